@@ -1,0 +1,25 @@
+import type { z } from "zod";
+import type { Scope } from "./access.ts";
+
+/** One route of the API, keyed by "METHOD /path". It gives the validation, the OpenAPI entry and the client's types. */
+export interface Endpoint {
+  summary: string;
+  /** Any one of these lets a token in, as does `admin`. "open" needs no token. */
+  scopes: readonly Scope[] | "open";
+  /** About the whole deployment, so closed to tokens that are confined to some agents. */
+  fleetWide?: true;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  maxBodyBytes?: number;
+  /** The JSON reply. */
+  reply?: z.ZodType;
+  /** The statuses of success; 200 unless given. */
+  statuses?: readonly (200 | 201 | 202)[];
+  /** Media types other than JSON that it can answer with. */
+  produces?: readonly string[];
+}
+
+export type Endpoints = Record<`${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`, Endpoint>;
+
+/** The names in braces in a route. */
+export type ParamNames<Route> = Route extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;

@@ -1,0 +1,31 @@
+import type { Run, ToolStatus, Usage, Waiting } from "./runs.ts";
+
+interface Charged {
+  call_id: string;
+  usage: Usage;
+  cost_usd: number;
+  cost_estimated: boolean;
+  /** In a batch of helpers, the prompt's position. */
+  slot?: number;
+  at: string;
+}
+
+/** The `data` of each event, by name. Clients ignore names that they do not know. */
+export interface EventData {
+  "run.started": { id: string; agent: string; at: string };
+  "run.waiting": Waiting & { at: string };
+  "run.warning": { message: string; at: string };
+  "model.started": { call_id: string; model: string; held_usd: number; slot?: number; at: string };
+  "text.delta": { text: string };
+  "thinking.delta": { text: string };
+  "model.ended": Charged & { stop_reason: string };
+  /** Forget the deltas since `model.started`. */
+  "model.discarded": Charged & { reason: string };
+  "tool.started": { id: string; name: string; input: unknown; at: string };
+  "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
+  "run.ended": Run;
+}
+
+export type RunEvent = {
+  [Name in keyof EventData]: { id: number; event: Name; data: EventData[Name] };
+}[keyof EventData];

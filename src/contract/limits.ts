@@ -1,0 +1,27 @@
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+/** Limits that callers of the API meet. `docs/limits.md` lists them all. */
+export const LIMITS = {
+  /** Any request body that has no limit of its own. */
+  bodyBytes: 256 * KIB,
+  runInputBytes: MIB,
+  /** The input with its JSON escapes and other fields; what is stored of it must fit SQLite's 2 MB row. */
+  runBodyBytes: 1.5 * MIB,
+  commitBytes: 25 * MIB,
+  /** `commitBytes` as base64, and room for the paths. */
+  commitBodyBytes: 36 * MIB,
+  commitFiles: 2000,
+  pathBytes: 512,
+  queuedRuns: 10_000,
+  /** A run that has not ended by then times out, so nothing waits for ever. */
+  runLifetimeS: 60 * 86_400,
+  waitS: 300,
+  pageSize: 500,
+  helperPrompts: 1000,
+  helpersAtOnce: 100,
+  delegatesAtOnce: 25,
+  delegationDepth: 3,
+  /** Keeps every sum of nano-dollars an exact integer. */
+  capUsd: 100_000,
+} as const;

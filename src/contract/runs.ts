@@ -1,0 +1,228 @@
+import { z } from "zod";
+import type { Endpoints } from "./endpoint.ts";
+import {
+  AgentName,
+  Dollars,
+  ErrorObject,
+  ModelName,
+  OutputTokens,
+  PageQuery,
+  pageOf,
+  SessionName,
+  Time,
+} from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+
+export const FinalStatus = z.enum(["succeeded", "failed", "skipped", "cancelled", "timed_out", "escalated"]);
+export type FinalStatus = z.infer<typeof FinalStatus>;
+
+export const RunStatus = z.enum(["queued", "running", "waiting", ...FinalStatus.options]);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export const Usage = z
+  .object({
+    input_tokens: z.int().describe("Includes both cache counts"),
+    cache_read_tokens: z.int(),
+    cache_write_tokens: z.int(),
+    output_tokens: z.int(),
+  })
+  .meta({ id: "Usage" });
+export type Usage = z.infer<typeof Usage>;
+
+export const ToolStatus = z.enum(["pending", "ok", "error", "denied", "unknown"]);
+export type ToolStatus = z.infer<typeof ToolStatus>;
+
+export const ToolCall = z
+  .object({ id: z.string(), name: z.string(), input: z.unknown(), status: ToolStatus, output: z.string().nullable() })
+  .meta({ id: "ToolCall" });
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const Waiting = z
+  .object({
+    reason: z.enum(["hold", "budget", "paused", "fleet", "retry", "children"]),
+    message: z.string(),
+    until: Time.nullable().describe("When the run looks again, unless something wakes it sooner"),
+  })
+  .meta({ id: "Waiting" });
+export type Waiting = z.infer<typeof Waiting>;
+
+export const RunSummary = z
+  .object({
+    id: z.string(),
+    agent: z.string(),
+    session: z.string().nullable(),
+    parent_run_id: z.string().nullable(),
+    trigger: z.string(),
+    status: RunStatus,
+    input: z.string(),
+    output: z.string().nullable().describe("The text of the last model turn"),
+    error: ErrorObject.nullable(),
+    model: z.string(),
+    usage: Usage.describe("Of this run's own calls"),
+    cost_usd: Dollars.describe("With every run below it; may rise until they have settled"),
+    cost_estimated: z.boolean(),
+    created_at: Time,
+    ended_at: Time.nullable(),
+  })
+  .meta({ id: "RunSummary" });
+export type RunSummary = z.infer<typeof RunSummary>;
+
+export const ChildRun = z
+  .object({ id: z.string(), agent: z.string(), trigger: z.string(), status: RunStatus, cost_usd: Dollars })
+  .meta({ id: "ChildRun" });
+export type ChildRun = z.infer<typeof ChildRun>;
+
+export const SlotResult = z
+  .object({
+    status: RunStatus,
+    output: z.string().nullable(),
+    error: ErrorObject.nullable(),
+    cost_usd: Dollars,
+    agent: z.string().optional().describe("Of a delegation"),
+    run_id: z.string().optional().describe("Of a delegation"),
+    sources: z.array(z.string()).optional().describe("Of a helper that was given some"),
+    provenance_preserved: z.boolean().optional().describe("Whether a helper that was given sources cites them"),
+  })
+  .meta({ id: "SlotResult" });
+export type SlotResult = z.infer<typeof SlotResult>;
+
+export const Run = RunSummary.extend({
+  waiting: Waiting.nullable(),
+  tool_calls: z.array(ToolCall),
+  captures: z.array(z.string()),
+  children: z.array(ChildRun),
+  warnings: z.array(z.string()),
+  results: z.array(SlotResult).optional().describe("Of a batch of helpers or delegations, in the order asked"),
+}).meta({ id: "Run" });
+export type Run = z.infer<typeof Run>;
+
+export const ModelCall = z
+  .object({
+    id: z.string(),
+    model: z.string(),
+    status: z.enum(["open", "answered", "discarded"]),
+    request: z.record(z.string(), z.unknown()).describe("The body as it was sent"),
+    output: z.string().nullable(),
+    error: z.string().nullable(),
+    usage: Usage.nullable(),
+    held_usd: Dollars,
+    cost_usd: Dollars,
+    cost_estimated: z.boolean(),
+    started_at: Time,
+    ended_at: Time.nullable(),
+  })
+  .meta({ id: "ModelCall" });
+export type ModelCall = z.infer<typeof ModelCall>;
+
+export const Input = z.string().regex(/\S/, "must not be blank");
+const WaitSeconds = z.number().min(0).max(LIMITS.waitS);
+
+/** What every way of starting a run over HTTP takes. */
+const StartOptions = z.strictObject({
+  timeout_s: z.number().positive().max(LIMITS.runLifetimeS).optional().describe("Counted from acceptance"),
+  wait_s: WaitSeconds.default(60),
+});
+
+/** What shapes one conversation with the model. */
+export const RunOptions = z.strictObject({
+  input: Input,
+  model: ModelName.optional(),
+  max_output_tokens: OutputTokens.optional(),
+  temperature: z.number().min(0).max(2).optional().describe("Left out for models that refuse it"),
+  instructions: z.string().max(100_000).optional().describe("Added to the prompt"),
+  tools: z.array(z.string()).max(500).optional().describe("A subset of the agent's tools"),
+  write_captures: z.boolean().optional().describe("False makes captures a dry run"),
+});
+export type RunOptions = z.infer<typeof RunOptions>;
+
+export const RunRequest = RunOptions.extend({
+  ...StartOptions.shape,
+  session: SessionName.optional(),
+  critical: z.boolean().optional().describe("Admin only: lifts the agent's daily and monthly caps for this run"),
+  on_busy: z.enum(["queue", "reject"]).default("queue"),
+});
+export type RunRequest = z.input<typeof RunRequest>;
+
+const Sources = z.array(z.string().min(1).max(500)).max(100);
+
+export const HelperOptions = z.strictObject({
+  prompts: z.array(Input).min(1).max(LIMITS.helperPrompts),
+  model: ModelName.optional(),
+  max_output_tokens: OutputTokens.default(1024),
+  max_concurrent: z.int().min(1).max(LIMITS.helpersAtOnce).default(5),
+  sources: Sources.optional().describe("Names of what every prompt draws on; helpers are told to cite them"),
+  sources_per_prompt: z.array(Sources).optional().describe("The same, one list a prompt"),
+});
+export type HelperOptions = z.infer<typeof HelperOptions>;
+
+export const DelegationOptions = z.strictObject({
+  delegations: z
+    .array(z.strictObject({ agent: AgentName, input: Input }))
+    .min(1)
+    .max(LIMITS.delegatesAtOnce),
+  max_concurrent: z.int().min(1).max(LIMITS.delegatesAtOnce).default(5),
+});
+export type DelegationOptions = z.infer<typeof DelegationOptions>;
+
+export const RunFilter = PageQuery.extend({
+  agent: AgentName.optional(),
+  status: RunStatus.optional(),
+  trigger: z.string().max(50).optional(),
+  parent_run_id: z.string().max(200).optional(),
+  session: SessionName.optional(),
+});
+export type RunFilter = z.infer<typeof RunFilter>;
+
+const startsARun = {
+  scopes: ["run"],
+  maxBodyBytes: LIMITS.runBodyBytes,
+  reply: Run,
+  statuses: [200, 202],
+  produces: ["text/event-stream"],
+} as const;
+
+export const runEndpoints = {
+  "POST /v1/agents/{agent}/runs": {
+    ...startsARun,
+    summary: "Start a run: 200 once it has ended, 202 if it goes on. Takes an Idempotency-Key",
+    body: RunRequest,
+  },
+  "POST /v1/agents/{agent}/helpers": {
+    ...startsARun,
+    summary: "Ask a batch of helpers; its worst case is held first, or it is skipped whole",
+    body: HelperOptions.extend(StartOptions.shape),
+  },
+  "POST /v1/agents/{agent}/delegations": {
+    ...startsARun,
+    summary: "Delegate to agents of the roster; their first calls are held first, or it is skipped whole",
+    body: DelegationOptions.extend(StartOptions.shape),
+  },
+  "GET /v1/runs": {
+    summary: "List runs from the ledger, with input and output cut to 2,000 characters",
+    scopes: ["read"],
+    query: RunFilter,
+    reply: pageOf(RunSummary),
+  },
+  "GET /v1/runs/{id}": {
+    summary: "Read a run as it is now, or wait for its end",
+    scopes: ["read", "run"],
+    query: z.strictObject({ wait_s: z.coerce.number().min(0).max(LIMITS.waitS).default(0) }),
+    reply: Run,
+  },
+  "GET /v1/runs/{id}/events": {
+    summary: "Replay and follow a run's events; Last-Event-ID resumes",
+    scopes: ["read", "run"],
+    produces: ["text/event-stream"],
+  },
+  "GET /v1/runs/{id}/calls": {
+    summary: "List a run's model calls, earliest first, each with the request as it was sent",
+    scopes: ["read"],
+    query: PageQuery,
+    reply: pageOf(ModelCall),
+  },
+  "POST /v1/runs/{id}/cancel": {
+    summary: "Stop a run, its model call and all runs below it",
+    scopes: ["run"],
+    reply: Run,
+  },
+} as const satisfies Endpoints;

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import type { Endpoints } from "./endpoint.ts";
+import { Cap, HttpUrl, Paused, SecretName, TimeZone } from "./fields.ts";
+
+export const Protocol = z.enum(["anthropic", "openai-responses", "openai-chat"]);
+export type Protocol = z.infer<typeof Protocol>;
+
+export const Provider = z.strictObject({
+  protocol: Protocol,
+  base_url: HttpUrl,
+  api_key_secret: SecretName.optional(),
+});
+export type Provider = z.infer<typeof Provider>;
+
+const Rate = z.number().min(0).max(10_000).describe("Dollars a million tokens");
+
+export const PriceSetting = z.strictObject({
+  input: Rate,
+  output: Rate,
+  cache_read: Rate.optional(),
+  cache_write: Rate.optional(),
+  context_window: z.int().min(1).optional(),
+});
+export type PriceSetting = z.infer<typeof PriceSetting>;
+
+const ProviderName = z
+  .string()
+  .regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "a provider's name is lower-case letters, digits, - and _")
+  .refine((name) => name !== "scripted", "the provider `scripted` is built in");
+
+export const Settings = z
+  .strictObject({
+    // A merge patch deletes on null, so a cap that is absent is no cap, while a budget that is absent is the default.
+    budget: z
+      .strictObject({ daily_usd: Cap.nullable().default(null), monthly_usd: Cap.nullable().default(null) })
+      .default({ daily_usd: 25, monthly_usd: null }),
+    timezone: TimeZone.default("UTC"),
+    public_url: HttpUrl.nullable().default(null),
+    paused: z.boolean().default(false).describe("While true, no run starts and no model is called"),
+    providers: z.record(ProviderName, Provider).default({}),
+    prices: z.record(z.string().regex(/^[^/\s]+\/\S+$/, "a price's key is PROVIDER/MODEL"), PriceSetting).default({}),
+  })
+  .meta({ id: "Settings" });
+export type Settings = z.infer<typeof Settings>;
+
+export const settingsEndpoints = {
+  "GET /v1/settings": { summary: "Read the settings", scopes: ["read"], fleetWide: true, reply: Settings },
+  "PATCH /v1/settings": {
+    summary: "Change the settings with a JSON merge patch; in force when it returns",
+    scopes: ["admin"],
+    body: z.record(z.string(), z.unknown()),
+    reply: Settings,
+  },
+  "POST /v1/pause": {
+    summary: "Pause the fleet: nothing starts, nothing queued is lost",
+    scopes: ["admin"],
+    reply: Paused,
+  },
+  "POST /v1/resume": { summary: "Resume the fleet", scopes: ["admin"], reply: Paused },
+} as const satisfies Endpoints;

@@ -1,0 +1,88 @@
+import type { Usage } from "../contract/runs.ts";
+import type { Protocol } from "../contract/settings.ts";
+import type { Script } from "./script.ts";
+
+/** A JSON object: a request's body, a JSON Schema, a provider's own block. */
+export type JsonObject = Record<string, unknown>;
+
+/**
+ * A piece of a model's turn. `raw` is whatever the provider needs sent back byte for byte (a signature, encrypted
+ * reasoning, a phase). Only the adapter that made it reads it, and history repair removes it where it is not valid.
+ */
+export type Part =
+  | { type: "text"; text: string; raw?: JsonObject }
+  | { type: "thinking"; text: string; raw?: JsonObject }
+  /** `arguments` is the JSON text as the model wrote it, which may be malformed. */
+  | { type: "tool_call"; id: string; name: string; arguments: string; raw?: JsonObject };
+
+export type Message =
+  | { role: "user"; text: string }
+  | { role: "assistant"; parts: Part[] }
+  | { role: "tool"; callId: string; text: string; isError: boolean };
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+export interface ModelRequest {
+  /** The provider's own name for the model, without `PROVIDER/`. */
+  model: string;
+  /** The system prompt in at most three blocks, most stable first. A cache break point follows each. */
+  system: string[];
+  tools: ToolDefinition[];
+  /** The tools stay defined, since the history mentions them, but the model may call none. */
+  withholdTools?: boolean;
+  /** Already repaired: it starts with the user, does not end with the assistant, and each call has its result. */
+  messages: Message[];
+  maxOutputTokens: number;
+  temperature?: number;
+  /** False for a single call that nothing will follow, where a cache write would be money lost. */
+  cache: boolean;
+}
+
+/** Where a call goes. Plain data, so that it can be handed to a `Helper` object. */
+export type Connection =
+  | { protocol: Protocol; provider: string; baseUrl: string; apiKey: string | null }
+  | { protocol: "scripted"; provider: string; script: Script };
+
+/** Usage as billed. */
+export interface BilledUsage extends Usage {
+  /** The part of `cache_write_tokens` that was kept for longer than the default, at a higher price. */
+  long_cache_write_tokens?: number;
+}
+
+export type StopReason = "end" | "tool_calls" | "truncated" | "refusal" | "context_overflow";
+
+/** What every adapter yields. A stream that ends without `done` was cut off. */
+export type ModelEvent =
+  | { type: "text" | "thinking"; text: string }
+  /** The input's usage, where the provider reports it before the answer. */
+  | { type: "input"; usage: BilledUsage }
+  /** `usage` is null when the provider reported none; it is never taken for zero. */
+  | { type: "done"; parts: Part[]; stop: StopReason; usage: BilledUsage | null };
+
+/** Sorted by what to do next. */
+export type CallFault =
+  /** 429, 5xx, a dropped socket, a silent stream: try again. */
+  | "transient"
+  /** A bad key or spent quota: needs a person. */
+  | "account"
+  | "context_overflow"
+  /** Any other refusal: the same request would be refused again. */
+  | "rejected";
+
+export type CallOutcome =
+  | { kind: "answered"; parts: Part[]; stop: StopReason; usage: BilledUsage | null }
+  | {
+      kind: "failed";
+      fault: CallFault;
+      /** Says what to do, and never holds the API key. */
+      message: string;
+      /** False only where the provider certainly did no work: it refused, or was never reached. */
+      billable: boolean;
+      /** From the `input` event, if one came. */
+      usage: BilledUsage | null;
+      retryAfterMs?: number;
+    };
