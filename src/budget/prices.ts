@@ -1,0 +1,126 @@
+import { LRUCache } from "lru-cache";
+import type { PriceSetting } from "../contract/settings.ts";
+import { splitModel } from "../models/names.ts";
+import type { BilledUsage } from "../models/types.ts";
+import { packagedListing } from "./price-package.ts";
+import {
+  CACHE_WRITE_MULTIPLE,
+  type ListedTier,
+  type Listing,
+  NEWER_MODELS,
+  OPENAI_HALF_DAY_WRITE_MULTIPLE,
+  undated,
+} from "./price-table.ts";
+
+/** Whole nano-dollars a million tokens, so that $0.075 and its like are exact. */
+export interface Rates {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  longCacheWrite: number;
+  output: number;
+}
+
+/** Plain JSON, stored with each call. */
+export interface Price {
+  rates: Rates;
+  /** Ascending. The whole call is billed at the last tier whose `above` its input tokens pass. */
+  tiers: { above: number; rates: Rates }[];
+  contextWindow?: number;
+}
+
+const MILLION = 1_000_000;
+const DAY_MS = 86_400_000;
+/** A binary fraction times a token count is exact in floating point, so a hold never rounds below the bill. */
+const STEPS_PER_NANO = 256;
+
+const FREE: Price = { rates: { input: 0, cacheRead: 0, cacheWrite: 0, longCacheWrite: 0, output: 0 }, tiers: [] };
+
+const published = new LRUCache<string, { price: Price | null }>({ max: 256 });
+
+/** The owner's price for `PROVIDER/NAME`, else ours, else the package's. Null means that it may not be called. */
+export function findPrice(model: string, overrides: Record<string, PriceSetting>, now = Date.now()): Price | null {
+  const setting = Object.hasOwn(overrides, model) ? overrides[model] : undefined;
+  if (!setting) return publishedPrice(model, now);
+
+  const { input, output, cache_read = input, cache_write = input * CACHE_WRITE_MULTIPLE } = setting;
+  const longCacheWrite = Math.max(input, cache_write / CACHE_WRITE_MULTIPLE) * OPENAI_HALF_DAY_WRITE_MULTIPLE;
+  return toPrice({
+    tiers: [{ above: 0, input, output, cacheRead: cache_read, cacheWrite: cache_write, longCacheWrite }],
+    contextWindow: setting.context_window ?? publishedPrice(model, now)?.contextWindow,
+  });
+}
+
+/** Nano-dollars, rounded up once where a rate has a fraction of one. */
+export function costOf(price: Price, usage: BilledUsage): number {
+  const rates = price.tiers.findLast(({ above }) => usage.input_tokens > above)?.rates ?? price.rates;
+  const fresh = Math.max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens);
+  const long = Math.min(usage.long_cache_write_tokens ?? 0, usage.cache_write_tokens);
+  return nanos([
+    [fresh, rates.input],
+    [usage.cache_read_tokens, rates.cacheRead],
+    [usage.cache_write_tokens - long, rates.cacheWrite],
+    [long, rates.longCacheWrite],
+    [usage.output_tokens, rates.output],
+  ]);
+}
+
+/** What the same call would have cost with no cache. */
+export function uncachedCostOf(price: Price, usage: BilledUsage): number {
+  return costOf(price, { ...usage, cache_read_tokens: 0, cache_write_tokens: 0 });
+}
+
+/**
+ * The dearest that a call with at most `inputTokens` can be: `inputNanos + Math.ceil(limit * nanosPerOutputToken)`.
+ * Long cache writes are left out, since no request of ours asks for one.
+ */
+export function worstCase(price: Price, inputTokens: number): { inputNanos: number; nanosPerOutputToken: number } {
+  const reachable = [price.rates, ...price.tiers.filter(({ above }) => inputTokens > above).map(({ rates }) => rates)];
+  const input = Math.max(...reachable.flatMap((rates) => [rates.input, rates.cacheRead, rates.cacheWrite]));
+  const output = Math.max(...reachable.map((rates) => rates.output));
+  return {
+    inputNanos: nanos([[inputTokens, input]]),
+    nanosPerOutputToken: nanos([[STEPS_PER_NANO, output]]) / STEPS_PER_NANO,
+  };
+}
+
+function nanos(lines: [tokens: number, rate: number][]): number {
+  const millionths = lines.reduce((sum, [tokens, rate]) => sum + BigInt(Math.ceil(tokens)) * BigInt(rate), 0n);
+  return Number((millionths + BigInt(MILLION - 1)) / BigInt(MILLION));
+}
+
+/** Remembered for a day at most, because the package has prices that begin on a date. */
+function publishedPrice(model: string, now: number): Price | null {
+  const key = `${Math.floor(now / DAY_MS)} ${model}`;
+  const known = published.get(key);
+  if (known) return known.price;
+
+  const { provider, name } = splitModel(model);
+  if (provider === "scripted") return FREE;
+  const day = new Date(now).toISOString().slice(0, 10);
+  const listing = NEWER_MODELS.get(undated(model)) ?? packagedListing(provider, name, day);
+  const price = listing && toPrice(listing);
+  published.set(key, { price });
+  return price;
+}
+
+function toPrice({ tiers: [base, ...longer], contextWindow }: Listing): Price | null {
+  if (!base) return null;
+  return {
+    rates: toRates(base),
+    tiers: longer.map((tier) => ({ above: tier.above, rates: toRates(tier) })),
+    ...(contextWindow !== undefined && { contextWindow }),
+  };
+}
+
+function toRates(tier: ListedTier): Rates {
+  // Fifteen digits shed the binary noise of 0.1 * 3; what is still finer than a nano-dollar rounds up.
+  const whole = (dollars: number) => Math.ceil(Number((dollars * 1e9).toPrecision(15)));
+  return {
+    input: whole(tier.input),
+    cacheRead: whole(tier.cacheRead),
+    cacheWrite: whole(tier.cacheWrite),
+    longCacheWrite: whole(tier.longCacheWrite),
+    output: whole(tier.output),
+  };
+}
