@@ -1,0 +1,79 @@
+import type { RunEvent } from "../contract/events.ts";
+import type { Page } from "../contract/fields.ts";
+import type { Route } from "../contract/routes.ts";
+import { refusal, unexpectedReply, unreachable } from "./api-error.ts";
+import { type FollowOptions, followEvents } from "./events.ts";
+import { targetOf } from "./target.ts";
+import type { Item, JsonRoute, ListRoute, Reply, RequestArguments, RequestParts } from "./types.ts";
+
+export interface ClientOptions {
+  url: string;
+  token: string;
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+/** Every method throws an `ApiError` unless the reply is a success, or the signal's reason once it is aborted. */
+export interface Client {
+  /** The JSON reply of a route. */
+  request<R extends JsonRoute>(route: R, ...options: RequestArguments<R>): Promise<Reply<R>>;
+  /** The reply unread, for bytes and CSV. */
+  raw<R extends Route>(route: R, ...options: RequestArguments<R>): Promise<Response>;
+  /** The items of a list, with each page fetched when it is needed. */
+  items<R extends ListRoute>(route: R, ...options: RequestArguments<R>): AsyncGenerator<Item<R>>;
+  /** Each event of a run once and in order, from the first to `run.ended`, across dropped connections. */
+  events(runId: string, options?: FollowOptions): AsyncGenerator<RunEvent>;
+}
+
+export function createClient({ url, token, fetch: send = fetch }: ClientOptions): Client {
+  const base = url.replace(/\/+$/, "");
+
+  async function overNetwork<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    try {
+      return await work;
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw unreachable(base, error);
+    }
+  }
+
+  async function raw(route: Route, parts: RequestParts = {}): Promise<Response> {
+    const { method, path } = targetOf(route, parts);
+    const { signal } = parts;
+    const body = JSON.stringify(parts.body);
+    const headers = new Headers(parts.headers);
+    headers.set("authorization", `Bearer ${token}`);
+    if (body !== undefined) headers.set("content-type", "application/json");
+
+    const response = await overNetwork(send(base + path, { method, headers, body, signal }), signal);
+    if (!response.ok) throw await refusal(base, response);
+    return response;
+  }
+
+  // Replies are trusted to fit their schema, which keeps zod out of the client.
+  async function request<Result>(route: Route, parts: RequestParts = {}): Promise<Result> {
+    const response = await raw(route, parts);
+    const text = await overNetwork(response.text(), parts.signal);
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw unexpectedReply(base, response);
+    }
+  }
+
+  async function* items<Entry>(route: Route, parts: RequestParts = {}): AsyncGenerator<Entry> {
+    let page = await request<Page<Entry>>(route, parts);
+    yield* page.items;
+    while (page.next_cursor !== null) {
+      page = await request<Page<Entry>>(route, { ...parts, query: { ...parts.query, cursor: page.next_cursor } });
+      yield* page.items;
+    }
+  }
+
+  function events(id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {
+    const connect = (headers: Record<string, string>) =>
+      raw("GET /v1/runs/{id}/events", { params: { id }, headers, signal: options.signal });
+    return followEvents({ ...options, url: base, connect });
+  }
+
+  return { request, raw, items, events };
+}

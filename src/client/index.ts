@@ -1,0 +1,6 @@
+export type { RunEvent } from "../contract/events.ts";
+export type { Route } from "../contract/routes.ts";
+export { ApiError } from "./api-error.ts";
+export { type Client, type ClientOptions, createClient } from "./client.ts";
+export type { FollowOptions } from "./events.ts";
+export type { Item, Reply, RequestOptions } from "./types.ts";
