@@ -1,0 +1,23 @@
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { excerpt } from "../format.ts";
+import { showList } from "../list.ts";
+
+export const agents = command({
+  name: "agents",
+  description: "List the agents",
+  examples: ["holdfast agents", "holdfast agents --json | jq -r '.items[].name'"],
+}).action(async (options: JsonOption) => {
+  const client = connect();
+  await showList({
+    ...options,
+    read: (query) => client.request("GET /v1/agents", { query }),
+    cells: {
+      NAME: (agent) => agent.name,
+      MODEL: (agent) => agent.model,
+      STATE: (agent) => (agent.paused ? "paused" : "active"),
+      DESCRIPTION: (agent) => excerpt(agent.description),
+    },
+    whenEmpty: "No agents. Make one with `holdfast init NAME`, then `holdfast push NAME`.",
+  });
+});

@@ -1,0 +1,82 @@
+import type { RunEvent } from "../../client/index.ts";
+import type { SlotResult } from "../../contract/runs.ts";
+import { command, type JsonOption, parseList, parseNumber } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { connect } from "../connect.ts";
+import { EXIT_CODES_HELP, followRun, noteOutcome, progressOf } from "../follow-run.ts";
+import { readInput } from "../input.ts";
+import { note, print, printJson } from "../terminal.ts";
+
+interface Options extends JsonOption {
+  model?: string;
+  maxOutputTokens?: number;
+  maxConcurrent?: number;
+  sources?: string[];
+  timeout?: number;
+}
+
+export const helpers = command({
+  name: "helpers",
+  description: "Put many prompts to an agent's helper model, side by side",
+  examples: [
+    "holdfast helpers triage prompts.txt --max-concurrent 20",
+    `echo '["Two\\nlines", "Another prompt"]' | holdfast helpers triage --json`,
+  ],
+})
+  .argument("<agent>", "the agent that pays")
+  .argument("[file]", "one prompt a line, or a JSON array of them; - is standard input", "-")
+  .option("--model <model>", "use this model in place of the agent's helper model")
+  .option("--max-output-tokens <count>", "limit each answer", parseNumber)
+  .option("--max-concurrent <count>", "how many to ask at a time", parseNumber)
+  .option("--sources <names>", "what the prompts draw on, as a,b; helpers are told to cite them", parseList)
+  .option("--timeout <seconds>", "end the batch as timed_out after this long", parseNumber)
+  .addHelpText("after", `${EXIT_CODES_HELP}; 1 also if any prompt failed`)
+  .action(async (agent: string, file: string, options: Options) => {
+    const client = connect();
+    const body = {
+      prompts: promptsIn(await readInput(file)),
+      model: options.model,
+      max_output_tokens: options.maxOutputTokens,
+      max_concurrent: options.maxConcurrent,
+      sources: options.sources,
+      timeout_s: options.timeout,
+      wait_s: 0,
+    };
+
+    const ended = await followRun({
+      client,
+      start: (signal) => client.request("POST /v1/agents/{agent}/helpers", { params: { agent }, body, signal }),
+      onEvent: options.json ? () => {} : noteProgress,
+    });
+    const results = ended.results ?? [];
+    if (results.some(({ status }) => status !== "succeeded")) process.exitCode ||= 1;
+    if (options.json) return printJson(ended);
+
+    if (ended.status !== "skipped") results.forEach(printResult);
+    noteOutcome(ended);
+  });
+
+function promptsIn(text: string): string[] {
+  // A line may well begin with a bracket, so only the opening of an array of strings means JSON.
+  if (!/^\s*\[\s*"/.test(text)) {
+    const lines = text.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
+    if (lines.length === 0) throw new CommandError("There are no prompts. Give one a line, or a JSON array of them.");
+    return lines;
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new CommandError(`The prompts begin like a JSON array, but are not one. ${error}`);
+  }
+}
+
+function noteProgress(event: RunEvent): void {
+  const line = progressOf(event);
+  if (line !== undefined) note(line);
+}
+
+function printResult({ status, output, error }: SlotResult, index: number): void {
+  const text =
+    status === "succeeded" ? (output ?? "") : `(${status}${error ? `, ${error.code}: ${error.message}` : ""})`;
+  print(`[${index + 1}] ${text.trimEnd()}`);
+}

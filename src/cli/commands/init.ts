@@ -1,0 +1,34 @@
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { checkAgentName } from "../agent-name.ts";
+import { command, type JsonOption } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { shellWord } from "../format.ts";
+import { EXAMPLE_DIR } from "../paths.ts";
+import { isIgnored } from "../push/read-folder.ts";
+import { show } from "../terminal.ts";
+
+export const init = command({
+  name: "init",
+  description: "Make an agent's folder from the example",
+  examples: ["holdfast init triage", "holdfast init agents/triage"],
+})
+  .argument("<name>", "the folder to make, which names the agent")
+  .action(async (name: string, options: JsonOption) => {
+    const dir = resolve(name);
+    const agent = basename(dir);
+    await checkAgentName(agent, "Choose another.");
+    if (existsSync(dir) && !readdirSync(dir).every(isIgnored)) {
+      throw new CommandError(`${name} already has files in it. Choose another name, or push it as it is.`);
+    }
+    cpSync(EXAMPLE_DIR, dir, { recursive: true });
+
+    show(options, { agent, dir }, () =>
+      [
+        `Made ${name}. It plays a script until you change \`model:\` in its agent.yaml. Next:`,
+        "",
+        `  holdfast push ${shellWord(name)}`,
+        `  holdfast run ${agent} "Hello"`,
+      ].join("\n"),
+    );
+  });

@@ -1,0 +1,18 @@
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { show } from "../terminal.ts";
+
+export const resume = command({
+  name: "resume",
+  description: "Let a paused agent, or the paused fleet, go on",
+  examples: ["holdfast resume triage", "holdfast resume"],
+})
+  .argument("[agent]", "an agent, in place of the whole fleet")
+  .action(async (agent: string | undefined, options: JsonOption) => {
+    const client = connect();
+    const reply =
+      agent === undefined
+        ? await client.request("POST /v1/resume")
+        : await client.request("POST /v1/agents/{agent}/resume", { params: { agent } });
+    show(options, reply, () => `Resumed ${agent ?? "the fleet"}.`);
+  });

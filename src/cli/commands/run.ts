@@ -1,0 +1,79 @@
+import { InvalidArgumentError } from "commander";
+import { createAnswerPrinter } from "../answer-printer.ts";
+import { command, type JsonOption, parseList, parseNumber } from "../command.ts";
+import { connect } from "../connect.ts";
+import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
+import { readInput } from "../input.ts";
+import { printJson } from "../terminal.ts";
+
+interface Options extends JsonOption {
+  session?: string;
+  model?: string;
+  instructions?: string;
+  tools?: string[];
+  maxOutputTokens?: number;
+  temperature?: number;
+  timeout?: number;
+  idempotencyKey?: string;
+  critical?: boolean;
+  captures: boolean;
+  queue: boolean;
+  stream: boolean;
+}
+
+export const run = command({
+  name: "run",
+  description: "Run an agent and stream its answer; Ctrl-C cancels the run",
+  examples: [
+    'holdfast run hello "Hello"',
+    'holdfast run triage "And the second ticket?" --session monday',
+    "git diff | holdfast run reviewer - --no-stream > review.md",
+  ],
+})
+  .argument("<agent>")
+  .argument("<input>", "the message, or - to read it from standard input")
+  .option("-s, --session <name>", "go on with this conversation, or begin it")
+  .option("--model <model>", "use this model in place of the agent's")
+  .option("--instructions <text>", "add to the agent's prompt")
+  .option("--tools <names>", "offer only these of the agent's tools, as a,b", parseList)
+  .option("--max-output-tokens <count>", "limit each model call's output", parseNumber)
+  .option("--temperature <number>", "for models that take one", parseNumber)
+  .option("--timeout <seconds>", "end the run as timed_out after this long", parseNumber)
+  .option("--idempotency-key <key>", "with a key already used, follow that run and start none", parseKey)
+  .option("--critical", "lift the agent's daily and monthly caps (admin only)")
+  .option("--no-captures", "save no notes")
+  .option("--no-queue", "fail at once if the agent is busy")
+  .option("--no-stream", "print only the final answer: no earlier turns, no discarded text")
+  .addHelpText("after", EXIT_CODES_HELP)
+  .action(async (agent: string, input: string, options: Options) => {
+    const client = connect();
+    const { session, model, instructions, tools, temperature, critical, idempotencyKey } = options;
+    const body = {
+      input: input === "-" ? await readInput(input) : input,
+      session,
+      model,
+      instructions,
+      tools,
+      temperature,
+      critical,
+      max_output_tokens: options.maxOutputTokens,
+      timeout_s: options.timeout,
+      write_captures: options.captures ? undefined : false,
+      on_busy: options.queue ? undefined : ("reject" as const),
+      wait_s: 0,
+    };
+    const headers = idempotencyKey === undefined ? undefined : { "idempotency-key": idempotencyKey };
+
+    const ended = await followRun({
+      client,
+      start: (signal) => client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body, headers, signal }),
+      onEvent: options.json ? () => {} : createAnswerPrinter(options),
+    });
+    if (options.json) printJson(ended);
+    else noteOutcome(ended);
+  });
+
+function parseKey(text: string): string {
+  if (!/^[ -~]+$/.test(text)) throw new InvalidArgumentError("A key travels in a header, so keep it to plain ASCII.");
+  return text;
+}

@@ -1,0 +1,98 @@
+import type { Run, RunFilter } from "../../contract/runs.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { costOf } from "../follow-run.ts";
+import { columns, dollars, excerpt, table, time, tokens } from "../format.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+import { show } from "../terminal.ts";
+
+type Options = ListOptions & Pick<RunFilter, "agent" | "status" | "trigger" | "session"> & { parent?: string };
+
+export const runs = command({
+  name: "runs",
+  description: "List runs, newest first, or show one",
+  examples: ["holdfast runs", "holdfast runs --agent triage --status failed -n 100", "holdfast runs RUN_ID"],
+})
+  .argument("[id]", "the run to show, with its tool calls and children")
+  .option("--agent <agent>", "only this agent's")
+  .option("--status <status>", "only those with this status, such as running or failed")
+  .option("--trigger <trigger>", "only those started this way, such as api or delegate")
+  .option("--session <name>", "only those of this session")
+  .option("--parent <id>", "only the children of this run")
+  .addOption(limitOption())
+  .action(async (id: string | undefined, options: Options) => {
+    const client = connect();
+    if (id !== undefined) return show(options, await client.request("GET /v1/runs/{id}", { params: { id } }), describe);
+
+    const { agent, status, trigger, session, parent } = options;
+    const filter = { agent, status, trigger, session, parent_run_id: parent };
+    await showList({
+      ...options,
+      read: (page) => client.request("GET /v1/runs", { query: { ...filter, ...page } }),
+      cells: {
+        ID: (run) => run.id,
+        AGENT: (run) => run.agent,
+        STATUS: (run) => run.status,
+        TRIGGER: (run) => run.trigger,
+        COST: costOf,
+        CREATED: (run) => time(run.created_at),
+        INPUT: (run) => excerpt(run.input, 40),
+      },
+      whenEmpty: "No runs. Start one with `holdfast run AGENT INPUT`.",
+    });
+  });
+
+function describe(run: Run): string {
+  const facts = {
+    Run: run.id,
+    Agent: run.agent,
+    Status: run.status,
+    Waiting: run.waiting?.message,
+    Error: run.error && `${run.error.code}: ${run.error.message}`,
+    Trigger: run.trigger,
+    Parent: run.parent_run_id,
+    Session: run.session,
+    Model: run.model,
+    Usage: tokens(run.usage),
+    Cost: costOf(run),
+    Created: time(run.created_at),
+    Ended: run.ended_at && time(run.ended_at),
+  };
+  const sections = {
+    Input: run.input,
+    "Tool calls":
+      run.tool_calls.length > 0 &&
+      table(run.tool_calls, {
+        TOOL: (call) => call.name,
+        STATUS: (call) => call.status,
+        INPUT: (call) => excerpt(JSON.stringify(call.input) ?? "", 50),
+        OUTPUT: (call) => excerpt(call.output ?? "", 50),
+      }),
+    Children:
+      run.children.length > 0 &&
+      table(run.children, {
+        ID: (child) => child.id,
+        AGENT: (child) => child.agent,
+        STATUS: (child) => child.status,
+        TRIGGER: (child) => child.trigger,
+        COST: (child) => dollars(child.cost_usd),
+      }),
+    Results:
+      run.results &&
+      table(run.results, {
+        STATUS: (result) => result.status,
+        COST: (result) => dollars(result.cost_usd),
+        OUTPUT: (result) => excerpt(result.output ?? result.error?.message ?? "", 80),
+      }),
+    Captures: run.captures.join("\n"),
+    Warnings: run.warnings.join("\n"),
+    Output: run.output,
+  };
+
+  return [
+    columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+    ...Object.entries(sections).flatMap(([name, text]) =>
+      text ? [`${name}\n${text.trimEnd().replace(/^/gm, "  ")}`] : [],
+    ),
+  ].join("\n\n");
+}

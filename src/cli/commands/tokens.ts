@@ -1,0 +1,58 @@
+import type { Scope } from "../../contract/access.ts";
+import { command, commandGroup, type JsonOption, parseList } from "../command.ts";
+import { connect } from "../connect.ts";
+import { time } from "../format.ts";
+import { showList } from "../list.ts";
+import { note, show } from "../terminal.ts";
+
+const CREATE_EXAMPLE = "holdfast tokens create website --scopes run --agents triage";
+const REVOKE_EXAMPLE = "holdfast tokens revoke TOKEN_ID";
+
+const list = command({ name: "list", description: "List tokens", examples: ["holdfast tokens"] }).action(
+  async (options: JsonOption) => {
+    const client = connect();
+    await showList({
+      ...options,
+      read: (query) => client.request("GET /v1/tokens", { query }),
+      cells: {
+        ID: (token) => token.id,
+        NAME: (token) => token.name,
+        SCOPES: (token) => token.scopes.join(","),
+        AGENTS: (token) => token.agents?.join(",") ?? "(all)",
+        CREATED: (token) => time(token.created_at),
+      },
+      whenEmpty: "No tokens but the first. Make one with `holdfast tokens create NAME --scopes run`.",
+    });
+  },
+);
+
+const create = command({
+  name: "create",
+  description: "Make a token and print it, this once",
+  examples: [CREATE_EXAMPLE, "TOKEN=$(holdfast tokens create ci --scopes read,write)"],
+})
+  .argument("<name>", "who or what it is for")
+  .requiredOption("--scopes <scopes>", "any of read,run,write,approve,runner,admin", parseList)
+  .option("--agents <agents>", "confine it to these agents, as a,b", parseList)
+  .action(async (name: string, options: JsonOption & { scopes: Scope[]; agents?: string[] }) => {
+    const { scopes, agents } = options;
+    const made = await connect().request("POST /v1/tokens", { body: { name, scopes, agents } });
+    if (!options.json) note(`Made the token ${made.id}. It will not be shown again.`);
+    show(options, made, ({ token }) => token);
+  });
+
+const revoke = command({ name: "revoke", description: "Revoke a token", examples: [REVOKE_EXAMPLE] })
+  .argument("<id>", "as `holdfast tokens` lists it")
+  .action(async (id: string, options: JsonOption) => {
+    const reply = await connect().request("DELETE /v1/tokens/{id}", { params: { id } });
+    show(options, reply, () => `Revoked ${id}.`);
+  });
+
+export const tokens = commandGroup({
+  name: "tokens",
+  description: "List, make and revoke tokens",
+  examples: ["holdfast tokens", CREATE_EXAMPLE, REVOKE_EXAMPLE],
+})
+  .addCommand(list, { isDefault: true })
+  .addCommand(create)
+  .addCommand(revoke);

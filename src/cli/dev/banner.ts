@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import { DEFAULT_STATE, DEFAULT_URL } from "../paths.ts";
+import type { Serving } from "./serve.ts";
+
+/** What a newcomer needs for a first request. Every indented command can be pasted as it is. */
+export function banner({ url, state, token, example }: Serving): string {
+  const bearer = token ?? "$HOLDFAST_ADMIN_TOKEN";
+  const authorization = `-H "Authorization: Bearer ${bearer}"`;
+  const lines = [
+    "Holdfast is running. Ctrl-C stops it.",
+    "",
+    `  URL    ${url}`,
+    `  Token  ${token ?? "your HOLDFAST_ADMIN_TOKEN (if it is in .dev.vars, export it for the commands below)"}`,
+    `  State  ${state}`,
+    "",
+  ];
+
+  if (example) {
+    lines.push(
+      `The example agent "${example}" plays a script: no model is behind it, and it costs nothing. Try it:`,
+      "",
+      `  curl -N ${url}/v1/agents/${example}/runs ${authorization} \\`,
+      `    -H "Content-Type: application/json" -H "Accept: text/event-stream" -d '{"input": "Hello"}'`,
+    );
+  } else {
+    lines.push("List your agents:", "", `  curl ${url}/v1/agents ${authorization}`);
+  }
+
+  lines.push("", "Or use the command:", "");
+  const foundUnaided = url === DEFAULT_URL && state === resolve(DEFAULT_STATE) && token !== null;
+  if (!foundUnaided) lines.push(`  export HOLDFAST_URL=${url} HOLDFAST_TOKEN=${bearer}`);
+  lines.push(example ? `  npx holdfast run ${example} "Hello"` : "  npx holdfast agents", "  npx holdfast --help", "");
+  return lines.join("\n");
+}

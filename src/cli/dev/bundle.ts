@@ -1,0 +1,55 @@
+import { basename, dirname, resolve } from "node:path";
+import type { V4ModuleDefinition } from "miniflare";
+import { messageOf } from "../../contract/errors.ts";
+import { CommandError } from "../command-error.ts";
+import { cached } from "./cache.ts";
+
+const MAIN_MODULE = "worker.js";
+
+/** CommonJS packages `require` Node's built-ins, which an ES module can only do through this. */
+const REQUIRE_SHIM = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire("/");`;
+
+export interface Bundle {
+  modulesRoot: string;
+  /** The main module comes first. */
+  modules: V4ModuleDefinition[];
+}
+
+/** A Worker's code as one module, in which an `import()` is evaluated when it is reached, and its Wasm files. */
+export function bundle(main: string): Promise<Bundle> {
+  const modulesRoot = dirname(resolve(main));
+
+  return cached(["bundle", resolve(main)], async () => {
+    const { build } = await import("esbuild");
+    const { builtinModules } = await import("node:module");
+    const { outputFiles, metafile } = await build({
+      entryPoints: [resolve(main)],
+      absWorkingDir: modulesRoot,
+      outfile: MAIN_MODULE,
+      bundle: true,
+      write: false,
+      metafile: true,
+      format: "esm",
+      target: "es2024",
+      conditions: ["workerd", "worker", "browser"],
+      external: ["cloudflare:*", "node:*", ...builtinModules],
+      loader: { ".sql": "text", ".wasm": "copy" },
+      banner: { js: REQUIRE_SHIM },
+      logLevel: "silent",
+    }).catch((error: unknown) => {
+      throw new CommandError(`The Worker does not build. ${messageOf(error)}`);
+    });
+
+    const modules = outputFiles
+      .map(({ path, text, contents }): V4ModuleDefinition => {
+        return basename(path) === MAIN_MODULE
+          ? { type: "ESModule", path, contents: text }
+          : { type: "CompiledWasm", path, contents: new Uint8Array(contents) };
+      })
+      .sort((a, b) => Number(b.type === "ESModule") - Number(a.type === "ESModule"));
+    // esbuild lists the modules that a package's `browser` field empties as "(disabled):NAME".
+    const sources = Object.keys(metafile.inputs).filter((path) => !path.startsWith("(disabled):"));
+    const inputs = [import.meta.filename, ...sources.map((path) => resolve(modulesRoot, path))];
+    return { value: { modulesRoot, modules }, inputs };
+  });
+}

@@ -1,0 +1,49 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { Worker } from "node:worker_threads";
+import type { V4WorkerOptionsShape } from "miniflare";
+import { messageOf } from "../../contract/errors.ts";
+import { CommandError } from "../command-error.ts";
+import { cached } from "./cache.ts";
+
+const READER = join(import.meta.dirname, "config-reader.ts");
+
+const OFFLINE = {
+  DO_NOT_TRACK: "1",
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+  WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
+  WRANGLER_WRITE_LOGS: "false",
+  WRANGLER_LOG: "none",
+};
+
+export interface Database {
+  binding: string;
+  migrationsDir: string;
+  migrationsTable: string;
+}
+
+export interface WorkerConfig {
+  main: string;
+  options: V4WorkerOptionsShape;
+  databases: Database[];
+}
+
+/** A wrangler.toml as wrangler reads it. That takes seconds to load, so it is asked once, in a thread that then ends. */
+export function readConfig(path: string): Promise<WorkerConfig> {
+  const file = resolve(path);
+
+  return cached(["config", file], async () => {
+    const reader = new Worker(READER, { workerData: file, env: OFFLINE, execArgv: [] });
+    try {
+      const value: WorkerConfig = (await once(reader, "message"))[0];
+      return { value, inputs: [file, READER, createRequire(import.meta.url).resolve("wrangler")] };
+    } catch (error) {
+      throw new CommandError(`${file} cannot be used. ${messageOf(error)}`);
+    } finally {
+      await reader.terminate();
+    }
+  });
+}

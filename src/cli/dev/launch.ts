@@ -1,0 +1,61 @@
+import { join, resolve } from "node:path";
+import type { V4WorkerOptions } from "miniflare";
+import { ROOT } from "../paths.ts";
+import { bundle } from "./bundle.ts";
+import { readConfig } from "./config.ts";
+import { keepFiring } from "./cron.ts";
+import { migrate } from "./migrate.ts";
+import { lockState } from "./state-lock.ts";
+import { startWorkerd, type Workerd } from "./workerd.ts";
+
+export interface LaunchOptions {
+  /** The folder that keeps all data. */
+  state: string;
+  /** Zero, the default, takes any free port. */
+  port?: number;
+  /** Text bindings, on top of the configuration's. A function is called once the state is locked. */
+  variables?: Record<string, string> | (() => Record<string, string>);
+  /** A wrangler.toml in place of Holdfast's. */
+  config?: string;
+  /** An entry point in place of the configuration's `main`. */
+  main?: string;
+  /** More Workers in the same workerd. `bundle` gives their code. */
+  workers?: V4WorkerOptions[];
+  /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
+  prepare?: (url: string) => Promise<void>;
+}
+
+export interface Launched extends Workerd {
+  stop(): Promise<void>;
+}
+
+/** Runs a Worker in workerd as its wrangler.toml describes it: built, migrated, and with its Cron Triggers firing. */
+export async function launch(options: LaunchOptions): Promise<Launched> {
+  const { port = 0, variables = {}, workers: others = [], prepare } = options;
+  const state = resolve(options.state);
+  const unlock = lockState(state);
+
+  try {
+    const config = await readConfig(options.config ?? join(ROOT, "wrangler.toml"));
+    const code = await bundle(options.main ?? config.main);
+    await migrate({ config, state });
+
+    const bindings = { ...config.options.bindings, ...(typeof variables === "function" ? variables() : variables) };
+    const workers = [{ ...config.options, ...code, bindings }, ...others];
+    if (prepare) {
+      const rehearsal = await startWorkerd({ workers, state, port: 0 });
+      await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());
+    }
+
+    const { url, miniflare } = await startWorkerd({ workers, state, port });
+    const stopCron = keepFiring(url, config.options.cronTriggers ?? []);
+    async function stop() {
+      stopCron();
+      await miniflare.dispose().finally(unlock);
+    }
+    return { url, miniflare, stop };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}

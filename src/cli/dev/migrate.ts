@@ -1,0 +1,79 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CommandError } from "../command-error.ts";
+import { readTextIfPresent, writeAtomically } from "../files.ts";
+import type { Database, WorkerConfig } from "./config.ts";
+import { startWorkerd } from "./workerd.ts";
+
+/** Runs the statements that it is sent as one transaction, and answers with the last one's rows. */
+const BATCH_WORKER = `export default {
+  async fetch(request, env) {
+    const { binding, statements } = await request.json();
+    return env[binding].batch(statements.map((sql) => env[binding].prepare(sql))).then(
+      (replies) => Response.json(replies.at(-1).results),
+      (error) => new Response(error.message, { status: 500 }),
+    );
+  },
+};`;
+
+/**
+ * Applies the D1 migrations that are due, each whole or not at all, and records them where wrangler does.
+ * It uses a workerd of its own, so that no request and no alarm meets an old schema.
+ */
+export async function migrate({ config, state }: { config: WorkerConfig; state: string }): Promise<void> {
+  const { databases, options } = config;
+  // This only saves a start of workerd. It lies among the databases, so it is deleted or restored with them.
+  const receiptFile = join(state, "d1", "migrated.json");
+  const receipt = JSON.stringify([options.d1Databases, databases.map(migrationsOf)]);
+  if (databases.length === 0 || readTextIfPresent(receiptFile) === receipt) return;
+
+  const { compatibilityDate, d1Databases } = options;
+  const workers = [{ modules: true, script: BATCH_WORKER, compatibilityDate, d1Databases }];
+  const { url, miniflare } = await startWorkerd({ workers, state, port: 0 });
+  try {
+    for (const database of databases) await applyDue(url, database);
+  } finally {
+    await miniflare.dispose();
+  }
+  writeAtomically(receiptFile, receipt);
+}
+
+function migrationsOf({ migrationsDir }: Database): string[] {
+  const names = existsSync(migrationsDir) ? readdirSync(migrationsDir) : [];
+  return names.filter((name) => name.endsWith(".sql")).sort();
+}
+
+async function applyDue(url: string, database: Database): Promise<void> {
+  const { binding, migrationsDir } = database;
+  const table = `"${database.migrationsTable.replaceAll('"', '""')}"`;
+
+  async function batch(subject: string, statements: string[]): Promise<{ name: string }[]> {
+    const response = await fetch(url, { method: "POST", body: JSON.stringify({ binding, statements }) });
+    const text = await response.text();
+    if (!response.ok) throw new CommandError(`${subject} failed, and changed nothing: ${text}`);
+    return JSON.parse(text);
+  }
+
+  const applied = await batch(`Reading the migrations of ${binding}`, [
+    `CREATE TABLE IF NOT EXISTS ${table} (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      name TEXT UNIQUE,
+      applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL
+    )`,
+    `SELECT name FROM ${table}`,
+  ]);
+
+  for (const name of migrationsOf(database)) {
+    if (applied.some((row) => row.name === name)) continue;
+    const file = join(migrationsDir, name);
+    const statements = readFileSync(file, "utf8").split("--> statement-breakpoint").map(withoutLastComments);
+    const record = `INSERT INTO ${table} (name) VALUES ('${name.replaceAll("'", "''")}')`;
+    await batch(`The migration ${file}`, [...statements.filter((sql) => sql !== ""), record]);
+  }
+}
+
+/** D1 refuses a comment that no statement follows. */
+function withoutLastComments(sql: string): string {
+  const lines = sql.split("\n");
+  return lines.slice(0, lines.findLastIndex((line) => !/^\s*(--|$)/.test(line)) + 1).join("\n");
+}

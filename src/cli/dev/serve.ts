@@ -1,0 +1,59 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ApiError, type Client, createClient } from "../../client/index.ts";
+import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../paths.ts";
+import { pushFolder } from "../push/push-folder.ts";
+import { launch } from "./launch.ts";
+import { givenVariables, secretsFor } from "./variables.ts";
+
+export interface ServeOptions {
+  port: number;
+  state: string;
+  /** Whether a fresh state gets the example agent. */
+  example: boolean;
+}
+
+export interface Serving {
+  url: string;
+  state: string;
+  /** Null when its owner chose it, since it may guard more than this state. */
+  token: string | null;
+  /** The example agent's name, as long as it is there and still on its script. */
+  example: string | null;
+}
+
+/** Runs Holdfast until the process ends. */
+export async function serve({ port, state, example }: ServeOptions): Promise<Serving> {
+  const given = givenVariables();
+  const token = () => secretsFor(state, given).HOLDFAST_ADMIN_TOKEN;
+  const usedFile = join(state, "used");
+
+  async function pushExample(url: string): Promise<void> {
+    await pushFolder({ client: createClient({ url, token: token() }), agent: EXAMPLE_AGENT, dir: EXAMPLE_DIR });
+  }
+
+  const { url } = await launch({
+    port,
+    state,
+    variables: () => ({ ...given, ...secretsFor(state, given) }),
+    prepare: example && !existsSync(usedFile) ? pushExample : undefined,
+  });
+  writeFileSync(usedFile, "");
+
+  return {
+    url,
+    state: resolve(state),
+    token: given.HOLDFAST_ADMIN_TOKEN ? null : token(),
+    example: example && (await exampleIsScripted(createClient({ url, token: token() }))) ? EXAMPLE_AGENT : null,
+  };
+}
+
+async function exampleIsScripted(client: Client): Promise<boolean> {
+  try {
+    const { model } = await client.request("GET /v1/agents/{agent}", { params: { agent: EXAMPLE_AGENT } });
+    return model.startsWith("scripted/");
+  } catch (error) {
+    if (error instanceof ApiError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,32 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { CommandError } from "../command-error.ts";
+
+const SQLITE_BUSY = 5;
+/** Long enough for a process that has just been killed to be gone. */
+const LOCK_WAIT_MS = 1000;
+
+/** Keeps the locks from the garbage collector, which would release them. */
+const held = new Set<DatabaseSync>();
+
+/**
+ * Makes the state folder if need be, and keeps every other launcher out of it until the result is called.
+ * SQLite is Node's only way to a lock of the operating system's, which ends with its process, however that ends.
+ */
+export function lockState(state: string): () => void {
+  if (mkdirSync(state, { recursive: true, mode: 0o700 })) writeFileSync(join(state, ".gitignore"), "*\n");
+
+  const lock = new DatabaseSync(join(state, "lock"), { timeout: LOCK_WAIT_MS });
+  try {
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+  } catch (error) {
+    lock.close();
+    if (!(error instanceof Error && "errcode" in error && error.errcode === SQLITE_BUSY)) throw error;
+    throw new CommandError(`Another Holdfast is running on ${state}. Stop it, or give this one its own --state.`);
+  }
+  held.add(lock);
+  return () => {
+    if (held.delete(lock)) lock.close();
+  };
+}

@@ -1,0 +1,47 @@
+import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerOptions } from "miniflare";
+import { CommandError, hasCode } from "../command-error.ts";
+import { note } from "../terminal.ts";
+import { preventOrphans } from "./orphans.ts";
+
+export interface Workerd {
+  url: string;
+  miniflare: Miniflare;
+}
+
+interface WorkerdOptions {
+  /** The first one gets the requests. */
+  workers: V4WorkerOptions[];
+  state: string;
+  /** Zero takes any free port. */
+  port: number;
+}
+
+/** workerd on loopback, with nothing that calls out by itself. */
+export async function startWorkerd({ workers, state, port }: WorkerdOptions): Promise<Workerd> {
+  preventOrphans();
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      workers,
+      host: "127.0.0.1",
+      port,
+      resourcePersistencePath: state,
+      cf: false,
+      telemetry: { enabled: false },
+      unsafeTriggerHandlers: true,
+      logRequests: false,
+      log: new Log(LogLevel.WARN),
+      handleStructuredLogs: ({ message }) => note(message),
+    }),
+  );
+
+  try {
+    return { url: (await miniflare.ready).origin, miniflare };
+  } catch (error) {
+    // After a failed start, disposing cleans up and then throws the same error.
+    await miniflare.dispose().catch(() => {});
+    if (hasCode(error, "ERR_ADDRESS_IN_USE")) {
+      throw new CommandError(`Port ${port} is in use. Stop what is listening there, or choose another with --port.`);
+    }
+    throw error;
+  }
+}

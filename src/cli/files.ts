@@ -1,0 +1,22 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { hasCode } from "./command-error.ts";
+
+/** A file's text without its byte order mark, or undefined if there is no such file. */
+export function readTextIfPresent(path: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}
+
+/** Neither a crash nor another process sees half of the file, and only its owner can read it. */
+export function writeAtomically(path: string, content: string | Uint8Array): void {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(draft, content, { mode: 0o600, flush: true });
+  renameSync(draft, path);
+}

@@ -1,0 +1,86 @@
+import type { Client, RunEvent } from "../client/index.ts";
+import type { Run, RunStatus } from "../contract/runs.ts";
+import { CommandError } from "./command-error.ts";
+import { dollars, excerpt, tokens } from "./format.ts";
+import { note } from "./terminal.ts";
+
+/** How long Ctrl-C waits to see the run end. A second one cannot mean "now", since npm passes each on twice. */
+const CANCEL_WAIT_MS = 5000;
+
+const EXIT_CODES: Partial<Record<RunStatus, number>> = {
+  succeeded: 0,
+  failed: 1,
+  skipped: 3,
+  timed_out: 4,
+  escalated: 5,
+  cancelled: 130,
+};
+
+export const EXIT_CODES_HELP = `\nExit codes:\n  ${Object.entries(EXIT_CODES)
+  .map(([status, code]) => `${code} ${status}`)
+  .join(", ")}`;
+
+interface FollowOptions {
+  client: Client;
+  start(signal: AbortSignal): Promise<Run>;
+  onEvent(event: RunEvent): void;
+}
+
+/** Starts a run and follows it to its end, which sets the exit code. Ctrl-C cancels the run. */
+export async function followRun({ client, start, onEvent }: FollowOptions): Promise<Run> {
+  const patience = new AbortController();
+  const { signal } = patience;
+
+  function cancel(): void {
+    const giveUp = () => patience.abort(new CommandError("The run may still be going. See `holdfast runs`."));
+    setTimeout(giveUp, CANCEL_WAIT_MS).unref();
+    started
+      .then(({ id }) => client.request("POST /v1/runs/{id}/cancel", { params: { id }, signal }))
+      .catch((error: unknown) => patience.abort(error));
+  }
+  process.on("SIGINT", cancel);
+  const started = start(signal);
+
+  try {
+    const { id } = await started;
+    for await (const event of client.events(id, { signal })) {
+      onEvent(event);
+      if (event.event !== "run.ended") continue;
+      process.exitCode = EXIT_CODES[event.data.status] ?? 1;
+      return event.data;
+    }
+    throw new Error(`The events of ${id} ended before the run did.`);
+  } finally {
+    process.off("SIGINT", cancel);
+  }
+}
+
+/** A line about an event that someone watching would want to know of. */
+export function progressOf({ event, data }: RunEvent): string | undefined {
+  switch (event) {
+    case "tool.started":
+      return `→ ${data.name} ${excerpt(JSON.stringify(data.input) ?? "", 100)}`;
+    case "tool.ended":
+      return `← ${data.name} ${data.status}: ${excerpt(data.output, 100)}`;
+    case "run.waiting":
+      return `waiting: ${data.message}`;
+    case "run.interrupted":
+      return `interrupted, and going on: ${data.reason}`;
+    case "child.started":
+      return `started ${data.agent} (${data.id})`;
+    case "run.warning":
+      return `warning: ${data.message}`;
+    default:
+      return undefined;
+  }
+}
+
+export function costOf({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
+  return cost_estimated ? `${dollars(cost_usd)} (estimated)` : dollars(cost_usd);
+}
+
+/** Why the run did not succeed, if it did not, and then the last line. */
+export function noteOutcome(run: Run): void {
+  if (run.error) note(`${run.error.code}: ${run.error.message}`);
+  note([run.status, tokens(run.usage), costOf(run), run.id].join(" · "));
+}

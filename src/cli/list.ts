@@ -1,0 +1,40 @@
+import { InvalidArgumentError, Option } from "commander";
+import type { Page } from "../contract/fields.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { JsonOption } from "./command.ts";
+import { table } from "./format.ts";
+import { note, print, printJson } from "./terminal.ts";
+
+export interface ListOptions extends JsonOption {
+  limit?: number;
+}
+
+export function limitOption(): Option {
+  return new Option("-n, --limit <count>", "how many to show").default(20).argParser((text) => {
+    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 up.");
+    return Number(text);
+  });
+}
+
+interface List<Item> extends ListOptions {
+  read(query: { limit: number; cursor?: string }): Promise<Page<Item>>;
+  /** By heading. */
+  cells: Record<string, (item: Item) => string>;
+  whenEmpty: string;
+}
+
+/** Shows a list up to `limit`, or all of it, over as many pages as that takes. */
+export async function showList<Item>({ read, cells, whenEmpty, json, limit = Infinity }: List<Item>): Promise<void> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read({ limit: Math.min(limit - items.length, LIMITS.pageSize), cursor });
+    items.push(...page.items);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor !== undefined && items.length < limit);
+
+  if (json) return printJson({ items, next_cursor: cursor ?? null });
+  if (items.length === 0) return note(whenEmpty);
+  print(table(items, cells));
+  if (cursor !== undefined) note("There are more; raise --limit to see them.");
+}

@@ -1,0 +1,66 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { hasCode } from "./command-error.ts";
+import { agents } from "./commands/agents.ts";
+import { alerts } from "./commands/alerts.ts";
+import { budget } from "./commands/budget.ts";
+import { cancel } from "./commands/cancel.ts";
+import { costs } from "./commands/costs.ts";
+import { dev } from "./commands/dev.ts";
+import { helpers } from "./commands/helpers.ts";
+import { init } from "./commands/init.ts";
+import { pause } from "./commands/pause.ts";
+import { push } from "./commands/push.ts";
+import { resume } from "./commands/resume.ts";
+import { run } from "./commands/run.ts";
+import { runs } from "./commands/runs.ts";
+import { secrets } from "./commands/secrets.ts";
+import { settings } from "./commands/settings.ts";
+import { tokens } from "./commands/tokens.ts";
+import { reportFailure } from "./failure.ts";
+import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
+
+/** By their heading in `--help`. */
+const COMMANDS = {
+  "Start:": [dev, init, push],
+  "Run:": [run, helpers, runs, cancel, agents],
+  "Watch the money:": [costs, budget, alerts, pause, resume],
+  "Set up:": [settings, secrets, tokens],
+};
+
+const EPILOGUE = `
+Environment:
+  HOLDFAST_URL    where Holdfast runs (default: ${DEFAULT_URL})
+  HOLDFAST_TOKEN  a token for it (default, on this machine only: the one in ./${DEFAULT_STATE})
+
+Examples:
+  holdfast dev
+  holdfast init triage && holdfast push triage
+  holdfast run triage "Hello"
+  holdfast costs --help`;
+
+/** What a shell reports for a process that SIGPIPE has ended. */
+const EXIT_BROKEN_PIPE = 141;
+
+const program = new Command("holdfast")
+  .description(manifest.description)
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .helpCommand(false)
+  .addHelpText("after", EPILOGUE);
+
+for (const [heading, commands] of Object.entries(COMMANDS)) {
+  for (const command of commands) program.addCommand(command.helpGroup(heading));
+}
+
+let json = false;
+program.hook("preAction", (_, command) => {
+  json = command.opts().json === true;
+});
+
+process.stdout.on("error", (error) => {
+  if (!hasCode(error, "EPIPE")) throw error;
+  process.exit(EXIT_BROKEN_PIPE);
+});
+
+await program.parseAsync().catch((error: unknown) => reportFailure(error, { json }));

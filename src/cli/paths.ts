@@ -1,0 +1,13 @@
+import { join } from "node:path";
+
+/** Where Holdfast itself is installed, whatever the working directory. */
+export const ROOT = join(import.meta.dirname, "../..");
+
+export const EXAMPLE_AGENT = "hello";
+export const EXAMPLE_DIR = join(ROOT, "examples", EXAMPLE_AGENT);
+
+export const DEFAULT_PORT = 8787;
+export const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORT}`;
+export const DEFAULT_STATE = ".holdfast";
+
+export const tokenFile = (state: string) => join(state, "admin-token");
