@@ -1,0 +1,78 @@
+/** From the top down. A folder may import its own layer and those below it, as long as no cycle comes of it. */
+const LAYERS = [
+  ["api"],
+  ["objects"],
+  ["runs"],
+  ["tools", "triggers", "review", "teams", "fleet", "access", "ledger"],
+  ["vault"],
+  ["spec"],
+  ["budget", "models"],
+  ["storage"],
+  ["contract"],
+];
+
+const inFolders = (folders) => `^src/(${folders.join("|")})/`;
+const ENTRY = "^src/index\\.ts$";
+const OUTSIDE_THE_WORKER = ["cli", "client"];
+
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
+
+export default {
+  forbidden: [
+    rule("no-cycle", {}, { circular: true }),
+    { ...rule("no-cycle-between-folders", { path: "^src/[^/]+$" }, { circular: true }), scope: "folder" },
+    rule("every-import-resolves", {}, { couldNotResolve: true, pathNot: "^cloudflare:" }),
+    rule(
+      "only-declared-dependencies",
+      {},
+      { dependencyTypes: ["npm-dev", "npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
+    ),
+
+    ...LAYERS.map((layer, depth) =>
+      rule(
+        "imports-point-down",
+        { path: inFolders(layer) },
+        { path: "^src/", pathNot: inFolders(LAYERS.slice(depth).flat()) },
+      ),
+    ),
+    rule(
+      "every-folder-has-a-layer",
+      { path: "^src/", pathNot: [ENTRY, inFolders([...LAYERS.flat(), ...OUTSIDE_THE_WORKER])] },
+      {},
+    ),
+    rule("worker-imports-neither-cli-nor-client", { path: ENTRY }, { path: inFolders(OUTSIDE_THE_WORKER) }),
+    rule(
+      "only-the-top-touches-env",
+      { pathNot: [ENTRY, inFolders(["api", "objects"])] },
+      { path: ["^cloudflare:workers$", "^src/objects/env\\.ts$"] },
+    ),
+
+    rule(
+      "client-imports-only-the-contract",
+      { path: inFolders(["client"]) },
+      { path: "^src/", pathNot: inFolders(["client", "contract"]) },
+    ),
+    rule(
+      "client-runs-anywhere-without-zod",
+      { path: inFolders(["client"]) },
+      {
+        pathNot: [inFolders(["client"]), "^src/contract/(errors|limits)\\.ts$", "node_modules/eventsource-parser/"],
+        dependencyTypesNot: ["type-only"],
+      },
+    ),
+    rule(
+      "cli-imports-only-client-contract-and-spec",
+      { path: inFolders(["cli"]) },
+      { path: "^src/", pathNot: inFolders(["cli", "client", "contract", "spec"]) },
+    ),
+  ],
+  options: {
+    doNotFollow: { path: ["node_modules", "^migrations/"] },
+    // Counts the imports of types too.
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ["exports"],
+      conditionNames: ["workerd", "import", "require", "node", "default"],
+    },
+  },
+};
