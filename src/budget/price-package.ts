@@ -74,7 +74,9 @@ function dearestTier(sheets: ModelPrice[], above: number): ListedTier {
     return rates.length > 0 ? Math.max(...rates) : undefined;
   };
   const input = dearest(/^input_mtok$/) ?? 0;
-  const cacheWrite = dearest(/^cache_write_mtok$/);
+  const listedWrite = dearest(/^cache_write_mtok$/);
+  // A write listed below the input rate is a storage fee, paid on top of it.
+  const cacheWrite = listedWrite !== undefined && listedWrite < input ? input + listedWrite : listedWrite;
   const longWrite = cacheWrite && (cacheWrite / CACHE_WRITE_MULTIPLE) * OPENAI_HALF_DAY_WRITE_MULTIPLE;
   return {
     above,

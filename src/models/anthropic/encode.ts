@@ -1,0 +1,87 @@
+import type {
+  ContentBlockParam,
+  MessageCreateParamsStreaming,
+  TextBlockParam,
+} from "@anthropic-ai/sdk/resources/messages";
+import { BLANK, isBlank, parseArguments, tidyMessages, tidySystem } from "../tidy.ts";
+import type { JsonObject, Message, ModelRequest, Part } from "../types.ts";
+
+/** Anthropic allows four break points, and the conversation's end takes one. */
+const SYSTEM_BREAK_POINTS = 3;
+const BREAK_POINT = { cache_control: { type: "ephemeral" } } as const;
+
+interface Turn {
+  role: "user" | "assistant";
+  content: ContentBlockParam[];
+}
+
+/** No temperature is ever sent: this version of the API refuses one for every model. */
+export function encodeMessages(request: ModelRequest): JsonObject {
+  const system = tidySystem(request.system).map(
+    (text, index): TextBlockParam => ({
+      type: "text",
+      text,
+      ...(request.cache && index < SYSTEM_BREAK_POINTS && BREAK_POINT),
+    }),
+  );
+  const messages = toTurns(tidyMessages(request.messages));
+  const end = messages.at(-1)?.content.at(-1);
+  if (request.cache && end) Object.assign(end, BREAK_POINT);
+
+  const hasTools = request.tools.length > 0;
+  return {
+    model: request.model,
+    max_tokens: request.maxOutputTokens,
+    stream: true,
+    ...(hasTools && {
+      tools: request.tools.map(({ name, description, inputSchema }) => ({
+        name,
+        description,
+        input_schema: { ...inputSchema, type: "object" },
+      })),
+    }),
+    ...(hasTools && request.withholdTools && { tool_choice: { type: "none" } }),
+    ...(system.length > 0 && { system }),
+    messages,
+  } satisfies MessageCreateParamsStreaming;
+}
+
+function toTurns(messages: Message[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const message of messages) {
+    const role = message.role === "assistant" ? "assistant" : "user";
+    const previous = turns.at(-1);
+    if (previous?.role === role) previous.content.push(...toBlocks(message));
+    else turns.push({ role, content: toBlocks(message) });
+  }
+  return turns;
+}
+
+function toBlocks(message: Message): ContentBlockParam[] {
+  switch (message.role) {
+    case "user":
+      return [{ type: "text", text: message.text }];
+    case "assistant":
+      return message.parts.flatMap(partToBlocks);
+    case "tool": {
+      const content = isBlank(message.text) ? BLANK : message.text;
+      return [
+        { type: "tool_result", tool_use_id: message.callId, content, ...(message.isError && { is_error: true }) },
+      ];
+    }
+  }
+}
+
+function partToBlocks(part: Part): ContentBlockParam[] {
+  switch (part.type) {
+    case "text":
+      return [{ type: "text", text: part.text }];
+    case "tool_call":
+      return [{ type: "tool_use", id: part.id, name: part.name, input: parseArguments(part.arguments) ?? {} }];
+    case "thinking": {
+      const { signature, redacted } = part.raw ?? {};
+      if (typeof redacted === "string") return [{ type: "redacted_thinking", data: redacted }];
+      return typeof signature === "string" ? [{ type: "thinking", thinking: part.text, signature }] : [];
+    }
+  }
+}

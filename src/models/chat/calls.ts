@@ -1,0 +1,59 @@
+import { newCallId } from "../adapter.ts";
+import { parseArguments } from "../tidy.ts";
+import type { JsonObject, Part } from "../types.ts";
+
+/** A piece of a tool call. Compatible servers leave out any of its fields. */
+export interface CallDelta {
+  index?: number | null;
+  id?: string | null;
+  function?: { name?: string | null; arguments?: string | JsonObject | null };
+  extra_content?: JsonObject | null;
+}
+
+export interface Draft {
+  index: number | null;
+  id: string;
+  name: string;
+  arguments: string;
+  extraContent?: JsonObject;
+}
+
+/** Adds a piece to the call that it continues, or starts a call. */
+export function addCallDelta(drafts: Draft[], delta: CallDelta): void {
+  const piece = delta.function?.arguments ?? "";
+  const text = typeof piece === "string" ? piece : JSON.stringify(piece);
+  let draft = continuedBy(drafts, delta, text);
+  if (!draft) {
+    draft = { index: delta.index ?? null, id: "", name: "", arguments: "" };
+    drafts.push(draft);
+  }
+  draft.id ||= delta.id ?? "";
+  draft.name ||= delta.function?.name ?? "";
+  draft.arguments += text;
+  if (delta.extra_content) draft.extraContent = delta.extra_content;
+}
+
+export function toCallParts(drafts: Draft[]): Part[] {
+  const seen = new Set<string>();
+  return drafts.map((draft) => {
+    const id = draft.id === "" || seen.has(draft.id) ? newCallId() : draft.id;
+    seen.add(id);
+    const raw = draft.extraContent && { raw: { extra_content: draft.extraContent } };
+    return { type: "tool_call", id, name: draft.name, arguments: draft.arguments || "{}", ...raw };
+  });
+}
+
+/** An index alone cannot be trusted: some servers give every call index 0, and some give none. */
+function continuedBy(drafts: Draft[], delta: CallDelta, text: string): Draft | undefined {
+  const index = delta.index ?? null;
+  const draft = drafts.findLast(
+    (candidate) =>
+      (index === null || candidate.index === index) && (!delta.id || !candidate.id || candidate.id === delta.id),
+  );
+  const name = delta.function?.name;
+  if (!draft?.name || !name) return draft;
+  // A name begins a new call, except where a server repeats it with every piece of the same one.
+  if (name !== draft.name) return undefined;
+  if (parseArguments(draft.arguments) === null) return draft;
+  return delta.id && text === "" ? draft : undefined;
+}

@@ -1,0 +1,144 @@
+import type { CompletionUsage } from "openai/resources/completions";
+import { type Answer, type Decoder, isTokenCount, naturalStop, type Progress, toUsage } from "../adapter.ts";
+import { ProviderError } from "../faults.ts";
+import type { BilledUsage, JsonObject, Part, StopReason } from "../types.ts";
+import { addCallDelta, type CallDelta, type Draft, toCallParts } from "./calls.ts";
+
+/** OpenAI's delta or whole message, with the fields that compatible servers add. */
+interface Delta {
+  content?: string | { text?: string }[] | null;
+  refusal?: string | null;
+  reasoning?: string | null;
+  reasoning_content?: string | null;
+  reasoning_details?: JsonObject[] | null;
+  extra_content?: JsonObject | null;
+  tool_calls?: CallDelta[] | null;
+}
+
+interface Chunk {
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
+  usage?: (CompletionUsage & { prompt_cache_hit_tokens?: number }) | null;
+  error?: unknown;
+}
+
+export function createChatDecoder(emit: (event: Progress) => void): Decoder {
+  const calls: Draft[] = [];
+  const details: JsonObject[] = [];
+  let text = "";
+  let thinking = "";
+  let thinkingField: "reasoning" | "reasoning_content" | undefined;
+  let extraContent: JsonObject | undefined;
+  let refused = false;
+  let reason: string | undefined;
+  let usage: BilledUsage | null = null;
+
+  function take(chunk: Chunk) {
+    const choice = chunk.choices?.[0];
+    const error = chunk.error ?? choice?.error;
+    if (error || choice?.finish_reason === "error") throw new ProviderError({ body: error });
+    const delta = choice?.delta ?? choice?.message;
+    if (delta) extend(delta);
+    reason = choice?.finish_reason || reason;
+    // Some servers send a running count with each chunk, which is not the bill until the model has stopped.
+    const isMidway = !reason && choice?.delta && Object.values(choice.delta).some(Boolean);
+    if (isMidway) usage = null;
+    else if (chunk.usage) usage = readUsage(chunk.usage);
+  }
+
+  function extend(delta: Delta) {
+    // Even an empty `reasoning_content` must be sent back.
+    if (typeof delta.reasoning_content === "string") thinkingField = "reasoning_content";
+    else if (delta.reasoning) thinkingField ??= "reasoning";
+    const thought = delta.reasoning_content || delta.reasoning;
+    if (thought) {
+      thinking += thought;
+      emit({ type: "thinking", text: thought });
+    }
+    for (const detail of delta.reasoning_details ?? []) addDetail(details, detail);
+
+    const content = Array.isArray(delta.content)
+      ? delta.content.map((piece) => piece.text ?? "").join("")
+      : delta.content;
+    const said = content || delta.refusal;
+    if (said) {
+      text += said;
+      emit({ type: "text", text: said });
+    }
+    refused ||= Boolean(delta.refusal);
+    extraContent = delta.extra_content ?? extraContent;
+    for (const call of delta.tool_calls ?? []) addCallDelta(calls, call);
+  }
+
+  function finish(): Answer {
+    const parts: Part[] = [];
+    if (thinkingField || details.length > 0) {
+      const raw = {
+        ...(thinkingField && { field: thinkingField }),
+        ...(details.length > 0 && { reasoning_details: details }),
+      };
+      parts.push({ type: "thinking", text: thinking, raw });
+    }
+    if (text) parts.push({ type: "text", text, ...(extraContent && { raw: { extra_content: extraContent } }) });
+    parts.push(...toCallParts(calls));
+    return { parts, stop: refused ? "refusal" : toStop(reason, parts), usage };
+  }
+
+  return {
+    event(data) {
+      // Proxies add [DONE] to a stream that was cut, so it proves nothing by itself.
+      if (data.trim() === "[DONE]") return reason || usage ? finish() : undefined;
+      take(JSON.parse(data));
+      return undefined;
+    },
+
+    whole(json) {
+      const completion: Chunk = JSON.parse(json);
+      if (!completion.choices?.length) throw new ProviderError({ body: completion });
+      take(completion);
+      return finish();
+    },
+
+    soFar: () => (reason ? finish() : undefined),
+  };
+}
+
+/** OpenRouter streams each readable detail in pieces, and takes it back whole. */
+function addDetail(details: JsonObject[], piece: JsonObject) {
+  const last = details.at(-1);
+  if (!last || last.signature || last.type !== piece.type || last.index !== piece.index || "data" in piece) {
+    details.push(piece);
+    return;
+  }
+  for (const [key, value] of Object.entries(piece)) {
+    const isContinued = (key === "text" || key === "summary") && typeof value === "string";
+    last[key] = isContinued ? `${last[key] ?? ""}${value}` : value || (last[key] ?? value);
+  }
+}
+
+function toStop(reason: string | undefined, parts: Part[]): StopReason {
+  switch (reason?.toLowerCase()) {
+    case "length":
+    case "max_tokens":
+    case "model_length":
+    case "abort":
+    case "insufficient_system_resource":
+      return "truncated";
+    case "content_filter":
+    case "safety":
+      return "refusal";
+    default:
+      return naturalStop(parts);
+  }
+}
+
+function readUsage(usage: NonNullable<Chunk["usage"]>): BilledUsage | null {
+  const { prompt_tokens: input, completion_tokens: completion, total_tokens: total } = usage;
+  // Some servers bill thinking as output but count it only in the total.
+  const output = [input, completion, total].every(isTokenCount) ? Math.max(completion, total - input) : completion;
+  return toUsage({
+    input,
+    output,
+    cacheRead: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
+    cacheWrite: usage.prompt_tokens_details?.cache_write_tokens,
+  });
+}

@@ -1,0 +1,79 @@
+import type {
+  ChatCompletionAssistantMessageParam,
+  ChatCompletionCreateParamsStreaming,
+  ChatCompletionMessageParam,
+} from "openai/resources/chat/completions";
+import { isOpenAiReasoningModel, refusesTemperature } from "../quirks.ts";
+import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
+import type { JsonObject, Message, ModelRequest, Part } from "../types.ts";
+
+export function encodeChat(request: ModelRequest): JsonObject {
+  const system = tidySystem(request.system).join("\n\n");
+  const messages = toMessages(tidyMessages(request.messages));
+  const hasTools = request.tools.length > 0;
+  const limit = request.maxOutputTokens;
+  return {
+    model: request.model,
+    // OpenAI refuses both names at once, and its reasoning models refuse the old one. Others silently ignore the new
+    // one, which would lift the limit. So the old name is the default: at worst it is refused, which costs nothing.
+    ...(isOpenAiReasoningModel(request.model) ? { max_completion_tokens: limit } : { max_tokens: limit }),
+    stream: true,
+    stream_options: { include_usage: true },
+    ...(request.temperature !== undefined &&
+      !refusesTemperature(request.model) && { temperature: request.temperature }),
+    ...(hasTools && {
+      tools: request.tools.map(({ name, description, inputSchema }) => ({
+        type: "function",
+        function: { name, description, parameters: inputSchema },
+      })),
+    }),
+    ...(hasTools && request.withholdTools && { tool_choice: "none" }),
+    messages: system === "" ? messages : [{ role: "system", content: system }, ...messages],
+  } satisfies ChatCompletionCreateParamsStreaming;
+}
+
+/** Content is always a string and roles alternate, because many servers' templates take nothing else. */
+function toMessages(messages: Message[]): ChatCompletionMessageParam[] {
+  const sent: ChatCompletionMessageParam[] = [];
+  for (const message of messages) {
+    const previous = sent.at(-1);
+    if (message.role === "assistant") sent.push(toAssistantMessage(message.parts));
+    else if (message.role === "tool") sent.push({ role: "tool", tool_call_id: message.callId, content: message.text });
+    else if (previous?.role === "user") previous.content += `\n\n${message.text}`;
+    else sent.push({ role: "user", content: message.text });
+  }
+  return sent;
+}
+
+function toAssistantMessage(parts: Part[]): ChatCompletionAssistantMessageParam {
+  const calls = parts
+    .filter((part) => part.type === "tool_call")
+    .map((call) => ({
+      id: call.id,
+      type: "function" as const,
+      function: { name: call.name, arguments: argumentsText(call.arguments) },
+      ...echoedExtraContent(call),
+    }));
+  const texts = parts.filter((part) => part.type === "text");
+  return {
+    role: "assistant",
+    content: texts.map(({ text }) => text).join("\n\n"),
+    ...(calls.length > 0 && { tool_calls: calls }),
+    ...echoedReasoning(parts.findLast((part) => part.type === "thinking")),
+    ...echoedExtraContent(texts.at(-1)),
+  };
+}
+
+/** Reasoning goes back under the name that it came with; some servers refuse a tool turn without it. */
+function echoedReasoning(thinking: { text: string; raw?: JsonObject } | undefined): JsonObject {
+  const { field, reasoning_details } = thinking?.raw ?? {};
+  return {
+    ...((field === "reasoning" || field === "reasoning_content") && { [field]: thinking?.text }),
+    ...(reasoning_details !== undefined && { reasoning_details }),
+  };
+}
+
+/** Gemini keeps its `thought_signature` here. */
+function echoedExtraContent(part: Part | undefined): JsonObject {
+  return part?.raw?.extra_content === undefined ? {} : { extra_content: part.raw.extra_content };
+}

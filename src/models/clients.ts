@@ -1,0 +1,79 @@
+import { APIError, BaseAnthropic } from "@anthropic-ai/sdk";
+import { LRUCache } from "lru-cache";
+import { ProviderError } from "./faults.ts";
+import type { Connection, JsonObject } from "./types.ts";
+
+export type RemoteConnection = Exclude<Connection, { protocol: "scripted" }>;
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+
+/** Gives the reply unread, and throws a `ProviderError` for one that is not a success. */
+type Post = (path: string, body: JsonObject, signal: AbortSignal) => Promise<Response>;
+
+/** A client is only settings, with no socket or promise of its own, so requests can share it. */
+const clients = new LRUCache<string, { post: Post; fetch: Fetch | undefined }>({ max: 32 });
+
+export async function clientFor(connection: RemoteConnection, fetch: Fetch | undefined): Promise<Post> {
+  const key = `${connection.protocol} ${connection.baseUrl} ${connection.apiKey ?? ""}`;
+  const known = clients.get(key);
+  if (known && known.fetch === fetch) return known.post;
+
+  const post =
+    connection.protocol === "anthropic" ? anthropicClient(connection, fetch) : await openAiClient(connection, fetch);
+  clients.set(key, { post, fetch });
+  return post;
+}
+
+/** Each option is given, so that neither SDK looks in the environment or on disk for it. */
+function sharedOptions({ apiKey }: RemoteConnection, fetch: Fetch | undefined) {
+  return {
+    // The SDKs insist on a key; for a keyless server its header is dropped again.
+    apiKey: apiKey || "unused",
+    defaultHeaders: apiKey ? {} : { Authorization: null },
+    // Each attempt needs a hold of its own.
+    maxRetries: 0,
+    // A redirect would carry the key and the prompt to a host that nobody configured.
+    fetchOptions: { redirect: "manual" },
+    logLevel: "off",
+    fetch,
+  } as const;
+}
+
+function anthropicClient(connection: RemoteConnection, fetch: Fetch | undefined): Post {
+  const client = new BaseAnthropic({
+    ...sharedOptions(connection, fetch),
+    baseURL: connection.baseUrl.replace(/\/v1\/?$/, ""),
+    webhookKey: null,
+    openTelemetry: false,
+  });
+  return (path, body, signal) =>
+    client
+      .post(path, { body, signal })
+      .asResponse()
+      .catch((error: unknown) => rethrow(error, error instanceof APIError ? error : undefined));
+}
+
+/** Imported on first use: the package is large, and a Worker has one second to start. */
+async function openAiClient(connection: RemoteConnection, fetch: Fetch | undefined): Promise<Post> {
+  const { OpenAI } = await import("openai");
+  const client = new OpenAI({
+    ...sharedOptions(connection, fetch),
+    baseURL: connection.baseUrl,
+    adminAPIKey: null,
+    organization: null,
+    project: null,
+    webhookSecret: null,
+  });
+  return (path, body, signal) =>
+    client
+      .post(path, { body, signal })
+      .asResponse()
+      .catch((error: unknown) => rethrow(error, error instanceof OpenAI.APIError ? error : undefined));
+}
+
+function rethrow(
+  error: unknown,
+  reply?: { status?: number; headers?: Headers; error: unknown; message: string },
+): never {
+  if (reply?.status === undefined) throw error;
+  throw new ProviderError({ status: reply.status, headers: reply.headers, body: reply.error ?? reply.message });
+}

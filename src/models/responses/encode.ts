@@ -1,0 +1,71 @@
+import type {
+  EasyInputMessage,
+  ResponseCreateParamsStreaming,
+  ResponseInputItem,
+  ResponseReasoningItem,
+} from "openai/resources/responses/responses";
+import { refusesTemperature } from "../quirks.ts";
+import { argumentsText, isJsonObject, tidyMessages, tidySystem } from "../tidy.ts";
+import type { JsonObject, Message, ModelRequest, Part } from "../types.ts";
+
+export function encodeResponses(request: ModelRequest): JsonObject {
+  const instructions = tidySystem(request.system).join("\n\n");
+  const hasTools = request.tools.length > 0;
+  return {
+    model: request.model,
+    max_output_tokens: request.maxOutputTokens,
+    stream: true,
+    store: false,
+    ...(request.temperature !== undefined &&
+      !refusesTemperature(request.model) && { temperature: request.temperature }),
+    ...(hasTools && {
+      // Strict mode would refuse any schema with an optional field.
+      tools: request.tools.map(({ name, description, inputSchema }) => ({
+        type: "function",
+        name,
+        description,
+        parameters: inputSchema,
+        strict: false,
+      })),
+    }),
+    ...(hasTools && request.withholdTools && { tool_choice: "none" }),
+    ...(instructions !== "" && { instructions }),
+    input: tidyMessages(request.messages).flatMap(toItems),
+  } satisfies ResponseCreateParamsStreaming;
+}
+
+function toItems(message: Message): ResponseInputItem[] {
+  switch (message.role) {
+    case "user":
+      return [{ role: "user", content: message.text }];
+    case "tool":
+      return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
+    case "assistant": {
+      // An item's id ties it to the reasoning before it, and either is refused without the other.
+      const hasReasoning = message.parts.some((part) => isReasoningItem(part.raw?.item));
+      return message.parts.flatMap((part) => partToItems(part, hasReasoning ? part.raw?.id : undefined));
+    }
+  }
+}
+
+function partToItems(part: Part, id: unknown): ResponseInputItem[] {
+  switch (part.type) {
+    case "thinking":
+      return isReasoningItem(part.raw?.item) ? [part.raw.item] : [];
+    case "tool_call": {
+      const call = { call_id: part.id, name: part.name, arguments: argumentsText(part.arguments) };
+      return [{ type: "function_call", ...(typeof id === "string" && { id }), ...call }];
+    }
+    case "text": {
+      const phase = part.raw?.phase;
+      const phased: Pick<EasyInputMessage, "phase"> =
+        phase === "commentary" || phase === "final_answer" ? { phase } : {};
+      if (typeof id !== "string") return [{ role: "assistant", content: part.text, ...phased }];
+      const content = [{ type: "output_text" as const, text: part.text, annotations: [] }];
+      return [{ type: "message", id, role: "assistant", status: "completed", content, ...phased }];
+    }
+  }
+}
+
+const isReasoningItem = (item: unknown): item is ResponseReasoningItem =>
+  isJsonObject(item) && item.type === "reasoning";

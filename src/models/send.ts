@@ -1,0 +1,135 @@
+import type { Protocol } from "../contract/settings.ts";
+import { type Adapter, isTokenCount, type Progress } from "./adapter.ts";
+import { createMessagesDecoder } from "./anthropic/decode.ts";
+import { encodeMessages } from "./anthropic/encode.ts";
+import { createChatDecoder } from "./chat/decode.ts";
+import { encodeChat } from "./chat/encode.ts";
+import { clientFor, type Fetch, type RemoteConnection } from "./clients.ts";
+import { type Failure, toFailure } from "./faults.ts";
+import { readReply } from "./reply.ts";
+import { createResponsesDecoder } from "./responses/decode.ts";
+import { encodeResponses } from "./responses/encode.ts";
+import { countScripted, encodeScripted, playScript } from "./scripted.ts";
+import { isJsonObject } from "./tidy.ts";
+import type { BilledUsage, CallFault, CallOutcome, Connection, JsonObject, ModelRequest } from "./types.ts";
+import { startWatchdog } from "./watchdog.ts";
+
+export type { Progress };
+
+/** Providers ping far more often than this, even while a model thinks. */
+const SILENCE_MS = 5 * 60_000;
+/** A count only tightens a bound, so it is not worth a long wait. */
+const COUNT_TIMEOUT_MS = 5000;
+
+const ADAPTERS: Record<Protocol, Adapter> = {
+  anthropic: {
+    path: "/v1/messages",
+    encode: encodeMessages,
+    decoder: createMessagesDecoder,
+    counter: { path: "/v1/messages/count_tokens", fields: ["model", "tools", "tool_choice", "system", "messages"] },
+  },
+  "openai-responses": {
+    path: "/responses",
+    encode: encodeResponses,
+    decoder: createResponsesDecoder,
+    counter: { path: "/responses/input_tokens", fields: ["model", "tools", "tool_choice", "instructions", "input"] },
+  },
+  "openai-chat": { path: "/chat/completions", encode: encodeChat, decoder: createChatDecoder },
+};
+
+export interface CountOptions {
+  connection: Connection;
+  /** From `encodeRequest`, for the connection's protocol. */
+  body: JsonObject;
+  /** Aborting closes the socket. */
+  signal: AbortSignal;
+  fetch?: Fetch;
+}
+
+export interface SendOptions extends CountOptions {
+  onEvent: (event: Progress) => void;
+  /** How long the provider may send nothing at all. */
+  silenceMs?: number;
+}
+
+/** Exactly the body that is sent. Pure, so a recorded request can be made again from its steps. */
+export function encodeRequest(protocol: Connection["protocol"], request: ModelRequest): JsonObject {
+  return protocol === "scripted" ? encodeScripted(request) : ADAPTERS[protocol].encode(request);
+}
+
+/** Makes one attempt, and never throws. A cancelled call is a transient failure; its caller knows better. */
+export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
+  const { connection, body, signal } = options;
+  if (signal.aborted) return unsent("transient", "The call was cancelled before it was sent.");
+
+  let input: BilledUsage | null = null;
+  const emit = (event: Progress) => {
+    if (event.type === "input") input = event.usage;
+    options.onEvent(event);
+  };
+  const outcome =
+    connection.protocol === "scripted"
+      ? await playScript({ script: connection.script, body, signal, emit }).catch((error: unknown) =>
+          toFailure(error, { provider: connection.provider, apiKey: null }),
+        )
+      : await callProvider(trimmed(connection), { ...options, onEvent: emit });
+  return outcome.kind === "failed" ? { ...outcome, usage: outcome.usage ?? input } : outcome;
+}
+
+/** The provider's own count of a request's input tokens, or null if it has none to give. */
+export async function countTokens({ connection, body, signal, fetch }: CountOptions): Promise<number | null> {
+  if (connection.protocol === "scripted") return countScripted(body);
+  const { counter } = ADAPTERS[connection.protocol];
+  if (!counter) return null;
+
+  const watchdog = startWatchdog({ signal, silenceMs: COUNT_TIMEOUT_MS });
+  try {
+    const post = await clientFor(trimmed(connection), fetch);
+    const fields = Object.entries(body).filter(([field]) => counter.fields.includes(field));
+    const reply: unknown = await (await post(counter.path, Object.fromEntries(fields), watchdog.signal)).json();
+    return isJsonObject(reply) && isTokenCount(reply.input_tokens) && reply.input_tokens > 0
+      ? reply.input_tokens
+      : null;
+  } catch {
+    return null;
+  } finally {
+    watchdog.release();
+  }
+}
+
+async function callProvider(connection: RemoteConnection, options: SendOptions): Promise<CallOutcome> {
+  const { provider, apiKey, baseUrl } = connection;
+  if (apiKey && /[^ -~]/.test(apiKey)) {
+    return unsent(
+      "account",
+      `The API key for ${provider} has a line break or a character that is not ASCII. Set it again.`,
+    );
+  }
+  if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
+    return unsent("rejected", `The base URL of ${provider} is not valid. Write it like https://host/v1.`);
+  }
+
+  const adapter = ADAPTERS[connection.protocol];
+  const watchdog = startWatchdog({ signal: options.signal, silenceMs: options.silenceMs ?? SILENCE_MS });
+  try {
+    const post = await clientFor(connection, options.fetch);
+    const response = await post(adapter.path, options.body, watchdog.signal);
+    watchdog.heard();
+    return { kind: "answered", ...(await readReply(response, adapter.decoder(options.onEvent), watchdog)) };
+  } catch (error) {
+    const failure = toFailure(watchdog.signal.aborted ? watchdog.signal.reason : error, connection);
+    watchdog.abort();
+    return failure;
+  } finally {
+    watchdog.release();
+  }
+}
+
+/** A key that was read from a file often ends in a line break. */
+function trimmed(connection: RemoteConnection): RemoteConnection {
+  return { ...connection, apiKey: connection.apiKey?.trim() || null };
+}
+
+function unsent(fault: CallFault, message: string): Failure {
+  return { kind: "failed", fault, message, billable: false, usage: null };
+}
