@@ -1,0 +1,191 @@
+import { describe, expect, test } from "vitest";
+import { afterTurn, converse, sse } from "./harness.ts";
+
+describe("Anthropic", () => {
+  test.each([
+    ["end_turn", "tool_calls"],
+    ["stop_sequence", "tool_calls"],
+    ["tool_use", "tool_calls"],
+    ["max_tokens", "truncated"],
+    ["pause_turn", "truncated"],
+    ["server_timeout", "truncated"],
+    ["a_reason_from_next_year", "truncated"],
+    ["refusal", "refusal"],
+    ["model_context_window_exceeded", "context_overflow"],
+  ])("a turn with a call that stops for %s is %s", async (reason, stop) => {
+    expect(await converse("anthropic", { calls: [{ name: "lookup" }], stop: reason }).send()).toMatchObject({ stop });
+  });
+
+  test("output that broke its schema is discarded but paid for", async () => {
+    const { send } = converse("anthropic", {
+      calls: [{ name: "lookup" }],
+      stop: "schema_enforcement_failed",
+      usage: { output: 9 },
+    });
+    expect(await send()).toMatchObject({ parts: [], usage: { output_tokens: 9 } });
+  });
+
+  test("a cut-off call still reports its input", async () => {
+    const { send, events } = converse("anthropic", { text: "Half.", cut: "text", usage: { fresh: 10, cacheWrite: 5 } });
+    const usage = { input_tokens: 15, cache_read_tokens: 0, cache_write_tokens: 5, output_tokens: 0 };
+    expect(await send()).toMatchObject({ kind: "failed", usage });
+    expect(events[0]).toEqual({ type: "input", usage });
+  });
+
+  test("redacted and empty thinking go back unchanged and in order, and hour-long writes are told apart", async () => {
+    const content = [
+      { type: "redacted_thinking", data: "opaque" },
+      { type: "thinking", thinking: "", signature: "signed" },
+      { type: "tool_use", id: "a", name: "lookup", input: {} },
+    ];
+    const usage = {
+      input_tokens: 1,
+      output_tokens: 1,
+      cache_creation_input_tokens: 8,
+      cache_creation: { ephemeral_1h_input_tokens: 3 },
+    };
+    const { send, bodyOf } = converse("anthropic", {
+      raw: JSON.stringify({ type: "message", content, stop_reason: "tool_use", usage }),
+    });
+    const outcome = await send();
+    expect(outcome.usage).toMatchObject({ input_tokens: 9, cache_write_tokens: 8, long_cache_write_tokens: 3 });
+    expect(bodyOf({ messages: afterTurn(outcome) }).messages[1].content).toEqual(content);
+  });
+
+  test("the test server refuses thinking that was altered, or whose prefix was", async () => {
+    const { send, script } = converse("anthropic", { thinking: "Hm.", calls: [{ name: "lookup" }] });
+    const model = "claude-sonnet-5-6";
+    const messages = afterTurn(await send({ model }));
+    await send({ model, messages: messages.with(0, { role: "user", text: "Edited" }) });
+    await send({ model, messages: messages.slice(0, 2).concat({ role: "user", text: "And?" }) });
+    messages[1].parts[0].raw.signature += "x";
+    expect(await send({ model, messages })).toMatchObject({ fault: "rejected" });
+    expect(script.refusals.join("\n")).toMatch(/came before.*\nno result follows.*\n.*signature/);
+  });
+});
+
+describe("Responses", () => {
+  test("nothing is stored, and item ids go back only with their reasoning, the phase always", async () => {
+    const { send, bodyOf } = converse("openai-responses", {
+      thinking: "Hm.",
+      text: "Looking.",
+      calls: [{ name: "lookup" }],
+    });
+    const { parts } = await send();
+    const whole = bodyOf({ messages: afterTurn({ parts }) });
+    expect(whole.store).toBe(false);
+    expect(whole.input.slice(1, 4).map(({ id }) => id.split("_")[0])).toEqual(["rs", "msg", "fc"]);
+    const { input } = bodyOf({ messages: afterTurn({ parts: parts.slice(1) }) });
+    expect(input.filter(({ id }) => id)).toEqual([]);
+    expect([whole.input[2].phase, input[1].phase]).toEqual(["commentary", "commentary"]);
+  });
+
+  test("a failed response is a failure with its reason", async () => {
+    const response = { status: "failed", error: { code: "context_length_exceeded", message: "Too much" }, output: [] };
+    const { send } = converse("openai-responses", { raw: sse({ type: "response.failed", response }) });
+    expect(await send()).toMatchObject({ kind: "failed", fault: "context_overflow" });
+  });
+
+  test("a filtered or refused answer is a refusal", async () => {
+    const response = {
+      status: "completed",
+      output: [{ type: "message", content: [{ type: "refusal", refusal: "No." }] }],
+    };
+    for (const reply of [
+      { text: "So", stop: "content_filter" },
+      { raw: sse({ type: "response.completed", response }) },
+    ]) {
+      expect(await converse("openai-responses", reply).send()).toMatchObject({ stop: "refusal" });
+    }
+  });
+});
+
+describe("compatible servers", () => {
+  const chunk = (delta, finish_reason = null) => ({ choices: [{ delta, finish_reason }] });
+  const piece = (fields, name, text) => chunk({ tool_calls: [{ ...fields, function: { name, arguments: text } }] });
+  const stream = (...chunks) => converse("openai-chat", { raw: sse(...chunks, chunk({}, "stop"), "[DONE]") });
+  const [A, B] = ['{"a":1}', '{"b":2}'];
+
+  test.each([
+    ["every index is 0", [piece({ index: 0, id: "a" }, "lookup", A), piece({ index: 0, id: "b" }, "lookup", B)]],
+    [
+      "there is no index",
+      [piece({ id: "a" }, "lookup", '{"a"'), piece({}, null, ":1}"), piece({ id: "b" }, "lookup", B)],
+    ],
+    ["there are no ids", [piece({ index: 0 }, "lookup", A), piece({ index: 1 }, "lookup", B)]],
+    ["there is neither", [piece({}, "lookup", A), piece({}, "lookup", B)]],
+    ["they share an id", [piece({ index: 0, id: "a" }, "lookup", A), piece({ index: 1, id: "a" }, "lookup", B)]],
+    ["arguments are objects", [piece({ index: 0 }, "lookup", { a: 1 }), piece({ index: 1 }, "lookup", { b: 2 })]],
+    [
+      "their pieces interleave and repeat the name",
+      [
+        piece({ index: 0, id: "a" }, "lookup", '{"a"'),
+        piece({ index: 1, id: "b" }, "lookup", B),
+        piece({ index: 0, id: "a" }, "lookup", ":1}"),
+      ],
+    ],
+  ])("two calls stay apart, although the turn ends with stop, when %s", async (_, chunks) => {
+    const outcome = await stream(...chunks).send();
+    expect(outcome).toMatchObject({
+      stop: "tool_calls",
+      parts: [
+        { name: "lookup", arguments: A },
+        { name: "lookup", arguments: B },
+      ],
+    });
+    expect(new Set(outcome.parts.map(({ id }) => id).filter(Boolean)).size).toBe(2);
+  });
+
+  test.each([
+    [[{ reasoning: "H" }, { reasoning: "m" }], { reasoning: "Hm" }],
+    [[{ reasoning_content: "Hm", reasoning: "Hm" }], { reasoning_content: "Hm" }],
+    [[{ reasoning_content: "" }], { reasoning_content: "" }],
+    [
+      [{ text: "H" }, { text: "m" }, { signature: "s" }].map((more) => ({
+        reasoning_details: [{ type: "reasoning.text", index: 0, ...more }],
+      })),
+      { reasoning_details: [{ type: "reasoning.text", index: 0, text: "Hm", signature: "s" }] },
+    ],
+  ])("reasoning goes back as it came (%#)", async (deltas, echoed) => {
+    const extra_content = { google: { thought_signature: "signed" } };
+    const { send, bodyOf } = stream(
+      ...deltas.map((delta) => chunk(delta)),
+      piece({ id: "a", extra_content }, "lookup", A),
+    );
+    expect(bodyOf({ messages: afterTurn(await send()) }).messages[2]).toEqual({
+      role: "assistant",
+      content: "",
+      tool_calls: [{ id: "a", type: "function", function: { name: "lookup", arguments: A }, extra_content }],
+      ...echoed,
+    });
+  });
+
+  test("comments are skipped, and neither [DONE] nor the last blank line is needed", async () => {
+    const raw = `: PROCESSING\n\n${sse(chunk({ content: "Hi" }), chunk({}, "stop")).trimEnd()}`;
+    expect(await converse("openai-chat", { raw }).send()).toMatchObject({ parts: [{ text: "Hi" }], usage: null });
+  });
+
+  test("[DONE] and a running count do not make a cut stream an answer", async () => {
+    const raw = sse({ ...chunk({ content: "Hal" }), usage: { prompt_tokens: 5, completion_tokens: 1 } }, "[DONE]");
+    expect(await converse("openai-chat", { raw }).send()).toMatchObject({ kind: "failed", billable: true });
+  });
+
+  test("thinking that is counted only in the total is billed as output", async () => {
+    const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 115, prompt_cache_hit_tokens: 4 };
+    const raw = sse({ ...chunk({ content: "Hi" }, "stop"), usage }, "[DONE]");
+    expect((await converse("openai-chat", { raw }).send()).usage).toMatchObject({
+      output_tokens: 105,
+      cache_read_tokens: 4,
+    });
+  });
+
+  test("an error wrapped in a list is read", async () => {
+    const raw = JSON.stringify([{ error: { code: 400, message: "API key not valid." } }]);
+    expect(await converse("openai-chat", { raw }).send()).toMatchObject({ fault: "account" });
+  });
+
+  test.each(["data: ", "{"])("an endless line that starts with %j is given up", async (start) => {
+    const { send } = converse("openai-chat", { raw: start + "x".repeat(9 * 2 ** 20) });
+    expect(await send()).toMatchObject({ kind: "failed", message: expect.stringContaining("larger than 8 MiB") });
+  });
+});
