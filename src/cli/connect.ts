@@ -3,7 +3,7 @@ import { CommandError } from "./command-error.ts";
 import { readTextIfPresent } from "./files.ts";
 import { DEFAULT_STATE, DEFAULT_URL, tokenFile } from "./paths.ts";
 
-const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+export const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 /** A client for the Holdfast that the environment names. */
 export function connect(): Client {
@@ -20,7 +20,7 @@ export function connect(): Client {
 
 /** The token that `holdfast dev` keeps never leaves this machine. */
 function localToken({ hostname, origin }: URL): string {
-  if (!LOOPBACK_HOST.test(hostname)) throw new CommandError(`Set HOLDFAST_TOKEN to a token for ${origin}.`);
+  if (!isLoopback(hostname)) throw new CommandError(`Set HOLDFAST_TOKEN to a token for ${origin}.`);
 
   const token = readTextIfPresent(tokenFile(DEFAULT_STATE))?.trim();
   if (token) return token;

@@ -19,7 +19,7 @@ export interface LaunchOptions {
   config?: string;
   /** An entry point in place of the configuration's `main`. */
   main?: string;
-  /** More Workers in the same workerd. `bundle` gives their code. */
+  /** More Workers in the same workerd. `bundle` gives their code, which needs the flag `nodejs_compat`. */
   workers?: V4WorkerOptions[];
   /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
   prepare?: (url: string) => Promise<void>;

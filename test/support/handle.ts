@@ -1,0 +1,68 @@
+import { readFileSync } from "node:fs";
+import { onTestFinished } from "vitest";
+import { fireCron } from "../../src/cli/dev/cron.ts";
+import { createClient } from "../../src/client/index.ts";
+import { createAgent } from "./agent.ts";
+import { holdfastCommand } from "./command.ts";
+import { createHttp } from "./http.ts";
+import { uniqueName } from "./names.ts";
+import { startReceiver } from "./receiver.ts";
+
+/** What a test holds of a running Holdfast. Wherever a run is taken, its id will do. */
+export function createHandle({ url, adminToken, logFile, model }) {
+  const client = createClient({ url, token: adminToken });
+  const idOf = (run) => run.id ?? run;
+
+  /** The run's first event of this name, once it has happened. */
+  async function seen(run, name) {
+    for await (const { event, data } of client.events(idOf(run))) {
+      if (event === name) return data;
+      if (event === "run.ended") throw new Error(`The run ended without ${name}: ${JSON.stringify(data)}`);
+    }
+  }
+
+  const commit = (agent, files, options = {}) =>
+    client.request("POST /v1/agents/{agent}/commits", { params: { agent }, body: { files, ...options } });
+
+  return {
+    url,
+    adminToken,
+    client,
+    model,
+    http: createHttp({ url, token: adminToken }),
+    log: () => readFileSync(logFile, "utf8"),
+    /** Fires the Cron Trigger, and waits for its handler. */
+    cron: () => fireCron(url),
+    cli: (args, options = {}) =>
+      holdfastCommand(args, { ...options, env: { HOLDFAST_URL: url, HOLDFAST_TOKEN: adminToken, ...options.env } }),
+
+    commit,
+    agent: (config = {}, reply = "OK.", files = {}) => createAgent({ client, model, commit, config, reply, files }),
+
+    seen,
+    ended: (run) => seen(run, "run.ended"),
+    /** All of them, so it waits for the run's end. */
+    events: (run) => Array.fromAsync(client.events(idOf(run))),
+    read: (run) => client.request("GET /v1/runs/{id}", { params: { id: idOf(run) } }),
+    cancel: (run) => client.request("POST /v1/runs/{id}/cancel", { params: { id: idOf(run) } }),
+
+    /** `{id, token}`, with an `http` and a `client` that use it. */
+    async token(scopes, agents?) {
+      const made = await client.request("POST /v1/tokens", { body: { name: uniqueName("token"), scopes, agents } });
+      const access = { url, token: made.token };
+      return { ...made, http: createHttp(access), client: createClient(access) };
+    },
+    /** `ref` is how agent.yaml names it. */
+    async secret(value = uniqueName("value")) {
+      const name = uniqueName("SECRET").toUpperCase();
+      await client.request("PUT /v1/secrets/{name}", { params: { name }, body: { value } });
+      return { name, value, ref: `\${secrets.${name}}` };
+    },
+    /** See receiver.ts. It is closed when the test ends. */
+    async receiver(answer?) {
+      const receiver = await startReceiver(answer);
+      onTestFinished(receiver.close);
+      return receiver;
+    },
+  };
+}
