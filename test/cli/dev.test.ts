@@ -46,7 +46,7 @@ test("a state has one launcher at a time, and killing only that process frees th
   expect((await http.delete("/v1/agents/hello")).status).toBe(200);
 
   const second = await holdfastCommand(["dev", "--port", "0"], { cwd });
-  expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining("Another Holdfast is running") });
+  expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining(`(process ${first.command.child.pid})`) });
 
   first.command.child.kill("SIGKILL");
   const third = await dev(cwd, { port: new URL(first.url).port });

@@ -1,15 +1,20 @@
 import { ChildProcess, spawn } from "node:child_process";
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { subscribe } from "node:diagnostics_channel";
 import { basename } from "node:path";
+
+const PARENT_CHECK_MS = 200;
+
+let isWatching = false;
 
 /**
  * From now on, each workerd ends with this process, even on `kill -9`; left alone, it would keep the port and go on
  * writing to the state. Miniflare does not give out its process id, so we watch for the spawn.
  */
 export function preventOrphans(): void {
-  unsubscribe("child_process", watch);
   // Windows ends a process's children by itself.
-  if (process.platform !== "win32") subscribe("child_process", watch);
+  if (isWatching || process.platform === "win32") return;
+  isWatching = true;
+  subscribe("child_process", watch);
 }
 
 function watch(message: unknown): void {
@@ -22,4 +27,13 @@ function watch(message: unknown): void {
     const guard = spawn("/bin/sh", ["-c", `read _; kill -9 ${child.pid}`], { stdio: ["pipe", "ignore", "ignore"] });
     child.once("exit", () => guard.kill("SIGKILL"));
   });
+}
+
+/** `npm start` passes a signal only to the shell that it ran us in, which dies without passing it on. */
+export function endWithNpm(): void {
+  if (process.env.npm_lifecycle_event !== "start") return;
+  const parent = process.ppid;
+  setInterval(() => {
+    if (process.ppid !== parent) process.exit(1);
+  }, PARENT_CHECK_MS).unref();
 }

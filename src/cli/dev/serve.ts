@@ -4,6 +4,7 @@ import { ApiError, type Client, createClient } from "../../client/index.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../paths.ts";
 import { pushFolder } from "../push/push-folder.ts";
 import { launch } from "./launch.ts";
+import { endWithNpm } from "./orphans.ts";
 import { givenVariables, secretsFor } from "./variables.ts";
 
 export interface ServeOptions {
@@ -24,6 +25,7 @@ export interface Serving {
 
 /** Runs Holdfast until the process ends. */
 export async function serve({ port, state, example }: ServeOptions): Promise<Serving> {
+  endWithNpm();
   const given = givenVariables();
   const token = () => secretsFor(state, given).HOLDFAST_ADMIN_TOKEN;
   const usedFile = join(state, "used");

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { CommandError } from "../command-error.ts";
+import { readTextIfPresent } from "../files.ts";
 
 const SQLITE_BUSY = 5;
 /** Long enough for a process that has just been killed to be gone. */
@@ -17,14 +18,19 @@ const held = new Set<DatabaseSync>();
 export function lockState(state: string): () => void {
   if (mkdirSync(state, { recursive: true, mode: 0o700 })) writeFileSync(join(state, ".gitignore"), "*\n");
 
+  const pidFile = join(state, "pid");
   const lock = new DatabaseSync(join(state, "lock"), { timeout: LOCK_WAIT_MS });
   try {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
     lock.close();
     if (!(error instanceof Error && "errcode" in error && error.errcode === SQLITE_BUSY)) throw error;
-    throw new CommandError(`Another Holdfast is running on ${state}. Stop it, or give this one its own --state.`);
+    const pid = readTextIfPresent(pidFile)?.trim() || "unknown";
+    throw new CommandError(
+      `Another Holdfast is running on ${state} (process ${pid}). Stop it, or give this one its own --state.`,
+    );
   }
+  writeFileSync(pidFile, `${process.pid}\n`);
   held.add(lock);
   return () => {
     if (held.delete(lock)) lock.close();

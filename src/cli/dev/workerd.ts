@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerOptions } from "miniflare";
 import { CommandError, hasCode } from "../command-error.ts";
 import { note } from "../terminal.ts";
@@ -30,7 +31,7 @@ export async function startWorkerd({ workers, state, port }: WorkerdOptions): Pr
       unsafeTriggerHandlers: true,
       logRequests: false,
       log: new Log(LogLevel.WARN),
-      handleStructuredLogs: ({ message }) => note(message),
+      handleStructuredLogs: ({ message }) => note(stripVTControlCharacters(message)),
     }),
   );
 
