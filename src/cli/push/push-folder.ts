@@ -53,12 +53,11 @@ export async function pushFolder(options: PushOptions): Promise<Pushed> {
     ...deleted.map((path) => [path, null]),
   ];
 
-  const reply = await client.request("POST /v1/agents/{agent}/commits", {
-    params: { agent },
-    // With nothing to send, a dry run still brings the warnings.
-    body: { files: Object.fromEntries(entries), base_commit: head, message, dry_run: dryRun || entries.length === 0 },
-  });
-  return { agent, ...reply, deleted, kept, stale: prune ? [] : unwanted, skipped };
+  const outcome = { agent, deleted, kept, stale: prune ? [] : unwanted, skipped };
+  if (entries.length === 0) return { ...outcome, id: null, changed: [], diagnostics: [] };
+
+  const body = { files: Object.fromEntries(entries), base_commit: head, message, dry_run: dryRun };
+  return { ...outcome, ...(await client.request("POST /v1/agents/{agent}/commits", { params: { agent }, body })) };
 }
 
 function sha256(bytes: Buffer): string {
