@@ -1,63 +1,16 @@
 import type { Risk } from "../contract/agents.ts";
 import type { Script } from "../models/script.ts";
-import type { JsonObject } from "../models/types.ts";
+import type { BuiltinName } from "./builtins.ts";
+import type { PermissionMode } from "./config/agent-yaml.ts";
+import type { BudgetSpec } from "./config/budget.ts";
+import type { HttpToolSpec } from "./config/http-tools.ts";
+import type { Rule } from "./config/rules.ts";
+import type { SubagentSpec } from "./config/subagents.ts";
 
-export type CapAction = "skip" | "wait" | "fallback" | "alert";
-export type PermissionMode = "safe" | "edit" | "yolo";
-
-/** Caps in dollars. Null is no cap; zero stops paid calls. */
-export interface BudgetSpec {
-  per_run_usd: number | null;
-  daily_usd: number | null;
-  monthly_usd: number | null;
-  per_session_daily_usd: number | null;
-  daily_action: CapAction;
-  monthly_action: CapAction;
-  ceiling_multiple: number;
-  warn_at: number[];
-}
-
-export interface HttpToolSpec {
-  description: string;
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  url: string;
-  headers: Record<string, string>;
-  /** Inputs that the runtime fills from templates; the model neither sees nor overrides them. */
-  bind: Record<string, string>;
-  input_schema: JsonObject;
-  risk: Risk;
-  idempotent: boolean;
-  expect?: JsonObject;
-  max_calls?: number;
-  timeout_s: number;
-}
-
-export interface SubagentSpec {
-  description: string;
-  instructions: string;
-  /** A subset of the agent's tools. By default, all but `delegate` and the sub-agents. */
-  tools?: string[];
-  model?: string;
-  max_steps: number;
-}
-
-/** Matches calls of the tools whose name fits the glob, and whose input meets every condition. */
-export interface Rule {
-  tool: string;
-  /** By dotted path into the input. */
-  when: Record<string, Condition>;
-}
-
-export interface Condition {
-  equals?: unknown;
-  one_of?: unknown[];
-  above?: number;
-  at_least?: number;
-  below?: number;
-  at_most?: number;
-  /** A glob, in which `*` is any text. */
-  matches?: string;
-}
+export { BUILTIN_NAMES } from "./builtins.ts";
+export type { CapAction } from "./config/budget.ts";
+export type { Condition } from "./config/rules.ts";
+export type { BudgetSpec, BuiltinName, HttpToolSpec, PermissionMode, Rule, SubagentSpec };
 
 export interface Skill {
   name: string;
@@ -88,7 +41,7 @@ export interface AgentSpec {
   delegates: string[];
   max_delegation_depth: number;
   subagents: Record<string, SubagentSpec>;
-  /** Prefixes inside the folder, such as `workspace/`. Read-only beats write. */
+  /** Prefixes inside the folder, such as `workspace/`; the empty one is all of it. Ask `mayWrite`. */
   write_paths: string[];
   read_only_paths: string[];
   /** The part of the system prompt that changes only with the configuration: instructions, persona, goal, tools.md. */
@@ -99,6 +52,3 @@ export interface AgentSpec {
   /** One string for each entry that names a secret, which changes whenever that entry does. */
   secret_entries: string[];
 }
-
-export const BUILTIN_NAMES = ["read_file", "load_skill", "atomic_capture", "ask_helpers", "delegate"] as const;
-export type BuiltinName = (typeof BUILTIN_NAMES)[number];

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { HelperOptions } from "../contract/runs.ts";
+import type { JsonObject } from "../models/types.ts";
+
+export const BUILTIN_NAMES = ["read_file", "load_skill", "atomic_capture", "ask_helpers", "delegate"] as const;
+export type BuiltinName = (typeof BUILTIN_NAMES)[number];
+
+export const DEFAULT_BUILTINS: readonly BuiltinName[] = ["read_file", "load_skill", "atomic_capture"];
+
+function inputs(types: Record<string, string>): JsonObject {
+  return { properties: Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }])) };
+}
+
+/** Enough of each tool's input schema to tell whether a rule's `when` can ever match. */
+export const BUILTIN_INPUTS: Record<BuiltinName, JsonObject> = {
+  read_file: inputs({ path: "string", offset: "integer", limit: "integer" }),
+  load_skill: inputs({ skill_name: "string" }),
+  atomic_capture: inputs({
+    type: "string",
+    name: "string",
+    description: "string",
+    confidence: "string",
+    sources: "array",
+    body: "string",
+    supersedes: "string",
+    merge_into: "string",
+    expires_at: "string",
+    pinned: "boolean",
+    tags: "array",
+  }),
+  ask_helpers: z.toJSONSchema(HelperOptions.omit({ model: true }), { io: "input" }),
+  delegate: inputs({ agent: "string", input: "string" }),
+};
+
+export const SUBAGENT_INPUTS = inputs({ input: "string" });

@@ -1,0 +1,60 @@
+import { splitModel } from "../models/names.ts";
+import { Script } from "../models/script.ts";
+import type { AgentSpec } from "./agent-spec.ts";
+import { checkYaml, readYaml } from "./checked-yaml.ts";
+import { type Context, choose } from "./choose.ts";
+import type { ModelFile } from "./markdown/model.ts";
+import { fileNameOf } from "./note.ts";
+import { closest, type Placed, quote } from "./report.ts";
+import { type Sources, sourcesUnder } from "./sources.ts";
+
+/** Gives the text of a warning for a model that cannot be called as things stand. */
+export type CheckModel = (qualified: string) => string | undefined;
+
+type Models = Pick<AgentSpec, "model" | "fallback_model" | "helper_model" | "scripts">;
+
+export function compileModels(
+  context: Context,
+  { vault, sources, checkModel }: { vault: ModelFile; sources: Sources; checkModel?: CheckModel },
+): Models {
+  const { report } = context;
+  const { keys, file } = context.config;
+  const scriptFiles = new Map(
+    sourcesUnder(sources, "scripted/").map((source) => [fileNameOf(source.path).replace(/\.\w+$/, ""), source]),
+  );
+
+  function checked(model: Placed<string> | undefined): string | undefined {
+    if (!model) return undefined;
+    const { provider, name } = splitModel(model.value);
+    if (provider === "scripted" && !scriptFiles.has(name)) {
+      const meant = closest(name, scriptFiles.keys());
+      const remedy = meant ? `did you mean ${quote(`scripted/${meant}`)}?` : "add it, or name a real model";
+      report.error(model.at, `There is no file ${quote(`scripted/${name}.yaml`)}; ${remedy}`);
+    }
+    const warning = provider === "scripted" ? undefined : checkModel?.(model.value);
+    if (warning !== undefined) report.warn(model.at, warning);
+    return model.value;
+  }
+
+  const written = vault.model?.value ? { value: vault.model.value, at: vault.model.at } : undefined;
+  const model = checked(choose(context, "model", keys.model, written));
+  if (model === undefined) {
+    const path = (sources.get("agent.yaml") ?? sources.get("model.md"))?.path ?? "agent.yaml";
+    const remedy = "write `model: PROVIDER/NAME` in agent.yaml, or PROVIDER/NAME under `## Default model` in model.md";
+    report.error(vault.model?.at ?? { path }, `The agent has no model; ${remedy}`);
+  }
+  for (const [name, { model }] of Object.entries(keys.subagents)) {
+    if (model) checked({ value: model, at: file.at("subagents", name, "model") });
+  }
+  const scripts = [...scriptFiles].flatMap(([name, source]) => {
+    const yaml = readYaml(source, report);
+    const script = yaml && checkYaml(yaml, Script, report);
+    return script ? [[name, script] as const] : [];
+  });
+  return {
+    model: model ?? "",
+    fallback_model: checked(choose(context, "fallback_model", keys.fallback_model, vault.fallback)),
+    helper_model: checked(choose(context, "helper_model", keys.helper_model, undefined)),
+    scripts: Object.fromEntries(scripts),
+  };
+}

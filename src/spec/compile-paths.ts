@@ -1,0 +1,52 @@
+import type { AgentSpec } from "./agent-spec.ts";
+import { type Context, choose } from "./choose.ts";
+import { INDEX_PATH } from "./index-format.ts";
+import type { ListedPath, ToolsFile } from "./markdown/tools.ts";
+import { isProtected, mayWrite, toPrefix } from "./paths.ts";
+import { type Placed, quote } from "./report.ts";
+
+const DEFAULT_WRITE_PATHS = ["memory/", "workspace/", "journal/", "wiki/", "output/"];
+
+type Paths = Pick<AgentSpec, "write_paths" | "read_only_paths">;
+
+export function compilePaths(context: Context, vault: ToolsFile, offersCapture: boolean): Paths {
+  const { config, report } = context;
+
+  function prefixes(key: keyof Paths, fromVault: Placed<ListedPath[]> | undefined): Placed<string[]> | undefined {
+    const own = config.keys[key]?.map((written, index) => ({
+      value: { written, prefix: toPrefix(written) },
+      at: config.file.at(key, index),
+    }));
+    const found = choose(context, key, own, fromVault);
+    if (!found) return undefined;
+    const kept = found.value.flatMap(({ value: { written, prefix }, at }) => {
+      if (prefix === null) {
+        // In agent.yaml, `/memory/` was surely meant to protect `memory/`.
+        const say = own && key === "read_only_paths" ? report.error : report.warn;
+        say(
+          at,
+          `${quote(written)} is outside the agent's folder and has no effect; write a path inside it, as memory/`,
+        );
+      } else if (/[*?<>{}]/.test(prefix)) {
+        const say = key === "read_only_paths" ? report.error : report.warn;
+        say(at, `${quote(written)} is a pattern, which matches nothing here; name a folder or a file`);
+      } else if (key === "write_paths" && isProtected(prefix)) {
+        report.warn(at, `An agent never writes ${quote(prefix)}, which defines it; remove this path`);
+      } else return [prefix];
+      return [];
+    });
+    return { value: [...new Set(kept)], at: found.at };
+  }
+
+  const write = prefixes("write_paths", vault.writePaths);
+  const readOnly = prefixes("read_only_paths", vault.readOnlyPaths);
+  const paths = { write_paths: write?.value ?? DEFAULT_WRITE_PATHS, read_only_paths: readOnly?.value ?? [] };
+  const cause = mayWrite({ ...paths, read_only_paths: [] }, INDEX_PATH) ? readOnly : write;
+  if (offersCapture && cause && !mayWrite(paths, INDEX_PATH)) {
+    report.warn(
+      cause.at,
+      "The agent cannot write memory/, so every capture will fail; allow it, or disable atomic_capture",
+    );
+  }
+  return paths;
+}

@@ -1,0 +1,119 @@
+import type { Risk } from "../contract/agents.ts";
+import type { JsonObject } from "../models/types.ts";
+import type { AgentSpec } from "./agent-spec.ts";
+import { BUILTIN_INPUTS, BUILTIN_NAMES, type BuiltinName, DEFAULT_BUILTINS, SUBAGENT_INPUTS } from "./builtins.ts";
+import { checkRules, RESERVED_TOOLS } from "./check-rules.ts";
+import { type Context, choose } from "./choose.ts";
+import { MAX_TOOLS } from "./config/fields.ts";
+import type { HttpToolSpec } from "./config/http-tools.ts";
+import { matchesGlob } from "./glob.ts";
+import { closest, type Placed, quote, suggest } from "./report.ts";
+import { propertiesOf } from "./schema-walk.ts";
+import { valueAt } from "./templates.ts";
+import { UNBUILT_TOOLS } from "./unbuilt.ts";
+
+type Tools = Pick<AgentSpec, "builtin_tools" | "http_tools" | "subagents" | "tool_risks">;
+
+interface Folder {
+  hasSkills: boolean;
+  hasDelegates: boolean;
+  risks: ReadonlyMap<string, Placed<Risk>>;
+}
+
+export function compileTools(context: Context, folder: Folder): Tools {
+  const { keys, file } = context.config;
+  checkNames(context);
+  const builtins = builtinsOf(context, folder);
+  const inputs = new Map([
+    ...builtins.map((name) => [name, BUILTIN_INPUTS[name]] as const),
+    ...Object.entries(keys.http_tools).map(([name, tool]) => [name, withBoundInputs(tool)] as const),
+    ...Object.keys(keys.subagents).map((name) => [name, SUBAGENT_INPUTS] as const),
+  ]);
+  // Rules are checked before tools are disabled, so that turning a tool off never means rewriting its rules.
+  checkRules(context, inputs);
+
+  const isEnabled = (name: string) => !keys.disabled_tools.some((glob) => matchesGlob(glob, name));
+  const enabled = <Tool>(tools: Record<string, Tool>) =>
+    Object.fromEntries(Object.entries(tools).filter(([name]) => isEnabled(name)));
+  const offered = [...inputs.keys()].filter(isEnabled);
+  if (offered.length > MAX_TOOLS) {
+    context.report.error(file.at("http_tools"), `An agent has at most ${MAX_TOOLS} tools; remove some`);
+  }
+  checkSubagentTools(context, offered, isEnabled);
+  return {
+    builtin_tools: builtins.filter(isEnabled),
+    http_tools: enabled(keys.http_tools),
+    subagents: enabled(keys.subagents),
+    tool_risks: risksOf(context, folder.risks, [...inputs.keys()]),
+  };
+}
+
+function checkNames({ config: { keys, file }, report }: Context): void {
+  for (const section of ["http_tools", "subagents"] as const) {
+    for (const name of Object.keys(keys[section])) {
+      const taken = (by: string) =>
+        report.error(file.at(section, name), `${quote(name)} is ${by}; choose another name`);
+      if (RESERVED_TOOLS.includes(name)) taken("a built-in tool");
+      else if (section === "subagents" && Object.hasOwn(keys.http_tools, name)) taken("in `http_tools` too");
+    }
+  }
+}
+
+function builtinsOf({ config: { keys, file }, report }: Context, { hasSkills, hasDelegates }: Folder): BuiltinName[] {
+  const named: readonly string[] = keys.tools ?? DEFAULT_BUILTINS;
+  const isOffered: Record<BuiltinName, boolean> = {
+    read_file: named.includes("read_file"),
+    load_skill: named.includes("load_skill") && hasSkills,
+    atomic_capture: named.includes("atomic_capture"),
+    ask_helpers: named.includes("ask_helpers") || keys.helper_model !== undefined,
+    delegate: hasDelegates,
+  };
+  for (const [index, name] of (keys.tools ?? []).entries()) {
+    const at = file.at("tools", index);
+    const builtin = BUILTIN_NAMES.find((known) => known === name);
+    const needs = name === "delegate" ? "`delegates`" : "a skill under skills/";
+    if (builtin) {
+      if (!isOffered[builtin]) report.warn(at, `${quote(name)} is not offered until the agent has ${needs}`);
+    } else if (UNBUILT_TOOLS.includes(name)) {
+      report.error(at, `This version of Holdfast does not support ${quote(name)}; remove it`);
+    } else if (Object.hasOwn(keys.http_tools, name) || Object.hasOwn(keys.subagents, name)) {
+      report.error(at, `\`tools\` lists built-in tools only, and ${quote(name)} is offered without it; remove it here`);
+    } else report.error(at, `There is no built-in tool ${quote(name)}; ${suggest(name, BUILTIN_NAMES)}`);
+  }
+  return BUILTIN_NAMES.filter((name) => isOffered[name]);
+}
+
+function withBoundInputs({ input_schema, bind }: HttpToolSpec): JsonObject {
+  const bound = Object.keys(bind).map((name) => [name, { type: "string" }] as const);
+  if (bound.length === 0) return input_schema;
+  return { ...input_schema, properties: { ...propertiesOf(input_schema), ...Object.fromEntries(bound) } };
+}
+
+function checkSubagentTools(context: Context, offered: string[], isEnabled: (name: string) => boolean): void {
+  const { keys, file } = context.config;
+  const lendable = offered.filter((name) => !Object.hasOwn(keys.subagents, name));
+  for (const [subagent, { tools = [] }] of Object.entries(keys.subagents)) {
+    for (const [index, name] of tools.entries()) {
+      if (lendable.includes(name) || !isEnabled(subagent)) continue;
+      const message = `A sub-agent has only its agent's tools, and no sub-agents, so not ${quote(name)}`;
+      context.report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, lendable)}`);
+    }
+  }
+}
+
+function risksOf(context: Context, classified: Folder["risks"], tools: string[]): Record<string, Risk> {
+  const { config, report } = context;
+  const risks = [...classified].flatMap(([name, risk]) => {
+    if (!tools.includes(name)) {
+      const meant = RESERVED_TOOLS.includes(name) ? undefined : closest(name, tools);
+      if (meant) report.error(risk.at, `The agent has no tool ${quote(name)}; did you mean ${quote(meant)}?`);
+      else report.warn(risk.at, `The agent has no tool ${quote(name)}, so this has no effect; remove it`);
+      return [];
+    }
+    const key = `http_tools.${name}.risk`;
+    const own = valueAt(config.file.value, key) === undefined ? undefined : config.keys.http_tools[name]?.risk;
+    choose(context, key, own, risk);
+    return own === undefined ? [[name, risk.value] as const] : [];
+  });
+  return Object.fromEntries(risks);
+}

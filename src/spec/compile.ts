@@ -1,0 +1,86 @@
+import type { Diagnostic } from "../contract/agents.ts";
+import { MIB } from "../contract/limits.ts";
+import type { AgentSpec } from "./agent-spec.ts";
+import { type Context, choose } from "./choose.ts";
+import { compileBudget } from "./compile-budget.ts";
+import { type CheckModel, compileModels } from "./compile-models.ts";
+import { compilePaths } from "./compile-paths.ts";
+import { compileTools } from "./compile-tools.ts";
+import { readAgentYaml } from "./config/agent-yaml.ts";
+import { readModelFile } from "./markdown/model.ts";
+import { personaOf } from "./markdown/persona.ts";
+import { readRoster } from "./markdown/roster.ts";
+import { readSkills } from "./markdown/skills.ts";
+import { readToolsFile } from "./markdown/tools.ts";
+import { reportUnenforced } from "./markdown/unenforced.ts";
+import { createReport, type Placed } from "./report.ts";
+import { secretEntries } from "./secret-entries.ts";
+import { collectSources } from "./sources.ts";
+
+const DEFAULT_OUTPUT_TOKENS = 4000;
+/** A spec is stored in one SQLite row, which holds 2 MB. */
+const MAX_SPEC_BYTES = MIB;
+
+export interface Compiled {
+  /** Null exactly when there is an error among the diagnostics. */
+  spec: AgentSpec | null;
+  diagnostics: Diagnostic[];
+}
+
+/** Turns an agent's folder into its spec. `files` holds the text of every path that `isSource`. */
+export function compileAgent(
+  { name, files }: { name: string; files: ReadonlyMap<string, string> },
+  { checkModel }: { checkModel?: CheckModel } = {},
+): Compiled {
+  const report = createReport();
+  const sources = collectSources(files, report);
+  const modelFile = readModelFile(sources.get("model.md"), report);
+  const toolsFile = readToolsFile(sources.get("tools.md"), name, report);
+  const roster = readRoster(sources.get("roster.md"), report);
+  const skills = readSkills(sources, report);
+  reportUnenforced(sources, report);
+  const config = readAgentYaml(sources.get("agent.yaml"), report);
+  if (!config) return { spec: null, diagnostics: report.diagnostics() };
+
+  const context = { config, report };
+  const { keys } = config;
+  const models = compileModels(context, { vault: modelFile, sources, checkModel });
+  const delegates = delegatesOf(context, name, roster);
+  const folder = { hasSkills: skills.length > 0, hasDelegates: delegates.length > 0, risks: toolsFile.risks };
+  const tools = compileTools(context, folder);
+  const outputTokens = choose(context, "max_output_tokens", keys.max_output_tokens, modelFile.maxOutputTokens);
+  const spec: AgentSpec = {
+    description: keys.description,
+    ...models,
+    max_output_tokens: outputTokens?.value ?? DEFAULT_OUTPUT_TOKENS,
+    context_window: keys.context_window,
+    max_steps: keys.max_steps,
+    max_concurrent_runs: keys.max_concurrent_runs,
+    budget: compileBudget(context, modelFile.guardrails, models.fallback_model !== undefined),
+    permission_mode: keys.permission_mode,
+    allow: keys.allow,
+    ask: keys.ask,
+    deny: keys.deny,
+    ...tools,
+    delegates,
+    max_delegation_depth: keys.max_delegation_depth,
+    ...compilePaths(context, toolsFile, tools.builtin_tools.includes("atomic_capture")),
+    persona: personaOf(keys.instructions, sources),
+    skills,
+    secret_entries: secretEntries(config.file.value),
+  };
+  if (new TextEncoder().encode(JSON.stringify(spec)).length > MAX_SPEC_BYTES) {
+    const [largest] = [...sources.values()].sort((a, b) => b.text.length - a.text.length);
+    const message = "The persona, configuration and scripts come to more than 1 MiB; move text into skills or wiki/";
+    report.error({ path: largest?.path ?? "agent.yaml" }, message);
+  }
+  return { spec: report.failed() ? null : spec, diagnostics: report.diagnostics() };
+}
+
+function delegatesOf(context: Context, agent: string, roster: Placed<string[]> | undefined): string[] {
+  const found = choose(context, "delegates", context.config.keys.delegates, roster);
+  if (found?.value.includes(agent)) {
+    context.report.warn(found.at, `An agent cannot delegate to itself, so such calls will fail; remove \`${agent}\``);
+  }
+  return [...new Set(found?.value)];
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { AgentName, OutputTokens } from "../../contract/fields.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
+import type { Report } from "../report.ts";
+import type { Source } from "../sources.ts";
+import { isMapping } from "../text/yaml.ts";
+import { UNBUILT_KEYS } from "../unbuilt.ts";
+import { Budget } from "./budget.ts";
+import { Description, MAX_TOOLS, Model, Steps, ToolGlob, ToolName } from "./fields.ts";
+import { HttpTools } from "./http-tools.ts";
+import { Rules } from "./rules.ts";
+import { Subagents } from "./subagents.ts";
+
+const PermissionMode = z.enum(["safe", "edit", "yolo"]);
+export type PermissionMode = z.infer<typeof PermissionMode>;
+
+const Paths = z.array(z.string().trim().min(1).max(LIMITS.pathBytes)).max(100);
+
+/** A key that a vault can set too has no default here, so that we can tell whether it was written. */
+const AgentYaml = z.strictObject({
+  description: Description,
+  instructions: z.string().trim().default(""),
+  model: Model.optional(),
+  fallback_model: Model.optional(),
+  helper_model: Model.optional(),
+  max_output_tokens: OutputTokens.optional(),
+  context_window: z.int().min(1).max(100_000_000).optional(),
+  max_steps: Steps.default(25),
+  max_concurrent_runs: z.int().min(1).max(256).default(1),
+  budget: Budget.default({}),
+  permission_mode: PermissionMode.default("edit"),
+  allow: Rules,
+  ask: Rules,
+  deny: Rules,
+  tools: z.array(ToolName).max(MAX_TOOLS).optional(),
+  disabled_tools: z.array(ToolGlob).max(MAX_TOOLS).default([]),
+  write_paths: Paths.optional(),
+  read_only_paths: Paths.optional(),
+  http_tools: HttpTools,
+  delegates: z.array(AgentName).max(200).optional(),
+  max_delegation_depth: z.int().min(1).max(LIMITS.delegationDepth).default(1),
+  subagents: Subagents,
+});
+export type AgentYaml = z.infer<typeof AgentYaml>;
+
+export interface Config {
+  keys: AgentYaml;
+  /** As written, with no defaults. */
+  file: YamlFile;
+}
+
+/** Undefined if the file has errors. No file at all reads as an empty one. */
+export function readAgentYaml(source: Source | undefined, report: Report): Config | undefined {
+  const file = readYaml(source ?? { path: "agent.yaml", text: "" }, report);
+  if (!file) return undefined;
+  const keys = checkYaml(withoutUnbuiltKeys(file, report), AgentYaml, report);
+  return keys && { keys, file };
+}
+
+function withoutUnbuiltKeys(file: YamlFile, report: Report): YamlFile {
+  if (!isMapping(file.value)) return file;
+  const entries = Object.entries(file.value);
+  for (const [key] of entries.filter(([key]) => UNBUILT_KEYS.includes(key))) {
+    report.error(file.at(key), `This version of Holdfast does not support \`${key}\`; remove it`);
+  }
+  return { ...file, value: Object.fromEntries(entries.filter(([key]) => !UNBUILT_KEYS.includes(key))) };
+}

@@ -1,0 +1,69 @@
+import { Validator } from "@cfworker/json-schema";
+import { z } from "zod";
+import { messageOf } from "../../contract/errors.ts";
+import type { JsonObject } from "../../models/types.ts";
+import { resolve } from "../schema-walk.ts";
+
+const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
+const Count = z.int().min(0);
+const Names = z.array(z.string());
+const Pattern = z.string().refine((source) => {
+  try {
+    return Boolean(new RegExp(source, "u"));
+  } catch {
+    return false;
+  }
+}, "write a valid regular expression");
+
+const Subschema: z.ZodType = z.lazy(() => z.union([z.boolean(), Keywords], "write a schema, such as {type: string}"));
+const Subschemas = z.array(Subschema).min(1);
+const SubschemasByName = z.record(z.string(), Subschema);
+
+function each(schema: z.ZodType, keywords: string) {
+  return Object.fromEntries(keywords.split(" ").map((keyword) => [keyword, schema.optional()]));
+}
+
+/** JSON Schema 2020-12. Validators skip a keyword that they don't know, so `maximun: 50` would lift a limit unseen. */
+const Keywords: z.ZodType<JsonObject> = z.strictObject({
+  ...each(z.union([Type, z.array(Type).min(1)]), "type"),
+  ...each(z.string(), "$schema $ref $comment title description format contentEncoding contentMediaType"),
+  ...each(SubschemasByName, "properties dependentSchemas $defs definitions"),
+  ...each(z.record(Pattern, Subschema), "patternProperties"),
+  ...each(Names, "required"),
+  ...each(z.record(z.string(), Names), "dependentRequired"),
+  ...each(Subschema, "items contains additionalProperties unevaluatedProperties unevaluatedItems propertyNames"),
+  ...each(Subschema, "not if then else"),
+  ...each(Subschemas, "allOf anyOf oneOf prefixItems"),
+  ...each(z.number(), "minimum maximum exclusiveMinimum exclusiveMaximum"),
+  ...each(z.number().positive(), "multipleOf"),
+  ...each(Count, "minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties"),
+  ...each(Pattern, "pattern"),
+  ...each(z.array(z.unknown()).min(1), "enum examples"),
+  ...each(z.unknown(), "const default"),
+  ...each(z.boolean(), "uniqueItems deprecated readOnly writeOnly"),
+});
+
+export const InputSchema = Keywords.superRefine((schema, context) => {
+  const problem = problemOf(schema);
+  if (problem !== undefined) context.addIssue(problem);
+});
+
+function problemOf(schema: JsonObject): string | undefined {
+  if (schema.type !== "object") return "a tool's input is an object; write `type: object`, with `properties`";
+  const dangling = referencesIn(schema).find((ref) => resolve(schema, ref) === undefined);
+  if (dangling !== undefined)
+    return `the $ref ${dangling} points to nothing in this schema; write it like #/$defs/name`;
+  try {
+    new Validator(structuredClone(schema), "2020-12").validate({});
+    return undefined;
+  } catch (error) {
+    return error instanceof RangeError ? "a $ref leads back to itself; break the loop" : messageOf(error);
+  }
+}
+
+function referencesIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    key === "$ref" && typeof inner === "string" ? [inner] : referencesIn(inner),
+  );
+}

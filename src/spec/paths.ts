@@ -1,0 +1,78 @@
+import { KIB } from "../contract/limits.ts";
+
+export const MAX_SOURCE_BYTES = 128 * KIB;
+
+const VAULT_FILES = ["model", "tools", "roster", "mcp", "goal", "judges", "mandates", "policy", "serve"];
+const ROOT_SOURCES = ["agent.yaml", "tools.override.md", "persona.link.md", ...VAULT_FILES.map((stem) => `${stem}.md`)];
+const NESTED_SOURCE = /^(persona\/[^/]+\.md|skills\/[^/]+\/skill\.md|scripted\/[^/]+\.yaml)$/;
+
+/** Names that were probably meant for a file that can hold a cap or a gate. */
+const MISNAMED: [RegExp, string][] = [
+  [/^agents?\.(yaml|json|toml|txt)$/, "agent.yaml"],
+  [/^models?\.(md|yaml|txt)$/, "model.md"],
+  [/^tools?\.(md|yaml|txt)$/, "tools.md"],
+  [/^judges?\.(md|yaml)$/, "judges.md"],
+  [/^mandates?\.(md|yaml)$/, "mandates.md"],
+  [/^polic(y|ies)\.(md|yaml)$/, "policy.md"],
+];
+
+/** One spelling for paths that differ only in letter case, or in `.yml` and `.markdown`. */
+function standardSpelling(path: string): string {
+  return path
+    .toLowerCase()
+    .replace(/\.yml$/, ".yaml")
+    .replace(/\.markdown$/, ".md");
+}
+
+/** The lower-case name under which the compiler reads this file, if it does. */
+export function sourceName(path: string): string | undefined {
+  const name = standardSpelling(path);
+  return ROOT_SOURCES.includes(name) || NESTED_SOURCE.test(name) ? name : undefined;
+}
+
+/** The source that this file was probably meant to be, as `model.md` for `models.md` or `model.md.txt`. */
+export function intendedSource(path: string): string | undefined {
+  if (sourceName(path) !== undefined) return undefined;
+  const trimmed = path.trim().replace(/(\.(?:md|ya?ml))\.(?:txt|md|ya?ml)$/i, "$1");
+  if (sourceName(trimmed) !== undefined) return trimmed;
+  return MISNAMED.find(([pattern]) => pattern.test(standardSpelling(trimmed)))?.[1];
+}
+
+/** Whether the compiler must be given this file. */
+export function isSource(path: string): boolean {
+  return sourceName(path) !== undefined || intendedSource(path) !== undefined;
+}
+
+/** What an agent never writes itself, whatever its write paths say. */
+export function isProtected(path: string): boolean {
+  return isSource(path) || /^(persona|skills|scripted|evals)(\/|$)/i.test(path);
+}
+
+export function isNote(path: string): boolean {
+  return /^memory\/[^/]+\.[mM][dD]$/.test(path) && path.toLowerCase() !== "memory/index.md";
+}
+
+/** Whether an agent may write this normalised path. Another letter case never gets round a read-only path. */
+export function mayWrite(spec: { write_paths: string[]; read_only_paths: string[] }, path: string): boolean {
+  const folded = (text: string) => text.normalize().toLowerCase();
+  return (
+    !isProtected(path) &&
+    spec.write_paths.some((prefix) => `${path}/`.startsWith(prefix)) &&
+    !spec.read_only_paths.some((prefix) => folded(`${path}/`).startsWith(folded(prefix)))
+  );
+}
+
+/** A written path as a prefix: `./notes` is `notes/`, and `.` is empty. Null if it lies outside the folder. */
+export function toPrefix(written: string): string | null {
+  const path = written.trim().replaceAll("\\", "/");
+  const segments = path.split("/").filter((segment) => segment !== "" && segment !== ".");
+  if (isAbsolute(path) || segments.includes("..")) return null;
+  while (/^\*+$/.test(segments.at(-1) ?? "")) segments.pop();
+  const prefix = segments.join("/");
+  const isFile = /\.\w+$/.test(prefix) && path.endsWith(prefix);
+  return prefix === "" || isFile ? prefix : `${prefix}/`;
+}
+
+export function isAbsolute(path: string): boolean {
+  return /^([/~$%]|[a-z]:)/i.test(path);
+}

@@ -1,0 +1,34 @@
+import { intendedSource, sourceName } from "./paths.ts";
+import { quote, type Report } from "./report.ts";
+import { plainText } from "./text/lines.ts";
+
+export interface Source {
+  /** As it was committed. */
+  path: string;
+  /** With `\n` line endings and no byte order mark. */
+  text: string;
+}
+
+/** By `sourceName`, in order of that name. */
+export type Sources = ReadonlyMap<string, Source>;
+
+export function collectSources(files: ReadonlyMap<string, string>, report: Report): Sources {
+  const sources = new Map<string, Source>();
+  for (const [path, text] of files) {
+    const intended = intendedSource(path);
+    if (intended !== undefined) {
+      report.error({ path }, `This file is not read; rename it to ${quote(intended)}, or move it into a subfolder`);
+    }
+    const name = sourceName(path);
+    if (name === undefined) continue;
+    const twin = sources.get(name);
+    if (twin) report.error({ path }, `${quote(twin.path)} is another spelling of this file's name; delete one of them`);
+    else sources.set(name, { path, text: plainText(text).replaceAll("\0", "") });
+    if (text.includes("\0")) report.error({ path }, "This file holds NUL characters; save it as plain UTF-8 text");
+  }
+  return new Map([...sources].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function sourcesUnder(sources: Sources, folder: string): Source[] {
+  return [...sources].filter(([name]) => name.startsWith(folder)).map(([, source]) => source);
+}

@@ -1,0 +1,79 @@
+import { HoldfastError } from "../contract/errors.ts";
+import { quote, suggest } from "./report.ts";
+
+export interface TemplateScope {
+  trigger?: unknown;
+  /** With lower-case names. */
+  headers?: Record<string, string>;
+  session?: string | null;
+}
+
+const ROOTS = ["trigger", "headers", "session"];
+const EXPRESSION = /\{\{([^{}]*)\}\}/g;
+const DOTTED_PATH = /^[^\s.|"'[\]()]+(\.[^\s.|"'[\]()]+)*$/;
+const SECRET = /\$\{secrets\.([A-Za-z_][A-Za-z0-9_]{0,127})\}/g;
+
+/** Follows own properties only, so that a path never reaches a prototype. */
+export function valueAt(root: unknown, dottedPath: string): unknown {
+  let value = root;
+  for (const key of dottedPath.split(".")) {
+    if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
+    value = Reflect.get(value, key);
+  }
+  return value;
+}
+
+function alternatives(expression: string): string[] {
+  return expression.split("||").map((path) => path.trim());
+}
+
+/** One pass, so a value that looks like a template stays text. Null and the empty string count as missing. */
+export function renderTemplate(template: string, scope: TemplateScope, { required }: { required: boolean }): string {
+  return template.replace(EXPRESSION, (written, expression: string) => {
+    const value = alternatives(expression)
+      .map((path) => valueAt(scope, path.startsWith("headers.") ? path.toLowerCase() : path))
+      .find((found) => found !== undefined && found !== null && found !== "");
+    if (value !== undefined) return typeof value === "string" ? value : JSON.stringify(value);
+    if (!required) return "";
+    throw new HoldfastError("invalid_request", `${quote(written)} has no value in this run; start the run with one`);
+  });
+}
+
+export function templateProblem(template: string): string | undefined {
+  if (/\{\s*secrets?\./i.test(template)) return "a secret works only in `url` and `headers`";
+  if (/\{\{|\{\s*(trigger|headers|session)\b/.test(template.replace(EXPRESSION, ""))) {
+    return "its braces do not pair up; write `{{trigger.field}}`";
+  }
+  for (const [, expression = ""] of template.matchAll(EXPRESSION)) {
+    for (const path of alternatives(expression)) {
+      const [root = "", ...rest] = path.split(".");
+      if (!DOTTED_PATH.test(path)) return `${quote(path)} is not a dotted path; write \`{{trigger.a.b || session}}\``;
+      if (!ROOTS.includes(root)) return `a template cannot see ${quote(root)}; ${suggest(root, ROOTS)}`;
+      if (root === "session" && rest.length > 0) return "`session` is a name and has no fields; write `{{session}}`";
+    }
+  }
+  return undefined;
+}
+
+export function secretNames(text: string): string[] {
+  return [...new Set(Array.from(text.matchAll(SECRET), ([, name = ""]) => name))];
+}
+
+/** Only for text from the agent's own configuration, never for text from a model or a payload. */
+export function fillSecrets(text: string, values: ReadonlyMap<string, string>): string {
+  return text.replace(SECRET, (_, name: string) => {
+    const value = values.get(name);
+    if (value !== undefined) return value;
+    throw new HoldfastError("not_configured", `The secret ${name} is not set; set it with PUT /v1/secrets/${name}`);
+  });
+}
+
+/** The text with a stand-in for each secret, to check its shape without their values. */
+export function maskSecrets(text: string, standIn: string): string {
+  return text.replace(SECRET, () => standIn);
+}
+
+export function secretProblem(text: string): string | undefined {
+  if (!/\$\{|[${(]\s*secrets?[.:]/i.test(maskSecrets(text, ""))) return undefined;
+  return "write a secret as `${secrets.NAME}`, with a name of letters, digits and _";
+}

@@ -1,0 +1,91 @@
+import { stringify } from "yaml";
+import { KIB } from "../../contract/limits.ts";
+import { lineEndingOf, plainText } from "./lines.ts";
+import { isMapping, parseYaml } from "./yaml.ts";
+
+export interface FrontMatter {
+  /** If it is broken, whatever could be read key by key. */
+  fields: Record<string, unknown>;
+  body: string;
+  problem?: { line: number; message: string };
+  lineOf(key: string): number;
+}
+
+/** More than this is not front matter that anybody wrote, and a commit may hold 2,000 notes. */
+const MAX_FRONT_MATTER_CHARS = 16 * KIB;
+
+const OPENER = /^\s*---[ \t]*\n/;
+const CLOSER = /^(?:---|\.\.\.)[ \t]*(?:\n|$)/m;
+const TOP_LEVEL_KEY = /^["']?([\w-]+)["']?[ \t]*:/;
+
+function split(text: string): { yaml?: string; firstLine: number; body: string; unclosed?: true } {
+  const opener = OPENER.exec(text)?.[0];
+  if (opener === undefined) return { firstLine: 1, body: text };
+  const rest = text.slice(opener.length);
+  const firstLine = opener.split("\n").length;
+  const closer = CLOSER.exec(rest);
+  if (!closer || closer.index > MAX_FRONT_MATTER_CHARS) return { firstLine, body: text, unclosed: true };
+  return { yaml: rest.slice(0, closer.index), firstLine, body: rest.slice(closer.index + closer[0].length) };
+}
+
+export function readFrontMatter(file: string): FrontMatter {
+  const { yaml, firstLine, body, unclosed } = split(plainText(file));
+  const broken = (fields: Record<string, unknown>, line: number, message: string): FrontMatter => ({
+    fields,
+    body,
+    problem: { line, message },
+    lineOf: () => line,
+  });
+  if (unclosed) {
+    const [head = ""] = body.slice(0, MAX_FRONT_MATTER_CHARS).trimStart().split("\n\n", 1);
+    return broken(recover(head), firstLine - 1, "It is not closed within 16 KiB; end it with a line of `---`");
+  }
+  if (yaml === undefined) return { fields: {}, body, lineOf: () => 1 };
+  const parsed = parseYaml(yaml, firstLine);
+  if (!parsed.ok) return broken(recover(yaml), parsed.line, parsed.message);
+  const fields = parsed.value ?? {};
+  if (!isMapping(fields)) return broken(recover(yaml), firstLine, "It is not a mapping; write lines of `key: value`");
+  return { fields, body, lineOf: (key) => parsed.lineOf([key]) };
+}
+
+/** Each top-level key's line, with the indented lines and list items that follow it. */
+function entriesOf(yaml: string): string[] {
+  return yaml.split(/(?<=\n)(?=[^\s-])/).filter((entry) => entry !== "");
+}
+
+/** Reads each key alone, so that one bad line costs no other. That line's value is taken as plain text. */
+function recover(yaml: string): Record<string, unknown> {
+  return Object.fromEntries(
+    entriesOf(yaml).flatMap((entry) => {
+      const [label, key] = TOP_LEVEL_KEY.exec(entry) ?? [];
+      if (label === undefined || key === undefined) return [];
+      const parsed = parseYaml(entry);
+      return [[key, parsed.ok && isMapping(parsed.value) ? parsed.value[key] : entry.slice(label.length).trim()]];
+    }),
+  );
+}
+
+/** Sets these keys, and the body if given. Other keys, comments and broken lines stay as they were written. */
+export function editFrontMatter(file: string, changes: Record<string, unknown>, body?: string): string {
+  const parts = split(plainText(file));
+  const { fields } = readFrontMatter(file);
+  const keyOf = (entry: string) => TOP_LEVEL_KEY.exec(entry)?.[1];
+  let entries = entriesOf(parts.yaml ?? "");
+  // JSON, or a mapping indented as a whole, has no lines to edit one by one.
+  if (Object.keys(fields).length > 0 && !entries.some(keyOf)) {
+    entries = Object.entries(fields).map(([key, value]) => entryFor(key, value));
+  }
+  for (const [key, value] of Object.entries(changes)) {
+    const entry = entryFor(key, value);
+    const isWritten = entries.some((old) => keyOf(old) === key);
+    entries = isWritten ? entries.map((old) => (keyOf(old) === key ? entry : old)) : [...entries, entry];
+  }
+  const text = `---\n${entries.join("")}---\n${body === undefined ? parts.body : `\n${body}\n`}`;
+  return text.replaceAll("\n", lineEndingOf(file));
+}
+
+/** Other readers of a vault use YAML 1.1, where a date is written bare and the word `no` needs quotes. */
+function entryFor(key: string, value: unknown): string {
+  const isDate = ["captured", "last_seen", "expires_at"].includes(key) && /^\d{4}-\d\d-\d\d$/.test(String(value));
+  return stringify({ [key]: value }, { lineWidth: 0, blockQuote: false, compat: isDate ? null : "yaml-1.1" });
+}
