@@ -2,8 +2,9 @@
 const LAYERS = [
   ["api"],
   ["objects"],
+  ["agents", "triggers"],
   ["runs"],
-  ["tools", "triggers", "review", "teams", "fleet", "access", "ledger"],
+  ["tools", "fleet", "access", "ledger"],
   ["vault"],
   ["spec"],
   ["budget", "models"],

@@ -1,9 +1,6 @@
 import { z } from "zod";
 import type { Endpoints } from "./endpoint.ts";
-import { AgentName, Deleted, PageQuery, pageOf, Time } from "./fields.ts";
-
-export const Scope = z.enum(["read", "run", "write", "approve", "runner", "admin"]);
-export type Scope = z.infer<typeof Scope>;
+import { AgentName, Deleted, PageQuery, pageOf, Scope, Time } from "./fields.ts";
 
 export const Caller = z
   .object({ id: z.string(), name: z.string(), scopes: z.array(Scope), agents: z.array(z.string()).nullable() })

@@ -107,7 +107,7 @@ export const agentEndpoints = {
   },
   "GET /v1/agents/{agent}/versions": {
     summary: "List versions of one file, or of all",
-    scopes: ["read"],
+    scopes: ["read", "write"],
     query: PageQuery.extend({ path: Path.optional() }),
     reply: pageOf(Version),
   },

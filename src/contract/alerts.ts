@@ -2,7 +2,13 @@ import { z } from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { AgentName, PageQuery, pageOf, Time } from "./fields.ts";
 
-export const AlertType = z.enum(["budget.warning", "budget.exceeded", "budget.breached", "outbox.parked"]);
+export const AlertType = z.enum([
+  "budget.warning",
+  "budget.exceeded",
+  "budget.breached",
+  "outbox.parked",
+  "agent.unresponsive",
+]);
 export type AlertType = z.infer<typeof AlertType>;
 
 export const Alert = z
@@ -17,6 +23,9 @@ export const Alert = z
   })
   .meta({ id: "Alert" });
 export type Alert = z.infer<typeof Alert>;
+
+/** An alert as it is raised. Its id names the occasion, so raising it twice gives one alert. */
+export type NewAlert = Omit<Alert, "created_at">;
 
 export const AlertFilter = PageQuery.extend({ agent: AgentName.optional(), type: AlertType.optional() });
 export type AlertFilter = z.infer<typeof AlertFilter>;

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Scope } from "./access.ts";
+import type { Scope } from "./fields.ts";
 
 /** One route of the API, keyed by "METHOD /path". It gives the validation, the OpenAPI entry and the client's types. */
 export interface Endpoint {

@@ -74,3 +74,8 @@ export function failureOf({ code, message, details }: Failure): Failure {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export const noSuchAgent = (name: string) =>
+  new HoldfastError("not_found", `There is no agent ${name}. Make it with \`holdfast push\`.`);
+
+export const noSuchRun = () => new HoldfastError("not_found", "There is no run with that id. GET /v1/runs lists them.");

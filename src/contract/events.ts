@@ -14,6 +14,9 @@ interface Charged {
 export interface EventData {
   "run.started": { id: string; agent: string; at: string };
   "run.waiting": Waiting & { at: string };
+  "run.resumed": { at: string };
+  /** The process died or the runtime failed; the run goes on from its last step. */
+  "run.interrupted": { reason: string; at: string };
   "run.warning": { message: string; at: string };
   "model.started": { call_id: string; model: string; held_usd: number; slot?: number; at: string };
   "text.delta": { text: string };
@@ -23,6 +26,7 @@ export interface EventData {
   "model.discarded": Charged & { reason: string };
   "tool.started": { id: string; name: string; input: unknown; at: string };
   "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
+  "child.started": { id: string; agent: string; trigger: string; at: string };
   "run.ended": Run;
 }
 

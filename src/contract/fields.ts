@@ -15,7 +15,11 @@ export const SecretName = z
     "a secret's name is 1 to 128 letters, digits and _, and starts with no digit",
   );
 
-export const SessionName = z.string().min(1).max(256);
+export const SessionName = z
+  .string()
+  .min(1)
+  .max(256)
+  .regex(/^[^\p{Cc}\p{Surrogate}]*$/u, "a session's name cannot hold control characters");
 export const ModelName = z.string().regex(/^\S{1,200}$/, "a model is NAME or PROVIDER/NAME, without spaces");
 export const OutputTokens = z.int().min(1).max(1_000_000);
 export const Cap = z.number().min(0).max(LIMITS.capUsd);
@@ -30,6 +34,9 @@ export const TimeZone = z.string().refine((timeZone) => {
     return false;
   }
 }, "not an IANA time zone; write it like Europe/Paris");
+
+export const Scope = z.enum(["read", "run", "write", "approve", "runner", "admin"]);
+export type Scope = z.infer<typeof Scope>;
 
 export const ErrorObject = z
   .object({ code: z.string(), message: z.string(), details: z.unknown().optional() })

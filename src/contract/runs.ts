@@ -160,7 +160,6 @@ export const DelegationOptions = z.strictObject({
     .array(z.strictObject({ agent: AgentName, input: Input }))
     .min(1)
     .max(LIMITS.delegatesAtOnce),
-  max_concurrent: z.int().min(1).max(LIMITS.delegatesAtOnce).default(5),
 });
 export type DelegationOptions = z.infer<typeof DelegationOptions>;
 
@@ -219,6 +218,11 @@ export const runEndpoints = {
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(ModelCall),
+  },
+  "GET /v1/runs/{id}/outputs/{ref}": {
+    summary: "Read the whole of a tool's output that was too long for the model",
+    scopes: ["read"],
+    produces: ["text/plain"],
   },
   "POST /v1/runs/{id}/cancel": {
     summary: "Stop a run, its model call and all runs below it",

@@ -1,4 +1,4 @@
-import type { Scope } from "../../contract/access.ts";
+import type { Scope } from "../../contract/fields.ts";
 import { command, commandGroup, type JsonOption, parseList } from "../command.ts";
 import { connect } from "../connect.ts";
 import { time } from "../format.ts";

@@ -1,0 +1,86 @@
+CREATE TABLE `outbox` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`destination` text NOT NULL,
+	`message` text NOT NULL,
+	`parked` text
+);
+--> statement-breakpoint
+CREATE TABLE `run_keys` (
+	`key` text NOT NULL,
+	`fingerprint` text NOT NULL,
+	`run_id` text NOT NULL,
+	`expires_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `run_keys_by_key` ON `run_keys` (`key`);--> statement-breakpoint
+CREATE INDEX `run_keys_by_expiry` ON `run_keys` (`expires_at`);--> statement-breakpoint
+CREATE TABLE `runs` (
+	`seq` integer PRIMARY KEY NOT NULL,
+	`id` text NOT NULL,
+	`session` text,
+	`status` text NOT NULL,
+	`locks` integer NOT NULL,
+	`attempts` integer NOT NULL,
+	`wake_at` integer,
+	`deadline` integer NOT NULL,
+	`ended_at` integer
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `runs_id_unique` ON `runs` (`id`);--> statement-breakpoint
+CREATE INDEX `runs_unfinished` ON `runs` (`seq`) WHERE "runs"."ended_at" is null;--> statement-breakpoint
+CREATE INDEX `runs_by_session` ON `runs` (`session`,`seq`) WHERE "runs"."session" is not null;--> statement-breakpoint
+CREATE TABLE `steps` (
+	`key` integer PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`data` text NOT NULL,
+	`at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `texts` (
+	`id` text PRIMARY KEY NOT NULL,
+	`text` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `commits` (
+	`seq` integer PRIMARY KEY NOT NULL,
+	`id` text NOT NULL,
+	`author` text NOT NULL,
+	`message` text NOT NULL,
+	`run_id` text,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `commits_id_unique` ON `commits` (`id`);--> statement-breakpoint
+CREATE TABLE `files` (
+	`path` text PRIMARY KEY NOT NULL,
+	`version_id` text NOT NULL,
+	`size` integer NOT NULL,
+	`sha256` text NOT NULL,
+	`source` integer NOT NULL,
+	`excerpt` blob
+);
+--> statement-breakpoint
+CREATE INDEX `files_by_source` ON `files` (`source`);--> statement-breakpoint
+CREATE TABLE `notes` (
+	`path` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`description` text NOT NULL,
+	`type` text NOT NULL,
+	`last_seen` text NOT NULL,
+	`pinned` integer NOT NULL,
+	`live` integer NOT NULL,
+	`commit_seq` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `notes_by_recency` ON `notes` (`live`,`pinned`,`last_seen`,`commit_seq`);--> statement-breakpoint
+CREATE TABLE `versions` (
+	`seq` integer PRIMARY KEY NOT NULL,
+	`id` text NOT NULL,
+	`commit_seq` integer NOT NULL,
+	`path` text NOT NULL,
+	`size` integer NOT NULL,
+	`deleted` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `versions_id_unique` ON `versions` (`id`);--> statement-breakpoint
+CREATE INDEX `versions_by_path` ON `versions` (`path`,`seq`);

@@ -1,0 +1,41 @@
+import type { CommitReply } from "../contract/agents.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import { reconsider } from "../runs/receive.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { isSource } from "../spec/paths.ts";
+import type { Changes } from "../vault/changes.ts";
+import type { CommitOptions } from "../vault/vault.ts";
+import { modelChecker } from "./lifecycle.ts";
+
+export type OwnerCommit = Pick<CommitOptions, "author" | "message" | "baseCommit" | "dryRun" | "mayNameSecrets">;
+
+/** A commit from outside. When it returns, its caps are in force. */
+export async function commitFiles(runtime: Runtime, changes: Changes, options: OwnerCommit): Promise<CommitReply> {
+  const { vault, fleet, log } = runtime;
+  const reply = await vault.commit(changes, { ...options, checkModel: await modelChecker(runtime) });
+  if (options.dryRun || !reply.changed.some(isSource)) return reply;
+
+  await fleet.flush();
+  for (const id of log.unfinished.keys()) reconsider(runtime, id);
+  runtime.poke();
+  return reply;
+}
+
+export async function restoreVersion(
+  runtime: Runtime,
+  id: string,
+  options: Omit<OwnerCommit, "message">,
+): Promise<CommitReply> {
+  const { path, bytes } = await runtime.vault.readVersion(id);
+  return commitFiles(runtime, new Map([[path, bytes]]), { ...options, message: `Restore ${path} to version ${id}` });
+}
+
+export async function readFile({ vault }: Runtime, path: string, version: string | undefined): Promise<Uint8Array> {
+  const found = version === undefined ? { path, bytes: await vault.read(path) } : await vault.readVersion(version);
+  if (found.bytes && found.path === path) return found.bytes;
+  const what = version === undefined ? `no file ${path}` : `no content of ${path} at that version`;
+  throw new HoldfastError(
+    "not_found",
+    `The agent has ${what}. Its \`files\` and \`versions\` routes list what there is.`,
+  );
+}

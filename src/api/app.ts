@@ -1,0 +1,34 @@
+import { Hono } from "hono";
+import { HoldfastError } from "../contract/errors.ts";
+import { accessRoutes } from "./access.ts";
+import { agentRoutes } from "./agents.ts";
+import { alertRoutes } from "./alerts.ts";
+import { requireAdminToken } from "./auth.ts";
+import { errorReply } from "./errors.ts";
+import { fileRoutes } from "./files.ts";
+import { moneyRoutes } from "./money.ts";
+import { openApiDocument } from "./openapi.ts";
+import { type App, route } from "./route.ts";
+import { runRoutes } from "./runs.ts";
+import { settingsRoutes } from "./settings.ts";
+
+const RESOURCES = [agentRoutes, fileRoutes, runRoutes, moneyRoutes, alertRoutes, settingsRoutes, accessRoutes];
+
+export function createApp(): App {
+  const app: App = new Hono();
+  route(app, "GET /healthz", () => ({ ok: true as const }));
+  app.use(({ env }, next) => {
+    requireAdminToken(env);
+    return next();
+  });
+  app.get("/openapi.json", async () => Response.json(await openApiDocument()));
+  for (const addRoutes of RESOURCES) addRoutes(app);
+
+  app.notFound(({ req }) =>
+    errorReply(
+      new HoldfastError("not_found", `There is no route ${req.method} ${req.path}. /openapi.json lists them.`),
+    ),
+  );
+  app.onError(errorReply);
+  return app;
+}

@@ -1,0 +1,39 @@
+import { HoldfastError } from "../contract/errors.ts";
+import type { EventPage } from "../runs/follow.ts";
+
+/** Proxies close a stream that is silent for long, so a comment is sent this often. */
+const KEEP_ALIVE_MS = 15_000;
+
+export type ReadEvents = (position: { after: number; waitMs: number }) => Promise<EventPage>;
+
+/** A run's events as SSE, from `Last-Event-ID` to its end. The next page is read only when the client has taken the last. */
+export async function eventStream(read: ReadEvents, lastEventId: string | undefined): Promise<Response> {
+  if (lastEventId && !/^\d{1,15}$/.test(lastEventId)) {
+    throw new HoldfastError("invalid_request", "Last-Event-ID must be the `id` of an event of this run.");
+  }
+  // Read before the headers go out, so that an unknown run is a 404.
+  let page = await read({ after: Number(lastEventId || 0), waitMs: 0 });
+  const send = (controller: ReadableStreamDefaultController<Uint8Array>) => {
+    const text = page.events
+      .map(({ id, event, data }) => `id: ${id}\nevent: ${event}\ndata: ${JSON.stringify(data)}\n\n`)
+      .join("");
+    controller.enqueue(new TextEncoder().encode(text || ":\n\n"));
+    if (page.ended) controller.close();
+  };
+
+  const body = new ReadableStream<Uint8Array>({
+    start: send,
+    async pull(controller) {
+      page = await read({ after: page.next, waitMs: KEEP_ALIVE_MS });
+      send(controller);
+    },
+  });
+  // Compression would hold events back until it had a block's worth.
+  return new Response(body, {
+    headers: {
+      "content-type": "text/event-stream",
+      "cache-control": "no-cache, no-transform",
+      "content-encoding": "identity",
+    },
+  });
+}

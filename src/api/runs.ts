@@ -1,0 +1,102 @@
+import { HoldfastError } from "../contract/errors.ts";
+import type { Route } from "../contract/routes.ts";
+import { listRuns } from "../ledger/lists.ts";
+import { agentOf, ledgerOf } from "../objects/env.ts";
+import type { Admission } from "../runs/accept.ts";
+import type { Order } from "../runs/steps.ts";
+import { actorOf, isAdmin } from "./auth.ts";
+import { eventStream } from "./event-stream.ts";
+import { asDownload } from "./files.ts";
+import { type App, type Call, ownerOfId, route } from "./route.ts";
+
+const MAX_KEY_CHARS = 500;
+
+export function runRoutes(app: App): void {
+  route(app, "POST /v1/agents/{agent}/runs", (call) => {
+    const { session = null, critical, on_busy, timeout_s, wait_s, ...options } = call.body;
+    if (critical && !isAdmin(call.caller))
+      throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
+    const order: Order = {
+      task: { kind: "conversation", ...options },
+      trigger: "api",
+      session,
+      ancestors: [],
+      critical,
+      timeoutS: timeout_s,
+    };
+    return start(call, order, { waitS: wait_s, onBusy: on_busy });
+  });
+
+  route(app, "POST /v1/agents/{agent}/helpers", (call) => {
+    const { timeout_s, wait_s, ...options } = call.body;
+    const order: Order = {
+      task: { kind: "helpers", ...options },
+      trigger: "helper",
+      session: null,
+      ancestors: [],
+      timeoutS: timeout_s,
+    };
+    return start(call, order, { waitS: wait_s });
+  });
+
+  route(app, "POST /v1/agents/{agent}/delegations", (call) => {
+    const { timeout_s, wait_s, ...options } = call.body;
+    const order: Order = {
+      task: { kind: "delegations", ...options },
+      trigger: "api",
+      session: null,
+      ancestors: [],
+      timeoutS: timeout_s,
+    };
+    return start(call, order, { waitS: wait_s });
+  });
+
+  route(app, "GET /v1/runs", ({ env, query, caller }) => listRuns(ledgerOf(env), query, caller.agents));
+
+  route(app, "GET /v1/runs/{id}", (call) =>
+    ownerOfId(call, call.params.id)().getRun(call.params.id, { waitS: call.query.wait_s }),
+  );
+
+  route(app, "GET /v1/runs/{id}/events", (call) => follow(call, call.params.id));
+
+  route(app, "GET /v1/runs/{id}/calls", (call) =>
+    ownerOfId(call, call.params.id)().listCalls(call.params.id, call.query),
+  );
+
+  route(app, "GET /v1/runs/{id}/outputs/{ref}", async (call) => {
+    const bytes = await ownerOfId(call, call.params.id)().readOutput(call.params.id, call.params.ref);
+    if (!bytes)
+      throw new HoldfastError(
+        "not_found",
+        "The run has no such output. Only one that was cut is kept apart, and it names its path.",
+      );
+    return asDownload(bytes, "text/plain; charset=utf-8");
+  });
+
+  route(app, "POST /v1/runs/{id}/cancel", (call) => ownerOfId(call, call.params.id)().cancelRun(call.params.id));
+}
+
+type Request = Pick<Call<Route>, "env" | "caller" | "context">;
+
+async function start(
+  call: Request & { params: { agent: string } },
+  order: Order,
+  { waitS, onBusy }: Pick<Admission, "onBusy"> & { waitS: number },
+): Promise<Response> {
+  const { req } = call.context;
+  const key = req.header("idempotency-key") || undefined;
+  if (key && key.length > MAX_KEY_CHARS)
+    throw new HoldfastError("invalid_request", `An Idempotency-Key has at most ${MAX_KEY_CHARS} characters.`);
+  const streams = req.header("accept")?.includes("text/event-stream");
+
+  const admission = { key: key && `api/${key}`, onBusy, actor: actorOf(call.caller) };
+  const run = await agentOf(call.env, call.params.agent).startRun(order, admission, { waitS: streams ? 0 : waitS });
+  const reply = streams ? await follow(call, run.id) : Response.json(run, { status: run.ended_at ? 200 : 202 });
+  reply.headers.set("location", `/v1/runs/${run.id}`);
+  return reply;
+}
+
+function follow(call: Request, id: string): Promise<Response> {
+  const owner = ownerOfId(call, id);
+  return eventStream((position) => owner().events(id, position), call.context.req.header("last-event-id"));
+}

@@ -1,0 +1,162 @@
+import type { NewAlert } from "../contract/alerts.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { Account } from "../contract/money.ts";
+import type { Clock, Database } from "../storage/database.ts";
+import { isoTime } from "../storage/paging.ts";
+import { Balances } from "./balances.ts";
+import { type Books, decide } from "./decide.ts";
+import type { AccountLimit, HoldAnswer, HoldAsk, HoldClose, HoldRequest } from "./holds.ts";
+import { Line } from "./line.ts";
+import { toDollars } from "./money.ts";
+import { abandonedAlert, breachAlert, thresholdAlert, thresholdsOf } from "./notices.ts";
+import { accountsOf, type Terms } from "./payers.ts";
+import type { OpenHold } from "./schema.ts";
+
+const DAY_MS = 86_400_000;
+
+/** Longer than any run lives: by then nobody will close a hold, or charge an account again. */
+const ABANDONED_MS = LIMITS.runLifetimeS * 1000 + DAY_MS;
+
+/** Longer than any ask stays in flight. */
+const TOMBSTONE_MS = DAY_MS;
+
+export interface AccountsOptions {
+  db: Database;
+  now: Clock;
+  /** Gives the same object for as long as no cap or period has changed. */
+  terms: () => Terms;
+  /** Called inside the transaction that gave rise to the alert. */
+  raise: (alert: NewAlert) => void;
+}
+
+/** Every account of the deployment. Taking and closing are atomic over all payers, and safe to repeat. */
+export class Accounts {
+  readonly #options: AccountsOptions;
+  readonly #balances: Balances;
+  readonly #line = new Line();
+  /** The line is walked on every change, so what each waiting ask pays into is worked out once. */
+  readonly #payers = new WeakMap<HoldAsk, { terms: Terms; accounts: AccountLimit[] }>();
+
+  constructor(options: AccountsOptions) {
+    this.#options = options;
+    this.#balances = new Balances(options.db);
+  }
+
+  get openHolds(): number {
+    return this.#balances.openCount;
+  }
+
+  get waiting(): number {
+    return this.#line.length;
+  }
+
+  take(request: HoldRequest): HoldAnswer {
+    const [{ id, serial }] = request.asks;
+    const earlier = this.#balances.openHold(id);
+    if (earlier && earlier.serial >= serial) return granted(earlier);
+    if (request.asks.some((ask) => this.#balances.isClosed(ask.id))) return { kind: "closed" };
+
+    const now = this.#options.now();
+    const terms = this.#options.terms();
+    return this.#balances.change(() => {
+      // Asked again, so its call has not left: judge it under today's caps. It has had its turn in the line.
+      for (const ask of request.asks) this.#balances.release(ask.id);
+      const books = this.#books(terms);
+      const decision = decide(request, earlier ? books : this.#line.booksFor(id, books, now));
+      if (decision.kind === "wait") {
+        this.#line.join(request, now);
+        return { kind: "wait" };
+      }
+      this.#line.leave(id);
+      if (decision.kind === "refuse") return { kind: "refused", shortfall: decision.shortfall };
+
+      for (const { ask, ...grant } of decision.grants) {
+        this.#balances.open(
+          ask.id,
+          { ...grant, serial: ask.serial, caller: ask.payers[0], day: terms.calendar.day.label },
+          now,
+        );
+      }
+      return granted(this.#balances.openHold(id));
+    });
+  }
+
+  /** Charges each hold to the accounts, and so to the day and month, that it was taken at. */
+  close(closes: HoldClose[]): void {
+    const now = this.#options.now();
+    this.#balances.change(() => {
+      for (const { id, nanos } of closes) {
+        this.#line.leave(id);
+        this.#balances.bury(id, now);
+        const hold = this.#balances.release(id);
+        if (!hold || nanos === 0) continue;
+        for (const account of hold.accounts) this.#charge(account, nanos, now);
+        if (nanos > hold.nanos) this.#options.raise(breachAlert(id, hold, nanos));
+      }
+    });
+  }
+
+  /** The waiting runs that should ask again now. */
+  takeReady(): string[] {
+    return this.#line.length === 0 ? [] : this.#line.takeReady(this.#books(this.#options.terms()), this.#options.now());
+  }
+
+  spentOn({ key }: AccountLimit): number {
+    return this.#balances.balanceOf(key).spent;
+  }
+
+  statement(account: AccountLimit): Account {
+    return {
+      cap_usd: account.cap === null ? null : toDollars(account.cap),
+      limit_usd: account.limit === null ? null : toDollars(account.limit),
+      spent_usd: toDollars(this.spentOn(account)),
+      held_usd: toDollars(this.#balances.heldOn(account.key)),
+      resets_at: isoTime(account.resetsAt ?? 0),
+    };
+  }
+
+  /** Charges in full the holds whose owner has lost its storage, and forgets what can no longer matter. */
+  tidy(): void {
+    const now = this.#options.now();
+    this.#balances.change(() => {
+      for (const id of this.#balances.takenBefore(now - ABANDONED_MS)) {
+        const hold = this.#balances.openHold(id);
+        if (!hold) continue;
+        this.close([{ id, nanos: hold.nanos }]);
+        this.#options.raise(abandonedAlert(id, hold));
+      }
+      this.#balances.forget({ closedBefore: now - TOMBSTONE_MS, chargedBefore: now - ABANDONED_MS });
+    });
+  }
+
+  #charge(account: AccountLimit, nanos: number, now: number): void {
+    const before = this.#balances.balanceOf(account.key);
+    const spent = before.spent + nanos;
+    const crossed = thresholdsOf(account, spent).filter((share) => share > before.warned);
+    this.#balances.setBalance(account.key, { spent, warned: Math.max(before.warned, ...crossed) }, now);
+    for (const share of crossed) this.#options.raise(thresholdAlert(account, share, spent));
+  }
+
+  #books(terms: Terms): Books {
+    return {
+      accountsOf: (ask) => {
+        const known = this.#payers.get(ask);
+        if (known?.terms === terms) return known.accounts;
+        const accounts = accountsOf(ask, terms);
+        this.#payers.set(ask, { terms, accounts });
+        return accounts;
+      },
+      standingOf: (key) => ({
+        spent: this.#balances.balanceOf(key).spent,
+        held: this.#balances.heldOn(key),
+        contended: false,
+      }),
+    };
+  }
+}
+
+function granted(hold: OpenHold | undefined): HoldAnswer {
+  return hold
+    ? { kind: "granted", outputTokens: hold.outputTokens, nanos: hold.nanos, day: hold.day }
+    : { kind: "closed" };
+}

@@ -1,0 +1,65 @@
+import type { Usage } from "../contract/runs.ts";
+import type { BilledUsage } from "../models/types.ts";
+import { costOf, type Price, uncachedCostOf } from "./prices.ts";
+
+/** An answer shorter than this is seldom worth its input, so the output limit is not lowered further. */
+export const MIN_OUTPUT_TOKENS = 256;
+
+/** What a provider adds that is not in the request: role markers, a chat template. */
+const FRAMING_TOKENS = 64;
+
+/** Providers explain tool use to the model in a prompt of their own, of several hundred tokens. */
+const TOOL_PROMPT_TOKENS = 800;
+
+/** A provider's count may differ a little from its bill. */
+const COUNT_MARGIN = 0.005;
+
+/** An earlier call to the same model, whose whole request begins this one. */
+export interface Prefix {
+  requestBytes: number;
+  usage: Usage;
+}
+
+/** At least as many tokens as the provider will bill for a request: no token is shorter than a byte. */
+export function boundInput({ bytes, hasTools, prefix }: { bytes: number; hasTools: boolean; prefix?: Prefix }): number {
+  const whole = bytes + FRAMING_TOKENS + (hasTools ? TOOL_PROMPT_TOKENS : 0);
+  if (!prefix || bytes < prefix.requestBytes) return whole;
+  // The earlier answer is counted in tokens too, since reasoning that is sent back may stand for more than its bytes.
+  const { input_tokens, output_tokens } = prefix.usage;
+  return Math.min(whole, input_tokens + output_tokens + (bytes - prefix.requestBytes) + FRAMING_TOKENS);
+}
+
+export const boundCounted = (tokens: number): number => Math.ceil(tokens * (1 + COUNT_MARGIN)) + 8;
+
+/** What a call was allowed. */
+export interface Allowance {
+  price: Price;
+  inputTokens: number;
+  outputTokens: number;
+  heldNanos: number;
+}
+
+export interface Charge {
+  usage: Usage;
+  nanos: number;
+  estimated: boolean;
+  cacheSavedNanos: number;
+}
+
+export const NO_USAGE: Usage = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: 0 };
+
+export const NO_CHARGE: Charge = { usage: NO_USAGE, nanos: 0, estimated: false, cacheSavedNanos: 0 };
+
+export function exactCharge(price: Price, billed: BilledUsage): Charge {
+  const { long_cache_write_tokens: _, ...usage } = billed;
+  const nanos = costOf(price, billed);
+  return { usage, nanos, estimated: false, cacheSavedNanos: uncachedCostOf(price, billed) - nanos };
+}
+
+/** For a call that was cut off or reported no usage: its reported, else bounded, input and its whole output limit. */
+export function estimatedCharge(allowance: Allowance, reportedInput: BilledUsage | null): Charge {
+  const output = { output_tokens: allowance.outputTokens };
+  if (reportedInput) return { ...exactCharge(allowance.price, { ...reportedInput, ...output }), estimated: true };
+  const usage = { ...NO_USAGE, input_tokens: allowance.inputTokens, ...output };
+  return { usage, nanos: allowance.heldNanos, estimated: true, cacheSavedNanos: 0 };
+}

@@ -1,0 +1,32 @@
+import { integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { AccountLimit, Payer } from "./holds.ts";
+
+export interface OpenHold {
+  serial: number;
+  caller: Payer;
+  outputTokens: number;
+  nanos: number;
+  day: string;
+  accounts: AccountLimit[];
+}
+
+export const accounts = sqliteTable("accounts", {
+  key: text().primaryKey(),
+  spent: integer().notNull(),
+  /** The highest share of the cap that has been warned about. */
+  warned: real().notNull(),
+  chargedAt: integer("charged_at").notNull(),
+});
+
+/** What an account has held is the sum of these, so it is not stored. */
+export const openHolds = sqliteTable("open_holds", {
+  id: text().primaryKey(),
+  hold: text({ mode: "json" }).$type<OpenHold>().notNull(),
+  takenAt: integer("taken_at").notNull(),
+});
+
+/** Tombstones, which refuse an ask that arrives after its own close. */
+export const closedHolds = sqliteTable("closed_holds", {
+  id: text().primaryKey(),
+  closedAt: integer("closed_at").notNull(),
+});

@@ -1,0 +1,206 @@
+import { and, asc, eq, isNull, sql } from "drizzle-orm";
+import { isHoldfastError, messageOf } from "../contract/errors.ts";
+import type { Clock, Database } from "../storage/database.ts";
+import { outbox } from "./outbox-schema.ts";
+
+/** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
+const GATHER_MS = 400;
+const BATCH_ROWS = 100;
+const BATCH_CHARS = 4_000_000;
+const MAX_BACKOFF_MS = 60_000;
+
+interface Row {
+  id: number;
+  message: string;
+}
+
+export interface OutboxOptions {
+  db: Database;
+  now: Clock;
+  /** Called whenever `dueAt` may have come closer. */
+  onDue: () => void;
+  onParked: (row: { id: number; destination: string; reason: string }) => void;
+}
+
+/** Sends a batch. Throwing a `HoldfastError` refuses it for good; any other error is tried again. */
+export type Deliver<Message> = (messages: Message[], address: string) => Promise<void>;
+
+/** One kind of receiver. `address` tells apart receivers of that kind, such as agents. */
+export interface Route<Message> {
+  /** Call it in the transaction that makes the message true. */
+  add(message: Message, address?: string): void;
+  /** Tries now, and resolves when what was waiting has been tried. Never rejects. */
+  flush(address?: string): Promise<void>;
+  /** Lets waiting messages ride on a call that is going there anyway. Only for messages whose order does not matter. */
+  carry<Result>(call: (messages: Message[]) => Promise<Result>): Promise<Result>;
+}
+
+interface Destination {
+  dueAt: number | null;
+  failures: number;
+  draining: Promise<void> | null;
+  /** The rows that are riding on calls, by call. */
+  carried: Map<Promise<unknown>, Row[]>;
+}
+
+const param = sql.placeholder;
+
+/** Messages that are committed with a change and sent until their receiver confirms, in order for each destination. */
+export class Outbox {
+  readonly #options: OutboxOptions;
+  readonly #queries;
+  readonly #delivers = new Map<string, (rows: Row[], address: string) => Promise<void>>();
+  readonly #destinations = new Map<string, Destination>();
+
+  constructor(options: OutboxOptions) {
+    const { db } = options;
+    this.#options = options;
+    this.#queries = {
+      add: db
+        .insert(outbox)
+        .values({ destination: param("destination"), message: param("message") })
+        .prepare(),
+      next: db
+        .select({ id: outbox.id, message: outbox.message })
+        .from(outbox)
+        .where(and(eq(outbox.destination, param("destination")), isNull(outbox.parked)))
+        .orderBy(asc(outbox.id))
+        .limit(BATCH_ROWS)
+        .prepare(),
+      confirm: db
+        .delete(outbox)
+        .where(sql`${outbox.id} in (select value from json_each(${param("ids")}))`)
+        .prepare(),
+    };
+    const waiting = db.selectDistinct({ name: outbox.destination }).from(outbox).where(isNull(outbox.parked)).all();
+    for (const { name } of waiting) this.#destination(name).dueAt = options.now();
+  }
+
+  route<Message>(kind: string, deliver: Deliver<Message>): Route<Message> {
+    const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
+    this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
+    return {
+      add: (message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message)),
+      flush: (address = "") => this.#flush(`${kind}:${address}`),
+      carry: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),
+    };
+  }
+
+  /** When `drainDue` should next be called. While a delivery is in flight this is a watchdog for it. */
+  get dueAt(): number {
+    const watchdog = this.#options.now() + GATHER_MS * 5;
+    let earliest = Infinity;
+    for (const { dueAt, draining } of this.#destinations.values()) {
+      if (dueAt !== null) earliest = Math.min(earliest, draining ? watchdog : dueAt);
+    }
+    return earliest;
+  }
+
+  drainDue(): void {
+    const now = this.#options.now();
+    for (const [name, { dueAt, draining }] of this.#destinations) {
+      if (dueAt !== null && dueAt <= now && !draining) void this.#flush(name);
+    }
+  }
+
+  #add(name: string, message: string): void {
+    this.#queries.add.run({ destination: name, message });
+    const destination = this.#destination(name);
+    if (destination.dueAt !== null) return;
+    destination.dueAt = this.#options.now() + GATHER_MS;
+    this.#options.onDue();
+  }
+
+  #flush(name: string): Promise<void> {
+    const destination = this.#destination(name);
+    if (destination.dueAt === null) return Promise.resolve();
+    destination.draining ??= this.#drain(name, destination);
+    return destination.draining;
+  }
+
+  async #drain(name: string, destination: Destination): Promise<void> {
+    try {
+      // The first await also lets the transaction that called `flush` commit.
+      do await Promise.allSettled(destination.carried.keys());
+      while (await this.#sendBatch(name, destination));
+      destination.failures = 0;
+      destination.dueAt = this.#waiting(name).length > 0 ? this.#options.now() + GATHER_MS : null;
+    } catch (error) {
+      console.warn({ event: "outbox.retry", destination: name, error: messageOf(error) });
+      destination.dueAt = this.#options.now() + Math.min(MAX_BACKOFF_MS, 500 * 2 ** destination.failures++);
+    } finally {
+      destination.draining = null;
+      this.#options.onDue();
+    }
+  }
+
+  /** False when there was nothing to send. */
+  async #sendBatch(name: string, destination: Destination): Promise<boolean> {
+    const rows = this.#unclaimed(name, destination);
+    if (rows.length > 0) await this.#send(name, rows);
+    return rows.length > 0;
+  }
+
+  async #send(name: string, rows: Row[]): Promise<void> {
+    const [kind = "", address = ""] = name.split(":");
+    const deliver = this.#delivers.get(kind);
+    if (!deliver) throw new Error(`This version has no route for ${kind}`);
+    try {
+      await deliver(rows, address);
+      this.#confirm(rows);
+    } catch (error) {
+      if (!isHoldfastError(error)) throw error;
+      // One bad row must not hold back the rest of its batch.
+      for (const row of rows) {
+        if (rows.length > 1) await this.#send(name, [row]);
+        else this.#park(name, row, error.message);
+      }
+    }
+  }
+
+  async #carry<Result>(name: string, call: (rows: Row[]) => Promise<Result>): Promise<Result> {
+    const destination = this.#destination(name);
+    // A row has one sender at a time, since its id may be used again once it is confirmed.
+    const rows = destination.dueAt === null || destination.draining ? [] : this.#unclaimed(name, destination);
+    if (rows.length === 0) return call([]);
+    const ride = call(rows).then((result) => {
+      this.#confirm(rows);
+      return result;
+    });
+    destination.carried.set(ride, rows);
+    return ride.finally(() => destination.carried.delete(ride));
+  }
+
+  #waiting(name: string): Row[] {
+    return this.#queries.next.all({ destination: name });
+  }
+
+  #unclaimed(name: string, { carried }: Destination): Row[] {
+    const claimed = new Set([...carried.values()].flat().map(({ id }) => id));
+    let chars = 0;
+    return this.#waiting(name).filter(({ id, message }) => {
+      chars += message.length;
+      return chars <= BATCH_CHARS && !claimed.has(id);
+    });
+  }
+
+  #confirm(rows: Row[]): void {
+    this.#queries.confirm.run({ ids: JSON.stringify(rows.map(({ id }) => id)) });
+  }
+
+  #park(destination: string, { id }: Row, reason: string): void {
+    this.#options.db.transaction(() => {
+      this.#options.db.update(outbox).set({ parked: reason }).where(eq(outbox.id, id)).run();
+      this.#options.onParked({ id, destination, reason });
+    });
+  }
+
+  #destination(name: string): Destination {
+    let destination = this.#destinations.get(name);
+    if (!destination) {
+      destination = { dueAt: null, failures: 0, draining: null, carried: new Map() };
+      this.#destinations.set(name, destination);
+    }
+    return destination;
+  }
+}

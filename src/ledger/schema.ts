@@ -1,0 +1,114 @@
+import { isNotNull } from "drizzle-orm";
+import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { AlertType } from "../contract/alerts.ts";
+import type { ErrorObject, Scope } from "../contract/fields.ts";
+import type { RunStatus } from "../contract/runs.ts";
+
+// D1. Times are milliseconds, money is nano-dollars. Every list is read newest first, so each filter has an index.
+
+const usage = () => ({
+  input_tokens: integer().notNull(),
+  cache_read_tokens: integer().notNull(),
+  cache_write_tokens: integer().notNull(),
+  output_tokens: integer().notNull(),
+});
+
+export const runs = sqliteTable(
+  "runs",
+  {
+    id: text().primaryKey(),
+    /** Rows may arrive twice or late; the highest revision stays. */
+    revision: integer().notNull(),
+    agent: text().notNull(),
+    session: text(),
+    parent_run_id: text(),
+    trigger: text().notNull(),
+    status: text().$type<RunStatus>().notNull(),
+    input: text().notNull(),
+    output: text(),
+    error: text({ mode: "json" }).$type<ErrorObject>(),
+    model: text().notNull(),
+    ...usage(),
+    cost: integer().notNull(),
+    cost_estimated: integer({ mode: "boolean" }).notNull(),
+    created_at: integer().notNull(),
+    ended_at: integer(),
+  },
+  (table) => [
+    index("runs_by_time").on(table.created_at, table.id),
+    index("runs_by_agent").on(table.agent, table.created_at, table.id),
+    index("runs_by_status").on(table.status, table.created_at, table.id),
+    index("runs_by_trigger").on(table.trigger, table.created_at, table.id),
+    index("runs_by_parent").on(table.parent_run_id, table.created_at, table.id).where(isNotNull(table.parent_run_id)),
+    index("runs_by_session").on(table.session, table.created_at, table.id).where(isNotNull(table.session)),
+  ],
+);
+
+/** One row a model call, so totals count each call once. */
+export const calls = sqliteTable(
+  "calls",
+  {
+    id: text().primaryKey(),
+    run_id: text().notNull(),
+    agent: text().notNull(),
+    /** Every agent whose accounts paid: the caller, and those that delegated to it. */
+    paid_by: text({ mode: "json" }).$type<string[]>().notNull(),
+    trigger: text().notNull(),
+    model: text().notNull(),
+    /** In the fleet's time zone, as stamped on the hold. */
+    day: text().notNull(),
+    ...usage(),
+    cost: integer().notNull(),
+    cost_estimated: integer({ mode: "boolean" }).notNull(),
+    cache_saved: integer().notNull(),
+    created_at: integer().notNull(),
+  },
+  (table) => [index("calls_by_day").on(table.day), index("calls_by_agent").on(table.agent, table.day)],
+);
+
+export const alerts = sqliteTable(
+  "alerts",
+  {
+    id: text().primaryKey(),
+    type: text().$type<AlertType>().notNull(),
+    agent: text(),
+    run_id: text(),
+    message: text().notNull(),
+    data: text({ mode: "json" }).$type<Record<string, unknown>>().notNull(),
+    created_at: integer().notNull(),
+  },
+  (table) => [
+    index("alerts_by_time").on(table.created_at, table.id),
+    index("alerts_by_agent").on(table.agent, table.created_at, table.id),
+  ],
+);
+
+export const audit = sqliteTable(
+  "audit",
+  {
+    id: text().primaryKey(),
+    actor: text().notNull(),
+    action: text().notNull(),
+    agent: text(),
+    details: text({ mode: "json" }).$type<Record<string, unknown>>().notNull(),
+    created_at: integer().notNull(),
+  },
+  (table) => [index("audit_by_time").on(table.created_at, table.id)],
+);
+
+export const tokens = sqliteTable("tokens", {
+  id: text().primaryKey(),
+  /** SHA-256. A token is 256 random bits, so a slow hash would add nothing. */
+  hash: text().notNull().unique(),
+  name: text().notNull(),
+  scopes: text({ mode: "json" }).$type<Scope[]>().notNull(),
+  agents: text({ mode: "json" }).$type<string[]>(),
+  created_at: integer().notNull(),
+});
+
+export const secrets = sqliteTable("secrets", {
+  name: text().primaryKey(),
+  /** AES-256-GCM, as base64 of the nonce and the ciphertext. */
+  sealed: text().notNull(),
+  updated_at: integer().notNull(),
+});

@@ -1,0 +1,55 @@
+import { and, eq, getTableColumns, lte, sql } from "drizzle-orm";
+import type { DrizzleD1Database } from "drizzle-orm/d1";
+import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import { HoldfastError } from "../contract/errors.ts";
+import type { LedgerEntry } from "./entries.ts";
+import { alerts, audit, calls, runs } from "./schema.ts";
+
+export type Ledger = DrizzleD1Database;
+
+/** Writes a batch of entries in one transaction. */
+export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Promise<void> {
+  const all = <Key extends keyof LedgerEntry>(key: Key) => entries.flatMap((entry) => entry[key] ?? []);
+  const latestRuns = [...new Map(all("run").map((run) => [run.id, run])).values()];
+
+  const [first, ...rest] = [
+    ...upsert(ledger, runs, latestRuns),
+    ...insert(ledger, calls, all("call")),
+    ...insert(ledger, alerts, all("alert")),
+    ...insert(ledger, audit, all("audit")),
+    ...all("erase").map(({ agent, until }) =>
+      ledger
+        .update(runs)
+        .set({ input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER })
+        .where(and(eq(runs.agent, agent), lte(runs.created_at, until))),
+    ),
+  ];
+  try {
+    if (first) await ledger.batch([first, ...rest]);
+  } catch (error) {
+    throw isBadRow(error) ? new HoldfastError("invalid_request", error.message) : error;
+  }
+}
+
+function insert(ledger: Ledger, table: SQLiteTable, rows: object[]) {
+  return rows.length === 0 ? [] : [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoNothing()];
+}
+
+function upsert(ledger: Ledger, table: typeof runs, rows: object[]) {
+  if (rows.length === 0) return [];
+  const names = Object.keys(getTableColumns(table));
+  const set = Object.fromEntries(names.map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
+  const setWhere = sql`excluded.revision > ${table.revision}`;
+  return [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoUpdate({ target: table.id, set, setWhere })];
+}
+
+/** The rows as a SELECT over one JSON parameter, since D1 binds at most 100 values to a statement. */
+function selectFrom(table: SQLiteTable, rows: object[]) {
+  const values = Object.keys(getTableColumns(table)).map((name) => `value ->> '${name}'`);
+  const json = JSON.stringify(rows, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  return sql`select ${sql.raw(values.join(", "))} from json_each(${json}) where true`;
+}
+
+function isBadRow(error: unknown): error is Error {
+  return error instanceof Error && /SQLITE_(CONSTRAINT|TOOBIG|MISMATCH)/.test(error.message);
+}

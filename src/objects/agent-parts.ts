@@ -1,0 +1,113 @@
+import migrations from "../../migrations/agent/migrations.js";
+import { type AgentParts, register } from "../agents/lifecycle.ts";
+import type { Profile } from "../agents/profile.ts";
+import type { FleetMessage } from "../fleet/messages.ts";
+import { FleetLink } from "../runs/fleet-link.ts";
+import { Histories } from "../runs/history.ts";
+import { RunLog } from "../runs/log.ts";
+import type { Peers } from "../runs/messages.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { nextWorkAt, startWork } from "../runs/scheduler.ts";
+import { Signals } from "../runs/signals.ts";
+import { Texts } from "../runs/texts.ts";
+import { Alarm } from "../storage/alarm.ts";
+import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
+import { Vault } from "../vault/vault.ts";
+import { agentOf, type Env, fleetOf, helperOf, secretsOf } from "./env.ts";
+import { openStorage } from "./storage.ts";
+
+export interface WiredAgent extends AgentParts {
+  /** Looks at all stored work as if for the first time, and sets the alarm for it. */
+  revive(): void;
+}
+
+/** If looking for work fails, the alarm tries again this much later. */
+const RETRY_MS = 5000;
+
+/** One function for all agents, so that they share the SDKs' clients. */
+const boundFetch: typeof fetch = (input, init) => fetch(input, init);
+
+/** Hands the feature folders what they need of the platform. */
+export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): WiredAgent {
+  const { name } = profile.current;
+  const now = Date.now;
+  const alarm = new Alarm(ctx.storage);
+
+  let poked = false;
+  const poke = () => {
+    if (!poked) queueMicrotask(tend);
+    poked = true;
+  };
+  const tend = () => {
+    poked = false;
+    try {
+      startWork(runtime);
+      outbox.drainDue();
+      alarm.ringBy(Math.min(nextWorkAt(runtime), outbox.dueAt));
+    } catch (error) {
+      console.error({ event: "agent.stalled", agent: name, error: error instanceof Error ? error.stack : error });
+      alarm.ringBy(now() + RETRY_MS);
+    }
+  };
+
+  const { db, outbox, ledger, agents } = openStorage(ctx, env, { migrations, owner: name, onDue: poke });
+  const deletions = outbox.route<BlobDeletion>("blobs", async (all) => {
+    for (const deletion of all) await deleteBlobs(env.BLOBS, deletion);
+  });
+  const fleet = new FleetLink({
+    port: { currentSettings: () => fleetOf(env).currentSettings(), hold: (call) => fleetOf(env).hold(call) },
+    route: outbox.route<FleetMessage>("fleet", (messages) => fleetOf(env).receive(messages)),
+  });
+  const blobs = new Blobs({ bucket: env.BLOBS, prefix: () => `agents/${name}/${profile.current.incarnation}/` });
+  const log = new RunLog({ db, now });
+
+  const runtime: Runtime = {
+    agent: name,
+    now,
+    random: Math.random,
+    fetch: boundFetch,
+    db,
+    log,
+    texts: new Texts(db),
+    histories: new Histories(log),
+    vault: new Vault({
+      name,
+      db,
+      blobs,
+      now,
+      discard: deletions.add,
+      onConfigured: (spec) => register({ runtime, profile }, spec),
+    }),
+    blobs,
+    secrets: secretsOf(env),
+    providers: {
+      anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
+      openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
+    },
+    fleet,
+    ledger,
+    agents,
+    peers: peersOf(env),
+    attempts: new Map(),
+    signals: { step: new Signals(), status: new Signals(), nudge: new Signals() },
+    paused: () => profile.current.paused || fleet.paused,
+    poke,
+  };
+
+  const revive = () => {
+    alarm.unset();
+    tend();
+  };
+  return { runtime, profile, revive };
+}
+
+function peersOf(env: Env): Peers {
+  return {
+    quote: (agent, id, order) => agentOf(env, agent).quote(id, order),
+    async sendJobs(jobs) {
+      await env.JOBS.sendBatch(jobs.map((body) => ({ body })));
+    },
+    isCalling: (job) => helperOf(env, job).isCalling(),
+    hangUp: (job) => helperOf(env, job).hangUp(),
+  };
+}

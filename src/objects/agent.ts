@@ -1,0 +1,143 @@
+import { DurableObject } from "cloudflare:workers";
+import { commitFiles, type OwnerCommit, readFile, restoreVersion } from "../agents/files.ts";
+import { describeAgent, eraseAgent, setPaused } from "../agents/lifecycle.ts";
+import { Profile } from "../agents/profile.ts";
+import { type Failure, noSuchAgent } from "../contract/errors.ts";
+import type { PageQuery } from "../contract/fields.ts";
+import { type Admission, acceptRun } from "../runs/accept.ts";
+import { awaitEvents, awaitRun, findRun } from "../runs/follow.ts";
+import { claimJob, failJob, finishJob } from "../runs/helpers.ts";
+import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts";
+import { cancelRun, receive } from "../runs/receive.ts";
+import { wake } from "../runs/record.ts";
+import { listCalls } from "../runs/recorded-calls.ts";
+import { quoteFirstCall } from "../runs/reserve.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import type { Order } from "../runs/steps.ts";
+import { readOutput } from "../tools/output.ts";
+import type { Changes } from "../vault/changes.ts";
+import { type WiredAgent, wireAgent } from "./agent-parts.ts";
+import type { Env } from "./env.ts";
+
+/** One agent: its files, its runs, and its one alarm. */
+export class Agent extends DurableObject<Env> {
+  #wired: WiredAgent | undefined;
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    const profile = Profile.load(ctx.storage.kv);
+    this.#wired = profile && wireAgent(ctx, env, profile);
+    this.#wired?.runtime.poke();
+  }
+
+  override alarm(): void {
+    this.#wired?.revive();
+  }
+
+  /** From the Cron Trigger, in case the alarm has been lost. */
+  sweep(): void {
+    this.#wired?.revive();
+  }
+
+  // The agent and its files
+
+  describe() {
+    return describeAgent(this.#existing);
+  }
+
+  setPaused(paused: boolean, actor: string) {
+    return setPaused(this.#existing, paused, actor);
+  }
+
+  erase(actor: string) {
+    return eraseAgent(this.#existing, actor);
+  }
+
+  commit(name: string, changes: Changes, options: OwnerCommit) {
+    return commitFiles(this.#open(name).runtime, changes, options);
+  }
+
+  restore(version: string, options: Omit<OwnerCommit, "message">) {
+    return restoreVersion(this.#runtime, version, options);
+  }
+
+  readFile(path: string, version: string | undefined) {
+    return readFile(this.#runtime, path, version);
+  }
+
+  listFiles(query: PageQuery & { prefix: string }) {
+    return this.#runtime.vault.tree.listFiles(query);
+  }
+
+  listVersions(query: PageQuery & { path?: string }) {
+    return this.#runtime.vault.tree.listVersions(query);
+  }
+
+  // Runs
+
+  startRun(order: Order, admission: Admission, wait: { waitS: number }) {
+    return awaitRun(this.#runtime, acceptRun(this.#runtime, order, admission), wait);
+  }
+
+  getRun(id: string, wait: { waitS: number }) {
+    return awaitRun(this.#runtime, id, wait);
+  }
+
+  cancelRun(id: string) {
+    cancelRun(this.#runtime, id);
+    return awaitRun(this.#runtime, id, { waitS: 0 });
+  }
+
+  events(id: string, position: { after: number; waitMs: number }) {
+    return awaitEvents(this.#runtime, id, position);
+  }
+
+  listCalls(id: string, query: PageQuery) {
+    return listCalls(this.#runtime, findRun(this.#runtime, id), query);
+  }
+
+  readOutput(id: string, ref: string) {
+    return readOutput(this.#runtime.blobs, id, ref);
+  }
+
+  // From other objects
+
+  async receive(name: string, messages: AgentMessage[]): Promise<void> {
+    for (const message of messages) await receive(this.#open(name).runtime, message);
+  }
+
+  wake(runs: string[]): void {
+    for (const id of runs) wake(this.#runtime, id);
+  }
+
+  quote(id: string, order: Order) {
+    return quoteFirstCall(this.#runtime, id, order);
+  }
+
+  async claimJob(job: HelperJob) {
+    return this.#wired ? claimJob(this.#wired.runtime, job) : null;
+  }
+
+  finishJob(report: HelperReport): void {
+    if (this.#wired) finishJob(this.#wired.runtime, report);
+  }
+
+  failJob(job: HelperJob, error: Failure): void {
+    if (this.#wired) failJob(this.#wired.runtime, job, error);
+  }
+
+  get #existing(): WiredAgent {
+    if (this.#wired?.runtime.vault.exists) return this.#wired;
+    throw noSuchAgent(this.ctx.id.name ?? "of that name");
+  }
+
+  get #runtime(): Runtime {
+    return this.#existing.runtime;
+  }
+
+  /** Storage is made only here, so that asking after agents that do not exist leaves nothing behind. */
+  #open(name: string): WiredAgent {
+    this.#wired ??= wireAgent(this.ctx, this.env, Profile.create(this.ctx.storage.kv, name));
+    return this.#wired;
+  }
+}

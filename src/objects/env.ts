@@ -1,0 +1,43 @@
+import { drizzle } from "drizzle-orm/d1";
+import { Secrets } from "../access/secrets.ts";
+import type { Ledger } from "../ledger/write.ts";
+import type { HelperJob } from "../runs/messages.ts";
+
+/**
+ * The bindings of `wrangler.toml`. `Cloudflare.Env` gets the objects' namespaces from `index.ts`, so that the objects
+ * can call each other without importing each other.
+ */
+export type Env = Cloudflare.Env;
+
+declare global {
+  namespace Cloudflare {
+    interface Env {
+      LEDGER: D1Database;
+      BLOBS: R2Bucket;
+      JOBS: Queue<HelperJob>;
+      HOLDFAST_ADMIN_TOKEN?: string;
+      HOLDFAST_SECRET_KEY?: string;
+      ANTHROPIC_API_KEY?: string;
+      ANTHROPIC_BASE_URL?: string;
+      OPENAI_API_KEY?: string;
+      OPENAI_BASE_URL?: string;
+    }
+  }
+}
+
+/** A namespace of Durable Objects. The platform's own types turn any result with an `unknown` in it into `never`. */
+export interface Objects<Class> {
+  getByName(name: string): {
+    [Name in keyof Class]: Class[Name] extends (...args: infer Args) => infer Result
+      ? (...args: Args) => Promise<Awaited<Result>>
+      : never;
+  };
+}
+
+// A stub that has failed stays broken, so each use gets a new one.
+export const agentOf = (env: Env, name: string) => env.AGENTS.getByName(name);
+export const fleetOf = (env: Env) => env.FLEET.getByName("fleet");
+export const helperOf = (env: Env, { run, slot }: HelperJob) => env.HELPERS.getByName(`${run}/${slot}`);
+
+export const ledgerOf = (env: Env): Ledger => drizzle(env.LEDGER);
+export const secretsOf = (env: Env) => new Secrets({ ledger: ledgerOf(env), key: env.HOLDFAST_SECRET_KEY });

@@ -1,0 +1,127 @@
+import { DurableObject } from "cloudflare:workers";
+import migrations from "../../migrations/fleet/migrations.js";
+import { Accounts } from "../budget/accounts.ts";
+import { ASK_AGAIN_MS } from "../budget/line.ts";
+import type { NewAlert } from "../contract/alerts.ts";
+import { noSuchAgent } from "../contract/errors.ts";
+import type { PageQuery } from "../contract/fields.ts";
+import type { FleetAnswer, FleetMessage, FleetPort } from "../fleet/messages.ts";
+import { Register } from "../fleet/register.ts";
+import { budgetOf, spendingOf } from "../fleet/statements.ts";
+import { nextSweep } from "../fleet/sweep.ts";
+import { TermsInForce } from "../fleet/terms.ts";
+import { alertEntry, auditEntry } from "../ledger/entries.ts";
+import { Alarm } from "../storage/alarm.ts";
+import { ownerOf } from "../storage/ids.ts";
+import { agentOf, type Env } from "./env.ts";
+import { openStorage } from "./storage.ts";
+
+/** The one object that every model call passes: all accounts and holds, the settings, and the register of agents. */
+export class Fleet extends DurableObject<Env> implements FleetPort {
+  readonly #alarm = new Alarm(this.ctx.storage);
+  readonly #storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setAlarm() });
+  readonly #register = new Register(this.#storage.db);
+  readonly #inForce = new TermsInForce({ kv: this.ctx.storage.kv, register: this.#register, now: Date.now });
+  readonly #accounts = new Accounts({
+    db: this.#storage.db,
+    now: Date.now,
+    terms: () => this.#inForce.terms,
+    raise: (alert) => this.raise(alert),
+  });
+  #lineTimer: ReturnType<typeof setTimeout> | undefined;
+
+  override alarm(): void {
+    this.#alarm.unset();
+    this.#storage.outbox.drainDue();
+    this.#setAlarm();
+  }
+
+  async hold({ messages, request, settingsRevision }: Parameters<FleetPort["hold"]>[0]): Promise<FleetAnswer> {
+    this.#apply(messages);
+    const current = this.#inForce.settings;
+    const answer: FleetAnswer =
+      settingsRevision === current.revision ? this.#accounts.take(request) : { kind: "stale", current };
+    this.#serveLine();
+    return answer;
+  }
+
+  receive(messages: FleetMessage[]): void {
+    this.#apply(messages);
+    this.#serveLine();
+  }
+
+  async currentSettings() {
+    return this.#inForce.settings;
+  }
+
+  async patchSettings(patch: Record<string, unknown>, actor: string) {
+    const { db, ledger, agents } = this.#storage;
+    const wasPaused = this.#inForce.settings.settings.paused;
+    const told = db.transaction(() => {
+      this.#inForce.patch(patch);
+      ledger.add(auditEntry({ actor, action: "settings.changed", agent: null, details: patch }, Date.now()));
+      // Other changes reach an agent with its next hold, but a paused agent asks for none.
+      const names = wasPaused === this.#inForce.settings.settings.paused ? [] : this.#register.living();
+      for (const name of names) agents.add({ kind: "refresh" }, name);
+      return names;
+    });
+    this.#serveLine();
+    await Promise.all(told.map((name) => agents.flush(name)));
+    return this.#inForce.settings.settings;
+  }
+
+  listAgents(query: PageQuery, visible: string[] | null) {
+    return this.#register.list(query, visible);
+  }
+
+  budget(agent: string | null) {
+    if (agent !== null && !this.#register.has(agent)) throw noSuchAgent(agent);
+    return budgetOf(agent, this.#accounts, this.#inForce.terms);
+  }
+
+  calendar() {
+    return this.#inForce.terms.calendar;
+  }
+
+  spending() {
+    return spendingOf(this.#register.names(), this.#accounts, this.#inForce.terms);
+  }
+
+  raise(alert: NewAlert): void {
+    this.#storage.ledger.add(alertEntry(alert, Date.now()));
+  }
+
+  /** From the Cron Trigger. Gives the agents whose turn it is to be woken. */
+  sweep(): string[] {
+    const { agents, tidy } = nextSweep(this.ctx.storage.kv, this.#register.living(), Date.now());
+    if (tidy) this.#accounts.tidy();
+    this.alarm();
+    return agents;
+  }
+
+  #apply(messages: FleetMessage[]): void {
+    for (const message of messages) {
+      if (message.kind === "close") this.#accounts.close(message.closes);
+      else this.#inForce.register(message.agent);
+    }
+  }
+
+  /** Wakes the runs whose turn has come. A lost call costs only time, since they also ask again by themselves. */
+  #serveLine(): void {
+    for (const [agent, runs] of Map.groupBy(this.#accounts.takeReady(), ownerOf)) {
+      agentOf(this.env, agent)
+        .wake(runs)
+        .catch(() => {});
+    }
+    // The line is in memory, and a pending timer keeps the object from hibernating.
+    if (this.#accounts.waiting === 0 || this.#lineTimer !== undefined) return;
+    this.#lineTimer = setTimeout(() => {
+      this.#lineTimer = undefined;
+      this.#serveLine();
+    }, ASK_AGAIN_MS);
+  }
+
+  #setAlarm(): void {
+    this.#alarm.ringBy(this.#storage.outbox.dueAt);
+  }
+}

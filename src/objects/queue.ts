@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { type Failure, messageOf } from "../contract/errors.ts";
+import { ownerOf } from "../storage/ids.ts";
+import { agentOf, type Env, helperOf } from "./env.ts";
+
+const Address = z.object({ run: z.string(), slot: z.int() });
+const Job = Address.extend({ kind: z.literal("helper") });
+
+const POISONED: Failure = {
+  code: "too_many_attempts",
+  message: "This helper's job could not be handed over, and ended in the dead-letter queue. Ask it again.",
+};
+
+/** Hands each job to its object. A job that cannot be is retried by the Queue, and at last fails its own slot. */
+export async function consume(batch: MessageBatch, env: Env): Promise<void> {
+  const handle = batch.queue.endsWith("-dead-jobs") ? giveUp : handOver;
+  await Promise.all(
+    batch.messages.map((message) =>
+      handle(message.body, env).catch((error: unknown) => {
+        console.warn({ event: "job.retry", queue: batch.queue, error: messageOf(error) });
+        message.retry();
+      }),
+    ),
+  );
+}
+
+async function handOver(body: unknown, env: Env): Promise<void> {
+  const job = Job.parse(body);
+  await helperOf(env, job).start(job);
+}
+
+async function giveUp(body: unknown, env: Env): Promise<void> {
+  const { data } = Address.safeParse(body);
+  if (data) await agentOf(env, ownerOf(data.run)).failJob({ kind: "helper", ...data }, POISONED);
+}

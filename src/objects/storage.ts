@@ -1,0 +1,32 @@
+import { drizzle } from "drizzle-orm/durable-sqlite";
+import { migrate } from "drizzle-orm/durable-sqlite/migrator";
+import { type LedgerEntry, parkedEntry } from "../ledger/entries.ts";
+import { Outbox } from "../ledger/outbox.ts";
+import { writeEntries } from "../ledger/write.ts";
+import type { AgentMessage } from "../runs/messages.ts";
+import { agentOf, type Env, ledgerOf } from "./env.ts";
+
+interface Options {
+  migrations: Parameters<typeof migrate>[1];
+  /** The agent whose object this is; null for `Fleet`. */
+  owner: string | null;
+  onDue: () => void;
+}
+
+/** An object's migrated database and its outbox, with the routes that every object has. */
+export function openStorage(ctx: DurableObjectState, env: Env, { migrations, owner, onDue }: Options) {
+  const db = drizzle(ctx.storage);
+  // Async in its type only: it has run by the time that it returns. If it failed, this resets the object.
+  const migrated = migrate(db, migrations);
+  migrated.catch(() => ctx.blockConcurrencyWhile(() => migrated));
+
+  const outbox = new Outbox({
+    db,
+    now: Date.now,
+    onDue,
+    onParked: (row) => ledger.add(parkedEntry(row, owner, Date.now())),
+  });
+  const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), entries));
+  const agents = outbox.route<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
+  return { db, outbox, ledger, agents };
+}

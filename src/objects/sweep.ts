@@ -1,0 +1,32 @@
+import pMap from "p-map";
+import { messageOf } from "../contract/errors.ts";
+import { agentOf, type Env, fleetOf } from "./env.ts";
+
+const AGENTS_AT_ONCE = 10;
+const ANSWER_WITHIN_MS = 20_000;
+const HOUR_MS = 3_600_000;
+
+/** Wakes agents in rotation, since an alarm gives up after six retries, and alerts for one that does not answer. */
+export async function sweep(env: Env): Promise<void> {
+  const wakeUp = async (agent: string) => {
+    const patience = new AbortController();
+    const silence = scheduler
+      .wait(ANSWER_WITHIN_MS, patience)
+      .then(() => Promise.reject(new Error("It did not answer in time.")));
+    try {
+      await Promise.race([agentOf(env, agent).sweep(), silence]);
+    } catch (error) {
+      await fleetOf(env).raise({
+        id: `agent.unresponsive/${agent}/${Math.floor(Date.now() / HOUR_MS)}`,
+        type: "agent.unresponsive",
+        agent,
+        run_id: null,
+        message: `Agent ${agent} could not be woken, so its work is not being done. ${messageOf(error)} See the Worker's logs.`,
+        data: {},
+      });
+    } finally {
+      patience.abort();
+    }
+  };
+  await pMap(await fleetOf(env).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
+}

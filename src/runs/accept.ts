@@ -1,0 +1,127 @@
+import { eq, lte } from "drizzle-orm";
+import { HoldfastError } from "../contract/errors.ts";
+import { LIMITS, MIB } from "../contract/limits.ts";
+import { auditEntry } from "../ledger/entries.ts";
+import { ownedId, randomId, sha256 } from "../storage/ids.ts";
+import { toolsOf } from "../tools/toolbox.ts";
+import { checkDelegation } from "./children.ts";
+import { startable } from "./inbox.ts";
+import { publish } from "./record.ts";
+import type { Runtime } from "./runtime.ts";
+import { conditionsOf, startWork } from "./scheduler.ts";
+import { runKeys } from "./schema.ts";
+import { modelOf } from "./setup.ts";
+import type { Order, Task } from "./steps.ts";
+
+const KEY_KEPT_MS = 7 * 86_400_000;
+
+export interface Admission {
+  /** A child's, which its parent has chosen. */
+  id?: string;
+  /** The same key gives the same run. */
+  key?: string;
+  onBusy?: "queue" | "reject";
+  /** Who asked, for the audit log. */
+  actor?: string;
+}
+
+/** Stores a run, and starts it if it may start. From here on it will reach a final status, whatever happens. */
+export function acceptRun(runtime: Runtime, order: Order, admission: Admission): string {
+  const { db, log, agent, now } = runtime;
+  const key =
+    admission.key === undefined
+      ? undefined
+      : { key: sha256(admission.key), fingerprint: sha256(JSON.stringify(order)) };
+  const earlier = key && runWithKey(runtime, key);
+  if (earlier) return earlier;
+
+  checkTask(runtime, order.task);
+  const model = modelOf(order.task, runtime.vault.spec);
+  const id = admission.id ?? ownedId(agent, randomId());
+  // A batch only waits for others, and a sub-agent works while its parent waits.
+  const locks = order.task.kind === "conversation" && order.task.subagent === undefined;
+  checkRoom(runtime, { id, session: order.session, locks }, admission);
+
+  const run = db.transaction(() => {
+    if (key)
+      db.insert(runKeys)
+        .values({ ...key, runId: id, expiresAt: now() + KEY_KEPT_MS })
+        .run();
+    if (order.critical)
+      runtime.ledger.add(
+        auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
+      );
+    return log.create(
+      { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
+      order,
+      model,
+    );
+  });
+  startWork(runtime);
+  if (run.head.status === "queued") publish(runtime, run);
+  runtime.poke();
+  return id;
+}
+
+function runWithKey(
+  { db, now }: Runtime,
+  { key, fingerprint }: { key: string; fingerprint: string },
+): string | undefined {
+  db.delete(runKeys).where(lte(runKeys.expiresAt, now())).run();
+  const row = db.select().from(runKeys).where(eq(runKeys.key, key)).get();
+  if (!row || row.fingerprint === fingerprint) return row?.runId;
+  throw new HoldfastError(
+    "idempotency_mismatch",
+    "This Idempotency-Key was used for a different request. Use a new key, or send the same request.",
+  );
+}
+
+function checkRoom(
+  runtime: Runtime,
+  newcomer: { id: string; session: string | null; locks: boolean },
+  { onBusy }: Admission,
+): void {
+  const { unfinished } = runtime.log;
+  if (unfinished.size >= LIMITS.queuedRuns) {
+    throw new HoldfastError(
+      "too_many_queued",
+      `${runtime.agent} has ${LIMITS.queuedRuns} unfinished runs. Try again when some have ended.`,
+    );
+  }
+  if (onBusy !== "reject") return;
+  const wouldStart = startable(
+    [...unfinished.values(), { ...newcomer, status: "queued" as const, wakeAt: null }],
+    conditionsOf(runtime),
+  );
+  if (wouldStart.some(({ id }) => id === newcomer.id)) return;
+  throw new HoldfastError(
+    "agent_busy",
+    `${runtime.agent} is ${runtime.paused() ? "paused" : "busy"}. Try again, or let the run wait with "on_busy": "queue".`,
+  );
+}
+
+function checkTask({ agent, vault: { spec } }: Runtime, task: Task): void {
+  const refuse = (message: string) => new HoldfastError("invalid_request", message);
+  switch (task.kind) {
+    case "conversation": {
+      if (Buffer.byteLength(task.input) > LIMITS.runInputBytes) {
+        throw new HoldfastError(
+          "too_large",
+          `The input is larger than ${LIMITS.runInputBytes / MIB} MiB. Commit it as a file, and name that file in the input.`,
+        );
+      }
+      const unknown = task.tools?.find((name) => !toolsOf(spec).has(name));
+      if (unknown !== undefined)
+        throw refuse(`tools: ${agent} has no tool ${unknown}. It has: ${[...toolsOf(spec).keys()].join(", ")}.`);
+      return;
+    }
+    case "helpers":
+      if (task.sources && task.sources_per_prompt) throw refuse("Give `sources` or `sources_per_prompt`, not both.");
+      if (task.sources_per_prompt && task.sources_per_prompt.length !== task.prompts.length)
+        throw refuse("sources_per_prompt needs one list for each prompt.");
+      return;
+    case "delegations":
+      for (const { agent: target } of task.delegations)
+        checkDelegation(target, { own: agent, spec, delegationsLeft: 1 });
+  }
+}

@@ -1,0 +1,190 @@
+import {
+  boundCounted,
+  boundInput,
+  type Charge,
+  estimatedCharge,
+  exactCharge,
+  MIN_OUTPUT_TOKENS,
+  NO_CHARGE,
+  type Prefix,
+} from "../budget/bounds.ts";
+import type { HoldAsk, Payer, Shortfall } from "../budget/holds.ts";
+import { worstCase } from "../budget/prices.ts";
+import { splitModel } from "../models/names.ts";
+import { countTokens, encodeRequest } from "../models/send.ts";
+import type { CallOutcome, Connection, JsonObject, ModelRequest } from "../models/types.ts";
+import type { Attempt } from "./attempt.ts";
+import { type ResolvedModel, resolveModel } from "./connection.ts";
+import { payersOf } from "./queries.ts";
+import { commit, publish, record } from "./record.ts";
+import { pauseAfter } from "./recovery.ts";
+import type { Runtime } from "./runtime.ts";
+import type { CallEnd, CallStart, Logged, RunState, Step } from "./steps.ts";
+
+// The only way to a model. `openCall` prices the worst case, holds it, and gives the request to send; `settleCall`
+// charges what came of it. A conversation sends the request itself, and a batch has a `Helper` object send it.
+
+/** OpenAI refuses a lower limit. */
+const LOWEST_OUTPUT_LIMIT = 16;
+
+/** A call that a run would like to make. */
+export interface Draft {
+  callId: string;
+  model: string;
+  maxOutputTokens: number;
+  request(protocol: Connection["protocol"]): Omit<ModelRequest, "model" | "maxOutputTokens">;
+  prefix?: Prefix;
+  mayLowerLimit?: boolean;
+  slot?: number;
+}
+
+export interface Quote extends ResolvedModel {
+  draft: Draft;
+  request: ModelRequest;
+  body: JsonObject;
+  requestBytes: number;
+  inputTokens: number;
+}
+
+export type Opening =
+  | { kind: "open"; start: Logged<"model.started">; connection: Connection; body: JsonObject }
+  | { kind: "wait" }
+  | { kind: "refused"; shortfall: Shortfall }
+  /** The settings have changed, so the call must be thought over. */
+  | { kind: "again" };
+
+export async function quoteCall(runtime: Runtime, draft: Draft): Promise<Quote> {
+  const resolved = await resolveModel(runtime, draft.model);
+  const { protocol } = resolved.connection;
+  const maxOutputTokens =
+    protocol === "openai-responses" ? Math.max(LOWEST_OUTPUT_LIMIT, draft.maxOutputTokens) : draft.maxOutputTokens;
+  const request = { ...draft.request(protocol), model: splitModel(draft.model).name, maxOutputTokens };
+  const body = encodeRequest(protocol, request);
+  const requestBytes = Buffer.byteLength(JSON.stringify(body));
+  const inputTokens = boundInput({ bytes: requestBytes, hasTools: request.tools.length > 0, prefix: draft.prefix });
+  return { ...resolved, draft, request, body, requestBytes, inputTokens };
+}
+
+export function askOf(
+  { draft, price, request, inputTokens }: Quote,
+  who: { payers: readonly [Payer, ...Payer[]]; serial: number; critical?: boolean; fallbackModel?: string },
+): HoldAsk {
+  return {
+    id: draft.callId,
+    serial: who.serial,
+    payers: [...who.payers],
+    critical: who.critical ?? false,
+    fallback: draft.model === who.fallbackModel,
+    maxOutputTokens: request.maxOutputTokens,
+    ...worstCase(price, inputTokens),
+  };
+}
+
+export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft): Promise<Opening> {
+  const { run, signal } = attempt;
+  let quote = await quoteCall(runtime, draft);
+  const hold = (minOutputTokens?: number) => {
+    signal.throwIfAborted();
+    const who = {
+      payers: payersOf(run, runtime.agent),
+      critical: run.order.critical,
+      fallbackModel: runtime.vault.spec.fallback_model,
+    };
+    const ask = askOf(quote, { ...who, serial: attempt.nextSerial() });
+    return runtime.fleet.hold({ run: run.head.id, asks: [ask], minOutputTokens }, quote.settingsRevision);
+  };
+
+  let answer = await hold();
+  if (answer.kind === "refused") {
+    // Little is left of a cap, so it is worth a round trip to learn the input's real size.
+    const counted = await countTokens({ ...quote, signal, fetch: runtime.fetch });
+    if (counted !== null) quote = { ...quote, inputTokens: boundCounted(counted) };
+    if (counted !== null || draft.mayLowerLimit)
+      answer = await hold(draft.mayLowerLimit ? MIN_OUTPUT_TOKENS : undefined);
+  }
+  if (answer.kind === "stale") return { kind: "again" };
+  if (answer.kind === "closed") throw new Error(`The hold ${draft.callId} was closed before its call was made.`);
+  if (answer.kind !== "granted") return answer;
+
+  const { connection, price, request, requestBytes, inputTokens } = quote;
+  const { outputTokens, nanos: heldNanos, day } = answer;
+  const lowered = outputTokens < request.maxOutputTokens || undefined;
+  const body = lowered ? encodeRequest(connection.protocol, { ...request, maxOutputTokens: outputTokens }) : quote.body;
+  const { callId, model, slot } = draft;
+  const start: CallStart = {
+    callId,
+    model,
+    slot,
+    protocol: connection.protocol,
+    requestBytes,
+    price,
+    inputTokens,
+    outputTokens,
+    heldNanos,
+    day,
+    lowered,
+    withholdTools: request.withholdTools,
+  };
+  // From here on the call counts as sent: the runtime lets nothing out until this is on disk.
+  return {
+    kind: "open",
+    connection,
+    body,
+    start: commit(runtime, attempt, () => record(runtime, run, { kind: "model.started", ...start })),
+  };
+}
+
+export type EndStep = Extract<Step, CallEnd>;
+
+const endOf = ({ callId, model, slot }: CallStart, charge: Charge): CallEnd => ({ callId, model, slot, charge });
+
+/** The step that records a call's outcome. `tries` counts this call and the failed ones before it. */
+export function stepFor({ now, random }: Runtime, start: CallStart, outcome: CallOutcome, tries: number): EndStep {
+  if (outcome.kind === "answered") {
+    const charge = outcome.usage ? exactCharge(start.price, outcome.usage) : estimatedCharge(start, null);
+    return { kind: "model.ended", ...endOf(start, charge), parts: outcome.parts, stop: outcome.stop };
+  }
+  const charge = outcome.billable ? estimatedCharge(start, outcome.usage) : NO_CHARGE;
+  const pause = pauseAfter(outcome, tries, random());
+  const retryAt = pause === undefined ? undefined : now() + pause;
+  return { kind: "model.discarded", ...endOf(start, charge), reason: outcome.fault, message: outcome.message, retryAt };
+}
+
+/** Records a call's end, closes its hold and books it. Call it in a transaction. */
+export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model.started">, step: EndStep): void {
+  const { usage, nanos, estimated, cacheSavedNanos } = step.charge;
+  record(runtime, run, step);
+  runtime.fleet.tell({ kind: "close", closes: [{ id: start.callId, nanos }] });
+  const call = {
+    id: start.callId,
+    run_id: run.head.id,
+    agent: runtime.agent,
+    paid_by: [...new Set(payersOf(run, runtime.agent).map(({ agent }) => agent))],
+    trigger: run.order.trigger,
+    model: start.model,
+    day: start.day,
+    ...usage,
+    cost: nanos,
+    cost_estimated: estimated,
+    cache_saved: cacheSavedNanos,
+    created_at: start.at,
+  };
+  publish(runtime, run, { call });
+}
+
+/** Settles a call whose outcome will never be heard. The provider may bill all of it, so all of it is charged. */
+export function abandonCall(
+  runtime: Runtime,
+  run: RunState,
+  start: Logged<"model.started">,
+  reason: "interrupted" | "stopped",
+): void {
+  const reportedInput = start.slot === undefined ? (runtime.attempts.get(run.head.id)?.reportedInput ?? null) : null;
+  const message = reason === "stopped" ? "The run was stopped during this call." : "The call was interrupted.";
+  settleCall(runtime, run, start, {
+    kind: "model.discarded",
+    ...endOf(start, estimatedCharge(start, reportedInput)),
+    reason,
+    message,
+  });
+}

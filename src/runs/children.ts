@@ -1,0 +1,131 @@
+import { HoldfastError } from "../contract/errors.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import { derivedId, ownedId } from "../storage/ids.ts";
+import type { ChildWork } from "../tools/tool.ts";
+import { subagentToolNames } from "../tools/toolbox.ts";
+import { callsMade, childrenOf, payersOf } from "./queries.ts";
+import { publish, record, wake } from "./record.ts";
+import type { Runtime } from "./runtime.ts";
+import { type ChildReport, lastOf, type Order, type RunState } from "./steps.ts";
+import { costOfTree, outputOf } from "./view.ts";
+
+export interface ChildPlan {
+  id: string;
+  agent: string;
+  ref: string;
+  order: Order;
+}
+
+/** A child's id derives from the step that makes it, so a resumed parent finds it again. */
+export const childId = (agent: string, parentId: string, ref: string): string =>
+  ownedId(agent, derivedId(`${parentId}/${ref}`));
+
+/** The child that a step of this run makes. Throws if the run may not make it. */
+export function planChild(
+  { agent: own, vault: { spec } }: Runtime,
+  parent: RunState,
+  ref: string,
+  work: ChildWork,
+): ChildPlan {
+  const { order, head, steps } = parent;
+  const conversation = order.task.kind === "conversation" ? order.task : undefined;
+  const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
+  const plan = (agent: string, child: Pick<Order, "task" | "trigger"> & Partial<Order>): ChildPlan => ({
+    id: childId(agent, head.id, ref),
+    agent,
+    ref,
+    order: { session: null, ancestors: [...payersOf(parent, own)], delegationsLeft, ...child },
+  });
+  const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
+
+  switch (work.kind) {
+    case "helpers":
+      return plan(own, { trigger: "helper", task: { kind: "helpers", ...work.options } });
+    case "subagent": {
+      const tools = subagentToolNames(spec, work.name).filter((name) => conversation?.tools?.includes(name) ?? true);
+      const task = { ...inherited, input: work.input, subagent: work.name, tools };
+      return plan(own, { trigger: "subagent", task, scope: scopeOf(order), priorCalls: callsMade(steps) });
+    }
+    case "delegate":
+      checkDelegation(work.agent, { own, spec, delegationsLeft });
+      return plan(work.agent, {
+        trigger: "delegate",
+        task: { ...inherited, input: work.input },
+        delegationsLeft: delegationsLeft - 1,
+      });
+  }
+}
+
+export const scopeOf = ({ scope, session }: Order) => ({ session, ...scope });
+
+export function checkDelegation(
+  target: string,
+  { own, spec, delegationsLeft }: { own: string; spec: AgentSpec; delegationsLeft: number },
+): void {
+  if (target === own) throw new HoldfastError("self_delegation", `${own} cannot delegate to itself.`);
+  if (!spec.delegates.includes(target)) {
+    const roster =
+      spec.delegates.length > 0
+        ? `It may delegate to: ${spec.delegates.join(", ")}.`
+        : "Add it to `delegates` in agent.yaml.";
+    throw new HoldfastError("not_in_roster", `${target} is not in the roster of ${own}. ${roster}`);
+  }
+  if (delegationsLeft < 1) {
+    throw new HoldfastError(
+      "nested_delegation",
+      "This run is itself a delegate, as deep as `max_delegation_depth` of the first agent allows. Do the work here.",
+    );
+  }
+}
+
+/** Call it in a transaction. */
+export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref, order }: ChildPlan): void {
+  record(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
+  runtime.agents.add({ kind: "spawn", id, order }, agent);
+  void runtime.agents.flush(agent);
+}
+
+/** Sends the same message to each child that has not ended. It follows the child's `spawn`, so it cannot arrive first. */
+export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cancel" | "reconsider"): void {
+  for (const { start, report } of childrenOf(parent.steps)) {
+    if (report) continue;
+    agents.add({ kind, run: start.id }, start.agent);
+    void agents.flush(start.agent);
+  }
+}
+
+export function sendReport({ agents }: Runtime, { ancestors: [parent] }: Order, report: ChildReport): void {
+  if (!parent) return;
+  agents.add({ kind: "report", parent: parent.run, report }, parent.agent);
+  void agents.flush(parent.agent);
+}
+
+/** Tells a run's parent how it ended and what it has cost so far. */
+export function reportToParent(runtime: Runtime, run: RunState): void {
+  const end = lastOf(run.steps, "run.ended");
+  if (!end || run.order.ancestors.length === 0) return;
+  const { status, error } = end;
+  const calls = run.order.priorCalls && callsMade(run.steps);
+  sendReport(runtime, run.order, {
+    id: run.head.id,
+    revision: run.nextSeq,
+    status,
+    error,
+    output: outputOf(run),
+    ...costOfTree(run.steps),
+    calls,
+  });
+}
+
+/** A report may come after the parent's own end, and then the cost is passed further up. */
+export function receiveReport(runtime: Runtime, parentId: string, report: ChildReport): void {
+  const parent = runtime.log.load(parentId);
+  const child = parent && childrenOf(parent.steps).find(({ start }) => start.id === report.id);
+  if (!parent || !child || (child.report && child.report.revision >= report.revision)) return;
+  runtime.db.transaction(() => {
+    record(runtime, parent, { kind: "child.reported", ...report });
+    publish(runtime, parent);
+    reportToParent(runtime, parent);
+    wake(runtime, parentId);
+  });
+}

@@ -1,0 +1,136 @@
+import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
+import { Attempt } from "./attempt.ts";
+import { abandonCall } from "./call.ts";
+import { endingFor, endRun, releaseAttempt } from "./finish.ts";
+import { FleetUnreachable } from "./fleet-link.ts";
+import { workHelpers } from "./helpers.ts";
+import { type Action, nextAction } from "./loop.ts";
+import { openCalls } from "./queries.ts";
+import { commit, publish, record, setStatus } from "./record.ts";
+import { reserveBatch } from "./reserve.ts";
+import type { Runtime } from "./runtime.ts";
+import { makeSetup } from "./setup.ts";
+import type { RunState, Wait } from "./steps.ts";
+import { takeTurn } from "./turn.ts";
+import { useTools, WAIT_FOR_CHILDREN } from "./use-tools.ts";
+
+/** How long a run pauses when `Fleet`, or storage, has failed under it. */
+const SETBACK_MS = 2000;
+
+/** Takes up a run, wherever it stands, and works on it until it ends or has to wait. Never rejects. */
+export async function drive(runtime: Runtime, run: RunState): Promise<void> {
+  const attempt = new Attempt(run);
+  try {
+    begin(runtime, attempt);
+    while (!attempt.signal.aborted) {
+      attempt.nudged = false;
+      const wait = await perform(
+        runtime,
+        attempt,
+        runtime.paused() ? pause(runtime) : nextAction(run, runtime.vault.spec, runtime.now()),
+      );
+      if (wait && !attempt.nudged) park(runtime, attempt, wait);
+    }
+  } catch (error) {
+    if (!attempt.signal.aborted) stumble(runtime, attempt, error);
+  }
+}
+
+/** Performs one action and commits its result. Gives what the run has to wait for, if anything. */
+async function perform(runtime: Runtime, attempt: Attempt, action: Action): Promise<Wait | undefined> {
+  const { run } = attempt;
+  switch (action.kind) {
+    case "start": {
+      const { task } = run.order;
+      const setup = task.kind === "conversation" ? await makeSetup(runtime, task) : undefined;
+      commit(runtime, attempt, () => {
+        record(runtime, run, { kind: "run.started", setup });
+        publish(runtime, run);
+      });
+      return undefined;
+    }
+    case "call-model":
+      return takeTurn(runtime, attempt, action);
+    case "run-tools":
+      return useTools(runtime, attempt, action.task, action.calls);
+    case "note":
+      commit(runtime, attempt, () => record(runtime, run, action));
+      return undefined;
+    case "reserve-batch":
+      return reserveBatch(runtime, attempt, action.task);
+    case "work-batch":
+      return action.task.kind === "helpers" ? workHelpers(runtime, attempt, action.task) : WAIT_FOR_CHILDREN;
+    case "wait":
+      return action;
+    case "finish":
+      endRun(runtime, run, action);
+      return undefined;
+  }
+}
+
+function begin(runtime: Runtime, attempt: Attempt): void {
+  const { run } = attempt;
+  const { id, status, attempts } = run.head;
+  runtime.attempts.set(id, attempt);
+  runtime.log.pin(run);
+  commit(runtime, attempt, () => {
+    if (status === "running") interrupt(runtime, run, "The process was restarted.");
+    if (status === "waiting") record(runtime, run, { kind: "run.resumed" });
+    runtime.log.update(run.head, { status: "running", attempts: attempts + 1, wakeAt: null });
+    if (status === "waiting") publish(runtime, run);
+  });
+}
+
+/** The last attempt died. A helper's call lives in an object of its own, and may yet report. */
+function interrupt(runtime: Runtime, run: RunState, reason: string): void {
+  for (const start of openCalls(run.steps))
+    if (start.slot === undefined) abandonCall(runtime, run, start, "interrupted");
+  record(runtime, run, { kind: "run.interrupted", reason });
+}
+
+/** A paused run is ready at once; it is the scheduler that holds it back. */
+const pause = ({ now }: Runtime): Action => ({
+  kind: "wait",
+  reason: "paused",
+  message: "The agent or the fleet is paused.",
+  until: now(),
+});
+
+/** Waiting is a stored state: it frees the agent's lock and costs nothing. */
+function park(runtime: Runtime, attempt: Attempt, { reason, message, until }: Wait, run = attempt.run): void {
+  commit(runtime, attempt, () => {
+    record(runtime, run, { kind: "run.waiting", reason, message, until });
+    setStatus(runtime, run, { status: "waiting", wakeAt: until });
+  });
+  releaseAttempt(runtime, run.head.id);
+  void runtime.fleet.flush();
+}
+
+/** An action threw. The run is read again, since a transaction that failed may have left steps in memory. */
+function stumble(runtime: Runtime, attempt: Attempt, error: unknown): void {
+  const { id } = attempt.run.head;
+  const until = runtime.now() + SETBACK_MS;
+  try {
+    runtime.log.unpin(id);
+    const run = runtime.log.load(id) ?? attempt.run;
+    if (isHoldfastError(error)) {
+      endRun(runtime, run, endingFor(run, failureOf(error)));
+    } else if (error instanceof FleetUnreachable) {
+      park(
+        runtime,
+        attempt,
+        { reason: "fleet", message: `The accounts cannot be reached: ${error.message}`, until },
+        run,
+      );
+    } else {
+      console.error({ event: "run.interrupted", run_id: id, error: error instanceof Error ? error.stack : error });
+      runtime.db.transaction(() => interrupt(runtime, run, messageOf(error)));
+      park(runtime, attempt, { reason: "retry", message: messageOf(error), until }, run);
+    }
+  } catch (cause) {
+    // Not even that could be stored. The run stays `running` with no attempt, as after a crash.
+    console.error({ event: "run.stranded", run_id: id, error: messageOf(cause) });
+    attempt.run.head.wakeAt = until;
+    releaseAttempt(runtime, id);
+  }
+}

@@ -1,0 +1,86 @@
+import { toDollars } from "../budget/money.ts";
+import type { RunEvent } from "../contract/events.ts";
+import { isoTime } from "../storage/paging.ts";
+import { shownInput } from "../tools/input.ts";
+import { type ToolCallState, toolCallsOf } from "./queries.ts";
+import type { CallEnd, Logged, RunState } from "./steps.ts";
+import { viewOf, waitingOf } from "./view.ts";
+
+/** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
+export function eventsOf(steps: Logged[], run: RunState, agent: string): RunEvent[] {
+  const calls = new Map(toolCallsOf(run.steps).map((call) => [call.ref, call]));
+  return steps.flatMap((step) => eventOf(step, { run, agent, calls }) ?? []);
+}
+
+interface Source {
+  run: RunState;
+  agent: string;
+  calls: Map<string, ToolCallState>;
+}
+
+function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefined {
+  const id = step.seq;
+  const at = isoTime(step.at);
+  switch (step.kind) {
+    case "run.started":
+      return { id, event: step.kind, data: { id: run.head.id, agent, at } };
+    case "run.waiting":
+      return { id, event: step.kind, data: { ...waitingOf(step), at } };
+    case "run.resumed":
+      return { id, event: step.kind, data: { at } };
+    case "run.interrupted":
+      return { id, event: step.kind, data: { reason: step.reason, at } };
+    case "run.warning":
+      return { id, event: step.kind, data: { message: step.message, at } };
+    case "model.started":
+      return {
+        id,
+        event: step.kind,
+        data: { call_id: step.callId, model: step.model, held_usd: toDollars(step.heldNanos), slot: step.slot, at },
+      };
+    case "text.delta":
+    case "thinking.delta":
+      return { id, event: step.kind, data: { text: step.text } };
+    case "model.ended":
+      return { id, event: step.kind, data: { ...charged(step), stop_reason: step.stop, at } };
+    case "model.discarded":
+      return { id, event: step.kind, data: { ...charged(step), reason: step.message, at } };
+    case "tool.started": {
+      const call = calls.get(step.ref);
+      return (
+        call && { id, event: step.kind, data: { id: call.id, name: call.name, input: shownInput(call.arguments), at } }
+      );
+    }
+    case "tool.ended": {
+      const call = calls.get(step.ref);
+      return (
+        call && {
+          id,
+          event: step.kind,
+          data: { id: call.id, name: call.name, status: step.status, output: step.output, at },
+        }
+      );
+    }
+    case "child.started":
+      return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
+    case "run.ended":
+      // As it stood then: a child that settles later must not change a replay.
+      return { id, event: step.kind, data: viewOf({ ...run, steps: run.steps.filter(({ seq }) => seq <= id) }, agent) };
+    case "run.accepted":
+    case "note":
+    case "child.reported":
+    case "batch.reserved":
+    case "slot.failed":
+      return undefined;
+  }
+}
+
+function charged({ callId, slot, charge }: CallEnd) {
+  return {
+    call_id: callId,
+    slot,
+    usage: charge.usage,
+    cost_usd: toDollars(charge.nanos),
+    cost_estimated: charge.estimated,
+  };
+}

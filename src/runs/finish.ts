@@ -1,0 +1,89 @@
+import type { HoldClose } from "../budget/holds.ts";
+import type { Failure } from "../contract/errors.ts";
+import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
+import { abandonCall } from "./call.ts";
+import { childId, reportToParent, tellChildren } from "./children.ts";
+import { jobOf } from "./helpers.ts";
+import { nextCallId, openCalls, toolCallsOf } from "./queries.ts";
+import { record, setStatus } from "./record.ts";
+import type { Runtime } from "./runtime.ts";
+import { slotCallId, slotsOf } from "./slots.ts";
+import { type Ending, lastOf, type RunState } from "./steps.ts";
+
+export const CANCELLED: Ending = {
+  status: "cancelled",
+  error: { code: "cancelled", message: "The run was cancelled." },
+};
+
+export const TIMED_OUT: Ending = {
+  status: "timed_out",
+  error: { code: "timed_out", message: "The run did not end in time. Raise `timeout_s`, or give it a smaller task." },
+};
+
+/** A cap that stops a run before it has called anything skips it. */
+export function endingFor({ steps }: RunState, error: Failure): Ending {
+  const hasBegun = lastOf(steps, "model.started") ?? lastOf(steps, "child.started");
+  return { status: error.code === "budget_exceeded" && !hasBegun ? "skipped" : "failed", error };
+}
+
+/**
+ * Gives a run its final status, once. The same transaction settles its open calls, frees its holds and tells its
+ * children and its parent, so that no crash can leave one done without the others.
+ */
+export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
+  const { id, endedAt } = run.head;
+  if (endedAt !== null) return;
+  const interrupted = openCalls(run.steps);
+  const unsent = ending.status === "succeeded" ? [] : unsentHolds(run);
+
+  runtime.db.transaction(() => {
+    for (const start of interrupted) abandonCall(runtime, run, start, "stopped");
+    if (unsent.length > 0) runtime.fleet.tell({ kind: "close", closes: unsent });
+    answerOpenTools(runtime, run);
+    const { at } = record(runtime, run, { kind: "run.ended", status: ending.status, error: ending.error });
+    tellChildren(runtime, run, "cancel");
+    reportToParent(runtime, run);
+    setStatus(runtime, run, { status: ending.status, endedAt: at });
+  });
+
+  releaseAttempt(runtime, id);
+  for (const { slot } of interrupted) if (slot !== undefined) runtime.peers.hangUp(jobOf(run, slot)).catch(() => {});
+  void runtime.fleet.flush();
+}
+
+/** Ends the attempt on a run, if there is one, and frees its lock. */
+export function releaseAttempt({ attempts, log, signals, poke }: Runtime, id: string): void {
+  attempts.get(id)?.fence();
+  attempts.delete(id);
+  log.unpin(id);
+  signals.nudge.notify(id);
+  poke();
+}
+
+/** The holds that may have been taken for calls which now will not be made. */
+function unsentHolds({ head, order: { task }, steps }: RunState): HoldClose[] {
+  const ids = () => {
+    switch (task.kind) {
+      case "conversation":
+        return [nextCallId(head.id, steps)];
+      case "helpers":
+        return slotsOf(task, steps).flatMap((slot) => (slot.result || slot.open ? [] : slotCallId(head.id, slot)));
+      case "delegations":
+        // Once the children are started, each frees its own.
+        return lastOf(steps, "batch.reserved")
+          ? []
+          : task.delegations.map(({ agent }, position) => nextCallId(childId(agent, head.id, String(position)), []));
+    }
+  };
+  return ids().map((id) => ({ id, nanos: 0 }));
+}
+
+function answerOpenTools(runtime: Runtime, run: RunState): void {
+  for (const { ref, started, result } of toolCallsOf(run.steps)) {
+    if (result) continue;
+    const failure: Failure = started
+      ? { code: "outcome_unknown", message: `The run ended while this call was running. ${UNKNOWN_OUTCOME}` }
+      : { code: "cancelled", message: "The run ended before this call ran." };
+    record(runtime, run, { kind: "tool.ended", ref, ...failed(failure) });
+  }
+}

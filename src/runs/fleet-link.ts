@@ -1,0 +1,60 @@
+import type { HoldRequest } from "../budget/holds.ts";
+import { messageOf } from "../contract/errors.ts";
+import type { FleetAnswer, FleetMessage, FleetPort, SettingsInForce } from "../fleet/messages.ts";
+import type { Route } from "../ledger/outbox.ts";
+
+/** Not a fault of the run, which waits. */
+export class FleetUnreachable extends Error {}
+
+/** An agent's line to `Fleet`, with its copy of the settings. A stale copy is found out by the next hold. */
+export class FleetLink {
+  readonly #port: FleetPort;
+  readonly #route: Route<FleetMessage>;
+  #known: SettingsInForce | undefined;
+
+  constructor({ port, route }: { port: FleetPort; route: Route<FleetMessage> }) {
+    this.#port = port;
+    this.#route = route;
+  }
+
+  get paused(): boolean {
+    return this.#known?.settings.paused ?? false;
+  }
+
+  async current(): Promise<SettingsInForce> {
+    return this.#known ?? this.refresh();
+  }
+
+  async refresh(): Promise<SettingsInForce> {
+    return this.#learn(await reach(this.#port.currentSettings()));
+  }
+
+  /** Asks for a hold, and settles the calls before it in the same message. */
+  async hold(request: HoldRequest, settingsRevision: number): Promise<FleetAnswer> {
+    const answer = await reach(
+      this.#route.carry((messages) => this.#port.hold({ messages, request, settingsRevision })),
+    );
+    if (answer.kind === "stale") this.#learn(answer.current);
+    return answer;
+  }
+
+  /** Call it in the transaction that makes the message true. */
+  tell(message: FleetMessage): void {
+    this.#route.add(message);
+  }
+
+  flush(): Promise<void> {
+    return this.#route.flush();
+  }
+
+  #learn(latest: SettingsInForce): SettingsInForce {
+    if (!this.#known || latest.revision > this.#known.revision) this.#known = latest;
+    return this.#known;
+  }
+}
+
+function reach<Result>(call: Promise<Result>): Promise<Result> {
+  return call.catch((error: unknown) => {
+    throw new FleetUnreachable(messageOf(error));
+  });
+}

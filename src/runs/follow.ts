@@ -1,0 +1,55 @@
+import { noSuchRun } from "../contract/errors.ts";
+import type { RunEvent } from "../contract/events.ts";
+import type { Run } from "../contract/runs.ts";
+import { eventsOf } from "./events.ts";
+import type { Runtime } from "./runtime.ts";
+import { lastOf, type RunState } from "./steps.ts";
+import { viewOf } from "./view.ts";
+
+const STEPS_A_PAGE = 200;
+
+export function findRun({ log }: Runtime, id: string): RunState {
+  const run = log.load(id);
+  if (run) return run;
+  throw noSuchRun();
+}
+
+/** The run once it has ended, or as it stands after `waitS`. */
+export async function awaitRun(runtime: Runtime, id: string, { waitS }: { waitS: number }): Promise<Run> {
+  const { log, signals, fleet, now, agent } = runtime;
+  const giveUpAt = now() + waitS * 1000;
+  while (log.unfinished.has(id) && now() < giveUpAt) await signals.status.next(id, giveUpAt - now());
+
+  // Whoever sees a run ended must also see its cost in the accounts.
+  if (!log.unfinished.has(id)) await fleet.flush();
+  return viewOf(findRun(runtime, id), agent);
+}
+
+export interface EventPage {
+  events: RunEvent[];
+  /** Pass this as `after` to read on. */
+  next: number;
+  ended: boolean;
+}
+
+/** The events after the one with id `after`. If there are none yet, it waits up to `waitMs` for some. */
+export async function awaitEvents(
+  runtime: Runtime,
+  id: string,
+  { after, waitMs }: { after: number; waitMs: number },
+): Promise<EventPage> {
+  const { log, signals, fleet, agent } = runtime;
+  const caughtUp = ({ head, nextSeq }: RunState) => head.endedAt === null && nextSeq - 1 <= after;
+  if (caughtUp(findRun(runtime, id))) await signals.step.next(id, waitMs);
+
+  const run = findRun(runtime, id);
+  const steps = log.stepsAfter(run.head, after, STEPS_A_PAGE);
+  const next = steps.at(-1)?.seq ?? after;
+  const page = {
+    events: eventsOf(steps, run, agent),
+    next,
+    ended: next >= (lastOf(run.steps, "run.ended")?.seq ?? Infinity),
+  };
+  if (page.ended) await fleet.flush();
+  return page;
+}

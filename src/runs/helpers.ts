@@ -1,0 +1,146 @@
+import { ASK_AGAIN_MS } from "../budget/line.ts";
+import { budgetFailure } from "../budget/notices.ts";
+import { type Failure, failureOf, isHoldfastError } from "../contract/errors.ts";
+import type { Attempt } from "./attempt.ts";
+import { abandonCall, type Draft, openCall, settleCall, stepFor } from "./call.ts";
+import { helperRequest } from "./helper-request.ts";
+import type { Claim, HelperJob, HelperReport } from "./messages.ts";
+import { commit, record, wake } from "./record.ts";
+import type { Runtime } from "./runtime.ts";
+import { type Slot, slotCallId, slotsOf } from "./slots.ts";
+import { type HelperBatch, lastOf, type RunState } from "./steps.ts";
+
+/** A job that nobody has claimed by then is sent again, and a call that is still open is asked after. */
+const PATIENCE_MS = 5000;
+
+/** What an attempt knows of a slot beyond its steps. After a crash, every unfinished slot is looked into again. */
+interface Progress {
+  /** When its job was last sent, or its call last seen alive. */
+  heardAt?: number;
+  claiming?: boolean;
+  /** It is in line for a hold, and leaves its place among the `max_concurrent` to another meanwhile. */
+  notBefore?: number;
+}
+
+const progressByAttempt = new WeakMap<Attempt, Map<number, Progress>>();
+
+function progressOf(attempt: Attempt): Map<number, Progress> {
+  const progress = progressByAttempt.get(attempt) ?? new Map<number, Progress>();
+  progressByAttempt.set(attempt, progress);
+  return progress;
+}
+
+export const jobOf = ({ head }: RunState, slot: number): HelperJob => ({ kind: "helper", run: head.id, slot });
+
+export function helperDraft(run: RunState, task: HelperBatch, slot: Slot): Draft {
+  return {
+    callId: slotCallId(run.head.id, slot),
+    model: lastOf(run.steps.slice(0, 1), "run.accepted")?.model ?? "",
+    maxOutputTokens: task.max_output_tokens,
+    request: () => helperRequest(task, slot.position),
+    slot: slot.position,
+  };
+}
+
+/** Keeps `max_concurrent` helpers at work, and returns when there may be more to do. */
+export async function workHelpers(runtime: Runtime, attempt: Attempt, task: HelperBatch): Promise<undefined> {
+  const { run } = attempt;
+  const now = runtime.now();
+  const progress = progressOf(attempt);
+  const of = ({ position }: Slot) => progress.get(position) ?? {};
+  const unfinished = slotsOf(task, run.steps).filter(({ result }) => !result);
+  const readyAt = (slot: Slot) => Math.max(slot.retryAt ?? 0, of(slot).notBefore ?? 0);
+
+  const busy = unfinished.filter((slot) => slot.open || of(slot).heardAt !== undefined);
+  const silent = busy.filter((slot) => !of(slot).claiming && now - (of(slot).heardAt ?? 0) >= PATIENCE_MS);
+  const idle = unfinished.filter((slot) => !slot.open && of(slot).heardAt === undefined);
+  const fresh = idle.filter((slot) => readyAt(slot) <= now).slice(0, Math.max(0, task.max_concurrent - busy.length));
+  for (const { position } of [...silent, ...fresh]) progress.set(position, { heardAt: now });
+
+  const jobs = [...silent.filter(({ open }) => !open), ...fresh].map(({ position }) => jobOf(run, position));
+  await Promise.all([
+    // If the Queue is down they go again, like any lost message.
+    jobs.length > 0 && runtime.peers.sendJobs(jobs).catch(() => {}),
+    ...silent.filter(({ open }) => open).map((slot) => askAfter(runtime, attempt, task, slot)),
+  ]);
+
+  const nextRetry = Math.min(...idle.map(readyAt).filter((time) => time > now));
+  if (!attempt.nudged) await runtime.signals.nudge.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
+  return undefined;
+}
+
+/** A helper whose object has been reset will never report, so its call is charged and made again. */
+async function askAfter(
+  runtime: Runtime,
+  attempt: Attempt,
+  task: HelperBatch,
+  { position, open }: Slot,
+): Promise<void> {
+  const { run } = attempt;
+  const isAlive = await runtime.peers.isCalling(jobOf(run, position)).catch(() => true);
+  if (isAlive || !open || slotsOf(task, run.steps)[position]?.open !== open) return;
+  commit(runtime, attempt, () => abandonCall(runtime, run, open, "interrupted"));
+  release(runtime, run, position);
+}
+
+/** Grants a job its call: only one that was sent, once, and never after the batch has ended. */
+export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim | null> {
+  const attempt = runtime.attempts.get(job.run);
+  const progress = attempt && progressOf(attempt).get(job.slot);
+  const found = find(runtime, job);
+  if (!attempt || !found || progress?.heardAt === undefined || progress.claiming || found.slot.open || runtime.paused())
+    return null;
+
+  const { run, task, slot } = found;
+  progress.claiming = true;
+  try {
+    const opening = await openCall(runtime, attempt, helperDraft(run, task, slot));
+    if (opening.kind === "open")
+      return { callId: opening.start.callId, connection: opening.connection, body: opening.body };
+    if (opening.kind === "refused") failJob(runtime, job, budgetFailure(opening.shortfall));
+    else release(runtime, run, slot.position, opening.kind === "wait" ? runtime.now() + ASK_AGAIN_MS / 10 : undefined);
+  } catch (error) {
+    // Anything else, such as `Fleet` being away, leaves the job to be sent again.
+    if (isHoldfastError(error)) failJob(runtime, job, failureOf(error));
+  } finally {
+    progress.claiming = false;
+  }
+  return null;
+}
+
+/** A report that comes twice, or after the call was given up, is dropped. */
+export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperReport): void {
+  const found = find(runtime, job);
+  const start = found?.slot.open;
+  if (!found || start?.callId !== callId) return;
+  const { run, slot } = found;
+  runtime.db.transaction(() => settleCall(runtime, run, start, stepFor(runtime, start, outcome, slot.tries)));
+  release(runtime, run, job.slot);
+}
+
+/** Fails one slot and frees its hold, unless its call has left after all. */
+export function failJob(runtime: Runtime, job: HelperJob, error: Failure): void {
+  const found = find(runtime, job);
+  if (!found || found.slot.open) return;
+  const { run, slot } = found;
+  runtime.db.transaction(() => {
+    record(runtime, run, { kind: "slot.failed", slot: job.slot, error });
+    runtime.fleet.tell({ kind: "close", closes: [{ id: slotCallId(job.run, slot), nanos: 0 }] });
+  });
+  release(runtime, run, job.slot);
+}
+
+/** The job's slot, if it is unfinished and so is its batch. */
+function find({ log }: Runtime, job: HelperJob): { run: RunState; task: HelperBatch; slot: Slot } | undefined {
+  const run = log.unfinished.has(job.run) ? log.load(job.run) : undefined;
+  const task = run?.order.task;
+  if (!run || task?.kind !== "helpers") return undefined;
+  const slot = slotsOf(task, run.steps)[job.slot];
+  return slot && !slot.result ? { run, task, slot } : undefined;
+}
+
+function release(runtime: Runtime, { head }: RunState, slot: number, notBefore?: number): void {
+  const attempt = runtime.attempts.get(head.id);
+  if (attempt) progressOf(attempt).set(slot, { notBefore });
+  wake(runtime, head.id);
+}

@@ -1,0 +1,161 @@
+import { and, asc, between, eq, gt, isNull, lt, notLike, sql } from "drizzle-orm";
+import { type Clock, type Database, lazily } from "../storage/database.ts";
+import { runKeys, runs, steps } from "./schema.ts";
+import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
+
+/** More than the longest run can write, and it leaves room for a hundred million runs in an exact integer. */
+const STEPS_A_RUN = 2 ** 26;
+
+const param = sql.placeholder;
+const keyOf = (head: Pick<Head, "seq">, seq: number) => head.seq * STEPS_A_RUN + seq;
+const inRange = between(steps.key, param("from"), param("to"));
+const isDelta = ({ kind }: Step) => kind.endsWith(".delta");
+
+function toStep({ key, kind, data, at }: typeof steps.$inferSelect): Logged {
+  return { ...JSON.parse(data), kind, seq: key % STEPS_A_RUN, at };
+}
+
+/** Runs and their steps. Steps are only ever appended. */
+export class RunLog {
+  /** The runs that have not ended, oldest first. */
+  readonly unfinished = new Map<string, Head>();
+  /** Runs that a driver is working on. Whoever loads one gets the driver's copy, and so sees its every step. */
+  readonly #pinned = new Map<string, RunState>();
+  readonly #db: Database;
+  readonly #now: Clock;
+
+  readonly #insertRun = lazily(() => {
+    const values = { id: param("id"), session: param("session"), locks: param("locks"), deadline: param("deadline") };
+    return this.#db
+      .insert(runs)
+      .values({ ...values, status: "queued", attempts: 0 })
+      .returning()
+      .prepare();
+  });
+  readonly #updateRun = lazily(() => {
+    const value = (name: string) => sql`${param(name)}`;
+    const set = {
+      status: value("status"),
+      attempts: value("attempts"),
+      wakeAt: value("wakeAt"),
+      endedAt: value("endedAt"),
+    };
+    return this.#db
+      .update(runs)
+      .set(set)
+      .where(eq(runs.seq, param("seq")))
+      .prepare();
+  });
+  readonly #selectRun = lazily(() =>
+    this.#db
+      .select()
+      .from(runs)
+      .where(eq(runs.id, param("id")))
+      .prepare(),
+  );
+  readonly #selectSession = lazily(() => {
+    const earlier = and(
+      eq(runs.session, param("session")),
+      gt(runs.seq, param("after")),
+      lt(runs.seq, param("before")),
+    );
+    return this.#db.select().from(runs).where(earlier).orderBy(asc(runs.seq)).prepare();
+  });
+  readonly #insertStep = lazily(() =>
+    this.#db
+      .insert(steps)
+      .values({ key: param("key"), kind: param("kind"), data: param("data"), at: param("at") })
+      .prepare(),
+  );
+  readonly #selectSteps = lazily(() =>
+    this.#db
+      .select()
+      .from(steps)
+      .where(and(inRange, notLike(steps.kind, "%.delta")))
+      .orderBy(asc(steps.key))
+      .prepare(),
+  );
+  readonly #selectPage = lazily(() =>
+    this.#db.select().from(steps).where(inRange).orderBy(asc(steps.key)).limit(param("limit")).prepare(),
+  );
+  readonly #selectLastKey = lazily(() =>
+    this.#db
+      .select({ key: sql<number>`max(${steps.key})` })
+      .from(steps)
+      .where(inRange)
+      .prepare(),
+  );
+
+  constructor({ db, now }: { db: Database; now: Clock }) {
+    this.#db = db;
+    this.#now = now;
+    for (const head of db.select().from(runs).where(isNull(runs.endedAt)).orderBy(asc(runs.seq)).all())
+      this.unfinished.set(head.id, head);
+  }
+
+  create(fields: Pick<Head, "id" | "locks" | "deadline">, order: Order, model: string): RunState {
+    const head = this.#insertRun().get({ ...fields, session: order.session });
+    const run: RunState = { head, order, steps: [], nextSeq: 0 };
+    this.append(run, { kind: "run.accepted", order, model });
+    this.unfinished.set(head.id, head);
+    return run;
+  }
+
+  load(id: string): RunState | undefined {
+    const pinned = this.#pinned.get(id);
+    if (pinned) return pinned;
+    const head = this.unfinished.get(id) ?? this.#selectRun().get({ id });
+    return head && this.#read(head);
+  }
+
+  /** A session's runs between two, oldest first, read one at a time. */
+  *runsOfSession(session: string, { after, before }: { after: number; before: number }): Generator<RunState> {
+    for (const head of this.#selectSession().all({ session, after, before })) yield this.#read(head);
+  }
+
+  pin(run: RunState): void {
+    this.#pinned.set(run.head.id, run);
+  }
+
+  unpin(id: string): void {
+    this.#pinned.delete(id);
+  }
+
+  append<Written extends Step>(run: RunState, step: Written): Written & { seq: number; at: number } {
+    const { kind, ...data } = step;
+    const logged = { ...step, seq: run.nextSeq, at: this.#now() };
+    this.#insertStep().run({ key: keyOf(run.head, logged.seq), kind, data: JSON.stringify(data), at: logged.at });
+    run.nextSeq++;
+    if (!isDelta(step)) run.steps.push(logged);
+    return logged;
+  }
+
+  update(head: Head, changes: Partial<Pick<Head, "status" | "attempts" | "wakeAt" | "endedAt">>): void {
+    this.#updateRun().run({ ...head, ...changes });
+    Object.assign(head, changes);
+    if (head.endedAt !== null) this.unfinished.delete(head.id);
+  }
+
+  /** The steps after `seq`, deltas included. */
+  stepsAfter(head: Head, seq: number, limit: number): Logged[] {
+    const from = keyOf(head, Math.min(seq + 1, STEPS_A_RUN));
+    return this.#selectPage()
+      .all({ from, to: keyOf(head, STEPS_A_RUN - 1), limit })
+      .map(toStep);
+  }
+
+  erase(): void {
+    for (const table of [runs, steps, runKeys]) this.#db.delete(table).run();
+    this.unfinished.clear();
+    this.#pinned.clear();
+  }
+
+  #read(head: Head): RunState {
+    const range = { from: keyOf(head, 0), to: keyOf(head, STEPS_A_RUN - 1) };
+    const logged = this.#selectSteps().all(range).map(toStep);
+    const [first] = logged;
+    if (first?.kind !== "run.accepted") throw new Error(`Run ${head.id} has lost its first step`);
+    const lastKey = this.#selectLastKey().get(range)?.key ?? range.from;
+    return { head, order: first.order, steps: logged, nextSeq: lastKey - range.from + 1 };
+  }
+}

@@ -1,0 +1,47 @@
+import type { LedgerEntry } from "../ledger/entries.ts";
+import type { Attempt } from "./attempt.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Head, RunState, Step } from "./steps.ts";
+import { ledgerRowOf } from "./view.ts";
+
+// Every write to a run goes through here, so that its followers and the ledger hear of it.
+
+export function record<Written extends Step>({ log, signals }: Runtime, run: RunState, step: Written) {
+  const logged = log.append(run, step);
+  signals.step.notify(run.head.id);
+  return logged;
+}
+
+/** Commits an attempt's work in one transaction, unless the attempt has been superseded. */
+export function commit<Result>({ db }: Runtime, attempt: Attempt, work: () => Result): Result {
+  attempt.signal.throwIfAborted();
+  return db.transaction(work);
+}
+
+/** Sends the run as it now stands to the ledger, with whatever else belongs to the same change. */
+export function publish({ ledger, agent }: Runtime, run: RunState, more?: LedgerEntry): void {
+  ledger.add({ run: ledgerRowOf(run, agent), ...more });
+}
+
+export function setStatus(
+  runtime: Runtime,
+  run: RunState,
+  changes: Pick<Head, "status"> & Partial<Pick<Head, "wakeAt" | "endedAt">>,
+): void {
+  runtime.log.update(run.head, { wakeAt: null, ...changes });
+  publish(runtime, run);
+  runtime.signals.status.notify(run.head.id);
+}
+
+/** Has a run look again at whatever it is waiting for. Harmless if nothing has changed. */
+export function wake({ attempts, log, signals, now, poke }: Runtime, id: string): void {
+  const attempt = attempts.get(id);
+  const head = log.unfinished.get(id);
+  if (attempt) {
+    attempt.nudged = true;
+    signals.nudge.notify(id);
+  } else if (head?.status === "waiting") {
+    log.update(head, { wakeAt: now() });
+    poke();
+  }
+}

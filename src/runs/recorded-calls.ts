@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { toDollars } from "../budget/money.ts";
+import type { Page, PageQuery } from "../contract/fields.ts";
+import type { ModelCall } from "../contract/runs.ts";
+import { splitModel } from "../models/names.ts";
+import { encodeRequest } from "../models/send.ts";
+import type { JsonObject } from "../models/types.ts";
+import { isoTime, readCursor, toPage } from "../storage/paging.ts";
+import { helperRequest } from "./helper-request.ts";
+import { entriesOf } from "./history.ts";
+import { isCallEnd, textOf } from "./queries.ts";
+import { turnRequest } from "./request.ts";
+import type { Runtime } from "./runtime.ts";
+import { type Logged, lastOf, type RunState, stepsOf } from "./steps.ts";
+
+/** Each request repeats the history, so a page ends early when they add up to this. */
+const PAGE_BYTES = 8_000_000;
+
+/** A run's model calls, earliest first. */
+export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: PageQuery): Page<ModelCall> {
+  const after = readCursor(cursor, z.int()) ?? 0;
+  const starts = stepsOf(run.steps, "model.started").filter(({ seq }) => seq > after);
+  const ends = new Map(run.steps.filter(isCallEnd).map((end) => [end.callId, end]));
+  let bytes = 0;
+  const fitting = starts.filter(({ requestBytes }) => {
+    bytes += requestBytes;
+    return bytes <= PAGE_BYTES;
+  });
+
+  return toPage(starts, Math.max(1, Math.min(limit, fitting.length)), {
+    position: ({ seq }) => seq,
+    item(start) {
+      const end = ends.get(start.callId);
+      return {
+        id: start.callId,
+        model: start.model,
+        status: end ? (end.kind === "model.ended" ? "answered" : "discarded") : "open",
+        request: requestOf(runtime, run, start),
+        output: end?.kind === "model.ended" ? textOf(end.parts) : (end?.text ?? null),
+        error: end?.kind === "model.discarded" ? end.message : null,
+        usage: end?.charge.usage ?? null,
+        held_usd: toDollars(start.heldNanos),
+        cost_usd: toDollars(end?.charge.nanos ?? 0),
+        cost_estimated: end?.charge.estimated ?? false,
+        started_at: isoTime(start.at),
+        ended_at: end ? isoTime(end.at) : null,
+      };
+    },
+  });
+}
+
+/** Made again from the steps before the call, by the functions that made it then. */
+function requestOf({ texts, histories }: Runtime, run: RunState, start: Logged<"model.started">): JsonObject {
+  const { task } = run.order;
+  const { model, protocol, withholdTools, slot = 0 } = start;
+  const limits = { model: splitModel(model).name, maxOutputTokens: start.outputTokens };
+  if (task.kind === "helpers") return encodeRequest(protocol, { ...helperRequest(task, slot), ...limits });
+
+  const before = run.steps.filter(({ seq }) => seq < start.seq);
+  const setup = lastOf(before, "run.started")?.setup;
+  if (!setup || task.kind !== "conversation") return {};
+  const history = [...histories.before(run), ...entriesOf(run.order, before)];
+  return encodeRequest(protocol, {
+    ...turnRequest(texts, { setup, history, model, withholdTools, temperature: task.temperature }, protocol),
+    ...limits,
+  });
+}

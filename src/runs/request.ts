@@ -1,0 +1,31 @@
+import type { Connection, ModelRequest, ToolDefinition } from "../models/types.ts";
+import { setupKey } from "./history.ts";
+import { type Entry, repair } from "./repair.ts";
+import type { Setup } from "./steps.ts";
+import type { Texts } from "./texts.ts";
+
+export interface TurnSource {
+  setup: Setup;
+  history: readonly Entry[];
+  model: string;
+  withholdTools?: boolean;
+  temperature?: number;
+}
+
+/** A conversation's request. It is made only from what is stored, so the record of a call can make it again. */
+export function turnRequest(
+  texts: Texts,
+  turn: TurnSource,
+  protocol: Connection["protocol"],
+): Omit<ModelRequest, "model" | "maxOutputTokens"> {
+  const { setup, history, model, withholdTools, temperature } = turn;
+  const tools: ToolDefinition[] = JSON.parse(texts.get(setup.tools));
+  return {
+    system: setup.prompt.map((id) => texts.get(id)),
+    tools,
+    withholdTools: withholdTools || undefined,
+    messages: repair(history, { model, setup: setupKey(setup), signsPrefix: protocol === "anthropic" }),
+    temperature,
+    cache: true,
+  };
+}

@@ -1,0 +1,89 @@
+import type { HoldAsk } from "../budget/holds.ts";
+import { budgetFailure } from "../budget/notices.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import type { Attempt } from "./attempt.ts";
+import { askOf, quoteCall } from "./call.ts";
+import { type ChildPlan, planChild, spawnChild } from "./children.ts";
+import { helperDraft } from "./helpers.ts";
+import { openingOf } from "./history.ts";
+import { nextCallId, payersOf } from "./queries.ts";
+import { commit, record } from "./record.ts";
+import { turnRequest } from "./request.ts";
+import type { Runtime } from "./runtime.ts";
+import { makeSetup } from "./setup.ts";
+import { slotsOf } from "./slots.ts";
+import type { Delegations, HelperBatch, Order, RunState, Wait } from "./steps.ts";
+import { alertOf, waitForHolds } from "./turn.ts";
+
+/** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
+const RESERVED = 0;
+
+/** Holds the first call of every part of a batch, each under the id that the call will have, or none of them. */
+export async function reserveBatch(
+  runtime: Runtime,
+  attempt: Attempt,
+  task: HelperBatch | Delegations,
+): Promise<Wait | undefined> {
+  const { run } = attempt;
+  const { revision } = await runtime.fleet.current();
+  const children = task.kind === "delegations" ? planDelegations(runtime, run, task) : [];
+  const [first, ...rest] = await (task.kind === "helpers"
+    ? quoteHelpers(runtime, run, task)
+    : Promise.all(children.map(({ agent, id, order }) => runtime.peers.quote(agent, id, order))));
+  if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one part.");
+
+  attempt.signal.throwIfAborted();
+  const answer = await runtime.fleet.hold({ run: run.head.id, asks: [first, ...rest] }, revision);
+  switch (answer.kind) {
+    case "granted":
+      commit(runtime, attempt, () => {
+        record(runtime, run, { kind: "batch.reserved" });
+        for (const child of children) spawnChild(runtime, run, child);
+      });
+      return undefined;
+    case "stale":
+      return undefined;
+    case "wait":
+      return waitForHolds(runtime.now());
+    case "closed":
+      throw new Error("The batch's holds were closed before it began.");
+    case "refused": {
+      alertOf(runtime, attempt, answer.shortfall);
+      const batch = { of: task.kind === "helpers" ? "prompts" : "delegations", size: rest.length + 1 };
+      const { code, message, details } = budgetFailure(answer.shortfall, batch);
+      throw new HoldfastError(code, message, details);
+    }
+  }
+}
+
+function planDelegations(runtime: Runtime, run: RunState, { delegations }: Delegations): ChildPlan[] {
+  return delegations.map((work, position) => planChild(runtime, run, String(position), { kind: "delegate", ...work }));
+}
+
+async function quoteHelpers(runtime: Runtime, run: RunState, task: HelperBatch): Promise<HoldAsk[]> {
+  const who = {
+    payers: payersOf(run, runtime.agent),
+    serial: RESERVED,
+    fallbackModel: runtime.vault.spec.fallback_model,
+  };
+  const asks: HoldAsk[] = [];
+  for (const slot of slotsOf(task, run.steps))
+    asks.push(askOf(await quoteCall(runtime, helperDraft(run, task, slot)), who));
+  return asks;
+}
+
+/** What the first call of a run would hold, for a parent that has not started it yet. */
+export async function quoteFirstCall(runtime: Runtime, id: string, { task, ancestors }: Order): Promise<HoldAsk> {
+  if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
+  const setup = await makeSetup(runtime, task);
+  const { model, maxOutputTokens } = setup;
+  const history = [openingOf(setup, task.input)];
+  const quote = await quoteCall(runtime, {
+    callId: nextCallId(id, []),
+    model,
+    maxOutputTokens,
+    request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
+  });
+  const payers = [{ run: id, agent: runtime.agent, session: null }, ...ancestors] as const;
+  return askOf(quote, { payers, serial: RESERVED, fallbackModel: runtime.vault.spec.fallback_model });
+}

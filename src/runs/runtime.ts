@@ -1,0 +1,48 @@
+import type { Secrets } from "../access/secrets.ts";
+import type { LedgerEntry } from "../ledger/entries.ts";
+import type { Route } from "../ledger/outbox.ts";
+import type { Blobs } from "../storage/blobs.ts";
+import type { Clock, Database } from "../storage/database.ts";
+import type { Vault } from "../vault/vault.ts";
+import type { Attempt } from "./attempt.ts";
+import type { FleetLink } from "./fleet-link.ts";
+import type { Histories } from "./history.ts";
+import type { RunLog } from "./log.ts";
+import type { AgentMessage, Peers } from "./messages.ts";
+import type { Signals } from "./signals.ts";
+import type { Texts } from "./texts.ts";
+
+/** Keys and addresses of the two providers that need no entry in the settings. */
+export type BuiltinProviders = Record<"anthropic" | "openai", { apiKey?: string; baseUrl?: string }>;
+
+/** All that an agent's runs are handed. */
+export interface Runtime {
+  agent: string;
+  now: Clock;
+  random(): number;
+  fetch: typeof fetch;
+
+  db: Database;
+  log: RunLog;
+  texts: Texts;
+  histories: Histories;
+  vault: Vault;
+  blobs: Blobs;
+  secrets: Pick<Secrets, "read">;
+  providers: BuiltinProviders;
+
+  fleet: FleetLink;
+  ledger: Route<LedgerEntry>;
+  /** Addressed by agent. */
+  agents: Route<AgentMessage>;
+  peers: Peers;
+
+  /** The runs that a driver is working on, by id. */
+  attempts: Map<string, Attempt>;
+  /** By run id: any new step; a change of status; and something for its driver to look at. */
+  signals: Record<"step" | "status" | "nudge", Signals>;
+  /** Whether this agent or the fleet is paused. */
+  paused(): boolean;
+  /** Has the scheduler look for work, once the current transaction is over. */
+  poke(): void;
+}

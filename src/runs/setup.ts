@@ -1,0 +1,69 @@
+import { LRUCache } from "lru-cache";
+import { HoldfastError } from "../contract/errors.ts";
+import { qualifyModel } from "../models/names.ts";
+import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
+import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Conversation, Setup, Task } from "./steps.ts";
+
+/** Making a formatter takes longer than the rest of starting a run. */
+const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFormat>>({
+  max: 8,
+  memoMethod: (timeZone) => ({
+    weekday: new Intl.DateTimeFormat("en", { timeZone, weekday: "long" }),
+    time: new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" }),
+  }),
+});
+
+/** 2026-12-26 09:30 */
+export const localTime = (now: number, timeZone: string): string => formats.memo(timeZone).time.format(now);
+
+export function modelOf(task: Task, spec: AgentSpec): string {
+  if (task.kind === "delegations") return spec.model;
+  if (task.model === undefined)
+    return (task.kind === "helpers" ? spec.helper_model : subagentOf(task, spec)?.model) ?? spec.model;
+  const model = qualifyModel(task.model);
+  if (model) return model;
+  throw new HoldfastError(
+    "invalid_request",
+    `model: ${task.model} names no provider. Write it as PROVIDER/${task.model}.`,
+  );
+}
+
+/** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
+export const toolsFor = (task: Conversation, spec: AgentSpec): Toolbox => narrow(toolsOf(spec), task.tools);
+
+/** Fixes the prompt, the tool list and the limits of a conversation. */
+export async function makeSetup({ vault, texts, fleet, now }: Runtime, task: Conversation): Promise<Setup> {
+  const { timezone } = (await fleet.current()).settings;
+  const { spec } = vault;
+  const subagent = subagentOf(task, spec);
+  const blocks = subagent ? [subagent.instructions] : vault.prompt;
+  const tools = [...toolsFor(task, spec).values()].map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    inputSchema,
+  }));
+  return {
+    model: modelOf(task, spec),
+    maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
+    maxSteps: subagent?.max_steps ?? spec.max_steps,
+    prompt: withInstructions(blocks, task.instructions).map((block) => texts.put(block)),
+    tools: texts.put(JSON.stringify(tools)),
+    // In the first message and not in the prompt, which must stay the same for the provider's cache.
+    stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${localTime(now(), timezone)} ${timezone}]`,
+  };
+}
+
+/** One run's instructions come last, so that the blocks before them are still read from the cache. */
+function withInstructions(blocks: string[], instructions: string | undefined): string[] {
+  if (!instructions?.trim()) return blocks;
+  return [...blocks.slice(0, 2), [...blocks.slice(2), instructions].join("\n\n")];
+}
+
+function subagentOf({ subagent: name }: Conversation, spec: AgentSpec): SubagentSpec | undefined {
+  if (name === undefined) return undefined;
+  const subagent = spec.subagents[name];
+  if (subagent) return subagent;
+  throw new HoldfastError("unknown_tool", `The sub-agent ${name} has been removed from agent.yaml.`);
+}

@@ -1,0 +1,113 @@
+import { toDollars } from "../budget/money.ts";
+import type { Failure } from "../contract/errors.ts";
+import type { SlotResult } from "../contract/runs.ts";
+import { citesSources, sourcesOf } from "./helper-request.ts";
+import { childrenOf, textOf } from "./queries.ts";
+import { faultOf, isGivenUp, turnProblem } from "./recovery.ts";
+import { type Delegations, type Ending, type HelperBatch, type Logged, lastOf, type RunState } from "./steps.ts";
+
+/** As for a run: a helper that is interrupted this often fails. */
+const MAX_INTERRUPTIONS = 3;
+
+/** One prompt of a batch of helpers. */
+export interface Slot {
+  position: number;
+  /** Calls that have been sent for it. */
+  tries: number;
+  interruptions: number;
+  open?: Logged<"model.started">;
+  retryAt?: number;
+  nanos: number;
+  result?: { output: string | null; error: Failure | null };
+}
+
+/** The id of a slot's next call and its hold. */
+export const slotCallId = (runId: string, { position, tries }: Pick<Slot, "position" | "tries">): string =>
+  `${runId}/${position}.${tries + 1}`;
+
+export function slotsOf(task: HelperBatch, steps: readonly Logged[]): Slot[] {
+  const slots = task.prompts.map((_, position): Slot => ({ position, tries: 0, interruptions: 0, nanos: 0 }));
+  for (const step of steps) {
+    const slot = "slot" in step && step.slot !== undefined ? slots[step.slot] : undefined;
+    if (slot) apply(slot, step);
+  }
+  return slots;
+}
+
+function apply(slot: Slot, step: Logged): void {
+  if (step.kind === "slot.failed") slot.result = { output: null, error: step.error };
+  if (step.kind === "model.started") {
+    slot.tries++;
+    slot.open = step;
+  }
+  if (step.kind !== "model.ended" && step.kind !== "model.discarded") return;
+
+  slot.open = undefined;
+  slot.nanos += step.charge.nanos;
+  if (step.kind === "model.ended") {
+    slot.result = { output: textOf(step.parts), error: turnProblem(step) ?? null };
+  } else if (isGivenUp(step)) {
+    slot.result = { output: null, error: faultOf(step) };
+  } else if (step.reason === "interrupted" && ++slot.interruptions >= MAX_INTERRUPTIONS) {
+    slot.result = {
+      output: null,
+      error: {
+        code: "too_many_attempts",
+        message: `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`,
+      },
+    };
+  } else {
+    slot.retryAt = step.retryAt;
+  }
+}
+
+type Result = Omit<SlotResult, "error"> & { error: Failure | null };
+
+/** A batch's results so far, in the order asked. What a batch left undone at its end shares that end. */
+export function resultsOf({ order: { task }, steps }: RunState): Result[] {
+  if (task.kind === "conversation") return [];
+  const end = lastOf(steps, "run.ended");
+  const results = task.kind === "helpers" ? helperResults(task, steps) : delegationResults(task, steps);
+  return results.map((result) =>
+    end && isUnfinished(result) ? { ...result, status: end.status, error: end.error } : result,
+  );
+}
+
+function helperResults(task: HelperBatch, steps: readonly Logged[]): Result[] {
+  return slotsOf(task, steps).map(({ position, open, result, nanos }) => {
+    const sources = sourcesOf(task, position);
+    const output = result?.output ?? null;
+    return {
+      status: result ? (result.error ? "failed" : "succeeded") : open ? "running" : "queued",
+      output,
+      error: result?.error ?? null,
+      cost_usd: toDollars(nanos),
+      ...(sources.length > 0 && { sources, provenance_preserved: citesSources(output ?? "", sources) }),
+    };
+  });
+}
+
+function delegationResults(task: Delegations, steps: readonly Logged[]): Result[] {
+  const children = childrenOf(steps);
+  return task.delegations.map(({ agent }, position) => {
+    const { start, report } = children[position] ?? {};
+    const status = report?.status ?? (start ? "running" : "queued");
+    return {
+      agent,
+      run_id: start?.id,
+      status,
+      output: report?.output ?? null,
+      error: report?.error ?? null,
+      cost_usd: toDollars(report?.nanos ?? 0),
+    };
+  });
+}
+
+const isUnfinished = ({ status }: Result) => status === "queued" || status === "running";
+
+/** A batch succeeds if any part of it did, since the good results are worth having. Undefined until all have ended. */
+export function batchEnding(results: Result[]): Ending | undefined {
+  if (results.some(isUnfinished)) return undefined;
+  if (results.some(({ status }) => status === "succeeded")) return { status: "succeeded", error: null };
+  return { status: "failed", error: results[0]?.error ?? null };
+}

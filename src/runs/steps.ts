@@ -1,0 +1,131 @@
+import type { Allowance, Charge } from "../budget/bounds.ts";
+import type { Payer } from "../budget/holds.ts";
+import type { Failure } from "../contract/errors.ts";
+import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions, Waiting } from "../contract/runs.ts";
+import type { CallFault, Connection, Part, StopReason } from "../models/types.ts";
+import type { TemplateScope } from "../spec/templates.ts";
+import type { ToolResult } from "../tools/pipeline.ts";
+import type { ChildResult, PriorCall } from "../tools/tool.ts";
+import type { runs } from "./schema.ts";
+
+// These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
+
+export type Conversation = { kind: "conversation"; subagent?: string } & RunOptions;
+export type HelperBatch = { kind: "helpers" } & HelperOptions;
+export type Delegations = { kind: "delegations" } & DelegationOptions;
+export type Task = Conversation | HelperBatch | Delegations;
+
+/** What a run was asked to do, and for whom. */
+export interface Order {
+  task: Task;
+  trigger: string;
+  session: string | null;
+  /** The runs above it, its parent first. They all pay for its calls. */
+  ancestors: Payer[];
+  critical?: boolean;
+  timeoutS?: number;
+  /** What templates see. */
+  scope?: TemplateScope;
+  /** How many more levels may delegate; the run at the top decides. */
+  delegationsLeft?: number;
+  /** A sub-agent's parent's calls, which count against it at the gate. */
+  priorCalls?: PriorCall[];
+}
+
+/** What stays fixed through a conversation. `prompt` and `tools` are ids of stored texts. */
+export interface Setup {
+  model: string;
+  maxOutputTokens: number;
+  maxSteps: number;
+  prompt: string[];
+  tools: string;
+  /** The date and time, as the first message tells it. */
+  stamp: string;
+}
+
+/** A model call that has its hold and counts as sent. With the steps before it, this is the record of its request. */
+export interface CallStart extends Allowance {
+  callId: string;
+  model: string;
+  protocol: Connection["protocol"];
+  requestBytes: number;
+  /** The day that its charge belongs to. */
+  day: string;
+  /** The output limit was lowered to fit a cap. */
+  lowered?: boolean;
+  withholdTools?: boolean;
+  slot?: number;
+}
+
+export type CallEnd = Pick<CallStart, "callId" | "model" | "slot"> & { charge: Charge };
+
+export type DiscardReason = CallFault | "interrupted" | "stopped" | "cut_by_cap";
+
+export interface ChildReport extends ChildResult {
+  id: string;
+  /** Rises when the child's cost does, as the runs below it settle. */
+  revision: number;
+  nanos: number;
+  estimated: boolean;
+  /** A sub-agent's calls, which count against its parent at the gate. */
+  calls?: PriorCall[];
+}
+
+export interface Ending {
+  status: FinalStatus;
+  error: Failure | null;
+}
+
+export interface Wait extends Omit<Waiting, "until"> {
+  until: number | null;
+}
+
+export type Step =
+  | { kind: "run.accepted"; order: Order; model: string }
+  /** A batch has no setup. */
+  | { kind: "run.started"; setup?: Setup }
+  | ({ kind: "run.waiting" } & Wait)
+  | { kind: "run.resumed" }
+  | { kind: "run.interrupted"; reason: string }
+  | { kind: "run.warning"; message: string }
+  /** Words to the model from someone other than the run's caller. */
+  | { kind: "note"; text: string }
+  | ({ kind: "model.started" } & CallStart)
+  | { kind: "text.delta" | "thinking.delta"; text: string }
+  /** `fenced` holds the captures that the model wrote as text. */
+  | ({ kind: "model.ended"; parts: Part[]; stop: StopReason; fenced?: string[] } & CallEnd)
+  /** Without `retryAt`, a provider's fault is final for that model. */
+  | ({ kind: "model.discarded"; reason: DiscardReason; message: string; retryAt?: number; text?: string } & CallEnd)
+  | { kind: "tool.started"; ref: string }
+  | ({ kind: "tool.ended"; ref: string } & ToolResult)
+  | { kind: "child.started"; id: string; agent: string; trigger: string; ref: string }
+  | ({ kind: "child.reported" } & ChildReport)
+  /** A batch's holds are all taken. */
+  | { kind: "batch.reserved" }
+  | { kind: "slot.failed"; slot: number; error: Failure }
+  | ({ kind: "run.ended" } & Ending);
+
+export type Logged<Kind extends Step["kind"] = Step["kind"]> = Step & { kind: Kind; seq: number; at: number };
+
+export type Head = typeof runs.$inferSelect;
+
+export interface RunState {
+  readonly head: Head;
+  readonly order: Order;
+  /** In order, without the deltas, which only events need. */
+  readonly steps: Logged[];
+  nextSeq: number;
+}
+
+export function stepsOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind): Logged<Kind>[] {
+  return steps.filter((step): step is Logged<Kind> => step.kind === kind);
+}
+
+export function lastOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind): Logged<Kind> | undefined {
+  return steps.findLast((step): step is Logged<Kind> => step.kind === kind);
+}
+
+/** The steps after the last one of any of these kinds. */
+export function stepsSince(steps: readonly Logged[], ...kinds: Step["kind"][]): Logged[] {
+  return steps.slice(steps.findLastIndex(({ kind }) => kinds.includes(kind)) + 1);
+}

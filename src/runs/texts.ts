@@ -1,0 +1,55 @@
+import { eq } from "drizzle-orm";
+import { LRUCache } from "lru-cache";
+import type { Database } from "../storage/database.ts";
+import { derivedId } from "../storage/ids.ts";
+import { texts } from "./schema.ts";
+
+const CHARS_IN_MEMORY = 2_000_000;
+
+/** Keeps each distinct prompt block and tool list once, so that a run records them by id. */
+export class Texts {
+  readonly #db: Database;
+  readonly #ids = new LRUCache<string, string>({
+    maxSize: CHARS_IN_MEMORY,
+    sizeCalculation: (_, text) => text.length + 1,
+  });
+  readonly #texts = new LRUCache<string, string>({
+    maxSize: CHARS_IN_MEMORY,
+    sizeCalculation: (text) => text.length + 1,
+  });
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Call it outside a transaction: a rollback would leave an id in memory that names nothing. */
+  put(text: string): string {
+    const known = this.#ids.get(text);
+    if (known) return known;
+    const id = derivedId(text);
+    this.#db
+      .insert(texts)
+      .values({ id, text: JSON.stringify(text) })
+      .onConflictDoNothing()
+      .run();
+    this.#ids.set(text, id);
+    this.#texts.set(id, text);
+    return id;
+  }
+
+  get(id: string): string {
+    const known = this.#texts.get(id);
+    if (known !== undefined) return known;
+    const row = this.#db.select().from(texts).where(eq(texts.id, id)).get();
+    if (!row) throw new Error(`The stored text ${id} is missing`);
+    const text: string = JSON.parse(row.text);
+    this.#texts.set(id, text);
+    return text;
+  }
+
+  erase(): void {
+    this.#db.delete(texts).run();
+    this.#ids.clear();
+    this.#texts.clear();
+  }
+}

@@ -1,0 +1,90 @@
+import pMap from "p-map";
+import { callTool } from "../tools/pipeline.ts";
+import type { ChildResult, ChildWork, ToolContext } from "../tools/tool.ts";
+import type { Attempt } from "./attempt.ts";
+import { planChild, scopeOf, spawnChild } from "./children.ts";
+import { callsMade, childrenOf, type ToolCallState } from "./queries.ts";
+import { commit, record } from "./record.ts";
+import type { Runtime } from "./runtime.ts";
+import { localTime, toolsFor } from "./setup.ts";
+import { resultsOf } from "./slots.ts";
+import type { Conversation, Wait } from "./steps.ts";
+
+const READS_AT_ONCE = 10;
+
+export const WAIT_FOR_CHILDREN: Wait = {
+  reason: "children",
+  message: "Waiting for the runs that it has started.",
+  until: null,
+};
+
+/** Runs the next of a turn's unanswered calls: read-only ones side by side, any other alone. */
+export async function useTools(
+  runtime: Runtime,
+  attempt: Attempt,
+  task: Conversation,
+  calls: ToolCallState[],
+): Promise<Wait | undefined> {
+  const { run } = attempt;
+  const { timezone } = (await runtime.fleet.current()).settings;
+  const tools = toolsFor(task, runtime.vault.spec);
+  const firstWrite = calls.findIndex(({ name }) => tools.get(name)?.risk !== "read_only");
+  const next = firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite));
+
+  const use = async (call: ToolCallState): Promise<Wait | undefined> => {
+    const { ref } = call;
+    const outcome = await callTool(call, {
+      tools,
+      context: contextOf(runtime, attempt, { task, ref, timezone }),
+      onStart: () => commit(runtime, attempt, () => record(runtime, run, { kind: "tool.started", ref })),
+    });
+    if ("waitsFor" in outcome) return WAIT_FOR_CHILDREN;
+    commit(runtime, attempt, () => record(runtime, run, { kind: "tool.ended", ref, ...outcome }));
+    return undefined;
+  };
+  return (await pMap(next, use, { concurrency: READS_AT_ONCE })).find((wait) => wait);
+}
+
+function contextOf(
+  runtime: Runtime,
+  attempt: Attempt,
+  { task, ref, timezone }: { task: Conversation; ref: string; timezone: string },
+): ToolContext {
+  const { agent, vault, blobs, fetch, secrets, now } = runtime;
+  const { head, order, steps } = attempt.run;
+  return {
+    agent,
+    runId: head.id,
+    ref,
+    key: `${head.id}.${ref}`,
+    signal: attempt.signal,
+    today: () => localTime(now(), timezone).slice(0, "YYYY-MM-DD".length),
+    spec: vault.spec,
+    scope: scopeOf(order),
+    writeCaptures: task.write_captures ?? true,
+    priorCalls: [...(order.priorCalls ?? []), ...callsMade(steps)],
+    vault,
+    blobs,
+    fetch,
+    readSecret: (name) => secrets.read(name),
+    child: (work) => childOf(runtime, attempt, ref, work),
+  };
+}
+
+function childOf(runtime: Runtime, attempt: Attempt, ref: string, work: ChildWork): ChildResult | null {
+  const { run } = attempt;
+  const child = childrenOf(run.steps).find(({ start }) => start.ref === ref);
+  if (!child) {
+    const plan = planChild(runtime, run, ref, work);
+    commit(runtime, attempt, () => spawnChild(runtime, run, plan));
+  }
+  if (!child?.report) return null;
+
+  // A batch's answers may be too many for one message. It ran in this agent, so they are read where they lie.
+  const batch = work.kind === "helpers" ? runtime.log.load(child.start.id) : undefined;
+  if (!batch) return child.report;
+  const answers = resultsOf(batch).map(({ cost_usd: _, error, ...result }) =>
+    error ? { ...result, error: `${error.code}: ${error.message}` } : result,
+  );
+  return { ...child.report, output: JSON.stringify(answers, null, 1) };
+}

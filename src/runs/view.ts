@@ -1,0 +1,118 @@
+import { NO_USAGE } from "../budget/bounds.ts";
+import { toDollars } from "../budget/money.ts";
+import type { Run, Usage, Waiting } from "../contract/runs.ts";
+import type { RunRow } from "../ledger/entries.ts";
+import { summaryOf } from "../ledger/lists.ts";
+import { isoTime } from "../storage/paging.ts";
+import { shownInput } from "../tools/input.ts";
+import { childrenOf, isCallEnd, textOf, toolCallsOf } from "./queries.ts";
+import { resultsOf } from "./slots.ts";
+import { type Logged, lastOf, type RunState, stepsOf, type Task, type Wait } from "./steps.ts";
+
+/** The ledger is for lists; the whole text stays with the agent. */
+const PREVIEW_CHARS = 2000;
+
+/** What a run and all runs below it have cost, as far as they have reported. */
+export function costOfTree(steps: readonly Logged[]): { nanos: number; estimated: boolean } {
+  const parts = [
+    ...steps.filter(isCallEnd).map(({ charge }) => charge),
+    ...childrenOf(steps).flatMap(({ report }) => report ?? []),
+  ];
+  return {
+    nanos: parts.reduce((sum, { nanos }) => sum + nanos, 0),
+    estimated: parts.some(({ estimated }) => estimated),
+  };
+}
+
+export function outputOf({ order, steps }: RunState): string | null {
+  const turn = order.task.kind === "conversation" ? lastOf(steps, "model.ended") : undefined;
+  return turn ? textOf(turn.parts) : null;
+}
+
+export function ledgerRowOf(run: RunState, agent: string): RunRow {
+  const row = rowOf(run, agent);
+  return { ...row, input: row.input.slice(0, PREVIEW_CHARS), output: row.output?.slice(0, PREVIEW_CHARS) ?? null };
+}
+
+/** The run, as the API shows it. */
+export function viewOf(run: RunState, agent: string): Run {
+  const { head, order, steps } = run;
+  const calls = toolCallsOf(steps);
+  const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
+  const results = resultsOf(run);
+  const failures = head.status === "succeeded" ? results.filter(({ status }) => status !== "succeeded").length : 0;
+  return {
+    ...summaryOf(rowOf(run, agent)),
+    waiting: wait ? waitingOf(wait) : null,
+    tool_calls: calls.map(({ id, name, arguments: written, result }) => ({
+      id,
+      name,
+      input: shownInput(written),
+      status: result?.status ?? "pending",
+      output: result?.output ?? null,
+    })),
+    captures: [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
+    children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
+      id,
+      agent,
+      trigger,
+      status: report?.status ?? "running",
+      cost_usd: toDollars(report?.nanos ?? 0),
+    })),
+    warnings: [
+      ...stepsOf(steps, "run.warning").map(({ message }) => message),
+      ...(failures > 0 ? [`${failures} of the ${results.length} results did not succeed.`] : []),
+    ],
+    ...(order.task.kind !== "conversation" && { results }),
+  };
+}
+
+export const waitingOf = ({ reason, message, until }: Wait): Waiting => ({
+  reason,
+  message,
+  until: until === null ? null : isoTime(until),
+});
+
+function rowOf(run: RunState, agent: string): RunRow {
+  const { head, order, steps } = run;
+  const accepted = lastOf(steps.slice(0, 1), "run.accepted");
+  const { nanos, estimated } = costOfTree(steps);
+  return {
+    id: head.id,
+    revision: run.nextSeq,
+    agent,
+    session: head.session,
+    parent_run_id: order.ancestors[0]?.run ?? null,
+    trigger: order.trigger,
+    status: head.status,
+    input: inputOf(order.task),
+    output: outputOf(run),
+    error: lastOf(steps, "run.ended")?.error ?? null,
+    model: lastOf(steps, "model.started")?.model ?? accepted?.model ?? "",
+    ...steps.filter(isCallEnd).reduce((sum, { charge }) => addUsage(sum, charge.usage), NO_USAGE),
+    cost: nanos,
+    cost_estimated: estimated,
+    created_at: accepted?.at ?? 0,
+    ended_at: head.endedAt,
+  };
+}
+
+function inputOf(task: Task): string {
+  switch (task.kind) {
+    case "conversation":
+      return task.input;
+    case "helpers":
+      return task.prompts.length === 1
+        ? task.prompts.join()
+        : `${task.prompts.length} prompts, the first: ${task.prompts[0]}`;
+    case "delegations":
+      return task.delegations.map(({ agent, input }) => `${agent}: ${input}`).join("\n");
+  }
+}
+
+const addUsage = (a: Usage, b: Usage): Usage => ({
+  input_tokens: a.input_tokens + b.input_tokens,
+  cache_read_tokens: a.cache_read_tokens + b.cache_read_tokens,
+  cache_write_tokens: a.cache_write_tokens + b.cache_write_tokens,
+  output_tokens: a.output_tokens + b.output_tokens,
+});

@@ -1,0 +1,20 @@
+/** An object's one alarm. Setting it is a write, so it is only ever brought forward; one that rings early is set again. */
+export class Alarm {
+  readonly #storage: Pick<DurableObjectStorage, "setAlarm">;
+  #setFor = Infinity;
+
+  constructor(storage: Pick<DurableObjectStorage, "setAlarm">) {
+    this.#storage = storage;
+  }
+
+  ringBy(time: number): void {
+    if (time >= this.#setFor) return;
+    this.#setFor = time;
+    void this.#storage.setAlarm(time);
+  }
+
+  /** Call it when the alarm has rung, or may have been lost. */
+  unset(): void {
+    this.#setFor = Infinity;
+  }
+}

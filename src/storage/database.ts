@@ -1,0 +1,15 @@
+import type { DrizzleSqliteDODatabase } from "drizzle-orm/durable-sqlite";
+
+/** A Durable Object's own SQLite. Its queries and transactions are synchronous. */
+export type Database = DrizzleSqliteDODatabase;
+
+export type Clock = () => number;
+
+/** Builds a prepared query on first use: Drizzle takes longer to build a query than SQLite takes to run it. */
+export function lazily<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= make();
+    return value;
+  };
+}

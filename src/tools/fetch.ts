@@ -1,0 +1,85 @@
+import { HoldfastError } from "../contract/errors.ts";
+import { MIB } from "../contract/limits.ts";
+
+const MAX_REDIRECTS = 5;
+export const MAX_REPLY_BYTES = 16 * MIB;
+
+export interface OutboundRequest {
+  url: URL;
+  method: string;
+  headers: Headers;
+  body?: string;
+}
+
+export interface Fetched {
+  status: number;
+  headers: Headers;
+  bytes: Uint8Array;
+  /** The reply went on past `MAX_REPLY_BYTES`. */
+  cut: boolean;
+  url: URL;
+}
+
+interface FetchOptions {
+  fetch: typeof fetch;
+  signal: AbortSignal;
+  timeoutS: number;
+  /** Throws to refuse a redirect's target. */
+  checkRedirect?: (url: URL) => void;
+}
+
+/** A request that is bounded in time, redirects and size. Its headers do not follow it to another origin. */
+export async function fetchBounded(first: OutboundRequest, options: FetchOptions): Promise<Fetched> {
+  const { fetch, checkRedirect, timeoutS } = options;
+  const timeout = new AbortController();
+  const timer = setTimeout(
+    () => timeout.abort(new Error(`No whole reply came within ${timeoutS} s.`)),
+    timeoutS * 1000,
+  );
+  const signal = AbortSignal.any([options.signal, timeout.signal]);
+  try {
+    let request = first;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const { url, ...init } = request;
+      const response = await fetch(url, { ...init, redirect: "manual", signal });
+      const next = redirected(request, response);
+      if (!next) return { status: response.status, headers: response.headers, url, ...(await readBounded(response)) };
+      await response.body?.cancel();
+      checkRedirect?.(next.url);
+      request = next;
+    }
+    throw new HoldfastError("tool_failed", `The server redirected more than ${MAX_REDIRECTS} times.`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function redirected(request: OutboundRequest, { status, headers }: Response): OutboundRequest | undefined {
+  const location = headers.get("location");
+  const url =
+    location !== null && [301, 302, 303, 307, 308].includes(status) ? URL.parse(location, request.url.href) : null;
+  if (!url || !/^https?:$/.test(url.protocol)) return undefined;
+
+  const repeats = status === 307 || status === 308;
+  const sameOrigin = url.origin === request.url.origin;
+  const kept = [...request.headers].filter(([name]) =>
+    name === "content-type" ? repeats : sameOrigin || name === "idempotency-key",
+  );
+  return {
+    url,
+    headers: new Headers(kept),
+    method: repeats ? request.method : "GET",
+    body: repeats ? request.body : undefined,
+  };
+}
+
+async function readBounded({ body }: Response): Promise<Pick<Fetched, "bytes" | "cut">> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_REPLY_BYTES) break;
+  }
+  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_REPLY_BYTES)), cut: size > MAX_REPLY_BYTES };
+}

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import type { Risk } from "../contract/agents.ts";
+import type { Failure } from "../contract/errors.ts";
+import type { FinalStatus, HelperOptions, ToolStatus } from "../contract/runs.ts";
+import { parseOrRefuse } from "../contract/validation.ts";
+import type { JsonObject, ToolDefinition } from "../models/types.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { TemplateScope } from "../spec/templates.ts";
+import type { Blobs } from "../storage/blobs.ts";
+import type { Vault } from "../vault/vault.ts";
+
+/** Work that a tool hands to a run of its own. */
+export type ChildWork =
+  | { kind: "delegate"; agent: string; input: string }
+  | { kind: "subagent"; name: string; input: string }
+  | { kind: "helpers"; options: HelperOptions };
+
+export interface ChildResult {
+  status: FinalStatus;
+  output: string | null;
+  error: Failure | null;
+}
+
+/** How an earlier call of this run ended. */
+export interface PriorCall {
+  name: string;
+  status: ToolStatus;
+}
+
+/** All that a tool may touch. */
+export interface ToolContext {
+  agent: string;
+  runId: string;
+  /** Names this call within its run. */
+  ref: string;
+  /** Names this call everywhere, and stays the same when it is run again. */
+  key: string;
+  signal: AbortSignal;
+  /** YYYY-MM-DD, in the fleet's time zone. */
+  today(): string;
+  /** As it is now, which may be later than the run's start. */
+  spec: AgentSpec;
+  scope: TemplateScope;
+  writeCaptures: boolean;
+  priorCalls: PriorCall[];
+  vault: Vault;
+  blobs: Blobs;
+  fetch: typeof fetch;
+  readSecret(name: string): Promise<string | undefined>;
+  /** Starts this call's child, once. Null until the child has ended. */
+  child(work: ChildWork): ChildResult | null;
+}
+
+export type ToolReply =
+  | string
+  | { output: string; captures: string[] }
+  /** The run waits, and calls the tool again when it is woken. */
+  | { waitsFor: "children" };
+
+export interface Tool extends ToolDefinition {
+  risk: Risk;
+  /** Running it twice under one `key` does no more than running it once. */
+  idempotent: boolean;
+  /** The most calls a run that succeeded or whose outcome is unknown. */
+  maxCalls?: number;
+  /** Completes a valid input, as with bound values. The gate judges, and `run` gets, the result. */
+  resolve?(input: JsonObject, context: ToolContext): JsonObject;
+  /** Throws a `HoldfastError` for a failure that the model should hear by its code. */
+  run(input: JsonObject, context: ToolContext): Promise<ToolReply>;
+}
+
+interface BuiltinOptions<Input extends z.ZodType> extends Pick<Tool, "name" | "description" | "risk" | "resolve"> {
+  input: Input;
+  run(input: z.output<Input>, context: ToolContext): ToolReply | Promise<ToolReply>;
+}
+
+/** A tool written in TypeScript. It must be idempotent, which commits and children are under the call's `key`. */
+export function defineTool<Input extends z.ZodType>({ input, run, ...tool }: BuiltinOptions<Input>): Tool {
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
+  return {
+    ...tool,
+    inputSchema,
+    idempotent: true,
+    run: async (given, context) => run(parseOrRefuse(input, given, "invalid_tool_input"), context),
+  };
+}

@@ -1,0 +1,81 @@
+import { isUtf8 } from "node:buffer";
+import type { Diagnostic } from "../contract/agents.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import { KIB } from "../contract/limits.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import { compileAgent } from "../spec/compile.ts";
+import { isSource, MAX_SOURCE_BYTES } from "../spec/paths.ts";
+import { type Changes, toText } from "./changes.ts";
+import type { Tree } from "./tree.ts";
+
+/** All sources are held in memory and compiled whenever the agent wakes. */
+const MAX_TOTAL_SOURCE_BYTES = 4096 * KIB;
+
+export interface Compiled {
+  spec: AgentSpec;
+  diagnostics: Diagnostic[];
+}
+
+/** Gives a warning's text for a model that a run could not call. */
+export type CheckModel = (model: string) => string | undefined;
+
+/** Compiles the folder as it would be after `changes`. Throws `invalid_agent` if it has errors. */
+export function compileWith(
+  changes: Changes,
+  { name, tree, checkModel }: { name: string; tree: Tree; checkModel?: CheckModel },
+): Compiled {
+  const sources = tree.sources();
+  for (const [path, bytes] of changes) {
+    if (!isSource(path)) continue;
+    if (bytes === null) sources.delete(path);
+    else sources.set(path, readSource(path, bytes));
+  }
+  if ([...sources.values()].reduce((total, text) => total + Buffer.byteLength(text), 0) > MAX_TOTAL_SOURCE_BYTES) {
+    throw new HoldfastError(
+      "too_large",
+      "Configuration, persona and SKILL.md files may take 4 MiB in all. Move reference text to wiki/.",
+    );
+  }
+
+  const { spec, diagnostics } = compileAgent({ name, files: sources }, { checkModel });
+  if (!spec) throw invalidAgent(diagnostics);
+  return { spec, diagnostics };
+}
+
+function readSource(path: string, bytes: Uint8Array): string {
+  const refuse = (message: string) => invalidAgent([{ severity: "error", path, line: 1, message }]);
+  if (bytes.length > MAX_SOURCE_BYTES)
+    throw refuse(`is larger than ${MAX_SOURCE_BYTES / KIB} KiB; move reference text to wiki/`);
+  if (!isUtf8(bytes)) throw refuse("is not UTF-8; save it as UTF-8");
+  return toText(bytes);
+}
+
+function invalidAgent(diagnostics: Diagnostic[]): HoldfastError {
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  const [first = ""] = errors.map(({ path, line, message }) => `${path}${line ? `:${line}` : ""}: ${message}`);
+  const more = errors.length > 1 ? ` (and ${errors.length - 1} more)` : "";
+  return new HoldfastError("invalid_agent", `The agent's files have errors. ${first}${more}`, diagnostics);
+}
+
+export function checkBase(changes: Changes, baseCommit: string, tree: Tree): void {
+  const base = tree.commit(baseCommit);
+  if (!base)
+    throw new HoldfastError(
+      "invalid_request",
+      "base_commit is not a commit of this agent. Use the `id` that a commit gave.",
+    );
+  const changed = tree.pathsChangedSince(base);
+  const conflicts = [...changes.keys()].filter((path) => changed.has(path));
+  if (conflicts.length === 0) return;
+  const message = `${conflicts.slice(0, 5).join(", ")} changed since base_commit. Read the current text, merge, and commit again.`;
+  throw new HoldfastError("conflict", message, conflicts);
+}
+
+/** Without this, a token that may write could send any secret to a URL of its choice. */
+export function checkNoNewSecretUse(before: AgentSpec | undefined, after: AgentSpec): void {
+  if (after.secret_entries.every((entry) => before?.secret_entries.includes(entry))) return;
+  throw new HoldfastError(
+    "forbidden",
+    "This commit adds or changes an entry that names a secret. Commit it with an admin token.",
+  );
+}

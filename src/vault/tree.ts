@@ -1,0 +1,108 @@
+import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { FileEntry, Version } from "../contract/agents.ts";
+import type { Page, PageQuery } from "../contract/fields.ts";
+import { type Database, lazily } from "../storage/database.ts";
+import { isoTime, readCursor, toPage } from "../storage/paging.ts";
+import { toText } from "./changes.ts";
+import { commits, files, versions } from "./schema.ts";
+
+export type FileRow = typeof files.$inferSelect;
+export type CommitRow = typeof commits.$inferSelect;
+
+/** A range, since LIKE would read `_` and `%` as wildcards and takes only 50 bytes. */
+export const startsWith = (prefix: string): SQL | undefined =>
+  and(gte(files.path, prefix), lt(files.path, `${prefix}\u{10FFFF}`));
+
+/** Reads the commits, the versions and the head of each file. */
+export class Tree {
+  readonly #db: Database;
+  readonly #file = lazily(() =>
+    this.#db
+      .select()
+      .from(files)
+      .where(eq(files.path, sql.placeholder("path")))
+      .prepare(),
+  );
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  head(): CommitRow | undefined {
+    return this.#db.select().from(commits).orderBy(desc(commits.seq)).limit(1).get();
+  }
+
+  commit(id: string): CommitRow | undefined {
+    return this.#db.select().from(commits).where(eq(commits.id, id)).get();
+  }
+
+  file(path: string): FileRow | undefined {
+    return this.#file().get({ path });
+  }
+
+  version(id: string): typeof versions.$inferSelect | undefined {
+    return this.#db.select().from(versions).where(eq(versions.id, id)).get();
+  }
+
+  /** The text of each file that the compiler reads. */
+  sources(): Map<string, string> {
+    const rows = this.#db.select().from(files).where(eq(files.source, true)).all();
+    return new Map(rows.map(({ path, excerpt }) => [path, excerpt ? toText(excerpt) : ""]));
+  }
+
+  pathsChangedSince(commit: CommitRow): Set<string> {
+    const rows = this.#db
+      .selectDistinct({ path: versions.path })
+      .from(versions)
+      .where(gt(versions.commitSeq, commit.seq))
+      .all();
+    return new Set(rows.map(({ path }) => path));
+  }
+
+  pathsWrittenBy(commit: CommitRow): string[] {
+    return this.#db
+      .select({ path: versions.path })
+      .from(versions)
+      .where(eq(versions.commitSeq, commit.seq))
+      .all()
+      .map(({ path }) => path);
+  }
+
+  listFiles({ prefix, limit, cursor }: PageQuery & { prefix: string }): Page<FileEntry> {
+    const rows = this.#db
+      .select({ path: files.path, version_id: files.versionId, size: files.size, sha256: files.sha256 })
+      .from(files)
+      .where(and(startsWith(prefix), gt(files.path, readCursor(cursor, z.string()) ?? "")))
+      .orderBy(asc(files.path))
+      .limit(limit + 1)
+      .all();
+    return toPage(rows, limit, { position: ({ path }) => path, item: (row) => row });
+  }
+
+  listVersions({ path, limit, cursor }: PageQuery & { path?: string }): Page<Version> {
+    const before = readCursor(cursor, z.int()) ?? Number.MAX_SAFE_INTEGER;
+    const rows = this.#db
+      .select()
+      .from(versions)
+      .innerJoin(commits, eq(commits.seq, versions.commitSeq))
+      .where(and(lt(versions.seq, before), path === undefined ? undefined : eq(versions.path, path)))
+      .orderBy(desc(versions.seq))
+      .limit(limit + 1)
+      .all();
+    return toPage(rows, limit, {
+      position: (row) => row.versions.seq,
+      item: ({ versions: { id, path, size, deleted }, commits: commit }) => ({
+        id,
+        path,
+        commit_id: commit.id,
+        message: commit.message,
+        author: commit.author,
+        run_id: commit.runId,
+        size,
+        deleted,
+        created_at: isoTime(commit.createdAt),
+      }),
+    });
+  }
+}

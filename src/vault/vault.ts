@@ -1,0 +1,179 @@
+import pLimit from "p-limit";
+import type { CommitReply } from "../contract/agents.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { ListedNote } from "../spec/index-format.ts";
+import { isSource } from "../spec/paths.ts";
+import { assemblePrompt } from "../spec/prompt.ts";
+import type { BlobDeletion, Blobs } from "../storage/blobs.ts";
+import type { Clock, Database } from "../storage/database.ts";
+import { derivedId, randomId } from "../storage/ids.ts";
+import { type Changes, toText } from "./changes.ts";
+import { type CheckModel, type Compiled, checkBase, checkNoNewSecretUse, compileWith } from "./check.ts";
+import { listNotes, readMemory, shapesPrompt } from "./memory.ts";
+import { Tree } from "./tree.ts";
+import { applyWrites, eraseAll, planWrites, type Write } from "./writes.ts";
+
+/** A Worker has six connections, and queues the rest. */
+const UPLOADS_AT_ONCE = 6;
+
+export interface CommitOptions {
+  author: string;
+  message: string;
+  runId?: string;
+  /** A commit with this key is made once, however often it is asked for. */
+  key?: string;
+  baseCommit?: string;
+  dryRun?: boolean;
+  /** Only an admin may. */
+  mayNameSecrets?: boolean;
+  checkModel?: CheckModel;
+  /** Once aborted, the commit is not made. */
+  signal?: AbortSignal;
+}
+
+export interface VaultOptions {
+  name: string;
+  db: Database;
+  blobs: Blobs;
+  now: Clock;
+  /** Deletes from R2, through the outbox. */
+  discard: (deletion: BlobDeletion) => void;
+  /** Called inside the transaction of a commit that changes the configuration. */
+  onConfigured: (spec: AgentSpec) => void;
+}
+
+const blobOf = (versionId: string) => `versions/${versionId}`;
+
+/** An agent's files. They change only through `commit`. */
+export class Vault {
+  readonly tree: Tree;
+  readonly #options: VaultOptions;
+  /** One commit at a time, so that what an edit has read is still current when it is written. */
+  readonly #inTurn = pLimit(1);
+  #exists: boolean;
+  #compiled: Compiled | undefined;
+  #prompt: string[] | undefined;
+
+  constructor(options: VaultOptions) {
+    this.#options = options;
+    this.tree = new Tree(options.db);
+    this.#exists = this.tree.head() !== undefined;
+  }
+
+  get exists(): boolean {
+    return this.#exists;
+  }
+
+  /** Compiled when the object wakes and at each commit, and never stored, so it always has this release's shape. */
+  get compiled(): Compiled {
+    this.#compiled ??= this.compile(new Map());
+    return this.#compiled;
+  }
+
+  get spec(): AgentSpec {
+    return this.compiled.spec;
+  }
+
+  get prompt(): string[] {
+    this.#prompt ??= assemblePrompt(this.spec, readMemory(this.#options.db, this.tree));
+    return this.#prompt;
+  }
+
+  compile(changes: Changes, checkModel?: CheckModel): Compiled {
+    return compileWith(changes, { name: this.#options.name, tree: this.tree, checkModel });
+  }
+
+  notes(): ListedNote[] {
+    return listNotes(this.#options.db);
+  }
+
+  async read(path: string): Promise<Uint8Array | null> {
+    const file = this.tree.file(path);
+    if (!file) return null;
+    return file.excerpt?.length === file.size ? file.excerpt : this.#options.blobs.get(blobOf(file.versionId));
+  }
+
+  async readText(path: string): Promise<string | null> {
+    const bytes = await this.read(path);
+    return bytes && toText(bytes);
+  }
+
+  /** A version's path and bytes; those of a deletion are null. */
+  async readVersion(id: string): Promise<{ path: string; bytes: Uint8Array | null }> {
+    const version = this.tree.version(id);
+    if (!version)
+      throw new HoldfastError("not_found", "The agent has no version with that id. Its `versions` route lists them.");
+    if (version.deleted) return { path: version.path, bytes: null };
+    const bytes = await this.#options.blobs.get(blobOf(id));
+    if (!bytes) throw new Error(`Version ${id} of ${version.path} is missing from R2`);
+    return { path: version.path, bytes };
+  }
+
+  /** Writes all of the changes or none. Given as a function, they are worked out while no other commit can happen. */
+  commit(edit: Changes | (() => Promise<Changes>), options: CommitOptions): Promise<CommitReply> {
+    return this.#inTurn(async () => {
+      const id = options.key === undefined ? randomId() : derivedId(options.key);
+      const made = options.key === undefined ? undefined : this.tree.commit(id);
+      if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
+
+      const changes = typeof edit === "function" ? await edit() : edit;
+      if (options.baseCommit !== undefined) checkBase(changes, options.baseCommit, this.tree);
+      const compiled = this.#recompile(changes, options);
+      const { writes, diagnostics } = planWrites(changes, this.tree);
+      if (!options.dryRun) await this.#store(id, writes, compiled, options);
+      return {
+        id: options.dryRun ? null : id,
+        changed: writes.map(({ path }) => path),
+        diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics],
+      };
+    });
+  }
+
+  /** Erases every file and version, together with whatever else `also` does in that transaction. */
+  erase(also: () => void): Promise<void> {
+    return this.#inTurn(() => {
+      this.#options.db.transaction(() => {
+        this.#options.discard({ prefix: this.#options.blobs.keyOf("") });
+        also();
+        eraseAll(this.#options.db);
+      });
+      this.#exists = false;
+      this.#compiled = undefined;
+      this.#prompt = undefined;
+    });
+  }
+
+  #recompile(changes: Changes, { checkModel, mayNameSecrets }: CommitOptions): Compiled | undefined {
+    if (this.#exists && ![...changes.keys()].some(isSource)) return undefined;
+    const compiled = this.compile(changes, checkModel);
+    if (!mayNameSecrets && compiled.spec.secret_entries.length > 0) {
+      checkNoNewSecretUse(this.#exists ? this.spec : undefined, compiled.spec);
+    }
+    return compiled;
+  }
+
+  async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
+    const { db, blobs, now, discard, onConfigured } = this.#options;
+    const { author, message, runId, signal } = options;
+    const upload = pLimit(UPLOADS_AT_ONCE);
+    const uploads = writes.map(
+      ({ versionId, content }) => content && upload(() => blobs.put(blobOf(versionId), content.bytes)),
+    );
+    try {
+      await Promise.all(uploads);
+      signal?.throwIfAborted();
+      db.transaction(() => {
+        applyWrites(db, { id, author, message, runId, createdAt: now() }, writes);
+        if (compiled) onConfigured(compiled.spec);
+      });
+    } catch (error) {
+      await Promise.allSettled(uploads);
+      discard({ keys: writes.map(({ versionId }) => blobs.keyOf(blobOf(versionId))) });
+      throw error;
+    }
+    this.#exists = true;
+    this.#compiled = compiled ?? this.#compiled;
+    if (compiled || writes.some(({ path }) => shapesPrompt(path))) this.#prompt = undefined;
+  }
+}

@@ -1,0 +1,60 @@
+import { eq } from "drizzle-orm";
+import type { Diagnostic } from "../contract/agents.ts";
+import { type Note, parseNote } from "../spec/note.ts";
+import { isNote, isSource } from "../spec/paths.ts";
+import type { Database } from "../storage/database.ts";
+import { randomId, sha256 } from "../storage/ids.ts";
+import { type Changes, toText } from "./changes.ts";
+import { excerptOf, noteRow } from "./memory.ts";
+import { commits, files, notes, versions } from "./schema.ts";
+import type { Tree } from "./tree.ts";
+
+/** One file's part of a commit, worked out before anything is stored. */
+export interface Write {
+  path: string;
+  versionId: string;
+  /** Null for a deletion. */
+  content: { bytes: Uint8Array; sha256: string; excerpt: Buffer | null; note?: Note } | null;
+}
+
+/** Leaves out what would change nothing, so that pushing a folder again makes no versions. */
+export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; diagnostics: Diagnostic[] } {
+  const diagnostics: Diagnostic[] = [];
+  const writes = [...changes].flatMap(([path, bytes]): Write[] => {
+    const current = tree.file(path);
+    if (bytes === null) return current ? [{ path, versionId: randomId(), content: null }] : [];
+
+    const excerpt = excerptOf(path, bytes);
+    const parsed = excerpt && isNote(path) ? parseNote(path, toText(excerpt)) : undefined;
+    diagnostics.push(...(parsed?.diagnostics ?? []));
+    const content = { bytes, sha256: sha256(bytes), excerpt, note: parsed?.note };
+    return content.sha256 === current?.sha256 ? [] : [{ path, versionId: randomId(), content }];
+  });
+  return { writes, diagnostics };
+}
+
+/** Moves the head of each file. Call it in a transaction, once the bytes are in R2. */
+export function applyWrites(db: Database, commit: Omit<typeof commits.$inferInsert, "seq">, writes: Write[]): void {
+  const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
+  for (const { path, versionId, content } of writes) {
+    const size = content?.bytes.length ?? 0;
+    db.insert(versions)
+      .values({ id: versionId, commitSeq, path, size, deleted: content === null })
+      .run();
+    db.delete(files).where(eq(files.path, path)).run();
+    if (isNote(path)) db.delete(notes).where(eq(notes.path, path)).run();
+    if (content === null) continue;
+
+    db.insert(files)
+      .values({ path, versionId, size, sha256: content.sha256, source: isSource(path), excerpt: content.excerpt })
+      .run();
+    if (content.note)
+      db.insert(notes)
+        .values(noteRow(path, content.note, commitSeq))
+        .run();
+  }
+}
+
+export function eraseAll(db: Database): void {
+  for (const table of [commits, versions, files, notes]) db.delete(table).run();
+}
