@@ -2,7 +2,7 @@
 const LAYERS = [
   ["api"],
   ["objects"],
-  ["agents", "triggers"],
+  ["agents", "triggers", "alerts", "traces", "runners", "feed"],
   ["runs"],
   ["tools", "fleet", "access", "ledger"],
   ["vault"],

@@ -1,12 +1,16 @@
 import { createApp } from "./api/app.ts";
 import { Agent } from "./objects/agent.ts";
+import { receiveEmail } from "./objects/email.ts";
 import type { Env, Objects } from "./objects/env.ts";
+import { Feed } from "./objects/feed.ts";
 import { Fleet } from "./objects/fleet.ts";
 import { Helper } from "./objects/helper.ts";
+import { Notifier } from "./objects/notifier.ts";
 import { consume } from "./objects/queue.ts";
+import { Runner } from "./objects/runner.ts";
 import { sweep } from "./objects/sweep.ts";
 
-export { Agent, Fleet, Helper };
+export { Agent, Feed, Fleet, Helper, Notifier, Runner };
 
 declare global {
   namespace Cloudflare {
@@ -14,6 +18,9 @@ declare global {
       AGENTS: Objects<Agent>;
       FLEET: Objects<Fleet>;
       HELPERS: Objects<Helper>;
+      RUNNERS: Objects<Runner>;
+      NOTIFIER: Objects<Notifier>;
+      FEED: Objects<Feed>;
     }
   }
 }
@@ -21,5 +28,6 @@ declare global {
 export default {
   fetch: createApp().fetch,
   queue: consume,
+  email: receiveEmail,
   scheduled: (_event, env) => sweep(env),
 } satisfies ExportedHandler<Env>;

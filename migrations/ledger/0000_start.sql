@@ -10,6 +10,20 @@ CREATE TABLE `alerts` (
 --> statement-breakpoint
 CREATE INDEX `alerts_by_time` ON `alerts` (`created_at`,`id`);--> statement-breakpoint
 CREATE INDEX `alerts_by_agent` ON `alerts` (`agent`,`created_at`,`id`);--> statement-breakpoint
+CREATE TABLE `approvals` (
+	`id` text PRIMARY KEY NOT NULL,
+	`revision` integer NOT NULL,
+	`agent` text NOT NULL,
+	`run_id` text NOT NULL,
+	`status` text NOT NULL,
+	`approval` text NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `approvals_by_time` ON `approvals` (`created_at`,`id`);--> statement-breakpoint
+CREATE INDEX `approvals_by_status` ON `approvals` (`status`,`created_at`,`id`);--> statement-breakpoint
+CREATE INDEX `approvals_by_agent` ON `approvals` (`agent`,`created_at`,`id`);--> statement-breakpoint
+CREATE INDEX `approvals_by_run` ON `approvals` (`run_id`);--> statement-breakpoint
 CREATE TABLE `audit` (
 	`id` text PRIMARY KEY NOT NULL,
 	`actor` text NOT NULL,

@@ -3,9 +3,9 @@ import { auditEntry } from "../ledger/entries.ts";
 import { modelProblem } from "../runs/connection.ts";
 import { cancelRun } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
+import { allTools } from "../runs/setup.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { randomId } from "../storage/ids.ts";
-import { toolsOf } from "../tools/toolbox.ts";
 import type { CheckModel } from "../vault/check.ts";
 import type { Profile } from "./profile.ts";
 
@@ -33,7 +33,7 @@ export async function describeAgent({ runtime, profile }: AgentParts): Promise<A
   const { spec, diagnostics } = runtime.vault.compile(new Map(), checkModel);
   const { description, model, permission_mode, delegates } = spec;
   const { name, paused } = profile.current;
-  const tools = [...toolsOf(runtime.vault.spec).values()].map(({ name, description, risk }) => ({
+  const tools = [...allTools(runtime).values()].map(({ name, description, risk }) => ({
     name,
     description,
     risk,
@@ -79,6 +79,7 @@ export async function eraseAgent(agent: AgentParts, actor: string): Promise<void
       erase: { agent: runtime.agent, until: now() },
       ...auditEntry({ actor, action: "agent.deleted", agent: runtime.agent, details: {} }, now()),
     });
+    for (const extension of runtime.extensions) extension.erase?.();
     log.erase();
     texts.erase();
     histories.forget();

@@ -3,19 +3,39 @@ import { HoldfastError } from "../contract/errors.ts";
 import { accessRoutes } from "./access.ts";
 import { agentRoutes } from "./agents.ts";
 import { alertRoutes } from "./alerts.ts";
+import { approvalRoutes } from "./approvals.ts";
 import { requireAdminToken } from "./auth.ts";
+import { dashboardRoutes } from "./dashboard.ts";
 import { errorReply } from "./errors.ts";
+import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
 import { type App, route } from "./route.ts";
+import { runnerRoutes } from "./runners.ts";
 import { runRoutes } from "./runs.ts";
+import { scheduleRoutes } from "./schedules.ts";
 import { settingsRoutes } from "./settings.ts";
+import { webhookRoutes } from "./webhooks.ts";
 
-const RESOURCES = [agentRoutes, fileRoutes, runRoutes, moneyRoutes, alertRoutes, settingsRoutes, accessRoutes];
+const RESOURCES = [
+  agentRoutes,
+  fileRoutes,
+  runRoutes,
+  approvalRoutes,
+  scheduleRoutes,
+  webhookRoutes,
+  runnerRoutes,
+  feedRoutes,
+  moneyRoutes,
+  alertRoutes,
+  settingsRoutes,
+  accessRoutes,
+];
 
 export function createApp(): App {
   const app: App = new Hono();
+  dashboardRoutes(app);
   route(app, "GET /healthz", () => ({ ok: true as const }));
   app.use(({ env }, next) => {
     requireAdminToken(env);

@@ -54,7 +54,7 @@ export function route<R extends Route>(
         : parseOrRefuse(endpoint.query ?? Nothing, withoutBlanks(req.query()));
     const maxBytes = endpoint.maxBodyBytes ?? LIMITS.bodyBytes;
     const body =
-      method === "GET"
+      method === "GET" || endpoint.rawBody
         ? undefined
         : parseOrRefuse(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
 

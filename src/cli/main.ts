@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { hasCode } from "./command-error.ts";
 import { agents } from "./commands/agents.ts";
 import { alerts } from "./commands/alerts.ts";
+import { approvals } from "./commands/approvals.ts";
 import { budget } from "./commands/budget.ts";
 import { cancel } from "./commands/cancel.ts";
 import { costs } from "./commands/costs.ts";
@@ -13,17 +14,21 @@ import { pause } from "./commands/pause.ts";
 import { push } from "./commands/push.ts";
 import { resume } from "./commands/resume.ts";
 import { run } from "./commands/run.ts";
+import { runner } from "./commands/runner.ts";
 import { runs } from "./commands/runs.ts";
+import { schedules } from "./commands/schedules.ts";
 import { secrets } from "./commands/secrets.ts";
 import { settings } from "./commands/settings.ts";
 import { tokens } from "./commands/tokens.ts";
+import { webhook } from "./commands/webhook.ts";
 import { reportFailure } from "./failure.ts";
 import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 
 /** By their heading in `--help`. */
 const COMMANDS = {
   "Start:": [dev, init, push],
-  "Run:": [run, helpers, runs, cancel, agents],
+  "Run:": [run, helpers, runs, cancel, approvals, agents, runner],
+  "Leave it alone:": [schedules, webhook],
   "Watch the money:": [costs, budget, alerts, pause, resume],
   "Set up:": [settings, secrets, tokens],
 };

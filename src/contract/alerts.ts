@@ -6,6 +6,10 @@ export const AlertType = z.enum([
   "budget.warning",
   "budget.exceeded",
   "budget.breached",
+  "run.failed",
+  "run.escalated",
+  "approval.requested",
+  "schedule.missed",
   "outbox.parked",
   "agent.unresponsive",
 ]);

@@ -10,6 +10,8 @@ export interface Endpoint {
   fleetWide?: true;
   query?: z.ZodObject;
   body?: z.ZodType;
+  /** The handler reads the body itself, as a signature needs. */
+  rawBody?: true;
   maxBodyBytes?: number;
   /** The JSON reply. */
   reply?: z.ZodType;

@@ -29,6 +29,7 @@ export type FailureCode =
   | "output_truncated"
   | "model_refused"
   | "max_steps"
+  | "review_rejected"
   | "too_many_attempts"
   | "timed_out"
   | "cancelled"

@@ -1,3 +1,4 @@
+import type { Approval } from "./approvals.ts";
 import type { Run, ToolStatus, Usage, Waiting } from "./runs.ts";
 
 interface Charged {
@@ -26,6 +27,9 @@ export interface EventData {
   "model.discarded": Charged & { reason: string };
   "tool.started": { id: string; name: string; input: unknown; at: string };
   "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
+  "approval.requested": Approval;
+  "approval.decided": Approval;
+  "review.ended": { approved: boolean; gaps: string[]; at: string };
   "child.started": { id: string; agent: string; trigger: string; at: string };
   "run.ended": Run;
 }

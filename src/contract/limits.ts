@@ -16,6 +16,7 @@ export const LIMITS = {
   queuedRuns: 10_000,
   /** A run that has not ended by then times out, so nothing waits for ever. */
   runLifetimeS: 60 * 86_400,
+  approvalTimeoutS: 30 * 86_400,
   waitS: 300,
   pageSize: 500,
   helperPrompts: 1000,

@@ -2,16 +2,26 @@ import { z } from "zod";
 import { accessEndpoints } from "./access.ts";
 import { agentEndpoints } from "./agents.ts";
 import { alertEndpoints } from "./alerts.ts";
+import { approvalEndpoints } from "./approvals.ts";
 import type { Endpoints } from "./endpoint.ts";
+import { feedEndpoints } from "./feed.ts";
 import { moneyEndpoints } from "./money.ts";
+import { runnerEndpoints } from "./runners.ts";
 import { runEndpoints } from "./runs.ts";
+import { scheduleEndpoints } from "./schedules.ts";
 import { settingsEndpoints } from "./settings.ts";
+import { webhookEndpoints } from "./webhooks.ts";
 
 /** The whole API. */
 export const endpoints = {
   "GET /healthz": { summary: "See whether the Worker is up", scopes: "open", reply: z.object({ ok: z.literal(true) }) },
   ...agentEndpoints,
   ...runEndpoints,
+  ...approvalEndpoints,
+  ...scheduleEndpoints,
+  ...webhookEndpoints,
+  ...runnerEndpoints,
+  ...feedEndpoints,
   ...moneyEndpoints,
   ...alertEndpoints,
   ...settingsEndpoints,

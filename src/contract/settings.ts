@@ -1,6 +1,10 @@
 import { z } from "zod";
+import { AlertDestinations } from "./destinations.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Cap, HttpUrl, Paused, SecretName, TimeZone } from "./fields.ts";
+import { AllowedOrigins } from "./origins.ts";
+import { Rules } from "./rules.ts";
+import { Tracing } from "./tracing.ts";
 
 export const Protocol = z.enum(["anthropic", "openai-responses", "openai-chat"]);
 export type Protocol = z.infer<typeof Protocol>;
@@ -37,6 +41,11 @@ export const Settings = z
     timezone: TimeZone.default("UTC"),
     public_url: HttpUrl.nullable().default(null),
     paused: z.boolean().default(false).describe("While true, no run starts and no model is called"),
+    ask: Rules.describe("Calls that every agent must ask about"),
+    deny: Rules.describe("Calls that no agent may make"),
+    alerts: AlertDestinations,
+    tracing: Tracing,
+    allowed_origins: AllowedOrigins,
     providers: z.record(ProviderName, Provider).default({}),
     prices: z.record(z.string().regex(/^[^/\s]+\/\S+$/, "a price's key is PROVIDER/MODEL"), PriceSetting).default({}),
   })

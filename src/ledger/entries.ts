@@ -1,6 +1,6 @@
 import type { NewAlert } from "../contract/alerts.ts";
 import { derivedId, randomId } from "../storage/ids.ts";
-import type { alerts, audit, calls, runs } from "./schema.ts";
+import type { alerts, approvals, audit, calls, runs } from "./schema.ts";
 
 export type RunRow = typeof runs.$inferSelect;
 export type CallRow = typeof calls.$inferSelect;
@@ -11,6 +11,7 @@ export type AuditRow = typeof audit.$inferSelect;
 export interface LedgerEntry {
   run?: RunRow;
   call?: CallRow;
+  approval?: typeof approvals.$inferSelect;
   alert?: AlertRow;
   audit?: AuditRow;
   /** Blanks what an agent's runs said, up to a time, and keeps what they cost. */

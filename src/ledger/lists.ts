@@ -4,11 +4,12 @@ import { z } from "zod";
 import { toDollars } from "../budget/money.ts";
 import type { AuditEntry } from "../contract/access.ts";
 import type { Alert, AlertFilter } from "../contract/alerts.ts";
+import type { Approval, ApprovalFilter } from "../contract/approvals.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { RunFilter, RunSummary } from "../contract/runs.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import type { RunRow } from "./entries.ts";
-import { alerts, audit, runs } from "./schema.ts";
+import { alerts, approvals, audit, runs } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
 /** The agents that a caller may see; null for all. */
@@ -69,6 +70,25 @@ export async function listRuns(ledger: Ledger, filter: RunFilter, agents: Visibl
       .orderBy(...order)
       .limit(limit),
     summaryOf,
+  );
+}
+
+export async function listApprovals(ledger: Ledger, filter: ApprovalFilter, agents: Visible): Promise<Page<Approval>> {
+  const { where, order, limit, page } = newestFirst(approvals, filter);
+  const matching = where(
+    isVisible(approvals.agent, agents),
+    equals(approvals.agent, filter.agent),
+    equals(approvals.status, filter.status),
+    equals(approvals.run_id, filter.run_id),
+  );
+  return page(
+    await ledger
+      .select()
+      .from(approvals)
+      .where(matching)
+      .orderBy(...order)
+      .limit(limit),
+    ({ approval }) => approval,
   );
 }
 

@@ -1,6 +1,7 @@
 import { isNotNull } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { AlertType } from "../contract/alerts.ts";
+import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { ErrorObject, Scope } from "../contract/fields.ts";
 import type { RunStatus } from "../contract/runs.ts";
 
@@ -80,6 +81,25 @@ export const alerts = sqliteTable(
   (table) => [
     index("alerts_by_time").on(table.created_at, table.id),
     index("alerts_by_agent").on(table.agent, table.created_at, table.id),
+  ],
+);
+
+export const approvals = sqliteTable(
+  "approvals",
+  {
+    id: text().primaryKey(),
+    revision: integer().notNull(),
+    agent: text().notNull(),
+    run_id: text().notNull(),
+    status: text().$type<ApprovalStatus>().notNull(),
+    approval: text({ mode: "json" }).$type<Approval>().notNull(),
+    created_at: integer().notNull(),
+  },
+  (table) => [
+    index("approvals_by_time").on(table.created_at, table.id),
+    index("approvals_by_status").on(table.status, table.created_at, table.id),
+    index("approvals_by_agent").on(table.agent, table.created_at, table.id),
+    index("approvals_by_run").on(table.run_id),
   ],
 );
 

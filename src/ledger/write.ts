@@ -3,7 +3,7 @@ import type { DrizzleD1Database } from "drizzle-orm/d1";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import { HoldfastError } from "../contract/errors.ts";
 import type { LedgerEntry } from "./entries.ts";
-import { alerts, audit, calls, runs } from "./schema.ts";
+import { alerts, approvals, audit, calls, runs } from "./schema.ts";
 
 export type Ledger = DrizzleD1Database;
 
@@ -14,15 +14,17 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
 
   const [first, ...rest] = [
     ...upsert(ledger, runs, latestRuns),
+    ...upsert(ledger, approvals, all("approval")),
     ...insert(ledger, calls, all("call")),
     ...insert(ledger, alerts, all("alert")),
     ...insert(ledger, audit, all("audit")),
-    ...all("erase").map(({ agent, until }) =>
+    ...all("erase").flatMap(({ agent, until }) => [
+      ledger.delete(approvals).where(and(eq(approvals.agent, agent), lte(approvals.created_at, until))),
       ledger
         .update(runs)
         .set({ input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER })
         .where(and(eq(runs.agent, agent), lte(runs.created_at, until))),
-    ),
+    ]),
   ];
   try {
     if (first) await ledger.batch([first, ...rest]);
@@ -35,7 +37,7 @@ function insert(ledger: Ledger, table: SQLiteTable, rows: object[]) {
   return rows.length === 0 ? [] : [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoNothing()];
 }
 
-function upsert(ledger: Ledger, table: typeof runs, rows: object[]) {
+function upsert(ledger: Ledger, table: typeof runs | typeof approvals, rows: object[]) {
   if (rows.length === 0) return [];
   const names = Object.keys(getTableColumns(table));
   const set = Object.fromEntries(names.map((name) => [name, sql`excluded.${sql.identifier(name)}`]));

@@ -14,9 +14,11 @@ import { Alarm } from "../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
 import { Vault } from "../vault/vault.ts";
 import { agentOf, type Env, fleetOf, helperOf, secretsOf } from "./env.ts";
+import { type Features, wireFeatures } from "./features/all.ts";
 import { openStorage } from "./storage.ts";
 
 export interface WiredAgent extends AgentParts {
+  features: Features;
   /** Looks at all stored work as if for the first time, and sets the alarm for it. */
   revive(): void;
 }
@@ -41,16 +43,20 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
   const tend = () => {
     poked = false;
     try {
+      const extensions = runtime.vault.exists ? runtime.extensions : [];
+      for (const extension of extensions) extension.tend?.();
       startWork(runtime);
       outbox.drainDue();
-      alarm.ringBy(Math.min(nextWorkAt(runtime), outbox.dueAt));
+      alarm.ringBy(
+        Math.min(nextWorkAt(runtime), outbox.dueAt, ...extensions.map((extension) => extension.dueAt?.() ?? Infinity)),
+      );
     } catch (error) {
       console.error({ event: "agent.stalled", agent: name, error: error instanceof Error ? error.stack : error });
       alarm.ringBy(now() + RETRY_MS);
     }
   };
 
-  const { db, outbox, ledger, agents } = openStorage(ctx, env, { migrations, owner: name, onDue: poke });
+  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, { migrations, owner: name, onDue: poke });
   const deletions = outbox.route<BlobDeletion>("blobs", async (all) => {
     for (const deletion of all) await deleteBlobs(env.BLOBS, deletion);
   });
@@ -76,7 +82,10 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
       blobs,
       now,
       discard: deletions.add,
-      onConfigured: (spec) => register({ runtime, profile }, spec),
+      onConfigured(spec) {
+        register({ runtime, profile }, spec);
+        for (const extension of runtime.extensions) extension.onConfigured?.(spec);
+      },
     }),
     blobs,
     secrets: secretsOf(env),
@@ -88,6 +97,8 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
     ledger,
     agents,
     peers: peersOf(env),
+    raise,
+    extensions: [],
     attempts: new Map(),
     signals: { step: new Signals(), status: new Signals(), nudge: new Signals() },
     paused: () => profile.current.paused || fleet.paused,
@@ -98,7 +109,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
     alarm.unset();
     tend();
   };
-  return { runtime, profile, revive };
+  return { runtime, profile, revive, features: wireFeatures({ ctx, env, runtime, outbox }) };
 }
 
 function peersOf(env: Env): Peers {

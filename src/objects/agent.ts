@@ -100,6 +100,24 @@ export class Agent extends DurableObject<Env> {
     return readOutput(this.#runtime.blobs, id, ref);
   }
 
+  // Features with calls of their own
+
+  get schedules() {
+    return this.#existing.features.schedules;
+  }
+
+  get webhooks() {
+    return this.#existing.features.webhooks;
+  }
+
+  get email() {
+    return this.#existing.features.email;
+  }
+
+  get alerts() {
+    return this.#existing.features.alerts;
+  }
+
   // From other objects
 
   async receive(name: string, messages: AgentMessage[]): Promise<void> {

@@ -14,7 +14,9 @@ declare global {
     interface Env {
       LEDGER: D1Database;
       BLOBS: R2Bucket;
-      JOBS: Queue<HelperJob>;
+      JOBS: Queue;
+      EMAIL?: SendEmail;
+      ASSETS?: Fetcher;
       HOLDFAST_ADMIN_TOKEN?: string;
       HOLDFAST_SECRET_KEY?: string;
       ANTHROPIC_API_KEY?: string;
@@ -27,17 +29,22 @@ declare global {
 
 /** A namespace of Durable Objects. The platform's own types turn any result with an `unknown` in it into `never`. */
 export interface Objects<Class> {
-  getByName(name: string): {
-    [Name in keyof Class]: Class[Name] extends (...args: infer Args) => infer Result
-      ? (...args: Args) => Promise<Awaited<Result>>
-      : never;
-  };
+  getByName(name: string): Remote<Class> & Pick<Fetcher, "fetch">;
 }
+
+type Remote<Class> = {
+  [Name in Exclude<keyof Class, "fetch">]: Class[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Awaited<Result>>
+    : Remote<Class[Name]>;
+};
 
 // A stub that has failed stays broken, so each use gets a new one.
 export const agentOf = (env: Env, name: string) => env.AGENTS.getByName(name);
 export const fleetOf = (env: Env) => env.FLEET.getByName("fleet");
 export const helperOf = (env: Env, { run, slot }: HelperJob) => env.HELPERS.getByName(`${run}/${slot}`);
+export const runnerOf = (env: Env, name: string) => env.RUNNERS.getByName(name);
+export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");
+export const feedOf = (env: Env) => env.FEED.getByName("feed");
 
 export const ledgerOf = (env: Env): Ledger => drizzle(env.LEDGER);
 export const secretsOf = (env: Env) => new Secrets({ ledger: ledgerOf(env), key: env.HOLDFAST_SECRET_KEY });

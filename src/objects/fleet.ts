@@ -10,7 +10,7 @@ import { Register } from "../fleet/register.ts";
 import { budgetOf, spendingOf } from "../fleet/statements.ts";
 import { nextSweep } from "../fleet/sweep.ts";
 import { TermsInForce } from "../fleet/terms.ts";
-import { alertEntry, auditEntry } from "../ledger/entries.ts";
+import { auditEntry } from "../ledger/entries.ts";
 import { Alarm } from "../storage/alarm.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { agentOf, type Env } from "./env.ts";
@@ -88,7 +88,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   }
 
   raise(alert: NewAlert): void {
-    this.#storage.ledger.add(alertEntry(alert, Date.now()));
+    this.#storage.raise(alert);
   }
 
   /** From the Cron Trigger. Gives the agents whose turn it is to be woken. */

@@ -1,6 +1,7 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
 import { migrate } from "drizzle-orm/durable-sqlite/migrator";
-import { type LedgerEntry, parkedEntry } from "../ledger/entries.ts";
+import type { NewAlert } from "../contract/alerts.ts";
+import { alertEntry, type LedgerEntry, parkedEntry } from "../ledger/entries.ts";
 import { Outbox } from "../ledger/outbox.ts";
 import { writeEntries } from "../ledger/write.ts";
 import type { AgentMessage } from "../runs/messages.ts";
@@ -28,5 +29,6 @@ export function openStorage(ctx: DurableObjectState, env: Env, { migrations, own
   });
   const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), entries));
   const agents = outbox.route<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
-  return { db, outbox, ledger, agents };
+  const raise = (alert: NewAlert) => ledger.add(alertEntry(alert, Date.now()));
+  return { db, outbox, ledger, agents, raise };
 }

@@ -2,15 +2,15 @@ import { eq, lte } from "drizzle-orm";
 import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import { auditEntry } from "../ledger/entries.ts";
+import { mayBeRemote } from "../spec/check-rules.ts";
 import { ownedId, randomId, sha256 } from "../storage/ids.ts";
-import { toolsOf } from "../tools/toolbox.ts";
 import { checkDelegation } from "./children.ts";
 import { startable } from "./inbox.ts";
 import { publish } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
 import { runKeys } from "./schema.ts";
-import { modelOf } from "./setup.ts";
+import { allTools, modelOf } from "./setup.ts";
 import type { Order, Task } from "./steps.ts";
 
 const KEY_KEPT_MS = 7 * 86_400_000;
@@ -20,6 +20,10 @@ export interface Admission {
   id?: string;
   /** The same key gives the same run. */
   key?: string;
+  /** What must match for a repeated key; by default, the whole order. */
+  fingerprint?: string;
+  /** Seven days by default. */
+  keyKeptMs?: number;
   onBusy?: "queue" | "reject";
   /** Who asked, for the audit log. */
   actor?: string;
@@ -31,7 +35,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const key =
     admission.key === undefined
       ? undefined
-      : { key: sha256(admission.key), fingerprint: sha256(JSON.stringify(order)) };
+      : { key: sha256(admission.key), fingerprint: sha256(admission.fingerprint ?? JSON.stringify(order)) };
   const earlier = key && runWithKey(runtime, key);
   if (earlier) return earlier;
 
@@ -45,7 +49,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const run = db.transaction(() => {
     if (key)
       db.insert(runKeys)
-        .values({ ...key, runId: id, expiresAt: now() + KEY_KEPT_MS })
+        .values({ ...key, runId: id, expiresAt: now() + (admission.keyKeptMs ?? KEY_KEPT_MS) })
         .run();
     if (order.critical)
       runtime.ledger.add(
@@ -100,7 +104,11 @@ function checkRoom(
   );
 }
 
-function checkTask({ agent, vault: { spec } }: Runtime, task: Task): void {
+function checkTask(runtime: Runtime, task: Task): void {
+  const {
+    agent,
+    vault: { spec },
+  } = runtime;
   const refuse = (message: string) => new HoldfastError("invalid_request", message);
   switch (task.kind) {
     case "conversation": {
@@ -110,9 +118,10 @@ function checkTask({ agent, vault: { spec } }: Runtime, task: Task): void {
           `The input is larger than ${LIMITS.runInputBytes / MIB} MiB. Commit it as a file, and name that file in the input.`,
         );
       }
-      const unknown = task.tools?.find((name) => !toolsOf(spec).has(name));
+      const tools = task.tools ? allTools(runtime) : new Map();
+      const unknown = task.tools?.find((name) => !tools.has(name) && !mayBeRemote(name, spec));
       if (unknown !== undefined)
-        throw refuse(`tools: ${agent} has no tool ${unknown}. It has: ${[...toolsOf(spec).keys()].join(", ")}.`);
+        throw refuse(`tools: ${agent} has no tool ${unknown}. It has: ${[...tools.keys()].join(", ")}.`);
       return;
     }
     case "helpers":

@@ -2,10 +2,11 @@ import { HoldfastError } from "../contract/errors.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { derivedId, ownedId } from "../storage/ids.ts";
 import type { ChildWork } from "../tools/tool.ts";
-import { subagentToolNames } from "../tools/toolbox.ts";
+import { lendTools } from "../tools/toolbox.ts";
 import { callsMade, childrenOf, payersOf } from "./queries.ts";
 import { publish, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
+import { allTools } from "./setup.ts";
 import { type ChildReport, lastOf, type Order, type RunState } from "./steps.ts";
 import { costOfTree, outputOf } from "./view.ts";
 
@@ -21,12 +22,11 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
   ownedId(agent, derivedId(`${parentId}/${ref}`));
 
 /** The child that a step of this run makes. Throws if the run may not make it. */
-export function planChild(
-  { agent: own, vault: { spec } }: Runtime,
-  parent: RunState,
-  ref: string,
-  work: ChildWork,
-): ChildPlan {
+export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
+  const {
+    agent: own,
+    vault: { spec },
+  } = runtime;
   const { order, head, steps } = parent;
   const conversation = order.task.kind === "conversation" ? order.task : undefined;
   const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
@@ -42,7 +42,9 @@ export function planChild(
     case "helpers":
       return plan(own, { trigger: "helper", task: { kind: "helpers", ...work.options } });
     case "subagent": {
-      const tools = subagentToolNames(spec, work.name).filter((name) => conversation?.tools?.includes(name) ?? true);
+      const tools = [...lendTools(spec, work.name, allTools(runtime)).keys()].filter(
+        (name) => conversation?.tools?.includes(name) ?? true,
+      );
       const task = { ...inherited, input: work.input, subagent: work.name, tools };
       return plan(own, { trigger: "subagent", task, scope: scopeOf(order), priorCalls: callsMade(steps) });
     }

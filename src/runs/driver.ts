@@ -1,4 +1,5 @@
 import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
+import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import { Attempt } from "./attempt.ts";
 import { abandonCall } from "./call.ts";
 import { endingFor, endRun, releaseAttempt } from "./finish.ts";
@@ -12,7 +13,7 @@ import type { Runtime } from "./runtime.ts";
 import { makeSetup } from "./setup.ts";
 import type { RunState, Wait } from "./steps.ts";
 import { takeTurn } from "./turn.ts";
-import { useTools, WAIT_FOR_CHILDREN } from "./use-tools.ts";
+import { useTools } from "./use-tools.ts";
 
 /** How long a run pauses when `Fleet`, or storage, has failed under it. */
 const SETBACK_MS = 2000;
@@ -42,9 +43,10 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
   switch (action.kind) {
     case "start": {
       const { task } = run.order;
-      const setup = task.kind === "conversation" ? await makeSetup(runtime, task) : undefined;
+      const { setup, warnings = [] } = task.kind === "conversation" ? await makeSetup(runtime, task) : {};
       commit(runtime, attempt, () => {
         record(runtime, run, { kind: "run.started", setup });
+        for (const message of warnings) record(runtime, run, { kind: "run.warning", message });
         publish(runtime, run);
       });
       return undefined;

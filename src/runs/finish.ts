@@ -44,6 +44,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
     tellChildren(runtime, run, "cancel");
     reportToParent(runtime, run);
     setStatus(runtime, run, { status: ending.status, endedAt: at });
+    for (const extension of runtime.extensions) extension.onEnded?.(run);
   });
 
   releaseAttempt(runtime, id);

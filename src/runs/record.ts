@@ -6,9 +6,10 @@ import { ledgerRowOf } from "./view.ts";
 
 // Every write to a run goes through here, so that its followers and the ledger hear of it.
 
-export function record<Written extends Step>({ log, signals }: Runtime, run: RunState, step: Written) {
+export function record<Written extends Step>({ log, signals, extensions }: Runtime, run: RunState, step: Written) {
   const logged = log.append(run, step);
   signals.step.notify(run.head.id);
+  for (const extension of extensions) extension.onStep?.(run, logged);
   return logged;
 }
 

@@ -1,10 +1,12 @@
 import type { Secrets } from "../access/secrets.ts";
+import type { NewAlert } from "../contract/alerts.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
 import type { Route } from "../ledger/outbox.ts";
 import type { Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import type { Vault } from "../vault/vault.ts";
 import type { Attempt } from "./attempt.ts";
+import type { Extension } from "./extension.ts";
 import type { FleetLink } from "./fleet-link.ts";
 import type { Histories } from "./history.ts";
 import type { RunLog } from "./log.ts";
@@ -36,6 +38,9 @@ export interface Runtime {
   /** Addressed by agent. */
   agents: Route<AgentMessage>;
   peers: Peers;
+  /** Call it in the transaction that gives rise to the alert. */
+  raise(alert: NewAlert): void;
+  extensions: Extension[];
 
   /** The runs that a driver is working on, by id. */
   attempts: Map<string, Attempt>;

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { HoldfastError } from "../contract/errors.ts";
 import { qualifyModel } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
+import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Conversation, Setup, Task } from "./steps.ts";
@@ -30,34 +31,42 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   );
 }
 
+export function allTools({ vault: { spec }, extensions }: Runtime): Toolbox {
+  return toolsOf(
+    spec,
+    extensions.flatMap((extension) => extension.tools?.(spec) ?? []),
+  );
+}
+
 /** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
-export const toolsFor = (task: Conversation, spec: AgentSpec): Toolbox => narrow(toolsOf(spec), task.tools);
+export const toolsFor = (runtime: Runtime, task: Conversation): Toolbox => narrow(allTools(runtime), task.tools);
 
 /** Fixes the prompt, the tool list and the limits of a conversation. */
-export async function makeSetup({ vault, texts, fleet, now }: Runtime, task: Conversation): Promise<Setup> {
+export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{ setup: Setup; warnings: string[] }> {
+  const { vault, texts, fleet, extensions, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
+  const warnings = await Promise.all(extensions.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
   const { spec } = vault;
   const subagent = subagentOf(task, spec);
   const blocks = subagent ? [subagent.instructions] : vault.prompt;
-  const tools = [...toolsFor(task, spec).values()].map(({ name, description, inputSchema }) => ({
-    name,
-    description,
-    inputSchema,
-  }));
-  return {
+  const offered = [...toolsFor(runtime, task).values()];
+  const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  const instructions = [tierGuidance(offered), task.instructions ?? ""].join("\n\n").trim();
+  const setup = {
     model: modelOf(task, spec),
     maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
     maxSteps: subagent?.max_steps ?? spec.max_steps,
-    prompt: withInstructions(blocks, task.instructions).map((block) => texts.put(block)),
+    prompt: withInstructions(blocks, instructions).map((block) => texts.put(block)),
     tools: texts.put(JSON.stringify(tools)),
     // In the first message and not in the prompt, which must stay the same for the provider's cache.
     stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${localTime(now(), timezone)} ${timezone}]`,
   };
+  return { setup, warnings: warnings.flat() };
 }
 
 /** One run's instructions come last, so that the blocks before them are still read from the cache. */
-function withInstructions(blocks: string[], instructions: string | undefined): string[] {
-  if (!instructions?.trim()) return blocks;
+function withInstructions(blocks: string[], instructions: string): string[] {
+  if (instructions === "") return blocks;
   return [...blocks.slice(0, 2), [...blocks.slice(2), instructions].join("\n\n")];
 }
 

@@ -1,16 +1,22 @@
 import type { Allowance, Charge } from "../budget/bounds.ts";
 import type { Payer } from "../budget/holds.ts";
+import type { AnswerDestination } from "../contract/destinations.ts";
 import type { Failure } from "../contract/errors.ts";
-import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions, Waiting } from "../contract/runs.ts";
+import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
 import type { CallFault, Connection, Part, StopReason } from "../models/types.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { ToolResult } from "../tools/pipeline.ts";
-import type { ChildResult, PriorCall } from "../tools/tool.ts";
+import type { ChildResult, PriorCall, Wait } from "../tools/tool.ts";
 import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
 
-export type Conversation = { kind: "conversation"; subagent?: string } & RunOptions;
+export interface Conversation extends RunOptions {
+  kind: "conversation";
+  subagent?: string;
+  /** Where the input came from, if strangers wrote some of it: "the webhook tickets". The model is warned. */
+  untrusted?: string;
+}
 export type HelperBatch = { kind: "helpers" } & HelperOptions;
 export type Delegations = { kind: "delegations" } & DelegationOptions;
 export type Task = Conversation | HelperBatch | Delegations;
@@ -22,6 +28,10 @@ export interface Order {
   session: string | null;
   /** The runs above it, its parent first. They all pay for its calls. */
   ancestors: Payer[];
+  /** The name of the schedule, webhook or timer that started it. */
+  origin?: string;
+  /** Where its answer goes if it succeeds. */
+  deliver?: AnswerDestination;
   critical?: boolean;
   timeoutS?: number;
   /** What templates see. */
@@ -76,9 +86,7 @@ export interface Ending {
   error: Failure | null;
 }
 
-export interface Wait extends Omit<Waiting, "until"> {
-  until: number | null;
-}
+export type { Wait };
 
 export type Step =
   | { kind: "run.accepted"; order: Order; model: string }

@@ -2,7 +2,6 @@ import type { Shortfall } from "../budget/holds.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { budgetFailure, exceededAlert } from "../budget/notices.ts";
 import { HoldfastError } from "../contract/errors.ts";
-import { alertEntry } from "../ledger/entries.ts";
 import { sendRequest } from "../models/send.ts";
 import { findFencedCaptures } from "../vault/capture.ts";
 import type { Attempt } from "./attempt.ts";
@@ -60,9 +59,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
 }
 
 export function alertOf(runtime: Runtime, attempt: Attempt, shortfall: Shortfall): void {
-  commit(runtime, attempt, () =>
-    runtime.ledger.add(alertEntry(exceededAlert(shortfall, attempt.run.head.id), runtime.now())),
-  );
+  commit(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
 
 async function stream(

@@ -12,12 +12,6 @@ import type { Conversation, Wait } from "./steps.ts";
 
 const READS_AT_ONCE = 10;
 
-export const WAIT_FOR_CHILDREN: Wait = {
-  reason: "children",
-  message: "Waiting for the runs that it has started.",
-  until: null,
-};
-
 /** Runs the next of a turn's unanswered calls: read-only ones side by side, any other alone. */
 export async function useTools(
   runtime: Runtime,
@@ -27,7 +21,7 @@ export async function useTools(
 ): Promise<Wait | undefined> {
   const { run } = attempt;
   const { timezone } = (await runtime.fleet.current()).settings;
-  const tools = toolsFor(task, runtime.vault.spec);
+  const tools = toolsFor(runtime, task);
   const firstWrite = calls.findIndex(({ name }) => tools.get(name)?.risk !== "read_only");
   const next = firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite));
 
@@ -38,7 +32,7 @@ export async function useTools(
       context: contextOf(runtime, attempt, { task, ref, timezone }),
       onStart: () => commit(runtime, attempt, () => record(runtime, run, { kind: "tool.started", ref })),
     });
-    if ("waitsFor" in outcome) return WAIT_FOR_CHILDREN;
+    if ("wait" in outcome) return outcome.wait;
     commit(runtime, attempt, () => record(runtime, run, { kind: "tool.ended", ref, ...outcome }));
     return undefined;
   };
@@ -58,6 +52,8 @@ function contextOf(
     ref,
     key: `${head.id}.${ref}`,
     signal: attempt.signal,
+    now,
+    askedAt: steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now(),
     today: () => localTime(now(), timezone).slice(0, "YYYY-MM-DD".length),
     spec: vault.spec,
     scope: scopeOf(order),

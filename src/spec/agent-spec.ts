@@ -1,15 +1,15 @@
 import type { Risk } from "../contract/agents.ts";
+import type { Rule } from "../contract/rules.ts";
 import type { Script } from "../models/script.ts";
 import type { BuiltinName } from "./builtins.ts";
-import type { PermissionMode } from "./config/agent-yaml.ts";
+import type { AgentYaml, PermissionMode } from "./config/agent-yaml.ts";
 import type { BudgetSpec } from "./config/budget.ts";
 import type { HttpToolSpec } from "./config/http-tools.ts";
-import type { Rule } from "./config/rules.ts";
 import type { SubagentSpec } from "./config/subagents.ts";
 
+export type { Condition } from "../contract/rules.ts";
 export { BUILTIN_NAMES } from "./builtins.ts";
 export type { CapAction } from "./config/budget.ts";
-export type { Condition } from "./config/rules.ts";
 export type { BudgetSpec, BuiltinName, HttpToolSpec, PermissionMode, Rule, SubagentSpec };
 
 export interface Skill {
@@ -18,28 +18,42 @@ export interface Skill {
   path: string;
 }
 
+/** The keys of `agent.yaml` that no other file has a say in. */
+type PlainKey =
+  | "description"
+  | "context_window"
+  | "max_steps"
+  | "max_concurrent_runs"
+  | "max_delegation_depth"
+  | "permission_mode"
+  | "allow"
+  | "ask"
+  | "deny"
+  | "disabled_tools"
+  | "approval_timeout_s"
+  | "hooks"
+  | "web_hosts"
+  | "mcp_servers"
+  | "runners"
+  | "review"
+  | "schedules"
+  | "webhooks"
+  | "email"
+  | "alerts";
+
 /** An agent's folder, compiled. Keys are those of `agent.yaml`, with defaults filled in and models as PROVIDER/NAME. */
-export interface AgentSpec {
-  description: string;
+export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   model: string;
   fallback_model?: string;
   helper_model?: string;
   max_output_tokens: number;
-  context_window?: number;
-  max_steps: number;
-  max_concurrent_runs: number;
   budget: BudgetSpec;
-  permission_mode: PermissionMode;
-  allow: Rule[];
-  ask: Rule[];
-  deny: Rule[];
   /** The built-in tools that are offered: the default set or `tools`, with those configured, less `disabled_tools`. */
   builtin_tools: BuiltinName[];
   /** Risk classes that the owner has given to tools by name, in place of their own. */
   tool_risks: Record<string, Risk>;
   http_tools: Record<string, HttpToolSpec>;
   delegates: string[];
-  max_delegation_depth: number;
   subagents: Record<string, SubagentSpec>;
   /** Prefixes inside the folder, such as `workspace/`; the empty one is all of it. Ask `mayWrite`. */
   write_paths: string[];

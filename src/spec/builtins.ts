@@ -2,10 +2,26 @@ import { z } from "zod";
 import { HelperOptions } from "../contract/runs.ts";
 import type { JsonObject } from "../models/types.ts";
 
-export const BUILTIN_NAMES = ["read_file", "load_skill", "atomic_capture", "ask_helpers", "delegate"] as const;
+export const BUILTIN_NAMES = [
+  "read_file",
+  "load_skill",
+  "atomic_capture",
+  "write_file",
+  "edit_file",
+  "list_files",
+  "grep_files",
+  "delete_file",
+  "web_fetch",
+  "run_code",
+  "ask_user",
+  "ask_helpers",
+  "delegate",
+  "set_timer",
+  "send_email",
+] as const;
 export type BuiltinName = (typeof BUILTIN_NAMES)[number];
 
-export const DEFAULT_BUILTINS: readonly BuiltinName[] = ["read_file", "load_skill", "atomic_capture"];
+export const DEFAULT_BUILTINS: readonly BuiltinName[] = ["read_file", "load_skill", "atomic_capture", "write_file"];
 
 function inputs(types: Record<string, string>): JsonObject {
   return { properties: Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }])) };
@@ -28,6 +44,16 @@ export const BUILTIN_INPUTS: Record<BuiltinName, JsonObject> = {
     pinned: "boolean",
     tags: "array",
   }),
+  write_file: inputs({ path: "string", content: "string" }),
+  edit_file: inputs({ path: "string", old_text: "string", new_text: "string", replace_all: "boolean" }),
+  list_files: inputs({ prefix: "string", after: "string" }),
+  grep_files: inputs({ pattern: "string", prefix: "string", ignore_case: "boolean" }),
+  delete_file: inputs({ path: "string" }),
+  web_fetch: inputs({ url: "string" }),
+  run_code: inputs({ code: "string" }),
+  ask_user: inputs({ question: "string" }),
+  set_timer: inputs({ input: "string", in_s: "number", at: "string" }),
+  send_email: inputs({ to: "string", subject: "string", text: "string" }),
   ask_helpers: z.toJSONSchema(HelperOptions.omit({ model: true }), { io: "input" }),
   delegate: inputs({ agent: "string", input: "string" }),
 };

@@ -1,7 +1,8 @@
+import type { Condition, Rule } from "../contract/rules.ts";
 import type { JsonObject } from "../models/types.ts";
 import { BUILTIN_INPUTS, BUILTIN_NAMES } from "./builtins.ts";
 import type { Context } from "./choose.ts";
-import type { Condition, Rule } from "./config/rules.ts";
+import type { AgentYaml } from "./config/agent-yaml.ts";
 import { matchesGlob } from "./glob.ts";
 import { quote, suggest } from "./report.ts";
 import { keysAt, schemasAt, typesOf } from "./schema-walk.ts";
@@ -24,12 +25,17 @@ export function checkRules({ config: { keys, file }, report }: Context, inputs: 
     `${quote(glob)} matches no tool of this agent; ${suggest(glob, [...tools.keys()])}`;
 
   for (const [index, glob] of keys.disabled_tools.entries()) {
-    if (matching(glob, forbiddable).length === 0)
+    if (matching(glob, forbiddable).length === 0 && !mayBeRemote(glob, keys))
       report.error(file.at("disabled_tools", index), unmatched(glob, inputs));
+  }
+  for (const [index, { tools = [] }] of keys.hooks.entries()) {
+    const unknown = tools.find((glob) => matching(glob, inputs).length === 0 && !mayBeRemote(glob, keys));
+    if (unknown !== undefined) report.error(file.at("hooks", index, "tools"), unmatched(unknown, inputs));
   }
   for (const list of ["allow", "ask", "deny"] as const) {
     const say = list === "allow" ? report.warn : report.error;
     for (const [index, rule] of keys[list].entries()) {
+      if (mayBeRemote(rule.tool, keys)) continue;
       const own = matching(rule.tool, inputs);
       const schemas = own.length === 0 && list === "deny" ? matching(rule.tool, forbiddable) : own;
       const problems = schemas.map((schema) => problemOf(rule, schema));
@@ -40,6 +46,16 @@ export function checkRules({ config: { keys, file }, report }: Context, inputs: 
       }
     }
   }
+}
+
+/** Whether a name or glob could fit a tool of an MCP server or a runner. Those are known only once a run lists them. */
+export function mayBeRemote(
+  glob: string,
+  { mcp_servers, runners }: Pick<AgentYaml, "mcp_servers" | "runners">,
+): boolean {
+  const [head = ""] = glob.split("*");
+  const prefixes = Object.keys({ ...mcp_servers, ...runners }).map((source) => `${source}__`);
+  return prefixes.some((prefix) => head.startsWith(prefix) || (head !== glob && prefix.startsWith(head)));
 }
 
 function matching(glob: string, tools: Inputs): JsonObject[] {

@@ -2,7 +2,7 @@ import type { Risk } from "../contract/agents.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec } from "./agent-spec.ts";
 import { BUILTIN_INPUTS, BUILTIN_NAMES, type BuiltinName, DEFAULT_BUILTINS, SUBAGENT_INPUTS } from "./builtins.ts";
-import { checkRules, RESERVED_TOOLS } from "./check-rules.ts";
+import { checkRules, mayBeRemote, RESERVED_TOOLS } from "./check-rules.ts";
 import { type Context, choose } from "./choose.ts";
 import { MAX_TOOLS } from "./config/fields.ts";
 import type { HttpToolSpec } from "./config/http-tools.ts";
@@ -19,6 +19,13 @@ interface Folder {
   hasDelegates: boolean;
   risks: ReadonlyMap<string, Placed<Risk>>;
 }
+
+const NEEDS: Partial<Record<BuiltinName, string>> = {
+  load_skill: "a skill under skills/",
+  web_fetch: "`web_hosts`",
+  delegate: "`delegates`",
+  send_email: "`email`",
+};
 
 export function compileTools(context: Context, folder: Folder): Tools {
   const { keys, file } = context.config;
@@ -40,6 +47,7 @@ export function compileTools(context: Context, folder: Folder): Tools {
     context.report.error(file.at("http_tools"), `An agent has at most ${MAX_TOOLS} tools; remove some`);
   }
   checkSubagentTools(context, offered, isEnabled);
+  checkRequiredTools(context, offered);
   return {
     builtin_tools: builtins.filter(isEnabled),
     http_tools: enabled(keys.http_tools),
@@ -49,6 +57,9 @@ export function compileTools(context: Context, folder: Folder): Tools {
 }
 
 function checkNames({ config: { keys, file }, report }: Context): void {
+  for (const name of Object.keys(keys.runners).filter((name) => Object.hasOwn(keys.mcp_servers, name))) {
+    report.error(file.at("runners", name), `${quote(name)} is in \`mcp_servers\` too; choose another name`);
+  }
   for (const section of ["http_tools", "subagents"] as const) {
     for (const name of Object.keys(keys[section])) {
       const taken = (by: string) =>
@@ -61,26 +72,26 @@ function checkNames({ config: { keys, file }, report }: Context): void {
 
 function builtinsOf({ config: { keys, file }, report }: Context, { hasSkills, hasDelegates }: Folder): BuiltinName[] {
   const named: readonly string[] = keys.tools ?? DEFAULT_BUILTINS;
-  const isOffered: Record<BuiltinName, boolean> = {
-    read_file: named.includes("read_file"),
+  const configured: Partial<Record<BuiltinName, boolean>> = {
     load_skill: named.includes("load_skill") && hasSkills,
-    atomic_capture: named.includes("atomic_capture"),
+    web_fetch: keys.web_hosts.length > 0,
     ask_helpers: named.includes("ask_helpers") || keys.helper_model !== undefined,
     delegate: hasDelegates,
+    send_email: named.includes("send_email") && keys.email !== undefined,
   };
+  const isOffered = (name: BuiltinName) => configured[name] ?? named.includes(name);
   for (const [index, name] of (keys.tools ?? []).entries()) {
     const at = file.at("tools", index);
     const builtin = BUILTIN_NAMES.find((known) => known === name);
-    const needs = name === "delegate" ? "`delegates`" : "a skill under skills/";
     if (builtin) {
-      if (!isOffered[builtin]) report.warn(at, `${quote(name)} is not offered until the agent has ${needs}`);
+      if (!isOffered(builtin)) report.warn(at, `${quote(name)} is not offered until the agent has ${NEEDS[builtin]}`);
     } else if (UNBUILT_TOOLS.includes(name)) {
       report.error(at, `This version of Holdfast does not support ${quote(name)}; remove it`);
     } else if (Object.hasOwn(keys.http_tools, name) || Object.hasOwn(keys.subagents, name)) {
       report.error(at, `\`tools\` lists built-in tools only, and ${quote(name)} is offered without it; remove it here`);
     } else report.error(at, `There is no built-in tool ${quote(name)}; ${suggest(name, BUILTIN_NAMES)}`);
   }
-  return BUILTIN_NAMES.filter((name) => isOffered[name]);
+  return BUILTIN_NAMES.filter(isOffered);
 }
 
 function withBoundInputs({ input_schema, bind }: HttpToolSpec): JsonObject {
@@ -94,17 +105,27 @@ function checkSubagentTools(context: Context, offered: string[], isEnabled: (nam
   const lendable = offered.filter((name) => !Object.hasOwn(keys.subagents, name));
   for (const [subagent, { tools = [] }] of Object.entries(keys.subagents)) {
     for (const [index, name] of tools.entries()) {
-      if (lendable.includes(name) || !isEnabled(subagent)) continue;
+      if (lendable.includes(name) || mayBeRemote(name, keys) || !isEnabled(subagent)) continue;
       const message = `A sub-agent has only its agent's tools, and no sub-agents, so not ${quote(name)}`;
       context.report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, lendable)}`);
     }
   }
 }
 
+function checkRequiredTools({ config: { keys, file }, report }: Context, offered: string[]): void {
+  for (const [index, name] of (keys.review?.required_tools ?? []).entries()) {
+    if (offered.includes(name) || mayBeRemote(name, keys)) continue;
+    report.error(
+      file.at("review", "required_tools", index),
+      `The agent has no tool ${quote(name)}; ${suggest(name, offered)}`,
+    );
+  }
+}
+
 function risksOf(context: Context, classified: Folder["risks"], tools: string[]): Record<string, Risk> {
   const { config, report } = context;
   const risks = [...classified].flatMap(([name, risk]) => {
-    if (!tools.includes(name)) {
+    if (!tools.includes(name) && !mayBeRemote(name, config.keys)) {
       const meant = RESERVED_TOOLS.includes(name) ? undefined : closest(name, tools);
       if (meant) report.error(risk.at, `The agent has no tool ${quote(name)}; did you mean ${quote(meant)}?`);
       else report.warn(risk.at, `The agent has no tool ${quote(name)}, so this has no effect; remove it`);

@@ -18,7 +18,7 @@ import { secretEntries } from "./secret-entries.ts";
 import { collectSources } from "./sources.ts";
 
 const DEFAULT_OUTPUT_TOKENS = 4000;
-/** A spec is stored in one SQLite row, which holds 2 MB. */
+/** The persona is stored in one SQLite row, which holds 2 MB. */
 const MAX_SPEC_BYTES = MIB;
 
 export interface Compiled {
@@ -49,23 +49,16 @@ export function compileAgent(
   const folder = { hasSkills: skills.length > 0, hasDelegates: delegates.length > 0, risks: toolsFile.risks };
   const tools = compileTools(context, folder);
   const outputTokens = choose(context, "max_output_tokens", keys.max_output_tokens, modelFile.maxOutputTokens);
+  const { instructions, tools: _, ...plain } = keys;
   const spec: AgentSpec = {
-    description: keys.description,
+    ...plain,
     ...models,
     max_output_tokens: outputTokens?.value ?? DEFAULT_OUTPUT_TOKENS,
-    context_window: keys.context_window,
-    max_steps: keys.max_steps,
-    max_concurrent_runs: keys.max_concurrent_runs,
     budget: compileBudget(context, modelFile.guardrails, models.fallback_model !== undefined),
-    permission_mode: keys.permission_mode,
-    allow: keys.allow,
-    ask: keys.ask,
-    deny: keys.deny,
     ...tools,
     delegates,
-    max_delegation_depth: keys.max_delegation_depth,
     ...compilePaths(context, toolsFile, tools.builtin_tools.includes("atomic_capture")),
-    persona: personaOf(keys.instructions, sources),
+    persona: personaOf(instructions, sources),
     skills,
     secret_entries: secretEntries(config.file.value),
   };

@@ -26,6 +26,7 @@ export function httpTool(name: string, spec: HttpToolSpec): Tool {
     description,
     risk,
     idempotent,
+    definition: spec,
     maxCalls: spec.max_calls,
     inputSchema: withoutProperties(spec.input_schema, Object.keys(spec.bind)),
     resolve(input, { scope }) {

@@ -5,7 +5,7 @@ import { judge } from "./gate.ts";
 import { validInput } from "./input.ts";
 import { boundOutput } from "./output.ts";
 import { hideSecrets, readSecrets } from "./secrets.ts";
-import type { Tool, ToolContext } from "./tool.ts";
+import type { Tool, ToolContext, Wait } from "./tool.ts";
 
 export interface ToolResult {
   status: Exclude<ToolStatus, "pending">;
@@ -13,7 +13,7 @@ export interface ToolResult {
   captures?: string[];
 }
 
-export type ToolOutcome = ToolResult | { waitsFor: "children" };
+export type ToolOutcome = ToolResult | { wait: Wait };
 
 export interface PendingCall {
   name: string;
@@ -49,13 +49,15 @@ export async function callTool(call: PendingCall, { tools, context, onStart }: C
   let prepared: { tool: Tool; input: JsonObject };
   try {
     prepared = prepare(call, tools, context);
+    const wait = await prepared.tool.ready?.(context);
+    if (wait) return { wait };
   } catch (error) {
     if (isHoldfastError(error)) return finalize(failed(error), context);
     throw error;
   }
   if (!call.started) onStart(prepared.input);
   const outcome = await execute(prepared.tool, prepared.input, context);
-  return "waitsFor" in outcome ? outcome : finalize(outcome, context);
+  return "wait" in outcome ? outcome : finalize(outcome, context);
 }
 
 /** Validates the call and puts it to the gate. */
@@ -83,7 +85,7 @@ async function execute(tool: Tool, input: JsonObject, context: ToolContext): Pro
   try {
     const reply = await tool.run(input, context);
     if (typeof reply === "string") return { status: "ok", output: reply };
-    return "waitsFor" in reply ? reply : { status: "ok", ...reply };
+    return "wait" in reply ? reply : { status: "ok", ...reply };
   } catch (error) {
     context.signal.throwIfAborted();
     if (isHoldfastError(error)) return failed(error);

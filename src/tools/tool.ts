@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Risk } from "../contract/agents.ts";
 import type { Failure } from "../contract/errors.ts";
-import type { FinalStatus, HelperOptions, ToolStatus } from "../contract/runs.ts";
+import type { FinalStatus, HelperOptions, ToolStatus, Waiting } from "../contract/runs.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import type { JsonObject, ToolDefinition } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
@@ -21,6 +21,11 @@ export interface ChildResult {
   error: Failure | null;
 }
 
+/** Why a run stops for now. It looks again at `until`, or when something wakes it. */
+export interface Wait extends Omit<Waiting, "until"> {
+  until: number | null;
+}
+
 /** How an earlier call of this run ended. */
 export interface PriorCall {
   name: string;
@@ -36,6 +41,9 @@ export interface ToolContext {
   /** Names this call everywhere, and stays the same when it is run again. */
   key: string;
   signal: AbortSignal;
+  now(): number;
+  /** When the run last did anything but wait. */
+  askedAt: number;
   /** YYYY-MM-DD, in the fleet's time zone. */
   today(): string;
   /** As it is now, which may be later than the run's start. */
@@ -55,7 +63,7 @@ export type ToolReply =
   | string
   | { output: string; captures: string[] }
   /** The run waits, and calls the tool again when it is woken. */
-  | { waitsFor: "children" };
+  | { wait: Wait };
 
 export interface Tool extends ToolDefinition {
   risk: Risk;
@@ -63,6 +71,11 @@ export interface Tool extends ToolDefinition {
   idempotent: boolean;
   /** The most calls a run that succeeded or whose outcome is unknown. */
   maxCalls?: number;
+  /** What else an approval is bound to, such as where the tool sends its input. */
+  definition?: unknown;
+  tier?: "api" | "command_line" | "browser" | "screen";
+  /** Once the gate has passed the call, and before it counts as started: what it must wait for, if anything. */
+  ready?(context: ToolContext): Promise<Wait | undefined>;
   /** Completes a valid input, as with bound values. The gate judges, and `run` gets, the result. */
   resolve?(input: JsonObject, context: ToolContext): JsonObject;
   /** Throws a `HoldfastError` for a failure that the model should hear by its code. */

@@ -1,16 +1,25 @@
 import { z } from "zod";
+import { AlertDestinations } from "../../contract/destinations.ts";
 import { AgentName, OutputTokens } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { Rules, ToolGlob } from "../../contract/rules.ts";
 import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
 import type { Report } from "../report.ts";
 import type { Source } from "../sources.ts";
 import { isMapping } from "../text/yaml.ts";
 import { UNBUILT_KEYS } from "../unbuilt.ts";
 import { Budget } from "./budget.ts";
-import { Description, MAX_TOOLS, Model, Steps, ToolGlob, ToolName } from "./fields.ts";
+import { Email } from "./email.ts";
+import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
+import { Hooks } from "./hooks.ts";
 import { HttpTools } from "./http-tools.ts";
-import { Rules } from "./rules.ts";
+import { McpServers } from "./mcp-servers.ts";
+import { Review } from "./review.ts";
+import { Runners } from "./runners.ts";
+import { Schedules } from "./schedules.ts";
 import { Subagents } from "./subagents.ts";
+import { WebHosts } from "./web-hosts.ts";
+import { Webhooks } from "./webhooks.ts";
 
 const PermissionMode = z.enum(["safe", "edit", "yolo"]);
 export type PermissionMode = z.infer<typeof PermissionMode>;
@@ -41,6 +50,16 @@ const AgentYaml = z.strictObject({
   delegates: z.array(AgentName).max(200).optional(),
   max_delegation_depth: z.int().min(1).max(LIMITS.delegationDepth).default(1),
   subagents: Subagents,
+  approval_timeout_s: z.number().positive().max(LIMITS.approvalTimeoutS).default(86_400),
+  hooks: Hooks,
+  web_hosts: WebHosts,
+  mcp_servers: McpServers,
+  runners: Runners,
+  review: Review,
+  schedules: Schedules,
+  webhooks: Webhooks,
+  email: Email,
+  alerts: AlertDestinations,
 });
 export type AgentYaml = z.infer<typeof AgentYaml>;
 

@@ -24,10 +24,6 @@ export const ToolName = z
   .regex(/^[a-zA-Z0-9_-]{1,64}$/, "a tool's name is 1 to 64 letters, digits, - and _")
   .refine((name) => !(name in Object.prototype), "this name is reserved; choose another");
 
-export const ToolGlob = z
-  .string()
-  .regex(/^[a-zA-Z0-9_*-]{1,64}$/, "write one tool's name, or a pattern in which * is any text");
-
 /** A check that reports what `problemOf` finds. */
 export function without(problemOf: (text: string) => string | undefined) {
   return (text: string, context: z.RefinementCtx) => {

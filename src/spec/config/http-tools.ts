@@ -14,7 +14,7 @@ const HeaderName = z
   .regex(/^[\w!#$%&'*+.^`|~-]{1,128}$/, "a header's name is letters, digits and -, with no spaces or colon")
   .refine((name) => !SET_BY_THE_RUNTIME.includes(name.toLowerCase()), "Holdfast sets this header itself; remove it");
 
-const Headers = z
+export const Headers = z
   .record(HeaderName, z.string().max(8000).superRefine(without(headerProblem)))
   .refine(
     (headers) => new Set(Object.keys(headers).map((name) => name.toLowerCase())).size === Object.keys(headers).length,
@@ -53,7 +53,7 @@ export type HttpToolSpec = z.infer<typeof HttpTool>;
 
 export const HttpTools = z.record(ToolName, HttpTool).default({});
 
-function urlProblem(written: string): string | undefined {
+export function urlProblem(written: string): string | undefined {
   const malformed = secretProblem(written);
   if (malformed !== undefined) return malformed;
   // A secret at the start holds the scheme and the host.

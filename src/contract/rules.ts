@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { isMapping } from "../text/yaml.ts";
-import { ToolGlob } from "./fields.ts";
+
+export const ToolGlob = z
+  .string()
+  .regex(/^[a-zA-Z0-9_*-]{1,64}$/, "write one tool's name, or a pattern in which * is any text");
 
 const Tests = z
   .strictObject(
@@ -20,7 +22,7 @@ const Tests = z
 
 /** Every test must pass. A bare value is short for `equals`. */
 const Condition = z.preprocess(
-  (value) => (isMapping(value) || Array.isArray(value) ? value : { equals: value }),
+  (value) => (typeof value === "object" && value !== null ? value : { equals: value }),
   Tests,
 );
 export type Condition = z.infer<typeof Condition>;

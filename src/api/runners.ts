@@ -1,0 +1,3 @@
+import type { App } from "./route.ts";
+
+export function runnerRoutes(_app: App): void {}

@@ -1,0 +1,3 @@
+import type { App } from "./route.ts";
+
+export function webhookRoutes(_app: App): void {}

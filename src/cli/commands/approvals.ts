@@ -1,0 +1,3 @@
+import { command } from "../command.ts";
+
+export const approvals = command({ name: "approvals", description: "", examples: [] });

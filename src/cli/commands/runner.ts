@@ -1,0 +1,3 @@
+import { command } from "../command.ts";
+
+export const runner = command({ name: "runner", description: "", examples: [] });

@@ -1,0 +1,3 @@
+import { command } from "../command.ts";
+
+export const webhook = command({ name: "webhook", description: "", examples: [] });

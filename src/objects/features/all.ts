@@ -1,0 +1,24 @@
+import { wireAlerts } from "./alerts.ts";
+import { wireEmail } from "./email.ts";
+import { wireFeed } from "./feed.ts";
+import type { Kit } from "./kit.ts";
+import { wireMcp } from "./mcp.ts";
+import { wireRunners } from "./runners.ts";
+import { wireSchedules } from "./schedules.ts";
+import { wireTraces } from "./traces.ts";
+import { wireWebhooks } from "./webhooks.ts";
+
+export type Features = ReturnType<typeof wireFeatures>;
+
+/** Joins each feature to an agent's runs, and gives those that the Worker can call. */
+export function wireFeatures(kit: Kit) {
+  const schedules = wireSchedules(kit);
+  const webhooks = wireWebhooks(kit);
+  const email = wireEmail(kit);
+  const alerts = wireAlerts(kit);
+  kit.runtime.extensions.push(
+    ...[schedules, webhooks, email, alerts].map(({ extension }) => extension),
+    ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
+  );
+  return { schedules: schedules.rpc, webhooks: webhooks.rpc, email: email.rpc, alerts: alerts.rpc };
+}

@@ -1,0 +1,7 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Env } from "./env.ts";
+
+export class Runner extends DurableObject<Env> {
+  /** From the Cron Trigger, in case an alarm has been lost. */
+  sweep(): void {}
+}

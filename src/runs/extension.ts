@@ -1,0 +1,23 @@
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Logged, RunState } from "./steps.ts";
+
+/** How a feature that builds on runs, such as schedules, takes part in an agent's life. */
+export interface Extension {
+  /** In the transaction of a commit that changes the configuration. The vault still has the old spec. */
+  onConfigured?(spec: AgentSpec): void;
+  /** Just after a step is stored. It is on the path of every run, so it must be quick and never throw. */
+  onStep?(run: RunState, step: Logged): void;
+  /** In the transaction that gives a run its final status. */
+  onEnded?(run: RunState): void;
+  /** Starts whatever is due, detached. Called whenever the agent looks for work, which is often. */
+  tend?(): void;
+  /** When `tend` is next needed, going only by what is stored. Infinity for never. */
+  dueAt?(): number;
+  /** In the transaction that erases the agent. */
+  erase?(): void;
+  /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */
+  refreshTools?(spec: AgentSpec): Promise<string[]>;
+  /** The tools that it offers this agent, from memory or SQLite. */
+  tools?(spec: AgentSpec): Tool[];
+}
