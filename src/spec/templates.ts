@@ -11,6 +11,8 @@ export interface TemplateScope {
 const ROOTS = ["trigger", "headers", "session"];
 const EXPRESSION = /\{\{([^{}]*)\}\}/g;
 const DOTTED_PATH = /^[^\s.|"'[\]()]+(\.[^\s.|"'[\]()]+)*$/;
+const CREDENTIAL_HEADER =
+  /authorization|authentication|\bauth\b|cookie|token|secret|signature|passw|credential|jwt|(?<!idempotency-)key\b/i;
 const SECRET = /\$\{secrets\.([A-Za-z_][A-Za-z0-9_]{0,127})\}/g;
 
 /** Follows own properties only, so that a path never reaches a prototype. */
@@ -24,14 +26,22 @@ export function valueAt(root: unknown, dottedPath: string): unknown {
 }
 
 function alternatives(expression: string): string[] {
-  return expression.split("||").map((path) => path.trim());
+  return expression.split("||").map((path) => standardPath(path.trim()));
+}
+
+/** A header's name may be written in any letter case. */
+export const standardPath = (path: string): string => (path.startsWith("headers.") ? path.toLowerCase() : path);
+
+/** Every path that a template may read. */
+export function templatePaths(template: string): string[] {
+  return [...template.matchAll(EXPRESSION)].flatMap(([, expression = ""]) => alternatives(expression));
 }
 
 /** One pass, so a value that looks like a template stays text. Null and the empty string count as missing. */
 export function renderTemplate(template: string, scope: TemplateScope, { required }: { required: boolean }): string {
   return template.replace(EXPRESSION, (written, expression: string) => {
     const value = alternatives(expression)
-      .map((path) => valueAt(scope, path.startsWith("headers.") ? path.toLowerCase() : path))
+      .map((path) => valueAt(scope, path))
       .find((found) => found !== undefined && found !== null && found !== "");
     if (value !== undefined) return typeof value === "string" ? value : JSON.stringify(value);
     if (!required) return "";
@@ -44,16 +54,22 @@ export function templateProblem(template: string): string | undefined {
   if (/\{\{|\{\s*(trigger|headers|session)\b/.test(template.replace(EXPRESSION, ""))) {
     return "its braces do not pair up; write `{{trigger.field}}`";
   }
-  for (const [, expression = ""] of template.matchAll(EXPRESSION)) {
-    for (const path of alternatives(expression)) {
-      const [root = "", ...rest] = path.split(".");
-      if (!DOTTED_PATH.test(path)) return `${quote(path)} is not a dotted path; write \`{{trigger.a.b || session}}\``;
-      if (!ROOTS.includes(root)) return `a template cannot see ${quote(root)}; ${suggest(root, ROOTS)}`;
-      if (root === "session" && rest.length > 0) return "`session` is a name and has no fields; write `{{session}}`";
-    }
-  }
+  return templatePaths(template)
+    .map(templatePathProblem)
+    .find((problem) => problem !== undefined);
+}
+
+export function templatePathProblem(path: string): string | undefined {
+  const [root = "", ...rest] = path.split(".");
+  if (!DOTTED_PATH.test(path)) return `${quote(path)} is not a dotted path; write \`{{trigger.a.b || session}}\``;
+  if (!ROOTS.includes(root)) return `a template cannot see ${quote(root)}; ${suggest(root, ROOTS)}`;
+  if (root === "session" && rest.length > 0) return "`session` is a name and has no fields; write `{{session}}`";
+  if (root === "headers" && isCredentialHeader(rest.join(".")))
+    return `${quote(path)} may hold a credential, so templates never see it; use another header`;
   return undefined;
 }
+
+export const isCredentialHeader = (name: string): boolean => CREDENTIAL_HEADER.test(name);
 
 export function secretNames(text: string): string[] {
   return [...new Set(Array.from(text.matchAll(SECRET), ([, name = ""]) => name))];

@@ -1,9 +1,48 @@
 import { RpcTarget } from "cloudflare:workers";
+import type { PageQuery } from "../../contract/fields.ts";
+import type { DeliveryDetail, DeliveryFilter } from "../../contract/webhooks.ts";
 import type { Extension } from "../../runs/extension.ts";
+import type { Intake } from "../../triggers/deliveries/intake.ts";
+import { listHooks } from "../../triggers/webhooks/hooks.ts";
+import { noteUnread, type Posted, receiveDelivery, replayDelivery } from "../../triggers/webhooks/receive.ts";
+import { intakeOf } from "./intake.ts";
 import type { Kit } from "./kit.ts";
 
-export class WebhooksRpc extends RpcTarget {}
+export class WebhooksRpc extends RpcTarget {
+  readonly #intake: Intake;
 
-export function wireWebhooks(_kit: Kit): { extension: Extension; rpc: WebhooksRpc } {
-  return { extension: {}, rpc: new WebhooksRpc() };
+  constructor(intake: Intake) {
+    super();
+    this.#intake = intake;
+  }
+
+  receive(posted: Posted) {
+    return receiveDelivery(this.#intake, posted);
+  }
+
+  noteUnread(webhook: string, reason: string) {
+    return noteUnread(this.#intake, webhook, reason);
+  }
+
+  list(query: PageQuery) {
+    return listHooks(this.#intake.runtime, query);
+  }
+
+  listDeliveries(filter: DeliveryFilter) {
+    return this.#intake.log.list(filter);
+  }
+
+  async readDelivery(id: string): Promise<DeliveryDetail> {
+    const { delivery, kept } = await this.#intake.log.read(id);
+    return { ...delivery, headers: kept?.headers ?? {}, body: kept?.body ?? null };
+  }
+
+  replay(id: string) {
+    return replayDelivery(this.#intake, id);
+  }
+}
+
+export function wireWebhooks(kit: Kit): { extension: Extension; rpc: WebhooksRpc } {
+  const intake = intakeOf(kit);
+  return { extension: { erase: () => intake.log.erase() }, rpc: new WebhooksRpc(intake) };
 }

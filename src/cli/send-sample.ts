@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { ApiError } from "../client/index.ts";
+import { messageOf } from "../contract/errors.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { DeliveryReply, Webhook } from "../contract/webhooks.ts";
+import { type HeaderValues, keyProblem, signedHeaders } from "../spec/signatures.ts";
+import { CommandError } from "./command-error.ts";
+import { connect } from "./connect.ts";
+import { readInput, readSecret } from "./input.ts";
+
+interface Sample {
+  agent: string;
+  webhook: string;
+  /** A JSON file, or "-". */
+  file: string | undefined;
+  headers: HeaderValues | undefined;
+}
+
+/** Posts to a webhook as its sender would. */
+export async function sendSample({ agent, webhook, file, headers }: Sample): Promise<DeliveryReply> {
+  const client = connect();
+  const query = { limit: LIMITS.pageSize };
+  const { items } = await client.request("GET /v1/agents/{agent}/webhooks", { params: { agent }, query });
+  const hook = items.find(({ name }) => name === webhook);
+  if (!hook) {
+    const names = items.map(({ name }) => name).join(", ");
+    throw new CommandError(`${agent} has no webhook ${webhook}. ${names ? `It has: ${names}.` : "It has none."}`);
+  }
+
+  const id = randomUUID();
+  const body =
+    file === undefined ? { id, event_id: id, type: "sample", text: "A sample event." } : await readJson(file);
+  const secret = await secretOf(hook, { stdinIsFree: file !== "-" });
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  // The client writes the body in just this way.
+  const signed = signedHeaders(hook.scheme, secret, { id, timestamp, body: Buffer.from(JSON.stringify(body)) });
+  return client
+    .request("POST /hooks/{agent}/{webhook}", { params: { agent, webhook }, body, headers: { ...signed, ...headers } })
+    .catch((error: unknown) => {
+      // It is the signature that was refused, so the usual advice about tokens would mislead.
+      throw error instanceof ApiError && error.code === "unauthorized" ? new CommandError(error.message) : error;
+    });
+}
+
+async function readJson(file: string): Promise<unknown> {
+  const text = await readInput(file);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new CommandError(`${file === "-" ? "Standard input" : file} is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** The API never gives a secret back, so the sender must bring it. */
+async function secretOf({ scheme, secret: name }: Webhook, { stdinIsFree }: { stdinIsFree: boolean }): Promise<string> {
+  const given = process.env.HOLDFAST_WEBHOOK_SECRET;
+  const value = (given || (stdinIsFree ? await readSecret(`Value of ${name} (not shown):`) : "")).trim();
+  const problem = keyProblem(scheme, value);
+  if (problem) throw new CommandError(`The secret ${problem}. Set HOLDFAST_WEBHOOK_SECRET to the value of ${name}.`);
+  return value;
+}

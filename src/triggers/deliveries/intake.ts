@@ -1,0 +1,48 @@
+import { and, eq, gt, sql } from "drizzle-orm";
+import { HoldfastError } from "../../contract/errors.ts";
+import { acceptRun } from "../../runs/accept.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import { runKeys } from "../../runs/schema.ts";
+import type { Order } from "../../runs/steps.ts";
+import { lazily } from "../../storage/database.ts";
+import { sha256 } from "../../storage/ids.ts";
+import { DeliveryLog } from "./log.ts";
+
+/** Senders give up within days, but GitHub signs no time, so only this keeps a captured delivery from running again. */
+const KEY_KEPT_MS = 365 * 86_400_000;
+
+export type Intake = ReturnType<typeof createIntake>;
+
+type Options = { runtime: Runtime } & Pick<ConstructorParameters<typeof DeliveryLog>[0], "discard">;
+
+/** What webhooks and email share: one log, and one run for each key. */
+export function createIntake({ runtime, discard }: Options) {
+  const { db, blobs, now, agent } = runtime;
+  const selectRun = lazily(() =>
+    db
+      .select({ id: runKeys.runId })
+      .from(runKeys)
+      .where(and(eq(runKeys.key, sql.placeholder("key")), gt(runKeys.expiresAt, sql.placeholder("now"))))
+      .prepare(),
+  );
+
+  return {
+    runtime,
+    log: new DeliveryLog({ db, blobs, now, discard }),
+
+    /** The run that an earlier delivery with this key started. */
+    runOf: (key: string): string | undefined => selectRun().get({ key: sha256(key), now: now() })?.id,
+
+    checkRoom(maxQueued: number): void {
+      if (runtime.log.unfinished.size < maxQueued) return;
+      throw new HoldfastError(
+        "too_many_queued",
+        `${agent} has ${runtime.log.unfinished.size} unfinished runs, and max_queued is ${maxQueued}. Send it again later.`,
+      );
+    },
+
+    /** The key alone says what a redelivery is, since a sender may word its second try differently. */
+    start: (order: Order, key: string | undefined): string =>
+      acceptRun(runtime, order, { key, fingerprint: "", keyKeptMs: KEY_KEPT_MS }),
+  };
+}

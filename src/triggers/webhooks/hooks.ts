@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import type { Webhook } from "../../contract/webhooks.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import { keyProblem } from "../../spec/signatures.ts";
+import { readCursor, toPage } from "../../storage/paging.ts";
+import type { Hook } from "./order.ts";
+
+export function findHook({ vault, agent }: Runtime, name: string): Hook {
+  const webhooks = vault.exists ? vault.spec.webhooks : {};
+  const hook = Object.hasOwn(webhooks, name) ? webhooks[name] : undefined;
+  if (hook) return { ...hook, name };
+  throw new HoldfastError(
+    "not_found",
+    `${agent} has no webhook of that name. Add it under \`webhooks\` in agent.yaml.`,
+  );
+}
+
+/** The keys that a delivery may be signed with, and what is wrong with the current one, if anything. */
+export async function keysOf(
+  { secrets }: Runtime,
+  { scheme, secret, previous_secret }: Omit<Hook, "name">,
+): Promise<{ keys: string[]; problem: string | undefined }> {
+  const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
+  const values = await Promise.all(names.map(async (name) => (await secrets.read(name))?.trim()));
+  const problems = values.map((value) => (value === undefined ? "is not set" : keyProblem(scheme, value)));
+  return {
+    keys: values.flatMap((value, index) => (value === undefined || problems[index] ? [] : value)),
+    problem: problems[0] && `The secret ${secret} ${problems[0]}. Store it with \`holdfast secrets set ${secret}\`.`,
+  };
+}
+
+export async function listHooks(runtime: Runtime, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
+  const after = readCursor(cursor, z.string()) ?? "";
+  const rows = Object.entries(runtime.vault.spec.webhooks)
+    .filter(([name]) => name > after)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .slice(0, limit + 1)
+    .map(async ([name, hook]) => ({
+      name,
+      scheme: hook.scheme,
+      path: `/hooks/${runtime.agent}/${name}`,
+      secret: hook.secret,
+      ready: (await keysOf(runtime, hook)).problem === undefined,
+    }));
+  return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });
+}
