@@ -41,6 +41,23 @@ CREATE TABLE `texts` (
 	`text` text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `deliveries` (
+	`slot` integer PRIMARY KEY NOT NULL,
+	`seq` integer NOT NULL,
+	`id` text NOT NULL,
+	`trigger` text NOT NULL,
+	`source` text NOT NULL,
+	`outcome` text NOT NULL,
+	`reason` text,
+	`run_id` text,
+	`verified` integer NOT NULL,
+	`replay_of` text,
+	`received_at` integer NOT NULL,
+	`key` text,
+	`headers` text NOT NULL,
+	`body` text
+);
+--> statement-breakpoint
 CREATE TABLE `commits` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,
