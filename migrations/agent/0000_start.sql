@@ -5,6 +5,14 @@ CREATE TABLE `outbox` (
 	`parked` text
 );
 --> statement-breakpoint
+CREATE TABLE `grants` (
+	`scope` text NOT NULL,
+	`tool` text NOT NULL,
+	`definition` text NOT NULL,
+	`ground` text NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `grants_by_scope` ON `grants` (`scope`,`tool`,`definition`,`ground`);--> statement-breakpoint
 CREATE TABLE `run_keys` (
 	`key` text NOT NULL,
 	`fingerprint` text NOT NULL,

@@ -1,3 +1,14 @@
-import type { App } from "./route.ts";
+import { listApprovals } from "../ledger/lists.ts";
+import { ledgerOf } from "../objects/env.ts";
+import { actorOf } from "./auth.ts";
+import { type App, ownerOfId, route } from "./route.ts";
 
-export function approvalRoutes(_app: App): void {}
+export function approvalRoutes(app: App): void {
+  route(app, "GET /v1/approvals", ({ env, query, caller }) => listApprovals(ledgerOf(env), query, caller.agents));
+
+  route(app, "GET /v1/approvals/{id}", (call) => ownerOfId(call, call.params.id)().readApproval(call.params.id));
+
+  route(app, "POST /v1/approvals/{id}", (call) =>
+    ownerOfId(call, call.params.id)().decideApproval(call.params.id, call.body, actorOf(call.caller)),
+  );
+}

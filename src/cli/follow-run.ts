@@ -63,7 +63,11 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
     case "tool.ended":
       return `← ${data.name} ${data.status}: ${excerpt(data.output, 100)}`;
     case "run.waiting":
-      return `waiting: ${data.message}`;
+      return data.reason === "approval" ? undefined : `waiting: ${data.message}`;
+    case "approval.decided":
+      return `${data.tool} ${data.status}${data.decided_by ? ` by ${data.decided_by}` : ""}`;
+    case "review.ended":
+      return data.approved ? undefined : `review: ${data.gaps.join(" ")}`;
     case "run.interrupted":
       return `interrupted, and going on: ${data.reason}`;
     case "child.started":

@@ -29,6 +29,7 @@ export interface EventData {
   "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
   "approval.requested": Approval;
   "approval.decided": Approval;
+  "hook.ran": { hook: string; action: "allow" | "deny" | "ask"; reason: string | null; changed: string[]; at: string };
   "review.ended": { approved: boolean; gaps: string[]; at: string };
   "child.started": { id: string; agent: string; trigger: string; at: string };
   "run.ended": Run;

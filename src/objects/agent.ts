@@ -2,9 +2,11 @@ import { DurableObject } from "cloudflare:workers";
 import { commitFiles, type OwnerCommit, readFile, restoreVersion } from "../agents/files.ts";
 import { describeAgent, eraseAgent, setPaused } from "../agents/lifecycle.ts";
 import { Profile } from "../agents/profile.ts";
+import type { Decision } from "../contract/approvals.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
+import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { awaitEvents, awaitRun, findRun } from "../runs/follow.ts";
 import { claimJob, failJob, finishJob } from "../runs/helpers.ts";
 import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts";
@@ -76,7 +78,7 @@ export class Agent extends DurableObject<Env> {
   // Runs
 
   startRun(order: Order, admission: Admission, wait: { waitS: number }) {
-    return awaitRun(this.#runtime, acceptRun(this.#runtime, order, admission), wait);
+    return awaitRun(this.#runtime, acceptRun(this.#runtime, order, admission), { ...wait, notForPeople: true });
   }
 
   getRun(id: string, wait: { waitS: number }) {
@@ -98,6 +100,14 @@ export class Agent extends DurableObject<Env> {
 
   readOutput(id: string, ref: string) {
     return readOutput(this.#runtime.blobs, id, ref);
+  }
+
+  readApproval(id: string) {
+    return readApproval(this.#runtime, id);
+  }
+
+  decideApproval(id: string, decision: Decision, actor: string) {
+    return decideApproval(this.#runtime, id, decision, actor);
   }
 
   // Features with calls of their own

@@ -2,6 +2,7 @@ import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import { Attempt } from "./attempt.ts";
 import { abandonCall } from "./call.ts";
+import { passCheckpoint } from "./consult.ts";
 import { endingFor, endRun, releaseAttempt } from "./finish.ts";
 import { FleetUnreachable } from "./fleet-link.ts";
 import { workHelpers } from "./helpers.ts";
@@ -25,11 +26,8 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
     begin(runtime, attempt);
     while (!attempt.signal.aborted) {
       attempt.nudged = false;
-      const wait = await perform(
-        runtime,
-        attempt,
-        runtime.paused() ? pause(runtime) : nextAction(run, runtime.vault.spec, runtime.now()),
-      );
+      const action = runtime.paused() ? pause(runtime) : nextAction(run, runtime.vault.spec, runtime.now());
+      const wait = await perform(runtime, attempt, action);
       if (wait && !attempt.nudged) park(runtime, attempt, wait);
     }
   } catch (error) {
@@ -55,8 +53,10 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
       return takeTurn(runtime, attempt, action);
     case "run-tools":
       return useTools(runtime, attempt, action.task, action.calls);
-    case "note":
-      commit(runtime, attempt, () => record(runtime, run, action));
+    case "pass-checkpoint":
+      return passCheckpoint(runtime, attempt, action.checkpoint);
+    case "record":
+      commit(runtime, attempt, () => record(runtime, run, action.step));
       return undefined;
     case "reserve-batch":
       return reserveBatch(runtime, attempt, action.task);

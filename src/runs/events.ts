@@ -1,8 +1,8 @@
 import { toDollars } from "../budget/money.ts";
 import type { RunEvent } from "../contract/events.ts";
 import { isoTime } from "../storage/paging.ts";
-import { shownInput } from "../tools/input.ts";
-import { type ToolCallState, toolCallsOf } from "./queries.ts";
+import { approvalsOf, approvalView } from "./approval-state.ts";
+import { inputOf, type ToolCallState, toolCallsOf } from "./queries.ts";
 import type { CallEnd, Logged, RunState } from "./steps.ts";
 import { viewOf, waitingOf } from "./view.ts";
 
@@ -47,9 +47,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
       return { id, event: step.kind, data: { ...charged(step), reason: step.message, at } };
     case "tool.started": {
       const call = calls.get(step.ref);
-      return (
-        call && { id, event: step.kind, data: { id: call.id, name: call.name, input: shownInput(call.arguments), at } }
-      );
+      return call && { id, event: step.kind, data: { id: call.id, name: call.name, input: inputOf(call), at } };
     }
     case "tool.ended": {
       const call = calls.get(step.ref);
@@ -61,6 +59,26 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
         }
       );
     }
+    case "approval.requested":
+      return { id, event: step.kind, data: approvalView(run, agent, { request: step }) };
+    case "approval.decided": {
+      const state = approvalsOf(run.steps).find(({ request }) => request.seq === step.request);
+      return state && { id, event: step.kind, data: approvalView(run, agent, state) };
+    }
+    case "hook.ran":
+      return {
+        id,
+        event: step.kind,
+        data: {
+          hook: step.point,
+          action: step.action,
+          reason: step.reason ?? null,
+          changed: Object.keys(step.change),
+          at,
+        },
+      };
+    case "review.ended":
+      return { id, event: step.kind, data: { approved: step.gaps.length === 0, gaps: step.gaps, at } };
     case "child.started":
       return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
     case "run.ended":

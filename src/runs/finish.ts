@@ -1,6 +1,7 @@
 import type { HoldClose } from "../budget/holds.ts";
 import type { Failure } from "../contract/errors.ts";
 import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
+import { voidApprovals } from "./approvals.ts";
 import { abandonCall } from "./call.ts";
 import { childId, reportToParent, tellChildren } from "./children.ts";
 import { jobOf } from "./helpers.ts";
@@ -39,6 +40,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
   runtime.db.transaction(() => {
     for (const start of interrupted) abandonCall(runtime, run, start, "stopped");
     if (unsent.length > 0) runtime.fleet.tell({ kind: "close", closes: unsent });
+    voidApprovals(runtime, run);
     answerOpenTools(runtime, run);
     const { at } = record(runtime, run, { kind: "run.ended", status: ending.status, error: ending.error });
     tellChildren(runtime, run, "cancel");

@@ -1,5 +1,6 @@
 import type { HoldRequest } from "../budget/holds.ts";
 import { messageOf } from "../contract/errors.ts";
+import type { Settings } from "../contract/settings.ts";
 import type { FleetAnswer, FleetMessage, FleetPort, SettingsInForce } from "../fleet/messages.ts";
 import type { Route } from "../ledger/outbox.ts";
 
@@ -15,6 +16,11 @@ export class FleetLink {
   constructor({ port, route }: { port: FleetPort; route: Route<FleetMessage> }) {
     this.#port = port;
     this.#route = route;
+  }
+
+  /** The copy, if there is one yet. There is by the time that a run has started. */
+  get settings(): Settings | undefined {
+    return this.#known?.settings;
   }
 
   get paused(): boolean {

@@ -1,6 +1,7 @@
 import { noSuchRun } from "../contract/errors.ts";
 import type { RunEvent } from "../contract/events.ts";
 import type { Run } from "../contract/runs.ts";
+import { approvalsOf } from "./approval-state.ts";
 import { eventsOf } from "./events.ts";
 import type { Runtime } from "./runtime.ts";
 import { lastOf, type RunState } from "./steps.ts";
@@ -14,16 +15,27 @@ export function findRun({ log }: Runtime, id: string): RunState {
   throw noSuchRun();
 }
 
+export interface Patience {
+  waitS: number;
+  /** Gives the run back as soon as it waits for a person. */
+  notForPeople?: boolean;
+}
+
 /** The run once it has ended, or as it stands after `waitS`. */
-export async function awaitRun(runtime: Runtime, id: string, { waitS }: { waitS: number }): Promise<Run> {
-  const { log, signals, fleet, now, agent } = runtime;
+export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: Patience): Promise<Run> {
+  const { log, signals, fleet, ledger, now, agent } = runtime;
   const giveUpAt = now() + waitS * 1000;
-  while (log.unfinished.has(id) && now() < giveUpAt) await signals.status.next(id, giveUpAt - now());
+  const needsPerson = () =>
+    notForPeople && log.unfinished.get(id)?.status === "waiting" && hasPendingApproval(findRun(runtime, id));
+  while (log.unfinished.has(id) && now() < giveUpAt && !needsPerson()) await signals.status.next(id, giveUpAt - now());
+  if (needsPerson()) await ledger.flush();
 
   // Whoever sees a run ended must also see its cost in the accounts.
   if (!log.unfinished.has(id)) await fleet.flush();
   return viewOf(findRun(runtime, id), agent);
 }
+
+const hasPendingApproval = ({ steps }: RunState) => approvalsOf(steps).some(({ decision }) => !decision);
 
 export interface EventPage {
   events: RunEvent[];

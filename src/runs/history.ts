@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { derivedId } from "../storage/ids.ts";
+import { changedText, hookKey } from "./checkpoints.ts";
 import type { RunLog } from "./log.ts";
+import { heardOutput } from "./outputs.ts";
 import { refOf } from "./queries.ts";
 import type { Entry } from "./repair.ts";
 import { type Conversation, type Logged, lastOf, type Order, type RunState, type Setup, stepsOf } from "./steps.ts";
@@ -33,18 +35,26 @@ export function entriesOf({ task }: Order, steps: readonly Logged[]): Entry[] {
   const results = new Map(stepsOf(steps, "tool.ended").map((step) => [step.ref, step]));
 
   const said = steps.flatMap((step): Entry[] => {
-    if (step.kind === "note") return [{ role: "user", text: step.text }];
+    const told = wordsToModel(step, steps);
+    if (told) return [{ role: "user", text: told }];
     if (step.kind !== "model.ended") return [];
     const { model, parts, charge } = step;
     const answers = parts
       .filter(({ type }) => type === "tool_call")
       .map((_, position) => results.get(refOf(step, position)))
-      .map((result) => result && { text: result.output, isError: result.status !== "ok" });
+      .map((result) => result && { text: heardOutput(steps, result), isError: result.status !== "ok" });
     const start = charge.estimated ? undefined : starts.get(step.callId);
     const prefix = start && { requestBytes: start.requestBytes, usage: charge.usage };
     return [{ role: "assistant", model, setup: setupKey(setup), parts, answers, prefix }];
   });
-  return [openingOf(setup, task), ...said];
+  const input = changedText(steps, hookKey("run_start"), "input") ?? task.input;
+  return [openingOf(setup, { ...task, input }), ...said];
+}
+
+function wordsToModel(step: Logged, steps: readonly Logged[]): string | undefined {
+  if (step.kind === "note") return step.text;
+  if (step.kind === "review.ended") return step.feedback;
+  return step.kind === "hook.ran" ? changedText(steps, step.key, "note") : undefined;
 }
 
 /** A request that no model would take is left out of its session, or it would be refused with every later turn. */

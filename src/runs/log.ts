@@ -1,6 +1,6 @@
 import { and, asc, between, eq, gt, isNull, lt, notLike, sql } from "drizzle-orm";
 import { type Clock, type Database, lazily } from "../storage/database.ts";
-import { runKeys, runs, steps } from "./schema.ts";
+import { grants, runKeys, runs, steps } from "./schema.ts";
 import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
 
 /** More than the longest run can write, and it leaves room for a hundred million runs in an exact integer. */
@@ -145,7 +145,7 @@ export class RunLog {
   }
 
   erase(): void {
-    for (const table of [runs, steps, runKeys]) this.#db.delete(table).run();
+    for (const table of [runs, steps, runKeys, grants]) this.#db.delete(table).run();
     this.unfinished.clear();
     this.#pinned.clear();
   }

@@ -1,7 +1,9 @@
 import type { Failure } from "../contract/errors.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
-import { askedForTools, callsRun, type ToolCallState, toolCallsOf } from "./queries.ts";
+import { type Checkpoint, changedText, hookKey, type Obstacle, obstacleAt } from "./checkpoints.ts";
+import { askedForTools, callsRun, inputOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
 import { faultOf, isGivenUp, turnProblem } from "./recovery.ts";
+import { review } from "./review.ts";
 import { batchEnding, resultsOf } from "./slots.ts";
 import {
   type Conversation,
@@ -12,6 +14,7 @@ import {
   lastOf,
   type RunState,
   type Setup,
+  type Step,
   stepsOf,
   stepsSince,
   type Wait,
@@ -39,71 +42,137 @@ export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
-  | { kind: "note"; text: string }
+  | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
+  | { kind: "record"; step: Step }
   | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
   | ({ kind: "wait" } & Wait)
   | ({ kind: "finish" } & Ending);
 
+type Rules = Partial<Pick<AgentSpec, "fallback_model" | "hooks" | "review">>;
+
+/** A conversation that has started. */
+interface Scene {
+  steps: Logged[];
+  task: Conversation;
+  setup: Setup;
+  spec: Rules;
+  now: number;
+}
+
 /** What a run does next. Pure, so resuming after a crash is only calling it again. */
-export function nextAction(run: RunState, spec: Pick<AgentSpec, "fallback_model">, now: number): Action {
-  const sinceProgress = stepsSince(run.steps, "model.ended", "tool.ended", "child.reported");
-  const interruptions = stepsOf(sinceProgress, "run.interrupted");
+export function nextAction(run: RunState, spec: Rules, now: number): Action {
+  const {
+    steps,
+    order: { task },
+  } = run;
+  const interruptions = stepsOf(stepsSince(steps, "model.ended", "tool.ended", "child.reported"), "run.interrupted");
   if (interruptions.length >= MAX_ATTEMPTS) {
     const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is mended.`;
     return fail({ code: "too_many_attempts", message });
   }
 
-  const { task } = run.order;
-  const started = lastOf(run.steps, "run.started");
+  const started = lastOf(steps, "run.started");
   if (task.kind !== "conversation") return started ? nextInBatch(run, task) : { kind: "start" };
   if (!started?.setup) return { kind: "start" };
-  return nextInConversation(run.steps, { task, setup: started.setup, fallback: spec.fallback_model }, now);
+
+  const scene = { steps, task, setup: started.setup, spec, now };
+  const turn = lastOf(steps, "model.ended");
+  // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
+  if (lastOf(stepsSince(steps, "model.ended"), "model.started")) return callModel(scene);
+  return (
+    (turn ? afterTurn(scene, turn) : act(obstacleAt(scene, { point: "run_start" }, () => ({ input: task.input })))) ??
+    nextTurn(scene)
+  );
 }
 
-function nextInConversation(
-  steps: Logged[],
-  turn: Pick<ModelTurn, "task" | "setup" | "fallback">,
-  now: number,
-): Action {
-  const { task, setup } = turn;
-  const unanswered = toolCallsOf(steps).filter(({ result }) => !result);
-  if (unanswered.length > 0) return { kind: "run-tools", task, calls: unanswered };
+/** What is left to do about the model's last turn. Nothing, if the model is to speak again. */
+function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
+  const { steps, task } = scene;
+  const calls = toolCallsOf(steps.slice(steps.indexOf(turn)));
+  const shown = (call: ToolCallState) => ({ tool: call.name, input: inputOf(call) });
+  const said = () => ({ model: turn.model, output: textOf(turn.parts), tool_calls: calls.map(shown) });
+  const objection = obstacleAt(scene, { point: "after_model", occasion: turn.seq }, said);
+  if (objection) return act(objection);
 
-  const turns = stepsOf(steps, "model.ended");
-  const last = turns.at(-1);
-  if (last && !(askedForTools(last) && callsRun(last))) {
-    const problem = turnProblem(last);
-    return problem ? fail(problem) : { kind: "finish", status: "succeeded", error: null };
+  for (const call of calls) {
+    const { ref, name, started, result } = call;
+    const heard = () => ({ ...shown(call), status: result?.status, output: result?.output });
+    // A refusal here withholds the output, and the run goes on.
+    const obstacle = started && result && obstacleAt(scene, { point: "after_tool", occasion: ref, tool: name }, heard);
+    if (obstacle && obstacle.kind === "pass-checkpoint") return obstacle;
+  }
+  const unanswered = calls.filter(({ result }) => !result);
+  if (unanswered.length > 0) return { kind: "run-tools", task, calls: unanswered };
+  return askedForTools(turn) && callsRun(turn) ? undefined : conclude(scene, turn);
+}
+
+/** The model has answered. The run ends, unless its review sends the answer back. */
+function conclude(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
+  const { steps, task, spec } = scene;
+  const problem = turnProblem(turn);
+  if (problem) return fail(problem);
+
+  const verdict = lastOf(stepsSince(steps, "model.ended"), "review.ended");
+  if (!verdict && spec.review && task.subagent === undefined)
+    return { kind: "record", step: review(steps, spec.review, turnsLeft(scene)) };
+  if (verdict?.feedback) return undefined;
+  if (verdict && verdict.gaps.length > 0) {
+    const message = `The run did not pass its review. ${verdict.gaps.join(" ")} Read its tool calls to see why.`;
+    return { kind: "finish", status: "escalated", error: { code: "review_rejected", message } };
   }
 
-  const turnsLeft = setup.maxSteps - turns.length;
-  if (turnsLeft <= 0) {
+  const ending = () => ({
+    status: "succeeded",
+    output: changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts),
+  });
+  return (
+    act(obstacleAt(scene, { point: "run_end", occasion: turn.seq }, ending)) ?? {
+      kind: "finish",
+      status: "succeeded",
+      error: null,
+    }
+  );
+}
+
+function nextTurn(scene: Scene): Action {
+  const { steps, task, setup } = scene;
+  const left = turnsLeft(scene);
+  if (left <= 0) {
     const message = `The model was still calling tools after ${setup.maxSteps} turns. Raise \`max_steps\`, or give it a smaller task.`;
     return fail({ code: "max_steps", message });
   }
-  const isSubagent = task.subagent !== undefined;
-  if (isSubagent && last && turnsLeft <= WRAP_UP_TURNS && !lastOf(steps, "note"))
-    return { kind: "note", text: WRAP_UP };
+  const isNearLimit = task.subagent !== undefined && left < setup.maxSteps && left <= WRAP_UP_TURNS;
+  if (isNearLimit && !lastOf(steps, "note")) return { kind: "record", step: { kind: "note", text: WRAP_UP } };
 
-  return nextCall(steps, { ...turn, withholdTools: isSubagent && turnsLeft === 1 }, now);
+  const turn = setup.maxSteps - left + 1;
+  return (
+    act(
+      obstacleAt(scene, { point: "before_model", occasion: turn }, () => ({
+        model: setup.model,
+        turn,
+        input: task.input,
+      })),
+    ) ?? callModel(scene)
+  );
 }
 
 /** Calls the model, after a pause if the provider has just failed, and the fallback model if it has failed for good. */
-function nextCall(steps: Logged[], turn: Omit<ModelTurn, "model" | "cutShort">, now: number): Action {
+function callModel(scene: Scene): Action {
+  const { steps, task, setup, spec, now } = scene;
   const discarded = stepsOf(stepsSince(steps, "model.ended"), "model.discarded");
   const latest = discarded.at(-1);
-  if (latest?.retryAt !== undefined && latest.retryAt > now) {
+  if (latest?.retryAt !== undefined && latest.retryAt > now)
     return { kind: "wait", reason: "retry", message: latest.message, until: latest.retryAt };
-  }
   if (latest?.reason === "context_overflow") return fail(faultOf(latest));
 
   const givenUp = stepsOf(steps, "model.discarded").filter(isGivenUp);
-  const [model, fallback] = [turn.setup.model, turn.fallback].filter(
+  const [model, fallback] = [setup.model, spec.fallback_model].filter(
     (name) => !givenUp.some((call) => call.model === name),
   );
   if (model === undefined) return fail(faultOf(givenUp.at(-1)));
   const cutShort = discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model);
-  return { kind: "call-model", ...turn, model, fallback, cutShort };
+  const withholdTools = task.subagent !== undefined && turnsLeft(scene) === 1;
+  return { kind: "call-model", task, setup, model, fallback, cutShort, withholdTools };
 }
 
 function nextInBatch(run: RunState, task: HelperBatch | Delegations): Action {
@@ -111,5 +180,10 @@ function nextInBatch(run: RunState, task: HelperBatch | Delegations): Action {
   const ending = batchEnding(resultsOf(run));
   return ending ? { kind: "finish", ...ending } : { kind: "work-batch", task };
 }
+
+const turnsLeft = ({ steps, setup }: Scene): number => setup.maxSteps - stepsOf(steps, "model.ended").length;
+
+const act = (obstacle: Obstacle | undefined): Action | undefined =>
+  obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
 
 const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });

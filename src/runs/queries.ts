@@ -1,4 +1,5 @@
 import type { Part } from "../models/types.ts";
+import { shownInput } from "../tools/input.ts";
 import type { PendingCall } from "../tools/pipeline.ts";
 import type { PriorCall } from "../tools/tool.ts";
 import { type Logged, type RunState, stepsOf } from "./steps.ts";
@@ -9,6 +10,8 @@ export interface ToolCallState extends PendingCall {
   /** The turn and the position in it. The provider's `id` need not be unique. */
   ref: string;
   id: string;
+  /** The input that it ran with, if that is not what the model wrote. */
+  ranWith?: unknown;
   result?: Logged<"tool.ended">;
 }
 
@@ -29,7 +32,7 @@ export const askedForTools = ({ parts }: Logged<"model.ended">): boolean =>
 
 /** Every tool call of the run, in the order asked. A fenced capture is a call that the model hears no more of. */
 export function toolCallsOf(steps: readonly Logged[]): ToolCallState[] {
-  const started = new Set(stepsOf(steps, "tool.started").map(({ ref }) => ref));
+  const started = new Map(stepsOf(steps, "tool.started").map((step) => [step.ref, step]));
   const results = new Map(stepsOf(steps, "tool.ended").map((step) => [step.ref, step]));
   return stepsOf(steps, "model.ended")
     .filter(callsRun)
@@ -43,11 +46,14 @@ export function toolCallsOf(steps: readonly Logged[]): ToolCallState[] {
           name: call.name,
           arguments: call.arguments,
           started: started.has(ref),
+          ranWith: started.get(ref)?.input,
           result: results.get(ref),
         };
       });
     });
 }
+
+export const inputOf = (call: ToolCallState): unknown => call.ranWith ?? shownInput(call.arguments);
 
 /** Model calls that count as sent and have no end. */
 export function openCalls(steps: readonly Logged[]): Logged<"model.started">[] {

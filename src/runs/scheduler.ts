@@ -1,8 +1,8 @@
-import { isHoldfastError } from "../contract/errors.ts";
 import { drive } from "./driver.ts";
 import { endRun, TIMED_OUT } from "./finish.ts";
 import { type Conditions, startable } from "./inbox.ts";
 import type { Runtime } from "./runtime.ts";
+import { specIfValid } from "./setup.ts";
 
 /** While a run is being worked on, the alarm is at most this far off: it is what resumes the run after a crash. */
 const WATCHDOG_MS = 2000;
@@ -36,18 +36,8 @@ export function nextWorkAt(runtime: Runtime): number {
 export function conditionsOf(runtime: Runtime): Conditions {
   return {
     now: runtime.now(),
-    maxConcurrent: lanesOf(runtime),
+    maxConcurrent: specIfValid(runtime)?.max_concurrent_runs ?? 1,
     paused: runtime.paused(),
     isActive: (id) => runtime.attempts.has(id),
   };
-}
-
-function lanesOf({ vault }: Runtime): number {
-  try {
-    return vault.spec.max_concurrent_runs;
-  } catch (error) {
-    // A folder that no longer compiles must still start its runs, so that they fail and say why.
-    if (isHoldfastError(error)) return 1;
-    throw error;
-  }
 }

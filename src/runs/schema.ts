@@ -50,3 +50,10 @@ export const texts = sqliteTable("texts", {
   id: text().primaryKey(),
   text: text().notNull(),
 });
+
+/** Where a person has said `always`. It lapses when the tool's definition changes. */
+export const grants = sqliteTable(
+  "grants",
+  { scope: text().notNull(), tool: text().notNull(), definition: text().notNull(), ground: text().notNull() },
+  (table) => [uniqueIndex("grants_by_scope").on(table.scope, table.tool, table.definition, table.ground)],
+);

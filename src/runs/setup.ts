@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { HoldfastError } from "../contract/errors.ts";
+import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { qualifyModel } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
 import { tierGuidance } from "../tools/tiers.ts";
@@ -18,6 +18,16 @@ const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFor
 
 /** 2026-12-26 09:30 */
 export const localTime = (now: number, timeZone: string): string => formats.memo(timeZone).time.format(now);
+
+/** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
+export function specIfValid({ vault }: Runtime): AgentSpec | undefined {
+  try {
+    return vault.spec;
+  } catch (error) {
+    if (isHoldfastError(error)) return undefined;
+    throw error;
+  }
+}
 
 export function modelOf(task: Task, spec: AgentSpec): string {
   if (task.kind === "delegations") return spec.model;

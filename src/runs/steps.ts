@@ -4,9 +4,11 @@ import type { AnswerDestination } from "../contract/destinations.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
 import type { CallFault, Connection, Part, StopReason } from "../models/types.ts";
+import type { HookPoint } from "../spec/config/hooks.ts";
 import type { TemplateScope } from "../spec/templates.ts";
+import type { HookVerdict } from "../tools/hooks.ts";
 import type { ToolResult } from "../tools/pipeline.ts";
-import type { ChildResult, PriorCall, Wait } from "../tools/tool.ts";
+import type { Answer, ChildResult, PriorCall, Question, Wait } from "../tools/tool.ts";
 import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
@@ -86,6 +88,11 @@ export interface Ending {
   error: Failure | null;
 }
 
+export interface Verdict extends Answer {
+  by?: string;
+  always?: boolean;
+}
+
 export type { Wait };
 
 export type Step =
@@ -104,8 +111,15 @@ export type Step =
   | ({ kind: "model.ended"; parts: Part[]; stop: StopReason; fenced?: string[] } & CallEnd)
   /** Without `retryAt`, a provider's fault is final for that model. */
   | ({ kind: "model.discarded"; reason: DiscardReason; message: string; retryAt?: number; text?: string } & CallEnd)
-  | { kind: "tool.started"; ref: string }
+  /** `input` is there if it is not what the model wrote, as with bound inputs. */
+  | { kind: "tool.started"; ref: string; input?: unknown }
   | ({ kind: "tool.ended"; ref: string } & ToolResult)
+  /** `key` names the occasion within the run. */
+  | ({ kind: "hook.ran"; key: string; point: HookPoint } & HookVerdict)
+  | { kind: "approval.requested"; key: string; question: Question; expiresAt: number }
+  | ({ kind: "approval.decided"; request: number } & Verdict)
+  /** With `feedback`, the model hears it and tries again. */
+  | { kind: "review.ended"; gaps: string[]; feedback?: string }
   | { kind: "child.started"; id: string; agent: string; trigger: string; ref: string }
   | ({ kind: "child.reported" } & ChildReport)
   /** A batch's holds are all taken. */

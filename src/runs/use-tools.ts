@@ -1,8 +1,17 @@
+import { isDeepStrictEqual } from "node:util";
 import pMap from "p-map";
+import type { Settings } from "../contract/settings.ts";
+import { lazily } from "../storage/database.ts";
+import { shownInput } from "../tools/input.ts";
 import { callTool } from "../tools/pipeline.ts";
-import type { ChildResult, ChildWork, ToolContext } from "../tools/tool.ts";
+import type { Guards } from "../tools/prepare.ts";
+import type { ChildResult, ChildWork, Question, ToolContext } from "../tools/tool.ts";
+import { approvalFor } from "./approval-state.ts";
+import { askPerson, groundsGranted, voidApprovals } from "./approvals.ts";
 import type { Attempt } from "./attempt.ts";
+import { hookKey } from "./checkpoints.ts";
 import { planChild, scopeOf, spawnChild } from "./children.ts";
+import { consultHooks } from "./consult.ts";
 import { callsMade, childrenOf, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
@@ -20,23 +29,46 @@ export async function useTools(
   calls: ToolCallState[],
 ): Promise<Wait | undefined> {
   const { run } = attempt;
-  const { timezone } = (await runtime.fleet.current()).settings;
+  const { settings } = await runtime.fleet.current();
   const tools = toolsFor(runtime, task);
   const firstWrite = calls.findIndex(({ name }) => tools.get(name)?.risk !== "read_only");
   const next = firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite));
 
-  const use = async (call: ToolCallState): Promise<Wait | undefined> => {
+  const use = async (call: ToolCallState): Promise<Wait[]> => {
     const { ref } = call;
     const outcome = await callTool(call, {
       tools,
-      context: contextOf(runtime, attempt, { task, ref, timezone }),
-      onStart: () => commit(runtime, attempt, () => record(runtime, run, { kind: "tool.started", ref })),
+      context: contextOf(runtime, attempt, { task, ref, timezone: settings.timezone }),
+      guards: guardsOf(runtime, attempt, { ref, settings }),
+      onStart(given) {
+        const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
+        commit(runtime, attempt, () => record(runtime, run, { kind: "tool.started", ref, input }));
+      },
     });
-    if ("wait" in outcome) return outcome.wait;
-    commit(runtime, attempt, () => record(runtime, run, { kind: "tool.ended", ref, ...outcome }));
-    return undefined;
+    if ("wait" in outcome) return [outcome.wait];
+    commit(runtime, attempt, () => {
+      voidApprovals(runtime, run, approvalKey("tool", ref));
+      record(runtime, run, { kind: "tool.ended", ref, ...outcome });
+    });
+    return [];
   };
-  return (await pMap(next, use, { concurrency: READS_AT_ONCE })).find((wait) => wait);
+  const waits = (await pMap(next, use, { concurrency: READS_AT_ONCE })).flat();
+  return waits.sort((a, b) => (a.until ?? Number.MAX_VALUE) - (b.until ?? Number.MAX_VALUE))[0];
+}
+
+const approvalKey = (kind: Question["kind"], ref: string) => `${kind}-${ref}`;
+
+function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: string; settings: Settings }): Guards {
+  const { run } = attempt;
+  return {
+    policy: (tool, definition) => ({
+      agent: runtime.vault.spec,
+      fleet: runtime.fleet.settings ?? settings,
+      granted: lazily(() => groundsGranted(runtime, run, tool, definition())),
+    }),
+    consultHooks: (occasion, event) => consultHooks(runtime, attempt, hookKey(event.hook, occasion), event),
+    wasAsked: () => approvalFor(run.steps, approvalKey("tool", ref)) !== undefined,
+  };
 }
 
 function contextOf(
@@ -63,6 +95,7 @@ function contextOf(
     blobs,
     fetch,
     readSecret: (name) => secrets.read(name),
+    askPerson: (question) => askPerson(runtime, attempt, approvalKey(question.kind, ref), question),
     child: (work) => childOf(runtime, attempt, ref, work),
   };
 }

@@ -4,8 +4,8 @@ import type { Run, Usage, Waiting } from "../contract/runs.ts";
 import type { RunRow } from "../ledger/entries.ts";
 import { summaryOf } from "../ledger/lists.ts";
 import { isoTime } from "../storage/paging.ts";
-import { shownInput } from "../tools/input.ts";
-import { childrenOf, isCallEnd, textOf, toolCallsOf } from "./queries.ts";
+import { answerOf, heardOutput } from "./outputs.ts";
+import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
 import { resultsOf } from "./slots.ts";
 import { type Logged, lastOf, type RunState, stepsOf, type Task, type Wait } from "./steps.ts";
 
@@ -24,10 +24,8 @@ export function costOfTree(steps: readonly Logged[]): { nanos: number; estimated
   };
 }
 
-export function outputOf({ order, steps }: RunState): string | null {
-  const turn = order.task.kind === "conversation" ? lastOf(steps, "model.ended") : undefined;
-  return turn ? textOf(turn.parts) : null;
-}
+export const outputOf = ({ order, steps }: RunState): string | null =>
+  order.task.kind === "conversation" ? answerOf(steps) : null;
 
 export function ledgerRowOf(run: RunState, agent: string): RunRow {
   const row = rowOf(run, agent);
@@ -44,12 +42,12 @@ export function viewOf(run: RunState, agent: string): Run {
   return {
     ...summaryOf(rowOf(run, agent)),
     waiting: wait ? waitingOf(wait) : null,
-    tool_calls: calls.map(({ id, name, arguments: written, result }) => ({
-      id,
-      name,
-      input: shownInput(written),
-      status: result?.status ?? "pending",
-      output: result?.output ?? null,
+    tool_calls: calls.map((call) => ({
+      id: call.id,
+      name: call.name,
+      input: inputOf(call),
+      status: call.result?.status ?? "pending",
+      output: call.result ? heardOutput(steps, call.result) : null,
     })),
     captures: [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
     children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
@@ -85,7 +83,7 @@ function rowOf(run: RunState, agent: string): RunRow {
     parent_run_id: order.ancestors[0]?.run ?? null,
     trigger: order.trigger,
     status: head.status,
-    input: inputOf(order.task),
+    input: describeTask(order.task),
     output: outputOf(run),
     error: lastOf(steps, "run.ended")?.error ?? null,
     model: lastOf(steps, "model.started")?.model ?? accepted?.model ?? "",
@@ -97,7 +95,7 @@ function rowOf(run: RunState, agent: string): RunRow {
   };
 }
 
-function inputOf(task: Task): string {
+function describeTask(task: Task): string {
   switch (task.kind) {
     case "conversation":
       return task.input;

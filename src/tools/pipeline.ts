@@ -1,9 +1,8 @@
-import { type Failure, HoldfastError, isHoldfastError, messageOf } from "../contract/errors.ts";
+import { type Failure, isHoldfastError, messageOf } from "../contract/errors.ts";
 import type { ToolStatus } from "../contract/runs.ts";
 import type { JsonObject } from "../models/types.ts";
-import { judge } from "./gate.ts";
-import { validInput } from "./input.ts";
 import { boundOutput } from "./output.ts";
+import { type Guards, prepare } from "./prepare.ts";
 import { hideSecrets, readSecrets } from "./secrets.ts";
 import type { Tool, ToolContext, Wait } from "./tool.ts";
 
@@ -27,58 +26,48 @@ export interface CallOptions {
   /** The tools that this run may use. */
   tools: ReadonlyMap<string, Tool>;
   context: ToolContext;
+  guards: Guards;
   /** Records the intent. Nothing has touched the outside world before it is called. */
   onStart(input: JsonObject): void;
 }
 
-export const mayRunAgain = ({ risk, idempotent }: Pick<Tool, "risk" | "idempotent">): boolean =>
-  risk === "read_only" || idempotent;
-
 export const UNKNOWN_OUTCOME = "It may or may not have taken effect. Check before you do anything that depends on it.";
 
+const INTERRUPTED: Failure = {
+  code: "outcome_unknown",
+  message: `The runtime stopped while this call was running. ${UNKNOWN_OUTCOME}`,
+};
+
 /** The only way that a tool runs. A failure of the tool is a result; only a failure of the runtime is thrown. */
-export async function callTool(call: PendingCall, { tools, context, onStart }: CallOptions): Promise<ToolOutcome> {
+export async function callTool(
+  call: PendingCall,
+  { tools, context, guards, onStart }: CallOptions,
+): Promise<ToolOutcome> {
   const tool = tools.get(call.name);
-  if (call.started && !(tool && mayRunAgain(tool))) {
-    return failed({
-      code: "outcome_unknown",
-      message: `The runtime stopped while this call was running. ${UNKNOWN_OUTCOME}`,
-    });
+  if (call.started && !(tool?.risk === "read_only" || tool?.idempotent)) return failed(INTERRUPTED);
+  if (!tool) return finalize(failed(unknownTool(call.name, tools)), context);
+
+  let input: JsonObject;
+  try {
+    const prepared = await prepare(tool, call.arguments, context, guards);
+    if ("wait" in prepared) return prepared;
+    const wait = await tool.ready?.(context);
+    if (wait) return { wait };
+    input = prepared.input;
+  } catch (error) {
+    if (!isHoldfastError(error)) throw error;
+    return finalize(failed(call.started && tool.risk !== "read_only" ? INTERRUPTED : error), context);
   }
 
-  let prepared: { tool: Tool; input: JsonObject };
-  try {
-    prepared = prepare(call, tools, context);
-    const wait = await prepared.tool.ready?.(context);
-    if (wait) return { wait };
-  } catch (error) {
-    if (isHoldfastError(error)) return finalize(failed(error), context);
-    throw error;
-  }
-  if (!call.started) onStart(prepared.input);
-  const outcome = await execute(prepared.tool, prepared.input, context);
+  context.signal.throwIfAborted();
+  if (!call.started) onStart(input);
+  const outcome = await execute(tool, input, context);
   return "wait" in outcome ? outcome : finalize(outcome, context);
 }
 
-/** Validates the call and puts it to the gate. */
-function prepare(
-  call: PendingCall,
-  tools: ReadonlyMap<string, Tool>,
-  context: ToolContext,
-): { tool: Tool; input: JsonObject } {
-  const tool = tools.get(call.name);
-  if (!tool) {
-    const offered = tools.size > 0 ? `The tools are: ${[...tools.keys()].join(", ")}.` : "This run has no tools.";
-    throw new HoldfastError("unknown_tool", `There is no tool named ${JSON.stringify(call.name)}. ${offered}`);
-  }
-  const written = validInput(tool, call.arguments);
-  const input = tool.resolve?.(written, context) ?? written;
-
-  const verdict = judge({ tool, input, priorCalls: context.priorCalls }, context.spec);
-  if (verdict.kind === "deny") throw new HoldfastError("denied", `${tool.name} did not run: ${verdict.reason}.`);
-  if (verdict.kind === "ask")
-    throw new HoldfastError("denied", `${tool.name} needs a person's approval: ${verdict.reason}.`);
-  return { tool, input };
+function unknownTool(name: string, tools: ReadonlyMap<string, Tool>): Failure {
+  const offered = tools.size > 0 ? `The tools are: ${[...tools.keys()].join(", ")}.` : "This run has no tools.";
+  return { code: "unknown_tool", message: `There is no tool named ${JSON.stringify(name)}. ${offered}` };
 }
 
 async function execute(tool: Tool, input: JsonObject, context: ToolContext): Promise<ToolOutcome> {
@@ -89,8 +78,8 @@ async function execute(tool: Tool, input: JsonObject, context: ToolContext): Pro
   } catch (error) {
     context.signal.throwIfAborted();
     if (isHoldfastError(error)) return failed(error);
-    // The tool did not say how far it got.
-    if (mayRunAgain(tool)) return failed({ code: "tool_failed", message: messageOf(error) });
+    // The tool did not say how far it got. Being idempotent is no help: the model's next try would have a new key.
+    if (tool.risk === "read_only") return failed({ code: "tool_failed", message: messageOf(error) });
     return failed({ code: "outcome_unknown", message: `${messageOf(error)} ${UNKNOWN_OUTCOME}` });
   }
 }

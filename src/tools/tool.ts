@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Risk } from "../contract/agents.ts";
+import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { FinalStatus, HelperOptions, ToolStatus, Waiting } from "../contract/runs.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
@@ -24,6 +25,18 @@ export interface ChildResult {
 /** Why a run stops for now. It looks again at `until`, or when something wakes it. */
 export interface Wait extends Omit<Waiting, "until"> {
   until: number | null;
+}
+
+/** What a person is asked. A yes is bound to `input` and `definition`. */
+export interface Question extends Pick<Approval, "kind" | "tool" | "input" | "risk" | "why"> {
+  definition?: string;
+  /** What `always` would set aside, if anything. */
+  ground?: string;
+}
+
+export interface Answer {
+  status: Exclude<ApprovalStatus, "pending">;
+  reason?: string;
 }
 
 /** How an earlier call of this run ended. */
@@ -55,6 +68,8 @@ export interface ToolContext {
   blobs: Blobs;
   fetch: typeof fetch;
   readSecret(name: string): Promise<string | undefined>;
+  /** Asks once for this call and kind of question, however often it is called. */
+  askPerson(question: Question): Answer | { wait: Wait };
   /** Starts this call's child, once. Null until the child has ended. */
   child(work: ChildWork): ChildResult | null;
 }

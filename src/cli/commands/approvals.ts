@@ -1,3 +1,89 @@
-import { command } from "../command.ts";
+import type { Approval, ApprovalStatus, Decision } from "../../contract/approvals.ts";
+import { describeApproval } from "../approval-prompt.ts";
+import { command, commandGroup, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { excerpt, time } from "../format.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+import { show } from "../terminal.ts";
 
-export const approvals = command({ name: "approvals", description: "", examples: [] });
+const list = command({
+  name: "list",
+  description: "List what waits for a person",
+  examples: ["holdfast approvals", "holdfast approvals --status denied"],
+})
+  .option("--agent <agent>", "only this agent's")
+  .option("--status <status>", "pending, approved, denied, expired or void", "pending")
+  .addOption(limitOption())
+  .action(async (options: ListOptions & { agent?: string; status: ApprovalStatus }) => {
+    const client = connect();
+    const { agent, status } = options;
+    await showList<Approval>({
+      ...options,
+      read: (page) => client.request("GET /v1/approvals", { query: { agent, status, ...page } }),
+      cells: {
+        ID: ({ id }) => id,
+        TOOL: ({ tool }) => tool,
+        RISK: ({ risk }) => risk,
+        EXPIRES: ({ expires_at }) => time(expires_at),
+        INPUT: ({ input }) => excerpt(JSON.stringify(input)),
+      },
+      whenEmpty: `No approval is ${status}.`,
+    });
+  });
+
+const read = command({
+  name: "show",
+  description: "Show an approval with its whole input",
+  examples: ["holdfast approvals show ID"],
+})
+  .argument("<id>")
+  .action(async (id: string, options: JsonOption) => {
+    show(options, await connect().request("GET /v1/approvals/{id}", { params: { id } }), describeApproval);
+  });
+
+const approve = command({
+  name: "approve",
+  description: "Let a call run",
+  examples: ["holdfast approvals approve ID --always"],
+})
+  .argument("<id>")
+  .option("--reason <text>", "for the audit log")
+  .option("--always", "and stop asking about this tool in this session")
+  .action((id: string, { json, ...more }: JsonOption & Pick<Decision, "reason" | "always">) =>
+    decide(id, { decision: "approve", ...more }, { json }),
+  );
+
+const deny = command({
+  name: "deny",
+  description: "Refuse a call",
+  examples: ['holdfast approvals deny ID --reason "Too dear"'],
+})
+  .argument("<id>")
+  .option("--reason <text>", "the model is told this")
+  .action((id: string, { json, reason }: JsonOption & Pick<Decision, "reason">) =>
+    decide(id, { decision: "deny", reason }, { json }),
+  );
+
+const answer = command({
+  name: "answer",
+  description: "Answer an agent's question",
+  examples: ['holdfast approvals answer ID "The blue one"'],
+})
+  .argument("<id>")
+  .argument("<answer>")
+  .action((id: string, text: string, options: JsonOption) =>
+    decide(id, { decision: "approve", answer: text }, options),
+  );
+
+async function decide(id: string, body: Decision, options: JsonOption): Promise<void> {
+  const approval = await connect().request("POST /v1/approvals/{id}", { params: { id }, body });
+  const once = body.always && !approval.may_always ? `, but only this once: ${approval.why}` : "";
+  show(options, approval, ({ status, tool, agent }) => `${tool} of ${agent} is ${status}${once}.`);
+}
+
+export const approvals = commandGroup({
+  name: "approvals",
+  description: "List and decide what agents ask",
+  examples: ["holdfast approvals", "holdfast approvals approve ID", 'holdfast approvals deny ID --reason "Too dear"'],
+}).addCommand(list, { isDefault: true });
+for (const subcommand of [read, approve, deny, answer]) approvals.addCommand(subcommand);

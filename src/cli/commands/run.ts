@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { createAnswerPrinter } from "../answer-printer.ts";
+import { createApprovalPrompt } from "../approval-prompt.ts";
 import { command, type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
@@ -64,10 +65,15 @@ export const run = command({
     };
     const headers = idempotencyKey === undefined ? undefined : { "idempotency-key": idempotencyKey };
 
+    const print = createAnswerPrinter(options);
+    const prompt = createApprovalPrompt(client);
     const ended = await followRun({
       client,
       start: (signal) => client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body, headers, signal }),
-      onEvent: options.json ? () => {} : createAnswerPrinter(options),
+      onEvent(event) {
+        if (!options.json) print(event);
+        prompt(event);
+      },
     });
     if (options.json) printJson(ended);
     else noteOutcome(ended);

@@ -1,3 +1,4 @@
+import { tellHooksOfOtherEnds } from "../../runs/end-hooks.ts";
 import { wireAlerts } from "./alerts.ts";
 import { wireEmail } from "./email.ts";
 import { wireFeed } from "./feed.ts";
@@ -19,6 +20,7 @@ export function wireFeatures(kit: Kit) {
   kit.runtime.extensions.push(
     ...[schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
+    tellHooksOfOtherEnds(kit.runtime, kit.outbox),
   );
   return { schedules: schedules.rpc, webhooks: webhooks.rpc, email: email.rpc, alerts: alerts.rpc };
 }

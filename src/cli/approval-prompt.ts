@@ -1,0 +1,68 @@
+import { createInterface } from "node:readline/promises";
+import type { Client, RunEvent } from "../client/index.ts";
+import type { Approval, Decision } from "../contract/approvals.ts";
+import { messageOf } from "../contract/errors.ts";
+import { time } from "./format.ts";
+import { note } from "./terminal.ts";
+
+/** The whole input, since that is what a yes is for. Characters that could hide part of it are spelt out. */
+export function describeApproval({ agent, tool, risk, why, input, status, expires_at }: Approval): string {
+  const spelt = JSON.stringify(input, null, 2).replace(
+    /\p{Cf}/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+  const standing = status === "pending" ? `Denied at ${time(expires_at)} if nobody decides.` : `It is ${status}.`;
+  return `${agent} asks about ${tool} (${risk}): ${why}.\n${spelt}\n${standing}`;
+}
+
+/** Puts a run's approvals to the person at the terminal, one at a time. With no terminal, it says how to decide. */
+export function createApprovalPrompt(client: Client): (event: RunEvent) => void {
+  const open = new Map<string, AbortController>();
+  let asking = Promise.resolve();
+
+  async function put(approval: Approval, signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    note(describeApproval(approval));
+    try {
+      await client.request("POST /v1/approvals/{id}", {
+        params: { id: approval.id },
+        body: await readDecision(approval, signal),
+      });
+    } catch (error) {
+      if (!signal.aborted) note(`Not decided: ${messageOf(error)}`);
+    }
+  }
+
+  return ({ event, data }) => {
+    // Someone else may decide first, or the time may run out.
+    if (event === "approval.decided") open.get(data.id)?.abort();
+    if (event !== "approval.requested") return;
+    if (!process.stdin.isTTY || !process.stderr.isTTY) {
+      return note(
+        `${describeApproval(data)}\nDecide with: holdfast approvals ${data.kind === "question" ? "answer" : "approve"} ${data.id}`,
+      );
+    }
+    const withdrawn = new AbortController();
+    open.set(data.id, withdrawn);
+    asking = asking.then(() => put(data, withdrawn.signal));
+  };
+}
+
+async function readDecision({ kind, may_always }: Approval, signal: AbortSignal): Promise<Decision> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // While a line is being read Ctrl-C is only a key, and it should still cancel the run.
+  terminal.on("SIGINT", () => process.emit("SIGINT"));
+  const ask = async (prompt: string) => (await terminal.question(prompt, { signal })).trim();
+  try {
+    if (kind === "question") {
+      const answer = await ask("Your answer (empty to decline): ");
+      return answer === "" ? { decision: "deny" } : { decision: "approve", answer };
+    }
+    const reply = await ask(`Approve? y = yes, ${may_always ? "a = always, " : ""}n = no, or say why not: `);
+    if (/^y(es)?$/i.test(reply)) return { decision: "approve" };
+    if (may_always && /^a(lways)?$/i.test(reply)) return { decision: "approve", always: true };
+    return { decision: "deny", reason: /^(no?)?$/i.test(reply) ? undefined : reply };
+  } finally {
+    terminal.close();
+  }
+}

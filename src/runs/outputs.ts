@@ -1,0 +1,22 @@
+import { changedText, hookKey, standingOf } from "./checkpoints.ts";
+import { textOf } from "./queries.ts";
+import { type Logged, lastOf } from "./steps.ts";
+
+// A step is never edited. Where a hook has changed or refused a text, these give what now stands in its place.
+
+/** A tool's output, as the model hears it. */
+export function heardOutput(steps: readonly Logged[], { ref, output }: Logged<"tool.ended">): string {
+  const key = hookKey("after_tool", ref);
+  const standing = standingOf(steps, key);
+  if (!standing || standing.kind === "passed") return changedText(steps, key, "output") ?? output;
+  return `denied: The call ran, but its output is withheld${standing.kind === "refused" ? `: ${standing.why}` : "."}`;
+}
+
+/** The text of the last model turn; null if there is none, or a hook has not let it through. */
+export function answerOf(steps: readonly Logged[]): string | null {
+  const turn = lastOf(steps, "model.ended");
+  if (!turn) return null;
+  const keys = [hookKey("run_end", turn.seq), hookKey("after_model", turn.seq)];
+  if (keys.some((key) => (standingOf(steps, key)?.kind ?? "passed") !== "passed")) return null;
+  return keys.map((key) => changedText(steps, key, "output")).find((text) => text !== undefined) ?? textOf(turn.parts);
+}
