@@ -115,7 +115,7 @@ export const ModelCall = z
 export type ModelCall = z.infer<typeof ModelCall>;
 
 export const Input = z.string().regex(/\S/, "must not be blank");
-const WaitSeconds = z.number().min(0).max(LIMITS.waitS);
+export const WaitSeconds = z.number().min(0).max(LIMITS.waitS);
 
 /** What every way of starting a run over HTTP takes. */
 const StartOptions = z.strictObject({
