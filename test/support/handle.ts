@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { fireCron } from "../../src/cli/dev/cron.ts";
 import { createClient } from "../../src/client/index.ts";
 import { createAgent } from "./agent.ts";
@@ -24,12 +24,18 @@ export function createHandle({ url, adminToken, logFile, model }) {
   const commit = (agent, files, options = {}) =>
     client.request("POST /v1/agents/{agent}/commits", { params: { agent }, body: { files, ...options } });
 
+  const http = createHttp({ url, token: adminToken });
+  const read = (run) => client.request("GET /v1/runs/{id}", { params: { id: idOf(run) } });
+
   return {
     url,
     adminToken,
     client,
     model,
-    http: createHttp({ url, token: adminToken }),
+    http,
+    /** The items of a list's first page. */
+    list: async (path) => (await http.get(path)).body.items,
+    settings: (body) => client.request("PATCH /v1/settings", { body }),
     log: () => readFileSync(logFile, "utf8"),
     /** Fires the Cron Trigger, and waits for its handler. */
     cron: () => fireCron(url),
@@ -43,7 +49,12 @@ export function createHandle({ url, adminToken, logFile, model }) {
     ended: (run) => seen(run, "run.ended"),
     /** All of them, so it waits for the run's end. */
     events: (run) => Array.fromAsync(client.events(idOf(run))),
-    read: (run) => client.request("GET /v1/runs/{id}", { params: { id: idOf(run) } }),
+    read,
+    /** The run, once it waits for this reason. */
+    async waiting(run, reason) {
+      await expect.poll(() => read(run)).toMatchObject({ waiting: { reason } });
+      return read(run);
+    },
     cancel: (run) => client.request("POST /v1/runs/{id}/cancel", { params: { id: idOf(run) } }),
 
     /** `{id, token}`, with an `http` and a `client` that use it. */

@@ -11,9 +11,11 @@
  *
  * Tests that kill it, or change the fleet's settings or count on its totals, `await startHoldfast()` instead, at the
  * top of the file or inside a test. It is stopped with that file or test, and adds `restart()`, `kill()`, `start()`.
+ * `startFaultyHoldfast()` can also hold up, fail or repeat the messages between the objects, and move the clock.
  *
  * holdfast   agent(config?, reply?, files?), commit(name, files), ended(run), events(run), seen(run, event), read(run),
  *            cancel(run), token(scopes, agents?), secret(value?), receiver(answer?), cron(), cli(args), log(),
+ *            list(path), waiting(run, reason), settings(patch),
  *            http (raw, see http.ts), client (typed), model (see model-server.ts), url, adminToken
  * agent      name, cue, run(input?, options?), start(...), helpers(prompts, options?), commit(files), configure(changes),
  *            file(path), budget(); and its side of the model server: calls, called(n), bill(), billUsd(), reply(next)
@@ -23,7 +25,9 @@
  * A failed test prints what the Worker logged while it ran.
  */
 import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeEach, inject, onTestFinished, TestRunner } from "vitest";
+import { startCheckpoints } from "./checkpoints.ts";
 import { createHandle } from "./handle.ts";
 import { startInstance } from "./instance.ts";
 import { startModelServer } from "./model-server.ts";
@@ -52,6 +56,19 @@ export async function startHoldfast(options = {}) {
   /** `kill -9`, and a start on the same port and state. */
   const restart = () => kill().then(start);
   return { ...createHandle({ ...instance, model }), state, start, kill, restart, stop };
+}
+
+/** As `startHoldfast`, around faulty-worker.ts. It adds `checkpoints` (see checkpoints.ts) and `setClock(time)`. */
+export async function startFaultyHoldfast(options = {}) {
+  const checkpoints = await startCheckpoints();
+  (TestRunner.getCurrentTest() ? onTestFinished : afterAll)(checkpoints.close);
+  const holdfast = await startHoldfast({
+    ...options,
+    program: [join(import.meta.dirname, "faulty-launcher.ts")],
+    env: { ...options.env, CHECKPOINTS_URL: checkpoints.url },
+  });
+  const setClock = (time) => holdfast.http.post("/test/clock", { now: new Date(time).getTime() });
+  return { ...holdfast, checkpoints, setClock };
 }
 
 /** Ties an instance to the test that is running, or else to the file. */

@@ -12,10 +12,11 @@ export const MODELS = {
 };
 
 /** A launcher whose providers all lead to `provider`, which is `{url, key}`. */
-export async function startInstance({ provider, env = {}, settings = {}, example = false }) {
+export async function startInstance({ provider, env = {}, settings = {}, example = false, program }) {
   const adminToken = randomUUID();
   const launcher = await startLauncher({
     example,
+    program,
     env: {
       HOLDFAST_ADMIN_TOKEN: adminToken,
       ANTHROPIC_API_KEY: provider.key,

@@ -13,7 +13,7 @@ export const BIN = join(import.meta.dirname, "../../bin/holdfast.js");
 export const CLEAN_ENV = { PATH: process.env.PATH, NODE_COMPILE_CACHE: join(tmpdir(), "node-compile-cache") };
 
 /** `holdfast dev` as a child process, on a free port and a temporary state. */
-export async function startLauncher({ env = {}, example = false }) {
+export async function startLauncher({ env = {}, example = false, program = [BIN, "dev"] }) {
   const dir = mkdtempSync(join(tmpdir(), "holdfast-test-"));
   const state = join(dir, "state");
   const logFile = join(dir, "log");
@@ -25,7 +25,7 @@ export async function startLauncher({ env = {}, example = false }) {
     const port = url ? new URL(url).port : "0";
     const flags = ["--json", "--port", port, "--state", state, ...(example ? [] : ["--no-example"])];
     // A group of its own lets one signal reach workerd too; the IPC channel ends it if we die first.
-    child = spawn(process.execPath, [BIN, "dev", ...flags], {
+    child = spawn(process.execPath, [...program, ...flags], {
       cwd: dir,
       env: { ...CLEAN_ENV, TMPDIR: dir, ...env },
       detached: true,

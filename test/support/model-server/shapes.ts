@@ -43,6 +43,7 @@ export function readCall(wire, text: string, headers): Call | null {
       input: messages[asked]?.text ?? "",
       turn: messages.slice(asked + 1).filter(({ role }) => role === "assistant").length,
       body,
+      text,
       headers,
       promptBytes: Buffer.byteLength(system + said.join("") + (tools.length > 0 ? JSON.stringify(tools) : "")),
       inputTokens: 0,

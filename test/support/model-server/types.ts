@@ -71,6 +71,8 @@ export interface Call {
   /** Model turns since the latest user message. */
   turn: number;
   body: Record<string, unknown>;
+  /** The body as it arrived. */
+  text: string;
   headers: Record<string, string>;
   promptBytes: number;
   inputTokens: number;

@@ -1,0 +1,80 @@
+/**
+ * The real Worker, with a checkpoint wherever its parts talk to each other, and a clock that can be moved. Each
+ * checkpoint asks the test (see checkpoints.ts), which may hold it up, fail it, or change the jobs that go to the Queue.
+ */
+import worker, { Agent as RealAgent, Fleet as RealFleet } from "../../src/index.ts";
+
+export * from "../../src/index.ts";
+
+const realNow = Date.now;
+let aheadMs = 0;
+Date.now = () => realNow() + aheadMs;
+
+async function pass(env, place, subject, value = null) {
+  const response = await fetch(env.CHECKPOINTS_URL, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ place, subject, value }),
+  });
+  if (!response.ok) throw new Error(`The test failed "${place}".`);
+  return (await response.json()).value;
+}
+
+async function around(env, place, subject, work) {
+  await pass(env, `before ${place}`, subject);
+  const result = await work();
+  await pass(env, `after ${place}`, subject);
+  return result;
+}
+
+/** Alarms ring by the real clock. */
+function withMovedAlarm(ctx) {
+  const setAlarm = ctx.storage.setAlarm.bind(ctx.storage);
+  ctx.storage.setAlarm = (time) => setAlarm(time - aheadMs);
+  return ctx;
+}
+
+export class Fleet extends RealFleet {
+  constructor(ctx, env) {
+    super(withMovedAlarm(ctx), env);
+  }
+
+  hold(call) {
+    return around(this.env, "hold", call.request.asks[0].id, () => super.hold(call));
+  }
+
+  receive(messages) {
+    const ids = messages.flatMap(({ closes = [] }) => closes.map(({ id }) => id));
+    return around(this.env, "close", ids.join(), () => super.receive(messages));
+  }
+}
+
+export class Agent extends RealAgent {
+  constructor(ctx, env) {
+    const { LEDGER, JOBS } = env;
+    const { name } = ctx.id;
+    super(withMovedAlarm(ctx), {
+      ...env,
+      LEDGER: {
+        prepare: (query) => LEDGER.prepare(query),
+        batch: (statements) => around(env, "ledger", name, () => LEDGER.batch(statements)),
+      },
+      JOBS: {
+        async sendBatch(messages) {
+          const bodies = messages.map(({ body }) => body);
+          const sent = await pass(env, "jobs", name, bodies);
+          if (sent.length > 0) await JOBS.sendBatch(sent.map((body) => ({ body })));
+        },
+      },
+    });
+  }
+}
+
+export default {
+  ...worker,
+  async fetch(request, env, context) {
+    if (new URL(request.url).pathname !== "/test/clock") return worker.fetch(request, env, context);
+    aheadMs = (await request.json()).now - realNow();
+    return new Response();
+  },
+};
