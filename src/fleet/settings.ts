@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { apply as mergePatch } from "tiny-merge-patch";
 import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
@@ -26,3 +27,7 @@ export function patchSettings(settings: Settings, patch: Record<string, unknown>
   }
   return patched;
 }
+
+/** Other changes reach an agent with its next hold. A paused agent asks for none, and a tool runs without one. */
+export const mustTellAgents = (before: Settings, after: Settings): boolean =>
+  (["paused", "ask", "deny"] as const).some((key) => !isDeepStrictEqual(before[key], after[key]));

@@ -7,6 +7,7 @@ import { noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import type { FleetAnswer, FleetMessage, FleetPort } from "../fleet/messages.ts";
 import { Register } from "../fleet/register.ts";
+import { mustTellAgents } from "../fleet/settings.ts";
 import { budgetOf, spendingOf } from "../fleet/statements.ts";
 import { nextSweep } from "../fleet/sweep.ts";
 import { TermsInForce } from "../fleet/terms.ts";
@@ -56,12 +57,11 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
 
   async patchSettings(patch: Record<string, unknown>, actor: string) {
     const { db, ledger, agents } = this.#storage;
-    const wasPaused = this.#inForce.settings.settings.paused;
+    const before = this.#inForce.settings.settings;
     const told = db.transaction(() => {
       this.#inForce.patch(patch);
       ledger.add(auditEntry({ actor, action: "settings.changed", agent: null, details: patch }, Date.now()));
-      // Other changes reach an agent with its next hold, but a paused agent asks for none.
-      const names = wasPaused === this.#inForce.settings.settings.paused ? [] : this.#register.living();
+      const names = mustTellAgents(before, this.#inForce.settings.settings) ? this.#register.living() : [];
       for (const name of names) agents.add({ kind: "refresh" }, name);
       return names;
     });
