@@ -7,7 +7,10 @@ import type { Changes } from "../vault/changes.ts";
 import type { CommitOptions } from "../vault/vault.ts";
 import { modelChecker } from "./lifecycle.ts";
 
-export type OwnerCommit = Pick<CommitOptions, "author" | "message" | "baseCommit" | "dryRun" | "mayNameSecrets">;
+export type OwnerCommit = Pick<
+  CommitOptions,
+  "author" | "message" | "baseCommit" | "dryRun" | "mayNameSecrets" | "confinedTo"
+>;
 
 /** A commit from outside. When it returns, its caps are in force. */
 export async function commitFiles(runtime: Runtime, changes: Changes, options: OwnerCommit): Promise<CommitReply> {

@@ -4,7 +4,11 @@ import { checkPath, toChanges } from "../vault/changes.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { type App, route } from "./route.ts";
 
-const by = (caller: Caller) => ({ author: actorOf(caller), mayNameSecrets: isAdmin(caller) });
+const by = (caller: Caller) => ({
+  author: actorOf(caller),
+  mayNameSecrets: isAdmin(caller),
+  confinedTo: caller.agents,
+});
 
 /** What an agent wrote is never a page of this origin, whatever it looks like. */
 export const asDownload = (bytes: Uint8Array, type: string) =>

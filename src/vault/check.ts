@@ -79,3 +79,13 @@ export function checkNoNewSecretUse(before: AgentSpec | undefined, after: AgentS
     "This commit adds or changes an entry that names a secret. Commit it with an admin token.",
   );
 }
+
+/** Without this, a confined token could run any agent by way of its own. */
+export function checkNoNewReach(before: AgentSpec | undefined, after: AgentSpec, confinedTo: string[]): void {
+  const beyond = after.delegates.find((name) => !confinedTo.includes(name) && !before?.delegates.includes(name));
+  if (beyond === undefined) return;
+  throw new HoldfastError(
+    "forbidden",
+    `This commit adds the delegate ${beyond}, which this token may not use. Commit it with a token that may.`,
+  );
+}

@@ -9,7 +9,14 @@ import type { BlobDeletion, Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { derivedId, randomId } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
-import { type CheckModel, type Compiled, checkBase, checkNoNewSecretUse, compileWith } from "./check.ts";
+import {
+  type CheckModel,
+  type Compiled,
+  checkBase,
+  checkNoNewReach,
+  checkNoNewSecretUse,
+  compileWith,
+} from "./check.ts";
 import { listNotes, readMemory, shapesPrompt } from "./memory.ts";
 import { Tree } from "./tree.ts";
 import { applyWrites, eraseAll, planWrites, type Write } from "./writes.ts";
@@ -27,6 +34,8 @@ export interface CommitOptions {
   dryRun?: boolean;
   /** Only an admin may. */
   mayNameSecrets?: boolean;
+  /** The agents that the committing token is confined to. */
+  confinedTo?: string[] | null;
   checkModel?: CheckModel;
   /** Once aborted, the commit is not made. */
   signal?: AbortSignal;
@@ -144,11 +153,14 @@ export class Vault {
     });
   }
 
-  #recompile(changes: Changes, { checkModel, mayNameSecrets }: CommitOptions): Compiled | undefined {
+  #recompile(changes: Changes, { checkModel, mayNameSecrets, confinedTo }: CommitOptions): Compiled | undefined {
     if (this.#exists && ![...changes.keys()].some(isSource)) return undefined;
     const compiled = this.compile(changes, checkModel);
     if (!mayNameSecrets && compiled.spec.secret_entries.length > 0) {
       checkNoNewSecretUse(this.#exists ? this.spec : undefined, compiled.spec);
+    }
+    if (confinedTo && compiled.spec.delegates.length > 0) {
+      checkNoNewReach(this.#exists ? this.spec : undefined, compiled.spec, confinedTo);
     }
     return compiled;
   }
