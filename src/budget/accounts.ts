@@ -67,9 +67,10 @@ export class Accounts {
         this.#line.join(request, now);
         return { kind: "wait" };
       }
-      this.#line.leave(id);
+      // A refused call keeps its place, since it may ask again at once, for less or on the fallback model.
       if (decision.kind === "refuse") return { kind: "refused", shortfall: decision.shortfall };
 
+      this.#line.leave(id);
       for (const { ask, ...grant } of decision.grants) {
         this.#balances.open(
           ask.id,
