@@ -178,9 +178,9 @@ export class Outbox {
   #unclaimed(name: string, { carried }: Destination): Row[] {
     const claimed = new Set([...carried.values()].flat().map(({ id }) => id));
     let chars = 0;
-    return this.#waiting(name).filter(({ id, message }) => {
+    return this.#waiting(name).filter(({ id, message }, position) => {
       chars += message.length;
-      return chars <= BATCH_CHARS && !claimed.has(id);
+      return (position === 0 || chars <= BATCH_CHARS) && !claimed.has(id);
     });
   }
 

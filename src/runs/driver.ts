@@ -24,6 +24,8 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
   const attempt = new Attempt(run);
   try {
     begin(runtime, attempt);
+    // An object that has just started does not know yet whether the fleet is paused.
+    if (!runtime.fleet.settings) await runtime.fleet.current();
     while (!attempt.signal.aborted) {
       attempt.nudged = false;
       const action = runtime.paused() ? pause(runtime) : nextAction(run, runtime.vault.spec, runtime.now());

@@ -97,11 +97,11 @@ export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim 
     const opening = await openCall(runtime, attempt, helperDraft(run, task, slot));
     if (opening.kind === "open")
       return { callId: opening.start.callId, connection: opening.connection, body: opening.body };
-    if (opening.kind === "refused") failJob(runtime, job, budgetFailure(opening.shortfall));
+    if (opening.kind === "refused") failSlot(runtime, job, budgetFailure(opening.shortfall));
     else release(runtime, run, slot.position, opening.kind === "wait" ? runtime.now() + ASK_AGAIN_MS / 10 : undefined);
   } catch (error) {
     // Anything else, such as `Fleet` being away, leaves the job to be sent again.
-    if (isHoldfastError(error)) failJob(runtime, job, failureOf(error));
+    if (isHoldfastError(error)) failSlot(runtime, job, failureOf(error));
   } finally {
     progress.claiming = false;
   }
@@ -118,8 +118,14 @@ export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperRepo
   release(runtime, run, job.slot);
 }
 
-/** Fails one slot and frees its hold, unless its call has left after all. */
+/** A job from the dead-letter queue fails its slot, unless a copy of it is getting through at this moment. */
 export function failJob(runtime: Runtime, job: HelperJob, error: Failure): void {
+  const attempt = runtime.attempts.get(job.run);
+  if (!attempt || !progressOf(attempt).get(job.slot)?.claiming) failSlot(runtime, job, error);
+}
+
+/** Fails one slot and frees its hold, unless its call has left after all. */
+function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
   const found = find(runtime, job);
   if (!found || found.slot.open) return;
   const { run, slot } = found;
