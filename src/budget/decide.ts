@@ -1,11 +1,5 @@
-import {
-  type AccountLimit,
-  type CapAction,
-  type HoldAsk,
-  type HoldRequest,
-  type Shortfall,
-  worstCaseOf,
-} from "./holds.ts";
+import type { CapAction } from "../contract/money.ts";
+import { type AccountLimit, type HoldAsk, type HoldRequest, type Shortfall, worstCaseOf } from "./holds.ts";
 
 export interface Standing {
   spent: number;

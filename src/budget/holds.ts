@@ -1,4 +1,4 @@
-export type CapAction = "skip" | "wait" | "fallback" | "alert";
+import type { CapAction } from "../contract/money.ts";
 
 /** An agent's caps, in dollars. Null is no cap. */
 export interface Caps {

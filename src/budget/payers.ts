@@ -1,5 +1,6 @@
+import type { CapAction } from "../contract/money.ts";
 import type { Calendar, Period } from "./calendar.ts";
-import type { AccountLimit, CapAction, CapName, Caps, HoldAsk } from "./holds.ts";
+import type { AccountLimit, CapName, Caps, HoldAsk } from "./holds.ts";
 import { toNanos } from "./money.ts";
 
 const FLEET_WARN_AT = [0.5, 0.8];

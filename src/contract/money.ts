@@ -3,6 +3,10 @@ import type { Endpoints } from "./endpoint.ts";
 import { AgentName, Dollars, Time } from "./fields.ts";
 import { Usage } from "./runs.ts";
 
+/** What an agent does when its daily or monthly cap is reached. */
+export const CapAction = z.enum(["skip", "wait", "fallback", "alert"]);
+export type CapAction = z.infer<typeof CapAction>;
+
 export const Account = z
   .object({
     cap_usd: Dollars.nullable(),

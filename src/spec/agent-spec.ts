@@ -9,7 +9,6 @@ import type { SubagentSpec } from "./config/subagents.ts";
 
 export type { Condition } from "../contract/rules.ts";
 export { BUILTIN_NAMES } from "./builtins.ts";
-export type { CapAction } from "./config/budget.ts";
 export type { BudgetSpec, BuiltinName, HttpToolSpec, PermissionMode, Rule, SubagentSpec };
 
 export interface Skill {

@@ -1,5 +1,6 @@
+import type { CapAction } from "../contract/money.ts";
 import { type Context, choose } from "./choose.ts";
-import { type BudgetSpec, type CapAction, DEFAULT_BUDGET } from "./config/budget.ts";
+import { type BudgetSpec, DEFAULT_BUDGET } from "./config/budget.ts";
 import type { Guardrails } from "./markdown/guardrails.ts";
 
 /** Key by key, so that a cap which only the vault sets still holds. */

@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "../../contract/limits.ts";
-
-export const CapAction = z.enum(["skip", "wait", "fallback", "alert"]);
-export type CapAction = z.infer<typeof CapAction>;
+import { CapAction } from "../../contract/money.ts";
 
 const HOW_TO_WRITE_DOLLARS = `write dollars as a plain number from 0 to ${LIMITS.capUsd}, such as 1.50`;
 export const CapUsd = z.number(HOW_TO_WRITE_DOLLARS).min(0).max(LIMITS.capUsd);

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { CapAction } from "../../contract/money.ts";
 import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
-import { type BudgetSpec, CapAction, CapUsd, Thresholds } from "../config/budget.ts";
+import { type BudgetSpec, CapUsd, Thresholds } from "../config/budget.ts";
 import { Flag } from "../note.ts";
 import { closest, type Placed, quote, type Report } from "../report.ts";
 import { bulletOf, type Fence, type Outline, undecorated } from "../text/markdown.ts";
