@@ -1,7 +1,100 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Env } from "./env.ts";
+import type { Offer, RunnerCall } from "../contract/runners.ts";
+import { type Holder, stillHolds } from "../runners/claims.ts";
+import { connect, describeRunner, forgetRunner, issueTicket, type Station } from "../runners/connect.ts";
+import { Line } from "../runners/line.ts";
+import { Records } from "../runners/records.ts";
+import { enrol } from "../runners/register.ts";
+import { type Asker, placeCall, prepareCall, standingOf } from "../runners/serve.ts";
+import { agentOf, type Env, ledgerOf } from "./env.ts";
 
+/** One runner's name: who holds it, the tools that it last offered, and its hibernating WebSocket. */
 export class Runner extends DurableObject<Env> {
-  /** From the Cron Trigger, in case an alarm has been lost. */
-  sweep(): void {}
+  readonly #station: Station;
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    const records = new Records(ctx.storage.kv);
+    const now = Date.now;
+    this.#station = {
+      records,
+      now,
+      line: new Line({
+        sockets: ctx,
+        records,
+        now,
+        stillHolds: (credential) => stillHolds(credential, ledgerOf(env), env.HOLDFAST_ADMIN_TOKEN),
+      }),
+      wake(agent, runs) {
+        agentOf(env, agent)
+          .wake(runs)
+          .catch(() => {});
+      },
+    };
+  }
+
+  // From the runner
+
+  issueTicket(holder: Holder, offer: Offer) {
+    return issueTicket(this.#station, holder, offer);
+  }
+
+  override fetch(request: Request): Response {
+    return connect(this.#station, request);
+  }
+
+  override webSocketMessage(socket: WebSocket, data: string | ArrayBuffer): void {
+    this.#station.line.receive(socket, data);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#station.line.closed(socket);
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#station.line.closed(socket);
+  }
+
+  // From agents
+
+  standing(agent: string) {
+    return standingOf(this.#station, agent);
+  }
+
+  prepare(asker: Asker) {
+    return prepareCall(this.#station, asker);
+  }
+
+  place(call: RunnerCall, revision: string) {
+    return placeCall(this.#station, call, revision);
+  }
+
+  cancel(id: string): void {
+    this.#station.line.cancel(id);
+  }
+
+  // From the API
+
+  describe() {
+    return describeRunner(this.#station);
+  }
+
+  forget() {
+    return forgetRunner(this.#station);
+  }
+
+  // As the register
+
+  names(): string[] {
+    return this.#station.records.members("names");
+  }
+
+  enrol(name: string): void {
+    enrol(this.#station.records, name);
+  }
+
+  strike(name: string): void {
+    this.#station.records.remove("names", name);
+  }
 }

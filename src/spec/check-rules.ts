@@ -62,7 +62,7 @@ function matching(glob: string, tools: Inputs): JsonObject[] {
   return [...tools].filter(([name]) => matchesGlob(glob, name)).map(([, schema]) => schema);
 }
 
-function problemOf({ when }: Rule, schema: JsonObject): { path: string; message: string } | undefined {
+export function problemOf({ when }: Rule, schema: JsonObject): { path: string; message: string } | undefined {
   for (const [path, condition] of Object.entries(when)) {
     const steps = path.split(".");
     const schemas = schemasAt(schema, steps);

@@ -1,3 +1,19 @@
 import { z } from "zod";
+import { Risk } from "../../contract/agents.ts";
+import { RunnerName, RunnerToolName } from "../../contract/runners.ts";
 
-export const Runners = z.record(z.string(), z.strictObject({})).default({});
+const MAX_RUNNERS = 16;
+const MAX_WAIT_S = 7 * 86_400;
+
+const RunnerEntry = z.strictObject({
+  /** How long a call waits for a runner that is away. */
+  wait_s: z.number().min(0).max(MAX_WAIT_S).default(600),
+  /** By the name that the runner gives a tool. One that is not here is `high_risk`. */
+  risks: z.record(RunnerToolName, Risk).default({}),
+});
+export type RunnerSpec = z.infer<typeof RunnerEntry>;
+
+export const Runners = z
+  .record(RunnerName, RunnerEntry)
+  .refine((runners) => Object.keys(runners).length <= MAX_RUNNERS, `an agent has at most ${MAX_RUNNERS}; remove some`)
+  .default({});

@@ -1,0 +1,35 @@
+import type { Command, InputArgument } from "./schema.ts";
+
+type Input = Record<string, unknown>;
+
+/** The input fits its schema, but cannot be given to the program. */
+export class UnfitInput extends Error {
+  override name = "UnfitInput";
+}
+
+const valueIn = (input: Input, name: string): unknown => (Object.hasOwn(input, name) ? input[name] : undefined);
+const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+
+export function argvOf({ command }: Pick<Command, "command">, input: Input): string[] {
+  return command.flatMap((argument) => (typeof argument === "string" ? argument : expand(argument, input)));
+}
+
+/** A missing input gives no argument, and a list gives one for each item. */
+function expand({ input: name, option, allow_dash }: InputArgument, input: Input): string[] {
+  const value = valueIn(input, name) ?? [];
+  if (option !== undefined && !option.endsWith("=") && typeof value === "boolean") return value ? [option] : [];
+
+  return (Array.isArray(value) ? value : [value]).map(asText).flatMap((text) => {
+    if (text.includes("\0")) throw new UnfitInput(`${name}: an argument cannot hold a NUL character.`);
+    if (option?.endsWith("=")) return option + text;
+    if (text.startsWith("-") && !allow_dash) {
+      throw new UnfitInput(`${name}: a value cannot start with "-", as the program would take it for an option.`);
+    }
+    return option === undefined ? text : [option, text];
+  });
+}
+
+export function stdinOf({ stdin }: Pick<Command, "stdin">, input: Input): string {
+  if (stdin === undefined) return "";
+  return asText(stdin === "json" ? input : (valueIn(input, stdin.input) ?? ""));
+}

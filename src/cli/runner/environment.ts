@@ -1,0 +1,12 @@
+import type { Command } from "./schema.ts";
+
+/** What programs need to find their files and speak the user's language. None of it is a credential. */
+const INHERITED = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ", "TMPDIR"];
+
+export function environmentOf({ env, pass_env }: Pick<Command, "env" | "pass_env">): Record<string, string> {
+  const passed = [...INHERITED, ...pass_env].flatMap((name) => {
+    const value = process.env[name];
+    return value === undefined ? [] : [[name, value] as const];
+  });
+  return { ...Object.fromEntries(passed), ...env };
+}

@@ -1,0 +1,110 @@
+import { type CallToolResult, Client, ProtocolError } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import manifest from "../../../package.json" with { type: "json" };
+import type { LocalCall, LocalTool } from "../../client/runner.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { MIB } from "../../contract/limits.ts";
+import { type CallResult, RUNNER_LIMITS } from "../../contract/runners.ts";
+import { quote, suggest } from "../../spec/report.ts";
+import { note } from "../terminal.ts";
+import { environmentOf } from "./environment.ts";
+import { fingerprintOf } from "./fingerprint.ts";
+import type { McpServer } from "./schema.ts";
+
+const START_TIMEOUT_MS = 60_000;
+/** An older server may never answer the question of which version it speaks. */
+const PROBE_TIMEOUT_MS = 5000;
+const MAX_MESSAGE_BYTES = 32 * MIB;
+
+/** A stdio MCP server. One that has died is started again for the next call. */
+export class StdioServer {
+  readonly #name: string;
+  readonly #entry: McpServer;
+  #client: Promise<Client> | undefined;
+
+  constructor(name: string, entry: McpServer) {
+    this.#name = name;
+    this.#entry = entry;
+  }
+
+  /** Named SERVER_TOOL. */
+  async tools(): Promise<LocalTool[]> {
+    const { tools } = await (await this.#started()).listTools();
+    const names = tools.map(({ name }) => name);
+    const wanted = this.#entry.tools ?? names;
+    const missing = wanted.find((name) => !names.includes(name));
+    if (missing !== undefined) throw new Error(`it has no tool ${quote(missing)}; ${suggest(missing, names)}`);
+
+    return tools
+      .filter(({ name }) => wanted.includes(name))
+      .map(({ name, description = "", inputSchema }) => ({
+        name: `${this.#name}_${name.replace(/[^\w.-]/g, "_")}`,
+        description: description.slice(0, RUNNER_LIMITS.descriptionChars).toWellFormed(),
+        input_schema: inputSchema,
+        tier: this.#entry.tier,
+        fingerprint: fingerprintOf(this.#entry),
+        run: (call) => this.#call(name, call),
+      }));
+  }
+
+  async close(): Promise<void> {
+    await (await this.#client?.catch(() => undefined))?.close();
+  }
+
+  async #call(name: string, { input, signal }: LocalCall): Promise<CallResult> {
+    let client: Client;
+    try {
+      client = await this.#started();
+    } catch (error) {
+      return { status: "error", output: `The MCP server did not start: ${messageOf(error)}` };
+    }
+    try {
+      const timeout = this.#entry.timeout_s * 1000;
+      const result = await client.callTool({ name, arguments: input }, { signal, timeout });
+      return { status: result.isError ? "error" : "ok", output: textOf(result) };
+    } catch (error) {
+      if (error instanceof ProtocolError) return { status: "error", output: error.message };
+      return { status: "unknown", output: `The MCP server gave no answer: ${messageOf(error)}.` };
+    }
+  }
+
+  #started(): Promise<Client> {
+    this.#client ??= this.#start().catch((error: unknown) => {
+      this.#client = undefined;
+      throw error;
+    });
+    return this.#client;
+  }
+
+  async #start(): Promise<Client> {
+    const [command = "", ...args] = this.#entry.command;
+    const transport = new StdioClientTransport({
+      command,
+      args,
+      cwd: this.#entry.cwd,
+      env: environmentOf(this.#entry),
+      stderr: "pipe",
+      maxBufferSize: MAX_MESSAGE_BYTES,
+    });
+    transport.stderr?.on("data", (chunk: Buffer) => note(`${this.#name}: ${chunk.toString().trimEnd()}`));
+    const client = new Client(
+      { name: "holdfast-runner", version: manifest.version },
+      { versionNegotiation: { mode: "auto", probe: { timeoutMs: PROBE_TIMEOUT_MS } } },
+    );
+    await client.connect(transport, { timeout: START_TIMEOUT_MS });
+    client.onclose = () => {
+      this.#client = undefined;
+    };
+    return client;
+  }
+}
+
+function textOf({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "resource_link") return `[A link to ${part.uri}]`;
+    if (part.type === "resource" && "text" in part.resource) return part.resource.text;
+    return `[A result of the type ${part.type} is left out, as it is not text.]`;
+  });
+  return parts.length > 0 ? parts.join("\n") : JSON.stringify(structuredContent ?? {});
+}

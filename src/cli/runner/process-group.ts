@@ -1,0 +1,80 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { KIB } from "../../contract/limits.ts";
+import { capture } from "./capture.ts";
+
+/** Between SIGTERM and SIGKILL. */
+const GRACE_MS = 2000;
+const MAX_STDERR_BYTES = 256 * KIB;
+
+/** Reads a pipe that only the runner holds, so it ends the group even if the runner is killed outright. */
+const WATCHER = 'read _; kill -s KILL -- "-$0"';
+
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  stdin: string;
+  maxOutputBytes: number;
+  /** Ends the group. */
+  signal: AbortSignal;
+}
+
+export interface Exit {
+  /** Null if a signal ended it. */
+  code: number | null;
+  /** Whether it was still running when the launch's signal was aborted. */
+  stopped: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs a program in a process group of its own, of which nothing outlives it. Rejects only if it did not start. */
+export async function runProcessGroup({ argv, cwd, env, stdin, maxOutputBytes, signal }: Launch): Promise<Exit> {
+  signal.throwIfAborted();
+  const [program = "", ...args] = argv;
+  const child = spawn(program, args, { cwd, env, detached: true });
+  const { pid } = child;
+  if (pid === undefined) throw (await once(child, "error"))[0];
+
+  const watcher = spawn("/bin/sh", ["-c", WATCHER, String(pid)], {
+    env: {},
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  }).on("error", () => {});
+  const stdout = capture(child.stdout, maxOutputBytes);
+  const stderr = capture(child.stderr, Math.min(maxOutputBytes, MAX_STDERR_BYTES));
+  // It may well exit without reading.
+  child.stdin.on("error", () => {}).end(stdin);
+
+  let stopped = false;
+  let lastResort: NodeJS.Timeout | undefined;
+  const stop = () => {
+    if (lastResort) return;
+    stopped = child.exitCode === null && child.signalCode === null;
+    signalGroup(pid, "SIGTERM");
+    lastResort = setTimeout(() => {
+      signalGroup(pid, "SIGKILL");
+      // A process that has left the group could hold these open for ever.
+      child.stdout.destroy();
+      child.stderr.destroy();
+    }, GRACE_MS);
+  };
+  signal.addEventListener("abort", stop);
+  child.on("exit", stop);
+
+  await once(child, "close");
+  signal.removeEventListener("abort", stop);
+  clearTimeout(lastResort);
+  signalGroup(pid, "SIGKILL");
+  watcher.kill("SIGKILL");
+  return { code: child.exitCode, stopped, stdout: stdout(), stderr: stderr() };
+}
+
+function signalGroup(leader: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-leader, signal);
+  } catch {
+    // Nothing is left of it.
+  }
+}

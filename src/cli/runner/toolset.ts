@@ -1,0 +1,55 @@
+import { Validator } from "@cfworker/json-schema";
+import pLimit from "p-limit";
+import type { LocalTool } from "../../client/runner.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { quote } from "../../spec/report.ts";
+import { CommandError } from "../command-error.ts";
+import { commandTool } from "./command-tool.ts";
+import { StdioServer } from "./mcp-server.ts";
+import { type LoadedFile, mistakeAt } from "./read-file.ts";
+
+const PROBLEMS_SHOWN = 5;
+
+export interface Toolset {
+  tools: LocalTool[];
+  close(): Promise<void>;
+}
+
+/** Starts the file's MCP servers, and gives every tool that the file lists. */
+export async function openToolset(file: LoadedFile): Promise<Toolset> {
+  const limit = pLimit(file.max_concurrent_calls);
+  const tools: LocalTool[] = [];
+  const add = (tool: LocalTool) => {
+    if (tools.some(({ name }) => name === tool.name)) throw new Error(`two tools are ${quote(tool.name)}; rename one`);
+    const run = checkingInput(tool);
+    tools.push({ ...tool, run: (call) => limit(run, call) });
+  };
+  for (const [name, entry] of Object.entries(file.commands)) add(commandTool(name, entry));
+
+  const servers: StdioServer[] = [];
+  const close = async () => void (await Promise.all(servers.map((server) => server.close())));
+  for (const [name, entry] of Object.entries(file.mcp_servers)) {
+    const server = new StdioServer(name, entry);
+    servers.push(server);
+    try {
+      for (const tool of await server.tools()) add(tool);
+    } catch (error) {
+      await close();
+      const message = `Mend or remove the MCP server ${quote(name)}, which cannot be used: ${messageOf(error)}`;
+      throw new CommandError(mistakeAt(file.at("mcp_servers", name), message));
+    }
+  }
+  return { tools, close };
+}
+
+/** Holdfast has checked the input too, but this machine does not rest its safety on that. */
+function checkingInput({ input_schema, run }: LocalTool): LocalTool["run"] {
+  // The validator writes on the schema that it is given.
+  const validator = new Validator(structuredClone(input_schema), "2020-12", false);
+  return async (call) => {
+    const { valid, errors } = validator.validate(call.input);
+    if (valid) return run(call);
+    const problems = errors.slice(0, PROBLEMS_SHOWN).map(({ error }) => error);
+    return { status: "invalid", output: `The runner refused the input. ${problems.join(" ")}` };
+  };
+}

@@ -1,0 +1,80 @@
+import { ApiError } from "./api-error.ts";
+import type { Client } from "./client.ts";
+import { type LocalTool, serveConnection } from "./runner-connection.ts";
+import { targetOf } from "./target.ts";
+
+export type { LocalCall, LocalTool } from "./runner-connection.ts";
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 15_000;
+/** A request for a ticket may meet a network that swallows it. */
+const TICKET_TIMEOUT_MS = 30_000;
+
+export type RunnerEvent = { type: "connected" } | { type: "away"; reason: string };
+
+export interface RunnerOptions {
+  client: Client;
+  /** The client's. */
+  url: string;
+  name: string;
+  tools: LocalTool[];
+  heartbeatS?: number;
+  /** Aborts the calls in progress, and disconnects. */
+  signal: AbortSignal;
+  onEvent?(event: RunnerEvent): void;
+}
+
+/**
+ * Offers tools as a runner until the signal is aborted, and connects again whenever it has to. Throws an `ApiError`
+ * only for a refusal that trying again cannot mend, such as a revoked token.
+ */
+export async function serveTools(options: RunnerOptions): Promise<void> {
+  const { signal, onEvent } = options;
+  let retryMs = FIRST_RETRY_MS;
+  while (!signal.aborted) {
+    const startedAt = Date.now();
+    const reason = await connectOnce(options);
+    if (signal.aborted) return;
+    onEvent?.({ type: "away", reason });
+    if (Date.now() - startedAt > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+    // The jitter spreads out the runners that one deploy has cut off.
+    await pause(retryMs * (0.5 + Math.random() / 2), signal);
+    retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+  }
+}
+
+/** Gives the reason why the connection ended, or never began. */
+async function connectOnce({ client, url, name, tools, heartbeatS, signal, onEvent }: RunnerOptions): Promise<string> {
+  const params = { runner: name };
+  const timeout = AbortSignal.timeout(TICKET_TIMEOUT_MS);
+  try {
+    const ticket = await client.request("POST /v1/runners/{runner}/tickets", {
+      params,
+      body: { tools: tools.map(({ run: _, ...offered }) => offered), heartbeat_s: heartbeatS },
+      signal: AbortSignal.any([signal, timeout]),
+    });
+    const { path } = targetOf("GET /v1/runners/{runner}/connection", { params });
+    const address = url.replace(/^http/i, "ws").replace(/\/+$/, "") + path;
+    return await serveConnection({ address, ticket, tools, signal, onOpen: () => onEvent?.({ type: "connected" }) });
+  } catch (error) {
+    if (error instanceof ApiError && mayPass(error)) return error.message;
+    if (signal.aborted || error === timeout.reason) return `No answer from ${url}.`;
+    throw error;
+  }
+}
+
+/** A conflict passes too: the connection that holds the name may be this runner's own last one, not yet found dead. */
+const mayPass = ({ code, status }: ApiError): boolean =>
+  code === "unreachable" || code === "conflict" || status === 408 || status === 429 || status >= 500;
+
+function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(finish, ms);
+    signal.addEventListener("abort", finish);
+    function finish() {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", finish);
+      resolve();
+    }
+  });
+}
