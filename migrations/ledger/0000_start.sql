@@ -1,11 +1,18 @@
 CREATE TABLE `alerts` (
 	`id` text PRIMARY KEY NOT NULL,
+	`revision` integer NOT NULL,
 	`type` text NOT NULL,
 	`agent` text,
 	`run_id` text,
 	`message` text NOT NULL,
 	`data` text NOT NULL,
-	`created_at` integer NOT NULL
+	`count` integer NOT NULL,
+	`deliveries` text NOT NULL,
+	`created_at` integer NOT NULL,
+	`last_at` integer NOT NULL,
+	`acknowledged_by` text,
+	`acknowledged_at` integer,
+	`snoozed_until` integer
 );
 --> statement-breakpoint
 CREATE INDEX `alerts_by_time` ON `alerts` (`created_at`,`id`);--> statement-breakpoint

@@ -1,7 +1,57 @@
-import { listAlerts } from "../ledger/lists.ts";
-import { ledgerOf } from "../objects/env.ts";
-import { type App, route } from "./route.ts";
+import { acknowledge, findAlert, listAlerts, type Reader, snooze } from "../alerts/list.ts";
+import { testMessage } from "../alerts/message.ts";
+import { targetsOf } from "../alerts/targets.ts";
+import { tryTargets } from "../alerts/trial.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import type { Route } from "../contract/routes.ts";
+import { auditEntry } from "../ledger/entries.ts";
+import { writeEntries } from "../ledger/write.ts";
+import { agentOf, fleetOf, ledgerOf, notifierOf } from "../objects/env.ts";
+import { outsideOf } from "../objects/notifier.ts";
+import { actorOf, authorizeFor } from "./auth.ts";
+import { type App, type Call, route } from "./route.ts";
+
+const readerOf = ({ env, caller }: Pick<Call<Route>, "env" | "caller">): Reader => ({
+  ledger: ledgerOf(env),
+  agents: caller.agents,
+  actor: actorOf(caller),
+  now: Date.now(),
+});
 
 export function alertRoutes(app: App): void {
-  route(app, "GET /v1/alerts", ({ env, query, caller }) => listAlerts(ledgerOf(env), query, caller.agents));
+  route(app, "GET /v1/alerts", (call) => listAlerts(readerOf(call), call.query));
+
+  route(app, "POST /v1/alerts/{id}/acknowledge", async (call) => {
+    const reader = readerOf(call);
+    return acknowledge(reader, await findAlert(reader, call.params.id));
+  });
+
+  route(app, "POST /v1/alerts/{id}/snooze", async (call) => {
+    const reader = readerOf(call);
+    const alert = await findAlert(reader, call.params.id);
+    const until = reader.now + call.body.duration_s * 1000;
+    await notifierOf(call.env).snooze(alert.id, until);
+    return snooze(reader, alert, until);
+  });
+
+  route(app, "POST /v1/alerts/test", async (call) => {
+    const { env, caller } = call;
+    const { ledger, actor, now } = readerOf(call);
+    const agent = call.body.agent ?? null;
+    if (agent !== null) authorizeFor(caller, agent);
+    else if (caller.agents)
+      throw new HoldfastError("forbidden", "This token is confined to some agents. Name one as `agent`.");
+
+    const { settings } = await fleetOf(env).currentSettings();
+    const lists = {
+      agent: agent === null ? [] : await agentOf(env, agent).alerts.destinations(),
+      fleet: caller.agents ? [] : settings.alerts,
+    };
+    await writeEntries(ledger, [auditEntry({ actor, action: "alert.tested", agent, details: {} }, now)]);
+    return tryTargets(
+      targetsOf(lists, () => true),
+      testMessage(agent, now, settings.public_url),
+      outsideOf(env),
+    );
+  });
 }

@@ -10,10 +10,28 @@ export const AlertType = z.enum([
   "run.escalated",
   "approval.requested",
   "schedule.missed",
+  "delivery.failed",
   "outbox.parked",
   "agent.unresponsive",
 ]);
 export type AlertType = z.infer<typeof AlertType>;
+
+export const MessageFormat = z.enum(["standard", "slack", "telegram", "text"]);
+export type MessageFormat = z.infer<typeof MessageFormat>;
+
+/** How the latest message about an alert has fared at one destination. */
+export const AlertDelivery = z
+  .object({
+    source: z.enum(["agent", "fleet"]).describe("Whose `alerts` has the destination"),
+    destination: z.string().describe("Its host, or the secret that holds its URL; never the whole URL"),
+    format: MessageFormat,
+    status: z.enum(["pending", "retrying", "delivered", "failed"]),
+    attempts: z.int(),
+    answer: z.string().nullable().describe("What it last answered, or why it could not be asked"),
+    next_attempt_at: Time.nullable(),
+  })
+  .meta({ id: "AlertDelivery" });
+export type AlertDelivery = z.infer<typeof AlertDelivery>;
 
 export const Alert = z
   .object({
@@ -23,17 +41,59 @@ export const Alert = z
     run_id: z.string().nullable(),
     message: z.string(),
     data: z.record(z.string(), z.unknown()),
+    count: z.int().describe("How often the problem has happened; the other fields tell of the first time"),
+    deliveries: z.array(AlertDelivery),
+    needs_attention: z.boolean().describe("Not snoozed, and not acknowledged since it last happened"),
+    acknowledged_by: z.string().nullable(),
+    acknowledged_at: Time.nullable(),
+    snoozed_until: Time.nullable(),
     created_at: Time,
+    last_at: Time,
   })
   .meta({ id: "Alert" });
 export type Alert = z.infer<typeof Alert>;
 
 /** An alert as it is raised. Its id names the occasion, so raising it twice gives one alert. */
-export type NewAlert = Omit<Alert, "created_at">;
+export type NewAlert = Pick<Alert, "id" | "type" | "agent" | "run_id" | "message" | "data">;
 
-export const AlertFilter = PageQuery.extend({ agent: AgentName.optional(), type: AlertType.optional() });
+export const AlertFilter = PageQuery.extend({
+  agent: AgentName.optional(),
+  type: AlertType.optional(),
+  needs_attention: z.enum(["true", "false"]).optional(),
+});
 export type AlertFilter = z.infer<typeof AlertFilter>;
+
+const MAX_SNOOZE_S = 30 * 86_400;
+
+export const AlertTest = z.object({
+  items: z.array(
+    AlertDelivery.pick({ source: true, destination: true, format: true }).extend({
+      ok: z.boolean(),
+      answer: z.string(),
+    }),
+  ),
+});
+export type AlertTest = z.infer<typeof AlertTest>;
 
 export const alertEndpoints = {
   "GET /v1/alerts": { summary: "List alerts", scopes: ["read"], query: AlertFilter, reply: pageOf(Alert) },
+  "POST /v1/alerts/test": {
+    summary: "Send a test message to the fleet's destinations and an agent's, and report what each answered",
+    scopes: ["write"],
+    body: z.strictObject({ agent: AgentName.optional() }),
+    reply: AlertTest,
+  },
+  "POST /v1/alerts/{id}/acknowledge": {
+    summary: "Mark an alert as seen, until its problem happens again",
+    scopes: ["write", "approve"],
+    reply: Alert,
+  },
+  "POST /v1/alerts/{id}/snooze": {
+    summary: "Silence an alert and the repeats of its problem for a time",
+    scopes: ["write", "approve"],
+    body: z.strictObject({
+      duration_s: z.int().min(0).max(MAX_SNOOZE_S, "a snooze lasts at most 30 days").describe("Zero ends a snooze"),
+    }),
+    reply: Alert,
+  },
 } as const satisfies Endpoints;

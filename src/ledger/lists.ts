@@ -3,13 +3,12 @@ import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
 import { toDollars } from "../budget/money.ts";
 import type { AuditEntry } from "../contract/access.ts";
-import type { Alert, AlertFilter } from "../contract/alerts.ts";
 import type { Approval, ApprovalFilter } from "../contract/approvals.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { RunFilter, RunSummary } from "../contract/runs.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import type { RunRow } from "./entries.ts";
-import { alerts, approvals, audit, runs } from "./schema.ts";
+import { approvals, audit, runs } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
 /** The agents that a caller may see; null for all. */
@@ -89,24 +88,6 @@ export async function listApprovals(ledger: Ledger, filter: ApprovalFilter, agen
       .orderBy(...order)
       .limit(limit),
     ({ approval }) => approval,
-  );
-}
-
-export async function listAlerts(ledger: Ledger, filter: AlertFilter, agents: Visible): Promise<Page<Alert>> {
-  const { where, order, limit, page } = newestFirst(alerts, filter);
-  const matching = where(
-    isVisible(alerts.agent, agents),
-    equals(alerts.agent, filter.agent),
-    equals(alerts.type, filter.type),
-  );
-  return page(
-    await ledger
-      .select()
-      .from(alerts)
-      .where(matching)
-      .orderBy(...order)
-      .limit(limit),
-    withIsoTime,
   );
 }
 

@@ -1,6 +1,6 @@
 import { isNotNull } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { AlertType } from "../contract/alerts.ts";
+import type { AlertDelivery, AlertType } from "../contract/alerts.ts";
 import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { ErrorObject, Scope } from "../contract/fields.ts";
 import type { RunStatus } from "../contract/runs.ts";
@@ -71,12 +71,20 @@ export const alerts = sqliteTable(
   "alerts",
   {
     id: text().primaryKey(),
+    revision: integer().notNull(),
     type: text().$type<AlertType>().notNull(),
     agent: text(),
     run_id: text(),
     message: text().notNull(),
     data: text({ mode: "json" }).$type<Record<string, unknown>>().notNull(),
+    count: integer().notNull(),
+    deliveries: text({ mode: "json" }).$type<AlertDelivery[]>().notNull(),
     created_at: integer().notNull(),
+    last_at: integer().notNull(),
+    // What people have done about it. The API writes these, and a new revision leaves them alone.
+    acknowledged_by: text(),
+    acknowledged_at: integer(),
+    snoozed_until: integer(),
   },
   (table) => [
     index("alerts_by_time").on(table.created_at, table.id),

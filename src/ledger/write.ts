@@ -16,10 +16,11 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
     ...upsert(ledger, runs, latestRuns),
     ...upsert(ledger, approvals, all("approval")),
     ...insert(ledger, calls, all("call")),
-    ...insert(ledger, alerts, all("alert")),
+    ...upsert(ledger, alerts, all("alert"), ["revision", "count", "deliveries", "last_at"]),
     ...insert(ledger, audit, all("audit")),
     ...all("erase").flatMap(({ agent, until }) => [
       ledger.delete(approvals).where(and(eq(approvals.agent, agent), lte(approvals.created_at, until))),
+      ledger.delete(alerts).where(and(eq(alerts.agent, agent), lte(alerts.created_at, until))),
       ledger
         .update(runs)
         .set({ input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER })
@@ -37,9 +38,14 @@ function insert(ledger: Ledger, table: SQLiteTable, rows: object[]) {
   return rows.length === 0 ? [] : [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoNothing()];
 }
 
-function upsert(ledger: Ledger, table: typeof runs | typeof approvals, rows: object[]) {
+/** A higher revision replaces the columns in `names`. */
+function upsert(
+  ledger: Ledger,
+  table: typeof runs | typeof approvals | typeof alerts,
+  rows: object[],
+  names = Object.keys(getTableColumns(table)),
+) {
   if (rows.length === 0) return [];
-  const names = Object.keys(getTableColumns(table));
   const set = Object.fromEntries(names.map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
   const setWhere = sql`excluded.revision > ${table.revision}`;
   return [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoUpdate({ target: table.id, set, setWhere })];

@@ -1,7 +1,80 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Env } from "./env.ts";
+import migrations from "../../migrations/notifier/migrations.js";
+import { Dispatcher } from "../alerts/dispatcher.ts";
+import type { Notice } from "../alerts/notices.ts";
+import { post } from "../alerts/post.ts";
+import type { Outside } from "../alerts/send.ts";
+import { Alarm } from "../storage/alarm.ts";
+import { type Env, fleetOf, secretsOf } from "./env.ts";
+import { openStorage } from "./storage.ts";
 
+const COUNT_RETRY_MS = 2000;
+
+export const outsideOf = (env: Env): Outside => ({
+  fetch: (input, init) => fetch(input, init),
+  secrets: secretsOf(env),
+  now: Date.now,
+});
+
+/** The one object that tells people things: it has the messages still owed, and the count of each problem. */
 export class Notifier extends DurableObject<Env> {
-  /** From the Cron Trigger, in case an alarm has been lost. */
-  sweep(): void {}
+  readonly #alarm = new Alarm(this.ctx.storage);
+  readonly #storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setOutboxAlarm() });
+  readonly #dispatcher = new Dispatcher({
+    db: this.#storage.db,
+    now: Date.now,
+    enqueue: (job) => this.env.JOBS.send(job),
+    post: (letter) => post(letter, outsideOf(this.env)),
+    publish: (entry) => this.#storage.ledger.add(entry),
+    raise: (alert) => this.#storage.raise(alert),
+  });
+
+  override async alarm(): Promise<void> {
+    this.#alarm.unset();
+    this.#storage.outbox.drainDue();
+    this.#tend();
+    if (this.#dispatcher.incidents.dueAt > Date.now()) return;
+    this.#dispatcher.tellCounts(await this.#settings());
+    this.#tend();
+  }
+
+  /** From the Cron Trigger, in case the alarm has been lost. */
+  sweep(): void {
+    this.#dispatcher.tidy();
+    this.#alarm.unset();
+    this.#tend();
+  }
+
+  /** From the other objects' outboxes. */
+  async receive(notices: Notice[]): Promise<void> {
+    this.#dispatcher.receive(notices, await this.#settings());
+    this.#tend();
+    // The notices have waited for company once already.
+    void this.#storage.ledger.flush();
+  }
+
+  /** From the Queue. Returns at once, however long the receiver takes. */
+  deliver(lane: string): void {
+    this.ctx.waitUntil(this.#dispatcher.deliveries.attempt(lane).finally(() => this.#tend()));
+  }
+
+  snooze(id: string, until: number): void {
+    this.#dispatcher.incidents.snooze(id, until);
+    this.#tend();
+  }
+
+  async #settings() {
+    return (await fleetOf(this.env).currentSettings()).settings;
+  }
+
+  #tend(): void {
+    const { deliveries, incidents } = this.#dispatcher;
+    // A count that is due waits for the settings. If they cannot be had, the alarm must not spin.
+    this.#alarm.ringBy(Math.min(deliveries.queueDue(), Math.max(incidents.dueAt, Date.now() + COUNT_RETRY_MS)));
+    this.#setOutboxAlarm();
+  }
+
+  #setOutboxAlarm(): void {
+    this.#alarm.ringBy(this.#storage.outbox.dueAt);
+  }
 }

@@ -1,15 +1,16 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
 import { migrate } from "drizzle-orm/durable-sqlite/migrator";
+import { type Notice, parkedAlert } from "../alerts/notices.ts";
 import type { NewAlert } from "../contract/alerts.ts";
-import { alertEntry, type LedgerEntry, parkedEntry } from "../ledger/entries.ts";
+import type { LedgerEntry } from "../ledger/entries.ts";
 import { Outbox } from "../ledger/outbox.ts";
 import { writeEntries } from "../ledger/write.ts";
 import type { AgentMessage } from "../runs/messages.ts";
-import { agentOf, type Env, ledgerOf } from "./env.ts";
+import { agentOf, type Env, ledgerOf, notifierOf } from "./env.ts";
 
 interface Options {
   migrations: Parameters<typeof migrate>[1];
-  /** The agent whose object this is; null for `Fleet`. */
+  /** The agent whose object this is; null for `Fleet` and `Notifier`. */
   owner: string | null;
   onDue: () => void;
 }
@@ -25,10 +26,14 @@ export function openStorage(ctx: DurableObjectState, env: Env, { migrations, own
     db,
     now: Date.now,
     onDue,
-    onParked: (row) => ledger.add(parkedEntry(row, owner, Date.now())),
+    onParked: (row) => raise(parkedAlert(row, owner, Date.now())),
   });
   const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), entries));
   const agents = outbox.route<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
-  const raise = (alert: NewAlert) => ledger.add(alertEntry(alert, Date.now()));
+  const notices = noticeRoute(outbox, env);
+  const raise = (alert: NewAlert): void => notices.add({ kind: "alert", alert, at: Date.now() });
   return { db, outbox, ledger, agents, raise };
 }
+
+export const noticeRoute = (outbox: Outbox, env: Env) =>
+  outbox.route<Notice>("notifier", (notices) => notifierOf(env).receive(notices));

@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { messageOf } from "../contract/errors.ts";
-import { agentOf, type Env, fleetOf } from "./env.ts";
+import { agentOf, type Env, fleetOf, notifierOf } from "./env.ts";
 
 const AGENTS_AT_ONCE = 10;
 const ANSWER_WITHIN_MS = 20_000;
@@ -28,5 +28,7 @@ export async function sweep(env: Env): Promise<void> {
       patience.abort();
     }
   };
-  await pMap(await fleetOf(env).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
+  const wakeAgents = async () =>
+    pMap(await fleetOf(env).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
+  await wakeAgents().finally(() => notifierOf(env).sweep());
 }

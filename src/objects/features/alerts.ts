@@ -1,9 +1,40 @@
 import { RpcTarget } from "cloudflare:workers";
+import { noticeOfEnd } from "../../alerts/endings.ts";
 import type { Extension } from "../../runs/extension.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import { noticeRoute } from "../storage.ts";
 import type { Kit } from "./kit.ts";
 
-export class AlertsRpc extends RpcTarget {}
+export class AlertsRpc extends RpcTarget {
+  readonly #runtime: Runtime;
 
-export function wireAlerts(_kit: Kit): { extension: Extension; rpc: AlertsRpc } {
-  return { extension: {}, rpc: new AlertsRpc() };
+  constructor(runtime: Runtime) {
+    super();
+    this.#runtime = runtime;
+  }
+
+  destinations() {
+    return this.#runtime.vault.spec.alerts;
+  }
+}
+
+export function wireAlerts({ env, runtime, outbox }: Kit): { extension: Extension; rpc: AlertsRpc } {
+  const { agent, now } = runtime;
+  const notices = noticeRoute(outbox, env);
+  const extension: Extension = {
+    onConfigured({ alerts }) {
+      notices.add({ kind: "configured", agent, destinations: alerts });
+      // At once, so as to be there before anything that `Fleet` raises about this agent.
+      void notices.flush();
+    },
+    onEnded(run) {
+      const notice = noticeOfEnd(run, agent);
+      if (notice) notices.add(notice);
+    },
+    erase() {
+      notices.add({ kind: "erased", agent, at: now() });
+      void notices.flush();
+    },
+  };
+  return { extension, rpc: new AlertsRpc(runtime) };
 }
