@@ -1,12 +1,13 @@
-import { HoldfastError } from "../../contract/errors.ts";
+import type { Evaluated, Program } from "./quickjs.ts";
 
-export interface Program {
-  code: string;
-  /** JSON values that the code sees as global variables. */
-  globals?: Record<string, unknown>;
-}
-
-/** The value of the code's last expression, as JSON data. Throws `tool_failed` if it throws or passes a limit. */
-export async function evaluate(_program: Program): Promise<{ value: unknown; printed: string }> {
-  throw new HoldfastError("tool_failed", "The sandbox is not built yet.");
+/**
+ * Runs JavaScript that can reach nothing but its `globals`. Gives the value of its last expression, awaited, as JSON
+ * data. Throws `tool_failed` if it throws or passes a limit.
+ */
+export async function evaluate(program: Program): Promise<Evaluated> {
+  const [{ runProgram }, { default: wasm }] = await Promise.all([
+    import("./quickjs.ts"),
+    import("@jitl/quickjs-wasmfile-release-sync/wasm"),
+  ]);
+  return runProgram(program, wasm);
 }

@@ -1,0 +1,133 @@
+import variant from "@jitl/quickjs-wasmfile-release-sync";
+import {
+  type EmscriptenModuleLoaderOptions,
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSContext,
+  type QuickJSHandle,
+  type QuickJSWASMModule,
+} from "quickjs-emscripten-core";
+import { HoldfastError, messageOf } from "../../contract/errors.ts";
+import { KIB, MIB } from "../../contract/limits.ts";
+
+export interface Program {
+  code: string;
+  /** JSON values that the code sees as global variables. */
+  globals?: Record<string, unknown>;
+}
+
+export interface Evaluated {
+  value: unknown;
+  /** What the code gave to `console`. */
+  printed: string;
+}
+
+const WASM_PAGE_BYTES = 64 * KIB;
+/** The least that this build of QuickJS starts with. */
+const START_BYTES = 16 * MIB;
+/** A Worker has 128 MB in all. QuickJS's own memory limit does not hold, but a Wasm memory's maximum does. */
+const MEMORY_BYTES = 48 * MIB;
+const STACK_BYTES = 128 * KIB;
+/** QuickJS ticks once in 10,000 calls and turns of a loop. They are counted as Cloudflare's clock stands still while code runs. */
+const MAX_TICKS = 5000;
+const MAX_TIME_MS = 5000;
+const MAX_PRINTED_CHARS = MIB;
+const MAX_GLOBALS_BYTES = 10 * MIB;
+
+/** QuickJS's flag for a script with top-level `await`, which then gives a promise of `{value}`. */
+const ASYNC_SCRIPT = 1 << 7;
+
+/** Runs inside the sandbox, so that a getter or a `toJSON` is under the limits too. Only text crosses the border. */
+const PRELUDE = `(print, globals) => {
+  const { parse, stringify } = JSON;
+  const plain = (_, v) =>
+    typeof v === "bigint" || v instanceof Error ? String(v)
+    : v instanceof Map ? Object.fromEntries(v)
+    : v instanceof Set || ArrayBuffer.isView(v) ? Array.from(v)
+    : v;
+  const show = (v) => (typeof v === "object" && !(v instanceof Error) ? stringify(v, plain) : String(v));
+  const log = (...values) => print(stringify(values.map(show).join(" ")));
+  Object.assign(globalThis, parse(globals), { console: { log, info: log, warn: log, error: log, debug: log } });
+  return async (script) => {
+    try {
+      const value = await (await script).value;
+      return stringify({ value: typeof value === "number" && !isFinite(value) ? String(value) : value }, plain);
+    } catch (error) {
+      throw error === null ? "out of memory" : show(error) + "\\n" + (error?.stack ?? "").slice(0, 500);
+    }
+  };
+}`;
+
+/** Each program has a Wasm instance of its own, which is dropped whole: nothing leaks, and no handle needs freeing. */
+export async function runProgram({ code, globals = {} }: Program, wasmModule: WebAssembly.Module): Promise<Evaluated> {
+  const given = JSON.stringify(globals);
+  if (Buffer.byteLength(given) > MAX_GLOBALS_BYTES)
+    throw new HoldfastError("tool_failed", `The code's data is larger than ${MAX_GLOBALS_BYTES / MIB} MiB.`);
+
+  let ticks = 0;
+  let deadline = Infinity;
+  const engine = await startEngine(wasmModule, () => {
+    if (ticks > MAX_TICKS || Date.now() > deadline) throw new Error("It ran past its time limit.");
+  });
+  const vm = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES, interruptHandler: () => void ticks++ }).newContext();
+  deadline = Date.now() + MAX_TIME_MS;
+
+  let printed = "";
+  const print = vm.newFunction("print", (line) => {
+    if (printed.length < MAX_PRINTED_CHARS) printed += `${JSON.parse(vm.getString(line))}\n`;
+  });
+  try {
+    const finish = vm
+      .callFunction(vm.evalCode(PRELUDE, "sandbox").unwrap(), vm.undefined, print, vm.newString(given))
+      .unwrap();
+    const result = vm.callFunction(finish, vm.undefined, start(vm, code)).unwrap();
+    vm.runtime.executePendingJobs().unwrap();
+
+    const state = vm.getPromiseState(result);
+    if (state.type === "pending") throw new Error("It waits for a promise that nothing will settle.");
+    if (state.type === "rejected") throw new Error(vm.getString(state.error).trim());
+    return { value: JSON.parse(vm.getString(state.value)).value, printed };
+  } catch (error) {
+    throw new HoldfastError(
+      "tool_failed",
+      `The code failed. ${messageOf(error)}${printed && `\nIt had printed:\n${printed}`}`,
+    );
+  }
+}
+
+/**
+ * `check` runs whenever the engine calls out, as it does at each tick. What it throws unwinds the engine itself.
+ * QuickJS's own interruption is not enough: an async function turns it into a rejection, and its caller loops on.
+ */
+function startEngine(wasmModule: WebAssembly.Module, check: () => void): Promise<QuickJSWASMModule> {
+  const checked = (imported: WebAssembly.ImportValue): WebAssembly.ImportValue => {
+    if (typeof imported !== "function") return imported;
+    return (...values: unknown[]) => {
+      check();
+      return imported(...values);
+    };
+  };
+  const wasmMemory = new WebAssembly.Memory({
+    initial: START_BYTES / WASM_PAGE_BYTES,
+    maximum: MEMORY_BYTES / WASM_PAGE_BYTES,
+  });
+  const emscriptenModule: EmscriptenModuleLoaderOptions = {
+    instantiateWasm(imports, onReady) {
+      for (const group of Object.values(imports))
+        for (const [name, imported] of Object.entries(group)) group[name] = checked(imported);
+      const instance = new WebAssembly.Instance(wasmModule, imports);
+      onReady(instance);
+      return instance.exports;
+    },
+  };
+  return newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, emscriptenModule }));
+}
+
+/** Models often end with `return`, as if the code were a function's body. It is then run as one. */
+function start(vm: QuickJSContext, code: string): QuickJSHandle {
+  const script = vm.evalCode(code, "code", ASYNC_SCRIPT);
+  if (!script.error) return script.value;
+  const { name, message, lineNumber } = vm.dump(script.error) ?? { name: "InternalError", message: "out of memory" };
+  if (message === "return not in a function") return start(vm, `(async () => {${code}\n})()`);
+  throw new Error(`${name}: ${message}${lineNumber ? `, in line ${lineNumber}` : ""}`);
+}
