@@ -1,7 +1,6 @@
 import type { AlertType, NewAlert } from "../contract/alerts.ts";
 import { isoTime } from "../storage/paging.ts";
 import type { Answer } from "./notices.ts";
-import type { Incident } from "./schema.ts";
 
 interface Envelope<Type, Data> {
   type: Type;
@@ -18,7 +17,11 @@ export type Message =
   | Envelope<"run.succeeded", Answer>
   | Envelope<"alert.test", { agent: string | null; message: string }>;
 
-export function alertMessage({ id, latest, count, createdAt, lastAt }: Incident, publicUrl: string | null): Message {
+export function alertMessage(
+  incident: { id: string; latest: NewAlert; count: number; createdAt: number; lastAt: number },
+  publicUrl: string | null,
+): Message {
+  const { id, latest, count, createdAt, lastAt } = incident;
   const { type, agent, run_id, message, data } = latest;
   const url = linkTo(publicUrl, pageOf(latest));
   return {
