@@ -13,7 +13,7 @@ test("a model is all that an agent needs", () => {
       max_concurrent_runs: 1,
       budget: { per_run_usd: 5, daily_usd: null, daily_action: "skip", monthly_action: "skip", warn_at: [0.5, 0.8] },
       permission_mode: "edit",
-      builtin_tools: ["read_file", "atomic_capture"],
+      builtin_tools: ["read_file", "atomic_capture", "write_file"],
       write_paths: ["memory/", "workspace/", "journal/", "wiki/", "output/"],
       max_delegation_depth: 1,
       persona: "",
@@ -54,7 +54,7 @@ describe("a slip never lifts a cap", () => {
     ["budget: {warn_at: [50, 80]}", /share of the cap/],
     ["budget: {ceiling_multiple: 0.5}", /ceiling_multiple/],
     ["__proto__: {budget: 1}", /:2: .*__proto__/],
-    ["schedules: {}", /:2: .*does not support `schedules`/],
+    ["schedule: {}", /:2: .*did you mean `schedules`/],
     ["max_concurrent_runs: 257", /256/],
     ["fallback_model: llama3", /names no provider/],
   ])("%j is refused", (text, error) => expect(errorsOf(withYaml(text))).toMatch(error));

@@ -21,7 +21,7 @@ const withPay = (text, more) => withYaml(`http_tools: ${JSON.stringify({ pay: to
 describe("which tools are offered", () => {
   const skill = { "skills/tea/SKILL.md": "---\nname: tea\ndescription: Brews tea\n---\nSteep." };
   test.each([
-    ["", skill, ["read_file", "load_skill", "atomic_capture"]],
+    ["", skill, ["read_file", "load_skill", "atomic_capture", "write_file"]],
     ["tools: [read_file]\ndelegates: [bo]", skill, ["read_file", "delegate"]],
     ["tools: [ask_helpers]", {}, ["ask_helpers"]],
     ["helper_model: gpt-4o-mini\ndisabled_tools: [read_*, write_file]", {}, ["atomic_capture", "ask_helpers"]],
@@ -33,7 +33,6 @@ describe("which tools are offered", () => {
 
   test.each([
     ["tools: [read_fil]", /did you mean `read_file`/],
-    ["tools: [web_fetch]", /does not support `web_fetch`/],
     ["tools: [pay]", /built-in tools only/],
     ["disabled_tools: [pya]", /matches no tool/],
     ["subagents: {pay: {instructions: Go.}}", /in `http_tools` too/],
@@ -69,7 +68,7 @@ describe("rules", () => {
 
   test.each([
     ["ask: [pey]", /:3: .*did you mean `pay`/],
-    ["ask: [write_file]", /matches no tool/],
+    ["ask: [run_code]", /matches no tool/],
     ["deny: [refund_*]", /matches no tool/],
     ["deny: pay", /must be a list/],
     ["deny: ['pay, read_file']", /one tool's name/],
