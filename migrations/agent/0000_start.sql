@@ -66,6 +66,11 @@ CREATE TABLE `deliveries` (
 	`body` text
 );
 --> statement-breakpoint
+CREATE TABLE `mail_sessions` (
+	`message` text PRIMARY KEY NOT NULL,
+	`session` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `commits` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,

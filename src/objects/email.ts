@@ -1,5 +1,20 @@
-import type { Env } from "./env.ts";
+import { isHoldfastError } from "../contract/errors.ts";
+import { AgentName } from "../contract/fields.ts";
+import { agentNameOf } from "../triggers/email/mail.ts";
+import { readBody, readHead } from "../triggers/email/read.ts";
+import { notHeard } from "../triggers/email/receive.ts";
+import { agentOf, type Env } from "./env.ts";
 
-export async function receiveEmail(message: ForwardableEmailMessage, _env: Env): Promise<void> {
-  message.setReject("No agent has this address.");
+/** Mail is decoded here, where it holds up no agent. A refusal is final; any other failure is thrown, for a retry. */
+export async function receiveEmail(message: ForwardableEmailMessage, env: Env): Promise<void> {
+  const { from, to } = message;
+  try {
+    const agent = agentNameOf(to);
+    if (!AgentName.safeParse(agent).success) throw notHeard();
+    const raw = Buffer.from(await new Response(message.raw).arrayBuffer());
+    await agentOf(env, agent).email.receive(await readHead(raw, { from, to }), () => readBody(raw));
+  } catch (error) {
+    if (!isHoldfastError(error)) throw error;
+    message.setReject((error.code === "not_found" ? notHeard() : error).message);
+  }
 }

@@ -125,6 +125,10 @@ function checkRequiredTools({ config: { keys, file }, report }: Context, offered
 function risksOf(context: Context, classified: Folder["risks"], tools: string[]): Record<string, Risk> {
   const { config, report } = context;
   const risks = [...classified].flatMap(([name, risk]) => {
+    if (name === "send_email" && risk.value !== "high_risk") {
+      report.error(risk.at, "`send_email` is always high_risk, since a mail cannot be called back; remove this");
+      return [];
+    }
     if (!tools.includes(name) && !mayBeRemote(name, config.keys)) {
       const meant = RESERVED_TOOLS.includes(name) ? undefined : closest(name, tools);
       if (meant) report.error(risk.at, `The agent has no tool ${quote(name)}; did you mean ${quote(meant)}?`);

@@ -6,6 +6,8 @@ export interface TemplateScope {
   /** With lower-case names. */
   headers?: Record<string, string>;
   session?: string | null;
+  /** The mail that started the run, with the ids of its thread. Only `send_email` reads it, and no payload can pose as it. */
+  mail?: { from: string; subject: string; ids: string[] };
 }
 
 const ROOTS = ["trigger", "headers", "session"];

@@ -75,7 +75,7 @@ async function storedHashes({ client, agent }: Target): Promise<Map<string, stri
   return hashes;
 }
 
-/** Which files were last written by a run, and the commit at which that was so. Reads back until it has seen `paths`. */
+/** Which files were last written by a run or a mail, and the commit at which that was so. Reads back to `paths`. */
 async function authorship(
   { client, agent }: Target,
   paths: string[],
@@ -90,7 +90,8 @@ async function authorship(
   try {
     for await (const version of client.items("GET /v1/agents/{agent}/versions", { params: { agent }, query })) {
       head ??= version.commit_id;
-      if (!seen.has(version.path) && version.run_id !== null) byAgent.add(version.path);
+      const isAgents = version.run_id !== null || version.author.startsWith("email:");
+      if (!seen.has(version.path) && isAgents) byAgent.add(version.path);
       seen.add(version.path);
       if (unseen.delete(version.path) && unseen.size === 0) break;
     }

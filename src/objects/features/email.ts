@@ -1,9 +1,40 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Extension } from "../../runs/extension.ts";
+import type { AgentSpec } from "../../spec/agent-spec.ts";
+import type { Tool } from "../../tools/tool.ts";
+import type { Body, Head } from "../../triggers/email/mail.ts";
+import { type Mailbox, receiveMail } from "../../triggers/email/receive.ts";
+import { sendEmail } from "../../triggers/email/send-email.ts";
+import { Threads } from "../../triggers/email/threads.ts";
+import { intakeOf } from "./intake.ts";
 import type { Kit } from "./kit.ts";
 
-export class EmailRpc extends RpcTarget {}
+export class EmailRpc extends RpcTarget {
+  readonly #mailbox: Mailbox;
 
-export function wireEmail(_kit: Kit): { extension: Extension; rpc: EmailRpc } {
-  return { extension: {}, rpc: new EmailRpc() };
+  constructor(mailbox: Mailbox) {
+    super();
+    this.#mailbox = mailbox;
+  }
+
+  receive(head: Head, readBody: () => Promise<Body>) {
+    return receiveMail(this.#mailbox, head, readBody);
+  }
+}
+
+export function wireEmail(kit: Kit): { extension: Extension; rpc: EmailRpc } {
+  const { env, runtime } = kit;
+  const threads = new Threads(runtime.db);
+  const toolBySpec = new WeakMap<AgentSpec, Tool>();
+  const extension: Extension = {
+    tools(spec) {
+      if (!spec.email || !spec.builtin_tools.includes("send_email")) return [];
+      const from = `${runtime.agent}@${spec.email.domain}`;
+      const tool = toolBySpec.get(spec) ?? sendEmail({ from, binding: env.EMAIL, threads });
+      toolBySpec.set(spec, tool);
+      return [tool];
+    },
+    erase: () => threads.erase(),
+  };
+  return { extension, rpc: new EmailRpc({ intake: intakeOf(kit), threads }) };
 }

@@ -1,0 +1,7 @@
+import { sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+/** The session of each mail that an agent has heard or answered with, by the hash of its Message-ID. */
+export const mailSessions = sqliteTable("mail_sessions", {
+  message: text().primaryKey(),
+  session: text().notNull(),
+});
