@@ -26,6 +26,7 @@ export type FailureCode =
   | "provider_error"
   | "context_overflow"
   | "empty_response"
+  | "invalid_output"
   | "output_truncated"
   | "model_refused"
   | "max_steps"

@@ -92,6 +92,10 @@ export const Run = RunSummary.extend({
   captures: z.array(z.string()),
   children: z.array(ChildRun),
   warnings: z.array(z.string()),
+  output_json: z
+    .unknown()
+    .optional()
+    .describe("The answer, parsed, of a run that has an `output_schema` and succeeded"),
   results: z.array(SlotResult).optional().describe("Of a batch of helpers or delegations, in the order asked"),
 }).meta({ id: "Run" });
 export type Run = z.infer<typeof Run>;
@@ -132,6 +136,7 @@ export const RunOptions = z.strictObject({
   instructions: z.string().max(100_000).optional().describe("Added to the prompt"),
   tools: z.array(z.string()).max(500).optional().describe("A subset of the agent's tools"),
   write_captures: z.boolean().optional().describe("False makes captures a dry run"),
+  output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema that the answer must fit"),
 });
 export type RunOptions = z.infer<typeof RunOptions>;
 

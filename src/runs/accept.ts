@@ -1,8 +1,11 @@
 import { eq, lte } from "drizzle-orm";
+import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
+import { parseOrRefuse } from "../contract/validation.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { mayBeRemote } from "../spec/check-rules.ts";
+import { OutputSchema } from "../spec/config/input-schema.ts";
 import { ownedId, randomId, sha256 } from "../storage/ids.ts";
 import { checkDelegation } from "./children.ts";
 import { startable } from "./inbox.ts";
@@ -11,9 +14,11 @@ import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
 import { runKeys } from "./schema.ts";
 import { allTools, modelOf } from "./setup.ts";
-import type { Order, Task } from "./steps.ts";
+import { isOwnVoice, type Order, type Task } from "./steps.ts";
 
 const KEY_KEPT_MS = 7 * 86_400_000;
+
+const WithOutputSchema = z.object({ output_schema: OutputSchema });
 
 export interface Admission {
   /** A child's, which its parent has chosen. */
@@ -43,7 +48,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const model = modelOf(order.task, runtime.vault.spec);
   const id = admission.id ?? ownedId(agent, randomId());
   // A batch only waits for others, and a sub-agent works while its parent waits.
-  const locks = order.task.kind === "conversation" && order.task.subagent === undefined;
+  const locks = isOwnVoice(order.task);
   checkRoom(runtime, { id, session: order.session, locks }, admission);
 
   const run = db.transaction(() => {
@@ -118,6 +123,7 @@ function checkTask(runtime: Runtime, task: Task): void {
           `The input is larger than ${LIMITS.runInputBytes / MIB} MiB. Commit it as a file, and name that file in the input.`,
         );
       }
+      if (task.output_schema && task.role === undefined) parseOrRefuse(WithOutputSchema, task);
       const tools = task.tools ? allTools(runtime) : new Map();
       const unknown = task.tools?.find((name) => !tools.has(name) && !mayBeRemote(name, spec));
       if (unknown !== undefined)

@@ -3,11 +3,12 @@ import type { AgentSpec } from "../spec/agent-spec.ts";
 import { derivedId, ownedId } from "../storage/ids.ts";
 import type { ChildWork } from "../tools/tool.ts";
 import { lendTools } from "../tools/toolbox.ts";
+import type { Attempt } from "./attempt.ts";
 import { callsMade, childrenOf, payersOf } from "./queries.ts";
-import { publish, record, wake } from "./record.ts";
+import { commit, publish, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { allTools } from "./setup.ts";
-import { type ChildReport, lastOf, type Order, type RunState } from "./steps.ts";
+import { type ChildOrder, type ChildReport, lastOf, type Order, type RunState } from "./steps.ts";
 import { costOfTree, outputOf } from "./view.ts";
 
 export interface ChildPlan {
@@ -21,21 +22,28 @@ export interface ChildPlan {
 export const childId = (agent: string, parentId: string, ref: string): string =>
   ownedId(agent, derivedId(`${parentId}/${ref}`));
 
-/** The child that a step of this run makes. Throws if the run may not make it. */
+export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
+  const { agent = runtime.agent, ...order } = child;
+  const ancestors = [...payersOf(parent, runtime.agent)];
+  return {
+    id: childId(agent, parent.head.id, ref),
+    agent,
+    ref,
+    order: { session: null, ancestors, delegationsLeft: parent.order.delegationsLeft, ...order },
+  };
+}
+
+/** The child that a tool call or a batch makes. Throws if the run may not make it. */
 export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
   const {
     agent: own,
     vault: { spec },
   } = runtime;
-  const { order, head, steps } = parent;
+  const { order, steps } = parent;
   const conversation = order.task.kind === "conversation" ? order.task : undefined;
   const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
-  const plan = (agent: string, child: Pick<Order, "task" | "trigger"> & Partial<Order>): ChildPlan => ({
-    id: childId(agent, head.id, ref),
-    agent,
-    ref,
-    order: { session: null, ancestors: [...payersOf(parent, own)], delegationsLeft, ...child },
-  });
+  const plan = (agent: string, child: ChildOrder) =>
+    planOrder(runtime, parent, ref, { agent, delegationsLeft, ...child });
   const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
 
   switch (work.kind) {
@@ -85,6 +93,20 @@ export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref,
   record(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
   runtime.agents.add({ kind: "spawn", id, order }, agent);
   void runtime.agents.flush(agent);
+}
+
+/** Starts the child of this occasion, unless it has been. Gives its report once it has ended. */
+export function followChild(
+  runtime: Runtime,
+  attempt: Attempt,
+  ref: string,
+  plan: () => ChildPlan,
+): ChildReport | undefined {
+  const child = childrenOf(attempt.run.steps).find(({ start }) => start.ref === ref);
+  if (child) return child.report;
+  const planned = plan();
+  commit(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
+  return undefined;
 }
 
 /** Sends the same message to each child that has not ended. It follows the child's `spawn`, so it cannot arrive first. */

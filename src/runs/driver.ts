@@ -2,16 +2,17 @@ import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import { Attempt } from "./attempt.ts";
 import { abandonCall } from "./call.ts";
-import { passCheckpoint } from "./consult.ts";
 import { endingFor, endRun, releaseAttempt } from "./finish.ts";
 import { FleetUnreachable } from "./fleet-link.ts";
 import { workHelpers } from "./helpers.ts";
+import { passCheckpoint } from "./hook-calls.ts";
 import { type Action, nextAction } from "./loop.ts";
 import { openCalls } from "./queries.ts";
 import { commit, publish, record, setStatus } from "./record.ts";
 import { reserveBatch } from "./reserve.ts";
 import type { Runtime } from "./runtime.ts";
 import { makeSetup } from "./setup.ts";
+import { advance } from "./stage.ts";
 import type { RunState, Wait } from "./steps.ts";
 import { takeTurn } from "./turn.ts";
 import { useTools } from "./use-tools.ts";
@@ -64,6 +65,8 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
       return reserveBatch(runtime, attempt, action.task);
     case "work-batch":
       return action.task.kind === "helpers" ? workHelpers(runtime, attempt, action.task) : WAIT_FOR_CHILDREN;
+    case "advance":
+      return advance(runtime, attempt, action.task);
     case "wait":
       return action;
     case "finish":

@@ -1,7 +1,7 @@
 import type { Outbox } from "../ledger/outbox.ts";
 import { type HookEvent, hooksAt, runHooks } from "../tools/hooks.ts";
-import { aboutRun, hookContext } from "./consult.ts";
 import type { Extension } from "./extension.ts";
+import { aboutRun, hookContext } from "./hook-calls.ts";
 import type { Runtime } from "./runtime.ts";
 import { specIfValid } from "./setup.ts";
 import { lastOf, stepsOf } from "./steps.ts";
@@ -17,6 +17,7 @@ export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): Extensio
     onEnded(run) {
       const end = lastOf(run.steps, "run.ended");
       if (!end || end.status === "succeeded" || !lastOf(run.steps, "run.started")?.setup) return;
+      if (run.order.task.kind === "conversation" && run.order.task.role !== undefined) return;
       const hasHeard = stepsOf(run.steps, "hook.ran").some(({ point }) => point === "run_end");
       if (hasHeard || hooksAt(specIfValid(runtime) ?? {}, "run_end").length === 0) return;
       route.add({ hook: "run_end", ...aboutRun(runtime.agent, run), status: end.status, error: end.error });

@@ -86,6 +86,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
       return { id, event: step.kind, data: viewOf({ ...run, steps: run.steps.filter(({ seq }) => seq <= id) }, agent) };
     case "run.accepted":
     case "note":
+    case "noted":
     case "child.reported":
     case "batch.reserved":
     case "slot.failed":

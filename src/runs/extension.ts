@@ -1,5 +1,6 @@
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { Tool } from "../tools/tool.ts";
+import type { Procedure } from "./procedure.ts";
 import type { Logged, RunState } from "./steps.ts";
 
 /** How a feature that builds on runs, such as schedules, takes part in an agent's life. */
@@ -20,4 +21,6 @@ export interface Extension {
   refreshTools?(spec: AgentSpec): Promise<string[]>;
   /** The tools that it offers this agent, from memory or SQLite. */
   tools?(spec: AgentSpec): Tool[];
+  /** The kinds of run that it adds, by name. */
+  procedures?: Record<string, Procedure>;
 }

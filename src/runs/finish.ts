@@ -34,6 +34,7 @@ export function endingFor({ steps }: RunState, error: Failure): Ending {
 export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
   const { id, endedAt } = run.head;
   if (endedAt !== null) return;
+  const { status, error, output } = ending;
   const interrupted = openCalls(run.steps);
   const unsent = ending.status === "succeeded" ? [] : unsentHolds(run);
 
@@ -42,7 +43,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
     if (unsent.length > 0) runtime.fleet.tell({ kind: "close", closes: unsent });
     voidApprovals(runtime, run);
     answerOpenTools(runtime, run);
-    const { at } = record(runtime, run, { kind: "run.ended", status: ending.status, error: ending.error });
+    const { at } = record(runtime, run, { kind: "run.ended", status, error, output });
     tellChildren(runtime, run, "cancel");
     reportToParent(runtime, run);
     setStatus(runtime, run, { status: ending.status, endedAt: at });
@@ -69,6 +70,8 @@ function unsentHolds({ head, order: { task }, steps }: RunState): HoldClose[] {
     switch (task.kind) {
       case "conversation":
         return [nextCallId(head.id, steps)];
+      case "procedure":
+        return [];
       case "helpers":
         return slotsOf(task, steps).flatMap((slot) => (slot.result || slot.open ? [] : slotCallId(head.id, slot)));
       case "delegations":

@@ -10,8 +10,10 @@ import {
   type Delegations,
   type Ending,
   type HelperBatch,
+  isOwnVoice,
   type Logged,
   lastOf,
+  type ProcedureTask,
   type RunState,
   type Setup,
   type Step,
@@ -19,9 +21,11 @@ import {
   stepsSince,
   type Wait,
 } from "./steps.ts";
+import { MAX_REPAIRS, readStructured } from "./structured.ts";
 
 /** Work that crashes its process every time must not be paid for again and again. */
 const MAX_ATTEMPTS = 3;
+const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted"] as const;
 
 /** How many turns before its limit a sub-agent is told to answer. */
 const WRAP_UP_TURNS = 2;
@@ -45,6 +49,7 @@ export type Action =
   | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
   | { kind: "record"; step: Step }
   | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
+  | { kind: "advance"; task: ProcedureTask }
   | ({ kind: "wait" } & Wait)
   | ({ kind: "finish" } & Ending);
 
@@ -65,17 +70,20 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
     steps,
     order: { task },
   } = run;
-  const interruptions = stepsOf(stepsSince(steps, "model.ended", "tool.ended", "child.reported"), "run.interrupted");
+  const interruptions = stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
   if (interruptions.length >= MAX_ATTEMPTS) {
     const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is mended.`;
     return fail({ code: "too_many_attempts", message });
   }
 
   const started = lastOf(steps, "run.started");
-  if (task.kind !== "conversation") return started ? nextInBatch(run, task) : { kind: "start" };
-  if (!started?.setup) return { kind: "start" };
+  if (!started) return { kind: "start" };
+  if (task.kind === "procedure") return { kind: "advance", task };
+  if (task.kind !== "conversation") return nextInBatch(run, task);
+  if (!started.setup) return { kind: "start" };
 
-  const scene = { steps, task, setup: started.setup, spec, now };
+  const rules = task.role === undefined ? spec : { fallback_model: spec.fallback_model };
+  const scene = { steps, task, setup: started.setup, spec: rules, now };
   const turn = lastOf(steps, "model.ended");
   // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
   if (lastOf(stepsSince(steps, "model.ended"), "model.started")) return callModel(scene);
@@ -108,12 +116,16 @@ function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefine
 
 /** The model has answered. The run ends, unless its review sends the answer back. */
 function conclude(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
-  const { steps, task, spec } = scene;
+  const { steps, task, setup, spec } = scene;
   const problem = turnProblem(turn);
   if (problem) return fail(problem);
 
+  const answer = changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts);
+  const read = setup.outputSchema && readStructured(answer, setup.outputSchema);
+  if (read && "problem" in read) return repairOutput(scene, read.problem);
+
   const verdict = lastOf(stepsSince(steps, "model.ended"), "review.ended");
-  if (!verdict && spec.review && task.subagent === undefined)
+  if (!verdict && spec.review && isOwnVoice(task))
     return { kind: "record", step: review(steps, spec.review, turnsLeft(scene)) };
   if (verdict?.feedback) return undefined;
   if (verdict && verdict.gaps.length > 0) {
@@ -121,10 +133,7 @@ function conclude(scene: Scene, turn: Logged<"model.ended">): Action | undefined
     return { kind: "finish", status: "escalated", error: { code: "review_rejected", message } };
   }
 
-  const ending = () => ({
-    status: "succeeded",
-    output: changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts),
-  });
+  const ending = () => ({ status: "succeeded", output: answer });
   return (
     act(obstacleAt(scene, { point: "run_end", occasion: turn.seq }, ending)) ?? {
       kind: "finish",
@@ -132,6 +141,18 @@ function conclude(scene: Scene, turn: Logged<"model.ended">): Action | undefined
       error: null,
     }
   );
+}
+
+/** Tells the model what is wrong with its answer. Nothing, once it has been told and is to speak again. */
+function repairOutput(scene: Scene, problem: string): Action | undefined {
+  const repairs = (steps: Logged[]) => stepsOf(steps, "note").filter(({ cause }) => cause === "invalid_output").length;
+  if (repairs(stepsSince(scene.steps, "model.ended")) > 0) return undefined;
+  if (repairs(scene.steps) >= MAX_REPAIRS || turnsLeft(scene) <= 0) {
+    const message = `The answer does not fit \`output_schema\`. ${problem} Simplify the schema, or use a stronger model.`;
+    return fail({ code: "invalid_output", message });
+  }
+  const text = `Your answer does not fit the schema. ${problem} Answer again, with the JSON alone.`;
+  return { kind: "record", step: { kind: "note", text, cause: "invalid_output" } };
 }
 
 function nextTurn(scene: Scene): Action {

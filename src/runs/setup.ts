@@ -5,7 +5,8 @@ import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Conversation, Setup, Task } from "./steps.ts";
+import { type Conversation, isOwnVoice, type Setup, type Task } from "./steps.ts";
+import { askForJson } from "./structured.ts";
 
 /** Making a formatter takes longer than the rest of starting a run. */
 const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFormat>>({
@@ -30,7 +31,7 @@ export function specIfValid({ vault }: Runtime): AgentSpec | undefined {
 }
 
 export function modelOf(task: Task, spec: AgentSpec): string {
-  if (task.kind === "delegations") return spec.model;
+  if (task.kind === "delegations" || task.kind === "procedure") return spec.model;
   if (task.model === undefined)
     return (task.kind === "helpers" ? spec.helper_model : subagentOf(task, spec)?.model) ?? spec.model;
   const model = qualifyModel(task.model);
@@ -55,13 +56,18 @@ export const toolsFor = (runtime: Runtime, task: Conversation): Toolbox => narro
 export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{ setup: Setup; warnings: string[] }> {
   const { vault, texts, fleet, extensions, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
-  const warnings = await Promise.all(extensions.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
+  const providers = task.role === undefined ? extensions : [];
+  const warnings = await Promise.all(providers.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
   const { spec } = vault;
   const subagent = subagentOf(task, spec);
-  const blocks = subagent ? [subagent.instructions] : vault.prompt;
+  const role = task.role ?? subagent?.instructions;
+  const blocks = role === undefined ? vault.prompt : [role];
+  const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);
   const offered = [...toolsFor(runtime, task).values()];
   const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-  const instructions = [tierGuidance(offered), task.instructions ?? ""].join("\n\n").trim();
+  const instructions = [tierGuidance(offered), task.instructions, outputSchema && askForJson(outputSchema)]
+    .filter(Boolean)
+    .join("\n\n");
   const setup = {
     model: modelOf(task, spec),
     maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
@@ -70,6 +76,7 @@ export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{
     tools: texts.put(JSON.stringify(tools)),
     // In the first message and not in the prompt, which must stay the same for the provider's cache.
     stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${localTime(now(), timezone)} ${timezone}]`,
+    outputSchema,
   };
   return { setup, warnings: warnings.flat() };
 }

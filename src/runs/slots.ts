@@ -65,7 +65,7 @@ type Result = Omit<SlotResult, "error"> & { error: Failure | null };
 
 /** A batch's results so far, in the order asked. What a batch left undone at its end shares that end. */
 export function resultsOf({ order: { task }, steps }: RunState): Result[] {
-  if (task.kind === "conversation") return [];
+  if (task.kind === "conversation" || task.kind === "procedure") return [];
   const end = lastOf(steps, "run.ended");
   const results = task.kind === "helpers" ? helperResults(task, steps) : delegationResults(task, steps);
   return results.map((result) =>

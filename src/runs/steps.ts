@@ -3,7 +3,7 @@ import type { Payer } from "../budget/holds.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
-import type { CallFault, Connection, Part, StopReason } from "../models/types.ts";
+import type { CallFault, Connection, JsonObject, Part, StopReason } from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { HookVerdict } from "../tools/hooks.ts";
@@ -16,12 +16,20 @@ import type { runs } from "./schema.ts";
 export interface Conversation extends RunOptions {
   kind: "conversation";
   subagent?: string;
+  /** Of a consultation: the whole prompt, in place of the agent's. */
+  role?: string;
   /** Where the input came from, if strangers wrote some of it: "the webhook tickets". The model is warned. */
   untrusted?: string;
 }
 export type HelperBatch = { kind: "helpers" } & HelperOptions;
 export type Delegations = { kind: "delegations" } & DelegationOptions;
-export type Task = Conversation | HelperBatch | Delegations;
+/** See procedure.ts. `input` is what lists of runs show. */
+export type ProcedureTask = { kind: "procedure"; name: string; input: string; params: JsonObject };
+export type Task = Conversation | HelperBatch | Delegations | ProcedureTask;
+
+/** Whether the agent itself speaks, with its persona and notes, and not a sub-agent or a consulted model. */
+export const isOwnVoice = (task: Task): boolean =>
+  task.kind === "conversation" && task.subagent === undefined && task.role === undefined;
 
 /** What a run was asked to do, and for whom. */
 export interface Order {
@@ -44,6 +52,9 @@ export interface Order {
   priorCalls?: PriorCall[];
 }
 
+/** What a child is to do. It runs in its parent's agent unless it names another. */
+export type ChildOrder = Pick<Order, "task" | "trigger"> & Partial<Omit<Order, "ancestors">> & { agent?: string };
+
 /** What stays fixed through a conversation. `prompt` and `tools` are ids of stored texts. */
 export interface Setup {
   model: string;
@@ -53,6 +64,7 @@ export interface Setup {
   tools: string;
   /** The date and time, as the first message tells it. */
   stamp: string;
+  outputSchema?: JsonObject;
 }
 
 /** A model call that has its hold and counts as sent. With the steps before it, this is the record of its request. */
@@ -86,6 +98,8 @@ export interface ChildReport extends ChildResult {
 export interface Ending {
   status: FinalStatus;
   error: Failure | null;
+  /** Of a procedure. A conversation's is its last turn. */
+  output?: string;
 }
 
 export interface Verdict extends Answer {
@@ -104,7 +118,9 @@ export type Step =
   | { kind: "run.interrupted"; reason: string }
   | { kind: "run.warning"; message: string }
   /** Words to the model from someone other than the run's caller. */
-  | { kind: "note"; text: string }
+  | { kind: "note"; text: string; cause?: "invalid_output" }
+  /** What a procedure has worked out. */
+  | { kind: "noted"; ref: string; value: unknown }
   | ({ kind: "model.started" } & CallStart)
   | { kind: "text.delta" | "thinking.delta"; text: string }
   /** `fenced` holds the captures that the model wrote as text. */

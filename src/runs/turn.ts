@@ -14,7 +14,7 @@ import { commit, record } from "./record.ts";
 import { prefixOf } from "./repair.ts";
 import { turnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import { stepsOf, stepsSince, type Wait } from "./steps.ts";
+import { stepsOf, stepsSince, type Task, type Wait } from "./steps.ts";
 
 export const waitForHolds = (now: number): Wait => ({
   reason: "hold",
@@ -91,11 +91,11 @@ async function stream(
   const step = stepFor(runtime, start, outcome, failures.length + 1);
   commit(runtime, attempt, () => {
     storeDeltas();
-    settleCall(runtime, run, start, step.kind === "model.ended" ? asTurn(step, start.lowered) : step);
+    settleCall(runtime, run, start, step.kind === "model.ended" ? asTurn(step, start.lowered, run.order.task) : step);
   });
 }
 
-function asTurn(step: EndStep & { kind: "model.ended" }, lowered: boolean | undefined): EndStep {
+function asTurn(step: EndStep & { kind: "model.ended" }, lowered: boolean | undefined, task: Task): EndStep {
   const { parts, stop, ...end } = step;
   const text = textOf(parts);
   if (lowered && stop === "truncated") {
@@ -107,6 +107,7 @@ function asTurn(step: EndStep & { kind: "model.ended" }, lowered: boolean | unde
       text,
     };
   }
-  const fenced = text.includes("atomic_capture") ? findFencedCaptures(text) : [];
+  const mayCapture = task.kind === "conversation" && task.role === undefined;
+  const fenced = mayCapture && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
   return fenced.length > 0 ? { ...step, fenced } : step;
 }

@@ -10,9 +10,9 @@ import { approvalFor } from "./approval-state.ts";
 import { askPerson, groundsGranted, voidApprovals } from "./approvals.ts";
 import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
-import { planChild, scopeOf, spawnChild } from "./children.ts";
-import { consultHooks } from "./consult.ts";
-import { callsMade, childrenOf, type ToolCallState } from "./queries.ts";
+import { followChild, planChild, scopeOf } from "./children.ts";
+import { consultHooks } from "./hook-calls.ts";
+import { callsMade, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { localTime, toolsFor } from "./setup.ts";
@@ -101,19 +101,14 @@ function contextOf(
 }
 
 function childOf(runtime: Runtime, attempt: Attempt, ref: string, work: ChildWork): ChildResult | null {
-  const { run } = attempt;
-  const child = childrenOf(run.steps).find(({ start }) => start.ref === ref);
-  if (!child) {
-    const plan = planChild(runtime, run, ref, work);
-    commit(runtime, attempt, () => spawnChild(runtime, run, plan));
-  }
-  if (!child?.report) return null;
+  const report = followChild(runtime, attempt, ref, () => planChild(runtime, attempt.run, ref, work));
+  if (!report) return null;
 
   // A batch's answers may be too many for one message. It ran in this agent, so they are read where they lie.
-  const batch = work.kind === "helpers" ? runtime.log.load(child.start.id) : undefined;
-  if (!batch) return child.report;
+  const batch = work.kind === "helpers" ? runtime.log.load(report.id) : undefined;
+  if (!batch) return report;
   const answers = resultsOf(batch).map(({ cost_usd: _, error, ...result }) =>
     error ? { ...result, error: `${error.code}: ${error.message}` } : result,
   );
-  return { ...child.report, output: JSON.stringify(answers, null, 1) };
+  return { ...report, output: JSON.stringify(answers, null, 1) };
 }

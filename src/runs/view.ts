@@ -8,6 +8,7 @@ import { answerOf, heardOutput } from "./outputs.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
 import { resultsOf } from "./slots.ts";
 import { type Logged, lastOf, type RunState, stepsOf, type Task, type Wait } from "./steps.ts";
+import { readStructured } from "./structured.ts";
 
 /** The ledger is for lists; the whole text stays with the agent. */
 const PREVIEW_CHARS = 2000;
@@ -25,7 +26,7 @@ export function costOfTree(steps: readonly Logged[]): { nanos: number; estimated
 }
 
 export const outputOf = ({ order, steps }: RunState): string | null =>
-  order.task.kind === "conversation" ? answerOf(steps) : null;
+  order.task.kind === "conversation" ? answerOf(steps) : (lastOf(steps, "run.ended")?.output ?? null);
 
 export function ledgerRowOf(run: RunState, agent: string): RunRow {
   const row = rowOf(run, agent);
@@ -34,7 +35,7 @@ export function ledgerRowOf(run: RunState, agent: string): RunRow {
 
 /** The run, as the API shows it. */
 export function viewOf(run: RunState, agent: string): Run {
-  const { head, order, steps } = run;
+  const { head, steps } = run;
   const calls = toolCallsOf(steps);
   const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
   const results = resultsOf(run);
@@ -61,8 +62,16 @@ export function viewOf(run: RunState, agent: string): Run {
       ...stepsOf(steps, "run.warning").map(({ message }) => message),
       ...(failures > 0 ? [`${failures} of the ${results.length} results did not succeed.`] : []),
     ],
-    ...(order.task.kind !== "conversation" && { results }),
+    ...(results.length > 0 && { results }),
+    ...structuredOutputOf(run),
   };
+}
+
+function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
+  const schema = lastOf(run.steps, "run.started")?.setup?.outputSchema;
+  if (!schema || run.head.status !== "succeeded") return {};
+  const read = readStructured(outputOf(run) ?? "", schema);
+  return "value" in read ? { output_json: read.value } : {};
 }
 
 export const waitingOf = ({ reason, message, until }: Wait): Waiting => ({
@@ -98,6 +107,7 @@ function rowOf(run: RunState, agent: string): RunRow {
 function describeTask(task: Task): string {
   switch (task.kind) {
     case "conversation":
+    case "procedure":
       return task.input;
     case "helpers":
       return task.prompts.length === 1

@@ -22,6 +22,7 @@ type PlainKey =
   | "description"
   | "context_window"
   | "max_steps"
+  | "output_schema"
   | "max_concurrent_runs"
   | "max_delegation_depth"
   | "permission_mode"

@@ -13,6 +13,7 @@ import { Email } from "./email.ts";
 import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
 import { Hooks } from "./hooks.ts";
 import { HttpTools } from "./http-tools.ts";
+import { OutputSchema } from "./input-schema.ts";
 import { McpServers } from "./mcp-servers.ts";
 import { Review } from "./review.ts";
 import { Runners } from "./runners.ts";
@@ -37,6 +38,7 @@ const AgentYaml = z.strictObject({
   context_window: z.int().min(1).max(100_000_000).optional(),
   max_steps: Steps.default(25),
   max_concurrent_runs: z.int().min(1).max(256).default(1),
+  output_schema: OutputSchema.optional(),
   budget: Budget.default({}),
   permission_mode: PermissionMode.default("edit"),
   allow: Rules,

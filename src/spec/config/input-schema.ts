@@ -1,6 +1,7 @@
 import { Validator } from "@cfworker/json-schema";
 import { z } from "zod";
 import { messageOf } from "../../contract/errors.ts";
+import { KIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { resolve } from "../schema-walk.ts";
 
@@ -43,13 +44,26 @@ const Keywords: z.ZodType<JsonObject> = z.strictObject({
   ...each(z.boolean(), "uniqueItems deprecated readOnly writeOnly"),
 });
 
+const MAX_OUTPUT_SCHEMA_CHARS = 32 * KIB;
+
 export const InputSchema = Keywords.superRefine((schema, context) => {
-  const problem = problemOf(schema);
+  const problem =
+    schema.type === "object"
+      ? problemOf(schema)
+      : "a tool's input is an object; write `type: object`, with `properties`";
   if (problem !== undefined) context.addIssue(problem);
 });
 
+export const OutputSchema = z
+  .unknown()
+  .refine((schema) => JSON.stringify(schema).length <= MAX_OUTPUT_SCHEMA_CHARS, "write a schema of at most 32 KiB")
+  .pipe(Keywords)
+  .superRefine((schema, context) => {
+    const problem = problemOf(schema);
+    if (problem !== undefined) context.addIssue(problem);
+  });
+
 function problemOf(schema: JsonObject): string | undefined {
-  if (schema.type !== "object") return "a tool's input is an object; write `type: object`, with `properties`";
   const dangling = referencesIn(schema).find((ref) => resolve(schema, ref) === undefined);
   if (dangling !== undefined)
     return `the $ref ${dangling} points to nothing in this schema; write it like #/$defs/name`;
