@@ -71,6 +71,43 @@ CREATE TABLE `mail_sessions` (
 	`session` text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `schedules` (
+	`name` text PRIMARY KEY NOT NULL,
+	`revision` integer NOT NULL,
+	`timing` text NOT NULL,
+	`overlap` text NOT NULL,
+	`paused` integer NOT NULL,
+	`next_at` integer,
+	`seq` integer NOT NULL,
+	`owed` text NOT NULL,
+	`running` text NOT NULL,
+	`health` text NOT NULL,
+	`problem` text,
+	`last_run_id` text,
+	`last_ended_at` integer,
+	`last_success_at` integer
+);
+--> statement-breakpoint
+CREATE TABLE `schedule_slots` (
+	`schedule` text NOT NULL,
+	`seq` integer NOT NULL,
+	`at` integer NOT NULL,
+	`outcome` text NOT NULL,
+	`reason` text,
+	`run_id` text,
+	PRIMARY KEY(`schedule`, `seq`)
+);
+--> statement-breakpoint
+CREATE TABLE `timers` (
+	`id` text PRIMARY KEY NOT NULL,
+	`due_at` integer,
+	`input` text NOT NULL,
+	`session` text,
+	`set_by` text NOT NULL,
+	`set_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `timers_by_due` ON `timers` (`due_at`,`id`);--> statement-breakpoint
 CREATE TABLE `commits` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,

@@ -89,6 +89,17 @@ CREATE INDEX `runs_by_status` ON `runs` (`status`,`created_at`,`id`);--> stateme
 CREATE INDEX `runs_by_trigger` ON `runs` (`trigger`,`created_at`,`id`);--> statement-breakpoint
 CREATE INDEX `runs_by_parent` ON `runs` (`parent_run_id`,`created_at`,`id`) WHERE "runs"."parent_run_id" is not null;--> statement-breakpoint
 CREATE INDEX `runs_by_session` ON `runs` (`session`,`created_at`,`id`) WHERE "runs"."session" is not null;--> statement-breakpoint
+CREATE TABLE `schedules` (
+	`id` text PRIMARY KEY NOT NULL,
+	`revision` integer NOT NULL,
+	`agent` text NOT NULL,
+	`name` text NOT NULL,
+	`health` text NOT NULL,
+	`next_at` integer,
+	`schedule` text
+);
+--> statement-breakpoint
+CREATE INDEX `schedules_by_name` ON `schedules` (`agent`,`name`);--> statement-breakpoint
 CREATE TABLE `secrets` (
 	`name` text PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL,

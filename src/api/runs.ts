@@ -84,16 +84,20 @@ async function start(
   { waitS, onBusy }: Pick<Admission, "onBusy"> & { waitS: number },
 ): Promise<Response> {
   const { req } = call.context;
-  const key = req.header("idempotency-key") || undefined;
-  if (key && key.length > MAX_KEY_CHARS)
-    throw new HoldfastError("invalid_request", `An Idempotency-Key has at most ${MAX_KEY_CHARS} characters.`);
   const streams = req.header("accept")?.includes("text/event-stream");
 
-  const admission = { key: key && `api/${key}`, onBusy, actor: actorOf(call.caller) };
+  const admission = { key: idempotencyKey(req), onBusy, actor: actorOf(call.caller) };
   const run = await agentOf(call.env, call.params.agent).startRun(order, admission, { waitS: streams ? 0 : waitS });
   const reply = streams ? await follow(call, run.id) : Response.json(run, { status: run.ended_at ? 200 : 202 });
   reply.headers.set("location", `/v1/runs/${run.id}`);
   return reply;
+}
+
+export function idempotencyKey(req: Request["context"]["req"]): string | undefined {
+  const key = req.header("idempotency-key") || undefined;
+  if (key && key.length > MAX_KEY_CHARS)
+    throw new HoldfastError("invalid_request", `An Idempotency-Key has at most ${MAX_KEY_CHARS} characters.`);
+  return key && `api/${key}`;
 }
 
 function follow(call: Request, id: string): Promise<Response> {

@@ -39,7 +39,7 @@ export type ScheduleFilter = z.infer<typeof ScheduleFilter>;
 export const Slot = z
   .object({
     at: Time.describe("When it was due"),
-    outcome: z.enum(["started", "caught_up", "manual", "skipped"]),
+    outcome: z.enum(["started", "caught_up", "manual", "queued", "skipped"]),
     reason: z.string().nullable().describe("Why it was skipped, or what it caught up on"),
     run_id: z.string().nullable(),
     run_status: RunStatus.nullable(),

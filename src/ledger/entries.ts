@@ -1,5 +1,5 @@
 import { randomId } from "../storage/ids.ts";
-import type { alerts, approvals, audit, calls, runs } from "./schema.ts";
+import type { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
 
 export type RunRow = typeof runs.$inferSelect;
 export type CallRow = typeof calls.$inferSelect;
@@ -11,6 +11,7 @@ export interface LedgerEntry {
   run?: RunRow;
   call?: CallRow;
   approval?: typeof approvals.$inferSelect;
+  schedule?: typeof schedules.$inferSelect;
   alert?: AlertRow;
   audit?: AuditRow;
   /** Blanks what an agent's runs and alerts said, up to a time, and keeps what they cost. */

@@ -4,6 +4,7 @@ import type { AlertDelivery, AlertType } from "../contract/alerts.ts";
 import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { ErrorObject, Scope } from "../contract/fields.ts";
 import type { RunStatus } from "../contract/runs.ts";
+import type { Schedule, ScheduleHealth } from "../contract/schedules.ts";
 
 // D1. Times are milliseconds, money is nano-dollars. Every list is read newest first, so each filter has an index.
 
@@ -109,6 +110,21 @@ export const approvals = sqliteTable(
     index("approvals_by_agent").on(table.agent, table.created_at, table.id),
     index("approvals_by_run").on(table.run_id),
   ],
+);
+
+export const schedules = sqliteTable(
+  "schedules",
+  {
+    id: text().primaryKey(),
+    revision: integer().notNull(),
+    agent: text().notNull(),
+    name: text().notNull(),
+    health: text().$type<ScheduleHealth>().notNull(),
+    next_at: integer(),
+    /** Null once it has been removed. */
+    schedule: text({ mode: "json" }).$type<Schedule>(),
+  },
+  (table) => [index("schedules_by_name").on(table.agent, table.name)],
 );
 
 export const audit = sqliteTable(

@@ -3,7 +3,7 @@ import type { DrizzleD1Database } from "drizzle-orm/d1";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import { HoldfastError } from "../contract/errors.ts";
 import type { LedgerEntry } from "./entries.ts";
-import { alerts, approvals, audit, calls, runs } from "./schema.ts";
+import { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
 
 export type Ledger = DrizzleD1Database;
 
@@ -15,6 +15,7 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
   const [first, ...rest] = [
     ...upsert(ledger, runs, latestRuns),
     ...upsert(ledger, approvals, all("approval")),
+    ...upsert(ledger, schedules, all("schedule")),
     ...insert(ledger, calls, all("call")),
     ...upsert(ledger, alerts, all("alert"), ["revision", "count", "deliveries", "last_at"]),
     ...insert(ledger, audit, all("audit")),
@@ -41,7 +42,7 @@ function insert(ledger: Ledger, table: SQLiteTable, rows: object[]) {
 /** A higher revision replaces the columns in `names`. */
 function upsert(
   ledger: Ledger,
-  table: typeof runs | typeof approvals | typeof alerts,
+  table: typeof runs | typeof approvals | typeof schedules | typeof alerts,
   rows: object[],
   names = Object.keys(getTableColumns(table)),
 ) {

@@ -19,8 +19,8 @@ import { openStorage } from "./storage.ts";
 
 export interface WiredAgent extends AgentParts {
   features: Features;
-  /** Looks at all stored work as if for the first time, and sets the alarm for it. */
-  revive(): void;
+  /** Looks at all stored work as if for the first time, and sets the alarm for it. False if that failed. */
+  revive(): boolean;
 }
 
 /** If looking for work fails, the alarm tries again this much later. */
@@ -50,9 +50,11 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
       alarm.ringBy(
         Math.min(nextWorkAt(runtime), outbox.dueAt, ...extensions.map((extension) => extension.dueAt?.() ?? Infinity)),
       );
+      return true;
     } catch (error) {
       console.error({ event: "agent.stalled", agent: name, error: error instanceof Error ? error.stack : error });
       alarm.ringBy(now() + RETRY_MS);
+      return false;
     }
   };
 
@@ -107,7 +109,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
 
   const revive = () => {
     alarm.unset();
-    tend();
+    return tend();
   };
   return { runtime, profile, revive, features: wireFeatures({ ctx, env, runtime, outbox }) };
 }

@@ -38,7 +38,7 @@ export class Agent extends DurableObject<Env> {
 
   /** From the Cron Trigger, in case the alarm has been lost. */
   sweep(): void {
-    this.#wired?.revive();
+    if (this.#wired?.revive() === false) throw new Error("It failed while looking for work.");
   }
 
   // The agent and its files

@@ -37,6 +37,7 @@ type PlainKey =
   | "runners"
   | "review"
   | "schedules"
+  | "timers"
   | "webhooks"
   | "email"
   | "alerts";

@@ -1,3 +1,160 @@
-import { command } from "../command.ts";
+import { Option } from "commander";
+import type { Schedule } from "../../contract/schedules.ts";
+import { createAnswerPrinter } from "../answer-printer.ts";
+import { createApprovalPrompt } from "../approval-prompt.ts";
+import { command, commandGroup, type JsonOption, parseNumber } from "../command.ts";
+import { connect } from "../connect.ts";
+import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
+import { columns, excerpt, time } from "../format.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+import { printJson, show } from "../terminal.ts";
 
-export const schedules = command({ name: "schedules", description: "", examples: [] });
+const EXAMPLES = {
+  list: "holdfast schedules",
+  unhealthy: "holdfast schedules --unhealthy",
+  preview: "holdfast schedules preview morning-brief morning --count 5",
+  slots: "holdfast schedules slots morning-brief morning",
+  run: "holdfast schedules run morning-brief morning",
+  pause: "holdfast schedules pause morning-brief morning",
+  resume: "holdfast schedules resume morning-brief morning",
+  timers: "holdfast schedules timers morning-brief",
+  cancel: "holdfast schedules cancel-timer morning-brief TIMER",
+};
+
+const whenOf = ({ cron, every, at, timezone }: Schedule) => (every ? `every ${every}` : `${cron ?? at} (${timezone})`);
+
+const list = command({
+  name: "list",
+  description: "List schedules with their health (the default)",
+  examples: [EXAMPLES.list, "holdfast schedules list morning-brief", EXAMPLES.unhealthy],
+})
+  .argument("[agent]", "one agent, in place of all")
+  .option("--unhealthy", "only those that are failing or missed")
+  .action(async (agent: string | undefined, { unhealthy, json }: JsonOption & { unhealthy?: boolean }) => {
+    const client = connect();
+    await showList({
+      json,
+      read: (page) =>
+        agent === undefined || unhealthy
+          ? client.request("GET /v1/schedules", {
+              query: { ...page, agent, health: unhealthy ? "unhealthy" : undefined },
+            })
+          : client.request("GET /v1/agents/{agent}/schedules", { params: { agent }, query: page }),
+      cells: {
+        AGENT: (schedule) => schedule.agent,
+        NAME: (schedule) => schedule.name,
+        WHEN: whenOf,
+        NEXT: ({ paused, next_at }) => (paused ? "paused" : time(next_at ?? "never")),
+        HEALTH: (schedule) => schedule.health,
+        PROBLEM: (schedule) => excerpt(schedule.problem ?? "", 120),
+      },
+      whenEmpty: unhealthy
+        ? "No schedule is failing or missed."
+        : "No schedules. Add one under `schedules` in agent.yaml.",
+    });
+  });
+
+const onSchedule = (name: keyof typeof EXAMPLES, description: string) =>
+  command({ name, description, examples: [EXAMPLES[name]] })
+    .argument("<agent>")
+    .argument("<schedule>");
+
+const preview = onSchedule("preview", "Show when a schedule will fire, in UTC and on this computer's clock")
+  .option("--from <time>", "slots after this ISO 8601 time, in place of now")
+  .addOption(new Option("-n, --count <count>", "how many to show").default(10).argParser(parseNumber))
+  .action(async (agent: string, name: string, options: JsonOption & { from?: string; count: number }) => {
+    const reply = await connect().request("GET /v1/agents/{agent}/schedules/{name}/preview", {
+      params: { agent, name },
+      query: { from: options.from, count: options.count },
+    });
+    const local = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "long" });
+    const rows = reply.items.map((slot) => [time(slot), local.format(new Date(slot))]);
+    show(options, reply, () => columns(rows) || "It has no slot left.");
+  });
+
+const slots = onSchedule("slots", "List a schedule's recent slots, with what came of each")
+  .addOption(limitOption())
+  .action(async (agent: string, name: string, options: ListOptions) => {
+    const client = connect();
+    await showList({
+      ...options,
+      read: (query) =>
+        client.request("GET /v1/agents/{agent}/schedules/{name}/slots", { params: { agent, name }, query }),
+      cells: {
+        DUE: (slot) => time(slot.at),
+        OUTCOME: (slot) => slot.outcome,
+        RUN: (slot) => slot.run_id ?? "",
+        STATUS: (slot) => slot.run_status ?? "",
+        REASON: (slot) => slot.reason ?? "",
+      },
+      whenEmpty: "No slot has fallen yet.",
+    });
+  });
+
+const run = onSchedule("run", "Fire a schedule now, and follow its run")
+  .addHelpText("after", EXIT_CODES_HELP)
+  .action(async (agent: string, name: string, options: JsonOption) => {
+    const client = connect();
+    const request = { params: { agent, name }, body: { wait_s: 0 } };
+    const print = createAnswerPrinter({ stream: true });
+    const prompt = createApprovalPrompt(client);
+    const ended = await followRun({
+      client,
+      start: (signal) => client.request("POST /v1/agents/{agent}/schedules/{name}/run", { ...request, signal }),
+      onEvent(event) {
+        if (!options.json) print(event);
+        prompt(event);
+      },
+    });
+    if (options.json) printJson(ended);
+    else noteOutcome(ended);
+  });
+
+const pause = onSchedule("pause", "Let a schedule's slots pass until it is resumed").action(
+  async (agent: string, name: string, options: JsonOption) => {
+    const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/pause", {
+      params: { agent, name },
+    });
+    show(options, reply, () => `Paused ${name}. \`holdfast schedules resume ${agent} ${name}\` lets it fire again.`);
+  },
+);
+
+const resume = onSchedule("resume", "Resume a schedule from its next slot").action(
+  async (agent: string, name: string, options: JsonOption) => {
+    const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/resume", {
+      params: { agent, name },
+    });
+    show(options, reply, () => `Resumed ${name}.`);
+  },
+);
+
+const timers = command({
+  name: "timers",
+  description: "List the timers that an agent has set",
+  examples: [EXAMPLES.timers],
+})
+  .argument("<agent>")
+  .action(async (agent: string, options: JsonOption) => {
+    const client = connect();
+    await showList({
+      ...options,
+      read: (query) => client.request("GET /v1/agents/{agent}/timers", { params: { agent }, query }),
+      cells: { ID: (timer) => timer.id, DUE: (timer) => time(timer.at), INPUT: (timer) => excerpt(timer.input) },
+      whenEmpty: "No timer is waiting to fire.",
+    });
+  });
+
+const cancelTimer = command({ name: "cancel-timer", description: "Cancel a timer", examples: [EXAMPLES.cancel] })
+  .argument("<agent>")
+  .argument("<timer>")
+  .action(async (agent: string, id: string, options: JsonOption) => {
+    const reply = await connect().request("DELETE /v1/agents/{agent}/timers/{id}", { params: { agent, id } });
+    show(options, reply, () => "Cancelled the timer.");
+  });
+
+export const schedules = commandGroup({
+  name: "schedules",
+  description: "See, preview, fire and pause schedules",
+  examples: Object.values(EXAMPLES),
+}).addCommand(list, { isDefault: true });
+for (const subcommand of [preview, slots, run, pause, resume, timers, cancelTimer]) schedules.addCommand(subcommand);

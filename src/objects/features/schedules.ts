@@ -1,9 +1,90 @@
 import { RpcTarget } from "cloudflare:workers";
+import type { PageQuery } from "../../contract/fields.ts";
+import type { PreviewQuery } from "../../contract/schedules.ts";
 import type { Extension } from "../../runs/extension.ts";
+import { awaitRun } from "../../runs/follow.ts";
+import { lazily } from "../../storage/database.ts";
+import { isoTime } from "../../storage/paging.ts";
+import { configure, setPaused } from "../../triggers/schedules/configure.ts";
+import { fireDue, fireNow } from "../../triggers/schedules/fire.ts";
+import { afterRun } from "../../triggers/schedules/health.ts";
+import { type Beat, heartbeatOf, sendHeartbeat } from "../../triggers/schedules/heartbeat.ts";
+import { scheduleOf } from "../../triggers/schedules/order.ts";
+import { setTimer } from "../../triggers/schedules/set-timer.ts";
+import { ScheduleStore } from "../../triggers/schedules/store.ts";
+import { Timers } from "../../triggers/schedules/timers.ts";
+import { nextSlots } from "../../triggers/schedules/timing.ts";
 import type { Kit } from "./kit.ts";
 
-export class SchedulesRpc extends RpcTarget {}
+export class SchedulesRpc extends RpcTarget {
+  readonly #store: ScheduleStore;
+  readonly #timers: Timers;
 
-export function wireSchedules(_kit: Kit): { extension: Extension; rpc: SchedulesRpc } {
-  return { extension: {}, rpc: new SchedulesRpc() };
+  constructor(store: ScheduleStore, timers: Timers) {
+    super();
+    this.#store = store;
+    this.#timers = timers;
+  }
+
+  list(query: PageQuery) {
+    return this.#store.list(query);
+  }
+
+  listSlots(name: string, query: PageQuery) {
+    return this.#store.listSlots(name, query);
+  }
+
+  preview(name: string, { from, count }: PreviewQuery) {
+    const after = from === undefined ? this.#store.runtime.now() : Date.parse(from);
+    return { items: nextSlots(this.#store.get(name).timing, after, count).map(isoTime) };
+  }
+
+  run(name: string, { key, waitS }: { key: string | undefined; waitS: number }) {
+    return awaitRun(this.#store.runtime, fireNow(this.#store, name, key), { waitS, notForPeople: true });
+  }
+
+  setPaused(name: string, paused: boolean, actor: string): void {
+    setPaused(this.#store, name, paused, actor);
+  }
+
+  listTimers(query: PageQuery) {
+    return this.#timers.list(query);
+  }
+
+  cancelTimer(id: string): void {
+    this.#timers.cancel(id);
+  }
+}
+
+export function wireSchedules({ runtime, outbox }: Kit): { extension: Extension; rpc: SchedulesRpc } {
+  const store = new ScheduleStore(runtime);
+  const timers = new Timers(runtime);
+  const tool = lazily(() => setTimer(runtime, timers));
+  const heartbeats = outbox.route<Beat>("heartbeat", (beats, name) => sendHeartbeat(runtime, name, beats));
+
+  const extension: Extension = {
+    onConfigured({ schedules, builtin_tools }) {
+      configure(store, schedules);
+      if (!builtin_tools.includes("set_timer")) timers.cancelAll();
+    },
+    onEnded(run) {
+      const name = scheduleOf(run.order);
+      const state = name === undefined ? undefined : store.find(name);
+      if (!state) return;
+      store.save(afterRun(state, run));
+      if (run.head.status === "succeeded" && heartbeatOf(runtime, state.name))
+        heartbeats.add({ at: runtime.now() }, state.name);
+    },
+    tend() {
+      fireDue(store);
+      timers.fireDue();
+    },
+    dueAt: () => Math.min(store.dueAt, timers.dueAt),
+    erase() {
+      configure(store, {});
+      timers.erase();
+    },
+    tools: ({ builtin_tools }) => (builtin_tools.includes("set_timer") ? [tool()] : []),
+  };
+  return { extension, rpc: new SchedulesRpc(store, timers) };
 }

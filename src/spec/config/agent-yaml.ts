@@ -17,7 +17,7 @@ import { OutputSchema } from "./input-schema.ts";
 import { McpServers } from "./mcp-servers.ts";
 import { Review } from "./review.ts";
 import { Runners } from "./runners.ts";
-import { Schedules } from "./schedules.ts";
+import { Schedules, Timers } from "./schedules.ts";
 import { Subagents } from "./subagents.ts";
 import { WebHosts } from "./web-hosts.ts";
 import { Webhooks } from "./webhooks.ts";
@@ -59,6 +59,7 @@ const AgentYaml = z.strictObject({
   runners: Runners,
   review: Review,
   schedules: Schedules,
+  timers: Timers,
   webhooks: Webhooks,
   email: Email,
   alerts: AlertDestinations,

@@ -1,0 +1,91 @@
+import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { type Admission, acceptRun } from "../../runs/accept.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import { lastOf } from "../../runs/steps.ts";
+import { decide } from "./decide.ts";
+import { afterMiss } from "./health.ts";
+import { orderOf } from "./order.ts";
+import type { ScheduleState } from "./schema.ts";
+import { dueAtOf, type ScheduleStore } from "./store.ts";
+
+/** A slot's key need only outlast a clock that is set back, or a schedule that is removed and added again. */
+const KEY_KEPT_MS = 86_400_000;
+
+/** Deals with every slot that is due. A slot is first stored as owed and then started under its key, so it runs once. */
+export function fireDue(store: ScheduleStore): void {
+  const now = store.runtime.now();
+  if (store.dueAt > now) return;
+  for (const { name } of store.all().filter((state) => dueAtOf(state) <= now)) {
+    startOwed(store, name);
+    takeSlot(store, store.get(name), now);
+    startOwed(store, name);
+  }
+}
+
+/** Starts a run whatever else the schedule is doing. It counts towards health, and later slots wait for it. */
+export function fireNow(store: ScheduleStore, name: string, key: string | undefined): string {
+  const { db, log, now } = store.runtime;
+  const { running } = store.get(name);
+  const id = start(store.runtime, name, { key, fingerprint: `schedule/${name}` });
+  const isRepeat = key !== undefined && (!log.unfinished.has(id) || running.some((run) => run.id === id));
+  if (isRepeat) return id;
+  db.transaction(() => {
+    const state = store.get(name);
+    store.noteSlot(name, { seq: state.seq + 1, at: now(), outcome: "manual", runId: id });
+    store.save({ ...withRun(store.runtime, state, id), seq: state.seq + 1 });
+  });
+  return id;
+}
+
+function takeSlot(store: ScheduleStore, state: ScheduleState, now: number): void {
+  const { runtime } = store;
+  const { name, nextAt: at } = state;
+  if (at === null || at > now) return;
+  const { outcome, reason, missed, nextAt } = decide(state, at, { now, held: isHeld(runtime, state) });
+  const seq = state.seq + 1;
+  const owed = outcome === "skipped" ? state.owed : [...state.owed, { seq, at, outcome }];
+  const moved = { ...state, seq, nextAt, owed };
+  runtime.db.transaction(() => {
+    store.noteSlot(name, { seq, at, outcome: outcome === "skipped" ? outcome : "queued", reason });
+    store.save(missed === undefined ? moved : afterMiss(runtime, moved, at, missed));
+  });
+}
+
+function startOwed(store: ScheduleStore, name: string): void {
+  const { runtime } = store;
+  const { owed, running } = store.get(name);
+  const [slot, ...later] = owed;
+  if (!slot || running.length > 0) return;
+  try {
+    const id = start(runtime, name, { key: `schedule/${name}/${slot.at}`, fingerprint: "", keyKeptMs: KEY_KEPT_MS });
+    runtime.db.transaction(() => {
+      store.noteSlot(name, { ...slot, runId: id });
+      store.save({ ...withRun(runtime, store.get(name), id), owed: later });
+    });
+  } catch (error) {
+    if (!isHoldfastError(error)) throw error;
+    const reason = `Its run was refused. ${error.message}`;
+    runtime.db.transaction(() => {
+      store.noteSlot(name, { ...slot, outcome: "skipped", reason });
+      store.save(afterMiss(runtime, { ...store.get(name), owed: later }, slot.at, reason));
+    });
+  }
+}
+
+function start(runtime: Runtime, name: string, admission: Admission): string {
+  const spec = runtime.vault.spec.schedules[name];
+  if (!spec) throw new HoldfastError("not_found", `agent.yaml no longer has the schedule ${name}.`);
+  return acceptRun(runtime, orderOf(name, spec), admission);
+}
+
+/** A run can have ended by the time that it is accepted. */
+function withRun({ log, now }: Runtime, state: ScheduleState, id: string): ScheduleState {
+  const isNew = log.unfinished.has(id) && !state.running.some((run) => run.id === id);
+  return isNew ? { ...state, running: [...state.running, { id, since: now() }] } : state;
+}
+
+/** Whether the agent or the fleet is paused. An object that has just woken knows the fleet's pause only from its runs. */
+function isHeld({ paused, log }: Runtime, { running: [blocker] }: ScheduleState): boolean {
+  const run = blocker && log.unfinished.get(blocker.id)?.status === "waiting" ? log.load(blocker.id) : undefined;
+  return paused() || (run !== undefined && lastOf(run.steps, "run.waiting")?.reason === "paused");
+}
