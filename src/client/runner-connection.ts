@@ -66,7 +66,7 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
 
   socket.onopen = onOpen;
   socket.onerror = () => end("The connection failed.");
-  socket.onclose = ({ reason }) => end(reason ? `Holdfast dropped the runner: ${reason}.` : "The connection broke.");
+  socket.onclose = () => end("The connection broke.");
   socket.onmessage = ({ data }) => {
     silentBeats = 0;
     if (data === "pong") return;
@@ -74,6 +74,7 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
     const message: ToRunner = JSON.parse(data);
     if (message.type === "call") void answer(message);
     else if (message.type === "cancel") calls.get(message.id)?.abort();
+    else if (message.type === "drop") end(`Holdfast dropped the runner: ${message.reason}.`);
   };
   const stop = () => end("The runner was stopped.");
   signal.addEventListener("abort", stop);

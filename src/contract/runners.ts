@@ -91,7 +91,8 @@ export interface RunnerCall {
 }
 
 /** What Holdfast sends a runner, besides the bare text `pong`. */
-export type ToRunner = ({ type: "call" } & RunnerCall) | { type: "cancel"; id: string };
+export type ToRunner =
+  ({ type: "call" } & RunnerCall) | { type: "cancel"; id: string } | { type: "drop"; reason: string };
 
 /** `invalid`: the input was refused, and nothing ran. `unknown`: the work was cut off. */
 export const CallStatus = z.enum(["ok", "error", "invalid", "unknown"]);

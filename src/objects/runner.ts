@@ -70,8 +70,8 @@ export class Runner extends DurableObject<Env> {
     return placeCall(this.#station, call, revision);
   }
 
-  cancel(id: string): void {
-    this.#station.line.cancel(id);
+  cancel(id: string, why: string): void {
+    this.#station.line.cancel(id, why);
   }
 
   // From the API

@@ -62,8 +62,8 @@ export class Line {
     return result;
   }
 
-  cancel(id: string): void {
-    if (this.#calls.end(id, { status: "unknown", output: "The call was cancelled." })) {
+  cancel(id: string, why: string): void {
+    if (this.#calls.end(id, { status: "unknown", output: why })) {
       this.#send({ type: "cancel", id });
     }
   }
@@ -106,6 +106,8 @@ export class Line {
     records.put("presence", { connection: null, since: now() });
     this.#calls.endAll({ status: "unknown", output: `The runner was lost during this call: ${reason}.` });
     try {
+      // A client hears of a close only once the TCP connection ends, which can be ten seconds later.
+      socket?.send(JSON.stringify({ type: "drop", reason } satisfies ToRunner));
       socket?.close(CLOSE_CODE, reason);
     } catch {
       // The other end closed it first.

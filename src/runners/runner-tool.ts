@@ -36,11 +36,15 @@ export function runnerTool(source: Source, listed: ListedTool): Tool {
       // One stub for both, since only then are they delivered in order.
       const port = source.port();
       const id = randomId();
-      const cancel = () => void port.cancel(id).catch(() => {});
+      const stop = (why: string) => void port.cancel(id, why).catch(() => {});
+      const cancel = () => stop("The call was cancelled.");
+      const limit = `The call was stopped at its limit of ${entry.timeout_s} seconds.`;
+      const timer = setTimeout(() => stop(limit), entry.timeout_s * 1000);
       signal.addEventListener("abort", cancel);
       try {
         return outputOf(await port.place({ id, agent, run_id: runId, key, tool: name, input }, revision));
       } finally {
+        clearTimeout(timer);
         signal.removeEventListener("abort", cancel);
       }
     },

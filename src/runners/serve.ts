@@ -19,7 +19,7 @@ export interface RunnerPort {
   standing(agent: string): Promise<Standing>;
   prepare(asker: Asker): Promise<Standing>;
   place(call: RunnerCall, revision: string): Promise<CallResult>;
-  cancel(id: string): Promise<void>;
+  cancel(id: string, why: string): Promise<void>;
 }
 
 /** From storage alone, as it is on the path of a run's start. */

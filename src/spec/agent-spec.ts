@@ -64,6 +64,6 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   skills: Skill[];
   /** `scripted/NAME.yaml`, by NAME. */
   scripts: Record<string, Script>;
-  /** One string for each entry that names a secret, which changes whenever that entry does. */
+  /** One string for each entry that names a secret or a runner, which changes whenever that entry does. */
   secret_entries: string[];
 }

@@ -76,7 +76,7 @@ export function checkNoNewSecretUse(before: AgentSpec | undefined, after: AgentS
   if (after.secret_entries.every((entry) => before?.secret_entries.includes(entry))) return;
   throw new HoldfastError(
     "forbidden",
-    "This commit adds or changes an entry that names a secret. Commit it with an admin token.",
+    "This commit adds or changes an entry that names a secret or a runner. Commit it with an admin token.",
   );
 }
 

@@ -70,12 +70,17 @@ function argumentProblem(command: (string | InputArgument)[], index: number, inp
   }
   if (index === 0) return "an input cannot choose the program; write its name";
 
-  const earlier = command.slice(0, index).filter((word) => typeof word === "string");
-  const before = argument.option ?? command[index - 1];
-  if (earlier.some((word) => SHELL.test(basename(word))) && typeof before === "string" && /^-\w*c$/.test(before)) {
+  const earlier = [...command.slice(0, index), argument.option].filter((word) => typeof word === "string");
+  if (awaitsShellLine(earlier)) {
     return 'this would make the input a shell line; put it after a script that reads "$1", or send it by `stdin`';
   }
   return undeclared(argument.input, inputs);
+}
+
+/** A shell takes the first word after `-c` that is no option as its script. */
+function awaitsShellLine(words: string[]): boolean {
+  const options = words.slice(words.findLastIndex((word) => !word.startsWith("-")) + 1);
+  return words.some((word) => SHELL.test(basename(word))) && options.some((word) => /^-[a-zA-Z]*c/.test(word));
 }
 
 const McpServer = z.strictObject({

@@ -3,11 +3,14 @@ import { Risk } from "../../contract/agents.ts";
 import { RunnerName, RunnerToolName } from "../../contract/runners.ts";
 
 const MAX_RUNNERS = 16;
+const MAX_CALL_S = 86_400;
 const MAX_WAIT_S = 7 * 86_400;
 
 const RunnerEntry = z.strictObject({
   /** How long a call waits for a runner that is away. */
   wait_s: z.number().min(0).max(MAX_WAIT_S).default(600),
+  /** How long it may take once sent. This ends a call that a live runner never answers. */
+  timeout_s: z.number().positive().max(MAX_CALL_S).default(3600),
   /** By the name that the runner gives a tool. One that is not here is `high_risk`. */
   risks: z.record(RunnerToolName, Risk).default({}),
 });
