@@ -43,7 +43,13 @@ export function validInput(tool: Tool, written: string): JsonObject {
     throw refuse(`The input is not JSON: ${messageOf(error)}.`);
   }
   if (!isJsonObject(input)) throw refuse("The input is not a JSON object.");
-  const problems = schemaProblems(tool.inputSchema, input);
+  let problems: string[];
+  try {
+    problems = schemaProblems(tool.inputSchema, input);
+  } catch (error) {
+    // No commit has checked the schema of a remote tool.
+    throw new HoldfastError("tool_failed", `${tool.name} did not run, as its schema is broken: ${messageOf(error)}`);
+  }
   if (problems.length > 0) throw refuse(problems.join(" "));
   return input;
 }
