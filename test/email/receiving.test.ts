@@ -144,12 +144,15 @@ test("a sender who is heard learns why a mail was not taken, and can send it aga
   expect(await holdfast.ended(await agent.hear(second))).toMatchObject({ status: "succeeded" });
 });
 
-test("a tool can be bound to the sender", async () => {
+test("a tool can be bound to the sender, and the answer delivered elsewhere", async () => {
   const receiver = await holdfast.receiver();
   const file = { url: receiver.url, bind: { who: "{{trigger.from}}" }, risk: "reversible_write" };
-  const agent = await mailAgent(holdfast, { http_tools: { file } }, turns({ calls: [{ name: "file" }] }, "Filed."));
-  await holdfast.ended(await agent.hear());
-  expect(receiver.hits).toMatchObject([{ body: { who: ADA } }]);
+  const config = { http_tools: { file }, email: { deliver: { url: receiver.url, format: "text" } } };
+  const agent = await mailAgent(holdfast, config, turns({ calls: [{ name: "file" }] }, "Filed."));
+  await agent.hear();
+  await expect
+    .poll(() => receiver.hits)
+    .toMatchObject([{ body: { who: ADA } }, { text: expect.stringContaining("Filed.") }]);
 });
 
 test.each([

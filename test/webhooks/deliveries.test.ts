@@ -67,6 +67,14 @@ test("strangers cannot push a genuine delivery out of the log, nor write to it w
   expect(new Slots([...genuine.slice(1), ...noise.slice(50)]).take("genuine", 0)).toEqual(slots.take("genuine", 0));
 });
 
+test("a run's answer goes to the webhook's destination, once however often it is delivered", async () => {
+  const receiver = await holdfast.receiver();
+  const agent = await hookedAgent(holdfast, { deliver: { url: receiver.url, format: "slack" } }, {}, "All is well.");
+  const delivery = await agent.sign();
+  await Promise.all([agent.post(delivery), agent.post(delivery)]);
+  await expect.poll(() => receiver.hits).toMatchObject([{ body: { text: expect.stringContaining("All is well.") } }]);
+});
+
 test("deleting an agent erases its deliveries", async () => {
   const agent = await hookedAgent(holdfast);
   const delivery = await agent.sign();

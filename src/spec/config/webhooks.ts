@@ -20,11 +20,12 @@ const WebhookName = z
   .regex(/^[a-zA-Z0-9][a-zA-Z0-9_-]{0,62}$/, "a webhook's name is 1 to 63 letters, digits, - and _");
 
 /** Null stands for a value that is absent. */
-const Expected = z.union([z.string().max(1000), z.number(), z.boolean(), z.null()]);
+const EXPECTED = [z.string().max(1000), z.number(), z.boolean(), z.null()] as const;
+const HOW_TO_EXPECT = "write one value, a list of values, or null for absent";
 
 const When = z.record(
   z.string().max(200).superRefine(without(whenPathProblem)),
-  z.union([Expected, z.array(Expected).min(1).max(100)], "write one value, a list of values, or null for absent"),
+  z.union([...EXPECTED, z.array(z.union(EXPECTED, HOW_TO_EXPECT)).min(1).max(100)], HOW_TO_EXPECT),
 );
 
 const Webhook = z.strictObject({

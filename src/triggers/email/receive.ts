@@ -1,4 +1,5 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { specIfValid } from "../../runs/setup.ts";
 import type { Order } from "../../runs/steps.ts";
 import type { EmailSpec } from "../../spec/config/email.ts";
 import { fitInput } from "../deliveries/fit.ts";
@@ -26,7 +27,7 @@ export async function receiveMail(mailbox: Mailbox, head: Head, readBody: () => 
   const note = (entry: Omit<Entry, "trigger" | "source">) =>
     log.add({ ...entry, trigger: "email", source: head.from ?? head.envelope.from });
 
-  const screening = screen(head, runtime.vault.spec.email);
+  const screening = screen(head, specIfValid(runtime)?.email);
   const sign = automaticSign(head);
   // Not refused, since one program's bounce to another is how loops begin.
   if (sign) return note({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${sign}.` });

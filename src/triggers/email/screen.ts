@@ -23,7 +23,7 @@ export type Screening = { sender: string; email: EmailSpec } | { problem: string
 /** Whether the agent hears this mail. A problem is worded for its owner. */
 export function screen({ envelope, from, headers }: Head, email: EmailSpec | undefined): Screening {
   const refuse = (problem: string) => ({ problem });
-  if (!email) return refuse("The agent has no `email` in agent.yaml.");
+  if (!email) return refuse("The agent has no `email` in agent.yaml, or its files have errors.");
   const { domain, senders } = email;
   if (domainOf(envelope.to) !== domain) return refuse(`It is for ${envelope.to}, and \`email.domain\` is ${domain}.`);
   if (!from?.includes("@")) return refuse("Its From does not hold exactly one address.");

@@ -3,12 +3,17 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import type { Webhook } from "../../contract/webhooks.ts";
 import type { Runtime } from "../../runs/runtime.ts";
+import { specIfValid } from "../../runs/setup.ts";
 import { keyProblem } from "../../spec/signatures.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import type { Hook } from "./order.ts";
 
-export function findHook({ vault, agent }: Runtime, name: string): Hook {
-  const webhooks = vault.exists ? vault.spec.webhooks : {};
+export function findHook(runtime: Runtime, name: string): Hook {
+  const { vault, agent } = runtime;
+  const webhooks = vault.exists ? specIfValid(runtime)?.webhooks : {};
+  // The diagnostics quote the agent's files, and whoever posts here has no token.
+  if (!webhooks)
+    throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must mend them.`);
   const hook = Object.hasOwn(webhooks, name) ? webhooks[name] : undefined;
   if (hook) return { ...hook, name };
   throw new HoldfastError(
