@@ -44,7 +44,7 @@ export async function readBody(raw: Buffer): Promise<Body> {
   const { text, html = "", attachments } = await parse(raw);
   if (attachments.length > MAX_ATTACHMENTS)
     throw new HoldfastError("too_large", `The mail has more than ${MAX_ATTACHMENTS} attachments. Send them in parts.`);
-  const written = text?.trim() ? text.slice(0, BODY_CHARS) : await textOf(html.slice(0, BODY_CHARS));
+  const written = text?.trim() ? text.slice(0, BODY_CHARS) : await textOf(html);
   return {
     text: written.replaceAll("\r\n", "\n").trim(),
     attachments: attachments.map(({ filename, mimeType, content }) => ({
@@ -64,7 +64,8 @@ async function parse(raw: Uint8Array): Promise<Email> {
 
 async function textOf(html: string): Promise<string> {
   const { htmlToMarkdown } = await import("@mdream/js");
-  return htmlToMarkdown(html);
+  const note = html.length > BODY_CHARS ? "\n[The rest is left out: the mail's HTML is too long.]" : "";
+  return htmlToMarkdown(html.slice(0, BODY_CHARS)) + note;
 }
 
 /** A name is quoted, so that one which looks like an address cannot pass for it. */
