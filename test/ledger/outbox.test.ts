@@ -1,0 +1,80 @@
+import { expect, test, vi } from "vitest";
+import { HoldfastError } from "../../src/contract/errors.ts";
+import { Outbox } from "../../src/ledger/outbox.ts";
+import { gate } from "../support/gate.ts";
+import { objectDatabase } from "../support/object-storage.ts";
+
+vi.spyOn(console, "warn").mockImplementation(() => {});
+
+function open(deliver, db = objectDatabase("fleet")) {
+  const parked = [];
+  const heard = [];
+  const outbox = new Outbox({ db, now: () => 0, onDue() {}, onParked: (row) => parked.push(row) });
+  const route = outbox.route("agent", async (messages, address) => {
+    await deliver?.(messages, address);
+    heard.push(...messages);
+  });
+  return { db, outbox, route, heard, parked };
+}
+
+test("what was not confirmed is tried ever less often, and goes in order after a restart", async () => {
+  const before = open(() => Promise.reject(new Error("Away")));
+  const messages = Array.from({ length: 250 }, (_, position) => position);
+  for (const message of messages) before.route.add(message);
+  await before.route.flush();
+  const firstPause = before.outbox.dueAt;
+  await before.route.flush();
+  expect(before.outbox.dueAt).toBe(2 * firstPause);
+
+  const after = open(undefined, before.db);
+  await after.route.flush();
+  expect(after.heard).toEqual(messages);
+  expect(after.outbox.dueAt).toBe(Infinity);
+});
+
+test("a message whose transaction fails is never sent", async () => {
+  const { db, route, heard } = open();
+  const change = () => {
+    route.add("untrue");
+    throw new Error("Rolled back");
+  };
+  expect(() => db.transaction(change)).toThrow("Rolled back");
+  await route.flush();
+  expect(heard).toEqual([]);
+});
+
+test("a receiver that hangs holds up no other", async () => {
+  const { route, heard } = open((_, address) => address === "slow" && gate().wait());
+  route.add("stuck", "slow");
+  route.add("through", "quick");
+  void route.flush("slow");
+  await route.flush("quick");
+  expect(heard).toEqual(["through"]);
+});
+
+test("a message that is refused for good is parked, and the rest of its batch arrives", async () => {
+  const { route, heard, parked } = open((messages) => {
+    if (messages.includes("bad")) throw new HoldfastError("invalid_request", "No.");
+  });
+  for (const message of ["a", "bad", "b"]) route.add(message);
+  await route.flush();
+  expect(heard).toEqual(["a", "b"]);
+  expect(parked).toMatchObject([{ reason: "No." }]);
+});
+
+test("a message larger than a batch goes alone", async () => {
+  const { route, heard } = open();
+  for (const message of ["x".repeat(5_000_000), "next"]) route.add(message);
+  await route.flush();
+  expect(heard.map(({ length }) => length)).toEqual([5_000_000, 4]);
+});
+
+test("a message that rides on a call is sent no second time, unless that call fails", async () => {
+  const { route, heard } = open();
+  route.add("carried");
+  expect(await route.carry(async (messages) => messages)).toEqual(["carried"]);
+  route.add("dropped");
+  await expect(route.carry(() => Promise.reject(new Error("Away")))).rejects.toThrow("Away");
+  await route.flush();
+  expect(heard).toEqual(["dropped"]);
+});
