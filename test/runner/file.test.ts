@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import * as fc from "fast-check";
@@ -63,4 +64,10 @@ test("output keeps its head and tail, however it is split", async () => {
     expect(captured()).toBe(all.length <= 21 ? all : cut);
   });
   await fc.assert(property, { seed: 1 });
+});
+
+test("the file in the manual builds the command line that it promises", () => {
+  const [, text] = /```yaml\n(.*?)```/s.exec(readFileSync(new URL("../../docs/runner.md", import.meta.url), "utf8"));
+  const argv = argvOf(read(text).commands.search, { text: "-x y", ignore_case: true });
+  expect(argv).toEqual(["grep", "-rn", "-i", "--regexp=-x y", "."]);
 });
