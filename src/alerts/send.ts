@@ -1,9 +1,9 @@
 import type { Secrets } from "../access/secrets.ts";
 import { isPlainUrl } from "../contract/destinations.ts";
-import { messageOf } from "../contract/errors.ts";
+import { HoldfastError, messageOf } from "../contract/errors.ts";
 import { fillSecrets } from "../spec/templates.ts";
 import type { Clock } from "../storage/database.ts";
-import { fetchBounded } from "../tools/fetch.ts";
+import { fetchBounded, type OutboundRequest } from "../tools/fetch.ts";
 import { hideSecrets, type SecretValues } from "../tools/secrets.ts";
 import { shortened } from "./text.ts";
 
@@ -34,7 +34,10 @@ export async function readNamed(names: string[], { secrets }: Outside): Promise<
   for (const name of names) {
     const value = await secrets.read(name);
     if (value === undefined)
-      throw new Error(`The secret ${name} is not set. Set it with \`holdfast secrets set ${name}\`.`);
+      throw new HoldfastError(
+        "not_configured",
+        `The secret ${name} is not set. Set it with \`holdfast secrets set ${name}\`.`,
+      );
     values.set(name, value.trim());
   }
   return values;
@@ -43,12 +46,15 @@ export async function readNamed(names: string[], { secrets }: Outside): Promise<
 export function fillUrl(written: string, secrets: SecretValues): URL {
   const url = fillSecrets(written, secrets);
   if (isPlainUrl(url)) return new URL(url);
-  throw new Error("With its secrets filled in, the URL is not a whole http(s) URL. Check what they hold.");
+  throw new HoldfastError(
+    "not_configured",
+    "With its secrets filled in, the URL is not a whole http(s) URL. Check what they hold.",
+  );
 }
 
 /** One POST to an address that the owner has configured. Never rejects. */
 export async function send(
-  { secrets, ...request }: { url: URL; headers: Headers; body: string; secrets: SecretValues },
+  { secrets, ...request }: Omit<OutboundRequest, "method"> & { secrets: SecretValues },
   { fetch, now }: Outside,
 ): Promise<Reply> {
   const shown = (text: string) => shortened(withoutKeys(hideSecrets(text, secrets), request.url), SHOWN_CHARS);

@@ -13,7 +13,7 @@ export const keyOf = ({ url, format, secret }: AnswerDestination): string =>
   derivedId(JSON.stringify([url, format, secret]));
 
 /** The path of a chat's URL is its password, so only the host is ever shown. */
-export function labelOf({ url }: AnswerDestination): string {
+export function labelOf({ url }: Pick<Destination, "url">): string {
   const origin = /^(?:https?:\/\/)?([^/?#]*)/i.exec(url)?.[1] ?? "";
   const [secret] = secretNames(origin);
   return secret === undefined ? origin : `secret ${secret}`;

@@ -13,6 +13,8 @@ const HeaderName = z
 
 const Collector = z.strictObject({
   endpoint: UrlWithSecrets.describe("An OTLP/HTTP collector; /v1/traces is added unless the path ends in /traces"),
+  protocol: z.enum(["http/protobuf", "http/json"]).default("http/protobuf"),
+  service_name: z.string().min(1).max(200).default("holdfast"),
   headers: z
     .record(HeaderName, TextWithSecrets.max(8000).regex(/^[\t -~]*$/, "a header's value is one line of ASCII"))
     .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `give at most ${MAX_HEADERS} headers`)

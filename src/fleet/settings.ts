@@ -28,6 +28,6 @@ export function patchSettings(settings: Settings, patch: Record<string, unknown>
   return patched;
 }
 
-/** Other changes reach an agent with its next hold. A paused agent asks for none, and a tool runs without one. */
+/** Other changes reach an agent with its next hold. A paused agent asks for none, and a tool runs or a run ends without one. */
 export const mustTellAgents = (before: Settings, after: Settings): boolean =>
-  (["paused", "ask", "deny"] as const).some((key) => !isDeepStrictEqual(before[key], after[key]));
+  (["paused", "ask", "deny", "tracing"] as const).some((key) => !isDeepStrictEqual(before[key], after[key]));

@@ -8,7 +8,7 @@ export interface OutboundRequest {
   url: URL;
   method: string;
   headers: Headers;
-  body?: string;
+  body?: string | Uint8Array;
 }
 
 export interface Fetched {

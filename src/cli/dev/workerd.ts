@@ -17,6 +17,9 @@ interface WorkerdOptions {
   port: number;
 }
 
+/** workerd spreads a logged object over many lines, which would part an entry from its `run_id` in a search. */
+const onOneLine = (message: string) => (message.startsWith("{\n") ? message.replace(/\n\s*/g, " ") : message);
+
 /** workerd on loopback, with nothing that calls out by itself. */
 export async function startWorkerd({ workers, state, port }: WorkerdOptions): Promise<Workerd> {
   preventOrphans();
@@ -31,7 +34,7 @@ export async function startWorkerd({ workers, state, port }: WorkerdOptions): Pr
       unsafeTriggerHandlers: true,
       logRequests: false,
       log: new Log(LogLevel.WARN),
-      handleStructuredLogs: ({ message }) => note(stripVTControlCharacters(message)),
+      handleStructuredLogs: ({ message }) => note(onOneLine(stripVTControlCharacters(message))),
     }),
   );
 
