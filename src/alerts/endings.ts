@@ -34,7 +34,7 @@ export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
     case "timed_out":
       return alert("run.failed", "timed out");
     case "skipped":
-      return trigger === "cron" ? alert("run.failed", "was skipped") : undefined;
+      return trigger === "cron" || trigger === "timer" ? alert("run.failed", "was skipped") : undefined;
     case "escalated":
       return alert("run.escalated", "needs a person");
     case "cancelled":

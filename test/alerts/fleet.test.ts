@@ -9,8 +9,8 @@ test("the fleet hears of every agent, with a link, and a restart during a delive
   await holdfast.http.patch("/v1/settings", { alerts, public_url: "https://agents.example.com" });
   // The agent names the same destination, and it is still told once.
   const agent = await holdfast.agent(
-    { alerts, permission_mode: "safe" },
-    { calls: [{ name: "write_file", input: { path: "workspace/a.md", content: "A" } }] },
+    { alerts, ask: ["read_file"] },
+    { calls: [{ name: "read_file", input: { path: "wiki/a.md" } }] },
   );
   await agent.run();
   await hang.reached();

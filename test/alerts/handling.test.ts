@@ -18,11 +18,13 @@ async function failingAgent() {
 
 /** Starts a run from a webhook whose answer goes to `deliver`. */
 async function deliverAnswer(deliver, output) {
-  const key = await holdfast.secret();
+  const key = await holdfast.secret(`whsec_${btoa("a key for this test")}`);
   const agent = await holdfast.agent({ webhooks: { in: { scheme: "standard", secret: key.name, deliver } } }, output);
   const headers = signatureHeaders({ id: "msg_1", body: "{}", key: key.value, now: Date.now() });
   const response = await fetch(`${holdfast.url}/hooks/${agent.name}/in`, { method: "POST", headers, body: "{}" });
-  return { agent, ...(await response.json()) };
+  const reply = await response.json();
+  expect(reply).toEqual({ run_id: expect.any(String) });
+  return { agent, ...reply };
 }
 
 test("an acknowledged alert needs attention again when its problem comes back, unless it is snoozed", async () => {
@@ -115,4 +117,12 @@ test("an answer that its receiver refuses raises an alert", async () => {
   expect(gone.hits).toMatchObject([
     { body: { type: "run.succeeded", data: { run_id, origin: "in", output: "All is well." } } },
   ]);
+});
+
+test("a schedule's answer reaches its destination with no tool", async () => {
+  const chat = await holdfast.receiver();
+  const morning = { at: "2099-01-01T07:00:00Z", input: "Summarise.", deliver: { url: chat.url, format: "text" } };
+  const agent = await holdfast.agent({ schedules: { morning } }, "A quiet night.");
+  await holdfast.http.post(`/v1/agents/${agent.name}/schedules/morning/run`);
+  await expect.poll(() => chat.hits).toMatchObject([{ text: "A quiet night." }]);
 });

@@ -105,7 +105,7 @@ const test = command({
         ANSWER: (item) => item.answer,
       }),
     );
-    if (report.items.some(({ ok }) => !ok)) throw new CommandError("Not every destination took the message.");
+    if (report.items.some(({ ok }) => !ok)) process.exitCode = 1;
   });
 
 export const alerts = commandGroup({
