@@ -1,4 +1,5 @@
 import type { Part } from "../models/types.ts";
+import { valueAt } from "../spec/templates.ts";
 import { shownInput } from "../tools/input.ts";
 import type { PendingCall } from "../tools/pipeline.ts";
 import type { PriorCall } from "../tools/tool.ts";
@@ -54,6 +55,14 @@ export function toolCallsOf(steps: readonly Logged[]): ToolCallState[] {
 }
 
 export const inputOf = (call: ToolCallState): unknown => call.ranWith ?? shownInput(call.arguments);
+
+/** When the run last began a `read_file` of this path that succeeded. */
+export function lastReadOf(steps: readonly Logged[], path: string): number | undefined {
+  const read = toolCallsOf(steps).findLast(
+    (call) => call.name === "read_file" && call.result?.status === "ok" && valueAt(inputOf(call), "path") === path,
+  );
+  return stepsOf(steps, "tool.started").find(({ ref }) => ref === read?.ref)?.at;
+}
 
 /** Model calls that count as sent and have no end. */
 export function openCalls(steps: readonly Logged[]): Logged<"model.started">[] {

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { qualifyModel } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
+import { MAX_TOOLS } from "../spec/config/fields.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import type { Runtime } from "./runtime.ts";
@@ -64,6 +65,14 @@ export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{
   const blocks = role === undefined ? vault.prompt : [role];
   const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);
   const offered = [...toolsFor(runtime, task).values()];
+  // A commit counts the agent's own tools. Servers and runners can add more than a provider takes.
+  const excess = offered.splice(MAX_TOOLS);
+  if (excess.length > 0) {
+    const remedy = "choose among a server's with its `tools`, or use `disabled_tools`";
+    warnings.push([
+      `A run has at most ${MAX_TOOLS} tools, so ${excess.length} are left out, from ${excess[0]?.name} on; ${remedy}`,
+    ]);
+  }
   const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const instructions = [tierGuidance(offered), task.instructions, outputSchema && askForJson(outputSchema)]
     .filter(Boolean)

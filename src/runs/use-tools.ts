@@ -12,7 +12,7 @@ import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
 import { followChild, planChild, scopeOf } from "./children.ts";
 import { consultHooks } from "./hook-calls.ts";
-import { callsMade, type ToolCallState } from "./queries.ts";
+import { callsMade, lastReadOf, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { localTime, toolsFor } from "./setup.ts";
@@ -38,7 +38,7 @@ export async function useTools(
     const { ref } = call;
     const outcome = await callTool(call, {
       tools,
-      context: contextOf(runtime, attempt, { task, ref, timezone: settings.timezone }),
+      context: contextOf(runtime, attempt, { task, ref, settings }),
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
@@ -74,10 +74,12 @@ function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: 
 function contextOf(
   runtime: Runtime,
   attempt: Attempt,
-  { task, ref, timezone }: { task: Conversation; ref: string; timezone: string },
+  { task, ref, settings }: { task: Conversation; ref: string; settings: Settings },
 ): ToolContext {
   const { agent, vault, blobs, fetch, secrets, now } = runtime;
   const { head, order, steps } = attempt.run;
+  // The value that a call sends is the one hidden in its output, even if the secret is replaced meanwhile.
+  const secretsRead = new Map<string, string | undefined>();
   return {
     agent,
     runId: head.id,
@@ -86,15 +88,20 @@ function contextOf(
     signal: attempt.signal,
     now,
     askedAt: steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now(),
-    today: () => localTime(now(), timezone).slice(0, "YYYY-MM-DD".length),
+    today: () => localTime(now(), settings.timezone).slice(0, "YYYY-MM-DD".length),
     spec: vault.spec,
     scope: scopeOf(order),
     writeCaptures: task.write_captures ?? true,
     priorCalls: [...(order.priorCalls ?? []), ...callsMade(steps)],
+    readAt: (path) => lastReadOf(steps, path),
+    restrictions: () => [vault.spec, settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
     vault,
     blobs,
     fetch,
-    readSecret: (name) => secrets.read(name),
+    async readSecret(name) {
+      if (!secretsRead.has(name)) secretsRead.set(name, await secrets.read(name));
+      return secretsRead.get(name);
+    },
     askPerson: (question) => askPerson(runtime, attempt, approvalKey(question.kind, ref), question),
     child: (work) => childOf(runtime, attempt, ref, work),
   };

@@ -20,6 +20,20 @@ export function commitAsRun(
   return vault.commit(changes, { author: `agent:${agent}`, runId, key, signal, ...options });
 }
 
+/** Changes one file for a file tool. Notes are not theirs to write: a capture checks a note and keeps the index. */
+export async function commitFile(
+  { path, message, edit }: { path: string; message: string; edit(): Promise<string | null> },
+  context: ToolContext,
+): Promise<void> {
+  checkWritable(path, context);
+  if (/^memory(\/|$)/i.test(path))
+    throw new HoldfastError(
+      "write_path_violation",
+      `${path} cannot be written: only atomic_capture writes in memory/.`,
+    );
+  await commitAsRun(async () => ({ [path]: await edit() }), context, { message });
+}
+
 export function checkWritable(path: string, { spec }: ToolContext): void {
   const problem = pathProblem(path);
   if (!problem && mayWrite(spec, path)) return;

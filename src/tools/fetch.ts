@@ -4,6 +4,10 @@ import { MIB } from "../contract/limits.ts";
 const MAX_REDIRECTS = 5;
 export const MAX_REPLY_BYTES = 16 * MIB;
 
+/** Workers send none of their own, and some APIs refuse a request without one. */
+export const USER_AGENT = "Holdfast";
+const NOT_CREDENTIALS = ["accept", "user-agent", "idempotency-key"];
+
 export interface OutboundRequest {
   url: URL;
   method: string;
@@ -15,7 +19,7 @@ export interface Fetched {
   status: number;
   headers: Headers;
   bytes: Uint8Array;
-  /** The reply went on past `MAX_REPLY_BYTES`. */
+  /** The reply went on past `maxBytes`. */
   cut: boolean;
   url: URL;
 }
@@ -25,12 +29,13 @@ interface FetchOptions {
   signal: AbortSignal;
   timeoutS: number;
   /** Throws to refuse a redirect's target. */
-  checkRedirect?: (url: URL) => void;
+  checkRedirect?: (url: URL, status: number) => void;
+  maxBytes?: number;
 }
 
 /** A request that is bounded in time, redirects and size. Its headers do not follow it to another origin. */
 export async function fetchBounded(first: OutboundRequest, options: FetchOptions): Promise<Fetched> {
-  const { fetch, checkRedirect, timeoutS } = options;
+  const { fetch, checkRedirect, timeoutS, maxBytes = MAX_REPLY_BYTES } = options;
   const timeout = new AbortController();
   const timer = setTimeout(
     () => timeout.abort(new Error(`No whole reply came within ${timeoutS} s.`)),
@@ -43,9 +48,10 @@ export async function fetchBounded(first: OutboundRequest, options: FetchOptions
       const { url, ...init } = request;
       const response = await fetch(url, { ...init, redirect: "manual", signal });
       const next = redirected(request, response);
-      if (!next) return { status: response.status, headers: response.headers, url, ...(await readBounded(response)) };
+      if (!next)
+        return { status: response.status, headers: response.headers, url, ...(await readBounded(response, maxBytes)) };
       await response.body?.cancel();
-      checkRedirect?.(next.url);
+      checkRedirect?.(next.url, response.status);
       request = next;
     }
     throw new HoldfastError("tool_failed", `The server redirected more than ${MAX_REDIRECTS} times.`);
@@ -63,7 +69,7 @@ function redirected(request: OutboundRequest, { status, headers }: Response): Ou
   const repeats = status === 307 || status === 308;
   const sameOrigin = url.origin === request.url.origin;
   const kept = [...request.headers].filter(([name]) =>
-    name === "content-type" ? repeats : sameOrigin || name === "idempotency-key",
+    name === "content-type" ? repeats : sameOrigin || NOT_CREDENTIALS.includes(name),
   );
   return {
     url,
@@ -73,13 +79,13 @@ function redirected(request: OutboundRequest, { status, headers }: Response): Ou
   };
 }
 
-async function readBounded({ body }: Response): Promise<Pick<Fetched, "bytes" | "cut">> {
+async function readBounded({ body }: Response, maxBytes: number): Promise<Pick<Fetched, "bytes" | "cut">> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > MAX_REPLY_BYTES) break;
+    if (size > maxBytes) break;
   }
-  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_REPLY_BYTES)), cut: size > MAX_REPLY_BYTES };
+  return { bytes: Buffer.concat(chunks, Math.min(size, maxBytes)), cut: size > maxBytes };
 }

@@ -5,6 +5,7 @@ import type { JsonObject } from "../models/types.ts";
 import type { Tool } from "./tool.ts";
 
 const PROBLEMS_SHOWN = 5;
+const MAX_DEPTH = 64;
 const validators = new WeakMap<JsonObject, Validator>();
 
 /** What a schema has against a value, in words that a model can act on. Empty if the value fits. */
@@ -43,13 +44,30 @@ export function validInput(tool: Tool, written: string): JsonObject {
     throw refuse(`The input is not JSON: ${messageOf(error)}.`);
   }
   if (!isJsonObject(input)) throw refuse("The input is not a JSON object.");
-  let problems: string[];
-  try {
-    problems = schemaProblems(tool.inputSchema, input);
-  } catch (error) {
-    // No commit has checked the schema of a remote tool.
-    throw new HoldfastError("tool_failed", `${tool.name} did not run, as its schema is broken: ${messageOf(error)}`);
-  }
-  if (problems.length > 0) throw refuse(problems.join(" "));
+  const problems = valueProblems(input, 0);
+  if (problems.length === 0) problems.push(...checked(tool, input));
+  if (problems.length > 0) throw refuse(problems.slice(0, PROBLEMS_SHOWN).join(" "));
   return input;
+}
+
+/** A number that parsing has changed, as it does a 64-bit id. From 1e21 up, a number is a measure and not an id. */
+export function isInexact(value: unknown): boolean {
+  if (typeof value !== "number") return false;
+  return !Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21);
+}
+
+function valueProblems(value: unknown, depth: number): string[] {
+  if (isInexact(value)) return [`A number near ${value} is too large to pass on exactly; write it as a string.`];
+  if (typeof value !== "object" || value === null) return [];
+  if (depth >= MAX_DEPTH) return [`The input is nested more than ${MAX_DEPTH} deep.`];
+  return Object.values(value).flatMap((inner) => valueProblems(inner, depth + 1));
+}
+
+/** A schema from another server may be one that the validator throws on, such as a pattern in Python's dialect. */
+function checked({ name, inputSchema }: Tool, input: JsonObject): string[] {
+  try {
+    return schemaProblems(inputSchema, input);
+  } catch (error) {
+    throw new HoldfastError("tool_failed", `${name} did not run, as its schema is broken: ${messageOf(error)}`);
+  }
 }

@@ -13,25 +13,66 @@ export async function readSecrets(
   return new Map(found.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])));
 }
 
-/** Hides each secret, also in the spellings that a server gives when it echoes a URL, a header or JSON. */
+const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
+/** A part of a secret that is shorter could well be ordinary text. */
+const MIN_PART_CHARS = 12;
+/** V8 refuses a pattern with many thousands of groups. */
+const MAX_ESCAPED_CHARS = 500;
+
+/** Hides each secret, also in the spellings that a server gives when it echoes a URL, a header, JSON or HTML. */
 export function hideSecrets(text: string, secrets: SecretValues): string {
   const longestFirst = [...secrets]
-    .flatMap(([name, value]) => spellingsOf(value).map((spelling) => ({ name, spelling })))
-    .sort((a, b) => b.spelling.length - a.spelling.length);
-  return longestFirst.reduce((hidden, { name, spelling }) => hidden.replaceAll(spelling, `[secret ${name}]`), text);
+    .flatMap(([name, value]) => formsOf(value.trim().toWellFormed()).map((form) => ({ name, form })))
+    .sort((a, b) => b.form.length - a.form.length);
+  return longestFirst.reduce(
+    (hidden, { name, form }) =>
+      patternsOf(form).reduce<string>((rest, pattern) => rest.replaceAll(pattern, `[secret ${name}]`), hidden),
+    text,
+  );
 }
 
-function spellingsOf(secret: string): string[] {
-  const value = secret.trim().toWellFormed();
-  const escaped = JSON.stringify(value).slice(1, -1);
-  const spellings = [
+/** The secret, its base64, and what makes it secret if it is a whole URL or a whole `Bearer TOKEN`. */
+function formsOf(value: string): string[] {
+  if (value === "") return [];
+  const part = /^(?:https?:\/\/[^/]+\/|\w+ )(\S+)$/.exec(value)?.[1] ?? "";
+  return [
     value,
-    escaped,
-    escaped.replaceAll("/", "\\/"),
-    encodeURI(value),
-    encodeURIComponent(value),
-    new URLSearchParams({ "": value }).toString().slice(1),
     Buffer.from(value).toString("base64").replace(/=+$/, ""),
+    ...(part.length >= MIN_PART_CHARS ? [part] : []),
   ];
-  return value === "" ? [] : [...new Set(spellings)];
+}
+
+/** Encoders differ in which characters they escape, so each may come in any of its spellings. */
+function patternsOf(form: string): (RegExp | string)[] {
+  const special = /[^a-zA-Z0-9]/gu;
+  if ((form.match(special)?.length ?? 0) > MAX_ESCAPED_CHARS)
+    return [form, JSON.stringify(form).slice(1, -1), encodeURIComponent(form)];
+  return [
+    new RegExp(
+      form.replace(special, (char) => `(?:${spellingsOf(char).join("|")})`),
+      "g",
+    ),
+  ];
+}
+
+function spellingsOf(char: string): string[] {
+  const hex = (number: number, width: number) =>
+    number
+      .toString(16)
+      .padStart(width, "0")
+      .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+  const point = char.codePointAt(0) ?? 0;
+  const entity = ENTITIES[char] && `&${ENTITIES[char]};`;
+  const literals = new Set([entity ?? char, JSON.stringify(char).slice(1, -1), { "/": "\\/", " ": "+" }[char] ?? char]);
+  literals.delete(char);
+  return [
+    char
+      .split("")
+      .map((unit) => `\\\\u${hex(unit.charCodeAt(0), 4)}`)
+      .join(""),
+    Array.from(new TextEncoder().encode(char), (byte) => `%${hex(byte, 2)}`).join(""),
+    `&#0*${point};`,
+    `&#x0*${hex(point, 1)};`,
+    ...[...literals, char].map((literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")),
+  ];
 }

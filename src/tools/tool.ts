@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Risk } from "../contract/agents.ts";
 import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { Failure } from "../contract/errors.ts";
+import type { Rule } from "../contract/rules.ts";
 import type { FinalStatus, HelperOptions, ToolStatus, Waiting } from "../contract/runs.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import type { JsonObject, ToolDefinition } from "../models/types.ts";
@@ -64,6 +65,10 @@ export interface ToolContext {
   scope: TemplateScope;
   writeCaptures: boolean;
   priorCalls: PriorCall[];
+  /** When this run last began a `read_file` of the path that succeeded. */
+  readAt(path: string): number | undefined;
+  /** The `deny` and `ask` rules of the agent and the fleet. */
+  restrictions(): Rule[];
   vault: Vault;
   blobs: Blobs;
   fetch: typeof fetch;

@@ -69,14 +69,19 @@ export class Tree {
       .map(({ path }) => path);
   }
 
-  listFiles({ prefix, limit, cursor }: PageQuery & { prefix: string }): Page<FileEntry> {
-    const rows = this.#db
+  /** By path: the first `limit` files under a prefix that sort after `after`. */
+  filesUnder(prefix: string, { after = "", limit }: { after?: string; limit: number }): FileEntry[] {
+    return this.#db
       .select({ path: files.path, version_id: files.versionId, size: files.size, sha256: files.sha256 })
       .from(files)
-      .where(and(startsWith(prefix), gt(files.path, readCursor(cursor, z.string()) ?? "")))
+      .where(and(startsWith(prefix), gt(files.path, after)))
       .orderBy(asc(files.path))
-      .limit(limit + 1)
+      .limit(limit)
       .all();
+  }
+
+  listFiles({ prefix, limit, cursor }: PageQuery & { prefix: string }): Page<FileEntry> {
+    const rows = this.filesUnder(prefix, { after: readCursor(cursor, z.string()) ?? "", limit: limit + 1 });
     return toPage(rows, limit, { position: ({ path }) => path, item: (row) => row });
   }
 

@@ -1,6 +1,14 @@
 import type { Extension } from "../../runs/extension.ts";
+import { McpServers } from "../../tools/mcp/servers.ts";
 import type { Kit } from "./kit.ts";
 
-export function wireMcp(_kit: Kit): Extension {
-  return {};
+export function wireMcp({ ctx, runtime: { now, fetch, secrets } }: Kit): Extension {
+  const servers = new McpServers({ kv: ctx.storage.kv, now, fetch, readSecret: (name) => secrets.read(name) });
+  return {
+    refreshTools: (spec) => servers.refresh(spec),
+    tools: (spec) => servers.tools(spec),
+    onConfigured: (spec) => servers.catalog.keepOnly(Object.keys(spec.mcp_servers)),
+    onEnded: (run) => servers.endSessions(run.head.id),
+    erase: () => servers.catalog.keepOnly([]),
+  };
 }

@@ -14,7 +14,7 @@ import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
 import { Hooks } from "./hooks.ts";
 import { HttpTools } from "./http-tools.ts";
 import { OutputSchema } from "./input-schema.ts";
-import { McpServers } from "./mcp-servers.ts";
+import { McpServers, withoutStdioServers } from "./mcp-servers.ts";
 import { Review } from "./review.ts";
 import { Runners } from "./runners.ts";
 import { Schedules, Timers } from "./schedules.ts";
@@ -76,7 +76,7 @@ export interface Config {
 export function readAgentYaml(source: Source | undefined, report: Report): Config | undefined {
   const file = readYaml(source ?? { path: "agent.yaml", text: "" }, report);
   if (!file) return undefined;
-  const keys = checkYaml(withoutUnbuiltKeys(file, report), AgentYaml, report);
+  const keys = checkYaml(withoutStdioServers(withoutUnbuiltKeys(file, report), report), AgentYaml, report);
   return keys && { keys, file };
 }
 

@@ -1,3 +1,4 @@
+import { NEEDS_A_RUNNER } from "../config/mcp-servers.ts";
 import { MAX_DIAGNOSTICS, quote, type Report } from "../report.ts";
 import type { Source, Sources } from "../sources.ts";
 import { linesUnder, outlineOf } from "../text/markdown.ts";
@@ -36,8 +37,8 @@ function reportServers({ path, text }: Source, report: Report): void {
   const outline = outlineOf(text);
   for (const heading of outline.headings.filter(({ level }) => level === 2).slice(0, MAX_DIAGNOSTICS)) {
     const isStdio = linesUnder(outline, heading).some((line) => /^\W*command\W*:/i.test(line.text));
-    const why = isStdio ? "it needs stdio, and a Worker cannot start a process" : "this version has no MCP client";
-    const message = `The server ${quote(heading.text)} is not offered: ${why}; describe its calls as \`http_tools\``;
+    const why = isStdio ? NEEDS_A_RUNNER : "give its `url` under `mcp_servers` in agent.yaml";
+    const message = `The server ${quote(heading.text)} is not offered: ${why}`;
     report.warn({ path, line: heading.line }, message);
   }
 }

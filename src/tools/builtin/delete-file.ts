@@ -1,12 +1,22 @@
 import { z } from "zod";
-import { HoldfastError } from "../../contract/errors.ts";
+import { commitFile } from "../commit.ts";
+import { FilePath, noSuchFile, withPlainPath } from "../files.ts";
 import { defineTool } from "../tool.ts";
 
 export const deleteFile = () =>
   defineTool({
     name: "delete_file",
-    description: "Not built yet.",
-    risk: "high_risk",
-    input: z.strictObject({}),
-    run: () => Promise.reject(new HoldfastError("tool_failed", "This tool is not built yet.")),
+    description: "Deletes one file from your folder.",
+    // It can be undone, but only by someone who notices. This is the lowest class that asks by default.
+    risk: "external_side_effect",
+    input: z.strictObject({ path: FilePath }),
+    resolve: withPlainPath,
+    async run({ path }, context) {
+      const edit = async () => {
+        if (!context.vault.tree.file(path)) throw noSuchFile(path);
+        return null;
+      };
+      await commitFile({ path, message: `Delete ${path}`, edit }, context);
+      return `Deleted ${path}.`;
+    },
   });

@@ -1,12 +1,21 @@
-import { z } from "zod";
-import { HoldfastError } from "../../contract/errors.ts";
+import { Selection, withPlainPrefix } from "../files.ts";
 import { defineTool } from "../tool.ts";
+
+const FILES_SHOWN = 200;
 
 export const listFiles = () =>
   defineTool({
     name: "list_files",
-    description: "Not built yet.",
-    risk: "high_risk",
-    input: z.strictObject({}),
-    run: () => Promise.reject(new HoldfastError("tool_failed", "This tool is not built yet.")),
+    description: "Lists the files in your folder, at any depth, with their sizes.",
+    risk: "read_only",
+    input: Selection,
+    resolve: withPlainPrefix,
+    run({ prefix, after }, { vault }) {
+      const files = vault.tree.filesUnder(prefix, { after, limit: FILES_SHOWN + 1 });
+      if (files.length === 0) return `[No file's path starts with ${JSON.stringify(prefix)}.]`;
+      const shown = files.slice(0, FILES_SHOWN);
+      const more =
+        files.length > FILES_SHOWN ? [`[There are more. Go on with after ${JSON.stringify(shown.at(-1)?.path)}.]`] : [];
+      return [...shown.map(({ path, size }) => `${path} (${size} bytes)`), ...more].join("\n");
+    },
   });

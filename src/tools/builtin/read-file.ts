@@ -1,13 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import { HoldfastError } from "../../contract/errors.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { toText } from "../../vault/changes.ts";
-import { MAX_OUTPUT_CHARS, readOutputAt } from "../output.ts";
+import { LINE, plainPath, readText } from "../files.ts";
+import { MAX_OUTPUT_CHARS } from "../output.ts";
 import { defineTool, type ToolContext } from "../tool.ts";
-
-/** A line, or 2,000 characters of a longer one, so that a file with no line breaks can be paged through too. */
-const LINE = /[^\n]{1,2000}\n?|\n/gu;
 
 /** Leaves room for the notice, so that a page is never itself too long for the model. */
 const PAGE_CHARS = MAX_OUTPUT_CHARS - 200;
@@ -29,20 +24,8 @@ export const readFile = () =>
 
 /** Before the gate, so that a rule sees the file that will be read. The memory index names notes without their folder. */
 function resolvePath(input: JsonObject, { vault: { tree } }: ToolContext): JsonObject {
-  const path = String(input.path).replace(/^(\.\/)+/, "");
+  const path = plainPath(String(input.path));
   return { ...input, path: !tree.file(path) && tree.file(`memory/${path}`) ? `memory/${path}` : path };
-}
-
-async function readText(path: string, { vault, blobs }: ToolContext): Promise<string> {
-  const bytes = await vault.read(path);
-  if (bytes && !isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
-  const text = bytes ? toText(bytes) : await readOutputAt(blobs, path);
-  if (text === null)
-    throw new HoldfastError(
-      "not_found",
-      `There is no file ${path}. Paths start at the top of your folder, like memory/INDEX.md.`,
-    );
-  return text;
 }
 
 function page(text: string, first: number, limit: number): string {

@@ -32,7 +32,7 @@ const STACK_BYTES = 128 * KIB;
 const MAX_TICKS = 5000;
 const MAX_TIME_MS = 5000;
 const MAX_PRINTED_CHARS = MIB;
-const MAX_GLOBALS_BYTES = 10 * MIB;
+const MAX_GLOBALS_BYTES = 12 * MIB;
 
 /** QuickJS's flag for a script with top-level `await`, which then gives a promise of `{value}`. */
 const ASYNC_SCRIPT = 1 << 7;

@@ -1,0 +1,75 @@
+import { KIB } from "../../contract/limits.ts";
+import type { JsonObject } from "../../models/types.ts";
+import type { McpServerSpec } from "../../spec/config/mcp-servers.ts";
+import { matchesGlob } from "../../spec/glob.ts";
+import { quote, suggest } from "../../spec/report.ts";
+
+/** It is stored in one row, and sent with every model call. */
+const MAX_LIST_BYTES = 512 * KIB;
+const MAX_DESCRIPTION_CHARS = 4000;
+
+/** A tool under the name that its server gives it. */
+export interface ListedTool {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+export interface Listing {
+  tools: ListedTool[];
+  /** What the entry says of tools that the server lacks. */
+  warnings: string[];
+}
+
+/** Those of a server's tools that its entry asks for, in an order that does not change between runs. */
+export function toListing(
+  server: string,
+  { tools: wanted, risks }: McpServerSpec,
+  served: { name: string; description?: string; inputSchema: JsonObject }[],
+): Listing {
+  const names = served.map(({ name }) => name);
+  const lacks = (key: string, name: string) =>
+    `mcp_servers.${server}.${key} names ${quote(name)}, which the server lacks; ${suggest(name, names)}`;
+
+  // The tool that was meant would run under the server's `risk`, which may be lower.
+  const misnamed = Object.keys(risks).find((name) => !names.includes(name));
+  if (misnamed !== undefined)
+    return {
+      tools: [],
+      warnings: [`The tools of ${server} are withheld until agent.yaml is mended: ${lacks("risks", misnamed)}`],
+    };
+
+  const tools = served
+    .filter(({ name }) => wanted?.some((glob) => matchesGlob(glob, name)) ?? true)
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map(forProviders);
+  if (Buffer.byteLength(JSON.stringify(tools)) > MAX_LIST_BYTES)
+    return {
+      tools: [],
+      warnings: [
+        `The tools of ${server} are withheld, as they take more than ${MAX_LIST_BYTES / KIB} KiB; choose some with mcp_servers.${server}.tools`,
+      ],
+    };
+  const idle = (wanted ?? []).filter((glob) => !names.some((name) => matchesGlob(glob, name)));
+  return { tools, warnings: idle.map((glob) => lacks("tools", glob)) };
+}
+
+/** Providers refuse a whole request over one schema that has a choice at its top, or no `properties`. The server still checks. */
+function forProviders({
+  name,
+  description = "",
+  inputSchema,
+}: {
+  name: string;
+  description?: string;
+  inputSchema: JsonObject;
+}): ListedTool {
+  const { $schema: _, anyOf, oneOf, allOf, ...schema } = inputSchema;
+  const choice =
+    (anyOf ?? oneOf ?? allOf) ? `\nThe input must also fit ${JSON.stringify({ anyOf, oneOf, allOf })}` : "";
+  return {
+    name,
+    description: description.slice(0, MAX_DESCRIPTION_CHARS).toWellFormed() + choice,
+    inputSchema: { properties: {}, ...schema },
+  };
+}

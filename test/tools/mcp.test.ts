@@ -1,0 +1,180 @@
+import { expect, test } from "vitest";
+import { toListing } from "../../src/tools/mcp/listing.ts";
+import { gate, never, sharedHoldfast } from "../support/holdfast.ts";
+import { calling, hear, like, outputsOf, statusesOf } from "./calling.ts";
+import { startMcpServer } from "./mcp-server.ts";
+
+const holdfast = await sharedHoldfast();
+const echo = ({ text }) => `Heard ${text}`;
+const agentOf = ({ url }, entry = {}, config = {}) =>
+  holdfast.agent({ tools: [], permission_mode: "yolo", mcp_servers: { docs: { url, ...entry } }, ...config });
+const offered = (agent) => agent.calls.at(-1).tools.map(({ name }) => name);
+
+test.each([false, true])("a server's tools are listed once and called (with sessions: %s)", async (sessions) => {
+  const image = { type: "image", data: "AAAA", mimeType: "image/png" };
+  const tools = {
+    echo,
+    fail: () => Promise.reject(new Error("No such page")),
+    draw: () => ({ content: [image], structuredContent: { width: 1 } }),
+  };
+  const server = await startMcpServer(tools, { sessions });
+  const key = await holdfast.secret();
+  const agent = await agentOf(server, { headers: { Authorization: `Bearer ${key.ref}` } });
+
+  expect(
+    await hear(
+      agent,
+      ["docs__echo", { text: "語" }],
+      ["docs__echo", { text: 5 }],
+      ["docs__fail", {}],
+      ["docs__draw", {}],
+    ),
+  ).toEqual([
+    "Heard 語",
+    like(/^invalid_tool_input/),
+    "tool_failed: No such page",
+    like(/image is left out.*\n{"width":1}$/),
+  ]);
+  await agent.configure({ max_steps: 5 });
+  for (const _ of [1, 2])
+    expect(await hear(agent, ["docs__echo", { text: key.value }])).toEqual([`Heard [secret ${key.name}]`]);
+  expect([server.count("tools/list"), server.count("tools/call"), server.count("GET")]).toEqual([2, 5, 0]);
+  expect(server.requests.every(({ headers }) => headers.authorization === `Bearer ${key.value}`)).toBe(true);
+});
+
+test("names become legal for every provider, and stay apart", async () => {
+  const names = ["a.b", "a_b", `${"x".repeat(70)}1`, `${"x".repeat(70)}2`];
+  const agent = await agentOf(await startMcpServer(Object.fromEntries(names.map((name) => [name, () => name]))));
+  await agent.run();
+  expect(offered(agent)).toEqual(Array(4).fill(like(/^docs__[\w-]{1,58}$/)));
+  expect(await hear(agent, ...offered(agent).map((name) => [name, {}]))).toEqual(names);
+});
+
+test("a server's tools pass the gate as their owner classes them, whatever the server says", async () => {
+  const server = await startMcpServer({ look: echo, wipe: echo, other: echo });
+  const agent = await agentOf(
+    server,
+    { risks: { look: "read_only" }, tools: ["l*", "wipe"] },
+    { permission_mode: "edit" },
+  );
+  agent.reply(calling(["docs__look", {}], ["docs__wipe", {}]));
+  const run = await agent.run();
+  expect([run.status, statusesOf(run), offered(agent)]).toEqual([
+    "waiting",
+    ["ok", "pending"],
+    ["docs__look", "docs__wipe"],
+  ]);
+  expect(server.count("tools/call")).toBe(1);
+});
+
+test.each([
+  [{ risk: "read_only", risks: { wip: "high_risk" } }, {}],
+  [{}, { deny: ["docs__wip"] }],
+])("a typo in %j %j withholds the server's tools", async (entry, config) => {
+  const agent = await agentOf(await startMcpServer({ wipe: echo }), entry, config);
+  expect((await agent.run()).warnings).toEqual([like(/withheld.*did you mean `(docs__)?wipe`/)]);
+  expect(offered(agent)).toEqual([]);
+});
+
+test("a dead server is a warning, and its tools come back with it", async () => {
+  const server = await startMcpServer({ echo });
+  const agent = await agentOf(server);
+  const down = (_, response) => response.destroy();
+  server.fault = down;
+  expect(await agent.run()).toMatchObject({
+    status: "succeeded",
+    warnings: [like(/docs failed, so its tools are missing/)],
+  });
+  server.fault = () => false;
+  expect(await hear(agent, ["docs__echo", { text: "a" }])).toEqual(["Heard a"]);
+  server.fault = down;
+  expect(await hear(agent, ["docs__echo", {}])).toEqual([like(/^tool_failed.*nothing ran/)]);
+  expect((await agent.run()).warnings).toEqual([like(/as last seen/)]);
+});
+
+test("a server that hangs holds up one run, and not the next", async () => {
+  const server = await startMcpServer({ echo });
+  server.fault = () => true;
+  const agent = await agentOf(server, { timeout_s: 0.5 });
+  for (const _ of [1, 2]) expect((await agent.run()).warnings).toEqual([like(/did not answer within 0.5 s/)]);
+  expect(server.count("server/discover")).toBeLessThanOrEqual(1);
+});
+
+const eventStream = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
+
+test.each([
+  ["is refused", (response) => response.writeHead(403).end("No."), /^tool_failed.*403/],
+  ["meets a gateway's timeout", (response) => response.writeHead(504).end(), /^outcome_unknown/],
+  [
+    "loses its connection",
+    (response) => eventStream(response).write(": working\n\n", () => response.destroy()),
+    /^outcome_unknown/,
+  ],
+  [
+    "gets too long a reply",
+    (response) => eventStream(response).write(`: ${"a".repeat(1 << 20)}\n\n`.repeat(17)),
+    /^outcome_unknown.*16 MiB/,
+  ],
+])("a call that %s is not sent again", async (_, answer, heard) => {
+  const server = await startMcpServer({ echo });
+  server.fault = (method, response) => method === "tools/call" && [answer(response)];
+  expect(await hear(await agentOf(server, { timeout_s: 600 }), ["docs__echo", {}])).toEqual([like(heard)]);
+  expect(server.count("tools/call")).toBe(1);
+});
+
+test("a call that times out has an unknown outcome", async () => {
+  const agent = await agentOf(await startMcpServer({ hang: () => never }), { timeout_s: 2 });
+  expect(await hear(agent, ["docs__hang", {}])).toEqual([like(/^outcome_unknown.*timed out/)]);
+});
+
+test("a run keeps one session, opens another if the server loses it, and ends it", async () => {
+  const count = (_, state) => String(++state.calls);
+  const server = await startMcpServer({ count }, { sessions: true });
+  const agent = await agentOf(server);
+  expect(await hear(agent, ["docs__count", {}], ["docs__count", {}])).toEqual(["1", "2"]);
+  await expect.poll(() => server.open.size).toBe(0);
+
+  const pause = gate();
+  const calls = [{ name: "docs__count", input: {} }];
+  agent.reply(({ turn }) => [{ calls }, turn === 1 && { calls, hold: pause.wait() }, "Done."][turn]);
+  const run = agent.run();
+  await pause.reached();
+  server.open.clear();
+  pause.open();
+  expect(outputsOf(await run)).toEqual(["1", "1"]);
+});
+
+test("tools past what a provider takes are left out, with a warning", async () => {
+  const agent = await agentOf(
+    await startMcpServer(Object.fromEntries(Array.from({ length: 130 }, (_, n) => [`t${n}`, echo]))),
+  );
+  expect((await agent.run()).warnings).toEqual([like(/at most 128 tools, so 2 are left out/)]);
+  expect(offered(agent)).toHaveLength(128);
+});
+
+test("a schema is put in a form that providers take", () => {
+  const inputSchema = {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    type: "object",
+    anyOf: [{ required: ["a"] }],
+  };
+  expect(toListing("docs", { risks: {} }, [{ name: "find", inputSchema }]).tools).toEqual([
+    {
+      name: "find",
+      description: like(/must also fit.*"required":\["a"\]/),
+      inputSchema: { type: "object", properties: {} },
+    },
+  ]);
+});
+
+test("a stdio server is a warning that points to the runner", async () => {
+  const agent = await holdfast.agent();
+  const { diagnostics } = await agent.configure(
+    { mcp_servers: { clock: { command: "npx", args: ["clock"] } } },
+    { "mcp.md": "## git\ncommand: uvx" },
+  );
+  expect(diagnostics).toMatchObject(
+    ["agent.yaml", "mcp.md"].map((path) => ({ severity: "warning", path, message: like(/holdfast runner/) })),
+  );
+  expect(await agent.run()).toMatchObject({ status: "succeeded", warnings: [] });
+});
