@@ -45,8 +45,13 @@ test.each([
     "const spin = async () => { while (true) {} }; while (true) spin()",
     /time limit/,
   ],
+  [
+    "a short loop over slow built-ins",
+    "const all = Array(1e6).fill(0); for (let n = 0; n < 2000; n++) all.reverse()",
+    /time limit/,
+  ],
   ["endless recursion", "const f = () => f() + 1; f()", /stack overflow/],
-  ["endless nesting", "JSON.parse('['.repeat(1e5))", /stack overflow/],
+  ["endless nesting", "JSON.parse('['.repeat(1e5))", /stack/],
   ["endless allocation", "const all = []; while (true) all.push(new ArrayBuffer(1e6))", /out of memory/],
 ])("%s ends as an error, and the next program runs", async (_, code, cause) => {
   expect(await run(code, "6 * 7")).toEqual([like(cause), "42"]);

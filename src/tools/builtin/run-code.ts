@@ -25,7 +25,7 @@ export const runCode = () =>
         .describe("Text files of yours, or folders ending in /. The code reads each as files[path]"),
     }),
     async run({ code, files = [] }, context) {
-      const { value, printed } = await evaluate({ code, globals: { files: await readAll(files, context) } });
+      const { value, printed } = await evaluate({ code, files: await readAll(files, context) });
       if (value === undefined) return printed || "[The code ended with no value, and logged nothing.]";
       return printed + (typeof value === "string" && value !== "" ? value : JSON.stringify(value));
     },

@@ -9,11 +9,14 @@ import {
 } from "quickjs-emscripten-core";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { KIB, MIB } from "../../contract/limits.ts";
+import { PRELUDE } from "./prelude.ts";
 
 export interface Program {
   code: string;
   /** JSON values that the code sees as global variables. */
   globals?: Record<string, unknown>;
+  /** Texts that it sees as `files[path]`. They can be far larger than `globals`. */
+  files?: Record<string, string>;
 }
 
 export interface Evaluated {
@@ -30,37 +33,21 @@ const MEMORY_BYTES = 48 * MIB;
 const STACK_BYTES = 128 * KIB;
 /** QuickJS ticks once in 10,000 calls and turns of a loop. They are counted as Cloudflare's clock stands still while code runs. */
 const MAX_TICKS = 5000;
+const ITEMS_A_TICK = 100_000;
 const MAX_TIME_MS = 5000;
 const MAX_PRINTED_CHARS = MIB;
-const MAX_GLOBALS_BYTES = 12 * MIB;
+const MAX_GLOBALS_BYTES = 8 * MIB;
+const PIECE_CHARS = 64 * KIB;
 
 /** QuickJS's flag for a script with top-level `await`, which then gives a promise of `{value}`. */
 const ASYNC_SCRIPT = 1 << 7;
 
-/** Runs inside the sandbox, so that a getter or a `toJSON` is under the limits too. Only text crosses the border. */
-const PRELUDE = `(print, globals) => {
-  const { parse, stringify } = JSON;
-  const plain = (_, v) =>
-    typeof v === "bigint" || v instanceof Error ? String(v)
-    : v instanceof Map ? Object.fromEntries(v)
-    : v instanceof Set || ArrayBuffer.isView(v) ? Array.from(v)
-    : v;
-  const show = (v) => (typeof v === "object" && !(v instanceof Error) ? stringify(v, plain) : String(v));
-  const log = (...values) => print(stringify(values.map(show).join(" ")));
-  Object.assign(globalThis, parse(globals), { console: { log, info: log, warn: log, error: log, debug: log } });
-  return async (script) => {
-    try {
-      const value = await (await script).value;
-      return stringify({ value: typeof value === "number" && !isFinite(value) ? String(value) : value }, plain);
-    } catch (error) {
-      throw error === null ? "out of memory" : show(error) + "\\n" + (error?.stack ?? "").slice(0, 500);
-    }
-  };
-}`;
-
 /** Each program has a Wasm instance of its own, which is dropped whole: nothing leaks, and no handle needs freeing. */
-export async function runProgram({ code, globals = {} }: Program, wasmModule: WebAssembly.Module): Promise<Evaluated> {
-  const given = JSON.stringify(globals);
+export async function runProgram(
+  { code, globals = {}, files = {} }: Program,
+  wasmModule: WebAssembly.Module,
+): Promise<Evaluated> {
+  const given = JSON.stringify({ globals, paths: Object.keys(files) });
   if (Buffer.byteLength(given) > MAX_GLOBALS_BYTES)
     throw new HoldfastError("tool_failed", `The code's data is larger than ${MAX_GLOBALS_BYTES / MIB} MiB.`);
 
@@ -74,12 +61,22 @@ export async function runProgram({ code, globals = {} }: Program, wasmModule: We
 
   let printed = "";
   const print = vm.newFunction("print", (line) => {
-    if (printed.length < MAX_PRINTED_CHARS) printed += `${JSON.parse(vm.getString(line))}\n`;
+    if (printed.length > MAX_PRINTED_CHARS) return;
+    printed += `${JSON.parse(vm.getString(line))}\n`;
+    if (printed.length > MAX_PRINTED_CHARS)
+      printed = `${printed.slice(0, MAX_PRINTED_CHARS)}\n[The rest of the log is left out.]\n`;
+  });
+  const texts = Object.values(files);
+  const pieceOf = vm.newFunction("pieceOf", (file, piece) => {
+    const from = vm.getNumber(piece) * PIECE_CHARS;
+    return vm.newString(JSON.stringify(texts[vm.getNumber(file)]?.slice(from, from + PIECE_CHARS)));
+  });
+  const charge = vm.newFunction("charge", (items) => {
+    ticks += vm.getNumber(items) / ITEMS_A_TICK;
   });
   try {
-    const finish = vm
-      .callFunction(vm.evalCode(PRELUDE, "sandbox").unwrap(), vm.undefined, print, vm.newString(given))
-      .unwrap();
+    const prelude = vm.evalCode(PRELUDE, "sandbox").unwrap();
+    const finish = vm.callFunction(prelude, vm.undefined, vm.newString(given), print, pieceOf, charge).unwrap();
     const result = vm.callFunction(finish, vm.undefined, start(vm, code)).unwrap();
     vm.runtime.executePendingJobs().unwrap();
 
