@@ -1,5 +1,6 @@
 import { shortened } from "../alerts/text.ts";
 import type { StopReason } from "../models/types.ts";
+import { changedText, hookKey, standingOf } from "../runs/checkpoints.ts";
 import { answerOf, heardOutput } from "../runs/outputs.ts";
 import { inputOf, type ModelCallEnd, type ToolCallState, textOf } from "../runs/queries.ts";
 import type { RunState } from "../runs/steps.ts";
@@ -18,7 +19,10 @@ export const FINISH_REASONS: Record<StopReason, string> = {
 
 export function contentOfRun({ order: { task }, steps }: RunState) {
   if (task.kind !== "conversation") return {};
-  return { "gen_ai.input.messages": asInput(task.input), "gen_ai.output.messages": asOutput(answerOf(steps), "end") };
+  const key = hookKey("run_start");
+  const isWithheld = (standingOf(steps, key)?.kind ?? "passed") !== "passed";
+  const input = isWithheld ? undefined : asInput(changedText(steps, key, "input") ?? task.input);
+  return { "gen_ai.input.messages": input, "gen_ai.output.messages": asOutput(answerOf(steps), "end") };
 }
 
 /** A turn's input is the whole history, which is not repeated for each call. A helper's is its prompt. */

@@ -100,16 +100,19 @@ test("a child is below the call that started it, whether a tool or a batch", asy
 
 test("content is added when asked for, but not what a hook has replaced", async () => {
   const collector = await collect({ include_content: true });
-  const hooks = [{ at: "run_end", script: 'return { output: "Card ****" };' }];
+  const hooks = [
+    { at: "run_start", script: 'return { input: event.input.replace("4242-4242", "****") };' },
+    { at: "run_end", script: 'return { output: "Card ****" };' },
+  ];
   const agent = await holdfast.agent({ hooks }, turns(read("wiki/tea.md"), "Card 4242-4242"), {
     "wiki/tea.md": "Oolong",
   });
-  expect(await agent.run("Which tea? 🍵")).toMatchObject({ output: "Card ****" });
+  expect(await agent.run("Buy 🍵 with 4242-4242")).toMatchObject({ output: "Card ****" });
 
   await expect.poll(collector.spans).toHaveLength(4);
   const [root] = collector.named(`invoke_agent ${agent.name}`);
   expect(JSON.parse(root["gen_ai.input.messages"])).toEqual([
-    { role: "user", parts: [{ type: "text", content: "Which tea? 🍵" }] },
+    { role: "user", parts: [{ type: "text", content: "Buy 🍵 with ****" }] },
   ]);
   expect(root["gen_ai.output.messages"]).toContain("Card ****");
   expect(collector.named("execute_tool read_file")).toMatchObject([
