@@ -1,3 +1,44 @@
+import { HoldfastError } from "../contract/errors.ts";
+import { feedEndpoints } from "../contract/feed.ts";
+import { MAX_LISTENERS } from "../feed/listeners.ts";
+import { feedOf } from "../objects/env.ts";
+import { authenticate, authorize } from "./auth.ts";
+import { foreignOrigin, isAllowed, originRefused } from "./origins.ts";
 import type { App } from "./route.ts";
 
-export function feedRoutes(_app: App): void {}
+const PROTOCOL = "holdfast";
+const BEARER = "bearer.";
+
+export function feedRoutes(app: App): void {
+  // Not through `route`, because a browser cannot set a WebSocket's Authorization header.
+  app.get("/v1/events", async ({ req, env }) => {
+    const protocols = (req.header("sec-websocket-protocol") ?? "").split(",").map((protocol) => protocol.trim());
+    const caller = await authenticate(env, req.header("authorization") ?? authorizationIn(protocols));
+    authorize(caller, feedEndpoints["GET /v1/events"]);
+
+    const origin = foreignOrigin(req.raw);
+    if (origin !== undefined && !(await isAllowed(env, origin))) throw originRefused(origin);
+    if (req.header("upgrade")?.toLowerCase() !== "websocket") {
+      throw new HoldfastError("invalid_request", "This is a WebSocket. For plain HTTP, use GET /v1/runs/{id}/events.");
+    }
+
+    const url = `https://feed/?${new URLSearchParams({ token_id: caller.id })}`;
+    const { webSocket } = await feedOf(env).fetch(url, { headers: { upgrade: "websocket" } });
+    if (!webSocket) {
+      throw new HoldfastError("too_many_queued", `The feed has ${MAX_LISTENERS} listeners already. Close one first.`);
+    }
+    const headers = protocols.includes(PROTOCOL) ? { "sec-websocket-protocol": PROTOCOL } : undefined;
+    return new Response(null, { status: 101, webSocket, headers });
+  });
+}
+
+/** A subprotocol cannot hold characters such as `/` and `=`, so a token may come percent-encoded. */
+function authorizationIn(protocols: string[]): string | undefined {
+  const token = protocols.find((protocol) => protocol.startsWith(BEARER))?.slice(BEARER.length);
+  if (token === undefined) return undefined;
+  try {
+    return `Bearer ${decodeURIComponent(token)}`;
+  } catch {
+    return `Bearer ${token}`;
+  }
+}

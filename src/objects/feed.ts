@@ -1,7 +1,47 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Env } from "./env.ts";
+import { Listeners, MAX_LISTENERS } from "../feed/listeners.ts";
+import type { FeedPort } from "../feed/publisher.ts";
+import { type Env, ledgerOf } from "./env.ts";
 
-export class Feed extends DurableObject<Env> {
-  /** From the Cron Trigger, in case an alarm has been lost. */
-  sweep(): void {}
+/** Holds the WebSockets of `GET /v1/events`, and hibernates between events. It stores nothing. */
+export class Feed extends DurableObject<Env> implements FeedPort {
+  readonly #listeners = new Listeners({
+    sockets: () => this.ctx.getWebSockets(),
+    ledger: () => ledgerOf(this.env),
+    now: Date.now,
+  });
+
+  /** From the Worker alone, which has checked the token that `?token_id=` names. */
+  override fetch(request: Request): Response {
+    if (this.ctx.getWebSockets().length >= MAX_LISTENERS) return new Response(null, { status: 429 });
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.ctx.acceptWebSocket(server);
+    // The platform answers these, so a client's heartbeat does not wake the object.
+    this.ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    this.#listeners.add(server, new URL(request.url).searchParams.get("token_id") ?? "");
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  override webSocketMessage(socket: WebSocket): void {
+    socket.close(1003, 'The feed takes no message but "ping".');
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    socket.close();
+  }
+
+  async hasListeners(agent: string): Promise<boolean> {
+    return (await this.#listeners.of(agent)).length > 0;
+  }
+
+  async publish(agent: string, frames: string[]): Promise<boolean> {
+    const sockets = await this.#listeners.of(agent);
+    for (const socket of sockets) for (const frame of frames) socket.send(frame);
+    return sockets.length > 0;
+  }
+
+  /** From the Cron Trigger, so that a revoked token's socket closes even when no event comes. */
+  async sweep(): Promise<void> {
+    await this.#listeners.check();
+  }
 }

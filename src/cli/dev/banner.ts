@@ -9,9 +9,10 @@ export function banner({ url, state, token, example }: Serving): string {
   const lines = [
     "Holdfast is running. Ctrl-C stops it.",
     "",
-    `  URL    ${url}`,
-    `  Token  ${token ?? "your HOLDFAST_ADMIN_TOKEN (if it is in .dev.vars, export it for the commands below)"}`,
-    `  State  ${state}`,
+    `  Dashboard  ${url}/app/${token === null ? "" : `#token=${encodeURIComponent(token)}`}`,
+    `  URL        ${url}`,
+    `  Token      ${token ?? "your HOLDFAST_ADMIN_TOKEN (if it is in .dev.vars, export it for the commands below)"}`,
+    `  State      ${state}`,
     "",
   ];
 

@@ -6,11 +6,13 @@ import type { WorkerConfig } from "./config.ts";
 const file = String(workerData);
 // To word a warning, wrangler asks the registry for its latest version.
 const config = unstable_readConfig({ config: file }, { hideWarnings: true });
-const { main, workerOptions } = unstable_getMiniflareWorkerOptions(config);
+// The launcher serves the assets itself, and their folder need not exist.
+const { main, workerOptions } = unstable_getMiniflareWorkerOptions({ ...config, assets: undefined });
 if (main === undefined) throw new Error("It needs a `main`.");
 
 parentPort?.postMessage({
   main,
+  assetsBinding: config.assets?.binding,
   options: {
     ...workerOptions,
     name: config.name,

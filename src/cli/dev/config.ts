@@ -27,6 +27,7 @@ export interface Database {
 
 export interface WorkerConfig {
   main: string;
+  assetsBinding?: string;
   options: V4WorkerOptionsShape;
   databases: Database[];
 }

@@ -1,9 +1,11 @@
 import { join, resolve } from "node:path";
 import type { V4WorkerOptions } from "miniflare";
 import { ROOT } from "../paths.ts";
+import { createAssets } from "./assets.ts";
 import { bundle } from "./bundle.ts";
 import { readConfig } from "./config.ts";
 import { keepFiring } from "./cron.ts";
+import { builtDashboard } from "./dashboard-build.ts";
 import { migrate } from "./migrate.ts";
 import { lockState } from "./state-lock.ts";
 import { startWorkerd, type Workerd } from "./workerd.ts";
@@ -41,7 +43,9 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     await migrate({ config, state });
 
     const bindings = { ...config.options.bindings, ...(typeof variables === "function" ? variables() : variables) };
-    const workers = [{ ...config.options, ...code, bindings }, ...others];
+    const assets = config.assetsBinding && { [config.assetsBinding]: createAssets(builtDashboard) };
+    const serviceBindings = { ...config.options.serviceBindings, ...assets };
+    const workers = [{ ...config.options, ...code, bindings, serviceBindings }, ...others];
     if (prepare) {
       const rehearsal = await startWorkerd({ workers, state, port: 0 });
       await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());

@@ -1,8 +1,11 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ApiError, type Client, createClient } from "../../client/index.ts";
+import { messageOf } from "../../contract/errors.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../paths.ts";
 import { pushFolder } from "../push/push-folder.ts";
+import { note } from "../terminal.ts";
+import { builtDashboard } from "./dashboard-build.ts";
 import { launch } from "./launch.ts";
 import { endWithNpm } from "./orphans.ts";
 import { givenVariables, secretsFor } from "./variables.ts";
@@ -41,6 +44,8 @@ export async function serve({ port, state, example }: ServeOptions): Promise<Ser
     prepare: example && !existsSync(usedFile) ? pushExample : undefined,
   });
   writeFileSync(usedFile, "");
+  // A person is about to open the dashboard. For a program's start, it is built when it is first asked for.
+  if (process.stdout.isTTY) setImmediate(() => builtDashboard().catch((error: unknown) => note(messageOf(error))));
 
   return {
     url,

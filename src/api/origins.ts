@@ -1,0 +1,42 @@
+import type { MiddlewareHandler } from "hono";
+import { HoldfastError } from "../contract/errors.ts";
+import { type Env, fleetOf } from "../objects/env.ts";
+
+const PREFLIGHT_HEADERS = {
+  "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE",
+  "access-control-allow-headers": "authorization, content-type, idempotency-key, last-event-id",
+  "access-control-max-age": "600",
+};
+
+/** The origin of the page that sent a request, unless that is our own or no page sent it. */
+export function foreignOrigin(request: Request): string | undefined {
+  const origin = request.headers.get("origin");
+  // Hosts are compared, since a tunnel or a proxy in front may have ended TLS.
+  return origin === null || URL.parse(origin)?.host === new URL(request.url).host ? undefined : origin;
+}
+
+export async function isAllowed(env: Env, origin: string): Promise<boolean> {
+  const { settings } = await fleetOf(env).currentSettings();
+  return settings.allowed_origins.some((allowed) => new URL(allowed).origin === origin);
+}
+
+export const originRefused = (origin: string) =>
+  new HoldfastError("forbidden", `Pages at ${origin} may not call this API. Add it to the setting allowed_origins.`);
+
+/** CORS for the origins in the settings. Only a request from another origin's page pays for the look-up. */
+export const crossOrigin: MiddlewareHandler<{ Bindings: Env }> = async (context, next) => {
+  const { req, env } = context;
+  const origin = foreignOrigin(req.raw);
+  if (origin === undefined || req.header("upgrade")) return next();
+
+  const allowed = await isAllowed(env, origin);
+  if (req.method === "OPTIONS") {
+    if (!allowed) throw originRefused(origin);
+    return context.body(null, 204, { ...PREFLIGHT_HEADERS, "access-control-allow-origin": origin, vary: "origin" });
+  }
+  await next();
+  if (!allowed) return;
+  context.header("access-control-allow-origin", origin);
+  context.header("access-control-expose-headers", "retry-after");
+  context.header("vary", "origin", { append: true });
+};

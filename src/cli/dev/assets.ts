@@ -1,0 +1,39 @@
+import { readFile } from "node:fs/promises";
+import { extname, join } from "node:path";
+import { type Request, Response } from "miniflare";
+import { messageOf } from "../../contract/errors.ts";
+import { note } from "../terminal.ts";
+
+const TYPES: Partial<Record<string, string>> = {
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript; charset=utf-8",
+  ".css": "text/css; charset=utf-8",
+  ".json": "application/json",
+  ".svg": "image/svg+xml",
+  ".woff2": "font/woff2",
+};
+
+const plain = (status: number, text: string) =>
+  new Response(text, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
+
+/**
+ * The binding `ASSETS`, served from Node. Miniflare's own would put a router before every API request, and would need
+ * the build before the start. Each load of the page looks for changed sources, so editing and reloading is enough.
+ */
+export function createAssets(build: () => Promise<string>): (request: Request) => Promise<Response> {
+  let folder: string | undefined;
+
+  return async (request) => {
+    // A parsed URL has no dot segments, and its escapes are left as they are, so this stays inside the folder.
+    const { pathname } = new URL(request.url);
+    try {
+      if (folder === undefined || pathname === "/index.html") folder = await build();
+    } catch (error) {
+      note(messageOf(error));
+      return plain(503, messageOf(error));
+    }
+    const bytes = await readFile(join(folder, pathname)).catch(() => undefined);
+    const type = TYPES[extname(pathname)] ?? "application/octet-stream";
+    return bytes ? new Response(bytes, { headers: { "content-type": type } }) : plain(404, "There is no such file.");
+  };
+}

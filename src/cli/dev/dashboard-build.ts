@@ -1,0 +1,67 @@
+import { execFile } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, globSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { promisify, stripVTControlCharacters } from "node:util";
+import { messageOf } from "../../contract/errors.ts";
+import { CommandError } from "../command-error.ts";
+import { ROOT } from "../paths.ts";
+
+const BUILDS = join(ROOT, "node_modules/.cache/holdfast/dashboard");
+const INPUTS = ["dashboard/**", "examples/**", "src/client/**", "src/contract/**", "package-lock.json"];
+/** Another launcher, or an open tab, may still be using a build that has just been replaced. */
+const KEEP_MS = 3_600_000;
+
+const building = new Map<string, Promise<void>>();
+
+/** The folder of the built dashboard. It is built only if no build of these very inputs is there. */
+export async function builtDashboard(): Promise<string> {
+  const folder = join(BUILDS, hashOfInputs());
+  if (existsSync(folder)) return folder;
+  if (!building.has(folder))
+    building.set(
+      folder,
+      build(folder).finally(() => building.delete(folder)),
+    );
+  await building.get(folder);
+  return folder;
+}
+
+function hashOfInputs(): string {
+  const files = globSync(INPUTS, { cwd: ROOT, withFileTypes: true, exclude: ["**/node_modules"] })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name));
+  const hash = createHash("sha256");
+  for (const file of files.sort()) hash.update(`\0${relative(ROOT, file)}\0`).update(readFileSync(file));
+  return hash.digest("hex").slice(0, 32);
+}
+
+/** In a process of its own, so that no failure of the build can reach the API. */
+async function build(folder: string): Promise<void> {
+  const draft = `${folder}.${randomUUID()}`;
+  const vite = join(ROOT, "node_modules/vite/bin/vite.js");
+  try {
+    await promisify(execFile)(
+      process.execPath,
+      [vite, "build", "dashboard", "--outDir", draft, "--logLevel", "error"],
+      {
+        cwd: ROOT,
+        env: { ...process.env, NODE_ENV: "production" },
+      },
+    );
+    renameSync(draft, folder);
+  } catch (error) {
+    rmSync(draft, { recursive: true, force: true });
+    // Another launcher got there first.
+    if (existsSync(folder)) return;
+    const cause = stripVTControlCharacters(messageOf(error)).split("\n").slice(1, 16).join("\n").trim();
+    throw new CommandError(
+      `The dashboard could not be built; the API is not affected. Run \`npm ci\`, then reload the page.\n\n${cause}`,
+    );
+  }
+
+  for (const other of readdirSync(BUILDS).map((name) => join(BUILDS, name))) {
+    const madeAt = statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (madeAt < Date.now() - KEEP_MS) rmSync(other, { recursive: true, force: true });
+  }
+}

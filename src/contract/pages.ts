@@ -1,0 +1,23 @@
+/** The headers of the dashboard's pages, on the Worker and on Pages alike, but for where they may connect to. */
+export function pageHeaders(connectTo: string[]): Record<string, string> {
+  const policy = [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "font-src 'self'",
+    `connect-src ${["'self'", ...connectTo].join(" ")}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+  ];
+  return {
+    "content-security-policy": policy.join("; "),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cross-origin-opener-policy": "same-origin",
+  };
+}
+
+/** For the files under /app/assets/, whose names hold a hash of their content. */
+export const CACHE_FOR_GOOD = "public, max-age=31536000, immutable";

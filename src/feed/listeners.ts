@@ -1,0 +1,75 @@
+import { inArray } from "drizzle-orm";
+import { z } from "zod";
+import { tokens } from "../ledger/schema.ts";
+import type { Ledger } from "../ledger/write.ts";
+
+/** Also what one D1 statement can bind, so one query checks every listener's token. */
+export const MAX_LISTENERS = 100;
+/** No event is sent on a check of the tokens that is older than this. */
+const RECHECK_MS = 2000;
+/** Closes a socket whose token was revoked. A client should not connect again with it. */
+const REVOKED = 4401;
+/** The first token is no row. It changes only with a deploy, which closes every socket. */
+const ADMIN_ID = "admin";
+
+const tokenOf = (socket: WebSocket) => z.string().parse(socket.deserializeAttachment());
+
+interface Options {
+  sockets(): WebSocket[];
+  ledger(): Ledger;
+  now(): number;
+}
+
+/**
+ * Who may hear what. A socket carries only its token's id, since a list of agents may not fit an attachment,
+ * so all else is read from the ledger, and read again after hibernation.
+ */
+export class Listeners {
+  readonly #options: Options;
+  #checked: { at: number; agentsByToken: Promise<Map<string, string[] | null>> } | undefined;
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  add(socket: WebSocket, tokenId: string): void {
+    socket.serializeAttachment(tokenId);
+    this.#checked = undefined;
+  }
+
+  /** The open sockets that may hear of this agent. */
+  async of(agent: string): Promise<WebSocket[]> {
+    const sockets = this.#open();
+    if (sockets.length === 0) return [];
+    const agentsByToken = await this.check();
+    return sockets.filter((socket) => {
+      const agents = agentsByToken.get(tokenOf(socket));
+      return socket.readyState === WebSocket.OPEN && (agents === null || agents?.includes(agent));
+    });
+  }
+
+  /** Closes the sockets of revoked tokens, and gives the agents that each other token is confined to. */
+  check(): Promise<Map<string, string[] | null>> {
+    const at = this.#options.now();
+    if (!this.#checked || at - this.#checked.at > RECHECK_MS) this.#checked = { at, agentsByToken: this.#read() };
+    return this.#checked.agentsByToken;
+  }
+
+  #open(): WebSocket[] {
+    return this.#options.sockets().filter((socket) => socket.readyState === WebSocket.OPEN);
+  }
+
+  async #read(): Promise<Map<string, string[] | null>> {
+    const sockets = this.#open();
+    const ids = [...new Set(sockets.map(tokenOf))].filter((id) => id !== ADMIN_ID);
+    const columns = { id: tokens.id, agents: tokens.agents };
+    const rows =
+      ids.length === 0 ? [] : await this.#options.ledger().select(columns).from(tokens).where(inArray(tokens.id, ids));
+
+    const agentsByToken = new Map(rows.map(({ id, agents }) => [id, agents])).set(ADMIN_ID, null);
+    for (const socket of sockets) {
+      if (!agentsByToken.has(tokenOf(socket))) socket.close(REVOKED, "This token has been revoked.");
+    }
+    return agentsByToken;
+  }
+}
