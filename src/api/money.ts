@@ -10,6 +10,8 @@ const AMOUNTS = ["cost_usd", "estimated_usd", "cache_saved_usd"];
 export function moneyRoutes(app: App): void {
   route(app, "GET /v1/budget", ({ env }) => fleetOf(env).budget(null));
 
+  route(app, "GET /v1/budgets", ({ env, query, caller }) => fleetOf(env).listBudgets(query, caller.agents));
+
   route(app, "GET /v1/agents/{agent}/budget", ({ env, params }) => fleetOf(env).budget(params.agent));
 
   route(app, "GET /v1/costs", async ({ env, query, caller }) => {

@@ -18,6 +18,12 @@ export interface Client {
   request<R extends JsonRoute>(route: R, ...options: RequestArguments<R>): Promise<Reply<R>>;
   /** The reply unread, for bytes and CSV. */
   raw<R extends Route>(route: R, ...options: RequestArguments<R>): Promise<Response>;
+  /** One page of a list: the first, or the one that a `next_cursor` names. */
+  page<R extends ListRoute>(
+    route: R,
+    cursor: string | undefined,
+    ...options: RequestArguments<R>
+  ): Promise<Page<Item<R>>>;
   /** The items of a list, with each page fetched when it is needed. */
   items<R extends ListRoute>(route: R, ...options: RequestArguments<R>): AsyncGenerator<Item<R>>;
   /** Each event of a run once and in order, from the first to `run.ended`, across dropped connections. */
@@ -60,12 +66,16 @@ export function createClient({ url, token, fetch: send = fetch }: ClientOptions)
     }
   }
 
+  function page<Entry>(route: Route, cursor: string | undefined, parts: RequestParts = {}): Promise<Page<Entry>> {
+    return request(route, { ...parts, query: { ...parts.query, cursor } });
+  }
+
   async function* items<Entry>(route: Route, parts: RequestParts = {}): AsyncGenerator<Entry> {
-    let page = await request<Page<Entry>>(route, parts);
-    yield* page.items;
-    while (page.next_cursor !== null) {
-      page = await request<Page<Entry>>(route, { ...parts, query: { ...parts.query, cursor: page.next_cursor } });
-      yield* page.items;
+    let latest = await request<Page<Entry>>(route, parts);
+    yield* latest.items;
+    while (latest.next_cursor !== null) {
+      latest = await page<Entry>(route, latest.next_cursor, parts);
+      yield* latest.items;
     }
   }
 
@@ -75,5 +85,5 @@ export function createClient({ url, token, fetch: send = fetch }: ClientOptions)
     return followEvents({ ...options, url: base, connect });
   }
 
-  return { request, raw, items, events };
+  return { request, raw, page, items, events };
 }

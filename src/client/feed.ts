@@ -4,7 +4,6 @@ import type { FeedEvent } from "../contract/feed.ts";
 const RETRY_DELAYS_MS = [250, 1000, 2000, 3000, 5000];
 /** A connection that has said nothing since the last ping is dead, as after a laptop's sleep. */
 const HEARTBEAT_MS = 15_000;
-const REVOKED = 4401;
 
 /** `offline` lasts until a try succeeds. `revoked` is final. */
 export type FeedStatus = "connecting" | "live" | "offline" | "revoked";
@@ -44,14 +43,13 @@ export function followFeed({ url, token, onEvent, onStatus }: FeedOptions): () =
     };
     socket.onmessage = ({ data }) => {
       hasSpoken = true;
-      if (data !== "pong") onEvent(JSON.parse(data));
-    };
-    socket.onerror = retry;
-    socket.onclose = ({ code }) => {
-      if (code !== REVOKED) return retry();
+      if (data === "pong") return;
+      const message: FeedEvent | { event: "token.revoked" } = JSON.parse(data);
+      if (message.event !== "token.revoked") return onEvent(message);
       stop();
       onStatus?.("revoked");
     };
+    socket.onerror = socket.onclose = retry;
   }
 
   function retry(): void {

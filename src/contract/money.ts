@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Endpoints } from "./endpoint.ts";
-import { AgentName, Dollars, Time } from "./fields.ts";
+import { AgentName, Dollars, PageQuery, pageOf, Time } from "./fields.ts";
 import { Usage } from "./runs.ts";
 
 /** What an agent does when its daily or monthly cap is reached. */
@@ -83,6 +83,12 @@ export type CostCheck = z.infer<typeof CostCheck>;
 
 export const moneyEndpoints = {
   "GET /v1/budget": { summary: "Read the fleet's accounts", scopes: ["read"], fleetWide: true, reply: Budget },
+  "GET /v1/budgets": {
+    summary: "List every agent's accounts, by its name",
+    scopes: ["read"],
+    query: PageQuery,
+    reply: pageOf(Budget.extend({ agent: z.string() })),
+  },
   "GET /v1/agents/{agent}/budget": {
     summary: "Read an agent's accounts, with what its delegates spent for it",
     scopes: ["read"],

@@ -7,8 +7,8 @@ import type { Ledger } from "../ledger/write.ts";
 export const MAX_LISTENERS = 100;
 /** No event is sent on a check of the tokens that is older than this. */
 const RECHECK_MS = 2000;
-/** Closes a socket whose token was revoked. A client should not connect again with it. */
-const REVOKED = 4401;
+/** A client may hear of a close only when the connection ends, much later, so it is told in a message first. */
+const REVOKED = { message: JSON.stringify({ event: "token.revoked" }), code: 4401 };
 /** The first token is no row. It changes only with a deploy, which closes every socket. */
 const ADMIN_ID = "admin";
 
@@ -68,7 +68,9 @@ export class Listeners {
 
     const agentsByToken = new Map(rows.map(({ id, agents }) => [id, agents])).set(ADMIN_ID, null);
     for (const socket of sockets) {
-      if (!agentsByToken.has(tokenOf(socket))) socket.close(REVOKED, "This token has been revoked.");
+      if (agentsByToken.has(tokenOf(socket)) || socket.readyState !== WebSocket.OPEN) continue;
+      socket.send(REVOKED.message);
+      socket.close(REVOKED.code, "This token has been revoked.");
     }
     return agentsByToken;
   }

@@ -79,6 +79,11 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return budgetOf(agent, this.#accounts, this.#inForce.terms);
   }
 
+  listBudgets(query: PageQuery, visible: string[] | null) {
+    const { items, next_cursor } = this.listAgents(query, visible);
+    return { items: items.map(({ name }) => ({ agent: name, ...this.budget(name) })), next_cursor };
+  }
+
   calendar() {
     return this.#inForce.terms.calendar;
   }
