@@ -62,6 +62,20 @@ export default {
       },
     ),
     rule(
+      "dashboard-imports-only-the-client",
+      { path: "^dashboard/src/" },
+      { path: "^src/", pathNot: inFolders(["client", "contract"]) },
+    ),
+    rule(
+      "dashboard-takes-only-types-from-the-contract",
+      { path: "^dashboard/src/" },
+      {
+        path: inFolders(["contract"]),
+        pathNot: "^src/contract/(errors|limits)\\.ts$",
+        dependencyTypesNot: ["type-only"],
+      },
+    ),
+    rule(
       "cli-imports-only-client-contract-and-spec",
       { path: inFolders(["cli"]) },
       { path: "^src/", pathNot: inFolders(["cli", "client", "contract", "spec"]) },

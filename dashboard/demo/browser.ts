@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Browser, chromium, type Page } from "playwright-core";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome"];
+
+function findBrowser(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  const found = process.env.HOLDFAST_BROWSER || onPath;
+  if (!found) throw new Error("Put chromium on the PATH, or set HOLDFAST_BROWSER to a Chromium or Chrome program.");
+  return found;
+}
+
+/** Headless, and with nothing of its own to say to the network. */
+export function launchBrowser(): Promise<Browser> {
+  const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
+  return chromium.launch({ executablePath: findBrowser(), args: [...quiet, "--disable-gpu", "--no-first-run"] });
+}
+
+/** Waits until a page has its heading, and nothing on it is still loading. */
+export async function settled(page: Page): Promise<void> {
+  await page.locator("h1").waitFor();
+  await page.locator(".loading").first().waitFor({ state: "detached" });
+}

@@ -1,0 +1,45 @@
+import { createStore } from "./store.ts";
+
+export interface Credentials {
+  /** The Worker's address: this page's own origin, except on Pages. */
+  url: string;
+  token: string;
+}
+
+// Local storage, because a link in an alert opens a new tab.
+const TOKEN = "holdfast.token";
+const WORKER = "holdfast.url";
+
+export const lastWorkerUrl = () => localStorage.getItem(WORKER);
+
+function stored(): Credentials | null {
+  const token = localStorage.getItem(TOKEN);
+  return token === null ? null : { url: lastWorkerUrl() ?? location.origin, token };
+}
+
+export const credentials = createStore<Credentials | "preview" | null>(stored());
+/** Why the last session ended, if its owner did not end it. */
+export const signOutReason = createStore<string | null>(null);
+
+export function signIn({ url, token }: Credentials): void {
+  localStorage.setItem(WORKER, url);
+  localStorage.setItem(TOKEN, token);
+  signOutReason.set(null);
+  credentials.set({ url, token });
+}
+
+export function signOut(reason: string | null = null): void {
+  localStorage.removeItem(TOKEN);
+  signOutReason.set(reason);
+  credentials.set(null);
+}
+
+/** Signs in with `#token=…` and takes it out of the address. A link never chooses where a token is sent. */
+export function adoptLink(): void {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  signIn({ url: lastWorkerUrl() ?? location.origin, token });
+}
+
+addEventListener("storage", ({ key }) => key === TOKEN && credentials.set(stored()));

@@ -1,0 +1,49 @@
+import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
+import { ApiError } from "../../../src/client/index.ts";
+import { signOut } from "./credentials.ts";
+
+/** For what the feed does not announce, such as a missed schedule or another person's change. */
+const POLL_MS = 20_000;
+/** The ledger is normally behind by less than this. */
+const LEDGER_LAG_MS = 1500;
+const BURST_MS = 300;
+
+function onError(error: Error): void {
+  if (error instanceof ApiError && error.status === 401) signOut(error.message);
+}
+
+const mayPass = (error: Error) => error instanceof ApiError && (error.code === "unreachable" || error.status >= 500);
+
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError }),
+  mutationCache: new MutationCache({ onError }),
+  defaultOptions: {
+    // "always", since a Worker on this machine answers while the browser thinks that it is offline.
+    queries: {
+      networkMode: "always",
+      refetchInterval: POLL_MS,
+      staleTime: 1000,
+      retry: (failures, error) => failures < 2 && mayPass(error),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/** A query with `meta.settled` reads something that no run changes. */
+const reread = () =>
+  queryClient.invalidateQueries({ predicate: ({ meta }) => !meta?.settled }, { cancelRefetch: false });
+let state: "idle" | "reading" | "stale" = "idle";
+
+/** Reads what is on screen again soon, and once more when the ledger has caught up. Any burst of calls is one. */
+export function refreshSoon(): void {
+  const wasIdle = state === "idle";
+  state = "stale";
+  if (wasIdle) setTimeout(refresh, BURST_MS);
+}
+
+function refresh(): void {
+  const isLast = state === "reading";
+  state = isLast ? "idle" : "reading";
+  void reread();
+  if (!isLast) setTimeout(refresh, LEDGER_LAG_MS);
+}

@@ -1,0 +1,43 @@
+import { applyPatch, structuredPatch } from "diff";
+import { useMemo } from "react";
+import { Button } from "../ui/button.tsx";
+import { Note } from "../ui/loaded.tsx";
+import { Diff } from "./diff.tsx";
+import type { Base, Draft } from "./drafts.ts";
+
+const GIVE_UP_MS = 500;
+
+/** The draft's changes on top of another text, unless they touch the same lines or those next to them. */
+function merge({ base, text }: Draft, theirs: string): string | false {
+  const patch = structuredPatch("", "", base.text, text, "", "", { context: 1, timeout: GIVE_UP_MS });
+  return patch ? applyPatch(theirs, patch) : false;
+}
+
+interface Props {
+  draft: Draft;
+  theirs: Base;
+  author: string | undefined;
+  onResolve(draft: Draft | undefined): void;
+}
+
+/** Nothing is committed here: each way out only changes what is in the editor. */
+export function Conflict({ draft, theirs, author, onResolve }: Props) {
+  const merged = useMemo(() => merge(draft, theirs.text), [draft, theirs.text]);
+  return (
+    <div className="stack">
+      <Note tone="warn">
+        Conflict: {author ?? "someone"} changed this file while you were editing it, as shown below.
+      </Note>
+      <Diff before={draft.base.text} after={theirs.text} />
+      <div className="row end">
+        <Button onClick={() => onResolve(undefined)}>Take theirs</Button>
+        <Button onClick={() => onResolve({ base: theirs, text: draft.text })}>Keep mine</Button>
+        {merged !== false && (
+          <Button look="primary" onClick={() => onResolve({ base: theirs, text: merged })}>
+            Merge both
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+import { Link } from "wouter";
+import { ApiError } from "../../../src/client/index.ts";
+import type { Diagnostic } from "../../../src/contract/agents.ts";
+import { queryString } from "../api/url-state.ts";
+import { agentPath } from "../ui/links.tsx";
+import { Note } from "../ui/loaded.tsx";
+
+export const filePath = (agent: string, path: string) => agentPath(agent, "files") + queryString({ path });
+
+/** Those of a commit that was refused for them. */
+export function diagnosticsOf(error: unknown): Diagnostic[] | undefined {
+  const isInvalid = error instanceof ApiError && error.code === "invalid_agent";
+  return isInvalid && Array.isArray(error.details) ? error.details : undefined;
+}
+
+export function Diagnostics({ agent, of }: { agent: string; of: Diagnostic[] }) {
+  return of.map(({ severity, path, line, message }) => (
+    <Note key={`${path} ${line} ${message}`} tone={severity === "error" ? "bad" : "warn"}>
+      <Link href={filePath(agent, path)}>
+        {path}
+        {line !== undefined && `:${line}`}
+      </Link>{" "}
+      {message}
+    </Note>
+  ));
+}

@@ -1,0 +1,27 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { Router } from "wouter";
+import { adoptLink } from "./api/credentials.ts";
+import { queryClient } from "./api/query-client.ts";
+import { App } from "./shell/app.tsx";
+import { applyTheme } from "./shell/theme.tsx";
+import "./styles/index.css";
+
+adoptLink();
+addEventListener("hashchange", adoptLink);
+// Pages answers every path with this page.
+if (!location.pathname.startsWith("/app/")) history.replaceState(null, "", "/app/");
+applyTheme();
+
+const root = document.getElementById("app");
+if (!root) throw new Error("index.html has no #app.");
+createRoot(root).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <Router base="/app">
+        <App />
+      </Router>
+    </QueryClientProvider>
+  </StrictMode>,
+);

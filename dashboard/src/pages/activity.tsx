@@ -1,0 +1,74 @@
+import { Activity } from "lucide-react";
+import { Link } from "wouter";
+import { FEED_LENGTH, feedEvents, feedStatus, type HeardEvent } from "../api/feed.ts";
+import { useUrlState } from "../api/url-state.ts";
+import { Status } from "../ui/badge.tsx";
+import { AgentFilter } from "../ui/filter.tsx";
+import { dollars, tokens, words } from "../ui/format.ts";
+import { runPath } from "../ui/links.tsx";
+import { Empty } from "../ui/loaded.tsx";
+import { Page } from "../ui/page.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { gistOf } from "./approvals/wording.ts";
+
+function detailOf({ event, data }: HeardEvent): string {
+  switch (event) {
+    case "model.started":
+      return `${data.model}, ${dollars(data.held_usd)} held`;
+    case "model.ended":
+      return `${tokens(data.usage)}, ${dollars(data.cost_usd)}`;
+    case "tool.started":
+      return `${data.name} ${gistOf(data.input)}`;
+    case "tool.ended":
+      return `${data.name}: ${data.status}`;
+    case "approval.requested":
+    case "approval.decided":
+      return `${data.tool}: ${data.status}`;
+    case "child.started":
+      return data.agent;
+    case "run.ended":
+      return `${data.status}, ${dollars(data.cost_usd)}: ${data.error?.message ?? data.output ?? ""}`;
+    default:
+      return String(("message" in data && data.message) || ("reason" in data && data.reason) || "");
+  }
+}
+
+const COLUMNS: Column<HeardEvent>[] = [
+  { title: "Time", wide: true, cell: ({ heardAt }) => <time>{new Date(heardAt).toLocaleTimeString()}</time> },
+  { title: "Agent", cell: ({ agent }) => agent },
+  {
+    title: "Event",
+    kind: "main",
+    cell: (event) => (
+      <Link href={runPath(event.run_id)} className="row-link">
+        {words(event.event)} <span className="muted">{detailOf(event)}</span>
+      </Link>
+    ),
+  },
+];
+
+export default function ActivityPage() {
+  const [{ agent }] = useUrlState();
+  const status = feedStatus.useValue();
+  const events = feedEvents.useValue().filter((event) => !agent || event.agent === agent);
+  return (
+    <Page
+      title="Activity"
+      badge={<span role="status">{status && <Status value={status} />}</span>}
+      about={`The latest ${FEED_LENGTH} events since this tab was opened. What happens while it is offline is only in Runs.`}
+      actions={<AgentFilter />}
+    >
+      <Table
+        rows={events}
+        columns={COLUMNS}
+        keyOf={({ run_id, id }) => `${run_id} ${id}`}
+        empty={
+          <Empty icon={Activity} title={status ? "Quiet for now" : "A recording has no live feed"}>
+            Each step of each agent appears here as it happens. <Link href="/console">Talk to an agent</Link> to see
+            some.
+          </Empty>
+        }
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,56 @@
+import { MessageSquare, Pause, Play } from "lucide-react";
+import { Suspense } from "react";
+import { Link, useParams } from "wouter";
+import { useApi } from "../../api/hooks.ts";
+import { useCan } from "../../api/session.ts";
+import { queryString } from "../../api/url-state.ts";
+import { Status } from "../../ui/badge.tsx";
+import { ActionButton } from "../../ui/button.tsx";
+import { agentPath } from "../../ui/links.tsx";
+import { Empty, Loaded, Loading } from "../../ui/loaded.tsx";
+import { Page, Tabs } from "../../ui/page.tsx";
+import { AGENT_TABS } from "./tabs.ts";
+
+export default function AgentPage() {
+  const { agent, tab = "" } = useParams<{ agent: string; tab?: string }>();
+  const params = { agent };
+  const reading = useApi("GET /v1/agents/{agent}", { params });
+  const current = AGENT_TABS.find(({ path }) => path === tab);
+  const paused = reading.data?.paused;
+  const mayRun = useCan("run");
+
+  const actions = reading.data && (
+    <>
+      <ActionButton
+        need="write"
+        act={(client) => client.request(`POST /v1/agents/{agent}/${paused ? "resume" : "pause"}`, { params })}
+      >
+        {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"}
+      </ActionButton>
+      {mayRun && (
+        <Link href={`/console${queryString({ agent })}`} className="button primary">
+          <MessageSquare /> Talk
+        </Link>
+      )}
+    </>
+  );
+  return (
+    <Page
+      title={agent}
+      parent={{ title: "Agents", href: "/agents" }}
+      badge={paused && <Status value="paused" />}
+      about={reading.data?.description}
+      actions={actions}
+    >
+      <Tabs
+        tabs={AGENT_TABS.map(({ path, title }) => ({ title, href: agentPath(agent, path) }))}
+        current={current?.title}
+      />
+      <Suspense fallback={<Loading />}>
+        <Loaded from={reading}>
+          {(data) => (current ? <current.Component agent={data} /> : <Empty title="An agent has no such tab" />)}
+        </Loaded>
+      </Suspense>
+    </Page>
+  );
+}

@@ -1,0 +1,99 @@
+import { Check } from "lucide-react";
+import type { Approval, Decision } from "../../../../src/contract/approvals.ts";
+import { useAction } from "../../api/hooks.ts";
+import { useCan } from "../../api/session.ts";
+import { RiskBadge, Status } from "../../ui/badge.tsx";
+import { Button } from "../../ui/button.tsx";
+import { Field, FormDialog, valuesOf } from "../../ui/form.tsx";
+import { words } from "../../ui/format.ts";
+import { RunLink } from "../../ui/links.tsx";
+import { ErrorNote } from "../../ui/loaded.tsx";
+import { Ago, TimeLeft } from "../../ui/time.tsx";
+import { ExactInput } from "./exact-input.tsx";
+import { askOf } from "./wording.ts";
+
+export function ApprovalCard({ approval: given, inRun }: { approval: Approval; inRun?: boolean }) {
+  const params = { id: given.id };
+  const decide = useAction((client, body: Decision) => client.request("POST /v1/approvals/{id}", { params, body }));
+  // The ledger's list is a moment behind the decision.
+  const approval = decide.data ?? given;
+  const { kind, status, why, risk, reason, decided_by, decided_at, session } = approval;
+  const [mayDecide, mayRead] = [useCan("approve"), useCan("read")];
+  const isQuestion = kind === "question";
+
+  return (
+    <article className="card padded stack approval" aria-label={askOf(approval)}>
+      <div>
+        <div className="row">
+          <strong className="grow heading">{askOf(approval)}</strong>
+          {!isQuestion && <RiskBadge risk={risk} />}
+          {status !== "pending" && <Status value={status} />}
+        </div>
+        {!isQuestion && <p className="muted">It asks because {why.replace(/\.$/, "")}.</p>}
+      </div>
+      <ExactInput input={approval.input} />
+      {reason && (
+        <p className="plain-text">
+          <span className="muted">{isQuestion && status === "approved" ? "Answer" : "Reason"}:</span> {reason}
+        </p>
+      )}
+      {decide.error && <ErrorNote error={decide.error} />}
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const answer = isQuestion ? valuesOf(event.currentTarget).text("answer") : undefined;
+          decide.mutate({ decision: "approve", answer });
+        }}
+      >
+        {status === "pending" && mayDecide && isQuestion && (
+          <Field label="Your answer" name="answer" required control={<textarea rows={2} />} />
+        )}
+        <div className="row">
+          <span className="row hint grow whole">
+            {status === "pending" ? (
+              <span>
+                <TimeLeft until={approval.expires_at} />, then it is denied
+              </span>
+            ) : (
+              <span>
+                {words(status)} {decided_by && `by ${decided_by}`} {decided_at && <Ago at={decided_at} />}
+              </span>
+            )}
+            {!inRun && mayRead && <RunLink id={approval.run_id} />}
+          </span>
+          {status === "pending" && mayDecide && (
+            <div className="row decisions">
+              <FormDialog
+                need="approve"
+                trigger={<Button disabled={decide.isPending}>{isQuestion ? "Decline" : "Deny"}</Button>}
+                title={isQuestion ? "Decline to answer" : `Deny ${approval.tool}`}
+                submit={isQuestion ? "Decline" : "Deny"}
+                danger
+                act={(_, { text }) => decide.mutateAsync({ decision: "deny", reason: text("reason") || undefined })}
+              >
+                <Field
+                  label="Reason"
+                  name="reason"
+                  hint="Optional. The agent hears it."
+                  control={<textarea rows={3} />}
+                />
+              </FormDialog>
+              {approval.may_always && (
+                <Button
+                  disabled={decide.isPending}
+                  onClick={() => decide.mutate({ decision: "approve", always: true })}
+                >
+                  Always in this {session === null ? "run" : "session"}
+                </Button>
+              )}
+              <Button type="submit" look="primary" disabled={decide.isPending}>
+                <Check /> {isQuestion ? "Answer" : "Approve"}
+              </Button>
+            </div>
+          )}
+        </div>
+      </form>
+    </article>
+  );
+}

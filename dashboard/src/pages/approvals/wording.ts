@@ -1,0 +1,22 @@
+import type { Approval } from "../../../../src/contract/approvals.ts";
+
+export function askOf({ agent, kind, tool }: Approval): string {
+  if (kind === "question") return `${agent} has a question`;
+  return kind === "hook" ? `${agent} waits at its hook ${tool}` : `${agent} wants to run ${tool}`;
+}
+
+/** An input's fields, or null if it has none. */
+export function fieldsOf(input: unknown): [string, unknown][] | null {
+  const fields = typeof input === "object" && input !== null && !Array.isArray(input) ? Object.entries(input) : [];
+  return fields.length > 0 ? fields : null;
+}
+
+/** An input in one line, for lists. */
+export function gistOf(input: unknown): string {
+  const fields = fieldsOf(input) ?? [];
+  const parts = fields.map(([name, value]) => {
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    return fields.length === 1 ? text : `${name}: ${text}`;
+  });
+  return parts.join(" · ").slice(0, 300);
+}

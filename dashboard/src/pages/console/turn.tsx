@@ -1,0 +1,52 @@
+import { useEffect } from "react";
+import type { Run } from "../../../../src/contract/runs.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useRunEvents } from "../../api/run-events.ts";
+import type { EntryProps } from "../../timeline/entry.tsx";
+import { callOf } from "../../timeline/reading.ts";
+import { ENTRIES, type Entries, Timeline } from "../../timeline/timeline.tsx";
+import { Status } from "../../ui/badge.tsx";
+import { RunLink } from "../../ui/links.tsx";
+import { ErrorNote, Note } from "../../ui/loaded.tsx";
+import { Markdown } from "../../ui/markdown.tsx";
+import { Cost } from "../../ui/money.tsx";
+
+function Spoken({ data, later }: EntryProps<"model.started">) {
+  const { text, end } = callOf(data, later);
+  if (!text || end?.event === "model.discarded") return null;
+  return (
+    <li className="spoken">
+      <Markdown text={text} />
+    </li>
+  );
+}
+
+/** The timeline, with the model's words in place of its calls. */
+const IN_CONVERSATION: Entries = { ...ENTRIES, "model.started": Spoken, "run.ended": undefined };
+
+export function Turn({ id, input, onRead }: { id: string; input: string; onRead(run: Run): void }) {
+  const { data: run, error, refetch } = useApi("GET /v1/runs/{id}", { params: { id } });
+  useEffect(() => run && onRead(run), [run, onRead]);
+  return (
+    <article className="stack">
+      <p className="said plain-text">{input}</p>
+      {error && <ErrorNote error={error} retry={refetch} />}
+      {/* A browser keeps few connections to a host, and a queued run has nothing to say yet. */}
+      {run && (run.status !== "queued" || run.trigger === "api") && <Replies run={run} />}
+      {run?.error && run.status !== "cancelled" && <Note tone="bad">{run.error.message}</Note>}
+      {run && (
+        <div className="row hint">
+          {run.status !== "succeeded" && <Status value={run.status} />}
+          <Cost usd={run.cost_usd} estimated={run.cost_estimated} />
+          <RunLink id={id} />
+        </div>
+      )}
+    </article>
+  );
+}
+
+function Replies({ run }: { run: Run }) {
+  const { data, error, refetch } = useRunEvents(run.id);
+  if (error) return <ErrorNote error={error} retry={refetch} />;
+  return data && <Timeline run={run} events={data} entries={IN_CONVERSATION} className="replies" />;
+}

@@ -1,0 +1,44 @@
+import { Bar, BarChart, CartesianGrid, ReferenceLine, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
+import { dollars } from "../../ui/format.ts";
+
+interface Props {
+  days: { day: string; usd: number }[];
+  capUsd: number | null | undefined;
+}
+
+const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)" } };
+/** A cap further above the bars than this would flatten them. */
+const CAP_IN_VIEW = 4;
+
+const short = (day: unknown) =>
+  new Date(String(day)).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+
+export default function Chart({ days, capUsd }: Props) {
+  const isCapNear = (capUsd ?? Number.POSITIVE_INFINITY) <= CAP_IN_VIEW * Math.max(...days.map(({ usd }) => usd));
+  return (
+    <ResponsiveContainer>
+      <BarChart data={days} margin={{ top: 16, right: 8 }} title="Cost by day">
+        <CartesianGrid vertical={false} stroke="var(--line)" />
+        <XAxis dataKey="day" tickFormatter={short} minTickGap={24} {...AXIS} />
+        <YAxis tickFormatter={dollars} width={60} {...AXIS} />
+        <Tooltip
+          cursor={{ fill: "var(--hover)" }}
+          isAnimationActive={false}
+          labelFormatter={short}
+          formatter={(usd) => [dollars(Number(usd)), "Cost"]}
+          contentStyle={{ background: "var(--raised)", border: "1px solid var(--line-strong)", borderRadius: 8 }}
+        />
+        <Bar dataKey="usd" fill="var(--accent)" radius={[3, 3, 0, 0]} maxBarSize={36} isAnimationActive={false} />
+        {isCapNear && (
+          <ReferenceLine
+            y={capUsd ?? 0}
+            ifOverflow="extendDomain"
+            stroke="var(--warn)"
+            strokeDasharray="4 4"
+            label={{ value: "Daily cap", position: "insideTopLeft", fill: "var(--warn)" }}
+          />
+        )}
+      </BarChart>
+    </ResponsiveContainer>
+  );
+}

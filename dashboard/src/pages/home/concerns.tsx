@@ -1,0 +1,87 @@
+import { BellRing, CalendarX, Gauge, type LucideIcon, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Alert, AlertType } from "../../../../src/contract/alerts.ts";
+import type { Approval } from "../../../../src/contract/approvals.ts";
+import type { Budget } from "../../../../src/contract/money.ts";
+import type { Schedule } from "../../../../src/contract/schedules.ts";
+import type { Tone } from "../../ui/badge.tsx";
+import { dollars, words } from "../../ui/format.ts";
+import { agentPath, approvalPath, runPath } from "../../ui/links.tsx";
+import { NEARLY_SPENT, shareSpent } from "../../ui/money.tsx";
+import { Ago, TimeLeft } from "../../ui/time.tsx";
+import { Acknowledge } from "../alert-actions.tsx";
+import { askOf, gistOf } from "../approvals/wording.ts";
+
+/** One line of "Needs you". */
+export interface Concern {
+  key: string;
+  icon: LucideIcon;
+  tone: Tone;
+  title: string;
+  detail: string | null;
+  href: string;
+  aside?: ReactNode;
+  action?: ReactNode;
+}
+
+export const ofApproval = (approval: Approval): Concern => ({
+  key: approval.id,
+  icon: approval.kind === "question" ? MessageCircleQuestion : ShieldQuestion,
+  tone: "warn",
+  title: askOf(approval),
+  detail: gistOf(approval.input),
+  href: approvalPath(approval.id),
+  aside: <TimeLeft until={approval.expires_at} />,
+});
+
+export const ofSchedule = ({ agent, name, health, problem, last_ended_at }: Schedule): Concern => ({
+  key: `schedule ${agent} ${name}`,
+  icon: CalendarX,
+  tone: "bad",
+  title: `${agent}'s schedule ${name} ${health === "missed" ? "was missed" : "is failing"}`,
+  detail: problem,
+  href: agentPath(agent, "schedules"),
+  aside: last_ended_at && <Ago at={last_ended_at} />,
+});
+
+/** Approvals, schedules and caps are shown from how they stand now, so their alerts would say it twice. */
+const SHOWN_DIRECTLY: AlertType[] = ["approval.requested", "schedule.missed", "budget.warning"];
+
+export function ofAlert(alert: Alert, unhealthy: Schedule[]): Concern[] {
+  const { id, type, agent, run_id, message, count, last_at, data } = alert;
+  const isOfSchedule = unhealthy.some((schedule) => schedule.agent === agent && schedule.name === data.schedule);
+  if (SHOWN_DIRECTLY.includes(type) || (type === "run.failed" && isOfSchedule)) return [];
+  return [
+    {
+      key: id,
+      icon: BellRing,
+      tone: type === "run.escalated" ? "warn" : "bad",
+      title: `${words(type)}${agent ? `: ${agent}` : ""}${count > 1 ? `, ${count} times` : ""}`,
+      detail: message,
+      href: run_id ? runPath(run_id) : "/alerts",
+      aside: <Ago at={last_at} />,
+      action: <Acknowledge alert={alert} />,
+    },
+  ];
+}
+
+export function ofBudget(budget: Budget & { agent?: string }): Concern[] {
+  return (["daily", "monthly"] as const).flatMap((period) => {
+    const account = budget[period];
+    const share = shareSpent(account);
+    if (share < NEARLY_SPENT) return [];
+    return {
+      key: `budget ${budget.agent ?? ""} ${period}`,
+      icon: Gauge,
+      tone: share >= 1 ? "bad" : "warn",
+      title: `${budget.agent ?? "The fleet"} has spent ${Math.floor(share * 100)}% of its ${period} cap`,
+      detail: `${dollars(account.spent_usd)} of ${dollars(account.cap_usd ?? 0)}`,
+      href: budget.agent ? agentPath(budget.agent) : "/costs",
+      aside: (
+        <>
+          resets <Ago at={account.resets_at} />
+        </>
+      ),
+    };
+  });
+}

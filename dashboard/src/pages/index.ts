@@ -1,0 +1,54 @@
+import {
+  Activity,
+  Bell,
+  Bot,
+  Brain,
+  CircleDollarSign,
+  House,
+  ListTree,
+  type LucideIcon,
+  MessageSquare,
+  Settings,
+  ShieldCheck,
+} from "lucide-react";
+import { type ComponentType, lazy } from "react";
+import type { Need } from "../api/session.ts";
+import Home from "./home/home.tsx";
+
+export interface PageEntry {
+  /** Under /app. The page reads its parameters with `useParams`. */
+  path: string;
+  component: ComponentType;
+  /** Its link in the sidebar and the palette. */
+  nav?: { title: string; icon: LucideIcon };
+  /** `read` unless given. */
+  need?: Need;
+}
+
+type Load = () => Promise<{ default: ComponentType }>;
+
+const DECIDERS = ["read", "approve"] as const;
+
+function page(path: string, load: Load, title: string, icon: LucideIcon, need?: Need): PageEntry {
+  return { path, component: lazy(load), nav: { title, icon }, need };
+}
+
+/** A page that only links lead to. */
+const detail = (path: string, load: Load, need?: Need): PageEntry => ({ path, component: lazy(load), need });
+
+/** In the sidebar's order. */
+export const PAGES: PageEntry[] = [
+  { path: "/", component: Home, nav: { title: "Home", icon: House } },
+  page("/approvals", () => import("./approvals/approvals.tsx"), "Approvals", ShieldCheck, DECIDERS),
+  detail("/approvals/:id", () => import("./approvals/approval.tsx"), DECIDERS),
+  page("/alerts", () => import("./alerts.tsx"), "Alerts", Bell),
+  page("/agents", () => import("./agents/agents.tsx"), "Agents", Bot),
+  detail("/agents/:agent/:tab?", () => import("./agents/agent.tsx")),
+  page("/console", () => import("./console/console.tsx"), "Console", MessageSquare),
+  page("/runs", () => import("./runs/runs.tsx"), "Runs", ListTree),
+  detail("/runs/:id", () => import("./runs/run.tsx")),
+  page("/costs", () => import("./costs/costs.tsx"), "Costs", CircleDollarSign),
+  page("/memory", () => import("./memory/memory.tsx"), "Memory", Brain),
+  page("/activity", () => import("./activity.tsx"), "Activity", Activity),
+  page("/settings/:tab?", () => import("./settings/settings.tsx"), "Settings", Settings, "fleet"),
+];

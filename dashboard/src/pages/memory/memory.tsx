@@ -1,0 +1,50 @@
+import { Brain } from "lucide-react";
+import { Link } from "wouter";
+import { useAll } from "../../api/hooks.ts";
+import { useUrlState } from "../../api/url-state.ts";
+import { PathList } from "../../files/path-list.tsx";
+import { Empty, Loaded } from "../../ui/loaded.tsx";
+import { Page } from "../../ui/page.tsx";
+import { useChosenAgent } from "../agent-choice.tsx";
+import { NoteView } from "./note.tsx";
+
+const REMEMBERED = /^(memory|wiki|journal)\/.*\.md$/i;
+
+export default function Memory() {
+  const { select, show } = useChosenAgent();
+  return (
+    <Page title="Memory" actions={select}>
+      {show((agent) => (
+        <Notes key={agent} agent={agent} />
+      ))}
+    </Page>
+  );
+}
+
+function Notes({ agent }: { agent: string }) {
+  const [{ path: chosen }] = useUrlState();
+  const files = useAll("GET /v1/agents/{agent}/files", { params: { agent }, query: { limit: 500 } });
+  return (
+    <Loaded from={files}>
+      {(entries) => {
+        const paths = entries.map(({ path }) => path).filter((path) => REMEMBERED.test(path));
+        const current = chosen ?? paths.find((path) => !/\/index\.md$/i.test(path)) ?? paths[0];
+        return current ? (
+          <div className="browser">
+            <div className="stack">
+              <PathList paths={paths} current={current} label={(path) => path.replace(/^memory\/|\.md$/g, "")} />
+            </div>
+            <NoteView key={current} agent={agent} path={current} />
+          </div>
+        ) : (
+          <div className="card">
+            <Empty icon={Brain} title={`${agent} has no notes yet`}>
+              <Link href={`/console?agent=${agent}`}>Tell it something worth remembering</Link>, and its note appears
+              here.
+            </Empty>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}

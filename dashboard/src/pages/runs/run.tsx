@@ -1,0 +1,131 @@
+import { RotateCw } from "lucide-react";
+import { Link, useLocation, useParams } from "wouter";
+import type { Run } from "../../../../src/contract/runs.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useRunEvents } from "../../api/run-events.ts";
+import { queryString } from "../../api/url-state.ts";
+import { Timeline } from "../../timeline/timeline.tsx";
+import { Status } from "../../ui/badge.tsx";
+import { Button } from "../../ui/button.tsx";
+import { CopyButton } from "../../ui/code.tsx";
+import { Field, FormDialog } from "../../ui/form.tsx";
+import { count, dateTime, tokens } from "../../ui/format.ts";
+import { AgentLink, RunLink, runPath } from "../../ui/links.tsx";
+import { Loaded, Note } from "../../ui/loaded.tsx";
+import { Markdown } from "../../ui/markdown.tsx";
+import { Cost } from "../../ui/money.tsx";
+import { Facts, Page, Section } from "../../ui/page.tsx";
+import { Elapsed } from "../../ui/time.tsx";
+import { Cancel } from "./cancel.tsx";
+
+export default function RunPage() {
+  const { id } = useParams<{ id: string }>();
+  const reading = useApi("GET /v1/runs/{id}", { params: { id } });
+  const run = reading.data;
+  return (
+    <Page
+      title={run ? `Run of ${run.agent}` : "Run"}
+      parent={{ title: "Runs", href: "/runs" }}
+      badge={run && <Status value={run.status} />}
+      actions={run && (run.ended_at === null ? <Cancel id={id} label="Cancel" /> : <RunAgain run={run} />)}
+    >
+      <Loaded from={reading}>{(data) => <Details run={data} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ run }: { run: Run }) {
+  const events = useRunEvents(run.id);
+  return (
+    <div className="with-aside">
+      <div className="stack loose">
+        {run.error && (
+          <Note tone="bad">
+            <code>{run.error.code}</code> {run.error.message}
+          </Note>
+        )}
+        {run.waiting && <Note tone="warn">{run.waiting.message}</Note>}
+        <Section title="Input">
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+          <p className="card padded plain-text bounded" tabIndex={0}>
+            {run.input}
+          </p>
+        </Section>
+        {run.output && run.ended_at && (
+          <Section title="Output" actions={<CopyButton text={run.output} label="Copy the output" />}>
+            <div className="card padded">
+              <Markdown text={run.output} />
+            </div>
+          </Section>
+        )}
+        <Section title="Timeline">
+          {run.status === "queued" ? (
+            <Note>This run has not started yet.</Note>
+          ) : (
+            <Loaded from={events}>{(data) => <Timeline run={run} events={data} />}</Loaded>
+          )}
+        </Section>
+      </div>
+      <About run={run} />
+    </div>
+  );
+}
+
+function About({ run }: { run: Run }) {
+  const { id, agent, session, captures, children } = run;
+  return (
+    <Facts
+      of={{
+        Agent: <AgentLink name={agent} />,
+        Cost: <Cost usd={run.cost_usd} estimated={run.cost_estimated} />,
+        Took: <Elapsed from={run.created_at} to={run.ended_at} />,
+        Trigger: run.trigger,
+        Started: dateTime(run.created_at),
+        Model: run.model,
+        Tokens: tokens(run.usage),
+        Session: session && <Link href={`/console${queryString({ agent, session })}`}>{session}</Link>,
+        Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,
+        Children: children.length > 0 && (
+          <Link href={`/runs${queryString({ parent_run_id: id })}`}>{count(children.length)}</Link>
+        ),
+        Remembered:
+          captures.length > 0 &&
+          [...new Set(captures)].map((path) => (
+            <div key={path}>
+              <Link href={`/memory${queryString({ agent, path })}`}>{path}</Link>
+            </div>
+          )),
+        Id: <code>{id}</code>,
+      }}
+    />
+  );
+}
+
+function RunAgain({ run: { agent, input, session, results } }: { run: Run }) {
+  const [, navigate] = useLocation();
+  // A batch has many prompts and no one input.
+  if (results) return null;
+  return (
+    <FormDialog
+      need="run"
+      trigger={
+        <Button>
+          <RotateCw /> Run again
+        </Button>
+      }
+      title={`Run ${agent} again`}
+      about="A new run, under the agent's present configuration. Its tools really run."
+      submit="Start the run"
+      act={(client, { exact }) =>
+        client.request("POST /v1/agents/{agent}/runs", {
+          params: { agent },
+          body: { input: exact("input"), session: exact("session") || undefined, wait_s: 0 },
+        })
+      }
+      onDone={({ id }) => navigate(runPath(id))}
+    >
+      <Field label="Input" name="input" required defaultValue={input} control={<textarea rows={6} />} />
+      <Field label="Session" name="session" defaultValue={session ?? ""} hint="Leave it empty to start afresh." />
+    </FormDialog>
+  );
+}

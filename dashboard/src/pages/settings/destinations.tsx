@@ -1,0 +1,116 @@
+import { BellPlus } from "lucide-react";
+import { useState } from "react";
+import type { AlertTest, MessageFormat } from "../../../../src/contract/alerts.ts";
+import type { Destination } from "../../../../src/contract/destinations.ts";
+import type { Settings } from "../../../../src/contract/settings.ts";
+import { ActionButton } from "../../ui/button.tsx";
+import { Field, FormDialog, optionsOf } from "../../ui/form.tsx";
+import { Empty, Note } from "../../ui/loaded.tsx";
+import { Section } from "../../ui/page.tsx";
+import { Table } from "../../ui/table.tsx";
+import { AddOrEdit, patch, Remove } from "./parts.tsx";
+
+const FORMATS: MessageFormat[] = ["standard", "slack", "telegram", "text"];
+
+export function Destinations({ settings: { alerts } }: { settings: Settings }) {
+  const [tested, setTested] = useState<AlertTest>();
+  const actions = (
+    <>
+      {alerts.length > 0 && (
+        <ActionButton
+          need="write"
+          act={(client) => client.request("POST /v1/alerts/test", { body: {} })}
+          onDone={setTested}
+        >
+          Send a test
+        </ActionButton>
+      )}
+      <Edit all={alerts} />
+    </>
+  );
+  return (
+    <Section
+      title="Where alerts are sent"
+      about="For every agent. One can add its own in its agent.yaml."
+      actions={actions}
+    >
+      {[...(tested?.items ?? []).entries()].map(([position, { destination, ok, answer }]) => (
+        <Note key={position} tone={ok ? "neutral" : "bad"}>
+          {destination} {ok ? "took the test" : "did not take the test"}: {answer}
+        </Note>
+      ))}
+      <Table
+        rows={alerts}
+        keyOf={(destination) => String(alerts.indexOf(destination))}
+        columns={[
+          { title: "URL", kind: "main", cell: ({ url }) => <code>{url}</code> },
+          { title: "Format", cell: ({ format }) => format },
+          { title: "Events", wide: true, cell: ({ events }) => events?.join(", ") ?? "All" },
+          {
+            title: "Actions",
+            kind: "actions",
+            cell: (destination) => (
+              <>
+                <Edit all={alerts} destination={destination} />
+                <Remove
+                  name={destination.url}
+                  about="No more alerts are sent there."
+                  act={(client) => patch(client, { alerts: alerts.filter((other) => other !== destination) })}
+                />
+              </>
+            ),
+          },
+        ]}
+        empty={
+          <Empty icon={BellPlus} title="Alerts appear only in this dashboard">
+            Add a Slack, Telegram or webhook address, to hear of a problem while you are away.
+          </Empty>
+        }
+      />
+    </Section>
+  );
+}
+
+function Edit({ all, destination }: { all: Destination[]; destination?: Destination }) {
+  return (
+    <FormDialog
+      need="admin"
+      trigger={<AddOrEdit noun="destination" named={destination?.url} />}
+      title="Destination"
+      submit="Save"
+      act={(client, { text }) => {
+        const events = text("events")
+          ? text("events")
+              .split(/[\s,]+/)
+              .filter(Boolean)
+          : undefined;
+        const entry = { url: text("url"), format: text("format"), secret: text("secret") || undefined, events };
+        const alerts = destination ? all.map((other) => (other === destination ? entry : other)) : [...all, entry];
+        return patch(client, { alerts });
+      }}
+    >
+      <Field
+        label="URL"
+        name="url"
+        required
+        defaultValue={destination?.url}
+        hint="If the URL holds a key, store it as a secret and write ${secrets.NAME}."
+      />
+      <div className="pair">
+        <Field
+          label="Format"
+          name="format"
+          defaultValue={destination?.format}
+          control={<select>{optionsOf(FORMATS)}</select>}
+        />
+        <Field label="Secret to sign with" name="secret" defaultValue={destination?.secret} placeholder="Optional" />
+      </div>
+      <Field
+        label="Events"
+        name="events"
+        defaultValue={destination?.events?.join(", ")}
+        hint="Such as approval.requested, run.failed. Leave it empty for all."
+      />
+    </FormDialog>
+  );
+}

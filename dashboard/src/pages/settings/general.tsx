@@ -1,0 +1,76 @@
+import type { Settings } from "../../../../src/contract/settings.ts";
+import { Button } from "../../ui/button.tsx";
+import { Field, FormDialog } from "../../ui/form.tsx";
+import { dollars } from "../../ui/format.ts";
+import { Facts, Section } from "../../ui/page.tsx";
+import { DOLLARS, patch } from "./parts.tsx";
+
+const capText = (usd: number | null) => (usd === null ? "No cap" : dollars(usd));
+
+export function General({ settings: { budget, timezone, public_url, allowed_origins } }: { settings: Settings }) {
+  const editCaps = (
+    <FormDialog
+      need="admin"
+      trigger={<Button>Edit caps</Button>}
+      title="Caps for all agents together"
+      about="An empty field means no cap, and zero stops paid calls."
+      submit="Save"
+      done="The caps are in force"
+      act={(client, { number }) =>
+        patch(client, { budget: { daily_usd: number("day"), monthly_usd: number("month") } })
+      }
+    >
+      <div className="pair">
+        <Field label="Dollars a day" name="day" defaultValue={budget.daily_usd ?? ""} {...DOLLARS} />
+        <Field label="Dollars a month" name="month" defaultValue={budget.monthly_usd ?? ""} {...DOLLARS} />
+      </div>
+    </FormDialog>
+  );
+  const editDeployment = (
+    <FormDialog
+      need="admin"
+      trigger={<Button>Edit deployment</Button>}
+      title="Deployment"
+      submit="Save"
+      done="Saved"
+      act={(client, { text }) =>
+        patch(client, {
+          timezone: text("timezone"),
+          public_url: text("url") || null,
+          allowed_origins: text("origins").split(/\s+/).filter(Boolean),
+        })
+      }
+    >
+      <Field label="Time zone" name="timezone" required defaultValue={timezone} hint="Where a cap's day begins." />
+      <Field label="Public URL" name="url" type="url" defaultValue={public_url ?? ""} hint="For the links in alerts." />
+      <Field
+        label="Allowed origins"
+        name="origins"
+        defaultValue={allowed_origins.join("\n")}
+        control={<textarea rows={3} />}
+        hint="One a line: other sites whose pages may call this API, such as the dashboard on Pages."
+      />
+    </FormDialog>
+  );
+
+  return (
+    <>
+      <Section title="Caps" about="For all agents together. An agent's own are in its agent.yaml." actions={editCaps}>
+        <div className="card padded">
+          <Facts of={{ "A day": capText(budget.daily_usd), "A month": capText(budget.monthly_usd) }} />
+        </div>
+      </Section>
+      <Section title="Deployment" actions={editDeployment}>
+        <div className="card padded">
+          <Facts
+            of={{
+              "Time zone": timezone,
+              "Public URL": public_url ?? "Not set",
+              "Allowed origins": allowed_origins.join(", ") || "None",
+            }}
+          />
+        </div>
+      </Section>
+    </>
+  );
+}

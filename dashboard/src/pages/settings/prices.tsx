@@ -1,0 +1,100 @@
+import { Tag } from "lucide-react";
+import type { PriceSetting, Settings } from "../../../../src/contract/settings.ts";
+import { Field, FormDialog } from "../../ui/form.tsx";
+import { Empty } from "../../ui/loaded.tsx";
+import { Section } from "../../ui/page.tsx";
+import { type Column, Table } from "../../ui/table.tsx";
+import { AddOrEdit, DOLLARS, patch, Remove } from "./parts.tsx";
+
+type Price = PriceSetting & { model: string };
+
+const RATES = [
+  { key: "input", title: "Input", required: true },
+  { key: "output", title: "Output", required: true },
+  { key: "cache_read", title: "Cache read", required: false },
+  { key: "cache_write", title: "Cache write", required: false },
+] as const;
+
+const COLUMNS: Column<Price>[] = [
+  { title: "Model", kind: "main", cell: ({ model }) => <strong>{model}</strong> },
+  ...RATES.map(
+    ({ key, title, required }): Column<Price> => ({
+      title,
+      kind: "end",
+      wide: !required,
+      cell: (price) => price[key] !== undefined && `$${price[key]}`,
+    }),
+  ),
+  {
+    title: "Actions",
+    kind: "actions",
+    cell: (price) => (
+      <>
+        <Edit price={price} />
+        <Remove
+          name={price.model}
+          about="It goes back to its built-in price. A model that has none is refused."
+          act={(client) => patch(client, { prices: { [price.model]: null } })}
+        />
+      </>
+    ),
+  },
+];
+
+export function Prices({ settings }: { settings: Settings }) {
+  return (
+    <Section
+      title="Prices"
+      about="In dollars a million tokens. These come before the built-in prices."
+      actions={<Edit />}
+    >
+      <Table
+        rows={Object.entries(settings.prices).map(([model, price]) => ({ model, ...price }))}
+        keyOf={({ model }) => model}
+        columns={COLUMNS}
+        empty={
+          <Empty icon={Tag} title="Only the built-in prices apply">
+            A model that has no price is refused. Add one for a new model, or zero for a local one.
+          </Empty>
+        }
+      />
+    </Section>
+  );
+}
+
+function Edit({ price }: { price?: Price }) {
+  return (
+    <FormDialog
+      need="admin"
+      trigger={<AddOrEdit noun="price" named={price?.model} />}
+      title="Price"
+      about="In dollars a million tokens."
+      submit="Save"
+      act={(client, { text, number }) => {
+        const rates = Object.fromEntries(RATES.map(({ key }) => [key, number(key)]));
+        return patch(client, { prices: { [text("model")]: { ...rates, context_window: number("window") } } });
+      }}
+    >
+      <Field
+        label="Model"
+        name="model"
+        required
+        placeholder="PROVIDER/MODEL"
+        defaultValue={price?.model}
+        readOnly={Boolean(price)}
+      />
+      <div className="pair">
+        {RATES.map(({ key, title, required }) => (
+          <Field key={key} label={title} name={key} required={required} defaultValue={price?.[key]} {...DOLLARS} />
+        ))}
+      </div>
+      <Field
+        label="Context window, in tokens"
+        name="window"
+        type="number"
+        min={1}
+        defaultValue={price?.context_window}
+      />
+    </FormDialog>
+  );
+}

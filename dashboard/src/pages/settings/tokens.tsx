@@ -1,0 +1,90 @@
+import { Ticket } from "lucide-react";
+import { useState } from "react";
+import type { Scope } from "../../../../src/contract/fields.ts";
+import { usePages } from "../../api/hooks.ts";
+import { Code } from "../../ui/code.tsx";
+import { Field, FormDialog } from "../../ui/form.tsx";
+import { Empty } from "../../ui/loaded.tsx";
+import { Section } from "../../ui/page.tsx";
+import { ListTable } from "../../ui/table.tsx";
+import { Ago } from "../../ui/time.tsx";
+import { AddOrEdit, Remove } from "./parts.tsx";
+
+const SCOPES: [Scope, string][] = [
+  ["read", "See agents, runs and costs"],
+  ["run", "Start, follow and cancel runs"],
+  ["write", "Commit files"],
+  ["approve", "Decide approvals"],
+  ["runner", "Offer a machine's tools"],
+  ["admin", "Everything, with settings, secrets and tokens"],
+];
+
+export function Tokens() {
+  const [made, setMade] = useState<{ name: string; token: string }>();
+  const add = (
+    <FormDialog
+      need="admin"
+      trigger={<AddOrEdit noun="token" />}
+      title="New token"
+      submit="Create"
+      act={(client, { text, all }) => {
+        const scopes = SCOPES.flatMap(([scope]) => (all("scopes").includes(scope) ? scope : []));
+        const agents = text("agents")
+          ? text("agents")
+              .split(/[\s,]+/)
+              .filter(Boolean)
+          : undefined;
+        return client.request("POST /v1/tokens", { body: { name: text("name"), scopes, agents } });
+      }}
+      onDone={setMade}
+    >
+      <Field label="Name" name="name" required placeholder="My phone" />
+      <fieldset className="field">
+        <legend>Scopes</legend>
+        {SCOPES.map(([scope, meaning]) => (
+          <label key={scope} className="choice">
+            <input type="checkbox" name="scopes" value={scope} defaultChecked={scope === "read"} />
+            <strong>{scope}</strong> <span className="muted">{meaning}</span>
+          </label>
+        ))}
+      </fieldset>
+      <Field label="Only these agents" name="agents" hint="Names, with commas between. Leave it empty for all." />
+    </FormDialog>
+  );
+
+  return (
+    <Section title="Tokens" about="Besides HOLDFAST_ADMIN_TOKEN, which is set where Holdfast runs." actions={add}>
+      {made && <Code label={`Token ${made.name}, shown only now`} value={made.token} />}
+      <ListTable
+        from={usePages("GET /v1/tokens")}
+        keyOf={({ id }) => id}
+        columns={[
+          { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
+          {
+            title: "May",
+            kind: "wrap",
+            cell: ({ scopes, agents }) => `${scopes.join(", ")}${agents ? `; only ${agents.join(", ")}` : ""}`,
+          },
+          { title: "Made", wide: true, cell: ({ created_at }) => <Ago at={created_at} /> },
+          {
+            title: "Actions",
+            kind: "actions",
+            cell: ({ id, name }) => (
+              <Remove
+                verb="Revoke"
+                name={name}
+                about="Whoever holds it is locked out within 30 seconds."
+                act={(client) => client.request("DELETE /v1/tokens/{id}", { params: { id } })}
+              />
+            ),
+          },
+        ]}
+        empty={
+          <Empty icon={Ticket} title="No other tokens">
+            Give each person, program and phone its own, with only the scopes that it needs.
+          </Empty>
+        }
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,29 @@
+import { createClient } from "../../../src/client/index.ts";
+import { freezeClock } from "../api/clock.ts";
+import type { Session } from "../api/session.ts";
+import type { Recording } from "./recording.ts";
+import recordingUrl from "./replies.json?url";
+
+const MISSING = {
+  code: "not_found",
+  message: "The preview has no recording of this. `npm run demo` runs the real thing.",
+};
+
+/** The real client and pages, over recorded replies. */
+export async function previewSession(): Promise<Session> {
+  const { recorded_at, replies }: Recording = await (await fetch(recordingUrl)).json();
+  freezeClock(Date.parse(recorded_at));
+
+  async function replay(target: string, { method }: RequestInit): Promise<Response> {
+    const reply = method === "GET" ? replies[target] : undefined;
+    if (!reply) return Response.json({ error: MISSING }, { status: 404 });
+    // A stream of events stays open, as that of a run which was still waiting did.
+    const body = reply.type.startsWith("text/event-stream")
+      ? new ReadableStream({ start: (stream) => stream.enqueue(new TextEncoder().encode(reply.body)) })
+      : reply.body;
+    return new Response(body, { headers: { "content-type": reply.type } });
+  }
+
+  const client = createClient({ url: "", token: "preview", fetch: replay });
+  return { client, url: "", token: null, me: { id: "preview", name: "Preview", scopes: ["read"], agents: null } };
+}

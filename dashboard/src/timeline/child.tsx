@@ -1,0 +1,23 @@
+import { GitBranch } from "lucide-react";
+import { useApi } from "../api/hooks.ts";
+import { toneOf } from "../ui/badge.tsx";
+import { RunLink } from "../ui/links.tsx";
+import { Cost } from "../ui/money.tsx";
+import { Entry, type EntryProps } from "./entry.tsx";
+
+export function ChildEntry({ data, run }: EntryProps<"child.started">) {
+  // A confined token may not read the child itself; its parent still knows how it stands.
+  const child = useApi("GET /v1/runs/{id}", { params: { id: data.id } }).data;
+  const known = child ?? run.children.find(({ id }) => id === data.id);
+  return (
+    <Entry
+      icon={GitBranch}
+      tone={toneOf(known?.status ?? "running")}
+      title={<RunLink id={data.id}>{data.agent}</RunLink>}
+      detail={`${data.trigger}, ${known?.status ?? "starting"}${child ? `: ${child.input.slice(0, 200)}` : ""}`}
+      from={data.at}
+      to={child?.ended_at}
+      cost={known && <Cost usd={known.cost_usd} estimated={child?.cost_estimated} />}
+    />
+  );
+}

@@ -1,0 +1,78 @@
+import { ChevronRight, type LucideIcon } from "lucide-react";
+import { createContext, type ReactNode, use, useState } from "react";
+import type { EventData, RunEvent } from "../../../src/contract/events.ts";
+import type { Run } from "../../../src/contract/runs.ts";
+import { useNow } from "../api/clock.ts";
+import type { Tone } from "../ui/badge.tsx";
+import { dateTime, duration } from "../ui/format.ts";
+
+export interface EntryProps<Name extends keyof EventData> {
+  /** Of the event that opens this entry. */
+  data: EventData[Name];
+  /** The events after it, among which it finds its end. */
+  later: RunEvent[];
+  run: Run;
+}
+
+/** When the run began and ended, which is the scale of every entry's bar. */
+export const Scale = createContext<{ from: string; to: string | null }>({ from: "", to: null });
+
+interface Props {
+  icon: LucideIcon;
+  tone?: Tone;
+  title: ReactNode;
+  detail?: ReactNode;
+  from: string;
+  /** Left out for a moment in time; null while it goes on. */
+  to?: string | null;
+  cost?: ReactNode;
+  /** Shown when the entry is opened. */
+  children?: ReactNode;
+  startsOpen?: boolean;
+}
+
+/** One line of the timeline. */
+export function Entry({ icon: Icon, tone = "neutral", title, detail, from, to, cost, children, startsOpen }: Props) {
+  const [isOpen, setOpen] = useState(startsOpen ?? false);
+  const line = (
+    <>
+      <span className={`emblem ${tone}`}>
+        <Icon />
+      </span>
+      <span className="cut">
+        <strong>{title}</strong> <span className="muted">{detail}</span>
+      </span>
+      <Span from={from} to={to} tone={tone} />
+      <span className="figure">{cost}</span>
+    </>
+  );
+  if (!children) return <li className="line">{line}</li>;
+  return (
+    <li>
+      <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary className="line">
+          {line}
+          <ChevronRight />
+        </summary>
+        {isOpen && <div className="stack inside">{children}</div>}
+      </details>
+    </li>
+  );
+}
+
+function Span({ from, to, tone }: { from: string; to: string | null | undefined; tone: Tone }) {
+  const scale = use(Scale);
+  const [first, now] = [Date.parse(scale.from), useNow()];
+  const last = scale.to ? Date.parse(scale.to) : now;
+  const start = Date.parse(from);
+  const end = to === undefined ? start : to === null ? last : Date.parse(to);
+  const percent = (ms: number) => `${Math.min(100, Math.max(0, (100 * ms) / (last - first || 1)))}%`;
+  return (
+    <>
+      <span className={`track wide ${tone}`} title={dateTime(from)}>
+        <span style={{ left: percent(start - first), width: percent(end - start) }} />
+      </span>
+      <span className="figure muted">{to !== undefined && duration(end - start)}</span>
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import type { Risk } from "../../../src/contract/agents.ts";
+import { words } from "./format.ts";
+
+export type Tone = "neutral" | "accent" | "good" | "busy" | "warn" | "bad";
+
+export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+const STATES: [Tone, string[]][] = [
+  ["good", ["succeeded", "ok", "approved", "accepted", "delivered", "live", "active"]],
+  ["busy", ["running", "connecting"]],
+  ["warn", ["waiting", "pending", "escalated", "skipped", "missed", "paused", "retrying", "expired", "warning"]],
+  ["bad", ["failed", "timed_out", "error", "denied", "failing", "refused", "offline"]],
+];
+
+export const toneOf = (status: string) => STATES.find(([, states]) => states.includes(status))?.[0] ?? "neutral";
+
+/** Any of the API's statuses, healths and outcomes. */
+export function Status({ value }: { value: string }) {
+  return <span className={`badge status ${toneOf(value)}`}>{value === "ok" ? "OK" : words(value)}</span>;
+}
+
+const RISKS: Record<Risk, Tone> = {
+  read_only: "neutral",
+  reversible_write: "busy",
+  external_side_effect: "warn",
+  high_risk: "bad",
+};
+
+export const RiskBadge = ({ risk }: { risk: Risk }) => <Badge tone={RISKS[risk]}>{words(risk)}</Badge>;

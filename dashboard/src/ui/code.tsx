@@ -1,0 +1,27 @@
+import { Copy } from "lucide-react";
+import { Button } from "./button.tsx";
+import { toast, toastError } from "./toast.tsx";
+
+export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
+  const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied"), toastError);
+  return (
+    <Button look="quiet icon" aria-label={label} title={label} onClick={copy}>
+      <Copy />
+    </Button>
+  );
+}
+
+/** Text exactly as it is, or any other value as JSON. */
+export function Code({ label, value }: { label: string; value: unknown }) {
+  const text = typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2);
+  return (
+    <figure className="code">
+      <figcaption>
+        {label}
+        <CopyButton text={text} label={`Copy ${label.toLowerCase()}`} />
+      </figcaption>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <pre tabIndex={0}>{text}</pre>
+    </figure>
+  );
+}

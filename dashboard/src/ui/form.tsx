@@ -1,0 +1,131 @@
+import { Dialog } from "@base-ui/react/dialog";
+import { Field as BaseField } from "@base-ui/react/field";
+import { type ComponentProps, type ReactElement, type ReactNode, useState } from "react";
+import type { Client } from "../../../src/client/index.ts";
+import { useAction } from "../api/hooks.ts";
+import { type Need, useCan } from "../api/session.ts";
+import { Button } from "./button.tsx";
+import { ErrorNote } from "./loaded.tsx";
+import { toast } from "./toast.tsx";
+
+/** What was typed, by the fields' names. */
+export interface Values {
+  /** Trimmed. */
+  text(name: string): string;
+  exact(name: string): string;
+  /** Null for an empty field. */
+  number(name: string): number | null;
+  all(name: string): string[];
+}
+
+export function valuesOf(form: HTMLFormElement): Values {
+  const data = new FormData(form);
+  const exact = (name: string) => String(data.get(name) ?? "");
+  return {
+    exact,
+    text: (name) => exact(name).trim(),
+    number: (name) => (exact(name) === "" ? null : Number(exact(name))),
+    all: (name) => data.getAll(name).map(String),
+  };
+}
+
+type FieldProps = ComponentProps<"input"> & { label: string; hint?: ReactNode; control?: ReactElement };
+
+/** A labelled input, or another `control` such as a textarea or a select. */
+export function Field({ label, hint, control, name, ...props }: FieldProps) {
+  return (
+    <BaseField.Root className="field" name={name}>
+      <BaseField.Label>{label}</BaseField.Label>
+      <BaseField.Control autoComplete="off" render={control} {...props} />
+      {hint && <BaseField.Description className="hint">{hint}</BaseField.Description>}
+    </BaseField.Root>
+  );
+}
+
+export const optionsOf = (values: readonly string[], label = (value: string) => value) =>
+  values.map((value) => (
+    <option key={value} value={value}>
+      {label(value)}
+    </option>
+  ));
+
+interface FormProps<Result> {
+  act(client: Client, values: Values): Promise<Result>;
+  submit: string;
+  danger?: boolean;
+  done?: string;
+  onDone?(result: Result): void;
+  children?: ReactNode;
+}
+
+/** Fields and their request. A refusal is shown above the buttons, and what was typed stays. */
+export function Form<Result>(props: FormProps<Result> & { cancel?: ReactNode }) {
+  const { act, submit, danger, done, onDone, cancel, children } = props;
+  const action = useAction(act);
+  function onSuccess(result: Result) {
+    if (done) toast(done);
+    onDone?.(result);
+  }
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        // React passes events up through portals, to any form that a dialog was opened from.
+        event.stopPropagation();
+        action.mutateAsync(valuesOf(event.currentTarget)).then(onSuccess, () => {});
+      }}
+    >
+      {children}
+      {action.error && <ErrorNote error={action.error} />}
+      <div className="row end">
+        {cancel}
+        <Button type="submit" look={danger ? "danger" : "primary"} disabled={action.isPending}>
+          {submit}
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+interface DialogProps<Result> extends FormProps<Result> {
+  need: Need;
+  /** The button that opens it, which a token without `need` does not see. */
+  trigger: ReactElement;
+  title: string;
+  about?: ReactNode;
+}
+
+export function FormDialog<Result>({ need, trigger, title, about, onDone, ...form }: DialogProps<Result>) {
+  const [open, setOpen] = useState(false);
+  if (!useCan(need)) return null;
+
+  function finish(result: Result) {
+    setOpen(false);
+    onDone?.(result);
+  }
+  return (
+    <Dialog.Root open={open} onOpenChange={setOpen} disablePointerDismissal>
+      <Dialog.Trigger render={trigger} />
+      <Popup title={title} about={about}>
+        <Form {...form} onDone={finish} cancel={<Dialog.Close className="button plain">Close</Dialog.Close>} />
+      </Popup>
+    </Dialog.Root>
+  );
+}
+
+/** The inside of a `Dialog.Root`. */
+export function Popup({ title, about, children }: { title: string; about?: ReactNode; children: ReactNode }) {
+  return (
+    <Dialog.Portal>
+      <Dialog.Backdrop className="backdrop" />
+      <Dialog.Popup className="dialog stack">
+        <div>
+          <Dialog.Title>{title}</Dialog.Title>
+          {about && <Dialog.Description className="muted">{about}</Dialog.Description>}
+        </div>
+        {children}
+      </Dialog.Popup>
+    </Dialog.Portal>
+  );
+}

@@ -1,0 +1,98 @@
+import { ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+
+interface PageProps {
+  title: string;
+  /** The list that this page is an item of. */
+  parent?: { title: string; href: string };
+  badge?: ReactNode;
+  about?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({ title, parent, badge, about, actions, children }: PageProps) {
+  return (
+    <div className="page">
+      <title>{`${title} · Holdfast`}</title>
+      <header>
+        <div className="grow">
+          <div className="row">
+            {parent && (
+              <Link href={parent.href} className="crumb">
+                {parent.title} <ChevronRight />
+              </Link>
+            )}
+            <h1>{title}</h1>
+            {badge}
+          </div>
+          {about && <p className="muted">{about}</p>}
+        </div>
+        {actions && <div className="row">{actions}</div>}
+      </header>
+      {children}
+    </div>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  about?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ title, about, actions, children }: SectionProps) {
+  return (
+    <section className="section" aria-label={title}>
+      <header>
+        <div className="grow">
+          <h2>{title}</h2>
+          {about && <p className="muted">{about}</p>}
+        </div>
+        {actions && <div className="row">{actions}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** Links, so that each tab has an address. */
+export function Tabs({ tabs, current }: { tabs: { title: string; href: string }[]; current: string | undefined }) {
+  return (
+    <nav className="tabs" aria-label="Sections">
+      {tabs.map(({ title, href }) => (
+        <Link key={href} href={href} aria-current={title === current ? "page" : undefined}>
+          {title}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+/** Names with their values. One without a value is left out. */
+export function Facts({ of }: { of: Record<string, ReactNode> }) {
+  return (
+    <dl className="facts">
+      {Object.entries(of)
+        .filter(([, value]) => value || value === 0)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export function Stat({ label, value, children }: { label: string; value: ReactNode; children?: ReactNode }) {
+  return (
+    <div className="card stat">
+      <span className="muted">{label}</span>
+      <strong>{value}</strong>
+      {children}
+    </div>
+  );
+}
