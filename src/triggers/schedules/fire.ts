@@ -3,7 +3,7 @@ import { type Admission, acceptRun } from "../../runs/accept.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { lastOf } from "../../runs/steps.ts";
 import { decide } from "./decide.ts";
-import { afterMiss } from "./health.ts";
+import { afterMiss, afterRun } from "./health.ts";
 import { orderOf } from "./order.ts";
 import type { ScheduleState } from "./schema.ts";
 import { dueAtOf, type ScheduleStore } from "./store.ts";
@@ -78,10 +78,11 @@ function start(runtime: Runtime, name: string, admission: Admission): string {
   return acceptRun(runtime, orderOf(name, spec), admission);
 }
 
-/** A run can have ended by the time that it is accepted. */
+/** The run may have ended already, if its slot's key was known. */
 function withRun({ log, now }: Runtime, state: ScheduleState, id: string): ScheduleState {
-  const isNew = log.unfinished.has(id) && !state.running.some((run) => run.id === id);
-  return isNew ? { ...state, running: [...state.running, { id, since: now() }] } : state;
+  if (log.unfinished.has(id)) return { ...state, running: [...state.running, { id, since: now() }] };
+  const ended = log.load(id);
+  return ended ? afterRun(state, ended) : state;
 }
 
 /** Whether the agent or the fleet is paused. An object that has just woken knows the fleet's pause only from its runs. */
