@@ -62,6 +62,16 @@ test("timers are limited at once and in a day, and cancelling one does not give 
   expect(await set(agent, LATER)).toMatch(/^denied.*2 timers in 24 hours/);
 });
 
+test("a sub-agent, which has only some of the tools, cannot wake the agent that has them all", async () => {
+  const agent = await holdfast.agent({ tools: ["set_timer"] });
+  await agent.configure({ subagents: { scout: { description: "Scouts", instructions: `You scout. ${agent.cue}` } } });
+  agent.reply((call) =>
+    (call.system.includes("You scout.") ? relaying("set_timer", LATER) : relaying("scout", { input: "Go." }))(call),
+  );
+  expect((await agent.run()).output).toMatch(/denied.*sub-agent/);
+  expect(await timersOf(agent)).toEqual([]);
+});
+
 test("taking the tool away cancels the timers", async () => {
   const agent = await holdfast.agent({ tools: ["set_timer"] });
   await set(agent, LATER);

@@ -16,6 +16,7 @@ const ScheduleName = z
   .string()
   .regex(/^[a-zA-Z0-9][a-zA-Z0-9_-]{0,62}$/, "a schedule's name is 1 to 63 letters, digits, - and _");
 
+const CRON = 'write minute, hour, day, month and weekday, such as "0 7 * * 1-5", with seconds first if you need them';
 const EVERY = "write a whole number with s, m, h or d, such as 15m or 1h30m, from 1s to 366d";
 const AT = "write a real date and a time, such as 2030-01-31 09:00 or 2030-01-31T09:00:00Z";
 
@@ -61,6 +62,7 @@ export const Timers = z
 export const MAX_TIMER_DELAY_S = YEAR_S;
 
 function cronProblem(pattern: string): string | undefined {
+  if (!pattern.startsWith("@") && ![5, 6].includes(pattern.split(/\s+/).length)) return CRON;
   try {
     // Parsed on its own first, since `Cron` would take a date for a pattern too.
     new CronPattern(pattern, undefined, CRON_OPTIONS);
@@ -68,6 +70,6 @@ function cronProblem(pattern: string): string | undefined {
     return first ? undefined : "no date matches it, so it would never fire; check the day and the month";
   } catch (error) {
     const cause = messageOf(error).replace(/^CronPattern: |\.$/g, "");
-    return `${cause}; write minute, hour, day, month and weekday, such as "0 7 * * 1-5", with seconds first if you need them`;
+    return `${cause}; ${CRON}`;
   }
 }

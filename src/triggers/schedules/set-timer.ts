@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Runtime } from "../../runs/runtime.ts";
+import { isOwnVoice } from "../../runs/steps.ts";
 import { MAX_TIMER_DELAY_S } from "../../spec/config/schedules.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
@@ -31,7 +32,7 @@ export function setTimer({ log, fleet }: Runtime, timers: Timers): Tool {
       if (timers.find(id)) return `Timer ${id} is set.`;
 
       const order = log.load(runId)?.order;
-      if (order?.task.kind !== "conversation" || order.task.subagent !== undefined)
+      if (!order || !isOwnVoice(order.task))
         throw new HoldfastError("denied", "A sub-agent cannot set a timer. Say in your answer that one is needed.");
       if ((in_s === undefined) === (at === undefined)) throw refuse("Give exactly one of `in_s` and `at`.");
       const from = now();

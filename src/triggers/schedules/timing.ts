@@ -5,7 +5,7 @@ import { instantOf, wallTimeOf } from "./wall-clock.ts";
 
 export type Timing = Pick<ScheduleSpec, "cron" | "every" | "at" | "timezone">;
 
-/** The first slot later than `after`; null if there is none. It depends on nothing else, so no restart or edit shifts it. */
+/** The first slot later than `after`, if any. It depends on nothing stored, so no restart or edit shifts it. */
 export function nextSlot({ cron, every, at, timezone }: Timing, after: number): number | null {
   if (cron !== undefined) return nextOfCron(cron, timezone, after);
   if (every !== undefined) return (Math.floor(after / parseDuration(every)) + 1) * parseDuration(every);
