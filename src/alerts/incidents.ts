@@ -1,7 +1,7 @@
-import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or } from "drizzle-orm";
+import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
 import type { AlertDelivery, NewAlert } from "../contract/alerts.ts";
 import type { AlertRow } from "../ledger/entries.ts";
-import type { Clock, Database } from "../storage/database.ts";
+import { type Clock, type Database, lazily } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { problemOf } from "./problem.ts";
 import { type Incident, incidents } from "./schema.ts";
@@ -13,6 +13,8 @@ const LATER_GAP_MS = 60 * MINUTE_MS;
 /** A problem that has stayed away this long is news again. Longer than an hour, for schedules that run hourly. */
 const OVER_AFTER_MS = 120 * MINUTE_MS;
 
+const param = sql.placeholder;
+
 interface Options {
   db: Database;
   now: Clock;
@@ -23,28 +25,50 @@ interface Options {
 export class Incidents {
   readonly #options: Options;
 
+  // Prepared, since a flood of failures runs both for each one.
+  readonly #selectOpen = lazily(() => {
+    const isOpen = or(gt(incidents.lastAt, param("since")), gt(incidents.snoozedUntil, param("now")));
+    return this.#options.db
+      .select()
+      .from(incidents)
+      .where(and(eq(incidents.problem, param("problem")), isOpen))
+      .orderBy(desc(incidents.snoozedUntil), desc(incidents.lastAt))
+      .prepare();
+  });
+  readonly #countRepeat = lazily(() => {
+    const value = (name: string) => sql`${param(name)}`;
+    const set = {
+      revision: value("revision"),
+      latest: value("latest"),
+      count: value("count"),
+      lastAt: value("lastAt"),
+      tellAt: value("tellAt"),
+    };
+    return this.#options.db
+      .update(incidents)
+      .set(set)
+      .where(eq(incidents.id, param("id")))
+      .prepare();
+  });
+
   constructor(options: Options) {
     this.#options = options;
   }
 
   /** Counts an alert. Gives its incident if the problem is new, and so must be told now. */
   record(alert: NewAlert, at: number): Incident | undefined {
-    const { db, now } = this.#options;
+    const { now } = this.#options;
     const problem = problemOf(alert);
-    const open = db
-      .select()
-      .from(incidents)
-      .where(
-        and(
-          eq(incidents.problem, problem),
-          or(gt(incidents.lastAt, at - OVER_AFTER_MS), gt(incidents.snoozedUntil, now())),
-        ),
-      )
-      .orderBy(desc(incidents.snoozedUntil), desc(incidents.lastAt))
-      .get();
+    const open = this.#selectOpen().get({ problem, since: at - OVER_AFTER_MS, now: now() });
     if (open) {
-      const lastAt = Math.max(at, open.lastAt);
-      this.#save({ ...open, latest: alert, count: open.count + 1, lastAt, tellAt: nextTelling(open) });
+      const repeated = {
+        ...open,
+        revision: open.revision + 1,
+        count: open.count + 1,
+        lastAt: Math.max(at, open.lastAt),
+      };
+      this.#countRepeat().run({ ...repeated, latest: JSON.stringify(alert), tellAt: nextTelling(open) });
+      this.#publish(repeated);
       return undefined;
     }
     return this.#save({
@@ -109,20 +133,19 @@ export class Incidents {
   }
 
   #save(changed: Incident): Incident {
-    const { db, publish } = this.#options;
     const incident = { ...changed, revision: changed.revision + 1 };
-    const { id, revision, first, count, deliveries, createdAt, lastAt } = incident;
-    db.insert(incidents).values(incident).onConflictDoUpdate({ target: incidents.id, set: incident }).run();
-    publish({
-      ...first,
-      id,
-      revision,
-      count,
-      deliveries: Object.values(deliveries),
-      created_at: createdAt,
-      last_at: lastAt,
-    });
+    this.#options.db
+      .insert(incidents)
+      .values(incident)
+      .onConflictDoUpdate({ target: incidents.id, set: incident })
+      .run();
+    this.#publish(incident);
     return incident;
+  }
+
+  #publish({ id, revision, first, count, deliveries, createdAt, lastAt }: Incident): void {
+    const times = { created_at: createdAt, last_at: lastAt };
+    this.#options.publish({ ...first, id, revision, count, deliveries: Object.values(deliveries), ...times });
   }
 }
 
