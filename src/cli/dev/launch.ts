@@ -23,6 +23,8 @@ export interface LaunchOptions {
   main?: string;
   /** More Workers in the same workerd. `bundle` gives their code, which needs the flag `nodejs_compat`. */
   workers?: V4WorkerOptions[];
+  /** Opens the DevTools protocol on this port of loopback. Zero takes any that is free. */
+  inspectorPort?: number;
   /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
   prepare?: (url: string) => Promise<void>;
 }
@@ -51,7 +53,7 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
       await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());
     }
 
-    const { url, miniflare } = await startWorkerd({ workers, state, port });
+    const { url, miniflare } = await startWorkerd({ workers, state, port, inspectorPort: options.inspectorPort });
     const stopCron = keepFiring(url, config.options.cronTriggers ?? []);
     async function stop() {
       stopCron();

@@ -15,19 +15,21 @@ interface WorkerdOptions {
   state: string;
   /** Zero takes any free port. */
   port: number;
+  inspectorPort?: number;
 }
 
 /** workerd spreads a logged object over many lines, which would part an entry from its `run_id` in a search. */
 const onOneLine = (message: string) => (message.startsWith("{\n") ? message.replace(/\n\s*/g, " ") : message);
 
 /** workerd on loopback, with nothing that calls out by itself. */
-export async function startWorkerd({ workers, state, port }: WorkerdOptions): Promise<Workerd> {
+export async function startWorkerd({ workers, state, port, inspectorPort }: WorkerdOptions): Promise<Workerd> {
   preventOrphans();
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       workers,
       host: "127.0.0.1",
       port,
+      inspectorPort,
       resourcePersistencePath: state,
       cf: false,
       telemetry: { enabled: false },

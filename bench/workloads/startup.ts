@@ -1,0 +1,58 @@
+import { execFile } from "node:child_process";
+import { mkdtempDisposableSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { ROOT } from "../../src/cli/paths.ts";
+import { installPeer } from "../install-peer.ts";
+import { figure, median, type Workload } from "../report.ts";
+
+const OFFLINE = {
+  DO_NOT_TRACK: "1",
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+  WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
+  WRANGLER_WRITE_LOGS: "false",
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  X_LOCAL_EXPLORER: "false",
+  X_LOCAL_OBSERVABILITY: "false",
+};
+
+export const startup: Workload = async ({ quick }) => {
+  installPeer();
+  const starts = quick ? 1 : 5;
+  async function medianOf(folder: string) {
+    const times: number[] = [];
+    while (times.length < starts) times.push(await startupMs(join(ROOT, folder)));
+    return median(times);
+  }
+
+  const figures = {
+    floor_ms: await medianOf("bench/floor"),
+    peer_ms: await medianOf("bench/peer"),
+    holdfast_ms: await medianOf("."),
+  };
+  return {
+    title: "Start-up CPU",
+    table: [
+      ["In ms", "Floor", "Think", "Holdfast"],
+      [`Median of ${starts}`, ...Object.values(figures).map((ms) => figure(ms))],
+    ],
+    figures,
+  };
+};
+
+async function startupMs(cwd: string): Promise<number> {
+  using scratch = mkdtempDisposableSync(join(tmpdir(), "holdfast-bench-"));
+  const command = [
+    join(ROOT, "node_modules/wrangler/bin/wrangler.js"),
+    "check",
+    "startup",
+    `--outfile=${join(scratch.path, "startup.cpuprofile")}`,
+  ];
+  const { stdout } = await promisify(execFile)(process.execPath, command, { cwd, env: { ...process.env, ...OFFLINE } });
+  const active = /Active: ([\d.]+) ms/.exec(stdout)?.[1];
+  if (!active) throw new Error(`wrangler gave no start-up time. It said:\n${stdout}`);
+  return Number(active);
+}

@@ -1,0 +1,51 @@
+import { type Contender, contendersOf, type Turn } from "../contenders.ts";
+import { figure, type Workload } from "../report.ts";
+import { startRig } from "../rig.ts";
+import { STORES, type Tally } from "../tally.ts";
+import { PROMPTS } from "../task.ts";
+
+const agent = "diarist";
+const W1 = { agent, input: PROMPTS.answer };
+const W2 = { agent, input: PROMPTS.readFourTimes };
+const TURN = { ...W1, session: "diary" };
+
+export const writes: Workload = async ({ quick }) => {
+  await using rig = await startRig({ entry: "metered.ts", peer: true, metered: true });
+  await rig.addAgent(agent);
+  const { floor, peer, holdfast } = contendersOf(rig);
+  const late = quick ? 100 : 1000;
+
+  // An agent's first runs also make its tables and store its prompt.
+  for (const contender of [floor, peer, holdfast]) await tallyOf(contender, W2, 2);
+  const tallies = {
+    "Floor, W2": await tallyOf(floor, W2),
+    "Think, W1": await tallyOf(peer, W1),
+    "Think, W2": await tallyOf(peer, W2),
+    "Holdfast, W1": await tallyOf(holdfast, W1),
+    "Holdfast, W2": await tallyOf(holdfast, W2),
+    "Holdfast, turn 1 of a session": await tallyOf(holdfast, TURN),
+    [`Holdfast, turn ${figure(late)}`]: await tallyOf(holdfast, TURN, late - 2).then(() => tallyOf(holdfast, TURN)),
+  };
+
+  const row = ([label, { written, alarms, calls }]: [string, Tally]) => [
+    label,
+    ...STORES.map((store) => `${figure(written[store].rows)} / ${figure(written[store].bytes)}`),
+    figure(alarms),
+    label.startsWith(holdfast.name) ? figure(calls) : "n/a",
+  ];
+  return {
+    title: "Rows / bytes written a run",
+    table: [["Run", ...STORES, "Alarms set", "Calls to objects"], ...Object.entries(tallies).map(row)],
+    figures: tallies,
+  };
+};
+
+/** All that some runs write, with what they defer. */
+async function tallyOf({ url, run, clear, settle }: Contender, turn: Turn, times = 1): Promise<Tally> {
+  const take = async (): Promise<Tally> => JSON.parse(await (await fetch(`${url}/tally`)).text());
+  await clear?.(turn.agent);
+  await take();
+  for (let done = 0; done < times; done++) await run(turn);
+  await settle?.();
+  return take();
+}
