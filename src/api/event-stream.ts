@@ -6,13 +6,17 @@ const KEEP_ALIVE_MS = 15_000;
 
 export type ReadEvents = (position: { after: number; waitMs: number }) => Promise<EventPage>;
 
-/** A run's events as SSE, from `Last-Event-ID` to its end. The next page is read only when the client has taken the last. */
-export async function eventStream(read: ReadEvents, lastEventId: string | undefined): Promise<Response> {
+/** Where a stream begins: after the event that `Last-Event-ID` names. */
+export function positionOf(lastEventId: string | undefined): number {
   if (lastEventId && !/^\d{1,15}$/.test(lastEventId)) {
     throw new HoldfastError("invalid_request", "Last-Event-ID must be the `id` of an event of this run.");
   }
-  // Read before the headers go out, so that an unknown run is a 404.
-  let page = await read({ after: Number(lastEventId || 0), waitMs: 0 });
+  return Number(lastEventId || 0);
+}
+
+/** A run's events as SSE, from `first` to its end. The next page is read only when the client has taken the last. */
+export function eventStream(first: EventPage, read: ReadEvents): Response {
+  let page = first;
   const send = (controller: ReadableStreamDefaultController<Uint8Array>) => {
     const text = page.events
       .map(({ id, event, data }) => `id: ${id}\nevent: ${event}\ndata: ${JSON.stringify(data)}\n\n`)

@@ -5,7 +5,7 @@ import { agentOf, ledgerOf } from "../objects/env.ts";
 import type { Admission } from "../runs/accept.ts";
 import type { Order } from "../runs/steps.ts";
 import { actorOf, isAdmin } from "./auth.ts";
-import { eventStream } from "./event-stream.ts";
+import { eventStream, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
 import { type App, type Call, ownerOfId, route } from "./route.ts";
 
@@ -87,9 +87,20 @@ async function start(
   const streams = req.header("accept")?.includes("text/event-stream");
 
   const admission = { key: idempotencyKey(req), onBusy, actor: actorOf(call.caller) };
-  const run = await agentOf(call.env, call.params.agent).startRun(order, admission, { waitS: streams ? 0 : waitS });
-  const reply = streams ? await follow(call, run.id) : Response.json(run, { status: run.ended_at ? 200 : 202 });
-  reply.headers.set("location", `/v1/runs/${run.id}`);
+  const agent = () => agentOf(call.env, call.params.agent);
+  if (streams) {
+    const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
+    return located(
+      id,
+      eventStream(page, (position) => agent().events(id, position)),
+    );
+  }
+  const run = await agent().startRun(order, admission, { waitS });
+  return located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
+}
+
+function located(id: string, reply: Response): Response {
+  reply.headers.set("location", `/v1/runs/${id}`);
   return reply;
 }
 
@@ -100,7 +111,9 @@ export function idempotencyKey(req: Request["context"]["req"]): string | undefin
   return key && `api/${key}`;
 }
 
-function follow(call: Request, id: string): Promise<Response> {
+async function follow(call: Request, id: string): Promise<Response> {
   const owner = ownerOfId(call, id);
-  return eventStream((position) => owner().events(id, position), call.context.req.header("last-event-id"));
+  const after = positionOf(call.context.req.header("last-event-id"));
+  // Read before the headers go out, so that an unknown run is a 404.
+  return eventStream(await owner().events(id, { after, waitMs: 0 }), (position) => owner().events(id, position));
 }

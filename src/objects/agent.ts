@@ -81,6 +81,12 @@ export class Agent extends DurableObject<Env> {
     return awaitRun(this.#runtime, acceptRun(this.#runtime, order, admission), { ...wait, notForPeople: true });
   }
 
+  /** Gives the first page of events too, which saves a call. */
+  async streamRun(order: Order, admission: Admission, after: number) {
+    const id = acceptRun(this.#runtime, order, admission);
+    return { id, page: await awaitEvents(this.#runtime, id, { after, waitMs: 0 }) };
+  }
+
   getRun(id: string, wait: { waitS: number }) {
     return awaitRun(this.#runtime, id, wait);
   }

@@ -9,6 +9,9 @@ import { viewOf } from "./view.ts";
 
 const STEPS_A_PAGE = 200;
 
+/** Steps come in bursts, and each page is a call between objects, so a page waits this long for the rest of one. */
+const GATHER_MS = 25;
+
 export function findRun({ log }: Runtime, id: string): RunState {
   const run = log.load(id);
   if (run) return run;
@@ -37,6 +40,10 @@ export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeop
 
 const hasPendingApproval = ({ steps }: RunState) => approvalsOf(steps).some(({ decision }) => !decision);
 
+/** Deltas, which `steps` leaves out, have been gathered already, and somebody is waiting to read them. */
+const isMidBurst = ({ head, steps, nextSeq }: RunState, after: number) =>
+  head.status === "running" && nextSeq - after < STEPS_A_PAGE && steps.at(-1)?.seq === nextSeq - 1;
+
 export interface EventPage {
   events: RunEvent[];
   /** Pass this as `after` to read on. */
@@ -52,9 +59,16 @@ export async function awaitEvents(
 ): Promise<EventPage> {
   const { log, signals, fleet, agent } = runtime;
   const caughtUp = ({ head, nextSeq }: RunState) => head.endedAt === null && nextSeq - 1 <= after;
-  if (caughtUp(findRun(runtime, id))) await signals.step.next(id, waitMs);
+  let run = findRun(runtime, id);
+  if (caughtUp(run)) {
+    await signals.step.next(id, waitMs);
+    run = findRun(runtime, id);
+  }
+  if (isMidBurst(run, after)) {
+    await signals.status.next(id, GATHER_MS);
+    run = findRun(runtime, id);
+  }
 
-  const run = findRun(runtime, id);
   const steps = log.stepsAfter(run.head, after, STEPS_A_PAGE);
   const next = steps.at(-1)?.seq ?? after;
   const page = {
