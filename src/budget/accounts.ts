@@ -54,7 +54,7 @@ export class Accounts {
     const [{ id, serial }] = request.asks;
     const earlier = this.#balances.openHold(id);
     if (earlier && earlier.serial >= serial) return granted(earlier);
-    if (request.asks.some((ask) => this.#balances.isClosed(ask.id))) return { kind: "closed" };
+    if (request.asks.some((ask) => this.#isLate(ask))) return { kind: "closed" };
 
     const now = this.#options.now();
     const terms = this.#options.terms();
@@ -128,6 +128,12 @@ export class Accounts {
       }
       this.#balances.forget({ closedBefore: now - TOMBSTONE_MS, chargedBefore: now - ABANDONED_MS });
     });
+  }
+
+  /** Its hold is closed, or has been taken over by a call that may have left. */
+  #isLate({ id, serial }: HoldAsk): boolean {
+    const open = this.#balances.openHold(id);
+    return open ? open.serial > serial : this.#balances.isClosed(id);
   }
 
   #charge(account: AccountLimit, nanos: number, now: number): void {

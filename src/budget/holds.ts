@@ -73,7 +73,7 @@ export type HoldAnswer =
   /** Only other calls' holds are in the way. */
   | { kind: "wait" }
   | { kind: "refused"; shortfall: Shortfall }
-  /** The hold was closed before this ask arrived. */
+  /** The hold was closed, or taken over, before this ask arrived. */
   | { kind: "closed" };
 
 export interface HoldClose {
