@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { ApiError, type Client } from "../../client/index.ts";
 import type { CommitReply } from "../../contract/agents.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { CommandError } from "../command-error.ts";
 import { isIgnored, readFolder } from "./read-folder.ts";
 
 interface Target {
@@ -87,17 +86,12 @@ async function authorship(
   const unseen = new Set(paths);
   const seen = new Set<string>();
   let head: string | undefined;
-  try {
-    for await (const version of client.items("GET /v1/agents/{agent}/versions", { params: { agent }, query })) {
-      head ??= version.commit_id;
-      const isAgents = version.run_id !== null || version.author.startsWith("email:");
-      if (!seen.has(version.path) && isAgents) byAgent.add(version.path);
-      seen.add(version.path);
-      if (unseen.delete(version.path) && unseen.size === 0) break;
-    }
-  } catch (error) {
-    if (!(error instanceof ApiError && error.code === "forbidden")) throw error;
-    throw new CommandError("To see which files the agent wrote, push needs a token with the `read` scope as well.");
+  for await (const version of client.items("GET /v1/agents/{agent}/versions", { params: { agent }, query })) {
+    head ??= version.commit_id;
+    const isAgents = version.run_id !== null || version.author.startsWith("email:");
+    if (!seen.has(version.path) && isAgents) byAgent.add(version.path);
+    seen.add(version.path);
+    if (unseen.delete(version.path) && unseen.size === 0) break;
   }
   return { head, byAgent };
 }
