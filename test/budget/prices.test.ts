@@ -89,7 +89,7 @@ test("every Claude model costs what the package itself works out", () => {
   }
 });
 
-test("no call within its bounds costs more than its hold", () => {
+test("no call within its bounds costs more than its hold", async () => {
   const rate = fc.oneof(
     fc.double({ min: 0, max: 1000, noNaN: true }),
     fc.nat(1e8).map((millionths) => millionths / 1e6),
@@ -120,7 +120,7 @@ test("no call within its bounds costs more than its hold", () => {
       );
     },
   );
-  fc.assert(property, { seed: 2, numRuns: 2000 });
+  await fc.assert(property, { seed: 2, numRuns: 2000 });
 });
 
 test("a hold is no dearer than a cache write at the tier that it can reach", () => {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { dollars, excerpt, shellWord, table } from "../../src/cli/format.ts";
 import { printable } from "../../src/cli/terminal.ts";
 
-test("no control character but tab and line ends survives, however the text is split", () => {
+test("no control character but tab and line ends survives, however the text is split", async () => {
   const piece = fc.string({ unit: fc.constantFrom(..."\x1b[2J\x07\x9b\x7f\b\0\r\n\ta") });
   const property = fc.property(fc.array(piece), (pieces) => {
     expect(
@@ -14,7 +14,7 @@ test("no control character but tab and line ends survives, however the text is s
         .replace(/[\t\n]/g, ""),
     ).not.toMatch(/\p{Cc}/u);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test("ordinary text in any script is printed unchanged", () => {

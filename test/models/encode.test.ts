@@ -40,12 +40,12 @@ test.each(PROTOCOLS)("%s accepts any paired history, and encoding is pure", asyn
   expect(script.refusals).toEqual([]);
 });
 
-test("a longer history starts with the shorter one, so the cache keeps hitting", () => {
+test("a longer history starts with the shorter one, so the cache keeps hitting", async () => {
   const items = (messages) => encodeRequest("openai-responses", requestWith({ messages })).input;
   const property = fc.property(history, exchange, (messages, more) => {
     expect(items([...messages, ...more]).slice(0, items(messages).length)).toEqual(items(messages));
   });
-  fc.assert(property, { seed: 2 });
+  await fc.assert(property, { seed: 2 });
 });
 
 test("Anthropic gets a break point after each system block and at the end, four at most, and none unasked", () => {

@@ -63,14 +63,14 @@ describe("a slip never lifts a cap", () => {
     expect(errorsOf(withYaml(`budget:\n  daily_usd: ${amount}`))).toMatch(/^agent.yaml:3: .*plain number/);
   });
 
-  test("with any one character dropped or changed in the keys, the cap holds or the file is refused", () => {
+  test("with any one character dropped or changed in the keys, the cap holds or the file is refused", async () => {
     const text = "budget:\n  daily_usd:";
     const edit = fc.tuple(fc.nat(text.length - 1), fc.constantFrom("", ..."abZ_- :\n\t[{*&!|>'"));
     const property = fc.property(edit, ([at, typed]) => {
       const { spec } = compile(withYaml(`${text.slice(0, at)}${typed}${text.slice(at + 1)} 1\n`));
       return spec === null || spec.budget.daily_usd === 1;
     });
-    fc.assert(property, { seed: 1, numRuns: 200 });
+    await fc.assert(property, { seed: 1, numRuns: 200 });
   });
 });
 

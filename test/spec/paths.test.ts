@@ -27,10 +27,10 @@ test("notes are the Markdown files directly in memory/, but for the index", () =
   expect(paths.filter(isNote)).toEqual(["memory/a.md"]);
 });
 
-test("a glob matches as the regular expression that it stands for", () => {
+test("a glob matches as the regular expression that it stands for", async () => {
   const text = (units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 });
   const property = fc.property(text("ab/*"), text("ab/\n"), (glob, value) => {
     return matchesGlob(glob, value) === new RegExp(`^${glob.replaceAll("*", ".*")}$`, "s").test(value);
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });

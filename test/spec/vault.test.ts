@@ -173,7 +173,7 @@ test("a persona too large to store is refused", () => {
   expect(errorsOf(withYaml("", Object.fromEntries(pages)))).toMatch(/more than 1 MiB/);
 });
 
-test("whatever is spliced into a vault, there is a spec exactly when there is no error", () => {
+test("whatever is spliced into a vault, there is a spec exactly when there is no error", async () => {
   const noise = fc.string({ unit: fc.constantFrom(..."\n `#-:*&[{\"'|~/é1", "```", "---"), maxLength: 8 });
   const property = fc.property(fc.constantFrom(...Object.keys(VAULT)), fc.nat(250), noise, (path, at, text) => {
     const { spec, diagnostics } = compile({
@@ -182,5 +182,5 @@ test("whatever is spliced into a vault, there is a spec exactly when there is no
     });
     return (spec === null) === diagnostics.some(({ severity }) => severity === "error");
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });

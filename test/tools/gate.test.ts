@@ -78,7 +78,7 @@ describe("conditions", () => {
   });
 });
 
-test("no mode, `allow` or `always` lets through what must ask or is denied", () => {
+test("no mode, `allow` or `always` lets through what must ask or is denied", async () => {
   const lenient = fc.record({
     mode: fc.constantFrom("safe", "edit", "yolo"),
     risk: fc.constantFrom(...RISKS),
@@ -86,7 +86,7 @@ test("no mode, `allow` or `always` lets through what must ask or is denied", () 
     granted: fc.subarray(["mode", "`refund`", "`*`"]),
     input: fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 1 })),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(lenient, (options) => {
       expect(kind({ ...options, deny: ["refund"] })).toBe("deny");
       expect(kind({ ...options, fleetDeny: ["*"] })).toBe("deny");
