@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -12,7 +13,11 @@ import { scratch } from "../support/scratch.ts";
 /** `holdfast dev` in a folder, once it has printed its banner. */
 async function dev(cwd, { port = "0", flags = [], env = {} } = {}) {
   const command = holdfastCommand(["dev", "--port", port, ...flags], { cwd, env: { TMPDIR: cwd, ...env } });
-  await expect.poll(() => command.output.stdout + command.output.stderr).toContain("holdfast --help");
+  const failed = command.then(({ stderr }) => new Error(`It ended without a banner: ${stderr}`));
+  while (!command.output.stdout.includes("holdfast --help")) {
+    const next = await Promise.race([once(command.child.stdout, "data"), failed]);
+    if (next instanceof Error) throw next;
+  }
   const banner = command.output.stdout;
   return { command, banner, url: /URL +(\S+)/.exec(banner)[1] };
 }

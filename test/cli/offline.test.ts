@@ -18,7 +18,10 @@ test("every command is in the manual, and has examples in its help", async () =>
 
   for (const name of names) {
     expect(manual).toMatch(new RegExp(`^\\| \`${name}\\b`, "m"));
-    expect((await holdfastCommand([name, "--help"])).stdout).toMatch(new RegExp(`Examples:[^]*holdfast ${name}`));
+    let help = "";
+    const { [name]: command } = await import(`../../src/cli/commands/${name}.ts`);
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`Examples:[^]*holdfast ${name}`));
   }
 });
 
