@@ -162,9 +162,9 @@ test.each([
     expect(alertMessage(incident, publicUrl).data.url).toBe(`https://agents.example.com/app/${page}`);
 });
 
-test("splitting loses nothing, keeps to the limit and cuts no character in half", () => {
+test("splitting loses nothing, keeps to the limit and cuts no character in half", async () => {
   const text = fc.array(fc.constantFrom("a", " ", "\n", "茶", "🍵"), { maxLength: 200 }).map((all) => all.join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(text, fc.integer({ min: 2, max: 30 }), (whole, chars) => {
       const pieces = split(whole, chars);
       expect(pieces.join("")).toBe(whole);

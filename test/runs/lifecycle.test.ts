@@ -67,6 +67,32 @@ test("an Idempotency-Key gives one run however it is repeated, is the agent's ow
   expect((await send(other, { input: "Stop." })).status).toBe(200);
 });
 
+test("a turn's read-only calls run side by side, and the others one by one, in order", async () => {
+  const reads = gate();
+  const order = [];
+  const desk = await holdfast.receiver(async ({ path }) => {
+    order.push(path);
+    if (path === "/look") await reads.wait();
+    return {};
+  });
+  const tool = (name, risk) => ({ description: name, url: `${desk.url}/${name}`, risk });
+  const http_tools = {
+    look: tool("look", "read_only"),
+    pack: tool("pack", "reversible_write"),
+    ship: tool("ship", "reversible_write"),
+  };
+  const calls = ["look", "look", "pack", "ship"].map((name) => ({ name }));
+  const run = await (await holdfast.agent({ http_tools }, turns({ calls }, "Done."))).start();
+  await reads.reached(2);
+  reads.open();
+
+  const steps = (await holdfast.events(run)).filter(({ event }) => event.startsWith("tool."));
+  expect(steps.map(({ event }) => event.slice("tool.".length)).join(" ")).toBe(
+    "started started ended ended started ended started ended",
+  );
+  expect(order).toEqual(["/look", "/look", "/pack", "/ship"]);
+});
+
 describe("stopping", () => {
   test("a run outlives `wait_s` and a caller that hangs up", async () => {
     const provider = gate();

@@ -66,7 +66,10 @@ function describeCosts({ items, total_usd, estimated_usd, cache_saved_usd, month
   const totals = columns([
     ["Total", dollars(total_usd) + estimated],
     ["Cache saved", dollars(cache_saved_usd)],
-    ["This month", `${dollars(month.spent_usd)} so far, ${dollars(month.forecast_usd)} forecast`],
+    [
+      "This month",
+      `${dollars(month.spent_usd)} so far, ${dollars(Math.ceil(month.forecast_usd * 100) / 100)} forecast`,
+    ],
   ]);
   return `${items.length > 0 ? groups : "No model calls."}\n\n${totals}`;
 }

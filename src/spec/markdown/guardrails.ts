@@ -61,7 +61,7 @@ function toBudget(block: z.infer<typeof Block>, file: YamlFile, report: Report):
   }
   if (!block.enabled) return {};
   if (block.alert_channel && block.alert_channel !== "log_only") {
-    const message = "This version of Holdfast sends nothing to `alert_channel`; read alerts at GET /v1/alerts";
+    const message = "`alert_channel` has no effect; add a destination under `alerts`, in agent.yaml or the settings";
     report.warn(file.at(KEY, "alert_channel"), message);
   }
   for (const key of ["daily_cap_usd", "monthly_cap_usd"] as const) {

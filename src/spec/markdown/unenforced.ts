@@ -3,8 +3,7 @@ import { MAX_DIAGNOSTICS, quote, type Report } from "../report.ts";
 import type { Source, Sources } from "../sources.ts";
 import { linesUnder, outlineOf } from "../text/markdown.ts";
 
-const USE_RULES =
-  "write `allow`, `ask` and `deny` rules in agent.yaml instead (hooks, for checks in code, are not in this version)";
+const USE_RULES = "write `allow`, `ask` and `deny` rules in agent.yaml instead, or `hooks` for checks in code";
 
 /** Running without one of these would drop a cap or a gate that its author relies on. */
 const REFUSED = {
