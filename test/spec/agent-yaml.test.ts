@@ -22,7 +22,8 @@ test("a model is all that an agent needs", () => {
 });
 
 test("every example in the manual compiles without a diagnostic", () => {
-  const examples = [...readFileSync("docs/agent-folder.md", "utf8").matchAll(/```yaml\n(.*?)```/gs)];
+  const manual = ["agent-folder", "tools"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+  const examples = [...manual.matchAll(/```yaml\n(.*?)```/gs)];
   expect(examples.length).toBeGreaterThan(2);
   for (const [, text] of examples) {
     expect(compile({ "agent.yaml": /^model:/m.test(text) ? text : MODEL + text }).diagnostics).toEqual([]);

@@ -170,3 +170,13 @@ test("wrong input and unknown tools run nothing, and the model hears what is wro
   ]);
   expect(hits).toEqual([]);
 });
+
+test("cancelling a run hangs up on its tool", async () => {
+  const { agent, hits } = await actor(() => never);
+  agent.reply(calling(["act", {}]));
+  const run = await agent.start();
+  await expect.poll(() => hits).toHaveLength(1);
+  await holdfast.cancel(run);
+  await expect.poll(() => hits[0].aborted).toBe(true);
+  expect(await holdfast.ended(run)).toMatchObject({ status: "cancelled", tool_calls: [{ status: "unknown" }] });
+});

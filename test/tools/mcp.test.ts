@@ -178,3 +178,24 @@ test("a stdio server is a warning that points to the runner", async () => {
   );
   expect(await agent.run()).toMatchObject({ status: "succeeded", warnings: [] });
 });
+
+test("a call that waits for a yes runs once it has one, and runs that start together list once", async () => {
+  const server = await startMcpServer({ echo }, { sessions: true });
+  const agent = await agentOf(server, {}, { permission_mode: "edit", max_concurrent_runs: 3 });
+  agent.reply(calling(["docs__echo", { text: "a" }]));
+  const [run] = await Promise.all([agent.run(), agent.run(), agent.run()]);
+  const { id } = await holdfast.seen(run, "approval.requested");
+  await holdfast.http.post(`/v1/approvals/${id}`, { decision: "approve" });
+  expect(outputsOf(await holdfast.ended(run))).toEqual(["Heard a"]);
+  expect([server.count("tools/list"), server.count("tools/call")]).toEqual([1, 1]);
+});
+
+test("credentials do not follow a server's redirect to another host", async () => {
+  const [server, other] = [await startMcpServer({ echo }), await holdfast.receiver()];
+  server.fault = (_, response) => response.writeHead(307, { location: other.url }).end();
+  const key = await holdfast.secret();
+  const agent = await agentOf({ url: `${server.url}?key=${key.ref}` }, { headers: { "x-key": key.ref } });
+  const run = await agent.run();
+  expect([run.warnings, other.hits]).toEqual([[like(/docs failed/)], []]);
+  expect(JSON.stringify(run)).not.toContain(key.value);
+});

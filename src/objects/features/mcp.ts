@@ -7,8 +7,8 @@ export function wireMcp({ ctx, runtime: { now, fetch, secrets } }: Kit): Extensi
   return {
     refreshTools: (spec) => servers.refresh(spec),
     tools: (spec) => servers.tools(spec),
-    onConfigured: (spec) => servers.catalog.keepOnly(Object.keys(spec.mcp_servers)),
+    onConfigured: (spec) => servers.catalog.keepOnly(spec.mcp_servers),
     onEnded: (run) => servers.endSessions(run.head.id),
-    erase: () => servers.catalog.keepOnly([]),
+    erase: () => servers.catalog.keepOnly({}),
   };
 }

@@ -28,11 +28,13 @@ export interface CatalogOptions {
 const revisionOf = ({ url, headers, tools, risks }: McpServerSpec): string =>
   derivedId(JSON.stringify([url, headers, tools, Object.keys(risks)]));
 
+const keyOf = (server: string, entry: McpServerSpec): string => `${server}/${revisionOf(entry)}`;
+
 /** The tools of an agent's servers. They are stored, so that a run which resumes after a restart has the same ones. */
 export class Catalog {
   readonly #options: CatalogOptions;
   readonly #stored = new Map<string, Stored | undefined>();
-  /** By server and revision. Runs that start together share one, and it gives why it failed, if it did. */
+  /** By server and revision. Runs that start together share one, which stands until it ends or a while longer. */
   readonly #lookups = new Map<string, { failure: Promise<string | undefined>; until: number }>();
 
   constructor(options: CatalogOptions) {
@@ -50,7 +52,7 @@ export class Catalog {
     const { now } = this.#options;
     if (now() < (this.listing(server, entry)?.listedAt ?? 0) + FRESH_MS) return undefined;
 
-    const key = `${server}/${revisionOf(entry)}`;
+    const key = keyOf(server, entry);
     let lookup = this.#lookups.get(key);
     if (!lookup || now() >= lookup.until) {
       lookup = { until: Infinity, failure: this.#list(server, entry, spec, key) };
@@ -68,14 +70,17 @@ export class Catalog {
   }
 
   /** Forgets all but these servers, whose tools the next run lists again. */
-  keepOnly(servers: string[]): void {
+  keepOnly(servers: Record<string, McpServerSpec>): void {
     const { kv } = this.#options;
     for (const [key, stored] of [...kv.list<Stored>({ prefix: PREFIX })]) {
-      if (servers.includes(key.slice(PREFIX.length))) kv.put(key, { ...stored, listedAt: 0 });
+      if (Object.hasOwn(servers, key.slice(PREFIX.length))) kv.put(key, { ...stored, listedAt: 0 });
       else kv.delete(key);
     }
     this.#stored.clear();
-    this.#lookups.clear();
+    const current = Object.entries(servers).map(([server, entry]) => keyOf(server, entry));
+    for (const [key, { until }] of this.#lookups) {
+      if (until !== Infinity || !current.includes(key)) this.#lookups.delete(key);
+    }
   }
 
   async #list(server: string, entry: McpServerSpec, spec: AgentSpec, key: string): Promise<string | undefined> {
@@ -88,6 +93,7 @@ export class Catalog {
         void connection.close();
         return tools;
       });
+      if (!this.#lookups.has(key)) return "Its entry changed while its tools were being listed.";
       const hidden = JSON.parse(JSON.stringify(served), (_, value) =>
         typeof value === "string" ? hideSecrets(value, secrets) : value,
       );
