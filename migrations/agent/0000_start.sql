@@ -108,6 +108,41 @@ CREATE TABLE `timers` (
 );
 --> statement-breakpoint
 CREATE INDEX `timers_by_due` ON `timers` (`due_at`,`id`);--> statement-breakpoint
+CREATE TABLE `proposals` (
+	`seq` integer PRIMARY KEY NOT NULL,
+	`id` text NOT NULL,
+	`kind` text NOT NULL,
+	`title` text NOT NULL,
+	`report` text NOT NULL,
+	`status` text NOT NULL,
+	`author` text NOT NULL,
+	`run_id` text,
+	`indexes` text NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `proposals_id_unique` ON `proposals` (`id`);--> statement-breakpoint
+CREATE TABLE `proposed_changes` (
+	`proposal` text NOT NULL,
+	`number` integer NOT NULL,
+	`summary` text NOT NULL,
+	`sources` text NOT NULL,
+	`status` text NOT NULL,
+	PRIMARY KEY(`proposal`, `number`)
+);
+--> statement-breakpoint
+CREATE TABLE `proposed_files` (
+	`proposal` text NOT NULL,
+	`path` text NOT NULL,
+	`change` integer NOT NULL,
+	`base` text,
+	`sha256` text,
+	`size` integer NOT NULL,
+	`version_id` text,
+	`text` text,
+	PRIMARY KEY(`proposal`, `path`)
+);
+--> statement-breakpoint
 CREATE TABLE `commits` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,

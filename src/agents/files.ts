@@ -13,7 +13,11 @@ export type OwnerCommit = Pick<
 >;
 
 /** A commit from outside. When it returns, its caps are in force. */
-export async function commitFiles(runtime: Runtime, changes: Changes, options: OwnerCommit): Promise<CommitReply> {
+export async function commitFiles(
+  runtime: Runtime,
+  changes: Changes | (() => Promise<Changes>),
+  options: OwnerCommit & Pick<CommitOptions, "runId" | "also">,
+): Promise<CommitReply> {
   const { vault, fleet, log } = runtime;
   const reply = await vault.commit(changes, { ...options, checkModel: await modelChecker(runtime) });
   if (options.dryRun || !reply.changed.some(isSource)) return reply;

@@ -11,6 +11,7 @@ import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
+import { proposalRoutes } from "./proposals.ts";
 import { type App, route } from "./route.ts";
 import { runnerRoutes } from "./runners.ts";
 import { runRoutes } from "./runs.ts";
@@ -23,6 +24,7 @@ const RESOURCES = [
   fileRoutes,
   runRoutes,
   approvalRoutes,
+  proposalRoutes,
   scheduleRoutes,
   webhookRoutes,
   runnerRoutes,

@@ -4,7 +4,7 @@ import { checkPath, toChanges } from "../vault/changes.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { type App, route } from "./route.ts";
 
-const by = (caller: Caller) => ({
+export const by = (caller: Caller) => ({
   author: actorOf(caller),
   mayNameSecrets: isAdmin(caller),
   confinedTo: caller.agents,

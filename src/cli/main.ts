@@ -11,6 +11,7 @@ import { dev } from "./commands/dev.ts";
 import { helpers } from "./commands/helpers.ts";
 import { init } from "./commands/init.ts";
 import { pause } from "./commands/pause.ts";
+import { proposals } from "./commands/proposals.ts";
 import { push } from "./commands/push.ts";
 import { resume } from "./commands/resume.ts";
 import { run } from "./commands/run.ts";
@@ -29,6 +30,7 @@ const COMMANDS = {
   "Start:": [dev, init, push],
   "Run:": [run, helpers, runs, cancel, approvals, agents, runner],
   "Leave it alone:": [schedules, webhook],
+  "Teach it:": [proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
   "Set up:": [settings, secrets, tokens],
 };

@@ -12,6 +12,9 @@ export const LIMITS = {
   /** `commitBytes` as base64, and room for the paths. */
   commitBodyBytes: 36 * MIB,
   commitFiles: 2000,
+  proposalFiles: 500,
+  proposalBytes: 8 * MIB,
+  proposedFileBytes: MIB,
   pathBytes: 512,
   queuedRuns: 10_000,
   /** A run that has not ended by then times out, so nothing waits for ever. */

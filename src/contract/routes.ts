@@ -6,6 +6,7 @@ import { approvalEndpoints } from "./approvals.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { feedEndpoints } from "./feed.ts";
 import { moneyEndpoints } from "./money.ts";
+import { proposalEndpoints } from "./proposals.ts";
 import { runnerEndpoints } from "./runners.ts";
 import { runEndpoints } from "./runs.ts";
 import { scheduleEndpoints } from "./schedules.ts";
@@ -18,6 +19,7 @@ export const endpoints = {
   ...agentEndpoints,
   ...runEndpoints,
   ...approvalEndpoints,
+  ...proposalEndpoints,
   ...scheduleEndpoints,
   ...webhookEndpoints,
   ...runnerEndpoints,

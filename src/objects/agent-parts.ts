@@ -12,6 +12,7 @@ import { Signals } from "../runs/signals.ts";
 import { Texts } from "../runs/texts.ts";
 import { Alarm } from "../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
+import { Proposals } from "../vault/proposals/proposals.ts";
 import { Vault } from "../vault/vault.ts";
 import { agentOf, type Env, fleetOf, helperOf, secretsOf } from "./env.ts";
 import { type Features, wireFeatures } from "./features/all.ts";
@@ -68,6 +69,17 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
   });
   const blobs = new Blobs({ bucket: env.BLOBS, prefix: () => `agents/${name}/${profile.current.incarnation}/` });
   const log = new RunLog({ db, now });
+  const vault: Vault = new Vault({
+    name,
+    db,
+    blobs,
+    now,
+    discard: deletions.add,
+    onConfigured(spec) {
+      register({ runtime, profile }, spec);
+      for (const extension of runtime.extensions) extension.onConfigured?.(spec);
+    },
+  });
 
   const runtime: Runtime = {
     agent: name,
@@ -78,17 +90,8 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
     log,
     texts: new Texts(db),
     histories: new Histories(log),
-    vault: new Vault({
-      name,
-      db,
-      blobs,
-      now,
-      discard: deletions.add,
-      onConfigured(spec) {
-        register({ runtime, profile }, spec);
-        for (const extension of runtime.extensions) extension.onConfigured?.(spec);
-      },
-    }),
+    vault,
+    proposals: new Proposals({ db, vault, now }),
     blobs,
     secrets: secretsOf(env),
     providers: {

@@ -122,6 +122,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.schedules;
   }
 
+  get proposals() {
+    return this.#existing.features.proposals;
+  }
+
   get webhooks() {
     return this.#existing.features.webhooks;
   }

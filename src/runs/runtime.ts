@@ -4,6 +4,7 @@ import type { LedgerEntry } from "../ledger/entries.ts";
 import type { Route } from "../ledger/outbox.ts";
 import type { Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
+import type { Proposals } from "../vault/proposals/proposals.ts";
 import type { Vault } from "../vault/vault.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Extension } from "./extension.ts";
@@ -29,6 +30,7 @@ export interface Runtime {
   texts: Texts;
   histories: Histories;
   vault: Vault;
+  proposals: Proposals;
   blobs: Blobs;
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;

@@ -39,6 +39,8 @@ export interface CommitOptions {
   checkModel?: CheckModel;
   /** Once aborted, the commit is not made. */
   signal?: AbortSignal;
+  /** Runs in the commit's transaction, once the heads have moved. If it throws, the commit is not made. */
+  also?: () => void;
 }
 
 export interface VaultOptions {
@@ -177,6 +179,7 @@ export class Vault {
       signal?.throwIfAborted();
       db.transaction(() => {
         applyWrites(db, { id, author, message, runId, createdAt: now() }, writes);
+        options.also?.();
         if (compiled) onConfigured(compiled.spec);
       });
     } catch (error) {

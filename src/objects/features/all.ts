@@ -4,6 +4,7 @@ import { wireEmail } from "./email.ts";
 import { wireFeed } from "./feed.ts";
 import type { Kit } from "./kit.ts";
 import { wireMcp } from "./mcp.ts";
+import { wireProposals } from "./proposals.ts";
 import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
 import { wireTraces } from "./traces.ts";
@@ -17,10 +18,17 @@ export function wireFeatures(kit: Kit) {
   const webhooks = wireWebhooks(kit);
   const email = wireEmail(kit);
   const alerts = wireAlerts(kit);
+  const proposals = wireProposals(kit);
   kit.runtime.extensions.push(
-    ...[schedules, webhooks, email, alerts].map(({ extension }) => extension),
+    ...[proposals, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
   );
-  return { schedules: schedules.rpc, webhooks: webhooks.rpc, email: email.rpc, alerts: alerts.rpc };
+  return {
+    proposals: proposals.rpc,
+    schedules: schedules.rpc,
+    webhooks: webhooks.rpc,
+    email: email.rpc,
+    alerts: alerts.rpc,
+  };
 }

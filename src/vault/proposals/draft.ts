@@ -1,0 +1,32 @@
+import { isIndex } from "./indexes.ts";
+import type { Heading, NewChange, Proposals } from "./proposals.ts";
+import type { Snapshot } from "./schema.ts";
+
+export type ReadText = (path: string) => Promise<string | null>;
+
+/** A file's text as it would be after a held proposal, which need not exist yet. */
+export async function readThrough(proposals: Proposals, id: string, path: string): Promise<string | null> {
+  const held = proposals.file(id, path);
+  return held ? held.text : proposals.vault.readText(path);
+}
+
+/**
+ * Adds one write to a held proposal. `edit` reads the folder with the earlier writes on top, and what it reads becomes
+ * the base, so another writer in between is a conflict and is never overwritten. Indexes are worked out at the apply.
+ */
+export async function holdWrite(
+  proposals: Proposals,
+  heading: Heading,
+  edit: (read: ReadText) => Promise<Pick<NewChange, "summary" | "sources" | "files">>,
+  signal?: AbortSignal,
+): Promise<void> {
+  const bases = new Map<string, Snapshot | null>();
+  const change = await edit((path) => {
+    if (!bases.has(path)) bases.set(path, proposals.snapshot(path));
+    return readThrough(proposals, heading.id, path);
+  });
+  signal?.throwIfAborted();
+  const files = Object.entries(change.files);
+  const kept = files.length > 1 ? files.filter(([path]) => !isIndex(path)) : files;
+  proposals.hold(heading, { ...change, files: Object.fromEntries(kept), bases });
+}
