@@ -1,6 +1,8 @@
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
+import { KIB, MIB } from "../contract/limits.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { ListedNote } from "../spec/index-format.ts";
 import { isSource } from "../spec/paths.ts";
@@ -56,6 +58,17 @@ export interface VaultOptions {
 
 const blobOf = (versionId: string) => `versions/${versionId}`;
 
+/**
+ * Agents read the same few files again and again, and a version never changes. One cache serves all the agents of an
+ * isolate, since they share its memory. It is reached only through a file's head, so what is gone is never served.
+ */
+const recentlyRead = new LRUCache<string, Uint8Array>({
+  max: 2000,
+  maxSize: 4 * MIB,
+  maxEntrySize: 256 * KIB,
+  sizeCalculation: (bytes) => bytes.length + 1,
+});
+
 /** An agent's files. They change only through `commit`. */
 export class Vault {
   readonly tree: Tree;
@@ -102,7 +115,13 @@ export class Vault {
   async read(path: string): Promise<Uint8Array | null> {
     const file = this.tree.file(path);
     if (!file) return null;
-    return file.excerpt?.length === file.size ? file.excerpt : this.#options.blobs.get(blobOf(file.versionId));
+    if (file.excerpt?.length === file.size) return file.excerpt;
+
+    const { blobs } = this.#options;
+    const name = blobOf(file.versionId);
+    const bytes = recentlyRead.get(blobs.keyOf(name)) ?? (await blobs.get(name));
+    if (bytes) recentlyRead.set(blobs.keyOf(name), bytes);
+    return bytes;
   }
 
   async readText(path: string): Promise<string | null> {
