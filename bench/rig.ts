@@ -66,6 +66,7 @@ export async function startRig({ entry, peer, metered, inspect }: RigOptions = {
     main: entry && join(import.meta.dirname, "workers", entry),
     variables: { ...provider, HOLDFAST_ADMIN_TOKEN: adminToken, HOLDFAST_SECRET_KEY: randomUUID() },
     workers: [await rival("floor", "floor"), ...(peer ? [await rival("peer", "think")] : [])],
+    quiet: true,
     inspectorPort: inspect ? 0 : undefined,
   });
   stack.defer(stop);

@@ -25,6 +25,8 @@ export interface LaunchOptions {
   workers?: V4WorkerOptions[];
   /** Opens the DevTools protocol on this port of loopback. Zero takes any that is free. */
   inspectorPort?: number;
+  /** Shows only the Worker's warnings and errors. */
+  quiet?: boolean;
   /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
   prepare?: (url: string) => Promise<void>;
 }
@@ -35,7 +37,7 @@ export interface Launched extends Workerd {
 
 /** Runs a Worker in workerd as its wrangler.toml describes it: built, migrated, and with its Cron Triggers firing. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { port = 0, variables = {}, workers: others = [], prepare } = options;
+  const { port = 0, variables = {}, workers: others = [], inspectorPort, quiet, prepare } = options;
   const state = resolve(options.state);
   const unlock = lockState(state);
 
@@ -53,7 +55,7 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
       await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());
     }
 
-    const { url, miniflare } = await startWorkerd({ workers, state, port, inspectorPort: options.inspectorPort });
+    const { url, miniflare } = await startWorkerd({ workers, state, port, inspectorPort, quiet });
     const stopCron = keepFiring(url, config.options.cronTriggers ?? []);
     async function stop() {
       stopCron();

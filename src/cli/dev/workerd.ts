@@ -16,13 +16,14 @@ interface WorkerdOptions {
   /** Zero takes any free port. */
   port: number;
   inspectorPort?: number;
+  quiet?: boolean;
 }
 
 /** workerd spreads a logged object over many lines, which would part an entry from its `run_id` in a search. */
 const onOneLine = (message: string) => (message.startsWith("{\n") ? message.replace(/\n\s*/g, " ") : message);
 
 /** workerd on loopback, with nothing that calls out by itself. */
-export async function startWorkerd({ workers, state, port, inspectorPort }: WorkerdOptions): Promise<Workerd> {
+export async function startWorkerd({ workers, state, port, inspectorPort, quiet }: WorkerdOptions): Promise<Workerd> {
   preventOrphans();
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
@@ -36,7 +37,9 @@ export async function startWorkerd({ workers, state, port, inspectorPort }: Work
       unsafeTriggerHandlers: true,
       logRequests: false,
       log: new Log(LogLevel.WARN),
-      handleStructuredLogs: ({ message }) => note(onOneLine(stripVTControlCharacters(message))),
+      handleStructuredLogs: ({ level, message }) => {
+        if (!quiet || level === "warn" || level === "error") note(onOneLine(stripVTControlCharacters(message)));
+      },
     }),
   );
 
