@@ -27,7 +27,7 @@ export function tidyMessages(messages: Message[]): Message[] {
   for (const message of messages) {
     switch (message.role) {
       case "user":
-        tidy.push({ role: "user", text: isBlank(message.text) ? BLANK : message.text.toWellFormed() });
+        tidy.push({ ...message, text: isBlank(message.text) ? BLANK : message.text.toWellFormed() });
         break;
       case "tool":
         tidy.push({ ...message, callId: ids.answer(message.callId), text: message.text.toWellFormed() });

@@ -1,3 +1,4 @@
+import type { MediaType } from "../contract/attachments.ts";
 import type { Usage } from "../contract/runs.ts";
 import type { Protocol } from "../contract/settings.ts";
 import type { Script } from "./script.ts";
@@ -15,8 +16,14 @@ export type Part =
   /** `arguments` is the JSON text as the model wrote it, which may be malformed. */
   | { type: "tool_call"; id: string; name: string; arguments: string; raw?: JsonObject };
 
+/** An image or a PDF. */
+export interface Media {
+  mediaType: MediaType;
+  base64: string;
+}
+
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; media?: Media[] }
   | { role: "assistant"; parts: Part[] }
   | { role: "tool"; callId: string; text: string; isError: boolean };
 

@@ -1,12 +1,13 @@
 import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
+import type { Action } from "./actions.ts";
 import { Attempt } from "./attempt.ts";
 import { abandonCall } from "./call.ts";
 import { endingFor, endRun, releaseAttempt } from "./finish.ts";
 import { FleetUnreachable } from "./fleet-link.ts";
 import { workHelpers } from "./helpers.ts";
 import { passCheckpoint } from "./hook-calls.ts";
-import { type Action, nextAction } from "./loop.ts";
+import { nextAction } from "./loop.ts";
 import { openCalls } from "./queries.ts";
 import { commit, publish, record, setStatus } from "./record.ts";
 import { reserveBatch } from "./reserve.ts";

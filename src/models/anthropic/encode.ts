@@ -4,7 +4,7 @@ import type {
   TextBlockParam,
 } from "@anthropic-ai/sdk/resources/messages";
 import { BLANK, isBlank, parseArguments, tidyMessages, tidySystem } from "../tidy.ts";
-import type { JsonObject, Message, ModelRequest, Part } from "../types.ts";
+import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 /** Anthropic allows four break points, and the conversation's end takes one. */
 const SYSTEM_BREAK_POINTS = 3;
@@ -60,7 +60,7 @@ function toTurns(messages: Message[]): Turn[] {
 function toBlocks(message: Message): ContentBlockParam[] {
   switch (message.role) {
     case "user":
-      return [{ type: "text", text: message.text }];
+      return [...(message.media ?? []).map(mediaToBlock), { type: "text", text: message.text }];
     case "assistant":
       return message.parts.flatMap(partToBlocks);
     case "tool": {
@@ -70,6 +70,12 @@ function toBlocks(message: Message): ContentBlockParam[] {
       ];
     }
   }
+}
+
+function mediaToBlock({ mediaType, base64: data }: Media): ContentBlockParam {
+  return mediaType === "application/pdf"
+    ? { type: "document", source: { type: "base64", media_type: mediaType, data } }
+    : { type: "image", source: { type: "base64", media_type: mediaType, data } };
 }
 
 function partToBlocks(part: Part): ContentBlockParam[] {

@@ -1,11 +1,13 @@
 import type {
   ChatCompletionAssistantMessageParam,
+  ChatCompletionContentPart,
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
+import { asFile, dataUrl } from "../media.ts";
 import { isOpenAiReasoningModel, refusesTemperature } from "../quirks.ts";
 import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
-import type { JsonObject, Message, ModelRequest, Part } from "../types.ts";
+import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 export function encodeChat(request: ModelRequest): JsonObject {
   const system = tidySystem(request.system).join("\n\n");
@@ -32,17 +34,34 @@ export function encodeChat(request: ModelRequest): JsonObject {
   } satisfies ChatCompletionCreateParamsStreaming;
 }
 
-/** Content is always a string and roles alternate, because many servers' templates take nothing else. */
+/** Content is a string unless it has media, and roles alternate, because many servers' templates take nothing else. */
 function toMessages(messages: Message[]): ChatCompletionMessageParam[] {
   const sent: ChatCompletionMessageParam[] = [];
   for (const message of messages) {
     const previous = sent.at(-1);
     if (message.role === "assistant") sent.push(toAssistantMessage(message.parts));
     else if (message.role === "tool") sent.push({ role: "tool", tool_call_id: message.callId, content: message.text });
-    else if (previous?.role === "user") previous.content += `\n\n${message.text}`;
-    else sent.push({ role: "user", content: message.text });
+    else if (previous?.role === "user") previous.content = joined(previous.content, contentOf(message));
+    else sent.push({ role: "user", content: contentOf(message) });
   }
   return sent;
+}
+
+type Content = string | ChatCompletionContentPart[];
+
+const asParts = (content: Content): ChatCompletionContentPart[] =>
+  typeof content === "string" ? [{ type: "text", text: content }] : content;
+
+const joined = (a: Content, b: Content): Content =>
+  typeof a === "string" && typeof b === "string" ? `${a}\n\n${b}` : [...asParts(a), ...asParts(b)];
+
+const contentOf = ({ text, media = [] }: Message & { role: "user" }): Content =>
+  media.length === 0 ? text : [...media.map(mediaToPart), ...asParts(text)];
+
+function mediaToPart(media: Media): ChatCompletionContentPart {
+  return media.mediaType === "application/pdf"
+    ? { type: "file", file: asFile(media) }
+    : { type: "image_url", image_url: { url: dataUrl(media), detail: "high" } };
 }
 
 function toAssistantMessage(parts: Part[]): ChatCompletionAssistantMessageParam {

@@ -1,12 +1,14 @@
 import type {
   EasyInputMessage,
   ResponseCreateParamsStreaming,
+  ResponseInputContent,
   ResponseInputItem,
   ResponseReasoningItem,
 } from "openai/resources/responses/responses";
+import { asFile, dataUrl } from "../media.ts";
 import { refusesTemperature } from "../quirks.ts";
 import { argumentsText, isJsonObject, tidyMessages, tidySystem } from "../tidy.ts";
-import type { JsonObject, Message, ModelRequest, Part } from "../types.ts";
+import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 export function encodeResponses(request: ModelRequest): JsonObject {
   const instructions = tidySystem(request.system).join("\n\n");
@@ -36,8 +38,11 @@ export function encodeResponses(request: ModelRequest): JsonObject {
 
 function toItems(message: Message): ResponseInputItem[] {
   switch (message.role) {
-    case "user":
-      return [{ role: "user", content: message.text }];
+    case "user": {
+      const { text, media = [] } = message;
+      if (media.length === 0) return [{ role: "user", content: text }];
+      return [{ role: "user", content: [...media.map(mediaToContent), { type: "input_text", text }] }];
+    }
     case "tool":
       return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
     case "assistant": {
@@ -46,6 +51,12 @@ function toItems(message: Message): ResponseInputItem[] {
       return message.parts.flatMap((part) => partToItems(part, hasReasoning ? part.raw?.id : undefined));
     }
   }
+}
+
+function mediaToContent(media: Media): ResponseInputContent {
+  return media.mediaType === "application/pdf"
+    ? { type: "input_file", ...asFile(media) }
+    : { type: "input_image", image_url: dataUrl(media), detail: "high" };
 }
 
 function partToItems(part: Part, id: unknown): ResponseInputItem[] {

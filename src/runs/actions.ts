@@ -1,0 +1,58 @@
+import type { Failure } from "../contract/errors.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { Checkpoint, Obstacle } from "./checkpoints.ts";
+import type { ToolCallState } from "./queries.ts";
+import {
+  type Conversation,
+  type Delegations,
+  type Ending,
+  type HelperBatch,
+  type Logged,
+  type ProcedureTask,
+  type Setup,
+  type Step,
+  stepsOf,
+  type Wait,
+} from "./steps.ts";
+
+// What the loop decides from, and what it can decide.
+
+export interface ModelTurn {
+  task: Conversation;
+  setup: Setup;
+  model: string;
+  /** For a cap whose action is `fallback`. */
+  fallback: string | undefined;
+  /** The models whose answer a lowered limit has just cut short. A still lower limit would cut it again. */
+  cutShort: string[];
+  withholdTools: boolean;
+}
+
+export type Action =
+  | { kind: "start" }
+  | ({ kind: "call-model" } & ModelTurn)
+  | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
+  | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
+  | { kind: "record"; step: Step }
+  | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
+  | { kind: "advance"; task: ProcedureTask }
+  | ({ kind: "wait" } & Wait)
+  | ({ kind: "finish" } & Ending);
+
+export type Rules = Partial<Pick<AgentSpec, "fallback_model" | "hooks" | "review">>;
+
+/** A conversation that has started. */
+export interface Scene {
+  steps: Logged[];
+  task: Conversation;
+  setup: Setup;
+  spec: Rules;
+  now: number;
+}
+
+export const turnsLeft = ({ steps, setup }: Scene): number => setup.maxSteps - stepsOf(steps, "model.ended").length;
+
+export const act = (obstacle: Obstacle | undefined): Action | undefined =>
+  obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
+
+export const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });
