@@ -34,9 +34,9 @@ test("a burst is sent as one batch of bounded length", async () => {
   expect(seen.batches.map((frames) => frames.length)).toEqual([500]);
 });
 
-test("a frame is at most 32 KiB, whatever a tool was given", () => {
+test("a frame is at most 32 KiB, whatever a tool was given", async () => {
   const wide = (value, width) => Object.fromEntries(Array.from({ length: width }, (_, key) => [key, value]));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.nat(3000), (value, width) => {
       const frame = frameOf({ event: "tool.started", data: { name: "post", input: wide(value, width) } });
       expect(Buffer.byteLength(frame)).toBeLessThanOrEqual(32 * 1024);

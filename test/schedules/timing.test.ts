@@ -97,7 +97,7 @@ describe("around every change of the clocks in 2027, in every zone", () => {
 
   test("there are changes of many kinds", () => expect(changes.length).toBeGreaterThan(30));
 
-  test("the next slot, from any moment, is the one that walking the clock finds", () => {
+  test("the next slot, from any moment, is the one that walking the clock finds", async () => {
     const moments = fc.array(fc.integer({ min: DAY, max: 2 * DAY }), { minLength: 3, maxLength: 3 });
     for (const [seed, change] of changes.entries()) {
       const property = fc.property(someMinutes, someHours, moments, (minutes, { hours, field }, offsets) => {
@@ -111,7 +111,7 @@ describe("around every change of the clocks in 2027, in every zone", () => {
           if (next) expect(nextSlot(timing, from), timing.timezone).toBe(next);
         }
       });
-      fc.assert(property, { seed, numRuns: 5 });
+      await fc.assert(property, { seed, numRuns: 5 });
     }
   });
 });

@@ -16,7 +16,7 @@ const ECHOES = [
   (value) => Buffer.from(value).toString("base64").replace(/=+$/, ""),
 ];
 
-test("a secret is hidden however a server escapes it", () => {
+test("a secret is hidden however a server escapes it", async () => {
   const unit = fc.oneof(
     fc.constantFrom(..."/\\+&%\"'<. \n$"),
     fc.string({ unit: "binary", minLength: 1, maxLength: 1 }),
@@ -25,7 +25,7 @@ test("a secret is hidden however a server escapes it", () => {
     const value = `sk-${middle}9`;
     expect(hide(`Bad key ${echo(value)}!`, value)).toBe("Bad key [secret KEY]!");
   });
-  fc.assert(property, { seed: 4, numRuns: 300 });
+  await fc.assert(property, { seed: 4, numRuns: 300 });
 });
 
 test.each([
