@@ -2,10 +2,11 @@
 const LAYERS = [
   ["api"],
   ["objects"],
-  ["agents", "triggers", "alerts", "traces", "runners", "feed"],
+  ["agents", "memory", "triggers", "alerts", "traces", "runners", "feed"],
   ["runs"],
   ["tools", "fleet", "access", "ledger"],
   ["vault"],
+  ["search"],
   ["spec"],
   ["budget", "models"],
   ["storage"],

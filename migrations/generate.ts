@@ -4,7 +4,15 @@ import { execFileSync } from "node:child_process";
 const OUTBOX = "src/ledger/outbox-schema.ts";
 const STORES = {
   ledger: ["src/ledger/schema.ts"],
-  agent: ["src/runs/schema.ts", "src/vault/schema.ts", "src/vault/proposals/schema.ts", "src/triggers/*/schema.ts", "src/tools/*/schema.ts", OUTBOX],
+  agent: [
+    "src/runs/schema.ts",
+    "src/vault/schema.ts",
+    "src/search/schema.ts",
+    "src/vault/proposals/schema.ts",
+    "src/triggers/*/schema.ts",
+    "src/tools/*/schema.ts",
+    OUTBOX,
+  ],
   fleet: ["src/budget/schema.ts", "src/fleet/schema.ts", OUTBOX],
   notifier: ["src/alerts/schema.ts", OUTBOX],
 };

@@ -49,6 +49,28 @@ CREATE TABLE `texts` (
 	`text` text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `passages` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`area` text NOT NULL,
+	`item` text NOT NULL,
+	`owner` text,
+	`session` text,
+	`source` text,
+	`page` integer,
+	`time` text,
+	`weight` real NOT NULL,
+	`at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `passages_by_item` ON `passages` (`item`);--> statement-breakpoint
+CREATE INDEX `passages_by_owner` ON `passages` (`owner`) WHERE "passages"."owner" is not null;--> statement-breakpoint
+CREATE INDEX `passages_by_session` ON `passages` (`session`) WHERE "passages"."session" is not null;--> statement-breakpoint
+CREATE TABLE `search_progress` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`last_run` text NOT NULL,
+	`unfinished` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `deliveries` (
 	`slot` integer PRIMARY KEY NOT NULL,
 	`seq` integer NOT NULL,
@@ -153,6 +175,7 @@ CREATE TABLE `commits` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `commits_id_unique` ON `commits` (`id`);--> statement-breakpoint
+CREATE INDEX `commits_by_run` ON `commits` (`run_id`) WHERE "commits"."run_id" is not null;--> statement-breakpoint
 CREATE TABLE `files` (
 	`path` text PRIMARY KEY NOT NULL,
 	`version_id` text NOT NULL,
@@ -165,24 +188,33 @@ CREATE TABLE `files` (
 CREATE INDEX `files_by_source` ON `files` (`source`);--> statement-breakpoint
 CREATE TABLE `notes` (
 	`path` text PRIMARY KEY NOT NULL,
+	`owner` text,
 	`name` text NOT NULL,
 	`description` text NOT NULL,
 	`type` text NOT NULL,
+	`confidence` text NOT NULL,
+	`expires_at` text,
+	`superseded_by` text,
 	`last_seen` text NOT NULL,
 	`pinned` integer NOT NULL,
 	`live` integer NOT NULL,
 	`commit_seq` integer NOT NULL
 );
 --> statement-breakpoint
-CREATE INDEX `notes_by_recency` ON `notes` (`live`,`pinned`,`last_seen`,`commit_seq`);--> statement-breakpoint
+CREATE INDEX `notes_by_recency` ON `notes` (`owner`,`live`,`pinned`,`last_seen`,`commit_seq`,`path`);--> statement-breakpoint
+CREATE INDEX `notes_by_type` ON `notes` (`owner`,`live`,`type`,`last_seen`,`commit_seq`,`path`);--> statement-breakpoint
+CREATE INDEX `notes_by_expiry` ON `notes` (`owner`,`expires_at`) WHERE "notes"."expires_at" is not null;--> statement-breakpoint
 CREATE TABLE `versions` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,
 	`commit_seq` integer NOT NULL,
 	`path` text NOT NULL,
 	`size` integer NOT NULL,
-	`deleted` integer NOT NULL
+	`sha256` text,
+	`deleted` integer NOT NULL,
+	`redacted` integer DEFAULT false NOT NULL
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `versions_id_unique` ON `versions` (`id`);--> statement-breakpoint
-CREATE INDEX `versions_by_path` ON `versions` (`path`,`seq`);
+CREATE INDEX `versions_by_path` ON `versions` (`path`,`seq`);--> statement-breakpoint
+CREATE INDEX `versions_by_commit` ON `versions` (`commit_seq`);

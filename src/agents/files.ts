@@ -34,6 +34,8 @@ export async function restoreVersion(
   options: Omit<OwnerCommit, "message">,
 ): Promise<CommitReply> {
   const { path, bytes } = await runtime.vault.readVersion(id);
+  if (runtime.vault.findVersion(id).redacted)
+    throw new HoldfastError("conflict", "That version has been redacted, so its bytes are gone. Restore another.");
   return commitFiles(runtime, new Map([[path, bytes]]), { ...options, message: `Restore ${path} to version ${id}` });
 }
 

@@ -9,6 +9,7 @@ import { dashboardRoutes } from "./dashboard.ts";
 import { errorReply } from "./errors.ts";
 import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
+import { memoryRoutes } from "./memory.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
 import { proposalRoutes } from "./proposals.ts";
@@ -22,6 +23,7 @@ import { webhookRoutes } from "./webhooks.ts";
 const RESOURCES = [
   agentRoutes,
   fileRoutes,
+  memoryRoutes,
   runRoutes,
   approvalRoutes,
   proposalRoutes,

@@ -59,6 +59,7 @@ export const Version = z
     run_id: z.string().nullable(),
     size: z.int(),
     deleted: z.boolean(),
+    redacted: z.boolean(),
     created_at: Time,
   })
   .meta({ id: "Version" });

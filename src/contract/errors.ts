@@ -3,6 +3,7 @@ export const STATUS_OF = {
   invalid_request: 400,
   unauthorized: 401,
   forbidden: 403,
+  write_path_violation: 403,
   not_found: 404,
   agent_busy: 409,
   conflict: 409,
@@ -37,7 +38,6 @@ export type FailureCode =
   | "not_in_roster"
   | "self_delegation"
   | "nested_delegation"
-  | "write_path_violation"
   | "invalid_tool_input"
   | "unknown_tool"
   | "tool_failed"

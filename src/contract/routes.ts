@@ -5,6 +5,7 @@ import { alertEndpoints } from "./alerts.ts";
 import { approvalEndpoints } from "./approvals.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { feedEndpoints } from "./feed.ts";
+import { memoryEndpoints } from "./memory.ts";
 import { moneyEndpoints } from "./money.ts";
 import { proposalEndpoints } from "./proposals.ts";
 import { runnerEndpoints } from "./runners.ts";
@@ -17,6 +18,7 @@ import { webhookEndpoints } from "./webhooks.ts";
 export const endpoints = {
   "GET /healthz": { summary: "See whether the Worker is up", scopes: "open", reply: z.object({ ok: z.literal(true) }) },
   ...agentEndpoints,
+  ...memoryEndpoints,
   ...runEndpoints,
   ...approvalEndpoints,
   ...proposalEndpoints,

@@ -134,6 +134,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.email;
   }
 
+  get memory() {
+    return this.#existing.features.memory;
+  }
+
   get alerts() {
     return this.#existing.features.alerts;
   }

@@ -9,6 +9,7 @@ import { OutputSchema } from "../spec/config/input-schema.ts";
 import { ownedId, randomId, sha256 } from "../storage/ids.ts";
 import { checkDelegation } from "./children.ts";
 import { startable } from "./inbox.ts";
+import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
@@ -62,7 +63,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
       );
     return log.create(
       { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
-      order,
+      { ...order, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
       model,
     );
   });

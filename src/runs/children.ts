@@ -24,12 +24,13 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 
 export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
   const { agent = runtime.agent, ...order } = child;
+  const { delegationsLeft, privateTo } = parent.order;
   const ancestors = [...payersOf(parent, runtime.agent)];
   return {
     id: childId(agent, parent.head.id, ref),
     agent,
     ref,
-    order: { session: null, ancestors, delegationsLeft: parent.order.delegationsLeft, ...order },
+    order: { session: null, ancestors, delegationsLeft, privateTo, ...order },
   };
 }
 

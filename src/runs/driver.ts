@@ -45,7 +45,7 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
   switch (action.kind) {
     case "start": {
       const { task } = run.order;
-      const { setup, warnings = [] } = task.kind === "conversation" ? await makeSetup(runtime, task) : {};
+      const { setup, warnings = [] } = task.kind === "conversation" ? await makeSetup(runtime, task, run.order) : {};
       commit(runtime, attempt, () => {
         record(runtime, run, { kind: "run.started", setup });
         for (const message of warnings) record(runtime, run, { kind: "run.warning", message });

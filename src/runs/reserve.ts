@@ -73,9 +73,10 @@ async function quoteHelpers(runtime: Runtime, run: RunState, task: HelperBatch):
 }
 
 /** What the first call of a run would hold, for a parent that has not started it yet. */
-export async function quoteFirstCall(runtime: Runtime, id: string, { task, ancestors }: Order): Promise<HoldAsk> {
+export async function quoteFirstCall(runtime: Runtime, id: string, order: Order): Promise<HoldAsk> {
+  const { task, ancestors } = order;
   if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
-  const { setup } = await makeSetup(runtime, task);
+  const { setup } = await makeSetup(runtime, task, order);
   const { model, maxOutputTokens } = setup;
   const history = [openingOf(setup, task)];
   const quote = await quoteCall(runtime, {

@@ -5,8 +5,9 @@ import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
 import { MAX_TOOLS } from "../spec/config/fields.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
+import { ownersOf } from "./privacy.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Conversation, isOwnVoice, type Setup, type Task } from "./steps.ts";
+import { type Conversation, isOwnVoice, type Order, type Setup, type Task } from "./steps.ts";
 import { askForJson } from "./structured.ts";
 
 /** Making a formatter takes longer than the rest of starting a run. */
@@ -54,7 +55,11 @@ export function allTools({ vault: { spec }, extensions }: Runtime): Toolbox {
 export const toolsFor = (runtime: Runtime, task: Conversation): Toolbox => narrow(allTools(runtime), task.tools);
 
 /** Fixes the prompt, the tool list and the limits of a conversation. */
-export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{ setup: Setup; warnings: string[] }> {
+export async function makeSetup(
+  runtime: Runtime,
+  task: Conversation,
+  order: Order,
+): Promise<{ setup: Setup; warnings: string[] }> {
   const { vault, texts, fleet, extensions, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
   const providers = task.role === undefined ? extensions : [];
@@ -62,7 +67,10 @@ export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{
   const { spec } = vault;
   const subagent = subagentOf(task, spec);
   const role = task.role ?? subagent?.instructions;
-  const blocks = role === undefined ? vault.prompt : [role];
+  const time = localTime(now(), timezone);
+  const today = time.slice(0, "YYYY-MM-DD".length);
+  const shared = role === undefined ? vault.prompt(today) : [role];
+  const blocks = role === undefined ? vault.prompt(today, ownersOf(order)) : shared;
   const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);
   const offered = [...toolsFor(runtime, task).values()];
   // A commit counts the agent's own tools. Servers and runners can add more than a provider takes.
@@ -81,10 +89,12 @@ export async function makeSetup(runtime: Runtime, task: Conversation): Promise<{
     model: modelOf(task, spec),
     maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
     maxSteps: subagent?.max_steps ?? spec.max_steps,
-    prompt: withInstructions(blocks, instructions).map((block) => texts.put(block)),
+    prompt: withInstructions(blocks, instructions).map((block) =>
+      texts.put(block, shared.includes(block) ? undefined : order.privateTo),
+    ),
     tools: texts.put(JSON.stringify(tools)),
     // In the first message and not in the prompt, which must stay the same for the provider's cache.
-    stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${localTime(now(), timezone)} ${timezone}]`,
+    stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${time} ${timezone}]`,
     outputSchema,
   };
   return { setup, warnings: warnings.flat() };

@@ -44,6 +44,8 @@ export interface Order {
   deliver?: AnswerDestination;
   critical?: boolean;
   timeoutS?: number;
+  /** Whose private files it reads and writes, here and in any agent below. See privacy.ts. */
+  privateTo?: string;
   /** What templates see. */
   scope?: TemplateScope;
   /** How many more levels may delegate; the run at the top decides. */

@@ -1,10 +1,12 @@
-import { eq } from "drizzle-orm";
+import { between, eq } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Database } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { texts } from "./schema.ts";
 
 const CHARS_IN_MEMORY = 2_000_000;
+/** Follows the owner in the id of a text that holds private notes. */
+const OWNED = "/";
 
 /** Keeps each distinct prompt block and tool list once, so that a run records them by id. */
 export class Texts {
@@ -23,16 +25,17 @@ export class Texts {
   }
 
   /** Call it outside a transaction: a rollback would leave an id in memory that names nothing. */
-  put(text: string): string {
-    const known = this.#ids.get(text);
+  put(text: string, owner?: string): string {
+    const key = owner === undefined ? text : `${owner}${OWNED}${text}`;
+    const known = this.#ids.get(key);
     if (known) return known;
-    const id = derivedId(text);
+    const id = owner === undefined ? derivedId(text) : `${owner}${OWNED}${derivedId(text)}`;
     this.#db
       .insert(texts)
       .values({ id, text: JSON.stringify(text) })
       .onConflictDoNothing()
       .run();
-    this.#ids.set(text, id);
+    this.#ids.set(key, id);
     this.#texts.set(id, text);
     return id;
   }
@@ -41,10 +44,21 @@ export class Texts {
     const known = this.#texts.get(id);
     if (known !== undefined) return known;
     const row = this.#db.select().from(texts).where(eq(texts.id, id)).get();
+    if (!row && id.includes(OWNED)) return "[ERASED]";
     if (!row) throw new Error(`The stored text ${id} is missing`);
     const text: string = JSON.parse(row.text);
     this.#texts.set(id, text);
     return text;
+  }
+
+  /** Erases the texts that were put for this owner. */
+  forget(owner: string): void {
+    this.#db
+      .delete(texts)
+      .where(between(texts.id, `${owner}${OWNED}`, `${owner}${OWNED}~`))
+      .run();
+    this.#ids.clear();
+    this.#texts.clear();
   }
 
   erase(): void {

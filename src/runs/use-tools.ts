@@ -12,6 +12,7 @@ import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
 import { followChild, planChild, scopeOf } from "./children.ts";
 import { consultHooks } from "./hook-calls.ts";
+import { folderOf, sharesWith } from "./privacy.ts";
 import { callsMade, lastReadOf, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
@@ -95,7 +96,8 @@ function contextOf(
     priorCalls: [...(order.priorCalls ?? []), ...callsMade(steps)],
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [vault.spec, settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
-    vault,
+    vault: folderOf(runtime, order),
+    sharesWith: (id) => sharesWith(runtime, order, id),
     blobs,
     fetch,
     async readSecret(name) {

@@ -4,6 +4,7 @@ import type { JsonObject } from "../models/types.ts";
 
 export const BUILTIN_NAMES = [
   "read_file",
+  "search_memory",
   "load_skill",
   "atomic_capture",
   "write_file",
@@ -21,7 +22,13 @@ export const BUILTIN_NAMES = [
 ] as const;
 export type BuiltinName = (typeof BUILTIN_NAMES)[number];
 
-export const DEFAULT_BUILTINS: readonly BuiltinName[] = ["read_file", "load_skill", "atomic_capture", "write_file"];
+export const DEFAULT_BUILTINS: readonly BuiltinName[] = [
+  "read_file",
+  "search_memory",
+  "load_skill",
+  "atomic_capture",
+  "write_file",
+];
 
 function inputs(types: Record<string, string>): JsonObject {
   return { properties: Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }])) };
@@ -30,6 +37,7 @@ function inputs(types: Record<string, string>): JsonObject {
 /** Enough of each tool's input schema to tell whether a rule's `when` can ever match. */
 export const BUILTIN_INPUTS: Record<BuiltinName, JsonObject> = {
   read_file: inputs({ path: "string", offset: "integer", limit: "integer" }),
+  search_memory: inputs({ query: "string", in: "string", limit: "integer" }),
   load_skill: inputs({ skill_name: "string" }),
   atomic_capture: inputs({
     type: "string",

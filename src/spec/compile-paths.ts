@@ -6,6 +6,8 @@ import { isProtected, mayWrite, toPrefix } from "./paths.ts";
 import { type Placed, quote } from "./report.ts";
 
 const DEFAULT_WRITE_PATHS = ["memory/", "workspace/", "journal/", "wiki/", "output/"];
+/** All that a later run finds in its prompt. */
+const MEMORY_PATHS = ["memory/", "journal/", "wiki/"];
 
 type Paths = Pick<AgentSpec, "write_paths" | "read_only_paths">;
 
@@ -40,7 +42,13 @@ export function compilePaths(context: Context, vault: ToolsFile, offersCapture: 
 
   const write = prefixes("write_paths", vault.writePaths);
   const readOnly = prefixes("read_only_paths", vault.readOnlyPaths);
-  const paths = { write_paths: write?.value ?? DEFAULT_WRITE_PATHS, read_only_paths: readOnly?.value ?? [] };
+  const frozen = config.keys.memory === "read_only" ? MEMORY_PATHS : [];
+  const paths = {
+    write_paths: write?.value ?? DEFAULT_WRITE_PATHS,
+    read_only_paths: [...new Set([...(readOnly?.value ?? []), ...frozen])],
+  };
+  if (config.keys.journal && !mayWrite(paths, "journal/entry.md"))
+    report.error(config.file.at("journal"), "The agent cannot write journal/; allow it, or remove `journal`");
   const cause = mayWrite({ ...paths, read_only_paths: [] }, INDEX_PATH) ? readOnly : write;
   if (offersCapture && cause && !mayWrite(paths, INDEX_PATH)) {
     report.warn(

@@ -39,7 +39,8 @@ export function compileTools(context: Context, folder: Folder): Tools {
   // Rules are checked before tools are disabled, so that turning a tool off never means rewriting its rules.
   checkRules(context, inputs);
 
-  const isEnabled = (name: string) => !keys.disabled_tools.some((glob) => matchesGlob(glob, name));
+  const disabled = [...keys.disabled_tools, ...(keys.memory === "read_only" ? ["atomic_capture"] : [])];
+  const isEnabled = (name: string) => !disabled.some((glob) => matchesGlob(glob, name));
   const enabled = <Tool>(tools: Record<string, Tool>) =>
     Object.fromEntries(Object.entries(tools).filter(([name]) => isEnabled(name)));
   const offered = [...inputs.keys()].filter(isEnabled);

@@ -1,3 +1,4 @@
+import { unescape as decodeLink } from "node:querystring";
 import { fileNameOf, type NoteType } from "./note.ts";
 import { oneLine } from "./text/lines.ts";
 
@@ -35,11 +36,66 @@ export function linkTo(path: string): string {
 }
 
 /** The index of a vault that has none. */
-export function generateIndex(notes: readonly ListedNote[]): string {
+export function generateIndex(notes: readonly ListedNote[], title = "Memory Index"): string {
   const byPath = notes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const sections = Object.values(HEADINGS).flatMap((heading) => {
     const lines = byPath.filter(({ type }) => indexHeading(type) === heading).map(indexLine);
     return lines.length > 0 ? [`## ${heading}\n\n${lines.join("\n")}\n`] : [];
   });
-  return ["# Memory Index\n", ...sections].join("\n");
+  return [`# ${title}\n`, ...sections].join("\n");
+}
+
+/** A list item that starts with a link. A link later in a line is a mention, not an entry. */
+const ENTRY = /^\s*[-*+]\s+[*_]*\[(?:\\.|[^\\\]]|\](?!\())*\]\(<?(?:\.\/|memory\/)?([^)>#]+)/;
+const MENTION =
+  /\]\(<?(?:\.\/|memory\/)?([^)>#\n]{1,600})|\[\[([^\]|#\n]{1,600})|(?<![^\s`(*/])([^\s`()[\]<>*/]{1,600}\.md)/gi;
+
+const pathOf = (link: string) => `memory/${decodeLink(link)}`;
+
+/** Each with its own ending, so that joining them gives the same bytes back. */
+export const linesOf = (index: string): string[] => index.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
+
+/** The note that this line of the index lists, if any. */
+export function entryPath(line: string): string | undefined {
+  const link = ENTRY.exec(line)?.[1];
+  return link === undefined ? undefined : pathOf(link);
+}
+
+/** The notes that the index names in any way: by a link, a wiki link or a bare file name. */
+export function mentionedPaths(index: string): string[] {
+  return Array.from(index.matchAll(MENTION), ([, link, stem, name = ""]) =>
+    pathOf(link ?? stem?.replace(/(\.md)?$/, ".md") ?? name),
+  );
+}
+
+/** An entry names a file without its folder, so this serves the wiki's index too. */
+export function withoutEntries(index: string, paths: readonly string[]): string {
+  if (paths.length === 0) return index;
+  const dropped = new Set<string | undefined>(paths.map((path) => `memory/${fileNameOf(path)}`));
+  return linesOf(index)
+    .filter((line) => !dropped.has(entryPath(line)))
+    .join("");
+}
+
+const LEFT_OUT = "[The rest is left out. search_memory finds every note.]\n";
+
+/** Keeps the top of each section, where new notes go, so that many notes of one type never crowd out another. */
+export function fitIndex(index: string, maxBytes: number): string {
+  if (Buffer.byteLength(index) <= maxBytes) return index;
+  let depth = 0;
+  const lines = linesOf(index.replace(LEFT_OUT, "")).map((text) => {
+    depth = text.startsWith("#") ? 0 : depth + 1;
+    return { text, depth, kept: false };
+  });
+  let room = maxBytes - LEFT_OUT.length - 1;
+  for (const line of lines.toSorted((a, b) => a.depth - b.depth)) {
+    const bytes = Buffer.byteLength(line.text);
+    // One overlong line is no reason to drop those after it.
+    if (bytes > maxBytes / 2) continue;
+    room -= bytes;
+    if (room < 0) break;
+    line.kept = true;
+  }
+  const text = lines.flatMap(({ text, kept }) => (kept ? text : [])).join("");
+  return `${text.trimEnd()}\n${LEFT_OUT}`;
 }

@@ -1,14 +1,11 @@
 import { z } from "zod";
 import type { Diagnostic } from "../contract/agents.ts";
+import { Confidence, NoteType } from "../contract/memory.ts";
 import { createReport } from "./report.ts";
 import { readFrontMatter } from "./text/front-matter.ts";
 import { oneLine } from "./text/lines.ts";
 
-export const NoteType = z.enum(["user", "feedback", "project", "decision", "reference"]);
-export type NoteType = z.infer<typeof NoteType>;
-
-export const Confidence = z.enum(["high", "medium", "low"]);
-export type Confidence = z.infer<typeof Confidence>;
+export { Confidence, NoteType };
 
 export interface Note {
   name: string;

@@ -43,9 +43,22 @@ export function isSource(path: string): boolean {
   return sourceName(path) !== undefined || intendedSource(path) !== undefined;
 }
 
+/** Under `memory: per_session`, a session's files are stored as `_private/OWNER/PATH`. No run sees that folder. */
+const PRIVATE = "_private/";
+
+export const isPrivate = (stored: string): boolean => stored.startsWith(PRIVATE);
+
+export const privatePath = (owner: string | null, path: string): string =>
+  owner === null ? path : `${PRIVATE}${owner}/${path}`;
+
+export function splitPrivate(stored: string): { owner: string | null; path: string } {
+  const end = isPrivate(stored) ? stored.indexOf("/", PRIVATE.length) : -1;
+  return { owner: end === -1 ? null : stored.slice(PRIVATE.length, end), path: stored.slice(end + 1) };
+}
+
 /** What an agent never writes itself, whatever its write paths say. */
 export function isProtected(path: string): boolean {
-  return isSource(path) || /^(persona|skills|scripted|evals)(\/|$)/i.test(path);
+  return isSource(path) || /^(persona|skills|scripted|evals|_private)(\/|$)/i.test(path);
 }
 
 export function isNote(path: string): boolean {

@@ -1,5 +1,5 @@
 import type { AgentSpec } from "./agent-spec.ts";
-import { generateIndex, INDEX_PATH, type ListedNote } from "./index-format.ts";
+import { fitIndex, INDEX_PATH } from "./index-format.ts";
 import { fileNameOf, parseNote } from "./note.ts";
 import { plainText } from "./text/lines.ts";
 
@@ -14,15 +14,23 @@ export interface PromptMemory {
   pinned: MemoryFile[];
   recent: MemoryFile[];
   journal: MemoryFile | null;
-  /** Makes up the index when there is none. */
-  listed: ListedNote[];
 }
 
 /** Of pinned notes, and of recent ones. */
 export const NOTES_IN_PROMPT = 5;
 
-/** Memory grows with no one watching, and every call pays for the prompt. About four characters make a token. */
-const MAX_CHARS = { index: 24_000, wikiIndex: 12_000, note: 6000, journal: 6000 };
+/** No tokenizer fits every model. This is near the truth for Chinese and Japanese, and on the safe side for English. */
+const BYTES_A_TOKEN = 3;
+
+/** The most of `memory_tokens` that each part takes. The index and the recent notes get what the others leave. */
+const SHARES = { secondBlock: 0.7, pinned: 0.3, wikiIndex: 0.15, journal: 0.1 };
+
+/** For a section's heading and the rule before it. */
+const FRAME_BYTES = 120;
+
+const bytesOf = (text: string) => Buffer.byteLength(text);
+
+export const tokensOf = (text: string): number => Math.ceil(bytesOf(text) / BYTES_A_TOKEN);
 
 const SEPARATOR = `\n\n${"═".repeat(27)}\n\n`;
 
@@ -37,16 +45,23 @@ export function section(heading: string, text: string): string {
 
 /** The system prompt in up to three blocks, the most stable first, so that each can end at a cache break point. */
 export function assemblePrompt(spec: AgentSpec, memory: PromptMemory): string[] {
-  const blocks = [
-    [spec.persona, skillsSection(spec)],
-    [
-      section(INDEX_PATH, indexText(memory)),
-      section("wiki/INDEX.md", headOf(memory.wikiIndex ?? "", MAX_CHARS.wikiIndex, "wiki/INDEX.md")),
-      notesSection("Pinned atomic notes", memory.pinned),
-    ],
-    [notesSection("Recent atomic notes", memory.recent), journalSection(memory.journal)],
-  ];
-  return blocks.map(joinSections).filter((block) => block !== "");
+  const blocks = [joinSections([spec.persona, skillsSection(spec)]), ...memoryBlocks(memory, spec.memory_tokens)];
+  return blocks.filter((block) => block !== "");
+}
+
+/** Within `tokens` together. Nothing in the second block depends on the third, which changes more often. */
+export function memoryBlocks(memory: PromptMemory, tokens: number): string[] {
+  const budget = tokens * BYTES_A_TOKEN;
+  const share = (part: keyof typeof SHARES) => Math.floor(budget * SHARES[part]) - FRAME_BYTES;
+
+  const pinned = notesSection("Pinned atomic notes", memory.pinned, share("pinned"));
+  const wiki = section("wiki/INDEX.md", headOf(memory.wikiIndex ?? "", share("wikiIndex"), "wiki/INDEX.md"));
+  const indexRoom = share("secondBlock") - bytesOf(joinSections([wiki, pinned]));
+  const stable = joinSections([section(INDEX_PATH, fitIndex(plainText(memory.index ?? ""), indexRoom)), wiki, pinned]);
+
+  const journal = journalSection(memory.journal, share("journal"));
+  const recentRoom = budget - FRAME_BYTES - bytesOf(stable) - bytesOf(journal);
+  return [stable, joinSections([notesSection("Recent atomic notes", memory.recent, recentRoom), journal])];
 }
 
 function skillsSection({ skills, builtin_tools }: AgentSpec): string {
@@ -54,35 +69,50 @@ function skillsSection({ skills, builtin_tools }: AgentSpec): string {
   return section("Available skills", skills.map(({ name, description }) => `- **${name}**: ${description}`).join("\n"));
 }
 
-function indexText({ index, listed }: PromptMemory): string {
-  if (index !== null) return headOf(index, MAX_CHARS.index, INDEX_PATH);
-  return listed.length > 0 ? headOf(generateIndex(listed), MAX_CHARS.index, "the notes under memory/") : "";
-}
+const NOTE_RULE = "\n\n---\n\n";
+/** Less would show little but a note's fields. */
+const MIN_NOTE_BYTES = 500;
 
-function notesSection(heading: string, files: MemoryFile[]): string {
-  return section(heading, files.slice(0, NOTES_IN_PROMPT).map(renderNote).join("\n\n---\n\n"));
+/** The notes share the room evenly, and what a short one leaves goes to the longer ones. */
+function notesSection(heading: string, files: MemoryFile[], room: number): string {
+  const count = Math.min(NOTES_IN_PROMPT, Math.floor(room / MIN_NOTE_BYTES));
+  const shown = files.slice(0, count).map((file) => ({ path: file.path, text: renderNote(file) }));
+  let left = room;
+  for (const [done, note] of shown.toSorted((a, b) => bytesOf(a.text) - bytesOf(b.text)).entries()) {
+    note.text = headOf(note.text, Math.floor(left / (shown.length - done)) - NOTE_RULE.length, note.path);
+    left -= bytesOf(note.text) + NOTE_RULE.length;
+  }
+  return section(heading, shown.flatMap(({ text }) => text || []).join(NOTE_RULE));
 }
 
 function renderNote({ path, text }: MemoryFile): string {
   const { name, type, confidence, lastSeen, body } = parseNote(path, text).note;
   const fields = [`name: ${name}`, `type: ${type}`, `confidence: ${confidence}`];
   if (lastSeen !== null) fields.push(`last_seen: ${lastSeen}`);
-  return section(fileNameOf(path), `${fields.join("\n")}\n\n${headOf(body, MAX_CHARS.note, path)}`);
+  return section(fileNameOf(path), `${fields.join("\n")}\n\n${body}`);
 }
 
 /** A journal is appended to, so its end is what is kept. */
-function journalSection(journal: MemoryFile | null): string {
+function journalSection(journal: MemoryFile | null, room: number): string {
   if (journal === null) return "";
-  const whole = plainText(journal.text).trim();
-  const tail = whole.slice(-MAX_CHARS.journal).toWellFormed();
-  const text = whole.length > tail.length ? `[The start is left out. Read it in ${journal.path}.]\n${tail}` : whole;
-  return section("Recent journal", section(`Journal — ${fileNameOf(journal.path).replace(/\.md$/i, "")}`, text));
+  const heading = `Journal — ${fileNameOf(journal.path).replace(/\.md$/i, "")}`;
+  const notice = `[The start is left out. Read it in ${journal.path}.]\n`;
+  const whole = Buffer.from(plainText(journal.text).trim());
+  const kept = room - bytesOf(section(heading, notice)) - 1;
+  if (kept <= 0) return "";
+  const tail = whole
+    .subarray(-kept)
+    .toString()
+    .replace(/^\uFFFD+/, "");
+  return section("Recent journal", section(heading, whole.length > kept ? notice + tail : tail));
 }
 
-function headOf(file: string, maxChars: number, where: string): string {
+function headOf(file: string, maxBytes: number, where: string): string {
   const whole = plainText(file).trimEnd();
-  if (whole.length <= maxChars) return whole;
-  const lineEnd = whole.lastIndexOf("\n", maxChars);
-  const head = whole.slice(0, lineEnd > maxChars / 2 ? lineEnd : maxChars).toWellFormed();
-  return `${head}\n[The rest is left out. Read it in ${where}.]`;
+  if (bytesOf(whole) <= maxBytes) return whole;
+  const notice = `\n[The rest is left out. Read it in ${where}.]`;
+  if (bytesOf(notice) >= maxBytes) return "";
+  const { read } = new TextEncoder().encodeInto(whole, new Uint8Array(maxBytes - bytesOf(notice)));
+  const lineEnd = whole.lastIndexOf("\n", read);
+  return whole.slice(0, lineEnd > read / 2 ? lineEnd : read) + notice;
 }

@@ -34,7 +34,7 @@ export async function commitFile(
   await commitAsRun(async () => ({ [path]: await edit() }), context, { message });
 }
 
-export function checkWritable(path: string, { spec }: ToolContext): void {
+export function checkWritable(path: string, { spec }: Pick<ToolContext, "spec">): void {
   const problem = pathProblem(path);
   if (!problem && mayWrite(spec, path)) return;
   const allowed =

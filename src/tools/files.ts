@@ -30,10 +30,10 @@ export const withPlainPrefix = (input: JsonObject): JsonObject => ({
 });
 
 /** The text of a file, or of a long tool output. */
-export async function readText(path: string, { vault, blobs }: ToolContext): Promise<string> {
+export async function readText(path: string, { vault, blobs, sharesWith }: ToolContext): Promise<string> {
   const bytes = await vault.read(path);
   if (bytes && !isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
-  const text = bytes ? toText(bytes) : await readOutputAt(blobs, path);
+  const text = bytes ? toText(bytes) : await readOutputAt(blobs, path, sharesWith);
   if (text === null) throw noSuchFile(path);
   return text;
 }

@@ -28,8 +28,12 @@ export function readOutput(blobs: Blobs, runId: string, ref: string): Promise<Ui
 }
 
 /** The output behind a path that `boundOutput` gave; null for any other path. */
-export async function readOutputAt(blobs: Blobs, path: string): Promise<string | null> {
+export async function readOutputAt(
+  blobs: Blobs,
+  path: string,
+  mayRead: (runId: string) => boolean,
+): Promise<string | null> {
   const [, runId, ref] = OUTPUT_PATH.exec(path) ?? [];
-  const bytes = runId && ref ? await readOutput(blobs, runId, ref) : null;
+  const bytes = runId && ref && mayRead(runId) ? await readOutput(blobs, runId, ref) : null;
   return bytes && toText(bytes);
 }

@@ -9,7 +9,7 @@ import type { JsonObject, ToolDefinition } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { Blobs } from "../storage/blobs.ts";
-import type { Vault } from "../vault/vault.ts";
+import type { View } from "../vault/view.ts";
 
 /** Work that a tool hands to a run of its own. */
 export type ChildWork =
@@ -69,7 +69,10 @@ export interface ToolContext {
   readAt(path: string): number | undefined;
   /** The `deny` and `ask` rules of the agent and the fleet. */
   restrictions(): Rule[];
-  vault: Vault;
+  /** The files that this run may see. */
+  vault: View;
+  /** Whether this run may read what that one, of the same agent, was given. */
+  sharesWith(runId: string): boolean;
   blobs: Blobs;
   fetch: typeof fetch;
   readSecret(name: string): Promise<string | undefined>;

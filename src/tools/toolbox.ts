@@ -35,6 +35,7 @@ const BUILTINS: Record<BuiltinName, ((spec: AgentSpec) => Tool) | undefined> = {
   ask_helpers: askHelpers,
   delegate,
   // These come from their features, as `provided` tools.
+  search_memory: undefined,
   set_timer: undefined,
   send_email: undefined,
 };

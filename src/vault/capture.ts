@@ -1,41 +1,21 @@
 import { createHash } from "node:crypto";
-import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
-import { generateIndex, INDEX_PATH, type ListedNote } from "../spec/index-format.ts";
-import { Confidence, fileNameOf, NoteType, parseNote } from "../spec/note.ts";
+import { Capture } from "../contract/memory.ts";
+import { generateIndex, INDEX_PATH, type ListedNote, withoutEntries } from "../spec/index-format.ts";
+import { fileNameOf, parseNote } from "../spec/note.ts";
 import { isNote } from "../spec/paths.ts";
 import { quote } from "../spec/report.ts";
 import { editFrontMatter, readFrontMatter } from "../spec/text/front-matter.ts";
 import { oneLine, plainText } from "../spec/text/lines.ts";
 import { outlineOf } from "../spec/text/markdown.ts";
-import { withEntry, withoutEntry } from "./memory-index.ts";
+import { withEntry } from "./memory-index.ts";
 
-const MAX_BODY_CHARS = 32_000;
 /** Merging adds to a note, so it needs an end. */
 const MAX_NOTE_CHARS = 256_000;
 /** With the type and a hash, this keeps a file's name within the 255 bytes that file systems allow. */
 const MAX_SLUG_BYTES = 200;
 
-const Label = z.string().trim().min(1);
-const NoteFile = z.string().max(300).nullish();
-
-export const Capture = z.strictObject({
-  type: NoteType.describe(
-    "user: who they are; feedback: how they want you to work; project: work under way; " +
-      "decision: something settled; reference: where to find things",
-  ),
-  name: Label.max(80).describe("A short title, which also names the file"),
-  description: Label.max(200).describe("One line for the index, saying when the note is worth reading"),
-  confidence: Confidence,
-  sources: z.array(Label.max(300)).min(1).max(20).describe("Where you learnt this, such as a conversation or a file"),
-  body: Label.max(MAX_BODY_CHARS).describe("The note, in Markdown"),
-  supersedes: NoteFile.describe("The file name of a note that this one replaces"),
-  merge_into: NoteFile.describe("The file name of a note to add this to, in place of making a new one"),
-  expires_at: z.iso.date().nullish().describe("The day when it stops being true"),
-  pinned: z.boolean().optional().describe("True to have it in every prompt; use sparingly"),
-  tags: z.array(Label.max(60)).max(20).optional(),
-});
-export type Capture = z.infer<typeof Capture>;
+export { Capture };
 
 export interface CaptureContext {
   /** YYYY-MM-DD. */
@@ -69,10 +49,10 @@ export async function planCapture(written: Capture, { today, read, listed }: Cap
   const writes = { [path]: text };
   const { note } = parseNote(path, text);
   let index = (await read(INDEX_PATH)) ?? generateIndex(listed());
-  if (existing === null || rewrites) index = withoutEntry(index, path);
+  if (existing === null || rewrites) index = withoutEntries(index, [path]);
   if (retired) {
     writes[retired.path] = editFrontMatter(retired.text, { superseded_by: fileNameOf(path) });
-    index = withoutEntry(index, retired.path);
+    index = withoutEntries(index, [retired.path]);
   }
   return { path, writes: { ...writes, [INDEX_PATH]: withEntry(index, { path, ...note }) } };
 }
@@ -172,14 +152,16 @@ function hasParagraphs(body: string, paragraphs: string): boolean {
 }
 
 /** The fields that change when a capture confirms a note, which also brings it back into use. */
-function seenAgain(text: string, { capture, today, supersedes }: Change): Record<string, unknown> {
+function seenAgain(text: string, { capture, today, path, supersedes }: Change): Record<string, unknown> {
   const { fields } = readFrontMatter(text);
+  const hasExpired = (parseNote(path, text).note.expiresAt ?? today) < today;
   const union = (old: unknown, added: string[]) => [...new Set([...[old ?? []].flat(), ...added])];
   return {
     last_seen: today,
     sources: union(fields.sources, capture.sources),
     ...(capture.tags?.length ? { tags: union(fields.tags, capture.tags) } : {}),
     ...(capture.pinned ? { pinned: true } : {}),
+    ...(hasExpired ? { expires_at: null } : {}),
     ...(capture.expires_at ? { expires_at: capture.expires_at } : {}),
     ...(supersedes ? { supersedes } : {}),
     ...(fields.superseded_by ? { superseded_by: null } : {}),

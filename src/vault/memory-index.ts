@@ -1,31 +1,11 @@
-import { indexHeading, indexLine, type ListedNote, linkTo } from "../spec/index-format.ts";
-import { fileNameOf } from "../spec/note.ts";
+import { entryPath, indexHeading, indexLine, type ListedNote, linesOf } from "../spec/index-format.ts";
 import { lineEndingOf } from "../spec/text/lines.ts";
 import { outlineOf } from "../spec/text/markdown.ts";
-
-/** A list item that starts with a link. A link later in a line is a mention, not an entry. */
-const ENTRY = /^\s*[-*+]\s+[*_]*\[(?:\\.|[^\\\]]|\](?!\())*\]\(<?(?:\.\/|memory\/)?([^)>#]+)/;
-
-/** Each with its own ending, so that joining them gives the same bytes back. */
-function linesOf(index: string): string[] {
-  return index.split(/(?<=\n|\r(?!\n))/).filter((line) => line !== "");
-}
-
-function isEntryFor(line: string, path: string): boolean {
-  const target = ENTRY.exec(line)?.[1];
-  return target === linkTo(path) || target === fileNameOf(path);
-}
-
-export function withoutEntry(index: string, path: string): string {
-  return linesOf(index)
-    .filter((line) => !isEntryFor(line, path))
-    .join("");
-}
 
 /** Lists the note first under its type's heading. An entry that it has already, perhaps reworded by hand, stays. */
 export function withEntry(index: string, note: ListedNote): string {
   const lines = linesOf(index);
-  if (lines.some((line) => isEntryFor(line, note.path))) return index;
+  if (lines.some((line) => entryPath(line) === note.path)) return index;
 
   const eol = lineEndingOf(index);
   const title = indexHeading(note.type);

@@ -1,14 +1,19 @@
+import { isNotNull } from "drizzle-orm";
 import { blob, index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { NoteType } from "../spec/note.ts";
+import type { Confidence, NoteType } from "../contract/memory.ts";
 
-export const commits = sqliteTable("commits", {
-  seq: integer().primaryKey(),
-  id: text().notNull().unique(),
-  author: text().notNull(),
-  message: text().notNull(),
-  runId: text("run_id"),
-  createdAt: integer("created_at").notNull(),
-});
+export const commits = sqliteTable(
+  "commits",
+  {
+    seq: integer().primaryKey(),
+    id: text().notNull().unique(),
+    author: text().notNull(),
+    message: text().notNull(),
+    runId: text("run_id"),
+    createdAt: integer("created_at").notNull(),
+  },
+  (table) => [index("commits_by_run").on(table.runId).where(isNotNull(table.runId))],
+);
 
 /** A version's bytes are in R2, under its id. A deletion is a version without any. */
 export const versions = sqliteTable(
@@ -19,9 +24,12 @@ export const versions = sqliteTable(
     commitSeq: integer("commit_seq").notNull(),
     path: text().notNull(),
     size: integer().notNull(),
+    /** Null once there are no bytes, since a short secret could be worked out from its hash. */
+    sha256: text(),
     deleted: integer({ mode: "boolean" }).notNull(),
+    redacted: integer({ mode: "boolean" }).notNull().default(false),
   },
-  (table) => [index("versions_by_path").on(table.path, table.seq)],
+  (table) => [index("versions_by_path").on(table.path, table.seq), index("versions_by_commit").on(table.commitSeq)],
 );
 
 /** The head of each file. */
@@ -45,9 +53,14 @@ export const notes = sqliteTable(
   "notes",
   {
     path: text().primaryKey(),
+    /** Null for a shared note. */
+    owner: text(),
     name: text().notNull(),
     description: text().notNull(),
     type: text().$type<NoteType>().notNull(),
+    confidence: text().$type<Confidence>().notNull(),
+    expiresAt: text("expires_at"),
+    supersededBy: text("superseded_by"),
     lastSeen: text("last_seen").notNull(),
     pinned: integer({ mode: "boolean" }).notNull(),
     /** Neither archived nor superseded. */
@@ -55,5 +68,9 @@ export const notes = sqliteTable(
     /** Among notes seen on one day, the one written last is the most recent. */
     commitSeq: integer("commit_seq").notNull(),
   },
-  (table) => [index("notes_by_recency").on(table.live, table.pinned, table.lastSeen, table.commitSeq)],
+  (table) => [
+    index("notes_by_recency").on(table.owner, table.live, table.pinned, table.lastSeen, table.commitSeq, table.path),
+    index("notes_by_type").on(table.owner, table.live, table.type, table.lastSeen, table.commitSeq, table.path),
+    index("notes_by_expiry").on(table.owner, table.expiresAt).where(isNotNull(table.expiresAt)),
+  ],
 );

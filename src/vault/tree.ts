@@ -2,12 +2,14 @@ import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { FileEntry, Version } from "../contract/agents.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { isPrivate, privatePath } from "../spec/paths.ts";
 import { type Database, lazily } from "../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { toText } from "./changes.ts";
 import { commits, files, versions } from "./schema.ts";
 
 export type FileRow = typeof files.$inferSelect;
+export type VersionRow = typeof versions.$inferSelect;
 export type CommitRow = typeof commits.$inferSelect;
 
 /** A range, since LIKE would read `_` and `%` as wildcards and takes only 50 bytes. */
@@ -41,7 +43,27 @@ export class Tree {
     return this.#file().get({ path });
   }
 
-  version(id: string): typeof versions.$inferSelect | undefined {
+  /** The file at `path` of the first of `owners` that has one, or else the shared one. */
+  topmost(path: string, owners: readonly string[]): FileRow | undefined {
+    if (isPrivate(path)) return undefined;
+    return [...owners, null].map((owner) => this.file(privatePath(owner, path))).find(Boolean);
+  }
+
+  /** The same file's version before this one. */
+  versionBefore({ path, seq }: VersionRow): VersionRow | undefined {
+    const earlier = and(eq(versions.path, path), lt(versions.seq, seq));
+    return this.#db.select().from(versions).where(earlier).orderBy(desc(versions.seq)).limit(1).get();
+  }
+
+  commitsOfRun(runId: string): CommitRow[] {
+    return this.#db.select().from(commits).where(eq(commits.runId, runId)).all();
+  }
+
+  versionsIn(commit: CommitRow): VersionRow[] {
+    return this.#db.select().from(versions).where(eq(versions.commitSeq, commit.seq)).all();
+  }
+
+  version(id: string): VersionRow | undefined {
     return this.#db.select().from(versions).where(eq(versions.id, id)).get();
   }
 
@@ -61,12 +83,7 @@ export class Tree {
   }
 
   pathsWrittenBy(commit: CommitRow): string[] {
-    return this.#db
-      .select({ path: versions.path })
-      .from(versions)
-      .where(eq(versions.commitSeq, commit.seq))
-      .all()
-      .map(({ path }) => path);
+    return this.versionsIn(commit).map(({ path }) => path);
   }
 
   /** By path: the first `limit` files under a prefix that sort after `after`. */
@@ -97,7 +114,7 @@ export class Tree {
       .all();
     return toPage(rows, limit, {
       position: (row) => row.versions.seq,
-      item: ({ versions: { id, path, size, deleted }, commits: commit }) => ({
+      item: ({ versions: { id, path, size, deleted, redacted }, commits: commit }) => ({
         id,
         path,
         commit_id: commit.id,
@@ -106,6 +123,7 @@ export class Tree {
         run_id: commit.runId,
         size,
         deleted,
+        redacted,
         created_at: isoTime(commit.createdAt),
       }),
     });

@@ -3,10 +3,11 @@ import pLimit from "p-limit";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { KIB, MIB } from "../contract/limits.ts";
+import { SearchIndex } from "../search/search-index.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { ListedNote } from "../spec/index-format.ts";
-import { isSource } from "../spec/paths.ts";
-import { assemblePrompt } from "../spec/prompt.ts";
+import { isSource, privatePath } from "../spec/paths.ts";
+import { assemblePrompt, type PromptMemory } from "../spec/prompt.ts";
 import type { BlobDeletion, Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { derivedId, randomId } from "../storage/ids.ts";
@@ -19,31 +20,17 @@ import {
   checkNoNewSecretUse,
   compileWith,
 } from "./check.ts";
-import { listNotes, readMemory, shapesPrompt } from "./memory.ts";
-import { Tree } from "./tree.ts";
-import { applyWrites, eraseAll, planWrites, type Write } from "./writes.ts";
+import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
+import { isMemory, listNotes, readMemory } from "./memory.ts";
+import { Tree, type VersionRow } from "./tree.ts";
+import { View } from "./view.ts";
+import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
 
 /** A Worker has six connections, and queues the rest. */
 const UPLOADS_AT_ONCE = 6;
+const DISCARDS_A_ROW = 1000;
 
-export interface CommitOptions {
-  author: string;
-  message: string;
-  runId?: string;
-  /** A commit with this key is made once, however often it is asked for. */
-  key?: string;
-  baseCommit?: string;
-  dryRun?: boolean;
-  /** Only an admin may. */
-  mayNameSecrets?: boolean;
-  /** The agents that the committing token is confined to. */
-  confinedTo?: string[] | null;
-  checkModel?: CheckModel;
-  /** Once aborted, the commit is not made. */
-  signal?: AbortSignal;
-  /** Runs in the commit's transaction, once the heads have moved. If it throws, the commit is not made. */
-  also?: () => void;
-}
+export type { CommitOptions };
 
 export interface VaultOptions {
   name: string;
@@ -72,16 +59,18 @@ const recentlyRead = new LRUCache<string, Uint8Array>({
 /** An agent's files. They change only through `commit`. */
 export class Vault {
   readonly tree: Tree;
+  readonly index: SearchIndex;
   readonly #options: VaultOptions;
   /** One commit at a time, so that what an edit has read is still current when it is written. */
   readonly #inTurn = pLimit(1);
   #exists: boolean;
   #compiled: Compiled | undefined;
-  #prompt: string[] | undefined;
+  #prompt: { today: string; blocks: string[] } | undefined;
 
   constructor(options: VaultOptions) {
     this.#options = options;
     this.tree = new Tree(options.db);
+    this.index = new SearchIndex(options.db);
     this.#exists = this.tree.head() !== undefined;
   }
 
@@ -99,9 +88,20 @@ export class Vault {
     return this.compiled.spec;
   }
 
-  get prompt(): string[] {
-    this.#prompt ??= assemblePrompt(this.spec, readMemory(this.#options.db, this.tree));
-    return this.#prompt;
+  /** The shared prompt is kept until a commit changes it or the day does, since notes expire. */
+  prompt(today: string, owners: readonly string[] = []): string[] {
+    if (owners.some((owner) => this.tree.filesUnder(privatePath(owner, ""), { limit: 1 }).length > 0))
+      return assemblePrompt(this.spec, this.memory(today, owners));
+    if (this.#prompt?.today !== today) this.#prompt = { today, blocks: assemblePrompt(this.spec, this.memory(today)) };
+    return this.#prompt.blocks;
+  }
+
+  memory(today: string, owners: readonly string[] = []): PromptMemory {
+    return readMemory({ db: this.#options.db, tree: this.tree, owners, today });
+  }
+
+  view(owners: readonly string[]): View {
+    return new View(this, this.#options.db, owners);
   }
 
   compile(changes: Changes, checkModel?: CheckModel): Compiled {
@@ -129,11 +129,16 @@ export class Vault {
     return bytes && toText(bytes);
   }
 
+  findVersion(id: string): VersionRow {
+    const version = this.tree.version(id);
+    if (version) return version;
+    throw new HoldfastError("not_found", "The agent has no version with that id. Its `versions` route lists them.");
+  }
+
   /** A version's path and bytes; those of a deletion are null. */
   async readVersion(id: string): Promise<{ path: string; bytes: Uint8Array | null }> {
-    const version = this.tree.version(id);
-    if (!version)
-      throw new HoldfastError("not_found", "The agent has no version with that id. Its `versions` route lists them.");
+    const version = this.findVersion(id);
+    if (version.redacted) return { path: version.path, bytes: new TextEncoder().encode("[REDACTED]") };
     if (version.deleted) return { path: version.path, bytes: null };
     const bytes = await this.#options.blobs.get(blobOf(id));
     if (!bytes) throw new Error(`Version ${id} of ${version.path} is missing from R2`);
@@ -160,6 +165,33 @@ export class Vault {
     });
   }
 
+  /** Erases the bytes of a past version for good. Only current files are indexed, so search has nothing of it. */
+  redact(id: string, also: (redacted: string[]) => void): Promise<string[]> {
+    return this.#inTurn(() => {
+      const version = this.findVersion(id);
+      const current = this.tree.file(version.path)?.versionId;
+      if (current === id)
+        throw new HoldfastError(
+          "conflict",
+          `That is the current ${version.path}. Change or delete the file, then redact.`,
+        );
+      if (version.deleted)
+        throw new HoldfastError("conflict", "That version is a deletion, with no bytes. Redact the one before it.");
+      return this.#options.db.transaction(() => {
+        const redacted = markRedacted(this.#options.db, version, current);
+        this.#discard(redacted);
+        also(redacted);
+        return redacted;
+      });
+    });
+  }
+
+  /** Erases an owner's private files, with their versions, and its search entries. Call it in a transaction. */
+  forget(owner: string): void {
+    this.#discard(erasePrivate(this.#options.db, owner));
+    this.index.removeOwner(owner);
+  }
+
   /** Erases every file and version, together with whatever else `also` does in that transaction. */
   erase(also: () => void): Promise<void> {
     return this.#inTurn(() => {
@@ -167,11 +199,19 @@ export class Vault {
         this.#options.discard({ prefix: this.#options.blobs.keyOf("") });
         also();
         eraseAll(this.#options.db);
+        this.index.erase();
       });
       this.#exists = false;
       this.#compiled = undefined;
       this.#prompt = undefined;
     });
+  }
+
+  #discard(versionIds: string[]): void {
+    const keys = versionIds.map((id) => this.#options.blobs.keyOf(blobOf(id)));
+    for (const key of keys) recentlyRead.delete(key);
+    // In parts, since each deletion is one row of the outbox.
+    while (keys.length > 0) this.#options.discard({ keys: keys.splice(0, DISCARDS_A_ROW) });
   }
 
   #recompile(changes: Changes, { checkModel, mayNameSecrets, confinedTo }: CommitOptions): Compiled | undefined {
@@ -187,7 +227,7 @@ export class Vault {
   }
 
   async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
-    const { db, blobs, now, discard, onConfigured } = this.#options;
+    const { db, blobs, now, onConfigured } = this.#options;
     const { author, message, runId, signal } = options;
     const upload = pLimit(UPLOADS_AT_ONCE);
     const uploads = writes.map(
@@ -197,17 +237,17 @@ export class Vault {
       await Promise.all(uploads);
       signal?.throwIfAborted();
       db.transaction(() => {
-        applyWrites(db, { id, author, message, runId, createdAt: now() }, writes);
+        applyWrites({ db, index: this.index }, { id, author, message, runId, createdAt: now() }, writes);
         options.also?.();
         if (compiled) onConfigured(compiled.spec);
       });
     } catch (error) {
       await Promise.allSettled(uploads);
-      discard({ keys: writes.map(({ versionId }) => blobs.keyOf(blobOf(versionId))) });
+      this.#discard(writes.map(({ versionId }) => versionId));
       throw error;
     }
     this.#exists = true;
     this.#compiled = compiled ?? this.#compiled;
-    if (compiled || writes.some(({ path }) => shapesPrompt(path))) this.#prompt = undefined;
+    if (compiled || writes.some(({ path }) => isMemory(path))) this.#prompt = undefined;
   }
 }

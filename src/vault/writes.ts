@@ -1,13 +1,38 @@
 import { eq } from "drizzle-orm";
 import type { Diagnostic } from "../contract/agents.ts";
+import { entryOf, isSearched } from "../search/files.ts";
+import type { SearchIndex } from "../search/search-index.ts";
 import { type Note, parseNote } from "../spec/note.ts";
-import { isNote, isSource } from "../spec/paths.ts";
+import { isNote, isSource, splitPrivate } from "../spec/paths.ts";
 import type { Database } from "../storage/database.ts";
 import { randomId, sha256 } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
+import type { CheckModel } from "./check.ts";
 import { excerptOf, noteRow } from "./memory.ts";
 import { commits, files, notes, versions } from "./schema.ts";
 import type { Tree } from "./tree.ts";
+
+/** A superseded or archived note can still be found, but after the one that took its place. */
+const RETIRED_WEIGHT = 0.25;
+
+export interface CommitOptions {
+  author: string;
+  message: string;
+  runId?: string;
+  /** A commit with this key is made once, however often it is asked for. */
+  key?: string;
+  baseCommit?: string;
+  dryRun?: boolean;
+  /** Only an admin may. */
+  mayNameSecrets?: boolean;
+  /** The agents that the committing token is confined to. */
+  confinedTo?: string[] | null;
+  checkModel?: CheckModel;
+  /** Once aborted, the commit is not made. */
+  signal?: AbortSignal;
+  /** Runs in the commit's transaction, once the heads have moved. If it throws, the commit is not made. */
+  also?: () => void;
+}
 
 /** One file's part of a commit, worked out before anything is stored. */
 export interface Write {
@@ -25,7 +50,7 @@ export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; dia
     if (bytes === null) return current ? [{ path, versionId: randomId(), content: null }] : [];
 
     const excerpt = excerptOf(path, bytes);
-    const parsed = excerpt && isNote(path) ? parseNote(path, toText(excerpt)) : undefined;
+    const parsed = excerpt && isNote(splitPrivate(path).path) ? parseNote(path, toText(excerpt)) : undefined;
     diagnostics.push(...(parsed?.diagnostics ?? []));
     const content = { bytes, sha256: sha256(bytes), excerpt, note: parsed?.note };
     return content.sha256 === current?.sha256 ? [] : [{ path, versionId: randomId(), content }];
@@ -34,27 +59,28 @@ export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; dia
 }
 
 /** Moves the head of each file. Call it in a transaction, once the bytes are in R2. */
-export function applyWrites(db: Database, commit: Omit<typeof commits.$inferInsert, "seq">, writes: Write[]): void {
+export function applyWrites(
+  { db, index }: { db: Database; index: SearchIndex },
+  commit: Omit<typeof commits.$inferInsert, "seq">,
+  writes: Write[],
+): void {
   const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
   for (const { path, versionId, content } of writes) {
     const size = content?.bytes.length ?? 0;
     db.insert(versions)
-      .values({ id: versionId, commitSeq, path, size, deleted: content === null })
+      .values({ id: versionId, commitSeq, path, size, sha256: content?.sha256, deleted: content === null })
       .run();
     db.delete(files).where(eq(files.path, path)).run();
-    if (isNote(path)) db.delete(notes).where(eq(notes.path, path)).run();
+    if (isNote(splitPrivate(path).path)) db.delete(notes).where(eq(notes.path, path)).run();
+    if (isSearched(path)) index.remove(path);
     if (content === null) continue;
 
     db.insert(files)
       .values({ path, versionId, size, sha256: content.sha256, source: isSource(path), excerpt: content.excerpt })
       .run();
-    if (content.note)
-      db.insert(notes)
-        .values(noteRow(path, content.note, commitSeq))
-        .run();
+    const note = content.note && noteRow(path, content.note, commitSeq);
+    if (note) db.insert(notes).values(note).run();
+    const entry = entryOf(path, content.bytes);
+    if (entry) index.add({ ...entry, at: commit.createdAt, weight: note?.live === false ? RETIRED_WEIGHT : 1 });
   }
-}
-
-export function eraseAll(db: Database): void {
-  for (const table of [commits, versions, files, notes]) db.delete(table).run();
 }

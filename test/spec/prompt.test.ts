@@ -1,10 +1,12 @@
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { assemblePrompt } from "../../src/spec/prompt.ts";
+import { generateIndex } from "../../src/spec/index-format.ts";
+import { assemblePrompt, memoryBlocks, tokensOf } from "../../src/spec/prompt.ts";
 import { specOf, withYaml } from "./folder.ts";
 
 const skill = { "skills/tea/SKILL.md": "---\nname: tea\ndescription: Brews tea\n---\nSteep." };
 const spec = specOf(withYaml("instructions: Be brief.", skill));
-const EMPTY = { index: null, wikiIndex: null, pinned: [], recent: [], journal: null, listed: [] };
+const EMPTY = { index: null, wikiIndex: null, pinned: [], recent: [], journal: null };
 const RULE = `\n\n${"═".repeat(27)}\n\n`;
 const note = (stem, body) => ({ path: `memory/${stem}.md`, text: `---\nname: N\nlast_seen: 2026-01-02\n---\n${body}` });
 const shown = (stem, body) =>
@@ -34,11 +36,33 @@ test("there are no empty blocks, and no skills that cannot be loaded", () => {
   expect(assemblePrompt(specOf(withYaml("tools: []", skill)), EMPTY)).toEqual([]);
 });
 
-test("a missing index is made from the notes, whatever their order", () => {
-  const listed = ["a", "b"].map((name) => ({ path: `memory/${name}.md`, name, description: "d", type: "user" }));
-  const prompt = assemblePrompt(spec, { ...EMPTY, listed });
-  expect(prompt[1]).toContain("## User Profile\n\n- [a](a.md) — d\n- [b](b.md) — d");
-  expect(assemblePrompt(spec, { ...EMPTY, listed: listed.toReversed() })).toEqual(prompt);
+test("an index that is cut keeps the top of every section", () => {
+  const listed = Array.from({ length: 3000 }, (_, n) => ({
+    path: `memory/u${n}.md`,
+    name: "U",
+    description: "",
+    type: "user",
+  }));
+  const index = generateIndex([...listed, { path: "memory/r.md", name: "R", description: "", type: "reference" }]);
+  expect(memoryBlocks({ ...EMPTY, index }, 1000)[0]).toMatch(/\(u0.md\).*## Reference\n\n- \[R\]\(r.md\)\n\[The rest/s);
+});
+
+test("memory never takes more than its budget", () => {
+  const text = fc
+    .tuple(fc.constantFrom("a", "東京\n", "🐝", "# h\n", "word\r\n"), fc.nat(6000))
+    .map(([unit, n]) => unit.repeat(n));
+  const notes = fc.array(
+    text.map((body) => note("n", body)),
+    { maxLength: 6 },
+  );
+  const journal = text.map((text) => ({ path: "journal/j.md", text }));
+  const memory = fc.record({ index: text, wikiIndex: text, pinned: notes, recent: notes, journal });
+  const property = fc.property(memory, fc.integer({ min: 1000, max: 9000 }), (memory, budget) => {
+    const shown = memoryBlocks(memory, budget).join("");
+    expect(tokensOf(shown)).toBeLessThanOrEqual(budget);
+    expect(shown).not.toMatch(/\p{Surrogate}|\uFFFD/u);
+  });
+  fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 test("large memory is cut to whole characters, with the place to read the rest", () => {
@@ -47,14 +71,14 @@ test("large memory is cut to whole characters, with the place to read the rest",
   const journal = { path: "journal/j.md", text: `${huge}END` };
   const prompt = assemblePrompt(spec, {
     ...EMPTY,
-    index: huge,
+    index: `- [a](a.md)\n`.repeat(9000),
     wikiIndex: huge,
     pinned: notes,
     recent: notes,
     journal,
   });
   const text = prompt.join("");
-  expect(text.length).toBeLessThan(105_000);
+  expect(tokensOf(text)).toBeLessThan(16_100);
   expect(text.isWellFormed()).toBe(true);
-  expect(text).toMatch(/in memory\/INDEX.md.*in wiki\/INDEX.md.*in memory\/n0.md.*in journal\/j.md.*END$/s);
+  expect(text).toMatch(/search_memory.*in wiki\/INDEX.md.*in memory\/n0.md.*in journal\/j.md.*END$/s);
 });

@@ -21,10 +21,14 @@ const withPay = (text, more) => withYaml(`http_tools: ${JSON.stringify({ pay: to
 describe("which tools are offered", () => {
   const skill = { "skills/tea/SKILL.md": "---\nname: tea\ndescription: Brews tea\n---\nSteep." };
   test.each([
-    ["", skill, ["read_file", "load_skill", "atomic_capture", "write_file"]],
+    ["", skill, ["read_file", "search_memory", "load_skill", "atomic_capture", "write_file"]],
     ["tools: [read_file]\ndelegates: [bo]", skill, ["read_file", "delegate"]],
     ["tools: [ask_helpers]", {}, ["ask_helpers"]],
-    ["helper_model: gpt-4o-mini\ndisabled_tools: [read_*, write_file]", {}, ["atomic_capture", "ask_helpers"]],
+    [
+      "helper_model: gpt-4o-mini\ndisabled_tools: [read_*, write_file]",
+      {},
+      ["search_memory", "atomic_capture", "ask_helpers"],
+    ],
   ])("with %j", (text, more, names) => expect(specOf(withYaml(text, more)).builtin_tools).toEqual(names));
 
   test("an HTTP tool can be disabled while its rules stay", () => {

@@ -4,6 +4,7 @@ import { wireEmail } from "./email.ts";
 import { wireFeed } from "./feed.ts";
 import type { Kit } from "./kit.ts";
 import { wireMcp } from "./mcp.ts";
+import { wireMemory } from "./memory.ts";
 import { wireProposals } from "./proposals.ts";
 import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
@@ -17,14 +18,16 @@ export function wireFeatures(kit: Kit) {
   const schedules = wireSchedules(kit);
   const webhooks = wireWebhooks(kit);
   const email = wireEmail(kit);
+  const memory = wireMemory(kit);
   const alerts = wireAlerts(kit);
   const proposals = wireProposals(kit);
   kit.runtime.extensions.push(
-    ...[proposals, schedules, webhooks, email, alerts].map(({ extension }) => extension),
+    ...[memory, proposals, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
   );
   return {
+    memory: memory.rpc,
     proposals: proposals.rpc,
     schedules: schedules.rpc,
     webhooks: webhooks.rpc,

@@ -6,8 +6,6 @@ import { Rules, ToolGlob } from "../../contract/rules.ts";
 import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
 import type { Report } from "../report.ts";
 import type { Source } from "../sources.ts";
-import { isMapping } from "../text/yaml.ts";
-import { UNBUILT_KEYS } from "../unbuilt.ts";
 import { Budget } from "./budget.ts";
 import { Email } from "./email.ts";
 import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
@@ -38,6 +36,9 @@ const AgentYaml = z.strictObject({
   context_window: z.int().min(1).max(100_000_000).optional(),
   max_steps: Steps.default(25),
   max_concurrent_runs: z.int().min(1).max(256).default(1),
+  memory: z.enum(["shared", "read_only", "per_session"]).default("shared"),
+  memory_tokens: z.int().min(1000).max(200_000).default(16_000),
+  journal: z.boolean().default(false),
   output_schema: OutputSchema.optional(),
   budget: Budget.default({}),
   permission_mode: PermissionMode.default("edit"),
@@ -76,15 +77,6 @@ export interface Config {
 export function readAgentYaml(source: Source | undefined, report: Report): Config | undefined {
   const file = readYaml(source ?? { path: "agent.yaml", text: "" }, report);
   if (!file) return undefined;
-  const keys = checkYaml(withoutStdioServers(withoutUnbuiltKeys(file, report), report), AgentYaml, report);
+  const keys = checkYaml(withoutStdioServers(file, report), AgentYaml, report);
   return keys && { keys, file };
-}
-
-function withoutUnbuiltKeys(file: YamlFile, report: Report): YamlFile {
-  if (!isMapping(file.value)) return file;
-  const entries = Object.entries(file.value);
-  for (const [key] of entries.filter(([key]) => UNBUILT_KEYS.includes(key))) {
-    report.error(file.at(key), `This version of Holdfast does not support \`${key}\`; remove it`);
-  }
-  return { ...file, value: Object.fromEntries(entries.filter(([key]) => !UNBUILT_KEYS.includes(key))) };
 }

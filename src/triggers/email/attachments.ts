@@ -1,12 +1,12 @@
 import { derivedId } from "../../storage/ids.ts";
-import type { Vault } from "../../vault/vault.ts";
+import type { View } from "../../vault/view.ts";
 import type { Body } from "./mail.ts";
 
 const NAME_CHARS = 100;
 
 /** Commits a mail's attachments to the agent's folder, once for its key, and gives a line about each. */
 export async function keepAttachments(
-  vault: Vault,
+  vault: View,
   { attachments }: Body,
   { key, sender }: { key: string; sender: string },
 ): Promise<string[]> {

@@ -1,4 +1,5 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { folderOfSession } from "../../runs/privacy.ts";
 import { specIfValid } from "../../runs/setup.ts";
 import type { Order } from "../../runs/steps.ts";
 import type { EmailSpec } from "../../spec/config/email.ts";
@@ -59,16 +60,15 @@ interface Heard {
 /** Gives the run's id, unless another copy of the mail has started one meanwhile. */
 async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string | undefined> {
   const { key, sender, head, email } = heard;
-  const { vault } = intake.runtime;
   intake.checkRoom(email.max_queued);
   const body = await heard.readBody();
-  const attached = await keepAttachments(vault, body, heard);
+  const ids = [...head.ancestors, head.id];
+  const session = threads.sessionOf(ids);
+  const attached = await keepAttachments(folderOfSession(intake.runtime, session), body, heard);
   if (intake.runOf(key)) return undefined;
   intake.checkRoom(email.max_queued);
 
   const lines = Object.entries(head.shown).flatMap(([name, value]) => (value ? `${name}: ${value}` : []));
-  const ids = [...head.ancestors, head.id];
-  const session = threads.sessionOf(ids);
   const mail = { from: sender, subject: head.subject };
   const order: Order = {
     task: {

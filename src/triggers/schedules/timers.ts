@@ -145,13 +145,14 @@ function orderOf({ log, vault }: Runtime, { input, setBy }: Row): Order | undefi
   const setter = log.load(setBy)?.order;
   if (setter?.task.kind !== "conversation") return undefined;
   const { tools, write_captures, instructions, untrusted } = setter.task;
-  const { session, scope, delegationsLeft } = setter;
+  const { session, scope, delegationsLeft, privateTo } = setter;
   return {
     task: { kind: "conversation", input, tools, write_captures, instructions, untrusted },
     trigger: "timer",
     session,
     scope,
     delegationsLeft,
+    privateTo,
     ancestors: [],
     deliver: vault.spec.timers.deliver,
   };

@@ -1,8 +1,8 @@
-import { generateIndex, INDEX_PATH, indexLine, type ListedNote } from "../../spec/index-format.ts";
+import { generateIndex, INDEX_PATH, indexLine, type ListedNote, withoutEntries } from "../../spec/index-format.ts";
 import { parseNote } from "../../spec/note.ts";
 import { isNote } from "../../spec/paths.ts";
 import { lineEndingOf } from "../../spec/text/lines.ts";
-import { withEntry, withoutEntry } from "../memory-index.ts";
+import { withEntry } from "../memory-index.ts";
 import type { Vault } from "../vault.ts";
 
 // Every capture changes the index, so a proposal that stored its text would conflict with any note written meanwhile.
@@ -35,7 +35,7 @@ export function editIndex(
   for (const move of moves) {
     const [before, after] = [entryOf(move.path, move.from), entryOf(move.path, move.to)];
     if (JSON.stringify(before) === JSON.stringify(after)) continue;
-    index = withoutEntry(index, move.path);
+    index = withoutEntries(index, [move.path]);
     if (!after) continue;
     const line = lineFor(move.path, earlier ?? "") ?? indexLine(after);
     index = isWiki ? appended(index, line) : withEntry(index, after).replace(indexLine(after), () => line);
@@ -50,7 +50,7 @@ function entryOf(path: string, text: string | null): ListedNote | undefined {
 }
 
 const lineFor = (path: string, index: string) =>
-  index.split(/\r\n?|\n/).find((line) => line !== "" && withoutEntry(line, path) === "");
+  index.split(/\r\n?|\n/).find((line) => line !== "" && withoutEntries(line, [path]) === "");
 
 function appended(index: string, line: string): string {
   const eol = lineEndingOf(index);

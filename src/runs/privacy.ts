@@ -1,0 +1,30 @@
+import { derivedId } from "../storage/ids.ts";
+import type { View } from "../vault/view.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Order } from "./steps.ts";
+
+// Under `memory: per_session` each run has an owner: its session, or else itself. The owner is fixed when the run is
+// accepted and handed to every run below it, in whichever agent, so a delegate cannot carry words to another session.
+
+export const sessionOwner = (agent: string, session: string): string => derivedId(`session/${agent}/${session}`);
+
+/** Undefined where memory is shared. */
+export function ownerFor({ agent, vault }: Runtime, session: string | null, runId: string): string | undefined {
+  if (vault.spec.memory !== "per_session") return undefined;
+  return session === null ? derivedId(`run/${runId}`) : sessionOwner(agent, session);
+}
+
+export const ownersOf = ({ privateTo }: Pick<Order, "privateTo">): string[] => (privateTo ? [privateTo] : []);
+
+/** The files as a run sees them. */
+export const folderOf = ({ vault }: Runtime, order: Order): View => vault.view(ownersOf(order));
+
+/** The files as the next run of a session will see them. */
+export const folderOfSession = (runtime: Runtime, session: string): View =>
+  runtime.vault.view(ownersOf({ privateTo: ownerFor(runtime, session, "") }));
+
+/** Whether a run may read what another was given. */
+export function sharesWith({ log }: Runtime, { privateTo, session }: Order, otherId: string): boolean {
+  const other = log.load(otherId)?.order;
+  return other !== undefined && (other.privateTo === privateTo || (session !== null && other.session === session));
+}

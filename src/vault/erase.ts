@@ -1,0 +1,32 @@
+import { and, eq, gte, inArray, lt, ne } from "drizzle-orm";
+import { privatePath } from "../spec/paths.ts";
+import type { Database } from "../storage/database.ts";
+import { commits, files, notes, versions } from "./schema.ts";
+import { startsWith, type VersionRow } from "./tree.ts";
+
+// The only ways in which anything leaves the history. Each runs in a transaction, with the deletion of its bytes.
+
+export function eraseAll(db: Database): void {
+  for (const table of [commits, versions, files, notes]) db.delete(table).run();
+}
+
+/** Gives the ids of the versions. Their commits stay, as bases for a push, but a message can name a note. */
+export function erasePrivate(db: Database, owner: string): string[] {
+  const prefix = privatePath(owner, "");
+  const owned = and(gte(versions.path, prefix), lt(versions.path, `${prefix}\u{10FFFF}`));
+  const theirCommits = db.select({ seq: versions.commitSeq }).from(versions).where(owned);
+  db.update(commits).set({ message: "" }).where(inArray(commits.seq, theirCommits)).run();
+  db.delete(files).where(startsWith(prefix)).run();
+  db.delete(notes).where(eq(notes.owner, owner)).run();
+  return idsOf(db.delete(versions).where(owned).returning({ id: versions.id }).all());
+}
+
+/** Marks a version and its copies, as a restore makes them, but never the file's current version. Gives their ids. */
+export function markRedacted(db: Database, { id, path, sha256 }: VersionRow, currentId = ""): string[] {
+  if (sha256 === null) return [id];
+  const copies = and(eq(versions.path, path), eq(versions.sha256, sha256), ne(versions.id, currentId));
+  const tombstone = { redacted: true, sha256: null, size: 0 };
+  return idsOf(db.update(versions).set(tombstone).where(copies).returning({ id: versions.id }).all());
+}
+
+const idsOf = (rows: { id: string }[]) => rows.map(({ id }) => id);
