@@ -18,8 +18,11 @@ export function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath: findBrowser(), args: [...quiet, "--disable-gpu", "--no-first-run"] });
 }
 
-/** Waits until a page has its heading, and nothing on it is still loading. */
+/** Waits until a page has its heading and nothing loading, for some frames on end: one reply often leads to another. */
 export async function settled(page: Page): Promise<void> {
-  await page.locator("h1").waitFor();
-  await page.locator(".loading").first().waitFor({ state: "detached" });
+  await page.evaluate(async () => {
+    for (let frames = 0; frames < 4; await new Promise(requestAnimationFrame)) {
+      frames = document.querySelector("h1") && !document.querySelector(".loading") ? frames + 1 : 0;
+    }
+  });
 }

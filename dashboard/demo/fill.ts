@@ -6,6 +6,7 @@ import { pushFolder } from "../../src/cli/push/push-folder.ts";
 import type { Client } from "../../src/client/index.ts";
 import type { Decision } from "../../src/contract/approvals.ts";
 import { signedHeaders } from "../../src/spec/signatures.ts";
+import { openShop } from "./shop.ts";
 
 /** Scripts are free, so the demo makes up prices: dollars a million tokens. */
 const PRICES = {
@@ -18,9 +19,9 @@ const PRICES = {
 const example = (...path: string[]) => join(ROOT, "examples", ...path);
 
 /** Really runs the examples, and leaves some things undone, so that each page has something to show. */
-export async function fill(client: Client, shopUrl: string): Promise<{ briefingRunId: string }> {
+export async function fill(client: Client): Promise<{ briefingRunId: string }> {
   const key = `whsec_${randomBytes(24).toString("base64")}`;
-  for (const [name, value] of Object.entries({ SHOP_URL: shopUrl, TICKET_SECRET: key })) {
+  for (const [name, value] of Object.entries({ SHOP_URL: await openShop(), TICKET_SECRET: key })) {
     await client.request("PUT /v1/secrets/{name}", { params: { name }, body: { value } });
   }
   const prices = Object.fromEntries(Object.entries(PRICES).map(([name, price]) => [`scripted/${name}`, price]));
@@ -68,5 +69,9 @@ export async function fill(client: Client, shopUrl: string): Promise<{ briefingR
 
   await ticket(314, "We run a café. Do you have a wholesale price?");
   await ticket(315, "Order 1042: the teapot's lid is cracked.");
+
+  const { daily } = await client.request("GET /v1/agents/{agent}/budget", { params: { agent: "briefing" } });
+  const tight = `daily_usd: ${(daily.spent_usd * 1.15).toFixed(3)}`;
+  await commit("briefing", "Lower the daily cap", { "agent.yaml": settings.replace("daily_usd: 1", tight) });
   return { briefingRunId: briefing.id };
 }

@@ -1,25 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { builtDashboard } from "../../src/cli/dev/dashboard-build.ts";
 import { launch } from "../../src/cli/dev/launch.ts";
 import { createClient } from "../../src/client/index.ts";
 import { fill } from "./fill.ts";
-
-/** Stands in for the shop whose API the example `support` calls. */
-async function openShop() {
-  const shop = createServer(({ method }, response) => {
-    const reply = method === "GET" ? { status: "delivered", total_usd: 38 } : { refunded: true };
-    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
-  });
-  await once(shop.listen(0, "127.0.0.1").unref(), "listening");
-  const address = shop.address();
-  if (typeof address !== "object" || address === null) throw new Error("The demo's shop has no port.");
-  return `http://127.0.0.1:${address.port}`;
-}
 
 /** Holdfast on a temporary state, after a morning's work. It is given no API key, so it can spend nothing. */
 export async function startDemo(port = 0) {
@@ -30,6 +16,6 @@ export async function startDemo(port = 0) {
 
   const [{ url, stop }] = await Promise.all([launch({ state, port, variables }), builtDashboard()]);
   const client = createClient({ url, token });
-  const shown = await fill(client, await openShop());
+  const shown = await fill(client);
   return { url, token, client, stop, ...shown };
 }

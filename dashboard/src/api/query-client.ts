@@ -1,4 +1,4 @@
-import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
+import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
 import { ApiError } from "../../../src/client/index.ts";
 import { signOut } from "./credentials.ts";
 
@@ -7,6 +7,7 @@ const POLL_MS = 20_000;
 /** The ledger is normally behind by less than this. */
 const LEDGER_LAG_MS = 1500;
 const BURST_MS = 300;
+const COSTS_MS = 10_000;
 
 function onError(error: Error): void {
   if (error instanceof ApiError && error.status === 401) signOut(error.message);
@@ -29,9 +30,18 @@ export const queryClient = new QueryClient({
   },
 });
 
-/** A query with `meta.settled` reads something that no run changes. */
-const reread = () =>
-  queryClient.invalidateQueries({ predicate: ({ meta }) => !meta?.settled }, { cancelRefetch: false });
+/** `meta.settled` marks what no run changes. Summing costs is the dearest read, so it follows at a distance. */
+function mayHaveChanged({ meta, queryKey, state }: Query): boolean {
+  if (meta?.settled) return false;
+  return queryKey[0] !== "GET /v1/costs" || Date.now() - state.dataUpdatedAt > COSTS_MS;
+}
+
+/** A hidden tab reads nothing until it is shown again. */
+function reread(): Promise<void> {
+  const refetchType = document.hidden ? "none" : "active";
+  return queryClient.invalidateQueries({ predicate: mayHaveChanged, refetchType }, { cancelRefetch: false });
+}
+
 let state: "idle" | "reading" | "stale" = "idle";
 
 /** Reads what is on screen again soon, and once more when the ledger has caught up. Any burst of calls is one. */

@@ -1,9 +1,7 @@
 import { memo } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-
-/** Parsing takes more than linear time on some texts, so a longer one is shown as it is. */
-const MAX_CHARACTERS = 50_000;
+import { isTame } from "./markdown-limits.ts";
 
 const isWebLink = (url: string | undefined) => url !== undefined && /^(https?:\/\/|mailto:)/i.test(url);
 
@@ -28,7 +26,7 @@ const components: Components = {
 };
 
 export default memo(function Rendered({ text }: { text: string }) {
-  if (text.length > MAX_CHARACTERS) return <p className="plain-text">{text}</p>;
+  if (!isTame(text)) return <p className="plain-text">{text}</p>;
   return (
     <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
       {text}

@@ -20,35 +20,13 @@ export default function Overview({ agent }: TabProps) {
   const ended = runs.data?.items.filter(({ ended_at }) => ended_at) ?? [];
 
   return (
-    <div className="with-aside">
-      <div className="stack loose">
-        {agent.diagnostics.length > 0 && (
-          <div className="stack">
-            <Diagnostics agent={agent.name} of={agent.diagnostics} />
-          </div>
-        )}
-        <Section title="Budget" actions={<Link href={`/costs${queryString(params)}`}>Its costs</Link>}>
-          <Loaded from={budget}>
-            {({ daily, monthly }) => (
-              <div className="stats">
-                <AccountStat label="Today" account={daily} />
-                <AccountStat label="This month" account={monthly} />
-              </div>
-            )}
-          </Loaded>
-        </Section>
-        <Section title="Latest runs" actions={<Link href={`/runs${queryString(params)}`}>All its runs</Link>}>
-          <RunsTable
-            from={{ data: runs.data?.items, error: runs.error, refetch: runs.refetch }}
-            empty={
-              <Empty title="It has not run yet">
-                <Link href={`/console${queryString(params)}`}>Talk to it</Link>, or give it a schedule.
-              </Empty>
-            }
-          />
-        </Section>
-      </div>
-      <div className="stack loose">
+    <>
+      {agent.diagnostics.length > 0 && (
+        <div className="stack">
+          <Diagnostics agent={agent.name} of={agent.diagnostics} />
+        </div>
+      )}
+      <div className="card padded">
         <Facts
           of={{
             Health: <Health agent={agent} budget={budget.data} schedules={schedules} />,
@@ -67,11 +45,31 @@ export default function Overview({ agent }: TabProps) {
             Memory: <Link href={`/memory${queryString(params)}`}>Its notes</Link>,
           }}
         />
-        <div>
-          <Delete name={agent.name} />
-        </div>
       </div>
-    </div>
+      <Section title="Budget" actions={<Link href={`/costs${queryString(params)}`}>Its costs</Link>}>
+        <Loaded from={budget}>
+          {({ daily, monthly }) => (
+            <div className="stats">
+              <AccountStat label="Today" account={daily} />
+              <AccountStat label="This month" account={monthly} />
+            </div>
+          )}
+        </Loaded>
+      </Section>
+      <Section title="Latest runs" actions={<Link href={`/runs${queryString(params)}`}>All its runs</Link>}>
+        <RunsTable
+          from={{ data: runs.data?.items, error: runs.error, refetch: runs.refetch }}
+          empty={
+            <Empty title="It has not run yet">
+              <Link href={`/console${queryString(params)}`}>Talk to it</Link>, or give it a schedule.
+            </Empty>
+          }
+        />
+      </Section>
+      <div>
+        <Delete name={agent.name} />
+      </div>
+    </>
   );
 }
 

@@ -5,6 +5,7 @@ import { RiskBadge } from "../../ui/badge.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
+import { Runners } from "./runners.tsx";
 import type { TabProps } from "./tab-props.ts";
 
 const UNASKED: Partial<Record<string, string>> = {
@@ -15,32 +16,35 @@ const UNASKED: Partial<Record<string, string>> = {
 
 export default function Tools({ agent: { name, tools, permission_mode } }: TabProps) {
   return (
-    <Section
-      title="Tools"
-      about={`In ${permission_mode} mode, ${UNASKED[permission_mode]} run unasked, unless an allow, ask or deny rule says otherwise.`}
-    >
-      <Table
-        rows={tools}
-        keyOf={(tool) => tool.name}
-        columns={[
-          {
-            title: "Tool",
-            kind: "wrap",
-            cell: (tool) => (
-              <>
-                <strong>{tool.name}</strong>
-                <div className="muted">{tool.description}</div>
-              </>
-            ),
-          },
-          { title: "Risk", kind: "end", cell: ({ risk }) => <RiskBadge risk={risk} /> },
-        ]}
-        empty={
-          <Empty icon={Wrench} title="It has no tools">
-            Name some under <code>tools</code> in <Link href={filePath(name, "agent.yaml")}>agent.yaml</Link>.
-          </Empty>
-        }
-      />
-    </Section>
+    <>
+      <Section
+        title="Tools"
+        about={`In ${permission_mode} mode, ${UNASKED[permission_mode]} run unasked, unless an allow, ask or deny rule says otherwise.`}
+      >
+        <Table
+          rows={tools}
+          keyOf={(tool) => tool.name}
+          columns={[
+            {
+              title: "Tool",
+              kind: "wrap",
+              cell: (tool) => (
+                <>
+                  <strong>{tool.name}</strong>
+                  <div className="muted">{tool.description}</div>
+                </>
+              ),
+            },
+            { title: "Risk", kind: "end", cell: ({ risk }) => <RiskBadge risk={risk} /> },
+          ]}
+          empty={
+            <Empty icon={Wrench} title="It has no tools">
+              Name some under <code>tools</code> in <Link href={filePath(name, "agent.yaml")}>agent.yaml</Link>.
+            </Empty>
+          }
+        />
+      </Section>
+      <Runners agent={name} />
+    </>
   );
 }

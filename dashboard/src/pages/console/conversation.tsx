@@ -6,8 +6,8 @@ import { useAction, useApiIf } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
 import { queryString, useUrlState } from "../../api/url-state.ts";
 import { Button } from "../../ui/button.tsx";
-import { dollars } from "../../ui/format.ts";
-import { Empty, ErrorNote } from "../../ui/loaded.tsx";
+import { dayOf, dollars } from "../../ui/format.ts";
+import { Empty, ErrorNote, Loading } from "../../ui/loaded.tsx";
 import { Cancel } from "../runs/cancel.tsx";
 import { Turn } from "./turn.tsx";
 
@@ -15,7 +15,7 @@ import { Turn } from "./turn.tsx";
 const TURNS_SHOWN = 20;
 const NEAR_THE_END_PX = 160;
 
-const newSessionName = () => `console-${new Date().toISOString().slice(0, 23)}`;
+const newSessionName = () => `console-${dayOf(Date.now(), "UTC")}-${Math.random().toString(36).slice(2, 7)}`;
 
 export function Conversation({ agent, session }: { agent: string; session: string | undefined }) {
   const [, change] = useUrlState();
@@ -47,6 +47,7 @@ export function Conversation({ agent, session }: { agent: string; session: strin
       {runs.map(({ id, input }) => (
         <Turn key={id} id={id} input={input} onRead={learn} />
       ))}
+      {runs.length === 0 && earlier.isLoading && <Loading />}
       {runs.length === 0 && !earlier.isLoading && (
         <Empty icon={MessageSquare} title={mayRun ? `Talk to ${agent}` : "Choose a session to read"}>
           Each message is a run under the agent's caps and gates. It remembers what was said in the same session.

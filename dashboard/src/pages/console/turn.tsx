@@ -7,7 +7,7 @@ import { callOf } from "../../timeline/reading.ts";
 import { ENTRIES, type Entries, Timeline } from "../../timeline/timeline.tsx";
 import { Status } from "../../ui/badge.tsx";
 import { RunLink } from "../../ui/links.tsx";
-import { ErrorNote, Note } from "../../ui/loaded.tsx";
+import { ErrorNote, Loading, Note } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 
@@ -30,7 +30,7 @@ export function Turn({ id, input, onRead }: { id: string; input: string; onRead(
   return (
     <article className="stack">
       <p className="said plain-text">{input}</p>
-      {error && <ErrorNote error={error} retry={refetch} />}
+      {error ? <ErrorNote error={error} retry={refetch} /> : !run && <Loading />}
       {/* A browser keeps few connections to a host, and a queued run has nothing to say yet. */}
       {run && (run.status !== "queued" || run.trigger === "api") && <Replies run={run} />}
       {run?.error && run.status !== "cancelled" && <Note tone="bad">{run.error.message}</Note>}
@@ -48,5 +48,6 @@ export function Turn({ id, input, onRead }: { id: string; input: string; onRead(
 function Replies({ run }: { run: Run }) {
   const { data, error, refetch } = useRunEvents(run.id);
   if (error) return <ErrorNote error={error} retry={refetch} />;
-  return data && <Timeline run={run} events={data} entries={IN_CONVERSATION} className="replies" />;
+  if (!data) return run.status !== "queued" && <Loading />;
+  return <Timeline run={run} events={data} entries={IN_CONVERSATION} className="replies" />;
 }

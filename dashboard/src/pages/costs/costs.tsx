@@ -10,7 +10,7 @@ import { ActionButton } from "../../ui/button.tsx";
 import { download } from "../../ui/download.ts";
 import { AgentFilter, Segments } from "../../ui/filter.tsx";
 import { count, dayOf, dollars, words } from "../../ui/format.ts";
-import { Empty, Loaded } from "../../ui/loaded.tsx";
+import { Empty, Loaded, Loading } from "../../ui/loaded.tsx";
 import { AccountStat, Cost } from "../../ui/money.tsx";
 import { Page, Section, Stat } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
@@ -67,7 +67,7 @@ export default function CostsPage() {
         }
       >
         <div className="card padded chart">
-          <Suspense>
+          <Suspense fallback={<Loading />}>
             {byDay.data && (
               <Chart
                 days={days.map((day) => ({ day, usd: byDay.data.items.find(({ key }) => key === day)?.cost_usd ?? 0 }))}

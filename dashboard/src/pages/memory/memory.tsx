@@ -1,6 +1,6 @@
 import { Brain } from "lucide-react";
 import { Link } from "wouter";
-import { useAll } from "../../api/hooks.ts";
+import { useAll, useApi } from "../../api/hooks.ts";
 import { useUrlState } from "../../api/url-state.ts";
 import { PathList } from "../../files/path-list.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
@@ -24,15 +24,20 @@ export default function Memory() {
 function Notes({ agent }: { agent: string }) {
   const [{ path: chosen }] = useUrlState();
   const files = useAll("GET /v1/agents/{agent}/files", { params: { agent }, query: { limit: 500 } });
+  const recent = useApi("GET /v1/agents/{agent}/versions", { params: { agent } }).data?.items ?? [];
   return (
     <Loaded from={files}>
       {(entries) => {
-        const paths = entries.map(({ path }) => path).filter((path) => REMEMBERED.test(path));
+        const living = new Set(entries.map(({ path }) => path));
+        // A note that was deleted lately is listed too, so that it can be restored.
+        const deleted = recent.filter((version) => version.deleted).map(({ path }) => path);
+        const paths = [...new Set([...living, ...deleted])].filter((path) => REMEMBERED.test(path));
+        const label = (path: string) => path.replace(/^memory\/|\.md$/g, "") + (living.has(path) ? "" : " (deleted)");
         const current = chosen ?? paths.find((path) => !/\/index\.md$/i.test(path)) ?? paths[0];
         return current ? (
           <div className="browser">
             <div className="stack">
-              <PathList paths={paths} current={current} label={(path) => path.replace(/^memory\/|\.md$/g, "")} />
+              <PathList paths={paths} current={current} label={label} />
             </div>
             <NoteView key={current} agent={agent} path={current} />
           </div>

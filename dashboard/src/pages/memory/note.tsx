@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { parseDocument } from "yaml";
+import { parse } from "yaml";
 import type { Version } from "../../../../src/contract/agents.ts";
 import { useCan } from "../../api/session.ts";
 import { filePath } from "../../files/diagnostics.tsx";
@@ -17,10 +17,19 @@ const FACTS = ["type", "confidence", "last_seen", "expires_at", "pinned", "sourc
 /** A note whose front matter is broken is shown whole. */
 function split(text: string): { field(name: string): string; body: string } {
   const match = FRONT_MATTER.exec(text);
-  const document = parseDocument(match?.[1] ?? "");
-  if (!match || document.errors.length > 0) return { field: () => "", body: text };
-  const fields = document.toJS();
-  return { field: (name) => [fields?.[name] || []].flat().join(", "), body: text.slice(match[0].length) };
+  const whole = { field: () => "", body: text };
+  if (!match) return whole;
+  try {
+    const fields = parse(match[1] ?? "", { logLevel: "error" });
+    const field = (name: string) =>
+      [fields?.[name] || []]
+        .flat()
+        .filter((value) => typeof value !== "object")
+        .join(", ");
+    return { field, body: text.slice(match[0].length) };
+  } catch {
+    return whole;
+  }
 }
 
 export function NoteView({ agent, path }: { agent: string; path: string }) {

@@ -1,8 +1,10 @@
 import { ScrollText } from "lucide-react";
+import type { AuditEntry } from "../../../../src/contract/access.ts";
 import { usePages } from "../../api/hooks.ts";
 import { useUrlState } from "../../api/url-state.ts";
 import { AgentFilter } from "../../ui/filter.tsx";
 import { words } from "../../ui/format.ts";
+import { RunLink } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
@@ -21,16 +23,25 @@ export function Audit() {
           {
             title: "What",
             kind: "wrap",
-            cell: ({ action, details }) => (
-              <>
-                <strong>{words(action)}</strong> <code className="muted">{JSON.stringify(details)}</code>
-              </>
-            ),
+            cell: (entry) => <What entry={entry} />,
           },
           { title: "When", kind: "end", cell: ({ created_at }) => <Ago at={created_at} /> },
         ]}
         empty={<Empty icon={ScrollText} title="Nothing has been changed or decided yet" />}
       />
     </Section>
+  );
+}
+
+function What({ entry: { action, details } }: { entry: AuditEntry }) {
+  const { run_id, approval_id: _, ...rest } = details;
+  const told = Object.entries(rest).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
+  return (
+    <>
+      <strong>{words(action)}</strong> <span className="muted">{told.join(" · ")}</span>{" "}
+      {typeof run_id === "string" && <RunLink id={run_id} />}
+    </>
   );
 }

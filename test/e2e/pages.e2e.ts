@@ -1,0 +1,132 @@
+import { gzipSync } from "node:zlib";
+import axe from "axe-core";
+import { afterAll, expect, test } from "vitest";
+import { settled } from "../../dashboard/demo/browser.ts";
+import { fill } from "../../dashboard/demo/fill.ts";
+import { startHoldfast } from "../support/holdfast.ts";
+import { startPagesHost } from "./pages-host.ts";
+import { button, go, PHONE, shows, startVisitor } from "./visitor.ts";
+
+const [holdfast, visit, pages] = await Promise.all([startHoldfast(), startVisitor(), startPagesHost()]);
+afterAll(pages.close);
+const { briefingRunId } = await fill(holdfast.client);
+
+const home = (token = holdfast.adminToken) => `${holdfast.url}/app/#token=${token}`;
+
+/** Paths that differ only in an id, an agent or a query are the same page. */
+const kindOf = (path) => path.replace(/\?.*/, "").replace(/^(\/app\/(?:agents|runs|approvals|teams))\/[^/]+/, "$1/*");
+
+/** Stops at one of each kind of page that links lead to. These first ones have the most on them. */
+async function* tour(page) {
+  const first = [
+    "",
+    `runs/${briefingRunId}`,
+    "agents/briefing/schedules",
+    "agents/support",
+    "console?agent=support&session=ticket-315",
+    "memory?agent=support",
+  ].map((path) => `/app/${path}`);
+  const paths = new Map(first.map((path) => [kindOf(path), path]));
+  for (const path of paths.values()) {
+    await go(page, path);
+    await settled(page);
+    await page.locator("details").evaluateAll((all) => all.slice(0, 2).map((it) => it.toggleAttribute("open", true)));
+    await settled(page);
+    yield path;
+    const links = await page.locator('a[href^="/app/"]').evaluateAll((all) => all.map((a) => a.getAttribute("href")));
+    for (const link of links) if (!paths.has(kindOf(link))) paths.set(kindOf(link), link);
+  }
+  expect(paths.size).toBeGreaterThan(18);
+}
+
+async function seriousFindings(page) {
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+test("the first page puts what needs its owner first, in at most 200 KB of gzipped JavaScript from its own host", async () => {
+  const page = await visit(home());
+  const needs = page.getByRole("region", { name: "Needs you" });
+  for (const text of ["support wants to run refund", "schedule evening is failing", "Run escalated", "daily cap"]) {
+    await shows(needs, text);
+  }
+
+  const loaded = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+  expect(loaded.filter((url) => !url.startsWith(holdfast.url))).toEqual([]);
+  const scripts = await Promise.all(loaded.filter((url) => url.endsWith(".js")).map((url) => fetch(url)));
+  const sizes = await Promise.all(scripts.map(async (script) => gzipSync(await script.arrayBuffer()).length));
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(200_000);
+});
+
+test("every page, wide and light, shows no error and has no serious finding of axe", async () => {
+  const page = await visit(home(), { colorScheme: "light" });
+  await page.evaluate(axe.source);
+  for await (const path of tour(page)) {
+    expect.soft(await seriousFindings(page), path).toEqual([]);
+    expect.soft(await page.getByRole("button", { name: "Try again" }).count(), path).toBe(0);
+  }
+});
+
+test("every page, narrow and dark, fits and passes axe, and offers a read-only token no change", async () => {
+  const page = await visit(home((await holdfast.token(["read"])).token), { colorScheme: "dark", viewport: PHONE });
+  const changes =
+    /^(Approve|Deny|Always|Answer|Decline|Cancel|Stop|Send|Run |Pause|Resume|New|Add|Edit|Delete|Remove|Restore|Replay|Acknowledge|Snooze|Commit)/;
+  await page.evaluate(axe.source);
+  for await (const path of tour(page)) {
+    expect.soft(await seriousFindings(page), path).toEqual([]);
+    expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(PHONE.width);
+    const offered = page.getByRole("button", { name: changes }).or(page.getByRole("switch"));
+    expect.soft(await offered.allInnerTexts(), path).toEqual([]);
+  }
+});
+
+test("a token that may only approve, or only see one agent, gets pages that work", async () => {
+  const approver = await visit(home((await holdfast.token(["approve"])).token));
+  await button(approver, "Approve").waitFor();
+  expect(await approver.getByRole("navigation").getByRole("link").count()).toBe(1);
+
+  const confined = await visit(home((await holdfast.token(["read"], ["researcher"])).token));
+  await shows(confined, "Nothing needs you");
+  await go(confined, "/app/costs");
+  await shows(confined.getByRole("region", { name: "Breakdown" }), "researcher");
+  expect(await confined.locator("main").innerText()).not.toContain("support");
+  expect(await confined.getByRole("alert").count()).toBe(0);
+});
+
+test("both hosts send a strict policy", async () => {
+  for (const host of [holdfast.url, pages.url]) {
+    const policy = (await fetch(`${host}/app/runs/any.id`)).headers.get("content-security-policy");
+    expect(policy).toMatch(/^default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';/);
+    expect(policy).toContain("frame-ancestors 'none'");
+  }
+});
+
+test("on another origin, the same build signs in once the setting allows it, and hears the feed", async () => {
+  const page = await visit(`${pages.url}/app/activity`);
+  await page.getByLabel("Worker address").fill(`${holdfast.url}/app/`);
+  await page.getByLabel("Token").fill(holdfast.adminToken);
+  await page.evaluate(axe.source);
+  expect(await seriousFindings(page)).toEqual([]);
+  await button(page, "Sign in").click();
+  await shows(page, `allowed_origins has ${pages.url}`);
+
+  await holdfast.settings({ allowed_origins: [pages.url] });
+  await button(page, "Sign in").click();
+  await shows(page, /^Live$/);
+  await go(page, `/app/runs/${briefingRunId}`);
+  await shows(page.getByRole("region", { name: "Timeline" }), "write_file");
+});
+
+test("with no Worker, that build offers a recorded preview, under a notice and with nothing to press", async () => {
+  const page = await visit(pages.url);
+  await page.getByRole("button", { name: "See a recorded preview" }).click();
+  await shows(page, "This is a read-only preview");
+  await page.getByRole("link", { name: "support wants to run refund" }).click();
+  await page.getByRole("link", { name: "View run" }).click();
+  await shows(page.getByRole("region", { name: "Timeline" }), "look_up_order");
+  expect(await page.getByRole("button", { name: /Approve|Cancel/ }).count()).toBe(0);
+  await button(page, "Leave the preview").click();
+  await page.getByLabel("Token").waitFor();
+});
