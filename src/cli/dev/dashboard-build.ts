@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, globSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
 import { promisify, stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
@@ -39,8 +40,8 @@ function hashOfInputs(): string {
 /** In a process of its own, so that no failure of the build can reach the API. */
 async function build(folder: string): Promise<void> {
   const draft = `${folder}.${randomUUID()}`;
-  const vite = join(ROOT, "node_modules/vite/bin/vite.js");
   try {
+    const vite = fileURLToPath(new URL("bin/vite.js", import.meta.resolve("vite/package.json")));
     await promisify(execFile)(
       process.execPath,
       [vite, "build", "dashboard", "--outDir", draft, "--logLevel", "error"],
