@@ -1,4 +1,3 @@
-import { eq, lte } from "drizzle-orm";
 import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
@@ -13,7 +12,6 @@ import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
-import { runKeys } from "./schema.ts";
 import { allTools, modelOf } from "./setup.ts";
 import { isOwnVoice, type Order, type Task } from "./steps.ts";
 
@@ -53,10 +51,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   checkRoom(runtime, { id, session: order.session, locks }, admission);
 
   const run = db.transaction(() => {
-    if (key)
-      db.insert(runKeys)
-        .values({ ...key, runId: id, expiresAt: now() + (admission.keyKeptMs ?? KEY_KEPT_MS) })
-        .run();
+    if (key) log.keys.add({ ...key, runId: id, expiresAt: now() + (admission.keyKeptMs ?? KEY_KEPT_MS) });
     if (order.critical)
       runtime.ledger.add(
         auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
@@ -73,12 +68,8 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   return id;
 }
 
-function runWithKey(
-  { db, now }: Runtime,
-  { key, fingerprint }: { key: string; fingerprint: string },
-): string | undefined {
-  db.delete(runKeys).where(lte(runKeys.expiresAt, now())).run();
-  const row = db.select().from(runKeys).where(eq(runKeys.key, key)).get();
+function runWithKey({ log }: Runtime, { key, fingerprint }: { key: string; fingerprint: string }): string | undefined {
+  const row = log.keys.find(key);
   if (!row || row.fingerprint === fingerprint) return row?.runId;
   throw new HoldfastError(
     "idempotency_mismatch",

@@ -10,7 +10,7 @@ import { viewOf } from "./view.ts";
 const STEPS_A_PAGE = 200;
 
 /** Steps come in bursts, and each page is a call between objects, so a page waits this long for the rest of one. */
-const GATHER_MS = 25;
+const GATHER_MS = 50;
 
 export function findRun({ log }: Runtime, id: string): RunState {
   const run = log.load(id);

@@ -1,5 +1,6 @@
 import { and, asc, between, eq, gt, isNull, lt, notLike, sql } from "drizzle-orm";
 import { type Clock, type Database, lazily } from "../storage/database.ts";
+import { RunKeys } from "./keys.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
 import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
 
@@ -19,6 +20,7 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): Logged {
 export class RunLog {
   /** The runs that have not ended, oldest first. */
   readonly unfinished = new Map<string, Head>();
+  readonly keys: RunKeys;
   /** Runs that a driver is working on. Whoever loads one gets the driver's copy, and so sees its every step. */
   readonly #pinned = new Map<string, RunState>();
   readonly #db: Database;
@@ -89,6 +91,7 @@ export class RunLog {
   constructor({ db, now }: { db: Database; now: Clock }) {
     this.#db = db;
     this.#now = now;
+    this.keys = new RunKeys({ db, now });
     for (const head of db.select().from(runs).where(isNull(runs.endedAt)).orderBy(asc(runs.seq)).all())
       this.unfinished.set(head.id, head);
   }

@@ -1,10 +1,7 @@
-import { and, eq, gt, sql } from "drizzle-orm";
 import { HoldfastError } from "../../contract/errors.ts";
 import { acceptRun } from "../../runs/accept.ts";
 import type { Runtime } from "../../runs/runtime.ts";
-import { runKeys } from "../../runs/schema.ts";
 import type { Order } from "../../runs/steps.ts";
-import { lazily } from "../../storage/database.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { DeliveryLog } from "./log.ts";
 
@@ -18,20 +15,13 @@ type Options = { runtime: Runtime } & Pick<ConstructorParameters<typeof Delivery
 /** What webhooks and email share: one log, and one run for each key. */
 export function createIntake({ runtime, discard }: Options) {
   const { db, blobs, now, agent } = runtime;
-  const selectRun = lazily(() =>
-    db
-      .select({ id: runKeys.runId })
-      .from(runKeys)
-      .where(and(eq(runKeys.key, sql.placeholder("key")), gt(runKeys.expiresAt, sql.placeholder("now"))))
-      .prepare(),
-  );
 
   return {
     runtime,
     log: new DeliveryLog({ db, blobs, now, discard }),
 
     /** The run that an earlier delivery with this key started. */
-    runOf: (key: string): string | undefined => selectRun().get({ key: sha256(key), now: now() })?.id,
+    runOf: (key: string): string | undefined => runtime.log.keys.find(sha256(key))?.runId,
 
     checkRoom(maxQueued: number): void {
       if (runtime.log.unfinished.size < maxQueued) return;
