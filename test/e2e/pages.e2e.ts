@@ -124,6 +124,7 @@ test("with no Worker, that build offers a recorded preview, under a notice and w
   await page.getByRole("button", { name: "See a recorded preview" }).click();
   await shows(page, "This is a read-only preview");
   await page.getByRole("link", { name: "support wants to run refund" }).click();
+  await page.reload();
   await page.getByRole("link", { name: "View run" }).click();
   await shows(page.getByRole("region", { name: "Timeline" }), "look_up_order");
   expect(await page.getByRole("button", { name: /Approve|Cancel/ }).count()).toBe(0);

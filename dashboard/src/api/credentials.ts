@@ -9,12 +9,14 @@ export interface Credentials {
 // Local storage, because a link in an alert opens a new tab.
 const TOKEN = "holdfast.token";
 const WORKER = "holdfast.url";
+const PREVIEW = "holdfast.preview";
 
 export const lastWorkerUrl = () => localStorage.getItem(WORKER);
 
-function stored(): Credentials | null {
+function stored(): Credentials | "preview" | null {
   const token = localStorage.getItem(TOKEN);
-  return token === null ? null : { url: lastWorkerUrl() ?? location.origin, token };
+  if (token === null) return sessionStorage.getItem(PREVIEW) ? "preview" : null;
+  return { url: lastWorkerUrl() ?? location.origin, token };
 }
 
 export const credentials = createStore<Credentials | "preview" | null>(stored());
@@ -28,8 +30,14 @@ export function signIn({ url, token }: Credentials): void {
   credentials.set({ url, token });
 }
 
+export function enterPreview(): void {
+  sessionStorage.setItem(PREVIEW, "true");
+  credentials.set("preview");
+}
+
 export function signOut(reason: string | null = null): void {
   localStorage.removeItem(TOKEN);
+  sessionStorage.removeItem(PREVIEW);
   signOutReason.set(reason);
   credentials.set(null);
 }

@@ -8,7 +8,7 @@ import { oneOf, useUrlState } from "../api/url-state.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
 import { AgentFilter, Segments } from "../ui/filter.tsx";
 import { words } from "../ui/format.ts";
-import { AgentLink, RunLink } from "../ui/links.tsx";
+import { AgentLink, approvalPath, RunLink } from "../ui/links.tsx";
 import { Empty, Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { More } from "../ui/table.tsx";
@@ -54,6 +54,7 @@ export default function Alerts() {
 
 function AlertRow({ alert }: { alert: Alert }) {
   const { type, agent, run_id, message, count, deliveries, needs_attention, acknowledged_by, snoozed_until } = alert;
+  const { approval_id } = alert.data;
   const isSnoozed = Date.parse(snoozed_until ?? "") > useNow();
   return (
     <li>
@@ -72,6 +73,7 @@ function AlertRow({ alert }: { alert: Alert }) {
           <Ago at={alert.last_at} />
           {agent && <AgentLink name={agent} />}
           <RunLink id={run_id} />
+          {typeof approval_id === "string" && <Link href={approvalPath(approval_id)}>View approval</Link>}
           {deliveries.map(({ source, destination, format, status, answer }) => (
             <Badge key={`${source} ${destination} ${format}`} tone={toneOf(status)}>
               {destination}: {status}

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ApiError, createClient } from "../../../src/client/index.ts";
-import { type Credentials, credentials, lastWorkerUrl, signIn, signOutReason } from "../api/credentials.ts";
+import { type Credentials, enterPreview, lastWorkerUrl, signIn, signOutReason } from "../api/credentials.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, valuesOf } from "../ui/form.tsx";
 import { ErrorNote, Loading, Note } from "../ui/loaded.tsx";
@@ -78,7 +78,7 @@ export function SignIn() {
         </Button>
       </form>
       {isOnPages && (
-        <Button look="quiet" onClick={() => credentials.set("preview")}>
+        <Button look="quiet" onClick={enterPreview}>
           No Worker yet? See a recorded preview
         </Button>
       )}

@@ -3,9 +3,13 @@ import { Button } from "./button.tsx";
 import { toast, toastError } from "./toast.tsx";
 
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
-  const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied"), toastError);
+  async function copy() {
+    if (!isSecureContext) throw new Error("Browsers allow copying only over HTTPS. Select the text instead.");
+    await navigator.clipboard.writeText(text);
+    toast("Copied");
+  }
   return (
-    <Button look="quiet icon" aria-label={label} title={label} onClick={copy}>
+    <Button look="quiet icon" aria-label={label} title={label} onClick={() => copy().catch(toastError)}>
       <Copy />
     </Button>
   );

@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { Link } from "wouter";
 
 interface PageProps {
@@ -60,8 +60,13 @@ export function Section({ title, about, actions, children }: SectionProps) {
 
 /** Links, so that each tab has an address. */
 export function Tabs({ tabs, current }: { tabs: { title: string; href: string }[]; current: string | undefined }) {
+  const bar = useRef<HTMLElement>(null);
+  // On a phone the bar scrolls.
+  useEffect(() => {
+    if (current) bar.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [current]);
   return (
-    <nav className="tabs" aria-label="Sections">
+    <nav ref={bar} className="tabs" aria-label="Sections">
       {tabs.map(({ title, href }) => (
         <Link key={href} href={href} aria-current={title === current ? "page" : undefined}>
           {title}

@@ -12,6 +12,8 @@ import { Table } from "../../ui/table.tsx";
 import { Ago } from "../../ui/time.tsx";
 import type { TabProps } from "./tab-props.ts";
 
+const SLOT_FORMAT = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" } as const;
+
 export default function Schedules({ agent: { name: agent } }: TabProps) {
   return (
     <>
@@ -39,13 +41,12 @@ function ScheduleCard({ schedule }: { schedule: Schedule }) {
   const [, navigate] = useLocation();
   const times = useApi("GET /v1/agents/{agent}/schedules/{name}/preview", { params, query: { count: 3 } }).data?.items;
   const slots = useApi("GET /v1/agents/{agent}/schedules/{name}/slots", { params, query: { limit: 5 } }).data?.items;
-  const local = (time: string) =>
-    new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", timeZone: timezone });
+  const local = (time: string) => new Date(time).toLocaleString(undefined, { ...SLOT_FORMAT, timeZone: timezone });
 
   return (
     <article className="card padded stack" aria-label={name}>
       <div className="row">
-        <div className="row grow whole">
+        <div className="row grow">
           <h2>{name}</h2>
           <Status value={health} />
           {paused && <Status value="paused" />}

@@ -29,9 +29,19 @@ export default function Webhooks({ agent: { name: agent } }: TabProps) {
           from={useAll("GET /v1/agents/{agent}/webhooks", { params })}
           keyOf={({ name }) => name}
           columns={[
-            { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
+            {
+              title: "Webhook",
+              kind: "wrap",
+              cell: ({ name, path }) => (
+                <>
+                  <strong>{name}</strong>
+                  <div className="muted">
+                    <code>{url + path}</code>
+                  </div>
+                </>
+              ),
+            },
             { title: "Scheme", wide: true, cell: ({ scheme }) => scheme },
-            { title: "Address", kind: "main", cell: ({ path }) => <code>{url + path}</code> },
             {
               title: "Secret",
               cell: ({ secret, ready }) => (

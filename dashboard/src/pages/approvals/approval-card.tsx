@@ -25,7 +25,7 @@ export function ApprovalCard({ approval: given, inRun }: { approval: Approval; i
     <article className="card padded stack approval" aria-label={askOf(approval)}>
       <div>
         <div className="row">
-          <strong className="grow heading">{askOf(approval)}</strong>
+          <strong className="grow whole heading">{askOf(approval)}</strong>
           {!isQuestion && <RiskBadge risk={risk} />}
           {status !== "pending" && <Status value={status} />}
         </div>

@@ -21,7 +21,7 @@ export function ExactInput({ input }: { input: unknown }) {
           <dt>
             <Revealed text={name} />
           </dt>
-          <dd>
+          <dd className={typeof value === "string" ? undefined : "json"}>
             <Revealed
               text={typeof value === "string" && value !== "" ? value : JSON.stringify(value ?? null, null, 2)}
             />

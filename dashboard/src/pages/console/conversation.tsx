@@ -44,8 +44,8 @@ export function Conversation({ agent, session }: { agent: string; session: strin
     <div className="conversation" ref={box}>
       {earlier.error && <ErrorNote error={earlier.error} retry={earlier.refetch} />}
       {earlier.data?.next_cursor && <Link href={`/runs${queryString({ agent, session })}`}>Earlier turns</Link>}
-      {runs.map(({ id, input }) => (
-        <Turn key={id} id={id} input={input} onRead={learn} />
+      {runs.map(({ id, input, ended_at }) => (
+        <Turn key={id} id={id} input={input} isInLine={ended_at === null && id !== active?.id} onRead={learn} />
       ))}
       {runs.length === 0 && earlier.isLoading && <Loading />}
       {runs.length === 0 && !earlier.isLoading && (

@@ -24,15 +24,22 @@ function Spoken({ data, later }: EntryProps<"model.started">) {
 /** The timeline, with the model's words in place of its calls. */
 const IN_CONVERSATION: Entries = { ...ENTRIES, "model.started": Spoken, "run.ended": undefined };
 
-export function Turn({ id, input, onRead }: { id: string; input: string; onRead(run: Run): void }) {
+interface Props {
+  id: string;
+  input: string;
+  /** Behind another run of its session. It has nothing to say yet, and a browser keeps few connections to a host. */
+  isInLine: boolean;
+  onRead(run: Run): void;
+}
+
+export function Turn({ id, input, isInLine, onRead }: Props) {
   const { data: run, error, refetch } = useApi("GET /v1/runs/{id}", { params: { id } });
   useEffect(() => run && onRead(run), [run, onRead]);
   return (
     <article className="stack">
       <p className="said plain-text">{input}</p>
       {error ? <ErrorNote error={error} retry={refetch} /> : !run && <Loading />}
-      {/* A browser keeps few connections to a host, and a queued run has nothing to say yet. */}
-      {run && (run.status !== "queued" || run.trigger === "api") && <Replies run={run} />}
+      {run && !isInLine && <Replies run={run} />}
       {run?.error && run.status !== "cancelled" && <Note tone="bad">{run.error.message}</Note>}
       {run && (
         <div className="row hint">

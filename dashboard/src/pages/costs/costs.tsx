@@ -106,10 +106,8 @@ function Totals({ costs, budget, span }: { costs: Costs; budget: Budget | undefi
     <div className="stats">
       {budget && <AccountStat label="Today" account={budget.daily} />}
       {budget && <AccountStat label="This month" account={budget.monthly} />}
-      <Stat label="Forecast for the month" value={dollars(month.forecast_usd)}>
-        <span className="hint">
-          {month.forecast_usd > cap ? "Above the monthly cap" : "At this month's pace so far"}
-        </span>
+      <Stat label="Forecast" value={dollars(month.forecast_usd)}>
+        <span className="hint">{month.forecast_usd > cap ? "Above the monthly cap" : "By the month's end"}</span>
       </Stat>
       <Stat label={`Last ${span} days`} value={<Cost usd={total_usd} />}>
         <span className="hint">

@@ -37,8 +37,8 @@ function Spend() {
           <div className="stats">
             <AccountStat label="Today" account={daily} />
             <AccountStat label="This month" account={monthly} />
-            <Stat label="Forecast for the month" value={month ? dollars(month.forecast_usd) : "…"}>
-              <span className="hint">At this month's pace so far</span>
+            <Stat label="Forecast" value={month ? dollars(month.forecast_usd) : "…"}>
+              <span className="hint">By the month's end</span>
             </Stat>
           </div>
         )}

@@ -15,7 +15,7 @@ import { Loaded, Note } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Facts, Page, Section } from "../../ui/page.tsx";
-import { Elapsed } from "../../ui/time.tsx";
+import { Ago, Elapsed } from "../../ui/time.tsx";
 import { Cancel } from "./cancel.tsx";
 
 export default function RunPage() {
@@ -27,6 +27,13 @@ export default function RunPage() {
       title={run ? `Run of ${run.agent}` : "Run"}
       parent={{ title: "Runs", href: "/runs" }}
       badge={run && <Status value={run.status} />}
+      about={
+        run && (
+          <span className="narrow">
+            <Cost usd={run.cost_usd} estimated={run.cost_estimated} /> · {run.trigger} · <Ago at={run.created_at} />
+          </span>
+        )
+      }
       actions={run && (run.ended_at === null ? <Cancel id={id} label="Cancel" /> : <RunAgain run={run} />)}
     >
       <Loaded from={reading}>{(data) => <Details run={data} />}</Loaded>

@@ -15,7 +15,7 @@ const COLUMNS: Column<RunSummary>[] = [
     kind: "main",
     cell: ({ id, agent, input }) => (
       <Link href={runPath(id)} className="row-link">
-        {agent} <span className="muted">{input.slice(0, 200)}</span>
+        {agent} <span className="muted cut second">{input.slice(0, 200)}</span>
       </Link>
     ),
   },
