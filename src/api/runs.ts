@@ -73,6 +73,12 @@ export function runRoutes(app: App): void {
     return asDownload(bytes, "text/plain; charset=utf-8");
   });
 
+  route(app, "POST /v1/runs/{id}/review", async (call) => {
+    const { params, body, caller } = call;
+    const run = await ownerOfId(call, params.id)().review.resolve(params.id, body, actorOf(caller));
+    return located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
+  });
+
   route(app, "POST /v1/runs/{id}/cancel", (call) => ownerOfId(call, call.params.id)().cancelRun(call.params.id));
 }
 

@@ -14,6 +14,7 @@ import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
 import { push } from "./commands/push.ts";
 import { resume } from "./commands/resume.ts";
+import { review } from "./commands/review.ts";
 import { run } from "./commands/run.ts";
 import { runner } from "./commands/runner.ts";
 import { runs } from "./commands/runs.ts";
@@ -28,7 +29,7 @@ import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 /** By their heading in `--help`. */
 const COMMANDS = {
   "Start:": [dev, init, push],
-  "Run:": [run, helpers, runs, cancel, approvals, agents, runner],
+  "Run:": [run, helpers, runs, cancel, approvals, review, agents, runner],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

@@ -1,4 +1,5 @@
 import type { Approval } from "./approvals.ts";
+import type { Verdict } from "./review.ts";
 import type { Run, ToolStatus, Usage, Waiting } from "./runs.ts";
 
 interface Charged {
@@ -30,7 +31,7 @@ export interface EventData {
   "approval.requested": Approval;
   "approval.decided": Approval;
   "hook.ran": { hook: string; action: "allow" | "deny" | "ask"; reason: string | null; changed: string[]; at: string };
-  "review.ended": { approved: boolean; gaps: string[]; at: string };
+  "review.ended": Verdict;
   "child.started": { id: string; agent: string; trigger: string; at: string };
   "run.ended": Run;
 }

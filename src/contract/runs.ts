@@ -12,6 +12,7 @@ import {
   Time,
 } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
+import { ReviewDecision, ReviewOptions, RunReview } from "./review.ts";
 
 export const FinalStatus = z.enum(["succeeded", "failed", "skipped", "cancelled", "timed_out", "escalated"]);
 export type FinalStatus = z.infer<typeof FinalStatus>;
@@ -97,6 +98,8 @@ export const Run = RunSummary.extend({
     .optional()
     .describe("The answer, parsed, of a run that has an `output_schema` and succeeded"),
   results: z.array(SlotResult).optional().describe("Of a batch of helpers or delegations, in the order asked"),
+  review: RunReview.optional().describe("Of a run that has had an answer reviewed"),
+  follows_run_id: z.string().optional().describe("The escalated run that was accepted, or sent back, with this one"),
 }).meta({ id: "Run" });
 export type Run = z.infer<typeof Run>;
 
@@ -137,6 +140,7 @@ export const RunOptions = z.strictObject({
   tools: z.array(z.string()).max(500).optional().describe("A subset of the agent's tools"),
   write_captures: z.boolean().optional().describe("False makes captures a dry run"),
   output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema that the answer must fit"),
+  review: ReviewOptions.optional().describe("Adds to the agent's own review"),
 });
 export type RunOptions = z.infer<typeof RunOptions>;
 
@@ -167,6 +171,15 @@ export const DelegationOptions = z.strictObject({
     .max(LIMITS.delegatesAtOnce),
 });
 export type DelegationOptions = z.infer<typeof DelegationOptions>;
+
+export const Resolution = z
+  .strictObject({
+    decision: ReviewDecision,
+    comment: Input.max(16_000).optional().describe("The agent hears it, if the run is sent back"),
+    wait_s: StartOptions.shape.wait_s,
+  })
+  .refine(({ decision, comment }) => decision === "accept" || comment, "to send a run back, give a `comment`");
+export type Resolution = z.infer<typeof Resolution>;
 
 export const RunFilter = PageQuery.extend({
   agent: AgentName.optional(),
@@ -228,6 +241,13 @@ export const runEndpoints = {
     summary: "Read the whole of a tool's output that was too long for the model",
     scopes: ["read"],
     produces: ["text/plain"],
+  },
+  "POST /v1/runs/{id}/review": {
+    summary: "Accept an escalated run, or send it back, once. Answers with the new run that does it",
+    scopes: ["approve"],
+    body: Resolution,
+    reply: Run,
+    statuses: [200, 202],
   },
   "POST /v1/runs/{id}/cancel": {
     summary: "Stop a run, its model call and all runs below it",

@@ -126,6 +126,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.proposals;
   }
 
+  get review() {
+    return this.#existing.features.review;
+  }
+
   get webhooks() {
     return this.#existing.features.webhooks;
   }

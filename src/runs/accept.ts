@@ -10,6 +10,7 @@ import { checkDelegation } from "./children.ts";
 import { startable } from "./inbox.ts";
 import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
+import { checkReview } from "./review/check.ts";
 import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
 import { allTools, modelOf } from "./setup.ts";
@@ -116,6 +117,7 @@ function checkTask(runtime: Runtime, task: Task): void {
         );
       }
       if (task.output_schema && task.role === undefined) parseOrRefuse(WithOutputSchema, task);
+      if (task.review) checkReview(runtime, task);
       const tools = task.tools ? allTools(runtime) : new Map();
       const unknown = task.tools?.find((name) => !tools.has(name) && !mayBeRemote(name, spec));
       if (unknown !== undefined)

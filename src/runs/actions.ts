@@ -28,11 +28,20 @@ export interface ModelTurn {
   withholdTools: boolean;
 }
 
+/** An answer that is to be reviewed. `turn` is the step that gave it. */
+export interface Answered {
+  task: Conversation;
+  answer: string;
+  turn: number;
+  turnsLeft: number;
+}
+
 export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
   | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
+  | ({ kind: "review" } & Answered)
   | { kind: "record"; step: Step }
   | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
   | { kind: "advance"; task: ProcedureTask }

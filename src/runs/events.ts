@@ -3,6 +3,7 @@ import type { RunEvent } from "../contract/events.ts";
 import { isoTime } from "../storage/paging.ts";
 import { approvalsOf, approvalView } from "./approval-state.ts";
 import { inputOf, type ToolCallState, toolCallsOf } from "./queries.ts";
+import { verdictOf } from "./review/view.ts";
 import type { CallEnd, Logged, RunState } from "./steps.ts";
 import { viewOf, waitingOf } from "./view.ts";
 
@@ -78,7 +79,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
         },
       };
     case "review.ended":
-      return { id, event: step.kind, data: { approved: step.gaps.length === 0, gaps: step.gaps, at } };
+      return { id, event: step.kind, data: verdictOf(step) };
     case "child.started":
       return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
     case "run.ended":
@@ -87,6 +88,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "run.accepted":
     case "note":
     case "noted":
+    case "review.resolved":
     case "child.reported":
     case "batch.reserved":
     case "slot.failed":

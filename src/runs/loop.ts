@@ -5,6 +5,7 @@ import { callModel, nextTurn } from "./next-call.ts";
 import { askedForTools, callsRun, inputOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
 import { repairOutput } from "./remedies.ts";
+import { isReviewed } from "./review/rules.ts";
 import { batchEnding, resultsOf } from "./slots.ts";
 import {
   type Delegations,
@@ -74,6 +75,7 @@ function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefine
 function afterAnswer(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
   const { steps, setup } = scene;
   const problem = turnProblem(turn);
+  if (problem?.code === "empty_response" && isReviewed(scene.task, scene.spec)) return conclude(scene, turn, "");
   if (problem) return fail(problem);
 
   const answer = changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts);

@@ -2,6 +2,7 @@ import type { Allowance, Charge } from "../budget/bounds.ts";
 import type { Payer } from "../budget/holds.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
 import type { Failure } from "../contract/errors.ts";
+import type { CriterionResult, ReviewDecision } from "../contract/review.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
 import type { CallFault, Connection, JsonObject, Part, StopReason } from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
@@ -50,8 +51,10 @@ export interface Order {
   scope?: TemplateScope;
   /** How many more levels may delegate; the run at the top decides. */
   delegationsLeft?: number;
-  /** A sub-agent's parent's calls, which count against it at the gate. */
+  /** The calls of a sub-agent's parent, or of the run that it follows, which count against it at the gate. */
   priorCalls?: PriorCall[];
+  /** The escalated run that a person accepted, or sent back, with this one. */
+  follows?: string;
 }
 
 /** What a child is to do. It runs in its parent's agent unless it names another. */
@@ -137,7 +140,16 @@ export type Step =
   | { kind: "approval.requested"; key: string; question: Question; expiresAt: number }
   | ({ kind: "approval.decided"; request: number } & Verdict)
   /** With `feedback`, the model hears it and tries again. */
-  | { kind: "review.ended"; gaps: string[]; feedback?: string }
+  | {
+      kind: "review.ended";
+      gaps: string[];
+      criteria?: CriterionResult[];
+      explanation?: string;
+      judge?: string;
+      feedback?: string;
+    }
+  /** After an escalated run's end: what a person decided, and the run that carries it out. */
+  | { kind: "review.resolved"; decision: ReviewDecision; by: string; comment?: string; run: string }
   | { kind: "child.started"; id: string; agent: string; trigger: string; ref: string }
   | ({ kind: "child.reported" } & ChildReport)
   /** A batch's holds are all taken. */

@@ -6,6 +6,7 @@ import { summaryOf } from "../ledger/lists.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
+import { reviewOf } from "./review/view.ts";
 import { resultsOf } from "./slots.ts";
 import { type Logged, lastOf, type RunState, stepsOf, type Task, type Wait } from "./steps.ts";
 import { readStructured } from "./structured.ts";
@@ -64,6 +65,7 @@ export function viewOf(run: RunState, agent: string): Run {
     ],
     ...(results.length > 0 && { results }),
     ...structuredOutputOf(run),
+    ...reviewOf(run),
   };
 }
 

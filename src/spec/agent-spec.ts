@@ -65,6 +65,8 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   /** The part of the system prompt that changes only with the configuration: instructions, persona, goal, tools.md. */
   persona: string;
   skills: Skill[];
+  /** The text of each rubric file, by path. */
+  rubrics: Record<string, string>;
   /** `scripted/NAME.yaml`, by NAME. */
   scripts: Record<string, Script>;
   /** One string for each entry that names a secret or a runner, which changes whenever that entry does. */

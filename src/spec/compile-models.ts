@@ -46,6 +46,7 @@ export function compileModels(
   for (const [name, { model }] of Object.entries(keys.subagents)) {
     if (model) checked({ value: model, at: file.at("subagents", name, "model") });
   }
+  if (keys.review?.model) checked({ value: keys.review.model, at: file.at("review", "model") });
   const scripts = [...scriptFiles].flatMap(([name, source]) => {
     const yaml = readYaml(source, report);
     const script = yaml && checkYaml(yaml, Script, report);

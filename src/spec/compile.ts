@@ -5,6 +5,7 @@ import { type Context, choose } from "./choose.ts";
 import { compileBudget } from "./compile-budget.ts";
 import { type CheckModel, compileModels } from "./compile-models.ts";
 import { compilePaths } from "./compile-paths.ts";
+import { compileRubrics } from "./compile-rubrics.ts";
 import { compileTools } from "./compile-tools.ts";
 import { readAgentYaml } from "./config/agent-yaml.ts";
 import { readModelFile } from "./markdown/model.ts";
@@ -60,6 +61,7 @@ export function compileAgent(
     ...compilePaths(context, toolsFile, tools.builtin_tools.includes("atomic_capture")),
     persona: personaOf(instructions, sources),
     skills,
+    rubrics: compileRubrics(context, sources),
     secret_entries: secretEntries(config.file.value),
   };
   if (new TextEncoder().encode(JSON.stringify(spec)).length > MAX_SPEC_BYTES) {

@@ -6,6 +6,9 @@ const VAULT_FILES = ["model", "tools", "roster", "mcp", "goal", "judges", "manda
 const ROOT_SOURCES = ["agent.yaml", "tools.override.md", "persona.link.md", ...VAULT_FILES.map((stem) => `${stem}.md`)];
 const NESTED_SOURCE = /^(persona\/[^/]+\.md|skills\/[^/]+\/skill\.md|scripted\/[^/]+\.yaml)$/;
 
+/** Takes a source's name. */
+export const isRubric = (name: string): boolean => /^(rubrics\/[^/]+|evals\/rubric)\.md$/.test(name);
+
 /** Names that were probably meant for a file that can hold a cap or a gate. */
 const MISNAMED: [RegExp, string][] = [
   [/^agents?\.(yaml|json|toml|txt)$/, "agent.yaml"],
@@ -27,7 +30,7 @@ function standardSpelling(path: string): string {
 /** The lower-case name under which the compiler reads this file, if it does. */
 export function sourceName(path: string): string | undefined {
   const name = standardSpelling(path);
-  return ROOT_SOURCES.includes(name) || NESTED_SOURCE.test(name) ? name : undefined;
+  return ROOT_SOURCES.includes(name) || NESTED_SOURCE.test(name) || isRubric(name) ? name : undefined;
 }
 
 /** The source that this file was probably meant to be, as `model.md` for `models.md` or `model.md.txt`. */

@@ -1,13 +1,14 @@
 import { InvalidArgumentError } from "commander";
 import { createAnswerPrinter } from "../answer-printer.ts";
 import { createApprovalPrompt } from "../approval-prompt.ts";
-import { command, type JsonOption, parseList, parseNumber } from "../command.ts";
+import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
 import { readInput } from "../input.ts";
+import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
 import { printJson } from "../terminal.ts";
 
-interface Options extends JsonOption {
+interface Options extends JsonOption, ReviewFlags {
   session?: string;
   model?: string;
   instructions?: string;
@@ -22,7 +23,7 @@ interface Options extends JsonOption {
   stream: boolean;
 }
 
-export const run = command({
+export const run = reviewedCommand({
   name: "run",
   description: "Run an agent and stream its answer; Ctrl-C cancels the run",
   examples: [
@@ -57,6 +58,7 @@ export const run = command({
       tools,
       temperature,
       critical,
+      review: reviewOf(options),
       max_output_tokens: options.maxOutputTokens,
       timeout_s: options.timeout,
       write_captures: options.captures ? undefined : false,

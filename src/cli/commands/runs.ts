@@ -5,6 +5,7 @@ import { costOf } from "../follow-run.ts";
 import { columns, dollars, excerpt, table, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
+import { describeReview } from "./review.ts";
 
 type Options = ListOptions & Pick<RunFilter, "agent" | "status" | "trigger" | "session"> & { parent?: string };
 
@@ -51,6 +52,7 @@ function describe(run: Run): string {
     Error: run.error && `${run.error.code}: ${run.error.message}`,
     Trigger: run.trigger,
     Parent: run.parent_run_id,
+    Follows: run.follows_run_id,
     Session: run.session,
     Model: run.model,
     Usage: tokens(run.usage),
@@ -84,6 +86,7 @@ function describe(run: Run): string {
         COST: (result) => dollars(result.cost_usd),
         OUTPUT: (result) => excerpt(result.output ?? result.error?.message ?? "", 80),
       }),
+    Review: run.review && describeReview(run.review),
     Captures: run.captures.join("\n"),
     Warnings: run.warnings.join("\n"),
     Output: run.output,

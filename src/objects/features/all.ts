@@ -6,6 +6,7 @@ import type { Kit } from "./kit.ts";
 import { wireMcp } from "./mcp.ts";
 import { wireMemory } from "./memory.ts";
 import { wireProposals } from "./proposals.ts";
+import { wireReview } from "./review.ts";
 import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
 import { wireTraces } from "./traces.ts";
@@ -21,7 +22,9 @@ export function wireFeatures(kit: Kit) {
   const memory = wireMemory(kit);
   const alerts = wireAlerts(kit);
   const proposals = wireProposals(kit);
+  const review = wireReview(kit);
   kit.runtime.extensions.push(
+    review.extension,
     ...[memory, proposals, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
@@ -29,6 +32,7 @@ export function wireFeatures(kit: Kit) {
   return {
     memory: memory.rpc,
     proposals: proposals.rpc,
+    review: review.rpc,
     schedules: schedules.rpc,
     webhooks: webhooks.rpc,
     email: email.rpc,

@@ -1,0 +1,36 @@
+import { type Command, Option } from "commander";
+import type { ReviewOptions } from "../contract/review.ts";
+import { command, parseList, parseNumber } from "./command.ts";
+
+export interface ReviewFlags {
+  rubric?: string;
+  rubricFile?: string;
+  judge?: string;
+  maxRevisions?: number;
+  requiredTools?: string[];
+}
+
+/** A command that starts work, with the options that have it reviewed. */
+export function reviewedCommand(definition: Parameters<typeof command>[0]): Command {
+  const options = [
+    new Option("--rubric <text>", "have a judge hold the answer to this"),
+    new Option("--rubric-file <path>", "or to this file of the agent's, such as rubrics/report.md"),
+    new Option("--judge <model>", "the judge's model, unless the agent names one"),
+    new Option("--max-revisions <count>", "how often gaps go back to the agent").argParser(parseNumber),
+    new Option("--required-tools <names>", "succeed only if these have ended ok, as a,b").argParser(parseList),
+  ];
+  const made = command(definition);
+  for (const option of options) made.addOption(option.helpGroup("Review:"));
+  return made;
+}
+
+export function reviewOf(flags: ReviewFlags): ReviewOptions | undefined {
+  const review = {
+    rubric: flags.rubric,
+    rubric_file: flags.rubricFile,
+    model: flags.judge,
+    max_revisions: flags.maxRevisions,
+    required_tools: flags.requiredTools,
+  };
+  return Object.values(review).some((value) => value !== undefined) ? review : undefined;
+}

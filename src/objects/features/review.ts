@@ -1,0 +1,25 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { Resolution } from "../../contract/runs.ts";
+import type { Extension } from "../../runs/extension.ts";
+import { awaitRun } from "../../runs/follow.ts";
+import { acceptance, resolveRun } from "../../runs/review/resolve.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import type { Kit } from "./kit.ts";
+
+export class ReviewRpc extends RpcTarget {
+  readonly #runtime: Runtime;
+
+  constructor(runtime: Runtime) {
+    super();
+    this.#runtime = runtime;
+  }
+
+  resolve(id: string, resolution: Resolution, actor: string) {
+    const next = resolveRun(this.#runtime, id, resolution, actor);
+    return awaitRun(this.#runtime, next, { waitS: resolution.wait_s, notForPeople: true });
+  }
+}
+
+export function wireReview({ runtime }: Kit): { extension: Extension; rpc: ReviewRpc } {
+  return { extension: { procedures: { accept: acceptance(runtime) } }, rpc: new ReviewRpc(runtime) };
+}

@@ -1,0 +1,67 @@
+import pMap from "p-map";
+import { valueAt } from "../../spec/templates.ts";
+import type { Exhibit } from "../exhibits.ts";
+import { entriesOf } from "../history.ts";
+import { heardOutput } from "../outputs.ts";
+import { folderOf } from "../privacy.ts";
+import { childrenOf, inputOf, type ToolCallState, toolCallsOf } from "../queries.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Conversation, RunState } from "../steps.ts";
+
+/** The latest are shown. With more, each one's share of the prompt would be too small to show anything. */
+const MAX_CALLS = 200;
+const MAX_FILES = 20;
+const FILE_TOOLS = ["write_file", "edit_file"];
+
+type Call = ToolCallState & { heard: string };
+
+/** What a run was asked, what it really did, and what it answered. The agent's reasoning is left out on purpose. */
+export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<Exhibit[]> {
+  const calls = callsOf(runtime, run);
+  const paths = [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
+  const toFile = async (path: string) => {
+    const text = await folderOf(runtime, run.order).readText(path);
+    return { kind: "file", about: path, text: text ?? "[It has been deleted.]" };
+  };
+  return [
+    ...requestOf(run),
+    ...callExhibits(calls),
+    ...(await pMap(paths, toFile, { concurrency: 6 })),
+    { kind: "answer", text: answer },
+  ];
+}
+
+/** The request, as the model heard it, and whatever its caller added. */
+export function requestOf({ order, steps }: RunState): Exhibit[] {
+  const [opening] = entriesOf(order, steps);
+  const task: Partial<Conversation> = order.task.kind === "conversation" ? order.task : {};
+  const texts = [task.instructions, opening?.role === "user" ? opening.text : task.input];
+  return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
+}
+
+/** The finished calls of a run and of its sub-agents. */
+export function callsOf({ log }: Runtime, run: RunState): Call[] {
+  const subagents = childrenOf(run.steps).flatMap(({ start }) =>
+    start.trigger === "subagent" ? (log.load(start.id) ?? []) : [],
+  );
+  return [...subagents, run].flatMap(({ steps }) =>
+    toolCallsOf(steps).flatMap((call) => (call.result ? [{ ...call, heard: heardOutput(steps, call.result) }] : [])),
+  );
+}
+
+export function callExhibits(calls: Call[]): Exhibit[] {
+  const shown = calls.slice(-MAX_CALLS).map((call) => ({
+    kind: "tool-call",
+    about: `${call.name}, which ended ${call.result?.status}`,
+    text: `Input: ${JSON.stringify(inputOf(call))}\nResult: ${call.heard}`,
+  }));
+  if (shown.length === calls.length && calls.length > 0) return shown;
+  const text =
+    calls.length === 0 ? "No tool was called." : `${calls.length - shown.length} earlier calls are left out.`;
+  return [{ kind: "tool-calls", text }, ...shown];
+}
+
+function pathsWrittenBy(call: Call): string[] {
+  const path = valueAt(inputOf(call), "path");
+  return call.result?.status === "ok" && FILE_TOOLS.includes(call.name) && typeof path === "string" ? [path] : [];
+}
