@@ -49,7 +49,7 @@ test.each([
 test("any string is a legal query, and none is syntax", async () => {
   const unit = fc.constantFrom(..."\"'*^:(){}+-,.\\%_\0\u001f\u0301 東é", " AND ", " NOT ", "NEAR(", "title:", "🐝");
   const queries = [
-    ...(await Array.fromAsync(fc.sample(fc.string({ unit }), { seed: 1, numRuns: 25 }))),
+    ...(await fc.sample(fc.string({ unit }), { seed: 1, numRuns: 25 })),
     "",
     "東".repeat(900),
     "w ".repeat(3000),
@@ -59,13 +59,13 @@ test("any string is a legal query, and none is syntax", async () => {
   expect(await library.found("sta*")).toEqual([]);
 });
 
-test("cutting a text into passages loses nothing", () => {
+test("cutting a text into passages loses nothing", async () => {
   const piece = fc.tuple(fc.constantFrom("word ", "東京", "🐝", "x"), fc.nat(5000)).map(([text, n]) => text.repeat(n));
   const property = fc.property(fc.array(piece, { maxLength: 4 }), (pieces) => {
     const text = pieces.join("").trim();
     expect(toPassages(text).map(fromIndexed).join("").replaceAll(" ", "")).toBe(text.replaceAll(" ", ""));
   });
-  fc.assert(property, { seed: 1, numRuns: 15 });
+  await fc.assert(property, { seed: 1, numRuns: 15 });
 });
 
 test("hits come best first, one for each file, in pages, and follow the files", async () => {
@@ -112,7 +112,7 @@ test("a document's hit cites file and page, and the model is kept from what it m
 test("a run can be found as soon as it has ended, in whatever order runs end", async () => {
   const slow = gate();
   const agent = await keeperOf(holdfast, { max_concurrent_runs: 2 });
-  agent.reply(({ input }) => (input.includes("tortoise") ? { text: "Lettuce.", hold: slow.opened } : "Carrots."));
+  agent.reply(({ input }) => (input.includes("tortoise") ? { text: "Lettuce.", hold: slow.wait() } : "Carrots."));
   const first = await agent.start("Feed the tortoise");
   const second = await agent.run("Feed the hare", { session: "hutch" });
   const hit = { run_id: second.id, session: "hutch", snippet: "Feed the hare → Carrots." };

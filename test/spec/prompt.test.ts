@@ -47,7 +47,7 @@ test("an index that is cut keeps the top of every section", () => {
   expect(memoryBlocks({ ...EMPTY, index }, 1000)[0]).toMatch(/\(u0.md\).*## Reference\n\n- \[R\]\(r.md\)\n\[The rest/s);
 });
 
-test("memory never takes more than its budget", () => {
+test("memory never takes more than its budget", async () => {
   const text = fc
     .tuple(fc.constantFrom("a", "東京\n", "🐝", "# h\n", "word\r\n"), fc.nat(6000))
     .map(([unit, n]) => unit.repeat(n));
@@ -62,7 +62,7 @@ test("memory never takes more than its budget", () => {
     expect(tokensOf(shown)).toBeLessThanOrEqual(budget);
     expect(shown).not.toMatch(/\p{Surrogate}|\uFFFD/u);
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 test("large memory is cut to whole characters, with the place to read the rest", () => {
