@@ -5,6 +5,7 @@ import { figure, toMarkdown, type Workload } from "./report.ts";
 import { helpers } from "./workloads/helpers.ts";
 import { holds } from "./workloads/holds.ts";
 import { ledger } from "./workloads/ledger.ts";
+import { memory } from "./workloads/memory.ts";
 import { profile } from "./workloads/profile.ts";
 import { race } from "./workloads/race.ts";
 import { recovery } from "./workloads/recovery.ts";
@@ -27,6 +28,7 @@ const WORKLOADS: Record<string, Workload> = {
   helpers,
   webhooks,
   ledger,
+  memory,
 };
 
 program

@@ -10,6 +10,7 @@ import { costs } from "./commands/costs.ts";
 import { dev } from "./commands/dev.ts";
 import { helpers } from "./commands/helpers.ts";
 import { init } from "./commands/init.ts";
+import { notes } from "./commands/notes.ts";
 import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
 import { push } from "./commands/push.ts";
@@ -19,9 +20,12 @@ import { run } from "./commands/run.ts";
 import { runner } from "./commands/runner.ts";
 import { runs } from "./commands/runs.ts";
 import { schedules } from "./commands/schedules.ts";
+import { search } from "./commands/search.ts";
 import { secrets } from "./commands/secrets.ts";
 import { settings } from "./commands/settings.ts";
 import { tokens } from "./commands/tokens.ts";
+import { undo } from "./commands/undo.ts";
+import { versions } from "./commands/versions.ts";
 import { webhook } from "./commands/webhook.ts";
 import { reportFailure } from "./failure.ts";
 import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
@@ -31,7 +35,7 @@ const COMMANDS = {
   "Start:": [dev, init, push],
   "Run:": [run, helpers, runs, cancel, approvals, review, agents, runner],
   "Leave it alone:": [schedules, webhook],
-  "Teach it:": [proposals],
+  "Teach it:": [notes, search, versions, undo, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
   "Set up:": [settings, secrets, tokens],
 };

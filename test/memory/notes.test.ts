@@ -9,16 +9,20 @@ const { http } = holdfast;
 
 const LONG_AGO = { last_seen: "2020-01-01" };
 const STEMS = ["fresh", "stale", "pin", "old", "shelved", "over"];
-const shelf = await keeperOf(holdfast, {}, {
-  "memory/fresh.md": note("Fresh", "Fresh body", { type: "project" }),
-  "memory/stale.md": note("Stale", "Stale body", LONG_AGO),
-  "memory/pin.md": note("Pin", "Pin body", { ...LONG_AGO, pinned: true, type: "user" }),
-  "memory/old.md": note("Old", "Old body", { superseded_by: "fresh.md", pinned: true }),
-  "memory/shelved.md": note("Shelved", "Shelved body", { archived: true }),
-  "memory/over.md": note("Over", "Over body", { expires_at: "2020-01-01" }),
-  "memory/an orphan.md": "Nobody lists me.",
-  "memory/INDEX.md": STEMS.map((stem) => `- [${stem}](${stem}.md)\r\n`).join(""),
-});
+const shelf = await keeperOf(
+  holdfast,
+  {},
+  {
+    "memory/fresh.md": note("Fresh", "Fresh body", { type: "project" }),
+    "memory/stale.md": note("Stale", "Stale body", LONG_AGO),
+    "memory/pin.md": note("Pin", "Pin body", { ...LONG_AGO, pinned: true, type: "user" }),
+    "memory/old.md": note("Old", "Old body", { superseded_by: "fresh.md", pinned: true }),
+    "memory/shelved.md": note("Shelved", "Shelved body", { archived: true }),
+    "memory/over.md": note("Over", "Over body", { expires_at: "2020-01-01" }),
+    "memory/an orphan.md": "Nobody lists me.",
+    "memory/INDEX.md": STEMS.map((stem) => `- [${stem}](${stem}.md)\r\n`).join(""),
+  },
+);
 const stemsOf = (notes) => notes.map(({ path }) => path.slice("memory/".length, -".md".length));
 
 test.each([
@@ -72,10 +76,16 @@ test("host code writes notes under the rules of a capture", async () => {
   const agent = await keeperOf(holdfast, { read_only_paths: ["memory/user_fixed.md"] });
   const post = (body) => http.post(`${agent.base}/notes`, body);
   const path = "memory/user_お茶.md";
-  expect(await post(fact("お茶", "Green.", { expires_at: "2020-01-01" }))).toMatchObject({ status: 201, body: { path } });
+  expect(await post(fact("お茶", "Green.", { expires_at: "2020-01-01" }))).toMatchObject({
+    status: 201,
+    body: { path },
+  });
   expect(await post(fact("お茶", "Black."))).toMatchObject({ status: 409 });
   expect(await post(fact("More", "No sugar.", { merge_into: path }))).toMatchObject({ status: 201, body: { path } });
-  expect(await post(fact("Fixed", "No."))).toMatchObject({ status: 403, body: { error: { code: "write_path_violation" } } });
+  expect(await post(fact("Fixed", "No."))).toMatchObject({
+    status: 403,
+    body: { error: { code: "write_path_violation" } },
+  });
   expect(await post(fact("Mine", "No.", { session: "ada" }))).toMatchObject({ status: 400 });
   const reader = await holdfast.token(["read", "run"]);
   expect(await reader.http.post(`${agent.base}/notes`, fact("Other", "No."))).toMatchObject({ status: 403 });
@@ -102,7 +112,9 @@ test("read-only memory is read and searched, and nothing that reaches a prompt i
   expect(await http.post(`${agent.base}/notes`, fact("Tea", "Green."))).toMatchObject({ status: 403 });
   expect((await agent.list("files")).map(({ path }) => path)).toEqual(["agent.yaml", "memory/a.md", "output/a.txt"]);
   await expect(agent.configure({ journal: true })).rejects.toMatchObject({ code: "invalid_agent" });
-  await expect(agent.configure({ journal: false, memory: "readonly" })).rejects.toMatchObject({ code: "invalid_agent" });
+  await expect(agent.configure({ journal: false, memory: "readonly" })).rejects.toMatchObject({
+    code: "invalid_agent",
+  });
 });
 
 test("with `journal`, each run leaves an entry that the next one reads, and undoing takes only its own", async () => {

@@ -1,9 +1,10 @@
-import { ChevronRight, Undo2 } from "lucide-react";
+import { ChevronRight, Eraser, Undo2 } from "lucide-react";
 import { useState } from "react";
 import type { Version } from "../../../src/contract/agents.ts";
 import { usePages } from "../api/hooks.ts";
 import { Badge } from "../ui/badge.tsx";
-import { ActionButton } from "../ui/button.tsx";
+import { ActionButton, Button } from "../ui/button.tsx";
+import { FormDialog } from "../ui/form.tsx";
 import { RunLink } from "../ui/links.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Section } from "../ui/page.tsx";
@@ -12,6 +13,7 @@ import { Ago } from "../ui/time.tsx";
 import { Diff } from "./diff.tsx";
 import { NotText } from "./not-text.tsx";
 import { useText } from "./reading.ts";
+import { UndoRun } from "./undo-run.tsx";
 
 export const useVersions = (agent: string, path: string) =>
   usePages("GET /v1/agents/{agent}/versions", { params: { agent }, query: { path, limit: 21 } });
@@ -43,7 +45,8 @@ interface Props {
 
 function Row({ isCurrent, ...props }: Props & { isCurrent: boolean }) {
   const [isOpen, setOpen] = useState(false);
-  const { id, author, message, run_id, deleted, created_at } = props.version;
+  const { id, author, message, run_id, deleted, redacted, created_at } = props.version;
+  const isPast = !isCurrent && !deleted && !redacted;
   const params = { agent: props.agent, id };
   return (
     <li>
@@ -54,6 +57,7 @@ function Row({ isCurrent, ...props }: Props & { isCurrent: boolean }) {
             <strong>{author}</strong> <span className="muted">{message}</span>
           </span>
           {deleted && <Badge tone="bad">Deleted</Badge>}
+          {redacted && <Badge tone="warn">Redacted</Badge>}
           {isCurrent && <Badge tone="accent">Current</Badge>}
           <span className="hint">
             <Ago at={created_at} />
@@ -66,7 +70,9 @@ function Row({ isCurrent, ...props }: Props & { isCurrent: boolean }) {
               <span className="grow">
                 <RunLink id={run_id}>The run that wrote it</RunLink>
               </span>
-              {!isCurrent && !deleted && (
+              {run_id && <UndoRun id={run_id} label="Undo that run" />}
+              {isPast && <Redact {...params} />}
+              {isPast && (
                 <ActionButton
                   need="write"
                   done="Restored, as a new version"
@@ -80,6 +86,25 @@ function Row({ isCurrent, ...props }: Props & { isCurrent: boolean }) {
         )}
       </details>
     </li>
+  );
+}
+
+function Redact(params: { agent: string; id: string }) {
+  return (
+    <FormDialog
+      need="write"
+      trigger={
+        <Button>
+          <Eraser /> Redact
+        </Button>
+      }
+      title="Redact this version"
+      about="Its text is erased for good, with any past version of the file that is the same. Runs keep what they quoted."
+      submit="Redact"
+      danger
+      done="Redacted"
+      act={(client) => client.request("POST /v1/agents/{agent}/versions/{id}/redact", { params })}
+    />
   );
 }
 

@@ -9,7 +9,7 @@ const MAX_SHOWN_BYTES = 1_000_000;
 export function useText(agent: string, version: Version | undefined) {
   const { client } = useSession();
   return useQuery({
-    queryKey: ["text", agent, version?.id],
+    queryKey: ["text", agent, version?.id, version?.redacted],
     // Only a redaction changes a version, so it is read again only when it comes back on screen.
     refetchInterval: false,
     meta: { settled: true },

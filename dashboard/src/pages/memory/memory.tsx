@@ -1,24 +1,37 @@
 import { Brain } from "lucide-react";
 import { Link } from "wouter";
 import { useAll, useApi } from "../../api/hooks.ts";
-import { useUrlState } from "../../api/url-state.ts";
+import { oneOf, useUrlState } from "../../api/url-state.ts";
 import { PathList } from "../../files/path-list.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Page } from "../../ui/page.tsx";
 import { useChosenAgent } from "../agent-choice.tsx";
+import { ChosenNotes } from "./chosen-notes.tsx";
+import { Hits } from "./hits.tsx";
 import { NoteView } from "./note.tsx";
+import { STATES, Toolbar, TYPES } from "./toolbar.tsx";
 
-const REMEMBERED = /^(memory|wiki|journal)\/.*\.md$/i;
+const REMEMBERED = /^(_private\/[^/]+\/)?(memory|wiki|journal)\/.*\.md$/i;
 
 export default function Memory() {
   const { select, show } = useChosenAgent();
   return (
     <Page title="Memory" actions={select}>
       {show((agent) => (
-        <Notes key={agent} agent={agent} />
+        <div key={agent} className="stack loose">
+          <Toolbar agent={agent} />
+          <Shown agent={agent} />
+        </div>
       ))}
     </Page>
   );
+}
+
+function Shown({ agent }: { agent: string }) {
+  const [{ q, type, state }] = useUrlState();
+  if (q) return <Hits agent={agent} q={q} />;
+  if (type || state) return <ChosenNotes agent={agent} type={oneOf(TYPES, type)} filter={oneOf(STATES, state)} />;
+  return <Notes agent={agent} />;
 }
 
 function Notes({ agent }: { agent: string }) {

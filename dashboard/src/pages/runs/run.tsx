@@ -4,6 +4,7 @@ import type { Run } from "../../../../src/contract/runs.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useRunEvents } from "../../api/run-events.ts";
 import { queryString } from "../../api/url-state.ts";
+import { UndoRun } from "../../files/undo-run.tsx";
 import { Timeline } from "../../timeline/timeline.tsx";
 import { Status } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
@@ -34,7 +35,17 @@ export default function RunPage() {
           </span>
         )
       }
-      actions={run && (run.ended_at === null ? <Cancel id={id} label="Cancel" /> : <RunAgain run={run} />)}
+      actions={
+        run &&
+        (run.ended_at === null ? (
+          <Cancel id={id} label="Cancel" />
+        ) : (
+          <>
+            <UndoRun id={id} label="Undo its writes" />
+            <RunAgain run={run} />
+          </>
+        ))
+      }
     >
       <Loaded from={reading}>{(data) => <Details run={data} />}</Loaded>
     </Page>

@@ -1,0 +1,32 @@
+import { Link } from "wouter";
+import type { NoteEntry, NoteFilter, NoteType } from "../../../../src/contract/memory.ts";
+import { usePages } from "../../api/hooks.ts";
+import { queryString } from "../../api/url-state.ts";
+import { Status } from "../../ui/badge.tsx";
+import { words } from "../../ui/format.ts";
+import { Empty } from "../../ui/loaded.tsx";
+import { type Column, ListTable } from "../../ui/table.tsx";
+
+export function ChosenNotes({ agent, type, filter }: { agent: string; type?: NoteType; filter?: NoteFilter }) {
+  const notes = usePages("GET /v1/agents/{agent}/notes", { params: { agent }, query: { type, filter } });
+  const columns: Column<NoteEntry>[] = [
+    {
+      title: "Note",
+      kind: "main",
+      cell: ({ path, name, description }) => (
+        <>
+          <Link className="row-link" href={`/memory${queryString({ agent, path })}`}>
+            {name}
+          </Link>{" "}
+          <span className="muted">{description}</span>
+        </>
+      ),
+    },
+    { title: "Type", wide: true, cell: (note) => words(note.type) },
+    { title: "Status", cell: (note) => <Status value={note.status} /> },
+    { title: "Last seen", wide: true, kind: "end", cell: (note) => note.last_seen },
+  ];
+  return (
+    <ListTable from={notes} columns={columns} keyOf={(note) => note.path} empty={<Empty title="No such notes" />} />
+  );
+}

@@ -1,0 +1,60 @@
+import { Search } from "lucide-react";
+import { Link } from "wouter";
+import type { SearchHit } from "../../../../src/contract/memory.ts";
+import { usePages } from "../../api/hooks.ts";
+import { queryString } from "../../api/url-state.ts";
+import { Status } from "../../ui/badge.tsx";
+import { RunLink } from "../../ui/links.tsx";
+import { Empty, Loaded } from "../../ui/loaded.tsx";
+import { More } from "../../ui/table.tsx";
+import { Ago } from "../../ui/time.tsx";
+
+export function Hits({ agent, q }: { agent: string; q: string }) {
+  const hits = usePages("GET /v1/agents/{agent}/search", { params: { agent }, query: { q } });
+  return (
+    <>
+      <Loaded from={hits}>
+        {(found) =>
+          found.length > 0 ? (
+            <div className="stack">
+              {found.map((hit) => (
+                <Hit key={hit.path ?? hit.run_id} agent={agent} hit={hit} />
+              ))}
+            </div>
+          ) : (
+            <div className="card">
+              <Empty icon={Search} title="Nothing matches">
+                Search goes by words, not by meaning. Try others.
+              </Empty>
+            </div>
+          )
+        }
+      </Loaded>
+      <More of={hits} />
+    </>
+  );
+}
+
+function Hit({ agent, hit }: { agent: string; hit: SearchHit }) {
+  const { path, run_id = null, session, source, page, time, status = "live", snippet, created_at } = hit;
+  return (
+    <article className="card padded stack">
+      <div className="row">
+        <span className="grow cut">
+          {path ? (
+            <Link href={`/memory${queryString({ agent, path })}`}>
+              {[source ?? path, page && `page ${page}`, time].filter(Boolean).join(", ")}
+            </Link>
+          ) : (
+            <RunLink id={run_id}>{session ? `A run in ${session}` : "A run"}</RunLink>
+          )}
+        </span>
+        {status !== "live" && <Status value={status} />}
+        <span className="hint">
+          <Ago at={created_at} />
+        </span>
+      </div>
+      <p className="plain-text">{snippet}</p>
+    </article>
+  );
+}

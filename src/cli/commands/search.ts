@@ -1,0 +1,27 @@
+import type { SearchHit, SearchQuery } from "../../contract/memory.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { type ListOptions, limitOption } from "../list.ts";
+import { show } from "../terminal.ts";
+
+export const search = command({
+  name: "search",
+  description: "Search an agent's notes, documents and past runs",
+  examples: ["holdfast search triage refund limit", "holdfast search triage 東京 --in sessions"],
+})
+  .argument("<agent>")
+  .argument("<words...>")
+  .option("--in <area>", "only memory, documents or sessions")
+  .option("--session <name>", "only what a run of that session would find")
+  .addOption(limitOption())
+  .action(async (agent: string, words: string[], options: ListOptions & Pick<SearchQuery, "in" | "session">) => {
+    const query = { q: words.join(" "), in: options.in, session: options.session, limit: options.limit };
+    const found = await connect().request("GET /v1/agents/{agent}/search", { params: { agent }, query });
+    show(options, found, ({ items }) => items.map(describe).join("\n\n") || "Nothing matches.");
+  });
+
+function describe({ path, run_id, session, source, page, time, status, snippet }: SearchHit): string {
+  const remarks = [session && `session ${session}`, source, page && `page ${page}`, time, status !== "live" && status];
+  const about = remarks.filter(Boolean).join(", ");
+  return `${path ?? `Run ${run_id}`}${about && ` (${about})`}\n  ${snippet}`;
+}
