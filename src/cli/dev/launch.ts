@@ -25,7 +25,7 @@ export interface LaunchOptions {
   workers?: V4WorkerOptions[];
   /** Opens the DevTools protocol on this port of loopback. Zero takes any that is free. */
   inspectorPort?: number;
-  /** Shows only the Worker's warnings and errors. */
+  /** Shows only the Worker's errors. */
   quiet?: boolean;
   /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
   prepare?: (url: string) => Promise<void>;

@@ -38,7 +38,7 @@ export async function startWorkerd({ workers, state, port, inspectorPort, quiet 
       logRequests: false,
       log: new Log(LogLevel.WARN),
       handleStructuredLogs: ({ level, message }) => {
-        if (!quiet || level === "warn" || level === "error") note(onOneLine(stripVTControlCharacters(message)));
+        if (!quiet || level === "error") note(onOneLine(stripVTControlCharacters(message)));
       },
     }),
   );
