@@ -123,7 +123,7 @@ function peersOf(env: Env): Peers {
     async sendJobs(jobs) {
       await env.JOBS.sendBatch(jobs.map((body) => ({ body })));
     },
-    isCalling: (job) => helperOf(env, job).isCalling(),
-    hangUp: (job) => helperOf(env, job).hangUp(),
+    isCalling: (job) => helperOf(env, job).isCalling(job),
+    hangUp: (job) => helperOf(env, job).hangUp(job),
   };
 }

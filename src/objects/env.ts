@@ -38,10 +38,17 @@ type Remote<Class> = {
     : Remote<Class[Name]>;
 };
 
+/**
+ * Making an object costs more than the rest of a job, so a batch's jobs share this many. At the highest
+ * `max_concurrent` each has about four calls open, within the six connections that Cloudflare lets it open at once.
+ */
+const HELPERS_A_BATCH = 25;
+
 // A stub that has failed stays broken, so each use gets a new one.
 export const agentOf = (env: Env, name: string) => env.AGENTS.getByName(name);
 export const fleetOf = (env: Env) => env.FLEET.getByName("fleet");
-export const helperOf = (env: Env, { run, slot }: HelperJob) => env.HELPERS.getByName(`${run}/${slot}`);
+export const helperOf = (env: Env, { run, slot }: HelperJob) =>
+  env.HELPERS.getByName(`${run}/${slot % HELPERS_A_BATCH}`);
 export const runnerOf = (env: Env, name: string) => env.RUNNERS.getByName(name);
 export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");
 export const feedOf = (env: Env) => env.FEED.getByName("feed");

@@ -8,26 +8,27 @@ import { agentOf, type Env } from "./env.ts";
 /** An answer that cannot be reported is paid for twice, so it is worth outlasting a deploy of its agent. */
 const REPORT_PAUSES_MS = [500, 2000, 10_000, 30_000];
 
-/** Makes one helper's model call, so that the queue consumer can hand over and acknowledge. It stores nothing. */
+/** Makes some of a batch's model calls, so that the queue consumer can hand over and acknowledge. It stores nothing. */
 export class Helper extends DurableObject<Env> {
-  #call: AbortController | undefined;
+  /** By slot. */
+  readonly #calls = new Map<number, AbortController>();
 
   /** Returns once the agent has granted or refused the claim. */
   async start(job: HelperJob): Promise<void> {
-    if (this.#call) return;
+    if (this.#calls.has(job.slot)) return;
     const call = new AbortController();
-    this.#call = call;
+    this.#calls.set(job.slot, call);
     const claimed = agentOf(this.env, ownerOf(job.run)).claimJob(job);
     this.ctx.waitUntil(this.#work(job, claimed, call.signal));
     await claimed;
   }
 
-  isCalling(): boolean {
-    return this.#call !== undefined;
+  isCalling({ slot }: HelperJob): boolean {
+    return this.#calls.has(slot);
   }
 
-  hangUp(): void {
-    this.#call?.abort();
+  hangUp({ slot }: HelperJob): void {
+    this.#calls.get(slot)?.abort();
   }
 
   async #work(job: HelperJob, claimed: Promise<Claim | null>, signal: AbortSignal): Promise<void> {
@@ -39,7 +40,7 @@ export class Helper extends DurableObject<Env> {
     } catch (error) {
       console.warn({ event: "helper.failed", run_id: job.run, slot: job.slot, error: messageOf(error) });
     } finally {
-      this.#call = undefined;
+      this.#calls.delete(job.slot);
     }
   }
 

@@ -25,13 +25,27 @@ export interface Slot {
 export const slotCallId = (runId: string, { position, tries }: Pick<Slot, "position" | "tries">): string =>
   `${runId}/${position}.${tries + 1}`;
 
-export function slotsOf(task: HelperBatch, steps: readonly Logged[]): Slot[] {
-  const slots = task.prompts.map((_, position): Slot => ({ position, tries: 0, interruptions: 0, nanos: 0 }));
-  for (const step of steps) {
+/** Each claim and report asks for a batch's slots. Steps are only appended, so each is read once. */
+const readSoFar = new WeakMap<readonly Logged[], { slots: Slot[]; count: number }>();
+
+export function slotsOf(task: HelperBatch, steps: readonly Logged[]): readonly Slot[] {
+  const { slots, count } = readSoFar.get(steps) ?? {
+    slots: task.prompts.map((_, position): Slot => ({ position, tries: 0, interruptions: 0, nanos: 0 })),
+    count: 0,
+  };
+  for (const step of steps.slice(count)) {
     const slot = "slot" in step && step.slot !== undefined ? slots[step.slot] : undefined;
-    if (slot) apply(slot, step);
+    if (slot) slots[slot.position] = after(slot, step);
   }
+  readSoFar.set(steps, { slots, count: steps.length });
   return slots;
+}
+
+/** A copy, so that a slot which somebody holds stays as they read it. */
+function after(before: Slot, step: Logged): Slot {
+  const slot = { ...before };
+  apply(slot, step);
+  return slot;
 }
 
 function apply(slot: Slot, step: Logged): void {
