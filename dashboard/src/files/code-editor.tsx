@@ -18,9 +18,9 @@ const highlights = HighlightStyle.define([
 
 const theme = EditorView.theme({
   "&.cm-focused": { outline: "none" },
-  ".cm-scroller": { font: "12.5px / 1.7 var(--mono)" },
+  ".cm-scroller": { maxHeight: "max(320px, 100dvh - 380px)", overflow: "auto", font: "12.5px / 1.7 var(--mono)" },
   ".cm-content": { minHeight: "320px", padding: "10px 0", caretColor: "var(--text) !important" },
-  ".cm-gutters": { border: "0", paddingLeft: "8px", background: "var(--sunken)", color: "var(--muted)" },
+  ".cm-gutters": { border: "0", paddingLeft: "8px", background: "var(--raised)", color: "var(--muted)" },
   ".cm-line": { padding: "0 12px" },
   ".cm-tooltip": { border: "1px solid var(--line-strong)", background: "var(--raised)" },
   ".cm-lintRange": { backgroundImage: "none !important", textDecoration: "underline wavy var(--warn)" },
@@ -64,7 +64,7 @@ export default function CodeEditor({ path, text, readOnly, diagnostics, onChange
       [lineNumbers(), history(), languageOf(path), syntaxHighlighting(highlights), theme, EditorView.lineWrapping],
       keymap.of([{ key: "Mod-s", run: saved }, ...defaultKeymap, ...historyKeymap]),
       access.of([]),
-      EditorView.contentAttributes.of({ "aria-label": path }),
+      EditorView.contentAttributes.of({ "aria-label": path, tabindex: "0" }),
       EditorView.updateListener.of(
         ({ docChanged, state }) => docChanged && !isFollowing.current && changed(state.doc.toString()),
       ),

@@ -9,7 +9,7 @@ import { Badge, toneOf } from "../ui/badge.tsx";
 import { AgentFilter, Segments } from "../ui/filter.tsx";
 import { words } from "../ui/format.ts";
 import { AgentLink, approvalPath, RunLink } from "../ui/links.tsx";
-import { Empty, Loaded } from "../ui/loaded.tsx";
+import { Empty, Loaded, Message } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { More } from "../ui/table.tsx";
 import { Ago } from "../ui/time.tsx";
@@ -68,7 +68,9 @@ function AlertRow({ alert }: { alert: Alert }) {
           {isSnoozed && <Badge>Snoozed</Badge>}
           {!needs_attention && acknowledged_by && <Badge>Acknowledged by {acknowledged_by}</Badge>}
         </div>
-        <p className="plain-text">{message}</p>
+        <p className="plain-text">
+          <Message text={message} />
+        </p>
         <div className="row hint">
           <Ago at={alert.last_at} />
           {agent && <AgentLink name={agent} />}

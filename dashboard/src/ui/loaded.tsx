@@ -1,5 +1,6 @@
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { Children, type ReactNode } from "react";
+import { ApiError } from "../../../src/client/index.ts";
 import type { Reading } from "../api/hooks.ts";
 
 const ICONS = { neutral: Info, warn: TriangleAlert, bad: CircleAlert };
@@ -10,12 +11,20 @@ interface NoteProps {
   children: ReactNode;
 }
 
+/** The API's messages put names in backticks. */
+export function Message({ text }: { text: string }) {
+  const parts = [...text.split(/`([^`\n]+)`/).entries()];
+  return parts.map(([position, part]) => (position % 2 === 0 ? part : <code key={position}>{part}</code>));
+}
+
 export function Note({ tone = "neutral", action, children }: NoteProps) {
   const Icon = ICONS[tone];
   return (
     <div className={`note ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       <Icon />
-      <div className="grow">{children}</div>
+      <div className="grow">
+        {Children.map(children, (child) => (typeof child === "string" ? <Message text={child} /> : child))}
+      </div>
       {action}
     </div>
   );
@@ -37,9 +46,10 @@ export function ErrorNote({ error, retry }: { error: Error; retry?(): unknown })
 
 export const Loading = () => <div className="loading" role="status" aria-label="Loading" />;
 
-/** What was read. If reading it again fails, it stays, under the error. */
+/** What was read. If reading it again fails, it stays under the error, unless it is gone. */
 export function Loaded<Data>({ from, children }: { from: Reading<Data>; children(data: Data): ReactNode }) {
   const { data, error, refetch } = from;
+  if (error instanceof ApiError && error.status === 404) return <ErrorNote error={error} retry={refetch} />;
   return (
     <>
       {error && <ErrorNote error={error} retry={refetch} />}

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, globSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join, relative } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify, stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
@@ -41,7 +41,7 @@ function hashOfInputs(): string {
 async function build(folder: string): Promise<void> {
   const draft = `${folder}.${randomUUID()}`;
   try {
-    const vite = fileURLToPath(new URL("bin/vite.js", import.meta.resolve("vite/package.json")));
+    const vite = join(createRequire(import.meta.url).resolve("vite/package.json"), "../bin/vite.js");
     await promisify(execFile)(
       process.execPath,
       [vite, "build", "dashboard", "--outDir", draft, "--logLevel", "error"],
@@ -55,7 +55,11 @@ async function build(folder: string): Promise<void> {
     rmSync(draft, { recursive: true, force: true });
     // Another launcher got there first.
     if (existsSync(folder)) return;
-    const cause = stripVTControlCharacters(messageOf(error)).split("\n").slice(1, 16).join("\n").trim();
+    const cause = stripVTControlCharacters(messageOf(error))
+      .replace(/^Command failed.*\n/, "")
+      .split("\n", 15)
+      .join("\n")
+      .trim();
     throw new CommandError(
       `The dashboard could not be built; the API is not affected. Run \`npm ci\`, then reload the page.\n\n${cause}`,
     );

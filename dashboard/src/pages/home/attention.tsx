@@ -2,7 +2,7 @@ import { CircleCheck } from "lucide-react";
 import { Link } from "wouter";
 import { useAll, useApi, useApiIf } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
-import { ErrorNote, Loading } from "../../ui/loaded.tsx";
+import { ErrorNote, Loading, Message } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { type Concern, ofAlert, ofApproval, ofBudget, ofSchedule } from "./concerns.tsx";
 
@@ -50,7 +50,7 @@ export function Attention() {
                 <Link href={href} className="row-link">
                   {title}
                 </Link>
-                <div className="muted cut">{detail}</div>
+                <div className="muted cut">{detail && <Message text={detail} />}</div>
               </div>
               <span className="hint wide">{aside}</span>
               {action}
