@@ -42,6 +42,7 @@ export type Action =
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
   | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
   | ({ kind: "review" } & Answered)
+  | { kind: "keep-notes" }
   | { kind: "record"; step: Step }
   | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
   | { kind: "advance"; task: ProcedureTask }

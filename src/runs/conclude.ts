@@ -9,8 +9,9 @@ const GAP_CHARS = 1500;
 
 /** The model has given a whole answer, of the right form. The run ends, unless its review sends the answer back. */
 export function conclude(scene: Scene, turn: Logged<"model.ended">, answer: string): Action | undefined {
-  const { steps, task, spec } = scene;
-  const verdict = lastOf(stepsSince(steps, "model.ended"), "review.ended");
+  const { steps, task, setup, spec } = scene;
+  const since = stepsSince(steps, "model.ended");
+  const verdict = lastOf(since, "review.ended");
   if (!verdict && isReviewed(task, spec))
     return { kind: "review", task, answer, turn: turn.seq, turnsLeft: turnsLeft(scene) };
   if (verdict?.feedback) return undefined;
@@ -21,11 +22,8 @@ export function conclude(scene: Scene, turn: Logged<"model.ended">, answer: stri
   }
 
   const ending = () => ({ status: "succeeded", output: answer });
-  return (
-    act(obstacleAt(scene, { point: "run_end", occasion: turn.seq }, ending)) ?? {
-      kind: "finish",
-      status: "succeeded",
-      error: null,
-    }
-  );
+  const objection = act(obstacleAt(scene, { point: "run_end", occasion: turn.seq }, ending));
+  if (objection) return objection;
+  if (setup.holdsNotes && !lastOf(since, "notes.kept")) return { kind: "keep-notes" };
+  return { kind: "finish", status: "succeeded", error: null };
 }

@@ -11,6 +11,7 @@ import { nextAction } from "./loop.ts";
 import { openCalls } from "./queries.ts";
 import { commit, publish, record, setStatus } from "./record.ts";
 import { reserveBatch } from "./reserve.ts";
+import { keepNotes } from "./review/notes.ts";
 import { reviewAnswer } from "./review/round.ts";
 import type { Runtime } from "./runtime.ts";
 import { makeSetup } from "./setup.ts";
@@ -62,6 +63,8 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
       return passCheckpoint(runtime, attempt, action.checkpoint);
     case "review":
       return reviewAnswer(runtime, attempt, action);
+    case "keep-notes":
+      return keepNotes(runtime, attempt);
     case "record":
       commit(runtime, attempt, () => record(runtime, run, action.step));
       return undefined;

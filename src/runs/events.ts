@@ -88,6 +88,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "run.accepted":
     case "note":
     case "noted":
+    case "notes.kept":
     case "review.resolved":
     case "child.reported":
     case "batch.reserved":

@@ -22,6 +22,8 @@ export interface Stage {
   child(ref: string, order: () => ChildOrder): ChildReport | undefined;
   /** Asks a fresh model, in a run below this one. Gives the answer when there is one, and throws if that run fails. */
   consult<Value>(ref: string, shape: z.ZodType<Value>, question: () => Consultation): Value | undefined;
+  /** Adds to the run's warnings, once for each text. */
+  warn(message: string): void;
   askPerson(ref: string, question: Question): Answer | { wait: Wait };
 }
 

@@ -6,6 +6,7 @@ import { MAX_TOOLS } from "../spec/config/fields.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import { ownersOf } from "./privacy.ts";
+import { isReviewed } from "./review/rules.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Conversation, isOwnVoice, type Order, type Setup, type Task } from "./steps.ts";
 import { askForJson } from "./structured.ts";
@@ -96,6 +97,7 @@ export async function makeSetup(
     // In the first message and not in the prompt, which must stay the same for the provider's cache.
     stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${time} ${timezone}]`,
     outputSchema,
+    holdsNotes: isReviewed(task, spec) || undefined,
   };
   return { setup, warnings: warnings.flat() };
 }

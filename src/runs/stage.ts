@@ -7,7 +7,7 @@ import { endRun } from "./finish.ts";
 import { notedAt, type Stage } from "./procedure.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
-import type { ProcedureTask, Wait } from "./steps.ts";
+import { type ProcedureTask, stepsOf, type Wait } from "./steps.ts";
 
 /** Takes a procedure as far as it can go for now. */
 export async function advance(runtime: Runtime, attempt: Attempt, task: ProcedureTask): Promise<Wait | undefined> {
@@ -38,6 +38,10 @@ export function stageOf(runtime: Runtime, attempt: Attempt): Stage {
     consult(ref, shape, question) {
       const report = child(ref, () => consultationOrder(question(), shape));
       return report && answerTo(report, shape);
+    },
+    warn(message) {
+      if (stepsOf(run.steps, "run.warning").some((step) => step.message === message)) return;
+      commit(runtime, attempt, () => record(runtime, run, { kind: "run.warning", message }));
     },
     askPerson: (ref, question) => askPerson(runtime, attempt, ref, question),
   };

@@ -70,6 +70,8 @@ export interface Setup {
   /** The date and time, as the first message tells it. */
   stamp: string;
   outputSchema?: JsonObject;
+  /** It is reviewed, so its notes wait for the verdict. */
+  holdsNotes?: true;
 }
 
 /** A model call that has its hold and counts as sent. With the steps before it, this is the record of its request. */
@@ -148,6 +150,7 @@ export type Step =
       judge?: string;
       feedback?: string;
     }
+  | { kind: "notes.kept" }
   /** After an escalated run's end: what a person decided, and the run that carries it out. */
   | { kind: "review.resolved"; decision: ReviewDecision; by: string; comment?: string; run: string }
   | { kind: "child.started"; id: string; agent: string; trigger: string; ref: string }

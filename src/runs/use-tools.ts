@@ -15,6 +15,7 @@ import { consultHooks } from "./hook-calls.ts";
 import { folderOf, sharesWith } from "./privacy.ts";
 import { callsMade, lastReadOf, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
+import { heldNotesOf } from "./review/notes.ts";
 import type { Runtime } from "./runtime.ts";
 import { localTime, toolsFor } from "./setup.ts";
 import { resultsOf } from "./slots.ts";
@@ -93,6 +94,7 @@ function contextOf(
     spec: vault.spec,
     scope: scopeOf(order),
     writeCaptures: task.write_captures ?? true,
+    heldNotes: heldNotesOf(runtime, attempt.run, attempt.signal),
     priorCalls: [...(order.priorCalls ?? []), ...callsMade(steps)],
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [vault.spec, settings].flatMap(({ deny, ask }) => [...deny, ...ask]),

@@ -6,7 +6,7 @@ import { summaryOf } from "../ledger/lists.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
-import { reviewOf } from "./review/view.ts";
+import { areNotesHeld, reviewOf } from "./review/view.ts";
 import { resultsOf } from "./slots.ts";
 import { type Logged, lastOf, type RunState, stepsOf, type Task, type Wait } from "./steps.ts";
 import { readStructured } from "./structured.ts";
@@ -51,7 +51,7 @@ export function viewOf(run: RunState, agent: string): Run {
       status: call.result?.status ?? "pending",
       output: call.result ? heardOutput(steps, call.result) : null,
     })),
-    captures: [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
+    captures: areNotesHeld(run) ? [] : [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
     children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
       id,
       agent,

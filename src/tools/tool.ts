@@ -9,6 +9,7 @@ import type { JsonObject, ToolDefinition } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { Blobs } from "../storage/blobs.ts";
+import type { CaptureContext, CapturePlan } from "../vault/capture.ts";
 import type { View } from "../vault/view.ts";
 
 /** Work that a tool hands to a run of its own. */
@@ -46,6 +47,13 @@ export interface PriorCall {
   status: ToolStatus;
 }
 
+/** The notes that a run under review has captured, which nobody else sees until it has passed. */
+export interface HeldNotes {
+  textOf(path: string): string | undefined;
+  /** `read` gives the folder with the earlier of these notes on top. */
+  hold(edit: (read: CaptureContext["read"]) => Promise<CapturePlan>): Promise<void>;
+}
+
 /** All that a tool may touch. */
 export interface ToolContext {
   agent: string;
@@ -64,6 +72,7 @@ export interface ToolContext {
   spec: AgentSpec;
   scope: TemplateScope;
   writeCaptures: boolean;
+  heldNotes?: HeldNotes;
   priorCalls: PriorCall[];
   /** When this run last began a `read_file` of the path that succeeded. */
   readAt(path: string): number | undefined;

@@ -2,8 +2,10 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Resolution } from "../../contract/runs.ts";
 import type { Extension } from "../../runs/extension.ts";
 import { awaitRun } from "../../runs/follow.ts";
+import { closeNotes } from "../../runs/review/notes.ts";
 import { acceptance, resolveRun } from "../../runs/review/resolve.ts";
 import type { Runtime } from "../../runs/runtime.ts";
+import { proposalIdOf } from "../../vault/proposals/proposals.ts";
 import type { Kit } from "./kit.ts";
 
 export class ReviewRpc extends RpcTarget {
@@ -21,5 +23,12 @@ export class ReviewRpc extends RpcTarget {
 }
 
 export function wireReview({ runtime }: Kit): { extension: Extension; rpc: ReviewRpc } {
-  return { extension: { procedures: { accept: acceptance(runtime) } }, rpc: new ReviewRpc(runtime) };
+  const extension: Extension = {
+    onEnded: (run) => closeNotes(runtime, run),
+    eraseSession(_, runIds) {
+      for (const id of runIds) runtime.proposals.discard(proposalIdOf(id));
+    },
+    procedures: { accept: acceptance(runtime) },
+  };
+  return { extension, rpc: new ReviewRpc(runtime) };
 }

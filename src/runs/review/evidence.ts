@@ -7,6 +7,7 @@ import { folderOf } from "../privacy.ts";
 import { childrenOf, inputOf, type ToolCallState, toolCallsOf } from "../queries.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Conversation, RunState } from "../steps.ts";
+import { heldNotesOf } from "./notes.ts";
 
 /** The latest are shown. With more, each one's share of the prompt would be too small to show anything. */
 const MAX_CALLS = 200;
@@ -19,8 +20,9 @@ type Call = ToolCallState & { heard: string };
 export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<Exhibit[]> {
   const calls = callsOf(runtime, run);
   const paths = [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
+  const heldNotes = heldNotesOf(runtime, run);
   const toFile = async (path: string) => {
-    const text = await folderOf(runtime, run.order).readText(path);
+    const text = heldNotes?.textOf(path) ?? (await folderOf(runtime, run.order).readText(path));
     return { kind: "file", about: path, text: text ?? "[It has been deleted.]" };
   };
   return [
@@ -63,5 +65,7 @@ export function callExhibits(calls: Call[]): Exhibit[] {
 
 function pathsWrittenBy(call: Call): string[] {
   const path = valueAt(inputOf(call), "path");
-  return call.result?.status === "ok" && FILE_TOOLS.includes(call.name) && typeof path === "string" ? [path] : [];
+  return call.result?.status === "ok" && FILE_TOOLS.includes(call.name) && typeof path === "string"
+    ? [path]
+    : (call.result?.captures ?? []);
 }

@@ -13,6 +13,7 @@ import type { Runtime } from "../runtime.ts";
 import { type Conversation, lastOf, type RunState, type Task } from "../steps.ts";
 import { outputOf } from "../view.ts";
 import { callExhibits, callsOf, requestOf } from "./evidence.ts";
+import { applyNotes, passNotesOn } from "./notes.ts";
 
 // A final status never changes, so what a person decides about an escalated run is carried out by a new one.
 
@@ -35,6 +36,7 @@ export function resolveRun(runtime: Runtime, id: string, { decision, comment }: 
   );
   db.transaction(() => {
     record(runtime, run, { kind: "review.resolved", decision, by, comment, run: next });
+    if (decision === "send_back") passNotesOn(runtime, id, next);
     const details = { run_id: id, next_run_id: next };
     ledger.add(auditEntry({ actor: by, action: `review.${decision}`, agent, details }, now()));
   });
@@ -66,10 +68,12 @@ function sendBack(runtime: Runtime, run: RunState, comment: string): string {
   return `${comment}\n\n${task}\n\n${quoted(exhibits, RECORD_CHARS)}`;
 }
 
-/** Succeeds with the escalated run's answer, which then goes wherever that run's would have gone. */
+/** Keeps the notes, and succeeds with the escalated run's answer, which then goes wherever that run's would have gone. */
 export const acceptance =
   (runtime: Runtime): Procedure =>
-  async (_, params) => {
+  async ({ signal, warn }, params) => {
     const accepted = findRun(runtime, z.string().parse(params.run));
+    const warning = await applyNotes(runtime, accepted.head.id, signal);
+    if (warning) warn(warning);
     return { status: "succeeded", error: null, output: outputOf(accepted) ?? "" };
   };

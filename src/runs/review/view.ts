@@ -29,3 +29,7 @@ export function reviewOf({ order, steps }: RunState): Pick<Run, "review" | "foll
     ...(order.follows !== undefined && { follows_run_id: order.follows }),
   };
 }
+
+/** Whether what the run has captured is still only a proposal. */
+export const areNotesHeld = ({ steps }: RunState): boolean =>
+  lastOf(steps, "run.started")?.setup?.holdsNotes === true && !lastOf(steps, "notes.kept");

@@ -1,5 +1,5 @@
-import { Capture, planCapture } from "../../vault/capture.ts";
-import { commitAsRun } from "../commit.ts";
+import { Capture, type CaptureContext, planCapture } from "../../vault/capture.ts";
+import { checkWritable, commitAsRun } from "../commit.ts";
 import { defineTool } from "../tool.ts";
 
 export const atomicCapture = () =>
@@ -9,19 +9,18 @@ export const atomicCapture = () =>
     risk: "reversible_write",
     input: Capture,
     async run(capture, context) {
-      const { vault, writeCaptures } = context;
+      const { vault, writeCaptures, heldNotes } = context;
       let path: string | undefined;
-      const edit = async () => {
-        const plan = await planCapture(capture, {
-          today: context.today(),
-          read: (file) => vault.readText(file),
-          listed: () => vault.notes(),
-        });
-        path = plan.path;
-        return plan.writes;
+      const plan = async (read: CaptureContext["read"]) => {
+        const planned = await planCapture(capture, { today: context.today(), read, listed: () => vault.notes() });
+        for (const file of Object.keys(planned.writes)) checkWritable(file, context);
+        path = planned.path;
+        return planned;
       };
+      const edit = async () => (await plan((file) => vault.readText(file))).writes;
       // No key is needed: capturing the same note again changes nothing.
-      await commitAsRun(edit, context, { message: `Capture ${capture.name}`, dryRun: !writeCaptures, key: undefined });
+      const options = { message: `Capture ${capture.name}`, dryRun: !writeCaptures, key: undefined };
+      await (heldNotes && writeCaptures ? heldNotes.hold(plan) : commitAsRun(edit, context, options));
       if (!writeCaptures || path === undefined)
         return `This run does not write notes. It would have been saved as ${path}.`;
       return { output: `Saved as ${path}.`, captures: [path] };
