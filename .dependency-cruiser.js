@@ -2,7 +2,7 @@
 const LAYERS = [
   ["api"],
   ["objects"],
-  ["agents", "memory", "triggers", "alerts", "traces", "runners", "feed"],
+  ["agents", "memory", "triggers", "learning", "documents", "alerts", "traces", "runners", "feed"],
   ["runs"],
   ["tools", "fleet", "access", "ledger"],
   ["vault"],

@@ -8,7 +8,7 @@ const STORES = {
     "src/runs/schema.ts",
     "src/vault/schema.ts",
     "src/search/schema.ts",
-    "src/vault/proposals/schema.ts",
+    "src/vault/proposals/schema.ts", "src/learning/schema.ts",
     "src/triggers/*/schema.ts",
     "src/tools/*/schema.ts",
     OUTBOX,

@@ -1,3 +1,11 @@
+CREATE TABLE `skill_uses` (
+	`name` text PRIMARY KEY NOT NULL,
+	`loaded` integer NOT NULL,
+	`triggered` integer NOT NULL,
+	`last_used_at` integer NOT NULL,
+	`last_run_id` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `outbox` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`destination` text NOT NULL,

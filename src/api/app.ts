@@ -9,6 +9,7 @@ import { dashboardRoutes } from "./dashboard.ts";
 import { errorReply } from "./errors.ts";
 import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
+import { learningRoutes } from "./learning.ts";
 import { memoryRoutes } from "./memory.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -27,6 +28,7 @@ const RESOURCES = [
   runRoutes,
   approvalRoutes,
   proposalRoutes,
+  learningRoutes,
   scheduleRoutes,
   webhookRoutes,
   runnerRoutes,

@@ -84,7 +84,7 @@ export function runRoutes(app: App): void {
 
 type Request = Pick<Call<Route>, "env" | "caller" | "context">;
 
-async function start(
+export async function start(
   call: Request & { params: { agent: string } },
   order: Order,
   { waitS, onBusy }: Pick<Admission, "onBusy"> & { waitS: number },

@@ -8,7 +8,10 @@ import { budget } from "./commands/budget.ts";
 import { cancel } from "./commands/cancel.ts";
 import { costs } from "./commands/costs.ts";
 import { dev } from "./commands/dev.ts";
+import { documents } from "./commands/documents.ts";
+import { dream } from "./commands/dream.ts";
 import { helpers } from "./commands/helpers.ts";
+import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
 import { notes } from "./commands/notes.ts";
 import { pause } from "./commands/pause.ts";
@@ -23,6 +26,7 @@ import { schedules } from "./commands/schedules.ts";
 import { search } from "./commands/search.ts";
 import { secrets } from "./commands/secrets.ts";
 import { settings } from "./commands/settings.ts";
+import { skills } from "./commands/skills.ts";
 import { tokens } from "./commands/tokens.ts";
 import { undo } from "./commands/undo.ts";
 import { versions } from "./commands/versions.ts";
@@ -35,7 +39,7 @@ const COMMANDS = {
   "Start:": [dev, init, push],
   "Run:": [run, helpers, runs, cancel, approvals, review, agents, runner],
   "Leave it alone:": [schedules, webhook],
-  "Teach it:": [notes, search, versions, undo, proposals],
+  "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
   "Set up:": [settings, secrets, tokens],
 };

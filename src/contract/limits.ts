@@ -12,6 +12,12 @@ export const LIMITS = {
   /** `commitBytes` as base64, and room for the paths. */
   commitBodyBytes: 36 * MIB,
   commitFiles: 2000,
+  documentBytes: 16 * MIB,
+  /** The XML of a DOCX or PPTX, which takes several times its size in memory. */
+  documentUnzippedBytes: 12 * MIB,
+  documentTextBytes: 4 * MIB,
+  /** With its manifest, a document fits one commit. */
+  documentChunks: 1999,
   proposalFiles: 500,
   proposalBytes: 8 * MIB,
   proposedFileBytes: MIB,

@@ -93,7 +93,10 @@ export const ProposalOutcome = z
   .meta({ id: "ProposalOutcome" });
 export type ProposalOutcome = z.infer<typeof ProposalOutcome>;
 
-export const ProposalQuery = PageQuery.extend({ status: ProposalStatus.optional() });
+export const ProposalQuery = PageQuery.extend({
+  status: ProposalStatus.optional(),
+  run_id: z.string().max(200).optional(),
+});
 export type ProposalQuery = z.infer<typeof ProposalQuery>;
 
 export const proposalEndpoints = {

@@ -3,8 +3,10 @@ import { accessEndpoints } from "./access.ts";
 import { agentEndpoints } from "./agents.ts";
 import { alertEndpoints } from "./alerts.ts";
 import { approvalEndpoints } from "./approvals.ts";
+import { documentEndpoints } from "./documents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { feedEndpoints } from "./feed.ts";
+import { learningEndpoints } from "./learning.ts";
 import { memoryEndpoints } from "./memory.ts";
 import { moneyEndpoints } from "./money.ts";
 import { proposalEndpoints } from "./proposals.ts";
@@ -21,6 +23,8 @@ export const endpoints = {
   ...memoryEndpoints,
   ...runEndpoints,
   ...approvalEndpoints,
+  ...learningEndpoints,
+  ...documentEndpoints,
   ...proposalEndpoints,
   ...scheduleEndpoints,
   ...webhookEndpoints,

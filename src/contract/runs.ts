@@ -91,6 +91,7 @@ export const Run = RunSummary.extend({
   waiting: Waiting.nullable(),
   tool_calls: z.array(ToolCall),
   captures: z.array(z.string()),
+  playbooks: z.array(z.string()).describe("The skills that a trigger put in its prompt"),
   children: z.array(ChildRun),
   warnings: z.array(z.string()),
   output_json: z
@@ -125,7 +126,7 @@ export const Input = z.string().regex(/\S/, "must not be blank");
 export const WaitSeconds = z.number().min(0).max(LIMITS.waitS);
 
 /** What every way of starting a run over HTTP takes. */
-const StartOptions = z.strictObject({
+export const StartOptions = z.strictObject({
   timeout_s: z.number().positive().max(LIMITS.runLifetimeS).optional().describe("Counted from acceptance"),
   wait_s: WaitSeconds.default(60),
 });

@@ -50,7 +50,8 @@ function forgetRuns(runtime: Runtime, others: ForgetRoute, ids: string[]): void 
   }
 }
 
-function forgetOwner({ vault, texts }: Runtime, owner: string): void {
+function forgetOwner({ vault, proposals, texts }: Runtime, owner: string): void {
   vault.forget(owner);
+  proposals.forget(owner);
   texts.forget(owner);
 }

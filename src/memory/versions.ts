@@ -16,10 +16,15 @@ export async function diffVersion({ vault }: Runtime, id: string, fromId: string
   return { path: to.path, from: from?.id ?? null, to: id, diff };
 }
 
-export function redactVersion({ agent, vault, ledger, now }: Runtime, id: string, actor: string): Promise<string[]> {
-  return vault.redact(id, (versions) =>
-    ledger.add(auditEntry({ actor, action: "version.redacted", agent, details: { versions } }, now())),
-  );
+export function redactVersion(
+  { agent, vault, proposals, ledger, now }: Runtime,
+  id: string,
+  actor: string,
+): Promise<string[]> {
+  return vault.redact(id, (versions) => {
+    proposals.discardMadeFrom(versions);
+    ledger.add(auditEntry({ actor, action: "version.redacted", agent, details: { versions } }, now()));
+  });
 }
 
 /** The runs that a run has started, in any agent. Only a run that has ended can be undone. */

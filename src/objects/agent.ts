@@ -122,6 +122,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.schedules;
   }
 
+  get learning() {
+    return this.#existing.features.learning;
+  }
+
   get proposals() {
     return this.#existing.features.proposals;
   }

@@ -102,6 +102,14 @@ function checkRoom(
   );
 }
 
+function checkAlone({ log, agent }: Runtime, name: string): void {
+  for (const { id, locks } of log.unfinished.values()) {
+    const task = locks ? undefined : log.load(id)?.order.task;
+    if (task?.kind === "procedure" && task.name === name)
+      throw new HoldfastError("agent_busy", `${agent} has a ${name} under way, run ${id}. Wait for it, or cancel it.`);
+  }
+}
+
 function checkTask(runtime: Runtime, task: Task): void {
   const {
     agent,
@@ -128,6 +136,9 @@ function checkTask(runtime: Runtime, task: Task): void {
       if (task.sources && task.sources_per_prompt) throw refuse("Give `sources` or `sources_per_prompt`, not both.");
       if (task.sources_per_prompt && task.sources_per_prompt.length !== task.prompts.length)
         throw refuse("sources_per_prompt needs one list for each prompt.");
+      return;
+    case "procedure":
+      if (task.exclusive) checkAlone(runtime, task.name);
       return;
     case "delegations":
       for (const { agent: target } of task.delegations)

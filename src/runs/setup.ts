@@ -3,6 +3,7 @@ import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { qualifyModel } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
 import { MAX_TOOLS } from "../spec/config/fields.ts";
+import { playbookSection, playbooksFor } from "../spec/playbooks.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import { ownersOf } from "./privacy.ts";
@@ -83,7 +84,11 @@ export async function makeSetup(
     ]);
   }
   const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-  const instructions = [tierGuidance(offered), task.instructions, outputSchema && askForJson(outputSchema)]
+  const playbooks = isOwnVoice(task) ? playbooksFor(spec.skills, task.input) : [];
+  const played = await Promise.all(
+    playbooks.map(async (skill) => playbookSection(skill, (await vault.readText(skill.path)) ?? "")),
+  );
+  const instructions = [tierGuidance(offered), ...played, task.instructions, outputSchema && askForJson(outputSchema)]
     .filter(Boolean)
     .join("\n\n");
   const setup = {
@@ -98,6 +103,7 @@ export async function makeSetup(
     stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${time} ${timezone}]`,
     outputSchema,
     holdsNotes: isReviewed(task, spec) || undefined,
+    ...(playbooks.length > 0 && { playbooks: playbooks.map(({ name }) => name) }),
   };
   return { setup, warnings: warnings.flat() };
 }

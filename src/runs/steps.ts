@@ -25,7 +25,14 @@ export interface Conversation extends RunOptions {
 export type HelperBatch = { kind: "helpers" } & HelperOptions;
 export type Delegations = { kind: "delegations" } & DelegationOptions;
 /** See procedure.ts. `input` is what lists of runs show. */
-export type ProcedureTask = { kind: "procedure"; name: string; input: string; params: JsonObject };
+export type ProcedureTask = {
+  kind: "procedure";
+  name: string;
+  input: string;
+  params: JsonObject;
+  /** It is refused while the agent has an unfinished run of the same procedure. */
+  exclusive?: boolean;
+};
 export type Task = Conversation | HelperBatch | Delegations | ProcedureTask;
 
 /** Whether the agent itself speaks, with its persona and notes, and not a sub-agent or a consulted model. */
@@ -72,6 +79,8 @@ export interface Setup {
   outputSchema?: JsonObject;
   /** It is reviewed, so its notes wait for the verdict. */
   holdsNotes?: true;
+  /** The skills that a trigger put in the prompt. */
+  playbooks?: string[];
 }
 
 /** A model call that has its hold and counts as sent. With the steps before it, this is the record of its request. */

@@ -52,6 +52,7 @@ export function viewOf(run: RunState, agent: string): Run {
       output: call.result ? heardOutput(steps, call.result) : null,
     })),
     captures: areNotesHeld(run) ? [] : [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
+    playbooks: lastOf(steps, "run.started")?.setup?.playbooks ?? [],
     children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
       id,
       agent,

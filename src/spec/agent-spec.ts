@@ -15,6 +15,9 @@ export interface Skill {
   name: string;
   description: string;
   path: string;
+  version: string | null;
+  /** With any, it is a playbook too: a run whose input has one gets the skill in its prompt. */
+  triggers: string[];
 }
 
 /** The keys of `agent.yaml` that no other file has a say in. */

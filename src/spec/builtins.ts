@@ -6,6 +6,7 @@ export const BUILTIN_NAMES = [
   "read_file",
   "search_memory",
   "load_skill",
+  "load_skill_file",
   "atomic_capture",
   "write_file",
   "edit_file",
@@ -26,6 +27,7 @@ export const DEFAULT_BUILTINS: readonly BuiltinName[] = [
   "read_file",
   "search_memory",
   "load_skill",
+  "load_skill_file",
   "atomic_capture",
   "write_file",
 ];
@@ -39,6 +41,7 @@ export const BUILTIN_INPUTS: Record<BuiltinName, JsonObject> = {
   read_file: inputs({ path: "string", offset: "integer", limit: "integer" }),
   search_memory: inputs({ query: "string", in: "string", limit: "integer" }),
   load_skill: inputs({ skill_name: "string" }),
+  load_skill_file: inputs({ skill_name: "string", relative_path: "string" }),
   atomic_capture: inputs({
     type: "string",
     name: "string",

@@ -22,6 +22,7 @@ interface Folder {
 
 const NEEDS: Partial<Record<BuiltinName, string>> = {
   load_skill: "a skill under skills/",
+  load_skill_file: "a skill under skills/",
   web_fetch: "`web_hosts`",
   delegate: "`delegates`",
   send_email: "`email`",
@@ -75,6 +76,7 @@ function builtinsOf({ config: { keys, file }, report }: Context, { hasSkills, ha
   const named: readonly string[] = keys.tools ?? DEFAULT_BUILTINS;
   const configured: Partial<Record<BuiltinName, boolean>> = {
     load_skill: named.includes("load_skill") && hasSkills,
+    load_skill_file: named.includes("load_skill_file") && hasSkills,
     web_fetch: keys.web_hosts.length > 0,
     ask_helpers: named.includes("ask_helpers") || keys.helper_model !== undefined,
     delegate: hasDelegates,

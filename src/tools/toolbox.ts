@@ -8,7 +8,7 @@ import { deleteFile } from "./builtin/delete-file.ts";
 import { editFile } from "./builtin/edit-file.ts";
 import { grepFiles } from "./builtin/grep-files.ts";
 import { listFiles } from "./builtin/list-files.ts";
-import { loadSkill } from "./builtin/load-skill.ts";
+import { loadSkill, loadSkillFile } from "./builtin/load-skill.ts";
 import { readFile } from "./builtin/read-file.ts";
 import { runCode } from "./builtin/run-code.ts";
 import { subagentTool } from "./builtin/subagent.ts";
@@ -23,6 +23,7 @@ export type Toolbox = ReadonlyMap<string, Tool>;
 const BUILTINS: Record<BuiltinName, ((spec: AgentSpec) => Tool) | undefined> = {
   read_file: readFile,
   load_skill: loadSkill,
+  load_skill_file: loadSkillFile,
   atomic_capture: atomicCapture,
   write_file: writeFile,
   edit_file: editFile,

@@ -77,7 +77,7 @@ function tidy(capture: Capture): Capture {
 }
 
 /** The format's slug, widened to the letters of every script. A hash stands for what it cannot spell. */
-function slugOf(name: string): string {
+export function slugOf(name: string): string {
   const folded = name.toLowerCase().normalize();
   const words = (folded.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? []).join("_");
   const { read } = new TextEncoder().encodeInto(words, new Uint8Array(MAX_SLUG_BYTES));

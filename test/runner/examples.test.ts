@@ -125,3 +125,21 @@ test("the illustrator posts its workflow, and waits for the image", async () => 
     sampler: { inputs: { seed: 7 } },
   });
 });
+
+test("a video's subtitles become a document, and pass no model on the way", async () => {
+  const dir = copyOf("subtitles");
+  const YT_DLP = join(dir, "stand-in");
+  writeFiles(dir, {
+    "stand-in": "#!/bin/sh\nprintf 'WEBVTT\\n\\n01:05.000 --> 01:06.000\\nKnead it.\\n' > 'Bread [x1].en.vtt'\n",
+  });
+  chmodSync(YT_DLP, 0o755);
+  const reader = await holdfast.agent();
+  const { token } = await holdfast.token(["write"], [reader.name]);
+  const env = { YT_DLP, INGEST_URL: holdfast.url, INGEST_TOKEN: token, INGEST_AGENT: reader.name };
+  const { run } = await startExample(dir, [["ingest", { url: "https://www.youtube.com/watch?v=x1" }]], env);
+
+  const [{ output }] = await callsOf(run);
+  expect(await reader.file(JSON.parse(output).first_chunk)).toContain(
+    "[Source: Bread [x1].en.vtt, from 00:01:05]\n\nKnead it.",
+  );
+});

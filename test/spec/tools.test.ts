@@ -21,7 +21,7 @@ const withPay = (text, more) => withYaml(`http_tools: ${JSON.stringify({ pay: to
 describe("which tools are offered", () => {
   const skill = { "skills/tea/SKILL.md": "---\nname: tea\ndescription: Brews tea\n---\nSteep." };
   test.each([
-    ["", skill, ["read_file", "search_memory", "load_skill", "atomic_capture", "write_file"]],
+    ["", skill, ["read_file", "search_memory", "load_skill", "load_skill_file", "atomic_capture", "write_file"]],
     ["tools: [read_file]\ndelegates: [bo]", skill, ["read_file", "delegate"]],
     ["tools: [ask_helpers]", {}, ["ask_helpers"]],
     [

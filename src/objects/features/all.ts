@@ -3,6 +3,7 @@ import { wireAlerts } from "./alerts.ts";
 import { wireEmail } from "./email.ts";
 import { wireFeed } from "./feed.ts";
 import type { Kit } from "./kit.ts";
+import { wireLearning } from "./learning.ts";
 import { wireMcp } from "./mcp.ts";
 import { wireMemory } from "./memory.ts";
 import { wireProposals } from "./proposals.ts";
@@ -21,11 +22,12 @@ export function wireFeatures(kit: Kit) {
   const email = wireEmail(kit);
   const memory = wireMemory(kit);
   const alerts = wireAlerts(kit);
+  const learning = wireLearning(kit);
   const proposals = wireProposals(kit);
   const review = wireReview(kit);
   kit.runtime.extensions.push(
     review.extension,
-    ...[memory, proposals, schedules, webhooks, email, alerts].map(({ extension }) => extension),
+    ...[memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
   );
@@ -33,6 +35,7 @@ export function wireFeatures(kit: Kit) {
     memory: memory.rpc,
     proposals: proposals.rpc,
     review: review.rpc,
+    learning: learning.rpc,
     schedules: schedules.rpc,
     webhooks: webhooks.rpc,
     email: email.rpc,

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { AnswerDestination, UrlWithSecrets } from "../../contract/destinations.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { SessionName, TimeZone } from "../../contract/fields.ts";
+import { DreamOptions } from "../../contract/learning.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { parseDateTime, parseDuration } from "../times.ts";
 import { without } from "./fields.ts";
@@ -32,6 +33,11 @@ const Schedule = z
     timezone: TimeZone.default("UTC"),
     input: z.string().min(1).max(100_000).optional(),
     session: SessionName.refine((name) => !name.includes("{{"), "write a plain name, with no template").optional(),
+    /** The slot starts a dream, and `input` says what to pay attention to. */
+    dream: z.preprocess(
+      (value) => (value === true ? {} : value || undefined),
+      DreamOptions.omit({ instructions: true }).optional(),
+    ),
     /** What becomes of a slot that falls while the last run has not ended. */
     overlap: z.enum(["skip", "queue"]).default("skip"),
     timeout_s: z.number().positive().max(LIMITS.runLifetimeS).optional(),
@@ -41,7 +47,8 @@ const Schedule = z
   .refine(
     ({ cron, every, at }) => [cron, every, at].filter((given) => given !== undefined).length === 1,
     "say when it fires with exactly one of `cron`, `every` and `at`",
-  );
+  )
+  .refine(({ dream, session }) => !(dream && session), "a dream has no session; remove `session`");
 export type ScheduleSpec = z.infer<typeof Schedule>;
 
 export const Schedules = z

@@ -1,13 +1,22 @@
+import { z } from "zod";
 import type { Skill } from "../agent-spec.ts";
+import { MAX_PLAYBOOK_CHARS } from "../playbooks.ts";
 import { quote, type Report } from "../report.ts";
 import { type Source, type Sources, sourcesUnder } from "../sources.ts";
 import { readFrontMatter } from "../text/front-matter.ts";
 import { oneLine } from "../text/lines.ts";
+import { isMapping } from "../text/yaml.ts";
 
 const SKILL_NAME = /^[a-z0-9][a-z0-9-]{0,63}$/;
 /** Every skill's description is in every prompt. */
 const MAX_DESCRIPTION_CHARS = 1024;
 const MAX_SKILLS = 200;
+
+const Scalar = z.union([z.string(), z.number()]).transform((value) => oneLine(String(value)));
+const Triggers = z
+  .union([z.array(Scalar), Scalar.transform((text) => text.split(/[,，、]/).map(oneLine))])
+  .transform((triggers) => triggers.filter((trigger) => trigger !== ""))
+  .pipe(z.array(z.string().max(100)).max(30));
 
 export function readSkills(sources: Sources, report: Report): Skill[] {
   const skills = new Map<string, Skill>();
@@ -24,7 +33,7 @@ export function readSkills(sources: Sources, report: Report): Skill[] {
 }
 
 function readSkill({ path, text }: Source, report: Report): Skill | undefined {
-  const { fields, problem, lineOf } = readFrontMatter(text);
+  const { fields, body, problem, lineOf } = readFrontMatter(text);
   const warn = (key: string, message: string) => report.warn({ path, line: lineOf(key) }, message);
   if (problem) report.warn({ path, line: problem.line }, `The front matter is broken. ${problem.message}`);
 
@@ -41,5 +50,18 @@ function readSkill({ path, text }: Source, report: Report): Skill | undefined {
   if (description.length > MAX_DESCRIPTION_CHARS) {
     warn("description", `Only the first ${MAX_DESCRIPTION_CHARS} characters go into the prompt; shorten it`);
   }
-  return { name, description: description.slice(0, MAX_DESCRIPTION_CHARS).toWellFormed(), path };
+
+  // The Agent Skills format keeps keys of a client's own under `metadata`.
+  const own = { ...(isMapping(fields.metadata) && fields.metadata), ...fields };
+  const { data: triggers = [], success } = Triggers.safeParse(own.triggers ?? []);
+  if (!success) warn("triggers", "`triggers` is ignored; list at most 30 words or phrases of up to 100 characters");
+  if (triggers.length > 0 && body.trim().length > MAX_PLAYBOOK_CHARS) {
+    warn(
+      "triggers",
+      `A trigger puts only the first ${MAX_PLAYBOOK_CHARS} characters into the prompt; shorten the skill`,
+    );
+  }
+  const listed = [description, Scalar.safeParse(own.when_to_use).data].filter(Boolean).join(" ");
+  const version = Scalar.safeParse(own.version).data?.slice(0, 40) || null;
+  return { name, description: listed.slice(0, MAX_DESCRIPTION_CHARS).toWellFormed(), path, version, triggers };
 }

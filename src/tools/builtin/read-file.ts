@@ -22,10 +22,10 @@ export const readFile = () =>
       page(await readText(path, context), Math.max(1, offset), limit),
   });
 
-/** Before the gate, so that a rule sees the file that will be read. The memory index names notes without their folder. */
+/** Before the gate, so that a rule sees the file that will be read. The indexes name notes and pages without their folder. */
 function resolvePath(input: JsonObject, { vault: { tree } }: ToolContext): JsonObject {
   const path = plainPath(String(input.path));
-  return { ...input, path: !tree.file(path) && tree.file(`memory/${path}`) ? `memory/${path}` : path };
+  return { ...input, path: [path, `memory/${path}`, `wiki/${path}`].find((found) => tree.file(found)) ?? path };
 }
 
 function page(text: string, first: number, limit: number): string {

@@ -1,10 +1,13 @@
+import { dreamTask } from "../../learning/tasks.ts";
 import type { Order } from "../../runs/steps.ts";
 import type { ScheduleSpec } from "../../spec/config/schedules.ts";
 
 /** What a slot starts. Nothing else about schedules knows which kind of run that is. */
-export function orderOf(name: string, { input, session, timeout_s, deliver }: ScheduleSpec): Order {
+export function orderOf(name: string, { input, dream, session, timeout_s, deliver }: ScheduleSpec): Order {
   return {
-    task: { kind: "conversation", input: input ?? `It is time for your scheduled work: ${name}.` },
+    task: dream
+      ? dreamTask({ ...dream, instructions: input })
+      : { kind: "conversation", input: input ?? `It is time for your scheduled work: ${name}.` },
     trigger: "cron",
     origin: name,
     session: session ?? null,

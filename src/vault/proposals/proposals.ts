@@ -1,9 +1,10 @@
-import { and, asc, desc, eq, getTableColumns, lt } from "drizzle-orm";
+import { and, asc, between, desc, eq, getTableColumns, isNotNull, lt } from "drizzle-orm";
 import { z } from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import type { ChangeStatus, ProposalQuery, ProposalSummary } from "../../contract/proposals.ts";
+import { privatePath } from "../../spec/paths.ts";
 import type { Clock, Database } from "../../storage/database.ts";
 import { derivedId, ownedId, ownerOf, sha256 } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
@@ -80,13 +81,19 @@ export class Proposals {
     return this.#summaryOf(this.get(id));
   }
 
-  list({ status, limit, cursor }: ProposalQuery): Page<ProposalSummary> {
+  list({ status, run_id, limit, cursor }: ProposalQuery): Page<ProposalSummary> {
     const { report: _, ...columns } = getTableColumns(proposals);
     const before = readCursor(cursor, z.int()) ?? Number.MAX_SAFE_INTEGER;
     const rows = this.#db
       .select(columns)
       .from(proposals)
-      .where(and(lt(proposals.seq, before), status && eq(proposals.status, status)))
+      .where(
+        and(
+          lt(proposals.seq, before),
+          status && eq(proposals.status, status),
+          run_id ? eq(proposals.runId, run_id) : undefined,
+        ),
+      )
       .orderBy(desc(proposals.seq))
       .limit(limit + 1)
       .all();
@@ -155,6 +162,37 @@ export class Proposals {
 
   updateFile(id: string, path: string, fields: Pick<ProposedFileRow, "text" | "versionId">): void {
     this.#db.update(proposedFiles).set(fields).where(fileKey(id, path)).run();
+  }
+
+  /** A change that was made from a version holds much of its text, so it goes when that version is redacted. */
+  discardMadeFrom(versionIds: string[]): void {
+    const { proposal, change, base } = proposedFiles;
+    const unapplied = this.#db
+      .select({ proposal, change, base })
+      .from(proposedFiles)
+      .where(isNotNull(proposedFiles.text))
+      .all();
+    for (const file of unapplied.filter(({ base }) => base && versionIds.includes(base.versionId))) {
+      const wasHeld = this.get(file.proposal).status === "held";
+      this.discard(
+        file.proposal,
+        this.changes(file.proposal).filter(({ number }) => number === file.change),
+      );
+      if (wasHeld) this.update(file.proposal, { status: "held" });
+    }
+  }
+
+  /** Erases the proposals that write an owner's private files. */
+  forget(owner: string): void {
+    const isOwned = between(proposedFiles.path, privatePath(owner, ""), privatePath(owner, "\u{10FFFF}"));
+    for (const { id } of this.#db
+      .selectDistinct({ id: proposedFiles.proposal })
+      .from(proposedFiles)
+      .where(isOwned)
+      .all()) {
+      this.#db.delete(proposals).where(eq(proposals.id, id)).run();
+      for (const table of [proposedChanges, proposedFiles]) this.#db.delete(table).where(eq(table.proposal, id)).run();
+    }
   }
 
   erase(): void {

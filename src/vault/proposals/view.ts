@@ -1,7 +1,6 @@
-import { isUtf8 } from "node:buffer";
 import pMap from "p-map";
 import type { Proposal, ProposedFile } from "../../contract/proposals.ts";
-import { toText } from "../changes.ts";
+import { comparable, unifiedDiff } from "../diff.ts";
 import type { Vault } from "../vault.ts";
 import { conflicts, READS_AT_ONCE, readProposed, readSnapshot } from "./contents.ts";
 import type { Proposals } from "./proposals.ts";
@@ -24,17 +23,13 @@ async function viewFile(vault: Vault, file: ProposedFileRow, discarded: boolean)
   const action = sha256 === null ? "delete" : base ? "update" : "create";
   if (discarded) return { path, action, diff: null, conflict: false };
   const [before, after] = [await readSnapshot(vault, path, base), await readProposed(vault, file)];
-  const diff = before === undefined || after === undefined ? null : await unifiedDiff(path, before, after);
+  const diff = before === undefined || after === undefined ? null : diffOf(path, before, after);
   return { path, action, diff, conflict: conflicts(vault, file) };
 }
 
-async function unifiedDiff(path: string, before: Uint8Array | null, after: Uint8Array | null): Promise<string> {
-  if (before && !isUtf8(before)) return `Binary file ${path} differs\n`;
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
-  const texts = [before ? toText(before) : "", after ? toText(after) : ""] as const;
-  const options = { maxEditLength: 4000, headerOptions: FILE_HEADERS_ONLY };
-  return (
-    createTwoFilesPatch(`a/${path}`, `b/${path}`, ...texts, "", "", options) ??
-    `${path} differs in too many lines to show\n`
-  );
+function diffOf(path: string, before: Uint8Array | null, after: Uint8Array | null): string {
+  const [from, to] = [comparable(before), comparable(after)];
+  return from === undefined || to === undefined
+    ? `Binary or large file ${path} differs\n`
+    : unifiedDiff(path, from, to);
 }

@@ -1,0 +1,52 @@
+import { createReadStream } from "node:fs";
+import { basename } from "node:path";
+import type { Document, IngestRequest } from "../../contract/documents.ts";
+import { LIMITS, MIB } from "../../contract/limits.ts";
+import { command, type JsonOption } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { connect } from "../connect.ts";
+import { plural } from "../format.ts";
+import { show } from "../terminal.ts";
+
+type Options = JsonOption & Pick<IngestRequest, "name" | "format" | "replace">;
+
+export const ingest = command({
+  name: "ingest",
+  description: "Add a file or a URL to an agent's documents",
+  examples: [
+    "holdfast ingest triage handbook.pdf",
+    "holdfast ingest triage https://example.com/refunds --name refunds --replace",
+    "cat talk.vtt | holdfast ingest triage - --name talk.vtt",
+  ],
+})
+  .argument("<agent>")
+  .argument("<source>", "a PDF, DOCX, PPTX, HTML, Markdown, text, SRT or VTT file; a URL; or - for standard input")
+  .option("--name <name>", "keep it under documents/NAME/")
+  .option("--format <format>", "pdf, docx, pptx, html, md, txt, srt or vtt, where its name does not say")
+  .option("--replace", "replace another document of that name")
+  .action(async (agent: string, source: string, { json, ...options }: Options) => {
+    const client = connect();
+    const name = source === "-" ? options.name : basename(source);
+    if (name === undefined) throw new CommandError("Standard input has no name. Give it one with --name.");
+    const origin = /^https?:\/\//i.test(source) ? { url: source } : { file: { name, base64: await base64Of(source) } };
+    const document = await client.request("POST /v1/agents/{agent}/documents", {
+      params: { agent },
+      body: { ...options, ...origin },
+    });
+    show({ json }, document, describe);
+  });
+
+async function base64Of(source: string): Promise<string> {
+  const parts: Buffer[] = [];
+  let size = 0;
+  for await (const part of source === "-" ? process.stdin : createReadStream(source)) {
+    parts.push(part);
+    size += part.length;
+    if (size > LIMITS.documentBytes)
+      throw new CommandError(`The file is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);
+  }
+  return Buffer.concat(parts).toString("base64");
+}
+
+const describe = ({ name, chunks, warnings }: Document) =>
+  [`Ingested ${plural(chunks, "chunk")} into documents/${name}/.`, ...warnings].join("\n");

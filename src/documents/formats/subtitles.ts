@@ -1,0 +1,26 @@
+import { DomUtils, parseDocument } from "htmlparser2";
+import { parseText } from "media-captions";
+import type { Passage } from "../passage.ts";
+
+const clock = (seconds: number) =>
+  [seconds / 3600, (seconds / 60) % 60, seconds % 60]
+    .map((part) => String(Math.floor(part)).padStart(2, "0"))
+    .join(":");
+
+export async function readSubtitles(text: string, type: "srt" | "vtt"): Promise<Passage[]> {
+  const { cues, errors } = await parseText(`${text.trim()}\n\n`, { type, errors: true });
+  const [error] = errors;
+  if (error) throw new Error(`Line ${error.line}: ${error.message}`);
+
+  let shown: string[] = [];
+  return cues.map((cue) => {
+    const markup = cue.text.replace(/<v[^\s>]* ([^>]{1,100})>/g, "$1: ").replace(/<[\d:.]+>|\{\\an\d\}/g, "");
+    const lines = DomUtils.textContent(parseDocument(markup))
+      .split("\n")
+      .map((line) => line.trim());
+    // Automatic captions roll: each cue repeats the line before it.
+    const fresh = lines.filter((line) => line !== "" && !shown.includes(line));
+    shown = lines;
+    return { text: fresh.join(" "), place: { unit: "time", at: clock(cue.startTime) } };
+  });
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { HoldfastError } from "../contract/errors.ts";
+import { citationIn } from "../documents/chunks.ts";
+import { chunksOf } from "../documents/shelf.ts";
+import { findRun } from "../runs/follow.ts";
+import type { Stage } from "../runs/procedure.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { batchBytesOf, clip, type Item, MAX_BATCHES, pack } from "./batches.ts";
+import { runText } from "./run-text.ts";
+import type { Distillation } from "./tasks.ts";
+
+/** The batches that a distillation would read. Throws if it cannot be made. */
+export function planDistillation(runtime: Runtime, { from, id }: Distillation): string[][] {
+  if (from === "run") {
+    const { head, order } = findRun(runtime, id);
+    if (order.privateTo !== undefined)
+      throw new HoldfastError(
+        "invalid_request",
+        "Under `memory: per_session` this run is private, and a skill would reach every session.",
+      );
+    if (head.status === "succeeded" && order.task.kind === "conversation") return [[id]];
+    throw new HoldfastError(
+      "invalid_request",
+      `Only a conversation that succeeded can become a skill. This run is a ${order.task.kind}, and ${head.status}.`,
+    );
+  }
+  const batches = pack(
+    chunksOf(runtime, id).map(({ path, size }) => ({ id: path, size })),
+    batchBytesOf(runtime.vault.spec),
+  );
+  if (batches.length <= MAX_BATCHES) return batches;
+  throw new HoldfastError(
+    "too_large",
+    `${id} would take ${batches.length} batches, and a run reads ${MAX_BATCHES}. Split it, and ingest the parts.`,
+  );
+}
+
+export async function materialOf(runtime: Runtime, stage: Stage, params: Distillation) {
+  const maxChars = batchBytesOf(runtime.vault.spec);
+  return {
+    batches: await stage.once("plan", z.array(z.array(z.string())), () => planDistillation(runtime, params)),
+    async load(id: string): Promise<Item | undefined> {
+      const text =
+        params.from === "run"
+          ? runText(findRun(runtime, id), runtime.agent, maxChars)
+          : await runtime.vault.readText(id);
+      return text === null ? undefined : { id, text: clip(text, maxChars) };
+    },
+    trigger: "distill",
+    options: params,
+  };
+}
+
+/** "report.pdf, page 3 (documents/report.pdf/0003.md)" */
+export function citationOf({ id, text }: Item): string {
+  const citation = citationIn(text);
+  return citation ? `${citation} (${id})` : id;
+}

@@ -1,0 +1,10 @@
+import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+/** Counted in runs, when each ends. */
+export const skillUses = sqliteTable("skill_uses", {
+  name: text().primaryKey(),
+  loaded: integer().notNull(),
+  triggered: integer().notNull(),
+  lastUsedAt: integer("last_used_at").notNull(),
+  lastRunId: text("last_run_id").notNull(),
+});

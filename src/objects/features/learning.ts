@@ -1,0 +1,57 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { PageQuery } from "../../contract/fields.ts";
+import type { Ingested } from "../../documents/ingest.ts";
+import { deleteDocument, listDocuments, storeDocument } from "../../documents/shelf.ts";
+import { distillSkill } from "../../learning/draft-skill.ts";
+import { dream } from "../../learning/dream/dream.ts";
+import { planDistillation } from "../../learning/material.ts";
+import { skillUses } from "../../learning/schema.ts";
+import { countUses, listSkills } from "../../learning/skills.ts";
+import type { Distillation } from "../../learning/tasks.ts";
+import { distillWiki } from "../../learning/wiki.ts";
+import type { Extension } from "../../runs/extension.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import type { Kit } from "./kit.ts";
+
+export class LearningRpc extends RpcTarget {
+  readonly #runtime: Runtime;
+
+  constructor(runtime: Runtime) {
+    super();
+    this.#runtime = runtime;
+  }
+
+  listSkills(query: PageQuery) {
+    return listSkills(this.#runtime, query);
+  }
+
+  webHosts() {
+    return this.#runtime.vault.spec.web_hosts;
+  }
+
+  listDocuments(query: PageQuery) {
+    return listDocuments(this.#runtime, query);
+  }
+
+  storeDocument(ingested: Ingested, options: { author: string; replace?: boolean }) {
+    return storeDocument(this.#runtime, ingested, options);
+  }
+
+  deleteDocument(name: string, author: string) {
+    return deleteDocument(this.#runtime, name, author);
+  }
+
+  /** So that a mistake is a refusal, and not a failed run with its alert. */
+  checkDistillation(params: Distillation): void {
+    planDistillation(this.#runtime, params);
+  }
+}
+
+export function wireLearning({ runtime }: Kit): { extension: Extension; rpc: LearningRpc } {
+  const extension: Extension = {
+    procedures: { dream: dream(runtime), distill_wiki: distillWiki(runtime), distill_skill: distillSkill(runtime) },
+    onEnded: (run) => countUses(runtime, run),
+    erase: () => runtime.db.delete(skillUses).run(),
+  };
+  return { extension, rpc: new LearningRpc(runtime) };
+}
