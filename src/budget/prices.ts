@@ -34,7 +34,10 @@ const DAY_MS = 86_400_000;
 /** A binary fraction times a token count is exact in floating point, so a hold never rounds below the bill. */
 const STEPS_PER_NANO = 256;
 
-const FREE: Price = { rates: { input: 0, cacheRead: 0, cacheWrite: 0, longCacheWrite: 0, output: 0 }, tiers: [] };
+export const FREE: Price = {
+  rates: { input: 0, cacheRead: 0, cacheWrite: 0, longCacheWrite: 0, output: 0 },
+  tiers: [],
+};
 
 const published = new LRUCache<string, { price: Price | null }>({ max: 256 });
 

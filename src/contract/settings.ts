@@ -1,20 +1,11 @@
 import { z } from "zod";
 import { AlertDestinations } from "./destinations.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { Cap, HttpUrl, Paused, SecretName, TimeZone } from "./fields.ts";
+import { Cap, HttpUrl, Paused, TimeZone } from "./fields.ts";
 import { AllowedOrigins } from "./origins.ts";
+import { ModelProfiles, Providers } from "./providers.ts";
 import { Rules } from "./rules.ts";
 import { Tracing } from "./tracing.ts";
-
-export const Protocol = z.enum(["anthropic", "openai-responses", "openai-chat"]);
-export type Protocol = z.infer<typeof Protocol>;
-
-export const Provider = z.strictObject({
-  protocol: Protocol,
-  base_url: HttpUrl,
-  api_key_secret: SecretName.optional(),
-});
-export type Provider = z.infer<typeof Provider>;
 
 const Rate = z.number().min(0).max(10_000).describe("Dollars a million tokens");
 
@@ -26,11 +17,6 @@ export const PriceSetting = z.strictObject({
   context_window: z.int().min(1).optional(),
 });
 export type PriceSetting = z.infer<typeof PriceSetting>;
-
-const ProviderName = z
-  .string()
-  .regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "a provider's name is lower-case letters, digits, - and _")
-  .refine((name) => name !== "scripted", "the provider `scripted` is built in");
 
 export const Settings = z
   .strictObject({
@@ -46,7 +32,8 @@ export const Settings = z
     alerts: AlertDestinations,
     tracing: Tracing,
     allowed_origins: AllowedOrigins,
-    providers: z.record(ProviderName, Provider).default({}),
+    providers: Providers,
+    profiles: ModelProfiles,
     prices: z.record(z.string().regex(/^[^/\s]+\/\S+$/, "a price's key is PROVIDER/MODEL"), PriceSetting).default({}),
   })
   .meta({ id: "Settings" });

@@ -1,9 +1,9 @@
 import { APIError, BaseAnthropic } from "@anthropic-ai/sdk";
 import { LRUCache } from "lru-cache";
+import { MAX_CALL_SECONDS } from "../contract/providers.ts";
 import { ProviderError } from "./faults.ts";
-import type { Connection, JsonObject } from "./types.ts";
+import type { HttpConnection, JsonObject } from "./types.ts";
 
-export type RemoteConnection = Exclude<Connection, { protocol: "scripted" }>;
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
 /** Gives the reply unread, and throws a `ProviderError` for one that is not a success. */
@@ -12,7 +12,7 @@ type Post = (path: string, body: JsonObject, signal: AbortSignal) => Promise<Res
 /** A client is only settings, with no socket or promise of its own, so requests can share it. */
 const clients = new LRUCache<string, { post: Post; fetch: Fetch | undefined }>({ max: 32 });
 
-export async function clientFor(connection: RemoteConnection, fetch: Fetch | undefined): Promise<Post> {
+export async function clientFor(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
   const key = `${connection.protocol} ${connection.baseUrl} ${connection.apiKey ?? ""}`;
   const known = clients.get(key);
   if (known && known.fetch === fetch) return known.post;
@@ -24,13 +24,15 @@ export async function clientFor(connection: RemoteConnection, fetch: Fetch | und
 }
 
 /** Each option is given, so that neither SDK looks in the environment or on disk for it. */
-function sharedOptions({ apiKey }: RemoteConnection, fetch: Fetch | undefined) {
+function sharedOptions({ apiKey }: HttpConnection, fetch: Fetch | undefined) {
   return {
     // The SDKs insist on a key; for a keyless server its header is dropped again.
     apiKey: apiKey || "unused",
     defaultHeaders: apiKey ? {} : { Authorization: null },
     // Each attempt needs a hold of its own.
     maxRetries: 0,
+    // The watchdog keeps the time. The SDKs would give a local model only ten minutes to begin.
+    timeout: MAX_CALL_SECONDS * 1000,
     // A redirect would carry the key and the prompt to a host that nobody configured.
     fetchOptions: { redirect: "manual" },
     logLevel: "off",
@@ -38,10 +40,11 @@ function sharedOptions({ apiKey }: RemoteConnection, fetch: Fetch | undefined) {
   } as const;
 }
 
-function anthropicClient(connection: RemoteConnection, fetch: Fetch | undefined): Post {
+function anthropicClient(connection: HttpConnection, fetch: Fetch | undefined): Post {
   const client = new BaseAnthropic({
     ...sharedOptions(connection, fetch),
     baseURL: connection.baseUrl.replace(/\/v1\/?$/, ""),
+    streamIdleTimeout: null,
     webhookKey: null,
     openTelemetry: false,
   });
@@ -53,7 +56,7 @@ function anthropicClient(connection: RemoteConnection, fetch: Fetch | undefined)
 }
 
 /** Imported on first use: the package is large, and a Worker has one second to start. */
-async function openAiClient(connection: RemoteConnection, fetch: Fetch | undefined): Promise<Post> {
+async function openAiClient(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
   const { OpenAI } = await import("openai");
   const client = new OpenAI({
     ...sharedOptions(connection, fetch),

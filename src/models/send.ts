@@ -1,23 +1,33 @@
-import type { Protocol } from "../contract/settings.ts";
+import type { Protocol } from "../contract/providers.ts";
 import { type Adapter, isTokenCount, type Progress } from "./adapter.ts";
 import { createMessagesDecoder } from "./anthropic/decode.ts";
 import { encodeMessages } from "./anthropic/encode.ts";
 import { createChatDecoder } from "./chat/decode.ts";
 import { encodeChat } from "./chat/encode.ts";
-import { clientFor, type Fetch, type RemoteConnection } from "./clients.ts";
+import { clientFor, type Fetch } from "./clients.ts";
 import { type Failure, toFailure } from "./faults.ts";
 import { readReply } from "./reply.ts";
 import { createResponsesDecoder } from "./responses/decode.ts";
 import { encodeResponses } from "./responses/encode.ts";
 import { countScripted, encodeScripted, playScript } from "./scripted.ts";
+import { createTextToolReader } from "./text-tools/read.ts";
+import { withTextTools } from "./text-tools/write.ts";
 import { isJsonObject } from "./tidy.ts";
-import type { BilledUsage, CallFault, CallOutcome, Connection, JsonObject, ModelRequest } from "./types.ts";
+import type {
+  BilledUsage,
+  CallFault,
+  CallOutcome,
+  Connection,
+  HttpConnection,
+  JsonObject,
+  ModelRequest,
+} from "./types.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 export type { Progress };
 
 /** Providers ping far more often than this, even while a model thinks. */
-const SILENCE_MS = 5 * 60_000;
+const SILENCE_S = 5 * 60;
 /** A count only tightens a bound, so it is not worth a long wait. */
 const COUNT_TIMEOUT_MS = 5000;
 
@@ -26,13 +36,19 @@ const ADAPTERS: Record<Protocol, Adapter> = {
     path: "/v1/messages",
     encode: encodeMessages,
     decoder: createMessagesDecoder,
-    counter: { path: "/v1/messages/count_tokens", fields: ["model", "tools", "tool_choice", "system", "messages"] },
+    counter: {
+      path: "/v1/messages/count_tokens",
+      fields: ["model", "tools", "tool_choice", "system", "messages", "thinking", "output_config"],
+    },
   },
   "openai-responses": {
     path: "/responses",
     encode: encodeResponses,
     decoder: createResponsesDecoder,
-    counter: { path: "/responses/input_tokens", fields: ["model", "tools", "tool_choice", "instructions", "input"] },
+    counter: {
+      path: "/responses/input_tokens",
+      fields: ["model", "tools", "tool_choice", "instructions", "input", "reasoning", "text"],
+    },
   },
   "openai-chat": { path: "/chat/completions", encode: encodeChat, decoder: createChatDecoder },
 };
@@ -48,13 +64,33 @@ export interface CountOptions {
 
 export interface SendOptions extends CountOptions {
   onEvent: (event: Progress) => void;
-  /** How long the provider may send nothing at all. */
-  silenceMs?: number;
 }
 
 /** Exactly the body that is sent. Pure, so a recorded request can be made again from its steps. */
 export function encodeRequest(protocol: Connection["protocol"], request: ModelRequest): JsonObject {
-  return protocol === "scripted" ? encodeScripted(request) : ADAPTERS[protocol].encode(request);
+  if (protocol === "scripted") return encodeScripted(request);
+  const { toolFormat, extraBody } = request.tuning ?? {};
+  // A model that is held to a schema could not write a call in its text.
+  const outputSchema = toolFormat && request.tools.length > 0 ? undefined : request.outputSchema;
+  const body = ADAPTERS[protocol].encode(
+    toolFormat ? withTextTools({ ...request, outputSchema }, toolFormat) : request,
+  );
+  return extraBody ? filledFrom(extraBody, body) : body;
+}
+
+/** Adds only what the body does not have, so nothing of ours can be replaced. */
+function filledFrom(extra: JsonObject, body: JsonObject): JsonObject {
+  const added = Object.entries(extra).map(([field, value]) => {
+    const ours = body[field];
+    return [field, isJsonObject(ours) && isJsonObject(value) ? filledFrom(value, ours) : (ours ?? value)];
+  });
+  return { ...body, ...Object.fromEntries(added) };
+}
+
+/** The connection, told how to read the answer to this request. */
+export function readying(connection: Connection, { tuning, tools }: ModelRequest): Connection {
+  const format = tuning?.toolFormat;
+  return format && "baseUrl" in connection ? { ...connection, textTools: { format, tools } } : connection;
 }
 
 /** Makes one attempt, and never throws. A cancelled call is a transient failure; its caller knows better. */
@@ -97,8 +133,8 @@ export async function countTokens({ connection, body, signal, fetch }: CountOpti
   }
 }
 
-async function callProvider(connection: RemoteConnection, options: SendOptions): Promise<CallOutcome> {
-  const { provider, apiKey, baseUrl } = connection;
+async function callProvider(connection: HttpConnection, options: SendOptions): Promise<CallOutcome> {
+  const { provider, apiKey, baseUrl, timeouts, textTools } = connection;
   if (apiKey && /[^ -~]/.test(apiKey)) {
     return unsent(
       "account",
@@ -110,12 +146,18 @@ async function callProvider(connection: RemoteConnection, options: SendOptions):
   }
 
   const adapter = ADAPTERS[connection.protocol];
-  const watchdog = startWatchdog({ signal: options.signal, silenceMs: options.silenceMs ?? SILENCE_MS });
+  const reader = textTools && createTextToolReader(textTools, options.onEvent);
+  const watchdog = startWatchdog({
+    signal: options.signal,
+    silenceMs: (timeouts?.silenceS ?? SILENCE_S) * 1000,
+    limitMs: (timeouts?.callS ?? Infinity) * 1000,
+  });
   try {
     const post = await clientFor(connection, options.fetch);
     const response = await post(adapter.path, options.body, watchdog.signal);
     watchdog.heard();
-    return { kind: "answered", ...(await readReply(response, adapter.decoder(options.onEvent), watchdog)) };
+    const answer = await readReply(response, adapter.decoder(reader?.hear ?? options.onEvent), watchdog);
+    return { kind: "answered", ...(reader?.finish(answer) ?? answer) };
   } catch (error) {
     const failure = toFailure(watchdog.signal.aborted ? watchdog.signal.reason : error, connection);
     watchdog.abort();
@@ -126,7 +168,7 @@ async function callProvider(connection: RemoteConnection, options: SendOptions):
 }
 
 /** A key that was read from a file often ends in a line break. */
-function trimmed(connection: RemoteConnection): RemoteConnection {
+function trimmed(connection: HttpConnection): HttpConnection {
   return { ...connection, apiKey: connection.apiKey?.trim() || null };
 }
 

@@ -1,6 +1,6 @@
 import type { MediaType } from "../contract/attachments.ts";
+import type { Protocol, ReasoningEffort, ToolCallFormat } from "../contract/providers.ts";
 import type { Usage } from "../contract/runs.ts";
-import type { Protocol } from "../contract/settings.ts";
 import type { Script } from "./script.ts";
 
 /** A JSON object: a request's body, a JSON Schema, a provider's own block. */
@@ -33,6 +33,18 @@ export interface ToolDefinition {
   inputSchema: JsonObject;
 }
 
+export type TextFormat = Exclude<ToolCallFormat, "native">;
+
+/** All that the settings add to a request. It is stored with the call, whose record outlives a change to them. */
+export interface Tuning {
+  /** The PROVIDER/NAME that a profile stood for. */
+  model?: string;
+  effort?: ReasoningEffort;
+  extraBody?: JsonObject;
+  toolFormat?: TextFormat;
+  structuredOutput?: boolean;
+}
+
 export interface ModelRequest {
   /** The provider's own name for the model, without `PROVIDER/`. */
   model: string;
@@ -45,14 +57,35 @@ export interface ModelRequest {
   messages: Message[];
   maxOutputTokens: number;
   temperature?: number;
+  /** Enforced as far as the provider can. The prompt must state it too. */
+  outputSchema?: JsonObject;
+  tuning?: Tuning;
   /** False for a single call that nothing will follow, where a cache write would be money lost. */
   cache: boolean;
 }
 
+export interface Timeouts {
+  callS?: number;
+  silenceS?: number;
+}
+
+/** What it takes to find calls in a model's text. */
+export interface TextTools {
+  format: TextFormat;
+  tools: ToolDefinition[];
+}
+
+export interface HttpConnection {
+  protocol: Protocol;
+  provider: string;
+  baseUrl: string;
+  apiKey: string | null;
+  timeouts?: Timeouts;
+  textTools?: TextTools;
+}
+
 /** Where a call goes. Plain data, so that it can be handed to a `Helper` object. */
-export type Connection =
-  | { protocol: Protocol; provider: string; baseUrl: string; apiKey: string | null }
-  | { protocol: "scripted"; provider: string; script: Script };
+export type Connection = HttpConnection | { protocol: "scripted"; provider: string; script: Script };
 
 /** Usage as billed. */
 export interface BilledUsage extends Usage {

@@ -11,7 +11,8 @@ import {
 import type { HoldAsk, Payer, Shortfall } from "../budget/holds.ts";
 import { worstCase } from "../budget/prices.ts";
 import { splitModel } from "../models/names.ts";
-import { countTokens, encodeRequest } from "../models/send.ts";
+import { bindingOf, calledModel } from "../models/route.ts";
+import { countTokens, encodeRequest, readying } from "../models/send.ts";
 import type { CallOutcome, Connection, JsonObject, ModelRequest } from "../models/types.ts";
 import type { Attempt } from "./attempt.ts";
 import { type ResolvedModel, resolveModel } from "./connection.ts";
@@ -32,8 +33,9 @@ export interface Draft {
   callId: string;
   model: string;
   maxOutputTokens: number;
-  request(protocol: Connection["protocol"]): Omit<ModelRequest, "model" | "maxOutputTokens">;
-  prefix?: Prefix;
+  /** `binding` names the model as history knows it; see `bindingOf`. */
+  request(protocol: Connection["protocol"], binding: string): Omit<ModelRequest, "model" | "maxOutputTokens">;
+  prefix?(binding: string): Prefix | undefined;
   mayLowerLimit?: boolean;
   slot?: number;
 }
@@ -58,11 +60,28 @@ export async function quoteCall(runtime: Runtime, draft: Draft): Promise<Quote> 
   const { protocol } = resolved.connection;
   const maxOutputTokens =
     protocol === "openai-responses" ? Math.max(LOWEST_OUTPUT_LIMIT, draft.maxOutputTokens) : draft.maxOutputTokens;
-  const request = { ...draft.request(protocol), model: splitModel(draft.model).name, maxOutputTokens };
+  const target = { model: draft.model, tuning: resolved.tuning };
+  const binding = bindingOf(target);
+  const request = {
+    ...draft.request(protocol, binding),
+    ...target,
+    model: splitModel(calledModel(target)).name,
+    maxOutputTokens,
+  };
   const body = encodeRequest(protocol, request);
   const requestBytes = Buffer.byteLength(JSON.stringify(body));
-  const inputTokens = boundInput({ bytes: requestBytes, hasTools: request.tools.length > 0, prefix: draft.prefix });
-  return { ...resolved, draft, request, body, requestBytes, inputTokens };
+  // A provider explains a schema to the model as it does tools.
+  const hasTools = request.tools.length > 0 || request.outputSchema !== undefined;
+  const inputTokens = boundInput({ bytes: requestBytes, hasTools, prefix: draft.prefix?.(binding) });
+  return {
+    ...resolved,
+    connection: readying(resolved.connection, request),
+    draft,
+    request,
+    body,
+    requestBytes,
+    inputTokens,
+  };
 }
 
 export function askOf(
@@ -116,6 +135,7 @@ export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft)
     model,
     slot,
     protocol: connection.protocol,
+    tuning: request.tuning,
     requestBytes,
     price,
     inputTokens,
@@ -161,7 +181,7 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
     agent: runtime.agent,
     paid_by: [...new Set(payersOf(run, runtime.agent).map(({ agent }) => agent))],
     trigger: run.order.trigger,
-    model: start.model,
+    model: calledModel(start),
     day: start.day,
     ...usage,
     cost: nanos,

@@ -1,8 +1,11 @@
-import { findPrice, type Price } from "../budget/prices.ts";
+import { FREE, findPrice, type Price } from "../budget/prices.ts";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
-import type { Protocol, Settings } from "../contract/settings.ts";
+import { PRESETS } from "../contract/presets.ts";
+import type { Protocol } from "../contract/providers.ts";
+import type { Settings } from "../contract/settings.ts";
 import { splitModel } from "../models/names.ts";
-import type { Connection } from "../models/types.ts";
+import { notConfigured, type Route, routeOf } from "../models/route.ts";
+import type { Connection, Tuning } from "../models/types.ts";
 import type { BuiltinProviders, Runtime } from "./runtime.ts";
 
 const BUILTIN: Record<keyof BuiltinProviders, { protocol: Protocol; baseUrl: string; variable: string }> = {
@@ -10,19 +13,23 @@ const BUILTIN: Record<keyof BuiltinProviders, { protocol: Protocol; baseUrl: str
   openai: { protocol: "openai-responses", baseUrl: "https://api.openai.com/v1", variable: "OPENAI_API_KEY" },
 };
 
+/** Ollama passes a model with such a tag on to its paid service. */
+const HOSTED_TAG = /[:-]cloud$/i;
+
 export interface ResolvedModel {
   connection: Connection;
+  tuning?: Tuning;
   price: Price;
   settingsRevision: number;
 }
 
 /** Where a model is, and what it costs. Throws `provider_not_configured` or `model_unpriced`. */
 export async function resolveModel(runtime: Runtime, model: string): Promise<ResolvedModel> {
-  const under = async ({ settings, revision }: { settings: Settings; revision: number }) => ({
-    connection: await connect(runtime, model, settings),
-    price: priceOf(model, settings),
-    settingsRevision: revision,
-  });
+  const under = async ({ settings, revision }: { settings: Settings; revision: number }) => {
+    const route = routeOf(model, settings);
+    const connection = await connect(runtime, route);
+    return { connection, tuning: route.tuning, price: priceOf(route, settings), settingsRevision: revision };
+  };
   try {
     return await under(await runtime.fleet.current());
   } catch (error) {
@@ -34,19 +41,31 @@ export async function resolveModel(runtime: Runtime, model: string): Promise<Res
 
 /** What a commit should warn of. A missing key is left to the run, since keys are often set after the first push. */
 export function modelProblem(model: string, settings: Settings): string | undefined {
-  const { provider } = splitModel(model);
-  const isKnown = provider === "scripted" || isBuiltin(provider) || Object.hasOwn(settings.providers, provider);
-  if (!isKnown) return noProvider(provider).message;
-  return findPrice(model, settings.prices) ? undefined : noPrice(model).message;
+  try {
+    const route = routeOf(model, settings);
+    const { provider } = splitModel(route.model);
+    const needsEntry = route.server !== undefined || !(provider === "scripted" || isBuiltin(provider));
+    if (needsEntry) addressOf(route);
+    priceOf(route, settings);
+    return undefined;
+  } catch (error) {
+    if (isHoldfastError(error)) return error.message;
+    throw error;
+  }
 }
 
-function priceOf(model: string, settings: Settings): Price {
-  const price = findPrice(model, settings.prices);
-  if (!price) throw noPrice(model);
+/** Throws `model_unpriced`. */
+export function priceOf({ model, server, tuning }: Route, { prices }: Settings): Price {
+  if (tuning?.extraBody?.provider && !Object.hasOwn(prices, model))
+    throw noPrice(model, "is routed by `extra_body.provider` to hosts that may charge more than its listed price");
+  const isFree = server?.isLocal && !HOSTED_TAG.test(model);
+  const price = findPrice(model, prices) ?? (isFree ? FREE : null);
+  if (!price) throw noPrice(model, "has no price");
   return price;
 }
 
-async function connect({ vault, secrets, providers }: Runtime, model: string, settings: Settings): Promise<Connection> {
+async function connect({ vault, secrets, providers }: Runtime, route: Route): Promise<Connection> {
+  const { model, server, timeouts } = route;
   const { provider, name } = splitModel(model);
   if (provider === "scripted") {
     const script = Object.hasOwn(vault.spec.scripts, name) ? vault.spec.scripts[name] : undefined;
@@ -55,36 +74,41 @@ async function connect({ vault, secrets, providers }: Runtime, model: string, se
     return { protocol: "scripted", provider, script };
   }
 
-  const entry = Object.hasOwn(settings.providers, provider) ? settings.providers[provider] : undefined;
-  if (entry) {
-    const secret = entry.api_key_secret;
-    const apiKey = secret === undefined ? null : await secrets.read(secret);
-    if (apiKey === undefined)
-      throw notConfigured(`The key of provider ${provider} is not set. Store it with PUT /v1/secrets/${secret}.`);
-    return { protocol: entry.protocol, provider, baseUrl: entry.base_url, apiKey };
+  if (!server && isBuiltin(provider)) {
+    const { protocol, baseUrl, variable } = BUILTIN[provider];
+    const { apiKey, baseUrl: override } = providers[provider];
+    if (!apiKey)
+      throw notConfigured(
+        `${model} needs a key. Set ${variable} in the environment or .dev.vars, and start Holdfast again.`,
+      );
+    return { protocol, provider, baseUrl: override || baseUrl, apiKey, timeouts };
   }
 
-  if (!isBuiltin(provider)) throw noProvider(provider);
-  const { protocol, baseUrl, variable } = BUILTIN[provider];
-  const { apiKey, baseUrl: override } = providers[provider];
-  if (!apiKey)
+  const address = addressOf(route);
+  const secret = server?.api_key_secret;
+  const apiKey = secret === undefined ? null : await secrets.read(secret);
+  if (apiKey === undefined)
     throw notConfigured(
-      `${model} needs a key. Set ${variable} in the environment or .dev.vars, and start Holdfast again.`,
+      `The key of provider ${provider} is not set. Store it with \`holdfast secrets set ${secret}\`, or PUT /v1/secrets/${secret}.`,
     );
-  return { protocol, provider, baseUrl: override || baseUrl, apiKey };
+  return { ...address, provider, apiKey, timeouts };
+}
+
+function addressOf({ model, server }: Route): { protocol: Protocol; baseUrl: string } {
+  const { provider } = splitModel(model);
+  if (!server?.protocol)
+    throw notConfigured(
+      `There is no provider ${provider}. Add it to the settings as \`providers.${provider}\`, with its protocol and base_url, or use a preset: ${[...PRESETS.keys()].join(", ")}.`,
+    );
+  if (!server.base_url)
+    throw notConfigured(`The address of ${provider} differs for each account. Set \`providers.${provider}.base_url\`.`);
+  return { protocol: server.protocol, baseUrl: server.base_url };
 }
 
 const isBuiltin = (provider: string): provider is keyof BuiltinProviders => Object.hasOwn(BUILTIN, provider);
 
-const notConfigured = (message: string) => new HoldfastError("provider_not_configured", message);
-
-const noProvider = (provider: string) =>
-  notConfigured(
-    `There is no provider ${provider}. Add it to the settings as \`providers.${provider}\`, with its protocol and base_url.`,
-  );
-
-function noPrice(model: string): HoldfastError {
+function noPrice(model: string, why: string): HoldfastError {
   const patch = `{"prices": {"${model}": {"input": ..., "output": ...}}}`;
-  const message = `${model} has no price, so no cap could hold it. PATCH /v1/settings with ${patch} in dollars a million tokens (0 for a local model).`;
+  const message = `${model} ${why}, so no cap could hold it. PATCH /v1/settings with ${patch} in dollars a million tokens (0 for a local model).`;
   return new HoldfastError("model_unpriced", message);
 }

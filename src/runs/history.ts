@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { bindingOf } from "../models/route.ts";
 import { derivedId } from "../storage/ids.ts";
 import { changedText, hookKey } from "./checkpoints.ts";
 import type { RunLog } from "./log.ts";
@@ -38,7 +39,8 @@ export function entriesOf({ task }: Order, steps: readonly Logged[]): Entry[] {
     const told = wordsToModel(step, steps);
     if (told) return [{ role: "user", text: told }];
     if (step.kind !== "model.ended") return [];
-    const { model, parts, charge } = step;
+    const { parts, charge } = step;
+    const model = bindingOf(starts.get(step.callId) ?? step);
     const answers = parts
       .filter(({ type }) => type === "tool_call")
       .map((_, position) => results.get(refOf(step, position)))

@@ -3,6 +3,7 @@ import { toDollars } from "../budget/money.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { ModelCall } from "../contract/runs.ts";
 import { splitModel } from "../models/names.ts";
+import { bindingOf, calledModel } from "../models/route.ts";
 import { encodeRequest } from "../models/send.ts";
 import type { JsonObject } from "../models/types.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
@@ -33,7 +34,7 @@ export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: Pa
       const end = ends.get(start.callId);
       return {
         id: start.callId,
-        model: start.model,
+        model: calledModel(start),
         status: end ? (end.kind === "model.ended" ? "answered" : "discarded") : "open",
         request: requestOf(runtime, run, start),
         output: end?.kind === "model.ended" ? textOf(end.parts) : (end?.text ?? null),
@@ -52,8 +53,9 @@ export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: Pa
 /** Made again from the steps before the call, by the functions that made it then. */
 function requestOf({ texts, histories }: Runtime, run: RunState, start: Logged<"model.started">): JsonObject {
   const { task } = run.order;
-  const { model, protocol, withholdTools, slot = 0 } = start;
-  const limits = { model: splitModel(model).name, maxOutputTokens: start.outputTokens };
+  const { protocol, tuning, withholdTools, slot = 0 } = start;
+  const model = bindingOf(start);
+  const limits = { model: splitModel(calledModel(start)).name, tuning, maxOutputTokens: start.outputTokens };
   if (task.kind === "helpers") return encodeRequest(protocol, { ...helperRequest(task, slot), ...limits });
 
   const before = run.steps.filter(({ seq }) => seq < start.seq);

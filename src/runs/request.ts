@@ -7,6 +7,7 @@ import type { Texts } from "./texts.ts";
 export interface TurnSource {
   setup: Setup;
   history: readonly Entry[];
+  /** From `bindingOf`. */
   model: string;
   withholdTools?: boolean;
   temperature?: number;
@@ -26,6 +27,7 @@ export function turnRequest(
     withholdTools: withholdTools || undefined,
     messages: repair(history, { model, setup: setupKey(setup), signsPrefix: protocol === "anthropic" }),
     temperature,
+    outputSchema: setup.outputSchema,
     cache: true,
   };
 }

@@ -4,7 +4,7 @@ import type { AnswerDestination } from "../contract/destinations.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { CriterionResult, ReviewDecision } from "../contract/review.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
-import type { CallFault, Connection, JsonObject, Part, StopReason } from "../models/types.ts";
+import type { CallFault, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { HookVerdict } from "../tools/hooks.ts";
@@ -88,6 +88,7 @@ export interface CallStart extends Allowance {
   callId: string;
   model: string;
   protocol: Connection["protocol"];
+  tuning?: Tuning;
   requestBytes: number;
   /** The day that its charge belongs to. */
   day: string;

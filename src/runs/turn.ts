@@ -31,9 +31,13 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
     callId: nextCallId(run.head.id, run.steps),
     model,
     maxOutputTokens: setup.maxOutputTokens,
-    request: (protocol) =>
-      turnRequest(runtime.texts, { setup, history, model, withholdTools, temperature: task.temperature }, protocol),
-    prefix: prefixOf(history, { model, setup: setupKey(setup) }),
+    request: (protocol, binding) =>
+      turnRequest(
+        runtime.texts,
+        { setup, history, model: binding, withholdTools, temperature: task.temperature },
+        protocol,
+      ),
+    prefix: (binding) => prefixOf(history, { model: binding, setup: setupKey(setup) }),
     mayLowerLimit: !cutShort.includes(model),
   };
 

@@ -2,6 +2,7 @@ import { shortened } from "../alerts/text.ts";
 import { toDollars } from "../budget/money.ts";
 import type { Failure } from "../contract/errors.ts";
 import { splitModel } from "../models/names.ts";
+import { calledModel } from "../models/route.ts";
 import {
   type ChildState,
   childrenOf,
@@ -131,7 +132,7 @@ function eventOf(step: Logged): Attributes | undefined {
 }
 
 function modelSpan(run: RunState, start: Logged<"model.started">, end: ModelCallEnd): Draft {
-  const { provider, name } = splitModel(start.model);
+  const { provider, name } = splitModel(calledModel(start));
   const { usage, nanos, estimated } = end.charge;
   return {
     id: spanId("model", start.callId),

@@ -127,8 +127,15 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test.each([{ hold: never }, { text: "Half of this.", stall: {} }])("silence ends the call (%#)", async (reply) => {
-    const outcome = await converse(protocol, reply).send({}, { silenceMs: 50 });
+    const connection = { ...connectionTo(protocol), timeouts: { silenceS: 0.05 } };
+    const outcome = await converse(protocol, reply).send({}, { connection });
     expect(outcome).toMatchObject({ ...LOST, message: expect.stringContaining("silent") });
+  });
+
+  test("a call ends at its time limit, long before it would count as silent", async () => {
+    const connection = { ...connectionTo(protocol), timeouts: { callS: 0.05 } };
+    const outcome = await converse(protocol, { text: "Half of this.", stall: {} }).send({}, { connection });
+    expect(outcome).toMatchObject({ ...LOST, message: expect.stringContaining("`timeout_s` of 0.05") });
   });
 
   test("a server that keeps the socket open after its last event has still answered", async () => {

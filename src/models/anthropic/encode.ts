@@ -1,14 +1,20 @@
 import type {
   ContentBlockParam,
   MessageCreateParamsStreaming,
+  OutputConfig,
   TextBlockParam,
 } from "@anthropic-ai/sdk/resources/messages";
+import { shapeOf } from "../output-schema.ts";
+import { claudeEnforcesSchemas } from "../quirks.ts";
 import { BLANK, isBlank, parseArguments, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 /** Anthropic allows four break points, and the conversation's end takes one. */
 const SYSTEM_BREAK_POINTS = 3;
 const BREAK_POINT = { cache_control: { type: "ephemeral" } } as const;
+/** Past either, a schema is refused as too complex. */
+const MAX_OPTIONAL = 24;
+const MAX_UNIONS = 16;
 
 interface Turn {
   role: "user" | "assistant";
@@ -33,6 +39,7 @@ export function encodeMessages(request: ModelRequest): JsonObject {
     model: request.model,
     max_tokens: request.maxOutputTokens,
     stream: true,
+    ...outputConfigOf(request),
     ...(hasTools && {
       tools: request.tools.map(({ name, description, inputSchema }) => ({
         name,
@@ -44,6 +51,16 @@ export function encodeMessages(request: ModelRequest): JsonObject {
     ...(system.length > 0 && { system }),
     messages,
   } satisfies MessageCreateParamsStreaming;
+}
+
+function outputConfigOf({ model, outputSchema, tuning = {} }: ModelRequest): { output_config?: OutputConfig } {
+  const { effort, structuredOutput = claudeEnforcesSchemas(model) } = tuning;
+  const shape = outputSchema && structuredOutput ? shapeOf(outputSchema) : undefined;
+  const config: OutputConfig = {};
+  if (effort) config.effort = effort === "none" || effort === "minimal" ? "low" : effort;
+  if (shape && shape.optional <= MAX_OPTIONAL && shape.unions <= MAX_UNIONS)
+    config.format = { type: "json_schema", schema: shape.schema };
+  return config.effort || config.format ? { output_config: config } : {};
 }
 
 function toTurns(messages: Message[]): Turn[] {

@@ -5,15 +5,28 @@ import type {
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
 import { asFile, dataUrl } from "../media.ts";
-import { isOpenAiReasoningModel, refusesTemperature } from "../quirks.ts";
+import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
+import {
+  gptEnforcesSchemas,
+  isOpenAiReasoningModel,
+  needsReasoningContent,
+  needsThoughtSignature,
+  temperatureOf,
+} from "../quirks.ts";
 import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
+/** What Google says to send with a call that Gemini did not make. */
+const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+
 export function encodeChat(request: ModelRequest): JsonObject {
   const system = tidySystem(request.system).join("\n\n");
-  const messages = toMessages(tidyMessages(request.messages));
+  const messages = toMessages(tidyMessages(request.messages), request.model);
   const hasTools = request.tools.length > 0;
   const limit = request.maxOutputTokens;
+  const { effort, structuredOutput = gptEnforcesSchemas(request.model) } = request.tuning ?? {};
+  // Compatible servers hold every token to the schema, which would leave the model no way to call a tool.
+  const shape = structuredOutput && !hasTools && request.outputSchema && shapeOf(request.outputSchema);
   return {
     model: request.model,
     // OpenAI refuses both names at once, and its reasoning models refuse the old one. Others silently ignore the new
@@ -21,8 +34,9 @@ export function encodeChat(request: ModelRequest): JsonObject {
     ...(isOpenAiReasoningModel(request.model) ? { max_completion_tokens: limit } : { max_tokens: limit }),
     stream: true,
     stream_options: { include_usage: true },
-    ...(request.temperature !== undefined &&
-      !refusesTemperature(request.model) && { temperature: request.temperature }),
+    ...temperatureOf(request),
+    ...(effort && { reasoning_effort: effort }),
+    ...(shape && { response_format: { type: "json_schema", json_schema: asOpenAiFormat(shape) } }),
     ...(hasTools && {
       tools: request.tools.map(({ name, description, inputSchema }) => ({
         type: "function",
@@ -35,11 +49,11 @@ export function encodeChat(request: ModelRequest): JsonObject {
 }
 
 /** Content is a string unless it has media, and roles alternate, because many servers' templates take nothing else. */
-function toMessages(messages: Message[]): ChatCompletionMessageParam[] {
+function toMessages(messages: Message[], model: string): ChatCompletionMessageParam[] {
   const sent: ChatCompletionMessageParam[] = [];
   for (const message of messages) {
     const previous = sent.at(-1);
-    if (message.role === "assistant") sent.push(toAssistantMessage(message.parts));
+    if (message.role === "assistant") sent.push(toAssistantMessage(message.parts, model));
     else if (message.role === "tool") sent.push({ role: "tool", tool_call_id: message.callId, content: message.text });
     else if (previous?.role === "user") previous.content = joined(previous.content, contentOf(message));
     else sent.push({ role: "user", content: contentOf(message) });
@@ -64,13 +78,15 @@ function mediaToPart(media: Media): ChatCompletionContentPart {
     : { type: "image_url", image_url: { url: dataUrl(media), detail: "high" } };
 }
 
-function toAssistantMessage(parts: Part[]): ChatCompletionAssistantMessageParam {
+/** Some servers refuse a call without their own marks on it, which a turn that another model made has not. */
+function toAssistantMessage(parts: Part[], model: string): ChatCompletionAssistantMessageParam {
   const calls = parts
     .filter((part) => part.type === "tool_call")
-    .map((call) => ({
+    .map((call, position) => ({
       id: call.id,
       type: "function" as const,
       function: { name: call.name, arguments: argumentsText(call.arguments) },
+      ...(position === 0 && needsThoughtSignature(model) && UNSIGNED),
       ...echoedExtraContent(call),
     }));
   const texts = parts.filter((part) => part.type === "text");
@@ -78,6 +94,7 @@ function toAssistantMessage(parts: Part[]): ChatCompletionAssistantMessageParam 
     role: "assistant",
     content: texts.map(({ text }) => text).join("\n\n"),
     ...(calls.length > 0 && { tool_calls: calls }),
+    ...(calls.length > 0 && needsReasoningContent(model) && { reasoning_content: "" }),
     ...echoedReasoning(parts.findLast((part) => part.type === "thinking")),
     ...echoedExtraContent(texts.at(-1)),
   };

@@ -6,20 +6,24 @@ import type {
   ResponseReasoningItem,
 } from "openai/resources/responses/responses";
 import { asFile, dataUrl } from "../media.ts";
-import { refusesTemperature } from "../quirks.ts";
+import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
+import { gptEnforcesSchemas, temperatureOf } from "../quirks.ts";
 import { argumentsText, isJsonObject, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 export function encodeResponses(request: ModelRequest): JsonObject {
   const instructions = tidySystem(request.system).join("\n\n");
   const hasTools = request.tools.length > 0;
+  const { effort, structuredOutput = gptEnforcesSchemas(request.model) } = request.tuning ?? {};
+  const shape = structuredOutput && request.outputSchema && shapeOf(request.outputSchema);
   return {
     model: request.model,
     max_output_tokens: request.maxOutputTokens,
     stream: true,
     store: false,
-    ...(request.temperature !== undefined &&
-      !refusesTemperature(request.model) && { temperature: request.temperature }),
+    ...temperatureOf(request),
+    ...(effort && { reasoning: { effort } }),
+    ...(shape && { text: { format: { type: "json_schema", ...asOpenAiFormat(shape) } } }),
     ...(hasTools && {
       // Strict mode would refuse any schema with an optional field.
       tools: request.tools.map(({ name, description, inputSchema }) => ({

@@ -1,5 +1,6 @@
 import { Plug } from "lucide-react";
-import type { Protocol, Provider, Settings } from "../../../../src/contract/settings.ts";
+import type { Protocol, Provider } from "../../../../src/contract/providers.ts";
+import type { Settings } from "../../../../src/contract/settings.ts";
 import { Field, FormDialog, optionsOf } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";

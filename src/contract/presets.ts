@@ -1,0 +1,38 @@
+export interface Preset {
+  /** Absent where it holds an account's id. */
+  base_url?: string;
+  api_key_secret?: string;
+  structured_output?: boolean;
+  silence_timeout_s?: number;
+  /** Runs on its owner's hardware, so its models cost nothing. */
+  isLocal?: true;
+}
+
+/** A local server says nothing while it loads a model and reads the prompt. */
+const LOCAL = { isLocal: true, structured_output: true, silence_timeout_s: 30 * 60 } as const;
+
+/** Providers that need no entry in the settings. All speak `openai-chat`. */
+export const PRESETS = new Map<string, Preset>(
+  Object.entries({
+    ollama: { ...LOCAL, base_url: "http://127.0.0.1:11434/v1" },
+    lmstudio: { ...LOCAL, base_url: "http://127.0.0.1:1234/v1" },
+    llamacpp: { ...LOCAL, base_url: "http://127.0.0.1:8080/v1" },
+    vllm: { ...LOCAL, base_url: "http://127.0.0.1:8000/v1" },
+    openrouter: {
+      base_url: "https://openrouter.ai/api/v1",
+      api_key_secret: "OPENROUTER_API_KEY",
+      structured_output: true,
+    },
+    gemini: {
+      base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
+      api_key_secret: "GEMINI_API_KEY",
+      structured_output: true,
+    },
+    deepseek: { base_url: "https://api.deepseek.com/v1", api_key_secret: "DEEPSEEK_API_KEY" },
+    groq: { base_url: "https://api.groq.com/openai/v1", api_key_secret: "GROQ_API_KEY" },
+    cerebras: { base_url: "https://api.cerebras.ai/v1", api_key_secret: "CEREBRAS_API_KEY" },
+    together: { base_url: "https://api.together.xyz/v1", api_key_secret: "TOGETHER_API_KEY" },
+    fireworks: { base_url: "https://api.fireworks.ai/inference/v1", api_key_secret: "FIREWORKS_API_KEY" },
+    "workers-ai": { api_key_secret: "WORKERS_AI_API_KEY" },
+  }),
+);

@@ -1,0 +1,55 @@
+import { parseArguments } from "../tidy.ts";
+import type { JsonObject, Message, ModelRequest, Part, TextFormat } from "../types.ts";
+
+const EXAMPLE = { PARAMETER: "VALUE" };
+
+/** The same request for a model with no tools of its own: they are in the prompt, and calls and results are text. */
+export function withTextTools(request: ModelRequest, format: TextFormat): ModelRequest {
+  const guide = request.tools.length > 0 ? [guideTo(request, format)] : [];
+  const names = new Map<string, string>();
+  const messages = request.messages.map((message): Message => {
+    switch (message.role) {
+      case "user":
+        return message;
+      case "assistant":
+        for (const part of message.parts) if (part.type === "tool_call") names.set(part.id, part.name);
+        return { role: "assistant", parts: message.parts.map((part) => asText(part, format)) };
+      default:
+        return { role: "user", text: writeResult(names.get(message.callId), message.text) };
+    }
+  });
+  return { ...request, tools: [], system: [...request.system, ...guide], messages };
+}
+
+function guideTo({ tools, withholdTools }: ModelRequest, format: TextFormat): string {
+  const listed = tools.map(({ name, description, inputSchema: parameters }) =>
+    JSON.stringify({ type: "function", function: { name, description, parameters } }),
+  );
+  return [
+    "# Tools",
+    `<tools>\n${listed.join("\n")}\n</tools>`,
+    "To call a tool, write this on a new line, once for each call:",
+    writeCall("TOOL_NAME", EXAMPLE, format),
+    "Then stop. Each result comes back in <tool_response> tags; never write those yourself.",
+    withholdTools ? "You may call no more tools now. Answer from what you have." : "To answer, write no call.",
+  ].join("\n\n");
+}
+
+function asText(part: Part, format: TextFormat): Part {
+  if (part.type !== "tool_call") return part;
+  return { type: "text", text: writeCall(part.name, parseArguments(part.arguments) ?? {}, format) };
+}
+
+export function writeCall(name: string, input: JsonObject, format: TextFormat): string {
+  if (format === "json") return JSON.stringify({ name, parameters: input });
+  if (format !== "hermes_xml") return `<tool_call>\n${JSON.stringify({ name, arguments: input })}\n</tool_call>`;
+  const parameters = Object.entries(input).map(
+    ([key, value]) =>
+      `<parameter=${key}>\n${typeof value === "string" ? value : JSON.stringify(value)}\n</parameter>\n`,
+  );
+  return `<tool_call>\n<function=${name}>\n${parameters.join("")}</function>\n</tool_call>`;
+}
+
+/** A result may be a stranger's text, which must not close its tag and go on in the user's voice. */
+const writeResult = (name: string | undefined, text: string) =>
+  `<tool_response>\n${name ?? "The tool"}: ${text.replace(/<(?=\s{0,8}\/?\s{0,8}tool_response)/gi, "&lt;")}\n</tool_response>`;
