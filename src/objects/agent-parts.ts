@@ -63,6 +63,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
   const deletions = outbox.route<BlobDeletion>("blobs", async (all) => {
     for (const deletion of all) await deleteBlobs(env.BLOBS, deletion);
   });
+  const purges = outbox.route<null>("purge", () => runtime.vault.index.purge());
   const fleet = new FleetLink({
     port: { currentSettings: () => fleetOf(env).currentSettings(), hold: (call) => fleetOf(env).hold(call) },
     route: outbox.route<FleetMessage>("fleet", (messages) => fleetOf(env).receive(messages)),

@@ -9,10 +9,10 @@ const SNIPPET_WORDS = 48;
 const SNIPPET_CHARS = 600;
 
 /** Marks count as letters, or words in Hindi would fall apart; symbols do, so that an emoji can be found. */
-const CREATE = `create virtual table passage_text using fts5(title, body,
+const CREATE = `create virtual table if not exists passage_text using fts5(title, body,
   tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* So'")`;
-/** Without it, the words of a deleted row stay in the index until that is next merged. */
-const ERASE_AT_ONCE = "insert into passage_text (passage_text, rank) values ('secure-delete', 1)";
+/** Of the index, rewritten at a time by `purge`. */
+const PAGES_AT_ONCE = 500;
 
 export type Passage = typeof passages.$inferSelect;
 
@@ -46,9 +46,7 @@ export class SearchIndex {
 
   constructor(db: Database) {
     this.#db = db;
-    if (db.all(sql`select 1 from sqlite_master where name = 'passage_text'`).length > 0) return;
     db.run(sql.raw(CREATE));
-    db.run(sql.raw(ERASE_AT_ONCE));
   }
 
   has(item: string): boolean {
@@ -79,8 +77,24 @@ export class SearchIndex {
   }
 
   erase(): void {
-    this.#removeWhere(sql`true`);
-    this.#db.delete(searchProgress).run();
+    this.#db.run(sql`drop table passage_text`);
+    this.#db.run(sql.raw(CREATE));
+    for (const table of [passages, searchProgress]) this.#db.delete(table).run();
+  }
+
+  /**
+   * The words of a removed row are never found again, but stay stored until their part of the index is merged. This
+   * merges all of it. FTS5's `secure-delete` would make every edit of a file several times as slow.
+   */
+  async purge(): Promise<void> {
+    const changes = () => this.#db.all<{ total: number }>(sql`select total_changes() as total`)[0]?.total ?? 0;
+    // A negative count starts a merge of everything, and a positive one goes on with it.
+    for (let pages = -PAGES_AT_ONCE; ; pages = PAGES_AT_ONCE) {
+      const before = changes();
+      this.#db.run(sql`insert into passage_text (passage_text, rank) values ('merge', cast(${pages} as integer))`);
+      if (changes() - before < 2) return;
+      await new Promise((resolve) => setTimeout(resolve));
+    }
   }
 
   /** The best passage of each file or run, best first. */

@@ -39,6 +39,8 @@ export interface VaultOptions {
   now: Clock;
   /** Deletes from R2, through the outbox. */
   discard: (deletion: BlobDeletion) => void;
+  /** Has `index.purge` called, through the outbox. */
+  purgeIndex: () => void;
   /** Called inside the transaction of a commit that changes the configuration. */
   onConfigured: (spec: AgentSpec) => void;
 }
@@ -165,7 +167,7 @@ export class Vault {
     });
   }
 
-  /** Erases the bytes of a past version for good. Only current files are indexed, so search has nothing of it. */
+  /** Erases the bytes of a past version for good. It left the search index when it stopped being current. */
   redact(id: string, also: (redacted: string[]) => void): Promise<string[]> {
     return this.#inTurn(() => {
       const version = this.findVersion(id);
@@ -180,6 +182,7 @@ export class Vault {
       return this.#options.db.transaction(() => {
         const redacted = markRedacted(this.#options.db, version, current);
         this.#discard(redacted);
+        this.#options.purgeIndex();
         also(redacted);
         return redacted;
       });
@@ -190,6 +193,7 @@ export class Vault {
   forget(owner: string): void {
     this.#discard(erasePrivate(this.#options.db, owner));
     this.index.removeOwner(owner);
+    this.#options.purgeIndex();
   }
 
   /** Erases every file and version, together with whatever else `also` does in that transaction. */
