@@ -50,7 +50,7 @@ function entryOf(run: RunState, time: string): string {
   const { head, order, steps } = run;
   const facts = {
     Asked: order.task.kind === "conversation" ? order.task.input : undefined,
-    Answered: outputOf(run),
+    Answered: head.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
   };
   const lines = Object.entries(facts).flatMap(([label, text]) => {

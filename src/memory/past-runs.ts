@@ -62,7 +62,9 @@ function indexRun({ vault: { index } }: Runtime, run: RunState | undefined): voi
   if (run?.order.task.kind !== "conversation" || !isOwnVoice(run.order.task) || run.order.trigger === "eval") return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
-  const body = [run.order.task.input, outputOf(run)].flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? []).join(" → ");
+  // An answer that failed its review, or was cut short, must not come back as something known.
+  const answer = run.head.status === "succeeded" ? outputOf(run) : null;
+  const body = [run.order.task.input, answer].flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? []).join(" → ");
   index.add({
     area: "sessions",
     item: id,

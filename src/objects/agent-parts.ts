@@ -76,6 +76,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
     blobs,
     now,
     discard: deletions.add,
+    purgeIndex: () => purges.add(null),
     onConfigured(spec) {
       register({ runtime, profile }, spec);
       for (const extension of runtime.extensions) extension.onConfigured?.(spec);
