@@ -76,7 +76,7 @@ test("a later change in the same place is a conflict that changes nothing, unles
   await undo(run, { force: true });
   expect(await agent.list("files", { prefix: "output/" })).toEqual([]);
 
-  agent.reply(never);
+  agent.reply({ hold: never });
   const running = await agent.start();
   expect(await undo(running)).toMatchObject({ status: 409 });
   await holdfast.cancel(running);
