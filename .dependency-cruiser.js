@@ -2,7 +2,7 @@
 const LAYERS = [
   ["api"],
   ["objects"],
-  ["agents", "memory", "triggers", "learning", "documents", "alerts", "traces", "runners", "feed"],
+  ["agents", "sessions", "memory", "triggers", "learning", "documents", "alerts", "traces", "runners", "feed"],
   ["runs"],
   ["tools", "fleet", "access", "ledger"],
   ["vault"],

@@ -45,6 +45,22 @@ CREATE TABLE `runs` (
 CREATE UNIQUE INDEX `runs_id_unique` ON `runs` (`id`);--> statement-breakpoint
 CREATE INDEX `runs_unfinished` ON `runs` (`seq`) WHERE "runs"."ended_at" is null;--> statement-breakpoint
 CREATE INDEX `runs_by_session` ON `runs` (`session`,`seq`) WHERE "runs"."session" is not null;--> statement-breakpoint
+CREATE TABLE `sessions` (
+	`name` text PRIMARY KEY NOT NULL,
+	`settings` text DEFAULT '{}' NOT NULL,
+	`forked_from` text,
+	`run_count` integer DEFAULT 0 NOT NULL,
+	`input_tokens` integer DEFAULT 0 NOT NULL,
+	`cache_read_tokens` integer DEFAULT 0 NOT NULL,
+	`cache_write_tokens` integer DEFAULT 0 NOT NULL,
+	`output_tokens` integer DEFAULT 0 NOT NULL,
+	`nanos` integer DEFAULT 0 NOT NULL,
+	`estimated` integer DEFAULT false NOT NULL,
+	`created_at` integer NOT NULL,
+	`updated_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `sessions_by_use` ON `sessions` (`updated_at`,`name`);--> statement-breakpoint
 CREATE TABLE `steps` (
 	`key` integer PRIMARY KEY NOT NULL,
 	`kind` text NOT NULL,

@@ -1,7 +1,7 @@
-import { asc, count, eq, sql } from "drizzle-orm";
+import { asc, count, eq, type SQL, sql } from "drizzle-orm";
 import type { AlertDelivery } from "../contract/alerts.ts";
 import { messageOf } from "../contract/errors.ts";
-import type { Clock, Database } from "../storage/database.ts";
+import { type Clock, type Database, isAmong } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { isoTime } from "../storage/paging.ts";
 import type { Letter, Outcome } from "./post.ts";
@@ -116,7 +116,15 @@ export class Deliveries {
   }
 
   erase(agent: string): void {
-    const erased = this.#options.db.delete(deliveries).where(eq(deliveries.agent, agent));
+    this.#erase(eq(deliveries.agent, agent));
+  }
+
+  eraseRuns(ids: string[]): void {
+    this.#erase(isAmong(sql`${deliveries.message} ->> '$.data.run_id'`, ids));
+  }
+
+  #erase(which: SQL): void {
+    const erased = this.#options.db.delete(deliveries).where(which);
     for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#lane(name).owed--;
   }
 

@@ -83,6 +83,11 @@ export class Dispatcher {
         if (destinations.length > 0) db.insert(subscriptions).values({ agent, destinations }).run();
         return;
       }
+      case "runs-erased":
+        this.incidents.eraseRuns(notice.runs);
+        this.deliveries.eraseRuns(notice.runs);
+        this.#options.publish({ eraseRuns: { ids: notice.runs } });
+        return;
       case "erased":
         this.#erase(notice.agent, notice.at);
         return;

@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
 import type { AlertDelivery, NewAlert } from "../contract/alerts.ts";
 import type { AlertRow } from "../ledger/entries.ts";
-import { type Clock, type Database, lazily } from "../storage/database.ts";
+import { type Clock, type Database, isAmong, lazily } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { problemOf } from "./problem.ts";
 import { type Incident, incidents } from "./schema.ts";
@@ -119,6 +119,17 @@ export class Incidents {
 
   erase(agent: string): void {
     this.#options.db.delete(incidents).where(eq(incidents.agent, agent)).run();
+  }
+
+  eraseRuns(ids: string[]): void {
+    const { db } = this.#options;
+    db.delete(incidents)
+      .where(isAmong(sql`${incidents.first} ->> 'run_id'`, ids))
+      .run();
+    db.update(incidents)
+      .set({ latest: sql`${incidents.first}` })
+      .where(isAmong(sql`${incidents.latest} ->> 'run_id'`, ids))
+      .run();
   }
 
   forget(before: number): void {

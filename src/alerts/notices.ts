@@ -16,6 +16,7 @@ export type Notice =
   | { kind: "alert"; alert: NewAlert; at: number }
   | { kind: "answer"; answer: Answer; destination: AnswerDestination; at: number }
   | { kind: "configured"; agent: string; destinations: Destination[] }
+  | { kind: "runs-erased"; runs: string[] }
   | { kind: "erased"; agent: string; at: number };
 
 export function parkedAlert(

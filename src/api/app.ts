@@ -18,6 +18,7 @@ import { type App, route } from "./route.ts";
 import { runnerRoutes } from "./runners.ts";
 import { runRoutes } from "./runs.ts";
 import { scheduleRoutes } from "./schedules.ts";
+import { sessionRoutes } from "./sessions.ts";
 import { settingsRoutes } from "./settings.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
@@ -26,6 +27,7 @@ const RESOURCES = [
   fileRoutes,
   memoryRoutes,
   runRoutes,
+  sessionRoutes,
   approvalRoutes,
   proposalRoutes,
   learningRoutes,

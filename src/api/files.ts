@@ -11,7 +11,7 @@ export const by = (caller: Caller) => ({
 });
 
 /** What an agent wrote is never a page of this origin, whatever it looks like. */
-export const asDownload = (bytes: Uint8Array, type: string) =>
+export const asDownload = (bytes: Uint8Array | ReadableStream<Uint8Array>, type: string) =>
   new Response(bytes, { headers: { "content-type": type, "x-content-type-options": "nosniff" } });
 
 export function fileRoutes(app: App): void {

@@ -1,3 +1,4 @@
+import type { Attachment } from "../contract/attachments.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Route } from "../contract/routes.ts";
 import { listRuns } from "../ledger/lists.ts";
@@ -13,7 +14,7 @@ const MAX_KEY_CHARS = 500;
 
 export function runRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/runs", (call) => {
-    const { session = null, critical, on_busy, timeout_s, wait_s, ...options } = call.body;
+    const { session = null, attachments, critical, on_busy, timeout_s, wait_s, ...options } = call.body;
     if (critical && !isAdmin(call.caller))
       throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
     const order: Order = {
@@ -24,7 +25,7 @@ export function runRoutes(app: App): void {
       critical,
       timeoutS: timeout_s,
     };
-    return start(call, order, { waitS: wait_s, onBusy: on_busy });
+    return start(call, order, { waitS: wait_s, onBusy: on_busy, attachments });
   });
 
   route(app, "POST /v1/agents/{agent}/helpers", (call) => {
@@ -79,6 +80,16 @@ export function runRoutes(app: App): void {
     return located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
   });
 
+  route(app, "GET /v1/runs/{id}/attachments/{position}", async (call) => {
+    const { id, position } = call.params;
+    const { bytes, mediaType } = await ownerOfId(call, id)().readAttachment(id, Number(position));
+    return asDownload(bytes, mediaType);
+  });
+
+  route(app, "POST /v1/runs/{id}/messages", (call) =>
+    ownerOfId(call, call.params.id)().steerRun(call.params.id, call.body.input),
+  );
+
   route(app, "POST /v1/runs/{id}/cancel", (call) => ownerOfId(call, call.params.id)().cancelRun(call.params.id));
 }
 
@@ -86,14 +97,15 @@ type Request = Pick<Call<Route>, "env" | "caller" | "context">;
 
 export async function start(
   call: Request & { params: { agent: string } },
-  order: Order,
-  { waitS, onBusy }: Pick<Admission, "onBusy"> & { waitS: number },
+  asked: Order,
+  { waitS, onBusy, attachments }: Pick<Admission, "onBusy"> & { waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
   const { req } = call.context;
   const streams = req.header("accept")?.includes("text/event-stream");
 
   const admission = { key: idempotencyKey(req), onBusy, actor: actorOf(call.caller) };
   const agent = () => agentOf(call.env, call.params.agent);
+  const order = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
   if (streams) {
     const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
     return located(
@@ -108,6 +120,13 @@ export async function start(
 function located(id: string, reply: Response): Response {
   reply.headers.set("location", `/v1/runs/${id}`);
   return reply;
+}
+
+async function withAttachments(agent: ReturnType<typeof agentOf>, order: Order, files: Attachment[]): Promise<Order> {
+  const { task, session } = order;
+  return task.kind === "conversation"
+    ? { ...order, task: { ...task, attachments: await agent.attach(session, files) } }
+    : order;
 }
 
 export function idempotencyKey(req: Request["context"]["req"]): string | undefined {

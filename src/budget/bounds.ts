@@ -1,3 +1,5 @@
+import type { MediaType } from "../contract/attachments.ts";
+import { LIMITS } from "../contract/limits.ts";
 import type { Usage } from "../contract/runs.ts";
 import type { BilledUsage } from "../models/types.ts";
 import { costOf, type Price, uncachedCostOf } from "./prices.ts";
@@ -14,6 +16,34 @@ const TOOL_PROMPT_TOKENS = 800;
 /** A provider's count may differ a little from its bill. */
 const COUNT_MARGIN = 0.005;
 
+/** Providers scale an image down. Hosted models then bill under 5,000 tokens, and open ones up to 16,384. */
+const IMAGE_TOKENS = 16_500;
+
+/** gpt-4o-mini counts 2,833 tokens and 5,667 for each of up to eight tiles. */
+const TILED_IMAGE_TOKENS = 48_200;
+
+/** For a page whose text we could not read. */
+const PAGE_TEXT_TOKENS = 20_000;
+
+/** A PDF that we could not read has neither measure. */
+export interface MediaSize {
+  mediaType: MediaType;
+  pages?: number;
+  textBytes?: number;
+}
+
+/** A PDF is billed as its text and a picture of each page. */
+export function mediaTokenBound({ mediaType, pages = LIMITS.pdfPages, textBytes }: MediaSize, model: string): number {
+  const image = model.includes("gpt-4o-mini") ? TILED_IMAGE_TOKENS : IMAGE_TOKENS;
+  return mediaType === "application/pdf" ? pages * image + (textBytes ?? pages * PAGE_TEXT_TOKENS) : image;
+}
+
+/** Media is not billed by the byte. This is its bound less its base64: in a whole request, and in what follows the prefix. */
+export interface MediaSurcharge {
+  whole: number;
+  added: number;
+}
+
 /** An earlier call to the same model, whose whole request begins this one. */
 export interface Prefix {
   requestBytes: number;
@@ -21,12 +51,21 @@ export interface Prefix {
 }
 
 /** At least as many tokens as the provider will bill for a request: no token is shorter than a byte. */
-export function boundInput({ bytes, hasTools, prefix }: { bytes: number; hasTools: boolean; prefix?: Prefix }): number {
-  const whole = bytes + FRAMING_TOKENS + (hasTools ? TOOL_PROMPT_TOKENS : 0);
+export function boundInput(request: {
+  bytes: number;
+  hasTools: boolean;
+  prefix?: Prefix;
+  surcharge?: MediaSurcharge;
+}): number {
+  const { bytes, hasTools, prefix, surcharge = { whole: 0, added: 0 } } = request;
+  const whole = bytes + surcharge.whole + FRAMING_TOKENS + (hasTools ? TOOL_PROMPT_TOKENS : 0);
   if (!prefix || bytes < prefix.requestBytes) return whole;
   // The earlier answer is counted in tokens too, since reasoning that is sent back may stand for more than its bytes.
   const { input_tokens, output_tokens } = prefix.usage;
-  return Math.min(whole, input_tokens + output_tokens + (bytes - prefix.requestBytes) + FRAMING_TOKENS);
+  return Math.min(
+    whole,
+    input_tokens + output_tokens + (bytes - prefix.requestBytes) + surcharge.added + FRAMING_TOKENS,
+  );
 }
 
 export const boundCounted = (tokens: number): number => Math.ceil(tokens * (1 + COUNT_MARGIN)) + 8;

@@ -1,7 +1,7 @@
 import type { Client, RunEvent } from "../client/index.ts";
 import type { Run, RunStatus } from "../contract/runs.ts";
 import { CommandError } from "./command-error.ts";
-import { dollars, excerpt, tokens } from "./format.ts";
+import { count, dollars, excerpt, tokens } from "./format.ts";
 import { note } from "./terminal.ts";
 
 /** How long Ctrl-C waits to see the run end. A second one cannot mean "now", since npm passes each on twice. */
@@ -72,6 +72,8 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
       return `interrupted, and going on: ${data.reason}`;
     case "child.started":
       return `started ${data.agent} (${data.id})`;
+    case "compacted":
+      return `history ${data.method}: from about ${count(data.tokens_before)} tokens to ${count(data.tokens_after)}`;
     case "run.warning":
       return `warning: ${data.message}`;
     default:

@@ -30,6 +30,7 @@ export type FailureCode =
   | "invalid_output"
   | "output_truncated"
   | "model_refused"
+  | "repeated_failure"
   | "max_steps"
   | "review_rejected"
   | "too_many_attempts"

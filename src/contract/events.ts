@@ -12,6 +12,8 @@ interface Charged {
   at: string;
 }
 
+export type CompactionMethod = "bounded" | "cleared" | "summarised" | "dropped";
+
 /** The `data` of each event, by name. Clients ignore names that they do not know. */
 export interface EventData {
   "run.started": { id: string; agent: string; at: string };
@@ -32,6 +34,10 @@ export interface EventData {
   "approval.decided": Approval;
   "hook.ran": { hook: string; action: "allow" | "deny" | "ask"; reason: string | null; changed: string[]; at: string };
   "review.ended": Verdict;
+  /** A message has been taken; the model hears it at its next step. */
+  "run.steered": { input: string; at: string };
+  /** The model's history was made smaller. The counts are estimates; `emergency` follows a provider's refusal. */
+  compacted: { method: CompactionMethod; tokens_before: number; tokens_after: number; emergency: boolean; at: string };
   "child.started": { id: string; agent: string; trigger: string; at: string };
   "run.ended": Run;
 }

@@ -8,6 +8,18 @@ export const LIMITS = {
   runInputBytes: MIB,
   /** The input with its JSON escapes and other fields; what is stored of it must fit SQLite's 2 MB row. */
   runBodyBytes: 1.5 * MIB,
+  /** `runBodyBytes`, and `attachedBytes` as base64. */
+  attachingBodyBytes: 13 * MIB,
+  /** These three hold for a run, and for what a session still sends to its model. */
+  attachments: 20,
+  attachedBytes: 8 * MIB,
+  pdfPages: 100,
+  /** Anthropic takes 5 MiB of base64. */
+  imageBytes: 3.75 * MIB,
+  /** Messages that steer one run. */
+  runMessages: 100,
+  runMessageBytes: 0.5 * MIB,
+  forkedRuns: 10_000,
   commitBytes: 25 * MIB,
   /** `commitBytes` as base64, and room for the paths. */
   commitBodyBytes: 36 * MIB,

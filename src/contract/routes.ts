@@ -13,6 +13,7 @@ import { proposalEndpoints } from "./proposals.ts";
 import { runnerEndpoints } from "./runners.ts";
 import { runEndpoints } from "./runs.ts";
 import { scheduleEndpoints } from "./schedules.ts";
+import { sessionEndpoints } from "./sessions.ts";
 import { settingsEndpoints } from "./settings.ts";
 import { webhookEndpoints } from "./webhooks.ts";
 
@@ -22,6 +23,7 @@ export const endpoints = {
   ...agentEndpoints,
   ...memoryEndpoints,
   ...runEndpoints,
+  ...sessionEndpoints,
   ...approvalEndpoints,
   ...learningEndpoints,
   ...documentEndpoints,

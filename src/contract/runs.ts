@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachments, MediaType } from "./attachments.ts";
 import type { Endpoints } from "./endpoint.ts";
 import {
   AgentName,
@@ -94,6 +95,11 @@ export const Run = RunSummary.extend({
   playbooks: z.array(z.string()).describe("The skills that a trigger put in its prompt"),
   children: z.array(ChildRun),
   warnings: z.array(z.string()),
+  steering: z
+    .array(z.object({ input: z.string(), at: Time }))
+    .optional()
+    .describe("The messages sent to it on its way"),
+  attachments: z.array(z.object({ media_type: MediaType, size: z.int() })).optional(),
   output_json: z
     .unknown()
     .optional()
@@ -148,6 +154,7 @@ export type RunOptions = z.infer<typeof RunOptions>;
 export const RunRequest = RunOptions.extend({
   ...StartOptions.shape,
   session: SessionName.optional(),
+  attachments: Attachments.optional().describe("Images and PDFs, private to the session"),
   critical: z.boolean().optional().describe("Admin only: lifts the agent's daily and monthly caps for this run"),
   on_busy: z.enum(["queue", "reject"]).default("queue"),
 });
@@ -204,6 +211,7 @@ export const runEndpoints = {
     ...startsARun,
     summary: "Start a run: 200 once it has ended, 202 if it goes on. Takes an Idempotency-Key",
     body: RunRequest,
+    maxBodyBytes: LIMITS.attachingBodyBytes,
   },
   "POST /v1/agents/{agent}/helpers": {
     ...startsARun,
@@ -249,6 +257,18 @@ export const runEndpoints = {
     body: Resolution,
     reply: Run,
     statuses: [200, 202],
+  },
+  "GET /v1/runs/{id}/attachments/{position}": {
+    summary: "Download one of a run's attachments; the first is 0",
+    scopes: ["read"],
+    produces: MediaType.options,
+  },
+  "POST /v1/runs/{id}/messages": {
+    summary: "Steer a run at its next step; 409 if it has ended",
+    scopes: ["run"],
+    body: z.strictObject({ input: Input }),
+    reply: Run,
+    statuses: [202],
   },
   "POST /v1/runs/{id}/cancel": {
     summary: "Stop a run, its model call and all runs below it",

@@ -16,6 +16,8 @@ export interface LedgerEntry {
   audit?: AuditRow;
   /** Blanks what an agent's runs and alerts said, up to a time, and keeps what they cost. */
   erase?: { agent: string; until: number };
+  /** The same, for these runs. */
+  eraseRuns?: { ids: string[] };
 }
 
 export function auditEntry(entry: Omit<AuditRow, "id" | "created_at">, now: number): LedgerEntry {

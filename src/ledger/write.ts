@@ -2,10 +2,13 @@ import { and, eq, getTableColumns, lte, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import { HoldfastError } from "../contract/errors.ts";
+import { isAmong } from "../storage/database.ts";
 import type { LedgerEntry } from "./entries.ts";
 import { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
 
 export type Ledger = DrizzleD1Database;
+
+const BLANK_RUN = { input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER };
 
 /** Writes a batch of entries in one transaction. */
 export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Promise<void> {
@@ -24,8 +27,13 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
       ledger.delete(alerts).where(and(eq(alerts.agent, agent), lte(alerts.created_at, until))),
       ledger
         .update(runs)
-        .set({ input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER })
+        .set(BLANK_RUN)
         .where(and(eq(runs.agent, agent), lte(runs.created_at, until))),
+    ]),
+    ...all("eraseRuns").flatMap(({ ids }) => [
+      ledger.delete(approvals).where(isAmong(approvals.run_id, ids)),
+      ledger.delete(alerts).where(isAmong(alerts.run_id, ids)),
+      ledger.update(runs).set(BLANK_RUN).where(isAmong(runs.id, ids)),
     ]),
   ];
   try {

@@ -1,7 +1,7 @@
 import { asc, eq, gt, max } from "drizzle-orm";
 import type { Runtime } from "../runs/runtime.ts";
 import { runs } from "../runs/schema.ts";
-import { isOwnVoice, type RunState } from "../runs/steps.ts";
+import { isOwnVoice, type RunState, stepsOf } from "../runs/steps.ts";
 import { outputOf } from "../runs/view.ts";
 import { passages, searchProgress } from "../search/schema.ts";
 
@@ -64,7 +64,10 @@ function indexRun({ vault: { index } }: Runtime, run: RunState | undefined): voi
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not come back as something known.
   const answer = run.head.status === "succeeded" ? outputOf(run) : null;
-  const body = [run.order.task.input, answer].flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? []).join(" → ");
+  const steering = stepsOf(run.steps, "steered").map(({ text }) => text);
+  const body = [run.order.task.input, ...steering, answer]
+    .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])
+    .join(" → ");
   index.add({
     area: "sessions",
     item: id,

@@ -3,11 +3,12 @@ import { type AgentParts, register } from "../agents/lifecycle.ts";
 import type { Profile } from "../agents/profile.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
 import { FleetLink } from "../runs/fleet-link.ts";
-import { Histories } from "../runs/history.ts";
+import { Histories } from "../runs/histories.ts";
 import { RunLog } from "../runs/log.ts";
 import type { Peers } from "../runs/messages.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { nextWorkAt, startWork } from "../runs/scheduler.ts";
+import { SessionStore } from "../runs/session-store.ts";
 import { Signals } from "../runs/signals.ts";
 import { Texts } from "../runs/texts.ts";
 import { Alarm } from "../storage/alarm.ts";
@@ -91,6 +92,8 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
     db,
     log,
     texts: new Texts(db),
+    sessions: new SessionStore({ db, now }),
+    discards: deletions,
     histories: new Histories(log),
     vault,
     proposals: new Proposals({ db, vault, now }),

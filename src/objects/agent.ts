@@ -3,10 +3,12 @@ import { commitFiles, type OwnerCommit, readFile, restoreVersion } from "../agen
 import { describeAgent, eraseAgent, setPaused } from "../agents/lifecycle.ts";
 import { Profile } from "../agents/profile.ts";
 import type { Decision } from "../contract/approvals.ts";
+import type { Attachment } from "../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
+import { readAttachment, storeAttachments } from "../runs/attachments.ts";
 import { awaitEvents, awaitRun, findRun } from "../runs/follow.ts";
 import { claimJob, failJob, finishJob } from "../runs/helpers.ts";
 import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts";
@@ -15,6 +17,7 @@ import { wake } from "../runs/record.ts";
 import { listCalls } from "../runs/recorded-calls.ts";
 import { quoteFirstCall } from "../runs/reserve.ts";
 import type { Runtime } from "../runs/runtime.ts";
+import { steerRun } from "../runs/steer.ts";
 import type { Order } from "../runs/steps.ts";
 import { readOutput } from "../tools/output.ts";
 import type { Changes } from "../vault/changes.ts";
@@ -91,6 +94,19 @@ export class Agent extends DurableObject<Env> {
     return awaitRun(this.#runtime, id, wait);
   }
 
+  steerRun(id: string, input: string) {
+    steerRun(this.#runtime, findRun(this.#runtime, id), input);
+    return awaitRun(this.#runtime, id, { waitS: 0 });
+  }
+
+  attach(session: string | null, files: Attachment[]) {
+    return storeAttachments(this.#runtime.blobs, session, files);
+  }
+
+  readAttachment(id: string, position: number) {
+    return readAttachment(this.#runtime.blobs, findRun(this.#runtime, id), position);
+  }
+
   cancelRun(id: string) {
     cancelRun(this.#runtime, id);
     return awaitRun(this.#runtime, id, { waitS: 0 });
@@ -117,6 +133,10 @@ export class Agent extends DurableObject<Env> {
   }
 
   // Features with calls of their own
+
+  get sessions() {
+    return this.#existing.features.sessions;
+  }
 
   get schedules() {
     return this.#existing.features.schedules;

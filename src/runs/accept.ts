@@ -45,7 +45,8 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   if (earlier) return earlier;
 
   checkTask(runtime, order.task);
-  const model = modelOf(order.task, runtime.vault.spec);
+  const task = withSessionModel(runtime, order);
+  const model = modelOf(task, runtime.vault.spec);
   const id = admission.id ?? ownedId(agent, randomId());
   // A batch only waits for others, and a sub-agent works while its parent waits.
   const locks = isOwnVoice(order.task);
@@ -57,9 +58,10 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
       runtime.ledger.add(
         auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
       );
+    if (order.session !== null) runtime.sessions.countRun(order.session);
     return log.create(
       { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
-      { ...order, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
+      { ...order, task, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
       model,
     );
   });
@@ -67,6 +69,11 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   if (run.head.status === "queued") publish(runtime, run);
   runtime.poke();
   return id;
+}
+
+function withSessionModel({ sessions }: Runtime, { task, session }: Order): Task {
+  if (task.kind !== "conversation" || task.model !== undefined || session === null) return task;
+  return { ...task, model: sessions.settingsOf(session).model };
 }
 
 function runWithKey({ log }: Runtime, { key, fingerprint }: { key: string; fingerprint: string }): string | undefined {
@@ -124,6 +131,12 @@ function checkTask(runtime: Runtime, task: Task): void {
           `The input is larger than ${LIMITS.runInputBytes / MIB} MiB. Commit it as a file, and name that file in the input.`,
         );
       }
+      // A request may be far larger, for the sake of its attachments.
+      if (Buffer.byteLength(JSON.stringify(task)) > LIMITS.runBodyBytes)
+        throw new HoldfastError(
+          "too_large",
+          `The run is larger than ${LIMITS.runBodyBytes / MIB} MiB as JSON, attachments aside. Send less.`,
+        );
       if (task.output_schema && task.role === undefined) parseOrRefuse(WithOutputSchema, task);
       if (task.review) checkReview(runtime, task);
       const tools = task.tools ? allTools(runtime) : new Map();

@@ -9,6 +9,7 @@ import {
   type HelperBatch,
   type Logged,
   type ProcedureTask,
+  type Refusal,
   type Setup,
   type Step,
   stepsOf,
@@ -26,6 +27,10 @@ export interface ModelTurn {
   /** The models whose answer a lowered limit has just cut short. A still lower limit would cut it again. */
   cutShort: string[];
   withholdTools: boolean;
+  /** An answer has been cut off, so the limit is the agent's ceiling. */
+  isRaised: boolean;
+  /** The provider has just refused the history, which has to be compacted first. */
+  refused?: { refusal: Refusal; error: Failure };
 }
 
 /** An answer that is to be reviewed. `turn` is the step that gave it. */
@@ -39,6 +44,7 @@ export interface Answered {
 export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
+  | { kind: "summarise"; compaction: Logged<"compaction.started"> }
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
   | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
   | ({ kind: "review" } & Answered)

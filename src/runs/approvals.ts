@@ -190,3 +190,9 @@ export function groundsGranted({ db }: Runtime, run: RunState, tool: string, def
     .all()
     .map(({ ground }) => ground);
 }
+
+export function forgetGrants({ db }: Runtime, session: string): void {
+  db.delete(grants)
+    .where(eq(grants.scope, `session/${session}`))
+    .run();
+}

@@ -4,6 +4,7 @@ import {
   type Charge,
   estimatedCharge,
   exactCharge,
+  type MediaSurcharge,
   MIN_OUTPUT_TOKENS,
   NO_CHARGE,
   type Prefix,
@@ -36,6 +37,8 @@ export interface Draft {
   /** `binding` names the model as history knows it; see `bindingOf`. */
   request(protocol: Connection["protocol"], binding: string): Omit<ModelRequest, "model" | "maxOutputTokens">;
   prefix?(binding: string): Prefix | undefined;
+  /** Takes the model that is really called. */
+  surcharge?(model: string): MediaSurcharge | undefined;
   mayLowerLimit?: boolean;
   slot?: number;
 }
@@ -72,7 +75,10 @@ export async function quoteCall(runtime: Runtime, draft: Draft): Promise<Quote> 
   const requestBytes = Buffer.byteLength(JSON.stringify(body));
   // A provider explains a schema to the model as it does tools.
   const hasTools = request.tools.length > 0 || request.outputSchema !== undefined;
-  const inputTokens = boundInput({ bytes: requestBytes, hasTools, prefix: draft.prefix?.(binding) });
+  const surcharge = draft.surcharge?.(request.model);
+  const bound = boundInput({ bytes: requestBytes, hasTools, prefix: draft.prefix?.(binding), surcharge });
+  // The allowance for a long PDF can pass the window, and a provider refuses more than that for nothing.
+  const inputTokens = Math.min(bound, (surcharge && resolved.price.contextWindow) ?? bound);
   return {
     ...resolved,
     connection: readying(resolved.connection, request),

@@ -3,6 +3,7 @@ import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import type { Action } from "./actions.ts";
 import { Attempt } from "./attempt.ts";
 import { abandonCall } from "./call.ts";
+import { summarise } from "./compaction/summarise.ts";
 import { endingFor, endRun, releaseAttempt } from "./finish.ts";
 import { FleetUnreachable } from "./fleet-link.ts";
 import { workHelpers } from "./helpers.ts";
@@ -57,6 +58,8 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
     }
     case "call-model":
       return takeTurn(runtime, attempt, action);
+    case "summarise":
+      return summarise(runtime, attempt, action.compaction);
     case "run-tools":
       return useTools(runtime, attempt, action.task, action.calls);
     case "pass-checkpoint":

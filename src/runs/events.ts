@@ -80,12 +80,25 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
       };
     case "review.ended":
       return { id, event: step.kind, data: verdictOf(step) };
+    case "steered":
+      return { id, event: "run.steered", data: { input: step.text, at } };
+    case "compacted": {
+      const { method, tokensBefore: tokens_before, tokensAfter: tokens_after } = step;
+      return {
+        id,
+        event: step.kind,
+        data: { method, tokens_before, tokens_after, emergency: step.refusal !== undefined, at },
+      };
+    }
     case "child.started":
       return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
     case "run.ended":
       // As it stood then: a child that settles later must not change a replay.
       return { id, event: step.kind, data: viewOf({ ...run, steps: run.steps.filter(({ seq }) => seq <= id) }, agent) };
     case "run.accepted":
+    case "steering.heard":
+    case "compaction.started":
+    case "compaction.postponed":
     case "note":
     case "noted":
     case "notes.kept":

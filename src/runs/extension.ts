@@ -17,8 +17,12 @@ export interface Extension {
   dueAt?(): number;
   /** In the transaction that erases the agent. */
   erase?(): void;
-  /** In the transaction that deletes a session, while its runs, which have all ended, can still be read. */
-  eraseSession?(session: string, runIds: string[]): void;
+  /** In the transaction that deletes a session. */
+  eraseSession?(session: string): void;
+  /** The same, in another agent, to which that session had delegated this run. */
+  eraseDelegate?(run: RunState): void;
+  /** In the transaction that erases these runs, with their session or with the run that they worked for. */
+  eraseRuns?(ids: string[]): void;
   /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */
   refreshTools?(spec: AgentSpec): Promise<string[]>;
   /** The tools that it offers this agent, from memory or SQLite. */

@@ -5,10 +5,11 @@ import { voidApprovals } from "./approvals.ts";
 import { abandonCall } from "./call.ts";
 import { childId, reportToParent, tellChildren } from "./children.ts";
 import { jobOf } from "./helpers.ts";
-import { nextCallId, openCalls, toolCallsOf } from "./queries.ts";
+import { childrenOf, nextCallId, openCalls, toolCallsOf } from "./queries.ts";
 import { record, setStatus } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { slotCallId, slotsOf } from "./slots.ts";
+import { passOnMessages } from "./steer.ts";
 import { type Ending, lastOf, type RunState } from "./steps.ts";
 
 export const CANCELLED: Ending = {
@@ -23,7 +24,9 @@ export const TIMED_OUT: Ending = {
 
 /** A cap that stops a run before it has called anything skips it. */
 export function endingFor({ steps }: RunState, error: Failure): Ending {
-  const hasBegun = lastOf(steps, "model.started") ?? lastOf(steps, "child.started");
+  const hasBegun =
+    lastOf(steps, "model.started") ??
+    childrenOf(steps).some(({ start, report }) => start.trigger !== "compaction" || report?.status !== "skipped");
   return { status: error.code === "budget_exceeded" && !hasBegun ? "skipped" : "failed", error };
 }
 
@@ -43,6 +46,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
     if (unsent.length > 0) runtime.fleet.tell({ kind: "close", closes: unsent });
     voidApprovals(runtime, run);
     answerOpenTools(runtime, run);
+    passOnMessages(runtime, run, ending);
     const { at } = record(runtime, run, { kind: "run.ended", status, error, output });
     tellChildren(runtime, run, "cancel");
     reportToParent(runtime, run);

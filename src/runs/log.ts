@@ -1,4 +1,4 @@
-import { and, asc, between, eq, gt, isNull, lt, notLike, sql } from "drizzle-orm";
+import { and, asc, between, desc, eq, gt, isNull, lt, notLike, sql } from "drizzle-orm";
 import { type Clock, type Database, lazily } from "../storage/database.ts";
 import { RunKeys } from "./keys.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
@@ -7,8 +7,11 @@ import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
 /** More than the longest run can write, and it leaves room for a hundred million runs in an exact integer. */
 const STEPS_A_RUN = 2 ** 26;
 
+const HEADS_A_READ = 100;
+
 const param = sql.placeholder;
 const keyOf = (head: Pick<Head, "seq">, seq: number) => head.seq * STEPS_A_RUN + seq;
+const rangeOf = (head: Head) => ({ from: keyOf(head, 0), to: keyOf(head, STEPS_A_RUN - 1) });
 const inRange = between(steps.key, param("from"), param("to"));
 const isDelta = ({ kind }: Step) => kind.endsWith(".delta");
 
@@ -61,7 +64,7 @@ export class RunLog {
       gt(runs.seq, param("after")),
       lt(runs.seq, param("before")),
     );
-    return this.#db.select().from(runs).where(earlier).orderBy(asc(runs.seq)).prepare();
+    return this.#db.select().from(runs).where(earlier).orderBy(desc(runs.seq)).limit(HEADS_A_READ).prepare();
   });
   readonly #insertStep = lazily(() =>
     this.#db
@@ -105,15 +108,62 @@ export class RunLog {
   }
 
   load(id: string): RunState | undefined {
-    const pinned = this.#pinned.get(id);
-    if (pinned) return pinned;
-    const head = this.unfinished.get(id) ?? this.#selectRun().get({ id });
-    return head && this.#read(head);
+    const head = this.#pinned.get(id)?.head ?? this.unfinished.get(id) ?? this.#selectRun().get({ id });
+    return head && this.read(head);
   }
 
-  /** A session's runs between two, oldest first, read one at a time. */
-  *runsOfSession(session: string, { after, before }: { after: number; before: number }): Generator<RunState> {
-    for (const head of this.#selectSession().all({ session, after, before })) yield this.#read(head);
+  /** A session's runs between two, newest first. They are read as they are asked for. */
+  *headsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<Head> {
+    for (let edge: number | undefined = before; edge !== undefined; ) {
+      const heads: Head[] = this.#selectSession().all({ session, after, before: edge });
+      yield* heads;
+      edge = heads[HEADS_A_READ - 1]?.seq;
+    }
+  }
+
+  /** Oldest first. */
+  headsAfter(session: string, after: number, limit: number): Head[] {
+    const later = and(eq(runs.session, session), gt(runs.seq, after));
+    return this.#db.select().from(runs).where(later).orderBy(asc(runs.seq)).limit(limit).all();
+  }
+
+  orderOf(head: Head): Order {
+    return orderIn(head, this.stepsAfter(head, -1, 1));
+  }
+
+  /** Copies a run that has ended into another session, without its deltas. */
+  copy(head: Head, { id, session }: { id: string; session: string }): void {
+    const copy = this.#db
+      .insert(runs)
+      .values({ ...head, seq: undefined, id, session })
+      .returning()
+      .get();
+    const { from, to } = rangeOf(head);
+    const data = sql`iif(kind = 'run.accepted', json_set(data, '$.order.session', ${session}), data)`;
+    this.#db.run(
+      sql`insert into ${steps} (key, kind, data, at) select key + ${keyOf(copy, 0) - from}, kind, ${data}, at
+        from ${steps} where key between ${from} and ${to} and kind not like '%.delta'`,
+    );
+  }
+
+  /** Of a run that has ended. Its idempotency keys stay, so that a redelivery does not start it again. */
+  remove(head: Head): void {
+    const { from, to } = rangeOf(head);
+    this.#db
+      .delete(steps)
+      .where(between(steps.key, from, to))
+      .run();
+    this.#db.delete(runs).where(eq(runs.seq, head.seq)).run();
+  }
+
+  /** Those of these prompt blocks that no run has. It reads the start of every run, so it is only for erasing. */
+  unusedPrompts(ids: string[]): string[] {
+    if (ids.length === 0) return [];
+    const setup = sql`select data from ${steps} where key between seq * ${STEPS_A_RUN} and (seq + 1) * ${STEPS_A_RUN} - 1
+      and kind = 'run.started' limit 1`;
+    const unused = sql`select value from json_each(${JSON.stringify(ids)})
+      except select block.value from ${runs}, json_each((${setup}), '$.setup.prompt') as block`;
+    return this.#db.all<{ value: string }>(unused).map(({ value }) => value);
   }
 
   pin(run: RunState): void {
@@ -153,12 +203,17 @@ export class RunLog {
     this.#pinned.clear();
   }
 
-  #read(head: Head): RunState {
-    const range = { from: keyOf(head, 0), to: keyOf(head, STEPS_A_RUN - 1) };
+  read(head: Head): RunState {
+    const pinned = this.#pinned.get(head.id);
+    if (pinned) return pinned;
+    const range = rangeOf(head);
     const logged = this.#selectSteps().all(range).map(toStep);
-    const [first] = logged;
-    if (first?.kind !== "run.accepted") throw new Error(`Run ${head.id} has lost its first step`);
     const lastKey = this.#selectLastKey().get(range)?.key ?? range.from;
-    return { head, order: first.order, steps: logged, nextSeq: lastKey - range.from + 1 };
+    return { head, order: orderIn(head, logged), steps: logged, nextSeq: lastKey - range.from + 1 };
   }
+}
+
+function orderIn(head: Head, [first]: Logged[]): Order {
+  if (first?.kind !== "run.accepted") throw new Error(`Run ${head.id} has lost its first step`);
+  return first.order;
 }

@@ -1,12 +1,15 @@
 import { type Action, act, fail, type Rules, type Scene } from "./actions.ts";
-import { changedText, hookKey, obstacleAt } from "./checkpoints.ts";
+import { obstacleAt } from "./checkpoints.ts";
+import { openCompaction } from "./compaction/fit.ts";
 import { conclude } from "./conclude.ts";
 import { callModel, nextTurn } from "./next-call.ts";
+import { saidInFull } from "./outputs.ts";
 import { askedForTools, callsRun, inputOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
-import { repairOutput } from "./remedies.ts";
+import { remedyAnswer, remedyCalls, repairOutput } from "./remedies.ts";
 import { isReviewed } from "./review/rules.ts";
 import { batchEnding, resultsOf } from "./slots.ts";
+import { isSteered } from "./steering.ts";
 import {
   type Delegations,
   type HelperBatch,
@@ -20,7 +23,7 @@ import { readStructured } from "./structured.ts";
 
 /** Work that crashes its process every time must not be paid for again and again. */
 const MAX_ATTEMPTS = 3;
-const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted"] as const;
+const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted", "compacted"] as const;
 
 /** What a run does next. Pure, so resuming after a crash is only calling it again. */
 export function nextAction(run: RunState, spec: Rules, now: number): Action {
@@ -43,6 +46,8 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
   const rules = task.role === undefined ? spec : { fallback_model: spec.fallback_model };
   const scene = { steps, task, setup: started.setup, spec: rules, now };
   const turn = lastOf(steps, "model.ended");
+  const compaction = openCompaction(steps);
+  if (compaction) return { kind: "summarise", compaction };
   // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
   if (lastOf(stepsSince(steps, "model.ended"), "model.started")) return callModel(scene);
   return (
@@ -69,17 +74,19 @@ function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefine
   }
   const unanswered = calls.filter(({ result }) => !result);
   if (unanswered.length > 0) return { kind: "run-tools", task, calls: unanswered };
-  return askedForTools(turn) && callsRun(turn) ? undefined : afterAnswer(scene, turn);
+  return askedForTools(turn) && callsRun(turn) ? remedyCalls(scene, calls) : afterAnswer(scene, turn);
 }
 
 function afterAnswer(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
   const { steps, setup } = scene;
   const problem = turnProblem(turn);
-  if (problem?.code === "empty_response" && isReviewed(scene.task, scene.spec)) return conclude(scene, turn, "");
-  if (problem) return fail(problem);
+  // A review is the remedy for an empty answer, where there is one.
+  const isLeftToReview = problem?.code === "empty_response" && isReviewed(scene.task, scene.spec);
+  if (problem && !isLeftToReview) return remedyAnswer(scene, turn, problem);
+  if (isSteered(scene)) return undefined;
 
-  const answer = changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts);
-  const read = setup.outputSchema && readStructured(answer, setup.outputSchema);
+  const answer = saidInFull(steps);
+  const read = !isLeftToReview && setup.outputSchema && readStructured(answer, setup.outputSchema);
   if (read && "problem" in read) return repairOutput(scene, read.problem);
 
   return conclude(scene, turn, answer);

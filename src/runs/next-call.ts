@@ -1,7 +1,8 @@
-import { type Action, act, fail, type Scene, turnsLeft } from "./actions.ts";
+import { type Action, act, fail, type ModelTurn, type Scene, turnsLeft } from "./actions.ts";
 import { obstacleAt } from "./checkpoints.ts";
 import { faultOf, isGivenUp } from "./recovery.ts";
-import { lastOf, stepsOf, stepsSince } from "./steps.ts";
+import { hearMessage } from "./steering.ts";
+import { type Logged, lastOf, stepsOf, stepsSince } from "./steps.ts";
 
 /** How many turns before its limit a sub-agent is told to answer. */
 const WRAP_UP_TURNS = 2;
@@ -15,7 +16,8 @@ export function nextTurn(scene: Scene): Action {
     return fail({ code: "max_steps", message });
   }
   const isNearLimit = task.subagent !== undefined && left < setup.maxSteps && left <= WRAP_UP_TURNS;
-  if (isNearLimit && !lastOf(steps, "note")) return { kind: "record", step: { kind: "note", text: WRAP_UP } };
+  if (isNearLimit && !stepsOf(steps, "note").some(({ cause }) => cause === "wrap_up"))
+    return { kind: "record", step: { kind: "note", text: WRAP_UP, cause: "wrap_up" } };
 
   const turn = setup.maxSteps - left + 1;
   return (
@@ -36,14 +38,25 @@ export function callModel(scene: Scene): Action {
   const latest = discarded.at(-1);
   if (latest?.retryAt !== undefined && latest.retryAt > now)
     return { kind: "wait", reason: "retry", message: latest.message, until: latest.retryAt };
-  if (latest?.reason === "context_overflow") return fail(faultOf(latest));
+  const overflows = discarded.filter(({ reason }) => reason === "context_overflow");
+  if (overflows.length > 1) return fail(faultOf(overflows.at(-1)));
 
-  const givenUp = stepsOf(steps, "model.discarded").filter(isGivenUp);
+  const failures = stepsOf(steps, "model.discarded");
+  const givenUp = failures.filter((call) => call.reason !== "context_overflow" && isGivenUp(call));
   const [model, fallback] = [setup.model, spec.fallback_model].filter(
     (name) => !givenUp.some((call) => call.model === name),
   );
   if (model === undefined) return fail(faultOf(givenUp.at(-1)));
   const cutShort = discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model);
   const withholdTools = task.subagent !== undefined && turnsLeft(scene) === 1;
-  return { kind: "call-model", task, setup, model, fallback, cutShort, withholdTools };
+  const isRaised = failures.some(({ reason }) => reason === "truncated");
+  const turn = { task, setup, model, fallback, cutShort, withholdTools, isRaised, refused: refusalIn(steps) };
+  return hearMessage(scene) ?? { kind: "call-model", ...turn };
+}
+
+/** A refusal of the history that no compaction has answered yet. */
+function refusalIn(steps: Logged[]): ModelTurn["refused"] {
+  const call = lastOf(stepsSince(steps, "model.ended", "compacted"), "model.discarded");
+  if (call?.reason !== "context_overflow" && call?.reason !== "media") return undefined;
+  return { refusal: call.reason === "media" ? "media" : "too_long", error: faultOf(call) };
 }

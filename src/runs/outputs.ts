@@ -1,6 +1,6 @@
 import { changedText, hookKey, standingOf } from "./checkpoints.ts";
-import { textOf } from "./queries.ts";
-import { type Logged, lastOf } from "./steps.ts";
+import { askedForTools, textOf } from "./queries.ts";
+import { type Logged, lastOf, stepsOf } from "./steps.ts";
 
 // A step is never edited. Where a hook has changed or refused a text, these give what now stands in its place.
 
@@ -18,5 +18,15 @@ export function answerOf(steps: readonly Logged[]): string | null {
   if (!turn) return null;
   const keys = [hookKey("run_end", turn.seq), hookKey("after_model", turn.seq)];
   if (keys.some((key) => (standingOf(steps, key)?.kind ?? "passed") !== "passed")) return null;
-  return keys.map((key) => changedText(steps, key, "output")).find((text) => text !== undefined) ?? textOf(turn.parts);
+  return changedText(steps, hookKey("run_end", turn.seq), "output") ?? saidInFull(steps);
+}
+
+/** The text of the last model turn, after that of the cut-off turns which it continues. */
+export function saidInFull(steps: readonly Logged[]): string {
+  const turns = stepsOf(steps, "model.ended");
+  const isContinued = (turn: Logged<"model.ended">) => turn.stop === "truncated" && !askedForTools(turn);
+  return turns
+    .slice(turns.slice(0, -1).findLastIndex((turn) => !isContinued(turn)) + 1)
+    .map((turn) => changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts))
+    .join("");
 }

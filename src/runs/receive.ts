@@ -1,6 +1,7 @@
 import { failureOf, isHoldfastError, noSuchAgent } from "../contract/errors.ts";
 import { acceptRun } from "./accept.ts";
 import { receiveReport, sendReport, tellChildren } from "./children.ts";
+import { eraseChild } from "./erase.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { AgentMessage } from "./messages.ts";
 import { nextCallId } from "./queries.ts";
@@ -14,6 +15,8 @@ export async function receive(runtime: Runtime, message: AgentMessage): Promise<
       return receiveChild(runtime, message.id, message.order);
     case "cancel":
       return cancelRun(runtime, message.run);
+    case "erase":
+      return eraseChild(runtime, message.run);
     case "report":
       return receiveReport(runtime, message.parent, message.report);
     case "reconsider":

@@ -7,8 +7,8 @@ import { bindingOf, calledModel } from "../models/route.ts";
 import { encodeRequest } from "../models/send.ts";
 import type { JsonObject } from "../models/types.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
+import { loadMedia } from "./attachments.ts";
 import { helperRequest } from "./helper-request.ts";
-import { entriesOf } from "./history.ts";
 import { isCallEnd, textOf } from "./queries.ts";
 import { turnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -18,7 +18,11 @@ import { type Logged, lastOf, type RunState, stepsOf } from "./steps.ts";
 const PAGE_BYTES = 8_000_000;
 
 /** A run's model calls, earliest first. */
-export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: PageQuery): Page<ModelCall> {
+export async function listCalls(
+  runtime: Runtime,
+  run: RunState,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ModelCall>> {
   const after = readCursor(cursor, z.int()) ?? 0;
   const starts = stepsOf(run.steps, "model.started").filter(({ seq }) => seq > after);
   const ends = new Map(run.steps.filter(isCallEnd).map((end) => [end.callId, end]));
@@ -28,7 +32,11 @@ export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: Pa
     return bytes <= PAGE_BYTES;
   });
 
-  return toPage(starts, Math.max(1, Math.min(limit, fitting.length)), {
+  const count = Math.max(1, Math.min(limit, fitting.length));
+  const requests = new Map<number, JsonObject>();
+  for (const start of starts.slice(0, count)) requests.set(start.seq, await requestOf(runtime, run, start));
+
+  return toPage(starts, count, {
     position: ({ seq }) => seq,
     item(start) {
       const end = ends.get(start.callId);
@@ -36,7 +44,7 @@ export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: Pa
         id: start.callId,
         model: calledModel(start),
         status: end ? (end.kind === "model.ended" ? "answered" : "discarded") : "open",
-        request: requestOf(runtime, run, start),
+        request: requests.get(start.seq) ?? {},
         output: end?.kind === "model.ended" ? textOf(end.parts) : (end?.text ?? null),
         error: end?.kind === "model.discarded" ? end.message : null,
         usage: end?.charge.usage ?? null,
@@ -51,7 +59,11 @@ export function listCalls(runtime: Runtime, run: RunState, { limit, cursor }: Pa
 }
 
 /** Made again from the steps before the call, by the functions that made it then. */
-function requestOf({ texts, histories }: Runtime, run: RunState, start: Logged<"model.started">): JsonObject {
+async function requestOf(
+  { texts, histories, blobs }: Runtime,
+  run: RunState,
+  start: Logged<"model.started">,
+): Promise<JsonObject> {
   const { task } = run.order;
   const { protocol, tuning, withholdTools, slot = 0 } = start;
   const model = bindingOf(start);
@@ -61,9 +73,10 @@ function requestOf({ texts, histories }: Runtime, run: RunState, start: Logged<"
   const before = run.steps.filter(({ seq }) => seq < start.seq);
   const setup = lastOf(before, "run.started")?.setup;
   if (!setup || task.kind !== "conversation") return {};
-  const history = [...histories.before(run), ...entriesOf(run.order, before)];
+  const history = histories.of(run, before);
+  const media = await loadMedia(blobs, run.head.session, history);
   return encodeRequest(protocol, {
-    ...turnRequest(texts, { setup, history, model, withholdTools, temperature: task.temperature }, protocol),
+    ...turnRequest(texts, { setup, history, media, model, withholdTools, temperature: task.temperature }, protocol),
     ...limits,
   });
 }

@@ -1,4 +1,4 @@
-import type { Failure } from "../contract/errors.ts";
+import type { Failure, FailureCode } from "../contract/errors.ts";
 import type { CallFault } from "../models/types.ts";
 import { textOf } from "./queries.ts";
 import type { DiscardReason, Logged } from "./steps.ts";
@@ -10,7 +10,12 @@ const FIRST_PAUSE_MS = 1000;
 /** A provider that asks for longer than this is treated as down. */
 const MAX_PAUSE_MS = 10 * 60_000;
 
-const PROVIDER_FAULTS: DiscardReason[] = ["transient", "account", "rejected", "context_overflow"];
+const PROVIDER_FAULTS: DiscardReason[] = ["transient", "account", "rejected", "declined", "context_overflow"];
+
+const CODES: Partial<Record<DiscardReason, FailureCode>> = {
+  context_overflow: "context_overflow",
+  declined: "model_refused",
+};
 
 /** How long to pause before the next try, or undefined to give up. `tries` counts the one that has just failed. */
 export function pauseAfter(
@@ -27,12 +32,16 @@ export const isGivenUp = (call: Logged<"model.discarded">): boolean =>
   PROVIDER_FAULTS.includes(call.reason) && call.retryAt === undefined;
 
 export function faultOf(call: Logged<"model.discarded"> | undefined): Failure {
-  const code = call?.reason === "context_overflow" ? "context_overflow" : "provider_error";
+  const code = (call && CODES[call.reason]) ?? "provider_error";
   return { code, message: call?.message ?? "The provider failed." };
 }
 
 /** Why a turn that asks for no more work is not an answer either. */
-export function turnProblem({ stop, parts, charge }: Logged<"model.ended">): Failure | undefined {
+export function turnProblem({
+  stop,
+  parts,
+  charge,
+}: Pick<Logged<"model.ended">, "stop" | "parts" | "charge">): Failure | undefined {
   switch (stop) {
     case "truncated":
       return {

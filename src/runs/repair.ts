@@ -1,5 +1,5 @@
-import type { Prefix } from "../budget/bounds.ts";
-import type { Message, Part } from "../models/types.ts";
+import type { MediaSize, Prefix } from "../budget/bounds.ts";
+import type { Media, Message, Part } from "../models/types.ts";
 
 /** What a model's own blocks are valid for. */
 export interface Binding {
@@ -13,10 +13,23 @@ export interface ToolAnswer {
   isError: boolean;
 }
 
+/** An image or PDF, which is stored under its hash. `tokens` is what it usually takes of a window. */
+export interface Attached extends MediaSize {
+  hash: string;
+  size: number;
+  tokens: number;
+}
+
 export type Entry =
-  | { role: "user"; text: string }
+  /** `isRequest` marks what the present run was asked. `summary` is there if the text stands for earlier turns. */
+  | { role: "user"; text: string; attachments?: Attached[]; isRequest?: boolean; summary?: string }
   /** `answers` go with the turn's tool calls, by position. `prefix` is absent if its usage is only an estimate. */
   | ({ role: "assistant"; parts: Part[]; answers: (ToolAnswer | undefined)[]; prefix?: Prefix } & Binding);
+
+export const isRequest = (entry: Entry): boolean => entry.role === "user" && entry.isRequest === true;
+
+export const attachmentsOf = (entries: readonly Entry[]): Attached[] =>
+  entries.flatMap((entry) => (entry.role === "user" && entry.attachments) || []);
 
 const NOT_RUN: ToolAnswer = {
   text: "cancelled: This call did not run, because its turn was cut short.",
@@ -29,7 +42,11 @@ const NOT_RUN: ToolAnswer = {
  * all that came before it. A turn is kept or stripped by the same rule on every request, so what came before a kept
  * turn is always what came before it when it was made.
  */
-export function repair(history: readonly Entry[], target: Binding & { signsPrefix: boolean }): Message[] {
+export function repair(
+  history: readonly Entry[],
+  target: Binding & { signsPrefix: boolean },
+  media?: ReadonlyMap<string, Media>,
+): Message[] {
   const ids = new Set<string>();
   const unique = (id: string) => {
     const own = ids.has(id) ? `${id.slice(0, 24)}_${ids.size}` : id;
@@ -38,7 +55,12 @@ export function repair(history: readonly Entry[], target: Binding & { signsPrefi
   };
 
   return history.flatMap((entry): Message[] => {
-    if (entry.role === "user") return [entry];
+    if (entry.role === "user") {
+      const { role, text, attachments } = entry;
+      return [
+        attachments ? { role, text, media: attachments.flatMap(({ hash }) => media?.get(hash) ?? []) } : { role, text },
+      ];
+    }
     const isOwn = entry.model === target.model && (!target.signsPrefix || entry.setup === target.setup);
     const parts = (isOwn ? entry.parts : entry.parts.flatMap(withoutProviderBlocks)).map((part) =>
       part.type === "tool_call" ? { ...part, id: unique(part.id) } : part,

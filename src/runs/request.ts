@@ -1,4 +1,4 @@
-import type { Connection, ModelRequest, ToolDefinition } from "../models/types.ts";
+import type { Connection, Media, ModelRequest, ToolDefinition } from "../models/types.ts";
 import { setupKey } from "./history.ts";
 import { type Entry, repair } from "./repair.ts";
 import type { Setup } from "./steps.ts";
@@ -7,6 +7,8 @@ import type { Texts } from "./texts.ts";
 export interface TurnSource {
   setup: Setup;
   history: readonly Entry[];
+  /** The content of its attachments, by hash. */
+  media?: ReadonlyMap<string, Media>;
   /** From `bindingOf`. */
   model: string;
   withholdTools?: boolean;
@@ -25,7 +27,7 @@ export function turnRequest(
     system: setup.prompt.map((id) => texts.get(id)),
     tools,
     withholdTools: withholdTools || undefined,
-    messages: repair(history, { model, setup: setupKey(setup), signsPrefix: protocol === "anthropic" }),
+    messages: repair(history, { model, setup: setupKey(setup), signsPrefix: protocol === "anthropic" }, turn.media),
     temperature,
     outputSchema: setup.outputSchema,
     cache: true,

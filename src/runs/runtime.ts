@@ -2,16 +2,17 @@ import type { Secrets } from "../access/secrets.ts";
 import type { NewAlert } from "../contract/alerts.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
 import type { Route } from "../ledger/outbox.ts";
-import type { Blobs } from "../storage/blobs.ts";
+import type { BlobDeletion, Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import type { Proposals } from "../vault/proposals/proposals.ts";
 import type { Vault } from "../vault/vault.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Extension } from "./extension.ts";
 import type { FleetLink } from "./fleet-link.ts";
-import type { Histories } from "./history.ts";
+import type { Histories } from "./histories.ts";
 import type { RunLog } from "./log.ts";
 import type { AgentMessage, Peers } from "./messages.ts";
+import type { SessionStore } from "./session-store.ts";
 import type { Signals } from "./signals.ts";
 import type { Texts } from "./texts.ts";
 
@@ -29,9 +30,12 @@ export interface Runtime {
   log: RunLog;
   texts: Texts;
   histories: Histories;
+  sessions: SessionStore;
   vault: Vault;
   proposals: Proposals;
   blobs: Blobs;
+  /** Deletes from R2. */
+  discards: Route<BlobDeletion>;
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;
 

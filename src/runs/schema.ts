@@ -1,6 +1,7 @@
 import { isNotNull, isNull } from "drizzle-orm";
 import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { RunStatus } from "../contract/runs.ts";
+import type { SessionSettings } from "../contract/sessions.ts";
 
 /** What scheduling a run needs. Everything that happened in it is in its steps. */
 export const runs = sqliteTable(
@@ -32,6 +33,28 @@ export const steps = sqliteTable("steps", {
   data: text().notNull(),
   at: integer().notNull(),
 });
+
+const total = () => integer().notNull().default(0);
+
+/** What is said in a session is in its runs. */
+export const sessions = sqliteTable(
+  "sessions",
+  {
+    name: text().primaryKey(),
+    settings: text({ mode: "json" }).$type<SessionSettings>().notNull().default({}),
+    forkedFrom: text("forked_from"),
+    runCount: integer("run_count").notNull().default(0),
+    input_tokens: total(),
+    cache_read_tokens: total(),
+    cache_write_tokens: total(),
+    output_tokens: total(),
+    nanos: total(),
+    estimated: integer({ mode: "boolean" }).notNull().default(false),
+    createdAt: integer("created_at").notNull(),
+    updatedAt: integer("updated_at").notNull(),
+  },
+  (table) => [index("sessions_by_use").on(table.updatedAt, table.name)],
+);
 
 /** Idempotency keys, and the ids of deliveries. */
 export const runKeys = sqliteTable(

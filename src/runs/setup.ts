@@ -94,6 +94,7 @@ export async function makeSetup(
   const setup = {
     model: modelOf(task, spec),
     maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
+    outputCeiling: task.max_output_tokens === undefined ? spec.max_output_tokens_ceiling : undefined,
     maxSteps: subagent?.max_steps ?? spec.max_steps,
     prompt: withInstructions(blocks, instructions).map((block) =>
       texts.put(block, shared.includes(block) ? undefined : order.privateTo),

@@ -2,6 +2,7 @@ import type { Allowance, Charge } from "../budget/bounds.ts";
 import type { Payer } from "../budget/holds.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
 import type { Failure } from "../contract/errors.ts";
+import type { CompactionMethod } from "../contract/events.ts";
 import type { CriterionResult, ReviewDecision } from "../contract/review.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
 import type { CallFault, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
@@ -10,12 +11,15 @@ import type { TemplateScope } from "../spec/templates.ts";
 import type { HookVerdict } from "../tools/hooks.ts";
 import type { ToolResult } from "../tools/pipeline.ts";
 import type { Answer, ChildResult, PriorCall, Question, Wait } from "../tools/tool.ts";
+import type { Cut } from "./compaction/cut.ts";
+import type { Attached } from "./repair.ts";
 import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
 
 export interface Conversation extends RunOptions {
   kind: "conversation";
+  attachments?: Attached[];
   subagent?: string;
   /** Of a consultation: the whole prompt, in place of the agent's. */
   role?: string;
@@ -71,6 +75,8 @@ export type ChildOrder = Pick<Order, "task" | "trigger"> & Partial<Omit<Order, "
 export interface Setup {
   model: string;
   maxOutputTokens: number;
+  /** The limit from when an answer has been cut off. */
+  outputCeiling?: number;
   maxSteps: number;
   prompt: string[];
   tools: string;
@@ -100,7 +106,42 @@ export interface CallStart extends Allowance {
 
 export type CallEnd = Pick<CallStart, "callId" | "model" | "slot"> & { charge: Charge };
 
-export type DiscardReason = CallFault | "interrupted" | "stopped" | "cut_by_cap";
+export type DiscardReason =
+  | CallFault
+  | "interrupted"
+  | "stopped"
+  | "cut_by_cap"
+  /** By the output limit, and the agent allows a higher one. */
+  | "truncated"
+  /** The model declined to answer. */
+  | "declined"
+  /** The provider refused a request that had an earlier run's attachments. */
+  | "media";
+
+export type NoteCause = "invalid_output" | "truncated" | "empty" | "repeating" | "wrap_up";
+
+/** Why a provider has refused the history as it is. */
+export type Refusal = "too_long" | "media";
+
+interface Planned {
+  cut: Cut;
+  model: string;
+  /** Estimated tokens: of the system prompt and tool list, and of the whole request. */
+  prompt: number;
+  tokensBefore: number;
+  refusal?: Refusal;
+}
+
+export interface SummaryPlan extends Planned {
+  method: "summarised";
+  summaryTokens: number;
+  /** How much of the transcript one call reads. */
+  partBytes: number;
+  /** The request still fits, so nothing need be dropped if the summary fails. */
+  canWait: boolean;
+}
+
+export type Plan = SummaryPlan | (Planned & { method: "bounded" | "cleared" });
 
 export interface ChildReport extends ChildResult {
   id: string;
@@ -135,7 +176,17 @@ export type Step =
   | { kind: "run.interrupted"; reason: string }
   | { kind: "run.warning"; message: string }
   /** Words to the model from someone other than the run's caller. */
-  | { kind: "note"; text: string; cause?: "invalid_output" }
+  | { kind: "note"; text: string; cause?: NoteCause }
+  /** A message from the run's caller, and the point where the one with that `seq` joins the history. */
+  | { kind: "steered"; text: string }
+  | { kind: "steering.heard"; message: number }
+  /** Only a compaction that needs a summary has a start. It is postponed if that fails and can wait. */
+  | { kind: "compaction.started"; plan: SummaryPlan }
+  | { kind: "compaction.postponed" }
+  | ({ kind: "compacted"; method: CompactionMethod; tokensAfter: number } & Pick<
+      Plan,
+      "cut" | "tokensBefore" | "refusal"
+    >)
   /** What a procedure has worked out. */
   | { kind: "noted"; ref: string; value: unknown }
   | ({ kind: "model.started" } & CallStart)

@@ -61,6 +61,12 @@ export class Texts {
     this.#texts.clear();
   }
 
+  remove(ids: string[]): void {
+    for (const id of ids) this.#db.delete(texts).where(eq(texts.id, id)).run();
+    this.#ids.clear();
+    this.#texts.clear();
+  }
+
   erase(): void {
     this.#db.delete(texts).run();
     this.#ids.clear();

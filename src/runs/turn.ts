@@ -2,19 +2,25 @@ import type { Shortfall } from "../budget/holds.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { budgetFailure, exceededAlert } from "../budget/notices.ts";
 import { HoldfastError } from "../contract/errors.ts";
+import { bindingOf } from "../models/route.ts";
 import { sendRequest } from "../models/send.ts";
 import { findFencedCaptures } from "../vault/capture.ts";
 import type { ModelTurn } from "./actions.ts";
+import { loadMedia, surchargeOf } from "./attachments.ts";
 import type { Attempt } from "./attempt.ts";
 import { type Draft, type EndStep, type Opening, openCall, settleCall, stepFor } from "./call.ts";
+import { stepToFit } from "./compaction/fit.ts";
+import { tokensIn } from "./compaction/size.ts";
+import { resolveModel } from "./connection.ts";
 import { DeltaBuffer } from "./deltas.ts";
-import { entriesOf, setupKey } from "./history.ts";
+import { setupKey } from "./history.ts";
 import { nextCallId, textOf } from "./queries.ts";
 import { commit, record } from "./record.ts";
-import { prefixOf } from "./repair.ts";
+import { turnProblem } from "./recovery.ts";
+import { attachmentsOf, type Entry, isRequest, prefixOf } from "./repair.ts";
 import { turnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import { stepsOf, stepsSince, type Task, type Wait } from "./steps.ts";
+import { type DiscardReason, type RunState, type Step, stepsOf, stepsSince, type Wait } from "./steps.ts";
 
 export const waitForHolds = (now: number): Wait => ({
   reason: "hold",
@@ -26,15 +32,23 @@ export const waitForHolds = (now: number): Wait => ({
 export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTurn): Promise<Wait | undefined> {
   const { run } = attempt;
   const { task, setup, model, fallback, cutShort, withholdTools } = turn;
-  const history = [...runtime.histories.before(run), ...entriesOf(run.order, run.steps)];
+  const history = runtime.histories.of(run);
+  const compaction = await compactionFor(runtime, run, turn, history);
+  if (compaction) {
+    commit(runtime, attempt, () => record(runtime, run, compaction));
+    return undefined;
+  }
+
+  const media = await loadMedia(runtime.blobs, run.head.session, history);
   const draft: Draft = {
     callId: nextCallId(run.head.id, run.steps),
     model,
-    maxOutputTokens: setup.maxOutputTokens,
+    maxOutputTokens: outputLimitOf(turn),
+    surcharge: (called) => surchargeOf(history, media, called),
     request: (protocol, binding) =>
       turnRequest(
         runtime.texts,
-        { setup, history, model: binding, withholdTools, temperature: task.temperature },
+        { setup, history, media, model: binding, withholdTools, temperature: task.temperature },
         protocol,
       ),
     prefix: (binding) => prefixOf(history, { model: binding, setup: setupKey(setup) }),
@@ -44,7 +58,9 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   const opening = await openCall(runtime, attempt, draft);
   switch (opening.kind) {
     case "open":
-      await stream(runtime, attempt, opening);
+      await stream(runtime, attempt, opening, (step) =>
+        judged(step, { turn, history, lowered: opening.start.lowered }),
+      );
       return undefined;
     case "again":
       return undefined;
@@ -62,6 +78,28 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   }
 }
 
+const outputLimitOf = ({ setup, isRaised }: ModelTurn): number =>
+  (isRaised && setup.outputCeiling) || setup.maxOutputTokens;
+
+async function compactionFor(
+  runtime: Runtime,
+  { steps }: RunState,
+  turn: ModelTurn,
+  history: Entry[],
+): Promise<Step | undefined> {
+  const { task, setup, model, refused } = turn;
+  const { price, tuning } = await resolveModel(runtime, model);
+  const { spec } = runtime.vault;
+  // The agent's own figure is for its own model. It can only narrow the window of another.
+  const stated = [spec.context_window, model === spec.model && spec.context_window ? undefined : price.contextWindow];
+  const [window] = stated.filter((tokens) => tokens !== undefined).sort((a, b) => a - b);
+  const prompt = [...setup.prompt, setup.tools].reduce((sum, id) => sum + tokensIn(runtime.texts.get(id)), 0);
+  const space = { model, binding: bindingOf({ model, tuning }), window, prompt, maxOutputTokens: outputLimitOf(turn) };
+  const step = stepToFit(history, { steps, space, refusal: refused?.refusal, maySummarise: task.role === undefined });
+  if (refused && !step) throw new HoldfastError(refused.error.code, refused.error.message);
+  return step;
+}
+
 export function alertOf(runtime: Runtime, attempt: Attempt, shortfall: Shortfall): void {
   commit(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
@@ -70,6 +108,7 @@ async function stream(
   runtime: Runtime,
   attempt: Attempt,
   { start, connection, body }: Opening & { kind: "open" },
+  judge: (step: EndStep) => EndStep,
 ): Promise<void> {
   const { run, signal } = attempt;
   const storeDeltas = () => {
@@ -95,23 +134,41 @@ async function stream(
   const step = stepFor(runtime, start, outcome, failures.length + 1);
   commit(runtime, attempt, () => {
     storeDeltas();
-    settleCall(runtime, run, start, step.kind === "model.ended" ? asTurn(step, start.lowered, run.order.task) : step);
+    settleCall(runtime, run, start, judge(step));
   });
 }
 
-function asTurn(step: EndStep & { kind: "model.ended" }, lowered: boolean | undefined, task: Task): EndStep {
+/** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */
+function judged(
+  step: EndStep,
+  { turn, history, lowered }: { turn: ModelTurn; history: Entry[]; lowered?: boolean },
+): EndStep {
+  if (step.kind === "model.discarded") {
+    // Not every model takes media, and one that does not must still be able to go on with the session.
+    const mayBeMedia =
+      step.reason === "rejected" && attachmentsOf(history.filter((entry) => !isRequest(entry))).length > 0;
+    return mayBeMedia ? { ...step, reason: "media" } : step;
+  }
+
   const { parts, stop, ...end } = step;
   const text = textOf(parts);
-  if (lowered && stop === "truncated") {
-    return {
-      ...end,
-      kind: "model.discarded",
-      reason: "cut_by_cap",
-      message: "The answer was cut short, since a cap left room for no more.",
-      text,
-    };
-  }
-  const mayCapture = task.kind === "conversation" && task.role === undefined;
-  const fenced = mayCapture && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
+  const discard = (reason: DiscardReason, message = turnProblem(step)?.message ?? ""): EndStep => ({
+    ...end,
+    kind: "model.discarded",
+    reason,
+    message,
+    text,
+  });
+  if (stop === "refusal") return discard("declined");
+  if (stop === "context_overflow") return discard("context_overflow");
+  if (stop === "truncated" && lowered)
+    return discard("cut_by_cap", "The answer was cut short, since a cap left room for no more.");
+  if (stop === "truncated" && turn.setup.outputCeiling && !turn.isRaised)
+    return discard(
+      "truncated",
+      `The answer was cut off, so it is asked for again with a limit of ${turn.setup.outputCeiling} tokens.`,
+    );
+
+  const fenced = turn.task.role === undefined && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
   return fenced.length > 0 ? { ...step, fenced } : step;
 }

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import pMap from "p-map";
 import type { Settings } from "../contract/settings.ts";
+import type { PermissionMode } from "../spec/agent-spec.ts";
 import { lazily } from "../storage/database.ts";
+import { stricterMode } from "../tools/gate.ts";
 import { shownInput } from "../tools/input.ts";
 import { callTool } from "../tools/pipeline.ts";
 import type { Guards } from "../tools/prepare.ts";
@@ -13,13 +15,13 @@ import { hookKey } from "./checkpoints.ts";
 import { followChild, planChild, scopeOf } from "./children.ts";
 import { consultHooks } from "./hook-calls.ts";
 import { folderOf, sharesWith } from "./privacy.ts";
-import { callsMade, lastReadOf, type ToolCallState } from "./queries.ts";
+import { callsMade, lastReadOf, payersOf, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import { heldNotesOf } from "./review/notes.ts";
 import type { Runtime } from "./runtime.ts";
 import { localTime, toolsFor } from "./setup.ts";
 import { resultsOf } from "./slots.ts";
-import type { Conversation, Wait } from "./steps.ts";
+import type { Conversation, RunState, Wait } from "./steps.ts";
 
 const READS_AT_ONCE = 10;
 
@@ -60,11 +62,19 @@ export async function useTools(
 
 const approvalKey = (kind: Question["kind"], ref: string) => `${kind}-${ref}`;
 
+/** A sub-agent has no session of its own, and is held to the mode of its parent's. */
+function rulesFor({ vault: { spec }, sessions, agent }: Runtime, run: RunState) {
+  const modes = payersOf(run, agent).map((payer) =>
+    payer.agent === agent ? sessions.settingsOf(payer.session).permission_mode : undefined,
+  );
+  return { ...spec, permission_mode: modes.reduce<PermissionMode>(stricterMode, spec.permission_mode) };
+}
+
 function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: string; settings: Settings }): Guards {
   const { run } = attempt;
   return {
     policy: (tool, definition) => ({
-      agent: runtime.vault.spec,
+      agent: rulesFor(runtime, run),
       fleet: runtime.fleet.settings ?? settings,
       granted: lazily(() => groundsGranted(runtime, run, tool, definition())),
     }),

@@ -66,7 +66,17 @@ export function viewOf(run: RunState, agent: string): Run {
     ],
     ...(results.length > 0 && { results }),
     ...structuredOutputOf(run),
+    ...sentTo(run),
     ...reviewOf(run),
+  };
+}
+
+function sentTo({ order: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
+  const steering = stepsOf(steps, "steered").map(({ text, at }) => ({ input: text, at: isoTime(at) }));
+  const attached = task.kind === "conversation" ? task.attachments : undefined;
+  return {
+    ...(steering.length > 0 && { steering }),
+    ...(attached && { attachments: attached.map(({ mediaType, size }) => ({ media_type: mediaType, size })) }),
   };
 }
 

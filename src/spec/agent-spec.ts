@@ -23,6 +23,7 @@ export interface Skill {
 /** The keys of `agent.yaml` that no other file has a say in. */
 type PlainKey =
   | "description"
+  | "max_output_tokens_ceiling"
   | "context_window"
   | "max_steps"
   | "memory"

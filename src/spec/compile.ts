@@ -64,6 +64,10 @@ export function compileAgent(
     rubrics: compileRubrics(context, sources),
     secret_entries: secretEntries(config.file.value),
   };
+  if ((spec.max_output_tokens_ceiling ?? Infinity) <= spec.max_output_tokens) {
+    const message = `The ceiling must be above \`max_output_tokens\`, which is ${spec.max_output_tokens}; raise it, or remove it`;
+    report.error(config.file.at("max_output_tokens_ceiling"), message);
+  }
   if (new TextEncoder().encode(JSON.stringify(spec)).length > MAX_SPEC_BYTES) {
     const [largest] = [...sources.values()].sort((a, b) => b.text.length - a.text.length);
     const message = "The persona, configuration and scripts come to more than 1 MiB; move text into skills or wiki/";

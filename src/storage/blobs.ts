@@ -20,6 +20,11 @@ export class Blobs {
     await this.#bucket.put(this.keyOf(name), content);
   }
 
+  /** For a key that is named after its content, and so may be there already. R2 takes one write a second to a key. */
+  async putOnce(name: string, content: Uint8Array): Promise<void> {
+    if (!(await this.#bucket.head(this.keyOf(name)))) await this.put(name, content);
+  }
+
   async get(name: string): Promise<Uint8Array | null> {
     const object = await this.#bucket.get(this.keyOf(name));
     return object && new Uint8Array(await object.arrayBuffer());

@@ -1,3 +1,4 @@
+import { type SQLWrapper, sql } from "drizzle-orm";
 import type { DrizzleSqliteDODatabase } from "drizzle-orm/durable-sqlite";
 
 /** A Durable Object's own SQLite. Its queries and transactions are synchronous. */
@@ -13,3 +14,7 @@ export function lazily<Value>(make: () => Value): () => Value {
     return value;
   };
 }
+
+/** As `inArray`, but with one parameter, since a statement binds at most 100. */
+export const isAmong = (value: SQLWrapper, values: string[]) =>
+  sql`${value} in (select value from json_each(${JSON.stringify(values)}))`;

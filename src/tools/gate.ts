@@ -30,6 +30,9 @@ const UNASKED: Record<PermissionMode, Risk[]> = {
   yolo: ["read_only", "reversible_write", "external_side_effect"],
 };
 
+export const stricterMode = (own: PermissionMode, other = own): PermissionMode =>
+  UNASKED[other].length < UNASKED[own].length ? other : own;
+
 /** Whether a call may run. Deny beats ask beats allow beats the mode. */
 export function judge({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): Verdict {
   const earlier = priorCalls.filter(({ name }) => name === tool.name).map(({ status }) => status);

@@ -31,6 +31,10 @@ export function wireAlerts({ env, runtime, outbox }: Kit): { extension: Extensio
       const notice = noticeOfEnd(run, agent);
       if (notice) notices.add(notice);
     },
+    eraseRuns(runs) {
+      notices.add({ kind: "runs-erased", runs });
+      void notices.flush();
+    },
     erase() {
       notices.add({ kind: "erased", agent, at: now() });
       void notices.flush();

@@ -10,6 +10,7 @@ import { wireProposals } from "./proposals.ts";
 import { wireReview } from "./review.ts";
 import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
+import { wireSessions } from "./sessions.ts";
 import { wireTraces } from "./traces.ts";
 import { wireWebhooks } from "./webhooks.ts";
 
@@ -17,6 +18,7 @@ export type Features = ReturnType<typeof wireFeatures>;
 
 /** Joins each feature to an agent's runs, and gives those that the Worker can call. */
 export function wireFeatures(kit: Kit) {
+  const sessions = wireSessions(kit);
   const schedules = wireSchedules(kit);
   const webhooks = wireWebhooks(kit);
   const email = wireEmail(kit);
@@ -27,7 +29,7 @@ export function wireFeatures(kit: Kit) {
   const review = wireReview(kit);
   kit.runtime.extensions.push(
     review.extension,
-    ...[memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
+    ...[sessions, memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
   );
@@ -36,6 +38,7 @@ export function wireFeatures(kit: Kit) {
     proposals: proposals.rpc,
     review: review.rpc,
     learning: learning.rpc,
+    sessions: sessions.rpc,
     schedules: schedules.rpc,
     webhooks: webhooks.rpc,
     email: email.rpc,

@@ -25,7 +25,7 @@ export class ReviewRpc extends RpcTarget {
 export function wireReview({ runtime }: Kit): { extension: Extension; rpc: ReviewRpc } {
   const extension: Extension = {
     onEnded: (run) => closeNotes(runtime, run),
-    eraseSession(_, runIds) {
+    eraseRuns(runIds) {
       for (const id of runIds) runtime.proposals.discard(proposalIdOf(id));
     },
     procedures: { accept: acceptance(runtime) },

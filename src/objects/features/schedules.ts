@@ -80,6 +80,7 @@ export function wireSchedules({ runtime, outbox }: Kit): { extension: Extension;
       timers.fireDue();
     },
     dueAt: () => Math.min(store.dueAt, timers.dueAt),
+    eraseRuns: (ids) => timers.cancelSetBy(ids),
     erase() {
       configure(store, {});
       timers.erase();

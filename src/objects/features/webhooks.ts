@@ -44,5 +44,8 @@ export class WebhooksRpc extends RpcTarget {
 
 export function wireWebhooks(kit: Kit): { extension: Extension; rpc: WebhooksRpc } {
   const intake = intakeOf(kit);
-  return { extension: { erase: () => intake.log.erase() }, rpc: new WebhooksRpc(intake) };
+  return {
+    extension: { erase: () => intake.log.erase(), eraseRuns: (ids) => intake.log.eraseRuns(ids) },
+    rpc: new WebhooksRpc(intake),
+  };
 }

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import { valueAt } from "../../spec/templates.ts";
 import type { Exhibit } from "../exhibits.ts";
-import { entriesOf } from "../history.ts";
+import { itemsOf } from "../history.ts";
 import { heardOutput } from "../outputs.ts";
 import { folderOf } from "../privacy.ts";
 import { childrenOf, inputOf, type ToolCallState, toolCallsOf } from "../queries.ts";
@@ -35,9 +35,9 @@ export async function evidenceOf(runtime: Runtime, run: RunState, answer: string
 
 /** The request, as the model heard it, and whatever its caller added. */
 export function requestOf({ order, steps }: RunState): Exhibit[] {
-  const [opening] = entriesOf(order, steps);
+  const asked = itemsOf(order, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
   const task: Partial<Conversation> = order.task.kind === "conversation" ? order.task : {};
-  const texts = [task.instructions, opening?.role === "user" ? opening.text : task.input];
+  const texts = [task.instructions, ...(asked.length > 0 ? asked : [task.input])];
   return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
 }
 

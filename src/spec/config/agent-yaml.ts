@@ -33,6 +33,7 @@ const AgentYaml = z.strictObject({
   fallback_model: Model.optional(),
   helper_model: Model.optional(),
   max_output_tokens: OutputTokens.optional(),
+  max_output_tokens_ceiling: OutputTokens.optional(),
   context_window: z.int().min(1).max(100_000_000).optional(),
   max_steps: Steps.default(25),
   max_concurrent_runs: z.int().min(1).max(256).default(1),

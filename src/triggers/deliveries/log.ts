@@ -5,7 +5,7 @@ import type { Page } from "../../contract/fields.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { Delivery, DeliveryFilter } from "../../contract/webhooks.ts";
 import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
-import { type Clock, type Database, lazily } from "../../storage/database.ts";
+import { type Clock, type Database, isAmong, lazily } from "../../storage/database.ts";
 import { randomId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { deliveries } from "./schema.ts";
@@ -142,6 +142,20 @@ export class DeliveryLog {
     if (key === null) return { delivery: viewOf(row), kept: undefined };
     const body = row.body ?? (await blobs.get(blobOf(id)).then((bytes) => bytes && Buffer.from(bytes).toString()));
     return { delivery: viewOf(row), kept: body === null ? undefined : { key, headers, body } };
+  }
+
+  /** That they came stays in the log; what they said does not. */
+  eraseRuns(ids: string[]): void {
+    const { db, blobs, discard } = this.#options;
+    const blanked = db
+      .update(deliveries)
+      .set({ key: null, headers: {}, body: null })
+      .where(isAmong(deliveries.runId, ids));
+    const keys = blanked
+      .returning({ id: deliveries.id })
+      .all()
+      .map(({ id }) => blobs.keyOf(blobOf(id)));
+    if (keys.length > 0) discard({ keys });
   }
 
   /** The bodies in R2 go with the rest of the agent's. */

@@ -6,6 +6,7 @@ import type { Timer } from "../../contract/schedules.ts";
 import { acceptRun } from "../../runs/accept.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import type { Order } from "../../runs/steps.ts";
+import { isAmong } from "../../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { timers } from "./schema.ts";
 
@@ -92,6 +93,10 @@ export class Timers {
 
   cancelAll(): void {
     this.#close(isPending);
+  }
+
+  cancelSetBy(runIds: string[]): void {
+    this.#close(isAmong(timers.setBy, runIds));
   }
 
   erase(): void {

@@ -1,0 +1,47 @@
+import { SessionName } from "../contract/fields.ts";
+import { parseOrRefuse } from "../contract/validation.ts";
+import { agentOf, type Env } from "../objects/env.ts";
+import type { ExportPage } from "../sessions/export.ts";
+import { actorOf } from "./auth.ts";
+import { asDownload } from "./files.ts";
+import { type App, route } from "./route.ts";
+
+const EXPORT_TYPES = { jsonl: "application/jsonl; charset=utf-8", markdown: "text/markdown; charset=utf-8" };
+
+const sessionsOf = (env: Env, { agent }: { agent: string }) => agentOf(env, agent).sessions;
+
+export function sessionRoutes(app: App): void {
+  route(app, "GET /v1/agents/{agent}/sessions", ({ env, params, query }) => sessionsOf(env, params).list(query));
+
+  route(app, "GET /v1/agents/{agent}/sessions/{session}", ({ env, params, query }) =>
+    sessionsOf(env, params).read(params.session, query),
+  );
+
+  route(app, "PATCH /v1/agents/{agent}/sessions/{session}", ({ env, params, body }) =>
+    sessionsOf(env, params).configure(parseOrRefuse(SessionName, params.session), body),
+  );
+
+  route(app, "DELETE /v1/agents/{agent}/sessions/{session}", async ({ env, params, caller }) => {
+    await sessionsOf(env, params).erase(params.session, actorOf(caller));
+    return { deleted: true as const };
+  });
+
+  route(app, "POST /v1/agents/{agent}/sessions/{session}/fork", ({ env, params, body }) =>
+    sessionsOf(env, params).fork(params.session, body),
+  );
+
+  route(app, "GET /v1/agents/{agent}/sessions/{session}/export", async ({ env, params, query: { format } }) => {
+    const read = (after: number): Promise<ExportPage> =>
+      sessionsOf(env, params).exportPage(params.session, { format, after });
+    // The first page is read before the reply begins, so that a missing session is a 404.
+    let page = await read(0);
+    const body = new ReadableStream<Uint8Array>({
+      async pull(stream) {
+        if (page.next === undefined) return stream.close();
+        stream.enqueue(Buffer.from(page.text));
+        page = await read(page.next);
+      },
+    });
+    return asDownload(body, EXPORT_TYPES[format]);
+  });
+}

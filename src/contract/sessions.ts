@@ -1,0 +1,88 @@
+import { z } from "zod";
+import type { Endpoints } from "./endpoint.ts";
+import { Deleted, Dollars, ModelName, PageQuery, pageOf, SessionName, Time } from "./fields.ts";
+import { Run, Usage } from "./runs.ts";
+
+const Mode = z.enum(["safe", "edit", "yolo"]);
+
+export const SessionSettings = z
+  .strictObject({
+    model: ModelName.optional().describe("For the session's runs that name none"),
+    permission_mode: Mode.optional().describe("No looser than the agent's"),
+  })
+  .meta({ id: "SessionSettings" });
+export type SessionSettings = z.infer<typeof SessionSettings>;
+
+export const SessionPatch = z.strictObject({ model: ModelName.nullish(), permission_mode: Mode.nullish() });
+export type SessionPatch = z.infer<typeof SessionPatch>;
+
+export const Session = z
+  .object({
+    name: z.string(),
+    agent: z.string(),
+    settings: SessionSettings,
+    forked_from: z.string().nullable(),
+    run_count: z.int(),
+    active_run_id: z.string().nullable().describe("Its oldest run that has not ended"),
+    usage: Usage.describe("Of its runs' own calls. A fork starts from nothing"),
+    cost_usd: Dollars.describe("With every run below its runs, summaries included. A fork starts from nothing"),
+    cost_estimated: z.boolean(),
+    created_at: Time,
+    updated_at: Time.describe("When it last took a run"),
+  })
+  .meta({ id: "Session" });
+export type Session = z.infer<typeof Session>;
+
+export const SessionDetail = Session.extend({
+  runs: z.array(Run).describe("Newest first, and whole, whatever has been compacted"),
+  next_cursor: z.string().nullable(),
+}).meta({ id: "SessionDetail" });
+export type SessionDetail = z.infer<typeof SessionDetail>;
+
+export const ForkRequest = z.strictObject({
+  name: SessionName,
+  after_run_id: z.string().max(200).optional().describe("By default, the session's last run that has ended"),
+});
+export type ForkRequest = z.infer<typeof ForkRequest>;
+
+export const ExportFormat = z.enum(["jsonl", "markdown"]);
+export type ExportFormat = z.infer<typeof ExportFormat>;
+
+export const sessionEndpoints = {
+  "GET /v1/agents/{agent}/sessions": {
+    summary: "List an agent's sessions with their usage and cost, the last used first",
+    scopes: ["read"],
+    query: PageQuery,
+    reply: pageOf(Session),
+  },
+  "GET /v1/agents/{agent}/sessions/{session}": {
+    summary: "Read a session, with a page of its runs",
+    scopes: ["read"],
+    query: PageQuery,
+    reply: SessionDetail,
+  },
+  "PATCH /v1/agents/{agent}/sessions/{session}": {
+    summary: "Set a session's model or a stricter mode, making it if need be; null takes a setting away",
+    scopes: ["write"],
+    body: SessionPatch,
+    reply: Session,
+  },
+  "DELETE /v1/agents/{agent}/sessions/{session}": {
+    summary: "Cancel a session's runs and erase its content; what it cost is kept",
+    scopes: ["write"],
+    reply: Deleted,
+  },
+  "POST /v1/agents/{agent}/sessions/{session}/fork": {
+    summary: "Start a new session with this one's settings, and its past up to a run",
+    scopes: ["run"],
+    body: ForkRequest,
+    reply: Session,
+    statuses: [201],
+  },
+  "GET /v1/agents/{agent}/sessions/{session}/export": {
+    summary: "Download all that a session said, oldest first: a run a line, or Markdown",
+    scopes: ["read"],
+    query: z.strictObject({ format: ExportFormat.default("jsonl") }),
+    produces: ["application/jsonl", "text/markdown"],
+  },
+} as const satisfies Endpoints;

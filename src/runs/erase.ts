@@ -1,0 +1,61 @@
+import { childId } from "./children.ts";
+import { CANCELLED, endRun } from "./finish.ts";
+import { childrenOf } from "./queries.ts";
+import type { Runtime } from "./runtime.ts";
+import { lastOf, type RunState, stepsOf } from "./steps.ts";
+
+/** Each message about erased runs has this many at most, so that it fits a row of the outbox. */
+const IDS_A_MESSAGE = 1000;
+
+/** Cancels these runs and those below them, and erases what they said, here and in the ledger. Call it in a transaction. */
+export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
+  const { log, texts, agents, ledger, blobs, extensions } = runtime;
+  const ids = [...roots];
+  const textIds = new Set<string>();
+
+  // The list grows as children are found.
+  for (const id of ids) {
+    const run = log.load(id);
+    if (!run) continue;
+    endRun(runtime, run, CANCELLED);
+    for (const { id: child, agent } of childrenMadeBy(run)) {
+      if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
+      else {
+        agents.add({ kind: "erase", run: child }, agent);
+        void agents.flush(agent);
+      }
+    }
+    const instructions = instructionsOf(run);
+    if (instructions) textIds.add(instructions);
+    if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
+      runtime.discards.add({ prefix: blobs.keyOf(`outputs/${id}/`) });
+    log.remove(run.head);
+  }
+
+  texts.remove(log.unusedPrompts([...textIds]));
+  for (let start = 0; start < ids.length; start += IDS_A_MESSAGE) {
+    const some = ids.slice(start, start + IDS_A_MESSAGE);
+    ledger.add({ eraseRuns: { ids: some } });
+    for (const extension of extensions) extension.eraseRuns?.(some);
+  }
+}
+
+/** The id of the prompt's last block, if the run's caller wrote some of it. */
+function instructionsOf({ order: { task }, steps }: RunState): string | undefined {
+  const hasOwn = task.kind === "conversation" && (task.instructions ?? task.output_schema) !== undefined;
+  return hasOwn ? lastOf(steps, "run.started")?.setup?.prompt.at(-1) : undefined;
+}
+
+/** A fork's copy of a run names the original's children, which are not its own. */
+const childrenMadeBy = ({ head, steps }: RunState) =>
+  childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
+
+/** A run that works for an erased one. If it has a session of its own, it is part of that, and stays. */
+export function eraseChild(runtime: Runtime, id: string): void {
+  const run = runtime.log.load(id);
+  if (run?.head.session !== null) return;
+  runtime.db.transaction(() => {
+    eraseRuns(runtime, [id]);
+    for (const extension of runtime.extensions) extension.eraseDelegate?.(run);
+  });
+}

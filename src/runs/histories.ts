@@ -1,0 +1,63 @@
+import { LRUCache } from "lru-cache";
+import { type Item, recall } from "./compaction/cut.ts";
+import { itemsOf, rememberedOf } from "./history.ts";
+import type { RunLog } from "./log.ts";
+import type { Entry } from "./repair.ts";
+import type { RunState } from "./steps.ts";
+
+/** Several agents may share an isolate's 128 MB. This holds the largest window, or dozens of ordinary sessions. */
+const CHARS_IN_MEMORY = 8_000_000;
+
+interface Past {
+  entries: Entry[];
+  /** The `seq` of the last run that is in it. */
+  through: number;
+}
+
+/** What a run's model is sent. It is read from the steps, back to the last compaction, and never stored again. */
+export class Histories {
+  readonly #log: RunLog;
+  readonly #chars = new WeakMap<Entry, number>();
+  readonly #sessions = new LRUCache<string, Past>({
+    maxSize: CHARS_IN_MEMORY,
+    sizeCalculation: ({ entries }) => entries.reduce((sum, entry) => sum + this.#charsOf(entry), 1),
+  });
+
+  constructor(log: RunLog) {
+    this.#log = log;
+  }
+
+  /** The history as it stood after these steps of the run. */
+  of(run: RunState, steps = run.steps): Entry[] {
+    const items: Item[] = this.#before(run);
+    return recall(items.concat(itemsOf(run.order, steps)).reverse());
+  }
+
+  forget(): void {
+    this.#sessions.clear();
+  }
+
+  /** A session's runs go one at a time and in order, so all that came before this one have ended. */
+  #before({ head: { session, seq } }: RunState): Entry[] {
+    if (session === null) return [];
+    const cached = this.#sessions.get(session);
+    if (cached?.through === seq - 1) return cached.entries;
+
+    const known = cached && cached.through < seq ? cached : { entries: [], through: 0 };
+    const entries = recall(this.#newestFirst(session, seq, known));
+    this.#sessions.set(session, { entries, through: seq - 1 });
+    return entries;
+  }
+
+  *#newestFirst(session: string, before: number, known: Past): Generator<Item> {
+    for (const head of this.#log.headsOfSession(session, { after: known.through, before }))
+      yield* rememberedOf(this.#log.read(head)).reverse();
+    yield* known.entries.toReversed();
+  }
+
+  #charsOf(entry: Entry): number {
+    const chars = this.#chars.get(entry) ?? JSON.stringify(entry).length;
+    this.#chars.set(entry, chars);
+    return chars;
+  }
+}

@@ -1,0 +1,51 @@
+import { HoldfastError } from "../contract/errors.ts";
+import { LIMITS, MIB } from "../contract/limits.ts";
+import { childId } from "./children.ts";
+import { record } from "./record.ts";
+import type { Runtime } from "./runtime.ts";
+import { unheardMessages } from "./steering.ts";
+import { type Ending, type RunState, stepsOf } from "./steps.ts";
+
+/** Stores a message for the run's next step. Nothing is awaited, so the run cannot end in between. */
+export function steerRun(runtime: Runtime, run: RunState, text: string): void {
+  const { head, order, steps } = run;
+  if (order.task.kind !== "conversation" || order.task.role !== undefined)
+    throw new HoldfastError("invalid_request", "This run is no conversation with an agent, so it takes no messages.");
+  if (head.endedAt !== null) {
+    const remedy = `Send it as the input of a new run${head.session === null ? "" : " in the same session"}.`;
+    throw new HoldfastError("conflict", `The run has ended (${head.status}), so the message was not taken. ${remedy}`);
+  }
+  const texts = [...stepsOf(steps, "steered").map((step) => step.text), text];
+  if (texts.length > LIMITS.runMessages || Buffer.byteLength(JSON.stringify(texts)) > LIMITS.runMessageBytes) {
+    const limit = `${LIMITS.runMessages} messages, of ${LIMITS.runMessageBytes / MIB} MiB in all`;
+    throw new HoldfastError("too_large", `A run takes at most ${limit}. Send this one as a new run.`);
+  }
+  record(runtime, run, { kind: "steered", text });
+}
+
+/** In the transaction that ends a run: what it had no step left to hear becomes its session's next run. */
+export function passOnMessages(runtime: Runtime, run: RunState, { status }: Ending): void {
+  const unheard = unheardMessages(run.steps);
+  const { task, session, ancestors, scope, delegationsLeft } = run.order;
+  if (unheard.length === 0 || task.kind !== "conversation") return;
+  const warn = (remedy: string) => {
+    const message = `The run ended before it heard ${unheard.length} of the messages in its \`steering\`. ${remedy}`;
+    record(runtime, run, { kind: "run.warning", message });
+  };
+  if (session === null || ancestors.length > 0 || status === "cancelled") {
+    warn("Send them again in a new run.");
+    return;
+  }
+
+  const { agent, agents } = runtime;
+  const id = childId(agent, run.head.id, "unheard");
+  const input = unheard.map(({ text }) => text).join("\n\n");
+  const { model, tools, instructions, write_captures } = task;
+  const next = { kind: "conversation", input, model, tools, instructions, write_captures } as const;
+  agents.add(
+    { kind: "spawn", id, order: { task: next, trigger: "api", session, ancestors, scope, delegationsLeft } },
+    agent,
+  );
+  void agents.flush(agent);
+  warn(`They are the input of run ${id}.`);
+}
