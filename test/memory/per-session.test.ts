@@ -95,7 +95,7 @@ test("a sub-agent writes for its session", async () => {
   expect((await agent.act(LOOK_EVERYWHERE, BOB)).heard).not.toContain("marzipan");
 });
 
-test("a delegate keeps each session apart too", async () => {
+test("a delegate keeps each session apart too, and a deleted session's files go from both agents", async () => {
   const clerk = await keeperOf(holdfast, { tools: TOOLS });
   const desk = await keeperOf(holdfast, { ...PRIVATE, delegates: [clerk.name] });
   const ask = async (input, session, calls) => {
@@ -109,4 +109,13 @@ test("a delegate keeps each session apart too", async () => {
   expect(await ask("Look.", ADA, LOOK_EVERYWHERE)).toMatch(/marzipan.*toffee/s);
   expect(await ask("Look.", BOB, LOOK_EVERYWHERE)).not.toMatch(/marzipan|toffee/);
   expect((await clerk.act(LOOK_EVERYWHERE)).heard).not.toMatch(/marzipan|toffee/);
+
+  expect(await http.delete(`${desk.base}/sessions/ada`)).toMatchObject({ status: 200 });
+  await expect.poll(() => clerk.search("marzipan toffee")).toEqual([]);
+  expect(await clerk.list("versions")).toMatchObject([{ path: "agent.yaml" }]);
+  expect(await desk.search("nougat")).toEqual([]);
+  expect(await desk.list("files", { prefix: "_private/" })).toHaveLength(1);
+  const again = await desk.run("Back with fudge.", ADA);
+  expect(desk.calls.at(-1).system).not.toContain("nougat");
+  expect(await desk.found("fudge")).toEqual([again.id]);
 });
