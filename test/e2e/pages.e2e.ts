@@ -14,7 +14,8 @@ const { briefingRunId } = await fill(holdfast.client);
 const home = (token = holdfast.adminToken) => `${holdfast.url}/app/#token=${token}`;
 
 /** Paths that differ only in an id, an agent or a query are the same page. */
-const kindOf = (path) => path.replace(/\?.*/, "").replace(/^(\/app\/(?:agents|runs|approvals|teams))\/[^/]+/, "$1/*");
+const kindOf = (path) =>
+  path.replace(/\?.*/, "").replace(/^(\/app\/(?:agents|proposals|runs|approvals|teams))\/[^/]+/, "$1/*");
 
 /** Stops at one of each kind of page that links lead to. These first ones have the most on them. */
 async function* tour(page) {
@@ -25,6 +26,7 @@ async function* tour(page) {
     "agents/support",
     "console?agent=support&session=ticket-315",
     "memory?agent=support",
+    ...["proposals", "skills", "documents"].map((page) => `${page}?agent=support`),
   ].map((path) => `/app/${path}`);
   const paths = new Map(first.map((path) => [kindOf(path), path]));
   for (const path of paths.values()) {

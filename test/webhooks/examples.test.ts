@@ -56,7 +56,7 @@ test("the Slack assistant answers in the thread that is its session, and fails i
   expect((await holdfast.ended(await say("Ev4", { channel: "C0CLOSED" }))).error.code).toBe("review_rejected");
 });
 
-test.each(["webhooks", "email"])("every example in docs/%s.md compiles without a diagnostic", (page) => {
+test.each(["webhooks", "email", "proposals"])("every example in docs/%s.md compiles without a diagnostic", (page) => {
   const examples = [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
   expect(examples).not.toEqual([]);
   for (const [, text] of examples)

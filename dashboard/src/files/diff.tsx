@@ -1,4 +1,4 @@
-import { structuredPatch } from "diff";
+import { parsePatch, type StructuredPatch, structuredPatch } from "diff";
 import { useMemo } from "react";
 import { Note } from "../ui/loaded.tsx";
 
@@ -12,6 +12,16 @@ export function Diff({ before, after }: { before: string; after: string }) {
   );
   if (!patch) return <Note>These texts differ too much to compare here.</Note>;
   if (patch.hunks.length === 0) return <Note>The text is the same.</Note>;
+  return <Hunks patch={patch} />;
+}
+
+/** A diff that the API has made. Where it has no lines, it says why. */
+export function UnifiedDiff({ text }: { text: string }) {
+  const [patch] = useMemo(() => parsePatch(text), [text]);
+  return patch?.hunks.length ? <Hunks patch={patch} /> : <Note>{text}</Note>;
+}
+
+function Hunks({ patch }: { patch: StructuredPatch }) {
   return patch.hunks.map(({ newStart, lines }) => (
     <div key={newStart} className="diff">
       <span className="muted">From line {newStart}</span>

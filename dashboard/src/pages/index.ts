@@ -1,9 +1,12 @@
 import {
   Activity,
   Bell,
+  BookOpen,
   Bot,
   Brain,
   CircleDollarSign,
+  FileText,
+  GitPullRequest,
   House,
   ListTree,
   type LucideIcon,
@@ -49,6 +52,10 @@ export const PAGES: PageEntry[] = [
   detail("/runs/:id", () => import("./runs/run.tsx")),
   page("/costs", () => import("./costs/costs.tsx"), "Costs", CircleDollarSign),
   page("/memory", () => import("./memory/memory.tsx"), "Memory", Brain),
+  page("/proposals", () => import("./proposals/proposals.tsx"), "Proposals", GitPullRequest),
+  detail("/proposals/:id", () => import("./proposals/proposal.tsx")),
+  page("/skills", () => import("./skills.tsx"), "Skills", BookOpen),
+  page("/documents", () => import("./documents.tsx"), "Documents", FileText),
   page("/activity", () => import("./activity.tsx"), "Activity", Activity),
   page("/settings/:tab?", () => import("./settings/settings.tsx"), "Settings", Settings, "fleet"),
 ];

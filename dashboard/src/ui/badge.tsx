@@ -9,7 +9,7 @@ export function Badge({ tone = "neutral", children }: { tone?: Tone; children: R
 }
 
 const STATES: [Tone, string[]][] = [
-  ["good", ["succeeded", "ok", "approved", "accepted", "delivered", "live", "active"]],
+  ["good", ["succeeded", "ok", "approved", "applied", "accepted", "delivered", "live", "active"]],
   ["busy", ["running", "connecting"]],
   ["warn", ["waiting", "pending", "escalated", "skipped", "missed", "paused", "retrying", "expired", "warning"]],
   ["bad", ["failed", "timed_out", "error", "denied", "failing", "refused", "offline"]],

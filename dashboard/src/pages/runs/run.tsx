@@ -17,6 +17,7 @@ import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Facts, Page, Section } from "../../ui/page.tsx";
 import { Ago, Elapsed } from "../../ui/time.tsx";
+import { DraftSkill, PendingProposal } from "../proposals/of-run.tsx";
 import { Cancel } from "./cancel.tsx";
 
 export default function RunPage() {
@@ -42,6 +43,7 @@ export default function RunPage() {
         ) : (
           <>
             <UndoRun id={id} label="Undo its writes" />
+            <DraftSkill run={run} />
             <RunAgain run={run} />
           </>
         ))
@@ -63,6 +65,7 @@ function Details({ run }: { run: Run }) {
           </Note>
         )}
         {run.waiting && <Note tone="warn">{run.waiting.message}</Note>}
+        <PendingProposal run={run} />
         <Section title="Input">
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
           <p className="card padded plain-text bounded" tabIndex={0}>
@@ -106,6 +109,7 @@ function About({ run }: { run: Run }) {
         Children: children.length > 0 && (
           <Link href={`/runs${queryString({ parent_run_id: id })}`}>{count(children.length)}</Link>
         ),
+        Playbooks: run.playbooks.join(", "),
         Remembered:
           captures.length > 0 &&
           [...new Set(captures)].map((path) => (
