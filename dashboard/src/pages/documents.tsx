@@ -62,7 +62,7 @@ function List({ agent }: { agent: string }) {
 
 function Actions({ params }: { params: { agent: string; name: string } }) {
   return (
-    <div className="row end">
+    <>
       <DraftDialog
         label="Distill"
         title={`Distill ${params.name}`}
@@ -81,7 +81,7 @@ function Actions({ params }: { params: { agent: string; name: string } }) {
             <select>{optionsOf(["wiki", "skill"], (kind) => (kind === "wiki" ? "Wiki pages" : "A skill"))}</select>
           }
         />
-      </DraftDialog>
+      </DraftDialog>{" "}
       <FormDialog
         need="write"
         trigger={<Button look="quiet">Delete</Button>}
@@ -91,7 +91,7 @@ function Actions({ params }: { params: { agent: string; name: string } }) {
         danger
         act={(client) => client.request("DELETE /v1/agents/{agent}/documents/{name}", { params })}
       />
-    </div>
+    </>
   );
 }
 

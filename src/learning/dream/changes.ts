@@ -13,6 +13,8 @@ import type { Answer, Suggestion } from "./question.ts";
 
 /** A stale note stays in use this long, in which a capture can confirm it. */
 const STALE_GRACE_DAYS = 30;
+/** More could take front matter past the size that is read. The old notes keep theirs. */
+const MAX_SOURCES = 40;
 
 const VERBS = { merge: "Merge", promote: "Promote", resolve: "Resolve", stale: "Mark stale" };
 const NOTES_NEEDED = { merge: 2, promote: 0, resolve: 1, stale: 1 };
@@ -90,7 +92,7 @@ async function replaced(
 ): Promise<Files> {
   const inherited = (key: string) =>
     old.flatMap(({ text }) => [readFrontMatter(text).fields[key] ?? []].flat().map(String));
-  const sources = [...new Set([...inherited("sources"), ...note.sources])];
+  const sources = [...new Set([...inherited("sources"), ...note.sources])].slice(-MAX_SOURCES);
   const capture = { ...note, sources, tags: [...new Set(inherited("tags"))], pinned: old.some(isPinned) };
   const plan = (kept?: Item) =>
     planCapture(
