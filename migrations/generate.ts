@@ -7,6 +7,7 @@ const STORES = {
   agent: [
     "src/runs/schema.ts",
     "src/vault/schema.ts",
+    "src/folders/schema.ts",
     "src/search/schema.ts",
     "src/vault/proposals/schema.ts", "src/learning/schema.ts",
     "src/triggers/*/schema.ts",

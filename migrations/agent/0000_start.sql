@@ -1,3 +1,29 @@
+CREATE TABLE `upload_chunks` (
+	`version_id` text NOT NULL,
+	`offset` integer NOT NULL,
+	`bytes` blob NOT NULL,
+	PRIMARY KEY(`version_id`, `offset`)
+);
+--> statement-breakpoint
+CREATE TABLE `upload_files` (
+	`version_id` text PRIMARY KEY NOT NULL,
+	`upload` text NOT NULL,
+	`path` text NOT NULL,
+	`at` integer NOT NULL,
+	`size` integer NOT NULL,
+	`read_bytes` integer NOT NULL,
+	`sha256` text
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `upload_files_by_path` ON `upload_files` (`upload`,`at`,`path`);--> statement-breakpoint
+CREATE TABLE `uploads` (
+	`id` text PRIMARY KEY NOT NULL,
+	`files` integer NOT NULL,
+	`bytes` integer NOT NULL,
+	`read_bytes` integer NOT NULL,
+	`expires_at` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `skill_uses` (
 	`name` text PRIMARY KEY NOT NULL,
 	`loaded` integer NOT NULL,

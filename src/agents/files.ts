@@ -13,13 +13,21 @@ export type OwnerCommit = Pick<
 >;
 
 /** A commit from outside. When it returns, its caps are in force. */
-export async function commitFiles(
+export function commitFiles(
   runtime: Runtime,
   changes: Changes | (() => Promise<Changes>),
   options: OwnerCommit & Pick<CommitOptions, "runId" | "also">,
 ): Promise<CommitReply> {
-  const { vault, fleet, log } = runtime;
-  const reply = await vault.commit(changes, { ...options, checkModel: await modelChecker(runtime) });
+  return ownerCommit(runtime, options, (checked) => runtime.vault.commit(changes, checked));
+}
+
+export async function ownerCommit(
+  runtime: Runtime,
+  options: CommitOptions,
+  commit: (options: CommitOptions) => Promise<CommitReply>,
+): Promise<CommitReply> {
+  const { fleet, log } = runtime;
+  const reply = await commit({ ...options, checkModel: await modelChecker(runtime) });
   if (options.dryRun || !reply.changed.some(isSource)) return reply;
 
   await fleet.flush();

@@ -9,6 +9,7 @@ import { dashboardRoutes } from "./dashboard.ts";
 import { errorReply } from "./errors.ts";
 import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
+import { folderRoutes } from "./folders.ts";
 import { learningRoutes } from "./learning.ts";
 import { memoryRoutes } from "./memory.ts";
 import { moneyRoutes } from "./money.ts";
@@ -25,6 +26,7 @@ import { webhookRoutes } from "./webhooks.ts";
 const RESOURCES = [
   agentRoutes,
   fileRoutes,
+  folderRoutes,
   memoryRoutes,
   runRoutes,
   sessionRoutes,

@@ -1,6 +1,8 @@
 import type { Attachment } from "../contract/attachments.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Route } from "../contract/routes.ts";
+import { readImported } from "../ledger/imported.ts";
+import { isImported } from "../ledger/imported-id.ts";
 import { listRuns } from "../ledger/lists.ts";
 import { agentOf, ledgerOf } from "../objects/env.ts";
 import type { Admission } from "../runs/accept.ts";
@@ -54,15 +56,20 @@ export function runRoutes(app: App): void {
 
   route(app, "GET /v1/runs", ({ env, query, caller }) => listRuns(ledgerOf(env), query, caller.agents));
 
-  route(app, "GET /v1/runs/{id}", (call) =>
-    ownerOfId(call, call.params.id)().getRun(call.params.id, { waitS: call.query.wait_s }),
-  );
+  route(app, "GET /v1/runs/{id}", (call) => {
+    const { id } = call.params;
+    const owner = ownerOfId(call, id);
+    return isImported(id) ? readImported(ledgerOf(call.env), id) : owner().getRun(id, { waitS: call.query.wait_s });
+  });
 
   route(app, "GET /v1/runs/{id}/events", (call) => follow(call, call.params.id));
 
-  route(app, "GET /v1/runs/{id}/calls", (call) =>
-    ownerOfId(call, call.params.id)().listCalls(call.params.id, call.query),
-  );
+  route(app, "GET /v1/runs/{id}/calls", (call) => {
+    const owner = ownerOfId(call, call.params.id);
+    return isImported(call.params.id)
+      ? { items: [], next_cursor: null }
+      : owner().listCalls(call.params.id, call.query);
+  });
 
   route(app, "GET /v1/runs/{id}/outputs/{ref}", async (call) => {
     const bytes = await ownerOfId(call, call.params.id)().readOutput(call.params.id, call.params.ref);
@@ -139,6 +146,11 @@ export function idempotencyKey(req: Request["context"]["req"]): string | undefin
 async function follow(call: Request, id: string): Promise<Response> {
   const owner = ownerOfId(call, id);
   const after = positionOf(call.context.req.header("last-event-id"));
+  if (isImported(id)) {
+    const events = [{ id: 1, event: "run.ended" as const, data: await readImported(ledgerOf(call.env), id) }];
+    const page = { events: events.slice(after), next: 1, ended: true };
+    return eventStream(page, async () => page);
+  }
   // Read before the headers go out, so that an unknown run is a 404.
   return eventStream(await owner().events(id, { after, waitMs: 0 }), (position) => owner().events(id, position));
 }

@@ -8,14 +8,17 @@ import { budget } from "./commands/budget.ts";
 import { cancel } from "./commands/cancel.ts";
 import { costs } from "./commands/costs.ts";
 import { dev } from "./commands/dev.ts";
+import { diff } from "./commands/diff.ts";
 import { documents } from "./commands/documents.ts";
 import { dream } from "./commands/dream.ts";
+import { export as exportAgent } from "./commands/export.ts";
 import { helpers } from "./commands/helpers.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
 import { notes } from "./commands/notes.ts";
 import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
+import { pull } from "./commands/pull.ts";
 import { push } from "./commands/push.ts";
 import { resume } from "./commands/resume.ts";
 import { review } from "./commands/review.ts";
@@ -37,6 +40,7 @@ import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 /** By their heading in `--help`. */
 const COMMANDS = {
   "Start:": [dev, init, push],
+  "Keep the folder:": [pull, diff, exportAgent],
   "Run:": [run, helpers, runs, cancel, approvals, review, agents, runner],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],

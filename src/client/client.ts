@@ -45,10 +45,10 @@ export function createClient({ url, token, fetch: send = fetch }: ClientOptions)
   async function raw(route: Route, parts: RequestParts = {}): Promise<Response> {
     const { method, path } = targetOf(route, parts);
     const { signal } = parts;
-    const body = JSON.stringify(parts.body);
+    const body = parts.bytes ? new Uint8Array(parts.bytes) : JSON.stringify(parts.body);
     const headers = new Headers(parts.headers);
     headers.set("authorization", `Bearer ${token}`);
-    if (body !== undefined) headers.set("content-type", "application/json");
+    if (typeof body === "string") headers.set("content-type", "application/json");
 
     const response = await overNetwork(send(base + path, { method, headers, body, signal }), signal);
     if (!response.ok) throw await refusal(base, response);

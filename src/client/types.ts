@@ -19,6 +19,8 @@ export interface RequestParts {
   params?: Record<string, string>;
   query?: object;
   body?: unknown;
+  /** The body of a route that takes bytes and not JSON. */
+  bytes?: Uint8Array;
   headers?: Record<string, string>;
   signal?: AbortSignal;
 }

@@ -33,6 +33,15 @@ export const LIMITS = {
   proposalFiles: 500,
   proposalBytes: 8 * MIB,
   proposedFileBytes: MIB,
+  /** One part of an upload, as JSON. */
+  partBodyBytes: 8 * MIB,
+  uploadFiles: 20_000,
+  uploadBytes: 1024 * MIB,
+  /** The part of an upload that is indexed as it lands, which must fit one request's CPU time. */
+  uploadTextBytes: 100 * MIB,
+  /** In a list of changes, or an export. */
+  folderFiles: 50_000,
+  importedRuns: 500,
   pathBytes: 512,
   queuedRuns: 10_000,
   /** A run that has not ended by then times out, so nothing waits for ever. */

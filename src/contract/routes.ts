@@ -6,6 +6,7 @@ import { approvalEndpoints } from "./approvals.ts";
 import { documentEndpoints } from "./documents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { feedEndpoints } from "./feed.ts";
+import { folderEndpoints } from "./folders.ts";
 import { learningEndpoints } from "./learning.ts";
 import { memoryEndpoints } from "./memory.ts";
 import { moneyEndpoints } from "./money.ts";
@@ -21,6 +22,7 @@ import { webhookEndpoints } from "./webhooks.ts";
 export const endpoints = {
   "GET /healthz": { summary: "See whether the Worker is up", scopes: "open", reply: z.object({ ok: z.literal(true) }) },
   ...agentEndpoints,
+  ...folderEndpoints,
   ...memoryEndpoints,
   ...runEndpoints,
   ...sessionEndpoints,

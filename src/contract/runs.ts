@@ -63,6 +63,7 @@ export const RunSummary = z
     usage: Usage.describe("Of this run's own calls"),
     cost_usd: Dollars.describe("With every run below it; may rise until they have settled"),
     cost_estimated: z.boolean(),
+    imported: z.literal(true).optional().describe("It ran elsewhere, and counts against no cap"),
     created_at: Time,
     ended_at: Time.nullable(),
   })

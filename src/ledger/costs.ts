@@ -78,7 +78,11 @@ export interface Spending {
 export async function checkCosts(ledger: Ledger, { calendar, openHolds, accounts }: Spending): Promise<CostCheck> {
   const sums = { day: sum(sql`${calls.cost} * (${calls.day} = ${calendar.day.label})`), month: sum(calls.cost) };
   const [[fleet], payers] = await Promise.all([
-    ledger.select(sums).from(calls).where(inMonth(calendar)),
+    // No account paid for an imported call.
+    ledger
+      .select(sums)
+      .from(calls)
+      .where(and(inMonth(calendar), sql`${calls.paid_by} <> '[]'`)),
     ledger
       .select({ agent: sql<string>`payer.value`, ...sums })
       .from(calls)

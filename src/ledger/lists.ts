@@ -8,6 +8,7 @@ import type { Page, PageQuery } from "../contract/fields.ts";
 import type { RunFilter, RunSummary } from "../contract/runs.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import type { RunRow } from "./entries.ts";
+import { isImported } from "./imported-id.ts";
 import { approvals, audit, runs } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
@@ -44,6 +45,7 @@ export function summaryOf(row: RunRow): RunSummary {
   const { revision: _, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, ...run } = row;
   return {
     ...run,
+    ...(isImported(run.id) && { imported: true as const }),
     usage: { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens },
     cost_usd: toDollars(cost),
     created_at: isoTime(run.created_at),

@@ -45,7 +45,9 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
   const tend = () => {
     poked = false;
     try {
-      const extensions = runtime.vault.exists ? runtime.extensions : [];
+      const extensions = runtime.vault.exists
+        ? runtime.extensions
+        : runtime.extensions.filter((one) => one.beforeFirstCommit);
       for (const extension of extensions) extension.tend?.();
       startWork(runtime);
       outbox.drainDue();

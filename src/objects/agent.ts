@@ -6,6 +6,7 @@ import type { Decision } from "../contract/approvals.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
+import { listChanges, readVersions } from "../folders/changes.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { readAttachment, storeAttachments } from "../runs/attachments.ts";
@@ -76,6 +77,23 @@ export class Agent extends DurableObject<Env> {
 
   listVersions(query: PageQuery & { path?: string }) {
     return this.#runtime.vault.tree.listVersions(query);
+  }
+
+  listChanges(since: string | undefined) {
+    return listChanges(this.#runtime, since);
+  }
+
+  readVersions(ids: string[]) {
+    return readVersions(this.#runtime, ids);
+  }
+
+  beginUpload(name: string) {
+    return this.#open(name).features.uploads.begin();
+  }
+
+  /** An upload may be what makes the agent. */
+  get uploads() {
+    return (this.#wired ?? this.#existing).features.uploads;
   }
 
   // Runs

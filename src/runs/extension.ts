@@ -15,6 +15,8 @@ export interface Extension {
   tend?(): void;
   /** When `tend` is next needed, going only by what is stored. Infinity for never. */
   dueAt?(): number;
+  /** Whether `tend` and `dueAt` are called even while the agent has no files. */
+  beforeFirstCommit?: true;
   /** In the transaction that erases the agent. */
   erase?(): void;
   /** In the transaction that deletes a session. */

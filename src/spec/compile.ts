@@ -8,6 +8,7 @@ import { compilePaths } from "./compile-paths.ts";
 import { compileRubrics } from "./compile-rubrics.ts";
 import { compileTools } from "./compile-tools.ts";
 import { readAgentYaml } from "./config/agent-yaml.ts";
+import { inherit } from "./inherit.ts";
 import { readModelFile } from "./markdown/model.ts";
 import { personaOf } from "./markdown/persona.ts";
 import { readRoster } from "./markdown/roster.ts";
@@ -16,7 +17,6 @@ import { readToolsFile } from "./markdown/tools.ts";
 import { reportUnenforced } from "./markdown/unenforced.ts";
 import { createReport, type Placed } from "./report.ts";
 import { secretEntries } from "./secret-entries.ts";
-import { collectSources } from "./sources.ts";
 
 const DEFAULT_OUTPUT_TOKENS = 4000;
 /** The persona is stored in one SQLite row, which holds 2 MB. */
@@ -34,13 +34,13 @@ export function compileAgent(
   { checkModel }: { checkModel?: CheckModel } = {},
 ): Compiled {
   const report = createReport();
-  const sources = collectSources(files, report);
+  const { sources, yaml } = inherit(files, report);
   const modelFile = readModelFile(sources.get("model.md"), report);
   const toolsFile = readToolsFile(sources.get("tools.md"), name, report);
   const roster = readRoster(sources.get("roster.md"), report);
   const skills = readSkills(sources, report);
   reportUnenforced(sources, report);
-  const config = readAgentYaml(sources.get("agent.yaml"), report);
+  const config = yaml && readAgentYaml(yaml, report);
   if (!config) return { spec: null, diagnostics: report.diagnostics() };
 
   const context = { config, report };

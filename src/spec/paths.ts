@@ -1,4 +1,5 @@
 import { KIB } from "../contract/limits.ts";
+import { withoutInheritedPrefix } from "./inherited-paths.ts";
 
 export const MAX_SOURCE_BYTES = 128 * KIB;
 
@@ -43,7 +44,8 @@ export function intendedSource(path: string): string | undefined {
 
 /** Whether the compiler must be given this file. */
 export function isSource(path: string): boolean {
-  return sourceName(path) !== undefined || intendedSource(path) !== undefined;
+  const own = withoutInheritedPrefix(path);
+  return sourceName(own) !== undefined || intendedSource(own) !== undefined;
 }
 
 /** Under `memory: per_session`, a session's files are stored as `_private/OWNER/PATH`. No run sees that folder. */
@@ -61,7 +63,7 @@ export function splitPrivate(stored: string): { owner: string | null; path: stri
 
 /** What an agent never writes itself, whatever its write paths say. */
 export function isProtected(path: string): boolean {
-  return isSource(path) || /^(persona|skills|scripted|evals|_private)(\/|$)/i.test(path);
+  return isSource(path) || /^(persona|skills|scripted|inherited|evals|_private)(\/|$)/i.test(path);
 }
 
 export function isNote(path: string): boolean {

@@ -12,14 +12,16 @@ export interface Source {
 /** By `sourceName`, in order of that name. */
 export type Sources = ReadonlyMap<string, Source>;
 
-export function collectSources(files: ReadonlyMap<string, string>, report: Report): Sources {
+/** Of the agent's own folder, or of the inherited one under `prefix`. */
+export function collectSources(files: ReadonlyMap<string, string>, report: Report, prefix = ""): Sources {
   const sources = new Map<string, Source>();
   for (const [path, text] of files) {
-    const intended = intendedSource(path);
+    if (!path.startsWith(prefix)) continue;
+    const intended = intendedSource(path.slice(prefix.length));
     if (intended !== undefined) {
       report.error({ path }, `This file is not read; rename it to ${quote(intended)}, or move it into a subfolder`);
     }
-    const name = sourceName(path);
+    const name = sourceName(path.slice(prefix.length));
     if (name === undefined) continue;
     const twin = sources.get(name);
     if (twin) report.error({ path }, `${quote(twin.path)} is another spelling of this file's name; delete one of them`);

@@ -57,7 +57,7 @@ function invalidAgent(diagnostics: Diagnostic[]): HoldfastError {
   return new HoldfastError("invalid_agent", `The agent's files have errors. ${first}${more}`, diagnostics);
 }
 
-export function checkBase(changes: Changes, baseCommit: string, tree: Tree): void {
+export function checkBase(paths: Iterable<string>, baseCommit: string, tree: Tree): void {
   const base = tree.commit(baseCommit);
   if (!base)
     throw new HoldfastError(
@@ -65,7 +65,7 @@ export function checkBase(changes: Changes, baseCommit: string, tree: Tree): voi
       "base_commit is not a commit of this agent. Use the `id` that a commit gave.",
     );
   const changed = tree.pathsChangedSince(base);
-  const conflicts = [...changes.keys()].filter((path) => changed.has(path));
+  const conflicts = [...paths].filter((path) => changed.has(path));
   if (conflicts.length === 0) return;
   const message = `${conflicts.slice(0, 5).join(", ")} changed since base_commit. Read the current text, merge, and commit again.`;
   throw new HoldfastError("conflict", message, conflicts);

@@ -22,6 +22,7 @@ import {
 } from "./check.ts";
 import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
+import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
 import { Tree, type VersionRow } from "./tree.ts";
 import { View } from "./view.ts";
 import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
@@ -155,7 +156,7 @@ export class Vault {
       if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
 
       const changes = typeof edit === "function" ? await edit() : edit;
-      if (options.baseCommit !== undefined) checkBase(changes, options.baseCommit, this.tree);
+      if (options.baseCommit !== undefined) checkBase(changes.keys(), options.baseCommit, this.tree);
       const compiled = this.#recompile(changes, options);
       const { writes, diagnostics } = planWrites(changes, this.tree);
       if (!options.dryRun) await this.#store(id, writes, compiled, options);
@@ -164,6 +165,62 @@ export class Vault {
         changed: writes.map(({ path }) => path),
         diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics],
       };
+    });
+  }
+
+  /** Puts the bytes of versions in R2, then calls `record`. If either fails, they are deleted again. */
+  async stage<Result>(
+    files: { versionId: string; bytes?: Uint8Array | null }[],
+    record: () => Result,
+  ): Promise<Result> {
+    const { blobs } = this.#options;
+    const upload = pLimit(UPLOADS_AT_ONCE);
+    const uploads = files.map(({ versionId, bytes }) => bytes && upload(() => blobs.put(blobOf(versionId), bytes)));
+    try {
+      await Promise.all(uploads);
+      return record();
+    } catch (error) {
+      await Promise.allSettled(uploads);
+      this.#discard(files.map(({ versionId }) => versionId));
+      throw error;
+    }
+  }
+
+  /** Deletes staged bytes, except those that have become a version. */
+  unstage(versionIds: string[]): void {
+    this.#discard(versionIds.filter((id) => !this.tree.version(id)));
+  }
+
+  /** As `commit`, for files that were staged over many requests because they would not fit in memory together. */
+  commitStaged(load: () => Staged, options: CommitOptions & { key: string }): Promise<CommitReply> {
+    return this.#inTurn(() => {
+      const { db, now, onConfigured } = this.#options;
+      const { author, message, baseCommit, dryRun } = options;
+      const id = derivedId(options.key);
+      const made = this.tree.commit(id);
+      if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
+
+      const staged = load();
+      if (baseCommit !== undefined)
+        checkBase(
+          staged.files.map(({ path }) => path),
+          baseCommit,
+          this.tree,
+        );
+      const compiled = this.#recompile(sourcesOf(staged), options);
+      const apply = () => {
+        const outcome = applyStaged(
+          { db, index: this.index, tree: this.tree },
+          { id, author, message, createdAt: now() },
+          staged,
+        );
+        options.also?.();
+        if (compiled) onConfigured(compiled.spec);
+        return outcome;
+      };
+      const { changed, diagnostics } = dryRun ? previewStaged(staged, this.tree) : db.transaction(apply);
+      if (!dryRun) this.#moved(changed, compiled);
+      return { id: dryRun ? null : id, changed, diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics] };
     });
   }
 
@@ -231,27 +288,26 @@ export class Vault {
   }
 
   async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
-    const { db, blobs, now, onConfigured } = this.#options;
+    const { db, now, onConfigured } = this.#options;
     const { author, message, runId, signal } = options;
-    const upload = pLimit(UPLOADS_AT_ONCE);
-    const uploads = writes.map(
-      ({ versionId, content }) => content && upload(() => blobs.put(blobOf(versionId), content.bytes)),
-    );
-    try {
-      await Promise.all(uploads);
+    const files = writes.map(({ versionId, content }) => ({ versionId, bytes: content?.bytes }));
+    await this.stage(files, () => {
       signal?.throwIfAborted();
       db.transaction(() => {
         applyWrites({ db, index: this.index }, { id, author, message, runId, createdAt: now() }, writes);
         options.also?.();
         if (compiled) onConfigured(compiled.spec);
       });
-    } catch (error) {
-      await Promise.allSettled(uploads);
-      this.#discard(writes.map(({ versionId }) => versionId));
-      throw error;
-    }
+      this.#moved(
+        writes.map(({ path }) => path),
+        compiled,
+      );
+    });
+  }
+
+  #moved(paths: string[], compiled: Compiled | undefined): void {
     this.#exists = true;
     this.#compiled = compiled ?? this.#compiled;
-    if (compiled || writes.some(({ path }) => isMemory(path))) this.#prompt = undefined;
+    if (compiled || paths.some(isMemory)) this.#prompt = undefined;
   }
 }

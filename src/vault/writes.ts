@@ -39,7 +39,7 @@ export interface Write {
   path: string;
   versionId: string;
   /** Null for a deletion. */
-  content: { bytes: Uint8Array; sha256: string; excerpt: Buffer | null; note?: Note } | null;
+  content: { bytes: Uint8Array; size: number; sha256: string; excerpt: Buffer | null; note?: Note } | null;
 }
 
 /** Leaves out what would change nothing, so that pushing a folder again makes no versions. */
@@ -52,7 +52,7 @@ export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; dia
     const excerpt = excerptOf(path, bytes);
     const parsed = excerpt && isNote(splitPrivate(path).path) ? parseNote(path, toText(excerpt)) : undefined;
     diagnostics.push(...(parsed?.diagnostics ?? []));
-    const content = { bytes, sha256: sha256(bytes), excerpt, note: parsed?.note };
+    const content = { bytes, size: bytes.length, sha256: sha256(bytes), excerpt, note: parsed?.note };
     return content.sha256 === current?.sha256 ? [] : [{ path, versionId: randomId(), content }];
   });
   return { writes, diagnostics };
@@ -62,11 +62,11 @@ export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; dia
 export function applyWrites(
   { db, index }: { db: Database; index: SearchIndex },
   commit: Omit<typeof commits.$inferInsert, "seq">,
-  writes: Write[],
+  writes: Iterable<Write>,
 ): void {
   const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
   for (const { path, versionId, content } of writes) {
-    const size = content?.bytes.length ?? 0;
+    const size = content?.size ?? 0;
     db.insert(versions)
       .values({ id: versionId, commitSeq, path, size, sha256: content?.sha256, deleted: content === null })
       .run();

@@ -94,5 +94,5 @@ test("a folder is read without hidden files, litter, links and pipes", () => {
 test("a folder that is missing, empty or too large for a commit is refused", () => {
   expect(() => readFolder(join(scratch(), "none"))).toThrow("is not a folder");
   expect(() => readFolder(scratch())).toThrow("has no files");
-  expect(() => readFolder(scratch({ big: Buffer.alloc(LIMITS.commitBytes + 1) }))).toThrow("25 MiB at big");
+  expect(() => readFolder(scratch({ big: Buffer.alloc(LIMITS.commitBytes + 1) }))).toThrow("25 MiB a file at big");
 });

@@ -65,9 +65,12 @@ test("what the agent has written survives a push, even one that prunes", async (
   const { body: run } = await holdfast.http.post(`/v1/agents/${name}/runs`, { input: "Hello" });
   rmSync(join(dir, "wiki/old.md"));
 
+  // As in a fresh clone, which has no base.
+  rmSync(join(dir, ".holdfast-sync"), { recursive: true });
+
   const { stderr } = await push();
   expect(stderr).toMatch(/INDEX\.md: warning: .*--overwrite/);
-  expect(stderr).toMatch(/old\.md: warning: .*--prune/);
+  expect(stderr).toContain("which `holdfast pull` brings");
 
   expect(await pushJson("--prune")).toMatchObject({ changed: ["wiki/old.md"], deleted: ["wiki/old.md"] });
   expect((await read(run.captures[0])).status).toBe(200);

@@ -1,25 +1,37 @@
 import { flushCompileCache } from "node:module";
 import { InvalidArgumentError } from "commander";
+import { createClient } from "../../client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { banner } from "../dev/banner.ts";
 import type { ServeOptions } from "../dev/serve.ts";
 import { DEFAULT_PORT, DEFAULT_STATE } from "../paths.ts";
+import { watchable, watchFolder } from "../push/watch.ts";
 import { show } from "../terminal.ts";
 
 export const dev = command({
   name: "dev",
   description: "Run Holdfast on this machine, with no account and no network",
-  examples: ["holdfast dev", "ANTHROPIC_API_KEY=... holdfast dev --port 9000 --state ~/agents/state"],
+  examples: [
+    "holdfast dev",
+    "holdfast dev --watch agents/*",
+    "ANTHROPIC_API_KEY=... holdfast dev --port 9000 --state ~/agents/state",
+  ],
 })
   .option("--port <port>", "the port on 127.0.0.1; 0 takes any free one", parsePort, DEFAULT_PORT)
   .option("--state <dir>", "the folder that keeps all data", DEFAULT_STATE)
   .option("--no-example", "leave a fresh state without the example agent")
-  .action(async (options: ServeOptions & JsonOption) => {
+  .option("--watch <dirs...>", "keep these agents' folders in step with them, both ways")
+  .action(async (options: ServeOptions & JsonOption & { watch?: string[] }) => {
+    const watched = await Promise.all((options.watch ?? []).map(watchable));
     // Loaded here, so that the other commands start without Miniflare.
     const { serve } = await import("../dev/serve.ts");
-    show(options, await serve(options), banner);
+    const serving = await serve(options);
+    show(options, serving, banner);
     // Node would write the cache on exit, which a killed server never reaches.
     flushCompileCache();
+
+    const token = serving.token ?? (await import("../dev/variables.ts")).givenVariables().HOLDFAST_ADMIN_TOKEN ?? "";
+    for (const folder of watched) void watchFolder({ ...folder, client: createClient({ url: serving.url, token }) });
   });
 
 function parsePort(text: string): number {

@@ -1,97 +1,79 @@
-import { createHash } from "node:crypto";
-import { ApiError, type Client } from "../../client/index.ts";
+import { join } from "node:path";
 import type { CommitReply } from "../../contract/agents.ts";
-import { LIMITS } from "../../contract/limits.ts";
-import { isIgnored, readFolder } from "./read-folder.ts";
+import { CommandError } from "../command-error.ts";
+import { SYNC_DIR } from "./bases.ts";
+import type { Difference } from "./compare.ts";
+import { type OnProgress, sendCommit } from "./send.ts";
+import { conflictError, isAgentsWork, type Pair, settle, survey } from "./survey.ts";
 
-interface Target {
-  client: Client;
-  agent: string;
-}
+/** More than a person prunes by hand. A `git clean` or a switch of branch takes away every note that was pulled. */
+const MAX_UNASKED_DELETIONS = 10;
 
-export interface PushOptions extends Target {
-  dir: string;
+export interface PushOptions extends Pair {
   message?: string;
   dryRun?: boolean;
-  /** Delete the files that the folder lacks, except those that the agent wrote. */
+  /** Delete the files that the folder never had, except those that the agent wrote. */
   prune?: boolean;
-  /** Send the folder's copy even of a file that the agent has changed. */
+  /** Where both sides have changed a file, send the folder's copy. */
   overwrite?: boolean;
+  /** Record the base in the folder, for the next push or pull. */
+  track?: boolean;
+  onProgress?: OnProgress;
 }
 
 export interface Pushed extends CommitReply {
   agent: string;
-  /** The part of `changed` that was pruned. */
+  /** The part of `changed` that is gone. */
   deleted: string[];
-  /** In the folder, but not sent, because the agent has changed them. */
+  /** Not sent, because the agent wrote its copy and this folder has never seen that. */
   kept: string[];
-  /** Not in the folder and not the agent's work, but still there. */
-  stale: string[];
+  /** Changed in the agent and not in the folder. A pull brings them. */
+  behind: string[];
   skipped: string[];
 }
 
-/** Commits what differs between a folder and its agent, and leaves alone what the agent itself has written. */
+/** Commits what the folder has changed since its base, and leaves alone what the agent has. */
 export async function pushFolder(options: PushOptions): Promise<Pushed> {
-  const { client, agent, dir, message, dryRun, prune, overwrite } = options;
-  const { files, skipped } = readFolder(dir);
-  const hashes = await storedHashes(options);
+  const { client, agent, message, dryRun, prune, overwrite, track, onProgress } = options;
+  const found = await survey(options);
+  const { files, stored, head, skipped } = found;
 
-  const differing = [...files].filter(([path, bytes]) => hashes.get(path) !== sha256(bytes));
-  const unread = (path: string) => isIgnored(path) || skipped.some((link) => `${path}/`.startsWith(`${link}/`));
-  const absent = [...hashes.keys()].filter((path) => !files.has(path) && !unread(path));
-  const atStake = [...differing.map(([path]) => path).filter((path) => hashes.has(path)), ...absent];
-  const { head, byAgent } = await authorship(options, atStake);
-
-  const kept = overwrite ? [] : differing.map(([path]) => path).filter((path) => byAgent.has(path));
-  const unwanted = absent.filter((path) => !byAgent.has(path));
-  const deleted = prune ? unwanted : [];
-  const entries = [
-    ...differing
-      .filter(([path]) => !kept.includes(path))
-      .map(([path, bytes]) => [path, { base64: bytes.toString("base64") }]),
-    ...deleted.map((path) => [path, null]),
-  ];
-
-  const outcome = { agent, deleted, kept, stale: prune ? [] : unwanted, skipped };
-  if (entries.length === 0) return { ...outcome, id: null, changed: [], diagnostics: [] };
-
-  const body = { files: Object.fromEntries(entries), base_commit: head, message, dry_run: dryRun };
-  return { ...outcome, ...(await client.request("POST /v1/agents/{agent}/commits", { params: { agent }, body })) };
-}
-
-function sha256(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
-}
-
-async function storedHashes({ client, agent }: Target): Promise<Map<string, string>> {
-  const files = client.items("GET /v1/agents/{agent}/files", { params: { agent }, query: { limit: LIMITS.pageSize } });
-  const hashes = new Map<string, string>();
-  try {
-    for await (const file of files) hashes.set(file.path, file.sha256);
-  } catch (error) {
-    if (!(error instanceof ApiError && error.code === "not_found")) throw error;
+  function fateOf({ path, side, inFolder }: Difference): "sent" | "conflict" | "kept" | "behind" {
+    const isAgents = isAgentsWork(stored.get(path));
+    switch (side) {
+      case "folder":
+        return "sent";
+      case "both":
+        return overwrite ? "sent" : "conflict";
+      case "unrelated":
+        return isAgents && !overwrite ? "kept" : "sent";
+      case "agent":
+        return prune && !inFolder && !isAgents ? "sent" : "behind";
+    }
   }
-  return hashes;
-}
+  const those = (fate: ReturnType<typeof fateOf>) =>
+    found.differences.filter((difference) => fateOf(difference) === fate).map(({ path }) => path);
 
-/** Which files were last written by a run or a mail, and the commit at which that was so. Reads back to `paths`. */
-async function authorship(
-  { client, agent }: Target,
-  paths: string[],
-): Promise<{ head?: string; byAgent: Set<string> }> {
-  const byAgent = new Set<string>();
-  if (paths.length === 0) return { byAgent };
-
-  const query = { limit: LIMITS.pageSize };
-  const unseen = new Set(paths);
-  const seen = new Set<string>();
-  let head: string | undefined;
-  for await (const version of client.items("GET /v1/agents/{agent}/versions", { params: { agent }, query })) {
-    head ??= version.commit_id;
-    const isAgents = version.run_id !== null || version.author.startsWith("email:");
-    if (!seen.has(version.path) && isAgents) byAgent.add(version.path);
-    seen.add(version.path);
-    if (unseen.delete(version.path) && unseen.size === 0) break;
+  if (those("conflict").length > 0) {
+    const remedy =
+      "Nothing was pushed. `holdfast diff` shows both. Merge by hand and `push --overwrite`, or take the agent's with `pull --overwrite`.";
+    throw conflictError(those("conflict"), remedy);
   }
-  return { head, byAgent };
+
+  const paths = those("sent");
+  const deleted = paths.filter((path) => !files.has(path));
+  const learnt = deleted.filter((path) => isAgentsWork(stored.get(path)));
+  if (learnt.length > MAX_UNASKED_DELETIONS && !prune) {
+    throw new CommandError(
+      `${learnt.length} files that the agent wrote, such as ${learnt[0]}, are gone from the folder, so nothing was pushed. ` +
+        `If you mean to delete them, add --prune. If not, delete ${join(options.dir, SYNC_DIR)} and pull.`,
+    );
+  }
+  const outgoing = paths.map((path) => ({ path, bytes: files.get(path) ?? null }));
+  const sending = { client, agent, onProgress, options: { base_commit: head, message, dry_run: dryRun } };
+  const reply = paths.length > 0 ? await sendCommit(outgoing, sending) : { id: null, changed: [], diagnostics: [] };
+
+  const commit = reply.id ?? head;
+  if (track && !dryRun && commit) await settle(options, found, { commit, paths, from: "folder" });
+  return { agent, ...reply, deleted, kept: those("kept"), behind: those("behind"), skipped };
 }

@@ -1,46 +1,89 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import { CommandError } from "../command-error.ts";
 
 /** Hidden names hold version control, editors' state and secrets (.git, .obsidian, .env); the rest is litter. */
-const IGNORED_NAME = /^\.|~$|^(node_modules|__MACOSX|__pycache__|thumbs\.db|desktop\.ini)$/i;
+const IGNORED_NAME = /^\.|^~\$|~$|^#.*#$|^(node_modules|__MACOSX|__pycache__|thumbs\.db|desktop\.ini)$/i;
 
 export const isIgnored = (path: string) => path.split("/").some((name) => IGNORED_NAME.test(name));
 
+export type Files = Map<string, Buffer>;
+
 export interface Folder {
-  files: Map<string, Buffer>;
+  files: Files;
   /** Links, which could lead to anything on this machine, and whatever else is neither file nor folder. */
   skipped: string[];
+  /** Hidden files and litter; of a folder, only its own path. */
+  ignored: string[];
 }
 
-export function readFolder(dir: string): Folder {
-  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
+export const isFolder = (dir: string): boolean => statSync(dir, { throwIfNoEntry: false })?.isDirectory() === true;
+
+const hashes = new WeakMap<Buffer, string>();
+
+export function sha256(bytes: Buffer): string {
+  const hash = hashes.get(bytes) ?? createHash("sha256").update(bytes).digest("hex");
+  hashes.set(bytes, hash);
+  return hash;
+}
+
+/** Refuses a folder, before it is all in memory, that no upload could take. */
+export function sizeGuard(name: string): (path: string, size: number) => void {
+  let files = 0;
+  let bytes = 0;
+  return (path, size) => {
+    files += 1;
+    bytes += size;
+    const passed = [
+      size > LIMITS.commitBytes && `${LIMITS.commitBytes / MIB} MiB a file`,
+      files > LIMITS.uploadFiles && `${LIMITS.uploadFiles} files`,
+      bytes > LIMITS.uploadBytes && `${LIMITS.uploadBytes / MIB} MiB`,
+    ].find(Boolean);
+    if (!passed) return;
+    throw new CommandError(`${name} passes the limit of ${passed} at ${path}. Move out what the agent does not need.`);
+  };
+}
+
+/** So that a folder which is watched is read and hashed only where it has changed. */
+const lastRead = new Map<string, { stamp: string; bytes: Buffer }>();
+
+export function readFolder(dir: string, { mayBeEmpty = false } = {}): Folder {
+  if (!isFolder(dir)) {
     throw new CommandError(`${dir} is not a folder. Name an agent's folder, or make one with \`holdfast init NAME\`.`);
   }
-  const folder: Folder = { files: new Map(), skipped: [] };
-  let bytes = 0;
+  const folder: Folder = { files: new Map(), skipped: [], ignored: [] };
+  const count = sizeGuard(dir);
 
   function addFile(path: string): void {
-    bytes += statSync(join(dir, path)).size;
-    if (bytes > LIMITS.commitBytes || folder.files.size === LIMITS.commitFiles) {
-      const limit = `${LIMITS.commitFiles} files and ${LIMITS.commitBytes / MIB} MiB`;
-      throw new CommandError(`${dir} passes the limit of ${limit} at ${path}. Move out what the agent does not need.`);
-    }
-    folder.files.set(path, readFileSync(join(dir, path)));
+    const file = join(dir, path);
+    const { size, ino, mtimeMs, ctimeMs } = statSync(file);
+    count(path, size);
+    const stamp = [size, ino, mtimeMs, ctimeMs].join();
+    const known = lastRead.get(file);
+    const bytes = known?.stamp === stamp ? known.bytes : readFileSync(file);
+    lastRead.set(file, { stamp, bytes });
+    folder.files.set(path, bytes);
   }
 
   function addFolder(prefix: string): void {
     for (const entry of readdirSync(join(dir, prefix), { withFileTypes: true })) {
       const path = prefix + entry.name;
-      if (isIgnored(entry.name)) continue;
-      if (entry.isDirectory()) addFolder(`${path}/`);
+      if (isIgnored(entry.name)) folder.ignored.push(path);
+      else if (entry.isDirectory()) addFolder(`${path}/`);
       else if (entry.isFile()) addFile(path);
       else folder.skipped.push(path);
     }
   }
 
   addFolder("");
-  if (folder.files.size === 0) throw new CommandError(`${dir} has no files. An agent needs at least an agent.yaml.`);
-  return folder;
+  if (folder.files.size > 0 || mayBeEmpty) return folder;
+  throw new CommandError(`${dir} has no files. An agent needs at least an agent.yaml.`);
+}
+
+/** The files under a prefix that ends in a slash, by the rest of their path. */
+export function filesUnder(files: Files, prefix: string): Files {
+  const under = [...files].filter(([path]) => path.startsWith(prefix));
+  return new Map(under.map(([path, bytes]) => [path.slice(prefix.length), bytes]));
 }

@@ -12,6 +12,7 @@ import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
 import { wireSessions } from "./sessions.ts";
 import { wireTraces } from "./traces.ts";
+import { wireUploads } from "./uploads.ts";
 import { wireWebhooks } from "./webhooks.ts";
 
 export type Features = ReturnType<typeof wireFeatures>;
@@ -21,6 +22,7 @@ export function wireFeatures(kit: Kit) {
   const sessions = wireSessions(kit);
   const schedules = wireSchedules(kit);
   const webhooks = wireWebhooks(kit);
+  const uploads = wireUploads(kit);
   const email = wireEmail(kit);
   const memory = wireMemory(kit);
   const alerts = wireAlerts(kit);
@@ -28,6 +30,7 @@ export function wireFeatures(kit: Kit) {
   const proposals = wireProposals(kit);
   const review = wireReview(kit);
   kit.runtime.extensions.push(
+    uploads.extension,
     review.extension,
     ...[sessions, memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
@@ -41,6 +44,7 @@ export function wireFeatures(kit: Kit) {
     sessions: sessions.rpc,
     schedules: schedules.rpc,
     webhooks: webhooks.rpc,
+    uploads: uploads.rpc,
     email: email.rpc,
     alerts: alerts.rpc,
   };

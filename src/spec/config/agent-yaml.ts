@@ -3,9 +3,8 @@ import { AlertDestinations } from "../../contract/destinations.ts";
 import { AgentName, OutputTokens } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { Rules, ToolGlob } from "../../contract/rules.ts";
-import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
+import { checkYaml, type YamlFile } from "../checked-yaml.ts";
 import type { Report } from "../report.ts";
-import type { Source } from "../sources.ts";
 import { Budget } from "./budget.ts";
 import { Email } from "./email.ts";
 import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
@@ -27,6 +26,8 @@ const Paths = z.array(z.string().trim().min(1).max(LIMITS.pathBytes)).max(100);
 
 /** A key that a vault can set too has no default here, so that we can tell whether it was written. */
 const AgentYaml = z.strictObject({
+  /** `inherit` has read it and taken it out. It stands here so that a slip for it is recognised. */
+  extends: z.never().optional(),
   description: Description,
   instructions: z.string().trim().default(""),
   model: Model.optional(),
@@ -74,10 +75,8 @@ export interface Config {
   file: YamlFile;
 }
 
-/** Undefined if the file has errors. No file at all reads as an empty one. */
-export function readAgentYaml(source: Source | undefined, report: Report): Config | undefined {
-  const file = readYaml(source ?? { path: "agent.yaml", text: "" }, report);
-  if (!file) return undefined;
+/** Undefined if the file has errors. */
+export function readAgentYaml(file: YamlFile, report: Report): Config | undefined {
   const keys = checkYaml(withoutStdioServers(file, report), AgentYaml, report);
   return keys && { keys, file };
 }

@@ -1,0 +1,44 @@
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { diffFolder, type FileDiff } from "../push/diff-folder.ts";
+import { missingAgent } from "../push/pull-folder.ts";
+import { agentNameOf } from "../push/report.ts";
+import { show } from "../terminal.ts";
+
+type Options = JsonOption & { as?: string; nameOnly?: boolean; exitCode?: boolean };
+
+const HEADINGS: Record<FileDiff["changed_in"], string> = {
+  folder: "Changed in the folder; `holdfast push` sends these:",
+  agent: "Changed in the agent; `holdfast pull` brings these:",
+  both: "Changed on both sides; choose with `push --overwrite` or `pull --overwrite`:",
+  unrelated: "Different, with no base to tell which side changed:",
+};
+
+export const diff = command({
+  name: "diff",
+  description: "Show where a folder and its agent differ, and which side changed",
+  examples: ["holdfast diff triage", "holdfast diff triage memory agent.yaml", "holdfast diff triage --name-only"],
+})
+  .argument("<dir>", "the agent's folder, or a zip of one")
+  .argument("[paths...]", "only these files and folders in it")
+  .option("--as <agent>", "the agent's name, if not the folder's")
+  .option("--name-only", "list the files without their patches")
+  .option("--exit-code", "exit with 1 if anything differs")
+  .action(async (dir: string, under: string[], options: Options) => {
+    const agent = await agentNameOf(dir, options.as);
+    const found = await diffFolder({ client: connect(), agent, dir }, { under, patches: !options.nameOnly });
+    if (found.head === null && found.items.length === 0) throw missingAgent(agent);
+    if (options.exitCode && found.items.length > 0) process.exitCode = 1;
+    show(options, found, ({ items }) => describe(items) || "Nothing differs.");
+  });
+
+function describe(items: FileDiff[]): string {
+  const sections = Object.entries(HEADINGS).flatMap(([side, heading]) => {
+    const files = items.filter(({ changed_in }) => changed_in === side);
+    const names = files.map(({ status, path }) => `  ${status.padEnd("modified".length)}  ${path}`);
+    return files.length > 0
+      ? [[heading, ...names].join("\n"), ...files.flatMap(({ patch }) => patch?.trimEnd() ?? [])]
+      : [];
+  });
+  return sections.join("\n\n");
+}

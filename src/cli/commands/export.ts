@@ -1,0 +1,38 @@
+import { randomUUID } from "node:crypto";
+import { createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { messageOf } from "../../contract/errors.ts";
+import { command, type JsonOption } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { connect } from "../connect.ts";
+import { plural } from "../format.ts";
+import { show } from "../terminal.ts";
+
+const exportAgent = command({
+  name: "export",
+  description: "Save an agent's folder as a zip, with its runs under log/",
+  examples: ["holdfast export triage", "holdfast export triage -o backups/triage.zip --force"],
+})
+  .argument("<agent>", "the agent's name")
+  .option("-o, --output <file>", "where to save it (default: AGENT.zip)")
+  .option("--force", "write over a file that is there")
+  .action(async (agent: string, options: JsonOption & { output?: string; force?: boolean }) => {
+    const file = options.output ?? `${agent}.zip`;
+    if (existsSync(file) && !options.force)
+      throw new CommandError(`${file} is already there. Name another file with --output, or add --force.`);
+
+    const { body } = await connect().raw("GET /v1/agents/{agent}/export", { params: { agent } });
+    // Under another name until it is whole, so that half of a download never passes for a backup.
+    const draft = `${file}.${randomUUID()}.tmp`;
+    try {
+      await pipeline(body ?? [], createWriteStream(draft, { flush: true }));
+      renameSync(draft, file);
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw new CommandError(`${file} was not saved: ${messageOf(error).replace(draft, file)}.`);
+    }
+    const saved = { agent, file, bytes: statSync(file).size };
+    show(options, saved, ({ bytes }) => `Saved ${agent} as ${file} (${plural(bytes, "byte")}).`);
+  });
+
+export { exportAgent as export };

@@ -1,0 +1,90 @@
+import { realpathSync } from "node:fs";
+import { basename, resolve, sep } from "node:path";
+import { INHERITED, inheritedPrefix, MAX_PARENTS } from "../../spec/inherited-paths.ts";
+import { isSource, sourceName } from "../../spec/paths.ts";
+import { CommandError } from "../command-error.ts";
+import { type Files, filesUnder, isFolder, readFolder } from "../push/read-folder.ts";
+import { locate, NotInstalled } from "./locate.ts";
+import { PACKAGES_DIR } from "./lock.ts";
+
+const isInstalled = (dir: string) => resolve(dir).split(sep).includes(PACKAGES_DIR);
+
+export const isSkill = (files: Files): boolean => [...files.keys()].some((path) => /^skill\.md$/i.test(path));
+
+/** What a parent hands down: how it behaves, and not what it remembers. */
+function handedDown(dir: string, files: Files): Files {
+  if (isSkill(files)) return new Map([...files].map(([path, bytes]) => [`skills/${basename(dir)}/${path}`, bytes]));
+  const isHandedDown = (path: string) => !path.startsWith(INHERITED) && (isSource(path) || path.startsWith("skills/"));
+  return new Map([...files].filter(([path]) => isHandedDown(path)));
+}
+
+/** The entries of `extends`. Whatever is wrong with the file is left for the compiler to report. */
+async function referencesIn(files: Files): Promise<string[]> {
+  const text = new TextDecoder().decode([...files].find(([path]) => sourceName(path) === "agent.yaml")?.[1]);
+  if (!text.includes("extends")) return [];
+  const [{ parseYaml }, { parentsOf }, { plainText }] = await Promise.all([
+    import("../../spec/text/yaml.ts"),
+    import("../../spec/inherit.ts"),
+    import("../../spec/text/lines.ts"),
+  ]);
+  const parsed = parseYaml(plainText(text));
+  return (parsed.ok && parentsOf(parsed.value)) || [];
+}
+
+/**
+ * A folder's files, with a fresh copy under `inherited/` of each folder that it extends. A folder that was pulled or
+ * unzipped away from its parents goes on with the copies that came with it.
+ */
+export async function withInherited(dir: string, own: Files): Promise<{ files: Files; inherits: boolean }> {
+  const copies: Files = new Map();
+  const origins = new Map<string, string>();
+
+  async function addParents(child: string, files: Files, descendants: string[]): Promise<void> {
+    for (const reference of await referencesIn(files)) {
+      const prefix = inheritedPrefix(reference);
+      const parent = await find(reference, child, { hasCopy: filesUnder(files, prefix).size > 0 });
+      if (parent === undefined) {
+        for (const [path, bytes] of files) if (path.startsWith(INHERITED) && !copies.has(path)) copies.set(path, bytes);
+        continue;
+      }
+      if (descendants.includes(parent))
+        throw new CommandError(`${parent} extends itself, by way of ${child}. Break the circle.`);
+      if (isInstalled(child) && !isInstalled(parent))
+        throw new CommandError(
+          `${child} extends ${reference}, which is outside its package. A package cannot read your folders.`,
+        );
+      const twin = origins.get(prefix);
+      if (twin === parent) continue;
+      if (twin) throw new CommandError(`${twin} and ${parent} would both be copied to ${prefix}. Rename one of them.`);
+      if (origins.size === MAX_PARENTS)
+        throw new CommandError(`${dir} extends more than ${MAX_PARENTS} folders. Remove some.`);
+      origins.set(prefix, parent);
+
+      const theirs = readFolder(parent).files;
+      const given = handedDown(parent, theirs);
+      if (given.size === 0)
+        throw new CommandError(`${child} extends ${reference}, which is neither an agent nor a skill.`);
+      for (const path of copies.keys()) if (path.startsWith(prefix)) copies.delete(path);
+      for (const [path, bytes] of given) copies.set(prefix + path, bytes);
+      await addParents(parent, theirs, [...descendants, parent]);
+    }
+  }
+
+  await addParents(dir, own, [realpathSync(dir)]);
+  if (origins.size === 0) return { files: own, inherits: false };
+  return { files: new Map([...[...own].filter(([path]) => !path.startsWith(INHERITED)), ...copies]), inherits: true };
+}
+
+async function find(reference: string, child: string, { hasCopy }: { hasCopy: boolean }): Promise<string | undefined> {
+  try {
+    const parent = await locate(reference.replaceAll("\\", "/"), child);
+    if (isFolder(parent)) return realpathSync(parent);
+    if (hasCopy) return undefined;
+    throw new CommandError(
+      `${child} extends ${reference}, but ${parent} is not a folder. Write it from ${child}, like ../base.`,
+    );
+  } catch (error) {
+    if (hasCopy && error instanceof NotInstalled) return undefined;
+    throw error;
+  }
+}

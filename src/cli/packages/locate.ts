@@ -1,0 +1,29 @@
+import { isAbsolute, join } from "node:path";
+import { CommandError } from "../command-error.ts";
+import { isFolder, readFolder } from "../push/read-folder.ts";
+import { findRoot, integrityOf, LOCK_FILE, packageDir, readLock } from "./lock.ts";
+
+export class NotInstalled extends CommandError {}
+
+/** The folder that a path or `@package/path` names, seen from `from`. A package must be as the lock file pins it. */
+export async function locate(reference: string, from: string): Promise<string> {
+  if (!reference.startsWith("@")) return isAbsolute(reference) ? reference : join(from, reference);
+
+  const [name = "", ...inside] = reference.slice(1).split("/");
+  const root = findRoot(from);
+  const pin = root === undefined ? undefined : (await readLock(root)).get(name);
+  if (root === undefined || !pin)
+    throw new NotInstalled(
+      `No ${LOCK_FILE} at or above ${from} has the package @${name}. Add it with \`holdfast add SOURCE\`.`,
+    );
+
+  const dir = packageDir(root, name);
+  if (!isFolder(dir)) throw new CommandError(`@${name} is in ${LOCK_FILE}, but not installed. Run \`holdfast add\`.`);
+  if (integrityOf(readFolder(dir, { mayBeEmpty: true }).files) !== pin.integrity)
+    throw new CommandError(
+      `@${name} is not as ${LOCK_FILE} pins it. \`holdfast add\` puts it back; make changes in a folder that extends it.`,
+    );
+  if (inside.includes("..") || !isFolder(join(dir, ...inside)))
+    throw new CommandError(`@${name} has no folder ${inside.join("/")}. \`holdfast add\` lists what it has.`);
+  return join(dir, ...inside);
+}

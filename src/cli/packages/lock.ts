@@ -1,0 +1,66 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { CommandError } from "../command-error.ts";
+import { readTextIfPresent } from "../files.ts";
+import { type Files, sha256 } from "../push/read-folder.ts";
+
+export const LOCK_FILE = "holdfast.lock";
+
+/** Beside the lock file. It is hidden, so it is never pushed as part of a folder. */
+export const PACKAGES_DIR = ".holdfast-packages";
+
+export const PACKAGE_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
+
+export interface Pin {
+  /** A git URL, or a path from the lock file. */
+  source: string;
+  /** The branch, tag or commit that was asked for. Only a package from git has it. */
+  ref?: string;
+  commit?: string;
+  /** Of every path and its bytes. */
+  integrity: string;
+}
+
+export type Pins = Map<string, Pin>;
+
+export const packageDir = (root: string, name: string) => join(root, PACKAGES_DIR, name);
+
+export function integrityOf(files: Files): string {
+  const lines = [...files].map(([path, bytes]) => `${sha256(bytes)}  ${path.normalize()}\n`);
+  return `sha256-${sha256(Buffer.from(lines.sort().join("")))}`;
+}
+
+/** The nearest folder at or above `dir` that has a lock file. */
+export function findRoot(dir: string): string | undefined {
+  const here = resolve(dir);
+  if (existsSync(join(here, LOCK_FILE))) return here;
+  return dirname(here) === here ? undefined : findRoot(dirname(here));
+}
+
+export async function readLock(root: string): Promise<Pins> {
+  const file = join(root, LOCK_FILE);
+  const text = readTextIfPresent(file);
+  if (text === undefined) return new Map();
+  const { z } = await import("zod");
+  const Pin = z.strictObject({
+    source: z.string(),
+    ref: z.string().optional(),
+    commit: z
+      .string()
+      .regex(/^[0-9a-f]{40,64}$/)
+      .optional(),
+    integrity: z.string(),
+  });
+  const Lock = z.strictObject({ version: z.literal(1), packages: z.record(z.string().regex(PACKAGE_NAME), Pin) });
+  try {
+    return new Map(Object.entries(Lock.parse(JSON.parse(text)).packages));
+  } catch (error) {
+    const why = error instanceof z.ZodError ? z.prettifyError(error) : String(error);
+    throw new CommandError(`${file} cannot be read. Mend it, or delete it and add the packages again.\n${why}`);
+  }
+}
+
+export function writeLock(root: string, pins: Pins): void {
+  const packages = Object.fromEntries([...pins].sort(([a], [b]) => (a < b ? -1 : 1)));
+  writeFileSync(join(root, LOCK_FILE), `${JSON.stringify({ version: 1, packages }, null, 2)}\n`);
+}

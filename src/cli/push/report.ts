@@ -1,0 +1,94 @@
+import { basename, join, resolve } from "node:path";
+import { ApiError } from "../../client/index.ts";
+import type { Diagnostic } from "../../contract/agents.ts";
+import { MIB } from "../../contract/limits.ts";
+import { checkAgentName } from "../agent-name.ts";
+import { count, plural } from "../format.ts";
+import { note } from "../terminal.ts";
+import type { Pulled } from "./pull-folder.ts";
+import type { Pushed } from "./push-folder.ts";
+import type { OnProgress } from "./send.ts";
+
+const PATHS_LISTED = 50;
+const PROGRESS_EVERY_MS = 1000;
+
+/** The agent that a folder or a zip stands for. */
+export async function agentNameOf(dir: string, as?: string): Promise<string> {
+  const agent = as ?? basename(resolve(dir)).replace(/\.zip$/i, "");
+  await checkAgentName(agent, "Give another with --as.");
+  return agent;
+}
+
+/** A line a second on standard error. What is over sooner says nothing, unless it said that it was starting. */
+export function progress(verb: string): OnProgress {
+  const mib = (bytes: number) => (bytes / MIB).toFixed(1);
+  let last = Date.now();
+  let spoke = false;
+  return (done, total) => {
+    const isDue = done.files === 0 || Date.now() - last >= PROGRESS_EVERY_MS || (spoke && done.files === total.files);
+    if (!isDue) return;
+    [last, spoke] = [Date.now(), true];
+    note(
+      `${verb} ${count(done.files)} of ${plural(total.files, "file")} (${mib(done.bytes)} of ${mib(total.bytes)} MiB)`,
+    );
+  };
+}
+
+export function diagnosticsOf(error: unknown): Diagnostic[] | undefined {
+  const isDiagnosed = error instanceof ApiError && error.code === "invalid_agent";
+  return isDiagnosed && Array.isArray(error.details) ? error.details : undefined;
+}
+
+/** With paths from the working directory, so that editors and terminals can open them. */
+export function diagnosticLines(dir: string, diagnostics: Diagnostic[]): string[] {
+  return diagnostics.map(
+    ({ path, line, severity, message }) =>
+      `${join(dir, path)}${line === undefined ? "" : `:${line}`}: ${severity}: ${message}`,
+  );
+}
+
+const warnings = (dir: string, paths: string[], message: string) =>
+  paths.map((path) => `${join(dir, path)}: warning: ${message}`);
+
+export function pushWarnings(dir: string, { diagnostics, kept, skipped }: Pushed): string[] {
+  return [
+    ...diagnosticLines(dir, diagnostics),
+    ...warnings(dir, skipped, "Not sent, because it is a link or a special file. Put a copy in its place."),
+    ...warnings(dir, kept, "Not sent, because the agent has changed it. --overwrite sends it anyway."),
+  ];
+}
+
+export function pullWarnings(dir: string, { blocked, saved_in }: Pulled): string[] {
+  return [
+    ...warnings(
+      dir,
+      blocked,
+      "Not written, because this disk cannot hold its name, or something else has just taken it.",
+    ),
+    ...(saved_in === null ? [] : [`Your copies of the overwritten files are in ${saved_in}.`]),
+  ];
+}
+
+function pathLines({ changed, deleted }: { changed: string[]; deleted: string[] }): string[] {
+  const lines = changed.slice(0, PATHS_LISTED).map((path) => `  ${deleted.includes(path) ? "-" : "+"} ${path}`);
+  return changed.length > PATHS_LISTED ? [...lines, `  and ${count(changed.length - PATHS_LISTED)} more`] : lines;
+}
+
+export function pushSummary(pushed: Pushed): string {
+  const { agent, id, changed } = pushed;
+  if (changed.length === 0) return `${agent} is up to date.`;
+  const files = plural(changed.length, "file");
+  const outcome =
+    id === null ? `A push would change ${files} of ${agent}.` : `Pushed ${files} to ${agent} (commit ${id}).`;
+  return [...pathLines(pushed), outcome].join("\n");
+}
+
+export function pullSummary(dir: string, pulled: Pulled, dryRun = false): string {
+  const { agent, head, changed } = pulled;
+  if (changed.length === 0) return `${dir} is up to date.`;
+  const files = plural(changed.length, "file");
+  const outcome = dryRun
+    ? `A pull would change ${files} of ${dir}.`
+    : `Pulled ${files} from ${agent} (commit ${head}).`;
+  return [...pathLines(pulled), outcome].join("\n");
+}

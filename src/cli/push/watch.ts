@@ -1,0 +1,79 @@
+import { basename, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ApiError } from "../../client/index.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { checkAgentName } from "../agent-name.ts";
+import { CommandError } from "../command-error.ts";
+import { note } from "../terminal.ts";
+import { pullFolder } from "./pull-folder.ts";
+import { pushFolder } from "./push-folder.ts";
+import { isFolder, sha256 } from "./read-folder.ts";
+import {
+  diagnosticLines,
+  diagnosticsOf,
+  progress,
+  pullSummary,
+  pullWarnings,
+  pushSummary,
+  pushWarnings,
+} from "./report.ts";
+import { type Pair, readLocal } from "./survey.ts";
+
+/** Looking, unlike the system's file events, works on every disk, and sees the folders that `extends` names. */
+const LOOK_EVERY_MS = 400;
+
+/** Refuses what cannot be watched, before a server is started for it. */
+export async function watchable(dir: string): Promise<Omit<Pair, "client">> {
+  if (!isFolder(dir)) throw new CommandError(`${dir} is not a folder. Give --watch the folders of agents.`);
+  const agent = basename(resolve(dir));
+  await checkAgentName(agent, "Rename the folder.");
+  return { agent, dir };
+}
+
+/** Keeps a folder and its agent in step until the process ends. A failure is reported once, and changes nothing. */
+export async function watchFolder(pair: Pair): Promise<never> {
+  const { client, agent, dir } = pair;
+  let head: string | undefined;
+  let seen: string | undefined;
+  let synced: string | undefined;
+  let lastProblem = "";
+
+  async function agentsHead(): Promise<string | undefined> {
+    const query = { since: head };
+    try {
+      return (await client.request("GET /v1/agents/{agent}/changes", { params: { agent }, query })).head;
+    } catch (error) {
+      if (error instanceof ApiError && ["not_found", "invalid_request"].includes(error.code)) return undefined;
+      throw error;
+    }
+  }
+
+  async function look(): Promise<void> {
+    const before = seen;
+    seen = [...(await readLocal(dir)).files].map(([path, bytes]) => `${path}:${sha256(bytes)}`).join("\n");
+    // An editor saves in several steps, and git changes many files, so the folder must first hold still.
+    if (seen !== before) return;
+    const latest = await agentsHead();
+    if (seen === synced && latest === head) return;
+    [head, synced] = [latest, seen];
+
+    if (head !== undefined) {
+      const pulled = await pullFolder({ ...pair, onProgress: progress("Received") });
+      if (pulled.changed.length > 0) note([...pullWarnings(dir, pulled), pullSummary(dir, pulled)].join("\n"));
+    }
+    const pushed = await pushFolder({ ...pair, track: true, message: "Saved on disk", onProgress: progress("Sent") });
+    if (pushed.changed.length > 0) note([...pushWarnings(dir, pushed), pushSummary(pushed)].join("\n"));
+    lastProblem = "";
+  }
+
+  for (;;) {
+    await look().catch((error: unknown) => {
+      // What is wrong with the files stays wrong until they change; anything else is worth another try.
+      if (!(error instanceof ApiError) || error.status === 0 || error.status >= 500) synced = undefined;
+      const problem = diagnosticLines(dir, diagnosticsOf(error) ?? []).join("\n") || `${dir}: ${messageOf(error)}`;
+      if (problem !== lastProblem) note(problem);
+      lastProblem = problem;
+    });
+    await sleep(LOOK_EVERY_MS);
+  }
+}
