@@ -8,6 +8,7 @@ const LAYERS = [
     "sessions",
     "memory",
     "triggers",
+    "goals",
     "learning",
     "documents",
     "alerts",

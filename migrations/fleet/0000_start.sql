@@ -20,6 +20,7 @@ CREATE TABLE `agents` (
 	`name` text PRIMARY KEY NOT NULL,
 	`revision` integer NOT NULL,
 	`description` text NOT NULL,
+	`keywords` text NOT NULL,
 	`model` text NOT NULL,
 	`paused` integer NOT NULL,
 	`deleted` integer NOT NULL,

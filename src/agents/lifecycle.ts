@@ -19,8 +19,11 @@ export interface AgentParts {
 export function register({ runtime, profile }: AgentParts, spec: AgentSpec, { deleted = false } = {}): void {
   profile.update({ revision: profile.current.revision + 1 });
   const { name, revision, paused } = profile.current;
-  const { description, model, budget: caps } = spec;
-  runtime.fleet.tell({ kind: "register", agent: { name, revision, paused, deleted, description, model, caps } });
+  const { description, keywords, model, budget: caps } = spec;
+  runtime.fleet.tell({
+    kind: "register",
+    agent: { name, revision, paused, deleted, description, keywords, model, caps },
+  });
 }
 
 export async function modelChecker({ fleet }: Runtime): Promise<CheckModel> {
@@ -74,7 +77,7 @@ export async function eraseAgent(agent: AgentParts, actor: string): Promise<void
   await vault.erase(() => {
     for (const id of log.unfinished.keys()) cancelRun(runtime, id);
     profile.update({ incarnation: randomId(), paused: false });
-    register(agent, { ...vault.spec, description: "" }, { deleted: true });
+    register(agent, { ...vault.spec, description: "", keywords: [] }, { deleted: true });
     ledger.add({
       erase: { agent: runtime.agent, until: now() },
       ...auditEntry({ actor, action: "agent.deleted", agent: runtime.agent, details: {} }, now()),

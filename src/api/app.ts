@@ -10,6 +10,7 @@ import { errorReply } from "./errors.ts";
 import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
 import { folderRoutes } from "./folders.ts";
+import { goalRoutes } from "./goals.ts";
 import { learningRoutes } from "./learning.ts";
 import { memoryRoutes } from "./memory.ts";
 import { moneyRoutes } from "./money.ts";
@@ -30,6 +31,7 @@ const RESOURCES = [
   memoryRoutes,
   runRoutes,
   sessionRoutes,
+  goalRoutes,
   approvalRoutes,
   proposalRoutes,
   learningRoutes,

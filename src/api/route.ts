@@ -7,6 +7,7 @@ import { AgentName } from "../contract/fields.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { endpoints, type Route, type Routes } from "../contract/routes.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
+import { isOwnGoal } from "../goals/coordinator.ts";
 import { agentOf, type Env } from "../objects/env.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { authenticate, authorize, authorizeFor, NOBODY } from "./auth.ts";
@@ -78,6 +79,6 @@ export function ownerOfId({ env, caller }: Pick<Call<Route>, "env" | "caller">, 
   const agent = ownerOf(id);
   if (agent === id || !AgentName.safeParse(agent).success)
     throw new HoldfastError("not_found", "Nothing has that id. Use an id as the API gave it.");
-  authorizeFor(caller, agent);
+  if (caller.agents && !isOwnGoal(caller, id)) authorizeFor(caller, agent);
   return () => agentOf(env, agent);
 }

@@ -105,12 +105,12 @@ type Request = Pick<Call<Route>, "env" | "caller" | "context">;
 export async function start(
   call: Request & { params: { agent: string } },
   asked: Order,
-  { waitS, onBusy, attachments }: Pick<Admission, "onBusy"> & { waitS: number; attachments?: Attachment[] },
+  { waitS, attachments, ...more }: Admission & { waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
   const { req } = call.context;
   const streams = req.header("accept")?.includes("text/event-stream");
 
-  const admission = { key: idempotencyKey(req), onBusy, actor: actorOf(call.caller) };
+  const admission = { key: idempotencyKey(req), actor: actorOf(call.caller), ...more };
   const agent = () => agentOf(call.env, call.params.agent);
   const order = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
   if (streams) {

@@ -12,6 +12,7 @@ import { diff } from "./commands/diff.ts";
 import { documents } from "./commands/documents.ts";
 import { dream } from "./commands/dream.ts";
 import { export as exportAgent } from "./commands/export.ts";
+import { goal } from "./commands/goal.ts";
 import { helpers } from "./commands/helpers.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
@@ -41,7 +42,7 @@ import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent],
-  "Run:": [run, helpers, runs, cancel, approvals, review, agents, runner],
+  "Run:": [run, goal, helpers, runs, cancel, approvals, review, agents, runner],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

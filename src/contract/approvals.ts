@@ -12,7 +12,9 @@ export const Approval = z
     agent: z.string(),
     run_id: z.string(),
     session: z.string().nullable(),
-    kind: z.enum(["tool", "question", "hook"]).describe("A question, from `ask_user`, is approved with an `answer`"),
+    kind: z
+      .enum(["tool", "question", "hook", "plan"])
+      .describe("A question, from `ask_user`, is approved with an `answer`"),
     tool: z.string().describe("For a hook that is about no tool, its point, such as before_model"),
     input: z.unknown().describe("Exactly what will run, bound inputs included"),
     risk: Risk,

@@ -53,6 +53,9 @@ export const LIMITS = {
   helpersAtOnce: 100,
   delegatesAtOnce: 25,
   delegationDepth: 3,
+  goalChars: 100_000,
+  goalCandidates: 200,
+  subGoals: 20,
   /** Keeps every sum of nano-dollars an exact integer. */
   capUsd: 100_000,
 } as const;

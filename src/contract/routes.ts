@@ -7,6 +7,7 @@ import { documentEndpoints } from "./documents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { feedEndpoints } from "./feed.ts";
 import { folderEndpoints } from "./folders.ts";
+import { goalEndpoints } from "./goals.ts";
 import { learningEndpoints } from "./learning.ts";
 import { memoryEndpoints } from "./memory.ts";
 import { moneyEndpoints } from "./money.ts";
@@ -26,6 +27,7 @@ export const endpoints = {
   ...memoryEndpoints,
   ...runEndpoints,
   ...sessionEndpoints,
+  ...goalEndpoints,
   ...approvalEndpoints,
   ...learningEndpoints,
   ...documentEndpoints,

@@ -8,6 +8,8 @@ import { readCursor, toPage } from "../storage/paging.ts";
 import type { Registration } from "./messages.ts";
 import { agents } from "./schema.ts";
 
+export type Candidate = Pick<Registration, "name" | "description" | "keywords" | "model" | "paused">;
+
 /** Every agent that exists, with its caps. */
 export class Register {
   readonly #db: Database;
@@ -51,6 +53,13 @@ export class Register {
 
   living(): string[] {
     return this.names().filter((name) => this.has(name));
+  }
+
+  /** What a goal is routed by, in order of name. */
+  candidates(visible: string[] | null): Candidate[] {
+    return this.living()
+      .flatMap((name) => ((visible?.includes(name) ?? true) ? (this.#agents.get(name) ?? []) : []))
+      .map(({ name, description, keywords, model, paused }) => ({ name, description, keywords, model, paused }));
   }
 
   list({ limit, cursor }: PageQuery, visible: string[] | null): Page<AgentSummary> {

@@ -6,6 +6,7 @@ export const agents = sqliteTable("agents", {
   name: text().primaryKey(),
   revision: integer().notNull(),
   description: text().notNull(),
+  keywords: text({ mode: "json" }).$type<string[]>().notNull(),
   model: text().notNull(),
   paused: integer({ mode: "boolean" }).notNull(),
   deleted: integer({ mode: "boolean" }).notNull(),

@@ -168,6 +168,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.proposals;
   }
 
+  get goals() {
+    return this.#existing.features.goals;
+  }
+
   get review() {
     return this.#existing.features.review;
   }

@@ -74,6 +74,10 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return this.#register.list(query, visible);
   }
 
+  candidates(visible: string[] | null) {
+    return this.#register.candidates(visible);
+  }
+
   budget(agent: string | null) {
     if (agent !== null && !this.#register.has(agent)) throw noSuchAgent(agent);
     return budgetOf(agent, this.#accounts, this.#inForce.terms);

@@ -6,6 +6,7 @@ import type { AgentYaml, PermissionMode } from "./config/agent-yaml.ts";
 import type { BudgetSpec } from "./config/budget.ts";
 import type { HttpToolSpec } from "./config/http-tools.ts";
 import type { SubagentSpec } from "./config/subagents.ts";
+import type { StandingGoal } from "./markdown/goal.ts";
 
 export type { Condition } from "../contract/rules.ts";
 export { BUILTIN_NAMES } from "./builtins.ts";
@@ -23,6 +24,7 @@ export interface Skill {
 /** The keys of `agent.yaml` that no other file has a say in. */
 type PlainKey =
   | "description"
+  | "keywords"
   | "max_output_tokens_ceiling"
   | "context_window"
   | "max_steps"
@@ -68,6 +70,8 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   read_only_paths: string[];
   /** The part of the system prompt that changes only with the configuration: instructions, persona, goal, tools.md. */
   persona: string;
+  /** goal.md, if a schedule advances it. */
+  standing_goal?: StandingGoal;
   skills: Skill[];
   /** The text of each rubric file, by path. */
   rubrics: Record<string, string>;

@@ -9,6 +9,7 @@ import { compileRubrics } from "./compile-rubrics.ts";
 import { compileTools } from "./compile-tools.ts";
 import { readAgentYaml } from "./config/agent-yaml.ts";
 import { inherit } from "./inherit.ts";
+import { readStandingGoal } from "./markdown/goal.ts";
 import { readModelFile } from "./markdown/model.ts";
 import { personaOf } from "./markdown/persona.ts";
 import { readRoster } from "./markdown/roster.ts";
@@ -60,6 +61,9 @@ export function compileAgent(
     delegates,
     ...compilePaths(context, toolsFile, tools.builtin_tools.includes("atomic_capture")),
     persona: personaOf(instructions, sources),
+    standing_goal: Object.values(keys.schedules).some(({ goal }) => goal)
+      ? readStandingGoal(sources.get("goal.md"), { name, delegates }, report)
+      : undefined,
     skills,
     rubrics: compileRubrics(context, sources),
     secret_entries: secretEntries(config.file.value),

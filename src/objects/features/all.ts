@@ -2,6 +2,7 @@ import { tellHooksOfOtherEnds } from "../../runs/end-hooks.ts";
 import { wireAlerts } from "./alerts.ts";
 import { wireEmail } from "./email.ts";
 import { wireFeed } from "./feed.ts";
+import { wireGoals } from "./goals.ts";
 import type { Kit } from "./kit.ts";
 import { wireLearning } from "./learning.ts";
 import { wireMcp } from "./mcp.ts";
@@ -29,9 +30,11 @@ export function wireFeatures(kit: Kit) {
   const learning = wireLearning(kit);
   const proposals = wireProposals(kit);
   const review = wireReview(kit);
+  const goals = wireGoals(kit);
   kit.runtime.extensions.push(
     uploads.extension,
     review.extension,
+    goals.extension,
     ...[sessions, memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
@@ -42,6 +45,7 @@ export function wireFeatures(kit: Kit) {
     review: review.rpc,
     learning: learning.rpc,
     sessions: sessions.rpc,
+    goals: goals.rpc,
     schedules: schedules.rpc,
     webhooks: webhooks.rpc,
     uploads: uploads.rpc,

@@ -37,7 +37,8 @@ export async function evidenceOf(runtime: Runtime, run: RunState, answer: string
 export function requestOf({ order, steps }: RunState): Exhibit[] {
   const asked = itemsOf(order, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
   const task: Partial<Conversation> = order.task.kind === "conversation" ? order.task : {};
-  const texts = [task.instructions, ...(asked.length > 0 ? asked : [task.input])];
+  const attached = task.attachments && "The request had attachments, which are not shown here.";
+  const texts = [task.instructions, ...(asked.length > 0 ? asked : [task.input]), attached];
   return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
 }
 

@@ -29,6 +29,8 @@ const AgentYaml = z.strictObject({
   /** `inherit` has read it and taken it out. It stands here so that a slip for it is recognised. */
   extends: z.never().optional(),
   description: Description,
+  /** A goal that has one of these as a whole word goes to this agent. */
+  keywords: z.array(z.string().trim().min(1).max(100)).max(50).default([]),
   instructions: z.string().trim().default(""),
   model: Model.optional(),
   fallback_model: Model.optional(),

@@ -32,6 +32,8 @@ const Schedule = z
     at: z.string(AT).trim().refine(parseDateTime, AT).optional(),
     timezone: TimeZone.default("UTC"),
     input: z.string().min(1).max(100_000).optional(),
+    /** Each slot advances goal.md by one sub-goal. */
+    goal: z.boolean().optional(),
     session: SessionName.refine((name) => !name.includes("{{"), "write a plain name, with no template").optional(),
     /** The slot starts a dream, and `input` says what to pay attention to. */
     dream: z.preprocess(
@@ -48,7 +50,9 @@ const Schedule = z
     ({ cron, every, at }) => [cron, every, at].filter((given) => given !== undefined).length === 1,
     "say when it fires with exactly one of `cron`, `every` and `at`",
   )
-  .refine(({ dream, session }) => !(dream && session), "a dream has no session; remove `session`");
+  .refine(({ dream, session }) => !(dream && session), "a dream has no session; remove `session`")
+  .refine(({ dream, goal }) => !(dream && goal), "a slot either dreams or advances the goal; write two schedules")
+  .refine(({ goal, session }) => !(goal && session), "each sub-goal starts afresh, so remove `session`");
 export type ScheduleSpec = z.infer<typeof Schedule>;
 
 export const Schedules = z

@@ -1,14 +1,14 @@
-import { stringify } from "yaml";
+import { parseDocument, stringify } from "yaml";
 import { KIB } from "../../contract/limits.ts";
 import { lineEndingOf, plainText } from "./lines.ts";
-import { isMapping, parseYaml } from "./yaml.ts";
+import { isMapping, type KeyPath, parseYaml } from "./yaml.ts";
 
 export interface FrontMatter {
   /** If it is broken, whatever could be read key by key. */
   fields: Record<string, unknown>;
   body: string;
   problem?: { line: number; message: string };
-  lineOf(key: string): number;
+  lineOf(...path: KeyPath): number;
 }
 
 /** More than this is not front matter that anybody wrote, and a commit may hold 2,000 notes. */
@@ -45,7 +45,7 @@ export function readFrontMatter(file: string): FrontMatter {
   if (!parsed.ok) return broken(recover(yaml), parsed.line, parsed.message);
   const fields = parsed.value ?? {};
   if (!isMapping(fields)) return broken(recover(yaml), firstLine, "It is not a mapping; write lines of `key: value`");
-  return { fields, body, lineOf: (key) => parsed.lineOf([key]) };
+  return { fields, body, lineOf: (...path) => parsed.lineOf(path) };
 }
 
 /** Each top-level key's line, with the indented lines and list items that follow it. */
@@ -82,6 +82,18 @@ export function editFrontMatter(file: string, changes: Record<string, unknown>, 
   }
   const text = `---\n${entries.join("")}---\n${body === undefined ? parts.body : `\n${body}\n`}`;
   return text.replaceAll("\n", lineEndingOf(file));
+}
+
+/** Sets values deep in front matter that is not broken, and edits the body. Comments and other keys stay. */
+export function setInFrontMatter(
+  file: string,
+  values: { path: KeyPath; value: unknown }[],
+  editBody: (body: string) => string,
+): string {
+  const { yaml = "", body } = split(plainText(file));
+  const document = parseDocument(yaml);
+  for (const { path, value } of values) document.setIn(path, value);
+  return `---\n${document.toString({ lineWidth: 0 })}---\n${editBody(body)}`.replaceAll("\n", lineEndingOf(file));
 }
 
 /** Other readers of a vault use YAML 1.1, where a date is written bare and the word `no` needs quotes. */

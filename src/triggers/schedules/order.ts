@@ -1,13 +1,13 @@
+import { standingTask } from "../../goals/standing.ts";
 import { dreamTask } from "../../learning/tasks.ts";
-import type { Order } from "../../runs/steps.ts";
+import type { Order, Task } from "../../runs/steps.ts";
 import type { ScheduleSpec } from "../../spec/config/schedules.ts";
 
 /** What a slot starts. Nothing else about schedules knows which kind of run that is. */
-export function orderOf(name: string, { input, dream, session, timeout_s, deliver }: ScheduleSpec): Order {
+export function orderOf(name: string, schedule: ScheduleSpec): Order {
+  const { session, timeout_s, deliver } = schedule;
   return {
-    task: dream
-      ? dreamTask({ ...dream, instructions: input })
-      : { kind: "conversation", input: input ?? `It is time for your scheduled work: ${name}.` },
+    task: taskOf(name, schedule),
     trigger: "cron",
     origin: name,
     session: session ?? null,
@@ -15,6 +15,12 @@ export function orderOf(name: string, { input, dream, session, timeout_s, delive
     timeoutS: timeout_s,
     deliver,
   };
+}
+
+function taskOf(name: string, { input, dream, goal }: ScheduleSpec): Task {
+  if (dream) return dreamTask({ ...dream, instructions: input });
+  if (goal) return standingTask(input);
+  return { kind: "conversation", input: input ?? `It is time for your scheduled work: ${name}.` };
 }
 
 /** The schedule that started a run, if one did. */

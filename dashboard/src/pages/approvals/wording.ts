@@ -2,6 +2,7 @@ import type { Approval } from "../../../../src/contract/approvals.ts";
 
 export function askOf({ agent, kind, tool }: Approval): string {
   if (kind === "question") return `${agent} has a question`;
+  if (kind === "plan") return "A goal's plan waits for approval";
   return kind === "hook" ? `${agent} waits at its hook ${tool}` : `${agent} wants to run ${tool}`;
 }
 

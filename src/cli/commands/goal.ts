@@ -1,0 +1,116 @@
+import type { Client, RunEvent } from "../../client/index.ts";
+import { messageOf } from "../../contract/errors.ts";
+import type { Goal } from "../../contract/goals.ts";
+import { createApprovalPrompt } from "../approval-prompt.ts";
+import { type JsonOption, parseList, parseNumber } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { connect } from "../connect.ts";
+import { EXIT_CODES_HELP, followRun, noteOutcome, progressOf } from "../follow-run.ts";
+import { excerpt, table } from "../format.ts";
+import { readInput } from "../input.ts";
+import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
+import { note, print, printJson, show } from "../terminal.ts";
+
+interface Options extends JsonOption, ReviewFlags {
+  agents?: string[];
+  split?: boolean;
+  approvePlan?: boolean;
+  timeout?: number;
+  show?: string;
+}
+
+export const goal = reviewedCommand({
+  name: "goal",
+  description: "Hand a goal to the agents that fit it, and follow it to its answer; Ctrl-C cancels it",
+  examples: [
+    'holdfast goal "Should our backups move to cheaper storage?"',
+    'holdfast goal "Prepare the release" --split --approve-plan',
+    "holdfast runs --trigger goal",
+    "holdfast goal --show RUN_ID",
+  ],
+})
+  .argument("[input]", "the goal, or - to read it from standard input")
+  .option("--agents <names>", "choose among these only, as a,b", parseList)
+  .option("--split", "ask the planner even if one agent, or one agent's keyword, fits")
+  .option("--approve-plan", "start nothing until the plan is approved")
+  .option("--timeout <seconds>", "end the goal as timed_out after this long", parseNumber)
+  .option("--show <id>", "show the plan of an earlier goal, and start none")
+  .addHelpText("after", EXIT_CODES_HELP)
+  .action(async (input: string | undefined, options: Options) => {
+    if ((input === undefined) === (options.show === undefined))
+      throw new CommandError("Give a goal, or --show with the id of one.");
+    const client = connect();
+    if (input === undefined) return show(options, await readGoal(client, options.show ?? ""), describePlan);
+
+    const body = {
+      input: input === "-" ? await readInput(input) : input,
+      agents: options.agents,
+      split: options.split,
+      approve_plan: options.approvePlan,
+      review: reviewOf(options),
+      timeout_s: options.timeout,
+      wait_s: 0,
+    };
+    const watcher = createWatcher(client, options);
+    const ended = await followRun({
+      client,
+      start: (signal) => client.request("POST /v1/goals", { body, signal }),
+      onEvent: watcher.onEvent,
+    });
+    await watcher.done();
+    if (options.json) return printJson(await readGoal(client, ended.id));
+    if (ended.output) print(ended.output);
+    noteOutcome(ended);
+  });
+
+const readGoal = (client: Client, id: string) => client.request("GET /v1/goals/{id}", { params: { id } });
+
+function describePlan({ run, plan }: Goal): string {
+  if (!plan) return `The goal has no plan. Its status is ${run.status}.`;
+  const rows = table(plan.sub_goals, {
+    "SUB-GOAL": ({ id }) => id,
+    AGENT: ({ agent }) => agent,
+    STATUS: ({ status }) => status,
+    AFTER: ({ after }) => after.join(", "),
+    INPUT: ({ input }) => excerpt(input, 50),
+  });
+  return `${plan.reason}\n${rows}`;
+}
+
+/** Follows each sub-goal too, since that is where the work is done and approvals are asked for. */
+function createWatcher(client: Client, { json }: JsonOption) {
+  const prompt = createApprovalPrompt(client);
+  const say = json ? () => {} : note;
+  const followers: Promise<void>[] = [];
+  let goalId = "";
+  let planShown: Promise<void> | undefined;
+
+  async function follow(id: string, agent: string): Promise<void> {
+    planShown ??= readGoal(client, goalId).then((read) => say(describePlan(read)));
+    await planShown;
+    for await (const event of client.events(id)) {
+      const line = event.event === "run.ended" ? event.data.status : lineOf(event);
+      if (line !== undefined) say(`[${agent}] ${line}`);
+      prompt(event);
+    }
+  }
+
+  function onEvent(event: RunEvent): void {
+    if (event.event === "run.started") goalId = event.data.id;
+    if (event.event === "child.started" && event.data.trigger === "sub_goal") {
+      const { id, agent } = event.data;
+      followers.push(follow(id, agent).catch((error: unknown) => note(`[${agent}] not followed: ${messageOf(error)}`)));
+    }
+    const line = lineOf(event);
+    if (line !== undefined) say(line);
+    prompt(event);
+  }
+  return { onEvent, done: () => Promise.all(followers) };
+}
+
+/** The plan and the verdicts say what the children are for. */
+function lineOf(event: RunEvent): string | undefined {
+  const isAboutChildren =
+    event.event === "child.started" || (event.event === "run.waiting" && event.data.reason === "children");
+  return isAboutChildren ? undefined : progressOf(event);
+}
