@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { hasCode } from "./command-error.ts";
+import { add } from "./commands/add.ts";
 import { agents } from "./commands/agents.ts";
 import { alerts } from "./commands/alerts.ts";
 import { approvals } from "./commands/approvals.ts";
@@ -14,6 +15,7 @@ import { dream } from "./commands/dream.ts";
 import { export as exportAgent } from "./commands/export.ts";
 import { goal } from "./commands/goal.ts";
 import { helpers } from "./commands/helpers.ts";
+import { import as importVault } from "./commands/import.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
 import { notes } from "./commands/notes.ts";
@@ -21,6 +23,7 @@ import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
 import { pull } from "./commands/pull.ts";
 import { push } from "./commands/push.ts";
+import { remove } from "./commands/remove.ts";
 import { resume } from "./commands/resume.ts";
 import { review } from "./commands/review.ts";
 import { run } from "./commands/run.ts";
@@ -33,6 +36,7 @@ import { settings } from "./commands/settings.ts";
 import { skills } from "./commands/skills.ts";
 import { tokens } from "./commands/tokens.ts";
 import { undo } from "./commands/undo.ts";
+import { update } from "./commands/update.ts";
 import { versions } from "./commands/versions.ts";
 import { webhook } from "./commands/webhook.ts";
 import { reportFailure } from "./failure.ts";
@@ -41,7 +45,7 @@ import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 /** By their heading in `--help`. */
 const COMMANDS = {
   "Start:": [dev, init, push],
-  "Keep the folder:": [pull, diff, exportAgent],
+  "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
   "Run:": [run, goal, helpers, runs, cancel, approvals, review, agents, runner],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],

@@ -3,6 +3,7 @@ import { toNanos } from "../budget/money.ts";
 import { noSuchRun } from "../contract/errors.ts";
 import type { ImportedRun } from "../contract/folders.ts";
 import type { Run } from "../contract/runs.ts";
+import { qualifyModel } from "../models/names.ts";
 import type { LedgerEntry } from "./entries.ts";
 import { importedId } from "./imported-id.ts";
 import { summaryOf } from "./lists.ts";
@@ -36,7 +37,14 @@ export async function importRuns(
 function entryOf(agent: string, run: ImportedRun, days: Intl.DateTimeFormat): LedgerEntry {
   const { key, parent_key, status, input, output = null, cost_usd, created_at, duration_ms, ...figures } = run;
   const id = importedId(agent, key);
-  const shared = { ...figures, id, agent, cost: toNanos(cost_usd), created_at: Date.parse(created_at) };
+  const shared = {
+    ...figures,
+    id,
+    agent,
+    model: qualifyModel(run.model) ?? run.model,
+    cost: toNanos(cost_usd),
+    created_at: Date.parse(created_at),
+  };
   const calledModel = shared.cost > 0 || run.input_tokens > 0 || run.output_tokens > 0;
   return {
     run: {

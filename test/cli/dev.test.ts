@@ -8,7 +8,7 @@ import { holdfastCommand } from "../support/command.ts";
 import { createHttp } from "../support/http.ts";
 import { isListening } from "../support/launcher.ts";
 import { listen } from "../support/loopback.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 
 /** `holdfast dev` in a folder, once it has printed its banner. */
 async function dev(cwd, { port = "0", flags = [], env = {} } = {}) {
@@ -26,6 +26,22 @@ async function pasteCurl(banner, env = {}) {
   const [line] = /curl (.*\\\n)*.*/.exec(banner);
   return (await promisify(execFile)("sh", ["-c", line], { env: { PATH: process.env.PATH, ...env } })).stdout;
 }
+
+test("--watch pushes what is saved, outlives a mistake, and brings what the agent writes", async () => {
+  const cwd = scratch({ "ada/agent.yaml": "model: claude-haiku-4-5\n" });
+  const env = { HOLDFAST_ADMIN_TOKEN: "a-token-for-watching" };
+  const { command, url } = await dev(cwd, { flags: ["--no-example", "--watch", "ada"], env });
+  const http = createHttp({ url, token: env.HOLDFAST_ADMIN_TOKEN });
+  await expect.poll(() => command.output.stderr).toContain("Pushed 1 file to ada");
+
+  writeFiles(cwd, { "ada/agent.yaml": "modle: claude-haiku-4-5\n" });
+  await expect.poll(() => command.output.stderr).toContain("ada/agent.yaml:1: error");
+  writeFiles(cwd, { "ada/agent.yaml": "model: claude-haiku-4-5\ndescription: Saved\n" });
+  await expect.poll(async () => (await http.get("/v1/agents/ada")).body.description).toBe("Saved");
+
+  await http.post("/v1/agents/ada/commits", { files: { "wiki/new.md": "Learnt" } });
+  await expect.poll(() => existsSync(join(cwd, "ada/wiki/new.md"))).toBe(true);
+});
 
 test("a newcomer gets an example that answers, and Ctrl-C leaves nothing running", async () => {
   const cwd = scratch();

@@ -10,7 +10,7 @@ const REFUSED = {
   "judges.md": USE_RULES,
   "mandates.md": USE_RULES,
   "policy.md": "set the fleet's caps in its settings (PATCH /v1/settings) and each agent's rules in agent.yaml",
-  "tools.override.md": "move its sections into tools.md",
+  "tools.override.md": "move its sections into tools.md, as `holdfast import` does",
 };
 
 const IGNORED = {

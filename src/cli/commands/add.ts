@@ -1,0 +1,21 @@
+import { command, type JsonOption } from "../command.ts";
+import { describePackages } from "../packages/describe.ts";
+import { findRoot } from "../packages/lock.ts";
+import { show } from "../terminal.ts";
+
+export const add = command({
+  name: "add",
+  description: "Install a package of agents and skills, and show what it asks for",
+  examples: ["holdfast add ../kit", "holdfast add https://git.example.com/team/kit.git#v2 --as kit", "holdfast add"],
+})
+  .argument(
+    "[source]",
+    "a folder or a git URL, with #REF for a branch, tag or commit; without it, what holdfast.lock pins",
+  )
+  .option("--as <name>", "the package's name, if not the last part of its source")
+  .action(async (source: string | undefined, options: JsonOption & { as?: string }) => {
+    const { addPackage, restorePackages } = await import("../packages/install.ts");
+    const root = findRoot(".") ?? ".";
+    const items = source === undefined ? await restorePackages(root) : [await addPackage(root, source, options.as)];
+    show(options, { items }, describePackages);
+  });

@@ -1,0 +1,56 @@
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { plural } from "../format.ts";
+import type { Imported, ImportedAgent } from "../import/import-vault.ts";
+import { diagnosticLines, progress } from "../push/report.ts";
+import { show } from "../terminal.ts";
+
+const importVault = command({
+  name: "import",
+  description: "Bring a vault over: its agents, their history and their runs",
+  examples: [
+    "holdfast import ~/docs/agents --dry-run",
+    "holdfast import ~/docs/agents/ada",
+    "holdfast import ada.zip --as ada-2",
+  ],
+})
+  .argument("<root>", "a vault's root, one agent's folder, or an export; it is only read")
+  .option("--as <agent>", "the name of its only agent, if not the folder's")
+  .option("--dry-run", "check everything, and change nothing")
+  .action(async (root: string, options: JsonOption & { as?: string; dryRun?: boolean }) => {
+    // Loaded here, so that the other commands start without the compiler.
+    const { importVault } = await import("../import/import-vault.ts");
+    const imported = await importVault({ ...options, client: connect(), root, onProgress: progress("Sent") });
+    if (imported.items.some(({ status }) => status === "refused")) process.exitCode = 1;
+    show(options, imported, () => describe(imported, options.dryRun));
+  });
+
+export { importVault as import };
+
+function describe({ items, settings, left_out }: Imported, dryRun = false): string {
+  const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
+  const sections = [
+    items.flatMap((item) => [headline(item), ...indented(diagnosticLines(item.dir, item.diagnostics))]),
+    Object.keys(settings).length > 0 ? [`The fleet's settings, from policy.md: ${JSON.stringify(settings)}`] : [],
+    left_out.length > 0
+      ? ["Not carried over as it was:", ...indented(left_out.map(({ path, reason }) => `${path}: ${reason}`))]
+      : [],
+    [
+      dryRun
+        ? "This was a dry run, so nothing has changed."
+        : "`holdfast pull AGENT` makes a folder to go on working in.",
+    ],
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}
+
+function headline({ agent, status, files, versions, runs, diagnostics, error }: ImportedAgent): string {
+  switch (status) {
+    case "imported":
+      return `${agent}: ${plural(files, "file")}, ${plural(versions, "earlier version")}, ${plural(runs, "run")}`;
+    case "exists":
+      return `${agent}: already there, so its files are left alone; ${plural(runs, "run")} added`;
+    case "refused":
+      return `${agent}: not imported. ${diagnostics.length > 0 ? "Mend these errors, and import again." : error}`;
+  }
+}

@@ -1,0 +1,16 @@
+import { command, type JsonOption } from "../command.ts";
+import { findRoot } from "../packages/lock.ts";
+import { show } from "../terminal.ts";
+
+export const remove = command({
+  name: "remove",
+  description: "Uninstall packages",
+  examples: ["holdfast remove kit"],
+})
+  .argument("<packages...>", "their names")
+  .action(async (names: string[], options: JsonOption) => {
+    const { removePackages } = await import("../packages/install.ts");
+    const removed = await removePackages(findRoot(".") ?? ".", names);
+    const listed = removed.map((name) => `@${name}`).join(", ");
+    show(options, { removed }, () => `Removed ${listed}. Agents that have been pushed keep their copies.`);
+  });

@@ -1,0 +1,9 @@
+import { type Compiled, compileAgent } from "../spec/compile.ts";
+import { isSource } from "../spec/paths.ts";
+import type { Files } from "./push/read-folder.ts";
+
+/** Compiles a folder on this machine, as a commit would. */
+export function compileFiles(name: string, files: Files): Compiled {
+  const sources = [...files].filter(([path]) => isSource(path));
+  return compileAgent({ name, files: new Map(sources.map(([path, bytes]) => [path, bytes.toString()])) });
+}

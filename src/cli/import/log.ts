@@ -1,0 +1,105 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { ImportedRun } from "../../contract/folders.ts";
+import { FinalStatus } from "../../contract/runs.ts";
+import { plainText } from "../../spec/text/lines.ts";
+import { plural } from "../format.ts";
+import { type Files, sha256 } from "../push/read-folder.ts";
+import type { LeftOut } from "./discover.ts";
+
+const TEXT_CHARS = 500;
+
+/** Lines that tell of something inside a run. Unless one has a cost of its own, the ledger has no row for it. */
+const EVENT =
+  /^(tool_call(_deferred)?|judgment|cost_warning|capture_write_error|outcome_iteration|\w+_batch_(reservation|release))$/;
+
+const STATUSES = new Map<string, FinalStatus>([
+  ["ok", "succeeded"],
+  ["skipped", "skipped"],
+  ["lock_busy", "skipped"],
+  ["deduped", "skipped"],
+  ["in_flight", "skipped"],
+]);
+
+const Text = z.string().nullish();
+const Figure = z.number().min(0).nullish();
+
+const LogLine = z.object({
+  ts: z.iso.datetime({ offset: true, local: true }),
+  run_id: Text,
+  parent_run_id: Text,
+  delegated_agent: Text,
+  trigger: Text,
+  model: Text,
+  status: Text,
+  holdfast_status: FinalStatus.optional(),
+  summary: Text,
+  output: Text,
+  input_tokens: Figure,
+  output_tokens: Figure,
+  cache_hit_tokens: Figure,
+  cache_write_tokens: Figure,
+  cost_usd: Figure,
+  cost_estimated_via_fallback: z.boolean().nullish(),
+  latency_ms: Figure,
+});
+type LogLine = z.infer<typeof LogLine>;
+
+/** The runs in an agent's `log/`. The files go along unchanged, so what has no place in the ledger is still kept. */
+export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftOut: LeftOut[] } {
+  const runs = new Map<string, ImportedRun>();
+  const leftOut: LeftOut[] = [];
+  let events = 0;
+
+  for (const path of [...files.keys()].filter((path) => /^log\/.*\.jsonl$/i.test(path)).sort()) {
+    const problems: string[] = [];
+    for (const [index, text] of plainText(new TextDecoder().decode(files.get(path)))
+      .split("\n")
+      .entries()) {
+      if (text.trim() === "") continue;
+      try {
+        const line = LogLine.parse(JSON.parse(text));
+        // The delegate's own log has the cost of a delegation too.
+        if (line.delegated_agent || (EVENT.test(line.trigger ?? "") && !line.cost_usd)) events += 1;
+        else {
+          const isOwnId = line.run_id && line.run_id !== line.parent_run_id && !runs.has(line.run_id);
+          const key = isOwnId ? line.run_id : `${sha256(Buffer.from(path))}:${index}`;
+          const run = ImportedRun.parse({ ...runOf(line), key });
+          runs.set(run.key, run);
+        }
+      } catch (error) {
+        const [issue] = error instanceof z.ZodError ? error.issues : [];
+        problems.push(`line ${index + 1} (${issue ? [...issue.path, issue.message].join(": ") : "not JSON"})`);
+      }
+    }
+    const more = problems.length > 3 ? ` and ${problems.length - 3} more` : "";
+    if (problems.length > 0)
+      leftOut.push({ path: join(dir, path), reason: `Not in the ledger: ${problems.slice(0, 3).join(", ")}${more}.` });
+  }
+  if (events > 0) {
+    const reason = `Kept in the files, but not in the ledger: ${plural(events, "line")} of tool calls, warnings, reservations and delegations.`;
+    leftOut.push({ path: join(dir, "log"), reason });
+  }
+  const linked = (run: ImportedRun) => (runs.has(run.parent_key ?? "") ? run : { ...run, parent_key: undefined });
+  return { runs: [...runs.values()].map(linked), leftOut };
+}
+
+function runOf(line: LogLine) {
+  return {
+    parent_key: line.parent_run_id || undefined,
+    trigger: line.trigger || "unknown",
+    status: line.holdfast_status ?? STATUSES.get(line.status?.toLowerCase() ?? "ok") ?? "failed",
+    model: line.model || "unknown",
+    input: line.summary?.slice(0, TEXT_CHARS).toWellFormed(),
+    output: line.output?.slice(0, TEXT_CHARS).toWellFormed(),
+    input_tokens: line.input_tokens ?? 0,
+    output_tokens: line.output_tokens ?? 0,
+    cache_read_tokens: line.cache_hit_tokens ?? 0,
+    cache_write_tokens: line.cache_write_tokens ?? 0,
+    cost_usd: line.cost_usd ?? 0,
+    cost_estimated: line.cost_estimated_via_fallback ?? false,
+    // A time with no offset was the local time of the machine that wrote it, and this machine is the best guess at that.
+    created_at: new Date(line.ts).toISOString(),
+    duration_ms: line.latency_ms ?? 0,
+  };
+}

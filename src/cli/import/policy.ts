@@ -1,0 +1,113 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Client } from "../../client/index.ts";
+import { Cap, ModelName } from "../../contract/fields.ts";
+import { ToolGlob } from "../../contract/rules.ts";
+import { Settings } from "../../contract/settings.ts";
+import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
+import { sourceName } from "../../spec/paths.ts";
+import { createReport } from "../../spec/report.ts";
+import { plainText } from "../../spec/text/lines.ts";
+import { outlineOf } from "../../spec/text/markdown.ts";
+import { CommandError } from "../command-error.ts";
+import { readTextIfPresent } from "../files.ts";
+import { dollars } from "../format.ts";
+import { diagnosticLines } from "../push/report.ts";
+import type { LeftOut } from "./discover.ts";
+
+const Lists = z
+  .strictObject({ allow: z.array(z.string()).default([]), deny: z.array(ToolGlob).default([]) })
+  .prefault({});
+
+const Terms = z.strictObject({
+  cost_caps: z.strictObject({ daily_usd: Cap.nullish(), monthly_usd: Cap.nullish() }).default({}),
+  tools: Lists,
+  mcp_servers: Lists,
+  model: ModelName.nullish(),
+});
+export type Terms = z.infer<typeof Terms>;
+
+const PolicyFile = Terms.extend({
+  schema_version: z.int().optional(),
+  agents: z.record(z.string(), Terms).default({}),
+});
+export type Policy = z.infer<typeof PolicyFile> & { path: string };
+
+export const CAPS = ["daily_usd", "monthly_usd"] as const;
+
+export const deniedBy = ({ tools, mcp_servers }: Terms): string[] => [
+  ...tools.deny,
+  ...mcp_servers.deny.map((server) => `${server}__*`),
+];
+
+/** A policy that cannot be read stops the import, since its agents would otherwise run without it. */
+export function readPolicy(root: string): Policy | undefined {
+  const name = readdirSync(root).find((name) => sourceName(name) === "policy.md");
+  if (name === undefined) return undefined;
+  const path = join(root, name);
+  const report = createReport();
+  const file = readYaml({ path: name, text: yamlIn(plainText(readTextIfPresent(path) ?? "")) }, report);
+  const policy = file && checkYaml(file, PolicyFile, report);
+  if (policy) return { ...policy, path };
+  throw new CommandError(
+    [`Nothing was imported. Mend ${path}:`, ...diagnosticLines(root, report.diagnostics())].join("\n"),
+  );
+}
+
+/** The fenced blocks if there are any, else the front matter, else all of it. Each line keeps its number. */
+function yamlIn(text: string): string {
+  const fences = outlineOf(text).fences.filter(({ tag }) => ["yaml", "yml", ""].includes(tag));
+  if (fences.length === 0) return /^---(\n[\s\S]*?\n)---\s*$/m.exec(text)?.[1] ?? text;
+  const kept = new Map(fences.flatMap(({ line, lines }) => lines.map((one, index) => [line + index, one] as const)));
+  return text
+    .split("\n")
+    .map((_, index) => kept.get(index) ?? "")
+    .join("\n");
+}
+
+export function policyGaps(policy: Policy, folders: string[]): LeftOut[] {
+  const allowing = [policy, ...Object.values(policy.agents)].some(
+    ({ tools, mcp_servers }) => tools.allow.length + mcp_servers.allow.length > 0,
+  );
+  const reasons = [
+    ...(allowing
+      ? [
+          "`allow` lists are not carried over. An agent has only the tools that its agent.yaml gives it; narrow them with `tools`.",
+        ]
+      : []),
+    ...Object.keys(policy.agents).flatMap((name) =>
+      folders.includes(name) ? [] : `\`agents.${name}\` names no agent of this vault.`,
+    ),
+  ];
+  return reasons.map((reason) => ({ path: policy.path, reason }));
+}
+
+/** The change to the fleet's settings. It adds to `deny`, and raises no cap that somebody has chosen. */
+export async function settingsFor(
+  client: Client,
+  policy: Policy,
+): Promise<{ patch: Record<string, unknown>; leftOut: LeftOut[] }> {
+  const current = await client.request("GET /v1/settings");
+  const unchosen = Settings.parse({}).budget;
+  const budget: Record<string, number> = {};
+  const leftOut: LeftOut[] = [];
+  for (const key of CAPS) {
+    const [asked, now] = [policy.cost_caps[key], current.budget[key]];
+    if (typeof asked !== "number" || asked === now) continue;
+    if (now === null || asked < now || now === unchosen[key]) budget[key] = asked;
+    else
+      leftOut.push({
+        path: policy.path,
+        reason: `The fleet's \`${key}\` stays at ${dollars(now)}, which is lower than ${dollars(asked)}.`,
+      });
+  }
+  const isDenied = (name: string) =>
+    current.deny.some(({ tool, when }) => tool === name && Object.keys(when).length === 0);
+  const denied = deniedBy(policy).filter((name) => !isDenied(name));
+  const patch = {
+    ...(Object.keys(budget).length > 0 && { budget }),
+    ...(denied.length > 0 && { deny: [...current.deny, ...denied] }),
+  };
+  return { patch, leftOut };
+}

@@ -1,0 +1,24 @@
+import type { Entry } from "./contents.ts";
+import type { Installed } from "./install.ts";
+
+/** What each package has and asks for. After an update, what it did not ask for before is marked. */
+export function describePackages({ items }: { items: Installed[] }): string {
+  return items.map(describePackage).join("\n\n") || "There are no packages. Add one with `holdfast add SOURCE`.";
+}
+
+function describePackage({ name, source, commit, changed, entries, previous_entries }: Installed): string {
+  const heading = `@${name}: ${source}${commit ? ` at ${commit.slice(0, 12)}` : ""}`;
+  if (previous_entries && !changed) return `${heading} is up to date.`;
+
+  function linesOf({ reference, kind, asks, problem }: Entry): string[] {
+    const before = previous_entries?.find((entry) => entry.reference === reference)?.asks;
+    const marked = (key: string, ask: string) =>
+      previous_entries && !before?.[key]?.includes(ask) ? `${ask} [new]` : ask;
+    return [
+      `  ${kind} ${reference}`,
+      ...Object.entries(asks).map(([key, list]) => `    ${key}: ${list.map((ask) => marked(key, ask)).join(", ")}`),
+      ...(problem === null ? [] : [`    What it asks for cannot be told. ${problem}`]),
+    ];
+  }
+  return [heading, ...entries.flatMap(linesOf)].join("\n");
+}
