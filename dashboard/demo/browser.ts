@@ -18,11 +18,11 @@ export function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath: findBrowser(), args: [...quiet, "--disable-gpu", "--no-first-run"] });
 }
 
-/** Waits until a page has its heading and nothing loading, for some frames on end: one reply often leads to another. */
+/** Waits until a page has its heading and nothing loading, and stays so for a moment: one reply often leads to another. */
 export async function settled(page: Page): Promise<void> {
   await page.evaluate(async () => {
-    for (let frames = 0; frames < 4; await new Promise(requestAnimationFrame)) {
-      frames = document.querySelector("h1") && !document.querySelector(".loading") ? frames + 1 : 0;
+    for (let calm = 0; calm < 3; await new Promise((resolve) => setTimeout(resolve, 15))) {
+      calm = document.querySelector("h1") && !document.querySelector(".loading") ? calm + 1 : 0;
     }
   });
 }

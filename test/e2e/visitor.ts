@@ -2,25 +2,32 @@ import { afterAll, expect, onTestFinished } from "vitest";
 import { launchBrowser } from "../../dashboard/demo/browser.ts";
 
 export const PHONE = { width: 390, height: 800 };
+const BLANK = "about:blank";
+const DESK = { width: 1000, height: 700 };
 
 /**
- * One browser for the file. `visit(url)` gives a page in a profile of its own, and fails its test if the page throws,
- * or if the Content-Security-Policy has to block anything.
+ * One tab for the file, since opening one costs more than most tests do. `visit(url)` loads a page with nothing stored,
+ * and fails its test if the page throws, or if the Content-Security-Policy has to block anything.
  */
 export async function startVisitor() {
   const browser = await launchBrowser();
   afterAll(() => browser.close());
+  const page = await browser.newPage({ reducedMotion: "reduce" });
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && problems.push(message.text()));
+  page.on("dialog", (dialog) => dialog.accept());
 
-  return async function visit(url, options = {}) {
-    const page = await browser.newPage({ reducedMotion: "reduce", ...options });
-    const problems = [];
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && problems.push(message.text()));
+  return async function visit(url, { viewport = DESK, colorScheme = "light" } = {}) {
     onTestFinished(async ({ task }) => {
       if (task.result?.state === "fail") console.error(`${page.url()}\n${await page.locator("body").ariaSnapshot()}`);
-      await page.close();
-      expect(problems).toEqual([]);
+      expect(problems.splice(0)).toEqual([]);
     });
+    if (page.url() !== BLANK) {
+      await page.evaluate(() => [localStorage, sessionStorage].map((storage) => storage.clear()));
+      await page.goto(BLANK);
+    }
+    await Promise.all([page.setViewportSize(viewport), page.emulateMedia({ colorScheme })]);
     await page.goto(url);
     return page;
   };
