@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, chromium, type Page } from "playwright-core";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome"];
+/** The first is Chromium without its windows, which takes much less time. */
+const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome"];
 
 function findBrowser(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -15,7 +16,10 @@ function findBrowser(): string {
 /** Headless, and with nothing of its own to say to the network. */
 export function launchBrowser(): Promise<Browser> {
   const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
-  return chromium.launch({ executablePath: findBrowser(), args: [...quiet, "--disable-gpu", "--no-first-run"] });
+  return chromium.launch({
+    executablePath: findBrowser(),
+    args: [...quiet, "--disable-gpu", "--no-first-run", "--font-render-hinting=none"],
+  });
 }
 
 /** Waits until a page has its heading and nothing loading, and stays so for a moment: one reply often leads to another. */

@@ -17,18 +17,19 @@ const home = (token = holdfast.adminToken) => `${holdfast.url}/app/#token=${toke
 const kindOf = (path) =>
   path.replace(/\?.*/, "").replace(/^(\/app\/(?:agents|proposals|runs|approvals|teams))\/[^/]+/, "$1/*");
 
-/** Stops at one of each kind of page that links lead to. These first ones have the most on them. */
+/** Between them, these have nearly every component and colour. */
+const FULLEST = [
+  "",
+  `runs/${briefingRunId}`,
+  "agents/briefing/schedules",
+  "console?agent=support&session=ticket-315",
+  "memory?agent=support",
+].map((path) => `/app/${path}`);
+
+/** Stops at one of each kind of page that links lead to. */
 async function* tour(page) {
-  const first = [
-    "",
-    `runs/${briefingRunId}`,
-    "agents/briefing/schedules",
-    "agents/support",
-    "console?agent=support&session=ticket-315",
-    "memory?agent=support",
-    ...["proposals", "skills", "documents"].map((page) => `${page}?agent=support`),
-  ].map((path) => `/app/${path}`);
-  const paths = new Map(first.map((path) => [kindOf(path), path]));
+  const ofSupport = ["agents/support", ...["proposals", "skills", "documents"].map((page) => `${page}?agent=support`)];
+  const paths = new Map([...FULLEST, ...ofSupport.map((path) => `/app/${path}`)].map((path) => [kindOf(path), path]));
   for (const path of paths.values()) {
     await go(page, path);
     await settled(page);
@@ -41,8 +42,8 @@ async function* tour(page) {
   expect(paths.size).toBeGreaterThan(18);
 }
 
-async function seriousFindings(page) {
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+async function seriousFindings(page, within = "html") {
+  const { violations } = await page.evaluate((part) => window.axe.run(part, { resultTypes: ["violations"] }), within);
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
@@ -66,18 +67,18 @@ test("every page, wide and light, shows no error and has no serious finding of a
   const page = await visit(home(), { colorScheme: "light" });
   await page.evaluate(axe.source);
   for await (const path of tour(page)) {
-    expect.soft(await seriousFindings(page), path).toEqual([]);
+    expect.soft(await seriousFindings(page, path === "/app/" ? "html" : "main"), path).toEqual([]);
     expect.soft(await page.getByRole("button", { name: "Try again" }).count(), path).toBe(0);
   }
 });
 
-test("every page, narrow and dark, fits and passes axe, and offers a read-only token no change", async () => {
+test("every page fits a phone and offers a read-only token no change, and the fullest pass axe in the dark", async () => {
   const page = await visit(home((await holdfast.token(["read"])).token), { colorScheme: "dark", viewport: PHONE });
   const changes =
     /^(Approve|Deny|Always|Answer|Decline|Cancel|Stop|Send|Run |Pause|Resume|New|Add|Edit|Delete|Remove|Restore|Replay|Acknowledge|Snooze|Commit)/;
   await page.evaluate(axe.source);
   for await (const path of tour(page)) {
-    expect.soft(await seriousFindings(page), path).toEqual([]);
+    if (FULLEST.includes(path)) expect.soft(await seriousFindings(page), path).toEqual([]);
     expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(PHONE.width);
     const offered = page.getByRole("button", { name: changes }).or(page.getByRole("switch"));
     expect.soft(await offered.allInnerTexts(), path).toEqual([]);

@@ -70,7 +70,7 @@ function Span({ from, to, tone }: { from: string; to: string | null | undefined;
   return (
     <>
       <span className={`track wide ${tone}`} title={dateTime(from)}>
-        <span style={{ left: percent(start - first), width: percent(end - start) }} />
+        <span style={{ left: `min(${percent(start - first)}, 100% - 3px)`, width: percent(end - start) }} />
       </span>
       <span className="figure muted">{to !== undefined && duration(end - start)}</span>
     </>

@@ -29,7 +29,7 @@ export function ApprovalCard({ approval: given, inRun }: { approval: Approval; i
           {!isQuestion && <RiskBadge risk={risk} />}
           {status !== "pending" && <Status value={status} />}
         </div>
-        {!isQuestion && <p className="muted">It asks because {why.replace(/\.$/, "")}.</p>}
+        {!isQuestion && <p className="muted why">It asks because {why.replace(/\.$/, "")}.</p>}
       </div>
       <ExactInput input={approval.input} />
       {reason && (
