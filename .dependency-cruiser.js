@@ -85,7 +85,7 @@ export default {
       { path: "^dashboard/src/" },
       {
         path: inFolders(["contract"]),
-        pathNot: "^src/contract/(errors|limits)\\.ts$",
+        pathNot: "^src/contract/(errors|limits|presets)\\.ts$",
         dependencyTypesNot: ["type-only"],
       },
     ),

@@ -16,6 +16,7 @@ import { memoryRoutes } from "./memory.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
 import { proposalRoutes } from "./proposals.ts";
+import { remoteRoutes } from "./remote.ts";
 import { type App, route } from "./route.ts";
 import { runnerRoutes } from "./runners.ts";
 import { runRoutes } from "./runs.ts";
@@ -38,6 +39,7 @@ const RESOURCES = [
   scheduleRoutes,
   webhookRoutes,
   runnerRoutes,
+  remoteRoutes,
   feedRoutes,
   moneyRoutes,
   alertRoutes,

@@ -99,7 +99,7 @@ function publishedPrice(model: string, now: number): Price | null {
   if (known) return known.price;
 
   const { provider, name } = splitModel(model);
-  if (provider === "scripted") return FREE;
+  if (provider === "scripted" || provider === "remote") return FREE;
   const day = new Date(now).toISOString().slice(0, 10);
   const listing = NEWER_MODELS.get(undated(model)) ?? packagedListing(provider, name, day);
   const price = listing && toPrice(listing);

@@ -23,6 +23,7 @@ import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
 import { pull } from "./commands/pull.ts";
 import { push } from "./commands/push.ts";
+import { remote } from "./commands/remote.ts";
 import { remove } from "./commands/remove.ts";
 import { resume } from "./commands/resume.ts";
 import { review } from "./commands/review.ts";
@@ -46,7 +47,7 @@ import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
-  "Run:": [run, goal, helpers, runs, cancel, approvals, review, agents, runner],
+  "Run:": [run, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

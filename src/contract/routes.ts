@@ -12,6 +12,7 @@ import { learningEndpoints } from "./learning.ts";
 import { memoryEndpoints } from "./memory.ts";
 import { moneyEndpoints } from "./money.ts";
 import { proposalEndpoints } from "./proposals.ts";
+import { remoteEndpoints } from "./remote.ts";
 import { runnerEndpoints } from "./runners.ts";
 import { runEndpoints } from "./runs.ts";
 import { scheduleEndpoints } from "./schedules.ts";
@@ -35,6 +36,7 @@ export const endpoints = {
   ...scheduleEndpoints,
   ...webhookEndpoints,
   ...runnerEndpoints,
+  ...remoteEndpoints,
   ...feedEndpoints,
   ...moneyEndpoints,
   ...alertEndpoints,

@@ -41,7 +41,7 @@ export type ToolCall = z.infer<typeof ToolCall>;
 
 export const Waiting = z
   .object({
-    reason: z.enum(["hold", "budget", "paused", "fleet", "retry", "children", "approval", "runner"]),
+    reason: z.enum(["hold", "budget", "paused", "fleet", "retry", "children", "approval", "runner", "remote"]),
     message: z.string(),
     until: Time.nullable().describe("When the run looks again, unless something wakes it sooner"),
   })

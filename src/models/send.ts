@@ -6,6 +6,7 @@ import { createChatDecoder } from "./chat/decode.ts";
 import { encodeChat } from "./chat/encode.ts";
 import { clientFor, type Fetch } from "./clients.ts";
 import { type Failure, toFailure } from "./faults.ts";
+import { encodeRemote } from "./remote.ts";
 import { readReply } from "./reply.ts";
 import { createResponsesDecoder } from "./responses/decode.ts";
 import { encodeResponses } from "./responses/encode.ts";
@@ -69,6 +70,7 @@ export interface SendOptions extends CountOptions {
 /** Exactly the body that is sent. Pure, so a recorded request can be made again from its steps. */
 export function encodeRequest(protocol: Connection["protocol"], request: ModelRequest): JsonObject {
   if (protocol === "scripted") return encodeScripted(request);
+  if (protocol === "remote") return encodeRemote(request);
   const { toolFormat, extraBody } = request.tuning ?? {};
   // A model that is held to a schema could not write a call in its text.
   const outputSchema = toolFormat && request.tools.length > 0 ? undefined : request.outputSchema;
@@ -97,6 +99,9 @@ export function readying(connection: Connection, { tuning, tools }: ModelRequest
 export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
   const { connection, body, signal } = options;
   if (signal.aborted) return unsent("transient", "The call was cancelled before it was sent.");
+  // A conversation stores such a call and waits, so only a helper's comes here.
+  if (connection.protocol === "remote")
+    return unsent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another.");
 
   let input: BilledUsage | null = null;
   const emit = (event: Progress) => {
@@ -115,6 +120,7 @@ export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
 /** The provider's own count of a request's input tokens, or null if it has none to give. */
 export async function countTokens({ connection, body, signal, fetch }: CountOptions): Promise<number | null> {
   if (connection.protocol === "scripted") return countScripted(body);
+  if (connection.protocol === "remote") return null;
   const { counter } = ADAPTERS[connection.protocol];
   if (!counter) return null;
 

@@ -85,7 +85,10 @@ export interface HttpConnection {
 }
 
 /** Where a call goes. Plain data, so that it can be handed to a `Helper` object. */
-export type Connection = HttpConnection | { protocol: "scripted"; provider: string; script: Script };
+export type Connection =
+  | HttpConnection
+  | { protocol: "scripted"; provider: string; script: Script }
+  | { protocol: "remote"; provider: string };
 
 /** Usage as billed. */
 export interface BilledUsage extends Usage {

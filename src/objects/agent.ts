@@ -6,6 +6,7 @@ import type { Decision } from "../contract/approvals.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
+import type { RemoteQuery, RemoteReply } from "../contract/remote.ts";
 import { listChanges, readVersions } from "../folders/changes.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
@@ -16,6 +17,7 @@ import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts"
 import { cancelRun, receive } from "../runs/receive.ts";
 import { wake } from "../runs/record.ts";
 import { listCalls } from "../runs/recorded-calls.ts";
+import { answerRemoteCall, listRemoteCalls, readRemoteCall } from "../runs/remote-calls.ts";
 import { quoteFirstCall } from "../runs/reserve.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { steerRun } from "../runs/steer.ts";
@@ -148,6 +150,18 @@ export class Agent extends DurableObject<Env> {
 
   decideApproval(id: string, decision: Decision, actor: string) {
     return decideApproval(this.#runtime, id, decision, actor);
+  }
+
+  listRemoteCalls(query: RemoteQuery) {
+    return listRemoteCalls(this.#runtime, query);
+  }
+
+  readRemoteCall(id: string) {
+    return readRemoteCall(this.#runtime, id);
+  }
+
+  answerRemoteCall(id: string, reply: RemoteReply, actor: string) {
+    return answerRemoteCall(this.#runtime, id, reply, actor);
   }
 
   // Features with calls of their own

@@ -44,7 +44,8 @@ export function modelProblem(model: string, settings: Settings): string | undefi
   try {
     const route = routeOf(model, settings);
     const { provider } = splitModel(route.model);
-    const needsEntry = route.server !== undefined || !(provider === "scripted" || isBuiltin(provider));
+    const needsEntry =
+      route.server !== undefined || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
     if (needsEntry) addressOf(route);
     priceOf(route, settings);
     return undefined;
@@ -67,6 +68,7 @@ export function priceOf({ model, server, tuning }: Route, { prices }: Settings):
 async function connect({ vault, secrets, providers }: Runtime, route: Route): Promise<Connection> {
   const { model, server, timeouts } = route;
   const { provider, name } = splitModel(model);
+  if (provider === "remote") return { protocol: "remote", provider };
   if (provider === "scripted") {
     const script = Object.hasOwn(vault.spec.scripts, name) ? vault.spec.scripts[name] : undefined;
     if (!script)

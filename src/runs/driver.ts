@@ -98,10 +98,10 @@ function begin(runtime: Runtime, attempt: Attempt): void {
   });
 }
 
-/** The last attempt died. A helper's call lives in an object of its own, and may yet report. */
+/** The last attempt died. A helper's call lives in an object of its own and a remote one in storage, so both go on. */
 function interrupt(runtime: Runtime, run: RunState, reason: string): void {
   for (const start of openCalls(run.steps))
-    if (start.slot === undefined) abandonCall(runtime, run, start, "interrupted");
+    if (start.slot === undefined && start.protocol !== "remote") abandonCall(runtime, run, start, "interrupted");
   record(runtime, run, { kind: "run.interrupted", reason });
 }
 

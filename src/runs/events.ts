@@ -101,6 +101,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "compaction.postponed":
     case "note":
     case "noted":
+    case "model.replied":
     case "notes.kept":
     case "review.resolved":
     case "child.reported":

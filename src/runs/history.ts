@@ -40,7 +40,17 @@ export function itemsOf({ task }: Order, steps: readonly Logged[]): Item[] {
       .map((result) => result && { text: heardOutput(steps, result), isError: result.status !== "ok" });
     const start = charge.estimated ? undefined : starts.get(step.callId);
     const prefix = start && { requestBytes: start.requestBytes, usage: charge.usage };
-    return [{ role: "assistant", model, setup: setupKey(setup), parts, answers, prefix }];
+    return [
+      {
+        role: "assistant",
+        model,
+        setup: setupKey(setup),
+        parts,
+        answers,
+        prefix,
+        ...(step.stop === "truncated" && { wasCut: true }),
+      },
+    ];
   });
   const input = changedText(steps, hookKey("run_start"), "input") ?? task.input;
   return [openingOf(setup, { ...task, input }), ...said];

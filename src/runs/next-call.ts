@@ -1,6 +1,7 @@
 import { type Action, act, fail, type ModelTurn, type Scene, turnsLeft } from "./actions.ts";
 import { obstacleAt } from "./checkpoints.ts";
 import { faultOf, isGivenUp } from "./recovery.ts";
+import { openRemoteCall } from "./remote-state.ts";
 import { hearMessage } from "./steering.ts";
 import { type Logged, lastOf, stepsOf, stepsSince } from "./steps.ts";
 
@@ -51,7 +52,8 @@ export function callModel(scene: Scene): Action {
   const withholdTools = task.subagent !== undefined && turnsLeft(scene) === 1;
   const isRaised = failures.some(({ reason }) => reason === "truncated");
   const turn = { task, setup, model, fallback, cutShort, withholdTools, isRaised, refused: refusalIn(steps) };
-  return hearMessage(scene) ?? { kind: "call-model", ...turn };
+  const hearing = hearMessage(scene);
+  return hearing && !openRemoteCall(steps) ? hearing : { kind: "call-model", ...turn };
 }
 
 /** A refusal of the history that no compaction has answered yet. */

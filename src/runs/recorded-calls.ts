@@ -59,7 +59,7 @@ export async function listCalls(
 }
 
 /** Made again from the steps before the call, by the functions that made it then. */
-async function requestOf(
+export async function requestOf(
   { texts, histories, blobs }: Runtime,
   run: RunState,
   start: Logged<"model.started">,

@@ -24,7 +24,13 @@ export type Entry =
   /** `isRequest` marks what the present run was asked. `summary` is there if the text stands for earlier turns. */
   | { role: "user"; text: string; attachments?: Attached[]; isRequest?: boolean; summary?: string }
   /** `answers` go with the turn's tool calls, by position. `prefix` is absent if its usage is only an estimate. */
-  | ({ role: "assistant"; parts: Part[]; answers: (ToolAnswer | undefined)[]; prefix?: Prefix } & Binding);
+  | ({
+      role: "assistant";
+      parts: Part[];
+      answers: (ToolAnswer | undefined)[];
+      prefix?: Prefix;
+      wasCut?: boolean;
+    } & Binding);
 
 export const isRequest = (entry: Entry): boolean => entry.role === "user" && entry.isRequest === true;
 

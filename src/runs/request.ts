@@ -1,6 +1,6 @@
 import type { Connection, Media, ModelRequest, ToolDefinition } from "../models/types.ts";
 import { setupKey } from "./history.ts";
-import { type Entry, repair } from "./repair.ts";
+import { type Entry, isRequest, repair } from "./repair.ts";
 import type { Setup } from "./steps.ts";
 import type { Texts } from "./texts.ts";
 
@@ -15,6 +15,8 @@ export interface TurnSource {
   temperature?: number;
 }
 
+export const wasCut = (entry: Entry | undefined): boolean => entry?.role === "assistant" && entry.wasCut === true;
+
 /** A conversation's request. It is made only from what is stored, so the record of a call can make it again. */
 export function turnRequest(
   texts: Texts,
@@ -23,13 +25,15 @@ export function turnRequest(
 ): Omit<ModelRequest, "model" | "maxOutputTokens"> {
   const { setup, history, model, withholdTools, temperature } = turn;
   const tools: ToolDefinition[] = JSON.parse(texts.get(setup.tools));
+  // A model that is held to the schema could only start its answer again.
+  const goesOn = wasCut(history.findLast((entry) => entry.role === "assistant" || isRequest(entry)));
   return {
     system: setup.prompt.map((id) => texts.get(id)),
     tools,
     withholdTools: withholdTools || undefined,
     messages: repair(history, { model, setup: setupKey(setup), signsPrefix: protocol === "anthropic" }, turn.media),
     temperature,
-    outputSchema: setup.outputSchema,
+    outputSchema: goesOn ? undefined : setup.outputSchema,
     cache: true,
   };
 }

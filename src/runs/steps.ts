@@ -5,7 +5,7 @@ import type { Failure } from "../contract/errors.ts";
 import type { CompactionMethod } from "../contract/events.ts";
 import type { CriterionResult, ReviewDecision } from "../contract/review.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
-import type { CallFault, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
+import type { CallFault, CallOutcome, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { HookVerdict } from "../tools/hooks.ts";
@@ -191,6 +191,8 @@ export type Step =
   | { kind: "noted"; ref: string; value: unknown }
   | ({ kind: "model.started" } & CallStart)
   | { kind: "text.delta" | "thinking.delta"; text: string }
+  /** From whoever plays remote/NAME. The run settles the call when it wakes. */
+  | { kind: "model.replied"; callId: string; outcome: CallOutcome; by: string }
   /** `fenced` holds the captures that the model wrote as text. */
   | ({ kind: "model.ended"; parts: Part[]; stop: StopReason; fenced?: string[] } & CallEnd)
   /** Without `retryAt`, a provider's fault is final for that model. */

@@ -4,6 +4,7 @@ import { budgetFailure, exceededAlert } from "../budget/notices.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { bindingOf } from "../models/route.ts";
 import { sendRequest } from "../models/send.ts";
+import type { CallOutcome } from "../models/types.ts";
 import { findFencedCaptures } from "../vault/capture.ts";
 import type { ModelTurn } from "./actions.ts";
 import { loadMedia, surchargeOf } from "./attachments.ts";
@@ -17,10 +18,11 @@ import { setupKey } from "./history.ts";
 import { nextCallId, textOf } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import { turnProblem } from "./recovery.ts";
+import { NEW_REMOTE_CALL, openRemoteCall, WAIT_FOR_PLAYER } from "./remote-state.ts";
 import { attachmentsOf, type Entry, isRequest, prefixOf } from "./repair.ts";
-import { turnRequest } from "./request.ts";
+import { turnRequest, wasCut } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import { type DiscardReason, type RunState, type Step, stepsOf, stepsSince, type Wait } from "./steps.ts";
+import { type DiscardReason, type Logged, type RunState, type Step, stepsOf, stepsSince, type Wait } from "./steps.ts";
 
 export const waitForHolds = (now: number): Wait => ({
   reason: "hold",
@@ -33,6 +35,19 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   const { run } = attempt;
   const { task, setup, model, fallback, cutShort, withholdTools } = turn;
   const history = runtime.histories.of(run);
+  const settle = (start: Logged<"model.started">, outcome: CallOutcome) => {
+    const step = stepFor(runtime, start, outcome, triesOf(run, start));
+    settleCall(runtime, run, start, judged(step, { turn, history, lowered: start.lowered }));
+  };
+
+  const remote = openRemoteCall(run.steps);
+  if (remote) {
+    const { start, reply } = remote;
+    if (!reply) return WAIT_FOR_PLAYER;
+    commit(runtime, attempt, () => settle(start, reply.outcome));
+    return undefined;
+  }
+
   const compaction = await compactionFor(runtime, run, turn, history);
   if (compaction) {
     commit(runtime, attempt, () => record(runtime, run, compaction));
@@ -51,16 +66,19 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
         { setup, history, media, model: binding, withholdTools, temperature: task.temperature },
         protocol,
       ),
-    prefix: (binding) => prefixOf(history, { model: binding, setup: setupKey(setup) }),
+    // The schema is left out after a cut, so one request no longer begins the next.
+    prefix: (binding) =>
+      setup.outputSchema && history.some(wasCut)
+        ? undefined
+        : prefixOf(history, { model: binding, setup: setupKey(setup) }),
     mayLowerLimit: !cutShort.includes(model),
   };
 
   const opening = await openCall(runtime, attempt, draft);
   switch (opening.kind) {
     case "open":
-      await stream(runtime, attempt, opening, (step) =>
-        judged(step, { turn, history, lowered: opening.start.lowered }),
-      );
+      if (opening.start.protocol === "remote") runtime.signals.status.notify(NEW_REMOTE_CALL);
+      else await stream(runtime, attempt, opening, (outcome) => settle(opening.start, outcome));
       return undefined;
     case "again":
       return undefined;
@@ -107,8 +125,8 @@ export function alertOf(runtime: Runtime, attempt: Attempt, shortfall: Shortfall
 async function stream(
   runtime: Runtime,
   attempt: Attempt,
-  { start, connection, body }: Opening & { kind: "open" },
-  judge: (step: EndStep) => EndStep,
+  { connection, body }: Opening & { kind: "open" },
+  settle: (outcome: CallOutcome) => void,
 ): Promise<void> {
   const { run, signal } = attempt;
   const storeDeltas = () => {
@@ -128,14 +146,16 @@ async function stream(
     },
   });
 
-  const failures = stepsOf(stepsSince(run.steps, "model.ended"), "model.discarded").filter(
-    ({ model, reason }) => model === start.model && reason === "transient",
-  );
-  const step = stepFor(runtime, start, outcome, failures.length + 1);
   commit(runtime, attempt, () => {
     storeDeltas();
-    settleCall(runtime, run, start, judge(step));
+    settle(outcome);
   });
+}
+
+/** This call, and those to its model that have just failed in passing. */
+function triesOf({ steps }: RunState, start: Logged<"model.started">): number {
+  const discarded = stepsOf(stepsSince(steps, "model.ended"), "model.discarded");
+  return discarded.filter(({ model, reason }) => model === start.model && reason === "transient").length + 1;
 }
 
 /** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */

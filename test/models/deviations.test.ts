@@ -160,6 +160,34 @@ describe("compatible servers", () => {
     });
   });
 
+  test.each([
+    ["deepseek-reasoner", { reasoning_content: "" }],
+    [
+      "gemini-3-pro",
+      { tool_calls: [{ extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } }] },
+    ],
+  ])("%s is sent the marks that it demands on a call that another model made", (model, marks) => {
+    const messages = afterTurn({ parts: [{ type: "tool_call", id: "a", name: "lookup", arguments: A }] });
+    const { bodyOf } = stream();
+    expect(bodyOf({ model, messages }).messages[2]).toMatchObject(marks);
+    expect(bodyOf({ messages }).messages[2]).not.toMatchObject(marks);
+  });
+
+  test("the limit goes as max_tokens, no tool_choice goes unasked, and content is never null or a list", () => {
+    const messages = afterTurn({ parts: [{ type: "tool_call", id: "a", name: "lookup", arguments: A }] });
+    const body = stream().bodyOf({ messages: [...messages, messages[0], messages[0]] });
+    expect(Object.keys(body)).toEqual(["model", "max_tokens", "stream", "stream_options", "tools", "messages"]);
+    expect(body.messages.map(({ content }) => typeof content)).toEqual(Array(5).fill("string"));
+  });
+
+  test.each([
+    [402, "account"],
+    [502, "transient"],
+  ])("an error with the code %i, in the middle of a 200, counts as %s", async (code, fault) => {
+    const failed = { ...chunk({}, "error"), error: { code, message: "From upstream" } };
+    expect(await stream(chunk({ content: "Hal" }), failed).send()).toMatchObject({ fault, billable: true });
+  });
+
   test("comments are skipped, and neither [DONE] nor the last blank line is needed", async () => {
     const raw = `: PROCESSING\n\n${sse(chunk({ content: "Hi" }), chunk({}, "stop")).trimEnd()}`;
     expect(await converse("openai-chat", { raw }).send()).toMatchObject({ parts: [{ text: "Hi" }], usage: null });

@@ -19,6 +19,12 @@ test("the model is told what does not fit, and may mend it", async () => {
   ]);
 });
 
+test("the provider enforces the schema, except while the model goes on with an answer that was cut off", async () => {
+  const agent = await holdfast.agent({ output_schema }, sequence({ text: '{"count"', stop: "max_tokens" }, ": 3}"));
+  expect(await agent.run()).toMatchObject({ output_json: { count: 3 } });
+  expect(agent.calls.map(({ body }) => body.output_config?.format.type)).toEqual(["json_schema", undefined]);
+});
+
 test("an answer that never fits fails the run after two repairs", async () => {
   const agent = await holdfast.agent({ output_schema }, "{}");
   expect(await agent.run()).toMatchObject({ status: "failed", error: { code: "invalid_output" } });

@@ -29,6 +29,16 @@ export function valuesOf(form: HTMLFormElement): Values {
   };
 }
 
+/** The object in a field that takes JSON. Throws an error for the form to show. */
+export function jsonIn({ text }: Values, name: string): Record<string, unknown> | undefined {
+  if (text(name) === "") return undefined;
+  try {
+    return JSON.parse(text(name));
+  } catch (error) {
+    throw new Error(`A field that takes JSON holds something else. ${error}`);
+  }
+}
+
 type FieldProps = ComponentProps<"input"> & { label: string; hint?: ReactNode; control?: ReactElement };
 
 /** A labelled input, or another `control` such as a textarea or a select. */

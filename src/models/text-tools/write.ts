@@ -1,11 +1,12 @@
 import { parseArguments } from "../tidy.ts";
-import type { JsonObject, Message, ModelRequest, Part, TextFormat } from "../types.ts";
+import type { JsonObject, Message, ModelRequest, Part, TextFormat, ToolDefinition } from "../types.ts";
 
 const EXAMPLE = { PARAMETER: "VALUE" };
+const NO_MORE_CALLS = "You may call no more tools. Answer from what you have.";
 
 /** The same request for a model with no tools of its own: they are in the prompt, and calls and results are text. */
 export function withTextTools(request: ModelRequest, format: TextFormat): ModelRequest {
-  const guide = request.tools.length > 0 ? [guideTo(request, format)] : [];
+  const guide = request.tools.length > 0 ? [guideTo(request.tools, format)] : [];
   const names = new Map<string, string>();
   const messages = request.messages.map((message): Message => {
     switch (message.role) {
@@ -18,10 +19,11 @@ export function withTextTools(request: ModelRequest, format: TextFormat): ModelR
         return { role: "user", text: writeResult(names.get(message.callId), message.text) };
     }
   });
+  if (request.withholdTools) messages.push({ role: "user", text: NO_MORE_CALLS });
   return { ...request, tools: [], system: [...request.system, ...guide], messages };
 }
 
-function guideTo({ tools, withholdTools }: ModelRequest, format: TextFormat): string {
+function guideTo(tools: ToolDefinition[], format: TextFormat): string {
   const listed = tools.map(({ name, description, inputSchema: parameters }) =>
     JSON.stringify({ type: "function", function: { name, description, parameters } }),
   );
@@ -31,7 +33,7 @@ function guideTo({ tools, withholdTools }: ModelRequest, format: TextFormat): st
     "To call a tool, write this on a new line, once for each call:",
     writeCall("TOOL_NAME", EXAMPLE, format),
     "Then stop. Each result comes back in <tool_response> tags; never write those yourself.",
-    withholdTools ? "You may call no more tools now. Answer from what you have." : "To answer, write no call.",
+    "To answer, write no call.",
   ].join("\n\n");
 }
 

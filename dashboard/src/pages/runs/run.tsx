@@ -64,7 +64,14 @@ function Details({ run }: { run: Run }) {
             <code>{run.error.code}</code> {run.error.message}
           </Note>
         )}
-        {run.waiting && <Note tone="warn">{run.waiting.message}</Note>}
+        {run.waiting && (
+          <Note
+            tone="warn"
+            action={run.waiting.reason === "remote" && <Link href={`/remote?agent=${run.agent}`}>Reply</Link>}
+          >
+            {run.waiting.message}
+          </Note>
+        )}
         <PendingProposal run={run} />
         <Section title="Input">
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
