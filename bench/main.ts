@@ -10,6 +10,7 @@ import { profile } from "./workloads/profile.ts";
 import { race } from "./workloads/race.ts";
 import { recovery } from "./workloads/recovery.ts";
 import { w1, w2, w3, w4 } from "./workloads/runs.ts";
+import { sessions } from "./workloads/sessions.ts";
 import { startup } from "./workloads/startup.ts";
 import { webhooks } from "./workloads/webhooks.ts";
 import { writes } from "./workloads/writes.ts";
@@ -29,6 +30,7 @@ const WORKLOADS: Record<string, Workload> = {
   webhooks,
   ledger,
   memory,
+  sessions,
 };
 
 program

@@ -1,9 +1,9 @@
-import { on, once } from "node:events";
 import { writeFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { contendersOf } from "../contenders.ts";
+import { inspect } from "../inspector.ts";
 import { figure, type Workload } from "../report.ts";
 import { type Rig, startRig } from "../rig.ts";
 import { PROMPTS } from "../task.ts";
@@ -46,26 +46,13 @@ export const profile: Workload = async ({ quick }) => {
   };
 };
 
-async function record({ miniflare }: Rig, work: () => Promise<void>): Promise<Profiler.Profile> {
-  const inspector = await miniflare.getInspectorURL();
-  const [target] = JSON.parse(await (await fetch(`http://${inspector.host}/json`)).text());
-  const socket = new WebSocket(target.webSocketDebuggerUrl);
-  await once(socket, "open");
-  let id = 0;
-  async function send(method: string, params = {}) {
-    socket.send(JSON.stringify({ id: ++id, method, params }));
-    for await (const [{ data }] of on(socket, "message", { close: ["close"] })) {
-      const reply = JSON.parse(data);
-      if (reply.id === id) return reply.result;
-    }
-    throw new Error(`The inspector hung up on ${method}.`);
-  }
-
+async function record(rig: Rig, work: () => Promise<void>): Promise<Profiler.Profile> {
+  using inspector = await inspect(rig);
+  const { send } = inspector;
   await send("Profiler.enable");
   await send("Profiler.setSamplingInterval", { interval: SAMPLE_US });
   await send("Profiler.start");
   await work();
   const { profile } = await send("Profiler.stop");
-  socket.close();
   return profile;
 }

@@ -15,8 +15,11 @@ export function describeApproval({ agent, tool, risk, why, input, status, expire
   return `${agent} asks about ${tool} (${risk}): ${why}.\n${spelt}\n${standing}`;
 }
 
+/** Shows a question, and gives the line that answers it. */
+type Ask = (question: string, signal: AbortSignal) => Promise<string>;
+
 /** Puts a run's approvals to the person at the terminal, one at a time. With no terminal, it says how to decide. */
-export function createApprovalPrompt(client: Client): (event: RunEvent) => void {
+export function createApprovalPrompt(client: Client, ask: Ask = askTerminal): (event: RunEvent) => void {
   const open = new Map<string, AbortController>();
   let asking = Promise.resolve();
 
@@ -26,7 +29,7 @@ export function createApprovalPrompt(client: Client): (event: RunEvent) => void 
     try {
       await client.request("POST /v1/approvals/{id}", {
         params: { id: approval.id },
-        body: await readDecision(approval, signal),
+        body: await readDecision(approval, async (question) => (await ask(question, signal)).trim()),
       });
     } catch (error) {
       if (!signal.aborted) note(`Not decided: ${messageOf(error)}`);
@@ -48,21 +51,23 @@ export function createApprovalPrompt(client: Client): (event: RunEvent) => void 
   };
 }
 
-async function readDecision({ kind, may_always }: Approval, signal: AbortSignal): Promise<Decision> {
+async function askTerminal(question: string, signal: AbortSignal): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   // While a line is being read Ctrl-C is only a key, and it should still cancel the run.
   terminal.on("SIGINT", () => process.emit("SIGINT"));
-  const ask = async (prompt: string) => (await terminal.question(prompt, { signal })).trim();
-  try {
-    if (kind === "question") {
-      const answer = await ask("Your answer (empty to decline): ");
-      return answer === "" ? { decision: "deny" } : { decision: "approve", answer };
-    }
-    const reply = await ask(`Approve? y = yes, ${may_always ? "a = always, " : ""}n = no, or say why not: `);
-    if (/^y(es)?$/i.test(reply)) return { decision: "approve" };
-    if (may_always && /^a(lways)?$/i.test(reply)) return { decision: "approve", always: true };
-    return { decision: "deny", reason: /^(no?)?$/i.test(reply) ? undefined : reply };
-  } finally {
-    terminal.close();
+  return terminal.question(question, { signal }).finally(() => terminal.close());
+}
+
+async function readDecision(
+  { kind, may_always }: Approval,
+  ask: (question: string) => Promise<string>,
+): Promise<Decision> {
+  if (kind === "question") {
+    const answer = await ask("Your answer (empty to decline): ");
+    return answer === "" ? { decision: "deny" } : { decision: "approve", answer };
   }
+  const reply = await ask(`Approve? y = yes, ${may_always ? "a = always, " : ""}n = no, or say why not: `);
+  if (/^y(es)?$/i.test(reply)) return { decision: "approve" };
+  if (may_always && /^a(lways)?$/i.test(reply)) return { decision: "approve", always: true };
+  return { decision: "deny", reason: /^(no?)?$/i.test(reply) ? undefined : reply };
 }

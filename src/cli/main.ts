@@ -7,6 +7,7 @@ import { alerts } from "./commands/alerts.ts";
 import { approvals } from "./commands/approvals.ts";
 import { budget } from "./commands/budget.ts";
 import { cancel } from "./commands/cancel.ts";
+import { chat } from "./commands/chat.ts";
 import { costs } from "./commands/costs.ts";
 import { dev } from "./commands/dev.ts";
 import { diff } from "./commands/diff.ts";
@@ -33,8 +34,10 @@ import { runs } from "./commands/runs.ts";
 import { schedules } from "./commands/schedules.ts";
 import { search } from "./commands/search.ts";
 import { secrets } from "./commands/secrets.ts";
+import { sessions } from "./commands/sessions.ts";
 import { settings } from "./commands/settings.ts";
 import { skills } from "./commands/skills.ts";
+import { steer } from "./commands/steer.ts";
 import { tokens } from "./commands/tokens.ts";
 import { undo } from "./commands/undo.ts";
 import { update } from "./commands/update.ts";
@@ -47,7 +50,7 @@ import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
-  "Run:": [run, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
+  "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

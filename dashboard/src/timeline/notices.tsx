@@ -1,6 +1,15 @@
-import { ClipboardCheck, Flag, Hourglass, RotateCcw, TriangleAlert, Webhook } from "lucide-react";
+import {
+  ClipboardCheck,
+  Flag,
+  FoldVertical,
+  Hourglass,
+  MessageSquare,
+  RotateCcw,
+  TriangleAlert,
+  Webhook,
+} from "lucide-react";
 import { toneOf } from "../ui/badge.tsx";
-import { words } from "../ui/format.ts";
+import { count, words } from "../ui/format.ts";
 import { Cost } from "../ui/money.tsx";
 import { Entry, type EntryProps } from "./entry.tsx";
 
@@ -26,6 +35,27 @@ export function ReviewEntry({ data: { approved, gaps, at } }: EntryProps<"review
     <Entry icon={ClipboardCheck} tone={approved ? "good" : "warn"} title="Review" detail={detail} from={at}>
       {!approved && <p className="plain-text">{gaps.join("\n")}</p>}
     </Entry>
+  );
+}
+
+export function SteeringEntry({ data: { input, at } }: EntryProps<"run.steered">) {
+  return (
+    <Entry icon={MessageSquare} title="Message" detail={input} from={at}>
+      <p className="plain-text">{input}</p>
+    </Entry>
+  );
+}
+
+export function CompactionEntry({ data: { method, tokens_before, tokens_after, at } }: EntryProps<"compacted">) {
+  const detail = `${method}, from about ${count(tokens_before)} tokens to ${count(tokens_after)}`;
+  return (
+    <Entry
+      icon={FoldVertical}
+      tone={method === "dropped" ? "warn" : "neutral"}
+      title="History"
+      detail={detail}
+      from={at}
+    />
   );
 }
 

@@ -7,7 +7,16 @@ import { ApprovalEntry } from "./approval.tsx";
 import { ChildEntry } from "./child.tsx";
 import { type EntryProps, Scale } from "./entry.tsx";
 import { ModelEntry } from "./model.tsx";
-import { EndEntry, HookEntry, InterruptionEntry, ReviewEntry, WaitEntry, WarningEntry } from "./notices.tsx";
+import {
+  CompactionEntry,
+  EndEntry,
+  HookEntry,
+  InterruptionEntry,
+  ReviewEntry,
+  SteeringEntry,
+  WaitEntry,
+  WarningEntry,
+} from "./notices.tsx";
 import { withOneStartACall } from "./reading.ts";
 import { ToolEntry } from "./tool.tsx";
 
@@ -22,6 +31,8 @@ export const ENTRIES: Entries = {
   "run.waiting": WaitEntry,
   "hook.ran": HookEntry,
   "review.ended": ReviewEntry,
+  "run.steered": SteeringEntry,
+  compacted: CompactionEntry,
   "run.interrupted": InterruptionEntry,
   "run.warning": WarningEntry,
   "run.ended": EndEntry,

@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { createAnswerPrinter } from "../answer-printer.ts";
 import { createApprovalPrompt } from "../approval-prompt.ts";
+import { readAttachment } from "../attachments.ts";
 import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
@@ -10,6 +11,7 @@ import { printJson } from "../terminal.ts";
 
 interface Options extends JsonOption, ReviewFlags {
   session?: string;
+  attach?: string[];
   model?: string;
   instructions?: string;
   tools?: string[];
@@ -35,6 +37,7 @@ export const run = reviewedCommand({
   .argument("<agent>")
   .argument("<input>", "the message, or - to read it from standard input")
   .option("-s, --session <name>", "go on with this conversation, or begin it")
+  .option("--attach <files...>", "send these images or PDFs with the message")
   .option("--model <model>", "use this model in place of the agent's")
   .option("--instructions <text>", "add to the agent's prompt")
   .option("--tools <names>", "offer only these of the agent's tools, as a,b", parseList)
@@ -53,6 +56,7 @@ export const run = reviewedCommand({
     const body = {
       input: input === "-" ? await readInput(input) : input,
       session,
+      attachments: options.attach && (await Promise.all(options.attach.map(readAttachment))),
       model,
       instructions,
       tools,

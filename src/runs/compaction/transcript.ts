@@ -19,8 +19,9 @@ export function transcriptParts(entries: readonly Entry[], partBytes: number): s
       .join("\n\n")
       .replace(/[^\P{Cc}\n\t]/gu, " "),
   );
-  const size = Math.min(partBytes, MAX_PART_BYTES);
-  const starts = Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) => index * size);
+  const count = Math.ceil(bytes.length / Math.min(partBytes, MAX_PART_BYTES));
+  const size = Math.ceil(bytes.length / count);
+  const starts = Array.from({ length: count }, (_, index) => index * size);
   starts.splice(1, Math.max(0, starts.length - MAX_PARTS));
   return starts.map((start) => bytes.toString("utf8", start, start + size));
 }

@@ -9,6 +9,7 @@ function tab(path: string, title: string, load: () => Promise<{ default: Compone
 export const AGENT_TABS = [
   tab("", "Overview", () => import("./overview.tsx")),
   tab("files", "Files", () => import("./files.tsx")),
+  tab("sessions", "Sessions", () => import("./sessions.tsx")),
   tab("schedules", "Schedules", () => import("./schedules.tsx")),
   tab("webhooks", "Webhooks", () => import("./webhooks.tsx")),
   tab("tools", "Tools", () => import("./tools.tsx")),

@@ -6,16 +6,19 @@ import { Button } from "../../ui/button.tsx";
 import { optionsOf } from "../../ui/form.tsx";
 import { Page } from "../../ui/page.tsx";
 import { useChosenAgent } from "../agent-choice.tsx";
-import { Conversation } from "./conversation.tsx";
+import { Conversation, useSessionDetail } from "./conversation.tsx";
+import { SessionActions } from "./session-actions.tsx";
 
 export default function Console() {
   const [{ session }, change] = useUrlState();
   const { agent, select, show } = useChosenAgent();
   const mayRun = useCan("run");
+  const detail = useSessionDetail(agent, session).data;
   const actions = (
     <>
       {select}
       {agent && <Sessions agent={agent} />}
+      {detail && <SessionActions session={detail} onLeave={(next) => change({ agent, session: next })} />}
       {session && mayRun && (
         <Button onClick={() => change({ session: null })}>
           <Plus /> New session
@@ -32,11 +35,12 @@ export default function Console() {
   );
 }
 
-/** Those of the agent's latest runs. */
+/** The last used. The agent's page lists them all. */
 function Sessions({ agent }: { agent: string }) {
   const [{ session = "" }, change] = useUrlState();
-  const runs = useApi("GET /v1/runs", { query: { agent, limit: 50 } }).data?.items ?? [];
-  const names = [...new Set([session, ...runs.map((run) => run.session ?? "")])].filter(Boolean);
+  const latest =
+    useApi("GET /v1/agents/{agent}/sessions", { params: { agent }, query: { limit: 50 } }).data?.items ?? [];
+  const names = [...new Set([session, ...latest.map(({ name }) => name)])].filter(Boolean);
   if (names.length === 0) return null;
   return (
     <select aria-label="Session" value={session} onChange={({ target }) => change({ agent, session: target.value })}>

@@ -1,14 +1,13 @@
-import { ArrowUp, MessageSquare } from "lucide-react";
+import { MessageSquare } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
-import type { Run, RunSummary } from "../../../../src/contract/runs.ts";
-import { useAction, useApiIf } from "../../api/hooks.ts";
+import type { Run } from "../../../../src/contract/runs.ts";
+import { useApiIf } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
 import { queryString, useUrlState } from "../../api/url-state.ts";
-import { Button } from "../../ui/button.tsx";
-import { dayOf, dollars } from "../../ui/format.ts";
+import { count, dayOf, dollars } from "../../ui/format.ts";
 import { Empty, ErrorNote, Loading } from "../../ui/loaded.tsx";
-import { Cancel } from "../runs/cancel.tsx";
+import { Composer } from "./composer.tsx";
 import { Turn } from "./turn.tsx";
 
 /** Each is a stream to read, so earlier ones are left to the page of runs. */
@@ -17,27 +16,25 @@ const NEAR_THE_END_PX = 160;
 
 const newSessionName = () => `console-${dayOf(Date.now(), "UTC")}-${Math.random().toString(36).slice(2, 7)}`;
 
+export function useSessionDetail(agent: string | undefined, session: string | undefined) {
+  const params = { agent: agent ?? "", session: session ?? "" };
+  const route = "GET /v1/agents/{agent}/sessions/{session}";
+  return useApiIf(Boolean(agent && session), route, { params, query: { limit: TURNS_SHOWN } });
+}
+
 export function Conversation({ agent, session }: { agent: string; session: string | undefined }) {
   const [, change] = useUrlState();
-  const [input, setInput] = useState("");
-  // The ledger hears of a run a moment after it has begun, and of its end likewise.
+  // A run is shown as soon as it is accepted, before the session is read again.
   const [known, setKnown] = useState<Record<string, Run>>({});
   const [learn] = useState(() => (run: Run) => setKnown((all) => ({ ...all, [run.id]: run })));
-  const earlier = useApiIf(session !== undefined, "GET /v1/runs", { query: { agent, session, limit: TURNS_SHOWN } });
+  const earlier = useSessionDetail(agent, session);
   const mayRun = useCan("run");
 
-  const heard: RunSummary[] = [...(earlier.data?.items ?? []), ...Object.values(known)];
+  const heard = [...(earlier.data?.runs ?? []), ...Object.values(known)];
   const runs = [...new Map(heard.filter((run) => run.session === session).map((run) => [run.id, run])).values()];
   runs.sort((a, b) => a.created_at.localeCompare(b.created_at));
   const active = runs.find(({ ended_at }) => ended_at === null);
 
-  const send = useAction(async (client) => {
-    const body = { input, session: session ?? newSessionName(), wait_s: 0 };
-    learn(await client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body }));
-    change({ agent, session: body.session }, { replace: true });
-    setInput((typed) => (typed === input ? "" : typed));
-  });
-  const maySend = !active && !send.isPending && input.trim() !== "";
   const box = useFollowedEnd();
 
   return (
@@ -53,41 +50,21 @@ export function Conversation({ agent, session }: { agent: string; session: strin
           Each message is a run under the agent's caps and gates. It remembers what was said in the same session.
         </Empty>
       )}
-      {send.error && <ErrorNote error={send.error} />}
       {mayRun && (
-        <form
-          className="card composer"
-          onSubmit={(event) => {
-            event.preventDefault();
-            if (maySend) send.mutate();
+        <Composer
+          agent={agent}
+          activeId={active?.id}
+          hint={
+            earlier.data
+              ? `${dollars(earlier.data.cost_usd)} · ${count(earlier.data.usage.input_tokens + earlier.data.usage.output_tokens)} tokens`
+              : "Shift-Enter starts a new line"
+          }
+          start={async (client, message) => {
+            const body = { ...message, session: session ?? newSessionName(), wait_s: 0 };
+            learn(await client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body }));
+            change({ agent, session: body.session }, { replace: true });
           }}
-        >
-          <textarea
-            aria-label="Message"
-            placeholder={`Message ${agent}…`}
-            value={input}
-            onChange={({ target }) => setInput(target.value)}
-            onKeyDown={(event) => {
-              if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-              event.preventDefault();
-              event.currentTarget.form?.requestSubmit();
-            }}
-          />
-          <div className="row">
-            <span className="hint grow">
-              {runs.length > 0
-                ? `${dollars(runs.reduce((sum, run) => sum + run.cost_usd, 0))} for these turns`
-                : "Shift-Enter starts a new line"}
-            </span>
-            {active ? (
-              <Cancel id={active.id} label="Stop" />
-            ) : (
-              <Button type="submit" look="primary" disabled={!maySend}>
-                <ArrowUp /> Send
-              </Button>
-            )}
-          </div>
-        </form>
+        />
       )}
     </div>
   );

@@ -1,3 +1,4 @@
+import { Paperclip } from "lucide-react";
 import { useEffect } from "react";
 import type { Run } from "../../../../src/contract/runs.ts";
 import { useApi } from "../../api/hooks.ts";
@@ -6,6 +7,8 @@ import type { EntryProps } from "../../timeline/entry.tsx";
 import { callOf } from "../../timeline/reading.ts";
 import { ENTRIES, type Entries, Timeline } from "../../timeline/timeline.tsx";
 import { Status } from "../../ui/badge.tsx";
+import { ActionButton } from "../../ui/button.tsx";
+import { download } from "../../ui/download.ts";
 import { RunLink } from "../../ui/links.tsx";
 import { ErrorNote, Loading, Note } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
@@ -21,8 +24,19 @@ function Spoken({ data, later }: EntryProps<"model.started">) {
   );
 }
 
+const Steered = ({ data }: EntryProps<"run.steered">) => (
+  <li className="stack">
+    <p className="said plain-text">{data.input}</p>
+  </li>
+);
+
 /** The timeline, with the model's words in place of its calls. */
-const IN_CONVERSATION: Entries = { ...ENTRIES, "model.started": Spoken, "run.ended": undefined };
+const IN_CONVERSATION: Entries = {
+  ...ENTRIES,
+  "model.started": Spoken,
+  "run.steered": Steered,
+  "run.ended": undefined,
+};
 
 interface Props {
   id: string;
@@ -38,6 +52,7 @@ export function Turn({ id, input, isInLine, onRead }: Props) {
   return (
     <article className="stack">
       <p className="said plain-text">{input}</p>
+      {run?.attachments && <Attachments run={run} />}
       {error ? <ErrorNote error={error} retry={refetch} /> : !run && <Loading />}
       {run && !isInLine && <Replies run={run} />}
       {run?.error && run.status !== "cancelled" && <Note tone="bad">{run.error.message}</Note>}
@@ -49,6 +64,28 @@ export function Turn({ id, input, isInLine, onRead }: Props) {
         </div>
       )}
     </article>
+  );
+}
+
+function Attachments({ run: { id, attachments = [] } }: { run: Run }) {
+  return (
+    <div className="row end">
+      {[...attachments.entries()].map(([position, { media_type }]) => {
+        const name = `attachment-${position + 1}.${media_type.split("/")[1]}`;
+        const params = { id, position: String(position) };
+        return (
+          <ActionButton
+            key={position}
+            need="read"
+            act={async (client) =>
+              download(await client.raw("GET /v1/runs/{id}/attachments/{position}", { params }), name)
+            }
+          >
+            <Paperclip /> {name}
+          </ActionButton>
+        );
+      })}
+    </div>
   );
 }
 

@@ -1,0 +1,79 @@
+import { compare } from "../compare.ts";
+import { inspect } from "../inspector.ts";
+import { figure, median, type Workload } from "../report.ts";
+import { type Rig, startRig } from "../rig.ts";
+import { PROMPTS } from "../task.ts";
+
+/** A hundred of these turns fill most of the narrow window, and a thousand fit the wide one with room to spare. */
+const WINDOWS = { narrow: 16_000, wide: 200_000 };
+const EARLY = 100;
+const MIB = 2 ** 20;
+
+export const sessions: Workload = async ({ quick }) => {
+  const late = quick ? 300 : 1000;
+  const rows = [];
+  for (const window of Object.values(WINDOWS)) rows.push({ window, ...(await measure(window, late)) });
+  return {
+    title: `A turn after ${EARLY} and after ${figure(late)} turns`,
+    table: [
+      [
+        "Window",
+        "Compactions",
+        `At ${EARLY} (ms)`,
+        `At ${figure(late)} (ms)`,
+        "Ratio",
+        `Heap at ${EARLY} (MiB)`,
+        `Heap at ${figure(late)} (MiB)`,
+      ],
+      ...rows.map(({ window, compactions, earlyMs, lateMs, earlyHeap, lateHeap }) => [
+        figure(window),
+        figure(compactions),
+        figure(earlyMs, 1),
+        figure(lateMs, 1),
+        figure(lateMs / earlyMs, 2),
+        figure(earlyHeap / MIB, 1),
+        figure(lateHeap / MIB, 1),
+      ]),
+    ],
+    figures: Object.fromEntries(rows.map(({ window, ...figures }) => [window, figures])),
+  };
+};
+
+async function measure(context_window: number, late: number) {
+  await using rig = await startRig({ inspect: true });
+  const agent = "diarist";
+  await rig.addAgent(agent, { context_window });
+  let compactions = 0;
+  async function turn(session: string) {
+    const startedAt = performance.now();
+    const run = await rig.caller.request("POST /v1/agents/{agent}/runs", {
+      params: { agent },
+      body: { input: PROMPTS.answer, session },
+    });
+    if (run.status !== "succeeded") throw new Error(`A turn of ${session} ended as ${run.status}.`);
+    return { run, timing: { ms: performance.now() - startedAt } };
+  }
+  async function heapAfter(turns: number) {
+    for (let done = 1; done < turns; done++) compactions += (await turn("long")).run.children.length;
+    await rig.booked((await turn("long")).run);
+    return heapOf(rig);
+  }
+
+  const earlyHeap = await heapAfter(EARLY);
+  await rig.caller.request("POST /v1/agents/{agent}/sessions/{session}/fork", {
+    params: { agent, session: "long" },
+    body: { name: "short" },
+  });
+  const lateHeap = await heapAfter(late - EARLY);
+  const sides = ["short", "long"].map((session) => ({ sample: async () => (await turn(session)).timing }));
+  const measured = await compare(sides, { warmUp: 2, rounds: 20, block: 2 });
+  const [earlyMs = 0, lateMs = 0] = measured.map(({ timings }) => median(timings.map(({ ms }) => ms)));
+  return { compactions, earlyMs, lateMs, earlyHeap, lateHeap };
+}
+
+/** Taking a snapshot collects the garbage first. */
+async function heapOf(rig: Rig): Promise<number> {
+  using inspector = await inspect(rig);
+  await inspector.send("HeapProfiler.takeHeapSnapshot");
+  return (await inspector.send("Runtime.getHeapUsage")).usedSize;
+}

@@ -1,0 +1,127 @@
+import { createInterface } from "node:readline";
+import { ApiError, type Client } from "../client/index.ts";
+import type { Attachment } from "../contract/attachments.ts";
+import { messageOf } from "../contract/errors.ts";
+import { createAnswerPrinter } from "./answer-printer.ts";
+import { createApprovalPrompt } from "./approval-prompt.ts";
+import { readAttachment } from "./attachments.ts";
+import { costOf, followRun, noteOutcome } from "./follow-run.ts";
+import { plural, tokens } from "./format.ts";
+import { note, printJson } from "./terminal.ts";
+
+export const CHAT_HELP = `While the agent works, a line that you type steers it, and Ctrl-C stops it.
+  /attach FILE   send an image or a PDF with the next message
+  /cost          show what the session has used
+  /exit          leave, as Ctrl-D does`;
+
+/** Any other line that starts with a slash, such as a path, is a message. */
+const COMMAND = /^\/(attach|cost|help|exit)(?:\s+(.*))?$/;
+
+interface Options {
+  client: Client;
+  agent: string;
+  session: string;
+  model?: string;
+  json?: boolean;
+}
+
+/** Talks until the input ends. From a pipe each line waits for the answer to the one before, and none steers. */
+export async function chat({ client, agent, session, model, json }: Options): Promise<void> {
+  const isTerminal = process.stdin.isTTY;
+  const waiting: string[] = [];
+  let attachments: Attachment[] = [];
+  let runId: string | undefined;
+  let isOver = false;
+  let wake = () => {};
+
+  // The terminal does the echo and the editing, so streamed text and typed text do not redraw each other.
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const typed: ((line: string) => void)[] = [];
+  lines.on("line", (line) => (typed.shift() ?? take)(line.replace(/^\uFEFF/, "")));
+  lines.on("close", () => {
+    isOver = true;
+    wake();
+  });
+
+  function enqueue(line: string): void {
+    waiting.push(line);
+    wake();
+  }
+
+  function take(line: string): void {
+    if (!isTerminal || runId === undefined || line.trim() === "" || COMMAND.test(line)) enqueue(line);
+    else void steer(runId, line);
+  }
+
+  async function steer(id: string, input: string): Promise<void> {
+    try {
+      await client.request("POST /v1/runs/{id}/messages", { params: { id }, body: { input } });
+    } catch (error) {
+      if (error instanceof ApiError && error.code === "conflict") enqueue(input);
+      else note(`Not sent: ${messageOf(error)}`);
+    }
+  }
+
+  /** An approval's question takes the next line, ahead of steering. */
+  const ask = (question: string, signal: AbortSignal) =>
+    new Promise<string>((resolve, reject) => {
+      process.stderr.write(question);
+      typed.push(resolve);
+      signal.addEventListener("abort", () => {
+        if (typed.includes(resolve)) typed.splice(typed.indexOf(resolve), 1);
+        reject(signal.reason);
+      });
+    });
+
+  async function say(input: string): Promise<void> {
+    const body = { input, session, model, attachments, wait_s: 0 };
+    const [print, prompt] = [createAnswerPrinter({ stream: true }), createApprovalPrompt(client, ask)];
+    attachments = [];
+    const run = await followRun({
+      client,
+      async start(signal) {
+        const started = await client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body, signal });
+        runId = started.id;
+        return started;
+      },
+      onEvent(event) {
+        if (!json) print(event);
+        prompt(event);
+      },
+    }).finally(() => {
+      runId = undefined;
+    });
+    if (json) printJson(run);
+    else noteOutcome(run);
+  }
+
+  async function obey(line: string): Promise<void> {
+    const [, name, rest = ""] = COMMAND.exec(line) ?? [];
+    if (name === "attach") {
+      attachments.push(await readAttachment(rest.trim()));
+      note(`${plural(attachments.length, "file")} will go with the next message.`);
+    } else if (name === "cost") {
+      const params = { agent, session };
+      const used = await client.request("GET /v1/agents/{agent}/sessions/{session}", { params, query: { limit: 1 } });
+      note([plural(used.run_count, "run"), tokens(used.usage), costOf(used)].join(" · "));
+    } else if (name === "help") note(CHAT_HELP);
+    else if (line.trim() !== "") await say(line);
+  }
+
+  try {
+    while (waiting.length > 0 || !isOver) {
+      const line = waiting.shift();
+      if (line?.trim() === "/exit") return;
+      if (line === undefined) {
+        if (isTerminal) process.stderr.write("> ");
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      } else if (isTerminal) await obey(line).catch((error: unknown) => note(messageOf(error)));
+      else await obey(line);
+    }
+  } finally {
+    lines.close();
+    process.stdin.destroy();
+  }
+}

@@ -1,0 +1,20 @@
+import { randomUUID } from "node:crypto";
+import { CHAT_HELP, chat as converse } from "../chat.ts";
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { note } from "../terminal.ts";
+
+export const chat = command({
+  name: "chat",
+  description: "Talk to an agent, a line at a time; with --json, each run is printed as it ends",
+  examples: ["holdfast chat hello", "holdfast chat triage --session monday", "holdfast chat triage < questions.txt"],
+})
+  .argument("<agent>")
+  .option("-s, --session <name>", "go on with this session; by default a new one begins")
+  .option("--model <model>", "use this model in place of the session's or the agent's")
+  .addHelpText("after", `\n${CHAT_HELP}`)
+  .action(async (agent: string, options: JsonOption & { session?: string; model?: string }) => {
+    const { session = `chat-${new Date().toISOString().slice(0, 10)}-${randomUUID().slice(0, 6)}` } = options;
+    note(`Session ${session} with ${agent}.${process.stdin.isTTY ? " /help lists the commands." : ""}`);
+    await converse({ ...options, client: connect(), agent, session });
+  });

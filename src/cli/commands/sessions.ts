@@ -1,0 +1,135 @@
+import { Option } from "commander";
+import type { Run } from "../../contract/runs.ts";
+import type { Session, SessionDetail, SessionSettings } from "../../contract/sessions.ts";
+import { command, commandGroup, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { costOf } from "../follow-run.ts";
+import { columns, count, plural, time, tokens } from "../format.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+import { show, write } from "../terminal.ts";
+
+const EXAMPLES = {
+  list: "holdfast sessions triage",
+  show: "holdfast sessions show triage monday -n 5",
+  export: "holdfast sessions export triage monday > monday.md",
+  fork: "holdfast sessions fork triage monday retry --after RUN_ID",
+  set: "holdfast sessions set triage monday --model gpt-4o-mini --mode safe",
+  delete: "holdfast sessions delete triage monday",
+};
+
+const onSession = (name: keyof typeof EXAMPLES, description: string) =>
+  command({ name, description, examples: [EXAMPLES[name]] })
+    .argument("<agent>")
+    .argument("<session>");
+
+const list = command({
+  name: "list",
+  description: "List an agent's sessions, the last used first",
+  examples: [EXAMPLES.list],
+})
+  .argument("<agent>")
+  .addOption(limitOption())
+  .action(async (agent: string, options: ListOptions) => {
+    const client = connect();
+    await showList({
+      ...options,
+      read: (query) => client.request("GET /v1/agents/{agent}/sessions", { params: { agent }, query }),
+      cells: {
+        NAME: (session) => session.name,
+        RUNS: (session) => count(session.run_count),
+        COST: costOf,
+        "LAST USED": (session) => time(session.updated_at),
+        USAGE: (session) => tokens(session.usage),
+      },
+      whenEmpty: `No sessions. Begin one with \`holdfast chat ${agent}\`.`,
+    });
+  });
+
+const showOne = onSession("show", "Show a session with its latest runs")
+  .addOption(limitOption())
+  .action(async (agent: string, session: string, options: ListOptions) => {
+    const [params, query] = [{ agent, session }, { limit: options.limit }];
+    show(options, await connect().request("GET /v1/agents/{agent}/sessions/{session}", { params, query }), withRuns);
+  });
+
+const exportOne = onSession("export", "Print all that a session said as Markdown, or with --json a run a line").action(
+  async (agent: string, session: string, { json }: JsonOption) => {
+    const response = await connect().raw("GET /v1/agents/{agent}/sessions/{session}/export", {
+      params: { agent, session },
+      query: { format: json ? "jsonl" : "markdown" },
+    });
+    // A file gets every byte, and a terminal nothing that it would obey.
+    for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+      if (process.stdout.isTTY) write(text);
+      else process.stdout.write(text);
+    }
+  },
+);
+
+const fork = onSession("fork", "Begin a new session with this one's past")
+  .argument("<name>", "of the new session")
+  .option("--after <run>", "take the past only up to this run")
+  .action(async (agent: string, session: string, name: string, options: JsonOption & { after?: string }) => {
+    const [params, body] = [
+      { agent, session },
+      { name, after_run_id: options.after },
+    ];
+    const made = await connect().request("POST /v1/agents/{agent}/sessions/{session}/fork", { params, body });
+    show(options, made, () => `Forked ${name}, with ${plural(made.run_count, "run")}.`);
+  });
+
+interface SetOptions extends JsonOption {
+  model?: string | false;
+  mode?: SessionSettings["permission_mode"] | false;
+}
+
+const set = onSession("set", "Give a session its own model, or a stricter mode")
+  .option("--model <model>", "for its runs that name none")
+  .option("--no-model", "go back to the agent's model")
+  .addOption(new Option("--mode <mode>", "no looser than the agent's").choices(["safe", "edit", "yolo"]))
+  .option("--no-mode", "go back to the agent's mode")
+  .action(async (agent: string, session: string, { model, mode, json }: SetOptions) => {
+    const body = { model: model === false ? null : model, permission_mode: mode === false ? null : mode };
+    const params = { agent, session };
+    show({ json }, await connect().request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }), describe);
+  });
+
+const deleteOne = onSession("delete", "Cancel a session's runs and erase what it said, for good").action(
+  async (agent: string, session: string, options: JsonOption) => {
+    const reply = await connect().request("DELETE /v1/agents/{agent}/sessions/{session}", {
+      params: { agent, session },
+    });
+    show(options, reply, () => `Deleted ${session}. What it cost is kept.`);
+  },
+);
+
+export const sessions = commandGroup({
+  name: "sessions",
+  description: "List, read, export, fork, configure and delete an agent's sessions",
+  examples: Object.values(EXAMPLES),
+}).addCommand(list, { isDefault: true });
+for (const subcommand of [showOne, exportOne, fork, set, deleteOne]) sessions.addCommand(subcommand);
+
+function describe(session: Session): string {
+  const facts = {
+    Session: session.name,
+    "Forked from": session.forked_from,
+    Model: session.settings.model,
+    Mode: session.settings.permission_mode,
+    Runs: count(session.run_count),
+    Working: session.active_run_id,
+    Usage: tokens(session.usage),
+    Cost: costOf(session),
+  };
+  return columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+}
+
+function withRuns(session: SessionDetail): string {
+  const exchange = ({ id, status, created_at, input, steering = [], output, error }: Run) =>
+    [
+      `${time(created_at)} · ${status} · ${id}`,
+      ...[input, ...steering.map((message) => message.input)].map((text) => text.replace(/^/gm, "> ")),
+      (output ?? error?.message ?? "").replace(/^/gm, "  "),
+    ].join("\n");
+  return [describe(session), ...session.runs.toReversed().map(exchange)].join("\n\n");
+}

@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sequence, sharedHoldfast } from "../support/holdfast.ts";
+import { scratch } from "../support/scratch.ts";
+import { saidTo } from "./talk.ts";
+
+const holdfast = await sharedHoldfast();
+
+test("`chat` holds a conversation from a pipe, which `sessions` then lists, forks, sets, exports and deletes", async () => {
+  const agent = await holdfast.agent({}, sequence("Hello, Ada.", "A cat."));
+  const picture = join(scratch({ "cat.PNG": "meow" }), "cat.PNG");
+  const stdin = `\uFEFFI am Ada.\r\n\r\n/attach ${picture}\r\n/etc is what?\r\n/cost\r\n/exit\r\nUnsaid.\r\n`;
+  const talk = await holdfast.cli(["chat", agent.name, "-s", "ada"], { stdin });
+  expect(talk).toMatchObject({ code: 0, stdout: "Hello, Ada.\nA cat.\n", stderr: expect.stringContaining("2 runs") });
+  expect(saidTo(agent.calls[1])).toMatch(/\nI am Ada\.\nHello, Ada\..*\/etc is what\?$/s);
+  expect(agent.calls[1].text).toContain(btoa("meow"));
+
+  const sessions = async (name, ...rest) => (await holdfast.cli(["sessions", name, agent.name, ...rest])).stdout;
+  const [forked, set, exported] = await Promise.all([
+    sessions("fork", "ada", "side"),
+    sessions("set", "ada", "--mode", "safe", "--json"),
+    sessions("export", "ada"),
+  ]);
+  expect([forked, JSON.parse(set).settings]).toEqual(["Forked side, with 2 runs.\n", { permission_mode: "safe" }]);
+  expect(exported).toContain("> Hello, Ada.");
+
+  await sessions("delete", "ada");
+  const [listed, shown] = await Promise.all([holdfast.cli(["sessions", agent.name]), sessions("show", "side")]);
+  expect(listed.stdout).toMatch(/^NAME.*\nside +2 .*\n$/);
+  expect(shown).toMatch(/> I am Ada\.\n {2}Hello, Ada\..*A cat\./s);
+});
