@@ -24,6 +24,12 @@ CREATE TABLE `uploads` (
 	`expires_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `quoted_runs` (
+	`quoted` text NOT NULL,
+	`reader` text NOT NULL,
+	PRIMARY KEY(`quoted`, `reader`)
+);
+--> statement-breakpoint
 CREATE TABLE `skill_uses` (
 	`name` text PRIMARY KEY NOT NULL,
 	`loaded` integer NOT NULL,

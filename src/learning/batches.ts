@@ -4,6 +4,7 @@ import type { DraftOptions } from "../contract/learning.ts";
 import type { Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
+import { noteQuote } from "./quotes.ts";
 
 /** Bounds what one run reads and costs, whatever its caps are. */
 export const MAX_BATCHES = 40;
@@ -72,22 +73,26 @@ interface Course<Answer> {
  * and comes with the readings before it, which have been paid for.
  */
 export async function readInBatches<Answer>(
-  { vault }: Runtime,
+  runtime: Runtime,
   stage: Stage,
   { batches, load, shape, role, trigger, options, preface }: Course<Answer>,
 ): Promise<{ readings: Reading<Answer>[]; error: Failure | null } | undefined> {
   const readings: Reading<Answer>[] = [];
   for (const [index, ids] of batches.entries()) {
-    const items = await stage.once(`items/${index}`, z.array(Item), async () =>
-      (await Promise.all(ids.map(load))).filter((item) => item !== undefined),
-    );
+    const items = await stage.once(`items/${index}`, z.array(Item), async () => {
+      const loading = ids.map((id) => {
+        if (runtime.log.load(id)) noteQuote(runtime, id, stage.run.head.id);
+        return load(id);
+      });
+      return (await Promise.all(loading)).filter((item) => item !== undefined);
+    });
     const question = () => ({
       role: [role, ONLY_MATERIAL, options.instructions && `The agent's owner adds:\n${options.instructions}`]
         .filter(Boolean)
         .join("\n\n"),
       trigger,
       model: options.model,
-      max_output_tokens: options.max_output_tokens ?? Math.max(vault.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
+      max_output_tokens: options.max_output_tokens ?? Math.max(runtime.vault.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
       input: [`This is batch ${index + 1} of ${batches.length}.`, preface(readings), ...items.map(framed)]
         .filter(Boolean)
         .join("\n\n"),

@@ -1,4 +1,4 @@
-import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 /** Counted in runs, when each ends. */
 export const skillUses = sqliteTable("skill_uses", {
@@ -8,3 +8,10 @@ export const skillUses = sqliteTable("skill_uses", {
   lastUsedAt: integer("last_used_at").notNull(),
   lastRunId: text("last_run_id").notNull(),
 });
+
+/** Which dream or distillation has read which run. */
+export const quotedRuns = sqliteTable(
+  "quoted_runs",
+  { quoted: text().notNull(), reader: text().notNull() },
+  (table) => [primaryKey({ columns: [table.quoted, table.reader] })],
+);

@@ -150,6 +150,18 @@ test("a schedule starts a dream, which reads nothing of a private session", asyn
   expect((await proposalOf(run)).kind).toBe("dream");
 });
 
+test("deleting a session erases the dream that read it, and its proposal's text", async () => {
+  const agent = await holdfast.agent({}, "OK.", FOLDER);
+  const said = await agent.run("My card is 4242.", { session: "customer" });
+  agent.reply(answer([change("promote", [], written("Card", "4242."), [said.id])], { summary: "Saw 4242." }));
+  const { body: run } = await dream(agent);
+  expect(JSON.stringify(await proposalOf(run))).toContain("4242.");
+
+  await http.delete(`/v1/agents/${agent.name}/sessions/customer`);
+  expect(JSON.stringify(await proposalOf(run))).not.toContain("4242.");
+  for (const { id } of [run, ...run.children]) expect((await http.get(`/v1/runs/${id}`)).status).toBe(404);
+});
+
 test("the command prints the report and the proposal's id", async () => {
   const agent = await holdfast.agent({}, answer([change("stale", [TRIP])]), FOLDER);
   const { stdout } = await holdfast.cli(["dream", agent.name, "--instructions", agent.cue, "--days", "0"]);

@@ -5,7 +5,8 @@ import { deleteDocument, listDocuments, storeDocument } from "../../documents/sh
 import { distillSkill } from "../../learning/draft-skill.ts";
 import { dream } from "../../learning/dream/dream.ts";
 import { planDistillation } from "../../learning/material.ts";
-import { skillUses } from "../../learning/schema.ts";
+import { eraseReaders } from "../../learning/quotes.ts";
+import { quotedRuns, skillUses } from "../../learning/schema.ts";
 import { countUses, listSkills } from "../../learning/skills.ts";
 import type { Distillation } from "../../learning/tasks.ts";
 import { distillWiki } from "../../learning/wiki.ts";
@@ -51,7 +52,10 @@ export function wireLearning({ runtime }: Kit): { extension: Extension; rpc: Lea
   const extension: Extension = {
     procedures: { dream: dream(runtime), distill_wiki: distillWiki(runtime), distill_skill: distillSkill(runtime) },
     onEnded: (run) => countUses(runtime, run),
-    erase: () => runtime.db.delete(skillUses).run(),
+    eraseRuns: (ids) => eraseReaders(runtime, ids),
+    erase() {
+      for (const table of [skillUses, quotedRuns]) runtime.db.delete(table).run();
+    },
   };
   return { extension, rpc: new LearningRpc(runtime) };
 }

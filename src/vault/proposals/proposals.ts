@@ -156,7 +156,7 @@ export class Proposals {
     this.release(id);
   }
 
-  update(id: string, fields: Partial<Pick<ProposalRow, "status" | "indexes">>): void {
+  update(id: string, fields: Partial<Pick<ProposalRow, "status" | "indexes" | "report">>): void {
     this.#db.update(proposals).set(fields).where(eq(proposals.id, id)).run();
   }
 
