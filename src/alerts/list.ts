@@ -6,6 +6,7 @@ import { auditEntry } from "../ledger/entries.ts";
 import { equals, isVisible, newestFirst, type Visible } from "../ledger/lists.ts";
 import { alerts } from "../ledger/schema.ts";
 import { type Ledger, writeEntries } from "../ledger/write.ts";
+import { ownerOf } from "../storage/ids.ts";
 import { isoTime } from "../storage/paging.ts";
 
 type Row = typeof alerts.$inferSelect;
@@ -70,6 +71,21 @@ export function acknowledge(reader: Reader, alert: Alert): Promise<Alert> {
     { action: "alert.acknowledged", details: {} },
     { acknowledged_by: reader.actor, acknowledged_at },
   );
+}
+
+/** Someone has decided about an escalated run. An alert that also stands for later runs stays open. */
+export async function acknowledgeEscalation(reader: Reader, runId: string): Promise<void> {
+  const found = await withAttention(reader)
+    .where(
+      and(
+        eq(alerts.agent, ownerOf(runId)),
+        eq(alerts.run_id, runId),
+        eq(alerts.type, "run.escalated"),
+        eq(alerts.count, 1),
+      ),
+    )
+    .get();
+  if (found?.needs_attention) await acknowledge(reader, alertOf({ ...found.row, needs_attention: true }, reader.now));
 }
 
 export function snooze(reader: Reader, alert: Alert, until: number): Promise<Alert> {

@@ -11,7 +11,7 @@ import { outsideOf } from "../objects/notifier.ts";
 import { actorOf, authorizeFor } from "./auth.ts";
 import { type App, type Call, route } from "./route.ts";
 
-const readerOf = ({ env, caller }: Pick<Call<Route>, "env" | "caller">): Reader => ({
+export const readerOf = ({ env, caller }: Pick<Call<Route>, "env" | "caller">): Reader => ({
   ledger: ledgerOf(env),
   agents: caller.agents,
   actor: actorOf(caller),

@@ -1,3 +1,4 @@
+import { acknowledgeEscalation } from "../alerts/list.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Route } from "../contract/routes.ts";
@@ -7,6 +8,7 @@ import { listRuns } from "../ledger/lists.ts";
 import { agentOf, ledgerOf } from "../objects/env.ts";
 import type { Admission } from "../runs/accept.ts";
 import type { Order } from "../runs/steps.ts";
+import { readerOf } from "./alerts.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { eventStream, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
@@ -84,6 +86,7 @@ export function runRoutes(app: App): void {
   route(app, "POST /v1/runs/{id}/review", async (call) => {
     const { params, body, caller } = call;
     const run = await ownerOfId(call, params.id)().review.resolve(params.id, body, actorOf(caller));
+    await acknowledgeEscalation(readerOf(call), params.id);
     return located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
   });
 

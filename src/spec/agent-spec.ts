@@ -73,7 +73,7 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   /** goal.md, if a schedule advances it. */
   standing_goal?: StandingGoal;
   skills: Skill[];
-  /** The text of each rubric file, by path. */
+  /** The text of each rubric file, by its path in lower case. */
   rubrics: Record<string, string>;
   /** `scripted/NAME.yaml`, by NAME. */
   scripts: Record<string, Script>;

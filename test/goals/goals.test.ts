@@ -49,17 +49,17 @@ test("with one candidate, or one agent's keyword, no model routes", async () => 
   expect((await holdfast.http.get("/v1/agents/goals")).status).toBe(404);
 });
 
-test("sub-goals run side by side, each is judged, answers are handed on, and a restart repeats nothing", async () => {
+test("sub-goals run side by side, each is judged, answers are handed on, and a restart repeats only the open call", async () => {
   const both = gate();
   const meet = (text) => async () => both.wait().then(() => text);
-  const { a, b, agents, planner, judge, summary } = await team([meet("From A."), meet("From B.")]);
+  const { a, b, agents, planner, judge } = await team([meet("From A."), meet("From B.")]);
   planner.reply = plan(step("one", a), step("two", b), step("three", a, ["one", "two"]));
-  summary.reply = sequence({ hold: never }, "All is shipped.");
+  judge.reply = sequence(PASS, PASS, { hold: never }, PASS);
   const { body: run } = await post({ agents, wait_s: 0 });
   await both.reached(2);
   expect(await statuses(run)).toEqual(["running", "running", "pending"]);
   both.open();
-  await summary.called();
+  await judge.called(3);
   await holdfast.restart();
 
   expect(await holdfast.ended(run)).toMatchObject({ status: "succeeded", agent: "goals", output: "All is shipped." });
@@ -67,7 +67,7 @@ test("sub-goals run side by side, each is judged, answers are handed on, and a r
   expect(planner.calls[0].system).toContain("Ships things");
   expect(a.calls[1].input).toMatch(/Do three\..*Ship it\..*From A\..*From B\./s);
   expect(judge.calls[2].system).toContain("three is done");
-  expect([planner, a, b, judge].map(({ calls }) => calls.length)).toEqual([1, 2, 1, 3]);
+  expect([planner, a, b, judge].map(({ calls }) => calls.length)).toEqual([1, 2, 1, 4]);
 });
 
 test("a sub-goal that fails its review blocks only those that need it, and its answer goes no further", async () => {

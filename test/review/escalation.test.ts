@@ -13,6 +13,8 @@ async function escalated(config = {}) {
 
 test("of two decisions at once one wins, and the runs name each other", async () => {
   const { agent, run } = await escalated();
+  const alerts = () => holdfast.list(`/v1/alerts?agent=${agent.name}`);
+  await expect.poll(alerts).toMatchObject([{ acknowledged_at: null }]);
   const replies = await Promise.all([1, 2].map(() => resolve(holdfast, run, "accept", "Good enough.")));
   const [{ body: next }, second] = replies.toSorted((a, b) => a.status - b.status);
 
@@ -23,6 +25,7 @@ test("of two decisions at once one wins, and the runs name each other", async ()
     review: { resolution: { decision: "accept", by: "admin", comment: "Good enough.", run_id: next.id } },
   });
   expect(agent.calls).toHaveLength(1);
+  expect(await alerts()).toMatchObject([{ acknowledged_at: expect.any(String) }]);
 });
 
 test("a schedule's answer is delivered only once it is accepted", async () => {

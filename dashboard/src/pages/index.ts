@@ -49,6 +49,7 @@ export const PAGES: PageEntry[] = [
   page("/agents", () => import("./agents/agents.tsx"), "Agents", Bot),
   detail("/agents/:agent/:tab?", () => import("./agents/agent.tsx")),
   page("/console", () => import("./console/console.tsx"), "Console", MessageSquare),
+  detail("/console/goals", () => import("./console/goals.tsx")),
   page("/remote", () => import("./remote.tsx"), "Remote", Drama),
   page("/runs", () => import("./runs/runs.tsx"), "Runs", ListTree),
   detail("/runs/:id", () => import("./runs/run.tsx")),

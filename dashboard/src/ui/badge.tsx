@@ -12,7 +12,7 @@ const STATES: [Tone, string[]][] = [
   ["good", ["succeeded", "ok", "approved", "applied", "accepted", "delivered", "live", "active"]],
   ["busy", ["running", "connecting"]],
   ["warn", ["waiting", "pending", "escalated", "skipped", "missed", "paused", "retrying", "expired", "warning"]],
-  ["bad", ["failed", "timed_out", "error", "denied", "failing", "refused", "offline"]],
+  ["bad", ["failed", "timed_out", "error", "denied", "blocked", "failing", "refused", "offline"]],
 ];
 
 export const toneOf = (status: string) => STATES.find(([, states]) => states.includes(status))?.[0] ?? "neutral";

@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ReviewOptions } from "../../contract/review.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
-import { rubricProblem } from "../../spec/compile-rubrics.ts";
+import { rubricAt, rubricProblem } from "../../spec/compile-rubrics.ts";
 import { type Conversation, isOwnVoice } from "../steps.ts";
 
 const DEFAULT_REVISIONS = 2;
@@ -41,5 +41,5 @@ export function rulesOf({ review: own }: Conversation, { review, rubrics }: Agen
 function textOf(path: string, rubrics: AgentSpec["rubrics"]): string {
   const problem = rubricProblem(path, rubrics);
   if (problem) throw new HoldfastError("invalid_request", `review.rubric_file: ${problem}`);
-  return rubrics[path] ?? "";
+  return rubricAt(path, rubrics) ?? "";
 }

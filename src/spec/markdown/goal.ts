@@ -50,6 +50,13 @@ export function readStandingGoal(
 ): StandingGoal | undefined {
   if (!source) return undefined;
   const { path } = source;
+  if (path.includes("/")) {
+    report.warn(
+      { path },
+      "No schedule advances an inherited goal, as a push would undo it; copy it to this agent's folder",
+    );
+    return undefined;
+  }
   const { fields, problem, lineOf } = readFrontMatter(source.text);
   if (problem) {
     report.error(

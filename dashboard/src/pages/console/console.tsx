@@ -1,4 +1,5 @@
-import { Plus } from "lucide-react";
+import { Plus, Target } from "lucide-react";
+import { Link } from "wouter";
 import { useApi } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
 import { useUrlState } from "../../api/url-state.ts";
@@ -24,6 +25,9 @@ export default function Console() {
           <Plus /> New session
         </Button>
       )}
+      <Link href="/console/goals" className="button plain">
+        <Target /> Goals
+      </Link>
     </>
   );
   return (

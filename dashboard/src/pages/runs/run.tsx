@@ -19,6 +19,8 @@ import { Facts, Page, Section } from "../../ui/page.tsx";
 import { Ago, Elapsed } from "../../ui/time.tsx";
 import { DraftSkill, PendingProposal } from "../proposals/of-run.tsx";
 import { Cancel } from "./cancel.tsx";
+import { Plan } from "./plan.tsx";
+import { Review } from "./review.tsx";
 
 export default function RunPage() {
   const { id } = useParams<{ id: string }>();
@@ -86,6 +88,8 @@ function Details({ run }: { run: Run }) {
             </div>
           </Section>
         )}
+        {run.review && <Review run={run} review={run.review} />}
+        {run.trigger === "goal" && <Plan id={run.id} />}
         <Section title="Timeline">
           {run.status === "queued" ? (
             <Note>This run has not started yet.</Note>
@@ -113,6 +117,7 @@ function About({ run }: { run: Run }) {
         Tokens: tokens(run.usage),
         Session: session && <Link href={`/console${queryString({ agent, session })}`}>{session}</Link>,
         Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,
+        Follows: run.follows_run_id && <RunLink id={run.follows_run_id} />,
         Children: children.length > 0 && (
           <Link href={`/runs${queryString({ parent_run_id: id })}`}>{count(children.length)}</Link>
         ),
@@ -130,10 +135,10 @@ function About({ run }: { run: Run }) {
   );
 }
 
-function RunAgain({ run: { agent, input, session, results } }: { run: Run }) {
+function RunAgain({ run: { agent, input, session, results, trigger } }: { run: Run }) {
   const [, navigate] = useLocation();
-  // A batch has many prompts and no one input.
-  if (results) return null;
+  // A batch has many prompts and no one input, and a goal is not for this agent alone.
+  if (results || trigger === "goal") return null;
   return (
     <FormDialog
       need="run"
