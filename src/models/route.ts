@@ -31,6 +31,7 @@ export function routeOf(named: string, settings: Pick<Settings, "providers" | "p
   const extraBody = { ...server?.extra_body, ...profile?.extra_body };
   const tuning: Tuning = {
     model: profile && model,
+    server: server && derivedId(`${server.protocol} ${server.base_url}`),
     effort: options.reasoning_effort,
     extraBody: Object.keys(extraBody).length > 0 ? extraBody : undefined,
     toolFormat: options.tool_call_format === "native" ? undefined : options.tool_call_format,
@@ -69,6 +70,6 @@ interface Tuned {
 /** The model that a call really went to. */
 export const calledModel = ({ model, tuning }: Tuned): string => tuning?.model ?? model;
 
-/** Equal for two calls if the signed blocks and the token count of one hold for the other. A profile can be edited. */
+/** Equal for two calls if the signed blocks and the token count of one hold for the other. Settings can be edited. */
 export const bindingOf = ({ model, tuning }: Tuned): string =>
   tuning ? `${model} ${derivedId(JSON.stringify(tuning))}` : model;

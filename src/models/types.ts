@@ -39,6 +39,8 @@ export type TextFormat = Exclude<ToolCallFormat, "native">;
 export interface Tuning {
   /** The PROVIDER/NAME that a profile stood for. */
   model?: string;
+  /** A hash of the protocol and address that the settings gave the provider. Another server knows none of its blocks. */
+  server?: string;
   effort?: ReasoningEffort;
   extraBody?: JsonObject;
   toolFormat?: TextFormat;

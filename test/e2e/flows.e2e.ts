@@ -267,3 +267,31 @@ test("the feed says when it is offline, reconnects by itself, and signs a revoke
   await agent.run();
   await shows(page.getByRole("alert"), "revoked");
 });
+
+test("a profile is made and edited, and a person plays its model", async () => {
+  const page = await open("settings/providers");
+  const profile = async () => (await holdfast.http.get("/v1/settings")).body.profiles.mine;
+  await button(page, "Add profile").click();
+  const fields = { Name: "mine", Model: "remote/me", "Extra body, as JSON": '{"top_k": 20, "seed": 1}' };
+  for (const [label, value] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(value);
+  await page.getByLabel("Reasoning effort").selectOption("low");
+  await button(page, "Save").click();
+  await button(page, "Edit mine").click();
+  await page.getByLabel("Extra body, as JSON").fill('{"seed": 2}');
+  await button(page, "Save").click();
+  await expect.poll(profile).toEqual({ model: "remote/me", reasoning_effort: "low", extra_body: { seed: 2 } });
+
+  const agent = await holdfast.agent({ model: "profile/mine" }, "", { "workspace/plan.md": "Ship it." });
+  const run = await agent.start("What is next?");
+  await holdfast.waiting(run, "remote");
+  await go(page, `/app/runs/${run.id}`);
+  await page.getByRole("link", { name: "Reply" }).click();
+  await button(page, "Call a tool").click();
+  await page.getByLabel("Tool", { exact: true }).selectOption("read_file");
+  await page.getByLabel("Input, as JSON").fill('{"path": "workspace/plan.md"}');
+  await button(page, "Reply").click();
+  await shows(page, "Ship it.");
+  await page.getByLabel("Your answer").fill("Shipping.");
+  await button(page, "Reply").click();
+  expect(await holdfast.ended(run)).toMatchObject({ output: "Shipping.", tool_calls: [{ status: "ok" }] });
+});

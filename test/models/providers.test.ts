@@ -114,6 +114,20 @@ describe("a profile", () => {
   });
 });
 
+test("a provider that moves to another server is not sent what the old one signed", async () => {
+  const { url } = holdfast.model;
+  await holdfast.settings({
+    providers: { moved: { protocol: "anthropic", base_url: url, api_key_secret: "COMPATIBLE_API_KEY" } },
+    prices: { "moved/large": { input: 1, output: 1 } },
+  });
+  const agent = await holdfast.agent({ model: "moved/large" }, { thinking: "Hm.", text: "Yes." });
+  const first = await agent.run("One.", { session: "s" });
+  await holdfast.settings({ providers: { moved: { base_url: keyless.url } } });
+  expect(await agent.run("Two.", { session: "s" })).toMatchObject({ status: "succeeded" });
+  await holdfast.settings({ providers: { moved: { protocol: "openai-chat" } } });
+  expect((await callsOf(first))[0].request).toEqual(agent.calls[0].body);
+});
+
 describe("extra_body", () => {
   test.each([
     { max_tokens: 100_000 },

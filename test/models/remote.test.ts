@@ -81,6 +81,17 @@ test("a priced call is held while it waits, and cannot bill more than that", asy
   expect((await agent.budget()).daily).toMatchObject({ spent_usd: 0.0002, held_usd: 0 });
 });
 
+test("a passing error earns a new call, with an id of its own", async () => {
+  const agent = await played();
+  const run = await agent.start();
+  const first = await nextCall(agent);
+  await answer(first, { error: { message: "Busy.", retry: true } });
+  const second = await nextCall(agent);
+  expect([second.id === first.id, second.request]).toEqual([false, first.request]);
+  await answer(second, { thinking: "Hm.", text: "Now." });
+  expect(await holdfast.ended(run)).toMatchObject({ output: "Now." });
+});
+
 test("a helper cannot be played, and says what to set", async () => {
   const { results } = await (await played()).helpers(["Hello"]);
   expect(results[0].error.message).toContain("helper_model");
