@@ -7,10 +7,11 @@ import { PROMPTS } from "../task.ts";
 /** A hundred of these turns fill most of the narrow window, and a thousand fit the wide one with room to spare. */
 const WINDOWS = { narrow: 16_000, wide: 200_000 };
 const EARLY = 100;
+const STRETCH = 25;
 const MIB = 2 ** 20;
 
 export const sessions: Workload = async ({ quick }) => {
-  const late = quick ? 300 : 1000;
+  const late = quick ? 150 : 1000;
   const rows = [];
   for (const window of Object.values(WINDOWS)) rows.push({ window, ...(await measure(window, late)) });
   return {
@@ -22,15 +23,17 @@ export const sessions: Workload = async ({ quick }) => {
         `At ${EARLY} (ms)`,
         `At ${figure(late)} (ms)`,
         "Ratio",
+        "Slowest stretch (ms)",
         `Heap at ${EARLY} (MiB)`,
         `Heap at ${figure(late)} (MiB)`,
       ],
-      ...rows.map(({ window, compactions, earlyMs, lateMs, earlyHeap, lateHeap }) => [
+      ...rows.map(({ window, compactions, earlyMs, lateMs, slowestMs, earlyHeap, lateHeap }) => [
         figure(window),
         figure(compactions),
         figure(earlyMs, 1),
         figure(lateMs, 1),
         figure(lateMs / earlyMs, 2),
+        figure(slowestMs, 1),
         figure(earlyHeap / MIB, 1),
         figure(lateHeap / MIB, 1),
       ]),
@@ -44,6 +47,7 @@ async function measure(context_window: number, late: number) {
   const agent = "diarist";
   await rig.addAgent(agent, { context_window });
   let compactions = 0;
+  const times: number[] = [];
   async function turn(session: string) {
     const startedAt = performance.now();
     const run = await rig.caller.request("POST /v1/agents/{agent}/runs", {
@@ -54,7 +58,11 @@ async function measure(context_window: number, late: number) {
     return { run, timing: { ms: performance.now() - startedAt } };
   }
   async function heapAfter(turns: number) {
-    for (let done = 1; done < turns; done++) compactions += (await turn("long")).run.children.length;
+    for (let done = 1; done < turns; done++) {
+      const { run, timing } = await turn("long");
+      compactions += run.children.length;
+      times.push(timing.ms);
+    }
     await rig.booked((await turn("long")).run);
     return heapOf(rig);
   }
@@ -68,7 +76,10 @@ async function measure(context_window: number, late: number) {
   const sides = ["short", "long"].map((session) => ({ sample: async () => (await turn(session)).timing }));
   const measured = await compare(sides, { warmUp: 2, rounds: 20, block: 2 });
   const [earlyMs = 0, lateMs = 0] = measured.map(({ timings }) => median(timings.map(({ ms }) => ms)));
-  return { compactions, earlyMs, lateMs, earlyHeap, lateHeap };
+  const stretches = times
+    .slice(EARLY, -STRETCH)
+    .map((_, start) => median(times.slice(EARLY + start).slice(0, STRETCH)));
+  return { compactions, earlyMs, lateMs, slowestMs: Math.max(...stretches), earlyHeap, lateHeap };
 }
 
 /** Taking a snapshot collects the garbage first. */

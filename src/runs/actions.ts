@@ -72,3 +72,6 @@ export const act = (obstacle: Obstacle | undefined): Action | undefined =>
   obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
 
 export const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });
+
+export const outputLimitOf = ({ setup, isRaised }: ModelTurn): number =>
+  (isRaised && setup.outputCeiling) || setup.maxOutputTokens;

@@ -131,7 +131,7 @@ export class RunLog {
     return orderIn(head, this.stepsAfter(head, -1, 1));
   }
 
-  /** Copies a run that has ended into another session, without its deltas. */
+  /** Copies a run that has ended into another session. */
   copy(head: Head, { id, session }: { id: string; session: string }): void {
     const copy = this.#db
       .insert(runs)
@@ -142,7 +142,7 @@ export class RunLog {
     const data = sql`iif(kind = 'run.accepted', json_set(data, '$.order.session', ${session}), data)`;
     this.#db.run(
       sql`insert into ${steps} (key, kind, data, at) select key + ${keyOf(copy, 0) - from}, kind, ${data}, at
-        from ${steps} where key between ${from} and ${to} and kind not like '%.delta'`,
+        from ${steps} where key between ${from} and ${to}`,
     );
   }
 

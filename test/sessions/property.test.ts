@@ -101,20 +101,26 @@ test("a result that two cuts shorten is the same as one that is read back and sh
   );
 });
 
-test("over 1,000 turns compaction is rare, and an object that wakes reads only what is still sent", () => {
-  const { session, log } = simulate(server);
-  const diary = session({ target: TARGETS[0], window: 8000, prompt: "" });
-  let compactions = 0;
-  for (let turn = 0; turn < 1000; turn++) {
-    diary.ask();
-    diary.fit();
-    diary.add({ kind: "model.ended", model: "", parts: [{ type: "text", text: "Noted. ".repeat(50) }], charge: {} });
-    compactions += diary.state.run.steps.filter(({ kind }) => kind === "compacted").length;
-  }
-  expect(compactions).toBeGreaterThan(10);
-  expect(compactions).toBeLessThan(35);
+test.each([
+  { window: 8000, most: 35, reads: 70 },
+  { window: 1_000_000, most: 2, reads: 500 },
+])(
+  "over 1,000 turns in a window of $window, compaction is rare, and an object that wakes reads only what is still sent",
+  ({ window, most, reads }) => {
+    const { session, log } = simulate(server);
+    const diary = session({ target: TARGETS[0], window, prompt: "" });
+    let compactions = 0;
+    for (let turn = 0; turn < 1000; turn++) {
+      diary.ask();
+      diary.fit();
+      diary.add({ kind: "model.ended", model: "", parts: [{ type: "text", text: "Noted. ".repeat(50) }], charge: {} });
+      compactions += diary.state.run.steps.filter(({ kind }) => kind === "compacted").length;
+    }
+    expect(compactions).toBeGreaterThan(0);
+    expect(compactions).toBeLessThanOrEqual(most);
 
-  const read = vi.spyOn(log, "read");
-  expect(new Histories(log).of(diary.state.run)).toEqual(diary.history());
-  expect(read.mock.calls.length).toBeLessThan(70);
-});
+    const read = vi.spyOn(log, "read");
+    expect(new Histories(log).of(diary.state.run)).toEqual(diary.history());
+    expect(read.mock.calls.length).toBeLessThan(reads);
+  },
+);

@@ -68,6 +68,7 @@ test("a fork has the past up to a run and the settings, starts at no cost, and o
   await agent.run("Cress.", { session: "side" });
   expect(saidTo(agent.calls[3])).toMatch(/Apples\.\nOK\.\n.*\nCress\.$/);
   const { runs } = (await http.get(sessionPath(agent, "side"))).body;
+  expect(await holdfast.seen(runs[1], "text.delta")).toEqual({ text: expect.stringMatching(/^O/) });
   await expectExactRecord(holdfast, runs, [agent.calls[3], agent.calls[0]]);
 });
 

@@ -16,6 +16,9 @@ const SUMMARY = 0.15;
 const SUMMARY_TOKENS = { least: 256, most: 4000 };
 const LEAST_RESULT_CHARS = 200;
 
+/** Each is encoded again for every call, so without a limit a wide window would make short turns slower and slower. */
+const MAX_ENTRIES = 1000;
+
 /** After a refusal the real window is unknown and there is one try, so little is kept. */
 const EMERGENCY_ROOM = 8000;
 
@@ -38,7 +41,8 @@ export function planCompaction(history: readonly Entry[], space: Space, refusal?
   const size = sizeOf(history) - asked;
   const free = Math.max(0, (window - Math.min(maxOutputTokens, window / 2)) / density - prompt - asked);
   const shedsMedia = refusal === "media" || hasTooMuchMedia(history);
-  if (!refusal && !shedsMedia && size <= free * COMPACT_ABOVE) return undefined;
+  const isLong = history.length > MAX_ENTRIES;
+  if (!refusal && !shedsMedia && !isLong && size <= free * COMPACT_ABOVE) return undefined;
 
   const room = refusal === "too_long" ? Math.min(free, size, EMERGENCY_ROOM) : free;
   const newestFirst = history.toReversed();
@@ -47,15 +51,19 @@ export function planCompaction(history: readonly Entry[], space: Space, refusal?
   const unseen = newestFirst.slice(0, requests.at(-1)).findIndex(({ role }) => role === "assistant") + 1;
   const resultChars = resultLimit(newestFirst.slice(0, unseen), room * LAST_TURN);
   const sizes = newestFirst.map((entry) => (isRequest(entry) ? 0 : tokensOf(trimmed(entry, resultChars))));
-  const recent = Math.max(countWithin(sizes, room * RECENT), Math.min(unseen, countWithin(sizes, free)));
+  const recent = Math.max(
+    Math.min(countWithin(sizes, room * RECENT), MAX_ENTRIES * RECENT),
+    Math.min(unseen, countWithin(sizes, free)),
+  );
 
   const sizeAfter = (cut: Cut) => sizeOf(applyCut(history, cut)) - asked;
+  const isEnough = (cut: Cut) => !isLong && sizeAfter(cut) < room * ENOUGH_BELOW;
   const whole = { keep: history.length, intact: history.length, resultChars, requests };
   const cleared = { ...whole, intact: shedsMedia ? unseen : recent };
   const tokensBefore = Math.round((prompt + asked + size) * density);
   const about = { model, prompt, tokensBefore, refusal };
-  if (!shedsMedia && sizeAfter(whole) < room * ENOUGH_BELOW) return { ...about, method: "bounded", cut: whole };
-  if (sizeAfter(cleared) < room * ENOUGH_BELOW) return { ...about, method: "cleared", cut: cleared };
+  if (!shedsMedia && isEnough(whole)) return { ...about, method: "bounded", cut: whole };
+  if (isEnough(cleared)) return { ...about, method: "cleared", cut: cleared };
 
   const isOld = (entry: Entry) => !isRequest(entry) && (entry.role !== "user" || entry.summary === undefined);
   if (!newestFirst.slice(recent).some(isOld))

@@ -25,7 +25,7 @@ function Spoken({ data, later }: EntryProps<"model.started">) {
 }
 
 const Steered = ({ data }: EntryProps<"run.steered">) => (
-  <li className="stack">
+  <li className="spoken stack">
     <p className="said plain-text">{data.input}</p>
   </li>
 );
