@@ -13,6 +13,14 @@ const ANY_NAME = "NAME";
 const MAX_SEARCH_DEPTH = 2;
 
 export function readYaml({ path, text }: { path: string; text: string }, report: Report, firstLine = 1) {
+  // It comes with text that is copied from a web page, and the error that it causes cannot be seen in an editor.
+  const hidden = text.split("\n").findIndex((line) => /^ *(- )?([\w-]+:|-)?\u00a0/.test(line));
+  if (hidden !== -1)
+    report.warn(
+      { path, line: firstLine + hidden },
+      "This line has a no-break space, which YAML reads as a letter; type a plain space",
+    );
+
   const parsed = parseYaml(text, firstLine);
   if (parsed.ok) return { ...parsed, at: (...keys) => ({ path, line: parsed.lineOf(keys) }) } satisfies YamlFile;
   report.error({ path, line: parsed.line }, `This is not valid YAML. ${parsed.message}`);

@@ -139,3 +139,19 @@ test("a policy and a log read the same as Windows saves them", () => {
   expect(logOf(saved(LOG))).toEqual(logOf(LOG));
   expect(logOf(LOG).runs).toHaveLength(2);
 });
+
+test("a policy that is empty, or partly outside its fence, is refused", () => {
+  const read = (content) => () => readPolicy(scratch({ "policy.md": content }));
+  expect(read("")).toThrow("sets nothing");
+  expect(read("cost_caps: {daily_usd: 1}\n```yaml\ntools: {deny: [a]}\n```")).toThrow(
+    ":1: error: This `cost_caps` is not read",
+  );
+});
+
+test("times as Python prints them are read, and an unknown status is reported", () => {
+  const log = lines({ ts: "2026-05-06 07:00:00-0500", status: " OK " }, { ts: NOW, status: "fine" });
+  expect(readLog("ada", new Map([["log/a.jsonl", Buffer.from(log)]]))).toMatchObject({
+    runs: [{ created_at: "2026-05-06T12:00:00.000Z", status: "succeeded" }, { status: "failed" }],
+    leftOut: [{ reason: expect.stringContaining('"fine"') }],
+  });
+});

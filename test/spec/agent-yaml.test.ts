@@ -132,3 +132,12 @@ test("paths become prefixes, and a read-only one that would protect nothing is r
   expect(warningsOf(withYaml("write_paths: [persona]"))).toMatch(/never writes `persona\/`/);
   expect(warningsOf(withYaml("write_paths: [out]"))).toMatch(/every capture will fail/);
 });
+
+test("what comes along with YAML that is copied from a page is named", () => {
+  expect(errorsOf({ "agent.yaml": "```yaml\nmodel: claude-haiku-4-5\n```\n" })).toMatch(
+    /^agent.yaml:1: .*Markdown fence/,
+  );
+  expect(compile(withYaml("budget:\n  daily_usd:\u00a01")).diagnostics).toContainEqual(
+    expect.objectContaining({ line: 3, message: expect.stringContaining("no-break space") }),
+  );
+});

@@ -15,17 +15,29 @@ const EVENT =
 
 const STATUSES = new Map<string, FinalStatus>([
   ["ok", "succeeded"],
+  ["error", "failed"],
   ["skipped", "skipped"],
   ["lock_busy", "skipped"],
   ["deduped", "skipped"],
   ["in_flight", "skipped"],
 ]);
 
+/** Python's `str` puts a space before the time, and its `%z` no colon in the offset. */
+const Timestamp = z
+  .string()
+  .transform((text) =>
+    text
+      .trim()
+      .replace(" ", "T")
+      .replace(/([+-]\d\d)(\d\d)$/, "$1:$2"),
+  )
+  .pipe(z.iso.datetime({ offset: true, local: true }));
+
 const Text = z.string().nullish();
 const Figure = z.number().min(0).nullish();
 
 const LogLine = z.object({
-  ts: z.iso.datetime({ offset: true, local: true }),
+  ts: Timestamp,
   run_id: Text,
   parent_run_id: Text,
   delegated_agent: Text,
@@ -49,6 +61,7 @@ type LogLine = z.infer<typeof LogLine>;
 export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftOut: LeftOut[] } {
   const runs = new Map<string, ImportedRun>();
   const leftOut: LeftOut[] = [];
+  const oddStatuses = new Set<string>();
   let events = 0;
 
   for (const path of [...files.keys()].filter((path) => /^log\/.*\.jsonl$/i.test(path)).sort()) {
@@ -66,6 +79,7 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
           const key = isOwnId ? line.run_id : `${sha256(Buffer.from(path))}:${index}`;
           const run = ImportedRun.parse({ ...runOf(line), key });
           runs.set(run.key, run);
+          if (!statusOf(line)) oddStatuses.add(JSON.stringify(line.status));
         }
       } catch (error) {
         const [issue] = error instanceof z.ZodError ? error.issues : [];
@@ -76,6 +90,10 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
     if (problems.length > 0)
       leftOut.push({ path: join(dir, path), reason: `Not in the ledger: ${problems.slice(0, 3).join(", ")}${more}.` });
   }
+  if (oddStatuses.size > 0) {
+    const reason = `Runs with a status that the format lacks are in the ledger as failed: ${[...oddStatuses].slice(0, 5).join(", ")}.`;
+    leftOut.push({ path: join(dir, "log"), reason });
+  }
   if (events > 0) {
     const reason = `Kept in the files, but not in the ledger: ${plural(events, "line")} of tool calls, warnings, reservations and delegations.`;
     leftOut.push({ path: join(dir, "log"), reason });
@@ -84,11 +102,15 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
   return { runs: [...runs.values()].map(linked), leftOut };
 }
 
+function statusOf({ holdfast_status, status }: LogLine): FinalStatus | undefined {
+  return holdfast_status ?? STATUSES.get(status?.normalize("NFKC").trim().toLowerCase() || "ok");
+}
+
 function runOf(line: LogLine) {
   return {
     parent_key: line.parent_run_id || undefined,
     trigger: line.trigger || "unknown",
-    status: line.holdfast_status ?? STATUSES.get(line.status?.toLowerCase() ?? "ok") ?? "failed",
+    status: statusOf(line) ?? "failed",
     model: line.model || "unknown",
     input: line.summary?.slice(0, TEXT_CHARS).toWellFormed(),
     output: line.output?.slice(0, TEXT_CHARS).toWellFormed(),

@@ -7,7 +7,7 @@ import { ToolGlob } from "../../contract/rules.ts";
 import { Settings } from "../../contract/settings.ts";
 import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
 import { sourceName } from "../../spec/paths.ts";
-import { createReport } from "../../spec/report.ts";
+import { createReport, quote, type Report } from "../../spec/report.ts";
 import { plainText } from "../../spec/text/lines.ts";
 import { outlineOf } from "../../spec/text/markdown.ts";
 import { CommandError } from "../command-error.ts";
@@ -47,19 +47,30 @@ export function readPolicy(root: string): Policy | undefined {
   if (name === undefined) return undefined;
   const path = join(root, name);
   const report = createReport();
-  const file = readYaml({ path: name, text: yamlIn(plainText(readTextIfPresent(path) ?? "")) }, report);
+  const file = readYaml({ path: name, text: yamlIn(name, plainText(readTextIfPresent(path) ?? ""), report) }, report);
   const policy = file && checkYaml(file, PolicyFile, report);
-  if (policy) return { ...policy, path };
+  if (file?.value === null)
+    report.error({ path: name }, "This file sets nothing; write the policy in it, or delete it");
+  if (policy && !report.failed()) return { ...policy, path };
   throw new CommandError(
     [`Nothing was imported. Mend ${path}:`, ...diagnosticLines(root, report.diagnostics())].join("\n"),
   );
 }
 
 /** The fenced blocks if there are any, else the front matter, else all of it. Each line keeps its number. */
-function yamlIn(text: string): string {
-  const fences = outlineOf(text).fences.filter(({ tag }) => ["yaml", "yml", ""].includes(tag));
-  if (fences.length === 0) return /^---(\n[\s\S]*?\n)---\s*$/m.exec(text)?.[1] ?? text;
-  const kept = new Map(fences.flatMap(({ line, lines }) => lines.map((one, index) => [line + index, one] as const)));
+function yamlIn(path: string, text: string, report: Report): string {
+  const { fences, prose } = outlineOf(text);
+  const blocks = fences.filter(({ tag }) => ["yaml", "yml", ""].includes(tag));
+  const frontMatter = /^---(\n.*?\n)---[ \t]*(\n|$)/s.exec(text)?.[1]?.split("\n");
+  if (blocks.length === 0 && !frontMatter) return text;
+
+  const read = blocks.length > 0 ? blocks : [{ line: 0, lines: frontMatter ?? [] }];
+  const kept = new Map(read.flatMap(({ line, lines }) => lines.map((one, index) => [line + index, one] as const)));
+  for (const { text, line } of prose) {
+    const key = /^(\w+):/.exec(text)?.[1] ?? "";
+    if (Object.hasOwn(PolicyFile.shape, key) && !kept.has(line - 1))
+      report.error({ path, line }, `This ${quote(key)} is not read; move it to where the other settings are`);
+  }
   return text
     .split("\n")
     .map((_, index) => kept.get(index) ?? "")

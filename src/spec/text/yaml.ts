@@ -44,6 +44,9 @@ export function parseYaml(text: string, firstLine = 1): YamlResult {
     const options = { lineCounter, schema: "core", resolveKnownTags: false, uniqueKeys: false, prettyErrors: false };
     const document = parseDocument(text, options);
     const [problem] = [...document.errors, ...document.warnings];
+    const fence = problem ? text.search(/^```/m) : -1;
+    if (fence !== -1)
+      return { ok: false, line: lineAt(fence), message: "This is a Markdown fence; remove the lines of backticks" };
     if (problem) return { ok: false, line: lineAt(problem.pos[0]), message: explain(problem) };
     const value = reader.read(document.contents, []);
     return { ok: true, value, blanks: reader.blanks, lineOf: (path) => lineAt(offsetOf(document.contents, path)) };

@@ -1,4 +1,4 @@
-import { MessageSquare, Pause, Play } from "lucide-react";
+import { Download, MessageSquare, Pause, Play } from "lucide-react";
 import { Suspense } from "react";
 import { Link, useParams } from "wouter";
 import { useApi } from "../../api/hooks.ts";
@@ -6,6 +6,7 @@ import { useCan } from "../../api/session.ts";
 import { queryString } from "../../api/url-state.ts";
 import { Status } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
+import { download } from "../../ui/download.ts";
 import { agentPath } from "../../ui/links.tsx";
 import { Empty, Loaded, Loading } from "../../ui/loaded.tsx";
 import { Page, Tabs } from "../../ui/page.tsx";
@@ -21,6 +22,12 @@ export default function AgentPage() {
 
   const actions = reading.data && (
     <>
+      <ActionButton
+        need="read"
+        act={async (client) => download(await client.raw("GET /v1/agents/{agent}/export", { params }), `${agent}.zip`)}
+      >
+        <Download /> Export
+      </ActionButton>
       <ActionButton
         need="write"
         act={(client) => client.request(`POST /v1/agents/{agent}/${paused ? "resume" : "pause"}`, { params })}

@@ -19,7 +19,11 @@ const COLUMNS: Column<RunSummary>[] = [
       </Link>
     ),
   },
-  { title: "Trigger", wide: true, cell: ({ trigger }) => <span className="muted">{trigger}</span> },
+  {
+    title: "Trigger",
+    wide: true,
+    cell: ({ trigger, imported }) => <span className="muted">{imported ? `${trigger}, imported` : trigger}</span>,
+  },
   { title: "Took", kind: "end", wide: true, cell: (run) => <Elapsed from={run.created_at} to={run.ended_at} /> },
   { title: "Cost", kind: "end", wide: true, cell: (run) => <Cost usd={run.cost_usd} estimated={run.cost_estimated} /> },
   { title: "Started", kind: "end", cell: ({ created_at }) => <Ago at={created_at} /> },
