@@ -62,7 +62,7 @@ test("the console streams an answer, takes an approval inline, keeps the session
   await button(page, "Approve").click();
   await shows(page, "All done.");
   expect(desk.hits.map(({ body }) => body)).toEqual([{ text: "We will refund you." }]);
-  await shows(page, `$${agent.billUsd().toFixed(4)} for these turns`);
+  await shows(page.locator(".composer"), `$${agent.billUsd().toFixed(4)}`);
 
   agent.reply({ text: "Midway through a sentence that never ends", stall: { until: never } });
   await say("Go on.");
