@@ -19,8 +19,13 @@ export interface Reader {
   now: number;
 }
 
+/** The request of an approval that has been decided, has expired or is void. */
+const isAnswered = sql`exists (select 1 from approvals
+  where approvals.id = alerts.data ->> 'approval_id' and approvals.status != 'pending')`;
+
 const needsAttention = (now: number) =>
-  sql`(coalesce(${alerts.acknowledged_at}, 0) < ${alerts.last_at} and coalesce(${alerts.snoozed_until}, 0) <= ${now})`;
+  sql`(coalesce(${alerts.acknowledged_at}, 0) < ${alerts.last_at} and coalesce(${alerts.snoozed_until}, 0) <= ${now}
+    and not ${isAnswered})`;
 
 const withAttention = ({ ledger, now }: Reader) =>
   ledger.select({ row: alerts, needs_attention: needsAttention(now).mapWith(Boolean) }).from(alerts);

@@ -43,7 +43,9 @@ export const Alert = z
     data: z.record(z.string(), z.unknown()),
     count: z.int().describe("How often the problem has happened; the other fields tell of the first time"),
     deliveries: z.array(AlertDelivery),
-    needs_attention: z.boolean().describe("Not snoozed, and not acknowledged since it last happened"),
+    needs_attention: z
+      .boolean()
+      .describe("Not snoozed, not acknowledged since it last happened, and not about an approval that is over"),
     acknowledged_by: z.string().nullable(),
     acknowledged_at: Time.nullable(),
     snoozed_until: Time.nullable(),

@@ -126,3 +126,14 @@ test("a schedule's answer reaches its destination with no tool", async () => {
   await holdfast.http.post(`/v1/agents/${agent.name}/schedules/morning/run`);
   await expect.poll(() => chat.hits).toMatchObject([{ text: "A quiet night." }]);
 });
+
+test("an approval's alert needs attention only while the approval is pending", async () => {
+  const call = { name: "write_file", input: { path: "workspace/a.md", content: "A" } };
+  const agent = await holdfast.agent({ permission_mode: "safe" }, { calls: [call] });
+  const run = await agent.run();
+  await expect.poll(() => alertsOf(agent, "&needs_attention=true")).toMatchObject([{ type: "approval.requested" }]);
+
+  await holdfast.cancel(run);
+  await expect.poll(() => alertsOf(agent)).toMatchObject([{ type: "approval.requested", needs_attention: false }]);
+  expect(await alertsOf(agent, "&needs_attention=true")).toEqual([]);
+});
