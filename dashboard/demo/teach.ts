@@ -38,7 +38,7 @@ export async function teach(client: Client): Promise<void> {
     "Offer a replacement",
     "Offer a spare part or a replacement",
   );
-  const changes = [
+  const changes: { summary: string; sources?: string[]; files: Record<string, string> }[] = [
     { summary: "Offer a spare lid before a whole teapot", sources: [path], files: { [path]: lidFirst } },
     { summary: "Remember that lids break in the post", files: { "memory/project_lids.md": NOTE } },
   ];
