@@ -1,10 +1,10 @@
 import { compare } from "../compare.ts";
 import { inspect } from "../inspector.ts";
 import { figure, median, type Workload } from "../report.ts";
-import { type Rig, startRig } from "../rig.ts";
+import { startRig } from "../rig.ts";
 import { PROMPTS } from "../task.ts";
 
-/** A hundred of these turns fill most of the narrow window, and a thousand fit the wide one with room to spare. */
+/** A thousand of these turns overflow the narrow window several times, and would fit the wide one. */
 const WINDOWS = { narrow: 16_000, wide: 200_000 };
 const EARLY = 100;
 const STRETCH = 25;
@@ -44,6 +44,7 @@ export const sessions: Workload = async ({ quick }) => {
 
 async function measure(context_window: number, late: number) {
   await using rig = await startRig({ inspect: true });
+  using inspector = await inspect(rig);
   const agent = "diarist";
   await rig.addAgent(agent, { context_window });
   let compactions = 0;
@@ -57,14 +58,16 @@ async function measure(context_window: number, late: number) {
     if (run.status !== "succeeded") throw new Error(`A turn of ${session} ended as ${run.status}.`);
     return { run, timing: { ms: performance.now() - startedAt } };
   }
-  async function heapAfter(turns: number) {
+  async function heapAfter(turns: number): Promise<number> {
     for (let done = 1; done < turns; done++) {
       const { run, timing } = await turn("long");
       compactions += run.children.length;
       times.push(timing.ms);
     }
     await rig.booked((await turn("long")).run);
-    return heapOf(rig);
+    // Taking a snapshot collects the garbage first.
+    await inspector.send("HeapProfiler.takeHeapSnapshot");
+    return (await inspector.send("Runtime.getHeapUsage")).usedSize;
   }
 
   const earlyHeap = await heapAfter(EARLY);
@@ -80,11 +83,4 @@ async function measure(context_window: number, late: number) {
     .slice(EARLY, -STRETCH)
     .map((_, start) => median(times.slice(EARLY + start).slice(0, STRETCH)));
   return { compactions, earlyMs, lateMs, slowestMs: Math.max(...stretches), earlyHeap, lateHeap };
-}
-
-/** Taking a snapshot collects the garbage first. */
-async function heapOf(rig: Rig): Promise<number> {
-  using inspector = await inspect(rig);
-  await inspector.send("HeapProfiler.takeHeapSnapshot");
-  return (await inspector.send("Runtime.getHeapUsage")).usedSize;
 }
