@@ -93,6 +93,8 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
     });
     if (json) printJson(run);
     else noteOutcome(run);
+    // A person has seen how it ended. A script has not, and its later lines may depend on this one.
+    if (isTerminal) process.exitCode = 0;
   }
 
   async function obey(line: string): Promise<void> {
@@ -111,7 +113,7 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
   try {
     while (waiting.length > 0 || !isOver) {
       const line = waiting.shift();
-      if (line?.trim() === "/exit") return;
+      if (process.exitCode || line?.trim() === "/exit") return;
       if (line === undefined) {
         if (isTerminal) process.stderr.write("> ");
         await new Promise<void>((resolve) => {

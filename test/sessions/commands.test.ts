@@ -29,3 +29,9 @@ test("`chat` holds a conversation from a pipe, which `sessions` then lists, fork
   expect(listed.stdout).toMatch(/^NAME.*\nside +2 .*\n$/);
   expect(shown).toMatch(/> I am Ada\.\n {2}Hello, Ada\..*A cat\./s);
 });
+
+test("from a pipe, `chat` stops at the first run that fails", async () => {
+  const agent = await holdfast.agent({}, { error: { status: 400 } });
+  expect((await holdfast.cli(["chat", agent.name], { stdin: "One.\nTwo.\n" })).code).toBe(1);
+  expect(agent.calls).toHaveLength(1);
+});
