@@ -9,6 +9,7 @@ const LAYERS = [
     "memory",
     "triggers",
     "goals",
+    "teams",
     "learning",
     "documents",
     "alerts",

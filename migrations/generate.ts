@@ -16,6 +16,7 @@ const STORES = {
     OUTBOX,
   ],
   fleet: ["src/budget/schema.ts", "src/fleet/schema.ts", OUTBOX],
+  team: ["src/teams/schema.ts", OUTBOX],
   notifier: ["src/alerts/schema.ts", OUTBOX],
 };
 

@@ -9,8 +9,9 @@ import { Notifier } from "./objects/notifier.ts";
 import { consume } from "./objects/queue.ts";
 import { Runner } from "./objects/runner.ts";
 import { sweep } from "./objects/sweep.ts";
+import { Team } from "./objects/team.ts";
 
-export { Agent, Feed, Fleet, Helper, Notifier, Runner };
+export { Agent, Feed, Fleet, Helper, Notifier, Runner, Team };
 
 declare global {
   namespace Cloudflare {
@@ -20,6 +21,7 @@ declare global {
       HELPERS: Objects<Helper>;
       RUNNERS: Objects<Runner>;
       NOTIFIER: Objects<Notifier>;
+      TEAMS: Objects<Team>;
       FEED: Objects<Feed>;
     }
   }

@@ -44,6 +44,7 @@ export function testMessage(agent: string | null, at: number, publicUrl: string 
 function pageOf({ type, agent, run_id, data }: NewAlert): string {
   if (typeof data.approval_id === "string") return `approvals/${data.approval_id}`;
   if (type.startsWith("budget.") && data.cap !== "per_run") return "costs";
+  if (type === "chain.stopped") return `teams/${data.team}?chain=${data.chain_id}`;
   if (type === "schedule.missed") return `agents/${agent}/schedules`;
   if (run_id !== null) return `runs/${run_id}`;
   return agent === null || type === "outbox.parked" ? "alerts" : `agents/${agent}`;

@@ -14,8 +14,10 @@ function causeOf({ id, type, message, data }: NewAlert): unknown {
       return [data.trigger, data.origin, data.code, status];
     }
     case "budget.exceeded":
-      // Each run and each session has an account of its own, under one cap.
-      return data.cap === "per_run" || data.cap === "session_daily" ? data.cap : id;
+      // Each run, session and chain has an account of its own, under one cap.
+      return data.cap === "per_run" || data.cap === "session_daily" || data.cap === "per_chain" ? data.cap : id;
+    case "chain.stopped":
+      return [data.team, data.code];
     case "schedule.missed":
       return data.schedule;
     case "delivery.failed":

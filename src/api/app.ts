@@ -23,6 +23,7 @@ import { runRoutes } from "./runs.ts";
 import { scheduleRoutes } from "./schedules.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { settingsRoutes } from "./settings.ts";
+import { teamRoutes } from "./teams.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 const RESOURCES = [
@@ -38,6 +39,7 @@ const RESOURCES = [
   learningRoutes,
   scheduleRoutes,
   webhookRoutes,
+  teamRoutes,
   runnerRoutes,
   remoteRoutes,
   feedRoutes,

@@ -1,10 +1,11 @@
 import { HoldfastError } from "../contract/errors.ts";
-import { feedEndpoints } from "../contract/feed.ts";
+import { FeedFilter, feedEndpoints } from "../contract/feed.ts";
+import { parseOrRefuse } from "../contract/validation.ts";
 import { MAX_LISTENERS } from "../feed/listeners.ts";
 import { feedOf } from "../objects/env.ts";
 import { authenticate, authorize } from "./auth.ts";
 import { foreignOrigin, isAllowed, originRefused } from "./origins.ts";
-import type { App } from "./route.ts";
+import { type App, withoutBlanks } from "./route.ts";
 
 const PROTOCOL = "holdfast";
 const BEARER = "bearer.";
@@ -16,13 +17,15 @@ export function feedRoutes(app: App): void {
     const caller = await authenticate(env, req.header("authorization") ?? authorizationIn(protocols));
     authorize(caller, feedEndpoints["GET /v1/events"]);
 
+    const filter = parseOrRefuse(FeedFilter, withoutBlanks(req.query()));
+
     const origin = foreignOrigin(req.raw);
     if (origin !== undefined && !(await isAllowed(env, origin))) throw originRefused(origin);
     if (req.header("upgrade")?.toLowerCase() !== "websocket") {
       throw new HoldfastError("invalid_request", "This is a WebSocket. For plain HTTP, use GET /v1/runs/{id}/events.");
     }
 
-    const url = `https://feed/?${new URLSearchParams({ token_id: caller.id })}`;
+    const url = `https://feed/?${new URLSearchParams({ token_id: caller.id, filter: JSON.stringify(filter) })}`;
     const { webSocket } = await feedOf(env).fetch(url, { headers: { upgrade: "websocket" } });
     if (!webSocket) {
       throw new HoldfastError("too_many_queued", `The feed has ${MAX_LISTENERS} listeners already. Close one first.`);

@@ -71,7 +71,7 @@ function checkAgent(caller: Caller, agent: string, { scopes }: Endpoint): void {
 }
 
 /** `?agent=&status=` filters nothing. */
-const withoutBlanks = (query: Record<string, string | undefined>) =>
+export const withoutBlanks = (query: Record<string, string | undefined>) =>
   Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ""));
 
 /** The object of the agent that a run's or an approval's id names, if the caller may see that agent. */

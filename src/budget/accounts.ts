@@ -102,7 +102,7 @@ export class Accounts {
     return this.#line.length === 0 ? [] : this.#line.takeReady(this.#books(this.#options.terms()), this.#options.now());
   }
 
-  spentOn({ key }: AccountLimit): number {
+  spentOn({ key }: Pick<AccountLimit, "key">): number {
     return this.#balances.balanceOf(key).spent;
   }
 

@@ -26,6 +26,8 @@ export interface HoldAsk {
   serial: number;
   /** The calling run first. */
   payers: [Payer, ...Payer[]];
+  /** The team chain that it is part of. */
+  chain?: { id: string; capUsd: number };
   /** Lifts the calling agent's daily and monthly caps. */
   critical: boolean;
   /** The call is to the fallback model, which may go on to the ceiling. */
@@ -44,7 +46,7 @@ export interface HoldRequest {
   minOutputTokens?: number;
 }
 
-export type CapName = "per_run" | "daily" | "monthly" | "session_daily" | "fleet_daily" | "fleet_monthly";
+export type CapName = "per_run" | "daily" | "monthly" | "session_daily" | "per_chain" | "fleet_daily" | "fleet_monthly";
 
 /** An account, with the limit in force on it for one call. */
 export interface AccountLimit {

@@ -10,13 +10,15 @@ const CAPS: Record<CapName, { title: string; setting: string }> = {
   daily: { title: "daily cap", setting: "`budget.daily_usd` in its agent.yaml" },
   monthly: { title: "monthly cap", setting: "`budget.monthly_usd` in its agent.yaml" },
   session_daily: { title: "daily cap for one session", setting: "`budget.per_session_daily_usd` in its agent.yaml" },
+  per_chain: { title: "cap for one chain", setting: "`per_chain_usd` of the team, for its next chains" },
   fleet_daily: { title: "daily cap", setting: "`budget.daily_usd` in the settings" },
   fleet_monthly: { title: "monthly cap", setting: "`budget.monthly_usd` in the settings" },
 };
 
 function describe({ name, agent, cap, limit }: AccountLimit): string {
   const ceiling = limit !== null && limit !== cap ? ` (ceiling ${formatNanos(limit)})` : "";
-  return `${CAPS[name].title} of ${formatNanos(cap ?? 0)}${ceiling} of ${agent === null ? "the fleet" : `agent ${agent}`}`;
+  const owner = name === "per_chain" ? "a team" : agent === null ? "the fleet" : `agent ${agent}`;
+  return `${CAPS[name].title} of ${formatNanos(cap ?? 0)}${ceiling} of ${owner}`;
 }
 
 function figuresOf({ name, agent, cap, limit, resetsAt }: AccountLimit, spent: number) {

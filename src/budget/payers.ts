@@ -12,6 +12,8 @@ export interface Terms {
   capsOf(agent: string): Caps;
 }
 
+export const chainKey = (id: string): string => `chain/${id}`;
+
 /** Every account that pays for a call, each once. */
 export function accountsOf(ask: HoldAsk, terms: Terms): AccountLimit[] {
   const accounts = ask.payers.flatMap(({ run, agent, session }) => {
@@ -23,6 +25,11 @@ export function accountsOf(ask: HoldAsk, terms: Terms): AccountLimit[] {
       ...(session === null ? [] : [sessionAccount(agent, session, terms)]),
     ];
   });
+  const { chain, payers } = ask;
+  if (chain)
+    accounts.push(
+      account({ key: chainKey(chain.id), name: "per_chain", agent: payers[0].agent, capUsd: chain.capUsd }),
+    );
   return [...new Map([...accounts, ...fleetAccounts(terms)].map((one) => [one.key, one])).values()];
 }
 

@@ -1,4 +1,4 @@
-import type { FeedEvent } from "../contract/feed.ts";
+import type { FeedEvent, FeedFilter } from "../contract/feed.ts";
 
 /** The last one repeats: the feed never gives up by itself. */
 const RETRY_DELAYS_MS = [250, 1000, 2000, 3000, 5000];
@@ -11,13 +11,16 @@ export type FeedStatus = "connecting" | "live" | "offline" | "revoked";
 export interface FeedOptions {
   url: string;
   token: string;
+  /** Each is one name, or several with commas between them. */
+  filter?: FeedFilter;
   onEvent(event: FeedEvent): void;
   onStatus?(status: FeedStatus): void;
 }
 
 /** Follows `GET /v1/events` until the result is called. What happens while it is offline is not replayed. */
-export function followFeed({ url, token, onEvent, onStatus }: FeedOptions): () => void {
-  const address = `${url.replace(/\/+$/, "").replace(/^http/i, "ws")}/v1/events`;
+export function followFeed({ url, token, filter = {}, onEvent, onStatus }: FeedOptions): () => void {
+  const query = new URLSearchParams(Object.entries(filter).filter(([, names]) => names !== undefined));
+  const address = `${url.replace(/\/+$/, "").replace(/^http/i, "ws")}/v1/events${query.size > 0 ? `?${query}` : ""}`;
   const bearer = `bearer.${encodeURIComponent(token).replaceAll("(", "%28").replaceAll(")", "%29")}`;
   let failures = 0;
   let stop = () => {};

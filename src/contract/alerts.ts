@@ -10,6 +10,7 @@ export const AlertType = z.enum([
   "run.escalated",
   "approval.requested",
   "schedule.missed",
+  "chain.stopped",
   "delivery.failed",
   "outbox.parked",
   "agent.unresponsive",

@@ -36,6 +36,8 @@ export type FailureCode =
   | "too_many_attempts"
   | "timed_out"
   | "cancelled"
+  | "hop_limit"
+  | "run_limit"
   | "not_in_roster"
   | "self_delegation"
   | "nested_delegation"

@@ -59,3 +59,25 @@ export const LIMITS = {
   /** Keeps every sum of nano-dollars an exact integer. */
   capUsd: 100_000,
 } as const;
+
+export const TEAM_LIMITS = {
+  members: 200,
+  channels: 200,
+  /** These two hold for each member. */
+  wires: 20,
+  workers: 50,
+  /** Of each channel. */
+  links: 10,
+  /** The whole team as JSON, which is stored as one value. */
+  topologyBytes: 512 * KIB,
+  messageChars: 100_000,
+  /** For each member. */
+  waitingMessages: 5000,
+  /** What a member with `batch` takes in one run. */
+  batchMessages: 100,
+  batchChars: 200_000,
+  chainRuns: 5000,
+  messageKeptDays: 90,
+  /** Longer than any timer. */
+  chainKeptDays: 400,
+} as const;

@@ -18,6 +18,7 @@ import { runEndpoints } from "./runs.ts";
 import { scheduleEndpoints } from "./schedules.ts";
 import { sessionEndpoints } from "./sessions.ts";
 import { settingsEndpoints } from "./settings.ts";
+import { teamEndpoints } from "./teams.ts";
 import { webhookEndpoints } from "./webhooks.ts";
 
 /** The whole API. */
@@ -35,6 +36,7 @@ export const endpoints = {
   ...proposalEndpoints,
   ...scheduleEndpoints,
   ...webhookEndpoints,
+  ...teamEndpoints,
   ...runnerEndpoints,
   ...remoteEndpoints,
   ...feedEndpoints,

@@ -29,9 +29,11 @@ export type Condition = z.infer<typeof Condition>;
 
 const InputPath = z.string().regex(/^[^.]+(\.[^.]+){0,15}$/, "write a path into the input, such as order.total");
 
+export const Conditions = z.record(InputPath, Condition);
+
 const Rule = z.preprocess(
   (entry) => (typeof entry === "string" ? { tool: entry } : entry),
-  z.strictObject({ tool: ToolGlob, when: z.record(InputPath, Condition).default({}) }),
+  z.strictObject({ tool: ToolGlob, when: Conditions.default({}) }),
 );
 
 /** Matches calls of the tools whose name fits the glob, and whose input meets the condition at each dotted path. */

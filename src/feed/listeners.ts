@@ -1,7 +1,9 @@
 import { inArray } from "drizzle-orm";
 import { z } from "zod";
+import { FeedFilter } from "../contract/feed.ts";
 import { tokens } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
+import { passes } from "./filter.ts";
 
 /** Also what one D1 statement can bind, so one query checks every listener's token. */
 export const MAX_LISTENERS = 100;
@@ -12,7 +14,14 @@ const REVOKED = { message: JSON.stringify({ event: "token.revoked" }), code: 440
 /** The first token is no row. It changes only with a deploy, which closes every socket. */
 const ADMIN_ID = "admin";
 
-const tokenOf = (socket: WebSocket) => z.string().parse(socket.deserializeAttachment());
+const Attachment = z.object({ tokenId: z.string(), filter: FeedFilter });
+
+const tokenOf = (socket: WebSocket) => Attachment.parse(socket.deserializeAttachment()).tokenId;
+
+export function framesFor(socket: WebSocket, frames: string[]): string[] {
+  const { filter } = Attachment.parse(socket.deserializeAttachment());
+  return Object.keys(filter).length === 0 ? frames : frames.filter((frame) => passes(JSON.parse(frame), filter));
+}
 
 interface Options {
   sockets(): WebSocket[];
@@ -21,7 +30,7 @@ interface Options {
 }
 
 /**
- * Who may hear what. A socket carries only its token's id, since a list of agents may not fit an attachment,
+ * Who may hear what. A socket carries only its filter and its token's id, since a list of agents may not fit an attachment,
  * so all else is read from the ledger, and read again after hibernation.
  */
 export class Listeners {
@@ -32,8 +41,8 @@ export class Listeners {
     this.#options = options;
   }
 
-  add(socket: WebSocket, tokenId: string): void {
-    socket.serializeAttachment(tokenId);
+  add(socket: WebSocket, tokenId: string, filter: FeedFilter): void {
+    socket.serializeAttachment({ tokenId, filter });
     this.#checked = undefined;
   }
 

@@ -57,10 +57,11 @@ export function createPublisher({ agent, feed, later }: Options): (run: RunState
 function framesOf(batch: { run: RunState; step: Logged }[], agent: string): string[] {
   return [...Map.groupBy(batch, ({ run }) => run)].flatMap(([run, notes]) => {
     const steps = notes.map(({ step }) => step);
+    const { team, channel } = run.order.seat ?? { team: run.order.chain?.team };
     return eventsOf(steps, run, agent).flatMap((event) =>
       event.event === "text.delta" || event.event === "thinking.delta"
         ? []
-        : frameOf({ agent, run_id: run.head.id, ...event }),
+        : frameOf({ agent, run_id: run.head.id, team, channel, ...event }),
     );
   });
 }

@@ -202,6 +202,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.memory;
   }
 
+  get teams() {
+    return this.#existing.features.teams;
+  }
+
   get alerts() {
     return this.#existing.features.alerts;
   }

@@ -50,6 +50,7 @@ export const fleetOf = (env: Env) => env.FLEET.getByName("fleet");
 export const helperOf = (env: Env, { run, slot }: HelperJob) =>
   env.HELPERS.getByName(`${run}/${slot % HELPERS_A_BATCH}`);
 export const runnerOf = (env: Env, name: string) => env.RUNNERS.getByName(name);
+export const teamOf = (env: Env, name: string) => env.TEAMS.getByName(name);
 export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");
 export const feedOf = (env: Env) => env.FEED.getByName("feed");
 

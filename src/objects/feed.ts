@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { Listeners, MAX_LISTENERS } from "../feed/listeners.ts";
+import { framesFor, Listeners, MAX_LISTENERS } from "../feed/listeners.ts";
 import type { FeedPort } from "../feed/publisher.ts";
 import { type Env, ledgerOf } from "./env.ts";
 
@@ -18,7 +18,8 @@ export class Feed extends DurableObject<Env> implements FeedPort {
     this.ctx.acceptWebSocket(server);
     // The platform answers these, so a client's heartbeat does not wake the object.
     this.ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
-    this.#listeners.add(server, new URL(request.url).searchParams.get("token_id") ?? "");
+    const { searchParams } = new URL(request.url);
+    this.#listeners.add(server, searchParams.get("token_id") ?? "", JSON.parse(searchParams.get("filter") ?? "{}"));
     return new Response(null, { status: 101, webSocket: client });
   }
 
@@ -36,7 +37,7 @@ export class Feed extends DurableObject<Env> implements FeedPort {
 
   async publish(agent: string, frames: string[]): Promise<boolean> {
     const sockets = await this.#listeners.of(agent);
-    for (const socket of sockets) for (const frame of frames) socket.send(frame);
+    for (const socket of sockets) for (const frame of framesFor(socket, frames)) socket.send(frame);
     return sockets.length > 0;
   }
 

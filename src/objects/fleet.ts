@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import migrations from "../../migrations/fleet/migrations.js";
 import { Accounts } from "../budget/accounts.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
+import { chainKey } from "../budget/payers.ts";
 import type { NewAlert } from "../contract/alerts.ts";
 import { noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
@@ -10,6 +11,7 @@ import { Register } from "../fleet/register.ts";
 import { mustTellAgents } from "../fleet/settings.ts";
 import { budgetOf, spendingOf } from "../fleet/statements.ts";
 import { nextSweep } from "../fleet/sweep.ts";
+import { TeamRegister } from "../fleet/teams.ts";
 import { TermsInForce } from "../fleet/terms.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { Alarm } from "../storage/alarm.ts";
@@ -22,6 +24,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setAlarm() });
   readonly #register = new Register(this.#storage.db);
+  readonly #teams = new TeamRegister(this.ctx.storage.kv);
   readonly #inForce = new TermsInForce({ kv: this.ctx.storage.kv, register: this.#register, now: Date.now });
   readonly #accounts = new Accounts({
     db: this.#storage.db,
@@ -86,6 +89,26 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   listBudgets(query: PageQuery, visible: string[] | null) {
     const { items, next_cursor } = this.listAgents(query, visible);
     return { items: items.map(({ name }) => ({ agent: name, ...this.budget(name) })), next_cursor };
+  }
+
+  missingAgents(names: string[]): string[] {
+    return names.filter((name) => !this.#register.has(name));
+  }
+
+  spentOnChains(ids: string[]): number[] {
+    return ids.map((id) => this.#accounts.spentOn({ key: chainKey(id) }));
+  }
+
+  registerTeams(entries: Parameters<TeamRegister["update"]>[0][]): void {
+    for (const entry of entries) this.#teams.update(entry);
+  }
+
+  listTeams(query: PageQuery) {
+    return this.#teams.list(query);
+  }
+
+  sweepTeams(): string[] {
+    return this.#teams.nextSweep();
   }
 
   calendar() {

@@ -6,11 +6,12 @@ import type { LedgerEntry } from "../ledger/entries.ts";
 import { Outbox } from "../ledger/outbox.ts";
 import { writeEntries } from "../ledger/write.ts";
 import type { AgentMessage } from "../runs/messages.ts";
-import { agentOf, type Env, ledgerOf, notifierOf } from "./env.ts";
+import type { TeamMessage } from "../teams/messages.ts";
+import { agentOf, type Env, ledgerOf, notifierOf, teamOf } from "./env.ts";
 
 interface Options {
   migrations: Parameters<typeof migrate>[1];
-  /** The agent whose object this is; null for `Fleet` and `Notifier`. */
+  /** The agent whose object this is; null for the other objects. */
   owner: string | null;
   onDue: () => void;
 }
@@ -34,6 +35,9 @@ export function openStorage(ctx: DurableObjectState, env: Env, { migrations, own
   const raise = (alert: NewAlert): void => notices.add({ kind: "alert", alert, at: Date.now() });
   return { db, outbox, ledger, agents, raise };
 }
+
+export const teamRoute = (outbox: Outbox, env: Env) =>
+  outbox.route<TeamMessage>("team", (messages, name) => teamOf(env, name).receive(messages));
 
 export const noticeRoute = (outbox: Outbox, env: Env) =>
   outbox.route<Notice>("notifier", (notices) => notifierOf(env).receive(notices));

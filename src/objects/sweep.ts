@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { messageOf } from "../contract/errors.ts";
-import { agentOf, type Env, fleetOf, notifierOf } from "./env.ts";
+import { agentOf, type Env, fleetOf, notifierOf, teamOf } from "./env.ts";
 
 const AGENTS_AT_ONCE = 10;
 const ANSWER_WITHIN_MS = 20_000;
@@ -30,5 +30,8 @@ export async function sweep(env: Env): Promise<void> {
   };
   const wakeAgents = async () =>
     pMap(await fleetOf(env).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
-  await wakeAgents().finally(() => notifierOf(env).sweep());
+  const wakeTeams = async () => Promise.all((await fleetOf(env).sweepTeams()).map((team) => teamOf(env, team).sweep()));
+  await wakeAgents()
+    .finally(() => notifierOf(env).sweep())
+    .finally(wakeTeams);
 }

@@ -52,6 +52,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const locks = isOwnVoice(order.task);
   checkRoom(runtime, { id, session: order.session, locks }, admission);
 
+  const placed = runtime.extensions.reduce((all, extension) => extension.onAccepting?.(all, id) ?? all, order);
   const run = db.transaction(() => {
     if (key) log.keys.add({ ...key, runId: id, expiresAt: now() + (admission.keyKeptMs ?? KEY_KEPT_MS) });
     if (order.critical)
@@ -61,7 +62,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
     if (order.session !== null) runtime.sessions.countRun(order.session);
     return log.create(
       { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
-      { ...order, task, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
+      { ...placed, task, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
       model,
     );
   });

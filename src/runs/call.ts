@@ -21,7 +21,7 @@ import { payersOf } from "./queries.ts";
 import { commit, publish, record } from "./record.ts";
 import { pauseAfter } from "./recovery.ts";
 import type { Runtime } from "./runtime.ts";
-import type { CallEnd, CallStart, Logged, RunState, Step } from "./steps.ts";
+import type { CallEnd, CallStart, ChainPlace, Logged, RunState, Step } from "./steps.ts";
 
 // The only way to a model. `openCall` prices the worst case, holds it, and gives the request to send; `settleCall`
 // charges what came of it. A conversation sends the request itself, and a batch has a `Helper` object send it.
@@ -92,12 +92,20 @@ export async function quoteCall(runtime: Runtime, draft: Draft): Promise<Quote> 
 
 export function askOf(
   { draft, price, request, inputTokens }: Quote,
-  who: { payers: readonly [Payer, ...Payer[]]; serial: number; critical?: boolean; fallbackModel?: string },
+  who: {
+    payers: readonly [Payer, ...Payer[]];
+    chain?: ChainPlace;
+    serial: number;
+    critical?: boolean;
+    fallbackModel?: string;
+  },
 ): HoldAsk {
+  const { chain } = who;
   return {
     id: draft.callId,
     serial: who.serial,
-    payers: [...who.payers],
+    payers: [...who.payers, ...(chain?.maker ? [chain.maker] : [])],
+    chain: chain && { id: chain.id, capUsd: chain.limits.per_chain_usd },
     critical: who.critical ?? false,
     fallback: draft.model === who.fallbackModel,
     maxOutputTokens: request.maxOutputTokens,
@@ -112,6 +120,7 @@ export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft)
     signal.throwIfAborted();
     const who = {
       payers: payersOf(run, runtime.agent),
+      chain: run.order.chain,
       critical: run.order.critical,
       fallbackModel: runtime.vault.spec.fallback_model,
     };
@@ -185,7 +194,9 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
     id: start.callId,
     run_id: run.head.id,
     agent: runtime.agent,
-    paid_by: [...new Set(payersOf(run, runtime.agent).map(({ agent }) => agent))],
+    paid_by: [
+      ...new Set([...payersOf(run, runtime.agent), run.order.chain?.maker].flatMap((payer) => payer?.agent ?? [])),
+    ],
     trigger: run.order.trigger,
     model: calledModel(start),
     day: start.day,

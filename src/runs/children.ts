@@ -8,7 +8,7 @@ import { callsMade, childrenOf, payersOf } from "./queries.ts";
 import { commit, publish, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { allTools } from "./setup.ts";
-import { type ChildOrder, type ChildReport, lastOf, type Order, type RunState } from "./steps.ts";
+import { type ChildOrder, type ChildReport, isOwnVoice, lastOf, type Order, type RunState } from "./steps.ts";
 import { costOfTree, outputOf } from "./view.ts";
 
 export interface ChildPlan {
@@ -24,13 +24,14 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 
 export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
   const { agent = runtime.agent, ...order } = child;
-  const { delegationsLeft, privateTo } = parent.order;
+  const { delegationsLeft, privateTo, chain, task } = parent.order;
+  const place = chain && isOwnVoice(task) ? { ...chain, cause: parent.head.id } : chain;
   const ancestors = [...payersOf(parent, runtime.agent)];
   return {
     id: childId(agent, parent.head.id, ref),
     agent,
     ref,
-    order: { session: null, ancestors, delegationsLeft, privateTo, ...order },
+    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, ...order },
   };
 }
 

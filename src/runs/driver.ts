@@ -48,7 +48,9 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
   switch (action.kind) {
     case "start": {
       const { task } = run.order;
-      const { setup, warnings = [] } = task.kind === "conversation" ? await makeSetup(runtime, task, run.order) : {};
+      const added = run.order.chain && (await Promise.all(runtime.extensions.map((one) => one.admit?.(run))));
+      const { setup, warnings = [] } =
+        task.kind === "conversation" ? await makeSetup(runtime, task, run.order, added) : {};
       commit(runtime, attempt, () => {
         record(runtime, run, { kind: "run.started", setup });
         for (const message of warnings) record(runtime, run, { kind: "run.warning", message });

@@ -1,12 +1,16 @@
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Procedure } from "./procedure.ts";
-import type { Logged, RunState } from "./steps.ts";
+import type { Logged, Order, RunState } from "./steps.ts";
 
 /** How a feature that builds on runs, such as schedules, takes part in an agent's life. */
 export interface Extension {
   /** In the transaction of a commit that changes the configuration. The vault still has the old spec. */
   onConfigured?(spec: AgentSpec): void;
+  /** Completes the order of a run that is about to be stored. It is on the path of every run, so it must be quick. */
+  onAccepting?(order: Order, id: string): Order;
+  /** Before a run of a chain starts. Gives text for its prompt, or throws to end it. */
+  admit?(run: RunState): Promise<string | undefined>;
   /** Just after a step is stored. It is on the path of every run, so it must be quick and never throw. */
   onStep?(run: RunState, step: Logged): void;
   /** In the transaction that gives a run its final status. */

@@ -63,6 +63,7 @@ function planDelegations(runtime: Runtime, run: RunState, { delegations }: Deleg
 async function quoteHelpers(runtime: Runtime, run: RunState, task: HelperBatch): Promise<HoldAsk[]> {
   const who = {
     payers: payersOf(run, runtime.agent),
+    chain: run.order.chain,
     serial: RESERVED,
     fallbackModel: runtime.vault.spec.fallback_model,
   };
@@ -86,5 +87,10 @@ export async function quoteFirstCall(runtime: Runtime, id: string, order: Order)
     request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
   });
   const payers = [{ run: id, agent: runtime.agent, session: null }, ...ancestors] as const;
-  return askOf(quote, { payers, serial: RESERVED, fallbackModel: runtime.vault.spec.fallback_model });
+  return askOf(quote, {
+    payers,
+    chain: order.chain,
+    serial: RESERVED,
+    fallbackModel: runtime.vault.spec.fallback_model,
+  });
 }

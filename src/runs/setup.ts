@@ -61,6 +61,7 @@ export async function makeSetup(
   runtime: Runtime,
   task: Conversation,
   order: Order,
+  added: (string | undefined)[] = [],
 ): Promise<{ setup: Setup; warnings: string[] }> {
   const { vault, texts, fleet, extensions, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
@@ -88,7 +89,13 @@ export async function makeSetup(
   const played = await Promise.all(
     playbooks.map(async (skill) => playbookSection(skill, (await vault.readText(skill.path)) ?? "")),
   );
-  const instructions = [tierGuidance(offered), ...played, task.instructions, outputSchema && askForJson(outputSchema)]
+  const instructions = [
+    tierGuidance(offered),
+    ...added,
+    ...played,
+    task.instructions,
+    outputSchema && askForJson(outputSchema),
+  ]
     .filter(Boolean)
     .join("\n\n");
   const setup = {

@@ -5,6 +5,7 @@ import type { Failure } from "../contract/errors.ts";
 import type { CompactionMethod } from "../contract/events.ts";
 import type { CriterionResult, ReviewDecision } from "../contract/review.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
+import type { TeamDefinition } from "../contract/teams.ts";
 import type { CallFault, CallOutcome, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
 import type { TemplateScope } from "../spec/templates.ts";
@@ -43,6 +44,32 @@ export type Task = Conversation | HelperBatch | Delegations | ProcedureTask;
 export const isOwnVoice = (task: Task): boolean =>
   task.kind === "conversation" && task.subagent === undefined && task.role === undefined;
 
+export type ChainLimits = Pick<TeamDefinition, "max_hops" | "max_runs" | "per_chain_usd">;
+
+/** All that one outside event sets off in a team. It keeps the limits that its team had when it began. */
+export interface ChainTerms {
+  id: string;
+  team: string;
+  limits: ChainLimits;
+}
+
+/** Where in its chain a run or a message stands. */
+export interface ChainPlace extends ChainTerms {
+  /** The messages and timers between it and the outside event. */
+  hop: number;
+  /** The run that led to it. */
+  cause?: string;
+  /** A worker's maker, which also pays for its calls. */
+  maker?: Payer;
+}
+
+/** The member that a run acts as, and the channel that woke it. */
+export interface Seat {
+  team: string;
+  member: string;
+  channel?: string;
+}
+
 /** What a run was asked to do, and for whom. */
 export interface Order {
   task: Task;
@@ -66,6 +93,8 @@ export interface Order {
   priorCalls?: PriorCall[];
   /** The escalated run that a person accepted, or sent back, with this one. */
   follows?: string;
+  chain?: ChainPlace;
+  seat?: Seat;
 }
 
 /** What a child is to do. It runs in its parent's agent unless it names another. */

@@ -69,4 +69,20 @@ export const BUILTIN_INPUTS: Record<BuiltinName, JsonObject> = {
   delegate: inputs({ agent: "string", input: "string" }),
 };
 
+/** An agent has these by being in a team, whatever its `tools` say. */
+export const TEAM_INPUTS: Record<string, JsonObject> = {
+  send_channel: inputs({ channel: "string", content: "string" }),
+  team_status: inputs({}),
+  change_team: inputs({
+    action: "string",
+    member: "string",
+    channel: "string",
+    description: "string",
+    edge: "string",
+    to: "string",
+    template: "string",
+  }),
+  make_worker: inputs({ name: "string", template: "string", listen: "array", can_send: "array" }),
+};
+
 export const SUBAGENT_INPUTS = inputs({ input: "string" });

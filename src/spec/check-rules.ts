@@ -1,26 +1,22 @@
 import type { Condition, Rule } from "../contract/rules.ts";
 import type { JsonObject } from "../models/types.ts";
-import { BUILTIN_INPUTS, BUILTIN_NAMES } from "./builtins.ts";
+import { BUILTIN_INPUTS, BUILTIN_NAMES, TEAM_INPUTS } from "./builtins.ts";
 import type { Context } from "./choose.ts";
 import type { AgentYaml } from "./config/agent-yaml.ts";
 import { matchesGlob } from "./glob.ts";
 import { quote, suggest } from "./report.ts";
 import { keysAt, schemasAt, typesOf } from "./schema-walk.ts";
-import { UNBUILT_TOOLS } from "./unbuilt.ts";
 
-export const RESERVED_TOOLS: readonly string[] = [...BUILTIN_NAMES, ...UNBUILT_TOOLS];
+export const RESERVED_TOOLS: readonly string[] = [...BUILTIN_NAMES, ...Object.keys(TEAM_INPUTS)];
 
 /** Each tool's input schema, by the tool's name. */
 type Inputs = ReadonlyMap<string, JsonObject>;
 
 /** A rule that can never match is a gate left open, unless it only allows. */
-export function checkRules({ config: { keys, file }, report }: Context, inputs: Inputs): void {
+export function checkRules({ config: { keys, file }, report }: Context, configured: Inputs): void {
+  const inputs = new Map([...configured, ...Object.entries(TEAM_INPUTS)]);
   // Forbidding a built-in tool that the agent lacks today is a fair precaution.
-  const forbiddable = new Map([
-    ...UNBUILT_TOOLS.map((name) => [name, {}] as const),
-    ...Object.entries(BUILTIN_INPUTS),
-    ...inputs,
-  ]);
+  const forbiddable = new Map([...Object.entries(BUILTIN_INPUTS), ...inputs]);
   const unmatched = (glob: string, tools: Inputs) =>
     `${quote(glob)} matches no tool of this agent; ${suggest(glob, [...tools.keys()])}`;
 

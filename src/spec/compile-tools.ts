@@ -1,7 +1,14 @@
 import type { Risk } from "../contract/agents.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec } from "./agent-spec.ts";
-import { BUILTIN_INPUTS, BUILTIN_NAMES, type BuiltinName, DEFAULT_BUILTINS, SUBAGENT_INPUTS } from "./builtins.ts";
+import {
+  BUILTIN_INPUTS,
+  BUILTIN_NAMES,
+  type BuiltinName,
+  DEFAULT_BUILTINS,
+  SUBAGENT_INPUTS,
+  TEAM_INPUTS,
+} from "./builtins.ts";
 import { checkRules, mayBeRemote, RESERVED_TOOLS } from "./check-rules.ts";
 import { type Context, choose } from "./choose.ts";
 import { MAX_TOOLS } from "./config/fields.ts";
@@ -10,7 +17,6 @@ import { matchesGlob } from "./glob.ts";
 import { closest, type Placed, quote, suggest } from "./report.ts";
 import { propertiesOf } from "./schema-walk.ts";
 import { valueAt } from "./templates.ts";
-import { UNBUILT_TOOLS } from "./unbuilt.ts";
 
 type Tools = Pick<AgentSpec, "builtin_tools" | "http_tools" | "subagents" | "tool_risks">;
 
@@ -49,12 +55,12 @@ export function compileTools(context: Context, folder: Folder): Tools {
     context.report.error(file.at("http_tools"), `An agent has at most ${MAX_TOOLS} tools; remove some`);
   }
   checkSubagentTools(context, offered, isEnabled);
-  checkRequiredTools(context, offered);
+  checkRequiredTools(context, [...offered, ...Object.keys(TEAM_INPUTS).filter(isEnabled)]);
   return {
     builtin_tools: builtins.filter(isEnabled),
     http_tools: enabled(keys.http_tools),
     subagents: enabled(keys.subagents),
-    tool_risks: risksOf(context, folder.risks, [...inputs.keys()]),
+    tool_risks: risksOf(context, folder.risks, [...inputs.keys(), ...Object.keys(TEAM_INPUTS)]),
   };
 }
 
@@ -86,10 +92,9 @@ function builtinsOf({ config: { keys, file }, report }: Context, { hasSkills, ha
   for (const [index, name] of (keys.tools ?? []).entries()) {
     const at = file.at("tools", index);
     const builtin = BUILTIN_NAMES.find((known) => known === name);
+    if (Object.hasOwn(TEAM_INPUTS, name)) continue;
     if (builtin) {
       if (!isOffered(builtin)) report.warn(at, `${quote(name)} is not offered until the agent has ${NEEDS[builtin]}`);
-    } else if (UNBUILT_TOOLS.includes(name)) {
-      report.error(at, `This version of Holdfast does not support ${quote(name)}; remove it`);
     } else if (Object.hasOwn(keys.http_tools, name) || Object.hasOwn(keys.subagents, name)) {
       report.error(at, `\`tools\` lists built-in tools only, and ${quote(name)} is offered without it; remove it here`);
     } else report.error(at, `There is no built-in tool ${quote(name)}; ${suggest(name, BUILTIN_NAMES)}`);

@@ -40,7 +40,7 @@ export function templatePaths(template: string): string[] {
 }
 
 /** One pass, so a value that looks like a template stays text. Null and the empty string count as missing. */
-export function renderTemplate(template: string, scope: TemplateScope, { required }: { required: boolean }): string {
+export function renderTemplate(template: string, scope: object, { required }: { required: boolean }): string {
   return template.replace(EXPRESSION, (written, expression: string) => {
     const value = alternatives(expression)
       .map((path) => valueAt(scope, path))

@@ -2,7 +2,7 @@
  * The real Worker, with a checkpoint wherever its parts talk to each other, and a clock that can be moved. Each
  * checkpoint asks the test (see checkpoints.ts), which may hold it up, fail it, or change the jobs that go to the Queue.
  */
-import worker, { Agent as RealAgent, Fleet as RealFleet } from "../../src/index.ts";
+import worker, { Agent as RealAgent, Fleet as RealFleet, Team as RealTeam } from "../../src/index.ts";
 
 export * from "../../src/index.ts";
 
@@ -34,6 +34,14 @@ function withMovedAlarm(ctx) {
   return ctx;
 }
 
+const checkedQueue = (env, owner) => ({
+  async sendBatch(messages) {
+    const bodies = messages.map(({ body }) => body);
+    const sent = await pass(env, "jobs", owner, bodies);
+    if (sent.length > 0) await env.JOBS.sendBatch(sent.map((body) => ({ body })));
+  },
+});
+
 export class Fleet extends RealFleet {
   constructor(ctx, env) {
     super(withMovedAlarm(ctx), env);
@@ -51,7 +59,7 @@ export class Fleet extends RealFleet {
 
 export class Agent extends RealAgent {
   constructor(ctx, env) {
-    const { LEDGER, JOBS } = env;
+    const { LEDGER } = env;
     const { name } = ctx.id;
     super(withMovedAlarm(ctx), {
       ...env,
@@ -59,14 +67,14 @@ export class Agent extends RealAgent {
         prepare: (query) => LEDGER.prepare(query),
         batch: (statements) => around(env, "ledger", name, () => LEDGER.batch(statements)),
       },
-      JOBS: {
-        async sendBatch(messages) {
-          const bodies = messages.map(({ body }) => body);
-          const sent = await pass(env, "jobs", name, bodies);
-          if (sent.length > 0) await JOBS.sendBatch(sent.map((body) => ({ body })));
-        },
-      },
+      JOBS: checkedQueue(env, name),
     });
+  }
+}
+
+export class Team extends RealTeam {
+  constructor(ctx, env) {
+    super(withMovedAlarm(ctx), { ...env, JOBS: checkedQueue(env, ctx.id.name) });
   }
 }
 

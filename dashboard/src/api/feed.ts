@@ -9,12 +9,14 @@ import { createStore } from "./store.ts";
 
 export const FEED_LENGTH = 200;
 
-export type HeardEvent = FeedEvent & { heardAt: number };
+export type HeardEvent = FeedEvent & { heardAt: number; serial: number };
 
 /** Null where there is no feed: in the preview, and for a token that may not read. */
 export const feedStatus = createStore<FeedStatus | null>(null);
 /** Since this tab was opened, newest first. */
 export const feedEvents = createStore<HeardEvent[]>([]);
+
+let heard = 0;
 
 /** Keeps one WebSocket open for the whole app, and refreshes the page whenever it says something. */
 export function useFeed(): void {
@@ -27,7 +29,7 @@ export function useFeed(): void {
       url,
       token,
       onEvent(event) {
-        feedEvents.set([{ ...event, heardAt: now() }, ...feedEvents.get().slice(0, FEED_LENGTH - 1)]);
+        feedEvents.set([{ ...event, heardAt: now(), serial: heard++ }, ...feedEvents.get().slice(0, FEED_LENGTH - 1)]);
         refreshSoon();
       },
       onStatus(status) {

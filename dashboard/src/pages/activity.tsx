@@ -5,7 +5,7 @@ import { useUrlState } from "../api/url-state.ts";
 import { Status } from "../ui/badge.tsx";
 import { AgentFilter } from "../ui/filter.tsx";
 import { dollars, tokens, words } from "../ui/format.ts";
-import { runPath } from "../ui/links.tsx";
+import { runPath, teamPath } from "../ui/links.tsx";
 import { Empty } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -26,6 +26,12 @@ function detailOf({ event, data }: HeardEvent): string {
       return `${data.tool}: ${data.status}`;
     case "child.started":
       return data.agent;
+    case "channel.message":
+      return `${data.channel}: ${data.content}`;
+    case "chain.stopped":
+      return data.error.message;
+    case "team.changed":
+      return `version ${data.version}, by ${data.author}`;
     case "run.ended":
       return `${data.status}, ${dollars(data.cost_usd)}: ${data.error?.message ?? data.output ?? ""}`;
     default:
@@ -33,14 +39,16 @@ function detailOf({ event, data }: HeardEvent): string {
   }
 }
 
+const agentOf = (event: HeardEvent) => ("agent" in event ? event.agent : undefined);
+
 const COLUMNS: Column<HeardEvent>[] = [
   { title: "Time", wide: true, cell: ({ heardAt }) => <time>{new Date(heardAt).toLocaleTimeString()}</time> },
-  { title: "Agent", cell: ({ agent }) => agent },
+  { title: "Agent", cell: (event) => agentOf(event) ?? `team ${event.team}` },
   {
     title: "Event",
     kind: "main",
     cell: (event) => (
-      <Link href={runPath(event.run_id)} className="row-link">
+      <Link href={"run_id" in event ? runPath(event.run_id) : teamPath(event.team)} className="row-link">
         {words(event.event)} <span className="muted">{detailOf(event)}</span>
       </Link>
     ),
@@ -50,7 +58,7 @@ const COLUMNS: Column<HeardEvent>[] = [
 export default function ActivityPage() {
   const [{ agent }] = useUrlState();
   const status = feedStatus.useValue();
-  const events = feedEvents.useValue().filter((event) => !agent || event.agent === agent);
+  const events = feedEvents.useValue().filter((event) => !agent || agentOf(event) === agent);
   return (
     <Page
       title="Activity"
@@ -61,7 +69,7 @@ export default function ActivityPage() {
       <Table
         rows={events}
         columns={COLUMNS}
-        keyOf={({ run_id, id }) => `${run_id} ${id}`}
+        keyOf={({ serial }) => String(serial)}
         empty={
           <Empty icon={Activity} title={status ? "Quiet for now" : "A recording has no live feed"}>
             Each step of each agent appears here as it happens. <Link href="/console">Talk to an agent</Link> to see

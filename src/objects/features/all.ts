@@ -12,6 +12,7 @@ import { wireReview } from "./review.ts";
 import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
 import { wireSessions } from "./sessions.ts";
+import { wireTeams } from "./teams.ts";
 import { wireTraces } from "./traces.ts";
 import { wireUploads } from "./uploads.ts";
 import { wireWebhooks } from "./webhooks.ts";
@@ -31,10 +32,12 @@ export function wireFeatures(kit: Kit) {
   const proposals = wireProposals(kit);
   const review = wireReview(kit);
   const goals = wireGoals(kit);
+  const teams = wireTeams(kit);
   kit.runtime.extensions.push(
     uploads.extension,
     review.extension,
     goals.extension,
+    teams.extension,
     ...[sessions, memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
@@ -51,5 +54,6 @@ export function wireFeatures(kit: Kit) {
     uploads: uploads.rpc,
     email: email.rpc,
     alerts: alerts.rpc,
+    teams: teams.rpc,
   };
 }

@@ -150,7 +150,7 @@ function orderOf({ log, vault }: Runtime, { input, setBy }: Row): Order | undefi
   const setter = log.load(setBy)?.order;
   if (setter?.task.kind !== "conversation") return undefined;
   const { tools, write_captures, instructions, untrusted } = setter.task;
-  const { session, scope, delegationsLeft, privateTo } = setter;
+  const { session, scope, delegationsLeft, privateTo, chain, seat } = setter;
   return {
     task: { kind: "conversation", input, tools, write_captures, instructions, untrusted },
     trigger: "timer",
@@ -158,6 +158,8 @@ function orderOf({ log, vault }: Runtime, { input, setBy }: Row): Order | undefi
     scope,
     delegationsLeft,
     privateTo,
+    chain: chain && { ...chain, hop: chain.hop + 1, cause: setBy },
+    seat,
     ancestors: [],
     deliver: vault.spec.timers.deliver,
   };

@@ -1,0 +1,70 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { Extension } from "../../runs/extension.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import { lazily } from "../../storage/database.ts";
+import { tell } from "../../teams/desk.ts";
+import { Memberships } from "../../teams/member/memberships.ts";
+import type { Reach } from "../../teams/member/port.ts";
+import { type Rights, rightsOf } from "../../teams/member/rights.ts";
+import { askToStart, reportOf, takeTurn, teamsOf, ticketOf } from "../../teams/member/runs.ts";
+import { privilegedTools, sendChannel } from "../../teams/member/tools.ts";
+import type { Membership, Turn } from "../../teams/messages.ts";
+import { agentOf, teamOf } from "../env.ts";
+import { teamRoute } from "../storage.ts";
+import type { Kit } from "./kit.ts";
+
+export class TeamsRpc extends RpcTarget {
+  readonly #runtime: Runtime;
+  readonly #memberships: Memberships;
+
+  constructor(runtime: Runtime, memberships: Memberships) {
+    super();
+    this.#runtime = runtime;
+    this.#memberships = memberships;
+  }
+
+  learn(memberships: Membership[]): void {
+    for (const membership of memberships) this.#memberships.learn(membership);
+  }
+
+  takeTurn(turn: Turn): void {
+    this.#memberships.learn(turn.membership);
+    takeTurn(this.#runtime, turn);
+  }
+
+  rights(session: string | null): Rights {
+    return rightsOf(this.#runtime, session);
+  }
+}
+
+export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: Extension; rpc: TeamsRpc } {
+  const { agent } = runtime;
+  const memberships = new Memberships(ctx.storage.kv);
+  const teams = teamRoute(outbox, env);
+  const reach: Reach = {
+    team: (name) => teamOf(env, name),
+    rightsOf: (name, session) => agentOf(env, name).teams.rights(session),
+  };
+  const forAll = lazily(() => [sendChannel(runtime, reach)]);
+  const forPrivileged = lazily(() => [...forAll(), ...privilegedTools(runtime, reach)]);
+
+  const extension: Extension = {
+    onAccepting: (order, id) => memberships.seat(agent, id, order),
+    admit: (run) => askToStart(runtime, reach, run),
+    onEnded(run) {
+      const ticket = ticketOf(run);
+      const report = ticket && reportOf(run, ticket, agent);
+      if (report) for (const team of teamsOf(report)) tell(teams, team, { kind: "ended", report });
+    },
+    erase() {
+      for (const { team } of memberships.current) tell(teams, team, { kind: "agent-deleted", agent });
+      memberships.leaveAll();
+    },
+    tools() {
+      const { current } = memberships;
+      if (current.length === 0) return [];
+      return current.some(({ role }) => role === "privileged") ? forPrivileged() : forAll();
+    },
+  };
+  return { extension, rpc: new TeamsRpc(runtime, memberships) };
+}
