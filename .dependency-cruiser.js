@@ -11,6 +11,8 @@ const LAYERS = [
     "goals",
     "teams",
     "learning",
+    "evals",
+    "doctor",
     "documents",
     "alerts",
     "traces",

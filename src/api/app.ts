@@ -1,11 +1,13 @@
 import { Hono } from "hono";
 import { HoldfastError } from "../contract/errors.ts";
+import { agentYamlSchema } from "../spec/json-schema.ts";
 import { accessRoutes } from "./access.ts";
 import { agentRoutes } from "./agents.ts";
 import { alertRoutes } from "./alerts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { requireAdminToken } from "./auth.ts";
 import { dashboardRoutes } from "./dashboard.ts";
+import { doctorRoutes } from "./doctor.ts";
 import { errorReply } from "./errors.ts";
 import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
@@ -45,6 +47,7 @@ const RESOURCES = [
   feedRoutes,
   moneyRoutes,
   alertRoutes,
+  doctorRoutes,
   settingsRoutes,
   accessRoutes,
 ];
@@ -58,6 +61,7 @@ export function createApp(): App {
     return next();
   });
   app.get("/openapi.json", async () => Response.json(await openApiDocument()));
+  app.get("/agent.schema.json", () => Response.json(agentYamlSchema()));
   for (const addRoutes of RESOURCES) addRoutes(app);
 
   app.notFound(({ req }) =>

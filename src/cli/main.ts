@@ -11,6 +11,7 @@ import { chat } from "./commands/chat.ts";
 import { costs } from "./commands/costs.ts";
 import { dev } from "./commands/dev.ts";
 import { diff } from "./commands/diff.ts";
+import { doctor } from "./commands/doctor.ts";
 import { documents } from "./commands/documents.ts";
 import { dream } from "./commands/dream.ts";
 import { export as exportAgent } from "./commands/export.ts";
@@ -41,6 +42,7 @@ import { steer } from "./commands/steer.ts";
 import { tokens } from "./commands/tokens.ts";
 import { undo } from "./commands/undo.ts";
 import { update } from "./commands/update.ts";
+import { validate } from "./commands/validate.ts";
 import { versions } from "./commands/versions.ts";
 import { webhook } from "./commands/webhook.ts";
 import { reportFailure } from "./failure.ts";
@@ -51,6 +53,7 @@ const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
   "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
+  "Check it:": [validate, doctor],
   "Leave it alone:": [schedules, webhook],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

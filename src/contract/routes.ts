@@ -3,6 +3,7 @@ import { accessEndpoints } from "./access.ts";
 import { agentEndpoints } from "./agents.ts";
 import { alertEndpoints } from "./alerts.ts";
 import { approvalEndpoints } from "./approvals.ts";
+import { doctorEndpoints } from "./doctor.ts";
 import { documentEndpoints } from "./documents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { feedEndpoints } from "./feed.ts";
@@ -42,6 +43,7 @@ export const endpoints = {
   ...feedEndpoints,
   ...moneyEndpoints,
   ...alertEndpoints,
+  ...doctorEndpoints,
   ...settingsEndpoints,
   ...accessEndpoints,
 } as const satisfies Endpoints;

@@ -18,3 +18,5 @@ export function nextSweep(kv: SyncKvStorage, names: string[], now: number): { ag
   kv.put<Place>("sweep", { after: agents.at(-1) ?? "", tidiedAt: tidy ? now : tidiedAt });
   return { agents, tidy };
 }
+
+export const lastTidiedAt = (kv: SyncKvStorage): number => kv.get<Place>("sweep")?.tidiedAt ?? 0;

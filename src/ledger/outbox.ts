@@ -1,4 +1,4 @@
-import { and, asc, eq, isNull, sql } from "drizzle-orm";
+import { and, asc, count, eq, isNull, sql } from "drizzle-orm";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { outbox } from "./outbox-schema.ts";
@@ -33,6 +33,13 @@ export interface Route<Message> {
   flush(address?: string): Promise<void>;
   /** Lets waiting messages ride on a call that is going there anyway. Only for messages whose order does not matter. */
   carry<Result>(call: (messages: Message[]) => Promise<Result>): Promise<Result>;
+}
+
+/** Rows that do not get through: parked for `refusal`, or else being tried again. */
+export interface OutboxTrouble {
+  destination: string;
+  rows: number;
+  refusal: string | null;
 }
 
 interface Destination {
@@ -94,6 +101,16 @@ export class Outbox {
       if (dueAt !== null) earliest = Math.min(earliest, draining ? watchdog : dueAt);
     }
     return earliest;
+  }
+
+  troubles(): OutboxTrouble[] {
+    return this.#options.db
+      .select({ destination: outbox.destination, rows: count(), refusal: outbox.parked })
+      .from(outbox)
+      .groupBy(outbox.destination, outbox.parked)
+      .all()
+      .filter(({ destination, refusal }) => refusal !== null || this.#destination(destination).failures > 0)
+      .map((trouble) => ({ ...trouble, destination: trouble.destination.replace(/:$/, "") }));
   }
 
   drainDue(): void {

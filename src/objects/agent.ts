@@ -190,6 +190,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.review;
   }
 
+  get doctor() {
+    return this.#existing.features.doctor;
+  }
+
   get webhooks() {
     return this.#existing.features.webhooks;
   }

@@ -10,7 +10,7 @@ import type { FleetAnswer, FleetMessage, FleetPort } from "../fleet/messages.ts"
 import { Register } from "../fleet/register.ts";
 import { mustTellAgents } from "../fleet/settings.ts";
 import { budgetOf, spendingOf } from "../fleet/statements.ts";
-import { nextSweep } from "../fleet/sweep.ts";
+import { lastTidiedAt, nextSweep } from "../fleet/sweep.ts";
 import { TeamRegister } from "../fleet/teams.ts";
 import { TermsInForce } from "../fleet/terms.ts";
 import { auditEntry } from "../ledger/entries.ts";
@@ -117,6 +117,15 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
 
   spending() {
     return spendingOf(this.#register.names(), this.#accounts, this.#inForce.terms);
+  }
+
+  health() {
+    return {
+      settings: this.#inForce.settings.settings,
+      accounts: this.budget(null),
+      troubles: this.#storage.outbox.troubles(),
+      sweptAt: lastTidiedAt(this.ctx.storage.kv),
+    };
   }
 
   raise(alert: NewAlert): void {

@@ -7,7 +7,7 @@ import { collectSources, type Sources } from "./sources.ts";
 import { isMapping } from "./text/yaml.ts";
 
 const Reference = z.string().trim().min(1).max(200);
-const Extends = z.union([Reference.transform((one) => [one]), z.array(Reference)]).default([]);
+export const Extends = z.union([Reference.transform((one) => [one]), z.array(Reference)]).default([]);
 
 /** The entries of `extends` in a parsed agent.yaml, or undefined if they are not that. */
 export const parentsOf = (written: unknown): string[] | undefined =>

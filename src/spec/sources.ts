@@ -1,4 +1,6 @@
-import { intendedSource, sourceName } from "./paths.ts";
+import { isUtf8 } from "node:buffer";
+import { KIB, MIB } from "../contract/limits.ts";
+import { intendedSource, MAX_SOURCE_BYTES, sourceName } from "./paths.ts";
 import { quote, type Report } from "./report.ts";
 import { plainText } from "./text/lines.ts";
 
@@ -33,4 +35,17 @@ export function collectSources(files: ReadonlyMap<string, string>, report: Repor
 
 export function sourcesUnder(sources: Sources, folder: string): Source[] {
   return [...sources].filter(([name]) => name.startsWith(folder)).map(([, source]) => source);
+}
+
+/** Why the compiler cannot be given this file. */
+export function sourceProblem(bytes: Uint8Array): string | undefined {
+  if (bytes.length > MAX_SOURCE_BYTES)
+    return `is larger than ${MAX_SOURCE_BYTES / KIB} KiB; move reference text to wiki/`;
+  return isUtf8(bytes) ? undefined : "is not UTF-8; save it as UTF-8";
+}
+
+/** All sources are held in memory and compiled whenever the agent wakes. */
+export function sizeProblem(files: ReadonlyMap<string, string>): string | undefined {
+  if ([...files.values()].reduce((total, text) => total + Buffer.byteLength(text), 0) <= 4 * MIB) return undefined;
+  return "Configuration, persona and SKILL.md files may take 4 MiB in all. Move reference text to wiki/.";
 }

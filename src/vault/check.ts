@@ -1,15 +1,11 @@
-import { isUtf8 } from "node:buffer";
 import type { Diagnostic } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
-import { KIB } from "../contract/limits.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { compileAgent } from "../spec/compile.ts";
-import { isSource, MAX_SOURCE_BYTES } from "../spec/paths.ts";
+import { isSource } from "../spec/paths.ts";
+import { sizeProblem, sourceProblem } from "../spec/sources.ts";
 import { type Changes, toText } from "./changes.ts";
 import type { Tree } from "./tree.ts";
-
-/** All sources are held in memory and compiled whenever the agent wakes. */
-const MAX_TOTAL_SOURCE_BYTES = 4096 * KIB;
 
 export interface Compiled {
   spec: AgentSpec;
@@ -30,12 +26,8 @@ export function compileWith(
     if (bytes === null) sources.delete(path);
     else sources.set(path, readSource(path, bytes));
   }
-  if ([...sources.values()].reduce((total, text) => total + Buffer.byteLength(text), 0) > MAX_TOTAL_SOURCE_BYTES) {
-    throw new HoldfastError(
-      "too_large",
-      "Configuration, persona and SKILL.md files may take 4 MiB in all. Move reference text to wiki/.",
-    );
-  }
+  const tooLarge = sizeProblem(sources);
+  if (tooLarge) throw new HoldfastError("too_large", tooLarge);
 
   const { spec, diagnostics } = compileAgent({ name, files: sources }, { checkModel });
   if (!spec) throw invalidAgent(diagnostics);
@@ -43,10 +35,8 @@ export function compileWith(
 }
 
 function readSource(path: string, bytes: Uint8Array): string {
-  const refuse = (message: string) => invalidAgent([{ severity: "error", path, line: 1, message }]);
-  if (bytes.length > MAX_SOURCE_BYTES)
-    throw refuse(`is larger than ${MAX_SOURCE_BYTES / KIB} KiB; move reference text to wiki/`);
-  if (!isUtf8(bytes)) throw refuse("is not UTF-8; save it as UTF-8");
+  const message = sourceProblem(bytes);
+  if (message) throw invalidAgent([{ severity: "error", path, line: 1, message }]);
   return toText(bytes);
 }
 

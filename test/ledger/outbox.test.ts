@@ -17,6 +17,18 @@ function open(deliver, db = objectDatabase("fleet")) {
   return { db, outbox, route, heard, parked };
 }
 
+test("it tells the doctor of a delivery that fails and of a row that is parked", async () => {
+  const { outbox, route } = open((_, address) => {
+    throw address === "refusing" ? new HoldfastError("invalid_request", "No.") : new Error("Down.");
+  });
+  for (const address of ["refusing", "down", "untried"]) route.add("m", address);
+  await Promise.all([route.flush("refusing"), route.flush("down")]);
+  expect(outbox.troubles()).toEqual([
+    { destination: "agent:down", rows: 1, refusal: null },
+    { destination: "agent:refusing", rows: 1, refusal: "No." },
+  ]);
+});
+
 test("what was not confirmed is tried ever less often, and goes in order after a restart", async () => {
   const before = open(() => Promise.reject(new Error("Away")));
   const messages = Array.from({ length: 250 }, (_, position) => position);

@@ -14,6 +14,7 @@ import {
   MessageSquare,
   Settings,
   ShieldCheck,
+  Stethoscope,
 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import type { Need } from "../api/session.ts";
@@ -60,5 +61,6 @@ export const PAGES: PageEntry[] = [
   page("/skills", () => import("./skills.tsx"), "Skills", BookOpen),
   page("/documents", () => import("./documents.tsx"), "Documents", FileText),
   page("/activity", () => import("./activity.tsx"), "Activity", Activity),
+  page("/doctor", () => import("./doctor/doctor.tsx"), "Doctor", Stethoscope, "fleet"),
   page("/settings/:tab?", () => import("./settings/settings.tsx"), "Settings", Settings, "fleet"),
 ];

@@ -9,10 +9,13 @@ export function Badge({ tone = "neutral", children }: { tone?: Tone; children: R
 }
 
 const STATES: [Tone, string[]][] = [
-  ["good", ["succeeded", "ok", "approved", "applied", "accepted", "delivered", "live", "active"]],
+  ["good", ["succeeded", "pass", "ok", "approved", "applied", "accepted", "delivered", "live", "active"]],
   ["busy", ["running", "connecting"]],
-  ["warn", ["waiting", "pending", "escalated", "skipped", "missed", "paused", "retrying", "expired", "warning"]],
-  ["bad", ["failed", "timed_out", "error", "denied", "blocked", "failing", "refused", "offline"]],
+  [
+    "warn",
+    ["waiting", "warn", "pending", "escalated", "skipped", "missed", "paused", "retrying", "expired", "warning"],
+  ],
+  ["bad", ["failed", "fail", "timed_out", "error", "denied", "blocked", "failing", "refused", "offline"]],
 ];
 
 export const toneOf = (status: string) => STATES.find(([, states]) => states.includes(status))?.[0] ?? "neutral";

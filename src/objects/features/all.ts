@@ -1,5 +1,6 @@
 import { tellHooksOfOtherEnds } from "../../runs/end-hooks.ts";
 import { wireAlerts } from "./alerts.ts";
+import { wireDoctor } from "./doctor.ts";
 import { wireEmail } from "./email.ts";
 import { wireFeed } from "./feed.ts";
 import { wireGoals } from "./goals.ts";
@@ -55,5 +56,6 @@ export function wireFeatures(kit: Kit) {
     email: email.rpc,
     alerts: alerts.rpc,
     teams: teams.rpc,
+    doctor: wireDoctor(kit, schedules.rpc),
   };
 }

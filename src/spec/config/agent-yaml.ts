@@ -25,7 +25,7 @@ export type PermissionMode = z.infer<typeof PermissionMode>;
 const Paths = z.array(z.string().trim().min(1).max(LIMITS.pathBytes)).max(100);
 
 /** A key that a vault can set too has no default here, so that we can tell whether it was written. */
-const AgentYaml = z.strictObject({
+export const AgentYaml = z.strictObject({
   /** `inherit` has read it and taken it out. It stands here so that a slip for it is recognised. */
   extends: z.never().optional(),
   description: Description,

@@ -13,4 +13,5 @@ export const AGENT_TABS = [
   tab("schedules", "Schedules", () => import("./schedules.tsx")),
   tab("webhooks", "Webhooks", () => import("./webhooks.tsx")),
   tab("tools", "Tools", () => import("./tools.tsx")),
+  tab("doctor", "Doctor", () => import("../doctor/agent-doctor.tsx")),
 ];

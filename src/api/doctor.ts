@@ -1,0 +1,44 @@
+import pMap from "p-map";
+import type { Finding } from "../contract/doctor.ts";
+import { examineDeployment } from "../doctor/deployment.ts";
+import { examine, reportOf } from "../doctor/finding.ts";
+import { agentOf, type Env, fleetOf, ledgerOf, secretsOf } from "../objects/env.ts";
+import { type App, route } from "./route.ts";
+
+const AGENTS_A_PAGE = 25;
+const AGENTS_AT_ONCE = 6;
+
+export function doctorRoutes(app: App): void {
+  route(app, "GET /v1/doctor", async ({ env, query: { skip, cursor } }) => {
+    const own = cursor === undefined ? await examineOwn(env) : [];
+    // Without `Fleet` there is no list of agents, and the findings so far say why.
+    const agents = await (async () => fleetOf(env).listAgents({ limit: AGENTS_A_PAGE, cursor }, null))().catch(
+      (error: unknown) => {
+        if (reportOf(own).status !== "fail") throw error;
+      },
+    );
+    const examineOne = ({ name }: { name: string }) =>
+      agentOf(env, name)
+        .doctor.examine(skip)
+        .catch((error: unknown) => examine(name, { agent: () => Promise.reject(error) }));
+    const theirs = await pMap(agents?.items ?? [], examineOne, { concurrency: AGENTS_AT_ONCE });
+    return reportOf([...own, ...theirs.flat()], agents?.next_cursor);
+  });
+
+  route(app, "GET /v1/agents/{agent}/doctor", async ({ env, params, query }) =>
+    reportOf(await agentOf(env, params.agent).doctor.examine(query.skip)),
+  );
+}
+
+function examineOwn(env: Env): Promise<Finding[]> {
+  const { LEDGER, BLOBS, JOBS, AGENTS, FLEET, HELPERS, RUNNERS, NOTIFIER, FEED } = env;
+  return examineDeployment({
+    bindings: { LEDGER, BLOBS, JOBS, AGENTS, FLEET, HELPERS, RUNNERS, NOTIFIER, FEED },
+    bucket: BLOBS,
+    ledger: ledgerOf(env),
+    secrets: secretsOf(env),
+    hasSecretKey: Boolean(env.HOLDFAST_SECRET_KEY),
+    fleet: (async () => fleetOf(env).health())(),
+    now: Date.now(),
+  });
+}

@@ -1,0 +1,90 @@
+import type { Client } from "../../client/index.ts";
+import type { AgentSummary } from "../../contract/agents.ts";
+import type { Finding } from "../../contract/doctor.ts";
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { reportFailure } from "../failure.ts";
+import { costOf } from "../follow-run.ts";
+import { show } from "../terminal.ts";
+
+interface Options extends JsonOption {
+  mcp: boolean;
+  ping?: boolean;
+}
+
+const EXIT_FAILED = 1;
+const EXIT_UNCHECKED = 2;
+const PING_TIMEOUT_S = 60;
+/** The least that every provider takes. */
+const PING_TOKENS = 16;
+
+export const doctor = command({
+  name: "doctor",
+  description: "Check the deployment and its agents, and say how to mend what is wrong",
+  examples: ["holdfast doctor", "holdfast doctor triage --ping", "holdfast doctor --no-mcp --json"],
+})
+  .argument("[agent]", "check only this agent")
+  .option("--ping", "make one tiny paid call to each model that an agent has as its `model`")
+  .option("--no-mcp", "leave the MCP servers alone")
+  .addHelpText("after", "\nExit codes:\n  0 nothing failed, 1 a check failed, 2 the checks could not be made")
+  .action(async (agent: string | undefined, options: Options) => {
+    try {
+      const client = connect();
+      const items = await findingsOf(client, agent, options);
+      if (options.ping) items.push(...(await pingModels(client, agent)));
+      const status = ["fail", "warn"].find((worst) => items.some((item) => item.status === worst)) ?? "pass";
+      show(options, { status, items }, () => describe(items));
+      if (status === "fail") process.exitCode = EXIT_FAILED;
+    } catch (error) {
+      reportFailure(error, { json: options.json === true });
+      process.exitCode = EXIT_UNCHECKED;
+    }
+  });
+
+async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const found: Item[] = [];
+  for await (const item of items) found.push(item);
+  return found;
+}
+
+async function findingsOf(client: Client, agent: string | undefined, { mcp }: Options): Promise<Finding[]> {
+  const query = { skip: mcp ? undefined : ("mcp" as const) };
+  if (agent === undefined) return all(client.items("GET /v1/doctor", { query }));
+  return (await client.request("GET /v1/agents/{agent}/doctor", { params: { agent }, query })).items;
+}
+
+async function pingModels(client: Client, agent: string | undefined): Promise<Finding[]> {
+  const agents: AgentSummary[] =
+    agent === undefined
+      ? (await all(client.items("GET /v1/agents"))).filter(({ paused }) => !paused)
+      : [await client.request("GET /v1/agents/{agent}", { params: { agent } })];
+  const oneEach = new Map(agents.map((summary) => [summary.model, summary]));
+  return Promise.all([...oneEach.values()].map((summary) => ping(client, summary)));
+}
+
+/** A helper's call has no persona and no tools, so it is tiny. It passes the caps and the queue as any other does. */
+async function ping(client: Client, { name: agent, model }: AgentSummary): Promise<Finding> {
+  const limits = { max_output_tokens: PING_TOKENS, timeout_s: PING_TIMEOUT_S, wait_s: 2 * PING_TIMEOUT_S };
+  const run = await client.request("POST /v1/agents/{agent}/helpers", {
+    params: { agent },
+    body: { prompts: [`This is a check of ${agent}. Reply with OK.`], model, ...limits },
+  });
+  // A model that thinks may use up so few tokens before it says a word. It has answered all the same.
+  if (run.status === "succeeded" || (run.usage.output_tokens > 0 && !run.cost_estimated))
+    return { agent, check: "ping", status: "pass", message: `${model} answered, for ${costOf(run)}.`, remedy: null };
+  const cause = (run.results?.[0]?.error ?? run.error)?.message ?? `The call is ${run.status}.`;
+  const remedy = `See \`holdfast runs ${run.id}\`.`;
+  return { agent, check: "ping", status: "fail", message: `${model} did not answer. ${cause}`, remedy };
+}
+
+function describe(items: Finding[]): string {
+  const lineOf = ({ status, check, message, remedy }: Finding) =>
+    `  ${status}  ${check.padEnd(10)}  ${message}${remedy ? `\n${" ".repeat(20)}→ ${remedy}` : ""}`;
+  const groups = [...Map.groupBy(items, ({ agent }) => agent)].map(([agent, findings]) =>
+    [agent ?? "The deployment", ...findings.map(lineOf)].join("\n"),
+  );
+  const counts = ["pass", "warn", "fail"].map(
+    (wanted) => `${items.filter(({ status }) => status === wanted).length} ${wanted}`,
+  );
+  return [...groups, counts.join(", ")].join("\n\n");
+}

@@ -1,0 +1,28 @@
+import { command, type JsonOption } from "../command.ts";
+import { plural } from "../format.ts";
+import { locate } from "../packages/locate.ts";
+import { agentNameOf, diagnosticLines } from "../push/report.ts";
+import { readLocal } from "../push/survey.ts";
+import { show } from "../terminal.ts";
+
+export const validate = command({
+  name: "validate",
+  description: "Check an agent's folder offline, with the compiler that a push meets",
+  examples: ["holdfast validate triage", "holdfast validate . --as triage --strict"],
+})
+  .argument("[dir]", "the agent's folder, a zip of one, or @package/path", ".")
+  .option("--as <agent>", "the agent's name, if not the folder's")
+  .option("--strict", "exit with 1 on a warning too")
+  .action(async (named: string, options: JsonOption & { as?: string; strict?: boolean }) => {
+    const dir = await locate(named, ".");
+    const agent = await agentNameOf(dir, options.as);
+    const { validateFolder } = await import("../../spec/validate.ts");
+    const diagnostics = validateFolder(agent, (await readLocal(dir)).files);
+    const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+
+    if ((options.strict ? diagnostics.length : errors) > 0) process.exitCode = 1;
+    const counts = `${plural(errors, "error")}, ${plural(diagnostics.length - errors, "warning")}`;
+    show(options, { agent, valid: errors === 0, diagnostics }, () =>
+      [...diagnosticLines(named, diagnostics), `${agent}: ${counts}.`].join("\n"),
+    );
+  });

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import type { Endpoints } from "./endpoint.ts";
+import { PageQuery } from "./fields.ts";
+
+export const FindingStatus = z.enum(["pass", "warn", "fail"]);
+export type FindingStatus = z.infer<typeof FindingStatus>;
+
+export const Finding = z
+  .object({
+    agent: z.string().nullable().describe("Null for the deployment"),
+    check: z.string().describe("What was looked at, such as `keys` or `caps`"),
+    status: FindingStatus,
+    message: z.string(),
+    remedy: z.string().nullable().describe("Null for a pass"),
+  })
+  .meta({ id: "Finding" });
+export type Finding = z.infer<typeof Finding>;
+
+export const DoctorReport = z
+  .object({
+    status: FindingStatus.describe("The worst among `items`"),
+    items: z.array(Finding),
+    next_cursor: z.string().nullable().describe("Leads to more agents"),
+  })
+  .meta({ id: "DoctorReport" });
+export type DoctorReport = z.infer<typeof DoctorReport>;
+
+const Skip = z.enum(["mcp"]).optional().describe("`mcp` leaves the MCP servers alone");
+
+export const doctorEndpoints = {
+  "GET /v1/doctor": {
+    summary: "Check the deployment and, a page at a time, each agent. It calls no model",
+    scopes: ["read"],
+    fleetWide: true,
+    query: z.strictObject({ skip: Skip, cursor: PageQuery.shape.cursor }),
+    reply: DoctorReport,
+  },
+  "GET /v1/agents/{agent}/doctor": {
+    summary: "Check that an agent can do its work. It calls no model",
+    scopes: ["read"],
+    query: z.strictObject({ skip: Skip }),
+    reply: DoctorReport,
+  },
+} as const satisfies Endpoints;

@@ -1,0 +1,93 @@
+import { getTableColumns, getTableName, is, sql, Table } from "drizzle-orm";
+import type { Secrets } from "../access/secrets.ts";
+import type { Finding } from "../contract/doctor.ts";
+import type { Budget } from "../contract/money.ts";
+import type { Settings } from "../contract/settings.ts";
+import type { OutboxTrouble } from "../ledger/outbox.ts";
+import * as ledgerSchema from "../ledger/schema.ts";
+import type { Ledger } from "../ledger/write.ts";
+import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
+import { usedUp } from "./models.ts";
+import { checkSecrets } from "./secrets.ts";
+import { checkOutbox } from "./work.ts";
+
+/** The sweep notes the time once an hour. */
+const SILENT_CRON_MS = 2 * 3_600_000;
+
+export interface FleetHealth {
+  settings: Settings;
+  accounts: Budget;
+  troubles: OutboxTrouble[];
+  /** Within an hour of the Cron Trigger's last sweep; zero if there has been none. */
+  sweptAt: number;
+}
+
+export interface Deployment {
+  /** By name; undefined for one that wrangler.toml lacks. */
+  bindings: Record<string, unknown>;
+  bucket: R2Bucket;
+  ledger: Ledger;
+  secrets: Pick<Secrets, "read">;
+  hasSecretKey: boolean;
+  fleet: Promise<FleetHealth>;
+  now: number;
+}
+
+export function examineDeployment(deployment: Deployment): Promise<Finding[]> {
+  const { ledger, secrets, hasSecretKey, fleet, now } = deployment;
+  return examine(null, {
+    bindings: () => checkBindings(deployment),
+    migrations: () => checkMigrations(ledger),
+    keys: () => [
+      hasSecretKey
+        ? pass("HOLDFAST_SECRET_KEY is set.")
+        : fail("No secret can be stored or read.", "Run `wrangler secret put HOLDFAST_SECRET_KEY`."),
+    ],
+    secrets: async () => checkSecrets((await fleet).settings, secrets),
+    caps: async () => checkFleetCaps(await fleet),
+    cron: async () => [checkCron((await fleet).sweptAt, now)],
+    work: async () =>
+      (await fleet).settings.paused ? [warn("The fleet is paused, so nothing starts.", "Run `holdfast resume`.")] : [],
+    outbox: async () => checkOutbox((await fleet).troubles),
+  });
+}
+
+async function checkBindings({ bindings, bucket }: Deployment): Promise<Result[]> {
+  const missing = Object.keys(bindings).filter((name) => bindings[name] === undefined);
+  if (missing.length === 0) await bucket.head("doctor");
+  return orPass(
+    missing.map((name) => fail(`The binding ${name} is missing.`, "Put it back in wrangler.toml, and deploy again.")),
+    "D1, R2, the queue and every object are bound.",
+  );
+}
+
+/** Goes by the columns themselves. The objects migrate their own storage as they start. */
+async function checkMigrations(ledger: Ledger): Promise<Result[]> {
+  const lacking = async (table: Table) => {
+    const name = getTableName(table);
+    const found = await ledger.all<{ name: string }>(sql`select name from pragma_table_info(${name})`);
+    if (found.length === 0) return [name];
+    return Object.values(getTableColumns(table)).flatMap((column) =>
+      found.some((row) => row.name === column.name) ? [] : `${name}.${column.name}`,
+    );
+  };
+  const tables = Object.values(ledgerSchema).flatMap((value) => (is(value, Table) ? [value] : []));
+  const missing = (await Promise.all(tables.map(lacking))).flat();
+  if (missing.length === 0) return [pass("The ledger has every table and column of this release.")];
+  return [fail(`The ledger lacks ${missing.join(", ")}.`, "Run `wrangler d1 migrations apply LEDGER --remote`.")];
+}
+
+function checkFleetCaps({ settings: { budget }, accounts }: FleetHealth): Result[] {
+  const caps = [budget.daily_usd, budget.monthly_usd];
+  const remedy = `Set one with \`holdfast settings patch '{"budget": {"daily_usd": 25}}'\`.`;
+  if (caps.includes(0)) return [fail("A cap of the fleet is zero, which stops every paid call.", remedy)];
+  if (caps.every((cap) => cap === null)) return [warn("The fleet has no cap.", remedy)];
+  return orPass(usedUp(accounts, 1), "The fleet has a cap, and room under it.");
+}
+
+function checkCron(sweptAt: number, now: number): Result {
+  const remedy = 'Check that wrangler.toml has `crons = ["* * * * *"]`, and deploy again.';
+  if (sweptAt === 0) return warn("The Cron Trigger has not fired yet.", `Wait a minute, or else: ${remedy}`);
+  if (now - sweptAt < SILENT_CRON_MS) return pass("The Cron Trigger fires.");
+  return fail("The Cron Trigger has stopped, so nothing revives an agent whose alarm is lost.", remedy);
+}

@@ -1,0 +1,95 @@
+import { boundInput, MIN_OUTPUT_TOKENS } from "../budget/bounds.ts";
+import { formatNanos, toNanos } from "../budget/money.ts";
+import { type Price, worstCase } from "../budget/prices.ts";
+import { isHoldfastError } from "../contract/errors.ts";
+import type { Budget } from "../contract/money.ts";
+import type { Settings } from "../contract/settings.ts";
+import { routeOf } from "../models/route.ts";
+import { modelProblem, priceOf, resolveModel } from "../runs/connection.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { allTools, localTime } from "../runs/setup.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
+import { fail, failWith, orPass, pass, type Result, warn } from "./finding.ts";
+
+/** Of English text. With a provider's count, a call needs about this little. */
+const BYTES_A_TOKEN = 4;
+
+function modelsOf({ model, fallback_model, helper_model, review, subagents }: AgentSpec): string[] {
+  const named = [model, fallback_model, helper_model, review?.model, ...Object.values(subagents).map((s) => s.model)];
+  return [...new Set(named.filter((name) => name !== undefined))];
+}
+
+export async function checkKeys(runtime: Runtime): Promise<Result[]> {
+  const models = modelsOf(runtime.vault.spec);
+  const problemOf = (model: string) =>
+    resolveModel(runtime, model).then(
+      () => [],
+      (error: unknown) => (isHoldfastError(error) && error.code === "model_unpriced" ? [] : [failWith(error)]),
+    );
+  const problems = (await Promise.all(models.map(problemOf))).flat();
+  return orPass(problems, `The provider of ${models.join(", ")} is set up.`);
+}
+
+export function checkPrices(spec: AgentSpec, settings: Settings): Result[] {
+  const problems = modelsOf(spec).flatMap((model) => {
+    try {
+      priceOf(routeOf(model, settings), settings);
+      return [];
+    } catch (error) {
+      return [failWith(error)];
+    }
+  });
+  return orPass(problems, "Each model has a price.");
+}
+
+export function checkCaps(runtime: Runtime, settings: Settings, accounts: Budget): Result[] {
+  const { model, budget, max_output_tokens } = runtime.vault.spec;
+  // Another check says why.
+  if (modelProblem(model, settings)) return [];
+  const price = priceOf(routeOf(model, settings), settings);
+  const bytes = firstRequestBytes(runtime, settings);
+  const most = costOfCall(price, boundInput({ bytes, hasTools: true }), max_output_tokens);
+  const least = costOfCall(price, bytes / BYTES_A_TOKEN, Math.min(MIN_OUTPUT_TOKENS, max_output_tokens));
+  if (most === 0) return [pass(`${model} costs nothing.`)];
+
+  const caps = Object.entries({
+    "budget.per_run_usd": budget.per_run_usd,
+    "budget.per_session_daily_usd": budget.per_session_daily_usd,
+    "budget.daily_usd": accounts.daily.limit_usd,
+    "budget.monthly_usd": accounts.monthly.limit_usd,
+    "The fleet's budget.daily_usd": settings.budget.daily_usd,
+    "The fleet's budget.monthly_usd": settings.budget.monthly_usd,
+  });
+  const remedy = `Raise it to ${formatNanos(most)} or more, or lower \`max_output_tokens\`, or choose a cheaper model.`;
+  const tooSmall = caps.flatMap(([key, usd]) => {
+    if (usd === null || toNanos(usd) >= most) return [];
+    const allows = `${key} allows ${formatNanos(toNanos(usd))}`;
+    return toNanos(usd) < least
+      ? fail(`${allows}, too little for a single call of ${model}.`, remedy)
+      : warn(`${allows}, less than the worst case of one call, so answers may be cut short or refused.`, remedy);
+  });
+  return orPass(
+    [...tooSmall, ...usedUp(accounts, least)],
+    `Every cap has room for a first call, which holds about ${formatNanos(most)}.`,
+  );
+}
+
+/** The accounts that have been spent down to less than `nanos`. */
+export function usedUp(accounts: Budget, nanos: number): Result[] {
+  return Object.entries(accounts).flatMap(([period, { limit_usd, spent_usd, resets_at }]) =>
+    limit_usd !== null && spent_usd > 0 && toNanos(limit_usd - spent_usd) < nanos
+      ? warn(`The ${period} cap is used up.`, `Raise budget.${period}_usd, or wait until ${resets_at}.`)
+      : [],
+  );
+}
+
+function firstRequestBytes(runtime: Runtime, { timezone }: Settings): number {
+  const [today = ""] = localTime(runtime.now(), timezone).split(" ");
+  const tools = [...allTools(runtime).values()].map((tool) => [tool.name, tool.description, tool.inputSchema]);
+  return Buffer.byteLength(JSON.stringify([runtime.vault.prompt(today), tools]));
+}
+
+function costOfCall(price: Price, inputTokens: number, outputTokens: number): number {
+  const { inputNanos, nanosPerOutputToken } = worstCase(price, inputTokens);
+  return Math.ceil(inputNanos + nanosPerOutputToken * outputTokens);
+}
