@@ -31,7 +31,7 @@ const LAYERS = [
 
 const inFolders = (folders) => `^src/(${folders.join("|")})/`;
 const ENTRY = "^src/index\\.ts$";
-const OUTSIDE_THE_WORKER = ["cli", "client"];
+const OUTSIDE_THE_WORKER = ["cli", "client", "compose"];
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -77,6 +77,11 @@ export default {
         pathNot: [inFolders(["client"]), "^src/contract/(errors|limits)\\.ts$", "node_modules/eventsource-parser/"],
         dependencyTypesNot: ["type-only"],
       },
+    ),
+    rule(
+      "compose-imports-only-the-client",
+      { path: inFolders(["compose"]) },
+      { pathNot: inFolders(["compose", "client"]) },
     ),
     rule(
       "dashboard-imports-only-the-client",

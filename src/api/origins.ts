@@ -37,6 +37,6 @@ export const crossOrigin: MiddlewareHandler<{ Bindings: Env }> = async (context,
   await next();
   if (!allowed) return;
   context.header("access-control-allow-origin", origin);
-  context.header("access-control-expose-headers", "retry-after");
+  context.header("access-control-expose-headers", "retry-after, idempotent-replayed");
   context.header("vary", "origin", { append: true });
 };

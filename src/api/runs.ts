@@ -8,6 +8,7 @@ import { listRuns } from "../ledger/lists.ts";
 import { agentOf, ledgerOf } from "../objects/env.ts";
 import type { Admission } from "../runs/accept.ts";
 import type { Order } from "../runs/steps.ts";
+import { ownedId, randomId } from "../storage/ids.ts";
 import { readerOf } from "./alerts.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { eventStream, positionOf } from "./event-stream.ts";
@@ -113,18 +114,27 @@ export async function start(
   const { req } = call.context;
   const streams = req.header("accept")?.includes("text/event-stream");
 
-  const admission = { key: idempotencyKey(req), actor: actorOf(call.caller), ...more };
+  const admission = {
+    id: ownedId(call.params.agent, randomId()),
+    key: idempotencyKey(req),
+    actor: actorOf(call.caller),
+    ...more,
+  };
   const agent = () => agentOf(call.env, call.params.agent);
   const order = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
+  function answer(id: string, reply: Response): Response {
+    if (id !== admission.id) reply.headers.set("idempotent-replayed", "true");
+    return located(id, reply);
+  }
   if (streams) {
     const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
-    return located(
+    return answer(
       id,
       eventStream(page, (position) => agent().events(id, position)),
     );
   }
   const run = await agent().startRun(order, admission, { waitS });
-  return located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
+  return answer(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
 }
 
 function located(id: string, reply: Response): Response {

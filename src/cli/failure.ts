@@ -5,6 +5,7 @@ import { note, printJson } from "./terminal.ts";
 /** What the API's own message cannot know: where this command gets its URL and token. */
 const ADVICE: Record<string, string> = {
   unreachable: "Start Holdfast with `holdfast dev`, or set HOLDFAST_URL to where it runs.",
+  not_cancelled: "See `holdfast runs`.",
   unexpected_reply: "HOLDFAST_URL must be the address of the Worker, without /v1.",
   unauthorized: "Set HOLDFAST_TOKEN to a token of this Holdfast; `holdfast dev` prints one as it starts.",
 };

@@ -1,11 +1,7 @@
 import type { Client, RunEvent } from "../client/index.ts";
 import type { Run, RunStatus } from "../contract/runs.ts";
-import { CommandError } from "./command-error.ts";
 import { count, dollars, excerpt, tokens } from "./format.ts";
 import { note } from "./terminal.ts";
-
-/** How long Ctrl-C waits to see the run end. A second one cannot mean "now", since npm passes each on twice. */
-const CANCEL_WAIT_MS = 5000;
 
 const EXIT_CODES: Partial<Record<RunStatus, number>> = {
   succeeded: 0,
@@ -28,28 +24,14 @@ interface FollowOptions {
 
 /** Starts a run and follows it to its end, which sets the exit code. Ctrl-C cancels the run. */
 export async function followRun({ client, start, onEvent }: FollowOptions): Promise<Run> {
-  const patience = new AbortController();
-  const { signal } = patience;
-
-  function cancel(): void {
-    const giveUp = () => patience.abort(new CommandError("The run may still be going. See `holdfast runs`."));
-    setTimeout(giveUp, CANCEL_WAIT_MS).unref();
-    started
-      .then(({ id }) => client.request("POST /v1/runs/{id}/cancel", { params: { id }, signal }))
-      .catch((error: unknown) => patience.abort(error));
-  }
+  const interrupted = new AbortController();
+  // A second Ctrl-C cannot mean "now", since npm passes each on twice.
+  const cancel = () => interrupted.abort();
   process.on("SIGINT", cancel);
-  const started = start(signal);
-
   try {
-    const { id } = await started;
-    for await (const event of client.events(id, { signal })) {
-      onEvent(event);
-      if (event.event !== "run.ended") continue;
-      process.exitCode = EXIT_CODES[event.data.status] ?? 1;
-      return event.data;
-    }
-    throw new Error(`The events of ${id} ended before the run did.`);
+    const run = await client.follow(start, { signal: interrupted.signal, onEvent });
+    process.exitCode = EXIT_CODES[run.status] ?? 1;
+    return run;
   } finally {
     process.off("SIGINT", cancel);
   }

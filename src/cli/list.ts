@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { pagesOf } from "../client/pages.ts";
 import type { Page } from "../contract/fields.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { JsonOption } from "./command.ts";
@@ -26,15 +27,16 @@ interface List<Item> extends ListOptions {
 /** Shows a list up to `limit`, or all of it, over as many pages as that takes. */
 export async function showList<Item>({ read, cells, whenEmpty, json, limit = Infinity }: List<Item>): Promise<void> {
   const items: Item[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await read({ limit: Math.min(limit - items.length, LIMITS.pageSize), cursor });
+  const pages = pagesOf((cursor) => read({ limit: Math.min(limit - items.length, LIMITS.pageSize), cursor }));
+  let next_cursor: string | null = null;
+  for await (const page of pages) {
     items.push(...page.items);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor !== undefined && items.length < limit);
+    next_cursor = page.next_cursor;
+    if (items.length >= limit) break;
+  }
 
-  if (json) return printJson({ items, next_cursor: cursor ?? null });
+  if (json) return printJson({ items, next_cursor });
   if (items.length === 0) return note(whenEmpty);
   print(table(items, cells));
-  if (cursor !== undefined) note("There are more; raise --limit to see them.");
+  if (next_cursor !== null) note("There are more; raise --limit to see them.");
 }

@@ -1,89 +1,43 @@
-import type { RunEvent } from "../contract/events.ts";
-import type { Page } from "../contract/fields.ts";
-import type { Route } from "../contract/routes.ts";
-import { refusal, unexpectedReply, unreachable } from "./api-error.ts";
-import { type FollowOptions, followEvents } from "./events.ts";
-import { targetOf } from "./target.ts";
-import type { Item, JsonRoute, ListRoute, Reply, RequestArguments, RequestParts } from "./types.ts";
+import type { FeedEvent } from "../contract/feed.ts";
+import type { Run } from "../contract/runs.ts";
+import { type Api, type ClientOptions, createApi } from "./api.ts";
+import { type AttachedEvent, attach } from "./attach.ts";
+import { followRun, type RunSource, type WatchOptions } from "./follow.ts";
+import { type LiveOptions, readFeed } from "./live.ts";
+import { createSession, type SessionHandle } from "./session.ts";
+import { createTalk, type Talk } from "./talk.ts";
+import { type ServeOptions, type Serving, serve, type Tool } from "./tools.ts";
 
-export interface ClientOptions {
-  url: string;
-  token: string;
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+export interface AgentHandle extends Talk {
+  readonly name: string;
+  session(name: string): SessionHandle;
+  /** The events of the runs that are under way and of every later one, whatever started them, deltas included. */
+  attach(options?: LiveOptions): AsyncGenerator<AttachedEvent>;
 }
 
-/** Every method throws an `ApiError` unless the reply is a success, or the signal's reason once it is aborted. */
-export interface Client {
-  /** The JSON reply of a route. */
-  request<R extends JsonRoute>(route: R, ...options: RequestArguments<R>): Promise<Reply<R>>;
-  /** The reply unread, for bytes and CSV. */
-  raw<R extends Route>(route: R, ...options: RequestArguments<R>): Promise<Response>;
-  /** One page of a list: the first, or the one that a `next_cursor` names. */
-  page<R extends ListRoute>(
-    route: R,
-    cursor: string | undefined,
-    ...options: RequestArguments<R>
-  ): Promise<Page<Item<R>>>;
-  /** The items of a list, with each page fetched when it is needed. */
-  items<R extends ListRoute>(route: R, ...options: RequestArguments<R>): AsyncGenerator<Item<R>>;
-  /** Each event of a run once and in order, from the first to `run.ended`, across dropped connections. */
-  events(runId: string, options?: FollowOptions): AsyncGenerator<RunEvent>;
+export interface Client extends Api {
+  /** Makes no request. */
+  agent(name: string): AgentHandle;
+  /** Any run once it has ended, whatever its status. */
+  follow(run: RunSource, options?: WatchOptions): Promise<Run>;
+  /** Every agent's events but the deltas, cut short and best effort. */
+  feed(options?: LiveOptions): AsyncGenerator<FeedEvent>;
+  /** Offers functions as the tools of a runner. Settles once they are on offer, and connects again whenever it has to. */
+  serve(runner: string, tools: Record<string, Tool>, options?: ServeOptions): Promise<Serving>;
 }
 
-export function createClient({ url, token, fetch: send = fetch }: ClientOptions): Client {
-  const base = url.replace(/\/+$/, "");
-
-  async function overNetwork<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    try {
-      return await work;
-    } catch (error) {
-      signal?.throwIfAborted();
-      throw unreachable(base, error);
-    }
-  }
-
-  async function raw(route: Route, parts: RequestParts = {}): Promise<Response> {
-    const { method, path } = targetOf(route, parts);
-    const { signal } = parts;
-    const body = parts.bytes ? new Uint8Array(parts.bytes) : JSON.stringify(parts.body);
-    const headers = new Headers(parts.headers);
-    headers.set("authorization", `Bearer ${token}`);
-    if (typeof body === "string") headers.set("content-type", "application/json");
-
-    const response = await overNetwork(send(base + path, { method, headers, body, signal }), signal);
-    if (!response.ok) throw await refusal(base, response);
-    return response;
-  }
-
-  // Replies are trusted to fit their schema, which keeps zod out of the client.
-  async function request<Result>(route: Route, parts: RequestParts = {}): Promise<Result> {
-    const response = await raw(route, parts);
-    const text = await overNetwork(response.text(), parts.signal);
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw unexpectedReply(base, response);
-    }
-  }
-
-  function page<Entry>(route: Route, cursor: string | undefined, parts: RequestParts = {}): Promise<Page<Entry>> {
-    return request(route, { ...parts, query: { ...parts.query, cursor } });
-  }
-
-  async function* items<Entry>(route: Route, parts: RequestParts = {}): AsyncGenerator<Entry> {
-    let latest = await request<Page<Entry>>(route, parts);
-    yield* latest.items;
-    while (latest.next_cursor !== null) {
-      latest = await page<Entry>(route, latest.next_cursor, parts);
-      yield* latest.items;
-    }
-  }
-
-  function events(id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {
-    const connect = (headers: Record<string, string>) =>
-      raw("GET /v1/runs/{id}/events", { params: { id }, headers, signal: options.signal });
-    return followEvents({ ...options, url: base, connect });
-  }
-
-  return { request, raw, page, items, events };
+export function createClient(given: ClientOptions): Client {
+  const api = createApi(given);
+  return {
+    ...api,
+    agent: (name) => ({
+      ...createTalk(api, name),
+      name,
+      session: (session) => createSession(api, name, session),
+      attach: (options = {}) => attach(api, given.token, name, options),
+    }),
+    follow: (run, options = {}) => followRun(api, run, options),
+    feed: (options = {}) => readFeed(api, given.token, options),
+    serve: (runner, tools, options = {}) => serve(api, runner, tools, options),
+  };
 }

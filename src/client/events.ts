@@ -1,23 +1,24 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { RunEvent } from "../contract/events.ts";
 import { ApiError, unexpectedReply } from "./api-error.ts";
-
-/** About a minute in all, which outlasts a restart or a deploy. */
-const RETRY_DELAYS_MS = [50, 250, 500, 1000, 1000, 2000, 2000, 3000, 5000, 5000, 10_000, 10_000, 10_000, 10_000];
+import { mayPass, pause } from "./retry.ts";
 
 export interface FollowOptions {
   signal?: AbortSignal;
   /** The pause before each try to connect again. It starts over on every connection; past its end, the error is thrown. */
   retryDelaysMs?: readonly number[];
+  /** The run may not be there yet, as a child is not when `child.started` names it, so `not_found` is tried again. */
+  isDue?: boolean;
 }
 
 interface Source {
   url: string;
+  retryDelaysMs: readonly number[];
   connect(headers: Record<string, string>): Promise<Response>;
 }
 
 export async function* followEvents(options: Source & FollowOptions): AsyncGenerator<RunEvent> {
-  const { url, connect, signal, retryDelaysMs = RETRY_DELAYS_MS } = options;
+  const { url, connect, signal, retryDelaysMs, isDue } = options;
   const headers: Record<string, string> = { accept: "text/event-stream" };
 
   for (let retries = 0; ; retries++) {
@@ -35,14 +36,11 @@ export async function* followEvents(options: Source & FollowOptions): AsyncGener
         if (event.event === "run.ended") return;
       }
     } catch (error) {
-      if (!mayPass(error) || retries >= retryDelaysMs.length) throw error;
+      const isEarly = isDue && error instanceof ApiError && error.code === "not_found";
+      if (!(mayPass(error) || isEarly) || retries >= retryDelaysMs.length) throw error;
     }
     await pause(retryDelaysMs[retries] ?? 0, signal);
   }
-}
-
-function mayPass(error: unknown): boolean {
-  return error instanceof ApiError && (error.code === "unreachable" || error.status === 429 || error.status >= 500);
 }
 
 /** Like every reply, an event's data is trusted to fit its name. */
@@ -67,19 +65,4 @@ async function* messagesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<Eve
   } finally {
     await reader.cancel().catch(() => {});
   }
-}
-
-function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const timer = setTimeout(() => {
-      signal?.removeEventListener("abort", abort);
-      resolve();
-    }, ms);
-    function abort() {
-      clearTimeout(timer);
-      reject(signal?.reason);
-    }
-    signal?.addEventListener("abort", abort, { once: true });
-  });
 }

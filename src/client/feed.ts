@@ -36,7 +36,9 @@ export function followFeed({ url, token, filter = {}, onEvent, onStatus }: FeedO
 
     stop = () => {
       clearInterval(heartbeat);
-      socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
+      socket.onopen = socket.onmessage = socket.onclose = null;
+      // Closing a socket that has not opened is an error, which `ws` throws if nobody listens.
+      socket.onerror = () => {};
       socket.close();
     };
     socket.onopen = () => {

@@ -38,7 +38,11 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
   signal.throwIfAborted();
   const socket = new WebSocket(address, [PROTOCOL, `ticket.${ticket.ticket}`]);
   const calls = new Map<string, AbortController>();
-  const { promise: ended, resolve: end } = Promise.withResolvers<string>();
+  // Node 20 has no Promise.withResolvers.
+  let end = (_reason: string) => {};
+  const ended = new Promise<string>((resolve) => {
+    end = resolve;
+  });
   const send = (message: FromRunner) => socket.send(JSON.stringify(message));
 
   async function answer(call: RunnerCall): Promise<void> {

@@ -1,5 +1,6 @@
+import type { Api } from "./api.ts";
 import { ApiError } from "./api-error.ts";
-import type { Client } from "./client.ts";
+import { mayPass, pause } from "./retry.ts";
 import { type LocalTool, serveConnection } from "./runner-connection.ts";
 import { targetOf } from "./target.ts";
 
@@ -13,7 +14,7 @@ const TICKET_TIMEOUT_MS = 30_000;
 export type RunnerEvent = { type: "connected" } | { type: "away"; reason: string };
 
 export interface RunnerOptions {
-  client: Client;
+  client: Api;
   /** The client's. */
   url: string;
   name: string;
@@ -38,7 +39,7 @@ export async function serveTools(options: RunnerOptions): Promise<void> {
     onEvent?.({ type: "away", reason });
     if (Date.now() - startedAt > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS;
     // The jitter spreads out the runners that one deploy has cut off.
-    await pause(retryMs * (0.5 + Math.random() / 2), signal);
+    await pause(retryMs * (0.5 + Math.random() / 2), signal).catch(() => {});
     retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
   }
 }
@@ -57,24 +58,10 @@ async function connectOnce({ client, url, name, tools, heartbeatS, signal, onEve
     const address = url.replace(/^http/i, "ws").replace(/\/+$/, "") + path;
     return await serveConnection({ address, ticket, tools, signal, onOpen: () => onEvent?.({ type: "connected" }) });
   } catch (error) {
-    if (error instanceof ApiError && mayPass(error)) return error.message;
+    // The connection that holds the name may be this runner's own last one, not yet found dead.
+    if (error instanceof ApiError && error.code === "conflict") return error.message;
+    if (mayPass(error)) return error.message;
     if (signal.aborted || error === timeout.reason) return `No answer from ${url}.`;
     throw error;
   }
-}
-
-/** A conflict passes too: the connection that holds the name may be this runner's own last one, not yet found dead. */
-const mayPass = ({ code, status }: ApiError): boolean =>
-  code === "unreachable" || code === "conflict" || status === 408 || status === 429 || status >= 500;
-
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(finish, ms);
-    signal.addEventListener("abort", finish);
-    function finish() {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", finish);
-      resolve();
-    }
-  });
 }

@@ -21,7 +21,7 @@ const KEY_KEPT_MS = 7 * 86_400_000;
 const WithOutputSchema = z.object({ output_schema: OutputSchema });
 
 export interface Admission {
-  /** A child's, which its parent has chosen. */
+  /** Chosen by the caller, which can then tell a new run from one that the key has found. */
   id?: string;
   /** The same key gives the same run. */
   key?: string;

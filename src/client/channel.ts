@@ -1,0 +1,59 @@
+interface Producer<Value> {
+  /** Settles once the value has been taken, so a producer that awaits it keeps to the reader's pace. */
+  send(value: Value): Promise<void>;
+  /** How many values wait to be taken. */
+  backlog(): number;
+  /** Ends the reader's loop with this error. */
+  fail(error: unknown): void;
+  /** Aborted once the reader's loop is over, for whatever reason. */
+  signal: AbortSignal;
+}
+
+/** Turns any number of producers into one iterator. It starts with the first read, and ends quietly on `until`. */
+export async function* channel<Value>(
+  start: (producer: Producer<Value>) => Promise<void>,
+  until?: AbortSignal,
+): AsyncGenerator<Value> {
+  if (until?.aborted) return;
+  const waiting: { value: Value; taken(): void }[] = [];
+  const over = new AbortController();
+  const { signal } = over;
+  let failure: { error: unknown } | undefined;
+  let wake = () => {};
+
+  function end(): void {
+    over.abort();
+    for (const { taken } of waiting.splice(0)) taken();
+    wake();
+  }
+  function fail(error: unknown): void {
+    if (!signal.aborted) failure = { error };
+    end();
+  }
+  const send = (value: Value) =>
+    new Promise<void>((taken) => {
+      if (signal.aborted) return taken();
+      waiting.push({ value, taken });
+      wake();
+    });
+
+  until?.addEventListener("abort", end);
+  try {
+    start({ send, backlog: () => waiting.length, fail, signal }).catch(fail);
+    while (!signal.aborted) {
+      const next = waiting.shift();
+      if (next) {
+        next.taken();
+        yield next.value;
+      } else {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      }
+    }
+    if (failure) throw failure.error;
+  } finally {
+    until?.removeEventListener("abort", end);
+    end();
+  }
+}

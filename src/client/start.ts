@@ -1,0 +1,33 @@
+import type { Run, RunRequest } from "../contract/runs.ts";
+import type { Api } from "./api.ts";
+import { retrying } from "./retry.ts";
+import { isSchema, type JsonSchema, jsonSchemaOf, type Schema } from "./schema.ts";
+
+/** The fields of the API's request, under its names. */
+export interface StartOptions<Output = unknown> extends Omit<RunRequest, "input" | "wait_s" | "output_schema"> {
+  output_schema?: Schema<Output> | JsonSchema;
+  /** By default a random one, which covers this call's own retries. */
+  idempotencyKey?: string;
+  signal?: AbortSignal;
+}
+
+export interface StartedRun extends Run {
+  /** An earlier request with this key had started it. */
+  replayed: boolean;
+}
+
+/** Gives the run as soon as it is stored. Every try carries one key, so a lost reply never makes two runs. */
+export function startRun(api: Api, agent: string, input: string, options: StartOptions): Promise<StartedRun> {
+  const { output_schema: schema, idempotencyKey, signal, ...fields } = options;
+  const output_schema = schema && isSchema(schema) ? jsonSchemaOf(schema) : schema;
+  const body = { ...fields, input, output_schema, wait_s: 0 };
+  const key = idempotencyKey || crypto.getRandomValues(new Uint32Array(4)).join("-");
+  // A header carries only ASCII.
+  const headers = { "idempotency-key": key.replace(/[^ -~]/gu, encodeURIComponent) };
+
+  async function post(): Promise<StartedRun> {
+    const response = await api.raw("POST /v1/agents/{agent}/runs", { params: { agent }, body, headers, signal });
+    return { ...(await api.json<Run>(response, signal)), replayed: response.headers.has("idempotent-replayed") };
+  }
+  return retrying(post, api.retryDelaysMs, signal);
+}

@@ -1,0 +1,85 @@
+import type { RunEvent } from "../contract/events.ts";
+import type { Run } from "../contract/runs.ts";
+import type { Api } from "./api.ts";
+import { followRun, type WatchOptions, watchRun } from "./follow.ts";
+import { type EndedRun, RunError, type SucceededRun } from "./run-error.ts";
+import { isSchema, parse } from "./schema.ts";
+import { type StartedRun, type StartOptions, startRun } from "./start.ts";
+
+export interface RunOptions<Output = unknown> extends StartOptions<Output>, WatchOptions {
+  /** Called once the run is stored, which may be long before it begins. */
+  onStart?(run: StartedRun): void;
+}
+
+/** The ways to start a run, which an agent and a session share. */
+export interface Talk {
+  /** The run once it has succeeded. Any other end is a `RunError`, or the reason of the signal that cancelled it. */
+  run<Output = unknown>(
+    input: string,
+    options?: RunOptions<Output> & { throwOnFailure?: true },
+  ): Promise<SucceededRun<Output>>;
+  run<Output = unknown>(
+    input: string,
+    options: RunOptions<Output> & { throwOnFailure: boolean },
+  ): Promise<EndedRun<Output>>;
+  /** As `run`, but only the answer's text. */
+  text(input: string, options?: RunOptions): Promise<string>;
+  /** Each event once and in order, across dropped connections. The last is `run.ended`, whatever the status. */
+  stream(input: string, options?: RunOptions): AsyncGenerator<RunEvent>;
+  /** The text of every model turn as it is written, with a blank line between turns. Throws as `run` does. */
+  streamText(input: string, options?: RunOptions): AsyncGenerator<string>;
+  /** The run as soon as it is stored. Here a signal ends only the request. */
+  start(input: string, options?: StartOptions): Promise<StartedRun>;
+}
+
+/** After any of these, further text is a new answer, and not the rest of one that was cut off. */
+const ENDS_A_TURN = new Set<RunEvent["event"]>(["tool.started", "model.discarded", "review.ended", "run.steered"]);
+
+export function createTalk(api: Api, agent: string, fixed: { session?: string } = {}): Talk {
+  const start: Talk["start"] = async (input, options) => startRun(api, agent, input, { ...options, ...fixed });
+
+  function starter(input: string, { onEvent: _, onApproval: __, onStart, ...options }: RunOptions) {
+    return async (signal: AbortSignal) => {
+      const started = await start(input, { ...options, signal });
+      onStart?.(started);
+      return started;
+    };
+  }
+
+  function run<Output>(input: string, options?: RunOptions<Output>): Promise<SucceededRun<Output>>;
+  async function run(input: string, given: RunOptions & { throwOnFailure?: boolean } = {}): Promise<Run> {
+    const { throwOnFailure = true, ...options } = given;
+    const ended = await followRun(api, starter(input, options), options);
+    if (throwOnFailure) demandSuccess(ended, options);
+    return ended.status === "succeeded" ? withParsedOutput(ended, options) : ended;
+  }
+
+  const stream: Talk["stream"] = (input, options = {}) => watchRun(api, starter(input, options), options);
+
+  async function* streamText(input: string, options: RunOptions = {}): AsyncGenerator<string> {
+    let gap: string | undefined;
+    for await (const { event, data } of stream(input, options)) {
+      if (event === "text.delta") {
+        yield (gap ?? "") + data.text;
+        gap = "";
+      } else if (event === "run.ended") demandSuccess(data, options);
+      else if (gap !== undefined && ENDS_A_TURN.has(event)) gap = "\n\n";
+    }
+  }
+
+  return { run, text: async (input, options) => (await run(input, options)).output ?? "", stream, streamText, start };
+}
+
+function demandSuccess(run: Run, { signal }: WatchOptions): void {
+  if (run.status === "succeeded") return;
+  signal?.throwIfAborted();
+  throw new RunError(run);
+}
+
+/** Holdfast has checked what JSON Schema can say. Refinements, defaults and transforms can run only here. */
+async function withParsedOutput(run: Run, { output_schema: schema }: RunOptions): Promise<Run> {
+  if (!schema || !isSchema(schema)) return run;
+  const parsed = await parse(schema, run.output_json);
+  if ("problem" in parsed) throw new RunError(run, { code: "invalid_output", message: parsed.problem });
+  return { ...run, output_json: parsed.value };
+}

@@ -1,0 +1,64 @@
+import { type Context, checkCount, type Flow, FlowError, perform, type Step } from "./step.ts";
+
+/** Each step's output is the next one's input. For more than six, nest. */
+export function sequence<A, B, C>(...steps: [Step<A, B>, Step<B, C>]): Flow<A, C>;
+export function sequence<A, B, C, D>(...steps: [Step<A, B>, Step<B, C>, Step<C, D>]): Flow<A, D>;
+export function sequence<A, B, C, D, E>(...steps: [Step<A, B>, Step<B, C>, Step<C, D>, Step<D, E>]): Flow<A, E>;
+export function sequence<A, B, C, D, E, F>(
+  ...steps: [Step<A, B>, Step<B, C>, Step<C, D>, Step<D, E>, Step<E, F>]
+): Flow<A, F>;
+export function sequence<A, B, C, D, E, F, G>(
+  ...steps: [Step<A, B>, Step<B, C>, Step<C, D>, Step<D, E>, Step<E, F>, Step<F, G>]
+): Flow<A, G>;
+export function sequence(...steps: Step<unknown, unknown>[]): Flow<unknown, unknown> {
+  return async (input, context = {}) => {
+    let value = input;
+    for (const [place, step] of steps.entries()) value = await perform(step, value, context, place);
+    return value;
+  };
+}
+
+/** Named steps that take one input. The record gives that input's type, and the mapped type each output's. */
+export type Branches<In, Outs> = Record<string, Step<In, unknown>> & { [Name in keyof Outs]: Step<In, Outs[Name]> };
+
+/** `choose` names a route, which gets the same input. Space round the name is ignored, as models add some. */
+export function route<In, Outs, Otherwise = never>(
+  choose: Step<In, string>,
+  routes: Branches<In, Outs>,
+  otherwise?: Step<In, Otherwise>,
+): Flow<In, Outs[keyof Outs] | Otherwise>;
+export function route<In>(
+  choose: Step<In, string>,
+  routes: Record<string, Step<In, unknown>>,
+  otherwise?: Step<In, unknown>,
+): Flow<In, unknown> {
+  const byName = new Map(Object.entries(routes));
+  return async (input, context = {}) => {
+    const name = (await perform(choose, input, context, "choose")).trim();
+    const chosen = byName.get(name);
+    if (chosen) return perform(chosen, input, context, `to:${name}`);
+    if (otherwise) return perform(otherwise, input, context, "otherwise");
+    const names = [...byName.keys()].join(", ");
+    throw new FlowError("no_route", `${JSON.stringify(name.slice(0, 100))} is none of the routes: ${names}.`, name);
+  };
+}
+
+export interface IterateOptions<Value> {
+  until: Step<Value, boolean>;
+  /** Five by default. */
+  maxRounds?: number;
+}
+
+/** Feeds a step its own output until that passes. It runs at least once. */
+export function iterate<Value>(step: Step<Value, Value>, options: IterateOptions<Value>): Flow<Value, Value> {
+  const { until, maxRounds = 5 } = options;
+  checkCount("maxRounds", maxRounds);
+  return async (input: Value, context: Context = {}) => {
+    let value = input;
+    for (let round = 0; round < maxRounds; round++) {
+      value = await perform(step, value, context, round);
+      if (await perform(until, value, context, `until:${round}`)) return value;
+    }
+    throw new FlowError("max_rounds", `The output had not passed after ${maxRounds} rounds.`, value);
+  };
+}

@@ -1,0 +1,51 @@
+import { ApiError } from "../client/index.ts";
+import type { Branches } from "./order.ts";
+import { type Context, checkCount, type Flow, perform, type Step } from "./step.ts";
+
+/** Gives every step the same input at once, and each output under its step's name. A failure cancels the others. */
+export function parallel<In, Outs>(steps: Branches<In, Outs>): Flow<In, Outs>;
+export function parallel<In>(steps: Record<string, Step<In, unknown>>): Flow<In, Record<string, unknown>> {
+  const named = Object.entries(steps);
+  return async (input, context = {}) =>
+    Object.fromEntries(
+      await together(named, named.length, context, async ([name, step], shared) => {
+        return [name, await perform(step, input, shared, name)] as const;
+      }),
+    );
+}
+
+/** Runs a step for each item, five at a time by default, and keeps their order. A failure cancels the others. */
+export function map<In, Out>(step: Step<In, Out>, { concurrency = 5 } = {}): Flow<readonly In[], Out[]> {
+  checkCount("concurrency", concurrency);
+  return async (items, context = {}) =>
+    together(items, concurrency, context, (item, shared, place) => perform(step, item, shared, place));
+}
+
+/** Throws the first failure only once the rest have stopped, so that a caller who then exits leaves no run behind. */
+async function together<Item, Out>(
+  items: readonly Item[],
+  concurrency: number,
+  context: Context,
+  work: (item: Item, context: Context, place: number) => Promise<Out>,
+): Promise<Out[]> {
+  const failed = new AbortController();
+  const signals = context.signal ? [context.signal, failed.signal] : [failed.signal];
+  const queue = items.entries();
+  const outputs: Out[] = [];
+  const errors: unknown[] = [];
+
+  async function takeItems(): Promise<void> {
+    // A signal for each, since Node warns of a leak when one has many listeners.
+    const shared = { ...context, signal: AbortSignal.any(signals) };
+    try {
+      for (const [place, item] of queue) outputs[place] = await work(item, shared, place);
+    } catch (error) {
+      errors.push(error);
+      failed.abort();
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, takeItems));
+  if (errors.length === 0) return outputs;
+  // A run that may still be spending matters more than why it was told to stop.
+  throw errors.find((error) => error instanceof ApiError && error.code === "not_cancelled") ?? errors[0];
+}
