@@ -31,7 +31,7 @@ const LAYERS = [
 
 const inFolders = (folders) => `^src/(${folders.join("|")})/`;
 const ENTRY = "^src/index\\.ts$";
-const OUTSIDE_THE_WORKER = ["cli", "client", "compose"];
+const OUTSIDE_THE_WORKER = ["cli", "client", "compose", "testing"];
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -82,6 +82,11 @@ export default {
       "compose-imports-only-the-client",
       { path: inFolders(["compose"]) },
       { pathNot: inFolders(["compose", "client"]) },
+    ),
+    rule(
+      "testing-imports-only-cli-client-and-contract",
+      { path: inFolders(["testing"]) },
+      { path: "^src/", pathNot: inFolders(["testing", "cli", "client", "contract"]) },
     ),
     rule(
       "dashboard-imports-only-the-client",

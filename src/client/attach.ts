@@ -45,11 +45,14 @@ export function attach(api: Api, token: string, agent: string, options: LiveOpti
     }
 
     await api.request("GET /v1/agents/{agent}", { params: { agent }, signal });
-    const sweep = await createSweep({ api, agent, signal, follow });
+    const { items: latest } = await api.request("GET /v1/runs", { query: { agent }, signal });
+    // The feed is up to a second late, and may yet tell of these.
+    for (const { id, ended_at } of latest) if (ended_at) ended.add(id);
+    const sweep = await createSweep({ api, agent, signal, follow, latest: latest[0] });
     let sweeping = Promise.resolve();
     const sweepNext = () => (sweeping = sweeping.then(sweep).catch((error) => void (mayPass(error) || fail(error))));
 
-    const onEvent = (event: FeedEvent) => event.agent === agent && follow(event.run_id);
+    const onEvent = (event: FeedEvent) => "run_id" in event && event.agent === agent && follow(event.run_id);
     function onStatus(status: FeedStatus): void {
       if (status === "live") void sweepNext();
       options.onStatus?.(status);
@@ -64,17 +67,17 @@ interface SweepOptions {
   agent: string;
   signal: AbortSignal;
   follow(id: string): void;
+  /** Times are all the server's, starting with this run's, so this machine's clock may be wrong. */
+  latest: RunSummary | undefined;
 }
 
 /** Follows the runs that are under way. Each call of the result then follows those that have begun since. */
-async function createSweep({ api, agent, signal, follow }: SweepOptions): Promise<() => Promise<void>> {
+async function createSweep({ api, agent, signal, follow, latest }: SweepOptions): Promise<() => Promise<void>> {
   const list = (status?: RunStatus) => api.items("GET /v1/runs", { query: { agent, status }, signal });
   const timeOf = (run: RunSummary) => Date.parse(run.created_at);
   // A queued run has no events yet, and there may be thousands, so it gets no connection until it leaves the queue.
   const queued = new Set<string>();
 
-  // Times are all the server's, so this machine's clock may be wrong.
-  const [latest] = (await api.request("GET /v1/runs", { query: { agent, limit: 1 }, signal })).items;
   let sweptTo = latest ? timeOf(latest) : 0;
   for await (const { id } of list("queued")) queued.add(id);
   for (const status of ["running", "waiting"] as const) for await (const { id } of list(status)) follow(id);

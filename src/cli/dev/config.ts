@@ -1,13 +1,14 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { extname, join, resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { V4WorkerOptionsShape } from "miniflare";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
 import { cached } from "./cache.ts";
 
-const READER = join(import.meta.dirname, "config-reader.ts");
+/** JavaScript in the build of `holdfast/testing`, since Node runs no TypeScript under node_modules. */
+const READER = join(import.meta.dirname, `config-reader${extname(import.meta.filename)}`);
 
 const OFFLINE = {
   DO_NOT_TRACK: "1",
