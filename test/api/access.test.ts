@@ -8,6 +8,13 @@ import { calling, dear, relaying } from "../support/replies.ts";
 const holdfast = await startHoldfast();
 const { http } = holdfast;
 
+/** A route that learns its agent from an id checks the body first, so these need one that passes. */
+const BODIES = {
+  "POST /v1/approvals/{id}": { decision: "deny" },
+  "POST /v1/runs/{id}/messages": { input: "Hello." },
+  "POST /v1/runs/{id}/review": { decision: "accept" },
+};
+
 const SCOPES = ["read", "run", "write", "approve", "runner"];
 const guarded = Object.entries(endpoints).filter(([, { scopes }]) => scopes !== "open");
 
@@ -20,7 +27,7 @@ function knock(as, route, agent) {
       .replace("{agent}", agent)
       .replace("{id}", `${agent}.1`)
       .replace(/\{\w+\}/g, "x"),
-    route === "POST /v1/approvals/{id}" ? { decision: "deny" } : undefined,
+    BODIES[route],
   );
 }
 
