@@ -18,6 +18,10 @@ import { memoryRoutes } from "./memory.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
 import { proposalRoutes } from "./proposals.ts";
+import { mcpRoutes } from "./protocols/mcp.ts";
+import { openAiRoutes } from "./protocols/openai.ts";
+import { uiChatRoutes } from "./protocols/ui-chat.ts";
+import { vaultRoutes } from "./protocols/vault.ts";
 import { remoteRoutes } from "./remote.ts";
 import { type App, route } from "./route.ts";
 import { runnerRoutes } from "./runners.ts";
@@ -50,6 +54,10 @@ const RESOURCES = [
   doctorRoutes,
   settingsRoutes,
   accessRoutes,
+  openAiRoutes,
+  mcpRoutes,
+  uiChatRoutes,
+  vaultRoutes,
 ];
 
 export function createApp(): App {

@@ -1,4 +1,4 @@
-import { isHoldfastError, type RefusalCode, STATUS_OF } from "../contract/errors.ts";
+import { type Failure, failureOf, isHoldfastError, type RefusalCode, STATUS_OF } from "../contract/errors.ts";
 
 const HEADERS: Partial<Record<string, Record<string, string>>> = {
   unauthorized: { "www-authenticate": "Bearer" },
@@ -8,14 +8,17 @@ const HEADERS: Partial<Record<string, Record<string, string>>> = {
 
 const isRefusal = (code: string): code is RefusalCode => Object.hasOwn(STATUS_OF, code);
 
+/** What a caller is told of an exception. One that we did not throw on purpose is only logged. */
+export function refusalOf(error: unknown): Failure {
+  if (isHoldfastError(error)) return failureOf(error);
+  console.error({ event: "request.failed", error: error instanceof Error ? error.stack : error });
+  const message = "Holdfast failed to handle the request. Try again; the Worker's log has the cause.";
+  return { code: "internal", message };
+}
+
 /** The one place where an exception becomes a reply. */
-export function errorReply(error: unknown): Response {
-  if (!isHoldfastError(error)) {
-    console.error({ event: "request.failed", error: error instanceof Error ? error.stack : error });
-    const message = "Holdfast failed to handle the request. Try again; the Worker's log has the cause.";
-    return Response.json({ error: { code: "internal", message } }, { status: STATUS_OF.internal });
-  }
-  const { code, message, details } = error;
-  const status = isRefusal(code) ? STATUS_OF[code] : STATUS_OF.invalid_request;
-  return Response.json({ error: { code, message, details } }, { status, headers: HEADERS[code] });
+export function errorReply(thrown: unknown): Response {
+  const error = refusalOf(thrown);
+  const status = isRefusal(error.code) ? STATUS_OF[error.code] : STATUS_OF.invalid_request;
+  return Response.json({ error }, { status, headers: HEADERS[error.code] });
 }

@@ -2,7 +2,14 @@ import { HoldfastError } from "../contract/errors.ts";
 import type { EventPage } from "../runs/follow.ts";
 
 /** Proxies close a stream that is silent for long, so a comment is sent this often. */
-const KEEP_ALIVE_MS = 15_000;
+export const KEEP_ALIVE_MS = 15_000;
+
+/** Compression would hold events back until it had a block's worth. */
+export const STREAM_HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-cache, no-transform",
+  "content-encoding": "identity",
+};
 
 export type ReadEvents = (position: { after: number; waitMs: number }) => Promise<EventPage>;
 
@@ -32,12 +39,5 @@ export function eventStream(first: EventPage, read: ReadEvents): Response {
       send(controller);
     },
   });
-  // Compression would hold events back until it had a block's worth.
-  return new Response(body, {
-    headers: {
-      "content-type": "text/event-stream",
-      "cache-control": "no-cache, no-transform",
-      "content-encoding": "identity",
-    },
-  });
+  return new Response(body, { headers: STREAM_HEADERS });
 }

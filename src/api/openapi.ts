@@ -2,9 +2,11 @@ import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import type { Endpoint } from "../contract/endpoint.ts";
 import { ErrorObject } from "../contract/fields.ts";
+import { protocolEndpoints } from "../contract/protocols.ts";
 import { endpoints } from "../contract/routes.ts";
 
 const METHODS = ["get", "post", "put", "patch", "delete"] as const;
+const ErrorReply = z.object({ error: ErrorObject });
 const json = (schema: z.ZodType) => ({ "application/json": { schema } });
 
 /** The OpenAPI document, made from the contract's table. Its generator is loaded only when someone asks for it. */
@@ -14,39 +16,61 @@ export async function openApiDocument() {
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   for (const [route, endpoint] of Object.entries(endpoints))
     app.openAPIRegistry.registerPath(describe(route, endpoint));
-  return app.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "Holdfast", version: "1" } });
+  return app.getOpenAPI31Document({
+    openapi: "3.1.0",
+    info: { title: "Holdfast", version: "1", license: { name: "MIT" } },
+    servers: [{ url: "/" }],
+  });
 }
 
-function describe(
-  route: string,
-  { summary, scopes, query, body, reply, statuses = [200], produces = [] }: Endpoint,
-): RouteConfig {
+function describe(route: string, endpoint: Endpoint): RouteConfig {
+  const {
+    summary,
+    scopes,
+    query,
+    body,
+    rawBody,
+    reply,
+    error = ErrorReply,
+    statuses = [200],
+    produces = [],
+  } = endpoint;
   const [verb = "", path = ""] = route.split(" ");
   const params = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
   const content = {
     ...(reply && json(reply)),
-    ...Object.fromEntries(produces.map((type) => [type, { schema: z.string() }])),
+    ...Object.fromEntries(
+      produces.map((type) => [type, { schema: type.endsWith("/json") ? z.unknown() : z.string() }]),
+    ),
   };
+  const takes = body ? json(body) : rawBody && { "application/octet-stream": { schema: z.string() } };
+  const success = (status: number) => ({ description: "Success", ...(status !== 204 && { content }) });
   return {
     method: z.enum(METHODS).parse(verb.toLowerCase()),
     path,
+    // From the route alone, so that a generated client's names never change.
+    operationId: route.toLowerCase().replaceAll("{", "by_").replaceAll("}", "").replace(/\W+/g, "_"),
+    tags: [route in protocolEndpoints ? "protocols" : resourceOf(path)],
     summary,
-    description:
-      scopes === "open"
-        ? "Needs no token."
-        : `Needs one of the scopes: ${[...new Set([...scopes, "admin"])].join(", ")}.`,
+    description: accessTo(endpoint),
     security: scopes === "open" ? [] : [{ token: [] }],
     request: {
       params: z.object(Object.fromEntries(params)),
       query,
-      body: body && { required: true, content: json(body) },
+      body: takes && { required: true, content: takes },
     },
     responses: {
-      ...Object.fromEntries(statuses.map((status) => [status, { description: "Success", content }])),
-      default: {
-        description: "An error, whose message says what to do",
-        content: json(z.object({ error: ErrorObject })),
-      },
+      ...Object.fromEntries(statuses.map((status) => [status, success(status)])),
+      default: { description: "An error, whose message says what to do", content: json(error) },
     },
   };
+}
+
+/** `runs`, for /v1/runs/{id}/events and /v1/agents/{agent}/runs alike. */
+const resourceOf = (path: string): string => path.replace(/^\/v1(\/agents\/\{agent\}(?=\/))?/, "").split("/")[1] ?? "";
+
+function accessTo({ scopes, fleetWide }: Endpoint): string {
+  if (scopes === "open") return "Needs no token.";
+  const confinement = fleetWide ? " A token that is confined to some agents is refused." : "";
+  return `Needs one of the scopes: ${[...new Set([...scopes, "admin"])].join(", ")}.${confinement}`;
 }

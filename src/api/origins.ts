@@ -4,7 +4,6 @@ import { type Env, fleetOf } from "../objects/env.ts";
 
 const PREFLIGHT_HEADERS = {
   "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE",
-  "access-control-allow-headers": "authorization, content-type, idempotency-key, last-event-id",
   "access-control-max-age": "600",
 };
 
@@ -32,11 +31,17 @@ export const crossOrigin: MiddlewareHandler<{ Bindings: Env }> = async (context,
   const allowed = await isAllowed(env, origin);
   if (req.method === "OPTIONS") {
     if (!allowed) throw originRefused(origin);
-    return context.body(null, 204, { ...PREFLIGHT_HEADERS, "access-control-allow-origin": origin, vary: "origin" });
+    return context.body(null, 204, {
+      ...PREFLIGHT_HEADERS,
+      "access-control-allow-origin": origin,
+      // OpenAI's and MCP's clients add headers of their own, whose names change from one release to the next.
+      "access-control-allow-headers": req.header("access-control-request-headers") ?? "authorization",
+      vary: "origin, access-control-request-headers",
+    });
   }
   await next();
   if (!allowed) return;
   context.header("access-control-allow-origin", origin);
-  context.header("access-control-expose-headers", "retry-after, idempotent-replayed");
+  context.header("access-control-expose-headers", "retry-after, idempotent-replayed, x-should-retry");
   context.header("vary", "origin", { append: true });
 };

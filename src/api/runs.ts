@@ -142,7 +142,11 @@ function located(id: string, reply: Response): Response {
   return reply;
 }
 
-async function withAttachments(agent: ReturnType<typeof agentOf>, order: Order, files: Attachment[]): Promise<Order> {
+export async function withAttachments(
+  agent: ReturnType<typeof agentOf>,
+  order: Order,
+  files: Attachment[],
+): Promise<Order> {
   const { task, session } = order;
   return task.kind === "conversation"
     ? { ...order, task: { ...task, attachments: await agent.attach(session, files) } }

@@ -16,7 +16,9 @@ export interface Endpoint {
   /** The JSON reply. */
   reply?: z.ZodType;
   /** The statuses of success; 200 unless given. */
-  statuses?: readonly (200 | 201 | 202)[];
+  statuses?: readonly (200 | 201 | 202 | 204)[];
+  /** The body of an error, where another protocol sets its shape. */
+  error?: z.ZodType;
   /** Media types other than JSON that it can answer with. */
   produces?: readonly string[];
 }

@@ -12,11 +12,15 @@ interface Charged {
   at: string;
 }
 
+/** `tool_call_id` is the `id` in the events of the call that asks, if one does. */
+type ApprovalEvent = Approval & { tool_call_id?: string };
+
 export type CompactionMethod = "bounded" | "cleared" | "summarised" | "dropped";
 
 /** The `data` of each event, by name. Clients ignore names that they do not know. */
 export interface EventData {
-  "run.started": { id: string; agent: string; at: string };
+  /** `checked`: a review, a schema or a hook checks its answer, so the text that streams may be a draft. */
+  "run.started": { id: string; agent: string; checked?: true; at: string };
   "run.waiting": Waiting & { at: string };
   "run.resumed": { at: string };
   /** The process died or the runtime failed; the run goes on from its last step. */
@@ -30,8 +34,8 @@ export interface EventData {
   "model.discarded": Charged & { reason: string };
   "tool.started": { id: string; name: string; input: unknown; at: string };
   "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
-  "approval.requested": Approval;
-  "approval.decided": Approval;
+  "approval.requested": ApprovalEvent;
+  "approval.decided": ApprovalEvent;
   "hook.ran": { hook: string; action: "allow" | "deny" | "ask"; reason: string | null; changed: string[]; at: string };
   "review.ended": Verdict;
   /** A message has been taken; the model hears it at its next step. */

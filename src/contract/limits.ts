@@ -19,6 +19,8 @@ export const LIMITS = {
   /** Messages that steer one run. */
   runMessages: 100,
   runMessageBytes: 0.5 * MIB,
+  /** In a request in OpenAI's or the AI SDK's protocol. */
+  chatMessages: 10_000,
   forkedRuns: 10_000,
   commitBytes: 25 * MIB,
   /** `commitBytes` as base64, and room for the paths. */

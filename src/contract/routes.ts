@@ -13,6 +13,7 @@ import { learningEndpoints } from "./learning.ts";
 import { memoryEndpoints } from "./memory.ts";
 import { moneyEndpoints } from "./money.ts";
 import { proposalEndpoints } from "./proposals.ts";
+import { protocolEndpoints } from "./protocols.ts";
 import { remoteEndpoints } from "./remote.ts";
 import { runnerEndpoints } from "./runners.ts";
 import { runEndpoints } from "./runs.ts";
@@ -46,6 +47,7 @@ export const endpoints = {
   ...doctorEndpoints,
   ...settingsEndpoints,
   ...accessEndpoints,
+  ...protocolEndpoints,
 } as const satisfies Endpoints;
 
 export type Routes = typeof endpoints;

@@ -12,6 +12,13 @@ export function approvalsOf(steps: readonly Logged[]): ApprovalState[] {
   return stepsOf(steps, "approval.requested").map((request) => ({ request, decision: decisions.get(request.seq) }));
 }
 
+/** The occasion on which a tool call asks. */
+export const approvalKey = (kind: Approval["kind"], ref: string) => `${kind}-${ref}`;
+
+/** The `ref` of the tool call that asked. For any other occasion it is that of no call. */
+export const refOfApproval = ({ request }: ApprovalState): string =>
+  request.key.replace(approvalKey(request.question.kind, ""), "");
+
 /** The latest approval that was asked for on this occasion. */
 export const approvalFor = (steps: readonly Logged[], key: string): ApprovalState | undefined =>
   approvalsOf(steps).findLast(({ request }) => request.key === key);

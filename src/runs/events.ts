@@ -1,7 +1,7 @@
 import { toDollars } from "../budget/money.ts";
 import type { RunEvent } from "../contract/events.ts";
 import { isoTime } from "../storage/paging.ts";
-import { approvalsOf, approvalView } from "./approval-state.ts";
+import { type ApprovalState, approvalsOf, approvalView, refOfApproval } from "./approval-state.ts";
 import { inputOf, type ToolCallState, toolCallsOf } from "./queries.ts";
 import { verdictOf } from "./review/view.ts";
 import type { CallEnd, Logged, RunState } from "./steps.ts";
@@ -22,9 +22,16 @@ interface Source {
 function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefined {
   const id = step.seq;
   const at = isoTime(step.at);
+  const approvalOf = (state: ApprovalState) => ({
+    ...approvalView(run, agent, state),
+    tool_call_id: calls.get(refOfApproval(state))?.id,
+  });
   switch (step.kind) {
-    case "run.started":
-      return { id, event: step.kind, data: { id: run.head.id, agent, at } };
+    case "run.started": {
+      const { holdsNotes, screened, outputSchema } = step.setup ?? {};
+      const checked = holdsNotes || screened || outputSchema ? true : undefined;
+      return { id, event: step.kind, data: { id: run.head.id, agent, checked, at } };
+    }
     case "run.waiting":
       return { id, event: step.kind, data: { ...waitingOf(step), at } };
     case "run.resumed":
@@ -61,10 +68,10 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
       );
     }
     case "approval.requested":
-      return { id, event: step.kind, data: approvalView(run, agent, { request: step }) };
+      return { id, event: step.kind, data: approvalOf({ request: step }) };
     case "approval.decided": {
       const state = approvalsOf(run.steps).find(({ request }) => request.seq === step.request);
-      return state && { id, event: step.kind, data: approvalView(run, agent, state) };
+      return state && { id, event: step.kind, data: approvalOf(state) };
     }
     case "hook.ran":
       return {

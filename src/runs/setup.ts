@@ -111,6 +111,7 @@ export async function makeSetup(
     stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${time} ${timezone}]`,
     outputSchema,
     holdsNotes: isReviewed(task, spec) || undefined,
+    screened: spec.hooks.some(({ at }) => at === "after_model" || at === "run_end") || undefined,
     ...(playbooks.length > 0 && { playbooks: playbooks.map(({ name }) => name) }),
   };
   return { setup, warnings: warnings.flat() };

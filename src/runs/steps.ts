@@ -114,6 +114,8 @@ export interface Setup {
   outputSchema?: JsonObject;
   /** It is reviewed, so its notes wait for the verdict. */
   holdsNotes?: true;
+  /** A hook may change or withhold what the model says. */
+  screened?: true;
   /** The skills that a trigger put in the prompt. */
   playbooks?: string[];
 }

@@ -7,8 +7,8 @@ import { stricterMode } from "../tools/gate.ts";
 import { shownInput } from "../tools/input.ts";
 import { callTool } from "../tools/pipeline.ts";
 import type { Guards } from "../tools/prepare.ts";
-import type { ChildResult, ChildWork, Question, ToolContext } from "../tools/tool.ts";
-import { approvalFor } from "./approval-state.ts";
+import type { ChildResult, ChildWork, ToolContext } from "../tools/tool.ts";
+import { approvalFor, approvalKey } from "./approval-state.ts";
 import { askPerson, groundsGranted, voidApprovals } from "./approvals.ts";
 import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
@@ -59,8 +59,6 @@ export async function useTools(
   const waits = (await pMap(next, use, { concurrency: READS_AT_ONCE })).flat();
   return waits.sort((a, b) => (a.until ?? Number.MAX_VALUE) - (b.until ?? Number.MAX_VALUE))[0];
 }
-
-const approvalKey = (kind: Question["kind"], ref: string) => `${kind}-${ref}`;
 
 /** A sub-agent has no session of its own, and is held to the mode of its parent's. */
 function rulesFor({ vault: { spec }, sessions, agent }: Runtime, run: RunState) {

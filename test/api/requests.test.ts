@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { endpoints } from "../../src/contract/routes.ts";
 import { Run } from "../../src/contract/runs.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 
@@ -49,15 +48,4 @@ test("a body with a byte order mark, sent as curl's form, is read, and the reply
   const headers = { "content-type": "application/x-www-form-urlencoded" };
   const { body } = await http.post(`/v1/agents/${name}/runs`, '\uFEFF{"input": "Go."}\r\n', { headers });
   expect(Run.parse(body)).toEqual(body);
-});
-
-test("the OpenAPI document needs no token, has every route, and each of its references resolves", async () => {
-  const { body, text } = await http.get("/openapi.json", { token: null });
-  const described = Object.entries(body.paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
-  );
-  expect(described.sort()).toEqual(Object.keys(endpoints).sort());
-  const references = [...text.matchAll(/"\$ref":"#\/([^"]+)"/g)].map(([, pointer]) => pointer);
-  expect(references.length).toBeGreaterThan(0);
-  expect(references.filter((pointer) => !pointer.split("/").reduce((inner, key) => inner?.[key], body))).toEqual([]);
 });

@@ -10,6 +10,9 @@ test("only pages of the listed origins may read the API's replies, refusals incl
   const preflight = (origin) => http.send("OPTIONS", "/v1/me", undefined, from(origin, null));
 
   expect(allowedBy(await preflight("https://dash.example"))).toEqual([204, "https://dash.example"]);
+  const asking = { origin: "https://dash.example", "access-control-request-headers": "mcp-protocol-version" };
+  const { headers } = await http.send("OPTIONS", "/mcp", undefined, { headers: asking, token: null });
+  expect(headers.get("access-control-allow-headers")).toBe("mcp-protocol-version");
   expect(allowedBy(await http.get("/v1/me", from("https://dash.example")))).toEqual([200, "https://dash.example"]);
   expect(allowedBy(await http.get("/v1/me", from("https://dash.example", "x")))).toEqual([401, "https://dash.example"]);
   for (const origin of ["https://dash.example.org", "http://dash.example", "null"]) {

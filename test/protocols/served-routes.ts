@@ -1,0 +1,34 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const PLATFORM = "export class DurableObject {}; export class RpcTarget {}; export class EmailMessage {}";
+
+/** Node has no `cloudflare:` modules, and no route needs what is loaded on demand until it is called. */
+const outsideWorkerd = {
+  name: "outside-workerd",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^cloudflare:/ }, ({ path }) => ({ path, namespace: "platform" }));
+    onResolve({ filter: /./ }, ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined));
+    onLoad({ filter: /./, namespace: "platform" }, () => ({ contents: PLATFORM }));
+  },
+};
+
+/** "METHOD /path" for each handler in the Worker's router, however it got there. */
+export async function servedRoutes() {
+  const { outputFiles } = await build({
+    entryPoints: [join(import.meta.dirname, "../../src/api/app.ts")],
+    bundle: true,
+    write: false,
+    platform: "node",
+    packages: "external",
+    loader: { ".sql": "empty", ".wasm": "empty" },
+    plugins: [outsideWorkerd],
+  });
+  const module = { exports: {} };
+  new Function("module", "require", outputFiles[0].text)(module, createRequire(import.meta.url));
+  return module.exports
+    .createApp()
+    .routes.filter(({ method }) => method !== "ALL")
+    .map(({ method, path }) => `${method} ${path.replace(/:(\w+)(\{.+\})?/g, "{$1}")}`);
+}
