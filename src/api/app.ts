@@ -68,8 +68,8 @@ export function createApp(): App {
     requireAdminToken(env);
     return next();
   });
-  app.get("/openapi.json", async () => Response.json(await openApiDocument()));
-  app.get("/agent.schema.json", () => Response.json(agentYamlSchema()));
+  route(app, "GET /openapi.json", async () => Response.json(await openApiDocument()));
+  route(app, "GET /agent.schema.json", () => Response.json(agentYamlSchema()));
   for (const addRoutes of RESOURCES) addRoutes(app);
 
   app.notFound(({ req }) =>

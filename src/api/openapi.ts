@@ -67,7 +67,10 @@ function describe(route: string, endpoint: Endpoint): RouteConfig {
 }
 
 /** `runs`, for /v1/runs/{id}/events and /v1/agents/{agent}/runs alike. */
-const resourceOf = (path: string): string => path.replace(/^\/v1(\/agents\/\{agent\}(?=\/))?/, "").split("/")[1] ?? "";
+function resourceOf(path: string): string {
+  if (path.startsWith("/hooks/")) return "webhooks";
+  return /^\/v1(?:\/agents\/\{agent\})?\/([\w-]+)/.exec(path)?.[1] ?? "service";
+}
 
 function accessTo({ scopes, fleetWide }: Endpoint): string {
   if (scopes === "open") return "Needs no token.";

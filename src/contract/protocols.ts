@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DoctorReport } from "./doctor.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Dollars, ModelName, OutputTokens, SessionName } from "./fields.ts";
 import { LIMITS, MIB } from "./limits.ts";
@@ -83,5 +84,18 @@ export const protocolEndpoints = {
     rawBody: true,
     maxBodyBytes: MIB,
     reply: VaultReply,
+  },
+  "GET /agents/{agent}/healthz": {
+    summary: "See whether an agent can take a call: 200 `ok`, or 503 `degraded`",
+    scopes: ["read", "run"],
+    reply: z.object({
+      status: z.enum(["ok", "degraded"]),
+      failing: z.array(z.string()).describe("The doctor's checks that fail, and `paused` if it is"),
+    }),
+  },
+  "GET /agents/{agent}/doctor": {
+    summary: "Check that an agent can do its work, at the vault format's address",
+    scopes: ["read"],
+    reply: DoctorReport,
   },
 } as const satisfies Endpoints;

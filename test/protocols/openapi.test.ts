@@ -9,8 +9,8 @@ const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ route: `${method.toUpperCase()} ${path}`, ...operation })),
 );
 
-/** The dashboard's pages, and the document itself. */
-const NOT_THE_API = ["GET /", "GET /app", "GET /app/*", "GET /openapi.json"];
+/** The dashboard's pages. */
+const NOT_THE_API = ["GET /", "GET /app", "GET /app/*"];
 
 test("the document needs no token, and is valid OpenAPI 3.1 whose references resolve", async () => {
   const validator = new Validator();

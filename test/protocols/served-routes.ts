@@ -4,12 +4,11 @@ import { build } from "esbuild";
 
 const PLATFORM = "export class DurableObject {}; export class RpcTarget {}; export class EmailMessage {}";
 
-/** Node has no `cloudflare:` modules, and no route needs what is loaded on demand until it is called. */
+/** Node has no `cloudflare:` modules, and listing routes calls nothing in them. */
 const outsideWorkerd = {
   name: "outside-workerd",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^cloudflare:/ }, ({ path }) => ({ path, namespace: "platform" }));
-    onResolve({ filter: /./ }, ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined));
     onLoad({ filter: /./, namespace: "platform" }, () => ({ contents: PLATFORM }));
   },
 };

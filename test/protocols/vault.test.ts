@@ -48,11 +48,26 @@ test("a run that fails is a 500, and one that waits for a person is in flight", 
   expect(await call(agent)).toMatchObject({ status: 409, body: { error: { code: "approval_required" } } });
 });
 
+test("an agent is degraded if the doctor finds a failure or it is paused", async () => {
+  const agent = await holdfast.agent();
+  const get = (route) => http.get(`/agents/${agent.name}/${route}`);
+  expect(await get("healthz")).toMatchObject(reply(200, "ok"));
+  await agent.configure({ delegates: ["nobody"] });
+  await http.post(`/v1/agents/${agent.name}/pause`);
+  expect(await get("healthz")).toMatchObject({
+    status: 503,
+    body: { status: "degraded", failing: ["delegates", "paused"] },
+  });
+  expect(await get("doctor")).toMatchObject(reply(200, "fail"));
+});
+
 test("a token lists and calls only its own agents, and only with the scope", async () => {
   const [own, other] = await Promise.all([holdfast.agent(), holdfast.agent()]);
   const [confined, reader] = await Promise.all([holdfast.token(["read", "run"], [own.name]), holdfast.token(["read"])]);
   await expect.poll(async () => (await confined.http.get("/agents")).body).toEqual({ agents: [own.name] });
   expect((await call(other, work, confined)).status).toBe(403);
+  for (const route of ["healthz", "doctor"])
+    expect((await confined.http.get(`/agents/${other.name}/${route}`)).status).toBe(403);
   expect((await call(own, work, reader)).status).toBe(403);
   expect((await http.get("/agents", { token: null })).status).toBe(401);
 });

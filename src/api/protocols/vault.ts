@@ -2,6 +2,7 @@ import { isHoldfastError } from "../../contract/errors.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 import { protocolEndpoints, VaultCall } from "../../contract/protocols.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
+import { reportOf } from "../../doctor/finding.ts";
 import { agentOf } from "../../objects/env.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { parseJson, readBytes } from "../body.ts";
@@ -31,6 +32,22 @@ export function vaultRoutes(app: App): void {
       if (isHoldfastError(error) && error.code === "agent_busy") return refusal("lock_busy", error);
       throw error;
     }),
+  );
+
+  route(app, "GET /agents/{agent}/healthz", async ({ env, params: { agent } }) => {
+    // A monitor asks often, so the agent's MCP servers are left alone.
+    const [{ paused }, findings] = await Promise.all([
+      agentOf(env, agent).describe(),
+      agentOf(env, agent).doctor.examine("mcp"),
+    ]);
+    const failing = new Set(findings.filter(({ status }) => status === "fail").map(({ check }) => check));
+    if (paused) failing.add("paused");
+    if (failing.size === 0) return { status: "ok" as const, failing: [] };
+    return Response.json({ status: "degraded", failing: [...failing] }, { status: 503 });
+  });
+
+  route(app, "GET /agents/{agent}/doctor", async ({ env, params }) =>
+    reportOf(await agentOf(env, params.agent).doctor.examine(undefined)),
   );
 }
 
