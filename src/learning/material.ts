@@ -3,6 +3,7 @@ import { HoldfastError } from "../contract/errors.ts";
 import { citationIn } from "../documents/chunks.ts";
 import { chunksOf } from "../documents/shelf.ts";
 import { findRun } from "../runs/follow.ts";
+import { isPrivateRun } from "../runs/privacy.ts";
 import type { Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { batchBytesOf, clip, type Item, MAX_BATCHES, pack } from "./batches.ts";
@@ -13,7 +14,7 @@ import type { Distillation } from "./tasks.ts";
 export function planDistillation(runtime: Runtime, { from, id }: Distillation): string[][] {
   if (from === "run") {
     const { head, order } = findRun(runtime, id);
-    if (order.privateTo !== undefined)
+    if (isPrivateRun(runtime, order))
       throw new HoldfastError(
         "invalid_request",
         "Under `memory: per_session` this run is private, and a skill would reach every session.",
@@ -41,9 +42,7 @@ export async function materialOf(runtime: Runtime, stage: Stage, params: Distill
     batches: await stage.once("plan", z.array(z.array(z.string())), () => planDistillation(runtime, params)),
     async load(id: string): Promise<Item | undefined> {
       const text =
-        params.from === "run"
-          ? runText(findRun(runtime, id), runtime.agent, maxChars)
-          : await runtime.vault.readText(id);
+        params.from === "run" ? runText(runtime, findRun(runtime, id), maxChars) : await runtime.vault.readText(id);
       return text === null ? undefined : { id, text: clip(text, maxChars) };
     },
     trigger: "distill",

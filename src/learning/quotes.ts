@@ -13,9 +13,6 @@ export function eraseReaders(runtime: Runtime, ids: string[]): void {
   const { db, proposals } = runtime;
   const rows = ids.flatMap((id) => db.delete(quotedRuns).where(eq(quotedRuns.quoted, id)).returning().all());
   const readers = [...new Set(rows.map(({ reader }) => reader))];
-  for (const id of readers.map(proposalIdOf)) {
-    proposals.discard(id);
-    proposals.update(id, { report: "" });
-  }
+  for (const id of readers) proposals.eraseUnapplied(proposalIdOf(id));
   if (readers.length > 0) eraseRuns(runtime, readers);
 }

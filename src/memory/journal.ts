@@ -1,4 +1,5 @@
 import { KIB } from "../contract/limits.ts";
+import { requestsHeard } from "../runs/heard.ts";
 import { folderOf } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { localTime, specIfValid } from "../runs/setup.ts";
@@ -31,7 +32,7 @@ export async function writeJournal(runtime: Runtime, runId: string): Promise<voi
     const text = (await folder.readText(path)) ?? "";
     if (!log.load(runId) || !mayWrite(vault.spec, path)) return new Map();
     const gap = text === "" ? "" : text.endsWith("\n") ? "\n" : "\n\n";
-    return toChanges({ [path]: text + (gap + entryOf(run, time)).replaceAll("\n", lineEndingOf(text)) });
+    return toChanges({ [path]: text + (gap + entryOf(runtime, run, time)).replaceAll("\n", lineEndingOf(text)) });
   };
   await folder.commit(edit, { author: `agent:${agent}`, message: "Journal", runId, key: `${runId}.journal` });
 }
@@ -46,10 +47,10 @@ function fileFor({ tree }: View, day: string): string {
 }
 
 /** Each text is put on one line, so that none can pass for another entry. */
-function entryOf(run: RunState, time: string): string {
+function entryOf(runtime: Runtime, run: RunState, time: string): string {
   const { head, order, steps } = run;
   const facts = {
-    Asked: order.task.kind === "conversation" ? order.task.input : undefined,
+    Asked: requestsHeard(runtime, run)[0],
     Answered: head.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
   };

@@ -1,7 +1,8 @@
 import { asc, eq, gt, max } from "drizzle-orm";
+import { requestsHeard } from "../runs/heard.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { runs } from "../runs/schema.ts";
-import { isOwnVoice, type RunState, stepsOf } from "../runs/steps.ts";
+import { isOwnVoice, type RunState } from "../runs/steps.ts";
 import { outputOf } from "../runs/view.ts";
 import { passages, searchProgress } from "../search/schema.ts";
 
@@ -58,14 +59,14 @@ function positionOf({ db }: Runtime, lastRun: string): number {
 }
 
 /** Only what the agent itself was asked and answered. An eval's made-up cases are nothing to remember. */
-function indexRun({ vault: { index } }: Runtime, run: RunState | undefined): void {
+function indexRun(runtime: Runtime, run: RunState | undefined): void {
+  const { index } = runtime.vault;
   if (run?.order.task.kind !== "conversation" || !isOwnVoice(run.order.task) || run.order.trigger === "eval") return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not come back as something known.
   const answer = run.head.status === "succeeded" ? outputOf(run) : null;
-  const steering = stepsOf(run.steps, "steered").map(({ text }) => text);
-  const body = [run.order.task.input, ...steering, answer]
+  const body = [...requestsHeard(runtime, run), answer]
     .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])
     .join(" → ");
   index.add({

@@ -1,8 +1,8 @@
 import { HoldfastError } from "../contract/errors.ts";
 import type { UndoRequest, VersionDiff } from "../contract/memory.ts";
 import { auditEntry } from "../ledger/entries.ts";
+import { childrenMadeBy } from "../runs/children.ts";
 import { findRun } from "../runs/follow.ts";
-import { childrenOf } from "../runs/queries.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { comparable, unifiedDiff } from "../vault/diff.ts";
 import { planUndo } from "../vault/undo.ts";
@@ -29,10 +29,10 @@ export function redactVersion(
 
 /** The runs that a run has started, in any agent. Only a run that has ended can be undone. */
 export function runsBelow(runtime: Runtime, id: string): string[] {
-  const { head, steps } = findRun(runtime, id);
-  if (head.endedAt === null)
+  const run = findRun(runtime, id);
+  if (run.head.endedAt === null)
     throw new HoldfastError("conflict", `The run ${id} has not ended, and may write more. Wait for it, or cancel it.`);
-  return childrenOf(steps).map(({ start }) => start.id);
+  return childrenMadeBy(run).map((child) => child.id);
 }
 
 export interface Undo extends UndoRequest {

@@ -78,7 +78,8 @@ export async function quoteCall(runtime: Runtime, draft: Draft): Promise<Quote> 
   const surcharge = draft.surcharge?.(request.model);
   const bound = boundInput({ bytes: requestBytes, hasTools, prefix: draft.prefix?.(binding), surcharge });
   // The allowance for a long PDF can pass the window, and a provider refuses more than that for nothing.
-  const inputTokens = Math.min(bound, (surcharge && resolved.price.contextWindow) ?? bound);
+  const window = Math.max(resolved.price.contextWindow ?? Infinity, runtime.vault.spec.context_window ?? 0);
+  const inputTokens = surcharge ? Math.min(bound, window) : bound;
   return {
     ...resolved,
     connection: readying(resolved.connection, request),

@@ -22,6 +22,13 @@ export interface ChildPlan {
 export const childId = (agent: string, parentId: string, ref: string): string =>
   ownedId(agent, derivedId(`${parentId}/${ref}`));
 
+/** A fork's copy of a run names the original's children, which are not its own. */
+export const childrenMadeBy = ({ head, steps }: RunState) =>
+  childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
+
+/** The run that carries out what a person decides about an escalated one. */
+export const resolutionId = (agent: string, escalatedId: string): string => childId(agent, escalatedId, "resolution");
+
 export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
   const { agent = runtime.agent, ...order } = child;
   const { delegationsLeft, privateTo, chain, task } = parent.order;

@@ -1,6 +1,5 @@
-import { childId } from "./children.ts";
+import { childrenMadeBy, resolutionId } from "./children.ts";
 import { CANCELLED, endRun } from "./finish.ts";
-import { childrenOf } from "./queries.ts";
 import type { Runtime } from "./runtime.ts";
 import { lastOf, type RunState, stepsOf } from "./steps.ts";
 
@@ -9,7 +8,7 @@ const IDS_A_MESSAGE = 1000;
 
 /** Cancels these runs and those below them, and erases what they said, here and in the ledger. Call it in a transaction. */
 export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
-  const { log, texts, agents, ledger, blobs, extensions } = runtime;
+  const { log, texts, ledger, blobs, extensions } = runtime;
   const ids = [...roots];
   const textIds = new Set<string>();
 
@@ -20,11 +19,10 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
     endRun(runtime, run, CANCELLED);
     for (const { id: child, agent } of childrenMadeBy(run)) {
       if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
-      else {
-        agents.add({ kind: "erase", run: child }, agent);
-        void agents.flush(agent);
-      }
+      else eraseElsewhere(runtime, { id: child, agent });
     }
+    // It quotes this one. In a session it is among the roots already.
+    if (run.head.session === null && lastOf(run.steps, "review.resolved")) ids.push(resolutionId(runtime.agent, id));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
@@ -40,15 +38,16 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
   }
 }
 
+export function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent: string }): void {
+  agents.add({ kind: "erase", run: id }, agent);
+  void agents.flush(agent);
+}
+
 /** The id of the prompt's last block, if the run's caller wrote some of it. */
 function instructionsOf({ order: { task }, steps }: RunState): string | undefined {
   const hasOwn = task.kind === "conversation" && (task.instructions ?? task.output_schema) !== undefined;
   return hasOwn ? lastOf(steps, "run.started")?.setup?.prompt.at(-1) : undefined;
 }
-
-/** A fork's copy of a run names the original's children, which are not its own. */
-const childrenMadeBy = ({ head, steps }: RunState) =>
-  childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
 
 /** A run that works for an erased one. If it has a session of its own, it is part of that, and stays. */
 export function eraseChild(runtime: Runtime, id: string): void {

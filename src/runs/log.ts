@@ -131,15 +131,16 @@ export class RunLog {
     return orderIn(head, this.stepsAfter(head, -1, 1));
   }
 
-  /** Copies a run that has ended into another session. */
-  copy(head: Head, { id, session }: { id: string; session: string }): void {
+  /** Copies a run that has ended into another session. If it is private, the copy is private to `owner`. */
+  copy(head: Head, { id, session, owner }: { id: string; session: string; owner: string }): void {
     const copy = this.#db
       .insert(runs)
       .values({ ...head, seq: undefined, id, session })
       .returning()
       .get();
     const { from, to } = rangeOf(head);
-    const data = sql`iif(kind = 'run.accepted', json_set(data, '$.order.session', ${session}), data)`;
+    const moved = sql`json_replace(data, '$.order.session', ${session}, '$.order.privateTo', ${owner})`;
+    const data = sql`iif(kind = 'run.accepted', ${moved}, data)`;
     this.#db.run(
       sql`insert into ${steps} (key, kind, data, at) select key + ${keyOf(copy, 0) - from}, kind, ${data}, at
         from ${steps} where key between ${from} and ${to}`,
@@ -164,6 +165,12 @@ export class RunLog {
     const unused = sql`select value from json_each(${JSON.stringify(ids)})
       except select block.value from ${runs}, json_each((${setup}), '$.setup.prompt') as block`;
     return this.#db.all<{ value: string }>(unused).map(({ value }) => value);
+  }
+
+  /** The runs that any run has started in other agents. It reads every step, so it is only for erasing. */
+  childrenOutside(agent: string): { id: string; agent: string }[] {
+    return this.#db.all(sql`select distinct data ->> 'id' as id, data ->> 'agent' as agent from ${steps}
+      where kind = 'child.started' and data ->> 'agent' <> ${agent}`);
   }
 
   pin(run: RunState): void {

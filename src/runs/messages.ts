@@ -6,7 +6,7 @@ import type { ChildReport, Order } from "./steps.ts";
 export type AgentMessage =
   | { kind: "spawn"; id: string; order: Order }
   | { kind: "cancel"; run: string }
-  /** The session that this run worked for has been deleted. */
+  /** The session or agent that this run worked for has been deleted. */
   | { kind: "erase"; run: string }
   | { kind: "report"; parent: string; report: ChildReport }
   /** A cap above this run has changed. */

@@ -14,6 +14,10 @@ export function ownerFor({ agent, vault }: Runtime, session: string | null, runI
   return session === null ? derivedId(`run/${runId}`) : sessionOwner(agent, session);
 }
 
+/** Also a run from before its agent kept sessions apart. */
+export const isPrivateRun = ({ vault }: Runtime, { privateTo }: Order): boolean =>
+  privateTo !== undefined || vault.spec.memory === "per_session";
+
 export const ownersOf = ({ privateTo }: Pick<Order, "privateTo">): string[] => (privateTo ? [privateTo] : []);
 
 /** The files as a run sees them. */

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { JsonObject } from "../models/types.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import type { Answer, Question } from "../tools/tool.ts";
+import type { Checkpoint } from "./checkpoints.ts";
 import type { Consultation } from "./consultation.ts";
 import { type ChildOrder, type ChildReport, type Ending, type RunState, stepsOf, type Wait } from "./steps.ts";
 
@@ -24,6 +25,8 @@ export interface Stage {
   consult<Value>(ref: string, shape: z.ZodType<Value>, question: () => Consultation): Value | undefined;
   /** Adds to the run's warnings, once for each text. */
   warn(message: string): void;
+  /** Puts a checkpoint to its hooks. `obstacleAt` then says how it stands. */
+  pass(checkpoint: Checkpoint): Promise<Wait | undefined>;
   askPerson(ref: string, question: Question): Answer | { wait: Wait };
 }
 

@@ -4,6 +4,7 @@ import type { Attempt } from "./attempt.ts";
 import { followChild, planOrder } from "./children.ts";
 import { answerTo, consultationOrder } from "./consultation.ts";
 import { endRun } from "./finish.ts";
+import { passCheckpoint } from "./hook-calls.ts";
 import { notedAt, type Stage } from "./procedure.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
@@ -43,6 +44,7 @@ export function stageOf(runtime: Runtime, attempt: Attempt): Stage {
       if (stepsOf(run.steps, "run.warning").some((step) => step.message === message)) return;
       commit(runtime, attempt, () => record(runtime, run, { kind: "run.warning", message }));
     },
+    pass: (checkpoint) => passCheckpoint(runtime, attempt, checkpoint),
     askPerson: (ref, question) => askPerson(runtime, attempt, ref, question),
   };
 }

@@ -3,6 +3,7 @@ import { toDollars } from "../budget/money.ts";
 import type { Run, Usage, Waiting } from "../contract/runs.ts";
 import type { RunRow } from "../ledger/entries.ts";
 import { summaryOf } from "../ledger/lists.ts";
+import { isJsonObject } from "../models/tidy.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
@@ -81,8 +82,11 @@ function sentTo({ order: { task }, steps }: RunState): Pick<Run, "steering" | "a
 }
 
 function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
-  const schema = lastOf(run.steps, "run.started")?.setup?.outputSchema;
-  if (!schema || run.head.status !== "succeeded") return {};
+  const { task } = run.order;
+  // A run that accepts an escalated one has that one's schema among its params.
+  const schema =
+    task.kind === "procedure" ? task.params.output_schema : lastOf(run.steps, "run.started")?.setup?.outputSchema;
+  if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
   const read = readStructured(outputOf(run) ?? "", schema);
   return "value" in read ? { output_json: read.value } : {};
 }

@@ -2,6 +2,7 @@ import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { ForkRequest, Session } from "../contract/sessions.ts";
 import { attachmentBlob } from "../runs/attachments.ts";
+import { sessionOwner } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import type { Head } from "../runs/steps.ts";
 import { ownedId, randomId } from "../storage/ids.ts";
@@ -22,7 +23,8 @@ export async function forkSession(runtime: Runtime, from: string, request: ForkR
   return db.transaction(() => {
     // Either session may have been made or deleted while the attachments were copied.
     const copied = heads.length === 0 ? [] : headsToCopy(runtime, from, { ...request, after_run_id: heads.at(-1)?.id });
-    for (const head of copied) log.copy(head, { id: ownedId(agent, randomId()), session: request.name });
+    const owner = sessionOwner(agent, request.name);
+    for (const head of copied) log.copy(head, { id: ownedId(agent, randomId()), session: request.name, owner });
     const fields = { settings: sessions.settingsOf(from), forkedFrom: from, runCount: copied.length };
     return sessionView(runtime, sessions.save(request.name, fields));
   });

@@ -253,6 +253,13 @@ export class Vault {
     this.#options.purgeIndex();
   }
 
+  /** Erases these runs' search entries. Call it in a transaction. */
+  forgetRuns(ids: string[]): void {
+    const indexed = ids.filter((id) => this.index.has(id));
+    for (const id of indexed) this.index.remove(id);
+    if (indexed.length > 0) this.#options.purgeIndex();
+  }
+
   /** Erases every file and version, together with whatever else `also` does in that transaction. */
   erase(also: () => void): Promise<void> {
     return this.#inTurn(() => {

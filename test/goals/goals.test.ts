@@ -45,6 +45,8 @@ test("with one candidate, or one agent's keyword, no model routes", async () => 
   expect(only).toMatchObject({ status: "succeeded", agent: a.name, trigger: "goal", output: "A is done." });
   expect(matched).toMatchObject({ agent: b.name, output: "B is done.", cost_usd: b.billUsd() });
   expect(await planOf(matched)).toMatchObject({ routed_by: "keyword", reason: expect.stringContaining("invoice") });
+  const { stdout } = await holdfast.cli(["goal", "--show", matched.id]);
+  expect(stdout).toMatch(new RegExp(`"invoice".*\\nSUB-GOAL.*\\ngoal +${b.name} +succeeded +Send the Invoice`));
   expect(planner.calls).toEqual([]);
   expect((await holdfast.http.get("/v1/agents/goals")).status).toBe(404);
 });

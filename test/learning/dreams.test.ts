@@ -140,21 +140,27 @@ test("a dream goes on after a crash, and reads no finished batch again", async (
 });
 
 test("a schedule starts a dream, which reads nothing of a private session", async () => {
-  const agent = await holdfast.agent({ memory: "per_session" }, "OK.", FOLDER);
+  const agent = await holdfast.agent({}, "OK.", FOLDER);
+  const early = await agent.run("My card was 4242.", { session: "customer" });
+  await agent.configure({ memory: "per_session" });
   await agent.run("My card is 4242.", { session: "customer" });
   await agent.configure({ schedules: { nightly: { cron: "0 3 1 1 *", dream: true, input: agent.cue } } });
   agent.reply(answer([change("stale", [TRIP])]));
   const { body: run } = await http.post(`/v1/agents/${agent.name}/schedules/nightly/run`);
   expect(run).toMatchObject({ status: "succeeded", trigger: "cron" });
-  expect(agent.calls[1].text).not.toContain("4242");
+  expect(agent.calls[2].text).not.toContain("4242.");
+  expect(idsIn(agent.calls[2])).not.toContain(early.id);
   expect((await proposalOf(run)).kind).toBe("dream");
 });
 
-test("deleting a session erases the dream that read it, and its proposal's text", async () => {
+test("deleting a session erases the dream that read it, and all that its proposal says; a fork's copy is not read", async () => {
   const agent = await holdfast.agent({}, "OK.", FOLDER);
   const said = await agent.run("My card is 4242.", { session: "customer" });
-  agent.reply(answer([change("promote", [], written("Card", "4242."), [said.id])], { summary: "Saw 4242." }));
+  await http.post(`/v1/agents/${agent.name}/sessions/customer/fork`, { name: "side" });
+  const promotion = { ...change("promote", [], written("Card 4242", "4242."), [said.id]), reason: "It is 4242." };
+  agent.reply(answer([promotion], { summary: "Saw 4242." }));
   const { body: run } = await dream(agent);
+  expect(agent.calls[1].input.match(/My card/g)).toHaveLength(1);
   expect(JSON.stringify(await proposalOf(run))).toContain("4242.");
 
   await http.delete(`/v1/agents/${agent.name}/sessions/customer`);

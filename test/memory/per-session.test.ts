@@ -119,3 +119,29 @@ test("a delegate keeps each session apart too, and a deleted session's files go 
   expect(desk.calls.at(-1).system).not.toContain("nougat");
   expect(await desk.found("fudge")).toEqual([again.id]);
 });
+
+test("a fork's past is the fork's alone, also once the original's name is used again", async () => {
+  const agent = await keeperOf(holdfast, PRIVATE);
+  await agent.run("toffee", ADA);
+  await http.post(`${agent.base}/sessions/ada/fork`, { name: "side" });
+  await http.delete(`${agent.base}/sessions/ada`);
+  expect(await agent.search("toffee", ADA)).toEqual([]);
+  expect(await agent.search("toffee", { session: "side" })).toHaveLength(1);
+});
+
+test("deleting an agent erases what its delegates heard and kept for it, and undoing a fork's copy touches none of that", async () => {
+  const clerk = await keeperOf(holdfast);
+  const desk = await keeperOf(holdfast, { ...PRIVATE, delegates: [clerk.name] });
+  const own = await clerk.run("Its own toffee.");
+  clerk.reply(calling(capture("Locker", "marzipan")));
+  const { children } = await desk.act([["delegate", { agent: clerk.name, input: "toffee" }]], ADA);
+
+  await http.post(`${desk.base}/sessions/ada/fork`, { name: "side" });
+  const [copy] = (await http.get(`${desk.base}/sessions/side`)).body.runs;
+  await http.post(`/v1/runs/${copy.id}/undo`, {});
+  expect(await clerk.search("marzipan")).toHaveLength(1);
+
+  await http.delete(desk.base);
+  await expect.poll(() => clerk.found("marzipan toffee")).toEqual([own.id]);
+  expect((await http.get(`/v1/runs/${children[0].id}`)).status).toBe(404);
+});

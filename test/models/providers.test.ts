@@ -3,7 +3,7 @@ import { PRESETS } from "../../src/contract/presets.ts";
 import { Settings } from "../../src/contract/settings.ts";
 import { encodeRequest } from "../../src/models/send.ts";
 import { modelProblem } from "../../src/runs/connection.ts";
-import { gate, MODELS, startHoldfast, turns } from "../support/holdfast.ts";
+import { gate, MODELS, sequence, startHoldfast, turns } from "../support/holdfast.ts";
 import { startModelServer } from "../support/model-server.ts";
 
 const holdfast = await startHoldfast();
@@ -57,6 +57,21 @@ describe("a preset", () => {
 });
 
 describe("a profile", () => {
+  test("says how long a stream may be silent, after which it is closed, paid for and tried again", async () => {
+    await holdfast.settings({ profiles: { brisk: { model: MODELS.anthropic, silence_timeout_s: 1 } } });
+    const agent = await holdfast.agent(
+      { model: "profile/brisk" },
+      sequence({ text: "Half of it", stall: {} }, "Done."),
+    );
+    const run = await agent.run();
+    expect(run).toMatchObject({ status: "succeeded", output: "Done.", cost_estimated: true });
+    expect(await callsOf(run)).toMatchObject([
+      { status: "discarded", error: expect.stringContaining("silent") },
+      { status: "answered" },
+    ]);
+    expect([agent.calls[0].state, (await agent.budget()).daily.held_usd]).toEqual(["hung_up", 0]);
+  });
+
   test.each([
     ["anthropic", { output_config: { effort: "high" } }],
     ["openai-responses", { reasoning: { effort: "high" } }],

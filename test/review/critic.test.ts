@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { gate, never, sequence, sharedHoldfast, turns } from "../support/holdfast.ts";
 import { calling } from "../support/replies.ts";
 import { desk, refund } from "../tools/desk.ts";
-import { judgeOf, PASS, verdict } from "./judging.ts";
+import { judgeOf, PASS, resolve, verdict } from "./judging.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -154,4 +154,25 @@ test("cancelling a run hangs up on its judge", async () => {
   await holdfast.cancel(run);
   await call.ended;
   expect([call.state, (await holdfast.read(run)).status]).toEqual(["hung_up", "cancelled"]);
+});
+
+test("the evidence is cut to fit a small window", async () => {
+  const { judge, review } = judgeOf(holdfast);
+  const reading = calling("read_file", { path: "wiki/long.md" });
+  const files = { "wiki/long.md": "A long page. ".repeat(1200) };
+  const config = { review, context_window: 8000, tools: ["read_file"] };
+  const agent = await holdfast.agent(config, sequence(reading, reading, reading, "Read."), files);
+  expect(await agent.run()).toMatchObject({ status: "succeeded" });
+  expect(judge.calls[0].input).toContain("characters are left out");
+});
+
+test("the run that sends a delegate's work back is erased with the session that it was for", async () => {
+  const clerk = await holdfast.agent({ review: { required_tools: ["read_file"], max_revisions: 0 } });
+  const asking = turns(calling("delegate", { agent: clerk.name, input: "My card is 4242." }), "Done.");
+  const agent = await holdfast.agent({ delegates: [clerk.name] }, asking);
+  const { children } = await agent.run("Go.", { session: "ada" });
+  const { body: next } = await resolve(holdfast, children[0], "send_back", "Again.");
+  expect(next.input).toContain("4242");
+  await holdfast.http.delete(`/v1/agents/${agent.name}/sessions/ada`);
+  await expect.poll(async () => (await holdfast.http.get(`/v1/runs/${next.id}`)).status).toBe(404);
 });

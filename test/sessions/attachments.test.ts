@@ -108,3 +108,12 @@ test("what no provider would take is refused, with the cause", async () => {
   }
   expect(agent.calls).toEqual([]);
 });
+
+test("an attachment never lowers the hold of an agent whose window is wider than its model's listed one", async () => {
+  const config = { model: MODELS["openai-responses"], context_window: 1_000_000 };
+  const agent = await holdfast.agent(config, { text: "OK.", usage: { fresh: 200_000 } });
+  const run = await agent.run("word ".repeat(50_000), { attachments: [image()] });
+  const [call] = await holdfast.list(`/v1/runs/${run.id}/calls`);
+  expect(call.status).toBe("answered");
+  expect(call.cost_usd).toBeLessThanOrEqual(call.held_usd);
+});

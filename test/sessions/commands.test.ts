@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sequence, sharedHoldfast } from "../support/holdfast.ts";
+import { gate, sequence, sharedHoldfast } from "../support/holdfast.ts";
 import { scratch } from "../support/scratch.ts";
-import { saidTo } from "./talk.ts";
+import { saidTo, sessionPath } from "./talk.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -34,4 +34,17 @@ test("from a pipe, `chat` stops at the first run that fails", async () => {
   const agent = await holdfast.agent({}, { error: { status: 400 } });
   expect((await holdfast.cli(["chat", agent.name], { stdin: "One.\nTwo.\n" })).code).toBe(1);
   expect(agent.calls).toHaveLength(1);
+});
+
+test("`run --attach` sends a file, and `steer` reaches that run while it works", async () => {
+  const pause = gate();
+  const agent = await holdfast.agent({}, sequence({ text: "A cat.", hold: pause.wait() }, "Un chat."));
+  const picture = join(scratch({ "my cat.jpeg": "meow" }), "my cat.jpeg");
+  const running = holdfast.cli(["run", agent.name, "What is it?", "--session", "s", "--attach", picture, "--json"]);
+  expect((await agent.called()).text).toContain(`"media_type":"image/jpeg","data":"${btoa("meow")}"`);
+
+  const { active_run_id: id } = (await holdfast.http.get(sessionPath(agent, "s"))).body;
+  expect(await holdfast.cli(["steer", id, "In French."])).toMatchObject({ code: 0 });
+  pause.open();
+  expect(JSON.parse((await running).stdout)).toMatchObject({ output: "Un chat.", steering: [{ input: "In French." }] });
 });

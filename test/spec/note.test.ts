@@ -58,3 +58,12 @@ test("a date that could be read two ways is not guessed at", () => {
   const parsed = parseNote(PATH, NOTE.replace("2026-03-04", "03/04/2026"));
   expect(parsed).toMatchObject({ note: { lastSeen: null }, diagnostics: [{ severity: "warning", line: 6 }] });
 });
+
+test.each([
+  ["after a colon", /: /g, ":\u00A0"],
+  ["before a colon", /: /g, "\u202F: "],
+  ["at the end of a line", /(?<=^---|null|yes|user)\n/g, "\u00A0\n"],
+  ["as indentation", /^(?=[a-z_]+:)/gm, "\u00A0\u00A0"],
+])("a no-break space %s reads as a space", (_, place, space) => {
+  expect(parseNote(PATH, NOTE.replace(place, space))).toEqual(parseNote(PATH, NOTE));
+});

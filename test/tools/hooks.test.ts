@@ -116,3 +116,32 @@ test.each([
   expect(await agent.run()).toMatchObject({ status: "succeeded" });
   expect(server.hits.map(({ body }) => body)).toEqual(sent);
 });
+
+test("what a run_start hook has refused or taken out comes back through no search, journal or dream", async () => {
+  const screen = ({ body: { input } }) => ({
+    body: input.includes("nougat") ? { action: "deny" } : { input: input.replace("toffee", "sweets") },
+  });
+  const { agent } = await hooked(["run_start"], screen, { journal: true, reply: "OK." });
+  const base = `/v1/agents/${agent.name}`;
+  expect([(await agent.run("I have toffee.")).status, (await agent.run("I have nougat.")).status]).toEqual([
+    "succeeded",
+    "failed",
+  ]);
+  await expect.poll(() => holdfast.list(`${base}/search?q=sweets`)).toHaveLength(2);
+  expect(await holdfast.list(`${base}/search?q=toffee+nougat`)).toEqual([]);
+
+  agent.reply(JSON.stringify({ summary: "", changes: [] }));
+  await holdfast.http.post(`${base}/dreams`, { instructions: agent.cue });
+  expect(agent.calls[1].input).toContain("Task: I have sweets.");
+  expect(agent.calls[1].input).not.toMatch(/toffee|nougat/);
+});
+
+test.each([
+  [{ output: '{"card":"hidden"}' }, { status: "succeeded", output_json: { card: "hidden" } }],
+  [{ action: "deny" }, { status: "failed", output: null, error: { code: "denied" } }],
+])("an escalated answer that a person accepts still passes the run_end hooks (%#)", async (body, ending) => {
+  const review = { required_tools: ["refund"], max_revisions: 0 };
+  const { agent } = await hooked(["run_end"], { body }, { review, reply: '{"card":"4242"}' });
+  const run = await agent.run("Go.", { output_schema: { type: "object" } });
+  expect((await holdfast.http.post(`/v1/runs/${run.id}/review`, { decision: "accept" })).body).toMatchObject(ending);
+});

@@ -1,5 +1,6 @@
 import { and, desc, eq, gt, isNull, like } from "drizzle-orm";
 import { z } from "zod";
+import { isPrivateRun } from "../../runs/privacy.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { runs } from "../../runs/schema.ts";
 import { localTime } from "../../runs/setup.ts";
@@ -49,7 +50,7 @@ export async function planDream(runtime: Runtime, days: number): Promise<Plan> {
 export async function loadItem(runtime: Runtime, id: string): Promise<Item | undefined> {
   if (isNote(id)) return readItem(runtime, id);
   const run = isJournal(id) ? undefined : runtime.log.load(id);
-  const text = run ? runText(run, runtime.agent, RUN_CHARS) : await runtime.vault.readText(id);
+  const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.vault.readText(id);
   return text === null
     ? undefined
     : { id, text: clip(text, Math.min(JOURNAL_CHARS, batchBytesOf(runtime.vault.spec))) };
@@ -99,7 +100,8 @@ function journalSince({ db }: Runtime, since: number) {
 }
 
 /** The agent's own conversations, but for those that were to leave no trace in its shared memory. */
-function runsSince({ db, log, agent }: Runtime, since: number) {
+function runsSince(runtime: Runtime, since: number) {
+  const { db, log } = runtime;
   const rows = db
     .select({ id: runs.id })
     .from(runs)
@@ -107,10 +109,13 @@ function runsSince({ db, log, agent }: Runtime, since: number) {
     .orderBy(desc(runs.seq))
     .limit(MAX_RUNS)
     .all();
-  return rows.flatMap(({ id }) => {
+  const readable = rows.flatMap(({ id }) => {
     const run = log.load(id);
     if (run?.order.task.kind !== "conversation" || run.order.task.write_captures === false) return [];
-    if (run.order.privateTo !== undefined) return [];
-    return { id, size: Buffer.byteLength(runText(run, agent, RUN_CHARS)) };
+    if (isPrivateRun(runtime, run.order)) return [];
+    const text = runText(runtime, run, RUN_CHARS);
+    return [[`${run.head.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
   });
+  // A fork's copy gives way to its original, or one event would pass for a pattern.
+  return [...new Map(readable).values()];
 }

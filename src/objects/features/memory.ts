@@ -77,9 +77,7 @@ export function wireMemory({ runtime, outbox }: Kit): { extension: Extension; rp
     eraseDelegate({ order: { privateTo } }) {
       if (privateTo !== undefined) forgetOwner(runtime, privateTo);
     },
-    eraseRuns(ids) {
-      for (const id of ids) runtime.vault.index.remove(id);
-    },
+    eraseRuns: (ids) => runtime.vault.forgetRuns(ids),
     tools: ({ builtin_tools }) => (builtin_tools.includes("search_memory") ? [tool()] : []),
   };
   return { extension, rpc: new MemoryRpc(runtime, journal) };

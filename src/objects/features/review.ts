@@ -26,7 +26,7 @@ export function wireReview({ runtime }: Kit): { extension: Extension; rpc: Revie
   const extension: Extension = {
     onEnded: (run) => closeNotes(runtime, run),
     eraseRuns(runIds) {
-      for (const id of runIds) runtime.proposals.discard(proposalIdOf(id));
+      for (const id of runIds) runtime.proposals.eraseUnapplied(proposalIdOf(id));
     },
     procedures: { accept: acceptance(runtime) },
   };

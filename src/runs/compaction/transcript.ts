@@ -27,8 +27,10 @@ export function transcriptParts(entries: readonly Entry[], partBytes: number): s
 }
 
 function linesOf(entry: Entry): string[] {
-  if (entry.role === "user")
-    return [`${entry.summary === undefined ? "USER" : "EARLIER"}: ${entry.summary ?? entry.text}`];
+  if (entry.role === "user") {
+    const said = `${entry.summary === undefined ? "USER" : "EARLIER"}: ${entry.summary ?? entry.text}`;
+    return [said, ...(entry.attachments ?? []).map(({ mediaType }) => `ATTACHED, and not shown here: ${mediaType}`)];
+  }
   const calls = entry.parts.filter((part) => part.type === "tool_call");
   return [
     ...entry.parts.flatMap((part) => (part.type === "text" ? `ASSISTANT: ${part.text}` : [])),

@@ -25,14 +25,18 @@ interface Brief {
   task: string;
   evidence: Exhibit[];
   model?: string;
+  /** The agent's `context_window`, which holds for its judge too. */
+  window?: number;
 }
 
 /** The question to a fresh judge. The shape of its answer is the caller's to choose. */
-export function askJudge({ task, evidence, model }: Brief): Consultation {
+export function askJudge({ task, evidence, model, window = Infinity }: Brief): Consultation {
+  // Two characters for each token of the window leave about half of it for the rubric and the verdict.
+  const chars = Math.min(EVIDENCE_CHARS, 2 * window);
   return {
     trigger: "judge",
     role: `${ROLE}\n\n${task}`,
-    input: `Judge this work.\n\n${quoted(evidence, EVIDENCE_CHARS)}`,
+    input: `Judge this work.\n\n${quoted(evidence, chars)}`,
     model,
     max_output_tokens: VERDICT_TOKENS,
   };

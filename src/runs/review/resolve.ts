@@ -3,7 +3,8 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Resolution } from "../../contract/runs.ts";
 import { auditEntry } from "../../ledger/entries.ts";
 import { acceptRun } from "../accept.ts";
-import { childId } from "../children.ts";
+import { changedText, hookKey, obstacleAt } from "../checkpoints.ts";
+import { resolutionId } from "../children.ts";
 import { quoted } from "../exhibits.ts";
 import { findRun } from "../follow.ts";
 import type { Procedure } from "../procedure.ts";
@@ -24,15 +25,16 @@ export function resolveRun(runtime: Runtime, id: string, { decision, comment }: 
   const { agent, db, ledger, now } = runtime;
   const run = findRun(runtime, id);
   const earlier = undecidedTask(run);
+  const params = { run: id, output_schema: lastOf(run.steps, "run.started")?.setup?.outputSchema };
   const task: Task =
     decision === "accept"
-      ? { kind: "procedure", name: "accept", input: comment ?? `Accept the answer of ${id}.`, params: { run: id } }
+      ? { kind: "procedure", name: "accept", input: comment ?? `Accept the answer of ${id}.`, params }
       : { ...earlier, input: sendBack(runtime, run, comment ?? ""), untrusted: undefined };
   const priorCalls = [...(run.order.priorCalls ?? []), ...callsMade(run.steps)];
   const next = acceptRun(
     runtime,
     { ...run.order, task, trigger: "review", follows: id, priorCalls, ancestors: [], critical: undefined },
-    { id: childId(agent, id, "resolution") },
+    { id: resolutionId(agent, id) },
   );
   db.transaction(() => {
     record(runtime, run, { kind: "review.resolved", decision, by, comment, run: next });
@@ -71,9 +73,22 @@ function sendBack(runtime: Runtime, run: RunState, comment: string): string {
 /** Keeps the notes, and succeeds with the escalated run's answer, which then goes wherever that run's would have gone. */
 export const acceptance =
   (runtime: Runtime): Procedure =>
-  async ({ signal, warn }, params) => {
+  async ({ run, signal, warn, pass }, params) => {
     const accepted = findRun(runtime, z.string().parse(params.run));
+    const output = outputOf(accepted) ?? "";
+    // The person overrules the review, not the hooks, which have had no say over this answer yet.
+    const obstacle = () =>
+      obstacleAt({ steps: run.steps, spec: runtime.vault.spec }, { point: "run_end" }, () => ({
+        status: "succeeded",
+        output,
+      }));
+    for (let next = obstacle(); next; next = obstacle()) {
+      if (next.kind === "refused") return { status: "failed", error: next.error };
+      const wait = await pass(next.checkpoint);
+      if (wait) return { wait };
+    }
+
     const warning = await applyNotes(runtime, accepted.head.id, signal);
     if (warning) warn(warning);
-    return { status: "succeeded", error: null, output: outputOf(accepted) ?? "" };
+    return { status: "succeeded", error: null, output: changedText(run.steps, hookKey("run_end"), "output") ?? output };
   };

@@ -25,7 +25,8 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   if (rubric && findings.gaps.length === 0) {
     if (!judge) {
       const evidence = await evidenceOf(runtime, run, answer);
-      const question = () => askJudge({ task: verdictTask(rubric), evidence, model });
+      const window = runtime.vault.spec.context_window;
+      const question = () => askJudge({ task: verdictTask(rubric), evidence, model, window });
       stageOf(runtime, attempt).consult(ref, judgementOf(rubric), question);
     }
     if (!judge?.report) return WAIT_FOR_CHILDREN;

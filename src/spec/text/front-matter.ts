@@ -14,9 +14,27 @@ export interface FrontMatter {
 /** More than this is not front matter that anybody wrote, and a commit may hold 2,000 notes. */
 const MAX_FRONT_MATTER_CHARS = 16 * KIB;
 
-const OPENER = /^\s*---[ \t]*\n/;
-const CLOSER = /^(?:---|\.\.\.)[ \t]*(?:\n|$)/m;
+const OPENER = /^\s*---[\t\p{Zs}]*\n/u;
+const CLOSER = /^(?:---|\.\.\.)[\t\p{Zs}]*(?:\n|$)/mu;
 const TOP_LEVEL_KEY = /^["']?([\w-]+)["']?[ \t]*:/;
+
+/** What comes before a line's value: its indentation, a list's dash, a key. */
+const LEAD = /^[\s-]*(?:["']?[\w-]+["']?\s*:(?:\s+|$))?/;
+const ODD_SPACE = /(?! )\p{Zs}/gu;
+
+/**
+ * Text from a web page or a word processor has no-break spaces, which YAML takes for letters: `pinned` would become
+ * another key, and `null` a file's name. Around a value they count as spaces, and inside one they stay.
+ */
+function withPlainSpaces(yaml: string): string {
+  const plain = (text: string) => text.replace(ODD_SPACE, " ");
+  if (plain(yaml) === yaml) return yaml;
+  return yaml.replace(/.+/g, (line) => {
+    const start = LEAD.exec(line)?.[0].length ?? 0;
+    const end = Math.max(start, line.trimEnd().length);
+    return plain(line.slice(0, start)) + line.slice(start, end) + plain(line.slice(end));
+  });
+}
 
 function split(text: string): { yaml?: string; firstLine: number; body: string; unclosed?: true } {
   const opener = OPENER.exec(text)?.[0];
@@ -25,7 +43,8 @@ function split(text: string): { yaml?: string; firstLine: number; body: string; 
   const firstLine = opener.split("\n").length;
   const closer = CLOSER.exec(rest);
   if (!closer || closer.index > MAX_FRONT_MATTER_CHARS) return { firstLine, body: text, unclosed: true };
-  return { yaml: rest.slice(0, closer.index), firstLine, body: rest.slice(closer.index + closer[0].length) };
+  const yaml = withPlainSpaces(rest.slice(0, closer.index));
+  return { yaml, firstLine, body: rest.slice(closer.index + closer[0].length) };
 }
 
 export function readFrontMatter(file: string): FrontMatter {
@@ -38,7 +57,11 @@ export function readFrontMatter(file: string): FrontMatter {
   });
   if (unclosed) {
     const [head = ""] = body.slice(0, MAX_FRONT_MATTER_CHARS).trimStart().split("\n\n", 1);
-    return broken(recover(head), firstLine - 1, "It is not closed within 16 KiB; end it with a line of `---`");
+    return broken(
+      recover(withPlainSpaces(head)),
+      firstLine - 1,
+      "It is not closed within 16 KiB; end it with a line of `---`",
+    );
   }
   if (yaml === undefined) return { fields: {}, body, lineOf: () => 1 };
   const parsed = parseYaml(yaml, firstLine);

@@ -150,6 +150,17 @@ export class Proposals {
     });
   }
 
+  /** For a proposal whose source has been erased. Its report, reasons and file names quote that as its texts do. */
+  eraseUnapplied(id: string): void {
+    if (!this.find(id)) return;
+    for (const { number } of this.#changeRows(id).filter(({ status }) => status !== "applied")) {
+      this.#db.delete(proposedChanges).where(changeKey(id, number)).run();
+      this.#db.delete(proposedFiles).where(filesOfChange(id, number)).run();
+    }
+    this.update(id, { report: "" });
+    this.release(id);
+  }
+
   mark(id: string, changes: Change[], status: ChangeStatus): void {
     for (const { number } of changes)
       this.#db.update(proposedChanges).set({ status }).where(changeKey(id, number)).run();
@@ -212,8 +223,8 @@ export class Proposals {
     const number = absorbed[0]?.number ?? (rows.at(-1)?.number ?? 0) + 1;
     for (const old of absorbed) {
       this.#db.delete(proposedChanges).where(changeKey(id, old.number)).run();
-      const itsFiles = and(eq(proposedFiles.proposal, id), eq(proposedFiles.change, old.number));
-      this.#db.update(proposedFiles).set({ change: number }).where(itsFiles).run();
+
+      this.#db.update(proposedFiles).set({ change: number }).where(filesOfChange(id, old.number)).run();
     }
     const all = [...absorbed, added];
     const summary = [...new Set(all.flatMap((change) => change.summary.split("\n")))].join("\n");
@@ -253,5 +264,8 @@ export class Proposals {
 }
 
 const fileKey = (id: string, path: string) => and(eq(proposedFiles.proposal, id), eq(proposedFiles.path, path));
+const filesOfChange = (id: string, number: number) =>
+  and(eq(proposedFiles.proposal, id), eq(proposedFiles.change, number));
+
 const changeKey = (id: string, number: number) =>
   and(eq(proposedChanges.proposal, id), eq(proposedChanges.number, number));
