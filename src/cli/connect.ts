@@ -5,8 +5,10 @@ import { DEFAULT_STATE, DEFAULT_URL, tokenFile } from "./paths.ts";
 
 export const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
-/** A client for the Holdfast that the environment names. */
-export function connect(): Client {
+export const connect = (): Client => createClient(access());
+
+/** The Holdfast that the environment names, and a token for it. */
+export function access(): { url: string; token: string } {
   const url = URL.parse(process.env.HOLDFAST_URL || DEFAULT_URL);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
     throw new CommandError(`HOLDFAST_URL must be a plain http or https URL, such as ${DEFAULT_URL}.`);
@@ -15,7 +17,7 @@ export function connect(): Client {
   const token = process.env.HOLDFAST_TOKEN?.trim() || localToken(url);
   // Checked here, because fetch would quote the token in its own complaint.
   if (!/^[ -~]+$/.test(token)) throw new CommandError("The token has characters that no token has. Copy it again.");
-  return createClient({ url: url.href, token });
+  return { url: url.href, token };
 }
 
 /** The token that `holdfast dev` keeps never leaves this machine. */

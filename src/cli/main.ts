@@ -39,6 +39,7 @@ import { sessions } from "./commands/sessions.ts";
 import { settings } from "./commands/settings.ts";
 import { skills } from "./commands/skills.ts";
 import { steer } from "./commands/steer.ts";
+import { team } from "./commands/team.ts";
 import { tokens } from "./commands/tokens.ts";
 import { undo } from "./commands/undo.ts";
 import { update } from "./commands/update.ts";
@@ -54,7 +55,7 @@ const COMMANDS = {
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
   "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
   "Check it:": [validate, doctor],
-  "Leave it alone:": [schedules, webhook],
+  "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
   "Set up:": [settings, secrets, tokens],

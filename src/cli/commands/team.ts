@@ -1,0 +1,179 @@
+import { followFeed } from "../../client/feed.ts";
+import type { FeedFilter } from "../../contract/feed.ts";
+import { command, commandGroup, type JsonOption } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { access, connect } from "../connect.ts";
+import { dollars, excerpt, plural, time } from "../format.ts";
+import { readInput } from "../input.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+import { pushSummary } from "../push/report.ts";
+import type { ApplyOptions } from "../team/apply.ts";
+import { changeCommands, teamCommand } from "../team/change-commands.ts";
+import { changesIn, describeChain, describeEvent, describeTeam, senderOf } from "../team/describe.ts";
+import { note, print, printJson, show } from "../terminal.ts";
+
+const APPLY_EXAMPLE = "holdfast team apply examples/newsroom/team.yaml";
+const BRIEF = 'briefs "Announce the new ferry timetable."';
+const WATCHED = "channel,team,chain,run.ended,approval.requested";
+
+const list = command({ name: "list", description: "List teams", examples: ["holdfast team"] }).action(
+  (options: JsonOption) =>
+    showList({
+      ...options,
+      read: (query) => connect().request("GET /v1/teams", { query }),
+      cells: {
+        TEAM: (team) => team.name,
+        VERSION: (team) => String(team.version),
+        MEMBERS: (team) => String(team.members),
+        CHANNELS: (team) => String(team.channels),
+      },
+      whenEmpty: "No teams. Make one with `holdfast team apply team.yaml`.",
+    }),
+);
+
+const apply = command({
+  name: "apply",
+  description: "Push the members' folders, and make or change the team",
+  examples: [APPLY_EXAMPLE, "holdfast team apply team.yaml --reset"],
+})
+  .argument("[file]", "the team's file, or its folder", "team.yaml")
+  .option("--as <team>", "the team's name, if not the file's `name` or its folder's")
+  .option("--reset", "also undo every change made since the last apply")
+  .option("--dry-run", "check the file and the folders, and change nothing")
+  .action(async (file: string, options: JsonOption & ApplyOptions) => {
+    // Loaded here, so that the commands which need no schema start without zod.
+    const { applyTeam } = await import("../team/apply.ts");
+    const team = await applyTeam(connect(), file, options);
+    if (options.json) return printJson(team);
+    for (const pushed of team.pushed) print(pushSummary(pushed));
+    for (const warning of team.warnings) note(`warning: ${warning}`);
+    const size = plural(team.members.length, "member");
+    print(
+      options.dryRun ? `${team.name} would have ${size}.` : `${team.name} is at version ${team.version}, with ${size}.`,
+    );
+  });
+
+const showTeam = teamCommand("show", "Show a team's members, with their state and edges", "").action(
+  async (team: string, options: JsonOption) =>
+    show(options, await connect().request("GET /v1/teams/{team}", { params: { team } }), describeTeam),
+);
+
+const send = teamCommand("send", "Post to a channel, which begins a chain", BRIEF, "writer - < brief.txt")
+  .argument("<channel>", "a channel, or a member")
+  .argument("<content>", "the message, or - for standard input")
+  .action(async (team: string, channel: string, text: string, options: JsonOption) => {
+    const body = { content: text === "-" ? await readInput(text) : text };
+    const params = { team, channel };
+    const sent = await connect().request("POST /v1/teams/{team}/channels/{channel}/messages", { params, body });
+    show(options, sent, ({ chain_id }) => `Sent. \`holdfast team chain ${team} ${chain_id}\` shows what comes of it.`);
+  });
+
+const watch = teamCommand(
+  "watch",
+  "Follow a team's messages, changes and runs; with --json, an event a line",
+  "",
+  "--channel published",
+)
+  .option("--channel <channels>", "only these, as a,b")
+  .option("--agent <agents>", "only these, as a,b")
+  .option("--kind <events>", "events or families of them, such as run,channel.message", WATCHED)
+  .action(async (team: string, { json, channel, agent, kind }: JsonOption & FeedFilter) => {
+    const { channels } = await connect().request("GET /v1/teams/{team}", { params: { team } });
+    const unknown = channel?.split(",").find((name) => !channels.some((known) => known.name === name));
+    if (unknown !== undefined) throw new CommandError(`${team} has no channel ${unknown}.`);
+    // A socket that is refused says no more than "offline".
+    const { FeedFilter } = await import("../../contract/feed.ts");
+    const { parseOrRefuse } = await import("../../contract/validation.ts");
+    const filter = parseOrRefuse(FeedFilter, { team, channel, agent, kind });
+    await new Promise<void>((_, reject) => {
+      followFeed({
+        ...access(),
+        filter,
+        onEvent: (event) => (json ? printJson(event) : print(describeEvent(event))),
+        onStatus(status) {
+          if (status === "live") note(`Watching ${team}. Ctrl-C stops.`);
+          if (status === "offline") note("Offline. What happens meanwhile is in `holdfast team log`.");
+          if (status === "revoked") reject(new CommandError("The token has been revoked."));
+        },
+      });
+    });
+  });
+
+const log = teamCommand("log", "List a channel's messages, newest first", "published")
+  .argument("<channel>")
+  .addOption(limitOption())
+  .action((team: string, channel: string, options: ListOptions) =>
+    showList({
+      ...options,
+      read: (query) =>
+        connect().request("GET /v1/teams/{team}/channels/{channel}/messages", { params: { team, channel }, query }),
+      cells: {
+        TIME: (message) => time(message.created_at),
+        FROM: senderOf,
+        CHAIN: (message) => message.chain_id,
+        CONTENT: (message) => excerpt(message.content, 120),
+      },
+      whenEmpty: "No messages.",
+    }),
+  );
+
+const chains = teamCommand("chains", "List a team's chains with their cost, newest first", "")
+  .addOption(limitOption())
+  .action((team: string, options: ListOptions) =>
+    showList({
+      ...options,
+      read: (query) => connect().request("GET /v1/teams/{team}/chains", { params: { team }, query }),
+      cells: {
+        ID: (chain) => chain.id,
+        BEGAN: (chain) => time(chain.created_at),
+        ORIGIN: (chain) => chain.origin,
+        STATUS: (chain) => chain.error?.code ?? chain.status,
+        RUNS: (chain) => String(chain.run_count),
+        COST: (chain) => dollars(chain.cost_usd),
+      },
+      whenEmpty: "No chains. `holdfast team send` begins one.",
+    }),
+  );
+
+const chain = teamCommand("chain", "Show a chain's tree of runs and its cost", "CHAIN_ID")
+  .argument("<id>")
+  .action(async (team: string, id: string, options: JsonOption) =>
+    show(options, await connect().request("GET /v1/teams/{team}/chains/{id}", { params: { team, id } }), describeChain),
+  );
+
+const cancel = teamCommand("cancel", "Cancel a chain: its runs, and all that it would still start", "CHAIN_ID")
+  .argument("<id>")
+  .action(async (team: string, id: string, options: JsonOption) => {
+    const cancelled = await connect().request("POST /v1/teams/{team}/chains/{id}/cancel", { params: { team, id } });
+    show(options, cancelled, ({ cost_usd }) => `Cancelled. It has cost ${dollars(cost_usd)} so far.`);
+  });
+
+const history = teamCommand("history", "List a team's versions, newest first", "")
+  .addOption(limitOption())
+  .action((team: string, options: ListOptions) =>
+    showList({
+      ...options,
+      read: (query) => connect().request("GET /v1/teams/{team}/changes", { params: { team }, query }),
+      cells: {
+        VERSION: (version) => String(version.version),
+        TIME: (version) => time(version.created_at),
+        AUTHOR: (version) => version.author,
+        CHANGES: (version) => excerpt(changesIn(version).join("; "), 120),
+      },
+      whenEmpty: "No versions.",
+    }),
+  );
+
+const erase = teamCommand("delete", "Cancel a team's runs and erase its logs; its agents stay", "").action(
+  async (team: string, options: JsonOption) =>
+    show(options, await connect().request("DELETE /v1/teams/{team}", { params: { team } }), () => `Deleted ${team}.`),
+);
+
+export const team = commandGroup({
+  name: "team",
+  description: "Make, watch and change teams of agents",
+  examples: [APPLY_EXAMPLE, `holdfast team send newsroom ${BRIEF}`, "holdfast team watch newsroom"],
+}).addCommand(list, { isDefault: true });
+
+for (const one of [apply, showTeam, send, watch, log, chains, chain, cancel, history, ...changeCommands, erase])
+  team.addCommand(one);

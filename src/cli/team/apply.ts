@@ -1,0 +1,82 @@
+import { dirname, join } from "node:path";
+import { ApiError, type Client } from "../../client/index.ts";
+import type { Team } from "../../contract/teams.ts";
+import { CommandError } from "../command-error.ts";
+import { locate } from "../packages/locate.ts";
+import { type Pushed, pushFolder } from "../push/push-folder.ts";
+import { isFolder } from "../push/read-folder.ts";
+import { diagnosticLines, diagnosticsOf, pushWarnings } from "../push/report.ts";
+import { mistakeAt } from "../runner/read-file.ts";
+import { note } from "../terminal.ts";
+import { readTeamFile } from "./read-file.ts";
+
+export interface ApplyOptions {
+  as?: string;
+  reset?: boolean;
+  dryRun?: boolean;
+}
+
+/** Checks the team and every folder before it changes anything, then pushes the folders and defines the team. */
+export async function applyTeam(
+  client: Client,
+  named: string,
+  options: ApplyOptions,
+): Promise<Team & { pushed: Pushed[] }> {
+  const path = isFolder(named) ? join(named, "team.yaml") : named;
+  const { name, folders, definition, at } = await readTeamFile(path);
+  const define = (dry_run: boolean) =>
+    client
+      .request("PUT /v1/teams/{team}", {
+        params: { team: options.as ?? name },
+        query: { reset: options.reset, dry_run },
+        body: definition,
+      })
+      .catch((error: unknown) => {
+        if (!(error instanceof ApiError && Array.isArray(error.details))) throw error;
+        const lines = error.details.map(({ field, message }) =>
+          mistakeAt(at(...field.split(".")), `${field}: ${message}`),
+        );
+        throw new CommandError(["The team's file has mistakes.", ...lines].join("\n"));
+      });
+
+  const { root, members } = definition;
+  const templates = Object.values(members).flatMap(({ worker_templates }) => worker_templates);
+  const agents = new Set([...Object.keys(members), ...templates, ...(root === null ? [] : [root])]);
+  const listed = new Map(Object.entries(folders));
+  for (const agent of listed.keys())
+    if (!agents.has(agent)) throw new CommandError(mistakeAt(at("folders", agent), `${agent} is not in the team.`));
+
+  const dirs = new Map<string, string>();
+  for (const agent of agents) {
+    const dir = await locate(listed.get(agent) ?? agent, dirname(path));
+    if (listed.has(agent) || isFolder(dir)) dirs.set(agent, dir);
+    else await checkExists(client, agent, dir);
+  }
+  const pushAll = async (dryRun: boolean) => {
+    const pushed: Pushed[] = [];
+    for (const [agent, dir] of dirs) pushed.push(await pushOne(client, { agent, dir, dryRun }));
+    return pushed;
+  };
+
+  const checked = { ...(await define(true)), pushed: await pushAll(true) };
+  const pushed = options.dryRun ? checked.pushed : await pushAll(false);
+  for (const one of pushed) for (const line of pushWarnings(dirs.get(one.agent) ?? "", one)) note(line);
+  return options.dryRun ? checked : { ...(await define(false)), pushed };
+}
+
+async function checkExists(client: Client, agent: string, dir: string): Promise<void> {
+  await client.request("GET /v1/agents/{agent}", { params: { agent } }).catch((error: unknown) => {
+    if (!(error instanceof ApiError && error.code === "not_found")) throw error;
+    throw new CommandError(`There is no agent ${agent}, and no folder ${dir}. Name its folder under \`folders\`.`);
+  });
+}
+
+function pushOne(client: Client, push: { agent: string; dir: string; dryRun: boolean }): Promise<Pushed> {
+  return pushFolder({ client, ...push }).catch((error: unknown) => {
+    const diagnostics = diagnosticsOf(error);
+    if (!diagnostics) throw error;
+    throw new CommandError(
+      [`The folder of ${push.agent} has mistakes.`, ...diagnosticLines(push.dir, diagnostics)].join("\n"),
+    );
+  });
+}

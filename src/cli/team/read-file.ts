@@ -1,0 +1,30 @@
+import { basename, dirname, resolve } from "node:path";
+import { z } from "zod";
+import { AgentName } from "../../contract/fields.ts";
+import { Name, TeamDefinition } from "../../contract/teams.ts";
+import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
+import { createReport } from "../../spec/report.ts";
+import { CommandError } from "../command-error.ts";
+import { readInput } from "../input.ts";
+import { mistakeAt } from "../runner/read-file.ts";
+
+const TeamFile = TeamDefinition.extend({
+  name: Name.optional(),
+  /** Where an agent's folder is, if not beside this file under the agent's name. */
+  folders: z.record(AgentName, z.string().min(1)).default({}),
+});
+
+/** Throws with every mistake in the file. */
+export async function readTeamFile(path: string) {
+  const report = createReport();
+  const yaml = readYaml({ path, text: await readInput(path) }, report);
+  // A channel or a member needs nothing after its name.
+  const blanks = yaml?.blanks.filter(([key, ...rest]) => rest.length !== 1 || key === "folders") ?? [];
+  const file = yaml && checkYaml({ ...yaml, blanks }, TeamFile, report);
+  if (!yaml || !file) {
+    const mistakes = report.diagnostics().map((diagnostic) => mistakeAt(diagnostic, diagnostic.message));
+    throw new CommandError(["The team's file has mistakes.", ...mistakes].join("\n"));
+  }
+  const { name = basename(dirname(resolve(path))), folders, ...definition } = file;
+  return { name, folders, definition, at: yaml.at };
+}
