@@ -12,6 +12,7 @@ import { recovery } from "./workloads/recovery.ts";
 import { w1, w2, w3, w4 } from "./workloads/runs.ts";
 import { sessions } from "./workloads/sessions.ts";
 import { startup } from "./workloads/startup.ts";
+import { teams } from "./workloads/teams.ts";
 import { webhooks } from "./workloads/webhooks.ts";
 import { writes } from "./workloads/writes.ts";
 
@@ -27,6 +28,7 @@ const WORKLOADS: Record<string, Workload> = {
   race,
   holds,
   helpers,
+  teams,
   webhooks,
   ledger,
   memory,

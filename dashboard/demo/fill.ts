@@ -8,6 +8,7 @@ import type { Decision } from "../../src/contract/approvals.ts";
 import { signedHeaders } from "../../src/spec/signatures.ts";
 import { openShop } from "./shop.ts";
 import { teach } from "./teach.ts";
+import { runNewsroom } from "./team.ts";
 
 /** Scripts are free, so the demo makes up prices: dollars a million tokens. */
 const PRICES = {
@@ -51,6 +52,7 @@ export async function fill(client: Client): Promise<{ briefingRunId: string }> {
   }
 
   await teach(client);
+  await runNewsroom(client);
   await run("hello", "Hello! I run a small kitchenware shop.", "first-visit");
   await run("hello", "What do you remember?", "first-visit");
   await ticket(311, "Where is order 1057?");
