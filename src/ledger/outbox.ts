@@ -46,6 +46,8 @@ interface Destination {
   dueAt: number | null;
   failures: number;
   draining: Promise<void> | null;
+  /** Somebody awaits the drain, so it goes on until nothing waits. */
+  hurried: boolean;
   /** The rows that are riding on calls, by call. */
   carried: Map<Promise<unknown>, Row[]>;
 }
@@ -115,8 +117,9 @@ export class Outbox {
 
   drainDue(): void {
     const now = this.#options.now();
-    for (const [name, { dueAt, draining }] of this.#destinations) {
-      if (dueAt !== null && dueAt <= now && !draining) void this.#flush(name);
+    for (const [name, destination] of this.#destinations) {
+      const { dueAt, draining } = destination;
+      if (dueAt !== null && dueAt <= now && !draining) destination.draining = this.#drain(name, destination);
     }
   }
 
@@ -131,6 +134,7 @@ export class Outbox {
   #flush(name: string): Promise<void> {
     const destination = this.#destination(name);
     if (destination.dueAt === null) return Promise.resolve();
+    destination.hurried = true;
     destination.draining ??= this.#drain(name, destination);
     return destination.draining;
   }
@@ -147,15 +151,16 @@ export class Outbox {
       destination.dueAt = this.#options.now() + Math.min(MAX_BACKOFF_MS, 500 * 2 ** destination.failures++);
     } finally {
       destination.draining = null;
+      destination.hurried = false;
       this.#options.onDue();
     }
   }
 
-  /** False when there was nothing to send. */
+  /** Whether to go on at once. Rows that came meanwhile gather like any others, or a busy agent would never stop sending. */
   async #sendBatch(name: string, destination: Destination): Promise<boolean> {
     const rows = this.#unclaimed(name, destination);
     if (rows.length > 0) await this.#send(name, rows);
-    return rows.length > 0;
+    return destination.hurried ? rows.length > 0 : rows.length === BATCH_ROWS;
   }
 
   async #send(name: string, rows: Row[]): Promise<void> {
@@ -215,7 +220,7 @@ export class Outbox {
   #destination(name: string): Destination {
     let destination = this.#destinations.get(name);
     if (!destination) {
-      destination = { dueAt: null, failures: 0, draining: null, carried: new Map() };
+      destination = { dueAt: null, failures: 0, draining: null, hurried: false, carried: new Map() };
       this.#destinations.set(name, destination);
     }
     return destination;

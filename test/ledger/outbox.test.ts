@@ -9,12 +9,13 @@ vi.spyOn(console, "warn").mockImplementation(() => {});
 function open(deliver, db = objectDatabase("fleet")) {
   const parked = [];
   const heard = [];
-  const outbox = new Outbox({ db, now: () => 0, onDue() {}, onParked: (row) => parked.push(row) });
+  const clock = { now: 0 };
+  const outbox = new Outbox({ db, now: () => clock.now, onDue() {}, onParked: (row) => parked.push(row) });
   const route = outbox.route("agent", async (messages, address) => {
     await deliver?.(messages, address);
     heard.push(...messages);
   });
-  return { db, outbox, route, heard, parked };
+  return { db, clock, outbox, route, heard, parked };
 }
 
 test("it tells the doctor of a delivery that fails and of a row that is parked", async () => {
@@ -53,6 +54,17 @@ test("a message whose transaction fails is never sent", async () => {
   expect(() => db.transaction(change)).toThrow("Rolled back");
   await route.flush();
   expect(heard).toEqual([]);
+});
+
+test("what comes during a delivery gathers for the next, unless somebody is waiting for it", async () => {
+  const { clock, outbox, route, heard } = open(([message]) => message < 3 && route.add(message + 1));
+  route.add(1);
+  clock.now = outbox.dueAt;
+  outbox.drainDue();
+  await new Promise(setImmediate);
+  expect([heard, outbox.dueAt]).toEqual([[1], 2 * clock.now]);
+  await route.flush();
+  expect(heard).toEqual([1, 2, 3]);
 });
 
 test("a receiver that hangs holds up no other", async () => {
