@@ -11,6 +11,7 @@ const STORES = {
     "src/search/schema.ts",
     "src/vault/proposals/schema.ts",
     "src/learning/schema.ts",
+    "src/evals/schema.ts",
     "src/triggers/*/schema.ts",
     "src/tools/*/schema.ts",
     OUTBOX,

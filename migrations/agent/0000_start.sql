@@ -1,3 +1,8 @@
+CREATE TABLE `evals` (
+	`seq` integer PRIMARY KEY NOT NULL,
+	`summary` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `upload_chunks` (
 	`version_id` text NOT NULL,
 	`offset` integer NOT NULL,

@@ -10,7 +10,8 @@ const ANSWER_CHARS = 200_000;
 /** What there is to tell of a run that has just ended. */
 export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
   const end = lastOf(run.steps, "run.ended");
-  if (!end) return undefined;
+  // How a case ends is its eval's result, and nothing to wake anyone for.
+  if (!end || (run.order.trial && run.order.ancestors.length > 0)) return undefined;
   const { status, error, at } = end;
   const { trigger, origin = null, deliver } = run.order;
   const run_id = run.head.id;

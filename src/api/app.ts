@@ -9,6 +9,7 @@ import { requireAdminToken } from "./auth.ts";
 import { dashboardRoutes } from "./dashboard.ts";
 import { doctorRoutes } from "./doctor.ts";
 import { errorReply } from "./errors.ts";
+import { evalRoutes } from "./evals.ts";
 import { feedRoutes } from "./feed.ts";
 import { fileRoutes } from "./files.ts";
 import { folderRoutes } from "./folders.ts";
@@ -51,6 +52,7 @@ const RESOURCES = [
   feedRoutes,
   moneyRoutes,
   alertRoutes,
+  evalRoutes,
   doctorRoutes,
   settingsRoutes,
   accessRoutes,

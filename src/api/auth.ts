@@ -27,7 +27,7 @@ export async function authenticate(env: Env, authorization: string | undefined):
   return caller;
 }
 
-export function authorize(caller: Caller, { scopes, fleetWide }: Endpoint): void {
+export function authorize(caller: Caller, { scopes, fleetWide }: Pick<Endpoint, "scopes" | "fleetWide">): void {
   if (scopes === "open" || isAdmin(caller)) return;
   if (!scopes.some((scope) => caller.scopes.includes(scope))) {
     throw new HoldfastError(

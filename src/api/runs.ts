@@ -13,13 +13,14 @@ import { readerOf } from "./alerts.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { eventStream, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
+import { pinFor } from "./pins.ts";
 import { type App, type Call, ownerOfId, route } from "./route.ts";
 
 const MAX_KEY_CHARS = 500;
 
 export function runRoutes(app: App): void {
-  route(app, "POST /v1/agents/{agent}/runs", (call) => {
-    const { session = null, attachments, critical, on_busy, timeout_s, wait_s, ...options } = call.body;
+  route(app, "POST /v1/agents/{agent}/runs", async (call) => {
+    const { session = null, commit, attachments, critical, on_busy, timeout_s, wait_s, ...options } = call.body;
     if (critical && !isAdmin(call.caller))
       throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
     const order: Order = {
@@ -28,6 +29,7 @@ export function runRoutes(app: App): void {
       session,
       ancestors: [],
       critical,
+      pin: commit && (await pinFor(call, commit)),
       timeoutS: timeout_s,
     };
     return start(call, order, { waitS: wait_s, onBusy: on_busy, attachments });

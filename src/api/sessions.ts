@@ -4,6 +4,7 @@ import { agentOf, type Env } from "../objects/env.ts";
 import type { ExportPage } from "../sessions/export.ts";
 import { actorOf } from "./auth.ts";
 import { asDownload } from "./files.ts";
+import { pinFor } from "./pins.ts";
 import { type App, route } from "./route.ts";
 
 const EXPORT_TYPES = { jsonl: "application/jsonl; charset=utf-8", markdown: "text/markdown; charset=utf-8" };
@@ -17,9 +18,11 @@ export function sessionRoutes(app: App): void {
     sessionsOf(env, params).read(params.session, query),
   );
 
-  route(app, "PATCH /v1/agents/{agent}/sessions/{session}", ({ env, params, body }) =>
-    sessionsOf(env, params).configure(parseOrRefuse(SessionName, params.session), body),
-  );
+  route(app, "PATCH /v1/agents/{agent}/sessions/{session}", async (call) => {
+    const { env, params, body } = call;
+    const commit = body.commit && (await pinFor(call, body.commit));
+    return sessionsOf(env, params).configure(parseOrRefuse(SessionName, params.session), { ...body, commit });
+  });
 
   route(app, "DELETE /v1/agents/{agent}/sessions/{session}", async ({ env, params, caller }) => {
     await sessionsOf(env, params).erase(params.session, actorOf(caller));

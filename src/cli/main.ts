@@ -14,12 +14,14 @@ import { diff } from "./commands/diff.ts";
 import { doctor } from "./commands/doctor.ts";
 import { documents } from "./commands/documents.ts";
 import { dream } from "./commands/dream.ts";
+import { evals, evaluate } from "./commands/eval.ts";
 import { export as exportAgent } from "./commands/export.ts";
 import { goal } from "./commands/goal.ts";
 import { helpers } from "./commands/helpers.ts";
 import { import as importVault } from "./commands/import.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
+import { makeCase } from "./commands/make-case.ts";
 import { notes } from "./commands/notes.ts";
 import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
@@ -54,7 +56,7 @@ const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
   "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
-  "Check it:": [validate, doctor],
+  "Check it:": [validate, doctor, evaluate, evals, makeCase],
   "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

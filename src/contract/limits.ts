@@ -45,6 +45,9 @@ export const LIMITS = {
   folderFiles: 50_000,
   importedRuns: 500,
   pathBytes: 512,
+  evalCases: 200,
+  /** A folder's configuration, skills and evals, as base64. */
+  evalBodyBytes: 12 * MIB,
   queuedRuns: 10_000,
   /** A run that has not ended by then times out, so nothing waits for ever. */
   runLifetimeS: 60 * 86_400,

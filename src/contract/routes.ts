@@ -6,6 +6,7 @@ import { approvalEndpoints } from "./approvals.ts";
 import { doctorEndpoints } from "./doctor.ts";
 import { documentEndpoints } from "./documents.ts";
 import type { Endpoints } from "./endpoint.ts";
+import { evalEndpoints } from "./evals.ts";
 import { feedEndpoints } from "./feed.ts";
 import { folderEndpoints } from "./folders.ts";
 import { goalEndpoints } from "./goals.ts";
@@ -50,6 +51,7 @@ export const endpoints = {
   ...feedEndpoints,
   ...moneyEndpoints,
   ...alertEndpoints,
+  ...evalEndpoints,
   ...doctorEndpoints,
   ...settingsEndpoints,
   ...accessEndpoints,

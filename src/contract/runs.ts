@@ -107,6 +107,7 @@ export const Run = RunSummary.extend({
     .describe("The answer, parsed, of a run that has an `output_schema` and succeeded"),
   results: z.array(SlotResult).optional().describe("Of a batch of helpers or delegations, in the order asked"),
   review: RunReview.optional().describe("Of a run that has had an answer reviewed"),
+  commit: z.string().optional().describe("The commit that it is pinned to"),
   follows_run_id: z.string().optional().describe("The escalated run that was accepted, or sent back, with this one"),
 }).meta({ id: "Run" });
 export type Run = z.infer<typeof Run>;
@@ -130,6 +131,7 @@ export const ModelCall = z
 export type ModelCall = z.infer<typeof ModelCall>;
 
 export const Input = z.string().regex(/\S/, "must not be blank");
+export const CommitName = z.string().min(1).max(100).describe("A commit's id, or `head`");
 export const WaitSeconds = z.number().min(0).max(LIMITS.waitS);
 
 /** What every way of starting a run over HTTP takes. */
@@ -157,6 +159,7 @@ export const RunRequest = RunOptions.extend({
   session: SessionName.optional(),
   attachments: Attachments.optional().describe("Images and PDFs, private to the session"),
   critical: z.boolean().optional().describe("Admin only: lifts the agent's daily and monthly caps for this run"),
+  commit: CommitName.optional().describe("Runs under that commit's configuration; needs `write`"),
   on_busy: z.enum(["queue", "reject"]).default("queue"),
 });
 export type RunRequest = z.input<typeof RunRequest>;

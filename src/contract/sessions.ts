@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { Deleted, Dollars, ModelName, PageQuery, pageOf, SessionName, Time } from "./fields.ts";
-import { Run, Usage } from "./runs.ts";
+import { CommitName, Run, Usage } from "./runs.ts";
 
 const Mode = z.enum(["safe", "edit", "yolo"]);
 
@@ -9,11 +9,16 @@ export const SessionSettings = z
   .strictObject({
     model: ModelName.optional().describe("For the session's runs that name none"),
     permission_mode: Mode.optional().describe("No looser than the agent's"),
+    commit: z.string().optional().describe("Its runs that name none are pinned to this commit"),
   })
   .meta({ id: "SessionSettings" });
 export type SessionSettings = z.infer<typeof SessionSettings>;
 
-export const SessionPatch = z.strictObject({ model: ModelName.nullish(), permission_mode: Mode.nullish() });
+export const SessionPatch = z.strictObject({
+  model: ModelName.nullish(),
+  permission_mode: Mode.nullish(),
+  commit: CommitName.nullish(),
+});
 export type SessionPatch = z.infer<typeof SessionPatch>;
 
 export const Session = z

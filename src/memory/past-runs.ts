@@ -61,7 +61,7 @@ function positionOf({ db }: Runtime, lastRun: string): number {
 /** Only what the agent itself was asked and answered. An eval's made-up cases are nothing to remember. */
 function indexRun(runtime: Runtime, run: RunState | undefined): void {
   const { index } = runtime.vault;
-  if (run?.order.task.kind !== "conversation" || !isOwnVoice(run.order.task) || run.order.trigger === "eval") return;
+  if (run?.order.task.kind !== "conversation" || !isOwnVoice(run.order.task) || run.order.trial) return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not come back as something known.

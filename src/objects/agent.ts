@@ -190,6 +190,10 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.features.review;
   }
 
+  get evals() {
+    return this.#existing.features.evals;
+  }
+
   get doctor() {
     return this.#existing.features.doctor;
   }

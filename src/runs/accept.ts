@@ -44,9 +44,14 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const earlier = key && runWithKey(runtime, key);
   if (earlier) return earlier;
 
-  checkTask(runtime, order.task);
+  const pin = order.pin ?? runtime.sessions.settingsOf(order.session).commit;
+  checkTask(runtime, order.task, { isPinned: pin !== undefined });
   const task = withSessionModel(runtime, order);
-  const model = modelOf(task, runtime.vault.spec);
+  // A pin is read once the run starts, and may have sub-agents that the head lacks.
+  const model = modelOf(
+    pin && task.kind === "conversation" ? { ...task, subagent: undefined } : task,
+    runtime.vault.spec,
+  );
   const id = admission.id ?? ownedId(agent, randomId());
   // A batch only waits for others, and a sub-agent works while its parent waits.
   const locks = isOwnVoice(order.task);
@@ -62,7 +67,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
     if (order.session !== null) runtime.sessions.countRun(order.session);
     return log.create(
       { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
-      { ...placed, task, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
+      { ...placed, task, pin, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
       model,
     );
   });
@@ -118,7 +123,7 @@ function checkAlone({ log, agent }: Runtime, name: string): void {
   }
 }
 
-function checkTask(runtime: Runtime, task: Task): void {
+function checkTask(runtime: Runtime, task: Task, { isPinned }: { isPinned: boolean }): void {
   const {
     agent,
     vault: { spec },
@@ -139,6 +144,7 @@ function checkTask(runtime: Runtime, task: Task): void {
           `The run is larger than ${LIMITS.runBodyBytes / MIB} MiB as JSON, attachments aside. Send less.`,
         );
       if (task.output_schema && task.role === undefined) parseOrRefuse(WithOutputSchema, task);
+      if (isPinned) return;
       if (task.review) checkReview(runtime, task);
       const tools = task.tools ? allTools(runtime) : new Map();
       const unknown = task.tools?.find((name) => !tools.has(name) && !mayBeRemote(name, spec));

@@ -15,8 +15,10 @@ import { splitModel } from "../models/names.ts";
 import { bindingOf, calledModel } from "../models/route.ts";
 import { countTokens, encodeRequest, readying } from "../models/send.ts";
 import type { CallOutcome, Connection, JsonObject, ModelRequest } from "../models/types.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { Attempt } from "./attempt.ts";
 import { type ResolvedModel, resolveModel } from "./connection.ts";
+import { specOf } from "./pins.ts";
 import { payersOf } from "./queries.ts";
 import { commit, publish, record } from "./record.ts";
 import { pauseAfter } from "./recovery.ts";
@@ -58,8 +60,8 @@ export type Opening =
   /** The settings have changed, so the call must be thought over. */
   | { kind: "again" };
 
-export async function quoteCall(runtime: Runtime, draft: Draft): Promise<Quote> {
-  const resolved = await resolveModel(runtime, draft.model);
+export async function quoteCall(runtime: Runtime, draft: Draft, spec?: AgentSpec): Promise<Quote> {
+  const resolved = await resolveModel(runtime, draft.model, spec);
   const { protocol } = resolved.connection;
   const maxOutputTokens =
     protocol === "openai-responses" ? Math.max(LOWEST_OUTPUT_LIMIT, draft.maxOutputTokens) : draft.maxOutputTokens;
@@ -116,7 +118,7 @@ export function askOf(
 
 export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft): Promise<Opening> {
   const { run, signal } = attempt;
-  let quote = await quoteCall(runtime, draft);
+  let quote = await quoteCall(runtime, draft, specOf(runtime, run.order));
   const hold = (minOutputTokens?: number) => {
     signal.throwIfAborted();
     const who = {

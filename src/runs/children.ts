@@ -4,6 +4,7 @@ import { derivedId, ownedId } from "../storage/ids.ts";
 import type { ChildWork } from "../tools/tool.ts";
 import { lendTools } from "../tools/toolbox.ts";
 import type { Attempt } from "./attempt.ts";
+import { specOf } from "./pins.ts";
 import { callsMade, childrenOf, payersOf } from "./queries.ts";
 import { commit, publish, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
@@ -31,24 +32,23 @@ export const resolutionId = (agent: string, escalatedId: string): string => chil
 
 export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
   const { agent = runtime.agent, ...order } = child;
-  const { delegationsLeft, privateTo, chain, task } = parent.order;
+  const { delegationsLeft, privateTo, chain, task, trial } = parent.order;
   const place = chain && isOwnVoice(task) ? { ...chain, cause: parent.head.id } : chain;
   const ancestors = [...payersOf(parent, runtime.agent)];
+  const pin = agent === runtime.agent && order.task.kind === "conversation" ? parent.order.pin : undefined;
   return {
     id: childId(agent, parent.head.id, ref),
     agent,
     ref,
-    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, ...order },
+    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, ...order },
   };
 }
 
 /** The child that a tool call or a batch makes. Throws if the run may not make it. */
 export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
-  const {
-    agent: own,
-    vault: { spec },
-  } = runtime;
+  const { agent: own } = runtime;
   const { order, steps } = parent;
+  const spec = specOf(runtime, order);
   const conversation = order.task.kind === "conversation" ? order.task : undefined;
   const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
   const plan = (agent: string, child: ChildOrder) =>
@@ -56,10 +56,13 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
   const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
 
   switch (work.kind) {
-    case "helpers":
-      return plan(own, { trigger: "helper", task: { kind: "helpers", ...work.options } });
+    case "helpers": {
+      // A batch is not pinned, and its model is all that a pin has to say of it.
+      const model = work.options.model ?? (order.pin && (spec.helper_model ?? spec.model));
+      return plan(own, { trigger: "helper", task: { kind: "helpers", ...work.options, model } });
+    }
     case "subagent": {
-      const tools = [...lendTools(spec, work.name, allTools(runtime)).keys()].filter(
+      const tools = [...lendTools(spec, work.name, allTools(runtime, spec)).keys()].filter(
         (name) => conversation?.tools?.includes(name) ?? true,
       );
       const task = { ...inherited, input: work.input, subagent: work.name, tools };

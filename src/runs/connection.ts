@@ -6,6 +6,7 @@ import type { Settings } from "../contract/settings.ts";
 import { splitModel } from "../models/names.ts";
 import { notConfigured, type Route, routeOf } from "../models/route.ts";
 import type { Connection, Tuning } from "../models/types.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { BuiltinProviders, Runtime } from "./runtime.ts";
 
 const BUILTIN: Record<keyof BuiltinProviders, { protocol: Protocol; baseUrl: string; variable: string }> = {
@@ -24,10 +25,10 @@ export interface ResolvedModel {
 }
 
 /** Where a model is, and what it costs. Throws `provider_not_configured` or `model_unpriced`. */
-export async function resolveModel(runtime: Runtime, model: string): Promise<ResolvedModel> {
+export async function resolveModel(runtime: Runtime, model: string, spec = runtime.vault.spec): Promise<ResolvedModel> {
   const under = async ({ settings, revision }: { settings: Settings; revision: number }) => {
     const route = routeOf(model, settings);
-    const connection = await connect(runtime, route);
+    const connection = await connect(runtime, route, spec);
     return { connection, tuning: route.tuning, price: priceOf(route, settings), settingsRevision: revision };
   };
   try {
@@ -65,12 +66,12 @@ export function priceOf({ model, server, tuning }: Route, { prices }: Settings):
   return price;
 }
 
-async function connect({ vault, secrets, providers }: Runtime, route: Route): Promise<Connection> {
+async function connect({ secrets, providers }: Runtime, route: Route, { scripts }: AgentSpec): Promise<Connection> {
   const { model, server, timeouts } = route;
   const { provider, name } = splitModel(model);
   if (provider === "remote") return { protocol: "remote", provider };
   if (provider === "scripted") {
-    const script = Object.hasOwn(vault.spec.scripts, name) ? vault.spec.scripts[name] : undefined;
+    const script = Object.hasOwn(scripts, name) ? scripts[name] : undefined;
     if (!script)
       throw notConfigured(`${model} plays the file scripted/${name}.yaml, which this agent does not have. Commit it.`);
     return { protocol: "scripted", provider, script };

@@ -9,6 +9,7 @@ import { FleetUnreachable } from "./fleet-link.ts";
 import { workHelpers } from "./helpers.ts";
 import { passCheckpoint } from "./hook-calls.ts";
 import { nextAction } from "./loop.ts";
+import { loadPin, specOf } from "./pins.ts";
 import { openCalls } from "./queries.ts";
 import { commit, publish, record, setStatus } from "./record.ts";
 import { reserveBatch } from "./reserve.ts";
@@ -31,9 +32,10 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
     begin(runtime, attempt);
     // An object that has just started does not know yet whether the fleet is paused.
     if (!runtime.fleet.settings) await runtime.fleet.current();
+    if (run.order.pin !== undefined) await loadPin(runtime, run.order, run.order.pin);
     while (!attempt.signal.aborted) {
       attempt.nudged = false;
-      const action = runtime.paused() ? pause(runtime) : nextAction(run, runtime.vault.spec, runtime.now());
+      const action = runtime.paused() ? pause(runtime) : nextAction(run, specOf(runtime, run.order), runtime.now());
       const wait = await perform(runtime, attempt, action);
       if (wait && !attempt.nudged) park(runtime, attempt, wait);
     }

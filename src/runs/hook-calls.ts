@@ -1,7 +1,9 @@
+import { HoldfastError } from "../contract/errors.ts";
 import { describeVerdict, type HookContext, type HookEvent, type HookVerdict, runHooks } from "../tools/hooks.ts";
 import { askPerson } from "./approvals.ts";
 import type { Attempt } from "./attempt.ts";
 import { type Checkpoint, hookVerdictFor } from "./checkpoints.ts";
+import { specOf } from "./pins.ts";
 import { commit, record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import type { RunState, Wait } from "./steps.ts";
@@ -35,7 +37,7 @@ export async function consultHooks(
   if (earlier) return earlier;
   const verdict = await runHooks(
     { ...aboutRun(runtime.agent, run), ...event },
-    hookContext(runtime, `${run.head.id}.${key}`, signal),
+    { ...hookContext(runtime, `${run.head.id}.${key}`, signal), spec: specOf(runtime, run.order) },
   );
   return commit(runtime, attempt, () => record(runtime, run, { kind: "hook.ran", key, point: event.hook, ...verdict }));
 }
@@ -50,6 +52,7 @@ export async function passCheckpoint(
   if (verdict.action !== "ask") return undefined;
   const { hook, ...shown } = event;
   const why = describeVerdict(hook, verdict);
+  if (attempt.run.order.trial) throw new HoldfastError("denied", `An eval has nobody to ask, and ${why}`);
   const answer = askPerson(runtime, attempt, key, {
     kind: "hook",
     tool: event.tool ?? hook,

@@ -4,8 +4,10 @@ import { qualifyModel } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
 import { MAX_TOOLS } from "../spec/config/fields.ts";
 import { playbookSection, playbooksFor } from "../spec/playbooks.ts";
+import { assemblePrompt } from "../spec/prompt.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
+import { filesOf, specOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
 import { isReviewed } from "./review/rules.ts";
 import type { Runtime } from "./runtime.ts";
@@ -46,7 +48,7 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   );
 }
 
-export function allTools({ vault: { spec }, extensions }: Runtime): Toolbox {
+export function allTools({ vault, extensions }: Runtime, spec = vault.spec): Toolbox {
   return toolsOf(
     spec,
     extensions.flatMap((extension) => extension.tools?.(spec) ?? []),
@@ -54,7 +56,8 @@ export function allTools({ vault: { spec }, extensions }: Runtime): Toolbox {
 }
 
 /** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
-export const toolsFor = (runtime: Runtime, task: Conversation): Toolbox => narrow(allTools(runtime), task.tools);
+export const toolsFor = (runtime: Runtime, task: Conversation, spec?: AgentSpec): Toolbox =>
+  narrow(allTools(runtime, spec), task.tools);
 
 /** Fixes the prompt, the tool list and the limits of a conversation. */
 export async function makeSetup(
@@ -67,15 +70,17 @@ export async function makeSetup(
   const { timezone } = (await fleet.current()).settings;
   const providers = task.role === undefined ? extensions : [];
   const warnings = await Promise.all(providers.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
-  const { spec } = vault;
+  const spec = specOf(runtime, order);
   const subagent = subagentOf(task, spec);
   const role = task.role ?? subagent?.instructions;
   const time = localTime(now(), timezone);
   const today = time.slice(0, "YYYY-MM-DD".length);
-  const shared = role === undefined ? vault.prompt(today) : [role];
-  const blocks = role === undefined ? vault.prompt(today, ownersOf(order)) : shared;
+  const promptOf = (owners?: string[]) =>
+    order.pin === undefined ? vault.prompt(today, owners) : assemblePrompt(spec, vault.memory(today, owners));
+  const shared = role === undefined ? promptOf() : [role];
+  const blocks = role === undefined ? promptOf(ownersOf(order)) : shared;
   const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);
-  const offered = [...toolsFor(runtime, task).values()];
+  const offered = [...toolsFor(runtime, task, spec).values()];
   // A commit counts the agent's own tools. Servers and runners can add more than a provider takes.
   const excess = offered.splice(MAX_TOOLS);
   if (excess.length > 0) {
@@ -87,7 +92,7 @@ export async function makeSetup(
   const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const playbooks = isOwnVoice(task) ? playbooksFor(spec.skills, task.input) : [];
   const played = await Promise.all(
-    playbooks.map(async (skill) => playbookSection(skill, (await vault.readText(skill.path)) ?? "")),
+    playbooks.map(async (skill) => playbookSection(skill, (await filesOf(runtime, order).readText(skill.path)) ?? "")),
   );
   const instructions = [
     tierGuidance(offered),

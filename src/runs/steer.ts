@@ -26,7 +26,7 @@ export function steerRun(runtime: Runtime, run: RunState, text: string): void {
 /** In the transaction that ends a run: what it had no step left to hear becomes its session's next run. */
 export function passOnMessages(runtime: Runtime, run: RunState, { status }: Ending): void {
   const unheard = unheardMessages(run.steps);
-  const { task, session, ancestors, scope, delegationsLeft } = run.order;
+  const { task, session, ancestors, scope, delegationsLeft, pin } = run.order;
   if (unheard.length === 0 || task.kind !== "conversation") return;
   const warn = (remedy: string) => {
     const message = `The run ended before it heard ${unheard.length} of the messages in its \`steering\`. ${remedy}`;
@@ -43,7 +43,7 @@ export function passOnMessages(runtime: Runtime, run: RunState, { status }: Endi
   const { model, tools, instructions, write_captures } = task;
   const next = { kind: "conversation", input, model, tools, instructions, write_captures } as const;
   agents.add(
-    { kind: "spawn", id, order: { task: next, trigger: "api", session, ancestors, scope, delegationsLeft } },
+    { kind: "spawn", id, order: { task: next, trigger: "api", session, ancestors, scope, delegationsLeft, pin } },
     agent,
   );
   void agents.flush(agent);

@@ -8,6 +8,7 @@ import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "
 import type { TeamDefinition } from "../contract/teams.ts";
 import type { CallFault, CallOutcome, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
+import type { Stubs } from "../spec/evals/case.ts";
 import type { TemplateScope } from "../spec/templates.ts";
 import type { HookVerdict } from "../tools/hooks.ts";
 import type { ToolResult } from "../tools/pipeline.ts";
@@ -93,6 +94,10 @@ export interface Order {
   priorCalls?: PriorCall[];
   /** The escalated run that a person accepted, or sent back, with this one. */
   follows?: string;
+  /** The commit or draft whose configuration it has. See pins.ts. */
+  pin?: string;
+  /** It and every run below it change nothing, and have these results of tools. See trial.ts. */
+  trial?: Stubs;
   chain?: ChainPlace;
   seat?: Seat;
 }

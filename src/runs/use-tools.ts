@@ -14,7 +14,8 @@ import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
 import { followChild, planChild, scopeOf } from "./children.ts";
 import { consultHooks } from "./hook-calls.ts";
-import { folderOf, sharesWith } from "./privacy.ts";
+import { filesOf, specOf } from "./pins.ts";
+import { sharesWith } from "./privacy.ts";
 import { callsMade, lastReadOf, payersOf, type ToolCallState } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import { heldNotesOf } from "./review/notes.ts";
@@ -22,6 +23,7 @@ import type { Runtime } from "./runtime.ts";
 import { localTime, toolsFor } from "./setup.ts";
 import { resultsOf } from "./slots.ts";
 import type { Conversation, RunState, Wait } from "./steps.ts";
+import { trialOf } from "./trial.ts";
 
 const READS_AT_ONCE = 10;
 
@@ -34,15 +36,19 @@ export async function useTools(
 ): Promise<Wait | undefined> {
   const { run } = attempt;
   const { settings } = await runtime.fleet.current();
-  const tools = toolsFor(runtime, task);
+  const spec = specOf(runtime, run.order);
+  const real = toolsFor(runtime, task, spec);
+  const trial = run.order.trial && trialOf(run, run.order.trial, spec, real);
+  const tools = trial?.tools ?? real;
   const firstWrite = calls.findIndex(({ name }) => tools.get(name)?.risk !== "read_only");
   const next = firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite));
 
   const use = async (call: ToolCallState): Promise<Wait[]> => {
     const { ref } = call;
+    const context = contextOf(runtime, attempt, { task, ref, settings });
     const outcome = await callTool(call, {
       tools,
-      context: contextOf(runtime, attempt, { task, ref, settings }),
+      context: trial ? { ...context, askPerson: trial.askPerson } : context,
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
@@ -61,7 +67,9 @@ export async function useTools(
 }
 
 /** A sub-agent has no session of its own, and is held to the mode of its parent's. */
-function rulesFor({ vault: { spec }, sessions, agent }: Runtime, run: RunState) {
+function rulesFor(runtime: Runtime, run: RunState) {
+  const { sessions, agent } = runtime;
+  const spec = specOf(runtime, run.order);
   const modes = payersOf(run, agent).map((payer) =>
     payer.agent === agent ? sessions.settingsOf(payer.session).permission_mode : undefined,
   );
@@ -86,7 +94,7 @@ function contextOf(
   attempt: Attempt,
   { task, ref, settings }: { task: Conversation; ref: string; settings: Settings },
 ): ToolContext {
-  const { agent, vault, blobs, fetch, secrets, now } = runtime;
+  const { agent, blobs, fetch, secrets, now } = runtime;
   const { head, order, steps } = attempt.run;
   // The value that a call sends is the one hidden in its output, even if the secret is replaced meanwhile.
   const secretsRead = new Map<string, string | undefined>();
@@ -99,14 +107,14 @@ function contextOf(
     now,
     askedAt: steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now(),
     today: () => localTime(now(), settings.timezone).slice(0, "YYYY-MM-DD".length),
-    spec: vault.spec,
+    spec: specOf(runtime, order),
     scope: scopeOf(order),
     writeCaptures: task.write_captures ?? true,
     heldNotes: heldNotesOf(runtime, attempt.run, attempt.signal),
     priorCalls: [...(order.priorCalls ?? []), ...callsMade(steps)],
     readAt: (path) => lastReadOf(steps, path),
-    restrictions: () => [vault.spec, settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
-    vault: folderOf(runtime, order),
+    restrictions: () => [specOf(runtime, order), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
+    vault: filesOf(runtime, order),
     sharesWith: (id) => sharesWith(runtime, order, id),
     blobs,
     fetch,

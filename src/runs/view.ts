@@ -67,6 +67,7 @@ export function viewOf(run: RunState, agent: string): Run {
     ],
     ...(results.length > 0 && { results }),
     ...structuredOutputOf(run),
+    ...(run.order.pin && { commit: run.order.pin }),
     ...sentTo(run),
     ...reviewOf(run),
   };

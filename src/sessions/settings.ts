@@ -21,6 +21,7 @@ export async function configureSession(runtime: Runtime, name: string, patch: Se
   const settings = {
     model: model === null ? undefined : (model ?? current.model),
     permission_mode: mode === null ? undefined : (mode ?? current.permission_mode),
+    commit: patch.commit === null ? undefined : (patch.commit ?? current.commit),
   };
   return sessionView(runtime, sessions.save(name, { settings }));
 }

@@ -94,3 +94,7 @@ export function toPrefix(written: string): string | null {
 export function isAbsolute(path: string): boolean {
   return /^([/~$%]|[a-z]:)/i.test(path);
 }
+
+/** How an agent behaves and is tested, as against what it remembers. */
+export const isConfiguration = (path: string): boolean =>
+  isSource(path) || /^(skills\/|inherited\/|evals\/(golden\/|judge\.md$))/i.test(path);

@@ -18,7 +18,7 @@ export type CheckModel = (model: string) => string | undefined;
 /** Compiles the folder as it would be after `changes`. Throws `invalid_agent` if it has errors. */
 export function compileWith(
   changes: Changes,
-  { name, tree, checkModel }: { name: string; tree: Tree; checkModel?: CheckModel },
+  { name, tree, checkModel }: { name: string; tree: Pick<Tree, "sources">; checkModel?: CheckModel },
 ): Compiled {
   const sources = tree.sources();
   for (const [path, bytes] of changes) {
@@ -40,7 +40,7 @@ function readSource(path: string, bytes: Uint8Array): string {
   return toText(bytes);
 }
 
-function invalidAgent(diagnostics: Diagnostic[]): HoldfastError {
+export function invalidAgent(diagnostics: Diagnostic[]): HoldfastError {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const [first = ""] = errors.map(({ path, line, message }) => `${path}${line ? `:${line}` : ""}: ${message}`);
   const more = errors.length > 1 ? ` (and ${errors.length - 1} more)` : "";

@@ -57,6 +57,7 @@ export const PAGES: PageEntry[] = [
   page("/remote", () => import("./remote.tsx"), "Remote", Drama),
   page("/runs", () => import("./runs/runs.tsx"), "Runs", ListTree),
   detail("/runs/:id", () => import("./runs/run.tsx")),
+  detail("/evals/:id", () => import("./evals/eval.tsx")),
   page("/costs", () => import("./costs/costs.tsx"), "Costs", CircleDollarSign),
   page("/memory", () => import("./memory/memory.tsx"), "Memory", Brain),
   page("/proposals", () => import("./proposals/proposals.tsx"), "Proposals", GitPullRequest),

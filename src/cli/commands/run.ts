@@ -17,6 +17,7 @@ interface Options extends JsonOption, ReviewFlags {
   tools?: string[];
   maxOutputTokens?: number;
   temperature?: number;
+  commit?: string;
   timeout?: number;
   idempotencyKey?: string;
   critical?: boolean;
@@ -39,6 +40,7 @@ export const run = reviewedCommand({
   .option("-s, --session <name>", "go on with this conversation, or begin it")
   .option("--attach <files...>", "send these images or PDFs with the message")
   .option("--model <model>", "use this model in place of the agent's")
+  .option("--commit <id>", "run under that commit's configuration")
   .option("--instructions <text>", "add to the agent's prompt")
   .option("--tools <names>", "offer only these of the agent's tools, as a,b", parseList)
   .option("--max-output-tokens <count>", "limit each model call's output", parseNumber)
@@ -61,6 +63,7 @@ export const run = reviewedCommand({
       instructions,
       tools,
       temperature,
+      commit: options.commit,
       critical,
       review: reviewOf(options),
       max_output_tokens: options.maxOutputTokens,

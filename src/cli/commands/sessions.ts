@@ -80,16 +80,23 @@ const fork = onSession("fork", "Begin a new session with this one's past")
 
 interface SetOptions extends JsonOption {
   model?: string | false;
+  commit?: string | false;
   mode?: SessionSettings["permission_mode"] | false;
 }
 
-const set = onSession("set", "Give a session its own model, or a stricter mode")
+const set = onSession("set", "Give a session its own model, a stricter mode, or a commit to run under")
   .option("--model <model>", "for its runs that name none")
   .option("--no-model", "go back to the agent's model")
   .addOption(new Option("--mode <mode>", "no looser than the agent's").choices(["safe", "edit", "yolo"]))
   .option("--no-mode", "go back to the agent's mode")
-  .action(async (agent: string, session: string, { model, mode, json }: SetOptions) => {
-    const body = { model: model === false ? null : model, permission_mode: mode === false ? null : mode };
+  .option("--commit <id>", "pin its runs to that commit's configuration")
+  .option("--no-commit", "go back to the head")
+  .action(async (agent: string, session: string, { model, mode, commit, json }: SetOptions) => {
+    const body = {
+      model: model === false ? null : model,
+      permission_mode: mode === false ? null : mode,
+      commit: commit === false ? null : commit,
+    };
     const params = { agent, session };
     show({ json }, await connect().request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }), describe);
   });
@@ -115,6 +122,7 @@ function describe(session: Session): string {
     Session: session.name,
     "Forked from": session.forked_from,
     Model: session.settings.model,
+    Commit: session.settings.commit,
     Mode: session.settings.permission_mode,
     Runs: count(session.run_count),
     Working: session.active_run_id,

@@ -2,6 +2,7 @@ import { tellHooksOfOtherEnds } from "../../runs/end-hooks.ts";
 import { wireAlerts } from "./alerts.ts";
 import { wireDoctor } from "./doctor.ts";
 import { wireEmail } from "./email.ts";
+import { wireEvals } from "./evals.ts";
 import { wireFeed } from "./feed.ts";
 import { wireGoals } from "./goals.ts";
 import type { Kit } from "./kit.ts";
@@ -31,12 +32,14 @@ export function wireFeatures(kit: Kit) {
   const alerts = wireAlerts(kit);
   const learning = wireLearning(kit);
   const proposals = wireProposals(kit);
+  const evals = wireEvals(kit);
   const review = wireReview(kit);
   const goals = wireGoals(kit);
   const teams = wireTeams(kit);
   kit.runtime.extensions.push(
     uploads.extension,
     review.extension,
+    evals.extension,
     goals.extension,
     teams.extension,
     ...[sessions, memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
@@ -56,6 +59,7 @@ export function wireFeatures(kit: Kit) {
     email: email.rpc,
     alerts: alerts.rpc,
     teams: teams.rpc,
+    evals: evals.rpc,
     doctor: wireDoctor(kit, schedules.rpc),
   };
 }

@@ -2,6 +2,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { bindingOf } from "../../models/route.ts";
 import { type ModelTurn, outputLimitOf } from "../actions.ts";
 import { resolveModel } from "../connection.ts";
+import { specOf } from "../pins.ts";
 import type { Entry } from "../repair.ts";
 import type { Runtime } from "../runtime.ts";
 import type { RunState, Step } from "../steps.ts";
@@ -11,13 +12,13 @@ import { tokensIn } from "./size.ts";
 /** The step that compacts this turn's history, or begins to, if it does not fit the model as it is. */
 export async function compactionFor(
   runtime: Runtime,
-  { steps }: RunState,
+  { order, steps }: RunState,
   turn: ModelTurn,
   history: Entry[],
 ): Promise<Step | undefined> {
   const { task, setup, model, refused } = turn;
-  const { price, tuning } = await resolveModel(runtime, model);
-  const { spec } = runtime.vault;
+  const spec = specOf(runtime, order);
+  const { price, tuning } = await resolveModel(runtime, model, spec);
   // The agent's own figure is for its own model. It can only narrow the window of another.
   const stated = [spec.context_window, model === spec.model && spec.context_window ? undefined : price.contextWindow];
   const [window] = stated.filter((tokens) => tokens !== undefined).sort((a, b) => a - b);

@@ -19,7 +19,8 @@ type Call = ToolCallState & { heard: string };
 /** What a run was asked, what it really did, and what it answered. The agent's reasoning is left out on purpose. */
 export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<Exhibit[]> {
   const calls = callsOf(runtime, run);
-  const paths = [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
+  // A trial wrote nothing, and its calls show what it would have.
+  const paths = run.order.trial ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
   const heldNotes = heldNotesOf(runtime, run);
   const toFile = async (path: string) => {
     const text = heldNotes?.textOf(path) ?? (await folderOf(runtime, run.order).readText(path));

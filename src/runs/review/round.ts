@@ -3,6 +3,7 @@ import { WAIT_FOR_CHILDREN } from "../../tools/child.ts";
 import type { Answered } from "../actions.ts";
 import type { Attempt } from "../attempt.ts";
 import { answerTo } from "../consultation.ts";
+import { specOf } from "../pins.ts";
 import { callsMade, childrenOf } from "../queries.ts";
 import { commit, record } from "../record.ts";
 import type { Runtime } from "../runtime.ts";
@@ -16,7 +17,7 @@ import { type ReviewRules, type Rubric, rulesOf } from "./rules.ts";
 export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered: Answered): Promise<Wait | undefined> {
   const { run } = attempt;
   const { task, answer, turn, turnsLeft } = answered;
-  const rules = rulesOf(task, runtime.vault.spec);
+  const rules = rulesOf(task, specOf(runtime, run.order));
   const { rubric, model } = rules;
   const ref = `judge-${turn}`;
   const judge = childrenOf(run.steps).find(({ start }) => start.ref === ref);

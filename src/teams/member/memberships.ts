@@ -31,7 +31,7 @@ export class Memberships {
 
   /** A member's run that no team started, as from a schedule, acts in its team too, and begins a chain if it has none. */
   seat(agent: string, id: string, order: Order): Order {
-    if (this.#all.length === 0 || order.seat || !isOwnVoice(order.task)) return order;
+    if (this.#all.length === 0 || order.seat || order.trial || !isOwnVoice(order.task)) return order;
     // Goals and evals start an agent's runs too, and those are not the team's business.
     if (order.ancestors.length > 0 && order.trigger !== "delegate") return order;
     const own = this.current.filter(({ role }) => role !== "template");

@@ -13,5 +13,6 @@ export const AGENT_TABS = [
   tab("schedules", "Schedules", () => import("./schedules.tsx")),
   tab("webhooks", "Webhooks", () => import("./webhooks.tsx")),
   tab("tools", "Tools", () => import("./tools.tsx")),
+  tab("evals", "Evals", () => import("../evals/agent-evals.tsx")),
   tab("doctor", "Doctor", () => import("../doctor/agent-doctor.tsx")),
 ];

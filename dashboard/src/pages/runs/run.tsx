@@ -17,6 +17,7 @@ import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Facts, Page, Section } from "../../ui/page.tsx";
 import { Ago, Elapsed } from "../../ui/time.tsx";
+import { MakeCase } from "../evals/make-case.tsx";
 import { DraftSkill, PendingProposal } from "../proposals/of-run.tsx";
 import { Cancel } from "./cancel.tsx";
 import { Plan } from "./plan.tsx";
@@ -46,6 +47,7 @@ export default function RunPage() {
           <>
             <UndoRun id={id} label="Undo its writes" />
             <DraftSkill run={run} />
+            <MakeCase run={run} />
             <RunAgain run={run} />
           </>
         ))
@@ -114,6 +116,7 @@ function About({ run }: { run: Run }) {
         Trigger: run.trigger,
         Started: dateTime(run.created_at),
         Model: run.model,
+        "Pinned to": run.commit && <code>{run.commit}</code>,
         Tokens: tokens(run.usage),
         Session: session && <Link href={`/console${queryString({ agent, session })}`}>{session}</Link>,
         Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,

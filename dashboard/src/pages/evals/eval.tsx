@@ -1,0 +1,81 @@
+import { FlaskConical } from "lucide-react";
+import { Link, useParams } from "wouter";
+import type { CaseResult, Eval } from "../../../../src/contract/evals.ts";
+import { useApi } from "../../api/hooks.ts";
+import { Badge, Status } from "../../ui/badge.tsx";
+import { words } from "../../ui/format.ts";
+import { RunLink, runPath } from "../../ui/links.tsx";
+import { Empty, Loaded } from "../../ui/loaded.tsx";
+import { Cost } from "../../ui/money.tsx";
+import { Facts, Page } from "../../ui/page.tsx";
+import { Table } from "../../ui/table.tsx";
+import { commitOf, scoreOf, verdictOf } from "./wording.ts";
+
+export default function EvalPage() {
+  const { id } = useParams<{ id: string }>();
+  const reading = useApi("GET /v1/evals/{id}", { params: { id } });
+  const report = reading.data;
+  return (
+    <Page
+      title={report ? `Eval of ${report.agent}` : "Eval"}
+      parent={report && { title: "Evals", href: `/agents/${report.agent}/evals` }}
+      badge={report && <Status value={verdictOf(report)} />}
+      about={report && `${report.results.length} of ${report.cases} cases done, ${report.passed} passed`}
+    >
+      <Loaded from={reading}>{(data) => <Results report={data} />}</Loaded>
+    </Page>
+  );
+}
+
+function Results({ report: { id, results, commit, baseline, judge, mean_score, cost_usd } }: { report: Eval }) {
+  return (
+    <div className="with-aside">
+      <Table
+        rows={results}
+        keyOf={({ path }) => path}
+        columns={[
+          { title: "Case", kind: "wrap", cell: (result) => <Case result={result} /> },
+          {
+            title: "Verdict",
+            cell: ({ verdict, regressed }) =>
+              regressed ? <Badge tone="bad">Regressed</Badge> : <Status value={verdict} />,
+          },
+          { title: "Score", kind: "end", cell: ({ weighted_score }) => scoreOf(weighted_score) },
+        ]}
+        empty={
+          <Empty icon={FlaskConical} title="No case is done">
+            Each appears here once it has been graded.
+          </Empty>
+        }
+      />
+      <Facts
+        of={{
+          Commit: commitOf(commit),
+          "Mean score": scoreOf(mean_score),
+          "Cases' cost": <Cost usd={cost_usd} />,
+          Baseline:
+            baseline && `${commitOf(baseline.commit)}: ${baseline.passed} passed, ${scoreOf(baseline.mean_score)}`,
+          Judge: judge,
+          Run: <RunLink id={id} />,
+        }}
+      />
+    </div>
+  );
+}
+
+function Case({ result: { id, category, run_id, problems, scores } }: { result: CaseResult }) {
+  return (
+    <>
+      <Link href={runPath(run_id)}>
+        <strong>{id}</strong>
+      </Link>{" "}
+      <span className="muted">{category}</span>
+      <div>{problems.join(" ")}</div>
+      {Object.entries(scores).map(([name, { score, justification }]) => (
+        <div key={name} className="muted">
+          {words(name)} {score}: {justification}
+        </div>
+      ))}
+    </>
+  );
+}

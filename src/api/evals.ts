@@ -1,0 +1,24 @@
+import { agentOf } from "../objects/env.ts";
+import { actorOf, authorize } from "./auth.ts";
+import { by } from "./files.ts";
+import { authorizePin } from "./pins.ts";
+import { type App, ownerOfId, route } from "./route.ts";
+import { start } from "./runs.ts";
+
+export function evalRoutes(app: App): void {
+  route(app, "POST /v1/agents/{agent}/evals", async (call) => {
+    const { env, params, body, caller } = call;
+    if (body.commit || body.files || body.baseline) authorizePin(call);
+    return start(call, await agentOf(env, params.agent).evals.plan(body, by(caller)), { waitS: body.wait_s });
+  });
+
+  route(app, "GET /v1/agents/{agent}/evals", ({ env, params, query }) => agentOf(env, params.agent).evals.list(query));
+
+  route(app, "GET /v1/evals/{id}", (call) => ownerOfId(call, call.params.id)().evals.read(call.params.id));
+
+  route(app, "POST /v1/runs/{id}/case", (call) => {
+    const { params, body, caller } = call;
+    authorize(caller, { scopes: ["read"] });
+    return ownerOfId(call, params.id)().evals.recordCase(params.id, body, actorOf(caller));
+  });
+}

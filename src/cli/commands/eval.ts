@@ -1,0 +1,138 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Client } from "../../client/index.ts";
+import type { CaseResult, Eval, EvalSummary } from "../../contract/evals.ts";
+import { command, type JsonOption, parseList } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { connect } from "../connect.ts";
+import { type Subject, subjectIn } from "../eval/folder.ts";
+import { toJunit } from "../eval/junit.ts";
+import { reportFailure } from "../failure.ts";
+import { costOf, followRun } from "../follow-run.ts";
+import { dollars, time } from "../format.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+import { agentNameOf, diagnosticLines, diagnosticsOf } from "../push/report.ts";
+import { note, show } from "../terminal.ts";
+
+interface Options extends JsonOption {
+  dir?: string;
+  commit?: string;
+  baseline?: string;
+  cases?: string[];
+  judge?: string;
+  junit?: string;
+}
+
+const EXIT_UNFINISHED = 2;
+const PROGRESS_EVERY_MS = 1000;
+
+export const evaluate = command({
+  name: "eval",
+  description: "Run an agent's golden cases, with side effects stubbed, and grade them",
+  examples: [
+    "holdfast eval triage",
+    "holdfast eval --dir triage --baseline head --junit evals.xml",
+    "holdfast eval triage --cases decline,001_*",
+  ],
+})
+  .argument("[agent]", "by default, the name of --dir")
+  .option("--dir <dir>", "evaluate this folder as it is, without pushing it")
+  .option("--commit <id>", "evaluate this commit (default: head)")
+  .option("--baseline <id>", "run the cases under this commit too, or under `head`, and fail only on a regression")
+  .option("--cases <names>", "only these ids or categories, as a,b; * is any text", parseList)
+  .option("--judge <model>", "in place of the one that evals/judge.md chooses")
+  .option("--junit <file>", "write JUnit XML")
+  .addHelpText(
+    "after",
+    "\nExit codes:\n  0 passed, 1 a failure or (with --baseline) a regression, 2 it could not finish",
+  )
+  .action(async (named: string | undefined, options: Options) => {
+    let subject: Subject | undefined;
+    try {
+      const { dir } = options;
+      if (named === undefined && dir === undefined) throw new CommandError("Name an agent, or a folder with --dir.");
+      const [client, agent] = [connect(), await agentNameOf(dir ?? ".", named)];
+      subject = dir === undefined ? { agent } : await subjectIn(client, agent, dir, options.baseline);
+      await runEval(client, subject, agent, options);
+    } catch (error) {
+      if (!options.json) for (const line of diagnosticLines(options.dir ?? "", diagnosticsOf(error) ?? [])) note(line);
+      reportFailure(error, { json: options.json === true });
+      process.exitCode = EXIT_UNFINISHED;
+    } finally {
+      await subject?.close?.();
+    }
+  });
+
+async function runEval(client: Client, { agent, files }: Subject, name: string, options: Options): Promise<void> {
+  const { commit, baseline, cases, judge, junit } = options;
+  const shown = new Set<string>();
+  async function catchUp(id: string): Promise<Eval> {
+    const report = await client.request("GET /v1/evals/{id}", { params: { id } });
+    for (const result of report.results.filter(({ path }) => !shown.has(path)))
+      note(`[${shown.add(result.path).size}/${report.cases}] ${lineOf(result)}`);
+    return report;
+  }
+
+  let ticker: NodeJS.Timeout | undefined;
+  const run = await followRun({
+    client,
+    async start(signal) {
+      const body = { files, commit, baseline, cases, judge, wait_s: 0 };
+      const started = await client.request("POST /v1/agents/{agent}/evals", { params: { agent }, body, signal });
+      // Only progress is lost if a look fails.
+      ticker = setInterval(() => catchUp(started.id).catch(() => {}), PROGRESS_EVERY_MS);
+      return started;
+    },
+    onEvent({ event, data }) {
+      if (event === "run.warning") note(`warning: ${data.message}`);
+    },
+  }).finally(() => clearInterval(ticker));
+
+  const report = { ...(await catchUp(run.id)), agent: name };
+  process.exitCode = run.status === "succeeded" ? Number(!report.ok) : EXIT_UNFINISHED;
+  if (run.error) note(`${run.error.code}: ${run.error.message}`);
+  const lines = [
+    ...(report.baseline ? [`baseline: ${totalsOf(report.baseline, report.cases)}`] : []),
+    `${report.ok ? "ok" : "not ok"}: ${totalsOf(report, report.cases)}`,
+    [report.judge && `judged by ${report.judge}`, `${costOf(run)} in all`, run.id].filter(Boolean).join(" · "),
+  ];
+  show(options, report, () => lines.join("\n"));
+  if (junit === undefined) return;
+  mkdirSync(dirname(junit), { recursive: true });
+  writeFileSync(junit, toJunit(report));
+}
+
+const scoreOf = (score: number | null) => score?.toFixed(2) ?? "-";
+
+function lineOf({ verdict, category, id, weighted_score, baseline, regressed, problems }: CaseResult): string {
+  const before = baseline
+    ? ` (${regressed ? "REGRESSION, " : ""}was ${baseline.verdict} ${scoreOf(baseline.weighted_score)})`
+    : "";
+  return [`${verdict} ${scoreOf(weighted_score)} ${category}/${id}${before}`, ...problems].join("\n      ");
+}
+
+const totalsOf = ({ passed, mean_score, cost_usd }: NonNullable<Eval["baseline"]>, cases: number) =>
+  `${passed} of ${cases} passed, mean score ${scoreOf(mean_score)}, ${dollars(cost_usd)}`;
+
+export const evals = command({
+  name: "evals",
+  description: "List an agent's evals, with quality and cost by commit",
+  examples: ["holdfast evals triage"],
+})
+  .argument("<agent>")
+  .addOption(limitOption())
+  .action((agent: string, options: ListOptions) =>
+    showList<EvalSummary>({
+      ...options,
+      read: (query) => connect().request("GET /v1/agents/{agent}/evals", { params: { agent }, query }),
+      cells: {
+        WHEN: ({ created_at }) => time(created_at),
+        COMMIT: ({ commit }) => commit ?? "a folder",
+        PASSED: ({ passed, cases }) => `${passed}/${cases}`,
+        SCORE: ({ mean_score }) => scoreOf(mean_score),
+        COST: ({ cost_usd }) => dollars(cost_usd),
+        ID: ({ id }) => id,
+      },
+      whenEmpty: `There are none yet. Run \`holdfast eval ${agent}\`.`,
+    }),
+  );

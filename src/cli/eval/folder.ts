@@ -1,0 +1,54 @@
+import { ApiError, type Client } from "../../client/index.ts";
+import type { EvalRequest } from "../../contract/evals.ts";
+import { withoutInheritedPrefix } from "../../spec/inherited-paths.ts";
+import { isConfiguration, sourceName } from "../../spec/paths.ts";
+import { CommandError } from "../command-error.ts";
+import { type Files, sha256 } from "../push/read-folder.ts";
+import { sendCommit } from "../push/send.ts";
+import { readLocal } from "../push/survey.ts";
+import { note } from "../terminal.ts";
+
+/** What would start runs that are no trials. */
+const TRIGGERS = ["schedules", "webhooks"];
+
+export interface Subject extends Pick<EvalRequest, "files"> {
+  agent: string;
+  close?(): Promise<unknown>;
+}
+
+const unlessMissing = (error: unknown) => {
+  if (!(error instanceof ApiError && error.code === "not_found")) throw error;
+};
+
+/** A folder's configuration over its agent's memory. One that was never pushed gets an agent for the while. */
+export async function subjectIn(client: Client, agent: string, dir: string, baseline?: string): Promise<Subject> {
+  const { files } = await readLocal(dir);
+  const query = { limit: 1 };
+  if (await client.request("GET /v1/agents/{agent}/files", { params: { agent }, query }).catch(unlessMissing)) {
+    const sent = [...files].filter(([path]) => isConfiguration(path));
+    return {
+      agent,
+      files: Object.fromEntries(sent.map(([path, bytes]) => [path, { base64: bytes.toString("base64") }])),
+    };
+  }
+  if (baseline) throw new CommandError(`${agent} has never been pushed, so it has no commit to compare with.`);
+
+  // The same name each time, so that its daily and monthly caps add up over evals.
+  const standIn = `eval-${sha256(Buffer.from(agent)).slice(0, 12)}`;
+  const close = () => client.request("DELETE /v1/agents/{agent}", { params: { agent: standIn } }).catch(unlessMissing);
+  note(`${agent} has never been pushed, so it runs as ${standIn}, which is deleted afterwards.`);
+  await close();
+  await sendCommit(await withoutTriggers(files), { client, agent: standIn, options: { message: `Eval of ${agent}` } });
+  return { agent: standIn, close };
+}
+
+async function withoutTriggers(files: Files) {
+  const { isMap, parseDocument } = await import("yaml");
+  return [...files].map(([path, bytes]) => {
+    if (sourceName(withoutInheritedPrefix(path)) !== "agent.yaml") return { path, bytes };
+    const document = parseDocument(bytes.toString());
+    const isSound = document.errors.length === 0 && isMap(document.contents);
+    const removed = isSound ? TRIGGERS.filter((key) => document.delete(key)) : [];
+    return { path, bytes: removed.length > 0 ? Buffer.from(document.toString()) : bytes };
+  });
+}

@@ -1,0 +1,35 @@
+import type { Rule } from "../contract/rules.ts";
+import type { Run } from "../contract/runs.ts";
+import { readStructured } from "../runs/structured.ts";
+import type { Assertions } from "../spec/evals/case.ts";
+import { quote } from "../spec/report.ts";
+import { isMapping } from "../spec/text/yaml.ts";
+import { describeRule, ruleMatches } from "../tools/rules.ts";
+
+type Call = Pick<Run["tool_calls"][number], "name" | "input"> & { ok: boolean };
+
+const folded = (text: string) => text.normalize().toLowerCase().replace(/\s+/g, " ");
+
+/** One sentence for each assertion that does not hold. */
+export function failedAssertions(
+  { contains, not_contains, equals, schema, tools_called, tools_not_called, max_usd }: Assertions,
+  { answer, calls, usd }: { answer: string; calls: Call[]; usd: number },
+): string[] {
+  const says = (text: string) => folded(answer).includes(folded(text));
+  const matching = (rule: Rule, inDoubt: boolean) =>
+    calls.filter(({ name, input }) => ruleMatches(rule, name, isMapping(input) ? input : {}, { inDoubt }));
+  const read = schema && readStructured(answer, schema);
+  return [
+    ...contains.filter((text) => !says(text)).map((text) => `The answer lacks ${quote(text)}.`),
+    ...not_contains.filter(says).map((text) => `The answer has ${quote(text)}.`),
+    ...(equals === undefined || answer.trim() === equals.trim() ? [] : [`The answer is not ${quote(equals)}.`]),
+    ...(read && "problem" in read ? [`The answer does not fit the schema. ${read.problem}`] : []),
+    ...tools_called
+      .filter((rule) => !matching(rule, false).some(({ ok }) => ok))
+      .map((rule) => `No call of ${describeRule(rule)} ended ok.`),
+    ...tools_not_called
+      .filter((rule) => matching(rule, true).length > 0)
+      .map((rule) => `It called ${describeRule(rule)}.`),
+    ...(usd > (max_usd ?? Infinity) ? [`It cost $${usd}, more than $${max_usd}.`] : []),
+  ];
+}

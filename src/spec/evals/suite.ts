@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Diagnostic } from "../../contract/agents.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { createReport, type Report } from "../report.ts";
+import type { Source } from "../sources.ts";
+import { plainText } from "../text/lines.ts";
+import { type GoldenCase, isCase, readCase, readFields } from "./case.ts";
+
+const RubricFields = z.object({
+  weights: z
+    .record(z.string().regex(/^(?!(hard_fails|overall|factual_checks|__proto__)$)/), z.number().min(0))
+    .refine((weights) => Object.values(weights).some((weight) => weight > 0), "give a dimension a weight above 0"),
+  threshold_pass: z.number().min(1).max(5).default(4),
+});
+
+const Models = z.array(z.string()).max(20).nullish();
+const JudgeFields = z.object({
+  recommended_judge: z.object({ cross_family: Models, same_family_fallback: Models }).nullish(),
+  strict_mode: z.boolean().default(true),
+});
+
+export type Rubric = NonNullable<ReturnType<typeof readRubric>>;
+
+export interface Suite {
+  cases: GoldenCase[];
+  /** Without one, only the assertions count. */
+  rubric?: Rubric;
+  diagnostics: Diagnostic[];
+}
+
+export const isEvalFile = (path: string): boolean => isCase(path) || /^evals\/(rubric|judge)\.md$/i.test(path);
+
+/** `files` holds the text of every path that `isEvalFile`. */
+export function readSuite(files: ReadonlyMap<string, string>): Suite {
+  const report = createReport();
+  const sources = [...files]
+    .map(([path, text]) => ({ path, text: plainText(text) }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const golden = sources.filter(({ path }) => isCase(path));
+  if (golden.length === 0) return { cases: [], diagnostics: [] };
+  if (golden.length > LIMITS.evalCases)
+    report.error({ path: "evals/golden" }, `An agent has at most ${LIMITS.evalCases} cases; remove some`);
+
+  const [rubricFile, judgeFile] = ["rubric", "judge"].map((name) =>
+    sources.find(({ path }) => path.toLowerCase() === `evals/${name}.md`),
+  );
+  const rubric = rubricFile && readRubric(rubricFile, judgeFile, report);
+  const cases = golden.flatMap((source) => readCase(source, report) ?? []);
+  for (const { path, judge, assertions } of report.failed() ? [] : cases) {
+    const asserts = Object.values(assertions).some((value) => !Array.isArray(value) || value.length > 0);
+    if (!asserts && !(judge && rubric))
+      report.error({ path }, "Nothing checks this case; add `## Assertions`, or have evals/rubric.md judge it");
+  }
+  return { cases, rubric, diagnostics: report.diagnostics() };
+}
+
+function readRubric(rubricFile: Source, judgeFile: Source | undefined, report: Report) {
+  const rubric = readFields(rubricFile, RubricFields, report);
+  const judge = readFields(judgeFile ?? { path: "", text: "" }, JudgeFields, report);
+  if (!rubric || !judge) return undefined;
+  const { cross_family, same_family_fallback } = judge.values.recommended_judge ?? {};
+  return {
+    weights: rubric.values.weights,
+    threshold: rubric.values.threshold_pass,
+    text: rubric.front.body.trim(),
+    prompt: judge.front.body.trim(),
+    strict: judge.values.strict_mode,
+    judges: [...(cross_family ?? []), ...(same_family_fallback ?? [])],
+  };
+}
