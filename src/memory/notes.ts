@@ -153,7 +153,7 @@ export async function writeNote(
   { session, ...capture }: NoteRequest,
   author: string,
 ): Promise<CommitReply & { path: string }> {
-  const { vault } = runtime;
+  const { vault, sessions } = runtime;
   if (session !== undefined && vault.spec.memory !== "per_session") {
     const message = "session: this agent's sessions share their notes. Leave it out, or set `memory: per_session`.";
     throw new HoldfastError("invalid_request", message);
@@ -172,6 +172,10 @@ export async function writeNote(
     path = plan.path;
     return toChanges(plan.writes);
   };
-  const reply = await folder.commit(edit, { author, message: `Capture ${capture.name}` });
+  // The note may come before the session's first run, and only a session that exists can be deleted.
+  const also = () => {
+    if (session !== undefined && !sessions.find(session)) sessions.save(session, { settings: {} });
+  };
+  const reply = await folder.commit(edit, { author, message: `Capture ${capture.name}`, also });
   return { ...reply, path: privatePath(owner, path), changed: reply.changed.map((file) => privatePath(owner, file)) };
 }

@@ -27,9 +27,6 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 export const childrenMadeBy = ({ head, steps }: RunState) =>
   childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
 
-/** The run that carries out what a person decides about an escalated one. */
-export const resolutionId = (agent: string, escalatedId: string): string => childId(agent, escalatedId, "resolution");
-
 export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
   const { agent = runtime.agent, ...order } = child;
   const { delegationsLeft, privateTo, chain, task, trial } = parent.order;

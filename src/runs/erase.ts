@@ -1,4 +1,4 @@
-import { childrenMadeBy, resolutionId } from "./children.ts";
+import { childrenMadeBy } from "./children.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
 import { lastOf, type RunState, stepsOf } from "./steps.ts";
@@ -21,8 +21,8 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
       if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
       else eraseElsewhere(runtime, { id: child, agent });
     }
-    // It quotes this one. In a session it is among the roots already.
-    if (run.head.session === null && lastOf(run.steps, "review.resolved")) ids.push(resolutionId(runtime.agent, id));
+    // In a session, its sequels are among the roots already.
+    if (run.head.session === null) ids.push(...extensions.flatMap((one) => one.sequelsOf?.(run) ?? []));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))

@@ -27,6 +27,8 @@ export interface Extension {
   eraseSession?(session: string): void;
   /** The same, in another agent, to which that session had delegated this run. */
   eraseDelegate?(run: RunState): void;
+  /** The runs of this agent that may have gone on from this one, without being below it. They are erased with it. */
+  sequelsOf?(run: RunState): string[];
   /** In the transaction that erases these runs, with their session or with the run that they worked for. */
   eraseRuns?(ids: string[]): void;
   /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */

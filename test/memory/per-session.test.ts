@@ -145,3 +145,10 @@ test("deleting an agent erases what its delegates heard and kept for it, and und
   await expect.poll(() => clerk.found("marzipan toffee")).toEqual([own.id]);
   expect((await http.get(`/v1/runs/${children[0].id}`)).status).toBe(404);
 });
+
+test("a note for a session that has had no run can be erased with that session", async () => {
+  const agent = await keeperOf(holdfast, PRIVATE);
+  expect((await http.post(`${agent.base}/notes`, fact("Pin", "nougat", ADA))).status).toBe(201);
+  expect((await http.delete(`${agent.base}/sessions/ada`)).status).toBe(200);
+  expect(await agent.search("nougat")).toEqual([]);
+});

@@ -80,3 +80,19 @@ test("taking the tool away cancels the timers", async () => {
   await agent.configure({ disabled_tools: ["set_timer"] });
   expect(await timersOf(agent)).toEqual([]);
 });
+
+test("the run of a timer that a delegate set is erased with the session that it worked for", async () => {
+  const clerk = await holdfast.agent({ tools: ["set_timer"], timers: { min_delay_s: 1 } }, ({ input, turn }) =>
+    turn === 0 && !input.includes("4242") ? calling("set_timer", { input: "Charge 4242.", in_s: 1 }) : "OK.",
+  );
+  const agent = await holdfast.agent(
+    { delegates: [clerk.name] },
+    relaying("delegate", { agent: clerk.name, input: "Later." }),
+  );
+  await agent.run("Go.", { session: "ada" });
+  const inputs = async () =>
+    (await holdfast.list(`/v1/runs?agent=${clerk.name}&trigger=timer`)).map(({ input }) => input);
+  await expect.poll(inputs).toEqual(["Charge 4242."]);
+  await holdfast.http.delete(`/v1/agents/${agent.name}/sessions/ada`);
+  await expect.poll(inputs).toEqual([""]);
+});

@@ -5,6 +5,7 @@ import { awaitRun } from "../../runs/follow.ts";
 import { closeNotes } from "../../runs/review/notes.ts";
 import { acceptance, resolveRun } from "../../runs/review/resolve.ts";
 import type { Runtime } from "../../runs/runtime.ts";
+import { stepsOf } from "../../runs/steps.ts";
 import { proposalIdOf } from "../../vault/proposals/proposals.ts";
 import type { Kit } from "./kit.ts";
 
@@ -25,6 +26,7 @@ export class ReviewRpc extends RpcTarget {
 export function wireReview({ runtime }: Kit): { extension: Extension; rpc: ReviewRpc } {
   const extension: Extension = {
     onEnded: (run) => closeNotes(runtime, run),
+    sequelsOf: ({ steps }) => stepsOf(steps, "review.resolved").map(({ run }) => run),
     eraseRuns(runIds) {
       for (const id of runIds) runtime.proposals.eraseUnapplied(proposalIdOf(id));
     },

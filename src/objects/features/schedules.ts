@@ -80,6 +80,7 @@ export function wireSchedules({ runtime, outbox }: Kit): { extension: Extension;
       timers.fireDue();
     },
     dueAt: () => Math.min(store.dueAt, timers.dueAt),
+    sequelsOf: (run) => timers.runsSetBy(run),
     eraseRuns: (ids) => timers.cancelSetBy(ids),
     erase() {
       configure(store, {});

@@ -4,7 +4,7 @@ import type { Resolution } from "../../contract/runs.ts";
 import { auditEntry } from "../../ledger/entries.ts";
 import { acceptRun } from "../accept.ts";
 import { changedText, hookKey, obstacleAt } from "../checkpoints.ts";
-import { resolutionId } from "../children.ts";
+import { childId } from "../children.ts";
 import { quoted } from "../exhibits.ts";
 import { findRun } from "../follow.ts";
 import type { Procedure } from "../procedure.ts";
@@ -34,7 +34,7 @@ export function resolveRun(runtime: Runtime, id: string, { decision, comment }: 
   const next = acceptRun(
     runtime,
     { ...run.order, task, trigger: "review", follows: id, priorCalls, ancestors: [], critical: undefined },
-    { id: resolutionId(agent, id) },
+    { id: childId(agent, id, "resolution") },
   );
   db.transaction(() => {
     record(runtime, run, { kind: "review.resolved", decision, by, comment, run: next });

@@ -4,9 +4,11 @@ import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import type { Timer } from "../../contract/schedules.ts";
 import { acceptRun } from "../../runs/accept.ts";
+import { toolCallsOf } from "../../runs/queries.ts";
 import type { Runtime } from "../../runs/runtime.ts";
-import type { Order } from "../../runs/steps.ts";
+import type { Order, RunState } from "../../runs/steps.ts";
 import { isAmong } from "../../storage/database.ts";
+import { derivedId, ownedId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { timers } from "./schema.ts";
 
@@ -99,6 +101,13 @@ export class Timers {
     this.#close(isAmong(timers.setBy, runIds));
   }
 
+  /** A timer's id derives from the key of the call that set it, and its run's id from that. */
+  runsSetBy({ head, steps }: RunState): string[] {
+    return toolCallsOf(steps)
+      .filter(({ name }) => name === "set_timer")
+      .map(({ ref }) => ownedId(this.#runtime.agent, derivedId(`${head.id}.${ref}`)));
+  }
+
   erase(): void {
     this.#runtime.db.delete(timers).run();
     this.#changed();
@@ -109,7 +118,8 @@ export class Timers {
     const thisOne = eq(timers.id, timer.id);
     try {
       const order = orderOf(this.#runtime, timer);
-      if (order) acceptRun(this.#runtime, order, { key: `timer/${timer.id}`, fingerprint: "" });
+      if (order)
+        acceptRun(this.#runtime, order, { id: ownedId(agent, timer.id), key: `timer/${timer.id}`, fingerprint: "" });
       this.#close(thisOne);
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
