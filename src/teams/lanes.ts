@@ -1,4 +1,5 @@
 import { and, asc, eq, lte, min, sql } from "drizzle-orm";
+import type { NewAlert } from "../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
 import { TEAM_LIMITS } from "../contract/limits.ts";
 import type { Order } from "../runs/steps.ts";
@@ -60,9 +61,24 @@ export async function deliver(desk: Desk, name: string): Promise<void> {
     note({ dueAt: null, problem: null });
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
-    note({ problem: error.message });
+    db.transaction(() => {
+      note({ problem: error.message });
+      if (lane.problem === null) desk.raise(stuckAlert({ team, name, agent, id }, error.message));
+    });
   }
 }
+
+const stuckAlert = (
+  { team, name, agent, id }: Record<"team" | "name" | "agent" | "id", string>,
+  why: string,
+): NewAlert => ({
+  id: `delivery.failed/${id}`,
+  type: "delivery.failed",
+  agent,
+  run_id: null,
+  message: `${name} cannot take its messages in team ${team}. They wait, and are tried again. ${why}`,
+  data: { origin: `team ${team}`, destination: name },
+});
 
 /** Gives the next waiting messages to a new run. With none, the lane closes. */
 function claim({ db }: Desk, name: string, member: Member): string | undefined {

@@ -129,6 +129,18 @@ test("one call cancels a chain's runs, waiting messages and timers, and no other
   expect(late.calls.map(heardIn)).toEqual([["Spared"]]);
 });
 
+test("a batch that its first message's chain keeps from the model loses no other chain's message", async () => {
+  const reader = await holdfast.agent();
+  const team = await makeTeam(holdfast, [], [[reader, { batch: true }]], { per_chain_usd: 0 });
+  await team.change({ action: "stop_member", member: reader.name });
+  await team.post(reader.name, "Penniless");
+  await holdfast.http.put(team.path, { ...team.definition, per_chain_usd: 1 });
+  await team.post(reader.name, "Funded");
+  await team.change({ action: "start_member", member: reader.name });
+  await team.settled();
+  expect(reader.calls.map(heardIn)).toEqual([["Funded"]]);
+});
+
 test("a link carries messages and their chain to another team, and each keeps its log when they part", async () => {
   const [here, there] = await agents(holdfast, 2);
   here.reply(sending("out", "Ping"));

@@ -34,7 +34,8 @@ function shapeOf({ members, channels }: Team) {
 
 function draw({ members, others, edges }: ReturnType<typeof shapeOf>) {
   const drawing = new Drawing<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  drawing.setGraph({ rankdir: "LR", ranksep: 56, nodesep: 24, marginx: 20, marginy: 20 });
+  const rankdir = matchMedia("(width <= 760px)").matches ? "TB" : "LR";
+  drawing.setGraph({ rankdir, ranksep: 56, nodesep: 24, marginx: 20, marginy: 20 });
   // The library keeps its nodes as an object's keys, so a name such as `constructor` needs a prefix.
   for (const name of others) drawing.setNode(`#${name}`, { width: name.length * CHAR_WIDTH + 40, height: 30 });
   for (const name of members)
