@@ -1,4 +1,4 @@
-import { type AgentHandle, ApiError, type Client, createClient, type RunEvent } from "../client/index.ts";
+import { type AgentHandle, type Client, createClient, type RunEvent } from "../client/index.ts";
 import type { ModelCall } from "../contract/runs.ts";
 import { type Instance, startInstance } from "./instance.ts";
 import { type Folder, scriptedFiles, scriptedModel } from "./scripted-folder.ts";
@@ -34,7 +34,7 @@ export async function startHoldfast(): Promise<TestHoldfast> {
     async agent(name, { price = { input: 1, output: 5 }, ...folder }) {
       const body = { files: scriptedFiles(name, folder) };
       await client.request("PATCH /v1/settings", { body: { prices: { [scriptedModel(name)]: price } } });
-      await client.request("POST /v1/agents/{agent}/commits", { params: { agent: name }, body }).catch(withDetails);
+      await client.request("POST /v1/agents/{agent}/commits", { params: { agent: name }, body });
       return client.agent(name);
     },
     calls: ({ id }) => all(client.items("GET /v1/runs/{id}/calls", { params: { id } })),
@@ -46,12 +46,6 @@ export async function startHoldfast(): Promise<TestHoldfast> {
       return (await budget).daily.spent_usd;
     },
   };
-}
-
-/** A test's report shows an error's message, and the diagnostics are what its reader needs. */
-function withDetails(error: unknown): never {
-  if (error instanceof ApiError && error.details) error.message += `\n${JSON.stringify(error.details, null, 2)}`;
-  throw error;
 }
 
 /** Node 20 has no `Array.fromAsync`. */

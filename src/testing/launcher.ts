@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { launch } from "../cli/dev/launch.ts";
 
-const state = mkdtempSync(join(tmpdir(), "holdfast-test-"));
+const state = mkdtempSync(join(tmpdir(), "holdfast-testing-"));
 process.on("exit", () => rmSync(state, { recursive: true, force: true, maxRetries: 5 }));
 
 const token = randomUUID();

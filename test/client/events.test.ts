@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 
 const EVENTS = [
@@ -91,4 +91,13 @@ test("a signal ends the pause between two tries", async () => {
     return refusal(500, "internal");
   });
   await expect(client.events("r", { signal: stop.signal, retryDelaysMs: [1e9] }).next()).rejects.toThrow("enough");
+});
+
+test("a cancellation that is never confirmed says that the run may still be going", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const client = clientOf(() => Promise.reject(new TypeError("fetch failed")));
+  const outcome = client.follow("r", { signal: AbortSignal.abort() }).catch((error) => error);
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(await outcome).toMatchObject({ code: "not_cancelled" });
 });
