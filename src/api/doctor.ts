@@ -31,9 +31,9 @@ export function doctorRoutes(app: App): void {
 }
 
 function examineOwn(env: Env): Promise<Finding[]> {
-  const { LEDGER, BLOBS, JOBS, AGENTS, FLEET, HELPERS, RUNNERS, NOTIFIER, FEED } = env;
+  const { LEDGER, BLOBS, JOBS, AGENTS, FLEET, HELPERS, RUNNERS, NOTIFIER, FEED, TEAMS } = env;
   return examineDeployment({
-    bindings: { LEDGER, BLOBS, JOBS, AGENTS, FLEET, HELPERS, RUNNERS, NOTIFIER, FEED },
+    bindings: { LEDGER, BLOBS, JOBS, AGENTS, FLEET, HELPERS, RUNNERS, NOTIFIER, FEED, TEAMS },
     bucket: BLOBS,
     ledger: ledgerOf(env),
     secrets: secretsOf(env),
