@@ -49,8 +49,10 @@ function fileFor({ tree }: View, day: string): string {
 /** Each text is put on one line, so that none can pass for another entry. */
 function entryOf(runtime: Runtime, run: RunState, time: string): string {
   const { head, order, steps } = run;
+  const source = order.task.kind === "conversation" ? order.task.untrusted : undefined;
   const facts = {
-    Asked: requestsHeard(runtime, run)[0],
+    // The journal is part of the system prompt, where a stranger's words would pass for the owner's.
+    Asked: source === undefined ? requestsHeard(runtime, run)[0] : `(through ${source})`,
     Answered: head.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
   };
