@@ -43,3 +43,5 @@ export function table<Item>(items: Item[], cells: Record<string, (item: Item) =>
 
 /** For commands that are printed to be pasted. */
 export const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+
+export const scoreOf = (score: number | null) => score?.toFixed(2) ?? "-";

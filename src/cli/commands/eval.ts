@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Client } from "../../client/index.ts";
-import type { CaseResult, Eval, EvalSummary } from "../../contract/evals.ts";
+import type { CaseResult, Eval } from "../../contract/evals.ts";
 import { command, type JsonOption, parseList } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
@@ -9,8 +9,7 @@ import { type Subject, subjectIn } from "../eval/folder.ts";
 import { toJunit } from "../eval/junit.ts";
 import { reportFailure } from "../failure.ts";
 import { costOf, followRun } from "../follow-run.ts";
-import { dollars, time } from "../format.ts";
-import { type ListOptions, limitOption, showList } from "../list.ts";
+import { dollars, scoreOf } from "../format.ts";
 import { agentNameOf, diagnosticLines, diagnosticsOf } from "../push/report.ts";
 import { note, show } from "../terminal.ts";
 
@@ -26,7 +25,7 @@ interface Options extends JsonOption {
 const EXIT_UNFINISHED = 2;
 const PROGRESS_EVERY_MS = 1000;
 
-export const evaluate = command({
+const evaluate = command({
   name: "eval",
   description: "Run an agent's golden cases, with side effects stubbed, and grade them",
   examples: [
@@ -102,8 +101,6 @@ async function runEval(client: Client, { agent, files }: Subject, name: string, 
   writeFileSync(junit, toJunit(report));
 }
 
-const scoreOf = (score: number | null) => score?.toFixed(2) ?? "-";
-
 function lineOf({ verdict, category, id, weighted_score, baseline, regressed, problems }: CaseResult): string {
   const before = baseline
     ? ` (${regressed ? "REGRESSION, " : ""}was ${baseline.verdict} ${scoreOf(baseline.weighted_score)})`
@@ -114,25 +111,4 @@ function lineOf({ verdict, category, id, weighted_score, baseline, regressed, pr
 const totalsOf = ({ passed, mean_score, cost_usd }: NonNullable<Eval["baseline"]>, cases: number) =>
   `${passed} of ${cases} passed, mean score ${scoreOf(mean_score)}, ${dollars(cost_usd)}`;
 
-export const evals = command({
-  name: "evals",
-  description: "List an agent's evals, with quality and cost by commit",
-  examples: ["holdfast evals triage"],
-})
-  .argument("<agent>")
-  .addOption(limitOption())
-  .action((agent: string, options: ListOptions) =>
-    showList<EvalSummary>({
-      ...options,
-      read: (query) => connect().request("GET /v1/agents/{agent}/evals", { params: { agent }, query }),
-      cells: {
-        WHEN: ({ created_at }) => time(created_at),
-        COMMIT: ({ commit }) => commit ?? "a folder",
-        PASSED: ({ passed, cases }) => `${passed}/${cases}`,
-        SCORE: ({ mean_score }) => scoreOf(mean_score),
-        COST: ({ cost_usd }) => dollars(cost_usd),
-        ID: ({ id }) => id,
-      },
-      whenEmpty: `There are none yet. Run \`holdfast eval ${agent}\`.`,
-    }),
-  );
+export { evaluate as eval };

@@ -1,0 +1,28 @@
+import type { EvalSummary } from "../../contract/evals.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { dollars, scoreOf, time } from "../format.ts";
+import { type ListOptions, limitOption, showList } from "../list.ts";
+
+export const evals = command({
+  name: "evals",
+  description: "List an agent's evals, with quality and cost by commit",
+  examples: ["holdfast evals triage"],
+})
+  .argument("<agent>")
+  .addOption(limitOption())
+  .action((agent: string, options: ListOptions) =>
+    showList<EvalSummary>({
+      ...options,
+      read: (query) => connect().request("GET /v1/agents/{agent}/evals", { params: { agent }, query }),
+      cells: {
+        WHEN: ({ created_at }) => time(created_at),
+        COMMIT: ({ commit }) => commit ?? "a folder",
+        PASSED: ({ passed, cases }) => `${passed}/${cases}`,
+        SCORE: ({ mean_score }) => scoreOf(mean_score),
+        COST: ({ cost_usd }) => dollars(cost_usd),
+        ID: ({ id }) => id,
+      },
+      whenEmpty: `There are none yet. Run \`holdfast eval ${agent}\`.`,
+    }),
+  );
