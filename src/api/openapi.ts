@@ -50,7 +50,7 @@ function describe(route: string, endpoint: Endpoint): RouteConfig {
     path,
     // From the route alone, so that a generated client's names never change.
     operationId: route.toLowerCase().replaceAll("{", "by_").replaceAll("}", "").replace(/\W+/g, "_"),
-    tags: [route in protocolEndpoints ? "protocols" : resourceOf(path)],
+    tags: [route in protocolEndpoints ? "protocols" : tagOf(path)],
     summary,
     description: accessTo(endpoint),
     security: scopes === "open" ? [] : [{ token: [] }],
@@ -66,10 +66,24 @@ function describe(route: string, endpoint: Endpoint): RouteConfig {
   };
 }
 
+/** Resources too small for a heading of their own, under the one that they belong to. */
+const GROUPS = {
+  access: ["me", "tokens", "secrets", "audit"],
+  files: ["commits", "versions", "changes", "export", "uploads", "imported-runs"],
+  memory: ["notes", "search", "skills", "documents"],
+  money: ["budget", "budgets", "costs"],
+  proposals: ["dreams"],
+  runs: ["helpers", "delegations", "events", "remote-calls"],
+  schedules: ["timers"],
+  settings: ["pause", "resume"],
+  webhooks: ["deliveries"],
+};
+
 /** `runs`, for /v1/runs/{id}/events and /v1/agents/{agent}/runs alike. */
-function resourceOf(path: string): string {
+function tagOf(path: string): string {
   if (path.startsWith("/hooks/")) return "webhooks";
-  return /^\/v1(?:\/agents\/\{agent\})?\/([\w-]+)/.exec(path)?.[1] ?? "service";
+  const [, resource = "service"] = /^\/v1(?:\/agents\/\{agent\}(?!\/pause|\/resume))?\/([\w-]+)/.exec(path) ?? [];
+  return Object.entries(GROUPS).find(([, members]) => members.includes(resource))?.[0] ?? resource;
 }
 
 function accessTo({ scopes, fleetWide }: Endpoint): string {

@@ -30,6 +30,7 @@ export interface Admission {
   /** Seven days by default. */
   keyKeptMs?: number;
   onBusy?: "queue" | "reject";
+  onPause?: "queue" | "reject";
   /** Who asked, for the audit log. */
   actor?: string;
 }
@@ -94,7 +95,7 @@ function runWithKey({ log }: Runtime, { key, fingerprint }: { key: string; finge
 function checkRoom(
   runtime: Runtime,
   newcomer: { id: string; session: string | null; locks: boolean },
-  { onBusy }: Admission,
+  { onBusy, onPause }: Admission,
 ): void {
   const { unfinished } = runtime.log;
   if (unfinished.size >= LIMITS.queuedRuns) {
@@ -103,6 +104,10 @@ function checkRoom(
       `${runtime.agent} has ${LIMITS.queuedRuns} unfinished runs. Try again when some have ended.`,
     );
   }
+  if (onPause === "reject" && runtime.paused())
+    throw new HoldfastError("agent_busy", `${runtime.agent} or the fleet is paused. Resume it, and try again.`, {
+      paused: true,
+    });
   if (onBusy !== "reject") return;
   const wouldStart = startable(
     [...unfinished.values(), { ...newcomer, status: "queued" as const, wakeAt: null }],

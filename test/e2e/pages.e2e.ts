@@ -98,6 +98,17 @@ test("a token that may only approve, or only see one agent, gets pages that work
   expect(await confined.getByRole("alert").count()).toBe(0);
 });
 
+test("the API's reference finds a route, and shows its fields and those inside them", async () => {
+  const page = await visit(home());
+  await page.getByRole("link", { name: "API", exact: true }).click();
+  await page.getByRole("searchbox").fill("post /v1/agents/{agent}/runs");
+  await page.getByText("Start a run").click();
+  await shows(page.getByRole("region", { name: "Body" }), "A subset of the agent's tools");
+  const reply = page.getByRole("region", { name: "Reply" });
+  await reply.getByText("usage", { exact: true }).click();
+  await shows(reply, "Includes both cache counts");
+});
+
 test("both hosts send a strict policy", async () => {
   for (const host of [holdfast.url, pages.url]) {
     const policy = (await fetch(`${host}/app/runs/any.id`)).headers.get("content-security-policy");

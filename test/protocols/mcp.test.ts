@@ -45,7 +45,9 @@ describe.each([
       desk(holdfast),
     ]);
     expect(await call(client, capped)).toMatchObject(failure("budget_exceeded: "));
-    expect(await call(client, asking)).toMatchObject(failure("approval_required: "));
+    const inSession = () => call(client, asking, { input: "Go.", session: "s" });
+    expect(await inSession()).toMatchObject(failure("approval_required: This needs"));
+    expect(await inSession()).toMatchObject(failure("approval_required: This waits for another run"));
     expect(await call(client, asking, { inpt: "Go." })).toMatchObject(failure("did you mean `input`"));
     await expect(call(client, { name: "nobody" })).rejects.toThrow("no agent nobody");
     expect([capped.calls, server.hits]).toEqual([[], []]);

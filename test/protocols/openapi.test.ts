@@ -1,9 +1,11 @@
+import { Validator as SchemaValidator } from "@cfworker/json-schema";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { expect, test } from "vitest";
 import { sharedHoldfast } from "../support/holdfast.ts";
 import { servedRoutes } from "./served-routes.ts";
 
-const { http } = await sharedHoldfast();
+const holdfast = await sharedHoldfast();
+const { http } = holdfast;
 const { body: document } = await http.get("/openapi.json", { token: null });
 const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ route: `${method.toUpperCase()} ${path}`, ...operation })),
@@ -22,4 +24,11 @@ test("the document needs no token, and is valid OpenAPI 3.1 whose references res
 test("it has exactly the routes that the Worker serves", async () => {
   const served = (await servedRoutes()).filter((route) => !NOT_THE_API.includes(route));
   expect(operations.map(({ route }) => route).sort()).toEqual(served.sort());
+});
+
+test("a real run fits the schema that the document gives it, nulls included", async () => {
+  const run = await (await holdfast.agent()).run();
+  const schema = new SchemaValidator({ $ref: "#/components/schemas/Run", components: document.components }, "2020-12");
+  expect(schema.validate(run).errors).toEqual([]);
+  expect(schema.validate({ ...run, usage: null }).valid).toBe(false);
 });

@@ -3,6 +3,7 @@ import {
   Bell,
   BookOpen,
   Bot,
+  Braces,
   Brain,
   CircleDollarSign,
   Drama,
@@ -67,4 +68,5 @@ export const PAGES: PageEntry[] = [
   page("/activity", () => import("./activity.tsx"), "Activity", Activity),
   page("/doctor", () => import("./doctor/doctor.tsx"), "Doctor", Stethoscope, "fleet"),
   page("/settings/:tab?", () => import("./settings/settings.tsx"), "Settings", Settings, "fleet"),
+  page("/api", () => import("./reference/reference.tsx"), "API", Braces),
 ];

@@ -26,6 +26,7 @@ export interface Question extends RunOptions {
 export interface Exchange {
   agent: string;
   id: string;
+  session?: string;
   page: EventPage;
 }
 
@@ -36,9 +37,6 @@ export async function ask(
   { session, attachments, ...options }: Question,
   admission: Admission = {},
 ): Promise<Exchange> {
-  const { paused } = await agentOf(env, agent).describe();
-  if (paused) throw new HoldfastError("agent_busy", `${agent} is paused. Resume it, and try again.`, { paused });
-
   const asked: Order = {
     task: { kind: "conversation", ...options },
     trigger: "api",
@@ -46,8 +44,12 @@ export async function ask(
     ancestors: [],
   };
   const order = attachments?.length ? await withAttachments(agentOf(env, agent), asked, attachments) : asked;
-  const { id, page } = await agentOf(env, agent).streamRun(order, { ...admission, actor: actorOf(caller) }, 0);
-  return { agent, id, page };
+  const { id, page } = await agentOf(env, agent).streamRun(
+    order,
+    { ...admission, onPause: "reject", actor: actorOf(caller) },
+    0,
+  );
+  return { agent, id, session, page };
 }
 
 /** Every agent that the caller may see, for the protocols whose lists have no pages. */

@@ -3,7 +3,7 @@ import type { ErrorObject } from "../../contract/fields.ts";
 import { protocolEndpoints, VaultCall } from "../../contract/protocols.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
 import { reportOf } from "../../doctor/finding.ts";
-import { agentOf } from "../../objects/env.ts";
+import { agentOf, fleetOf } from "../../objects/env.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { parseJson, readBytes } from "../body.ts";
 import { type App, type Call, route } from "../route.ts";
@@ -36,12 +36,13 @@ export function vaultRoutes(app: App): void {
 
   route(app, "GET /agents/{agent}/healthz", async ({ env, params: { agent } }) => {
     // A monitor asks often, so the agent's MCP servers are left alone.
-    const [{ paused }, findings] = await Promise.all([
+    const [{ paused }, { settings }, findings] = await Promise.all([
       agentOf(env, agent).describe(),
+      fleetOf(env).currentSettings(),
       agentOf(env, agent).doctor.examine("mcp"),
     ]);
     const failing = new Set(findings.filter(({ status }) => status === "fail").map(({ check }) => check));
-    if (paused) failing.add("paused");
+    if (paused || settings.paused) failing.add("paused");
     if (failing.size === 0) return { status: "ok" as const, failing: [] };
     return Response.json({ status: "degraded", failing: [...failing] }, { status: 503 });
   });

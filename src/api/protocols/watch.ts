@@ -6,8 +6,8 @@ import { agentOf, type Env } from "../../objects/env.ts";
 import { KEEP_ALIVE_MS } from "../event-stream.ts";
 import type { Exchange } from "./exchange.ts";
 
-/** A run's events say nothing of what its children wait for, so they are looked at: this often, and so many. */
-const CHILDREN = { everyMs: 2000, atMost: 10 };
+/** A run's events say nothing of the runs that it waits for, so those are looked at: less and less often, and so many. */
+const OTHERS = { firstMs: 250, slowestMs: 4000, atMost: 10 };
 
 /** Why a caller stops waiting for a run that has not ended. */
 export interface Stall extends ErrorObject {
@@ -29,6 +29,8 @@ export async function* watch(env: Env, exchange: Exchange, patience: Patience = 
   const { agent, id } = exchange;
   const pending = new Set<string>();
   let waiting: Waiting | undefined;
+  let isQueued = true;
+  let lookMs = OTHERS.firstMs;
   let since = Date.now();
   let { page } = exchange;
 
@@ -38,6 +40,7 @@ export async function* watch(env: Env, exchange: Exchange, patience: Patience = 
       if (event.event === "approval.decided") pending.delete(event.data.id);
       if (event.event === "run.waiting") waiting = event.data;
       if (event.event === "run.resumed" || event.event === "run.started") waiting = undefined;
+      if (event.event === "run.started") isQueued = false;
       if (patience.streams) since = Date.now();
       yield event;
     }
@@ -45,18 +48,20 @@ export async function* watch(env: Env, exchange: Exchange, patience: Patience = 
 
     const approvals = [...pending];
     const stall = waiting && stallOf(id, waiting, patience.waitsForPeople ? [] : approvals);
-    const hasChildren = waiting?.reason === "children" && !patience.waitsForPeople;
+    const dependsOnOthers = isQueued ? exchange.session !== undefined : waiting?.reason === "children";
+    const looks = dependsOnOthers && !patience.waitsForPeople;
     const after = page.next;
     // A replay passes waits that are long over, so a stall counts only if nothing follows it.
-    const waitMs = stall ? 0 : hasChildren ? CHILDREN.everyMs : KEEP_ALIVE_MS;
+    const waitMs = stall ? 0 : looks ? lookMs : KEEP_ALIVE_MS;
     page = await agentOf(env, agent).events(id, { after, waitMs });
 
     const isIdle = page.next === after;
     const isLate = !page.ended && Date.now() - since >= LIMITS.waitS * 1000;
     const reason =
-      (isIdle && (stall ?? (hasChildren && (await stallBelow(env, exchange))))) ||
+      (isIdle && (stall ?? (looks && (await stallOfOthers(env, exchange))))) ||
       (isLate && (approvals.length > 0 ? needsApproval(id, approvals) : stillRunning(id)));
     if (reason) return yield { event: "stalled", data: reason };
+    if (looks) lookMs = Math.min(2 * lookMs, OTHERS.slowestMs);
     if (isIdle) yield { event: "idle" };
   }
 }
@@ -88,8 +93,10 @@ function stallOf(id: string, { reason, message }: Waiting, approvals: string[]):
   return reason === "paused" ? stalled(id, "agent_paused", message) : undefined;
 }
 
-async function stallBelow(env: Env, { agent, id }: Exchange): Promise<Stall | undefined> {
-  const runs = [{ agent, id }];
+/** Looks at the run that has its session, which is itself once it has begun, and at the runs below that. */
+async function stallOfOthers(env: Env, { agent, id, session }: Exchange): Promise<Stall | undefined> {
+  const first = session && (await agentOf(env, agent).sessions.read(session, { limit: 1 })).active_run_id;
+  const runs = [{ agent, id: first || id }];
   for (const next of runs) {
     // A child that is not made yet, or has been erased, waits for nothing.
     const run = await agentOf(env, next.agent)
@@ -100,12 +107,12 @@ async function stallBelow(env: Env, { agent, id }: Exchange): Promise<Stall | un
       return stalled(
         id,
         "approval_required",
-        "A run below this one waits for an approval. Decide it in the dashboard.",
+        "This waits for another run, which needs an approval. Decide it in the dashboard.",
       );
     if (run?.waiting?.reason === "budget")
-      return stalled(id, "budget_exceeded", "A run below this one waits for a cap to reset or be raised.");
+      return stalled(id, "budget_exceeded", "This waits for another run, which needs a cap to reset or be raised.");
     const unfinished = run?.children.filter(({ status }) => status === "running") ?? [];
-    runs.push(...unfinished.slice(0, CHILDREN.atMost + 1 - runs.length));
+    runs.push(...unfinished.slice(0, OTHERS.atMost + 1 - runs.length));
   }
   return undefined;
 }

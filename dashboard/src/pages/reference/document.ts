@@ -1,0 +1,78 @@
+// As much of OpenAPI 3.1 as the Worker's own document uses.
+
+export interface Schema {
+  $ref?: string;
+  type?: string | string[];
+  description?: string;
+  enum?: unknown[];
+  const?: unknown;
+  default?: unknown;
+  minimum?: number;
+  maximum?: number;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: Schema | boolean;
+  items?: Schema;
+  allOf?: Schema[];
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+}
+
+export type Schemas = Record<string, Schema>;
+export type Content = Record<string, { schema: Schema }>;
+
+export interface Operation {
+  tags: string[];
+  summary: string;
+  description: string;
+  parameters?: { name: string; in: string; required?: boolean; description?: string; schema: Schema }[];
+  requestBody?: { content: Content };
+  responses: Record<string, { content?: Content }>;
+}
+
+export interface ApiDocument {
+  paths: Record<string, Record<string, Operation>>;
+  components: { schemas: Schemas };
+}
+
+export interface Field {
+  name: string;
+  schema: Schema;
+  isRequired: boolean;
+}
+
+const nameOf = ($ref: string) => $ref.slice($ref.lastIndexOf("/") + 1);
+
+export function typeOf(schema: Schema): string {
+  const { $ref, type = "any", items, allOf, anyOf, oneOf } = schema;
+  if ($ref) return nameOf($ref);
+  if (allOf?.[0]) return typeOf(allOf[0]);
+  const values = schema.enum ?? ("const" in schema ? [schema.const] : undefined);
+  const choices =
+    values?.map((value) => JSON.stringify(value)) ??
+    (anyOf ?? oneOf)?.map(typeOf) ??
+    [type].flat().map((name) => (name === "array" && items ? `list of ${typeOf(items)}` : name));
+  return [...new Set(choices)].join(" | ");
+}
+
+/** The fields of an object, of a list's items, or of a map's values. One that some alternative lacks is optional. */
+export function fieldsOf(schema: Schema, schemas: Schemas): Field[] {
+  const { $ref, items, additionalProperties, properties, required = [], allOf = [] } = schema;
+  const inside = (inner: Schema) => fieldsOf(inner, schemas);
+  if ($ref) return inside(schemas[nameOf($ref)] ?? {});
+  if (items) return inside(items);
+  if (!properties && typeof additionalProperties === "object") return inside(additionalProperties);
+
+  const own = Object.entries(properties ?? {}).map(([name, inner]) => ({
+    name,
+    schema: inner,
+    isRequired: required.includes(name),
+  }));
+  const alternatives = (schema.anyOf ?? schema.oneOf ?? []).map(inside).filter((fields) => fields.length > 0);
+  const merged = [...Map.groupBy(alternatives.flat(), ({ name }) => name)].map(([name, forms]) => ({
+    name,
+    schema: { anyOf: forms.map((form) => form.schema), description: forms[0]?.schema.description },
+    isRequired: forms.length === alternatives.length && forms.every(({ isRequired }) => isRequired),
+  }));
+  return [...allOf.flatMap(inside), ...own, ...merged];
+}
