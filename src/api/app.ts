@@ -70,7 +70,7 @@ export function createApp(): App {
     requireAdminToken(env);
     return next();
   });
-  route(app, "GET /openapi.json", async () => Response.json(await openApiDocument()));
+  route(app, "GET /openapi.json", () => Response.json(openApiDocument()));
   route(app, "GET /agent.schema.json", () => Response.json(agentYamlSchema()));
   for (const addRoutes of RESOURCES) addRoutes(app);
 

@@ -1,29 +1,35 @@
-import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import type { Endpoint } from "../contract/endpoint.ts";
 import { ErrorObject } from "../contract/fields.ts";
 import { protocolEndpoints } from "../contract/protocols.ts";
 import { endpoints } from "../contract/routes.ts";
+import { Components } from "./openapi-schemas.ts";
 
-const METHODS = ["get", "post", "put", "patch", "delete"] as const;
-const ErrorReply = z.object({ error: ErrorObject });
-const json = (schema: z.ZodType) => ({ "application/json": { schema } });
+const ErrorReply = z.object({ error: ErrorObject }).meta({ id: "ErrorReply" });
+const json = (schema: object) => ({ "application/json": { schema } });
 
-/** The OpenAPI document, made from the contract's table. Its generator is loaded only when someone asks for it. */
-export async function openApiDocument() {
-  const { OpenAPIHono } = await import("@hono/zod-openapi");
-  const app = new OpenAPIHono();
-  app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
-  for (const [route, endpoint] of Object.entries(endpoints))
-    app.openAPIRegistry.registerPath(describe(route, endpoint));
-  return app.getOpenAPI31Document({
+let made: object | undefined;
+
+/** The OpenAPI document. It is made from the contract's table when someone first asks for it, and then kept. */
+export const openApiDocument = () => (made ??= makeDocument());
+
+function makeDocument() {
+  const components = new Components();
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [route, endpoint] of Object.entries(endpoints)) {
+    const [method = "", path = ""] = route.split(" ");
+    paths[path] = { ...paths[path], [method.toLowerCase()]: describe(route, endpoint, components) };
+  }
+  return {
     openapi: "3.1.0",
-    info: { title: "Holdfast", version: "1", license: { name: "MIT" } },
+    info: { title: "Holdfast", version: "1", license: { name: "MIT", identifier: "MIT" } },
     servers: [{ url: "/" }],
-  });
+    paths,
+    components: { schemas: components.schemas, securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+  };
 }
 
-function describe(route: string, endpoint: Endpoint): RouteConfig {
+function describe(route: string, endpoint: Endpoint, components: Components) {
   const {
     summary,
     scopes,
@@ -35,33 +41,40 @@ function describe(route: string, endpoint: Endpoint): RouteConfig {
     statuses = [200],
     produces = [],
   } = endpoint;
-  const [verb = "", path = ""] = route.split(" ");
-  const params = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
+  const [, path = ""] = route.split(" ");
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+    name,
+    in: "path",
+    required: true,
+    schema: { type: "string" },
+  }));
+  const inQuery = Object.entries(query?.shape ?? {}).map(([name, field]) => ({
+    name,
+    in: "query",
+    required: !z.safeParse(field, undefined).success,
+    schema: components.schemaOf(field, "input"),
+  }));
+  const takes = body ? json(components.schemaOf(body, "input")) : rawBody && { "application/octet-stream": {} };
   const content = {
-    ...(reply && json(reply)),
-    ...Object.fromEntries(
-      produces.map((type) => [type, { schema: type.endsWith("/json") ? z.unknown() : z.string() }]),
-    ),
+    ...Object.fromEntries(produces.map((type) => [type, {}])),
+    ...(reply && json(components.schemaOf(reply, "output"))),
   };
-  const takes = body ? json(body) : rawBody && { "application/octet-stream": { schema: z.string() } };
   const success = (status: number) => ({ description: "Success", ...(status !== 204 && { content }) });
   return {
-    method: z.enum(METHODS).parse(verb.toLowerCase()),
-    path,
     // From the route alone, so that a generated client's names never change.
     operationId: route.toLowerCase().replaceAll("{", "by_").replaceAll("}", "").replace(/\W+/g, "_"),
     tags: [route in protocolEndpoints ? "protocols" : tagOf(path)],
     summary,
     description: accessTo(endpoint),
     security: scopes === "open" ? [] : [{ token: [] }],
-    request: {
-      params: z.object(Object.fromEntries(params)),
-      query,
-      body: takes && { required: true, content: takes },
-    },
+    parameters: [...inPath, ...inQuery],
+    requestBody: takes && { required: true, content: takes },
     responses: {
       ...Object.fromEntries(statuses.map((status) => [status, success(status)])),
-      default: { description: "An error, whose message says what to do", content: json(error) },
+      default: {
+        description: "An error, whose message says what to do",
+        content: json(components.schemaOf(error, "output")),
+      },
     },
   };
 }

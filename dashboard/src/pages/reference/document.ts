@@ -13,19 +13,18 @@ export interface Schema {
   required?: string[];
   additionalProperties?: Schema | boolean;
   items?: Schema;
-  allOf?: Schema[];
   anyOf?: Schema[];
   oneOf?: Schema[];
 }
 
 export type Schemas = Record<string, Schema>;
-export type Content = Record<string, { schema: Schema }>;
+export type Content = Record<string, { schema?: Schema }>;
 
 export interface Operation {
   tags: string[];
   summary: string;
   description: string;
-  parameters?: { name: string; in: string; required?: boolean; description?: string; schema: Schema }[];
+  parameters?: { name: string; in: string; required?: boolean; schema: Schema }[];
   requestBody?: { content: Content };
   responses: Record<string, { content?: Content }>;
 }
@@ -44,9 +43,8 @@ export interface Field {
 const nameOf = ($ref: string) => $ref.slice($ref.lastIndexOf("/") + 1);
 
 export function typeOf(schema: Schema): string {
-  const { $ref, type = "any", items, allOf, anyOf, oneOf } = schema;
+  const { $ref, type = "any", items, anyOf, oneOf } = schema;
   if ($ref) return nameOf($ref);
-  if (allOf?.[0]) return typeOf(allOf[0]);
   const values = schema.enum ?? ("const" in schema ? [schema.const] : undefined);
   const choices =
     values?.map((value) => JSON.stringify(value)) ??
@@ -57,7 +55,7 @@ export function typeOf(schema: Schema): string {
 
 /** The fields of an object, of a list's items, or of a map's values. One that some alternative lacks is optional. */
 export function fieldsOf(schema: Schema, schemas: Schemas): Field[] {
-  const { $ref, items, additionalProperties, properties, required = [], allOf = [] } = schema;
+  const { $ref, items, additionalProperties, properties, required = [] } = schema;
   const inside = (inner: Schema) => fieldsOf(inner, schemas);
   if ($ref) return inside(schemas[nameOf($ref)] ?? {});
   if (items) return inside(items);
@@ -74,5 +72,5 @@ export function fieldsOf(schema: Schema, schemas: Schemas): Field[] {
     schema: { anyOf: forms.map((form) => form.schema), description: forms[0]?.schema.description },
     isRequired: forms.length === alternatives.length && forms.every(({ isRequired }) => isRequired),
   }));
-  return [...allOf.flatMap(inside), ...own, ...merged];
+  return [...own, ...merged];
 }
