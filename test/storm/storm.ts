@@ -1,0 +1,131 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pMap from "p-map";
+import { startCheckpoints } from "../support/checkpoints.ts";
+import { startInstance } from "../support/instance.ts";
+import { newKey } from "../webhooks/sender.ts";
+import { createApi } from "./api.ts";
+import { noonZone, SLOTS, setStage, spendersFor } from "./cast.ts";
+import { jobOf } from "./cues.ts";
+import { createDice } from "./dice.ts";
+import { testimonyOf, waitForQuiet } from "./evidence.ts";
+import { startProvider } from "./provider.ts";
+import { startToolServer } from "./tool-server.ts";
+import { createWeather, disturbMessages } from "./weather.ts";
+import { commitFiles, dealJobs, decideApprovals, submit } from "./work.ts";
+
+const CLIENTS = 24;
+
+/** Raises a storm around a Holdfast of its own, and gives the evidence for verdict.ts. */
+export async function storm({
+  seed,
+  runs,
+  kills,
+  onKill = () => {},
+  signal: interrupt = new AbortController().signal,
+}) {
+  await using stack = new AsyncDisposableStack();
+  const dice = createDice(seed);
+  const weather = createWeather(dice);
+  const approved = new Set();
+  const provider = stack.adopt(await startProvider({ dice, weather }), ({ close }) => close());
+  const tools = stack.adopt(await startToolServer({ dice, weather, approved }), ({ close }) => close());
+  const checkpoints = stack.adopt(await startCheckpoints(), ({ close }) => close());
+  const holdfast = await startInstance({
+    provider,
+    program: [join(import.meta.dirname, "../support/faulty-launcher.ts")],
+    env: { CHECKPOINTS_URL: checkpoints.url },
+    settings: { timezone: noonZone(), budget: { daily_usd: null } },
+  });
+  stack.defer(holdfast.stop);
+  const over = stack.adopt(new AbortController(), (controller) => controller.abort());
+  const signal = AbortSignal.any([over.signal, interrupt]);
+
+  const api = createApi({ url: holdfast.url, token: holdfast.adminToken, signal });
+  const spenders = spendersFor(runs);
+  const jobs = dealJobs({ runs, dice, spenders });
+  const scene = { api, dice, weather, approved, spenders, jobs, signal, hookKey: newKey(), toolsUrl: tools.url };
+  const seen = { accepted: 0, commits: [], sightings: {}, slots: {} };
+  await setStage(scene);
+  disturbMessages({ checkpoints, dice, weather });
+
+  async function rage() {
+    weather.isCalm = false;
+    await Promise.all([
+      pMap(jobs, (job) => work(job, scene, seen), { concurrency: CLIENTS }),
+      killAtRandom({ holdfast, kills, onKill }, scene, seen),
+    ]);
+    weather.isCalm = true;
+    await api.post(`${SLOTS}/pause`);
+    await waitForQuiet(scene);
+    await noteSlots(scene, seen);
+  }
+  await Promise.race([
+    rage(),
+    repeat(() => decideApprovals(scene), 200, signal),
+    repeat(() => noteSlots(scene, seen), 30_000, signal),
+  ]);
+
+  const agentOf = new Map(jobs.map(({ tag, agent }) => [tag, agent]));
+  const writes = [...provider.written].map(([tag, { path, content }]) => ({
+    agent: agentOf.get(jobOf(tag)),
+    files: { [path]: content },
+    acknowledged: true,
+  }));
+  const commits = [...seen.commits, ...writes];
+  return {
+    ...seen,
+    ...(await testimonyOf({ api, jobs, commits })),
+    jobs,
+    commits,
+    spenders,
+    calls: provider.book(),
+    refusals: provider.refusals,
+    effects: tools.effects,
+    kills: weather.life,
+    faults: weather.faults,
+    log: readFileSync(holdfast.logFile, "utf8"),
+  };
+}
+
+/** A client waits a little for its run, which keeps the queues short, and remembers an ending that it was shown. */
+async function work(job, scene, seen) {
+  await submit(job, scene);
+  seen.accepted++;
+  if (scene.dice.chance(0.2, `commit/${job.tag}`)) seen.commits.push(await commitFiles(job, scene));
+  if (job.kind === "team" || seen.accepted > scene.jobs.length - CLIENTS / 2) return;
+  const run = await scene.api.get(`/v1/runs/${job.ids[0]}?wait_s=3`, { allow: [404] });
+  if (run?.ended_at) seen.sightings[run.id] = { status: run.status, ended_at: run.ended_at };
+}
+
+/** The last kill follows the last job, so that what it interrupts has to resume with no request to prompt it. */
+async function killAtRandom({ holdfast, kills, onKill }, { dice, weather, jobs, signal }, seen) {
+  const moments = Array.from({ length: kills }, (_, kill) =>
+    kill === 0 ? jobs.length : dice.below(jobs.length, `kill/${kill}`),
+  );
+  for (const [kill, moment] of moments.sort((a, b) => a - b).entries()) {
+    while (seen.accepted < moment) await sleep(10, undefined, { signal });
+    await sleep(dice.below(600, `kill after/${kill}`), undefined, { signal });
+    await holdfast.kill();
+    // Requests that the dead process had sent still belong to its life.
+    await sleep(50, undefined, { signal });
+    weather.life++;
+    onKill({ kills: weather.life, accepted: seen.accepted });
+    await holdfast.start();
+  }
+}
+
+/** A schedule keeps only its last 200 slots. */
+async function noteSlots({ api }, { slots }) {
+  for (const { at, run_id } of await api.list(`${SLOTS}/slots`)) {
+    if (run_id) slots[at] = [...new Set(slots[at]).add(run_id)];
+  }
+}
+
+async function repeat(action, everyMs, signal) {
+  for (;;) {
+    await sleep(everyMs, undefined, { signal });
+    await action();
+  }
+}
