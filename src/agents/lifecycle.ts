@@ -1,4 +1,5 @@
 import type { AgentDetail } from "../contract/agents.ts";
+import type { Registration } from "../fleet/messages.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { modelProblem } from "../runs/connection.ts";
 import { eraseElsewhere } from "../runs/erase.ts";
@@ -19,12 +20,13 @@ export interface AgentParts {
 /** Tells `Fleet` the agent's caps and description. Call it in the transaction that changes them. */
 export function register({ runtime, profile }: AgentParts, spec: AgentSpec, { deleted = false } = {}): void {
   profile.update({ revision: profile.current.revision + 1 });
+  runtime.fleet.tell({ kind: "register", agent: { ...registrationOf(profile, spec), deleted } });
+}
+
+export function registrationOf(profile: Profile, spec: AgentSpec): Registration {
   const { name, revision, paused } = profile.current;
   const { description, keywords, model, budget: caps } = spec;
-  runtime.fleet.tell({
-    kind: "register",
-    agent: { name, revision, paused, deleted, description, keywords, model, caps },
-  });
+  return { name, revision, paused, deleted: false, description, keywords, model, caps };
 }
 
 export async function modelChecker({ fleet }: Runtime): Promise<CheckModel> {

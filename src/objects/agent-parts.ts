@@ -1,5 +1,5 @@
 import migrations from "../../migrations/agent/migrations.js";
-import { type AgentParts, register } from "../agents/lifecycle.ts";
+import { type AgentParts, register, registrationOf } from "../agents/lifecycle.ts";
 import type { Profile } from "../agents/profile.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
 import { FleetLink } from "../runs/fleet-link.ts";
@@ -70,6 +70,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
   const fleet = new FleetLink({
     port: { currentSettings: () => fleetOf(env).currentSettings(), hold: (call) => fleetOf(env).hold(call) },
     route: outbox.route<FleetMessage>("fleet", (messages) => fleetOf(env).receive(messages)),
+    registration: () => registrationOf(profile, vault.spec),
   });
   const blobs = new Blobs({ bucket: env.BLOBS, prefix: () => `agents/${name}/${profile.current.incarnation}/` });
   const log = new RunLog({ db, now });

@@ -1,19 +1,30 @@
 import type { HoldRequest } from "../budget/holds.ts";
 import { messageOf } from "../contract/errors.ts";
 import type { Settings } from "../contract/settings.ts";
-import type { FleetAnswer, FleetMessage, FleetPort, SettingsInForce } from "../fleet/messages.ts";
+import type { FleetAnswer, FleetMessage, FleetPort, Registration, SettingsInForce } from "../fleet/messages.ts";
 import type { Route } from "../ledger/outbox.ts";
 
 /** Not a fault of the run, which waits. */
 export class FleetUnreachable extends Error {}
 
+interface Options {
+  port: FleetPort;
+  route: Route<FleetMessage>;
+  /** The agent's caps as they are now. */
+  registration(): Registration;
+}
+
 /** An agent's line to `Fleet`, with its copy of the settings. A stale copy is found out by the next hold. */
 export class FleetLink {
   readonly #port: FleetPort;
   readonly #route: Route<FleetMessage>;
+  readonly #registration: () => Registration;
   #known: SettingsInForce | undefined;
+  /** The revision of the registration that `Fleet` is known to have. */
+  #registered = 0;
 
-  constructor({ port, route }: { port: FleetPort; route: Route<FleetMessage> }) {
+  constructor({ port, route, registration }: Options) {
+    this.#registration = registration;
     this.#port = port;
     this.#route = route;
   }
@@ -37,9 +48,13 @@ export class FleetLink {
 
   /** Asks for a hold, and settles the calls before it in the same message. */
   async hold(request: HoldRequest, settingsRevision: number): Promise<FleetAnswer> {
+    // The outbox has the new caps too, but a hold can overtake it, and would be granted under the old ones.
+    const agent = this.#registration();
+    const caps: FleetMessage[] = agent.revision > this.#registered ? [{ kind: "register", agent }] : [];
     const answer = await reach(
-      this.#route.carry((messages) => this.#port.hold({ messages, request, settingsRevision })),
+      this.#route.carry((waiting) => this.#port.hold({ messages: [...waiting, ...caps], request, settingsRevision })),
     );
+    this.#registered = Math.max(this.#registered, agent.revision);
     if (answer.kind === "stale") this.#learn(answer.current);
     return answer;
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { startFaultyHoldfast } from "../support/holdfast.ts";
+import { gate, startFaultyHoldfast } from "../support/holdfast.ts";
 import { dear } from "../support/replies.ts";
 
 const holdfast = await startFaultyHoldfast();
@@ -66,6 +66,24 @@ test("while Fleet is away, or its answers are lost, a run waits and calls nothin
       await expectExactAccounts(agent);
     }),
   );
+});
+
+test("a lowered cap binds the next call, though the message that tells Fleet of it is lost and then late", async () => {
+  const agent = await holdfast.agent();
+  const late = gate();
+  const attempts = [fail];
+  const comeBack = checkpoints.on("before close", /^$/, () => (attempts.pop() ?? late.wait)());
+  await agent.configure({ budget: { daily_usd: 0 } });
+  await late.reached();
+
+  const answered = checkpoints.stopAt("after hold", agent.name);
+  const run = await agent.start();
+  await answered.reached();
+  comeBack();
+  late.open();
+  answered.open();
+  expect(await holdfast.ended(run)).toMatchObject({ status: "skipped", error: { code: "budget_exceeded" } });
+  expect(agent.calls).toEqual([]);
 });
 
 test.each(["before hold", "after hold"])("a cancel that overtakes an ask %s leaves nothing held", async (place) => {
