@@ -45,9 +45,9 @@ export interface OutboxTrouble {
 interface Destination {
   dueAt: number | null;
   failures: number;
-  draining: Promise<void> | null;
-  /** Somebody awaits the drain, so it goes on until nothing waits. */
-  hurried: boolean;
+  draining: boolean;
+  /** Resolves each call of `flush` whose rows have yet to be tried, oldest first. */
+  flushes: (() => void)[];
   /** The rows that are riding on calls, by call. */
   carried: Map<Promise<unknown>, Row[]>;
 }
@@ -119,7 +119,7 @@ export class Outbox {
     const now = this.#options.now();
     for (const [name, destination] of this.#destinations) {
       const { dueAt, draining } = destination;
-      if (dueAt !== null && dueAt <= now && !draining) destination.draining = this.#drain(name, destination);
+      if (dueAt !== null && dueAt <= now && !draining) void this.#drain(name, destination);
     }
   }
 
@@ -134,33 +134,44 @@ export class Outbox {
   #flush(name: string): Promise<void> {
     const destination = this.#destination(name);
     if (destination.dueAt === null) return Promise.resolve();
-    destination.hurried = true;
-    destination.draining ??= this.#drain(name, destination);
-    return destination.draining;
+    if (!destination.draining) void this.#drain(name, destination);
+    return new Promise((resolve) => destination.flushes.push(resolve));
   }
 
   async #drain(name: string, destination: Destination): Promise<void> {
+    destination.draining = true;
     try {
-      // The first await also lets the transaction that called `flush` commit.
-      do await Promise.allSettled(destination.carried.keys());
-      while (await this.#sendBatch(name, destination));
+      // This await also lets the transaction that called `flush` commit. No row is carried from here on.
+      await Promise.allSettled(destination.carried.keys());
+      await this.#sendAll(name, destination);
       destination.failures = 0;
       destination.dueAt = this.#waiting(name).length > 0 ? this.#options.now() + GATHER_MS : null;
     } catch (error) {
       console.warn({ event: "outbox.retry", destination: name, error: messageOf(error) });
       destination.dueAt = this.#options.now() + Math.min(MAX_BACKOFF_MS, 500 * 2 ** destination.failures++);
     } finally {
-      destination.draining = null;
-      destination.hurried = false;
+      destination.draining = false;
+      for (const resolve of destination.flushes.splice(0)) resolve();
       this.#options.onDue();
     }
   }
 
-  /** Whether to go on at once. Rows that came meanwhile gather like any others, or a busy agent would never stop sending. */
-  async #sendBatch(name: string, destination: Destination): Promise<boolean> {
-    const rows = this.#unclaimed(name, destination);
-    if (rows.length > 0) await this.#send(name, rows);
-    return destination.hurried ? rows.length > 0 : rows.length === BATCH_ROWS;
+  /**
+   * A busy agent's outbox is never empty. So a flush does not wait for the rows that came after it, and those gather
+   * like any others unless another flush asks for them.
+   */
+  async #sendAll(name: string, destination: Destination): Promise<void> {
+    const { flushes } = destination;
+    for (;;) {
+      const waiting = this.#waiting(name);
+      const rows = nextBatch(waiting, destination);
+      if (rows.length === 0) return;
+      const isAll = rows.length === waiting.length && rows.length < BATCH_ROWS;
+      const served = isAll ? flushes.length : 0;
+      await this.#send(name, rows);
+      if (isAll && served === flushes.length) return;
+      for (const resolve of flushes.splice(0, served)) resolve();
+    }
   }
 
   async #send(name: string, rows: Row[]): Promise<void> {
@@ -183,7 +194,7 @@ export class Outbox {
   async #carry<Result>(name: string, call: (rows: Row[]) => Promise<Result>): Promise<Result> {
     const destination = this.#destination(name);
     // A row has one sender at a time, since its id may be used again once it is confirmed.
-    const rows = destination.dueAt === null || destination.draining ? [] : this.#unclaimed(name, destination);
+    const rows = destination.dueAt === null || destination.draining ? [] : nextBatch(this.#waiting(name), destination);
     if (rows.length === 0) return call([]);
     const ride = call(rows).then((result) => {
       this.#confirm(rows);
@@ -195,15 +206,6 @@ export class Outbox {
 
   #waiting(name: string): Row[] {
     return this.#queries.next.all({ destination: name });
-  }
-
-  #unclaimed(name: string, { carried }: Destination): Row[] {
-    const claimed = new Set([...carried.values()].flat().map(({ id }) => id));
-    let chars = 0;
-    return this.#waiting(name).filter(({ id, message }, position) => {
-      chars += message.length;
-      return (position === 0 || chars <= BATCH_CHARS) && !claimed.has(id);
-    });
   }
 
   #confirm(rows: Row[]): void {
@@ -220,9 +222,19 @@ export class Outbox {
   #destination(name: string): Destination {
     let destination = this.#destinations.get(name);
     if (!destination) {
-      destination = { dueAt: null, failures: 0, draining: null, hurried: false, carried: new Map() };
+      destination = { dueAt: null, failures: 0, draining: false, flushes: [], carried: new Map() };
       this.#destinations.set(name, destination);
     }
     return destination;
   }
+}
+
+/** As many of the waiting rows as fit in one message, without those that are riding on a call. */
+function nextBatch(waiting: Row[], { carried }: Destination): Row[] {
+  const claimed = new Set([...carried.values()].flat().map(({ id }) => id));
+  let chars = 0;
+  return waiting.filter(({ id, message }, position) => {
+    chars += message.length;
+    return (position === 0 || chars <= BATCH_CHARS) && !claimed.has(id);
+  });
 }

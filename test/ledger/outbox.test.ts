@@ -64,6 +64,8 @@ test("what comes during a delivery gathers for the next, unless somebody is wait
   await new Promise(setImmediate);
   expect([heard, outbox.dueAt]).toEqual([[1], 2 * clock.now]);
   await route.flush();
+  expect(heard).toEqual([1, 2]);
+  await route.flush();
   expect(heard).toEqual([1, 2, 3]);
 });
 
@@ -101,4 +103,23 @@ test("a message that rides on a call is sent no second time, unless that call fa
   await expect(route.carry(() => Promise.reject(new Error("Away")))).rejects.toThrow("Away");
   await route.flush();
   expect(heard).toEqual(["dropped"]);
+});
+
+test("a flush waits for all the messages before it, and not for an outbox that is never empty", async () => {
+  let later = 50;
+  const { route, heard } = open(async () => {
+    await new Promise(setImmediate);
+    if (later-- > 0) route.add("later");
+  });
+  const earlier = Array.from({ length: 150 }, (_, position) => position);
+  for (const message of earlier) route.add(message);
+  await route.flush();
+  expect(heard).toEqual([...earlier, "later"]);
+
+  const busy = route.flush();
+  await new Promise(setImmediate);
+  route.add("mine");
+  await Promise.all([busy, route.flush()]);
+  expect(heard).toContain("mine");
+  expect(later).toBeGreaterThan(40);
 });
