@@ -4,18 +4,22 @@ import { createHttp } from "../support/http.ts";
 const GIVE_UP_MS = 120_000;
 
 /** A client that sends a request again until it has an answer, as one must whose server keeps dying. */
-export function createApi({ url, token, signal }) {
+export function createApi({ url, token, weather, signal }) {
   const http = createHttp({ url, token });
 
   /** Gives the body. A refusal throws, unless its status is among `allow`. */
   async function send(method, path, body, { allow = [], headers } = {}) {
-    const deadline = AbortSignal.timeout(GIVE_UP_MS);
-    const options = { headers, signal: AbortSignal.any([signal, deadline]) };
+    const deadlines = [];
     for (;;) {
+      // Each life of the process gets the whole time.
+      deadlines[weather.life] ??= AbortSignal.timeout(GIVE_UP_MS);
+      const deadline = deadlines[weather.life];
+      const options = { headers, signal: AbortSignal.any([signal, deadline]) };
       const reply = await http.send(method, path, body, options).catch((error) => ({ text: error.message }));
       if (reply.status < 300) return reply.body;
       if (allow.includes(reply.status)) return undefined;
-      if (reply.status < 500 || deadline.aborted) throw new Error(`${method} ${path}: ${reply.status} ${reply.text}`);
+      if (reply.status < 500 || deadline.aborted)
+        throw new Error(`${method} ${path}: ${reply.status ?? "no answer"}, ${reply.text}`);
       await sleep(200, undefined, { signal });
     }
   }

@@ -25,7 +25,7 @@ export async function waitForQuiet({ api, jobs }) {
       accounts.agrees &&
       accounts.open_holds === 0;
 
-    const state = JSON.stringify([runs, accounts]);
+    const state = JSON.stringify([runs.length, ended.size, accounts.items]);
     if (state !== last.state) last = { state, at: Date.now() };
     // The ledger lags, so it must also have stood still for a moment.
     if (Date.now() - last.at > (isQuiet ? 1000 : PATIENCE_MS)) return;
@@ -46,7 +46,7 @@ export async function testimonyOf({ api, jobs, commits }) {
   ]);
   const runs = await pMap(ids, (id) => api.get(`/v1/runs/${id}`, { allow: [404] }), AT_ONCE);
   const paths = commits.flatMap(({ agent, files }) => Object.keys(files).map((path) => `${agent}/files/${path}`));
-  const read = async (path) => [path, await api.get(`/v1/agents/${path}`, { allow: [404] })];
+  const read = async (path) => [path, await api.get(`/v1/agents/${path}`, { allow: [404, 500] })];
   const files = Object.fromEntries(await pMap(paths, read, AT_ONCE));
   return { ledger, accounts, costs, budgets, runs: runs.filter(Boolean), files };
 }

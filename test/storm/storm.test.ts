@@ -1,12 +1,9 @@
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { storm } from "./storm.ts";
 import { breachesIn, countsOf } from "./verdict.ts";
 
-let evidence;
-beforeAll(async () => {
-  // One deck, which has each kind of job.
-  evidence = await storm({ seed: 1, runs: 23, kills: 1 });
-});
+// One deck, which has each kind of job.
+const evidence = await storm({ seed: 1, runs: 23, kills: 1 });
 
 test("a small storm breaches nothing", () => {
   expect(breachesIn(evidence)).toEqual([]);

@@ -42,7 +42,7 @@ export async function storm({
   const over = stack.adopt(new AbortController(), (controller) => controller.abort());
   const signal = AbortSignal.any([over.signal, interrupt]);
 
-  const api = createApi({ url: holdfast.url, token: holdfast.adminToken, signal });
+  const api = createApi({ url: holdfast.url, token: holdfast.adminToken, weather, signal });
   const spenders = spendersFor(runs);
   const jobs = dealJobs({ runs, dice, spenders });
   const scene = { api, dice, weather, approved, spenders, jobs, signal, hookKey: newKey(), toolsUrl: tools.url };
