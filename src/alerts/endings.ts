@@ -6,6 +6,8 @@ import { startOf } from "./text.ts";
 
 /** Fits a row of SQLite however it is escaped. */
 const ANSWER_CHARS = 200_000;
+/** No caller sees such a run skipped, and the alert of a cap of the fleet does not reach the agent's destinations. */
+const UNWATCHED = ["cron", "timer", "webhook", "email"];
 
 /** What there is to tell of a run that has just ended. */
 export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
@@ -35,7 +37,7 @@ export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
     case "timed_out":
       return alert("run.failed", "timed out");
     case "skipped":
-      return trigger === "cron" || trigger === "timer" ? alert("run.failed", "was skipped") : undefined;
+      return UNWATCHED.includes(trigger) ? alert("run.failed", "was skipped") : undefined;
     case "escalated":
       return alert("run.escalated", "needs a person");
     case "cancelled":
