@@ -118,6 +118,31 @@ test("a paused agent keeps one slot for when it is resumed, and raises no alert"
   await expect.poll(() => outcomes(agent)).toEqual(["succeeded", "skipped", "skipped"]);
 });
 
+test("a pause of the fleet keeps one slot, and its run is not taken for stuck when the pause ends", async () => {
+  const model = gate();
+  const agent = await onNewDay({ every: "30m", overlap: "queue" }, {}, behind(model));
+  await holdfast.settings({ paused: true });
+  for (const count of [30, 60, 90]) await sweepAt(count);
+  expect(await outcomes(agent)).toEqual(["queued", "skipped", "skipped"]);
+
+  await holdfast.settings({ paused: false });
+  await model.reached();
+  await sweepAt(120);
+  expect(await agent.state()).toMatchObject({ health: "unknown" });
+  model.open();
+  await expect.poll(() => outcomes(agent)).toEqual(["succeeded", "skipped", "skipped", "succeeded"]);
+});
+
+test("an agent that the sweep cannot wake is reported to its own destinations", async () => {
+  const ops = await holdfast.receiver();
+  const agent = await onNewDay({ every: "1d" }, { alerts: [{ url: ops.url }] });
+  onTestFinished(holdfast.checkpoints.on("sweep", agent.name, () => Promise.reject(new Error("Stalled."))));
+  await sweepAt(1);
+  await expect
+    .poll(() => ops.hits)
+    .toMatchObject([{ body: { type: "agent.unresponsive", data: { agent: agent.name } } }]);
+});
+
 test("a one-off fires once, even if it is removed and added again", async () => {
   const agent = await onNewDay({ every: "1d" });
   await agent.edit({ at: minute(5) });

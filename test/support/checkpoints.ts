@@ -3,7 +3,7 @@ import { startReceiver } from "./receiver.ts";
 
 /**
  * The test's side of faulty-worker.ts. The places are "before" and "after" each of "hold" and "close", whose subject is
- * the call's id (AGENT.RUN/NUMBER), and of "ledger", whose subject is the agent; and "jobs", likewise.
+ * the call's id (AGENT.RUN/NUMBER), and of "ledger", whose subject is the agent; and "jobs" and "sweep", likewise.
  */
 export async function startCheckpoints() {
   const rules = new Set();

@@ -70,6 +70,11 @@ export class Agent extends RealAgent {
       JOBS: checkedQueue(env, name),
     });
   }
+
+  async sweep() {
+    await pass(this.env, "sweep", this.ctx.id.name);
+    super.sweep();
+  }
 }
 
 export class Team extends RealTeam {

@@ -32,7 +32,7 @@ export function decide(state: Standing, at: number, { now, held }: { now: number
   const missed = late
     ? `${gap} The deployment was down, or the agent's alarm was lost.`
     : stuck
-      ? `Run ${blocker.id}, of ${isoTime(blocker.since)}, has not ended and holds up the slots after it. See what it waits for, or cancel it.`
+      ? `Run ${blocker.id} has not ended, and has held up the slots since ${isoTime(blocker.since)}. See what it waits for, or cancel it.`
       : undefined;
 
   // A catch-up waits for a run that the outage interrupted. A pause must not pile up work for when it ends.

@@ -41,10 +41,13 @@ function takeSlot(store: ScheduleStore, state: ScheduleState, now: number): void
   const { runtime } = store;
   const { name, nextAt: at } = state;
   if (at === null || at > now) return;
-  const { outcome, reason, missed, nextAt } = decide(state, at, { now, held: isHeld(runtime, state) });
+  const held = isHeld(runtime, state);
+  const { outcome, reason, missed, nextAt } = decide(state, at, { now, held });
   const seq = state.seq + 1;
   const owed = outcome === "skipped" ? state.owed : [...state.owed, { seq, at, outcome }];
-  const moved = { ...state, seq, nextAt, owed };
+  // Time spent in a pause does not make a run a stuck one when the pause ends.
+  const running = held ? state.running.map(({ id }) => ({ id, since: now })) : state.running;
+  const moved = { ...state, seq, nextAt, owed, running };
   runtime.db.transaction(() => {
     store.noteSlot(name, { seq, at, outcome: outcome === "skipped" ? outcome : "queued", reason });
     store.save(missed === undefined ? moved : afterMiss(runtime, moved, at, missed));

@@ -124,8 +124,9 @@ export class Timers {
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
       db.transaction(() => {
-        if (error.code === "too_many_queued") return this.#update(thisOne, { dueAt: now() + RETRY_MS });
-        const message = `A timer of agent ${agent} could not start its run. ${error.message}`;
+        const waits = error.code === "too_many_queued";
+        const fate = waits ? "is late, and is tried again each minute" : "could not start its run";
+        const message = `A timer of agent ${agent} ${fate}. ${error.message}`;
         const data = { timer: timer.id };
         raise({
           id: `schedule.missed/${timer.id}`,
@@ -135,7 +136,8 @@ export class Timers {
           message,
           data,
         });
-        this.#close(thisOne);
+        if (waits) this.#update(thisOne, { dueAt: now() + RETRY_MS });
+        else this.#close(thisOne);
       });
     }
   }
