@@ -13,6 +13,18 @@ export const STREAM_HEADERS = {
 
 export type ReadEvents = (position: { after: number; waitMs: number }) => Promise<EventPage>;
 
+/**
+ * Reads pages through one session with the run's object, which is opened when first needed and ends with the request.
+ * A streaming model makes ten pages a second, so a subrequest for each would use up a request's allowance in minutes.
+ */
+export function inOneSession(open: () => Promise<ReadEvents>): ReadEvents {
+  let session: ReadEvents | undefined;
+  return async (position) => {
+    session ??= await open();
+    return session(position);
+  };
+}
+
 /** Where a stream begins: after the event that `Last-Event-ID` names. */
 export function positionOf(lastEventId: string | undefined): number {
   if (lastEventId && !/^\d{1,15}$/.test(lastEventId)) {

@@ -11,7 +11,7 @@ import type { Order } from "../runs/steps.ts";
 import { ownedId, randomId } from "../storage/ids.ts";
 import { readerOf } from "./alerts.ts";
 import { actorOf, isAdmin } from "./auth.ts";
-import { eventStream, positionOf } from "./event-stream.ts";
+import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
 import { pinFor } from "./pins.ts";
 import { type App, type Call, ownerOfId, route } from "./route.ts";
@@ -132,7 +132,10 @@ export async function start(
     const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
     return answer(
       id,
-      eventStream(page, (position) => agent().events(id, position)),
+      eventStream(
+        page,
+        inOneSession(() => agent().openEvents(id)),
+      ),
     );
   }
   const run = await agent().startRun(order, admission, { waitS });
@@ -171,5 +174,8 @@ async function follow(call: Request, id: string): Promise<Response> {
     return eventStream(page, async () => page);
   }
   // Read before the headers go out, so that an unknown run is a 404.
-  return eventStream(await owner().events(id, { after, waitMs: 0 }), (position) => owner().events(id, position));
+  return eventStream(
+    await owner().events(id, { after, waitMs: 0 }),
+    inOneSession(() => owner().openEvents(id)),
+  );
 }

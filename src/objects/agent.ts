@@ -136,6 +136,11 @@ export class Agent extends DurableObject<Env> {
     return awaitEvents(this.#runtime, id, position);
   }
 
+  /** Calls of the result belong to this one RPC session, where each call of `events` is a subrequest of its own. */
+  openEvents(id: string) {
+    return (position: { after: number; waitMs: number }) => this.events(id, position);
+  }
+
   listCalls(id: string, query: PageQuery) {
     return listCalls(this.#runtime, findRun(this.#runtime, id), query);
   }
