@@ -14,6 +14,7 @@ import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
 import { followChild, planChild, scopeOf } from "./children.ts";
 import { consultHooks } from "./hook-calls.ts";
+import { checkPastHooks } from "./hooked-outputs.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { sharesWith } from "./privacy.ts";
 import { callsMade, lastReadOf, payersOf, type ToolCallState } from "./queries.ts";
@@ -115,7 +116,11 @@ function contextOf(
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [specOf(runtime, order), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
     vault: filesOf(runtime, order),
-    sharesWith: (id) => sharesWith(runtime, order, id),
+    mayReadOutput(runId, source) {
+      if (!sharesWith(runtime, order, runId)) return false;
+      checkPastHooks(specOf(runtime, order), { steps: runtime.log.load(runId)?.steps ?? [], ref: source }, { steps, ref });
+      return true;
+    },
     blobs,
     fetch,
     async readSecret(name) {

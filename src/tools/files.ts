@@ -30,12 +30,12 @@ export const withPlainPrefix = (input: JsonObject): JsonObject => ({
 });
 
 /** The text of a file, or of a long tool output. */
-export async function readText(path: string, { vault, blobs, sharesWith, heldNotes }: ToolContext): Promise<string> {
+export async function readText(path: string, { vault, blobs, mayReadOutput, heldNotes }: ToolContext): Promise<string> {
   const held = heldNotes?.textOf(path);
   if (held !== undefined) return held;
   const bytes = await vault.read(path);
   if (bytes && !isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
-  const text = bytes ? toText(bytes) : await readOutputAt(blobs, path, sharesWith);
+  const text = bytes ? toText(bytes) : await readOutputAt(blobs, path, mayReadOutput);
   if (text === null) throw noSuchFile(path);
   return text;
 }

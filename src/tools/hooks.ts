@@ -85,7 +85,8 @@ async function ask(
     const { value } = await evaluate({ code: `(async (event) => {\n${script}\n})(event)`, globals: { event } });
     return JSON.stringify(value ?? {});
   }
-  const key = await context.readSecret(secret);
+  // A line end that was stored with the key is no part of it.
+  const key = (await context.readSecret(secret))?.trim();
   if (key === undefined) throw new HoldfastError("not_configured", `The secret ${secret} is not set.`);
 
   const body = JSON.stringify(event);

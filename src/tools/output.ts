@@ -31,9 +31,9 @@ export function readOutput(blobs: Blobs, runId: string, ref: string): Promise<Ui
 export async function readOutputAt(
   blobs: Blobs,
   path: string,
-  mayRead: (runId: string) => boolean,
+  mayRead: (runId: string, ref: string) => boolean,
 ): Promise<string | null> {
   const [, runId, ref] = OUTPUT_PATH.exec(path) ?? [];
-  const bytes = runId && ref && mayRead(runId) ? await readOutput(blobs, runId, ref) : null;
+  const bytes = runId && ref && mayRead(runId, ref) ? await readOutput(blobs, runId, ref) : null;
   return bytes && toText(bytes);
 }

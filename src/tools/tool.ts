@@ -80,8 +80,8 @@ export interface ToolContext {
   restrictions(): Rule[];
   /** The files that this run may see. */
   vault: View;
-  /** Whether this run may read what that one, of the same agent, was given. */
-  sharesWith(runId: string): boolean;
+  /** Whether this call may read the long output of that one, of the same agent. Throws if a hook stands in the way. */
+  mayReadOutput(runId: string, ref: string): boolean;
   blobs: Blobs;
   fetch: typeof fetch;
   readSecret(name: string): Promise<string | undefined>;

@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { never, sharedHoldfast } from "../support/holdfast.ts";
-import { decide, desk, pending } from "./desk.ts";
+import { decide, desk, pending, refund } from "./desk.ts";
 
 const holdfast = await sharedHoldfast();
 const key = await holdfast.secret(`whsec_${Buffer.from("a key for hooks, of some length").toString("base64")}`);
@@ -144,4 +144,30 @@ test.each([
   const { agent } = await hooked(["run_end"], { body }, { review, reply: '{"card":"4242"}' });
   const run = await agent.run("Go.", { output_schema: { type: "object" } });
   expect((await holdfast.http.post(`/v1/runs/${run.id}/review`, { decision: "accept" })).body).toMatchObject(ending);
+});
+
+test.each([
+  ["only the tool", ["refund"], /^denied: A hook changed that output/],
+  ["read_file too", ["refund", "read_file"], /^card \[hidden\]/],
+])("reading a long output is no way round a hook that masks it and watches %s", async (_, tools, heard) => {
+  const script = "return { output: event.output.replaceAll('4242', '[hidden]').slice(0, 15000) }";
+  const { agent } = await desk(holdfast, {
+    permission_mode: "yolo",
+    hooks: [{ at: "after_tool", tools, script }],
+    answer: { body: `card 4242\n${"a line of the statement\n".repeat(1000)}` },
+    reply: ({ turn, results }) => {
+      if (turn !== 1) return turn === 0 ? refund(10) : "Done.";
+      return { calls: [{ name: "read_file", input: { path: /tool-output\/[^\]]+/.exec(results[0])[0], limit: 1 } }] };
+    },
+  });
+  await agent.run();
+  expect(agent.calls.at(-1).results.at(-1)).toMatch(heard);
+});
+
+test("a hook's key may be stored with a line end", async () => {
+  const { name } = await holdfast.secret(`${key.value}\n`);
+  const { agent, listener } = await hooked(["run_start"], { body: {} }, { hook: { secret: name } });
+  expect((await agent.run()).status).toBe("succeeded");
+  const [{ text, headers }] = listener.hits;
+  expect(new Webhook(key.value).verify(text, headers)).toMatchObject({ hook: "run_start" });
 });
