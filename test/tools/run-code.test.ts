@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { meteredEngine } from "../../sandbox/meter.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 import { hear, like } from "./calling.ts";
 
@@ -50,9 +52,19 @@ test.each([
     "const all = Array(1e6).fill(0); for (let n = 0; n < 2000; n++) all.reverse()",
     /time limit/,
   ],
+  [
+    "a loop of one operator on huge values",
+    "const a = 'x'.repeat(4e6), b = 'x'.repeat(4e6); while (a === b);",
+    /time limit/,
+  ],
   ["endless recursion", "const f = () => f() + 1; f()", /stack overflow/],
   ["endless nesting", "JSON.parse('['.repeat(1e5))", /stack/],
   ["endless allocation", "const all = []; while (true) all.push(new ArrayBuffer(1e6))", /out of memory/],
 ])("%s ends as an error, and the next program runs", async (_, code, cause) => {
   expect(await run(code, "6 * 7")).toEqual([like(cause), "42"]);
+});
+
+test("the engine in the repository is the published one with the meter added", async () => {
+  const committed = readFileSync(new URL("../../src/tools/sandbox/quickjs.wasm", import.meta.url));
+  expect(committed.equals(await meteredEngine()), "Run `npm run sandbox`.").toBe(true);
 });

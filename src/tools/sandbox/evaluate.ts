@@ -5,9 +5,6 @@ import type { Evaluated, Program } from "./quickjs.ts";
  * data. Throws `tool_failed` if it throws or passes a limit.
  */
 export async function evaluate(program: Program): Promise<Evaluated> {
-  const [{ runProgram }, { default: wasm }] = await Promise.all([
-    import("./quickjs.ts"),
-    import("@jitl/quickjs-wasmfile-release-sync/wasm"),
-  ]);
+  const [{ runProgram }, { default: wasm }] = await Promise.all([import("./quickjs.ts"), import("./quickjs.wasm")]);
   return runProgram(program, wasm);
 }

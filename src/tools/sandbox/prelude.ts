@@ -2,42 +2,9 @@
  * Runs inside the sandbox before the code. It gives the function that turns the code's outcome into JSON, there too, so
  * that a getter or a `toJSON` is under the limits. Only JSON text and numbers cross the border.
  */
-export const PRELUDE = `(given, print, pieceOf, charge) => {
+export const PRELUDE = `(given, print, pieceOf) => {
   const { parse, stringify } = JSON;
   const { globals, paths } = parse(given);
-
-  // A built-in that walks a million items is one step to the engine. These are charged for what they walk.
-  let work = 0;
-  const meter = (owner, names, costOf) => {
-    for (const name of names.split(" ")) {
-      const native = owner[name];
-      owner[name] = function (...inputs) {
-        const result = Reflect.apply(native, this, inputs);
-        work += Math.max(0, costOf(this, result, inputs)) || 0;
-        if (work > 1e5) charge(work), (work = 0);
-        return result;
-      };
-    }
-  };
-  const whole = (subject) => subject.length;
-  const made = (_, result) => result?.length;
-  const searched = (subject, at, [, from = 0]) => (at < 0 ? subject.length : at) - from;
-  for (const list of [Array.prototype, Object.getPrototypeOf(Int8Array.prototype)]) {
-    meter(list, "includes lastIndexOf reverse toReversed with", whole);
-    meter(list, "slice", made);
-    meter(list, "indexOf", searched);
-    meter(list, "join", (_, result) => result.length * 5);
-    meter(list, "sort toSorted", (subject) => subject.length * 200);
-  }
-  meter(Array.prototype, "fill shift unshift splice toSpliced", whole);
-  meter(Array.prototype, "concat flat", made);
-  meter(String.prototype, "includes split replace replaceAll toLowerCase toUpperCase normalize", whole);
-  meter(String.prototype, "repeat padStart padEnd", made);
-  meter(String.prototype, "indexOf", searched);
-  meter(Array, "from", (_, result) => result.length * 10);
-  meter(Object, "keys values entries", (_, result) => result.length * 20);
-  meter(JSON, "stringify", (_, result) => result?.length * 10);
-  meter(JSON, "parse", (_, __, [text]) => text?.length * 10);
 
   // In pieces and when asked for, since passing a text whole takes four times its size.
   const files = {};

@@ -5,7 +5,6 @@ import {
   newVariant,
   type QuickJSContext,
   type QuickJSHandle,
-  type QuickJSWASMModule,
 } from "quickjs-emscripten-core";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { KIB, MIB } from "../../contract/limits.ts";
@@ -33,8 +32,10 @@ const MEMORY_BYTES = 48 * MIB;
 const STACK_BYTES = 128 * KIB;
 /** QuickJS ticks once in 10,000 calls and turns of a loop. They are counted as Cloudflare's clock stands still while code runs. */
 const MAX_TICKS = 5000;
-const ITEMS_A_TICK = 100_000;
+/** Turns of the engine's own loops, which also count the work inside one step. See sandbox/meter.ts. */
+const FUEL = 500_000_000n;
 const MAX_TIME_MS = 5000;
+const TOO_LONG = "It ran past its time limit.";
 const MAX_PRINTED_CHARS = MIB;
 const MAX_GLOBALS_BYTES = 8 * MIB;
 const PIECE_CHARS = 64 * KIB;
@@ -53,8 +54,8 @@ export async function runProgram(
 
   let ticks = 0;
   let deadline = Infinity;
-  const engine = await startEngine(wasmModule, () => {
-    if (ticks > MAX_TICKS || Date.now() > deadline) throw new Error("It ran past its time limit.");
+  const { engine, fuel } = await startEngine(wasmModule, () => {
+    if (ticks > MAX_TICKS || Date.now() > deadline) throw new Error(TOO_LONG);
   });
   const vm = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES, interruptHandler: () => void ticks++ }).newContext();
   deadline = Date.now() + MAX_TIME_MS;
@@ -71,12 +72,9 @@ export async function runProgram(
     const from = vm.getNumber(piece) * PIECE_CHARS;
     return vm.newString(JSON.stringify(texts[vm.getNumber(file)]?.slice(from, from + PIECE_CHARS)));
   });
-  const charge = vm.newFunction("charge", (items) => {
-    ticks += vm.getNumber(items) / ITEMS_A_TICK;
-  });
   try {
     const prelude = vm.evalCode(PRELUDE, "sandbox").unwrap();
-    const finish = vm.callFunction(prelude, vm.undefined, vm.newString(given), print, pieceOf, charge).unwrap();
+    const finish = vm.callFunction(prelude, vm.undefined, vm.newString(given), print, pieceOf).unwrap();
     const result = vm.callFunction(finish, vm.undefined, start(vm, code)).unwrap();
     vm.runtime.executePendingJobs().unwrap();
 
@@ -85,10 +83,8 @@ export async function runProgram(
     if (state.type === "rejected") throw new Error(vm.getString(state.error).trim());
     return { value: JSON.parse(vm.getString(state.value)).value, printed };
   } catch (error) {
-    throw new HoldfastError(
-      "tool_failed",
-      `The code failed. ${messageOf(error)}${printed && `\nIt had printed:\n${printed}`}`,
-    );
+    const cause = fuel.value < 0n ? TOO_LONG : messageOf(error);
+    throw new HoldfastError("tool_failed", `The code failed. ${cause}${printed && `\nIt had printed:\n${printed}`}`);
   }
 }
 
@@ -96,7 +92,8 @@ export async function runProgram(
  * `check` runs whenever the engine calls out, as it does at each tick. What it throws unwinds the engine itself.
  * QuickJS's own interruption is not enough: an async function turns it into a rejection, and its caller loops on.
  */
-function startEngine(wasmModule: WebAssembly.Module, check: () => void): Promise<QuickJSWASMModule> {
+async function startEngine(wasmModule: WebAssembly.Module, check: () => void) {
+  let fuel: WebAssembly.Global | undefined;
   const checked = (imported: WebAssembly.ImportValue): WebAssembly.ImportValue => {
     if (typeof imported !== "function") return imported;
     return (...values: unknown[]) => {
@@ -113,11 +110,17 @@ function startEngine(wasmModule: WebAssembly.Module, check: () => void): Promise
       for (const group of Object.values(imports))
         for (const [name, imported] of Object.entries(group)) group[name] = checked(imported);
       const instance = new WebAssembly.Instance(wasmModule, imports);
+      if (instance.exports.fuel instanceof WebAssembly.Global) {
+        fuel = instance.exports.fuel;
+        fuel.value = FUEL;
+      }
       onReady(instance);
       return instance.exports;
     },
   };
-  return newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, emscriptenModule }));
+  const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, emscriptenModule }));
+  if (!fuel) throw new Error("The sandbox's engine has no meter. Run `npm run sandbox`.");
+  return { engine, fuel };
 }
 
 /** Models often end with `return`, as if the code were a function's body. It is then run as one. */

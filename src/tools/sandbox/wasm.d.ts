@@ -1,5 +1,5 @@
 /** The bundler hands it over compiled, since a Worker may not compile Wasm itself. */
-declare module "@jitl/quickjs-wasmfile-release-sync/wasm" {
+declare module "*.wasm" {
   const compiled: WebAssembly.Module;
   export default compiled;
 }
