@@ -3,7 +3,7 @@ import type { ErrorObject } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { Run, Waiting } from "../../contract/runs.ts";
 import { agentOf, type Env } from "../../objects/env.ts";
-import { KEEP_ALIVE_MS } from "../event-stream.ts";
+import { inOneSession, KEEP_ALIVE_MS } from "../event-stream.ts";
 import type { Exchange } from "./exchange.ts";
 
 /** A run's events say nothing of the runs that it waits for, so those are looked at: less and less often, and so many. */
@@ -27,6 +27,7 @@ export interface Patience {
 /** A run's events, until `run.ended` or a stall: it waits for something that may take days, or time is up. */
 export async function* watch(env: Env, exchange: Exchange, patience: Patience = {}): AsyncGenerator<Moment> {
   const { agent, id } = exchange;
+  const read = inOneSession(() => agentOf(env, agent).openEvents(id));
   const pending = new Set<string>();
   let waiting: Waiting | undefined;
   let isQueued = true;
@@ -53,7 +54,7 @@ export async function* watch(env: Env, exchange: Exchange, patience: Patience = 
     const after = page.next;
     // A replay passes waits that are long over, so a stall counts only if nothing follows it.
     const waitMs = stall ? 0 : looks ? lookMs : KEEP_ALIVE_MS;
-    page = await agentOf(env, agent).events(id, { after, waitMs });
+    page = await read({ after, waitMs });
 
     const isIdle = page.next === after;
     const isLate = !page.ended && Date.now() - since >= LIMITS.waitS * 1000;
