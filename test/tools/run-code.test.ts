@@ -49,7 +49,7 @@ test.each([
   ],
   [
     "a short loop over slow built-ins",
-    "const all = Array(1e6).fill(0); for (let n = 0; n < 2000; n++) all.reverse()",
+    "const text = 'x'.repeat(1e6); for (let n = 0; n < 2000; n++) text.indexOf('y')",
     /time limit/,
   ],
   [
