@@ -118,7 +118,11 @@ function contextOf(
     vault: filesOf(runtime, order),
     mayReadOutput(runId, source) {
       if (!sharesWith(runtime, order, runId)) return false;
-      checkPastHooks(specOf(runtime, order), { steps: runtime.log.load(runId)?.steps ?? [], ref: source }, { steps, ref });
+      checkPastHooks(
+        specOf(runtime, order),
+        { steps: runtime.log.load(runId)?.steps ?? [], ref: source },
+        { steps, ref },
+      );
       return true;
     },
     blobs,

@@ -142,3 +142,13 @@ test("at the fleet's midnight a waiting run goes on, warnings are due again, and
   expect(await late.budget()).toMatchObject({ daily: { spent_usd: 0 }, monthly: { spent_usd: late.billUsd() } });
   await expect.poll(() => holdfast.list(`/v1/alerts?agent=${agent.name}&type=budget.warning`)).toHaveLength(2);
 });
+
+test("a message that is refused for good is parked, and the agent's destinations are told", async () => {
+  const ops = await holdfast.receiver();
+  const agent = await holdfast.agent({ alerts: [{ url: ops.url }] });
+  checkpoints.on("before close", agent.name, () => ({ code: "invalid_request", message: "Malformed." }));
+  await agent.run();
+  await expect
+    .poll(() => ops.hits)
+    .toMatchObject([{ body: { type: "outbox.parked", data: { reason: "Malformed." } } }]);
+});

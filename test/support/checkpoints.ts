@@ -16,7 +16,7 @@ export async function startCheckpoints() {
     }
   });
 
-  /** `handle` may wait, throw, or give other jobs. Gives a function that ends the rule. */
+  /** `handle` may wait, throw, give other jobs, or give an error `{code, message}` to refuse for good. Gives a function that ends the rule. */
   function on(place, pattern, handle) {
     const rule = { place, pattern, handle };
     rules.add(rule);

@@ -2,6 +2,7 @@
  * The real Worker, with a checkpoint wherever its parts talk to each other, and a clock that can be moved. Each
  * checkpoint asks the test (see checkpoints.ts), which may hold it up, fail it, or change the jobs that go to the Queue.
  */
+import { HoldfastError } from "../../src/contract/errors.ts";
 import worker, { Agent as RealAgent, Fleet as RealFleet, Team as RealTeam } from "../../src/index.ts";
 
 export * from "../../src/index.ts";
@@ -21,7 +22,8 @@ async function pass(env, place, subject, value = null) {
 }
 
 async function around(env, place, subject, work) {
-  await pass(env, `before ${place}`, subject);
+  const refusal = await pass(env, `before ${place}`, subject);
+  if (refusal?.code) throw new HoldfastError(refusal.code, refusal.message);
   const result = await work();
   await pass(env, `after ${place}`, subject);
   return result;
