@@ -7,7 +7,7 @@ export const DESKS = ["desk-0", "desk-1", "desk-2"];
 export const TEAMS = ["team-0", "team-1", "team-2"];
 export const SLOTS = "/v1/agents/clock/schedules/tick";
 
-/** Agents whose model spends all that it may. Their caps grow with the storm, so that they run out midway. */
+/** Agents whose model spends all that it may. Their caps grow with the storm, and run out on the way. */
 export function spendersFor(runs) {
   const cap = Math.max(0.02, runs / 10_000);
   const daily = (daily_action, multiple) => ({
