@@ -22,6 +22,7 @@ function fullAgent() {
       keys: { find() {} },
       load: () => ({ order: { task: { kind: "conversation" }, session: null } }),
     },
+    sessions: { settingsOf: () => ({}) },
     ledger: { add() {} },
     now: () => runtime.time,
     raise: (alert) => runtime.alerts.push(alert),
