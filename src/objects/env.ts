@@ -2,6 +2,7 @@ import { drizzle } from "drizzle-orm/d1";
 import { Secrets } from "../access/secrets.ts";
 import type { Ledger } from "../ledger/write.ts";
 import type { HelperJob } from "../runs/messages.ts";
+import { ownerOf } from "../storage/ids.ts";
 
 /**
  * The bindings of `wrangler.toml`. `Cloudflare.Env` gets the objects' namespaces from `index.ts`, so that the objects
@@ -39,16 +40,16 @@ type Remote<Class> = {
 };
 
 /**
- * Making an object costs more than the rest of a job, so a batch's jobs share this many. At the highest
- * `max_concurrent` each has about four calls open, within the six connections that Cloudflare lets it open at once.
+ * Making an object costs more than the rest of a job, so an agent's jobs share this many. A batch at the highest
+ * `max_concurrent` gives each four calls. Cloudflare lets six wait for their headers at once, and queues any more.
  */
-const HELPERS_A_BATCH = 25;
+const HELPERS_AN_AGENT = 25;
 
 // A stub that has failed stays broken, so each use gets a new one.
 export const agentOf = (env: Env, name: string) => env.AGENTS.getByName(name);
 export const fleetOf = (env: Env) => env.FLEET.getByName("fleet");
 export const helperOf = (env: Env, { run, slot }: HelperJob) =>
-  env.HELPERS.getByName(`${run}/${slot % HELPERS_A_BATCH}`);
+  env.HELPERS.getByName(`${ownerOf(run)}/${slot % HELPERS_AN_AGENT}`);
 export const runnerOf = (env: Env, name: string) => env.RUNNERS.getByName(name);
 export const teamOf = (env: Env, name: string) => env.TEAMS.getByName(name);
 export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");

@@ -8,27 +8,28 @@ import { agentOf, type Env } from "./env.ts";
 /** An answer that cannot be reported is paid for twice, so it is worth outlasting a deploy of its agent. */
 const REPORT_PAUSES_MS = [500, 2000, 10_000, 30_000];
 
-/** Makes some of a batch's model calls, so that the queue consumer can hand over and acknowledge. It stores nothing. */
+const keyOf = ({ run, slot }: HelperJob) => `${run}/${slot}`;
+
+/** Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. It stores nothing. */
 export class Helper extends DurableObject<Env> {
-  /** By slot. */
-  readonly #calls = new Map<number, AbortController>();
+  readonly #calls = new Map<string, AbortController>();
 
   /** Returns once the agent has granted or refused the claim. */
   async start(job: HelperJob): Promise<void> {
-    if (this.#calls.has(job.slot)) return;
+    if (this.#calls.has(keyOf(job))) return;
     const call = new AbortController();
-    this.#calls.set(job.slot, call);
+    this.#calls.set(keyOf(job), call);
     const claimed = agentOf(this.env, ownerOf(job.run)).claimJob(job);
     this.ctx.waitUntil(this.#work(job, claimed, call.signal));
     await claimed;
   }
 
-  isCalling({ slot }: HelperJob): boolean {
-    return this.#calls.has(slot);
+  isCalling(job: HelperJob): boolean {
+    return this.#calls.has(keyOf(job));
   }
 
-  hangUp({ slot }: HelperJob): void {
-    this.#calls.get(slot)?.abort();
+  hangUp(job: HelperJob): void {
+    this.#calls.get(keyOf(job))?.abort();
   }
 
   async #work(job: HelperJob, claimed: Promise<Claim | null>, signal: AbortSignal): Promise<void> {
@@ -40,7 +41,7 @@ export class Helper extends DurableObject<Env> {
     } catch (error) {
       console.warn({ event: "helper.failed", run_id: job.run, slot: job.slot, error: messageOf(error) });
     } finally {
-      this.#calls.delete(job.slot);
+      this.#calls.delete(keyOf(job));
     }
   }
 

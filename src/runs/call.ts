@@ -31,6 +31,8 @@ import type { CallEnd, CallStart, ChainPlace, Logged, RunState, Step } from "./s
 /** OpenAI refuses a lower limit. */
 const LOWEST_OUTPUT_LIMIT = 16;
 
+const SLOTS_A_ROW = 20;
+
 /** A call that a run would like to make. */
 export interface Draft {
   callId: string;
@@ -43,6 +45,8 @@ export interface Draft {
   surcharge?(model: string): MediaSurcharge | undefined;
   mayLowerLimit?: boolean;
   slot?: number;
+  /** Its batch holds the money already, so it does not depend on earlier calls being settled. */
+  isReserved?: boolean;
 }
 
 export interface Quote extends ResolvedModel {
@@ -128,7 +132,9 @@ export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft)
       fallbackModel: runtime.vault.spec.fallback_model,
     };
     const ask = askOf(quote, { ...who, serial: attempt.nextSerial() });
-    return runtime.fleet.hold({ run: run.head.id, asks: [ask], minOutputTokens }, quote.settingsRevision);
+    return runtime.fleet.hold({ run: run.head.id, asks: [ask], minOutputTokens }, quote.settingsRevision, {
+      settle: !draft.isReserved,
+    });
   };
 
   let answer = await hold();
@@ -209,7 +215,9 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
     cache_saved: cacheSavedNanos,
     created_at: start.at,
   };
-  publish(runtime, run, { call });
+  // A run's row is summed from all of its steps, so a batch sends it with only some of its calls, and at its end.
+  if ((start.slot ?? 0) % SLOTS_A_ROW === 0) publish(runtime, run, { call });
+  else runtime.ledger.add({ call });
 }
 
 /** Settles a call whose outcome will never be heard. The provider may bill all of it, so all of it is charged. */

@@ -46,14 +46,14 @@ export class FleetLink {
     return this.#learn(await reach(this.#port.currentSettings()));
   }
 
-  /** Asks for a hold, and settles the calls before it in the same message. */
-  async hold(request: HoldRequest, settingsRevision: number): Promise<FleetAnswer> {
+  /** Asks for a hold. The same message settles the calls before it, unless they may as well gather in the outbox. */
+  async hold(request: HoldRequest, settingsRevision: number, { settle = true } = {}): Promise<FleetAnswer> {
     // The outbox has the new caps too, but a hold can overtake it, and would be granted under the old ones.
     const agent = this.#registration();
     const caps: FleetMessage[] = agent.revision > this.#registered ? [{ kind: "register", agent }] : [];
-    const answer = await reach(
-      this.#route.carry((waiting) => this.#port.hold({ messages: [...waiting, ...caps], request, settingsRevision })),
-    );
+    const ask = (waiting: FleetMessage[]) =>
+      this.#port.hold({ messages: [...waiting, ...caps], request, settingsRevision });
+    const answer = await reach(settle ? this.#route.carry(ask) : ask([]));
     this.#registered = Math.max(this.#registered, agent.revision);
     if (answer.kind === "stale") this.#learn(answer.current);
     return answer;

@@ -13,6 +13,9 @@ import { type HelperBatch, lastOf, type RunState } from "./steps.ts";
 /** A job that nobody has claimed by then is sent again, and a call that is still open is asked after. */
 const PATIENCE_MS = 5000;
 
+/** Helpers end in bursts, and the Queue takes twenty jobs for about the price of one. */
+const GATHER_MS = 10;
+
 /** What an attempt knows of a slot beyond its steps. After a crash, every unfinished slot is looked into again. */
 interface Progress {
   /** When its job was last sent, or its call last seen alive. */
@@ -39,6 +42,7 @@ export function helperDraft(run: RunState, task: HelperBatch, slot: Slot): Draft
     maxOutputTokens: task.max_output_tokens,
     request: () => helperRequest(task, slot.position),
     slot: slot.position,
+    isReserved: slot.tries === 0,
   };
 }
 
@@ -66,6 +70,7 @@ export async function workHelpers(runtime: Runtime, attempt: Attempt, task: Help
 
   const nextRetry = Math.min(...idle.map(readyAt).filter((time) => time > now));
   if (!attempt.nudged) await runtime.signals.nudge.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
+  if (idle.length > fresh.length) await runtime.signals.status.next(run.head.id, GATHER_MS);
   return undefined;
 }
 
