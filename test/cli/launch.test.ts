@@ -103,7 +103,7 @@ test("a cached value lasts until an input changes, even while it is being made",
       return { value: ++made, inputs: [join(dir, "input")] };
     });
 
-  // An input written in the very millisecond of the making is not trusted, so the first tries may miss.
+  // An input written just before the making is not trusted, so the first tries may miss.
   await expect.poll(async () => made === (await get())).toBe(true);
   const first = await get();
   writeFiles(dir, { input: "b" });

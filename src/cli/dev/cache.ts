@@ -7,6 +7,9 @@ import { ROOT } from "../paths.ts";
 
 const CACHE_DIR = join(ROOT, "node_modules/.cache/holdfast");
 
+/** The kernel stamps files from a clock that ticks only every few milliseconds, and so lags behind ours. */
+const FILE_CLOCK_LAG_MS = 50;
+
 interface Made<Value> {
   value: Value;
   /** Every file that the value depends on. */
@@ -28,7 +31,7 @@ export async function cached<Value>(key: unknown, make: () => Promise<Made<Value
   try {
     const stamps = inputs.map(stampOf);
     // A file saved meanwhile would pair its new stamp with a value made from its old content.
-    if (stamps.every(({ changedAt }) => changedAt < startedAt)) {
+    if (stamps.every(({ changedAt }) => changedAt < startedAt - FILE_CLOCK_LAG_MS)) {
       writeAtomically(file, serialize({ value, inputs, hash: hashOf(stamps) }));
     }
   } catch {
