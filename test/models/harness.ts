@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { afterAll } from "vitest";
 import { encodeRequest, sendRequest } from "../../src/models/send.ts";
 import { startModelServer } from "../support/model-server.ts";
 
 export const PROTOCOLS = ["anthropic", "openai-responses", "openai-chat"];
 export const LOOKUP = { name: "lookup", description: "Looks a word up", inputSchema: { type: "object" } };
 
+/** Shared by the files that one Vitest worker runs, and ends with it. */
 export const server = await startModelServer();
-afterAll(() => server.close());
 
 export const connectionTo = (protocol, { url, key } = server) => ({
   protocol,
