@@ -5,6 +5,7 @@ import type { LocalCall, LocalTool } from "../../client/runner.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import { type CallResult, RUNNER_LIMITS } from "../../contract/runners.ts";
+import { textOfPart } from "../../spec/mcp-content.ts";
 import { quote, suggest } from "../../spec/report.ts";
 import { note } from "../terminal.ts";
 import { environmentOf } from "./environment.ts";
@@ -100,11 +101,6 @@ export class StdioServer {
 }
 
 function textOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return `[A link to ${part.uri}]`;
-    if (part.type === "resource" && "text" in part.resource) return part.resource.text;
-    return `[A result of the type ${part.type} is left out, as it is not text.]`;
-  });
+  const parts = content.map(textOfPart);
   return parts.length > 0 ? parts.join("\n") : JSON.stringify(structuredContent ?? {});
 }

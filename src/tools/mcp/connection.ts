@@ -12,6 +12,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
+import { textOfPart } from "../../spec/mcp-content.ts";
 import { MAX_REPLY_BYTES } from "../fetch.ts";
 import type { ListedTool } from "./listing.ts";
 
@@ -120,12 +121,7 @@ function refusalIn(error: unknown): HoldfastError | undefined {
 }
 
 function textOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return `[A link to ${part.uri}]`;
-    if (part.type === "resource" && "text" in part.resource) return part.resource.text;
-    return `[A result of the type ${part.type} is left out, as it is not text.]`;
-  });
+  const parts = content.map(textOfPart);
   // Servers are asked to repeat structured content as text, and most do.
   if (structuredContent !== undefined && !content.some(({ type }) => type === "text"))
     parts.push(JSON.stringify(structuredContent));
