@@ -43,7 +43,8 @@ export default {
     rule(
       "only-declared-dependencies",
       {},
-      { dependencyTypes: ["npm-dev", "npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
+      // What is among the `devDependencies` is bundled into the package.
+      { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
     ),
 
     ...LAYERS.map((layer, depth) =>

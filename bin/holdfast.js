@@ -1,23 +1,44 @@
 #!/usr/bin/env node
 // Plain JavaScript, because it may be started by a Node that runs neither TypeScript nor our dependencies.
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import module from "node:module";
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
 
 const NODE_MAJOR = 24;
+/** The sources in a checkout, and their build in an installed package. */
+const ENTRIES = ["../src/cli/main.ts", "../dist/node/cli.js"];
 
 if (Number.parseInt(process.versions.node, 10) >= NODE_MAJOR) {
   // The channel closes when the older Node that handed over to us is killed.
   process.on("disconnect", () => process.exit(1));
   process.channel?.unref();
   module.enableCompileCache();
-  await import("../src/cli/main.ts");
+  const entry = ENTRIES.find((path) => existsSync(new URL(path, import.meta.url)));
+  if (!entry) fail("Holdfast was installed without its build. Install it again without --ignore-scripts.");
+  await import(entry);
 } else {
-  const node = module.createRequire(import.meta.url).resolve("node/bin/node");
-  const child = spawn(node, [fileURLToPath(import.meta.url), ...process.argv.slice(2)], {
+  const child = spawn(ownNode(), [fileURLToPath(import.meta.url), ...process.argv.slice(2)], {
     stdio: ["inherit", "inherit", "inherit", "ipc"],
   });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
   child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
+}
+
+function ownNode() {
+  try {
+    return module.createRequire(import.meta.url).resolve("node/bin/node");
+  } catch {
+    fail(
+      `On Node ${process.versions.node}, Holdfast needs the Node ${NODE_MAJOR} that the package "node" fetches, ` +
+        'but its install script has not run.\nPut "allowScripts": {"node": true} in your package.json and run ' +
+        `\`npm rebuild node --ignore-scripts=false\`, or use Node ${NODE_MAJOR}.`,
+    );
+  }
+}
+
+function fail(message) {
+  console.error(`error: ${message}`);
+  process.exit(1);
 }

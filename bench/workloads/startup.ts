@@ -4,20 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT } from "../../src/cli/paths.ts";
+import { WRANGLER_OFFLINE } from "../../src/cli/wrangler-offline.ts";
 import { installPeer } from "../install-peer.ts";
 import { figure, median, type Workload } from "../report.ts";
-
-const OFFLINE = {
-  DO_NOT_TRACK: "1",
-  WRANGLER_SEND_METRICS: "false",
-  WRANGLER_SEND_ERROR_REPORTS: "false",
-  WRANGLER_HIDE_BANNER: "true",
-  WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
-  WRANGLER_WRITE_LOGS: "false",
-  CLOUDFLARE_CF_FETCH_ENABLED: "false",
-  X_LOCAL_EXPLORER: "false",
-  X_LOCAL_OBSERVABILITY: "false",
-};
 
 export const startup: Workload = async ({ quick }) => {
   installPeer();
@@ -51,7 +40,10 @@ async function startupMs(cwd: string): Promise<number> {
     "startup",
     `--outfile=${join(scratch.path, "startup.cpuprofile")}`,
   ];
-  const { stdout } = await promisify(execFile)(process.execPath, command, { cwd, env: { ...process.env, ...OFFLINE } });
+  const { stdout } = await promisify(execFile)(process.execPath, command, {
+    cwd,
+    env: { ...process.env, ...WRANGLER_OFFLINE },
+  });
   const active = /Active: ([\d.]+) ms/.exec(stdout)?.[1];
   if (!active) throw new Error(`wrangler gave no start-up time. It said:\n${stdout}`);
   return Number(active);

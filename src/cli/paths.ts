@@ -3,6 +3,11 @@ import { join } from "node:path";
 /** Where Holdfast itself is installed, whatever the working directory. */
 export const ROOT = join(import.meta.dirname, "../..");
 
+/** An installed package has only dist/, since Node runs no TypeScript under node_modules. A checkout runs its sources. */
+export const IS_INSTALLED = import.meta.filename.endsWith(".js");
+export const WRANGLER_CONFIG = join(ROOT, "wrangler.toml");
+export const WORKER_MAIN = join(ROOT, IS_INSTALLED ? "dist/worker/worker.js" : "src/index.ts");
+
 export const EXAMPLE_AGENT = "hello";
 export const EXAMPLE_DIR = join(ROOT, "examples", EXAMPLE_AGENT);
 

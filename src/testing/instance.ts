@@ -14,7 +14,8 @@ export interface Instance {
 }
 
 export async function startInstance(): Promise<Instance> {
-  const execPath = createRequire(import.meta.url).resolve("node/bin/node");
+  const isRecent = Number.parseInt(process.versions.node, 10) >= 24;
+  const execPath = isRecent ? process.execPath : createRequire(import.meta.url).resolve("node/bin/node");
   const child = fork(LAUNCHER, { execPath, execArgv: [], stdio: ["ignore", "inherit", "inherit", "ipc"] });
   const exited = once(child, "exit");
   const failed = exited.then(() => Promise.reject(new Error("Holdfast did not start. Its error is printed above.")));

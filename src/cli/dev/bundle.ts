@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import type { BuildOptions } from "esbuild";
 import type { V4ModuleDefinition } from "miniflare";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
@@ -8,6 +9,12 @@ const MAIN_MODULE = "worker.js";
 
 /** CommonJS packages `require` Node's built-ins, which an ES module can only do through this. */
 const REQUIRE_SHIM = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire("/");`;
+
+export const WORKER_BUILD = {
+  target: "es2024",
+  conditions: ["workerd", "worker", "browser"],
+  loader: { ".sql": "text", ".wasm": "copy" },
+} satisfies BuildOptions;
 
 export interface Bundle {
   modulesRoot: string;
@@ -23,6 +30,7 @@ export function bundle(main: string): Promise<Bundle> {
     const { build } = await import("esbuild");
     const { builtinModules } = await import("node:module");
     const { outputFiles, metafile } = await build({
+      ...WORKER_BUILD,
       entryPoints: [resolve(main)],
       absWorkingDir: modulesRoot,
       outfile: MAIN_MODULE,
@@ -30,10 +38,7 @@ export function bundle(main: string): Promise<Bundle> {
       write: false,
       metafile: true,
       format: "esm",
-      target: "es2024",
-      conditions: ["workerd", "worker", "browser"],
       external: ["cloudflare:*", "node:*", ...builtinModules],
-      loader: { ".sql": "text", ".wasm": "copy" },
       banner: { js: REQUIRE_SHIM },
       logLevel: "silent",
     }).catch((error: unknown) => {

@@ -5,20 +5,11 @@ import { Worker } from "node:worker_threads";
 import type { V4WorkerOptionsShape } from "miniflare";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
+import { WRANGLER_OFFLINE } from "../wrangler-offline.ts";
 import { cached } from "./cache.ts";
 
-/** JavaScript in the build of `holdfast/testing`, since Node runs no TypeScript under node_modules. */
+/** JavaScript in an installed package, since Node runs no TypeScript under node_modules. */
 const READER = join(import.meta.dirname, `config-reader${extname(import.meta.filename)}`);
-
-const OFFLINE = {
-  DO_NOT_TRACK: "1",
-  WRANGLER_SEND_METRICS: "false",
-  WRANGLER_SEND_ERROR_REPORTS: "false",
-  WRANGLER_HIDE_BANNER: "true",
-  WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
-  WRANGLER_WRITE_LOGS: "false",
-  WRANGLER_LOG: "none",
-};
 
 export interface Database {
   binding: string;
@@ -38,7 +29,11 @@ export function readConfig(path: string): Promise<WorkerConfig> {
   const file = resolve(path);
 
   return cached(["config", file], async () => {
-    const reader = new Worker(READER, { workerData: file, env: OFFLINE, execArgv: [] });
+    const reader = new Worker(READER, {
+      workerData: file,
+      env: { ...WRANGLER_OFFLINE, WRANGLER_LOG: "none" },
+      execArgv: [],
+    });
     try {
       const value: WorkerConfig = (await once(reader, "message"))[0];
       return { value, inputs: [file, READER, createRequire(import.meta.url).resolve("wrangler")] };

@@ -6,7 +6,7 @@ import { join, relative } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
-import { ROOT } from "../paths.ts";
+import { IS_INSTALLED, ROOT } from "../paths.ts";
 
 const BUILDS = join(ROOT, "node_modules/.cache/holdfast/dashboard");
 const INPUTS = ["dashboard/**", "examples/**", "src/client/**", "src/contract/**", "package-lock.json"];
@@ -15,8 +15,9 @@ const KEEP_MS = 3_600_000;
 
 const building = new Map<string, Promise<void>>();
 
-/** The folder of the built dashboard. It is built only if no build of these very inputs is there. */
+/** The folder of the built dashboard. A checkout builds it, unless a build of these very inputs is there. */
 export async function builtDashboard(): Promise<string> {
+  if (IS_INSTALLED) return join(ROOT, "dist/dashboard");
   const folder = join(BUILDS, hashOfInputs());
   if (existsSync(folder)) return folder;
   if (!building.has(folder))

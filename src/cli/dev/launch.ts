@@ -1,6 +1,6 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { V4WorkerOptions } from "miniflare";
-import { ROOT } from "../paths.ts";
+import { WORKER_MAIN, WRANGLER_CONFIG } from "../paths.ts";
 import { createAssets } from "./assets.ts";
 import { bundle } from "./bundle.ts";
 import { readConfig } from "./config.ts";
@@ -42,8 +42,8 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   const unlock = lockState(state);
 
   try {
-    const config = await readConfig(options.config ?? join(ROOT, "wrangler.toml"));
-    const code = await bundle(options.main ?? config.main);
+    const config = await readConfig(options.config ?? WRANGLER_CONFIG);
+    const code = await bundle(options.main ?? (options.config ? config.main : WORKER_MAIN));
     await migrate({ config, state });
 
     const bindings = { ...config.options.bindings, ...(typeof variables === "function" ? variables() : variables) };

@@ -29,9 +29,9 @@ function watch(message: unknown): void {
   });
 }
 
-/** `npm start` passes a signal only to the shell that it ran us in, which dies without passing it on. */
+/** `npm start` and `npx` pass a signal only to the shell that they ran us in, which dies without passing it on. */
 export function endWithNpm(): void {
-  if (process.env.npm_lifecycle_event !== "start") return;
+  if (!["start", "npx"].includes(process.env.npm_lifecycle_event ?? "")) return;
   const parent = process.ppid;
   setInterval(() => {
     if (process.ppid !== parent) process.exit(1);
