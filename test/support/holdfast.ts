@@ -25,7 +25,6 @@
  * A failed test prints what the Worker logged while it ran.
  */
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeEach, inject, onTestFinished, TestRunner } from "vitest";
 import { startCheckpoints } from "./checkpoints.ts";
 import { createHandle } from "./handle.ts";
@@ -44,7 +43,7 @@ export async function sharedHoldfast() {
   return createHandle({ ...shared, model });
 }
 
-/** `env` adds to the launcher's environment, `settings` is patched in, and `example` lets it push the example agent. */
+/** `env` adds to the Worker's variables, and `settings` is patched in. */
 export async function startHoldfast(options = {}) {
   const model = await startModelServer();
   const instance = await startInstance({ ...options, provider: model });
@@ -64,7 +63,7 @@ export async function startFaultyHoldfast(options = {}) {
   (TestRunner.getCurrentTest() ? onTestFinished : afterAll)(checkpoints.close);
   const holdfast = await startHoldfast({
     ...options,
-    program: [join(import.meta.dirname, "faulty-launcher.ts")],
+    worker: "faulty-worker.ts",
     env: { ...options.env, CHECKPOINTS_URL: checkpoints.url },
   });
   const setClock = (time) => holdfast.http.post("/test/clock", { now: new Date(time).getTime() });

@@ -12,10 +12,10 @@ export const MODELS = {
 };
 
 /** A launcher whose providers all lead to `provider`, which is `{url, key}`. */
-export async function startInstance({ provider, env = {}, settings = {}, example = false, program }) {
+export async function startInstance({ provider, env = {}, settings = {}, worker, program }) {
   const adminToken = randomUUID();
   const launcher = await startLauncher({
-    example,
+    worker,
     program,
     env: {
       HOLDFAST_ADMIN_TOKEN: adminToken,

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,48 +12,30 @@ export const BIN = join(import.meta.dirname, "../../bin/holdfast.js");
 /** What a child gets of our environment: never the developer's own keys, token or URL. */
 export const CLEAN_ENV = { PATH: process.env.PATH, NODE_COMPILE_CACHE: join(tmpdir(), "node-compile-cache") };
 
-/** `holdfast dev` as a child process, on a free port and a temporary state. */
-export async function startLauncher({ env = {}, example = false, program = [BIN, "dev"] }) {
-  const dir = mkdtempSync(join(tmpdir(), "holdfast-test-"));
+/**
+ * Holdfast on a free port and a temporary state. workerd is a child of this process, with `worker` (a file in this
+ * folder) in place of the real entry point if it is given. `program` runs a launcher as a process of its own instead.
+ */
+export async function startLauncher({ env = {}, worker, program }) {
+  const dir = mkdtempSync(join(program ? tmpdir() : fastestTmpdir(), "holdfast-test-"));
   const state = join(dir, "state");
   const logFile = join(dir, "log");
   writeFileSync(logFile, "");
+  const log = (text) => existsSync(logFile) && appendFileSync(logFile, text);
   let url: string | undefined;
-  let child: ReturnType<typeof spawn> | undefined;
+  let running: { kill(): Promise<void> } | undefined;
 
   async function start() {
-    const port = url ? new URL(url).port : "0";
-    const flags = ["--json", "--port", port, "--state", state, ...(example ? [] : ["--no-example"])];
-    // A group of its own lets one signal reach workerd too; the IPC channel ends it if we die first.
-    child = spawn(process.execPath, [...program, ...flags], {
-      cwd: dir,
-      env: { ...CLEAN_ENV, TMPDIR: dir, ...env },
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe", "ipc"],
-    });
-    let output = "";
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.on("data", (chunk) => {
-        output += chunk;
-        appendFileSync(logFile, chunk);
-      });
-    }
-
-    const firstLine = once(createInterface(child.stdout), "line");
-    const [line] = await Promise.race([firstLine, once(child, "close").then(() => ["{}"])]);
-    const started = JSON.parse(line);
-    if (!started.url) throw new Error(`Holdfast did not start:\n${started.error?.message ?? output}`);
-    url = started.url;
+    const port = url ? Number(new URL(url).port) : 0;
+    const launchIt = program ? launchApart : (await import("./launch-here.ts")).launchHere;
+    ({ url, ...running } = await launchIt({ program, worker, dir, state, port, env, log }));
   }
 
   async function kill() {
-    const victim = child;
-    child = undefined;
-    if (!victim || victim.exitCode !== null || victim.signalCode !== null) return;
-    const closed = once(victim, "close");
-    process.kill(-victim.pid, "SIGKILL");
-    await closed;
-    while (url && (await isListening(url))) await sleep(5);
+    const victim = running;
+    running = undefined;
+    await victim?.kill();
+    while (victim && (await isListening(url))) await sleep(5);
   }
 
   async function stop() {
@@ -66,6 +48,42 @@ export async function startLauncher({ env = {}, example = false, program = [BIN,
     throw error;
   });
   return { url, state, logFile, start, kill, stop };
+}
+
+/** workerd waits for the disk at every commit. In memory it does not, and a `kill -9` loses just as little. */
+function fastestTmpdir() {
+  if (!existsSync("/dev/shm")) return tmpdir();
+  const { bavail, bsize } = statfsSync("/dev/shm");
+  return bavail * bsize > 2 ** 31 ? "/dev/shm" : tmpdir();
+}
+
+async function launchApart({ program, dir, state, port, env, log }) {
+  // A group of its own lets one signal reach workerd too; the IPC channel ends it if we die first.
+  const child = spawn(process.execPath, [...program, "--json", "--port", `${port}`, "--state", state], {
+    cwd: dir,
+    env: { ...CLEAN_ENV, TMPDIR: dir, ...env },
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
+  });
+  const closed = once(child, "close");
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (chunk) => {
+      output += chunk;
+      log(chunk);
+    });
+  }
+
+  async function kill() {
+    if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, "SIGKILL");
+    await closed;
+  }
+
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), closed.then(() => ["{}"])]);
+  const { url, error } = JSON.parse(line);
+  if (url) return { url, kill };
+  await kill();
+  throw new Error(`Holdfast did not start:\n${error?.message ?? output}`);
 }
 
 export function isListening(url) {

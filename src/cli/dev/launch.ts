@@ -27,6 +27,8 @@ export interface LaunchOptions {
   inspectorPort?: number;
   /** Shows only the Worker's errors. */
   quiet?: boolean;
+  /** Takes what the Worker logs, in place of standard error. */
+  log?: (line: string) => void;
   /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
   prepare?: (url: string) => Promise<void>;
 }
@@ -37,7 +39,7 @@ export interface Launched extends Workerd {
 
 /** Runs a Worker in workerd as its wrangler.toml describes it: built, migrated, and with its Cron Triggers firing. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { port = 0, variables = {}, workers: others = [], inspectorPort, quiet, prepare } = options;
+  const { port = 0, variables = {}, workers: others = [], inspectorPort, quiet, log, prepare } = options;
   const state = resolve(options.state);
   const unlock = lockState(state);
 
@@ -55,7 +57,7 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
       await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());
     }
 
-    const { url, miniflare } = await startWorkerd({ workers, state, port, inspectorPort, quiet });
+    const { url, miniflare } = await startWorkerd({ workers, state, port, inspectorPort, quiet, log });
     const stopCron = keepFiring(url, config.options.cronTriggers ?? []);
     async function stop() {
       stopCron();

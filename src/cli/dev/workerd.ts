@@ -17,13 +17,15 @@ interface WorkerdOptions {
   port: number;
   inspectorPort?: number;
   quiet?: boolean;
+  log?: (line: string) => void;
 }
 
 /** workerd spreads a logged object over many lines, which would part an entry from its `run_id` in a search. */
 const onOneLine = (message: string) => (message.startsWith("{\n") ? message.replace(/\n\s*/g, " ") : message);
 
 /** workerd on loopback, with nothing that calls out by itself. */
-export async function startWorkerd({ workers, state, port, inspectorPort, quiet }: WorkerdOptions): Promise<Workerd> {
+export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
+  const { workers, state, port, inspectorPort, quiet, log = note } = options;
   preventOrphans();
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
@@ -38,7 +40,7 @@ export async function startWorkerd({ workers, state, port, inspectorPort, quiet 
       logRequests: false,
       log: new Log(LogLevel.WARN),
       handleStructuredLogs: ({ level, message }) => {
-        if (!quiet || level === "error") note(onOneLine(stripVTControlCharacters(message)));
+        if (!quiet || level === "error") log(onOneLine(stripVTControlCharacters(message)));
       },
     }),
   );
