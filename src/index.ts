@@ -1,4 +1,4 @@
-import { createApp } from "./api/app.ts";
+import type { App } from "./api/route.ts";
 import { Agent } from "./objects/agent.ts";
 import { receiveEmail } from "./objects/email.ts";
 import type { Env, Objects } from "./objects/env.ts";
@@ -27,8 +27,14 @@ declare global {
   }
 }
 
+let app: App | undefined;
+
 export default {
-  fetch: createApp().fetch,
+  async fetch(request, env, ctx) {
+    // Loaded by the first request, so an isolate that only runs objects does without the routes.
+    app ??= (await import("./api/app.ts")).createApp();
+    return app.fetch(request, env, ctx);
+  },
   queue: consume,
   email: receiveEmail,
   scheduled: (_event, env) => sweep(env),

@@ -1,7 +1,7 @@
 import type { AgentDetail } from "../contract/agents.ts";
 import type { Registration } from "../fleet/messages.ts";
 import { auditEntry } from "../ledger/entries.ts";
-import { modelProblem } from "../runs/connection.ts";
+import { modelCheckerFor } from "../runs/connection.ts";
 import { eraseElsewhere } from "../runs/erase.ts";
 import { cancelRun } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
@@ -31,7 +31,7 @@ export function registrationOf(profile: Profile, spec: AgentSpec): Registration 
 
 export async function modelChecker({ fleet }: Runtime): Promise<CheckModel> {
   const { settings } = await fleet.refresh();
-  return (model) => modelProblem(model, settings);
+  return modelCheckerFor(settings);
 }
 
 export async function describeAgent({ runtime, profile }: AgentParts): Promise<AgentDetail> {

@@ -2,7 +2,6 @@ import { LRUCache } from "lru-cache";
 import type { PriceSetting } from "../contract/settings.ts";
 import { splitModel } from "../models/names.ts";
 import type { BilledUsage } from "../models/types.ts";
-import { packagedListing } from "./price-package.ts";
 import {
   CACHE_WRITE_MULTIPLE,
   type ListedTier,
@@ -41,16 +40,34 @@ export const FREE: Price = {
 
 const published = new LRUCache<string, { price: Price | null }>({ max: 256 });
 
+type Overrides = Record<string, PriceSetting>;
+type LookUp = (provider: string, name: string, day: string) => Listing | null;
+
+let packaged: LookUp | undefined;
+/** The package is a megabyte of code, so it is loaded only for a model that needs it. */
+const loadPackage = async () => (packaged ??= (await import("./price-package.ts")).packagedListing);
+
 /** The owner's price for `PROVIDER/NAME`, else ours, else the package's. Null means that it may not be called. */
-export function findPrice(model: string, overrides: Record<string, PriceSetting>, now = Date.now()): Price | null {
+export async function findPrice(model: string, overrides: Overrides, now = Date.now()): Promise<Price | null> {
+  const isOurs = costsNothing(model) || NEWER_MODELS.has(undated(model));
+  return priceFrom(packaged ?? (isOurs ? () => null : await loadPackage()), model, overrides, now);
+}
+
+/** `findPrice` for code that cannot wait. */
+export async function priceFinder() {
+  const lookUp = await loadPackage();
+  return (model: string, overrides: Overrides, now = Date.now()) => priceFrom(lookUp, model, overrides, now);
+}
+
+function priceFrom(lookUp: LookUp, model: string, overrides: Overrides, now: number): Price | null {
   const setting = Object.hasOwn(overrides, model) ? overrides[model] : undefined;
-  if (!setting) return publishedPrice(model, now);
+  if (!setting) return publishedPrice(lookUp, model, now);
 
   const { input, output, cache_read = input, cache_write = input * CACHE_WRITE_MULTIPLE } = setting;
   const longCacheWrite = Math.max(input, cache_write / CACHE_WRITE_MULTIPLE) * OPENAI_HALF_DAY_WRITE_MULTIPLE;
   return toPrice({
     tiers: [{ above: 0, input, output, cacheRead: cache_read, cacheWrite: cache_write, longCacheWrite }],
-    contextWindow: setting.context_window ?? publishedPrice(model, now)?.contextWindow,
+    contextWindow: setting.context_window ?? publishedPrice(lookUp, model, now)?.contextWindow,
   });
 }
 
@@ -92,16 +109,18 @@ function nanos(lines: [tokens: number, rate: number][]): number {
   return Number((millionths + BigInt(MILLION - 1)) / BigInt(MILLION));
 }
 
+const costsNothing = (model: string) => model.startsWith("scripted/") || model.startsWith("remote/");
+
 /** Remembered for a day at most, because the package has prices that begin on a date. */
-function publishedPrice(model: string, now: number): Price | null {
+function publishedPrice(lookUp: LookUp, model: string, now: number): Price | null {
   const key = `${Math.floor(now / DAY_MS)} ${model}`;
   const known = published.get(key);
   if (known) return known.price;
 
+  if (costsNothing(model)) return FREE;
   const { provider, name } = splitModel(model);
-  if (provider === "scripted" || provider === "remote") return FREE;
   const day = new Date(now).toISOString().slice(0, 10);
-  const listing = NEWER_MODELS.get(undated(model)) ?? packagedListing(provider, name, day);
+  const listing = NEWER_MODELS.get(undated(model)) ?? lookUp(provider, name, day);
   const price = listing && toPrice(listing);
   published.set(key, { price });
   return price;

@@ -5,7 +5,7 @@ import { isHoldfastError } from "../contract/errors.ts";
 import type { Budget } from "../contract/money.ts";
 import type { Settings } from "../contract/settings.ts";
 import { routeOf } from "../models/route.ts";
-import { modelProblem, priceOf, resolveModel } from "../runs/connection.ts";
+import { modelCheckerFor, priceOf, resolveModel } from "../runs/connection.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { allTools, localTime } from "../runs/setup.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
@@ -30,23 +30,24 @@ export async function checkKeys(runtime: Runtime): Promise<Result[]> {
   return orPass(problems, `The provider of ${models.join(", ")} is set up.`);
 }
 
-export function checkPrices(spec: AgentSpec, settings: Settings): Result[] {
-  const problems = modelsOf(spec).flatMap((model) => {
+export async function checkPrices(spec: AgentSpec, settings: Settings): Promise<Result[]> {
+  const problems = modelsOf(spec).map(async (model) => {
     try {
-      priceOf(routeOf(model, settings), settings);
+      await priceOf(routeOf(model, settings), settings);
       return [];
     } catch (error) {
       return [failWith(error)];
     }
   });
-  return orPass(problems, "Each model has a price.");
+  return orPass((await Promise.all(problems)).flat(), "Each model has a price.");
 }
 
-export function checkCaps(runtime: Runtime, settings: Settings, accounts: Budget): Result[] {
+export async function checkCaps(runtime: Runtime, settings: Settings, accounts: Budget): Promise<Result[]> {
   const { model, budget, max_output_tokens } = runtime.vault.spec;
+  const problemOf = await modelCheckerFor(settings);
   // Another check says why.
-  if (modelProblem(model, settings)) return [];
-  const price = priceOf(routeOf(model, settings), settings);
+  if (problemOf(model)) return [];
+  const price = await priceOf(routeOf(model, settings), settings);
   const bytes = firstRequestBytes(runtime, settings);
   const most = costOfCall(price, boundInput({ bytes, hasTools: true }), max_output_tokens);
   const least = costOfCall(price, bytes / BYTES_A_TOKEN, Math.min(MIN_OUTPUT_TOKENS, max_output_tokens));

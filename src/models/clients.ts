@@ -1,4 +1,3 @@
-import { APIError, BaseAnthropic } from "@anthropic-ai/sdk";
 import { LRUCache } from "lru-cache";
 import { MAX_CALL_SECONDS } from "../contract/providers.ts";
 import { ProviderError } from "./faults.ts";
@@ -17,8 +16,8 @@ export async function clientFor(connection: HttpConnection, fetch: Fetch | undef
   const known = clients.get(key);
   if (known && known.fetch === fetch) return known.post;
 
-  const post =
-    connection.protocol === "anthropic" ? anthropicClient(connection, fetch) : await openAiClient(connection, fetch);
+  // Each SDK is loaded on first use: they are large, and a Worker has one second to start.
+  const post = await (connection.protocol === "anthropic" ? anthropicClient : openAiClient)(connection, fetch);
   clients.set(key, { post, fetch });
   return post;
 }
@@ -40,7 +39,8 @@ function sharedOptions({ apiKey }: HttpConnection, fetch: Fetch | undefined) {
   } as const;
 }
 
-function anthropicClient(connection: HttpConnection, fetch: Fetch | undefined): Post {
+async function anthropicClient(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
+  const { APIError, BaseAnthropic } = await import("./anthropic/sdk.ts");
   const client = new BaseAnthropic({
     ...sharedOptions(connection, fetch),
     baseURL: connection.baseUrl.replace(/\/v1\/?$/, ""),
@@ -55,7 +55,6 @@ function anthropicClient(connection: HttpConnection, fetch: Fetch | undefined): 
       .catch((error: unknown) => rethrow(error, error instanceof APIError ? error : undefined));
 }
 
-/** Imported on first use: the package is large, and a Worker has one second to start. */
 async function openAiClient(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
   const { OpenAI } = await import("openai");
   const client = new OpenAI({

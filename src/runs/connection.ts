@@ -1,4 +1,4 @@
-import { FREE, findPrice, type Price } from "../budget/prices.ts";
+import { FREE, findPrice, type Price, priceFinder } from "../budget/prices.ts";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { PRESETS } from "../contract/presets.ts";
 import type { Protocol } from "../contract/providers.ts";
@@ -7,6 +7,7 @@ import { splitModel } from "../models/names.ts";
 import { notConfigured, type Route, routeOf } from "../models/route.ts";
 import type { Connection, Tuning } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { CheckModel } from "../vault/check.ts";
 import type { BuiltinProviders, Runtime } from "./runtime.ts";
 
 const BUILTIN: Record<keyof BuiltinProviders, { protocol: Protocol; baseUrl: string; variable: string }> = {
@@ -29,7 +30,7 @@ export async function resolveModel(runtime: Runtime, model: string, spec = runti
   const under = async ({ settings, revision }: { settings: Settings; revision: number }) => {
     const route = routeOf(model, settings);
     const connection = await connect(runtime, route, spec);
-    return { connection, tuning: route.tuning, price: priceOf(route, settings), settingsRevision: revision };
+    return { connection, tuning: route.tuning, price: await priceOf(route, settings), settingsRevision: revision };
   };
   try {
     return await under(await runtime.fleet.current());
@@ -41,27 +42,34 @@ export async function resolveModel(runtime: Runtime, model: string, spec = runti
 }
 
 /** What a commit should warn of. A missing key is left to the run, since keys are often set after the first push. */
-export function modelProblem(model: string, settings: Settings): string | undefined {
-  try {
-    const route = routeOf(model, settings);
-    const { provider } = splitModel(route.model);
-    const needsEntry =
-      route.server !== undefined || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
-    if (needsEntry) addressOf(route);
-    priceOf(route, settings);
-    return undefined;
-  } catch (error) {
-    if (isHoldfastError(error)) return error.message;
-    throw error;
-  }
+export async function modelCheckerFor(settings: Settings): Promise<CheckModel> {
+  const find = await priceFinder();
+  return (model) => {
+    try {
+      const route = routeOf(model, settings);
+      const { provider } = splitModel(route.model);
+      const needsEntry =
+        route.server !== undefined || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
+      if (needsEntry) addressOf(route);
+      usablePrice(route, settings, find(route.model, settings.prices));
+      return undefined;
+    } catch (error) {
+      if (isHoldfastError(error)) return error.message;
+      throw error;
+    }
+  };
 }
 
 /** Throws `model_unpriced`. */
-export function priceOf({ model, server, tuning }: Route, { prices }: Settings): Price {
+export async function priceOf(route: Route, settings: Settings): Promise<Price> {
+  return usablePrice(route, settings, await findPrice(route.model, settings.prices));
+}
+
+function usablePrice({ model, server, tuning }: Route, { prices }: Settings, found: Price | null): Price {
   if (tuning?.extraBody?.provider && !Object.hasOwn(prices, model))
     throw noPrice(model, "is routed by `extra_body.provider` to hosts that may charge more than its listed price");
   const isFree = server?.isLocal && !HOSTED_TAG.test(model);
-  const price = findPrice(model, prices) ?? (isFree ? FREE : null);
+  const price = found ?? (isFree ? FREE : null);
   if (!price) throw noPrice(model, "has no price");
   return price;
 }

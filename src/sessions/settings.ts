@@ -1,6 +1,6 @@
 import { HoldfastError } from "../contract/errors.ts";
 import type { Session, SessionPatch } from "../contract/sessions.ts";
-import { modelProblem } from "../runs/connection.ts";
+import { modelCheckerFor } from "../runs/connection.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { modelOf } from "../runs/setup.ts";
 import { stricterMode } from "../tools/gate.ts";
@@ -29,7 +29,8 @@ export async function configureSession(runtime: Runtime, name: string, patch: Se
 /** A model that cannot be called would fail every later run of the session. */
 async function callableModel({ vault, fleet }: Runtime, name: string): Promise<string> {
   const model = modelOf({ kind: "conversation", input: "", model: name }, vault.spec);
-  const problem = modelProblem(model, (await fleet.refresh()).settings);
+  const problemOf = await modelCheckerFor((await fleet.refresh()).settings);
+  const problem = problemOf(model);
   if (problem) throw new HoldfastError("invalid_request", `model: ${problem}`);
   return model;
 }

@@ -1,8 +1,9 @@
 import { calcPrice, findProvider } from "@pydantic/genai-prices";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { costOf, findPrice, uncachedCostOf, worstCase } from "../../src/budget/prices.ts";
+import { costOf, priceFinder, uncachedCostOf, worstCase } from "../../src/budget/prices.ts";
 
+const findPrice = await priceFinder();
 const priceOf = (model, overrides = {}) => findPrice(model, overrides);
 const used = (fresh, read, write, output) => ({
   input_tokens: fresh + read + write,

@@ -56,7 +56,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
     const { send, script } = converse(protocol, { text: "Hi", usage: { fresh: 1000, cacheRead: 9000, output: 100 } });
     const { usage } = await send({ model: "claude-sonnet-4-6" });
     expect(usage).toEqual({ input_tokens: 10_000, cache_read_tokens: 9000, cache_write_tokens: 0, output_tokens: 100 });
-    expect(costOf(findPrice("anthropic/claude-sonnet-4-6", {}), usage)).toBe(7_200_000);
+    expect(costOf(await findPrice("anthropic/claude-sonnet-4-6", {}), usage)).toBe(7_200_000);
     expect(script.bill()).toBe(7_200_000);
   });
 

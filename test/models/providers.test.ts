@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { PRESETS } from "../../src/contract/presets.ts";
 import { Settings } from "../../src/contract/settings.ts";
 import { encodeRequest } from "../../src/models/send.ts";
-import { modelProblem } from "../../src/runs/connection.ts";
+import { modelCheckerFor } from "../../src/runs/connection.ts";
 import { gate, MODELS, sequence, startHoldfast, turns } from "../support/holdfast.ts";
 import { startModelServer } from "../support/model-server.ts";
 
@@ -51,8 +51,9 @@ describe("a preset", () => {
       { profiles: { a: { model: "gpt-4o-mini", extra_body: { provider: { zdr: true } } } } },
       /may charge more/,
     ],
-  ])("gives %s the right warning at a commit (%#)", (model, settings, warning) => {
-    expect(modelProblem(model, Settings.parse(settings))).toEqual(warning && expect.stringMatching(warning));
+  ])("gives %s the right warning at a commit (%#)", async (model, settings, warning) => {
+    const problemOf = await modelCheckerFor(Settings.parse(settings));
+    expect(problemOf(model)).toEqual(warning && expect.stringMatching(warning));
   });
 });
 

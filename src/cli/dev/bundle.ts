@@ -5,7 +5,7 @@ import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
 import { cached } from "./cache.ts";
 
-const MAIN_MODULE = "worker.js";
+const MAIN_MODULE = "worker";
 
 /** CommonJS packages `require` Node's built-ins, which an ES module can only do through this. */
 const REQUIRE_SHIM = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire("/");`;
@@ -22,7 +22,7 @@ export interface Bundle {
   modules: V4ModuleDefinition[];
 }
 
-/** A Worker's code as one module, in which an `import()` is evaluated when it is reached, and its Wasm files. */
+/** A Worker's modules and Wasm files. What it reaches by `import()` is split off, so workerd compiles it only then. */
 export function bundle(main: string): Promise<Bundle> {
   const modulesRoot = dirname(resolve(main));
 
@@ -31,9 +31,10 @@ export function bundle(main: string): Promise<Bundle> {
     const { builtinModules } = await import("node:module");
     const { outputFiles, metafile } = await build({
       ...WORKER_BUILD,
-      entryPoints: [resolve(main)],
+      entryPoints: [{ in: resolve(main), out: MAIN_MODULE }],
       absWorkingDir: modulesRoot,
-      outfile: MAIN_MODULE,
+      outdir: ".",
+      splitting: true,
       bundle: true,
       write: false,
       metafile: true,
@@ -45,13 +46,14 @@ export function bundle(main: string): Promise<Bundle> {
       throw new CommandError(`The Worker does not build. ${messageOf(error)}`);
     });
 
+    const isMain = ({ path }: V4ModuleDefinition) => basename(path) === `${MAIN_MODULE}.js`;
     const modules = outputFiles
       .map(({ path, text, contents }): V4ModuleDefinition => {
-        return basename(path) === MAIN_MODULE
+        return path.endsWith(".js")
           ? { type: "ESModule", path, contents: text }
           : { type: "CompiledWasm", path, contents: new Uint8Array(contents) };
       })
-      .sort((a, b) => Number(b.type === "ESModule") - Number(a.type === "ESModule"));
+      .sort((a, b) => Number(isMain(b)) - Number(isMain(a)));
     // esbuild lists the modules that a package's `browser` field empties as "(disabled):NAME".
     const sources = Object.keys(metafile.inputs).filter((path) => !path.startsWith("(disabled):"));
     const inputs = [import.meta.filename, ...sources.map((path) => resolve(modulesRoot, path))];
