@@ -1,4 +1,5 @@
 import { type Failure, failureOf, isHoldfastError, type RefusalCode, STATUS_OF } from "../contract/errors.ts";
+import { isStoreClosed } from "../storage/format.ts";
 
 const HEADERS: Partial<Record<string, Record<string, string>>> = {
   unauthorized: { "www-authenticate": "Bearer" },
@@ -11,6 +12,8 @@ const isRefusal = (code: string): code is RefusalCode => Object.hasOwn(STATUS_OF
 /** What a caller is told of an exception. One that we did not throw on purpose is only logged. */
 export function refusalOf(error: unknown): Failure {
   if (isHoldfastError(error)) return failureOf(error);
+  const closed = [error, error instanceof Error && error.cause].find(isStoreClosed);
+  if (closed) return { code: "unavailable", message: closed.message };
   console.error({ event: "request.failed", error: error instanceof Error ? error.stack : error });
   const message = "Holdfast failed to handle the request. Try again; the Worker's log has the cause.";
   return { code: "internal", message };

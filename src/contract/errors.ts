@@ -14,6 +14,7 @@ export const STATUS_OF = {
   too_many_queued: 429,
   internal: 500,
   not_configured: 503,
+  unavailable: 503,
 } as const;
 
 export type RefusalCode = keyof typeof STATUS_OF;

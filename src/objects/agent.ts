@@ -22,6 +22,7 @@ import { quoteFirstCall } from "../runs/reserve.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { steerRun } from "../runs/steer.ts";
 import type { Order } from "../runs/steps.ts";
+import { isSealed, refuseSealed } from "../storage/format.ts";
 import { readOutput } from "../tools/output.ts";
 import type { Changes } from "../vault/changes.ts";
 import { type WiredAgent, wireAgent } from "./agent-parts.ts";
@@ -33,9 +34,7 @@ export class Agent extends DurableObject<Env> {
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env);
-    const profile = Profile.load(ctx.storage.kv);
-    this.#wired = profile && wireAgent(ctx, env, profile);
-    this.#wired?.runtime.poke();
+    if (!isSealed(ctx.storage.kv)) this.#load()?.runtime.poke();
   }
 
   override alarm(): void {
@@ -251,6 +250,7 @@ export class Agent extends DurableObject<Env> {
 
   get #existing(): WiredAgent {
     if (this.#wired?.runtime.vault.exists) return this.#wired;
+    refuseSealed(this.ctx.storage.kv);
     throw noSuchAgent(this.ctx.id.name ?? "of that name");
   }
 
@@ -258,8 +258,15 @@ export class Agent extends DurableObject<Env> {
     return this.#existing.runtime;
   }
 
+  #load(): WiredAgent | undefined {
+    const profile = Profile.load(this.ctx.storage.kv);
+    this.#wired ??= profile && wireAgent(this.ctx, this.env, profile);
+    return this.#wired;
+  }
+
   /** Storage is made only here, so that asking after agents that do not exist leaves nothing behind. */
   #open(name: string): WiredAgent {
+    if (!this.#wired) refuseSealed(this.ctx.storage.kv);
     this.#wired ??= wireAgent(this.ctx, this.env, Profile.create(this.ctx.storage.kv, name));
     return this.#wired;
   }

@@ -15,6 +15,7 @@ import { TeamRegister } from "../fleet/teams.ts";
 import { TermsInForce } from "../fleet/terms.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { Alarm } from "../storage/alarm.ts";
+import { lazily } from "../storage/database.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { agentOf, type Env } from "./env.ts";
 import { openStorage } from "./storage.ts";
@@ -22,15 +23,14 @@ import { openStorage } from "./storage.ts";
 /** The one object that every model call passes: all accounts and holds, the settings, and the register of agents. */
 export class Fleet extends DurableObject<Env> implements FleetPort {
   readonly #alarm = new Alarm(this.ctx.storage);
-  readonly #storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setAlarm() });
-  readonly #register = new Register(this.#storage.db);
-  readonly #teams = new TeamRegister(this.ctx.storage.kv);
-  readonly #inForce = new TermsInForce({ kv: this.ctx.storage.kv, register: this.#register, now: Date.now });
-  readonly #accounts = new Accounts({
-    db: this.#storage.db,
-    now: Date.now,
-    terms: () => this.#inForce.terms,
-    raise: (alert) => this.raise(alert),
+  /** Wired on first use, since a sealed object must still answer a restore. */
+  readonly #parts = lazily(() => {
+    const { kv } = this.ctx.storage;
+    const storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setAlarm() });
+    const register = new Register(storage.db);
+    const inForce = new TermsInForce({ kv, register, now: Date.now });
+    const accounts = new Accounts({ db: storage.db, now: Date.now, terms: () => inForce.terms, raise: storage.raise });
+    return { storage, register, inForce, accounts, teams: new TeamRegister(kv) };
   });
   #lineTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -138,6 +138,26 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     if (tidy) this.#accounts.tidy();
     this.alarm();
     return agents;
+  }
+
+  get #storage() {
+    return this.#parts().storage;
+  }
+
+  get #register() {
+    return this.#parts().register;
+  }
+
+  get #teams() {
+    return this.#parts().teams;
+  }
+
+  get #inForce() {
+    return this.#parts().inForce;
+  }
+
+  get #accounts() {
+    return this.#parts().accounts;
   }
 
   #apply(messages: FleetMessage[]): void {

@@ -5,6 +5,7 @@ import type { Notice } from "../alerts/notices.ts";
 import { post } from "../alerts/post.ts";
 import type { Outside } from "../alerts/send.ts";
 import { Alarm } from "../storage/alarm.ts";
+import { lazily } from "../storage/database.ts";
 import { type Env, fleetOf, secretsOf } from "./env.ts";
 import { openStorage } from "./storage.ts";
 
@@ -19,14 +20,18 @@ export const outsideOf = (env: Env): Outside => ({
 /** The one object that tells people things: it has the messages still owed, and the count of each problem. */
 export class Notifier extends DurableObject<Env> {
   readonly #alarm = new Alarm(this.ctx.storage);
-  readonly #storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setOutboxAlarm() });
-  readonly #dispatcher = new Dispatcher({
-    db: this.#storage.db,
-    now: Date.now,
-    enqueue: (job) => this.env.JOBS.send(job),
-    post: (letter) => post(letter, outsideOf(this.env)),
-    publish: (entry) => this.#storage.ledger.add(entry),
-    raise: (alert) => this.#storage.raise(alert),
+  /** Wired on first use, since a sealed object must still answer a restore. */
+  readonly #parts = lazily(() => {
+    const storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setOutboxAlarm() });
+    const dispatcher = new Dispatcher({
+      db: storage.db,
+      now: Date.now,
+      enqueue: (job) => this.env.JOBS.send(job),
+      post: (letter) => post(letter, outsideOf(this.env)),
+      publish: storage.ledger.add,
+      raise: storage.raise,
+    });
+    return { storage, dispatcher };
   });
 
   override async alarm(): Promise<void> {
@@ -61,6 +66,14 @@ export class Notifier extends DurableObject<Env> {
   snooze(id: string, until: number): void {
     this.#dispatcher.incidents.snooze(id, until);
     this.#tend();
+  }
+
+  get #storage() {
+    return this.#parts().storage;
+  }
+
+  get #dispatcher() {
+    return this.#parts().dispatcher;
   }
 
   async #settings() {

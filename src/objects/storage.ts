@@ -1,28 +1,39 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
-import { migrate } from "drizzle-orm/durable-sqlite/migrator";
 import { type Notice, parkedAlert } from "../alerts/notices.ts";
 import type { NewAlert } from "../contract/alerts.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
 import { Outbox } from "../ledger/outbox.ts";
 import { writeEntries } from "../ledger/write.ts";
 import type { AgentMessage } from "../runs/messages.ts";
+import { formatOf, latestFormat, type Migrations, migrateTo, refuseNewer, refuseSealed } from "../storage/format.ts";
 import type { TeamMessage } from "../teams/messages.ts";
 import { agentOf, type Env, ledgerOf, notifierOf, teamOf } from "./env.ts";
 
 interface Options {
-  migrations: Parameters<typeof migrate>[1];
+  migrations: Migrations;
   /** The agent whose object this is; null for the other objects. */
   owner: string | null;
   onDue: () => void;
 }
 
+const opened = new WeakSet<DurableObjectState>();
+
+/** Whether the object has some of its storage in memory, and may have work under way. */
+export const isOpened = (ctx: DurableObjectState): boolean => opened.has(ctx);
+
 /** An object's migrated database and its outbox, with the routes that every object has. */
 export function openStorage(ctx: DurableObjectState, env: Env, { migrations, owner, onDue }: Options) {
-  const db = drizzle(ctx.storage);
-  // Async in its type only: it has run by the time that it returns. If it failed, this resets the object.
-  const migrated = migrate(db, migrations);
-  migrated.catch(() => ctx.blockConcurrencyWhile(() => migrated));
+  refuseSealed(ctx.storage.kv);
+  const [found, latest] = [formatOf(ctx.storage.sql), latestFormat(migrations)];
+  refuseNewer(`The storage of ${ctx.id.name ?? "an object"}`, found, latest);
+  opened.add(ctx);
+  if (found < latest) {
+    const migrated = migrateTo(ctx.storage, migrations, latest);
+    // If it failed, this resets the object.
+    migrated.catch(() => ctx.blockConcurrencyWhile(() => migrated));
+  }
 
+  const db = drizzle(ctx.storage);
   const outbox = new Outbox({
     db,
     now: Date.now,

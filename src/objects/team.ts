@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { PageQuery } from "../contract/fields.ts";
 import type { TeamChange, TeamDefinition } from "../contract/teams.ts";
+import { isSealed, refuseSealed } from "../storage/format.ts";
 import { type Desk, noSuchTeam } from "../teams/desk.ts";
 import { deliver } from "../teams/lanes.ts";
 import { listMessages } from "../teams/log.ts";
@@ -29,7 +30,7 @@ export class Team extends DurableObject<Env> {
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env);
     const name = ctx.storage.kv.get<string>(NAME);
-    if (name !== undefined) this.#open(name).poke();
+    if (name !== undefined && !isSealed(ctx.storage.kv)) this.#open(name).poke();
   }
 
   override alarm(): void {
@@ -127,6 +128,7 @@ export class Team extends DurableObject<Env> {
 
   get #desk(): Desk {
     if (this.#wired) return this.#wired.desk;
+    refuseSealed(this.ctx.storage.kv);
     throw noSuchTeam(this.ctx.id.name ?? "of that name");
   }
 

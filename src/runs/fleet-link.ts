@@ -76,6 +76,6 @@ export class FleetLink {
 
 function reach<Result>(call: Promise<Result>): Promise<Result> {
   return call.catch((error: unknown) => {
-    throw new FleetUnreachable(messageOf(error));
+    throw new FleetUnreachable(messageOf(error), { cause: error });
   });
 }
