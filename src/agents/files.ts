@@ -27,6 +27,7 @@ export async function ownerCommit(
   commit: (options: CommitOptions) => Promise<CommitReply>,
 ): Promise<CommitReply> {
   const { fleet, log } = runtime;
+  if (!runtime.vault.exists) await runtime.peers.checkRoomForAgent();
   const reply = await commit({ ...options, checkModel: await modelChecker(runtime) });
   if (options.dryRun || !reply.changed.some(isSource)) return reply;
 

@@ -1,5 +1,5 @@
 import type { NewAlert } from "../contract/alerts.ts";
-import { LIMITS } from "../contract/limits.ts";
+import { LIMITS, TEAM_LIMITS } from "../contract/limits.ts";
 import type { Account } from "../contract/money.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { isoTime } from "../storage/paging.ts";
@@ -17,6 +17,8 @@ const DAY_MS = 86_400_000;
 /** Longer than any run lives: by then nobody will close a hold, or charge an account again. */
 const ABANDONED_MS = LIMITS.runLifetimeS * 1000 + DAY_MS;
 
+/** A timer can take a chain up again long after its last call. */
+const CHAIN_KEPT_MS = TEAM_LIMITS.chainKeptDays * DAY_MS;
 /** Longer than any ask stays in flight. */
 const TOMBSTONE_MS = DAY_MS;
 
@@ -126,7 +128,11 @@ export class Accounts {
         this.close([{ id, nanos: hold.nanos }]);
         this.#options.raise(abandonedAlert(id, hold));
       }
-      this.#balances.forget({ closedBefore: now - TOMBSTONE_MS, chargedBefore: now - ABANDONED_MS });
+      this.#balances.forget({
+        closedBefore: now - TOMBSTONE_MS,
+        chargedBefore: now - ABANDONED_MS,
+        chainsChargedBefore: now - CHAIN_KEPT_MS,
+      });
     });
   }
 

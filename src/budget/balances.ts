@@ -1,6 +1,7 @@
-import { eq, lt, sql } from "drizzle-orm";
+import { and, eq, lt, notLike, or, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Database } from "../storage/database.ts";
+import { chainKey } from "./payers.ts";
 import { accounts, closedHolds, type OpenHold, openHolds } from "./schema.ts";
 
 export interface Balance {
@@ -127,9 +128,18 @@ export class Balances {
       .map(({ id }) => id);
   }
 
-  forget({ closedBefore, chargedBefore }: { closedBefore: number; chargedBefore: number }): void {
+  forget({
+    closedBefore,
+    chargedBefore,
+    chainsChargedBefore,
+  }: Record<"closedBefore" | "chargedBefore" | "chainsChargedBefore", number>): void {
+    const isNoChain = notLike(accounts.key, chainKey("%"));
+    const isStale = and(
+      lt(accounts.chargedAt, chargedBefore),
+      or(isNoChain, lt(accounts.chargedAt, chainsChargedBefore)),
+    );
     this.#db.delete(closedHolds).where(lt(closedHolds.closedAt, closedBefore)).run();
-    this.#db.delete(accounts).where(lt(accounts.chargedAt, chargedBefore)).run();
+    this.#db.delete(accounts).where(isStale).run();
     this.#balances.clear();
   }
 

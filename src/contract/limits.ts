@@ -5,11 +5,17 @@ export const MIB = 1024 * KIB;
 export const LIMITS = {
   /** Any request body that has no limit of its own. */
   bodyBytes: 256 * KIB,
+  /** `Fleet` has them all in memory, and may tell each of a change within one request's 10,000 subrequests. */
+  agents: 5000,
   runInputBytes: MIB,
   /** The input with its JSON escapes and other fields; what is stored of it must fit SQLite's 2 MB row. */
   runBodyBytes: 1.5 * MIB,
   /** `runBodyBytes`, and `attachedBytes` as base64. */
   attachingBodyBytes: 13 * MIB,
+  /** One turn of a model, as JSON, which is stored as one row. */
+  answerBytes: 1.5 * MIB,
+  /** All steps of a run, deltas aside. At two bytes each, the run still fits a call between objects, which takes 32 MiB. */
+  runChars: 12_000_000,
   /** These three hold for a run, and for what a session still sends to its model. */
   attachments: 20,
   attachedBytes: 8 * MIB,
@@ -22,6 +28,8 @@ export const LIMITS = {
   /** In a request in OpenAI's or the AI SDK's protocol. */
   chatMessages: 10_000,
   forkedRuns: 10_000,
+  /** Copying one takes three subrequests. */
+  forkedAttachments: 2000,
   commitBytes: 25 * MIB,
   /** `commitBytes` as base64, and room for the paths. */
   commitBodyBytes: 36 * MIB,
@@ -43,6 +51,8 @@ export const LIMITS = {
   uploadTextBytes: 100 * MIB,
   /** In a list of changes, or an export. */
   folderFiles: 50_000,
+  /** The latest, in an export's log/. Reading them must fit one request's D1 queries and CPU time. */
+  exportedRuns: 250_000,
   importedRuns: 500,
   pathBytes: 512,
   evalCases: 200,

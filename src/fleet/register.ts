@@ -2,7 +2,9 @@ import { asc } from "drizzle-orm";
 import { z } from "zod";
 import type { Caps } from "../budget/holds.ts";
 import type { AgentSummary } from "../contract/agents.ts";
+import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { LIMITS } from "../contract/limits.ts";
 import type { Database } from "../storage/database.ts";
 import { readCursor, toPage } from "../storage/paging.ts";
 import type { Registration } from "./messages.ts";
@@ -53,6 +55,12 @@ export class Register {
 
   living(): string[] {
     return this.names().filter((name) => this.has(name));
+  }
+
+  /** Call it before an agent's first commit. */
+  checkRoom(): void {
+    if (this.#agents.size < LIMITS.agents || this.living().length < LIMITS.agents) return;
+    throw new HoldfastError("too_large", `There are ${LIMITS.agents} agents, which is the most. Delete one first.`);
   }
 
   /** What a goal is routed by, in order of name. */

@@ -34,7 +34,8 @@ export function shortcutOf(input: string, candidates: Candidate[]): Shortcut | u
 
   const text = folded(input);
   const [match, rival] = candidates.flatMap(({ name, keywords }) => {
-    const keyword = keywords.find((word) => wholeWord(folded(word)).test(text));
+    // Compiling a pattern costs far more than a search, and there may be thousands of keywords.
+    const keyword = keywords.find((word) => text.includes(folded(word)) && wholeWord(folded(word)).test(text));
     return keyword === undefined ? [] : [{ name, keyword }];
   });
   if (!match || rival) return undefined;

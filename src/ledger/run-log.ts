@@ -1,12 +1,12 @@
-import { and, eq, gte, lt, min, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, lt, sql } from "drizzle-orm";
 import { toDollars } from "../budget/money.ts";
+import { LIMITS } from "../contract/limits.ts";
 import { isoTime } from "../storage/paging.ts";
 import type { RunRow } from "./entries.ts";
 import { IMPORTED } from "./imported-id.ts";
 import { runs } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
-const DAY_MS = 86_400_000;
 const PAGE_ROWS = 1000;
 
 /** A run, as a line of a vault's `log/`. */
@@ -19,41 +19,43 @@ export interface LogDay {
   runs: AsyncIterable<LogLine[]>;
 }
 
-/** An agent's ended runs, by day. Imported ones are left out, since their log came along as a file. */
+/** An agent's ended runs, by day. A page of the ledger spans days, since one request may make only 1,000 queries. */
 export async function* logDays(ledger: Ledger, agent: string): AsyncGenerator<LogDay> {
+  const parts = partsOfDays(ledger, agent);
+  let part = await parts.next();
+  async function* runsOn(label: string): AsyncGenerator<LogLine[]> {
+    for (; !part.done && part.value[0] === label; part = await parts.next()) yield part.value[1];
+  }
+  while (!part.done) yield { label: part.value[0], runs: runsOn(part.value[0]) };
+}
+
+/** Imported runs are left out, since their log came along as a file. */
+async function* partsOfDays(ledger: Ledger, agent: string): AsyncGenerator<[label: string, lines: LogLine[]]> {
   // Deleting an agent blanks its runs and gives them the last revision; they are not those of its namesake.
   const own = and(
     eq(runs.agent, agent),
     sql`${runs.ended_at} is not null and instr(${runs.id}, ${IMPORTED}) = 0`,
     lt(runs.revision, Number.MAX_SAFE_INTEGER),
   );
-  for (let from = 0; ; ) {
-    const [next] = await ledger
-      .select({ at: min(runs.created_at) })
-      .from(runs)
-      .where(and(own, gte(runs.created_at, from)));
-    if (!next?.at) return;
-    from = next.at - (next.at % DAY_MS) + DAY_MS;
-    const label = isoTime(next.at).slice(0, "YYYY-MM-DD".length);
-    yield { label, runs: pages(ledger, and(own, gte(runs.created_at, next.at), lt(runs.created_at, from))) };
-  }
-}
-
-async function* pages(ledger: Ledger, matching: SQL | undefined): AsyncGenerator<LogLine[]> {
   const below = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = runs.id)`;
-  let after: SQL | undefined;
-  for (;;) {
+  let [last] = await ledger
+    .select({ created_at: runs.created_at, id: runs.id })
+    .from(runs)
+    .where(own)
+    .orderBy(desc(runs.created_at), desc(runs.id))
+    .limit(1)
+    .offset(LIMITS.exportedRuns);
+  do {
     const rows = await ledger
       .select({ run: runs, below })
       .from(runs)
-      .where(and(matching, after))
+      .where(and(own, last && sql`(${runs.created_at}, ${runs.id}) > (${last.created_at}, ${last.id})`))
       .orderBy(runs.created_at, runs.id)
       .limit(PAGE_ROWS);
-    yield rows.map(({ run, below }) => lineOf(run, Math.max(0, run.cost - below)));
-    const last = rows[PAGE_ROWS - 1]?.run;
-    if (!last) return;
-    after = sql`(${runs.created_at}, ${runs.id}) > (${last.created_at}, ${last.id})`;
-  }
+    const lines = rows.map(({ run, below }) => lineOf(run, Math.max(0, run.cost - below)));
+    yield* Map.groupBy(lines, ({ ts }) => ts.slice(0, "YYYY-MM-DD".length));
+    last = rows[PAGE_ROWS - 1]?.run;
+  } while (last);
 }
 
 /** The cost is the run's own, so that a sum of the lines counts each call once. */

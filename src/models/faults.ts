@@ -52,7 +52,7 @@ const isTooLong = ({ status, labels, message }: Complaint) =>
 
 const isPassing = ({ status, labels }: Complaint) =>
   status === undefined
-    ? !/invalid_|not_found|policy/i.test(labels)
+    ? !/invalid_|not_found|policy|image|residency/i.test(labels)
     : status >= 500 || status === 408 || status === 409 || status === 429;
 
 /** A gateway stopped waiting, while the model behind it may have gone on. */

@@ -1,3 +1,4 @@
+import { LIMITS, MIB } from "../contract/limits.ts";
 import type { Protocol } from "../contract/providers.ts";
 import { type Adapter, isTokenCount, type Progress } from "./adapter.ts";
 import { createMessagesDecoder } from "./anthropic/decode.ts";
@@ -104,9 +105,12 @@ export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
     return unsent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another.");
 
   let input: BilledUsage | null = null;
+  let heardBytes = 0;
   const emit = (event: Progress) => {
     if (event.type === "input") input = event.usage;
-    options.onEvent(event);
+    else heardBytes += jsonBytes(event.text) - '""'.length;
+    // Deltas are merged into rows too.
+    if (heardBytes <= LIMITS.answerBytes) options.onEvent(event);
   };
   const outcome =
     connection.protocol === "scripted"
@@ -114,8 +118,14 @@ export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
           toFailure(error, { provider: connection.provider, apiKey: null }),
         )
       : await callProvider(trimmed(connection), { ...options, onEvent: emit });
-  return outcome.kind === "failed" ? { ...outcome, usage: outcome.usage ?? input } : outcome;
+  if (outcome.kind === "failed") return { ...outcome, usage: outcome.usage ?? input };
+  if (jsonBytes(outcome.parts) <= LIMITS.answerBytes) return outcome;
+
+  const message = `The answer is larger than ${LIMITS.answerBytes / MIB} MiB, and cannot be stored. Lower \`max_output_tokens\`.`;
+  return { kind: "failed", fault: "rejected", message, billable: true, usage: outcome.usage ?? input };
 }
+
+const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** The provider's own count of a request's input tokens, or null if it has none to give. */
 export async function countTokens({ connection, body, signal, fetch }: CountOptions): Promise<number | null> {

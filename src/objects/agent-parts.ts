@@ -131,6 +131,7 @@ function peersOf(env: Env): Peers {
     async sendJobs(jobs) {
       await env.JOBS.sendBatch(jobs.map((body) => ({ body })));
     },
+    checkRoomForAgent: () => fleetOf(env).checkRoomForAgent(),
     isCalling: (job) => helperOf(env, job).isCalling(job),
     hangUp: (job) => helperOf(env, job).hangUp(job),
   };

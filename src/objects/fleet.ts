@@ -77,6 +77,10 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return this.#register.list(query, visible);
   }
 
+  checkRoomForAgent(): void {
+    this.#register.checkRoom();
+  }
+
   candidates(visible: string[] | null) {
     return this.#register.candidates(visible);
   }

@@ -1,7 +1,7 @@
 import { HoldfastError } from "../contract/errors.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { derivedId, ownedId } from "../storage/ids.ts";
-import type { ChildWork } from "../tools/tool.ts";
+import type { ChildWork, PriorCall } from "../tools/tool.ts";
 import { lendTools } from "../tools/toolbox.ts";
 import type { Attempt } from "./attempt.ts";
 import { specOf } from "./pins.ts";
@@ -48,6 +48,7 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
   const spec = specOf(runtime, order);
   const conversation = order.task.kind === "conversation" ? order.task : undefined;
   const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
+  const priorCalls = [...(order.priorCalls ?? []), ...callsMade(steps)];
   const plan = (agent: string, child: ChildOrder) =>
     planOrder(runtime, parent, ref, { agent, delegationsLeft, ...child });
   const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
@@ -63,7 +64,7 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
         (name) => conversation?.tools?.includes(name) ?? true,
       );
       const task = { ...inherited, input: work.input, subagent: work.name, tools };
-      return plan(own, { trigger: "subagent", task, scope: scopeOf(order), priorCalls: callsMade(steps) });
+      return plan(own, { trigger: "subagent", task, scope: scopeOf(order), priorCalls });
     }
     case "delegate":
       checkDelegation(work.agent, { own, spec, delegationsLeft });
@@ -71,8 +72,15 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
         trigger: "delegate",
         task: { ...inherited, input: work.input },
         delegationsLeft: delegationsLeft - 1,
+        priorCalls: inDoubt(priorCalls),
       });
   }
+}
+
+/** All that passes between a delegate's gate and its parent's, so that delegating again repeats no side effect unasked. */
+function inDoubt(calls: PriorCall[]): PriorCall[] | undefined {
+  const unknown = calls.filter(({ status }) => status === "unknown");
+  return unknown.length > 0 ? unknown : undefined;
 }
 
 export const scopeOf = ({ scope, session }: Order) => ({ session, ...scope });
@@ -138,7 +146,8 @@ export function reportToParent(runtime: Runtime, run: RunState): void {
   const end = lastOf(run.steps, "run.ended");
   if (!end || run.order.ancestors.length === 0) return;
   const { status, error } = end;
-  const calls = run.order.priorCalls && callsMade(run.steps);
+  const made = callsMade(run.steps);
+  const calls = run.order.trigger === "delegate" ? inDoubt(made) : run.order.priorCalls && made;
   sendReport(runtime, run.order, {
     id: run.head.id,
     revision: run.nextSeq,

@@ -1,5 +1,6 @@
 import { noSuchRun } from "../contract/errors.ts";
 import type { RunEvent } from "../contract/events.ts";
+import { LIMITS } from "../contract/limits.ts";
 import type { Run } from "../contract/runs.ts";
 import { approvalsOf } from "./approval-state.ts";
 import { eventsOf } from "./events.ts";
@@ -70,6 +71,9 @@ export async function awaitEvents(
   }
 
   const steps = log.stepsAfter(run.head, after, STEPS_A_PAGE);
+  // `run.ended` repeats the whole run, so a large one has no room for the events before it.
+  const end = steps.findIndex(({ kind }) => kind === "run.ended");
+  if (end > 0 && run.chars > LIMITS.runChars / 4) steps.length = end;
   const next = steps.at(-1)?.seq ?? after;
   const page = {
     events: eventsOf(steps, run, agent),

@@ -101,7 +101,7 @@ export class RunLog {
 
   create(fields: Pick<Head, "id" | "locks" | "deadline">, order: Order, model: string): RunState {
     const head = this.#insertRun().get({ ...fields, session: order.session });
-    const run: RunState = { head, order, steps: [], nextSeq: 0 };
+    const run: RunState = { head, order, steps: [], nextSeq: 0, chars: 0 };
     this.append(run, { kind: "run.accepted", order, model });
     this.unfinished.set(head.id, head);
     return run;
@@ -184,9 +184,12 @@ export class RunLog {
   append<Written extends Step>(run: RunState, step: Written): Written & { seq: number; at: number } {
     const { kind, ...data } = step;
     const logged = { ...step, seq: run.nextSeq, at: this.#now() };
-    this.#insertStep().run({ key: keyOf(run.head, logged.seq), kind, data: JSON.stringify(data), at: logged.at });
+    const json = JSON.stringify(data);
+    this.#insertStep().run({ key: keyOf(run.head, logged.seq), kind, data: json, at: logged.at });
     run.nextSeq++;
-    if (!isDelta(step)) run.steps.push(logged);
+    if (isDelta(step)) return logged;
+    run.steps.push(logged);
+    run.chars += json.length;
     return logged;
   }
 
@@ -214,9 +217,11 @@ export class RunLog {
     const pinned = this.#pinned.get(head.id);
     if (pinned) return pinned;
     const range = rangeOf(head);
-    const logged = this.#selectSteps().all(range).map(toStep);
+    const rows = this.#selectSteps().all(range);
+    const logged = rows.map(toStep);
+    const chars = rows.reduce((sum, { data }) => sum + data.length, 0);
     const lastKey = this.#selectLastKey().get(range)?.key ?? range.from;
-    return { head, order: orderIn(head, logged), steps: logged, nextSeq: lastKey - range.from + 1 };
+    return { head, order: orderIn(head, logged), steps: logged, nextSeq: lastKey - range.from + 1, chars };
   }
 }
 

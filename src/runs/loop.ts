@@ -1,3 +1,4 @@
+import { LIMITS } from "../contract/limits.ts";
 import { type Action, act, fail, type Rules, type Scene } from "./actions.ts";
 import { obstacleAt } from "./checkpoints.ts";
 import { openCompaction } from "./compaction/fit.ts";
@@ -35,6 +36,11 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
   if (interruptions.length >= MAX_ATTEMPTS) {
     const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is mended.`;
     return fail({ code: "too_many_attempts", message });
+  }
+
+  if (run.chars > LIMITS.runChars) {
+    const message = `The run has grown past ${LIMITS.runChars / 1e6} million characters. Split its work over several runs.`;
+    return fail({ code: "too_large", message });
   }
 
   const started = lastOf(steps, "run.started");

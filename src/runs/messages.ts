@@ -39,6 +39,8 @@ export interface Peers {
   /** What a child's first call would hold, if it were started with this order. */
   quote(agent: string, id: string, order: Order): Promise<HoldAsk>;
   sendJobs(jobs: HelperJob[]): Promise<void>;
+  /** Throws if the fleet takes no more agents. */
+  checkRoomForAgent(): Promise<void>;
   isCalling(job: HelperJob): Promise<boolean>;
   hangUp(job: HelperJob): Promise<void>;
 }

@@ -84,7 +84,7 @@ export function childrenOf(steps: readonly Logged[]): ChildState[] {
   return stepsOf(steps, "child.started").map((start) => ({ start, report: reports.get(start.id) }));
 }
 
-/** The finished tool calls of this run and of its sub-agents. */
+/** The finished tool calls of this run and of its sub-agents, and those of its delegates whose outcome is unknown. */
 export function callsMade(steps: readonly Logged[]): PriorCall[] {
   return [
     ...toolCallsOf(steps).flatMap(({ name, result }) => (result ? [{ name, status: result.status }] : [])),

@@ -90,7 +90,7 @@ export interface Order {
   scope?: TemplateScope;
   /** How many more levels may delegate; the run at the top decides. */
   delegationsLeft?: number;
-  /** The calls of a sub-agent's parent, or of the run that it follows, which count against it at the gate. */
+  /** The calls of its parent, or of the run that it follows, which count against it at the gate. */
   priorCalls?: PriorCall[];
   /** The escalated run that a person accepted, or sent back, with this one. */
   follows?: string;
@@ -185,7 +185,7 @@ export interface ChildReport extends ChildResult {
   revision: number;
   nanos: number;
   estimated: boolean;
-  /** A sub-agent's calls, which count against its parent at the gate. */
+  /** A sub-agent's calls, or a delegate's of unknown outcome, which count against its parent at the gate. */
   calls?: PriorCall[];
 }
 
@@ -269,6 +269,8 @@ export interface RunState {
   /** In order, without the deltas, which only events need. */
   readonly steps: Logged[];
   nextSeq: number;
+  /** The size of `steps` as they are stored. */
+  chars: number;
 }
 
 export function stepsOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind): Logged<Kind>[] {

@@ -27,6 +27,8 @@ import type { Conversation, RunState, Wait } from "./steps.ts";
 import { trialOf } from "./trial.ts";
 
 const READS_AT_ONCE = 10;
+/** A turn may have any number of calls. The loop looks at the run's size again after this many. */
+const READS_AN_ACTION = 50;
 
 /** Runs the next of a turn's unanswered calls: read-only ones side by side, any other alone. */
 export async function useTools(
@@ -42,7 +44,7 @@ export async function useTools(
   const trial = run.order.trial && trialOf(run, run.order.trial, spec, real);
   const tools = trial?.tools ?? real;
   const firstWrite = calls.findIndex(({ name }) => tools.get(name)?.risk !== "read_only");
-  const next = firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite));
+  const next = (firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite))).slice(0, READS_AN_ACTION);
 
   const use = async (call: ToolCallState): Promise<Wait[]> => {
     const { ref } = call;

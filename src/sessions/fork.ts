@@ -12,12 +12,9 @@ import { findSession, sessionView } from "./read.ts";
 export async function forkSession(runtime: Runtime, from: string, request: ForkRequest): Promise<Session> {
   const { db, log, blobs, sessions, agent } = runtime;
   const heads = headsToCopy(runtime, from, request);
-  for (const head of heads) {
-    const { task } = log.orderOf(head);
-    for (const attached of (task.kind === "conversation" && task.attachments) || []) {
-      const bytes = await blobs.get(attachmentBlob(from, attached));
-      if (bytes) await blobs.putOnce(attachmentBlob(request.name, attached), bytes);
-    }
+  for (const attached of attachmentsToCopy(runtime, heads)) {
+    const bytes = await blobs.get(attachmentBlob(from, attached));
+    if (bytes) await blobs.putOnce(attachmentBlob(request.name, attached), bytes);
   }
 
   return db.transaction(() => {
@@ -28,6 +25,17 @@ export async function forkSession(runtime: Runtime, from: string, request: ForkR
     const fields = { settings: sessions.settingsOf(from), forkedFrom: from, runCount: copied.length };
     return sessionView(runtime, sessions.save(request.name, fields));
   });
+}
+
+function attachmentsToCopy({ log }: Runtime, heads: Head[]) {
+  const all = heads.flatMap((head) => {
+    const { task } = log.orderOf(head);
+    return (task.kind === "conversation" && task.attachments) || [];
+  });
+  const distinct = new Map(all.map((attached) => [attached.hash, attached]));
+  if (distinct.size <= LIMITS.forkedAttachments) return distinct.values();
+  const message = `A fork copies at most ${LIMITS.forkedAttachments} attachments. Give an earlier after_run_id.`;
+  throw new HoldfastError("too_large", message);
 }
 
 /** Oldest first. */

@@ -1,4 +1,9 @@
+import { messageOf } from "../contract/errors.ts";
+
 const DELETES_AT_ONCE = 1000;
+/** R2 takes one write a second to a key, and refuses a second one with this code. */
+const TOO_SOON = "(10058)";
+const WRITE_GAP_MS = 1100;
 
 export type BlobDeletion = { keys: string[] } | { prefix: string };
 
@@ -16,18 +21,29 @@ export class Blobs {
     return this.#prefix() + name;
   }
 
-  async put(name: string, content: Uint8Array | string): Promise<void> {
-    await this.#bucket.put(this.keyOf(name), content);
+  put(name: string, content: Uint8Array | string): Promise<void> {
+    return patiently(() => this.#bucket.put(this.keyOf(name), content));
   }
 
-  /** For a key that is named after its content, and so may be there already. R2 takes one write a second to a key. */
-  async putOnce(name: string, content: Uint8Array): Promise<void> {
-    if (!(await this.#bucket.head(this.keyOf(name)))) await this.put(name, content);
+  /** For a key that is named after its content, and so may be there already, or be written by another run just now. */
+  putOnce(name: string, content: Uint8Array): Promise<void> {
+    const key = this.keyOf(name);
+    return patiently(async () => (await this.#bucket.head(key)) ?? this.#bucket.put(key, content));
   }
 
   async get(name: string): Promise<Uint8Array | null> {
     const object = await this.#bucket.get(this.keyOf(name));
     return object && new Uint8Array(await object.arrayBuffer());
+  }
+}
+
+async function patiently(write: () => Promise<unknown>): Promise<void> {
+  try {
+    await write();
+  } catch (error) {
+    if (!messageOf(error).includes(TOO_SOON)) throw error;
+    await scheduler.wait(WRITE_GAP_MS);
+    await write();
   }
 }
 

@@ -214,6 +214,21 @@ test("a hold whose agent has lost its storage is at last charged in full, with a
   expect(fleet.alerts).toMatchObject([{ type: "budget.breached", data: { call_id: "lost" } }]);
 });
 
+test("a chain's account outlasts its runs', since a timer may take the chain up a year later", () => {
+  const fleet = openFleet({});
+  fleet.accounts.take(requestFor(askFor("a", { chain: { id: "c", capUsd: 1 } })));
+  fleet.accounts.close([{ id: "a", nanos: 500 }]);
+  const spentAfter = (days) => {
+    fleet.now += days * 24 * HOUR_MS;
+    fleet.accounts.tidy();
+    return ["run/a", "chain/c"].map((key) => fleet.accounts.spentOn({ key }));
+  };
+  expect([spentAfter(366), spentAfter(35)]).toEqual([
+    [0, 500],
+    [0, 0],
+  ]);
+});
+
 test.each([
   ["America/New_York", "2027-03-14T12:00Z", "2027-03-14", "2027-03-15T04:00Z"],
   ["America/Santiago", "2027-09-04T12:00Z", "2027-09-04", "2027-09-05T04:00Z"],

@@ -9,6 +9,7 @@ describe("Anthropic", () => {
     ["max_tokens", "truncated"],
     ["pause_turn", "truncated"],
     ["server_timeout", "truncated"],
+    ["compaction", "truncated"],
     ["a_reason_from_next_year", "truncated"],
     ["refusal", "refusal"],
     ["model_context_window_exceeded", "context_overflow"],
@@ -80,11 +81,28 @@ describe("Responses", () => {
     expect([whole.input[2].phase, input[1].phase]).toEqual(["commentary", "commentary"]);
   });
 
-  test("a failed response is a failure with its reason", async () => {
-    const response = { status: "failed", error: { code: "context_length_exceeded", message: "Too much" }, output: [] };
-    const { send } = converse("openai-responses", { raw: sse({ type: "response.failed", response }) });
-    expect(await send()).toMatchObject({ kind: "failed", fault: "context_overflow" });
+  test.each([
+    ["transient", "server_error rate_limit_exceeded vector_store_timeout"],
+    ["context_overflow", "context_length_exceeded"],
+    ["account", "credit_balance_exhausted organization_usage_limit_exceeded project_spend_limit_exceeded"],
+    ["rejected", "invalid_prompt data_residency_mismatch bio_policy misalignment_policy_violation"],
+    ["rejected", "invalid_image image_too_large image_parse_error unsupported_image_media_type empty_image_file"],
+  ])("a failed response is %s if its code is one of %s", async (fault, codes) => {
+    for (const code of codes.split(" ")) {
+      const response = { status: "failed", error: { code, message: "No" }, output: [] };
+      const { send } = converse("openai-responses", { raw: sse({ type: "response.failed", response }) });
+      expect(await send(), code).toMatchObject({ kind: "failed", fault });
+    }
   });
+
+  test.each(["max_output_tokens", "max_messages", "steered", "reasoning_deadline_exceeded"])(
+    "a response that is incomplete for %s is cut off",
+    async (reason) => {
+      const response = { status: "incomplete", incomplete_details: { reason }, output: [] };
+      const { send } = converse("openai-responses", { raw: sse({ type: "response.incomplete", response }) });
+      expect(await send()).toMatchObject({ stop: "truncated" });
+    },
+  );
 
   test("a filtered or refused answer is a refusal", async () => {
     const response = {

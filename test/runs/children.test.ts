@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { gate, MODELS, never, sharedHoldfast, turns } from "../support/holdfast.ts";
 import { uniqueName } from "../support/names.ts";
 import { calling, relaying } from "../support/replies.ts";
+import { desk, pending } from "../tools/desk.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -34,6 +35,17 @@ describe("delegates", () => {
   test("a child is under its own gate, whatever its parent may do", async () => {
     const child = await holdfast.agent({ deny: ["read_file"] }, relaying("read_file", { path: "agent.yaml" }));
     expect((await (await above(child, { permission_mode: "yolo" })).run()).output).toMatch(/^denied/);
+  });
+
+  test("delegating again does not repeat, unasked, a call whose outcome is unknown", async () => {
+    const { agent: child, server } = await desk(holdfast, { permission_mode: "yolo", answer: { status: 504 } });
+    const again = calling("delegate", { agent: child.name, input: "Refund." });
+    const parent = await holdfast.agent({ delegates: [child.name] }, turns(again, again, "Done."));
+    const run = await parent.start();
+
+    expect((await pending(holdfast, child)).why).toContain("unknown outcome");
+    expect(server.hits).toHaveLength(1);
+    await holdfast.cancel(run);
   });
 
   test("the model is told when its target is itself, not in the roster, or not there", async () => {

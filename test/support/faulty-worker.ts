@@ -3,7 +3,7 @@
  * checkpoint asks the test (see checkpoints.ts), which may hold it up, fail it, or change the jobs that go to the Queue.
  */
 import { HoldfastError } from "../../src/contract/errors.ts";
-import worker, { Agent as RealAgent, Fleet as RealFleet, Team as RealTeam } from "../../src/index.ts";
+import worker, { Agent as RealAgent, Fleet as RealFleet, Team as RealTeam } from "./production-worker.ts";
 
 export * from "../../src/index.ts";
 

@@ -1,0 +1,128 @@
+/**
+ * The real Worker, under those of Cloudflare's limits that local workerd forgives: the size of a row, one write a second
+ * to an R2 key, and the subrequests and D1 queries of one invocation of the Worker. workerd enforces the others itself,
+ * which production.test.ts shows.
+ */
+import { env } from "cloudflare:workers";
+import worker, { Agent as RealAgent, Fleet as RealFleet } from "../../src/index.ts";
+
+export * from "../../src/index.ts";
+
+const AN_INVOCATION = { subrequests: 10_000, "D1 queries": 1000 };
+const ROW_BYTES = 2_000_000;
+const realNow = Date.now;
+
+const guarded = new WeakSet();
+
+/** Has `check` see each call of a method first. On the prototype, so that it holds for every object of the isolate. */
+function guard(instance, name, check) {
+  const prototype = Object.getPrototypeOf(instance);
+  if (guarded.has(prototype)) return;
+  guarded.add(prototype);
+  const method = prototype[name];
+  prototype[name] = function (...args) {
+    check(...args);
+    return method.apply(this, args);
+  };
+}
+
+function checkRow(values) {
+  const sizeOf = (value) => (typeof value === "string" ? Buffer.byteLength(value) : (value?.byteLength ?? 0));
+  // An upsert binds each value twice.
+  if ([...new Set(values)].reduce((bytes, value) => bytes + sizeOf(value), 0) > ROW_BYTES)
+    throw new Error("string or blob too big: SQLITE_TOOBIG");
+}
+
+function guardObject(ctx) {
+  guard(ctx.storage.sql, "exec", (_query, ...values) => checkRow(values));
+  guard(ctx.storage.kv, "put", (key, value) => checkRow([key, JSON.stringify(value)]));
+  return ctx;
+}
+
+export class Agent extends RealAgent {
+  constructor(ctx, env) {
+    super(guardObject(ctx), env);
+  }
+}
+
+export class Fleet extends RealFleet {
+  constructor(ctx, env) {
+    super(guardObject(ctx), env);
+  }
+}
+
+guard(env.LEDGER.prepare(""), "bind", (...values) => checkRow(values));
+
+const writtenAt = new Map();
+guard(env.BLOBS, "put", (key) => {
+  if (realNow() - writtenAt.get(key) < 1000)
+    throw new Error("put: Reduce your concurrent request rate for the same object. (10058)");
+  writtenAt.set(key, realNow());
+});
+
+/** The bindings of one invocation. Each stub counts as a subrequest, since Holdfast takes a new one for each call. */
+function rationed(bindings) {
+  const left = { ...AN_INVOCATION };
+  const counted = (binding, ration) =>
+    new Proxy(binding, {
+      get(target, name) {
+        if (name === "constructor" || typeof target[name] !== "function") return target[name];
+        return (...args) => {
+          if (name !== "batch" && --left[ration] < 0) throw new Error(`Too many ${ration} by one invocation.`);
+          return target[name](...args);
+        };
+      },
+    });
+  return Object.fromEntries(
+    Object.entries(bindings).map(([name, binding]) => [
+      name,
+      typeof binding === "string" ? binding : counted(binding, name === "LEDGER" ? "D1 queries" : "subrequests"),
+    ]),
+  );
+}
+
+const times = (count, make) => Array.from({ length: count }, make);
+const select = ({ LEDGER }, what, ...values) =>
+  LEDGER.prepare(`select ${what}`)
+    .bind(...values)
+    .all();
+
+/** Each goes just past one limit. D1 and the objects have the same SQLite. */
+const OVERSTEPS = {
+  parameters: (env) => select(env, `1 in (${times(101, () => "?")})`, ...times(101, () => 1)),
+  pattern: (env) => select(env, "'' like ?", "x".repeat(51)),
+  statement: (env) => select(env, `'${"x".repeat(100_000)}'`),
+  row: (env) => select(env, "length(?)", "x".repeat(ROW_BYTES + 1)),
+  "object-row": (env) => env.FLEET.getByName("fleet").raise({ message: "x".repeat(ROW_BYTES) }),
+  queries: (env) => times(1001, () => env.LEDGER.prepare("select 1")),
+  subrequests: (env) => times(10_001, () => env.FLEET.idFromName("fleet")),
+  message: (env) => env.JOBS.send("x".repeat(128_001)),
+  messages: (env) => env.JOBS.sendBatch(times(101, () => ({ body: "" }))),
+  key: (env) => env.BLOBS.put("x".repeat(1025), ""),
+  writes: (env) => env.BLOBS.put("twice", "").then(() => env.BLOBS.put("twice", "")),
+  call: (env) => env.FLEET.getByName("fleet").missingAgents(["x".repeat(2 ** 25)]),
+};
+
+async function overstep(name, bindings) {
+  try {
+    await OVERSTEPS[name](bindings);
+    return new Response("Allowed.");
+  } catch (error) {
+    return new Response(error.message);
+  }
+}
+
+const handlers = {
+  ...worker,
+  fetch(request, bindings, context) {
+    const [, name] = request.url.split("/test/overstep/");
+    return name ? overstep(name, bindings) : worker.fetch(request, bindings, context);
+  },
+};
+
+export default Object.fromEntries(
+  Object.entries(handlers).map(([name, handle]) => [
+    name,
+    (event, bindings, context) => handle(event, rationed(bindings), context),
+  ]),
+);
