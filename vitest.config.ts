@@ -18,7 +18,7 @@ const common = { ...patience, ...reuse };
 export default defineConfig({
   test: {
     // Most tests wait on another process, so even two cores keep more than one file busy.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       { test: { ...common, name: "shared", include: sharing, globalSetup: "test/support/global-setup.ts" } },
       { test: { ...common, name: "alone", include: [ALL], exclude: sharing } },
