@@ -1,33 +1,74 @@
+import { existsSync } from "node:fs";
 import { type Client, createClient } from "../client/index.ts";
 import { CommandError } from "./command-error.ts";
+import { devsAround, runningDevs } from "./dev/running.ts";
+import { givenVariables } from "./dev/variables.ts";
 import { readTextIfPresent } from "./files.ts";
+import { type Access, readLogin } from "./login-file.ts";
 import { DEFAULT_STATE, DEFAULT_URL, tokenFile } from "./paths.ts";
+import { note } from "./terminal.ts";
 
 export const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 export const connect = (): Client => createClient(access());
 
-/** The Holdfast that the environment names, and a token for it. */
-export function access(): { url: string; token: string } {
-  const url = URL.parse(process.env.HOLDFAST_URL || DEFAULT_URL);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw new CommandError(`HOLDFAST_URL must be a plain http or https URL, such as ${DEFAULT_URL}.`);
-  }
-
-  const token = process.env.HOLDFAST_TOKEN?.trim() || localToken(url);
-  // Checked here, because fetch would quote the token in its own complaint.
-  if (!/^[ -~]+$/.test(token)) throw new CommandError("The token has characters that no token has. Copy it again.");
-  return { url: url.href, token };
+/** The Holdfast that the environment names, else the `dev` of this folder, else the login; and a token for it. */
+export function access(): Access {
+  const url = parseUrl(process.env.HOLDFAST_URL || foundUrl(), "HOLDFAST_URL");
+  return { url: url.href, token: checkToken(process.env.HOLDFAST_TOKEN?.trim() || tokenFor(url)) };
 }
 
-/** The token that `holdfast dev` keeps never leaves this machine. */
-function localToken({ hostname, origin }: URL): string {
-  if (!isLoopback(hostname)) throw new CommandError(`Set HOLDFAST_TOKEN to a token for ${origin}.`);
+export function parseUrl(text: string, subject: string): URL {
+  const url = URL.parse(text);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw new CommandError(`${subject} must be a plain http or https URL, such as ${DEFAULT_URL}.`);
+  }
+  return url;
+}
 
-  const token = readTextIfPresent(tokenFile(DEFAULT_STATE))?.trim();
+/** For a URL that a token is to be stored for, or that gets the admin's. */
+export function parseSafeUrl(text: string, subject: string): string {
+  const { protocol, hostname, href } = parseUrl(text, subject);
+  if (protocol === "https:" || isLoopback(hostname)) return href;
+  throw new CommandError(`${subject} must begin with https://, or the token would travel in the clear.`);
+}
+
+/** Checked here, because fetch would quote the token in its own complaint. */
+export function checkToken(token: string): string {
+  if (!/^[ -~]+$/.test(token)) throw new CommandError("The token has characters that no token has. Copy it again.");
+  return token;
+}
+
+function foundUrl(): string {
+  const urls = devsAround(process.cwd()).map(({ url }) => url);
+  if (urls.length > 1) {
+    throw new CommandError(`Several Holdfasts run here. Set HOLDFAST_URL to one of ${urls.sort().join(", ")}.`);
+  }
+  if (urls[0]) return urls[0];
+
+  const login = readLogin();
+  // Whoever works with `dev` here may not know that it has stopped.
+  if (login && existsSync(DEFAULT_STATE)) note(`No \`holdfast dev\` is running here, so this goes to ${login.url}`);
+  return login?.url ?? DEFAULT_URL;
+}
+
+/** A login's token goes only to its own URL, and one that `holdfast dev` keeps never leaves this machine. */
+function tokenFor({ href, hostname, origin }: URL): string {
+  const keptIn = (state: string) => readTextIfPresent(tokenFile(state))?.trim();
+  const dev = runningDevs().find(({ url }) => url === origin);
+  const ofDev = dev && (dev.keepsToken ? keptIn(dev.state) : givenVariables().HOLDFAST_ADMIN_TOKEN);
+  if (ofDev) return ofDev;
+
+  const login = readLogin();
+  if (login?.url === href) return login.token;
+  if (dev || !isLoopback(hostname)) {
+    throw new CommandError(`Set HOLDFAST_TOKEN to a token for ${origin}, or run \`holdfast login ${origin}\`.`);
+  }
+
+  const token = keptIn(DEFAULT_STATE);
   if (token) return token;
   throw new CommandError(
-    `There is no token in ./${DEFAULT_STATE}. Start Holdfast in this folder with \`holdfast dev\`, ` +
-      "or set HOLDFAST_TOKEN to the token of one that is running.",
+    "No Holdfast was found. Start one in this folder with `holdfast dev`, " +
+      "or use one that is running with `holdfast login URL` or HOLDFAST_URL and HOLDFAST_TOKEN.",
   );
 }

@@ -7,7 +7,8 @@ const ADVICE: Record<string, string> = {
   unreachable: "Start Holdfast with `holdfast dev`, or set HOLDFAST_URL to where it runs.",
   not_cancelled: "See `holdfast runs`.",
   unexpected_reply: "HOLDFAST_URL must be the address of the Worker, without /v1.",
-  unauthorized: "Set HOLDFAST_TOKEN to a token of this Holdfast; `holdfast dev` prints one as it starts.",
+  unauthorized:
+    "Give `holdfast login` or HOLDFAST_TOKEN a token of this Holdfast; `holdfast dev` prints one as it starts.",
 };
 
 /** Reports an error that is the user's to mend. Any other is a bug, and is thrown on with its stack. */

@@ -22,6 +22,8 @@ import { helpers } from "./commands/helpers.ts";
 import { import as importVault } from "./commands/import.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
+import { login } from "./commands/login.ts";
+import { logout } from "./commands/logout.ts";
 import { makeCase } from "./commands/make-case.ts";
 import { notes } from "./commands/notes.ts";
 import { pause } from "./commands/pause.ts";
@@ -50,7 +52,6 @@ import { validate } from "./commands/validate.ts";
 import { versions } from "./commands/versions.ts";
 import { webhook } from "./commands/webhook.ts";
 import { reportFailure } from "./failure.ts";
-import { DEFAULT_STATE, DEFAULT_URL } from "./paths.ts";
 
 /** By their heading in `--help`. */
 const COMMANDS = {
@@ -61,13 +62,13 @@ const COMMANDS = {
   "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
-  "Set up:": [settings, secrets, tokens],
+  "Set up:": [login, logout, settings, secrets, tokens],
 };
 
 const EPILOGUE = `
 Environment:
-  HOLDFAST_URL    where Holdfast runs (default: ${DEFAULT_URL})
-  HOLDFAST_TOKEN  a token for it (default, on this machine only: the one in ./${DEFAULT_STATE})
+  HOLDFAST_URL    where Holdfast runs (default: the "holdfast dev" of this folder, else the login)
+  HOLDFAST_TOKEN  a token for it (default: that dev's or that login's)
 
 Examples:
   holdfast dev

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { join } from "node:path";
 
 /** Where Holdfast itself is installed, whatever the working directory. */
@@ -16,3 +17,8 @@ export const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORT}`;
 export const DEFAULT_STATE = ".holdfast";
 
 export const tokenFile = (state: string) => join(state, "admin-token");
+
+/** The user's own: the login, the secrets that `deploy` made, and where each `dev` runs. */
+export function configDir(): string {
+  return join(process.env.XDG_CONFIG_HOME || process.env.APPDATA || join(homedir(), ".config"), "holdfast");
+}

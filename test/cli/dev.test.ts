@@ -49,7 +49,7 @@ test("a newcomer gets an example that answers, and Ctrl-C leaves nothing running
   expect(banner).toContain("no model is behind it");
   expect(await pasteCurl(banner)).toMatch(/text\.delta[\s\S]*"status":"succeeded"/);
 
-  const hello = await holdfastCommand(["run", "hello", "What do you remember?"], { cwd, env: { HOLDFAST_URL: url } });
+  const hello = await holdfastCommand(["run", "hello", "What do you remember?"], { cwd });
   expect(hello).toMatchObject({ code: 0, stdout: expect.stringContaining("First visit") });
   for (const file of ["admin-token", "secret-key"])
     expect(statSync(join(cwd, ".holdfast", file)).mode & 0o777).toBe(0o600);

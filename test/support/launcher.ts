@@ -10,7 +10,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const BIN = join(import.meta.dirname, "../../bin/holdfast.js");
 
 /** What a child gets of our environment: never the developer's own keys, token or URL. */
-export const CLEAN_ENV = { PATH: process.env.PATH, NODE_COMPILE_CACHE: join(tmpdir(), "node-compile-cache") };
+export const CLEAN_ENV = {
+  PATH: process.env.PATH,
+  XDG_CONFIG_HOME: join(tmpdir(), "holdfast-test-config"),
+  NODE_COMPILE_CACHE: join(tmpdir(), "node-compile-cache"),
+};
 
 /**
  * Holdfast on a free port and a temporary state. workerd is a child of this process, with `worker` (a file in this

@@ -1,5 +1,3 @@
-import { resolve } from "node:path";
-import { DEFAULT_STATE, DEFAULT_URL } from "../paths.ts";
 import type { Serving } from "./serve.ts";
 
 /** What a newcomer needs for a first request. Every indented command can be pasted as it is. */
@@ -27,9 +25,7 @@ export function banner({ url, state, token, example }: Serving): string {
     lines.push("List your agents:", "", `  curl ${url}/v1/agents ${authorization}`);
   }
 
-  lines.push("", "Or use the command:", "");
-  const foundUnaided = url === DEFAULT_URL && state === resolve(DEFAULT_STATE) && token !== null;
-  if (!foundUnaided) lines.push(`  export HOLDFAST_URL=${url} HOLDFAST_TOKEN=${bearer}`);
+  lines.push("", "Or use the command, which finds this Holdfast from this folder and those below it:", "");
   lines.push(example ? `  npx holdfast run ${example} "Hello"` : "  npx holdfast agents", "  npx holdfast --help", "");
   return lines.join("\n");
 }

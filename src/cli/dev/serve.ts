@@ -8,6 +8,7 @@ import { note } from "../terminal.ts";
 import { builtDashboard } from "./dashboard-build.ts";
 import { launch } from "./launch.ts";
 import { endWithNpm } from "./orphans.ts";
+import { announce } from "./running.ts";
 import { givenVariables, secretsFor } from "./variables.ts";
 
 export interface ServeOptions {
@@ -44,6 +45,7 @@ export async function serve({ port, state, example }: ServeOptions): Promise<Ser
     prepare: example && !existsSync(usedFile) ? pushExample : undefined,
   });
   writeFileSync(usedFile, "");
+  announce({ url, state: resolve(state), folder: process.cwd(), keepsToken: !given.HOLDFAST_ADMIN_TOKEN });
   // A person is about to open the dashboard. For a program's start, it is built when it is first asked for.
   if (process.stdout.isTTY) setImmediate(() => builtDashboard().catch((error: unknown) => note(messageOf(error))));
 

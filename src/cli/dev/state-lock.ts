@@ -24,7 +24,7 @@ export function lockState(state: string): () => void {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
     lock.close();
-    if (!(error instanceof Error && "errcode" in error && error.errcode === SQLITE_BUSY)) throw error;
+    if (!isBusy(error)) throw error;
     const pid = readTextIfPresent(pidFile)?.trim() || "unknown";
     throw new CommandError(
       `Another Holdfast is running on ${state} (process ${pid}). Stop it, or give this one its own --state.`,
@@ -35,4 +35,19 @@ export function lockState(state: string): () => void {
   return () => {
     if (held.delete(lock)) lock.close();
   };
+}
+
+/** Whether a launcher is running on this state. It only reads, so two that ask at once do not mistake each other. */
+export function isLocked(state: string): boolean {
+  try {
+    using lock = new DatabaseSync(join(state, "lock"), { readOnly: true });
+    lock.exec("PRAGMA schema_version");
+    return false;
+  } catch (error) {
+    return isBusy(error);
+  }
+}
+
+function isBusy(error: unknown): boolean {
+  return error instanceof Error && "errcode" in error && error.errcode === SQLITE_BUSY;
 }

@@ -1,9 +1,9 @@
+import { createClient } from "../../client/index.ts";
 import { type LocalTool, type RunnerEvent, serveTools } from "../../client/runner.ts";
 import type { JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
-import { connect } from "../connect.ts";
+import { access } from "../connect.ts";
 import { excerpt, plural } from "../format.ts";
-import { DEFAULT_URL } from "../paths.ts";
 import { show } from "../terminal.ts";
 import { readRunnerFile } from "./read-file.ts";
 import { openToolset } from "./toolset.ts";
@@ -18,8 +18,8 @@ export interface StartOptions extends JsonOption {
 export async function startRunner(path: string, options: StartOptions): Promise<void> {
   if (process.platform === "win32") throw new CommandError("A runner needs process groups. Start it under WSL.");
   const file = readRunnerFile(path);
-  const client = connect();
-  const url = new URL(process.env.HOLDFAST_URL || DEFAULT_URL).href;
+  const { url, token } = access();
+  const client = createClient({ url, token });
   const name = options.name ?? file.name;
   const { tools, close } = await openToolset(file);
 
