@@ -1,4 +1,5 @@
 import { type Contender, contendersOf, type Turn } from "../contenders.ts";
+import { dollarsPerThousand } from "../platform-cost.ts";
 import { figure, type Workload } from "../report.ts";
 import { startRig } from "../rig.ts";
 import { STORES, type Tally } from "../tally.ts";
@@ -27,15 +28,15 @@ export const writes: Workload = async ({ quick }) => {
     [`Holdfast, turn ${figure(late)}`]: await tallyOf(holdfast, TURN, late - 2).then(() => tallyOf(holdfast, TURN)),
   };
 
-  const row = ([label, { written, alarms, calls }]: [string, Tally]) => [
+  const row = ([label, tally]: [string, Tally]) => [
     label,
-    ...STORES.map((store) => `${figure(written[store].rows)} / ${figure(written[store].bytes)}`),
-    figure(alarms),
-    label.startsWith(holdfast.name) ? figure(calls) : "n/a",
+    ...STORES.map((store) => `${figure(tally.written[store].rows)} / ${figure(tally.written[store].bytes)}`),
+    figure(tally.alarms),
+    ...(label.startsWith(holdfast.name) ? [figure(tally.calls), figure(dollarsPerThousand(tally), 3)] : ["n/a", "n/a"]),
   ];
   return {
     title: "Rows / bytes written a run",
-    table: [["Run", ...STORES, "Alarms set", "Calls to objects"], ...Object.entries(tallies).map(row)],
+    table: [["Run", ...STORES, "Alarms set", "Calls to objects", "$ for 1,000"], ...Object.entries(tallies).map(row)],
     figures: tallies,
   };
 };

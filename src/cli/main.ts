@@ -9,6 +9,7 @@ import { budget } from "./commands/budget.ts";
 import { cancel } from "./commands/cancel.ts";
 import { chat } from "./commands/chat.ts";
 import { costs } from "./commands/costs.ts";
+import { deploy } from "./commands/deploy.ts";
 import { dev } from "./commands/dev.ts";
 import { diff } from "./commands/diff.ts";
 import { doctor } from "./commands/doctor.ts";
@@ -62,7 +63,7 @@ const COMMANDS = {
   "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
-  "Set up:": [login, logout, settings, secrets, tokens],
+  "Set up:": [deploy, login, logout, settings, secrets, tokens],
 };
 
 const EPILOGUE = `

@@ -12,8 +12,8 @@ interface Options extends JsonOption {
   ping?: boolean;
 }
 
-const EXIT_FAILED = 1;
-const EXIT_UNCHECKED = 2;
+export const EXIT_FAILED = 1;
+export const EXIT_UNCHECKED = 2;
 const PING_TIMEOUT_S = 60;
 /** The least that every provider takes. */
 const PING_TOKENS = 16;
@@ -32,8 +32,8 @@ export const doctor = command({
       const client = connect();
       const items = await findingsOf(client, agent, options);
       if (options.ping) items.push(...(await pingModels(client, agent)));
-      const status = ["fail", "warn"].find((worst) => items.some((item) => item.status === worst)) ?? "pass";
-      show(options, { status, items }, () => describe(items));
+      const status = worstOf(items);
+      show(options, { status, items }, () => describeFindings(items));
       if (status === "fail") process.exitCode = EXIT_FAILED;
     } catch (error) {
       reportFailure(error, { json: options.json === true });
@@ -47,7 +47,7 @@ async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   return found;
 }
 
-async function findingsOf(client: Client, agent: string | undefined, { mcp }: Options): Promise<Finding[]> {
+export async function findingsOf(client: Client, agent: string | undefined, { mcp }: Options): Promise<Finding[]> {
   const query = { skip: mcp ? undefined : ("mcp" as const) };
   if (agent === undefined) return all(client.items("GET /v1/doctor", { query }));
   return (await client.request("GET /v1/agents/{agent}/doctor", { params: { agent }, query })).items;
@@ -77,7 +77,11 @@ async function ping(client: Client, { name: agent, model }: AgentSummary): Promi
   return { agent, check: "ping", status: "fail", message: `${model} did not answer. ${cause}`, remedy };
 }
 
-function describe(items: Finding[]): string {
+export function worstOf(items: Finding[]): string {
+  return ["fail", "warn"].find((worst) => items.some((item) => item.status === worst)) ?? "pass";
+}
+
+export function describeFindings(items: Finding[]): string {
   const lineOf = ({ status, check, message, remedy }: Finding) =>
     `  ${status}  ${check.padEnd(10)}  ${message}${remedy ? `\n${" ".repeat(20)}→ ${remedy}` : ""}`;
   const groups = [...Map.groupBy(items, ({ agent }) => agent)].map(([agent, findings]) =>

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
-import { unstable_getMiniflareWorkerOptions, unstable_readConfig } from "wrangler";
+import { experimental_readRawConfig, unstable_getMiniflareWorkerOptions, unstable_readConfig } from "wrangler";
 import type { WorkerConfig } from "./config.ts";
 
 const file = String(workerData);
@@ -12,6 +12,7 @@ if (main === undefined) throw new Error("It needs a `main`.");
 
 parentPort?.postMessage({
   main,
+  raw: experimental_readRawConfig({ config: file }).rawConfig,
   assetsBinding: config.assets?.binding,
   options: {
     ...workerOptions,

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { extname, join, resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { V4WorkerOptionsShape } from "miniflare";
+import type { Unstable_RawConfig } from "wrangler";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
 import { WRANGLER_OFFLINE } from "../wrangler-offline.ts";
@@ -22,6 +23,8 @@ export interface WorkerConfig {
   assetsBinding?: string;
   options: V4WorkerOptionsShape;
   databases: Database[];
+  /** The file as it is written. */
+  raw: Unstable_RawConfig;
 }
 
 /** A wrangler.toml as wrangler reads it. That takes seconds to load, so it is asked once, in a thread that then ends. */

@@ -30,7 +30,7 @@ export function secretsFor(state: string, given: Variables) {
   };
 }
 
-function keptSecret(file: string): string {
+export function keptSecret(file: string): string {
   const kept = readTextIfPresent(file)?.trim();
   if (kept) return kept;
   const made = randomBytes(32).toString("hex");

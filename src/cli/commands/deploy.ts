@@ -1,0 +1,92 @@
+import { InvalidArgumentError, Option } from "commander";
+import { messageOf } from "../../contract/errors.ts";
+import { command, type JsonOption } from "../command.ts";
+import { parseSafeUrl } from "../connect.ts";
+import { allowOrigin, connectTo } from "../deploy/check.ts";
+import type { DeployOptions } from "../deploy/deploy.ts";
+import { storedSecret } from "../deploy/secrets.ts";
+import { columns } from "../format.ts";
+import { note, show } from "../terminal.ts";
+import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, findingsOf, worstOf } from "./doctor.ts";
+
+interface Options extends DeployOptions, JsonOption {
+  url?: string;
+  dryRun?: boolean;
+}
+
+/** Loaded late, so that the other commands start without it. */
+const load = () => import("../deploy/deploy.ts");
+
+export const deploy = command({
+  name: "deploy",
+  description: "Put Holdfast in your Cloudflare account, or bring it up to date",
+  examples: [
+    "holdfast deploy --dry-run",
+    "wrangler login && holdfast deploy",
+    "holdfast deploy --name staging --pages",
+    "holdfast deploy --config wrangler.toml --url https://example.com/agents",
+  ],
+})
+  .option("--name <name>", "of the Worker, and the start of its resources' names", parseName, "holdfast")
+  .addOption(new Option("--config <file>", "deploy a Worker of your own that embeds Holdfast").conflicts("name"))
+  .option("--pages", "also put the dashboard on Pages")
+  .option("--url <url>", "where its API will answer, if not at the root on workers.dev")
+  .option("--dry-run", "build and check the Worker, with no account and no network")
+  .addHelpText("after", "\nExit codes:\n  0 healthy, 1 the deploy or a check failed, 2 deployed but not checked")
+  .action((options: Options) => (options.dryRun ? showPlan(options) : deployAndCheck(options)));
+
+async function showPlan(options: Options): Promise<void> {
+  const { report, ...plan } = await (await load()).plan(options);
+  note(report);
+  show(options, plan, ({ name, database = "", buckets, queues, pages }) => {
+    const rows = [
+      ["Worker", name],
+      ["D1", database],
+      ["R2", buckets.join(", ")],
+      ["Queues", queues.join(", ")],
+      ...(pages ? [["Pages", pages]] : []),
+    ];
+    return `Nothing was sent. A deploy uses these, and makes those that are missing:\n\n${columns(rows)}`;
+  });
+}
+
+async function deployAndCheck(options: Options): Promise<void> {
+  const given = options.url && parseSafeUrl(options.url, "--url");
+  const { name, worker, pages } = await (await load()).deploy(options);
+  const url = given ?? worker.url;
+
+  async function check() {
+    const client = await connectTo(url, worker);
+    if (pages) await allowOrigin(client, pages.url);
+    const items = await findingsOf(client, undefined, { mcp: true });
+    return { status: worstOf(items), items };
+  }
+  const doctor = await check().catch((error: unknown) => {
+    note(`error: ${name} is deployed, but could not be checked. ${messageOf(error)} Then deploy again.`);
+    return null;
+  });
+  if (doctor === null) process.exitCode = EXIT_UNCHECKED;
+  else if (doctor.status === "fail") process.exitCode = EXIT_FAILED;
+
+  const { uploaded, folder } = worker;
+  const secrets = Object.keys(worker.secrets);
+  const result = { name, url: url ?? null, uploaded, secrets_set: secrets, folder, pages: pages ?? null, doctor };
+  show(options, result, () =>
+    [
+      doctor && `${describeFindings(doctor.items)}\n`,
+      `${name} is ${uploaded ? "deployed" : "up to date"}${url ? `, at ${url}` : ""}`,
+      pages && `The dashboard is also at ${pages.url}`,
+      storedSecret("HOLDFAST_SECRET_KEY", folder) &&
+        `Its secret key is in ${folder}\nKeep a copy of that folder: Cloudflare never gives a secret back.`,
+    ]
+      .filter(Boolean)
+      .join("\n"),
+  );
+}
+
+/** What suits a Worker, a bucket and a queue alike, with room for the endings. */
+function parseName(text: string): string {
+  // The Worker knows its dead letters by the ending "-dead-jobs".
+  if (/^[a-z0-9][a-z0-9-]{1,38}[a-z0-9]$/.test(text) && !text.endsWith("-dead")) return text;
+  throw new InvalidArgumentError('Use 3 to 40 of a-z, 0-9 and -, with no - at either end and no "-dead" at the end.');
+}

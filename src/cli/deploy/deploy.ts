@@ -1,0 +1,46 @@
+import { mkdtempDisposableSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { CommandError } from "../command-error.ts";
+import { note } from "../terminal.ts";
+import { deployPages, pagesNameOf } from "./pages.ts";
+import { embeddingProject, ownProject } from "./project.ts";
+import { resourcesOf } from "./resources.ts";
+import { deployWorker, type Job, rehearse } from "./worker.ts";
+import { runWrangler } from "./wrangler.ts";
+
+export interface DeployOptions {
+  name: string;
+  config?: string;
+  pages?: boolean;
+}
+
+/** Says what a deploy would make, and has wrangler build and check the Worker. It sends nothing. */
+export function plan(options: DeployOptions) {
+  return withJob(options, async (job) => {
+    const { project } = job;
+    const { report } = await rehearse(job);
+    const pages = options.pages ? pagesNameOf(project) : null;
+    return { name: project.name, ...resourcesOf(project), pages, report };
+  });
+}
+
+export function deploy(options: DeployOptions) {
+  return withJob(options, async (job) => {
+    // First, so that a Worker that does not build leaves the account as it was.
+    const { fingerprint } = await rehearse(job);
+    const worker = await deployWorker(job, fingerprint);
+    const pages = options.pages ? await deployPages(job, worker.folder) : undefined;
+    return { name: job.project.name, worker, pages };
+  });
+}
+
+async function withJob<Result>({ name, config }: DeployOptions, work: (job: Job) => Promise<Result>): Promise<Result> {
+  if (process.env.CLOUDFLARE_ENV) {
+    throw new CommandError("Wrangler's environments are not supported. Unset CLOUDFLARE_ENV; use --name or --config.");
+  }
+  using scratch = mkdtempDisposableSync(join(tmpdir(), "holdfast-deploy-"));
+  note("Building the Worker");
+  const project = config ? await embeddingProject(config) : await ownProject(name, scratch.path);
+  return await work({ project, wrangler: runWrangler, scratch: scratch.path });
+}

@@ -1,0 +1,42 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { CommandError } from "../command-error.ts";
+import { builtDashboard } from "../dev/dashboard-build.ts";
+import { note } from "../terminal.ts";
+import type { Project } from "./project.ts";
+import { fingerprintOf, readReceipt, writeReceipt } from "./receipt.ts";
+import type { Job } from "./worker.ts";
+
+const BRANCH = "main";
+
+export const pagesNameOf = ({ name }: Project) => `${name}-dashboard`;
+
+/** Puts the dashboard on Pages, unless this very build is there. */
+export async function deployPages(job: Job, folder: string): Promise<{ url: string; uploaded: boolean }> {
+  const name = pagesNameOf(job.project);
+  // Pages takes no --config, and would pick up a Worker's file, or a functions/ folder, from where it runs.
+  const cwd = join(job.scratch, "pages");
+  mkdirSync(cwd);
+  const env = { CLOUDFLARE_ACCOUNT_ID: job.project.config.account_id ?? process.env.CLOUDFLARE_ACCOUNT_ID };
+  const ask = (...args: string[]) => job.wrangler(["pages", ...args], { cwd, env });
+
+  const projects: Record<string, string>[] = JSON.parse(await ask("project", "list", "--json"));
+  const found = projects.find((project) => project["Project Name"] === name)?.["Project Domains"];
+  if (found === undefined) note(`Making the Pages project ${name}`);
+  // Without --force, wrangler makes a Worker instead when it takes its caller for a coding agent.
+  const domains = found ?? (await ask("project", "create", name, "--production-branch", BRANCH, "--force"));
+  // Cloudflare adds to the name if another account has it.
+  const host = /[\w-]+\.pages\.dev/.exec(domains)?.[0];
+  if (!host) throw new CommandError(`Wrangler did not give the address of the Pages project ${name}.`);
+
+  const dashboard = await builtDashboard();
+  const fingerprint = fingerprintOf([dashboard]);
+  const receiptFile = join(folder, "pages.json");
+  const uploaded = found === undefined || readReceipt(receiptFile)?.fingerprint !== fingerprint;
+  if (uploaded) {
+    note("Uploading the dashboard to Pages");
+    await ask("deploy", dashboard, "--project-name", name, "--branch", BRANCH);
+    writeReceipt(receiptFile, { fingerprint });
+  }
+  return { url: `https://${host}`, uploaded };
+}

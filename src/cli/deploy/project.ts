@@ -1,0 +1,73 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Unstable_RawConfig as RawConfig } from "wrangler";
+import { CommandError } from "../command-error.ts";
+import { bundle } from "../dev/bundle.ts";
+import { readConfig } from "../dev/config.ts";
+import { builtDashboard } from "../dev/dashboard-build.ts";
+import { ROOT, WORKER_MAIN, WRANGLER_CONFIG } from "../paths.ts";
+
+export const LEDGER = "LEDGER";
+
+/** A Worker to deploy: a configuration file of wrangler's, and what it says. */
+export interface Project {
+  name: string;
+  file: string;
+  config: RawConfig;
+  ledger: { database_name?: string; database_id?: string; jurisdiction?: string };
+}
+
+/** A Worker of the user's own that embeds Holdfast. Its file is used as it is. */
+export async function embeddingProject(path: string): Promise<Project> {
+  return projectOf(resolve(path), (await readConfig(path)).raw);
+}
+
+/** Holdfast's own Worker, written into `folder`: the very modules that `holdfast dev` runs, under this name. */
+export async function ownProject(name: string, folder: string): Promise<Project> {
+  const [{ raw }, { modules }, dashboard] = await Promise.all([
+    readConfig(WRANGLER_CONFIG),
+    bundle(WORKER_MAIN),
+    builtDashboard(),
+  ]);
+  mkdirSync(join(folder, "worker"));
+  for (const { path, contents = "" } of modules) writeFileSync(join(folder, "worker", basename(path)), contents);
+
+  // Every resource's name begins with the Worker's, so two deployments in one account share nothing.
+  const rename = (key: string, value: unknown) =>
+    /^(name|database_name|bucket_name|queue|dead_letter_queue)$/.test(key) && typeof value === "string"
+      ? value.replace(/^holdfast/, name)
+      : value;
+  const renamed: RawConfig = JSON.parse(JSON.stringify(raw, rename));
+  const config: RawConfig = {
+    ...renamed,
+    main: "worker/worker.js",
+    base_dir: "worker",
+    no_bundle: true,
+    rules: [{ type: "ESModule", globs: ["*.js"] }],
+    build: undefined,
+    minify: undefined,
+    // Variables that were set in Cloudflare's dashboard have no file to come back from.
+    keep_vars: true,
+    assets: { ...renamed.assets, directory: dashboard },
+    d1_databases: renamed.d1_databases?.map((database) => ({
+      ...database,
+      migrations_dir: join(ROOT, database.migrations_dir ?? "migrations"),
+    })),
+  };
+  const file = join(folder, "wrangler.json");
+  writeFileSync(file, JSON.stringify(config, null, 2));
+  return projectOf(file, config);
+}
+
+export function assetsOf({ file, config }: Project): string | undefined {
+  return config.assets?.directory && resolve(dirname(file), config.assets.directory);
+}
+
+function projectOf(file: string, config: RawConfig): Project {
+  const ledger = config.d1_databases?.find(({ binding }) => binding === LEDGER);
+  if (!config.name) throw new CommandError(`${file} needs a \`name\`.`);
+  if (!ledger?.database_name && !ledger?.database_id) {
+    throw new CommandError(`${file} needs a D1 database with the binding ${LEDGER}, as in ${WRANGLER_CONFIG}.`);
+  }
+  return { name: config.name, file, config, ledger };
+}

@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import { CommandError } from "../command-error.ts";
+import { checkToken } from "../connect.ts";
+import { keptSecret } from "../dev/variables.ts";
+import { readTextIfPresent } from "../files.ts";
+import type { Project } from "./project.ts";
+import type { Ask } from "./resources.ts";
+import { unlessItSays } from "./wrangler.ts";
+
+/** Each secret's file in the deployment's folder, named as in the state of `holdfast dev`. */
+const FILES = { HOLDFAST_ADMIN_TOKEN: "admin-token", HOLDFAST_SECRET_KEY: "secret-key" };
+export type SecretName = keyof typeof FILES;
+const NAMES: SecretName[] = ["HOLDFAST_ADMIN_TOKEN", "HOLDFAST_SECRET_KEY"];
+
+/** Only from the environment: `.dev.vars` holds a developer's throwaway values. */
+export const givenSecret = (name: SecretName) => process.env[name] || undefined;
+
+export const storedSecret = (name: SecretName, folder: string) => readTextIfPresent(join(folder, FILES[name]))?.trim();
+
+/** Those that the Worker lacks. The others are never touched. */
+export async function missingSecrets(ask: Ask, { name, config }: Project): Promise<SecretName[]> {
+  const output = await unlessItSays(`Worker "${name}" not found`, ask("secret", "list", "--format", "json"));
+  const present: { name: string }[] = JSON.parse(output ?? "[]");
+  const missing = NAMES.filter((secret) => !present.some(({ name }) => name === secret) && !config.vars?.[secret]);
+
+  const toMake = missing.filter((secret) => !givenSecret(secret));
+  if (process.env.CI && toMake.length > 0) {
+    throw new CommandError(
+      `A secret that is made in CI is lost with the machine. Set ${toMake.join(" and ")} in the environment, ` +
+        "as from `openssl rand -hex 32`, or deploy from your own machine first.",
+    );
+  }
+  const token = givenSecret("HOLDFAST_ADMIN_TOKEN");
+  if (token) checkToken(token);
+  return missing;
+}
+
+/** As given, or else as kept in `folder`. A new one is on disk before it is sent, as Cloudflare never gives it back. */
+export function valuesOf(names: SecretName[], folder: string): Partial<Record<SecretName, string>> {
+  return Object.fromEntries(names.map((name) => [name, givenSecret(name) ?? keptSecret(join(folder, FILES[name]))]));
+}
