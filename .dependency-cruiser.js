@@ -1,5 +1,6 @@
 /** From the top down. A folder may import its own layer and those below it, as long as no cycle comes of it. */
 const LAYERS = [
+  ["embed"],
   ["api"],
   ["objects"],
   [
@@ -62,7 +63,7 @@ export default {
     rule("worker-imports-neither-cli-nor-client", { path: ENTRY }, { path: inFolders(OUTSIDE_THE_WORKER) }),
     rule(
       "only-the-top-touches-env",
-      { pathNot: [ENTRY, inFolders(["api", "objects"])] },
+      { pathNot: [ENTRY, inFolders(["embed", "api", "objects"])] },
       { path: ["^cloudflare:workers$", "^src/objects/env\\.ts$"] },
     ),
 
@@ -75,7 +76,11 @@ export default {
       "client-runs-anywhere-without-zod",
       { path: inFolders(["client"]) },
       {
-        pathNot: [inFolders(["client"]), "^src/contract/(errors|limits)\\.ts$", "node_modules/eventsource-parser/"],
+        pathNot: [
+          inFolders(["client"]),
+          "^src/contract/(errors|limits|standard-schema)\\.ts$",
+          "node_modules/eventsource-parser/",
+        ],
         dependencyTypesNot: ["type-only"],
       },
     ),

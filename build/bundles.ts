@@ -40,7 +40,7 @@ const BUNDLES: BuildOptions[] = [
   {
     ...WORKER_BUILD,
     outdir: "dist/worker",
-    entryPoints: { worker: "src/index.ts" },
+    entryPoints: { worker: "src/index.ts", holdfast: "src/embed/index.ts" },
     external: [...INSTALLED, "cloudflare:*", "node:*", ...builtinModules],
     banner: requireFrom('"/"'),
   },

@@ -36,5 +36,6 @@ async function buildDashboard(): Promise<string[]> {
 
 async function buildTypes(): Promise<void> {
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-  await promisify(execFile)(process.execPath, [tsc, "-p", "build"], { cwd: ROOT });
+  for (const project of ["build", "build/tsconfig.embedding.json"])
+    await promisify(execFile)(process.execPath, [tsc, "-p", project], { cwd: ROOT });
 }

@@ -1,41 +1,7 @@
-import type { App } from "./api/route.ts";
-import { Agent } from "./objects/agent.ts";
-import { receiveEmail } from "./objects/email.ts";
-import type { Env, Objects } from "./objects/env.ts";
-import { Feed } from "./objects/feed.ts";
-import { Fleet } from "./objects/fleet.ts";
-import { Helper } from "./objects/helper.ts";
-import { Notifier } from "./objects/notifier.ts";
-import { consume } from "./objects/queue.ts";
-import { Runner } from "./objects/runner.ts";
-import { sweep } from "./objects/sweep.ts";
-import { Team } from "./objects/team.ts";
+import { createHoldfast } from "./embed/index.ts";
 
-export { Agent, Feed, Fleet, Helper, Notifier, Runner, Team };
+const { objects, ...handlers } = createHoldfast();
 
-declare global {
-  namespace Cloudflare {
-    interface Env {
-      AGENTS: Objects<Agent>;
-      FLEET: Objects<Fleet>;
-      HELPERS: Objects<Helper>;
-      RUNNERS: Objects<Runner>;
-      NOTIFIER: Objects<Notifier>;
-      TEAMS: Objects<Team>;
-      FEED: Objects<Feed>;
-    }
-  }
-}
+export const { Agent, Feed, Fleet, Helper, Notifier, Runner, Team } = objects;
 
-let app: App | undefined;
-
-export default {
-  async fetch(request, env, ctx) {
-    // Loaded by the first request, so an isolate that only runs objects does without the routes.
-    app ??= (await import("./api/app.ts")).createApp();
-    return app.fetch(request, env, ctx);
-  },
-  queue: consume,
-  email: receiveEmail,
-  scheduled: (_event, env) => sweep(env),
-} satisfies ExportedHandler<Env>;
+export default handlers satisfies ExportedHandler<Cloudflare.Env>;

@@ -3,6 +3,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
 import { adoptLink } from "./api/credentials.ts";
+import { BASE_PATH } from "./api/home.ts";
 import { queryClient } from "./api/query-client.ts";
 import { App } from "./shell/app.tsx";
 import { applyTheme } from "./shell/theme.tsx";
@@ -11,7 +12,7 @@ import "./styles/index.css";
 adoptLink();
 addEventListener("hashchange", adoptLink);
 // Pages answers every path with this page.
-if (!location.pathname.startsWith("/app/")) history.replaceState(null, "", "/app/");
+if (!location.pathname.startsWith(`${BASE_PATH}/app/`)) history.replaceState(null, "", `${BASE_PATH}/app/`);
 applyTheme();
 
 const root = document.getElementById("app");
@@ -19,7 +20,7 @@ if (!root) throw new Error("index.html has no #app.");
 createRoot(root).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>
-      <Router base="/app">
+      <Router base={`${BASE_PATH}/app`}>
         <App />
       </Router>
     </QueryClientProvider>

@@ -29,9 +29,9 @@ export function registrationOf(profile: Profile, spec: AgentSpec): Registration 
   return { name, revision, paused, deleted: false, description, keywords, model, caps };
 }
 
-export async function modelChecker({ fleet }: Runtime): Promise<CheckModel> {
+export async function modelChecker({ fleet, code }: Runtime): Promise<CheckModel> {
   const { settings } = await fleet.refresh();
-  return modelCheckerFor(settings);
+  return modelCheckerFor(settings, code.providers);
 }
 
 export async function describeAgent({ runtime, profile }: AgentParts): Promise<AgentDetail> {

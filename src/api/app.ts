@@ -62,21 +62,26 @@ const RESOURCES = [
   vaultRoutes,
 ];
 
-export function createApp(): App {
-  const app: App = new Hono();
-  dashboardRoutes(app);
+/** `basePath` is empty, or a prefix such as /agents that every route is under. */
+export function createApp(basePath: string): App {
+  const root: App = new Hono();
+  dashboardRoutes(root, basePath);
+  const app = root.basePath(basePath);
   route(app, "GET /healthz", () => ({ ok: true as const }));
   app.use(({ env }, next) => {
     requireAdminToken(env);
     return next();
   });
-  route(app, "GET /openapi.json", () => Response.json(openApiDocument()));
+  route(app, "GET /openapi.json", () => Response.json({ ...openApiDocument(), servers: [{ url: basePath || "/" }] }));
   route(app, "GET /agent.schema.json", () => Response.json(agentYamlSchema()));
   for (const addRoutes of RESOURCES) addRoutes(app);
 
   app.notFound(({ req }) =>
     errorReply(
-      new HoldfastError("not_found", `There is no route ${req.method} ${req.path}. /openapi.json lists them.`),
+      new HoldfastError(
+        "not_found",
+        `There is no route ${req.method} ${req.path}. ${basePath}/openapi.json lists them.`,
+      ),
     ),
   );
   app.onError(errorReply);

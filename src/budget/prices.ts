@@ -62,12 +62,17 @@ export async function priceFinder() {
 function priceFrom(lookUp: LookUp, model: string, overrides: Overrides, now: number): Price | null {
   const setting = Object.hasOwn(overrides, model) ? overrides[model] : undefined;
   if (!setting) return publishedPrice(lookUp, model, now);
+  const contextWindow = setting.context_window ?? publishedPrice(lookUp, model, now)?.contextWindow;
+  return statedPrice({ ...setting, context_window: contextWindow });
+}
 
+/** The price as its owner states it, whatever is published. */
+export function statedPrice(setting: PriceSetting): Price | null {
   const { input, output, cache_read = input, cache_write = input * CACHE_WRITE_MULTIPLE } = setting;
   const longCacheWrite = Math.max(input, cache_write / CACHE_WRITE_MULTIPLE) * OPENAI_HALF_DAY_WRITE_MULTIPLE;
   return toPrice({
     tiers: [{ above: 0, input, output, cacheRead: cache_read, cacheWrite: cache_write, longCacheWrite }],
-    contextWindow: setting.context_window ?? publishedPrice(lookUp, model, now)?.contextWindow,
+    contextWindow: setting.context_window,
   });
 }
 

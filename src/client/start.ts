@@ -1,7 +1,7 @@
 import type { Run, RunRequest } from "../contract/runs.ts";
+import { isSchema, type JsonSchema, jsonSchemaOf, type Schema } from "../contract/standard-schema.ts";
 import type { Api } from "./api.ts";
 import { retrying } from "./retry.ts";
-import { isSchema, type JsonSchema, jsonSchemaOf, type Schema } from "./schema.ts";
 
 /** The fields of the API's request, under its names. */
 export interface StartOptions<Output = unknown> extends Omit<RunRequest, "input" | "wait_s" | "output_schema"> {

@@ -1,9 +1,9 @@
 import type { RunEvent } from "../contract/events.ts";
 import type { Run } from "../contract/runs.ts";
+import { isSchema, parse } from "../contract/standard-schema.ts";
 import type { Api } from "./api.ts";
 import { followRun, type WatchOptions, watchRun } from "./follow.ts";
 import { type EndedRun, RunError, type SucceededRun } from "./run-error.ts";
-import { isSchema, parse } from "./schema.ts";
 import { type StartedRun, type StartOptions, startRun } from "./start.ts";
 
 export interface RunOptions<Output = unknown> extends StartOptions<Output>, WatchOptions {

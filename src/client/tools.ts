@@ -1,9 +1,9 @@
 import { messageOf } from "../contract/errors.ts";
 import type { CallResult, Tier } from "../contract/runners.ts";
+import { jsonSchemaOf, parse, type Schema } from "../contract/standard-schema.ts";
 import type { Api } from "./api.ts";
 import { ApiError } from "./api-error.ts";
 import { type LocalCall, type LocalTool, type RunnerEvent, serveTools } from "./runner.ts";
-import { jsonSchemaOf, parse, type Schema } from "./schema.ts";
 
 /** Until the first connection, somebody is waiting to hear what is wrong. These take about three seconds. */
 const FIRST_TRIES = 5;

@@ -48,7 +48,7 @@ export type ModelProfile = z.infer<typeof ModelProfile>;
 
 const Name = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "a name is lower-case letters, digits, - and _");
 
-const ProviderName = Name.refine(
+export const ProviderName = Name.refine(
   (name) => !["scripted", "remote", "profile"].includes(name),
   "the names `scripted`, `remote` and `profile` are built in",
 );

@@ -33,7 +33,7 @@ export async function examineAgent(patient: Patient, skip: "mcp" | undefined): P
   return examine(runtime.agent, {
     folder,
     keys: () => checkKeys(runtime),
-    prices: () => checkPrices(spec, settings),
+    prices: () => checkPrices(runtime, settings),
     caps: async () => checkCaps(runtime, settings, await patient.accounts()),
     secrets: () =>
       checkSecrets(

@@ -30,10 +30,10 @@ export async function checkKeys(runtime: Runtime): Promise<Result[]> {
   return orPass(problems, `The provider of ${models.join(", ")} is set up.`);
 }
 
-export async function checkPrices(spec: AgentSpec, settings: Settings): Promise<Result[]> {
-  const problems = modelsOf(spec).map(async (model) => {
+export async function checkPrices({ vault, code }: Runtime, settings: Settings): Promise<Result[]> {
+  const problems = modelsOf(vault.spec).map(async (model) => {
     try {
-      await priceOf(routeOf(model, settings), settings);
+      await priceOf(routeOf(model, settings), settings, code.providers);
       return [];
     } catch (error) {
       return [failWith(error)];
@@ -44,10 +44,10 @@ export async function checkPrices(spec: AgentSpec, settings: Settings): Promise<
 
 export async function checkCaps(runtime: Runtime, settings: Settings, accounts: Budget): Promise<Result[]> {
   const { model, budget, max_output_tokens } = runtime.vault.spec;
-  const problemOf = await modelCheckerFor(settings);
+  const problemOf = await modelCheckerFor(settings, runtime.code.providers);
   // Another check says why.
   if (problemOf(model)) return [];
-  const price = await priceOf(routeOf(model, settings), settings);
+  const price = await priceOf(routeOf(model, settings), settings, runtime.code.providers);
   const bytes = firstRequestBytes(runtime, settings);
   const most = costOfCall(price, boundInput({ bytes, hasTools: true }), max_output_tokens);
   const least = costOfCall(price, bytes / BYTES_A_TOKEN, Math.min(MIN_OUTPUT_TOKENS, max_output_tokens));

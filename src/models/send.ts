@@ -6,6 +6,7 @@ import { encodeMessages } from "./anthropic/encode.ts";
 import { createChatDecoder } from "./chat/decode.ts";
 import { encodeChat } from "./chat/encode.ts";
 import { clientFor, type Fetch } from "./clients.ts";
+import { type CodeProviders, callCode } from "./code.ts";
 import { type Failure, toFailure } from "./faults.ts";
 import { encodeRemote } from "./remote.ts";
 import { readReply } from "./reply.ts";
@@ -23,6 +24,7 @@ import type {
   HttpConnection,
   JsonObject,
   ModelRequest,
+  Timeouts,
 } from "./types.ts";
 import { startWatchdog } from "./watchdog.ts";
 
@@ -66,12 +68,13 @@ export interface CountOptions {
 
 export interface SendOptions extends CountOptions {
   onEvent: (event: Progress) => void;
+  codeProviders?: CodeProviders;
 }
 
 /** Exactly the body that is sent. Pure, so a recorded request can be made again from its steps. */
 export function encodeRequest(protocol: Connection["protocol"], request: ModelRequest): JsonObject {
   if (protocol === "scripted") return encodeScripted(request);
-  if (protocol === "remote") return encodeRemote(request);
+  if (protocol === "remote" || protocol === "code") return encodeRemote(request);
   const { toolFormat, extraBody } = request.tuning ?? {};
   // A model that is held to a schema could not write a call in its text.
   const outputSchema = toolFormat && request.tools.length > 0 ? undefined : request.outputSchema;
@@ -103,6 +106,7 @@ export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
   // A conversation stores such a call and waits, so only a helper's comes here.
   if (connection.protocol === "remote")
     return unsent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another.");
+  if (connection.protocol === "code") return callCodeProvider(connection, options);
 
   let input: BilledUsage | null = null;
   let heardBytes = 0;
@@ -130,7 +134,7 @@ const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(v
 /** The provider's own count of a request's input tokens, or null if it has none to give. */
 export async function countTokens({ connection, body, signal, fetch }: CountOptions): Promise<number | null> {
   if (connection.protocol === "scripted") return countScripted(body);
-  if (connection.protocol === "remote") return null;
+  if (connection.protocol === "remote" || connection.protocol === "code") return null;
   const { counter } = ADAPTERS[connection.protocol];
   if (!counter) return null;
 
@@ -163,11 +167,7 @@ async function callProvider(connection: HttpConnection, options: SendOptions): P
 
   const adapter = ADAPTERS[connection.protocol];
   const reader = textTools && createTextToolReader(textTools, options.onEvent);
-  const watchdog = startWatchdog({
-    signal: options.signal,
-    silenceMs: (timeouts?.silenceS ?? SILENCE_S) * 1000,
-    limitMs: (timeouts?.callS ?? Infinity) * 1000,
-  });
+  const watchdog = watchCall(options.signal, timeouts);
   try {
     const post = await clientFor(connection, options.fetch);
     const response = await post(adapter.path, options.body, watchdog.signal);
@@ -181,6 +181,21 @@ async function callProvider(connection: HttpConnection, options: SendOptions): P
   } finally {
     watchdog.release();
   }
+}
+
+async function callCodeProvider(
+  { provider: name, timeouts }: Extract<Connection, { protocol: "code" }>,
+  { codeProviders, body, signal, onEvent }: SendOptions,
+): Promise<CallOutcome> {
+  const provider = codeProviders?.get(name);
+  // For some minutes after a deploy, a `Helper` may run other code than its agent does.
+  if (!provider) return unsent("transient", `This object's code has no provider ${name}. Try again after the deploy.`);
+  const watchdog = watchCall(signal, timeouts);
+  return callCode({ name, provider, body, watchdog, emit: onEvent }).finally(watchdog.release);
+}
+
+function watchCall(signal: AbortSignal, { silenceS = SILENCE_S, callS = Infinity }: Timeouts = {}) {
+  return startWatchdog({ signal, silenceMs: silenceS * 1000, limitMs: callS * 1000 });
 }
 
 /** A key that was read from a file often ends in a line break. */

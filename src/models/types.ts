@@ -90,6 +90,7 @@ export interface HttpConnection {
 export type Connection =
   | HttpConnection
   | { protocol: "scripted"; provider: string; script: Script }
+  | { protocol: "code"; provider: string; timeouts: Timeouts }
   | { protocol: "remote"; provider: string };
 
 /** Usage as billed. */

@@ -2,6 +2,7 @@ import migrations from "../../migrations/agent/migrations.js";
 import { type AgentParts, register, registrationOf } from "../agents/lifecycle.ts";
 import type { Profile } from "../agents/profile.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
+import type { Code } from "../runs/code.ts";
 import { FleetLink } from "../runs/fleet-link.ts";
 import { Histories } from "../runs/histories.ts";
 import { RunLog } from "../runs/log.ts";
@@ -32,7 +33,7 @@ const RETRY_MS = 5000;
 const boundFetch: typeof fetch = (input, init) => fetch(input, init);
 
 /** Hands the feature folders what they need of the platform. */
-export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): WiredAgent {
+export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, code: Code): WiredAgent {
   const { name } = profile.current;
   const now = Date.now;
   const alarm = new Alarm(ctx.storage);
@@ -79,6 +80,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
     db,
     blobs,
     now,
+    code,
     discard: deletions.add,
     purgeIndex: () => purges.add(null),
     onConfigured(spec) {
@@ -106,6 +108,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile): 
       anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
       openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
     },
+    code,
     fleet,
     ledger,
     agents,

@@ -11,6 +11,7 @@ import { listChanges, readVersions } from "../folders/changes.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { readAttachment, storeAttachments } from "../runs/attachments.ts";
+import type { Code } from "../runs/code.ts";
 import { awaitEvents, awaitRun, findRun } from "../runs/follow.ts";
 import { claimJob, failJob, finishJob } from "../runs/helpers.ts";
 import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts";
@@ -30,10 +31,12 @@ import type { Env } from "./env.ts";
 
 /** One agent: its files, its runs, and its one alarm. */
 export class Agent extends DurableObject<Env> {
+  readonly #code: Code;
   #wired: WiredAgent | undefined;
 
-  constructor(ctx: DurableObjectState, env: Env) {
+  constructor(ctx: DurableObjectState, env: Env, code: Code) {
     super(ctx, env);
+    this.#code = code;
     if (!isSealed(ctx.storage.kv)) this.#load()?.runtime.poke();
   }
 
@@ -260,14 +263,14 @@ export class Agent extends DurableObject<Env> {
 
   #load(): WiredAgent | undefined {
     const profile = Profile.load(this.ctx.storage.kv);
-    this.#wired ??= profile && wireAgent(this.ctx, this.env, profile);
+    this.#wired ??= profile && wireAgent(this.ctx, this.env, profile, this.#code);
     return this.#wired;
   }
 
   /** Storage is made only here, so that asking after agents that do not exist leaves nothing behind. */
   #open(name: string): WiredAgent {
     if (!this.#wired) refuseSealed(this.ctx.storage.kv);
-    this.#wired ??= wireAgent(this.ctx, this.env, Profile.create(this.ctx.storage.kv, name));
+    this.#wired ??= wireAgent(this.ctx, this.env, Profile.create(this.ctx.storage.kv, name), this.#code);
     return this.#wired;
   }
 }

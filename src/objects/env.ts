@@ -5,7 +5,7 @@ import type { HelperJob } from "../runs/messages.ts";
 import { ownerOf } from "../storage/ids.ts";
 
 /**
- * The bindings of `wrangler.toml`. `Cloudflare.Env` gets the objects' namespaces from `index.ts`, so that the objects
+ * The bindings of `wrangler.toml`. `Cloudflare.Env` gets the objects' namespaces from `embed/objects.ts`, so that the objects
  * can call each other without importing each other.
  */
 export type Env = Cloudflare.Env;

@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { messageOf } from "../contract/errors.ts";
+import type { CodeProviders } from "../models/code.ts";
 import { sendRequest } from "../models/send.ts";
 import type { Claim, HelperJob, HelperReport } from "../runs/messages.ts";
 import { ownerOf } from "../storage/ids.ts";
@@ -13,6 +14,12 @@ const keyOf = ({ run, slot }: HelperJob) => `${run}/${slot}`;
 /** Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. It stores nothing. */
 export class Helper extends DurableObject<Env> {
   readonly #calls = new Map<string, AbortController>();
+  readonly #codeProviders: CodeProviders;
+
+  constructor(ctx: DurableObjectState, env: Env, codeProviders: CodeProviders) {
+    super(ctx, env);
+    this.#codeProviders = codeProviders;
+  }
 
   /** Returns once the agent has granted or refused the claim. */
   async start(job: HelperJob): Promise<void> {
@@ -36,7 +43,14 @@ export class Helper extends DurableObject<Env> {
     try {
       const claim = await claimed;
       if (!claim) return;
-      const outcome = await sendRequest({ connection: claim.connection, body: claim.body, signal, onEvent: () => {} });
+      const { connection, body } = claim;
+      const outcome = await sendRequest({
+        connection,
+        body,
+        signal,
+        codeProviders: this.#codeProviders,
+        onEvent: () => {},
+      });
       await this.#report({ job, callId: claim.callId, outcome }, REPORT_PAUSES_MS);
     } catch (error) {
       console.warn({ event: "helper.failed", run_id: job.run, slot: job.slot, error: messageOf(error) });

@@ -1,8 +1,9 @@
-import { FREE, findPrice, type Price, priceFinder } from "../budget/prices.ts";
+import { FREE, findPrice, type Price, priceFinder, statedPrice } from "../budget/prices.ts";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { PRESETS } from "../contract/presets.ts";
 import type { Protocol } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
+import type { CodeProviders } from "../models/code.ts";
 import { splitModel } from "../models/names.ts";
 import { notConfigured, type Route, routeOf } from "../models/route.ts";
 import type { Connection, Tuning } from "../models/types.ts";
@@ -30,7 +31,12 @@ export async function resolveModel(runtime: Runtime, model: string, spec = runti
   const under = async ({ settings, revision }: { settings: Settings; revision: number }) => {
     const route = routeOf(model, settings);
     const connection = await connect(runtime, route, spec);
-    return { connection, tuning: route.tuning, price: await priceOf(route, settings), settingsRevision: revision };
+    return {
+      connection,
+      tuning: route.tuning,
+      price: await priceOf(route, settings, runtime.code.providers),
+      settingsRevision: revision,
+    };
   };
   try {
     return await under(await runtime.fleet.current());
@@ -42,11 +48,12 @@ export async function resolveModel(runtime: Runtime, model: string, spec = runti
 }
 
 /** What a commit should warn of. A missing key is left to the run, since keys are often set after the first push. */
-export async function modelCheckerFor(settings: Settings): Promise<CheckModel> {
+export async function modelCheckerFor(settings: Settings, inCode: CodeProviders): Promise<CheckModel> {
   const find = await priceFinder();
   return (model) => {
     try {
       const route = routeOf(model, settings);
+      if (priceInCode(route, settings, inCode)) return undefined;
       const { provider } = splitModel(route.model);
       const needsEntry =
         route.server !== undefined || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
@@ -61,8 +68,20 @@ export async function modelCheckerFor(settings: Settings): Promise<CheckModel> {
 }
 
 /** Throws `model_unpriced`. */
-export async function priceOf(route: Route, settings: Settings): Promise<Price> {
-  return usablePrice(route, settings, await findPrice(route.model, settings.prices));
+export async function priceOf(route: Route, settings: Settings, inCode: CodeProviders): Promise<Price> {
+  return (
+    priceInCode(route, settings, inCode) ?? usablePrice(route, settings, await findPrice(route.model, settings.prices))
+  );
+}
+
+/** Undefined unless the provider is in code. Nobody knows what that calls, so no published price applies to it. */
+function priceInCode({ model }: Route, { prices }: Settings, inCode: CodeProviders): Price | undefined {
+  const provider = inCode.get(splitModel(model).provider);
+  if (!provider) return undefined;
+  const stated = prices[model] ?? provider.prices[model];
+  const price = stated && statedPrice(stated);
+  if (!price) throw noPrice(model, "has no price");
+  return price;
 }
 
 function usablePrice({ model, server, tuning }: Route, { prices }: Settings, found: Price | null): Price {
@@ -74,9 +93,14 @@ function usablePrice({ model, server, tuning }: Route, { prices }: Settings, fou
   return price;
 }
 
-async function connect({ secrets, providers }: Runtime, route: Route, { scripts }: AgentSpec): Promise<Connection> {
+async function connect(
+  { secrets, providers, code }: Runtime,
+  route: Route,
+  { scripts }: AgentSpec,
+): Promise<Connection> {
   const { model, server, timeouts } = route;
   const { provider, name } = splitModel(model);
+  if (code.providers.has(provider)) return { protocol: "code", provider, timeouts };
   if (provider === "remote") return { protocol: "remote", provider };
   if (provider === "scripted") {
     const script = Object.hasOwn(scripts, name) ? scripts[name] : undefined;

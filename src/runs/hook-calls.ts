@@ -13,11 +13,16 @@ export function aboutRun(agent: string, { head, order }: RunState) {
   return { agent, run_id: head.id, session: head.session, trigger: order.trigger };
 }
 
-export function hookContext({ vault, fetch, now, secrets }: Runtime, key: string, signal: AbortSignal): HookContext {
+export function hookContext(
+  { vault, code, fetch, now, secrets }: Runtime,
+  key: string,
+  signal: AbortSignal,
+): HookContext {
   // Standard Webhooks joins the id to the body with dots, so the id has none.
   return {
     spec: vault.spec,
     key: key.replaceAll(".", "_"),
+    plugins: code.plugins,
     fetch,
     now,
     signal,

@@ -30,7 +30,11 @@ export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
   if (known) return { snapshot, spec: known.spec };
   const read = async (path: string) => [path, await snapshot.read(path)] as const;
   const sources = new Map(await pMap(snapshot.paths.filter(isSource), read, { concurrency: 6 }));
-  const { spec } = compileWith(sources, { name: runtime.agent, tree: { sources: () => new Map() } });
+  const { spec } = compileWith(sources, {
+    name: runtime.agent,
+    tree: { sources: () => new Map() },
+    code: runtime.code,
+  });
   recent.set(key, { snapshot, spec });
   return { snapshot, spec };
 }
@@ -73,7 +77,8 @@ function underRulesOf(now: AgentSpec, pinned: AgentSpec): AgentSpec {
     permission_mode: stricterMode(now.permission_mode, pinned.permission_mode),
     deny: both(now.deny, pinned.deny),
     ask: both(now.ask, pinned.ask),
-    hooks: both(now.hooks, pinned.hooks),
+    // Plugins stay last, so that no hook changes what they have passed.
+    hooks: both(now.hooks, pinned.hooks).sort((a, b) => Number("plugin" in a) - Number("plugin" in b)),
     read_only_paths: both(now.read_only_paths, pinned.read_only_paths),
     secret_entries: both(now.secret_entries, pinned.secret_entries),
     // An agent keeps one list of tools for each, which its other runs are using.

@@ -7,6 +7,7 @@ import type { Clock, Database } from "../storage/database.ts";
 import type { Proposals } from "../vault/proposals/proposals.ts";
 import type { Vault } from "../vault/vault.ts";
 import type { Attempt } from "./attempt.ts";
+import type { Code } from "./code.ts";
 import type { Extension } from "./extension.ts";
 import type { FleetLink } from "./fleet-link.ts";
 import type { Histories } from "./histories.ts";
@@ -38,6 +39,7 @@ export interface Runtime {
   discards: Route<BlobDeletion>;
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;
+  code: Code;
 
   fleet: FleetLink;
   ledger: Route<LedgerEntry>;

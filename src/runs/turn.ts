@@ -114,6 +114,7 @@ async function stream(
     body,
     signal,
     fetch: runtime.fetch,
+    codeProviders: runtime.code.providers,
     onEvent(event) {
       if (event.type === "input") attempt.reportedInput = event.usage;
       else deltas.add({ kind: `${event.type}.delta`, text: event.text });

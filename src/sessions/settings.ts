@@ -27,9 +27,9 @@ export async function configureSession(runtime: Runtime, name: string, patch: Se
 }
 
 /** A model that cannot be called would fail every later run of the session. */
-async function callableModel({ vault, fleet }: Runtime, name: string): Promise<string> {
+async function callableModel({ vault, fleet, code }: Runtime, name: string): Promise<string> {
   const model = modelOf({ kind: "conversation", input: "", model: name }, vault.spec);
-  const problemOf = await modelCheckerFor((await fleet.refresh()).settings);
+  const problemOf = await modelCheckerFor((await fleet.refresh()).settings, code.providers);
   const problem = problemOf(model);
   if (problem) throw new HoldfastError("invalid_request", `model: ${problem}`);
   return model;

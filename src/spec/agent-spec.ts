@@ -1,9 +1,11 @@
 import type { Risk } from "../contract/agents.ts";
 import type { Rule } from "../contract/rules.ts";
 import type { Script } from "../models/script.ts";
+import type { ToolDefinition } from "../models/types.ts";
 import type { BuiltinName } from "./builtins.ts";
 import type { AgentYaml, PermissionMode } from "./config/agent-yaml.ts";
 import type { BudgetSpec } from "./config/budget.ts";
+import type { HookSpec } from "./config/hooks.ts";
 import type { HttpToolSpec } from "./config/http-tools.ts";
 import type { SubagentSpec } from "./config/subagents.ts";
 import type { StandingGoal } from "./markdown/goal.ts";
@@ -19,6 +21,12 @@ export interface Skill {
   version: string | null;
   /** With any, it is a playbook too: a run whose input has one gets the skill in its prompt. */
   triggers: string[];
+}
+
+/** What a folder is compiled against, of the code that was given to `createHoldfast`. */
+export interface CodeOutline {
+  tools: ToolDefinition[];
+  hooks: HookSpec[];
 }
 
 /** The keys of `agent.yaml` that no other file has a say in. */
@@ -40,7 +48,6 @@ type PlainKey =
   | "deny"
   | "disabled_tools"
   | "approval_timeout_s"
-  | "hooks"
   | "web_hosts"
   | "mcp_servers"
   | "runners"
@@ -63,6 +70,10 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   /** Risk classes that the owner has given to tools by name, in place of their own. */
   tool_risks: Record<string, Risk>;
   http_tools: Record<string, HttpToolSpec>;
+  /** Names of tools in the deployment's code. */
+  code_tools: string[];
+  /** The agent's own, and then the plugins'. */
+  hooks: HookSpec[];
   delegates: string[];
   subagents: Record<string, SubagentSpec>;
   /** Prefixes inside the folder, such as `workspace/`; the empty one is all of it. Ask `mayWrite`. */
@@ -77,6 +88,6 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   rubrics: Record<string, string>;
   /** `scripted/NAME.yaml`, by NAME. */
   scripts: Record<string, Script>;
-  /** One string for each entry that names a secret or a runner, which changes whenever that entry does. */
+  /** One string for each entry that names a secret, a runner or a tool in code, which changes whenever that entry does. */
   secret_entries: string[];
 }

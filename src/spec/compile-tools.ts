@@ -1,6 +1,6 @@
 import type { Risk } from "../contract/agents.ts";
 import type { JsonObject } from "../models/types.ts";
-import type { AgentSpec } from "./agent-spec.ts";
+import type { AgentSpec, CodeOutline } from "./agent-spec.ts";
 import {
   BUILTIN_INPUTS,
   BUILTIN_NAMES,
@@ -18,7 +18,7 @@ import { closest, type Placed, quote, suggest } from "./report.ts";
 import { propertiesOf } from "./schema-walk.ts";
 import { valueAt } from "./templates.ts";
 
-type Tools = Pick<AgentSpec, "builtin_tools" | "http_tools" | "subagents" | "tool_risks">;
+type Tools = Pick<AgentSpec, "builtin_tools" | "http_tools" | "code_tools" | "subagents" | "tool_risks">;
 
 interface Folder {
   hasSkills: boolean;
@@ -34,13 +34,14 @@ const NEEDS: Partial<Record<BuiltinName, string>> = {
   send_email: "`email`",
 };
 
-export function compileTools(context: Context, folder: Folder): Tools {
+export function compileTools(context: Context, folder: Folder, code: CodeOutline | undefined): Tools {
   const { keys, file } = context.config;
   checkNames(context);
-  const builtins = builtinsOf(context, folder);
+  const builtins = builtinsOf(context, folder, code);
   const inputs = new Map([
     ...builtins.map((name) => [name, BUILTIN_INPUTS[name]] as const),
     ...Object.entries(keys.http_tools).map(([name, tool]) => [name, withBoundInputs(tool)] as const),
+    ...codeInputs(context, code),
     ...Object.keys(keys.subagents).map((name) => [name, SUBAGENT_INPUTS] as const),
   ]);
   // Rules are checked before tools are disabled, so that turning a tool off never means rewriting its rules.
@@ -59,6 +60,7 @@ export function compileTools(context: Context, folder: Folder): Tools {
   return {
     builtin_tools: builtins.filter(isEnabled),
     http_tools: enabled(keys.http_tools),
+    code_tools: keys.code_tools.filter(isEnabled),
     subagents: enabled(keys.subagents),
     tool_risks: risksOf(context, folder.risks, [...inputs.keys(), ...Object.keys(TEAM_INPUTS)]),
   };
@@ -78,7 +80,11 @@ function checkNames({ config: { keys, file }, report }: Context): void {
   }
 }
 
-function builtinsOf({ config: { keys, file }, report }: Context, { hasSkills, hasDelegates }: Folder): BuiltinName[] {
+function builtinsOf(
+  { config: { keys, file }, report }: Context,
+  { hasSkills, hasDelegates }: Folder,
+  code: CodeOutline | undefined,
+): BuiltinName[] {
   const named: readonly string[] = keys.tools ?? DEFAULT_BUILTINS;
   const configured: Partial<Record<BuiltinName, boolean>> = {
     load_skill: named.includes("load_skill") && hasSkills,
@@ -95,11 +101,32 @@ function builtinsOf({ config: { keys, file }, report }: Context, { hasSkills, ha
     if (Object.hasOwn(TEAM_INPUTS, name)) continue;
     if (builtin) {
       if (!isOffered(builtin)) report.warn(at, `${quote(name)} is not offered until the agent has ${NEEDS[builtin]}`);
-    } else if (Object.hasOwn(keys.http_tools, name) || Object.hasOwn(keys.subagents, name)) {
+    } else if (
+      Object.hasOwn(keys.http_tools, name) ||
+      Object.hasOwn(keys.subagents, name) ||
+      keys.code_tools.includes(name)
+    ) {
       report.error(at, `\`tools\` lists built-in tools only, and ${quote(name)} is offered without it; remove it here`);
+    } else if (code?.tools.some((tool) => tool.name === name)) {
+      report.error(at, `\`tools\` lists built-in tools only; move ${quote(name)} to \`code_tools\``);
     } else report.error(at, `There is no built-in tool ${quote(name)}; ${suggest(name, BUILTIN_NAMES)}`);
   }
   return BUILTIN_NAMES.filter(isOffered);
+}
+
+function codeInputs({ config: { keys, file }, report }: Context, code: CodeOutline | undefined) {
+  const deployed = new Map(code?.tools.map(({ name, inputSchema }) => [name, inputSchema]));
+  return keys.code_tools.map((name, index) => {
+    const say = (message: string) => report.error(file.at("code_tools", index), message);
+    const rival = (["http_tools", "subagents"] as const).find((section) => Object.hasOwn(keys[section], name));
+    if (RESERVED_TOOLS.includes(name)) say(`${quote(name)} is a built-in tool; move it to \`tools\``);
+    else if (rival) say(`${quote(name)} is in \`${rival}\` too; choose another name there`);
+    else if (code && !deployed.has(name)) {
+      const remedy = deployed.size > 0 ? suggest(name, [...deployed.keys()]) : "give it to createHoldfast, and deploy";
+      say(`This deployment's code has no tool ${quote(name)}; ${remedy}`);
+    }
+    return [name, deployed.get(name) ?? {}] as const;
+  });
 }
 
 function withBoundInputs({ input_schema, bind }: HttpToolSpec): JsonObject {

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../contract/agents.ts";
 import { MIB } from "../contract/limits.ts";
-import type { AgentSpec } from "./agent-spec.ts";
+import type { AgentSpec, CodeOutline } from "./agent-spec.ts";
 import { type Context, choose } from "./choose.ts";
 import { compileBudget } from "./compile-budget.ts";
 import { type CheckModel, compileModels } from "./compile-models.ts";
@@ -29,10 +29,16 @@ export interface Compiled {
   diagnostics: Diagnostic[];
 }
 
+export interface CompileOptions {
+  checkModel?: CheckModel;
+  /** Left out where no deployment is at hand, and then any name may be among `code_tools`. */
+  code?: CodeOutline;
+}
+
 /** Turns an agent's folder into its spec. `files` holds the text of every path that `isSource`. */
 export function compileAgent(
   { name, files }: { name: string; files: ReadonlyMap<string, string> },
-  { checkModel }: { checkModel?: CheckModel } = {},
+  { checkModel, code }: CompileOptions = {},
 ): Compiled {
   const report = createReport();
   const { sources, yaml } = inherit(files, report);
@@ -49,7 +55,7 @@ export function compileAgent(
   const models = compileModels(context, { vault: modelFile, sources, checkModel });
   const delegates = delegatesOf(context, name, roster);
   const folder = { hasSkills: skills.length > 0, hasDelegates: delegates.length > 0, risks: toolsFile.risks };
-  const tools = compileTools(context, folder);
+  const tools = compileTools(context, folder, code);
   const outputTokens = choose(context, "max_output_tokens", keys.max_output_tokens, modelFile.maxOutputTokens);
   const { instructions, tools: _, ...plain } = keys;
   const spec: AgentSpec = {
@@ -58,6 +64,7 @@ export function compileAgent(
     max_output_tokens: outputTokens?.value ?? DEFAULT_OUTPUT_TOKENS,
     budget: compileBudget(context, modelFile.guardrails, models.fallback_model !== undefined),
     ...tools,
+    hooks: [...keys.hooks, ...(code?.hooks ?? [])],
     delegates,
     ...compilePaths(context, toolsFile, tools.builtin_tools.includes("atomic_capture")),
     persona: personaOf(instructions, sources),

@@ -5,13 +5,13 @@ import { isMapping } from "./text/yaml.ts";
 /**
  * Canonical JSON of each entry of `agent.yaml` that names a secret, whatever its section. It is taken from the file as
  * written, so that a new default in a later version does not read as a change by the owner. A runner counts as a
- * secret, since it is the way into a machine.
+ * secret, since it is the way into a machine, and so does a tool in code, which has the Worker's bindings.
  */
 export function secretEntries(written: unknown): string[] {
   if (!isMapping(written)) return [];
   return Object.entries(written)
     .flatMap(([section, value]) => entriesOf(value).map((entry) => ({ section, ...entry })))
-    .filter(({ section, entry }) => section === "runners" || namesSecret(entry))
+    .filter(({ section, entry }) => section === "runners" || section === "code_tools" || namesSecret(entry))
     .map((entry) => canonicalJson(entry))
     .sort();
 }

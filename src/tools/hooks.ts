@@ -42,8 +42,13 @@ export interface HookEvent extends JsonObject {
   tool?: string;
 }
 
+/** Puts an event to a plugin, and gives its answer. It stops waiting when `signal` aborts or the time is up. */
+export type AskPlugin = (event: HookEvent, occasion: Pick<ToolContext, "key" | "signal">) => Promise<unknown>;
+
 /** `key` names the occasion, and is the same if it is put again after a crash. */
-export type HookContext = Pick<ToolContext, "spec" | "key" | "fetch" | "signal" | "now" | "readSecret">;
+export interface HookContext extends Pick<ToolContext, "spec" | "key" | "fetch" | "signal" | "now" | "readSecret"> {
+  plugins: ReadonlyMap<string, AskPlugin>;
+}
 
 export function hooksAt({ hooks = [] }: Partial<Pick<AgentSpec, "hooks">>, point: HookPoint, tool = ""): HookSpec[] {
   return hooks.filter(({ at, tools }) => at === point && (tools?.some((glob) => matchesGlob(glob, tool)) ?? true));
@@ -64,7 +69,7 @@ export async function runHooks(event: HookEvent, context: HookContext): Promise<
       context.signal.throwIfAborted();
       return {
         action: "deny",
-        reason: `it failed: ${hideSecrets(messageOf(error), secrets).slice(0, 2000)}`,
+        reason: `${hook.plugin ? `the plugin ${hook.plugin}` : "it"} failed: ${hideSecrets(messageOf(error), secrets).slice(0, 2000)}`,
         change: {},
       };
     }
@@ -77,10 +82,15 @@ export function describeVerdict(point: HookPoint, { action, reason }: HookVerdic
 }
 
 async function ask(
-  { url, secret, script, timeout_s }: HookSpec,
+  { url, secret, script, plugin, timeout_s }: HookSpec,
   event: HookEvent,
   context: HookContext & { secrets: SecretValues },
 ): Promise<string> {
+  if (plugin !== undefined) {
+    const askPlugin = context.plugins.get(plugin);
+    if (!askPlugin) throw new Error(`There is no plugin ${plugin}.`);
+    return JSON.stringify((await askPlugin(event, context)) ?? {});
+  }
   if (url === undefined || secret === undefined) {
     const { value } = await evaluate({ code: `(async (event) => {\n${script}\n})(event)`, globals: { event } });
     return JSON.stringify(value ?? {});

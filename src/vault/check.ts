@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
-import { compileAgent } from "../spec/compile.ts";
+import { type CompileOptions, compileAgent } from "../spec/compile.ts";
 import { isSource } from "../spec/paths.ts";
 import { sizeProblem, sourceProblem } from "../spec/sources.ts";
 import { type Changes, toText } from "./changes.ts";
@@ -18,7 +18,7 @@ export type CheckModel = (model: string) => string | undefined;
 /** Compiles the folder as it would be after `changes`. Throws `invalid_agent` if it has errors. */
 export function compileWith(
   changes: Changes,
-  { name, tree, checkModel }: { name: string; tree: Pick<Tree, "sources">; checkModel?: CheckModel },
+  { name, tree, ...options }: CompileOptions & { name: string; tree: Pick<Tree, "sources"> },
 ): Compiled {
   const sources = tree.sources();
   for (const [path, bytes] of changes) {
@@ -29,7 +29,7 @@ export function compileWith(
   const tooLarge = sizeProblem(sources);
   if (tooLarge) throw new HoldfastError("too_large", tooLarge);
 
-  const { spec, diagnostics } = compileAgent({ name, files: sources }, { checkModel });
+  const { spec, diagnostics } = compileAgent({ name, files: sources }, options);
   if (!spec) throw invalidAgent(diagnostics);
   return { spec, diagnostics };
 }
@@ -66,7 +66,7 @@ export function checkNoNewSecretUse(before: AgentSpec | undefined, after: AgentS
   if (after.secret_entries.every((entry) => before?.secret_entries.includes(entry))) return;
   throw new HoldfastError(
     "forbidden",
-    "This commit adds or changes an entry that names a secret or a runner. Commit it with an admin token.",
+    "This commit adds or changes an entry that names a secret, a runner or a tool in code. Commit it with an admin token.",
   );
 }
 

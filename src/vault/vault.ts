@@ -4,7 +4,7 @@ import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { KIB, MIB } from "../contract/limits.ts";
 import { SearchIndex } from "../search/search-index.ts";
-import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { AgentSpec, CodeOutline } from "../spec/agent-spec.ts";
 import type { ListedNote } from "../spec/index-format.ts";
 import { isSource, privatePath } from "../spec/paths.ts";
 import { assemblePrompt, type PromptMemory } from "../spec/prompt.ts";
@@ -38,6 +38,7 @@ export interface VaultOptions {
   db: Database;
   blobs: Blobs;
   now: Clock;
+  code: CodeOutline;
   /** Deletes from R2, through the outbox. */
   discard: (deletion: BlobDeletion) => void;
   /** Has `index.purge` called, through the outbox. */
@@ -108,7 +109,8 @@ export class Vault {
   }
 
   compile(changes: Changes, checkModel?: CheckModel): Compiled {
-    return compileWith(changes, { name: this.#options.name, tree: this.tree, checkModel });
+    const { name, code } = this.#options;
+    return compileWith(changes, { name, tree: this.tree, checkModel, code });
   }
 
   notes(): ListedNote[] {

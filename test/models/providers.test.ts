@@ -52,7 +52,7 @@ describe("a preset", () => {
       /may charge more/,
     ],
   ])("gives %s the right warning at a commit (%#)", async (model, settings, warning) => {
-    const problemOf = await modelCheckerFor(Settings.parse(settings));
+    const problemOf = await modelCheckerFor(Settings.parse(settings), new Map());
     expect(problemOf(model)).toEqual(warning && expect.stringMatching(warning));
   });
 });

@@ -1,14 +1,15 @@
+import { BASE_PATH, HOME } from "./home.ts";
 import { createStore } from "./store.ts";
 
 export interface Credentials {
-  /** The Worker's address: this page's own origin, except on Pages. */
+  /** The Worker's address: where this page came from, except on Pages. */
   url: string;
   token: string;
 }
 
 // Local storage, because a link in an alert opens a new tab.
 const TOKEN = "holdfast.token";
-const WORKER = "holdfast.url";
+const WORKER = `holdfast.url${BASE_PATH}`;
 const PREVIEW = "holdfast.preview";
 
 export const lastWorkerUrl = () => localStorage.getItem(WORKER);
@@ -16,7 +17,7 @@ export const lastWorkerUrl = () => localStorage.getItem(WORKER);
 function stored(): Credentials | "preview" | null {
   const token = localStorage.getItem(TOKEN);
   if (token === null) return sessionStorage.getItem(PREVIEW) ? "preview" : null;
-  return { url: lastWorkerUrl() ?? location.origin, token };
+  return { url: lastWorkerUrl() ?? HOME, token };
 }
 
 export const credentials = createStore<Credentials | "preview" | null>(stored());
@@ -47,7 +48,7 @@ export function adoptLink(): void {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   history.replaceState(null, "", location.pathname + location.search);
-  signIn({ url: lastWorkerUrl() ?? location.origin, token });
+  signIn({ url: lastWorkerUrl() ?? HOME, token });
 }
 
 addEventListener("storage", ({ key }) => key === TOKEN && credentials.set(stored()));

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ApiError, createClient } from "../../../src/client/index.ts";
 import { type Credentials, enterPreview, lastWorkerUrl, signIn, signOutReason } from "../api/credentials.ts";
+import { addressOf, HOME } from "../api/home.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, valuesOf } from "../ui/form.tsx";
 import { ErrorNote, Loading, Note } from "../ui/loaded.tsx";
@@ -9,7 +10,7 @@ import logo from "./logo.svg";
 
 /** Pages answers `/healthz` with this very page. */
 async function isServedByWorker(): Promise<boolean> {
-  const response = await fetch("/healthz");
+  const response = await fetch(`${HOME}/healthz`);
   return !response.headers.get("content-type")?.startsWith("text/html");
 }
 
@@ -19,7 +20,7 @@ async function check(given: Credentials): Promise<void> {
     await createClient(given).request("GET /v1/me");
   } catch (error) {
     // A browser does not tell a page that it was refused for its origin.
-    if (!(error instanceof ApiError) || error.code !== "unreachable" || given.url === location.origin) throw error;
+    if (!(error instanceof ApiError) || error.code !== "unreachable" || given.url === HOME) throw error;
     throw new Error(`${error.message} Check the address, and that its allowed_origins has ${location.origin}.`);
   }
   signIn(given);
@@ -50,7 +51,7 @@ export function SignIn() {
         onSubmit={(event) => {
           event.preventDefault();
           const { text } = valuesOf(event.currentTarget);
-          attempt.mutate({ url: new URL(text("url") || location.origin).origin, token: text("token") });
+          attempt.mutate({ url: text("url") ? addressOf(text("url")) : HOME, token: text("token") });
         }}
       >
         {isOnPages && (

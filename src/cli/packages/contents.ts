@@ -70,6 +70,7 @@ function asksOf(spec: AgentSpec): Entry["asks"] {
     tools: [
       ...spec.builtin_tools,
       ...Object.entries(spec.http_tools).map(([name, { risk }]) => `${name} (${risk})`),
+      ...spec.code_tools.map((name) => `${name} (in code)`),
       ...Object.entries(spec.mcp_servers).map(([name, { risk }]) => `${name}__* (${risk})`),
     ],
     hosts: [

@@ -44,6 +44,7 @@ export function wireFeatures(kit: Kit) {
     teams.extension,
     ...[sessions, memory, proposals, learning, schedules, webhooks, email, alerts].map(({ extension }) => extension),
     ...[wireMcp, wireRunners, wireTraces, wireFeed].map((wire) => wire(kit)),
+    { tools: ({ code_tools }) => kit.runtime.code.tools.filter(({ name }) => code_tools.includes(name)) },
     tellHooksOfOtherEnds(kit.runtime, kit.outbox),
   );
   return {

@@ -54,6 +54,7 @@ export const AgentYaml = z.strictObject({
   write_paths: Paths.optional(),
   read_only_paths: Paths.optional(),
   http_tools: HttpTools,
+  code_tools: z.array(ToolName).max(MAX_TOOLS).default([]),
   delegates: z.array(AgentName).max(200).optional(),
   max_delegation_depth: z.int().min(1).max(LIMITS.delegationDepth).default(1),
   subagents: Subagents,

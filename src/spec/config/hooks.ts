@@ -27,6 +27,9 @@ const Hook = z
     if (script !== undefined && secret !== undefined) say("secret", "only a hook with a `url` is signed; remove it");
     if (tools && !at.endsWith("_tool")) say("tools", "`tools` is for before_tool and after_tool; remove it");
   });
-export type HookSpec = z.infer<typeof Hook>;
+export interface HookSpec extends z.infer<typeof Hook> {
+  /** In place of `url` and `script`, for a hook that the deployment's code gives every agent. */
+  plugin?: string;
+}
 
 export const Hooks = z.array(Hook).max(20).default([]);

@@ -10,12 +10,22 @@ import { describeRule } from "../../tools/rules.ts";
 export type Rights = ReturnType<typeof rightsOf>;
 
 export function rightsOf({ vault: { spec }, sessions }: Runtime, session: string | null) {
-  const { builtin_tools, http_tools, mcp_servers, runners, web_hosts, delegates, email } = spec;
+  const { builtin_tools, http_tools, code_tools, mcp_servers, runners, web_hosts, delegates, email } = spec;
   const { write_paths, read_only_paths, max_delegation_depth, allow, ask, deny, disabled_tools, tool_risks, hooks } =
     spec;
   return {
     mode: stricterMode(spec.permission_mode, sessions.settingsOf(session).permission_mode),
-    ...{ builtin_tools, http_tools, mcp_servers, runners, web_hosts, delegates, email, max_delegation_depth },
+    ...{
+      builtin_tools,
+      http_tools,
+      code_tools,
+      mcp_servers,
+      runners,
+      web_hosts,
+      delegates,
+      email,
+      max_delegation_depth,
+    },
     ...{ write_paths, read_only_paths, allow, ask, deny, disabled_tools, tool_risks, hooks },
   };
 }
@@ -28,7 +38,7 @@ const beyond = <Item>(items: Item[], others: Item[]): Item[] =>
 
 /** Each way in which a worker could do what its maker cannot, or do unasked what its maker must ask about. */
 export function excessOf(worker: Rights, maker: Rights): string[] {
-  const tools = [...worker.builtin_tools, ...Object.keys(worker.http_tools), "send_channel"];
+  const tools = [...worker.builtin_tools, ...Object.keys(worker.http_tools), ...worker.code_tools, "send_channel"];
   const concerns = (glob: string) => tools.some((name) => matchesGlob(glob, name)) || mayBeRemote(glob, worker);
   const lacked = (list: "ask" | "deny") =>
     beyond(maker[list], [...worker[list], ...worker.deny])
@@ -44,6 +54,7 @@ export function excessOf(worker: Rights, maker: Rights): string[] {
   return [
     ...(stricterMode(worker.mode, maker.mode) === worker.mode ? [] : [`its mode is ${worker.mode}`]),
     ...beyond<string>(worker.builtin_tools, [...maker.builtin_tools, ...HARMLESS]).map((name) => `it has ${name}`),
+    ...beyond(worker.code_tools, maker.code_tools).map((name) => `it has ${name}`),
     ...entries("http_tools"),
     ...entries("mcp_servers"),
     ...entries("runners"),

@@ -1,0 +1,72 @@
+import { messageOf } from "../contract/errors.ts";
+import { MIB } from "../contract/limits.ts";
+import { RemoteReply } from "../contract/remote.ts";
+import type { PriceSetting } from "../contract/settings.ts";
+import { parseOrRefuse } from "../contract/validation.ts";
+import type { Progress } from "./adapter.ts";
+import type { Failure } from "./faults.ts";
+import { decodeRemote } from "./remote.ts";
+import type { CallFault, CallOutcome, JsonObject } from "./types.ts";
+import type { Watchdog } from "./watchdog.ts";
+
+/** An answer is stored in one row of SQLite, which holds 2 MB. */
+const MAX_REPLY_BYTES = MIB;
+const MAX_QUOTED_CHARACTERS = 500;
+
+/** A provider in the deployment's code. It hears and answers as whoever plays a remote model does. */
+export interface CodeProvider {
+  /** By PROVIDER/NAME. */
+  prices: Record<string, PriceSetting>;
+  /** Rejects as soon as `signal` aborts. */
+  call(body: JsonObject, options: { signal: AbortSignal; stream(text: string): void }): Promise<unknown>;
+}
+
+export type CodeProviders = ReadonlyMap<string, CodeProvider>;
+
+interface CodeCall {
+  name: string;
+  provider: CodeProvider;
+  body: JsonObject;
+  watchdog: Watchdog;
+  emit(event: Progress): void;
+}
+
+/** Never throws. Only a reply of `error`, before any text, shows that nothing was spent. */
+export async function callCode({ name, provider, body, watchdog, emit }: CodeCall): Promise<CallOutcome> {
+  const { signal } = watchdog;
+  const failure = (fault: CallFault, what: string, error: unknown, billable = true): Failure => {
+    const message = `The provider ${name} ${what}: ${messageOf(error).slice(0, MAX_QUOTED_CHARACTERS).toWellFormed()}`;
+    return { kind: "failed", fault, message, billable, usage: null };
+  };
+  let hasStreamed = false;
+  function stream(text: string): void {
+    if (typeof text !== "string") throw new TypeError("`stream` takes a string.");
+    watchdog.heard();
+    if (signal.aborted || text === "") return;
+    hasStreamed = true;
+    emit({ type: "text", text });
+  }
+
+  let given: unknown;
+  try {
+    given = await provider.call(body, { signal, stream });
+  } catch (error) {
+    return failure("transient", "broke off", error);
+  } finally {
+    // Whatever it goes on to stream belongs to no call.
+    watchdog.abort();
+  }
+
+  let reply: RemoteReply;
+  try {
+    const json = JSON.stringify(given ?? null);
+    if (Buffer.byteLength(json) > MAX_REPLY_BYTES) throw new Error(`It is over ${MAX_REPLY_BYTES / MIB} MiB.`);
+    reply = parseOrRefuse(RemoteReply, JSON.parse(json));
+  } catch (error) {
+    return failure("rejected", "gave a reply that cannot be used", error);
+  }
+  if (reply.error)
+    return failure(reply.error.retry ? "transient" : "rejected", "failed", reply.error.message, hasStreamed);
+  if (!hasStreamed && reply.text) emit({ type: "text", text: reply.text });
+  return decodeRemote(reply);
+}

@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { launch } from "../../src/cli/dev/launch.ts";
+import { ROOT } from "../../src/cli/paths.ts";
+import { docExamples } from "../support/doc-examples.ts";
+import { exampleFile } from "../support/example.ts";
+import { createHandle } from "../support/handle.ts";
+import { scratch } from "../support/scratch.ts";
+
+const TOML = exampleFile("embedded/wrangler.toml");
+
+test("the example's wrangler.toml has all of Holdfast's, and the manual shows the example as it is", () => {
+  const ours = readFileSync(join(ROOT, "wrangler.toml"), "utf8");
+  const named = TOML.replace("node_modules/holdfast/migrations", "migrations").replaceAll('"shop', '"holdfast');
+  expect(named).toContain(ours.slice(ours.indexOf("[triggers]")));
+  for (const line of ours.match(/^compatibility_.*/gm)) expect(TOML).toContain(line);
+
+  expect(docExamples("embedding.md", "toml")).toEqual([TOML]);
+  const sources = ["index", "orders", "card-numbers", "canned"].map((name) => exampleFile(`embedded/src/${name}.ts`));
+  for (const shown of docExamples("embedding.md", "ts")) expect(sources.join("")).toContain(shown);
+});
+
+test("the example serves its own app, and Holdfast under a prefix", async () => {
+  const dir = scratch({ "wrangler.toml": TOML.replaceAll("node_modules/holdfast", ROOT) });
+  const adminToken = "a-token-for-the-example";
+  const { url: origin, stop } = await launch({
+    state: join(dir, "state"),
+    config: join(dir, "wrangler.toml"),
+    main: join(ROOT, "examples/embedded/src/index.ts"),
+    variables: { HOLDFAST_ADMIN_TOKEN: adminToken },
+    quiet: true,
+  });
+  onTestFinished(stop);
+  const { http, commit, seen, ended } = createHandle({ url: `${origin}/holdfast`, adminToken });
+
+  expect(await (await fetch(origin)).text()).toBe("The shop is open.");
+  expect((await fetch(`${origin}/healthz`)).status).toBe(404);
+  expect((await http.get("/openapi.json")).body.servers).toEqual([{ url: "/holdfast" }]);
+  expect((await http.get("/nothing")).body.error.message).toContain(" /holdfast/openapi.json");
+  for (const path of ["", "/", "/app"]) expect((await http.get(path)).headers.get("location")).toBe("/holdfast/app/");
+
+  const pushed = await commit("clerk", { "agent.yaml": exampleFile("embedded/agents/clerk/agent.yaml") });
+  expect(pushed.diagnostics).toEqual([]);
+  const start = async (input) => (await http.post("/v1/agents/clerk/runs", { input, wait_s: 0 })).body;
+  const run = await start("Refund A-1 to 4242 4242 4242 4242.");
+  const { id } = await seen(run, "approval.requested");
+  await http.post(`/v1/approvals/${id}`, { decision: "approve" });
+  expect(await ended(run)).toMatchObject({ output: "Refunded $40.", cost_usd: 0.0006 });
+  expect((await http.get(`/v1/runs/${run.id}/calls`)).text).toContain("Refund A-1 to [card].");
+  expect((await ended(await start("How is A-1?"))).output).toBe('{"total_usd":40,"refunded":true}');
+});
