@@ -5,7 +5,7 @@ import { LIMITS, MIB } from "./limits.ts";
 export const MediaType = z.enum(["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"]);
 export type MediaType = z.infer<typeof MediaType>;
 
-const sizeOf = (base64: string) => Math.floor((base64.replace(/=+$/, "").length * 3) / 4);
+const sizeOf = (base64: string) => Math.floor((base64.replace(/==?$/, "").length * 3) / 4);
 
 export const Attachment = z
   .strictObject({

@@ -48,7 +48,7 @@ export function generateIndex(notes: readonly ListedNote[], title = "Memory Inde
 /** A list item that starts with a link. A link later in a line is a mention, not an entry. */
 const ENTRY = /^\s*[-*+]\s+[*_]*\[(?:\\.|[^\\\]]|\](?!\())*\]\(<?(?:\.\/|memory\/)?([^)>#]+)/;
 const MENTION =
-  /\]\(<?(?:\.\/|memory\/)?([^)>#\n]{1,600})|\[\[([^\]|#\n]{1,600})|(?<![^\s`(*/])([^\s`()[\]<>*/]{1,600}\.md)/gi;
+  /\]\(<?(?:\.\/|memory\/)?([^)>#\r\n]{1,600})|\[\[([^\]|#\r\n]{1,600})|(?<![^\s`(*/])([^\s`()[\]<>*/]{1,600}\.md)/gi;
 
 const pathOf = (link: string) => `memory/${decodeLink(link)}`;
 

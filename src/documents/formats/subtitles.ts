@@ -8,19 +8,21 @@ const clock = (seconds: number) =>
     .join(":");
 
 export async function readSubtitles(text: string, type: "srt" | "vtt"): Promise<Passage[]> {
-  const { cues, errors } = await parseText(`${text.trim()}\n\n`, { type, errors: true });
+  // The library takes quadratic time over a long run of spaces.
+  const tidied = text.trim().replace(/[^\S\n]{2,}/g, " ");
+  const { cues, errors } = await parseText(`${tidied}\n\n`, { type, errors: true });
   const [error] = errors;
   if (error) throw new Error(`Line ${error.line}: ${error.message}`);
 
-  let shown: string[] = [];
+  let shown = new Set<string>();
   return cues.map((cue) => {
     const markup = cue.text.replace(/<v[^\s>]* ([^>]{1,100})>/g, "$1: ").replace(/<[\d:.]+>|\{\\an\d\}/g, "");
     const lines = DomUtils.textContent(parseDocument(markup))
       .split("\n")
       .map((line) => line.trim());
     // Automatic captions roll: each cue repeats the line before it.
-    const fresh = lines.filter((line) => line !== "" && !shown.includes(line));
-    shown = lines;
+    const fresh = lines.filter((line) => line !== "" && !shown.has(line));
+    shown = new Set(lines);
     return { text: fresh.join(" "), place: { unit: "time", at: clock(cue.startTime) } };
   });
 }

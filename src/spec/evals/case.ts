@@ -116,7 +116,10 @@ function sectionsOf({ path, text }: Source, front: FrontMatter, report: Report) 
   const offset = text.split("\n").length - lines.length;
   const all = outlineOf(front.body).headings.map((heading) => ({
     ...heading,
-    name: heading.text.toLowerCase().replace(/\s*[(:].*/, ""),
+    name: heading.text
+      .toLowerCase()
+      .replace(/[(:].*/, "")
+      .trimEnd(),
   }));
   for (const { name, level, line } of all) {
     const meant =

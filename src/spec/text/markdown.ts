@@ -8,6 +8,8 @@ export interface Line {
 
 export interface Heading extends Line {
   level: number;
+  /** Where what follows it starts, in `prose` and in `headings`. */
+  below: { prose: number; headings: number };
 }
 
 export interface Fence {
@@ -48,19 +50,20 @@ export function outlineOf(markdown: string): Outline {
     }
     outline.prose.push({ text, line });
     const [, hashes, title = ""] = /^ {0,3}(#{1,6})(?!#)(.*)$/.exec(text) ?? [];
-    if (hashes !== undefined) outline.headings.push({ text: undecorated(title), line, level: hashes.length });
+    if (hashes === undefined) continue;
+    const below = { prose: outline.prose.length, headings: outline.headings.length + 1 };
+    outline.headings.push({ text: undecorated(title), line, level: hashes.length, below });
   }
   return outline;
 }
 
 /** The lines below a heading, up to the next one that is no deeper or that `ends` it. */
 export function linesUnder(outline: Outline, heading: Heading, ends = (_: Heading) => false): Line[] {
-  const next = outline.headings.find(
-    (other) => other.line > heading.line && (other.level <= Math.max(heading.level, 2) || ends(other)),
-  );
-  return outline.prose.filter(
-    ({ text, line }) => line > heading.line && line < (next?.line ?? Infinity) && text.trim(),
-  );
+  const isEnd = (other?: Heading) => !other || other.level <= Math.max(heading.level, 2) || ends(other);
+  let next = heading.below.headings;
+  while (!isEnd(outline.headings[next])) next++;
+  const end = outline.headings[next];
+  return outline.prose.slice(heading.below.prose, end && end.below.prose - 1).filter(({ text }) => text.trim());
 }
 
 /** The text of a list item, or undefined for any other line. */

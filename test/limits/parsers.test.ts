@@ -1,0 +1,60 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { isHoldfastError } from "../../src/contract/errors.ts";
+import { FILES, VALUES } from "./parsers.ts";
+
+const RUNS = Number(process.env.FUZZ_RUNS ?? 60);
+
+const MARKS = [
+  ..."\n\t `#-:*&!|>~[]{}()<\"'\\/.,;=%@?09é茶😀\0\u00a0\u2028",
+  "```",
+  "---\n",
+  "{{",
+  "__proto__",
+  "1e999",
+];
+const noise = fc.string({ unit: fc.constantFrom(...MARKS), maxLength: 4 });
+
+/** The sample with a few stretches replaced, dropped or repeated. Text that is wholly random gets past no first check. */
+const mangled = (sample) =>
+  fc
+    .array(fc.tuple(fc.noBias(fc.nat(sample.length)), fc.nat(12), fc.nat(2), noise), { minLength: 1, maxLength: 3 })
+    .map((edits) =>
+      edits.reduce(
+        (text, [at, length, times, added]) =>
+          text.slice(0, at) + text.slice(at, at + length).repeat(times) + added + text.slice(at + length),
+        sample,
+      ),
+    );
+
+/** What is read, or the clear error. Any other is thrown on. */
+async function outcome(parse, text) {
+  try {
+    return await parse(text);
+  } catch (error) {
+    if (!isHoldfastError(error)) throw error;
+    return error.message;
+  }
+}
+
+test.each(Object.entries(FILES))(
+  "%s, however mangled, reads the same with CRLF and a BOM",
+  async (_, [sample, parse]) => {
+    expect(JSON.stringify(await parse(sample))).not.toContain('"error"');
+    const property = fc.asyncProperty(mangled(sample), async (text) => {
+      expect(await outcome(parse, `\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(await outcome(parse, text));
+    });
+    await fc.assert(property, { seed: 1, numRuns: RUNS });
+  },
+);
+
+test.each(Object.entries(VALUES))(
+  "%s, however mangled, is read or refused with a cause",
+  async (_, [sample, parse]) => {
+    await parse(sample);
+    const property = fc.asyncProperty(mangled(sample), async (text) => {
+      await outcome(parse, text);
+    });
+    await fc.assert(property, { seed: 1, numRuns: RUNS });
+  },
+);
