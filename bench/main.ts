@@ -2,7 +2,8 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { Option, program } from "commander";
 import { writeToDocs } from "./docs.ts";
 import { figure, toMarkdown, type Workload } from "./report.ts";
-import { helpers } from "./workloads/helpers.ts";
+import { agents } from "./workloads/agents.ts";
+import { batches, helpers } from "./workloads/helpers.ts";
 import { holds } from "./workloads/holds.ts";
 import { ledger } from "./workloads/ledger.ts";
 import { memory } from "./workloads/memory.ts";
@@ -33,6 +34,8 @@ const WORKLOADS: Record<string, Workload> = {
   ledger,
   memory,
   sessions,
+  agents,
+  batches,
 };
 
 program

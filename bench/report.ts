@@ -24,3 +24,38 @@ export function toMarkdown([heading = [], ...rows]: Report["table"]): string {
   const rule = heading.map((_, column) => (column === 0 ? "---" : "---:"));
   return [heading, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
+
+export interface Growth {
+  key: string;
+  label: string;
+  fewMs: number;
+  manyMs: number;
+}
+
+/** The same work at a usual size and at ten times that. `heading` names the method and the two sizes. */
+export function growthReport({
+  title,
+  heading,
+  rows,
+}: {
+  title: string;
+  heading: [string, string, string];
+  rows: Growth[];
+}): Report {
+  const [method, few, many] = heading;
+  return {
+    title,
+    table: [
+      [method, `${few} (ms)`, `${many} (ms)`, "Ratio"],
+      ...rows.map(({ label, fewMs, manyMs }) => [
+        label,
+        figure(fewMs, 1),
+        figure(manyMs, 1),
+        figure(manyMs / fewMs, 2),
+      ]),
+    ],
+    figures: Object.fromEntries(
+      rows.map(({ key, fewMs, manyMs }) => [key, { few_ms: fewMs, many_ms: manyMs, ratio: manyMs / fewMs }]),
+    ),
+  };
+}

@@ -1,4 +1,5 @@
-import { figure, median, type Workload } from "../report.ts";
+import { LIMITS } from "../../src/contract/limits.ts";
+import { figure, growthReport, median, type Workload } from "../report.ts";
 import { startRig } from "../rig.ts";
 import { PROMPTS } from "../task.ts";
 import { workerdCpuMs } from "../workerd.ts";
@@ -52,4 +53,44 @@ export const helpers: Workload = async ({ quick }) => {
       most_at_once: mostAtOnce,
     },
   };
+};
+
+export const batches: Workload = async ({ quick }) => {
+  await using rig = await startRig();
+  const params = { agent: "foreman" };
+  await rig.addAgent(params.agent, { budget: { per_run_usd: LIMITS.capUsd } });
+
+  async function batch(size: number) {
+    const body = { prompts: Array<string>(size).fill(PROMPTS.answer), max_concurrent: AT_ONCE, wait_s: LIMITS.waitS };
+    const [startedAt, cpuBefore] = [performance.now(), workerdCpuMs()];
+    const run = await rig.caller.request("POST /v1/agents/{agent}/helpers", { params, body });
+    const ms = performance.now() - startedAt;
+    if (run.status !== "succeeded" || run.warnings.length > 0) throw new Error(`A batch of ${size} is ${run.status}.`);
+    await rig.booked(run);
+    const cpuMs = workerdCpuMs() - cpuBefore;
+
+    const replayedAt = performance.now();
+    const events = await Array.fromAsync(rig.caller.events(run.id));
+    if (events.length < 2 * size) throw new Error(`A batch of ${size} has only ${events.length} events.`);
+    return { batch: ms, cpu: cpuMs, replay: performance.now() - replayedAt };
+  }
+
+  const [few, many] = quick ? [20, 200] : [100, 1000];
+  await batch(2 * few);
+  const rounds: Awaited<ReturnType<typeof batch>>[][] = [];
+  while (rounds.length < (quick ? 1 : 3)) rounds.push([await batch(few), await batch(many)]);
+
+  const labels = [
+    ["batch", "From request to reply"],
+    ["cpu", "CPU, until the ledger has it"],
+    ["replay", "Replaying its events"],
+  ] as const;
+  return growthReport({
+    title: "Ten times the helpers",
+    heading: [`Median of ${rounds.length}`, `${few} helpers`, `${figure(many)} helpers`],
+    rows: labels.map(([key, label]) => {
+      const [fewMs = 0, manyMs = 0] = [0, 1].map((side) => median(rounds.flatMap((round) => round[side]?.[key] ?? [])));
+      return { key, label, fewMs, manyMs };
+    }),
+  });
 };

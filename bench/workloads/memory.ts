@@ -1,7 +1,7 @@
 import { LIMITS } from "../../src/contract/limits.ts";
 import { generateIndex } from "../../src/spec/index-format.ts";
 import { compare, type Side } from "../compare.ts";
-import { figure, median, type Workload } from "../report.ts";
+import { figure, type Growth, growthReport, median, type Workload } from "../report.ts";
 import { type Rig, startRig } from "../rig.ts";
 import { PROMPTS } from "../task.ts";
 import { timedPost } from "../timed-post.ts";
@@ -83,18 +83,18 @@ export const memory: Workload = async ({ quick }) => {
   const plan = quick ? { warmUp: 10, rounds: 2, block: 10 } : { warmUp: 50, rounds: 5, block: 30 };
   const agents = [await addAgent(rig, few), await addAgent(rig, many)];
 
-  const table = [
-    [`Median of ${plan.rounds * plan.block}`, `${figure(few)} notes (ms)`, `${figure(many)} notes (ms)`, "Ratio"],
-  ];
-  const figures: Record<string, unknown> = {};
+  const rows: Growth[] = [];
   for (const [key, label] of Object.entries(LABELS)) {
     const measured = await compare(
       agents.flatMap((sides) => sides[key] ?? []),
       plan,
     );
     const [fewMs = 0, manyMs = 0] = measured.map(({ timings }) => median(timings.map(({ ms }) => ms)));
-    table.push([label, figure(fewMs, 1), figure(manyMs, 1), figure(manyMs / fewMs, 2)]);
-    figures[key] = { few_ms: fewMs, many_ms: manyMs, ratio: manyMs / fewMs };
+    rows.push({ key, label, fewMs, manyMs });
   }
-  return { title: "Ten times the notes", table, figures };
+  return growthReport({
+    title: "Ten times the notes",
+    heading: [`Median of ${plan.rounds * plan.block}`, `${figure(few)} notes`, `${figure(many)} notes`],
+    rows,
+  });
 };
