@@ -3,6 +3,7 @@ const LAYERS = [
   ["embed"],
   ["api"],
   ["objects"],
+  ["backup"],
   [
     "agents",
     "folders",

@@ -1,24 +1,36 @@
-import { asc, eq, gt } from "drizzle-orm";
+import { and, asc, eq, gt } from "drizzle-orm";
 import { z } from "zod";
-import type { Secret } from "../contract/access.ts";
+import type { Rotation, Secret } from "../contract/access.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import { secrets } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { briefCache } from "./cache.ts";
+import { keyFrom, open, seal } from "./sealing.ts";
 
-const NONCE_BYTES = 12;
+/** Each may cost a query, of the 1,000 that a request has. */
+const ROTATED_A_CALL = 200;
+/** A survey reads the first this many, by name. */
+const SURVEYED = 1000;
+
 const valuesByName = briefCache<string>();
 
-/** Secrets, encrypted at rest. Each is bound to its name, so that rows cannot be swapped in the database. */
+export interface Survey {
+  keys: number;
+  unreadable: string[];
+  /** Readable, but not under exactly the keys that are set. */
+  outdated: string[];
+}
+
+/** Secrets, encrypted at rest. */
 export class Secrets {
   readonly #ledger: Ledger;
-  readonly #passphrase: string | undefined;
+  readonly #passphrases: string[];
 
-  constructor({ ledger, key }: { ledger: Ledger; key: string | undefined }) {
+  constructor({ ledger, keys }: { ledger: Ledger; keys: (string | undefined)[] }) {
     this.#ledger = ledger;
-    this.#passphrase = key;
+    this.#passphrases = [...new Set(keys.flatMap((key) => key || []))];
   }
 
   async read(name: string): Promise<string | undefined> {
@@ -27,31 +39,59 @@ export class Secrets {
     const row = await this.#ledger.select().from(secrets).where(eq(secrets.name, name)).get();
     if (!row) return undefined;
 
-    const sealed = Buffer.from(row.sealed, "base64");
-    const opened = await crypto.subtle
-      .decrypt(cipher(name, sealed.subarray(0, NONCE_BYTES)), await this.#key(), sealed.subarray(NONCE_BYTES))
-      .catch(() => {
-        const remedy = "Restore that key, or store the secret again.";
-        throw new HoldfastError(
-          "not_configured",
-          `The secret ${name} was stored under another HOLDFAST_SECRET_KEY. ${remedy}`,
-        );
-      });
-    const value = Buffer.from(opened).toString();
-    valuesByName.set(name, value);
-    return value;
+    const opened = await open(name, row.sealed, await this.#keys());
+    if (!opened) {
+      const remedy = "Set HOLDFAST_SECOND_SECRET_KEY to that key, or store the secret again.";
+      throw new HoldfastError(
+        "not_configured",
+        `The secret ${name} was stored under another HOLDFAST_SECRET_KEY. ${remedy}`,
+      );
+    }
+    valuesByName.set(name, opened.value);
+    return opened.value;
   }
 
   async put(name: string, value: string, now: number): Promise<Secret> {
-    const nonce = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
-    const ciphertext = await crypto.subtle.encrypt(cipher(name, nonce), await this.#key(), Buffer.from(value));
-    const set = { sealed: Buffer.concat([nonce, new Uint8Array(ciphertext)]).toString("base64"), updated_at: now };
+    const set = { sealed: await seal(name, value, await this.#keys()), updated_at: now };
     await this.#ledger
       .insert(secrets)
       .values({ name, ...set })
       .onConflictDoUpdate({ target: secrets.name, set });
     valuesByName.delete(name);
     return { name, updated_at: isoTime(now) };
+  }
+
+  /** Each secret is replaced in one write, and only if nobody has stored it meanwhile. */
+  async rotate(cursor: string | undefined): Promise<Rotation> {
+    const keys = await this.#keys();
+    const rows = await this.#rowsAfter(readCursor(cursor, z.string()) ?? "", ROTATED_A_CALL + 1);
+    const { items, next_cursor } = toPage(rows, ROTATED_A_CALL, { position: ({ name }) => name, item: (row) => row });
+    const rotation: Rotation = { keys: keys.length, encrypted: 0, unreadable: [], next_cursor };
+    for (const { name, sealed } of items) {
+      const opened = await open(name, sealed, keys);
+      if (!opened) rotation.unreadable.push(name);
+      if (!opened || opened.isCurrent) continue;
+      await this.#ledger
+        .update(secrets)
+        .set({ sealed: await seal(name, opened.value, keys) })
+        .where(and(eq(secrets.name, name), eq(secrets.sealed, sealed)));
+      rotation.encrypted++;
+    }
+    return rotation;
+  }
+
+  async survey(): Promise<Survey> {
+    const keys = await Promise.all(this.#passphrases.map(keyFrom));
+    const survey: Survey = { keys: keys.length, unreadable: [], outdated: [] };
+    for (let after: string | undefined = "", seen = 0; after !== undefined && seen < SURVEYED; seen += ROTATED_A_CALL) {
+      const rows = await this.#rowsAfter(after, ROTATED_A_CALL);
+      for (const { name, sealed } of rows) {
+        const opened = await open(name, sealed, keys);
+        if (!opened?.isCurrent) survey[opened ? "outdated" : "unreadable"].push(name);
+      }
+      after = rows[ROTATED_A_CALL - 1]?.name;
+    }
+    return survey;
   }
 
   async delete(name: string): Promise<void> {
@@ -74,16 +114,15 @@ export class Secrets {
     });
   }
 
-  async #key(): Promise<CryptoKey> {
-    if (!this.#passphrase) {
-      throw new HoldfastError(
-        "not_configured",
-        "Secrets need a key. Set one with `wrangler secret put HOLDFAST_SECRET_KEY`.",
-      );
-    }
-    const material = await crypto.subtle.digest("SHA-256", Buffer.from(this.#passphrase));
-    return crypto.subtle.importKey("raw", material, "AES-GCM", false, ["encrypt", "decrypt"]);
+  #rowsAfter(name: string, limit: number): Promise<(typeof secrets.$inferSelect)[]> {
+    return this.#ledger.select().from(secrets).where(gt(secrets.name, name)).orderBy(asc(secrets.name)).limit(limit);
+  }
+
+  async #keys(): Promise<CryptoKey[]> {
+    if (this.#passphrases.length > 0) return Promise.all(this.#passphrases.map(keyFrom));
+    throw new HoldfastError(
+      "not_configured",
+      "Secrets need a key. Set one with `wrangler secret put HOLDFAST_SECRET_KEY`.",
+    );
   }
 }
-
-const cipher = (name: string, iv: Uint8Array) => ({ name: "AES-GCM", iv, additionalData: Buffer.from(name) });

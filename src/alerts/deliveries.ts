@@ -115,6 +115,19 @@ export class Deliveries {
     }
   }
 
+  /** Fails every message that is owed, and gives how many there were. */
+  giveUp(answer: string): number {
+    const { db, onProgress } = this.#options;
+    const owed = db.select({ id: deliveries.id }).from(deliveries).all();
+    for (const { id } of owed) {
+      const delivery = this.#read(id);
+      if (delivery)
+        onProgress(delivery, { status: "failed", attempts: delivery.attempts, answer, next_attempt_at: null });
+    }
+    this.#erase(sql`true`);
+    return owed.length;
+  }
+
   erase(agent: string): void {
     this.#erase(eq(deliveries.agent, agent));
   }

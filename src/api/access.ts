@@ -9,7 +9,7 @@ import { ledgerOf, secretsOf } from "../objects/env.ts";
 import { actorOf } from "./auth.ts";
 import { type App, type Call, route } from "./route.ts";
 
-const audit = (
+export const audit = (
   { env, caller }: Pick<Call<Route>, "env" | "caller">,
   action: string,
   details: Record<string, unknown>,
@@ -48,6 +48,12 @@ export function accessRoutes(app: App): void {
     await secretsOf(call.env).delete(call.params.name);
     await audit(call, "secret.deleted", call.params);
     return { deleted: true as const };
+  });
+
+  route(app, "POST /v1/secrets/rotate", async (call) => {
+    const rotation = await secretsOf(call.env).rotate(call.body.cursor);
+    if (rotation.encrypted > 0) await audit(call, "secrets.rotated", { encrypted: rotation.encrypted });
+    return rotation;
   });
 
   route(app, "GET /v1/audit", ({ env, query }) => listAudit(ledgerOf(env), query));

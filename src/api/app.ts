@@ -6,6 +6,7 @@ import { agentRoutes } from "./agents.ts";
 import { alertRoutes } from "./alerts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { requireAdminToken } from "./auth.ts";
+import { backupRoutes } from "./backup.ts";
 import { dashboardRoutes } from "./dashboard.ts";
 import { doctorRoutes } from "./doctor.ts";
 import { errorReply } from "./errors.ts";
@@ -24,6 +25,7 @@ import { openAiRoutes } from "./protocols/openai.ts";
 import { uiChatRoutes } from "./protocols/ui-chat.ts";
 import { vaultRoutes } from "./protocols/vault.ts";
 import { remoteRoutes } from "./remote.ts";
+import { restoreRoutes } from "./restore.ts";
 import { type App, route } from "./route.ts";
 import { runnerRoutes } from "./runners.ts";
 import { runRoutes } from "./runs.ts";
@@ -56,6 +58,8 @@ const RESOURCES = [
   doctorRoutes,
   settingsRoutes,
   accessRoutes,
+  backupRoutes,
+  restoreRoutes,
   openAiRoutes,
   mcpRoutes,
   uiChatRoutes,

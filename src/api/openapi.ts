@@ -82,6 +82,7 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
 /** Resources too small for a heading of their own, under the one that they belong to. */
 const GROUPS = {
   access: ["me", "tokens", "secrets", "audit"],
+  backup: ["restore"],
   files: ["commits", "versions", "changes", "export", "uploads", "imported-runs"],
   memory: ["notes", "search", "skills", "documents"],
   money: ["budget", "budgets", "costs"],

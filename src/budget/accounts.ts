@@ -118,6 +118,15 @@ export class Accounts {
     };
   }
 
+  /** After a restore, when nobody will say what these calls cost. Gives the sum. */
+  chargeOpenHolds(): number {
+    const closes = this.#balances
+      .takenBefore(Number.MAX_SAFE_INTEGER)
+      .map((id) => ({ id, nanos: this.#balances.openHold(id)?.nanos ?? 0 }));
+    this.close(closes);
+    return closes.reduce((sum, { nanos }) => sum + nanos, 0);
+  }
+
   /** Charges in full the holds whose owner has lost its storage, and forgets what can no longer matter. */
   tidy(): void {
     const now = this.#options.now();

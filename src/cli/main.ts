@@ -5,6 +5,7 @@ import { add } from "./commands/add.ts";
 import { agents } from "./commands/agents.ts";
 import { alerts } from "./commands/alerts.ts";
 import { approvals } from "./commands/approvals.ts";
+import { backup } from "./commands/backup.ts";
 import { budget } from "./commands/budget.ts";
 import { cancel } from "./commands/cancel.ts";
 import { chat } from "./commands/chat.ts";
@@ -33,6 +34,7 @@ import { pull } from "./commands/pull.ts";
 import { push } from "./commands/push.ts";
 import { remote } from "./commands/remote.ts";
 import { remove } from "./commands/remove.ts";
+import { restore } from "./commands/restore.ts";
 import { resume } from "./commands/resume.ts";
 import { review } from "./commands/review.ts";
 import { run } from "./commands/run.ts";
@@ -63,7 +65,7 @@ const COMMANDS = {
   "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],
-  "Set up:": [deploy, login, logout, settings, secrets, tokens],
+  "Set up:": [deploy, login, logout, settings, secrets, tokens, backup, restore],
 };
 
 const EPILOGUE = `

@@ -25,6 +25,16 @@ export type Token = z.infer<typeof Token>;
 export const Secret = z.object({ name: z.string(), updated_at: Time }).meta({ id: "Secret" });
 export type Secret = z.infer<typeof Secret>;
 
+export const Rotation = z
+  .object({
+    keys: z.int().describe("2 while HOLDFAST_SECOND_SECRET_KEY is set to another key, else 1"),
+    encrypted: z.int().describe("How many secrets were encrypted again"),
+    unreadable: z.array(z.string()).describe("Those that neither key opens, which are left as they are"),
+    next_cursor: z.string().nullable().describe("Leads to more secrets"),
+  })
+  .meta({ id: "Rotation" });
+export type Rotation = z.infer<typeof Rotation>;
+
 export const AuditEntry = z
   .object({
     id: z.string(),
@@ -61,6 +71,12 @@ export const accessEndpoints = {
     reply: Secret,
   },
   "DELETE /v1/secrets/{name}": { summary: "Delete a secret", scopes: ["admin"], reply: Deleted },
+  "POST /v1/secrets/rotate": {
+    summary: "Encrypt a page of the secrets under each key that is set, and no other",
+    scopes: ["admin"],
+    body: z.strictObject({ cursor: PageQuery.shape.cursor }),
+    reply: Rotation,
+  },
   "GET /v1/audit": {
     summary: "List who changed or decided what",
     scopes: ["admin"],

@@ -3,6 +3,7 @@ import { accessEndpoints } from "./access.ts";
 import { agentEndpoints } from "./agents.ts";
 import { alertEndpoints } from "./alerts.ts";
 import { approvalEndpoints } from "./approvals.ts";
+import { backupEndpoints } from "./backup.ts";
 import { doctorEndpoints } from "./doctor.ts";
 import { documentEndpoints } from "./documents.ts";
 import type { Endpoints } from "./endpoint.ts";
@@ -55,6 +56,7 @@ export const endpoints = {
   ...doctorEndpoints,
   ...settingsEndpoints,
   ...accessEndpoints,
+  ...backupEndpoints,
   ...protocolEndpoints,
 } as const satisfies Endpoints;
 

@@ -1,14 +1,14 @@
-import { getTableColumns, getTableName, is, sql, Table } from "drizzle-orm";
+import { getTableColumns, getTableName, sql, type Table } from "drizzle-orm";
 import type { Secrets } from "../access/secrets.ts";
 import type { Finding } from "../contract/doctor.ts";
 import type { Budget } from "../contract/money.ts";
 import type { Settings } from "../contract/settings.ts";
+import { formatOfLedger, LEDGER_FORMAT, LEDGER_TABLES } from "../ledger/format.ts";
 import type { OutboxTrouble } from "../ledger/outbox.ts";
-import * as ledgerSchema from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
 import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
 import { usedUp } from "./models.ts";
-import { checkSecrets } from "./secrets.ts";
+import { checkKeys, checkSecrets } from "./secrets.ts";
 import { checkOutbox } from "./work.ts";
 
 /** The sweep notes the time once an hour. */
@@ -27,7 +27,7 @@ export interface Deployment {
   bindings: Record<string, unknown>;
   bucket: R2Bucket;
   ledger: Ledger;
-  secrets: Pick<Secrets, "read">;
+  secrets: Pick<Secrets, "read" | "survey">;
   hasSecretKey: boolean;
   fleet: Promise<FleetHealth>;
   now: number;
@@ -38,11 +38,10 @@ export function examineDeployment(deployment: Deployment): Promise<Finding[]> {
   return examine(null, {
     bindings: () => checkBindings(deployment),
     migrations: () => checkMigrations(ledger),
-    keys: () => [
+    keys: async () =>
       hasSecretKey
-        ? pass("HOLDFAST_SECRET_KEY is set.")
-        : fail("No secret can be stored or read.", "Run `wrangler secret put HOLDFAST_SECRET_KEY`."),
-    ],
+        ? checkKeys(await secrets.survey())
+        : [fail("No secret can be stored or read.", "Run `wrangler secret put HOLDFAST_SECRET_KEY`.")],
     secrets: async () => checkSecrets((await fleet).settings, secrets),
     caps: async () => checkFleetCaps(await fleet),
     cron: async () => [checkCron((await fleet).sweptAt, now)],
@@ -71,8 +70,12 @@ async function checkMigrations(ledger: Ledger): Promise<Result[]> {
       found.some((row) => row.name === column.name) ? [] : `${name}.${column.name}`,
     );
   };
-  const tables = Object.values(ledgerSchema).flatMap((value) => (is(value, Table) ? [value] : []));
-  const missing = (await Promise.all(tables.map(lacking))).flat();
+  const format = await formatOfLedger(ledger);
+  if (format > LEDGER_FORMAT) {
+    const message = `The ledger has format ${format}, from a newer release; this one has ${LEDGER_FORMAT}, and makes no backup of it.`;
+    return [warn(message, "Deploy the newer release.")];
+  }
+  const missing = (await Promise.all(LEDGER_TABLES.map(lacking))).flat();
   if (missing.length === 0) return [pass("The ledger has every table and column of this release.")];
   return [fail(`The ledger lacks ${missing.join(", ")}.`, "Run `wrangler d1 migrations apply LEDGER --remote`.")];
 }

@@ -25,6 +25,10 @@ export class TeamRegister {
     return toPage(teams, limit, { position: ({ name }) => name, item: (team) => team });
   }
 
+  names(): string[] {
+    return Array.from(this.#kv.list({ prefix: PREFIX }), ([key]) => key.slice(PREFIX.length));
+  }
+
   /** The teams whose turn it is to be woken. */
   nextSweep(): string[] {
     const last = this.#kv.get<string>(SWEPT) ?? "";

@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { commitFiles, type OwnerCommit, readFile, restoreVersion } from "../agents/files.ts";
 import { describeAgent, eraseAgent, setPaused } from "../agents/lifecycle.ts";
 import { Profile } from "../agents/profile.ts";
+import { isTimed, isUntouched, settleAgent } from "../backup/settle.ts";
 import type { Decision } from "../contract/approvals.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
@@ -28,6 +29,7 @@ import { readOutput } from "../tools/output.ts";
 import type { Changes } from "../vault/changes.ts";
 import { type WiredAgent, wireAgent } from "./agent-parts.ts";
 import type { Env } from "./env.ts";
+import { StoreRpc } from "./store.ts";
 
 /** One agent: its files, its runs, and its one alarm. */
 export class Agent extends DurableObject<Env> {
@@ -223,6 +225,24 @@ export class Agent extends DurableObject<Env> {
 
   get alerts() {
     return this.#existing.features.alerts;
+  }
+
+  // Backups
+
+  isUntouched() {
+    return isUntouched(this.#runtime);
+  }
+
+  get store() {
+    const settle = () => {
+      const wired = this.#load();
+      return wired ? settleAgent(wired) : {};
+    };
+    const report = async () => {
+      await this.#wired?.runtime.ledger.flush();
+      return { isTimed: this.#wired !== undefined && isTimed(this.#wired) };
+    };
+    return new StoreRpc(this.ctx, { kind: "agent", settle, report });
   }
 
   // From other objects

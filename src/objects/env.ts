@@ -20,6 +20,7 @@ declare global {
       ASSETS?: Fetcher;
       HOLDFAST_ADMIN_TOKEN?: string;
       HOLDFAST_SECRET_KEY?: string;
+      HOLDFAST_SECOND_SECRET_KEY?: string;
       ANTHROPIC_API_KEY?: string;
       ANTHROPIC_BASE_URL?: string;
       OPENAI_API_KEY?: string;
@@ -56,4 +57,5 @@ export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");
 export const feedOf = (env: Env) => env.FEED.getByName("feed");
 
 export const ledgerOf = (env: Env): Ledger => drizzle(env.LEDGER);
-export const secretsOf = (env: Env) => new Secrets({ ledger: ledgerOf(env), key: env.HOLDFAST_SECRET_KEY });
+export const secretsOf = (env: Env) =>
+  new Secrets({ ledger: ledgerOf(env), keys: [env.HOLDFAST_SECRET_KEY, env.HOLDFAST_SECOND_SECRET_KEY] });

@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import migrations from "../../migrations/fleet/migrations.js";
+import { dropOutward } from "../backup/settle.ts";
 import { Accounts } from "../budget/accounts.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { chainKey } from "../budget/payers.ts";
@@ -18,7 +19,9 @@ import { Alarm } from "../storage/alarm.ts";
 import { lazily } from "../storage/database.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { agentOf, type Env } from "./env.ts";
+import { RestoreRpc } from "./restore.ts";
 import { openStorage } from "./storage.ts";
+import { StoreRpc } from "./store.ts";
 
 /** The one object that every model call passes: all accounts and holds, the settings, and the register of agents. */
 export class Fleet extends DurableObject<Env> implements FleetPort {
@@ -142,6 +145,26 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     if (tidy) this.#accounts.tidy();
     this.alarm();
     return agents;
+  }
+
+  // Backups
+
+  names() {
+    return { agents: this.#register.names(), teams: this.#teams.names() };
+  }
+
+  get store() {
+    return new StoreRpc(this.ctx, { kind: "fleet" });
+  }
+
+  get restore() {
+    return new RestoreRpc(this.ctx, (pause) => {
+      const droppedMessages = dropOutward(this.#storage.db);
+      if (pause) this.#inForce.patch({ paused: true });
+      const chargedNanos = this.#accounts.chargeOpenHolds();
+      this.#setAlarm();
+      return { droppedMessages, chargedNanos };
+    });
   }
 
   get #storage() {

@@ -4,10 +4,12 @@ import { Dispatcher } from "../alerts/dispatcher.ts";
 import type { Notice } from "../alerts/notices.ts";
 import { post } from "../alerts/post.ts";
 import type { Outside } from "../alerts/send.ts";
+import { dropOutward } from "../backup/settle.ts";
 import { Alarm } from "../storage/alarm.ts";
 import { lazily } from "../storage/database.ts";
 import { type Env, fleetOf, secretsOf } from "./env.ts";
 import { openStorage } from "./storage.ts";
+import { StoreRpc } from "./store.ts";
 
 const COUNT_RETRY_MS = 2000;
 
@@ -66,6 +68,18 @@ export class Notifier extends DurableObject<Env> {
   snooze(id: string, until: number): void {
     this.#dispatcher.incidents.snooze(id, until);
     this.#tend();
+  }
+
+  get store() {
+    const settle = () => {
+      const owed = this.#dispatcher.deliveries.giveUp("A restore dropped it, since it may have been sent already.");
+      this.#dispatcher.incidents.takeDue();
+      dropOutward(this.#storage.db);
+      this.#tend();
+      return { droppedMessages: owed };
+    };
+    const report = () => this.#storage.ledger.flush().then(() => ({}));
+    return new StoreRpc(this.ctx, { kind: "notifier", settle, report });
   }
 
   get #storage() {

@@ -6,7 +6,9 @@ import { Line } from "../runners/line.ts";
 import { Records } from "../runners/records.ts";
 import { enrol } from "../runners/register.ts";
 import { type Asker, placeCall, prepareCall, standingOf } from "../runners/serve.ts";
+import { formatOf, latestFormat, refuseNewer } from "../storage/format.ts";
 import { agentOf, type Env, ledgerOf } from "./env.ts";
+import { MIGRATIONS, StoreRpc } from "./store.ts";
 
 /** One runner's name: who holds it, the tools that it last offered, and its hibernating WebSocket. */
 export class Runner extends DurableObject<Env> {
@@ -14,6 +16,7 @@ export class Runner extends DurableObject<Env> {
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env);
+    refuseNewer(`The storage of runner ${ctx.id.name}`, formatOf(ctx.storage.sql), latestFormat(MIGRATIONS.runner));
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
     const records = new Records(ctx.storage.kv);
     const now = Date.now;
@@ -82,6 +85,10 @@ export class Runner extends DurableObject<Env> {
 
   forget() {
     return forgetRunner(this.#station);
+  }
+
+  get store() {
+    return new StoreRpc(this.ctx, { kind: "runner" });
   }
 
   // As the register

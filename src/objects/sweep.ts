@@ -8,6 +8,7 @@ const HOUR_MS = 3_600_000;
 
 /** Wakes agents in rotation, since an alarm gives up after six retries, and alerts for one that does not answer. */
 export async function sweep(env: Env): Promise<void> {
+  if (await fleetOf(env).restore.unfinished()) return;
   const wakeUp = async (agent: string) => {
     const patience = new AbortController();
     const silence = scheduler

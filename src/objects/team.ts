@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { settleTeam } from "../backup/settle.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import type { TeamChange, TeamDefinition } from "../contract/teams.ts";
 import { isSealed, refuseSealed } from "../storage/format.ts";
@@ -19,6 +20,7 @@ import { change, define, eraseTeam, tidy } from "../teams/revise.ts";
 import { post, type Seated, send } from "../teams/send.ts";
 import { cancelChain, chainOf, listChains, listVersions, readChain, viewOfTeam } from "../teams/views.ts";
 import type { Env } from "./env.ts";
+import { StoreRpc } from "./store.ts";
 import { type WiredTeam, wireTeam } from "./team-parts.ts";
 
 const NAME = "name";
@@ -124,6 +126,17 @@ export class Team extends DurableObject<Env> {
 
   receive(messages: TeamMessage[]): void {
     for (const message of messages) receive(this.#desk, message);
+  }
+
+  get store() {
+    const settle = () => {
+      const name = this.ctx.storage.kv.get<string>(NAME);
+      if (name === undefined) return {};
+      const { db, poke } = this.#open(name);
+      poke();
+      return settleTeam(db);
+    };
+    return new StoreRpc(this.ctx, { kind: "team", settle });
   }
 
   get #desk(): Desk {

@@ -11,6 +11,8 @@ const SNIPPET_CHARS = 600;
 /** Marks count as letters, or words in Hindi would fall apart; symbols do, so that an emoji can be found. */
 const CREATE = `create virtual table if not exists passage_text using fts5(title, body,
   tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* So'")`;
+/** For backups. */
+export const PASSAGE_TEXT = { name: "passage_text", create: CREATE, follows: "passages" };
 /** Of the index, rewritten at a time by `purge`. */
 const PAGES_AT_ONCE = 500;
 

@@ -1,7 +1,8 @@
+import type { Rotation } from "../../contract/access.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { time } from "../format.ts";
+import { plural, time } from "../format.ts";
 import { readSecret } from "../input.ts";
 import { showList } from "../list.ts";
 import { show } from "../terminal.ts";
@@ -42,11 +43,40 @@ const remove = command({ name: "delete", description: "Delete a secret", example
     show(options, reply, () => `Deleted ${name}.`);
   });
 
+const rotate = command({
+  name: "rotate",
+  description: "Encrypt every secret under the keys that are set, and say the next step of changing the key",
+  examples: ["wrangler secret put HOLDFAST_SECOND_SECRET_KEY && holdfast secrets rotate"],
+}).action(async (options: JsonOption) => {
+  const client = connect();
+  const read = (cursor?: string) => client.request("POST /v1/secrets/rotate", { body: { cursor } });
+  const total = await read();
+  while (total.next_cursor !== null) {
+    const { keys, encrypted, unreadable, next_cursor } = await read(total.next_cursor);
+    if (keys !== total.keys) throw new CommandError("The keys changed meanwhile. No secret was lost; run it again.");
+    Object.assign(total, { encrypted: total.encrypted + encrypted, next_cursor });
+    total.unreadable.push(...unreadable);
+  }
+  const { next_cursor: _, ...rotation } = total;
+  show(options, rotation, describeRotation);
+  if (rotation.unreadable.length > 0) process.exitCode = 1;
+});
+
+function describeRotation({ keys, encrypted, unreadable }: Omit<Rotation, "next_cursor">): string {
+  const done = `Encrypted ${plural(encrypted, "secret")} again.`;
+  if (unreadable.length > 0)
+    return `${done} No key that is set opens ${unreadable.join(", ")}: store each again, or set HOLDFAST_SECOND_SECRET_KEY to its key.`;
+  return keys > 1
+    ? `${done} Either key now opens every secret.\nIn five minutes, set HOLDFAST_SECRET_KEY to the key that is to stay, delete HOLDFAST_SECOND_SECRET_KEY, and run this again.`
+    : `${done} Only HOLDFAST_SECRET_KEY opens them.\nTo change it, set HOLDFAST_SECOND_SECRET_KEY to the new key, and run this again.`;
+}
+
 export const secrets = commandGroup({
   name: "secrets",
   description: "List, store and delete secrets; a value never comes back",
-  examples: ["holdfast secrets", ...SET_EXAMPLES, DELETE_EXAMPLE],
+  examples: ["holdfast secrets", ...SET_EXAMPLES, DELETE_EXAMPLE, "holdfast secrets rotate"],
 })
   .addCommand(list, { isDefault: true })
   .addCommand(set)
-  .addCommand(remove);
+  .addCommand(remove)
+  .addCommand(rotate);

@@ -63,6 +63,13 @@ async function applyDue(url: string, database: Database): Promise<void> {
     `SELECT name FROM ${table}`,
   ]);
 
+  const unknown = applied.find(({ name }) => !migrationsOf(database).includes(name));
+  if (unknown) {
+    throw new CommandError(
+      `This state is from a newer release: ${binding} has had the migration ${unknown.name}, which this one lacks. Nothing was changed. Run the newer release, or use another --state.`,
+    );
+  }
+
   for (const name of migrationsOf(database)) {
     if (applied.some((row) => row.name === name)) continue;
     const file = join(migrationsDir, name);

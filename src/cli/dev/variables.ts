@@ -8,6 +8,7 @@ import { tokenFile } from "../paths.ts";
 const NAMES = [
   "HOLDFAST_ADMIN_TOKEN",
   "HOLDFAST_SECRET_KEY",
+  "HOLDFAST_SECOND_SECRET_KEY",
   "ANTHROPIC_API_KEY",
   "ANTHROPIC_BASE_URL",
   "OPENAI_API_KEY",

@@ -1,0 +1,110 @@
+import { createHash, randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream, renameSync, rmSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { createGunzip, createGzip } from "node:zlib";
+import { BackupManifest } from "../../contract/backup.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { CommandError, hasCode } from "../command-error.ts";
+
+// An archive is lines of JSON in gzip: a heading, the pages as the API gave them, and an end with a checksum of the rest.
+
+const LAYOUT = 1;
+const HEADING = '{"holdfast_backup":';
+const END = '{"end":';
+
+/** The file has its name only once it is whole, and only its owner can read it. */
+export async function writeArchive(file: string, manifest: BackupManifest, pages: AsyncIterable<string>) {
+  async function* lines() {
+    const heading = `${JSON.stringify({ holdfast_backup: LAYOUT, ...manifest })}\n`;
+    const hash = createHash("sha256").update(heading);
+    yield heading;
+    for await (const page of pages) {
+      hash.update(`${page}\n`);
+      yield `${page}\n`;
+    }
+    yield `${endOf(hash.digest("hex"))}\n`;
+  }
+
+  const draft = `${file}.${randomUUID()}.tmp`;
+  const giveUp = () => {
+    rmSync(draft, { force: true });
+    process.exit(130);
+  };
+  process.once("SIGINT", giveUp);
+  try {
+    await pipeline(lines, createGzip(), createWriteStream(draft, { mode: 0o600, flush: true }));
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    throw new CommandError(`${file} was not saved: ${messageOf(error).replace(draft, file)}.`);
+  } finally {
+    process.off("SIGINT", giveUp);
+  }
+}
+
+const endOf = (sha256: string) => JSON.stringify({ end: { sha256 } });
+
+/** Reads all of it, so that a restore never begins with an archive that it could not finish. */
+export async function checkArchive(file: string): Promise<{ manifest: BackupManifest; pages: number }> {
+  const hash = createHash("sha256");
+  let manifest: BackupManifest | undefined;
+  let end: string | undefined;
+  let pages = 0;
+  for await (const line of linesOf(file)) {
+    if (end !== undefined) throw damaged(file, "it goes on after its end");
+    if (manifest && line.startsWith(END)) end = line;
+    else hash.update(`${line}\n`);
+    if (manifest && end === undefined) pages++;
+    manifest ??= readHeading(file, line);
+  }
+  if (!manifest) throw notABackup(file);
+  if (end === undefined) throw cutOff(file);
+  if (end !== endOf(hash.digest("hex"))) throw damaged(file, "its checksum is wrong");
+  return { manifest, pages };
+}
+
+export async function* pagesOf(file: string): AsyncGenerator<string> {
+  for await (const line of linesOf(file)) if (!line.startsWith(HEADING) && !line.startsWith(END)) yield line;
+}
+
+function readHeading(file: string, line: string): BackupManifest {
+  if (!line.startsWith(HEADING)) throw notABackup(file);
+  if (Number.parseInt(line.slice(HEADING.length), 10) > LAYOUT)
+    throw new CommandError(`${file} is from a newer release of Holdfast. Upgrade, and restore it again.`);
+  try {
+    return BackupManifest.parse(JSON.parse(line));
+  } catch {
+    throw damaged(file, "its heading cannot be read");
+  }
+}
+
+/** Not `readline`, which reads ahead without a limit, and also ends a line at U+2028. */
+async function* linesOf(file: string): AsyncGenerator<string> {
+  const text = createGunzip().setEncoding("utf8");
+  const source = createReadStream(file).on("error", (error) => text.destroy(error));
+  let rest = "";
+  try {
+    for await (const chunk of source.pipe(text)) {
+      const [first = "", ...later]: string[] = chunk.split("\n");
+      rest += first;
+      for (const start of later) {
+        yield rest;
+        rest = start;
+      }
+    }
+  } catch (error) {
+    if (hasCode(error, "Z_BUF_ERROR")) throw cutOff(file);
+    if (!hasCode(error, "Z_DATA_ERROR")) throw error;
+    throw messageOf(error) === "incorrect header check" ? notABackup(file) : damaged(file, messageOf(error));
+  } finally {
+    source.destroy();
+  }
+}
+
+const UNCHANGED = "Nothing was restored.";
+const notABackup = (file: string) =>
+  new CommandError(`${file} is not a backup of Holdfast. Give the file as \`holdfast backup\` made it, still in gzip.`);
+const cutOff = (file: string) => new CommandError(`${file} is cut off. ${UNCHANGED} Copy it again, or use another.`);
+const damaged = (file: string, sign: string) =>
+  new CommandError(`${file} is damaged: ${sign}. ${UNCHANGED} Copy it again, or use another.`);

@@ -1,0 +1,27 @@
+import { ApiError, type Client } from "../../client/index.ts";
+import { retrying } from "../../client/retry.ts";
+import type { RestoreReport } from "../../contract/backup.ts";
+import { checkArchive, pagesOf } from "./archive.ts";
+
+export async function loadBackup(client: Client, file: string, tell: (progress: string) => void) {
+  const { manifest, pages } = await checkArchive(file);
+  const params = await client.request("POST /v1/restore", { body: manifest });
+  const patiently = <Result>(work: () => Promise<Result>) => retrying(work, client.retryDelaysMs);
+
+  try {
+    let sent = 0;
+    for await (const page of pagesOf(file)) {
+      const body = JSON.parse(page);
+      tell(`Page ${++sent} of ${pages}, ${body.store}`);
+      await patiently(() => client.request("POST /v1/restore/{id}/pages", { params, body }));
+    }
+    tell("Opening the stores");
+    let report: RestoreReport;
+    do report = await patiently(() => client.request("POST /v1/restore/{id}/finish", { params }));
+    while (!report.done);
+    return { file, ...manifest, ...report };
+  } catch (error) {
+    if (error instanceof ApiError) error.message += "\nNothing runs there until the restore is done. Run it again.";
+    throw error;
+  }
+}

@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { ApiError, type Client } from "../../client/index.ts";
+import { retrying } from "../../client/retry.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { writeArchive } from "./archive.ts";
+import { megabytes } from "./progress.ts";
+
+/** How often a store is begun again, when a deploy or another backup has come between two of its pages. */
+const RESTARTS = 3;
+
+export async function saveBackup(client: Client, file: string, tell: (progress: string) => void) {
+  const manifest = await client.request("POST /v1/backup");
+  const copied = new Set<string>();
+  let bytes = 0;
+
+  async function* pages() {
+    let stores = await listStores(client);
+    for (let [store] = stores; store !== undefined; store = stores.find((name) => !copied.has(name))) {
+      for await (const page of pagesOfStore(client, store)) {
+        bytes += page.length;
+        tell(`Store ${copied.size + 1} of ${stores.length}, ${store}; ${megabytes(bytes)} read`);
+        yield page;
+      }
+      copied.add(store);
+      // Its register may name agents and teams that were made after the first list.
+      if (store === "fleet") stores = await listStores(client);
+    }
+  }
+  await writeArchive(file, manifest, pages());
+
+  const countOf = (kind: string) => [...copied].filter((name) => name.startsWith(`${kind}/`)).length;
+  return { file, ...manifest, agents: countOf("agent"), teams: countOf("team"), bytes: statSync(file).size };
+}
+
+async function listStores(client: Client): Promise<string[]> {
+  const list = async () => {
+    const names: string[] = [];
+    const query = { limit: LIMITS.pageSize };
+    for await (const { name } of client.items("GET /v1/backup/stores", { query })) names.push(name);
+    return names;
+  };
+  return retrying(list, client.retryDelaysMs);
+}
+
+/** A store that is begun again has a first page again, at which a restore empties it. */
+async function* pagesOfStore(client: Client, store: string): AsyncGenerator<string> {
+  let cursor: string | undefined;
+  for (let restarts = 0; ; ) {
+    const read = () => client.request("GET /v1/backup/pages", { query: { store, cursor } });
+    const page = await retrying(read, client.retryDelaysMs).catch((error: unknown) => {
+      if (!(error instanceof ApiError && error.code === "conflict") || restarts++ === RESTARTS) throw error;
+    });
+    if (page) yield JSON.stringify(page);
+    if (page?.next_cursor === null) return;
+    cursor = page?.next_cursor;
+  }
+}

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { megabytes, startProgress } from "../backup/progress.ts";
+import { command, type JsonOption } from "../command.ts";
+import { CommandError } from "../command-error.ts";
+import { connect } from "../connect.ts";
+import { plural, shellWord } from "../format.ts";
+import { show } from "../terminal.ts";
+
+const datedName = () => `holdfast-${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}.backup`;
+
+export const backup = command({
+  name: "backup",
+  description: "Save everything that the deployment stores in one file, while it goes on working",
+  examples: ["holdfast backup", "holdfast backup nightly.backup --force"],
+})
+  .argument("[file]", "where to save it (default: holdfast-TIME.backup)")
+  .option("--force", "write over a file that is there")
+  .action(async (named: string | undefined, options: JsonOption & { force?: boolean }) => {
+    const file = named ?? datedName();
+    if (existsSync(file) && !options.force)
+      throw new CommandError(`${file} is already there. Name another file, or add --force.`);
+
+    const { saveBackup } = await import("../backup/save.ts");
+    const progress = startProgress();
+    const saved = await saveBackup(connect(), file, progress.show).finally(progress.end);
+    show(options, saved, ({ agents, teams, bytes }) =>
+      [
+        `Saved ${plural(agents, "agent")}, ${plural(teams, "team")}, the ledger and the settings as ${file} (${megabytes(bytes)}).`,
+        `\`holdfast restore ${shellWord(file)}\` brings them back. Its secrets need this HOLDFAST_SECRET_KEY, which is not in it.`,
+      ].join("\n"),
+    );
+  });

@@ -1,0 +1,40 @@
+import type { RestoreReport } from "../../contract/backup.ts";
+import { startProgress } from "../backup/progress.ts";
+import { command, type JsonOption } from "../command.ts";
+import { connect } from "../connect.ts";
+import { dollars, plural, time } from "../format.ts";
+import { show } from "../terminal.ts";
+
+export const restore = command({
+  name: "restore",
+  description: "Restore a backup into an empty deployment; if it is interrupted, run it again",
+  examples: ["holdfast restore nightly.backup", "holdfast restore nightly.backup --check"],
+})
+  .argument("<file>", "what `holdfast backup` saved")
+  .option("--check", "only see that the file is whole")
+  .action(async (file: string, options: JsonOption & { check?: boolean }) => {
+    if (options.check) {
+      const { manifest } = await (await import("../backup/archive.ts")).checkArchive(file);
+      const whole = `${file} is a whole backup of ${time(manifest.created_at)}, by Holdfast ${manifest.release}.`;
+      return show(options, { file, ...manifest }, () => whole);
+    }
+    const { loadBackup } = await import("../backup/load.ts");
+    const progress = startProgress();
+    const restored = await loadBackup(connect(), file, progress.show).finally(progress.end);
+    show(options, restored, (report) =>
+      [`Restored the backup of ${time(report.created_at)}.`, ...remarksOn(report)].join("\n"),
+    );
+  });
+
+function remarksOn({ cancelled_runs, dropped_messages, charged_usd, paused, unreadable_secrets }: RestoreReport) {
+  const maybeDone = "since the old deployment may have";
+  return [
+    cancelled_runs > 0 &&
+      `Cancelled ${plural(cancelled_runs, "run")}, ${maybeDone} done the work: \`holdfast runs --status cancelled\`.`,
+    dropped_messages > 0 && `Dropped ${plural(dropped_messages, "message")} still owed, ${maybeDone} sent them.`,
+    charged_usd > 0 && `Charged ${dollars(charged_usd)} for calls that were under way.`,
+    unreadable_secrets.length > 0 &&
+      `This deployment's key does not open ${unreadable_secrets.join(", ")}. Set HOLDFAST_SECOND_SECRET_KEY to the old key and run \`holdfast secrets rotate\`, or store each again.`,
+    paused && "The fleet is paused. Once the old deployment has stopped, run `holdfast resume`.",
+  ].filter((remark) => remark !== false);
+}
