@@ -1,4 +1,4 @@
-// Stands in for `holdfast dev --json`, with faulty-worker.ts or the file that WORKER names as the entry point.
+// Stands in for `holdfast dev --json`, with faulty-worker.ts as the entry point.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { launch } from "../../src/cli/dev/launch.ts";
@@ -8,14 +8,14 @@ const { port, state } = parseArgs({
   options: { port: { type: "string" }, state: { type: "string" } },
   strict: false,
 }).values;
-const { WORKER = "faulty-worker.ts", CHECKPOINTS_URL = "" } = process.env;
+const { CHECKPOINTS_URL = "" } = process.env;
 const given = givenVariables();
 
 process.on("disconnect", () => process.exit(1));
 const { url } = await launch({
   port: Number(port),
   state,
-  main: join(import.meta.dirname, WORKER),
+  main: join(import.meta.dirname, "faulty-worker.ts"),
   variables: () => ({ ...given, ...secretsFor(state, given), CHECKPOINTS_URL }),
 });
 console.log(JSON.stringify({ url }));

@@ -1,15 +1,12 @@
-import { join } from "node:path";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { startInstance } from "./instance.ts";
 import { startModelRouter } from "./model-router.ts";
 
-/** Starts the instance behind `sharedHoldfast()`, under production's limits, with a fleet cap that no test reaches. */
+/** Starts the instance behind `sharedHoldfast()`, with a fleet cap that no test reaches. */
 export async function setup(project) {
   const provider = await startModelRouter();
   const { url, adminToken, logFile, stop } = await startInstance({
     provider,
-    program: [join(import.meta.dirname, "faulty-launcher.ts")],
-    env: { WORKER: "production-worker.ts" },
     settings: { budget: { daily_usd: LIMITS.capUsd } },
   }).catch(async (error) => {
     await provider.close();

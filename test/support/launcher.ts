@@ -17,8 +17,8 @@ export const CLEAN_ENV = {
 };
 
 /**
- * Holdfast on a free port and a temporary state. workerd is a child of this process, with `worker` (a file in this
- * folder) in place of the real entry point if it is given. `program` runs a launcher as a process of its own instead.
+ * Holdfast on a free port and a temporary state. workerd is a child of this process, and runs production-worker.ts or
+ * the file of this folder that `worker` names. `program` runs a launcher as a process of its own instead.
  */
 export async function startLauncher({ env = {}, worker, program }) {
   const dir = mkdtempSync(join(program ? tmpdir() : fastestTmpdir(), "holdfast-test-"));
