@@ -115,7 +115,7 @@ test("the command ingests standard input", async () => {
   expect(stdout).toBe("Ingested 1 chunk into documents/note.md/.\n");
 });
 
-test("chunks keep every character but white space, whole and in order, within their size", () => {
+test("chunks keep every character but white space, whole and in order, within their size", async () => {
   const piece = fc
     .tuple(fc.constantFrom("word ", "😀", "a😀", "。", "\n\n", "x"), fc.nat(3000))
     .map(([text, times]) => text.repeat(times));
@@ -124,7 +124,7 @@ test("chunks keep every character but white space, whole and in order, within th
     { maxLength: 4 },
   );
   const letters = (all) => all.map(({ text }) => text.replace(/\s/g, "")).join("");
-  fc.assert(
+  await fc.assert(
     fc.property(passages, (given) => {
       const chunks = toChunks(given);
       expect(letters(chunks)).toBe(letters(given));

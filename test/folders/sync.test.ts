@@ -130,7 +130,7 @@ test("a large folder goes up in parts as one commit, and its export pushes back 
   for (const [path, bytes] of readFolder(dir).files) expect(files.get(path).equals(bytes)).toBe(true);
 });
 
-test("after any edits, pushes and pulls, a copy is replaced only by one that was made from it", () => {
+test("after any edits, pushes and pulls, a copy is replaced only by one that was made from it", async () => {
   const step = fc.tuple(
     fc.constantFrom("folder", "agent"),
     fc.constantFrom("write", "delete", "send"),
@@ -155,5 +155,5 @@ test("after any edits, pushes and pulls, a copy is replaced only by one that was
       expect(compare(sides).filter((one) => one.side === side)).toEqual([]);
     }
   });
-  fc.assert(property, { seed: 7 });
+  await fc.assert(property, { seed: 7 });
 });
