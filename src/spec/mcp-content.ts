@@ -1,7 +1,15 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 
-/** One part of an MCP tool's result as the model reads it, whether the Worker or a runner called the tool. */
-export function textOfPart(part: CallToolResult["content"][number]): string {
+/** An MCP tool's result as the model reads it, whether the Worker or a runner called the tool. */
+export function textOfResult({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map(textOfPart);
+  // Servers are asked to repeat structured content as text, and most do.
+  if (structuredContent !== undefined && !content.some(({ type }) => type === "text"))
+    parts.push(JSON.stringify(structuredContent));
+  return parts.join("\n") || "[The tool gave no output.]";
+}
+
+function textOfPart(part: CallToolResult["content"][number]): string {
   if (part.type === "text") return part.text;
   if (part.type === "resource_link") return `[A link to ${part.uri}]`;
   if (part.type === "resource" && "text" in part.resource) return part.resource.text;

@@ -1,11 +1,11 @@
-import { type CallToolResult, Client, ProtocolError } from "@modelcontextprotocol/client";
+import { Client, ProtocolError } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import manifest from "../../../package.json" with { type: "json" };
 import type { LocalCall, LocalTool } from "../../client/runner.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import { type CallResult, RUNNER_LIMITS } from "../../contract/runners.ts";
-import { textOfPart } from "../../spec/mcp-content.ts";
+import { textOfResult } from "../../spec/mcp-content.ts";
 import { quote, suggest } from "../../spec/report.ts";
 import { note } from "../terminal.ts";
 import { environmentOf } from "./environment.ts";
@@ -62,7 +62,7 @@ export class StdioServer {
     try {
       const timeout = this.#entry.timeout_s * 1000;
       const result = await client.callTool({ name, arguments: input }, { signal, timeout });
-      return { status: result.isError ? "error" : "ok", output: textOf(result) };
+      return { status: result.isError ? "error" : "ok", output: textOfResult(result) };
     } catch (error) {
       if (error instanceof ProtocolError) return { status: "error", output: error.message };
       return { status: "unknown", output: `The MCP server gave no answer: ${messageOf(error)}.` };
@@ -98,9 +98,4 @@ export class StdioServer {
     };
     return client;
   }
-}
-
-function textOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map(textOfPart);
-  return parts.length > 0 ? parts.join("\n") : JSON.stringify(structuredContent ?? {});
 }

@@ -12,7 +12,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { textOfPart } from "../../spec/mcp-content.ts";
+import { textOfResult } from "../../spec/mcp-content.ts";
 import { MAX_REPLY_BYTES } from "../fetch.ts";
 import type { ListedTool } from "./listing.ts";
 
@@ -72,8 +72,8 @@ export class Connection {
       if (error instanceof SdkHttpError && error.status === 404 && this.#transport.sessionId) return null;
       throw refusalIn(error) ?? new Error(`The server gave no answer: ${messageOf(error)}.`);
     }
-    if (result.isError) throw new HoldfastError("tool_failed", textOf(result));
-    return textOf(result);
+    if (result.isError) throw new HoldfastError("tool_failed", textOfResult(result));
+    return textOfResult(result);
   }
 
   /** Never rejects. */
@@ -118,12 +118,4 @@ function refusalIn(error: unknown): HoldfastError | undefined {
   if (error instanceof SdkHttpError && error.status < 500)
     return new HoldfastError("tool_failed", `The server answered ${error.status}. ${error.message}`);
   return undefined;
-}
-
-function textOf({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map(textOfPart);
-  // Servers are asked to repeat structured content as text, and most do.
-  if (structuredContent !== undefined && !content.some(({ type }) => type === "text"))
-    parts.push(JSON.stringify(structuredContent));
-  return parts.join("\n") || "[The tool gave no output.]";
 }
