@@ -12,7 +12,7 @@ import { nextWorkAt, startWork } from "../runs/scheduler.ts";
 import { SessionStore } from "../runs/session-store.ts";
 import { Signals } from "../runs/signals.ts";
 import { Texts } from "../runs/texts.ts";
-import { Alarm } from "../storage/alarm.ts";
+import { Alarm, soon } from "../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
 import { Proposals } from "../vault/proposals/proposals.ts";
 import { Vault } from "../vault/vault.ts";
@@ -38,13 +38,8 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
   const now = Date.now;
   const alarm = new Alarm(ctx.storage);
 
-  let poked = false;
-  const poke = () => {
-    if (!poked) queueMicrotask(tend);
-    poked = true;
-  };
+  const poke = soon(() => tend());
   const tend = () => {
-    poked = false;
     try {
       const extensions = runtime.vault.exists
         ? runtime.extensions

@@ -1,7 +1,7 @@
 import migrations from "../../migrations/team/migrations.js";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
 import { frameOf } from "../feed/frames.ts";
-import { Alarm } from "../storage/alarm.ts";
+import { Alarm, soon } from "../storage/alarm.ts";
 import type { Desk, TeamState } from "../teams/desk.ts";
 import { queueDue } from "../teams/lanes.ts";
 import { agentOf, type Env, feedOf, fleetOf } from "./env.ts";
@@ -23,13 +23,8 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
   const alarm = new Alarm(ctx.storage);
   let state: TeamState = kv.get<TeamState>("state") ?? { version: 0, topology: null, defined: null };
 
-  let poked = false;
-  const poke = () => {
-    if (!poked) queueMicrotask(tend);
-    poked = true;
-  };
+  const poke = soon(() => tend());
   const tend = () => {
-    poked = false;
     outbox.drainDue();
     alarm.ringBy(Math.min(queueDue(desk), outbox.dueAt));
   };

@@ -1,3 +1,16 @@
+/** Gives a function that has `work` done once the current transaction is over, however often it is called until then. */
+export function soon(work: () => void): () => void {
+  let isDue = false;
+  return () => {
+    if (isDue) return;
+    isDue = true;
+    queueMicrotask(() => {
+      isDue = false;
+      work();
+    });
+  };
+}
+
 /** An object's one alarm. Setting it is a write, so it is only ever brought forward; one that rings early is set again. */
 export class Alarm {
   readonly #storage: Pick<DurableObjectStorage, "setAlarm">;
