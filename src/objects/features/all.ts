@@ -1,4 +1,5 @@
 import { tellHooksOfOtherEnds } from "../../runs/end-hooks.ts";
+import { createIntake } from "../../triggers/deliveries/intake.ts";
 import { wireAlerts } from "./alerts.ts";
 import { wireDoctor } from "./doctor.ts";
 import { wireEmail } from "./email.ts";
@@ -25,9 +26,10 @@ export type Features = ReturnType<typeof wireFeatures>;
 export function wireFeatures(kit: Kit) {
   const sessions = wireSessions(kit);
   const schedules = wireSchedules(kit);
-  const webhooks = wireWebhooks(kit);
+  const intake = createIntake(kit.runtime);
+  const webhooks = wireWebhooks(intake);
   const uploads = wireUploads(kit);
-  const email = wireEmail(kit);
+  const email = wireEmail(kit, intake);
   const memory = wireMemory(kit);
   const alerts = wireAlerts(kit);
   const learning = wireLearning(kit);

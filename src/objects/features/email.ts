@@ -2,11 +2,11 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Extension } from "../../runs/extension.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import type { Tool } from "../../tools/tool.ts";
+import type { Intake } from "../../triggers/deliveries/intake.ts";
 import type { Body, Head } from "../../triggers/email/mail.ts";
 import { type Mailbox, receiveMail } from "../../triggers/email/receive.ts";
 import { sendEmail } from "../../triggers/email/send-email.ts";
 import { Threads } from "../../triggers/email/threads.ts";
-import { intakeOf } from "./intake.ts";
 import type { Kit } from "./kit.ts";
 
 export class EmailRpc extends RpcTarget {
@@ -22,8 +22,7 @@ export class EmailRpc extends RpcTarget {
   }
 }
 
-export function wireEmail(kit: Kit): { extension: Extension; rpc: EmailRpc } {
-  const { env, runtime } = kit;
+export function wireEmail({ env, runtime }: Kit, intake: Intake): { extension: Extension; rpc: EmailRpc } {
   const threads = new Threads(runtime.db);
   const toolBySpec = new WeakMap<AgentSpec, Tool>();
   const extension: Extension = {
@@ -36,5 +35,5 @@ export function wireEmail(kit: Kit): { extension: Extension; rpc: EmailRpc } {
     },
     erase: () => threads.erase(),
   };
-  return { extension, rpc: new EmailRpc({ intake: intakeOf(kit), threads }) };
+  return { extension, rpc: new EmailRpc({ intake, threads }) };
 }

@@ -5,8 +5,6 @@ import type { Extension } from "../../runs/extension.ts";
 import type { Intake } from "../../triggers/deliveries/intake.ts";
 import { listHooks } from "../../triggers/webhooks/hooks.ts";
 import { noteUnread, type Posted, receiveDelivery, replayDelivery } from "../../triggers/webhooks/receive.ts";
-import { intakeOf } from "./intake.ts";
-import type { Kit } from "./kit.ts";
 
 export class WebhooksRpc extends RpcTarget {
   readonly #intake: Intake;
@@ -42,8 +40,7 @@ export class WebhooksRpc extends RpcTarget {
   }
 }
 
-export function wireWebhooks(kit: Kit): { extension: Extension; rpc: WebhooksRpc } {
-  const intake = intakeOf(kit);
+export function wireWebhooks(intake: Intake): { extension: Extension; rpc: WebhooksRpc } {
   return {
     extension: { erase: () => intake.log.erase(), eraseRuns: (ids) => intake.log.eraseRuns(ids) },
     rpc: new WebhooksRpc(intake),

@@ -10,15 +10,13 @@ const KEY_KEPT_MS = 365 * 86_400_000;
 
 export type Intake = ReturnType<typeof createIntake>;
 
-type Options = { runtime: Runtime } & Pick<ConstructorParameters<typeof DeliveryLog>[0], "discard">;
-
 /** What webhooks and email share: one log, and one run for each key. */
-export function createIntake({ runtime, discard }: Options) {
-  const { db, blobs, now, agent } = runtime;
+export function createIntake(runtime: Runtime) {
+  const { db, blobs, now, agent, discards } = runtime;
 
   return {
     runtime,
-    log: new DeliveryLog({ db, blobs, now, discard }),
+    log: new DeliveryLog({ db, blobs, now, discard: discards.add }),
 
     /** The run that an earlier delivery with this key started. */
     runOf: (key: string): string | undefined => runtime.log.keys.find(sha256(key))?.runId,
