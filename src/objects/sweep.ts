@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { messageOf } from "../contract/errors.ts";
-import { agentOf, type Env, fleetOf, notifierOf, teamOf } from "./env.ts";
+import { agentOf, type Env, feedOf, fleetOf, notifierOf, teamOf } from "./env.ts";
 
 const AGENTS_AT_ONCE = 10;
 const ANSWER_WITHIN_MS = 20_000;
@@ -34,5 +34,6 @@ export async function sweep(env: Env): Promise<void> {
   const wakeTeams = async () => Promise.all((await fleetOf(env).sweepTeams()).map((team) => teamOf(env, team).sweep()));
   await wakeAgents()
     .finally(() => notifierOf(env).sweep())
-    .finally(wakeTeams);
+    .finally(wakeTeams)
+    .finally(() => feedOf(env).sweep());
 }

@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { followFeed } from "../../src/client/feed.ts";
-import { sharedHoldfast } from "../support/holdfast.ts";
+import { sharedHoldfast, startHoldfast } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
 
-async function listen(token = holdfast.adminToken) {
+async function listen(token = holdfast.adminToken, url = holdfast.url) {
   const heard = { events: [], status: "" };
   const onEvent = (event) => heard.events.push(event);
-  onTestFinished(followFeed({ url: holdfast.url, token, onEvent, onStatus: (status) => (heard.status = status) }));
+  onTestFinished(followFeed({ url, token, onEvent, onStatus: (status) => (heard.status = status) }));
   await expect.poll(() => heard.status).toBe("live");
   return heard;
 }
@@ -57,6 +57,15 @@ test("a revoked token's socket is closed", async () => {
   await holdfast.http.delete(`/v1/tokens/${id}`);
 
   await expect.poll(() => agent.run().then(() => heard.status), { interval: 250 }).toBe("revoked");
+});
+
+test("where nothing happens, the Cron Trigger closes it", async () => {
+  const quiet = await startHoldfast();
+  const { id, token } = await quiet.token(["read"]);
+  const heard = await listen(token, quiet.url);
+  await quiet.http.delete(`/v1/tokens/${id}`);
+
+  await expect.poll(() => quiet.cron().then(() => heard.status), { interval: 250 }).toBe("revoked");
 });
 
 test("the handshake needs a token that may read, and a page of an allowed origin", async () => {
