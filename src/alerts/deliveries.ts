@@ -1,6 +1,7 @@
 import { asc, count, eq, type SQL, sql } from "drizzle-orm";
 import type { AlertDelivery } from "../contract/alerts.ts";
 import { messageOf } from "../contract/errors.ts";
+import { HOUR_MS } from "../contract/limits.ts";
 import { type Clock, type Database, isAmong } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { isoTime } from "../storage/paging.ts";
@@ -9,7 +10,7 @@ import { type Delivery, deliveries } from "./schema.ts";
 
 /** The pause after each failed attempt: twelve attempts over fifteen hours, which outlasts a night. */
 const PAUSES_S = [1, 2, 5, 15, 60, 300, 900, 3600, 7200, 14_400, 28_800];
-const MAX_RETRY_AFTER_MS = 3_600_000;
+const MAX_RETRY_AFTER_MS = HOUR_MS;
 /** A job that has led to nothing by then was lost, in the Queue or in a crash. */
 const QUEUE_AGAIN_MS = 5000;
 const MAX_OWED = 10_000;

@@ -1,6 +1,7 @@
 import { eq, lt } from "drizzle-orm";
 import type { NewAlert } from "../contract/alerts.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
+import { DAY_MS } from "../contract/limits.ts";
 import type { Settings } from "../contract/settings.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
 import { derivedId } from "../storage/ids.ts";
@@ -13,7 +14,7 @@ import { keyOf, labelOf, targetsOf } from "./targets.ts";
 import { shortened } from "./text.ts";
 
 /** A monthly cap's alert is raised again and again until its month ends. */
-const REMEMBERED_MS = 35 * 86_400_000;
+const REMEMBERED_MS = 35 * DAY_MS;
 /** So that an alert is one message in any chat. */
 const MESSAGE_CHARS = 2000;
 

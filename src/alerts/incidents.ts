@@ -1,12 +1,12 @@
 import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
 import type { AlertDelivery, NewAlert } from "../contract/alerts.ts";
+import { MINUTE_MS } from "../contract/limits.ts";
 import type { AlertRow } from "../ledger/entries.ts";
 import { type Clock, type Database, isAmong, lazily } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { problemOf } from "./problem.ts";
 import { type Incident, incidents } from "./schema.ts";
 
-const MINUTE_MS = 60_000;
 /** The least time between the messages about one problem: after the first, after the second, and from then on. */
 const FIRST_GAPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS];
 const LATER_GAP_MS = 60 * MINUTE_MS;

@@ -1,12 +1,12 @@
 import pMap from "p-map";
 import type { Finding } from "../contract/doctor.ts";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { examineDeployment } from "../doctor/deployment.ts";
 import { examine, reportOf } from "../doctor/finding.ts";
 import { agentOf, type Env, fleetOf, ledgerOf, secretsOf } from "../objects/env.ts";
 import { type App, route } from "./route.ts";
 
 const AGENTS_A_PAGE = 25;
-const AGENTS_AT_ONCE = 6;
 
 export function doctorRoutes(app: App): void {
   route(app, "GET /v1/doctor", async ({ env, query: { skip, cursor } }) => {
@@ -21,7 +21,7 @@ export function doctorRoutes(app: App): void {
       agentOf(env, name)
         .doctor.examine(skip)
         .catch((error: unknown) => examine(name, { agent: () => Promise.reject(error) }));
-    const theirs = await pMap(agents?.items ?? [], examineOne, { concurrency: AGENTS_AT_ONCE });
+    const theirs = await pMap(agents?.items ?? [], examineOne, SIX_AT_ONCE);
     return reportOf([...own, ...theirs.flat()], agents?.next_cursor);
   });
 

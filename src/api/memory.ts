@@ -1,12 +1,11 @@
 import pMap from "p-map";
 import { isHoldfastError } from "../contract/errors.ts";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import type { Undone, UndoRequest } from "../contract/memory.ts";
 import { agentOf } from "../objects/env.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { actorOf } from "./auth.ts";
 import { type App, type Call, ownerOfId, route } from "./route.ts";
-
-const CALLS_AT_ONCE = 6;
 
 export function memoryRoutes(app: App): void {
   route(app, "GET /v1/agents/{agent}/notes", ({ env, params, query }) =>
@@ -54,7 +53,7 @@ async function undoTree(call: UndoCall): Promise<Undone> {
         });
         return commit ? [{ agent, id: commit.id, changed: commit.changed }] : [];
       },
-      { concurrency: CALLS_AT_ONCE },
+      SIX_AT_ONCE,
     );
     return { commits: commits.flat() };
   };
@@ -76,6 +75,6 @@ async function treeOf(call: UndoCall): Promise<string[]> {
     }
   };
   let level = [call.params.id];
-  while (level.length > 0) level = (await pMap(level, visit, { concurrency: CALLS_AT_ONCE })).flat();
+  while (level.length > 0) level = (await pMap(level, visit, SIX_AT_ONCE)).flat();
   return tree;
 }

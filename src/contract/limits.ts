@@ -1,6 +1,13 @@
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** For `pMap`. An invocation has six connections, and Cloudflare queues any more. */
+export const SIX_AT_ONCE = { concurrency: 6 };
+
 /** Limits that callers of the API meet. `docs/limits.md` lists them all. */
 export const LIMITS = {
   /** Any request body that has no limit of its own. */

@@ -1,6 +1,7 @@
 import { getTableColumns, getTableName, sql, type Table } from "drizzle-orm";
 import type { Secrets } from "../access/secrets.ts";
 import type { Finding } from "../contract/doctor.ts";
+import { HOUR_MS } from "../contract/limits.ts";
 import type { Budget } from "../contract/money.ts";
 import type { Settings } from "../contract/settings.ts";
 import { formatOfLedger, LEDGER_FORMAT, LEDGER_TABLES } from "../ledger/format.ts";
@@ -12,7 +13,7 @@ import { checkKeys, checkSecrets } from "./secrets.ts";
 import { checkOutbox } from "./work.ts";
 
 /** The sweep notes the time once an hour. */
-const SILENT_CRON_MS = 2 * 3_600_000;
+const SILENT_CRON_MS = 2 * HOUR_MS;
 
 export interface FleetHealth {
   settings: Settings;

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { Document } from "../contract/documents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { parseYaml } from "../spec/text/yaml.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
@@ -57,7 +58,7 @@ export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery):
     position: ({ path }) => path,
     item: ({ path }) => path.split("/").slice(1, -1).join("/"),
   });
-  const documents = await pMap(names.items, (name) => readManifest(shelf, name), { concurrency: 6 });
+  const documents = await pMap(names.items, (name) => readManifest(shelf, name), SIX_AT_ONCE);
   return { ...names, items: documents.filter((document) => document !== undefined) };
 }
 

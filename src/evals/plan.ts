@@ -2,6 +2,7 @@ import pMap from "p-map";
 import { z } from "zod";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import type { EvalRequest } from "../contract/evals.ts";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { qualifyModel } from "../models/names.ts";
 import { resolveModel } from "../runs/connection.ts";
 import { checkPin, readPin } from "../runs/pins.ts";
@@ -30,7 +31,7 @@ export type Asker = Parameters<typeof checkPin>[2];
 
 export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
-  const suite = readSuite(new Map(await pMap(snapshot.paths.filter(isEvalFile), read, { concurrency: 6 })));
+  const suite = readSuite(new Map(await pMap(snapshot.paths.filter(isEvalFile), read, SIX_AT_ONCE)));
   if (suite.diagnostics.length > 0) throw invalidAgent(suite.diagnostics);
   return suite;
 }

@@ -2,7 +2,7 @@ import { eq, gt, inArray, max, sql } from "drizzle-orm";
 import pMap from "p-map";
 import { HoldfastError } from "../contract/errors.ts";
 import type { ChangeList } from "../contract/folders.ts";
-import { LIMITS } from "../contract/limits.ts";
+import { LIMITS, SIX_AT_ONCE } from "../contract/limits.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { commits, files, versions } from "../vault/schema.ts";
 
@@ -48,9 +48,6 @@ export function listChanges({ db, vault }: Runtime, since: string | undefined): 
   throw new HoldfastError("too_large", message);
 }
 
-/** A Worker has six connections, and queues the rest. */
-const READS_AT_ONCE = 6;
-
 /** The bytes of each version that `listChanges` gave, whatever has been committed since. */
 export function readVersions({ vault }: Runtime, ids: string[]): Promise<Uint8Array[]> {
   async function read(id: string): Promise<Uint8Array> {
@@ -59,5 +56,5 @@ export function readVersions({ vault }: Runtime, ids: string[]): Promise<Uint8Ar
     if (file?.versionId === id && file.excerpt?.length === file.size) return new Uint8Array(file.excerpt);
     return (await vault.readVersion(id)).bytes ?? new Uint8Array();
   }
-  return pMap(ids, read, { concurrency: READS_AT_ONCE });
+  return pMap(ids, read, SIX_AT_ONCE);
 }

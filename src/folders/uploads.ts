@@ -1,7 +1,7 @@
 import { and, asc, eq, inArray, lte, min } from "drizzle-orm";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Upload } from "../contract/folders.ts";
-import { LIMITS, MIB } from "../contract/limits.ts";
+import { HOUR_MS, LIMITS, MIB } from "../contract/limits.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { randomId, sha256 } from "../storage/ids.ts";
 import { isoTime } from "../storage/paging.ts";
@@ -11,7 +11,7 @@ import { uploadChunks, uploadFiles, uploads } from "./schema.ts";
 /** The `at` of a file as the commit will leave it, which sorts after all history. */
 export const CURRENT = Number.MAX_SAFE_INTEGER;
 
-const LIFETIME_MS = 3_600_000;
+const LIFETIME_MS = HOUR_MS;
 const MAX_OPEN = 8;
 /** A row holds 2 MB. */
 const CHUNK_BYTES = MIB;

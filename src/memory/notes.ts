@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page } from "../contract/fields.ts";
+import { DAY_MS } from "../contract/limits.ts";
 import type {
   NoteEntry,
   NoteFilter,
@@ -26,7 +27,6 @@ import { toChanges } from "../vault/changes.ts";
 import { isCurrent, LATEST_FIRST, ownedBy } from "../vault/memory.ts";
 import { commits, files, notes } from "../vault/schema.ts";
 
-const DAY_MS = 86_400_000;
 const RECENT_DAYS = 7;
 
 const Position = z.tuple([z.string(), z.int(), z.string()]);

@@ -1,10 +1,10 @@
 import pMap from "p-map";
 import { messageOf } from "../contract/errors.ts";
+import { HOUR_MS } from "../contract/limits.ts";
 import { agentOf, type Env, feedOf, fleetOf, notifierOf, teamOf } from "./env.ts";
 
 const AGENTS_AT_ONCE = 10;
 const ANSWER_WITHIN_MS = 20_000;
-const HOUR_MS = 3_600_000;
 
 /** Wakes agents in rotation, since an alarm gives up after six retries, and alerts for one that does not answer. */
 export async function sweep(env: Env): Promise<void> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
-import { LIMITS, MIB } from "../contract/limits.ts";
+import { DAY_MS, LIMITS, MIB } from "../contract/limits.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { mayBeRemote } from "../spec/check-rules.ts";
@@ -16,7 +16,7 @@ import { conditionsOf, startWork } from "./scheduler.ts";
 import { allTools, modelOf } from "./setup.ts";
 import { isOwnVoice, type Order, type Task } from "./steps.ts";
 
-const KEY_KEPT_MS = 7 * 86_400_000;
+const KEY_KEPT_MS = 7 * DAY_MS;
 
 const WithOutputSchema = z.object({ output_schema: OutputSchema });
 

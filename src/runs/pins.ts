@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { isConfiguration, isSource } from "../spec/paths.ts";
 import { stricterMode } from "../tools/gate.ts";
@@ -29,7 +30,7 @@ export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
   const known = recent.get(key);
   if (known) return { snapshot, spec: known.spec };
   const read = async (path: string) => [path, await snapshot.read(path)] as const;
-  const sources = new Map(await pMap(snapshot.paths.filter(isSource), read, { concurrency: 6 }));
+  const sources = new Map(await pMap(snapshot.paths.filter(isSource), read, SIX_AT_ONCE));
   const { spec } = compileWith(sources, {
     name: runtime.agent,
     tree: { sources: () => new Map() },

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { and, eq, inArray, isNull, lt, notInArray } from "drizzle-orm";
 import { HoldfastError } from "../contract/errors.ts";
-import { TEAM_LIMITS } from "../contract/limits.ts";
+import { DAY_MS, TEAM_LIMITS } from "../contract/limits.ts";
 import type { Team, TeamChange, TeamDefinition } from "../contract/teams.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { cancelRuns } from "./chains.ts";
@@ -12,7 +12,6 @@ import { chainRuns, chains, deliveries, lanes, messages, versions } from "./sche
 import { agentOfMember, channelsOf, differences, entryOf, hears, type Topology } from "./topology.ts";
 import { viewOfTeam, viewOfVersion } from "./views.ts";
 
-const DAY_MS = 86_400_000;
 const FACTS_SHOWN = 20;
 
 export interface Author {

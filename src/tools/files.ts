@@ -7,9 +7,6 @@ import { readOutputAt } from "./output.ts";
 import { ruleMatches } from "./rules.ts";
 import type { ToolContext } from "./tool.ts";
 
-/** A Worker has six connections, and queues the rest. */
-export const READS_AT_ONCE = 6;
-
 /** A line, or 2,000 characters of a longer one, so that a file with no line breaks can be paged through too. */
 export const LINE = /[^\n]{1,2000}\n?|\n/gu;
 

@@ -2,12 +2,12 @@ import { fillUrl, type Outside, type Reply, readNamed, send } from "../alerts/se
 import { labelOf } from "../alerts/targets.ts";
 import type { NewAlert } from "../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
+import { HOUR_MS } from "../contract/limits.ts";
 import type { Collector } from "../contract/tracing.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { fillSecrets, secretNames } from "../spec/templates.ts";
 import { type Span, spansOf } from "./spans.ts";
 
-const HOUR_MS = 3_600_000;
 /** A collector that stays down must not keep every agent awake, or fill its storage. */
 const GIVE_UP_AFTER_MS = HOUR_MS;
 /** Collectors commonly refuse a request of more than 4 MiB, and a character may take three bytes. */

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../contract/limits.ts";
+import { DAY_MS, LIMITS } from "../../contract/limits.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { fileNameOf, parseNote } from "../../spec/note.ts";
 import { isNote } from "../../spec/paths.ts";
@@ -8,7 +8,6 @@ import { isoTime } from "../../storage/paging.ts";
 import { planCapture } from "../../vault/capture.ts";
 import type { NewChange } from "../../vault/proposals/proposals.ts";
 import type { Item, Reading } from "../batches.ts";
-import { DAY_MS } from "./plan.ts";
 import type { Answer, Suggestion } from "./question.ts";
 
 /** A stale note stays in use this long, in which a capture can confirm it. */

@@ -1,5 +1,6 @@
 import { and, desc, eq, gt, isNull, like } from "drizzle-orm";
 import { z } from "zod";
+import { DAY_MS } from "../../contract/limits.ts";
 import { isPrivateRun } from "../../runs/privacy.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { runs } from "../../runs/schema.ts";
@@ -11,7 +12,6 @@ import { startsWith } from "../../vault/tree.ts";
 import { batchBytesOf, clip, type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
 import { runText } from "../run-text.ts";
 
-export const DAY_MS = 86_400_000;
 const MAX_RUNS = 200;
 const RUN_CHARS = 3000;
 const JOURNAL_CHARS = 16_000;

@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { SIX_AT_ONCE } from "../../contract/limits.ts";
 import { valueAt } from "../../spec/templates.ts";
 import type { Exhibit } from "../exhibits.ts";
 import { itemsOf } from "../history.ts";
@@ -29,7 +30,7 @@ export async function evidenceOf(runtime: Runtime, run: RunState, answer: string
   return [
     ...requestOf(run),
     ...callExhibits(calls),
-    ...(await pMap(paths, toFile, { concurrency: 6 })),
+    ...(await pMap(paths, toFile, SIX_AT_ONCE)),
     { kind: "answer", text: answer },
   ];
 }

@@ -4,8 +4,8 @@ import type { RE2JS } from "re2js";
 import { z } from "zod";
 import type { FileEntry } from "../../contract/agents.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
-import { MIB } from "../../contract/limits.ts";
-import { isGuarded, LINE, READS_AT_ONCE, Selection, withPlainPrefix } from "../files.ts";
+import { MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { isGuarded, LINE, Selection, withPlainPrefix } from "../files.ts";
 import { defineTool } from "../tool.ts";
 
 const MAX_FILES = 500;
@@ -43,7 +43,7 @@ export const grepFiles = () =>
 
       const lines: string[] = [];
       let searched = 0;
-      for await (const found of pMapIterable(batch, search, { concurrency: READS_AT_ONCE })) {
+      for await (const found of pMapIterable(batch, search, SIX_AT_ONCE)) {
         lines.push(...found);
         searched++;
         if (lines.length >= MAX_MATCHES) break;

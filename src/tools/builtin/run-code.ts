@@ -1,8 +1,8 @@
 import pMap from "p-map";
 import { z } from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
-import { MIB } from "../../contract/limits.ts";
-import { isGuarded, plainPath, READS_AT_ONCE, readText } from "../files.ts";
+import { MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { isGuarded, plainPath, readText } from "../files.ts";
 import { evaluate } from "../sandbox/evaluate.ts";
 import { defineTool, type ToolContext } from "../tool.ts";
 
@@ -52,5 +52,5 @@ async function readAll(named: string[], context: ToolContext): Promise<Record<st
     if (bytes > MAX_BYTES) throw tooMuch();
     return [path, text.replace(/^\uFEFF/, "")];
   };
-  return Object.fromEntries(await pMap(paths, read, { concurrency: READS_AT_ONCE }));
+  return Object.fromEntries(await pMap(paths, read, SIX_AT_ONCE));
 }

@@ -1,4 +1,5 @@
 import { HoldfastError } from "../../contract/errors.ts";
+import { DAY_MS } from "../../contract/limits.ts";
 import { acceptRun } from "../../runs/accept.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import type { Order } from "../../runs/steps.ts";
@@ -6,7 +7,7 @@ import { sha256 } from "../../storage/ids.ts";
 import { DeliveryLog } from "./log.ts";
 
 /** Senders give up within days, but GitHub signs no time, so only this keeps a captured delivery from running again. */
-const KEY_KEPT_MS = 365 * 86_400_000;
+const KEY_KEPT_MS = 365 * DAY_MS;
 
 export type Intake = ReturnType<typeof createIntake>;
 

@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../contract/limits.ts";
 import { isoTime } from "../../storage/paging.ts";
 import type { Owed, ScheduleState } from "./schema.ts";
 import { nextSlot } from "./timing.ts";
@@ -5,7 +6,7 @@ import { nextSlot } from "./timing.ts";
 /** A slot may be as late as the one after it is due, within these bounds. An alarm can be a minute late by itself. */
 export const GRACE_MS = { least: 5000, most: 120_000 };
 /** A run that is still in the way after this long is no longer just a slow one. */
-const STUCK_AFTER_MS = 3_600_000;
+const STUCK_AFTER_MS = HOUR_MS;
 const MAX_OWED = 10;
 
 export interface Decision {

@@ -1,4 +1,5 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { DAY_MS } from "../../contract/limits.ts";
 import { type Admission, acceptRun } from "../../runs/accept.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { lastOf } from "../../runs/steps.ts";
@@ -9,7 +10,7 @@ import type { ScheduleState } from "./schema.ts";
 import { dueAtOf, type ScheduleStore } from "./store.ts";
 
 /** A slot's key need only outlast a clock that is set back, or a schedule that is removed and added again. */
-const KEY_KEPT_MS = 86_400_000;
+const KEY_KEPT_MS = DAY_MS;
 
 /** Deals with every slot that is due. A slot is first stored as owed and then started under its key, so it runs once. */
 export function fireDue(store: ScheduleStore): void {

@@ -2,6 +2,7 @@ import { and, asc, count, eq, gt, isNotNull, isNull, lte, min, type SQL, sql } f
 import { z } from "zod";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
+import { DAY_MS } from "../../contract/limits.ts";
 import type { Timer } from "../../contract/schedules.ts";
 import { acceptRun } from "../../runs/accept.ts";
 import { toolCallsOf } from "../../runs/queries.ts";
@@ -12,7 +13,6 @@ import { derivedId, ownedId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { timers } from "./schema.ts";
 
-const DAY_MS = 86_400_000;
 const RETRY_MS = 60_000;
 
 type Row = typeof timers.$inferSelect;

@@ -1,6 +1,6 @@
-// A wall time is what a zone's clocks show, as milliseconds read as if it were UTC.
+import { DAY_MS } from "../../contract/limits.ts";
 
-const DAY_MS = 86_400_000;
+// A wall time is what a zone's clocks show, as milliseconds read as if it were UTC.
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 

@@ -2,9 +2,6 @@ import { sha256 } from "../../storage/ids.ts";
 import type { Vault } from "../vault.ts";
 import type { Change, ProposedFileRow, Snapshot } from "./schema.ts";
 
-/** A Worker has six connections, and queues the rest. */
-export const READS_AT_ONCE = { concurrency: 6 };
-
 /** Null for no file; undefined if the bytes have been discarded or redacted. */
 export type Content = Uint8Array | null | undefined;
 

@@ -1,10 +1,11 @@
 import pMap from "p-map";
 import type { CommitReply } from "../../contract/agents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
+import { SIX_AT_ONCE } from "../../contract/limits.ts";
 import type { ChangeStatus, CommitSelection, ProposalOutcome, Selection } from "../../contract/proposals.ts";
 import { type Changes, toText } from "../changes.ts";
 import type { CommitOptions } from "../vault.ts";
-import { type Content, conflictsOf, READS_AT_ONCE, readProposed, readSnapshot } from "./contents.ts";
+import { type Content, conflictsOf, readProposed, readSnapshot } from "./contents.ts";
 import { editIndex, indexOf, type Move } from "./indexes.ts";
 import type { Proposals } from "./proposals.ts";
 import type { Change, IndexTrail } from "./schema.ts";
@@ -111,7 +112,7 @@ async function contentsOf({ vault }: Proposals, changes: Change[], verb: Verb): 
       const message = `The text of ${file.path} that this needs has been redacted. Leave out change ${file.change}.`;
       throw new HoldfastError("conflict", message, [file.path]);
     },
-    READS_AT_ONCE,
+    SIX_AT_ONCE,
   );
   return new Map(entries);
 }
@@ -147,7 +148,7 @@ async function addIndexes(proposals: Proposals, id: string, changes: Changes, ve
       from: await vault.readText(path),
       to: textOf(changes.get(path)),
     });
-    const moves = await pMap(paths, toMove, READS_AT_ONCE);
+    const moves = await pMap(paths, toMove, SIX_AT_ONCE);
     const text = editIndex({ path: index, text: await vault.readText(index), earlier: textOf(earlier) }, moves, vault);
     changes.set(index, new TextEncoder().encode(text));
   }

@@ -1,8 +1,9 @@
 import pMap from "p-map";
+import { SIX_AT_ONCE } from "../../contract/limits.ts";
 import type { Proposal, ProposedFile } from "../../contract/proposals.ts";
 import { comparable, unifiedDiff } from "../diff.ts";
 import type { Vault } from "../vault.ts";
-import { conflicts, READS_AT_ONCE, readProposed, readSnapshot } from "./contents.ts";
+import { conflicts, readProposed, readSnapshot } from "./contents.ts";
 import type { Proposals } from "./proposals.ts";
 import type { Change, ProposedFileRow } from "./schema.ts";
 
@@ -15,7 +16,7 @@ export async function viewProposal(proposals: Proposals, id: string): Promise<Pr
     status,
     files: await pMap(files, (file) => viewFile(proposals.vault, file, status === "discarded"), { concurrency: 1 }),
   });
-  return { ...heading, changes: await pMap(proposals.changes(id), viewChange, READS_AT_ONCE) };
+  return { ...heading, changes: await pMap(proposals.changes(id), viewChange, SIX_AT_ONCE) };
 }
 
 async function viewFile(vault: Vault, file: ProposedFileRow, discarded: boolean): Promise<ProposedFile> {
