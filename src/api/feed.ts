@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { HoldfastError } from "../contract/errors.ts";
 import { FeedFilter, feedEndpoints } from "../contract/feed.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
@@ -38,10 +39,5 @@ export function feedRoutes(app: App): void {
 /** A subprotocol cannot hold characters such as `/` and `=`, so a token may come percent-encoded. */
 function authorizationIn(protocols: string[]): string | undefined {
   const token = protocols.find((protocol) => protocol.startsWith(BEARER))?.slice(BEARER.length);
-  if (token === undefined) return undefined;
-  try {
-    return `Bearer ${decodeURIComponent(token)}`;
-  } catch {
-    return `Bearer ${token}`;
-  }
+  return token && `Bearer ${percentDecoded(token)}`;
 }

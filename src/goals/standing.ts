@@ -2,8 +2,8 @@ import { z } from "zod";
 import { type FailureCode, HoldfastError } from "../contract/errors.ts";
 import { AWAIT_CHILDREN, type Procedure, type Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { localTime } from "../runs/setup.ts";
 import type { ChildOrder, ChildReport, Task } from "../runs/steps.ts";
+import { todayOf } from "../runs/today.ts";
 import { doerOf, type StandingGoal, type StandingSubGoal } from "../spec/markdown/goal.ts";
 import { toChanges } from "../vault/changes.ts";
 import { archivePath, changeSubGoal, closeGoal } from "./goal-file.ts";
@@ -55,8 +55,9 @@ type Edit = (goal: StandingGoal, text: string, today: string) => Record<string, 
 const UNCHANGED = new Error("goal.md is as it should be.");
 
 /** Edits goal.md as it stands at the moment of the commit, once for each `step` of a run. Gives the paths written. */
-async function editGoal({ vault, fleet, now }: Runtime, { run, signal }: Stage, step: string, edit: Edit) {
-  const today = localTime(now(), (await fleet.current()).settings.timezone).slice(0, "YYYY-MM-DD".length);
+async function editGoal(runtime: Runtime, { run, signal }: Stage, step: string, edit: Edit) {
+  const { vault } = runtime;
+  const today = await todayOf(runtime);
   const changes = async () => {
     const goal = vault.spec.standing_goal;
     const files = goal && edit(goal, (await vault.readText(goal.path)) ?? "", today);

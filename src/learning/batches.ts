@@ -47,11 +47,6 @@ export async function readItem({ vault, proposals }: Runtime, path: string): Pro
   return text === null ? undefined : { id: path, text, base };
 }
 
-export function clip(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text;
-  return `${text.slice(0, maxChars / 2)}\n[The middle is left out.]\n${text.slice(-maxChars / 2)}`.toWellFormed();
-}
-
 export interface Reading<Answer> {
   items: Item[];
   answer: Answer;

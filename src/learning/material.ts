@@ -2,11 +2,12 @@ import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import { citationIn } from "../documents/chunks.ts";
 import { chunksOf } from "../documents/shelf.ts";
+import { abridged } from "../runs/exhibits.ts";
 import { findRun } from "../runs/follow.ts";
 import { isPrivateRun } from "../runs/privacy.ts";
 import type { Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { batchBytesOf, clip, type Item, MAX_BATCHES, pack } from "./batches.ts";
+import { batchBytesOf, type Item, MAX_BATCHES, pack } from "./batches.ts";
 import { runText } from "./run-text.ts";
 import type { Distillation } from "./tasks.ts";
 
@@ -43,7 +44,7 @@ export async function materialOf(runtime: Runtime, stage: Stage, params: Distill
     async load(id: string): Promise<Item | undefined> {
       const text =
         params.from === "run" ? runText(runtime, findRun(runtime, id), maxChars) : await runtime.vault.readText(id);
-      return text === null ? undefined : { id, text: clip(text, maxChars) };
+      return text === null ? undefined : { id, text: abridged(text, maxChars) };
     },
     trigger: "distill",
     options: params,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AWAIT_CHILDREN, type Procedure } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { localTime } from "../runs/setup.ts";
+import { todayOf } from "../runs/today.ts";
 import { editFrontMatter, readFrontMatter } from "../spec/text/front-matter.ts";
 import { oneLine, plainText } from "../spec/text/lines.ts";
 import { sha256 } from "../storage/ids.ts";
@@ -81,7 +81,6 @@ async function changeOf(
   runtime: Runtime,
   { slug, parts, document }: { slug: string; parts: Part[]; document: string },
 ): Promise<NewChange> {
-  const { timezone } = (await runtime.fleet.current()).settings;
   const [{ name = slug, description = "" } = {}] = parts;
   const cited = [...new Set(parts.flatMap((part) => part.cited))];
   const sources = cited.map(({ id }) => id);
@@ -90,7 +89,7 @@ async function changeOf(
     type: "wiki_page",
     name,
     description: oneLine(description),
-    captured: localTime(runtime.now(), timezone).slice(0, 10),
+    captured: await todayOf(runtime),
     provenance: "distilled",
     document,
     sources: sources.slice(0, MAX_LISTED_SOURCES),

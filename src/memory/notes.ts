@@ -16,7 +16,7 @@ import type {
 } from "../contract/memory.ts";
 import { sessionOwner } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { localTime } from "../runs/setup.ts";
+import { todayOf } from "../runs/today.ts";
 import { INDEX_PATH, mentionedPaths } from "../spec/index-format.ts";
 import { privatePath } from "../spec/paths.ts";
 import { memoryBlocks, tokensOf } from "../spec/prompt.ts";
@@ -30,11 +30,6 @@ import { commits, files, notes } from "../vault/schema.ts";
 const RECENT_DAYS = 7;
 
 const Position = z.tuple([z.string(), z.int(), z.string()]);
-
-/** YYYY-MM-DD, in the fleet's time zone. */
-export async function todayOf({ fleet, now }: Runtime): Promise<string> {
-  return localTime(now(), (await fleet.current()).settings.timezone).slice(0, "YYYY-MM-DD".length);
-}
 
 export function statusOf({ live, supersededBy, expiresAt }: typeof notes.$inferSelect, today: string): NoteStatus {
   if (!live) return supersededBy === null ? "archived" : "superseded";

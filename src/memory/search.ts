@@ -4,13 +4,14 @@ import type { Page } from "../contract/fields.ts";
 import { SearchArea, type SearchHit, type SearchQuery } from "../contract/memory.ts";
 import { folderOfSession } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
+import { todayOf } from "../runs/today.ts";
 import type { Found, Reader } from "../search/search-index.ts";
 import { splitPrivate } from "../spec/paths.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { isGuarded } from "../tools/files.ts";
 import { defineTool } from "../tools/tool.ts";
 import { notes } from "../vault/schema.ts";
-import { statusOf, todayOf } from "./notes.ts";
+import { statusOf } from "./notes.ts";
 import { indexPastRuns } from "./past-runs.ts";
 
 /** Hits that are fetched beyond those asked for, to stand in for those that the reader may not see. */

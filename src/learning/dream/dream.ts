@@ -1,8 +1,9 @@
 import { DreamOptions } from "../../contract/learning.ts";
+import { abridged } from "../../runs/exhibits.ts";
 import { AWAIT_CHILDREN, type Procedure } from "../../runs/procedure.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { isNote } from "../../spec/paths.ts";
-import { batchBytesOf, clip, type Reading, readInBatches } from "../batches.ts";
+import { batchBytesOf, type Reading, readInBatches } from "../batches.ts";
 import { bullets, conclude, paragraphs } from "../conclude.ts";
 import { changesOf } from "./changes.ts";
 import { isJournal, loadItem, Plan, planDream } from "./plan.ts";
@@ -51,14 +52,14 @@ function prefaceOf({ vault }: Runtime, { today, batches }: Plan, earlier: Readin
   const maxChars = batchBytesOf(vault.spec) / 4;
   return paragraphs(
     `Today is ${today}.`,
-    clip(
+    abridged(
       bullets(
         "Other notes, which exist or have been suggested",
         known.map(({ name, description }) => `${name}: ${description}`),
       ),
       maxChars,
     ),
-    clip(
+    abridged(
       bullets(
         "Observed in earlier batches",
         observed.map(({ fact, sources }) => `${fact} (${sources.join(", ")})`),

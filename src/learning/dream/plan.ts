@@ -1,15 +1,16 @@
 import { and, desc, eq, gt, isNull, like } from "drizzle-orm";
 import { z } from "zod";
 import { DAY_MS } from "../../contract/limits.ts";
+import { abridged } from "../../runs/exhibits.ts";
 import { isPrivateRun } from "../../runs/privacy.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { runs } from "../../runs/schema.ts";
-import { localTime } from "../../runs/setup.ts";
+import { todayOf } from "../../runs/today.ts";
 import { isNote } from "../../spec/paths.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { commits, files, notes, versions } from "../../vault/schema.ts";
 import { startsWith } from "../../vault/tree.ts";
-import { batchBytesOf, clip, type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
+import { batchBytesOf, type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
 import { runText } from "../run-text.ts";
 
 const MAX_RUNS = 200;
@@ -25,7 +26,7 @@ export const isJournal = (id: string): boolean => id.startsWith("journal/");
 
 /** What a dream will read. Recent events come first, so that what they show is known when the notes are judged. */
 export async function planDream(runtime: Runtime, days: number): Promise<Plan> {
-  const { timezone } = (await runtime.fleet.current()).settings;
+  const today = await todayOf(runtime);
   const now = runtime.now();
   const maxBytes = batchBytesOf(runtime.vault.spec);
   const recent =
@@ -41,7 +42,7 @@ export async function planDream(runtime: Runtime, days: number): Promise<Plan> {
   const start = packFrom(0).length > MAX_BATCHES ? Math.floor(runtime.random() * readable.length) : 0;
   const batches = packFrom(start).slice(0, MAX_BATCHES);
   return {
-    today: localTime(now, timezone).slice(0, 10),
+    today,
     batches,
     unread: recent.length + all.length - batches.flat().length,
   };
@@ -53,18 +54,17 @@ export async function loadItem(runtime: Runtime, id: string): Promise<Item | und
   const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.vault.readText(id);
   return text === null
     ? undefined
-    : { id, text: clip(text, Math.min(JOURNAL_CHARS, batchBytesOf(runtime.vault.spec))) };
+    : { id, text: abridged(text, Math.min(JOURNAL_CHARS, batchBytesOf(runtime.vault.spec))) };
 }
 
 function liveNotes({ db }: Runtime) {
   const columns = { id: notes.path, name: notes.name, description: notes.description, size: files.size };
-  const rows = db
+  return db
     .select(columns)
     .from(notes)
     .innerJoin(files, eq(files.path, notes.path))
     .where(and(isNull(notes.owner), eq(notes.live, true)))
     .all();
-  return rows;
 }
 
 /** Sorts by the rarest word that a note shares with another, so that two about one thing tend to share a batch. */

@@ -33,7 +33,7 @@ export class Memberships {
   seat(agent: string, id: string, order: Order): Order {
     if (this.#all.length === 0 || order.seat || order.trial || !isOwnVoice(order.task)) return order;
     // Goals and evals start an agent's runs too, and those are not the team's business.
-    if (order.trial || (order.ancestors.length > 0 && order.trigger !== "delegate")) return order;
+    if (order.ancestors.length > 0 && order.trigger !== "delegate") return order;
     const own = this.current.filter(({ role }) => role !== "template");
     const named = own.find(({ team }) => order.session === sessionOf(team, agent) || order.chain?.team === team);
     const membership = named ?? (own.length === 1 ? own[0] : undefined);

@@ -45,5 +45,3 @@ export const domainOf = (address: string): string => address.slice(address.lastI
 
 /** The agent that an address names: its local part, less any +tag. */
 export const agentNameOf = (address: string): string => address.split(/[+@]/, 1).join().toLowerCase();
-
-export const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();

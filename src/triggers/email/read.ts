@@ -1,8 +1,9 @@
 import type { Address, Email, PostalMimeOptions } from "postal-mime";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
+import { oneLine } from "../../spec/text/lines.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { type Body, bracketed, type Envelope, HEAD_BYTES, type Head, idsIn, oneLine } from "./mail.ts";
+import { type Body, bracketed, type Envelope, HEAD_BYTES, type Head, idsIn } from "./mail.ts";
 
 const MAX_ATTACHMENTS = 100;
 const SHOWN_CHARS = 2000;

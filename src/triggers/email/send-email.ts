@@ -2,8 +2,9 @@ import { z } from "zod";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { isAddress } from "../../spec/config/email.ts";
+import { oneLine } from "../../spec/text/lines.ts";
 import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
-import { bracketed, idsIn, oneLine } from "./mail.ts";
+import { bracketed, idsIn } from "./mail.ts";
 import type { Threads } from "./threads.ts";
 
 const SUBJECT_CHARS = 500;
