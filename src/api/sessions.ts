@@ -2,6 +2,7 @@ import { SessionName } from "../contract/fields.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import { agentOf, type Env } from "../objects/env.ts";
 import type { ExportPage } from "../sessions/export.ts";
+import { streamOf } from "../storage/streams.ts";
 import { actorOf } from "./auth.ts";
 import { asDownload } from "./files.ts";
 import { pinFor } from "./pins.ts";
@@ -37,14 +38,10 @@ export function sessionRoutes(app: App): void {
     const read = (after: number): Promise<ExportPage> =>
       sessionsOf(env, params).exportPage(params.session, { format, after });
     // The first page is read before the reply begins, so that a missing session is a 404.
-    let page = await read(0);
-    const body = new ReadableStream<Uint8Array>({
-      async pull(stream) {
-        if (page.next === undefined) return stream.close();
-        stream.enqueue(Buffer.from(page.text));
-        page = await read(page.next);
-      },
-    });
-    return asDownload(body, EXPORT_TYPES[format]);
+    const first = await read(0);
+    async function* texts() {
+      for (let page = first; page.next !== undefined; page = await read(page.next)) yield Buffer.from(page.text);
+    }
+    return asDownload(streamOf(texts()), EXPORT_TYPES[format]);
   });
 }

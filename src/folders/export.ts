@@ -2,6 +2,7 @@ import { HoldfastError } from "../contract/errors.ts";
 import type { Change } from "../contract/folders.ts";
 import { MIB } from "../contract/limits.ts";
 import type { LogDay } from "../ledger/run-log.ts";
+import { streamOf } from "../storage/streams.ts";
 import { type ZipEntry, zipped } from "./zip.ts";
 
 /** What is read from the agent at a time, and so about what the Worker holds. */
@@ -20,14 +21,7 @@ export function exportFolder(source: ExportSource): ReadableStream<Uint8Array> {
   if (source.files.reduce((total, { size }) => total + size, 0) > MAX_BYTES) {
     throw new HoldfastError("too_large", `An export holds at most ${MAX_BYTES / MIB} MiB. Use \`holdfast pull\`.`);
   }
-  const chunks = zipped(entriesOf(source));
-  return new ReadableStream({
-    async pull(controller) {
-      const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-  });
+  return streamOf(zipped(entriesOf(source)));
 }
 
 async function* entriesOf({ files, readVersions, days }: ExportSource): AsyncGenerator<ZipEntry> {

@@ -1,4 +1,5 @@
 import type { ErrorObject } from "../../contract/fields.ts";
+import { streamOf } from "../../storage/streams.ts";
 import { refusalOf } from "../errors.ts";
 import { STREAM_HEADERS } from "../event-stream.ts";
 
@@ -19,13 +20,5 @@ export function dataStream(chunks: AsyncIterable<object | null>, { onError, head
     }
     yield line("[DONE]");
   }
-  const source = lines();
-  const body = new ReadableStream<Uint8Array>({
-    async pull(stream) {
-      const { done, value } = await source.next();
-      if (done) stream.close();
-      else stream.enqueue(value);
-    },
-  });
-  return new Response(body, { headers: { ...STREAM_HEADERS, ...headers } });
+  return new Response(streamOf(lines()), { headers: { ...STREAM_HEADERS, ...headers } });
 }
