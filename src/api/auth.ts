@@ -11,6 +11,13 @@ export const isAdmin = (caller: Caller): boolean => caller.scopes.includes("admi
 /** How a token appears as the author of a commit and in the audit log. */
 export const actorOf = ({ id, name }: Caller): string => (id === "admin" ? "admin" : `token:${name}`);
 
+/** Who makes a commit, and what they may put in it. */
+export const committerOf = (caller: Caller) => ({
+  author: actorOf(caller),
+  mayNameSecrets: isAdmin(caller),
+  confinedTo: caller.agents,
+});
+
 export function requireAdminToken(env: Env): string {
   if (env.HOLDFAST_ADMIN_TOKEN) return env.HOLDFAST_ADMIN_TOKEN;
   const message =

@@ -1,15 +1,14 @@
 import { agentOf } from "../objects/env.ts";
-import { actorOf, authorize } from "./auth.ts";
-import { by } from "./files.ts";
+import { actorOf, authorize, committerOf } from "./auth.ts";
 import { authorizePin } from "./pins.ts";
 import { type App, ownerOfId, route } from "./route.ts";
-import { start } from "./runs.ts";
+import { start } from "./start-run.ts";
 
 export function evalRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/evals", async (call) => {
     const { env, params, body, caller } = call;
     if (body.commit || body.files || body.baseline) authorizePin(call);
-    return start(call, await agentOf(env, params.agent).evals.plan(body, by(caller)), { waitS: body.wait_s });
+    return start(call, await agentOf(env, params.agent).evals.plan(body, committerOf(caller)), { waitS: body.wait_s });
   });
 
   route(app, "GET /v1/agents/{agent}/evals", ({ env, params, query }) => agentOf(env, params.agent).evals.list(query));

@@ -1,14 +1,7 @@
-import type { Caller } from "../contract/access.ts";
 import { agentOf } from "../objects/env.ts";
 import { checkPath, toChanges } from "../vault/changes.ts";
-import { actorOf, isAdmin } from "./auth.ts";
+import { committerOf } from "./auth.ts";
 import { type App, route } from "./route.ts";
-
-export const by = (caller: Caller) => ({
-  author: actorOf(caller),
-  mayNameSecrets: isAdmin(caller),
-  confinedTo: caller.agents,
-});
 
 /** What an agent wrote is never a page of this origin, whatever it looks like. */
 export const asDownload = (bytes: Uint8Array | ReadableStream<Uint8Array>, type: string) =>
@@ -16,7 +9,12 @@ export const asDownload = (bytes: Uint8Array | ReadableStream<Uint8Array>, type:
 
 export function fileRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/commits", async ({ env, params: { agent }, body, caller }) => {
-    const options = { ...by(caller), message: body.message ?? "", baseCommit: body.base_commit, dryRun: body.dry_run };
+    const options = {
+      ...committerOf(caller),
+      message: body.message ?? "",
+      baseCommit: body.base_commit,
+      dryRun: body.dry_run,
+    };
     const commit = await agentOf(env, agent).commit(agent, toChanges(body.files), options);
     return body.dry_run ? Response.json(commit) : commit;
   });
@@ -33,6 +31,6 @@ export function fileRoutes(app: App): void {
   );
 
   route(app, "POST /v1/agents/{agent}/versions/{id}/restore", ({ env, params, caller }) =>
-    agentOf(env, params.agent).restore(params.id, by(caller)),
+    agentOf(env, params.agent).restore(params.id, committerOf(caller)),
   );
 }

@@ -4,8 +4,8 @@ import { importRuns } from "../ledger/imported.ts";
 import { logDays } from "../ledger/run-log.ts";
 import { agentOf, fleetOf, ledgerOf } from "../objects/env.ts";
 import { checkPath, toChanges } from "../vault/changes.ts";
+import { committerOf } from "./auth.ts";
 import { readBytes } from "./body.ts";
-import { by } from "./files.ts";
 import { type App, route } from "./route.ts";
 
 export function folderRoutes(app: App): void {
@@ -42,7 +42,12 @@ export function folderRoutes(app: App): void {
   });
 
   route(app, "POST /v1/agents/{agent}/uploads/{id}/commit", async ({ env, params: { agent, id }, body, caller }) => {
-    const options = { ...by(caller), message: body.message ?? "", baseCommit: body.base_commit, dryRun: body.dry_run };
+    const options = {
+      ...committerOf(caller),
+      message: body.message ?? "",
+      baseCommit: body.base_commit,
+      dryRun: body.dry_run,
+    };
     const commit = await agentOf(env, agent).uploads.land(id, options);
     return body.dry_run ? Response.json(commit) : commit;
   });

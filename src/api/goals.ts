@@ -6,7 +6,7 @@ import { agentOf, fleetOf } from "../objects/env.ts";
 import { toChanges } from "../vault/changes.ts";
 import { authorizeFor } from "./auth.ts";
 import { type App, ownerOfId, route } from "./route.ts";
-import { idempotencyKey, start } from "./runs.ts";
+import { idempotencyKey, start } from "./start-run.ts";
 
 export function goalRoutes(app: App): void {
   route(app, "POST /v1/goals", async (call) => {

@@ -5,7 +5,7 @@ import type { Order, ProcedureTask } from "../runs/steps.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { actorOf } from "./auth.ts";
 import { type App, ownerOfId, route } from "./route.ts";
-import { start } from "./runs.ts";
+import { start } from "./start-run.ts";
 
 const orderOf = (task: ProcedureTask, timeoutS: number | undefined): Order => ({
   task,

@@ -1,7 +1,6 @@
 import type { Route } from "../contract/routes.ts";
 import { agentOf } from "../objects/env.ts";
-import { authorize } from "./auth.ts";
-import { by } from "./files.ts";
+import { authorize, committerOf } from "./auth.ts";
 import type { Call } from "./route.ts";
 
 /** To run under other files is as good as to commit them. */
@@ -9,5 +8,5 @@ export const authorizePin = ({ caller }: Pick<Call<Route>, "caller">): void => a
 
 export function pinFor(call: Pick<Call<Route>, "env" | "caller"> & { params: { agent: string } }, commit: string) {
   authorizePin(call);
-  return agentOf(call.env, call.params.agent).evals.pin(commit, by(call.caller));
+  return agentOf(call.env, call.params.agent).evals.pin(commit, committerOf(call.caller));
 }

@@ -1,6 +1,5 @@
 import { agentOf } from "../objects/env.ts";
-import { actorOf } from "./auth.ts";
-import { by } from "./files.ts";
+import { actorOf, committerOf } from "./auth.ts";
 import { type App, ownerOfId, route } from "./route.ts";
 
 export function proposalRoutes(app: App): void {
@@ -16,7 +15,11 @@ export function proposalRoutes(app: App): void {
 
   for (const verb of ["apply", "undo"] as const) {
     route(app, `POST /v1/proposals/{id}/${verb}`, (call) =>
-      ownerOfId(call, call.params.id)().proposals.decide(call.params.id, { ...call.body, verb }, by(call.caller)),
+      ownerOfId(call, call.params.id)().proposals.decide(
+        call.params.id,
+        { ...call.body, verb },
+        committerOf(call.caller),
+      ),
     );
   }
 

@@ -1,22 +1,17 @@
 import { acknowledgeEscalation } from "../alerts/list.ts";
-import type { Attachment } from "../contract/attachments.ts";
 import { HoldfastError } from "../contract/errors.ts";
-import type { Route } from "../contract/routes.ts";
 import { readImported } from "../ledger/imported.ts";
 import { isImported } from "../ledger/imported-id.ts";
 import { listRuns } from "../ledger/lists.ts";
-import { agentOf, ledgerOf } from "../objects/env.ts";
-import type { Admission } from "../runs/accept.ts";
+import { ledgerOf } from "../objects/env.ts";
 import type { Order } from "../runs/steps.ts";
-import { ownedId, randomId } from "../storage/ids.ts";
 import { readerOf } from "./alerts.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
 import { pinFor } from "./pins.ts";
-import { type App, type Call, ownerOfId, route } from "./route.ts";
-
-const MAX_KEY_CHARS = 500;
+import { type App, ownerOfId, route } from "./route.ts";
+import { type Request, runReply, start } from "./start-run.ts";
 
 export function runRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/runs", async (call) => {
@@ -90,7 +85,7 @@ export function runRoutes(app: App): void {
     const { params, body, caller } = call;
     const run = await ownerOfId(call, params.id)().review.resolve(params.id, body, actorOf(caller));
     await acknowledgeEscalation(readerOf(call), params.id);
-    return located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
+    return runReply(run);
   });
 
   route(app, "GET /v1/runs/{id}/attachments/{position}", async (call) => {
@@ -104,65 +99,6 @@ export function runRoutes(app: App): void {
   );
 
   route(app, "POST /v1/runs/{id}/cancel", (call) => ownerOfId(call, call.params.id)().cancelRun(call.params.id));
-}
-
-type Request = Pick<Call<Route>, "env" | "caller" | "context">;
-
-export async function start(
-  call: Request & { params: { agent: string } },
-  asked: Order,
-  { waitS, attachments, ...more }: Admission & { waitS: number; attachments?: Attachment[] },
-): Promise<Response> {
-  const { req } = call.context;
-  const streams = req.header("accept")?.includes("text/event-stream");
-
-  const admission = {
-    id: ownedId(call.params.agent, randomId()),
-    key: idempotencyKey(req),
-    actor: actorOf(call.caller),
-    ...more,
-  };
-  const agent = () => agentOf(call.env, call.params.agent);
-  const order = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
-  function answer(id: string, reply: Response): Response {
-    if (id !== admission.id) reply.headers.set("idempotent-replayed", "true");
-    return located(id, reply);
-  }
-  if (streams) {
-    const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
-    return answer(
-      id,
-      eventStream(
-        page,
-        inOneSession(() => agent().openEvents(id)),
-      ),
-    );
-  }
-  const run = await agent().startRun(order, admission, { waitS });
-  return answer(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
-}
-
-function located(id: string, reply: Response): Response {
-  reply.headers.set("location", `/v1/runs/${id}`);
-  return reply;
-}
-
-export async function withAttachments(
-  agent: ReturnType<typeof agentOf>,
-  order: Order,
-  files: Attachment[],
-): Promise<Order> {
-  const { task, session } = order;
-  return task.kind === "conversation"
-    ? { ...order, task: { ...task, attachments: await agent.attach(session, files) } }
-    : order;
-}
-
-export function idempotencyKey(req: Request["context"]["req"]): string | undefined {
-  const key = req.header("idempotency-key") || undefined;
-  if (key && key.length > MAX_KEY_CHARS)
-    throw new HoldfastError("invalid_request", `An Idempotency-Key has at most ${MAX_KEY_CHARS} characters.`);
-  return key && `api/${key}`;
 }
 
 async function follow(call: Request, id: string): Promise<Response> {

@@ -2,7 +2,7 @@ import { listSchedules } from "../ledger/schedules.ts";
 import { agentOf, ledgerOf } from "../objects/env.ts";
 import { actorOf } from "./auth.ts";
 import { type App, route } from "./route.ts";
-import { idempotencyKey } from "./runs.ts";
+import { idempotencyKey, runReply } from "./start-run.ts";
 
 export function scheduleRoutes(app: App): void {
   route(app, "GET /v1/schedules", ({ env, query, caller }) =>
@@ -23,8 +23,7 @@ export function scheduleRoutes(app: App): void {
 
   route(app, "POST /v1/agents/{agent}/schedules/{name}/run", async ({ env, params, body, context }) => {
     const options = { key: idempotencyKey(context.req), waitS: body.wait_s };
-    const run = await agentOf(env, params.agent).schedules.run(params.name, options);
-    return Response.json(run, { status: run.ended_at ? 200 : 202, headers: { location: `/v1/runs/${run.id}` } });
+    return runReply(await agentOf(env, params.agent).schedules.run(params.name, options));
   });
 
   for (const [name, paused] of [

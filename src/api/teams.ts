@@ -5,7 +5,7 @@ import { parseOrRefuse } from "../contract/validation.ts";
 import { type Env, fleetOf, teamOf } from "../objects/env.ts";
 import { actorOf } from "./auth.ts";
 import { type App, route } from "./route.ts";
-import { idempotencyKey } from "./runs.ts";
+import { idempotencyKey } from "./start-run.ts";
 
 const Params = z.object({ team: Name, channel: Name.optional() });
 

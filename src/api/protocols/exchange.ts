@@ -12,7 +12,7 @@ import type { EventPage } from "../../runs/follow.ts";
 import type { Order } from "../../runs/steps.ts";
 import { actorOf } from "../auth.ts";
 import type { Call } from "../route.ts";
-import { withAttachments } from "../runs.ts";
+import { withAttachments } from "../start-run.ts";
 
 export type Asker = Pick<Call<Route>, "env" | "caller">;
 

@@ -5,7 +5,7 @@ import type { Run } from "../../contract/runs.ts";
 import { agentOf } from "../../objects/env.ts";
 import { authorizeFor } from "../auth.ts";
 import { type App, route } from "../route.ts";
-import { idempotencyKey } from "../runs.ts";
+import { idempotencyKey } from "../start-run.ts";
 import { dataStream } from "./data-stream.ts";
 import { type Asker, allAgents, ask, type Exchange } from "./exchange.ts";
 import { GrowingText } from "./growing-text.ts";

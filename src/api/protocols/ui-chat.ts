@@ -5,7 +5,7 @@ import { parseOrRefuse } from "../../contract/validation.ts";
 import { agentOf } from "../../objects/env.ts";
 import { actorOf, authorize, isAdmin } from "../auth.ts";
 import { type App, type Call, route } from "../route.ts";
-import { idempotencyKey } from "../runs.ts";
+import { idempotencyKey } from "../start-run.ts";
 import { dataStream } from "./data-stream.ts";
 import { type Asker, ask, attachmentsAt, type Exchange, ONLY_FILES } from "./exchange.ts";
 import { errorChunk, UiMessage } from "./ui-message.ts";

@@ -7,7 +7,7 @@ import { agentOf, fleetOf } from "../../objects/env.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { parseJson, readBytes } from "../body.ts";
 import { type App, type Call, route } from "../route.ts";
-import { idempotencyKey } from "../runs.ts";
+import { idempotencyKey } from "../start-run.ts";
 import { allAgents, ask, type Exchange, type Question } from "./exchange.ts";
 import { failureOfRun, outcomeOf, stillRunning, watch } from "./watch.ts";
 

@@ -1,0 +1,72 @@
+import type { Attachment } from "../contract/attachments.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import type { Route } from "../contract/routes.ts";
+import type { Run } from "../contract/runs.ts";
+import { agentOf } from "../objects/env.ts";
+import type { Admission } from "../runs/accept.ts";
+import type { Order } from "../runs/steps.ts";
+import { ownedId, randomId } from "../storage/ids.ts";
+import { actorOf } from "./auth.ts";
+import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
+import type { Call } from "./route.ts";
+
+const MAX_KEY_CHARS = 500;
+
+export type Request = Pick<Call<Route>, "env" | "caller" | "context">;
+
+/** Starts a run, and answers with it or with its events, as the request asks. */
+export async function start(
+  call: Request & { params: { agent: string } },
+  asked: Order,
+  { waitS, attachments, ...more }: Admission & { waitS: number; attachments?: Attachment[] },
+): Promise<Response> {
+  const { req } = call.context;
+  const streams = req.header("accept")?.includes("text/event-stream");
+
+  const admission = {
+    id: ownedId(call.params.agent, randomId()),
+    key: idempotencyKey(req),
+    actor: actorOf(call.caller),
+    ...more,
+  };
+  const agent = () => agentOf(call.env, call.params.agent);
+  const order = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
+  function answer(id: string, reply: Response): Response {
+    if (id !== admission.id) reply.headers.set("idempotent-replayed", "true");
+    return reply;
+  }
+  if (streams) {
+    const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
+    const read = inOneSession(() => agent().openEvents(id));
+    return answer(id, located(id, eventStream(page, read)));
+  }
+  const run = await agent().startRun(order, admission, { waitS });
+  return answer(run.id, runReply(run));
+}
+
+/** 202 until the run has ended. */
+export const runReply = (run: Run): Response =>
+  located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
+
+function located(id: string, reply: Response): Response {
+  reply.headers.set("location", `/v1/runs/${id}`);
+  return reply;
+}
+
+export async function withAttachments(
+  agent: ReturnType<typeof agentOf>,
+  order: Order,
+  files: Attachment[],
+): Promise<Order> {
+  const { task, session } = order;
+  return task.kind === "conversation"
+    ? { ...order, task: { ...task, attachments: await agent.attach(session, files) } }
+    : order;
+}
+
+export function idempotencyKey(req: Request["context"]["req"]): string | undefined {
+  const key = req.header("idempotency-key") || undefined;
+  if (key && key.length > MAX_KEY_CHARS)
+    throw new HoldfastError("invalid_request", `An Idempotency-Key has at most ${MAX_KEY_CHARS} characters.`);
+  return key && `api/${key}`;
+}
