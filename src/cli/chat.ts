@@ -2,12 +2,11 @@ import { createInterface } from "node:readline";
 import { ApiError, type Client } from "../client/index.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { messageOf } from "../contract/errors.ts";
-import { createAnswerPrinter } from "./answer-printer.ts";
-import { createApprovalPrompt } from "./approval-prompt.ts";
 import { readAttachment } from "./attachments.ts";
-import { costOf, followRun, noteOutcome } from "./follow-run.ts";
+import { costOf } from "./follow-run.ts";
 import { plural, tokens } from "./format.ts";
-import { note, printJson } from "./terminal.ts";
+import { showRun } from "./show-run.ts";
+import { note } from "./terminal.ts";
 
 export const CHAT_HELP = `While the agent works, a line that you type steers it, and Ctrl-C stops it.
   /attach FILE   send an image or a PDF with the next message
@@ -75,24 +74,20 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
 
   async function say(input: string): Promise<void> {
     const body = { input, session, model, attachments, wait_s: 0 };
-    const [print, prompt] = [createAnswerPrinter({ stream: true }), createApprovalPrompt(client, ask)];
     attachments = [];
-    const run = await followRun({
+    await showRun({
       client,
       async start(signal) {
         const started = await client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body, signal });
         runId = started.id;
         return started;
       },
-      onEvent(event) {
-        if (!json) print(event);
-        prompt(event);
-      },
+      json,
+      stream: true,
+      ask,
     }).finally(() => {
       runId = undefined;
     });
-    if (json) printJson(run);
-    else noteOutcome(run);
     // A person has seen how it ended. A script has not, and its later lines may depend on this one.
     if (isTerminal) process.exitCode = 0;
   }

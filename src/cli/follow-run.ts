@@ -16,7 +16,7 @@ export const EXIT_CODES_HELP = `\nExit codes:\n  ${Object.entries(EXIT_CODES)
   .map(([status, code]) => `${code} ${status}`)
   .join(", ")}`;
 
-interface FollowOptions {
+export interface FollowOptions {
   client: Client;
   start(signal: AbortSignal): Promise<Run>;
   onEvent(event: RunEvent): void;

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import type { Verdict } from "../../contract/review.ts";
 import type { Run } from "../../contract/runs.ts";
-import { createAnswerPrinter } from "../answer-printer.ts";
-import { createApprovalPrompt } from "../approval-prompt.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
-import { printJson, show } from "../terminal.ts";
+import { EXIT_CODES_HELP } from "../follow-run.ts";
+import { showRun } from "../show-run.ts";
+import { show } from "../terminal.ts";
 
 const showReview = command({
   name: "show",
@@ -23,19 +22,13 @@ const showReview = command({
 const deciding = (decision: "accept" | "send_back", base: Command) =>
   base.addHelpText("after", EXIT_CODES_HELP).action(async (id: string, comment?: string, options: JsonOption = {}) => {
     const client = connect();
-    const print = createAnswerPrinter({ stream: decision === "send_back" });
-    const prompt = createApprovalPrompt(client);
     const body = { decision, comment, wait_s: 0 };
-    const ended = await followRun({
+    await showRun({
       client,
       start: (signal) => client.request("POST /v1/runs/{id}/review", { params: { id }, body, signal }),
-      onEvent(event) {
-        if (!options.json) print(event);
-        prompt(event);
-      },
+      json: options.json,
+      stream: decision === "send_back",
     });
-    if (options.json) printJson(ended);
-    else noteOutcome(ended);
   });
 
 const accept = command({

@@ -1,13 +1,11 @@
 import { InvalidArgumentError } from "commander";
-import { createAnswerPrinter } from "../answer-printer.ts";
-import { createApprovalPrompt } from "../approval-prompt.ts";
 import { readAttachment } from "../attachments.ts";
 import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
+import { EXIT_CODES_HELP } from "../follow-run.ts";
 import { readInput } from "../input.ts";
 import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
-import { printJson } from "../terminal.ts";
+import { showRun } from "../show-run.ts";
 
 interface Options extends JsonOption, ReviewFlags {
   session?: string;
@@ -74,18 +72,12 @@ export const run = reviewedCommand({
     };
     const headers = idempotencyKey === undefined ? undefined : { "idempotency-key": idempotencyKey };
 
-    const print = createAnswerPrinter(options);
-    const prompt = createApprovalPrompt(client);
-    const ended = await followRun({
+    await showRun({
       client,
       start: (signal) => client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body, headers, signal }),
-      onEvent(event) {
-        if (!options.json) print(event);
-        prompt(event);
-      },
+      json: options.json,
+      stream: options.stream,
     });
-    if (options.json) printJson(ended);
-    else noteOutcome(ended);
   });
 
 function parseKey(text: string): string {

@@ -1,13 +1,12 @@
 import { Option } from "commander";
 import type { Schedule } from "../../contract/schedules.ts";
-import { createAnswerPrinter } from "../answer-printer.ts";
-import { createApprovalPrompt } from "../approval-prompt.ts";
 import { command, commandGroup, type JsonOption, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome } from "../follow-run.ts";
+import { EXIT_CODES_HELP } from "../follow-run.ts";
 import { columns, excerpt, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
-import { printJson, show } from "../terminal.ts";
+import { showRun } from "../show-run.ts";
+import { show } from "../terminal.ts";
 
 const EXAMPLES = {
   list: "holdfast schedules",
@@ -96,18 +95,12 @@ const run = onSchedule("run", "Fire a schedule now, and follow its run")
   .action(async (agent: string, name: string, options: JsonOption) => {
     const client = connect();
     const request = { params: { agent, name }, body: { wait_s: 0 } };
-    const print = createAnswerPrinter({ stream: true });
-    const prompt = createApprovalPrompt(client);
-    const ended = await followRun({
+    await showRun({
       client,
       start: (signal) => client.request("POST /v1/agents/{agent}/schedules/{name}/run", { ...request, signal }),
-      onEvent(event) {
-        if (!options.json) print(event);
-        prompt(event);
-      },
+      json: options.json,
+      stream: true,
     });
-    if (options.json) printJson(ended);
-    else noteOutcome(ended);
   });
 
 const pause = onSchedule("pause", "Let a schedule's slots pass until it is resumed").action(
