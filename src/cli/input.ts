@@ -6,23 +6,27 @@ import { note } from "./terminal.ts";
 
 const UTF16_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
+/** The bytes of a file, or of standard input for "-". Undefined if there are more than `maxBytes`. */
+export async function readBytes(source: string, maxBytes: number): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of source === "-" ? process.stdin : createReadStream(source)) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) return undefined;
+  }
+  return Buffer.concat(chunks);
+}
+
 /** The text of a file, or of standard input for "-". It is UTF-8 unless a byte order mark says UTF-16. */
 export async function readInput(source: string): Promise<string> {
   const fromStdin = source === "-";
   const name = fromStdin ? "Standard input" : source;
   if (fromStdin && process.stdin.isTTY) note("Reading standard input. End it with Ctrl-D.");
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of fromStdin ? process.stdin : createReadStream(source)) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > LIMITS.runBodyBytes) {
-      throw new CommandError(`${name} is over ${LIMITS.runBodyBytes / MIB} MiB, more than a request may carry.`);
-    }
-  }
-
-  const bytes = Buffer.concat(chunks);
+  const bytes = await readBytes(source, LIMITS.runBodyBytes);
+  if (!bytes)
+    throw new CommandError(`${name} is over ${LIMITS.runBodyBytes / MIB} MiB, more than a request may carry.`);
   try {
     return new TextDecoder(UTF16_BY_MARK[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {

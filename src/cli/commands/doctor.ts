@@ -41,22 +41,16 @@ export const doctor = command({
     }
   });
 
-async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
-  const found: Item[] = [];
-  for await (const item of items) found.push(item);
-  return found;
-}
-
 export async function findingsOf(client: Client, agent: string | undefined, { mcp }: Options): Promise<Finding[]> {
   const query = { skip: mcp ? undefined : ("mcp" as const) };
-  if (agent === undefined) return all(client.items("GET /v1/doctor", { query }));
+  if (agent === undefined) return Array.fromAsync(client.items("GET /v1/doctor", { query }));
   return (await client.request("GET /v1/agents/{agent}/doctor", { params: { agent }, query })).items;
 }
 
 async function pingModels(client: Client, agent: string | undefined): Promise<Finding[]> {
   const agents: AgentSummary[] =
     agent === undefined
-      ? (await all(client.items("GET /v1/agents"))).filter(({ paused }) => !paused)
+      ? (await Array.fromAsync(client.items("GET /v1/agents"))).filter(({ paused }) => !paused)
       : [await client.request("GET /v1/agents/{agent}", { params: { agent } })];
   const oneEach = new Map(agents.map((summary) => [summary.model, summary]));
   return Promise.all([...oneEach.values()].map((summary) => ping(client, summary)));

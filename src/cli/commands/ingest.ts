@@ -1,4 +1,3 @@
-import { createReadStream } from "node:fs";
 import { basename } from "node:path";
 import type { Document, IngestRequest } from "../../contract/documents.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
@@ -6,6 +5,7 @@ import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { plural } from "../format.ts";
+import { readBytes } from "../input.ts";
 import { show } from "../terminal.ts";
 
 type Options = JsonOption & Pick<IngestRequest, "name" | "format" | "replace">;
@@ -37,15 +37,9 @@ export const ingest = command({
   });
 
 async function base64Of(source: string): Promise<string> {
-  const parts: Buffer[] = [];
-  let size = 0;
-  for await (const part of source === "-" ? process.stdin : createReadStream(source)) {
-    parts.push(part);
-    size += part.length;
-    if (size > LIMITS.documentBytes)
-      throw new CommandError(`The file is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);
-  }
-  return Buffer.concat(parts).toString("base64");
+  const bytes = await readBytes(source, LIMITS.documentBytes);
+  if (bytes) return bytes.toString("base64");
+  throw new CommandError(`The file is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);
 }
 
 const describe = ({ name, chunks, warnings }: Document) =>
