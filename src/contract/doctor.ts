@@ -2,8 +2,7 @@ import { z } from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { PageQuery } from "./fields.ts";
 
-export const FindingStatus = z.enum(["pass", "warn", "fail"]);
-export type FindingStatus = z.infer<typeof FindingStatus>;
+const FindingStatus = z.enum(["pass", "warn", "fail"]);
 
 export const Finding = z
   .object({

@@ -6,7 +6,7 @@ import { LIMITS } from "./limits.ts";
 export const DocumentFormat = z.enum(["pdf", "docx", "pptx", "html", "md", "txt", "srt", "vtt"]);
 export type DocumentFormat = z.infer<typeof DocumentFormat>;
 
-export const DocumentName = z
+const DocumentName = z
   .string()
   .max(80)
   .regex(

@@ -31,7 +31,7 @@ export type Upload = z.infer<typeof Upload>;
 
 const PastTime = z.iso.datetime({ offset: true });
 
-export const UploadPart = z.strictObject({
+const UploadPart = z.strictObject({
   files: CommitRequest.shape.files.default({}),
   history: z
     .array(z.strictObject({ path: z.string(), base64: z.base64(), at: PastTime }))

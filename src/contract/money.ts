@@ -38,7 +38,7 @@ export const CostQuery = z.strictObject({
 });
 export type CostQuery = z.infer<typeof CostQuery>;
 
-export const CostGroup = Usage.extend({
+const CostGroup = Usage.extend({
   key: z.string().describe("The day, agent, model or trigger"),
   day: z.string().optional(),
   agent: z.string().optional(),
@@ -51,7 +51,6 @@ export const CostGroup = Usage.extend({
     "Against the same calls with no cache; negative if writes cost more than reads saved",
   ),
 }).meta({ id: "CostGroup" });
-export type CostGroup = z.infer<typeof CostGroup>;
 
 export const Costs = z
   .object({

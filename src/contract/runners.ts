@@ -95,7 +95,7 @@ export type ToRunner =
   ({ type: "call" } & RunnerCall) | { type: "cancel"; id: string } | { type: "drop"; reason: string };
 
 /** `invalid`: the input was refused, and nothing ran. `unknown`: the work was cut off. */
-export const CallStatus = z.enum(["ok", "error", "invalid", "unknown"]);
+const CallStatus = z.enum(["ok", "error", "invalid", "unknown"]);
 export interface CallResult {
   status: z.infer<typeof CallStatus>;
   output: string;

@@ -34,10 +34,9 @@ export type Usage = z.infer<typeof Usage>;
 export const ToolStatus = z.enum(["pending", "ok", "error", "denied", "unknown"]);
 export type ToolStatus = z.infer<typeof ToolStatus>;
 
-export const ToolCall = z
+const ToolCall = z
   .object({ id: z.string(), name: z.string(), input: z.unknown(), status: ToolStatus, output: z.string().nullable() })
   .meta({ id: "ToolCall" });
-export type ToolCall = z.infer<typeof ToolCall>;
 
 export const Waiting = z
   .object({
@@ -70,10 +69,9 @@ export const RunSummary = z
   .meta({ id: "RunSummary" });
 export type RunSummary = z.infer<typeof RunSummary>;
 
-export const ChildRun = z
+const ChildRun = z
   .object({ id: z.string(), agent: z.string(), trigger: z.string(), status: RunStatus, cost_usd: Dollars })
   .meta({ id: "ChildRun" });
-export type ChildRun = z.infer<typeof ChildRun>;
 
 export const SlotResult = z
   .object({

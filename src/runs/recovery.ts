@@ -4,7 +4,7 @@ import { textOf } from "./queries.ts";
 import type { DiscardReason, Logged } from "./steps.ts";
 
 /** Of one request to one model. Each try has its own hold. */
-export const MAX_TRIES = 4;
+const MAX_TRIES = 4;
 const FIRST_PAUSE_MS = 1000;
 
 /** A provider that asks for longer than this is treated as down. */

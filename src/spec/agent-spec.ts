@@ -1,5 +1,4 @@
 import type { Risk } from "../contract/agents.ts";
-import type { Rule } from "../contract/rules.ts";
 import type { Script } from "../models/script.ts";
 import type { ToolDefinition } from "../models/types.ts";
 import type { BuiltinName } from "./builtins.ts";
@@ -10,9 +9,7 @@ import type { HttpToolSpec } from "./config/http-tools.ts";
 import type { SubagentSpec } from "./config/subagents.ts";
 import type { StandingGoal } from "./markdown/goal.ts";
 
-export type { Condition } from "../contract/rules.ts";
-export { BUILTIN_NAMES } from "./builtins.ts";
-export type { BudgetSpec, BuiltinName, HttpToolSpec, PermissionMode, Rule, SubagentSpec };
+export type { BuiltinName, HttpToolSpec, PermissionMode, SubagentSpec };
 
 export interface Skill {
   name: string;

@@ -5,7 +5,7 @@ import { createReport } from "./report.ts";
 import { readFrontMatter } from "./text/front-matter.ts";
 import { oneLine } from "./text/lines.ts";
 
-export { Confidence, NoteType };
+export { NoteType };
 
 export interface Note {
   name: string;

@@ -2,7 +2,7 @@ import type { JsonObject } from "../models/types.ts";
 import { isMapping, type KeyPath } from "./text/yaml.ts";
 
 /** A JSON Schema with every alternative that it refers to or combines. */
-export function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject[] {
+function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject[] {
   const found = new Set(schemas.filter(isMapping));
   // A Set's iterator also visits what is added meanwhile, each schema once, so references may form cycles.
   for (const { $ref, anyOf, oneOf, allOf, then, else: otherwise } of found) {

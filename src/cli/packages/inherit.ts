@@ -9,7 +9,7 @@ import { PACKAGES_DIR } from "./lock.ts";
 
 const isInstalled = (dir: string) => resolve(dir).split(sep).includes(PACKAGES_DIR);
 
-export const isSkill = (files: Files): boolean => [...files.keys()].some((path) => /^skill\.md$/i.test(path));
+const isSkill = (files: Files): boolean => [...files.keys()].some((path) => /^skill\.md$/i.test(path));
 
 /** What a parent hands down: how it behaves, and not what it remembers. */
 function handedDown(dir: string, files: Files): Files {

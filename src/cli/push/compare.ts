@@ -2,7 +2,7 @@
 export type Hashes = ReadonlyMap<string, string>;
 
 /** In a base: the two sides differed here when they first met, so neither is known to come from the other. */
-export const UNRELATED = "unrelated";
+const UNRELATED = "unrelated";
 
 export interface Difference {
   path: string;

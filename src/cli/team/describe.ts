@@ -26,7 +26,7 @@ export const senderOf = ({ kind, sender, from_team }: ChannelMessage): string =>
   (from_team ? `${from_team}/` : "") + (sender ?? (kind === "notice" ? "(holdfast)" : "(outside)"));
 
 /** Indented, so that no content can pose as another message. */
-export const describeMessage = (message: ChannelMessage): string =>
+const describeMessage = (message: ChannelMessage): string =>
   `${time(message.created_at)} #${message.channel} ${senderOf(message)}\n${message.content.replace(/^/gm, "    ")}`;
 
 export const changesIn = ({ added, removed }: TeamVersion): string[] => [

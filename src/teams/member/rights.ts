@@ -37,7 +37,7 @@ const beyond = <Item>(items: Item[], others: Item[]): Item[] =>
   items.filter((item) => !others.some((other) => isDeepStrictEqual(item, other)));
 
 /** Each way in which a worker could do what its maker cannot, or do unasked what its maker must ask about. */
-export function excessOf(worker: Rights, maker: Rights): string[] {
+function excessOf(worker: Rights, maker: Rights): string[] {
   const tools = [...worker.builtin_tools, ...Object.keys(worker.http_tools), ...worker.code_tools, "send_channel"];
   const concerns = (glob: string) => tools.some((name) => matchesGlob(glob, name)) || mayBeRemote(glob, worker);
   const lacked = (list: "ask" | "deny") =>

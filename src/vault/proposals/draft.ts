@@ -5,7 +5,7 @@ import type { Snapshot } from "./schema.ts";
 export type ReadText = (path: string) => Promise<string | null>;
 
 /** A file's text as it would be after a held proposal, which need not exist yet. */
-export async function readThrough(proposals: Proposals, id: string, path: string): Promise<string | null> {
+async function readThrough(proposals: Proposals, id: string, path: string): Promise<string | null> {
   const held = proposals.file(id, path);
   return held ? held.text : proposals.vault.readText(path);
 }
