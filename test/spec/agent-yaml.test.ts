@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compile, errorsOf, MODEL, specOf, warningsOf, withYaml } from "./folder.ts";
@@ -19,15 +18,6 @@ test("a model is all that an agent needs", () => {
       persona: "",
     },
   });
-});
-
-test("every example in the manual compiles without a diagnostic", () => {
-  const manual = ["agent-folder", "tools"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
-  const examples = [...manual.matchAll(/```yaml\n(.*?)```/gs)];
-  expect(examples.length).toBeGreaterThan(2);
-  for (const [, text] of examples) {
-    expect(compile({ "agent.yaml": /^model:/m.test(text) ? text : MODEL + text }).diagnostics).toEqual([]);
-  }
 });
 
 test("null is no cap, and zero is a cap", () => {

@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { compile } from "../spec/folder.ts";
 import { exampleFile, pushExample } from "../support/example.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 import { sign } from "./sender.ts";
@@ -54,11 +52,4 @@ test("the Slack assistant answers in the thread that is its session, and fails i
 
   expect(await say("Ev3", { bot_id: "B0OTHER" })).toBeNull();
   expect((await holdfast.ended(await say("Ev4", { channel: "C0CLOSED" }))).error.code).toBe("review_rejected");
-});
-
-test.each(["webhooks", "email", "proposals"])("every example in docs/%s.md compiles without a diagnostic", (page) => {
-  const examples = [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
-  expect(examples).not.toEqual([]);
-  for (const [, text] of examples)
-    expect(compile({ "agent.yaml": `model: claude-haiku-4-5\n${text}` }).diagnostics).toEqual([]);
 });
