@@ -21,6 +21,8 @@ const AGENT = {
   ),
 };
 
+const SCRIPT = { "scripted/hello.yaml": "replies: [{ turns: [{ text: Hello. }] }]" };
+
 const proseOf = (file) => readFileSync(file, "utf8").replace(/^(```+).*?^\1$/gms, "");
 
 const anchorsOf = (file) =>
@@ -48,7 +50,7 @@ describe.each(PAGES)("%s", (page) => {
     const examples = docExamples(page, "yaml").map((text) => parse(text));
     const diagnostics = examples
       .filter(isAgents)
-      .flatMap((keys) => compile({ "agent.yaml": JSON.stringify({ ...AGENT, ...keys }) }).diagnostics);
+      .flatMap((keys) => compile({ ...SCRIPT, "agent.yaml": JSON.stringify({ ...AGENT, ...keys }) }).diagnostics);
     expect(diagnostics).toEqual([]);
   });
 
