@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { promisify } from "node:util";
+import { ownProject } from "../../src/cli/deploy/project.ts";
 import { ROOT } from "../../src/cli/paths.ts";
 import { WRANGLER_OFFLINE } from "../../src/cli/wrangler-offline.ts";
 import { installPeer } from "../install-peer.ts";
@@ -13,19 +14,22 @@ export const startup: Workload = async ({ quick }) => {
   const starts = quick ? 1 : 5;
   async function medianOf(folder: string) {
     const times: number[] = [];
-    while (times.length < starts) times.push(await startupMs(join(ROOT, folder)));
+    while (times.length < starts) times.push(await startupMs(resolve(ROOT, folder)));
     return median(times);
   }
 
+  using deployed = mkdtempDisposableSync(join(tmpdir(), "holdfast-bench-"));
+  await ownProject("holdfast", deployed.path);
   const figures = {
     floor_ms: await medianOf("bench/floor"),
     peer_ms: await medianOf("bench/peer"),
-    holdfast_ms: await medianOf("."),
+    holdfast_ms: await medianOf(deployed.path),
+    one_module_ms: await medianOf("."),
   };
   return {
     title: "Start-up CPU",
     table: [
-      ["In ms", "Floor", "Think", "Holdfast"],
+      ["In ms", "Floor", "Think", "Holdfast", "Holdfast in one module"],
       [`Median of ${starts}`, ...Object.values(figures).map((ms) => figure(ms))],
     ],
     figures,

@@ -35,6 +35,8 @@ export function bundle(main: string): Promise<Bundle> {
       absWorkingDir: modulesRoot,
       outdir: ".",
       splitting: true,
+      // Half of a start is reading the code. Names stay, for stack traces and profiles.
+      minifyWhitespace: true,
       bundle: true,
       write: false,
       metafile: true,
