@@ -9,6 +9,8 @@ import { lastOf, type RunState } from "./steps.ts";
 import { viewOf } from "./view.ts";
 
 const STEPS_A_PAGE = 200;
+/** A run that has ended is read from storage again for each page, so it is replayed in few. */
+const STEPS_A_REPLAYED_PAGE = 2500;
 
 /** Steps come in bursts, and each page is a call between objects, so a page waits this long for the rest of one. */
 const GATHER_MS = 50;
@@ -70,7 +72,7 @@ export async function awaitEvents(
     run = findRun(runtime, id);
   }
 
-  const steps = log.stepsAfter(run.head, after, STEPS_A_PAGE);
+  const steps = log.stepsAfter(run.head, after, run.head.endedAt === null ? STEPS_A_PAGE : STEPS_A_REPLAYED_PAGE);
   // `run.ended` repeats the whole run, so a large one has no room for the events before it.
   const end = steps.findIndex(({ kind }) => kind === "run.ended");
   if (end > 0 && run.chars > LIMITS.runChars / 4) steps.length = end;

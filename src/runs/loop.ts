@@ -9,7 +9,7 @@ import { askedForTools, callsRun, inputOf, type ToolCallState, textOf, toolCalls
 import { turnProblem } from "./recovery.ts";
 import { remedyAnswer, remedyCalls, repairOutput } from "./remedies.ts";
 import { isReviewed } from "./review/rules.ts";
-import { batchEnding, resultsOf } from "./slots.ts";
+import { batchEnding, resultsOf, slotsOf } from "./slots.ts";
 import { isSteered } from "./steering.ts";
 import {
   type Delegations,
@@ -100,6 +100,8 @@ function afterAnswer(scene: Scene, turn: Logged<"model.ended">): Action | undefi
 
 function nextInBatch(run: RunState, task: HelperBatch | Delegations): Action {
   if (!lastOf(run.steps, "batch.reserved")) return { kind: "reserve-batch", task };
-  const ending = batchEnding(resultsOf(run));
+  // Each helper's end comes through here, so the results are put together only after the last.
+  const isBusy = task.kind === "helpers" && slotsOf(task, run.steps).some(({ result }) => !result);
+  const ending = isBusy ? undefined : batchEnding(resultsOf(run));
   return ending ? { kind: "finish", ...ending } : { kind: "work-batch", task };
 }
