@@ -56,11 +56,6 @@ describe("tokens", () => {
     expect((await http.get("/v1/agents", { token: null })).headers.get("www-authenticate")).toBe("Bearer");
   });
 
-  test.each(SCOPES)("the scope %s opens no route that does not name it", async (scope) => {
-    const others = guarded.filter(([, { scopes }]) => !scopes.includes(scope));
-    expect(await statusesOf((await holdfast.token([scope])).http, others)).toEqual(allOf(others, 403));
-  });
-
   test("`run` starts, follows and cancels runs, and reads neither files nor prompts; `read` changes nothing", async () => {
     const agent = await holdfast.agent();
     const as = (await holdfast.token(["run"])).http;

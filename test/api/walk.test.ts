@@ -57,18 +57,63 @@ async function exceptions(list, request, isRight) {
   return wrong;
 }
 
-test("another agent's token reads and changes nothing, on any route", async () => {
+/** A route that learns its agent from an id checks the body first, so these need one that passes. */
+const BODIES = {
+  "POST /v1/approvals/{id}": { decision: "approve" },
+  "POST /v1/runs/{id}/messages": { input: "Hi" },
+  "POST /v1/runs/{id}/review": { decision: "accept" },
+  "POST /v1/runs/{id}/case": { name: "some" },
+  "POST /v1/remote-calls/{id}": { text: "Hi" },
+  "POST /v1/alerts/{id}/snooze": { duration_s: 60 },
+};
+
+test("no token, too weak a scope and another agent's token read and change nothing, on any route", async () => {
   const { agent, run, aim } = await furnishedAgent();
+  const as = (tokenFor) => async (route) =>
+    send(route, aim(route.path), BODIES[route.name] ?? {}, await tokenFor(route));
+  const refusedWith =
+    (...statuses) =>
+    ({ status, text }) =>
+      statuses.includes(status) && !text.includes(PRIVATE);
+
+  expect(
+    await exceptions(
+      guarded,
+      as(() => null),
+      refusedWith(401),
+    ),
+  ).toEqual([]);
+
+  const tokens = new Map();
+  const lacking = ({ scopes }) => SCOPES.filter((scope) => !scopes.includes(scope));
+  const closed = guarded.filter((route) => lacking(route).length > 0);
+  for (const key of new Set(closed.map((route) => lacking(route).join())))
+    tokens.set(key, await holdfast.token(key.split(",")));
+  expect(
+    await exceptions(
+      closed,
+      as((route) => tokens.get(lacking(route).join()).token),
+      refusedWith(403),
+    ),
+  ).toEqual([]);
+
   const { token } = await holdfast.token(SCOPES, [(await holdfast.agent()).name]);
-  const bodies = { "POST /v1/approvals/{id}": { decision: "approve" }, "POST /v1/runs/{id}/messages": { input: "Hi" } };
-  const stranger = (route) => send(route, aim(route.path), bodies[route.name] ?? {}, token);
-  const keepsOut = ({ status, text }, { path }) =>
-    status < 500 && !text.includes(PRIVATE) && (path.includes("{") ? status >= 400 : !text.includes(agent.name));
-  expect(await exceptions(guarded, stranger, keepsOut)).toEqual([]);
+  const keepsOut = (reply, { path }) =>
+    /\{(agent|id)\}/.test(path)
+      ? refusedWith(403, 404)(reply)
+      : reply.status < 500 && !reply.text.includes(PRIVATE) && !reply.text.includes(agent.name);
+  expect(
+    await exceptions(
+      guarded,
+      as(() => token),
+      keepsOut,
+    ),
+  ).toEqual([]);
   expect(await holdfast.read(run)).toMatchObject({ status: "waiting" });
 });
 
-test("no body, query or path parameter gets a 500", async () => {
+test("no body, query or path parameter gets a 500, a secret or a stack", async () => {
+  const secrets = [(await holdfast.secret()).value, holdfast.adminToken, holdfast.model.key, "worker.js:"];
   const { aim } = await furnishedAgent();
   const odd = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
@@ -87,14 +132,15 @@ test("no body, query or path parameter gets a 500", async () => {
     const queries = parameters.filter((parameter) => parameter.in === "query").map(({ name }) => name);
     const parts = fc.record({ body: filled(fields), query: filled(queries), last: odd });
 
-    for (const [index, { body, query, last }] of (await fc.sample(parts, { seed, numRuns: 4 })).entries()) {
+    for (const [index, { body, query, last }] of (await fc.sample(parts, { seed, numRuns: 5 })).entries()) {
       const path = index === 0 ? route.path.replace(/\{\w+\}(?!.*\{)/, () => `x${escaped(last)}`) : route.path;
       const search = Object.entries(query).map(([name, value]) => `${name}=${escaped(value)}`);
       const url = `${aim(path)}?${search.join("&")}`;
       // These would wait for a run that waits for a person.
       if (index > 0 && (route.path.endsWith("{id}/events") || "wait_s" in query)) continue;
-      const { status, text } = await send(route, url, JSON.stringify(body));
-      if (status >= 500) faults.push(`${route.method} ${url} ${JSON.stringify(body)}: ${text}`);
+      const { status, text } = await send(route, url, index === 1 ? escaped(last) : JSON.stringify(body));
+      if (status >= 500 || secrets.some((secret) => text.includes(secret)))
+        faults.push(`${route.method} ${url} ${JSON.stringify(body)}: ${text}`);
     }
   }
   expect(faults).toEqual([]);
