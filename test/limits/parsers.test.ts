@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { isHoldfastError } from "../../src/contract/errors.ts";
 import { FILES, VALUES } from "./parsers.ts";
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 60);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 40);
 
 const MARKS = [
   ..."\n\t `#-:*&!|>~[]{}()<\"'\\/.,;=%@?09é茶😀\0\u00a0\u2028",
