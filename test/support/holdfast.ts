@@ -37,7 +37,7 @@ export { never, sequence, turns } from "./model-server.ts";
 
 export async function sharedHoldfast() {
   const shared = inject("holdfast");
-  if (!shared) throw new Error("Call sharedHoldfast() in the test file itself: vitest.config.ts looks for it there.");
+  if (!shared) throw new Error("Call sharedHoldfast() in the test file itself: global-setup.ts looks for it there.");
   const model = await startModelServer({ key: shared.modelKey });
   manage(shared, () => model.close());
   return createHandle({ ...shared, model });

@@ -9,12 +9,12 @@ import { ROOT } from "../../src/cli/paths.ts";
 import { writeFiles } from "./scratch.ts";
 
 /** Loading Miniflare costs as much as starting workerd, so a test process does it once. It stops workerd by `kill -9`. */
-export async function launchHere({ worker = "production-worker.ts", state, port, env, log }) {
+export async function launchHere({ main, state, port, env, log }) {
   if (!existsSync(state)) writeFiles(state, await migratedFiles(state));
   const { url, stop } = await launch({
     state,
     port,
-    main: join(import.meta.dirname, worker),
+    main,
     variables: () => ({ ...env, ...secretsFor(state, env) }),
     log: (line) => log(`${line}\n`),
   });

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { bundle } from "../../src/cli/dev/bundle.ts";
 
 export const BIN = join(import.meta.dirname, "../../bin/holdfast.js");
 
@@ -15,6 +16,11 @@ export const CLEAN_ENV = {
   XDG_CONFIG_HOME: join(tmpdir(), "holdfast-test-config"),
   NODE_COMPILE_CACHE: join(tmpdir(), "node-compile-cache"),
 };
+
+const entryOf = (worker = "production-worker.ts") => join(import.meta.dirname, worker);
+
+/** Fills the cache before the test processes start, which would each build the same bundle. */
+export const prebuild = (worker?) => bundle(entryOf(worker));
 
 /**
  * Holdfast on a free port and a temporary state. workerd is a child of this process, and runs production-worker.ts or
@@ -32,7 +38,7 @@ export async function startLauncher({ env = {}, worker, program }) {
   async function start() {
     const port = url ? Number(new URL(url).port) : 0;
     const launchIt = program ? launchApart : (await import("./launch-here.ts")).launchHere;
-    ({ url, ...running } = await launchIt({ program, worker, dir, state, port, env, log }));
+    ({ url, ...running } = await launchIt({ program, main: entryOf(worker), dir, state, port, env, log }));
   }
 
   async function kill() {
