@@ -9,7 +9,9 @@ import { fileURLToPath } from "node:url";
 const NODE_MAJOR = 24;
 /** The sources in a checkout, and their build in an installed package. */
 const ENTRIES = ["../src/cli/main.ts", "../dist/node/cli.js"];
+const PARENT_CHECK_MS = 200;
 
+endWithNpm();
 if (Number.parseInt(process.versions.node, 10) >= NODE_MAJOR) {
   // The channel closes when the older Node that handed over to us is killed.
   process.on("disconnect", () => process.exit(1));
@@ -24,6 +26,18 @@ if (Number.parseInt(process.versions.node, 10) >= NODE_MAJOR) {
   });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
   child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
+}
+
+/** `npm start` and `npx` pass a signal only to the shell that they ran us in, which dies without passing it on. */
+function endWithNpm() {
+  const { npm_lifecycle_event: event, npm_lifecycle_script: script = "" } = process.env;
+  if (!["start", "npx"].includes(event) || !script.includes("holdfast")) return;
+  const parent = process.ppid;
+  const watch = setInterval(() => {
+    if (process.ppid === parent) return;
+    clearInterval(watch);
+    process.kill(process.pid, "SIGTERM");
+  }, PARENT_CHECK_MS).unref();
 }
 
 function ownNode() {

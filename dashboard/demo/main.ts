@@ -1,10 +1,8 @@
 import { parseArgs } from "node:util";
-import { endWithNpm } from "../../src/cli/dev/orphans.ts";
 import { startDemo } from "./start.ts";
 
 const { port } = parseArgs({ options: { port: { type: "string", default: "0" } } }).values;
 
-endWithNpm();
 console.log("Running the examples on their scripts…");
 const { url, token } = await startDemo(Number(port));
 console.log(`

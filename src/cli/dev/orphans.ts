@@ -2,8 +2,6 @@ import { ChildProcess, spawn } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { basename } from "node:path";
 
-const PARENT_CHECK_MS = 200;
-
 let isWatching = false;
 
 /**
@@ -27,13 +25,4 @@ function watch(message: unknown): void {
     const guard = spawn("/bin/sh", ["-c", `read _; kill -9 ${child.pid}`], { stdio: ["pipe", "ignore", "ignore"] });
     child.once("exit", () => guard.kill("SIGKILL"));
   });
-}
-
-/** `npm start` and `npx` pass a signal only to the shell that they ran us in, which dies without passing it on. */
-export function endWithNpm(): void {
-  if (!["start", "npx"].includes(process.env.npm_lifecycle_event ?? "")) return;
-  const parent = process.ppid;
-  setInterval(() => {
-    if (process.ppid !== parent) process.exit(1);
-  }, PARENT_CHECK_MS).unref();
 }

@@ -7,7 +7,6 @@ import { pushFolder } from "../push/push-folder.ts";
 import { note } from "../terminal.ts";
 import { builtDashboard } from "./dashboard-build.ts";
 import { launch } from "./launch.ts";
-import { endWithNpm } from "./orphans.ts";
 import { announce } from "./running.ts";
 import { givenVariables, secretsFor } from "./variables.ts";
 
@@ -29,7 +28,6 @@ export interface Serving {
 
 /** Runs Holdfast until the process ends. */
 export async function serve({ port, state, example }: ServeOptions): Promise<Serving> {
-  endWithNpm();
   const given = givenVariables();
   const token = () => secretsFor(state, given).HOLDFAST_ADMIN_TOKEN;
   const usedFile = join(state, "used");
