@@ -142,6 +142,13 @@ describe("a provider in code", () => {
     expect(server.hits).toEqual([]);
   });
 
+  test("that throws is charged its worst case, and tried again under a new hold", async () => {
+    answers["/model"] = () => (server.hits.length === 1 ? { throws: "Reset." } : { gives: { text: "Hello.", usage } });
+    const run = await (await own({ max_output_tokens: 1000 })).run();
+    expect(run).toMatchObject({ output: "Hello.", cost_estimated: true });
+    expect(run.cost_usd).toBeGreaterThan(0.002 + 0.0012);
+  });
+
   test("costs nothing when it reports an error, and the worst case when its reply is of no use", async () => {
     answers["/model"] = { gives: { error: { message: "No such model." } } };
     expect(await (await own()).run()).toMatchObject({

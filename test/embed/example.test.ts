@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Hono } from "hono";
 import { expect, onTestFinished, test } from "vitest";
+import { dashboardRoutes } from "../../src/api/dashboard.ts";
 import { launch } from "../../src/cli/dev/launch.ts";
 import { ROOT } from "../../src/cli/paths.ts";
 import { docExamples } from "../support/doc-examples.ts";
@@ -49,4 +51,15 @@ test("the example serves its own app, and Holdfast under a prefix", async () => 
   expect(await ended(run)).toMatchObject({ output: "Refunded $40.", cost_usd: 0.0006 });
   expect((await http.get(`/v1/runs/${run.id}/calls`)).text).toContain("Refund A-1 to [card].");
   expect((await ended(await start("How is A-1?"))).output).toBe('{"total_usd":40,"refunded":true}');
+});
+
+test("under a prefix, the dashboard's page names its files there", async () => {
+  const files = { "/index.html": '<script src="/app/assets/a.js"></script>', "/app/assets/a.js": 'go("/app/")' };
+  const env = { HOLDFAST_ADMIN_TOKEN: "set", ASSETS: { fetch: ({ pathname }) => new Response(files[pathname]) } };
+  const app = new Hono();
+  dashboardRoutes(app, "/a/b");
+  const read = async (path) => (await app.request(path, {}, env)).text();
+
+  expect(await read("/a/b/app/runs/1")).toBe('<script src="/a/b/app/assets/a.js"></script>');
+  expect(await read("/a/b/app/assets/a.js")).toBe(files["/app/assets/a.js"]);
 });
