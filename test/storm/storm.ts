@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,6 +17,9 @@ import { createWeather, disturbMessages } from "./weather.ts";
 import { commitFiles, dealJobs, decideApprovals, submit } from "./work.ts";
 
 const CLIENTS = 24;
+
+/** All state is in workerd, and the launcher is slow to start, so only some kills take it too. */
+const LAUNCHER_EVERY = 10;
 
 /** Raises a storm around a Holdfast of its own, and gives the evidence for verdict.ts. */
 export async function storm({
@@ -100,20 +104,26 @@ async function work(job, scene, seen) {
 }
 
 /** The last kill follows the last job, so that what it interrupts has to resume with no request to prompt it. */
-async function killAtRandom({ holdfast, kills, onKill }, { dice, weather, jobs, signal }, seen) {
+async function killAtRandom({ holdfast, kills, onKill }, { api, dice, weather, jobs, signal }, seen) {
   const moments = Array.from({ length: kills }, (_, kill) =>
     kill === 0 ? jobs.length : dice.below(jobs.length, `kill/${kill}`),
   );
   for (const [kill, moment] of moments.sort((a, b) => a - b).entries()) {
     while (seen.accepted < moment) await sleep(10, undefined, { signal });
     await sleep(dice.below(600, `kill after/${kill}`), undefined, { signal });
-    await holdfast.kill();
+    const withLauncher = kill % LAUNCHER_EVERY === 0;
+    await (withLauncher ? holdfast.kill() : killWorkerd(holdfast));
     // Requests that the dead process had sent still belong to its life.
     await sleep(50, undefined, { signal });
     weather.life++;
     onKill({ kills: weather.life, accepted: seen.accepted });
-    await holdfast.start();
+    await (withLauncher ? holdfast.start() : api.get("/healthz"));
   }
+}
+
+/** The launcher starts it again by itself. */
+function killWorkerd({ state }) {
+  execFileSync("pkill", ["-KILL", "-x", "-P", readFileSync(join(state, "pid"), "utf8").trim(), "workerd"]);
 }
 
 /** A schedule keeps only its last 200 slots. */
