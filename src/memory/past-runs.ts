@@ -8,15 +8,29 @@ import { passages, searchProgress } from "../search/schema.ts";
 
 /** In one transaction, during which the agent does nothing else. */
 const RUNS_AT_ONCE = 25;
+/** A search indexes this many in a moment, so the sweep leaves fewer alone. */
+const RUNS_BEHIND = 200;
 /** Of a run's input, and of its answer. */
 const INDEXED_CHARS = 32_000;
 
 /**
  * Brings the index up to date with the runs that have ended. A run itself writes nothing for search: this goes by
- * the table of runs, before each search and now and then in between.
+ * the table of runs, before each search, and at the sweep once many have gathered.
  */
 export async function indexPastRuns(runtime: Runtime): Promise<void> {
   while (runtime.db.transaction(() => indexSome(runtime))) await new Promise((resolve) => setTimeout(resolve));
+}
+
+export function isIndexBehind(runtime: Runtime): boolean {
+  const { db } = runtime;
+  const newest =
+    db
+      .select({ seq: max(runs.seq) })
+      .from(runs)
+      .get()?.seq ?? 0;
+  if (newest < RUNS_BEHIND) return false;
+  const progress = db.select().from(searchProgress).get();
+  return newest - (progress ? positionOf(runtime, progress.lastRun) : 0) >= RUNS_BEHIND;
 }
 
 /** True if there may be more. */

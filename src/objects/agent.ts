@@ -48,6 +48,7 @@ export class Agent extends DurableObject<Env> {
 
   /** From the Cron Trigger, in case the alarm has been lost. */
   sweep(): void {
+    for (const extension of this.#wired?.runtime.extensions ?? []) extension.onSwept?.();
     if (this.#wired?.revive() === false) throw new Error("It failed while looking for work.");
   }
 

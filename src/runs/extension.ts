@@ -21,6 +21,8 @@ export interface Extension {
   dueAt?(): number;
   /** Whether `tend` and `dueAt` are called even while the agent has no files. */
   beforeFirstCommit?: true;
+  /** When the Cron Trigger's sweep comes by, for work that can wait minutes. */
+  onSwept?(): void;
   /** In the transaction that erases the agent. */
   erase?(): void;
   /** In the transaction that deletes a session. */

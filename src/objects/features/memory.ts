@@ -4,16 +4,13 @@ import type { Route } from "../../ledger/outbox.ts";
 import { forgetOwner, forgetSession } from "../../memory/forget.ts";
 import { keepsJournal, writeJournal } from "../../memory/journal.ts";
 import { countNotes, listNotes, writeNote } from "../../memory/notes.ts";
-import { indexPastRuns } from "../../memory/past-runs.ts";
+import { indexPastRuns, isIndexBehind } from "../../memory/past-runs.ts";
 import { search, searchMemory } from "../../memory/search.ts";
 import { diffVersion, redactVersion, runsBelow, type Undo, undoRuns } from "../../memory/versions.ts";
 import type { Extension } from "../../runs/extension.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { lazily } from "../../storage/database.ts";
 import type { Kit } from "./kit.ts";
-
-/** So a search never has more than about this many runs to index first. */
-const INDEX_EVERY_RUNS = 500;
 
 export class MemoryRpc extends RpcTarget {
   readonly #runtime: Runtime;
@@ -67,8 +64,10 @@ export function wireMemory({ runtime, outbox }: Kit): { extension: Extension; rp
   });
 
   const extension: Extension = {
+    onSwept() {
+      if (isIndexBehind(runtime)) indexing.add(null);
+    },
     onEnded(run) {
-      if (run.head.seq % INDEX_EVERY_RUNS === 0) indexing.add(null);
       if (!keepsJournal(runtime, run)) return;
       journal.add(run.head.id);
       void journal.flush();
