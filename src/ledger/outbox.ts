@@ -1,10 +1,12 @@
-import { and, asc, count, eq, isNull, sql } from "drizzle-orm";
+import { and, count, eq, gt, isNull, lte, sql } from "drizzle-orm";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
-import type { Clock, Database } from "../storage/database.ts";
+import { type Clock, type Database, firstBy } from "../storage/database.ts";
 import { outbox } from "./outbox-schema.ts";
 
 /** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
 const GATHER_MS = 400;
+/** For news of work that is still under way. It leaves the ledger less than two seconds behind. */
+const UNHURRIED_MS = 1400;
 const BATCH_ROWS = 100;
 const BATCH_CHARS = 4_000_000;
 const MAX_BACKOFF_MS = 60_000;
@@ -29,6 +31,8 @@ export type Deliver<Message> = (messages: Message[], address: string) => Promise
 export interface Route<Message> {
   /** Call it in the transaction that makes the message true. */
   add(message: Message, address?: string): void;
+  /** The same, for a message that may as well wait longer for company. */
+  addUnhurried(message: Message): void;
   /** Tries now, and resolves when what was waiting has been tried. Never rejects. */
   flush(address?: string): Promise<void>;
   /** Lets waiting messages ride on a call that is going there anyway. Only for messages whose order does not matter. */
@@ -50,6 +54,12 @@ interface Destination {
   flushes: (() => void)[];
   /** The rows that are riding on calls, by call. */
   carried: Map<Promise<unknown>, Row[]>;
+  /**
+   * Deleting a row is a write, which a reply would wait for. So where rows ride on calls, those up to this id have
+   * arrived and are deleted together when the destination is next due. After a crash they are sent once more.
+   */
+  arrivedThrough: number;
+  takesRides: boolean;
 }
 
 const param = sql.placeholder;
@@ -63,6 +73,7 @@ export class Outbox {
 
   constructor(options: OutboxOptions) {
     const { db } = options;
+    const isWaiting = and(eq(outbox.destination, param("destination")), isNull(outbox.parked));
     this.#options = options;
     this.#queries = {
       add: db
@@ -72,9 +83,12 @@ export class Outbox {
       next: db
         .select({ id: outbox.id, message: outbox.message })
         .from(outbox)
-        .where(and(eq(outbox.destination, param("destination")), isNull(outbox.parked)))
-        .orderBy(asc(outbox.id))
-        .limit(BATCH_ROWS)
+        .where(and(isWaiting, gt(outbox.id, param("after"))))
+        .orderBy(firstBy(outbox.id, BATCH_ROWS))
+        .prepare(),
+      confirmThrough: db
+        .delete(outbox)
+        .where(and(isWaiting, lte(outbox.id, param("id"))))
         .prepare(),
       confirm: db
         .delete(outbox)
@@ -89,7 +103,8 @@ export class Outbox {
     const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
     this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
     return {
-      add: (message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message)),
+      add: (message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message), GATHER_MS),
+      addUnhurried: (message) => this.#add(`${kind}:`, JSON.stringify(message), UNHURRIED_MS),
       flush: (address = "") => this.#flush(`${kind}:${address}`),
       carry: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),
     };
@@ -123,11 +138,12 @@ export class Outbox {
     }
   }
 
-  #add(name: string, message: string): void {
+  #add(name: string, message: string, withinMs: number): void {
     this.#queries.add.run({ destination: name, message });
     const destination = this.#destination(name);
-    if (destination.dueAt !== null) return;
-    destination.dueAt = this.#options.now() + GATHER_MS;
+    const dueAt = this.#options.now() + withinMs;
+    if (destination.dueAt !== null && (destination.dueAt <= dueAt || destination.failures > 0)) return;
+    destination.dueAt = dueAt;
     this.#options.onDue();
   }
 
@@ -145,7 +161,7 @@ export class Outbox {
       await Promise.allSettled(destination.carried.keys());
       await this.#sendAll(name, destination);
       destination.failures = 0;
-      destination.dueAt = this.#waiting(name).length > 0 ? this.#options.now() + GATHER_MS : null;
+      destination.dueAt = this.#tidy(name, destination);
     } catch (error) {
       console.warn({ event: "outbox.retry", destination: name, error: messageOf(error) });
       destination.dueAt = this.#options.now() + Math.min(MAX_BACKOFF_MS, 500 * 2 ** destination.failures++);
@@ -154,6 +170,18 @@ export class Outbox {
       for (const resolve of destination.flushes.splice(0)) resolve();
       this.#options.onDue();
     }
+  }
+
+  /** After a delivery. Gives when the destination is next due. */
+  #tidy(name: string, destination: Destination): number | null {
+    const now = this.#options.now();
+    const { arrivedThrough, dueAt } = destination;
+    if (arrivedThrough > 0) {
+      if (dueAt !== null && dueAt > now) return Math.min(dueAt, now + GATHER_MS);
+      this.#queries.confirmThrough.run({ destination: name, id: arrivedThrough });
+      destination.arrivedThrough = 0;
+    }
+    return this.#waiting(name).length > 0 ? now + GATHER_MS : null;
   }
 
   /**
@@ -180,7 +208,7 @@ export class Outbox {
     if (!deliver) throw new Error(`This version has no route for ${kind}`);
     try {
       await deliver(rows, address);
-      this.#confirm(rows);
+      this.#confirm(name, rows, { areOldest: true });
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
       // One bad row must not hold back the rest of its batch.
@@ -193,11 +221,13 @@ export class Outbox {
 
   async #carry<Result>(name: string, call: (rows: Row[]) => Promise<Result>): Promise<Result> {
     const destination = this.#destination(name);
+    destination.takesRides = true;
     // A row has one sender at a time, since its id may be used again once it is confirmed.
     const rows = destination.dueAt === null || destination.draining ? [] : nextBatch(this.#waiting(name), destination);
     if (rows.length === 0) return call([]);
+    const areOldest = destination.carried.size === 0;
     const ride = call(rows).then((result) => {
-      this.#confirm(rows);
+      this.#confirm(name, rows, { areOldest });
       return result;
     });
     destination.carried.set(ride, rows);
@@ -205,11 +235,14 @@ export class Outbox {
   }
 
   #waiting(name: string): Row[] {
-    return this.#queries.next.all({ destination: name });
+    return this.#queries.next.all({ destination: name, after: this.#destination(name).arrivedThrough });
   }
 
-  #confirm(rows: Row[]): void {
-    this.#queries.confirm.run({ ids: JSON.stringify(rows.map(({ id }) => id)) });
+  #confirm(name: string, rows: Row[], { areOldest }: { areOldest: boolean }): void {
+    const destination = this.#destination(name);
+    const ids = rows.map(({ id }) => id);
+    if (destination.takesRides && areOldest) destination.arrivedThrough = Math.max(...ids);
+    else this.#queries.confirm.run({ ids: JSON.stringify(ids) });
   }
 
   #park(destination: string, { id }: Row, reason: string): void {
@@ -222,7 +255,15 @@ export class Outbox {
   #destination(name: string): Destination {
     let destination = this.#destinations.get(name);
     if (!destination) {
-      destination = { dueAt: null, failures: 0, draining: false, flushes: [], carried: new Map() };
+      destination = {
+        dueAt: null,
+        failures: 0,
+        draining: false,
+        flushes: [],
+        carried: new Map(),
+        arrivedThrough: 0,
+        takesRides: false,
+      };
       this.#destinations.set(name, destination);
     }
     return destination;

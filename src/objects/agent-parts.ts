@@ -7,6 +7,7 @@ import { FleetLink } from "../runs/fleet-link.ts";
 import { Histories } from "../runs/histories.ts";
 import { RunLog } from "../runs/log.ts";
 import type { Peers } from "../runs/messages.ts";
+import { withRunsUnderWay } from "../runs/record.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { nextWorkAt, startWork } from "../runs/scheduler.ts";
 import { SessionStore } from "../runs/session-store.ts";
@@ -16,7 +17,7 @@ import { Alarm, soon } from "../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
 import { Proposals } from "../vault/proposals/proposals.ts";
 import { Vault } from "../vault/vault.ts";
-import { agentOf, type Env, fleetOf, helperOf, secretsOf } from "./env.ts";
+import { agentOf, type Env, fleetOf, helperOf, reusing, secretsOf } from "./env.ts";
 import { type Features, wireFeatures } from "./features/all.ts";
 import { openStorage } from "./storage.ts";
 
@@ -36,7 +37,7 @@ const boundFetch: typeof fetch = (input, init) => fetch(input, init);
 export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, code: Code): WiredAgent {
   const { name } = profile.current;
   const now = Date.now;
-  const alarm = new Alarm(ctx.storage);
+  const alarm = new Alarm(ctx.storage, () => tend());
 
   const poke = soon(() => tend());
   const tend = () => {
@@ -58,14 +59,23 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     }
   };
 
-  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, { migrations, owner: name, onDue: poke });
+  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, {
+    migrations,
+    owner: name,
+    onDue: poke,
+    complete: (entries) => withRunsUnderWay(runtime, entries),
+  });
   const deletions = outbox.route<BlobDeletion>("blobs", async (all) => {
     for (const deletion of all) await deleteBlobs(env.BLOBS, deletion);
   });
   const purges = outbox.route<null>("purge", () => runtime.vault.index.purge());
+  const onFleet = reusing(() => fleetOf(env));
   const fleet = new FleetLink({
-    port: { currentSettings: () => fleetOf(env).currentSettings(), hold: (call) => fleetOf(env).hold(call) },
-    route: outbox.route<FleetMessage>("fleet", (messages) => fleetOf(env).receive(messages)),
+    port: {
+      currentSettings: () => onFleet((stub) => stub.currentSettings()),
+      hold: (call) => onFleet((stub) => stub.hold(call)),
+    },
+    route: outbox.route<FleetMessage>("fleet", (messages) => onFleet((stub) => stub.receive(messages))),
     registration: () => registrationOf(profile, vault.spec),
   });
   const blobs = new Blobs({ bucket: env.BLOBS, prefix: () => `agents/${name}/${profile.current.incarnation}/` });

@@ -56,6 +56,20 @@ export const teamOf = (env: Env, name: string) => env.TEAMS.getByName(name);
 export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");
 export const feedOf = (env: Env) => env.FEED.getByName("feed");
 
+/** For an object's busiest line, where finding the other end again for each call would show. */
+export function reusing<Stub>(find: () => Stub) {
+  let stub: Stub | undefined;
+  return async <Result>(call: (stub: Stub) => Promise<Result>): Promise<Result> => {
+    try {
+      stub ??= find();
+      return await call(stub);
+    } catch (error) {
+      stub = undefined;
+      throw error;
+    }
+  };
+}
+
 export const ledgerOf = (env: Env): Ledger => drizzle(env.LEDGER);
 export const secretsOf = (env: Env) =>
   new Secrets({ ledger: ledgerOf(env), keys: [env.HOLDFAST_SECRET_KEY, env.HOLDFAST_SECOND_SECRET_KEY] });

@@ -188,10 +188,9 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   }
 
   #apply(messages: FleetMessage[]): void {
-    for (const message of messages) {
-      if (message.kind === "close") this.#accounts.close(message.closes);
-      else this.#inForce.register(message.agent);
-    }
+    for (const message of messages) if (message.kind === "register") this.#inForce.register(message.agent);
+    const closes = messages.flatMap((message) => (message.kind === "close" ? message.closes : []));
+    if (closes.length > 0) this.#accounts.close(closes);
   }
 
   /** Wakes the runs whose turn has come. A lost call costs only time, since they also ask again by themselves. */

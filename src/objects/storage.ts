@@ -14,6 +14,8 @@ interface Options {
   /** The agent whose object this is; null for the other objects. */
   owner: string | null;
   onDue: () => void;
+  /** Adds to a delivery for the ledger what is better made then than stored with each change. */
+  complete?: (entries: LedgerEntry[]) => LedgerEntry[];
 }
 
 const opened = new WeakSet<DurableObjectState>();
@@ -22,7 +24,8 @@ const opened = new WeakSet<DurableObjectState>();
 export const isOpened = (ctx: DurableObjectState): boolean => opened.has(ctx);
 
 /** An object's migrated database and its outbox, with the routes that every object has. */
-export function openStorage(ctx: DurableObjectState, env: Env, { migrations, owner, onDue }: Options) {
+export function openStorage(ctx: DurableObjectState, env: Env, options: Options) {
+  const { migrations, owner, onDue, complete = (entries) => entries } = options;
   refuseSealed(ctx.storage.kv);
   const [found, latest] = [formatOf(ctx.storage.sql), latestFormat(migrations)];
   refuseNewer(`The storage of ${ctx.id.name ?? "an object"}`, found, latest);
@@ -40,7 +43,7 @@ export function openStorage(ctx: DurableObjectState, env: Env, { migrations, own
     onDue,
     onParked: (row) => raise(parkedAlert(row, owner, Date.now())),
   });
-  const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), entries));
+  const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), complete(entries)));
   const agents = outbox.route<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
   const notices = noticeRoute(outbox, env);
   const raise = (alert: NewAlert): void => notices.add({ kind: "alert", alert, at: Date.now() });

@@ -4,6 +4,8 @@ import type { RunState } from "./steps.ts";
 /** More than one attempt can ask for holds. */
 const ASKS_AN_ATTEMPT = 2 ** 24;
 
+const OVER = new Error("The attempt is over.");
+
 /** One driver's spell of work on a run. All of it is lost in a crash, and none of it is needed to go on. */
 export class Attempt {
   readonly run: RunState;
@@ -24,7 +26,7 @@ export class Attempt {
   }
 
   fence(): void {
-    this.#fence.abort(new Error("The attempt is over."));
+    this.#fence.abort(OVER);
   }
 
   /** Higher than any that this run has used, in this attempt or an earlier one. */

@@ -20,7 +20,7 @@ import type { Attempt } from "./attempt.ts";
 import { type ResolvedModel, resolveModel } from "./connection.ts";
 import { specOf } from "./pins.ts";
 import { payersOf } from "./queries.ts";
-import { commit, publish, record } from "./record.ts";
+import { commitIntent, record } from "./record.ts";
 import { pauseAfter } from "./recovery.ts";
 import type { Runtime } from "./runtime.ts";
 import type { CallEnd, CallStart, ChainPlace, Logged, RunState, Step } from "./steps.ts";
@@ -30,8 +30,6 @@ import type { CallEnd, CallStart, ChainPlace, Logged, RunState, Step } from "./s
 
 /** OpenAI refuses a lower limit. */
 const LOWEST_OUTPUT_LIMIT = 16;
-
-const SLOTS_A_ROW = 20;
 
 /** A call that a run would like to make. */
 export interface Draft {
@@ -174,7 +172,7 @@ export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft)
     kind: "open",
     connection,
     body,
-    start: commit(runtime, attempt, () => record(runtime, run, { kind: "model.started", ...start })),
+    start: commitIntent(runtime, attempt, { kind: "model.started", ...start }),
   };
 }
 
@@ -215,9 +213,7 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
     cache_saved: cacheSavedNanos,
     created_at: start.at,
   };
-  // A run's row is summed from all of its steps, so a batch sends it with only some of its calls, and at its end.
-  if ((start.slot ?? 0) % SLOTS_A_ROW === 0) publish(runtime, run, { call });
-  else runtime.ledger.add({ call });
+  runtime.ledger.addUnhurried({ call });
 }
 
 /** Settles a call whose outcome will never be heard. The provider may bill all of it, so all of it is charged. */

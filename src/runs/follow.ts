@@ -21,6 +21,10 @@ export function findRun({ log }: Runtime, id: string): RunState {
   throw noSuchRun();
 }
 
+/** The driver's own copy of a run has seen its end, which saves reading it back. */
+const latest = (runtime: Runtime, run: RunState): RunState =>
+  run.head.endedAt !== null && run.steps.at(-1)?.kind === "run.ended" ? run : findRun(runtime, run.head.id);
+
 export interface Patience {
   waitS: number;
   /** Gives the run back as soon as it waits for a person. */
@@ -65,11 +69,11 @@ export async function awaitEvents(
   let run = findRun(runtime, id);
   if (caughtUp(run)) {
     await signals.step.next(id, waitMs);
-    run = findRun(runtime, id);
+    run = latest(runtime, run);
   }
   if (isMidBurst(run, after)) {
     await signals.status.next(id, GATHER_MS);
-    run = findRun(runtime, id);
+    run = latest(runtime, run);
   }
 
   const steps = log.stepsAfter(run.head, after, run.head.endedAt === null ? STEPS_A_PAGE : STEPS_A_REPLAYED_PAGE);

@@ -1,5 +1,5 @@
-import { and, asc, between, desc, eq, gt, isNull, lt, notLike, sql } from "drizzle-orm";
-import { type Clock, type Database, lazily } from "../storage/database.ts";
+import { and, asc, between, desc, eq, gt, isNull, lt, sql } from "drizzle-orm";
+import { type Clock, type Database, firstBy, lazily } from "../storage/database.ts";
 import { RunKeys } from "./keys.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
 import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
@@ -64,7 +64,12 @@ export class RunLog {
       gt(runs.seq, param("after")),
       lt(runs.seq, param("before")),
     );
-    return this.#db.select().from(runs).where(earlier).orderBy(desc(runs.seq)).limit(HEADS_A_READ).prepare();
+    return this.#db
+      .select()
+      .from(runs)
+      .where(earlier)
+      .orderBy(firstBy(desc(runs.seq), HEADS_A_READ))
+      .prepare();
   });
   readonly #insertStep = lazily(() =>
     this.#db
@@ -76,12 +81,17 @@ export class RunLog {
     this.#db
       .select()
       .from(steps)
-      .where(and(inRange, notLike(steps.kind, "%.delta")))
+      .where(and(inRange, sql`${steps.kind} not like '%.delta'`))
       .orderBy(asc(steps.key))
       .prepare(),
   );
   readonly #selectPage = lazily(() =>
-    this.#db.select().from(steps).where(inRange).orderBy(asc(steps.key)).limit(param("limit")).prepare(),
+    this.#db
+      .select()
+      .from(steps)
+      .where(inRange)
+      .orderBy(firstBy(steps.key, param("limit")))
+      .prepare(),
   );
   readonly #selectLastKey = lazily(() =>
     this.#db

@@ -19,9 +19,28 @@ export function commit<Result>({ db }: Runtime, attempt: Attempt, work: () => Re
   return db.transaction(work);
 }
 
-/** Sends the run as it now stands to the ledger, with whatever else belongs to the same change. */
-export function publish({ ledger, agent }: Runtime, run: RunState, more?: LedgerEntry): void {
-  ledger.add({ run: ledgerRowOf(run, agent), ...more });
+/** The same for an intent, which is one row and so needs no transaction. */
+export function commitIntent<Intent extends Extract<Step, { kind: "model.started" | "tool.started" }>>(
+  runtime: Runtime,
+  attempt: Attempt,
+  step: Intent,
+) {
+  attempt.signal.throwIfAborted();
+  return record(runtime, attempt.run, step);
+}
+
+/** Sends the run as it now stands to the ledger. */
+export function publish({ ledger, agent }: Runtime, run: RunState): void {
+  const entry = { run: ledgerRowOf(run, agent) };
+  if (run.head.status === "running") ledger.addUnhurried(entry);
+  else ledger.add(entry);
+}
+
+/** A run's row is summed from all of its steps, so a call does not carry it: it is made once for a whole delivery. */
+export function withRunsUnderWay({ log, agent }: Runtime, entries: LedgerEntry[]): LedgerEntry[] {
+  const ids = new Set(entries.flatMap(({ call }) => call?.run_id ?? []));
+  const runs = [...ids].flatMap((id) => (log.unfinished.has(id) && log.load(id)) || []);
+  return [...entries, ...runs.map((run) => ({ run: ledgerRowOf(run, agent) }))];
 }
 
 export function setStatus(

@@ -18,7 +18,7 @@ import { checkPastHooks } from "./hooked-outputs.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { sharesWith } from "./privacy.ts";
 import { callsMade, lastReadOf, payersOf, type ToolCallState } from "./queries.ts";
-import { commit, record } from "./record.ts";
+import { commit, commitIntent, record } from "./record.ts";
 import { heldNotesOf } from "./review/notes.ts";
 import type { Runtime } from "./runtime.ts";
 import { localTime, toolsFor } from "./setup.ts";
@@ -55,7 +55,7 @@ export async function useTools(
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
-        commit(runtime, attempt, () => record(runtime, run, { kind: "tool.started", ref, input }));
+        commitIntent(runtime, attempt, { kind: "tool.started", ref, input });
       },
     });
     if ("wait" in outcome) return [outcome.wait];

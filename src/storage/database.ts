@@ -1,4 +1,4 @@
-import { type SQLWrapper, sql } from "drizzle-orm";
+import { type Placeholder, type SQLWrapper, sql } from "drizzle-orm";
 import type { DrizzleSqliteDODatabase } from "drizzle-orm/durable-sqlite";
 
 /** A Durable Object's own SQLite. Its queries and transactions are synchronous. */
@@ -18,3 +18,7 @@ export function lazily<Value>(make: () => Value): () => Value {
 /** As `inArray`, but with one parameter, since a statement binds at most 100. */
 export const isAmong = (value: SQLWrapper, values: string[]) =>
   sql`${value} in (select value from json_each(${JSON.stringify(values)}))`;
+
+/** For `orderBy` in a prepared query. With Drizzle's `limit`, a bare parameter, SQLite plans it again at every use. */
+export const firstBy = (order: SQLWrapper, limit: number | Placeholder) =>
+  sql`${order} limit cast(${limit} as integer)`;

@@ -123,3 +123,34 @@ test("a flush waits for all the messages before it, and not for an outbox that i
   expect(heard).toContain("mine");
   expect(later).toBeGreaterThan(40);
 });
+
+test("messages that have ridden are deleted together, and one that failed is not lost behind a later one", async () => {
+  const { db, clock, outbox, route, heard } = open();
+  const slow = gate();
+  route.add("first");
+  await route.carry(async () => {});
+  route.add("lost");
+  const lost = route.carry(() => slow.wait().then(() => Promise.reject(new Error("Away"))));
+  route.add("overtaking");
+  expect(await route.carry(async (messages) => messages)).toEqual(["overtaking"]);
+  slow.open();
+  await expect(lost).rejects.toThrow("Away");
+  await route.flush();
+  expect(heard).toEqual(["lost"]);
+
+  clock.now = outbox.dueAt;
+  outbox.drainDue();
+  await expect.poll(() => outbox.dueAt).toBe(Infinity);
+  expect(open(undefined, db).outbox.dueAt).toBe(Infinity);
+  route.add("after");
+  await route.flush();
+  expect(heard).toEqual(["lost", "after"]);
+});
+
+test("an unhurried message waits longer, but goes with the next that is not", () => {
+  const { outbox, route } = open();
+  route.addUnhurried("running");
+  expect(outbox.dueAt).toBe(1400);
+  route.add("ended");
+  expect(outbox.dueAt).toBe(400);
+});
