@@ -8,6 +8,7 @@ const LAYERS = [
     "agents",
     "folders",
     "sessions",
+    "retention",
     "memory",
     "triggers",
     "goals",

@@ -12,6 +12,7 @@ const STORES = {
     "src/vault/proposals/schema.ts",
     "src/learning/schema.ts",
     "src/evals/schema.ts",
+    "src/retention/schema.ts",
     "src/triggers/*/schema.ts",
     "src/tools/*/schema.ts",
     OUTBOX,

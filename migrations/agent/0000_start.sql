@@ -50,6 +50,12 @@ CREATE TABLE `outbox` (
 	`parked` text
 );
 --> statement-breakpoint
+CREATE TABLE `text_uses` (
+	`id` text PRIMARY KEY NOT NULL,
+	`at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `text_uses_by_time` ON `text_uses` (`at`);--> statement-breakpoint
 CREATE TABLE `grants` (
 	`scope` text NOT NULL,
 	`tool` text NOT NULL,

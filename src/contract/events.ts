@@ -29,6 +29,8 @@ export interface EventData {
   "model.started": { call_id: string; model: string; held_usd: number; slot?: number; at: string };
   "text.delta": { text: string };
   "thinking.delta": { text: string };
+  /** Stands where the first delta was, once the settings' `retention` has taken them all. */
+  "run.pruned": { message: string; at: string };
   "model.ended": Charged & { stop_reason: string };
   /** Forget the deltas since `model.started`. */
   "model.discarded": Charged & { reason: string };

@@ -18,6 +18,15 @@ export const PriceSetting = z.strictObject({
 });
 export type PriceSetting = z.infer<typeof PriceSetting>;
 
+const daysFrom = (least: number) => z.int().min(least).max(36_500).nullable().default(null);
+
+export const Retention = z.strictObject({
+  // A repeated `Idempotency-Key` replays the stream for seven days.
+  events_days: daysFrom(7).describe("How long after its end a run's streamed text is kept; null for ever"),
+  requests_days: daysFrom(1).describe("The same for its requests to models"),
+});
+export type Retention = z.infer<typeof Retention>;
+
 export const Settings = z
   .strictObject({
     // A merge patch deletes on null, so a cap that is absent is no cap, while a budget that is absent is the default.
@@ -31,6 +40,7 @@ export const Settings = z
     deny: Rules.describe("Calls that no agent may make"),
     alerts: AlertDestinations,
     tracing: Tracing,
+    retention: Retention.default({ events_days: null, requests_days: null }),
     allowed_origins: AllowedOrigins,
     providers: Providers,
     profiles: ModelProfiles,

@@ -3,7 +3,7 @@ import { apply as mergePatch } from "tiny-merge-patch";
 import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
-import { Settings } from "../contract/settings.ts";
+import { Retention, Settings } from "../contract/settings.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 
 const anyValueFor = (shape: object) =>
@@ -12,6 +12,7 @@ const anyValueFor = (shape: object) =>
 const KnownKeys = z.strictObject({
   ...anyValueFor(Settings.shape),
   budget: z.strictObject(anyValueFor(Settings.shape.budget.unwrap().shape)).nullish(),
+  retention: z.strictObject(anyValueFor(Retention.shape)).nullish(),
 });
 
 /** The settings after a JSON merge patch. */

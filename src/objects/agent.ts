@@ -8,6 +8,7 @@ import type { Attachment } from "../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import type { RemoteQuery, RemoteReply } from "../contract/remote.ts";
+import type { Retention } from "../contract/settings.ts";
 import { listChanges, readVersions } from "../folders/changes.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
@@ -50,6 +51,11 @@ export class Agent extends DurableObject<Env> {
   sweep(): void {
     for (const extension of this.#wired?.runtime.extensions ?? []) extension.onSwept?.();
     if (this.#wired?.revive() === false) throw new Error("It failed while looking for work.");
+  }
+
+  /** From the Cron Trigger too. */
+  prune(retention: Retention): void {
+    this.#wired?.features.pruner.prune(retention);
   }
 
   // The agent and its files

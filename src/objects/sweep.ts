@@ -9,6 +9,8 @@ const ANSWER_WITHIN_MS = 20_000;
 /** Wakes agents in rotation, since an alarm gives up after six retries, and alerts for one that does not answer. */
 export async function sweep(env: Env): Promise<void> {
   if (await fleetOf(env).restore.unfinished()) return;
+  const { retention } = (await fleetOf(env).currentSettings()).settings;
+  const prunes = Object.values(retention).some((days) => days !== null);
   const wakeUp = async (agent: string) => {
     const patience = new AbortController();
     const silence = scheduler
@@ -16,6 +18,7 @@ export async function sweep(env: Env): Promise<void> {
       .then(() => Promise.reject(new Error("It did not answer in time.")));
     try {
       await Promise.race([agentOf(env, agent).sweep(), silence]);
+      if (prunes) await Promise.race([agentOf(env, agent).prune(retention), silence]);
     } catch (error) {
       await fleetOf(env).raise({
         id: `agent.unresponsive/${agent}/${Math.floor(Date.now() / HOUR_MS)}`,

@@ -7,6 +7,8 @@ import { verdictOf } from "./review/view.ts";
 import type { CallEnd, Logged, RunState } from "./steps.ts";
 import { viewOf, waitingOf } from "./view.ts";
 
+const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
+
 /** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
 export function eventsOf(steps: Logged[], run: RunState, agent: string): RunEvent[] {
   const calls = new Map(toolCallsOf(run.steps).map((call) => [call.ref, call]));
@@ -49,6 +51,8 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "text.delta":
     case "thinking.delta":
       return { id, event: step.kind, data: { text: step.text } };
+    case "pruned.delta":
+      return { id, event: "run.pruned", data: { message: PRUNED, at } };
     case "model.ended":
       return { id, event: step.kind, data: { ...charged(step), stop_reason: step.stop, at } };
     case "model.discarded":

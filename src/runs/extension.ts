@@ -33,6 +33,8 @@ export interface Extension {
   sequelsOf?(run: RunState): string[];
   /** In the transaction that erases these runs, with their session or with the run that they worked for. */
   eraseRuns?(ids: string[]): void;
+  /** Whether the prompt and the tool list of this run may have been deleted. */
+  hasPrunedRequests?(run: RunState): boolean;
   /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */
   refreshTools?(spec: AgentSpec): Promise<string[]>;
   /** The tools that it offers this agent, from memory or SQLite. */

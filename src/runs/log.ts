@@ -1,4 +1,4 @@
-import { and, asc, between, desc, eq, gt, isNull, lt, sql } from "drizzle-orm";
+import { and, asc, between, desc, eq, gt, isNull, like, lt, sql } from "drizzle-orm";
 import { type Clock, type Database, firstBy, lazily } from "../storage/database.ts";
 import { RunKeys } from "./keys.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
@@ -19,7 +19,7 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): Logged {
   return { ...JSON.parse(data), kind, seq: key % STEPS_A_RUN, at };
 }
 
-/** Runs and their steps. Steps are only ever appended. */
+/** Runs and their steps. Steps are only ever appended, but for the deltas, which may be pruned. */
 export class RunLog {
   /** The runs that have not ended, oldest first. */
   readonly unfinished = new Map<string, Head>();
@@ -165,6 +165,19 @@ export class RunLog {
       .where(between(steps.key, from, to))
       .run();
     this.#db.delete(runs).where(eq(runs.seq, head.seq)).run();
+  }
+
+  /** Of a run that has ended. */
+  pruneDeltas(head: Head): void {
+    const { from, to } = rangeOf(head);
+    const deltas = and(between(steps.key, from, to), like(steps.kind, "%.delta"));
+    const first = this.#db.select().from(steps).where(deltas).orderBy(asc(steps.key)).limit(1).get();
+    if (!first) return;
+    this.#db.delete(steps).where(deltas).run();
+    this.#db
+      .insert(steps)
+      .values({ ...first, kind: "pruned.delta", data: "{}" })
+      .run();
   }
 
   /** Those of these prompt blocks that no run has. It reads the start of every run, so it is only for erasing. */

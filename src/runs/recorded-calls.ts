@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { toDollars } from "../budget/money.ts";
+import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { ModelCall } from "../contract/runs.ts";
 import { splitModel } from "../models/names.ts";
@@ -34,7 +35,9 @@ export async function listCalls(
 
   const count = Math.max(1, Math.min(limit, fitting.length));
   const requests = new Map<number, JsonObject>();
-  for (const start of starts.slice(0, count)) requests.set(start.seq, await requestOf(runtime, run, start));
+  const pruned = isPruned(runtime, run);
+  for (const start of pruned ? [] : starts.slice(0, count))
+    requests.set(start.seq, await requestOf(runtime, run, start));
 
   return toPage(starts, count, {
     position: ({ seq }) => seq,
@@ -45,6 +48,7 @@ export async function listCalls(
         model: calledModel(start),
         status: end ? (end.kind === "model.ended" ? "answered" : "discarded") : "open",
         request: requests.get(start.seq) ?? {},
+        request_pruned: pruned,
         output: end?.kind === "model.ended" ? textOf(end.parts) : (end?.text ?? null),
         error: end?.kind === "model.discarded" ? end.message : null,
         usage: end?.charge.usage ?? null,
@@ -58,12 +62,13 @@ export async function listCalls(
   });
 }
 
+const isPruned = ({ extensions }: Runtime, run: RunState) => extensions.some((one) => one.hasPrunedRequests?.(run));
+
 /** Made again from the steps before the call, by the functions that made it then. */
-export async function requestOf(
-  { texts, histories, blobs }: Runtime,
-  run: RunState,
-  start: Logged<"model.started">,
-): Promise<JsonObject> {
+export async function requestOf(runtime: Runtime, run: RunState, start: Logged<"model.started">): Promise<JsonObject> {
+  if (isPruned(runtime, run))
+    throw new HoldfastError("not_found", "This request has been pruned, as `retention.requests_days` says.");
+  const { texts, histories, blobs } = runtime;
   const { task } = run.order;
   const { protocol, tuning, withholdTools, slot = 0 } = start;
   const model = bindingOf(start);

@@ -227,6 +227,8 @@ export type Step =
   | { kind: "noted"; ref: string; value: unknown }
   | ({ kind: "model.started" } & CallStart)
   | { kind: "text.delta" | "thinking.delta"; text: string }
+  /** In place of a run's first delta, once they have all been deleted. */
+  | { kind: "pruned.delta" }
   /** From whoever plays remote/NAME. The run settles the call when it wakes. */
   | { kind: "model.replied"; callId: string; outcome: CallOutcome; by: string }
   /** `fenced` holds the captures that the model wrote as text. */

@@ -44,7 +44,7 @@ function Request({ runId, callId }: { runId: string; callId: string }) {
     refetchInterval: false,
     async queryFn() {
       const calls = client.items("GET /v1/runs/{id}/calls", { params: { id: runId }, query: { limit: 10 } });
-      for await (const call of calls) if (call.id === callId) return call.request;
+      for await (const call of calls) if (call.id === callId && !call.request_pruned) return call.request;
       throw new Error("This call's request is no longer kept.");
     },
   });

@@ -63,7 +63,7 @@ export function InterruptionEntry({ data: { reason, at } }: EntryProps<"run.inte
   return <Entry icon={RotateCcw} tone="warn" title="Interrupted" detail={reason} from={at} />;
 }
 
-export function WarningEntry({ data: { message, at } }: EntryProps<"run.warning">) {
+export function WarningEntry({ data: { message, at } }: Pick<EntryProps<"run.warning" | "run.pruned">, "data">) {
   return (
     <Entry icon={TriangleAlert} tone="warn" title="Warning" detail={message} from={at}>
       <p className="plain-text">{message}</p>

@@ -35,6 +35,7 @@ export const ENTRIES: Entries = {
   compacted: CompactionEntry,
   "run.interrupted": InterruptionEntry,
   "run.warning": WarningEntry,
+  "run.pruned": WarningEntry,
   "run.ended": EndEntry,
 };
 

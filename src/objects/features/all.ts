@@ -11,6 +11,7 @@ import { wireLearning } from "./learning.ts";
 import { wireMcp } from "./mcp.ts";
 import { wireMemory } from "./memory.ts";
 import { wireProposals } from "./proposals.ts";
+import { wireRetention } from "./retention.ts";
 import { wireReview } from "./review.ts";
 import { wireRunners } from "./runners.ts";
 import { wireSchedules } from "./schedules.ts";
@@ -38,7 +39,9 @@ export function wireFeatures(kit: Kit) {
   const review = wireReview(kit);
   const goals = wireGoals(kit);
   const teams = wireTeams(kit);
+  const retention = wireRetention(kit);
   kit.runtime.extensions.push(
+    retention.extension,
     uploads.extension,
     review.extension,
     evals.extension,
@@ -63,6 +66,7 @@ export function wireFeatures(kit: Kit) {
     alerts: alerts.rpc,
     teams: teams.rpc,
     evals: evals.rpc,
+    pruner: retention.pruner,
     doctor: wireDoctor(kit, schedules.rpc),
   };
 }

@@ -4,10 +4,12 @@ import { Field, FormDialog } from "../../ui/form.tsx";
 import { dollars } from "../../ui/format.ts";
 import { Facts, Section } from "../../ui/page.tsx";
 import { DOLLARS, patch } from "./parts.tsx";
+import { Retention } from "./retention.tsx";
 
 const capText = (usd: number | null) => (usd === null ? "No cap" : dollars(usd));
 
-export function General({ settings: { budget, timezone, public_url, allowed_origins } }: { settings: Settings }) {
+export function General({ settings }: { settings: Settings }) {
+  const { budget, timezone, public_url, allowed_origins, retention } = settings;
   const editCaps = (
     <FormDialog
       need="admin"
@@ -71,6 +73,7 @@ export function General({ settings: { budget, timezone, public_url, allowed_orig
           />
         </div>
       </Section>
+      <Retention {...retention} />
     </>
   );
 }
