@@ -1,5 +1,5 @@
 import type { NewAlert } from "../contract/alerts.ts";
-import { LIMITS, TEAM_LIMITS } from "../contract/limits.ts";
+import { DAY_MS, LIMITS, TEAM_LIMITS } from "../contract/limits.ts";
 import type { Account } from "../contract/money.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { isoTime } from "../storage/paging.ts";
@@ -11,8 +11,6 @@ import { toDollars } from "./money.ts";
 import { abandonedAlert, breachAlert, thresholdAlert, thresholdsOf } from "./notices.ts";
 import { accountsOf, type Terms } from "./payers.ts";
 import type { OpenHold } from "./schema.ts";
-
-const DAY_MS = 86_400_000;
 
 /** Longer than any run lives: by then nobody will close a hold, or charge an account again. */
 const ABANDONED_MS = LIMITS.runLifetimeS * 1000 + DAY_MS;

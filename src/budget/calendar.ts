@@ -1,4 +1,5 @@
 import { Cron } from "croner";
+import { DAY_MS } from "../contract/limits.ts";
 
 export interface Period {
   /** 2026-12-26 for a day, 2026-12 for a month. */
@@ -26,8 +27,6 @@ export function advanceCalendar(before: Calendar | undefined, now: number, timez
     month: { label: label.slice(0, "YYYY-MM".length), endsAt: next("0 0 1 * *") },
   };
 }
-
-const DAY_MS = 86_400_000;
 
 /** What the month will cost if it goes on as it began. The first day counts as whole, or one call would say thousands. */
 export function forecastMonth(spent: number, { day, month }: Calendar, now: number): number {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { DAY_MS } from "../contract/limits.ts";
 import type { PriceSetting } from "../contract/settings.ts";
 import { splitModel } from "../models/names.ts";
 import type { BilledUsage } from "../models/types.ts";
@@ -29,7 +30,6 @@ export interface Price {
 }
 
 const MILLION = 1_000_000;
-const DAY_MS = 86_400_000;
 /** A binary fraction times a token count is exact in floating point, so a hold never rounds below the bill. */
 const STEPS_PER_NANO = 256;
 

@@ -7,7 +7,8 @@ import type { Settings } from "../contract/settings.ts";
 import { routeOf } from "../models/route.ts";
 import { modelCheckerFor, priceOf, resolveModel } from "../runs/connection.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { allTools, localTime } from "../runs/setup.ts";
+import { allTools } from "../runs/setup.ts";
+import { localTime } from "../runs/today.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { fail, failWith, orPass, pass, type Result, warn } from "./finding.ts";
 
@@ -85,7 +86,7 @@ export function usedUp(accounts: Budget, nanos: number): Result[] {
 }
 
 function firstRequestBytes(runtime: Runtime, { timezone }: Settings): number {
-  const [today = ""] = localTime(runtime.now(), timezone).split(" ");
+  const today = localTime(runtime.now(), timezone).day;
   const tools = [...allTools(runtime).values()].map((tool) => [tool.name, tool.description, tool.inputSchema]);
   return Buffer.byteLength(JSON.stringify([runtime.vault.prompt(today), tools]));
 }

@@ -1,6 +1,8 @@
+import { HOUR_MS } from "../contract/limits.ts";
+
 /** Each costs the Cron Trigger a subrequest. With more agents than this, each is woken every few minutes. */
 const AGENTS_A_SWEEP = 200;
-const TIDY_EVERY_MS = 3_600_000;
+const TIDY_EVERY_MS = HOUR_MS;
 
 interface Place {
   after: string;

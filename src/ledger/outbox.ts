@@ -31,6 +31,8 @@ export type Deliver<Message> = (messages: Message[], address: string) => Promise
 export interface Route<Message> {
   /** Call it in the transaction that makes the message true. */
   add(message: Message, address?: string): void;
+  /** The same, for a message that leaves as soon as that transaction is over. */
+  send(message: Message, address?: string): void;
   /** The same, for a message that may as well wait longer for company. */
   addUnhurried(message: Message): void;
   /** Tries now, and resolves when what was waiting has been tried. Never rejects. */
@@ -104,6 +106,10 @@ export class Outbox {
     this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
     return {
       add: (message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message), GATHER_MS),
+      send: (message, address = "") => {
+        this.#add(`${kind}:${address}`, JSON.stringify(message), GATHER_MS);
+        void this.#flush(`${kind}:${address}`);
+      },
       addUnhurried: (message) => this.#add(`${kind}:`, JSON.stringify(message), UNHURRIED_MS),
       flush: (address = "") => this.#flush(`${kind}:${address}`),
       carry: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),

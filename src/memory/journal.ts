@@ -2,8 +2,9 @@ import { KIB } from "../contract/limits.ts";
 import { requestsHeard } from "../runs/heard.ts";
 import { folderOf } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { localTime, specIfValid } from "../runs/setup.ts";
+import { specIfValid } from "../runs/setup.ts";
 import { isOwnVoice, lastOf, type RunState } from "../runs/steps.ts";
+import { localTime } from "../runs/today.ts";
 import { outputOf } from "../runs/view.ts";
 import { mayWrite } from "../spec/paths.ts";
 import { lineEndingOf, oneLine } from "../spec/text/lines.ts";
@@ -25,7 +26,7 @@ export async function writeJournal(runtime: Runtime, runId: string): Promise<voi
   const { timezone } = (await fleet.current()).settings;
   const run = log.load(runId);
   if (!run?.head.endedAt) return;
-  const [day = "", time = ""] = localTime(run.head.endedAt, timezone).split(" ");
+  const { day, time } = localTime(run.head.endedAt, timezone);
   const folder = folderOf(runtime, run.order);
   const edit = async () => {
     const path = fileFor(folder, day);

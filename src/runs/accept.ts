@@ -1,24 +1,17 @@
-import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
-import { DAY_MS, LIMITS, MIB } from "../contract/limits.ts";
-import { parseOrRefuse } from "../contract/validation.ts";
+import { DAY_MS, LIMITS } from "../contract/limits.ts";
 import { auditEntry } from "../ledger/entries.ts";
-import { mayBeRemote } from "../spec/check-rules.ts";
-import { OutputSchema } from "../spec/config/input-schema.ts";
 import { ownedId, randomId, sha256 } from "../storage/ids.ts";
-import { checkDelegation } from "./children.ts";
+import { checkTask } from "./check-task.ts";
 import { startable } from "./inbox.ts";
 import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
-import { checkReview } from "./review/check.ts";
 import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
-import { allTools, modelOf } from "./setup.ts";
+import { modelOf } from "./setup.ts";
 import { isOwnVoice, type Order, type Task } from "./steps.ts";
 
 const KEY_KEPT_MS = 7 * DAY_MS;
-
-const WithOutputSchema = z.object({ output_schema: OutputSchema });
 
 export interface Admission {
   /** Chosen by the caller, which can then tell a new run from one that the key has found. */
@@ -118,55 +111,4 @@ function checkRoom(
     "agent_busy",
     `${runtime.agent} is ${runtime.paused() ? "paused" : "busy"}. Try again, or let the run wait with "on_busy": "queue".`,
   );
-}
-
-function checkAlone({ log, agent }: Runtime, name: string): void {
-  for (const { id, locks } of log.unfinished.values()) {
-    const task = locks ? undefined : log.load(id)?.order.task;
-    if (task?.kind === "procedure" && task.name === name)
-      throw new HoldfastError("agent_busy", `${agent} has a ${name} under way, run ${id}. Wait for it, or cancel it.`);
-  }
-}
-
-function checkTask(runtime: Runtime, task: Task, { isPinned }: { isPinned: boolean }): void {
-  const {
-    agent,
-    vault: { spec },
-  } = runtime;
-  const refuse = (message: string) => new HoldfastError("invalid_request", message);
-  switch (task.kind) {
-    case "conversation": {
-      if (Buffer.byteLength(task.input) > LIMITS.runInputBytes) {
-        throw new HoldfastError(
-          "too_large",
-          `The input is larger than ${LIMITS.runInputBytes / MIB} MiB. Commit it as a file, and name that file in the input.`,
-        );
-      }
-      // A request may be far larger, for the sake of its attachments.
-      if (Buffer.byteLength(JSON.stringify(task)) > LIMITS.runBodyBytes)
-        throw new HoldfastError(
-          "too_large",
-          `The run is larger than ${LIMITS.runBodyBytes / MIB} MiB as JSON, attachments aside. Send less.`,
-        );
-      if (task.output_schema && task.role === undefined) parseOrRefuse(WithOutputSchema, task);
-      if (isPinned) return;
-      if (task.review) checkReview(runtime, task);
-      const tools = task.tools ? allTools(runtime) : new Map();
-      const unknown = task.tools?.find((name) => !tools.has(name) && !mayBeRemote(name, spec));
-      if (unknown !== undefined)
-        throw refuse(`tools: ${agent} has no tool ${unknown}. It has: ${[...tools.keys()].join(", ")}.`);
-      return;
-    }
-    case "helpers":
-      if (task.sources && task.sources_per_prompt) throw refuse("Give `sources` or `sources_per_prompt`, not both.");
-      if (task.sources_per_prompt && task.sources_per_prompt.length !== task.prompts.length)
-        throw refuse("sources_per_prompt needs one list for each prompt.");
-      return;
-    case "procedure":
-      if (task.exclusive) checkAlone(runtime, task.name);
-      return;
-    case "delegations":
-      for (const { agent: target } of task.delegations)
-        checkDelegation(target, { own: agent, spec, delegationsLeft: 1 });
-  }
 }

@@ -108,8 +108,7 @@ export function checkDelegation(
 /** Call it in a transaction. */
 export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref, order }: ChildPlan): void {
   record(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
-  runtime.agents.add({ kind: "spawn", id, order }, agent);
-  void runtime.agents.flush(agent);
+  runtime.agents.send({ kind: "spawn", id, order }, agent);
 }
 
 /** Starts the child of this occasion, unless it has been. Gives its report once it has ended. */
@@ -130,15 +129,13 @@ export function followChild(
 export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cancel" | "reconsider"): void {
   for (const { start, report } of childrenOf(parent.steps)) {
     if (report) continue;
-    agents.add({ kind, run: start.id }, start.agent);
-    void agents.flush(start.agent);
+    agents.send({ kind, run: start.id }, start.agent);
   }
 }
 
 export function sendReport({ agents }: Runtime, { ancestors: [parent] }: Order, report: ChildReport): void {
   if (!parent) return;
-  agents.add({ kind: "report", parent: parent.run, report }, parent.agent);
-  void agents.flush(parent.agent);
+  agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
 }
 
 /** Tells a run's parent how it ended and what it has cost so far. */

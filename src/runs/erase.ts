@@ -39,8 +39,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
 }
 
 export function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent: string }): void {
-  agents.add({ kind: "erase", run: id }, agent);
-  void agents.flush(agent);
+  agents.send({ kind: "erase", run: id }, agent);
 }
 
 /** The id of the prompt's last block, if the run's caller wrote some of it. */

@@ -10,6 +10,7 @@ import {
 } from "../contract/remote.ts";
 import { decodeRemote } from "../models/remote.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
+import { BYTES_PER_TOKEN } from "./compaction/size.ts";
 import { record, wake } from "./record.ts";
 import { requestOf } from "./recorded-calls.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, replyTo } from "./remote-state.ts";
@@ -18,7 +19,6 @@ import { type Logged, type RunState, stepsOf } from "./steps.ts";
 
 /** Each request holds a whole conversation, so a page ends early when they add up to this. */
 const PAGE_BYTES = 4_000_000;
-const BYTES_PER_TOKEN = 4;
 
 interface Located {
   run: RunState;

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { qualifyModel } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
@@ -13,18 +12,7 @@ import { isReviewed } from "./review/rules.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Conversation, isOwnVoice, type Order, type Setup, type Task } from "./steps.ts";
 import { askForJson } from "./structured.ts";
-
-/** Making a formatter takes longer than the rest of starting a run. */
-const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFormat>>({
-  max: 8,
-  memoMethod: (timeZone) => ({
-    weekday: new Intl.DateTimeFormat("en", { timeZone, weekday: "long" }),
-    time: new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" }),
-  }),
-});
-
-/** 2026-12-26 09:30 */
-export const localTime = (now: number, timeZone: string): string => formats.memo(timeZone).time.format(now);
+import { localTime, localWeekday } from "./today.ts";
 
 /** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
 export function specIfValid({ vault }: Runtime): AgentSpec | undefined {
@@ -73,8 +61,8 @@ export async function makeSetup(
   const spec = specOf(runtime, order);
   const subagent = subagentOf(task, spec);
   const role = task.role ?? subagent?.instructions;
-  const time = localTime(now(), timezone);
-  const today = time.slice(0, "YYYY-MM-DD".length);
+  const startedAt = now();
+  const { day: today, time } = localTime(startedAt, timezone);
   const promptOf = (owners?: string[]) =>
     order.pin === undefined ? vault.prompt(today, owners) : assemblePrompt(spec, vault.memory(today, owners));
   const shared = role === undefined ? promptOf() : [role];
@@ -113,7 +101,7 @@ export async function makeSetup(
     ),
     tools: texts.put(JSON.stringify(tools)),
     // In the first message and not in the prompt, which must stay the same for the provider's cache.
-    stamp: `[Now: ${formats.memo(timezone).weekday.format(now())} ${time} ${timezone}]`,
+    stamp: `[Now: ${localWeekday(startedAt, timezone)} ${today} ${time} ${timezone}]`,
     outputSchema,
     holdsNotes: isReviewed(task, spec) || undefined,
     screened: spec.hooks.some(({ at }) => at === "after_model" || at === "run_end") || undefined,

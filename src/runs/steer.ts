@@ -42,10 +42,9 @@ export function passOnMessages(runtime: Runtime, run: RunState, { status }: Endi
   const input = unheard.map(({ text }) => text).join("\n\n");
   const { model, tools, instructions, write_captures } = task;
   const next = { kind: "conversation", input, model, tools, instructions, write_captures } as const;
-  agents.add(
+  agents.send(
     { kind: "spawn", id, order: { task: next, trigger: "api", session, ancestors, scope, delegationsLeft, pin } },
     agent,
   );
-  void agents.flush(agent);
   warn(`They are the input of run ${id}.`);
 }

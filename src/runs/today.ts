@@ -1,7 +1,24 @@
+import { LRUCache } from "lru-cache";
 import type { Runtime } from "./runtime.ts";
-import { localTime } from "./setup.ts";
+
+/** Making a formatter takes longer than the rest of starting a run. */
+const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFormat>>({
+  max: 8,
+  memoMethod: (timeZone) => ({
+    weekday: new Intl.DateTimeFormat("en", { timeZone, weekday: "long" }),
+    time: new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" }),
+  }),
+});
+
+/** As 2026-12-26 and 09:30. */
+export function localTime(now: number, timeZone: string): { day: string; time: string } {
+  const [day = "", time = ""] = formats.memo(timeZone).time.format(now).split(" ");
+  return { day, time };
+}
+
+export const localWeekday = (now: number, timeZone: string): string => formats.memo(timeZone).weekday.format(now);
 
 /** YYYY-MM-DD, in the fleet's time zone. */
 export async function todayOf({ fleet, now }: Runtime): Promise<string> {
-  return localTime(now(), (await fleet.current()).settings.timezone).slice(0, "YYYY-MM-DD".length);
+  return localTime(now(), (await fleet.current()).settings.timezone).day;
 }

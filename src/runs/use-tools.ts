@@ -21,9 +21,10 @@ import { callsMade, lastReadOf, payersOf, type ToolCallState } from "./queries.t
 import { commit, commitIntent, record } from "./record.ts";
 import { heldNotesOf } from "./review/notes.ts";
 import type { Runtime } from "./runtime.ts";
-import { localTime, toolsFor } from "./setup.ts";
+import { toolsFor } from "./setup.ts";
 import { resultsOf } from "./slots.ts";
 import type { Conversation, RunState, Wait } from "./steps.ts";
+import { localTime } from "./today.ts";
 import { trialOf } from "./trial.ts";
 
 const READS_AT_ONCE = 10;
@@ -109,7 +110,7 @@ function contextOf(
     signal: attempt.signal,
     now,
     askedAt: steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now(),
-    today: () => localTime(now(), settings.timezone).slice(0, "YYYY-MM-DD".length),
+    today: () => localTime(now(), settings.timezone).day,
     spec: specOf(runtime, order),
     scope: scopeOf(order),
     writeCaptures: task.write_captures ?? true,

@@ -2,7 +2,7 @@ import { and, eq, isNotNull, isNull } from "drizzle-orm";
 import type { Failure } from "../contract/errors.ts";
 import type { ChainPlace, ChainTerms } from "../runs/steps.ts";
 import { derivedId, ownerOf } from "../storage/ids.ts";
-import { type Desk, tell } from "./desk.ts";
+import type { Desk } from "./desk.ts";
 import { logMessage } from "./log.ts";
 import type { RunReport, Ticket } from "./messages.ts";
 import { chainRuns, chains, deliveries } from "./schema.ts";
@@ -21,7 +21,7 @@ export function meetChain(desk: Desk, { id, team: home, limits }: ChainTerms, or
   if (known) return known;
   const terms = { id, team: home, limits };
   const isAway = home !== desk.team;
-  if (isAway) tell(desk.teams, home, { kind: "chain-reached", chain: terms, team: desk.team });
+  if (isAway) desk.teams.send({ kind: "chain-reached", chain: terms, team: desk.team }, home);
   const row = { id, home, terms, origin, channel, peers: isAway ? [home] : [], createdAt: desk.now() };
   return desk.db.insert(chains).values(row).returning().get();
 }
@@ -34,7 +34,7 @@ export function addPeer(desk: Desk, { id }: ChainTerms, team: string): void {
     .set({ peers: [...chain.peers, team] })
     .where(eq(chains.id, id))
     .run();
-  if (chain.stop) tell(desk.teams, team, { kind: "chain-stopped", chain: chain.terms, stop: chain.stop });
+  if (chain.stop) desk.teams.send({ kind: "chain-stopped", chain: chain.terms, stop: chain.stop }, team);
 }
 
 export const tooManyHops = ({ team, limits, hop }: ChainPlace): Failure | undefined =>
@@ -62,7 +62,7 @@ export function stopChain(desk: Desk, chain: ChainRow, stop: Failure, where?: { 
   const { id, terms } = chain;
   if (hardness(stop) <= hardness(chain.stop)) return;
   db.update(chains).set({ stop }).where(eq(chains.id, id)).run();
-  for (const peer of chain.peers) tell(desk.teams, peer, { kind: "chain-stopped", chain: terms, stop });
+  for (const peer of chain.peers) desk.teams.send({ kind: "chain-stopped", chain: terms, stop }, peer);
   if (hardness(stop) > 1)
     db.delete(deliveries)
       .where(and(eq(deliveries.chain, id), isNull(deliveries.run)))
@@ -98,7 +98,7 @@ export function cancelRuns({ db, agents }: Desk, id?: string): void {
     first && (!id || first.chain === id) ? first : [],
   );
   for (const run of new Set([...started, ...handed].map(({ run }) => run)))
-    if (run) tell(agents, ownerOf(run), { kind: "cancel", run });
+    if (run) agents.send({ kind: "cancel", run }, ownerOf(run));
 }
 
 /** At the chain's home: counts a run that is about to start, or gives the reason why it may not. */

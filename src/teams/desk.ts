@@ -68,9 +68,3 @@ export function membershipOf(team: string, version: number, topology: Topology, 
   const role = own ? (own.privileged ? "privileged" : "member") : isTemplate ? "template" : null;
   return { team, version, role, limits: limitsOf(topology) };
 }
-
-/** Sends without waiting for company. Call it in the transaction that makes the message true. */
-export function tell<Message>(route: Route<Message>, address: string, message: Message): void {
-  route.add(message, address);
-  void route.flush(address);
-}

@@ -5,7 +5,7 @@ import type { Page, PageQuery } from "../contract/fields.ts";
 import type { ChannelMessage } from "../contract/teams.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { unknown } from "./check.ts";
-import { type Desk, tell, topologyOf } from "./desk.ts";
+import { type Desk, topologyOf } from "./desk.ts";
 import type { Letter } from "./messages.ts";
 import { deliveries, lanes, messages } from "./schema.ts";
 import { channelsOf, entryOf, listenersOf } from "./topology.ts";
@@ -48,7 +48,7 @@ export function logMessage(desk: Desk, letter: Letter, cameFrom?: string): Logge
   for (const link of links.filter((link) => link !== cameFrom)) {
     const [other = "", there = ""] = link.split("/");
     const crossing = { ...letter, channel: there, fromTeam: letter.fromTeam ?? team };
-    tell(desk.teams, other, { kind: "crossed", letter: crossing, from: `${team}/${channel}` });
+    desk.teams.send({ kind: "crossed", letter: crossing, from: `${team}/${channel}` }, other);
   }
   desk.announce({ event: "channel.message", channel, data: viewOfMessage(logged) });
   desk.poke();

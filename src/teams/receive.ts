@@ -2,7 +2,7 @@ import { type Failure, isHoldfastError } from "../contract/errors.ts";
 import { valueAt } from "../spec/templates.ts";
 import { addPeer, countRun, findChain, meetChain, recordEnd, startsNothing, stopChain } from "./chains.ts";
 import { withChange } from "./changes.ts";
-import { type Desk, tell, topologyOf } from "./desk.ts";
+import { type Desk, topologyOf } from "./desk.ts";
 import { freeLane } from "./lanes.ts";
 import type { RunReport, TeamMessage, Ticket } from "./messages.ts";
 import { describePlace } from "./prompt.ts";
@@ -79,7 +79,7 @@ function receiveLink(desk: Desk, { kind, channel, from }: Extract<TeamMessage, {
     void revise(desk, next, { author: `team:${other}` }, { knownTo: from });
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
-    if (kind === "link") tell(desk.teams, other, { kind: "unlink", channel: theirs, from: `${desk.team}/${channel}` });
+    if (kind === "link") desk.teams.send({ kind: "unlink", channel: theirs, from: `${desk.team}/${channel}` }, other);
   }
 }
 

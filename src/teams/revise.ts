@@ -7,7 +7,7 @@ import { auditEntry } from "../ledger/entries.ts";
 import { cancelRuns } from "./chains.ts";
 import { fromDefinition, merged, withChange } from "./changes.ts";
 import { refusal } from "./check.ts";
-import { type Desk, membershipOf, tell, topologyOf } from "./desk.ts";
+import { type Desk, membershipOf, topologyOf } from "./desk.ts";
 import { chainRuns, chains, deliveries, lanes, messages, versions } from "./schema.ts";
 import { agentOfMember, channelsOf, differences, entryOf, hears, type Topology } from "./topology.ts";
 import { viewOfTeam, viewOfVersion } from "./views.ts";
@@ -168,7 +168,7 @@ function tellOthers(
   for (const agent of new Set([...agentsNamedIn(before), ...agentsNamedIn(next)])) {
     const [was, is] = [membershipOf(team, version, before, agent), membershipOf(team, version, next, agent)];
     if (isDeepStrictEqual(was, is) || (was.role ?? is.role) === null) continue;
-    tell(memberships, agent, is);
+    memberships.send(is, agent);
     flushes.push(memberships.flush(agent));
   }
   const tellEnds = (kind: "link" | "unlink", having: Topology, lacking: Topology) => {
@@ -176,7 +176,7 @@ function tellOthers(
       for (const link of links) {
         if (link === knownTo || entryOf(lacking.channels, name)?.links?.includes(link)) continue;
         const [other = "", channel = ""] = link.split("/");
-        tell(teams, other, { kind, channel, from: `${team}/${name}` });
+        teams.send({ kind, channel, from: `${team}/${name}` }, other);
         flushes.push(teams.flush(other));
       }
     }

@@ -23,21 +23,18 @@ export function wireAlerts({ env, runtime, outbox }: Kit): { extension: Extensio
   const notices = noticeRoute(outbox, env);
   const extension: Extension = {
     onConfigured({ alerts }) {
-      notices.add({ kind: "configured", agent, destinations: alerts });
       // At once, so as to be there before anything that `Fleet` raises about this agent.
-      void notices.flush();
+      notices.send({ kind: "configured", agent, destinations: alerts });
     },
     onEnded(run) {
       const notice = noticeOfEnd(run, agent);
       if (notice) notices.add(notice);
     },
     eraseRuns(runs) {
-      notices.add({ kind: "runs-erased", runs });
-      void notices.flush();
+      notices.send({ kind: "runs-erased", runs });
     },
     erase() {
-      notices.add({ kind: "erased", agent, at: now() });
-      void notices.flush();
+      notices.send({ kind: "erased", agent, at: now() });
     },
   };
   return { extension, rpc: new AlertsRpc(runtime) };

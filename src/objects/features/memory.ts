@@ -69,8 +69,7 @@ export function wireMemory({ runtime, outbox }: Kit): { extension: Extension; rp
     },
     onEnded(run) {
       if (!keepsJournal(runtime, run)) return;
-      journal.add(run.head.id);
-      void journal.flush();
+      journal.send(run.head.id);
     },
     eraseSession: (session) => forgetSession(runtime, session),
     eraseDelegate({ order: { privateTo } }) {

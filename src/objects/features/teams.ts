@@ -2,7 +2,6 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Extension } from "../../runs/extension.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { lazily } from "../../storage/database.ts";
-import { tell } from "../../teams/desk.ts";
 import { Memberships } from "../../teams/member/memberships.ts";
 import type { Reach } from "../../teams/member/port.ts";
 import { type Rights, rightsOf } from "../../teams/member/rights.ts";
@@ -54,10 +53,10 @@ export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: Exte
     onEnded(run) {
       const ticket = ticketOf(run);
       const report = ticket && reportOf(run, ticket, agent);
-      if (report) for (const team of teamsOf(report)) tell(teams, team, { kind: "ended", report });
+      if (report) for (const team of teamsOf(report)) teams.send({ kind: "ended", report }, team);
     },
     erase() {
-      for (const { team } of memberships.current) tell(teams, team, { kind: "agent-deleted", agent });
+      for (const { team } of memberships.current) teams.send({ kind: "agent-deleted", agent }, team);
       memberships.leaveAll();
     },
     tools() {
