@@ -70,8 +70,9 @@ export const batches: Workload = async ({ quick }) => {
     const cpuMs = workerdCpuMs() - cpuBefore;
 
     const replayedAt = performance.now();
-    const events = await Array.fromAsync(rig.caller.events(run.id));
-    if (events.length < 2 * size) throw new Error(`A batch of ${size} has only ${events.length} events.`);
+    let answers = 0;
+    for await (const { event } of rig.caller.events(run.id)) if (event === "model.ended") answers++;
+    if (answers !== size) throw new Error(`A batch of ${size} replays ${answers} answers.`);
     return { batch: ms, cpu: cpuMs, replay: performance.now() - replayedAt };
   }
 

@@ -8,7 +8,7 @@ export const DAY_MS = 24 * HOUR_MS;
 /** For `pMap`. An invocation has six connections, and Cloudflare queues any more. */
 export const SIX_AT_ONCE = { concurrency: 6 };
 
-/** Limits that callers of the API meet. `docs/limits.md` lists them all. */
+/** Limits that callers of the API meet. `docs/limits.md` lists them all, and a test fails if it lacks one. */
 export const LIMITS = {
   /** Any request body that has no limit of its own. */
   bodyBytes: 256 * KIB,

@@ -188,6 +188,9 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   }
 
   #apply(messages: FleetMessage[]): void {
+    // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
+    if (messages.some(({ kind }) => kind !== "register" && kind !== "close"))
+      throw new Error("This release does not know that message.");
     for (const message of messages) if (message.kind === "register") this.#inForce.register(message.agent);
     const closes = messages.flatMap((message) => (message.kind === "close" ? message.closes : []));
     if (closes.length > 0) this.#accounts.close(closes);

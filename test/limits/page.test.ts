@@ -2,21 +2,24 @@ import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createContext, runInContext } from "node:vm";
 import { expect, test } from "vitest";
-import { KIB, LIMITS, MIB, TEAM_LIMITS } from "../../src/contract/limits.ts";
+import { BACKUP_LIMITS } from "../../src/contract/backup.ts";
+import * as limits from "../../src/contract/limits.ts";
 import { RUNNER_LIMITS } from "../../src/contract/runners.ts";
 
+const { KIB, LIMITS, MIB, TEAM_LIMITS } = limits;
 const ROOT = join(import.meta.dirname, "../..");
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const sources = globSync("src/**/*.ts", { cwd: ROOT });
 
-const prefixed = (prefix, limits) => Object.entries(limits).map(([name, value]) => [prefix + name, value]);
+const prefixed = (prefix, table) => Object.entries(table).map(([name, value]) => [prefix + name, value]);
 const TABLES = new Map([
   ...prefixed("", LIMITS),
   ...prefixed("team.", TEAM_LIMITS),
   ...prefixed("runner.", RUNNER_LIMITS),
+  ...prefixed("backup.", BACKUP_LIMITS),
 ]);
 
-const units = createContext({ KIB, MIB });
+const units = createContext({ ...limits });
 const AMOUNTS = { "": 1, million: 1e6, KiB: KIB, MiB: MIB, GiB: 1024 * MIB };
 const SECONDS = { second: 1, minute: 60, hour: 3600, day: 86_400 };
 

@@ -28,6 +28,13 @@ test.each([
   expect((await http.get(`/test/overstep/${limit}`)).text).toMatch(refusal);
 });
 
+test.each(["agent", "fleet", "notifier"])(
+  "an old %s refuses a newer release's message, and does not drop it",
+  async (object) => {
+    expect((await http.get(`/test/overstep/newer-${object}`)).text).toMatch(/This release does not know/);
+  },
+);
+
 test("runs that bring the same attachment at once all get it, although R2 takes one write a second to a key", async () => {
   const agent = await holdfast.agent({ max_concurrent_runs: 4 });
   const attachments = [{ media_type: "image/png", base64: randomBytes(300).toString("base64") }];

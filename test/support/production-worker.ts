@@ -87,7 +87,7 @@ const select = ({ LEDGER }, what, ...values) =>
     .bind(...values)
     .all();
 
-/** Each goes just past one limit. D1 and the objects have the same SQLite. */
+/** Each goes just past one limit, or speaks as a newer release would. D1 and the objects have the same SQLite. */
 const OVERSTEPS = {
   parameters: (env) => select(env, `1 in (${times(101, () => "?")})`, ...times(101, () => 1)),
   pattern: (env) => select(env, "'' like ?", "x".repeat(51)),
@@ -101,6 +101,9 @@ const OVERSTEPS = {
   key: (env) => env.BLOBS.put("x".repeat(1025), ""),
   writes: (env) => env.BLOBS.put("twice", "").then(() => env.BLOBS.put("twice", "")),
   call: (env) => env.FLEET.getByName("fleet").missingAgents(["x".repeat(2 ** 25)]),
+  "newer-fleet": (env) => env.FLEET.getByName("fleet").receive([{ kind: "newer" }]),
+  "newer-agent": (env) => env.AGENTS.getByName("older").receive("older", [{ kind: "newer" }]),
+  "newer-notifier": (env) => env.NOTIFIER.getByName("notifier").receive([{ kind: "newer" }]),
 };
 
 async function overstep(name, bindings) {
