@@ -1,9 +1,10 @@
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { toNanos } from "../budget/money.ts";
 import { noSuchRun } from "../contract/errors.ts";
 import type { ImportedRun } from "../contract/folders.ts";
 import type { Run } from "../contract/runs.ts";
 import { qualifyModel } from "../models/names.ts";
+import { isAmong } from "../storage/database.ts";
 import type { LedgerEntry } from "./entries.ts";
 import { importedId } from "./imported-id.ts";
 import { summaryOf } from "./lists.ts";
@@ -16,11 +17,8 @@ export async function importRuns(
   { agent, timezone, imported }: { agent: string; timezone: string; imported: ImportedRun[] },
 ): Promise<{ added: number; known: number }> {
   // A key may be the id of a run of this very ledger, when an export comes back to where it was made.
-  const ids = JSON.stringify(imported.flatMap(({ key }) => [key, importedId(agent, key)]));
-  const rows = await ledger
-    .select({ id: runs.id })
-    .from(runs)
-    .where(sql`${runs.id} in (select value from json_each(${ids}))`);
+  const ids = imported.flatMap(({ key }) => [key, importedId(agent, key)]);
+  const rows = await ledger.select({ id: runs.id }).from(runs).where(isAmong(runs.id, ids));
   const known = new Set(rows.map(({ id }) => id));
   const fresh = new Map(
     imported.filter(({ key }) => !known.has(key) && !known.has(importedId(agent, key))).map((run) => [run.key, run]),

@@ -6,6 +6,7 @@ import type { AuditEntry } from "../contract/access.ts";
 import type { Approval, ApprovalFilter } from "../contract/approvals.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { RunFilter, RunSummary } from "../contract/runs.ts";
+import { isAmong } from "../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import type { RunRow } from "./entries.ts";
 import { isImported } from "./imported-id.ts";
@@ -19,7 +20,7 @@ export const equals = (column: SQLiteColumn, value: string | undefined) =>
   value === undefined ? undefined : eq(column, value);
 
 export const isVisible = (column: SQLiteColumn, agents: Visible) =>
-  agents === null ? undefined : sql`${column} in (select value from json_each(${JSON.stringify(agents)}))`;
+  agents === null ? undefined : isAmong(column, agents);
 
 const Position = z.tuple([z.number(), z.string()]);
 

@@ -1,4 +1,4 @@
-import { and, count, eq, gte, isNotNull, isNull, lt, notInArray, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, gte, isNotNull, isNull, lt, not, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
@@ -20,6 +20,7 @@ import { todayOf } from "../runs/today.ts";
 import { INDEX_PATH, mentionedPaths } from "../spec/index-format.ts";
 import { privatePath } from "../spec/paths.ts";
 import { memoryBlocks, tokensOf } from "../spec/prompt.ts";
+import { isAmong } from "../storage/database.ts";
 import { readCursor, toPage } from "../storage/paging.ts";
 import { checkWritable } from "../tools/commit.ts";
 import { planCapture } from "../vault/capture.ts";
@@ -45,7 +46,7 @@ function filtersOf(today: string, staleDays: number, index: string | null): Reco
   // A note that does not say when it was last seen goes by when it was written.
   const written = sql`(select date(${commits.createdAt} / 1000, 'unixepoch') from ${commits} where ${commits.seq} = ${notes.commitSeq})`;
   const seen = sql`coalesce(nullif(${notes.lastSeen}, ''), ${written})`;
-  const mentioned = JSON.stringify([...new Set(mentionedPaths(index ?? ""))]);
+  const mentioned = [...new Set(mentionedPaths(index ?? ""))];
   const live = isCurrent(today);
   return {
     live,
@@ -55,8 +56,7 @@ function filtersOf(today: string, staleDays: number, index: string | null): Reco
     pinned: and(live, eq(notes.pinned, true)),
     recent: and(live, gte(seen, daysAgo(RECENT_DAYS))),
     stale: and(live, eq(notes.pinned, false), lt(seen, daysAgo(staleDays))),
-    orphaned:
-      index === null ? sql`false` : and(live, notInArray(notes.path, sql`(select value from json_each(${mentioned}))`)),
+    orphaned: index === null ? sql`false` : and(live, not(isAmong(notes.path, mentioned))),
   };
 }
 

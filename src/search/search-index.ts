@@ -1,6 +1,6 @@
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import type { SearchArea } from "../contract/memory.ts";
-import { type Database, lazily } from "../storage/database.ts";
+import { type Database, isAmong, lazily } from "../storage/database.ts";
 import { passages, searchProgress } from "./schema.ts";
 import { fromIndexed, toIndexed, toMatch, toPassages } from "./words.ts";
 
@@ -112,8 +112,8 @@ export class SearchIndex {
         where passage_text match ${match} and ${allowed})
       select id, max(score) as score from hits group by item order by score desc, id desc limit ${limit}`);
 
-    const ids = sql`(select value from json_each(${JSON.stringify(best.map(({ id }) => id))}))`;
-    const rows = this.#db.select().from(passages).where(inArray(passages.id, ids)).all();
+    const ids = best.map(({ id }) => id);
+    const rows = this.#db.select().from(passages).where(isAmong(passages.id, ids)).all();
     const byId = new Map(rows.map((row) => [row.id, row]));
     return best.flatMap(({ id, score }) => {
       const row = byId.get(id);

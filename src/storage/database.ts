@@ -16,7 +16,7 @@ export function lazily<Value>(make: () => Value): () => Value {
 }
 
 /** As `inArray`, but with one parameter, since a statement binds at most 100. */
-export const isAmong = (value: SQLWrapper, values: string[]) =>
+export const isAmong = (value: SQLWrapper, values: (string | number)[]) =>
   sql`${value} in (select value from json_each(${JSON.stringify(values)}))`;
 
 /** For `orderBy` in a prepared query. With Drizzle's `limit`, a bare parameter, SQLite plans it again at every use. */
