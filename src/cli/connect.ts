@@ -18,7 +18,7 @@ export function access(): Access {
   return { url: url.href, token: checkToken(process.env.HOLDFAST_TOKEN?.trim() || tokenFor(url)) };
 }
 
-export function parseUrl(text: string, subject: string): URL {
+function parseUrl(text: string, subject: string): URL {
   const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
     throw new CommandError(`${subject} must be a plain http or https URL, such as ${DEFAULT_URL}.`);

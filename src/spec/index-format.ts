@@ -31,7 +31,7 @@ export function indexLine({ path, name, description }: ListedNote): string {
 }
 
 /** A note's file name, with only those characters escaped that would end a link. */
-export function linkTo(path: string): string {
+function linkTo(path: string): string {
   return fileNameOf(path).replace(/[ ()<>#%]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
