@@ -21,6 +21,8 @@ const AGENT = {
   ),
 };
 
+/** An example with one of these needs other folders, or a Worker's code. */
+const NEED_MORE = ["extends", "code_tools"];
 const SCRIPT = { "scripted/hello.yaml": "replies: [{ turns: [{ text: Hello. }] }]" };
 
 const proseOf = (file) => readFileSync(file, "utf8").replace(/^(```+).*?^\1$/gms, "");
@@ -45,8 +47,9 @@ describe.each(PAGES)("%s", (page) => {
   });
 
   test("every example of agent.yaml compiles without a diagnostic", () => {
-    // `extends` needs other folders, and a file with other keys is a team's, a runner's or a script.
-    const isAgents = (keys) => keys && Object.keys(keys).every((key) => key !== "extends" && key in schema.properties);
+    // A file with other keys is a team's, a runner's or a script.
+    const isAgents = (keys) =>
+      keys && Object.keys(keys).every((key) => !NEED_MORE.includes(key) && key in schema.properties);
     const examples = docExamples(page, "yaml").map((text) => parse(text));
     const diagnostics = examples
       .filter(isAgents)

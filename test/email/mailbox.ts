@@ -73,8 +73,8 @@ export async function mailAgent(holdfast, config = {}, reply = "OK.") {
   return { ...agent, address, send, hear, deliveries };
 }
 
-/** The text of each mail that the local send binding has taken, which it writes under the launcher's TMPDIR. */
+/** The text of each mail that the local send binding has taken, which it writes into the state. */
 export function sentTexts({ logFile }) {
-  const files = globSync(join(dirname(logFile), "miniflare-*/email/email-text/*.txt"));
+  const files = globSync(join(dirname(logFile), "state/tmp/email/*/email-text/*.txt"));
   return files.map((file) => readFileSync(file, "utf8"));
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerOptions } from "miniflare";
 import { CommandError, hasCode } from "../command-error.ts";
@@ -34,6 +35,8 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
       port,
       inspectorPort,
       resourcePersistencePath: state,
+      // Where mail that would have been sent is written.
+      resourceTmpPath: join(state, "tmp"),
       cf: false,
       telemetry: { enabled: false },
       unsafeTriggerHandlers: true,
