@@ -24,12 +24,7 @@ test("the key is changed step by step, and at each step the keys before and afte
   }
   await http.put("/v1/secrets/DESK", { value: "marzipan" });
 
-  // The key is replaced too soon, which loses nothing.
-  await deploy({ HOLDFAST_SECRET_KEY: "new" });
-  expect(await diagnosis()).toMatchObject({ status: "fail", message: "No key that is set opens DESK." });
-  expect(await cli(["secrets", "rotate"])).toMatchObject({ code: 1, stdout: expect.stringContaining("opens DESK") });
-
-  await deploy({ HOLDFAST_SECRET_KEY: "old", HOLDFAST_SECOND_SECRET_KEY: "new" });
+  await deploy({ HOLDFAST_SECOND_SECRET_KEY: "new" });
   expect(await diagnosis()).toMatchObject({ status: "warn", message: "Not yet under both keys: DESK." });
   expect((await cli(["secrets", "rotate"])).stdout).toContain("Either key now opens every secret");
   expect(await keysThatOpen()).toEqual({ old: "marzipan", new: "marzipan" });

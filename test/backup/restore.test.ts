@@ -12,7 +12,7 @@ import { makeTeam } from "../teams/support.ts";
 import { decide, desk, pending } from "../tools/desk.ts";
 import { furnish, readAll, SECRET } from "./world.ts";
 
-const start = (key) => startHoldfast({ worker: "production-worker.ts", env: { HOLDFAST_SECRET_KEY: key } });
+const start = (key) => startHoldfast({ env: { HOLDFAST_SECRET_KEY: key } });
 
 async function backUp(holdfast) {
   const file = join(scratch(), "all.backup");
@@ -111,6 +111,13 @@ test("work that was under way is ended and charged, and none of it is done again
   const alerts = await fresh.list(`/v1/alerts?agent=${asking.agent.name}`);
   expect(alerts).toMatchObject([{ deliveries: [{ status: "failed" }] }]);
   expect(fresh.model.unscripted.calls).toEqual([]);
+
+  const unreadable = { status: "fail", message: "No key that is set opens DESK_TOKEN." };
+  expect(await fresh.list("/v1/doctor?skip=mcp")).toContainEqual(expect.objectContaining(unreadable));
+  expect(await fresh.cli(["secrets", "rotate"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("DESK_TOKEN"),
+  });
 
   // Once it is resumed, the schedule goes on and nothing else does.
   const ticks = fresh.model.script(calling.cue, "Tock.");
