@@ -1,6 +1,6 @@
 import { and, eq, lt, notLike, or, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
-import type { Database } from "../storage/database.ts";
+import { type Database, given } from "../storage/database.ts";
 import { chainKey } from "./payers.ts";
 import { accounts, closedHolds, type OpenHold, openHolds } from "./schema.ts";
 
@@ -22,7 +22,7 @@ function prepare(db: Database) {
       .prepare(),
     setBalance: db
       .insert(accounts)
-      .values({ key: param("key"), spent: param("spent"), warned: param("warned"), chargedAt: param("now") })
+      .values({ key: given("key"), spent: given("spent"), warned: given("warned"), chargedAt: given("now") })
       .onConflictDoUpdate({ target: accounts.key, set: excluded })
       .prepare(),
     open: db
@@ -35,7 +35,7 @@ function prepare(db: Database) {
       .prepare(),
     bury: db
       .insert(closedHolds)
-      .values({ id: param("id"), closedAt: param("now") })
+      .values({ id: given("id"), closedAt: given("now") })
       .onConflictDoNothing()
       .prepare(),
     buried: db

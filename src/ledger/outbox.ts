@@ -1,6 +1,6 @@
 import { and, count, eq, gt, isNull, lte, sql } from "drizzle-orm";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
-import { type Clock, type Database, firstBy } from "../storage/database.ts";
+import { type Clock, type Database, firstBy, given } from "../storage/database.ts";
 import { outbox } from "./outbox-schema.ts";
 
 /** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
@@ -80,7 +80,7 @@ export class Outbox {
     this.#queries = {
       add: db
         .insert(outbox)
-        .values({ destination: param("destination"), message: param("message") })
+        .values({ destination: given("destination"), message: given("message") })
         .prepare(),
       next: db
         .select({ id: outbox.id, message: outbox.message })

@@ -11,6 +11,15 @@ type Post = (path: string, body: JsonObject, signal: AbortSignal) => Promise<Res
 /** A client is only settings, with no socket or promise of its own, so requests can share it. */
 const clients = new LRUCache<string, { post: Post; fetch: Fetch | undefined }>({ max: 32 });
 
+const encoded = new WeakMap<JsonObject, Uint8Array>();
+
+/** A body as it is sent. It is measured for its hold first, and a long one should be written out only once. */
+export function bytesOf(body: JsonObject): Uint8Array {
+  const bytes = encoded.get(body) ?? new TextEncoder().encode(JSON.stringify(body));
+  encoded.set(body, bytes);
+  return bytes;
+}
+
 export async function clientFor(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
   const key = `${connection.protocol} ${connection.baseUrl} ${connection.apiKey ?? ""}`;
   const known = clients.get(key);
@@ -27,7 +36,7 @@ function sharedOptions({ apiKey }: HttpConnection, fetch: Fetch | undefined) {
   return {
     // The SDKs insist on a key; for a keyless server its header is dropped again.
     apiKey: apiKey || "unused",
-    defaultHeaders: apiKey ? {} : { Authorization: null },
+    defaultHeaders: { "content-type": "application/json", ...(!apiKey && { Authorization: null }) },
     // Each attempt needs a hold of its own.
     maxRetries: 0,
     // The watchdog keeps the time. The SDKs would give a local model only ten minutes to begin.
@@ -50,7 +59,7 @@ async function anthropicClient(connection: HttpConnection, fetch: Fetch | undefi
   });
   return (path, body, signal) =>
     client
-      .post(path, { body, signal })
+      .post(path, { body: bytesOf(body), signal })
       .asResponse()
       .catch((error: unknown) => rethrow(error, error instanceof APIError ? error : undefined));
 }
@@ -67,7 +76,7 @@ async function openAiClient(connection: HttpConnection, fetch: Fetch | undefined
   });
   return (path, body, signal) =>
     client
-      .post(path, { body, signal })
+      .post(path, { body: bytesOf(body), signal })
       .asResponse()
       .catch((error: unknown) => rethrow(error, error instanceof OpenAI.APIError ? error : undefined));
 }

@@ -11,6 +11,7 @@ import {
 } from "../budget/bounds.ts";
 import type { HoldAsk, Payer, Shortfall } from "../budget/holds.ts";
 import { worstCase } from "../budget/prices.ts";
+import { bytesOf } from "../models/clients.ts";
 import { splitModel } from "../models/names.ts";
 import { bindingOf, calledModel } from "../models/route.ts";
 import { countTokens, encodeRequest, readying } from "../models/send.ts";
@@ -76,7 +77,7 @@ export async function quoteCall(runtime: Runtime, draft: Draft, spec?: AgentSpec
     maxOutputTokens,
   };
   const body = encodeRequest(protocol, request);
-  const requestBytes = Buffer.byteLength(JSON.stringify(body));
+  const requestBytes = bytesOf(body).length;
   // A provider explains a schema to the model as it does tools.
   const hasTools = request.tools.length > 0 || request.outputSchema !== undefined;
   const surcharge = draft.surcharge?.(request.model);

@@ -1,5 +1,5 @@
 import { and, asc, between, desc, eq, gt, isNull, like, lt, sql } from "drizzle-orm";
-import { type Clock, type Database, firstBy, lazily } from "../storage/database.ts";
+import { type Clock, type Database, firstBy, given, lazily } from "../storage/database.ts";
 import { RunKeys } from "./keys.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
 import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
@@ -38,12 +38,11 @@ export class RunLog {
       .prepare();
   });
   readonly #updateRun = lazily(() => {
-    const value = (name: string) => sql`${param(name)}`;
     const set = {
-      status: value("status"),
-      attempts: value("attempts"),
-      wakeAt: value("wakeAt"),
-      endedAt: value("endedAt"),
+      status: given("status"),
+      attempts: given("attempts"),
+      wakeAt: given("wakeAt"),
+      endedAt: given("endedAt"),
     };
     return this.#db
       .update(runs)
@@ -74,7 +73,7 @@ export class RunLog {
   readonly #insertStep = lazily(() =>
     this.#db
       .insert(steps)
-      .values({ key: param("key"), kind: param("kind"), data: param("data"), at: param("at") })
+      .values({ key: given("key"), kind: given("kind"), data: given("data"), at: given("at") })
       .prepare(),
   );
   readonly #selectSteps = lazily(() =>

@@ -15,6 +15,8 @@ export interface TurnSource {
   temperature?: number;
 }
 
+const toolLists = new WeakMap<Setup, ToolDefinition[]>();
+
 export const wasCut = (entry: Entry | undefined): boolean => entry?.role === "assistant" && entry.wasCut === true;
 
 /** A conversation's request. It is made only from what is stored, so the record of a call can make it again. */
@@ -24,7 +26,8 @@ export function turnRequest(
   protocol: Connection["protocol"],
 ): Omit<ModelRequest, "model" | "maxOutputTokens"> {
   const { setup, history, model, withholdTools, temperature } = turn;
-  const tools: ToolDefinition[] = JSON.parse(texts.get(setup.tools));
+  const tools: ToolDefinition[] = toolLists.get(setup) ?? JSON.parse(texts.get(setup.tools));
+  toolLists.set(setup, tools);
   // A model that is held to the schema could only start its answer again.
   const goesOn = wasCut(history.findLast((entry) => entry.role === "assistant" || isRequest(entry)));
   return {

@@ -22,3 +22,6 @@ export const isAmong = (value: SQLWrapper, values: (string | number)[]) =>
 /** For `orderBy` in a prepared query. With Drizzle's `limit`, a bare parameter, SQLite plans it again at every use. */
 export const firstBy = (order: SQLWrapper, limit: number | Placeholder) =>
   sql`${order} limit cast(${limit} as integer)`;
+
+/** A value of a prepared query. Drizzle fills it in several times as fast as a bare placeholder, but does not encode it. */
+export const given = (name: string) => sql`${sql.placeholder(name)}`;

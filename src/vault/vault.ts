@@ -23,7 +23,7 @@ import {
 import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
-import { Tree, type VersionRow } from "./tree.ts";
+import { type FileRow, Tree, type VersionRow } from "./tree.ts";
 import { View } from "./view.ts";
 import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
 
@@ -119,7 +119,10 @@ export class Vault {
 
   async read(path: string): Promise<Uint8Array | null> {
     const file = this.tree.file(path);
-    if (!file) return null;
+    return file ? this.contentOf(file) : null;
+  }
+
+  async contentOf(file: FileRow): Promise<Uint8Array | null> {
     if (file.excerpt?.length === file.size) return file.excerpt;
 
     const { blobs } = this.#options;

@@ -5,13 +5,13 @@ import { isPrivate, privatePath, splitPrivate } from "../spec/paths.ts";
 import type { Database } from "../storage/database.ts";
 import { type Changes, checkPath, toText } from "./changes.ts";
 import { privateNotes, withPrivateNotes } from "./memory.ts";
-import type { Tree } from "./tree.ts";
+import type { FileRow, Tree } from "./tree.ts";
 import type { CommitOptions } from "./writes.ts";
 
 /** What a view needs of the vault. */
 interface Store {
   tree: Tree;
-  read(path: string): Promise<Uint8Array | null>;
+  contentOf(file: FileRow): Promise<Uint8Array | null>;
   notes(): ListedNote[];
   commit(edit: () => Promise<Changes>, options: CommitOptions): Promise<CommitReply>;
 }
@@ -60,8 +60,8 @@ export class View {
   }
 
   async read(path: string): Promise<Uint8Array | null> {
-    const stored = this.locate(path);
-    const bytes = stored === undefined ? null : await this.#vault.read(stored);
+    const file = this.#vault.tree.topmost(path, this.owners);
+    const bytes = file ? await this.#vault.contentOf(file) : null;
     if (path !== INDEX_PATH || this.owners.length === 0) return bytes;
     // As in the shared index, an expired note keeps its line in the file.
     const index = withPrivateNotes(
