@@ -42,8 +42,9 @@ export async function cached<Value>(key: unknown, make: () => Promise<Made<Value
 
 /** Stands in for the content, which would take ten times as long to hash. No tool can set `ctime` back. */
 function stampOf(path: string) {
-  const { size, ino, ctimeMs } = statSync(path);
-  return { size, ino, changedAt: ctimeMs };
+  const { size, ino, ctimeMs, mtimeMs, birthtimeMs } = statSync(path);
+  // A package's files are often hard links, and each new link to one moves its `ctime`.
+  return { size, ino, changedAt: path.includes("node_modules") ? Math.max(mtimeMs, birthtimeMs) : ctimeMs };
 }
 
 function hashOf(value: unknown): string {
