@@ -75,8 +75,9 @@ function readChanges({ sql, all, room, tables }: Page, virtuals: VirtualTable[],
         const rows = run(sql, selectRow(table, key));
         return { name, columns, rows, removed: rows.length === 0 ? [key] : undefined };
       });
+    // Each part counts as a row, since a restore takes no page with more parts than that.
+    if (!room.takeAll(parts.length, JSON.stringify(parts).length)) break;
     tables.push(...parts);
-    room.take([JSON.stringify(parts).length]);
     last = seq;
   }
   return last;

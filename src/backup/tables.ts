@@ -96,4 +96,11 @@ export class Room {
     }
     return taken;
   }
+
+  /** For rows that must be on one page. If there are too many, it takes none and is full. */
+  takeAll(rows: number, bytes: number): boolean {
+    this.bytes -= bytes;
+    this.rows -= rows;
+    return this.rows >= 0;
+  }
 }
