@@ -9,6 +9,7 @@ import { docExamples } from "../support/doc-examples.ts";
 import { exampleFile } from "../support/example.ts";
 import { createHandle } from "../support/handle.ts";
 import { scratch } from "../support/scratch.ts";
+import { sign } from "../webhooks/sender.ts";
 
 const TOML = exampleFile("embedded/wrangler.toml");
 
@@ -30,7 +31,7 @@ test("the example serves its own app, and Holdfast under a prefix", async () => 
     state: join(dir, "state"),
     config: join(dir, "wrangler.toml"),
     main: join(ROOT, "examples/embedded/src/index.ts"),
-    variables: { HOLDFAST_ADMIN_TOKEN: adminToken },
+    variables: { HOLDFAST_ADMIN_TOKEN: adminToken, HOLDFAST_SECRET_KEY: "a key" },
     quiet: true,
   });
   onTestFinished(stop);
@@ -51,6 +52,14 @@ test("the example serves its own app, and Holdfast under a prefix", async () => 
   expect(await ended(run)).toMatchObject({ output: "Refunded $40.", cost_usd: 0.0006 });
   expect((await http.get(`/v1/runs/${run.id}/calls`)).text).toContain("Refund A-1 to [card].");
   expect((await ended(await start("How is A-1?"))).output).toBe('{"total_usd":40,"refunded":true}');
+
+  await http.put("/v1/secrets/SHOP", { value: "a-shared-secret" });
+  const webhooks = "webhooks: { orders: { scheme: github, secret: SHOP } }";
+  await commit("clerk", { "agent.yaml": `${exampleFile("embedded/agents/clerk/agent.yaml")}${webhooks}` });
+  const [{ path }] = (await http.get("/v1/agents/clerk/webhooks")).body.items;
+  const { text, headers } = await sign("github", { about: "A-1" }, { keys: ["a-shared-secret"] });
+  const delivered = await http.post(path, text, { headers, token: null });
+  expect(await ended(delivered.body.run_id)).toMatchObject({ trigger: "webhook", status: "succeeded" });
 });
 
 test("under a prefix, the dashboard's page names its files there", async () => {
