@@ -70,14 +70,14 @@ function checkFormat(kind: string, format: number, release?: string): void {
 /** Gives the agent that may be replaced: the example of `holdfast dev`, as long as nobody has changed or run it. */
 async function checkEmpty(env: Env): Promise<string[]> {
   const { items } = await fleetOf(env).listAgents({ limit: 10 }, null);
-  const { teams } = await fleetOf(env).names();
+  const teams = await fleetOf(env).listTeams({ limit: 10 });
   const paid = await ledgerOf(env).select({ id: calls.id }).from(calls).where(gt(calls.cost, 0)).limit(1);
   const example = items.find(({ name, model }) => name === "hello" && model === "scripted/hello");
   const replaces = example && (await agentOf(env, example.name).isUntouched()) ? [example.name] : [];
 
   const found = [
     ...items.flatMap(({ name }) => (replaces.includes(name) ? [] : `the agent ${name}`)),
-    ...teams.slice(0, 10).map((name) => `the team ${name}`),
+    ...teams.items.map(({ name }) => `the team ${name}`),
     ...paid.map(() => "costs in its ledger"),
   ];
   if (found.length === 0) return replaces;

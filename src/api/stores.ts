@@ -35,7 +35,7 @@ export function storeOf(env: Env, store: string) {
 
 /**
  * Each store comes before those that its outbox feeds, so that what it has handed on is in the backup. Deleted agents
- * are among them, since they keep their revision.
+ * and teams are among them: one that is made again must go on from the revision that others know it by.
  */
 export async function listStores(env: Env): Promise<string[]> {
   const [{ agents, teams }, runners] = await Promise.all([fleetOf(env).names(), runnerOf(env, REGISTER).names()]);

@@ -37,7 +37,7 @@ const RESTORED = {
 } as const;
 
 /** These only bring another store up to date. What is named in neither list might start work or leave the deployment. */
-const INWARD_ROUTES = "ledger fleet blobs delivery-bodies purge index journal register membership".split(" ");
+const INWARD_ROUTES = "ledger fleet blobs purge index journal register membership".split(" ");
 const INWARD_KINDS =
   "cancel erase report refresh agent-deleted link unlink chain-reached chain-stopped configured erased runs-erased".split(
     " ",

@@ -4,10 +4,11 @@ import type { TeamSummary } from "../contract/teams.ts";
 import { readCursor, toPage } from "../storage/paging.ts";
 
 const PREFIX = "team/";
+const DELETED = "deleted-team/";
 const SWEPT = "teams-swept";
 const TEAMS_A_SWEEP = 10;
 
-/** Every team that exists. */
+/** Every team that exists, and the names of those that did. */
 export class TeamRegister {
   readonly #kv: SyncKvStorage;
 
@@ -16,8 +17,8 @@ export class TeamRegister {
   }
 
   update({ name, summary }: { name: string; summary: TeamSummary | null }): void {
-    if (summary) this.#kv.put(PREFIX + name, summary);
-    else this.#kv.delete(PREFIX + name);
+    this.#kv.put((summary ? PREFIX : DELETED) + name, summary ?? true);
+    this.#kv.delete((summary ? DELETED : PREFIX) + name);
   }
 
   list({ limit, cursor }: PageQuery): Page<TeamSummary> {
@@ -25,8 +26,11 @@ export class TeamRegister {
     return toPage(teams, limit, { position: ({ name }) => name, item: (team) => team });
   }
 
+  /** Deleted ones too. */
   names(): string[] {
-    return Array.from(this.#kv.list({ prefix: PREFIX }), ([key]) => key.slice(PREFIX.length));
+    return [PREFIX, DELETED].flatMap((prefix) =>
+      Array.from(this.#kv.list({ prefix }), ([key]) => key.slice(prefix.length)),
+    );
   }
 
   /** The teams whose turn it is to be woken. */

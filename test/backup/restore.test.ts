@@ -3,7 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { pagesOf, writeArchive } from "../../src/cli/backup/archive.ts";
+import { checkArchive, pagesOf, writeArchive } from "../../src/cli/backup/archive.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../../src/cli/paths.ts";
 import { pushFolder } from "../../src/cli/push/push-folder.ts";
 import { gate, never, startHoldfast } from "../support/holdfast.ts";
@@ -31,6 +31,8 @@ test("a restore gives the same reads and the same spend, even when it was interr
   const [old, fresh] = await Promise.all([start("one key"), start("one key")]);
   const large = { "documents/scan.bin": { base64: randomBytes(4.5 * 2 ** 20).toString("base64") } };
   const { agent, server, run, reader, keyed, paths } = await furnish(old, large);
+  const gone = await makeTeam(old, ["news"], [[agent, { can_send: ["news"] }]]);
+  await old.http.delete(gone.path);
   const { file, ...manifest } = await backUp(old);
   const before = await readAll(old, paths);
   expect(manifest).toMatchObject({ agents: 3, teams: 1 });
@@ -73,6 +75,11 @@ test("a restore gives the same reads and the same spend, even when it was interr
   const next = () => fresh.http.post("/v1/agents/desk/runs", { input: "And now?", session: "chat" });
   expect((await next()).body.output).toBe("Still here.");
   expect(JSON.stringify(calls[0].body)).toContain("Thanks for the quince.");
+
+  // The agent remembers having left this team, and heeds only a later version of it.
+  await fresh.http.put(gone.path, gone.definition);
+  expect((await fresh.http.get("/v1/agents/desk")).body.tools.map(({ name }) => name)).toContain("send_channel");
+
   await fresh.settings({ budget: { daily_usd: before["/v1/budget"].daily.spent_usd } });
   expect((await next()).body.error.code).toBe("budget_exceeded");
 });
@@ -128,6 +135,8 @@ test("work that was under way is ended and charged, and none of it is done again
   expect([acting.server.hits.length, asking.server.hits.length, ops.hits.length]).toEqual([1, 0, 1]);
 
   // Nothing that is wrong with a file gets as far as the deployment.
+  await expect(checkArchive(`${file}.gone`)).rejects.toThrow(`There is no file ${file}.gone`);
+  await expect(checkArchive(scratch())).rejects.toThrow("is a folder");
   const whole = readFileSync(file);
   const text = gunzipSync(whole).toString();
   const flipped = Buffer.from(whole).fill(7, 2000, 2004);

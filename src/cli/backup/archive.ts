@@ -94,6 +94,9 @@ async function* linesOf(file: string): AsyncGenerator<string> {
       }
     }
   } catch (error) {
+    if (hasCode(error, "ENOENT")) throw new CommandError(`There is no file ${file}.`);
+    if (hasCode(error, "EISDIR"))
+      throw new CommandError(`${file} is a folder. Give the file that \`holdfast backup\` made.`);
     if (hasCode(error, "Z_BUF_ERROR")) throw cutOff(file);
     if (!hasCode(error, "Z_DATA_ERROR")) throw error;
     throw messageOf(error) === "incorrect header check" ? notABackup(file) : damaged(file, messageOf(error));

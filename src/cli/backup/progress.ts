@@ -3,7 +3,8 @@ import { note, printable } from "../terminal.ts";
 /** In a log, where a line cannot be written over. */
 const LINE_EVERY_MS = 5000;
 
-export const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
+export const size = (bytes: number) =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
 /** One line that is written over on a terminal, and a line now and then elsewhere. */
 export function startProgress() {

@@ -3,13 +3,14 @@ import { ApiError, type Client } from "../../client/index.ts";
 import { retrying } from "../../client/retry.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { writeArchive } from "./archive.ts";
-import { megabytes } from "./progress.ts";
+import { size } from "./progress.ts";
 
 /** How often a store is begun again, when a deploy or another backup has come between two of its pages. */
 const RESTARTS = 3;
 
 export async function saveBackup(client: Client, file: string, tell: (progress: string) => void) {
   const manifest = await client.request("POST /v1/backup");
+  const [agents, teams] = await Promise.all([count(client, "GET /v1/agents"), count(client, "GET /v1/teams")]);
   const copied = new Set<string>();
   let bytes = 0;
 
@@ -18,7 +19,7 @@ export async function saveBackup(client: Client, file: string, tell: (progress: 
     for (let [store] = stores; store !== undefined; store = stores.find((name) => !copied.has(name))) {
       for await (const page of pagesOfStore(client, store)) {
         bytes += page.length;
-        tell(`Store ${copied.size + 1} of ${stores.length}, ${store}; ${megabytes(bytes)} read`);
+        tell(`Store ${copied.size + 1} of ${stores.length}, ${store}; ${size(bytes)} read`);
         yield page;
       }
       copied.add(store);
@@ -28,8 +29,13 @@ export async function saveBackup(client: Client, file: string, tell: (progress: 
   }
   await writeArchive(file, manifest, pages());
 
-  const countOf = (kind: string) => [...copied].filter((name) => name.startsWith(`${kind}/`)).length;
-  return { file, ...manifest, agents: countOf("agent"), teams: countOf("team"), bytes: statSync(file).size };
+  return { file, ...manifest, agents, teams, bytes: statSync(file).size };
+}
+
+/** Not from the stores, which include those of deleted ones. */
+async function count(client: Client, list: "GET /v1/agents" | "GET /v1/teams"): Promise<number> {
+  const all = () => Array.fromAsync(client.items(list, { query: { limit: LIMITS.pageSize } }));
+  return (await retrying(all, client.retryDelaysMs)).length;
 }
 
 async function listStores(client: Client): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { megabytes, startProgress } from "../backup/progress.ts";
+import { size, startProgress } from "../backup/progress.ts";
 import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
@@ -25,7 +25,7 @@ export const backup = command({
     const saved = await saveBackup(connect(), file, progress.show).finally(progress.end);
     show(options, saved, ({ agents, teams, bytes }) =>
       [
-        `Saved ${plural(agents, "agent")}, ${plural(teams, "team")}, the ledger and the settings as ${file} (${megabytes(bytes)}).`,
+        `Saved ${plural(agents, "agent")}, ${plural(teams, "team")}, the ledger and the settings as ${file} (${size(bytes)}).`,
         `\`holdfast restore ${shellWord(file)}\` brings them back. Its secrets need this HOLDFAST_SECRET_KEY, which is not in it.`,
       ].join("\n"),
     );
