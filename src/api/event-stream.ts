@@ -33,14 +33,16 @@ export function positionOf(lastEventId: string | undefined): number {
   return Number(lastEventId || 0);
 }
 
+const textOf = ({ events }: EventPage): string =>
+  events.map(({ id, event, data }) => `id: ${id}\nevent: ${event}\ndata: ${JSON.stringify(data)}\n\n`).join("") ||
+  ":\n\n";
+
 /** A run's events as SSE, from `first` to its end. The next page is read only when the client has taken the last. */
 export function eventStream(first: EventPage, read: ReadEvents): Response {
+  if (first.ended) return new Response(textOf(first), { headers: STREAM_HEADERS });
   let page = first;
   const send = (controller: ReadableStreamDefaultController<Uint8Array>) => {
-    const text = page.events
-      .map(({ id, event, data }) => `id: ${id}\nevent: ${event}\ndata: ${JSON.stringify(data)}\n\n`)
-      .join("");
-    controller.enqueue(new TextEncoder().encode(text || ":\n\n"));
+    controller.enqueue(new TextEncoder().encode(textOf(page)));
     if (page.ended) controller.close();
   };
 
