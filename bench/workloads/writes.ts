@@ -1,3 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { fireCron } from "../../src/cli/dev/cron.ts";
+import { MINUTE_MS } from "../../src/contract/limits.ts";
 import { type Contender, contendersOf, type Turn } from "../contenders.ts";
 import { dollarsPerThousand } from "../platform-cost.ts";
 import { figure, type Workload } from "../report.ts";
@@ -9,6 +12,9 @@ const agent = "diarist";
 const W1 = { agent, input: PROMPTS.answer };
 const W2 = { agent, input: PROMPTS.readFourTimes };
 const TURN = { ...W1, session: "diary" };
+const MEAN_OF = 200;
+/** The Cron Trigger fires at the top of each minute, and a tally of one run keeps this far from it. */
+const CLEAR_OF_CRON_MS = 4000;
 
 export const writes: Workload = async ({ quick }) => {
   await using rig = await startRig({ entry: "metered.ts", peer: true, metered: true });
@@ -26,6 +32,7 @@ export const writes: Workload = async ({ quick }) => {
     "Holdfast, W2": await tallyOf(holdfast, W2),
     "Holdfast, turn 1 of a session": await tallyOf(holdfast, TURN),
     [`Holdfast, turn ${figure(late)}`]: await tallyOf(holdfast, TURN, late - 2).then(() => tallyOf(holdfast, TURN)),
+    [`Holdfast, W2 and the sweep, mean of ${MEAN_OF}`]: await meanWithSweep(holdfast, rig.url),
   };
 
   const row = ([label, tally]: [string, Tally]) => [
@@ -43,10 +50,27 @@ export const writes: Workload = async ({ quick }) => {
 
 /** All that some runs write, with what they defer. */
 async function tallyOf({ url, run, clear, settle }: Contender, turn: Turn, times = 1): Promise<Tally> {
-  const take = async (): Promise<Tally> => JSON.parse(await (await fetch(`${url}/tally`)).text());
+  const untilCronMs = MINUTE_MS - (Date.now() % MINUTE_MS);
+  if (Math.min(untilCronMs, MINUTE_MS - untilCronMs) < CLEAR_OF_CRON_MS) await sleep(2 * CLEAR_OF_CRON_MS);
   await clear?.(turn.agent);
-  await take();
+  await take(url);
   for (let done = 0; done < times; done++) await run(turn);
   await settle?.();
-  return take();
+  return take(url);
+}
+
+/** The sweep posts charges to the accounts and indexes past runs, for all the runs since the last one. */
+async function meanWithSweep({ url, run, settle }: Contender, origin: string): Promise<Tally> {
+  const sweep = () => fireCron(origin).then(() => sleep(CLEAR_OF_CRON_MS));
+  await sweep();
+  await take(url);
+  for (let done = 0; done < MEAN_OF; done++) await run(W2);
+  await settle?.();
+  await sweep();
+  return take(url, MEAN_OF);
+}
+
+async function take(url: string, runs = 1): Promise<Tally> {
+  const text = await (await fetch(`${url}/tally`)).text();
+  return JSON.parse(text, (_key, value) => (typeof value === "number" ? value / runs : value));
 }

@@ -10,10 +10,12 @@ CREATE TABLE `closed_holds` (
 	`closed_at` integer NOT NULL
 );
 --> statement-breakpoint
-CREATE TABLE `open_holds` (
+CREATE TABLE `holds` (
 	`id` text PRIMARY KEY NOT NULL,
 	`hold` text NOT NULL,
-	`taken_at` integer NOT NULL
+	`taken_at` integer NOT NULL,
+	`charged` integer,
+	`closed_at` integer
 );
 --> statement-breakpoint
 CREATE TABLE `agents` (

@@ -88,10 +88,9 @@ export class Accounts {
     this.#balances.change(() => {
       for (const { id, nanos } of closes) {
         this.#line.leave(id);
-        this.#balances.bury(id, now);
-        const hold = this.#balances.release(id);
+        const hold = this.#balances.close(id, nanos, now);
         if (!hold || nanos === 0) continue;
-        for (const account of hold.accounts) this.#charge(account, nanos, now);
+        for (const account of hold.accounts) this.#warn(account, now);
         if (nanos > hold.nanos) this.#options.raise(breachAlert(id, hold, nanos));
       }
     });
@@ -125,6 +124,10 @@ export class Accounts {
     return closes.reduce((sum, { nanos }) => sum + nanos, 0);
   }
 
+  post(): void {
+    this.#balances.change(() => this.#balances.post());
+  }
+
   /** Charges in full the holds whose owner has lost its storage, and forgets what can no longer matter. */
   tidy(): void {
     const now = this.#options.now();
@@ -149,11 +152,10 @@ export class Accounts {
     return open ? open.serial > serial : this.#balances.isClosed(id);
   }
 
-  #charge(account: AccountLimit, nanos: number, now: number): void {
-    const before = this.#balances.balanceOf(account.key);
-    const spent = before.spent + nanos;
-    const crossed = thresholdsOf(account, spent).filter((share) => share > before.warned);
-    this.#balances.setBalance(account.key, { spent, warned: Math.max(before.warned, ...crossed) }, now);
+  #warn(account: AccountLimit, now: number): void {
+    const { spent, warned } = this.#balances.balanceOf(account.key);
+    const crossed = thresholdsOf(account, spent).filter((share) => share > warned);
+    if (crossed.length > 0) this.#balances.setWarned(account.key, Math.max(...crossed), now);
     for (const share of crossed) this.#options.raise(thresholdAlert(account, share, spent));
   }
 

@@ -18,11 +18,13 @@ export const accounts = sqliteTable("accounts", {
   chargedAt: integer("charged_at").notNull(),
 });
 
-/** What an account has held is the sum of these, so it is not stored. */
-export const openHolds = sqliteTable("open_holds", {
+/** What an account has held is the sum of the open ones. A closed one stays until its charge has been posted to `accounts`. */
+export const holds = sqliteTable("holds", {
   id: text().primaryKey(),
   hold: text({ mode: "json" }).$type<OpenHold>().notNull(),
   takenAt: integer("taken_at").notNull(),
+  charged: integer(),
+  closedAt: integer("closed_at"),
 });
 
 /** Tombstones, which refuse an ask that arrives after its own close. */

@@ -142,6 +142,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   /** From the Cron Trigger. Gives the agents whose turn it is to be woken. */
   sweep(): string[] {
     const { agents, tidy } = nextSweep(this.ctx.storage.kv, this.#register.living(), Date.now());
+    this.#accounts.post();
     if (tidy) this.#accounts.tidy();
     this.alarm();
     return agents;
