@@ -101,12 +101,7 @@ export function readying(connection: Connection, { tuning, tools }: ModelRequest
 
 /** Makes one attempt, and never throws. A cancelled call is a transient failure; its caller knows better. */
 export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
-  const { connection, body, signal } = options;
-  if (signal.aborted) return unsent("transient", "The call was cancelled before it was sent.");
-  // A conversation stores such a call and waits, so only a helper's comes here.
-  if (connection.protocol === "remote")
-    return unsent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another.");
-  if (connection.protocol === "code") return callCodeProvider(connection, options);
+  if (options.signal.aborted) return unsent("transient", "The call was cancelled before it was sent.");
 
   let input: BilledUsage | null = null;
   let heardBytes = 0;
@@ -116,17 +111,29 @@ export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
     // Deltas are merged into rows too.
     if (heardBytes <= LIMITS.answerBytes) options.onEvent(event);
   };
-  const outcome =
-    connection.protocol === "scripted"
-      ? await playScript({ script: connection.script, body, signal, emit }).catch((error: unknown) =>
-          toFailure(error, { provider: connection.provider, apiKey: null }),
-        )
-      : await callProvider(trimmed(connection), { ...options, onEvent: emit });
+  const outcome = await dispatch({ ...options, onEvent: emit });
   if (outcome.kind === "failed") return { ...outcome, usage: outcome.usage ?? input };
   if (jsonBytes(outcome.parts) <= LIMITS.answerBytes) return outcome;
 
   const message = `The answer is larger than ${LIMITS.answerBytes / MIB} MiB, and cannot be stored. Lower \`max_output_tokens\`.`;
   return { kind: "failed", fault: "rejected", message, billable: true, usage: outcome.usage ?? input };
+}
+
+function dispatch(options: SendOptions): CallOutcome | Promise<CallOutcome> {
+  const { connection, body, signal, onEvent } = options;
+  switch (connection.protocol) {
+    case "remote":
+      // A conversation stores such a call and waits, so only a helper's comes here.
+      return unsent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another.");
+    case "code":
+      return callCodeProvider(connection, options);
+    case "scripted":
+      return playScript({ script: connection.script, body, signal, emit: onEvent }).catch((error: unknown) =>
+        toFailure(error, { provider: connection.provider, apiKey: null }),
+      );
+    default:
+      return callProvider(trimmed(connection), options);
+  }
 }
 
 const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
