@@ -4,7 +4,7 @@ import { reconsider } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { isSource } from "../spec/paths.ts";
 import type { Changes } from "../vault/changes.ts";
-import type { CommitOptions } from "../vault/vault.ts";
+import type { CommitOptions } from "../vault/writes.ts";
 import { modelChecker } from "./lifecycle.ts";
 
 export type OwnerCommit = Pick<

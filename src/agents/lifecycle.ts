@@ -7,8 +7,8 @@ import { cancelRun } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { allTools } from "../runs/setup.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
+import type { CheckModel } from "../spec/compile-models.ts";
 import { randomId } from "../storage/ids.ts";
-import type { CheckModel } from "../vault/check.ts";
 import type { Profile } from "./profile.ts";
 
 /** An agent: its runs' runtime, and its standing in the fleet. */

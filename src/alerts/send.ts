@@ -1,6 +1,7 @@
 import type { Secrets } from "../access/secrets.ts";
 import { isPlainUrl } from "../contract/destinations.ts";
 import { HoldfastError, messageOf } from "../contract/errors.ts";
+import { parseRetryAfterMs } from "../models/retry-after.ts";
 import { fillSecrets } from "../spec/templates.ts";
 import type { Clock } from "../storage/database.ts";
 import { fetchBounded, type OutboundRequest } from "../tools/fetch.ts";
@@ -64,7 +65,7 @@ export async function send(
       { fetch, signal: new AbortController().signal, timeoutS: TIMEOUT_S, checkRedirect: refuseRedirect },
     );
     const answer = shown(`HTTP ${status} ${new TextDecoder().decode(bytes.subarray(0, READ_BYTES))}`);
-    return { status, answer, retryAfterMs: delayOf(headers.get("retry-after") ?? "", now()) };
+    return { status, answer, retryAfterMs: parseRetryAfterMs(headers.get("retry-after"), now()) ?? 0 };
   } catch (error) {
     return { status: null, answer: shown(messageOf(error)), retryAfterMs: 0 };
   }
@@ -80,9 +81,4 @@ function withoutKeys(text: string, { hostname, pathname, search }: URL): string 
   const keys = [hostname, ...`${pathname}${search}`.split(/[/?&=:]/)].filter(({ length }) => length >= KEY_CHARS);
   const hidden = keys.sort((a, b) => b.length - a.length).reduce((rest, key) => rest.replaceAll(key, "…"), text);
   return hidden.replace(/\s+/g, " ").trim();
-}
-
-function delayOf(retryAfter: string, now: number): number {
-  const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - now;
-  return Math.max(ms || 0, 0);
 }

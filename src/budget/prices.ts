@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { ownValue } from "../contract/json.ts";
 import { DAY_MS } from "../contract/limits.ts";
 import type { PriceSetting } from "../contract/settings.ts";
 import { splitModel } from "../models/names.ts";
@@ -60,7 +61,7 @@ export async function priceFinder() {
 }
 
 function priceFrom(lookUp: LookUp, model: string, overrides: Overrides, now: number): Price | null {
-  const setting = Object.hasOwn(overrides, model) ? overrides[model] : undefined;
+  const setting = ownValue(overrides, model);
   if (!setting) return publishedPrice(lookUp, model, now);
   const contextWindow = setting.context_window ?? publishedPrice(lookUp, model, now)?.contextWindow;
   return statedPrice({ ...setting, context_window: contextWindow });

@@ -2,18 +2,17 @@ import { boundInput, MIN_OUTPUT_TOKENS } from "../budget/bounds.ts";
 import { formatNanos, toNanos } from "../budget/money.ts";
 import { type Price, worstCase } from "../budget/prices.ts";
 import { isHoldfastError } from "../contract/errors.ts";
+import { jsonBytes } from "../contract/json.ts";
 import type { Budget } from "../contract/money.ts";
 import type { Settings } from "../contract/settings.ts";
 import { routeOf } from "../models/route.ts";
+import { BYTES_PER_TOKEN } from "../models/tokens.ts";
 import { modelCheckerFor, priceOf, resolveModel } from "../runs/connection.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { allTools } from "../runs/setup.ts";
 import { localTime } from "../runs/today.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { fail, failWith, orPass, pass, type Result, warn } from "./finding.ts";
-
-/** Of English text. With a provider's count, a call needs about this little. */
-const BYTES_A_TOKEN = 4;
 
 function modelsOf({ model, fallback_model, helper_model, review, subagents }: AgentSpec): string[] {
   const named = [model, fallback_model, helper_model, review?.model, ...Object.values(subagents).map((s) => s.model)];
@@ -51,7 +50,7 @@ export async function checkCaps(runtime: Runtime, settings: Settings, accounts: 
   const price = await priceOf(routeOf(model, settings), settings, runtime.code.providers);
   const bytes = firstRequestBytes(runtime, settings);
   const most = costOfCall(price, boundInput({ bytes, hasTools: true }), max_output_tokens);
-  const least = costOfCall(price, bytes / BYTES_A_TOKEN, Math.min(MIN_OUTPUT_TOKENS, max_output_tokens));
+  const least = costOfCall(price, bytes / BYTES_PER_TOKEN, Math.min(MIN_OUTPUT_TOKENS, max_output_tokens));
   if (most === 0) return [pass(`${model} costs nothing.`)];
 
   const caps = Object.entries({
@@ -88,7 +87,7 @@ export function usedUp(accounts: Budget, nanos: number): Result[] {
 function firstRequestBytes(runtime: Runtime, { timezone }: Settings): number {
   const today = localTime(runtime.now(), timezone).day;
   const tools = [...allTools(runtime).values()].map((tool) => [tool.name, tool.description, tool.inputSchema]);
-  return Buffer.byteLength(JSON.stringify([runtime.vault.prompt(today), tools]));
+  return jsonBytes([runtime.vault.prompt(today), tools]);
 }
 
 function costOfCall(price: Price, inputTokens: number, outputTokens: number): number {

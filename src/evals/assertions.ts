@@ -1,9 +1,9 @@
+import { isJsonObject } from "../contract/json.ts";
 import type { Rule } from "../contract/rules.ts";
 import type { Run } from "../contract/runs.ts";
 import { readStructured } from "../runs/structured.ts";
 import type { Assertions } from "../spec/evals/case.ts";
 import { quote } from "../spec/report.ts";
-import { isMapping } from "../spec/text/yaml.ts";
 import { describeRule, ruleMatches } from "../tools/rules.ts";
 
 type Call = Pick<Run["tool_calls"][number], "name" | "input"> & { ok: boolean };
@@ -17,7 +17,7 @@ export function failedAssertions(
 ): string[] {
   const says = (text: string) => folded(answer).includes(folded(text));
   const matching = (rule: Rule, inDoubt: boolean) =>
-    calls.filter(({ name, input }) => ruleMatches(rule, name, isMapping(input) ? input : {}, { inDoubt }));
+    calls.filter(({ name, input }) => ruleMatches(rule, name, isJsonObject(input) ? input : {}, { inDoubt }));
   const read = schema && readStructured(answer, schema);
   return [
     ...contains.filter((text) => !says(text)).map((text) => `The answer lacks ${quote(text)}.`),

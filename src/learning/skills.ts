@@ -5,7 +5,7 @@ import type { Skill } from "../contract/learning.ts";
 import { inputOf, toolCallsOf } from "../runs/queries.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { specIfValid } from "../runs/setup.ts";
-import { lastOf, type RunState } from "../runs/steps.ts";
+import { type RunState, setupOf } from "../runs/steps.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { filesOfSkill } from "../tools/builtin/load-skill.ts";
 import { skillUses } from "./schema.ts";
@@ -15,7 +15,7 @@ const Loading = z.object({ skill_name: z.string() });
 /** Call it in the transaction that ends the run, so that each run counts once. */
 export function countUses(runtime: Runtime, { head, steps }: RunState): void {
   if (!specIfValid(runtime)?.skills.length) return;
-  const playbooks = lastOf(steps, "run.started")?.setup?.playbooks ?? [];
+  const playbooks = setupOf(steps)?.playbooks ?? [];
   const loads = toolCallsOf(steps)
     .filter(({ name, result }) => name === "load_skill" && result?.status === "ok")
     .flatMap((call) => Loading.safeParse(inputOf(call)).data?.skill_name ?? []);

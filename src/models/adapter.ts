@@ -1,11 +1,15 @@
-import type { BilledUsage, JsonObject, ModelEvent, ModelRequest, Part, StopReason } from "./types.ts";
+import type { BilledUsage, JsonObject, ModelRequest, Part, StopReason } from "./types.ts";
 
 /** What a caller hears while the answer is on its way. */
-export type Progress = Exclude<ModelEvent, { type: "done" }>;
+export type Progress =
+  | { type: "text" | "thinking"; text: string }
+  /** The input's usage, where the provider reports it before the answer. */
+  | { type: "input"; usage: BilledUsage };
 
 export interface Answer {
   parts: Part[];
   stop: StopReason;
+  /** Null when the provider reported none; it is never taken for zero. */
   usage: BilledUsage | null;
 }
 

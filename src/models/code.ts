@@ -4,7 +4,7 @@ import { RemoteReply } from "../contract/remote.ts";
 import type { PriceSetting } from "../contract/settings.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import type { Progress } from "./adapter.ts";
-import type { Failure } from "./faults.ts";
+import type { FailedCall } from "./faults.ts";
 import { decodeRemote } from "./remote.ts";
 import type { CallFault, CallOutcome, JsonObject } from "./types.ts";
 import type { Watchdog } from "./watchdog.ts";
@@ -34,7 +34,7 @@ interface CodeCall {
 /** Never throws. Only a reply of `error`, before any text, shows that nothing was spent. */
 export async function callCode({ name, provider, body, watchdog, emit }: CodeCall): Promise<CallOutcome> {
   const { signal } = watchdog;
-  const failure = (fault: CallFault, what: string, error: unknown, billable = true): Failure => {
+  const failure = (fault: CallFault, what: string, error: unknown, billable = true): FailedCall => {
     const message = `The provider ${name} ${what}: ${messageOf(error).slice(0, MAX_QUOTED_CHARACTERS).toWellFormed()}`;
     return { kind: "failed", fault, message, billable, usage: null };
   };

@@ -1,7 +1,8 @@
-import { isJsonObject } from "./tidy.ts";
+import { isJsonObject } from "../contract/json.ts";
+import { parseRetryAfterMs } from "./retry-after.ts";
 import type { BilledUsage, CallFault, CallOutcome } from "./types.ts";
 
-export type Failure = Extract<CallOutcome, { kind: "failed" }>;
+export type FailedCall = Extract<CallOutcome, { kind: "failed" }>;
 
 /** An error page can be any size, and its text is stored with the run. */
 const MAX_QUOTED_CHARACTERS = 500;
@@ -66,7 +67,7 @@ const wasNeverConnected = (error: unknown) =>
   );
 
 /** Sorts whatever a call threw by what to do next. */
-export function toFailure(error: unknown, to: { provider: string; apiKey: string | null }): Failure {
+export function toFailedCall(error: unknown, to: { provider: string; apiKey: string | null }): FailedCall {
   const quote = (text: string) =>
     (to.apiKey ? text.replaceAll(to.apiKey, "[API key]") : text)
       .slice(0, MAX_QUOTED_CHARACTERS)
@@ -128,15 +129,11 @@ function readComplaint(body: unknown, status: number | undefined): Complaint {
   };
 }
 
+/** Some providers give the wait more exactly, in a header of their own. */
 function readRetryAfterMs(headers: Headers): number | undefined {
-  const [milliseconds, after] = [headers.get("retry-after-ms"), headers.get("retry-after")];
-  const waits = [
-    milliseconds && Number(milliseconds),
-    after && Number(after) * 1000,
-    after && Date.parse(after) - Date.now(),
-  ];
-  const wait = waits.find((candidate) => typeof candidate === "number" && Number.isFinite(candidate));
-  return typeof wait === "number" ? Math.max(0, Math.ceil(wait)) : undefined;
+  const exact = Number(headers.get("retry-after-ms") || Number.NaN);
+  if (Number.isFinite(exact)) return Math.max(0, Math.ceil(exact));
+  return parseRetryAfterMs(headers.get("retry-after"), Date.now());
 }
 
 function causesOf(error: unknown): Error[] {

@@ -1,4 +1,4 @@
-import { isJsonObject } from "./tidy.ts";
+import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject } from "./types.ts";
 
 // Providers enforce only part of JSON Schema, and answer 400 to the rest. So they are sent the answer's shape alone:

@@ -1,5 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import { HoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import { PRESETS, type Preset } from "../contract/presets.ts";
 import type { ModelOptions, Provider } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
@@ -18,9 +19,6 @@ export interface Route {
 }
 
 export const notConfigured = (message: string) => new HoldfastError("provider_not_configured", message);
-
-const own = <Value>(record: Record<string, Value>, key: string) =>
-  Object.hasOwn(record, key) ? record[key] : undefined;
 
 /** Throws `provider_not_configured` for a profile that does not exist. */
 export function routeOf(named: string, settings: Pick<Settings, "providers" | "profiles">): Route {
@@ -48,7 +46,7 @@ export function routeOf(named: string, settings: Pick<Settings, "providers" | "p
 function profileOf(named: string, profiles: Settings["profiles"]) {
   const { provider, name } = splitModel(named);
   if (provider !== "profile") return undefined;
-  const profile = own(profiles, name);
+  const profile = ownValue(profiles, name);
   if (profile) return profile;
   const names = Object.keys(profiles);
   const hint = names.length > 0 ? ` The nearest is profile/${closest(name, names)}.` : "";
@@ -57,7 +55,7 @@ function profileOf(named: string, profiles: Settings["profiles"]) {
 
 /** An entry with a protocol stands alone, so a preset's key and price never follow a name to some other server. */
 function serverOf(provider: string, providers: Settings["providers"]): Route["server"] {
-  const entry = own(providers, provider);
+  const entry = ownValue(providers, provider);
   const preset = entry?.protocol ? undefined : PRESETS.get(provider);
   return preset ? { ...preset, ...entry, protocol: "openai-chat" } : entry;
 }

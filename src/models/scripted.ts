@@ -1,11 +1,10 @@
 import { z } from "zod";
+import { isJsonObject } from "../contract/json.ts";
 import { naturalStop, newCallId, type Progress } from "./adapter.ts";
 import type { Script, ScriptTurn } from "./script.ts";
-import { isJsonObject } from "./tidy.ts";
+import { BYTES_PER_TOKEN, tokensIn } from "./tokens.ts";
 import type { CallOutcome, JsonObject, ModelRequest, Part } from "./types.ts";
 
-/** About what real tokenizers make of English. */
-const BYTES_PER_TOKEN = 4;
 const DATE_STAMP = /^\[Now: [^\]\n]*\][ \t]*(\r?\n|$)\s*/;
 const PLACEHOLDER = /\{\{\s*(input|result)\s*\}\}/g;
 
@@ -110,8 +109,6 @@ function fillDeep(value: unknown, fill: (text: string) => string): unknown {
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillDeep(item, fill)]));
 }
-
-const tokensIn = (text: string) => Math.ceil(utf8.encode(text).length / BYTES_PER_TOKEN);
 
 function pause(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -1,3 +1,4 @@
+import { isJsonObject, jsonBytes } from "../contract/json.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import type { Protocol } from "../contract/providers.ts";
 import { type Adapter, isTokenCount, type Progress } from "./adapter.ts";
@@ -7,7 +8,7 @@ import { createChatDecoder } from "./chat/decode.ts";
 import { encodeChat } from "./chat/encode.ts";
 import { clientFor, type Fetch } from "./clients.ts";
 import { type CodeProviders, callCode } from "./code.ts";
-import { type Failure, toFailure } from "./faults.ts";
+import { type FailedCall, toFailedCall } from "./faults.ts";
 import { encodeRemote } from "./remote.ts";
 import { readReply } from "./reply.ts";
 import { createResponsesDecoder } from "./responses/decode.ts";
@@ -15,7 +16,6 @@ import { encodeResponses } from "./responses/encode.ts";
 import { countScripted, encodeScripted, playScript } from "./scripted.ts";
 import { createTextToolReader } from "./text-tools/read.ts";
 import { withTextTools } from "./text-tools/write.ts";
-import { isJsonObject } from "./tidy.ts";
 import type {
   BilledUsage,
   CallFault,
@@ -27,8 +27,6 @@ import type {
   Timeouts,
 } from "./types.ts";
 import { startWatchdog } from "./watchdog.ts";
-
-export type { Progress };
 
 /** Providers ping far more often than this, even while a model thinks. */
 const SILENCE_S = 5 * 60;
@@ -129,14 +127,12 @@ function dispatch(options: SendOptions): CallOutcome | Promise<CallOutcome> {
       return callCodeProvider(connection, options);
     case "scripted":
       return playScript({ script: connection.script, body, signal, emit: onEvent }).catch((error: unknown) =>
-        toFailure(error, { provider: connection.provider, apiKey: null }),
+        toFailedCall(error, { provider: connection.provider, apiKey: null }),
       );
     default:
       return callProvider(trimmed(connection), options);
   }
 }
-
-const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** The provider's own count of a request's input tokens, or null if it has none to give. */
 export async function countTokens({ connection, body, signal, fetch }: CountOptions): Promise<number | null> {
@@ -182,7 +178,7 @@ async function callProvider(connection: HttpConnection, options: SendOptions): P
     const answer = await readReply(response, adapter.decoder(reader?.hear ?? options.onEvent), watchdog);
     return { kind: "answered", ...(reader?.finish(answer) ?? answer) };
   } catch (error) {
-    const failure = toFailure(watchdog.signal.aborted ? watchdog.signal.reason : error, connection);
+    const failure = toFailedCall(watchdog.signal.aborted ? watchdog.signal.reason : error, connection);
     watchdog.abort();
     return failure;
   } finally {
@@ -210,6 +206,6 @@ function trimmed(connection: HttpConnection): HttpConnection {
   return { ...connection, apiKey: connection.apiKey?.trim() || null };
 }
 
-function unsent(fault: CallFault, message: string): Failure {
+function unsent(fault: CallFault, message: string): FailedCall {
   return { kind: "failed", fault, message, billable: false, usage: null };
 }

@@ -1,3 +1,4 @@
+import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject, Message, Part } from "./types.ts";
 
 /** The narrowest of the providers' rules for a tool call's id. */
@@ -8,9 +9,6 @@ const ILLEGAL_IN_ID = /[^a-zA-Z0-9_-]/g;
 export const BLANK = "(empty)";
 
 export const isBlank = (text: string) => !/\S/.test(text);
-
-export const isJsonObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** The system prompt's blocks that say anything. */
 export const tidySystem = (system: string[]) =>

@@ -101,14 +101,6 @@ export interface BilledUsage extends Usage {
 
 export type StopReason = "end" | "tool_calls" | "truncated" | "refusal" | "context_overflow";
 
-/** What every adapter yields. A stream that ends without `done` was cut off. */
-export type ModelEvent =
-  | { type: "text" | "thinking"; text: string }
-  /** The input's usage, where the provider reports it before the answer. */
-  | { type: "input"; usage: BilledUsage }
-  /** `usage` is null when the provider reported none; it is never taken for zero. */
-  | { type: "done"; parts: Part[]; stop: StopReason; usage: BilledUsage | null };
-
 /** Sorted by what to do next. */
 export type CallFault =
   /** 429, 5xx, a dropped socket, a silent stream: try again. */

@@ -1,7 +1,7 @@
 import { and, lt, not, sql } from "drizzle-orm";
 import type { Retention } from "../contract/settings.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { lastOf, type RunState } from "../runs/steps.ts";
+import { type RunState, setupOf } from "../runs/steps.ts";
 import { isAmong } from "../storage/database.ts";
 import { textUses } from "./schema.ts";
 import { Walk } from "./walk.ts";
@@ -96,6 +96,6 @@ export class Pruner {
 }
 
 function textsOf({ steps }: RunState): string[] {
-  const setup = lastOf(steps, "run.started")?.setup;
+  const setup = setupOf(steps);
   return setup ? [...setup.prompt, setup.tools] : [];
 }

@@ -1,4 +1,5 @@
 import { HoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import type { CallResult } from "../contract/runners.ts";
 import type { RunnerSpec } from "../spec/config/runners.ts";
 import { randomId } from "../storage/ids.ts";
@@ -26,7 +27,7 @@ export function runnerTool(source: Source, listed: ListedTool): Tool {
     description,
     inputSchema: input_schema,
     tier,
-    risk: (Object.hasOwn(entry.risks, name) ? entry.risks[name] : undefined) ?? "high_risk",
+    risk: ownValue(entry.risks, name) ?? "high_risk",
     idempotent: false,
     definition: { runner, revision },
     ready: (context) => waitFor(source, listed, context),

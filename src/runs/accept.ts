@@ -3,12 +3,12 @@ import { DAY_MS, LIMITS } from "../contract/limits.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { ownedId, randomId, sha256 } from "../storage/ids.ts";
 import { checkTask } from "./check-task.ts";
-import { startable } from "./inbox.ts";
 import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { conditionsOf, startWork } from "./scheduler.ts";
 import { modelOf } from "./setup.ts";
+import { startable } from "./startable.ts";
 import { isOwnVoice, type Order, type Task } from "./steps.ts";
 
 const KEY_KEPT_MS = 7 * DAY_MS;

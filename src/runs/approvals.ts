@@ -1,4 +1,3 @@
-import { and, eq } from "drizzle-orm";
 import type { Approval, Decision } from "../contract/approvals.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { auditEntry, type LedgerEntry } from "../ledger/entries.ts";
@@ -12,9 +11,9 @@ import {
   runOfApproval,
 } from "./approval-state.ts";
 import type { Attempt } from "./attempt.ts";
+import { grant } from "./grants.ts";
 import { commit, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
-import { grants } from "./schema.ts";
 import type { RunState, Verdict } from "./steps.ts";
 
 /**
@@ -165,34 +164,4 @@ function verdictOf({ kind, ground }: Question, { decision, reason, answer, alway
   if (kind !== "question") return { status: "approved", by, reason, always: always && ground !== undefined };
   if ((answer ?? reason)?.trim()) return { status: "approved", by, reason: answer ?? reason };
   throw new HoldfastError("invalid_request", "This is a question. Approve it with an `answer`, or deny it.");
-}
-
-/** A sub-agent has no session of its own, and shares the grants of its parent's. */
-function grantScope({ head, order }: RunState): string {
-  const session = order.session ?? order.scope?.session;
-  return session ? `session/${session}` : `run/${head.id}`;
-}
-
-function grant({ db }: Runtime, run: RunState, { tool, definition = "", ground = "" }: Question): void {
-  db.insert(grants)
-    .values({ scope: grantScope(run), tool, definition, ground })
-    .onConflictDoNothing()
-    .run();
-}
-
-/** The grounds on which `always` has been said to a tool, as it is defined now. */
-export function groundsGranted({ db }: Runtime, run: RunState, tool: string, definition: string): string[] {
-  const matching = and(eq(grants.scope, grantScope(run)), eq(grants.tool, tool), eq(grants.definition, definition));
-  return db
-    .select({ ground: grants.ground })
-    .from(grants)
-    .where(matching)
-    .all()
-    .map(({ ground }) => ground);
-}
-
-export function forgetGrants({ db }: Runtime, session: string): void {
-  db.delete(grants)
-    .where(eq(grants.scope, `session/${session}`))
-    .run();
 }

@@ -2,11 +2,11 @@ import { type MediaSurcharge, mediaTokenBound } from "../budget/bounds.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
+import { tokensIn } from "../models/tokens.ts";
 import type { Media } from "../models/types.ts";
 import type { Blobs } from "../storage/blobs.ts";
 import { derivedId, sha256 } from "../storage/ids.ts";
-import { tokensIn } from "./compaction/size.ts";
-import { type Attached, attachmentsOf, type Entry } from "./repair.ts";
+import { type Attached, attachmentsOf, type Entry } from "./entries.ts";
 import type { RunState } from "./steps.ts";
 
 /** What a large image, or the picture of a page, usually takes of a window. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
+import { jsonBytes } from "../contract/json.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import { mayBeRemote } from "../spec/check-rules.ts";
@@ -28,7 +29,7 @@ export function checkTask(runtime: Runtime, task: Task, { isPinned }: { isPinned
         );
       }
       // A request may be far larger, for the sake of its attachments.
-      if (Buffer.byteLength(JSON.stringify(task)) > LIMITS.runBodyBytes)
+      if (jsonBytes(task) > LIMITS.runBodyBytes)
         throw new HoldfastError(
           "too_large",
           `The run is larger than ${LIMITS.runBodyBytes / MIB} MiB as JSON, attachments aside. Send less.`,

@@ -5,7 +5,7 @@ import type { ChildWork, PriorCall } from "../tools/tool.ts";
 import { lendTools } from "../tools/toolbox.ts";
 import type { Attempt } from "./attempt.ts";
 import { specOf } from "./pins.ts";
-import { callsMade, childrenOf, payersOf } from "./queries.ts";
+import { callsMade, childrenOf, payersOf, priorCallsOf } from "./queries.ts";
 import { commit, publish, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { allTools } from "./setup.ts";
@@ -44,11 +44,11 @@ export function planOrder(runtime: Runtime, parent: RunState, ref: string, child
 /** The child that a tool call or a batch makes. Throws if the run may not make it. */
 export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
   const { agent: own } = runtime;
-  const { order, steps } = parent;
+  const { order } = parent;
   const spec = specOf(runtime, order);
   const conversation = order.task.kind === "conversation" ? order.task : undefined;
   const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
-  const priorCalls = [...(order.priorCalls ?? []), ...callsMade(steps)];
+  const priorCalls = priorCallsOf(parent);
   const plan = (agent: string, child: ChildOrder) =>
     planOrder(runtime, parent, ref, { agent, delegationsLeft, ...child });
   const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;

@@ -1,5 +1,6 @@
 import { FREE, findPrice, type Price, priceFinder, statedPrice } from "../budget/prices.ts";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import { PRESETS } from "../contract/presets.ts";
 import type { Protocol } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
@@ -8,7 +9,7 @@ import { splitModel } from "../models/names.ts";
 import { notConfigured, type Route, routeOf } from "../models/route.ts";
 import type { Connection, Tuning } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
-import type { CheckModel } from "../vault/check.ts";
+import type { CheckModel } from "../spec/compile-models.ts";
 import type { BuiltinProviders, Runtime } from "./runtime.ts";
 
 const BUILTIN: Record<keyof BuiltinProviders, { protocol: Protocol; baseUrl: string; variable: string }> = {
@@ -103,7 +104,7 @@ async function connect(
   if (code.providers.has(provider)) return { protocol: "code", provider, timeouts };
   if (provider === "remote") return { protocol: "remote", provider };
   if (provider === "scripted") {
-    const script = Object.hasOwn(scripts, name) ? scripts[name] : undefined;
+    const script = ownValue(scripts, name);
     if (!script)
       throw notConfigured(`${model} plays the file scripted/${name}.yaml, which this agent does not have. Commit it.`);
     return { protocol: "scripted", provider, script };

@@ -4,7 +4,7 @@ import type { Extension } from "./extension.ts";
 import { aboutRun, hookContext } from "./hook-calls.ts";
 import type { Runtime } from "./runtime.ts";
 import { specIfValid } from "./setup.ts";
-import { lastOf, stepsOf } from "./steps.ts";
+import { lastOf, setupOf, stepsOf } from "./steps.ts";
 
 /** A run that is about to succeed waits for its `run_end` hooks. They hear of any other end afterwards, and have no say. */
 export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): Extension {
@@ -16,7 +16,7 @@ export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): Extensio
   return {
     onEnded(run) {
       const end = lastOf(run.steps, "run.ended");
-      if (!end || end.status === "succeeded" || !lastOf(run.steps, "run.started")?.setup) return;
+      if (!end || end.status === "succeeded" || !setupOf(run.steps)) return;
       if (run.order.task.kind === "conversation" && run.order.task.role !== undefined) return;
       const hasHeard = stepsOf(run.steps, "hook.ran").some(({ point }) => point === "run_end");
       if (hasHeard || hooksAt(specIfValid(runtime) ?? {}, "run_end").length === 0) return;

@@ -1,7 +1,7 @@
 import { childrenMadeBy } from "./children.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
-import { lastOf, type RunState, stepsOf } from "./steps.ts";
+import { type RunState, setupOf, stepsOf } from "./steps.ts";
 
 /** Each message about erased runs has this many at most, so that it fits a row of the outbox. */
 const IDS_A_MESSAGE = 1000;
@@ -45,7 +45,7 @@ export function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string;
 /** The id of the prompt's last block, if the run's caller wrote some of it. */
 function instructionsOf({ order: { task }, steps }: RunState): string | undefined {
   const hasOwn = task.kind === "conversation" && (task.instructions ?? task.output_schema) !== undefined;
-  return hasOwn ? lastOf(steps, "run.started")?.setup?.prompt.at(-1) : undefined;
+  return hasOwn ? setupOf(steps)?.prompt.at(-1) : undefined;
 }
 
 /** A run that works for an erased one. If it has a session of its own, it is part of that, and stays. */

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { type Item, recall } from "./compaction/cut.ts";
+import type { Entry } from "./entries.ts";
 import { itemsOf, rememberedOf } from "./history.ts";
 import type { RunLog } from "./log.ts";
-import type { Entry } from "./repair.ts";
 import type { RunState } from "./steps.ts";
 
 /** Several agents may share an isolate's 128 MB. This holds the largest window, or dozens of ordinary sessions. */

@@ -2,11 +2,20 @@ import { bindingOf } from "../models/route.ts";
 import { derivedId } from "../storage/ids.ts";
 import { changedText, hookKey } from "./checkpoints.ts";
 import { type Item, shorten } from "./compaction/cut.ts";
+import type { Entry } from "./entries.ts";
 import { heardOutput } from "./outputs.ts";
 import { isCallEnd, refOf } from "./queries.ts";
-import type { Entry } from "./repair.ts";
 import { heardText } from "./steering.ts";
-import { type Conversation, type Logged, lastOf, type Order, type RunState, type Setup, stepsOf } from "./steps.ts";
+import {
+  type Conversation,
+  type Logged,
+  lastOf,
+  type Order,
+  type RunState,
+  type Setup,
+  setupOf,
+  stepsOf,
+} from "./steps.ts";
 
 export const setupKey = ({ prompt, tools }: Setup): string => [...prompt, tools].join();
 
@@ -21,7 +30,7 @@ export function openingOf({ stamp }: Setup, { input, untrusted, attachments }: C
 
 /** What one run has added to its conversation. */
 export function itemsOf({ task }: Order, steps: readonly Logged[]): Item[] {
-  const setup = lastOf(steps, "run.started")?.setup;
+  const setup = setupOf(steps);
   if (!setup || task.kind !== "conversation") return [];
   const starts = new Map(stepsOf(steps, "model.started").map((step) => [step.callId, step]));
   const results = new Map(stepsOf(steps, "tool.ended").map((step) => [step.ref, step]));

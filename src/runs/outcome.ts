@@ -1,9 +1,9 @@
 import { findFencedCaptures } from "../vault/capture.ts";
 import type { ModelTurn } from "./actions.ts";
 import type { EndStep } from "./call.ts";
+import { attachmentsOf, type Entry, isRequest } from "./entries.ts";
 import { textOf } from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
-import { attachmentsOf, type Entry, isRequest } from "./repair.ts";
 import type { DiscardReason } from "./steps.ts";
 
 /** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */

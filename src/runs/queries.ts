@@ -92,5 +92,11 @@ export function callsMade(steps: readonly Logged[]): PriorCall[] {
   ];
 }
 
+/** All the calls that count against a run: those that it was handed with its order, and those made since. */
+export const priorCallsOf = ({ order, steps }: RunState): PriorCall[] => [
+  ...(order.priorCalls ?? []),
+  ...callsMade(steps),
+];
+
 export const payersOf = ({ head, order }: RunState, agent: string) =>
   [{ run: head.id, agent, session: order.session }, ...order.ancestors] as const;

@@ -13,7 +13,7 @@ import { helperRequest } from "./helper-request.ts";
 import { isCallEnd, textOf } from "./queries.ts";
 import { turnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Logged, lastOf, type RunState, stepsOf } from "./steps.ts";
+import { type Logged, type RunState, setupOf, stepsOf } from "./steps.ts";
 
 /** Each request repeats the history, so a page ends early when they add up to this. */
 const PAGE_BYTES = 8_000_000;
@@ -76,7 +76,7 @@ export async function requestOf(runtime: Runtime, run: RunState, start: Logged<"
   if (task.kind === "helpers") return encodeRequest(protocol, { ...helperRequest(task, slot), ...limits });
 
   const before = run.steps.filter(({ seq }) => seq < start.seq);
-  const setup = lastOf(before, "run.started")?.setup;
+  const setup = setupOf(before);
   if (!setup || task.kind !== "conversation") return {};
   const history = histories.of(run, before);
   const media = await loadMedia(blobs, run.head.session, history);

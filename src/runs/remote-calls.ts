@@ -9,8 +9,8 @@ import {
   RemoteRequest,
 } from "../contract/remote.ts";
 import { decodeRemote } from "../models/remote.ts";
+import { BYTES_PER_TOKEN } from "../models/tokens.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
-import { BYTES_PER_TOKEN } from "./compaction/size.ts";
 import { record, wake } from "./record.ts";
 import { requestOf } from "./recorded-calls.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, replyTo } from "./remote-state.ts";

@@ -1,6 +1,7 @@
 import type { Connection, Media, ModelRequest, ToolDefinition } from "../models/types.ts";
+import { type Entry, isRequest, wasCut } from "./entries.ts";
 import { setupKey } from "./history.ts";
-import { type Entry, isRequest, repair } from "./repair.ts";
+import { repair } from "./repair.ts";
 import type { Setup } from "./steps.ts";
 import type { Texts } from "./texts.ts";
 
@@ -16,8 +17,6 @@ export interface TurnSource {
 }
 
 const toolLists = new WeakMap<Setup, ToolDefinition[]>();
-
-export const wasCut = (entry: Entry | undefined): boolean => entry?.role === "assistant" && entry.wasCut === true;
 
 /** A conversation's request. It is made only from what is stored, so the record of a call can make it again. */
 export function turnRequest(

@@ -13,7 +13,7 @@ import type { Runtime } from "./runtime.ts";
 import { makeSetup } from "./setup.ts";
 import { slotsOf } from "./slots.ts";
 import type { Delegations, HelperBatch, Order, RunState, Wait } from "./steps.ts";
-import { alertOf, waitForHolds } from "./turn.ts";
+import { raiseExceeded, waitForHolds } from "./turn.ts";
 
 /** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
 const RESERVED = 0;
@@ -48,7 +48,7 @@ export async function reserveBatch(
     case "closed":
       throw new Error("The batch's holds were closed before it began.");
     case "refused": {
-      alertOf(runtime, attempt, answer.shortfall);
+      raiseExceeded(runtime, attempt, answer.shortfall);
       const batch = { of: task.kind === "helpers" ? "prompts" : "delegations", size: rest.length + 1 };
       const { code, message, details } = budgetFailure(answer.shortfall, batch);
       throw new HoldfastError(code, message, details);

@@ -1,8 +1,8 @@
 import { drive } from "./driver.ts";
 import { endRun, TIMED_OUT } from "./finish.ts";
-import { type Conditions, startable } from "./inbox.ts";
 import type { Runtime } from "./runtime.ts";
 import { specIfValid } from "./setup.ts";
+import { type Conditions, startable } from "./startable.ts";
 
 /** While a run is being worked on, the alarm is at most this far off: it is what resumes the run after a crash. */
 const WATCHDOG_MS = 2000;

@@ -56,8 +56,8 @@ export async function makeSetup(
 ): Promise<{ setup: Setup; warnings: string[] }> {
   const { vault, texts, fleet, extensions, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
-  const providers = task.role === undefined ? extensions : [];
-  const warnings = await Promise.all(providers.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
+  const toolSources = task.role === undefined ? extensions : [];
+  const warnings = await Promise.all(toolSources.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
   const spec = specOf(runtime, order);
   const subagent = subagentOf(task, spec);
   const role = task.role ?? subagent?.instructions;

@@ -4,7 +4,15 @@ import type { SlotResult } from "../contract/runs.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
 import { childrenOf, textOf } from "./queries.ts";
 import { faultOf, isGivenUp, turnProblem } from "./recovery.ts";
-import { type Delegations, type Ending, type HelperBatch, type Logged, lastOf, type RunState } from "./steps.ts";
+import {
+  type CallEnd,
+  type Delegations,
+  type Ending,
+  type HelperBatch,
+  type Logged,
+  lastOf,
+  type RunState,
+} from "./steps.ts";
 
 /** As for a run: a helper that is interrupted this often fails. */
 const MAX_INTERRUPTIONS = 3;
@@ -42,37 +50,33 @@ export function slotsOf(task: HelperBatch, steps: readonly Logged[]): readonly S
 }
 
 /** A copy, so that a slot which somebody holds stays as they read it. */
-function after(before: Slot, step: Logged): Slot {
-  const slot = { ...before };
-  apply(slot, step);
-  return slot;
+function after(slot: Slot, step: Logged): Slot {
+  switch (step.kind) {
+    case "slot.failed":
+      return { ...slot, result: { output: null, error: step.error } };
+    case "model.started":
+      return { ...slot, tries: slot.tries + 1, open: step };
+    case "model.ended":
+      return { ...settled(slot, step), result: { output: textOf(step.parts), error: turnProblem(step) ?? null } };
+    case "model.discarded":
+      return afterDiscard(settled(slot, step), step);
+    default:
+      return slot;
+  }
 }
 
-function apply(slot: Slot, step: Logged): void {
-  if (step.kind === "slot.failed") slot.result = { output: null, error: step.error };
-  if (step.kind === "model.started") {
-    slot.tries++;
-    slot.open = step;
-  }
-  if (step.kind !== "model.ended" && step.kind !== "model.discarded") return;
+const settled = (slot: Slot, { charge }: CallEnd): Slot => ({
+  ...slot,
+  open: undefined,
+  nanos: slot.nanos + charge.nanos,
+});
 
-  slot.open = undefined;
-  slot.nanos += step.charge.nanos;
-  if (step.kind === "model.ended") {
-    slot.result = { output: textOf(step.parts), error: turnProblem(step) ?? null };
-  } else if (isGivenUp(step)) {
-    slot.result = { output: null, error: faultOf(step) };
-  } else if (step.reason === "interrupted" && ++slot.interruptions >= MAX_INTERRUPTIONS) {
-    slot.result = {
-      output: null,
-      error: {
-        code: "too_many_attempts",
-        message: `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`,
-      },
-    };
-  } else {
-    slot.retryAt = step.retryAt;
-  }
+function afterDiscard(slot: Slot, call: Logged<"model.discarded">): Slot {
+  if (isGivenUp(call)) return { ...slot, result: { output: null, error: faultOf(call) } };
+  const interruptions = slot.interruptions + (call.reason === "interrupted" ? 1 : 0);
+  if (interruptions < MAX_INTERRUPTIONS) return { ...slot, interruptions, retryAt: call.retryAt };
+  const message = `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`;
+  return { ...slot, interruptions, result: { output: null, error: { code: "too_many_attempts", message } } };
 }
 
 type Result = Omit<SlotResult, "error"> & { error: Failure | null };

@@ -1,4 +1,5 @@
 import { HoldfastError } from "../contract/errors.ts";
+import { jsonBytes } from "../contract/json.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import { childId } from "./children.ts";
 import { record } from "./record.ts";
@@ -16,7 +17,7 @@ export function steerRun(runtime: Runtime, run: RunState, text: string): void {
     throw new HoldfastError("conflict", `The run has ended (${head.status}), so the message was not taken. ${remedy}`);
   }
   const texts = [...stepsOf(steps, "steered").map((step) => step.text), text];
-  if (texts.length > LIMITS.runMessages || Buffer.byteLength(JSON.stringify(texts)) > LIMITS.runMessageBytes) {
+  if (texts.length > LIMITS.runMessages || jsonBytes(texts) > LIMITS.runMessageBytes) {
     const limit = `${LIMITS.runMessages} messages, of ${LIMITS.runMessageBytes / MIB} MiB in all`;
     throw new HoldfastError("too_large", `A run takes at most ${limit}. Send this one as a new run.`);
   }

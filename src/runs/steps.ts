@@ -14,7 +14,7 @@ import type { HookVerdict } from "../tools/hooks.ts";
 import type { ToolResult } from "../tools/pipeline.ts";
 import type { Answer, ChildResult, PriorCall, Question, Wait } from "../tools/tool.ts";
 import type { Cut } from "./compaction/cut.ts";
-import type { Attached } from "./repair.ts";
+import type { Attached } from "./entries.ts";
 import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
@@ -287,3 +287,6 @@ export function lastOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind
 export function stepsSince(steps: readonly Logged[], ...kinds: Step["kind"][]): Logged[] {
   return steps.slice(steps.findLastIndex(({ kind }) => kinds.includes(kind)) + 1);
 }
+
+/** Undefined until a conversation has started, and for any other kind of run. */
+export const setupOf = (steps: readonly Logged[]): Setup | undefined => lastOf(steps, "run.started")?.setup;

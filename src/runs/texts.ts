@@ -57,18 +57,20 @@ export class Texts {
       .delete(texts)
       .where(between(texts.id, `${owner}${OWNED}`, `${owner}${OWNED}~`))
       .run();
-    this.#ids.clear();
-    this.#texts.clear();
+    this.#clearMemory();
   }
 
   remove(ids: string[]): void {
     for (const id of ids) this.#db.delete(texts).where(eq(texts.id, id)).run();
-    this.#ids.clear();
-    this.#texts.clear();
+    this.#clearMemory();
   }
 
   erase(): void {
     this.#db.delete(texts).run();
+    this.#clearMemory();
+  }
+
+  #clearMemory(): void {
     this.#ids.clear();
     this.#texts.clear();
   }

@@ -1,4 +1,5 @@
 import { HoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { Stubs } from "../spec/evals/case.ts";
 import type { Answer, Question, Tool } from "../tools/tool.ts";
@@ -23,7 +24,7 @@ export function trialOf({ steps }: RunState, stubs: Stubs, spec: AgentSpec, real
     idempotent: true,
     ready: undefined,
     async run(_, { ref }) {
-      const results = (Object.hasOwn(stubs, tool.name) && stubs[tool.name]) || [];
+      const results = ownValue(stubs, tool.name) ?? [];
       const calls = toolCallsOf(steps).filter(({ name }) => name === tool.name);
       const result = results[calls.findIndex((call) => call.ref === ref)] ?? results.at(-1) ?? "Done.";
       if (typeof result === "string") return result;

@@ -10,13 +10,13 @@ import type { Attempt } from "./attempt.ts";
 import { type Draft, type Opening, openCall, settleCall, stepFor } from "./call.ts";
 import { compactionFor } from "./compaction/check.ts";
 import { DeltaBuffer } from "./deltas.ts";
+import { prefixOf, wasCut } from "./entries.ts";
 import { setupKey } from "./history.ts";
 import { turnOrDiscard } from "./outcome.ts";
 import { nextCallId } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, WAIT_FOR_PLAYER } from "./remote-state.ts";
-import { prefixOf } from "./repair.ts";
-import { turnRequest, wasCut } from "./request.ts";
+import { turnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Logged, type RunState, stepsOf, stepsSince, type Wait } from "./steps.ts";
 
@@ -82,7 +82,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
       return waitForHolds(runtime.now());
     case "refused": {
       const { account } = opening.shortfall;
-      alertOf(runtime, attempt, opening.shortfall);
+      raiseExceeded(runtime, attempt, opening.shortfall);
       if (account.action === "fallback" && fallback)
         return takeTurn(runtime, attempt, { ...turn, model: fallback, fallback: undefined });
       const { code, message, details } = budgetFailure(opening.shortfall);
@@ -92,7 +92,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   }
 }
 
-export function alertOf(runtime: Runtime, attempt: Attempt, shortfall: Shortfall): void {
+export function raiseExceeded(runtime: Runtime, attempt: Attempt, shortfall: Shortfall): void {
   commit(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
 

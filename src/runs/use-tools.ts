@@ -9,15 +9,16 @@ import { callTool } from "../tools/pipeline.ts";
 import type { Guards } from "../tools/prepare.ts";
 import type { ChildResult, ChildWork, ToolContext } from "../tools/tool.ts";
 import { approvalFor, approvalKey } from "./approval-state.ts";
-import { askPerson, groundsGranted, voidApprovals } from "./approvals.ts";
+import { askPerson, voidApprovals } from "./approvals.ts";
 import type { Attempt } from "./attempt.ts";
 import { hookKey } from "./checkpoints.ts";
 import { followChild, planChild, scopeOf } from "./children.ts";
+import { groundsGranted } from "./grants.ts";
 import { consultHooks } from "./hook-calls.ts";
 import { checkPastHooks } from "./hooked-outputs.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { sharesWith } from "./privacy.ts";
-import { callsMade, lastReadOf, payersOf, type ToolCallState } from "./queries.ts";
+import { lastReadOf, payersOf, priorCallsOf, type ToolCallState } from "./queries.ts";
 import { commit, commitIntent, record } from "./record.ts";
 import { heldNotesOf } from "./review/notes.ts";
 import type { Runtime } from "./runtime.ts";
@@ -115,7 +116,7 @@ function contextOf(
     scope: scopeOf(order),
     writeCaptures: task.write_captures ?? true,
     heldNotes: heldNotesOf(runtime, attempt.run, attempt.signal),
-    priorCalls: [...(order.priorCalls ?? []), ...callsMade(steps)],
+    priorCalls: priorCallsOf(attempt.run),
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [specOf(runtime, order), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
     vault: filesOf(runtime, order),

@@ -1,15 +1,15 @@
 import { NO_USAGE } from "../budget/bounds.ts";
 import { toDollars } from "../budget/money.ts";
+import { isJsonObject } from "../contract/json.ts";
 import type { Run, Usage, Waiting } from "../contract/runs.ts";
 import type { RunRow } from "../ledger/entries.ts";
 import { summaryOf } from "../ledger/lists.ts";
-import { isJsonObject } from "../models/tidy.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
 import { areNotesHeld, reviewOf } from "./review/view.ts";
 import { resultsOf } from "./slots.ts";
-import { type Logged, lastOf, type RunState, stepsOf, type Task, type Wait } from "./steps.ts";
+import { type Logged, lastOf, type RunState, setupOf, stepsOf, type Task, type Wait } from "./steps.ts";
 import { readStructured } from "./structured.ts";
 
 /** The ledger is for lists; the whole text stays with the agent. */
@@ -53,7 +53,7 @@ export function viewOf(run: RunState, agent: string): Run {
       output: call.result ? heardOutput(steps, call.result) : null,
     })),
     captures: areNotesHeld(run) ? [] : [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
-    playbooks: lastOf(steps, "run.started")?.setup?.playbooks ?? [],
+    playbooks: setupOf(steps)?.playbooks ?? [],
     children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
       id,
       agent,
@@ -85,8 +85,7 @@ function sentTo({ order: { task }, steps }: RunState): Pick<Run, "steering" | "a
 function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
   const { task } = run.order;
   // A run that accepts an escalated one has that one's schema among its params.
-  const schema =
-    task.kind === "procedure" ? task.params.output_schema : lastOf(run.steps, "run.started")?.setup?.outputSchema;
+  const schema = task.kind === "procedure" ? task.params.output_schema : setupOf(run.steps)?.outputSchema;
   if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
   const read = readStructured(outputOf(run) ?? "", schema);
   return "value" in read ? { output_json: read.value } : {};

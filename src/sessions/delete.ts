@@ -1,7 +1,7 @@
 import { auditEntry } from "../ledger/entries.ts";
-import { forgetGrants } from "../runs/approvals.ts";
 import { attachmentsFolder } from "../runs/attachments.ts";
 import { eraseRuns } from "../runs/erase.ts";
+import { forgetGrants } from "../runs/grants.ts";
 import { cancelRun } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { findSession } from "./read.ts";

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../contract/agents.ts";
+import { jsonBytes } from "../contract/json.ts";
 import { MIB } from "../contract/limits.ts";
 import type { AgentSpec, CodeOutline } from "./agent-spec.ts";
 import { type Context, choose } from "./choose.ts";
@@ -79,7 +80,7 @@ export function compileAgent(
     const message = `The ceiling must be above \`max_output_tokens\`, which is ${spec.max_output_tokens}; raise it, or remove it`;
     report.error(config.file.at("max_output_tokens_ceiling"), message);
   }
-  if (new TextEncoder().encode(JSON.stringify(spec)).length > MAX_SPEC_BYTES) {
+  if (jsonBytes(spec) > MAX_SPEC_BYTES) {
     const [largest] = [...sources.values()].sort((a, b) => b.text.length - a.text.length);
     const message = "The persona, configuration and scripts come to more than 1 MiB; move text into skills or wiki/";
     report.error({ path: largest?.path ?? "agent.yaml" }, message);

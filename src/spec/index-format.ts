@@ -1,8 +1,10 @@
 import { unescape as decodeLink } from "node:querystring";
-import { fileNameOf, type NoteType } from "./note.ts";
+import type { NoteType } from "../contract/memory.ts";
+import { fileNameOf } from "./note.ts";
 import { oneLine } from "./text/lines.ts";
 
 export const INDEX_PATH = "memory/INDEX.md";
+export const WIKI_INDEX_PATH = "wiki/INDEX.md";
 
 /** What the index says of a note. */
 export interface ListedNote {

@@ -1,17 +1,17 @@
 import { z } from "zod";
+import { isJsonObject } from "../contract/json.ts";
 import { readYaml, type YamlFile } from "./checked-yaml.ts";
 import { mergeYaml } from "./config/merge.ts";
 import { inheritedPrefix, MAX_PARENTS } from "./inherited-paths.ts";
 import { quote, type Report } from "./report.ts";
 import { collectSources, type Sources } from "./sources.ts";
-import { isMapping } from "./text/yaml.ts";
 
 const Reference = z.string().trim().min(1).max(200);
 export const Extends = z.union([Reference.transform((one) => [one]), z.array(Reference)]).default([]);
 
 /** The entries of `extends` in a parsed agent.yaml, or undefined if they are not that. */
 export const parentsOf = (written: unknown): string[] | undefined =>
-  Extends.safeParse(isMapping(written) ? written.extends : undefined).data;
+  Extends.safeParse(isJsonObject(written) ? written.extends : undefined).data;
 
 export interface Inheritance {
   /** Of each name, the file of the nearest folder that has it. */
@@ -53,7 +53,7 @@ export function inherit(files: ReadonlyMap<string, string>, report: Report): Inh
 }
 
 function withoutExtends(file: YamlFile): YamlFile {
-  if (!isMapping(file.value)) return file;
+  if (!isJsonObject(file.value)) return file;
   const { extends: _, ...value } = file.value;
   return { ...file, value };
 }

@@ -5,8 +5,6 @@ import { createReport } from "./report.ts";
 import { readFrontMatter } from "./text/front-matter.ts";
 import { oneLine } from "./text/lines.ts";
 
-export { NoteType };
-
 export interface Note {
   name: string;
   description: string;

@@ -1,5 +1,5 @@
 import type { AgentSpec } from "./agent-spec.ts";
-import { fitIndex, INDEX_PATH } from "./index-format.ts";
+import { fitIndex, INDEX_PATH, WIKI_INDEX_PATH } from "./index-format.ts";
 import { fileNameOf, parseNote } from "./note.ts";
 import { plainText } from "./text/lines.ts";
 
@@ -20,7 +20,7 @@ export interface PromptMemory {
 export const NOTES_IN_PROMPT = 5;
 
 /** No tokenizer fits every model. This is near the truth for Chinese and Japanese, and on the safe side for English. */
-const BYTES_A_TOKEN = 3;
+const BYTES_PER_MEMORY_TOKEN = 3;
 
 /** The most of `memory_tokens` that each part takes. The index and the recent notes get what the others leave. */
 const SHARES = { secondBlock: 0.7, pinned: 0.3, wikiIndex: 0.15, journal: 0.1 };
@@ -30,7 +30,7 @@ const FRAME_BYTES = 120;
 
 const bytesOf = (text: string) => Buffer.byteLength(text);
 
-export const tokensOf = (text: string): number => Math.ceil(bytesOf(text) / BYTES_A_TOKEN);
+export const tokensOf = (text: string): number => Math.ceil(bytesOf(text) / BYTES_PER_MEMORY_TOKEN);
 
 const SEPARATOR = `\n\n${"═".repeat(27)}\n\n`;
 
@@ -51,11 +51,11 @@ export function assemblePrompt(spec: AgentSpec, memory: PromptMemory): string[] 
 
 /** Within `tokens` together. Nothing in the second block depends on the third, which changes more often. */
 export function memoryBlocks(memory: PromptMemory, tokens: number): string[] {
-  const budget = tokens * BYTES_A_TOKEN;
+  const budget = tokens * BYTES_PER_MEMORY_TOKEN;
   const share = (part: keyof typeof SHARES) => Math.floor(budget * SHARES[part]) - FRAME_BYTES;
 
   const pinned = notesSection("Pinned atomic notes", memory.pinned, share("pinned"));
-  const wiki = section("wiki/INDEX.md", headOf(memory.wikiIndex ?? "", share("wikiIndex"), "wiki/INDEX.md"));
+  const wiki = section(WIKI_INDEX_PATH, headOf(memory.wikiIndex ?? "", share("wikiIndex"), WIKI_INDEX_PATH));
   const indexRoom = share("secondBlock") - bytesOf(joinSections([wiki, pinned]));
   const stable = joinSections([section(INDEX_PATH, fitIndex(plainText(memory.index ?? ""), indexRoom)), wiki, pinned]);
 

@@ -1,19 +1,20 @@
+import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject } from "../models/types.ts";
-import { isMapping, type KeyPath } from "./text/yaml.ts";
+import type { KeyPath } from "./text/yaml.ts";
 
 /** A JSON Schema with every alternative that it refers to or combines. */
 function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject[] {
-  const found = new Set(schemas.filter(isMapping));
+  const found = new Set(schemas.filter(isJsonObject));
   // A Set's iterator also visits what is added meanwhile, each schema once, so references may form cycles.
   for (const { $ref, anyOf, oneOf, allOf, then, else: otherwise } of found) {
-    const inner = [resolve(root, $ref), anyOf, oneOf, allOf, then, otherwise].flat();
-    for (const schema of inner.filter(isMapping)) found.add(schema);
+    const inner = [resolveRef(root, $ref), anyOf, oneOf, allOf, then, otherwise].flat();
+    for (const schema of inner.filter(isJsonObject)) found.add(schema);
   }
   return [...found];
 }
 
 /** What a reference of the form `#/a/b` points to. */
-export function resolve(root: JsonObject, ref: unknown): unknown {
+export function resolveRef(root: JsonObject, ref: unknown): unknown {
   if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
   let target: unknown = root;
   for (const segment of ref.split("/").slice(1)) {
@@ -24,7 +25,7 @@ export function resolve(root: JsonObject, ref: unknown): unknown {
 }
 
 export function propertiesOf(schema: JsonObject): JsonObject {
-  return isMapping(schema.properties) ? schema.properties : {};
+  return isJsonObject(schema.properties) ? schema.properties : {};
 }
 
 export function typesOf(schemas: JsonObject[]): unknown[] {
@@ -46,7 +47,8 @@ function stepInto(schemas: JsonObject[], key: string): unknown[] {
   const named = schemas.map(propertiesOf).filter((properties) => Object.hasOwn(properties, key));
   if (named.length > 0) return named.map((properties) => open(properties[key]));
   if (types.includes("array") && key === "length") return [{ type: "integer" }];
-  if (types.includes("array") && /^\d+$/.test(key)) return schemas.map(({ items }) => (isMapping(items) ? items : {}));
+  if (types.includes("array") && /^\d+$/.test(key))
+    return schemas.map(({ items }) => (isJsonObject(items) ? items : {}));
   if (types.length > 0 && !types.includes("object")) return [];
   if (!schemas.some((schema) => schema.properties !== undefined || schema.additionalProperties !== undefined))
     return [{}];

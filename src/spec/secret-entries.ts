@@ -1,6 +1,6 @@
 import canonicalJson from "fast-json-stable-stringify";
+import { isJsonObject } from "../contract/json.ts";
 import { secretNames } from "./templates.ts";
-import { isMapping } from "./text/yaml.ts";
 
 /**
  * Canonical JSON of each entry of `agent.yaml` that names a secret, whatever its section. It is taken from the file as
@@ -8,7 +8,7 @@ import { isMapping } from "./text/yaml.ts";
  * secret, since it is the way into a machine, and so does a tool in code, which has the Worker's bindings.
  */
 export function secretEntries(written: unknown): string[] {
-  if (!isMapping(written)) return [];
+  if (!isJsonObject(written)) return [];
   return Object.entries(written)
     .flatMap(([section, value]) => entriesOf(value).map((entry) => ({ section, ...entry })))
     .filter(({ section, entry }) => section === "runners" || section === "code_tools" || namesSecret(entry))
@@ -18,9 +18,9 @@ export function secretEntries(written: unknown): string[] {
 
 function entriesOf(section: unknown): { name?: string; entry: unknown }[] {
   if (Array.isArray(section)) return section.map((entry) => ({ entry }));
-  if (!isMapping(section)) return [];
+  if (!isJsonObject(section)) return [];
   // A mapping with settings of its own is one entry: a URL must not change apart from the secret beside it.
-  if (!Object.values(section).every(isMapping)) return [{ entry: section }];
+  if (!Object.values(section).every(isJsonObject)) return [{ entry: section }];
   return Object.entries(section).map(([name, entry]) => ({ name, entry }));
 }
 

@@ -1,25 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
+import { ownValue } from "../contract/json.ts";
 import type { TeamChange, TeamDefinition } from "../contract/teams.ts";
 import { checkTopology, refusal, unknown } from "./check.ts";
-import { channelsOf, entryOf, type Member, NEW_MEMBER, pruned, type Topology } from "./topology.ts";
+import { channelsOf, type Member, NEW_MEMBER, pruned, type Topology } from "./topology.ts";
 
 // Each of these gives a valid team, or throws. All are pure.
 
 export function fromDefinition(definition: TeamDefinition): Topology {
   const { root, members } = definition;
-  const isListed = root === null || entryOf(members, root);
+  const isListed = root === null || ownValue(members, root);
   return checked(isListed ? definition : { ...definition, members: { ...members, [root]: NEW_MEMBER } });
 }
 
 export function withMember(topology: Topology, name: string, member: Member): Topology {
-  if (entryOf(topology.members, name)) throw refusal(`${name} is a member already.`);
+  if (ownValue(topology.members, name)) throw refusal(`${name} is a member already.`);
   return checked({ ...topology, members: { ...topology.members, [name]: member } });
 }
 
 export function withChange(topology: Topology, change: TeamChange): Topology {
   const { members, channels } = topology;
   const find = <Entry>(what: string, entries: Record<string, Entry>, name: string): Entry => {
-    const entry = entryOf(entries, name);
+    const entry = ownValue(entries, name);
     if (entry) return entry;
     throw refusal(`${change.action}: ${unknown(what, name, Object.keys(entries))}`);
   };
@@ -50,7 +51,7 @@ export function withChange(topology: Topology, change: TeamChange): Topology {
     case "stop_member":
       return edit(change.member, () => ({ stopped: true }));
     case "create_channel":
-      if (entryOf(channels, change.channel)) throw refusal(`${change.channel} is a channel already.`);
+      if (ownValue(channels, change.channel)) throw refusal(`${change.channel} is a channel already.`);
       return checked({ ...topology, channels: { ...channels, [change.channel]: { description: change.description } } });
     case "delete_channel":
       find("declared channel", channels, change.channel);
@@ -125,7 +126,7 @@ function mergeEntries<Entry>(
   merge: (last: Entry | undefined, next: Entry, live: Entry) => Entry,
 ): Record<string, Entry> {
   const entries = Object.keys({ ...next, ...live }).flatMap((name) => {
-    const [was, wanted, now] = [entryOf(last, name), entryOf(next, name), entryOf(live, name)];
+    const [was, wanted, now] = [ownValue(last, name), ownValue(next, name), ownValue(live, name)];
     // What only one side has was either added there, and stays, or removed on the other.
     const entry = wanted && now ? merge(was, wanted, now) : was ? undefined : (wanted ?? now);
     return entry ? [[name, entry] as const] : [];

@@ -1,16 +1,8 @@
 import { HoldfastError } from "../contract/errors.ts";
+import { jsonBytes, ownValue } from "../contract/json.ts";
 import { KIB, TEAM_LIMITS } from "../contract/limits.ts";
 import { suggest } from "../spec/report.ts";
-import {
-  channelsOf,
-  entryOf,
-  lends,
-  listenersOf,
-  type Member,
-  REPORT_CHANNEL,
-  sendEdgesOf,
-  type Topology,
-} from "./topology.ts";
+import { channelsOf, lends, listenersOf, type Member, REPORT_CHANNEL, sendEdgesOf, type Topology } from "./topology.ts";
 import { wireProblems } from "./wires.ts";
 
 const PROBLEMS_SHOWN = 10;
@@ -52,7 +44,7 @@ function sizeProblem(topology: Topology): string | undefined {
   if (Object.values(topology.members).some((one) => one.output_wiring.length > wires)) return `${wires} wires a member`;
   if (Object.values(topology.channels).some((one) => (one.links?.length ?? 0) > links))
     return `${links} links a channel`;
-  return Buffer.byteLength(JSON.stringify(topology)) > topologyBytes ? `${topologyBytes / KIB} KiB as JSON` : undefined;
+  return jsonBytes(topology) > topologyBytes ? `${topologyBytes / KIB} KiB as JSON` : undefined;
 }
 
 function memberProblems(topology: Topology, channels: string[], name: string, member: Member): [string, string][] {
@@ -97,7 +89,7 @@ function findCycle(topology: Topology): string[] | undefined {
     if (path.includes(name)) return [...path.slice(path.indexOf(name)), name];
     if (seen.has(name)) return undefined;
     seen.add(name);
-    const wired = entryOf(topology.members, name)?.output_wiring.map(({ to }) => to) ?? [];
+    const wired = ownValue(topology.members, name)?.output_wiring.map(({ to }) => to) ?? [];
     const woken = new Set([...sendEdgesOf(topology, name), ...wired].flatMap((to) => listeners.get(to) ?? []));
     woken.delete(name);
     return firstCycle(woken, [...path, name]);

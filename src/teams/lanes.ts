@@ -1,6 +1,7 @@
 import { and, asc, eq, lte, min, sql } from "drizzle-orm";
 import type { NewAlert } from "../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import { TEAM_LIMITS } from "../contract/limits.ts";
 import type { Order } from "../runs/steps.ts";
 import { ownedId, randomId } from "../storage/ids.ts";
@@ -9,7 +10,7 @@ import { countWithin, type Logged } from "./log.ts";
 import type { ChannelJob } from "./messages.ts";
 import { inputOf } from "./prompt.ts";
 import { deliveries, lanes, messages } from "./schema.ts";
-import { agentOfMember, entryOf, type Member, sessionOf } from "./topology.ts";
+import { agentOfMember, type Member, sessionOf } from "./topology.ts";
 
 // A job on the Queue only says "look at this member". Which messages make which run is decided here, and stored before
 // the agent hears of it, so jobs may be lost, repeated or reordered.
@@ -45,7 +46,7 @@ export function queueDue({ db, team, now, enqueue }: Desk): number {
 export async function deliver(desk: Desk, name: string): Promise<void> {
   const { db, team } = desk;
   const { topology, version } = desk.state();
-  const member = topology && entryOf(topology.members, name);
+  const member = topology && ownValue(topology.members, name);
   const lane = db.select().from(lanes).where(eq(lanes.member, name)).get();
   if (!member || !lane || lane.dueAt === null) return;
   if (member.stopped) return void db.update(lanes).set({ dueAt: null }).where(eq(lanes.member, name)).run();

@@ -2,13 +2,14 @@ import { and, desc, eq, lt, sql } from "drizzle-orm";
 import { z } from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { ownValue } from "../contract/json.ts";
 import type { ChannelMessage } from "../contract/teams.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { unknown } from "./check.ts";
 import { type Desk, topologyOf } from "./desk.ts";
 import type { Letter } from "./messages.ts";
 import { deliveries, lanes, messages } from "./schema.ts";
-import { channelsOf, entryOf, listenersOf } from "./topology.ts";
+import { channelsOf, listenersOf } from "./topology.ts";
 
 /** A page of long messages ends early, so that it fits a reply. */
 const PAGE_CHARS = 4_000_000;
@@ -44,7 +45,7 @@ export function logMessage(desk: Desk, letter: Letter, cameFrom?: string): Logge
     select value, ${logged.seq}, ${channel}, ${chain.id} from ${audience}`);
   db.run(sql`insert or ignore into ${lanes} (member, due_at) select value, 0 from ${audience}`);
 
-  const links = letter.kind === "notice" ? [] : (entryOf(topologyOf(desk).channels, channel)?.links ?? []);
+  const links = letter.kind === "notice" ? [] : (ownValue(topologyOf(desk).channels, channel)?.links ?? []);
   for (const link of links.filter((link) => link !== cameFrom)) {
     const [other = "", there = ""] = link.split("/");
     const crossing = { ...letter, channel: there, fromTeam: letter.fromTeam ?? team };

@@ -1,12 +1,13 @@
 import { eq } from "drizzle-orm";
 import { HoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import type { Team, TeamChange } from "../contract/teams.ts";
 import { withChange, withMember } from "./changes.ts";
 import { type Desk, topologyOf } from "./desk.ts";
 import { checkAgents, revise } from "./revise.ts";
 import { versions } from "./schema.ts";
 import type { Seated } from "./send.ts";
-import { entryOf, type Member, NEW_MEMBER, type Topology, workersOf } from "./topology.ts";
+import { type Member, NEW_MEMBER, type Topology, workersOf } from "./topology.ts";
 import { viewOfTeam } from "./views.ts";
 
 // What a privileged member may do to its team. Limits, links and privileges are the owner's alone.
@@ -23,7 +24,7 @@ export interface WorkerOrder {
 const denied = (message: string) => new HoldfastError("denied", message);
 
 function privilegedIn(desk: Desk, { seat }: Seated): Member {
-  const member = entryOf(topologyOf(desk).members, seat.member);
+  const member = ownValue(topologyOf(desk).members, seat.member);
   if (member?.privileged) return member;
   throw denied(`You are not a privileged member of ${desk.team}.`);
 }
@@ -36,11 +37,11 @@ export function statusFor(desk: Desk, from: Seated): Team {
 export async function changeAsMember(desk: Desk, from: Seated, change: MemberChange, key: string): Promise<number> {
   if (change.action === "add_member") await checkAgents(desk, [change.member]);
   return once(desk, from, key, (topology) => {
-    const isPrivileged = "member" in change && entryOf(topology.members, change.member)?.privileged;
+    const isPrivileged = "member" in change && ownValue(topology.members, change.member)?.privileged;
     const isProtected = isPrivileged || ("member" in change && change.member === topology.root);
     if (isProtected && (change.action === "remove_member" || change.action === "stop_member"))
       throw denied(`Only the team's owner can stop or remove ${change.member}, which is privileged or the root.`);
-    if (change.action === "delete_channel" && entryOf(topology.channels, change.channel)?.links?.length)
+    if (change.action === "delete_channel" && ownValue(topology.channels, change.channel)?.links?.length)
       throw denied(`Only the team's owner can delete ${change.channel}, which is linked to another team.`);
     return withChange(topology, change);
   });

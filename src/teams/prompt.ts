@@ -1,6 +1,7 @@
+import { ownValue } from "../contract/json.ts";
 import { derivedId } from "../storage/ids.ts";
 import type { Logged } from "./log.ts";
-import { channelsOf, entryOf, hears, REPORT_CHANNEL, sendEdgesOf, type Topology } from "./topology.ts";
+import { channelsOf, hears, REPORT_CHANNEL, sendEdgesOf, type Topology } from "./topology.ts";
 
 /** So that a large team does not fill a member's prompt. */
 const NAMES_SHOWN = 30;
@@ -13,12 +14,12 @@ const some = (names: string[]): string =>
 /** The part of a member's prompt that says where it stands. It changes only when the team does. */
 export function describePlace(team: string, topology: Topology, name: string): string | undefined {
   const { members, root } = topology;
-  const member = entryOf(members, name);
+  const member = ownValue(members, name);
   if (!member) return undefined;
   const describe = (channel: string) => {
     if (channel === REPORT_CHANNEL && root !== null) return `- ${channel}: for reports to ${root}`;
-    if (entryOf(members, channel)) return `- ${channel}: the direct channel of that member`;
-    const description = entryOf(topology.channels, channel)?.description;
+    if (ownValue(members, channel)) return `- ${channel}: the direct channel of that member`;
+    const description = ownValue(topology.channels, channel)?.description;
     return description ? `- ${channel}: ${description}` : `- ${channel}`;
   };
   const heard = channelsOf(topology).filter((channel) => hears(topology, name, channel));
@@ -52,7 +53,7 @@ export function inputOf({ members }: Topology, taken: Logged[]): string {
   const tag = `message-${derivedId(JSON.stringify(taken.map(({ content }) => content))).slice(0, 8)}`;
   const blocks = taken.map(({ channel, sender, fromTeam, content }) => {
     const from = `${sender ?? "outside the team"}${fromTeam === null ? "" : `, over a link from the team ${fromTeam}`}`;
-    const place = entryOf(members, channel) ? `to="${channel}"` : `channel="${channel}"`;
+    const place = ownValue(members, channel) ? `to="${channel}"` : `channel="${channel}"`;
     return `<${tag} ${place} from="${from}">\n${content}\n</${tag}>`;
   });
   return blocks.join("\n\n");

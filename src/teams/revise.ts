@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { and, eq, inArray, isNull, lt, notInArray } from "drizzle-orm";
 import { HoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import { DAY_MS, TEAM_LIMITS } from "../contract/limits.ts";
 import type { Team, TeamChange, TeamDefinition } from "../contract/teams.ts";
 import { auditEntry } from "../ledger/entries.ts";
@@ -9,7 +10,7 @@ import { fromDefinition, merged, withChange } from "./changes.ts";
 import { refusal } from "./check.ts";
 import { type Desk, membershipOf, topologyOf } from "./desk.ts";
 import { chainRuns, chains, deliveries, lanes, messages, versions } from "./schema.ts";
-import { agentOfMember, channelsOf, differences, entryOf, hears, type Topology } from "./topology.ts";
+import { agentOfMember, channelsOf, differences, hears, type Topology } from "./topology.ts";
 import { viewOfTeam, viewOfVersion } from "./views.ts";
 
 const FACTS_SHOWN = 20;
@@ -140,7 +141,7 @@ function audit({ ledger, team, now }: Desk, actor: string, action: string, detai
 function settleLanes({ db }: Desk, before: Topology | null, next: Topology): void {
   const channels = new Set(channelsOf(next));
   for (const { member: name } of db.select().from(lanes).all()) {
-    const [was, member] = [before && entryOf(before.members, name), entryOf(next.members, name)];
+    const [was, member] = [before && ownValue(before.members, name), ownValue(next.members, name)];
     const its = eq(deliveries.member, name);
     if (!member || !isDeepStrictEqual(was?.worker, member.worker)) {
       db.delete(deliveries).where(its).run();
@@ -174,7 +175,7 @@ function tellOthers(
   const tellEnds = (kind: "link" | "unlink", having: Topology, lacking: Topology) => {
     for (const [name, { links = [] }] of Object.entries(having.channels)) {
       for (const link of links) {
-        if (link === knownTo || entryOf(lacking.channels, name)?.links?.includes(link)) continue;
+        if (link === knownTo || ownValue(lacking.channels, name)?.links?.includes(link)) continue;
         const [other = "", channel = ""] = link.split("/");
         teams.send({ kind, channel, from: `${team}/${name}` }, other);
         flushes.push(teams.flush(other));

@@ -1,5 +1,6 @@
 import { count, gte } from "drizzle-orm";
 import { type Failure, HoldfastError } from "../contract/errors.ts";
+import { ownValue } from "../contract/json.ts";
 import { TEAM_LIMITS } from "../contract/limits.ts";
 import type { ChannelMessage } from "../contract/teams.ts";
 import type { Seat } from "../runs/steps.ts";
@@ -9,7 +10,7 @@ import { type Desk, limitsOf, topologyOf } from "./desk.ts";
 import { audienceOf, findMessage, logMessage, noSuchChannel, viewOfMessage } from "./log.ts";
 import type { Letter, RunReport, Ticket } from "./messages.ts";
 import { deliveries } from "./schema.ts";
-import { channelsOf, entryOf, sendEdgesOf } from "./topology.ts";
+import { channelsOf, sendEdgesOf } from "./topology.ts";
 import { throughWire } from "./wires.ts";
 
 // The four ways into a channel: a post from outside, `send_channel`, a wire and a link.
@@ -57,7 +58,7 @@ export function send(desk: Desk, from: Seated, message: { channel: string; conte
 export function followWires(desk: Desk, from: RunReport & Seated): void {
   const { answer, seat, run } = from;
   if (!answer) return;
-  for (const wire of entryOf(topologyOf(desk).members, seat.member)?.output_wiring ?? []) {
+  for (const wire of ownValue(topologyOf(desk).members, seat.member)?.output_wiring ?? []) {
     const content = throughWire(wire, { ...answer, member: seat.member });
     const id = derivedId(`${run}/wire/${wire.to}`);
     if (content !== undefined) passOn(desk, from, letterFrom(from, { id, channel: wire.to, content, kind: "wire" }));
@@ -67,7 +68,7 @@ export function followWires(desk: Desk, from: RunReport & Seated): void {
 /** Call it in a transaction. A message that was on its way when the teams parted is not taken. */
 export function takeCrossing(desk: Desk, letter: Letter, from: string): void {
   const { channel, chain } = letter;
-  if (!entryOf(topologyOf(desk).channels, channel)?.links?.includes(from)) return;
+  if (!ownValue(topologyOf(desk).channels, channel)?.links?.includes(from)) return;
   if (!startsNothing(meetChain(desk, chain, from, channel))) logMessage(desk, letter, from);
 }
 

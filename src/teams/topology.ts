@@ -1,3 +1,4 @@
+import { ownValue } from "../contract/json.ts";
 import type { MemberDefinition, TeamDefinition } from "../contract/teams.ts";
 
 // Who is in a team, and who hears and reaches whom. Everything here is pure.
@@ -31,10 +32,6 @@ export const NEW_MEMBER: Member = {
   max_workers: 3,
 };
 
-/** `constructor` is a valid name. */
-export const entryOf = <Entry>(entries: Record<string, Entry>, name: string): Entry | undefined =>
-  Object.hasOwn(entries, name) ? entries[name] : undefined;
-
 export const agentOfMember = (name: string, { worker }: Member): string => worker?.template ?? name;
 
 export const sessionOf = (team: string, name: string, member?: Member): string =>
@@ -48,7 +45,7 @@ export const channelsOf = ({ channels, members, root }: Topology): string[] => [
 ];
 
 export function hears(topology: Topology, name: string, channel: string): boolean {
-  const member = entryOf(topology.members, name);
+  const member = ownValue(topology.members, name);
   return member !== undefined && (name === channel || name === topology.root || member.listen.includes(channel));
 }
 
@@ -57,7 +54,7 @@ export const listenersOf = (topology: Topology, channel: string): string[] =>
 
 /** Its `can_send`, the root's channel, and between a worker and its maker. */
 export function sendEdgesOf({ members, root }: Topology, name: string): string[] {
-  const member = entryOf(members, name);
+  const member = ownValue(members, name);
   if (!member) return [];
   const workers = member.privileged ? workersOf(members, name) : [];
   const report = root === null || root === name ? [] : [REPORT_CHANNEL];
@@ -76,7 +73,7 @@ export function lends(topology: Topology, maker: string, edge: "listen" | "can_s
 /** Drops what has lost its footing: a worker whose maker may no longer make it, and edges that lead nowhere. */
 export function pruned(topology: Topology): Topology {
   const standing = Object.entries(topology.members).filter(([, { worker }]) => {
-    const maker = worker && entryOf(topology.members, worker.maker);
+    const maker = worker && ownValue(topology.members, worker.maker);
     return !worker || (maker?.privileged && maker.worker_templates.includes(worker.template));
   });
   const root = standing.some(([name]) => name === topology.root) ? topology.root : null;

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { toDollars } from "../budget/money.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { ownValue } from "../contract/json.ts";
 import type { Chain, ChainTree, Team, TeamMember, TeamVersion } from "../contract/teams.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
@@ -10,7 +11,7 @@ import { type ChainRow, findChain, stopChain } from "./chains.ts";
 import { warningsOf } from "./check.ts";
 import { type Desk, limitsOf, topologyOf } from "./desk.ts";
 import { chainRuns, chains, deliveries, lanes, versions } from "./schema.ts";
-import { agentOfMember, channelsOf, entryOf, listenersOf, sessionOf, type Topology } from "./topology.ts";
+import { agentOfMember, channelsOf, listenersOf, sessionOf, type Topology } from "./topology.ts";
 
 const before = (cursor: string | undefined) => readCursor(cursor, z.int()) ?? 2 ** 53;
 
@@ -39,10 +40,10 @@ export function viewOfTeam(desk: Desk, topology: Topology = topologyOf(desk)): T
     };
   });
   const channels = channelsOf(topology).map((name): Team["channels"][number] => {
-    const declared = entryOf(topology.channels, name);
+    const declared = ownValue(topology.channels, name);
     return {
       name,
-      kind: declared ? "broadcast" : entryOf(topology.members, name) ? "direct" : "report",
+      kind: declared ? "broadcast" : ownValue(topology.members, name) ? "direct" : "report",
       description: declared?.description ?? "",
       listeners: listenersOf(topology, name),
       links: declared?.links ?? [],

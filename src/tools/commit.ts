@@ -2,7 +2,7 @@ import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { mayWrite } from "../spec/paths.ts";
 import { pathProblem, toChanges } from "../vault/changes.ts";
-import type { CommitOptions } from "../vault/vault.ts";
+import type { CommitOptions } from "../vault/writes.ts";
 import type { ToolContext } from "./tool.ts";
 
 /** How every tool writes files: one commit, made once, in the run's name, and only under the agent's write paths. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
+import { isJsonObject } from "../contract/json.ts";
 import { MIB } from "../contract/limits.ts";
-import { isJsonObject } from "../models/tidy.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { HttpToolSpec } from "../spec/agent-spec.ts";
 import { renderTemplate, valueAt } from "../spec/templates.ts";

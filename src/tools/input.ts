@@ -1,6 +1,6 @@
 import { Validator } from "@cfworker/json-schema";
 import { HoldfastError, messageOf } from "../contract/errors.ts";
-import { isJsonObject } from "../models/tidy.ts";
+import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { Tool } from "./tool.ts";
 

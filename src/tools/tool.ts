@@ -3,6 +3,7 @@ import type { Risk } from "../contract/agents.ts";
 import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { Rule } from "../contract/rules.ts";
+import type { Tier } from "../contract/runners.ts";
 import type { FinalStatus, HelperOptions, ToolStatus, Waiting } from "../contract/runs.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import type { JsonObject, ToolDefinition } from "../models/types.ts";
@@ -105,7 +106,7 @@ export interface Tool extends ToolDefinition {
   maxCalls?: number;
   /** What else an approval is bound to, such as where the tool sends its input. */
   definition?: unknown;
-  tier?: "api" | "command_line" | "browser" | "screen";
+  tier?: Tier;
   /** Once the gate has passed the call, and before it counts as started: what it must wait for, if anything. */
   ready?(context: ToolContext): Promise<Wait | undefined>;
   /** Completes a valid input, as with bound values. The gate judges, and `run` gets, the result. */

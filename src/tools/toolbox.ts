@@ -1,3 +1,4 @@
+import { ownValue } from "../contract/json.ts";
 import type { AgentSpec, BuiltinName } from "../spec/agent-spec.ts";
 import { matchesGlob } from "../spec/glob.ts";
 import { askHelpers } from "./builtin/ask-helpers.ts";
@@ -53,7 +54,7 @@ function cached(cache: WeakMap<AgentSpec, Tool[]>, spec: AgentSpec, make: () => 
 /** All of an agent's tools, by name, in an order that does not change between runs. */
 export function toolsOf(spec: AgentSpec, provided: Tool[]): Toolbox {
   const classified = (tool: Tool): [string, Tool] => {
-    const risk = Object.hasOwn(spec.tool_risks, tool.name) ? spec.tool_risks[tool.name] : undefined;
+    const risk = ownValue(spec.tool_risks, tool.name);
     return [tool.name, risk ? { ...tool, risk } : tool];
   };
   const configured = cached(configuredBySpec, spec, () => [

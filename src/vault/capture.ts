@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
 import { HoldfastError } from "../contract/errors.ts";
-import { Capture } from "../contract/memory.ts";
+import type { Capture } from "../contract/memory.ts";
 import { generateIndex, INDEX_PATH, type ListedNote, withoutEntries } from "../spec/index-format.ts";
 import { fileNameOf, parseNote } from "../spec/note.ts";
 import { isNote } from "../spec/paths.ts";
@@ -8,14 +7,13 @@ import { quote } from "../spec/report.ts";
 import { editFrontMatter, readFrontMatter } from "../spec/text/front-matter.ts";
 import { oneLine, plainText } from "../spec/text/lines.ts";
 import { outlineOf } from "../spec/text/markdown.ts";
+import { sha256 } from "../storage/ids.ts";
 import { withEntry } from "./memory-index.ts";
 
 /** Merging adds to a note, so it needs an end. */
 const MAX_NOTE_CHARS = 256_000;
 /** With the type and a hash, this keeps a file's name within the 255 bytes that file systems allow. */
 const MAX_SLUG_BYTES = 200;
-
-export { Capture };
 
 export interface CaptureContext {
   /** YYYY-MM-DD. */
@@ -82,7 +80,7 @@ export function slugOf(name: string): string {
   const words = (folded.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? []).join("_");
   const { read } = new TextEncoder().encodeInto(words, new Uint8Array(MAX_SLUG_BYTES));
   if (words !== "" && read === words.length && !/(?!\p{ASCII})\p{S}/u.test(folded)) return words;
-  const hash = createHash("sha256").update(folded).digest("hex").slice(0, 8);
+  const hash = sha256(folded).slice(0, 8);
   return words === "" ? hash : `${words.slice(0, read)}_${hash}`;
 }
 

@@ -12,9 +12,6 @@ export interface Compiled {
   diagnostics: Diagnostic[];
 }
 
-/** Gives a warning's text for a model that a run could not call. */
-export type CheckModel = (model: string) => string | undefined;
-
 /** Compiles the folder as it would be after `changes`. Throws `invalid_agent` if it has errors. */
 export function compileWith(
   changes: Changes,

@@ -1,6 +1,13 @@
 import { and, asc, desc, eq, gte, isNotNull, isNull, lt, or, type SQL } from "drizzle-orm";
 import { NoteType } from "../contract/memory.ts";
-import { fitIndex, generateIndex, INDEX_PATH, type ListedNote, withoutEntries } from "../spec/index-format.ts";
+import {
+  fitIndex,
+  generateIndex,
+  INDEX_PATH,
+  type ListedNote,
+  WIKI_INDEX_PATH,
+  withoutEntries,
+} from "../spec/index-format.ts";
 import type { Note } from "../spec/note.ts";
 import { isNote, isSource, MAX_SOURCE_BYTES, privatePath, splitPrivate } from "../spec/paths.ts";
 import { type MemoryFile, NOTES_IN_PROMPT, type PromptMemory } from "../spec/prompt.ts";
@@ -8,8 +15,6 @@ import type { Database } from "../storage/database.ts";
 import { toText } from "./changes.ts";
 import { files, notes } from "./schema.ts";
 import { startsWith, type Tree } from "./tree.ts";
-
-const WIKI_INDEX_PATH = "wiki/INDEX.md";
 
 /** Of each type: about as many as an index that fits in the prompt could list. */
 const NOTES_LISTED = 400;

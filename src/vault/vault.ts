@@ -2,9 +2,10 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
-import { KIB, MIB } from "../contract/limits.ts";
+import { KIB, MIB, SIX_AT_ONCE } from "../contract/limits.ts";
 import { SearchIndex } from "../search/search-index.ts";
 import type { AgentSpec, CodeOutline } from "../spec/agent-spec.ts";
+import type { CheckModel } from "../spec/compile-models.ts";
 import type { ListedNote } from "../spec/index-format.ts";
 import { isSource, privatePath } from "../spec/paths.ts";
 import { assemblePrompt, type PromptMemory } from "../spec/prompt.ts";
@@ -12,14 +13,7 @@ import type { BlobDeletion, Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { derivedId, randomId } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
-import {
-  type CheckModel,
-  type Compiled,
-  checkBase,
-  checkNoNewReach,
-  checkNoNewSecretUse,
-  compileWith,
-} from "./check.ts";
+import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, compileWith } from "./check.ts";
 import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
@@ -27,11 +21,7 @@ import { type FileRow, Tree, type VersionRow } from "./tree.ts";
 import { View } from "./view.ts";
 import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
 
-/** A Worker has six connections, and queues the rest. */
-const UPLOADS_AT_ONCE = 6;
 const DISCARDS_A_ROW = 1000;
-
-export type { CommitOptions };
 
 export interface VaultOptions {
   name: string;
@@ -179,7 +169,7 @@ export class Vault {
     record: () => Result,
   ): Promise<Result> {
     const { blobs } = this.#options;
-    const upload = pLimit(UPLOADS_AT_ONCE);
+    const upload = pLimit(SIX_AT_ONCE.concurrency);
     const uploads = files.map(({ versionId, bytes }) => bytes && upload(() => blobs.put(blobOf(versionId), bytes)));
     try {
       await Promise.all(uploads);

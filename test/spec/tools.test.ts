@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { Capture } from "../../src/contract/memory.ts";
 import { BUILTIN_INPUTS } from "../../src/spec/builtins.ts";
 import { secretEntries } from "../../src/spec/secret-entries.ts";
-import { Capture } from "../../src/vault/capture.ts";
 import { errorsOf, specOf, warningsOf, withYaml } from "./folder.ts";
 
 const input_schema = {

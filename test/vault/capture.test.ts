@@ -1,9 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { Capture } from "../../src/contract/memory.ts";
 import { parseNote } from "../../src/spec/note.ts";
 import { isNote } from "../../src/spec/paths.ts";
-import { Capture, findFencedCaptures, planCapture } from "../../src/vault/capture.ts";
+import { findFencedCaptures, planCapture } from "../../src/vault/capture.ts";
 
 const INDEX = "memory/INDEX.md";
 const TEA = "memory/user_tea.md";

@@ -1,9 +1,9 @@
 import { join, posix } from "node:path";
+import { isJsonObject } from "../../contract/json.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import { INHERITED } from "../../spec/inherited-paths.ts";
 import { sourceName } from "../../spec/paths.ts";
 import { secretNames } from "../../spec/templates.ts";
-import { isMapping } from "../../spec/text/yaml.ts";
 import { CommandError } from "../command-error.ts";
 import { compileFiles } from "../compile-files.ts";
 import { type Files, filesUnder } from "../push/read-folder.ts";
@@ -100,5 +100,5 @@ function asksOf(spec: AgentSpec): Entry["asks"] {
 function* textsIn(value: unknown, key = ""): Generator<[string, string]> {
   if (typeof value === "string") yield [key, value];
   else if (Array.isArray(value)) for (const item of value) yield* textsIn(item, key);
-  else if (isMapping(value)) for (const [name, inner] of Object.entries(value)) yield* textsIn(inner, name);
+  else if (isJsonObject(value)) for (const [name, inner] of Object.entries(value)) yield* textsIn(inner, name);
 }

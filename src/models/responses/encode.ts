@@ -5,10 +5,11 @@ import type {
   ResponseInputItem,
   ResponseReasoningItem,
 } from "openai/resources/responses/responses";
+import { isJsonObject } from "../../contract/json.ts";
 import { asFile, dataUrl } from "../media.ts";
 import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
 import { gptEnforcesSchemas, temperatureOf } from "../quirks.ts";
-import { argumentsText, isJsonObject, tidyMessages, tidySystem } from "../tidy.ts";
+import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 export function encodeResponses(request: ModelRequest): JsonObject {

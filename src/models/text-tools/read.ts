@@ -30,14 +30,11 @@ export function createTextToolReader(textTools: TextTools, emit: (event: Progres
 
   /** A server that does not parse calls seldom parses thinking, and a call that is only thought of must not run. */
   function open() {
-    const start = pending.trimStart();
-    if (start.startsWith(THINK)) {
-      pending = start.slice(THINK.length);
+    pending = pending.trimStart();
+    if (pending.startsWith(THINK)) {
+      pending = pending.slice(THINK.length);
       phase = "thinking";
-    } else if (!THINK.startsWith(start)) {
-      pending = start;
-      phase = "saying";
-    } else pending = start;
+    } else if (!THINK.startsWith(pending)) phase = "saying";
   }
 
   function think() {

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../tidy.ts";
+import { isJsonObject } from "../../contract/json.ts";
 import type { ToolDefinition } from "../types.ts";
 import { type Found, legalName } from "./json.ts";
 

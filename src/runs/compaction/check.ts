@@ -1,13 +1,13 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { bindingOf } from "../../models/route.ts";
+import { tokensIn } from "../../models/tokens.ts";
 import { type ModelTurn, outputLimitOf } from "../actions.ts";
 import { resolveModel } from "../connection.ts";
+import type { Entry } from "../entries.ts";
 import { specOf } from "../pins.ts";
-import type { Entry } from "../repair.ts";
 import type { Runtime } from "../runtime.ts";
 import type { RunState, Step } from "../steps.ts";
 import { stepToFit } from "./fit.ts";
-import { tokensIn } from "./size.ts";
 
 /** The step that compacts this turn's history, or begins to, if it does not fit the model as it is. */
 export async function compactionFor(

@@ -1,4 +1,4 @@
-import type { Entry } from "../repair.ts";
+import type { Entry } from "../entries.ts";
 
 /**
  * What a compaction does to the history before it. Entries are counted back from the newest, so a cut copies none of

@@ -1,10 +1,10 @@
 import { HoldfastError } from "../../contract/errors.ts";
-import type { Entry } from "../repair.ts";
-import { isRequest } from "../repair.ts";
+import { BYTES_PER_TOKEN, tokensIn } from "../../models/tokens.ts";
+import { type Entry, isRequest } from "../entries.ts";
 import { type Logged, lastOf, type Plan, type Refusal, type Step, type SummaryPlan, stepsSince } from "../steps.ts";
 import { applyCut, shorten } from "./cut.ts";
 import { planCompaction, type Space } from "./plan.ts";
-import { BYTES_PER_TOKEN, sizeOf, tokensIn } from "./size.ts";
+import { sizeOf } from "./size.ts";
 
 // The steps that a compaction leaves. Everything here is pure.
 

@@ -1,9 +1,10 @@
 import { LIMITS } from "../../contract/limits.ts";
+import { BYTES_PER_TOKEN } from "../../models/tokens.ts";
 import { MAX_OUTPUT_CHARS } from "../../tools/output.ts";
-import { attachmentsOf, type Entry, isRequest } from "../repair.ts";
+import { attachmentsOf, type Entry, isRequest } from "../entries.ts";
 import type { Plan, Refusal } from "../steps.ts";
 import { applyCut, type Cut, trimmed } from "./cut.ts";
-import { BYTES_PER_TOKEN, densityOf, sizeOf, tokensOf } from "./size.ts";
+import { densityOf, sizeOf, tokensOf } from "./size.ts";
 
 // Shares of the room: what the window has left for history, after the prompt, the run's request and the answer.
 // The gap between the first two is what makes compaction rare, so that the provider's cache keeps hitting.

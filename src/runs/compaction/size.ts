@@ -1,14 +1,11 @@
-import type { Entry } from "../repair.ts";
+import { BYTES_PER_TOKEN, tokensIn } from "../../models/tokens.ts";
+import type { Entry } from "../entries.ts";
 
-// Estimates, to decide when to compact. A hold never rests on them: see budget/bounds.ts.
+// Estimates, to decide when to compact. Text that is denser than English shows in the usage: see `densityOf`.
 
-/** About what tokenizers make of English. Denser text shows in the provider's usage: see `densityOf`. */
-export const BYTES_PER_TOKEN = 4;
 const TOKENS_A_BLOCK = 8;
 
 const known = new WeakMap<Entry, number>();
-
-export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 
 export const sizeOf = (entries: readonly Entry[]): number => entries.reduce((sum, entry) => sum + tokensOf(entry), 0);
 

@@ -1,5 +1,5 @@
 import { KIB } from "../../contract/limits.ts";
-import type { Entry } from "../repair.ts";
+import type { Entry } from "../entries.ts";
 import { shorten } from "./cut.ts";
 
 /** A summary needs what a tool found, not all of it. */

@@ -9,7 +9,7 @@ import type { Attempt } from "../attempt.ts";
 import { folderOf } from "../privacy.ts";
 import { commit, record } from "../record.ts";
 import type { Runtime } from "../runtime.ts";
-import { lastOf, type RunState } from "../steps.ts";
+import { type RunState, setupOf } from "../steps.ts";
 
 // The notes of a reviewed run are a proposal until it has passed, so work that was rejected teaches nothing.
 
@@ -21,7 +21,7 @@ const headingOf = ({ agent }: Runtime, runId: string): Heading => ({
   runId,
 });
 
-const holdsNotes = ({ steps }: RunState) => lastOf(steps, "run.started")?.setup?.holdsNotes === true;
+const holdsNotes = ({ steps }: RunState) => setupOf(steps)?.holdsNotes === true;
 
 /** Undefined for a run whose notes are written at once. A sub-agent's wait with its parent's. */
 export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSignal): HeldNotes | undefined {

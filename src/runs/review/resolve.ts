@@ -8,10 +8,10 @@ import { childId } from "../children.ts";
 import { quoted } from "../exhibits.ts";
 import { findRun } from "../follow.ts";
 import type { Procedure } from "../procedure.ts";
-import { callsMade } from "../queries.ts";
+import { priorCallsOf } from "../queries.ts";
 import { record } from "../record.ts";
 import type { Runtime } from "../runtime.ts";
-import { type Conversation, lastOf, type RunState, type Task } from "../steps.ts";
+import { type Conversation, lastOf, type RunState, setupOf, type Task } from "../steps.ts";
 import { outputOf } from "../view.ts";
 import { callExhibits, callsOf, requestOf } from "./evidence.ts";
 import { applyNotes, passNotesOn } from "./notes.ts";
@@ -25,12 +25,12 @@ export function resolveRun(runtime: Runtime, id: string, { decision, comment }: 
   const { agent, db, ledger, now } = runtime;
   const run = findRun(runtime, id);
   const earlier = undecidedTask(run);
-  const params = { run: id, output_schema: lastOf(run.steps, "run.started")?.setup?.outputSchema };
+  const params = { run: id, output_schema: setupOf(run.steps)?.outputSchema };
   const task: Task =
     decision === "accept"
       ? { kind: "procedure", name: "accept", input: comment ?? `Accept the answer of ${id}.`, params }
       : { ...earlier, input: sendBack(runtime, run, comment ?? ""), untrusted: undefined };
-  const priorCalls = [...(run.order.priorCalls ?? []), ...callsMade(run.steps)];
+  const priorCalls = priorCallsOf(run);
   const next = acceptRun(
     runtime,
     { ...run.order, task, trigger: "review", follows: id, priorCalls, ancestors: [], critical: undefined },

@@ -4,7 +4,7 @@ import type { Answered } from "../actions.ts";
 import type { Attempt } from "../attempt.ts";
 import { answerTo } from "../consultation.ts";
 import { specOf } from "../pins.ts";
-import { callsMade, childrenOf } from "../queries.ts";
+import { childrenOf, priorCallsOf } from "../queries.ts";
 import { commit, record } from "../record.ts";
 import type { Runtime } from "../runtime.ts";
 import { stageOf } from "../stage.ts";
@@ -44,9 +44,8 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   return undefined;
 }
 
-function plainGaps({ order, steps }: RunState, answer: string, { requiredTools }: ReviewRules): string[] {
-  const calls = [...(order.priorCalls ?? []), ...callsMade(steps)];
-  const done = calls.flatMap(({ name, status }) => (status === "ok" ? name : []));
+function plainGaps(run: RunState, answer: string, { requiredTools }: ReviewRules): string[] {
+  const done = priorCallsOf(run).flatMap(({ name, status }) => (status === "ok" ? name : []));
   return [
     ...requiredTools.filter((name) => !done.includes(name)).map((name) => `No call of ${name} has ended ok.`),
     ...(answer.trim() === "" ? ["The answer is empty."] : []),

@@ -1,7 +1,7 @@
 import type { Verdict } from "../../contract/review.ts";
 import type { Run } from "../../contract/runs.ts";
 import { isoTime } from "../../storage/paging.ts";
-import { type Logged, lastOf, type RunState, stepsOf } from "../steps.ts";
+import { type Logged, lastOf, type RunState, setupOf, stepsOf } from "../steps.ts";
 
 export function verdictOf({ gaps, criteria = [], explanation, judge, at }: Logged<"review.ended">): Verdict {
   return {
@@ -32,4 +32,4 @@ export function reviewOf({ order, steps }: RunState): Pick<Run, "review" | "foll
 
 /** Whether what the run has captured is still only a proposal. */
 export const areNotesHeld = ({ steps }: RunState): boolean =>
-  lastOf(steps, "run.started")?.setup?.holdsNotes === true && !lastOf(steps, "notes.kept");
+  setupOf(steps)?.holdsNotes === true && !lastOf(steps, "notes.kept");

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { messageOf } from "../../contract/errors.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { resolve } from "../schema-walk.ts";
+import { resolveRef } from "../schema-walk.ts";
 
 const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const Count = z.int().min(0);
@@ -64,7 +64,7 @@ export const OutputSchema = z
   });
 
 function problemOf(schema: JsonObject): string | undefined {
-  const dangling = referencesIn(schema).find((ref) => resolve(schema, ref) === undefined);
+  const dangling = referencesIn(schema).find((ref) => resolveRef(schema, ref) === undefined);
   if (dangling !== undefined)
     return `the $ref ${dangling} points to nothing in this schema; write it like #/$defs/name`;
   try {

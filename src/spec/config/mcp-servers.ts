@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Risk } from "../../contract/agents.ts";
+import { isJsonObject } from "../../contract/json.ts";
 import type { YamlFile } from "../checked-yaml.ts";
 import { quote, type Report } from "../report.ts";
 import { maskSecrets } from "../templates.ts";
-import { isMapping } from "../text/yaml.ts";
 import { MAX_TOOLS, without } from "./fields.ts";
 import { Headers, urlProblem } from "./http-tools.ts";
 
@@ -49,9 +49,9 @@ function addressProblem(url: string): string | undefined {
 
 /** An entry with a `command`, as other MCP clients take it, is a warning and is left out. */
 export function withoutStdioServers(file: YamlFile, report: Report): YamlFile {
-  if (!isMapping(file.value) || !isMapping(file.value.mcp_servers)) return file;
+  if (!isJsonObject(file.value) || !isJsonObject(file.value.mcp_servers)) return file;
   const kept = Object.entries(file.value.mcp_servers).filter(([name, entry]) => {
-    if (!isMapping(entry) || !("command" in entry)) return true;
+    if (!isJsonObject(entry) || !("command" in entry)) return true;
     report.warn(file.at("mcp_servers", name), `The server ${quote(name)} is not offered: ${NEEDS_A_RUNNER}`);
     return false;
   });

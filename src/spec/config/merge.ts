@@ -1,5 +1,6 @@
+import { isJsonObject } from "../../contract/json.ts";
 import type { YamlFile } from "../checked-yaml.ts";
-import { isMapping, type KeyPath } from "../text/yaml.ts";
+import type { KeyPath } from "../text/yaml.ts";
 
 /** A child adds to these and cannot shorten them, so that writing one rule never lifts a parent's gate. */
 const ADDED_TO = ["ask", "deny", "disabled_tools", "read_only_paths", "hooks", "alerts"];
@@ -10,21 +11,21 @@ const WHOLE = ["output_schema"];
 /** A parent's agent.yaml with a child's laid over it. Each key still knows the file and line that it came from. */
 export function mergeYaml(parent: YamlFile, child: YamlFile): YamlFile {
   const [above, own] = [parent.value ?? {}, child.value ?? {}];
-  if (!isMapping(above)) return parent;
-  if (!isMapping(own)) return child;
+  if (!isJsonObject(above)) return parent;
+  if (!isJsonObject(own)) return child;
 
   const merged = Object.entries(own).map(([key, value]) => [key, mergeKey(key, above[key], value)]);
   const entries = Object.entries({ ...above, ...Object.fromEntries(merged) });
 
   function at(...path: KeyPath) {
     const [key, inner, ...rest] = path;
-    if (!isMapping(above) || !isMapping(own) || typeof key !== "string") return child.at(...path);
+    if (!isJsonObject(above) || !isJsonObject(own) || typeof key !== "string") return child.at(...path);
     const [theirs, ours] = [above[key], own[key]];
     if (ours === undefined) return (theirs === undefined ? child : parent).at(...path);
     if (ADDED_TO.includes(key) && Array.isArray(theirs) && typeof inner === "number")
       return inner < theirs.length ? parent.at(...path) : child.at(key, inner - theirs.length, ...rest);
     const isTheirs =
-      isMapping(theirs) && isMapping(ours) && typeof inner === "string" && inner in theirs && !(inner in ours);
+      isJsonObject(theirs) && isJsonObject(ours) && typeof inner === "string" && inner in theirs && !(inner in ours);
     return (isTheirs && !WHOLE.includes(key) ? parent : child).at(...path);
   }
 
@@ -36,8 +37,8 @@ function mergeKey(key: string, theirs: unknown, ours: unknown): unknown {
   if (key === "instructions" && typeof theirs === "string" && typeof ours === "string")
     return `${theirs.trim()}\n\n${ours.trim()}`;
   if (ADDED_TO.includes(key) && Array.isArray(theirs) && Array.isArray(ours)) return [...theirs, ...ours];
-  if (!isMapping(theirs) || !isMapping(ours) || WHOLE.includes(key)) return ours;
+  if (!isJsonObject(theirs) || !isJsonObject(ours) || WHOLE.includes(key)) return ours;
   // An entry is replaced whole, so a parent's secret header never follows a child's URL. Null takes an entry away.
   const entries = Object.entries({ ...theirs, ...ours });
-  return Object.fromEntries(entries.filter(([name, entry]) => !(entry === null && isMapping(theirs[name]))));
+  return Object.fromEntries(entries.filter(([name, entry]) => !(entry === null && isJsonObject(theirs[name]))));
 }

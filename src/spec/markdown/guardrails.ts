@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { isJsonObject } from "../../contract/json.ts";
 import { CapAction } from "../../contract/money.ts";
 import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
 import { type BudgetSpec, CapUsd, Thresholds } from "../config/budget.ts";
 import { Flag } from "../note.ts";
 import { closest, type Placed, quote, type Report } from "../report.ts";
 import { bulletOf, type Fence, type Outline, undecorated } from "../text/markdown.ts";
-import { isMapping, type KeyPath } from "../text/yaml.ts";
+import type { KeyPath } from "../text/yaml.ts";
 
 /** The keys of the budget that `model.md` sets. */
 export type Guardrails = { [Key in keyof BudgetSpec]?: Placed<BudgetSpec[Key]> };
@@ -32,10 +33,10 @@ export function readGuardrails(path: string, outline: Outline, report: Report): 
     return readYaml({ path, text: fence.lines.join("\n") }, report, fence.line + 1) ?? [];
   });
   const hasStrays = files.map((file) => checkOtherKeys(file, report)).includes(true);
-  const [file, second] = files.filter(({ value }) => isMapping(value) && KEY in value);
+  const [file, second] = files.filter(({ value }) => isJsonObject(value) && KEY in value);
   if (second) report.error(second.at(KEY), `\`${KEY}\` is written twice in this file; keep one`);
   if (!hasStrays && files.length === fences.length) checkOutsideYaml(path, outline, file !== undefined, report);
-  if (!file || !isMapping(file.value)) return {};
+  if (!file || !isJsonObject(file.value)) return {};
 
   const own = { ...file, value: { [KEY]: file.value[KEY] }, blanks: file.blanks.filter(([first]) => first === KEY) };
   const block = checkYaml(own, z.object({ [KEY]: Block }), report)?.[KEY];
@@ -102,7 +103,7 @@ function checkOtherKeys(file: YamlFile, report: Report): boolean {
 
 function keysOf(value: unknown): [string | number, unknown][] {
   if (Array.isArray(value)) return [...value.entries()];
-  return isMapping(value) ? Object.entries(value) : [];
+  return isJsonObject(value) ? Object.entries(value) : [];
 }
 
 function pathsIn(value: unknown, path: KeyPath): KeyPath[] {

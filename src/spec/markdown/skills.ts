@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { isJsonObject } from "../../contract/json.ts";
 import type { Skill } from "../agent-spec.ts";
 import { MAX_PLAYBOOK_CHARS } from "../playbooks.ts";
 import { quote, type Report } from "../report.ts";
 import { type Source, type Sources, sourcesUnder } from "../sources.ts";
 import { readFrontMatter } from "../text/front-matter.ts";
 import { oneLine } from "../text/lines.ts";
-import { isMapping } from "../text/yaml.ts";
 
 const SKILL_NAME = /^[a-z0-9][a-z0-9-]{0,63}$/;
 /** Every skill's description is in every prompt. */
@@ -52,7 +52,7 @@ function readSkill({ path, text }: Source, report: Report): Skill | undefined {
   }
 
   // The Agent Skills format keeps keys of a client's own under `metadata`.
-  const own = { ...(isMapping(fields.metadata) && fields.metadata), ...fields };
+  const own = { ...(isJsonObject(fields.metadata) && fields.metadata), ...fields };
   const { data: triggers = [], success } = Triggers.safeParse(own.triggers ?? []);
   if (!success) warn("triggers", "`triggers` is ignored; list at most 30 words or phrases of up to 100 characters");
   if (triggers.length > 0 && body.trim().length > MAX_PLAYBOOK_CHARS) {

@@ -1,7 +1,8 @@
 import { parseDocument, stringify } from "yaml";
+import { isJsonObject } from "../../contract/json.ts";
 import { KIB } from "../../contract/limits.ts";
 import { lineEndingOf, plainText } from "./lines.ts";
-import { isMapping, type KeyPath, parseYaml } from "./yaml.ts";
+import { type KeyPath, parseYaml } from "./yaml.ts";
 
 export interface FrontMatter {
   /** If it is broken, whatever could be read key by key. */
@@ -67,7 +68,8 @@ export function readFrontMatter(file: string): FrontMatter {
   const parsed = parseYaml(yaml, firstLine);
   if (!parsed.ok) return broken(recover(yaml), parsed.line, parsed.message);
   const fields = parsed.value ?? {};
-  if (!isMapping(fields)) return broken(recover(yaml), firstLine, "It is not a mapping; write lines of `key: value`");
+  if (!isJsonObject(fields))
+    return broken(recover(yaml), firstLine, "It is not a mapping; write lines of `key: value`");
   return { fields, body, lineOf: (...path) => parsed.lineOf(path) };
 }
 
@@ -83,7 +85,7 @@ function recover(yaml: string): Record<string, unknown> {
       const [label, key] = TOP_LEVEL_KEY.exec(entry) ?? [];
       if (label === undefined || key === undefined) return [];
       const parsed = parseYaml(entry);
-      return [[key, parsed.ok && isMapping(parsed.value) ? parsed.value[key] : entry.slice(label.length).trim()]];
+      return [[key, parsed.ok && isJsonObject(parsed.value) ? parsed.value[key] : entry.slice(label.length).trim()]];
     }),
   );
 }

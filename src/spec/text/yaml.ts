@@ -30,10 +30,6 @@ const MAX_DEPTH = 32;
 /** With aliases expanded, counting each value as its text and two characters more. */
 const MAX_EXPANDED_CHARS = 256 * KIB;
 
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** Reads one YAML 1.2 document as plain data, and refuses what could hide a key or exhaust the reader. */
 export function parseYaml(text: string, firstLine = 1): YamlResult {
   const lineCounter = new LineCounter();

@@ -1,4 +1,5 @@
-import { Capture, type CaptureContext, planCapture } from "../../vault/capture.ts";
+import { Capture } from "../../contract/memory.ts";
+import { type CaptureContext, planCapture } from "../../vault/capture.ts";
 import { checkWritable, commitAsRun } from "../commit.ts";
 import { defineTool } from "../tool.ts";
 

@@ -1,3 +1,4 @@
+import { jsonBytes } from "../../contract/json.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
 import type { McpServerSpec } from "../../spec/config/mcp-servers.ts";
@@ -15,6 +16,8 @@ export interface ListedTool {
   inputSchema: JsonObject;
 }
 
+type ServedTool = Omit<ListedTool, "description"> & { description?: string };
+
 export interface Listing {
   tools: ListedTool[];
   /** What the entry says of tools that the server lacks. */
@@ -22,11 +25,7 @@ export interface Listing {
 }
 
 /** Those of a server's tools that its entry asks for, in an order that does not change between runs. */
-export function toListing(
-  server: string,
-  { tools: wanted, risks }: McpServerSpec,
-  served: { name: string; description?: string; inputSchema: JsonObject }[],
-): Listing {
+export function toListing(server: string, { tools: wanted, risks }: McpServerSpec, served: ServedTool[]): Listing {
   const names = served.map(({ name }) => name);
   const lacks = (key: string, name: string) =>
     `mcp_servers.${server}.${key} names ${quote(name)}, which the server lacks; ${suggest(name, names)}`;
@@ -43,7 +42,7 @@ export function toListing(
     .filter(({ name }) => wanted?.some((glob) => matchesGlob(glob, name)) ?? true)
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map(forProviders);
-  if (Buffer.byteLength(JSON.stringify(tools)) > MAX_LIST_BYTES)
+  if (jsonBytes(tools) > MAX_LIST_BYTES)
     return {
       tools: [],
       warnings: [
@@ -55,15 +54,7 @@ export function toListing(
 }
 
 /** Providers refuse a whole request over one schema that has a choice at its top, or no `properties`. The server still checks. */
-function forProviders({
-  name,
-  description = "",
-  inputSchema,
-}: {
-  name: string;
-  description?: string;
-  inputSchema: JsonObject;
-}): ListedTool {
+function forProviders({ name, description = "", inputSchema }: ServedTool): ListedTool {
   const { $schema: _, anyOf, oneOf, allOf, ...schema } = inputSchema;
   const choice =
     (anyOf ?? oneOf ?? allOf) ? `\nThe input must also fit ${JSON.stringify({ anyOf, oneOf, allOf })}` : "";

@@ -1,4 +1,5 @@
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
+import { ownValue } from "../../contract/json.ts";
 import type { JsonObject } from "../../models/types.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import type { McpServerSpec } from "../../spec/config/mcp-servers.ts";
@@ -59,7 +60,7 @@ export class McpServers {
     return (this.catalog.listing(server.name, server.entry)?.tools ?? []).map((listed) => ({
       ...listed,
       name: remoteToolName(server.name, listed.name),
-      risk: (Object.hasOwn(risks, listed.name) ? risks[listed.name] : undefined) ?? risk,
+      risk: ownValue(risks, listed.name) ?? risk,
       idempotent: false,
       definition: { url, headers },
       run: (input, context) =>

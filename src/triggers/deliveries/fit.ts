@@ -1,4 +1,5 @@
 import { HoldfastError } from "../../contract/errors.ts";
+import { jsonBytes } from "../../contract/json.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import { type TemplateScope, templatePaths, valueAt } from "../../spec/templates.ts";
@@ -10,8 +11,6 @@ const INPUT_BYTES = 512 * KIB;
 const SCOPE_BYTES = 512 * KIB;
 
 const CUT_NOTE = `\n[The rest is left out: an input holds ${INPUT_BYTES / KIB} KiB.]`;
-
-const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 export function fitInput(input: string): string {
   let text = input.slice(0, INPUT_BYTES);

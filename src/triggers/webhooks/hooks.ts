@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
+import { ownValue } from "../../contract/json.ts";
 import type { Webhook } from "../../contract/webhooks.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { specIfValid } from "../../runs/setup.ts";
@@ -14,7 +15,7 @@ export function findHook(runtime: Runtime, name: string): Hook {
   // The diagnostics quote the agent's files, and whoever posts here has no token.
   if (!webhooks)
     throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must mend them.`);
-  const hook = Object.hasOwn(webhooks, name) ? webhooks[name] : undefined;
+  const hook = ownValue(webhooks, name);
   if (hook) return { ...hook, name };
   throw new HoldfastError(
     "not_found",

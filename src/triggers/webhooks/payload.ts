@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../contract/errors.ts";
+import { isJsonObject } from "../../contract/json.ts";
 import type { WebhookScheme } from "../../contract/webhooks.ts";
-import { isMapping } from "../../spec/text/yaml.ts";
 
 /** Deeper than any real event, and far short of overflowing the stack of what reads it next. */
 const MAX_DEPTH = 100;
@@ -17,7 +17,7 @@ export interface Payload {
 
 export function readPayload(scheme: WebhookScheme, contentType: string, body: Uint8Array): Payload {
   const payload = decode(contentType.toLowerCase(), utf8.decode(body));
-  if (scheme !== "slack" || !isMapping(payload.value) || !("token" in payload.value)) return payload;
+  if (scheme !== "slack" || !isJsonObject(payload.value) || !("token" in payload.value)) return payload;
   // Slack still sends its old shared secret in every body.
   const { token: _, ...value } = payload.value;
   return { value, text: JSON.stringify(value) };
@@ -42,7 +42,7 @@ function decodeForm(text: string): Payload {
     throw new HoldfastError("too_large", `The form has more than ${MAX_FORM_FIELDS} fields. Send it as JSON.`);
   // GitHub's forms and Slack's interactions wrap their JSON in this one field.
   const wrapped = fields.size === 1 ? payloadOf(fields.get("payload") ?? "") : undefined;
-  if (isMapping(wrapped?.value)) return wrapped;
+  if (isJsonObject(wrapped?.value)) return wrapped;
 
   const entries = [...Map.groupBy(fields, ([name]) => name)].map(([name, pairs]) => {
     const values = pairs.map(([, value]) => value);

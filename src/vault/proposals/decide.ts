@@ -4,7 +4,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { SIX_AT_ONCE } from "../../contract/limits.ts";
 import type { ChangeStatus, CommitSelection, ProposalOutcome, Selection } from "../../contract/proposals.ts";
 import { type Changes, toText } from "../changes.ts";
-import type { CommitOptions } from "../vault.ts";
+import type { CommitOptions } from "../writes.ts";
 import { type Content, conflictsOf, readProposed, readSnapshot } from "./contents.ts";
 import { editIndex, indexOf, type Move } from "./indexes.ts";
 import type { Proposals } from "./proposals.ts";

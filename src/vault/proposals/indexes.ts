@@ -1,4 +1,11 @@
-import { generateIndex, INDEX_PATH, indexLine, type ListedNote, withoutEntries } from "../../spec/index-format.ts";
+import {
+  generateIndex,
+  INDEX_PATH,
+  indexLine,
+  type ListedNote,
+  WIKI_INDEX_PATH,
+  withoutEntries,
+} from "../../spec/index-format.ts";
 import { parseNote } from "../../spec/note.ts";
 import { isNote } from "../../spec/paths.ts";
 import { lineEndingOf } from "../../spec/text/lines.ts";
@@ -7,8 +14,6 @@ import type { Vault } from "../vault.ts";
 
 // Every capture changes the index, so a proposal that stored its text would conflict with any note written meanwhile.
 // Its lines are edited at the moment of the apply instead.
-
-const WIKI_INDEX_PATH = "wiki/INDEX.md";
 
 /** One file's text on both sides of a commit. */
 export interface Move {
