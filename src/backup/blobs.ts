@@ -1,10 +1,11 @@
 import pMap from "p-map";
 import { z } from "zod";
 import { BACKUP_LIMITS, type BlobPiece } from "../contract/backup.ts";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { deleteBlobs } from "../storage/blobs.ts";
 import { sha256 } from "../storage/ids.ts";
-import { readCursor } from "../storage/paging.ts";
-import { type Contents, toCursor } from "./cursor.ts";
+import { readCursor, toCursor } from "../storage/paging.ts";
+import type { Contents } from "./page.ts";
 import { misfit } from "./tables.ts";
 
 /** Of the keys' layout. What an object's bytes mean is part of its agent's format. */
@@ -13,7 +14,6 @@ export const BLOBS_FORMAT = 1;
 const PREFIX = "agents/";
 /** Where the pieces of a large object wait for the last. */
 const PIECES = "restoring/";
-const AT_ONCE = 6;
 
 /** `after` is the last key that was sent whole, and `piece` is where to go on in a later one. */
 const Position = z.object({
@@ -45,7 +45,7 @@ export async function readBlobs(bucket: R2Bucket, cursor: string | undefined): P
     bytes += size;
     return bytes <= blobBytes;
   });
-  const blobs = await pMap(fitting, ({ key }) => readPiece(bucket, key), { concurrency: AT_ONCE });
+  const blobs = await pMap(fitting, ({ key }) => readPiece(bucket, key), SIX_AT_ONCE);
   const isLast = !truncated && fitting.length === objects.length;
   return page(blobs.flat(), isLast ? undefined : { after: fitting.at(-1)?.key ?? after });
 }
@@ -59,7 +59,7 @@ async function readPiece(bucket: R2Bucket, key: string, range?: { offset: number
 }
 
 export async function writeBlobs(bucket: R2Bucket, pieces: BlobPiece[]): Promise<void> {
-  await pMap(pieces, (piece) => writePiece(bucket, piece), { concurrency: AT_ONCE });
+  await pMap(pieces, (piece) => writePiece(bucket, piece), SIX_AT_ONCE);
 }
 
 export const dropPieces = (bucket: R2Bucket) => deleteBlobs(bucket, { prefix: PIECES });

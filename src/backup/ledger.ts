@@ -1,11 +1,10 @@
 import { getTableColumns, getTableName } from "drizzle-orm";
-import type { BackupPage } from "../contract/backup.ts";
-import { messageOf } from "../contract/errors.ts";
+import type { BackupPage, TablePart } from "../contract/backup.ts";
 import { LEDGER_FORMAT, LEDGER_TABLES } from "../ledger/format.ts";
 import { secrets } from "../ledger/schema.ts";
-import { readCursor } from "../storage/paging.ts";
-import { type Contents, Place, toCursor } from "./cursor.ts";
-import { insertRows, misfit, Room, type Statement, selectRows, selectSizes, type Table, tableFor } from "./tables.ts";
+import { readCursor, toCursor } from "../storage/paging.ts";
+import { type Contents, Place, Room } from "./page.ts";
+import { asMisfit, insertRows, type Statement, selectRows, selectSizes, type Table, tableFor } from "./tables.ts";
 
 // The ledger's rows stand each for itself, so they need no one instant. Its tables come from the schema, since the
 // database may also hold those of a Worker that embeds Holdfast.
@@ -23,14 +22,15 @@ export async function readLedger(database: D1Database, cursor: string | undefine
   const start = readCursor(cursor, Place) ?? { table: 0 };
   const read = (statement: Statement) => prepare(database, statement).raw<(string | number | null)[]>();
   const room = new Room();
-  const page = { format: LEDGER_FORMAT, tables: [] as BackupPage["tables"][number][] };
+  const tables: TablePart[] = [];
+  const page = { format: LEDGER_FORMAT, tables };
 
   for (const [position, table] of tablesOfLedger().entries().drop(start.table)) {
     const after = position === start.table ? start.after : undefined;
     const count = room.take((await read(selectSizes(table, after, room.rows))).map(([size]) => Number(size)));
     if (count === 0) continue;
     const found = await read(selectRows(table, after, count));
-    page.tables.push({ name: table.name, columns: table.columns, rows: found.map((row) => row.slice(1)) });
+    tables.push({ name: table.name, columns: table.columns, rows: found.map((row) => row.slice(1)) });
     if (room.isFull)
       return { ...page, next_cursor: toCursor({ table: position, after: found.at(-1)?.slice(0, 1) ?? after }) };
   }
@@ -46,6 +46,6 @@ export async function writeLedger(database: D1Database, page: BackupPage): Promi
   });
   if (statements.length === 0) return;
   await database.batch(statements).catch((error: unknown) => {
-    throw /SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/.test(messageOf(error)) ? misfit(`ledger (${messageOf(error)})`) : error;
+    throw asMisfit("ledger", error);
   });
 }

@@ -31,5 +31,5 @@ export function tablesOf(sql: SqlStorage): ObjectTable[] {
     });
 }
 
-export const run = (sql: SqlStorage, { text, values }: Statement): Cell[][] =>
+export const execute = (sql: SqlStorage, { text, values }: Statement): Cell[][] =>
   Array.from(sql.exec(text, ...values).raw(), (row) => row.map(toCell));

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { BackupPage, TablePart } from "../contract/backup.ts";
 import { formatOf } from "../storage/format.ts";
-import { readCursor } from "../storage/paging.ts";
-import { type Contents, Place, toCursor } from "./cursor.ts";
-import { isBookkeeping, type ObjectTable, run, tablesOf } from "./object-tables.ts";
-import { Room, selectRow, selectRows, selectSizes } from "./tables.ts";
+import { readCursor, toCursor } from "../storage/paging.ts";
+import { execute, isBookkeeping, type ObjectTable, tablesOf } from "./object-tables.ts";
+import { type Contents, Place, Room } from "./page.ts";
+import { selectRow, selectRows, selectSizes } from "./tables.ts";
 import { changesAfter, endWatch, lostTrack, renewWatch, startWatch } from "./watch.ts";
 
 /** A virtual table takes no triggers. Its rows change with those of the same rowid in the table that it `follows`. */
@@ -54,8 +54,8 @@ function readRows({ sql, all, room, tables }: Page, start: Place): Place {
   for (const [position, table] of all.entries().drop(start.table)) {
     const { name, columns, key } = table;
     const after = position === start.table ? start.after : undefined;
-    const count = room.take(run(sql, selectSizes(table, after, room.rows)).map(([size]) => Number(size)));
-    const found = run(sql, selectRows(table, after, count));
+    const count = room.take(execute(sql, selectSizes(table, after, room.rows)).map(([size]) => Number(size)));
+    const found = execute(sql, selectRows(table, after, count));
     if (count > 0) tables.push({ name, columns, rows: found.map((row) => row.slice(key.length)) });
     if (room.isFull) return { table: position, after: found.at(-1)?.slice(0, key.length) };
   }
@@ -72,7 +72,7 @@ function readChanges({ sql, all, room, tables }: Page, virtuals: VirtualTable[],
       .filter(({ name }) => names.includes(name))
       .map((table): TablePart => {
         const { name, columns } = table;
-        const rows = run(sql, selectRow(table, key));
+        const rows = execute(sql, selectRow(table, key));
         return { name, columns, rows, removed: rows.length === 0 ? [key] : undefined };
       });
     // Each part counts as a row, since a restore takes no page with more parts than that.

@@ -37,11 +37,21 @@ const RESTORED = {
 } as const;
 
 /** These only bring another store up to date. What is named in neither list might start work or leave the deployment. */
-const INWARD_ROUTES = "ledger fleet blobs purge index journal register membership".split(" ");
-const INWARD_KINDS =
-  "cancel erase report refresh agent-deleted link unlink chain-reached chain-stopped configured erased runs-erased".split(
-    " ",
-  );
+const INWARD_ROUTES = ["ledger", "fleet", "blobs", "purge", "index", "journal", "register", "membership"];
+const INWARD_KINDS = [
+  "cancel",
+  "erase",
+  "report",
+  "refresh",
+  "agent-deleted",
+  "link",
+  "unlink",
+  "chain-reached",
+  "chain-stopped",
+  "configured",
+  "erased",
+  "runs-erased",
+];
 
 /** Call it before the first `await`, after which the outbox would drain. Gives how many rows it dropped. */
 export function dropOutward(db: Database): number {

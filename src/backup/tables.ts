@@ -1,5 +1,5 @@
-import { BACKUP_LIMITS, type Cell, type TablePart } from "../contract/backup.ts";
-import { HoldfastError } from "../contract/errors.ts";
+import type { Cell, TablePart } from "../contract/backup.ts";
+import { HoldfastError, messageOf } from "../contract/errors.ts";
 
 // The SQL that pages through any table, in an object or in D1.
 
@@ -76,31 +76,8 @@ export function tableFor({ name, columns, rows }: TablePart, tables: Table[]): T
 export const misfit = (what: string) =>
   new HoldfastError("invalid_request", `The page does not fit its format, at ${what}. Send it as the backup has it.`);
 
-/** What is left of a page. */
-export class Room {
-  bytes: number = BACKUP_LIMITS.pageBytes;
-  rows: number = BACKUP_LIMITS.pageRows;
-
-  get isFull(): boolean {
-    return this.bytes <= 0 || this.rows <= 0;
-  }
-
-  /** Takes rows of these sizes until it is full, and gives how many. */
-  take(sizes: number[]): number {
-    let taken = 0;
-    for (const size of sizes) {
-      if (this.isFull) break;
-      this.bytes -= size;
-      this.rows--;
-      taken++;
-    }
-    return taken;
-  }
-
-  /** For rows that must be on one page. If there are too many, it takes none and is full. */
-  takeAll(rows: number, bytes: number): boolean {
-    this.bytes -= bytes;
-    this.rows -= rows;
-    return this.rows >= 0;
-  }
+/** Rows that SQLite or JSON will not take are the page's fault. Any other error is given back as it is. */
+export function asMisfit(store: string, error: unknown): unknown {
+  const isBadRow = error instanceof SyntaxError || /SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/.test(messageOf(error));
+  return isBadRow ? misfit(`${store} (${messageOf(error)})`) : error;
 }

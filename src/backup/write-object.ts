@@ -1,8 +1,7 @@
 import type { BackupPage } from "../contract/backup.ts";
-import { messageOf } from "../contract/errors.ts";
 import { MIGRATIONS_TABLE } from "../storage/format.ts";
-import { isBookkeeping, run, tablesOf } from "./object-tables.ts";
-import { deleteRow, insertRows, misfit, quoted, tableFor } from "./tables.ts";
+import { execute, isBookkeeping, tablesOf } from "./object-tables.ts";
+import { asMisfit, deleteRow, insertRows, quoted, tableFor } from "./tables.ts";
 import { endWatch } from "./watch.ts";
 
 /** Leaves the object as if it had never been used, but for a restore's own entries. */
@@ -26,11 +25,10 @@ export function writeObject(storage: DurableObjectStorage, page: BackupPage): vo
   });
   try {
     storage.transactionSync(() => {
-      for (const statement of statements) run(sql, statement);
+      for (const statement of statements) execute(sql, statement);
       for (const [key, json] of page.entries) if (!isBookkeeping(key)) kv.put(key, JSON.parse(json));
     });
   } catch (error) {
-    const isBadRow = error instanceof SyntaxError || /SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/.test(messageOf(error));
-    throw isBadRow ? misfit(`${page.store} (${messageOf(error)})`) : error;
+    throw asMisfit(page.store, error);
   }
 }

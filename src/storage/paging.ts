@@ -11,11 +11,13 @@ export function toPage<Row, Item>(
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map(item),
-    next_cursor: last === undefined ? null : Buffer.from(JSON.stringify(position(last))).toString("base64url"),
+    next_cursor: last === undefined ? null : toCursor(position(last)),
   };
 }
 
-/** The position that `toPage` put in a cursor. */
+export const toCursor = (position: unknown): string => Buffer.from(JSON.stringify(position)).toString("base64url");
+
+/** The position that `toCursor` was given. */
 export function readCursor<Position>(cursor: string | undefined, shape: z.ZodType<Position>): Position | undefined {
   if (cursor === undefined) return undefined;
   try {
