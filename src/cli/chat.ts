@@ -3,8 +3,7 @@ import { ApiError, type Client } from "../client/index.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { messageOf } from "../contract/errors.ts";
 import { readAttachment } from "./attachments.ts";
-import { costOf } from "./follow-run.ts";
-import { plural, tokens } from "./format.ts";
+import { costOf, plural, tokens } from "./format.ts";
 import { showRun } from "./show-run.ts";
 import { note } from "./terminal.ts";
 

@@ -6,3 +6,8 @@ export class CommandError extends Error {
 export function hasCode(error: unknown, code: string): boolean {
   return error instanceof Error && "code" in error && error.code === code;
 }
+
+/** For a request's `catch`: what is not there is undefined, and any other failure is thrown on. */
+export function unlessMissing(error: unknown): undefined {
+  if (!hasCode(error, "not_found")) throw error;
+}

@@ -4,8 +4,8 @@ import type { DraftOptions } from "../contract/learning.ts";
 import type { Run } from "../contract/runs.ts";
 import { type JsonOption, parseNumber } from "./command.ts";
 import { connect } from "./connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome, progressOf } from "./follow-run.ts";
-import { note, print, printJson } from "./terminal.ts";
+import { EXIT_CODES_HELP, followRun, noteOutcome, noteProgress } from "./follow-run.ts";
+import { print, printJson } from "./terminal.ts";
 
 export interface DraftFlags extends JsonOption {
   instructions?: string;
@@ -33,10 +33,7 @@ export async function draft({ json, instructions, model, maxOutputTokens }: Draf
   const ended = await followRun({
     client,
     start: (signal) => start(client, { body, signal }),
-    onEvent(event) {
-      const line = json ? undefined : progressOf(event);
-      if (line !== undefined) note(line);
-    },
+    onEvent: json ? () => {} : noteProgress,
   });
   if (json) {
     const query = { run_id: ended.id };

@@ -1,6 +1,6 @@
 import type { Client, RunEvent } from "../client/index.ts";
 import type { Run, RunStatus } from "../contract/runs.ts";
-import { count, dollars, excerpt, tokens } from "./format.ts";
+import { costOf, count, excerpt, tokens } from "./format.ts";
 import { note } from "./terminal.ts";
 
 const EXIT_CODES: Partial<Record<RunStatus, number>> = {
@@ -63,8 +63,9 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
   }
 }
 
-export function costOf({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
-  return cost_estimated ? `${dollars(cost_usd)} (estimated)` : dollars(cost_usd);
+export function noteProgress(event: RunEvent): void {
+  const line = progressOf(event);
+  if (line !== undefined) note(line);
 }
 
 /** Why the run did not succeed, if it did not, and then the last line. */

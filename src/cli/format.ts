@@ -1,4 +1,4 @@
-import type { Usage } from "../contract/runs.ts";
+import type { Run, Usage } from "../contract/runs.ts";
 
 const COUNT = new Intl.NumberFormat("en-US");
 const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 9 });
@@ -7,6 +7,10 @@ export const count = (value: number) => COUNT.format(value);
 
 /** Exact to the nano-dollar, like the ledger. */
 export const dollars = (value: number) => DOLLARS.format(value);
+
+export function costOf({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
+  return cost_estimated ? `${dollars(cost_usd)} (estimated)` : dollars(cost_usd);
+}
 
 export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -34,6 +38,11 @@ export function columns(rows: string[][]): string {
   }
   const line = (row: string[]) => row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join("  ");
   return cells.map((row) => line(row).trimEnd()).join("\n");
+}
+
+/** Names with their values. One without a value is left out. */
+export function facts(of: Record<string, string | null | undefined>): string {
+  return columns(Object.entries(of).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
 
 /** A row for each item, under the headings that `cells` is keyed by. */

@@ -47,3 +47,6 @@ export async function readSecret(prompt: string): Promise<string> {
     lines.close();
   }
 }
+
+/** An argument's own text, or standard input for "-". */
+export const textOrStdin = async (text: string): Promise<string> => (text === "-" ? readInput(text) : text);

@@ -3,7 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { checkArchive, pagesOf, writeArchive } from "../../src/cli/backup/archive.ts";
+import { checkArchive, pagesIn, writeArchive } from "../../src/cli/backup/archive.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../../src/cli/paths.ts";
 import { pushFolder } from "../../src/cli/push/push-folder.ts";
 import { gate, never, startHoldfast } from "../support/holdfast.ts";
@@ -43,7 +43,7 @@ test("a restore gives the same reads and the same spend, even when it was interr
   await pushFolder({ client: fresh.client, agent: EXAMPLE_AGENT, dir: EXAMPLE_DIR });
   const path = `/v1/restore/${manifest.id}`;
   expect((await fresh.http.post("/v1/restore", manifest)).status).toBe(200);
-  for await (const page of pagesOf(file)) {
+  for await (const page of pagesIn(file)) {
     expect((await fresh.http.post(`${path}/pages`, page)).status).toBe(200);
     if (JSON.parse(page).store === "fleet") break;
   }

@@ -64,7 +64,7 @@ export async function checkArchive(file: string): Promise<{ manifest: BackupMani
   return { manifest, pages };
 }
 
-export async function* pagesOf(file: string): AsyncGenerator<string> {
+export async function* pagesIn(file: string): AsyncGenerator<string> {
   for await (const line of linesOf(file)) if (!line.startsWith(HEADING) && !line.startsWith(END)) yield line;
 }
 

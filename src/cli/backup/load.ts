@@ -1,7 +1,7 @@
 import { ApiError, type Client } from "../../client/index.ts";
 import { retrying } from "../../client/retry.ts";
 import type { RestoreReport } from "../../contract/backup.ts";
-import { checkArchive, pagesOf } from "./archive.ts";
+import { checkArchive, pagesIn } from "./archive.ts";
 
 export async function loadBackup(client: Client, file: string, tell: (progress: string) => void) {
   const { manifest, pages } = await checkArchive(file);
@@ -10,7 +10,7 @@ export async function loadBackup(client: Client, file: string, tell: (progress: 
 
   try {
     let sent = 0;
-    for await (const page of pagesOf(file)) {
+    for await (const page of pagesIn(file)) {
       const body = JSON.parse(page);
       tell(`Page ${++sent} of ${pages}, ${body.store}`);
       await patiently(() => client.request("POST /v1/restore/{id}/pages", { params, body }));

@@ -39,13 +39,8 @@ async function count(client: Client, list: "GET /v1/agents" | "GET /v1/teams"): 
 }
 
 async function listStores(client: Client): Promise<string[]> {
-  const list = async () => {
-    const names: string[] = [];
-    const query = { limit: LIMITS.pageSize };
-    for await (const { name } of client.items("GET /v1/backup/stores", { query })) names.push(name);
-    return names;
-  };
-  return retrying(list, client.retryDelaysMs);
+  const all = () => Array.fromAsync(client.items("GET /v1/backup/stores", { query: { limit: LIMITS.pageSize } }));
+  return (await retrying(all, client.retryDelaysMs)).map(({ name }) => name);
 }
 
 /** A store that is begun again has a first page again, at which a restore empties it. */

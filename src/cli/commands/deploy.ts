@@ -5,9 +5,9 @@ import { parseSafeUrl } from "../connect.ts";
 import { allowOrigin, connectTo } from "../deploy/check.ts";
 import type { DeployOptions } from "../deploy/deploy.ts";
 import { storedSecret } from "../deploy/secrets.ts";
+import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, findingsOf, worstOf } from "../findings.ts";
 import { columns } from "../format.ts";
 import { note, show } from "../terminal.ts";
-import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, findingsOf, worstOf } from "./doctor.ts";
 
 interface Options extends DeployOptions, JsonOption {
   url?: string;

@@ -4,6 +4,7 @@ import { createClient } from "../../client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { banner } from "../dev/banner.ts";
 import type { ServeOptions } from "../dev/serve.ts";
+import { givenVariables } from "../dev/variables.ts";
 import { DEFAULT_PORT, DEFAULT_STATE } from "../paths.ts";
 import { watchable, watchFolder } from "../push/watch.ts";
 import { show } from "../terminal.ts";
@@ -30,7 +31,7 @@ export const dev = command({
     // Node would write the cache on exit, which a killed server never reaches.
     flushCompileCache();
 
-    const token = serving.token ?? (await import("../dev/variables.ts")).givenVariables().HOLDFAST_ADMIN_TOKEN ?? "";
+    const token = serving.token ?? givenVariables().HOLDFAST_ADMIN_TOKEN ?? "";
     for (const folder of watched) void watchFolder({ ...folder, client: createClient({ url: serving.url, token }) });
   });
 

@@ -4,7 +4,8 @@ import type { Finding } from "../../contract/doctor.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { reportFailure } from "../failure.ts";
-import { costOf } from "../follow-run.ts";
+import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, findingsOf, worstOf } from "../findings.ts";
+import { costOf } from "../format.ts";
 import { show } from "../terminal.ts";
 
 interface Options extends JsonOption {
@@ -12,8 +13,6 @@ interface Options extends JsonOption {
   ping?: boolean;
 }
 
-export const EXIT_FAILED = 1;
-export const EXIT_UNCHECKED = 2;
 const PING_TIMEOUT_S = 60;
 /** The least that every provider takes. */
 const PING_TOKENS = 16;
@@ -41,12 +40,6 @@ export const doctor = command({
     }
   });
 
-export async function findingsOf(client: Client, agent: string | undefined, { mcp }: Options): Promise<Finding[]> {
-  const query = { skip: mcp ? undefined : ("mcp" as const) };
-  if (agent === undefined) return Array.fromAsync(client.items("GET /v1/doctor", { query }));
-  return (await client.request("GET /v1/agents/{agent}/doctor", { params: { agent }, query })).items;
-}
-
 async function pingModels(client: Client, agent: string | undefined): Promise<Finding[]> {
   const agents: AgentSummary[] =
     agent === undefined
@@ -69,20 +62,4 @@ async function ping(client: Client, { name: agent, model }: AgentSummary): Promi
   const cause = (run.results?.[0]?.error ?? run.error)?.message ?? `The call is ${run.status}.`;
   const remedy = `See \`holdfast runs ${run.id}\`.`;
   return { agent, check: "ping", status: "fail", message: `${model} did not answer. ${cause}`, remedy };
-}
-
-export function worstOf(items: Finding[]): string {
-  return ["fail", "warn"].find((worst) => items.some((item) => item.status === worst)) ?? "pass";
-}
-
-export function describeFindings(items: Finding[]): string {
-  const lineOf = ({ status, check, message, remedy }: Finding) =>
-    `  ${status}  ${check.padEnd(10)}  ${message}${remedy ? `\n${" ".repeat(20)}→ ${remedy}` : ""}`;
-  const groups = [...Map.groupBy(items, ({ agent }) => agent)].map(([agent, findings]) =>
-    [agent ?? "The deployment", ...findings.map(lineOf)].join("\n"),
-  );
-  const counts = ["pass", "warn", "fail"].map(
-    (wanted) => `${items.filter(({ status }) => status === wanted).length} ${wanted}`,
-  );
-  return [...groups, counts.join(", ")].join("\n\n");
 }

@@ -8,8 +8,8 @@ import { connect } from "../connect.ts";
 import { type Subject, subjectIn } from "../eval/folder.ts";
 import { toJunit } from "../eval/junit.ts";
 import { reportFailure } from "../failure.ts";
-import { costOf, followRun } from "../follow-run.ts";
-import { dollars, scoreOf } from "../format.ts";
+import { followRun } from "../follow-run.ts";
+import { costOf, dollars, scoreOf } from "../format.ts";
 import { agentNameOf, diagnosticLines, diagnosticsOf } from "../push/report.ts";
 import { note, show } from "../terminal.ts";
 

@@ -7,7 +7,7 @@ import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { EXIT_CODES_HELP, followRun, noteOutcome, progressOf } from "../follow-run.ts";
 import { excerpt, table } from "../format.ts";
-import { readInput } from "../input.ts";
+import { textOrStdin } from "../input.ts";
 import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
 import { note, print, printJson, show } from "../terminal.ts";
 
@@ -43,7 +43,7 @@ export const goal = reviewedCommand({
     if (input === undefined) return show(options, await readGoal(client, options.show ?? ""), describePlan);
 
     const body = {
-      input: input === "-" ? await readInput(input) : input,
+      input: await textOrStdin(input),
       agents: options.agents,
       split: options.split,
       approve_plan: options.approvePlan,

@@ -1,11 +1,10 @@
-import type { RunEvent } from "../../client/index.ts";
 import type { SlotResult } from "../../contract/runs.ts";
 import { command, type JsonOption, parseList, parseNumber } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome, progressOf } from "../follow-run.ts";
+import { EXIT_CODES_HELP, followRun, noteOutcome, noteProgress } from "../follow-run.ts";
 import { readInput } from "../input.ts";
-import { note, print, printJson } from "../terminal.ts";
+import { print, printJson } from "../terminal.ts";
 
 interface Options extends JsonOption {
   model?: string;
@@ -68,11 +67,6 @@ function promptsIn(text: string): string[] {
   } catch (error) {
     throw new CommandError(`The prompts begin like a JSON array, but are not one. ${error}`);
   }
-}
-
-function noteProgress(event: RunEvent): void {
-  const line = progressOf(event);
-  if (line !== undefined) note(line);
 }
 
 function printResult({ status, output, error }: SlotResult, index: number): void {

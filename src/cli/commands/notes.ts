@@ -2,7 +2,7 @@ import type { Capture, NoteQuery, NoteStats } from "../../contract/memory.ts";
 import { command, commandGroup, type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { columns, count, excerpt } from "../format.ts";
-import { readInput } from "../input.ts";
+import { textOrStdin } from "../input.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
@@ -93,7 +93,7 @@ const add = command({ name: "add", description: "Write a note, as the agent woul
   .option("--session <name>", SESSION)
   .action(async (agent: string, name: string, text: string, options: AddFlags) => {
     const { json: _, description, source, mergeInto, expires, ...fields } = options;
-    const written = text === "-" ? await readInput(text) : text;
+    const written = await textOrStdin(text);
     const body = {
       ...fields,
       name,

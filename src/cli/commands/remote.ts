@@ -3,7 +3,7 @@ import type { RemoteCall, RemoteMessage, RemoteReply } from "../../contract/remo
 import { command, commandGroup, type JsonOption, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { excerpt, time } from "../format.ts";
-import { readInput } from "../input.ts";
+import { textOrStdin } from "../input.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
@@ -60,7 +60,7 @@ const reply = command({
   .action(async (id: string, text: string | undefined, options: JsonOption & { call?: Calls; error?: string }) => {
     const client = connect();
     const body = {
-      text: text === "-" ? await readInput(text) : text,
+      text: text && (await textOrStdin(text)),
       tool_calls: options.call,
       error: options.error === undefined ? undefined : { message: options.error },
     };

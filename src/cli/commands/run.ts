@@ -3,7 +3,7 @@ import { readAttachment } from "../attachments.ts";
 import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { EXIT_CODES_HELP } from "../follow-run.ts";
-import { readInput } from "../input.ts";
+import { textOrStdin } from "../input.ts";
 import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
 import { showRun } from "../show-run.ts";
 
@@ -54,7 +54,7 @@ export const run = reviewedCommand({
     const client = connect();
     const { session, model, instructions, tools, temperature, critical, idempotencyKey } = options;
     const body = {
-      input: input === "-" ? await readInput(input) : input,
+      input: await textOrStdin(input),
       session,
       attachments: options.attach && (await Promise.all(options.attach.map(readAttachment))),
       model,

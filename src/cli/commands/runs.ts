@@ -1,8 +1,7 @@
 import type { Run, RunFilter } from "../../contract/runs.ts";
 import { command } from "../command.ts";
 import { connect } from "../connect.ts";
-import { costOf } from "../follow-run.ts";
-import { columns, dollars, excerpt, table, time, tokens } from "../format.ts";
+import { costOf, dollars, excerpt, facts, table, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 import { describeReview } from "./review.ts";
@@ -44,7 +43,7 @@ export const runs = command({
   });
 
 function describe(run: Run): string {
-  const facts = {
+  const about = {
     Run: run.id,
     Agent: run.agent,
     Status: run.status,
@@ -93,7 +92,7 @@ function describe(run: Run): string {
   };
 
   return [
-    columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+    facts(about),
     ...Object.entries(sections).flatMap(([name, text]) =>
       text ? [`${name}\n${text.trimEnd().replace(/^/gm, "  ")}`] : [],
     ),

@@ -3,8 +3,7 @@ import type { Run } from "../../contract/runs.ts";
 import type { Session, SessionDetail, SessionSettings } from "../../contract/sessions.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { costOf } from "../follow-run.ts";
-import { columns, count, plural, time, tokens } from "../format.ts";
+import { costOf, count, facts, plural, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show, write } from "../terminal.ts";
 
@@ -70,10 +69,8 @@ const fork = onSession("fork", "Begin a new session with this one's past")
   .argument("<name>", "of the new session")
   .option("--after <run>", "take the past only up to this run")
   .action(async (agent: string, session: string, name: string, options: JsonOption & { after?: string }) => {
-    const [params, body] = [
-      { agent, session },
-      { name, after_run_id: options.after },
-    ];
+    const params = { agent, session };
+    const body = { name, after_run_id: options.after };
     const made = await connect().request("POST /v1/agents/{agent}/sessions/{session}/fork", { params, body });
     show(options, made, () => `Forked ${name}, with ${plural(made.run_count, "run")}.`);
   });
@@ -118,7 +115,7 @@ export const sessions = commandGroup({
 for (const subcommand of [showOne, exportOne, fork, set, deleteOne]) sessions.addCommand(subcommand);
 
 function describe(session: Session): string {
-  const facts = {
+  return facts({
     Session: session.name,
     "Forked from": session.forked_from,
     Model: session.settings.model,
@@ -128,8 +125,7 @@ function describe(session: Session): string {
     Working: session.active_run_id,
     Usage: tokens(session.usage),
     Cost: costOf(session),
-  };
-  return columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+  });
 }
 
 function withRuns(session: SessionDetail): string {

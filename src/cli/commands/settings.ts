@@ -3,7 +3,7 @@ import { command, commandGroup, type JsonOption, parseNumber } from "../command.
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { dollars } from "../format.ts";
-import { readInput } from "../input.ts";
+import { textOrStdin } from "../input.ts";
 import { show } from "../terminal.ts";
 
 const PATCH_EXAMPLE = `holdfast settings patch '{"budget": {"daily_usd": 50}, "timezone": "Europe/Paris"}'`;
@@ -33,7 +33,7 @@ const patch = command({
   .argument("<json>", "the patch, or - to read it from standard input")
   .action(async (json: string, options: JsonOption) => {
     const client = connect();
-    const body = parsePatch(json === "-" ? await readInput(json) : json);
+    const body = parsePatch(await textOrStdin(json));
     show(options, await client.request("PATCH /v1/settings", { body }), describe);
   });
 

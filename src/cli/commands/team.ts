@@ -4,7 +4,7 @@ import { command, commandGroup, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { access, connect } from "../connect.ts";
 import { dollars, excerpt, plural, time } from "../format.ts";
-import { readInput } from "../input.ts";
+import { textOrStdin } from "../input.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { pushSummary } from "../push/report.ts";
 import type { ApplyOptions } from "../team/apply.ts";
@@ -62,7 +62,7 @@ const send = teamCommand("send", "Post to a channel, which begins a chain", BRIE
   .argument("<channel>", "a channel, or a member")
   .argument("<content>", "the message, or - for standard input")
   .action(async (team: string, channel: string, text: string, options: JsonOption) => {
-    const body = { content: text === "-" ? await readInput(text) : text };
+    const body = { content: await textOrStdin(text) };
     const params = { team, channel };
     const sent = await connect().request("POST /v1/teams/{team}/channels/{channel}/messages", { params, body });
     show(options, sent, ({ chain_id }) => `Sent. \`holdfast team chain ${team} ${chain_id}\` shows what comes of it.`);

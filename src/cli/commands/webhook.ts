@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import type { DeliveryDetail, DeliveryFilter, DeliveryReply } from "../../contract/webhooks.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { columns, time } from "../format.ts";
+import { facts, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
@@ -115,7 +115,6 @@ function describeReply({ run_id, reason }: DeliveryReply): string {
 }
 
 function describeDelivery({ source, outcome, reason, run_id, received_at, headers, body }: DeliveryDetail): string {
-  const facts = { Source: source, Received: time(received_at), Outcome: outcome, Reason: reason, Run: run_id };
-  const rows = Object.entries({ ...facts, ...headers }).flatMap(([name, value]) => (value ? [[name, value]] : []));
-  return [columns(rows), body].filter(Boolean).join("\n\n");
+  const about = { Source: source, Received: time(received_at), Outcome: outcome, Reason: reason, Run: run_id };
+  return [facts({ ...about, ...headers }), body].filter(Boolean).join("\n\n");
 }

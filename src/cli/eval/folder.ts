@@ -1,8 +1,8 @@
-import { ApiError, type Client } from "../../client/index.ts";
+import type { Client } from "../../client/index.ts";
 import type { EvalRequest } from "../../contract/evals.ts";
 import { withoutInheritedPrefix } from "../../spec/inherited-paths.ts";
 import { isConfiguration, sourceName } from "../../spec/paths.ts";
-import { CommandError } from "../command-error.ts";
+import { CommandError, unlessMissing } from "../command-error.ts";
 import { type Files, sha256 } from "../push/read-folder.ts";
 import { sendCommit } from "../push/send.ts";
 import { readLocal } from "../push/survey.ts";
@@ -15,10 +15,6 @@ export interface Subject extends Pick<EvalRequest, "files"> {
   agent: string;
   close?(): Promise<unknown>;
 }
-
-const unlessMissing = (error: unknown) => {
-  if (!(error instanceof ApiError && error.code === "not_found")) throw error;
-};
 
 /** A folder's configuration over its agent's memory. One that was never pushed gets an agent for the while. */
 export async function subjectIn(client: Client, agent: string, dir: string, baseline?: string): Promise<Subject> {

@@ -4,11 +4,11 @@ import type { Diagnostic } from "../../contract/agents.ts";
 import type { ImportedRun } from "../../contract/folders.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { checkAgentName } from "../agent-name.ts";
-import { CommandError } from "../command-error.ts";
+import { CommandError, unlessMissing } from "../command-error.ts";
 import { isFolder } from "../push/read-folder.ts";
 import { isZip } from "../push/read-zip.ts";
 import { diagnosticsOf } from "../push/report.ts";
-import { type OnProgress, type Outgoing, retrying, sendCommit } from "../push/send.ts";
+import { type OnProgress, type Outgoing, patiently, sendCommit } from "../push/send.ts";
 import { readLocal } from "../push/survey.ts";
 import { assemble } from "./assemble.ts";
 import { configure, folderName } from "./configure.ts";
@@ -62,15 +62,8 @@ export async function importVault(options: ImportOptions): Promise<Imported> {
   const { client, root, dryRun } = options;
   const { agents: all, strays } = await agentsIn(options);
   const policy = all.some(({ dir }) => dir === root) ? undefined : readPolicy(root);
-  const leftOut = [
-    ...strays,
-    ...(policy
-      ? policyGaps(
-          policy,
-          all.flatMap((one) => [one.name, folderName(one)]),
-        )
-      : []),
-  ];
+  const names = all.flatMap((one) => [one.name, folderName(one)]);
+  const leftOut = [...strays, ...(policy ? policyGaps(policy, names) : [])];
 
   // First, so that no agent is ever there without its policy.
   const settings = policy && (await settingsFor(client, policy));
@@ -110,7 +103,7 @@ async function importAgent(found: Found, importing: Importing): Promise<Imported
   const nothing = { agent, dir, files: 0, versions: 0, runs: 0, diagnostics: [], error: null };
   try {
     const { files, history, runs } = await readAgent(found, importing);
-    if (await exists(client, agent))
+    if (await client.request("GET /v1/agents/{agent}", { params: { agent } }).catch(unlessMissing))
       return { ...nothing, status: "exists", runs: dryRun ? 0 : await sendRuns(client, agent, runs) };
 
     const gone = [...new Set(history.map(({ path }) => path))].filter((path) => !files.has(path));
@@ -145,21 +138,11 @@ async function readAgent(found: Found, { root, all, policy, leftOut }: Importing
   return { files: draft.files, history, runs: log.runs };
 }
 
-async function exists(client: Client, agent: string): Promise<boolean> {
-  try {
-    await client.request("GET /v1/agents/{agent}", { params: { agent } });
-    return true;
-  } catch (error) {
-    if (error instanceof ApiError && error.code === "not_found") return false;
-    throw error;
-  }
-}
-
 async function sendRuns(client: Client, agent: string, runs: ImportedRun[]): Promise<number> {
   let added = 0;
   for (let start = 0; start < runs.length; start += RUNS_AT_ONCE) {
     const request = { params: { agent }, body: { runs: runs.slice(start, start + RUNS_AT_ONCE) } };
-    added += (await retrying(() => client.request("POST /v1/agents/{agent}/imported-runs", request))).added;
+    added += (await patiently(() => client.request("POST /v1/agents/{agent}/imported-runs", request))).added;
   }
   return added;
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { LIMITS, MIB } from "../../contract/limits.ts";
@@ -19,7 +19,8 @@ export const isGitUrl = (source: string): boolean => /^(\w+:\/\/|[\w.-]+@[\w.-]+
 /** Reads a commit's files from git's objects. Nothing is checked out, so no hook or filter runs, and no line end changes. */
 export function fetchGit(url: string, ref: string): { commit: string; files: Files } {
   if (!/^\w[\w./+@-]*$/.test(ref)) throw new CommandError(`${JSON.stringify(ref)} is not a branch, a tag or a commit.`);
-  const repository = mkdtempSync(join(tmpdir(), "holdfast-git-"));
+  using scratch = mkdtempDisposableSync(join(tmpdir(), "holdfast-git-"));
+  const repository = scratch.path;
 
   function git(args: string[], input?: string): Buffer {
     const { status, stdout, stderr, error } = spawnSync(
@@ -38,32 +39,28 @@ export function fetchGit(url: string, ref: string): { commit: string; files: Fil
     return stdout;
   }
 
-  try {
-    git(["init", "--quiet", "--bare", "--template="]);
-    git(["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, ref]);
-    const commit = String(git(["rev-parse", "FETCH_HEAD^{commit}"])).trim();
+  git(["init", "--quiet", "--bare", "--template="]);
+  git(["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, ref]);
+  const commit = String(git(["rev-parse", "FETCH_HEAD^{commit}"])).trim();
 
-    const count = sizeGuard(url);
-    const blobs = String(git(["ls-tree", "-r", "-l", "-z", commit]))
-      .split("\0")
-      .flatMap((line) => {
-        const { id = "", size = "", path = "." } = TREE_ENTRY.exec(line)?.groups ?? {};
-        if (isIgnored(path) || path.includes("\\")) return [];
-        count(path, Number(size));
-        return { id, path, size: Number(size) };
-      });
+  const count = sizeGuard(url);
+  const blobs = String(git(["ls-tree", "-r", "-l", "-z", commit]))
+    .split("\0")
+    .flatMap((line) => {
+      const { id = "", size = "", path = "." } = TREE_ENTRY.exec(line)?.groups ?? {};
+      if (isIgnored(path) || path.includes("\\")) return [];
+      count(path, Number(size));
+      return { id, path, size: Number(size) };
+    });
 
-    // Each is a line of its own, the bytes, and a line end.
-    const stream = git(["cat-file", "--batch"], blobs.map(({ id }) => `${id}\n`).join(""));
-    const files: Files = new Map();
-    let offset = 0;
-    for (const { path, size } of blobs) {
-      const start = stream.indexOf("\n", offset) + 1;
-      files.set(path, stream.subarray(start, start + size));
-      offset = start + size + 1;
-    }
-    return { commit, files };
-  } finally {
-    rmSync(repository, { recursive: true, force: true });
+  // Each is a line of its own, the bytes, and a line end.
+  const stream = git(["cat-file", "--batch"], blobs.map(({ id }) => `${id}\n`).join(""));
+  const files: Files = new Map();
+  let offset = 0;
+  for (const { path, size } of blobs) {
+    const start = stream.indexOf("\n", offset) + 1;
+    files.set(path, stream.subarray(start, start + size));
+    offset = start + size + 1;
   }
+  return { commit, files };
 }

@@ -2,10 +2,9 @@ import { isUtf8 } from "node:buffer";
 import pMap from "p-map";
 import { MIB } from "../../contract/limits.ts";
 import type { Difference } from "./compare.ts";
-import { download } from "./pull-folder.ts";
+import { DOWNLOADS_AT_ONCE, download } from "./pull-folder.ts";
 import { type Pair, survey } from "./survey.ts";
 
-const DOWNLOADS_AT_ONCE = 6;
 const MAX_TEXT_BYTES = MIB;
 const MAX_DIFF_MS = 2000;
 

@@ -8,10 +8,10 @@ import { INHERITED } from "../../spec/inherited-paths.ts";
 import { hasCode } from "../command-error.ts";
 import { SYNC_DIR } from "./bases.ts";
 import type { Difference } from "./compare.ts";
-import { type OnProgress, retrying } from "./send.ts";
+import { type OnProgress, patiently } from "./send.ts";
 import { type Pair, type Survey, settle, survey } from "./survey.ts";
 
-const DOWNLOADS_AT_ONCE = 6;
+export const DOWNLOADS_AT_ONCE = 6;
 
 export interface PullOptions extends Pair {
   dryRun?: boolean;
@@ -39,7 +39,7 @@ export const missingAgent = (agent: string) =>
 
 export function download({ client, agent }: Pair, { stored }: Survey, path: string): Promise<Buffer | null> {
   const version = stored.get(path)?.version_id;
-  return retrying(async () => {
+  return patiently(async () => {
     if (version === undefined) return null;
     const reply = await client.raw("GET /v1/agents/{agent}/files/{path}", {
       params: { agent, path },

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { ApiError, type Client } from "../../client/index.ts";
+import type { Client } from "../../client/index.ts";
+import { retrying } from "../../client/retry.ts";
 import type { CommitReply, CommitRequest } from "../../contract/agents.ts";
 import { MIB } from "../../contract/limits.ts";
 
@@ -49,10 +49,10 @@ export async function sendCommit(files: Outgoing[], sending: Sending): Promise<C
   try {
     onProgress?.({ files: 0, bytes: 0 }, total);
     for (const part of partsOf(files)) {
-      const done = await retrying(() => sendPart(client, params, part));
+      const done = await patiently(() => sendPart(client, params, part));
       onProgress?.(done, total);
     }
-    const commit = await retrying(() =>
+    const commit = await patiently(() =>
       client.request("POST /v1/agents/{agent}/uploads/{id}/commit", { params, body: options }),
     );
     landed = commit.id !== null;
@@ -96,14 +96,4 @@ function* partsOf(files: Outgoing[]): Generator<Outgoing[]> {
 }
 
 /** Only for requests that do no harm when they arrive twice. */
-export async function retrying<Result>(request: () => Promise<Result>): Promise<Result> {
-  for (const wait of RETRY_AFTER_MS) {
-    try {
-      return await request();
-    } catch (error) {
-      if (!(error instanceof ApiError && (error.code === "unreachable" || error.status >= 500))) throw error;
-      await sleep(wait);
-    }
-  }
-  return request();
-}
+export const patiently = <Result>(request: () => Promise<Result>) => retrying(request, RETRY_AFTER_MS);

@@ -1,6 +1,7 @@
 import { ApiError, type Client } from "../../client/index.ts";
 import type { Change } from "../../contract/folders.ts";
 import { isPrivate } from "../../spec/paths.ts";
+import { unlessMissing } from "../command-error.ts";
 import { withInherited } from "../packages/inherit.ts";
 import { type Base, findBase, saveBase } from "./bases.ts";
 import { advance, compare, type Difference, firstBase, type Hashes, type Sides } from "./compare.ts";
@@ -41,9 +42,7 @@ export async function readLocal(dir: string, { mayBeEmpty = false } = {}): Promi
 
 export async function survey({ client, agent, dir }: Pair, { mayBeEmpty = false } = {}): Promise<Survey> {
   const { files, skipped, inherits } = await readLocal(dir, { mayBeEmpty });
-  const list = await client.request("GET /v1/agents/{agent}/changes", { params: { agent } }).catch((error: unknown) => {
-    if (!(error instanceof ApiError && error.code === "not_found")) throw error;
-  });
+  const list = await client.request("GET /v1/agents/{agent}/changes", { params: { agent } }).catch(unlessMissing);
   const base = list && isFolder(dir) ? await findBase(client, dir, agent) : undefined;
 
   const isRead = (path: string) => !isIgnored(path) && !skipped.some((link) => `${path}/`.startsWith(`${link}/`));

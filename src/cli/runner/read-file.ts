@@ -1,16 +1,15 @@
-import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
 import { createReport, type Place, quote } from "../../spec/report.ts";
 import { CommandError } from "../command-error.ts";
 import { readTextIfPresent } from "../files.ts";
+import { mistakesIn } from "../mistakes.ts";
+import { isFolder } from "../push/read-folder.ts";
 import { RunnerFile } from "./schema.ts";
 
 export interface LoadedFile extends RunnerFile {
   at(...keys: PropertyKey[]): Place;
 }
-
-export const mistakeAt = ({ path, line }: Place, message: string): string => `${path}:${line ?? 1}: ${message}`;
 
 /** A runner's file, with each `cwd` resolved from the file's own folder. Throws with every mistake in it. */
 export function readRunnerFile(path: string): LoadedFile {
@@ -24,12 +23,11 @@ export function readRunnerFile(path: string): LoadedFile {
     for (const section of ["commands", "mcp_servers"] as const) {
       for (const [name, entry] of Object.entries(file[section])) {
         entry.cwd = resolve(dirname(path), entry.cwd);
-        if (statSync(entry.cwd, { throwIfNoEntry: false })?.isDirectory()) continue;
+        if (isFolder(entry.cwd)) continue;
         report.error(yaml.at(section, name, "cwd"), `${quote(entry.cwd)} is not a folder; make it, or change \`cwd\``);
       }
     }
     if (!report.failed()) return { ...file, at: yaml.at };
   }
-  const mistakes = report.diagnostics().map((diagnostic) => mistakeAt(diagnostic, diagnostic.message));
-  throw new CommandError(["The runner's file has mistakes.", ...mistakes].join("\n"));
+  throw mistakesIn("The runner's file", report);
 }

@@ -4,9 +4,10 @@ import type { LocalTool } from "../../client/runner.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { quote } from "../../spec/report.ts";
 import { CommandError } from "../command-error.ts";
+import { mistakeAt } from "../mistakes.ts";
 import { commandTool } from "./command-tool.ts";
 import { StdioServer } from "./mcp-server.ts";
-import { type LoadedFile, mistakeAt } from "./read-file.ts";
+import type { LoadedFile } from "./read-file.ts";
 
 const PROBLEMS_SHOWN = 5;
 

@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path";
 import { ApiError, type Client } from "../../client/index.ts";
 import type { Team } from "../../contract/teams.ts";
-import { CommandError } from "../command-error.ts";
+import { CommandError, unlessMissing } from "../command-error.ts";
+import { mistakeAt } from "../mistakes.ts";
 import { locate } from "../packages/locate.ts";
 import { type Pushed, pushFolder } from "../push/push-folder.ts";
 import { isFolder } from "../push/read-folder.ts";
 import { diagnosticLines, diagnosticsOf, pushWarnings } from "../push/report.ts";
-import { mistakeAt } from "../runner/read-file.ts";
 import { note } from "../terminal.ts";
 import { readTeamFile } from "./read-file.ts";
 
@@ -65,10 +65,8 @@ export async function applyTeam(
 }
 
 async function checkExists(client: Client, agent: string, dir: string): Promise<void> {
-  await client.request("GET /v1/agents/{agent}", { params: { agent } }).catch((error: unknown) => {
-    if (!(error instanceof ApiError && error.code === "not_found")) throw error;
-    throw new CommandError(`There is no agent ${agent}, and no folder ${dir}. Name its folder under \`folders\`.`);
-  });
+  if (await client.request("GET /v1/agents/{agent}", { params: { agent } }).catch(unlessMissing)) return;
+  throw new CommandError(`There is no agent ${agent}, and no folder ${dir}. Name its folder under \`folders\`.`);
 }
 
 function pushOne(client: Client, push: { agent: string; dir: string; dryRun: boolean }): Promise<Pushed> {

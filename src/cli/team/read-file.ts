@@ -4,9 +4,8 @@ import { AgentName } from "../../contract/fields.ts";
 import { Name, TeamDefinition } from "../../contract/teams.ts";
 import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
 import { createReport } from "../../spec/report.ts";
-import { CommandError } from "../command-error.ts";
 import { readInput } from "../input.ts";
-import { mistakeAt } from "../runner/read-file.ts";
+import { mistakesIn } from "../mistakes.ts";
 
 const TeamFile = TeamDefinition.extend({
   name: Name.optional(),
@@ -21,10 +20,7 @@ export async function readTeamFile(path: string) {
   // A channel or a member needs nothing after its name.
   const blanks = yaml?.blanks.filter(([key, ...rest]) => rest.length !== 1 || key === "folders") ?? [];
   const file = yaml && checkYaml({ ...yaml, blanks }, TeamFile, report);
-  if (!yaml || !file) {
-    const mistakes = report.diagnostics().map((diagnostic) => mistakeAt(diagnostic, diagnostic.message));
-    throw new CommandError(["The team's file has mistakes.", ...mistakes].join("\n"));
-  }
+  if (!yaml || !file) throw mistakesIn("The team's file", report);
   const { name = basename(dirname(resolve(path))), folders, ...definition } = file;
   return { name, folders, definition, at: yaml.at };
 }

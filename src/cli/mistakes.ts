@@ -1,0 +1,10 @@
+import type { Place, Report } from "../spec/report.ts";
+import { CommandError } from "./command-error.ts";
+
+export const mistakeAt = ({ path, line }: Place, message: string): string => `${path}:${line ?? 1}: ${message}`;
+
+/** Every mistake that was found in a YAML file, a line each. */
+export function mistakesIn(subject: string, report: Report): CommandError {
+  const mistakes = report.diagnostics().map((diagnostic) => mistakeAt(diagnostic, diagnostic.message));
+  return new CommandError([`${subject} has mistakes.`, ...mistakes].join("\n"));
+}
