@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream, renameSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { BackupManifest } from "../../contract/backup.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError, hasCode } from "../command-error.ts";
+import { saveWhole } from "../save-whole.ts";
 
 // An archive is lines of JSON in gzip: a heading, the pages as the API gave them, and an end with a checksum of the rest.
 
@@ -12,7 +13,7 @@ const LAYOUT = 1;
 const HEADING = '{"holdfast_backup":';
 const END = '{"end":';
 
-/** The file has its name only once it is whole, and only its owner can read it. */
+/** Only its owner can read it. */
 export async function writeArchive(file: string, manifest: BackupManifest, pages: AsyncIterable<string>) {
   async function* lines() {
     const heading = `${JSON.stringify({ holdfast_backup: LAYOUT, ...manifest })}\n`;
@@ -25,22 +26,7 @@ export async function writeArchive(file: string, manifest: BackupManifest, pages
     yield `${endOf(hash.digest("hex"))}\n`;
   }
 
-  const draft = `${file}.${randomUUID()}.tmp`;
-  const giveUp = () => {
-    rmSync(draft, { force: true });
-    process.exit(130);
-  };
-  process.once("SIGINT", giveUp);
-  try {
-    await pipeline(lines, createGzip(), createWriteStream(draft, { mode: 0o600, flush: true }));
-    renameSync(draft, file);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    if (!(error instanceof Error && "syscall" in error)) throw error;
-    throw new CommandError(`${file} was not saved: ${messageOf(error).replace(draft, file)}.`);
-  } finally {
-    process.off("SIGINT", giveUp);
-  }
+  await saveWhole(file, (draft) => pipeline(lines, createGzip(), draft), 0o600);
 }
 
 const endOf = (sha256: string) => JSON.stringify({ end: { sha256 } });

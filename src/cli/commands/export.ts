@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
-import { createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { messageOf } from "../../contract/errors.ts";
 import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { plural } from "../format.ts";
+import { saveWhole } from "../save-whole.ts";
 import { show } from "../terminal.ts";
 
 const exportAgent = command({
@@ -22,15 +21,7 @@ const exportAgent = command({
       throw new CommandError(`${file} is already there. Name another file with --output, or add --force.`);
 
     const { body } = await connect().raw("GET /v1/agents/{agent}/export", { params: { agent } });
-    // Under another name until it is whole, so that half of a download never passes for a backup.
-    const draft = `${file}.${randomUUID()}.tmp`;
-    try {
-      await pipeline(body ?? [], createWriteStream(draft, { flush: true }));
-      renameSync(draft, file);
-    } catch (error) {
-      rmSync(draft, { force: true });
-      throw new CommandError(`${file} was not saved: ${messageOf(error).replace(draft, file)}.`);
-    }
+    await saveWhole(file, (draft) => pipeline(body ?? [], draft));
     const saved = { agent, file, bytes: statSync(file).size };
     show(options, saved, ({ bytes }) => `Saved ${agent} as ${file} (${plural(bytes, "byte")}).`);
   });
