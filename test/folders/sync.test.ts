@@ -7,6 +7,7 @@ import { diffFolder } from "../../src/cli/push/diff-folder.ts";
 import { pullFolder } from "../../src/cli/push/pull-folder.ts";
 import { pushFolder } from "../../src/cli/push/push-folder.ts";
 import { readFolder } from "../../src/cli/push/read-folder.ts";
+import { createClient } from "../../src/client/index.ts";
 import { MIB } from "../../src/contract/limits.ts";
 import { MODELS, sharedHoldfast, turns } from "../support/holdfast.ts";
 import { uniqueName } from "../support/names.ts";
@@ -58,6 +59,20 @@ test("edits and deletions travel both ways, and a push leaves alone what the age
   await pull();
   expect([here("b/1"), here("b/new"), existsSync(join(dir, "c"))]).toEqual(["Theirs", "New", false]);
   expect(await diff()).toEqual([]);
+});
+
+test("a pull asks again for a file whose download breaks off", async () => {
+  const { pull, commit, here } = await synced();
+  await commit({ "wiki/a.md": "New\n" });
+  const broken = [new Response(new ReadableStream({ pull: (body) => body.error(new TypeError("terminated")) }))];
+  const client = createClient({
+    url: holdfast.url,
+    token: holdfast.adminToken,
+    fetch: async (url, init) => (url.includes("/files/") && broken.pop()) || fetch(url, init),
+  });
+
+  await pull({ client });
+  expect([broken.length, here("wiki/a.md")]).toEqual([0, "New\n"]);
 });
 
 test("a conflict names the files and loses neither side", async () => {

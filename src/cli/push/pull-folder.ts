@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, posix } from "node:path";
 import pMap from "p-map";
+import { unreachable } from "../../client/api-error.ts";
 import { ApiError } from "../../client/index.ts";
 import { noSuchAgent } from "../../contract/errors.ts";
 import { INHERITED } from "../../spec/inherited-paths.ts";
@@ -45,7 +46,10 @@ export function download({ client, agent }: Pair, { stored }: Survey, path: stri
       params: { agent, path },
       query: { version },
     });
-    return Buffer.from(await reply.arrayBuffer());
+    const bytes = await reply.arrayBuffer().catch((error: unknown) => {
+      throw unreachable(client.url, error);
+    });
+    return Buffer.from(bytes);
   });
 }
 
