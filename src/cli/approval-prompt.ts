@@ -5,10 +5,13 @@ import { messageOf } from "../contract/errors.ts";
 import { time } from "./format.ts";
 import { note } from "./terminal.ts";
 
+/** Characters that show as nothing, or that reorder the text around them. JSON escapes most controls by itself. */
+const HIDDEN = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
 /** The whole input, since that is what a yes is for. Characters that could hide part of it are spelt out. */
 export function describeApproval({ agent, tool, risk, why, input, status, expires_at }: Approval): string {
   const spelt = JSON.stringify(input, null, 2).replace(
-    /\p{Cf}/gu,
+    HIDDEN,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
   const standing = status === "pending" ? `Denied at ${time(expires_at)} if nobody decides.` : `It is ${status}.`;

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { describeApproval } from "../../src/cli/approval-prompt.ts";
 import { dollars, excerpt, shellWord, table } from "../../src/cli/format.ts";
 import { printable } from "../../src/cli/terminal.ts";
 
@@ -20,6 +21,11 @@ test("no control character but tab and line ends survives, however the text is s
 test("ordinary text in any script is printed unchanged", () => {
   const text = "Grüße\t你好 👩‍👩‍👧 שלום\r\nمرحبا\n";
   expect(printable(text)).toBe(text);
+});
+
+test("an approval spells out each character of its input that would show as nothing", () => {
+  const input = { to: "a\u202e\u200b\u{e0101}\u3164\u2028é" };
+  expect(describeApproval({ input, status: "approved" })).toContain("a\\u{202e}\\u{200b}\\u{e0101}\\u{3164}\\u{2028}é");
 });
 
 test("dollars show cents at least and nano-dollars at most", () => {
