@@ -1,5 +1,6 @@
 import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
 import { ApiError } from "../../../src/client/index.ts";
+import { mayPass } from "../../../src/client/retry.ts";
 import { signOut } from "./credentials.ts";
 
 /** For what the feed does not announce, such as a missed schedule or another person's change. */
@@ -12,8 +13,6 @@ const COSTS_MS = 10_000;
 function onError(error: Error): void {
   if (error instanceof ApiError && error.status === 401) signOut(error.message);
 }
-
-const mayPass = (error: Error) => error instanceof ApiError && (error.code === "unreachable" || error.status >= 500);
 
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onError }),

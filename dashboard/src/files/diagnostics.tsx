@@ -1,11 +1,8 @@
 import { Link } from "wouter";
 import { ApiError } from "../../../src/client/index.ts";
 import type { Diagnostic } from "../../../src/contract/agents.ts";
-import { queryString } from "../api/url-state.ts";
-import { agentPath } from "../ui/links.tsx";
+import { filePath } from "../ui/links.tsx";
 import { Note } from "../ui/loaded.tsx";
-
-export const filePath = (agent: string, path: string) => agentPath(agent, "files") + queryString({ path });
 
 /** Those of a commit that was refused for them. */
 export function diagnosticsOf(error: unknown): Diagnostic[] | undefined {

@@ -4,14 +4,15 @@ import { Link } from "wouter";
 import type { Document } from "../../../src/contract/documents.ts";
 import { LIMITS, MIB } from "../../../src/contract/limits.ts";
 import { usePages } from "../api/hooks.ts";
-import { filePath } from "../files/diagnostics.tsx";
 import { Button } from "../ui/button.tsx";
 import { Field, FormDialog, optionsOf } from "../ui/form.tsx";
 import { bytes, plural } from "../ui/format.ts";
+import { filePath } from "../ui/links.tsx";
 import { Empty } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, ListTable } from "../ui/table.tsx";
 import { Ago } from "../ui/time.tsx";
+import { base64Of } from "../ui/upload.ts";
 import { useChosenAgent } from "./agent-choice.tsx";
 import { DraftDialog } from "./proposals/draft-dialog.tsx";
 
@@ -111,6 +112,8 @@ function Ingest({ agent }: { agent: string }) {
       done="Ingested"
       act={async (client, { text }) => {
         const picked = picker.current?.files?.[0];
+        if (picked && picked.size > LIMITS.documentBytes)
+          throw new Error(`${picked.name} is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);
         const file = picked && { name: picked.name, base64: await base64Of(picked) };
         const body = {
           file,
@@ -135,15 +138,4 @@ function Ingest({ agent }: { agent: string }) {
       </label>
     </FormDialog>
   );
-}
-
-function base64Of(file: File): Promise<string> {
-  if (file.size > LIMITS.documentBytes)
-    throw new Error(`${file.name} is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result).split("base64,")[1] ?? "");
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(file);
-  });
 }

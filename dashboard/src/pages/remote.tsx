@@ -101,7 +101,7 @@ function Reply({ call: { id, request } }: { call: RemoteCall }) {
       act={async (client, values) =>
         client.request("POST /v1/remote-calls/{id}", { params: { id }, body: bodyOf(values) })
       }
-      cancel={
+      otherButton={
         request.tools.length > 0 && (
           <Button onClick={() => setSlots([...slots, (slots.at(-1) ?? 0) + 1])}>
             <Plus /> Call a tool

@@ -71,7 +71,7 @@ export function SignIn() {
           required
           autoFocus={!isOnPages}
           autoComplete="current-password"
-          hint="The one that npm start prints, your HOLDFAST_ADMIN_TOKEN, or one made in Settings."
+          hint="The one that holdfast dev prints, your HOLDFAST_ADMIN_TOKEN, or one made in Settings."
         />
         {attempt.error ? <ErrorNote error={attempt.error} /> : reason && <Note tone="bad">{reason}</Note>}
         <Button type="submit" look="primary" disabled={attempt.isPending}>

@@ -15,6 +15,9 @@ export interface Values {
   exact(name: string): string;
   /** Null for an empty field. */
   number(name: string): number | null;
+  /** What stands between commas or spaces. Undefined for an empty field. */
+  list(name: string): string[] | undefined;
+  /** The values of the boxes that are ticked. */
   all(name: string): string[];
 }
 
@@ -25,6 +28,7 @@ export function valuesOf(form: HTMLFormElement): Values {
     exact,
     text: (name) => exact(name).trim(),
     number: (name) => (exact(name) === "" ? null : Number(exact(name))),
+    list: (name) => (exact(name).trim() === "" ? undefined : (exact(name).match(/[^\s,]+/g) ?? [])),
     all: (name) => data.getAll(name).map(String),
   };
 }
@@ -69,8 +73,8 @@ interface FormProps<Result> {
 }
 
 /** Fields and their request. A refusal is shown above the buttons, and what was typed stays. */
-export function Form<Result>(props: FormProps<Result> & { cancel?: ReactNode }) {
-  const { act, submit, danger, done, onDone, cancel, children } = props;
+export function Form<Result>(props: FormProps<Result> & { otherButton?: ReactNode }) {
+  const { act, submit, danger, done, onDone, otherButton, children } = props;
   const action = useAction(act);
   function onSuccess(result: Result) {
     if (done) toast(done);
@@ -89,7 +93,7 @@ export function Form<Result>(props: FormProps<Result> & { cancel?: ReactNode }) 
       {children}
       {action.error && <ErrorNote error={action.error} />}
       <div className="row end">
-        {cancel}
+        {otherButton}
         <Button type="submit" look={danger ? "danger" : "primary"} disabled={action.isPending}>
           {submit}
         </Button>
@@ -118,7 +122,7 @@ export function FormDialog<Result>({ need, trigger, title, about, onDone, ...for
     <Dialog.Root open={open} onOpenChange={setOpen} disablePointerDismissal>
       <Dialog.Trigger render={trigger} />
       <Popup title={title} about={about}>
-        <Form {...form} onDone={finish} cancel={<Dialog.Close className="button plain">Close</Dialog.Close>} />
+        <Form {...form} onDone={finish} otherButton={<Dialog.Close className="button plain">Close</Dialog.Close>} />
       </Popup>
     </Dialog.Root>
   );

@@ -16,7 +16,7 @@ export function Cost({ usd, estimated }: { usd: number; estimated?: boolean }) {
 }
 
 /** What is spent and what is held, against the cap. The figures beside it say the same in words. */
-export function Meter({ account }: { account: Account }) {
+function Meter({ account }: { account: Account }) {
   const share = shareSpent(account);
   const held = account.cap_usd ? account.held_usd / account.cap_usd : 0;
   return (
@@ -24,6 +24,18 @@ export function Meter({ account }: { account: Account }) {
       <span style={{ width: `${Math.min(1, share) * 100}%` }} />
       <span className="held" style={{ width: `${Math.min(1, held) * 100}%` }} />
     </div>
+  );
+}
+
+/** An account in a table's cell. */
+export function AgainstCap({ account }: { account: Account }) {
+  if (account.cap_usd === null) return dollars(account.spent_usd);
+  return (
+    <>
+      {dollars(account.spent_usd)}
+      <span className="muted"> of {dollars(account.cap_usd)}</span>
+      <Meter account={account} />
+    </>
   );
 }
 

@@ -3,11 +3,10 @@ import { Suspense } from "react";
 import { Link, useParams } from "wouter";
 import { useApi } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
-import { queryString } from "../../api/url-state.ts";
 import { Status } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
 import { download } from "../../ui/download.ts";
-import { agentPath } from "../../ui/links.tsx";
+import { agentPath, consolePath } from "../../ui/links.tsx";
 import { Empty, Loaded, Loading } from "../../ui/loaded.tsx";
 import { Page, Tabs } from "../../ui/page.tsx";
 import { AGENT_TABS } from "./tabs.ts";
@@ -35,7 +34,7 @@ export default function AgentPage() {
         {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"}
       </ActionButton>
       {mayRun && (
-        <Link href={`/console${queryString({ agent })}`} className="button primary">
+        <Link href={consolePath(agent)} className="button primary">
           <MessageSquare /> Talk
         </Link>
       )}

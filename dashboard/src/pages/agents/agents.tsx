@@ -1,10 +1,9 @@
 import { Bot } from "lucide-react";
 import { Link } from "wouter";
 import { useAgents, useAll } from "../../api/hooks.ts";
-import { dollars } from "../../ui/format.ts";
 import { agentPath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
-import { Meter } from "../../ui/money.tsx";
+import { AgainstCap } from "../../ui/money.tsx";
 import { Page } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
 import { Ago } from "../../ui/time.tsx";
@@ -20,14 +19,7 @@ export default function Agents() {
 
   function today(name: string) {
     const daily = budgets.get(name)?.daily;
-    if (!daily) return null;
-    return (
-      <>
-        {dollars(daily.spent_usd)}
-        {daily.cap_usd !== null && <span className="muted"> of {dollars(daily.cap_usd)}</span>}
-        {daily.cap_usd !== null && <Meter account={daily} />}
-      </>
-    );
+    return daily && <AgainstCap account={daily} />;
   }
   function next(name: string) {
     const [soonest] = (schedulesOf(name) ?? []).flatMap(({ next_at }) => next_at ?? []).sort();

@@ -4,7 +4,7 @@ import { queryString } from "../../api/url-state.ts";
 import { Diagnostics } from "../../files/diagnostics.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog } from "../../ui/form.tsx";
-import { AgentLink } from "../../ui/links.tsx";
+import { AgentLink, consolePath, memoryPath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { AccountStat } from "../../ui/money.tsx";
 import { Facts, Section } from "../../ui/page.tsx";
@@ -42,7 +42,7 @@ export default function Overview({ agent }: TabProps) {
                   <AgentLink name={name} />
                 </div>
               )),
-            Memory: <Link href={`/memory${queryString(params)}`}>Its notes</Link>,
+            Memory: <Link href={memoryPath(agent.name)}>Its notes</Link>,
           }}
         />
       </div>
@@ -61,7 +61,7 @@ export default function Overview({ agent }: TabProps) {
           from={{ data: runs.data?.items, error: runs.error, refetch: runs.refetch }}
           empty={
             <Empty title="It has not run yet">
-              <Link href={`/console${queryString(params)}`}>Talk to it</Link>, or give it a schedule.
+              <Link href={consolePath(agent.name)}>Talk to it</Link>, or give it a schedule.
             </Empty>
           }
         />

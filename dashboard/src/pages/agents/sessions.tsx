@@ -2,11 +2,11 @@ import { MessageSquare } from "lucide-react";
 import { Link } from "wouter";
 import { usePages } from "../../api/hooks.ts";
 import { count } from "../../ui/format.ts";
+import { consolePath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { ListTable } from "../../ui/table.tsx";
 import { Ago } from "../../ui/time.tsx";
-import { consolePath } from "../console/session-actions.tsx";
 import type { TabProps } from "./tab-props.ts";
 
 export default function Sessions({ agent: { name: agent } }: TabProps) {

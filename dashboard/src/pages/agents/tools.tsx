@@ -1,7 +1,7 @@
 import { Wrench } from "lucide-react";
 import { Link } from "wouter";
-import { filePath } from "../../files/diagnostics.tsx";
 import { RiskBadge } from "../../ui/badge.tsx";
+import { filePath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";

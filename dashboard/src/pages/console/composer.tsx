@@ -6,6 +6,7 @@ import { LIMITS, MIB } from "../../../../src/contract/limits.ts";
 import { useAction } from "../../api/hooks.ts";
 import { Button } from "../../ui/button.tsx";
 import { ErrorNote } from "../../ui/loaded.tsx";
+import { base64Of } from "../../ui/upload.ts";
 import { Cancel } from "../runs/cancel.tsx";
 
 const TYPES: MediaType[] = ["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"];
@@ -109,7 +110,5 @@ async function attachmentOf(file: File): Promise<Attachment> {
     throw new Error(
       `${file.name} cannot be attached. Choose a PNG, JPEG, GIF, WebP or PDF of up to ${LIMITS.attachedBytes / MIB} MiB.`,
     );
-  const reader = new FileReader();
-  await new Promise((onload, onerror) => Object.assign(reader, { onload, onerror }).readAsDataURL(file));
-  return { media_type, base64: String(reader.result).replace(/^[^,]*,/, "") };
+  return { media_type, base64: await base64Of(file) };
 }

@@ -1,13 +1,11 @@
 import { Download, GitFork, SlidersHorizontal, Trash2 } from "lucide-react";
 import type { Session } from "../../../../src/contract/sessions.ts";
-import { oneOf, queryString } from "../../api/url-state.ts";
+import { oneOf } from "../../api/url-state.ts";
 import { ActionButton, Button } from "../../ui/button.tsx";
 import { download } from "../../ui/download.ts";
 import { Field, FormDialog, optionsOf } from "../../ui/form.tsx";
 
 const MODES = ["safe", "edit"] as const;
-
-export const consolePath = (agent: string, session?: string) => `/console${queryString({ agent, session })}`;
 
 interface Props {
   session: Session;

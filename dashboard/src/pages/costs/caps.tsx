@@ -1,22 +1,11 @@
 import { Link } from "wouter";
-import type { Account } from "../../../../src/contract/money.ts";
 import { useAll } from "../../api/hooks.ts";
 import { dollars } from "../../ui/format.ts";
 import { agentPath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
-import { Meter } from "../../ui/money.tsx";
+import { AgainstCap } from "../../ui/money.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
-
-function against(account: Account) {
-  return (
-    <>
-      {dollars(account.spent_usd)}
-      {account.cap_usd !== null && <span className="muted"> of {dollars(account.cap_usd)}</span>}
-      {account.cap_usd !== null && <Meter account={account} />}
-    </>
-  );
-}
 
 export function Caps() {
   return (
@@ -35,8 +24,8 @@ export function Caps() {
             ),
           },
           { title: "Held", kind: "end", wide: true, cell: ({ daily }) => dollars(daily.held_usd) },
-          { title: "Today", cell: ({ daily }) => against(daily) },
-          { title: "This month", wide: true, cell: ({ monthly }) => against(monthly) },
+          { title: "Today", cell: ({ daily }) => <AgainstCap account={daily} /> },
+          { title: "This month", wide: true, cell: ({ monthly }) => <AgainstCap account={monthly} /> },
         ]}
         empty={<Empty title="No agents yet" />}
       />

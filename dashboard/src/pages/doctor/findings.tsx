@@ -2,13 +2,9 @@ import { CircleCheck } from "lucide-react";
 import type { Finding } from "../../../../src/contract/doctor.ts";
 import { Status } from "../../ui/badge.tsx";
 import { AgentLink } from "../../ui/links.tsx";
-import { Empty } from "../../ui/loaded.tsx";
+import { Empty, Message } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
-
-/** Messages mark commands and keys with backticks, and may quote a server, so they are not Markdown. */
-const withCode = (text: string) =>
-  [...text.split("`").entries()].map(([position, part]) => (position % 2 ? <code key={position}>{part}</code> : part));
 
 function FindingsTable({ items, named }: { items: Finding[]; named: boolean }) {
   return (
@@ -26,8 +22,14 @@ function FindingsTable({ items, named }: { items: Finding[]; named: boolean }) {
                 {named && <>{agent === null ? "The deployment" : <AgentLink name={agent} />} · </>}
                 <strong>{check}</strong>
               </div>
-              <div>{withCode(message)}</div>
-              {remedy && <div className="muted">{withCode(remedy)}</div>}
+              <div>
+                <Message text={message} />
+              </div>
+              {remedy && (
+                <div className="muted">
+                  <Message text={remedy} />
+                </div>
+              )}
             </>
           ),
         },

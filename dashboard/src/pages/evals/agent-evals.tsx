@@ -3,6 +3,7 @@ import { Link, useLocation } from "wouter";
 import { usePages } from "../../api/hooks.ts";
 import { Status } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
+import { evalPath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Section } from "../../ui/page.tsx";
@@ -22,7 +23,7 @@ export default function AgentEvals({ agent: { name: agent } }: TabProps) {
         <ActionButton
           need="run"
           act={(client) => client.request("POST /v1/agents/{agent}/evals", { params: { agent }, body: { wait_s: 0 } })}
-          onDone={({ id }) => navigate(`/evals/${id}`)}
+          onDone={({ id }) => navigate(evalPath(id))}
         >
           Run the evals
         </ActionButton>
@@ -36,7 +37,7 @@ export default function AgentEvals({ agent: { name: agent } }: TabProps) {
             title: "Commit",
             kind: "main",
             cell: ({ id, commit }) => (
-              <Link className="row-link" href={`/evals/${id}`}>
+              <Link className="row-link" href={evalPath(id)}>
                 {commitOf(commit)}
               </Link>
             ),

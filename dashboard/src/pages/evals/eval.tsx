@@ -4,7 +4,7 @@ import type { CaseResult, Eval } from "../../../../src/contract/evals.ts";
 import { useApi } from "../../api/hooks.ts";
 import { Badge, Status } from "../../ui/badge.tsx";
 import { words } from "../../ui/format.ts";
-import { RunLink, runPath } from "../../ui/links.tsx";
+import { agentPath, RunLink, runPath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Facts, Page } from "../../ui/page.tsx";
@@ -18,7 +18,7 @@ export default function EvalPage() {
   return (
     <Page
       title={report ? `Eval of ${report.agent}` : "Eval"}
-      parent={report && { title: "Evals", href: `/agents/${report.agent}/evals` }}
+      parent={report && { title: "Evals", href: agentPath(report.agent, "evals") }}
       badge={report && <Status value={verdictOf(report)} />}
       about={report && `${report.results.length} of ${report.cases} cases done, ${report.passed} passed`}
     >

@@ -1,9 +1,9 @@
 import { FlaskConical } from "lucide-react";
 import { useLocation } from "wouter";
 import type { Run } from "../../../../src/contract/runs.ts";
-import { filePath } from "../../files/diagnostics.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog } from "../../ui/form.tsx";
+import { filePath } from "../../ui/links.tsx";
 
 /** Runs that are not the agent's own conversations. */
 const OTHERS = ["eval", "judge", "helper", "subagent", "compaction", "dream", "distill"];

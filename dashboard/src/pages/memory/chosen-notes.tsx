@@ -1,9 +1,9 @@
 import { Link } from "wouter";
 import type { NoteEntry, NoteFilter, NoteType } from "../../../../src/contract/memory.ts";
 import { usePages } from "../../api/hooks.ts";
-import { queryString } from "../../api/url-state.ts";
 import { Status } from "../../ui/badge.tsx";
 import { words } from "../../ui/format.ts";
+import { memoryPath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { type Column, ListTable } from "../../ui/table.tsx";
 
@@ -15,7 +15,7 @@ export function ChosenNotes({ agent, type, filter }: { agent: string; type?: Not
       kind: "main",
       cell: ({ path, name, description }) => (
         <>
-          <Link className="row-link" href={`/memory${queryString({ agent, path })}`}>
+          <Link className="row-link" href={memoryPath(agent, path)}>
             {name}
           </Link>{" "}
           <span className="muted">{description}</span>

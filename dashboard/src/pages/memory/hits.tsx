@@ -2,9 +2,8 @@ import { Search } from "lucide-react";
 import { Link } from "wouter";
 import type { SearchHit } from "../../../../src/contract/memory.ts";
 import { usePages } from "../../api/hooks.ts";
-import { queryString } from "../../api/url-state.ts";
 import { Status } from "../../ui/badge.tsx";
-import { RunLink } from "../../ui/links.tsx";
+import { memoryPath, RunLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { More } from "../../ui/table.tsx";
 import { Ago } from "../../ui/time.tsx";
@@ -42,7 +41,7 @@ function Hit({ agent, hit }: { agent: string; hit: SearchHit }) {
       <div className="row">
         <span className="grow cut">
           {path ? (
-            <Link href={`/memory${queryString({ agent, path })}`}>
+            <Link href={memoryPath(agent, path)}>
               {[source ?? path, page && `page ${page}`, time].filter(Boolean).join(", ")}
             </Link>
           ) : (

@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { useAll, useApi } from "../../api/hooks.ts";
 import { oneOf, useUrlState } from "../../api/url-state.ts";
 import { PathList } from "../../files/path-list.tsx";
+import { consolePath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Page } from "../../ui/page.tsx";
 import { useChosenAgent } from "../agent-choice.tsx";
@@ -57,8 +58,7 @@ function Notes({ agent }: { agent: string }) {
         ) : (
           <div className="card">
             <Empty icon={Brain} title={`${agent} has no notes yet`}>
-              <Link href={`/console?agent=${agent}`}>Tell it something worth remembering</Link>, and its note appears
-              here.
+              <Link href={consolePath(agent)}>Tell it something worth remembering</Link>, and its note appears here.
             </Empty>
           </div>
         );

@@ -1,6 +1,7 @@
 import type { SubGoalState } from "../../../../src/contract/goals.ts";
 import { useApi, useApiIf } from "../../api/hooks.ts";
 import { Status } from "../../ui/badge.tsx";
+import { plural } from "../../ui/format.ts";
 import { RunLink } from "../../ui/links.tsx";
 import { Loaded, Note } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
@@ -59,7 +60,7 @@ function SubGoal({ subGoal }: { subGoal: SubGoalState }) {
       {run_id && (
         <div className="row hint">
           <Cost usd={run?.cost_usd ?? subGoal.cost_usd} estimated={run?.cost_estimated} />
-          {rejections > 0 && <span>{rejections === 1 ? "1 answer" : `${rejections} answers`} rejected</span>}
+          {rejections > 0 && <span>{plural(rejections, "answer")} rejected</span>}
           <RunLink id={run_id} />
         </div>
       )}

@@ -11,7 +11,7 @@ import { Button } from "../../ui/button.tsx";
 import { CopyButton } from "../../ui/code.tsx";
 import { Field, FormDialog } from "../../ui/form.tsx";
 import { count, dateTime, tokens } from "../../ui/format.ts";
-import { AgentLink, RunLink, runPath } from "../../ui/links.tsx";
+import { AgentLink, consolePath, memoryPath, RunLink, runPath } from "../../ui/links.tsx";
 import { Loaded, Note } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
@@ -118,7 +118,7 @@ function About({ run }: { run: Run }) {
         Model: run.model,
         "Pinned to": run.commit && <code>{run.commit}</code>,
         Tokens: tokens(run.usage),
-        Session: session && <Link href={`/console${queryString({ agent, session })}`}>{session}</Link>,
+        Session: session && <Link href={consolePath(agent, session)}>{session}</Link>,
         Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,
         Follows: run.follows_run_id && <RunLink id={run.follows_run_id} />,
         Children: children.length > 0 && (
@@ -129,7 +129,7 @@ function About({ run }: { run: Run }) {
           captures.length > 0 &&
           [...new Set(captures)].map((path) => (
             <div key={path}>
-              <Link href={`/memory${queryString({ agent, path })}`}>{path}</Link>
+              <Link href={memoryPath(agent, path)}>{path}</Link>
             </div>
           )),
         Id: <code>{id}</code>,

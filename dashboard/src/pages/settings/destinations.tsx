@@ -78,12 +78,8 @@ function Edit({ all, destination }: { all: Destination[]; destination?: Destinat
       trigger={<AddOrEdit noun="destination" named={destination?.url} />}
       title="Destination"
       submit="Save"
-      act={(client, { text }) => {
-        const events = text("events")
-          ? text("events")
-              .split(/[\s,]+/)
-              .filter(Boolean)
-          : undefined;
+      act={(client, { text, list }) => {
+        const events = list("events");
         const entry = { url: text("url"), format: text("format"), secret: text("secret") || undefined, events };
         const alerts = destination ? all.map((other) => (other === destination ? entry : other)) : [...all, entry];
         return patch(client, { alerts });

@@ -1,12 +1,13 @@
 import type { Settings } from "../../../../src/contract/settings.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog } from "../../ui/form.tsx";
+import { plural } from "../../ui/format.ts";
 import { Facts, Section } from "../../ui/page.tsx";
 import { patch } from "./parts.tsx";
 
 const DAYS = { type: "number", step: 1, inputMode: "numeric" } as const;
 
-const keptFor = (days: number | null) => (days === null ? "For ever" : `${days} ${days === 1 ? "day" : "days"}`);
+const keptFor = (days: number | null) => (days === null ? "For ever" : plural(days, "day"));
 
 export function Retention({ events_days, requests_days }: Settings["retention"]) {
   const edit = (

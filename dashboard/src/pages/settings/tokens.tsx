@@ -27,14 +27,9 @@ export function Tokens() {
       trigger={<AddOrEdit noun="token" />}
       title="New token"
       submit="Create"
-      act={(client, { text, all }) => {
+      act={(client, { text, list, all }) => {
         const scopes = SCOPES.flatMap(([scope]) => (all("scopes").includes(scope) ? scope : []));
-        const agents = text("agents")
-          ? text("agents")
-              .split(/[\s,]+/)
-              .filter(Boolean)
-          : undefined;
-        return client.request("POST /v1/tokens", { body: { name: text("name"), scopes, agents } });
+        return client.request("POST /v1/tokens", { body: { name: text("name"), scopes, agents: list("agents") } });
       }}
       onDone={setMade}
     >
