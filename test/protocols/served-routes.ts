@@ -27,7 +27,7 @@ export async function servedRoutes() {
   const module = { exports: {} };
   new Function("module", "require", outputFiles[0].text)(module, createRequire(import.meta.url));
   return module.exports
-    .createApp()
+    .createApp("")
     .routes.filter(({ method }) => method !== "ALL")
     .map(({ method, path }) => `${method} ${path.replace(/:(\w+)(\{.+\})?/g, "{$1}")}`);
 }
