@@ -62,6 +62,8 @@ interface Destination {
    */
   arrivedThrough: number;
   takesRides: boolean;
+  /** False from when all its rows have been read until another is added, which saves looking. */
+  mayHaveMore: boolean;
 }
 
 const param = sql.placeholder;
@@ -147,6 +149,7 @@ export class Outbox {
   #add(name: string, message: string, withinMs: number): void {
     this.#queries.add.run({ destination: name, message });
     const destination = this.#destination(name);
+    destination.mayHaveMore = true;
     const dueAt = this.#options.now() + withinMs;
     if (destination.dueAt !== null && (destination.dueAt <= dueAt || destination.failures > 0)) return;
     destination.dueAt = dueAt;
@@ -187,7 +190,7 @@ export class Outbox {
       this.#queries.confirmThrough.run({ destination: name, id: arrivedThrough });
       destination.arrivedThrough = 0;
     }
-    return this.#waiting(name).length > 0 ? now + GATHER_MS : null;
+    return destination.mayHaveMore ? now + GATHER_MS : null;
   }
 
   /**
@@ -199,8 +202,9 @@ export class Outbox {
     for (;;) {
       const waiting = this.#waiting(name);
       const rows = nextBatch(waiting, destination);
-      if (rows.length === 0) return;
       const isAll = rows.length === waiting.length && rows.length < BATCH_ROWS;
+      destination.mayHaveMore = !isAll;
+      if (rows.length === 0) return;
       const served = isAll ? flushes.length : 0;
       await this.#send(name, rows);
       if (isAll && served === flushes.length) return;
@@ -269,6 +273,7 @@ export class Outbox {
         carried: new Map(),
         arrivedThrough: 0,
         takesRides: false,
+        mayHaveMore: true,
       };
       this.#destinations.set(name, destination);
     }

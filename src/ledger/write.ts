@@ -1,12 +1,13 @@
-import { and, eq, getTableColumns, lte, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, lte, type Query, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
-import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import { HoldfastError } from "../contract/errors.ts";
 import { isAmong } from "../storage/database.ts";
 import type { LedgerEntry } from "./entries.ts";
 import { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
 
-export type Ledger = DrizzleD1Database;
+export type Ledger = DrizzleD1Database & { $client: D1Database };
+
+type Written = typeof runs | typeof approvals | typeof schedules | typeof calls | typeof alerts | typeof audit;
 
 const BLANK_RUN = { input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER };
 
@@ -15,13 +16,15 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
   const all = <Key extends keyof LedgerEntry>(key: Key) => entries.flatMap((entry) => entry[key] ?? []);
   const latestRuns = [...new Map(all("run").map((run) => [run.id, run])).values()];
 
-  const [first, ...rest] = [
-    ...upsert(ledger, runs, latestRuns),
-    ...upsert(ledger, approvals, all("approval")),
-    ...upsert(ledger, schedules, all("schedule")),
-    ...insert(ledger, calls, all("call")),
-    ...upsert(ledger, alerts, all("alert"), ["revision", "count", "deliveries", "last_at"]),
-    ...insert(ledger, audit, all("audit")),
+  const writes = [
+    ...put(ledger, runs, latestRuns),
+    ...put(ledger, approvals, all("approval")),
+    ...put(ledger, schedules, all("schedule")),
+    ...put(ledger, calls, all("call")),
+    ...put(ledger, alerts, all("alert"), ["revision", "count", "deliveries", "last_at"]),
+    ...put(ledger, audit, all("audit")),
+  ];
+  const erasures = [
     ...all("erase").flatMap(({ agent, until }) => [
       ledger.delete(approvals).where(and(eq(approvals.agent, agent), lte(approvals.created_at, until))),
       ledger.delete(alerts).where(and(eq(alerts.agent, agent), lte(alerts.created_at, until))),
@@ -36,35 +39,37 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
       ledger.update(runs).set(BLANK_RUN).where(isAmong(runs.id, ids)),
     ]),
   ];
+  const statements = [...writes, ...erasures.map((query) => query.toSQL())].map(({ sql, params }) =>
+    ledger.$client.prepare(sql).bind(...params),
+  );
   try {
-    if (first) await ledger.batch([first, ...rest]);
+    if (statements.length > 0) await ledger.$client.batch(statements);
   } catch (error) {
     throw isBadRow(error) ? new HoldfastError("invalid_request", error.message) : error;
   }
 }
 
-function insert(ledger: Ledger, table: SQLiteTable, rows: object[]) {
-  return rows.length === 0 ? [] : [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoNothing()];
-}
+/** Building one takes Drizzle longer than D1 takes to run it. */
+const statementsByTable = new Map<Written, string>();
 
-/** A higher revision replaces the columns in `names`. */
-function upsert(
-  ledger: Ledger,
-  table: typeof runs | typeof approvals | typeof schedules | typeof alerts,
-  rows: object[],
-  names = Object.keys(getTableColumns(table)),
-) {
+/** The rows go as one JSON parameter, since D1 binds at most 100 values to a statement. */
+function put(ledger: Ledger, table: Written, rows: object[], revised?: string[]): Query[] {
   if (rows.length === 0) return [];
-  const set = Object.fromEntries(names.map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
-  const setWhere = sql`excluded.revision > ${table.revision}`;
-  return [ledger.insert(table).select(selectFrom(table, rows)).onConflictDoUpdate({ target: table.id, set, setWhere })];
+  const statement = statementsByTable.get(table) ?? statementFor(ledger, table, revised);
+  statementsByTable.set(table, statement);
+  const json = JSON.stringify(rows, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  return [{ sql: statement, params: [json] }];
 }
 
-/** The rows as a SELECT over one JSON parameter, since D1 binds at most 100 values to a statement. */
-function selectFrom(table: SQLiteTable, rows: object[]) {
-  const values = Object.keys(getTableColumns(table)).map((name) => `value ->> '${name}'`);
-  const json = JSON.stringify(rows, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
-  return sql`select ${sql.raw(values.join(", "))} from json_each(${json}) where true`;
+/** A row that is there already stays, unless the new one has a higher revision. That replaces the `revised` columns, or all. */
+function statementFor(ledger: Ledger, table: Written, revised?: string[]): string {
+  const names = Object.keys(getTableColumns(table));
+  const values = sql.raw(names.map((name) => `value ->> '${name}'`).join(", "));
+  const insert = ledger.insert(table).select(sql`select ${values} from json_each(?) where true`);
+  if (!("revision" in table)) return insert.onConflictDoNothing().toSQL().sql;
+  const set = Object.fromEntries((revised ?? names).map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
+  const setWhere = sql`excluded.revision > ${table.revision}`;
+  return insert.onConflictDoUpdate({ target: table.id, set, setWhere }).toSQL().sql;
 }
 
 function isBadRow(error: unknown): error is Error {
