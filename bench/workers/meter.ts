@@ -62,9 +62,14 @@ export function meterBindings<Env extends { LEDGER: D1Database; BLOBS: R2Bucket 
   metered.add(env.LEDGER);
   meterLedger(env.LEDGER);
   watch(env.BLOBS, "put", (_, [, content]) => count("R2", 1, sizeOf(content)));
-  // Holdfast takes a new stub for each call.
-  for (const objects of Object.values(env).filter(isNamespace)) watch(objects, "getByName", () => tally.calls++);
+  // Holdfast takes a new stub for each call, except of `Fleet`, which counts its own.
+  for (const [name, binding] of Object.entries(env))
+    if (name !== "FLEET" && isNamespace(binding)) watch(binding, "getByName", countCall);
   return env;
+}
+
+export function countCall(): void {
+  tally.calls++;
 }
 
 function isNamespace(binding: object): binding is DurableObjectNamespace {

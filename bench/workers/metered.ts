@@ -1,7 +1,9 @@
 // The real Worker and objects, with what they write and call counted on the way.
 import holdfast, * as real from "../../src/index.ts";
 import type { Env } from "../../src/objects/env.ts";
-import { meterBindings, meterStorage, takeTally } from "./meter.ts";
+import { Fleet as RealFleet } from "../../src/objects/fleet.ts";
+import { sweep } from "../../src/objects/sweep.ts";
+import { countCall, meterBindings, meterStorage, takeTally } from "./meter.ts";
 
 export * from "../../src/index.ts";
 
@@ -11,9 +13,19 @@ export class Agent extends real.Agent {
   }
 }
 
-export class Fleet extends real.Fleet {
+export class Fleet extends RealFleet {
   constructor(ctx: DurableObjectState, env: Env) {
     super(meterStorage(ctx, "Fleet"), meterBindings(env));
+  }
+
+  override hold(...call: Parameters<RealFleet["hold"]>) {
+    countCall();
+    return super.hold(...call);
+  }
+
+  override receive(...call: Parameters<RealFleet["receive"]>) {
+    countCall();
+    return super.receive(...call);
   }
 }
 
@@ -31,10 +43,12 @@ export class Notifier extends real.Notifier {
 
 export default {
   ...holdfast,
-  fetch: (request, env, ctx) =>
-    request.url.endsWith("/v1/bench/tally")
-      ? Response.json(takeTally())
-      : holdfast.fetch(request, meterBindings(env), ctx),
-  // The sweep belongs to no run.
+  async fetch(request, env, ctx) {
+    if (request.url.endsWith("/v1/bench/tally")) return Response.json(takeTally());
+    if (!request.url.endsWith("/v1/bench/sweep")) return holdfast.fetch(request, meterBindings(env), ctx);
+    await sweep(env);
+    return new Response();
+  },
+  // The sweep comes only when a benchmark asks for it.
   scheduled() {},
 } satisfies ExportedHandler<Env>;

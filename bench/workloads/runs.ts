@@ -33,17 +33,24 @@ export const w3: Workload = ({ quick }) => {
 
 export const w4: Workload = async ({ quick }) => {
   const agents = 32;
-  const plan = quick ? { warmUp: 2, rounds: 1, block: 3 } : { warmUp: 6, rounds: 3, block: 5 };
+  const plan = quick ? { warmUp: 2, rounds: 1, block: 4 } : { warmUp: 6, rounds: 3, block: 6 };
   const measured = await measure({ ...W2, agents, plan });
   // The mean, since a median would leave out the waves that the deferred work of earlier ones fell on.
-  const msARun = measured.map(({ timings }) => timings.reduce((sum, { ms }) => sum + ms, 0) / timings.length / agents);
-  const perSecond = msARun.map((ms) => 1000 / ms);
-  const [floor_per_second, peer_per_second, holdfast_per_second] = perSecond;
+  const msARun = (isCounted: (wave: number) => boolean) =>
+    measured.map(({ timings }) => {
+      const waves = timings.filter((_, wave) => isCounted(wave % plan.block));
+      return waves.reduce((sum, { ms }) => sum + ms, 0) / waves.length / agents;
+    });
+  const perSecond = (times: number[]) => times.map((ms) => 1000 / ms);
+  // workerd puts an object to sleep after ten idle seconds, which the other sides' blocks may take.
+  const [awake, all] = [msARun((wave) => wave > 0), msARun(() => true)];
+  const [floor_per_second, peer_per_second, holdfast_per_second] = perSecond(awake);
   return {
     title: `W4: W2 on ${agents} agents at once`,
     table: [
       [`${plan.rounds * plan.block * agents} runs a side`, ...HEADING],
-      row("Runs a second", msARun, perSecond),
+      row("Runs a second", awake, perSecond(awake)),
+      row("The same, with the waves that wake them", all, perSecond(all)),
       row(
         "CPU a run, with deferred work (ms)",
         measured.map(({ cpuMs }) => cpuMs / agents),

@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fireCron } from "../../src/cli/dev/cron.ts";
-import { MINUTE_MS } from "../../src/contract/limits.ts";
 import { type Contender, contendersOf, type Turn } from "../contenders.ts";
 import { dollarsPerThousand } from "../platform-cost.ts";
 import { figure, type Workload } from "../report.ts";
@@ -13,8 +11,8 @@ const W1 = { agent, input: PROMPTS.answer };
 const W2 = { agent, input: PROMPTS.readFourTimes };
 const TURN = { ...W1, session: "diary" };
 const MEAN_OF = 200;
-/** The Cron Trigger fires at the top of each minute, and a tally of one run keeps this far from it. */
-const CLEAR_OF_CRON_MS = 4000;
+/** Long enough for what a run or a sweep leaves to a timer. */
+const LINGER_MS = 2500;
 
 export const writes: Workload = async ({ quick }) => {
   await using rig = await startRig({ entry: "metered.ts", peer: true, metered: true });
@@ -32,7 +30,7 @@ export const writes: Workload = async ({ quick }) => {
     "Holdfast, W2": await tallyOf(holdfast, W2),
     "Holdfast, turn 1 of a session": await tallyOf(holdfast, TURN),
     [`Holdfast, turn ${figure(late)}`]: await tallyOf(holdfast, TURN, late - 2).then(() => tallyOf(holdfast, TURN)),
-    [`Holdfast, W2 and the sweep, mean of ${MEAN_OF}`]: await meanWithSweep(holdfast, rig.url),
+    [`Holdfast, W2 and the sweep, mean of ${MEAN_OF}`]: await meanWithSweep(holdfast),
   };
 
   const row = ([label, tally]: [string, Tally]) => [
@@ -50,18 +48,17 @@ export const writes: Workload = async ({ quick }) => {
 
 /** All that some runs write, with what they defer. */
 async function tallyOf({ url, run, clear, settle }: Contender, turn: Turn, times = 1): Promise<Tally> {
-  const untilCronMs = MINUTE_MS - (Date.now() % MINUTE_MS);
-  if (Math.min(untilCronMs, MINUTE_MS - untilCronMs) < CLEAR_OF_CRON_MS) await sleep(2 * CLEAR_OF_CRON_MS);
   await clear?.(turn.agent);
   await take(url);
   for (let done = 0; done < times; done++) await run(turn);
   await settle?.();
+  await sleep(LINGER_MS);
   return take(url);
 }
 
 /** The sweep posts charges to the accounts and indexes past runs, for all the runs since the last one. */
-async function meanWithSweep({ url, run, settle }: Contender, origin: string): Promise<Tally> {
-  const sweep = () => fireCron(origin).then(() => sleep(CLEAR_OF_CRON_MS));
+async function meanWithSweep({ url, run, settle }: Contender): Promise<Tally> {
+  const sweep = () => fetch(`${url}/sweep`).then(() => sleep(LINGER_MS));
   await sweep();
   await take(url);
   for (let done = 0; done < MEAN_OF; done++) await run(W2);
