@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
@@ -58,7 +60,7 @@ export async function storm({
     weather.isCalm = false;
     await Promise.all([
       pMap(jobs, (job) => work(job, scene, seen), { concurrency: CLIENTS }),
-      killAtRandom({ holdfast, kills, onKill }, scene, seen),
+      killAtRandom({ holdfast, provider, kills, onKill }, scene, seen),
     ]);
     weather.isCalm = true;
     await api.post(`${SLOTS}/pause`);
@@ -104,7 +106,7 @@ async function work(job, scene, seen) {
 }
 
 /** The last kill follows the last job, so that what it interrupts has to resume with no request to prompt it. */
-async function killAtRandom({ holdfast, kills, onKill }, { api, dice, weather, jobs, signal }, seen) {
+async function killAtRandom({ holdfast, provider, kills, onKill }, { api, dice, weather, jobs, signal }, seen) {
   const moments = Array.from({ length: kills }, (_, kill) =>
     kill === 0 ? jobs.length : dice.below(jobs.length, `kill/${kill}`),
   );
@@ -115,10 +117,21 @@ async function killAtRandom({ holdfast, kills, onKill }, { api, dice, weather, j
     await (withLauncher ? holdfast.kill() : killWorkerd(holdfast));
     // Requests that the dead process had sent still belong to its life.
     await sleep(50, undefined, { signal });
+    await backlogTaken(provider);
     weather.life++;
     onKill({ kills: weather.life, accepted: seen.accepted });
     await (withLauncher ? holdfast.start() : api.get("/healthz"));
   }
+}
+
+/** A server takes connections in order, so when it has closed this one, it has read those that were waiting. */
+function backlogTaken({ url }) {
+  return once(
+    connect(Number(new URL(url).port), "127.0.0.1")
+      .resume()
+      .end(),
+    "close",
+  );
 }
 
 /** The launcher starts it again by itself. */
