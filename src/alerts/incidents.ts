@@ -2,7 +2,7 @@ import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "dri
 import type { AlertDelivery, NewAlert } from "../contract/alerts.ts";
 import { MINUTE_MS } from "../contract/limits.ts";
 import type { AlertRow } from "../ledger/entries.ts";
-import { type Clock, type Database, isAmong, lazily } from "../storage/database.ts";
+import { type Clock, type Database, given, isAmong, lazily } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { problemOf } from "./problem.ts";
 import { type Incident, incidents } from "./schema.ts";
@@ -36,13 +36,12 @@ export class Incidents {
       .prepare();
   });
   readonly #countRepeat = lazily(() => {
-    const value = (name: string) => sql`${param(name)}`;
     const set = {
-      revision: value("revision"),
-      latest: value("latest"),
-      count: value("count"),
-      lastAt: value("lastAt"),
-      tellAt: value("tellAt"),
+      revision: given("revision"),
+      latest: given("latest"),
+      count: given("count"),
+      lastAt: given("lastAt"),
+      tellAt: given("tellAt"),
     };
     return this.#options.db
       .update(incidents)
