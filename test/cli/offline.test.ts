@@ -57,6 +57,16 @@ test("a missing token or server is answered with what to do, in JSON if that was
   });
 });
 
+test.each(["costs --csv", "sessions export triage monday"])("`%s` says so if its reply breaks off", async (line) => {
+  const broken = await listen((_, response) => response.write("A start", () => response.destroy()));
+  onTestFinished(broken.close);
+  const env = { HOLDFAST_URL: broken.url, HOLDFAST_TOKEN: "t" };
+
+  const { code, stderr } = await holdfastCommand(line.split(" "), { cwd: scratch(), env });
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^error: No answer from http/);
+});
+
 test("the token kept in ./.holdfast goes to this machine only", async () => {
   const cwd = scratch({ ".holdfast/admin-token": "kept\n" });
   const server = await startReceiver({ body: { items: [], next_cursor: null } });

@@ -1,8 +1,10 @@
+import { text } from "node:stream/consumers";
 import { Option } from "commander";
 import type { CostCheck, CostQuery, Costs } from "../../contract/money.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { columns, count, dollars, plural, table } from "../format.ts";
+import { bodyOf } from "../reply-body.ts";
 import { show, write } from "../terminal.ts";
 
 interface Options extends JsonOption, Pick<CostQuery, "agent" | "from" | "to"> {
@@ -46,7 +48,7 @@ export const costs = command({
       show(options, check, describeCheck);
     } else if (options.csv) {
       const response = await client.raw("GET /v1/costs", { query: { ...query, format: "csv" } });
-      write(await response.text());
+      write(await text(bodyOf(response)));
     } else {
       show(options, await client.request("GET /v1/costs", { query }), (reply) => describeCosts(reply, by));
     }

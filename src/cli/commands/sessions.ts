@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { Option } from "commander";
 import type { Run } from "../../contract/runs.ts";
 import type { Session, SessionDetail, SessionSettings } from "../../contract/sessions.ts";
@@ -5,6 +6,7 @@ import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { costOf, count, facts, plural, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
+import { bodyOf } from "../reply-body.ts";
 import { show, write } from "../terminal.ts";
 
 const EXAMPLES = {
@@ -58,7 +60,7 @@ const exportOne = onSession("export", "Print all that a session said as Markdown
       query: { format: json ? "jsonl" : "markdown" },
     });
     // A file gets every byte, and a terminal nothing that it would obey.
-    for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    for await (const text of Readable.from(bodyOf(response), { objectMode: false }).setEncoding("utf8")) {
       if (process.stdout.isTTY) write(text);
       else process.stdout.write(text);
     }

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, posix } from "node:path";
+import { buffer } from "node:stream/consumers";
 import pMap from "p-map";
-import { unreachable } from "../../client/api-error.ts";
 import { ApiError } from "../../client/index.ts";
 import { noSuchAgent } from "../../contract/errors.ts";
 import { INHERITED } from "../../spec/inherited-paths.ts";
 import { hasCode } from "../command-error.ts";
+import { bodyOf } from "../reply-body.ts";
 import { SYNC_DIR } from "./bases.ts";
 import type { Difference } from "./compare.ts";
 import { type OnProgress, patiently } from "./send.ts";
@@ -46,10 +47,7 @@ export function download({ client, agent }: Pair, { stored }: Survey, path: stri
       params: { agent, path },
       query: { version },
     });
-    const bytes = await reply.arrayBuffer().catch((error: unknown) => {
-      throw unreachable(client.url, error);
-    });
-    return Buffer.from(bytes);
+    return buffer(bodyOf(reply));
   });
 }
 
