@@ -106,14 +106,17 @@ export class Outbox {
   route<Message>(kind: string, deliver: Deliver<Message>): Route<Message> {
     const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
     this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
+    const add = (message: Message, address = "", withinMs = GATHER_MS) =>
+      this.#add(`${kind}:${address}`, JSON.stringify(message), withinMs);
+    const flush = (address = "") => this.#flush(`${kind}:${address}`);
     return {
-      add: (message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message), GATHER_MS),
-      send: (message, address = "") => {
-        this.#add(`${kind}:${address}`, JSON.stringify(message), GATHER_MS);
-        void this.#flush(`${kind}:${address}`);
+      add: (message, address) => add(message, address),
+      addUnhurried: (message) => add(message, "", UNHURRIED_MS),
+      send: (message, address) => {
+        add(message, address);
+        void flush(address);
       },
-      addUnhurried: (message) => this.#add(`${kind}:`, JSON.stringify(message), UNHURRIED_MS),
-      flush: (address = "") => this.#flush(`${kind}:${address}`),
+      flush,
       carry: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),
     };
   }

@@ -11,6 +11,8 @@ type Written = typeof runs | typeof approvals | typeof schedules | typeof calls 
 
 const BLANK_RUN = { input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER };
 
+const REVISED_IN_AN_ALERT = ["revision", "count", "deliveries", "last_at"];
+
 /** Writes a batch of entries in one transaction. */
 export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Promise<void> {
   const all = <Key extends keyof LedgerEntry>(key: Key) => entries.flatMap((entry) => entry[key] ?? []);
@@ -21,7 +23,7 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
     ...put(ledger, approvals, all("approval")),
     ...put(ledger, schedules, all("schedule")),
     ...put(ledger, calls, all("call")),
-    ...put(ledger, alerts, all("alert"), ["revision", "count", "deliveries", "last_at"]),
+    ...put(ledger, alerts, all("alert")),
     ...put(ledger, audit, all("audit")),
   ];
   const erasures = [
@@ -53,21 +55,22 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
 const statementsByTable = new Map<Written, string>();
 
 /** The rows go as one JSON parameter, since D1 binds at most 100 values to a statement. */
-function put(ledger: Ledger, table: Written, rows: object[], revised?: string[]): Query[] {
+function put(ledger: Ledger, table: Written, rows: object[]): Query[] {
   if (rows.length === 0) return [];
-  const statement = statementsByTable.get(table) ?? statementFor(ledger, table, revised);
+  const statement = statementsByTable.get(table) ?? statementFor(ledger, table);
   statementsByTable.set(table, statement);
   const json = JSON.stringify(rows, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
   return [{ sql: statement, params: [json] }];
 }
 
-/** A row that is there already stays, unless the new one has a higher revision. That replaces the `revised` columns, or all. */
-function statementFor(ledger: Ledger, table: Written, revised?: string[]): string {
+/** A row that is there already stays, unless the new one has a higher revision. */
+function statementFor(ledger: Ledger, table: Written): string {
   const names = Object.keys(getTableColumns(table));
   const values = sql.raw(names.map((name) => `value ->> '${name}'`).join(", "));
   const insert = ledger.insert(table).select(sql`select ${values} from json_each(?) where true`);
   if (!("revision" in table)) return insert.onConflictDoNothing().toSQL().sql;
-  const set = Object.fromEntries((revised ?? names).map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
+  const revised = table === alerts ? REVISED_IN_AN_ALERT : names;
+  const set = Object.fromEntries(revised.map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
   const setWhere = sql`excluded.revision > ${table.revision}`;
   return insert.onConflictDoUpdate({ target: table.id, set, setWhere }).toSQL().sql;
 }
