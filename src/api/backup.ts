@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { readBlobs } from "../backup/blobs.ts";
 import { readLedger } from "../backup/ledger.ts";

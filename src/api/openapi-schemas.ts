@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** A document's named schemas. OpenAPI 3.1 takes JSON Schema as zod writes it, but keeps definitions in one place. */
 export class Components {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoint } from "../contract/endpoint.ts";
 import { ErrorObject } from "../contract/fields.ts";
 import { protocolEndpoints } from "../contract/protocols.ts";

@@ -1,5 +1,5 @@
 import type { Context, Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import type { Caller } from "../contract/access.ts";
 import type { Endpoint, ParamNames } from "../contract/endpoint.ts";
 import { HoldfastError } from "../contract/errors.ts";

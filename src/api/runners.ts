@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import type { Caller } from "../contract/access.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { RUNNER_PROTOCOL, type Runner, RunnerName } from "../contract/runners.ts";

@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import { BACKUP_LIMITS, type BlobPiece } from "../contract/backup.ts";
 import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { deleteBlobs } from "../storage/blobs.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BACKUP_LIMITS, type BackupPage } from "../contract/backup.ts";
 
 /** What a store says of a page. */

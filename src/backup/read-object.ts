@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { BackupPage, TablePart } from "../contract/backup.ts";
 import { formatOf } from "../storage/format.ts";
 import { readCursor, toCursor } from "../storage/paging.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { AgentName, Deleted, PageQuery, pageOf, Scope, Time } from "./fields.ts";
 

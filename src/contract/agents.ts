@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { Deleted, PageQuery, Paused, pageOf, Time } from "./fields.ts";
 import { LIMITS } from "./limits.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS, MIB } from "./limits.ts";
 
 /** What all three protocols take. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AlertType, MessageFormat } from "./alerts.ts";
 import { SecretName } from "./fields.ts";
 

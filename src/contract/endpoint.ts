@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Scope } from "./fields.ts";
 
 /** One route of the API, keyed by "METHOD /path". It gives the validation, the OpenAPI entry and the client's types. */

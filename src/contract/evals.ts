@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CommitRequest } from "./agents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Dollars, ModelName, PageQuery, pageOf, Time } from "./fields.ts";

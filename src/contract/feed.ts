@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import type { RunEvent } from "./events.ts";
 import type { TeamEvent } from "./teams.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CommitReply, CommitRequest } from "./agents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Deleted, Time } from "./fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { ModelName, OutputTokens, PageQuery, pageOf, Time } from "./fields.ts";
 import { Run, StartOptions } from "./runs.ts";

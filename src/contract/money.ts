@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { AgentName, Dollars, PageQuery, pageOf, Time } from "./fields.ts";
 import { Usage } from "./runs.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DoctorReport } from "./doctor.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Dollars, ModelName, OutputTokens, SessionName } from "./fields.ts";

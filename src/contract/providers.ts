@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ExtraBody } from "./extra-body.ts";
 import { HttpUrl, SecretName } from "./fields.ts";
 import { PRESETS } from "./presets.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ModelName, Time } from "./fields.ts";
 
 const Criterion = z.string().trim().min(1).max(2000);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { accessEndpoints } from "./access.ts";
 import { agentEndpoints } from "./agents.ts";
 import { alertEndpoints } from "./alerts.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Attachments, MediaType } from "./attachments.ts";
 import type { Endpoints } from "./endpoint.ts";
 import {

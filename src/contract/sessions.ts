@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { Deleted, Dollars, ModelName, PageQuery, pageOf, SessionName, Time } from "./fields.ts";
 import { CommitName, Run, Usage } from "./runs.ts";

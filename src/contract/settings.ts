@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AlertDestinations } from "./destinations.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Cap, HttpUrl, Paused, TimeZone } from "./fields.ts";

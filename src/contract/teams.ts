@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { AgentName, Cap, Deleted, Dollars, ErrorObject, PageQuery, pageOf, Time } from "./fields.ts";
 import { KIB, TEAM_LIMITS } from "./limits.ts";

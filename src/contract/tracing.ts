@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TextWithSecrets, UrlWithSecrets } from "./destinations.ts";
 
 const MAX_HEADERS = 20;

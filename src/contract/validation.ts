@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { type FailureCode, HoldfastError } from "./errors.ts";
 
 const PROBLEMS_SHOWN = 10;

@@ -1,6 +1,6 @@
 import { and, asc, gt, like } from "drizzle-orm";
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import { Document } from "../contract/documents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";

@@ -1,5 +1,5 @@
 import type { ExecutionContext } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import type { App } from "../api/route.ts";
 import { ProviderName } from "../contract/providers.ts";
 import { receiveEmail } from "../objects/email.ts";

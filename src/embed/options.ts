@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../contract/errors.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 

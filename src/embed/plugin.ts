@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Risk } from "../contract/agents.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { FinalStatus, ToolStatus } from "../contract/runs.ts";

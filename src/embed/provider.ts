@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RemoteReply, RemoteRequest } from "../contract/remote.ts";
 import { PriceSetting } from "../contract/settings.ts";
 import type { CodeProvider } from "../models/code.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Risk } from "../contract/agents.ts";
 import { HoldfastError, messageOf } from "../contract/errors.ts";
 import { jsonSchemaOf, parse, type Schema } from "../contract/standard-schema.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CaseOutcome } from "../contract/evals.ts";
 import type { GoldenCase } from "../spec/evals/case.ts";
 import type { Rubric } from "../spec/evals/suite.ts";

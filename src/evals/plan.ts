@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import type { EvalRequest } from "../contract/evals.ts";
 import { SIX_AT_ONCE } from "../contract/limits.ts";

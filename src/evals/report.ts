@@ -1,5 +1,5 @@
 import { desc, lt } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { toDollars, toNanos } from "../budget/money.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { CaseOutcome, type Eval } from "../contract/evals.ts";

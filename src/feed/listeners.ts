@@ -1,5 +1,5 @@
 import { inArray } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { FeedFilter } from "../contract/feed.ts";
 import { tokens } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";

@@ -1,5 +1,5 @@
 import { asc } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { Caps } from "../budget/holds.ts";
 import type { AgentSummary } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { apply as mergePatch } from "tiny-merge-patch";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { Retention, Settings } from "../contract/settings.ts";

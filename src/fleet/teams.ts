@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { TeamSummary } from "../contract/teams.ts";
 import { readCursor, toPage } from "../storage/paging.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Failure } from "../contract/errors.ts";
 import { type GoalRequest, Plan, type SubGoal, type SubGoalState } from "../contract/goals.ts";
 import { ReviewOptions } from "../contract/review.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Plan, SubGoal } from "../contract/goals.ts";
 import { LIMITS } from "../contract/limits.ts";

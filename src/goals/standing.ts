@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type FailureCode, HoldfastError } from "../contract/errors.ts";
 import { AWAIT_CHILDREN, type Procedure, type Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Failure, failureOf, isHoldfastError } from "../contract/errors.ts";
 import type { DraftOptions } from "../contract/learning.ts";
 import type { Stage } from "../runs/procedure.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AWAIT_CHILDREN, type Procedure } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { editFrontMatter } from "../spec/text/front-matter.ts";

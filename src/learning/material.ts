@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import { citationIn } from "../documents/chunks.ts";
 import { chunksOf } from "../documents/shelf.ts";

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import type { Skill } from "../contract/learning.ts";
 import { inputOf, toolCallsOf } from "../runs/queries.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DraftOptions, type DreamOptions } from "../contract/learning.ts";
 import type { ProcedureTask } from "../runs/steps.ts";
 

@@ -1,6 +1,6 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
-import { z } from "zod";
+import * as z from "zod";
 import { toDollars } from "../budget/money.ts";
 import type { AuditEntry } from "../contract/access.ts";
 import type { Approval, ApprovalFilter } from "../contract/approvals.ts";

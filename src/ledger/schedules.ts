@@ -1,5 +1,5 @@
 import { and, asc, inArray, isNotNull, sql } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { Page } from "../contract/fields.ts";
 import type { Schedule, ScheduleFilter, ScheduleHealth } from "../contract/schedules.ts";
 import { readCursor, toPage } from "../storage/paging.ts";

@@ -1,5 +1,5 @@
 import { and, count, eq, gte, isNotNull, isNull, lt, not, type SQL, sql } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page } from "../contract/fields.ts";

@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { Page } from "../contract/fields.ts";
 import { SearchArea, type SearchHit, type SearchQuery } from "../contract/memory.ts";
 import { folderOfSession } from "../runs/privacy.ts";

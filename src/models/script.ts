@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Slow enough to watch a stream, and far from the silence that ends a call. */
 const MAX_DELAY_MS = 1000;

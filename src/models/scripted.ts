@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject } from "../contract/json.ts";
 import { naturalStop, newCallId, type Progress } from "./adapter.ts";
 import type { Script, ScriptTurn } from "./script.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Failure, messageOf } from "../contract/errors.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { agentOf, type Env, helperOf, notifierOf, teamOf } from "./env.ts";

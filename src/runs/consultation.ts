@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import type { ChildOrder, ChildReport, Conversation } from "./steps.ts";
 import { readStructured } from "./structured.ts";

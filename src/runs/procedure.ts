@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { JsonObject } from "../models/types.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import type { Answer, Question } from "../tools/tool.ts";

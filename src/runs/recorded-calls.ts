@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { toDollars } from "../budget/money.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";

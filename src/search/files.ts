@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { z } from "zod";
+import * as z from "zod";
 import { MIB } from "../contract/limits.ts";
 import type { SearchArea } from "../contract/memory.ts";
 import { fileNameOf } from "../spec/note.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HelperOptions } from "../contract/runs.ts";
 import type { JsonObject } from "../models/types.ts";
 

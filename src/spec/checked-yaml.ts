@@ -1,4 +1,5 @@
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import type { JsonObject } from "../models/types.ts";
 import { closest, MAX_DIAGNOSTICS, type Place, quote, type Report, suggest } from "./report.ts";
 import { keysAt } from "./schema-walk.ts";
@@ -81,7 +82,7 @@ const EXPECTED: Record<string, string> = {
 };
 
 function nameOf(path: KeyPath): string {
-  return path.length === 0 ? "The file" : quote(z.core.toDotPath(path));
+  return path.length === 0 ? "The file" : quote(toDotPath(path));
 }
 
 function remedyFor(key: string, parent: KeyPath, shape: JsonObject): string {

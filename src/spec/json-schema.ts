@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AgentYaml } from "./config/agent-yaml.ts";
 import { Extends } from "./inherit.ts";
 

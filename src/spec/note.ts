@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Diagnostic } from "../contract/agents.ts";
 import { Confidence, NoteType } from "../contract/memory.ts";
 import { createReport } from "./report.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page } from "../contract/fields.ts";
 

@@ -1,5 +1,5 @@
 import { and, asc, count, desc, eq, isNull, lt } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { toDollars } from "../budget/money.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../contract/errors.ts";
 import type { JsonObject } from "../models/types.ts";
 import { toText } from "../vault/changes.ts";

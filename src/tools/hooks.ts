@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError, messageOf } from "../contract/errors.ts";
 import { KIB } from "../contract/limits.ts";
 import { parseOrRefuse } from "../contract/validation.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Risk } from "../contract/agents.ts";
 import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
 import type { Failure } from "../contract/errors.ts";

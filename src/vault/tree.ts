@@ -1,5 +1,5 @@
 import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { FileEntry, Version } from "../contract/agents.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
 import { isPrivate, privatePath } from "../spec/paths.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AgentSummary } from "../../contract/agents.ts";
 import { type Attachment, Attachments } from "../../contract/attachments.ts";
 import { HoldfastError } from "../../contract/errors.ts";

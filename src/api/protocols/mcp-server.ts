@@ -7,7 +7,7 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import type { AgentSummary } from "../../contract/agents.ts";
 import { AgentName, type ErrorObject, SessionName } from "../../contract/fields.ts";

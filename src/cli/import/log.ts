@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { ImportedRun } from "../../contract/folders.ts";
 import { FinalStatus } from "../../contract/runs.ts";
 import { plainText } from "../../spec/text/lines.ts";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Client } from "../../client/index.ts";
 import { Cap, ModelName } from "../../contract/fields.ts";
 import { ToolGlob } from "../../contract/rules.ts";

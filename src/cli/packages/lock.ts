@@ -41,7 +41,7 @@ export async function readLock(root: string): Promise<Pins> {
   const file = join(root, LOCK_FILE);
   const text = readTextIfPresent(file);
   if (text === undefined) return new Map();
-  const { z } = await import("zod");
+  const z = await import("zod");
   const Pin = z.strictObject({
     source: z.string(),
     ref: z.string().optional(),

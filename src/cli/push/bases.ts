@@ -24,7 +24,7 @@ const fileOf = (dir: string, agent: string) => join(dir, SYNC_DIR, `${agent}.jso
 async function readBases(dir: string, agent: string): Promise<Base[]> {
   const text = readTextIfPresent(fileOf(dir, agent));
   if (text === undefined) return [];
-  const { z } = await import("zod");
+  const z = await import("zod");
   const Stored = z.array(z.object({ commit: z.string(), files: z.array(z.tuple([z.string(), z.string()])) }));
   try {
     return Stored.parse(JSON.parse(text)).map(({ commit, files }) => ({ commit, files: new Map(files) }));

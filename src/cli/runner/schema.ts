@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { HeartbeatSeconds, RUNNER_LIMITS, RunnerName, RunnerToolName, Tier } from "../../contract/runners.ts";
 import { Description } from "../../spec/config/fields.ts";
 import { InputSchema } from "../../spec/config/input-schema.ts";

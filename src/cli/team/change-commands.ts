@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { TeamChange } from "../../contract/teams.ts";
 import { command, type JsonOption, parseList } from "../command.ts";
 import { connect } from "../connect.ts";

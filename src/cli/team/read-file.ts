@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { AgentName } from "../../contract/fields.ts";
 import { Name, TeamDefinition } from "../../contract/teams.ts";
 import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";

@@ -1,5 +1,5 @@
 import { and, desc, eq, gt, isNull, like } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { DAY_MS } from "../../contract/limits.ts";
 import { abridged } from "../../runs/exhibits.ts";
 import { isPrivateRun } from "../../runs/privacy.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Capture } from "../../contract/memory.ts";
 
 export const ROLE = `You look after the long-term memory of an AI agent. You are shown some of its notes (memory/), its journal (journal/) and its recent runs, and you suggest changes to the notes. A person decides on each one, so suggest only what is clearly worth their time. Suggesting nothing is a good answer.

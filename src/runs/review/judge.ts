@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CriterionResult } from "../../contract/review.ts";
 import type { Consultation } from "../consultation.ts";
 import { type Exhibit, quoted } from "../exhibits.ts";

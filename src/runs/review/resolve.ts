@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Resolution } from "../../contract/runs.ts";
 import { auditEntry } from "../../ledger/entries.ts";

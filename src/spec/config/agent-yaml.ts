@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AlertDestinations } from "../../contract/destinations.ts";
 import { AgentName, OutputTokens } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AnswerDestination } from "../../contract/destinations.ts";
 import { MaxQueued } from "./webhooks.ts";
 

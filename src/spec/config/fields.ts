@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ModelName } from "../../contract/fields.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { quote } from "../report.ts";

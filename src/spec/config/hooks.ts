@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SecretName } from "../../contract/fields.ts";
 import { ToolGlob } from "../../contract/rules.ts";
 import { without } from "./fields.ts";

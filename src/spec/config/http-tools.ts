@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Risk } from "../../contract/agents.ts";
 import { quote, suggest } from "../report.ts";
 import { keysAt } from "../schema-walk.ts";

@@ -1,5 +1,5 @@
 import { Validator } from "@cfworker/json-schema";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../contract/errors.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Risk } from "../../contract/agents.ts";
 import { isJsonObject } from "../../contract/json.ts";
 import type { YamlFile } from "../checked-yaml.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ReviewOptions } from "../../contract/review.ts";
 import { MAX_TOOLS, Model, ToolName } from "./fields.ts";
 

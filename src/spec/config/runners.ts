@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Risk } from "../../contract/agents.ts";
 import { RunnerName, RunnerToolName } from "../../contract/runners.ts";
 

@@ -1,5 +1,5 @@
 import { Cron, CronPattern } from "croner";
-import { z } from "zod";
+import * as z from "zod";
 import { AnswerDestination, UrlWithSecrets } from "../../contract/destinations.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { SessionName, TimeZone } from "../../contract/fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
 
 const Subagent = z.strictObject({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../report.ts";
 
 const MAX_HOSTS = 200;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Cap } from "../../contract/fields.ts";
 import { KIB } from "../../contract/limits.ts";
 import { Rules } from "../../contract/rules.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Diagnostic } from "../../contract/agents.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { createReport, type Report } from "../report.ts";

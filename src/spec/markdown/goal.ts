@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checkYaml } from "../checked-yaml.ts";
 import { quote, type Report } from "../report.ts";
 import type { Source } from "../sources.ts";

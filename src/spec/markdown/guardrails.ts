@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject } from "../../contract/json.ts";
 import { CapAction } from "../../contract/money.ts";
 import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject } from "../../contract/json.ts";
 import type { Skill } from "../agent-spec.ts";
 import { MAX_PLAYBOOK_CHARS } from "../playbooks.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { Content, Name, TeamChange } from "../../contract/teams.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";

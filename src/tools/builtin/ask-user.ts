@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { Input } from "../../contract/runs.ts";
 import { defineTool } from "../tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Input } from "../../contract/runs.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import { childReply } from "../child.ts";

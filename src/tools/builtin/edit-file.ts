@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import { commitFile } from "../commit.ts";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { pMapIterable } from "p-map";
 import type { RE2JS } from "re2js";
-import { z } from "zod";
+import * as z from "zod";
 import type { FileEntry } from "../../contract/agents.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB, SIX_AT_ONCE } from "../../contract/limits.ts";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { AgentSpec, Skill } from "../../spec/agent-spec.ts";
 import { readFrontMatter } from "../../spec/text/front-matter.ts";

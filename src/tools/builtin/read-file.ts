@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../models/types.ts";
 import { LINE, plainPath, readText } from "../files.ts";
 import { MAX_OUTPUT_CHARS } from "../output.ts";

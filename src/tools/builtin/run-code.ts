@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
 import { isGuarded, plainPath, readText } from "../files.ts";

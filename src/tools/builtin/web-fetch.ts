@@ -1,5 +1,5 @@
 import { MIMEType } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";

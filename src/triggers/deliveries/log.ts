@@ -1,5 +1,5 @@
 import { and, desc, eq, getTableColumns, lt, sql } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
 import { KIB } from "../../contract/limits.ts";

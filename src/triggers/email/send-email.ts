@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { isAddress } from "../../spec/config/email.ts";

@@ -1,5 +1,5 @@
 import { and, asc, desc, eq, gt, lt, lte } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import type { Schedule, Slot } from "../../contract/schedules.ts";

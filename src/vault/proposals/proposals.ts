@@ -1,5 +1,5 @@
 import { and, asc, between, desc, eq, getTableColumns, isNotNull, lt } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
