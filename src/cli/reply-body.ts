@@ -1,10 +1,10 @@
 import { unreachable } from "../client/api-error.ts";
 
 /** The bytes of what `client.raw` gave. A connection that breaks part-way is reported as one that never answered is. */
-export async function* bodyOf({ body, url }: Response): AsyncGenerator<Uint8Array> {
+export async function* bodyOf({ body }: Response, { url }: { url: string }): AsyncGenerator<Uint8Array> {
   try {
     yield* body ?? [];
   } catch (error) {
-    throw unreachable(new URL(url).origin, error);
+    throw unreachable(url, error);
   }
 }

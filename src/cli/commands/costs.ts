@@ -48,7 +48,7 @@ export const costs = command({
       show(options, check, describeCheck);
     } else if (options.csv) {
       const response = await client.raw("GET /v1/costs", { query: { ...query, format: "csv" } });
-      write(await text(bodyOf(response)));
+      write(await text(bodyOf(response, client)));
     } else {
       show(options, await client.request("GET /v1/costs", { query }), (reply) => describeCosts(reply, by));
     }

@@ -55,12 +55,13 @@ const showOne = onSession("show", "Show a session with its latest runs")
 
 const exportOne = onSession("export", "Print all that a session said as Markdown, or with --json a run a line").action(
   async (agent: string, session: string, { json }: JsonOption) => {
-    const response = await connect().raw("GET /v1/agents/{agent}/sessions/{session}/export", {
+    const client = connect();
+    const response = await client.raw("GET /v1/agents/{agent}/sessions/{session}/export", {
       params: { agent, session },
       query: { format: json ? "jsonl" : "markdown" },
     });
     // A file gets every byte, and a terminal nothing that it would obey.
-    for await (const text of Readable.from(bodyOf(response), { objectMode: false }).setEncoding("utf8")) {
+    for await (const text of Readable.from(bodyOf(response, client), { objectMode: false }).setEncoding("utf8")) {
       if (process.stdout.isTTY) write(text);
       else process.stdout.write(text);
     }

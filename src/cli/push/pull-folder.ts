@@ -47,7 +47,7 @@ export function download({ client, agent }: Pair, { stored }: Survey, path: stri
       params: { agent, path },
       query: { version },
     });
-    return buffer(bodyOf(reply));
+    return buffer(bodyOf(reply, client));
   });
 }
 
