@@ -17,9 +17,13 @@ test("the tutorial works as it is written, with nothing set", async () => {
   const said = [];
   for (const line of start) said.push(await succeed(line));
   writeFiles(folder, { "brief/agent.yaml": docExamples("tutorial.md", "yaml")[0] });
-  for (const line of later.flat()) said.push(await succeed(line));
+  const lines = later.flat();
+  const listAlerts = lines.pop();
+  for (const line of lines) said.push(await succeed(line));
 
-  expect(said.join("")).toMatch(/You said: Hello.*First visit.*\$0\.00[1-9].*skipped.*budget\.exceeded/s);
+  expect(said.join("")).toMatch(/You said: Hello.*First visit.*\$0\.00[1-9].*skipped/s);
+  // An alert follows its run's end by a moment, which is less than a person takes to type.
+  await expect.poll(() => succeed(listAlerts)).toMatch(/budget\.exceeded/);
 });
 
 test("the dashboard is served built, and its notices are shipped", async () => {
