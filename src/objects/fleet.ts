@@ -23,6 +23,9 @@ import { RestoreRpc } from "./restore.ts";
 import { openStorage } from "./storage.ts";
 import { StoreRpc } from "./store.ts";
 
+/** With this many calls in flight, another message is likely to be right behind. */
+const BUSY_HOLDS = 4;
+
 /** The one object that every model call passes: all accounts and holds, the settings, and the register of agents. */
 export class Fleet extends DurableObject<Env> implements FleetPort {
   readonly #alarm = new Alarm(this.ctx.storage);
@@ -36,6 +39,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return { storage, register, inForce, accounts, teams: new TeamRegister(kv) };
   });
   #lineTimer: ReturnType<typeof setTimeout> | undefined;
+  #gathering: Promise<void> | undefined;
 
   override alarm(): void {
     this.#alarm.unset();
@@ -44,6 +48,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   }
 
   async hold({ messages, request, settingsRevision }: Parameters<FleetPort["hold"]>[0]): Promise<FleetAnswer> {
+    await this.#company();
     this.#apply(messages);
     const current = this.#inForce.settings;
     const answer: FleetAnswer =
@@ -52,7 +57,8 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return answer;
   }
 
-  receive(messages: FleetMessage[]): void {
+  async receive(messages: FleetMessage[]): Promise<void> {
+    await this.#company();
     this.#apply(messages);
     this.#serveLine();
   }
@@ -186,6 +192,16 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
 
   get #accounts() {
     return this.#parts().accounts;
+  }
+
+  /** In a busy fleet, the calls that have arrived together go on together, in order, and so share one commit. */
+  #company(): Promise<void> | undefined {
+    if (this.#accounts.openHolds >= BUSY_HOLDS) {
+      this.#gathering ??= scheduler.wait(0).then(() => {
+        this.#gathering = undefined;
+      });
+    }
+    return this.#gathering;
   }
 
   #apply(messages: FleetMessage[]): void {
