@@ -5,8 +5,8 @@ import { outbox } from "./outbox-schema.ts";
 
 /** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
 const GATHER_MS = 400;
-/** For news of work that is still under way. It leaves the ledger less than two seconds behind. */
-const UNHURRIED_MS = 1400;
+/** What can wait does so for this long while the owner is at work. It leaves the ledger less than two seconds behind. */
+const PATIENCE_MS = 1400;
 const BATCH_ROWS = 100;
 const BATCH_CHARS = 4_000_000;
 const MAX_BACKOFF_MS = 60_000;
@@ -21,6 +21,8 @@ export interface OutboxOptions {
   now: Clock;
   /** Called whenever `dueAt` may have come closer. */
   onDue: () => void;
+  /** Whether more messages are sure to follow soon. */
+  isBusy?: () => boolean;
   onParked: (row: { id: number; destination: string; reason: string }) => void;
 }
 
@@ -33,8 +35,6 @@ export interface Route<Message> {
   add(message: Message, address?: string): void;
   /** The same, for a message that leaves as soon as that transaction is over. */
   send(message: Message, address?: string): void;
-  /** The same, for a message that may as well wait longer for company. */
-  addUnhurried(message: Message): void;
   /** Tries now, and resolves when what was waiting has been tried. Never rejects. */
   flush(address?: string): Promise<void>;
   /** Lets waiting messages ride on a call that is going there anyway. Only for messages whose order does not matter. */
@@ -50,6 +50,8 @@ export interface OutboxTrouble {
 
 interface Destination {
   dueAt: number | null;
+  /** How long what is due may be put off while the owner is busy. */
+  patientUntil: number;
   failures: number;
   draining: boolean;
   /** Resolves each call of `flush` whose rows have yet to be tried, oldest first. */
@@ -73,6 +75,7 @@ export class Outbox {
   readonly #options: OutboxOptions;
   readonly #queries;
   readonly #delivers = new Map<string, (rows: Row[], address: string) => Promise<void>>();
+  readonly #patient = new Set<string>();
   readonly #destinations = new Map<string, Destination>();
 
   constructor(options: OutboxOptions) {
@@ -103,15 +106,15 @@ export class Outbox {
     for (const { name } of waiting) this.#destination(name).dueAt = options.now();
   }
 
-  route<Message>(kind: string, deliver: Deliver<Message>): Route<Message> {
+  /** Nobody acts on the messages of a `patient` route, so a busy owner lets more of them gather. */
+  route<Message>(kind: string, deliver: Deliver<Message>, { patient = false } = {}): Route<Message> {
     const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
     this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
-    const add = (message: Message, address = "", withinMs = GATHER_MS) =>
-      this.#add(`${kind}:${address}`, JSON.stringify(message), withinMs);
+    if (patient) this.#patient.add(`${kind}:`);
+    const add = (message: Message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message));
     const flush = (address = "") => this.#flush(`${kind}:${address}`);
     return {
-      add: (message, address) => add(message, address),
-      addUnhurried: (message) => add(message, "", UNHURRIED_MS),
+      add,
       send: (message, address) => {
         add(message, address);
         void flush(address);
@@ -145,17 +148,27 @@ export class Outbox {
     const now = this.#options.now();
     for (const [name, destination] of this.#destinations) {
       const { dueAt, draining } = destination;
-      if (dueAt !== null && dueAt <= now && !draining) void this.#drain(name, destination);
+      if (dueAt === null || dueAt > now || draining) continue;
+      const later = this.#patient.has(name) ? this.#putOff(destination) : undefined;
+      if (later) destination.dueAt = later;
+      else void this.#drain(name, destination);
     }
   }
 
-  #add(name: string, message: string, withinMs: number): void {
+  /** When to look again, if the owner is busy and there is patience left. */
+  #putOff({ patientUntil }: Destination): number | undefined {
+    const now = this.#options.now();
+    return now < patientUntil && this.#options.isBusy?.() ? Math.min(patientUntil, now + GATHER_MS) : undefined;
+  }
+
+  #add(name: string, message: string): void {
     this.#queries.add.run({ destination: name, message });
     const destination = this.#destination(name);
     destination.mayHaveMore = true;
-    const dueAt = this.#options.now() + withinMs;
-    if (destination.dueAt !== null && (destination.dueAt <= dueAt || destination.failures > 0)) return;
-    destination.dueAt = dueAt;
+    if (destination.dueAt !== null) return;
+    const now = this.#options.now();
+    destination.dueAt = now + GATHER_MS;
+    destination.patientUntil = now + PATIENCE_MS;
     this.#options.onDue();
   }
 
@@ -167,13 +180,14 @@ export class Outbox {
   }
 
   async #drain(name: string, destination: Destination): Promise<void> {
+    const startedAt = this.#options.now();
     destination.draining = true;
     try {
       // This await also lets the transaction that called `flush` commit. No row is carried from here on.
       await Promise.allSettled(destination.carried.keys());
       await this.#sendAll(name, destination);
       destination.failures = 0;
-      destination.dueAt = this.#tidy(name, destination);
+      destination.dueAt = this.#tidy(name, destination, startedAt);
     } catch (error) {
       console.warn({ event: "outbox.retry", destination: name, error: messageOf(error) });
       destination.dueAt = this.#options.now() + Math.min(MAX_BACKOFF_MS, 500 * 2 ** destination.failures++);
@@ -185,14 +199,16 @@ export class Outbox {
   }
 
   /** After a delivery. Gives when the destination is next due. */
-  #tidy(name: string, destination: Destination): number | null {
+  #tidy(name: string, destination: Destination, startedAt: number): number | null {
     const now = this.#options.now();
     const { arrivedThrough, dueAt } = destination;
     if (arrivedThrough > 0) {
-      if (dueAt !== null && dueAt > now) return Math.min(dueAt, now + GATHER_MS);
+      const later = dueAt !== null && dueAt > now ? Math.min(dueAt, now + GATHER_MS) : this.#putOff(destination);
+      if (later) return later;
       this.#queries.confirmThrough.run({ destination: name, id: arrivedThrough });
       destination.arrivedThrough = 0;
     }
+    destination.patientUntil = startedAt + PATIENCE_MS;
     return destination.mayHaveMore ? now + GATHER_MS : null;
   }
 
@@ -270,6 +286,7 @@ export class Outbox {
     if (!destination) {
       destination = {
         dueAt: null,
+        patientUntil: 0,
         failures: 0,
         draining: false,
         flushes: [],

@@ -63,6 +63,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     migrations,
     owner: name,
     onDue: poke,
+    isBusy: () => runtime.attempts.size > 0,
     complete: (entries) => withRunsUnderWay(runtime, entries),
   });
   const deletions = outbox.route<BlobDeletion>("blobs", async (all) => {
@@ -121,7 +122,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     raise,
     extensions: [],
     attempts: new Map(),
-    signals: { step: new Signals(), status: new Signals(), nudge: new Signals() },
+    signals: { step: new Signals(), status: new Signals(), urgent: new Signals(), nudge: new Signals() },
     paused: () => profile.current.paused || fleet.paused,
     poke,
   };

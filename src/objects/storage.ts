@@ -14,6 +14,7 @@ interface Options {
   /** The agent whose object this is; null for the other objects. */
   owner: string | null;
   onDue: () => void;
+  isBusy?: () => boolean;
   /** Adds to a delivery for the ledger what is better made then than stored with each change. */
   complete?: (entries: LedgerEntry[]) => LedgerEntry[];
 }
@@ -25,7 +26,7 @@ export const isOpened = (ctx: DurableObjectState): boolean => opened.has(ctx);
 
 /** An object's migrated database and its outbox, with the routes that every object has. */
 export function openStorage(ctx: DurableObjectState, env: Env, options: Options) {
-  const { migrations, owner, onDue, complete = (entries) => entries } = options;
+  const { migrations, owner, onDue, isBusy, complete = (entries) => entries } = options;
   refuseSealed(ctx.storage.kv);
   const [found, latest] = [formatOf(ctx.storage.sql), latestFormat(migrations)];
   refuseNewer(`The storage of ${ctx.id.name ?? "an object"}`, found, latest);
@@ -41,9 +42,12 @@ export function openStorage(ctx: DurableObjectState, env: Env, options: Options)
     db,
     now: Date.now,
     onDue,
+    isBusy,
     onParked: (row) => raise(parkedAlert(row, owner, Date.now())),
   });
-  const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), complete(entries)));
+  const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), complete(entries)), {
+    patient: true,
+  });
   const agents = outbox.route<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
   const notices = noticeRoute(outbox, env);
   const raise = (alert: NewAlert): void => notices.add({ kind: "alert", alert, at: Date.now() });

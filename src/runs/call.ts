@@ -214,7 +214,7 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
     cache_saved: cacheSavedNanos,
     created_at: start.at,
   };
-  runtime.ledger.addUnhurried({ call });
+  runtime.ledger.add({ call });
 }
 
 /** Settles a call whose outcome will never be heard. The provider may bill all of it, so all of it is charged. */

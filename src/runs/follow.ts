@@ -12,8 +12,8 @@ const STEPS_A_PAGE = 200;
 /** A run that has ended is read from storage again for each page, so it is replayed in few. */
 const STEPS_A_REPLAYED_PAGE = 2500;
 
-/** Steps come in bursts, and each page is a call between objects, so a page waits this long for the rest of one. */
-const GATHER_MS = 50;
+/** Steps come in bursts, and each page is a call between objects, so a page waits up to this long for the rest of one. */
+const GATHER_MS = 100;
 
 export function findRun({ log }: Runtime, id: string): RunState {
   const run = log.load(id);
@@ -72,7 +72,7 @@ export async function awaitEvents(
     run = latest(runtime, run);
   }
   if (isMidBurst(run, after)) {
-    await signals.status.next(id, GATHER_MS);
+    await signals.urgent.next(id, GATHER_MS);
     run = latest(runtime, run);
   }
 

@@ -31,9 +31,7 @@ export function commitIntent<Intent extends Extract<Step, { kind: "model.started
 
 /** Sends the run as it now stands to the ledger. */
 export function publish({ ledger, agent }: Runtime, run: RunState): void {
-  const entry = { run: ledgerRowOf(run, agent) };
-  if (run.head.status === "running") ledger.addUnhurried(entry);
-  else ledger.add(entry);
+  ledger.add({ run: ledgerRowOf(run, agent) });
 }
 
 /** A run's row is summed from all of its steps, so a call does not carry it: it is made once for a whole delivery. */
@@ -51,6 +49,7 @@ export function setStatus(
   runtime.log.update(run.head, { wakeAt: null, ...changes });
   publish(runtime, run);
   runtime.signals.status.notify(run.head.id);
+  runtime.signals.urgent.notify(run.head.id);
 }
 
 /** Has a run look again at whatever it is waiting for. Harmless if nothing has changed. */

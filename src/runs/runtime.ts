@@ -52,8 +52,8 @@ export interface Runtime {
 
   /** The runs that a driver is working on, by id. */
   attempts: Map<string, Attempt>;
-  /** By run id: any new step; a change of status; and something for its driver to look at. */
-  signals: Record<"step" | "status" | "nudge", Signals>;
+  /** By run id: any new step; a change of status; what a reader should see at once; and something for its driver to look at. */
+  signals: Record<"step" | "status" | "urgent" | "nudge", Signals>;
   /** Whether this agent or the fleet is paused. */
   paused(): boolean;
   /** Has the scheduler look for work, once the current transaction is over. */

@@ -106,7 +106,10 @@ async function stream(
   const storeDeltas = () => {
     for (const delta of deltas.take()) if (!signal.aborted) record(runtime, run, delta);
   };
-  const deltas = new DeltaBuffer(storeDeltas);
+  const deltas = new DeltaBuffer(() => {
+    storeDeltas();
+    runtime.signals.urgent.notify(run.head.id);
+  });
 
   attempt.reportedInput = null;
   const outcome = await sendRequest({

@@ -147,10 +147,23 @@ test("messages that have ridden are deleted together, and one that failed is not
   expect(heard).toEqual(["lost", "after"]);
 });
 
-test("an unhurried message waits longer, but goes with the next that is not", () => {
-  const { outbox, route } = open();
-  route.addUnhurried("running");
-  expect(outbox.dueAt).toBe(1400);
-  route.add("ended");
-  expect(outbox.dueAt).toBe(400);
+test.each([
+  { patient: true, busyUntil: 0, sentAt: 400 },
+  { patient: true, busyUntil: 500, sentAt: 800 },
+  { patient: true, busyUntil: Infinity, sentAt: 1400 },
+  { patient: false, busyUntil: Infinity, sentAt: 400 },
+])("patient: $patient, and an owner busy until $busyUntil, a message leaves at $sentAt", async (given) => {
+  let now = 0;
+  const sent = [];
+  const isBusy = () => now < given.busyUntil;
+  const outbox = new Outbox({ db: objectDatabase("fleet"), now: () => now, isBusy, onDue() {}, onParked() {} });
+  const route = outbox.route("ledger", async () => sent.push(now), { patient: given.patient });
+  route.add("first");
+  while (outbox.dueAt !== Infinity) {
+    now = outbox.dueAt;
+    route.add("more");
+    outbox.drainDue();
+    await new Promise(setImmediate);
+  }
+  expect(sent).toEqual([given.sentAt]);
 });
