@@ -20,7 +20,7 @@ const W1 = { input: PROMPTS.answer, calls: 1 };
 const W2 = { input: PROMPTS.readFourTimes, calls: 5 };
 
 const usual = (quick: boolean): Plan =>
-  quick ? { warmUp: 60, rounds: 5, block: 12 } : { warmUp: 300, rounds: 10, block: 30 };
+  quick ? { warmUp: 120, rounds: 5, block: 12 } : { warmUp: 300, rounds: 10, block: 30 };
 
 export const w1: Workload = ({ quick }) => latency("W1: one turn, 20 text deltas", { ...W1, plan: usual(quick) });
 
