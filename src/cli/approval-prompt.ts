@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import type { Client, RunEvent } from "../client/index.ts";
+import type { Client, OnApproval } from "../client/index.ts";
 import type { Approval, Decision } from "../contract/approvals.ts";
 import { messageOf } from "../contract/errors.ts";
 import { time } from "./format.ts";
@@ -19,38 +19,25 @@ export function describeApproval({ agent, tool, risk, why, input, status, expire
 }
 
 /** Shows a question, and gives the line that answers it. */
-type Ask = (question: string, signal: AbortSignal) => Promise<string>;
+export type Ask = (question: string, signal: AbortSignal) => Promise<string>;
 
-/** Puts a run's approvals to the person at the terminal, one at a time. With no terminal, it says how to decide. */
-export function createApprovalPrompt(client: Client, ask: Ask = askTerminal): (event: RunEvent) => void {
-  const open = new Map<string, AbortController>();
-  let asking = Promise.resolve();
-
-  async function put(approval: Approval, signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
+/** Puts approvals to the person at the terminal. With no terminal, it says how to decide. */
+export function approvalPrompt(client: Client, ask: Ask = askTerminal): OnApproval {
+  return async (approval, { signal }) => {
+    const { id, kind } = approval;
     note(describeApproval(approval));
+    if (!process.stdin.isTTY || !process.stderr.isTTY) {
+      note(`Decide with: holdfast approvals ${kind === "question" ? "answer" : "approve"} ${id}`);
+      return undefined;
+    }
+    // It is sent from here, since a decision that is refused is no reason to stop following the run.
     try {
-      await client.request("POST /v1/approvals/{id}", {
-        params: { id: approval.id },
-        body: await readDecision(approval, async (question) => (await ask(question, signal)).trim()),
-      });
+      const body = await readDecision(approval, async (question) => (await ask(question, signal)).trim());
+      await client.request("POST /v1/approvals/{id}", { params: { id }, body });
     } catch (error) {
       if (!signal.aborted) note(`Not decided: ${messageOf(error)}`);
     }
-  }
-
-  return ({ event, data }) => {
-    // Someone else may decide first, or the time may run out.
-    if (event === "approval.decided") open.get(data.id)?.abort();
-    if (event !== "approval.requested") return;
-    if (!process.stdin.isTTY || !process.stderr.isTTY) {
-      return note(
-        `${describeApproval(data)}\nDecide with: holdfast approvals ${data.kind === "question" ? "answer" : "approve"} ${data.id}`,
-      );
-    }
-    const withdrawn = new AbortController();
-    open.set(data.id, withdrawn);
-    asking = asking.then(() => put(data, withdrawn.signal));
+    return undefined;
   };
 }
 

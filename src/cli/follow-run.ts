@@ -1,4 +1,4 @@
-import type { Client, RunEvent } from "../client/index.ts";
+import type { Client, OnApproval, RunEvent } from "../client/index.ts";
 import type { Run, RunStatus } from "../contract/runs.ts";
 import { costOf, count, excerpt, tokens } from "./format.ts";
 import { note } from "./terminal.ts";
@@ -20,16 +20,17 @@ export interface FollowOptions {
   client: Client;
   start(signal: AbortSignal): Promise<Run>;
   onEvent(event: RunEvent): void;
+  onApproval?: OnApproval;
 }
 
 /** Starts a run and follows it to its end, which sets the exit code. Ctrl-C cancels the run. */
-export async function followRun({ client, start, onEvent }: FollowOptions): Promise<Run> {
+export async function followRun({ client, start, ...handlers }: FollowOptions): Promise<Run> {
   const interrupted = new AbortController();
   // A second Ctrl-C cannot mean "now", since npm passes each on twice.
   const cancel = () => interrupted.abort();
   process.on("SIGINT", cancel);
   try {
-    const run = await client.follow(start, { signal: interrupted.signal, onEvent });
+    const run = await client.follow(start, { signal: interrupted.signal, ...handlers });
     process.exitCode = EXIT_CODES[run.status] ?? 1;
     return run;
   } finally {

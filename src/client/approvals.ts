@@ -27,10 +27,12 @@ export function createApprover({ api, onApproval, signal, onError }: Options): (
     for (const withdrawn of open.values()) withdrawn.abort();
   });
 
-  async function put(id: string, withdrawn: AbortSignal): Promise<void> {
-    const params = { id };
-    // The event may be a replay of something that was decided long ago.
-    const approval = await persist(() => api.request("GET /v1/approvals/{id}", { params, signal }));
+  async function put(requested: Approval, withdrawn: AbortSignal): Promise<void> {
+    const params = { id: requested.id };
+    // The event may be a replay of something that was decided long ago. A token that may only run cannot find out.
+    const approval = await persist(() => api.request("GET /v1/approvals/{id}", { params, signal })).catch(
+      (error: unknown) => (hasCode(error, "forbidden") ? requested : Promise.reject(error)),
+    );
     if (approval.status !== "pending" || withdrawn.aborted) return;
 
     const gone = new Promise<undefined>((resolve) => withdrawn.addEventListener("abort", () => resolve(undefined)));
@@ -49,7 +51,7 @@ export function createApprover({ api, onApproval, signal, onError }: Options): (
       const withdrawn = new AbortController();
       open.set(data.id, withdrawn);
       asking = asking
-        .then(() => put(data.id, withdrawn.signal))
+        .then(() => put(data, withdrawn.signal))
         .catch((error: unknown) => {
           if (!withdrawn.signal.aborted && !hasCode(error, "already_decided")) onError(error);
         });

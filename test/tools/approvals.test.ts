@@ -152,6 +152,19 @@ test("`holdfast approvals` lists and decides", async () => {
   expect(server.hits).toHaveLength(1);
 });
 
+test("`holdfast run` shows a delegate's approval, and waits for it, with a token that may only run", async () => {
+  const { agent: clerk } = await desk(holdfast);
+  const delegation = { calls: [{ name: "delegate", input: { agent: clerk.name, input: "Refund." } }] };
+  const lead = await holdfast.agent({ delegates: [clerk.name] }, turns(delegation, "Over."));
+  const { token } = (await holdfast.http.post("/v1/tokens", { name: "caller", scopes: ["run"] })).body;
+
+  const command = holdfast.cli(["run", lead.name, "Go."], { env: { HOLDFAST_TOKEN: token } });
+  const approval = await pending(holdfast, clerk);
+  await expect.poll(() => command.output.stderr).toContain(`Decide with: holdfast approvals approve ${approval.id}`);
+  await decide(holdfast, approval);
+  expect(await command).toMatchObject({ code: 0, stdout: "Over.\n" });
+});
+
 test("a model that only says done is sent back, and escalates if it never calls a required tool", async () => {
   const review = { required_tools: ["refund"], max_revisions: 1 };
   const lazy = await desk(holdfast, { review, allow: ["refund"], reply: "Done." });

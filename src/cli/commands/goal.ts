@@ -1,7 +1,7 @@
 import type { Client, RunEvent } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
 import type { Goal } from "../../contract/goals.ts";
-import { createApprovalPrompt } from "../approval-prompt.ts";
+import { approvalPrompt } from "../approval-prompt.ts";
 import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
@@ -56,6 +56,7 @@ export const goal = reviewedCommand({
       client,
       start: (signal) => client.request("POST /v1/goals", { body, signal }),
       onEvent: watcher.onEvent,
+      onApproval: approvalPrompt(client),
     });
     await watcher.done();
     if (options.json) return printJson(await readGoal(client, ended.id));
@@ -77,9 +78,8 @@ function describePlan({ run, plan }: Goal): string {
   return `${plan.reason}\n${rows}`;
 }
 
-/** Follows each sub-goal too, since that is where the work is done and approvals are asked for. */
+/** Follows each sub-goal too, since that is where the work is done. */
 function createWatcher(client: Client, { json }: JsonOption) {
-  const prompt = createApprovalPrompt(client);
   const say = json ? () => {} : note;
   const followers: Promise<void>[] = [];
   let goalId = "";
@@ -91,7 +91,6 @@ function createWatcher(client: Client, { json }: JsonOption) {
     for await (const event of client.events(id)) {
       const line = event.event === "run.ended" ? event.data.status : lineOf(event);
       if (line !== undefined) say(`[${agent}] ${line}`);
-      prompt(event);
     }
   }
 
@@ -103,7 +102,6 @@ function createWatcher(client: Client, { json }: JsonOption) {
     }
     const line = lineOf(event);
     if (line !== undefined) say(line);
-    prompt(event);
   }
   return { onEvent, done: () => Promise.all(followers) };
 }

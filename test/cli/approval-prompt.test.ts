@@ -1,0 +1,44 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { approvalPrompt } from "../../src/cli/approval-prompt.ts";
+import { sharedHoldfast } from "../support/holdfast.ts";
+import { decide, desk, pending } from "../tools/desk.ts";
+
+const holdfast = await sharedHoldfast();
+const streams = [process.stdin, process.stderr];
+const wereTerminals = streams.map(({ isTTY }) => isTTY);
+let shown = "";
+
+beforeEach(() => {
+  shown = "";
+  for (const stream of streams) stream.isTTY = true;
+  vi.spyOn(process.stderr, "write").mockImplementation((text) => {
+    shown += text;
+  });
+});
+
+afterEach(() => {
+  vi.restoreAllMocks();
+  for (const [position, stream] of streams.entries()) stream.isTTY = wereTerminals[position];
+});
+
+const follow = (run, ask) => holdfast.client.follow(run, { onApproval: approvalPrompt(holdfast.client, ask) });
+
+test.each([
+  { typed: " Y ", status: "ok", told: /./ },
+  { typed: "", status: "denied", told: /^denied/ },
+  { typed: "Offer a voucher.", status: "denied", told: /Offer a voucher\./ },
+])("typing $typed leaves the call $status", async ({ typed, status, told }) => {
+  const { agent } = await desk(holdfast);
+  expect(await follow(await agent.run(), async () => typed)).toMatchObject({ tool_calls: [{ status }] });
+  expect(shown).toMatch(/asks about refund.*"amount": 10/s);
+  expect(agent.calls[1].results[0]).toMatch(told);
+});
+
+test("a decision that is refused is reported, and the run is still followed", async () => {
+  const { agent } = await desk(holdfast);
+  const run = await agent.run();
+  const following = follow(run, async () => "why ".repeat(10_000));
+  await expect.poll(() => shown).toContain("Not decided: ");
+  await decide(holdfast, await pending(holdfast, run));
+  expect(await following).toMatchObject({ status: "succeeded" });
+});
