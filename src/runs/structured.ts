@@ -8,12 +8,15 @@ export const MAX_REPAIRS = 2;
 export const askForJson = (schema: JsonObject): string =>
   `Your final answer is one JSON value, and nothing else. It must fit this JSON Schema:\n${JSON.stringify(schema)}`;
 
-/** Reads an answer that has to fit a schema. Many models put a code fence round it, whatever they are told. */
+/** Many models put a code fence round their JSON, whatever they are told. */
+export const withoutFence = (answer: string): string =>
+  (/^```(?:json)?(.*)```$/is.exec(answer.trim())?.[1] ?? answer).trim();
+
+/** Reads an answer that has to fit a schema. */
 export function readStructured(answer: string, schema: JsonObject): { value: unknown } | { problem: string } {
-  const text = answer.trim();
   let value: unknown;
   try {
-    value = JSON.parse(/^```(?:json)?(.*)```$/is.exec(text)?.[1] ?? text);
+    value = JSON.parse(withoutFence(answer));
   } catch (error) {
     return { problem: `It is not JSON: ${messageOf(error)}.` };
   }

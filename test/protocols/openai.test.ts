@@ -68,8 +68,8 @@ describe.each([
     expect(agent.calls).toHaveLength(1);
   });
 
-  test("has only the answer that fits `response_format`, and no draft", async () => {
-    const agent = await holdfast.agent({}, sequence("Four, I think.", '{"sum":4}'));
+  test("has only the answer that fits `response_format`, with no draft and no code fence", async () => {
+    const agent = await holdfast.agent({}, sequence("Four, I think.", '```json\r\n{"sum":4}\r\n```\n'));
     const response_format = zodResponseFormat(z.object({ sum: z.number() }), "sum");
     expect(said(await complete(agent, { response_format }))).toBe('{"sum":4}');
   });

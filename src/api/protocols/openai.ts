@@ -3,6 +3,7 @@ import { AgentName, type ErrorObject } from "../../contract/fields.ts";
 import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
 import { agentOf } from "../../objects/env.ts";
+import { withoutFence } from "../../runs/structured.ts";
 import { authorizeFor } from "../auth.ts";
 import { type App, route } from "../route.ts";
 import { idempotencyKey } from "../start-run.ts";
@@ -42,7 +43,7 @@ export function openAiRoutes(app: App): void {
     if (stall) return openAiError(stall);
     const finish_reason = finishReasonOf(run);
     if (!finish_reason) return openAiError(failureOfRun(run));
-    const message = { role: "assistant" as const, content: run.output ?? "", refusal: null };
+    const message = { role: "assistant" as const, content: contentOf(run), refusal: null };
     return {
       ...headOf(exchange),
       object: "chat.completion" as const,
@@ -67,6 +68,10 @@ const modelOf = ({ name }: { name: string }) => ({
 });
 
 const headOf = ({ id, agent }: Exchange) => ({ id, created: Math.floor(Date.now() / 1000), model: agent });
+
+/** A client that asks for JSON parses the content as it is. */
+const contentOf = ({ output, output_json }: Run): string =>
+  output_json === undefined ? (output ?? "") : withoutFence(output ?? "");
 
 /** Undefined for a run that has no answer. */
 function finishReasonOf({ status, error, output }: Run): "stop" | "length" | undefined {
@@ -118,7 +123,7 @@ async function* chunksOf(
     const reason = run && finishReasonOf(run);
     if (run && !reason) return yield errorBody(failureOfRun(run));
 
-    const content = moment.event === "idle" ? "" : run ? text.end(run.output ?? "") : text.add(moment);
+    const content = moment.event === "idle" ? "" : run ? text.end(contentOf(run)) : text.add(moment);
     if (content === null) return yield errorBody(answerReplaced(exchange.id));
     // A held answer is silent for long, so whatever sends nothing keeps the stream open.
     yield content ? chunk({ content }) : null;
