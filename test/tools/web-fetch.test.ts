@@ -19,6 +19,10 @@ test("HTML becomes Markdown, other text stays as it is, and the rest is an error
     "/page": typed("text/html", html),
     "/feed": typed("application/rss+xml", "<rss>語</rss>"),
     "/old": typed("Text/Plain; Charset=ISO-8859-1", Buffer.from("café", "latin1")),
+    "/meta": typed("text/html", Buffer.from('<meta charset="Shift_JIS"><p>\x93\xfa\x96\x7b</p>', "latin1")),
+    "/xml": typed("text/xml", Buffer.from("<?xml encoding='ISO-8859-1'?>é", "latin1")),
+    "/marked": typed("text/csv", Buffer.from("\uFEFF語", "utf16le")),
+    "/twice": typed("text/plain, text/plain; charset=utf8mb4", "語"),
     "/photo": typed("image/png", Buffer.of(137)),
     "/gone": { status: 404, body: "No such page" },
   });
@@ -26,6 +30,10 @@ test("HTML becomes Markdown, other text stays as it is, and the rest is an error
     like(/^# News\n\nTea & \[rain\]\(http:\/\/127.0.0.1:\d+\/rain\)$/),
     "<rss>語</rss>",
     "café",
+    "日本",
+    like(/>é$/),
+    "語",
+    "語",
     like(/^tool_failed.*image\/png/),
     like(/^tool_failed.*404.*No such page/s),
   ]);
