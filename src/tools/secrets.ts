@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { secretNames } from "../spec/templates.ts";
 
@@ -37,6 +38,8 @@ function formsOf(value: string): string[] {
   const part = /^(?:https?:\/\/[^/]+\/|\w+ )(\S+)$/.exec(value)?.[1] ?? "";
   return [
     value,
+    // A header is sent in UTF-8, and most servers read it as Latin-1.
+    ...(isAscii(Buffer.from(value)) ? [] : [Buffer.from(value).toString("latin1")]),
     Buffer.from(value).toString("base64").replace(/=+$/, ""),
     ...(part.length >= MIN_PART_CHARS ? [part] : []),
   ];

@@ -14,6 +14,7 @@ const ECHOES = [
   (value) => encodeURIComponent(value).replace(/%../g, (byte) => byte.toLowerCase()),
   (value) => new URLSearchParams({ "": value }).toString().slice(1),
   (value) => Buffer.from(value).toString("base64").replace(/=+$/, ""),
+  (value) => JSON.stringify(Buffer.from(value).toString("latin1")).slice(1, -1),
 ];
 
 test("a secret is hidden however a server escapes it", async () => {
