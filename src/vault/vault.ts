@@ -291,7 +291,9 @@ export class Vault {
 
   async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
     const { db, now, onConfigured } = this.#options;
-    const { author, message, runId, signal } = options;
+    const { author, runId, signal } = options;
+    // A message can name a private file, and erasing finds it only by way of the commit's versions.
+    const message = writes.length > 0 ? options.message : "";
     const files = writes.map(({ versionId, content }) => ({ versionId, bytes: content?.bytes }));
     await this.stage(files, () => {
       signal?.throwIfAborted();

@@ -152,3 +152,12 @@ test("a note for a session that has had no run can be erased with that session",
   expect((await http.delete(`${agent.base}/sessions/ada`)).status).toBe(200);
   expect(await agent.search("nougat")).toEqual([]);
 });
+
+test("a private file that was written twice with the same text leaves no name behind", async () => {
+  const agent = await keeperOf(holdfast, PRIVATE);
+  const write = ["write_file", { path: "workspace/nougat.txt", content: "x" }];
+  expect(statusesOf(await agent.act([write, write], ADA))).toEqual(["ok", "ok"]);
+  await http.delete(`${agent.base}/sessions/ada`);
+  const { tables } = (await http.get(`/v1/backup/pages?store=agent/${agent.name}`)).body;
+  expect(tables.find(({ name }) => name === "commits").rows.join()).not.toContain("nougat");
+});
