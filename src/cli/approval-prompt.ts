@@ -1,12 +1,16 @@
 import { createInterface } from "node:readline/promises";
 import type { Client, OnApproval } from "../client/index.ts";
+import { pause } from "../client/retry.ts";
 import type { Approval, Decision } from "../contract/approvals.ts";
 import { messageOf } from "../contract/errors.ts";
 import { time } from "./format.ts";
-import { note } from "./terminal.ts";
+import { holdingOutput, note } from "./terminal.ts";
 
 /** Characters that show as nothing, or that reorder the text around them. JSON escapes most controls by itself. */
 const HIDDEN = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** Long enough to read what the terminal has kept from before a question. */
+const TYPED_AHEAD_MS = 100;
 
 /** The whole input, since that is what a yes is for. Characters that could hide part of it are spelt out. */
 export function describeApproval({ agent, tool, risk, why, input, status, expires_at }: Approval): string {
@@ -25,27 +29,37 @@ export type Ask = (question: string, signal: AbortSignal) => Promise<string>;
 export function approvalPrompt(client: Client, ask: Ask = askTerminal): OnApproval {
   return async (approval, { signal }) => {
     const { id, kind } = approval;
+    const otherWay = `Decide with: holdfast approvals ${kind === "question" ? "answer" : "approve"} ${id}`;
     note(describeApproval(approval));
     if (!process.stdin.isTTY || !process.stderr.isTTY) {
-      note(`Decide with: holdfast approvals ${kind === "question" ? "answer" : "approve"} ${id}`);
+      note(otherWay);
       return undefined;
     }
     // It is sent from here, since a decision that is refused is no reason to stop following the run.
     try {
-      const body = await readDecision(approval, async (question) => (await ask(question, signal)).trim());
+      const body = await holdingOutput(() =>
+        readDecision(approval, async (question) => (await ask(question, signal)).trim()),
+      );
       await client.request("POST /v1/approvals/{id}", { params: { id }, body });
     } catch (error) {
-      if (!signal.aborted) note(`Not decided: ${messageOf(error)}`);
+      if (!signal.aborted) note(`Not decided: ${messageOf(error)}\n${otherWay}`);
     }
     return undefined;
   };
 }
 
 async function askTerminal(question: string, signal: AbortSignal): Promise<string> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "" });
   // While a line is being read Ctrl-C is only a key, and it should still cancel the run.
   terminal.on("SIGINT", () => process.emit("SIGINT"));
-  return terminal.question(question, { signal }).finally(() => terminal.close());
+  try {
+    // What was typed before the call was shown must not decide it. Whole lines go unheard, and Ctrl-U erases the rest.
+    await pause(TYPED_AHEAD_MS, signal);
+    terminal.write(null, { ctrl: true, name: "u" });
+    return await terminal.question(question, { signal });
+  } finally {
+    terminal.close();
+  }
 }
 
 async function readDecision(

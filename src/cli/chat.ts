@@ -34,10 +34,12 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
 
   // The terminal does the echo and the editing, so streamed text and typed text do not redraw each other.
   const lines = createInterface({ input: process.stdin, terminal: false });
-  const typed: ((line: string) => void)[] = [];
-  lines.on("line", (line) => (typed.shift() ?? take)(line.replace(/^\uFEFF/, "")));
+  /** An approval's question takes the next line, ahead of steering. It gets none if the input ends. */
+  let answer: ((line?: string) => void) | undefined;
+  lines.on("line", (line) => (answer ?? take)(line.replace(/^\uFEFF/, "")));
   lines.on("close", () => {
     isOver = true;
+    answer?.();
     wake();
   });
 
@@ -60,16 +62,22 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
     }
   }
 
-  /** An approval's question takes the next line, ahead of steering. */
-  const ask = (question: string, signal: AbortSignal) =>
-    new Promise<string>((resolve, reject) => {
-      process.stderr.write(question);
-      typed.push(resolve);
-      signal.addEventListener("abort", () => {
-        if (typed.includes(resolve)) typed.splice(typed.indexOf(resolve), 1);
-        reject(signal.reason);
-      });
+  async function ask(question: string, signal: AbortSignal): Promise<string> {
+    process.stderr.write(question);
+    const line = await new Promise<string | undefined>((resolve) => {
+      answer = (typed) => {
+        answer = undefined;
+        signal.removeEventListener("abort", withdraw);
+        resolve(typed);
+      };
+      const withdraw = () => answer?.();
+      signal.addEventListener("abort", withdraw);
+      if (isOver) withdraw();
     });
+    if (line !== undefined) return line;
+    process.stderr.write("\n");
+    throw new Error("The input has ended.");
+  }
 
   async function say(input: string): Promise<void> {
     const body = { input, session, model, attachments, wait_s: 0 };

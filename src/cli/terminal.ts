@@ -6,9 +6,29 @@ export function printable(text: string): string {
   return text.replace(CONTROLS, (character) => (character === "\r" ? "" : "\uFFFD"));
 }
 
+/** What is to be printed once the question on the screen is over. */
+let held: (() => void)[] | undefined;
+
+function send(stream: NodeJS.WriteStream, text: string): void {
+  if (held) held.push(() => send(stream, text));
+  else stream.write(printable(text));
+}
+
+/** Prints nothing until the work is done, so that a question stays the last thing on the screen. */
+export async function holdingOutput<Result>(work: () => Promise<Result>): Promise<Result> {
+  const mine: typeof held = [];
+  held = mine;
+  try {
+    return await work();
+  } finally {
+    held = undefined;
+    for (const release of mine) release();
+  }
+}
+
 /** Everything that the command prints goes through this file, because much of it was written by models. */
 export function write(text: string): void {
-  process.stdout.write(printable(text));
+  send(process.stdout, text);
 }
 
 export function print(line: string): void {
@@ -17,7 +37,7 @@ export function print(line: string): void {
 
 /** For the person and not the pipe. */
 export function note(line: string): void {
-  process.stderr.write(printable(`${line}\n`));
+  send(process.stderr, `${line}\n`);
 }
 
 export function printJson(value: unknown): void {

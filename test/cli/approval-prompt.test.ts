@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { approvalPrompt } from "../../src/cli/approval-prompt.ts";
+import { note } from "../../src/cli/terminal.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 import { decide, desk, pending } from "../tools/desk.ts";
 
@@ -34,11 +35,21 @@ test.each([
   expect(agent.calls[1].results[0]).toMatch(told);
 });
 
-test("a decision that is refused is reported, and the run is still followed", async () => {
+test("a decision that is refused is reported with another way to decide, and the run is still followed", async () => {
   const { agent } = await desk(holdfast);
   const run = await agent.run();
   const following = follow(run, async () => "why ".repeat(10_000));
-  await expect.poll(() => shown).toContain("Not decided: ");
+  await expect.poll(() => shown).toMatch(/Not decided: .*\nDecide with: holdfast approvals approve /);
   await decide(holdfast, await pending(holdfast, run));
   expect(await following).toMatchObject({ status: "succeeded" });
+});
+
+test("what happens while a question is open is printed after it", async () => {
+  const { agent } = await desk(holdfast);
+  await follow(await agent.run(), async () => {
+    note("A sibling has ended.");
+    process.stderr.write("Approve? y\n");
+    return "y";
+  });
+  expect(shown).toContain("Approve? y\nA sibling has ended.\n");
 });
