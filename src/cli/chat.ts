@@ -2,8 +2,10 @@ import { createInterface } from "node:readline";
 import { ApiError, type Client } from "../client/index.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { messageOf } from "../contract/errors.ts";
+import type { Ask } from "./approval-prompt.ts";
 import { readAttachment } from "./attachments.ts";
 import { costOf, plural, tokens } from "./format.ts";
+import { readLines } from "./input.ts";
 import { showRun } from "./show-run.ts";
 import { note } from "./terminal.ts";
 
@@ -15,6 +17,8 @@ export const CHAT_HELP = `While the agent works, a line that you type steers it,
 /** Any other line that starts with a slash, such as a path, is a message. */
 const COMMAND = /^\/(attach|cost|help|exit)(?:\s+(.*))?$/;
 
+const isExit = (line: string) => line.trim() === "/exit";
+
 interface Options {
   client: Client;
   agent: string;
@@ -23,12 +27,22 @@ interface Options {
   json?: boolean;
 }
 
-/** Talks until the input ends. From a pipe each line waits for the answer to the one before, and none steers. */
-export async function chat({ client, agent, session, model, json }: Options): Promise<void> {
-  const isTerminal = process.stdin.isTTY;
+/** Talks until the input ends. */
+export const chat = (options: Options): Promise<void> => (process.stdin.isTTY ? chatAtTerminal : chatFromPipe)(options);
+
+/** Each line waits for the answer to the one before, and may depend on it, so the first failure is the end. */
+async function chatFromPipe(options: Options): Promise<void> {
+  const conversation = createConversation(options);
+  for await (const line of readLines()) {
+    if (isExit(line)) return;
+    await conversation.obey(line);
+    if (process.exitCode) return;
+  }
+}
+
+async function chatAtTerminal(options: Options): Promise<void> {
+  const conversation = createConversation(options, ask);
   const waiting: string[] = [];
-  let attachments: Attachment[] = [];
-  let runId: string | undefined;
   let isOver = false;
   let wake = () => {};
 
@@ -36,7 +50,7 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
   const lines = createInterface({ input: process.stdin, terminal: false });
   /** An approval's question takes the next line, ahead of steering. It gets none if the input ends. */
   let answer: ((line?: string) => void) | undefined;
-  lines.on("line", (line) => (answer ?? take)(line.replace(/^\uFEFF/, "")));
+  lines.on("line", (line) => (answer ?? take)(line));
   lines.on("close", () => {
     isOver = true;
     answer?.();
@@ -49,13 +63,14 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
   }
 
   function take(line: string): void {
-    if (!isTerminal || runId === undefined || line.trim() === "" || COMMAND.test(line)) enqueue(line);
+    const runId = conversation.runId();
+    if (runId === undefined || line.trim() === "" || COMMAND.test(line)) enqueue(line);
     else void steer(runId, line);
   }
 
   async function steer(id: string, input: string): Promise<void> {
     try {
-      await client.request("POST /v1/runs/{id}/messages", { params: { id }, body: { input } });
+      await options.client.request("POST /v1/runs/{id}/messages", { params: { id }, body: { input } });
     } catch (error) {
       if (error instanceof ApiError && error.code === "conflict") enqueue(input);
       else note(`Not sent: ${messageOf(error)}`);
@@ -79,6 +94,29 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
     throw new Error("The input has ended.");
   }
 
+  try {
+    while (waiting.length > 0 || !isOver) {
+      const line = waiting.shift();
+      if (line === undefined) {
+        process.stderr.write("> ");
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      } else if (isExit(line)) return;
+      else await conversation.obey(line).catch((error: unknown) => note(messageOf(error)));
+      // A person has seen how it ended.
+      process.exitCode = 0;
+    }
+  } finally {
+    lines.close();
+    process.stdin.destroy();
+  }
+}
+
+function createConversation({ client, agent, session, model, json }: Options, ask?: Ask) {
+  let attachments: Attachment[] = [];
+  let runId: string | undefined;
+
   async function say(input: string): Promise<void> {
     const body = { input, session, model, attachments, wait_s: 0 };
     attachments = [];
@@ -95,8 +133,6 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
     }).finally(() => {
       runId = undefined;
     });
-    // A person has seen how it ended. A script has not, and its later lines may depend on this one.
-    if (isTerminal) process.exitCode = 0;
   }
 
   async function obey(line: string): Promise<void> {
@@ -112,20 +148,5 @@ export async function chat({ client, agent, session, model, json }: Options): Pr
     else if (line.trim() !== "") await say(line);
   }
 
-  try {
-    while (waiting.length > 0 || !isOver) {
-      const line = waiting.shift();
-      if (process.exitCode || line?.trim() === "/exit") return;
-      if (line === undefined) {
-        if (isTerminal) process.stderr.write("> ");
-        await new Promise<void>((resolve) => {
-          wake = resolve;
-        });
-      } else if (isTerminal) await obey(line).catch((error: unknown) => note(messageOf(error)));
-      else await obey(line);
-    }
-  } finally {
-    lines.close();
-    process.stdin.destroy();
-  }
+  return { obey, runId: () => runId };
 }

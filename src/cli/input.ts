@@ -1,13 +1,17 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { TextDecoder } from "node:util";
 import { LIMITS, MIB } from "../contract/limits.ts";
-import { CommandError } from "./command-error.ts";
+import { CommandError, hasCode } from "./command-error.ts";
 import { note } from "./terminal.ts";
 
 const UTF16_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
+export const nameOf = (source: string) => (source === "-" ? "Standard input" : source);
+
 /** The bytes of a file, or of standard input for "-". Undefined if there are more than `maxBytes`. */
 export async function readBytes(source: string, maxBytes: number): Promise<Buffer | undefined> {
+  if (source !== "-" && statSync(source).isDirectory()) throw new CommandError(`${source} is a folder. Give a file.`);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of source === "-" ? process.stdin : createReadStream(source)) {
@@ -18,20 +22,42 @@ export async function readBytes(source: string, maxBytes: number): Promise<Buffe
   return Buffer.concat(chunks);
 }
 
-/** The text of a file, or of standard input for "-". It is UTF-8 unless a byte order mark says UTF-16. */
+/** Text as its bytes arrive. It is UTF-8 unless a byte order mark says UTF-16. */
+async function* decode(chunks: AsyncIterable<Buffer> | Buffer[], source: string): AsyncGenerator<string> {
+  let decoder: TextDecoder | undefined;
+  try {
+    for await (const bytes of chunks) {
+      decoder ??= new TextDecoder(UTF16_BY_MARK[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true });
+      yield decoder.decode(bytes, { stream: true });
+    }
+    yield decoder?.decode() ?? "";
+  } catch (error) {
+    if (!hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA")) throw error;
+    throw new CommandError(`${nameOf(source)} is not text. Save it as UTF-8.`);
+  }
+}
+
+/** The text of a file, or of standard input for "-". */
 export async function readInput(source: string): Promise<string> {
-  const fromStdin = source === "-";
-  const name = fromStdin ? "Standard input" : source;
-  if (fromStdin && process.stdin.isTTY) note("Reading standard input. End it with Ctrl-D.");
+  if (source === "-" && process.stdin.isTTY) note("Reading standard input. End it with Ctrl-D.");
 
   const bytes = await readBytes(source, LIMITS.runBodyBytes);
   if (!bytes)
-    throw new CommandError(`${name} is over ${LIMITS.runBodyBytes / MIB} MiB, more than a request may carry.`);
-  try {
-    return new TextDecoder(UTF16_BY_MARK[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new CommandError(`${name} is not text. Save it as UTF-8.`);
+    throw new CommandError(
+      `${nameOf(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, more than a request may carry.`,
+    );
+  return (await Array.fromAsync(decode([bytes], source))).join("");
+}
+
+/** The lines of standard input that are not blank, each as soon as it has arrived. */
+export async function* readLines(): AsyncGenerator<string> {
+  let rest = "";
+  for await (const text of decode(process.stdin, "-")) {
+    const lines = (rest + text).split(/[\r\n]\uFEFF?/);
+    rest = lines.pop() ?? "";
+    yield* lines.filter((line) => line.trim() !== "");
   }
+  if (rest.trim() !== "") yield rest;
 }
 
 /** A line typed without echo, or else all of standard input less the line end that `echo` adds. */

@@ -6,7 +6,7 @@ import type { DeliveryReply, Webhook } from "../contract/webhooks.ts";
 import { type HeaderValues, keyProblem, signedHeaders } from "../spec/signatures.ts";
 import { CommandError } from "./command-error.ts";
 import { connect } from "./connect.ts";
-import { readInput, readSecret } from "./input.ts";
+import { nameOf, readInput, readSecret } from "./input.ts";
 
 interface Sample {
   agent: string;
@@ -47,7 +47,7 @@ async function readJson(file: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new CommandError(`${file === "-" ? "Standard input" : file} is not JSON: ${messageOf(error)}`);
+    throw new CommandError(`${nameOf(file)} is not JSON: ${messageOf(error)}`);
   }
 }
 

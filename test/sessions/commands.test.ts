@@ -30,10 +30,12 @@ test("`chat` holds a conversation from a pipe, which `sessions` then lists, fork
   expect(shown).toMatch(/> I am Ada\.\n {2}Hello, Ada\..*A cat\./s);
 });
 
-test("from a pipe, `chat` stops at the first run that fails", async () => {
+test("from a pipe, `chat` reads UTF-16 too, and stops at the first run that fails", async () => {
+  const stdin = Buffer.from("\uFEFFОдин.\r\nДва.\r\n", "utf16le");
   const agent = await holdfast.agent({}, { error: { status: 400 } });
-  expect((await holdfast.cli(["chat", agent.name], { stdin: "One.\nTwo.\n" })).code).toBe(1);
+  expect((await holdfast.cli(["chat", agent.name], { stdin })).code).toBe(1);
   expect(agent.calls).toHaveLength(1);
+  expect(saidTo(agent.calls[0])).toMatch(/\nОдин\.$/);
 });
 
 test("`run --attach` sends a file, and `steer` reaches that run while it works", async () => {
