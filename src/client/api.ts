@@ -39,7 +39,6 @@ export interface Api {
 }
 
 export function createApi({ url, token, fetch: send = fetch, retryDelaysMs = RETRY_DELAYS_MS }: ClientOptions): Api {
-  if (typeof url !== "string" || !token) throw new TypeError("A client needs Holdfast's `url` and a `token`.");
   const base = url.replace(/\/+$/, "");
 
   async function overNetwork<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {

@@ -26,7 +26,22 @@ export interface Client extends Api {
   serve(runner: string, tools: Record<string, Tool>, options?: ServeOptions): Promise<Serving>;
 }
 
-export function createClient(given: ClientOptions): Client {
+/** Both are often read from a file, with its line end or byte order mark. A bad `url` would be tried for a minute. */
+function checked(given: ClientOptions): ClientOptions {
+  if (typeof given.url !== "string" || !given.token?.trim()) {
+    throw new TypeError("A client needs Holdfast's `url` and a `token`.");
+  }
+  const url = given.url.trim();
+  const token = given.token.trim();
+  const mayBeRelative = given.fetch !== undefined || "location" in globalThis;
+  if (!mayBeRelative && !/^https?:\/\//i.test(url)) throw new TypeError("`url` must begin with http:// or https://.");
+  // Checked here, because fetch would quote the token in its own complaint.
+  if (!/^[ -~]+$/.test(token)) throw new TypeError("`token` has characters that no token has.");
+  return { ...given, url, token };
+}
+
+export function createClient(options: ClientOptions): Client {
+  const given = checked(options);
   const api = createApi(given);
   return {
     ...api,

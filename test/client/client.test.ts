@@ -92,3 +92,13 @@ test("a list is read a page at a time, with its filter on every page", async () 
   expect(await Array.fromAsync(items)).toEqual([3]);
   expect(sent[1].url).toBe("https://holdfast.test/v1/runs?agent=a&limit=2&cursor=c%261");
 });
+
+test("space round the URL and the token is ignored, and one that cannot work is refused at once", async () => {
+  const sent = [];
+  const fetch = async (url, { headers }) => new Response(String(sent.push(url, headers.get("authorization"))));
+  await createClient({ url: "https://holdfast.test/\r\n", token: "\uFEFFsecret\r\n", fetch }).raw("GET /v1/me");
+  expect(sent).toEqual(["https://holdfast.test/v1/me", "Bearer secret"]);
+
+  expect(() => createClient({ url: "localhost:8787", token: "secret" })).toThrow("http://");
+  expect(() => createClient({ url: "https://holdfast.test", token: "sec\nret" })).toThrow(/^`token` has/);
+});
