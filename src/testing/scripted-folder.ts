@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { parseDocument, stringify } from "yaml";
 import { readFolder } from "../cli/push/read-folder.ts";
 import type { CommitRequest } from "../contract/agents.ts";
@@ -27,7 +28,9 @@ export const scriptedModel = (agent: string) => `scripted/${agent}`;
 export function scriptedFiles(agent: string, { dir, config = {}, replies }: Folder): CommitRequest["files"] {
   const model = scriptedModel(agent);
   const files = dir === undefined ? new Map<string, Buffer>() : readFolder(dir).files;
-  const yaml = parseDocument(files.get("agent.yaml")?.toString() ?? "");
+  const source = files.get("agent.yaml") ?? Buffer.alloc(0);
+  if (!isUtf8(source)) throw new Error(`${dir}/agent.yaml is not UTF-8; save it as UTF-8.`);
+  const yaml = parseDocument(source.toString());
   if (yaml.errors[0]) throw new Error(`${dir}/agent.yaml is not valid YAML: ${yaml.errors[0].message}`);
 
   const keys = { ...yaml.toJS(), ...config, model };

@@ -15,3 +15,8 @@ test("the script takes the place of every model, and the folder's other keys sta
   const review = { model, rubric: "Good" };
   expect(parse(files["agent.yaml"])).toEqual({ model, helper_model: model, review, max_steps: 4, tools: [] });
 });
+
+test("an agent.yaml that a push would refuse for its encoding is refused here too", () => {
+  const dir = scratch({ "agent.yaml": Buffer.from("instructions: Café", "latin1") });
+  expect(() => scriptedFiles("x", { dir, replies: [] })).toThrow("agent.yaml is not UTF-8");
+});
