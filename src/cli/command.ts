@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
+import { printJson } from "./terminal.ts";
 
 export interface JsonOption {
   json?: boolean;
@@ -11,10 +12,17 @@ interface Definition {
   examples: string[];
 }
 
+/** The line was not parsed to its end, so `--json` is looked for in its words. */
+function reportMisuse(text: string, write: (text: string) => void): void {
+  if (!process.argv.includes("--json")) write(text);
+  else printJson({ error: { code: "command_failed", message: text.replace(/^error: /, "").trim() } });
+}
+
 /** A command that has subcommands. It takes no options, or it would swallow theirs. */
 export function commandGroup({ name, description, examples }: Definition): Command {
   return new Command(name)
     .description(description)
+    .configureOutput({ outputError: reportMisuse })
     .showHelpAfterError("(--help shows how to use it)")
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }

@@ -57,6 +57,12 @@ test("a missing token or server is answered with what to do, in JSON if that was
   });
 });
 
+test("with --json, a mistake in the command line is JSON too", async () => {
+  const { code, stdout } = await holdfastCommand(["run", "triage", "Hi", "--timeout", "soon", "--json"]);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).error).toEqual({ code: "command_failed", message: expect.stringContaining("--timeout") });
+});
+
 test.each(["costs --csv", "sessions export triage monday"])("`%s` says so if its reply breaks off", async (line) => {
   const broken = await listen((_, response) => response.write("A start", () => response.destroy()));
   onTestFinished(broken.close);
