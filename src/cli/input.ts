@@ -64,14 +64,15 @@ export async function* readLines(): AsyncGenerator<string> {
 export async function readSecret(prompt: string): Promise<string> {
   if (!process.stdin.isTTY) return (await readInput("-")).replace(/\r?\n$/, "");
 
-  const lines = createInterface({ input: process.stdin, terminal: true });
+  const terminal = createInterface({ input: process.stdin, terminal: true });
+  const lines: string[] = [];
   note(prompt);
-  try {
-    for await (const line of lines) return line;
-    return "";
-  } finally {
-    lines.close();
-  }
+  // The rest of a paste arrives with its first line.
+  await new Promise((resolve) => terminal.on("line", (line) => resolve(lines.push(line))).on("close", resolve));
+  terminal.close();
+  const [first = "", ...rest] = [...lines, lines.length > 0 ? terminal.line : ""];
+  if (rest.join("").trim() === "") return first;
+  throw new CommandError("That is more than one line. Give it from a file, with < FILE.");
 }
 
 /** An argument's own text, or standard input for "-". */
