@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { MIMEType } from "node:util";
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
@@ -11,10 +11,6 @@ import { defineTool, type ToolContext } from "../tool.ts";
 const TIMEOUT_S = 30;
 const MAX_BYTES = 5 * MIB;
 const TEXT_TYPE = /^text\/|[/+-](json|ndjson|xml|javascript|yaml|toml)$/;
-const UTF16_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
-const DECLARED_CHARSET = /<(?:meta\b[^>]*charset|\?xml\b[^>]*encoding)=["']?([\w-]+)/i;
-/** HTML allows a page this much before it declares its charset. */
-const DECLARATION_BYTES = 1024;
 
 export const webFetch = ({ web_hosts }: AgentSpec) =>
   defineTool({
@@ -66,27 +62,13 @@ function checkRedirect(next: URL, first: string, { spec, restrictions }: ToolCon
 }
 
 async function textOf({ headers, bytes, url }: Fetched): Promise<string> {
-  // Not `MIMEType`, which refuses a header that was sent twice.
-  const type = (headers.get("content-type") || "text/plain").toLowerCase();
-  const essence = type.replace(/[;,].*/, "").trim();
+  // Of a header that was sent twice, the last counts.
+  const { essence, params } = new MIMEType(headers.get("content-type")?.split(", ").at(-1) || "text/plain");
   if (!TEXT_TYPE.test(essence)) throw new HoldfastError("tool_failed", `The reply is ${essence}, which is not text.`);
-  const text = decode(bytes, /charset="?([\w-]+)/.exec(type)?.[1]);
+  const { decodeBuffer } = await import("encoding-sniffer");
+  const charset = params.get("charset") ?? undefined;
+  const text = decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel: charset, defaultEncoding: "utf-8" });
   if (!essence.includes("html")) return text;
   const { htmlToMarkdown } = await import("@mdream/js/core");
   return htmlToMarkdown(text, { origin: url.href });
-}
-
-/** Many servers name no charset, or one that does not exist. */
-function decode(bytes: Uint8Array, named: string | undefined): string {
-  const start = Buffer.from(bytes.subarray(0, DECLARATION_BYTES));
-  const declared = isUtf8(bytes) ? undefined : DECLARED_CHARSET.exec(start.toString("latin1"))?.[1];
-  return new TextDecoder([UTF16_BY_MARK[start.toString("hex", 0, 2)], named, declared].find(isCharset)).decode(bytes);
-}
-
-function isCharset(label: string | undefined): boolean {
-  try {
-    return label !== undefined && Boolean(new TextDecoder(label));
-  } catch {
-    return false;
-  }
 }
