@@ -44,6 +44,18 @@ export function invalidAgent(diagnostics: Diagnostic[]): HoldfastError {
   return new HoldfastError("invalid_agent", `The agent's files have errors. ${first}${more}`, diagnostics);
 }
 
+/** A name that is both a file and a folder could never be copied to a disk. `stays` is false for a path that is deleted. */
+export function checkPlaces(stays: Map<string, boolean>, tree: Tree): void {
+  const written = [...stays.keys()].filter((path) => stays.get(path));
+  const foldersOf = (path: string) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+  const file = [...new Set(written.flatMap(foldersOf))].find((above) => stays.get(above) ?? tree.file(above));
+  if (file) throw new HoldfastError("invalid_request", `${file} is a file, so nothing can be put under it.`);
+
+  const limit = stays.size - written.length + 1;
+  const folder = written.find((name) => tree.filesUnder(`${name}/`, { limit }).some(({ path }) => !stays.has(path)));
+  if (folder) throw new HoldfastError("invalid_request", `${folder} is a folder. Name a file in it.`);
+}
+
 export function checkBase(paths: Iterable<string>, baseCommit: string, tree: Tree): void {
   const base = tree.commit(baseCommit);
   if (!base)

@@ -13,7 +13,7 @@ import type { BlobDeletion, Blobs } from "../storage/blobs.ts";
 import type { Clock, Database } from "../storage/database.ts";
 import { derivedId, randomId } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
-import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, compileWith } from "./check.ts";
+import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, checkPlaces, compileWith } from "./check.ts";
 import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
@@ -152,6 +152,7 @@ export class Vault {
 
       const changes = typeof edit === "function" ? await edit() : edit;
       if (options.baseCommit !== undefined) checkBase(changes.keys(), options.baseCommit, this.tree);
+      checkPlaces(new Map([...changes].map(([path, bytes]) => [path, bytes !== null])), this.tree);
       const compiled = this.#recompile(changes, options);
       const { writes, diagnostics } = planWrites(changes, this.tree);
       if (!options.dryRun) await this.#store(id, writes, compiled, options);
@@ -196,12 +197,9 @@ export class Vault {
       if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
 
       const staged = load();
-      if (baseCommit !== undefined)
-        checkBase(
-          staged.files.map(({ path }) => path),
-          baseCommit,
-          this.tree,
-        );
+      const stays = new Map(staged.files.map(({ path, sha256 }) => [path, sha256 !== null]));
+      if (baseCommit !== undefined) checkBase(stays.keys(), baseCommit, this.tree);
+      checkPlaces(stays, this.tree);
       const compiled = this.#recompile(sourcesOf(staged), options);
       const apply = () => {
         const outcome = applyStaged(

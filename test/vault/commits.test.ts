@@ -24,6 +24,15 @@ test("files come back byte for byte, whatever their names, and a prefix is only 
   expect(await pathsOf(agent, "?prefix=wiki/a_")).toEqual(["wiki/a_b.md"]);
 });
 
+test("a file may take a folder's name, or a folder a file's, only in the commit that frees it", async () => {
+  const agent = await holdfast.agent({}, "OK.", { "wiki/a/b.md": "", "wiki/a/c.md": "" });
+  const statusOf = async (files) => (await http.post(at(agent, "commits"), { files })).status;
+  expect(await statusOf({ "wiki/a": "", "wiki/a/b.md": null })).toBe(400);
+  expect(await statusOf({ "wiki/a": "", "wiki/a/b.md": null, "wiki/a/c.md": null })).toBe(201);
+  expect(await statusOf({ "wiki/a/d/e.md": "" })).toBe(400);
+  expect(await statusOf({ "wiki/a/d/e.md": "", "wiki/a": null })).toBe(201);
+});
+
 test("each change is a version with its author, and a deleted file can be restored", async () => {
   const agent = await holdfast.agent({}, "OK.", { "wiki/a.md": "One", "wiki/b.md": "Untouched" });
   expect((await agent.commit({ "wiki/a.md": "Two", "wiki/b.md": "Untouched" })).changed).toEqual(["wiki/a.md"]);
@@ -77,6 +86,7 @@ describe("a commit that is refused changes nothing", async () => {
     ["an alias bomb", 422, "agent.yaml", () => ({ "agent.yaml": `model: claude-haiku-4-5\na0: &a0 x\n${laughs}` })],
     ["no model left", 422, "model", () => ({ "agent.yaml": null })],
     ["a persona that is not UTF-8", 422, "UTF-8", () => ({ "persona/a.md": { base64: "/w==" } })],
+    ["a file that is also a folder", 400, "wiki/a is a file", () => ({ "wiki/a": "", "wiki/a/b.md": "" })],
     ["a path with ..", 400, "`..`", () => ({ "wiki/../../a.md": "" })],
     ["an absolute path", 400, "slash", () => ({ "/a.md": "" })],
     ["a backslash", 400, "backslash", () => ({ "wiki\\a.md": "" })],

@@ -15,7 +15,8 @@ export const writeFile = () =>
     resolve: withPlainPath,
     async run({ path, content }, context) {
       const edit = async () => {
-        checkPlace(path, context);
+        if (context.spec.write_paths.includes(`${path}/`))
+          throw new HoldfastError("tool_failed", `${path} is a folder. Name a file in it.`);
         checkNotOvertaken(path, context);
         return content.toWellFormed();
       };
@@ -23,14 +24,6 @@ export const writeFile = () =>
       return `Wrote ${path}.`;
     },
   });
-
-/** A name that is both a file and a folder could never be copied to a disk. */
-function checkPlace(path: string, { vault: { tree }, spec }: ToolContext): void {
-  if (spec.write_paths.includes(`${path}/`) || tree.filesUnder(`${path}/`, { limit: 1 }).length > 0)
-    throw new HoldfastError("tool_failed", `${path} is a folder. Name a file in it.`);
-  const file = Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index)).find((above) => tree.file(above));
-  if (file) throw new HoldfastError("tool_failed", `${file} is a file, so nothing can be put under it.`);
-}
 
 /** What the model writes is built on what it read, and would undo whatever others have written since. */
 function checkNotOvertaken(path: string, { vault: { tree }, runId, readAt }: ToolContext): void {
