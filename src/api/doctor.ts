@@ -9,14 +9,13 @@ import { type App, route } from "./route.ts";
 const AGENTS_A_PAGE = 25;
 
 export function doctorRoutes(app: App): void {
-  route(app, "GET /v1/doctor", async ({ env, query: { skip, cursor } }) => {
+  route(app, "GET /v1/doctor", async ({ env, query: { skip, limit, cursor } }) => {
     const own = cursor === undefined ? await examineOwn(env) : [];
+    const page = { limit: Math.min(limit, AGENTS_A_PAGE), cursor };
     // Without `Fleet` there is no list of agents, and the findings so far say why.
-    const agents = await (async () => fleetOf(env).listAgents({ limit: AGENTS_A_PAGE, cursor }, null))().catch(
-      (error: unknown) => {
-        if (reportOf(own).status !== "fail") throw error;
-      },
-    );
+    const agents = await (async () => fleetOf(env).listAgents(page, null))().catch((error: unknown) => {
+      if (reportOf(own).status !== "fail") throw error;
+    });
     const examineOne = ({ name }: { name: string }) =>
       agentOf(env, name)
         .doctor.examine(skip)

@@ -31,7 +31,7 @@ export const doctorEndpoints = {
     summary: "Check the deployment and, a page at a time, each agent. It calls no model",
     scopes: ["read"],
     fleetWide: true,
-    query: z.strictObject({ skip: Skip, cursor: PageQuery.shape.cursor }),
+    query: PageQuery.extend({ skip: Skip }),
     reply: DoctorReport,
   },
   "GET /v1/agents/{agent}/doctor": {

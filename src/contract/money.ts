@@ -35,6 +35,8 @@ export const CostQuery = z.strictObject({
     .describe("A day, which is included, or a time, which is not"),
   group_by: z.enum(["day", "agent", "model", "trigger"]).default("day"),
   format: z.enum(["json", "csv"]).default("json"),
+  limit: PageQuery.shape.limit.unwrap().optional().describe("Without it, all groups come in one page"),
+  cursor: PageQuery.shape.cursor,
 });
 export type CostQuery = z.infer<typeof CostQuery>;
 
@@ -59,7 +61,7 @@ export const Costs = z
     cache_saved_usd: Dollars,
     month: z.object({ spent_usd: Dollars, forecast_usd: Dollars }).describe("This month, whatever `from` and `to` say"),
     items: z.array(CostGroup),
-    next_cursor: z.null(),
+    next_cursor: z.string().nullable(),
   })
   .meta({ id: "Costs" });
 export type Costs = z.infer<typeof Costs>;

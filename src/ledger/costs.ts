@@ -1,8 +1,10 @@
 import { and, count, desc, gte, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
+import * as z from "zod";
 import { type Calendar, forecastMonth } from "../budget/calendar.ts";
 import { toDollars } from "../budget/money.ts";
 import type { CostCheck, CostQuery, Costs } from "../contract/money.ts";
+import { readCursor, toCursor } from "../storage/paging.ts";
 import { equals, isVisible, type Visible } from "./lists.ts";
 import { calls } from "./schema.ts";
 import type { Ledger } from "./write.ts";
@@ -41,7 +43,7 @@ export async function sumCosts(
       .from(calls)
       .where(and(whose, between(query)))
       .groupBy(key)
-      .orderBy(desc(query.group_by === "day" ? key : sum(calls.cost))),
+      .orderBy(desc(query.group_by === "day" ? key : sum(calls.cost)), key),
     ledger
       .select({ spent: sum(calls.cost) })
       .from(calls)
@@ -51,19 +53,21 @@ export async function sumCosts(
   const total = (of: "cost" | "estimated" | "saved") =>
     toDollars(groups.reduce((nanos, group) => nanos + group[of], 0));
   const spent = month?.spent ?? 0;
+  const start = readCursor(query.cursor, z.int().min(0)) ?? 0;
+  const end = start + (query.limit ?? Infinity);
   return {
     total_usd: total("cost"),
     estimated_usd: total("estimated"),
     cache_saved_usd: total("saved"),
     month: { spent_usd: toDollars(spent), forecast_usd: toDollars(forecastMonth(spent, calendar, now)) },
-    items: groups.map(({ cost, estimated, saved, ...group }) => ({
+    items: groups.slice(start, end).map(({ cost, estimated, saved, ...group }) => ({
       [query.group_by]: group.key,
       ...group,
       cost_usd: toDollars(cost),
       estimated_usd: toDollars(estimated),
       cache_saved_usd: toDollars(saved),
     })),
-    next_cursor: null,
+    next_cursor: end < groups.length ? toCursor(end) : null,
   };
 }
 

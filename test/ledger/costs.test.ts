@@ -40,6 +40,10 @@ test("each call counts once, under the agent that made it, however the costs are
     [MODELS.anthropic, 2],
     [MODELS["openai-chat"], 1],
   ]);
+  const first = await costs(`${own}&group_by=model&limit=1`);
+  expect(first).toMatchObject({ total_usd: agent.billUsd(), items: [{ calls: 2 }] });
+  const second = await costs(`${own}&group_by=model&limit=1&cursor=${first.next_cursor}`);
+  expect(second).toMatchObject({ items: [{ calls: 1 }], next_cursor: null });
   expect(await keys("trigger")).toEqual([
     ["api", 2],
     ["helper", 1],
