@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { serveTools } from "../../src/client/index.ts";
+import { serveTools } from "../../src/client/runner.ts";
 import { turns } from "../support/model-server.ts";
 import { uniqueName } from "../support/names.ts";
 import { scratch } from "../support/scratch.ts";
