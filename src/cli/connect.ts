@@ -35,7 +35,8 @@ export function parseSafeUrl(text: string, subject: string): string {
 
 /** Checked here, because fetch would quote the token in its own complaint. */
 export function checkToken(token: string): string {
-  if (!/^[ -~]+$/.test(token)) throw new CommandError("The token has characters that no token has. Copy it again.");
+  if (!/^[!-~]+$/.test(token))
+    throw new CommandError("The token has a space, or a character that no token has. Copy it again.");
   return token;
 }
 

@@ -10,6 +10,14 @@ import { listen } from "../support/loopback.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { scratch } from "../support/scratch.ts";
 
+test.each([
+  { saved: Buffer.from("\uFEFFOPENAI_API_KEY=k", "utf16le"), cause: ".dev.vars is not UTF-8" },
+  { saved: 'HOLDFAST_ADMIN_TOKEN="two words"', cause: "The token has a space" },
+])("`dev` does not start with settings that it could not use: $cause", async ({ saved, cause }) => {
+  const ended = await holdfastCommand(["dev", "--port", "0"], { cwd: scratch({ ".dev.vars": saved }) });
+  expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+});
+
 test("every command is in the manual, and has examples in its help", async () => {
   const manual = readFileSync(new URL("../../docs/cli.md", import.meta.url), "utf8");
   const { stdout } = await holdfastCommand(["--help"]);

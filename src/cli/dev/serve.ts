@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ApiError, type Client, createClient } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
+import { checkToken } from "../connect.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../paths.ts";
 import { pushFolder } from "../push/push-folder.ts";
 import { note } from "../terminal.ts";
@@ -29,6 +30,7 @@ export interface Serving {
 /** Runs Holdfast until the process ends. */
 export async function serve({ port, state, example }: ServeOptions): Promise<Serving> {
   const given = givenVariables();
+  if (given.HOLDFAST_ADMIN_TOKEN) checkToken(given.HOLDFAST_ADMIN_TOKEN);
   const token = () => secretsFor(state, given).HOLDFAST_ADMIN_TOKEN;
   const usedFile = join(state, "used");
 

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { CommandError } from "../command-error.ts";
 import { readTextIfPresent, writeAtomically } from "../files.ts";
 import { tokenFile } from "../paths.ts";
 
@@ -19,8 +20,10 @@ export type Variables = Partial<Record<(typeof NAMES)[number], string>>;
 
 /** From the environment, or else `.dev.vars`. An empty value counts as none, so `NAME= npm start` switches one off. */
 export function givenVariables(): Variables {
-  const all = { ...parseEnv(readTextIfPresent(".dev.vars") ?? ""), ...process.env };
-  return Object.fromEntries(NAMES.filter((name) => all[name]).map((name) => [name, all[name]]));
+  const file = readTextIfPresent(".dev.vars") ?? "";
+  if (file.includes("\0")) throw new CommandError(".dev.vars is not UTF-8. Save it as that.");
+  const all = { ...parseEnv(file), ...process.env };
+  return Object.fromEntries(NAMES.map((name) => [name, all[name]?.trim()]).filter(([, value]) => value));
 }
 
 /** The token and the key as given, or else those kept in the state, which are made on first use. */
