@@ -23,4 +23,4 @@ export interface Client extends Api {
     /** Offers functions as the tools of a runner. Settles once they are on offer, and connects again whenever it has to. */
     serve(runner: string, tools: Record<string, Tool>, options?: ServeOptions): Promise<Serving>;
 }
-export declare function createClient(given: ClientOptions): Client;
+export declare function createClient(options: ClientOptions): Client;

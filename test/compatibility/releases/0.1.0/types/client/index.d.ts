@@ -14,7 +14,7 @@ export type { FeedStatus } from "./feed.ts";
 export type { RunSource, WatchOptions } from "./follow.ts";
 export type { LiveOptions } from "./live.ts";
 export { type EndedRun, RunError, type SucceededRun, type UnsuccessfulRun } from "./run-error.ts";
-export { type LocalCall, type LocalTool, type RunnerEvent, type RunnerOptions, serveTools } from "./runner.ts";
+export type { LocalCall, RunnerEvent } from "./runner.ts";
 export type { SessionHandle } from "./session.ts";
 export type { StartedRun, StartOptions } from "./start.ts";
 export type { RunOptions, Talk } from "./talk.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { ParamNames } from "../contract/endpoint.ts";
 import type { Page } from "../contract/fields.ts";
 import type { Route, Routes } from "../contract/routes.ts";
