@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Client, createClient } from "../client/index.ts";
+import { mayBeToken } from "../client/token.ts";
 import { CommandError } from "./command-error.ts";
 import { devsAround, runningDevs } from "./dev/running.ts";
 import { givenVariables } from "./dev/variables.ts";
@@ -33,9 +34,8 @@ export function parseSafeUrl(text: string, subject: string): string {
   throw new CommandError(`${subject} must begin with https://, or the token would travel in the clear.`);
 }
 
-/** Checked here, because fetch would quote the token in its own complaint. */
 export function checkToken(token: string): string {
-  if (!/^[!-~]+$/.test(token))
+  if (!mayBeToken(token))
     throw new CommandError("The token has a space, or a character that no token has. Copy it again.");
   return token;
 }

@@ -6,6 +6,7 @@ import { followRun, type RunSource, type WatchOptions } from "./follow.ts";
 import { type LiveOptions, readFeed } from "./live.ts";
 import { createSession, type SessionHandle } from "./session.ts";
 import { createTalk, type Talk } from "./talk.ts";
+import { mayBeToken } from "./token.ts";
 import { type ServeOptions, type Serving, serve, type Tool } from "./tools.ts";
 
 export interface AgentHandle extends Talk {
@@ -35,8 +36,7 @@ function checked(given: ClientOptions): ClientOptions {
   const token = given.token.trim();
   const mayBeRelative = given.fetch !== undefined || "location" in globalThis;
   if (!mayBeRelative && !/^https?:\/\//i.test(url)) throw new TypeError("`url` must begin with http:// or https://.");
-  // Checked here, because fetch would quote the token in its own complaint.
-  if (!/^[ -~]+$/.test(token)) throw new TypeError("`token` has characters that no token has.");
+  if (!mayBeToken(token)) throw new TypeError("`token` has characters that no token has.");
   return { ...given, url, token };
 }
 

@@ -101,4 +101,5 @@ test("space round the URL and the token is ignored, and one that cannot work is 
 
   expect(() => createClient({ url: "localhost:8787", token: "secret" })).toThrow("http://");
   expect(() => createClient({ url: "https://holdfast.test", token: "sec\nret" })).toThrow(/^`token` has/);
+  expect(() => createClient({ url: "https://holdfast.test", token: "sec ret" })).toThrow(/^`token` has/);
 });
