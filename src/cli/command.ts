@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError } from "commander";
-import { printJson } from "./terminal.ts";
+import { CommandError } from "./command-error.ts";
+import { reportFailure } from "./failure.ts";
 
 export interface JsonOption {
   json?: boolean;
@@ -15,7 +16,7 @@ interface Definition {
 /** The line was not parsed to its end, so `--json` is looked for in its words. */
 function reportMisuse(text: string, write: (text: string) => void): void {
   if (!process.argv.includes("--json")) write(text);
-  else printJson({ error: { code: "command_failed", message: text.replace(/^error: /, "").trim() } });
+  else reportFailure(new CommandError(text.replace(/^error: /, "").trim()), { json: true });
 }
 
 /** A command that has subcommands. It takes no options, or it would swallow theirs. */
