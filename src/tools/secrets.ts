@@ -1,4 +1,3 @@
-import { isAscii } from "node:buffer";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { secretNames } from "../spec/templates.ts";
 
@@ -36,11 +35,11 @@ export function hideSecrets(text: string, secrets: SecretValues): string {
 function formsOf(value: string): string[] {
   if (value === "") return [];
   const part = /^(?:https?:\/\/[^/]+\/|\w+ )(\S+)$/.exec(value)?.[1] ?? "";
+  const bytes = Buffer.from(value);
   return [
-    value,
     // A header is sent in UTF-8, and most servers read it as Latin-1.
-    ...(isAscii(Buffer.from(value)) ? [] : [Buffer.from(value).toString("latin1")]),
-    Buffer.from(value).toString("base64").replace(/=+$/, ""),
+    ...new Set([value, bytes.toString("latin1")]),
+    bytes.toString("base64").replace(/=+$/, ""),
     ...(part.length >= MIN_PART_CHARS ? [part] : []),
   ];
 }
