@@ -16,6 +16,10 @@ async function askingAgent(input = { text: "We will refund you." }) {
 
 test("a wrong token is refused with the API's message; the right one opens the deep link, and survives a reload", async () => {
   const page = await visit(`${holdfast.url}/app/runs?status=failed`);
+  await page.getByLabel("Token").fill(`Bearer ${holdfast.adminToken}`);
+  await button(page, "Sign in").click();
+  await shows(page, "Copy it again, with nothing around it");
+
   await page.getByLabel("Token").fill("wrong");
   await page.keyboard.press("Enter");
   await shows(page, "This token is unknown or has been revoked");

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ApiError, createClient } from "../../../src/client/index.ts";
+import { mayBeToken } from "../../../src/client/token.ts";
 import { type Credentials, enterPreview, lastWorkerUrl, signIn, signOutReason } from "../api/credentials.ts";
 import { addressOf, HOME } from "../api/home.ts";
 import { Button } from "../ui/button.tsx";
@@ -15,7 +16,7 @@ async function isServedByWorker(): Promise<boolean> {
 }
 
 async function check(given: Credentials): Promise<void> {
-  if (!/^[ -~]+$/.test(given.token)) throw new Error("A token is plain ASCII. Copy it again, with nothing around it.");
+  if (!mayBeToken(given.token)) throw new Error("A token is plain ASCII. Copy it again, with nothing around it.");
   try {
     await createClient(given).request("GET /v1/me");
   } catch (error) {
