@@ -22,7 +22,6 @@ export function goalRoutes(app: App): void {
         id: shortcut ? undefined : newGoalId(caller),
         // Tokens share the coordinator, and must not reach each other's goals through a key.
         key: key && `goal/${caller.id}/${key}`,
-        fingerprint: JSON.stringify({ ...body, wait_s: undefined }),
       });
 
     return begin().catch(async (error: unknown) => {

@@ -1,3 +1,4 @@
+import canonicalJson from "fast-json-stable-stringify";
 import type { Attachment } from "../contract/attachments.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Route } from "../contract/routes.ts";
@@ -5,7 +6,7 @@ import type { Run } from "../contract/runs.ts";
 import { agentOf } from "../objects/env.ts";
 import type { Admission } from "../runs/accept.ts";
 import type { Order } from "../runs/steps.ts";
-import { ownedId, randomId } from "../storage/ids.ts";
+import { ownedId, randomId, sha256 } from "../storage/ids.ts";
 import { actorOf } from "./auth.ts";
 import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
 import type { Call } from "./route.ts";
@@ -16,16 +17,18 @@ export type Request = Pick<Call<Route>, "env" | "caller" | "context">;
 
 /** Starts a run, and answers with it or with its events, as the request asks. */
 export async function start(
-  call: Request & { params: { agent: string } },
+  call: Request & { params: { agent: string }; body: object },
   asked: Order,
   { waitS, attachments, ...more }: Admission & { waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
   const { req } = call.context;
   const streams = req.header("accept")?.includes("text/event-stream");
 
+  const key = idempotencyKey(req);
   const admission = {
     id: ownedId(call.params.agent, randomId()),
-    key: idempotencyKey(req),
+    key,
+    fingerprint: key && fingerprintOf(req.path, call.body),
     actor: actorOf(call.caller),
     ...more,
   };
@@ -43,6 +46,10 @@ export async function start(
   const run = await agent().startRun(order, admission, { waitS });
   return answer(run.id, runReply(run));
 }
+
+/** Of the request and not of its order, which differs once the head has moved. Hashed, as it may hold attachments. */
+const fingerprintOf = (path: string, body: object): string =>
+  sha256(canonicalJson([path, { ...body, wait_s: undefined, on_busy: undefined }]));
 
 /** 202 until the run has ended. */
 export const runReply = (run: Run): Response =>

@@ -1,3 +1,4 @@
+import canonicalJson from "fast-json-stable-stringify";
 import { HoldfastError } from "../contract/errors.ts";
 import { DAY_MS, LIMITS } from "../contract/limits.ts";
 import { auditEntry } from "../ledger/entries.ts";
@@ -34,7 +35,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const key =
     admission.key === undefined
       ? undefined
-      : { key: sha256(admission.key), fingerprint: sha256(admission.fingerprint ?? JSON.stringify(order)) };
+      : { key: sha256(admission.key), fingerprint: sha256(admission.fingerprint ?? canonicalJson(order)) };
   const earlier = key && runWithKey(runtime, key);
   if (earlier) return earlier;
 

@@ -157,6 +157,19 @@ test("a pinned run or session has that commit's prompt, skills and tools, under 
   expect(await agent.run("Go.", { commit })).toMatchObject({ status: "skipped" });
 });
 
+test.for([
+  ["evals", {}],
+  ["runs", { input: "Go.", commit: "head" }],
+])("a repeated Idempotency-Key on /%s gives the same run though the head has moved", async ([route, body]) => {
+  const agent = await holdfast.agent({}, "OK.", { "evals/golden/a.md": golden("Hi", asserting("contains: OK")) });
+  const send = () => http.post(`/v1/agents/${agent.name}/${route}`, body, { headers: { "idempotency-key": "k" } });
+  const { body: first } = await send();
+  await agent.configure({ instructions: "New ways." });
+
+  expect(await send()).toMatchObject({ status: 200, body: { id: first.id } });
+  expect(agent.calls).toHaveLength(1);
+});
+
 test("a pin needs what committing the same files would need", async () => {
   const { server, http_tools } = await refunds({ headers: { authorization: (await holdfast.secret()).ref } });
   const agent = await holdfast.agent({ http_tools });

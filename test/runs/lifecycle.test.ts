@@ -67,6 +67,16 @@ test("an Idempotency-Key gives one run however it is repeated, is the agent's ow
   expect((await send(other, { input: "Stop." })).status).toBe(200);
 });
 
+test("a repeated request may have its JSON keys in another order", async () => {
+  const agent = await holdfast.agent({}, '{"n": 1}');
+  const send = (output_schema) =>
+    http.post(runsOf(agent), { input: "Go.", output_schema }, { headers: { "idempotency-key": "k" } });
+  const { body: first } = await send({ type: "object", required: ["n"] });
+
+  expect(await send({ required: ["n"], type: "object" })).toMatchObject({ status: 200, body: { id: first.id } });
+  expect((await send({ required: ["m"], type: "object" })).status).toBe(409);
+});
+
 test("a turn's read-only calls run side by side, and the others one by one, in order", async () => {
   const reads = gate();
   const order = [];
