@@ -11,6 +11,9 @@ import { defineTool, type ToolContext } from "../tool.ts";
 const TIMEOUT_S = 30;
 const MAX_BYTES = 5 * MIB;
 const TEXT_TYPE = /^text\/|[/+-](json|ndjson|xml|javascript|yaml|toml)$/;
+/** Only markup declares its own encoding. Other text may quote such a tag, so no more than its mark is looked at. */
+const MARKUP_TYPE = /html|xml/;
+const BOM_BYTES = 3;
 
 export const webFetch = ({ web_hosts }: AgentSpec) =>
   defineTool({
@@ -66,8 +69,11 @@ async function textOf({ headers, bytes, url }: Fetched): Promise<string> {
   const { essence, params } = new MIMEType(headers.get("content-type")?.split(", ").at(-1) || "text/plain");
   if (!TEXT_TYPE.test(essence)) throw new HoldfastError("tool_failed", `The reply is ${essence}, which is not text.`);
   const { decodeBuffer } = await import("encoding-sniffer");
-  const charset = params.get("charset") ?? undefined;
-  const text = decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel: charset, defaultEncoding: "utf-8" });
+  const text = decodeBuffer(Buffer.from(bytes), {
+    transportLayerEncodingLabel: params.get("charset") ?? undefined,
+    defaultEncoding: "utf-8",
+    maxBytes: MARKUP_TYPE.test(essence) ? undefined : BOM_BYTES,
+  });
   if (!essence.includes("html")) return text;
   const { htmlToMarkdown } = await import("@mdream/js/core");
   return htmlToMarkdown(text, { origin: url.href });
