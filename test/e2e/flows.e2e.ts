@@ -39,6 +39,14 @@ test("a wrong token is refused with the API's message; the right one opens the d
   await page.getByLabel("Token").waitFor();
 });
 
+test("a link whose token is mangled leads to the sign-in form, which says so", async () => {
+  const page = await visit(`${holdfast.url}/app/#token=two%20words`);
+  await shows(page, "Copy it again, with nothing around it");
+  await page.getByLabel("Token").fill(holdfast.adminToken);
+  await page.keyboard.press("Enter");
+  await button(page, "Sign out").waitFor();
+});
+
 test("a new agent starts from an example, and never replaces one that exists", async () => {
   const taken = await holdfast.agent();
   const page = await open("agents");

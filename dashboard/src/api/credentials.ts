@@ -1,3 +1,4 @@
+import { mayBeToken } from "../../../src/client/token.ts";
 import { BASE_PATH, HOME } from "./home.ts";
 import { createStore } from "./store.ts";
 
@@ -11,6 +12,8 @@ export interface Credentials {
 const TOKEN = "holdfast.token";
 const WORKER = `holdfast.url${BASE_PATH}`;
 const PREVIEW = "holdfast.preview";
+
+export const NOT_A_TOKEN = "A token is plain ASCII. Copy it again, with nothing around it.";
 
 export const lastWorkerUrl = () => localStorage.getItem(WORKER);
 
@@ -48,7 +51,8 @@ export function adoptLink(): void {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   history.replaceState(null, "", location.pathname + location.search);
-  signIn({ url: lastWorkerUrl() ?? HOME, token });
+  if (mayBeToken(token)) signIn({ url: lastWorkerUrl() ?? HOME, token });
+  else signOut(NOT_A_TOKEN);
 }
 
 addEventListener("storage", ({ key }) => key === TOKEN && credentials.set(stored()));

@@ -2,7 +2,14 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ApiError, createClient } from "../../../src/client/index.ts";
 import { mayBeToken } from "../../../src/client/token.ts";
-import { type Credentials, enterPreview, lastWorkerUrl, signIn, signOutReason } from "../api/credentials.ts";
+import {
+  type Credentials,
+  enterPreview,
+  lastWorkerUrl,
+  NOT_A_TOKEN,
+  signIn,
+  signOutReason,
+} from "../api/credentials.ts";
 import { addressOf, HOME } from "../api/home.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, valuesOf } from "../ui/form.tsx";
@@ -16,7 +23,7 @@ async function isServedByWorker(): Promise<boolean> {
 }
 
 async function check(given: Credentials): Promise<void> {
-  if (!mayBeToken(given.token)) throw new Error("A token is plain ASCII. Copy it again, with nothing around it.");
+  if (!mayBeToken(given.token)) throw new Error(NOT_A_TOKEN);
   try {
     await createClient(given).request("GET /v1/me");
   } catch (error) {
