@@ -1,8 +1,9 @@
-import { and, asc, eq, gt } from "drizzle-orm";
+import { and, asc, eq, gt, ne } from "drizzle-orm";
 import * as z from "zod";
 import type { Rotation, Secret } from "../contract/access.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { LIMITS } from "../contract/limits.ts";
 import { secrets } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
@@ -52,6 +53,8 @@ export class Secrets {
   }
 
   async put(name: string, value: string, now: number): Promise<Secret> {
+    if ((await this.#ledger.$count(secrets, ne(secrets.name, name))) >= LIMITS.secrets)
+      throw new HoldfastError("too_large", `There are ${LIMITS.secrets} secrets, which is the most. Delete one first.`);
     const set = { sealed: await seal(name, value, await this.#keys()), updated_at: now };
     await this.#ledger
       .insert(secrets)

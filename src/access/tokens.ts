@@ -3,6 +3,7 @@ import { eq } from "drizzle-orm";
 import type { Caller, Token, TokenRequest } from "../contract/access.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { LIMITS } from "../contract/limits.ts";
 import { newestFirst, withIsoTime } from "../ledger/lists.ts";
 import { tokens } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
@@ -29,6 +30,8 @@ export async function createToken(
   request: TokenRequest,
   now: number,
 ): Promise<Token & { token: string }> {
+  if ((await ledger.$count(tokens)) >= LIMITS.tokens)
+    throw new HoldfastError("too_large", `There are ${LIMITS.tokens} tokens, which is the most. Revoke one first.`);
   const token = `hf_${randomBytes(32).toString("base64url")}`;
   const row = {
     id: randomId(),

@@ -14,6 +14,9 @@ export const LIMITS = {
   bodyBytes: 256 * KIB,
   /** `Fleet` has them all in memory, and may tell each of a change within one request's 10,000 subrequests. */
   agents: 5000,
+  teams: 5000,
+  tokens: 100_000,
+  secrets: 20_000,
   runInputBytes: MIB,
   /** The input with its JSON escapes and other fields; what is stored of it must fit SQLite's 2 MB row. */
   runBodyBytes: 1.5 * MIB,

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
+import { LIMITS } from "../contract/limits.ts";
 import type { TeamSummary } from "../contract/teams.ts";
 import { readCursor, toPage } from "../storage/paging.ts";
 
@@ -24,6 +26,12 @@ export class TeamRegister {
   list({ limit, cursor }: PageQuery): Page<TeamSummary> {
     const teams = this.#after(readCursor(cursor, z.string()) ?? "", limit + 1);
     return toPage(teams, limit, { position: ({ name }) => name, item: (team) => team });
+  }
+
+  /** Call it before a team's first version. */
+  checkRoom(): void {
+    if (this.#after("", LIMITS.teams).length < LIMITS.teams) return;
+    throw new HoldfastError("too_large", `There are ${LIMITS.teams} teams, which is the most. Delete one first.`);
   }
 
   /** Deleted ones too. */

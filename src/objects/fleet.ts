@@ -116,6 +116,10 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     for (const entry of entries) this.#teams.update(entry);
   }
 
+  checkRoomForTeam(): void {
+    this.#teams.checkRoom();
+  }
+
   listTeams(query: PageQuery) {
     return this.#teams.list(query);
   }

@@ -70,6 +70,7 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
     },
     handOver: (agent, turn) => agentOf(env, agent).teams.takeTurn(turn),
     missingAgents: (names) => fleetOf(env).missingAgents(names),
+    checkRoomForTeam: () => fleetOf(env).checkRoomForTeam(),
     spentOn: (chains) => fleetOf(env).spentOnChains(chains),
     poke,
   };

@@ -40,6 +40,7 @@ export interface Desk {
   enqueue(jobs: ChannelJob[]): Promise<void>;
   handOver(agent: string, turn: Turn): Promise<void>;
   missingAgents(names: string[]): Promise<string[]>;
+  checkRoomForTeam(): Promise<void>;
   /** What `Fleet` has charged to each of these chains, in nano-dollars. */
   spentOn(chains: string[]): Promise<number[]>;
   /** Looks for work, once the current transaction is over. */

@@ -28,6 +28,7 @@ export async function define(
   { reset, dryRun, ...by }: Author & { reset: boolean; dryRun: boolean },
 ): Promise<Team> {
   const defined = fromDefinition(definition);
+  if (!desk.state().topology) await desk.checkRoomForTeam();
   if (!dryRun) await checkAgents(desk, agentsNamedIn(defined));
   const { topology: live, defined: last } = desk.state();
   const next = live && last && !reset ? merged(last, defined, live) : defined;

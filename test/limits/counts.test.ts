@@ -1,8 +1,11 @@
 import { sql } from "drizzle-orm";
 import { expect, test, vi } from "vitest";
+import { Secrets } from "../../src/access/secrets.ts";
+import { createToken, revokeToken } from "../../src/access/tokens.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { Register } from "../../src/fleet/register.ts";
 import { agents } from "../../src/fleet/schema.ts";
+import { TeamRegister } from "../../src/fleet/teams.ts";
 import { logDays } from "../../src/ledger/run-log.ts";
 import { runs } from "../../src/ledger/schema.ts";
 import { objectDatabase } from "../support/object-storage.ts";
@@ -43,5 +46,41 @@ test("a full fleet takes no new agent until one is deleted", () => {
   const register = new Register(db);
   expect(() => register.checkRoom()).toThrow("5000 agents");
   register.update({ ...agent, name: "a0", revision: 2, deleted: true });
+  expect(() => register.checkRoom()).not.toThrow();
+});
+
+const numbers = (count) => sql`with recursive n(i) as (select 1 union all select i + 1 from n where i < ${count})`;
+
+test("past the most tokens, a new one is refused until one is revoked", async () => {
+  const ledger = objectDatabase("ledger");
+  ledger.run(sql`${numbers(LIMITS.tokens)} insert into tokens (id, hash, name, scopes, created_at)
+    select 't' || i, 'h' || i, 'app', '["read"]', 0 from n`);
+  const create = () => createToken(ledger, { name: "app", scopes: ["read"] }, 0);
+  await expect(create()).rejects.toThrow("100000 tokens");
+  await revokeToken(ledger, "t1");
+  await expect(create()).resolves.toMatchObject({ name: "app" });
+});
+
+test("past the most secrets, a new one is refused, and one that exists can be replaced", async () => {
+  const ledger = objectDatabase("ledger");
+  ledger.run(
+    sql`${numbers(LIMITS.secrets)} insert into secrets (name, sealed, updated_at) select 'S' || i, '', 0 from n`,
+  );
+  const secrets = new Secrets({ ledger, keys: ["a-key-for-this-test-0123456789abcdef"] });
+  await expect(secrets.put("NEW", "quince", 0)).rejects.toThrow("20000 secrets");
+  await secrets.put("S1", "quince", 0);
+  expect(await secrets.read("S1")).toBe("quince");
+});
+
+test("past the most teams, a new one is refused until one is deleted", () => {
+  const stored = new Map();
+  const register = new TeamRegister({
+    put: (key, value) => stored.set(key, value),
+    delete: (key) => stored.delete(key),
+    list: ({ prefix, limit }) => [...stored].filter(([key]) => key.startsWith(prefix)).slice(0, limit),
+  });
+  for (let index = 0; index < LIMITS.teams; index++) register.update({ name: `t${index}`, summary: {} });
+  expect(() => register.checkRoom()).toThrow("5000 teams");
+  register.update({ name: "t0", summary: null });
   expect(() => register.checkRoom()).not.toThrow();
 });
