@@ -1,8 +1,11 @@
 import { applyPatch } from "diff";
+import pMap from "p-map";
 import { HoldfastError } from "../contract/errors.ts";
+import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { entryPath, INDEX_PATH, linesOf, withoutEntries } from "../spec/index-format.ts";
 import { parseNote } from "../spec/note.ts";
 import { splitPrivate } from "../spec/paths.ts";
+import { sha256 } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
 import { comparable, patchOf } from "./diff.ts";
 import { withEntry } from "./memory-index.ts";
@@ -10,9 +13,16 @@ import type { CommitRow, VersionRow } from "./tree.ts";
 import type { Vault } from "./vault.ts";
 
 type Content = Uint8Array | null;
+/** What a file holds at some point. The hash is null if that is nothing. */
+type Held = { sha256: string | null } & ({ versionId: string } | { bytes: Content });
+
+/** Each is a subrequest, and so is writing it back. */
+const MAX_READS = 4500;
 
 const encode = (text: string) => new TextEncoder().encode(text);
-const isSame = (a: Content, b: Content) => (a && b ? Buffer.compare(a, b) === 0 : a === b);
+const holding = (bytes: Content): Held => ({ sha256: bytes && sha256(bytes), bytes });
+const heldIn = (version: VersionRow | undefined): Held =>
+  version?.sha256 ? { sha256: version.sha256, versionId: version.id } : holding(null);
 
 /**
  * The changes that take these commits back and keep what has been written since. Where the two cannot be told apart it
@@ -20,31 +30,51 @@ const isSame = (a: Content, b: Content) => (a && b ? Buffer.compare(a, b) === 0 
  */
 export async function planUndo(vault: Vault, commits: CommitRow[], { force = false } = {}): Promise<Changes> {
   const written = commits.flatMap((commit) => vault.tree.versionsIn(commit)).sort((a, b) => b.seq - a.seq);
-  const changes: Changes = new Map();
+  const planned = new Map<string, Held>();
   const conflicts = new Set<string>();
-  const contentOf = async (version: VersionRow | undefined) =>
-    version && !version.redacted ? (await vault.readVersion(version.id)).bytes : null;
-  const latest = async (path: string) => (changes.has(path) ? (changes.get(path) ?? null) : vault.read(path));
+  const read = readerOf(vault);
+  const latest = (path: string): Held => planned.get(path) ?? vault.tree.file(path) ?? holding(null);
+  const readLatest = async (path: string) => (await read([latest(path)]))[0] ?? null;
+
+  /** Undefined for a conflict. */
+  async function revert(path: string, was: Held, became: Held): Promise<Held | undefined> {
+    if ([was.sha256, became.sha256].includes(latest(path).sha256)) return was;
+    const [before = null, after = null, now = null] = await read([was, became, latest(path)]);
+    const states = { before, after, now };
+    const reverted = path === INDEX_PATH ? now && (await revertIndex(states, readLatest)) : revertLines(path, states);
+    return reverted === undefined ? undefined : holding(reverted);
+  }
 
   // The index goes last, since its lines follow from what becomes of the notes.
   for (const version of written.toSorted((a, b) => Number(a.path === INDEX_PATH) - Number(b.path === INDEX_PATH))) {
     const { path } = version;
     const earlier = vault.tree.versionBefore(version);
-    const [before, after, now] = [await contentOf(earlier), await contentOf(version), await latest(path)];
+    const reverted = earlier?.redacted ? undefined : await revert(path, heldIn(earlier), heldIn(version));
+    if (!reverted) conflicts.add(path);
     // What was redacted cannot come back, and the file as it stands is better than none.
-    if (earlier?.redacted) conflicts.add(path);
-    else if (isSame(now, after) || isSame(now, before)) changes.set(path, before);
-    else if (path === INDEX_PATH) changes.set(path, now && (await revertIndex({ before, after, now }, latest)));
-    else {
-      const reverted = revertLines(path, { before, after, now });
-      if (reverted === undefined) conflicts.add(path);
-      changes.set(path, reverted === undefined ? before : reverted);
-    }
+    if (!earlier?.redacted) planned.set(path, reverted ?? heldIn(earlier));
   }
-  if (force || conflicts.size === 0) return changes;
-  const paths = [...conflicts];
+  if (!force && conflicts.size > 0) throw conflictIn([...conflicts]);
+  const contents = await read([...planned.values()]);
+  return new Map([...planned.keys()].map((path, index) => [path, contents[index] ?? null]));
+}
+
+function conflictIn(paths: string[]): HoldfastError {
   const message = `${paths.slice(0, 5).join(", ")} changed since, in the same place, or lost a version to redaction. Undo the later change first, or set \`force\` to discard it.`;
-  throw new HoldfastError("conflict", message, paths);
+  return new HoldfastError("conflict", message, paths);
+}
+
+/** Reads for one undo, up to `MAX_READS` in all. */
+function readerOf(vault: Vault) {
+  let left = MAX_READS;
+  const readOne = async (held: Held) =>
+    "bytes" in held ? held.bytes : (await vault.readVersion(held.versionId)).bytes;
+  return (all: Held[]): Promise<Content[]> => {
+    left -= all.filter((held) => !("bytes" in held)).length;
+    if (left >= 0) return pMap(all, readOne, SIX_AT_ONCE);
+    const message = `This undo would read more than ${MAX_READS} versions. Undo later runs first, or restore the files one by one.`;
+    throw new HoldfastError("too_large", message);
+  };
 }
 
 type States = Record<"before" | "after" | "now", Content>;

@@ -1,0 +1,46 @@
+import { expect, test, vi } from "vitest";
+import { planUndo } from "../../src/vault/undo.ts";
+import { Vault } from "../../src/vault/vault.ts";
+import { objectDatabase } from "../support/object-storage.ts";
+
+/** A vault whose reads of R2 are counted. */
+async function countingVault() {
+  const stored = new Map();
+  const get = vi.fn(async (name) => stored.get(name));
+  const vault = new Vault({
+    name: "ada",
+    db: objectDatabase("agent"),
+    blobs: { get, put: async (name, bytes) => stored.set(name, bytes), keyOf: (name) => name },
+    now: () => 0,
+    code: { tools: [], hooks: [] },
+    onConfigured() {},
+  });
+  const write = (paths, text, runId) =>
+    vault.commit(new Map(paths.map((path) => [path, Buffer.from(text)])), { author: "ada", message: "", runId });
+  const undo = (runId) => planUndo(vault, vault.tree.commitsOfRun(runId));
+  await write(["agent.yaml"], "model: anthropic/claude-haiku-4-5");
+  return { get, write, undo };
+}
+
+test("an undo reads only what it puts back, however often the run wrote", async () => {
+  const { get, write, undo } = await countingVault();
+  await write(["workspace/plan.txt"], "Before.");
+  for (let step = 0; step < 20; step++) await write(["workspace/plan.txt", `output/${step}.txt`], `${step}`, "run");
+
+  const changes = await undo("run");
+  expect(String(changes.get("workspace/plan.txt"))).toBe("Before.");
+  expect([...changes.values()].filter((bytes) => bytes === null)).toHaveLength(20);
+  expect(get).toHaveBeenCalledTimes(1);
+});
+
+test("an undo that would use up its subrequests is refused", async () => {
+  const { get, write, undo } = await countingVault();
+  const paths = Array.from({ length: 1501 }, (_, index) => `data/${index}.bin`);
+  await write(paths, "Before.");
+  await write(paths, "Run.", "run");
+  // Three versions of each file now have to be compared.
+  await write(paths, "Later.");
+
+  await expect(undo("run")).rejects.toMatchObject({ code: "too_large", message: expect.stringContaining("4500") });
+  expect(get).toHaveBeenCalledTimes(4500);
+});
