@@ -10,7 +10,7 @@ import type { Runtime } from "../runs/runtime.ts";
 import { modelOf } from "../runs/setup.ts";
 import type { Order } from "../runs/steps.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
-import { isEvalFile, readSuite, type Suite } from "../spec/evals/suite.ts";
+import { readSuite, type Suite, suitePaths } from "../spec/evals/suite.ts";
 import { matchesGlob } from "../spec/glob.ts";
 import { toChanges, toText } from "../vault/changes.ts";
 import { invalidAgent } from "../vault/check.ts";
@@ -31,7 +31,7 @@ export type Asker = Parameters<typeof checkPin>[2];
 
 export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
-  const suite = readSuite(new Map(await pMap(snapshot.paths.filter(isEvalFile), read, SIX_AT_ONCE)));
+  const suite = readSuite(new Map(await pMap(suitePaths(snapshot.paths), read, SIX_AT_ONCE)));
   if (suite.diagnostics.length > 0) throw invalidAgent(suite.diagnostics);
   return suite;
 }

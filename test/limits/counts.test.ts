@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import { Secrets } from "../../src/access/secrets.ts";
 import { createToken, revokeToken } from "../../src/access/tokens.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
+import { suiteIn } from "../../src/evals/plan.ts";
 import { Register } from "../../src/fleet/register.ts";
 import { agents } from "../../src/fleet/schema.ts";
 import { TeamRegister } from "../../src/fleet/teams.ts";
@@ -33,6 +34,13 @@ test("an export reads years of runs in a few of the 1,000 queries that a request
   for await (const day of logDays(ledger, "ada")) counts.push((await Array.fromAsync(day.runs)).flat().length);
   expect(counts).toEqual(Array(700).fill(3));
   expect(queries).toHaveBeenCalledTimes(4);
+});
+
+test("an eval of more cases than a request has subrequests is refused without reading them all", async () => {
+  const paths = Array.from({ length: 10_001 }, (_, index) => `evals/golden/${index}.md`);
+  const read = vi.fn(async () => Buffer.from("## Input\n> Hi\n## Assertions\ncontains: Hi\n"));
+  await expect(suiteIn({ commit: null, paths, read })).rejects.toThrow("at most 200 cases");
+  expect(read).toHaveBeenCalledTimes(LIMITS.evalCases + 1);
 });
 
 test("a full fleet takes no new agent until one is deleted", () => {

@@ -30,6 +30,12 @@ export interface Suite {
 
 export const isEvalFile = (path: string): boolean => isCase(path) || /^evals\/(rubric|judge)\.md$/i.test(path);
 
+/** The paths that are worth fetching for `readSuite`, which refuses one case too many as it does thousands. */
+export function suitePaths(paths: string[]): string[] {
+  const surplus = new Set(paths.filter(isCase).slice(LIMITS.evalCases + 1));
+  return paths.filter((path) => isEvalFile(path) && !surplus.has(path));
+}
+
 /** `files` holds the text of every path that `isEvalFile`. */
 export function readSuite(files: ReadonlyMap<string, string>): Suite {
   const report = createReport();
