@@ -19,6 +19,8 @@ test.each([
   ["object-row", /TOOBIG/],
   ["queries", /Too many D1 queries/],
   ["subrequests", /Too many subrequests/],
+  ["object-queries", /Too many D1 queries/],
+  ["object-subrequests", /Too many subrequests/],
   ["message", /15000/],
   ["messages", /15000/],
   ["key", /10020/],

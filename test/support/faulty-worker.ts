@@ -5,7 +5,7 @@
 import { HoldfastError } from "../../src/contract/errors.ts";
 import worker, { Agent as RealAgent, Fleet as RealFleet, Team as RealTeam } from "./production-worker.ts";
 
-export * from "../../src/index.ts";
+export * from "./production-worker.ts";
 
 const realNow = Date.now;
 let aheadMs = 0;

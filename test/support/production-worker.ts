@@ -1,14 +1,12 @@
 /**
  * The real Worker, under those of Cloudflare's limits that local workerd forgives: the size of a row, one write a second
- * to an R2 key, and the subrequests and D1 queries of one invocation of the Worker. workerd enforces the others itself,
- * which production.test.ts shows.
+ * to an R2 key, and the subrequests and D1 queries of one invocation. workerd enforces the others itself, which
+ * production.test.ts shows.
  */
 import { env } from "cloudflare:workers";
-import worker, { Agent as RealAgent, Fleet as RealFleet } from "../../src/index.ts";
+import worker, * as real from "../../src/index.ts";
+import { rationed, rationedObject } from "./allowance.ts";
 
-export * from "../../src/index.ts";
-
-const AN_INVOCATION = { subrequests: 10_000, "D1 queries": 1000 };
 const ROW_BYTES = 2_000_000;
 const realNow = Date.now;
 
@@ -39,13 +37,23 @@ function guardObject(ctx) {
   return ctx;
 }
 
-export class Agent extends RealAgent {
+export const Feed = rationedObject(real.Feed);
+export const Helper = rationedObject(real.Helper);
+export const Notifier = rationedObject(real.Notifier);
+export const Runner = rationedObject(real.Runner);
+export const Team = rationedObject(real.Team);
+
+export class Agent extends rationedObject(real.Agent) {
   constructor(ctx, env) {
     super(guardObject(ctx), env);
   }
+
+  overstep(name) {
+    return OVERSTEPS[name](this.env);
+  }
 }
 
-export class Fleet extends RealFleet {
+export class Fleet extends rationedObject(real.Fleet) {
   constructor(ctx, env) {
     super(guardObject(ctx), env);
   }
@@ -59,27 +67,6 @@ guard(env.BLOBS, "put", (key) => {
     throw new Error("put: Reduce your concurrent request rate for the same object. (10058)");
   writtenAt.set(key, realNow());
 });
-
-/** The bindings of one invocation. Each stub counts as a subrequest, since Holdfast takes a new one for each call. */
-function rationed(bindings) {
-  const left = { ...AN_INVOCATION };
-  const counted = (binding, ration) =>
-    new Proxy(binding, {
-      get(target, name) {
-        if (name === "constructor" || typeof target[name] !== "function") return target[name];
-        return (...args) => {
-          if (name !== "batch" && --left[ration] < 0) throw new Error(`Too many ${ration} by one invocation.`);
-          return target[name](...args);
-        };
-      },
-    });
-  return Object.fromEntries(
-    Object.entries(bindings).map(([name, binding]) => [
-      name,
-      typeof binding === "string" ? binding : counted(binding, name === "LEDGER" ? "D1 queries" : "subrequests"),
-    ]),
-  );
-}
 
 const times = (count, make) => Array.from({ length: count }, make);
 const select = ({ LEDGER }, what, ...values) =>
@@ -95,7 +82,12 @@ const OVERSTEPS = {
   row: (env) => select(env, "length(?)", "x".repeat(ROW_BYTES + 1)),
   "object-row": (env) => env.FLEET.getByName("fleet").raise({ message: "x".repeat(ROW_BYTES) }),
   queries: (env) => times(1001, () => env.LEDGER.prepare("select 1")),
-  subrequests: (env) => times(10_001, () => env.FLEET.idFromName("fleet")),
+  subrequests(env) {
+    const fleet = env.FLEET.getByName("fleet");
+    times(10_001, () => fleet.hold);
+  },
+  "object-queries": (env) => env.AGENTS.getByName("queries").overstep("queries"),
+  "object-subrequests": (env) => env.AGENTS.getByName("subrequests").overstep("subrequests"),
   message: (env) => env.JOBS.send("x".repeat(128_001)),
   messages: (env) => env.JOBS.sendBatch(times(101, () => ({ body: "" }))),
   key: (env) => env.BLOBS.put("x".repeat(1025), ""),
