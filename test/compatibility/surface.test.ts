@@ -5,6 +5,7 @@ import { z } from "zod";
 import { openApiDocument } from "../../src/api/openapi.ts";
 import { ROOT } from "../../src/cli/paths.ts";
 import { agentYamlSchema } from "../../src/spec/json-schema.ts";
+import { INTENDED_BREAKS } from "./intended-breaks.ts";
 import { commandsNow, migrationsNow, releases } from "./releases.ts";
 import { apiBreaks, schemaBreaks } from "./schemas.ts";
 import { declareTypes, KEPT, typeBreaks } from "./types.ts";
@@ -24,13 +25,22 @@ test("the ledger's migrations only add, since the Worker before them goes on usi
   expect(statements.filter((statement) => !adds.test(statement))).toEqual([]);
 });
 
-test.for(releases())("the API, agent.yaml and the command take and give all that $version did", async ({ json }) => {
-  expect(apiBreaks(json("openapi.json"), asJson(openApiDocument()))).toEqual([]);
-  const roots = [json("agent.schema.json"), asJson(agentYamlSchema())];
-  expect(schemaBreaks(...roots, { side: "input", roots, at: "agent.yaml" })).toEqual([]);
-  const commands = await commandsNow();
-  expect(json("commands.json").filter((use) => !commands.includes(use))).toEqual([]);
-});
+test.for(releases())(
+  "the API, agent.yaml and the command differ from $version only where the changelog has an upgrade step",
+  async ({ version, json }) => {
+    const roots = [json("agent.schema.json"), asJson(agentYamlSchema())];
+    const commands = await commandsNow();
+    const breaks = [
+      ...apiBreaks(json("openapi.json"), asJson(openApiDocument())),
+      ...schemaBreaks(...roots, { side: "input", roots, at: "agent.yaml" }),
+      ...json("commands.json").filter((use) => !commands.includes(use)),
+    ];
+    const intended = INTENDED_BREAKS[version] ?? {};
+    expect(breaks.sort()).toEqual(Object.keys(intended).sort());
+    const changelog = readFileSync(join(ROOT, "CHANGELOG.md"), "utf8");
+    for (const step of Object.values(intended)) expect(changelog).toContain(step);
+  },
+);
 
 test("the exported types fit those of every release, and would not if something were taken from them", async () => {
   const dir = await declareTypes();

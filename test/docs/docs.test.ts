@@ -8,7 +8,7 @@ import { compile } from "../spec/folder.ts";
 import { docExamples } from "../support/doc-examples.ts";
 
 const DOCS = join(import.meta.dirname, "../../docs");
-const PAGES = ["../README.md", ...globSync("*.md", { cwd: DOCS })];
+const PAGES = ["../README.md", "../CHANGELOG.md", ...globSync("*.md", { cwd: DOCS })];
 
 /** What the examples take for granted. */
 const AGENT = {

@@ -1,0 +1,7 @@
+/**
+ * Where this checkout departs from a release on purpose, by version. Each key is a line that `surface.test.ts` reports,
+ * and its value is the start of the upgrade step in CHANGELOG.md.
+ */
+export const INTENDED_BREAKS = {
+  "0.1.0": {},
+};
