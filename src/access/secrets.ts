@@ -6,14 +6,13 @@ import type { Page, PageQuery } from "../contract/fields.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { secrets } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
+import { looksLikeKey } from "../spec/secret-names.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { briefCache } from "./cache.ts";
 import { keyFrom, open, seal } from "./sealing.ts";
 
 /** Each may cost a query, of the 1,000 that a request has. */
 const ROTATED_A_CALL = 200;
-/** A survey reads the first this many, by name. */
-const SURVEYED = 1000;
 
 const valuesByName = briefCache<string>();
 
@@ -52,14 +51,24 @@ export class Secrets {
     return opened.value;
   }
 
-  async put(name: string, value: string, now: number): Promise<Secret> {
+  async has(name: string): Promise<boolean> {
+    return (await this.#ledger.$count(secrets, eq(secrets.name, name))) > 0;
+  }
+
+  /** Replaces a secret of that name, unless `onlyIfNew` is set. */
+  async put(name: string, value: string, { now, onlyIfNew }: { now: number; onlyIfNew: boolean }): Promise<Secret> {
+    if (looksLikeKey(name) && !(await this.has(name)))
+      throw new HoldfastError(
+        "invalid_request",
+        "This name looks like a key, and names are not encrypted. Use one such as DESK_TOKEN, with the key as its value.",
+      );
     if ((await this.#ledger.$count(secrets, ne(secrets.name, name))) >= LIMITS.secrets)
       throw new HoldfastError("too_large", `There are ${LIMITS.secrets} secrets, which is the most. Delete one first.`);
     const set = { sealed: await seal(name, value, await this.#keys()), updated_at: now };
-    await this.#ledger
-      .insert(secrets)
-      .values({ name, ...set })
-      .onConflictDoUpdate({ target: secrets.name, set });
+    const insert = this.#ledger.insert(secrets).values({ name, ...set });
+    const write = onlyIfNew ? insert.onConflictDoNothing() : insert.onConflictDoUpdate({ target: secrets.name, set });
+    if ((await write.returning({ name: secrets.name })).length === 0)
+      throw new HoldfastError("conflict", `The secret ${name} already exists. Edit it, or choose another name.`);
     valuesByName.delete(name);
     return { name, updated_at: isoTime(now) };
   }
@@ -86,7 +95,7 @@ export class Secrets {
   async survey(): Promise<Survey> {
     const keys = await Promise.all(this.#passphrases.map(keyFrom));
     const survey: Survey = { keys: keys.length, unreadable: [], outdated: [] };
-    for (let after: string | undefined = "", seen = 0; after !== undefined && seen < SURVEYED; seen += ROTATED_A_CALL) {
+    for (let after: string | undefined = ""; after !== undefined; ) {
       const rows = await this.#rowsAfter(after, ROTATED_A_CALL);
       for (const { name, sealed } of rows) {
         const opened = await open(name, sealed, keys);

@@ -2,6 +2,7 @@ import type { Secrets } from "../access/secrets.ts";
 import { isPlainUrl } from "../contract/destinations.ts";
 import { HoldfastError, messageOf } from "../contract/errors.ts";
 import { parseRetryAfterMs } from "../models/retry-after.ts";
+import { secretNotSet } from "../spec/secret-names.ts";
 import { fillSecrets } from "../spec/templates.ts";
 import type { Clock } from "../storage/database.ts";
 import { fetchBounded, type OutboundRequest } from "../tools/fetch.ts";
@@ -34,11 +35,7 @@ export async function readNamed(names: string[], { secrets }: Outside): Promise<
   const values = new Map<string, string>();
   for (const name of names) {
     const value = await secrets.read(name);
-    if (value === undefined)
-      throw new HoldfastError(
-        "not_configured",
-        `The secret ${name} is not set. Set it with \`holdfast secrets set ${name}\`.`,
-      );
+    if (value === undefined) throw secretNotSet(name);
     values.set(name, value.trim());
   }
   return values;

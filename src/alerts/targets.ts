@@ -1,5 +1,6 @@
 import type { AlertDelivery } from "../contract/alerts.ts";
 import type { AnswerDestination, Destination } from "../contract/destinations.ts";
+import { shownName } from "../spec/secret-names.ts";
 import { secretNames } from "../spec/templates.ts";
 import { derivedId } from "../storage/ids.ts";
 
@@ -16,7 +17,7 @@ export const keyOf = ({ url, format, secret }: AnswerDestination): string =>
 export function labelOf({ url }: Pick<Destination, "url">): string {
   const origin = /^(?:https?:\/\/)?([^/?#]*)/i.exec(url)?.[1] ?? "";
   const [secret] = secretNames(origin);
-  return secret === undefined ? origin : `secret ${secret}`;
+  return secret === undefined ? origin : `secret ${shownName(secret)}`;
 }
 
 /** A destination that both the agent and the fleet have is one target. */

@@ -35,11 +35,10 @@ export function accessRoutes(app: App): void {
   route(app, "GET /v1/secrets", ({ env, query }) => secretsOf(env).list(query));
 
   route(app, "PUT /v1/secrets/{name}", async (call) => {
-    const secret = await secretsOf(call.env).put(
-      parseOrRefuse(SecretName, call.params.name),
-      call.body.value,
-      Date.now(),
-    );
+    const secret = await secretsOf(call.env).put(parseOrRefuse(SecretName, call.params.name), call.body.value, {
+      now: Date.now(),
+      onlyIfNew: call.context.req.header("if-none-match") === "*",
+    });
     await audit(call, "secret.stored", { name: secret.name });
     return secret;
   });

@@ -42,6 +42,6 @@ export const crossOrigin: MiddlewareHandler<{ Bindings: Env }> = async (context,
   await next();
   if (!allowed) return;
   context.header("access-control-allow-origin", origin);
-  context.header("access-control-expose-headers", "retry-after, idempotent-replayed, x-should-retry");
+  context.header("access-control-expose-headers", "etag, retry-after, idempotent-replayed, x-should-retry");
   context.header("vary", "origin", { append: true });
 };

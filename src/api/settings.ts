@@ -1,11 +1,22 @@
-import { fleetOf } from "../objects/env.ts";
-import { actorOf } from "./auth.ts";
+import { checkSecretNames, withoutCredentials } from "../access/settings.ts";
+import { HoldfastError } from "../contract/errors.ts";
+import { fleetOf, secretsOf } from "../objects/env.ts";
+import { actorOf, isAdmin } from "./auth.ts";
 import { type App, route } from "./route.ts";
 
 export function settingsRoutes(app: App): void {
-  route(app, "GET /v1/settings", async ({ env }) => (await fleetOf(env).currentSettings()).settings);
+  route(app, "GET /v1/settings", async ({ env, caller }) => {
+    const { settings, revision } = await fleetOf(env).currentSettings();
+    const headers = { etag: `"${revision}"`, "cache-control": "no-store" };
+    return Response.json(isAdmin(caller) ? settings : withoutCredentials(settings), { headers });
+  });
 
-  route(app, "PATCH /v1/settings", ({ env, body, caller }) => fleetOf(env).patchSettings(body, actorOf(caller)));
+  route(app, "PATCH /v1/settings", async ({ env, body, caller, context }) => {
+    const revision = revisionIn(context.req.header("if-match"));
+    const { settings } = await fleetOf(env).currentSettings();
+    await checkSecretNames(body, settings, secretsOf(env));
+    return fleetOf(env).patchSettings(body, actorOf(caller), revision);
+  });
 
   for (const [name, paused] of [
     ["POST /v1/pause", true],
@@ -16,4 +27,12 @@ export function settingsRoutes(app: App): void {
       return { paused };
     });
   }
+}
+
+function revisionIn(ifMatch: string | undefined): number | undefined {
+  if (ifMatch === undefined || ifMatch === "*") return undefined;
+  // Cloudflare makes an ETag weak when it compresses the reply.
+  const revision = /^(?:W\/)?"(\d+)"$/.exec(ifMatch)?.[1];
+  if (revision !== undefined) return Number(revision);
+  throw new HoldfastError("invalid_request", "If-Match takes the ETag that GET /v1/settings gave.");
 }

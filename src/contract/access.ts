@@ -65,7 +65,7 @@ export const accessEndpoints = {
     reply: pageOf(Secret),
   },
   "PUT /v1/secrets/{name}": {
-    summary: "Store a secret",
+    summary: "Store a secret; with `If-None-Match: *`, only if the name is new",
     scopes: ["admin"],
     body: z.strictObject({ value: z.string().min(1).max(16_384) }),
     reply: Secret,

@@ -52,7 +52,7 @@ export type Settings = z.infer<typeof Settings>;
 export const settingsEndpoints = {
   "GET /v1/settings": { summary: "Read the settings", scopes: ["read"], fleetWide: true, reply: Settings },
   "PATCH /v1/settings": {
-    summary: "Change the settings with a JSON merge patch; in force when it returns",
+    summary: "Change the settings with a JSON merge patch; in force when it returns. It takes `If-Match`",
     scopes: ["admin"],
     body: z.record(z.string(), z.unknown()),
     reply: Settings,

@@ -1,31 +1,24 @@
 import type { Secrets, Survey } from "../access/secrets.ts";
-import { SecretName } from "../contract/fields.ts";
-import { secretNames } from "../spec/templates.ts";
+import { secretsNamedIn } from "../spec/credentials.ts";
+import { looksLikeKey, shownName } from "../spec/secret-names.ts";
 import { fail, failWith, orPass, type Result, warn } from "./finding.ts";
-
-const NAMING_KEYS = ["secret", "previous_secret", "api_key_secret"];
-
-function namesIn(value: unknown, key = ""): string[] {
-  if (typeof value === "string")
-    return NAMING_KEYS.includes(key) && SecretName.safeParse(value).success ? [value] : secretNames(value);
-  if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([name, inner]) => namesIn(inner, name));
-}
 
 /** Reads each secret that `configuration` names, since one stored under another key is as good as missing. */
 export async function checkSecrets(configuration: unknown, secrets: Pick<Secrets, "read">): Promise<Result[]> {
-  const names = [...new Set(namesIn(configuration))];
+  const names = [...new Set(secretsNamedIn(configuration).map(({ text }) => text))];
   if (names.length === 0) return [];
   const problemOf = (name: string) =>
-    secrets
-      .read(name)
-      .then(
-        (value) =>
-          value === undefined ? fail(`The secret ${name} is not set.`, `Run \`holdfast secrets set ${name}\`.`) : [],
-        failWith,
-      );
+    secrets.read(name).then((value) => (value === undefined ? missing(name) : []), failWith);
   return orPass((await Promise.all(names.map(problemOf))).flat(), `Set: ${names.join(", ")}.`);
 }
+
+const missing = (name: string): Result =>
+  looksLikeKey(name)
+    ? fail(
+        `${shownName(name)} is written as a secret's name, but looks like a key.`,
+        "Revoke that key, since it was stored unencrypted. Store a new one with `holdfast secrets set NAME`, and write NAME in its place.",
+      )
+    : fail(`The secret ${name} is not set.`, `Run \`holdfast secrets set ${name}\`.`);
 
 const ROTATE = "Run `holdfast secrets rotate`.";
 const some = (names: string[]) => names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");

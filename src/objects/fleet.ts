@@ -5,7 +5,7 @@ import { Accounts } from "../budget/accounts.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { chainKey } from "../budget/payers.ts";
 import type { NewAlert } from "../contract/alerts.ts";
-import { noSuchAgent } from "../contract/errors.ts";
+import { HoldfastError, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import type { FleetAnswer, FleetMessage, FleetPort } from "../fleet/messages.ts";
 import { Register } from "../fleet/register.ts";
@@ -67,7 +67,10 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return this.#inForce.settings;
   }
 
-  async patchSettings(patch: Record<string, unknown>, actor: string) {
+  /** With `revision`, only if nobody has changed the settings since then. */
+  async patchSettings(patch: Record<string, unknown>, actor: string, revision?: number) {
+    if (revision !== undefined && revision !== this.#inForce.settings.revision)
+      throw new HoldfastError("conflict", "The settings have changed since you read them. Read them again, and retry.");
     const { db, ledger, agents } = this.#storage;
     const before = this.#inForce.settings.settings;
     const told = db.transaction(() => {

@@ -1,5 +1,6 @@
 import { HoldfastError } from "../contract/errors.ts";
 import { quote, suggest } from "./report.ts";
+import { secretNotSet } from "./secret-names.ts";
 
 export interface TemplateScope {
   trigger?: unknown;
@@ -82,7 +83,7 @@ export function fillSecrets(text: string, values: ReadonlyMap<string, string>): 
   return text.replace(SECRET, (_, name: string) => {
     const value = values.get(name);
     if (value !== undefined) return value;
-    throw new HoldfastError("not_configured", `The secret ${name} is not set; set it with PUT /v1/secrets/${name}`);
+    throw secretNotSet(name);
   });
 }
 

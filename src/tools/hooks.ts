@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { HoldfastError, messageOf } from "../contract/errors.ts";
+import { messageOf } from "../contract/errors.ts";
 import { KIB } from "../contract/limits.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { HookPoint, HookSpec } from "../spec/config/hooks.ts";
 import { matchesGlob } from "../spec/glob.ts";
+import { secretNotSet } from "../spec/secret-names.ts";
 import { fillSecrets } from "../spec/templates.ts";
 import { toText } from "../vault/changes.ts";
 import { fetchBounded } from "./fetch.ts";
@@ -97,7 +98,7 @@ async function ask(
   }
   // A line end that was stored with the key is no part of it.
   const key = (await context.readSecret(secret))?.trim();
-  if (key === undefined) throw new HoldfastError("not_configured", `The secret ${secret} is not set.`);
+  if (key === undefined) throw secretNotSet(secret);
 
   const body = JSON.stringify(event);
   const headers = new Headers({

@@ -14,6 +14,7 @@ import type { Clock, Database } from "../storage/database.ts";
 import { derivedId, randomId } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
 import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, checkPlaces, compileWith } from "./check.ts";
+import { checkNoNewCredentials } from "./check-credentials.ts";
 import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
@@ -278,6 +279,7 @@ export class Vault {
   #recompile(changes: Changes, { checkModel, mayNameSecrets, confinedTo }: CommitOptions): Compiled | undefined {
     if (this.#exists && ![...changes.keys()].some(isSource)) return undefined;
     const compiled = this.compile(changes, checkModel);
+    checkNoNewCredentials(compiled.spec, () => (this.#exists ? this.spec : undefined));
     if (!mayNameSecrets && compiled.spec.secret_entries.length > 0) {
       checkNoNewSecretUse(this.#exists ? this.spec : undefined, compiled.spec);
     }

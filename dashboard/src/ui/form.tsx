@@ -102,18 +102,24 @@ export function Form<Result>(props: FormProps<Result> & { otherButton?: ReactNod
   );
 }
 
-interface DialogProps<Result> extends FormProps<Result> {
+export interface DialogProps<Result> extends FormProps<Result> {
   need: Need;
   /** The button that opens it, which a token without `need` does not see. */
   trigger: ReactElement;
   title: string;
   about?: ReactNode;
+  onOpenChange?(open: boolean): void;
 }
 
-export function FormDialog<Result>({ need, trigger, title, about, onDone, ...form }: DialogProps<Result>) {
-  const [open, setOpen] = useState(false);
+export function FormDialog<Result>(props: DialogProps<Result>) {
+  const { need, trigger, title, about, onDone, onOpenChange, ...form } = props;
+  const [open, setIsOpen] = useState(false);
   if (!useCan(need)) return null;
 
+  function setOpen(next: boolean) {
+    setIsOpen(next);
+    onOpenChange?.(next);
+  }
   function finish(result: Result) {
     setOpen(false);
     onDone?.(result);

@@ -5,6 +5,7 @@ import { ownValue } from "../../contract/json.ts";
 import type { Webhook } from "../../contract/webhooks.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { specIfValid } from "../../runs/setup.ts";
+import { shownName } from "../../spec/secret-names.ts";
 import { keyProblem } from "../../spec/signatures.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import type { Hook } from "./order.ts";
@@ -31,9 +32,10 @@ export async function keysOf(
   const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
   const values = await Promise.all(names.map(async (name) => (await secrets.read(name))?.trim()));
   const problems = values.map((value) => (value === undefined ? "is not set" : keyProblem(scheme, value)));
+  const shown = shownName(secret);
   return {
     keys: values.flatMap((value, index) => (value === undefined || problems[index] ? [] : value)),
-    problem: problems[0] && `The secret ${secret} ${problems[0]}. Store it with \`holdfast secrets set ${secret}\`.`,
+    problem: problems[0] && `The secret ${shown} ${problems[0]}. Store it with \`holdfast secrets set ${shown}\`.`,
   };
 }
 
@@ -47,7 +49,7 @@ export async function listHooks(runtime: Runtime, { limit, cursor }: PageQuery):
       name,
       scheme: hook.scheme,
       path: `/hooks/${runtime.agent}/${name}`,
-      secret: hook.secret,
+      secret: shownName(hook.secret),
       ready: (await keysOf(runtime, hook)).problem === undefined,
     }));
   return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });

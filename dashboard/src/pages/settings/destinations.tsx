@@ -4,11 +4,12 @@ import type { AlertTest, MessageFormat } from "../../../../src/contract/alerts.t
 import type { Destination } from "../../../../src/contract/destinations.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
 import { ActionButton } from "../../ui/button.tsx";
-import { Field, FormDialog, optionsOf } from "../../ui/form.tsx";
+import { Field, optionsOf } from "../../ui/form.tsx";
 import { Empty, Note } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
-import { AddOrEdit, patch, Remove } from "./parts.tsx";
+import { AddOrEdit, Remove, SecretChoice, SettingsDialog } from "./parts.tsx";
+import { save, saveWithSecret } from "./save.ts";
 
 const FORMATS: MessageFormat[] = ["standard", "slack", "telegram", "text"];
 
@@ -55,7 +56,9 @@ export function Destinations({ settings: { alerts } }: { settings: Settings }) {
                 <Remove
                   name={destination.url}
                   about="No more alerts are sent there."
-                  act={(client) => patch(client, { alerts: alerts.filter((other) => other !== destination) })}
+                  act={(client) =>
+                    save(client, { from: { alerts }, to: { alerts: alerts.filter((other) => other !== destination) } })
+                  }
                 />
               </>
             ),
@@ -73,16 +76,20 @@ export function Destinations({ settings: { alerts } }: { settings: Settings }) {
 
 function Edit({ all, destination }: { all: Destination[]; destination?: Destination }) {
   return (
-    <FormDialog
-      need="admin"
+    <SettingsDialog
       trigger={<AddOrEdit noun="destination" named={destination?.url} />}
       title="Destination"
       submit="Save"
-      act={(client, { text, list }) => {
-        const events = list("events");
-        const entry = { url: text("url"), format: text("format"), secret: text("secret") || undefined, events };
-        const alerts = destination ? all.map((other) => (other === destination ? entry : other)) : [...all, entry];
-        return patch(client, { alerts });
+      act={async (client, { text, list }) => {
+        const [url, format] = [text("url"), text("format")];
+        const editFor = (written: string) => {
+          const entry = { url: written, format, secret: text("secret") || undefined, events: list("events") };
+          const alerts = destination ? all.map((other) => (other === destination ? entry : other)) : [...all, entry];
+          return { from: { alerts: all }, to: { alerts } };
+        };
+        const isChatUrl = format !== "standard" && /^https?:\/\/[^/]+\/./.test(url) && !url.includes("${");
+        if (!isChatUrl) return save(client, editFor(url));
+        return saveWithSecret(client, { label: `${format}_URL`, value: url }, (name) => editFor(`\${secrets.${name}}`));
       }}
     >
       <Field
@@ -90,7 +97,7 @@ function Edit({ all, destination }: { all: Destination[]; destination?: Destinat
         name="url"
         required
         defaultValue={destination?.url}
-        hint="If the URL holds a key, store it as a secret and write ${secrets.NAME}."
+        hint="A chat's URL is its password, so with any format but standard it is stored as a secret."
       />
       <div className="pair">
         <Field
@@ -99,7 +106,7 @@ function Edit({ all, destination }: { all: Destination[]; destination?: Destinat
           defaultValue={destination?.format}
           control={<select>{optionsOf(FORMATS)}</select>}
         />
-        <Field label="Secret to sign with" name="secret" defaultValue={destination?.secret} placeholder="Optional" />
+        <SecretChoice label="Secret to sign with" chosen={destination?.secret} blank="None" />
       </div>
       <Field
         label="Events"
@@ -107,6 +114,6 @@ function Edit({ all, destination }: { all: Destination[]; destination?: Destinat
         defaultValue={destination?.events?.join(", ")}
         hint="Such as approval.requested, run.failed. Leave it empty for all."
       />
-    </FormDialog>
+    </SettingsDialog>
   );
 }

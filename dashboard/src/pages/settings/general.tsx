@@ -1,45 +1,47 @@
 import type { Settings } from "../../../../src/contract/settings.ts";
 import { Button } from "../../ui/button.tsx";
-import { Field, FormDialog } from "../../ui/form.tsx";
+import { Field } from "../../ui/form.tsx";
 import { dollars } from "../../ui/format.ts";
 import { Facts, Section } from "../../ui/page.tsx";
-import { DOLLARS, patch } from "./parts.tsx";
+import { DOLLARS, SettingsDialog } from "./parts.tsx";
 import { Retention } from "./retention.tsx";
+import { save } from "./save.ts";
 
 const capText = (usd: number | null) => (usd === null ? "No cap" : dollars(usd));
 
 export function General({ settings }: { settings: Settings }) {
   const { budget, timezone, public_url, allowed_origins, retention } = settings;
   const editCaps = (
-    <FormDialog
-      need="admin"
+    <SettingsDialog
       trigger={<Button>Edit caps</Button>}
       title="Caps for all agents together"
       about="An empty field means no cap, and zero stops paid calls."
       submit="Save"
       done="The caps are in force"
       act={(client, { number }) =>
-        patch(client, { budget: { daily_usd: number("day"), monthly_usd: number("month") } })
+        save(client, { from: { budget }, to: { budget: { daily_usd: number("day"), monthly_usd: number("month") } } })
       }
     >
       <div className="pair">
         <Field label="Dollars a day" name="day" defaultValue={budget.daily_usd ?? ""} {...DOLLARS} />
         <Field label="Dollars a month" name="month" defaultValue={budget.monthly_usd ?? ""} {...DOLLARS} />
       </div>
-    </FormDialog>
+    </SettingsDialog>
   );
   const editDeployment = (
-    <FormDialog
-      need="admin"
+    <SettingsDialog
       trigger={<Button>Edit deployment</Button>}
       title="Deployment"
       submit="Save"
       done="Saved"
       act={(client, { text }) =>
-        patch(client, {
-          timezone: text("timezone"),
-          public_url: text("url") || null,
-          allowed_origins: text("origins").split(/\s+/).filter(Boolean),
+        save(client, {
+          from: { timezone, public_url, allowed_origins },
+          to: {
+            timezone: text("timezone"),
+            public_url: text("url") || null,
+            allowed_origins: text("origins").split(/\s+/).filter(Boolean),
+          },
         })
       }
     >
@@ -52,7 +54,7 @@ export function General({ settings }: { settings: Settings }) {
         control={<textarea rows={3} />}
         hint="One a line: other sites whose pages may call this API, such as the dashboard on Pages."
       />
-    </FormDialog>
+    </SettingsDialog>
   );
 
   return (

@@ -1,5 +1,6 @@
 import type { ModelOptions, ReasoningEffort, ToolCallFormat } from "../../../../src/contract/providers.ts";
 import { Field, jsonIn, optionsOf, type Values } from "../../ui/form.tsx";
+import { isObject } from "./rebase.ts";
 
 const EFFORTS: ReasoningEffort[] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 const FORMATS: ToolCallFormat[] = ["native", "auto", "hermes", "hermes_xml", "json"];
@@ -62,9 +63,6 @@ export function optionsPatch(values: Values, before: ModelOptions = {}) {
     extra_body: replacing(before.extra_body, jsonIn(values, "extra")),
   };
 }
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** A merge patch keeps the keys that it does not mention. */
 function replacing(before: unknown, after: unknown): unknown {

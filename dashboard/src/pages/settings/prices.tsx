@@ -1,12 +1,13 @@
 import { Tag } from "lucide-react";
 import type { PriceSetting, Settings } from "../../../../src/contract/settings.ts";
-import { Field, FormDialog } from "../../ui/form.tsx";
+import { Field } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
-import { AddOrEdit, DOLLARS, patch, Remove } from "./parts.tsx";
+import { AddOrEdit, DOLLARS, Remove, SettingsDialog } from "./parts.tsx";
+import { entryEdit, save } from "./save.ts";
 
-type Price = PriceSetting & { model: string };
+type Row = { model: string; price: PriceSetting };
 
 const RATES = [
   { key: "input", title: "Input", required: true },
@@ -15,26 +16,26 @@ const RATES = [
   { key: "cache_write", title: "Cache write", required: false },
 ] as const;
 
-const COLUMNS: Column<Price>[] = [
+const COLUMNS: Column<Row>[] = [
   { title: "Model", kind: "main", cell: ({ model }) => <strong>{model}</strong> },
   ...RATES.map(
-    ({ key, title, required }): Column<Price> => ({
+    ({ key, title, required }): Column<Row> => ({
       title,
       kind: "end",
       wide: !required,
-      cell: (price) => price[key] !== undefined && `$${price[key]}`,
+      cell: ({ price }) => price[key] !== undefined && `$${price[key]}`,
     }),
   ),
   {
     title: "Actions",
     kind: "actions",
-    cell: (price) => (
+    cell: ({ model, price }) => (
       <>
-        <Edit price={price} />
+        <Edit model={model} price={price} />
         <Remove
-          name={price.model}
+          name={model}
           about="It goes back to its built-in price. A model that has none is refused."
-          act={(client) => patch(client, { prices: { [price.model]: null } })}
+          act={(client) => save(client, entryEdit("prices", model, price, null))}
         />
       </>
     ),
@@ -49,7 +50,7 @@ export function Prices({ settings }: { settings: Settings }) {
       actions={<Edit />}
     >
       <Table
-        rows={Object.entries(settings.prices).map(([model, price]) => ({ model, ...price }))}
+        rows={Object.entries(settings.prices).map(([model, price]) => ({ model, price }))}
         keyOf={({ model }) => model}
         columns={COLUMNS}
         empty={
@@ -62,17 +63,16 @@ export function Prices({ settings }: { settings: Settings }) {
   );
 }
 
-function Edit({ price }: { price?: Price }) {
+function Edit({ model, price }: Partial<Row>) {
   return (
-    <FormDialog
-      need="admin"
-      trigger={<AddOrEdit noun="price" named={price?.model} />}
+    <SettingsDialog
+      trigger={<AddOrEdit noun="price" named={model} />}
       title="Price"
       about="In dollars a million tokens."
       submit="Save"
       act={(client, { text, number }) => {
         const rates = Object.fromEntries(RATES.map(({ key }) => [key, number(key)]));
-        return patch(client, { prices: { [text("model")]: { ...rates, context_window: number("window") } } });
+        return save(client, entryEdit("prices", text("model"), price, { ...rates, context_window: number("window") }));
       }}
     >
       <Field
@@ -80,7 +80,7 @@ function Edit({ price }: { price?: Price }) {
         name="model"
         required
         placeholder="PROVIDER/MODEL"
-        defaultValue={price?.model}
+        defaultValue={model}
         readOnly={Boolean(price)}
       />
       <div className="pair">
@@ -95,6 +95,6 @@ function Edit({ price }: { price?: Price }) {
         min={1}
         defaultValue={price?.context_window}
       />
-    </FormDialog>
+    </SettingsDialog>
   );
 }

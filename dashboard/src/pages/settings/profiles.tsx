@@ -1,33 +1,34 @@
 import { SlidersHorizontal } from "lucide-react";
 import type { ModelProfile } from "../../../../src/contract/providers.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
-import { Field, FormDialog } from "../../ui/form.tsx";
+import { Field } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
 import { OptionFields, optionsPatch, summaryOf } from "./model-options.tsx";
-import { AddOrEdit, patch, Remove } from "./parts.tsx";
+import { AddOrEdit, Remove, SettingsDialog } from "./parts.tsx";
+import { entryEdit, save } from "./save.ts";
 
 export function Profiles({ settings }: { settings: Settings }) {
   return (
     <Section title="Profiles" about="A model with its options. An agent names one as profile/NAME." actions={<Edit />}>
       <Table
-        rows={Object.entries(settings.profiles).map(([name, profile]) => ({ name, ...profile }))}
+        rows={Object.entries(settings.profiles).map(([name, profile]) => ({ name, profile }))}
         keyOf={({ name }) => name}
         columns={[
           { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
-          { title: "Model", kind: "main", cell: ({ model }) => <code>{model}</code> },
-          { title: "Options", wide: true, cell: (profile) => summaryOf(profile) },
+          { title: "Model", kind: "main", cell: ({ profile }) => <code>{profile.model}</code> },
+          { title: "Options", wide: true, cell: ({ profile }) => summaryOf(profile) },
           {
             title: "Actions",
             kind: "actions",
-            cell: (profile) => (
+            cell: ({ name, profile }) => (
               <>
-                <Edit profile={profile} />
+                <Edit name={name} profile={profile} />
                 <Remove
-                  name={profile.name}
+                  name={name}
                   about="Runs that use it will fail."
-                  act={(client) => patch(client, { profiles: { [profile.name]: null } })}
+                  act={(client) => save(client, entryEdit("profiles", name, profile, null))}
                 />
               </>
             ),
@@ -43,24 +44,22 @@ export function Profiles({ settings }: { settings: Settings }) {
   );
 }
 
-function Edit({ profile }: { profile?: ModelProfile & { name: string } }) {
+function Edit({ name, profile }: { name?: string; profile?: ModelProfile }) {
   return (
-    <FormDialog
-      need="admin"
-      trigger={<AddOrEdit noun="profile" named={profile?.name} />}
+    <SettingsDialog
+      trigger={<AddOrEdit noun="profile" named={name} />}
       title="Profile"
       submit="Save"
-      act={async (client, values) =>
-        patch(client, {
-          profiles: { [values.text("name")]: { model: values.text("model"), ...optionsPatch(values, profile) } },
-        })
-      }
+      act={async (client, values) => {
+        const edited = { model: values.text("model"), ...optionsPatch(values, profile) };
+        return save(client, entryEdit("profiles", values.text("name"), profile, edited));
+      }}
     >
       <div className="pair">
-        <Field label="Name" name="name" required defaultValue={profile?.name} readOnly={Boolean(profile)} />
+        <Field label="Name" name="name" required defaultValue={name} readOnly={Boolean(profile)} />
         <Field label="Model" name="model" required defaultValue={profile?.model} placeholder="ollama/qwen3:8b" />
       </div>
       <OptionFields options={profile} />
-    </FormDialog>
+    </SettingsDialog>
   );
 }

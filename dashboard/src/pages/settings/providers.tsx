@@ -1,12 +1,14 @@
+import type { Client } from "../../../../src/client/index.ts";
 import { PRESETS } from "../../../../src/contract/presets.ts";
 import type { Protocol, Provider } from "../../../../src/contract/providers.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
-import { Field, FormDialog } from "../../ui/form.tsx";
+import { Field, type Values } from "../../ui/form.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
 import { OptionFields, optionsPatch, orDefault } from "./model-options.tsx";
-import { AddOrEdit, patch, Remove } from "./parts.tsx";
+import { AddOrEdit, PASSWORD, Remove, SecretChoice, SettingsDialog } from "./parts.tsx";
 import { Profiles } from "./profiles.tsx";
+import { entryEdit, save, saveWithSecret } from "./save.ts";
 
 const PROTOCOLS: Protocol[] = ["openai-chat", "openai-responses", "anthropic"];
 
@@ -51,7 +53,7 @@ export function Providers({ settings }: { settings: Settings }) {
                     <Remove
                       name={name}
                       about={PRESETS.has(name) ? "Its preset applies again." : "Runs that use its models will fail."}
-                      act={(client) => patch(client, { providers: { [name]: null } })}
+                      act={(client) => save(client, entryEdit("providers", name, entry, null))}
                     />
                   )}
                 </>
@@ -65,23 +67,19 @@ export function Providers({ settings }: { settings: Settings }) {
   );
 }
 
-function Edit({ name, entry }: { name?: string; entry?: Provider }) {
+interface EditProps {
+  name?: string;
+  entry?: Provider;
+}
+
+function Edit({ name, entry }: EditProps) {
   const preset = name === undefined ? undefined : PRESETS.get(name);
   return (
-    <FormDialog
-      need="admin"
+    <SettingsDialog
       trigger={<AddOrEdit noun="provider" named={name} />}
       title="Provider"
       submit="Save"
-      act={async (client, values) => {
-        const { text } = values;
-        const server = {
-          protocol: text("protocol") || null,
-          base_url: text("url") || null,
-          api_key_secret: text("secret") || null,
-        };
-        return patch(client, { providers: { [text("name")]: { ...server, ...optionsPatch(values, entry) } } });
-      }}
+      act={(client, values) => saveProvider(client, values, { name, entry })}
     >
       <div className="pair">
         <Field label="Name" name="name" required defaultValue={name} readOnly={name !== undefined} />
@@ -100,19 +98,43 @@ function Edit({ name, entry }: { name?: string; entry?: Provider }) {
         defaultValue={entry?.base_url}
         placeholder={preset?.base_url}
       />
-      <Field
-        label="Secret that holds its key"
-        name="secret"
-        defaultValue={entry?.api_key_secret}
-        placeholder={preset?.api_key_secret}
-        hint="The secret's name, not the key. Leave it empty if the provider needs none."
-      />
+      <div className="pair">
+        <Field
+          label="API key"
+          name="key"
+          hint="Stored as a secret. In an edit, it replaces the current key."
+          {...PASSWORD}
+        />
+        <SecretChoice
+          label="Secret that holds its key"
+          chosen={entry?.api_key_secret}
+          blank={preset?.api_key_secret ?? "None"}
+        />
+      </div>
       <details>
         <summary>Options for all its models</summary>
         <div className="stack">
           <OptionFields options={entry} />
         </div>
       </details>
-    </FormDialog>
+    </SettingsDialog>
   );
+}
+
+async function saveProvider(client: Client, values: Values, { name: edited, entry }: EditProps): Promise<unknown> {
+  const { text } = values;
+  const [name, key, chosen] = [text("name"), text("key"), text("secret")];
+  if (edited === undefined && PRESETS.has(name))
+    throw new Error(`${name} already exists as a preset. Edit it, or choose another name.`);
+
+  const server = { protocol: text("protocol") || null, base_url: text("url") || null, ...optionsPatch(values, entry) };
+  const editFor = (secret: string | null) => entryEdit("providers", name, entry, { ...server, api_key_secret: secret });
+  if (key === "") return save(client, editFor(chosen || null));
+
+  const secret = chosen || (server.protocol ? undefined : PRESETS.get(name)?.api_key_secret);
+  if (!secret) return saveWithSecret(client, { label: `${name}_API_KEY`, value: key }, editFor);
+  if (edited === undefined) throw new Error("Give a key or choose a secret, but not both.");
+  // The settings go first, so that a refusal leaves the old key in place.
+  await save(client, editFor(chosen || null));
+  return client.request("PUT /v1/secrets/{name}", { params: { name: secret }, body: { value: key } });
 }

@@ -1,9 +1,10 @@
 import type { Settings } from "../../../../src/contract/settings.ts";
 import { Button } from "../../ui/button.tsx";
-import { Field, FormDialog } from "../../ui/form.tsx";
+import { Field } from "../../ui/form.tsx";
 import { plural } from "../../ui/format.ts";
 import { Facts, Section } from "../../ui/page.tsx";
-import { patch } from "./parts.tsx";
+import { SettingsDialog } from "./parts.tsx";
+import { save } from "./save.ts";
 
 const DAYS = { type: "number", step: 1, inputMode: "numeric" } as const;
 
@@ -11,22 +12,24 @@ const keptFor = (days: number | null) => (days === null ? "For ever" : plural(da
 
 export function Retention({ events_days, requests_days }: Settings["retention"]) {
   const edit = (
-    <FormDialog
-      need="admin"
+    <SettingsDialog
       trigger={<Button>Edit retention</Button>}
       title="Retention"
       about="Days after a run's end. An empty field keeps for ever. What is pruned cannot be brought back."
       submit="Save"
       done="Saved"
       act={(client, { number }) =>
-        patch(client, { retention: { events_days: number("events"), requests_days: number("requests") } })
+        save(client, {
+          from: { retention: { events_days, requests_days } },
+          to: { retention: { events_days: number("events"), requests_days: number("requests") } },
+        })
       }
     >
       <div className="pair">
         <Field label="Streamed text" name="events" min={7} defaultValue={events_days ?? ""} {...DAYS} />
         <Field label="Requests to models" name="requests" min={1} defaultValue={requests_days ?? ""} {...DAYS} />
       </div>
-    </FormDialog>
+    </SettingsDialog>
   );
   return (
     <Section title="Retention" about="Runs, their answers, sessions and costs are always kept." actions={edit}>

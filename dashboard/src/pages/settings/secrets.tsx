@@ -5,7 +5,8 @@ import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
 import { Ago } from "../../ui/time.tsx";
-import { AddOrEdit, Remove } from "./parts.tsx";
+import { AddOrEdit, PASSWORD, Remove } from "./parts.tsx";
+import { addSecret } from "./save.ts";
 
 export function Secrets() {
   return (
@@ -51,11 +52,13 @@ function Edit({ name }: { name?: string }) {
       submit="Save"
       done="Stored"
       act={(client, { text, exact }) =>
-        client.request("PUT /v1/secrets/{name}", { params: { name: text("name") }, body: { value: exact("value") } })
+        name === undefined
+          ? addSecret(client, text("name"), exact("value"))
+          : client.request("PUT /v1/secrets/{name}", { params: { name }, body: { value: exact("value") } })
       }
     >
       <Field label="Name" name="name" required defaultValue={name} readOnly={Boolean(name)} />
-      <Field label="Value" name="value" type="password" required autoComplete="new-password" />
+      <Field label="Value" name="value" required {...PASSWORD} />
     </FormDialog>
   );
 }
