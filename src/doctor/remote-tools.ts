@@ -22,7 +22,7 @@ export async function checkServer(runtime: Runtime, name: string, entry: McpServ
       void connection.close();
       return tools;
     });
-    const { tools, warnings } = toListing(name, entry, served);
+    const { tools, warnings } = toListing(name, entry, served.tools, served.leftOut);
     const named = tools.map((tool) => ({ ...tool, name: remoteToolName(name, tool.name) }));
     const withheld = named.length > 0 ? withheldBecause(name, named, spec) : undefined;
     return orPass(

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { textOfResult } from "../../src/spec/mcp-content.ts";
 import { toListing } from "../../src/tools/mcp/listing.ts";
 import { gate, never, sharedHoldfast } from "../support/holdfast.ts";
 import { calling, hear, like, outputsOf, statusesOf } from "./calling.ts";
@@ -142,6 +143,64 @@ test("a run keeps one session, opens another if the server loses it, and ends it
   server.open.clear();
   pause.open();
   expect(outputsOf(await run)).toEqual(["1", "1"]);
+});
+
+test.each([
+  ["Bad Request: No valid session ID provided", "1", 4],
+  ["Bad Request", like(/^tool_failed.*400/), 3],
+])("after a 400 with %j for a forgotten session, another is opened", async (text, second, requests) => {
+  const count = (_, state) => {
+    if (server.count("tools/call") === 1) server.open.clear();
+    return String(++state.calls);
+  };
+  const server = await startMcpServer({ count }, { sessions: true, forgotten: { status: 400, text } });
+  const heard = await hear(await agentOf(server), ...Array(3).fill(["docs__count", {}]));
+  expect(heard).toEqual(["1", second, like(/^[12]$/)]);
+  expect(server.count("tools/call")).toBe(requests);
+});
+
+test("a 400 in a session that still works is the call's own failure, whatever it says", async () => {
+  const server = await startMcpServer({ echo }, { sessions: true });
+  server.fault = (method, response) =>
+    method === "tools/call" && response.writeHead(400).end("Checkout session expired");
+  expect(await hear(await agentOf(server), ["docs__echo", {}])).toEqual([like(/^tool_failed.*Checkout/)]);
+  expect(server.count("tools/call")).toBe(1);
+});
+
+test.each([false, true])(
+  "an odd tool is taken or left out, and hides no other (with sessions: %s)",
+  async (sessions) => {
+    const server = await startMcpServer({ echo }, { sessions });
+    const tools = [
+      { name: "echo", inputSchema: { type: "object" }, outputSchema: { description: "Anything" } },
+      { name: "bare", description: null, annotations: { readOnlyHint: "yes" } },
+      { name: "nulls", inputSchema: { properties: null, required: null } },
+      { name: "scalar", inputSchema: { type: "string" } },
+      { description: "No name" },
+      null,
+    ];
+    const result = { tools, nextCursor: null, resultType: "complete", ttlMs: 0, cacheScope: "private" };
+    server.fault = (method, response, id) =>
+      method === "tools/list" &&
+      response
+        .writeHead(200, { "content-type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, result }));
+    const agent = await agentOf(server);
+    expect((await agent.run()).warnings).toEqual([like(/left out.*`scalar`, one with no name/)]);
+    expect(offered(agent)).toEqual(["docs__bare", "docs__echo", "docs__nulls"]);
+    expect(await hear(agent, ["docs__echo", {}])).toEqual(["Heard undefined"]);
+  },
+);
+
+test.each([
+  [["Two rows."], { rows: [1, 2] }, 'Two rows.\n{"rows":[1,2]}'],
+  [['{"a": 1}'], { a: 1, b: 2 }, '{"a": 1}\n{"a":1,"b":2}'],
+  [["Found:", '{"b": 2, "a": 1}'], { a: 1, b: 2 }, 'Found:\n{"b": 2, "a": 1}'],
+  [["Sunny"], { result: "Sunny" }, "Sunny"],
+  [["a", "2"], { result: ["a", 2] }, "a\n2"],
+  [[], { result: [] }, '{"result":[]}'],
+])("with the texts %j, the structured content %j reaches the model once", (texts, structuredContent, output) => {
+  expect(textOfResult({ content: texts.map((text) => ({ type: "text", text })), structuredContent })).toBe(output);
 });
 
 test("tools past what a provider takes are left out, with a warning", async () => {

@@ -6,6 +6,7 @@ import { messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import { type CallResult, RUNNER_LIMITS } from "../../contract/runners.ts";
 import { textOfResult } from "../../spec/mcp-content.ts";
+import { leftOutWarning, listTools } from "../../spec/mcp-tools.ts";
 import { quote, suggest } from "../../spec/report.ts";
 import { note } from "../terminal.ts";
 import { environmentOf } from "./environment.ts";
@@ -30,7 +31,8 @@ export class StdioServer {
 
   /** Named SERVER_TOOL. */
   async tools(): Promise<LocalTool[]> {
-    const { tools } = await (await this.#started()).listTools();
+    const { tools, leftOut } = await listTools(await this.#started());
+    if (leftOut.length > 0) note(leftOutWarning(this.#name, leftOut));
     const names = tools.map(({ name }) => name);
     const wanted = this.#entry.tools ?? names;
     const missing = wanted.find((name) => !names.includes(name));

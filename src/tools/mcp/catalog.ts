@@ -1,6 +1,7 @@
 import { messageOf } from "../../contract/errors.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import type { McpServerSpec } from "../../spec/config/mcp-servers.ts";
+import type { ServedTools } from "../../spec/mcp-tools.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { hideSecrets, readSecrets, type SecretValues } from "../secrets.ts";
 import { connect, TooSlow } from "./connect.ts";
@@ -94,10 +95,14 @@ export class Catalog {
         return tools;
       });
       if (!this.#lookups.has(key)) return "Its entry changed while its tools were being listed.";
-      const hidden = JSON.parse(JSON.stringify(served), (_, value) =>
+      const hidden: ServedTools = JSON.parse(JSON.stringify(served), (_, value) =>
         typeof value === "string" ? hideSecrets(value, secrets) : value,
       );
-      const stored = { ...toListing(server, entry, hidden), revision: revisionOf(entry), listedAt: now() };
+      const stored = {
+        ...toListing(server, entry, hidden.tools, hidden.leftOut),
+        revision: revisionOf(entry),
+        listedAt: now(),
+      };
       kv.put(PREFIX + server, stored);
       this.#stored.set(server, stored);
       this.#lookups.delete(key);

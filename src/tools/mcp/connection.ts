@@ -5,7 +5,6 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   SdkHttpError,
-  type Tool as ServerTool,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
@@ -13,10 +12,12 @@ import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { textOfResult } from "../../spec/mcp-content.ts";
+import { listTools, type ServedTools } from "../../spec/mcp-tools.ts";
 import { MAX_REPLY_BYTES } from "../fetch.ts";
 import type { ListedTool } from "./listing.ts";
 
 const GOODBYE_MS = 5000;
+const PING_MS = 5000;
 
 export interface Address {
   url: URL;
@@ -32,6 +33,8 @@ export class Connection {
   readonly #transport: StreamableHTTPClientTransport;
   /** The client only reports a reply that breaks off, and would wait for the rest until its timeout. */
   #broken = new AbortController();
+  /** The server has forgotten the session, so the next call needs a new one. */
+  isLost = false;
 
   constructor({ url, headers }: Address, fetch: typeof globalThis.fetch) {
     const options = { requestInit: { headers }, redirectPolicy: "same-origin", fetch: this.#bounded(fetch) } as const;
@@ -42,11 +45,8 @@ export class Connection {
     await this.#client.connect(this.#transport, { signal });
   }
 
-  async list(signal: AbortSignal): Promise<ServerTool[]> {
-    const { tools } = await this.#client.listTools(undefined, {
-      signal: AbortSignal.any([signal, this.#broken.signal]),
-    });
-    return tools;
+  list(signal: AbortSignal): Promise<ServedTools> {
+    return listTools(this.#client, { signal: AbortSignal.any([signal, this.#broken.signal]) });
   }
 
   /**
@@ -69,7 +69,11 @@ export class Connection {
         },
       );
     } catch (error) {
-      if (error instanceof SdkHttpError && error.status === 404 && this.#transport.sessionId) return null;
+      if (error instanceof SdkHttpError && (await this.#losesSession(error, signal))) {
+        this.isLost = true;
+        // Any other 400 may be the tool's own failure, after which the server dropped the session.
+        if (error.status === 404 || /session|initiali[sz]/i.test(error.message)) return null;
+      }
       throw refusalIn(error) ?? new Error(`The server gave no answer: ${messageOf(error)}.`);
     }
     if (result.isError) throw new HoldfastError("tool_failed", textOfResult(result));
@@ -82,6 +86,16 @@ export class Connection {
     await this.#transport.terminateSession().catch(() => {});
     clearTimeout(timer);
     await this.#transport.close().catch(() => {});
+  }
+
+  /** The protocol answers an unknown session with 404. Many servers answer 400, and then refuse a ping too. */
+  async #losesSession({ status }: SdkHttpError, signal: AbortSignal): Promise<boolean> {
+    if (!this.#transport.sessionId) return false;
+    if (status !== 400) return status === 404;
+    return this.#client.ping({ signal, timeout: PING_MS }).then(
+      () => false,
+      (error: unknown) => error instanceof SdkHttpError && error.status === 400,
+    );
   }
 
   #bounded(fetch: typeof globalThis.fetch): FetchLike {

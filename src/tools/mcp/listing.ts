@@ -3,6 +3,7 @@ import { KIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
 import type { McpServerSpec } from "../../spec/config/mcp-servers.ts";
 import { matchesGlob } from "../../spec/glob.ts";
+import { leftOutWarning } from "../../spec/mcp-tools.ts";
 import { quote, suggest } from "../../spec/report.ts";
 
 /** It is stored in one row, and sent with every model call. */
@@ -20,12 +21,17 @@ type ServedTool = Omit<ListedTool, "description"> & { description?: string };
 
 export interface Listing {
   tools: ListedTool[];
-  /** What the entry says of tools that the server lacks. */
+  /** About tools that the entry names and the server lacks, and those that are left out. */
   warnings: string[];
 }
 
 /** Those of a server's tools that its entry asks for, in an order that does not change between runs. */
-export function toListing(server: string, { tools: wanted, risks }: McpServerSpec, served: ServedTool[]): Listing {
+export function toListing(
+  server: string,
+  { tools: wanted, risks }: McpServerSpec,
+  served: ServedTool[],
+  leftOut: string[] = [],
+): Listing {
   const names = served.map(({ name }) => name);
   const lacks = (key: string, name: string) =>
     `mcp_servers.${server}.${key} names ${quote(name)}, which the server lacks; ${suggest(name, names)}`;
@@ -50,7 +56,9 @@ export function toListing(server: string, { tools: wanted, risks }: McpServerSpe
       ],
     };
   const idle = (wanted ?? []).filter((glob) => !names.some((name) => matchesGlob(glob, name)));
-  return { tools, warnings: idle.map((glob) => lacks("tools", glob)) };
+  const warnings = idle.map((glob) => lacks("tools", glob));
+  if (leftOut.length > 0) warnings.push(leftOutWarning(server, leftOut));
+  return { tools, warnings };
 }
 
 /** Providers refuse a whole request over one schema that has a choice at its top, or no `properties`. The server still checks. */

@@ -89,9 +89,10 @@ export class McpServers {
         forget();
         throw new HoldfastError("tool_failed", `The MCP server ${name} failed, so nothing ran: ${messageOf(error)}`);
       });
-      const output = await connection.call(listed, input, { signal, timeoutS: entry.timeout_s });
+      const output = await connection
+        .call(listed, input, { signal, timeoutS: entry.timeout_s })
+        .finally(() => connection.isLost && forget());
       if (output !== null) return output;
-      forget();
     }
     throw new HoldfastError("tool_failed", `The MCP server ${name} loses each session that it opens, so nothing ran.`);
   }
