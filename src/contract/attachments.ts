@@ -9,7 +9,10 @@ const sizeOf = (base64: string) => Math.floor((base64.replace(/==?$/, "").length
 
 export const Attachment = z
   .strictObject({
-    media_type: z.preprocess((type) => (typeof type === "string" ? type.toLowerCase() : type), MediaType),
+    media_type: z.preprocess(
+      (type) => (typeof type === "string" ? type.toLowerCase().replace("image/jpg", "image/jpeg") : type),
+      MediaType,
+    ),
     // The `base64` command wraps its lines.
     base64: z
       .string()

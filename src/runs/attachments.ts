@@ -19,9 +19,11 @@ export const attachmentBlob = (session: string | null, { hash }: Attached): stri
 
 /** Stores a run's attachments. The same files give the same result, so a repeated request finds its run. */
 export async function storeAttachments(blobs: Blobs, session: string | null, files: Attachment[]): Promise<Attached[]> {
+  const { mediaTypeOf } = await import("./media-type.ts");
   const read: { attached: Attached; bytes: Uint8Array }[] = [];
-  for (const { media_type: mediaType, base64 } of files) {
+  for (const { media_type: declared, base64 } of files) {
     const bytes = Buffer.from(base64, "base64");
+    const mediaType = mediaTypeOf(bytes, declared);
     const measures = mediaType === "application/pdf" ? await measurePdf(bytes) : { tokens: USUAL_IMAGE_TOKENS };
     read.push({ bytes, attached: { mediaType, hash: sha256(bytes), size: bytes.length, ...measures } });
   }

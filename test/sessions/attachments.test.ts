@@ -117,3 +117,33 @@ test("an attachment never lowers the hold of an agent whose window is wider than
   expect(call.status).toBe("answered");
   expect(call.cost_usd).toBeLessThanOrEqual(call.held_usd);
 });
+
+const startingWith = (signature, media_type, size = 40) => ({
+  media_type,
+  base64: Buffer.concat([Buffer.from(signature, "latin1"), Buffer.alloc(size)]).toString("base64"),
+});
+
+test("a file under the wrong media type is relabelled by its bytes", async () => {
+  const agent = await holdfast.agent();
+  const attachments = [
+    startingWith("\xff\xd8\xff\xe1", "image/png"),
+    startingWith("\x89PNG\r\n\x1a\n", "image/jpg"),
+    startingWith("GIF89a", "application/pdf"),
+    startingWith("RIFF\0\0\0\0WEBPVP8 ", "image/jpeg"),
+    { ...pdf(1), media_type: "image/png" },
+  ];
+  const types = ["image/jpeg", "image/png", "image/gif", "image/webp", "application/pdf"];
+  expect((await agent.run("Look.", { attachments })).attachments.map(({ media_type }) => media_type)).toEqual(types);
+  expect(agent.calls[0].text.match(/(?<="media_type":")[^"]+/g)).toEqual(types);
+});
+
+test.each([
+  ["image/heif", startingWith("\0\0\0\x18ftypheic", "image/jpeg")],
+  ["image/avif", startingWith("\0\0\0\x1cftypavif", "image/jpeg")],
+  ["image/tiff", startingWith("II*\0", "image/png")],
+  ["3.75 MiB", startingWith("GIF89a", "application/pdf", 4_000_000)],
+])("a mislabelled file that no provider takes is refused, naming %s", async (cause, attachment) => {
+  const agent = await holdfast.agent();
+  await expect(agent.run("Look.", { attachments: [attachment] })).rejects.toThrow(cause);
+  expect(agent.calls).toEqual([]);
+});
