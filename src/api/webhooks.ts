@@ -12,7 +12,7 @@ export function webhookRoutes(app: App): void {
     });
     const headers = Object.fromEntries(req.raw.headers);
     const answer = await agentOf(env, agent).webhooks.receive({ webhook, headers, body });
-    return respond(answer.reply, answer.headers);
+    return answer.isEmpty ? new Response(null) : respond(answer.reply, answer.headers);
   });
 
   route(app, "GET /v1/agents/{agent}/webhooks", ({ env, params, query }) =>

@@ -56,9 +56,20 @@ test("forms are read as GitHub and Slack post them, without Slack's token", asyn
 
   const slack = await hookedAgent(holdfast, { scheme: "slack" });
   const command = "token=hush&command=%2Fask&text=what+now&trigger_id=1.2";
-  const run = await slack.runOf(command, { headers: FORM });
+  expect(await slack.deliver(command, { headers: FORM })).toMatchObject({ status: 200, text: "" });
+  const run = await holdfast.ended((await slack.deliveries())[0].run_id);
   expect(JSON.parse(run.input)).toEqual({ command: "/ask", text: "what now", trigger_id: "1.2" });
-  expect((await slack.deliver(command, { headers: FORM, ageS: 5 })).body.run_id).toBe(run.id);
+  expect(await slack.deliver(command, { headers: FORM, ageS: 5 })).toMatchObject({ status: 200, text: "" });
+  expect(await slack.deliveries("outcome=duplicate")).toMatchObject([{ run_id: run.id }]);
+});
+
+test("Slack gets an empty 200 for an interaction, also one that `when` passes over", async () => {
+  const slack = await hookedAgent(holdfast, { scheme: "slack", when: { "trigger.type": "view_submission" } });
+  for (const type of ["view_submission", "block_actions"]) {
+    const form = new URLSearchParams({ payload: JSON.stringify({ type, trigger_id: type }) });
+    expect(await slack.deliver(String(form), { headers: FORM })).toMatchObject({ status: 200, text: "" });
+  }
+  expect(await slack.deliveries()).toMatchObject([{ outcome: "ignored" }, { outcome: "accepted" }]);
 });
 
 test("JSON is read whatever it is called, with a byte order mark too, and a long id keeps its digits", async () => {

@@ -6,7 +6,7 @@ import type { Entry, Kept } from "../deliveries/log.ts";
 import { findHook, keysOf } from "./hooks.ts";
 import { type Hook, mismatchOf, orderFor, visibleHeaders } from "./order.ts";
 import { type Payload, payloadOf, readPayload } from "./payload.ts";
-import { handshakeOf, identityOf } from "./senders.ts";
+import { handshakeOf, identityOf, wantsEmptyReply } from "./senders.ts";
 
 export interface Posted {
   webhook: string;
@@ -17,6 +17,8 @@ export interface Posted {
 export interface Answer {
   reply: DeliveryReply;
   headers?: HeaderValues;
+  /** The sender is to get a 200 with no body. */
+  isEmpty?: boolean;
 }
 
 /** Checks a delivery, and stores its run and its line in the log. Nothing here waits for the run. */
@@ -47,13 +49,14 @@ export async function receiveDelivery(intake: Intake, posted: Posted): Promise<A
   }
 
   const key = `webhook/${hook.name}/${identityOf(hook.scheme, signed)}`;
+  const isEmpty = wantsEmptyReply(hook.scheme, signed);
   const runId = intake.runOf(key);
   if (runId) {
     await note(intake, hook, { outcome: "duplicate", verified: true, runId, reason: "It was delivered before." });
-    return { reply: { run_id: runId } };
+    return { reply: { run_id: runId }, isEmpty };
   }
   const kept = { key, headers: visibleHeaders(posted.headers, hook, runtime.vault.spec), body: payload.text };
-  return { reply: await handle(intake, hook, { payload, kept, key }) };
+  return { reply: await handle(intake, hook, { payload, kept, key }), isEmpty };
 }
 
 /** Handles a kept delivery as if it were new. If it never had a run, a later redelivery gives this one. */

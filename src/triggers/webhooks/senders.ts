@@ -44,6 +44,13 @@ export function handshakeOf(
   }
 }
 
+/**
+ * Slack posts commands and interactions as forms. It shows its user an error for any status but 200, and takes a body
+ * as a message or as an instruction for a modal.
+ */
+export const wantsEmptyReply = (scheme: WebhookScheme, { headers, payload }: Signed): boolean =>
+  scheme === "slack" && /x-www-form-urlencoded/i.test(headers["content-type"] ?? "") && !textAt(payload, "event_id");
+
 /** The same for every try of one delivery. It is made only of what the signature covers. */
 export function identityOf(scheme: WebhookScheme, { headers, payload }: Signed): string {
   switch (scheme) {
