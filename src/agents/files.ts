@@ -9,7 +9,7 @@ import { modelChecker } from "./lifecycle.ts";
 
 export type OwnerCommit = Pick<
   CommitOptions,
-  "author" | "message" | "baseCommit" | "dryRun" | "mayNameSecrets" | "confinedTo"
+  "author" | "message" | "source" | "baseCommit" | "dryRun" | "mayNameSecrets" | "confinedTo"
 >;
 
 /** A commit from outside. When it returns, its caps are in force. */

@@ -12,6 +12,7 @@ export function fileRoutes(app: App): void {
     const options = {
       ...committerOf(caller),
       message: body.message ?? "",
+      source: body.source,
       baseCommit: body.base_commit,
       dryRun: body.dry_run,
     };

@@ -45,6 +45,7 @@ export function folderRoutes(app: App): void {
     const options = {
       ...committerOf(caller),
       message: body.message ?? "",
+      source: body.source,
       baseCommit: body.base_commit,
       dryRun: body.dry_run,
     };

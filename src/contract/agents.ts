@@ -11,12 +11,16 @@ export const Diagnostic = z
   .meta({ id: "Diagnostic" });
 export type Diagnostic = z.infer<typeof Diagnostic>;
 
+export const CommitSource = z.enum(["edit", "push", "import"]);
+export type CommitSource = z.infer<typeof CommitSource>;
+
 export const CommitRequest = z.strictObject({
   files: z
     .record(z.string(), z.union([z.string(), z.strictObject({ base64: z.base64() }), z.null()]))
     .describe("Each path's text, its bytes, or null to delete it"),
   base_commit: z.string().max(100).optional(),
   message: z.string().max(2000).optional(),
+  source: CommitSource.optional().describe("What a `push` wrote, a later push may replace or delete. Default: edit"),
   dry_run: z.boolean().optional(),
 });
 export type CommitRequest = z.infer<typeof CommitRequest>;

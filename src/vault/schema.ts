@@ -1,5 +1,6 @@
 import { isNotNull } from "drizzle-orm";
 import { blob, index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { CommitSource } from "../contract/agents.ts";
 import type { Confidence, NoteType } from "../contract/memory.ts";
 
 export const commits = sqliteTable(
@@ -11,6 +12,8 @@ export const commits = sqliteTable(
     message: text().notNull(),
     runId: text("run_id"),
     createdAt: integer("created_at").notNull(),
+    /** Null for a commit of 0.1.0 that may or may not have been a push. */
+    source: text().$type<CommitSource>(),
   },
   (table) => [index("commits_by_run").on(table.runId).where(isNotNull(table.runId))],
 );
@@ -28,6 +31,8 @@ export const versions = sqliteTable(
     sha256: text(),
     deleted: integer({ mode: "boolean" }).notNull(),
     redacted: integer({ mode: "boolean" }).notNull().default(false),
+    /** No push wrote it, but a folder that was pushed has had these bytes. */
+    confirmed: integer({ mode: "boolean" }).notNull().default(false),
   },
   (table) => [index("versions_by_path").on(table.path, table.seq), index("versions_by_commit").on(table.commitSeq)],
 );
@@ -67,6 +72,8 @@ export const notes = sqliteTable(
     live: integer({ mode: "boolean" }).notNull(),
     /** Among notes seen on one day, the one written last is the most recent. */
     commitSeq: integer("commit_seq").notNull(),
+    /** The note's line in the index before its name, description or status last changed. Empty if it had none. */
+    outdatedEntry: text("outdated_entry"),
   },
   (table) => [
     index("notes_by_recency").on(table.owner, table.live, table.pinned, table.lastSeen, table.commitSeq, table.path),

@@ -64,7 +64,7 @@ type Apply = Parameters<typeof applyWrites>;
 /** Call it in a transaction. */
 export function applyStaged(store: Apply[0] & { tree: Tree }, commit: Apply[1], { files, history }: Staged): Outcome {
   for (const past of history) {
-    const earlier = { id: randomId(), author: commit.author, message: "Imported history", createdAt: past.at };
+    const earlier = { ...commit, id: randomId(), message: "Imported history", createdAt: past.at };
     applyWrites(store, earlier, stagedWrites([past], store.tree));
   }
   const outcome: Outcome = { changed: [], diagnostics: [] };

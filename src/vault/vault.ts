@@ -192,7 +192,7 @@ export class Vault {
   commitStaged(load: () => Staged, options: CommitOptions & { key: string }): Promise<CommitReply> {
     return this.#inTurn(() => {
       const { db, now, onConfigured } = this.#options;
-      const { author, message, baseCommit, dryRun } = options;
+      const { author, message, source = "edit", baseCommit, dryRun } = options;
       const id = derivedId(options.key);
       const made = this.tree.commit(id);
       if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
@@ -205,7 +205,7 @@ export class Vault {
       const apply = () => {
         const outcome = applyStaged(
           { db, index: this.index, tree: this.tree },
-          { id, author, message, createdAt: now() },
+          { id, author, message, source, createdAt: now() },
           staged,
         );
         options.also?.();
@@ -291,14 +291,14 @@ export class Vault {
 
   async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
     const { db, now, onConfigured } = this.#options;
-    const { author, runId, signal } = options;
+    const { author, runId, source = "edit", signal } = options;
     // A message can name a private file, and erasing finds it only by way of the commit's versions.
     const message = writes.length > 0 ? options.message : "";
     const files = writes.map(({ versionId, content }) => ({ versionId, bytes: content?.bytes }));
     await this.stage(files, () => {
       signal?.throwIfAborted();
       db.transaction(() => {
-        applyWrites({ db, index: this.index }, { id, author, message, runId, createdAt: now() }, writes);
+        applyWrites({ db, index: this.index }, { id, author, message, source, runId, createdAt: now() }, writes);
         options.also?.();
         if (compiled) onConfigured(compiled.spec);
       });

@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Diagnostic } from "../contract/agents.ts";
+import type { CommitSource, Diagnostic } from "../contract/agents.ts";
 import { entryOf, isSearched } from "../search/files.ts";
 import type { SearchIndex } from "../search/search-index.ts";
 import type { CheckModel } from "../spec/compile-models.ts";
@@ -19,6 +19,7 @@ export interface CommitOptions {
   author: string;
   message: string;
   runId?: string;
+  source?: CommitSource;
   /** A commit with this key is made once, however often it is asked for. */
   key?: string;
   baseCommit?: string;
