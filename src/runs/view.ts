@@ -87,7 +87,9 @@ function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
   // A run that accepts an escalated one has that one's schema among its params.
   const schema = task.kind === "procedure" ? task.params.output_schema : setupOf(run.steps)?.outputSchema;
   if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
-  const read = readStructured(outputOf(run) ?? "", schema);
+  // The answer was validated before the run succeeded, unless a `run_end` hook replaced it after that.
+  const isReplaced = stepsOf(run.steps, "hook.ran").some(({ point, change }) => point === "run_end" && change.output);
+  const read = readStructured(outputOf(run) ?? "", isReplaced ? schema : {});
   return "value" in read ? { output_json: read.value } : {};
 }
 

@@ -1,29 +1,10 @@
-import { Validator } from "@cfworker/json-schema";
 import { HoldfastError, messageOf } from "../contract/errors.ts";
 import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject } from "../models/types.ts";
+import { validate } from "../spec/json-schema/validate.ts";
 import type { Tool } from "./tool.ts";
 
-const PROBLEMS_SHOWN = 5;
-const MAX_DEPTH = 64;
-const validators = new WeakMap<JsonObject, Validator>();
-
-/** What a schema has against a value, in words that a model can act on. Empty if the value fits. */
-export function schemaProblems(schema: JsonObject, value: unknown): string[] {
-  let validator = validators.get(schema);
-  if (!validator) {
-    // The validator writes on the schema that it is given.
-    validator = new Validator(structuredClone(schema), "2020-12", false);
-    validators.set(schema, validator);
-  }
-  const { errors } = validator.validate(value);
-  const causes = errors.filter(({ keyword }) => !["properties", "items", "false"].includes(keyword));
-  return (causes.length > 0 ? causes : errors)
-    .slice(0, PROBLEMS_SHOWN)
-    .map(({ instanceLocation, error }) =>
-      instanceLocation === "#" ? error : `${instanceLocation.slice(2)}: ${error}`,
-    );
-}
+export { schemaProblems } from "../spec/json-schema/validate.ts";
 
 /** The arguments that a model wrote, for showing: parsed if they parse, else as they are. */
 export function shownInput(written: string): unknown {
@@ -44,9 +25,16 @@ export function validInput(tool: Tool, written: string): JsonObject {
     throw refuse(`The input is not JSON: ${messageOf(error)}.`);
   }
   if (!isJsonObject(input)) throw refuse("The input is not a JSON object.");
-  const problems = valueProblems(input, 0);
-  if (problems.length === 0) problems.push(...checked(tool, input));
-  if (problems.length > 0) throw refuse(problems.slice(0, PROBLEMS_SHOWN).join(" "));
+  const result = validate(tool.inputSchema, input);
+  if ("failure" in result && !tool.serverValidates)
+    throw new HoldfastError(
+      "tool_failed",
+      `${tool.name} did not run. Its schema cannot be applied: ${result.failure}.`,
+    );
+  if ("problems" in result && result.problems.length > 0) throw refuse(result.problems.join(" "));
+  const inexact = findInexact(input);
+  if (inexact !== undefined)
+    throw refuse(`A number near ${inexact} is too large to pass on exactly; write it as a string.`);
   return input;
 }
 
@@ -56,18 +44,7 @@ export function isInexact(value: unknown): boolean {
   return !Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21);
 }
 
-function valueProblems(value: unknown, depth: number): string[] {
-  if (isInexact(value)) return [`A number near ${value} is too large to pass on exactly; write it as a string.`];
-  if (typeof value !== "object" || value === null) return [];
-  if (depth >= MAX_DEPTH) return [`The input is nested more than ${MAX_DEPTH} deep.`];
-  return Object.values(value).flatMap((inner) => valueProblems(inner, depth + 1));
-}
-
-/** A schema from another server may be one that the validator throws on, such as a pattern in Python's dialect. */
-function checked({ name, inputSchema }: Tool, input: JsonObject): string[] {
-  try {
-    return schemaProblems(inputSchema, input);
-  } catch (error) {
-    throw new HoldfastError("tool_failed", `${name} did not run, as its schema is broken: ${messageOf(error)}`);
-  }
+function findInexact(value: unknown): unknown {
+  if (typeof value === "object" && value !== null) return Object.values(value).map(findInexact).find(isInexact);
+  return isInexact(value) ? value : undefined;
 }

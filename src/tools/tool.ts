@@ -102,6 +102,8 @@ export interface Tool extends ToolDefinition {
   risk: Risk;
   /** Running it twice under one `key` does no more than running it once. */
   idempotent: boolean;
+  /** Its server validates the input too, so a schema that cannot be applied here does not stop a call. */
+  serverValidates?: boolean;
   /** The most calls a run that succeeded or whose outcome is unknown. */
   maxCalls?: number;
   /** What else an approval is bound to, such as where the tool sends its input. */

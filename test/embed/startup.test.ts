@@ -6,7 +6,7 @@ import { ROOT, WORKER_MAIN } from "../../src/cli/paths.ts";
 
 /** Every isolate compiles and evaluates these within its one second. Load any other with `await import()`. */
 const AT_START = [
-  "@cfworker/json-schema",
+  "@eslint-community/regexpp",
   "croner",
   "diff",
   "drizzle-orm",
@@ -18,6 +18,7 @@ const AT_START = [
   "p-map",
   "standardwebhooks",
   "tiny-merge-patch",
+  "typebox",
   "yaml",
   "yocto-queue",
   "zod",

@@ -3,7 +3,7 @@ import { toStrictJsonSchema } from "openai/lib/transform";
 import { expect, test } from "vitest";
 import { shapeOf } from "../../src/models/output-schema.ts";
 import { encodeRequest } from "../../src/models/send.ts";
-import { schemaProblems } from "../../src/tools/input.ts";
+import { schemaProblems } from "../../src/spec/json-schema/validate.ts";
 import { LOOKUP, requestWith } from "./harness.ts";
 
 const object = (properties, more = {}) => ({ type: "object", properties, required: Object.keys(properties), ...more });

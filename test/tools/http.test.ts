@@ -154,9 +154,9 @@ test("wrong input and unknown tools run nothing, and the model hears what is wro
   const { agent, hits } = await actor({}, { input_schema });
   await agent.configure({ model: "openai/gpt-4o-mini" });
   const wrong = {
-    "{}": /required property "amount"/,
-    '{"amount": "5"}': /amount: .*Expected "number"/,
-    '{"amount": 5, "to": 1}': /"to"/,
+    "{}": /required properties amount/,
+    '{"amount": "5"}': /amount: must be number/,
+    '{"amount": 5, "to": 1}': /to: is not allowed/,
     '{"amount": 5': /not JSON/,
     "[5]": /not a JSON object/,
     '{"amount": 1234567890123456789}': /too large/,

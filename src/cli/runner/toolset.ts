@@ -1,15 +1,13 @@
-import { Validator } from "@cfworker/json-schema";
 import pLimit from "p-limit";
 import type { LocalTool } from "../../client/runner.ts";
 import { messageOf } from "../../contract/errors.ts";
+import { schemaProblems } from "../../spec/json-schema/validate.ts";
 import { quote } from "../../spec/report.ts";
 import { CommandError } from "../command-error.ts";
 import { mistakeAt } from "../mistakes.ts";
 import { commandTool } from "./command-tool.ts";
 import { StdioServer } from "./mcp-server.ts";
 import type { LoadedFile } from "./read-file.ts";
-
-const PROBLEMS_SHOWN = 5;
 
 export interface Toolset {
   tools: LocalTool[];
@@ -45,12 +43,9 @@ export async function openToolset(file: LoadedFile): Promise<Toolset> {
 
 /** Holdfast has checked the input too, but this machine does not rest its safety on that. */
 function checkingInput({ input_schema, run }: LocalTool): LocalTool["run"] {
-  // The validator writes on the schema that it is given.
-  const validator = new Validator(structuredClone(input_schema), "2020-12", false);
   return async (call) => {
-    const { valid, errors } = validator.validate(call.input);
-    if (valid) return run(call);
-    const problems = errors.slice(0, PROBLEMS_SHOWN).map(({ error }) => error);
+    const problems = schemaProblems(input_schema, call.input);
+    if (problems.length === 0) return run(call);
     return { status: "invalid", output: `The runner refused the input. ${problems.join(" ")}` };
   };
 }

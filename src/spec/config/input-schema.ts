@@ -1,20 +1,14 @@
-import { Validator } from "@cfworker/json-schema";
 import * as z from "zod";
-import { messageOf } from "../../contract/errors.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
+import { compilePattern } from "../json-schema/pattern.ts";
+import { nestsDeeperThan, validate } from "../json-schema/validate.ts";
 import { resolveRef } from "../schema-walk.ts";
 
 const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const Count = z.int().min(0);
 const Names = z.array(z.string());
-const Pattern = z.string().refine((source) => {
-  try {
-    return Boolean(new RegExp(source, "u"));
-  } catch {
-    return false;
-  }
-}, "write a valid regular expression");
+const Pattern = z.string().refine((source) => compilePattern(source) !== undefined, "write a valid regular expression");
 
 const Subschema: z.ZodType = z.lazy(() => z.union([z.boolean(), Keywords], "write a schema, such as {type: string}"));
 const Subschemas = z.array(Subschema).min(1);
@@ -45,6 +39,7 @@ const Keywords: z.ZodType<JsonObject> = z.strictObject({
 });
 
 const MAX_OUTPUT_SCHEMA_CHARS = 32 * KIB;
+const MAX_OUTPUT_SCHEMA_DEPTH = 128;
 
 export const InputSchema = Keywords.superRefine((schema, context) => {
   const problem =
@@ -56,6 +51,10 @@ export const InputSchema = Keywords.superRefine((schema, context) => {
 
 export const OutputSchema = z
   .unknown()
+  .refine((schema) => !nestsDeeperThan(MAX_OUTPUT_SCHEMA_DEPTH, schema), {
+    error: `write a schema that nests at most ${MAX_OUTPUT_SCHEMA_DEPTH} deep`,
+    abort: true,
+  })
   .refine((schema) => JSON.stringify(schema).length <= MAX_OUTPUT_SCHEMA_CHARS, "write a schema of at most 32 KiB")
   .pipe(Keywords)
   .superRefine((schema, context) => {
@@ -67,12 +66,8 @@ function problemOf(schema: JsonObject): string | undefined {
   const dangling = referencesIn(schema).find((ref) => resolveRef(schema, ref) === undefined);
   if (dangling !== undefined)
     return `the $ref ${dangling} points to nothing in this schema; write it like #/$defs/name`;
-  try {
-    new Validator(structuredClone(schema), "2020-12").validate({});
-    return undefined;
-  } catch (error) {
-    return error instanceof RangeError ? "a $ref leads back to itself; break the loop" : messageOf(error);
-  }
+  const result = validate(schema, {});
+  return "failure" in result ? result.failure : undefined;
 }
 
 function referencesIn(value: unknown): string[] {

@@ -62,6 +62,7 @@ export class McpServers {
       name: remoteToolName(server.name, listed.name),
       risk: ownValue(risks, listed.name) ?? risk,
       idempotent: false,
+      serverValidates: true,
       definition: { url, headers },
       run: (input, context) =>
         this.#call(server, listed, input, context).catch((error: unknown) => {
