@@ -9,17 +9,32 @@ import { readerOf } from "./alerts.ts";
 import { actorOf, isAdmin } from "./auth.ts";
 import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
+import { toJsonSchema } from "./generated-schema.ts";
 import { pinFor } from "./pins.ts";
 import { type App, ownerOfId, route } from "./route.ts";
 import { type Request, runReply, start } from "./start-run.ts";
 
 export function runRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/runs", async (call) => {
-    const { session = null, commit, attachments, critical, on_busy, timeout_s, wait_s, ...options } = call.body;
+    const {
+      session = null,
+      commit,
+      attachments,
+      critical,
+      on_busy,
+      timeout_s,
+      wait_s,
+      output_schema,
+      ...options
+    } = call.body;
     if (critical && !isAdmin(call.caller))
       throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
     const order: Order = {
-      task: { kind: "conversation", ...options },
+      task: {
+        kind: "conversation",
+        ...options,
+        ...(output_schema && { output_schema: toJsonSchema(output_schema, "keep") }),
+      },
       trigger: "api",
       session,
       ancestors: [],

@@ -62,6 +62,9 @@ const Completion = z.object({
 });
 export type Completion = z.infer<typeof Completion>;
 
+/** Azure's clients add `api-version`, and gateways their own parameters. */
+export const AnyQuery = z.object({});
+
 const Model = z.object({ id: z.string(), object: z.literal("model"), created: z.int(), owned_by: z.string() });
 
 const OpenAiError = z
@@ -81,12 +84,14 @@ export const openAiEndpoints = {
     summary: "List agents as OpenAI's models",
     scopes: ["read", "run"],
     reply: z.object({ object: z.literal("list"), data: z.array(Model) }),
+    query: AnyQuery,
     error: OpenAiError,
   },
   "GET /v1/models/{model}": {
     summary: "Read an agent as one of OpenAI's models",
     scopes: ["read", "run"],
     reply: Model,
+    query: AnyQuery,
     error: OpenAiError,
   },
   "POST /v1/chat/completions": {
@@ -96,6 +101,7 @@ export const openAiEndpoints = {
     maxBodyBytes: LIMITS.attachingBodyBytes,
     reply: Completion,
     produces: ["text/event-stream"],
+    query: AnyQuery,
     error: OpenAiError,
   },
 } as const satisfies Endpoints;

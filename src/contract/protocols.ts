@@ -3,7 +3,7 @@ import { DoctorReport } from "./doctor.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Dollars, ModelName, OutputTokens, SessionName } from "./fields.ts";
 import { LIMITS, MIB } from "./limits.ts";
-import { openAiEndpoints } from "./openai.ts";
+import { AnyQuery, openAiEndpoints } from "./openai.ts";
 import { Input } from "./runs.ts";
 
 /** Of the AI SDK's many kinds of part, only these fields are read. */
@@ -52,6 +52,7 @@ export const protocolEndpoints = {
   "POST /mcp": {
     summary: "Speak MCP over Streamable HTTP, with one tool for each agent",
     scopes: ["run"],
+    query: AnyQuery,
     body: z.unknown().describe("A JSON-RPC message"),
     rawBody: true,
     maxBodyBytes: LIMITS.runBodyBytes,

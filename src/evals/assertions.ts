@@ -1,6 +1,7 @@
 import { isJsonObject } from "../contract/json.ts";
 import type { Rule } from "../contract/rules.ts";
 import type { Run } from "../contract/runs.ts";
+import { withoutFence } from "../runs/find-json.ts";
 import { readStructured } from "../runs/structured.ts";
 import type { Assertions } from "../spec/evals/case.ts";
 import { quote } from "../spec/report.ts";
@@ -18,7 +19,8 @@ export function failedAssertions(
   const says = (text: string) => folded(answer).includes(folded(text));
   const matching = (rule: Rule, inDoubt: boolean) =>
     calls.filter(({ name, input }) => ruleMatches(rule, name, isJsonObject(input) ? input : {}, { inDoubt }));
-  const read = schema && readStructured(answer, schema);
+  // The assertion is about the whole answer, so words round the JSON fail it.
+  const read = schema && readStructured(answer, schema, withoutFence);
   return [
     ...contains.filter((text) => !says(text)).map((text) => `The answer lacks ${quote(text)}.`),
     ...not_contains.filter(says).map((text) => `The answer has ${quote(text)}.`),

@@ -1,6 +1,7 @@
 import { messageOf } from "../contract/errors.ts";
 import type { JsonObject } from "../models/types.ts";
 import { schemaProblems } from "../tools/input.ts";
+import { findJson } from "./find-json.ts";
 
 /** How often a model is told that its answer does not fit `output_schema` before the run fails. */
 export const MAX_REPAIRS = 2;
@@ -8,15 +9,15 @@ export const MAX_REPAIRS = 2;
 export const askForJson = (schema: JsonObject): string =>
   `Your final answer is one JSON value, and nothing else. It must fit this JSON Schema:\n${JSON.stringify(schema)}`;
 
-/** Many models put a code fence round their JSON, whatever they are told. */
-export const withoutFence = (answer: string): string =>
-  (/^```(?:json)?(.*)```$/is.exec(answer.trim())?.[1] ?? answer).trim();
-
 /** Reads an answer that has to fit a schema. */
-export function readStructured(answer: string, schema: JsonObject): { value: unknown } | { problem: string } {
+export function readStructured(
+  answer: string,
+  schema: JsonObject,
+  extract = findJson,
+): { value: unknown } | { problem: string } {
   let value: unknown;
   try {
-    value = JSON.parse(withoutFence(answer));
+    value = JSON.parse(extract(answer));
   } catch (error) {
     return { problem: `It is not JSON: ${messageOf(error)}.` };
   }

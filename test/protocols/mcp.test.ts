@@ -71,3 +71,30 @@ test("a request with no token, from another site's page, too large, malformed or
   ];
   expect(replies.map(({ status }) => status)).toEqual([401, 403, 413, 400, 405]);
 });
+
+const callOf = ({ name }, given) => ({
+  jsonrpc: "2.0",
+  id: 7,
+  method: "tools/call",
+  params: { name, arguments: { input: "Go.", ...given }, _meta: { progressToken: 1 } },
+});
+
+test.each([
+  ["application/json", "application/json"],
+  ["*/*", "application/json"],
+  ["text/event-stream", "text/event-stream"],
+])("a client that accepts only %s is answered in %s", async (accept, type) => {
+  const agent = await holdfast.agent({}, "Grüße.");
+  const reply = await holdfast.http.post("/mcp?transport=http", callOf(agent), { headers: { accept } });
+  expect([reply.status, reply.headers.get("content-type")]).toEqual([200, expect.stringContaining(type)]);
+  const message = JSON.parse(reply.text.match(/{.*}/g).at(-1));
+  expect(message).toMatchObject({ id: 7, result: { content: [{ text: "Grüße." }] } });
+});
+
+test.each([null, "", " "])("a `session` of %j is no session", async (session) => {
+  const { body } = await holdfast.http.post("/mcp", callOf(await holdfast.agent(), { session }));
+  expect(await holdfast.read(body.result._meta["holdfast/run_id"])).toMatchObject({
+    status: "succeeded",
+    session: null,
+  });
+});

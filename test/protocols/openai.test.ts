@@ -153,3 +153,48 @@ test("a token lists and runs only its own agents, and only with the scope", asyn
   expect(await refusal(clientWith("wrong").models.list())).toMatchObject({ status: 401, type: "authentication_error" });
   expect([own.calls, other.calls]).toEqual([[], []]);
 });
+
+test("a chat goes on with its newest files, whatever older ones it has", async () => {
+  const agent = await holdfast.agent();
+  const showing = (url) => ({ role: "user", content: [{ type: "image_url", image_url: { url } }] });
+  const encoded = (n) => btoa(`picture ${n}.`);
+  const pictures = Array.from({ length: 22 }, (_, n) => showing(`data:image/png;base64,${encoded(n)}`));
+  const messages = [...pictures, showing("https://example.com/a.png"), { role: "user", content: "Thanks." }];
+  await plain(agent, { messages });
+  const [{ text, input }] = agent.calls;
+  expect(pictures.map((_, n) => text.includes(encoded(n)))).toEqual([false, false, ...Array(20).fill(true)]);
+  expect(input.match(/no longer shown: 1/g)).toHaveLength(3);
+
+  const large = (n) => showing(`data:image/png;base64,${Buffer.alloc(3_000_000, n + 1).toString("base64")}`);
+  const { id } = await plain(agent, { messages: [0, 1, 2].map(large) });
+  expect((await holdfast.read(id)).attachments).toHaveLength(2);
+});
+
+test("a generated schema is taken in its own dialect, and still checks the answer", async () => {
+  const schema = {
+    $id: "Order",
+    type: "object",
+    madeBy: "a generator",
+    properties: {
+      discriminator: { $ref: "#/components/schemas/Kind", "x-order": 1 },
+      note: { type: "string", nullable: true, example: "Ring twice", examples: [] },
+      size: { type: "number", minimum: 0, exclusiveMinimum: true },
+      at: { type: "array", items: [{ type: "number" }], additionalItems: false },
+    },
+    components: { schemas: { Kind: { oneOf: [{ const: "rail" }], discriminator: { propertyName: "kind" } } } },
+  };
+  const good = '{"discriminator": "rail", "note": null, "size": 1, "at": [2]}';
+  const bad = '{"discriminator": "air", "note": 1, "size": 0, "at": [2, 3]}';
+  const agent = await holdfast.agent({}, sequence(bad, `Here it is: ${good} Anything else?`));
+  const response_format = { type: "json_schema", json_schema: { name: "Order", schema } };
+  expect(said(await plain(agent, { response_format }))).toBe(good);
+  expect(agent.calls[1].input).toMatch(/discriminator.*note/s);
+});
+
+test("a query that a client adds is ignored", async () => {
+  const agent = await holdfast.agent({}, "Hello.");
+  const azure = openai.withOptions({ defaultQuery: { "api-version": "2026-10-01" } });
+  expect(said(await plain(agent, {}, azure))).toBe("Hello.");
+  expect(await azure.models.retrieve(agent.name)).toMatchObject({ id: agent.name });
+  expect((await azure.models.list()).object).toBe("list");
+});

@@ -64,11 +64,14 @@ export const ONLY_FILES = "(See the attachments.)";
 const WithFiles = z.object({ files: Attachments });
 
 /** Only `data:` URLs: fetching any other would let a caller aim the Worker at a host. */
+export function fileAt(url: string): { media_type?: string; base64: string } | undefined {
+  const [head, media_type] = /^data:([^;,]{1,100})(?:;[^;,]{1,200}){0,5}?;base64,/i.exec(url) ?? [];
+  return head ? { media_type, base64: url.slice(head.length) } : undefined;
+}
+
 export function attachmentsAt(urls: string[]): Attachment[] {
-  const files = urls.map((url) => {
-    const [head, media_type] = /^data:([^;,]{1,100})(?:;[^;,]{1,200}){0,5}?;base64,/i.exec(url) ?? [];
-    if (head) return { media_type, base64: url.slice(head.length) };
+  const files = urls.map(fileAt);
+  if (files.includes(undefined))
     throw new HoldfastError("invalid_request", "Holdfast fetches no files. Send each as a data: URL in base64.");
-  });
   return parseOrRefuse(WithFiles, { files }).files;
 }

@@ -1,12 +1,14 @@
 import {
   type CallToolResult,
   createMcpHandler,
+  isJSONRPCResponse,
   McpServer,
   ProtocolError,
   ProtocolErrorCode,
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import type { AgentSummary } from "../../contract/agents.ts";
@@ -20,6 +22,8 @@ import { refusalOf } from "../errors.ts";
 import { STREAM_HEADERS } from "../event-stream.ts";
 import { type Asker, allAgents, ask } from "./exchange.ts";
 import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
+
+const EVENT_STREAM = STREAM_HEADERS["content-type"];
 
 const Arguments = z.strictObject({
   input: Input.describe("What the agent is to do. It sees nothing else of your conversation"),
@@ -38,10 +42,24 @@ const INPUT_SCHEMA = {
 /** Serves either handshake. Each request gets a server of its own, which knows only what its token may see. */
 export async function serveMcp(asker: Asker, request: Request): Promise<Response> {
   const body = await readBytes(request, protocolEndpoints["POST /mcp"].maxBodyBytes);
-  const response = await createMcpHandler(() => serverFor(asker)).fetch(new Request(request, { body }));
-  if (response.headers.get("content-type")?.startsWith(STREAM_HEADERS["content-type"]))
-    for (const [name, value] of Object.entries(STREAM_HEADERS)) response.headers.set(name, value);
+  // The library answers 406 unless a client lists both types, which many do not.
+  const headers = new Headers(request.headers);
+  headers.set("accept", `application/json, ${EVENT_STREAM}`);
+  const response = await createMcpHandler(() => serverFor(asker)).fetch(new Request(request, { body, headers }));
+  if (!response.body || !response.headers.get("content-type")?.startsWith(EVENT_STREAM)) return response;
+  if (!request.headers.get("accept")?.toLowerCase().includes(EVENT_STREAM)) return asJson(response.body);
+  for (const [name, value] of Object.entries(STREAM_HEADERS)) response.headers.set(name, value);
   return response;
+}
+
+/** The replies in a stream, without its notifications. There are several only for a batch. */
+async function asJson(stream: ReadableStream<Uint8Array>): Promise<Response> {
+  const replies: unknown[] = [];
+  for await (const { data } of stream.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())) {
+    const message: unknown = data ? JSON.parse(data) : undefined;
+    if (isJSONRPCResponse(message)) replies.push(message);
+  }
+  return Response.json(replies.length === 1 ? replies[0] : replies);
 }
 
 function serverFor(asker: Asker): McpServer {
@@ -73,7 +91,9 @@ async function callAgent(
 ): Promise<CallToolResult> {
   if (!AgentName.safeParse(name).success) throw unknownTool("No agent has that name. tools/list lists them.");
   authorizeFor(asker.caller, name);
-  const exchange = await ask(asker, name, parseOrRefuse(Arguments, given));
+  // Clients, and models in strict mode, fill in the arguments that they have no value for.
+  const filled = Object.entries(given).filter(([key, value]) => key === "input" || !isBlank(value));
+  const exchange = await ask(asker, name, parseOrRefuse(Arguments, Object.fromEntries(filled)));
 
   const progressToken = mcpReq._meta?.progressToken;
   let progress = 0;
@@ -89,6 +109,8 @@ async function callAgent(
   if (run.status !== "succeeded") return { ...failed(failureOfRun(run)), _meta };
   return { content: [{ type: "text", text: run.output ?? "" }], _meta };
 }
+
+const isBlank = (value: unknown) => value === null || (typeof value === "string" && value.trim() === "");
 
 const unknownTool = (message: string) => new ProtocolError(ProtocolErrorCode.InvalidParams, message);
 

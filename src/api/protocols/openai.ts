@@ -3,7 +3,7 @@ import { AgentName, type ErrorObject } from "../../contract/fields.ts";
 import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
 import { agentOf } from "../../objects/env.ts";
-import { withoutFence } from "../../runs/structured.ts";
+import { findJson } from "../../runs/find-json.ts";
 import { authorizeFor } from "../auth.ts";
 import { type App, route } from "../route.ts";
 import { idempotencyKey } from "../start-run.ts";
@@ -71,7 +71,7 @@ const headOf = ({ id, agent }: Exchange) => ({ id, created: Math.floor(Date.now(
 
 /** A client that asks for JSON parses the content as it is. */
 const contentOf = ({ output, output_json }: Run): string =>
-  output_json === undefined ? (output ?? "") : withoutFence(output ?? "");
+  output_json === undefined ? (output ?? "") : findJson(output ?? "");
 
 /** Undefined for a run that has no answer. */
 function finishReasonOf({ status, error, output }: Run): "stop" | "length" | undefined {

@@ -1,0 +1,54 @@
+/** How an object or an array begins, as `{name}` and `[a link]` do not. */
+const OPENING = /\{\s*["}]|\[\s*(?:[[\]{"\d-]|true|false|null)/g;
+const FOOTNOTE = /^\[\d+(?:, ?\d+)*\]$/;
+
+/** Many models put a code fence round their JSON, whatever they are told. */
+export const withoutFence = (answer: string): string =>
+  (/^```(?:json)?(.*)```$/is.exec(answer.trim())?.[1] ?? answer).trim();
+
+/**
+ * The text of the one JSON value in an answer, without a code fence or sentences round it. An answer with two values
+ * is given back whole, and so fails to parse: either of them may be a draft or a quotation.
+ */
+export function findJson(answer: string): string {
+  const whole = withoutFence(answer);
+  if (isJson(whole)) return whole;
+
+  const values = [...new Set(valuesIn(answer))];
+  const [only, ...others] = values.length > 1 ? values.filter((value) => !FOOTNOTE.test(value)) : values;
+  if (only !== undefined) return others.length === 0 ? only : whole;
+  // A string or a number is told from prose only by its fence.
+  const parts = answer.split(/```(?:json)?/i);
+  return (parts.length === 3 && parts[1]?.trim()) || whole;
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The outermost objects and arrays, whether or not they are valid. */
+function* valuesIn(text: string): Generator<string> {
+  const opening = new RegExp(OPENING);
+  for (let match = opening.exec(text); match; match = opening.exec(text)) {
+    opening.lastIndex = endOfValue(text, match.index);
+    yield text.slice(match.index, opening.lastIndex);
+  }
+}
+
+function endOfValue(text: string, start: number): number {
+  let depth = 0;
+  let isInString = false;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') isInString = !isInString;
+    else if (isInString) at += char === "\\" ? 1 : 0;
+    else if (char === "{" || char === "[") depth++;
+    else if ((char === "}" || char === "]") && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
