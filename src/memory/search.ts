@@ -6,6 +6,7 @@ import { folderOfSession } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { todayOf } from "../runs/today.ts";
 import type { Found, Reader } from "../search/search-index.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
 import { splitPrivate } from "../spec/paths.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { isGuarded } from "../tools/files.ts";
@@ -22,6 +23,11 @@ interface Search {
   area: SearchArea | undefined;
   reader: Reader | undefined;
   limit: number;
+}
+
+/** A private reader finds no run of another session, not even one from before the agent kept sessions apart. */
+function readerOf({ search_sessions }: AgentSpec, owners: readonly string[], session: string | null): Reader {
+  return { owners, session, allSessions: search_sessions === "all" && owners.length === 0 };
 }
 
 /** Call `indexPastRuns` first if runs are to be found. */
@@ -58,7 +64,8 @@ export async function search(
   const skipped = readCursor(cursor, z.int().min(0)) ?? 0;
   const today = await todayOf(runtime);
   await catchUp(runtime, area);
-  const reader = session === undefined ? undefined : { owners: folderOfSession(runtime, session).owners, session };
+  const reader =
+    session === undefined ? undefined : readerOf(runtime.vault.spec, folderOfSession(runtime, session).owners, session);
   const found = find(runtime, { query: q, area, reader, limit: skipped + limit + 1 }).slice(skipped);
   return toPage(found, limit, { position: () => skipped + limit, item: (hit) => hitOf(runtime, hit, today) });
 }
@@ -77,7 +84,11 @@ export const searchMemory = (runtime: Runtime) =>
     }),
     async run({ query, in: area, limit }, context) {
       await catchUp(runtime, area);
-      const reader = { owners: context.vault.owners, session: runtime.log.load(context.runId)?.head.session ?? null };
+      const reader = readerOf(
+        context.spec,
+        context.vault.owners,
+        runtime.log.load(context.runId)?.head.session ?? null,
+      );
       const hits = find(runtime, { query, area, reader, limit })
         .filter((hit) => hit.area === "sessions" || !isGuarded(splitPrivate(hit.item).path, context))
         .slice(0, limit)

@@ -26,6 +26,8 @@ export interface Reader {
   /** Whose private entries it finds. */
   owners: readonly string[];
   session: string | null;
+  /** Whether it finds the runs of other sessions, and those that had none. */
+  allSessions: boolean;
 }
 
 export interface Found extends Passage {
@@ -138,9 +140,7 @@ export class SearchIndex {
   }
 }
 
-/** A private reader finds no run of another session, not even one from before the agent kept sessions apart. */
-function visibleTo({ owners, session }: Reader): SQL | undefined {
-  if (owners.length === 0) return isNull(passages.owner);
-  const isOpen = or(ne(passages.area, "sessions"), session === null ? undefined : eq(passages.session, session));
-  return or(inArray(passages.owner, [...owners]), and(isNull(passages.owner), isOpen));
+function visibleTo({ owners, session, allSessions }: Reader): SQL | undefined {
+  const isOwn = or(ne(passages.area, "sessions"), session === null ? undefined : eq(passages.session, session));
+  return or(inArray(passages.owner, [...owners]), and(isNull(passages.owner), allSessions ? undefined : isOwn));
 }

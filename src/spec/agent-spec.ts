@@ -35,6 +35,7 @@ type PlainKey =
   | "max_steps"
   | "memory"
   | "memory_tokens"
+  | "search_sessions"
   | "journal"
   | "output_schema"
   | "max_concurrent_runs"

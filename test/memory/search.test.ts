@@ -120,7 +120,25 @@ test("a run can be found as soon as it has ended, in whatever order runs end", a
   slow.open();
   await holdfast.ended(first);
   expect(await agent.found("lettuce")).toEqual([first.id]);
-  expect((await agent.act([["search_memory", { query: "hare" }]])).results).toEqual([expect.stringMatching(/Carrots/)]);
+});
+
+test("a run finds only its own session's conversations, unless the agent searches all", async () => {
+  const agent = await keeperOf(holdfast);
+  await agent.run("My locker is amber", { session: "ann" });
+  await agent.run("My locker is beige");
+  const coloursFrom = async (session) => {
+    const { results } = await agent.act([["search_memory", { query: "locker" }]], { session });
+    return (results[0].match(/amber|beige/g) ?? []).toSorted();
+  };
+
+  expect([await coloursFrom("ann"), await coloursFrom("bob"), await coloursFrom()]).toEqual([["amber"], [], []]);
+  expect(await agent.search("locker", { session: "bob" })).toEqual([]);
+  expect(await agent.search("locker")).toHaveLength(2);
+
+  await agent.configure({ search_sessions: "all" });
+  expect(await coloursFrom("bob")).toEqual(["amber", "beige"]);
+  await agent.configure({ search_sessions: "all", memory: "per_session" });
+  expect(await coloursFrom("cy")).toEqual([]);
 });
 
 test("an agent made again under the same name finds nothing of the old one", async () => {

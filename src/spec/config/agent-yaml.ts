@@ -42,6 +42,7 @@ export const AgentYaml = z.strictObject({
   max_concurrent_runs: z.int().min(1).max(256).default(1),
   memory: z.enum(["shared", "read_only", "per_session"]).default("shared"),
   memory_tokens: z.int().min(1000).max(200_000).default(16_000),
+  search_sessions: z.enum(["own", "all"]).default("own"),
   journal: z.boolean().default(false),
   output_schema: OutputSchema.optional(),
   budget: Budget.default({}),
