@@ -13,6 +13,7 @@ import { isNote, isSource, MAX_SOURCE_BYTES, privatePath, splitPrivate } from ".
 import { type MemoryFile, NOTES_IN_PROMPT, type PromptMemory } from "../spec/prompt.ts";
 import type { Database } from "../storage/database.ts";
 import { toText } from "./changes.ts";
+import { correctedIndex, withoutDeleted } from "./index-entries.ts";
 import { files, notes } from "./schema.ts";
 import { startsWith, type Tree } from "./tree.ts";
 
@@ -95,10 +96,14 @@ export function readMemory(reader: MemoryReader): PromptMemory {
   };
 
   const index = textOf(INDEX_PATH);
+  const wikiIndex = textOf(WIKI_INDEX_PATH);
   const journal = latestJournal(reader);
   return {
-    index: withPrivateNotes(index === null ? madeIndex(reader) : withoutEntries(index, retiredNotes(reader)), own),
-    wikiIndex: textOf(WIKI_INDEX_PATH),
+    index: withPrivateNotes(
+      index === null ? madeIndex(reader) : withoutEntries(correctedIndex(db, index), retiredNotes(reader)),
+      own,
+    ),
+    wikiIndex: wikiIndex && withoutDeleted(db, wikiIndex, "wiki"),
     pinned: chosen(true),
     recent: chosen(false),
     journal: journal === undefined ? null : withText(journal),

@@ -79,5 +79,6 @@ export const notes = sqliteTable(
     index("notes_by_recency").on(table.owner, table.live, table.pinned, table.lastSeen, table.commitSeq, table.path),
     index("notes_by_type").on(table.owner, table.live, table.type, table.lastSeen, table.commitSeq, table.path),
     index("notes_by_expiry").on(table.owner, table.expiresAt).where(isNotNull(table.expiresAt)),
+    index("notes_outdated").on(table.owner, table.live, table.commitSeq).where(isNotNull(table.outdatedEntry)),
   ],
 );

@@ -312,6 +312,6 @@ export class Vault {
   #moved(paths: string[], compiled: Compiled | undefined): void {
     this.#exists = true;
     this.#compiled = compiled ?? this.#compiled;
-    if (compiled || paths.some(isMemory)) this.#prompt = undefined;
+    if (compiled || paths.some((path) => isMemory(path) || path.startsWith("wiki/"))) this.#prompt = undefined;
   }
 }

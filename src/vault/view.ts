@@ -4,6 +4,7 @@ import { INDEX_PATH, type ListedNote } from "../spec/index-format.ts";
 import { isPrivate, privatePath, splitPrivate } from "../spec/paths.ts";
 import type { Database } from "../storage/database.ts";
 import { type Changes, checkPath, toText } from "./changes.ts";
+import { correctedIndex } from "./index-entries.ts";
 import { privateNotes, withPrivateNotes } from "./memory.ts";
 import type { FileRow, Tree } from "./tree.ts";
 import type { CommitOptions } from "./writes.ts";
@@ -62,10 +63,10 @@ export class View {
   async read(path: string): Promise<Uint8Array | null> {
     const file = this.#vault.tree.topmost(path, this.owners);
     const bytes = file ? await this.#vault.contentOf(file) : null;
-    if (path !== INDEX_PATH || this.owners.length === 0) return bytes;
+    if (path !== INDEX_PATH) return bytes;
     // As in the shared index, an expired note keeps its line in the file.
     const index = withPrivateNotes(
-      bytes && toText(bytes),
+      bytes && correctedIndex(this.#db, toText(bytes)),
       privateNotes({ db: this.#db, owners: this.owners, today: "" }),
     );
     return index === null ? null : new TextEncoder().encode(index);

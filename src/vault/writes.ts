@@ -3,11 +3,13 @@ import type { CommitSource, Diagnostic } from "../contract/agents.ts";
 import { entryOf, isSearched } from "../search/files.ts";
 import type { SearchIndex } from "../search/search-index.ts";
 import type { CheckModel } from "../spec/compile-models.ts";
+import { INDEX_PATH } from "../spec/index-format.ts";
 import { type Note, parseNote } from "../spec/note.ts";
 import { isNote, isSource, splitPrivate } from "../spec/paths.ts";
-import type { Database } from "../storage/database.ts";
+import { type Database, lazily } from "../storage/database.ts";
 import { randomId, sha256 } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
+import { entriesOf, isListedAlike } from "./index-entries.ts";
 import { excerptOf, noteRow } from "./memory.ts";
 import { commits, files, notes, versions } from "./schema.ts";
 import type { Tree } from "./tree.ts";
@@ -66,13 +68,21 @@ export function applyWrites(
   writes: Iterable<Write>,
 ): void {
   const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
+  const indexBefore = lazily(
+    () => db.select().from(files).where(eq(files.path, INDEX_PATH)).get()?.excerpt?.toString() ?? "",
+  );
+  const entries = lazily(() => entriesOf(indexBefore()));
   for (const { path, versionId, content } of writes) {
+    // Notes later in this commit need the lines that it is about to replace.
+    if (path === INDEX_PATH) indexBefore();
+    const isRewritten = isNote(path) && hasVersions(db, path);
     const size = content?.size ?? 0;
     db.insert(versions)
       .values({ id: versionId, commitSeq, path, size, sha256: content?.sha256, deleted: content === null })
       .run();
     db.delete(files).where(eq(files.path, path)).run();
-    if (isNote(splitPrivate(path).path)) db.delete(notes).where(eq(notes.path, path)).run();
+    const isOfNote = isNote(splitPrivate(path).path);
+    const earlier = isOfNote ? db.delete(notes).where(eq(notes.path, path)).returning().get() : undefined;
     if (isSearched(path)) index.remove(path);
     if (content === null) continue;
 
@@ -80,8 +90,17 @@ export function applyWrites(
       .values({ path, versionId, size, sha256: content.sha256, source: isSource(path), excerpt: content.excerpt })
       .run();
     const note = content.note && noteRow(path, content.note, commitSeq);
-    if (note) db.insert(notes).values(note).run();
+    if (note) {
+      const isRelisted = isRewritten && !(earlier && isListedAlike(earlier, note));
+      const outdatedEntry = isRelisted ? (entries().get(path) ?? "") : earlier?.outdatedEntry;
+      db.insert(notes)
+        .values({ ...note, outdatedEntry })
+        .run();
+    }
     const entry = entryOf(path, content.bytes);
     if (entry) index.add({ ...entry, at: commit.createdAt, weight: note?.live === false ? RETIRED_WEIGHT : 1 });
   }
 }
+
+const hasVersions = (db: Database, path: string): boolean =>
+  db.select({ id: versions.id }).from(versions).where(eq(versions.path, path)).limit(1).get() !== undefined;

@@ -140,3 +140,38 @@ test("the journal carries no stranger's input into the prompt", async () => {
   await agent.run();
   expect(agent.calls[1].system).toContain("- Asked: (through the webhook events)\n- Answered: OK.");
 });
+
+test("the index that a run is shown follows a note that is edited, restored or deleted by a commit", async () => {
+  const agent = await keeperOf(holdfast);
+  const [path, index] = ["memory/user_tea.md", "memory/INDEX.md"];
+  await agent.act([capture("Tea", "-", { description: "Takes sencha" }), capture("Cake", "-")]);
+  const [first] = await agent.versions(path);
+  const restore = () => http.post(`${agent.base}/versions/${first.id}/restore`, {});
+  async function shown() {
+    const { system, results } = await agent.act([read(index)]);
+    const [prompted, readAs] = [system, results[0]].map((text) => text.match(/- \[Tea.*/g) ?? []);
+    expect(readAs).toEqual(prompted);
+    return prompted;
+  }
+
+  await agent.commit({ [path]: note("Tea", "-", { description: "Takes assam" }) });
+  expect(await shown()).toEqual(["- [Tea](user_tea.md) — Takes assam"]);
+  await agent.commit({ [path]: null });
+  expect(await shown()).toEqual([]);
+
+  await agent.act([capture("Jam", "-")]);
+  expect(await agent.file(index)).not.toContain("Tea");
+  await restore();
+  expect(await shown()).toEqual(["- [Tea](user_tea.md) — Takes sencha"]);
+
+  await agent.commit({ [index]: "- [Tea, in my words](user_tea.md)\n" });
+  expect(await shown()).toEqual(["- [Tea, in my words](user_tea.md)"]);
+});
+
+test("a deleted page leaves the wiki's index in the prompt, and other links stay", async () => {
+  const index = "- [Moths](moths.md)\n- [Planned](planned.md)\n- [Site](https://example.com/moths.md)\n";
+  const agent = await keeperOf(holdfast, {}, { "wiki/INDEX.md": index, "wiki/moths.md": "-" });
+  expect((await agent.act([])).system).toContain("[Moths]");
+  await agent.commit({ "wiki/moths.md": null });
+  expect((await agent.act([])).system.match(/^- \[\w+/gm)).toEqual(["- [Planned", "- [Site"]);
+});

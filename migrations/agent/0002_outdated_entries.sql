@@ -1,0 +1,1 @@
+CREATE INDEX `notes_outdated` ON `notes` (`owner`,`live`,`commit_seq`) WHERE "notes"."outdated_entry" is not null;
