@@ -1,18 +1,20 @@
 import { acknowledgeEscalation } from "../alerts/list.ts";
 import { HoldfastError } from "../contract/errors.ts";
+import { COORDINATOR, isOwnGoal, newGoalId } from "../goals/coordinator.ts";
 import { readImported } from "../ledger/imported.ts";
 import { isImported } from "../ledger/imported-id.ts";
 import { listRuns } from "../ledger/lists.ts";
 import { ledgerOf } from "../objects/env.ts";
 import type { Order } from "../runs/steps.ts";
+import { ownerOf } from "../storage/ids.ts";
 import { readerOf } from "./alerts.ts";
-import { actorOf, isAdmin } from "./auth.ts";
+import { actorOf, committerOf, isAdmin } from "./auth.ts";
 import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
 import { asDownload } from "./files.ts";
 import { toJsonSchema } from "./generated-schema.ts";
 import { pinFor } from "./pins.ts";
-import { type App, ownerOfId, route } from "./route.ts";
-import { type Request, runReply, start } from "./start-run.ts";
+import { type App, type Call, ownerOfId, route } from "./route.ts";
+import { idempotencyKey, type Request, runReply, start } from "./start-run.ts";
 
 export function runRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/runs", async (call) => {
@@ -69,6 +71,8 @@ export function runRoutes(app: App): void {
     return start(call, order, { waitS: wait_s });
   });
 
+  route(app, "POST /v1/runs/{id}/retry", retry);
+
   route(app, "GET /v1/runs", ({ env, query, caller }) => listRuns(ledgerOf(env), query, caller.agents));
 
   route(app, "GET /v1/runs/{id}", (call) => {
@@ -98,7 +102,12 @@ export function runRoutes(app: App): void {
 
   route(app, "POST /v1/runs/{id}/review", async (call) => {
     const { params, body, caller } = call;
-    const run = await ownerOfId(call, params.id)().review.resolve(params.id, body, actorOf(caller));
+    const run = await ownerOfId(call, params.id)().review.resolve(
+      params.id,
+      body,
+      actorOf(caller),
+      idempotencyKey(call.context.req),
+    );
     await acknowledgeEscalation(readerOf(call), params.id);
     return runReply(run);
   });
@@ -110,10 +119,28 @@ export function runRoutes(app: App): void {
   });
 
   route(app, "POST /v1/runs/{id}/messages", (call) =>
-    ownerOfId(call, call.params.id)().steerRun(call.params.id, call.body.input),
+    ownerOfId(call, call.params.id)().steerRun(call.params.id, call.body.input, idempotencyKey(call.context.req)),
   );
 
   route(app, "POST /v1/runs/{id}/cancel", (call) => ownerOfId(call, call.params.id)().cancelRun(call.params.id));
+}
+
+async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> {
+  const { params, body, caller } = call;
+  const owner = ownerOfId(call, params.id);
+  if (isImported(params.id))
+    throw new HoldfastError("conflict", "An imported run ran elsewhere, so it cannot be retried. Start a new run.");
+  const agent = ownerOf(params.id);
+  const order = await owner().planRetry(params.id, {
+    ...committerOf(caller),
+    mayLiftCaps: isAdmin(caller),
+    mayPin: isAdmin(caller) || caller.scopes.includes("write"),
+  });
+  const isGoal = agent === COORDINATOR && order.trigger === "goal";
+  // Another token's goal may reach agents that this one may not use.
+  if (isGoal && caller.agents && !isOwnGoal(caller, params.id))
+    throw new HoldfastError("forbidden", "A confined token may retry only its own goals.");
+  return start({ ...call, params: { agent } }, order, { waitS: body.wait_s, ...(isGoal && { id: newGoalId(caller) }) });
 }
 
 async function follow(call: Request, id: string): Promise<Response> {

@@ -3,6 +3,7 @@ import { type DeliveryReply, WEBHOOK_BODY_BYTES } from "../contract/webhooks.ts"
 import { agentOf } from "../objects/env.ts";
 import { readBytes } from "./body.ts";
 import { type App, route } from "./route.ts";
+import { idempotencyKey } from "./start-run.ts";
 
 export function webhookRoutes(app: App): void {
   route(app, "POST /hooks/{agent}/{webhook}", async ({ env, params: { agent, webhook }, context: { req } }) => {
@@ -27,8 +28,8 @@ export function webhookRoutes(app: App): void {
     agentOf(env, params.agent).webhooks.readDelivery(params.id),
   );
 
-  route(app, "POST /v1/agents/{agent}/deliveries/{id}/replay", async ({ env, params }) =>
-    respond(await agentOf(env, params.agent).webhooks.replay(params.id)),
+  route(app, "POST /v1/agents/{agent}/deliveries/{id}/replay", async ({ env, params, context }) =>
+    respond(await agentOf(env, params.agent).webhooks.replay(params.id, idempotencyKey(context.req))),
   );
 }
 

@@ -36,6 +36,7 @@ import { remote } from "./commands/remote.ts";
 import { remove } from "./commands/remove.ts";
 import { restore } from "./commands/restore.ts";
 import { resume } from "./commands/resume.ts";
+import { retry } from "./commands/retry.ts";
 import { review } from "./commands/review.ts";
 import { run } from "./commands/run.ts";
 import { runner } from "./commands/runner.ts";
@@ -60,7 +61,7 @@ import { reportFailure } from "./failure.ts";
 const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
-  "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, approvals, review, agents, runner, remote],
+  "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, retry, approvals, review, agents, runner, remote],
   "Check it:": [validate, doctor, evaluate, evals, makeCase],
   "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],

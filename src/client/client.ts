@@ -5,6 +5,7 @@ import { type AttachedEvent, attach } from "./attach.ts";
 import { followRun, type RunSource, type WatchOptions } from "./follow.ts";
 import { type LiveOptions, readFeed } from "./live.ts";
 import { createSession, type SessionHandle } from "./session.ts";
+import { type RetryOptions, retryRun, type StartedRun } from "./start.ts";
 import { createTalk, type Talk } from "./talk.ts";
 import { mayBeToken } from "./token.ts";
 import { type ServeOptions, type Serving, serve, type Tool } from "./tools.ts";
@@ -21,6 +22,8 @@ export interface Client extends Api {
   agent(name: string): AgentHandle;
   /** Any run once it has ended, whatever its status. */
   follow(run: RunSource, options?: WatchOptions): Promise<Run>;
+  /** Starts an ended run again with the same input, limits and delivery, and gives the new run as soon as it is stored. */
+  retry(runId: string, options?: RetryOptions): Promise<StartedRun>;
   /** Every agent's events but the deltas, cut short and best effort. */
   feed(options?: LiveOptions): AsyncGenerator<FeedEvent>;
   /** Offers functions as the tools of a runner. Settles once they are on offer, and connects again whenever it has to. */
@@ -52,6 +55,7 @@ export function createClient(options: ClientOptions): Client {
       attach: (options = {}) => attach(api, given.token, name, options),
     }),
     follow: (run, options = {}) => followRun(api, run, options),
+    retry: (runId, options = {}) => retryRun(api, runId, options),
     feed: (options = {}) => readFeed(api, given.token, options),
     serve: (runner, tools, options = {}) => serve(api, runner, tools, options),
   };

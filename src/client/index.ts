@@ -16,7 +16,7 @@ export type { LiveOptions } from "./live.ts";
 export { type EndedRun, RunError, type SucceededRun, type UnsuccessfulRun } from "./run-error.ts";
 export type { LocalCall, RunnerEvent } from "./runner.ts";
 export type { SessionHandle } from "./session.ts";
-export type { StartedRun, StartOptions } from "./start.ts";
+export type { RetryOptions, StartedRun, StartOptions } from "./start.ts";
 export type { RunOptions, Talk } from "./talk.ts";
 export { type ServeOptions, type Serving, type Tool, type ToolDefinition, tool } from "./tools.ts";
 export type { Item, Reply, RequestOptions } from "./types.ts";

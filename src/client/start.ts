@@ -11,6 +11,8 @@ export interface StartOptions<Output = unknown> extends Omit<RunRequest, "input"
   signal?: AbortSignal;
 }
 
+export type RetryOptions = Pick<StartOptions, "idempotencyKey" | "signal">;
+
 export interface StartedRun extends Run {
   /** An earlier request with this key had started it. */
   replayed: boolean;
@@ -21,13 +23,27 @@ export function startRun(api: Api, agent: string, input: string, options: StartO
   const { output_schema: schema, idempotencyKey, signal, ...fields } = options;
   const output_schema = schema && isSchema(schema) ? jsonSchemaOf(schema) : schema;
   const body = { ...fields, input, output_schema, wait_s: 0 };
-  const key = idempotencyKey || crypto.getRandomValues(new Uint32Array(4)).join("-");
-  // A header carries only ASCII.
-  const headers = { "idempotency-key": key.replace(/[^ -~]/gu, encodeURIComponent) };
+  const request = { params: { agent }, body, headers: keyHeader(idempotencyKey), signal };
+  return untilStored(api, () => api.raw("POST /v1/agents/{agent}/runs", request), signal);
+}
 
-  async function post(): Promise<StartedRun> {
-    const response = await api.raw("POST /v1/agents/{agent}/runs", { params: { agent }, body, headers, signal });
+export function retryRun(api: Api, id: string, { idempotencyKey, signal }: RetryOptions): Promise<StartedRun> {
+  const request = { params: { id }, body: { wait_s: 0 }, headers: keyHeader(idempotencyKey), signal };
+  return untilStored(api, () => api.raw("POST /v1/runs/{id}/retry", request), signal);
+}
+
+/** Not `randomUUID`, which a page that is served over plain HTTP lacks. */
+export const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** A header carries only ASCII. */
+const keyHeader = (key: string | undefined) => ({
+  "idempotency-key": (key || randomKey()).replace(/[^ -~]/gu, encodeURIComponent),
+});
+
+function untilStored(api: Api, post: () => Promise<Response>, signal: AbortSignal | undefined): Promise<StartedRun> {
+  async function attempt(): Promise<StartedRun> {
+    const response = await post();
     return { ...(await api.json<Run>(response, signal)), replayed: response.headers.has("idempotent-replayed") };
   }
-  return retrying(post, api.retryDelaysMs, signal);
+  return retrying(attempt, api.retryDelaysMs, signal);
 }

@@ -106,6 +106,7 @@ export const Run = RunSummary.extend({
   results: z.array(SlotResult).optional().describe("Of a batch of helpers or delegations, in the order asked"),
   review: RunReview.optional().describe("Of a run that has had an answer reviewed"),
   commit: z.string().optional().describe("The commit that it is pinned to"),
+  retry_of: z.string().optional().describe("The run that this one repeats"),
   follows_run_id: z.string().optional().describe("The escalated run that was accepted, or sent back, with this one"),
 }).meta({ id: "Run" });
 export type Run = z.infer<typeof Run>;
@@ -226,6 +227,12 @@ export const runEndpoints = {
     summary: "Delegate to agents of the roster; their first calls are held first, or it is skipped whole",
     body: DelegationOptions.extend(StartOptions.shape),
   },
+  "POST /v1/runs/{id}/retry": {
+    ...startsARun,
+    summary:
+      "Start an ended run again, with the same trigger, input, limits, marking and delivery. Takes an Idempotency-Key",
+    body: StartOptions.pick({ wait_s: true }),
+  },
   "GET /v1/runs": {
     summary: "List runs from the ledger, with input and output cut to 2,000 characters",
     scopes: ["read"],
@@ -267,7 +274,7 @@ export const runEndpoints = {
     produces: MediaType.options,
   },
   "POST /v1/runs/{id}/messages": {
-    summary: "Steer a run at its next step; 409 if it has ended",
+    summary: "Steer a run at its next step; 409 if it has ended. Takes an Idempotency-Key",
     scopes: ["run"],
     body: z.strictObject({ input: Input }),
     reply: Run,

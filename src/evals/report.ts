@@ -5,7 +5,7 @@ import { HoldfastError } from "../contract/errors.ts";
 import { CaseOutcome, type Eval } from "../contract/evals.ts";
 import type { PageQuery } from "../contract/fields.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { type RunState, stepsOf } from "../runs/steps.ts";
+import { type Order, type RunState, stepsOf } from "../runs/steps.ts";
 import { isoTime, readCursor, toPage } from "../storage/paging.ts";
 import { rounded } from "./grading.ts";
 import { dropDraft, Plan } from "./plan.ts";
@@ -13,11 +13,11 @@ import { evals } from "./schema.ts";
 
 export const refOf = (side: string, index: number) => `${side}-${index}`;
 
-const planOf = ({ order: { task } }: RunState): Plan | undefined =>
+export const planOf = ({ task }: Order): Plan | undefined =>
   task.kind === "procedure" && task.name === "eval" ? Plan.parse(task.params) : undefined;
 
 export function reportOf(run: RunState, agent: string): Eval {
-  const plan = planOf(run);
+  const plan = planOf(run.order);
   if (!plan) throw new HoldfastError("not_found", "That run is not an eval.");
   const noted = new Map(stepsOf(run.steps, "noted").map(({ ref, value }) => [ref, value]));
   const results = plan.cases.flatMap((golden, index) => {
@@ -56,7 +56,7 @@ function totalsOf(commit: string | null, outcomes: CaseOutcome[]) {
 
 /** In the transaction that ends any run. */
 export function closeEval(runtime: Runtime, run: RunState): void {
-  const plan = planOf(run);
+  const plan = planOf(run.order);
   if (!plan) return;
   const { results: _, ...summary } = reportOf(run, runtime.agent);
   runtime.db.insert(evals).values({ summary }).run();

@@ -22,6 +22,7 @@ import { wake } from "../runs/record.ts";
 import { listCalls } from "../runs/recorded-calls.ts";
 import { answerRemoteCall, listRemoteCalls, readRemoteCall } from "../runs/remote-calls.ts";
 import { quoteFirstCall } from "../runs/reserve.ts";
+import { planRetry, type RetryRights } from "../runs/retry.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { steerRun } from "../runs/steer.ts";
 import type { Order } from "../runs/steps.ts";
@@ -121,12 +122,16 @@ export class Agent extends DurableObject<Env> {
     return { id, page: await awaitEvents(this.#runtime, id, { after, waitMs: 0 }) };
   }
 
+  planRetry(id: string, rights: RetryRights) {
+    return planRetry(this.#runtime, id, rights);
+  }
+
   getRun(id: string, wait: { waitS: number }) {
     return awaitRun(this.#runtime, id, wait);
   }
 
-  steerRun(id: string, input: string) {
-    steerRun(this.#runtime, findRun(this.#runtime, id), input);
+  steerRun(id: string, input: string, key?: string) {
+    steerRun(this.#runtime, findRun(this.#runtime, id), input, key);
     return awaitRun(this.#runtime, id, { waitS: 0 });
   }
 

@@ -1,9 +1,10 @@
 import canonicalJson from "fast-json-stable-stringify";
 import { HoldfastError } from "../contract/errors.ts";
-import { DAY_MS, LIMITS } from "../contract/limits.ts";
+import { LIMITS } from "../contract/limits.ts";
 import { auditEntry } from "../ledger/entries.ts";
-import { ownedId, randomId, sha256 } from "../storage/ids.ts";
+import { ownedId, randomId } from "../storage/ids.ts";
 import { checkTask } from "./check-task.ts";
+import { type Idempotency, rememberKey, runForKey } from "./idempotency.ts";
 import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
@@ -12,17 +13,13 @@ import { modelOf } from "./setup.ts";
 import { startable } from "./startable.ts";
 import { isOwnVoice, type Order, type Task } from "./steps.ts";
 
-const KEY_KEPT_MS = 7 * DAY_MS;
-
-export interface Admission {
+export interface Admission extends Pick<Idempotency, "keyKeptMs" | "keepIfSkipped"> {
   /** Chosen by the caller, which can then tell a new run from one that the key has found. */
   id?: string;
   /** The same key gives the same run. */
   key?: string;
   /** What must match for a repeated key; by default, the whole order. */
   fingerprint?: string;
-  /** Seven days by default. */
-  keyKeptMs?: number;
   onBusy?: "queue" | "reject";
   onPause?: "queue" | "reject";
   /** Who asked, for the audit log. */
@@ -32,11 +29,9 @@ export interface Admission {
 /** Stores a run, and starts it if it may start. From here on it will reach a final status, whatever happens. */
 export function acceptRun(runtime: Runtime, order: Order, admission: Admission): string {
   const { db, log, agent, now } = runtime;
-  const key =
-    admission.key === undefined
-      ? undefined
-      : { key: sha256(admission.key), fingerprint: sha256(admission.fingerprint ?? canonicalJson(order)) };
-  const earlier = key && runWithKey(runtime, key);
+  const { key, fingerprint } = admission;
+  const idempotency = key === undefined ? key : { ...admission, key, fingerprint: fingerprint ?? canonicalJson(order) };
+  const earlier = idempotency && runForKey(runtime, idempotency);
   if (earlier) return earlier;
 
   const pin = order.pin ?? runtime.sessions.settingsOf(order.session).commit;
@@ -54,17 +49,19 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
 
   const placed = runtime.extensions.reduce((all, extension) => extension.onAccepting?.(all, id) ?? all, order);
   const run = db.transaction(() => {
-    if (key) log.keys.add({ ...key, runId: id, expiresAt: now() + (admission.keyKeptMs ?? KEY_KEPT_MS) });
+    if (idempotency) rememberKey(runtime, idempotency, id);
     if (order.critical)
       runtime.ledger.add(
         auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
       );
     if (order.session !== null) runtime.sessions.countRun(order.session);
-    return log.create(
+    const created = log.create(
       { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
       { ...placed, task, pin, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
       model,
     );
+    for (const extension of runtime.extensions) extension.onAccepted?.(created);
+    return created;
   });
   startWork(runtime);
   if (run.head.status === "queued") publish(runtime, run);
@@ -75,15 +72,6 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
 function withSessionModel({ sessions }: Runtime, { task, session }: Order): Task {
   if (task.kind !== "conversation" || task.model !== undefined || session === null) return task;
   return { ...task, model: sessions.settingsOf(session).model };
-}
-
-function runWithKey({ log }: Runtime, { key, fingerprint }: { key: string; fingerprint: string }): string | undefined {
-  const row = log.keys.find(key);
-  if (!row || row.fingerprint === fingerprint) return row?.runId;
-  throw new HoldfastError(
-    "idempotency_mismatch",
-    "This Idempotency-Key was used for a different request. Use a new key, or send the same request.",
-  );
 }
 
 function checkRoom(

@@ -9,6 +9,10 @@ export interface Extension {
   onConfigured?(spec: AgentSpec): void;
   /** Completes the order of a run that is about to be stored. It is on the path of every run, so it must be quick. */
   onAccepting?(order: Order, id: string): Order;
+  /** In the transaction that stores a run. It is on the path of every run, so it must be quick. */
+  onAccepted?(run: RunState): void;
+  /** The commits, beside the order's own `pin`, whose configuration the runs below it will have. */
+  pinsOf?(order: Order): string[];
   /** Before a run of a chain starts. Gives text for its prompt, or throws to end it. */
   admit?(run: RunState): Promise<string | undefined>;
   /** Just after a step is stored. It is on the path of every run, so it must be quick and never throw. */

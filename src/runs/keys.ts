@@ -1,6 +1,6 @@
-import { and, eq, gt, lte, sql } from "drizzle-orm";
+import { and, eq, gt, lte, or, sql } from "drizzle-orm";
 import { type Clock, type Database, lazily } from "../storage/database.ts";
-import { runKeys } from "./schema.ts";
+import { runKeys, runs } from "./schema.ts";
 
 type Row = typeof runKeys.$inferSelect;
 
@@ -21,9 +21,14 @@ function prepare(db: Database) {
       .prepare(),
     expire: db
       .delete(runKeys)
-      .where(lte(runKeys.expiresAt, param("now")))
+      .where(or(lte(runKeys.expiresAt, param("now")), eq(runKeys.key, param("key"))))
       .prepare(),
     add: db.insert(runKeys).values(values).prepare(),
+    status: db
+      .select({ status: runs.status })
+      .from(runs)
+      .where(eq(runs.id, param("runId")))
+      .prepare(),
   };
 }
 
@@ -41,8 +46,13 @@ export class RunKeys {
     return this.#queries().find.get({ key, now: this.#now() });
   }
 
+  wasSkipped({ runId }: Row): boolean {
+    return this.#queries().status.get({ runId })?.status === "skipped";
+  }
+
+  /** Replaces an earlier use of the key. */
   add(row: Row): void {
-    this.#queries().expire.run({ now: this.#now() });
+    this.#queries().expire.run({ now: this.#now(), key: row.key });
     this.#queries().add.run(row);
   }
 }

@@ -1,15 +1,21 @@
 import { HoldfastError } from "../contract/errors.ts";
 import { jsonBytes } from "../contract/json.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
+import { sha256 } from "../storage/ids.ts";
 import { childId } from "./children.ts";
+import { keyMismatch } from "./idempotency.ts";
 import { record } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { unheardMessages } from "./steering.ts";
 import { type Ending, type RunState, stepsOf } from "./steps.ts";
 
 /** Stores a message for the run's next step. Nothing is awaited, so the run cannot end in between. */
-export function steerRun(runtime: Runtime, run: RunState, text: string): void {
+export function steerRun(runtime: Runtime, run: RunState, text: string, key?: string): void {
   const { head, order, steps } = run;
+  const keyHash = key && sha256(key);
+  const earlier = keyHash && stepsOf(steps, "steered").find((step) => step.keyHash === keyHash);
+  if (earlier && earlier.text !== text) throw keyMismatch();
+  if (earlier) return;
   if (order.task.kind !== "conversation" || order.task.role !== undefined)
     throw new HoldfastError("invalid_request", "This run is no conversation with an agent, so it takes no messages.");
   if (head.endedAt !== null) {
@@ -21,7 +27,7 @@ export function steerRun(runtime: Runtime, run: RunState, text: string): void {
     const limit = `${LIMITS.runMessages} messages, of ${LIMITS.runMessageBytes / MIB} MiB in all`;
     throw new HoldfastError("too_large", `A run takes at most ${limit}. Send this one as a new run.`);
   }
-  record(runtime, run, { kind: "steered", text });
+  record(runtime, run, { kind: "steered", text, keyHash });
 }
 
 /** In the transaction that ends a run: what it had no step left to hear becomes its session's next run. */

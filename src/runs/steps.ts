@@ -94,6 +94,8 @@ export interface Order {
   priorCalls?: PriorCall[];
   /** The escalated run that a person accepted, or sent back, with this one. */
   follows?: string;
+  /** The run that this one repeats. */
+  retryOf?: string;
   /** The commit or draft whose configuration it has. See pins.ts. */
   pin?: string;
   /** It and every run below it change nothing, and have these results of tools. See trial.ts. */
@@ -214,7 +216,7 @@ export type Step =
   /** Words to the model from someone other than the run's caller. */
   | { kind: "note"; text: string; cause?: NoteCause }
   /** A message from the run's caller, and the point where the one with that `seq` joins the history. */
-  | { kind: "steered"; text: string }
+  | { kind: "steered"; text: string; keyHash?: string }
   | { kind: "steering.heard"; message: number }
   /** Only a compaction that needs a summary has a start. It is postponed if that fails and can wait. */
   | { kind: "compaction.started"; plan: SummaryPlan }

@@ -68,6 +68,7 @@ export function viewOf(run: RunState, agent: string): Run {
     ...(results.length > 0 && { results }),
     ...structuredOutputOf(run),
     ...(run.order.pin && { commit: run.order.pin }),
+    ...(run.order.retryOf && { retry_of: run.order.retryOf }),
     ...sentTo(run),
     ...reviewOf(run),
   };

@@ -2,6 +2,7 @@ import { useEffect, useState } from "react";
 import { ApiError, createClient } from "../../../src/client/index.ts";
 import { freezeClock } from "../api/clock.ts";
 import { type Credentials, credentials, signOut } from "../api/credentials.ts";
+import { idempotentFetch } from "../api/idempotent-fetch.ts";
 import { queryClient } from "../api/query-client.ts";
 import { type Session, SessionContext } from "../api/session.ts";
 import { Button } from "../ui/button.tsx";
@@ -14,7 +15,7 @@ async function open(given: Credentials | "preview"): Promise<Session> {
   queryClient.clear();
   freezeClock(null);
   if (given === "preview") return (await import("../preview/session.ts")).previewSession();
-  const client = createClient(given);
+  const client = createClient({ ...given, fetch: idempotentFetch });
   return { ...given, client, me: await client.request("GET /v1/me") };
 }
 

@@ -4,7 +4,7 @@ import type { PageQuery } from "../../contract/fields.ts";
 import { evaluate } from "../../evals/evaluate.ts";
 import { type Asker, planEval } from "../../evals/plan.ts";
 import { recordCase } from "../../evals/record-case.ts";
-import { closeEval, listEvals, reportOf } from "../../evals/report.ts";
+import { closeEval, listEvals, planOf, reportOf } from "../../evals/report.ts";
 import { evals } from "../../evals/schema.ts";
 import type { Extension } from "../../runs/extension.ts";
 import { findRun } from "../../runs/follow.ts";
@@ -48,6 +48,7 @@ export class EvalsRpc extends RpcTarget {
 export function wireEvals({ runtime }: Kit): { extension: Extension; rpc: EvalsRpc } {
   const extension: Extension = {
     procedures: { eval: evaluate(runtime) },
+    pinsOf: (order) => [planOf(order)?.baseline?.pin ?? []].flat(),
     onEnded: (run) => closeEval(runtime, run),
     erase: () => runtime.db.delete(evals).run(),
   };

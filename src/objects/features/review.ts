@@ -17,8 +17,8 @@ export class ReviewRpc extends RpcTarget {
     this.#runtime = runtime;
   }
 
-  resolve(id: string, resolution: Resolution, actor: string) {
-    const next = resolveRun(this.#runtime, id, resolution, actor);
+  resolve(id: string, resolution: Resolution, actor: string, key?: string) {
+    const next = resolveRun(this.#runtime, id, resolution, actor, key);
     return awaitRun(this.#runtime, next, { waitS: resolution.wait_s, notForPeople: true });
   }
 }

@@ -3,10 +3,11 @@ import type { PageQuery } from "../../contract/fields.ts";
 import type { PreviewQuery } from "../../contract/schedules.ts";
 import type { Extension } from "../../runs/extension.ts";
 import { awaitRun } from "../../runs/follow.ts";
+import type { Order } from "../../runs/steps.ts";
 import { lazily } from "../../storage/database.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { configure, setPaused } from "../../triggers/schedules/configure.ts";
-import { fireDue, fireNow } from "../../triggers/schedules/fire.ts";
+import { addManualRun, fireDue, fireNow } from "../../triggers/schedules/fire.ts";
 import { afterRun } from "../../triggers/schedules/health.ts";
 import { type Beat, heartbeatOf, sendHeartbeat } from "../../triggers/schedules/heartbeat.ts";
 import { scheduleOf } from "../../triggers/schedules/order.ts";
@@ -61,15 +62,22 @@ export function wireSchedules({ runtime, outbox }: Kit): { extension: Extension;
   const timers = new Timers(runtime);
   const tool = lazily(() => setTimer(runtime, timers));
   const heartbeats = outbox.route<Beat>("heartbeat", (beats, name) => sendHeartbeat(runtime, name, beats));
+  function stateOf(order: Order) {
+    const name = scheduleOf(order);
+    return name === undefined ? undefined : store.find(name);
+  }
 
   const extension: Extension = {
     onConfigured({ schedules, builtin_tools }) {
       configure(store, schedules);
       if (!builtin_tools.includes("set_timer")) timers.cancelAll();
     },
+    onAccepted({ head, order }) {
+      const state = order.retryOf === undefined ? undefined : stateOf(order);
+      if (state) addManualRun(store, state, head.id);
+    },
     onEnded(run) {
-      const name = scheduleOf(run.order);
-      const state = name === undefined ? undefined : store.find(name);
+      const state = stateOf(run.order);
       if (!state) return;
       store.save(afterRun(state, run));
       if (run.head.status === "succeeded" && heartbeatOf(runtime, state.name))

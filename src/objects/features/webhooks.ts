@@ -35,8 +35,8 @@ export class WebhooksRpc extends RpcTarget {
     return { ...delivery, headers: kept?.headers ?? {}, body: kept?.body ?? null };
   }
 
-  replay(id: string) {
-    return replayDelivery(this.#intake, id);
+  replay(id: string, key?: string) {
+    return replayDelivery(this.#intake, id, key);
   }
 }
 

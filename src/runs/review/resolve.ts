@@ -7,6 +7,7 @@ import { changedText, hookKey, obstacleAt } from "../checkpoints.ts";
 import { childId } from "../children.ts";
 import { quoted } from "../exhibits.ts";
 import { findRun } from "../follow.ts";
+import { runForKey } from "../idempotency.ts";
 import type { Procedure } from "../procedure.ts";
 import { priorCallsOf } from "../queries.ts";
 import { record } from "../record.ts";
@@ -21,8 +22,13 @@ import { applyNotes, passNotesOn } from "./notes.ts";
 const RECORD_CHARS = 80_000;
 
 /** Gives the id of the new run. Nothing is awaited, so of two decisions one wins, and a crash keeps all of it or none. */
-export function resolveRun(runtime: Runtime, id: string, { decision, comment }: Resolution, by: string): string {
+export function resolveRun(runtime: Runtime, id: string, resolution: Resolution, by: string, key?: string): string {
   const { agent, db, ledger, now } = runtime;
+  const { decision, comment } = resolution;
+  const idempotency =
+    key === undefined ? key : { key, fingerprint: JSON.stringify([id, decision, comment]), keepIfSkipped: true };
+  const repeated = idempotency && runForKey(runtime, idempotency);
+  if (repeated) return repeated;
   const run = findRun(runtime, id);
   const earlier = undecidedTask(run);
   const params = { run: id, output_schema: setupOf(run.steps)?.outputSchema };
@@ -33,8 +39,17 @@ export function resolveRun(runtime: Runtime, id: string, { decision, comment }: 
   const priorCalls = priorCallsOf(run);
   const next = acceptRun(
     runtime,
-    { ...run.order, task, trigger: "review", follows: id, priorCalls, ancestors: [], critical: undefined },
-    { id: childId(agent, id, "resolution") },
+    {
+      ...run.order,
+      task,
+      trigger: "review",
+      follows: id,
+      priorCalls,
+      ancestors: [],
+      critical: undefined,
+      retryOf: undefined,
+    },
+    { ...idempotency, id: childId(agent, id, "resolution") },
   );
   db.transaction(() => {
     record(runtime, run, { kind: "review.resolved", decision, by, comment, run: next });

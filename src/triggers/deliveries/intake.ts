@@ -32,6 +32,6 @@ export function createIntake(runtime: Runtime) {
 
     /** The key alone says what a redelivery is, since a sender may word its second try differently. */
     start: (order: Order, key: string | undefined): string =>
-      acceptRun(runtime, order, { key, fingerprint: "", keyKeptMs: KEY_KEPT_MS }),
+      acceptRun(runtime, order, { key, fingerprint: "", keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true }),
   };
 }

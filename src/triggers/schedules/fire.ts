@@ -25,17 +25,19 @@ export function fireDue(store: ScheduleStore): void {
 
 /** Starts a run whatever else the schedule is doing. It counts towards health, and later slots wait for it. */
 export function fireNow(store: ScheduleStore, name: string, key: string | undefined): string {
-  const { db, log, now } = store.runtime;
+  const { db, log } = store.runtime;
   const { running } = store.get(name);
   const id = start(store.runtime, name, { key, fingerprint: `schedule/${name}` });
   const isRepeat = key !== undefined && (!log.unfinished.has(id) || running.some((run) => run.id === id));
-  if (isRepeat) return id;
-  db.transaction(() => {
-    const state = store.get(name);
-    store.noteSlot(name, { seq: state.seq + 1, at: now(), outcome: "manual", runId: id });
-    store.save({ ...withRun(store.runtime, state, id), seq: state.seq + 1 });
-  });
+  if (!isRepeat) db.transaction(() => addManualRun(store, store.get(name), id));
   return id;
+}
+
+/** Gives a slot to a run that someone has started or retried. Call it in a transaction. */
+export function addManualRun(store: ScheduleStore, state: ScheduleState, runId: string): void {
+  const seq = state.seq + 1;
+  store.noteSlot(state.name, { seq, at: store.runtime.now(), outcome: "manual", runId });
+  store.save({ ...withRun(store.runtime, state, runId), seq });
 }
 
 function takeSlot(store: ScheduleStore, state: ScheduleState, now: number): void {
@@ -61,7 +63,12 @@ function startOwed(store: ScheduleStore, name: string): void {
   const [slot, ...later] = owed;
   if (!slot || running.length > 0) return;
   try {
-    const id = start(runtime, name, { key: `schedule/${name}/${slot.at}`, fingerprint: "", keyKeptMs: KEY_KEPT_MS });
+    const id = start(runtime, name, {
+      key: `schedule/${name}/${slot.at}`,
+      fingerprint: "",
+      keyKeptMs: KEY_KEPT_MS,
+      keepIfSkipped: true,
+    });
     runtime.db.transaction(() => {
       store.noteSlot(name, { ...slot, runId: id });
       store.save({ ...withRun(runtime, store.get(name), id), owed: later });

@@ -119,7 +119,12 @@ export class Timers {
     try {
       const order = orderOf(this.#runtime, timer);
       if (order)
-        acceptRun(this.#runtime, order, { id: ownedId(agent, timer.id), key: `timer/${timer.id}`, fingerprint: "" });
+        acceptRun(this.#runtime, order, {
+          id: ownedId(agent, timer.id),
+          key: `timer/${timer.id}`,
+          fingerprint: "",
+          keepIfSkipped: true,
+        });
       this.#close(thisOne);
     } catch (error) {
       if (!isHoldfastError(error)) throw error;

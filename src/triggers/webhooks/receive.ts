@@ -1,5 +1,6 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { DeliveryReply } from "../../contract/webhooks.ts";
+import { type Idempotency, rememberKey, runForKey } from "../../runs/idempotency.ts";
 import { type HeaderValues, verifySignature } from "../../spec/signatures.ts";
 import type { Intake } from "../deliveries/intake.ts";
 import type { Entry, Kept } from "../deliveries/log.ts";
@@ -60,8 +61,11 @@ export async function receiveDelivery(intake: Intake, posted: Posted): Promise<A
 }
 
 /** Handles a kept delivery as if it were new. If it never had a run, a later redelivery gives this one. */
-export async function replayDelivery(intake: Intake, id: string): Promise<DeliveryReply> {
+export async function replayDelivery(intake: Intake, id: string, requestKey?: string): Promise<DeliveryReply> {
   const { delivery, kept } = await intake.log.read(id);
+  const request = requestKey === undefined ? undefined : { key: requestKey, fingerprint: `replay/${id}` };
+  const earlier = request && runForKey(intake.runtime, request);
+  if (earlier) return { run_id: earlier };
   if (!kept) {
     throw new HoldfastError(
       "conflict",
@@ -70,7 +74,7 @@ export async function replayDelivery(intake: Intake, id: string): Promise<Delive
   }
   const key = intake.runOf(kept.key) ? undefined : kept.key;
   const hook = findHook(intake.runtime, delivery.source);
-  return handle(intake, hook, { payload: payloadOf(kept.body), kept, key, replayOf: id });
+  return handle(intake, hook, { payload: payloadOf(kept.body), kept, key, replayOf: id, request });
 }
 
 /** For a body that the Worker would not read to its end. */
@@ -83,9 +87,12 @@ interface Genuine {
   kept: Kept;
   key: string | undefined;
   replayOf?: string;
+  /** The Idempotency-Key of a request to replay it. */
+  request?: Idempotency;
 }
 
-async function handle(intake: Intake, hook: Hook, { payload, kept, key, replayOf }: Genuine): Promise<DeliveryReply> {
+async function handle(intake: Intake, hook: Hook, genuine: Genuine): Promise<DeliveryReply> {
+  const { payload, kept, key, replayOf, request } = genuine;
   const entry = { verified: true, kept, replayOf };
   const reason = mismatchOf(hook, { trigger: payload.value, headers: kept.headers });
   if (reason) {
@@ -97,6 +104,7 @@ async function handle(intake: Intake, hook: Hook, { payload, kept, key, replayOf
   try {
     intake.checkRoom(hook.max_queued);
     runId = intake.start(orderFor(hook, intake.runtime.vault.spec, payload, kept.headers), key);
+    if (request) rememberKey(intake.runtime, request, runId);
   } catch (error) {
     return refuse(intake, hook, error, entry);
   }

@@ -24,11 +24,16 @@ export function Composer({ agent, activeId, start, hint }: Props) {
   const [files, setFiles] = useState<File[]>([]);
   const picker = useRef<HTMLInputElement>(null);
   // Only a run's first message has attachments, so one with files waits its turn.
-  const steeredId = files.length === 0 ? activeId : undefined;
+  const nextTarget = files.length === 0 ? activeId : undefined;
+  // A message whose reply was lost may have arrived, so it is sent the same way again, whatever is running by now.
+  const [unanswered, setUnanswered] = useState<{ input: string; files: File[]; steeredId: string | undefined }>();
+  const steeredId = unanswered?.input === input && unanswered.files === files ? unanswered.steeredId : nextTarget;
 
   const send = useAction(async (client) => {
+    setUnanswered({ input, files, steeredId });
     if (!(steeredId && (await steer(client, steeredId, input))))
       await start(client, { input, attachments: await Promise.all(files.map(attachmentOf)) });
+    setUnanswered(undefined);
     setInput((typed) => (typed === input ? "" : typed));
     setFiles((chosen) => chosen.filter((file) => !files.includes(file)));
   });

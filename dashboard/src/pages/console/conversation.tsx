@@ -28,6 +28,8 @@ export function Conversation({ agent, session }: { agent: string; session: strin
   const [known, setKnown] = useState<Record<string, Run>>({});
   const [learn] = useState(() => (run: Run) => setKnown((all) => ({ ...all, [run.id]: run })));
   const earlier = useSessionDetail(agent, session);
+  // Chosen ahead, so that a first message which is sent again is the same request.
+  const [unusedSession, setUnusedSession] = useState(newSessionName);
   const mayRun = useCan("run");
 
   const heard = [...(earlier.data?.runs ?? []), ...Object.values(known)];
@@ -60,8 +62,9 @@ export function Conversation({ agent, session }: { agent: string; session: strin
               : "Shift-Enter starts a new line"
           }
           start={async (client, message) => {
-            const body = { ...message, session: session ?? newSessionName(), wait_s: 0 };
+            const body = { ...message, session: session ?? unusedSession, wait_s: 0 };
             learn(await client.request("POST /v1/agents/{agent}/runs", { params: { agent }, body }));
+            setUnusedSession(newSessionName());
             change({ agent, session: body.session }, { replace: true });
           }}
         />

@@ -1,5 +1,4 @@
-import { RotateCw } from "lucide-react";
-import { Link, useLocation, useParams } from "wouter";
+import { Link, useParams } from "wouter";
 import type { Run } from "../../../../src/contract/runs.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useRunEvents } from "../../api/run-events.ts";
@@ -7,11 +6,9 @@ import { queryString } from "../../api/url-state.ts";
 import { UndoRun } from "../../files/undo-run.tsx";
 import { Timeline } from "../../timeline/timeline.tsx";
 import { Status } from "../../ui/badge.tsx";
-import { Button } from "../../ui/button.tsx";
 import { CopyButton } from "../../ui/code.tsx";
-import { Field, FormDialog } from "../../ui/form.tsx";
 import { count, dateTime, tokens } from "../../ui/format.ts";
-import { AgentLink, consolePath, memoryPath, RunLink, runPath } from "../../ui/links.tsx";
+import { AgentLink, consolePath, memoryPath, RunLink } from "../../ui/links.tsx";
 import { Loaded, Note } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
@@ -22,6 +19,7 @@ import { DraftSkill, PendingProposal } from "../proposals/of-run.tsx";
 import { Cancel } from "./cancel.tsx";
 import { Plan } from "./plan.tsx";
 import { Review } from "./review.tsx";
+import { RunAgain } from "./run-again.tsx";
 
 export default function RunPage() {
   const { id } = useParams<{ id: string }>();
@@ -120,6 +118,7 @@ function About({ run }: { run: Run }) {
         Tokens: tokens(run.usage),
         Session: session && <Link href={consolePath(agent, session)}>{session}</Link>,
         Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,
+        "Retry of": run.retry_of && <RunLink id={run.retry_of} />,
         Follows: run.follows_run_id && <RunLink id={run.follows_run_id} />,
         Children: children.length > 0 && (
           <Link href={`/runs${queryString({ parent_run_id: id })}`}>{count(children.length)}</Link>
@@ -135,34 +134,5 @@ function About({ run }: { run: Run }) {
         Id: <code>{id}</code>,
       }}
     />
-  );
-}
-
-function RunAgain({ run: { agent, input, session, results, trigger } }: { run: Run }) {
-  const [, navigate] = useLocation();
-  // A batch has many prompts and no one input, and a goal is not for this agent alone.
-  if (results || trigger === "goal") return null;
-  return (
-    <FormDialog
-      need="run"
-      trigger={
-        <Button>
-          <RotateCw /> Run again
-        </Button>
-      }
-      title={`Run ${agent} again`}
-      about="A new run, under the agent's present configuration. Its tools really run."
-      submit="Start the run"
-      act={(client, { exact }) =>
-        client.request("POST /v1/agents/{agent}/runs", {
-          params: { agent },
-          body: { input: exact("input"), session: exact("session") || undefined, wait_s: 0 },
-        })
-      }
-      onDone={({ id }) => navigate(runPath(id))}
-    >
-      <Field label="Input" name="input" required defaultValue={input} control={<textarea rows={6} />} />
-      <Field label="Session" name="session" defaultValue={session ?? ""} hint="Leave it empty to start afresh." />
-    </FormDialog>
   );
 }
