@@ -80,7 +80,7 @@ export default {
       {
         pathNot: [
           inFolders(["client"]),
-          "^src/contract/(errors|limits|standard-schema)\\.ts$",
+          "^src/contract/(errors|growing-text|limits|standard-schema)\\.ts$",
           "node_modules/eventsource-parser/",
         ],
         dependencyTypesNot: ["type-only"],

@@ -1,4 +1,5 @@
 import type { RunEvent } from "../contract/events.ts";
+import { GrowingText } from "../contract/growing-text.ts";
 import type { Run } from "../contract/runs.ts";
 import { isSchema, parse } from "../contract/standard-schema.ts";
 import type { Api } from "./api.ts";
@@ -26,14 +27,20 @@ export interface Talk {
   text(input: string, options?: RunOptions): Promise<string>;
   /** Each event once and in order, across dropped connections. The last is `run.ended`, whatever the status. */
   stream(input: string, options?: RunOptions): AsyncGenerator<RunEvent>;
-  /** The text of every model turn as it is written, with a blank line between turns. Throws as `run` does. */
+  /**
+   * The text of every model turn as it is written, with a blank line between turns, and none of it twice.
+   * Throws as `run` does, or `answer_replaced` if a retried answer does not begin with what was given.
+   */
   streamText(input: string, options?: RunOptions): AsyncGenerator<string>;
   /** The run as soon as it is stored. Here a signal ends only the request. */
   start(input: string, options?: StartOptions): Promise<StartedRun>;
 }
 
-/** After any of these, further text is a new answer, and not the rest of one that was cut off. */
-const ENDS_A_TURN = new Set<RunEvent["event"]>(["tool.started", "model.discarded", "review.ended", "run.steered"]);
+const ANSWER_REPLACED = {
+  code: "answer_replaced",
+  message:
+    "The model's reply broke off, and its next try began differently. Show `error.run.output` in place of the text so far.",
+};
 
 export function createTalk(api: Api, agent: string, fixed: { session?: string } = {}): Talk {
   const start: Talk["start"] = async (input, options) => startRun(api, agent, input, { ...options, ...fixed });
@@ -57,13 +64,16 @@ export function createTalk(api: Api, agent: string, fixed: { session?: string } 
   const stream: Talk["stream"] = (input, options = {}) => watchRun(api, starter(input, options), options);
 
   async function* streamText(input: string, options: RunOptions = {}): AsyncGenerator<string> {
-    let gap: string | undefined;
-    for await (const { event, data } of stream(input, options)) {
-      if (event === "text.delta") {
-        yield (gap ?? "") + data.text;
-        gap = "";
-      } else if (event === "run.ended") demandSuccess(data, options);
-      else if (gap !== undefined && ENDS_A_TURN.has(event)) gap = "\n\n";
+    const text = new GrowingText();
+    let isReplaced = false;
+    for await (const event of stream(input, options)) {
+      const ended = event.event === "run.ended" ? event.data : undefined;
+      if (ended) demandSuccess(ended, options);
+      const more: string | null = isReplaced ? null : ended ? text.end(ended.output ?? "") : text.add(event);
+      isReplaced = more === null;
+      // The error waits for the run's end, so that it has the answer.
+      if (ended && isReplaced) throw new RunError(ended, ANSWER_REPLACED);
+      if (more) yield more;
     }
   }
 

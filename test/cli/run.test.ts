@@ -14,7 +14,7 @@ test("the answer streams to stdout while tools and the bill go to stderr", async
   const agent = await holdfast.agent({}, reply, { "wiki/a.md": "Page A" });
 
   const command = cli(["run", agent.name, "Go."]);
-  await expect.poll(() => command.output.stdout).toContain("Half");
+  await expect.poll(() => command.output.stdout).toContain("Let me look.");
   rest.open();
   const { code, stdout, stderr } = await command;
 
@@ -23,7 +23,7 @@ test("the answer streams to stdout while tools and the bill go to stderr", async
   expect(stderr).toMatch(/\nsucceeded · 2,000 tokens in, 200 out · \$0\.003 · \S+\n$/);
 });
 
-test("discarded text is marked as such, and --no-stream prints the answer alone", async () => {
+test("discarded text does not reach a pipe, and --no-stream prints the answer alone", async () => {
   const cutThenWhole = () => sequence({ text: "Wrong start", cut: "text" }, "Right.");
   const [first, second] = [await holdfast.agent({}, cutThenWhole()), await holdfast.agent({}, cutThenWhole())];
   const [streamed, plain] = await Promise.all([
@@ -31,9 +31,16 @@ test("discarded text is marked as such, and --no-stream prints the answer alone"
     cli(["run", second.name, "Go.", "--no-stream"]),
   ]);
 
-  expect(streamed.stdout).toMatch(/^Wrong.*\nRight\.\n$/);
-  expect(streamed.stderr).toContain("discarded the text above");
+  expect(streamed.stdout).toBe("Right.\n");
+  expect(streamed.stderr).toContain("discarded a model call");
   expect(plain.stdout).toBe("Right.\n");
+});
+
+test("a pipe gets no draft of a checked answer, and no break in one that was cut off", async () => {
+  const checked = await holdfast.agent({ output_schema: { type: "object" } }, sequence("Draft.", "{}"));
+  const cut = await holdfast.agent({}, sequence({ text: "Hal", stop: "max_tokens" }, "ves."));
+  expect((await cli(["run", checked.name, "Go."])).stdout).toBe("{}\n");
+  expect((await cli(["run", cut.name, "Go.", "--max-output-tokens", "300"])).stdout).toBe("Halves.\n");
 });
 
 test("a model's control characters reach no terminal, and JSON keeps them as escapes", async () => {

@@ -77,6 +77,21 @@ test("streamed text has a blank line between turns", async () => {
   expect((await Array.fromAsync(agent.streamText("Hi"))).join("")).toBe("Let me look.\n\nNothing.");
 });
 
+test("streamed text has a retried answer once, and a retry that differs is an error with the answer", async () => {
+  const streamed = async (retry) => {
+    const agent = handleOf(await holdfast.agent({}, sequence({ text: "One two three.", cut: "text" }, retry)));
+    return (await Array.fromAsync(agent.streamText("Hi"))).join("");
+  };
+  const [same, different] = await Promise.all([streamed("One two three."), streamed("Four.").catch((error) => error)]);
+  expect(same).toBe("One two three.");
+  expect(different).toMatchObject({ code: "answer_replaced", run: { status: "succeeded", output: "Four." } });
+});
+
+test("streamed text has no draft that was sent back", async () => {
+  const agent = handleOf(await holdfast.agent({ output_schema: { type: "object" } }, sequence("Draft.", "{}")));
+  expect(await Array.fromAsync(agent.streamText("Hi"))).toEqual(["{}"]);
+});
+
 test("a zod schema is sent as JSON Schema, and its transforms and refinements apply to the answer", async () => {
   const agent = await holdfast.agent({}, sequence('{"tags": 3}', '{"tags": "a,b"}'));
   const output_schema = z.object({ tags: z.string().transform((tags) => tags.split(",")), n: z.int().default(1) });

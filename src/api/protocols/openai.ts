@@ -1,5 +1,6 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { AgentName, type ErrorObject } from "../../contract/fields.ts";
+import { GrowingText } from "../../contract/growing-text.ts";
 import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
 import { agentOf } from "../../objects/env.ts";
@@ -9,7 +10,6 @@ import { type App, route } from "../route.ts";
 import { idempotencyKey } from "../start-run.ts";
 import { dataStream } from "./data-stream.ts";
 import { type Asker, allAgents, ask, type Exchange } from "./exchange.ts";
-import { GrowingText } from "./growing-text.ts";
 import { errorBody, openAiError } from "./openai-errors.ts";
 import { questionOf } from "./openai-question.ts";
 import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";

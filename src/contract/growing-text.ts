@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../contract/events.ts";
+import type { RunEvent } from "./events.ts";
 
 /**
  * A run's text for a stream that can take nothing back. Turns are set apart by a blank line. When a model call is
