@@ -7,7 +7,7 @@ import { stricterMode } from "../tools/gate.ts";
 import { shownInput } from "../tools/input.ts";
 import { callTool } from "../tools/pipeline.ts";
 import type { Guards } from "../tools/prepare.ts";
-import type { ChildResult, ChildWork, ToolContext } from "../tools/tool.ts";
+import type { ChildResult, ChildWork, Tool, ToolContext } from "../tools/tool.ts";
 import { approvalFor, approvalKey } from "./approval-state.ts";
 import { askPerson, voidApprovals } from "./approvals.ts";
 import type { Attempt } from "./attempt.ts";
@@ -32,6 +32,9 @@ const READS_AT_ONCE = 10;
 /** A turn may have any number of calls. The loop looks at the run's size again after this many. */
 const READS_AN_ACTION = 50;
 
+/** `max_calls` counts the calls that have ended, so calls that it limits must not overlap. */
+const runsAlone = (tool?: Tool) => tool?.risk !== "read_only" || tool.maxCalls !== undefined;
+
 /** Runs the next of a turn's unanswered calls: read-only ones side by side, any other alone. */
 export async function useTools(
   runtime: Runtime,
@@ -45,8 +48,8 @@ export async function useTools(
   const real = toolsFor(runtime, task, spec);
   const trial = run.order.trial && trialOf(run, run.order.trial, spec, real);
   const tools = trial?.tools ?? real;
-  const firstWrite = calls.findIndex(({ name }) => tools.get(name)?.risk !== "read_only");
-  const next = (firstWrite === -1 ? calls : calls.slice(0, Math.max(1, firstWrite))).slice(0, READS_AN_ACTION);
+  const firstAlone = calls.findIndex(({ name }) => runsAlone(tools.get(name)));
+  const next = (firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone))).slice(0, READS_AN_ACTION);
 
   const use = async (call: ToolCallState): Promise<Wait[]> => {
     const { ref } = call;

@@ -3,7 +3,7 @@ import type { JsonObject } from "../models/types.ts";
 import type { KeyPath } from "./text/yaml.ts";
 
 /** A JSON Schema with every alternative that it refers to or combines. */
-function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject[] {
+export function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject[] {
   const found = new Set(schemas.filter(isJsonObject));
   // A Set's iterator also visits what is added meanwhile, each schema once, so references may form cycles.
   for (const { $ref, anyOf, oneOf, allOf, then, else: otherwise } of found) {

@@ -6,7 +6,7 @@ export const MAX_REPLY_BYTES = 16 * MIB;
 
 /** Workers send none of their own, and some APIs refuse a request without one. */
 export const USER_AGENT = "Holdfast";
-const NOT_CREDENTIALS = ["accept", "user-agent", "idempotency-key"];
+const NOT_CREDENTIALS = ["accept", "user-agent"];
 
 export interface OutboundRequest {
   url: URL;
@@ -33,7 +33,7 @@ interface FetchOptions {
   maxBytes?: number;
 }
 
-/** A request that is bounded in time, redirects and size. Its headers do not follow it to another origin. */
+/** A request that is bounded in time, redirects and size. Its body and headers do not follow it to another origin. */
 export async function fetchBounded(first: OutboundRequest, options: FetchOptions): Promise<Fetched> {
   const { fetch, checkRedirect, timeoutS, maxBytes = MAX_REPLY_BYTES } = options;
   const timeout = new AbortController();
@@ -52,6 +52,11 @@ export async function fetchBounded(first: OutboundRequest, options: FetchOptions
         return { status: response.status, headers: response.headers, url, ...(await readBounded(response, maxBytes)) };
       await response.body?.cancel();
       checkRedirect?.(next.url, response.status);
+      if (next.url.origin !== url.origin && next.method !== "GET")
+        throw new HoldfastError(
+          "tool_failed",
+          `The server redirected the ${next.method} to another origin, ${next.url.origin}. It was not sent there.`,
+        );
       request = next;
     }
     throw new HoldfastError("tool_failed", `The server redirected more than ${MAX_REDIRECTS} times.`);
@@ -69,7 +74,7 @@ function redirected(request: OutboundRequest, { status, headers }: Response): Ou
   const repeats = status === 307 || status === 308;
   const sameOrigin = url.origin === request.url.origin;
   const kept = [...request.headers].filter(([name]) =>
-    name === "content-type" ? repeats : sameOrigin || NOT_CREDENTIALS.includes(name),
+    sameOrigin ? repeats || name !== "content-type" : NOT_CREDENTIALS.includes(name),
   );
   return {
     url,

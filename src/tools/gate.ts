@@ -19,7 +19,7 @@ export type Verdict =
   | { kind: "ask"; why: string; ground?: string };
 
 export interface GatedCall {
-  tool: Pick<Tool, "name" | "risk" | "maxCalls">;
+  tool: Pick<Tool, "name" | "risk" | "maxCalls" | "inputSchema">;
   input: JsonObject;
   priorCalls: PriorCall[];
 }
@@ -36,7 +36,9 @@ export const stricterMode = (own: PermissionMode, other = own): PermissionMode =
 /** Whether a call may run. Deny beats ask beats allow beats the mode. */
 export function judge({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): Verdict {
   const earlier = priorCalls.filter(({ name }) => name === tool.name).map(({ status }) => status);
-  const restricting = (rules: Rule[]) => rules.filter((rule) => ruleMatches(rule, tool.name, input, { inDoubt: true }));
+  const matches = (rule: Rule, inDoubt: boolean) =>
+    ruleMatches(rule, tool.name, input, { inDoubt, schema: tool.inputSchema });
+  const restricting = (rules: Rule[]) => rules.filter((rule) => matches(rule, true));
 
   const [denial] = restricting([...fleet.deny, ...agent.deny]);
   if (denial) return { kind: "deny", why: `the rule ${describeRule(denial)} denies it` };
@@ -55,7 +57,7 @@ export function judge({ tool, input, priorCalls }: GatedCall, { agent, fleet, gr
   const ground = asking.find((rule) => !granted().includes(rule));
   if (ground) return { kind: "ask", why: `the rule ${ground} asks about it`, ground };
 
-  const isAllowed = agent.allow.some((rule) => ruleMatches(rule, tool.name, input, { inDoubt: false }));
+  const isAllowed = agent.allow.some((rule) => matches(rule, false));
   if (isAllowed || UNASKED[agent.permission_mode].includes(tool.risk) || granted().length > 0) return { kind: "run" };
   return { kind: "ask", why: `it is ${tool.risk}, which ${agent.permission_mode} mode asks about`, ground: "mode" };
 }

@@ -10,14 +10,13 @@ import { buildRequest } from "./http-request.ts";
 import { isInexact, shownInput } from "./input.ts";
 import { UNKNOWN_OUTCOME } from "./pipeline.ts";
 import { hideSecrets, readSecrets, type SecretValues } from "./secrets.ts";
+import { foldKey } from "./spelling.ts";
 import type { Tool, ToolContext } from "./tool.ts";
-
-/** A proxy gave up on the server behind it, which may have gone on with the work. */
-const GATEWAY_STATUSES = [502, 504, 520, 524];
 
 /** An entry of `http_tools`. */
 export function httpTool(name: string, spec: HttpToolSpec): Tool {
   const { description, risk, idempotent } = spec;
+  const boundKeys = Object.keys(spec.bind).map(foldKey);
   return {
     name,
     description,
@@ -26,15 +25,13 @@ export function httpTool(name: string, spec: HttpToolSpec): Tool {
     definition: spec,
     maxCalls: spec.max_calls,
     inputSchema: withoutProperties(spec.input_schema, Object.keys(spec.bind)),
+    ignores: (key) => boundKeys.includes(foldKey(key)),
     resolve(input, { scope }) {
       const bound = Object.entries(spec.bind).map(([key, template]) => {
         const text = renderTemplate(template, scope, { required: true });
         return [key, asDeclared(text, valueAt(spec.input_schema, `properties.${key}.type`))];
       });
-      // Some servers read `Ticket` as `ticket`.
-      const names = Object.keys(spec.bind).map((key) => key.toLowerCase());
-      const free = Object.entries(input).filter(([key]) => !names.includes(key.toLowerCase()));
-      return Object.fromEntries([...free, ...bound]);
+      return { ...input, ...Object.fromEntries(bound) };
     },
     run: (input, context) => send(spec, input, context),
   };
@@ -93,9 +90,9 @@ function asDeclared(text: string, type: unknown): unknown {
 function readReply({ expect, risk }: HttpToolSpec, { status, bytes, cut }: Fetched): string {
   const text =
     new TextDecoder().decode(bytes) + (cut ? `\n[The reply was cut off at ${MAX_REPLY_BYTES / MIB} MiB.]` : "");
-  // Being idempotent is no help: the model's next try would have a new key.
-  if (GATEWAY_STATUSES.includes(status) && risk !== "read_only") {
-    throw new HoldfastError("outcome_unknown", `A gateway answered ${status}. ${UNKNOWN_OUTCOME}\n${text}`);
+  // The server may have failed after it did the work. Being idempotent is no help: the model's next try would have a new key.
+  if (status >= 500 && risk !== "read_only") {
+    throw new HoldfastError("outcome_unknown", `The server answered ${status}. ${UNKNOWN_OUTCOME}\n${text}`);
   }
   if (status < 200 || status > 299) throw new HoldfastError("tool_failed", `The server answered ${status}.\n${text}`);
   if (expect && !contains(shownInput(text), expect)) {

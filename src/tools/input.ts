@@ -1,7 +1,8 @@
 import { HoldfastError, messageOf } from "../contract/errors.ts";
 import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject } from "../models/types.ts";
-import { validate } from "../spec/json-schema/validate.ts";
+import { PROBLEMS_SHOWN, validate } from "../spec/json-schema/validate.ts";
+import { undeclaredInputs } from "./declared.ts";
 import type { Tool } from "./tool.ts";
 
 export { schemaProblems } from "../spec/json-schema/validate.ts";
@@ -18,13 +19,14 @@ export function shownInput(written: string): unknown {
 export function validInput(tool: Tool, written: string): JsonObject {
   const refuse = (problem: string) =>
     new HoldfastError("invalid_tool_input", `${problem} Call ${tool.name} again with input that fits its schema.`);
-  let input: unknown;
+  let parsed: unknown;
   try {
-    input = JSON.parse(written || "{}");
+    parsed = JSON.parse(written || "{}");
   } catch (error) {
     throw refuse(`The input is not JSON: ${messageOf(error)}.`);
   }
-  if (!isJsonObject(input)) throw refuse("The input is not a JSON object.");
+  if (!isJsonObject(parsed)) throw refuse("The input is not a JSON object.");
+  const input = Object.fromEntries(Object.entries(parsed).filter(([key, value]) => !tool.ignores?.(key, value)));
   const result = validate(tool.inputSchema, input);
   if ("failure" in result && !tool.serverValidates)
     throw new HoldfastError(
@@ -32,6 +34,8 @@ export function validInput(tool: Tool, written: string): JsonObject {
       `${tool.name} did not run. Its schema cannot be applied: ${result.failure}.`,
     );
   if ("problems" in result && result.problems.length > 0) throw refuse(result.problems.join(" "));
+  const undeclared = undeclaredInputs(tool.inputSchema, input);
+  if (undeclared.length > 0) throw refuse(undeclared.slice(0, PROBLEMS_SHOWN).join(" "));
   const inexact = findInexact(input);
   if (inexact !== undefined)
     throw refuse(`A number near ${inexact} is too large to pass on exactly; write it as a string.`);

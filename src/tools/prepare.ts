@@ -1,6 +1,7 @@
 import { HoldfastError } from "../contract/errors.ts";
 import type { JsonObject } from "../models/types.ts";
 import { derivedId } from "../storage/ids.ts";
+import { withDefaults } from "./declared.ts";
 import { judge, type Policy, type Verdict } from "./gate.ts";
 import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "./hooks.ts";
 import { validInput } from "./input.ts";
@@ -35,7 +36,7 @@ export async function prepare(
   const hooked = await consult(tool, proposed, context, guards);
   if (hooked?.action === "deny") throw denied(tool, describeVerdict("before_tool", hooked));
   const changed = hooked?.change.input;
-  const input = typeof changed === "object" ? complete(JSON.stringify(withoutBound(changed, tool, context))) : proposed;
+  const input = typeof changed === "object" ? complete(JSON.stringify(changed)) : proposed;
 
   const definition = () => definitionOf(tool);
   const judged = judge({ tool, input, priorCalls: context.priorCalls }, guards.policy(tool.name, definition));
@@ -60,7 +61,7 @@ export async function prepare(
 }
 
 function consult(
-  { name, risk }: Tool,
+  { name, risk, inputSchema }: Tool,
   input: JsonObject,
   { spec, ref }: ToolContext,
   guards: Guards,
@@ -72,14 +73,8 @@ function consult(
     hook: "before_tool",
     tool: name,
     risk,
-    input,
+    input: withDefaults(inputSchema, input),
   });
-}
-
-/** A hook is shown the bound inputs, and may well send them back. They are the runtime's to fill. */
-function withoutBound(input: JsonObject, { name }: Tool, { spec }: ToolContext): JsonObject {
-  const bind = spec.http_tools[name]?.bind ?? {};
-  return Object.fromEntries(Object.entries(input).filter(([key]) => !Object.hasOwn(bind, key)));
 }
 
 export function refusalOf({ status, reason }: Answer): string {

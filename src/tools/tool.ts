@@ -111,6 +111,8 @@ export interface Tool extends ToolDefinition {
   tier?: Tier;
   /** Once the gate has passed the call, and before it counts as started: what it must wait for, if anything. */
   ready?(context: ToolContext): Promise<Wait | undefined>;
+  /** Whether an input that the model gave is dropped, before the rest is validated. */
+  ignores?(key: string, value: unknown): boolean;
   /** Completes a valid input, as with bound values. The gate judges, and `run` gets, the result. */
   resolve?(input: JsonObject, context: ToolContext): JsonObject;
   /** Throws a `HoldfastError` for a failure that the model should hear by its code. */
@@ -129,6 +131,8 @@ export function defineTool<Input extends z.ZodType>({ input, run, ...tool }: Bui
     ...tool,
     inputSchema,
     idempotent: true,
+    // Some models fill in every input, and write null or "" for those that they have no use for.
+    ignores: (key, value) => (value === null || value === "") && !inputSchema.required?.includes(key),
     run: async (given, context) => run(parseOrRefuse(input, given, "invalid_tool_input"), context),
   };
 }

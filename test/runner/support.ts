@@ -25,7 +25,7 @@ export function localTool(name, answer = (_call) => "done", changes = {}) {
     calls.push(call);
     return { status: "ok", output: await answer(call) };
   }
-  return { calls, tool: { name, description: "", input_schema: schemaOf({}), tier: "api", run, ...changes } };
+  return { calls, tool: { name, description: "", input_schema: { type: "object" }, tier: "api", run, ...changes } };
 }
 
 /** A runner in this process, once it is connected. `served` settles when it gives up or is stopped. */

@@ -6,10 +6,10 @@ import { judge } from "../../src/tools/gate.ts";
 const RISKS = ["read_only", "reversible_write", "external_side_effect", "high_risk"];
 
 function verdict({ risk = "external_side_effect", input = {}, mode = "edit", earlier = [], granted = [], ...rules }) {
-  const { allow, ask, deny, fleetAsk, fleetDeny, maxCalls } = rules;
+  const { allow, ask, deny, fleetAsk, fleetDeny, maxCalls, inputSchema = {} } = rules;
   const priorCalls = earlier.map((status) => ({ name: "refund", status }));
   return judge(
-    { tool: { name: "refund", risk, maxCalls }, input, priorCalls },
+    { tool: { name: "refund", risk, maxCalls, inputSchema }, input, priorCalls },
     {
       agent: { permission_mode: mode, allow: Rules.parse(allow), ask: Rules.parse(ask), deny: Rules.parse(deny) },
       fleet: { ask: Rules.parse(fleetAsk), deny: Rules.parse(fleetDeny) },
@@ -73,8 +73,44 @@ describe("conditions", () => {
     [{ amount: { below: 50 } }, {}],
     [{ stage: "prod" }, { stage: " Prod" }],
     [{ id: 5 }, { id: "5" }],
+    [{ id: 1000 }, { id: "1e3" }],
+    [{ id: "1000" }, { id: "01000.0" }],
+    [{ force: true }, { force: 1 }],
+    [{ force: true }, { force: "no" }],
+    [{ stage: "prod" }, { stage: "ｐｒｏ\u200bｄ" }],
+    [{ stage: "prod" }, { stage: { $ne: "dev" } }],
+    [{ to: "ceo" }, { to: ["ceo"] }],
+    [{ to: { one_of: ["ceo"] } }, { to: ["ada", ["CEO"]] }],
+    [{ to: { equals: ["ceo"] } }, { to: "ceo" }],
+    [{ "to.0": "ceo" }, { to: "ceo" }],
+    [{ "to.name": "ceo" }, { to: [{ name: "ada" }, { name: "ceo" }] }],
+    [{ approver: null }, { approver: "" }],
+    [{ amount: { above: 50 } }, { amount: 1, Amount: 1000 }],
+    [{ amount: { below: 50 } }, { amount: 1, AMOUNT: 1000 }],
+    [{ "order.dry_run": false }, { Order: { dryRun: false } }],
   ])("%j is in doubt about %j, so it asks and does not allow", (when, input) => {
     expect([asks(when, input), allows(when, input)]).toEqual([true, false]);
+  });
+
+  test.each([
+    [{ to: "ceo" }, { to: ["ada", "grace"] }],
+    [{ to: "ceo" }, { from: "ceo" }],
+    [{ to: "ceo" }, { to: [] }],
+    [{ id: 5 }, { id: "6" }],
+    [{ id: "12345678901234567890" }, { id: "12345678901234567891" }],
+    [{ force: true }, { force: null }],
+  ])("%j has no doubt about %j", (when, input) => {
+    expect(asks(when, input)).toBe(false);
+  });
+
+  test("an input that is left out is also judged as its default", () => {
+    const options = { properties: { force: { default: true } }, default: { zone: "eu" } };
+    const inputSchema = { properties: { env: { $ref: "#/$defs/env" }, options }, $defs: { env: { default: "prod" } } };
+    const judged = (list, when, input) => kind({ [list]: [{ tool: "refund", when }], input, inputSchema });
+    for (const input of [{}, { env: null }, { env: "" }]) expect(judged("deny", { env: "prod" }, input)).toBe("deny");
+    expect(judged("deny", { env: "prod" }, { env: "dev" })).toBe("ask");
+    expect(judged("deny", { "options.force": true, "options.zone": "eu" }, {})).toBe("deny");
+    expect(judged("allow", { env: null }, {})).toBe("ask");
   });
 });
 

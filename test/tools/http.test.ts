@@ -10,14 +10,14 @@ async function actor(answer, { path = "/", ...tool } = {}) {
   const server = await holdfast.receiver(answer);
   const agent = await holdfast.agent({
     permission_mode: "yolo",
-    http_tools: { act: { url: server.url + path, ...tool } },
+    http_tools: { act: { url: server.url + path, input_schema: { type: "object" }, ...tool } },
   });
   return { agent, hits: server.hits };
 }
 
 test("an input in the path stays one segment of it, and the rest is the body", async () => {
   const key = await holdfast.secret();
-  const input_schema = objectOf({ id: { type: "string" } });
+  const input_schema = objectOf({ id: { type: "string" }, text: {} });
   const { agent, hits } = await actor(
     {},
     { path: "/tickets/{id}/replies", input_schema, headers: { "x-key": key.ref } },
@@ -70,6 +70,7 @@ const seeOther = ({ path }) => (path === "/" ? { status: 303, headers: { locatio
 
 test.each([
   ["a refusal", { status: 422 }, {}, "error"],
+  ["a server's error", { status: 500 }, {}, "unknown"],
   ["a gateway's timeout", { status: 504 }, {}, "unknown"],
   ["a gateway's timeout on an idempotent tool", { status: 504 }, { idempotent: true }, "unknown"],
   ["a gateway's timeout on a read", { status: 504 }, { risk: "read_only" }, "error"],
@@ -90,13 +91,13 @@ test.each([
   expect(await agent.run()).toMatchObject({ status: "succeeded", tool_calls: [{ status }] });
 });
 
-test("credentials follow a redirect on their own host only", async () => {
+test("headers follow a redirect on their own origin only", async () => {
   const key = await holdfast.secret();
   const other = await holdfast.receiver();
   const { agent, hits } = await actor(
     ({ path, body, query }) => {
-      const away = body.keepQuery ? `${other.url}/?key=${query.key}` : other.url;
-      return { status: 307, headers: { location: path === "/" ? `/here?key=${query.key}` : away } };
+      if (path === "/") return { status: 307, headers: { location: `/here?key=${query.key}` } };
+      return { status: 303, headers: { location: body.keepQuery ? `${other.url}/?key=${query.key}` : other.url } };
     },
     { path: `/?key=${key.ref}`, headers: { "x-key": key.ref } },
   );
@@ -106,7 +107,38 @@ test("credentials follow a redirect on their own host only", async () => {
   ]);
   expect(hits[1]).toMatchObject({ path: "/here", headers: { "x-key": key.value } });
   expect(other.hits).toHaveLength(1);
-  expect(JSON.stringify(other.hits)).not.toContain(key.value);
+  expect(JSON.stringify(other.hits)).not.toMatch(new RegExp(`${key.value}|idempotency-key`));
+});
+
+test.each([307, 308])("a body does not follow a %i to another origin", async (status) => {
+  const other = await holdfast.receiver();
+  const { agent } = await actor({ status, headers: { location: other.url } });
+  expect(await hear(agent, ["act", { text: "private" }])).toEqual([like(/^tool_failed.*another origin/)]);
+  expect(other.hits).toEqual([]);
+});
+
+test("a tool without a schema takes no inputs", async () => {
+  const { agent, hits } = await actor({}, { input_schema: undefined });
+  expect(await hear(agent, ["act", { is_admin: true }])).toEqual([like(/^invalid_tool_input: is_admin: is not among/)]);
+  expect(hits).toEqual([]);
+});
+
+test("max_calls holds for the reads of one turn", async () => {
+  const { agent, hits } = await actor({}, { risk: "read_only", max_calls: 2 });
+  agent.reply(calling(...[1, 2, 3, 4].map((page) => ["act", { page }])));
+  expect(statusesOf(await agent.run())).toEqual(["ok", "ok", "denied", "denied"]);
+  expect(hits).toHaveLength(2);
+});
+
+test("a hook is shown an input's default, which the server is not sent", async () => {
+  const { agent, hits } = await actor({}, { input_schema: objectOf({ env: { default: "prod" }, app: {} }) });
+  const script = 'if (event.input.env === "prod" && event.input.app === "shop") return { action: "deny" }';
+  await agent.configure({ hooks: [{ at: "before_tool", script }] });
+  expect(await hear(agent, ["act", { app: "shop" }], ["act", { app: "blog" }])).toEqual([
+    like(/^denied/),
+    '{"ok":true}',
+  ]);
+  expect(hits.map(({ body }) => body)).toEqual([{ app: "blog" }]);
 });
 
 test("an echoed secret shows nowhere, even in a long output or once it has been replaced", async () => {

@@ -221,7 +221,7 @@ test("a schema is put in a form that providers take", () => {
     {
       name: "find",
       description: like(/must also fit.*"required":\["a"\]/),
-      inputSchema: { type: "object", properties: {} },
+      inputSchema: { type: "object", properties: {}, additionalProperties: true },
     },
   ]);
 });

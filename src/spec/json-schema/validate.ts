@@ -6,7 +6,7 @@ import type { JsonObject } from "../../models/types.ts";
 import { metered } from "./metered.ts";
 
 const MAX_DEPTH = 64;
-const PROBLEMS_SHOWN = 5;
+export const PROBLEMS_SHOWN = 5;
 const QUOTED_CHARS = 500;
 
 /** The work that one validation may do grows with the value, so only a schema that multiplies it runs out. */

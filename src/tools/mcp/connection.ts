@@ -125,7 +125,8 @@ export class Connection {
 }
 
 function refusalIn(error: unknown): HoldfastError | undefined {
-  if (error instanceof ProtocolError) {
+  // An internal error, like a 500, does not say how far the call got.
+  if (error instanceof ProtocolError && error.code !== ProtocolErrorCode.InternalError) {
     const code = error.code === ProtocolErrorCode.InvalidParams ? "invalid_tool_input" : "tool_failed";
     return new HoldfastError(code, error.message);
   }

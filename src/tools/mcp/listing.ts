@@ -66,9 +66,11 @@ function forProviders({ name, description = "", inputSchema }: ServedTool): List
   const { $schema: _, anyOf, oneOf, allOf, ...schema } = inputSchema;
   const choice =
     (anyOf ?? oneOf ?? allOf) ? `\nThe input must also fit ${JSON.stringify({ anyOf, oneOf, allOf })}` : "";
+  // The properties that are left may not be all that the tool takes.
+  const isOpen = choice !== "" || schema.properties === undefined;
   return {
     name,
     description: description.slice(0, MAX_DESCRIPTION_CHARS).toWellFormed() + choice,
-    inputSchema: { properties: {}, ...schema },
+    inputSchema: { properties: {}, ...(isOpen && { additionalProperties: true }), ...schema },
   };
 }
