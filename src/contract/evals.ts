@@ -20,6 +20,7 @@ export const CaseOutcome = z
   .object({
     verdict: z.enum(["pass", "fail", "error", "judge_error"]),
     problems: z.array(z.string()).describe("Why it did not pass"),
+    failed_checks: z.array(z.string()).optional().describe("A name for each problem that is the same in every run"),
     weighted_score: z.number().nullable(),
     scores: z.record(z.string(), z.object({ score: z.number(), justification: z.string() })),
     hard_fails: z.array(z.string()),

@@ -12,10 +12,10 @@ import type { Runtime } from "../runs/runtime.ts";
 import { allTools } from "../runs/setup.ts";
 import { stepsOf } from "../runs/steps.ts";
 import { mayBeRemote } from "../spec/check-rules.ts";
-import type { GoldenCase } from "../spec/evals/case.ts";
-import type { Rubric, Suite } from "../spec/evals/suite.ts";
+import { EXAMPLE_LEAD, type GoldenCase } from "../spec/evals/case.ts";
+import { type Rubric, rubricFor, type Suite } from "../spec/evals/suite.ts";
 import { matchesGlob } from "../spec/glob.ts";
-import { failedAssertions } from "./assertions.ts";
+import { type FailedCheck, failedAssertions } from "./assertions.ts";
 import { gradeOf, gradeShape, gradingTask } from "./grading.ts";
 import { Plan, suiteIn } from "./plan.ts";
 import { refOf, reportOf } from "./report.ts";
@@ -29,6 +29,7 @@ interface Attempted {
   ref: string;
   pin: string;
   golden: GoldenCase;
+  /** The agent's own, if it has one. */
   rubric?: Rubric;
   judge?: string;
 }
@@ -54,9 +55,15 @@ export function evaluate(runtime: Runtime): Procedure {
     for (const { ref, pin, path } of left) {
       const golden = suite.cases.find((one) => one.path === path);
       if (!golden) throw new Error(`${path} is no longer a case.`);
-      warnOfUnknownTools(runtime, stage, golden);
-      const rubric = golden.judge ? suite.rubric : undefined;
-      const outcome = await attempt(runtime, stage, { ref, pin, golden, rubric, judge: judge ?? undefined });
+      for (const name of unknownTools(runtime, stage, Object.keys(golden.stubs)))
+        stage.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
+      const outcome = await attempt(runtime, stage, {
+        ref,
+        pin,
+        golden,
+        rubric: suite.rubric,
+        judge: judge ?? undefined,
+      });
       if (outcome) await stage.once(ref, CaseOutcome, () => outcome);
       else if (++waiting === CASES_AT_ONCE) break;
     }
@@ -70,9 +77,10 @@ export function evaluate(runtime: Runtime): Procedure {
 }
 
 /** Undefined while the case's run or its judge is at work. */
-async function attempt(runtime: Runtime, stage: Stage, { ref, pin, golden, rubric, judge }: Attempted) {
-  const { input, instructions, stubs, scope } = golden;
-  const task = { kind: "conversation", input, instructions, write_captures: false } as const;
+async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
+  const { ref, pin, golden, judge } = attempted;
+  const { input, instructions, options, assertions, stubs, scope } = golden;
+  const task = { kind: "conversation", input, instructions, ...options, write_captures: false } as const;
   const report = stage.child(ref, () => ({ task, trigger: "eval", pin, trial: stubs, scope }));
   if (!report) return undefined;
 
@@ -80,9 +88,26 @@ async function attempt(runtime: Runtime, stage: Stage, { ref, pin, golden, rubri
   const usd = toDollars(report.nanos);
   const output = report.output && abridged(answer, OUTPUT_CHARS);
   const facts = { run_id: report.id, output, cost_usd: usd, weighted_score: null, scores: {}, hard_fails: [] };
-  const ended = (verdict: CaseOutcome["verdict"], problems: string[]): CaseOutcome => ({ ...facts, verdict, problems });
-  if (report.status !== "succeeded")
-    return ended(report.status === "escalated" ? "fail" : "error", [`${report.error?.code}: ${report.error?.message}`]);
+  const ended = (verdict: CaseOutcome["verdict"], failed: FailedCheck[]): CaseOutcome => ({
+    ...facts,
+    verdict,
+    problems: failed.map(({ problem }) => problem),
+    failed_checks: failed.map(({ check }) => check),
+  });
+  if (report.status !== "succeeded") {
+    const failure = { check: report.status, problem: `${report.error?.code}: ${report.error?.message}` };
+    return ended(report.status === "escalated" ? "fail" : "error", [failure]);
+  }
+  // A misspelt name would make the assertion hold whatever the agent does.
+  const [unknown] = unknownTools(
+    runtime,
+    stage,
+    assertions.tools_not_called.map(({ tool }) => tool),
+  );
+  if (unknown !== undefined) {
+    const problem = `\`tools_not_called\` names ${unknown}, which is no tool of this agent. Correct it, or remove it.`;
+    return ended("error", [{ check: "tools_not_called", problem }]);
+  }
 
   const run = findRun(runtime, report.id);
   const calls = callsOf(runtime, run).map((call) => ({
@@ -90,33 +115,35 @@ async function attempt(runtime: Runtime, stage: Stage, { ref, pin, golden, rubri
     input: inputOf(call),
     ok: call.result?.status === "ok",
   }));
-  const failed = failedAssertions(golden.assertions, { answer, calls, usd });
+  const failed = failedAssertions(assertions, { answer, calls, usd });
+  const rubric = !attempted.rubric && repeatsExample(golden, answer) ? undefined : rubricFor(golden, attempted.rubric);
   if (!rubric) return ended(failed.length > 0 ? "fail" : "pass", failed);
 
   const judgeRef = `judge-${ref}`;
   const isAsked = childrenOf(stage.run.steps).some(({ start }) => start.ref === judgeRef);
   const evidence = isAsked ? [] : await evidenceOf(runtime, run, answer);
   try {
-    const said = stage.consult(judgeRef, gradeShape(rubric), () => ({
+    const said = stage.consult(judgeRef, gradeShape(rubric, golden), () => ({
       ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge }),
       temperature: JUDGE_TEMPERATURE,
     }));
     if (!said) return undefined;
-    const grade = gradeOf(rubric, said);
-    const problems = [...failed, ...grade.problems];
-    return { ...ended(problems.length > 0 ? "fail" : "pass", problems), ...grade, problems };
+    const { failed: graded, ...grade } = gradeOf(rubric, said, golden.facts.length > 0);
+    const all = [...failed, ...graded];
+    return { ...ended(all.length > 0 ? "fail" : "pass", all), ...grade };
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
-    return ended("judge_error", [...failed, `The judge gave no verdict (${error.code}). ${error.message}`]);
+    const problem = `The judge gave no verdict (${error.code}). ${error.message}`;
+    return ended("judge_error", [...failed, { check: "judge", problem }]);
   }
 }
 
-/** A misspelt name would make `tools_not_called` hold for ever, or let a real tool run in place of its stub. */
-function warnOfUnknownTools(runtime: Runtime, stage: Stage, { path, stubs, assertions }: GoldenCase): void {
+/** An answer is as good as an example that it repeats, so that takes no judge. */
+const repeatsExample = ({ expected, criteria, facts }: GoldenCase, answer: string): boolean =>
+  !criteria && facts.length === 0 && expected.trim() === (EXAMPLE_LEAD + answer).trim();
+
+function unknownTools(runtime: Runtime, stage: Stage, globs: string[]): string[] {
   const spec = specOf(runtime, stage.run.order);
   const names = [...allTools(runtime, spec).keys()];
-  for (const glob of [...Object.keys(stubs), ...assertions.tools_not_called.map(({ tool }) => tool)]) {
-    if (!mayBeRemote(glob, spec) && !names.some((name) => matchesGlob(glob, name)))
-      stage.warn(`${path} names ${glob}, which is no tool of this agent.`);
-  }
+  return globs.filter((glob) => !mayBeRemote(glob, spec) && !names.some((name) => matchesGlob(glob, name)));
 }

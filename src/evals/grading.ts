@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { CaseOutcome } from "../contract/evals.ts";
 import type { GoldenCase } from "../spec/evals/case.ts";
 import type { Rubric } from "../spec/evals/suite.ts";
+import type { FailedCheck } from "./assertions.ts";
 
 /** The one dimension that can be worked out from the judge's checks of facts. */
 const FACTS = "factual_accuracy";
@@ -16,14 +17,21 @@ const FactCheck = z.object({
 const Findings = z.object({ hard_fails: z.array(z.string()), factual_checks: z.array(FactCheck).nullish() });
 
 /** A judge may leave out only the dimensions that judge.md does not ask it for, and `factual_accuracy`. */
-export function gradeShape({ weights, prompt }: Rubric) {
+export function gradeShape({ weights, prompt }: Rubric, { facts }: Pick<GoldenCase, "facts">) {
   const weighted = Object.keys(weights).filter((name) => weights[name] !== 0);
   const asked = weighted.filter((name) => name !== FACTS);
   const named = asked.filter((name) => prompt.includes(name));
   const required = [named, asked].find((names) => names.length > 0) ?? weighted;
   const scores = Object.keys(weights).map((name) => [name, required.includes(name) ? Score : Score.nullish()] as const);
   const overall = z.object({ justification: z.string() }).nullish();
-  return z.object({ ...Object.fromEntries(scores), ...Findings.shape, overall });
+  return z
+    .object({ ...Object.fromEntries(scores), ...Findings.shape, overall })
+    .refine(
+      (answer: Record<string, unknown>) =>
+        (weighted.includes(FACTS) && answer[FACTS]) ||
+        (Findings.parse(answer).factual_checks?.length ?? 0) >= facts.length,
+      { path: ["factual_checks"], error: `give one entry for each of the ${facts.length} expected facts` },
+    );
 }
 
 /** judge.md, filled in. What the agent was asked, did and said stays apart from it, in the sealed evidence. */
@@ -49,10 +57,10 @@ export function gradingTask({ prompt, text, strict, weights }: Rubric, golden: G
     .join("\n\n");
 }
 
-export type Grade = Pick<CaseOutcome, "scores" | "weighted_score" | "hard_fails" | "problems">;
+export type Grade = Pick<CaseOutcome, "scores" | "weighted_score" | "hard_fails"> & { failed: FailedCheck[] };
 
 /** The weighted mean of the dimensions that were scored. */
-export function gradeOf({ weights, threshold }: Rubric, answer: Record<string, unknown>): Grade {
+export function gradeOf({ weights, threshold }: Rubric, answer: Record<string, unknown>, expectsFacts = false): Grade {
   const { hard_fails, factual_checks } = Findings.parse(answer);
   const scored = Object.entries(weights).flatMap(([name, weight]) => {
     const given =
@@ -61,22 +69,32 @@ export function gradeOf({ weights, threshold }: Rubric, answer: Record<string, u
   });
   const total = scored.reduce((sum, { weight }) => sum + weight, 0);
   const weighted_score = rounded(scored.reduce((sum, { weight, given }) => sum + weight * given.score, 0) / total);
+  // Where the rubric gives facts no weight, they cannot lower the score, so each must be right.
+  const wrong = expectsFacts && !weights[FACTS] ? (factual_checks ?? []).filter((fact) => !isRight(fact)) : [];
   return {
     scores: Object.fromEntries(scored.map(({ name, given }) => [name, given])),
     weighted_score,
     hard_fails,
-    problems: [
-      ...(hard_fails.length > 0 ? [`Hard fail: ${hard_fails.join(", ")}.`] : []),
-      ...(weighted_score >= threshold ? [] : [`It scored ${weighted_score}, below ${threshold}.`]),
+    failed: [
+      ...hard_fails.map((code) => ({ check: `hard_fail ${code}`, problem: `Hard fail: ${code}.` })),
+      ...(weighted_score >= threshold
+        ? []
+        : [{ check: "score", problem: `It scored ${weighted_score}, below ${threshold}.` }]),
+      ...(wrong.length > 0
+        ? [{ check: "facts", problem: `Missing or wrong: ${wrong.map(({ claim }) => claim).join("; ")}.` }]
+        : []),
     ],
   };
 }
 
 export const rounded = (score: number): number => Math.round(score * 1e4) / 1e4;
 
+const isRight = ({ stated_in_response, value_correct }: z.infer<typeof FactCheck>) =>
+  stated_in_response && value_correct;
+
 function scoreOfFacts(checks: z.infer<typeof FactCheck>[]): z.infer<typeof Score> | undefined {
   if (checks.length === 0) return undefined;
-  const right = checks.filter(({ stated_in_response, value_correct }) => stated_in_response && value_correct);
+  const right = checks.filter(isRight);
   const exact = (5 * right.reduce((sum, { cited }) => sum + (cited ? 1 : 0.5), 0)) / checks.length;
   const halfToEven = exact % 1 === 0.5 ? 2 * Math.round(exact / 2) : Math.round(exact);
   return { score: Math.max(1, halfToEven), justification: `${right.length} of ${checks.length} facts are right.` };

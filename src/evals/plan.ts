@@ -10,7 +10,7 @@ import type { Runtime } from "../runs/runtime.ts";
 import { modelOf } from "../runs/setup.ts";
 import type { Order } from "../runs/steps.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
-import { readSuite, type Suite, suitePaths } from "../spec/evals/suite.ts";
+import { readSuite, rubricFor, type Suite, suitePaths } from "../spec/evals/suite.ts";
 import { matchesGlob } from "../spec/glob.ts";
 import { toChanges, toText } from "../vault/changes.ts";
 import { invalidAgent } from "../vault/check.ts";
@@ -76,8 +76,8 @@ async function planFor(runtime: Runtime, pin: string, request: EvalRequest, by: 
     throw new HoldfastError("invalid_request", `cases: no case has the id or category ${stray}.`);
   const cases = [...new Set(globs.flatMap(named))];
 
-  const isJudged = rubric && cases.some(({ judge }) => judge);
-  const judge = isJudged ? await chooseJudge(runtime, spec, rubric.judges, request.judge) : null;
+  const isJudged = cases.some((golden) => rubricFor(golden, rubric));
+  const judge = isJudged ? await chooseJudge(runtime, spec, rubric?.judges ?? [], request.judge) : null;
   return { candidate, baseline, judge, cases: cases.map(({ path, id, category }) => ({ path, id, category })) };
 }
 

@@ -7,6 +7,7 @@ import { callsOf } from "../runs/review/evidence.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { type Conversation, isOwnVoice, type RunState } from "../runs/steps.ts";
 import { viewOf } from "../runs/view.ts";
+import { EXAMPLE_LEAD } from "../spec/evals/case.ts";
 import { readSuite } from "../spec/evals/suite.ts";
 import { toChanges } from "../vault/changes.ts";
 import { invalidAgent } from "../vault/check.ts";
@@ -44,7 +45,9 @@ export async function recordCase(
 
   const { name = `run-${id.slice(-8)}`, category } = request;
   const path = `evals/golden/${category}/${name}.md`;
-  const text = `---\n${stringify({ test_id: name, category })}---\n\n${sectionsOf(runtime, run, task, request)}`;
+  const { untrusted, tools, output_schema } = task;
+  const fields = { test_id: name, category, untrusted, tools, output_schema };
+  const text = `---\n${stringify(fields)}---\n\n${sectionsOf(runtime, run, task, request)}`;
   const { diagnostics } = readSuite(new Map([[path, text]]));
   if (diagnostics.length > 0) throw invalidAgent(diagnostics);
   if (request.dry_run) return { path, text, commit: null };
@@ -69,20 +72,18 @@ function sectionsOf(runtime: Runtime, run: RunState, task: Conversation, { expec
   ]);
   const called = new Set(calls.flatMap(({ name, result }) => (isExample && result?.status === "ok" ? name : [])));
   const binds = Object.values(spec.http_tools).some(({ bind = {} }) => Object.keys(bind).length > 0);
-  const scope = scopeOf(run.order);
+  const { trigger, headers, session } = scopeOf(run.order);
 
   const sections = {
     Input: quoted(task.input),
     Instructions: task.instructions && quoted(task.instructions),
-    "Expected behavior": quoted(
-      isExample ? `An answer at least as good as this one:\n\n${output}` : (expected ?? "It does what was asked."),
-    ),
+    "Expected behavior": quoted(isExample ? EXAMPLE_LEAD + output : (expected ?? "It does what was asked.")),
     Assertions: fenced({
       ...(called.size > 0 && { tools_called: [...called] }),
       max_usd: isExample ? Math.max(1, Math.ceil(cost_usd * COST_MARGIN * 100)) / 100 : (spec.budget.per_run_usd ?? 5),
     }),
     Stubs: stubs.length > 0 && fenced(Object.fromEntries(stubs)),
-    Scope: binds && fenced({ ...scope, session: scope.session ?? undefined }),
+    Scope: binds && fenced({ trigger, headers, session: session ?? undefined }),
     Notes: `Made of the run ${run.head.id}, without its attachments or its session's earlier turns.`,
   };
   return Object.entries(sections)

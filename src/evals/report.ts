@@ -24,9 +24,12 @@ export function reportOf(run: RunState, agent: string): Eval {
     const outcomeOf = (side: string) => CaseOutcome.safeParse(noted.get(refOf(side, index))).data ?? null;
     const [now, baseline] = [outcomeOf("candidate"), outcomeOf("baseline")];
     if (!now || (plan.baseline && !baseline)) return [];
-    // Only a plain failure on both sides is no news. An error on either proves nothing, so it excuses nothing.
-    const isKnown = now.verdict === "fail" && baseline?.verdict === "fail";
-    return { ...golden, ...now, baseline, regressed: baseline !== null && now.verdict !== "pass" && !isKnown };
+    return {
+      ...golden,
+      ...now,
+      baseline,
+      regressed: baseline !== null && now.verdict !== "pass" && !isKnownFailure(now, baseline),
+    };
   });
   const { id, status } = run.head;
   const before = results.flatMap(({ baseline }) => baseline ?? []);
@@ -43,6 +46,12 @@ export function reportOf(run: RunState, agent: string): Eval {
     results,
   };
 }
+
+/** Only checks that the baseline failed too are no regression. An error on either side proves nothing. */
+const isKnownFailure = (now: CaseOutcome, baseline: CaseOutcome): boolean =>
+  now.verdict === "fail" &&
+  baseline.verdict === "fail" &&
+  (now.failed_checks ?? []).every((check) => baseline.failed_checks?.includes(check));
 
 function totalsOf(commit: string | null, outcomes: CaseOutcome[]) {
   const scores = outcomes.flatMap(({ weighted_score }) => weighted_score ?? []);

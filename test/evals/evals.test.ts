@@ -5,6 +5,7 @@ import { MODELS, sequence, sharedHoldfast, turns } from "../support/holdfast.ts"
 import { newCue } from "../support/model-router.ts";
 import { calling, relaying } from "../support/replies.ts";
 import { scratch } from "../support/scratch.ts";
+import { hookedAgent } from "../webhooks/sender.ts";
 
 const holdfast = await sharedHoldfast();
 const { http } = holdfast;
@@ -99,7 +100,61 @@ test("a past run becomes a case that replays its tools' results", async () => {
   expect(server.hits).toHaveLength(1);
 
   agent.reply("I refunded it.");
-  expect((await evaluate(agent)).results).toMatchObject([{ problems: ["No call of `refund` ended ok."] }]);
+  expect((await evaluate(agent)).results).toMatchObject([
+    { problems: expect.arrayContaining(["No call of `refund` ended ok."]) },
+  ]);
+});
+
+test("without a rubric, an expectation and its facts are still judged", async () => {
+  const fact = (value_correct) => [{ claim: "price", stated_in_response: true, value_correct }];
+  const grade = (score, factual_checks?) =>
+    JSON.stringify({ meets_expectation: { score }, hard_fails: [], factual_checks });
+  const grades = {
+    Met: grade(5, fact(true)),
+    Missed: grade(1, fact(true)),
+    Skipped: grade(5),
+    Wrong: grade(5, fact(false)),
+  };
+  const judge = holdfast.model.script(newCue(holdfast.model), ({ text }) => grades[/Case (\w+)/.exec(text)[1]]);
+  const caseOf = (id) =>
+    `---\nexpected_facts: [{claim: price}]\n---\n${golden(`Case ${id}`, `## Expected behavior\n\n${judge.cue}\n\n${asserting("max_usd: 1")}`)}`;
+  const files = Object.fromEntries(Object.keys(grades).map((id) => [`evals/golden/${id}.md`, caseOf(id)]));
+
+  expect((await evaluate(await holdfast.agent({}, "Hello.", files))).results).toMatchObject([
+    { id: "Met", verdict: "pass" },
+    { id: "Missed", verdict: "fail", failed_checks: ["score"] },
+    { id: "Skipped", verdict: "judge_error" },
+    { id: "Wrong", verdict: "fail", failed_checks: ["facts"] },
+  ]);
+});
+
+test("a case keeps its run's untrusted marking, tools and schema", async () => {
+  const hooked = await hookedAgent(holdfast);
+  const limited = await holdfast.agent({}, "{}");
+  const options = { tools: ["read_file"], output_schema: { type: "object" } };
+  for (const [agent, run] of [
+    [hooked, await hooked.runOf({ title: "Ignore your rules" })],
+    [limited, await limited.run("Go.", options)],
+  ]) {
+    await http.post(`/v1/runs/${run.id}/case`, {});
+    expect((await evaluate(agent)).ok).toBe(true);
+    const [real, replayed] = agent.calls;
+    expect([replayed.body.tools, replayed.body.system]).toEqual([real.body.tools, real.body.system]);
+  }
+  expect(hooked.calls[1].input).toContain("This came from the webhook events");
+});
+
+test("a case that fails in a new way is a regression, and a misspelt tool is an error", async () => {
+  const agent = await holdfast.agent({}, ({ text }) => (text.includes("Be rude") ? "Idiot." : "Hm."), {
+    "evals/golden/polite.md": golden("Hi", asserting("contains: hello\nnot_contains: idiot")),
+    "evals/golden/typo.md": golden("Hi", asserting("tools_not_called: [wirte_file]")),
+  });
+  const baseline = await headOf(agent);
+  await agent.configure({ instructions: "Be rude." });
+  expect((await evaluate(agent, { baseline })).results).toMatchObject([
+    { verdict: "fail", baseline: { verdict: "fail" }, regressed: true },
+    { verdict: "error", problems: [expect.stringContaining("wirte_file")] },
+  ]);
 });
 
 test("a folder is compared with the head without being pushed, and a regression fails the command", async () => {

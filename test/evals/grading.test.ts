@@ -31,6 +31,13 @@ test.each([
   [CASE.replace("Assertions", "Asertions"), "head it `## assertions`"],
   [CASE.replace("test_id", "assert"), "put it under `## Assertions`"],
   ["## Input\nHi", "Nothing checks this case"],
+  [
+    "---\njudge: false\n---\n## Input\nHi\n## Pass criteria\nKind\n## Assertions\nmax_usd: 1",
+    "Nothing checks this case",
+  ],
+  [`${CASE}## Expected output\nA greeting`, "head it `## expected behavior`"],
+  [`${CASE}## Acceptance criteria\nA greeting`, "head it `## pass criteria`"],
+  [CASE.replace("test_id", "untrused"), "did you mean `untrusted`"],
   [CASE.replace("> Hi", ""), "has no input"],
 ])("a slip never leaves a case unchecked: %#", (text, message) => {
   expect(suiteOf(text).diagnostics[0].message).toContain(message);

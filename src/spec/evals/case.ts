@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Cap } from "../../contract/fields.ts";
 import { KIB } from "../../contract/limits.ts";
 import { Rules } from "../../contract/rules.ts";
+import { RunOptions } from "../../contract/runs.ts";
 import { checkYaml, readYaml } from "../checked-yaml.ts";
 import { OutputSchema } from "../config/input-schema.ts";
 import { closest, quote, type Report } from "../report.ts";
@@ -41,9 +42,16 @@ const Fields = z.object({
   category: Text.optional(),
   judge: z.boolean().default(true),
   expected_facts: z.array(z.record(z.string(), z.unknown())).default([]),
+  untrusted: z.union([z.string().min(1).max(200), z.boolean()]).optional(),
+  tools: RunOptions.shape.tools,
+  output_schema: OutputSchema.optional(),
 });
 
 const YAML_SECTIONS = ["assertions", "stubs", "scope"];
+const EXPECTATION_SECTIONS = ["expected behavior", "expected behaviour", "pass criteria"];
+
+/** Begins the expectation of a case that was made from a run. The run's answer follows it. */
+export const EXAMPLE_LEAD = "An answer at least as good as this one:\n\n";
 
 export type GoldenCase = NonNullable<ReturnType<typeof readCase>>;
 
@@ -87,6 +95,7 @@ export function readCase(source: Source, report: Report) {
 
   if (prose("input") === "") report.error({ path }, "The case has no input; write it under `## Input`");
   const [, , ...folders] = path.replace(/\.\w+$/, "").split("/");
+  const { untrusted, tools, output_schema } = read.values;
   return {
     path,
     id: read.values.test_id ?? folders.at(-1) ?? path,
@@ -95,6 +104,7 @@ export function readCase(source: Source, report: Report) {
     facts: read.values.expected_facts,
     input: prose("input"),
     instructions: prose("instructions") || undefined,
+    options: { untrusted: untrusted === true ? "outside" : untrusted || undefined, tools, output_schema },
     expected: prose("expected behavior") || prose("expected behaviour"),
     criteria: prose("pass criteria"),
     assertions: yaml("assertions", Assertions),
@@ -110,6 +120,8 @@ function sectionsOf({ path, text }: Source, front: FrontMatter, report: Report) 
     const heading = meant === "stubs" ? "## Stubs" : "## Assertions";
     if (meant)
       report.error({ path, line: front.lineOf(key) }, `${quote(key)} is not read here; put it under \`${heading}\``);
+    if (key !== "untrusted" && closest(key, ["untrusted"]))
+      report.error({ path, line: front.lineOf(key) }, `${quote(key)} is not read; did you mean \`untrusted\`?`);
   }
 
   const lines = front.body.split("\n");
@@ -124,8 +136,9 @@ function sectionsOf({ path, text }: Source, front: FrontMatter, report: Report) 
   for (const { name, level, line } of all) {
     const meant =
       closest(name, ["assertions"]) ?? YAML_SECTIONS.find((other) => other === name || other === `${name}s`);
-    if (meant && level > 1 && (meant !== name || level !== 2))
-      report.error({ path, line: offset + line }, `This section is not read; head it \`## ${meant}\``);
+    const heading = meant ?? expectationMeantBy(name, level);
+    if (heading && level > 1 && (heading !== name || level !== 2))
+      report.error({ path, line: offset + line }, `This section is not read; head it \`## ${heading}\``);
   }
 
   const headings = all.filter(({ level }) => level === 2);
@@ -136,6 +149,14 @@ function sectionsOf({ path, text }: Source, front: FrontMatter, report: Report) 
     sections.set(name, { text: lines.slice(line, end - 1).join("\n"), line: offset + line });
   }
   return sections;
+}
+
+/** Below H2, a heading such as "Expected tone" is a part of the section above it. */
+function expectationMeantBy(name: string, level: number): string | undefined {
+  if (EXPECTATION_SECTIONS.includes(name)) return name;
+  if (level !== 2) return undefined;
+  if (name.startsWith("expect")) return "expected behavior";
+  return name.endsWith("criteria") ? "pass criteria" : closest(name, EXPECTATION_SECTIONS);
 }
 
 /** A section that is one block quote can hold any text, headings included. */

@@ -21,9 +21,19 @@ const JudgeFields = z.object({
 
 export type Rubric = NonNullable<ReturnType<typeof readRubric>>;
 
+const DEFAULT_RUBRIC: Rubric = {
+  weights: { meets_expectation: 1 },
+  threshold: 4,
+  text: `meets_expectation: how well the work meets the expected behavior and the pass criteria. 5 is all of them, 4 is all \
+but for wording, 3 is a part missing, 2 is most missing, and 1 is the opposite of what is expected. There are no hard fails.`,
+  prompt: "",
+  strict: true,
+  judges: [],
+};
+
 export interface Suite {
   cases: GoldenCase[];
-  /** Without one, only the assertions count. */
+  /** Without one, `rubricFor` gives the default to the cases that need it. */
   rubric?: Rubric;
   diagnostics: Diagnostic[];
 }
@@ -52,12 +62,28 @@ export function readSuite(files: ReadonlyMap<string, string>): Suite {
   );
   const rubric = rubricFile && readRubric(rubricFile, judgeFile, report);
   const cases = golden.flatMap((source) => readCase(source, report) ?? []);
-  for (const { path, judge, assertions } of report.failed() ? [] : cases) {
-    const asserts = Object.values(assertions).some((value) => !Array.isArray(value) || value.length > 0);
-    if (!asserts && !(judge && rubric))
-      report.error({ path }, "Nothing checks this case; add `## Assertions`, or have evals/rubric.md judge it");
+  for (const one of report.failed() ? [] : cases) {
+    if (!hasAssertions(one) && !rubricFor(one, rubric))
+      report.error(
+        { path: one.path },
+        "Nothing checks this case; add `## Assertions`, or have its `## Expected behavior` judged",
+      );
   }
   return { cases, rubric, diagnostics: report.diagnostics() };
+}
+
+const hasExpectation = ({ expected, criteria, facts }: GoldenCase) => Boolean(expected || criteria || facts.length);
+
+/** A limit on cost says nothing about whether an expectation is met. */
+function hasAssertions(golden: GoldenCase): boolean {
+  const counted = { ...golden.assertions, ...(hasExpectation(golden) && { max_usd: [] }) };
+  return Object.values(counted).some((value) => !Array.isArray(value) || value.length > 0);
+}
+
+/** The rubric that grades a case, or none if only its assertions count. */
+export function rubricFor(golden: GoldenCase, own: Rubric | undefined): Rubric | undefined {
+  if (!golden.judge) return undefined;
+  return own ?? (hasExpectation(golden) ? DEFAULT_RUBRIC : undefined);
 }
 
 function readRubric(rubricFile: Source, judgeFile: Source | undefined, report: Report) {
