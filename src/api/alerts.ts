@@ -1,13 +1,11 @@
 import { acknowledge, findAlert, listAlerts, type Reader, snooze } from "../alerts/list.ts";
 import { testMessage } from "../alerts/message.ts";
 import { targetsOf } from "../alerts/targets.ts";
-import { tryTargets } from "../alerts/trial.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Route } from "../contract/routes.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { writeEntries } from "../ledger/write.ts";
 import { agentOf, fleetOf, ledgerOf, notifierOf } from "../objects/env.ts";
-import { outsideOf } from "../objects/notifier.ts";
 import { actorOf, authorizeFor } from "./auth.ts";
 import { type App, type Call, route } from "./route.ts";
 
@@ -48,10 +46,9 @@ export function alertRoutes(app: App): void {
       fleet: caller.agents ? [] : settings.alerts,
     };
     await writeEntries(ledger, [auditEntry({ actor, action: "alert.tested", agent, details: {} }, now)]);
-    return tryTargets(
+    return notifierOf(env).test(
       targetsOf(lists, () => true),
       testMessage(agent, now, settings.public_url),
-      outsideOf(env),
     );
   });
 }

@@ -3,7 +3,7 @@ import type { Finding } from "../contract/doctor.ts";
 import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { examineDeployment } from "../doctor/deployment.ts";
 import { examine, reportOf } from "../doctor/finding.ts";
-import { agentOf, type Env, fleetOf, ledgerOf, secretsOf } from "../objects/env.ts";
+import { agentOf, type Env, fleetOf, ledgerOf, notifierOf, secretsOf } from "../objects/env.ts";
 import { type App, route } from "./route.ts";
 
 const AGENTS_A_PAGE = 25;
@@ -38,6 +38,7 @@ function examineOwn(env: Env): Promise<Finding[]> {
     secrets: secretsOf(env),
     hasSecretKey: Boolean(env.HOLDFAST_SECRET_KEY),
     fleet: (async () => fleetOf(env).health())(),
+    findFailing: (destinations) => notifierOf(env).failing(destinations),
     now: Date.now(),
   });
 }

@@ -5,8 +5,11 @@ import type { Outbox } from "../ledger/outbox.ts";
 import type { Standing } from "../runners/serve.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { specIfValid } from "../runs/setup.ts";
+import { checkDestinations, destinationsOf, type FindFailing } from "./alerts.ts";
+import { checkCaps } from "./caps.ts";
 import { examine, fail, failWith, orPass, type Result, warn } from "./finding.ts";
-import { checkCaps, checkKeys, checkPrices } from "./models.ts";
+import { checkKeys, checkPrices } from "./models.ts";
+import { recentRunsOf } from "./recent-runs.ts";
 import { checkRunner, checkServer } from "./remote-tools.ts";
 import { checkSecrets } from "./secrets.ts";
 import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
@@ -15,7 +18,9 @@ import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
 export interface Patient {
   runtime: Runtime;
   outbox: Pick<Outbox, "troubles">;
-  accounts(): Promise<Budget>;
+  /** The agent's accounts, or with null the fleet's. */
+  accounts(agent: string | null): Promise<Budget>;
+  findFailing: FindFailing;
   schedules(): Schedule[];
   /** Those of these agents that exist. */
   existing(names: string[]): Promise<string[]>;
@@ -29,12 +34,16 @@ export async function examineAgent(patient: Patient, skip: "mcp" | undefined): P
   if (!spec) return examine(runtime.agent, { folder });
 
   const { settings } = await runtime.fleet.refresh();
+  const recent = recentRunsOf(runtime);
   const servers = skip === "mcp" ? [] : Object.entries(spec.mcp_servers);
   return examine(runtime.agent, {
     folder,
-    keys: () => checkKeys(runtime),
+    keys: () => checkKeys(runtime, recent),
     prices: () => checkPrices(runtime, settings),
-    caps: async () => checkCaps(runtime, settings, await patient.accounts()),
+    caps: async () => {
+      const [agent, fleet] = await Promise.all([patient.accounts(runtime.agent), patient.accounts(null)]);
+      return checkCaps(runtime, settings, { agent, fleet, skip: recent.skip });
+    },
     secrets: () =>
       checkSecrets(
         spec.secret_entries.map((entry) => JSON.parse(entry)),
@@ -45,6 +54,7 @@ export async function examineAgent(patient: Patient, skip: "mcp" | undefined): P
     runners: () =>
       Promise.all(Object.keys(spec.runners).map(async (name) => checkRunner(name, await patient.standingOf(name)))),
     schedules: () => checkSchedules(patient.schedules()),
+    alerts: () => checkDestinations([...destinationsOf(spec), ...settings.alerts], patient.findFailing),
     work: () => checkWork(runtime),
     outbox: () => checkOutbox(patient.outbox.troubles()),
   });

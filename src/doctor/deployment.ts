@@ -1,4 +1,4 @@
-import { getTableColumns, getTableName, sql, type Table } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, getTableName, isNull, sql, type Table } from "drizzle-orm";
 import type { Secrets } from "../access/secrets.ts";
 import type { Finding } from "../contract/doctor.ts";
 import { HOUR_MS } from "../contract/limits.ts";
@@ -6,14 +6,18 @@ import type { Budget } from "../contract/money.ts";
 import type { Settings } from "../contract/settings.ts";
 import { formatOfLedger, LEDGER_FORMAT, LEDGER_TABLES } from "../ledger/format.ts";
 import type { OutboxTrouble } from "../ledger/outbox.ts";
+import { alerts } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
+import { checkDestinations, type FindFailing } from "./alerts.ts";
+import { checkFleetCaps } from "./caps.ts";
 import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
-import { usedUp } from "./models.ts";
 import { checkKeys, checkSecrets } from "./secrets.ts";
 import { checkOutbox } from "./work.ts";
 
 /** The sweep notes the time once an hour. */
 const SILENT_CRON_MS = 2 * HOUR_MS;
+/** A cap raises one alert in a period for each value that it is given, so this covers a month. */
+const STOPS_READ = 50;
 
 export interface FleetHealth {
   settings: Settings;
@@ -31,6 +35,7 @@ export interface Deployment {
   secrets: Pick<Secrets, "read" | "survey">;
   hasSecretKey: boolean;
   fleet: Promise<FleetHealth>;
+  findFailing: FindFailing;
   now: number;
 }
 
@@ -44,7 +49,8 @@ export function examineDeployment(deployment: Deployment): Promise<Finding[]> {
         ? checkKeys(await secrets.survey())
         : [fail("No secret can be stored or read.", "Run `wrangler secret put HOLDFAST_SECRET_KEY`.")],
     secrets: async () => checkSecrets((await fleet).settings, secrets),
-    caps: async () => checkFleetCaps(await fleet),
+    caps: async () => checkFleetCaps((await fleet).settings, (await fleet).accounts, await latestStops(ledger)),
+    alerts: async () => checkDestinations((await fleet).settings.alerts, deployment.findFailing),
     cron: async () => [checkCron((await fleet).sweptAt, now)],
     work: async () =>
       (await fleet).settings.paused ? [warn("The fleet is paused, so nothing starts.", "Run `holdfast resume`.")] : [],
@@ -81,12 +87,14 @@ async function checkMigrations(ledger: Ledger): Promise<Result[]> {
   return [fail(`The ledger lacks ${missing.join(", ")}.`, "Run `wrangler d1 migrations apply LEDGER --remote`.")];
 }
 
-function checkFleetCaps({ settings: { budget }, accounts }: FleetHealth): Result[] {
-  const caps = [budget.daily_usd, budget.monthly_usd];
-  const remedy = `Set one with \`holdfast settings patch '{"budget": {"daily_usd": 25}}'\`.`;
-  if (caps.includes(0)) return [fail("A cap of the fleet is zero, which stops every paid call.", remedy)];
-  if (caps.every((cap) => cap === null)) return [warn("The fleet has no cap.", remedy)];
-  return orPass(usedUp(accounts, 1), "The fleet has a cap, and room under it.");
+async function latestStops(ledger: Ledger): Promise<unknown[]> {
+  const found = await ledger
+    .select({ data: alerts.data })
+    .from(alerts)
+    .where(and(isNull(alerts.agent), eq(alerts.type, "budget.exceeded")))
+    .orderBy(desc(alerts.created_at))
+    .limit(STOPS_READ);
+  return found.map(({ data }) => data);
 }
 
 function checkCron(sweptAt: number, now: number): Result {

@@ -1,10 +1,15 @@
 import { DurableObject } from "cloudflare:workers";
 import migrations from "../../migrations/notifier/migrations.js";
 import { Dispatcher } from "../alerts/dispatcher.ts";
+import { FailingDestinations } from "../alerts/failing.ts";
+import type { Message } from "../alerts/message.ts";
 import type { Notice } from "../alerts/notices.ts";
-import { post } from "../alerts/post.ts";
+import { type Letter, type Outcome, post } from "../alerts/post.ts";
 import type { Outside } from "../alerts/send.ts";
+import type { Target } from "../alerts/targets.ts";
+import { tryTargets } from "../alerts/trial.ts";
 import { dropOutward } from "../backup/settle.ts";
+import type { AnswerDestination } from "../contract/destinations.ts";
 import { Alarm } from "../storage/alarm.ts";
 import { lazily } from "../storage/database.ts";
 import { type Env, fleetOf, secretsOf } from "./env.ts";
@@ -13,7 +18,7 @@ import { StoreRpc } from "./store.ts";
 
 const COUNT_RETRY_MS = 2000;
 
-export const outsideOf = (env: Env): Outside => ({
+const outsideOf = (env: Env): Outside => ({
   fetch: (input, init) => fetch(input, init),
   secrets: secretsOf(env),
   now: Date.now,
@@ -22,6 +27,7 @@ export const outsideOf = (env: Env): Outside => ({
 /** The one object that tells people things: it has the messages still owed, and the count of each problem. */
 export class Notifier extends DurableObject<Env> {
   readonly #alarm = new Alarm(this.ctx.storage);
+  readonly #failing = new FailingDestinations(this.ctx.storage.kv);
   /** Wired on first use, since a sealed object must still answer a restore. */
   readonly #parts = lazily(() => {
     const storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setOutboxAlarm() });
@@ -29,7 +35,7 @@ export class Notifier extends DurableObject<Env> {
       db: storage.db,
       now: Date.now,
       enqueue: (job) => this.env.JOBS.send(job),
-      post: (letter) => post(letter, outsideOf(this.env)),
+      post: (letter) => this.#post(letter),
       publish: storage.ledger.add,
       raise: storage.raise,
     });
@@ -65,6 +71,15 @@ export class Notifier extends DurableObject<Env> {
     this.ctx.waitUntil(this.#dispatcher.deliveries.attempt(lane).finally(() => this.#tend()));
   }
 
+  /** A test counts towards a destination's health as any message does. */
+  test(targets: Target[], message: Message) {
+    return tryTargets(targets, message, (letter) => this.#post(letter));
+  }
+
+  failing(destinations: AnswerDestination[]) {
+    return this.#failing.among(destinations);
+  }
+
   snooze(id: string, until: number): void {
     this.#dispatcher.incidents.snooze(id, until);
     this.#tend();
@@ -88,6 +103,12 @@ export class Notifier extends DurableObject<Env> {
 
   get #dispatcher() {
     return this.#parts().dispatcher;
+  }
+
+  async #post(letter: Letter): Promise<Outcome> {
+    const outcome = await post(letter, outsideOf(this.env));
+    this.#failing.record(letter.destination, outcome);
+    return outcome;
   }
 
   async #settings() {

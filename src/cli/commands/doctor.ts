@@ -29,8 +29,9 @@ export const doctor = command({
   .action(async (agent: string | undefined, options: Options) => {
     try {
       const client = connect();
-      const items = await findingsOf(client, agent, options);
-      if (options.ping) items.push(...(await pingModels(client, agent)));
+      // First, since the checks look at how the last call went.
+      const pings = options.ping ? await pingModels(client, agent) : [];
+      const items = [...(await findingsOf(client, agent, options)), ...pings];
       const status = worstOf(items);
       show(options, { status, items }, () => describeFindings(items));
       if (status === "fail") process.exitCode = EXIT_FAILED;

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { LIMITS } from "../../contract/limits.ts";
 import { examineAgent, type Patient } from "../../doctor/agent.ts";
-import { fleetOf, runnerOf } from "../env.ts";
+import { fleetOf, notifierOf, runnerOf } from "../env.ts";
 import type { Kit } from "./kit.ts";
 import type { SchedulesRpc } from "./schedules.ts";
 
@@ -24,7 +24,8 @@ export function wireDoctor({ env, runtime, outbox }: Kit, schedules: SchedulesRp
   return new DoctorRpc({
     runtime,
     outbox,
-    accounts: () => fleetOf(env).budget(runtime.agent),
+    accounts: (agent) => fleetOf(env).budget(agent),
+    findFailing: (destinations) => notifierOf(env).failing(destinations),
     schedules: () => schedules.list(ALL).items,
     existing: async (names) => (await fleetOf(env).listAgents(ALL, names)).items.map(({ name }) => name),
     standingOf: (runner) => runnerOf(env, runner).standing(runtime.agent),
