@@ -5,7 +5,7 @@ import type { RunEvent } from "./events.ts";
  * discarded and made again, what the new one repeats is not sent twice.
  */
 export class GrowingText {
-  #isHeld = false;
+  #isHeld: boolean;
   #hasSent = false;
   /** Of the present answer, which spans several calls if it is cut off: what has been sent, said, and finished. */
   #sent = "";
@@ -13,9 +13,14 @@ export class GrowingText {
   #finished = "";
   #isOver = false;
 
+  /** With `isHeld`, no text is given until `end`. */
+  constructor({ isHeld = false } = {}) {
+    this.#isHeld = isHeld;
+  }
+
   /** The text to send for an event, or null if what has been sent is no longer true. */
   add({ event, data }: RunEvent): string | null {
-    if (event === "run.started") this.#isHeld = data.checked === true;
+    if (event === "run.started") this.#isHeld ||= data.checked === true;
     if (event === "model.started" && this.#isOver) this.#beginAnswer();
     if (event === "model.discarded") this.#said = this.#finished;
     if (event === "tool.started") this.#isOver = true;

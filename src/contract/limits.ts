@@ -37,6 +37,9 @@ export const LIMITS = {
   runMessageBytes: 0.5 * MIB,
   /** In a request in OpenAI's or the AI SDK's protocol. */
   chatMessages: 10_000,
+  /** In a request in OpenAI's protocol. */
+  clientTools: 128,
+  stopSequences: 16,
   forkedRuns: 10_000,
   /** Copying one takes three subrequests. */
   forkedAttachments: 2000,

@@ -12,12 +12,47 @@ const ContentPart = z.discriminatedUnion("type", [
   z.object({ type: z.literal("file"), file: z.object({ file_data: z.string().describe("A data: URL") }) }),
 ]);
 
+const FunctionCall = z.object({ name: z.string(), arguments: z.string().describe("JSON text") });
+/** Some clients store a call with no arguments as null. */
+const PastCall = FunctionCall.extend({ arguments: z.string().nullish() });
+
 const Message = z.object({
   role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
   content: z
     .union([z.string(), z.array(ContentPart)], "must be text, or a list of text, image_url and file (file_data) parts")
     .nullish(),
+  name: z.string().nullish(),
+  tool_calls: z.array(z.object({ id: z.string().optional(), function: PastCall })).nullish(),
+  tool_call_id: z.string().nullish(),
+  function_call: PastCall.nullish(),
 });
+export type ChatMessage = z.infer<typeof Message>;
+
+const Named = z.object({ name: z.string().regex(/^[a-zA-Z0-9_-]{1,64}$/, "must be 1 to 64 letters, digits, _ and -") });
+
+const FunctionDefinition = Named.extend({
+  description: z.string().nullish(),
+  parameters: z.record(z.string(), z.unknown()).nullish(),
+});
+export type FunctionDefinition = z.infer<typeof FunctionDefinition>;
+
+const FunctionType = z.literal("function", "only tools of the type `function` are supported");
+const ChosenTool = z.object({ type: FunctionType, function: Named });
+
+const ToolChoice = z.union(
+  [
+    z.enum(["none", "auto", "required"]),
+    ChosenTool,
+    z.object({
+      type: z.literal("allowed_tools"),
+      allowed_tools: z.object({
+        mode: z.enum(["auto", "required"]),
+        tools: z.array(ChosenTool).max(LIMITS.clientTools),
+      }),
+    }),
+  ],
+  "must be none, auto, required, a function or allowed_tools",
+);
 
 const ResponseFormat = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["text", "json_object"]) }),
@@ -36,8 +71,33 @@ export const CompletionRequest = z.object({
   max_tokens: OutputTokens.nullish(),
   temperature: z.number().min(0).max(2).nullish(),
   response_format: ResponseFormat.nullish(),
+  stop: z.union([z.string(), z.array(z.string()).max(LIMITS.stopSequences)]).nullish(),
+  tools: z
+    .array(z.object({ type: FunctionType.optional(), function: FunctionDefinition }))
+    .max(LIMITS.clientTools)
+    .nullish()
+    .describe("The client's own, offered beside the agent's. The client runs them"),
+  tool_choice: ToolChoice.nullish(),
+  parallel_tool_calls: z.boolean().nullish(),
+  functions: z.array(FunctionDefinition).max(LIMITS.clientTools).nullish(),
+  function_call: z.union([z.enum(["none", "auto"]), Named]).nullish(),
+  n: z.int().max(1, "a run gives one answer; send a request for each").nullish(),
+  logprobs: z
+    .boolean()
+    .refine((wanted) => !wanted, "a run has none to give")
+    .nullish(),
+  modalities: z.array(z.literal("text", "a run answers only in text")).nullish(),
 });
 export type CompletionRequest = z.infer<typeof CompletionRequest>;
+
+const CompletionMessage = z.object({
+  role: z.literal("assistant"),
+  content: z.string(),
+  refusal: z.null(),
+  tool_calls: z.array(z.object({ id: z.string(), type: z.literal("function"), function: FunctionCall })).optional(),
+  function_call: FunctionCall.optional(),
+});
+export type CompletionMessage = z.infer<typeof CompletionMessage>;
 
 const Completion = z.object({
   id: z.string().describe("The run's id"),
@@ -47,9 +107,9 @@ const Completion = z.object({
   choices: z.array(
     z.object({
       index: z.int(),
-      message: z.object({ role: z.literal("assistant"), content: z.string(), refusal: z.null() }),
+      message: CompletionMessage,
       logprobs: z.null(),
-      finish_reason: z.enum(["stop", "length"]),
+      finish_reason: z.enum(["stop", "length", "tool_calls", "function_call"]),
     }),
   ),
   usage: z.object({

@@ -21,10 +21,18 @@ export type UiPart = z.infer<typeof UiPart>;
 const ChatRequest = z.object({
   id: SessionName.describe("The chat's id, which names the session"),
   messages: z
-    .array(z.object({ role: z.enum(["system", "user", "assistant"]), parts: z.array(UiPart) }))
+    .array(
+      z.object({
+        id: z.string().max(200).optional(),
+        role: z.enum(["system", "user", "assistant"]),
+        parts: z.array(UiPart),
+      }),
+    )
     .min(1)
     .max(LIMITS.chatMessages)
     .describe("Only the last is read: the session has the others"),
+  trigger: z.string().optional().describe("`regenerate-message` answers the last message anew"),
+  messageId: z.string().nullish().describe("The last message's id, if it has been edited"),
 });
 
 export const VaultCall = z.strictObject({

@@ -13,6 +13,7 @@ import { listChanges, readVersions } from "../folders/changes.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { readAttachment, storeAttachments } from "../runs/attachments.ts";
+import { prepareRound, type RoundQuery } from "../runs/client-rounds.ts";
 import type { Code } from "../runs/code.ts";
 import { awaitEvents, awaitRun, findRun } from "../runs/follow.ts";
 import { claimJob, failJob, finishJob } from "../runs/helpers.ts";
@@ -133,6 +134,10 @@ export class Agent extends DurableObject<Env> {
   steerRun(id: string, input: string, key?: string) {
     steerRun(this.#runtime, findRun(this.#runtime, id), input, key);
     return awaitRun(this.#runtime, id, { waitS: 0 });
+  }
+
+  prepareRound(query: RoundQuery) {
+    return prepareRound(this.#runtime, query);
   }
 
   attach(session: string | null, files: Attachment[]) {

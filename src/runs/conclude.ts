@@ -1,19 +1,37 @@
 import { type Action, act, type Scene, turnsLeft } from "./actions.ts";
 import { obstacleAt } from "./checkpoints.ts";
 import { abridged } from "./exhibits.ts";
+import { inputOf, type ToolCallState } from "./queries.ts";
 import { isReviewed } from "./review/rules.ts";
 import { type Logged, lastOf, stepsSince } from "./steps.ts";
 
 /** The message goes into alerts and lists. The verdict keeps every gap whole. */
 const GAP_CHARS = 1500;
 
-/** The model has given a whole answer, of the right form. The run ends, unless its review sends the answer back. */
-export function conclude(scene: Scene, turn: Logged<"model.ended">, answer: string): Action | undefined {
+const describeCall = (call: ToolCallState) =>
+  `[The agent asks its caller to run ${call.name} with ${JSON.stringify(inputOf(call))}, and will go on from the result.]`;
+
+/**
+ * The model has given a whole answer of the right form, or has `handed` calls to the run's caller. The run ends, unless
+ * its review sends the answer back.
+ */
+export function conclude(
+  scene: Scene,
+  turn: Logged<"model.ended">,
+  answer: string,
+  handed: ToolCallState[] = [],
+): Action | undefined {
   const { steps, task, setup, spec } = scene;
   const since = stepsSince(steps, "model.ended");
   const verdict = lastOf(since, "review.ended");
   if (!verdict && isReviewed(task, spec))
-    return { kind: "review", task, answer, turn: turn.seq, turnsLeft: turnsLeft(scene) };
+    return {
+      kind: "review",
+      task,
+      answer: [answer, ...handed.map(describeCall)].join("\n"),
+      turn: turn.seq,
+      turnsLeft: turnsLeft(scene),
+    };
   if (verdict?.feedback) return undefined;
   if (verdict && verdict.gaps.length > 0) {
     const gaps = abridged(verdict.gaps.join(" "), GAP_CHARS);

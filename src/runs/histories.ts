@@ -3,6 +3,7 @@ import { type Item, recall } from "./compaction/cut.ts";
 import type { Entry } from "./entries.ts";
 import { itemsOf, rememberedOf } from "./history.ts";
 import type { RunLog } from "./log.ts";
+import { historyEndOf } from "./rewind.ts";
 import type { RunState } from "./steps.ts";
 
 /** Several agents may share an isolate's 128 MB. This holds the largest window, or dozens of ordinary sessions. */
@@ -13,6 +14,8 @@ interface Past {
   /** The `seq` of the last run that is in it. */
   through: number;
 }
+
+const NO_PAST: Past = { entries: [], through: 0 };
 
 /** What a run's model is sent. It is read from the steps, back to the last compaction, and never stored again. */
 export class Histories {
@@ -38,20 +41,26 @@ export class Histories {
   }
 
   /** A session's runs go one at a time and in order, so all that came before this one have ended. */
-  #before({ head: { session, seq } }: RunState): Entry[] {
+  #before(run: RunState): Entry[] {
+    const { session, seq } = run.head;
     if (session === null) return [];
     const cached = this.#sessions.get(session);
     if (cached?.through === seq - 1) return cached.entries;
 
-    const known = cached && cached.through < seq ? cached : { entries: [], through: 0 };
-    const entries = recall(this.#newestFirst(session, seq, known));
+    const end = historyEndOf(this.#log, run);
+    const known = cached && cached.through < seq && end === seq ? cached : NO_PAST;
+    const entries = recall(this.#newestFirst(session, end, known));
     this.#sessions.set(session, { entries, through: seq - 1 });
     return entries;
   }
 
   *#newestFirst(session: string, before: number, known: Past): Generator<Item> {
-    for (const head of this.#log.headsOfSession(session, { after: known.through, before }))
-      yield* rememberedOf(this.#log.read(head)).reverse();
+    for (const head of this.#log.headsOfSession(session, { after: known.through, before })) {
+      const run = this.#log.read(head);
+      yield* rememberedOf(run).reverse();
+      const end = historyEndOf(this.#log, run);
+      if (end < head.seq) return yield* this.#newestFirst(session, end, NO_PAST);
+    }
     yield* known.entries.toReversed();
   }
 

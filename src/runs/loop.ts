@@ -1,13 +1,14 @@
 import { LIMITS } from "../contract/limits.ts";
 import { type Action, act, fail, type Rules, type Scene } from "./actions.ts";
 import { obstacleAt } from "./checkpoints.ts";
+import { isClientTool } from "./client-tools.ts";
 import { openCompaction } from "./compaction/fit.ts";
 import { conclude } from "./conclude.ts";
 import { callModel, nextTurn } from "./next-call.ts";
 import { saidInFull } from "./outputs.ts";
 import { askedForTools, callsRun, inputOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
-import { remedyAnswer, remedyCalls, repairOutput } from "./remedies.ts";
+import { remedyAnswer, remedyCalls, repairOutput, requireCall } from "./remedies.ts";
 import { isReviewed } from "./review/rules.ts";
 import { batchEnding, resultsOf, slotsOf } from "./slots.ts";
 import { isSteered } from "./steering.ts";
@@ -80,6 +81,8 @@ function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefine
   }
   const unanswered = calls.filter(({ result }) => !result);
   if (unanswered.length > 0) return { kind: "run-tools", task, calls: unanswered };
+  const handed = calls.filter(({ name, result }) => result?.status === "ok" && isClientTool(task.clientTools, name));
+  if (handed.length > 0) return isSteered(scene) ? undefined : conclude(scene, turn, saidInFull(steps), handed);
   return askedForTools(turn) && callsRun(turn) ? remedyCalls(scene, calls) : afterAnswer(scene, turn);
 }
 
@@ -90,6 +93,7 @@ function afterAnswer(scene: Scene, turn: Logged<"model.ended">): Action | undefi
   const isLeftToReview = problem?.code === "empty_response" && isReviewed(scene.task, scene.spec);
   if (problem && !isLeftToReview) return remedyAnswer(scene, turn, problem);
   if (isSteered(scene)) return undefined;
+  if (scene.task.clientTools?.mustCall) return requireCall(scene);
 
   const answer = saidInFull(steps);
   const read = !isLeftToReview && setup.outputSchema && readStructured(answer, setup.outputSchema);

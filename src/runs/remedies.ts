@@ -40,6 +40,15 @@ export function repairOutput(scene: Scene, problem: string): Action | undefined 
   return tell(scene, "invalid_output", text, failure);
 }
 
+/** For an answer in words, where the caller demands a call of one of its own tools. */
+export function requireCall(scene: Scene): Action | undefined {
+  const names = scene.task.clientTools?.definitions.map(({ name }) => name).join(", ");
+  const message = `The model answered in words, though the request demands a call of one of: ${names}. Use a stronger model.`;
+  const failure = { code: "invalid_output", message } as const;
+  if (notesOf(scene.steps, "call_required") >= MAX_REPAIRS && !wasTold(scene, "call_required")) return fail(failure);
+  return tell(scene, "call_required", `Do not answer in words. Call one of these tools: ${names}.`, failure);
+}
+
 /** For a turn whose calls have all failed. Their results say why; this stops a model that does not learn from them. */
 export function remedyCalls(scene: Scene, calls: ToolCallState[]): Action | undefined {
   if (!calls.every(hasFailed) || turnsLeft(scene) <= 0) return undefined;

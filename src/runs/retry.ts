@@ -3,6 +3,7 @@ import { HoldfastError } from "../contract/errors.ts";
 import { ownValue } from "../contract/json.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { CommitOptions } from "../vault/writes.ts";
+import { withoutClientTools } from "./client-tools.ts";
 import { findRun } from "./follow.ts";
 import { checkPin } from "./pins.ts";
 import type { Runtime } from "./runtime.ts";
@@ -28,7 +29,14 @@ export async function planRetry(runtime: Runtime, id: string, rights: RetryRight
 
   // A run that began a team's chain begins a new one. Any other stays within the limits of its chain.
   const place = order.chain?.hop === 0 && { chain: undefined, seat: undefined };
-  return { ...order, ...place, deliver: destinationOf(order, runtime.vault.spec), retryOf: id };
+  return {
+    ...order,
+    ...place,
+    task: withoutClientTools(order.task),
+    chatMessage: undefined,
+    deliver: destinationOf(order, runtime.vault.spec),
+    retryOf: id,
+  };
 }
 
 async function checkPins(runtime: Runtime, order: Order, rights: RetryRights): Promise<void> {

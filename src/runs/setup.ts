@@ -6,6 +6,7 @@ import { playbookSection, playbooksFor } from "../spec/playbooks.ts";
 import { assemblePrompt } from "../spec/prompt.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
+import { withClientTools } from "./client-tools.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
 import { isReviewed } from "./review/rules.ts";
@@ -45,7 +46,7 @@ export function allTools({ vault, extensions }: Runtime, spec = vault.spec): Too
 
 /** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
 export const toolsFor = (runtime: Runtime, task: Conversation, spec?: AgentSpec): Toolbox =>
-  narrow(allTools(runtime, spec), task.tools);
+  withClientTools(narrow(allTools(runtime, spec), task.tools), task.clientTools);
 
 /** Fixes the prompt, the tool list and the limits of a conversation. */
 export async function makeSetup(

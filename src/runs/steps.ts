@@ -6,7 +6,16 @@ import type { CompactionMethod } from "../contract/events.ts";
 import type { CriterionResult, ReviewDecision } from "../contract/review.ts";
 import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../contract/runs.ts";
 import type { TeamDefinition } from "../contract/teams.ts";
-import type { CallFault, CallOutcome, Connection, JsonObject, Part, StopReason, Tuning } from "../models/types.ts";
+import type {
+  CallFault,
+  CallOutcome,
+  Connection,
+  JsonObject,
+  Part,
+  StopReason,
+  ToolDefinition,
+  Tuning,
+} from "../models/types.ts";
 import type { HookPoint } from "../spec/config/hooks.ts";
 import type { Stubs } from "../spec/evals/case.ts";
 import type { TemplateScope } from "../spec/templates.ts";
@@ -19,9 +28,20 @@ import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
 
+/** See client-tools.ts. */
+export interface ClientTools {
+  /** Under names that none of the agent's tools has. */
+  definitions: ToolDefinition[];
+  /** The run may end only with a call of one. */
+  mustCall?: boolean;
+  /** A hash of the conversation up to the request that the run works on. The runs of one request share it. */
+  request: string;
+}
+
 export interface Conversation extends RunOptions {
   kind: "conversation";
   attachments?: Attached[];
+  clientTools?: ClientTools;
   subagent?: string;
   /** Of a consultation: the whole prompt, in place of the agent's. */
   role?: string;
@@ -96,6 +116,8 @@ export interface Order {
   follows?: string;
   /** The run that this one repeats. */
   retryOf?: string;
+  /** The message that it answers, by the chat client's id, and whether that was edited or asked again. See rewind.ts. */
+  chatMessage?: { id: string; replaces: boolean };
   /** The commit or draft whose configuration it has. See pins.ts. */
   pin?: string;
   /** It and every run below it change nothing, and have these results of tools. See trial.ts. */
@@ -156,7 +178,7 @@ export type DiscardReason =
   /** The provider refused a request that had an earlier run's attachments. */
   | "media";
 
-export type NoteCause = "invalid_output" | "truncated" | "empty" | "repeating" | "wrap_up";
+export type NoteCause = "invalid_output" | "truncated" | "empty" | "repeating" | "wrap_up" | "call_required";
 
 /** Why a provider has refused the history as it is. */
 export type Refusal = "too_long" | "media";

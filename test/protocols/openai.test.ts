@@ -168,6 +168,10 @@ test("a chat goes on with its newest files, whatever older ones it has", async (
   const large = (n) => showing(`data:image/png;base64,${Buffer.alloc(3_000_000, n + 1).toString("base64")}`);
   const { id } = await plain(agent, { messages: [0, 1, 2].map(large) });
   expect((await holdfast.read(id)).attachments).toHaveLength(2);
+
+  const heic = showing(`data:image/jpeg;base64,${btoa("\0\0\0\x18ftypheic")}`);
+  expect(await refusal(plain(agent, { messages: [heic] }))).toMatchObject({ status: 400 });
+  expect((await holdfast.read((await plain(agent, { messages: [heic, pictures[0]] })).id)).attachments).toHaveLength(1);
 });
 
 test("a generated schema is taken in its own dialect, and still checks the answer", async () => {

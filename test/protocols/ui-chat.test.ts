@@ -144,3 +144,39 @@ test("a cap and a token for other agents are the chat's errors", async () => {
   }
   expect(agent.calls).toEqual([]);
 });
+
+test("a message that is edited or answered anew takes the place of the old one and all that followed", async () => {
+  const agent = await holdfast.agent({}, () => `<answer ${agent.calls.length}>`);
+  const chat = chatWith(agent);
+  const remembered = () =>
+    agent.calls
+      .at(-1)
+      .text.match(/(?<=<)\w+( \d)?(?=>)/g)
+      .filter((word) => /^[A-Z]$|answer/.test(word));
+  for (const text of ["<A>", "<B>", "<C>"]) await chat.sendMessage({ text });
+
+  for (const _ of [1, 2]) {
+    await chat.regenerate();
+    expect(remembered()).toEqual(["A", "answer 1", "B", "answer 2", "C"]);
+  }
+  await chat.sendMessage({ text: "<D>", messageId: chat.messages[2].id });
+  expect(remembered()).toEqual(["A", "answer 1", "D"]);
+  await chat.sendMessage({ text: "<E>" });
+  expect(remembered()).toEqual(["A", "answer 1", "D", "answer 6", "E"]);
+
+  await holdfast.client.agent(agent.name).session("chat/1").fork("copy");
+  await agent.run("<F>", { session: "copy" });
+  expect(remembered()).toEqual(["A", "answer 1", "D", "answer 6", "E", "answer 7", "F"]);
+  await chat.regenerate({ messageId: chat.messages[1].id });
+  expect(remembered()).toEqual(["A"]);
+});
+
+test("editing a message cancels its run, with the approval that it waits for", async () => {
+  const { agent, server } = await desk(holdfast, { reply: sequence(refund(10), "Kept.") });
+  const chat = chatWith(agent);
+  await chat.sendMessage({ text: "Refund." });
+  const { id } = chat.lastMessage;
+  await chat.sendMessage({ text: "Keep it.", messageId: chat.messages[0].id });
+  expect([shown(chat), server.hits]).toMatchObject([[text("Kept.")], []]);
+  expect((await holdfast.read(id)).status).toBe("cancelled");
+});

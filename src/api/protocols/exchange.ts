@@ -9,7 +9,7 @@ import { parseOrRefuse } from "../../contract/validation.ts";
 import { agentOf, fleetOf } from "../../objects/env.ts";
 import type { Admission } from "../../runs/accept.ts";
 import type { EventPage } from "../../runs/follow.ts";
-import type { Order } from "../../runs/steps.ts";
+import type { Conversation, Order } from "../../runs/steps.ts";
 import { actorOf } from "../auth.ts";
 import type { Call } from "../route.ts";
 import { withAttachments } from "../start-run.ts";
@@ -17,9 +17,10 @@ import { withAttachments } from "../start-run.ts";
 export type Asker = Pick<Call<Route>, "env" | "caller">;
 
 /** What a request in any of these protocols comes down to. */
-export interface Question extends RunOptions {
+export interface Question extends RunOptions, Pick<Order, "priorCalls" | "chatMessage"> {
   session?: string;
   attachments?: Attachment[];
+  clientTools?: Conversation["clientTools"];
 }
 
 /** A run, with its first events. */
@@ -34,7 +35,7 @@ export interface Exchange {
 export async function ask(
   { env, caller }: Asker,
   agent: string,
-  { session, attachments, ...options }: Question,
+  { session, attachments, priorCalls, chatMessage, ...options }: Question,
   admission: Admission = {},
 ): Promise<Exchange> {
   const asked: Order = {
@@ -42,6 +43,8 @@ export async function ask(
     trigger: "api",
     session: session ?? null,
     ancestors: [],
+    ...(priorCalls?.length && { priorCalls }),
+    chatMessage,
   };
   const order = attachments?.length ? await withAttachments(agentOf(env, agent), asked, attachments) : asked;
   const { id, page } = await agentOf(env, agent).streamRun(

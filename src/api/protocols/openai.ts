@@ -1,10 +1,9 @@
-import { HoldfastError } from "../../contract/errors.ts";
+import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { AgentName, type ErrorObject } from "../../contract/fields.ts";
 import { GrowingText } from "../../contract/growing-text.ts";
 import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
 import { agentOf } from "../../objects/env.ts";
-import { findJson } from "../../runs/find-json.ts";
 import { authorizeFor } from "../auth.ts";
 import { type App, route } from "../route.ts";
 import { idempotencyKey } from "../start-run.ts";
@@ -12,6 +11,8 @@ import { dataStream } from "./data-stream.ts";
 import { type Asker, allAgents, ask, type Exchange } from "./exchange.ts";
 import { errorBody, openAiError } from "./openai-errors.ts";
 import { questionOf } from "./openai-question.ts";
+import { Reply } from "./openai-reply.ts";
+import { offerOf } from "./openai-tools.ts";
 import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
 
 export function openAiRoutes(app: App): void {
@@ -33,21 +34,30 @@ export function openAiRoutes(app: App): void {
 
   route(app, "POST /v1/chat/completions", async (call) => {
     const { env, body, context } = call;
-    const exchange = await ask(call, agentNamed(call, body.model), questionOf(body), {
-      key: idempotencyKey(context.req),
+    const agent = agentNamed(call, body.model);
+    const offer = offerOf(body);
+    async function start(withOlderFiles: boolean) {
+      const { question, aliases } = await questionOf(env, body, { offer, withOlderFiles });
+      return { aliases, exchange: await ask(call, agent, question, { key: idempotencyKey(context.req) }) };
+    }
+    // Some faults show only once the files are read, such as too many pages of PDF in all.
+    const { exchange, aliases } = await start(true).catch((error: unknown) => {
+      if (isHoldfastError(error) && error.message.startsWith("attachments:")) return start(false);
+      throw error;
     });
     const moments = watch(env, exchange, { streams: body.stream === true });
-    if (body.stream) return streamed(exchange, moments, body.stream_options?.include_usage === true);
+    const reply = new Reply(offer, aliases, [body.stop ?? []].flat());
+    if (body.stream)
+      return streamed(exchange, moments, { reply, withUsage: body.stream_options?.include_usage === true });
 
-    const { run, stall } = await outcomeOf(moments);
+    const { run, stall } = await outcomeOf(moments, (moment) => reply.add(moment));
     if (stall) return openAiError(stall);
-    const finish_reason = finishReasonOf(run);
-    if (!finish_reason) return openAiError(failureOfRun(run));
-    const message = { role: "assistant" as const, content: contentOf(run), refusal: null };
+    const choice = reply.choiceFor(run);
+    if (!choice) return openAiError(failureOfRun(run));
     return {
       ...headOf(exchange),
       object: "chat.completion" as const,
-      choices: [{ index: 0, message, logprobs: null, finish_reason }],
+      choices: [{ index: 0, logprobs: null, ...choice }],
       usage: usageOf(run),
     };
   });
@@ -69,16 +79,6 @@ const modelOf = ({ name }: { name: string }) => ({
 
 const headOf = ({ id, agent }: Exchange) => ({ id, created: Math.floor(Date.now() / 1000), model: agent });
 
-/** A client that asks for JSON parses the content as it is. */
-const contentOf = ({ output, output_json }: Run): string =>
-  output_json === undefined ? (output ?? "") : findJson(output ?? "");
-
-/** Undefined for a run that has no answer. */
-function finishReasonOf({ status, error, output }: Run): "stop" | "length" | undefined {
-  if (status === "succeeded") return "stop";
-  return error?.code === "output_truncated" && output ? "length" : undefined;
-}
-
 const usageOf = ({ usage, cost_usd }: Run): Completion["usage"] => ({
   prompt_tokens: usage.input_tokens,
   completion_tokens: usage.output_tokens,
@@ -87,13 +87,22 @@ const usageOf = ({ usage, cost_usd }: Run): Completion["usage"] => ({
   cost_usd,
 });
 
+interface StreamOptions {
+  reply: Reply;
+  withUsage: boolean;
+}
+
 /** The headers wait for the first model call, so that a cap is an HTTP error here too. */
-async function streamed(exchange: Exchange, moments: AsyncGenerator<Moment>, withUsage: boolean): Promise<Response> {
+async function streamed(
+  exchange: Exchange,
+  moments: AsyncGenerator<Moment>,
+  options: StreamOptions,
+): Promise<Response> {
   const early: Moment[] = [];
   for (let next = await moments.next(); !next.done; next = await moments.next()) {
     const { event, data } = next.value;
     if (event === "stalled") return openAiError(data);
-    if (event === "run.ended" && !finishReasonOf(data)) return openAiError(failureOfRun(data));
+    if (event === "run.ended" && !options.reply.choiceFor(data)) return openAiError(failureOfRun(data));
     early.push(next.value);
     if (event === "model.started" || event === "idle") break;
   }
@@ -101,34 +110,40 @@ async function streamed(exchange: Exchange, moments: AsyncGenerator<Moment>, wit
     yield* early;
     yield* moments;
   }
-  return dataStream(chunksOf(exchange, all(), withUsage), { onError: errorBody, headers: {} });
+  return dataStream(chunksOf(exchange, all(), options), { onError: errorBody, headers: {} });
 }
 
 async function* chunksOf(
   exchange: Exchange,
   moments: AsyncIterable<Moment>,
-  withUsage: boolean,
+  { reply, withUsage }: StreamOptions,
 ): AsyncGenerator<object | null, void, void> {
   const head = { ...headOf(exchange), object: "chat.completion.chunk", ...(withUsage && { usage: null }) };
   const chunk = (delta: object, finish_reason: string | null = null) => ({
     ...head,
     choices: [{ index: 0, delta, logprobs: null, finish_reason }],
   });
-  const text = new GrowingText();
+  const text = new GrowingText({ isHeld: reply.isHeld });
 
   yield chunk({ role: "assistant", content: "" });
   for await (const moment of moments) {
     if (moment.event === "stalled") return yield errorBody(moment.data);
     const run = moment.event === "run.ended" ? moment.data : undefined;
-    const reason = run && finishReasonOf(run);
-    if (run && !reason) return yield errorBody(failureOfRun(run));
+    const choice = run && reply.choiceFor(run);
+    if (run && !choice) return yield errorBody(failureOfRun(run));
 
-    const content = moment.event === "idle" ? "" : run ? text.end(contentOf(run)) : text.add(moment);
+    reply.add(moment);
+    const content = moment.event === "idle" ? "" : choice ? text.end(choice.message.content) : text.add(moment);
     if (content === null) return yield errorBody(answerReplaced(exchange.id));
     // A held answer is silent for long, so whatever sends nothing keeps the stream open.
     yield content ? chunk({ content }) : null;
-    if (run) yield chunk({}, reason);
-    if (run && withUsage) yield { ...head, choices: [], usage: usageOf(run) };
+    if (!run || !choice) continue;
+
+    const { tool_calls = [], function_call } = choice.message;
+    for (const [index, call] of tool_calls.entries()) yield chunk({ tool_calls: [{ index, ...call }] });
+    if (function_call) yield chunk({ function_call });
+    yield chunk({}, choice.finish_reason);
+    if (withUsage) yield { ...head, choices: [], usage: usageOf(run) };
   }
 }
 

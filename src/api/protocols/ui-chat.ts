@@ -17,14 +17,16 @@ const SEND = "POST /v1/agents/{agent}/chat";
 export function uiChatRoutes(app: App): void {
   route(app, SEND, async (call) => {
     const { params, body, context } = call;
-    const { role, parts = [] } = body.messages.at(-1) ?? {};
+    const { id, role, parts = [] } = body.messages.at(-1) ?? {};
     if (role !== "user") return decide(call, parts);
 
     const text = parts.flatMap((part) => (part.type === "text" && part.text?.trim() ? part.text : [])).join("\n");
     const attachments = attachmentsAt(parts.flatMap((part) => (part.type === "file" ? (part.url ?? "") : [])));
     if (!text && attachments.length === 0)
       throw new HoldfastError("invalid_request", "The last message has neither text nor a file.");
-    const question = { input: text || ONLY_FILES, session: body.id, attachments };
+    const replaces = body.trigger === "regenerate-message" || body.messageId === id;
+    const chatMessage = id ? { id, replaces } : undefined;
+    const question = { input: text || ONLY_FILES, session: body.id, attachments, chatMessage };
     return messageStream(call, await ask(call, params.agent, question, { key: idempotencyKey(context.req) }));
   });
 

@@ -7,6 +7,7 @@ import { deleteSession } from "../../sessions/delete.ts";
 import { exportPage } from "../../sessions/export.ts";
 import { forkSession } from "../../sessions/fork.ts";
 import { listSessions, readSession } from "../../sessions/read.ts";
+import { cancelReplaced } from "../../sessions/replace.ts";
 import { configureSession } from "../../sessions/settings.ts";
 import { spendingOf } from "../../sessions/spending.ts";
 import type { Kit } from "./kit.ts";
@@ -48,6 +49,7 @@ export class SessionsRpc extends RpcTarget {
 
 export function wireSessions({ runtime }: Kit): { extension: Extension; rpc: SessionsRpc } {
   const extension: Extension = {
+    onAccepted: (run) => cancelReplaced(runtime, run),
     onStep({ head: { session }, steps }, step) {
       const spending = session === null ? undefined : spendingOf(step, steps);
       if (session !== null && spending) runtime.sessions.addSpending(session, spending);

@@ -35,7 +35,7 @@ export function resolveRun(runtime: Runtime, id: string, resolution: Resolution,
   const task: Task =
     decision === "accept"
       ? { kind: "procedure", name: "accept", input: comment ?? `Accept the answer of ${id}.`, params }
-      : { ...earlier, input: sendBack(runtime, run, comment ?? ""), untrusted: undefined };
+      : { ...earlier, input: sendBack(runtime, run, comment ?? ""), untrusted: undefined, clientTools: undefined };
   const priorCalls = priorCallsOf(run);
   const next = acceptRun(
     runtime,
@@ -48,6 +48,7 @@ export function resolveRun(runtime: Runtime, id: string, resolution: Resolution,
       ancestors: [],
       critical: undefined,
       retryOf: undefined,
+      chatMessage: undefined,
     },
     { ...idempotency, id: childId(agent, id, "resolution") },
   );
