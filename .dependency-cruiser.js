@@ -28,7 +28,7 @@ const LAYERS = [
   ["search"],
   ["spec"],
   ["budget", "models"],
-  ["storage"],
+  ["storage", "text"],
   ["contract"],
 ];
 
@@ -86,6 +86,7 @@ export default {
         dependencyTypesNot: ["type-only"],
       },
     ),
+    rule("text-runs-anywhere", { path: inFolders(["text"]) }, { path: "^src/", pathNot: inFolders(["text"]) }),
     rule(
       "compose-imports-only-the-client",
       { path: inFolders(["compose"]) },
@@ -99,7 +100,7 @@ export default {
     rule(
       "dashboard-imports-only-the-client",
       { path: "^dashboard/src/" },
-      { path: "^src/", pathNot: inFolders(["client", "contract"]) },
+      { path: "^src/", pathNot: inFolders(["client", "contract", "text"]) },
     ),
     rule(
       "dashboard-takes-only-types-from-the-contract",
@@ -113,7 +114,7 @@ export default {
     rule(
       "cli-imports-only-client-contract-and-spec",
       { path: inFolders(["cli"]) },
-      { path: "^src/", pathNot: inFolders(["cli", "client", "contract", "spec"]) },
+      { path: "^src/", pathNot: inFolders(["cli", "client", "contract", "spec", "text"]) },
     ),
   ],
   options: {

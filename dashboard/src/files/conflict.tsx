@@ -1,17 +1,9 @@
-import { applyPatch, structuredPatch } from "diff";
 import { useMemo } from "react";
+import { mergeTexts } from "../../../src/text/merge.ts";
 import { Button } from "../ui/button.tsx";
 import { Note } from "../ui/loaded.tsx";
 import { Diff } from "./diff.tsx";
 import type { Base, Draft } from "./drafts.ts";
-
-const GIVE_UP_MS = 500;
-
-/** The draft's changes on top of another text, unless they touch the same lines or those next to them. */
-function merge({ base, text }: Draft, theirs: string): string | false {
-  const patch = structuredPatch("", "", base.text, text, "", "", { context: 1, timeout: GIVE_UP_MS });
-  return patch ? applyPatch(theirs, patch) : false;
-}
 
 interface Props {
   draft: Draft;
@@ -22,7 +14,10 @@ interface Props {
 
 /** Nothing is committed here: each way out only changes what is in the editor. */
 export function Conflict({ draft, theirs, author, onResolve }: Props) {
-  const merged = useMemo(() => merge(draft, theirs.text), [draft, theirs.text]);
+  const merged = useMemo(
+    () => mergeTexts({ base: draft.base.text, ours: draft.text, theirs: theirs.text }),
+    [draft, theirs.text],
+  );
   return (
     <div className="stack">
       <Note tone="warn">
@@ -32,7 +27,7 @@ export function Conflict({ draft, theirs, author, onResolve }: Props) {
       <div className="row end">
         <Button onClick={() => onResolve(undefined)}>Take theirs</Button>
         <Button onClick={() => onResolve({ base: theirs, text: draft.text })}>Keep mine</Button>
-        {merged !== false && (
+        {merged !== undefined && (
           <Button look="primary" onClick={() => onResolve({ base: theirs, text: merged })}>
             Merge both
           </Button>
