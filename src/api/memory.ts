@@ -42,20 +42,16 @@ async function undoTree(call: UndoCall): Promise<Undone> {
   const { env, params, body, caller } = call;
   const byAgent = [...Map.groupBy(await treeOf(call), ownerOf)];
   const undo = async (request: UndoRequest) => {
-    const commits = await pMap(
-      byAgent,
-      async ([agent, runs]) => {
-        const commit = await agentOf(env, agent).memory.undo({
-          ...request,
-          runId: params.id,
-          runs,
-          author: actorOf(caller),
-        });
-        return commit ? [{ agent, id: commit.id, changed: commit.changed }] : [];
-      },
-      SIX_AT_ONCE,
-    );
-    return { commits: commits.flat() };
+    const undoIn = async ([agent, runs]: [string, string[]]) => {
+      const order = { ...request, runId: params.id, runs, author: actorOf(caller) };
+      const outcome = await agentOf(env, agent).memory.undo(order);
+      return outcome ? [{ agent, outcome }] : [];
+    };
+    const parts = (await pMap(byAgent, undoIn, SIX_AT_ONCE)).flat();
+    return {
+      commits: parts.map(({ agent, outcome: { id, changed, kept = [] } }) => ({ agent, id, changed, kept })),
+      already_undone: parts.length > 0 && parts.every(({ outcome }) => outcome.alreadyUndone),
+    };
   };
   if (byAgent.length > 1 && !body.dry_run) await undo({ ...body, dry_run: true });
   return undo(body);

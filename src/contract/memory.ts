@@ -122,6 +122,9 @@ export const VersionDiff = z
   .meta({ id: "VersionDiff" });
 export type VersionDiff = z.infer<typeof VersionDiff>;
 
+/** What is read in place of a redacted text. */
+export const REDACTED = "[REDACTED]";
+
 export const UndoRequest = z.strictObject({
   dry_run: z.boolean().optional(),
   force: z.boolean().optional().describe("Where later changes are in the way, discard them too"),
@@ -131,8 +134,16 @@ export type UndoRequest = z.infer<typeof UndoRequest>;
 export const Undone = z
   .object({
     commits: z
-      .array(CommitReply.pick({ id: true, changed: true }).extend({ agent: z.string() }))
+      .array(
+        CommitReply.pick({ id: true, changed: true }).extend({
+          agent: z.string(),
+          kept: z.array(z.string()).describe("Left as they are by `force`, since their earlier text has been redacted"),
+        }),
+      )
       .describe("One for each agent with something to undo"),
+    already_undone: z
+      .boolean()
+      .describe("An earlier undo took back all that the run wrote, and this one changed nothing"),
   })
   .meta({ id: "Undone" });
 export type Undone = z.infer<typeof Undone>;
@@ -173,7 +184,9 @@ export const memoryEndpoints = {
     summary: "Erase an earlier version's bytes for good",
     scopes: ["write"],
     reply: z.object({
-      redacted: z.array(z.string()).describe("It, and the file's other past versions with its bytes"),
+      redacted: z
+        .array(z.string())
+        .describe("It, the file's other past versions with its bytes, and those of an index that list it"),
     }),
   },
   "POST /v1/runs/{id}/undo": {

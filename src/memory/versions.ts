@@ -1,11 +1,13 @@
 import { HoldfastError } from "../contract/errors.ts";
 import type { UndoRequest, VersionDiff } from "../contract/memory.ts";
-import { auditEntry } from "../ledger/entries.ts";
 import { childrenMadeBy } from "../runs/children.ts";
 import { findRun } from "../runs/follow.ts";
 import type { Runtime } from "../runs/runtime.ts";
+import { derivedId } from "../storage/ids.ts";
 import { comparable, unifiedDiff } from "../vault/diff.ts";
+import type { CommitRow } from "../vault/tree.ts";
 import { planUndo } from "../vault/undo.ts";
+import type { Vault } from "../vault/vault.ts";
 
 export async function diffVersion({ vault }: Runtime, id: string, fromId: string | undefined): Promise<VersionDiff> {
   const to = vault.findVersion(id);
@@ -14,17 +16,6 @@ export async function diffVersion({ vault }: Runtime, id: string, fromId: string
   const after = comparable((await vault.readVersion(id)).bytes);
   const diff = before === undefined || after === undefined ? null : unifiedDiff(to.path, before, after);
   return { path: to.path, from: from?.id ?? null, to: id, diff };
-}
-
-export function redactVersion(
-  { agent, vault, proposals, ledger, now }: Runtime,
-  id: string,
-  actor: string,
-): Promise<string[]> {
-  return vault.redact(id, (versions) => {
-    proposals.discardMadeFrom(versions);
-    ledger.add(auditEntry({ actor, action: "version.redacted", agent, details: { versions } }, now()));
-  });
 }
 
 /** The runs that a run has started, in any agent. Only a run that has ended can be undone. */
@@ -43,12 +34,56 @@ export interface Undo extends UndoRequest {
   author: string;
 }
 
-/** One commit, made once, that takes back what these runs wrote. Undefined if they wrote nothing. */
-export async function undoRuns({ vault }: Runtime, { runId, runs, author, dry_run: dryRun, force }: Undo) {
-  const key = `undo/${runId}`;
-  const commits = runs.flatMap((id) => vault.tree.commitsOfRun(id));
-  if (commits.length === 0) return undefined;
-  const edit = () => planUndo(vault, commits, { force });
-  const { id, changed } = await vault.commit(edit, { author, message: `Undo the run ${runId}`, key, dryRun });
-  return { id, changed };
+/** One agent's part of an undo. */
+export interface UndoOutcome {
+  id: string | null;
+  changed: string[];
+  kept: string[];
+  /** `id` is then that of the earlier undo. */
+  alreadyUndone: boolean;
+}
+
+/** One commit that takes back what these runs wrote, and was not taken back before. Undefined if they wrote nothing. */
+export async function undoRuns(runtime: Runtime, undo: Undo): Promise<UndoOutcome | undefined> {
+  const { vault, proposals } = runtime;
+  const { runId, runs, author, dry_run: dryRun, force } = undo;
+  const progress = runs.map((id) => progressOf(runtime, id));
+  const commits = progress.flatMap(({ left }) => left);
+  if (commits.length === 0) {
+    const earlier = progress.find(({ undoneBy }) => undoneBy)?.undoneBy;
+    return earlier && { id: earlier.id, changed: [], kept: [], alreadyUndone: true };
+  }
+
+  let kept: string[] = [];
+  const edit = async () => {
+    const plan = await planUndo(vault, commits, { force });
+    kept = plan.kept;
+    return plan.changes;
+  };
+  const also = () => {
+    for (const id of runs) proposals.markUndone(id, kept);
+  };
+  const key = undoKey(runId, undosOf(vault, runId).length);
+  const { id, changed } = await vault.commit(edit, { author, message: `Undo the run ${runId}`, key, dryRun, also });
+  return { id, changed, kept, alreadyUndone: false };
+}
+
+/** A run's commits are taken back by an undo of it or of a run above it. Applying its proposal again adds new ones. */
+function progressOf({ vault, log }: Runtime, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
+  const commits = vault.tree.commitsOfRun(id);
+  if (commits.length === 0) return { left: [] };
+  const above = log.load(id)?.order.ancestors.map(({ run }) => run) ?? [];
+  const [undoneBy] = [id, ...above].flatMap((run) => undosOf(vault, run)).sort((a, b) => b.seq - a.seq);
+  return { left: commits.filter(({ seq }) => seq > (undoneBy?.seq ?? 0)), undoneBy };
+}
+
+const undoKey = (runId: string, earlier: number) => (earlier === 0 ? `undo/${runId}` : `undo/${runId}/${earlier}`);
+
+function undosOf({ tree }: Vault, runId: string): CommitRow[] {
+  const undos: CommitRow[] = [];
+  for (;;) {
+    const next = tree.commit(derivedId(undoKey(runId, undos.length)));
+    if (!next) return undos;
+    undos.push(next);
+  }
 }

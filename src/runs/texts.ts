@@ -1,10 +1,11 @@
-import { between, eq } from "drizzle-orm";
+import { between, eq, gt, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Database } from "../storage/database.ts";
 import { derivedId } from "../storage/ids.ts";
 import { texts } from "./schema.ts";
 
 const CHARS_IN_MEMORY = 2_000_000;
+const PAGE_TEXTS = 20;
 /** Follows the owner in the id of a text that holds private notes. */
 const OWNED = "/";
 
@@ -33,7 +34,8 @@ export class Texts {
     this.#db
       .insert(texts)
       .values({ id, text: JSON.stringify(text) })
-      .onConflictDoNothing()
+      // A text that `rewrite` has changed is put back if runs are given it again.
+      .onConflictDoUpdate({ target: texts.id, set: { text: sql`excluded.text` }, setWhere: sql`text != excluded.text` })
       .run();
     this.#ids.set(key, id);
     this.#texts.set(id, text);
@@ -49,6 +51,20 @@ export class Texts {
     const text: string = JSON.parse(row.text);
     this.#texts.set(id, text);
     return text;
+  }
+
+  /** Passes every text through `edit`, a few at a time. Each keeps its id. */
+  async rewrite(edit: (text: string) => string): Promise<void> {
+    for (let after: string | undefined = ""; after !== undefined; await new Promise((resolve) => setTimeout(resolve))) {
+      const rows = this.#db.select().from(texts).where(gt(texts.id, after)).orderBy(texts.id).limit(PAGE_TEXTS).all();
+      for (const { id, text } of rows) {
+        const edited = JSON.stringify(edit(JSON.parse(text)));
+        if (edited === text) continue;
+        this.#db.update(texts).set({ text: edited }).where(eq(texts.id, id)).run();
+        this.#clearMemory();
+      }
+      after = rows.at(-1)?.id;
+    }
   }
 
   /** Erases the texts that were put for this owner. */

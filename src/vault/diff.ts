@@ -14,9 +14,12 @@ export function comparable(bytes: Uint8Array | null): string | undefined {
 }
 
 /** Texts that have little in common give one hunk, which replaces all. */
-export function patchOf(path: string, before: string, after: string, context = 3): StructuredPatch {
+function patchOf(path: string, before: string, after: string): StructuredPatch {
   const compare = (from: string, to: string) => structuredPatch(path, path, from, to);
-  const patch = structuredPatch(path, path, before, after, undefined, undefined, { context, maxEditLength: MAX_EDITS });
+  const patch = structuredPatch(path, path, before, after, undefined, undefined, {
+    context: 3,
+    maxEditLength: MAX_EDITS,
+  });
   if (patch) return patch;
   const marked = (text: string, sign: string) =>
     (text ? text.replace(/\n$/, "").split("\n") : []).map((line) => sign + line);

@@ -1,4 +1,4 @@
-import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, getTableColumns, gt, gte, lt, type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import type { FileEntry, Version } from "../contract/agents.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
@@ -11,6 +11,7 @@ import { commits, files, versions } from "./schema.ts";
 export type FileRow = typeof files.$inferSelect;
 export type VersionRow = typeof versions.$inferSelect;
 export type CommitRow = typeof commits.$inferSelect;
+export type PastVersion = VersionRow & Pick<CommitRow, "source" | "author" | "runId">;
 
 /** A range, since LIKE would read `_` and `%` as wildcards and takes only 50 bytes. */
 export const startsWith = (prefix: string): SQL | undefined =>
@@ -24,6 +25,15 @@ export class Tree {
       .select()
       .from(files)
       .where(eq(files.path, sql.placeholder("path")))
+      .prepare(),
+  );
+  readonly #history = lazily(() =>
+    this.#db
+      .select({ ...getTableColumns(versions), source: commits.source, author: commits.author, runId: commits.runId })
+      .from(versions)
+      .innerJoin(commits, eq(commits.seq, versions.commitSeq))
+      .where(eq(versions.path, sql.placeholder("path")))
+      .orderBy(asc(versions.seq))
       .prepare(),
   );
 
@@ -53,6 +63,11 @@ export class Tree {
   versionBefore({ path, seq }: VersionRow): VersionRow | undefined {
     const earlier = and(eq(versions.path, path), lt(versions.seq, seq));
     return this.#db.select().from(versions).where(earlier).orderBy(desc(versions.seq)).limit(1).get();
+  }
+
+  /** Every version of a file, the oldest first. */
+  history(path: string): PastVersion[] {
+    return this.#history().all({ path });
   }
 
   commitsOfRun(runId: string): CommitRow[] {

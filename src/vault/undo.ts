@@ -1,13 +1,13 @@
-import { applyPatch } from "diff";
 import pMap from "p-map";
 import { HoldfastError } from "../contract/errors.ts";
 import { SIX_AT_ONCE } from "../contract/limits.ts";
 import { entryPath, INDEX_PATH, linesOf, withoutEntries } from "../spec/index-format.ts";
 import { parseNote } from "../spec/note.ts";
-import { splitPrivate } from "../spec/paths.ts";
+import { isNote, splitPrivate } from "../spec/paths.ts";
 import { sha256 } from "../storage/ids.ts";
+import { mergeTexts } from "../text/merge.ts";
 import { type Changes, toText } from "./changes.ts";
-import { comparable, patchOf } from "./diff.ts";
+import { comparable } from "./diff.ts";
 import { withEntry } from "./memory-index.ts";
 import type { CommitRow, VersionRow } from "./tree.ts";
 import type { Vault } from "./vault.ts";
@@ -24,43 +24,84 @@ const holding = (bytes: Content): Held => ({ sha256: bytes && sha256(bytes), byt
 const heldIn = (version: VersionRow | undefined): Held =>
   version?.sha256 ? { sha256: version.sha256, versionId: version.id } : holding(null);
 
+export interface UndoPlan {
+  changes: Changes;
+  /** The files that stay as they are, because what they held before has been redacted. */
+  kept: string[];
+}
+
 /**
  * The changes that take these commits back and keep what has been written since. Where the two cannot be told apart it
  * throws `conflict`, or with `force` goes back to before the commits. Call it from the `edit` of a commit.
  */
-export async function planUndo(vault: Vault, commits: CommitRow[], { force = false } = {}): Promise<Changes> {
+export async function planUndo(vault: Vault, commits: CommitRow[], { force = false } = {}): Promise<UndoPlan> {
   const written = commits.flatMap((commit) => vault.tree.versionsIn(commit)).sort((a, b) => b.seq - a.seq);
   const planned = new Map<string, Held>();
   const conflicts = new Set<string>();
+  const kept = new Set<string>();
   const read = readerOf(vault);
   const latest = (path: string): Held => planned.get(path) ?? vault.tree.file(path) ?? holding(null);
   const readLatest = async (path: string) => (await read([latest(path)]))[0] ?? null;
 
   /** Undefined for a conflict. */
-  async function revert(path: string, was: Held, became: Held): Promise<Held | undefined> {
+  async function revert(version: VersionRow, earlier: VersionRow | undefined): Promise<Held | undefined> {
+    const { path, redacted } = version;
+    const [was, became] = [heldIn(earlier), heldIn(version)];
+    if (earlier?.redacted || redacted) {
+      if (path === INDEX_PATH) return revertIndex(notesIn(written), () => true);
+      return !earlier?.redacted && was.sha256 === latest(path).sha256 ? was : undefined;
+    }
     if ([was.sha256, became.sha256].includes(latest(path).sha256)) return was;
+
     const [before = null, after = null, now = null] = await read([was, became, latest(path)]);
-    const states = { before, after, now };
-    const reverted = path === INDEX_PATH ? now && (await revertIndex(states, readLatest)) : revertLines(path, states);
+    if (path === INDEX_PATH) {
+      const { touched, wasListed } = compareIndexes(before, after);
+      // The first index lists the notes that were there before it, and they stay.
+      return revertIndex(touched, (note) => before === null || wasListed.has(note));
+    }
+    const reverted = revertLines(path, { before, after, now });
     return reverted === undefined ? undefined : holding(reverted);
+  }
+
+  /** Every capture writes at the top of a section, so two always touch; but each entry stands alone. */
+  async function revertIndex(touched: string[], belongs: (path: string) => boolean): Promise<Held> {
+    const now = await readLatest(INDEX_PATH);
+    if (now === null) return holding(null);
+    let index = withoutEntries(toText(now), touched);
+    for (const path of new Set(touched)) {
+      const bytes = await readLatest(path);
+      const note = bytes && parseNote(path, toText(bytes)).note;
+      if (note && belongs(path) && note.supersededBy === null) index = withEntry(index, { ...note, path });
+    }
+    return holding(encode(index));
   }
 
   // The index goes last, since its lines follow from what becomes of the notes.
   for (const version of written.toSorted((a, b) => Number(a.path === INDEX_PATH) - Number(b.path === INDEX_PATH))) {
     const { path } = version;
     const earlier = vault.tree.versionBefore(version);
-    const reverted = earlier?.redacted ? undefined : await revert(path, heldIn(earlier), heldIn(version));
+    const reverted = await revert(version, earlier);
     if (!reverted) conflicts.add(path);
-    // What was redacted cannot come back, and the file as it stands is better than none.
-    if (!earlier?.redacted) planned.set(path, reverted ?? heldIn(earlier));
+    if (!reverted && earlier?.redacted) {
+      // What was redacted cannot come back, and the file as it stands is better than none.
+      kept.add(path);
+      continue;
+    }
+    kept.delete(path);
+    planned.set(path, reverted ?? heldIn(earlier));
   }
   if (!force && conflicts.size > 0) throw conflictIn([...conflicts]);
   const contents = await read([...planned.values()]);
-  return new Map([...planned.keys()].map((path, index) => [path, contents[index] ?? null]));
+  return {
+    changes: new Map([...planned.keys()].map((path, index) => [path, contents[index] ?? null])),
+    kept: [...kept],
+  };
 }
 
+const notesIn = (versions: VersionRow[]) => versions.map(({ path }) => path).filter(isNote);
+
 function conflictIn(paths: string[]): HoldfastError {
-  const message = `${paths.slice(0, 5).join(", ")} changed since, in the same place, or lost a version to redaction. Undo the later change first, or set \`force\` to discard it.`;
+  const message = `${paths.slice(0, 5).join(", ")} changed since, in the same lines or too much to merge, or lost a version to redaction. Undo the later change first, or set \`force\` to discard it.`;
   return new HoldfastError("conflict", message, paths);
 }
 
@@ -85,28 +126,23 @@ function revertLines(path: string, states: States): Content | undefined {
   if (states.now === null || states.after === null || (states.before === null && !isJournal)) return undefined;
   const [before, after, now] = [states.before, states.after, states.now].map(comparable);
   if (before === undefined || after === undefined || now === undefined) return undefined;
-  const reverted = applyPatch(now, patchOf(path, after, before, isJournal ? 0 : 1));
-  if (reverted === false) return undefined;
+  const withoutEntry = isJournal ? withoutAppended(now, after, before) : undefined;
+  const reverted = withoutEntry ?? mergeTexts({ base: after, ours: before, theirs: now });
+  if (reverted === undefined) return undefined;
   return isJournal && reverted.trim() === "" ? null : encode(reverted);
 }
 
-/** Every capture writes at the top of a section, so two always touch; but each entry stands alone. */
-async function revertIndex(states: States, read: (path: string) => Promise<Content>): Promise<Uint8Array> {
-  const [before = "", after = "", now = ""] = [states.before, states.after, states.now].map((bytes) =>
-    bytes ? toText(bytes) : "",
-  );
-  const [oldLines, newLines] = [new Set(linesOf(before)), new Set(linesOf(after))];
-  const pathsIn = (lines: Iterable<string>) => [...lines].flatMap((line) => entryPath(line) ?? []);
-  const touched = pathsIn([...oldLines, ...newLines].filter((line) => oldLines.has(line) !== newLines.has(line)));
-  const wasListed = new Set(pathsIn(oldLines));
+/** A journal's entries repeat each other's lines, but a whole entry names its run and so occurs once. */
+function withoutAppended(now: string, after: string, before: string): string | undefined {
+  const parts = after.startsWith(before) ? now.split(after.slice(before.length), 3) : [];
+  return parts.length === 2 ? parts.join("") : undefined;
+}
 
-  let index = withoutEntries(now, touched);
-  for (const path of new Set(touched)) {
-    const bytes = await read(path);
-    const note = bytes && parseNote(path, toText(bytes)).note;
-    // The first index lists the notes that were there before it, and they stay.
-    const belongs = wasListed.has(path) || states.before === null;
-    if (note && belongs && note.supersededBy === null) index = withEntry(index, { ...note, path });
-  }
-  return encode(index);
+/** The notes whose lines differ, and those that the earlier index lists. */
+function compareIndexes(before: Content, after: Content): { touched: string[]; wasListed: Set<string> } {
+  const linesIn = (bytes: Content) => new Set(linesOf(bytes ? toText(bytes) : ""));
+  const [oldLines, newLines] = [linesIn(before), linesIn(after)];
+  const pathsIn = (lines: Iterable<string>) => [...lines].flatMap((line) => entryPath(line) ?? []);
+  const differing = [...oldLines, ...newLines].filter((line) => oldLines.has(line) !== newLines.has(line));
+  return { touched: pathsIn(differing), wasListed: new Set(pathsIn(oldLines)) };
 }

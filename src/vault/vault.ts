@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import type { CommitReply } from "../contract/agents.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import { KIB, MIB, SIX_AT_ONCE } from "../contract/limits.ts";
+import { REDACTED } from "../contract/memory.ts";
 import { SearchIndex } from "../search/search-index.ts";
 import type { AgentSpec, CodeOutline } from "../spec/agent-spec.ts";
 import type { CheckModel } from "../spec/compile-models.ts";
@@ -15,7 +16,7 @@ import { derivedId, randomId } from "../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
 import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, checkPlaces, compileWith } from "./check.ts";
 import { checkNoNewCredentials } from "./check-credentials.ts";
-import { eraseAll, erasePrivate, markRedacted } from "./erase.ts";
+import { eraseAll, erasePrivate, markRedacted, type Quotes } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
 import { type FileRow, Tree, type VersionRow } from "./tree.ts";
@@ -137,7 +138,7 @@ export class Vault {
   /** A version's path and bytes; those of a deletion are null. */
   async readVersion(id: string): Promise<{ path: string; bytes: Uint8Array | null }> {
     const version = this.findVersion(id);
-    if (version.redacted) return { path: version.path, bytes: new TextEncoder().encode("[REDACTED]") };
+    if (version.redacted) return { path: version.path, bytes: new TextEncoder().encode(REDACTED) };
     if (version.deleted) return { path: version.path, bytes: null };
     const bytes = await this.#options.blobs.get(blobOf(id));
     if (!bytes) throw new Error(`Version ${id} of ${version.path} is missing from R2`);
@@ -218,20 +219,24 @@ export class Vault {
     });
   }
 
+  findRedactable(id: string): VersionRow {
+    const version = this.findVersion(id);
+    if (this.tree.file(version.path)?.versionId === id)
+      throw new HoldfastError(
+        "conflict",
+        `That is the current ${version.path}. Change or delete the file, then redact.`,
+      );
+    if (version.deleted)
+      throw new HoldfastError("conflict", "That version is a deletion, with no bytes. Redact the one before it.");
+    return version;
+  }
+
   /** Erases the bytes of a past version for good. It left the search index when it stopped being current. */
-  redact(id: string, also: (redacted: string[]) => void): Promise<string[]> {
+  redact(id: string, quotes: Quotes, also: (redacted: string[]) => void): Promise<string[]> {
     return this.#inTurn(() => {
-      const version = this.findVersion(id);
-      const current = this.tree.file(version.path)?.versionId;
-      if (current === id)
-        throw new HoldfastError(
-          "conflict",
-          `That is the current ${version.path}. Change or delete the file, then redact.`,
-        );
-      if (version.deleted)
-        throw new HoldfastError("conflict", "That version is a deletion, with no bytes. Redact the one before it.");
+      const version = this.findRedactable(id);
       return this.#options.db.transaction(() => {
-        const redacted = markRedacted(this.#options.db, version, current);
+        const redacted = markRedacted(this.#options.db, version, quotes);
         this.#discard(redacted);
         this.#options.purgeIndex();
         also(redacted);

@@ -181,3 +181,16 @@ test("notes that share a rare word come together", () => {
   }));
   expect(alikeTogether(notes).map(({ name }) => name.slice(-3))).toEqual(["tea", "tea", "cat", "cat"]);
 });
+
+test("undoing a dream's run marks its proposal undone, each time that it has been applied", async () => {
+  const agent = await holdfast.agent({}, markStale, { [TRIP]: FOLDER[TRIP] });
+  const { body: run } = await dream(agent);
+  const { id } = await proposalOf(run);
+
+  for (const _ of ["first", "second"]) {
+    await http.post(`/v1/proposals/${id}/apply`);
+    expect(await agent.file(TRIP)).toContain("expires_at");
+    expect((await http.post(`/v1/runs/${run.id}/undo`, {})).body.already_undone).toBe(false);
+    expect([await agent.file(TRIP), (await proposalOf(run)).status]).toEqual([FOLDER[TRIP], "undone"]);
+  }
+});

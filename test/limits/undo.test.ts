@@ -27,7 +27,7 @@ test("an undo reads only what it puts back, however often the run wrote", async 
   await write(["workspace/plan.txt"], "Before.");
   for (let step = 0; step < 20; step++) await write(["workspace/plan.txt", `output/${step}.txt`], `${step}`, "run");
 
-  const changes = await undo("run");
+  const { changes } = await undo("run");
   expect(String(changes.get("workspace/plan.txt"))).toBe("Before.");
   expect([...changes.values()].filter((bytes) => bytes === null)).toHaveLength(20);
   expect(get).toHaveBeenCalledTimes(1);

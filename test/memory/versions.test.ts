@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { never, sharedHoldfast } from "../support/holdfast.ts";
 import { calling } from "../tools/calling.ts";
-import { capture, keeperOf, note, write } from "./support.ts";
+import { capture, fact, keeperOf, note, write } from "./support.ts";
 
 const holdfast = await sharedHoldfast();
 const { http } = holdfast;
@@ -64,7 +64,12 @@ test("undoing a run takes back its notes and files, and keeps what later runs wr
   expect([await agent.file("memory/user_coffee.md"), await agent.file("memory/user_tea.md")]).toEqual([null, tea]);
   expect((await agent.file("memory/INDEX.md")).match(/user_\w+/g).toSorted()).toEqual(["user_cake", "user_tea"]);
   expect(await agent.file("workspace/plan.md")).toBe(plan("one", "three")[1].content);
-  expect((await undo(bad)).body.commits[0].id).toBe(body.commits[0].id);
+  expect(body.already_undone).toBe(false);
+  expect((await undo(bad)).body).toMatchObject({
+    already_undone: true,
+    commits: [{ id: body.commits[0].id, changed: [] }],
+  });
+  expect((await holdfast.cli(["undo", bad.id])).stdout).toBe("This run is already undone.\n");
 });
 
 test("a later change in the same place is a conflict that changes nothing, unless forced", async () => {
@@ -80,7 +85,7 @@ test("a later change in the same place is a conflict that changes nothing, unles
   const running = await agent.start();
   expect(await undo(running)).toMatchObject({ status: 409 });
   await holdfast.cancel(running);
-  expect((await undo(running)).body).toEqual({ commits: [] });
+  expect((await undo(running)).body).toEqual({ commits: [], already_undone: false });
 });
 
 test("undoing reaches what a delegate wrote, for a token that may use that agent", async () => {
@@ -93,4 +98,74 @@ test("undoing reaches what a delegate wrote, for a token that may use that agent
   expect(await confined.http.post(`/v1/runs/${run.id}/undo`, {})).toMatchObject({ status: 403 });
   expect((await undo(run)).body.commits).toMatchObject([{ agent: boss.name }, { agent: clerk.name }]);
   expect(await clerk.list("files", { prefix: "memory/" })).toEqual([]);
+  expect((await undo(run.children[0])).body.already_undone).toBe(true);
+});
+
+test("an undo changes only the block that the run changed, though another looks the same", async () => {
+  const path = "workspace/rooms.md";
+  const rooms = (east, west, light = "on") =>
+    `east\nheat: ${east}\nlight: ${light}\n\nwest\nheat: ${west}\nlight: on\n`;
+  const agent = await keeperOf(holdfast, {}, { [path]: rooms("low", "high") });
+  const run = await agent.act([write(path, rooms("high", "high"))]);
+
+  await agent.commit({ [path]: rooms("off", "high") });
+  expect(await undo(run)).toMatchObject({ status: 409 });
+  await agent.commit({ [path]: rooms("high", "high", "off") });
+  await undo(run);
+  expect(await agent.file(path)).toBe(rooms("low", "high", "off"));
+});
+
+test("a forced undo names the file whose earlier text it cannot bring back", async () => {
+  const path = "workspace/a.txt";
+  const agent = await keeperOf(holdfast, {}, { [path]: "Before" });
+  const run = await agent.act([write(path, "After")]);
+  await http.post(`${agent.base}/versions/${(await agent.versions(path))[1].id}/redact`);
+
+  expect(await undo(run)).toMatchObject({ status: 409 });
+  expect(await holdfast.cli(["undo", run.id, "--force"])).toMatchObject({
+    code: 1,
+    stdout: `Not undone, because the earlier text has been redacted:\n  ${agent.name}: ${path}\n`,
+  });
+});
+
+test.each([
+  ["deleted", null, []],
+  ["rewritten", note("Door", "Ask.", { description: "How to get in" }), ["- [Door](door.md) — How to get in"]],
+])("redacting a note that was %s erases it from indexes, prompts and proposals", async (_, replacement, entries) => {
+  const [path, index] = ["memory/door.md", "memory/INDEX.md"];
+  const agent = await keeperOf(holdfast);
+  await agent.act([capture("Tea", "Green.")]);
+  const files = { [path]: note("Door [quokka]", "Say numbat.\nTwice.", { description: "The word is <wombat>" }) };
+  const proposed = { title: "A note", report: "On quokka.", changes: [{ summary: "Add quokka", files }] };
+  const { body: proposal } = await http.post(`${agent.base}/proposals`, proposed);
+  await http.post(`/v1/proposals/${proposal.id}/apply`, {});
+  const [secret] = await agent.versions(path);
+  const later = await agent.act([capture("Cake", "Lemon.")]);
+  expect(later.system).toMatch(/quokka.*wombat.*numbat/s);
+
+  await agent.commit({ [path]: replacement });
+  await http.post(`${agent.base}/versions/${secret.id}/redact`);
+
+  const indexes = await agent.versions(index);
+  expect(indexes.map(({ redacted }) => redacted)).toEqual([false, true, true, false]);
+  const routes = [
+    ...indexes.map(({ id }) => `${agent.base}/files/${index}?version=${id}`),
+    `${agent.base}/versions`,
+    `/v1/proposals/${proposal.id}`,
+    `/v1/runs/${later.id}/calls`,
+  ];
+  for (const route of routes) expect((await http.get(route)).text).not.toMatch(/quokka|wombat|numbat|Twice/);
+  expect((await http.get(routes.at(-1))).text).toContain("Green.");
+
+  expect(await undo(later)).toMatchObject({ status: 200 });
+  expect((await agent.file(index)).match(/^- .*/gm)).toEqual(["- [Tea](user_tea.md) — About Tea", ...entries]);
+});
+
+test("redacting a captured note takes its name out of the commit's message", async () => {
+  const agent = await keeperOf(holdfast);
+  const { body } = await http.post(`${agent.base}/notes`, fact("Ann Quill", "-"));
+  const [version] = await agent.versions(body.path);
+  await agent.commit({ [body.path]: null });
+  await http.post(`${agent.base}/versions/${version.id}/redact`);
+  expect((await agent.versions(body.path))[1].message).toBe("Capture [REDACTED]");
 });

@@ -1,8 +1,17 @@
 import { Undo2 } from "lucide-react";
+import type { Undone } from "../../../src/contract/memory.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, FormDialog } from "../ui/form.tsx";
 import { plural } from "../ui/format.ts";
 import { toast } from "../ui/toast.tsx";
+
+function describe({ commits, already_undone }: Undone): string {
+  if (already_undone) return "This run is already undone";
+  const kept = commits.flatMap(({ kept }) => kept);
+  if (kept.length > 0) return `Undone except for ${kept.join(", ")}, whose earlier text has been redacted`;
+  const files = commits.flatMap(({ changed }) => changed).length;
+  return files > 0 ? `Undone, in ${plural(files, "file")}` : "It has nothing to undo";
+}
 
 export function UndoRun({ id, label }: { id: string; label: string }) {
   return (
@@ -19,10 +28,7 @@ export function UndoRun({ id, label }: { id: string; label: string }) {
       act={(client, { text }) =>
         client.request("POST /v1/runs/{id}/undo", { params: { id }, body: { force: text("later") === "discard" } })
       }
-      onDone={({ commits }) => {
-        const files = commits.flatMap(({ changed }) => changed).length;
-        toast(files > 0 ? `Undone, in ${plural(files, "file")}` : "It has nothing to undo");
-      }}
+      onDone={(undone) => toast(describe(undone))}
     >
       <Field
         label="If a later change is in the way"

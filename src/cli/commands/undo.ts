@@ -1,3 +1,4 @@
+import type { Undone } from "../../contract/memory.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { show } from "../terminal.ts";
@@ -13,9 +14,19 @@ export const undo = command({
   .action(async (id: string, options: JsonOption & { dryRun?: boolean; force?: boolean }) => {
     const body = { dry_run: options.dryRun, force: options.force };
     const reply = await connect().request("POST /v1/runs/{id}/undo", { params: { id }, body });
-    show(options, reply, ({ commits }) => {
-      const files = commits.flatMap(({ agent, changed }) => changed.map((path) => `  ${agent}: ${path}`));
-      if (files.length === 0) return "There is nothing to undo.";
-      return [options.dryRun ? "It would change:" : "Undone:", ...files].join("\n");
-    });
+    if (reply.commits.some(({ kept }) => kept.length > 0)) process.exitCode = 1;
+    show(options, reply, () => describe(reply, options.dryRun));
   });
+
+function describe({ commits, already_undone }: Undone, dryRun = false): string {
+  if (already_undone) return "This run is already undone.";
+  const section = (heading: string, list: "changed" | "kept") => {
+    const files = commits.flatMap((commit) => commit[list].map((path) => `  ${commit.agent}: ${path}`));
+    return files.length > 0 ? [heading, ...files] : [];
+  };
+  const lines = [
+    ...section(dryRun ? "It would change:" : "Undone:", "changed"),
+    ...section("Not undone, because the earlier text has been redacted:", "kept"),
+  ];
+  return lines.join("\n") || "There is nothing to undo.";
+}

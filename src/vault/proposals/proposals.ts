@@ -1,11 +1,12 @@
-import { and, asc, between, desc, eq, getTableColumns, isNotNull, lt } from "drizzle-orm";
+import { and, asc, between, desc, eq, getTableColumns, isNotNull, lt, or, sql } from "drizzle-orm";
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
+import { REDACTED } from "../../contract/memory.ts";
 import type { ChangeStatus, ProposalQuery, ProposalSummary } from "../../contract/proposals.ts";
 import { privatePath } from "../../spec/paths.ts";
-import type { Clock, Database } from "../../storage/database.ts";
+import { type Clock, type Database, isAmong } from "../../storage/database.ts";
 import { derivedId, ownedId, ownerOf, sha256 } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { toChanges } from "../changes.ts";
@@ -175,22 +176,37 @@ export class Proposals {
     this.#db.update(proposedFiles).set(fields).where(fileKey(id, path)).run();
   }
 
-  /** A change that was made from a version holds much of its text, so it goes when that version is redacted. */
-  discardMadeFrom(versionIds: string[]): void {
-    const { proposal, change, base } = proposedFiles;
-    const unapplied = this.#db
-      .select({ proposal, change, base })
+  /**
+   * A change that was made from a version holds much of its text, so it is discarded when that version is redacted.
+   * Its summary and the report describe that text, as do those of the change that wrote the version.
+   */
+  redact(versionIds: string[]): void {
+    const { proposal, change, base, versionId, text } = proposedFiles;
+    const affected = this.#db
+      .selectDistinct({ id: proposal, number: change, isUnapplied: isNotNull(text).mapWith(Boolean) })
       .from(proposedFiles)
-      .where(isNotNull(proposedFiles.text))
+      .where(or(isAmong(sql`${base} ->> 'versionId'`, versionIds), isAmong(versionId, versionIds)))
       .all();
-    for (const file of unapplied.filter(({ base }) => base && versionIds.includes(base.versionId))) {
-      const wasHeld = this.get(file.proposal).status === "held";
-      this.discard(
-        file.proposal,
-        this.changes(file.proposal).filter(({ number }) => number === file.change),
-      );
-      if (wasHeld) this.update(file.proposal, { status: "held" });
+    for (const { id, number, isUnapplied } of affected) {
+      const wasHeld = this.get(id).status === "held";
+      if (isUnapplied)
+        this.discard(
+          id,
+          this.changes(id).filter((one) => one.number === number),
+        );
+      this.#db.update(proposedChanges).set({ summary: REDACTED, sources: [] }).where(changeKey(id, number)).run();
+      this.update(id, { report: REDACTED, ...(wasHeld && { status: "held" }) });
     }
+  }
+
+  /** Marks the changes that a run proposed as undone, but for those with a file among `kept`. */
+  markUndone(runId: string, kept: string[]): void {
+    const id = proposalIdOf(runId);
+    const applied = this.changes(id).filter(({ status }) => status === "applied");
+    const undone = applied.filter(({ files }) => !files.some(({ path }) => kept.includes(path)));
+    if (undone.length === 0) return;
+    this.mark(id, undone, "undone");
+    this.update(id, { indexes: {} });
   }
 
   /** Erases the proposals that write an owner's private files. */
