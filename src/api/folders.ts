@@ -13,6 +13,14 @@ export function folderRoutes(app: App): void {
     agentOf(env, params.agent).listChanges(query.since),
   );
 
+  route(app, "POST /v1/agents/{agent}/compare", ({ env, params, body }) =>
+    agentOf(env, params.agent).compareFolder(body.files),
+  );
+
+  route(app, "POST /v1/agents/{agent}/versions/confirm", async ({ env, params, body }) => ({
+    confirmed: await agentOf(env, params.agent).confirmVersions(body.ids),
+  }));
+
   route(app, "GET /v1/agents/{agent}/export", async ({ env, params: { agent } }) => {
     const { items } = await agentOf(env, agent).listChanges(undefined);
     const zip = exportFolder({

@@ -83,7 +83,7 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
 const GROUPS = {
   access: ["me", "tokens", "secrets", "audit"],
   backup: ["restore"],
-  files: ["commits", "versions", "changes", "export", "uploads", "imported-runs"],
+  files: ["commits", "versions", "changes", "compare", "export", "uploads", "imported-runs"],
   memory: ["notes", "search", "skills", "documents"],
   money: ["budget", "budgets", "costs"],
   proposals: ["dreams"],

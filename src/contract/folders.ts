@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { CommitReply, CommitRequest } from "./agents.ts";
+import { CommitReply, CommitRequest, FileEntry } from "./agents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Deleted, Time } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
@@ -23,6 +23,32 @@ export const ChangeList = z.object({
   items: z.array(Change).describe("The latest version of each path, by path"),
 });
 export type ChangeList = z.infer<typeof ChangeList>;
+
+export const FolderFile = z.strictObject({ path: z.string(), sha256: z.hash("sha256") });
+export type FolderFile = z.infer<typeof FolderFile>;
+
+export const Difference = z
+  .object({
+    path: z.string(),
+    changed_in: z
+      .enum(["folder", "agent", "both", "either"])
+      .describe("`either`: the folder is as the agent once was, and only pushes have changed the file since"),
+    file: FileEntry.omit({ path: true }).nullable().describe("The agent's copy, if it has one"),
+    author: z.string().nullable().describe("Who last wrote or deleted the agent's copy"),
+    run_id: z.string().nullable(),
+    base_version_id: z.string().nullable().describe("With `both`: the version to merge from, if there is one"),
+    confirmed: z.boolean().describe("With `both`: a folder that was pushed has had the agent's copy"),
+    prunable: z.boolean().describe("It is configuration that the folder lacks and may once have had"),
+  })
+  .meta({ id: "Difference" });
+export type Difference = z.infer<typeof Difference>;
+
+export const Comparison = z.object({
+  head: z.string().describe("The latest commit"),
+  items: z.array(Difference).describe("By path"),
+  unconfirmed: z.array(z.string()).describe("The versions of configuration that the folder has and no push wrote"),
+});
+export type Comparison = z.infer<typeof Comparison>;
 
 export const Upload = z
   .object({ id: z.string(), files: z.int(), bytes: z.int(), expires_at: Time })
@@ -71,6 +97,20 @@ export const folderEndpoints = {
     scopes: ["read", "write"],
     query: z.strictObject({ since: z.string().max(100).optional() }),
     reply: ChangeList,
+  },
+  "POST /v1/agents/{agent}/compare": {
+    summary: "List where a folder differs from the agent, and which side has changed each file",
+    scopes: ["read", "write"],
+    body: z.strictObject({ files: z.array(FolderFile).max(LIMITS.folderFiles) }),
+    maxBodyBytes: LIMITS.partBodyBytes,
+    reply: Comparison,
+  },
+  "POST /v1/agents/{agent}/versions/confirm": {
+    summary:
+      "Record that a pushed folder has these versions of the configuration, so that a later push may replace them",
+    scopes: ["write"],
+    body: z.strictObject({ ids: z.array(z.string().max(100)).max(LIMITS.uploadFiles) }),
+    reply: z.object({ confirmed: z.array(z.string()) }),
   },
   "GET /v1/agents/{agent}/export": {
     summary: "Download the folder as a zip, with the runs under log/",

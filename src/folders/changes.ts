@@ -43,9 +43,13 @@ export function listChanges({ db, vault }: Runtime, since: string | undefined): 
     .orderBy(versions.path)
     .limit(LIMITS.folderFiles + 1)
     .all();
-  if (items.length <= LIMITS.folderFiles) return { head, items };
+  if (items.length > LIMITS.folderFiles) throw tooManyFiles();
+  return { head, items };
+}
+
+export function tooManyFiles(): HoldfastError {
   const message = `More than ${LIMITS.folderFiles} files would be listed. Read them in pages, from the \`files\` route.`;
-  throw new HoldfastError("too_large", message);
+  return new HoldfastError("too_large", message);
 }
 
 /** The bytes of each version that `listChanges` gave, whatever has been committed since. */

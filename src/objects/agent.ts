@@ -7,9 +7,11 @@ import type { Decision } from "../contract/approvals.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
+import type { FolderFile } from "../contract/folders.ts";
 import type { RemoteQuery, RemoteReply } from "../contract/remote.ts";
 import type { Retention } from "../contract/settings.ts";
 import { listChanges, readVersions } from "../folders/changes.ts";
+import { compareFolder, confirmVersions } from "../folders/compare.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { readAttachment, storeAttachments } from "../runs/attachments.ts";
@@ -96,6 +98,14 @@ export class Agent extends DurableObject<Env> {
 
   listChanges(since: string | undefined) {
     return listChanges(this.#runtime, since);
+  }
+
+  compareFolder(files: FolderFile[]) {
+    return compareFolder(this.#runtime, files);
+  }
+
+  confirmVersions(ids: string[]) {
+    return confirmVersions(this.#runtime, ids);
   }
 
   readVersions(ids: string[]) {

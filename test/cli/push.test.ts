@@ -58,24 +58,20 @@ test("--as gives the agent another name than its folder's", async () => {
   expect((await holdfast.http.get(`/v1/agents/${other}`)).body.model).toBe("scripted/hello");
 });
 
-test("what the agent has written survives a push, even one that prunes", async () => {
-  const index = "# Notes\n";
-  const { name, dir, push, pushJson, read } = await folder({ "memory/INDEX.md": index, "wiki/old.md": "Old." });
+test("a push says what it deleted and what it left, and the agent's notes survive --prune and --overwrite", async () => {
+  const files = { "memory/INDEX.md": "# Notes\n", "wiki/old.md": "Old.", "persona/USER.md": "Ann." };
+  const { name, dir, push, read } = await folder(files);
   await push();
   const { body: run } = await holdfast.http.post(`/v1/agents/${name}/runs`, { input: "Hello" });
+  await holdfast.commit(name, { "persona/USER.md": "Bob." });
   rmSync(join(dir, "wiki/old.md"));
 
-  // As in a fresh clone, which has no base.
-  rmSync(join(dir, ".holdfast-sync"), { recursive: true });
+  const { code, stdout, stderr } = await push();
+  expect([code, stdout]).toEqual([0, expect.stringContaining("  - wiki/old.md (deleted)\n")]);
+  expect(stderr).toMatch(/USER\.md: warning: .*--overwrite.*\n.*which `holdfast pull` brings/);
 
-  const { stderr } = await push();
-  expect(stderr).toMatch(/INDEX\.md: warning: .*--overwrite/);
-  expect(stderr).toContain("which `holdfast pull` brings");
-
-  expect(await pushJson("--prune")).toMatchObject({ changed: ["wiki/old.md"], deleted: ["wiki/old.md"] });
+  await push("--prune", "--overwrite");
+  expect((await read("persona/USER.md")).text).toBe("Ann.");
   expect((await read(run.captures[0])).status).toBe(200);
   expect((await read("memory/INDEX.md")).text).toContain("First visit");
-
-  await push("--overwrite");
-  expect((await read("memory/INDEX.md")).text).toBe(index);
 });

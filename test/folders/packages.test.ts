@@ -93,7 +93,7 @@ test("an agent gets its parents' settings and skills but not their memory, and s
   await addPackage(root, scratch(KIT), "kit");
   const pair = { client: holdfast.client, agent: uniqueName("child"), dir: join(root, "child") };
 
-  expect((await pushFolder({ ...pair, track: true })).changed).toEqual([
+  expect((await pushFolder(pair)).changed).toEqual([
     "agent.yaml",
     "inherited/base/agent.yaml",
     "inherited/kit-agents-desk/agent.yaml",

@@ -2,13 +2,15 @@ import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { advance, compare } from "../../src/cli/push/compare.ts";
 import { diffFolder } from "../../src/cli/push/diff-folder.ts";
 import { pullFolder } from "../../src/cli/push/pull-folder.ts";
 import { pushFolder } from "../../src/cli/push/push-folder.ts";
 import { readFolder } from "../../src/cli/push/read-folder.ts";
+import { WatchBase } from "../../src/cli/push/watch-base.ts";
 import { createClient } from "../../src/client/index.ts";
 import { MIB } from "../../src/contract/limits.ts";
+import { lineageOf } from "../../src/folders/lineage.ts";
+import { fact } from "../memory/support.ts";
 import { MODELS, sharedHoldfast, turns } from "../support/holdfast.ts";
 import { uniqueName } from "../support/names.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
@@ -20,11 +22,13 @@ const YAML = { "agent.yaml": `model: ${MODELS.anthropic}\n` };
 async function synced(files = {}) {
   const [agent, dir] = [uniqueName("agent"), scratch({ ...YAML, ...files })];
   const pair = { client: holdfast.client, agent, dir };
-  const push = (options = {}) => pushFolder({ ...pair, track: true, ...options });
+  const push = (options = {}) => pushFolder({ ...pair, ...options });
   await push();
   return {
     ...pair,
     push,
+    /** Pushes a fresh clone of a repository with these files. */
+    pushClone: (cloned, options = {}) => push({ dir: scratch({ ...YAML, ...cloned }), ...options }),
     pull: (options = {}) => pullFolder({ ...pair, ...options }),
     diff: async () => (await diffFolder(pair, { under: [], patches: true })).items,
     cli: (name, ...flags) => holdfast.cli([name, dir, "--as", agent, ...flags]),
@@ -47,7 +51,7 @@ test("edits and deletions travel both ways, and a push leaves alone what the age
 
   expect((await diff()).map(({ path, changed_in, status }) => `${path} ${status} ${changed_in}`)).toEqual([
     "a/1 modified folder",
-    "a/2 deleted folder",
+    "a/2 deleted either",
     "b/1 modified agent",
     "b/new added agent",
     "c/1 deleted agent",
@@ -102,19 +106,86 @@ test("an agent that was made again is not taken to have deleted the folder's fil
   expect(await push()).toMatchObject({ changed: ["wiki/a.md"] });
 });
 
-test("many notes that have vanished from the folder are deleted only when that is asked for", async () => {
-  const writes = Array.from({ length: 11 }, (_, n) => ({
+test("a fresh clone deletes and reverts what pushes wrote, and leaves no state behind", async () => {
+  const { dir, pushClone, there } = await synced({ "persona/A.md": "One", "wiki/a.md": "Page" });
+  expect(await pushClone({ "persona/A.md": "Two" })).toMatchObject({ deleted: ["wiki/a.md"] });
+  expect(await pushClone({ "persona/A.md": "One" })).toMatchObject({ changed: ["persona/A.md"] });
+  expect(await there("persona/A.md")).toBe("One");
+  expect(readFolder(dir).ignored).toEqual([]);
+});
+
+test("what was pulled into one clone and pushed from there survives a push from another", async () => {
+  const repository = { "memory/INDEX.md": "# Index\n", "persona/A.md": "one\ntwo\nthree\n" };
+  const { agent, dir, push, pull, pushClone, commit, here, there } = await synced(repository);
+  const { body: note } = await holdfast.http.post(`/v1/agents/${agent}/notes`, fact("Tea", "Green."));
+  await commit({ "persona/A.md": "ONE\ntwo\nthree\n", "persona/B.md": "New", "wiki/a.md": "Page" });
+  await pull();
+  writeFiles(dir, { [note.path]: "Edited", "memory/INDEX.md": `${here("memory/INDEX.md")}More\n` });
+  await push({ overwrite: true });
+
+  expect(await pushClone(repository)).toMatchObject({ changed: [], prunable: ["persona/B.md"] });
+  expect(await pushClone({ ...repository, "memory/INDEX.md": "Top\n# Index\n" })).toMatchObject({ changed: [] });
+  await expect(pushClone({ ...repository, "persona/A.md": "one\ntwo\n3\n" })).rejects.toMatchObject({
+    details: ["persona/A.md"],
+  });
+  expect(await pushClone(repository, { prune: true })).toMatchObject({ changed: ["persona/B.md"] });
+  expect(await there("memory/INDEX.md")).toContain("Tea");
+});
+
+test("an edit made elsewhere stops a push until the folder has it, and can then be changed again", async () => {
+  const path = "persona/A.md";
+  const { dir, push, pull, pushClone, commit, here, there } = await synced({ [path]: "a\nb\n" });
+  await commit({ [path]: "A\nb\n" });
+  writeFiles(dir, { [path]: "a\nb2\nc\n" });
+  await expect(push()).rejects.toMatchObject({ code: "conflict" });
+  expect(await pull()).toMatchObject({ merged: [path], conflicts: [] });
+  expect(here(path)).toBe("A\nb2\nc\n");
+  expect(await push()).toMatchObject({ changed: [path] });
+
+  await commit({ [path]: "dashboard\n" });
+  await expect(pushClone({ [path]: "git\n" })).rejects.toMatchObject({ code: "conflict" });
+  await pushClone({ [path]: "dashboard\n" });
+  await pushClone({ [path]: "git\n" });
+  expect(await there(path)).toBe("git\n");
+});
+
+test("a token that may only write pushes, and meets conflicts", async () => {
+  const { pushClone, commit } = await synced({ "persona/A.md": "a\n" });
+  const { client } = await holdfast.token(["write"]);
+  expect(await pushClone({ "persona/A.md": "b\n" }, { client })).toMatchObject({ changed: ["persona/A.md"] });
+  await commit({ "persona/A.md": "c\n" });
+  await expect(pushClone({ "persona/A.md": "d\n" }, { client })).rejects.toMatchObject({ code: "conflict" });
+});
+
+test("imported memory outlives a push that lacks it, and imported configuration can be changed", async () => {
+  const [agent, memory] = [uniqueName("agent"), { "memory/a.md": "Note", "memory/INDEX.md": "- [a](a.md)\n" }];
+  await holdfast.cli(["import", scratch({ ...YAML, ...memory, "persona/A.md": "Old" }), "--as", agent]);
+  const dir = scratch({ ...YAML, "persona/A.md": "New", "memory/INDEX.md": "# Index\n" });
+  expect(await pushFolder({ client: holdfast.client, agent, dir, prune: true })).toMatchObject({
+    changed: ["persona/A.md"],
+    kept: ["memory/INDEX.md"],
+  });
+});
+
+test("a watched folder can edit, revert and delete what the agent wrote, but not lose all of it at once", async () => {
+  const writes = Array.from({ length: 12 }, (_, n) => ({
     name: "write_file",
     input: { path: `wiki/${n}.md`, content: "Learnt" },
   }));
   const agent = await holdfast.agent({}, turns({ calls: writes }, "Done."));
   await agent.run();
-  const pair = { client: holdfast.client, agent: agent.name, dir: scratch() };
-  await pullFolder(pair);
-  rmSync(join(pair.dir, "wiki"), { recursive: true });
+  const pair = { client: holdfast.client, agent: agent.name, dir: scratch(), base: new WatchBase() };
+  const sync = async () => [(await pullFolder(pair)).changed.length, (await pushFolder(pair)).changed];
+  await sync();
 
-  await expect(pushFolder(pair)).rejects.toThrow("11 files that the agent wrote");
-  expect((await pushFolder({ ...pair, prune: true })).deleted).toHaveLength(11);
+  for (const text of ["Edited", "Learnt"]) {
+    writeFiles(pair.dir, { "wiki/0.md": text });
+    expect(await sync()).toEqual([0, ["wiki/0.md"]]);
+  }
+  rmSync(join(pair.dir, "wiki/1.md"));
+  expect(await sync()).toEqual([0, ["wiki/1.md"]]);
+  rmSync(join(pair.dir, "wiki"), { recursive: true });
+  expect(await sync()).toEqual([11, []]);
 });
 
 test("a pull writes no hidden file, follows no link, and reports a name that it cannot write", async () => {
@@ -145,30 +216,22 @@ test("a large folder goes up in parts as one commit, and its export pushes back 
   for (const [path, bytes] of readFolder(dir).files) expect(files.get(path).equals(bytes)).toBe(true);
 });
 
-test("after any edits, pushes and pulls, a copy is replaced only by one that was made from it", async () => {
-  const step = fc.tuple(
-    fc.constantFrom("folder", "agent"),
-    fc.constantFrom("write", "delete", "send"),
-    fc.constantFrom("a", "b"),
-  );
-  const property = fc.property(fc.array(step, { maxLength: 30 }), (steps) => {
-    const sides = { base: new Map(), folder: new Map(), agent: new Map() };
-    const seenBy = { folder: new Set([undefined]), agent: new Set([undefined]) };
-    for (const [index, [side, action, path]] of steps.entries()) {
-      const other = side === "folder" ? "agent" : "folder";
-      const put = (on, at, hash) => {
-        seenBy[on].add(hash);
-        return hash === undefined ? sides[on].delete(at) : sides[on].set(at, hash);
-      };
-      if (action !== "send") put(side, path, action === "write" ? String(index) : undefined);
-      if (action !== "send") continue;
-      for (const { path: sent } of compare(sides).filter((one) => one.side === side)) {
-        expect(seenBy[side]).toContain(sides[other].get(sent));
-        put(other, sent, sides[side].get(sent));
-      }
-      sides.base = new Map(advance(sides));
-      expect(compare(sides).filter((one) => one.side === side)).toEqual([]);
-    }
+test("whatever its history, a push never deletes a file that someone else made, or replaces their last edit", async () => {
+  const version = fc.record({
+    sha256: fc.constantFrom("a", "b", "c", null),
+    source: fc.constantFrom("edit", "push", "import", null),
   });
-  await fc.assert(property, { seed: 7 });
+  const inFolder = fc.constantFrom("a", "b", "new", undefined);
+  const property = fc.property(fc.array(version, { minLength: 1, maxLength: 6 }), inFolder, (written, sha256) => {
+    const history = written.map((one) => ({ ...one, id: "", deleted: !one.sha256, confirmed: false, runId: null }));
+    const current = history.at(-1);
+    fc.pre((current.sha256 ?? undefined) !== sha256);
+    const isSent = ["folder", "either"].includes(lineageOf("wiki/a.md", history, sha256).changed_in);
+
+    const first = history[history.findLastIndex(({ deleted }) => deleted) + 1];
+    if (sha256 === undefined) expect(isSent).toBe(first.source === "push" && current.source === "push");
+    const lastSent = history.findLast(({ source }) => source !== "edit");
+    if (current.source === "edit" && current.sha256 !== lastSent?.sha256) expect(isSent).toBe(false);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 1000 });
 });

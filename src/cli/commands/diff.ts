@@ -10,8 +10,8 @@ type Options = JsonOption & { as?: string; nameOnly?: boolean; exitCode?: boolea
 const HEADINGS: Record<FileDiff["changed_in"], string> = {
   folder: "Changed in the folder; `holdfast push` sends these:",
   agent: "Changed in the agent; `holdfast pull` brings these:",
-  both: "Changed on both sides; choose with `push --overwrite` or `pull --overwrite`:",
-  unrelated: "Different, with no base to tell which side changed:",
+  either: "Changed back in the folder, or by a push from elsewhere; `push` sends these, and `pull` takes them back:",
+  both: "Changed on both sides; `pull` merges what it can, or choose with `--overwrite`:",
 };
 
 export const diff = command({

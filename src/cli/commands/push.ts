@@ -24,13 +24,13 @@ export const push = command({
   .option("--as <agent>", "the agent's name, if not the folder's")
   .option("-m, --message <text>", "the commit's message")
   .option("--dry-run", "check the folder and show what would change")
-  .option("--prune", "also delete files that the folder never had, but never what the agent wrote")
-  .option("--overwrite", "where both sides have changed a file, send the folder's copy")
+  .option("--prune", "also delete configuration that the folder lacks and may once have had")
+  .option("--overwrite", "send the folder's copy of files in conflict, and of configuration changed in the agent")
   .action(async (named: string, options: Options) => {
     const dir = await locate(named, ".");
     const agent = await agentNameOf(dir, options.as);
 
-    const sending = { ...options, client: connect(), agent, dir, track: !named.startsWith("@") };
+    const sending = { ...options, client: connect(), agent, dir };
     const pushed = await pushFolder({ ...sending, onProgress: progress("Sent") }).catch((error: unknown) => {
       const diagnostics = diagnosticsOf(error);
       if (options.json || !diagnostics) throw error;

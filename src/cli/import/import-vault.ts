@@ -108,7 +108,7 @@ async function importAgent(found: Found, importing: Importing): Promise<Imported
 
     const gone = [...new Set(history.map(({ path }) => path))].filter((path) => !files.has(path));
     const current = [...files.keys(), ...gone].map((path) => ({ path, bytes: files.get(path) ?? null }));
-    const options = { message: "Imported", dry_run: dryRun };
+    const options = { message: "Imported", source: "import" as const, dry_run: dryRun };
     const { diagnostics } = await sendCommit([...current, ...history], { client, agent, options, onProgress });
     const added = dryRun ? runs.length : await sendRuns(client, agent, runs);
     return { ...nothing, status: "imported", files: files.size, versions: history.length, runs: added, diagnostics };

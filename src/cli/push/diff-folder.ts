@@ -1,22 +1,19 @@
-import { isUtf8 } from "node:buffer";
 import pMap from "p-map";
-import { MIB } from "../../contract/limits.ts";
-import type { Difference } from "./compare.ts";
-import { DOWNLOADS_AT_ONCE, download } from "./pull-folder.ts";
+import type { Difference } from "../../contract/folders.ts";
+import { DOWNLOADS_AT_ONCE, download, isText, MAX_TEXT_BYTES } from "./download.ts";
 import { type Pair, survey } from "./survey.ts";
 
-const MAX_TEXT_BYTES = MIB;
 const MAX_DIFF_MS = 2000;
 
 export interface FileDiff {
   path: string;
-  changed_in: Difference["side"];
+  changed_in: Difference["changed_in"];
   status: "added" | "deleted" | "modified";
   /** Unified. Null for a file that is not text or is too large, and where none was asked for. */
   patch: string | null;
 }
 
-/** Each patch reads the way that the change would travel; where both sides have changed, from the agent's to the folder's. */
+/** Each patch reads the way that the change would travel; where it could travel both ways, from the agent's to the folder's. */
 export async function diffFolder(
   pair: Pair,
   { under, patches }: { under: string[]; patches: boolean },
@@ -27,25 +24,27 @@ export async function diffFolder(
   const isAsked = ({ path }: Difference) =>
     under.length === 0 || prefixes.some((prefix) => `${path}/`.startsWith(prefix));
 
-  async function patchOf({ path, side }: Difference): Promise<string | null> {
+  async function patchOf({ path, changed_in, file }: Difference): Promise<string | null> {
     const here = found.files.get(path) ?? null;
-    if (Math.max(here?.length ?? 0, found.stored.get(path)?.size ?? 0) > MAX_TEXT_BYTES) return null;
-    const there = await download(pair, found, path);
-    if ([here, there].some((bytes) => bytes && (!isUtf8(bytes) || bytes.includes(0)))) return null;
+    if (Math.max(here?.length ?? 0, file?.size ?? 0) > MAX_TEXT_BYTES) return null;
+    const there = file && (await download(pair, path, file.version_id));
+    if ([here, there].some((bytes) => bytes && !isText(bytes))) return null;
     const named = (name: string, bytes: Buffer | null) => ({
       name: bytes ? `${name}/${path}` : "/dev/null",
       text: bytes?.toString() ?? "",
     });
     const [folder, agent] = [named("folder", here), named("agent", there)];
-    const [from, to] = side === "agent" ? [folder, agent] : [agent, folder];
+    const [from, to] = changed_in === "agent" ? [folder, agent] : [agent, folder];
     const options = { timeout: MAX_DIFF_MS, context: 3, headerOptions: FILE_HEADERS_ONLY };
     return createTwoFilesPatch(from.name, to.name, from.text, to.text, undefined, undefined, options) ?? null;
   }
 
   async function describe(difference: Difference): Promise<FileDiff> {
-    const { path, side, inFolder, inAgent } = difference;
-    const status = inFolder && inAgent ? "modified" : (side === "agent" ? inAgent : inFolder) ? "added" : "deleted";
-    return { path, changed_in: side, status, patch: patches ? await patchOf(difference) : null };
+    const { path, changed_in, file } = difference;
+    const [inFolder, inAgent] = [found.files.has(path), file !== null];
+    const status =
+      inFolder && inAgent ? "modified" : (changed_in === "agent" ? inAgent : inFolder) ? "added" : "deleted";
+    return { path, changed_in, status, patch: patches ? await patchOf(difference) : null };
   }
 
   const items = await pMap(found.differences.filter(isAsked), describe, { concurrency: DOWNLOADS_AT_ONCE });

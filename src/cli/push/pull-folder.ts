@@ -1,19 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, posix } from "node:path";
-import { buffer } from "node:stream/consumers";
 import pMap from "p-map";
 import { ApiError } from "../../client/index.ts";
 import { noSuchAgent } from "../../contract/errors.ts";
 import { INHERITED } from "../../spec/inherited-paths.ts";
 import { hasCode } from "../command-error.ts";
-import { bodyOf } from "../reply-body.ts";
-import { SYNC_DIR } from "./bases.ts";
-import type { Difference } from "./compare.ts";
-import { type OnProgress, patiently } from "./send.ts";
-import { type Pair, type Survey, settle, survey } from "./survey.ts";
+import { DOWNLOADS_AT_ONCE, download } from "./download.ts";
+import type { MergedDifference } from "./merge-files.ts";
+import type { OnProgress } from "./send.ts";
+import { type Pair, survey } from "./survey.ts";
 
-export const DOWNLOADS_AT_ONCE = 6;
+/** Holds the folder's copies of the files that a pull overwrote. It is hidden, so it is never pushed. */
+const REPLACED_DIR = ".holdfast-replaced";
 
 export interface PullOptions extends Pair {
   dryRun?: boolean;
@@ -28,6 +27,8 @@ export interface Pulled {
   changed: string[];
   /** The part of `changed` that is gone. */
   deleted: string[];
+  /** The part of `changed` that now has the changes of both sides. */
+  merged: string[];
   /** Changed on both sides, and left as the folder has them. */
   conflicts: string[];
   /** Not written, because this disk cannot hold that name, or something else has taken it. */
@@ -39,63 +40,56 @@ export interface Pulled {
 export const missingAgent = (agent: string) =>
   new ApiError({ status: 404, code: "not_found", message: noSuchAgent(agent).message });
 
-export function download({ client, agent }: Pair, { stored }: Survey, path: string): Promise<Buffer | null> {
-  const version = stored.get(path)?.version_id;
-  return patiently(async () => {
-    if (version === undefined) return null;
-    const reply = await client.raw("GET /v1/agents/{agent}/files/{path}", {
-      params: { agent, path },
-      query: { version },
-    });
-    return buffer(bodyOf(reply, client));
-  });
-}
-
-/** Brings what the agent has changed since the base, and leaves alone what the folder has. */
+/** Brings what the agent has changed, and keeps what the folder has. */
 export async function pullFolder(options: PullOptions): Promise<Pulled> {
-  const { agent, dir, dryRun, overwrite, onProgress } = options;
-  const found = await survey(options, { mayBeEmpty: true });
-  const { head, files, stored } = found;
+  const { agent, dir, base, dryRun, overwrite, onProgress } = options;
+  const { head, files, inherits, differences } = await survey(options, { mayBeEmpty: true });
   if (head === undefined) throw missingAgent(agent);
 
-  const isOwn = ({ path }: Difference) => !(found.inherits && path.startsWith(INHERITED));
-  const theirs = found.differences.filter((difference) => difference.side !== "folder" && isOwn(difference));
-  const wanted = theirs.filter(({ side }) => side === "agent" || overwrite);
-  const conflicts = overwrite ? [] : theirs.filter(({ side }) => side !== "agent").map(({ path }) => path);
-  const replaced = wanted.filter(({ side, inFolder }) => side !== "agent" && inFolder);
-  const savedIn = join(dir, SYNC_DIR, "replaced", new Date().toISOString().replaceAll(":", ""));
+  const theirs = differences.filter(
+    ({ path, changed_in }) => changed_in !== "folder" && !(inherits && path.startsWith(INHERITED)),
+  );
+  const mergeOf = ({ merged }: MergedDifference) => (overwrite ? undefined : merged);
+  const isConflict = ({ changed_in, merged }: MergedDifference) => changed_in === "both" && !overwrite && !merged;
+  const wanted = theirs.filter((difference) => !isConflict(difference));
+  const replaced = overwrite ? theirs.filter(({ changed_in }) => changed_in === "both") : [];
+  const savedIn = join(dir, REPLACED_DIR, new Date().toISOString().replaceAll(":", ""));
 
   const blocked = new Set<string>();
-  const total = {
-    files: wanted.length,
-    bytes: wanted.reduce((sum, { path }) => sum + (stored.get(path)?.size ?? 0), 0),
-  };
+  const total = { files: wanted.length, bytes: wanted.reduce((sum, { file }) => sum + (file?.size ?? 0), 0) };
   const done = { files: 0, bytes: 0 };
-  async function bring({ path }: Difference): Promise<void> {
-    const bytes = await download(options, found, path);
-    if (!replaceFile(dir, path, { expected: files.get(path), bytes })) blocked.add(path);
+  async function bring(difference: MergedDifference): Promise<void> {
+    const { path, file } = difference;
+    const stored = file && (await download(options, path, file.version_id));
+    const bytes = mergeOf(difference) ?? stored;
+    if (replaceFile(dir, path, { expected: files.get(path), bytes })) base?.agree(path, stored);
+    else blocked.add(path);
     done.files += 1;
-    done.bytes += bytes?.length ?? 0;
+    done.bytes += file?.size ?? 0;
     onProgress?.(done, total);
   }
 
+  const { deletions = [], writes = [] } = Object.groupBy(wanted, ({ file }) => (file ? "writes" : "deletions"));
   if (!dryRun) {
     mkdirSync(dir, { recursive: true });
+    if (replaced.length > 0) writeFile(join(dir, REPLACED_DIR, ".gitignore"), Buffer.from("*\n"));
     for (const { path } of replaced) writeFile(join(savedIn, path), files.get(path) ?? Buffer.alloc(0));
     // Deletions first, since a new file may need the name of an old folder.
-    for (const gone of wanted.filter(({ inAgent }) => !inAgent)) await bring(gone);
-    await pMap(
-      wanted.filter(({ inAgent }) => inAgent),
-      bring,
-      { concurrency: DOWNLOADS_AT_ONCE },
-    );
+    for (const deletion of deletions) await bring(deletion);
+    await pMap(writes, bring, { concurrency: DOWNLOADS_AT_ONCE });
   }
-  const changed = wanted.map(({ path }) => path).filter((path) => !blocked.has(path));
-  if (!dryRun) await settle(options, found, { commit: head, paths: changed, from: "agent" });
 
-  const deleted = changed.filter((path) => !stored.has(path));
-  const saved_in = replaced.length > 0 && !dryRun ? savedIn : null;
-  return { agent, head, changed, deleted, conflicts, blocked: [...blocked].sort(), saved_in };
+  const pathsOf = (some: MergedDifference[]) => some.map(({ path }) => path).filter((path) => !blocked.has(path));
+  return {
+    agent,
+    head,
+    changed: pathsOf(wanted),
+    deleted: pathsOf(deletions),
+    merged: pathsOf(wanted.filter(mergeOf)),
+    conflicts: pathsOf(theirs.filter(isConflict)),
+    blocked: [...blocked].sort(),
+    saved_in: replaced.length > 0 && !dryRun ? savedIn : null,
+  };
 }
 
 /**

@@ -1,23 +1,17 @@
-import { join } from "node:path";
 import type { CommitReply } from "../../contract/agents.ts";
-import { CommandError } from "../command-error.ts";
-import { SYNC_DIR } from "./bases.ts";
-import type { Difference } from "./compare.ts";
-import { type OnProgress, sendCommit } from "./send.ts";
-import { conflictError, isAgentsWork, type Pair, settle, survey } from "./survey.ts";
-
-/** More than a person prunes by hand. A `git clean` or a switch of branch takes away every note that was pulled. */
-const MAX_UNASKED_DELETIONS = 10;
+import type { Difference } from "../../contract/folders.ts";
+import { isConfiguration } from "../../spec/paths.ts";
+import { isZip } from "./read-zip.ts";
+import { type OnProgress, patiently, type Sending, sendCommit } from "./send.ts";
+import { conflictError, type Pair, survey } from "./survey.ts";
 
 export interface PushOptions extends Pair {
   message?: string;
   dryRun?: boolean;
-  /** Delete the files that the folder never had, except those that the agent wrote. */
+  /** Also delete the configuration that the folder lacks and may once have had. */
   prune?: boolean;
-  /** Where both sides have changed a file, send the folder's copy. */
+  /** Send the folder's copy of a file in conflict, and of configuration that was changed in the agent. */
   overwrite?: boolean;
-  /** Record the base in the folder, for the next push or pull. */
-  track?: boolean;
   onProgress?: OnProgress;
 }
 
@@ -25,55 +19,70 @@ export interface Pushed extends CommitReply {
   agent: string;
   /** The part of `changed` that is gone. */
   deleted: string[];
-  /** Not sent, because the agent wrote its copy and this folder has never seen that. */
+  /** Not sent, because that would replace what someone else wrote. `overwrite` sends them. */
   kept: string[];
   /** Changed in the agent and not in the folder. A pull brings them. */
   behind: string[];
+  /** The part of `behind` that `prune` would delete. */
+  prunable: string[];
   skipped: string[];
 }
 
-/** Commits what the folder has changed since its base, and leaves alone what the agent has. */
-export async function pushFolder(options: PushOptions): Promise<Pushed> {
-  const { client, agent, message, dryRun, prune, overwrite, track, onProgress } = options;
-  const found = await survey(options);
-  const { files, stored, head, skipped } = found;
+/** Runs go on writing these, so a conflict in one must not hold up the rest of a push. */
+const isRemembered = ({ path, run_id, author }: Difference): boolean =>
+  !isConfiguration(path) && (path.startsWith("memory/") || run_id !== null || author?.startsWith("email:") === true);
 
-  function fateOf({ path, side, inFolder }: Difference): "sent" | "conflict" | "kept" | "behind" {
-    const isAgents = isAgentsWork(stored.get(path));
-    switch (side) {
+/** Commits what the folder has changed, and leaves alone what anyone but a push has written. */
+export async function pushFolder(options: PushOptions): Promise<Pushed> {
+  const { client, agent, dir, base, message, dryRun, prune, overwrite, onProgress } = options;
+  const { files, head, skipped, differences, unconfirmed } = await survey(options);
+
+  function fateOf(difference: Difference): "sent" | "conflict" | "kept" | "behind" {
+    const { path, changed_in, prunable } = difference;
+    switch (changed_in) {
       case "folder":
+      case "either":
         return "sent";
       case "both":
-        return overwrite ? "sent" : "conflict";
-      case "unrelated":
-        return isAgents && !overwrite ? "kept" : "sent";
+        if (overwrite) return "sent";
+        return isRemembered(difference) ? "kept" : "conflict";
       case "agent":
-        return prune && !inFolder && !isAgents ? "sent" : "behind";
+        if (files.has(path) && isConfiguration(path)) return overwrite ? "sent" : "kept";
+        return prune && prunable ? "sent" : "behind";
     }
   }
-  const those = (fate: ReturnType<typeof fateOf>) =>
-    found.differences.filter((difference) => fateOf(difference) === fate).map(({ path }) => path);
+  const byFate = Object.groupBy(differences, fateOf);
+  const pathsOf = (some: Difference[] = []) => some.map(({ path }) => path);
 
-  if (those("conflict").length > 0) {
+  if (byFate.conflict) {
     const remedy =
-      "Nothing was pushed. `holdfast diff` shows both. Merge by hand and `push --overwrite`, or take the agent's with `pull --overwrite`.";
-    throw conflictError(those("conflict"), remedy);
+      "Nothing was pushed. `holdfast diff` shows both, `holdfast pull` merges what it can, and `push --overwrite` sends the folder's.";
+    throw conflictError(pathsOf(byFate.conflict), remedy);
   }
 
-  const paths = those("sent");
-  const deleted = paths.filter((path) => !files.has(path));
-  const learnt = deleted.filter((path) => isAgentsWork(stored.get(path)));
-  if (learnt.length > MAX_UNASKED_DELETIONS && !prune) {
-    throw new CommandError(
-      `${learnt.length} files that the agent wrote, such as ${learnt[0]}, are gone from the folder, so nothing was pushed. ` +
-        `If you mean to delete them, add --prune. If not, delete ${join(options.dir, SYNC_DIR)} and pull.`,
-    );
-  }
-  const outgoing = paths.map((path) => ({ path, bytes: files.get(path) ?? null }));
-  const sending = { client, agent, onProgress, options: { base_commit: head, message, dry_run: dryRun } };
-  const reply = paths.length > 0 ? await sendCommit(outgoing, sending) : { id: null, changed: [], diagnostics: [] };
+  const outgoing = pathsOf(byFate.sent).map((path) => ({ path, bytes: files.get(path) ?? null }));
+  // A zip is usually an export, whose notes must outlive a later push of a folder that lacks them.
+  const source = isZip(dir) ? "import" : "push";
+  const sending: Sending = {
+    client,
+    agent,
+    onProgress,
+    options: { base_commit: head, message, source, dry_run: dryRun },
+  };
+  const reply = outgoing.length > 0 ? await sendCommit(outgoing, sending) : { id: null, changed: [], diagnostics: [] };
 
-  const commit = reply.id ?? head;
-  if (track && !dryRun && commit) await settle(options, found, { commit, paths, from: "folder" });
-  return { agent, ...reply, deleted, kept: those("kept"), behind: those("behind"), skipped };
+  if (!dryRun) for (const { path, bytes } of outgoing) base?.agree(path, bytes);
+  if (!dryRun && source === "push" && unconfirmed.length > 0) {
+    const body = { ids: unconfirmed };
+    await patiently(() => client.request("POST /v1/agents/{agent}/versions/confirm", { params: { agent }, body }));
+  }
+  return {
+    agent,
+    ...reply,
+    deleted: pathsOf(byFate.sent).filter((path) => !files.has(path)),
+    kept: pathsOf(byFate.kept),
+    behind: pathsOf(byFate.behind),
+    prunable: pathsOf(byFate.behind?.filter(({ prunable }) => prunable)),
+    skipped,
+  };
 }

@@ -50,11 +50,16 @@ export function diagnosticLines(dir: string, diagnostics: Diagnostic[]): string[
 const warnings = (dir: string, paths: string[], message: string) =>
   paths.map((path) => `${join(dir, path)}: warning: ${message}`);
 
-export function pushWarnings(dir: string, { diagnostics, kept, skipped }: Pushed): string[] {
+export function pushWarnings(dir: string, { diagnostics, kept, prunable, skipped }: Pushed): string[] {
   return [
     ...diagnosticLines(dir, diagnostics),
     ...warnings(dir, skipped, "Not sent, because it is a link or a special file. Put a copy in its place."),
-    ...warnings(dir, kept, "Not sent, because the agent has changed it. --overwrite sends it anyway."),
+    ...warnings(dir, kept, "Not sent, because it was changed in the agent. Pull it, or send it with --overwrite."),
+    ...warnings(
+      dir,
+      prunable,
+      "Not in the folder, and still in force in the agent. Pull it, or delete it with --prune.",
+    ),
   ];
 }
 
@@ -69,14 +74,20 @@ export function pullWarnings(dir: string, { blocked, saved_in }: Pulled): string
   ];
 }
 
-function pathLines({ changed, deleted }: { changed: string[]; deleted: string[] }): string[] {
-  const lines = changed.slice(0, PATHS_LISTED).map((path) => `  ${deleted.includes(path) ? "-" : "+"} ${path}`);
-  return changed.length > PATHS_LISTED ? [...lines, `  and ${count(changed.length - PATHS_LISTED)} more`] : lines;
+/** Every deletion is listed, however many there are. */
+function pathLines({ changed, deleted, merged = [] }: { changed: string[]; deleted: string[]; merged?: string[] }) {
+  const gone = new Set(deleted);
+  const written = changed.filter((path) => !gone.has(path));
+  return [
+    ...written.slice(0, PATHS_LISTED).map((path) => `  + ${path}${merged.includes(path) ? " (merged)" : ""}`),
+    ...(written.length > PATHS_LISTED ? [`  and ${count(written.length - PATHS_LISTED)} more`] : []),
+    ...deleted.map((path) => `  - ${path} (deleted)`),
+  ];
 }
 
 export function pushSummary(pushed: Pushed): string {
-  const { agent, id, changed } = pushed;
-  if (changed.length === 0) return `${agent} is up to date.`;
+  const { agent, id, changed, kept } = pushed;
+  if (changed.length === 0) return kept.length > 0 ? `Nothing was pushed to ${agent}.` : `${agent} is up to date.`;
   const files = plural(changed.length, "file");
   const outcome =
     id === null ? `A push would change ${files} of ${agent}.` : `Pushed ${files} to ${agent} (commit ${id}).`;

@@ -18,6 +18,7 @@ import {
   pushWarnings,
 } from "./report.ts";
 import { type Pair, readLocal } from "./survey.ts";
+import { WatchBase } from "./watch-base.ts";
 
 /** Looking, unlike the system's file events, works on every disk, and sees the folders that `extends` names. */
 const LOOK_EVERY_MS = 400;
@@ -31,8 +32,8 @@ export async function watchable(dir: string): Promise<Omit<Pair, "client">> {
 }
 
 /** Keeps a folder and its agent in step until the process ends. A failure is reported once, and changes nothing. */
-export async function watchFolder(pair: Pair): Promise<never> {
-  const { client, agent, dir } = pair;
+export async function watchFolder({ client, agent, dir }: Pair): Promise<never> {
+  const pair = { client, agent, dir, base: new WatchBase() };
   let head: string | undefined;
   let seen: string | undefined;
   let synced: string | undefined;
@@ -57,11 +58,13 @@ export async function watchFolder(pair: Pair): Promise<never> {
     if (seen === synced && latest === head) return;
     [head, synced] = [latest, seen];
 
-    if (head !== undefined) {
+    // An agent that was deleted, or made again, has not deleted the folder's files.
+    if (head === undefined) pair.base = new WatchBase();
+    else {
       const pulled = await pullFolder({ ...pair, onProgress: progress("Received") });
       if (pulled.changed.length > 0) note([...pullWarnings(dir, pulled), pullSummary(dir, pulled)].join("\n"));
     }
-    const pushed = await pushFolder({ ...pair, track: true, message: "Saved on disk", onProgress: progress("Sent") });
+    const pushed = await pushFolder({ ...pair, message: "Saved on disk", onProgress: progress("Sent") });
     if (pushed.changed.length > 0) note([...pushWarnings(dir, pushed), pushSummary(pushed)].join("\n"));
     lastProblem = "";
   }

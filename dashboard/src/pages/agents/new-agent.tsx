@@ -14,7 +14,11 @@ async function create(client: Client, { text }: Values): Promise<string> {
   });
   if (existing) throw new Error(`There is an agent named ${params.agent} already. Choose another name.`);
 
-  const body = { files: await filesOfExample(text("example")), message: `Start from the example ${text("example")}` };
+  const body = {
+    files: await filesOfExample(text("example")),
+    source: "import" as const,
+    message: `Start from the example ${text("example")}`,
+  };
   await client.request("POST /v1/agents/{agent}/commits", { params, body });
   return params.agent;
 }

@@ -1,0 +1,46 @@
+import type { Difference } from "../../contract/folders.ts";
+import { type Files, sha256 } from "./read-folder.ts";
+
+/** More than a person deletes by hand. A `git clean` or a switch of branch takes away every note that was pulled. */
+const MAX_DELETED_AT_ONCE = 10;
+/** In place of a hash, for a file that neither side is known to have left alone. */
+const UNKNOWN = "unknown";
+
+/**
+ * What a watched folder and its agent last agreed on, in memory. It tells what the agent's history cannot: that a note
+ * was edited after it was pulled, or that a file was changed back and is not an old copy.
+ */
+export class WatchBase {
+  #hashes: Map<string, string | undefined> | undefined;
+
+  resolve(differences: Difference[], files: Files): Difference[] {
+    const inFolder = new Map([...files].map(([path, bytes]) => [path, sha256(bytes)]));
+    const before = this.#hashes ?? firstBase(differences, inFolder);
+    this.#hashes = new Map([...inFolder, ...differences.map(({ path }) => [path, before.get(path)] as const)]);
+
+    const isNotPushed = ({ path, changed_in }: Difference) => changed_in === "agent" && !inFolder.has(path);
+    const vanished = differences.filter((one) => isNotPushed(one) && before.get(one.path) !== undefined);
+    const isBroughtBack = (difference: Difference) => vanished.length > MAX_DELETED_AT_ONCE && isNotPushed(difference);
+    return differences.map((difference) => {
+      const { path, file } = difference;
+      const agreed = before.get(path);
+      if (agreed === inFolder.get(path) || isBroughtBack(difference)) return { ...difference, changed_in: "agent" };
+      return agreed === file?.sha256 ? { ...difference, changed_in: "folder" } : difference;
+    });
+  }
+
+  /** Call it once a file has been copied from one side to the other, or deleted. */
+  agree(path: string, bytes: Buffer | null): void {
+    this.#hashes?.set(path, bytes ? sha256(bytes) : undefined);
+  }
+}
+
+/** Where only pushes have written a file, the folder that is watched wins. */
+function firstBase(differences: Difference[], inFolder: Map<string, string>): Map<string, string | undefined> {
+  return new Map(
+    differences.map(({ path, changed_in, file }) => {
+      if (changed_in === "both") return [path, UNKNOWN];
+      return [path, changed_in === "agent" ? inFolder.get(path) : file?.sha256];
+    }),
+  );
+}
