@@ -67,7 +67,9 @@ describe("tokens", () => {
       as.get(`/v1/agents/${agent.name}/files/agent.yaml`),
     ]);
     expect(replies.map(({ status }) => status)).toEqual([200, 200, 403, 403]);
-    expect(guarded.filter(([route, { scopes }]) => scopes.includes("read") && !route.startsWith("GET"))).toEqual([]);
+    const withBodies = guarded.filter(([route, { scopes }]) => scopes.includes("read") && !route.startsWith("GET"));
+    // It changes nothing, and is a POST because a folder's hashes do not fit in a URL.
+    expect(withBodies.map(([route]) => route)).toEqual(["POST /v1/agents/{agent}/compare"]);
   });
 });
 

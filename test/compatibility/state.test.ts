@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
+import { pushFolder } from "../../src/cli/push/push-folder.ts";
 import { readAll, SECRET } from "../backup/world.ts";
 import { createHandle } from "../support/handle.ts";
 import { launchHere } from "../support/launch-here.ts";
@@ -39,6 +40,14 @@ async function expectAsItWas(holdfast, { json }) {
 test.for(releases())("the state of $version opens, and is as it was", async (release) => {
   const state = scratch(unzipSync(readFileSync(release.path("state.zip"))));
   await expectAsItWas(await open(state), release);
+});
+
+test("a push to what 0.1.0 stored replaces the folder's files, and deletes none of the others", async () => {
+  const release = releases().find(({ version }) => version === "0.1.0");
+  const { client } = await open(scratch(unzipSync(readFileSync(release.path("state.zip")))));
+  const dir = scratch({ "agent.yaml": "model: claude-haiku-4-5\n", "memory/INDEX.md": "# Index\n" });
+  const pushed = await pushFolder({ client, agent: "desk", dir, prune: true });
+  expect(pushed).toMatchObject({ changed: ["agent.yaml"], kept: ["memory/INDEX.md"] });
 });
 
 test.for(releases())(
