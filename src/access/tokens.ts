@@ -1,5 +1,5 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
-import { eq } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import type { Caller, Token, TokenRequest } from "../contract/access.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Page, PageQuery } from "../contract/fields.ts";
@@ -12,6 +12,7 @@ import { briefCache } from "./cache.ts";
 
 const ADMIN: Caller = { id: "admin", name: "admin", scopes: ["admin"], agents: null };
 const callerColumns = { id: tokens.id, name: tokens.name, scopes: tokens.scopes, agents: tokens.agents };
+const tokenColumns = { ...callerColumns, created_at: tokens.created_at, suspended: tokens.suspended };
 const callersByHash = briefCache<Caller>();
 
 export async function identify(ledger: () => Ledger, token: string, adminToken: string): Promise<Caller | undefined> {
@@ -20,7 +21,8 @@ export async function identify(ledger: () => Ledger, token: string, adminToken: 
   if (known) return known;
   if (timingSafeEqual(Buffer.from(hash), Buffer.from(sha256(adminToken)))) return ADMIN;
 
-  const caller = await ledger().select(callerColumns).from(tokens).where(eq(tokens.hash, hash)).get();
+  const isActive = and(eq(tokens.hash, hash), eq(tokens.suspended, false));
+  const caller = await ledger().select(callerColumns).from(tokens).where(isActive).get();
   if (caller) callersByHash.set(hash, caller);
   return caller;
 }
@@ -39,25 +41,35 @@ export async function createToken(
     scopes: request.scopes,
     agents: request.agents ?? null,
     created_at: now,
+    suspended: false,
   };
   await ledger.insert(tokens).values({ ...row, hash: sha256(token) });
   return { ...withIsoTime(row), token };
 }
 
+const noSuchToken = () => new HoldfastError("not_found", "There is no token with that id. GET /v1/tokens lists them.");
+
+export async function activateToken(ledger: Ledger, id: string): Promise<Token> {
+  const [row] = await ledger.update(tokens).set({ suspended: false }).where(eq(tokens.id, id)).returning(tokenColumns);
+  if (!row) throw noSuchToken();
+  return withIsoTime(row);
+}
+
+export const countSuspended = (ledger: Ledger): Promise<number> => ledger.$count(tokens, eq(tokens.suspended, true));
+
 /** Gives the token's name. */
 export async function revokeToken(ledger: Ledger, id: string): Promise<string> {
   const [revoked] = await ledger.delete(tokens).where(eq(tokens.id, id)).returning();
-  if (!revoked) throw new HoldfastError("not_found", "There is no token with that id. GET /v1/tokens lists them.");
+  if (!revoked) throw noSuchToken();
   callersByHash.delete(revoked.hash);
   return revoked.name;
 }
 
 export async function listTokens(ledger: Ledger, query: PageQuery): Promise<Page<Token>> {
   const { where, order, limit, page } = newestFirst(tokens, query);
-  const columns = { ...callerColumns, created_at: tokens.created_at };
   return page(
     await ledger
-      .select(columns)
+      .select(tokenColumns)
       .from(tokens)
       .where(where())
       .orderBy(...order)

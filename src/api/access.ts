@@ -1,4 +1,4 @@
-import { createToken, listTokens, revokeToken } from "../access/tokens.ts";
+import { activateToken, createToken, listTokens, revokeToken } from "../access/tokens.ts";
 import { SecretName } from "../contract/fields.ts";
 import type { Route } from "../contract/routes.ts";
 import { parseOrRefuse } from "../contract/validation.ts";
@@ -24,6 +24,12 @@ export function accessRoutes(app: App): void {
     const made = await createToken(ledgerOf(call.env), call.body, Date.now());
     await audit(call, "token.created", { id: made.id, ...call.body });
     return made;
+  });
+
+  route(app, "POST /v1/tokens/{id}/activate", async (call) => {
+    const token = await activateToken(ledgerOf(call.env), call.params.id);
+    await audit(call, "token.activated", { id: token.id, name: token.name });
+    return token;
   });
 
   route(app, "DELETE /v1/tokens/{id}", async (call) => {

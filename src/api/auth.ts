@@ -30,7 +30,10 @@ export async function authenticate(env: Env, authorization: string | undefined):
   if (!token) throw new HoldfastError("unauthorized", "Send a token, as `Authorization: Bearer TOKEN`.");
   const caller = await identify(() => ledgerOf(env), token, requireAdminToken(env));
   if (!caller)
-    throw new HoldfastError("unauthorized", "This token is unknown or has been revoked. Ask an admin for another.");
+    throw new HoldfastError(
+      "unauthorized",
+      "This token is unknown or has been revoked, or a restore has suspended it. Ask an admin.",
+    );
   return caller;
 }
 

@@ -1,5 +1,6 @@
 import { gt } from "drizzle-orm";
 import pMap from "p-map";
+import { countSuspended } from "../access/tokens.ts";
 import { dropBlobsOf, dropPieces, writeBlobs } from "../backup/blobs.ts";
 import { writeLedger } from "../backup/ledger.ts";
 import type { Restore } from "../backup/progress.ts";
@@ -49,12 +50,16 @@ export function restoreRoutes(app: App): void {
       fleetOf(env).restore.opened(params.id, store, await storeOf(env, store).open());
     const stores = await fleetOf(env).restore.toOpen(params.id, STORES_A_CALL);
     const some = (await pMap(stores, open, { concurrency: STORES_AT_ONCE })).at(-1);
-    if (some) return { ...reportOf(some), paused: false, unreadable_secrets: [] };
+    if (some) return { ...reportOf(some), paused: false, suspended_tokens: 0, unreadable_secrets: [] };
 
     const restore = await fleetOf(env).restore.finish(params.id);
     await audit(call, "backup.restored", { id: restore.id, created_at: restore.createdAt });
     const { paused } = (await fleetOf(env).currentSettings()).settings;
-    return { ...reportOf(restore), paused, unreadable_secrets: (await secretsOf(env).survey()).unreadable };
+    const [suspended_tokens, { unreadable }] = await Promise.all([
+      countSuspended(ledgerOf(env)),
+      secretsOf(env).survey(),
+    ]);
+    return { ...reportOf(restore), paused, suspended_tokens, unreadable_secrets: unreadable };
   });
 }
 
@@ -108,7 +113,10 @@ async function writePage(env: Env, page: BackupPage): Promise<void> {
   }
 }
 
-const reportOf = ({ done, tally }: Restore): Omit<RestoreReport, "paused" | "unreadable_secrets"> => ({
+const reportOf = ({
+  done,
+  tally,
+}: Restore): Omit<RestoreReport, "paused" | "suspended_tokens" | "unreadable_secrets"> => ({
   done: done === true,
   cancelled_runs: tally.cancelledRuns,
   dropped_messages: tally.droppedMessages,

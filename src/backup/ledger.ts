@@ -1,7 +1,7 @@
 import { getTableColumns, getTableName } from "drizzle-orm";
 import type { BackupPage, TablePart } from "../contract/backup.ts";
 import { LEDGER_FORMAT, LEDGER_TABLES } from "../ledger/format.ts";
-import { secrets } from "../ledger/schema.ts";
+import { secrets, tokens } from "../ledger/schema.ts";
 import { readCursor, toCursor } from "../storage/paging.ts";
 import { type Contents, Place, Room } from "./page.ts";
 import { asMisfit, insertRows, type Statement, selectRows, selectSizes, type Table, tableFor } from "./tables.ts";
@@ -40,12 +40,24 @@ export async function readLedger(database: D1Database, cursor: string | undefine
 export async function writeLedger(database: D1Database, page: BackupPage): Promise<void> {
   const tables = tablesOfLedger();
   const statements = page.tables.flatMap((part) => {
+    const { name } = tableFor(part, tables);
+    if (name === getTableName(tokens)) return insertRows(asSuspended(part), "ignore");
     // A secret that was stored here first may be the only copy that this deployment's key opens.
-    const keepsOwn = tableFor(part, tables).name === getTableName(secrets);
-    return insertRows(part, keepsOwn ? "ignore" : "replace").map((statement) => prepare(database, statement));
+    return insertRows(part, name === getTableName(secrets) ? "ignore" : "replace");
   });
   if (statements.length === 0) return;
-  await database.batch(statements).catch((error: unknown) => {
+  await database.batch(statements.map((statement) => prepare(database, statement))).catch((error: unknown) => {
     throw asMisfit("ledger", error);
   });
+}
+
+/** A backup cannot know which of its tokens were revoked after it was made, so none works until an admin activates it. */
+function asSuspended(part: TablePart): TablePart {
+  const { name } = tokens.suspended;
+  const isKept = (_: unknown, position: number) => part.columns[position] !== name;
+  return {
+    ...part,
+    columns: [...part.columns.filter(isKept), name],
+    rows: part.rows.map((row) => [...row.filter(isKept), 1]),
+  };
 }

@@ -19,7 +19,10 @@ export const TokenRequest = z
   });
 export type TokenRequest = z.infer<typeof TokenRequest>;
 
-export const Token = Caller.extend({ created_at: Time }).meta({ id: "Token" });
+export const Token = Caller.extend({
+  created_at: Time,
+  suspended: z.boolean().describe("It came from a backup, and does not work until it is activated"),
+}).meta({ id: "Token" });
 export type Token = z.infer<typeof Token>;
 
 export const Secret = z.object({ name: z.string(), updated_at: Time }).meta({ id: "Secret" });
@@ -56,6 +59,11 @@ export const accessEndpoints = {
     body: TokenRequest,
     reply: Token.extend({ token: z.string() }),
     statuses: [201],
+  },
+  "POST /v1/tokens/{id}/activate": {
+    summary: "Let a token that a restore suspended work again",
+    scopes: ["admin"],
+    reply: Token,
   },
   "DELETE /v1/tokens/{id}": { summary: "Revoke a token", scopes: ["admin"], reply: Deleted },
   "GET /v1/secrets": {

@@ -75,6 +75,7 @@ export const RestoreReport = z
     dropped_messages: z.int().describe("Alerts, answers and channel messages that were still owed"),
     charged_usd: z.number().describe("The holds that were open"),
     paused: z.boolean(),
+    suspended_tokens: z.int().describe("Those of the backup, which do not work until an admin activates them"),
     unreadable_secrets: z.array(z.string()).describe("Stored under a key that this deployment does not have"),
   })
   .meta({ id: "RestoreReport" });

@@ -148,6 +148,8 @@ export const tokens = sqliteTable("tokens", {
   scopes: text({ mode: "json" }).$type<Scope[]>().notNull(),
   agents: text({ mode: "json" }).$type<string[]>(),
   created_at: integer().notNull(),
+  /** It came from a backup, and may have been revoked since that was made. */
+  suspended: integer({ mode: "boolean" }).notNull().default(false),
 });
 
 export const secrets = sqliteTable("secrets", {

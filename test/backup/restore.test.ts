@@ -62,8 +62,11 @@ test("a restore gives the same reads and the same spend, even when it was interr
     dropped_messages: 0,
     charged_usd: 0,
     paused: true,
+    suspended_tokens: 1,
     unreadable_secrets: [],
   });
+  expect((await fresh.http.get("/v1/runs", { token: reader.token })).status).toBe(401);
+  expect((await fresh.cli(["tokens", "activate", "--all"])).stdout).toBe("Activated 1 token.\n");
   await fresh.http.post("/v1/resume");
   expect(await readAll(fresh, paths)).toEqual(before);
   expect((await fresh.http.get("/v1/agents/hello")).status).toBe(404);

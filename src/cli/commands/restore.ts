@@ -26,13 +26,16 @@ export const restore = command({
     );
   });
 
-function remarksOn({ cancelled_runs, dropped_messages, charged_usd, paused, unreadable_secrets }: RestoreReport) {
+function remarksOn(report: RestoreReport) {
+  const { cancelled_runs, dropped_messages, charged_usd, paused, suspended_tokens, unreadable_secrets } = report;
   const maybeDone = "since the old deployment may have";
   return [
     cancelled_runs > 0 &&
       `Cancelled ${plural(cancelled_runs, "run")}, ${maybeDone} done the work: \`holdfast runs --status cancelled\`.`,
     dropped_messages > 0 && `Dropped ${plural(dropped_messages, "message")} still owed, ${maybeDone} sent them.`,
     charged_usd > 0 && `Charged ${dollars(charged_usd)} for calls that were under way.`,
+    suspended_tokens > 0 &&
+      `Suspended ${plural(suspended_tokens, "token")}, ${maybeDone} revoked some. See \`holdfast tokens\`, and \`holdfast tokens activate\` those that are still wanted.`,
     unreadable_secrets.length > 0 &&
       `This deployment's key does not open ${unreadable_secrets.join(", ")}. Set HOLDFAST_SECOND_SECRET_KEY to the old key and run \`holdfast secrets rotate\`, or store each again.`,
     paused && "The fleet is paused. Once the old deployment has stopped, run `holdfast resume`.",

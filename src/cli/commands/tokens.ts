@@ -1,7 +1,8 @@
 import type { Scope } from "../../contract/fields.ts";
 import { command, commandGroup, type JsonOption, parseList } from "../command.ts";
+import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { time } from "../format.ts";
+import { plural, time } from "../format.ts";
 import { showList } from "../list.ts";
 import { note, show } from "../terminal.ts";
 
@@ -19,6 +20,7 @@ const list = command({ name: "list", description: "List tokens", examples: ["hol
         NAME: (token) => token.name,
         SCOPES: (token) => token.scopes.join(","),
         AGENTS: (token) => token.agents?.join(",") ?? "(all)",
+        STATUS: (token) => (token.suspended ? "suspended" : "active"),
         CREATED: (token) => time(token.created_at),
       },
       whenEmpty: "No tokens but the first. Make one with `holdfast tokens create NAME --scopes run`.",
@@ -48,6 +50,23 @@ const revoke = command({ name: "revoke", description: "Revoke a token", examples
     show(options, reply, () => `Revoked ${id}.`);
   });
 
+const activate = command({
+  name: "activate",
+  description: "Let tokens that a restore suspended work again",
+  examples: ["holdfast tokens activate TOKEN_ID", "holdfast tokens activate --all"],
+})
+  .argument("[ids...]", "as `holdfast tokens` lists them")
+  .option("--all", "every suspended token, if none was revoked after the backup")
+  .action(async (named: string[], options: JsonOption & { all?: boolean }) => {
+    if (named.length > 0 === Boolean(options.all)) throw new CommandError("Give the tokens' ids, or --all.");
+    const client = connect();
+    const listed = options.all ? await Array.fromAsync(client.items("GET /v1/tokens")) : [];
+    const items = [];
+    for (const id of [...named, ...listed.flatMap(({ id, suspended }) => (suspended ? id : []))])
+      items.push(await client.request("POST /v1/tokens/{id}/activate", { params: { id } }));
+    show(options, { items }, () => `Activated ${plural(items.length, "token")}.`);
+  });
+
 export const tokens = commandGroup({
   name: "tokens",
   description: "List, make and revoke tokens",
@@ -55,4 +74,5 @@ export const tokens = commandGroup({
 })
   .addCommand(list, { isDefault: true })
   .addCommand(create)
-  .addCommand(revoke);
+  .addCommand(revoke)
+  .addCommand(activate);

@@ -2,6 +2,8 @@ import { Ticket } from "lucide-react";
 import { useState } from "react";
 import type { Scope } from "../../../../src/contract/fields.ts";
 import { usePages } from "../../api/hooks.ts";
+import { Badge } from "../../ui/badge.tsx";
+import { ActionButton } from "../../ui/button.tsx";
 import { Code } from "../../ui/code.tsx";
 import { Field, FormDialog } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
@@ -54,7 +56,14 @@ export function Tokens() {
         from={usePages("GET /v1/tokens")}
         keyOf={({ id }) => id}
         columns={[
-          { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
+          {
+            title: "Name",
+            cell: ({ name, suspended }) => (
+              <>
+                <strong>{name}</strong> {suspended && <Badge tone="warn">Suspended by a restore</Badge>}
+              </>
+            ),
+          },
           {
             title: "May",
             kind: "wrap",
@@ -64,13 +73,23 @@ export function Tokens() {
           {
             title: "Actions",
             kind: "actions",
-            cell: ({ id, name }) => (
-              <Remove
-                verb="Revoke"
-                name={name}
-                about="Whoever holds it is locked out within 30 seconds."
-                act={(client) => client.request("DELETE /v1/tokens/{id}", { params: { id } })}
-              />
+            cell: ({ id, name, suspended }) => (
+              <>
+                {suspended && (
+                  <ActionButton
+                    need="admin"
+                    act={(client) => client.request("POST /v1/tokens/{id}/activate", { params: { id } })}
+                  >
+                    Activate
+                  </ActionButton>
+                )}
+                <Remove
+                  verb="Revoke"
+                  name={name}
+                  about="Whoever holds it is locked out within 30 seconds."
+                  act={(client) => client.request("DELETE /v1/tokens/{id}", { params: { id } })}
+                />
+              </>
             ),
           },
         ]}

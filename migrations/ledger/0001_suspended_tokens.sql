@@ -1,0 +1,1 @@
+ALTER TABLE `tokens` ADD `suspended` integer DEFAULT false NOT NULL;
