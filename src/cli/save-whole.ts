@@ -1,29 +1,33 @@
 import { randomUUID } from "node:crypto";
-import { createWriteStream, renameSync, rmSync, type WriteStream } from "node:fs";
+import { createWriteStream, openSync, renameSync, rmSync, type WriteStream } from "node:fs";
+import { constants } from "node:os";
 import { ApiError } from "../client/index.ts";
 import { messageOf } from "../contract/errors.ts";
 import { CommandError } from "./command-error.ts";
 
-/** The file has its name only once it is whole, so half of a download never passes for one. Ctrl-C leaves nothing. */
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** The file has its name only once it is whole, so half of a download never passes for one. A signal leaves nothing. */
 export async function saveWhole(
   file: string,
   fill: (draft: WriteStream) => Promise<void>,
   mode?: number,
 ): Promise<void> {
   const draft = `${file}.${randomUUID()}.tmp`;
-  const giveUp = () => {
+  const giveUp = (signal: (typeof STOP_SIGNALS)[number]) => {
     rmSync(draft, { force: true });
-    process.exit(130);
+    process.exit(128 + constants.signals[signal]);
   };
-  process.once("SIGINT", giveUp);
+  for (const signal of STOP_SIGNALS) process.once(signal, giveUp);
   try {
-    await fill(createWriteStream(draft, { mode, flush: true }));
+    // Opened at once, or it could come into being just after a signal has removed it.
+    await fill(createWriteStream(draft, { fd: openSync(draft, "wx", mode), flush: true }));
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
     if (error instanceof ApiError) throw error;
     throw new CommandError(`${file} was not saved: ${messageOf(error).replace(draft, file)}.`);
   } finally {
-    process.off("SIGINT", giveUp);
+    for (const signal of STOP_SIGNALS) process.off(signal, giveUp);
   }
 }
