@@ -90,6 +90,7 @@ export async function eraseAgent(agent: AgentParts, actor: string): Promise<void
     log.erase();
     texts.erase();
     histories.forget();
+    runtime.outages.erase();
   });
   await Promise.all([fleet.flush(), ledger.flush()]);
 }

@@ -5,6 +5,7 @@ import { readImported } from "../ledger/imported.ts";
 import { isImported } from "../ledger/imported-id.ts";
 import { listRuns } from "../ledger/lists.ts";
 import { ledgerOf } from "../objects/env.ts";
+import { helperBatch } from "../runs/helper-request.ts";
 import type { Order } from "../runs/steps.ts";
 import { ownerOf } from "../storage/ids.ts";
 import { readerOf } from "./alerts.ts";
@@ -50,7 +51,7 @@ export function runRoutes(app: App): void {
   route(app, "POST /v1/agents/{agent}/helpers", (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
     const order: Order = {
-      task: { kind: "helpers", ...options },
+      task: helperBatch(options),
       trigger: "helper",
       session: null,
       ancestors: [],

@@ -1,7 +1,8 @@
 import type { MediaType } from "../contract/attachments.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Usage } from "../contract/runs.ts";
-import type { BilledUsage } from "../models/types.ts";
+import type { BilledUsage, CallOutcome } from "../models/types.ts";
+import { toNanosUp } from "./money.ts";
 import { costOf, type Price, uncachedCostOf } from "./prices.ts";
 
 /** An answer shorter than this is seldom worth its input, so the output limit is not lowered further. */
@@ -90,15 +91,27 @@ export const NO_USAGE: Usage = { input_tokens: 0, cache_read_tokens: 0, cache_wr
 export const NO_CHARGE: Charge = { usage: NO_USAGE, nanos: 0, estimated: false, cacheSavedNanos: 0 };
 
 export function exactCharge(price: Price, billed: BilledUsage): Charge {
-  const { long_cache_write_tokens: _, ...usage } = billed;
-  const nanos = costOf(price, billed);
-  return { usage, nanos, estimated: false, cacheSavedNanos: uncachedCostOf(price, billed) - nanos };
+  const { long_cache_write_tokens: _, cost_usd, ...usage } = billed;
+  const [listed, uncached] = [costOf(price, billed), uncachedCostOf(price, billed)];
+  const charge = { usage, nanos: listed, estimated: false, cacheSavedNanos: uncached - listed };
+  if (!price.markup) return charge;
+  // Only a router knows which host it chose. If it does not say what that cost, the most that it can have is charged.
+  return cost_usd === undefined
+    ? { usage, nanos: Math.ceil(Math.max(listed, uncached) * price.markup), estimated: true, cacheSavedNanos: 0 }
+    : { ...charge, nanos: toNanosUp(cost_usd) };
 }
 
 /** For a call that was cut off or reported no usage: its reported, else bounded, input and its whole output limit. */
 export function estimatedCharge(allowance: Allowance, reportedInput: BilledUsage | null): Charge {
   const output = { output_tokens: allowance.outputTokens };
-  if (reportedInput) return { ...exactCharge(allowance.price, { ...reportedInput, ...output }), estimated: true };
+  if (reportedInput)
+    return { ...exactCharge(allowance.price, { ...reportedInput, ...output, cost_usd: undefined }), estimated: true };
   const usage = { ...NO_USAGE, input_tokens: allowance.inputTokens, ...output };
   return { usage, nanos: allowance.heldNanos, estimated: true, cacheSavedNanos: 0 };
+}
+
+/** A request that the provider refused before any output costs nothing. */
+export function chargeFor(allowance: Allowance, outcome: CallOutcome): Charge {
+  if (outcome.kind === "failed") return outcome.billable ? estimatedCharge(allowance, outcome.usage) : NO_CHARGE;
+  return outcome.usage ? exactCharge(allowance.price, outcome.usage) : estimatedCharge(allowance, null);
 }

@@ -9,3 +9,6 @@ export const formatNanos = (nanos: number): string =>
   `$${toDollars(nanos)
     .toFixed(9)
     .replace(/0{1,7}$/, "")}`;
+
+/** Fifteen digits shed the binary noise of 0.1 * 3; what is still finer than a nano-dollar rounds up. */
+export const toNanosUp = (dollars: number): number => Math.ceil(Number((dollars * 1e9).toPrecision(15)));

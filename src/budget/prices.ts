@@ -4,6 +4,7 @@ import { DAY_MS } from "../contract/limits.ts";
 import type { PriceSetting } from "../contract/settings.ts";
 import { splitModel } from "../models/names.ts";
 import type { BilledUsage } from "../models/types.ts";
+import { toDollars, toNanosUp } from "./money.ts";
 import {
   CACHE_WRITE_MULTIPLE,
   type ListedTier,
@@ -28,7 +29,12 @@ export interface Price {
   /** Ascending. The whole call is billed at the last tier whose `above` its input tokens pass. */
   tiers: { above: number; rates: Rates }[];
   contextWindow?: number;
+  /** On a router: its hosts may charge up to this many times the rates. */
+  markup?: number;
 }
+
+/** At exactly the listed price a router may find no host. A binary fraction, as `STEPS_PER_NANO` needs. */
+const ROUTER_MARKUP = 1.25;
 
 const MILLION = 1_000_000;
 /** A binary fraction times a token count is exact in floating point, so a hold never rounds below the bill. */
@@ -77,6 +83,22 @@ export function statedPrice(setting: PriceSetting): Price | null {
   });
 }
 
+/** The price of a model on a router. Its listing may lack the rate for cache writes, which Claude's hosts charge. */
+export function routedPrice(price: Price): Price {
+  const withWrites = (rates: Rates): Rates => ({
+    ...rates,
+    cacheWrite: Math.max(rates.cacheWrite, Math.ceil(rates.input * CACHE_WRITE_MULTIPLE)),
+  });
+  const tiers = price.tiers.map(({ above, rates }) => ({ above, rates: withWrites(rates) }));
+  return { ...price, rates: withWrites(price.rates), tiers, markup: ROUTER_MARKUP };
+}
+
+/** The most that a router's host may charge, in dollars a million tokens. */
+export const maxPriceOf = ({ rates, markup = 1 }: Price) => ({
+  prompt: toDollars(rates.input * markup),
+  completion: toDollars(rates.output * markup),
+});
+
 /** Nano-dollars, rounded up once where a rate has a fraction of one. */
 export function costOf(price: Price, usage: BilledUsage): number {
   const rates = price.tiers.findLast(({ above }) => usage.input_tokens > above)?.rates ?? price.rates;
@@ -97,16 +119,17 @@ export function uncachedCostOf(price: Price, usage: BilledUsage): number {
 }
 
 /**
- * The dearest that a call with at most `inputTokens` can be: `inputNanos + Math.ceil(limit * nanosPerOutputToken)`.
+ * The most that a call with at most `inputTokens` can cost: `inputNanos + Math.ceil(limit * nanosPerOutputToken)`.
  * Long cache writes are left out, since no request of ours asks for one.
  */
 export function worstCase(price: Price, inputTokens: number): { inputNanos: number; nanosPerOutputToken: number } {
   const reachable = [price.rates, ...price.tiers.filter(({ above }) => inputTokens > above).map(({ rates }) => rates)];
   const input = Math.max(...reachable.flatMap((rates) => [rates.input, rates.cacheRead, rates.cacheWrite]));
   const output = Math.max(...reachable.map((rates) => rates.output));
+  const { markup = 1 } = price;
   return {
-    inputNanos: nanos([[inputTokens, input]]),
-    nanosPerOutputToken: nanos([[STEPS_PER_NANO, output]]) / STEPS_PER_NANO,
+    inputNanos: Math.ceil(nanos([[inputTokens, input]]) * markup),
+    nanosPerOutputToken: (nanos([[STEPS_PER_NANO, output]]) * markup) / STEPS_PER_NANO,
   };
 }
 
@@ -142,13 +165,11 @@ function toPrice({ tiers: [base, ...longer], contextWindow }: Listing): Price | 
 }
 
 function toRates(tier: ListedTier): Rates {
-  // Fifteen digits shed the binary noise of 0.1 * 3; what is still finer than a nano-dollar rounds up.
-  const whole = (dollars: number) => Math.ceil(Number((dollars * 1e9).toPrecision(15)));
   return {
-    input: whole(tier.input),
-    cacheRead: whole(tier.cacheRead),
-    cacheWrite: whole(tier.cacheWrite),
-    longCacheWrite: whole(tier.longCacheWrite),
-    output: whole(tier.output),
+    input: toNanosUp(tier.input),
+    cacheRead: toNanosUp(tier.cacheRead),
+    cacheWrite: toNanosUp(tier.cacheWrite),
+    longCacheWrite: toNanosUp(tier.longCacheWrite),
+    output: toNanosUp(tier.output),
   };
 }

@@ -32,8 +32,8 @@ export interface EventData {
   /** Stands where the first delta was, once the settings' `retention` has taken them all. */
   "run.pruned": { message: string; at: string };
   "model.ended": Charged & { stop_reason: string };
-  /** Forget the deltas since `model.started`. */
-  "model.discarded": Charged & { reason: string };
+  /** Forget the deltas since `model.started`. With `continues`, they were thinking, and the same call goes on. */
+  "model.discarded": Charged & { reason: string; continues?: true };
   "tool.started": { id: string; name: string; input: unknown; at: string };
   "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
   "approval.requested": ApprovalEvent;

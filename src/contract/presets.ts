@@ -3,21 +3,26 @@ export interface Preset {
   base_url?: string;
   api_key_secret?: string;
   structured_output?: boolean;
-  silence_timeout_s?: number;
   /** Runs on its owner's hardware, so its models cost nothing. */
-  isLocal?: true;
+  local?: true;
 }
 
-/** A local server says nothing while it loads a model and reads the prompt. */
-const LOCAL = { isLocal: true, structured_output: true, silence_timeout_s: 30 * 60 } as const;
+/** The two providers whose keys are in the environment. */
+export const BUILTIN_PROVIDERS = {
+  anthropic: { protocol: "anthropic", base_url: "https://api.anthropic.com", variable: "ANTHROPIC_API_KEY" },
+  openai: { protocol: "openai-responses", base_url: "https://api.openai.com/v1", variable: "OPENAI_API_KEY" },
+} as const;
+
+export const isBuiltin = (provider: string): provider is keyof typeof BUILTIN_PROVIDERS =>
+  Object.hasOwn(BUILTIN_PROVIDERS, provider);
 
 /** Providers that need no entry in the settings. All speak `openai-chat`. */
 export const PRESETS = new Map<string, Preset>(
-  Object.entries({
-    ollama: { ...LOCAL, base_url: "http://127.0.0.1:11434/v1" },
-    lmstudio: { ...LOCAL, base_url: "http://127.0.0.1:1234/v1" },
-    llamacpp: { ...LOCAL, base_url: "http://127.0.0.1:8080/v1" },
-    vllm: { ...LOCAL, base_url: "http://127.0.0.1:8000/v1" },
+  Object.entries<Preset>({
+    ollama: { local: true, base_url: "http://127.0.0.1:11434/v1" },
+    lmstudio: { local: true, base_url: "http://127.0.0.1:1234/v1" },
+    llamacpp: { local: true, base_url: "http://127.0.0.1:8080/v1" },
+    vllm: { local: true, base_url: "http://127.0.0.1:8000/v1" },
     openrouter: {
       base_url: "https://openrouter.ai/api/v1",
       api_key_secret: "OPENROUTER_API_KEY",

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ExtraBody } from "./extra-body.ts";
 import { HttpUrl, SecretName } from "./fields.ts";
-import { PRESETS } from "./presets.ts";
+import { isBuiltin, PRESETS } from "./presets.ts";
 
 export const Protocol = z.enum(["anthropic", "openai-responses", "openai-chat"]);
 export type Protocol = z.infer<typeof Protocol>;
@@ -24,14 +24,37 @@ const ModelOptions = z
     structured_output: z.boolean().describe("Whether the provider is asked to enforce `output_schema`"),
     timeout_s: Seconds.describe("For one whole call"),
     silence_timeout_s: Seconds.describe("How long the provider may send nothing"),
+    outage_timeout_s: z
+      .number()
+      .min(0)
+      .max(MAX_CALL_SECONDS)
+      .describe("How long a run waits for a provider that fails"),
   })
   .partial();
 export type ModelOptions = z.infer<typeof ModelOptions>;
 
+const MAX_HEADERS = 20;
+
+const ProviderHeaders = z
+  .record(
+    z
+      .string()
+      .regex(/^[\w-]{1,100}$/, "a header's name is 1 to 100 letters, digits, - and _")
+      .refine((name) => !/^(host|content-.*|transfer-encoding|connection)$/i.test(name), "Holdfast sets this header"),
+    z
+      .string()
+      .max(4096)
+      .regex(/^ *[!-~][ -~]*$/, "a header's value is ASCII on one line, and not blank")
+      .refine((value) => !/\$\{(?!secrets\.[A-Za-z_]\w*\})/.test(value), "write a secret as `${secrets.NAME}`"),
+  )
+  .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `takes at most ${MAX_HEADERS} headers`);
+
 export const Provider = z.strictObject({
-  protocol: Protocol.optional().describe("Left out to adjust the preset of this name"),
+  protocol: Protocol.optional().describe("Left out to adjust the preset or built-in provider of this name"),
   base_url: HttpUrl.optional(),
   api_key_secret: SecretName.optional(),
+  headers: ProviderHeaders.optional().describe("Sent with each request; a value may hold `${secrets.NAME}`"),
+  local: z.boolean().optional().describe("It runs on your own hardware, so its models need no price"),
   ...ModelOptions.shape,
 });
 export type Provider = z.infer<typeof Provider>;
@@ -58,6 +81,7 @@ export const Providers = z
   .superRefine((providers, context) => {
     for (const [name, entry] of Object.entries(providers)) {
       if (!entry.protocol && PRESETS.has(name)) continue;
+      if (!entry.protocol && isBuiltin(name) && !entry.base_url && !entry.local) continue;
       const message = `is required, except to adjust a preset (${[...PRESETS.keys()].join(", ")})`;
       if (!entry.protocol) context.addIssue({ code: "custom", path: [name, "protocol"], message });
       else if (!entry.base_url)

@@ -40,7 +40,18 @@ const ToolCall = z
 
 export const Waiting = z
   .object({
-    reason: z.enum(["hold", "budget", "paused", "fleet", "retry", "children", "approval", "runner", "remote"]),
+    reason: z.enum([
+      "hold",
+      "budget",
+      "paused",
+      "fleet",
+      "retry",
+      "provider",
+      "children",
+      "approval",
+      "runner",
+      "remote",
+    ]),
     message: z.string(),
     until: Time.nullable().describe("When the run looks again, unless something wakes it sooner"),
   })
@@ -169,7 +180,7 @@ const Sources = z.array(z.string().min(1).max(500)).max(100);
 export const HelperOptions = z.strictObject({
   prompts: z.array(Input).min(1).max(LIMITS.helperPrompts),
   model: ModelName.optional(),
-  max_output_tokens: OutputTokens.default(1024),
+  max_output_tokens: OutputTokens.optional().describe("Default 1,024, with room on top for a model that thinks"),
   max_concurrent: z.int().min(1).max(LIMITS.helpersAtOnce).default(5),
   sources: Sources.optional().describe("Names of what every prompt draws on; helpers are told to cite them"),
   sources_per_prompt: z.array(Sources).optional().describe("The same, one list a prompt"),

@@ -88,6 +88,7 @@ export async function readInBatches<Answer>(
       trigger,
       model: options.model,
       max_output_tokens: options.max_output_tokens ?? Math.max(runtime.vault.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
+      addsThinking: options.max_output_tokens === undefined,
       input: [`This is batch ${index + 1} of ${batches.length}.`, preface(readings), ...items.map(framed)]
         .filter(Boolean)
         .join("\n\n"),

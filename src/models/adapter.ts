@@ -3,6 +3,8 @@ import type { BilledUsage, JsonObject, ModelRequest, Part, StopReason } from "./
 /** What a caller hears while the answer is on its way. */
 export type Progress =
   | { type: "text" | "thinking"; text: string }
+  /** The text so far was not part of the answer. */
+  | { type: "restart" }
   /** The input's usage, where the provider reports it before the answer. */
   | { type: "input"; usage: BilledUsage };
 
@@ -11,6 +13,7 @@ export interface Answer {
   stop: StopReason;
   /** Null when the provider reported none; it is never taken for zero. */
   usage: BilledUsage | null;
+  isWhole?: true;
 }
 
 /** Reads one reply. `event` and `whole` throw a `ProviderError` for an error sent inside it. */
@@ -27,7 +30,7 @@ export interface Decoder {
 export interface Adapter {
   path: string;
   encode(request: ModelRequest): JsonObject;
-  decoder(emit: (event: Progress) => void): Decoder;
+  decoder(emit: (event: Progress) => void, body: JsonObject): Decoder;
   /** The endpoint that counts a request's tokens, and the fields of the body that it takes. */
   counter?: { path: string; fields: string[] };
 }

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { MAX_CALL_SECONDS } from "../contract/providers.ts";
-import { ProviderError } from "./faults.ts";
+import { NoReplyError, ProviderError } from "./faults.ts";
 import type { HttpConnection, JsonObject } from "./types.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
-/** Gives the reply unread, and throws a `ProviderError` for one that is not a success. */
+/** Gives the reply unread, and throws a `ProviderError` for one that is not a success, or a `NoReplyError`. */
 type Post = (path: string, body: JsonObject, signal: AbortSignal) => Promise<Response>;
 
 /** A client is only settings, with no socket or promise of its own, so requests can share it. */
@@ -21,7 +21,7 @@ export function bytesOf(body: JsonObject): Uint8Array {
 }
 
 export async function clientFor(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
-  const key = `${connection.protocol} ${connection.baseUrl} ${connection.apiKey ?? ""}`;
+  const key = JSON.stringify([connection.protocol, connection.baseUrl, connection.apiKey, connection.headers]);
   const known = clients.get(key);
   if (known && known.fetch === fetch) return known.post;
 
@@ -32,11 +32,11 @@ export async function clientFor(connection: HttpConnection, fetch: Fetch | undef
 }
 
 /** Each option is given, so that neither SDK looks in the environment or on disk for it. */
-function sharedOptions({ apiKey }: HttpConnection, fetch: Fetch | undefined) {
+function sharedOptions({ apiKey, headers }: HttpConnection, fetch: Fetch | undefined) {
   return {
     // The SDKs insist on a key; for a keyless server its header is dropped again.
     apiKey: apiKey || "unused",
-    defaultHeaders: { "content-type": "application/json", ...(!apiKey && { Authorization: null }) },
+    defaultHeaders: { "content-type": "application/json", ...(!apiKey && { authorization: null }), ...headers },
     // Each attempt needs a hold of its own.
     maxRetries: 0,
     // The watchdog keeps the time. The SDKs would give a local model only ten minutes to begin.
@@ -66,7 +66,13 @@ async function anthropicClient(connection: HttpConnection, fetch: Fetch | undefi
 
 async function openAiClient(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
   const { OpenAI } = await import("openai");
-  const client = new OpenAI({
+  class Client extends OpenAI {
+    /** The SDK keeps only a body's `error` field, which the errors of Gemini, vLLM and Mistral do not have. */
+    protected override makeStatusError(status: number, body: object, message: string | undefined, headers: Headers) {
+      return super.makeStatusError(status, { error: body }, message, headers);
+    }
+  }
+  const client = new Client({
     ...sharedOptions(connection, fetch),
     baseURL: connection.baseUrl,
     adminAPIKey: null,
@@ -85,6 +91,6 @@ function rethrow(
   error: unknown,
   reply?: { status?: number; headers?: Headers; error: unknown; message: string },
 ): never {
-  if (reply?.status === undefined) throw error;
+  if (reply?.status === undefined) throw new NoReplyError("no reply came", { cause: error });
   throw new ProviderError({ status: reply.status, headers: reply.headers, body: reply.error ?? reply.message });
 }

@@ -1,12 +1,11 @@
-import { isJsonObject } from "../contract/json.ts";
-import { parseRetryAfterMs } from "./retry-after.ts";
+import { type Complaint, readComplaint, requestedWaitMs } from "./complaint.ts";
 import type { BilledUsage, CallFault, CallOutcome } from "./types.ts";
 
 export type FailedCall = Extract<CallOutcome, { kind: "failed" }>;
 
 /** An error page can be any size, and its text is stored with the run. */
 const MAX_QUOTED_CHARACTERS = 500;
-const MAX_NESTING = 8;
+const MAX_CAUSES = 8;
 
 interface Reported {
   body: unknown;
@@ -14,6 +13,8 @@ interface Reported {
   status?: number;
   headers?: Headers;
   usage?: BilledUsage | null;
+  /** The error came inside a successful reply, before any sign that the model had begun. */
+  isFirst?: boolean;
 }
 
 /** An error that the provider itself reported, in any protocol. */
@@ -26,19 +27,14 @@ export class ProviderError extends Error {
   }
 }
 
-interface Complaint {
-  /** The reply's, or else the one that the error names. */
-  status: number | undefined;
-  /** Its type and codes, in one string. */
-  labels: string;
-  message: string;
-}
+/** The request got no reply at all. workerd does not say whether it was ever sent. */
+export class NoReplyError extends Error {}
 
 const needsAPerson = ({ status, labels, message }: Complaint) =>
   status === 401 ||
   status === 402 ||
   status === 403 ||
-  /authentication|permission|invalid_api_key|billing|insufficient_quota|credit_balance|(spend|usage)_limit/i.test(
+  /authentication|permission|invalid_api_key|billing|insufficient_quota|credit_balance|(spend|usage)_limit|PerDay/i.test(
     labels,
   ) ||
   /credit balance|spend(ing)? (limit|cap)|usage (limit|threshold)|api key not valid|valid api key/i.test(message);
@@ -51,13 +47,23 @@ const isTooLong = ({ status, labels, message }: Complaint) =>
       message,
     ));
 
-const isPassing = ({ status, labels }: Complaint) =>
+const isMalformedOutput = ({ labels, message }: Complaint) =>
+  /tool_use_failed|json_validate_failed|output_parse_failed|malformed_function_call/i.test(labels) ||
+  /(error parsing|failed to parse) (tool call|input at pos)/i.test(message);
+
+/** llama.cpp answers 500 to a request that its model or chat template cannot take. */
+const isUnsupported = ({ message }: Complaint) => /input is not supported|jinja/i.test(message);
+
+/** 498 is Groq's status for a tier that is at capacity. */
+const TRANSIENT_STATUSES = [408, 409, 429, 498];
+
+const isTransient = ({ status, labels }: Complaint) =>
   status === undefined
     ? !/invalid_|not_found|policy|image|residency/i.test(labels)
-    : status >= 500 || status === 408 || status === 409 || status === 429;
+    : status >= 500 || TRANSIENT_STATUSES.includes(status);
 
 /** A gateway stopped waiting, while the model behind it may have gone on. */
-const isGatewayTimeout = (status: number) => status === 504 || status === 524;
+export const isGatewayTimeout = (status: number | undefined) => status === 504 || status === 524;
 
 /** Only Node says so. workerd has the same words for a refused connection as for one that was lost later. */
 const wasNeverConnected = (error: unknown) =>
@@ -66,79 +72,98 @@ const wasNeverConnected = (error: unknown) =>
       "code" in cause && /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/.test(String(cause.code)),
   );
 
+interface Target {
+  provider: string;
+  baseUrl?: string;
+  apiKey: string | null;
+  /** The values of the secrets in its headers. */
+  secrets?: string[];
+}
+
 /** Sorts whatever a call threw by what to do next. */
-export function toFailedCall(error: unknown, to: { provider: string; apiKey: string | null }): FailedCall {
+export function toFailedCall(error: unknown, target: Target): FailedCall {
+  const { provider, apiKey, secrets = [] } = target;
   const quote = (text: string) =>
-    (to.apiKey ? text.replaceAll(to.apiKey, "[API key]") : text)
+    secrets
+      .reduce(
+        (hidden, secret) => hidden.replaceAll(secret, "[secret]"),
+        apiKey ? text.replaceAll(apiKey, "[API key]") : text,
+      )
       .slice(0, MAX_QUOTED_CHARACTERS)
       .replace(/[\s\p{Cc}]+/gu, " ")
       .replace(/[. ]+$/, "")
       .toWellFormed();
 
   if (!(error instanceof ProviderError)) {
+    const failure = { kind: "failed", fault: "transient", billable: !wasNeverConnected(error), usage: null } as const;
+    if (error instanceof NoReplyError) return { ...failure, message: unreachableMessage(target), isUnreachable: true };
     const cause = quote(causesOf(error).at(-1)?.message ?? String(error));
-    const message = `The call to ${to.provider} broke off: ${cause}. Try again; if it goes on, check the provider's base URL.`;
-    return { kind: "failed", fault: "transient", message, billable: !wasNeverConnected(error), usage: null };
+    const remedy = "Try again; if it goes on, check the provider's base URL.";
+    return { ...failure, message: `The call to ${provider} broke off: ${cause}. ${remedy}` };
   }
 
-  const { body, status, headers, usage = null } = error.reported;
+  const { body, status, headers, usage = null, isFirst } = error.reported;
   const complaint = readComplaint(body, status);
   const fault = faultOf(complaint);
   const said = quote(complaint.message) || "no reason given";
-  const retryAfterMs = headers && readRetryAfterMs(headers);
+  const retryAfterMs = requestedWaitMs(complaint, headers);
+  const badTool = fault === "rejected" ? toolNamedIn(complaint.message) : undefined;
+  const timedOut = isGatewayTimeout(complaint.status);
   return {
     kind: "failed",
     fault,
-    message: `${to.provider} answered ${status ?? "with an error"}: ${said}. ${REMEDIES[fault]}`,
-    billable: status === undefined || isGatewayTimeout(status),
+    message: `${provider} answered ${status ?? "with an error"}: ${said}. ${remedyFor(fault, complaint)}`,
+    billable: timedOut || fault === "malformed" || usage !== null || (status === undefined && !isFirst),
     usage,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(badTool !== undefined && { badTool }),
+    ...(timedOut && { isUnreachable: true }),
   };
+}
+
+/** Only the origin is shown, since the rest of an address can hold a credential. */
+export function unreachableMessage({ provider, baseUrl = "" }: Pick<Target, "provider" | "baseUrl">): string {
+  const origin = URL.parse(baseUrl)?.origin ?? "its address";
+  return `${provider} does not answer at ${origin}. Check that its server is running, and its base URL.`;
+}
+
+function faultOf(complaint: Complaint): CallFault {
+  if (isMalformedOutput(complaint)) return "malformed";
+  if (needsAPerson(complaint)) return "account";
+  if (isTooLong(complaint)) return "context_overflow";
+  return isTransient(complaint) && !isUnsupported(complaint) ? "transient" : "rejected";
 }
 
 const REMEDIES: Record<CallFault, string> = {
   transient: "Try again later.",
-  account: "Check the API key, and the account's credit and spend limits.",
+  account: "Check the API key, and the account's credit, quota and spend limits.",
   context_overflow: "Shorten the input, or use a model with a larger context window.",
+  malformed: "Use a stronger model, or simpler tools.",
   rejected: "Check the model's name, the tools' schemas and the provider's base URL.",
 };
 
-function faultOf(complaint: Complaint): CallFault {
-  if (needsAPerson(complaint)) return "account";
-  if (isTooLong(complaint)) return "context_overflow";
-  return isPassing(complaint) ? "transient" : "rejected";
-}
+/** For refusals that one setting fixes. */
+const SPECIFIC_REMEDIES: [RegExp, string][] = [
+  [/max.price/i, "No host offers this model at its price. Set a higher one with `holdfast settings price`."],
+  [/workspace-id/i, "Add `anthropic-workspace-id` to the provider's `headers` in the settings."],
+  [
+    /does not support tools|support tool use|--jinja|enable-auto-tool-choice/i,
+    "Set the provider's `tool_call_format` to `auto`, or use a model that has tools.",
+  ],
+];
 
-/** Servers wrap an error in `error`, `errors`, `detail` or a list, or send bare text. */
-function readComplaint(body: unknown, status: number | undefined): Complaint {
-  let error = body;
-  for (let depth = 0; depth < MAX_NESTING; depth++) {
-    if (Array.isArray(error)) error = error[0];
-    else if (isJsonObject(error) && !error.message) error = error.error ?? error.errors ?? error.detail ?? error;
-  }
-  if (!isJsonObject(error)) return { status, labels: "", message: String(error ?? "") };
+const remedyFor = (fault: CallFault, { message }: Complaint) =>
+  SPECIFIC_REMEDIES.find(([pattern]) => pattern.test(message))?.[1] ?? REMEDIES[fault];
 
-  const { type, code, details, message } = error;
-  const named = Number(code);
-  return {
-    status: status ?? (named >= 400 && named < 600 ? named : undefined),
-    labels: [type, code, isJsonObject(details) && details.error_code]
-      .filter((label) => typeof label === "string")
-      .join(" "),
-    message: typeof message === "string" ? message : JSON.stringify(error),
-  };
-}
-
-/** Some providers give the wait more exactly, in a header of their own. */
-function readRetryAfterMs(headers: Headers): number | undefined {
-  const exact = Number(headers.get("retry-after-ms") || Number.NaN);
-  if (Number.isFinite(exact)) return Math.max(0, Math.ceil(exact));
-  return parseRetryAfterMs(headers.get("retry-after"), Date.now());
+/** The name or the position of the tool whose definition a provider has refused. */
+function toolNamedIn(message: string): string | number | undefined {
+  const name = /(?:schema|parameters) for (?:function|tool) ['"`]?([\w-]{1,64})/i.exec(message)?.[1];
+  const position = /function_?declarations\[(\d+)\]/i.exec(message) ?? /\btools(?:\.(\d+)\.|\[(\d+)\])/.exec(message);
+  return name ?? (position ? Number(position[1] ?? position[2]) : undefined);
 }
 
 function causesOf(error: unknown): Error[] {
   const causes: Error[] = [];
-  for (let cause = error; cause instanceof Error && causes.length < MAX_NESTING; cause = cause.cause)
-    causes.push(cause);
+  for (let cause = error; cause instanceof Error && causes.length < MAX_CAUSES; cause = cause.cause) causes.push(cause);
   return causes;
 }

@@ -1,13 +1,48 @@
-import type { ModelRequest } from "./types.ts";
+import { isJsonObject } from "../contract/json.ts";
+import type { ModelRequest, Tuning } from "./types.ts";
+
+// What a model's name says about the requests that it accepts. Hosts and routers put their own prefixes before it.
+
+const baseNameOf = (model: string) => model.slice(model.lastIndexOf("/") + 1).toLowerCase();
+
+export const isClaude = (model: string) => /(^|\.)claude-/.test(baseNameOf(model));
+
+export const isGemini = (model: string) => baseNameOf(model).startsWith("gemini-");
+
+/** Gemini by the name that Google's own server knows, and not through a router, which translates for it. */
+export const isGeminiAtGoogle = (model: string) => /^(models\/)?gemini-/.test(model);
+
+export const isKimi = (model: string) => baseNameOf(model).includes("kimi-k");
+
+export const isMistral = (model: string) => /(mis|mix|minis|magis|codes|devs|pix|vox)tral/.test(baseNameOf(model));
 
 /** OpenAI's o-series, and GPT from 5 on, by the name that OpenAI itself knows. */
 export const isOpenAiReasoningModel = (model: string) => /^(ft:)?(o\d|gpt-([5-9]|[12]\d)|codex-)/.test(model);
 
+const hasEffort = (tuning: Tuning | undefined) => (tuning?.effort ?? "none") !== "none";
+
 /** Reasoning models answer 400 to a temperature, whichever router stands in front of them. */
 export function temperatureOf({ model, temperature, tuning }: ModelRequest): { temperature?: number } {
-  const name = model.slice(model.lastIndexOf("/") + 1);
-  const reasons = isOpenAiReasoningModel(name) || name.startsWith("claude-") || (tuning?.effort ?? "none") !== "none";
+  const reasons = isOpenAiReasoningModel(baseNameOf(model)) || isClaude(model) || hasEffort(tuning);
   return temperature === undefined || reasons ? {} : { temperature };
+}
+
+/** Model families that think unless they are told not to. */
+const THINKS_BY_DEFAULT = [
+  /claude-(fable|mythos|(opus|sonnet)-([5-9]|[12]\d)(?!\d))/,
+  /^gemini-(2\.5|[3-9]|(flash|pro)-latest)/,
+  /deepseek-(r\d|reasoner|flash|pro|v[4-9])/,
+  /gpt-oss|qwen-?[3-9]|qwq|glm-(4\.[5-9]|[5-9])|kimi-k(2[.p][5-9]|[3-9])|minimax-m|grok-[4-9]|magistral/,
+  /thinking|reasoning/,
+];
+
+/** Whether a model is known to think before it answers. One that is missing here is found out by its first cut-off turn. */
+export function isKnownToThink(model: string, tuning: Tuning | undefined): boolean {
+  const { thinking, reasoning } = tuning?.extraBody ?? {};
+  if (hasEffort(tuning) || isJsonObject(reasoning) || (isJsonObject(thinking) && thinking.type !== "disabled"))
+    return true;
+  const name = baseNameOf(model);
+  return isOpenAiReasoningModel(name) || THINKS_BY_DEFAULT.some((family) => family.test(name));
 }
 
 /** Claude from 4.5 on. */
@@ -18,5 +53,3 @@ export const gptEnforcesSchemas = (model: string) =>
 
 /** DeepSeek's own names, and not those of its weights at other hosts, some of which refuse the field. */
 export const needsReasoningContent = (model: string) => /^deepseek-(chat|reasoner|flash|pro|v\d)/.test(model);
-
-export const needsThoughtSignature = (model: string) => /^(models\/)?gemini-/.test(model);

@@ -38,7 +38,8 @@ export async function readReply(response: Response, decoder: Decoder, watchdog: 
   }
 
   const lost = await readText(response, watchdog, take);
-  if (!lost && form === "document") answer = decoder.whole(document);
+  const whole = !lost && form === "document" && decoder.whole(document);
+  if (whole) return { ...whole, isWhole: true };
   // Some servers leave the blank line off their last event.
   if (!lost && !answer && form === "events") parser.feed("\n\n");
   answer ??= decoder.soFar?.();

@@ -1,7 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import { HoldfastError } from "../contract/errors.ts";
 import { ownValue } from "../contract/json.ts";
-import { PRESETS, type Preset } from "../contract/presets.ts";
+import { PRESETS } from "../contract/presets.ts";
 import type { ModelOptions, Provider } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
 import { derivedId } from "../storage/ids.ts";
@@ -13,10 +13,20 @@ export interface Route {
   /** PROVIDER/NAME, never a profile. */
   model: string;
   /** The provider's entry, filled in from its preset. */
-  server?: Provider & Preset;
+  server?: Provider;
   tuning?: Tuning;
   timeouts: Timeouts;
+  outageTimeoutS?: number;
+  /** Its provider's entry has a protocol of its own, so it is neither a preset nor built in. */
+  isCustom: boolean;
+  hasDefaultToolFormat: boolean;
 }
+
+/** A local server says nothing while it loads a model and reads the prompt. */
+const LOCAL_OPTIONS: ModelOptions = { structured_output: true, silence_timeout_s: 30 * 60 };
+
+/** Ollama passes a model with such a tag on to its paid service. */
+const HOSTED_TAG = /[:-]cloud$/i;
 
 export const notConfigured = (message: string) => new HoldfastError("provider_not_configured", message);
 
@@ -25,21 +35,26 @@ export function routeOf(named: string, settings: Pick<Settings, "providers" | "p
   const profile = profileOf(named, settings.profiles);
   const model = (profile && qualifyModel(profile.model)) ?? named;
   const server = serverOf(splitModel(model).provider, settings.providers);
-  const options: ModelOptions = { ...server, ...profile };
+  const isLocal = server?.local === true && !HOSTED_TAG.test(model);
+  const options: ModelOptions = { ...(server?.local && LOCAL_OPTIONS), ...server, ...profile };
   const extraBody = { ...server?.extra_body, ...profile?.extra_body };
   const tuning: Tuning = {
     model: profile && model,
-    server: server && derivedId(`${server.protocol} ${server.base_url}`),
+    server: server?.base_url && derivedId(`${server.protocol} ${server.base_url}`),
     effort: options.reasoning_effort,
     extraBody: Object.keys(extraBody).length > 0 ? extraBody : undefined,
     toolFormat: options.tool_call_format === "native" ? undefined : options.tool_call_format,
     structuredOutput: options.structured_output,
+    isLocal: isLocal || undefined,
   };
   return {
     model,
     server,
     tuning: Object.values(tuning).some((value) => value !== undefined) ? tuning : undefined,
     timeouts: { callS: options.timeout_s, silenceS: options.silence_timeout_s },
+    outageTimeoutS: options.outage_timeout_s,
+    isCustom: ownValue(settings.providers, splitModel(model).provider)?.protocol !== undefined,
+    hasDefaultToolFormat: options.tool_call_format === undefined,
   };
 }
 

@@ -2,6 +2,7 @@ import { isJsonObject, jsonBytes } from "../contract/json.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import type { Protocol } from "../contract/providers.ts";
 import { type Adapter, isTokenCount, type Progress } from "./adapter.ts";
+import { createAnswerReader } from "./answer-reader.ts";
 import { createMessagesDecoder } from "./anthropic/decode.ts";
 import { encodeMessages } from "./anthropic/encode.ts";
 import { createChatDecoder } from "./chat/decode.ts";
@@ -14,8 +15,8 @@ import { readReply } from "./reply.ts";
 import { createResponsesDecoder } from "./responses/decode.ts";
 import { encodeResponses } from "./responses/encode.ts";
 import { countScripted, encodeScripted, playScript } from "./scripted.ts";
-import { createTextToolReader } from "./text-tools/read.ts";
 import { withTextTools } from "./text-tools/write.ts";
+import { adaptTools, withAdaptedTools } from "./tool-schemas/tools.ts";
 import type {
   BilledUsage,
   CallFault,
@@ -77,7 +78,7 @@ export function encodeRequest(protocol: Connection["protocol"], request: ModelRe
   // A model that is held to a schema could not write a call in its text.
   const outputSchema = toolFormat && request.tools.length > 0 ? undefined : request.outputSchema;
   const body = ADAPTERS[protocol].encode(
-    toolFormat ? withTextTools({ ...request, outputSchema }, toolFormat) : request,
+    toolFormat ? withTextTools({ ...request, outputSchema }, toolFormat) : withAdaptedTools(protocol, request),
   );
   return extraBody ? filledFrom(extraBody, body) : body;
 }
@@ -92,9 +93,12 @@ function filledFrom(extra: JsonObject, body: JsonObject): JsonObject {
 }
 
 /** The connection, told how to read the answer to this request. */
-export function readying(connection: Connection, { tuning, tools }: ModelRequest): Connection {
-  const format = tuning?.toolFormat;
-  return format && "baseUrl" in connection ? { ...connection, textTools: { format, tools } } : connection;
+export function readying(connection: Connection, request: ModelRequest): Connection {
+  if (!("baseUrl" in connection)) return connection;
+  const format = request.tuning?.toolFormat;
+  if (format) return { ...connection, textTools: { format, tools: request.tools } };
+  const { renames } = adaptTools(connection.protocol, request);
+  return renames.size > 0 ? { ...connection, renames } : connection;
 }
 
 /** Makes one attempt, and never throws. A cancelled call is a transient failure; its caller knows better. */
@@ -105,7 +109,7 @@ export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
   let heardBytes = 0;
   const emit = (event: Progress) => {
     if (event.type === "input") input = event.usage;
-    else heardBytes += jsonBytes(event.text) - '""'.length;
+    else if (event.type !== "restart") heardBytes += jsonBytes(event.text) - '""'.length;
     // Deltas are merged into rows too.
     if (heardBytes <= LIMITS.answerBytes) options.onEvent(event);
   };
@@ -130,7 +134,7 @@ function dispatch(options: SendOptions): CallOutcome | Promise<CallOutcome> {
         toFailedCall(error, { provider: connection.provider, apiKey: null }),
       );
     default:
-      return callProvider(trimmed(connection), options);
+      return callProvider(connection, options);
   }
 }
 
@@ -143,7 +147,7 @@ export async function countTokens({ connection, body, signal, fetch }: CountOpti
 
   const watchdog = startWatchdog({ signal, silenceMs: COUNT_TIMEOUT_MS });
   try {
-    const post = await clientFor(trimmed(connection), fetch);
+    const post = await clientFor(connection, fetch);
     const fields = Object.entries(body).filter(([field]) => counter.fields.includes(field));
     const reply: unknown = await (await post(counter.path, Object.fromEntries(fields), watchdog.signal)).json();
     return isJsonObject(reply) && isTokenCount(reply.input_tokens) && reply.input_tokens > 0
@@ -157,26 +161,29 @@ export async function countTokens({ connection, body, signal, fetch }: CountOpti
 }
 
 async function callProvider(connection: HttpConnection, options: SendOptions): Promise<CallOutcome> {
-  const { provider, apiKey, baseUrl, timeouts, textTools } = connection;
-  if (apiKey && /[^ -~]/.test(apiKey)) {
-    return unsent(
-      "account",
-      `The API key for ${provider} has a line break or a character that is not ASCII. Set it again.`,
-    );
+  const { provider, apiKey, baseUrl, headers = {}, timeouts } = connection;
+  const credentials = [
+    ["API key", apiKey],
+    ...Object.entries(headers).map(([name, value]) => [`header ${name}`, value]),
+  ];
+  const [unsendable] = credentials.find(([, value]) => /[^ -~]/.test(value ?? "")) ?? [];
+  if (unsendable) {
+    const problem = "has a line break or a character that is not ASCII";
+    return unsent("account", `The ${unsendable} for ${provider} ${problem}. Set it again.`);
   }
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
     return unsent("rejected", `The base URL of ${provider} is not valid. Write it like https://host/v1.`);
   }
 
   const adapter = ADAPTERS[connection.protocol];
-  const reader = textTools && createTextToolReader(textTools, options.onEvent);
+  const reader = createAnswerReader(connection, options.onEvent);
   const watchdog = watchCall(options.signal, timeouts);
   try {
     const post = await clientFor(connection, options.fetch);
     const response = await post(adapter.path, options.body, watchdog.signal);
     watchdog.heard();
-    const answer = await readReply(response, adapter.decoder(reader?.hear ?? options.onEvent), watchdog);
-    return { kind: "answered", ...(reader?.finish(answer) ?? answer) };
+    const answer = await readReply(response, adapter.decoder(reader.push, options.body), watchdog);
+    return { kind: "answered", ...reader.finish(answer) };
   } catch (error) {
     const failure = toFailedCall(watchdog.signal.aborted ? watchdog.signal.reason : error, connection);
     watchdog.abort();
@@ -199,11 +206,6 @@ async function callCodeProvider(
 
 function watchCall(signal: AbortSignal, { silenceS = SILENCE_S, callS = Infinity }: Timeouts = {}) {
   return startWatchdog({ signal, silenceMs: silenceS * 1000, limitMs: callS * 1000 });
-}
-
-/** A key that was read from a file often ends in a line break. */
-function trimmed(connection: HttpConnection): HttpConnection {
-  return { ...connection, apiKey: connection.apiKey?.trim() || null };
 }
 
 function unsent(fault: CallFault, message: string): FailedCall {

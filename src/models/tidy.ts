@@ -1,9 +1,7 @@
 import { isJsonObject } from "../contract/json.ts";
+import { createIdMap, PORTABLE_IDS } from "./call-ids.ts";
+import { legalName } from "./tool-calls.ts";
 import type { JsonObject, Message, Part } from "./types.ts";
-
-/** The narrowest of the providers' rules for a tool call's id. */
-const MAX_ID_LENGTH = 40;
-const ILLEGAL_IN_ID = /[^a-zA-Z0-9_-]/g;
 
 /** Stands in for text that must be sent, since leaving the message out would change whose turn it is. */
 export const BLANK = "(empty)";
@@ -19,8 +17,8 @@ export const tidySystem = (system: string[]) =>
  * thinking that is unsigned or leads to nothing, and ids that are illegal or repeated. A message depends only on those
  * before it, so the provider's cache keeps hitting.
  */
-export function tidyMessages(messages: Message[]): Message[] {
-  const ids = createIdBook();
+export function tidyMessages(messages: Message[], idFormat = PORTABLE_IDS): Message[] {
+  const ids = createIdMap(idFormat);
   const tidy: Message[] = [];
   for (const message of messages) {
     switch (message.role) {
@@ -28,10 +26,10 @@ export function tidyMessages(messages: Message[]): Message[] {
         tidy.push({ ...message, text: isBlank(message.text) ? BLANK : message.text.toWellFormed() });
         break;
       case "tool":
-        tidy.push({ ...message, callId: ids.answer(message.callId), text: message.text.toWellFormed() });
+        tidy.push({ ...message, callId: ids.answer(message.callId ?? ""), text: message.text.toWellFormed() });
         break;
       case "assistant": {
-        const parts = tidyParts(message.parts, ids.issue);
+        const parts = tidyParts(message, ids);
         const previous = tidy.at(-1);
         if (previous?.role === "assistant") previous.parts.push(...parts);
         else if (parts.length > 0) tidy.push({ role: "assistant", parts });
@@ -51,37 +49,33 @@ export function parseArguments(text: string): JsonObject | null {
   }
 }
 
-export const argumentsText = (text: string) => (parseArguments(text) ? text.toWellFormed() : "{}");
+/** A model can write half a surrogate pair as an escape, which providers refuse when it comes back. */
+const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
 
-function tidyParts(parts: Part[], issueId: (id: string) => string): Part[] {
+/** A call's input as JSON text that every provider accepts. */
+export function argumentsText(text: string): string {
+  const input = parseArguments(text);
+  if (!input) return "{}";
+  return ESCAPED_SURROGATE.test(text) ? JSON.stringify(input, wellFormed) : text.toWellFormed();
+}
+
+function wellFormed(_: string, value: unknown): unknown {
+  if (!isJsonObject(value)) return typeof value === "string" ? value.toWellFormed() : value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), item]));
+}
+
+function tidyParts({ parts, isForeign }: Message & { role: "assistant" }, ids: ReturnType<typeof createIdMap>): Part[] {
   const kept = parts.flatMap((part): Part | [] => {
     switch (part.type) {
       case "text":
         return isBlank(part.text) ? [] : { ...part, text: part.text.toWellFormed() };
       case "thinking":
         return part.raw ? part : [];
-      default:
-        return { ...part, id: issueId(part.id) };
+      default: {
+        const name = legalName(part.name);
+        return { ...part, name, id: ids.issue({ id: part.id ?? "", name, isForeign: isForeign ?? false }) };
+      }
     }
   });
   return kept.slice(0, kept.findLastIndex(({ type }) => type !== "thinking") + 1);
-}
-
-/** Gives each call an id of its own, and each result the id of the oldest unanswered call that it names. */
-function createIdBook() {
-  const issued = new Set<string>();
-  const unanswered = new Map<string, string[]>();
-  return {
-    issue(original: string): string {
-      const legal = original.replace(ILLEGAL_IN_ID, "_").slice(0, MAX_ID_LENGTH) || "call";
-      let id = legal;
-      for (let serial = issued.size; issued.has(id); serial++) {
-        id = `${legal.slice(0, MAX_ID_LENGTH - `_${serial}`.length)}_${serial}`;
-      }
-      issued.add(id);
-      unanswered.set(original, [...(unanswered.get(original) ?? []), id]);
-      return id;
-    },
-    answer: (original: string): string => unanswered.get(original)?.shift() ?? original,
-  };
 }

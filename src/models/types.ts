@@ -24,7 +24,8 @@ export interface Media {
 
 export type Message =
   | { role: "user"; text: string; media?: Media[] }
-  | { role: "assistant"; parts: Part[] }
+  /** `isForeign`: another model made the turn. */
+  | { role: "assistant"; parts: Part[]; isForeign?: true }
   | { role: "tool"; callId: string; text: string; isError: boolean };
 
 export interface ToolDefinition {
@@ -45,6 +46,10 @@ export interface Tuning {
   extraBody?: JsonObject;
   toolFormat?: TextFormat;
   structuredOutput?: boolean;
+  /** The server runs on its owner's hardware. */
+  isLocal?: true;
+  /** For a router: the most that a host may charge, in dollars a million tokens. */
+  maxPrice?: { prompt: number; completion: number };
 }
 
 export interface ModelRequest {
@@ -77,13 +82,23 @@ export interface TextTools {
   tools: ToolDefinition[];
 }
 
+/** By tool: pairs of an input's own name and the one that the provider was sent. */
+export type Renames = Map<string, [own: string, sent: string][]>;
+
 export interface HttpConnection {
   protocol: Protocol;
   provider: string;
   baseUrl: string;
   apiKey: string | null;
+  /** With lower-case names, and with their secrets filled in. */
+  headers?: Record<string, string>;
+  /** The values of those secrets, to keep them out of error messages. */
+  secrets?: string[];
   timeouts?: Timeouts;
+  /** As the server itself states it. */
+  contextWindow?: number;
   textTools?: TextTools;
+  renames?: Renames;
 }
 
 /** Where a call goes. Plain data, so that it can be handed to a `Helper` object. */
@@ -97,6 +112,8 @@ export type Connection =
 export interface BilledUsage extends Usage {
   /** The part of `cache_write_tokens` that was kept for longer than the default, at a higher price. */
   long_cache_write_tokens?: number;
+  /** What a router says that it has charged. */
+  cost_usd?: number;
 }
 
 export type StopReason = "end" | "tool_calls" | "truncated" | "refusal" | "context_overflow";
@@ -108,11 +125,14 @@ export type CallFault =
   /** A bad key or spent quota: needs a person. */
   | "account"
   | "context_overflow"
+  /** The provider could not parse what its own model wrote: ask the model again. */
+  | "malformed"
   /** Any other refusal: the same request would be refused again. */
   | "rejected";
 
 export type CallOutcome =
-  | { kind: "answered"; parts: Part[]; stop: StopReason; usage: BilledUsage | null }
+  /** `isWhole`: the reply came in one piece, although a stream was asked for. */
+  | { kind: "answered"; parts: Part[]; stop: StopReason; usage: BilledUsage | null; isWhole?: true }
   | {
       kind: "failed";
       fault: CallFault;
@@ -123,4 +143,8 @@ export type CallOutcome =
       /** From the `input` event, if one came. */
       usage: BilledUsage | null;
       retryAfterMs?: number;
+      /** No reply came from the model's server, so it may be down. */
+      isUnreachable?: true;
+      /** The name or position of the tool whose definition was refused. */
+      badTool?: string | number;
     };

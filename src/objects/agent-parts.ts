@@ -7,6 +7,7 @@ import { FleetLink } from "../runs/fleet-link.ts";
 import { Histories } from "../runs/histories.ts";
 import { RunLog } from "../runs/log.ts";
 import type { Peers } from "../runs/messages.ts";
+import { Outages } from "../runs/outages.ts";
 import { withRunsUnderWay } from "../runs/record.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { nextWorkAt, startWork } from "../runs/scheduler.ts";
@@ -17,7 +18,7 @@ import { Alarm, soon } from "../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
 import { Proposals } from "../vault/proposals/proposals.ts";
 import { Vault } from "../vault/vault.ts";
-import { agentOf, type Env, fleetOf, helperOf, reusing, secretsOf } from "./env.ts";
+import { agentOf, builtinProvidersOf, type Env, fleetOf, helperOf, reusing, secretsOf } from "./env.ts";
 import { type Features, wireFeatures } from "./features/all.ts";
 import { openStorage } from "./storage.ts";
 
@@ -110,11 +111,9 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     proposals: new Proposals({ db, vault, now }),
     blobs,
     secrets: secretsOf(env),
-    providers: {
-      anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
-      openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
-    },
+    providers: builtinProvidersOf(env),
     code,
+    outages: new Outages({ kv: ctx.storage.kv, now }),
     fleet,
     ledger,
     agents,

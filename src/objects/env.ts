@@ -73,3 +73,7 @@ export function reusing<Stub>(find: () => Stub) {
 export const ledgerOf = (env: Env): Ledger => drizzle(env.LEDGER);
 export const secretsOf = (env: Env) =>
   new Secrets({ ledger: ledgerOf(env), keys: [env.HOLDFAST_SECRET_KEY, env.HOLDFAST_SECOND_SECRET_KEY] });
+export const builtinProvidersOf = (env: Env) => ({
+  anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
+  openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
+});

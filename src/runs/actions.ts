@@ -22,13 +22,15 @@ export interface ModelTurn {
   task: Conversation;
   setup: Setup;
   model: string;
-  /** For a cap whose action is `fallback`. */
+  /** For while the model fails, and for a cap whose action is `fallback`. */
   fallback: string | undefined;
   /** The models whose answer a lowered limit has just cut short. A still lower limit would cut it again. */
   cutShort: string[];
   withholdTools: boolean;
-  /** An answer has been cut off, so the limit is the agent's ceiling. */
+  /** An answer has been cut off, so the limit is raised. */
   isRaised: boolean;
+  /** The tools whose definitions a provider has refused. */
+  omittedTools: string[];
   /** The provider has just refused the history, which has to be compacted first. */
   refused?: { refusal: Refusal; error: Failure };
 }
@@ -72,6 +74,3 @@ export const act = (obstacle: Obstacle | undefined): Action | undefined =>
   obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
 
 export const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });
-
-export const outputLimitOf = ({ setup, isRaised }: ModelTurn): number =>
-  (isRaised && setup.outputCeiling) || setup.maxOutputTokens;

@@ -4,6 +4,8 @@ import { derivedId, ownedId } from "../storage/ids.ts";
 import type { ChildWork, PriorCall } from "../tools/tool.ts";
 import { lendTools } from "../tools/toolbox.ts";
 import type { Attempt } from "./attempt.ts";
+import { isUnattended } from "./backoff.ts";
+import { helperBatch } from "./helper-request.ts";
 import { specOf } from "./pins.ts";
 import { callsMade, childrenOf, payersOf, priorCallsOf } from "./queries.ts";
 import { commit, publish, record, wake } from "./record.ts";
@@ -32,12 +34,13 @@ export function planOrder(runtime: Runtime, parent: RunState, ref: string, child
   const { delegationsLeft, privateTo, chain, task, trial } = parent.order;
   const place = chain && isOwnVoice(task) ? { ...chain, cause: parent.head.id } : chain;
   const ancestors = [...payersOf(parent, runtime.agent)];
+  const unattended = isUnattended(parent.order) || undefined;
   const pin = agent === runtime.agent && order.task.kind === "conversation" ? parent.order.pin : undefined;
   return {
     id: childId(agent, parent.head.id, ref),
     agent,
     ref,
-    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, ...order },
+    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, unattended, ...order },
   };
 }
 
@@ -57,7 +60,7 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
     case "helpers": {
       // A batch is not pinned, and its model is all that a pin has to say of it.
       const model = work.options.model ?? (order.pin && (spec.helper_model ?? spec.model));
-      return plan(own, { trigger: "helper", task: { kind: "helpers", ...work.options, model } });
+      return plan(own, { trigger: "helper", task: { ...helperBatch(work.options), model, addsThinking: true } });
     }
     case "subagent": {
       const tools = [...lendTools(spec, work.name, allTools(runtime, spec)).keys()].filter(

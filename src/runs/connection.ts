@@ -1,50 +1,112 @@
-import { FREE, findPrice, type Price, priceFinder, statedPrice } from "../budget/prices.ts";
+import { FREE, findPrice, maxPriceOf, type Price, priceFinder, routedPrice, statedPrice } from "../budget/prices.ts";
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { ownValue } from "../contract/json.ts";
-import { PRESETS } from "../contract/presets.ts";
+import { BUILTIN_PROVIDERS, isBuiltin, PRESETS } from "../contract/presets.ts";
 import type { Protocol } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
+import type { SettingsInForce } from "../fleet/messages.ts";
 import type { CodeProviders } from "../models/code.ts";
 import { splitModel } from "../models/names.ts";
-import { notConfigured, type Route, routeOf } from "../models/route.ts";
-import type { Connection, Tuning } from "../models/types.ts";
+import { calledModel, notConfigured, type Route, routeOf } from "../models/route.ts";
+import { isRouter } from "../models/routers.ts";
+import { describeModel } from "../models/server-info.ts";
+import type { Connection, HttpConnection, Tuning } from "../models/types.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { CheckModel } from "../spec/compile-models.ts";
-import type { BuiltinProviders, Runtime } from "./runtime.ts";
+import { shownName } from "../spec/secret-names.ts";
+import { fillSecrets, secretNames } from "../spec/templates.ts";
+import type { Runtime } from "./runtime.ts";
 
-const BUILTIN: Record<keyof BuiltinProviders, { protocol: Protocol; baseUrl: string; variable: string }> = {
-  anthropic: { protocol: "anthropic", baseUrl: "https://api.anthropic.com", variable: "ANTHROPIC_API_KEY" },
-  openai: { protocol: "openai-responses", baseUrl: "https://api.openai.com/v1", variable: "OPENAI_API_KEY" },
-};
-
-/** Ollama passes a model with such a tag on to its paid service. */
-const HOSTED_TAG = /[:-]cloud$/i;
+/** What it takes to reach a model, with or without an agent. */
+export type ModelDeps = Pick<Runtime, "secrets" | "providers" | "fetch"> & { code: { providers: CodeProviders } };
 
 export interface ResolvedModel {
+  /** As it was named, which may be a profile. */
+  model: string;
   connection: Connection;
   tuning?: Tuning;
   price: Price;
   settingsRevision: number;
+  outageTimeoutS?: number;
+  /** Its server should be asked about it: see `withServerInfo`. */
+  asksServer: boolean;
+  /** No `tool_call_format` is set for it. */
+  hasDefaultToolFormat: boolean;
 }
 
 /** Where a model is, and what it costs. Throws `provider_not_configured` or `model_unpriced`. */
 export async function resolveModel(runtime: Runtime, model: string, spec = runtime.vault.spec): Promise<ResolvedModel> {
-  const under = async ({ settings, revision }: { settings: Settings; revision: number }) => {
-    const route = routeOf(model, settings);
-    const connection = await connect(runtime, route, spec);
-    return {
-      connection,
-      tuning: route.tuning,
-      price: await priceOf(route, settings, runtime.code.providers),
-      settingsRevision: revision,
-    };
-  };
   try {
-    return await under(await runtime.fleet.current());
+    return await resolveUnder(runtime, await runtime.fleet.current(), model, spec.scripts);
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
-    // The owner may have just mended it.
-    return under(await runtime.fleet.refresh());
+    // The owner may have just fixed it.
+    return resolveUnder(runtime, await runtime.fleet.refresh(), model, spec.scripts);
+  }
+}
+
+export async function resolveUnder(
+  deps: ModelDeps,
+  { settings, revision }: SettingsInForce,
+  model: string,
+  scripts: AgentSpec["scripts"] = {},
+): Promise<ResolvedModel> {
+  const route = routeOf(model, settings);
+  const connection = await connect(deps, route, scripts);
+  const price = await priceOf(route, settings, deps.code.providers);
+  const hasUnknownWindow = route.isCustom && price.contextWindow === undefined;
+  return {
+    model,
+    connection,
+    tuning: price.markup ? { ...route.tuning, maxPrice: maxPriceOf(price) } : route.tuning,
+    price,
+    settingsRevision: revision,
+    outageTimeoutS: route.outageTimeoutS,
+    asksServer: route.tuning?.isLocal ?? hasUnknownWindow,
+    hasDefaultToolFormat: route.hasDefaultToolFormat,
+  };
+}
+
+/** Adds what only the model's server knows: its window, and whether it needs its tools as text. */
+export async function withServerInfo(
+  { fetch }: Pick<ModelDeps, "fetch">,
+  target: ResolvedModel,
+): Promise<ResolvedModel> {
+  const { connection, tuning } = target;
+  if (!target.asksServer || !("baseUrl" in connection)) return target;
+  const model = splitModel(calledModel(target)).name;
+  const isLocal = tuning?.isLocal ?? false;
+  const { contextWindow, hasTools } = await describeModel({ connection, model, isLocal, fetch });
+  return {
+    ...target,
+    connection: { ...connection, contextWindow },
+    tuning: hasTools === false && target.hasDefaultToolFormat ? { ...tuning, toolFormat: "auto" } : tuning,
+  };
+}
+
+/**
+ * The agent's `context_window` replaces the listed window of its own model, and can only narrow that of another. Nothing
+ * widens the window that a server states.
+ */
+export function windowOf(
+  { model, connection, price }: ResolvedModel,
+  spec?: Pick<AgentSpec, "model" | "context_window">,
+): number | undefined {
+  const own = spec?.context_window;
+  const listed = own && model === spec.model ? undefined : price.contextWindow;
+  const served = "baseUrl" in connection ? connection.contextWindow : undefined;
+  const stated = [own, listed, served].filter((tokens) => tokens !== undefined);
+  return stated.length > 0 ? Math.min(...stated) : undefined;
+}
+
+/** The window for material that a model has to read in one call. Undefined if it is unknown, or the model cannot be used. */
+export async function findWindow(runtime: Runtime, model: string): Promise<number | undefined> {
+  const { spec } = runtime.vault;
+  try {
+    return windowOf(await withServerInfo(runtime, await resolveModel(runtime, model)), spec);
+  } catch (error) {
+    if (isHoldfastError(error)) return spec.context_window;
+    throw error;
   }
 }
 
@@ -56,9 +118,8 @@ export async function modelCheckerFor(settings: Settings, inCode: CodeProviders)
       const route = routeOf(model, settings);
       if (priceInCode(route, settings, inCode)) return undefined;
       const { provider } = splitModel(route.model);
-      const needsEntry =
-        route.server !== undefined || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
-      if (needsEntry) addressOf(route);
+      const needsAddress = route.isCustom || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
+      if (needsAddress) addressOf(route);
       usablePrice(route, settings, find(route.model, settings.prices));
       return undefined;
     } catch (error) {
@@ -86,22 +147,18 @@ function priceInCode({ model }: Route, { prices }: Settings, inCode: CodeProvide
 }
 
 function usablePrice({ model, server, tuning }: Route, { prices }: Settings, found: Price | null): Price {
-  if (tuning?.extraBody?.provider && !Object.hasOwn(prices, model))
+  const isRouted = server?.protocol === "openai-chat" && isRouter(splitModel(model).provider, server.base_url);
+  if (!isRouted && tuning?.extraBody?.provider && !Object.hasOwn(prices, model))
     throw noPrice(model, "is routed by `extra_body.provider` to hosts that may charge more than its listed price");
-  const isFree = server?.isLocal && !HOSTED_TAG.test(model);
-  const price = found ?? (isFree ? FREE : null);
+  const price = found ?? (tuning?.isLocal ? FREE : null);
   if (!price) throw noPrice(model, "has no price");
-  return price;
+  return isRouted ? routedPrice(price) : price;
 }
 
-async function connect(
-  { secrets, providers, code }: Runtime,
-  route: Route,
-  { scripts }: AgentSpec,
-): Promise<Connection> {
+async function connect(deps: ModelDeps, route: Route, scripts: AgentSpec["scripts"]): Promise<Connection> {
   const { model, server, timeouts } = route;
   const { provider, name } = splitModel(model);
-  if (code.providers.has(provider)) return { protocol: "code", provider, timeouts };
+  if (deps.code.providers.has(provider)) return { protocol: "code", provider, timeouts };
   if (provider === "remote") return { protocol: "remote", provider };
   if (provider === "scripted") {
     const script = ownValue(scripts, name);
@@ -110,24 +167,30 @@ async function connect(
     return { protocol: "scripted", provider, script };
   }
 
-  if (!server && isBuiltin(provider)) {
-    const { protocol, baseUrl, variable } = BUILTIN[provider];
-    const { apiKey, baseUrl: override } = providers[provider];
-    if (!apiKey)
-      throw notConfigured(
-        `${model} needs a key. Set ${variable} in the environment or .dev.vars, and start Holdfast again.`,
-      );
-    return { protocol, provider, baseUrl: override || baseUrl, apiKey, timeouts };
+  const readSecret = async (secret: string, what: string) => {
+    const value = await deps.secrets.read(secret);
+    // A key that was read from a file often ends in a line break.
+    if (value !== undefined) return value.trim();
+    const shown = shownName(secret);
+    const remedy = `Store it with \`holdfast secrets set ${shown}\`, or PUT /v1/secrets/${shown}.`;
+    throw notConfigured(`${what} of provider ${provider} is not set. ${remedy}`);
+  };
+  const isOwnServer = route.isCustom || !isBuiltin(provider);
+  const address = isOwnServer ? { ...addressOf(route), apiKey: null } : builtinAddress(deps, provider);
+  const apiKey = server?.api_key_secret ? await readSecret(server.api_key_secret, "The key") : address.apiKey;
+  if (!isOwnServer && !apiKey) {
+    const remedy = `Set ${BUILTIN_PROVIDERS[provider].variable} in the environment or .dev.vars, and start Holdfast again.`;
+    throw notConfigured(`${model} needs a key. ${remedy}`);
   }
+  const headers =
+    server?.headers && (await fillHeaders(server.headers, (name) => readSecret(name, "A header's secret")));
+  return { ...address, ...headers, provider, apiKey: apiKey || null, timeouts };
+}
 
-  const address = addressOf(route);
-  const secret = server?.api_key_secret;
-  const apiKey = secret === undefined ? null : await secrets.read(secret);
-  if (apiKey === undefined)
-    throw notConfigured(
-      `The key of provider ${provider} is not set. Store it with \`holdfast secrets set ${secret}\`, or PUT /v1/secrets/${secret}.`,
-    );
-  return { ...address, provider, apiKey, timeouts };
+function builtinAddress({ providers }: ModelDeps, provider: keyof typeof BUILTIN_PROVIDERS) {
+  const { protocol, base_url } = BUILTIN_PROVIDERS[provider];
+  const { apiKey, baseUrl } = providers[provider];
+  return { protocol, baseUrl: baseUrl || base_url, apiKey: apiKey?.trim() };
 }
 
 function addressOf({ model, server }: Route): { protocol: Protocol; baseUrl: string } {
@@ -141,10 +204,18 @@ function addressOf({ model, server }: Route): { protocol: Protocol; baseUrl: str
   return { protocol: server.protocol, baseUrl: server.base_url };
 }
 
-const isBuiltin = (provider: string): provider is keyof BuiltinProviders => Object.hasOwn(BUILTIN, provider);
+async function fillHeaders(
+  templates: Record<string, string>,
+  read: (name: string) => Promise<string>,
+): Promise<Pick<HttpConnection, "headers" | "secrets">> {
+  const names = secretNames(Object.values(templates).join("\n"));
+  const values = new Map(await Promise.all(names.map(async (name) => [name, await read(name)] as const)));
+  const headers = Object.entries(templates).map(([name, text]) => [name.toLowerCase(), fillSecrets(text, values)]);
+  return { headers: Object.fromEntries(headers), secrets: [...values.values()].filter(Boolean) };
+}
 
 function noPrice(model: string, why: string): HoldfastError {
-  const patch = `{"prices": {"${model}": {"input": ..., "output": ...}}}`;
-  const message = `${model} ${why}, so no cap could hold it. PATCH /v1/settings with ${patch} in dollars a million tokens (0 for a local model).`;
-  return new HoldfastError("model_unpriced", message);
+  const command = `holdfast settings price ${model} --input N --output N`;
+  const remedy = `Set \`prices\` in the settings, in dollars a million tokens: \`${command}\`. For a server on your own hardware, set its provider's \`local\` to true.`;
+  return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could hold it. ${remedy}`);
 }

@@ -4,7 +4,8 @@ import type { ChildOrder, ChildReport, Conversation } from "./steps.ts";
 import { readStructured } from "./structured.ts";
 
 /** A question to a model that has a role of our writing, and none of the agent's persona, notes, tools or hooks. */
-export interface Consultation extends Pick<Conversation, "input" | "model" | "max_output_tokens" | "temperature"> {
+export interface Consultation
+  extends Pick<Conversation, "input" | "model" | "max_output_tokens" | "addsThinking" | "temperature"> {
   role: string;
   /** What the ledger books it under: judge, dream, goal. */
   trigger: string;

@@ -3,24 +3,31 @@ type Delta = { kind: "text.delta" | "thinking.delta"; text: string };
 /** The first words are shown almost at once; after that, a row for every few words would cost more than it gives. */
 const FIRST_MS = 10;
 const EVERY_MS = 100;
+/** Each row is billed, so text that nobody is reading is stored only this often. */
+const UNREAD_MS = 1000;
+
+interface Options {
+  isRead(): boolean;
+  /** Should store what `take` gives. */
+  onDue(): void;
+}
 
 /** Merges a stream's deltas before they are stored. */
 export class DeltaBuffer {
-  readonly #onDue: () => void;
+  readonly #options: Options;
   #pending: Delta[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
-  #delayMs = FIRST_MS;
+  #isFirst = true;
 
-  /** `onDue` should store what `take` gives. */
-  constructor(onDue: () => void) {
-    this.#onDue = onDue;
+  constructor(options: Options) {
+    this.#options = options;
   }
 
   add({ kind, text }: Delta): void {
     const last = this.#pending.at(-1);
     if (last?.kind === kind) last.text += text;
     else this.#pending.push({ kind, text });
-    this.#timer ??= setTimeout(this.#onDue, this.#delayMs);
+    if (this.#timer === undefined) this.#wait(this.#isFirst ? FIRST_MS : EVERY_MS);
   }
 
   take(): Delta[] {
@@ -28,7 +35,14 @@ export class DeltaBuffer {
     if (this.#timer !== undefined) clearTimeout(this.#timer);
     this.#pending = [];
     this.#timer = undefined;
-    this.#delayMs = EVERY_MS;
+    this.#isFirst = false;
     return taken;
+  }
+
+  #wait(ms: number, waitedMs = ms): void {
+    this.#timer = setTimeout(() => {
+      if (this.#isFirst || waitedMs >= UNREAD_MS || this.#options.isRead()) this.#options.onDue();
+      else this.#wait(EVERY_MS, waitedMs + EVERY_MS);
+    }, ms);
   }
 }

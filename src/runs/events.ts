@@ -1,3 +1,4 @@
+import { NO_CHARGE } from "../budget/bounds.ts";
 import { toDollars } from "../budget/money.ts";
 import type { RunEvent } from "../contract/events.ts";
 import { isoTime } from "../storage/paging.ts";
@@ -7,6 +8,7 @@ import { verdictOf } from "./review/view.ts";
 import type { CallEnd, Logged, RunState } from "./steps.ts";
 import { viewOf, waitingOf } from "./view.ts";
 
+const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
 /** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
@@ -51,6 +53,10 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "text.delta":
     case "thinking.delta":
       return { id, event: step.kind, data: { text: step.text } };
+    case "restart.delta": {
+      const call = charged({ ...step, charge: NO_CHARGE });
+      return { id, event: "model.discarded", data: { ...call, reason: WAS_THINKING, continues: true, at } };
+    }
     case "pruned.delta":
       return { id, event: "run.pruned", data: { message: PRUNED, at } };
     case "model.ended":
@@ -122,7 +128,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
   }
 }
 
-function charged({ callId, slot, charge }: CallEnd) {
+function charged({ callId, slot, charge }: Omit<CallEnd, "model">) {
   return {
     call_id: callId,
     slot,

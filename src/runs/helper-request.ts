@@ -1,9 +1,19 @@
+import type { HelperOptions } from "../contract/runs.ts";
 import type { ModelRequest } from "../models/types.ts";
 import type { HelperBatch } from "./steps.ts";
 
 const CITATION = /\[[^\]\n]{0,200}(§|\bsections?\b|\bpages?\b|\bpp?\.\s?\d)[^\]\n]{0,200}\]/i;
 const ATTRIBUTION = /\b(according to|as stated in|per (the )?(source|document|memo|report|section|page))\b/i;
 const MIN_STEM_CHARS = 3;
+
+const DEFAULT_OUTPUT_TOKENS = 1024;
+
+export const helperBatch = ({ max_output_tokens, ...options }: HelperOptions): HelperBatch => ({
+  kind: "helpers",
+  ...options,
+  max_output_tokens: max_output_tokens ?? DEFAULT_OUTPUT_TOKENS,
+  ...(max_output_tokens === undefined && { addsThinking: true }),
+});
 
 export const sourcesOf = (task: HelperBatch, slot: number): string[] =>
   task.sources_per_prompt?.[slot] ?? task.sources ?? [];

@@ -2,13 +2,19 @@ import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { budgetFailure } from "../budget/notices.ts";
 import { type Failure, failureOf, isHoldfastError } from "../contract/errors.ts";
 import type { Attempt } from "./attempt.ts";
-import { abandonCall, type Draft, openCall, settleCall, stepFor } from "./call.ts";
+import { failuresOf } from "./backoff.ts";
+import { abandonCall, openCall, settleCall, stepFor } from "./call.ts";
+import { type ResolvedModel, resolveModel, withServerInfo } from "./connection.ts";
 import { helperRequest } from "./helper-request.ts";
 import type { Claim, HelperJob, HelperReport } from "./messages.ts";
+import { askAgainIfCut } from "./outcome.ts";
+import { outputTokensOf, thinks } from "./output-limit.ts";
+import { outageKey, waitForOutage, waitForProvider } from "./provider-wait.ts";
+import type { Draft } from "./quote.ts";
 import { commit, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Slot, slotCallId, slotsOf } from "./slots.ts";
-import { type HelperBatch, lastOf, type RunState } from "./steps.ts";
+import { type HelperBatch, lastOf, type OutputLimit, type RunState, type Wait } from "./steps.ts";
 
 /** A job that nobody has claimed by then is sent again, and a call that is still open is asked after. */
 const PATIENCE_MS = 5000;
@@ -35,30 +41,53 @@ function progressOf(attempt: Attempt): Map<number, Progress> {
 
 export const jobOf = ({ head }: RunState, slot: number): HelperJob => ({ kind: "helper", run: head.id, slot });
 
-export function helperDraft(run: RunState, task: HelperBatch, slot: Slot): Draft {
+export const helperModel = ({ steps }: RunState): string => lastOf(steps.slice(0, 1), "run.accepted")?.model ?? "";
+
+function limitOf({ steps }: RunState, task: HelperBatch): OutputLimit {
+  const reserved = steps.find((step) => step.kind === "batch.reserved");
+  return { maxOutputTokens: task.max_output_tokens, thinkingTokens: reserved?.thinkingTokens };
+}
+
+export function helperDraft(
+  run: RunState,
+  task: HelperBatch,
+  slot: Slot,
+  target: ResolvedModel,
+  limit = limitOf(run, task),
+): Draft {
   return {
     callId: slotCallId(run.head.id, slot),
-    model: lastOf(run.steps.slice(0, 1), "run.accepted")?.model ?? "",
-    maxOutputTokens: task.max_output_tokens,
+    target,
+    maxOutputTokens: outputTokensOf(limit, { thinks: thinks(target), isRaised: slot.isRaised }),
     request: () => helperRequest(task, slot.position),
     slot: slot.position,
     isReserved: slot.tries === 0,
+    mayLowerLimit: slot.isRaised,
   };
 }
 
 /** Keeps `max_concurrent` helpers at work, and returns when there may be more to do. */
-export async function workHelpers(runtime: Runtime, attempt: Attempt, task: HelperBatch): Promise<undefined> {
+export async function workHelpers(runtime: Runtime, attempt: Attempt, task: HelperBatch): Promise<Wait | undefined> {
   const { run } = attempt;
+  const target = await resolveModel(runtime, helperModel(run));
   const now = runtime.now();
   const progress = progressOf(attempt);
   const of = ({ position }: Slot) => progress.get(position) ?? {};
   const unfinished = slotsOf(task, run.steps).filter(({ result }) => !result);
-  const readyAt = (slot: Slot) => Math.max(slot.retryAt ?? 0, of(slot).notBefore ?? 0);
+  const readyAt = (slot: Slot) => Math.max(slot.failures.retryAt ?? 0, of(slot).notBefore ?? 0);
 
   const busy = unfinished.filter((slot) => slot.open || of(slot).heardAt !== undefined);
   const silent = busy.filter((slot) => !of(slot).claiming && now - (of(slot).heardAt ?? 0) >= PATIENCE_MS);
   const idle = unfinished.filter((slot) => !slot.open && of(slot).heardAt === undefined);
-  const fresh = idle.filter((slot) => readyAt(slot) <= now).slice(0, Math.max(0, task.max_concurrent - busy.length));
+  // During an outage one helper at a time goes, as the probe. With none at work, the batch waits as any run does.
+  const isDown = runtime.outages.confirmed(outageKey(target)) !== undefined;
+  const wait =
+    isDown &&
+    busy.length === 0 &&
+    waitForOutage(runtime, target, { run, failures: failuresOf(run.steps, target.model) });
+  if (wait) return { ...wait, probed: true };
+  const places = (isDown ? 1 : task.max_concurrent) - busy.length;
+  const fresh = idle.filter((slot) => readyAt(slot) <= now).slice(0, Math.max(0, places));
   for (const { position } of [...silent, ...fresh]) progress.set(position, { heardAt: now });
 
   const jobs = [...silent.filter(({ open }) => !open), ...fresh].map(({ position }) => jobOf(run, position));
@@ -99,7 +128,18 @@ export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim 
   const { run, task, slot } = found;
   progress.claiming = true;
   try {
-    const opening = await openCall(runtime, attempt, helperDraft(run, task, slot));
+    const target = await resolveModel(runtime, helperModel(run));
+    const caller = { run, failures: slot.failures, callId: slotCallId(job.run, slot), signal: attempt.signal };
+    const wait = await waitForProvider(runtime, target, caller);
+    if (wait) {
+      release(runtime, run, slot.position);
+      return null;
+    }
+    const opening = await openCall(
+      runtime,
+      attempt,
+      helperDraft(run, task, slot, await withServerInfo(runtime, target)),
+    );
     if (opening.kind === "open")
       return { callId: opening.start.callId, connection: opening.connection, body: opening.body };
     if (opening.kind === "refused") failSlot(runtime, job, budgetFailure(opening.shortfall));
@@ -118,8 +158,10 @@ export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperRepo
   const found = find(runtime, job);
   const start = found?.slot.open;
   if (!found || start?.callId !== callId) return;
-  const { run, slot } = found;
-  runtime.db.transaction(() => settleCall(runtime, run, start, stepFor(runtime, start, outcome, slot.tries)));
+  const { run, task, slot } = found;
+  const step = stepFor(runtime, run, { start, outcome, earlier: slot.failures });
+  const again = slot.isRaised ? undefined : askAgainIfCut(step, start, limitOf(run, task));
+  runtime.db.transaction(() => settleCall(runtime, run, start, again ?? step));
   release(runtime, run, job.slot);
 }
 

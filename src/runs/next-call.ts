@@ -8,6 +8,8 @@ import { type Logged, lastOf, stepsOf, stepsSince } from "./steps.ts";
 /** How many turns before its limit a sub-agent is told to answer. */
 const WRAP_UP_TURNS = 2;
 const WRAP_UP = "You have almost no steps left. Give your final answer now, from what you have.";
+const MALFORMED =
+  "Your last reply could not be parsed. Write it again, and keep exactly to the schema of any tool that you call.";
 
 export function nextTurn(scene: Scene): Action {
   const { steps, task, setup } = scene;
@@ -32,26 +34,39 @@ export function nextTurn(scene: Scene): Action {
   );
 }
 
-/** Calls the model, after a pause if the provider has just failed, and the fallback model if it has failed for good. */
+/** Calls the model, or the fallback model if that one has failed for good or has already taken over. */
 export function callModel(scene: Scene): Action {
-  const { steps, task, setup, spec, now } = scene;
-  const discarded = stepsOf(stepsSince(steps, "model.ended"), "model.discarded");
-  const latest = discarded.at(-1);
-  if (latest?.retryAt !== undefined && latest.retryAt > now)
-    return { kind: "wait", reason: "retry", message: latest.message, until: latest.retryAt };
+  const { steps, task, setup, spec } = scene;
+  const recent = stepsSince(steps, "model.ended");
+  const discarded = stepsOf(recent, "model.discarded");
   const overflows = discarded.filter(({ reason }) => reason === "context_overflow");
   if (overflows.length > 1) return fail(faultOf(overflows.at(-1)));
 
   const failures = stepsOf(steps, "model.discarded");
   const givenUp = failures.filter((call) => call.reason !== "context_overflow" && isGivenUp(call));
-  const [model, fallback] = [setup.model, spec.fallback_model].filter(
-    (name) => !givenUp.some((call) => call.model === name),
-  );
+  const models = [setup.model, spec.fallback_model].filter((name) => !givenUp.some((call) => call.model === name));
+  // Going back in mid-run would lose the provider's cache and the model's thinking.
+  const hasTakenOver =
+    lastOf(steps, "model.ended")?.model === spec.fallback_model &&
+    failures.some(({ reason }) => reason === "transient");
+  const [model, fallback] = hasTakenOver && spec.fallback_model ? models.reverse() : models;
   if (model === undefined) return fail(faultOf(givenUp.at(-1)));
-  const cutShort = discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model);
-  const withholdTools = task.subagent !== undefined && turnsLeft(scene) === 1;
-  const isRaised = failures.some(({ reason }) => reason === "truncated");
-  const turn = { task, setup, model, fallback, cutShort, withholdTools, isRaised, refused: refusalIn(steps) };
+
+  const latest = discarded.at(-1);
+  if (latest?.reason === "malformed" && !stepsOf(recent, "note").some(({ cause }) => cause === "malformed"))
+    return { kind: "record", step: { kind: "note", text: MALFORMED, cause: "malformed" } };
+
+  const turn: ModelTurn = {
+    task,
+    setup,
+    model,
+    fallback,
+    cutShort: discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model),
+    withholdTools: task.subagent !== undefined && turnsLeft(scene) === 1,
+    isRaised: failures.some(({ reason }) => reason === "truncated"),
+    omittedTools: failures.flatMap(({ tool }) => tool ?? []),
+    refused: refusalIn(steps),
+  };
   const hearing = hearMessage(scene);
   return hearing && !openRemoteCall(steps) ? hearing : { kind: "call-model", ...turn };
 }

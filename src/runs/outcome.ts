@@ -2,16 +2,23 @@ import { findFencedCaptures } from "../vault/capture.ts";
 import type { ModelTurn } from "./actions.ts";
 import type { EndStep } from "./call.ts";
 import { attachmentsOf, type Entry, isRequest } from "./entries.ts";
+import { raisedLimit } from "./output-limit.ts";
 import { textOf } from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
-import type { DiscardReason } from "./steps.ts";
+import type { DiscardReason, Logged, OutputLimit } from "./steps.ts";
+
+interface Context {
+  turn: ModelTurn;
+  history: Entry[];
+  start: Logged<"model.started">;
+  /** The tool whose definition the provider refused. */
+  badTool?: string;
+}
 
 /** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */
-export function turnOrDiscard(
-  step: EndStep,
-  { turn, history, lowered }: { turn: ModelTurn; history: Entry[]; lowered?: boolean },
-): EndStep {
+export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: Context): EndStep {
   if (step.kind === "model.discarded") {
+    if (badTool !== undefined) return { ...step, reason: "bad_tool", tool: badTool };
     // Not every model takes media, and one that does not must still be able to go on with the session.
     const mayBeMedia =
       step.reason === "rejected" && attachmentsOf(history.filter((entry) => !isRequest(entry))).length > 0;
@@ -29,14 +36,21 @@ export function turnOrDiscard(
   });
   if (stop === "refusal") return discard("declined");
   if (stop === "context_overflow") return discard("context_overflow");
-  if (stop === "truncated" && lowered)
+  if (stop === "truncated" && start.lowered)
     return discard("cut_by_cap", "The answer was cut short, since a cap left room for no more.");
-  if (stop === "truncated" && turn.setup.outputCeiling && !turn.isRaised)
-    return discard(
-      "truncated",
-      `The answer was cut off, so it is asked for again with a limit of ${turn.setup.outputCeiling} tokens.`,
-    );
+  const again = turn.isRaised ? undefined : askAgainIfCut(step, start, turn.setup);
+  if (again) return again;
 
   const fenced = turn.task.role === undefined && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
   return fenced.length > 0 ? { ...step, fenced } : step;
+}
+
+/** Discards an answer that was cut off, if it can be asked for again with a higher limit. */
+export function askAgainIfCut(step: EndStep, start: Logged<"model.started">, limit: OutputLimit): EndStep | undefined {
+  if (step.kind !== "model.ended" || step.stop !== "truncated") return undefined;
+  const { parts, stop: _, ...end } = step;
+  const raised = raisedLimit(limit, start, step);
+  if (raised === undefined) return undefined;
+  const message = `The answer was cut off, so it is asked for again with a limit of ${raised} tokens.`;
+  return { ...end, kind: "model.discarded", reason: "truncated", message, text: textOf(parts) };
 }

@@ -70,7 +70,7 @@ export async function requestOf(runtime: Runtime, run: RunState, start: Logged<"
     throw new HoldfastError("not_found", "This request has been pruned, as `retention.requests_days` says.");
   const { texts, histories, blobs } = runtime;
   const { task } = run.order;
-  const { protocol, tuning, withholdTools, slot = 0 } = start;
+  const { protocol, tuning, withholdTools, omittedTools, slot = 0 } = start;
   const model = bindingOf(start);
   const limits = { model: splitModel(calledModel(start)).name, tuning, maxOutputTokens: start.outputTokens };
   if (task.kind === "helpers") return encodeRequest(protocol, { ...helperRequest(task, slot), ...limits });
@@ -80,8 +80,6 @@ export async function requestOf(runtime: Runtime, run: RunState, start: Logged<"
   if (!setup || task.kind !== "conversation") return {};
   const history = histories.of(run, before);
   const media = await loadMedia(blobs, run.head.session, history);
-  return encodeRequest(protocol, {
-    ...turnRequest(texts, { setup, history, media, model, withholdTools, temperature: task.temperature }, protocol),
-    ...limits,
-  });
+  const source = { setup, history, media, model, withholdTools, omittedTools, temperature: task.temperature };
+  return encodeRequest(protocol, { ...turnRequest(texts, source, protocol), ...limits });
 }

@@ -1,32 +1,20 @@
 import type { Failure, FailureCode } from "../contract/errors.ts";
-import type { CallFault } from "../models/types.ts";
 import { textOf } from "./queries.ts";
 import type { DiscardReason, Logged } from "./steps.ts";
 
-/** Of one request to one model. Each try has its own hold. */
-const MAX_TRIES = 4;
-const FIRST_PAUSE_MS = 1000;
-
-/** A provider that asks for longer than this is treated as down. */
-const MAX_PAUSE_MS = 10 * 60_000;
-
-const PROVIDER_FAULTS: DiscardReason[] = ["transient", "account", "rejected", "declined", "context_overflow"];
+const PROVIDER_FAULTS: DiscardReason[] = [
+  "transient",
+  "account",
+  "rejected",
+  "malformed",
+  "declined",
+  "context_overflow",
+];
 
 const CODES: Partial<Record<DiscardReason, FailureCode>> = {
   context_overflow: "context_overflow",
   declined: "model_refused",
 };
-
-/** How long to pause before the next try, or undefined to give up. `tries` counts the one that has just failed. */
-export function pauseAfter(
-  { fault, retryAfterMs }: { fault: CallFault; retryAfterMs?: number },
-  tries: number,
-  random: number,
-): number | undefined {
-  if (fault !== "transient" || tries >= MAX_TRIES || (retryAfterMs ?? 0) > MAX_PAUSE_MS) return undefined;
-  const backoff = FIRST_PAUSE_MS * 2 ** (tries - 1) * (0.5 + random / 2);
-  return Math.ceil(Math.max(backoff, retryAfterMs ?? 0));
-}
 
 export const isGivenUp = (call: Logged<"model.discarded">): boolean =>
   PROVIDER_FAULTS.includes(call.reason) && call.retryAt === undefined;

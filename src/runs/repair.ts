@@ -7,8 +7,8 @@ const NOT_RUN: ToolAnswer = {
 };
 
 /**
- * Turns history, which is never edited, into messages that a provider accepts: every call has a result and an id of
- * its own, and no block goes to a model that did not make it. `signsPrefix` says that the model's thinking is bound to
+ * Turns history, which is never edited, into messages that a provider accepts: every call has a result, and
+ * no block goes to a model that did not make it. `signsPrefix` says that the model's thinking is bound to
  * all that came before it. A turn is kept or stripped by the same rule on every request, so what came before a kept
  * turn is always what came before it when it was made.
  */
@@ -17,13 +17,6 @@ export function repair(
   target: Binding & { signsPrefix: boolean },
   media?: ReadonlyMap<string, Media>,
 ): Message[] {
-  const ids = new Set<string>();
-  const unique = (id: string) => {
-    const own = ids.has(id) ? `${id.slice(0, 24)}_${ids.size}` : id;
-    ids.add(own);
-    return own;
-  };
-
   return history.flatMap((entry): Message[] => {
     if (entry.role === "user") {
       const { role, text, attachments } = entry;
@@ -31,17 +24,16 @@ export function repair(
         attachments ? { role, text, media: attachments.flatMap(({ hash }) => media?.get(hash) ?? []) } : { role, text },
       ];
     }
-    const isOwn = entry.model === target.model && (!target.signsPrefix || entry.setup === target.setup);
-    const parts = (isOwn ? entry.parts : entry.parts.flatMap(withoutProviderBlocks)).map((part) =>
-      part.type === "tool_call" ? { ...part, id: unique(part.id) } : part,
-    );
+    const isForeign = entry.model !== target.model;
+    const isValid = !isForeign && (!target.signsPrefix || entry.setup === target.setup);
+    const parts = isValid ? entry.parts : entry.parts.flatMap(withoutProviderBlocks);
     if (parts.every(({ type }) => type === "thinking")) return [];
 
     const calls = parts.filter((part) => part.type === "tool_call");
     const results = calls.map(
       ({ id }, position): Message => ({ role: "tool", callId: id, ...(entry.answers[position] ?? NOT_RUN) }),
     );
-    return [{ role: "assistant", parts }, ...results];
+    return [{ role: "assistant", parts, ...(isForeign && { isForeign }) }, ...results];
   });
 }
 

@@ -13,6 +13,7 @@ export interface TurnSource {
   /** From `bindingOf`. */
   model: string;
   withholdTools?: boolean;
+  omittedTools?: string[];
   temperature?: number;
 }
 
@@ -24,14 +25,14 @@ export function turnRequest(
   turn: TurnSource,
   protocol: Connection["protocol"],
 ): Omit<ModelRequest, "model" | "maxOutputTokens"> {
-  const { setup, history, model, withholdTools, temperature } = turn;
+  const { setup, history, model, withholdTools, omittedTools, temperature } = turn;
   const tools: ToolDefinition[] = toolLists.get(setup) ?? JSON.parse(texts.get(setup.tools));
   toolLists.set(setup, tools);
   // A model that is held to the schema could only start its answer again.
   const goesOn = wasCut(history.findLast((entry) => entry.role === "assistant" || isRequest(entry)));
   return {
     system: setup.prompt.map((id) => texts.get(id)),
-    tools,
+    tools: omittedTools?.length ? tools.filter(({ name }) => !omittedTools.includes(name)) : tools,
     withholdTools: withholdTools || undefined,
     messages: repair(history, { model, setup: setupKey(setup), signsPrefix: protocol === "anthropic" }, turn.media),
     temperature,

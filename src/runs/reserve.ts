@@ -2,11 +2,14 @@ import type { HoldAsk } from "../budget/holds.ts";
 import { budgetFailure } from "../budget/notices.ts";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Attempt } from "./attempt.ts";
-import { askOf, quoteCall } from "./call.ts";
+import { askOf } from "./call.ts";
 import { type ChildPlan, planChild, spawnChild } from "./children.ts";
-import { helperDraft } from "./helpers.ts";
+import { resolveModel, withServerInfo } from "./connection.ts";
+import { helperDraft, helperModel } from "./helpers.ts";
 import { openingOf } from "./history.ts";
+import { THINKING_TOKENS } from "./output-limit.ts";
 import { nextCallId, payersOf } from "./queries.ts";
+import { type Draft, quoteCall } from "./quote.ts";
 import { commit, record } from "./record.ts";
 import { turnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -18,17 +21,21 @@ import { raiseExceeded, waitForHolds } from "./turn.ts";
 /** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
 const RESERVED = 0;
 
+/** The room for thinking that a batch of helpers tries in turn, until it fits its caps. */
+const THINKING_CHOICES = [THINKING_TOKENS, THINKING_TOKENS / 4, 0];
+
 /** Holds the first call of every part of a batch, each under the id that the call will have, or none of them. */
 export async function reserveBatch(
   runtime: Runtime,
   attempt: Attempt,
   task: HelperBatch | Delegations,
+  [thinkingTokens, ...lower] = task.kind === "helpers" && task.addsThinking ? THINKING_CHOICES : [],
 ): Promise<Wait | undefined> {
   const { run } = attempt;
   const { revision } = await runtime.fleet.current();
   const children = task.kind === "delegations" ? planDelegations(runtime, run, task) : [];
   const [first, ...rest] = await (task.kind === "helpers"
-    ? quoteHelpers(runtime, run, task)
+    ? quoteHelpers(runtime, run, task, thinkingTokens)
     : Promise.all(children.map(({ agent, id, order }) => runtime.peers.quote(agent, id, order))));
   if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one part.");
 
@@ -37,7 +44,7 @@ export async function reserveBatch(
   switch (answer.kind) {
     case "granted":
       commit(runtime, attempt, () => {
-        record(runtime, run, { kind: "batch.reserved" });
+        record(runtime, run, { kind: "batch.reserved", thinkingTokens });
         for (const child of children) spawnChild(runtime, run, child);
       });
       return undefined;
@@ -48,6 +55,8 @@ export async function reserveBatch(
     case "closed":
       throw new Error("The batch's holds were closed before it began.");
     case "refused": {
+      if (task.kind === "helpers" && first.maxOutputTokens > task.max_output_tokens)
+        return reserveBatch(runtime, attempt, task, lower);
       raiseExceeded(runtime, attempt, answer.shortfall);
       const batch = { of: task.kind === "helpers" ? "prompts" : "delegations", size: rest.length + 1 };
       const { code, message, details } = budgetFailure(answer.shortfall, batch);
@@ -60,17 +69,23 @@ function planDelegations(runtime: Runtime, run: RunState, { delegations }: Deleg
   return delegations.map((work, position) => planChild(runtime, run, String(position), { kind: "delegate", ...work }));
 }
 
-async function quoteHelpers(runtime: Runtime, run: RunState, task: HelperBatch): Promise<HoldAsk[]> {
+async function quoteHelpers(
+  runtime: Runtime,
+  run: RunState,
+  task: HelperBatch,
+  thinkingTokens?: number,
+): Promise<HoldAsk[]> {
   const who = {
     payers: payersOf(run, runtime.agent),
     chain: run.order.chain,
     serial: RESERVED,
     fallbackModel: runtime.vault.spec.fallback_model,
   };
-  const asks: HoldAsk[] = [];
-  for (const slot of slotsOf(task, run.steps))
-    asks.push(askOf(await quoteCall(runtime, helperDraft(run, task, slot)), who));
-  return asks;
+  const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
+  const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
+  return slotsOf(task, run.steps).map((slot) =>
+    askOf(quoteCall(helperDraft(run, task, slot, target, limit), runtime.vault.spec), who),
+  );
 }
 
 /** What the first call of a run would hold, for a parent that has not started it yet. */
@@ -80,12 +95,14 @@ export async function quoteFirstCall(runtime: Runtime, id: string, order: Order)
   const { setup } = await makeSetup(runtime, task, order);
   const { model, maxOutputTokens } = setup;
   const history = [openingOf(setup, task)];
-  const quote = await quoteCall(runtime, {
+  // Room for thinking is not reserved. The call asks for it, and makes do with less if a cap is tight.
+  const draft: Draft = {
     callId: nextCallId(id, []),
-    model,
+    target: await resolveModel(runtime, model),
     maxOutputTokens,
     request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
-  });
+  };
+  const quote = quoteCall(draft, runtime.vault.spec);
   const payers = [{ run: id, agent: runtime.agent, session: null }, ...ancestors] as const;
   return askOf(quote, {
     payers,

@@ -13,6 +13,7 @@ import type { FleetLink } from "./fleet-link.ts";
 import type { Histories } from "./histories.ts";
 import type { RunLog } from "./log.ts";
 import type { AgentMessage, Peers } from "./messages.ts";
+import type { Outages } from "./outages.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { Signals } from "./signals.ts";
 import type { Texts } from "./texts.ts";
@@ -40,6 +41,7 @@ export interface Runtime {
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;
   code: Code;
+  outages: Outages;
 
   fleet: FleetLink;
   ledger: Route<LedgerEntry>;

@@ -7,6 +7,7 @@ import { assemblePrompt } from "../spec/prompt.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import { withClientTools } from "./client-tools.ts";
+import { THINKING_TOKENS } from "./output-limit.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
 import { isReviewed } from "./review/rules.ts";
@@ -92,10 +93,12 @@ export async function makeSetup(
   ]
     .filter(Boolean)
     .join("\n\n");
+  const addsThinking = task.max_output_tokens === undefined ? spec.has_default_output_limit : task.addsThinking;
   const setup = {
     model: modelOf(task, spec),
     maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
     outputCeiling: task.max_output_tokens === undefined ? spec.max_output_tokens_ceiling : undefined,
+    thinkingTokens: addsThinking ? THINKING_TOKENS : undefined,
     maxSteps: subagent?.max_steps ?? spec.max_steps,
     prompt: withInstructions(blocks, instructions).map((block) =>
       texts.put(block, shared.includes(block) ? undefined : order.privateTo),

@@ -18,6 +18,10 @@ export class Signals {
     });
   }
 
+  isAwaited(key: string): boolean {
+    return this.#waiters.has(key);
+  }
+
   notify(key: string): void {
     for (const done of this.#waiters.get(key) ?? []) done();
   }

@@ -1,6 +1,7 @@
 import { toDollars } from "../budget/money.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { SlotResult } from "../contract/runs.ts";
+import { addFailure, type Failures, NO_FAILURES } from "./backoff.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
 import { childrenOf, textOf } from "./queries.ts";
 import { faultOf, isGivenUp, turnProblem } from "./recovery.ts";
@@ -24,7 +25,9 @@ export interface Slot {
   tries: number;
   interruptions: number;
   open?: Logged<"model.started">;
-  retryAt?: number;
+  failures: Failures;
+  /** Thinking has used up its output limit once. */
+  isRaised?: boolean;
   nanos: number;
   result?: { output: string | null; error: Failure | null };
 }
@@ -38,7 +41,9 @@ const readSoFar = new WeakMap<readonly Logged[], { slots: Slot[]; count: number 
 
 export function slotsOf(task: HelperBatch, steps: readonly Logged[]): readonly Slot[] {
   const { slots, count } = readSoFar.get(steps) ?? {
-    slots: task.prompts.map((_, position): Slot => ({ position, tries: 0, interruptions: 0, nanos: 0 })),
+    slots: task.prompts.map(
+      (_, position): Slot => ({ position, tries: 0, interruptions: 0, failures: NO_FAILURES, nanos: 0 }),
+    ),
     count: 0,
   };
   for (const step of steps.slice(count)) {
@@ -74,7 +79,9 @@ const settled = (slot: Slot, { charge }: CallEnd): Slot => ({
 function afterDiscard(slot: Slot, call: Logged<"model.discarded">): Slot {
   if (isGivenUp(call)) return { ...slot, result: { output: null, error: faultOf(call) } };
   const interruptions = slot.interruptions + (call.reason === "interrupted" ? 1 : 0);
-  if (interruptions < MAX_INTERRUPTIONS) return { ...slot, interruptions, retryAt: call.retryAt };
+  const isRaised = slot.isRaised || call.reason === "truncated";
+  if (interruptions < MAX_INTERRUPTIONS)
+    return { ...slot, interruptions, isRaised, failures: addFailure(slot.failures, call) };
   const message = `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`;
   return { ...slot, interruptions, result: { output: null, error: { code: "too_many_attempts", message } } };
 }

@@ -47,8 +47,13 @@ export interface Conversation extends RunOptions {
   role?: string;
   /** Where the input came from, if strangers wrote some of it: "the webhook tickets". The model is warned. */
   untrusted?: string;
+  /** `max_output_tokens` is for the answer alone, and thinking gets room on top. */
+  addsThinking?: boolean;
 }
-export type HelperBatch = { kind: "helpers" } & HelperOptions;
+export interface HelperBatch extends HelperOptions, Pick<Conversation, "addsThinking"> {
+  kind: "helpers";
+  max_output_tokens: number;
+}
 export type Delegations = { kind: "delegations" } & DelegationOptions;
 /** See procedure.ts. `input` is what lists of runs show. */
 export type ProcedureTask = {
@@ -103,6 +108,8 @@ export interface Order {
   /** Where its answer goes if it succeeds. */
   deliver?: AnswerDestination;
   critical?: boolean;
+  /** Of a child: whether nobody waits for the run at the top. */
+  unattended?: boolean;
   timeoutS?: number;
   /** Whose private files it reads and writes, here and in any agent below. See privacy.ts. */
   privateTo?: string;
@@ -129,12 +136,17 @@ export interface Order {
 /** What a child is to do. It runs in its parent's agent unless it names another. */
 export type ChildOrder = Pick<Order, "task" | "trigger"> & Partial<Omit<Order, "ancestors">> & { agent?: string };
 
-/** What stays fixed through a conversation. `prompt` and `tools` are ids of stored texts. */
-export interface Setup {
-  model: string;
+export interface OutputLimit {
   maxOutputTokens: number;
   /** The limit from when an answer has been cut off. */
   outputCeiling?: number;
+  /** What is added for a model that thinks. Absent if the limit is the owner's, which is never passed. */
+  thinkingTokens?: number;
+}
+
+/** What stays fixed through a conversation. `prompt` and `tools` are ids of stored texts. */
+export interface Setup extends OutputLimit {
+  model: string;
   maxSteps: number;
   prompt: string[];
   tools: string;
@@ -161,6 +173,9 @@ export interface CallStart extends Allowance {
   /** The output limit was lowered to fit a cap. */
   lowered?: boolean;
   withholdTools?: boolean;
+  /** The tools that are left out, since the provider has refused their definitions. */
+  omittedTools?: string[];
+  outageTimeoutS?: number;
   slot?: number;
 }
 
@@ -171,14 +186,17 @@ export type DiscardReason =
   | "interrupted"
   | "stopped"
   | "cut_by_cap"
-  /** By the output limit, and the agent allows a higher one. */
+  /** The provider refused the definition of one `tool`. */
+  | "bad_tool"
+  /** By the output limit, and a higher one is allowed. */
   | "truncated"
   /** The model declined to answer. */
   | "declined"
   /** The provider refused a request that had an earlier run's attachments. */
   | "media";
 
-export type NoteCause = "invalid_output" | "truncated" | "empty" | "repeating" | "wrap_up" | "call_required";
+export type NoteCause =
+  "invalid_output" | "truncated" | "empty" | "repeating" | "wrap_up" | "call_required" | "malformed";
 
 /** Why a provider has refused the history as it is. */
 export type Refusal = "too_long" | "media";
@@ -251,6 +269,8 @@ export type Step =
   | { kind: "noted"; ref: string; value: unknown }
   | ({ kind: "model.started" } & CallStart)
   | { kind: "text.delta" | "thinking.delta"; text: string }
+  /** The text that this call has streamed so far has turned out to be thinking. */
+  | { kind: "restart.delta"; callId: string }
   /** In place of a run's first delta, once they have all been deleted. */
   | { kind: "pruned.delta" }
   /** From whoever plays remote/NAME. The run settles the call when it wakes. */
@@ -258,7 +278,14 @@ export type Step =
   /** `fenced` holds the captures that the model wrote as text. */
   | ({ kind: "model.ended"; parts: Part[]; stop: StopReason; fenced?: string[] } & CallEnd)
   /** Without `retryAt`, a provider's fault is final for that model. */
-  | ({ kind: "model.discarded"; reason: DiscardReason; message: string; retryAt?: number; text?: string } & CallEnd)
+  | ({
+      kind: "model.discarded";
+      reason: DiscardReason;
+      message: string;
+      retryAt?: number;
+      text?: string;
+      tool?: string;
+    } & CallEnd)
   /** `input` is there if it is not what the model wrote, as with bound inputs. */
   | { kind: "tool.started"; ref: string; input?: unknown }
   | ({ kind: "tool.ended"; ref: string } & ToolResult)
@@ -280,8 +307,8 @@ export type Step =
   | { kind: "review.resolved"; decision: ReviewDecision; by: string; comment?: string; run: string }
   | { kind: "child.started"; id: string; agent: string; trigger: string; ref: string }
   | ({ kind: "child.reported" } & ChildReport)
-  /** A batch's holds are all taken. */
-  | { kind: "batch.reserved" }
+  /** A batch's holds are all taken, with this much room for thinking in each. */
+  | { kind: "batch.reserved"; thinkingTokens?: number }
   | { kind: "slot.failed"; slot: number; error: Failure }
   | ({ kind: "run.ended" } & Ending);
 

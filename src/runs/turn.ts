@@ -1,18 +1,24 @@
 import type { Shortfall } from "../budget/holds.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { budgetFailure, exceededAlert } from "../budget/notices.ts";
-import { HoldfastError } from "../contract/errors.ts";
+import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
+import type { Progress } from "../models/adapter.ts";
 import { sendRequest } from "../models/send.ts";
-import type { CallOutcome } from "../models/types.ts";
-import { type ModelTurn, outputLimitOf } from "./actions.ts";
+import type { CallOutcome, ToolDefinition } from "../models/types.ts";
+import type { ModelTurn } from "./actions.ts";
 import { loadMedia, surchargeOf } from "./attachments.ts";
 import type { Attempt } from "./attempt.ts";
-import { type Draft, type Opening, openCall, settleCall, stepFor } from "./call.ts";
+import { FIRST_PAUSE_MS, failuresOf } from "./backoff.ts";
+import { type Opening, openCall, settleCall, stepFor } from "./call.ts";
 import { compactionFor } from "./compaction/check.ts";
+import { type ResolvedModel, resolveModel, withServerInfo } from "./connection.ts";
 import { DeltaBuffer } from "./deltas.ts";
-import { prefixOf, wasCut } from "./entries.ts";
+import { type Entry, prefixOf, wasCut } from "./entries.ts";
 import { setupKey } from "./history.ts";
 import { turnOrDiscard } from "./outcome.ts";
+import { outputTokensOf, thinks } from "./output-limit.ts";
+import { specOf } from "./pins.ts";
+import { noteFirstOutput, type ProviderWait, waitForProvider } from "./provider-wait.ts";
 import { nextCallId } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, WAIT_FOR_PLAYER } from "./remote-state.ts";
@@ -28,53 +34,80 @@ export const waitForHolds = (now: number): Wait => ({
 
 /** Takes one model turn of a conversation, or says what it has to wait for. */
 export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTurn): Promise<Wait | undefined> {
-  const { run } = attempt;
-  const { task, setup, model, fallback, cutShort, withholdTools } = turn;
-  const history = runtime.histories.of(run);
-  const settle = (start: Logged<"model.started">, outcome: CallOutcome) => {
-    const step = stepFor(runtime, start, outcome, triesOf(run, start));
-    settleCall(runtime, run, start, turnOrDiscard(step, { turn, history, lowered: start.lowered }));
-  };
-
+  const { run, signal } = attempt;
+  const { model, fallback } = turn;
   const remote = openRemoteCall(run.steps);
   if (remote) {
-    const { start, reply } = remote;
-    if (!reply) return WAIT_FOR_PLAYER;
-    commit(runtime, attempt, () => settle(start, reply.outcome));
+    if (!remote.reply) return WAIT_FOR_PLAYER;
+    settle(runtime, attempt, { turn, history: runtime.histories.of(run), start: remote.start }, remote.reply.outcome);
     return undefined;
   }
 
-  const compaction = await compactionFor(runtime, run, turn, history);
+  const callId = nextCallId(run.head.id, run.steps);
+  const target = await resolveModel(runtime, model, specOf(runtime, run.order));
+  const failures = failuresOf(run.steps, model);
+  const onFallback = (model: string) => takeTurn(runtime, attempt, { ...turn, model, fallback: undefined });
+  let wait: ProviderWait | undefined;
+  try {
+    wait =
+      pauseOf(run, model, runtime.now()) ?? (await waitForProvider(runtime, target, { run, failures, callId, signal }));
+  } catch (error) {
+    if (!isHoldfastError(error) || !fallback) throw error;
+    return onFallback(fallback);
+  }
+  if (!wait) return callModel(runtime, attempt, turn, await withServerInfo(runtime, target));
+
+  // The model gets a second try, unless it asks for a longer wait or is known to be down.
+  const isBrief = wait.reason === "retry" && failures.tries === 1 && wait.until - runtime.now() < FIRST_PAUSE_MS;
+  if (!fallback || isBrief) return wait;
+  const other = await onFallback(fallback);
+  return other && (other.until !== null && other.until < wait.until ? other : wait);
+}
+
+/** The run's own pause after its last call to this model. */
+function pauseOf({ steps }: RunState, model: string, now: number): ProviderWait | undefined {
+  const last = stepsOf(stepsSince(steps, "model.ended"), "model.discarded").findLast((call) => call.model === model);
+  if (last?.retryAt === undefined || last.retryAt <= now) return undefined;
+  return { reason: "retry", message: last.message, until: last.retryAt };
+}
+
+async function callModel(
+  runtime: Runtime,
+  attempt: Attempt,
+  turn: ModelTurn,
+  target: ResolvedModel,
+): Promise<Wait | undefined> {
+  const { run } = attempt;
+  const { task, setup, model, fallback, cutShort, withholdTools, isRaised } = turn;
+  const history = runtime.histories.of(run);
+  const compaction = compactionFor(runtime, run, { turn, target, history });
   if (compaction) {
     commit(runtime, attempt, () => record(runtime, run, compaction));
     return undefined;
   }
 
   const media = await loadMedia(runtime.blobs, run.head.session, history);
-  const draft: Draft = {
+  const omittedTools = turn.omittedTools.length > 0 ? turn.omittedTools : undefined;
+  const source = { setup, history, media, withholdTools, omittedTools, temperature: task.temperature };
+  const opening = await openCall(runtime, attempt, {
     callId: nextCallId(run.head.id, run.steps),
-    model,
-    maxOutputTokens: outputLimitOf(turn),
+    target,
+    maxOutputTokens: outputTokensOf(setup, { thinks: thinks(target, history), isRaised }),
     surcharge: (called) => surchargeOf(history, media, called),
-    request: (protocol, binding) =>
-      turnRequest(
-        runtime.texts,
-        { setup, history, media, model: binding, withholdTools, temperature: task.temperature },
-        protocol,
-      ),
-    // The schema is left out after a cut, so one request no longer begins the next.
+    request: (protocol, binding) => turnRequest(runtime.texts, { ...source, model: binding }, protocol),
+    // After a cut the schema is left out, so one request no longer begins the next. Nor does it with fewer tools.
     prefix: (binding) =>
-      setup.outputSchema && history.some(wasCut)
+      (setup.outputSchema && history.some(wasCut)) || omittedTools
         ? undefined
         : prefixOf(history, { model: binding, setup: setupKey(setup) }),
     mayLowerLimit: !cutShort.includes(model),
-  };
+    omittedTools,
+  });
 
-  const opening = await openCall(runtime, attempt, draft);
   switch (opening.kind) {
     case "open":
       if (opening.start.protocol === "remote") runtime.signals.status.notify(NEW_REMOTE_CALL);
-      else await stream(runtime, attempt, opening, (outcome) => settle(opening.start, outcome));
+      else await stream(runtime, attempt, { turn, history, ...opening });
       return undefined;
     case "again":
       return undefined;
@@ -96,42 +129,63 @@ export function raiseExceeded(runtime: Runtime, attempt: Attempt, shortfall: Sho
   commit(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
 
-async function stream(
-  runtime: Runtime,
-  attempt: Attempt,
-  { connection, body }: Opening & { kind: "open" },
-  settle: (outcome: CallOutcome) => void,
-): Promise<void> {
+interface SentCall {
+  turn: ModelTurn;
+  history: Entry[];
+  start: Logged<"model.started">;
+  tools?: ToolDefinition[];
+}
+
+async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & Opening & { kind: "open" }): Promise<void> {
   const { run, signal } = attempt;
+  const { signals } = runtime;
+  const { start, connection, body } = call;
   const storeDeltas = () => {
     for (const delta of deltas.take()) if (!signal.aborted) record(runtime, run, delta);
   };
-  const deltas = new DeltaBuffer(() => {
-    storeDeltas();
-    runtime.signals.urgent.notify(run.head.id);
-  });
-
-  attempt.reportedInput = null;
-  const outcome = await sendRequest({
-    connection,
-    body,
-    signal,
-    fetch: runtime.fetch,
-    codeProviders: runtime.code.providers,
-    onEvent(event) {
-      if (event.type === "input") attempt.reportedInput = event.usage;
-      else deltas.add({ kind: `${event.type}.delta`, text: event.text });
+  const deltas = new DeltaBuffer({
+    isRead: () => signals.step.isAwaited(run.head.id) || signals.urgent.isAwaited(run.head.id),
+    onDue() {
+      storeDeltas();
+      signals.urgent.notify(run.head.id);
     },
   });
 
-  commit(runtime, attempt, () => {
-    storeDeltas();
-    settle(outcome);
-  });
+  attempt.reportedInput = null;
+  let hasOutput = false;
+  function onEvent(event: Progress) {
+    if (event.type === "input") attempt.reportedInput = event.usage;
+    else if (event.type === "restart") {
+      storeDeltas();
+      if (!signal.aborted) record(runtime, run, { kind: "restart.delta", callId: start.callId });
+    } else {
+      if (!hasOutput) noteFirstOutput(runtime, start);
+      hasOutput = true;
+      deltas.add({ kind: `${event.type}.delta`, text: event.text });
+    }
+  }
+
+  const { fetch, code } = runtime;
+  const outcome = await sendRequest({ connection, body, signal, fetch, codeProviders: code.providers, onEvent });
+  settle(runtime, attempt, call, outcome, storeDeltas);
 }
 
-/** This call, and those to its model that have just failed in passing. */
-function triesOf({ steps }: RunState, start: Logged<"model.started">): number {
-  const discarded = stepsOf(stepsSince(steps, "model.ended"), "model.discarded");
-  return discarded.filter(({ model, reason }) => model === start.model && reason === "transient").length + 1;
+/** `storeFirst` goes in the same transaction. */
+function settle(runtime: Runtime, attempt: Attempt, call: SentCall, outcome: CallOutcome, storeFirst = () => {}): void {
+  const { run } = attempt;
+  const { start, tools = [] } = call;
+  attempt.signal.throwIfAborted();
+  const named = outcome.kind === "failed" ? outcome.badTool : undefined;
+  const badTool = tools.find(({ name }, position) => named === name || named === position)?.name;
+  const ended = stepFor(runtime, run, { start, outcome, earlier: failuresOf(run.steps, start.model) });
+  const step = turnOrDiscard(ended, { ...call, badTool });
+  commit(runtime, attempt, () => {
+    storeFirst();
+    settleCall(runtime, run, start, step);
+    if (step.kind !== "model.discarded" || !step.tool) return;
+    record(runtime, run, {
+      kind: "run.warning",
+      message: `The tool ${step.tool} is left out of this run. ${step.message}`,
+    });
+  });
 }

@@ -62,6 +62,8 @@ export interface AgentSpec extends Pick<AgentYaml, PlainKey> {
   fallback_model?: string;
   helper_model?: string;
   max_output_tokens: number;
+  /** The folder sets no limit, so a model that thinks gets room on top of the default. */
+  has_default_output_limit: boolean;
   budget: BudgetSpec;
   /** The built-in tools that are offered: the default set or `tools`, with those configured, less `disabled_tools`. */
   builtin_tools: BuiltinName[];

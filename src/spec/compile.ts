@@ -63,6 +63,7 @@ export function compileAgent(
     ...plain,
     ...models,
     max_output_tokens: outputTokens?.value ?? DEFAULT_OUTPUT_TOKENS,
+    has_default_output_limit: outputTokens === undefined,
     budget: compileBudget(context, modelFile.guardrails, models.fallback_model !== undefined),
     ...tools,
     hooks: [...keys.hooks, ...(code?.hooks ?? [])],

@@ -28,6 +28,8 @@ export interface ChildResult {
 /** Why a run stops for now. It looks again at `until`, or when something wakes it. */
 export interface Wait extends Omit<Waiting, "until"> {
   until: number | null;
+  /** The run has just found its provider unreachable. */
+  probed?: true;
 }
 
 /** What a person is asked. A yes is bound to `input` and `definition`. */

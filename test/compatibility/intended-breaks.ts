@@ -3,5 +3,8 @@
  * and its value is the start of the upgrade step in CHANGELOG.md.
  */
 export const INTENDED_BREAKS = {
-  "0.1.0": {},
+  "0.1.0": {
+    "POST /v1/agents/{agent}/helpers body.max_output_tokens: has another default":
+      "Default output limits leave room for thinking",
+  },
 };

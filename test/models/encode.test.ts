@@ -18,7 +18,7 @@ const part = fc.oneof(
 const exchange = fc
   .tuple(fc.array(part, { maxLength: 4 }), text, fc.boolean())
   .map(([parts, said, isError]) => [
-    { role: "assistant", parts },
+    { role: "assistant", parts, isForeign: true },
     ...parts
       .filter(({ type }) => type === "tool_call")
       .map(({ id }) => ({ role: "tool", callId: id, text: said, isError })),

@@ -213,10 +213,9 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
     expect(message.length).toBeLessThan(700);
   });
 
-  test("a key's final line break is ignored, and a key that no header can carry is never sent", async () => {
+  test("a key that no header can carry is never sent", async () => {
     const { send } = converse(protocol, "Hi");
     const using = (apiKey) => send({}, { connection: { ...connectionTo(protocol), apiKey } });
-    expect(await using(`${server.key}\r\n`)).toMatchObject({ kind: "answered" });
     expect(await using("sk-one\nsk-two")).toMatchObject({ fault: "account", billable: false });
   });
 

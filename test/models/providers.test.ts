@@ -11,7 +11,7 @@ const keyless = await startModelServer({ key: null });
 afterAll(keyless.close);
 
 // Before any run, so that no test can reach a preset's own address.
-const onLoopback = ([name, { isLocal }]) => [name, { base_url: `${(isLocal ? keyless : holdfast.model).url}/v1` }];
+const onLoopback = ([name, { local }]) => [name, { base_url: `${(local ? keyless : holdfast.model).url}/v1` }];
 await holdfast.settings({ providers: Object.fromEntries([...PRESETS].map(onLoopback)) });
 
 const callsOf = (run) => holdfast.list(`/v1/runs/${run.id}/calls`);
@@ -35,7 +35,8 @@ describe("a preset", () => {
 
     await holdfast.http.put("/v1/secrets/OPENROUTER_API_KEY", { value: holdfast.model.key });
     agent.reply({ text: "OK.", usage: { fresh: 100, output: 10 } });
-    expect(await agent.run()).toMatchObject({ status: "succeeded", cost_usd: 0.00015 });
+    // This router does not say which host it chose, so the most that one may charge is booked: $0.00015 and a quarter.
+    expect(await agent.run()).toMatchObject({ status: "succeeded", cost_usd: 0.0001875, cost_estimated: true });
   });
 
   test.each([

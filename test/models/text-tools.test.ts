@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createTextToolReader } from "../../src/models/text-tools/read.ts";
+import { createAnswerReader } from "../../src/models/answer-reader.ts";
 import { writeCall } from "../../src/models/text-tools/write.ts";
 import { afterTurn, connectionTo, converse, PROTOCOLS } from "./harness.ts";
 
@@ -11,8 +11,10 @@ const SEEDED = { seed: 8, numRuns: 300 };
 
 function read(format, chunks, stop = "end") {
   const events = [];
-  const reader = createTextToolReader({ format, tools }, (event) => events.push(event));
-  for (const text of [chunks].flat()) reader.hear({ type: "text", text });
+  const reader = createAnswerReader({ textTools: { format, tools } }, (event) =>
+    event.type === "restart" ? events.splice(0) : events.push(event),
+  );
+  for (const text of [chunks].flat()) reader.push({ type: "text", text });
   const joined = (list, kind) => list.map(({ type, text }) => (type === kind ? text : "")).join("");
   const early = joined(events, "text");
   const answer = reader.finish({ parts: [{ type: "text", text: [chunks].flat().join("") }], stop, usage: null });

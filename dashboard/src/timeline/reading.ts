@@ -4,7 +4,11 @@ import type { EventData, RunEvent } from "../../../src/contract/events.ts";
 export function callOf(started: EventData["model.started"], later: RunEvent[]) {
   const streamed = { text: "", thinking: "" };
   for (const next of later) {
-    if ((next.event === "model.ended" || next.event === "model.discarded") && next.data.call_id === started.call_id) {
+    if (next.event === "model.discarded" && next.data.continues) streamed.text = "";
+    else if (
+      (next.event === "model.ended" || next.event === "model.discarded") &&
+      next.data.call_id === started.call_id
+    ) {
       return { ...streamed, end: next };
     }
     if (next.event === "text.delta") streamed.text += next.data.text;

@@ -71,14 +71,14 @@ export function createMessagesDecoder(emit: (event: Progress) => void): Decoder 
         case "message_stop":
           return finish();
         case "error":
-          throw new ProviderError({ body: event });
+          throw new ProviderError({ body: event, isFirst: !opening && blocks.size === 0 });
       }
       return undefined;
     },
 
     whole(json) {
       const message: Message | ErrorEvent = JSON.parse(json);
-      if (message.type !== "message") throw new ProviderError({ body: message });
+      if (message.type !== "message") throw new ProviderError({ body: message, isFirst: message.type === "error" });
       for (const [index, block] of message.content.entries()) begin(index, block);
       opening = closing = message.usage;
       reason = message.stop_reason;

@@ -6,7 +6,7 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import { shapeOf } from "../output-schema.ts";
 import { claudeEnforcesSchemas } from "../quirks.ts";
-import { BLANK, isBlank, parseArguments, tidyMessages, tidySystem } from "../tidy.ts";
+import { argumentsText, BLANK, isBlank, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 /** Anthropic allows four break points, and the conversation's end takes one. */
@@ -100,7 +100,7 @@ function partToBlocks(part: Part): ContentBlockParam[] {
     case "text":
       return [{ type: "text", text: part.text }];
     case "tool_call":
-      return [{ type: "tool_use", id: part.id, name: part.name, input: parseArguments(part.arguments) ?? {} }];
+      return [{ type: "tool_use", id: part.id, name: part.name, input: JSON.parse(argumentsText(part.arguments)) }];
     case "thinking": {
       const { signature, redacted } = part.raw ?? {};
       if (typeof redacted === "string") return [{ type: "redacted_thinking", data: redacted }];

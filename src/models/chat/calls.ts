@@ -1,4 +1,3 @@
-import { newCallId } from "../adapter.ts";
 import { parseArguments } from "../tidy.ts";
 import type { JsonObject, Part } from "../types.ts";
 
@@ -33,24 +32,25 @@ export function addCallDelta(drafts: Draft[], delta: CallDelta): void {
   if (delta.extra_content) draft.extraContent = delta.extra_content;
 }
 
-export function toCallParts(drafts: Draft[]): Part[] {
-  const seen = new Set<string>();
-  return drafts.map((draft) => {
-    const id = draft.id === "" || seen.has(draft.id) ? newCallId() : draft.id;
-    seen.add(id);
-    const raw = draft.extraContent && { raw: { extra_content: draft.extraContent } };
-    return { type: "tool_call", id, name: draft.name, arguments: draft.arguments || "{}", ...raw };
-  });
-}
+export const toCallParts = (drafts: Draft[]): Part[] =>
+  drafts.map(({ id, name, arguments: text, extraContent }) => ({
+    type: "tool_call",
+    id,
+    name,
+    arguments: text || "{}",
+    ...(extraContent && { raw: { extra_content: extraContent } }),
+  }));
 
 /** An index alone cannot be trusted: some servers give every call index 0, and some give none. */
 function continuedBy(drafts: Draft[], delta: CallDelta, text: string): Draft | undefined {
   const index = delta.index ?? null;
-  const draft = drafts.findLast(
-    (candidate) =>
-      (index === null || candidate.index === index) && (!delta.id || !candidate.id || candidate.id === delta.id),
-  );
+  const atIndex = (candidate: Draft) => index === null || candidate.index === index;
+  const hasId = (candidate: Draft) => !delta.id || !candidate.id || candidate.id === delta.id;
   const name = delta.function?.name;
+  // Some servers make up a new id for each piece. One without a name cannot begin a call.
+  const draft =
+    drafts.findLast((candidate) => atIndex(candidate) && hasId(candidate)) ??
+    (name || text === "" ? undefined : drafts.findLast(atIndex));
   if (!draft?.name || !name) return draft;
   // A name begins a new call, except where a server repeats it with every piece of the same one.
   if (name !== draft.name) return undefined;

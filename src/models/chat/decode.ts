@@ -1,4 +1,5 @@
 import type { CompletionUsage } from "openai/resources/completions";
+import { LIMITS } from "../../contract/limits.ts";
 import { type Answer, type Decoder, isTokenCount, naturalStop, type Progress, toUsage } from "../adapter.ts";
 import { ProviderError } from "../faults.ts";
 import type { BilledUsage, JsonObject, Part, StopReason } from "../types.ts";
@@ -15,9 +16,28 @@ interface Delta {
   tool_calls?: CallDelta[] | null;
 }
 
+/** OpenRouter adds the cost, and DeepSeek has its own name for cached tokens. */
+type ChatUsage = CompletionUsage & {
+  prompt_cache_hit_tokens?: number;
+  cost?: unknown;
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: unknown } | null;
+};
+
+interface Choice {
+  delta?: Delta;
+  message?: Delta;
+  finish_reason?: string | null;
+  /** What the host behind a router said. */
+  native_finish_reason?: string | null;
+  usage?: ChatUsage | null;
+  error?: unknown;
+}
+
 interface Chunk {
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
-  usage?: (CompletionUsage & { prompt_cache_hit_tokens?: number }) | null;
+  choices?: Choice[];
+  usage?: ChatUsage | null;
+  x_groq?: { usage?: ChatUsage | null };
   error?: unknown;
 }
 
@@ -30,19 +50,23 @@ export function createChatDecoder(emit: (event: Progress) => void): Decoder {
   let extraContent: JsonObject | undefined;
   let refused = false;
   let reason: string | undefined;
+  let nativeReason: string | undefined;
   let usage: BilledUsage | null = null;
 
   function take(chunk: Chunk) {
     const choice = chunk.choices?.[0];
     const error = chunk.error ?? choice?.error;
-    if (error || choice?.finish_reason === "error") throw new ProviderError({ body: error });
+    const isFirst = text === "" && thinking === "" && calls.length === 0 && details.length === 0;
+    if (error || choice?.finish_reason === "error") throw new ProviderError({ body: error, isFirst });
     const delta = choice?.delta ?? choice?.message;
     if (delta) extend(delta);
     reason = choice?.finish_reason || reason;
+    nativeReason = choice?.native_finish_reason || nativeReason;
     // Some servers send a running count with each chunk, which is not the bill until the model has stopped.
     const isMidway = !reason && choice?.delta && Object.values(choice.delta).some(Boolean);
+    const reported = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
     if (isMidway) usage = null;
-    else if (chunk.usage) usage = readUsage(chunk.usage);
+    else if (reported) usage = readUsage(reported);
   }
 
   function extend(delta: Delta) {
@@ -70,6 +94,10 @@ export function createChatDecoder(emit: (event: Progress) => void): Decoder {
   }
 
   function finish(): Answer {
+    if (/malformed_function_call/i.test(`${reason} ${nativeReason}`)) {
+      const body = { code: "malformed_function_call", message: "The model's tool call could not be parsed" };
+      throw new ProviderError({ body, usage });
+    }
     const parts: Part[] = [];
     if (thinkingField || details.length > 0) {
       const raw = {
@@ -80,7 +108,7 @@ export function createChatDecoder(emit: (event: Progress) => void): Decoder {
     }
     if (text) parts.push({ type: "text", text, ...(extraContent && { raw: { extra_content: extraContent } }) });
     parts.push(...toCallParts(calls));
-    return { parts, stop: refused ? "refusal" : toStop(reason, parts), usage };
+    return { parts, stop: refused ? "refusal" : toStop(reason, nativeReason, parts), usage };
   }
 
   return {
@@ -93,7 +121,8 @@ export function createChatDecoder(emit: (event: Progress) => void): Decoder {
 
     whole(json) {
       const completion: Chunk = JSON.parse(json);
-      if (!completion.choices?.length) throw new ProviderError({ body: completion });
+      const isError = Array.isArray(completion) || Boolean(completion.error);
+      if (!completion.choices?.length) throw new ProviderError({ body: completion, isFirst: isError });
       take(completion);
       return finish();
     },
@@ -115,30 +144,31 @@ function addDetail(details: JsonObject[], piece: JsonObject) {
   }
 }
 
-function toStop(reason: string | undefined, parts: Part[]): StopReason {
-  switch (reason?.toLowerCase()) {
-    case "length":
-    case "max_tokens":
-    case "model_length":
-    case "abort":
-    case "insufficient_system_resource":
-      return "truncated";
-    case "content_filter":
-    case "safety":
-      return "refusal";
-    default:
-      return naturalStop(parts);
-  }
+const FILTERED = /filter|safety|recitation|blocklist|prohibited|spii|sensitive|refus|guardrail|moderat/i;
+const CUT_OFF = /length|max_|limit|abort|cancel|insufficient|timeout|error/i;
+const FINISHED = /stop|end|eos|tool|function|complete|finish/i;
+
+/** A reason that is not known to mean "finished" counts as a cut, so that half an answer never passes for a whole one. */
+function toStop(reason: string | undefined, nativeReason: string | undefined, parts: Part[]): StopReason {
+  const reasons = `${reason} ${nativeReason}`;
+  if (FILTERED.test(reasons)) return "refusal";
+  return CUT_OFF.test(reasons) || (reason !== undefined && !FINISHED.test(reason)) ? "truncated" : naturalStop(parts);
 }
 
-function readUsage(usage: NonNullable<Chunk["usage"]>): BilledUsage | null {
+function readUsage(usage: ChatUsage): BilledUsage | null {
   const { prompt_tokens: input, completion_tokens: completion, total_tokens: total } = usage;
   // Some servers bill thinking as output but count it only in the total.
   const output = [input, completion, total].every(isTokenCount) ? Math.max(completion, total - input) : completion;
-  return toUsage({
+  const tokens = toUsage({
     input,
     output,
     cacheRead: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
     cacheWrite: usage.prompt_tokens_details?.cache_write_tokens,
   });
+  // With the owner's own key for a host, a router's cost is only its fee.
+  const costs = [usage.cost, usage.is_byok ? usage.cost_details?.upstream_inference_cost : 0];
+  return tokens && costs.every(isDollars) ? { ...tokens, cost_usd: costs.reduce((sum, cost) => sum + cost) } : tokens;
 }
+
+const isDollars = (value: unknown): value is number =>
+  typeof value === "number" && value >= 0 && value <= LIMITS.capUsd;

@@ -4,15 +4,17 @@ import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
+import { chatIdFormat } from "../call-ids.ts";
 import { asFile, dataUrl } from "../media.ts";
 import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
 import {
   gptEnforcesSchemas,
+  isGeminiAtGoogle,
   isOpenAiReasoningModel,
   needsReasoningContent,
-  needsThoughtSignature,
   temperatureOf,
 } from "../quirks.ts";
+import { routerFields } from "../routers.ts";
 import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
@@ -21,7 +23,7 @@ const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_s
 
 export function encodeChat(request: ModelRequest): JsonObject {
   const system = tidySystem(request.system).join("\n\n");
-  const messages = toMessages(tidyMessages(request.messages), request.model);
+  const messages = toMessages(tidyMessages(request.messages, chatIdFormat(request.model)), request.model);
   const hasTools = request.tools.length > 0;
   const limit = request.maxOutputTokens;
   const { effort, structuredOutput = gptEnforcesSchemas(request.model) } = request.tuning ?? {};
@@ -35,6 +37,7 @@ export function encodeChat(request: ModelRequest): JsonObject {
     stream: true,
     stream_options: { include_usage: true },
     ...temperatureOf(request),
+    ...routerFields(request),
     ...(effort && { reasoning_effort: effort }),
     ...(shape && { response_format: { type: "json_schema", json_schema: asOpenAiFormat(shape) } }),
     ...(hasTools && {
@@ -55,8 +58,8 @@ function toMessages(messages: Message[], model: string): ChatCompletionMessagePa
     const previous = sent.at(-1);
     if (message.role === "assistant") sent.push(toAssistantMessage(message.parts, model));
     else if (message.role === "tool") sent.push({ role: "tool", tool_call_id: message.callId, content: message.text });
-    else if (previous?.role === "user") previous.content = joined(previous.content, contentOf(message));
-    else sent.push({ role: "user", content: contentOf(message) });
+    else if (previous?.role === "user") previous.content = joined(previous.content, contentOf(message, model));
+    else sent.push({ role: "user", content: contentOf(message, model) });
   }
   return sent;
 }
@@ -69,11 +72,12 @@ const asParts = (content: Content): ChatCompletionContentPart[] =>
 const joined = (a: Content, b: Content): Content =>
   typeof a === "string" && typeof b === "string" ? `${a}\n\n${b}` : [...asParts(a), ...asParts(b)];
 
-const contentOf = ({ text, media = [] }: Message & { role: "user" }): Content =>
-  media.length === 0 ? text : [...media.map(mediaToPart), ...asParts(text)];
+const contentOf = ({ text, media = [] }: Message & { role: "user" }, model: string): Content =>
+  media.length === 0 ? text : [...media.map((one) => mediaToPart(one, model)), ...asParts(text)];
 
-function mediaToPart(media: Media): ChatCompletionContentPart {
-  return media.mediaType === "application/pdf"
+/** Google refuses a `file` part, and reads a PDF that is sent as a picture. */
+function mediaToPart(media: Media, model: string): ChatCompletionContentPart {
+  return media.mediaType === "application/pdf" && !isGeminiAtGoogle(model)
     ? { type: "file", file: asFile(media) }
     : { type: "image_url", image_url: { url: dataUrl(media), detail: "high" } };
 }
@@ -86,7 +90,7 @@ function toAssistantMessage(parts: Part[], model: string): ChatCompletionAssista
       id: call.id,
       type: "function" as const,
       function: { name: call.name, arguments: argumentsText(call.arguments) },
-      ...(position === 0 && needsThoughtSignature(model) && UNSIGNED),
+      ...(position === 0 && isGeminiAtGoogle(model) && UNSIGNED),
       ...echoedExtraContent(call),
     }));
   const texts = parts.filter((part) => part.type === "text");

@@ -1,24 +1,29 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
-import { type Answer, type Decoder, naturalStop, newCallId, type Progress, toUsage } from "../adapter.ts";
+import { type Answer, type Decoder, naturalStop, type Progress, toUsage } from "../adapter.ts";
 import { ProviderError } from "../faults.ts";
-import type { BilledUsage, Part, StopReason } from "../types.ts";
+import type { BilledUsage, JsonObject, Part, StopReason } from "../types.ts";
 
-export function createResponsesDecoder(emit: (event: Progress) => void): Decoder {
+export function createResponsesDecoder(emit: (event: Progress) => void, body: JsonObject): Decoder {
   const finished: ResponseOutputItem[] = [];
+  let hasBegun = false;
 
   function finish(response: Response): Answer {
     const usage = readUsage(response);
-    if (response.error || response.status === "failed") throw new ProviderError({ body: response.error, usage });
+    if (response.error || response.status === "failed")
+      throw new ProviderError({ body: response.error, usage, isFirst: !hasBegun && !response.output?.length });
     // Only the streamed items are sure to carry their encrypted reasoning; only the last event has one cut short.
     const items = [...finished, ...(response.output ?? []).slice(finished.length)];
     const parts = items.flatMap(toParts);
-    return { parts, stop: toStop(response, items, parts), usage };
+    // llama.cpp calls every reply completed, and has no `incomplete_details`.
+    const isCut = !("incomplete_details" in response) && Number(usage?.output_tokens) >= Number(body.max_output_tokens);
+    return { parts, stop: isCut ? "truncated" : toStop(response, items, parts), usage };
   }
 
   return {
     event(data) {
       if (data === "[DONE]") return undefined;
       const event: ResponseStreamEvent = JSON.parse(data);
+      hasBegun ||= /^response\.(output|reasoning|function)/.test(event.type);
       switch (event.type) {
         case "response.output_text.delta":
         case "response.refusal.delta":
@@ -36,14 +41,15 @@ export function createResponsesDecoder(emit: (event: Progress) => void): Decoder
         case "response.failed":
           return finish(event.response);
         default:
-          if (event.type === "error" || "error" in event) throw new ProviderError({ body: event });
+          if (event.type === "error" || "error" in event) throw new ProviderError({ body: event, isFirst: !hasBegun });
       }
       return undefined;
     },
 
     whole(json) {
       const response: Response = JSON.parse(json);
-      if (!Array.isArray(response.output)) throw new ProviderError({ body: response });
+      if (!Array.isArray(response.output))
+        throw new ProviderError({ body: response, isFirst: Boolean(response.error) });
       const answer = finish(response);
       for (const part of answer.parts) {
         if (part.type !== "tool_call" && part.text) emit({ type: part.type, text: part.text });
@@ -66,7 +72,7 @@ function toParts(item: ResponseOutputItem): Part[] {
       return [{ type: "thinking", text, ...(isReplayable && { raw: { item } }) }];
     }
     case "function_call": {
-      const call = { id: item.call_id || newCallId(), name: item.name, arguments: item.arguments || "{}" };
+      const call = { id: item.call_id, name: item.name, arguments: item.arguments || "{}" };
       return [{ type: "tool_call", ...call, ...(item.id && { raw: { id: item.id } }) }];
     }
     default:

@@ -1,4 +1,5 @@
 import { parseArguments } from "../tidy.ts";
+import { legalName } from "../tool-calls.ts";
 import type { ToolDefinition } from "../types.ts";
 
 export interface TextCall {
@@ -15,9 +16,6 @@ export interface Found {
 
 const ARGUMENT_KEYS = ["arguments", "parameters", "input"];
 const CALL_KEYS = ["type", "id", "name", ...ARGUMENT_KEYS];
-
-/** Every provider must accept the name when the history goes back. */
-export const legalName = (name: unknown) => (typeof name === "string" && /^[\w-]{1,64}$/.test(name) ? name : "unnamed");
 
 /** Inside `<tool_call>`, whatever follows is a call, however badly it is written. */
 export function readTaggedJson(text: string, start: number): Found {

@@ -1,6 +1,7 @@
 import { isJsonObject } from "../../contract/json.ts";
+import { legalName } from "../tool-calls.ts";
 import type { ToolDefinition } from "../types.ts";
-import { type Found, legalName } from "./json.ts";
+import type { Found } from "./json.ts";
 
 const FUNCTION = /<function=([^<>\n]{0,200})>/y;
 /** A value ends only where the next tag follows, so it may quote `</parameter>`. */

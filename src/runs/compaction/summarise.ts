@@ -48,6 +48,14 @@ function orderFor({ model, summaryTokens }: SummaryPlan, soFar: string, part: st
   const input = `<transcript>\n${soFar && `EARLIER: ${soFar}\n\n`}${part}\n</transcript>\nWrite the record, in at most ${Math.floor(summaryTokens / 2)} words.`;
   return {
     trigger: "compaction",
-    task: { kind: "conversation", role: ROLE, input, model, max_output_tokens: summaryTokens, tools: [] },
+    task: {
+      kind: "conversation",
+      role: ROLE,
+      input,
+      model,
+      max_output_tokens: summaryTokens,
+      addsThinking: true,
+      tools: [],
+    },
   };
 }

@@ -25,7 +25,7 @@ interface Brief {
   task: string;
   evidence: Exhibit[];
   model?: string;
-  /** The agent's `context_window`, which holds for its judge too. */
+  /** The judge's context window. */
   window?: number;
 }
 
@@ -39,6 +39,7 @@ export function askJudge({ task, evidence, model, window = Infinity }: Brief): C
     input: `Judge this work.\n\n${quoted(evidence, chars)}`,
     model,
     max_output_tokens: VERDICT_TOKENS,
+    addsThinking: true,
   };
 }
 

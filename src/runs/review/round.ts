@@ -2,6 +2,7 @@ import { isHoldfastError } from "../../contract/errors.ts";
 import { WAIT_FOR_CHILDREN } from "../../tools/child.ts";
 import type { Answered } from "../actions.ts";
 import type { Attempt } from "../attempt.ts";
+import { findWindow } from "../connection.ts";
 import { answerTo } from "../consultation.ts";
 import { specOf } from "../pins.ts";
 import { childrenOf, priorCallsOf } from "../queries.ts";
@@ -26,7 +27,7 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   if (rubric && findings.gaps.length === 0) {
     if (!judge) {
       const evidence = await evidenceOf(runtime, run, answer);
-      const window = runtime.vault.spec.context_window;
+      const window = await findWindow(runtime, model ?? runtime.vault.spec.model);
       const question = () => askJudge({ task: verdictTask(rubric), evidence, model, window });
       stageOf(runtime, attempt).consult(ref, judgementOf(rubric), question);
     }
