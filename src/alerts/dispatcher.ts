@@ -1,6 +1,6 @@
 import { eq, lt } from "drizzle-orm";
 import type { NewAlert } from "../contract/alerts.ts";
-import type { AnswerDestination } from "../contract/destinations.ts";
+import type { AnswerDestination, Destination } from "../contract/destinations.ts";
 import { DAY_MS } from "../contract/limits.ts";
 import type { Settings } from "../contract/settings.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
@@ -50,6 +50,14 @@ export class Dispatcher {
     this.#options.db.transaction(() => {
       for (const incident of this.incidents.takeDue()) this.#tell(incident, settings);
     });
+  }
+
+  /** Where an agent has asked for its alerts to go. */
+  subscriptionsOf(agent: string | null): Destination[] {
+    if (agent === null) return [];
+    return (
+      this.#options.db.select().from(subscriptions).where(eq(subscriptions.agent, agent)).get()?.destinations ?? []
+    );
   }
 
   /** Forgets what can no longer be repeated. The ledger keeps its rows. */
@@ -106,11 +114,7 @@ export class Dispatcher {
 
   #tell(incident: Incident, { alerts, public_url }: AlertSettings): void {
     const { id, agent, count, first } = incident;
-    const own =
-      agent === null
-        ? undefined
-        : this.#options.db.select().from(subscriptions).where(eq(subscriptions.agent, agent)).get();
-    const lists = { agent: own?.destinations ?? [], fleet: alerts };
+    const lists = { agent: this.subscriptionsOf(agent), fleet: alerts };
     const message = alertMessage(incident, public_url);
     for (const { destination, shown } of targetsOf(lists, ({ events }) => events?.includes(first.type) ?? true)) {
       this.incidents.noteDelivery(id, keyOf(destination), () => ({ ...shown, ...PENDING }));

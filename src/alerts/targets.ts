@@ -1,5 +1,6 @@
 import type { AlertDelivery } from "../contract/alerts.ts";
 import type { AnswerDestination, Destination } from "../contract/destinations.ts";
+import type { AgentSpec } from "../spec/agent-spec.ts";
 import { shownName } from "../spec/secret-names.ts";
 import { secretNames } from "../spec/templates.ts";
 import { derivedId } from "../storage/ids.ts";
@@ -34,3 +35,9 @@ export function targetsOf(
   }
   return [...targets.values()];
 }
+
+/** Where an agent's own alerts and answers go. */
+export const destinationsOf = ({ alerts, schedules, webhooks, timers }: AgentSpec): AnswerDestination[] => [
+  ...alerts,
+  ...[...Object.values(schedules), ...Object.values(webhooks), timers].flatMap(({ deliver }) => deliver ?? []),
+];

@@ -44,6 +44,7 @@ const INWARD_KINDS = [
   "report",
   "refresh",
   "agent-deleted",
+  "redact",
   "link",
   "unlink",
   "chain-reached",

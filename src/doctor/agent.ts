@@ -1,3 +1,4 @@
+import { destinationsOf } from "../alerts/targets.ts";
 import type { Finding } from "../contract/doctor.ts";
 import type { Budget } from "../contract/money.ts";
 import type { Schedule } from "../contract/schedules.ts";
@@ -5,7 +6,7 @@ import type { Outbox } from "../ledger/outbox.ts";
 import type { Standing } from "../runners/serve.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { specIfValid } from "../runs/setup.ts";
-import { checkDestinations, destinationsOf, type FindFailing } from "./alerts.ts";
+import { checkDestinations, type FindFailing } from "./alerts.ts";
 import { checkCaps } from "./caps.ts";
 import { examine, fail, failWith, orPass, type Result, warn } from "./finding.ts";
 import { checkKeys, checkPrices } from "./models.ts";

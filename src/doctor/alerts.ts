@@ -1,6 +1,5 @@
 import type { FailingDestination } from "../alerts/failing.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
-import type { AgentSpec } from "../spec/agent-spec.ts";
 import { fail, orPass, type Result, warn } from "./finding.ts";
 
 /** Retries reach this many after about 25 seconds, so a receiver's restart stays a warning. */
@@ -9,12 +8,6 @@ const REMEDY =
   "Fix the receiver or its URL. The next message that it takes clears this, as does `holdfast alerts test`.";
 
 export type FindFailing = (destinations: AnswerDestination[]) => Promise<FailingDestination[]>;
-
-/** Where an agent's own alerts and answers go. */
-export const destinationsOf = ({ alerts, schedules, webhooks, timers }: AgentSpec): AnswerDestination[] => [
-  ...alerts,
-  ...[...Object.values(schedules), ...Object.values(webhooks), timers].flatMap(({ deliver }) => deliver ?? []),
-];
 
 export async function checkDestinations(
   destinations: AnswerDestination[],

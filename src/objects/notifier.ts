@@ -12,11 +12,14 @@ import { dropOutward } from "../backup/settle.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
 import { Alarm } from "../storage/alarm.ts";
 import { lazily } from "../storage/database.ts";
-import { type Env, fleetOf, secretsOf } from "./env.ts";
+import { agentOf, type Env, fleetOf, secretsOf } from "./env.ts";
 import { openStorage } from "./storage.ts";
 import { StoreRpc } from "./store.ts";
 
 const COUNT_RETRY_MS = 2000;
+/** A message that is younger than this is sent without a look at the configuration. */
+const FRESH_MS = 1000;
+const REMOVED: Outcome = { kind: "refused", answer: "The destination was removed while the message waited." };
 
 const outsideOf = (env: Env): Outside => ({
   fetch: (input, init) => fetch(input, init),
@@ -35,7 +38,7 @@ export class Notifier extends DurableObject<Env> {
       db: storage.db,
       now: Date.now,
       enqueue: (job) => this.env.JOBS.send(job),
-      post: (letter) => this.#post(letter),
+      post: async (letter) => ((await this.#isUnwanted(letter)) ? REMOVED : this.#post(letter)),
       publish: storage.ledger.add,
       raise: storage.raise,
     });
@@ -103,6 +106,17 @@ export class Notifier extends DurableObject<Env> {
 
   get #dispatcher() {
     return this.#parts().dispatcher;
+  }
+
+  /** Whether its destination has been removed since the message was made. If nobody can say, it has not. */
+  async #isUnwanted({ destination, message: { type, timestamp, data } }: Letter): Promise<boolean> {
+    if (Date.now() - Date.parse(timestamp) < FRESH_MS) return false;
+    const configured = async (): Promise<AnswerDestination[]> =>
+      type === "run.succeeded" && data.agent !== null
+        ? agentOf(this.env, data.agent).alerts.allDestinations()
+        : [...this.#dispatcher.subscriptionsOf(data.agent), ...(await this.#settings()).alerts];
+    const destinations = await configured().catch(() => [destination]);
+    return !destinations.some(({ url }) => url === destination.url);
   }
 
   async #post(letter: Letter): Promise<Outcome> {

@@ -50,7 +50,7 @@ async function checkPins(runtime: Runtime, order: Order, rights: RetryRights): P
   }
 }
 
-/** If the owner has since changed where the trigger delivers, the old destination gets nothing more. */
+/** If the owner has since changed or removed where the trigger delivers, the old destination gets nothing more. */
 function destinationOf({ trigger, origin = "", deliver }: Order, spec: AgentSpec): AnswerDestination | undefined {
   const sources = {
     cron: ownValue(spec.schedules, origin),
@@ -58,5 +58,5 @@ function destinationOf({ trigger, origin = "", deliver }: Order, spec: AgentSpec
     timer: spec.timers,
   };
   const source = ownValue<{ deliver?: AnswerDestination } | undefined>(sources, trigger);
-  return source ? source.deliver : deliver;
+  return Object.hasOwn(sources, trigger) ? source?.deliver : deliver;
 }

@@ -22,10 +22,14 @@ export interface RunReport extends Ticket {
   answer?: { output: string; json?: unknown };
 }
 
+/** The messages that an agent sent, those that some runs sent, or those with these ids. */
+export type Redaction = { agent: string } | { runs: string[] } | { ids: string[] };
+
 /** What a team is told by an agent or another team. Each is safe to receive twice. */
 export type TeamMessage =
   | { kind: "ended"; report: RunReport }
   | { kind: "agent-deleted"; agent: string }
+  | ({ kind: "redact" } & Redaction)
   /** `from` is TEAM/CHANNEL. */
   | { kind: "link" | "unlink"; channel: string; from: string }
   | { kind: "crossed"; letter: Letter; from: string }

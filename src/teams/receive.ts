@@ -6,6 +6,7 @@ import { type Desk, topologyOf } from "./desk.ts";
 import { freeLane } from "./lanes.ts";
 import type { RunReport, TeamMessage, Ticket } from "./messages.ts";
 import { describePlace } from "./prompt.ts";
+import { redactMessages } from "./redact.ts";
 import { revise } from "./revise.ts";
 import { followWires, takeCrossing } from "./send.ts";
 import { agentOfMember, pruned, type Topology } from "./topology.ts";
@@ -40,6 +41,8 @@ function apply(desk: Desk, message: TeamMessage) {
       return receiveEnd(desk, message.report);
     case "agent-deleted":
       return removeAgent(desk, message.agent);
+    case "redact":
+      return redactMessages(desk, message);
     case "link":
     case "unlink":
       return receiveLink(desk, message);

@@ -137,3 +137,22 @@ test("an approval's alert needs attention only while the approval is pending", a
   await expect.poll(() => alertsOf(agent)).toMatchObject([{ type: "approval.requested", needs_attention: false }]);
   expect(await alertsOf(agent, "&needs_attention=true")).toEqual([]);
 });
+
+test("a destination that is removed gets none of the alerts and answers that waited for it", async () => {
+  const wrong = await holdfast.receiver({ status: 503 });
+  const tick = { every: "366d", deliver: { url: `${wrong.url}/answers` } };
+  const config = { alerts: [{ url: `${wrong.url}/alerts`, events: ["run.failed"] }], schedules: { tick } };
+  const agent = await holdfast.agent(config, "Private.");
+  await holdfast.http.post(`/v1/agents/${agent.name}/schedules/tick/run`);
+  agent.reply({ error: { status: 400 } });
+  await agent.run();
+  await expect.poll(() => new Set(wrong.hits.map(({ path }) => path)).size).toBe(2);
+
+  await agent.configure({ alerts: [], schedules: {} });
+  const removed = expect.stringContaining("was removed");
+  const alertsOf = (type) => holdfast.list(`/v1/alerts?agent=${agent.name}&type=${type}`);
+  await expect
+    .poll(() => alertsOf("run.failed"))
+    .toMatchObject([{ deliveries: [{ status: "failed", answer: removed }] }]);
+  await expect.poll(() => alertsOf("delivery.failed")).toMatchObject([{ message: removed }]);
+});

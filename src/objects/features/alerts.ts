@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { noticeOfEnd } from "../../alerts/endings.ts";
+import { destinationsOf } from "../../alerts/targets.ts";
 import type { Extension } from "../../runs/extension.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { noticeRoute } from "../storage.ts";
@@ -15,6 +16,11 @@ export class AlertsRpc extends RpcTarget {
 
   destinations() {
     return this.#runtime.vault.spec.alerts;
+  }
+
+  /** With those of its answers. */
+  allDestinations() {
+    return destinationsOf(this.#runtime.vault.spec);
   }
 }
 

@@ -57,7 +57,11 @@ export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: Exte
     },
     erase() {
       for (const { team } of memberships.current) teams.send({ kind: "agent-deleted", agent }, team);
+      for (const team of memberships.allTeams) teams.send({ kind: "redact", agent }, team);
       memberships.leaveAll();
+    },
+    eraseRuns(runs) {
+      for (const team of memberships.allTeams) teams.send({ kind: "redact", runs }, team);
     },
     tools() {
       const { current } = memberships;

@@ -19,6 +19,11 @@ export class Memberships {
     return this.#all.filter(({ role }) => role !== null);
   }
 
+  /** Also those that it has left, whose logs may still have its messages. */
+  get allTeams(): string[] {
+    return this.#all.map(({ team }) => team);
+  }
+
   learn(latest: Membership): void {
     const known = this.#all.find(({ team }) => team === latest.team);
     if (known && known.version >= latest.version) return;
