@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { get } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bundle } from "../../src/cli/dev/bundle.ts";
@@ -87,6 +89,40 @@ test("another entry point and further Workers run in the same workerd", async ()
 
   expect(await worker.read()).toBe("other");
   expect(await (await fetch(await worker.miniflare.unsafeGetDirectURL("extra"))).json()).toBe("extra");
+});
+
+/** `fetch` does not let a caller set `Host`. */
+async function statusOf(url, headers = {}) {
+  const [response] = await once(get(url, { headers }), "response");
+  return response.resume().statusCode;
+}
+
+test("of Miniflare's routes only the triggers are served, and only to a program on this machine", async () => {
+  const worker = await launchIn(scratch(PROJECT));
+  const cron = `${worker.url}/cdn-cgi/local/scheduled`;
+  expect(await statusOf(cron)).toBe(200);
+
+  const relayed = [
+    { host: "name.tunnel.example" },
+    { "x-forwarded-for": "192.0.2.1" },
+    { "cf-connecting-ip": "192.0.2.1" },
+    { forwarded: "for=192.0.2.1" },
+    { origin: "http://localhost:3000" },
+    { "sec-fetch-site": "cross-site" },
+  ];
+  for (const url of [cron, `${worker.url}/cdn-cgi/local/email`])
+    for (const headers of relayed) expect(await statusOf(url, headers), JSON.stringify(headers)).toBe(403);
+});
+
+test("the objects in R2 cannot be read through the port", async () => {
+  const toml = `${PROJECT["wrangler.toml"]}\n[[r2_buckets]]\nbinding = "BLOBS"\nbucket_name = "blobs"\n`;
+  const { url, miniflare } = await launchIn(scratch({ ...PROJECT, "wrangler.toml": toml }));
+  await (await miniflare.getR2Bucket("BLOBS")).put("note", "private");
+
+  const path = "/cdn-cgi/local/r2/public/blobs/note";
+  expect(await (await miniflare.dispatchFetch(`http://localhost${path}`)).text()).toBe("private");
+  expect(await statusOf(url + path)).toBe(404);
+  expect(await (await fetch(url, { headers: { "mf-original-url": url + path } })).text()).not.toContain("private");
 });
 
 test("a Worker that does not build is reported with file and line", async () => {

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerOptions } from "miniflare";
 import { CommandError, hasCode } from "../command-error.ts";
 import { note } from "../terminal.ts";
+import { GATEWAY, gateway } from "./gateway.ts";
 import { preventOrphans } from "./orphans.ts";
 
 export interface Workerd {
@@ -28,11 +29,12 @@ const onOneLine = (message: string) => (message.startsWith("{\n") ? message.repl
 export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
   const { workers, state, port, inspectorPort, quiet, log = note } = options;
   preventOrphans();
-  const miniflare = new Miniflare(
+  const front = gateway({ worker: workers[0]?.name ?? "", port, miniflare: () => miniflare });
+  const miniflare: Miniflare = new Miniflare(
     convertV4MiniflareOptions({
-      workers,
+      workers: [...workers, front],
       host: "127.0.0.1",
-      port,
+      port: 0,
       inspectorPort,
       resourcePersistencePath: state,
       // Where mail that would have been sent is written.
@@ -49,7 +51,7 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
   );
 
   try {
-    return { url: (await miniflare.ready).origin, miniflare };
+    return { url: (await miniflare.unsafeGetDirectURL(GATEWAY)).origin, miniflare };
   } catch (error) {
     // After a failed start, disposing cleans up and then throws the same error.
     await miniflare.dispose().catch(() => {});
