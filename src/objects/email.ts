@@ -1,9 +1,21 @@
 import { isHoldfastError } from "../contract/errors.ts";
 import { AgentName } from "../contract/fields.ts";
+import { authenticationProblem } from "../triggers/email/authentication.ts";
 import { agentNameOf } from "../triggers/email/mail.ts";
 import { readBody, readHead } from "../triggers/email/read.ts";
 import { notHeard } from "../triggers/email/receive.ts";
 import { agentOf, type Env } from "./env.ts";
+
+declare global {
+  namespace Cloudflare {
+    interface Env {
+      /** Where DKIM keys are looked up, or `none` to believe a mail's Authentication-Results instead. */
+      HOLDFAST_DNS_URL?: string;
+    }
+  }
+}
+
+const CLOUDFLARE_DNS = "https://cloudflare-dns.com/dns-query";
 
 /** Mail is decoded here, where it holds up no agent. A refusal is final; any other failure is thrown, for a retry. */
 export async function receiveEmail(message: ForwardableEmailMessage, env: Env): Promise<void> {
@@ -12,7 +24,14 @@ export async function receiveEmail(message: ForwardableEmailMessage, env: Env): 
     const agent = agentNameOf(to);
     if (!AgentName.safeParse(agent).success) throw notHeard();
     const raw = Buffer.from(await new Response(message.raw).arrayBuffer());
-    await agentOf(env, agent).email.receive(await readHead(raw, { from, to }), () => readBody(raw));
+    const head = await readHead(raw, { from, to });
+    const { HOLDFAST_DNS_URL: dnsUrl = CLOUDFLARE_DNS } = env;
+    const authenticate = async (domain: string) => {
+      if (dnsUrl === "none") return authenticationProblem(head.headers, domain);
+      const { signatureProblem } = await import("../triggers/email/dkim.ts");
+      return signatureProblem({ raw, head }, domain, dnsUrl);
+    };
+    await agentOf(env, agent).email.receive(head, () => readBody(raw), authenticate);
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     message.setReject((error.code === "not_found" ? notHeard() : error).message);

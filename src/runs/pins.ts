@@ -9,7 +9,7 @@ import { checkNoNewReach, checkNoNewSecretUse, compileWith } from "../vault/chec
 import { type Snapshot, snapshotOf } from "../vault/snapshot.ts";
 import { View } from "../vault/view.ts";
 import type { CommitOptions } from "../vault/writes.ts";
-import { folderOf, ownersOf } from "./privacy.ts";
+import { folderOf, ownersOf, underlayOf } from "./privacy.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Order } from "./steps.ts";
 
@@ -91,8 +91,8 @@ function underRulesOf(now: AgentSpec, pinned: AgentSpec): AgentSpec {
 class PinnedView extends View {
   readonly #snapshot: Snapshot;
 
-  constructor({ vault, db }: Runtime, order: Order, snapshot: Snapshot) {
-    super(vault, db, ownersOf(order));
+  constructor(runtime: Runtime, order: Order, snapshot: Snapshot) {
+    super(runtime.vault, runtime.db, ownersOf(order), underlayOf(runtime, order));
     this.#snapshot = snapshot;
   }
 

@@ -1,5 +1,5 @@
 import { derivedId } from "../storage/ids.ts";
-import type { View } from "../vault/view.ts";
+import { View } from "../vault/view.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Order } from "./steps.ts";
 
@@ -20,8 +20,15 @@ export const isPrivateRun = ({ vault }: Runtime, { privateTo }: Order): boolean 
 
 export const ownersOf = ({ privateTo }: Pick<Order, "privateTo">): string[] => (privateTo ? [privateTo] : []);
 
+/** Where memory is shared a session still has files of its own, such as a mail's attachments. Sub-agents read them too. */
+export function underlayOf({ agent }: Runtime, order: Order): string | undefined {
+  const session = order.session ?? order.scope?.session;
+  return session && order.privateTo === undefined ? sessionOwner(agent, session) : undefined;
+}
+
 /** The files as a run sees them. */
-export const folderOf = ({ vault }: Runtime, order: Order): View => vault.view(ownersOf(order));
+export const folderOf = (runtime: Runtime, order: Order): View =>
+  new View(runtime.vault, runtime.db, ownersOf(order), underlayOf(runtime, order));
 
 /** The files as the next run of a session will see them. */
 export const folderOfSession = (runtime: Runtime, session: string): View =>

@@ -23,45 +23,49 @@ const PAST_PRIVATE = privatePath("\u{10FFFF}", "");
 /**
  * The folder as one run sees it: the private files of each of `owners`, the topmost first, over the shared ones.
  * Writes go to the top, and nobody else's private files are there at all. With no owners it is the shared folder.
+ * Beneath all these are the private files of `underlay`, which can only be read.
  */
 export class View {
   readonly owners: readonly string[];
   readonly #vault: Store;
   readonly #db: Database;
+  readonly #underlay: string | undefined;
 
   readonly tree: Pick<Tree, "file" | "filesUnder" | "listVersions"> = {
     file: (path) => {
-      const file = this.#vault.tree.topmost(path, this.owners);
+      const file = this.#topmost(path);
       return file && { ...file, path };
     },
     filesUnder: (prefix, { after = "", limit }) => {
-      const layers = [this.#sharedUnder(prefix, after, limit)];
-      for (const owner of this.owners.toReversed()) {
-        const found = this.#vault.tree.filesUnder(privatePath(owner, prefix), {
-          after: privatePath(owner, after),
-          limit,
-        });
-        layers.push(found.map((file) => ({ ...file, path: splitPrivate(file.path).path })));
-      }
+      const privateUnder = (owner: string) =>
+        this.#vault.tree
+          .filesUnder(privatePath(owner, prefix), { after: privatePath(owner, after), limit })
+          .map((file) => ({ ...file, path: splitPrivate(file.path).path }));
+      const layers = [
+        this.#underlay === undefined ? [] : privateUnder(this.#underlay),
+        this.#sharedUnder(prefix, after, limit),
+        ...this.owners.toReversed().map(privateUnder),
+      ];
       return [...new Map(layers.flat().map((file) => [file.path, file])).values()].sort(inStoredOrder).slice(0, limit);
     },
     listVersions: ({ path = "", ...page }) =>
       this.#vault.tree.listVersions({ ...page, path: this.locate(path) ?? this.#target(isPrivate(path) ? "" : path) }),
   };
 
-  constructor(vault: Store, db: Database, owners: readonly string[]) {
+  constructor(vault: Store, db: Database, owners: readonly string[], underlay?: string) {
     this.#vault = vault;
     this.#db = db;
     this.owners = owners;
+    this.#underlay = underlay;
   }
 
   /** Where the file that this view has at `path` is stored. */
   locate(path: string): string | undefined {
-    return this.#vault.tree.topmost(path, this.owners)?.path;
+    return this.#topmost(path)?.path;
   }
 
   async read(path: string): Promise<Uint8Array | null> {
-    const file = this.#vault.tree.topmost(path, this.owners);
+    const file = this.#topmost(path);
     const bytes = file ? await this.#vault.contentOf(file) : null;
     if (path !== INDEX_PATH) return bytes;
     // As in the shared index, an expired note keeps its line in the file.
@@ -85,6 +89,12 @@ export class View {
     const stored = async () => this.#toStored(typeof edit === "function" ? await edit() : edit);
     const reply = await this.#vault.commit(stored, options);
     return { ...reply, changed: reply.changed.map((path) => splitPrivate(path).path) };
+  }
+
+  #topmost(path: string): FileRow | undefined {
+    const { tree } = this.#vault;
+    const found = tree.topmost(path, this.owners);
+    return found || this.#underlay === undefined ? found : tree.topmost(path, [this.#underlay]);
   }
 
   #target(path: string): string {

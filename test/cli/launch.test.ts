@@ -51,7 +51,7 @@ test("a Worker gets its configuration's bindings, text and Wasm modules, lazy im
   const worker = await launchIn(scratch(PROJECT), { variables: { GIVEN: "yes" } });
 
   expect(await worker.read()).toMatchObject({
-    bindings: ["DB", "FROM_CONFIG", "GIVEN"],
+    bindings: ["DB", "FROM_CONFIG", "GIVEN", "HOLDFAST_DNS_URL"],
     text: "SELECT 1;",
     separator: "/",
     loadedEarly: false,

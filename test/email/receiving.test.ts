@@ -98,7 +98,7 @@ test("one Message-ID runs once, even five times at once, but another sender's do
   const deliveries = await agent.deliveries();
   expect(deliveries.map(({ outcome }) => outcome).sort()).toEqual(["accepted", ...Array(4).fill("duplicate")]);
   expect(new Set(deliveries.map(({ run_id }) => run_id)).size).toBe(1);
-  expect((await holdfast.http.get(`/v1/agents/${agent.name}/files?prefix=mail/`)).body.items).toHaveLength(1);
+  expect((await holdfast.http.get(`/v1/agents/${agent.name}/files?prefix=_private/`)).body.items).toHaveLength(1);
 
   await holdfast.ended(await agent.hear({ ...mail, from: "bo@example.com" }));
   expect(agent.calls).toHaveLength(2);
@@ -122,12 +122,36 @@ test("attachments are kept byte for byte under mail/, where the model can read t
   const names = paths.map((path) => path.replace(/^mail\/\w+\//, ""));
   expect(names).toEqual(["1-予定_1.txt", "2-.._.._agent.yaml", "3-photo.jpg", "4-photo.jpg"]);
   expect(run.tool_calls).toMatchObject([{ status: "ok", output: "Bring soup." }]);
-  expect((await holdfast.http.get(`/v1/agents/${agent.name}/files/${paths[2]}`)).bytes.equals(photo)).toBe(true);
+  const listed = await holdfast.list(`/v1/agents/${agent.name}/files?prefix=_private/`);
+  const stored = listed.map(({ path }) => path);
+  expect((await holdfast.http.get(`/v1/agents/${agent.name}/files/${stored[2]}`)).bytes.equals(photo)).toBe(true);
 
   const folder = scratch();
   writeFileSync(join(folder, "agent.yaml"), await agent.file("agent.yaml"));
   expect(await holdfast.cli(["push", folder, "--as", agent.name, "--prune"])).toMatchObject({ code: 0 });
-  expect(await agent.file(paths[0])).toBe("Bring soup.");
+  expect(await agent.file(stored[0])).toBe("Bring soup.");
+});
+
+test("an attachment can be read in its own thread and nowhere else, and goes with its session", async () => {
+  const config = { tools: ["list_files", "grep_files", "search_memory"], email: { senders: ["example.com"] } };
+  const looking = [
+    { name: "list_files", input: { prefix: "mail/" } },
+    { name: "grep_files", input: { pattern: "quince-" } },
+    { name: "search_memory", input: { query: "quince" } },
+  ];
+  const agent = await mailAgent(holdfast, config, turns({ calls: looking }, "Looked."));
+  const found = async (run) => JSON.stringify((await holdfast.ended(run)).tool_calls);
+  const id = newId();
+  const first = await holdfast.ended(
+    await agent.hear(withFiles([["pay.md", "text/plain", "quince-42"]], { "Message-ID": id })),
+  );
+
+  expect(await found(await agent.hear({ headers: { "In-Reply-To": id } }))).toMatch(/1-pay\.md.*quince-42/);
+  expect(await found(await agent.hear({ from: "bo@example.com" }))).not.toMatch(/pay\.md|quince-42/);
+  expect(await found(await agent.start())).not.toMatch(/pay\.md|quince-42/);
+
+  await holdfast.http.delete(`/v1/agents/${agent.name}/sessions/${first.session}`);
+  expect(await holdfast.list(`/v1/agents/${agent.name}/files?prefix=_private/`)).toEqual([]);
 });
 
 test("a sender who is heard learns why a mail was not taken, and can send it again", async () => {

@@ -10,6 +10,9 @@ import { migrate } from "./migrate.ts";
 import { lockState } from "./state-lock.ts";
 import { startWorkerd, type Workerd } from "./workerd.ts";
 
+/** Local mail comes from this machine and is not signed, so no DKIM key is looked up for it. */
+const LOCAL_DEFAULTS = { HOLDFAST_DNS_URL: "none" };
+
 export interface LaunchOptions {
   /** The folder that keeps all data. */
   state: string;
@@ -48,7 +51,8 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     const code = await bundle(options.main ?? (options.config ? config.main : WORKER_MAIN));
     await migrate({ config, state });
 
-    const bindings = { ...config.options.bindings, ...(typeof variables === "function" ? variables() : variables) };
+    const given = typeof variables === "function" ? variables() : variables;
+    const bindings = { ...LOCAL_DEFAULTS, ...config.options.bindings, ...given };
     const assets = config.assetsBinding && { [config.assetsBinding]: createAssets(builtDashboard) };
     const serviceBindings = { ...config.options.serviceBindings, ...assets };
     const workers = [{ ...config.options, ...code, bindings, serviceBindings }, ...others];

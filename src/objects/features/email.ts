@@ -3,7 +3,7 @@ import type { Extension } from "../../runs/extension.ts";
 import type { AgentSpec } from "../../spec/agent-spec.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { Intake } from "../../triggers/deliveries/intake.ts";
-import type { Body, Head } from "../../triggers/email/mail.ts";
+import type { Head, RawMail } from "../../triggers/email/mail.ts";
 import { type Mailbox, receiveMail } from "../../triggers/email/receive.ts";
 import { sendEmail } from "../../triggers/email/send-email.ts";
 import { Threads } from "../../triggers/email/threads.ts";
@@ -17,8 +17,8 @@ export class EmailRpc extends RpcTarget {
     this.#mailbox = mailbox;
   }
 
-  receive(head: Head, readBody: () => Promise<Body>) {
-    return receiveMail(this.#mailbox, head, readBody);
+  receive(head: Head, readBody: RawMail["readBody"], authenticate: RawMail["authenticate"]) {
+    return receiveMail(this.#mailbox, head, { readBody, authenticate });
   }
 }
 

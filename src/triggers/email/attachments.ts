@@ -4,7 +4,7 @@ import type { Body } from "./mail.ts";
 
 const NAME_CHARS = 100;
 
-/** Commits a mail's attachments to the agent's folder, once for its key, and gives a line about each. */
+/** Commits a mail's attachments to its thread's private files, once for its key, and gives a line about each. */
 export async function keepAttachments(
   vault: View,
   { attachments }: Body,

@@ -7,7 +7,8 @@ const COMMENT = /\([^()]*\)/g;
 
 /**
  * Why the receiver's results (RFC 8601) do not show that the mail is from `domain`, if they do not. SPF alone is no
- * proof: it is about the envelope, and everyone at a shared mail host passes it.
+ * proof: it is about the envelope, and everyone at a shared mail host passes it. A sender can write this header, so it
+ * is believed only under `holdfast dev`, where mail comes from the owner's own machine.
  */
 export function authenticationProblem(headers: Header[], domain: string): string | undefined {
   const written = receiverResults(headers);

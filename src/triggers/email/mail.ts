@@ -33,6 +33,13 @@ export interface Body {
   attachments: { name: string; type: string; bytes: Uint8Array }[];
 }
 
+/** What the agent asks the Worker for, which has the whole mail. */
+export interface RawMail {
+  readBody(): Promise<Body>;
+  /** Why the mail cannot be shown to come from that domain, if it cannot. */
+  authenticate(domain: string): Promise<string | undefined>;
+}
+
 export function idsIn(text: string): string[] {
   const ids = [...new Set(text.match(MESSAGE_ID))];
   return ids.filter((_, index) => index === 0 || index > ids.length - IDS_KEPT);

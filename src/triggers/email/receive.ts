@@ -1,5 +1,5 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
-import { folderOfSession } from "../../runs/privacy.ts";
+import { sessionOwner } from "../../runs/privacy.ts";
 import { specIfValid } from "../../runs/setup.ts";
 import type { Order } from "../../runs/steps.ts";
 import type { EmailSpec } from "../../spec/config/email.ts";
@@ -7,7 +7,7 @@ import { fitInput } from "../deliveries/fit.ts";
 import type { Intake } from "../deliveries/intake.ts";
 import type { Entry } from "../deliveries/log.ts";
 import { keepAttachments } from "./attachments.ts";
-import type { Body, Head } from "./mail.ts";
+import type { Body, Head, RawMail } from "./mail.ts";
 import { automaticSign, screen } from "./screen.ts";
 import type { Threads } from "./threads.ts";
 
@@ -23,12 +23,12 @@ export const notHeard = () => new HoldfastError("forbidden", "This address does 
  * Checks a mail, and stores its attachments, its run and its line in the log. The body is asked for only once the
  * sender is heard. A `HoldfastError` is worded for the sender.
  */
-export async function receiveMail(mailbox: Mailbox, head: Head, readBody: () => Promise<Body>): Promise<void> {
+export async function receiveMail(mailbox: Mailbox, head: Head, { readBody, authenticate }: RawMail): Promise<void> {
   const { runtime, log, runOf } = mailbox.intake;
   const note = (entry: Omit<Entry, "trigger" | "source">) =>
     log.add({ ...entry, trigger: "email", source: head.from ?? head.envelope.from });
 
-  const screening = screen(head, specIfValid(runtime)?.email);
+  const screening = await screen(head, specIfValid(runtime)?.email, authenticate);
   const sign = automaticSign(head);
   // Not refused, since one program's bounce to another is how loops begin.
   if (sign) return note({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${sign}.` });
@@ -64,7 +64,8 @@ async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string
   const body = await heard.readBody();
   const ids = [...head.ancestors, head.id];
   const session = threads.sessionOf(ids);
-  const attached = await keepAttachments(folderOfSession(intake.runtime, session), body, heard);
+  const { vault, agent } = intake.runtime;
+  const attached = await keepAttachments(vault.view([sessionOwner(agent, session)]), body, heard);
   if (intake.runOf(key)) return undefined;
   intake.checkRoom(email.max_queued);
 

@@ -1,6 +1,5 @@
 import type { EmailSpec } from "../../spec/config/email.ts";
-import { authenticationProblem } from "./authentication.ts";
-import { domainOf, type Head } from "./mail.ts";
+import { domainOf, type Head, type RawMail } from "./mail.ts";
 
 /** The headers by which vacation programs and mail servers mark what they write, and the values that count. */
 const AUTOMATIC = new Map([
@@ -21,7 +20,11 @@ export function automaticSign({ envelope, headers }: Head): string | undefined {
 export type Screening = { sender: string; email: EmailSpec } | { problem: string };
 
 /** Whether the agent hears this mail. A problem is worded for its owner. */
-export function screen({ envelope, from, headers }: Head, email: EmailSpec | undefined): Screening {
+export async function screen(
+  { envelope, from }: Head,
+  email: EmailSpec | undefined,
+  authenticate: RawMail["authenticate"],
+): Promise<Screening> {
   const refuse = (problem: string) => ({ problem });
   if (!email) return refuse("The agent has no `email` in agent.yaml, or its files have errors.");
   const { domain, senders } = email;
@@ -29,6 +32,6 @@ export function screen({ envelope, from, headers }: Head, email: EmailSpec | und
   if (!from?.includes("@")) return refuse("Its From does not hold exactly one address.");
   if (!senders.includes(from) && !senders.includes(domainOf(from)))
     return refuse("Its sender is not in `email.senders`.");
-  const problem = authenticationProblem(headers, domainOf(from));
+  const problem = await authenticate(domainOf(from));
   return problem ? refuse(problem) : { sender: from, email };
 }
