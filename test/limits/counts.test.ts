@@ -75,8 +75,8 @@ test("past the most secrets, a new one is refused, and one that exists can be re
     sql`${numbers(LIMITS.secrets)} insert into secrets (name, sealed, updated_at) select 'S' || i, '', 0 from n`,
   );
   const secrets = new Secrets({ ledger, keys: ["a-key-for-this-test-0123456789abcdef"] });
-  await expect(secrets.put("NEW", "quince", 0)).rejects.toThrow("20000 secrets");
-  await secrets.put("S1", "quince", 0);
+  await expect(secrets.put("NEW", "quince", { now: 0, onlyIfNew: false })).rejects.toThrow("20000 secrets");
+  await secrets.put("S1", "quince", { now: 0, onlyIfNew: false });
   expect(await secrets.read("S1")).toBe("quince");
 });
 
