@@ -39,7 +39,7 @@ export async function fill(client: Client): Promise<{ briefingRunId: string }> {
 
   /** Follows a ticket's run to its end, or to an approval if it has no decision for that. */
   async function ticket(number: number, text: string, decision?: Decision): Promise<void> {
-    const body = { ticket: number, text };
+    const body = { ticket: number, customer: `customer-${number}`, text };
     const sent = { id: randomUUID(), timestamp: String(Math.floor(Date.now() / 1000)) };
     const headers = signedHeaders("standard", key, { ...sent, body: Buffer.from(JSON.stringify(body)) });
     const params = { agent: "support", webhook: "tickets" };
@@ -47,7 +47,8 @@ export async function fill(client: Client): Promise<{ briefingRunId: string }> {
     for await (const { event, data } of client.events(run_id ?? "")) {
       if (event !== "approval.requested") continue;
       if (!decision) return;
-      await client.request("POST /v1/approvals/{id}", { params: { id: data.id }, body: decision });
+      const body: Decision = data.tool === "atomic_capture" ? { decision: "approve" } : decision;
+      await client.request("POST /v1/approvals/{id}", { params: { id: data.id }, body });
     }
   }
 

@@ -45,13 +45,14 @@ test("the example serves its own app, and Holdfast under a prefix", async () => 
 
   const pushed = await commit("clerk", { "agent.yaml": exampleFile("embedded/agents/clerk/agent.yaml") });
   expect(pushed.diagnostics).toEqual([]);
-  const start = async (input) => (await http.post("/v1/agents/clerk/runs", { input, wait_s: 0 })).body;
+  const start = async (input) => (await http.post("/v1/agents/clerk/runs", { input, session: "ada", wait_s: 0 })).body;
   const run = await start("Refund A-1 to 4242 4242 4242 4242.");
   const { id } = await seen(run, "approval.requested");
   await http.post(`/v1/approvals/${id}`, { decision: "approve" });
   expect(await ended(run)).toMatchObject({ output: "Refunded $40.", cost_usd: 0.0006 });
   expect((await http.get(`/v1/runs/${run.id}/calls`)).text).toContain("Refund A-1 to [card].");
   expect((await ended(await start("How is A-1?"))).output).toBe('{"total_usd":40,"refunded":true}');
+  expect((await ended(await start("How is A-2?"))).output).toContain("This customer has no order A-2.");
 
   await http.put("/v1/secrets/SHOP", { value: "a-shared-secret" });
   const webhooks = "webhooks: { orders: { scheme: github, secret: SHOP } }";

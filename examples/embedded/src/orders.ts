@@ -10,10 +10,17 @@ declare global {
   }
 }
 
-const TOTALS_USD = new Map([
-  ["A-1", 40],
-  ["A-2", 900],
+const ORDERS = new Map([
+  ["A-1", { customer: "ada", totalUsd: 40 }],
+  ["A-2", { customer: "grace", totalUsd: 900 }],
 ]);
+
+/** Your app names the session after the customer who has signed in. The model cannot change that. */
+function totalOf(order: string, session: string | null): number {
+  const found = ORDERS.get(order);
+  if (found?.customer !== session) throw new ToolError(`This customer has no order ${order}.`);
+  return found.totalUsd;
+}
 
 const Order = z.object({ order: z.string().describe("Such as A-1") });
 
@@ -21,9 +28,8 @@ export const findOrder = tool({
   description: "Read an order's total, and whether it has been refunded.",
   input: Order,
   risk: "read_only",
-  async run({ order }, { env }) {
-    if (!TOTALS_USD.has(order)) throw new ToolError(`There is no order ${order}.`);
-    return { total_usd: TOTALS_USD.get(order), refunded: (await env.REFUNDS.get(order)) !== null };
+  async run({ order }, { env, session }) {
+    return { total_usd: totalOf(order, session), refunded: (await env.REFUNDS.get(order)) !== null };
   },
 });
 
@@ -32,9 +38,9 @@ export const refund = tool({
   input: Order,
   risk: "external_side_effect",
   idempotent: true,
-  async run({ order }, { env, runId }) {
-    if (!TOTALS_USD.has(order)) throw new ToolError(`There is no order ${order}.`);
+  async run({ order }, { env, runId, session }) {
+    const total = totalOf(order, session);
     await env.REFUNDS.put(order, runId);
-    return `Refunded $${TOTALS_USD.get(order)}.`;
+    return `Refunded $${total}.`;
   },
 });
