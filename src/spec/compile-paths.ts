@@ -20,11 +20,14 @@ export function compilePaths(context: Context, vault: ToolsFile, offersCapture: 
       at: config.file.at(key, index),
     }));
     const found = choose(context, key, own, fromVault);
-    if (!found) return undefined;
-    const kept = found.value.flatMap(({ value: { written, prefix }, at }) => {
+    return found && { value: usable(key, found.value, own !== undefined), at: found.at };
+  }
+
+  function usable(key: keyof Paths, listed: ListedPath[], isFromYaml: boolean): string[] {
+    const kept = listed.flatMap(({ value: { written, prefix }, at }) => {
       if (prefix === null) {
         // In agent.yaml, `/memory/` was surely meant to protect `memory/`.
-        const say = own && key === "read_only_paths" ? report.error : report.warn;
+        const say = isFromYaml && key === "read_only_paths" ? report.error : report.warn;
         say(
           at,
           `${quote(written)} is outside the agent's folder and has no effect; write a path inside it, as memory/`,
@@ -37,15 +40,16 @@ export function compilePaths(context: Context, vault: ToolsFile, offersCapture: 
       } else return [prefix];
       return [];
     });
-    return { value: [...new Set(kept)], at: found.at };
+    return [...new Set(kept)];
   }
 
   const write = prefixes("write_paths", vault.writePaths);
   const readOnly = prefixes("read_only_paths", vault.readOnlyPaths);
+  const inherited = usable("read_only_paths", vault.inheritedReadOnlyPaths ?? [], false);
   const frozen = config.keys.memory === "read_only" ? MEMORY_PATHS : [];
   const paths = {
     write_paths: write?.value ?? DEFAULT_WRITE_PATHS,
-    read_only_paths: [...new Set([...(readOnly?.value ?? []), ...frozen])],
+    read_only_paths: [...new Set([...inherited, ...(readOnly?.value ?? []), ...frozen])],
   };
   if (config.keys.journal && !mayWrite(paths, "journal/entry.md"))
     report.error(config.file.at("journal"), "The agent cannot write journal/; allow it, or remove `journal`");

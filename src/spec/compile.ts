@@ -10,12 +10,11 @@ import { compileRubrics } from "./compile-rubrics.ts";
 import { compileTools } from "./compile-tools.ts";
 import { readAgentYaml } from "./config/agent-yaml.ts";
 import { inherit } from "./inherit.ts";
+import { readLayers } from "./layers.ts";
 import { readStandingGoal } from "./markdown/goal.ts";
-import { readModelFile } from "./markdown/model.ts";
 import { personaOf } from "./markdown/persona.ts";
 import { readRoster } from "./markdown/roster.ts";
 import { readSkills } from "./markdown/skills.ts";
-import { readToolsFile } from "./markdown/tools.ts";
 import { reportUnenforced } from "./markdown/unenforced.ts";
 import { createReport, type Placed } from "./report.ts";
 import { secretEntries } from "./secret-entries.ts";
@@ -42,9 +41,8 @@ export function compileAgent(
   { checkModel, code }: CompileOptions = {},
 ): Compiled {
   const report = createReport();
-  const { sources, yaml } = inherit(files, report);
-  const modelFile = readModelFile(sources.get("model.md"), report);
-  const toolsFile = readToolsFile(sources.get("tools.md"), name, report);
+  const { layers, sources, yaml } = inherit(files, report);
+  const { model: modelFile, tools: toolsFile } = readLayers(layers, name, report);
   const roster = readRoster(sources.get("roster.md"), report);
   const skills = readSkills(sources, report);
   reportUnenforced(sources, report);

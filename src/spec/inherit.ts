@@ -13,7 +13,18 @@ export const Extends = z.union([Reference.transform((one) => [one]), z.array(Ref
 export const parentsOf = (written: unknown): string[] | undefined =>
   Extends.safeParse(isJsonObject(written) ? written.extends : undefined).data;
 
+/** One folder: the agent's own, or one that it extends. */
+export interface Layer {
+  prefix: string;
+  /** The prefixes of the folders that it extends, directly or through others. */
+  ancestors: Set<string>;
+  sources: Sources;
+  yaml: YamlFile | undefined;
+}
+
 export interface Inheritance {
+  /** Each parent before its children, so the agent's own folder is last. */
+  layers: Layer[];
   /** Of each name, the file of the nearest folder that has it. */
   sources: Sources;
   /** Every agent.yaml, merged. Undefined if one cannot be read. */
@@ -22,7 +33,7 @@ export interface Inheritance {
 
 /** The folder laid over those that it extends. A later entry wins over an earlier one, and a child over its parents. */
 export function inherit(files: ReadonlyMap<string, string>, report: Report): Inheritance {
-  const layers = new Map<string, Inheritance>();
+  const layers = new Map<string, Layer>();
   let met = 0;
 
   function add(prefix: string, children: string[]): void {
@@ -40,7 +51,9 @@ export function inherit(files: ReadonlyMap<string, string>, report: Report): Inh
       else if ([...files.keys()].some((path) => path.startsWith(parent))) add(parent, [prefix, ...children]);
       else refuse(`There is no copy of ${quote(reference)} in ${parent}; \`holdfast push\` sends one`);
     }
-    layers.set(prefix, { sources, yaml });
+    const parents = (references ?? []).flatMap((reference) => layers.get(inheritedPrefix(reference)) ?? []);
+    const ancestors = new Set(parents.flatMap((parent) => [parent.prefix, ...parent.ancestors]));
+    layers.set(prefix, { prefix, ancestors, sources, yaml });
   }
 
   add("", []);
@@ -49,7 +62,7 @@ export function inherit(files: ReadonlyMap<string, string>, report: Report): Inh
   const sources = [...new Map(all.flatMap(({ sources }) => [...sources]))].sort(([a], [b]) => (a < b ? -1 : 1));
   const [first, ...rest] = yamls.map(withoutExtends);
   const isWhole = first && yamls.length === all.length;
-  return { sources: new Map(sources), yaml: isWhole ? rest.reduce(mergeYaml, first) : undefined };
+  return { layers: all, sources: new Map(sources), yaml: isWhole ? rest.reduce(mergeYaml, first) : undefined };
 }
 
 function withoutExtends(file: YamlFile): YamlFile {

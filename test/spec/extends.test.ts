@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { mayWrite } from "../../src/spec/paths.ts";
-import { errorsOf, MODEL, specOf } from "./folder.ts";
+import { errorsOf, MODEL, specOf, warningsOf } from "./folder.ts";
 
 const family = (parent, child, more = {}) => ({
   "inherited/base/agent.yaml": MODEL + parent,
@@ -55,4 +55,69 @@ test("a mistake is reported in the file that has it", () => {
   expect(errorsOf({ "agent.yaml": `${MODEL}extends: ../gone` })).toMatch(/^agent.yaml:2: There is no copy/);
   expect(errorsOf({ "agent.yaml": `${MODEL}extends: {a: 1}` })).toContain("must be a folder");
   expect(errorsOf({ "agent.yaml": `${MODEL}extend: ../base` })).toContain("did you mean `extends`");
+});
+
+const modelFile = (model, caps = "") =>
+  `## Default model\n\n${model}\n\n${caps && `\`\`\`yaml\ncost_guardrails:\n  ${caps.replaceAll(", ", "\n  ")}\n\`\`\`\n`}`;
+
+test.each([
+  ["no caps", "", 1],
+  ["caps that are off", "enabled: false", 1],
+  ["another daily cap", "enabled: true, daily_cap_usd: 2", 2],
+])("a child's model.md with %s keeps the caps that it does not set", (_, caps, daily_usd) => {
+  const parent = modelFile(
+    "claude-haiku-4-5",
+    "enabled: true, daily_cap_usd: 1, monthly_cap_usd: 9, monthly_cap_action: skip",
+  );
+  const spec = specOf({
+    "inherited/base/model.md": `Max output: 500\n\n${parent}`,
+    "agent.yaml": "extends: ../base",
+    "model.md": modelFile("gpt-4o-mini", caps),
+  });
+  expect(spec).toMatchObject({
+    model: "openai/gpt-4o-mini",
+    max_output_tokens: 500,
+    budget: { daily_usd, monthly_usd: 9, monthly_action: "skip" },
+  });
+});
+
+test("a child's tools.md or read_only_paths keeps its parent's paths and classes", () => {
+  const parent =
+    "## Write paths\n- wiki/\n## Read-only paths\n- wiki/law/\n## Tool classification\n- write_file: high_risk";
+  const files = { "inherited/base/tools.md": parent, "tools.md": "Be careful." };
+  expect(specOf(family("", "read_only_paths: [wiki/own]", files))).toMatchObject({
+    write_paths: ["wiki/"],
+    read_only_paths: ["wiki/law/", "wiki/own/"],
+    tool_risks: { write_file: "high_risk" },
+  });
+});
+
+test("an entry that replaces a parent's keeps its restrictions until it names them", () => {
+  const parent = `http_tools:
+  pay: {url: "https://a.example", risk: high_risk, max_calls: 1}
+  look: {url: "https://a.example", risk: read_only, max_calls: 1}
+mcp_servers:
+  bank: {url: "https://a.example", tools: [wire, view], risks: {wire: high_risk, view: read_only}}`;
+  const child = `http_tools:
+  pay: {url: "https://b.example"}
+  look: {url: "https://b.example", max_calls: null}
+mcp_servers:
+  bank: {url: "https://b.example"}`;
+  const { http_tools, mcp_servers } = specOf(family(parent, child));
+  expect(http_tools).toMatchObject({
+    pay: { risk: "high_risk", max_calls: 1 },
+    look: { risk: "external_side_effect" },
+  });
+  expect(http_tools.look.max_calls).toBeUndefined();
+  expect([mcp_servers.bank.tools, mcp_servers.bank.risks]).toEqual([["wire", "view"], { wire: "high_risk" }]);
+});
+
+test("two parents that set one limit differently get a warning until the agent chooses", () => {
+  const files = (own) => ({
+    "inherited/base/agent.yaml": `${MODEL}budget: {daily_usd: 1}`,
+    "inherited/kit/agent.yaml": "budget: {daily_usd: 50}",
+    "agent.yaml": `extends: [../base, ../kit]\n${own}`,
+  });
+  expect(warningsOf(files(""))).toMatch(/^inherited\/kit\/agent.yaml:1: .*`budget.daily_usd` in .*inherited\/base/);
+  expect(warningsOf(files("budget: {daily_usd: 2}"))).toBe("");
 });

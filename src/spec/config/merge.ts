@@ -5,6 +5,15 @@ import type { KeyPath } from "../text/yaml.ts";
 /** A child adds to these and cannot shorten them, so that writing one rule never lifts a parent's gate. */
 const ADDED_TO = ["ask", "deny", "disabled_tools", "read_only_paths", "hooks", "alerts"];
 
+/** Of a named entry: the keys that only restrict it. One that replaces it keeps them, unless it sets them or nulls them. */
+const RESTRICTIONS: Record<string, string[]> = {
+  http_tools: ["max_calls", "bind"],
+  mcp_servers: ["tools"],
+  subagents: ["tools"],
+  webhooks: ["when"],
+  runners: [],
+};
+
 /** Half of one schema and half of another would be neither. */
 const WHOLE = ["output_schema"];
 
@@ -39,6 +48,24 @@ function mergeKey(key: string, theirs: unknown, ours: unknown): unknown {
   if (ADDED_TO.includes(key) && Array.isArray(theirs) && Array.isArray(ours)) return [...theirs, ...ours];
   if (!isJsonObject(theirs) || !isJsonObject(ours) || WHOLE.includes(key)) return ours;
   // An entry is replaced whole, so a parent's secret header never follows a child's URL. Null takes an entry away.
-  const entries = Object.entries({ ...theirs, ...ours });
-  return Object.fromEntries(entries.filter(([name, entry]) => !(entry === null && isJsonObject(theirs[name]))));
+  const entries = Object.entries({ ...theirs, ...ours })
+    .filter(([name, entry]) => !(entry === null && isJsonObject(theirs[name])))
+    .map(([name, entry]) => [name, name in ours ? withRestrictions(key, theirs[name], entry) : entry]);
+  return Object.fromEntries(entries);
+}
+
+/** A lower risk is not kept: it was said of the parent's URL. */
+function withRestrictions(section: string, theirs: unknown, ours: unknown): unknown {
+  const keys = Object.hasOwn(RESTRICTIONS, section) ? RESTRICTIONS[section] : undefined;
+  if (!keys || !isJsonObject(theirs) || !isJsonObject(ours)) return ours;
+  const isHigh = ([, risk]: [string, unknown]) => risk === "high_risk";
+  const kept = Object.entries(theirs).filter(
+    (field) => keys.includes(field[0]) || (field[0] === "risk" && isHigh(field)),
+  );
+  const entry = { ...Object.fromEntries(kept), ...ours };
+
+  const highRisks = isJsonObject(theirs.risks) ? Object.entries(theirs.risks).filter(isHigh) : [];
+  const ownRisks = ours.risks ?? {};
+  if (highRisks.length > 0 && isJsonObject(ownRisks)) entry.risks = { ...Object.fromEntries(highRisks), ...ownRisks };
+  return Object.fromEntries(Object.entries(entry).filter(([key, value]) => !(value === null && keys.includes(key))));
 }

@@ -10,6 +10,8 @@ export type ListedPath = Placed<{ written: string; prefix: string | null }>;
 export interface ToolsFile {
   writePaths?: Placed<ListedPath[]>;
   readOnlyPaths?: Placed<ListedPath[]>;
+  /** Those of the folders that the agent extends, which hold whatever it writes itself. */
+  inheritedReadOnlyPaths?: ListedPath[];
   risks: Map<string, Placed<Risk>>;
 }
 
