@@ -17,6 +17,11 @@ export class Components {
       override({ jsonSchema }) {
         // A reply may gain fields.
         if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+        // Few tools read `prefixItems`, and `maxItems` already closes a tuple.
+        if (jsonSchema.items === false && jsonSchema.prefixItems) {
+          jsonSchema.items = { anyOf: jsonSchema.prefixItems.filter((item) => typeof item === "object") };
+          delete jsonSchema.prefixItems;
+        }
       },
     });
     const { properties, $defs = {} } = JSON.parse(JSON.stringify(written), (key, value) =>

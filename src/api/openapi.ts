@@ -8,6 +8,9 @@ import { Components } from "./openapi-schemas.ts";
 const ErrorReply = z.object({ error: ErrorObject }).meta({ id: "ErrorReply" });
 const json = (schema: object) => ({ "application/json": { schema } });
 
+const BINARY = { schema: { type: "string", format: "binary" } };
+const BYTES = { "application/octet-stream": BINARY };
+
 let made: object | undefined;
 
 /** The OpenAPI document. It is made from the contract's table when someone first asks for it, and then kept. */
@@ -39,6 +42,7 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
     reply,
     error = ErrorReply,
     statuses = [200],
+    otherReplies = {},
     produces = [],
   } = endpoint;
   const [, path = ""] = route.split(" ");
@@ -54,12 +58,16 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
     required: !z.safeParse(field, undefined).success,
     schema: components.schemaOf(field, "input"),
   }));
-  const takes = body ? json(components.schemaOf(body, "input")) : rawBody && { "application/octet-stream": {} };
+  const takes = body ? json(components.schemaOf(body, "input")) : rawBody && BYTES;
+  // Generators read the first media type that they know, so JSON comes first.
   const content = {
-    ...Object.fromEntries(produces.map((type) => [type, {}])),
     ...(reply && json(components.schemaOf(reply, "output"))),
+    ...Object.assign({}, ...produces.map(contentOf)),
   };
-  const success = (status: number) => ({ description: "Success", ...(status !== 204 && { content }) });
+  const success = (status: number) => ({
+    description: "Success",
+    ...(status !== 204 && !(status === 202 && !reply) && { content }),
+  });
   return {
     // From the route alone, so that a generated client's names never change.
     operationId: route.toLowerCase().replaceAll("{", "by_").replaceAll("}", "").replace(/\W+/g, "_"),
@@ -67,16 +75,46 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
     summary,
     description: accessTo(endpoint),
     security: scopes === "open" ? [] : [{ token: [] }],
-    parameters: [...inPath, ...inQuery],
+    parameters: [...inPath, ...inQuery, ...headersOf(route, endpoint)],
     requestBody: takes && { required: true, content: takes },
     responses: {
       ...Object.fromEntries(statuses.map((status) => [status, success(status)])),
+      ...Object.fromEntries(
+        Object.entries(otherReplies).map(([status, schema]) => [
+          status,
+          { description: schema.description ?? "", content: json(components.schemaOf(schema, "output")) },
+        ]),
+      ),
       default: {
         description: "An error, whose message says what to do",
         content: json(components.schemaOf(error, "output")),
       },
     },
   };
+}
+
+function contentOf(type: string): object {
+  // For a stream, a schema would describe each event.
+  if (type === "application/json" || type === "text/event-stream") return { [type]: { schema: {} } };
+  if (type.startsWith("text/") || type === "application/jsonl") return { [type]: { schema: { type: "string" } } };
+  // Some generators know no other name for bytes.
+  return { [type]: BINARY, ...BYTES };
+}
+
+function headersOf(route: string, { scopes, summary, statuses, produces }: Endpoint) {
+  const header = (name: string, description: string) => ({
+    name,
+    in: "header",
+    description,
+    schema: { type: "string" },
+  });
+  if (route === "GET /v1/runs/{id}/events") return [header("Last-Event-ID", "Resumes after this event")];
+  const startsWork =
+    statuses?.includes(202) || produces?.includes("text/event-stream") || summary.includes("Idempotency-Key");
+  const takesKey = startsWork && route.startsWith("POST") && route !== "POST /mcp" && scopes !== "open";
+  return takesKey
+    ? [header("Idempotency-Key", "A request that is sent again with the same key starts nothing new")]
+    : [];
 }
 
 /** Resources too small for a heading of their own, under the one that they belong to. */

@@ -19,6 +19,8 @@ export interface Endpoint {
   statuses?: readonly (200 | 201 | 202 | 204)[];
   /** The body of an error, where another protocol sets its shape. */
   error?: z.ZodType;
+  /** Bodies that differ from `reply` and `error`, by status. */
+  otherReplies?: Record<number, z.ZodType>;
   /** Media types other than JSON that it can answer with. */
   produces?: readonly string[];
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DoctorReport } from "./doctor.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { Dollars, ModelName, OutputTokens, SessionName } from "./fields.ts";
+import { Dollars, ErrorObject, ModelName, OutputTokens, SessionName } from "./fields.ts";
 import { LIMITS, MIB } from "./limits.ts";
 import { AnyQuery, openAiEndpoints } from "./openai.ts";
 import { Input } from "./runs.ts";
@@ -55,6 +55,15 @@ const VaultReply = z.discriminatedUnion("status", [
   z.object({ status: z.literal("deduped"), run_id: z.string(), replayed_run_id: z.string(), result_ref: z.string() }),
 ]);
 
+const Health = z.object({
+  status: z.enum(["ok", "degraded"]),
+  failing: z.array(z.string()).describe("The doctor's checks that fail, and `paused` if it is"),
+});
+
+const JsonRpcError = z
+  .object({ jsonrpc: z.literal("2.0"), error: z.object({ code: z.int(), message: z.string() }) })
+  .describe("A JSON-RPC error");
+
 export const protocolEndpoints = {
   ...openAiEndpoints,
   "POST /mcp": {
@@ -65,6 +74,7 @@ export const protocolEndpoints = {
     rawBody: true,
     maxBodyBytes: LIMITS.runBodyBytes,
     statuses: [200, 202],
+    otherReplies: { 400: JsonRpcError, 404: JsonRpcError, 415: JsonRpcError },
     produces: ["application/json", "text/event-stream"],
   },
   "POST /v1/agents/{agent}/chat": {
@@ -97,10 +107,8 @@ export const protocolEndpoints = {
   "GET /agents/{agent}/healthz": {
     summary: "See whether an agent can take a call: 200 `ok`, or 503 `degraded`",
     scopes: ["read", "run"],
-    reply: z.object({
-      status: z.enum(["ok", "degraded"]),
-      failing: z.array(z.string()).describe("The doctor's checks that fail, and `paused` if it is"),
-    }),
+    reply: Health,
+    otherReplies: { 503: z.union([Health, z.object({ error: ErrorObject })]).describe("Degraded, or an error") },
   },
   "GET /agents/{agent}/doctor": {
     summary: "Check that an agent can do its work, at the vault format's address",

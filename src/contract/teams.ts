@@ -14,11 +14,15 @@ const Names = z.array(Name).max(TEAM_LIMITS.channels + TEAM_LIMITS.members);
 const Description = z.string().trim().max(500);
 const Link = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,62}\/[a-z0-9][a-z0-9_-]{0,62}$/, "write it as TEAM/CHANNEL");
 
-export const Wire = z.strictObject({
-  to: Name.describe("A member or a channel"),
-  template: z.string().trim().min(1).max(4000).optional().describe("Sees `output`, `json` and `member`"),
-  when: Conditions.optional().describe("Conditions on `output` and `json`, written as in the gate's rules"),
-});
+export const Wire = z
+  .strictObject({
+    to: Name.describe("A member or a channel"),
+    template: z.string().trim().min(1).max(4000).optional().describe("Sees `output`, `json` and `member`"),
+    when: Conditions.meta({ id: "Conditions" })
+      .optional()
+      .describe("Conditions on `output` and `json`, written as in the gate's rules"),
+  })
+  .meta({ id: "Wire" });
 export type Wire = z.infer<typeof Wire>;
 
 const Member = z.strictObject({

@@ -152,3 +152,8 @@ test("a demand that cannot be met is refused by its field, before any model call
     });
   expect(agent.calls).toEqual([]);
 });
+
+test("a tool whose parameters are any object gets whatever the model writes", async () => {
+  const tools = [{ type: "function", function: { name: "weather", parameters: { type: "object" } } }];
+  expect(callsIn(await plain(await holdfast.agent({}, weather()), { tools }))).toEqual([["weather", { city: "Oslo" }]]);
+});

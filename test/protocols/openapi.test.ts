@@ -32,3 +32,11 @@ test("a real run fits the schema that the document gives it, nulls included", as
   expect(schema.validate(run).errors).toEqual([]);
   expect(schema.validate({ ...run, usage: null }).valid).toBe(false);
 });
+
+test("a generator finds JSON first, a schema for each body, and the header that makes a start safe to repeat", () => {
+  const { post } = document.paths["/v1/agents/{agent}/runs"];
+  expect(Object.keys(post.responses[200].content)).toEqual(["application/json", "text/event-stream"]);
+  expect(post.parameters).toContainEqual(expect.objectContaining({ name: "Idempotency-Key", in: "header" }));
+  const bodies = operations.flatMap(({ requestBody, responses }) => [requestBody, ...Object.values(responses)]);
+  expect(bodies.flatMap((body) => Object.values(body?.content ?? {})).filter(({ schema }) => !schema)).toEqual([]);
+});

@@ -51,7 +51,7 @@ export async function questionOf(
   const definitions = offer.functions.map(({ name, description, parameters }) => ({
     name: aliases.get(name) ?? name,
     description: description ?? "",
-    inputSchema: { properties: {}, ...toJsonSchema(parameters ?? {}, "drop"), type: "object" },
+    inputSchema: { ...toJsonSchema(parameters ?? { properties: {} }, "drop"), type: "object" },
   }));
   const clientTools = tools.length > 0 ? { definitions, mustCall: offer.mustCall, request: rounds.request } : undefined;
   return { question: { ...options, attachments, clientTools, priorCalls }, aliases };
