@@ -104,14 +104,18 @@ test("the command and the client follow a run across a restart, and miss no even
   const agent = await holdfast.agent({}, (_, index) => (index === 0 ? { text: "Lost words", stall: {} } : "Whole."));
   const run = await agent.start();
   const followed = holdfast.events(run);
-  const other = await holdfast.agent({}, agent.script.reply);
+  const looking = { text: "Looking.", calls: [{ name: "read_file", input: { path: "agent.yaml" } }] };
+  const other = await holdfast.agent({}, (call, index) =>
+    index === 0 ? looking : agent.script.reply(call, index - 1),
+  );
   const command = holdfast.cli(["run", other.name, "Go."]);
   await holdfast.seen(run, "text.delta");
-  await expect.poll(() => command.output.stdout).toContain("Lost");
+  await expect.poll(() => command.output.stdout).toContain("Looking.");
+  await other.called(2);
 
   await holdfast.restart();
   await holdfast.cron();
 
-  expect(await command).toMatchObject({ code: 0, stdout: expect.stringMatching(/\nWhole\.\n$/) });
+  expect(await command).toMatchObject({ code: 0, stdout: "Looking.\nWhole.\n" });
   expect(await followed).toEqual((await holdfast.http.get(`/v1/runs/${run.id}/events`)).body);
 });
