@@ -9,7 +9,7 @@ import { helperRequest } from "./helper-request.ts";
 import type { Claim, HelperJob, HelperReport } from "./messages.ts";
 import { askAgainIfCut } from "./outcome.ts";
 import { outputTokensOf, thinks } from "./output-limit.ts";
-import { outageKey, waitForOutage, waitForProvider } from "./provider-wait.ts";
+import { outageKey, resolveTarget, waitForOutage, waitForProvider } from "./provider-wait.ts";
 import type { Draft } from "./quote.ts";
 import { commit, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
@@ -69,7 +69,7 @@ export function helperDraft(
 /** Keeps `max_concurrent` helpers at work, and returns when there may be more to do. */
 export async function workHelpers(runtime: Runtime, attempt: Attempt, task: HelperBatch): Promise<Wait | undefined> {
   const { run } = attempt;
-  const target = await resolveModel(runtime, helperModel(run));
+  const target = await resolveTarget(runtime, run, helperModel(run));
   const now = runtime.now();
   const progress = progressOf(attempt);
   const of = ({ position }: Slot) => progress.get(position) ?? {};

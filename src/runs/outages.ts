@@ -1,6 +1,8 @@
+import { MINUTE_MS } from "../contract/limits.ts";
 import type { FailedCall } from "../models/faults.ts";
 import type { Clock } from "../storage/database.ts";
 import { FIRST_PAUSE_MS, LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
+import { Signals } from "./signals.ts";
 
 const PREFIX = "outage/";
 
@@ -9,7 +11,9 @@ const LONGEST_PAUSE_MS = { free: 10_000, charged: LONGEST_REQUESTED_WAIT_MS };
 /** A probe that takes longer lets the next one go. */
 const PROBE_MS = 30_000;
 /** After this long without a reply, a server is not taken to be up. */
-const KNOWN_UP_MS = 30_000;
+const KNOWN_UP_MS = 5 * MINUTE_MS;
+/** A connection that has not been refused by then has been accepted. */
+const REFUSAL_MS = 500;
 
 /** A model's failures since it last answered. */
 export interface Outage {
@@ -43,9 +47,8 @@ export class Outages {
   readonly #outages: Map<string, Outage>;
   readonly #probes = new Map<string, Prober & { until: number }>();
   readonly #repliedAt = new Map<string, number>();
-  /** The one call that has gone to a server which has not replied lately. */
-  readonly #unchecked = new Map<string, Prober>();
-  readonly #checks = new Map<string, Promise<boolean>>();
+  readonly #firstCalls = new Map<string, { callId: string; at: number }>();
+  readonly #firstCallEnds = new Signals();
 
   constructor({ kv, now }: { kv: SyncKvStorage; now: Clock }) {
     this.#kv = kv;
@@ -70,24 +73,16 @@ export class Outages {
   }
 
   /**
-   * Whether a call may go without a check that its server is up. A call that gets no reply is charged, so only one goes
-   * unchecked to a server that has not replied lately.
+   * A call that gets no reply is charged. So while a server has not replied lately, one call goes first, and the others
+   * wait a moment to see whether its connection is refused.
    */
-  mayCallUnchecked(key: string, caller: Prober): boolean {
-    if (this.#now() - (this.#repliedAt.get(key) ?? 0) < KNOWN_UP_MS) return true;
-    const first = this.#unchecked.get(key);
-    if (first && first.callId !== caller.callId && !first.signal.aborted) return false;
-    this.#unchecked.set(key, caller);
-    return true;
-  }
-
-  /** Whether the server is up. Calls that need to know at the same time share one check. */
-  async check(key: string, isReachable: () => Promise<boolean>): Promise<boolean> {
-    const check = this.#checks.get(key) ?? isReachable().finally(() => this.#checks.delete(key));
-    this.#checks.set(key, check);
-    const isUp = await check;
-    if (isUp) this.#replied(key);
-    return isUp;
+  afterFirstCall(key: string, callId: string): Promise<void> | undefined {
+    const now = this.#now();
+    if (now - (this.#repliedAt.get(key) ?? 0) < KNOWN_UP_MS) return undefined;
+    const first = this.#firstCalls.get(key);
+    if (!first || now - first.at > KNOWN_UP_MS) return void this.#firstCalls.set(key, { callId, at: now });
+    const leftMs = first.at + REFUSAL_MS - now;
+    return leftMs > 0 && first.callId !== callId ? this.#firstCallEnds.next(key, leftMs) : undefined;
   }
 
   /** `isFirstOfRun`: the run has not failed on this model since it last had an answer. */
@@ -109,8 +104,7 @@ export class Outages {
     const isConfirmed = failures > 1 || isUnreachable || retryAfterMs !== undefined || before?.isConfirmed === true;
     this.#store(key, { failures, runs, charged, failedAt: now, until, message, isUnreachable, isConfirmed });
     this.#probes.delete(key);
-    if (isUnreachable) this.#repliedAt.delete(key);
-    else this.#replied(key);
+    this.#firstCallEnds.notify(key);
   }
 
   /** An answer has begun. True if that lets other calls go, as it does unless answers keep breaking off. */
@@ -138,7 +132,7 @@ export class Outages {
 
   #replied(key: string): void {
     this.#repliedAt.set(key, this.#now());
-    this.#unchecked.delete(key);
+    this.#firstCallEnds.notify(key);
   }
 
   #store(key: string, outage: Outage): void {

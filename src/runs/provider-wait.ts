@@ -13,8 +13,9 @@ import {
   type RetryContext,
   retryTime,
 } from "./backoff.ts";
-import type { ResolvedModel } from "./connection.ts";
+import { type ResolvedModel, resolveModel } from "./connection.ts";
 import type { Prober } from "./outages.ts";
+import { specOf } from "./pins.ts";
 import { wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { type CallStart, type Logged, lastOf, type RunState, type Wait } from "./steps.ts";
@@ -35,6 +36,15 @@ export function retryContext({ now, random, signals }: Runtime, run: RunState, t
   return { now: now(), random: random(), isUnattended: isUnattended(run.order), isFollowed, timeoutS };
 }
 
+/** An agent learns of new settings when it asks for a hold, which a run that waits for its provider does not do. */
+export async function resolveTarget(runtime: Runtime, run: RunState, model: string): Promise<ResolvedModel> {
+  const spec = specOf(runtime, run.order);
+  const target = await resolveModel(runtime, model, spec);
+  if (!runtime.outages.confirmed(outageKey(target))) return target;
+  await runtime.fleet.refresh();
+  return resolveModel(runtime, model, spec);
+}
+
 interface Caller extends Prober {
   run: RunState;
   failures: Failures;
@@ -53,16 +63,16 @@ export async function waitForProvider(
   const { run, failures, callId, signal } = caller;
   const { connection } = target;
   const key = outageKey(target);
+  const isHttp = "baseUrl" in connection;
+  if (isHttp && !outages.confirmed(key)) await outages.afterFirstCall(key, callId);
   const wait = waitForOutage(runtime, target, caller);
-  if (wait) return wait;
-
   const outage = outages.confirmed(key);
-  if (outage) outages.beginProbe(key, { callId, signal });
-  const needsCheck = outage ? outage.isUnreachable : !outages.mayCallUnchecked(key, { callId, signal });
-  if (!needsCheck || !("baseUrl" in connection)) return undefined;
+  if (wait || !outage) return wait;
 
+  outages.beginProbe(key, { callId, signal });
+  if (!isHttp || !outage.isUnreachable) return undefined;
   const startedAt = runtime.now();
-  const isUp = await outages.check(key, () => isReachable(connection, runtime.fetch));
+  const isUp = await isReachable(connection, runtime.fetch);
   signal.throwIfAborted();
   if (isUp) return undefined;
 

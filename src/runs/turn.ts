@@ -11,14 +11,13 @@ import type { Attempt } from "./attempt.ts";
 import { FIRST_PAUSE_MS, failuresOf } from "./backoff.ts";
 import { type Opening, openCall, settleCall, stepFor } from "./call.ts";
 import { compactionFor } from "./compaction/check.ts";
-import { type ResolvedModel, resolveModel, withServerInfo } from "./connection.ts";
+import { type ResolvedModel, withServerInfo } from "./connection.ts";
 import { DeltaBuffer } from "./deltas.ts";
 import { type Entry, prefixOf, wasCut } from "./entries.ts";
 import { setupKey } from "./history.ts";
 import { turnOrDiscard } from "./outcome.ts";
 import { outputTokensOf, thinks } from "./output-limit.ts";
-import { specOf } from "./pins.ts";
-import { noteFirstOutput, type ProviderWait, waitForProvider } from "./provider-wait.ts";
+import { noteFirstOutput, type ProviderWait, resolveTarget, waitForProvider } from "./provider-wait.ts";
 import { nextCallId } from "./queries.ts";
 import { commit, record } from "./record.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, WAIT_FOR_PLAYER } from "./remote-state.ts";
@@ -44,7 +43,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   }
 
   const callId = nextCallId(run.head.id, run.steps);
-  const target = await resolveModel(runtime, model, specOf(runtime, run.order));
+  const target = await resolveTarget(runtime, run, model);
   const failures = failuresOf(run.steps, model);
   const onFallback = (model: string) => takeTurn(runtime, attempt, { ...turn, model, fallback: undefined });
   let wait: ProviderWait | undefined;
