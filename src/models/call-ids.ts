@@ -44,8 +44,8 @@ const MISTRAL_IDS: IdFormat = {
   alternative: ({ id }, serial) => derivedId(`${serial} ${id}`).slice(0, 9),
 };
 
-/** The format for a model behind Chat Completions. */
-export const chatIdFormat = (model: string): IdFormat =>
+/** The format for a model whose server may put ids into its prompt. */
+export const idFormatOf = (model: string): IdFormat =>
   isMistral(model) ? MISTRAL_IDS : isKimi(model) ? KIMI_IDS : OWN_IDS;
 
 /** Gives each call a unique id, and each result the id of the oldest unanswered call that it names. */

@@ -13,7 +13,7 @@ export function encodeRemote(request: ModelRequest): RemoteRequest {
     output_schema: request.outputSchema,
     tools: tools.map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema })),
     system: tidySystem(request.system).join("\n\n"),
-    messages: tidyMessages(request.messages).map(toMessage),
+    messages: tidyMessages(request).map(toMessage),
   };
 }
 

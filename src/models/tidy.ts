@@ -1,10 +1,13 @@
 import { isJsonObject } from "../contract/json.ts";
-import { createIdMap, PORTABLE_IDS } from "./call-ids.ts";
+import { createIdMap, idFormatOf, PORTABLE_IDS } from "./call-ids.ts";
+import { isMistral } from "./quirks.ts";
 import { legalName } from "./tool-calls.ts";
-import type { JsonObject, Message, Part } from "./types.ts";
+import type { JsonObject, Message, ModelRequest, Part } from "./types.ts";
 
 /** Stands in for text that must be sent, since leaving the message out would change whose turn it is. */
 export const BLANK = "(empty)";
+
+const ACKNOWLEDGEMENT: Message = { role: "assistant", parts: [{ type: "text", text: "I have the results." }] };
 
 export const isBlank = (text: string) => !/\S/.test(text);
 
@@ -17,8 +20,8 @@ export const tidySystem = (system: string[]) =>
  * thinking that is unsigned or leads to nothing, and ids that are illegal or repeated. A message depends only on those
  * before it, so the provider's cache keeps hitting.
  */
-export function tidyMessages(messages: Message[], idFormat = PORTABLE_IDS): Message[] {
-  const ids = createIdMap(idFormat);
+export function tidyMessages({ messages, model, tuning }: ModelRequest, { isChat = false } = {}): Message[] {
+  const ids = createIdMap(isChat || tuning?.isLocal ? idFormatOf(model) : PORTABLE_IDS);
   const tidy: Message[] = [];
   for (const message of messages) {
     switch (message.role) {
@@ -36,7 +39,21 @@ export function tidyMessages(messages: Message[], idFormat = PORTABLE_IDS): Mess
       }
     }
   }
-  return tidy;
+  return tuning?.isLocal || isMistral(model) ? alternating(tidy) : tidy;
+}
+
+/** Many chat templates, and Mistral's API, refuse a user's message that follows another one or a tool's result. */
+function alternating(messages: Message[]): Message[] {
+  const turns: Message[] = [];
+  for (const message of messages) {
+    const previous = turns.at(-1);
+    if (message.role === "user" && previous?.role === "user") {
+      const media = [...(previous.media ?? []), ...(message.media ?? [])];
+      turns[turns.length - 1] = { role: "user", text: `${previous.text}\n\n${message.text}`, media };
+    } else if (message.role === "user" && previous?.role === "tool") turns.push(ACKNOWLEDGEMENT, message);
+    else turns.push(message);
+  }
+  return turns;
 }
 
 /** A call's input, or null unless the model wrote a JSON object. Servers refuse a history with anything else. */

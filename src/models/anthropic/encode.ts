@@ -30,7 +30,7 @@ export function encodeMessages(request: ModelRequest): JsonObject {
       ...(request.cache && index < SYSTEM_BREAK_POINTS && BREAK_POINT),
     }),
   );
-  const messages = toTurns(tidyMessages(request.messages));
+  const messages = toTurns(tidyMessages(request));
   const end = messages.at(-1)?.content.at(-1);
   if (request.cache && end) Object.assign(end, BREAK_POINT);
 

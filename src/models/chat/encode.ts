@@ -4,7 +4,6 @@ import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
-import { chatIdFormat } from "../call-ids.ts";
 import { asFile, dataUrl } from "../media.ts";
 import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
 import {
@@ -23,7 +22,7 @@ const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_s
 
 export function encodeChat(request: ModelRequest): JsonObject {
   const system = tidySystem(request.system).join("\n\n");
-  const messages = toMessages(tidyMessages(request.messages, chatIdFormat(request.model)), request.model);
+  const messages = toMessages(tidyMessages(request, { isChat: true }), request.model);
   const hasTools = request.tools.length > 0;
   const limit = request.maxOutputTokens;
   const { effort, structuredOutput = gptEnforcesSchemas(request.model) } = request.tuning ?? {};

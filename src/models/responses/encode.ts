@@ -37,7 +37,7 @@ export function encodeResponses(request: ModelRequest): JsonObject {
     }),
     ...(hasTools && request.withholdTools && { tool_choice: "none" }),
     ...(instructions !== "" && { instructions }),
-    input: tidyMessages(request.messages).flatMap(toItems),
+    input: tidyMessages(request).flatMap(toItems),
   } satisfies ResponseCreateParamsStreaming;
 }
 

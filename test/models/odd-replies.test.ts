@@ -1,0 +1,173 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { ProviderError, toFailedCall } from "../../src/models/faults.ts";
+import { encodeRequest } from "../../src/models/send.ts";
+import { startReceiver } from "../support/receiver.ts";
+import { connectionTo, converse, PROTOCOLS, requestWith, sse } from "./harness.ts";
+
+const USAGE = { prompt_tokens: 10, completion_tokens: 5 };
+const delta = (fields) => ({ choices: [{ delta: fields }] });
+const ending = (finish_reason, more = {}) => ({ choices: [{ delta: {}, finish_reason, ...more }], usage: USAGE });
+const piece = (index, id, name, text) => delta({ tool_calls: [{ index, id, function: { name, arguments: text } }] });
+
+async function chat(...chunks) {
+  const { send, events } = converse("openai-chat", { raw: sse(...chunks, "[DONE]") });
+  return { ...(await send()), events };
+}
+const joined = (list, kind) => list.map(({ type, text }) => (type === kind ? text : "")).join("");
+
+test.for([
+  ["content_filter: RECITATION", {}, "refusal"],
+  ["SAFETY", {}, "refusal"],
+  ["sensitive", {}, "refusal"],
+  ["stop", { native_finish_reason: "PROHIBITED_CONTENT" }, "refusal"],
+  ["stop", { native_finish_reason: "MAX_TOKENS" }, "truncated"],
+  ["network_error", {}, "truncated"],
+  ["a_new_reason", {}, "truncated"],
+  ["eos", {}, "end"],
+  ["stop", { native_finish_reason: "end_turn" }, "end"],
+])("text that finishes with %s %j has the stop reason %s", async ([reason, more, stop]) => {
+  expect(await chat(delta({ content: "First," }), ending(reason, more))).toMatchObject({ stop });
+});
+
+test.for([
+  ["twice", [piece(0, "a", "lookup", "{}"), piece(1, "a", "lookup", "{}")], ["{}"]],
+  ["twice at one index", [piece(0, "a", "lookup", "{}"), piece(0, "a", "lookup", "{}")], ["{}"]],
+  [
+    "with a changing id",
+    [piece(0, "a", "lookup", ""), piece(0, "b", null, '{"x":'), piece(0, "c", null, "1}")],
+    ['{"x":1}'],
+  ],
+  [
+    "beside another with its id",
+    [piece(0, "a", "lookup", "{}"), piece(1, "a", "lookup", '{"x":1}')],
+    ["{}", '{"x":1}'],
+  ],
+  ["beside an equal one", [piece(0, "a", "lookup", "{}"), piece(1, "b", "lookup", "{}")], ["{}", "{}"]],
+])("a call that is streamed %s is read rightly", async ([, pieces, inputs]) => {
+  const { parts } = await chat(...pieces, ending("tool_calls"));
+  expect(parts.map((part) => part.arguments)).toEqual(inputs);
+  expect(new Set(parts.map(({ id }) => id)).size).toBe(inputs.length);
+});
+
+test("a call with no name, no id and arguments nested without end becomes one that can be refused", async () => {
+  const output = [{ type: "function_call", arguments: `{"a":${"[".repeat(9000)}${"]".repeat(9000)}}` }];
+  const { parts } = await converse("openai-responses", { raw: JSON.stringify({ output }) }).send();
+  expect(parts).toEqual([
+    { type: "tool_call", id: expect.stringMatching(/^call_/), name: "unnamed", arguments: `{"a":${"[".repeat(99)}` },
+  ]);
+});
+
+describe("thinking that a server leaves in the text", () => {
+  const CASES = [
+    ["<think>Hm.</think>\n\nYes.", "Hm.", "Yes."],
+    ["They seem cross.\n</think>\n\nGood morning.", "They seem cross.\n", "Good morning."],
+    ["\n<think>Never closed", "Never closed", ""],
+    ["</think>Yes.", "", "Yes."],
+    ...[
+      "Close it with </think> then.",
+      "Write `</think>`.",
+      '{"a": "x</think>y"}',
+      "```\n</think>\n```",
+      "1 < 2 </th",
+    ].map((text) => [text, "", text]),
+  ];
+
+  test.for(CASES)("%j is the thought %j and the answer %j, however it is cut", async ([text, thought, said]) => {
+    const property = fc.asyncProperty(fc.integer({ min: 1, max: 12 }), async (size) => {
+      const chunks = text.match(new RegExp(`.{1,${size}}`, "gs")).map((content) => delta({ content }));
+      const { parts, events } = await chat(...chunks, ending("stop"));
+      const kept = events.slice(events.findLastIndex(({ type }) => type === "restart") + 1);
+      for (const list of [parts, kept])
+        expect([joined(list, "thinking"), joined(list, "text")]).toEqual([thought, said]);
+    });
+    await fc.assert(property, { seed: 17, numRuns: 5 });
+  });
+});
+
+test("a Responses server that never reports a cut is taken to have cut an answer at the limit", async () => {
+  const reply = (output_tokens) => ({
+    raw: JSON.stringify({ status: "completed", output: [], usage: { input_tokens: 5, output_tokens } }),
+  });
+  const stopAfter = async (tokens) => (await converse("openai-responses", reply(tokens)).send()).stop;
+  expect([await stopAfter(999), await stopAfter(1000)]).toEqual(["end", "truncated"]);
+});
+
+test.for(PROTOCOLS)("over %s, an overload that is a stream's first event costs nothing", async (protocol) => {
+  const raw = sse({ type: "error", error: { type: "overloaded_error", message: "Overloaded" } });
+  expect(await converse(protocol, { raw }).send()).toMatchObject({ fault: "transient", billable: false });
+});
+
+const quota = (quotaId) => [{ violations: [{ quotaId }] }, { retryDelay: "20.5s" }];
+
+test.for([
+  [
+    429,
+    [{ error: { message: "Quota", details: quota("RequestsPerMinute") } }],
+    { fault: "transient", retryAfterMs: 20_500 },
+  ],
+  [429, [{ error: { message: "Quota", details: quota("RequestsPerDayPerModel") } }], { fault: "account" }],
+  [429, { error: { message: "Please try again in 1m2.5s. Upgrade?" } }, { retryAfterMs: 62_500 }],
+  [429, { error: { message: "Please try again in 450ms." } }, { retryAfterMs: 450 }],
+  [429, { error: { message: "Please retry after 6 seconds." } }, { retryAfterMs: 6000 }],
+  [400, { error: { code: "tool_use_failed", message: "Bad call" } }, { fault: "malformed", billable: true }],
+  [500, { error: { message: "image input is not supported" } }, { fault: "rejected" }],
+  [400, { message: "This model's maximum context length is 4096" }, { fault: "context_overflow" }],
+  [
+    400,
+    { error: { message: "Provider error", metadata: { raw: "prompt is too long" } } },
+    { fault: "context_overflow" },
+  ],
+])("%i with the body %j is %j", async ([status, body, expected], { onTestFinished }) => {
+  const server = await startReceiver({ status, body });
+  onTestFinished(server.close);
+  const connection = connectionTo("openai-chat", { url: server.url, key: "key" });
+  expect(await converse("openai-chat", "").send({}, { connection })).toMatchObject(expected);
+});
+
+test("an error that repeats a header's secret does not pass it on", () => {
+  const error = new ProviderError({ status: 401, body: "Bad header: hunter2" });
+  expect(toFailedCall(error, { provider: "acme", apiKey: null, secrets: ["hunter2"] }).message).not.toContain(
+    "hunter2",
+  );
+});
+
+describe("a history", () => {
+  const turn = (id, isForeign, text = "{}") => [
+    { role: "assistant", parts: [{ type: "tool_call", id, name: "lookup", arguments: text }], isForeign },
+    { role: "tool", callId: id, text: "found", isError: false },
+  ];
+  const user = { role: "user", text: "Hello" };
+  const sent = (model, messages, tuning?) =>
+    encodeRequest("openai-chat", requestWith({ model, system: [], messages, tuning })).messages;
+
+  test.for([
+    ["moonshotai/kimi-k2", ["functions.lookup:0", "functions.lookup:1", "functions.lookup:2"]],
+    ["mistral-large-latest", Array(3).fill(expect.stringMatching(/^[a-zA-Z0-9]{9}$/))],
+    ["qwen3", ["functions.lookup:0", "toolu_1", "functions_lookup_0_2"]],
+  ])("gives %s the call ids that it needs", ([model, expected]) => {
+    const messages = sent(model, [
+      user,
+      ...turn("functions.lookup:0"),
+      ...turn("toolu.1", true),
+      ...turn("functions.lookup:0"),
+    ]);
+    const ids = messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
+    expect(ids).toEqual(expected);
+    expect(messages.flatMap(({ tool_call_id }) => tool_call_id ?? [])).toEqual([...new Set(ids)]);
+  });
+
+  test("has the assistant speak between a result and a user's message, for Mistral and for local servers", () => {
+    const roles = (model, tuning?) => sent(model, [user, ...turn("a"), user, user], tuning).map(({ role }) => role);
+    const alternating = ["user", "assistant", "tool", "assistant", "user"];
+    expect([roles("devstral"), roles("gemma3", { isLocal: true })]).toEqual([alternating, alternating]);
+    expect(roles("gpt-4o")).toEqual(["user", "assistant", "tool", "user"]);
+  });
+
+  test.for(PROTOCOLS)("has no half of an emoji in a call's input, over %s", (protocol) => {
+    const messages = [user, ...turn("a", false, '{"\\ud83c": ["party \\ud83c", "\\ud83c\\udf89"]}')];
+    const body = JSON.stringify(encodeRequest(protocol, requestWith({ messages })));
+    expect(body).not.toMatch(/ud83c/i);
+    expect(body).toContain("🎉");
+  });
+});
