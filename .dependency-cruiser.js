@@ -16,6 +16,7 @@ const LAYERS = [
     "learning",
     "evals",
     "doctor",
+    "model-check",
     "documents",
     "alerts",
     "traces",

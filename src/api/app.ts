@@ -17,6 +17,7 @@ import { folderRoutes } from "./folders.ts";
 import { goalRoutes } from "./goals.ts";
 import { learningRoutes } from "./learning.ts";
 import { memoryRoutes } from "./memory.ts";
+import { modelCheckRoutes } from "./model-check.ts";
 import { moneyRoutes } from "./money.ts";
 import { openApiDocument } from "./openapi.ts";
 import { proposalRoutes } from "./proposals.ts";
@@ -57,6 +58,7 @@ const RESOURCES = [
   evalRoutes,
   doctorRoutes,
   settingsRoutes,
+  modelCheckRoutes,
   accessRoutes,
   backupRoutes,
   restoreRoutes,

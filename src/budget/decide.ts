@@ -1,5 +1,5 @@
 import type { CapAction } from "../contract/money.ts";
-import { type AccountLimit, type HoldAsk, type HoldRequest, type Shortfall, worstCaseOf } from "./holds.ts";
+import { type AccountLimit, type HoldAsk, type HoldRequest, heldFor, type Shortfall } from "./holds.ts";
 
 export interface Standing {
   spent: number;
@@ -35,7 +35,7 @@ export function decide(request: HoldRequest, books: Books): Decision {
   const grants = request.asks.map((ask, position): Grant => {
     const accounts = books.accountsOf(ask);
     const outputTokens = fittingOutput(ask, request.minOutputTokens, accounts, books);
-    const nanos = worstCaseOf(ask, outputTokens);
+    const nanos = heldFor(ask, outputTokens);
     for (const account of accounts) {
       const total = (needed.get(account.key) ?? 0) + nanos;
       needed.set(account.key, total);

@@ -24,8 +24,8 @@ export interface HoldAsk {
   id: string;
   /** Rises with each ask for this id, so that a late duplicate cannot disturb a hold whose call has left. */
   serial: number;
-  /** The calling run first. */
-  payers: [Payer, ...Payer[]];
+  /** The calling run first. With none, only the fleet pays. */
+  payers: Payer[];
   /** The team chain that it is part of. */
   chain?: { id: string; capUsd: number };
   /** Lifts the calling agent's daily and monthly caps. */
@@ -83,5 +83,5 @@ export interface HoldClose {
   nanos: number;
 }
 
-export const worstCaseOf = (ask: HoldAsk, outputTokens = ask.maxOutputTokens): number =>
+export const heldFor = (ask: HoldAsk, outputTokens = ask.maxOutputTokens): number =>
   ask.inputNanos + Math.ceil(outputTokens * ask.nanosPerOutputToken);

@@ -94,8 +94,8 @@ function holdAlert(id: string, { caller, nanos: held }: OpenHold, charged: numbe
   return {
     id: `budget.breached/${id}`,
     type: "budget.breached",
-    agent: caller.agent,
-    run_id: caller.run,
+    agent: caller?.agent ?? null,
+    run_id: caller?.run ?? null,
     message,
     data,
   };

@@ -18,7 +18,7 @@ export const chainKey = (id: string): string => `chain/${id}`;
 export function accountsOf(ask: HoldAsk, terms: Terms): AccountLimit[] {
   const accounts = ask.payers.flatMap(({ run, agent, session }) => {
     const caps = terms.capsOf(agent);
-    const lifted = ask.critical && agent === ask.payers[0].agent;
+    const lifted = ask.critical && agent === ask.payers[0]?.agent;
     return [
       account({ key: `run/${run}`, name: "per_run", agent, capUsd: caps.per_run_usd }),
       ...agentAccounts(agent, terms, ask).map((own) => (lifted ? { ...own, limit: null } : own)),
@@ -28,7 +28,7 @@ export function accountsOf(ask: HoldAsk, terms: Terms): AccountLimit[] {
   const { chain, payers } = ask;
   if (chain)
     accounts.push(
-      account({ key: chainKey(chain.id), name: "per_chain", agent: payers[0].agent, capUsd: chain.capUsd }),
+      account({ key: chainKey(chain.id), name: "per_chain", agent: payers[0]?.agent ?? null, capUsd: chain.capUsd }),
     );
   return [...new Map([...accounts, ...fleetAccounts(terms)].map((one) => [one.key, one])).values()];
 }

@@ -3,7 +3,7 @@ import type { AccountLimit, Payer } from "./holds.ts";
 
 export interface OpenHold {
   serial: number;
-  caller: Payer;
+  caller?: Payer;
   outputTokens: number;
   nanos: number;
   day: string;

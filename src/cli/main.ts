@@ -27,6 +27,7 @@ import { init } from "./commands/init.ts";
 import { login } from "./commands/login.ts";
 import { logout } from "./commands/logout.ts";
 import { makeCase } from "./commands/make-case.ts";
+import { models } from "./commands/models.ts";
 import { notes } from "./commands/notes.ts";
 import { pause } from "./commands/pause.ts";
 import { proposals } from "./commands/proposals.ts";
@@ -62,7 +63,7 @@ const COMMANDS = {
   "Start:": [dev, init, push],
   "Keep the folder:": [pull, diff, exportAgent, importVault, add, update, remove],
   "Run:": [run, chat, sessions, steer, goal, helpers, runs, cancel, retry, approvals, review, agents, runner, remote],
-  "Check it:": [validate, doctor, evaluate, evals, makeCase],
+  "Check it:": [validate, doctor, models, evaluate, evals, makeCase],
   "Leave it alone:": [schedules, webhook, team],
   "Teach it:": [notes, search, versions, undo, ingest, documents, skills, dream, proposals],
   "Watch the money:": [costs, budget, alerts, pause, resume],

@@ -13,6 +13,7 @@ import { folderEndpoints } from "./folders.ts";
 import { goalEndpoints } from "./goals.ts";
 import { learningEndpoints } from "./learning.ts";
 import { memoryEndpoints } from "./memory.ts";
+import { modelCheckEndpoints } from "./model-check.ts";
 import { moneyEndpoints } from "./money.ts";
 import { proposalEndpoints } from "./proposals.ts";
 import { protocolEndpoints } from "./protocols.ts";
@@ -55,6 +56,7 @@ export const endpoints = {
   ...evalEndpoints,
   ...doctorEndpoints,
   ...settingsEndpoints,
+  ...modelCheckEndpoints,
   ...accessEndpoints,
   ...backupEndpoints,
   ...protocolEndpoints,

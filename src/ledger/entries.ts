@@ -1,3 +1,4 @@
+import type { Charge } from "../budget/bounds.ts";
 import { randomId } from "../storage/ids.ts";
 import type { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
 
@@ -23,3 +24,10 @@ export interface LedgerEntry {
 export function auditEntry(entry: Omit<AuditRow, "id" | "created_at">, now: number): LedgerEntry {
   return { audit: { ...entry, id: randomId(), created_at: now } };
 }
+
+export const chargeColumns = ({ usage, nanos, estimated, cacheSavedNanos }: Charge) => ({
+  ...usage,
+  cost: nanos,
+  cost_estimated: estimated,
+  cache_saved: cacheSavedNanos,
+});

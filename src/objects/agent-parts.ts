@@ -18,7 +18,7 @@ import { Alarm, soon } from "../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../storage/blobs.ts";
 import { Proposals } from "../vault/proposals/proposals.ts";
 import { Vault } from "../vault/vault.ts";
-import { agentOf, builtinProvidersOf, type Env, fleetOf, helperOf, reusing, secretsOf } from "./env.ts";
+import { agentOf, boundFetch, builtinProvidersOf, type Env, fleetOf, helperOf, reusing, secretsOf } from "./env.ts";
 import { type Features, wireFeatures } from "./features/all.ts";
 import { openStorage } from "./storage.ts";
 
@@ -30,9 +30,6 @@ export interface WiredAgent extends AgentParts {
 
 /** If looking for work fails, the alarm tries again this much later. */
 const RETRY_MS = 5000;
-
-/** One function for all agents, so that they share the SDKs' clients. */
-const boundFetch: typeof fetch = (input, init) => fetch(input, init);
 
 /** Hands the feature folders what they need of the platform. */
 export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, code: Code): WiredAgent {

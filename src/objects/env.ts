@@ -51,6 +51,7 @@ export const agentOf = (env: Env, name: string) => env.AGENTS.getByName(name);
 export const fleetOf = (env: Env) => env.FLEET.getByName("fleet");
 export const helperOf = (env: Env, { run, slot }: HelperJob) =>
   env.HELPERS.getByName(`${ownerOf(run)}/${slot % HELPERS_AN_AGENT}`);
+export const modelCheckerOf = (env: Env) => env.HELPERS.getByName("model checks");
 export const runnerOf = (env: Env, name: string) => env.RUNNERS.getByName(name);
 export const teamOf = (env: Env, name: string) => env.TEAMS.getByName(name);
 export const notifierOf = (env: Env) => env.NOTIFIER.getByName("notifier");
@@ -77,3 +78,6 @@ export const builtinProvidersOf = (env: Env) => ({
   anthropic: { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL },
   openai: { apiKey: env.OPENAI_API_KEY, baseUrl: env.OPENAI_BASE_URL },
 });
+
+/** One function for all objects, so that they share the SDKs' clients. */
+export const boundFetch: typeof fetch = (input, init) => fetch(input, init);

@@ -2,11 +2,13 @@ import { DurableObject } from "cloudflare:workers";
 import migrations from "../../migrations/fleet/migrations.js";
 import { dropOutward } from "../backup/settle.ts";
 import { Accounts } from "../budget/accounts.ts";
+import type { HoldAsk } from "../budget/holds.ts";
 import { ASK_AGAIN_MS } from "../budget/line.ts";
 import { chainKey } from "../budget/payers.ts";
 import type { NewAlert } from "../contract/alerts.ts";
 import { HoldfastError, noSuchAgent } from "../contract/errors.ts";
 import type { PageQuery } from "../contract/fields.ts";
+import { type CheckCall, CheckCalls } from "../fleet/check-calls.ts";
 import type { FleetAnswer, FleetMessage, FleetPort } from "../fleet/messages.ts";
 import { Register } from "../fleet/register.ts";
 import { mustTellAgents } from "../fleet/settings.ts";
@@ -36,7 +38,8 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     const register = new Register(storage.db);
     const inForce = new TermsInForce({ kv, register, now: Date.now });
     const accounts = new Accounts({ db: storage.db, now: Date.now, terms: () => inForce.terms, raise: storage.raise });
-    return { storage, register, inForce, accounts, teams: new TeamRegister(kv) };
+    const checks = new CheckCalls({ kv, db: storage.db, now: Date.now, accounts, ledger: storage.ledger });
+    return { storage, register, inForce, accounts, checks, teams: new TeamRegister(kv) };
   });
   #lineTimer: ReturnType<typeof setTimeout> | undefined;
   #gathering: Promise<void> | undefined;
@@ -60,6 +63,18 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   async receive(messages: FleetMessage[]): Promise<void> {
     await this.#company();
     this.#apply(messages);
+    this.#serveLine();
+  }
+
+  holdCheck(ask: HoldAsk, estimate: CheckCall, settingsRevision: number): FleetAnswer {
+    const current = this.#inForce.settings;
+    return settingsRevision === current.revision
+      ? this.#parts().checks.hold(ask, estimate)
+      : { kind: "stale", current };
+  }
+
+  settleCheck(call: CheckCall): void {
+    this.#parts().checks.settle(call);
     this.#serveLine();
   }
 
@@ -155,6 +170,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   /** From the Cron Trigger. Gives the agents whose turn it is to be woken. */
   sweep(): string[] {
     const { agents, tidy } = nextSweep(this.ctx.storage.kv, this.#register.living(), Date.now());
+    this.#parts().checks.settleAbandoned();
     this.#accounts.post();
     if (tidy) this.#accounts.tidy();
     this.alarm();

@@ -1,19 +1,26 @@
 import { DurableObject } from "cloudflare:workers";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../contract/errors.ts";
+import type { ModelReport } from "../contract/model-check.ts";
+import { checkModel } from "../model-check/check.ts";
 import type { CodeProviders } from "../models/code.ts";
 import { sendRequest } from "../models/send.ts";
 import type { Claim, HelperJob, HelperReport } from "../runs/messages.ts";
 import { ownerOf } from "../storage/ids.ts";
-import { agentOf, type Env } from "./env.ts";
+import { agentOf, boundFetch, builtinProvidersOf, type Env, fleetOf, secretsOf } from "./env.ts";
 
 /** An answer that cannot be reported is paid for twice, so it is worth outlasting a deploy of its agent. */
 const REPORT_PAUSES_MS = [500, 2000, 10_000, 30_000];
 
 const keyOf = ({ run, slot }: HelperJob) => `${run}/${slot}`;
 
-/** Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. It stores nothing. */
+/**
+ * Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. One more
+ * checks models. It stores nothing.
+ */
 export class Helper extends DurableObject<Env> {
   readonly #calls = new Map<string, AbortController>();
+  readonly #checks = new LRUCache<string, Promise<ModelReport>>({ max: 100 });
   readonly #codeProviders: CodeProviders;
 
   constructor(ctx: DurableObjectState, env: Env, codeProviders: CodeProviders) {
@@ -37,6 +44,23 @@ export class Helper extends DurableObject<Env> {
 
   hangUp(job: HelperJob): void {
     this.#calls.get(keyOf(job))?.abort();
+  }
+
+  /** A repeated `key` gets the same report, for as long as this object stays in memory. */
+  checkModel(model: string, key: string = crypto.randomUUID()): Promise<ModelReport> {
+    const { env } = this;
+    const deps = {
+      fleet: fleetOf(env),
+      secrets: secretsOf(env),
+      providers: builtinProvidersOf(env),
+      code: { providers: this.#codeProviders },
+      fetch: boundFetch,
+    };
+    const id = `${model} ${key}`;
+    const report = this.#checks.get(id) ?? checkModel(deps, model);
+    this.#checks.set(id, report);
+    this.ctx.waitUntil(report.catch(() => this.#checks.delete(id)));
+    return report;
   }
 
   async #work(job: HelperJob, claimed: Promise<Claim | null>, signal: AbortSignal): Promise<void> {

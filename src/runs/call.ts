@@ -1,5 +1,6 @@
 import { boundCounted, type Charge, chargeFor, estimatedCharge, MIN_OUTPUT_TOKENS } from "../budget/bounds.ts";
 import type { HoldAsk, Payer, Shortfall } from "../budget/holds.ts";
+import { chargeColumns } from "../ledger/entries.ts";
 import { calledModel } from "../models/route.ts";
 import { countTokens, encodeRequest } from "../models/send.ts";
 import type { CallOutcome, Connection, JsonObject, ToolDefinition } from "../models/types.ts";
@@ -125,9 +126,8 @@ export function stepFor(
 
 /** Records a call's end, closes its hold and books it. Call it in a transaction. */
 export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model.started">, step: EndStep): void {
-  const { usage, nanos, estimated, cacheSavedNanos } = step.charge;
   record(runtime, run, step);
-  runtime.fleet.tell({ kind: "close", closes: [{ id: start.callId, nanos }] });
+  runtime.fleet.tell({ kind: "close", closes: [{ id: start.callId, nanos: step.charge.nanos }] });
   const call = {
     id: start.callId,
     run_id: run.head.id,
@@ -138,10 +138,7 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
     trigger: run.order.trigger,
     model: calledModel(start),
     day: start.day,
-    ...usage,
-    cost: nanos,
-    cost_estimated: estimated,
-    cache_saved: cacheSavedNanos,
+    ...chargeColumns(step.charge),
     created_at: start.at,
   };
   runtime.ledger.add({ call });

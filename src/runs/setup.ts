@@ -1,5 +1,5 @@
 import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
-import { qualifyModel } from "../models/names.ts";
+import { requireProvider } from "../models/names.ts";
 import type { AgentSpec, SubagentSpec } from "../spec/agent-spec.ts";
 import { MAX_TOOLS } from "../spec/config/fields.ts";
 import { playbookSection, playbooksFor } from "../spec/playbooks.ts";
@@ -30,12 +30,7 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   if (task.kind === "delegations" || task.kind === "procedure") return spec.model;
   if (task.model === undefined)
     return (task.kind === "helpers" ? spec.helper_model : subagentOf(task, spec)?.model) ?? spec.model;
-  const model = qualifyModel(task.model);
-  if (model) return model;
-  throw new HoldfastError(
-    "invalid_request",
-    `model: ${task.model} names no provider. Write it as PROVIDER/${task.model}.`,
-  );
+  return requireProvider(task.model);
 }
 
 export function allTools({ vault, extensions }: Runtime, spec = vault.spec): Toolbox {

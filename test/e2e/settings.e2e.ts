@@ -63,3 +63,22 @@ test("a destination that is added elsewhere meanwhile is kept, and a chat's URL 
   ]);
   expect(await secretNames()).toContain("SLACK_URL");
 });
+
+test("a provider is saved with its headers, and Test says what works and what to change", async () => {
+  const key = await holdfast.secret(holdfast.model.key);
+  const headers = { "x-api-key": key.ref };
+  const page = await open("providers");
+  await fill(page, "Add provider", {
+    Name: "mine",
+    "Base URL": `${holdfast.model.url}/v1`,
+    "Headers, as JSON": JSON.stringify(headers),
+  });
+  await page.getByLabel("Runs on").selectOption("true");
+  await saved(page);
+  expect((await settings()).providers.mine).toMatchObject({ local: true, headers });
+
+  await fill(page, "Test mine", { Model: "mine/small" });
+  await page.getByRole("dialog").getByRole("button", { name: "Test", exact: true }).click();
+  await shows(page, "The answer was streamed.");
+  await shows(page, "It made no valid call of a tool");
+});

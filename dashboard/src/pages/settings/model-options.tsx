@@ -33,12 +33,20 @@ export function OptionFields({ options = {} }: { options?: ModelOptions }) {
         <Field label="Seconds a call" name="timeout" defaultValue={options.timeout_s} {...SECONDS} />
         <Field label="Seconds of silence" name="silence" defaultValue={options.silence_timeout_s} {...SECONDS} />
       </div>
-      <Field
-        label="Structured output"
-        name="structured"
-        defaultValue={structured === undefined ? "" : structured ? "on" : "off"}
-        control={orDefault(["on", "off"])}
-      />
+      <div className="pair">
+        <Field
+          label="Seconds to wait in an outage"
+          name="outage"
+          defaultValue={options.outage_timeout_s}
+          {...SECONDS}
+        />
+        <Field
+          label="Structured output"
+          name="structured"
+          defaultValue={structured === undefined ? "" : structured ? "on" : "off"}
+          control={orDefault(["on", "off"])}
+        />
+      </div>
       <Field
         label="Extra body, as JSON"
         name="extra"
@@ -59,13 +67,14 @@ export function optionsPatch(values: Values, before: ModelOptions = {}) {
     tool_call_format: text("format") || null,
     timeout_s: number("timeout"),
     silence_timeout_s: number("silence"),
+    outage_timeout_s: number("outage"),
     structured_output: text("structured") ? text("structured") === "on" : null,
     extra_body: replacing(before.extra_body, jsonIn(values, "extra")),
   };
 }
 
 /** A merge patch keeps the keys that it does not mention. */
-function replacing(before: unknown, after: unknown): unknown {
+export function replacing(before: unknown, after: unknown): unknown {
   if (!isObject(before) || !isObject(after)) return after ?? null;
   return Object.fromEntries(
     Object.keys({ ...before, ...after }).map((key) => [key, replacing(before[key], after[key])]),

@@ -5,6 +5,7 @@ import { Field } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
+import { TestModel } from "./model-check.tsx";
 import { OptionFields, optionsPatch, summaryOf } from "./model-options.tsx";
 import { AddOrEdit, Remove, SettingsDialog } from "./parts.tsx";
 import { entryEdit, save } from "./save.ts";
@@ -24,6 +25,7 @@ export function Profiles({ settings }: { settings: Settings }) {
             kind: "actions",
             cell: ({ name, profile }) => (
               <>
+                <TestModel name={name} model={`profile/${name}`} />
                 <Edit name={name} profile={profile} />
                 <Remove
                   name={name}

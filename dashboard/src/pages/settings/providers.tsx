@@ -1,22 +1,31 @@
 import type { Client } from "../../../../src/client/index.ts";
-import { PRESETS } from "../../../../src/contract/presets.ts";
+import { BUILTIN_PROVIDERS, isBuiltin, PRESETS } from "../../../../src/contract/presets.ts";
 import type { Protocol, Provider } from "../../../../src/contract/providers.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
-import { Field, type Values } from "../../ui/form.tsx";
+import { Field, jsonIn, type Values } from "../../ui/form.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
-import { OptionFields, optionsPatch, orDefault } from "./model-options.tsx";
+import { TestModel } from "./model-check.tsx";
+import { OptionFields, optionsPatch, orDefault, replacing } from "./model-options.tsx";
 import { AddOrEdit, PASSWORD, Remove, SecretChoice, SettingsDialog } from "./parts.tsx";
 import { Profiles } from "./profiles.tsx";
 import { entryEdit, save, saveWithSecret } from "./save.ts";
 
 const PROTOCOLS: Protocol[] = ["openai-chat", "openai-responses", "anthropic"];
 
+/** The providers that work without an entry. */
+const DEFAULTS = new Map<string, Provider>([...Object.entries(BUILTIN_PROVIDERS), ...PRESETS]);
+
+/** A model to try first, where one is sure to exist. */
+const SAMPLE_MODELS = new Map(
+  Object.entries({ anthropic: "claude-haiku-4-5", openai: "gpt-4o-mini", llamacpp: "default" }),
+);
+
 export function Providers({ settings }: { settings: Settings }) {
   const entries = new Map(Object.entries(settings.providers));
-  const rows = [...new Set([...entries.keys(), ...PRESETS.keys()])].map((name) => {
+  const rows = [...new Set([...entries.keys(), ...DEFAULTS.keys()])].map((name) => {
     const entry = entries.get(name);
-    const preset = entry?.protocol ? undefined : PRESETS.get(name);
+    const preset = entry?.protocol ? undefined : DEFAULTS.get(name);
     return { ...preset, ...entry, name, entry };
   });
   return (
@@ -42,17 +51,23 @@ export function Providers({ settings }: { settings: Settings }) {
               kind: "main",
               cell: ({ base_url }) => (base_url ? <code>{base_url}</code> : "Not set"),
             },
-            { title: "Key", wide: true, cell: ({ api_key_secret }) => api_key_secret },
+            {
+              title: "Key",
+              wide: true,
+              cell: ({ name, api_key_secret, local }) =>
+                api_key_secret ?? <span className="muted">{local ? "local" : isBuiltin(name) && "environment"}</span>,
+            },
             {
               title: "Actions",
               kind: "actions",
               cell: ({ name, entry }) => (
                 <>
+                  <TestModel name={name} model={`${name}/${SAMPLE_MODELS.get(name) ?? ""}`} />
                   <Edit name={name} entry={entry} />
                   {entry && (
                     <Remove
                       name={name}
-                      about={PRESETS.has(name) ? "Its preset applies again." : "Runs that use its models will fail."}
+                      about={DEFAULTS.has(name) ? "Its preset applies again." : "Runs that use its models will fail."}
                       act={(client) => save(client, entryEdit("providers", name, entry, null))}
                     />
                   )}
@@ -73,7 +88,7 @@ interface EditProps {
 }
 
 function Edit({ name, entry }: EditProps) {
-  const preset = name === undefined ? undefined : PRESETS.get(name);
+  const preset = name === undefined ? undefined : DEFAULTS.get(name);
   return (
     <SettingsDialog
       trigger={<AddOrEdit noun="provider" named={name} />}
@@ -111,6 +126,29 @@ function Edit({ name, entry }: EditProps) {
           blank={preset?.api_key_secret ?? "None"}
         />
       </div>
+      <Field
+        label="Runs on"
+        name="local"
+        defaultValue={String(entry?.local ?? "")}
+        hint="A model on your own hardware needs no price, and its server is asked for its context window."
+        control={
+          <select>
+            <option value="">{preset?.local ? "your own hardware" : "a paid service"} (default)</option>
+            {preset?.local ? (
+              <option value="false">a paid service</option>
+            ) : (
+              <option value="true">your own hardware</option>
+            )}
+          </select>
+        }
+      />
+      <Field
+        label="Headers, as JSON"
+        name="headers"
+        defaultValue={entry?.headers && JSON.stringify(entry.headers)}
+        placeholder='{"api-key": "${secrets.AZURE_KEY}"}'
+        control={<textarea rows={2} />}
+      />
       <details>
         <summary>Options for all its models</summary>
         <div className="stack">
@@ -124,10 +162,16 @@ function Edit({ name, entry }: EditProps) {
 async function saveProvider(client: Client, values: Values, { name: edited, entry }: EditProps): Promise<unknown> {
   const { text } = values;
   const [name, key, chosen] = [text("name"), text("key"), text("secret")];
-  if (edited === undefined && PRESETS.has(name))
+  if (edited === undefined && DEFAULTS.has(name))
     throw new Error(`${name} already exists as a preset. Edit it, or choose another name.`);
 
-  const server = { protocol: text("protocol") || null, base_url: text("url") || null, ...optionsPatch(values, entry) };
+  const server = {
+    protocol: text("protocol") || null,
+    base_url: text("url") || null,
+    local: text("local") ? text("local") === "true" : null,
+    headers: replacing(entry?.headers, jsonIn(values, "headers")),
+    ...optionsPatch(values, entry),
+  };
   const editFor = (secret: string | null) => entryEdit("providers", name, entry, { ...server, api_key_secret: secret });
   if (key === "") return save(client, editFor(chosen || null));
 
