@@ -130,9 +130,13 @@ function delegationResults(task: Delegations, steps: readonly Logged[]): Result[
 
 const isUnfinished = ({ status }: Result) => status === "queued" || status === "running";
 
-/** A batch succeeds if any part of it did, since the good results are worth having. Undefined until all have ended. */
+/** A batch succeeds only if every part does, and else has the first failure's code. Undefined until all have ended. */
 export function batchEnding(results: Result[]): Ending | undefined {
   if (results.some(isUnfinished)) return undefined;
-  if (results.some(({ status }) => status === "succeeded")) return { status: "succeeded", error: null };
-  return { status: "failed", error: results[0]?.error ?? null };
+  const failures = results.filter(({ status }) => status !== "succeeded");
+  const [first] = failures;
+  if (!first) return { status: "succeeded", error: null };
+  const cause = first.error ?? { code: "tool_failed", message: `It ended as ${first.status}.` };
+  const message = `${failures.length} of ${results.length} did not succeed. The first: ${cause.message}`;
+  return { status: "failed", error: { ...cause, message } };
 }

@@ -14,5 +14,8 @@ export function childReply(work: ChildWork, context: ToolContext): ToolReply {
   if (result.status === "succeeded") return result.output ?? "";
 
   const { code, message } = result.error ?? { code: "tool_failed", message: `It ended as ${result.status}.` };
-  throw new HoldfastError(code, `The ${work.kind === "helpers" ? "batch" : "other run"} did not succeed. ${message}`);
+  if (work.kind !== "helpers") throw new HoldfastError(code, `The other run did not succeed. ${message}`);
+  // The answers that a failed batch did get are paid for, so the model gets them too.
+  const results = result.status === "skipped" ? "" : `\nThe results, in the order asked:\n${result.output}`;
+  throw new HoldfastError(code, `The batch did not succeed. ${message}${results}`);
 }

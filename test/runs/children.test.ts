@@ -127,7 +127,7 @@ describe("delegating from host code", () => {
     );
     const parent = await holdfast.agent({ delegates: children.map(({ name }) => name) });
     expect((await delegate(parent, children)).body).toMatchObject({
-      status: "succeeded",
+      status: "failed",
       cost_usd: sumUsd(...children),
       results: [{ output: "One." }, { error: { code: "provider_error" } }, { output: "Three." }],
     });

@@ -41,7 +41,7 @@ test("a lost job is sent again, and a poisoned one fails only its slot, by way o
   const run = await agent.helpers(["a", "b", "c"]);
 
   expect(run).toMatchObject({
-    status: "succeeded",
+    status: "failed",
     results: [
       { output: "a" },
       { status: "failed", cost_usd: 0, error: { message: expect.stringContaining("dead-letter") } },

@@ -45,15 +45,15 @@ test("a batch that does not fit is skipped whole, and as many prompts as it says
   expect(agent.billUsd()).toSatisfy((bill) => bill > 0.015 && bill <= 0.02);
 });
 
-test("a passing fault is tried again, a refusal fails only its slot, and a batch of failures fails", async () => {
+test("a passing fault is tried again, and a refusal fails the batch, which keeps its other answers", async () => {
   const replies = { busy: sequence({ error: { status: 429 } }, "At last."), bad: () => ({ error: { status: 400 } }) };
   const agent = await holdfast.agent({}, (call) => {
     const tries = agent.calls.filter((other) => promptOf(other) === promptOf(call)).length;
     return replies[promptOf(call)](call, tries - 1);
   });
   expect(await agent.helpers(["busy", "bad"])).toMatchObject({
-    status: "succeeded",
-    warnings: ["1 of the 2 results did not succeed."],
+    status: "failed",
+    error: { code: "provider_error", message: expect.stringContaining("1 of 2 did not succeed") },
     results: [{ output: "At last." }, { status: "failed", error: { code: "provider_error" }, cost_usd: 0 }],
   });
   expect((await agent.helpers(["bad"])).status).toBe("failed");
@@ -96,4 +96,14 @@ test("ask_helpers gives the model the answers, and the run's own cap covers them
   expect(JSON.parse(run.output)).toMatchObject([{ output: "0" }, { output: "1" }]);
   expect(run).toMatchObject({ cost_usd: agent.billUsd(), children: [{ trigger: "helper" }] });
   expect((await ask(6)).tool_calls[0].output).toMatch(/^budget_exceeded.*5 of the 6 would fit/);
+});
+
+test("when one helper fails, ask_helpers is an error that still has the other answers", async () => {
+  const agent = await holdfast.agent({ tools: ["ask_helpers"] });
+  const chief = relaying("ask_helpers", { prompts: ["good", "bad"].map((prompt) => `${prompt}\n${agent.cue}`) });
+  const helper = (call) => (promptOf(call) === "bad" ? { error: { status: 400 } } : "A fine answer.");
+  agent.reply((call) => (call.tools.length > 0 ? chief : helper)(call));
+  const run = await agent.run();
+  expect(run).toMatchObject({ tool_calls: [{ status: "error" }], children: [{ status: "failed" }] });
+  expect(run.output).toMatch(/^provider_error: .*1 of 2.*A fine answer\./s);
 });
