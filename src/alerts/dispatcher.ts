@@ -95,7 +95,7 @@ export class Dispatcher {
       case "runs-erased":
         this.incidents.eraseRuns(notice.runs);
         this.deliveries.eraseRuns(notice.runs);
-        this.#options.publish({ eraseRuns: { ids: notice.runs } });
+        this.#options.publish({ eraseAlerts: { runs: notice.runs } });
         return;
       case "erased":
         this.#erase(notice.agent, notice.at);
@@ -138,7 +138,7 @@ export class Dispatcher {
     this.incidents.erase(agent);
     this.deliveries.erase(agent);
     // The agent has told the ledger too, but rows from here may have arrived since.
-    publish({ erase: { agent, until } });
+    publish({ eraseAlerts: { agent, until } });
   }
 }
 

@@ -19,6 +19,8 @@ export interface LedgerEntry {
   erase?: { agent: string; until: number };
   /** The same, for these runs. */
   eraseRuns?: { ids: string[] };
+  /** Only the alerts. Blanking freezes a run's row, so only its agent may ask for that, after the run's last change. */
+  eraseAlerts?: { agent: string; until: number } | { runs: string[] };
 }
 
 export function auditEntry(entry: Omit<AuditRow, "id" | "created_at">, now: number): LedgerEntry {

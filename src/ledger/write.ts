@@ -29,7 +29,7 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
   const erasures = [
     ...all("erase").flatMap(({ agent, until }) => [
       ledger.delete(approvals).where(and(eq(approvals.agent, agent), lte(approvals.created_at, until))),
-      ledger.delete(alerts).where(and(eq(alerts.agent, agent), lte(alerts.created_at, until))),
+      deleteAlerts(ledger, { agent, until }),
       ledger
         .update(runs)
         .set(BLANK_RUN)
@@ -37,9 +37,10 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
     ]),
     ...all("eraseRuns").flatMap(({ ids }) => [
       ledger.delete(approvals).where(isAmong(approvals.run_id, ids)),
-      ledger.delete(alerts).where(isAmong(alerts.run_id, ids)),
+      deleteAlerts(ledger, { runs: ids }),
       ledger.update(runs).set(BLANK_RUN).where(isAmong(runs.id, ids)),
     ]),
+    ...all("eraseAlerts").map((which) => deleteAlerts(ledger, which)),
   ];
   const statements = [...writes, ...erasures.map((query) => query.toSQL())].map(({ sql, params }) =>
     ledger.$client.prepare(sql).bind(...params),
@@ -49,6 +50,14 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
   } catch (error) {
     throw isBadRow(error) ? new HoldfastError("invalid_request", error.message) : error;
   }
+}
+
+function deleteAlerts(ledger: Ledger, which: NonNullable<LedgerEntry["eraseAlerts"]>) {
+  const matching =
+    "runs" in which
+      ? isAmong(alerts.run_id, which.runs)
+      : and(eq(alerts.agent, which.agent), lte(alerts.created_at, which.until));
+  return ledger.delete(alerts).where(matching);
 }
 
 /** Building one takes Drizzle longer than D1 takes to run it. */
