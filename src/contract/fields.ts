@@ -19,7 +19,8 @@ export const SessionName = z
   .string()
   .min(1)
   .max(256)
-  .regex(/^[^\p{Cc}\p{Surrogate}]*$/u, "a session's name cannot hold control characters");
+  .regex(/^[^\p{Cc}\p{Surrogate}]*$/u, "a session's name cannot hold control characters")
+  .refine((name) => name !== "." && name !== "..", "use a name other than . or .., which no URL can hold");
 export const ModelName = z.string().regex(/^\S{1,200}$/, "a model is NAME or PROVIDER/NAME, without spaces");
 export const OutputTokens = z.int().min(1).max(1_000_000);
 export const Cap = z.number().min(0).max(LIMITS.capUsd);

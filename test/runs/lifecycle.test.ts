@@ -67,6 +67,12 @@ test("an Idempotency-Key gives one run however it is repeated, is the agent's ow
   expect((await send(other, { input: "Stop." })).status).toBe(200);
 });
 
+test("a session cannot have a name that no URL reaches, as it could never be deleted", async () => {
+  const agent = await holdfast.agent();
+  for (const session of [".", ".."]) await expect(agent.run("Go.", { session })).rejects.toThrow("session");
+  expect((await agent.run("Go.", { session: "..." })).status).toBe("succeeded");
+});
+
 test("a repeated request may have its JSON keys in another order", async () => {
   const agent = await holdfast.agent({}, '{"n": 1}');
   const send = (output_schema) =>
