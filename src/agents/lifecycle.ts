@@ -2,8 +2,7 @@ import type { AgentDetail } from "../contract/agents.ts";
 import type { Registration } from "../fleet/messages.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { modelCheckerFor } from "../runs/connection.ts";
-import { eraseElsewhere } from "../runs/erase.ts";
-import { cancelRun } from "../runs/receive.ts";
+import { cancelAllRuns } from "../runs/erase.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { allTools } from "../runs/setup.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
@@ -78,8 +77,7 @@ export async function eraseAgent(agent: AgentParts, actor: string): Promise<void
   const { runtime, profile } = agent;
   const { vault, log, texts, histories, ledger, fleet, now } = runtime;
   await vault.erase(() => {
-    for (const id of log.unfinished.keys()) cancelRun(runtime, id);
-    for (const child of log.childrenOutside(runtime.agent)) eraseElsewhere(runtime, child);
+    cancelAllRuns(runtime);
     profile.update({ incarnation: randomId(), paused: false });
     register(agent, { ...vault.spec, description: "", keywords: [] }, { deleted: true });
     ledger.add({

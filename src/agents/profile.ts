@@ -7,6 +7,8 @@ interface Stored {
   /** Of what `Fleet` has been told. It outlives a deletion. */
   revision: number;
   paused: boolean;
+  /** Since when a pause, of the agent or of the fleet, has stopped the timeouts of its runs. */
+  clockStoppedAt?: number;
 }
 
 const KEY = "profile";

@@ -20,7 +20,7 @@ export const Approval = z
     risk: Risk,
     why: z.string().describe("Why it asks"),
     may_always: z.boolean().describe("Whether `always` would spare later calls from asking"),
-    status: ApprovalStatus.describe("`void`: its run ended, or its tool changed, before anyone decided"),
+    status: ApprovalStatus.describe("`void`: its run ended or was steered, or its tool changed, before anyone decided"),
     decided_by: z.string().nullable(),
     reason: z.string().nullable().describe("The decider's reason, or the answer to a question"),
     created_at: Time,

@@ -43,6 +43,7 @@ export const Waiting = z
     reason: z.enum([
       "hold",
       "budget",
+      "memory",
       "paused",
       "fleet",
       "retry",
@@ -171,7 +172,7 @@ export const RunRequest = RunOptions.extend({
   attachments: Attachments.optional().describe("Images and PDFs, private to the session"),
   critical: z.boolean().optional().describe("Admin only: lifts the agent's daily and monthly caps for this run"),
   commit: CommitName.optional().describe("Runs under that commit's configuration; needs `write`"),
-  on_busy: z.enum(["queue", "reject"]).default("queue"),
+  on_busy: z.enum(["queue", "reject", "interrupt"]).default("queue"),
 });
 export type RunRequest = z.input<typeof RunRequest>;
 

@@ -22,7 +22,7 @@ export function normalizeParts(parts: Part[]): Part[] {
   const seen = new Set<string>();
   return parts.flatMap((part): Part | [] => {
     if (part.type !== "tool_call") return typeof part.text === "string" ? part : [];
-    const call = { ...part, name: legalName(part.name), arguments: argumentsOf(part.arguments) };
+    const call = { ...part, name: legalName(part.name), arguments: legalArguments(part.arguments) };
     if (!isUsableId(call.id)) return { ...call, id: newCallId() };
 
     const fingerprint = JSON.stringify([call.id, call.name, call.arguments]);
@@ -37,7 +37,7 @@ export function normalizeParts(parts: Part[]): Part[] {
 const isUsableId = (id: unknown) => typeof id === "string" && id.length <= MAX_ID_LENGTH && /^[!-~]+$/.test(id);
 
 /** Arguments that nest too deeply are cut off there. They are then not JSON, and the tool's pipeline refuses them. */
-function argumentsOf(given: unknown): string {
+export function legalArguments(given: unknown): string {
   const text = typeof given === "string" ? given : JSON.stringify(given ?? {});
   let depth = 0;
   let isQuoted = false;

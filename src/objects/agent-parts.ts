@@ -3,12 +3,14 @@ import { type AgentParts, register, registrationOf } from "../agents/lifecycle.t
 import type { Profile } from "../agents/profile.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
 import type { Code } from "../runs/code.ts";
+import { DeletedRuns } from "../runs/deleted-runs.ts";
 import { FleetLink } from "../runs/fleet-link.ts";
 import { Histories } from "../runs/histories.ts";
 import { RunLog } from "../runs/log.ts";
 import type { Peers } from "../runs/messages.ts";
 import { Outages } from "../runs/outages.ts";
 import { withRunsUnderWay } from "../runs/record.ts";
+import { RunClock } from "../runs/run-clock.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { nextWorkAt, startWork } from "../runs/scheduler.ts";
 import { SessionStore } from "../runs/session-store.ts";
@@ -96,6 +98,11 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
   const runtime: Runtime = {
     agent: name,
     now,
+    clock: new RunClock({
+      now,
+      stoppedAt: () => profile.current.clockStoppedAt,
+      store: (clockStoppedAt) => profile.update({ clockStoppedAt }),
+    }),
     random: Math.random,
     fetch: boundFetch,
     db,
@@ -104,6 +111,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     sessions: new SessionStore({ db, now }),
     discards: deletions,
     histories: new Histories(log),
+    deletedRuns: new DeletedRuns(name),
     vault,
     proposals: new Proposals({ db, vault, now }),
     blobs,

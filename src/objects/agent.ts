@@ -17,7 +17,7 @@ import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { readAttachment, storeAttachments } from "../runs/attachments.ts";
 import { prepareRound, type RoundQuery } from "../runs/client-rounds.ts";
 import type { Code } from "../runs/code.ts";
-import { awaitEvents, awaitRun, findRun } from "../runs/follow.ts";
+import { awaitEvents, awaitMoreEvents, awaitRun, findRun } from "../runs/follow.ts";
 import { claimJob, failJob, finishJob } from "../runs/helpers.ts";
 import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts";
 import { cancelRun, receive } from "../runs/receive.ts";
@@ -169,7 +169,9 @@ export class Agent extends DurableObject<Env> {
 
   /** Calls of the result belong to this one RPC session, where each call of `events` is a subrequest of its own. */
   openEvents(id: string) {
-    return (position: { after: number; waitMs: number }) => this.events(id, position);
+    // A reader outlives the agent's deletion, for long enough to be told of it.
+    const { runtime } = this.#wired ?? this.#existing;
+    return (position: { after: number; waitMs: number }) => awaitMoreEvents(runtime, id, position);
   }
 
   listCalls(id: string, query: PageQuery) {

@@ -8,10 +8,10 @@ import { type Idempotency, rememberKey, runForKey } from "./idempotency.ts";
 import { ownerFor } from "./privacy.ts";
 import { publish } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
-import { conditionsOf, startWork } from "./scheduler.ts";
+import { hasRoomFor, startWork } from "./scheduler.ts";
 import { modelOf } from "./setup.ts";
-import { startable } from "./startable.ts";
 import { isOwnVoice, type Order, type Task } from "./steps.ts";
+import { supersedeRun } from "./supersede.ts";
 
 export interface Admission extends Pick<Idempotency, "keyKeptMs" | "keepIfSkipped"> {
   /** Chosen by the caller, which can then tell a new run from one that the key has found. */
@@ -20,7 +20,7 @@ export interface Admission extends Pick<Idempotency, "keyKeptMs" | "keepIfSkippe
   key?: string;
   /** What must match for a repeated key; by default, the whole order. */
   fingerprint?: string;
-  onBusy?: "queue" | "reject";
+  onBusy?: "queue" | "reject" | "interrupt";
   onPause?: "queue" | "reject";
   /** Who asked, for the audit log. */
   actor?: string;
@@ -45,7 +45,7 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
   const id = admission.id ?? ownedId(agent, randomId());
   // A batch only waits for others, and a sub-agent works while its parent waits.
   const locks = isOwnVoice(order.task);
-  checkRoom(runtime, { id, session: order.session, locks }, admission);
+  checkRoom(runtime, { session: order.session, locks }, admission);
 
   const placed = runtime.extensions.reduce((all, extension) => extension.onAccepting?.(all, id) ?? all, order);
   const run = db.transaction(() => {
@@ -56,13 +56,15 @@ export function acceptRun(runtime: Runtime, order: Order, admission: Admission):
       );
     if (order.session !== null) runtime.sessions.countRun(order.session);
     const created = log.create(
-      { id, locks, deadline: now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
+      { id, locks, deadline: runtime.clock.now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
       { ...placed, task, pin, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
       model,
     );
     for (const extension of runtime.extensions) extension.onAccepted?.(created);
     return created;
   });
+  const current = admission.onBusy === "interrupt" && order.session !== null && log.queue.firstOf(order.session);
+  if (current) supersedeRun(runtime, current.id);
   startWork(runtime);
   if (run.head.status === "queued") publish(runtime, run);
   runtime.poke();
@@ -76,7 +78,7 @@ function withSessionModel({ sessions }: Runtime, { task, session }: Order): Task
 
 function checkRoom(
   runtime: Runtime,
-  newcomer: { id: string; session: string | null; locks: boolean },
+  newcomer: { session: string | null; locks: boolean },
   { onBusy, onPause }: Admission,
 ): void {
   const { unfinished } = runtime.log;
@@ -90,12 +92,7 @@ function checkRoom(
     throw new HoldfastError("agent_busy", `${runtime.agent} or the fleet is paused. Resume it, and try again.`, {
       paused: true,
     });
-  if (onBusy !== "reject") return;
-  const wouldStart = startable(
-    [...unfinished.values(), { ...newcomer, status: "queued" as const, wakeAt: null }],
-    conditionsOf(runtime),
-  );
-  if (wouldStart.some(({ id }) => id === newcomer.id)) return;
+  if (onBusy !== "reject" || hasRoomFor(runtime, newcomer)) return;
   throw new HoldfastError(
     "agent_busy",
     `${runtime.agent} is ${runtime.paused() ? "paused" : "busy"}. Try again, or let the run wait with "on_busy": "queue".`,

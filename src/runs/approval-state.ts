@@ -1,16 +1,41 @@
 import type { Approval } from "../contract/approvals.ts";
 import { isoTime } from "../storage/paging.ts";
-import { type Logged, type RunState, stepsOf } from "./steps.ts";
+import { projection } from "./projection.ts";
+import type { Logged, RunState } from "./steps.ts";
 
 export interface ApprovalState {
   request: Logged<"approval.requested">;
+  /** The latest, if pauses have moved its expiry. */
+  extension?: Logged<"approval.extended">;
   decision?: Logged<"approval.decided">;
 }
 
-export function approvalsOf(steps: readonly Logged[]): ApprovalState[] {
-  const decisions = new Map(stepsOf(steps, "approval.decided").map((decision) => [decision.request, decision]));
-  return stepsOf(steps, "approval.requested").map((request) => ({ request, decision: decisions.get(request.seq) }));
-}
+/** Each approval is known by the `seq` of its request. */
+const approvalIndexOf = projection(
+  () => ({ all: new Map<number, ApprovalState>(), latestByKey: new Map<string, number>(), pending: new Set<number>() }),
+  ({ all, latestByKey, pending }, step: Logged) => {
+    if (step.kind === "approval.requested") {
+      all.set(step.seq, { request: step });
+      latestByKey.set(step.key, step.seq);
+      pending.add(step.seq);
+    } else if (step.kind === "approval.extended" || step.kind === "approval.decided") {
+      const state = all.get(step.request);
+      const change = step.kind === "approval.decided" ? { decision: step } : { extension: step };
+      if (state) all.set(step.request, { ...state, ...change });
+      if (change.decision) pending.delete(step.request);
+    }
+  },
+);
+
+export const approvalsOf = (steps: readonly Logged[]): ApprovalState[] => [...approvalIndexOf(steps).all.values()];
+
+export const approvalAt = (steps: readonly Logged[], seq: number): ApprovalState | undefined =>
+  approvalIndexOf(steps).all.get(seq);
+
+export const pendingApprovals = (steps: readonly Logged[]): ApprovalState[] =>
+  [...approvalIndexOf(steps).pending].flatMap((seq) => approvalAt(steps, seq) ?? []);
+
+export const expiryOf = ({ request, extension }: ApprovalState): number => (extension ?? request).expiresAt;
 
 /** The occasion on which a tool call asks. */
 export const approvalKey = (kind: Approval["kind"], ref: string) => `${kind}-${ref}`;
@@ -21,7 +46,7 @@ export const refOfApproval = ({ request }: ApprovalState): string =>
 
 /** The latest approval that was asked for on this occasion. */
 export const approvalFor = (steps: readonly Logged[], key: string): ApprovalState | undefined =>
-  approvalsOf(steps).findLast(({ request }) => request.key === key);
+  approvalAt(steps, approvalIndexOf(steps).latestByKey.get(key) ?? -1);
 
 /** It holds its run's id, and so its agent's name. */
 export const approvalId = (runId: string, { request }: ApprovalState): string => `${runId}.${request.seq}`;
@@ -46,7 +71,7 @@ export function approvalView({ head }: RunState, agent: string, state: ApprovalS
     decided_by: decision?.by ?? null,
     reason: decision?.reason ?? null,
     created_at: isoTime(request.at),
-    expires_at: isoTime(request.expiresAt),
+    expires_at: isoTime(expiryOf(state)),
     decided_at: decision ? isoTime(decision.at) : null,
   };
 }

@@ -8,6 +8,8 @@ import {
   approvalId,
   approvalsOf,
   approvalView,
+  expiryOf,
+  pendingApprovals,
   runOfApproval,
 } from "./approval-state.ts";
 import type { Attempt } from "./attempt.ts";
@@ -29,7 +31,7 @@ export function askPerson(
   const { run } = attempt;
   return commit(runtime, attempt, () => {
     let state = approvalFor(run.steps, key);
-    if (state && !state.decision && runtime.now() >= state.request.expiresAt)
+    if (state && !state.decision && runtime.clock.now() >= expiryOf(state))
       state = settle(runtime, run, state, { status: "expired" });
     const isRefused = state?.decision?.status === "denied" || state?.decision?.status === "expired";
     if (state && !isRefused && !isSame(state.request.question, question)) {
@@ -41,7 +43,7 @@ export function askPerson(
     const what = question.kind === "question" ? "an answer" : `approval of ${question.tool}`;
     return (
       state.decision ?? {
-        wait: { reason: "approval", message: `Waiting for ${what}.`, until: state.request.expiresAt },
+        wait: { reason: "approval", message: `Waiting for ${what}.`, until: expiryOf(state) },
       }
     );
   });
@@ -51,8 +53,8 @@ const isSame = (a: Question, b: Question) =>
   a.definition === b.definition && JSON.stringify(a.input) === JSON.stringify(b.input);
 
 function request(runtime: Runtime, run: RunState, key: string, question: Question): ApprovalState {
-  const { agent, vault, now, ledger } = runtime;
-  const expiresAt = now() + Math.ceil(vault.spec.approval_timeout_s * 1000);
+  const { agent, vault, clock, ledger } = runtime;
+  const expiresAt = clock.now() + Math.ceil(vault.spec.approval_timeout_s * 1000);
   const state = { request: record(runtime, run, { kind: "approval.requested", key, question, expiresAt }) };
   const { id, tool, input, risk, why, expires_at } = book(runtime, run, state);
   const subject = JSON.stringify(input).slice(0, 1000).toWellFormed();
@@ -71,10 +73,11 @@ function request(runtime: Runtime, run: RunState, key: string, question: Questio
   return state;
 }
 
-function settle(runtime: Runtime, run: RunState, { request }: ApprovalState, verdict: Verdict): ApprovalState {
+function settle(runtime: Runtime, run: RunState, pending: ApprovalState, verdict: Verdict): ApprovalState {
   const { agent, now } = runtime;
+  const { request } = pending;
   const state = {
-    request,
+    ...pending,
     decision: record(runtime, run, { kind: "approval.decided", request: request.seq, ...verdict }),
   };
   const { status, by = "holdfast", reason, always } = verdict;
@@ -104,11 +107,19 @@ function book({ agent, ledger }: Runtime, run: RunState, state: ApprovalState, m
   return approval;
 }
 
-/** Voids a run's undecided approvals, or those of one occasion. Call it in a transaction. */
-export function voidApprovals(runtime: Runtime, run: RunState, key?: string): void {
-  for (const state of approvalsOf(run.steps)) {
-    if (!state.decision && (key === undefined || state.request.key === key))
-      settle(runtime, run, state, { status: "void" });
+/** Voids a run's pending approvals, or those whose key passes the test. Call it in a transaction. */
+export function voidApprovals(runtime: Runtime, run: RunState, test = (_key: string) => true): void {
+  for (const state of pendingApprovals(run.steps))
+    if (test(state.request.key)) settle(runtime, run, state, { status: "void" });
+}
+
+/** Gives a run's pending approvals the time that a pause took from them. Call it in a transaction. */
+export function extendApprovals(runtime: Runtime, run: RunState, ms: number): void {
+  for (const state of pendingApprovals(run.steps)) {
+    const step = { kind: "approval.extended", request: state.request.seq, expiresAt: expiryOf(state) + ms } as const;
+    book(runtime, run, { ...state, extension: record(runtime, run, step) });
+    // So that it waits again, until the new time.
+    wake(runtime, run.head.id);
   }
 }
 
@@ -127,7 +138,7 @@ export function readApproval(runtime: Runtime, id: string): Approval {
 /** Records a person's decision, and wakes the run. Nothing is awaited before it is stored, so of two, one wins. */
 export async function decideApproval(runtime: Runtime, id: string, decision: Decision, by: string): Promise<Approval> {
   const { run, state } = find(runtime, id);
-  const isLate = !state.decision && runtime.now() >= state.request.expiresAt;
+  const isLate = !state.decision && runtime.clock.now() >= expiryOf(state);
   const verdict: Verdict | undefined = isLate
     ? { status: "expired" }
     : state.decision

@@ -58,9 +58,12 @@ export function checkTask(runtime: Runtime, task: Task, { isPinned }: { isPinned
 }
 
 function checkAlone({ log, agent }: Runtime, name: string): void {
-  for (const { id, locks } of log.unfinished.values()) {
-    const task = locks ? undefined : log.load(id)?.order.task;
+  for (const head of log.unfinished.values()) {
+    const task = head.locks ? undefined : log.orderOf(head).task;
     if (task?.kind === "procedure" && task.name === name)
-      throw new HoldfastError("agent_busy", `${agent} has a ${name} under way, run ${id}. Wait for it, or cancel it.`);
+      throw new HoldfastError(
+        "agent_busy",
+        `${agent} has a ${name} under way, run ${head.id}. Wait for it, or cancel it.`,
+      );
   }
 }

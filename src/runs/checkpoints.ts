@@ -4,7 +4,8 @@ import type { HookPoint } from "../spec/config/hooks.ts";
 import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "../tools/hooks.ts";
 import { refusalOf } from "../tools/prepare.ts";
 import { approvalFor } from "./approval-state.ts";
-import { type Logged, stepsOf } from "./steps.ts";
+import { projection } from "./projection.ts";
+import type { Logged } from "./steps.ts";
 
 /** A place in a run that its hooks must pass. (`before_tool` is a stage of the tool pipeline instead.) */
 export interface Checkpoint {
@@ -17,8 +18,15 @@ export type Standing =
 
 export const hookKey = (point: HookPoint, occasion: string | number = ""): string => `${point}-${occasion}`;
 
+const verdictsOf = projection(
+  () => new Map<string, Logged<"hook.ran">>(),
+  (verdicts, step: Logged) => {
+    if (step.kind === "hook.ran" && !verdicts.has(step.key)) verdicts.set(step.key, step);
+  },
+);
+
 export const hookVerdictFor = (steps: readonly Logged[], key: string): Logged<"hook.ran"> | undefined =>
-  stepsOf(steps, "hook.ran").find((step) => step.key === key);
+  verdictsOf(steps).get(key);
 
 /** Undefined if no hook has been consulted there. */
 export function standingOf(steps: readonly Logged[], key: string): Standing | undefined {

@@ -7,7 +7,7 @@ import type { Attempt } from "./attempt.ts";
 import { isUnattended } from "./backoff.ts";
 import { helperBatch } from "./helper-request.ts";
 import { specOf } from "./pins.ts";
-import { callsMade, childrenOf, payersOf, priorCallsOf } from "./queries.ts";
+import { callsMade, childAt, childrenOf, childWithId, payersOf, priorCallsOf } from "./queries.ts";
 import { commit, publish, record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { allTools } from "./setup.ts";
@@ -121,7 +121,7 @@ export function followChild(
   ref: string,
   plan: () => ChildPlan,
 ): ChildReport | undefined {
-  const child = childrenOf(attempt.run.steps).find(({ start }) => start.ref === ref);
+  const child = childAt(attempt.run.steps, ref);
   if (child) return child.report;
   const planned = plan();
   commit(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
@@ -129,7 +129,7 @@ export function followChild(
 }
 
 /** Sends the same message to each child that has not ended. It follows the child's `spawn`, so it cannot arrive first. */
-export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cancel" | "reconsider"): void {
+export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cancel" | "reconsider" | "supersede"): void {
   for (const { start, report } of childrenOf(parent.steps)) {
     if (report) continue;
     agents.send({ kind, run: start.id }, start.agent);
@@ -162,7 +162,7 @@ export function reportToParent(runtime: Runtime, run: RunState): void {
 /** A report may come after the parent's own end, and then the cost is passed further up. */
 export function receiveReport(runtime: Runtime, parentId: string, report: ChildReport): void {
   const parent = runtime.log.load(parentId);
-  const child = parent && childrenOf(parent.steps).find(({ start }) => start.id === report.id);
+  const child = parent && childWithId(parent.steps, report.id);
   if (!parent || !child || (child.report && child.report.revision >= report.revision)) return;
   runtime.db.transaction(() => {
     record(runtime, parent, { kind: "child.reported", ...report });

@@ -1,6 +1,7 @@
 import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import type { Action } from "./actions.ts";
+import { admitCall } from "./admission.ts";
 import { Attempt } from "./attempt.ts";
 import { abandonCall } from "./call.ts";
 import { summarise } from "./compaction/summarise.ts";
@@ -61,7 +62,7 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
       return undefined;
     }
     case "call-model":
-      return takeTurn(runtime, attempt, action);
+      return admitCall(runtime, run) ? takeTurn(runtime, attempt, action) : waitForMemory(runtime);
     case "summarise":
       return summarise(runtime, attempt, action.compaction);
     case "run-tools":
@@ -117,41 +118,45 @@ const pause = ({ now }: Runtime): Action => ({
   until: now(),
 });
 
+/** The same for a run that has outgrown the memory that it was admitted with. */
+const waitForMemory = ({ now }: Runtime): Wait => ({
+  reason: "memory",
+  message: "Other runs are using the memory that its next model call needs.",
+  until: now(),
+});
+
 /** Waiting is a stored state: it frees the agent's lock and costs nothing. */
-function park(runtime: Runtime, attempt: Attempt, { reason, message, until }: Wait, run = attempt.run): void {
+function park(runtime: Runtime, attempt: Attempt, { reason, message, until }: Wait): void {
+  const { run } = attempt;
   commit(runtime, attempt, () => {
     record(runtime, run, { kind: "run.waiting", reason, message, until });
     setStatus(runtime, run, { status: "waiting", wakeAt: until });
+    publish(runtime, run);
   });
-  releaseAttempt(runtime, run.head.id);
+  releaseAttempt(runtime, run);
   void runtime.fleet.flush();
 }
 
 /** An action threw. The run is read again, since a transaction that failed may have left steps in memory. */
 function stumble(runtime: Runtime, attempt: Attempt, error: unknown): void {
-  const { id } = attempt.run.head;
+  const { run } = attempt;
+  const { id } = run.head;
   const until = runtime.now() + SETBACK_MS;
   try {
-    runtime.log.unpin(id);
-    const run = runtime.log.load(id) ?? attempt.run;
+    runtime.log.reload(run);
     if (isHoldfastError(error)) {
       endRun(runtime, run, endingFor(run, failureOf(error)));
     } else if (error instanceof FleetUnreachable) {
-      park(
-        runtime,
-        attempt,
-        { reason: "fleet", message: `The accounts cannot be reached: ${error.message}`, until },
-        run,
-      );
+      park(runtime, attempt, { reason: "fleet", message: `The accounts cannot be reached: ${error.message}`, until });
     } else {
       console.error({ event: "run.interrupted", run_id: id, error: error instanceof Error ? error.stack : error });
       runtime.db.transaction(() => interrupt(runtime, run, messageOf(error)));
-      park(runtime, attempt, { reason: "retry", message: messageOf(error), until }, run);
+      park(runtime, attempt, { reason: "retry", message: messageOf(error), until });
     }
   } catch (cause) {
     // Not even that could be stored. The run stays `running` with no attempt, as after a crash.
     console.error({ event: "run.stranded", run_id: id, error: messageOf(cause) });
-    attempt.run.head.wakeAt = until;
-    releaseAttempt(runtime, id);
+    run.head.wakeAt = until;
+    releaseAttempt(runtime, run);
   }
 }

@@ -1,10 +1,13 @@
 import { childrenMadeBy } from "./children.ts";
+import { READERS_GRACE_MS } from "./deleted-runs.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
 import { type RunState, setupOf, stepsOf } from "./steps.ts";
 
 /** Each message about erased runs has this many at most, so that it fits a row of the outbox. */
 const IDS_A_MESSAGE = 1000;
+/** Of the runs that have just ended, this many may still have a reader. */
+const RECENT_RUNS = 256;
 
 /** Cancels these runs and those below them, and erases what they said, here and in the ledger. Call it in a transaction. */
 export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
@@ -27,6 +30,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
       runtime.discards.add({ prefix: blobs.keyOf(`outputs/${id}/`) });
+    runtime.deletedRuns.add(run);
     log.remove(run.head);
   }
 
@@ -38,7 +42,19 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
   }
 }
 
-export function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent: string }): void {
+/** Cancels every run of an agent that is being deleted, and erases those below them in other agents. Call it in a transaction. */
+export function cancelAllRuns(runtime: Runtime): void {
+  const { log, deletedRuns, agent, now } = runtime;
+  for (const head of log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS)) deletedRuns.add(log.read(head));
+  for (const head of log.unfinished.values()) {
+    const run = log.open(head);
+    endRun(runtime, run, CANCELLED);
+    deletedRuns.add(run);
+  }
+  for (const child of log.childrenOutside(agent)) eraseElsewhere(runtime, child);
+}
+
+function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent: string }): void {
   agents.send({ kind: "erase", run: id }, agent);
 }
 

@@ -2,8 +2,8 @@ import { NO_CHARGE } from "../budget/bounds.ts";
 import { toDollars } from "../budget/money.ts";
 import type { RunEvent } from "../contract/events.ts";
 import { isoTime } from "../storage/paging.ts";
-import { type ApprovalState, approvalsOf, approvalView, refOfApproval } from "./approval-state.ts";
-import { inputOf, type ToolCallState, toolCallsOf } from "./queries.ts";
+import { type ApprovalState, approvalAt, approvalView, refOfApproval } from "./approval-state.ts";
+import { inputOf, toolCallAt } from "./queries.ts";
 import { verdictOf } from "./review/view.ts";
 import type { CallEnd, Logged, RunState } from "./steps.ts";
 import { viewOf, waitingOf } from "./view.ts";
@@ -12,23 +12,15 @@ const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
 /** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
-export function eventsOf(steps: Logged[], run: RunState, agent: string): RunEvent[] {
-  const calls = new Map(toolCallsOf(run.steps).map((call) => [call.ref, call]));
-  return steps.flatMap((step) => eventOf(step, { run, agent, calls }) ?? []);
-}
+export const eventsOf = (steps: Logged[], run: RunState, agent: string): RunEvent[] =>
+  steps.flatMap((step) => eventOf(step, run, agent) ?? []);
 
-interface Source {
-  run: RunState;
-  agent: string;
-  calls: Map<string, ToolCallState>;
-}
-
-function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefined {
+function eventOf(step: Logged, run: RunState, agent: string): RunEvent | undefined {
   const id = step.seq;
   const at = isoTime(step.at);
   const approvalOf = (state: ApprovalState) => ({
     ...approvalView(run, agent, state),
-    tool_call_id: calls.get(refOfApproval(state))?.id,
+    tool_call_id: toolCallAt(run.steps, refOfApproval(state))?.id,
   });
   switch (step.kind) {
     case "run.started": {
@@ -64,11 +56,11 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "model.discarded":
       return { id, event: step.kind, data: { ...charged(step), reason: step.message, at } };
     case "tool.started": {
-      const call = calls.get(step.ref);
+      const call = toolCallAt(run.steps, step.ref);
       return call && { id, event: step.kind, data: { id: call.id, name: call.name, input: inputOf(call), at } };
     }
     case "tool.ended": {
-      const call = calls.get(step.ref);
+      const call = toolCallAt(run.steps, step.ref);
       return (
         call && {
           id,
@@ -80,7 +72,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
     case "approval.requested":
       return { id, event: step.kind, data: approvalOf({ request: step }) };
     case "approval.decided": {
-      const state = approvalsOf(run.steps).find(({ request }) => request.seq === step.request);
+      const state = approvalAt(run.steps, step.request);
       return state && { id, event: step.kind, data: approvalOf(state) };
     }
     case "hook.ran":
@@ -113,6 +105,7 @@ function eventOf(step: Logged, { run, agent, calls }: Source): RunEvent | undefi
       // As it stood then: a child that settles later must not change a replay.
       return { id, event: step.kind, data: viewOf({ ...run, steps: run.steps.filter(({ seq }) => seq <= id) }, agent) };
     case "run.accepted":
+    case "approval.extended":
     case "steering.heard":
     case "compaction.started":
     case "compaction.postponed":

@@ -1,12 +1,13 @@
 import type { HoldClose } from "../budget/holds.ts";
 import type { Failure } from "../contract/errors.ts";
 import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
+import { releaseAdmission } from "./admission.ts";
 import { voidApprovals } from "./approvals.ts";
 import { abandonCall } from "./call.ts";
 import { childId, reportToParent, tellChildren } from "./children.ts";
 import { jobOf } from "./helpers.ts";
 import { childrenOf, nextCallId, openCalls, toolCallsOf } from "./queries.ts";
-import { record, setStatus } from "./record.ts";
+import { publish, record, setStatus } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { slotCallId, slotsOf } from "./slots.ts";
 import { passOnMessages } from "./steer.ts";
@@ -35,35 +36,68 @@ export function endingFor({ steps }: RunState, error: Failure): Ending {
  * children and its parent, so that no crash can leave one done without the others.
  */
 export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
-  const { id, endedAt } = run.head;
-  if (endedAt !== null) return;
-  const { status, error, output } = ending;
+  const { db, log } = runtime;
+  if (run.head.endedAt !== null) return;
   const interrupted = openCalls(run.steps);
-  const unsent = ending.status === "succeeded" ? [] : unsentHolds(run);
+  const stages = stagesOfEnding(runtime, run, ending);
+  try {
+    db.transaction(() => {
+      for (const stage of stages) stage();
+    });
+  } catch (error) {
+    log.reload(run);
+    // A success is whole or it is none. Any other end must be reached whatever the run holds.
+    if (ending.status === "succeeded") throw error;
+    db.transaction(() => {
+      for (const stage of stages) runOrSkip(runtime, run, stage);
+    });
+    if (run.head.endedAt === null) throw error;
+  }
 
-  runtime.db.transaction(() => {
-    for (const start of interrupted) abandonCall(runtime, run, start, "stopped");
-    if (unsent.length > 0) runtime.fleet.tell({ kind: "close", closes: unsent });
-    voidApprovals(runtime, run);
-    answerOpenTools(runtime, run);
-    passOnMessages(runtime, run, ending);
-    const { at } = record(runtime, run, { kind: "run.ended", status, error, output });
-    tellChildren(runtime, run, "cancel");
-    reportToParent(runtime, run);
-    setStatus(runtime, run, { status: ending.status, endedAt: at });
-    for (const extension of runtime.extensions) extension.onEnded?.(run);
-  });
-
-  releaseAttempt(runtime, id);
+  releaseAttempt(runtime, run);
   for (const { slot } of interrupted) if (slot !== undefined) runtime.peers.hangUp(jobOf(run, slot)).catch(() => {});
   void runtime.fleet.flush();
 }
 
-/** Ends the attempt on a run, if there is one, and frees its lock. */
-export function releaseAttempt({ attempts, log, signals, poke }: Runtime, id: string): void {
+function stagesOfEnding(runtime: Runtime, run: RunState, ending: Ending): (() => void)[] {
+  const { status, error, output } = ending;
+  return [
+    () => {
+      const closes = status === "succeeded" ? [] : unsentHolds(run);
+      for (const start of openCalls(run.steps)) abandonCall(runtime, run, start, "stopped");
+      if (closes.length > 0) runtime.fleet.tell({ kind: "close", closes });
+    },
+    () => voidApprovals(runtime, run),
+    () => answerOpenTools(runtime, run),
+    () => passOnMessages(runtime, run, ending),
+    () => {
+      const { at } = record(runtime, run, { kind: "run.ended", status, error, output });
+      setStatus(runtime, run, { status, endedAt: at });
+    },
+    () => publish(runtime, run),
+    () => tellChildren(runtime, run, "cancel"),
+    () => reportToParent(runtime, run),
+    ...runtime.extensions.map((extension) => () => extension.onEnded?.(run)),
+  ];
+}
+
+function runOrSkip({ db, log }: Runtime, run: RunState, stage: () => void): void {
+  try {
+    db.transaction(stage);
+  } catch (error) {
+    const cause = error instanceof Error ? error.stack : error;
+    console.error({ event: "run.ended_in_part", run_id: run.head.id, error: cause });
+    log.reload(run);
+  }
+}
+
+/** Ends the attempt on a run, if there is one, and frees its lock and its memory. */
+export function releaseAttempt({ attempts, log, signals, poke }: Runtime, run: RunState): void {
+  const { id } = run.head;
   attempts.get(id)?.fence();
   attempts.delete(id);
-  log.unpin(id);
+  log.release(run);
+  releaseAdmission(id);
   signals.nudge.notify(id);
   poke();
 }

@@ -2,7 +2,7 @@ import { noSuchRun } from "../contract/errors.ts";
 import type { RunEvent } from "../contract/events.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Run } from "../contract/runs.ts";
-import { approvalsOf } from "./approval-state.ts";
+import { pendingApprovals } from "./approval-state.ts";
 import { eventsOf } from "./events.ts";
 import type { Runtime } from "./runtime.ts";
 import { lastOf, type RunState } from "./steps.ts";
@@ -21,10 +21,6 @@ export function findRun({ log }: Runtime, id: string): RunState {
   throw noSuchRun();
 }
 
-/** The driver's own copy of a run has seen its end, which saves reading it back. */
-const latest = (runtime: Runtime, run: RunState): RunState =>
-  run.head.endedAt !== null && run.steps.at(-1)?.kind === "run.ended" ? run : findRun(runtime, run.head.id);
-
 export interface Patience {
   waitS: number;
   /** Gives the run back as soon as it waits for a person. */
@@ -34,6 +30,7 @@ export interface Patience {
 /** The run once it has ended, or as it stands after `waitS`. */
 export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: Patience): Promise<Run> {
   const { log, signals, fleet, ledger, now, agent } = runtime;
+  const wasThere = log.unfinished.has(id);
   const giveUpAt = now() + waitS * 1000;
   const needsPerson = () =>
     notForPeople && log.unfinished.get(id)?.status === "waiting" && hasPendingApproval(findRun(runtime, id));
@@ -42,10 +39,10 @@ export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeop
 
   // Whoever sees a run ended must also see its cost in the accounts.
   if (!log.unfinished.has(id)) await fleet.flush();
-  return viewOf(findRun(runtime, id), agent);
+  return (wasThere && runtime.deletedRuns.get(id)?.view) || viewOf(findRun(runtime, id), agent);
 }
 
-const hasPendingApproval = ({ steps }: RunState) => approvalsOf(steps).some(({ decision }) => !decision);
+const hasPendingApproval = ({ steps }: RunState) => pendingApprovals(steps).length > 0;
 
 /** Deltas, which `steps` leaves out, have been gathered already, and somebody is waiting to read them. */
 const isMidBurst = ({ head, steps, nextSeq }: RunState, after: number) =>
@@ -58,23 +55,31 @@ export interface EventPage {
   ended: boolean;
 }
 
+interface Position {
+  after: number;
+  waitMs: number;
+}
+
 /** The events after the one with id `after`. If there are none yet, it waits up to `waitMs` for some. */
-export async function awaitEvents(
-  runtime: Runtime,
-  id: string,
-  { after, waitMs }: { after: number; waitMs: number },
-): Promise<EventPage> {
+export function awaitEvents(runtime: Runtime, id: string, position: Position): Promise<EventPage> {
+  findRun(runtime, id);
+  return awaitMoreEvents(runtime, id, position);
+}
+
+/** The same for a reader that has had a page already. If the run has been deleted since, it gets `run.ended`. */
+export async function awaitMoreEvents(runtime: Runtime, id: string, { after, waitMs }: Position): Promise<EventPage> {
   const { log, signals, fleet, agent } = runtime;
   const caughtUp = ({ head, nextSeq }: RunState) => head.endedAt === null && nextSeq - 1 <= after;
-  let run = findRun(runtime, id);
-  if (caughtUp(run)) {
+  let run = log.load(id);
+  if (run && caughtUp(run)) {
     await signals.step.next(id, waitMs);
-    run = latest(runtime, run);
+    run = log.load(id);
   }
-  if (isMidBurst(run, after)) {
+  if (run && isMidBurst(run, after)) {
     await signals.urgent.next(id, GATHER_MS);
-    run = latest(runtime, run);
+    run = log.load(id);
   }
+  if (!run) return lastPageOfDeleted(runtime, id);
 
   const steps = log.stepsAfter(run.head, after, run.head.endedAt === null ? STEPS_A_PAGE : STEPS_A_REPLAYED_PAGE);
   // `run.ended` repeats the whole run, so a large one has no room for the events before it.
@@ -88,4 +93,12 @@ export async function awaitEvents(
   };
   if (page.ended) await fleet.flush();
   return page;
+}
+
+async function lastPageOfDeleted({ deletedRuns, fleet }: Runtime, id: string): Promise<EventPage> {
+  const deleted = deletedRuns.get(id);
+  if (!deleted) throw noSuchRun();
+  await fleet.flush();
+  const { lastSeq, view } = deleted;
+  return { events: [{ id: lastSeq, event: "run.ended", data: view }], next: lastSeq, ended: true };
 }

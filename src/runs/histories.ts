@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import { sharedCache } from "../storage/shared-cache.ts";
 import { type Item, recall } from "./compaction/cut.ts";
 import type { Entry } from "./entries.ts";
 import { itemsOf, rememberedOf } from "./history.ts";
@@ -6,8 +6,8 @@ import type { RunLog } from "./log.ts";
 import { historyEndOf } from "./rewind.ts";
 import type { RunState } from "./steps.ts";
 
-/** Several agents may share an isolate's 128 MB. This holds the largest window, or dozens of ordinary sessions. */
-const CHARS_IN_MEMORY = 8_000_000;
+/** For all the agents in an isolate. This holds the largest window, or dozens of ordinary sessions. */
+const CHARS_IN_MEMORY = 6_000_000;
 
 interface Past {
   entries: Entry[];
@@ -17,14 +17,22 @@ interface Past {
 
 const NO_PAST: Past = { entries: [], through: 0 };
 
+const sizes = new WeakMap<Entry, number>();
+
+function charsOf(entry: Entry): number {
+  const chars = sizes.get(entry) ?? JSON.stringify(entry).length;
+  sizes.set(entry, chars);
+  return chars;
+}
+
+const openPasts = sharedCache<Past>(CHARS_IN_MEMORY, ({ entries }) =>
+  entries.reduce((sum, entry) => sum + charsOf(entry), 100),
+);
+
 /** What a run's model is sent. It is read from the steps, back to the last compaction, and never stored again. */
 export class Histories {
   readonly #log: RunLog;
-  readonly #chars = new WeakMap<Entry, number>();
-  readonly #sessions = new LRUCache<string, Past>({
-    maxSize: CHARS_IN_MEMORY,
-    sizeCalculation: ({ entries }) => entries.reduce((sum, entry) => sum + this.#charsOf(entry), 1),
-  });
+  readonly #sessions = openPasts();
 
   constructor(log: RunLog) {
     this.#log = log;
@@ -62,11 +70,5 @@ export class Histories {
       if (end < head.seq) return yield* this.#newestFirst(session, end, NO_PAST);
     }
     yield* known.entries.toReversed();
-  }
-
-  #charsOf(entry: Entry): number {
-    const chars = this.#chars.get(entry) ?? JSON.stringify(entry).length;
-    this.#chars.set(entry, chars);
-    return chars;
   }
 }

@@ -4,9 +4,11 @@ import { changedText, hookKey } from "./checkpoints.ts";
 import { type Item, shorten } from "./compaction/cut.ts";
 import type { Entry } from "./entries.ts";
 import { heardOutput } from "./outputs.ts";
-import { isCallEnd, refOf } from "./queries.ts";
+import { projection } from "./projection.ts";
+import { isCallEnd, refOf, toolCallAt } from "./queries.ts";
 import { heardText } from "./steering.ts";
 import {
+  type CallStart,
   type Conversation,
   type Logged,
   lastOf,
@@ -14,7 +16,6 @@ import {
   type RunState,
   type Setup,
   setupOf,
-  stepsOf,
 } from "./steps.ts";
 
 export const setupKey = ({ prompt, tools }: Setup): string => [...prompt, tools].join();
@@ -28,41 +29,50 @@ export function openingOf({ stamp }: Setup, { input, untrusted, attachments }: C
   return { ...request, text: `${stamp}\n${warning}\n<${tag}>\n${input}\n</${tag}>` };
 }
 
+/** Once the model has spoken again, nothing changes what came before. So only the last turn is read on each call. */
+const settledOf = projection(
+  () => ({ items: [] as Item[], unsettled: [] as Logged[], starts: new Map<string, Logged<"model.started">>() }),
+  ({ items, unsettled, starts }, step: Logged, steps) => {
+    if (step.kind === "model.started") starts.set(step.callId, step);
+    if (step.kind === "model.ended")
+      items.push(...unsettled.splice(0).flatMap((earlier) => itemOf(earlier, steps, starts) ?? []));
+    unsettled.push(step);
+  },
+);
+
 /** What one run has added to its conversation. */
 export function itemsOf({ task }: Order, steps: readonly Logged[]): Item[] {
   const setup = setupOf(steps);
   if (!setup || task.kind !== "conversation") return [];
-  const starts = new Map(stepsOf(steps, "model.started").map((step) => [step.callId, step]));
-  const results = new Map(stepsOf(steps, "tool.ended").map((step) => [step.ref, step]));
-
-  const said = steps.flatMap((step): Item[] => {
-    if (step.kind === "compacted") return [{ role: "cut", ...step.cut }];
-    if (step.kind === "steering.heard") return [{ role: "user", text: heardText(steps, step), isRequest: true }];
-    const told = wordsToModel(step, steps);
-    if (told) return [{ role: "user", text: told }];
-    if (step.kind !== "model.ended") return [];
-    const { parts, charge } = step;
-    const model = bindingOf(starts.get(step.callId) ?? step);
-    const answers = parts
-      .filter(({ type }) => type === "tool_call")
-      .map((_, position) => results.get(refOf(step, position)))
-      .map((result) => result && { text: heardOutput(steps, result), isError: result.status !== "ok" });
-    const start = charge.estimated ? undefined : starts.get(step.callId);
-    const prefix = start && { requestBytes: start.requestBytes, usage: charge.usage };
-    return [
-      {
-        role: "assistant",
-        model,
-        setup: setupKey(setup),
-        parts,
-        answers,
-        prefix,
-        ...(step.stop === "truncated" && { wasCut: true }),
-      },
-    ];
-  });
+  const { items, unsettled, starts } = settledOf(steps);
   const input = changedText(steps, hookKey("run_start"), "input") ?? task.input;
-  return [openingOf(setup, { ...task, input }), ...said];
+  const latest = unsettled.flatMap((step) => itemOf(step, steps, starts) ?? []);
+  return [openingOf(setup, { ...task, input }), ...items, ...latest];
+}
+
+function itemOf(step: Logged, steps: readonly Logged[], starts: Map<string, CallStart>): Item | undefined {
+  if (step.kind === "compacted") return { role: "cut", ...step.cut };
+  if (step.kind === "steering.heard") return { role: "user", text: heardText(steps, step), isRequest: true };
+  const told = wordsToModel(step, steps);
+  if (told) return { role: "user", text: told };
+  const setup = step.kind === "model.ended" && setupOf(steps);
+  if (!setup) return undefined;
+
+  const { parts, charge } = step;
+  const start = starts.get(step.callId);
+  const answers = parts
+    .filter(({ type }) => type === "tool_call")
+    .map((_, position) => toolCallAt(steps, refOf(step, position))?.result)
+    .map((result) => result && { text: heardOutput(steps, result), isError: result.status !== "ok" });
+  return {
+    role: "assistant",
+    model: bindingOf(start ?? step),
+    setup: setupKey(setup),
+    parts,
+    answers,
+    prefix: start && !charge.estimated ? { requestBytes: start.requestBytes, usage: charge.usage } : undefined,
+    ...(step.stop === "truncated" && { wasCut: true }),
+  };
 }
 
 function wordsToModel(step: Logged, steps: readonly Logged[]): string | undefined {

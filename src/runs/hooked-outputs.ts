@@ -2,7 +2,7 @@ import { HoldfastError } from "../contract/errors.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import { hooksAt } from "../tools/hooks.ts";
 import { hookKey, standingOf } from "./checkpoints.ts";
-import { toolCallsOf } from "./queries.ts";
+import { toolCallAt } from "./queries.ts";
 import type { Logged } from "./steps.ts";
 
 interface Call {
@@ -10,7 +10,7 @@ interface Call {
   ref: string;
 }
 
-const toolOf = ({ steps, ref }: Call) => toolCallsOf(steps).find((call) => call.ref === ref)?.name;
+const toolOf = ({ steps, ref }: Call) => toolCallAt(steps, ref)?.name;
 
 /** A long output is kept as the tool gave it, so reading it must be no way round what `after_tool` hooks made of it. */
 export function checkPastHooks(spec: AgentSpec, source: Call, reader: Call): void {

@@ -1,13 +1,21 @@
 import { and, asc, between, desc, eq, gt, isNull, like, lt, sql } from "drizzle-orm";
+import { messageOf } from "../contract/errors.ts";
+import { legalArguments } from "../models/tool-calls.ts";
 import { type Clock, type Database, firstBy, given, lazily } from "../storage/database.ts";
+import { sharedCache } from "../storage/shared-cache.ts";
 import { RunKeys } from "./keys.ts";
+import { RunQueue } from "./run-queue.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
 import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
+import { readParts } from "./stored-turn.ts";
 
 /** More than the longest run can write, and it leaves room for a hundred million runs in an exact integer. */
 const STEPS_A_RUN = 2 ** 26;
 
 const HEADS_A_READ = 100;
+
+/** A run that waits or has just ended is soon read again. Even the smallest takes a few kilobytes in memory. */
+const openRecentRuns = sharedCache<RunState>(4_000_000, ({ chars }) => chars + 4000);
 
 const param = sql.placeholder;
 const keyOf = (head: Pick<Head, "seq">, seq: number) => head.seq * STEPS_A_RUN + seq;
@@ -15,15 +23,26 @@ const rangeOf = (head: Head) => ({ from: keyOf(head, 0), to: keyOf(head, STEPS_A
 const inRange = between(steps.key, param("from"), param("to"));
 const isDelta = ({ kind }: Step) => kind.endsWith(".delta");
 
+/** No step may make its run unreadable, or the run could never be ended or deleted. */
 function toStep({ key, kind, data, at }: typeof steps.$inferSelect): Logged {
-  return { ...JSON.parse(data), kind, seq: key % STEPS_A_RUN, at };
+  const seq = key % STEPS_A_RUN;
+  try {
+    const step: Logged = { ...JSON.parse(data), kind, seq, at };
+    if (step.kind !== "model.ended") return step;
+    return { ...step, parts: readParts(step.parts), ...(step.fenced && { fenced: step.fenced.map(legalArguments) }) };
+  } catch (error) {
+    return { kind: "run.warning", message: `A step (${kind}) cannot be read: ${messageOf(error)}`, seq, at };
+  }
 }
 
 /** Runs and their steps. Steps are only ever appended, but for the deltas, which may be pruned. */
 export class RunLog {
   /** The runs that have not ended, oldest first. */
   readonly unfinished = new Map<string, Head>();
+  /** The same runs, as the scheduler needs them. */
+  readonly queue = new RunQueue();
   readonly keys: RunKeys;
+  readonly #recent = openRecentRuns();
   /** Runs that a driver is working on. Whoever loads one gets the driver's copy, and so sees its every step. */
   readonly #pinned = new Map<string, RunState>();
   readonly #db: Database;
@@ -105,20 +124,39 @@ export class RunLog {
     this.#now = now;
     this.keys = new RunKeys({ db, now });
     for (const head of db.select().from(runs).where(isNull(runs.endedAt)).orderBy(asc(runs.seq)).all())
-      this.unfinished.set(head.id, head);
+      this.#track(head);
   }
 
   create(fields: Pick<Head, "id" | "locks" | "deadline">, order: Order, model: string): RunState {
     const head = this.#insertRun().get({ ...fields, session: order.session });
     const run: RunState = { head, order, steps: [], nextSeq: 0, chars: 0 };
     this.append(run, { kind: "run.accepted", order, model });
-    this.unfinished.set(head.id, head);
+    this.#track(head);
+    this.#remember(run);
     return run;
   }
 
   load(id: string): RunState | undefined {
     const head = this.#pinned.get(id)?.head ?? this.unfinished.get(id) ?? this.#selectRun().get({ id });
-    return head && this.read(head);
+    return head && this.open(head);
+  }
+
+  /** As `read`, and it keeps the run in memory for the next time. */
+  open(head: Head): RunState {
+    const pinned = this.#pinned.get(head.id);
+    if (pinned) return pinned;
+    const recent = this.#recent.get(head.id);
+    // A transaction that was rolled back leaves steps in memory that are not stored.
+    if (recent && recent.nextSeq === this.#nextSeqOf(head) && recent.head.status === head.status) return recent;
+    return this.#remember(this.#readStored(head));
+  }
+
+  /** Puts a run back as it is stored, after a transaction that changed it was rolled back. */
+  reload(run: RunState): void {
+    const { head } = run;
+    Object.assign(run, this.#readStored(Object.assign(head, this.#selectRun().get({ id: head.id }))));
+    if (head.endedAt === null) this.unfinished.set(head.id, head);
+    this.queue.reposition(head);
   }
 
   /** A session's runs between two, newest first. They are read as they are asked for. */
@@ -164,6 +202,7 @@ export class RunLog {
       .where(between(steps.key, from, to))
       .run();
     this.#db.delete(runs).where(eq(runs.seq, head.seq)).run();
+    this.#recent.delete(head.id);
   }
 
   /** Of a run that has ended. */
@@ -197,10 +236,16 @@ export class RunLog {
 
   pin(run: RunState): void {
     this.#pinned.set(run.head.id, run);
+    this.queue.setActive(run.head, true);
   }
 
-  unpin(id: string): void {
-    this.#pinned.delete(id);
+  /** Call it when a driver has left a run, and once the transaction that ended a run is committed. */
+  release(run: RunState): void {
+    const { head } = run;
+    this.#pinned.delete(head.id);
+    this.#remember(run);
+    if (head.endedAt === null) this.queue.setActive(head, false);
+    else this.queue.remove(head);
   }
 
   append<Written extends Step>(run: RunState, step: Written): Written & { seq: number; at: number } {
@@ -219,6 +264,22 @@ export class RunLog {
     this.#updateRun().run({ ...head, ...changes });
     Object.assign(head, changes);
     if (head.endedAt !== null) this.unfinished.delete(head.id);
+    this.queue.reposition(head);
+  }
+
+  /** Moves the deadline of every unfinished run. Their order stays the same. */
+  extendDeadlines(ms: number): void {
+    this.#db
+      .update(runs)
+      .set({ deadline: sql`${runs.deadline} + ${ms}` })
+      .where(isNull(runs.endedAt))
+      .run();
+    for (const head of this.unfinished.values()) head.deadline += ms;
+  }
+
+  /** The runs that have ended since then, newest first. It may read every run, so it is only for erasing. */
+  endedSince(time: number, limit: number): Head[] {
+    return this.#db.select().from(runs).where(gt(runs.endedAt, time)).orderBy(desc(runs.seq)).limit(limit).all();
   }
 
   /** The steps after `seq`, deltas included. */
@@ -231,19 +292,36 @@ export class RunLog {
 
   erase(): void {
     for (const table of [runs, steps, runKeys, grants]) this.#db.delete(table).run();
+    for (const head of this.unfinished.values()) this.queue.remove(head);
     this.unfinished.clear();
     this.#pinned.clear();
+    this.#recent.clear();
   }
 
   read(head: Head): RunState {
-    const pinned = this.#pinned.get(head.id);
-    if (pinned) return pinned;
-    const range = rangeOf(head);
-    const rows = this.#selectSteps().all(range);
+    return this.#pinned.get(head.id) ?? this.#readStored(head);
+  }
+
+  #readStored(head: Head): RunState {
+    const rows = this.#selectSteps().all(rangeOf(head));
     const logged = rows.map(toStep);
     const chars = rows.reduce((sum, { data }) => sum + data.length, 0);
-    const lastKey = this.#selectLastKey().get(range)?.key ?? range.from;
-    return { head, order: orderIn(head, logged), steps: logged, nextSeq: lastKey - range.from + 1, chars };
+    return { head, order: orderIn(head, logged), steps: logged, nextSeq: this.#nextSeqOf(head), chars };
+  }
+
+  #nextSeqOf(head: Head): number {
+    const range = rangeOf(head);
+    return (this.#selectLastKey().get(range)?.key ?? range.from) - range.from + 1;
+  }
+
+  #remember(run: RunState): RunState {
+    this.#recent.set(run.head.id, run);
+    return run;
+  }
+
+  #track(head: Head): void {
+    this.unfinished.set(head.id, head);
+    this.queue.add(head);
   }
 }
 

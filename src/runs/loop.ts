@@ -6,26 +6,28 @@ import { openCompaction } from "./compaction/fit.ts";
 import { conclude } from "./conclude.ts";
 import { callModel, nextTurn } from "./next-call.ts";
 import { saidInFull } from "./outputs.ts";
-import { askedForTools, callsRun, inputOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
+import {
+  askedForTools,
+  callsInProgress,
+  callsRun,
+  inputOf,
+  interruptionsOf,
+  lastTurnCalls,
+  type ToolCallState,
+  textOf,
+} from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
 import { remedyAnswer, remedyCalls, repairOutput, requireCall } from "./remedies.ts";
 import { isReviewed } from "./review/rules.ts";
 import { batchEnding, resultsOf, slotsOf } from "./slots.ts";
-import { isSteered } from "./steering.ts";
-import {
-  type Delegations,
-  type HelperBatch,
-  type Logged,
-  lastOf,
-  type RunState,
-  stepsOf,
-  stepsSince,
-} from "./steps.ts";
+import { isSteered, skipForMessage } from "./steering.ts";
+import { type Delegations, type HelperBatch, type Logged, lastOf, lastSince, type RunState } from "./steps.ts";
 import { readStructured } from "./structured.ts";
 
 /** Work that crashes its process every time must not be paid for again and again. */
 const MAX_ATTEMPTS = 3;
-const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted", "compacted"] as const;
+/** A turn may have any number of tool calls. The loop looks at the run's size again after this many. */
+const CALLS_PER_ACTION = 50;
 
 /** What a run does next. Pure, so resuming after a crash is only calling it again. */
 export function nextAction(run: RunState, spec: Rules, now: number): Action {
@@ -33,9 +35,9 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
     steps,
     order: { task },
   } = run;
-  const interruptions = stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
+  const interruptions = interruptionsOf(steps);
   if (interruptions.length >= MAX_ATTEMPTS) {
-    const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is mended.`;
+    const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is fixed.`;
     return fail({ code: "too_many_attempts", message });
   }
 
@@ -56,7 +58,7 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
   const compaction = openCompaction(steps);
   if (compaction) return { kind: "summarise", compaction };
   // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
-  if (lastOf(stepsSince(steps, "model.ended"), "model.started")) return callModel(scene);
+  if (lastSince(steps, "model.started", ["model.ended"])) return callModel(scene);
   return (
     (turn ? afterTurn(scene, turn) : act(obstacleAt(scene, { point: "run_start" }, () => ({ input: task.input })))) ??
     nextTurn(scene)
@@ -66,12 +68,13 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
 /** What is left to do about the model's last turn. Nothing, if the model is to speak again. */
 function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
   const { steps, task } = scene;
-  const calls = toolCallsOf(steps.slice(steps.indexOf(turn)));
   const shown = (call: ToolCallState) => ({ tool: call.name, input: inputOf(call) });
-  const said = () => ({ model: turn.model, output: textOf(turn.parts), tool_calls: calls.map(shown) });
+  const said = () => ({ model: turn.model, output: textOf(turn.parts), tool_calls: lastTurnCalls(steps).map(shown) });
   const objection = obstacleAt(scene, { point: "after_model", occasion: turn.seq }, said);
   if (objection) return act(objection);
 
+  // While calls are open, only those of the last action and of the next are looked at.
+  const calls = callsInProgress(steps, CALLS_PER_ACTION) ?? lastTurnCalls(steps);
   for (const call of calls) {
     const { ref, name, started, result } = call;
     const heard = () => ({ ...shown(call), status: result?.status, output: result?.output });
@@ -80,7 +83,7 @@ function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefine
     if (obstacle && obstacle.kind === "pass-checkpoint") return obstacle;
   }
   const unanswered = calls.filter(({ result }) => !result);
-  if (unanswered.length > 0) return { kind: "run-tools", task, calls: unanswered };
+  if (unanswered.length > 0) return skipForMessage(steps, calls) ?? { kind: "run-tools", task, calls: unanswered };
   const handed = calls.filter(({ name, result }) => result?.status === "ok" && isClientTool(task.clientTools, name));
   if (handed.length > 0) return isSteered(scene) ? undefined : conclude(scene, turn, saidInFull(steps), handed);
   return askedForTools(turn) && callsRun(turn) ? remedyCalls(scene, calls) : afterAnswer(scene, turn);

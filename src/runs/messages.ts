@@ -11,6 +11,8 @@ export type AgentMessage =
   | { kind: "report"; parent: string; report: ChildReport }
   /** A cap above this run has changed. */
   | { kind: "reconsider"; run: string }
+  /** A run above this one has a new message, so nobody will decide its approvals. */
+  | { kind: "supersede"; run: string }
   /** The fleet has been paused or resumed. */
   | { kind: "refresh" };
 

@@ -18,7 +18,8 @@ import type { Prober } from "./outages.ts";
 import { specOf } from "./pins.ts";
 import { wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
-import { type CallStart, type Logged, lastOf, type RunState, type Wait } from "./steps.ts";
+import type { CallStart, Logged, RunState, Wait } from "./steps.ts";
+import { mayWaitFor } from "./waits.ts";
 
 // What keeps an agent's runs from calling a provider that is down, and lets them go on when it is back.
 
@@ -129,6 +130,6 @@ function wakeWaitingRuns(runtime: Runtime): void {
   const { log, now } = runtime;
   for (const head of log.unfinished.values()) {
     const hasTimer = head.status === "waiting" && head.wakeAt !== null && head.wakeAt > now();
-    if (hasTimer && lastOf(log.read(head).steps, "run.waiting")?.reason === "provider") wake(runtime, head.id);
+    if (hasTimer && mayWaitFor(log, head, "provider")) wake(runtime, head.id);
   }
 }

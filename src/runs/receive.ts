@@ -8,6 +8,8 @@ import { nextCallId } from "./queries.ts";
 import { wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { lastOf, type Order } from "./steps.ts";
+import { supersedeRun } from "./supersede.ts";
+import { mayWaitFor } from "./waits.ts";
 
 export async function receive(runtime: Runtime, message: AgentMessage): Promise<void> {
   switch (message.kind) {
@@ -21,6 +23,8 @@ export async function receive(runtime: Runtime, message: AgentMessage): Promise<
       return receiveReport(runtime, message.parent, message.report);
     case "reconsider":
       return reconsider(runtime, message.run);
+    case "supersede":
+      return supersedeRun(runtime, message.run);
     case "refresh":
       await runtime.fleet.refresh();
       return runtime.poke();
@@ -37,13 +41,14 @@ export function cancelRun(runtime: Runtime, id: string): void {
 
 /** After a cap has changed: wakes a run that waits for money, or passes the news to the runs below it. */
 export function reconsider(runtime: Runtime, id: string): void {
-  const status = runtime.log.unfinished.get(id)?.status;
-  const run = status === "waiting" || status === "running" ? runtime.log.load(id) : undefined;
-  if (!run) return;
+  const { log } = runtime;
+  const head = log.unfinished.get(id);
+  if (!head || !mayWaitFor(log, head, "budget", "hold", "children")) return;
+  const run = log.open(head);
   runtime.db.transaction(() => {
     tellChildren(runtime, run, "reconsider");
     const reason = lastOf(run.steps, "run.waiting")?.reason;
-    if (status === "running" || reason === "budget" || reason === "hold") wake(runtime, id);
+    if (head.status === "running" || reason === "budget" || reason === "hold") wake(runtime, id);
   });
 }
 

@@ -1,3 +1,4 @@
+import { messageOf } from "../contract/errors.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Runtime } from "./runtime.ts";
@@ -9,7 +10,14 @@ import { ledgerRowOf } from "./view.ts";
 export function record<Written extends Step>({ log, signals, extensions }: Runtime, run: RunState, step: Written) {
   const logged = log.append(run, step);
   signals.step.notify(run.head.id);
-  for (const extension of extensions) extension.onStep?.(run, logged);
+  for (const extension of extensions) {
+    try {
+      extension.onStep?.(run, logged);
+    } catch (error) {
+      // An observer must not keep a run from storing its steps, and so from ending.
+      console.error({ event: "run.observer_failed", run_id: run.head.id, error: messageOf(error) });
+    }
+  }
   return logged;
 }
 
@@ -47,7 +55,6 @@ export function setStatus(
   changes: Pick<Head, "status"> & Partial<Pick<Head, "wakeAt" | "endedAt">>,
 ): void {
   runtime.log.update(run.head, { wakeAt: null, ...changes });
-  publish(runtime, run);
   runtime.signals.status.notify(run.head.id);
   runtime.signals.urgent.notify(run.head.id);
 }

@@ -16,6 +16,7 @@ import { requestOf } from "./recorded-calls.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, replyTo } from "./remote-state.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Logged, type RunState, stepsOf } from "./steps.ts";
+import { mayWaitFor } from "./waits.ts";
 
 /** Each request holds a whole conversation, so a page ends early when they add up to this. */
 const PAGE_BYTES = 4_000_000;
@@ -86,9 +87,9 @@ function usageOf(reply: RemoteReply, { inputTokens, outputTokens, requestBytes, 
 
 function pendingAfter({ log }: Runtime, after: number, most: number): Located[] {
   const pending: Located[] = [];
-  for (const { id, seq, status } of log.unfinished.values()) {
+  for (const head of log.unfinished.values()) {
     if (pending.length === most) break;
-    const run = seq > after && status !== "queued" ? log.load(id) : undefined;
+    const run = head.seq > after && mayWaitFor(log, head, "remote") ? log.open(head) : undefined;
     const open = run && openRemoteCall(run.steps);
     if (open && !open.reply) pending.push({ run, start: open.start });
   }

@@ -8,12 +8,14 @@ import type { Proposals } from "../vault/proposals/proposals.ts";
 import type { Vault } from "../vault/vault.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Code } from "./code.ts";
+import type { DeletedRuns } from "./deleted-runs.ts";
 import type { Extension } from "./extension.ts";
 import type { FleetLink } from "./fleet-link.ts";
 import type { Histories } from "./histories.ts";
 import type { RunLog } from "./log.ts";
 import type { AgentMessage, Peers } from "./messages.ts";
 import type { Outages } from "./outages.ts";
+import type { RunClock } from "./run-clock.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { Signals } from "./signals.ts";
 import type { Texts } from "./texts.ts";
@@ -25,6 +27,8 @@ export type BuiltinProviders = Record<"anthropic" | "openai", { apiKey?: string;
 export interface Runtime {
   agent: string;
   now: Clock;
+  /** For timeouts, which a pause stops. */
+  clock: RunClock;
   random(): number;
   fetch: typeof fetch;
 
@@ -32,6 +36,7 @@ export interface Runtime {
   log: RunLog;
   texts: Texts;
   histories: Histories;
+  deletedRuns: DeletedRuns;
   sessions: SessionStore;
   vault: Vault;
   proposals: Proposals;

@@ -2,14 +2,22 @@ import { HoldfastError } from "../contract/errors.ts";
 import { jsonBytes } from "../contract/json.ts";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import { sha256 } from "../storage/ids.ts";
-import { childId } from "./children.ts";
+import { voidApprovals } from "./approvals.ts";
+import { hookKey } from "./checkpoints.ts";
+import { childId, tellChildren } from "./children.ts";
 import { keyMismatch } from "./idempotency.ts";
-import { record } from "./record.ts";
+import { record, wake } from "./record.ts";
 import type { Runtime } from "./runtime.ts";
 import { unheardMessages } from "./steering.ts";
 import { type Ending, type RunState, stepsOf } from "./steps.ts";
 
-/** Stores a message for the run's next step. Nothing is awaited, so the run cannot end in between. */
+/** A hook that asks at these points decides whether the model may go on at all, so no message can void its question. */
+const GUARDS_OF_THE_MODEL = ["run_start", "before_model", "after_model"] as const;
+
+/**
+ * Stores a message for the run's next step, and voids the approvals that would keep the model from getting it. Nothing is
+ * awaited, so the run cannot end in between.
+ */
 export function steerRun(runtime: Runtime, run: RunState, text: string, key?: string): void {
   const { head, order, steps } = run;
   const keyHash = key && sha256(key);
@@ -27,7 +35,12 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
     const limit = `${LIMITS.runMessages} messages, of ${LIMITS.runMessageBytes / MIB} MiB in all`;
     throw new HoldfastError("too_large", `A run takes at most ${limit}. Send this one as a new run.`);
   }
-  record(runtime, run, { kind: "steered", text, keyHash });
+  runtime.db.transaction(() => {
+    record(runtime, run, { kind: "steered", text, keyHash });
+    voidApprovals(runtime, run, (key) => !GUARDS_OF_THE_MODEL.some((point) => key.startsWith(hookKey(point))));
+    tellChildren(runtime, run, "supersede");
+    wake(runtime, head.id);
+  });
 }
 
 /** In the transaction that ends a run: what it had no step left to hear becomes its session's next run. */

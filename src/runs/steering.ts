@@ -1,5 +1,8 @@
+import { failed } from "../tools/pipeline.ts";
 import { type Action, act, type Scene, turnsLeft } from "./actions.ts";
+import { approvalFor } from "./approval-state.ts";
 import { changedText, hookKey, obstacleAt } from "./checkpoints.ts";
+import { type ToolCallState, toolCallAt } from "./queries.ts";
 import { type Logged, lastOf, stepsOf, stepsSince } from "./steps.ts";
 
 // A message is stored when it arrives, and joins the history in a step of its own, between two calls. So it changes
@@ -8,6 +11,34 @@ import { type Logged, lastOf, stepsOf, stepsSince } from "./steps.ts";
 export function unheardMessages(steps: readonly Logged[]): Logged<"steered">[] {
   const last = lastOf(steps, "steering.heard")?.message ?? -1;
   return stepsOf(steps, "steered").filter(({ seq }) => seq > last);
+}
+
+const hasUnheardMessage = (steps: readonly Logged[]) =>
+  (lastOf(steps, "steered")?.seq ?? -1) > (lastOf(steps, "steering.heard")?.message ?? -1);
+
+export const SUPERSEDED = {
+  code: "cancelled",
+  message:
+    "This call did not go ahead, because a new message arrived first. Read it, and call again if that is still wanted.",
+} as const;
+
+/**
+ * Whether a call that needs a person is dropped for a message that the model has yet to get. Even an approved one is,
+ * unless it has started. A refusal stands, and so does the answer to a question.
+ */
+export function isSuperseded(steps: readonly Logged[], ref: string, approvalKey: string): boolean {
+  if (!hasUnheardMessage(steps)) return false;
+  const status = approvalFor(steps, approvalKey)?.decision?.status ?? "void";
+  return status === "void" || (status === "approved" && !toolCallAt(steps, ref)?.started);
+}
+
+/** Once a message has cancelled one of a turn's calls, the rest that have not started are dropped too. */
+export function skipForMessage(steps: readonly Logged[], calls: ToolCallState[]): Action | undefined {
+  const wasCancelled = ({ result }: ToolCallState) =>
+    result?.status === "error" && result.output.startsWith(`${SUPERSEDED.code}:`);
+  if (!hasUnheardMessage(steps) || !calls.some(wasCancelled)) return undefined;
+  const call = calls.find(({ started, result }) => !started && !result);
+  return call && { kind: "record", step: { kind: "tool.ended", ref: call.ref, ...failed(SUPERSEDED) } };
 }
 
 /** Whether the model has to speak again, though it has answered. */

@@ -24,6 +24,7 @@ import type { ToolResult } from "../tools/pipeline.ts";
 import type { Answer, ChildResult, PriorCall, Question, Wait } from "../tools/tool.ts";
 import type { Cut } from "./compaction/cut.ts";
 import type { Attached } from "./entries.ts";
+import { projection } from "./projection.ts";
 import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
@@ -292,6 +293,8 @@ export type Step =
   /** `key` names the occasion within the run. */
   | ({ kind: "hook.ran"; key: string; point: HookPoint } & HookVerdict)
   | { kind: "approval.requested"; key: string; question: Question; expiresAt: number }
+  /** A pause has stopped its clock. */
+  | { kind: "approval.extended"; request: number; expiresAt: number }
   | ({ kind: "approval.decided"; request: number } & Verdict)
   /** With `feedback`, the model hears it and tries again. */
   | {
@@ -330,8 +333,23 @@ export function stepsOf<Kind extends Step["kind"]>(steps: readonly Logged[], kin
   return steps.filter((step): step is Logged<Kind> => step.kind === kind);
 }
 
+const latestByKind = projection(
+  () => new Map<Step["kind"], Logged>(),
+  (latest, step: Logged) => void latest.set(step.kind, step),
+);
+
+const hasKind = <Kind extends Step["kind"]>(step: Logged | undefined, kind: Kind): step is Logged<Kind> =>
+  step?.kind === kind;
+
 export function lastOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind): Logged<Kind> | undefined {
-  return steps.findLast((step): step is Logged<Kind> => step.kind === kind);
+  const step = latestByKind(steps).get(kind);
+  return hasKind(step, kind) ? step : undefined;
+}
+
+/** The last step of a kind, unless one of the `closing` kinds has followed it. */
+export function lastSince<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind, closing: Step["kind"][]) {
+  const step = lastOf(steps, kind);
+  return step && closing.every((other) => (lastOf(steps, other)?.seq ?? -1) < step.seq) ? step : undefined;
 }
 
 /** The steps after the last one of any of these kinds. */

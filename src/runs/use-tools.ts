@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import pMap from "p-map";
+import { HoldfastError } from "../contract/errors.ts";
 import type { Settings } from "../contract/settings.ts";
 import type { PermissionMode } from "../spec/agent-spec.ts";
 import { lazily } from "../storage/database.ts";
@@ -24,13 +25,12 @@ import { heldNotesOf } from "./review/notes.ts";
 import type { Runtime } from "./runtime.ts";
 import { toolsFor } from "./setup.ts";
 import { resultsOf } from "./slots.ts";
+import { isSuperseded, SUPERSEDED } from "./steering.ts";
 import type { Conversation, RunState, Wait } from "./steps.ts";
 import { localTime } from "./today.ts";
 import { trialOf } from "./trial.ts";
 
 const READS_AT_ONCE = 10;
-/** A turn may have any number of calls. The loop looks at the run's size again after this many. */
-const READS_AN_ACTION = 50;
 
 /** `max_calls` counts the calls that have ended, so calls that it limits must not overlap. */
 const runsAlone = (tool?: Tool) => tool?.risk !== "read_only" || tool.maxCalls !== undefined;
@@ -49,7 +49,7 @@ export async function useTools(
   const trial = run.order.trial && trialOf(run, run.order.trial, spec, real);
   const tools = trial?.tools ?? real;
   const firstAlone = calls.findIndex(({ name }) => runsAlone(tools.get(name)));
-  const next = (firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone))).slice(0, READS_AN_ACTION);
+  const next = firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone));
 
   const use = async (call: ToolCallState): Promise<Wait[]> => {
     const { ref } = call;
@@ -65,7 +65,7 @@ export async function useTools(
     });
     if ("wait" in outcome) return [outcome.wait];
     commit(runtime, attempt, () => {
-      voidApprovals(runtime, run, approvalKey("tool", ref));
+      voidApprovals(runtime, run, (key) => key === approvalKey("tool", ref));
       record(runtime, run, { kind: "tool.ended", ref, ...outcome });
     });
     return [];
@@ -138,7 +138,11 @@ function contextOf(
       if (!secretsRead.has(name)) secretsRead.set(name, await secrets.read(name));
       return secretsRead.get(name);
     },
-    askPerson: (question) => askPerson(runtime, attempt, approvalKey(question.kind, ref), question),
+    askPerson(question) {
+      const key = approvalKey(question.kind, ref);
+      if (isSuperseded(steps, ref, key)) throw new HoldfastError(SUPERSEDED.code, SUPERSEDED.message);
+      return askPerson(runtime, attempt, key, question);
+    },
     child: (work) => childOf(runtime, attempt, ref, work),
   };
 }

@@ -6,6 +6,7 @@ import type { RunRow } from "../ledger/entries.ts";
 import { summaryOf } from "../ledger/lists.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
+import { projection } from "./projection.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
 import { areNotesHeld, reviewOf } from "./review/view.ts";
 import { resultsOf } from "./slots.ts";
@@ -15,16 +16,28 @@ import { readStructured } from "./structured.ts";
 /** The ledger is for lists; the whole text stays with the agent. */
 const PREVIEW_CHARS = 2000;
 
+const DELETED = "The run was deleted, with its session or its agent.";
+
+const totalsOf = projection(
+  () => ({ usage: NO_USAGE, nanos: 0, estimated: false, byChild: new Map<string, number>() }),
+  (totals, step: Logged) => {
+    if (isCallEnd(step)) {
+      totals.usage = addUsage(totals.usage, step.charge.usage);
+      totals.nanos += step.charge.nanos;
+      totals.estimated ||= step.charge.estimated;
+    } else if (step.kind === "child.reported") {
+      // A report has the child's whole cost, and replaces any earlier one.
+      totals.nanos += step.nanos - (totals.byChild.get(step.id) ?? 0);
+      totals.estimated ||= step.estimated;
+      totals.byChild.set(step.id, step.nanos);
+    }
+  },
+);
+
 /** What a run and all runs below it have cost, as far as they have reported. */
 export function costOfTree(steps: readonly Logged[]): { nanos: number; estimated: boolean } {
-  const parts = [
-    ...steps.filter(isCallEnd).map(({ charge }) => charge),
-    ...childrenOf(steps).flatMap(({ report }) => report ?? []),
-  ];
-  return {
-    nanos: parts.reduce((sum, { nanos }) => sum + nanos, 0),
-    estimated: parts.some(({ estimated }) => estimated),
-  };
+  const { nanos, estimated } = totalsOf(steps);
+  return { nanos, estimated };
 }
 
 export const outputOf = ({ order, steps }: RunState): string | null =>
@@ -35,12 +48,20 @@ export function ledgerRowOf(run: RunState, agent: string): RunRow {
   return { ...row, input: row.input.slice(0, PREVIEW_CHARS), output: row.output?.slice(0, PREVIEW_CHARS) ?? null };
 }
 
+/** What is left of a run once it has been deleted: how it ended and what it cost, as in the ledger. */
+export function deletedViewOf(run: RunState, agent: string): Run {
+  const error = run.head.status === "cancelled" ? ({ code: "cancelled", message: DELETED } as const) : null;
+  const summary = summaryOf({ ...rowOf(run, agent), session: null, input: "", output: null, error });
+  return { ...summary, waiting: null, tool_calls: [], captures: [], playbooks: [], children: [], warnings: [DELETED] };
+}
+
 /** The run, as the API shows it. */
 export function viewOf(run: RunState, agent: string): Run {
   const { head, steps } = run;
   const calls = toolCallsOf(steps);
   const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
   const results = resultsOf(run);
+  // Release 0.1.0 let a batch succeed with failed parts.
   const failures = head.status === "succeeded" ? results.filter(({ status }) => status !== "succeeded").length : 0;
   return {
     ...summaryOf(rowOf(run, agent)),
@@ -102,7 +123,7 @@ export const waitingOf = ({ reason, message, until }: Wait): Waiting => ({
 
 function rowOf(run: RunState, agent: string): RunRow {
   const { head, order, steps } = run;
-  const accepted = lastOf(steps.slice(0, 1), "run.accepted");
+  const accepted = lastOf(steps, "run.accepted");
   const { nanos, estimated } = costOfTree(steps);
   return {
     id: head.id,
@@ -116,7 +137,7 @@ function rowOf(run: RunState, agent: string): RunRow {
     output: outputOf(run),
     error: lastOf(steps, "run.ended")?.error ?? null,
     model: lastOf(steps, "model.started")?.model ?? accepted?.model ?? "",
-    ...steps.filter(isCallEnd).reduce((sum, { charge }) => addUsage(sum, charge.usage), NO_USAGE),
+    ...totalsOf(steps).usage,
     cost: nanos,
     cost_estimated: estimated,
     created_at: accepted?.at ?? 0,

@@ -47,7 +47,7 @@ function headsToCopy(runtime: Runtime, from: string, { name, after_run_id: lastI
   const last = lastId === undefined ? undefined : log.load(lastId)?.head;
   if (lastId !== undefined && last?.session !== from)
     throw new HoldfastError("not_found", "after_run_id: the session has no run with that id.");
-  const working = log.unfinished.values().find(({ session }) => session === from);
+  const working = log.queue.firstOf(from);
   if (last && working && working.seq <= last.seq)
     throw new HoldfastError("conflict", `Run ${working.id} has not ended. Wait for it, or fork after an earlier run.`);
 

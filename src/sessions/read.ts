@@ -31,7 +31,7 @@ export function sessionView({ agent, log }: Runtime, row: SessionRow): Session {
     settings,
     forked_from: row.forkedFrom,
     run_count: row.runCount,
-    active_run_id: log.unfinished.values().find(({ session }) => session === name)?.id ?? null,
+    active_run_id: log.queue.firstOf(name)?.id ?? null,
     usage: { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens },
     cost_usd: toDollars(row.nanos),
     cost_estimated: row.estimated,

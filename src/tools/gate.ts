@@ -35,19 +35,20 @@ export const stricterMode = (own: PermissionMode, other = own): PermissionMode =
 
 /** Whether a call may run. Deny beats ask beats allow beats the mode. */
 export function judge({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): Verdict {
-  const earlier = priorCalls.filter(({ name }) => name === tool.name).map(({ status }) => status);
+  const earlier = priorCalls.filter(({ name }) => name === tool.name);
+  const count = (wanted: PriorCall["status"]) =>
+    earlier.reduce((sum, { status, times = 1 }) => sum + (status === wanted ? times : 0), 0);
   const matches = (rule: Rule, inDoubt: boolean) =>
     ruleMatches(rule, tool.name, input, { inDoubt, schema: tool.inputSchema });
   const restricting = (rules: Rule[]) => rules.filter((rule) => matches(rule, true));
 
   const [denial] = restricting([...fleet.deny, ...agent.deny]);
   if (denial) return { kind: "deny", why: `the rule ${describeRule(denial)} denies it` };
-  if (earlier.filter((status) => status === "ok" || status === "unknown").length >= (tool.maxCalls ?? Infinity)) {
+  if (count("ok") + count("unknown") >= (tool.maxCalls ?? Infinity)) {
     return { kind: "deny", why: `max_calls allows a run only ${tool.maxCalls}` };
   }
 
-  if (earlier.includes("unknown"))
-    return { kind: "ask", why: "an earlier call of it in this run has an unknown outcome" };
+  if (count("unknown") > 0) return { kind: "ask", why: "an earlier call of it in this run has an unknown outcome" };
   if (tool.risk === "high_risk") return { kind: "ask", why: "it is high_risk, which asks every time" };
   const [fleetRule] = restricting(fleet.ask);
   if (fleetRule) return { kind: "ask", why: `the fleet's rule ${describeRule(fleetRule)} asks about it` };

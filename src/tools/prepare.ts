@@ -79,6 +79,7 @@ function consult(
 
 export function refusalOf({ status, reason }: Answer): string {
   if (status === "expired") return "nobody approved it in time";
+  if (status === "void") return "a new message arrived before anyone approved it";
   return reason ? `a person denied it, saying: ${reason}` : "a person denied it";
 }
 

@@ -44,10 +44,12 @@ export interface Answer {
   reason?: string;
 }
 
-/** How an earlier call of this run ended. */
+/** How earlier calls of a tool ended in this run. */
 export interface PriorCall {
   name: string;
   status: ToolStatus;
+  /** How many ended so; one if absent. */
+  times?: number;
 }
 
 /** The notes that a run under review has captured, which nobody else sees until it has passed. */

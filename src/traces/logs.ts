@@ -1,5 +1,5 @@
 import { toDollars } from "../budget/money.ts";
-import { toolCallsOf } from "../runs/queries.ts";
+import { toolCallAt } from "../runs/queries.ts";
 import type { Logged, RunState } from "../runs/steps.ts";
 import { costOfTree } from "../runs/view.ts";
 import { traceIdOf } from "./ids.ts";
@@ -27,9 +27,7 @@ function entryOf({ order, steps }: RunState, step: Logged): object | undefined {
     case "tool.ended":
       if (step.status === "ok") return undefined;
       return {
-        tool: toolCallsOf(steps)
-          .find(({ ref }) => ref === step.ref)
-          ?.name.slice(0, 128),
+        tool: toolCallAt(steps, step.ref)?.name.slice(0, 128),
         status: step.status,
       };
     default:

@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { BYTES_PER_TOKEN, tokensIn } from "../../models/tokens.ts";
 import { type Entry, isRequest } from "../entries.ts";
-import { type Logged, lastOf, type Plan, type Refusal, type Step, type SummaryPlan, stepsSince } from "../steps.ts";
+import { type Logged, lastSince, type Plan, type Refusal, type Step, type SummaryPlan } from "../steps.ts";
 import { applyCut, shorten } from "./cut.ts";
 import { planCompaction, type Space } from "./plan.ts";
 import { sizeOf } from "./size.ts";
@@ -39,7 +39,7 @@ export function stepToFit(
   const plan = planCompaction(history, { ...space, window: window ?? ASSUMED_WINDOW }, refusal);
   if (plan?.method !== "summarised") return plan && compacted(history, plan);
   if (!maySummarise) return plan.canWait ? undefined : dropped(history, plan);
-  const hasFailed = lastOf(stepsSince(steps, "compacted"), "compaction.postponed");
+  const hasFailed = lastSince(steps, "compaction.postponed", ["compacted"]);
   return plan.canWait && hasFailed ? undefined : { kind: "compaction.started", plan };
 }
 
@@ -65,4 +65,4 @@ function compacted(history: readonly Entry[], { method, cut, prompt, tokensBefor
 
 /** The compaction that waits for its summary. */
 export const openCompaction = (steps: readonly Logged[]) =>
-  lastOf(stepsSince(steps, "compacted", "compaction.postponed"), "compaction.started");
+  lastSince(steps, "compaction.started", ["compacted", "compaction.postponed"]);
