@@ -11,6 +11,11 @@ interface Position {
 
 const positions = () => new OrderedSet<Position>([], (a, b) => a.rank - b.rank || a.order - b.order);
 
+/** The set's own iterator copies all of it before it yields the first element. */
+function* ascending<Element>(set: OrderedSet<Element>): Generator<Element> {
+  for (const at = set.begin(), end = set.end(); !at.equals(end); at.next()) yield at.pointer;
+}
+
 /** Runs that a crash interrupted go first, then those whose wait is over, then those that have not begun. */
 const RANK = { interrupted: 0, resumed: 1, queued: 2 };
 
@@ -92,7 +97,7 @@ export class RunQueue {
       this.#leave(timer.head);
       this.#makeReady(timer.head);
     }
-    const first = (set: OrderedSet<Position>, count: number) => Iterator.from(set).take(Math.max(0, count)).toArray();
+    const first = (set: OrderedSet<Position>, count: number) => ascending(set).take(Math.max(0, count)).toArray();
     return [
       ...first(this.#ready.unlimited, UNLIMITED_PER_PASS),
       ...first(this.#ready.limited, maxConcurrent - this.#activeLimited),
@@ -108,8 +113,7 @@ export class RunQueue {
 
   overdue(time: number): Head[] {
     const heads: Head[] = [];
-    if (this.nextDeadline > time) return heads;
-    for (const head of this.#byDeadline) {
+    for (const head of ascending(this.#byDeadline)) {
       if (head.deadline > time) break;
       heads.push(head);
     }
