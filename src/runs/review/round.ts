@@ -5,7 +5,7 @@ import type { Attempt } from "../attempt.ts";
 import { findWindow } from "../connection.ts";
 import { answerTo } from "../consultation.ts";
 import { specOf } from "../pins.ts";
-import { childAt, priorCallsOf } from "../queries.ts";
+import { childrenOf, priorCallsOf } from "../queries.ts";
 import { commit, record } from "../record.ts";
 import type { Runtime } from "../runtime.ts";
 import { stageOf } from "../stage.ts";
@@ -21,7 +21,7 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   const rules = rulesOf(task, specOf(runtime, run.order));
   const { rubric, model } = rules;
   const ref = `judge-${turn}`;
-  const judge = childAt(run.steps, ref);
+  const judge = childrenOf(run.steps).find(({ start }) => start.ref === ref);
 
   let findings: Findings = { gaps: plainGaps(run, answer, rules) };
   if (rubric && findings.gaps.length === 0) {
