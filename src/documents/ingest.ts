@@ -5,6 +5,7 @@ import { LIMITS, MIB } from "../contract/limits.ts";
 import { oneLine } from "../spec/text/lines.ts";
 import { sha256 } from "../storage/ids.ts";
 import { chunkFile, toChunks } from "./chunks.ts";
+import { citable, queryTag } from "./citable.ts";
 import { type Access, download } from "./download.ts";
 import { extract, type Original } from "./extract.ts";
 import { type Passage, tooLarge, tooMuchText } from "./passage.ts";
@@ -44,7 +45,7 @@ export async function ingest(request: IngestRequest, access: Access): Promise<In
   const chunks = toChunks(passages);
   if (chunks.length > LIMITS.documentChunks) throw tooMuchText();
 
-  const name = request.name?.normalize() ?? nameOf(source);
+  const name = request.name?.normalize() ?? nameOf(source + (request.url ? queryTag(new URL(request.url)) : ""));
   const facts = { size: bytes.length, sha256: sha256(bytes), chunks: chunks.length, warnings: blanksIn(passages) };
   return { document: { name, source, format, ...facts }, chunks: chunks.map((chunk) => chunkFile(source, chunk)) };
 }
@@ -55,9 +56,13 @@ async function originalOf({ file, url, format }: IngestRequest, access: Access):
     return { source, bytes: Buffer.from(file.base64, "base64"), format: format ?? formatOf(source) };
   }
   const asked = new URL(url ?? "");
-  asked.hash = "";
   const { mediaType, url: found, ...content } = await download(asked, access);
-  return { ...content, source: asked.href, url: found.href, format: format ?? formatOf(found.pathname, mediaType) };
+  return {
+    ...content,
+    source: citable(asked),
+    url: citable(found),
+    format: format ?? formatOf(found.pathname, mediaType),
+  };
 }
 
 function formatOf(name: string, mediaType = ""): DocumentFormat {

@@ -109,6 +109,27 @@ test("a URL on a private host is fetched only if the agent lists it, and an erro
   expect((await ingest({ url: `${site.url}/old.txt` })).body.error.message).toContain("answered 404");
 });
 
+test("a URL's signature is sent to its server and kept nowhere", async () => {
+  const page = {
+    headers: { "content-type": "text/html" },
+    body: '<a href="#top">Up</a> <a href="">Again</a> <img alt="a" src="?">',
+  };
+  const site = await holdfast.receiver(({ path, query }) =>
+    path === "/file" ? page : { status: 302, headers: { location: `/file?token=${query.Signature}` } },
+  );
+  const { url, ingest, chunks } = await reader({ web_hosts: [new URL(site.url).host] });
+  const [first, second] = [
+    (await ingest({ url: `${site.url}/get;jsessionid=s3cret?id=7&Signature=s3cret` })).body,
+    (await ingest({ url: `${site.url}/get?id=7&k=s3cret2` })).body,
+  ];
+
+  expect(site.hits[0].query).toEqual({ id: "7", Signature: "s3cret" });
+  expect([first.source, second.source]).toEqual(Array(2).fill(`${site.url}/get?id=7`));
+  expect(first.name).not.toBe(second.name);
+  const versions = await holdfast.list(`${url}/versions?path=documents/${first.name}/0001.md`);
+  expect(JSON.stringify([first, second, await chunks(first.name), versions])).not.toContain("s3cret");
+});
+
 test("the command ingests standard input", async () => {
   const { agent } = await reader();
   const { stdout } = await holdfast.cli(["ingest", agent.name, "-", "--name", "note.md"], { stdin: "Hello." });
