@@ -47,7 +47,7 @@ export function chunkFile(source: string, { text, place }: Passage): string {
     ? `, ${place.unit === "time" ? "from" : place.unit} ${place.unit === "section" ? `"${place.at}"` : place.at}`
     : "";
   const fields = { source, ...(place && { [place.unit]: place.at }) };
-  return editFrontMatter("", fields, `[Source: ${source}${where}]\n\n${text}`).toWellFormed();
+  return `${editFrontMatter("", fields, `[Source: ${source}${where}]`)}\n${text}\n`.toWellFormed();
 }
 
 export const citationIn = (chunk: string): string | undefined => /^\[Source: (.*)\]\r?$/m.exec(chunk)?.[1];

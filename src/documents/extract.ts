@@ -1,8 +1,9 @@
 import type { DocumentFormat } from "../contract/documents.ts";
 import { HoldfastError, isHoldfastError, messageOf } from "../contract/errors.ts";
+import { LIMITS } from "../contract/limits.ts";
 import { plainText } from "../spec/text/lines.ts";
 import { readMarkdown } from "./formats/markdown.ts";
-import type { Passage } from "./passage.ts";
+import { type Passage, tooMuchText } from "./passage.ts";
 
 /** A file as it was uploaded or fetched. */
 export interface Original {
@@ -14,7 +15,9 @@ export interface Original {
   url?: string;
 }
 
-function textOf({ bytes, charset = "utf-8" }: Original): string {
+function textOf({ bytes, charset = "utf-8", format }: Original): string {
+  // No line ending or encoding shrinks to less than half.
+  if ((format === "md" || format === "txt") && bytes.length > 2 * LIMITS.documentTextBytes) throw tooMuchText();
   const text = new TextDecoder(charset, { fatal: true, ignoreBOM: false }).decode(bytes);
   if (text.includes("\0")) throw new Error("It holds NUL characters");
   return plainText(text);

@@ -6,15 +6,6 @@ import { readBody, readHead } from "../triggers/email/read.ts";
 import { notHeard } from "../triggers/email/receive.ts";
 import { agentOf, type Env } from "./env.ts";
 
-declare global {
-  namespace Cloudflare {
-    interface Env {
-      /** Where DKIM keys are looked up, or `none` to believe a mail's Authentication-Results instead. */
-      HOLDFAST_DNS_URL?: string;
-    }
-  }
-}
-
 const CLOUDFLARE_DNS = "https://cloudflare-dns.com/dns-query";
 
 /** Mail is decoded here, where it holds up no agent. A refusal is final; any other failure is thrown, for a retry. */

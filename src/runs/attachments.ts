@@ -1,6 +1,6 @@
 import { type MediaSurcharge, mediaTokenBound } from "../budget/bounds.ts";
 import type { Attachment } from "../contract/attachments.ts";
-import { HoldfastError } from "../contract/errors.ts";
+import { HoldfastError, isHoldfastError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { tokensIn } from "../models/tokens.ts";
 import type { Media } from "../models/types.ts";
@@ -34,18 +34,21 @@ export async function storeAttachments(blobs: Blobs, session: string | null, fil
 
 /** Providers bill a PDF as its text and a picture of each page. One that we cannot read is left for them to judge. */
 async function measurePdf(bytes: Uint8Array): Promise<Pick<Attached, "tokens" | "pages" | "textBytes">> {
-  const { extractText, getDocumentProxy } = await import("unpdf");
-  const pdf = await getDocumentProxy(Uint8Array.from(bytes), { verbosity: 0 }).catch(() => undefined);
-  if (!pdf) return { tokens: USUAL_IMAGE_TOKENS };
-  try {
-    const pages = pdf.numPages;
+  const { withPdf } = await import("../tools/formats/pdf.ts");
+  return withPdf(bytes, { stopAtErrors: false }, async ({ pages, textOf }) => {
     checkPages(pages);
-    const read = await extractText(pdf, { mergePages: true }).catch(() => undefined);
-    const tokens = pages * USUAL_IMAGE_TOKENS + tokensIn(read?.text ?? "");
-    return { tokens, pages, textBytes: read && Buffer.byteLength(read.text) };
-  } finally {
-    await pdf.loadingTask.destroy();
-  }
+    let tokens = pages * USUAL_IMAGE_TOKENS;
+    let textBytes: number | undefined = 0;
+    for (let page = 1; page <= pages && textBytes !== undefined; page++) {
+      const text = await textOf(page).catch(() => undefined);
+      tokens += tokensIn(text ?? "");
+      textBytes = text === undefined ? undefined : textBytes + Buffer.byteLength(text);
+    }
+    return { tokens, pages, textBytes };
+  }).catch((error: unknown) => {
+    if (isHoldfastError(error)) throw error;
+    return { tokens: USUAL_IMAGE_TOKENS };
+  });
 }
 
 function checkPages(pages: number): void {

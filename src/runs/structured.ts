@@ -1,6 +1,6 @@
 import { messageOf } from "../contract/errors.ts";
 import type { JsonObject } from "../models/types.ts";
-import { schemaProblems } from "../tools/input.ts";
+import { schemaProblems } from "../spec/json-schema/validate.ts";
 import { findJson } from "./find-json.ts";
 
 /** How often a model is told that its answer does not fit `output_schema` before the run fails. */

@@ -48,7 +48,7 @@ async function send(spec: HttpToolSpec, input: JsonObject, context: ToolContext)
     refuseUnsafeRedirect(request, { url, status }, secrets);
   };
   try {
-    return readReply(spec, await fetchBounded(request, { ...context, timeoutS: spec.timeout_s, checkRedirect }));
+    return await readReply(spec, await fetchBounded(request, { ...context, timeoutS: spec.timeout_s, checkRedirect }));
   } catch (error) {
     if (!mayBeDone || !isHoldfastError(error) || error.code === "outcome_unknown") throw error;
     throw new HoldfastError("outcome_unknown", `The server redirected the call. ${UNKNOWN_OUTCOME} ${error.message}`);
@@ -87,9 +87,16 @@ function asDeclared(text: string, type: unknown): unknown {
   return isInexact(value) ? text : value;
 }
 
-function readReply({ expect, risk }: HttpToolSpec, { status, bytes, cut }: Fetched): string {
-  const text =
-    new TextDecoder().decode(bytes) + (cut ? `\n[The reply was cut off at ${MAX_REPLY_BYTES / MIB} MiB.]` : "");
+async function textOf({ headers, bytes }: Fetched): Promise<string> {
+  const charset = /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1] ?? "utf-8";
+  if (charset.toLowerCase() === "utf-8") return new TextDecoder().decode(bytes);
+  const { decodeBuffer } = await import("encoding-sniffer");
+  return decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel: charset, defaultEncoding: "utf-8" });
+}
+
+async function readReply({ expect, risk }: HttpToolSpec, reply: Fetched): Promise<string> {
+  const { status, cut } = reply;
+  const text = (await textOf(reply)) + (cut ? `\n[The reply was cut off at ${MAX_REPLY_BYTES / MIB} MiB.]` : "");
   // The server may have failed after it did the work. Being idempotent is no help: the model's next try would have a new key.
   if (status >= 500 && risk !== "read_only") {
     throw new HoldfastError("outcome_unknown", `The server answered ${status}. ${UNKNOWN_OUTCOME}\n${text}`);

@@ -5,8 +5,6 @@ import { PROBLEMS_SHOWN, validate } from "../spec/json-schema/validate.ts";
 import { undeclaredInputs } from "./declared.ts";
 import type { Tool } from "./tool.ts";
 
-export { schemaProblems } from "../spec/json-schema/validate.ts";
-
 /** The arguments that a model wrote, for showing: parsed if they parse, else as they are. */
 export function shownInput(written: string): unknown {
   try {

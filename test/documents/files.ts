@@ -1,6 +1,6 @@
 import { strToU8, zipSync } from "fflate";
 
-/** A PDF with one line of text on each page. An empty page stands for a scan. */
+/** A PDF with one line of text on each page. An empty page stands for a scan, and `{filter, bytes}` is a page's stream. */
 export function pdf(...pages) {
   const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(" ");
   const objects = [
@@ -8,10 +8,11 @@ export function pdf(...pages) {
     `<< /Type /Pages /Kids [${kids}] /Count ${pages.length} >>`,
     "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ...pages.flatMap((text, index) => {
-      const stream = text ? `BT /F1 12 Tf 72 720 Td (${text}) Tj ET` : "72 72 400 600 re f";
+      const stream =
+        text.bytes?.toString("latin1") ?? (text ? `BT /F1 12 Tf 72 720 Td (${text}) Tj ET` : "72 72 400 600 re f");
       return [
         `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R >> >> /Contents ${5 + 2 * index} 0 R >>`,
-        `<< /Length ${stream.length} >>\nstream\n${stream}\nendstream`,
+        `<< /Length ${stream.length} /Filter [${text.filter ?? ""}] >>\nstream\n${stream}\nendstream`,
       ];
     }),
   ];
@@ -24,15 +25,20 @@ export function pdf(...pages) {
   return `${file}${table}trailer\n<< /Size ${objects.length + 1} /Root 1 0 R >>\nstartxref\n${file.length}\n%%EOF\n`;
 }
 
-const zip = (parts) => zipSync(Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)])));
+export const zip = (parts) =>
+  zipSync(Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)])));
 
 /** A paragraph that starts with "# " is a heading. */
 export function docx(...paragraphs) {
   const style = (text) => (text.startsWith("# ") ? '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>' : "");
   const body = paragraphs.map((text) => `<w:p>${style(text)}<w:r><w:t>${text.replace(/^# /, "")}</w:t></w:r></w:p>`);
+  return docxOf(body.join(""));
+}
+
+export function docxOf(body) {
   const namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
   return zip({
-    "word/document.xml": `<w:document xmlns:w="${namespace}"><w:body>${body.join("")}</w:body></w:document>`,
+    "word/document.xml": `<w:document xmlns:w="${namespace}"><w:body>${body}</w:body></w:document>`,
   });
 }
 

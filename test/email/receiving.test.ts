@@ -67,6 +67,7 @@ test("auto-replies and bounces start nothing, and are not bounced back", async (
     { headers: { "auto-submitted": "Auto-Generated" } },
     { headers: { Precedence: "bulk" } },
     { headers: { "X-Autoreply": "yes" } },
+    { headers: { "X-Apple-Action": "VACATION" } },
     { headers: { "Content-Type": "multipart/report; report-type=delivery-status; boundary=x" } },
     { from: "MAILER-DAEMON@example.net" },
   ];
@@ -166,6 +167,12 @@ test("a sender who is heard learns why a mail was not taken, and can send it aga
   busy.open();
   await holdfast.ended(first);
   expect(await holdfast.ended(await agent.hear(second))).toMatchObject({ status: "succeeded" });
+});
+
+test("the model sees the date on the sender's own clock", async () => {
+  const agent = await mailAgent(holdfast);
+  const date = "Mon, 3 Mar 2031 21:30:00 -0800";
+  expect((await holdfast.ended(await agent.hear({ headers: { Date: date } }))).input).toContain(`Date: ${date}`);
 });
 
 test("a tool can be bound to the sender, and the answer delivered elsewhere", async () => {

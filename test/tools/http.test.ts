@@ -117,6 +117,12 @@ test.each([307, 308])("a body does not follow a %i to another origin", async (st
   expect(other.hits).toEqual([]);
 });
 
+test("a reply is read in the charset that it names", async () => {
+  const headers = { "content-type": "application/json;charset=ISO-8859-1" };
+  const { agent } = await actor({ headers, body: Buffer.from('{"name":"Müller"}', "latin1") });
+  expect(await hear(agent, ["act", {}])).toEqual(['{"name":"Müller"}']);
+});
+
 test("a tool without a schema takes no inputs", async () => {
   const { agent, hits } = await actor({}, { input_schema: undefined });
   expect(await hear(agent, ["act", { is_admin: true }])).toEqual([like(/^invalid_tool_input: is_admin: is not among/)]);
@@ -192,7 +198,7 @@ test("wrong input and unknown tools run nothing, and the model hears what is wro
     '{"amount": 5': /not JSON/,
     "[5]": /not a JSON object/,
     '{"amount": 1234567890123456789}': /too large/,
-    [`{"amount": ${"[".repeat(100)}${"]".repeat(100)}}`]: /nested/,
+    [`{"amount": ${"[".repeat(70)}${"]".repeat(70)}}`]: /nested/,
   };
   const calls = Object.keys(wrong).map((text) => ({ name: "act", arguments: text }));
   agent.reply(turns({ calls: [...calls, { name: "constructor", input: {} }] }, "Done."));

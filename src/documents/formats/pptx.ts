@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { strFromU8 } from "fflate";
-import { DomUtils, parseDocument } from "htmlparser2";
 import { LIMITS } from "../../contract/limits.ts";
 import { type Passage, tooMuchText } from "../passage.ts";
 import { officeParts } from "./office-parts.ts";
+import { walkXml } from "./xml.ts";
 
 const PRESENTATION = "ppt/presentation.xml";
 
@@ -11,40 +11,66 @@ const PRESENTATION = "ppt/presentation.xml";
 export function readPptx(bytes: Uint8Array): Passage[] {
   const parts = officeParts(bytes);
 
-  function elements(path: string, tag: string) {
+  function xmlOf(path: string): string {
     const part = parts[path];
     if (!part) throw new Error(`It has no ${path}`);
-    return DomUtils.getElementsByTagName(tag, parseDocument(strFromU8(part), { xmlMode: true }));
+    return strFromU8(part);
   }
   function linksOf(path: string) {
     const folder = posix.dirname(path);
     const rels = `${folder}/_rels/${posix.basename(path)}.rels`;
-    return (parts[rels] ? elements(rels, "Relationship") : []).map(({ attribs: { Id, Type = "", Target = "" } }) => ({
+    return (parts[rels] ? attributesOf("Relationship", xmlOf(rels)) : []).map(({ Id, Type = "", Target = "" }) => ({
       id: Id,
       isNotes: Type.endsWith("/notesSlide"),
       path: posix.resolve("/", folder, Target).slice(1),
     }));
   }
-  const textOf = (path: string) =>
-    elements(path, "a:p")
-      .map((paragraph) =>
-        // Runs and line breaks, and so no fields, which hold a slide's number or the date.
-        DomUtils.getElementsByTagName((tag) => tag === "a:r" || tag === "a:br", paragraph)
-          .map((part) =>
-            part.name === "a:br" ? "\n" : DomUtils.textContent(DomUtils.getElementsByTagName("a:t", part)),
-          )
-          .join(""),
-      )
-      .filter((line) => line.trim() !== "")
-      .join("\n");
 
-  const slides = elements(PRESENTATION, "p:sldId");
+  // A part is read once, however often the file refers to it.
+  const read = new Set<string>();
+  function slideText(path: string): string {
+    if (read.has(path)) return "";
+    read.add(path);
+    const notes = linksOf(path).find((link) => link.isNotes && !read.has(link.path));
+    if (notes) read.add(notes.path);
+    const said = notes && textIn(xmlOf(notes.path));
+    return textIn(xmlOf(path)) + (said ? `\n\nSpeaker's notes: ${said}` : "");
+  }
+
+  const slides = attributesOf("p:sldId", xmlOf(PRESENTATION));
   if (slides.length > LIMITS.documentChunks) throw tooMuchText();
   const paths = new Map(linksOf(PRESENTATION).map(({ id, path }) => [id, path]));
-  return slides.map(({ attribs }, index) => {
-    const path = paths.get(attribs["r:id"]) ?? `part for slide ${index + 1}`;
-    const notes = linksOf(path).flatMap((link) => (link.isNotes && textOf(link.path)) || []);
-    const text = [textOf(path), ...notes.map((note) => `Speaker's notes: ${note}`)].join("\n\n");
-    return { text, place: { unit: "slide", at: index + 1 } };
+  return slides.map((slide, index) => ({
+    text: slideText(paths.get(slide["r:id"]) ?? `part for slide ${index + 1}`),
+    place: { unit: "slide", at: index + 1 },
+  }));
+}
+
+function attributesOf(wanted: string, xml: string): Record<string, string>[] {
+  const found: Record<string, string>[] = [];
+  walkXml(xml, {
+    open({ name, attributes }) {
+      if (name === wanted && Object.keys(attributes).length > 0) found.push(attributes);
+    },
   });
+  return found;
+}
+
+/** Runs and line breaks, and so no fields, which hold a slide's number or the date. */
+function textIn(xml: string): string {
+  const lines: string[] = [];
+  let pieces: string[] = [];
+  walkXml(xml, {
+    text(text, parents) {
+      if (parents.at(-1)?.name === "a:t" && parents.at(-2)?.name === "a:r") pieces.push(text);
+    },
+    close({ name }) {
+      if (name === "a:br") pieces.push("\n");
+      if (name !== "a:p") return;
+      const line = pieces.join("");
+      if (line.trim() !== "") lines.push(line);
+      pieces = [];
+    },
+  });
+  return lines.join("\n");
 }

@@ -1,6 +1,9 @@
 import { DomUtils, parseDocument } from "htmlparser2";
 import { parseText } from "media-captions";
-import type { Passage } from "../passage.ts";
+import { type Passage, tooLarge } from "../passage.ts";
+
+const MAX_LINES = 200_000;
+const MAX_CUE_CHARS = 5000;
 
 const clock = (seconds: number) =>
   [seconds / 3600, (seconds / 60) % 60, seconds % 60]
@@ -10,13 +13,21 @@ const clock = (seconds: number) =>
 export async function readSubtitles(text: string, type: "srt" | "vtt"): Promise<Passage[]> {
   // The library takes quadratic time over a long run of spaces.
   const tidied = text.trim().replace(/[^\S\n]{2,}/g, " ");
-  const { cues, errors } = await parseText(`${tidied}\n\n`, { type, errors: true });
-  const [error] = errors;
-  if (error) throw new Error(`Line ${error.line}: ${error.message}`);
+  const lines = tidied.split("\n", MAX_LINES + 1);
+  if (lines.length > MAX_LINES) throw tooLarge(`The subtitles have more than ${MAX_LINES} lines`);
+  for (const line of lines) checkLength(line);
+  const { cues } = await parseText(`${tidied}\n\n`, {
+    type,
+    errors: true,
+    onError({ line, message }) {
+      throw new Error(`Line ${line}: ${message}`);
+    },
+  });
 
   let shown = new Set<string>();
   return cues.map((cue) => {
-    const markup = cue.text.replace(/<v[^\s>]* ([^>]{1,100})>/g, "$1: ").replace(/<[\d:.]+>|\{\\an\d\}/g, "");
+    checkLength(cue.text);
+    const markup = cue.text.replace(/<v[^\s<>]* ([^>]{1,100})>/g, "$1: ").replace(/<[\d:.]+>|\{\\an\d\}/g, "");
     const lines = DomUtils.textContent(parseDocument(markup))
       .split("\n")
       .map((line) => line.trim());
@@ -25,4 +36,8 @@ export async function readSubtitles(text: string, type: "srt" | "vtt"): Promise<
     shown = new Set(lines);
     return { text: fresh.join(" "), place: { unit: "time", at: clock(cue.startTime) } };
   });
+}
+
+function checkLength(text: string): void {
+  if (text.length > MAX_CUE_CHARS) throw tooLarge(`A cue has more than ${MAX_CUE_CHARS} characters`);
 }

@@ -31,30 +31,53 @@ export interface Outline {
   fences: Fence[];
 }
 
-export function outlineOf(markdown: string): Outline {
-  const outline: Outline = { prose: [], headings: [], fences: [] };
-  let open: Fence | undefined;
-  for (const [index, text] of plainText(markdown).split("\n").entries()) {
-    const line = index + 1;
-    if (open) {
-      open.closed = /^(`+|~+)$/.test(text.trim()) && text.trim().startsWith(open.opener.trim());
-      if (open.closed) open = undefined;
-      else open.lines.push(text);
-      continue;
-    }
-    const [, opener, info = ""] = /^(\s*(?:`{3,}(?!`)|~{3,}(?!~)))([^`]*)$/.exec(text) ?? [];
-    if (opener !== undefined) {
-      open = { opener, tag: info.trim().split(/\s/)[0]?.toLowerCase() ?? "", line, lines: [], closed: false };
-      outline.fences.push(open);
-      continue;
-    }
-    outline.prose.push({ text, line });
-    const [, hashes, title = ""] = /^ {0,3}(#{1,6})(?!#)(.*)$/.exec(text) ?? [];
-    if (hashes === undefined) continue;
-    const below = { prose: outline.prose.length, headings: outline.headings.length + 1 };
-    outline.headings.push({ text: undecorated(title), line, level: hashes.length, below });
+type Role =
+  | { kind: "prose" | "code" | "closer" }
+  | { kind: "opener"; opener: string; info: string }
+  | { kind: "heading"; level: number; title: string };
+
+/** The lines of a text that has `\n` between them, one at a time, each with where it starts and what it is. */
+export function* scanLines(markdown: string): Generator<Line & Role & { offset: number }> {
+  let fence: string | undefined;
+  for (let offset = 0, line = 1; offset <= markdown.length; line++) {
+    const end = markdown.indexOf("\n", offset);
+    const text = markdown.slice(offset, end === -1 ? undefined : end);
+    const role = roleOf(text, fence);
+    if (role.kind === "opener") fence = role.opener.trim();
+    if (role.kind === "closer") fence = undefined;
+    yield { text, line, offset, ...role };
+    offset += text.length + 1;
   }
-  return outline;
+}
+
+function roleOf(text: string, fence: string | undefined): Role {
+  if (fence !== undefined)
+    return { kind: /^(`+|~+)$/.test(text.trim()) && text.trim().startsWith(fence) ? "closer" : "code" };
+  const [, opener, info = ""] = /^(\s*(?:`{3,}(?!`)|~{3,}(?!~)))([^`]*)$/.exec(text) ?? [];
+  if (opener !== undefined) return { kind: "opener", opener, info };
+  const [, hashes, title = ""] = /^ {0,3}(#{1,6})(?!#)(.*)$/.exec(text) ?? [];
+  return hashes === undefined
+    ? { kind: "prose" }
+    : { kind: "heading", level: hashes.length, title: undecorated(title) };
+}
+
+export function outlineOf(markdown: string): Outline {
+  const { prose, headings, fences }: Outline = { prose: [], headings: [], fences: [] };
+  for (const scanned of scanLines(plainText(markdown))) {
+    const { kind, text, line } = scanned;
+    const open = fences.at(-1);
+    if (kind === "opener") {
+      const tag = scanned.info.trim().split(/\s/)[0]?.toLowerCase() ?? "";
+      fences.push({ opener: scanned.opener, tag, line, lines: [], closed: false });
+    } else if (open && kind === "code") open.lines.push(text);
+    else if (open && kind === "closer") open.closed = true;
+    else prose.push({ text, line });
+    if (kind === "heading") {
+      const below = { prose: prose.length, headings: headings.length + 1 };
+      headings.push({ text: scanned.title, line, level: scanned.level, below });
+    }
+  }
+  return { prose, headings, fences };
 }
 
 /** The lines below a heading, up to the next one that is no deeper or that `ends` it. */

@@ -75,6 +75,7 @@ async function textOf({ headers, bytes, url }: Fetched): Promise<string> {
     maxBytes: MARKUP_TYPE.test(essence) ? undefined : BOM_BYTES,
   });
   if (!essence.includes("html")) return text;
-  const { htmlToMarkdown } = await import("@mdream/js/core");
-  return htmlToMarkdown(text, { origin: url.href });
+  const { convertHtml } = await import("../formats/html.ts");
+  const { markdown, isCut } = convertHtml(text, url.href);
+  return isCut ? `${markdown}\n[The rest is left out: the page's HTML is too complex.]` : markdown;
 }

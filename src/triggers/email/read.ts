@@ -26,7 +26,8 @@ export async function readHead(raw: Buffer, envelope: Envelope): Promise<Head> {
     "Reply-To": listed(mail.replyTo),
     To: listed(mail.to),
     Cc: listed(mail.cc),
-    Date: mail.date ?? "",
+    // As it is written, since the sender's "tomorrow" goes by their own clock.
+    Date: mail.headers.find(({ key }) => key === "date")?.value ?? "",
     Subject: mail.subject ?? "",
   };
   const tidy = (text: string) => oneLine(text).slice(0, SHOWN_CHARS).toWellFormed();
@@ -35,7 +36,9 @@ export async function readHead(raw: Buffer, envelope: Envelope): Promise<Head> {
     from: (authors.length === 1 && authors[0]?.address?.toLowerCase()) || null,
     subject: tidy(shown.Subject),
     shown: Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, tidy(value)])),
-    id: bracketed(mail.messageId || `${sha256(shown.Date + shown.Subject + sha256(raw.subarray(bodyAt)))}@invalid`),
+    id: bracketed(
+      mail.messageId || `${sha256((mail.date ?? "") + shown.Subject + sha256(raw.subarray(bodyAt)))}@invalid`,
+    ),
     ancestors: idsIn(`${mail.references ?? ""} ${mail.inReplyTo ?? ""}`),
     headers: mail.headers,
   };
@@ -64,9 +67,10 @@ async function parse(raw: Uint8Array): Promise<Email> {
 }
 
 async function textOf(html: string): Promise<string> {
-  const { htmlToMarkdown } = await import("@mdream/js");
-  const note = html.length > BODY_CHARS ? "\n[The rest is left out: the mail's HTML is too long.]" : "";
-  return htmlToMarkdown(html.slice(0, BODY_CHARS)) + note;
+  const { convertHtml } = await import("../../tools/formats/html.ts");
+  const { markdown, isCut } = convertHtml(html.slice(0, BODY_CHARS));
+  const note = isCut || html.length > BODY_CHARS ? "\n[The rest is left out: the mail's HTML is too long.]" : "";
+  return markdown + note;
 }
 
 /** A name is quoted, so that one which looks like an address cannot pass for it. */

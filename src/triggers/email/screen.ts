@@ -7,6 +7,7 @@ const AUTOMATIC = new Map([
   ["precedence", /^(auto[_-]reply|bulk|junk)\b/i],
   ["x-autoreply", /^(?!no\b)/i],
   ["x-autorespond", /^/],
+  ["x-apple-action", /^vacation\b/i],
   ["content-type", /^multipart\/report\b/i],
 ]);
 
