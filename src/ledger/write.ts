@@ -42,10 +42,9 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
     ]),
     ...all("eraseAlerts").map((which) => deleteAlerts(ledger, which)),
   ];
-  const statements = [...writes, ...erasures.map((query) => query.toSQL())].map(({ sql, params }) =>
-    ledger.$client.prepare(sql).bind(...params),
-  );
+  const queries = [...writes, ...erasures.map((query) => query.toSQL())];
   try {
+    const statements = queries.map(({ sql, params }) => ledger.$client.prepare(sql).bind(...params));
     if (statements.length > 0) await ledger.$client.batch(statements);
   } catch (error) {
     throw isBadRow(error) ? new HoldfastError("invalid_request", error.message) : error;
