@@ -1,3 +1,4 @@
+import { messageOf } from "../contract/errors.ts";
 import { extendApprovals } from "./approvals.ts";
 import type { Runtime } from "./runtime.ts";
 import { mayWaitFor } from "./waits.ts";
@@ -19,8 +20,14 @@ function restartClock(runtime: Runtime): void {
   const { db, clock, log, now } = runtime;
   const pausedMs = now() - clock.now();
   db.transaction(() => {
-    for (const head of log.unfinished.values())
-      if (mayWaitFor(log, head, "approval")) extendApprovals(runtime, log.open(head), pausedMs);
+    for (const head of log.unfinished.values()) {
+      try {
+        if (mayWaitFor(log, head, "approval")) db.transaction(() => extendApprovals(runtime, log.open(head), pausedMs));
+      } catch (error) {
+        // That approval expires when it would have, and the other runs still resume.
+        console.error({ event: "approval.not_extended", run_id: head.id, error: messageOf(error) });
+      }
+    }
     log.extendDeadlines(pausedMs);
     clock.start();
   });

@@ -64,8 +64,10 @@ test.each(Object.keys(TURNS))("a stored turn with %s is read, cancelled, built o
   expect((await http.delete(`/v1/agents/${agent.name}`)).status).toBe(200);
 });
 
-test("a run ends even if a part of ending it throws", async () => {
+test("a run whose approval can be neither extended nor voided blocks no other, and still ends", async () => {
   const { agent, run } = stored.unvoidable;
+  for (const action of ["pause", "resume"]) await http.post(`/v1/agents/${agent.name}/${action}`);
+  expect((await agent.run()).output).toBe("Fine.");
   expect((await holdfast.cancel(run)).status).toBe("cancelled");
   expect(holdfast.log()).toContain("run.ended_in_part");
   expect((await agent.run("Again.", { session })).output).toBe("Fine.");
