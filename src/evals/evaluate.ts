@@ -1,6 +1,7 @@
 import { toDollars } from "../budget/money.ts";
 import { isHoldfastError } from "../contract/errors.ts";
 import { CaseOutcome } from "../contract/evals.ts";
+import { findWindow } from "../runs/connection.ts";
 import { abridged } from "../runs/exhibits.ts";
 import { findRun } from "../runs/follow.ts";
 import { readPin, specOf } from "../runs/pins.ts";
@@ -122,9 +123,10 @@ async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
   const judgeRef = `judge-${ref}`;
   const isAsked = childrenOf(stage.run.steps).some(({ start }) => start.ref === judgeRef);
   const evidence = isAsked ? [] : await evidenceOf(runtime, run, answer);
+  const window = isAsked ? undefined : await findWindow(runtime, judge);
   try {
     const said = stage.consult(judgeRef, gradeShape(rubric, golden), () => ({
-      ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge }),
+      ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge, window }),
       temperature: JUDGE_TEMPERATURE,
     }));
     if (!said) return undefined;

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { type Failure, failureOf, isHoldfastError } from "../contract/errors.ts";
 import type { DraftOptions } from "../contract/learning.ts";
+import { findWindow } from "../runs/connection.ts";
 import type { Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import type { AgentSpec } from "../spec/agent-spec.ts";
 import { noteQuote } from "./quotes.ts";
 
 /** Bounds what one run reads and costs, whatever its caps are. */
@@ -22,8 +22,8 @@ export const Item = z.object({
 export type Item = z.infer<typeof Item>;
 
 /** As many bytes as the window has tokens, which leaves most of it for the instructions and the answer. */
-export const batchBytesOf = ({ context_window = Infinity }: AgentSpec): number =>
-  Math.min(MAX_BATCH_BYTES, context_window);
+export const batchBytesFor = async (runtime: Runtime, model: string | undefined): Promise<number> =>
+  Math.min(MAX_BATCH_BYTES, (await findWindow(runtime, model)) ?? Infinity);
 
 /** Keeps the order. */
 export function pack(entries: { id: string; size: number }[], maxBytes: number): string[][] {

@@ -7,12 +7,12 @@ import { findRun } from "../runs/follow.ts";
 import { isPrivateRun } from "../runs/privacy.ts";
 import type { Stage } from "../runs/procedure.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { batchBytesOf, type Item, MAX_BATCHES, pack } from "./batches.ts";
+import { batchBytesFor, type Item, MAX_BATCHES, pack } from "./batches.ts";
 import { runText } from "./run-text.ts";
 import type { Distillation } from "./tasks.ts";
 
 /** The batches that a distillation would read. Throws if it cannot be made. */
-export function planDistillation(runtime: Runtime, { from, id }: Distillation): string[][] {
+export async function planDistillation(runtime: Runtime, { from, id, model }: Distillation): Promise<string[][]> {
   if (from === "run") {
     const { head, order } = findRun(runtime, id);
     if (isPrivateRun(runtime, order))
@@ -28,7 +28,7 @@ export function planDistillation(runtime: Runtime, { from, id }: Distillation): 
   }
   const batches = pack(
     chunksOf(runtime, id).map(({ path, size }) => ({ id: path, size })),
-    batchBytesOf(runtime.vault.spec),
+    await batchBytesFor(runtime, model),
   );
   if (batches.length <= MAX_BATCHES) return batches;
   throw new HoldfastError(
@@ -38,7 +38,7 @@ export function planDistillation(runtime: Runtime, { from, id }: Distillation): 
 }
 
 export async function materialOf(runtime: Runtime, stage: Stage, params: Distillation) {
-  const maxChars = batchBytesOf(runtime.vault.spec);
+  const maxChars = await batchBytesFor(runtime, params.model);
   return {
     batches: await stage.once("plan", z.array(z.array(z.string())), () => planDistillation(runtime, params)),
     async load(id: string): Promise<Item | undefined> {

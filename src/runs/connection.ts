@@ -6,7 +6,7 @@ import type { Protocol } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
 import type { SettingsInForce } from "../fleet/messages.ts";
 import type { CodeProviders } from "../models/code.ts";
-import { splitModel } from "../models/names.ts";
+import { requireProvider, splitModel } from "../models/names.ts";
 import { calledModel, notConfigured, type Route, routeOf } from "../models/route.ts";
 import { isRouter } from "../models/routers.ts";
 import { describeModel } from "../models/server-info.ts";
@@ -100,10 +100,10 @@ export function windowOf(
 }
 
 /** The window for material that a model has to read in one call. Undefined if it is unknown, or the model cannot be used. */
-export async function findWindow(runtime: Runtime, model: string): Promise<number | undefined> {
+export async function findWindow(runtime: Runtime, model = runtime.vault.spec.model): Promise<number | undefined> {
   const { spec } = runtime.vault;
   try {
-    return windowOf(await withServerInfo(runtime, await resolveModel(runtime, model)), spec);
+    return windowOf(await withServerInfo(runtime, await resolveModel(runtime, requireProvider(model))), spec);
   } catch (error) {
     if (isHoldfastError(error)) return spec.context_window;
     throw error;

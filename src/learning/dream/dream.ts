@@ -3,7 +3,7 @@ import { abridged } from "../../runs/exhibits.ts";
 import { AWAIT_CHILDREN, type Procedure } from "../../runs/procedure.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import { isNote } from "../../spec/paths.ts";
-import { batchBytesOf, type Reading, readInBatches } from "../batches.ts";
+import { batchBytesFor, type Reading, readInBatches } from "../batches.ts";
 import { bullets, conclude, paragraphs } from "../conclude.ts";
 import { changesOf } from "./changes.ts";
 import { isJournal, loadItem, Plan, planDream } from "./plan.ts";
@@ -14,15 +14,16 @@ export const dream =
   (runtime: Runtime): Procedure =>
   async (stage, params) => {
     const options = DreamOptions.parse(params);
-    const plan = await stage.once("plan", Plan, () => planDream(runtime, options.days));
+    const maxBytes = await batchBytesFor(runtime, options.model);
+    const plan = await stage.once("plan", Plan, () => planDream(runtime, options.days, maxBytes));
     const read = await readInBatches(runtime, stage, {
       batches: plan.batches,
-      load: (id) => loadItem(runtime, id),
+      load: (id) => loadItem(runtime, id, maxBytes),
       shape: Answer,
       role: ROLE,
       trigger: "dream",
       options,
-      preface: (earlier) => prefaceOf(runtime, plan, earlier),
+      preface: (earlier) => prefaceOf(runtime, plan, earlier, maxBytes / 4),
     });
     if (!read) return AWAIT_CHILDREN;
 
@@ -42,14 +43,13 @@ export const dream =
   };
 
 /** What a batch needs to know of the others. */
-function prefaceOf({ vault }: Runtime, { today, batches }: Plan, earlier: Reading<Answer>[]): string {
+function prefaceOf({ vault }: Runtime, { today, batches }: Plan, earlier: Reading<Answer>[], maxChars: number): string {
   const answers = earlier.map(({ answer }) => answer);
   const batch = batches[earlier.length] ?? [];
   // Only events can be promoted, so only their batches need to know which notes there are.
   const elsewhere = batch.every(isNote) ? [] : vault.notes().filter(({ path }) => !batch.includes(path));
   const known = [...answers.flatMap(({ changes }) => changes.flatMap(({ note }) => note ?? [])), ...elsewhere];
   const observed = answers.flatMap(({ observations }) => observations);
-  const maxChars = batchBytesOf(vault.spec) / 4;
   return paragraphs(
     `Today is ${today}.`,
     abridged(

@@ -10,7 +10,7 @@ import { isNote } from "../../spec/paths.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { commits, files, notes, versions } from "../../vault/schema.ts";
 import { startsWith } from "../../vault/tree.ts";
-import { batchBytesOf, type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
+import { type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
 import { runText } from "../run-text.ts";
 
 const MAX_RUNS = 200;
@@ -25,10 +25,9 @@ export type Plan = z.infer<typeof Plan>;
 export const isJournal = (id: string): boolean => id.startsWith("journal/");
 
 /** What a dream will read. Recent events come first, so that what they show is known when the notes are judged. */
-export async function planDream(runtime: Runtime, days: number): Promise<Plan> {
+export async function planDream(runtime: Runtime, days: number, maxBytes: number): Promise<Plan> {
   const today = await todayOf(runtime);
   const now = runtime.now();
-  const maxBytes = batchBytesOf(runtime.vault.spec);
   const recent =
     days === 0 ? [] : [...journalSince(runtime, now - days * DAY_MS), ...runsSince(runtime, now - days * DAY_MS)];
   const recentCount = pack(recent, maxBytes).slice(0, MAX_RECENT_BATCHES).flat().length;
@@ -48,13 +47,11 @@ export async function planDream(runtime: Runtime, days: number): Promise<Plan> {
   };
 }
 
-export async function loadItem(runtime: Runtime, id: string): Promise<Item | undefined> {
+export async function loadItem(runtime: Runtime, id: string, maxBytes: number): Promise<Item | undefined> {
   if (isNote(id)) return readItem(runtime, id);
   const run = isJournal(id) ? undefined : runtime.log.load(id);
   const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.vault.readText(id);
-  return text === null
-    ? undefined
-    : { id, text: abridged(text, Math.min(JOURNAL_CHARS, batchBytesOf(runtime.vault.spec))) };
+  return text === null ? undefined : { id, text: abridged(text, Math.min(JOURNAL_CHARS, maxBytes)) };
 }
 
 function liveNotes({ db }: Runtime) {

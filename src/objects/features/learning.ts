@@ -43,8 +43,8 @@ export class LearningRpc extends RpcTarget {
   }
 
   /** So that a mistake is a refusal, and not a failed run with its alert. */
-  checkDistillation(params: Distillation): void {
-    planDistillation(this.#runtime, params);
+  async checkDistillation(params: Distillation): Promise<void> {
+    await planDistillation(this.#runtime, params);
   }
 }
 

@@ -27,7 +27,7 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   if (rubric && findings.gaps.length === 0) {
     if (!judge) {
       const evidence = await evidenceOf(runtime, run, answer);
-      const window = await findWindow(runtime, model ?? runtime.vault.spec.model);
+      const window = await findWindow(runtime, model);
       const question = () => askJudge({ task: verdictTask(rubric), evidence, model, window });
       stageOf(runtime, attempt).consult(ref, judgementOf(rubric), question);
     }
