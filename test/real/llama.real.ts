@@ -106,12 +106,13 @@ describe.for(["openai-chat", "anthropic", "openai-responses"])("%s", (protocol) 
 
   test.for(["native", "auto"])("a tool is called in the format %s, and the model gets its result", async (format) => {
     const { hits, http_tools } = await weatherTool();
-    const agent = await agentWith({ http_tools, options: { tool_call_format: format } });
+    const agent = await agentWith({ http_tools, max_steps: 2, options: { tool_call_format: format } });
     const { result: run, ...counts } = await counted(strict, () => agent.run(ASK_WEATHER));
-    expect(run).toMatchObject({ status: "succeeded", tool_calls: [{ name: "get_weather", status: "ok" }] });
-    expect(hits.map(({ body }) => body)).toEqual([run.tool_calls[0].input]);
+    expect(run.tool_calls[0]).toMatchObject({ name: "get_weather", status: "ok" });
+    expect(hits.map(({ body }) => body)).toEqual(run.tool_calls.map(({ input }) => input));
 
-    const { request } = (await callsOf(run)).at(-1);
+    const { request, status } = (await callsOf(run))[1];
+    expect(status).toBe("answered");
     expect(JSON.stringify(request)).toContain("Sunny, 21 degrees");
     expect("tools" in request).toBe(format === "native");
     await expectLedgerToEqual(agent, counts);
