@@ -74,11 +74,13 @@ export interface SendOptions extends CountOptions {
 export function encodeRequest(protocol: Connection["protocol"], request: ModelRequest): JsonObject {
   if (protocol === "scripted") return encodeScripted(request);
   if (protocol === "remote" || protocol === "code") return encodeRemote(request);
-  const { toolFormat, extraBody } = request.tuning ?? {};
+  const { toolFormat, extraBody, isLocal } = request.tuning ?? {};
   // A model that is held to a schema could not write a call in its text.
   const outputSchema = toolFormat && request.tools.length > 0 ? undefined : request.outputSchema;
+  // No provider reads a schema that is sent as text, but a local model has little room for one.
+  const adapted = toolFormat && !isLocal ? request : withAdaptedTools(protocol, request);
   const body = ADAPTERS[protocol].encode(
-    toolFormat ? withTextTools({ ...request, outputSchema }, toolFormat) : withAdaptedTools(protocol, request),
+    toolFormat ? withTextTools({ ...adapted, outputSchema }, toolFormat) : adapted,
   );
   return extraBody ? filledFrom(extraBody, body) : body;
 }

@@ -7,6 +7,7 @@ import { assemblePrompt } from "../spec/prompt.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import { withClientTools } from "./client-tools.ts";
+import { findWindow } from "./connection.ts";
 import { THINKING_TOKENS } from "./output-limit.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
@@ -15,6 +16,9 @@ import type { Runtime } from "./runtime.ts";
 import { type Conversation, isOwnVoice, type Order, type Setup, type Task } from "./steps.ts";
 import { askForJson } from "./structured.ts";
 import { localTime, localWeekday } from "./today.ts";
+
+/** The most of a window that memory takes. Otherwise a small model would fail every run once the notes had grown. */
+const MEMORY_SHARE = 0.25;
 
 /** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
 export function specIfValid({ vault }: Runtime): AgentSpec | undefined {
@@ -55,13 +59,17 @@ export async function makeSetup(
   const { timezone } = (await fleet.current()).settings;
   const toolSources = task.role === undefined ? extensions : [];
   const warnings = await Promise.all(toolSources.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
+  const window = (await findWindow(runtime, modelOf(task, specOf(runtime, order)))) ?? Infinity;
   const spec = specOf(runtime, order);
   const subagent = subagentOf(task, spec);
   const role = task.role ?? subagent?.instructions;
   const startedAt = now();
   const { day: today, time } = localTime(startedAt, timezone);
+  const memory_tokens = Math.min(spec.memory_tokens, Math.floor(window * MEMORY_SHARE));
   const promptOf = (owners?: string[]) =>
-    order.pin === undefined ? vault.prompt(today, owners) : assemblePrompt(spec, vault.memory(today, owners));
+    order.pin === undefined && memory_tokens === spec.memory_tokens
+      ? vault.prompt(today, owners)
+      : assemblePrompt({ ...spec, memory_tokens }, vault.memory(today, owners));
   const shared = role === undefined ? promptOf() : [role];
   const blocks = role === undefined ? promptOf(ownersOf(order)) : shared;
   const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);

@@ -75,6 +75,21 @@ describe("a local server", () => {
     }
   });
 
+  test("with a small window gets only as much of the memory as leaves room to work", async () => {
+    const server = await serve(ollama(), LOCAL);
+    const note = (name) => [
+      `memory/user_${name}.md`,
+      `---\nname: ${name}\ntype: user\npinned: true\n---\n${"A fact. ".repeat(900)}`,
+    ];
+    const agent = await holdfast.agent(
+      { model: `${server.name}/m`, tools: [] },
+      "",
+      Object.fromEntries([..."abcde"].map(note)),
+    );
+    expect(await agent.run()).toMatchObject({ status: "succeeded" });
+    expect(server.calls()[0].body.messages[0].content).toContain("A fact.");
+  });
+
   test("that has silently cut a prompt to its window gives no success", async () => {
     const server = await serve(ollama(), LOCAL, { usage: { prompt_tokens: 3000 } });
     const run = await (await holdfast.agent({ model: `${server.name}/m`, tools: [] })).run();

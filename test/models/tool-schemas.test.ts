@@ -34,6 +34,7 @@ test.for([
   ["gemini", { enum: [1, 2] }, { ...number, description: "One of [1,2]." }],
   ["gemini", { type: "array" }, { type: "array", items: text }],
   ["gemini", object({ a: text }, { required: ["b"], additionalProperties: false }), object({ a: text })],
+  ["local", { type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER }, { type: "integer", minimum: 0 }],
   ["local", { ...text, maxLength: 100_000, pattern: "\\d+" }, text],
 ])("%s is sent %j as %j", ([target, given, sent]) => {
   expect(adapt(target, object({ value: given })).schema).toEqual(object({ value: sent }));

@@ -9,7 +9,7 @@ export const OPENER_START = /[`<[{]/;
 const FENCE = "(?<fence>```[a-z]{0,9}\\s{1,8})?";
 const LINE_START = "(?<=^[ \\t]{0,16})";
 /** A tag in backticks, or one that no call follows, is prose about the format. */
-const TAGGED = "(?<!`)(?<tag><tool_call>\\s{0,32})(?=\\{|<function=)";
+const TAGGED = "(?<!`)(?<tag><tool_call>\\s{0,32}(?:\\[\\s{0,16})?)(?=\\{|<function=)";
 const FUNCTION = `${LINE_START}(?=<function=)`;
 const BARE = `${LINE_START}(?<list>\\[\\s{0,16})?(?=\\{\\s{0,16}"(?:name|type|arguments|parameters)")`;
 
@@ -23,7 +23,7 @@ const OPENERS: Record<TextFormat, RegExp> = {
 };
 
 const NEXT_IN_ROW = /\s*(?:[,;]\s*)?(?=\{|<function=)/y;
-const CLOSERS = { tag: /[\s}]*<\/tool_call>/y, list: /\s*\]/y, fence: /\s*```/y };
+const CLOSERS = { tag: /[\s}\]]*<\/tool_call>/y, list: /\s*\]/y, fence: /\s*```/y };
 
 /** The first place, from `from` on, where a call may begin. */
 export const findOpener = (text: string, from: number, format: TextFormat) => matchAt(OPENERS[format], text, from);

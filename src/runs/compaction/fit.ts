@@ -32,7 +32,7 @@ export function stepToFit(
   if (window !== undefined && prompt + asked > window) {
     throw new HoldfastError(
       "context_overflow",
-      `The prompt and tools (about ${prompt} tokens) and the input (about ${asked}) do not fit the ${window} of ${model}. Send less, offer fewer tools, or use a model with a larger \`context_window\`.`,
+      `The prompt and tools (about ${prompt} tokens) and the input (about ${asked}) do not fit the ${window} of ${model}. Shorten the input or the persona, offer fewer tools, or use a larger window: another model, a higher \`context_window\`, or a local server started with more context.`,
     );
   }
 
