@@ -178,7 +178,7 @@ async function callProvider(connection: HttpConnection, options: SendOptions): P
   }
 
   const adapter = ADAPTERS[connection.protocol];
-  const reader = createAnswerReader(connection, options.onEvent);
+  const reader = createAnswerReader(connection, options.body, options.onEvent);
   const watchdog = watchCall(options.signal, timeouts);
   try {
     const post = await clientFor(connection, options.fetch);

@@ -1,13 +1,19 @@
+import { LRUCache } from "lru-cache";
 import type { Answer, Progress } from "./adapter.ts";
 import type { Part } from "./types.ts";
 
 const [OPEN, CLOSE] = ["<think>", "</think>"];
 
+/** The models whose last reply began with thinking that no tag announced. Their text is held back until the closing tag. */
+const opensThinking = new LRUCache<string, true>({ max: 256 });
+
 /**
  * Takes thinking out of a model's text, for servers that leave it there. It is either a leading `<think>` block, or all
  * that precedes a `</think>` whose opening tag was written by the chat template and so is not in the reply.
  */
-export function createThinkingFilter(emit: (event: Progress) => void) {
+export function createThinkingFilter(model: string, emit: (event: Progress) => void) {
+  const isHeldBack = opensThinking.has(model);
+
   let phase: "opening" | "thinking" | "undecided" | "closed" | "answering" = "opening";
   let thought = "";
   let said = "";
@@ -20,7 +26,14 @@ export function createThinkingFilter(emit: (event: Progress) => void) {
     if (text === "") return;
     if (phase === "thinking") thought += text;
     else said += text;
-    emit({ type: phase === "thinking" ? "thinking" : "text", text });
+    if (phase !== "undecided" || !isHeldBack) emit({ type: phase === "thinking" ? "thinking" : "text", text });
+  }
+
+  /** What has come so far is the answer after all. */
+  function keepAsAnswer() {
+    if (isHeldBack && said !== "") emit({ type: "text", text: said });
+    opensThinking.delete(model);
+    phase = "answering";
   }
 
   function open() {
@@ -35,12 +48,10 @@ export function createThinkingFilter(emit: (event: Progress) => void) {
     const at = pending.indexOf(CLOSE);
     if (at === -1) return release(partialTagAt(pending));
     release(at);
-    if (phase === "undecided" && quotesTheTag(said)) {
-      phase = "answering";
-      return;
-    }
+    if (phase === "undecided" && quotesTheTag(said)) return keepAsAnswer();
     if (phase === "undecided" && said !== "") {
-      emit({ type: "restart" });
+      opensThinking.set(model, true);
+      if (!isHeldBack) emit({ type: "restart" });
       emit({ type: "thinking", text: said });
       [thought, said] = [said, ""];
     }
@@ -62,6 +73,10 @@ export function createThinkingFilter(emit: (event: Progress) => void) {
     },
 
     finish(answer: Answer): Answer {
+      // The output limit has cut it off before the closing tag.
+      if (phase === "undecided" && isHeldBack && answer.stop === "truncated")
+        [thought, said, phase] = [said, "", "thinking"];
+      if (phase === "undecided") keepAsAnswer();
       release(pending.length);
       const texts = answer.parts.filter((part) => part.type === "text");
       const hadTags = thought !== "" || texts.reduce((sum, { text }) => sum + text.length, 0) > said.length;

@@ -59,8 +59,14 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   // The model gets a second try, unless it asks for a longer wait or is known to be down.
   const isBrief = wait.reason === "retry" && failures.tries === 1 && wait.until - runtime.now() < FIRST_PAUSE_MS;
   if (!fallback || isBrief) return wait;
-  const other = await onFallback(fallback);
-  return other && (other.until !== null && other.until < wait.until ? other : wait);
+  try {
+    const other = await onFallback(fallback);
+    return other && (other.until !== null && other.until < wait.until ? other : wait);
+  } catch (error) {
+    // A fallback that has no key, or that a cap stops, must not fail a run whose own model may come back.
+    if (isHoldfastError(error)) return wait;
+    throw error;
+  }
 }
 
 /** The run's own pause after its last call to this model. */

@@ -10,10 +10,11 @@ const delta = (fields) => ({ choices: [{ delta: fields }] });
 const ending = (finish_reason, more = {}) => ({ choices: [{ delta: {}, finish_reason, ...more }], usage: USAGE });
 const piece = (index, id, name, text) => delta({ tool_calls: [{ index, id, function: { name, arguments: text } }] });
 
-async function chat(...chunks) {
+async function chatWith(model, ...chunks) {
   const { send, events } = converse("openai-chat", { raw: sse(...chunks, "[DONE]") });
-  return { ...(await send()), events };
+  return { ...(await send({ model })), events };
 }
+const chat = (...chunks) => chatWith(crypto.randomUUID(), ...chunks);
 const joined = (list, kind) => list.map(({ type, text }) => (type === kind ? text : "")).join("");
 
 test.for([
@@ -82,6 +83,18 @@ describe("thinking that a server leaves in the text", () => {
         expect([joined(list, "thinking"), joined(list, "text")]).toEqual([thought, said]);
     });
     await fc.assert(property, { seed: 17, numRuns: 5 });
+  });
+
+  test("is withdrawn only once: from then on that model's text waits for the tag, until a reply has none", async () => {
+    const reply = async (reason, ...pieces) => {
+      const { events, parts } = await chatWith("r1", ...pieces.map((content) => delta({ content })), ending(reason));
+      return [events.map(({ type }) => type).join(" "), joined(parts, "text")];
+    };
+    expect(await reply("stop", "Hm.", "</think>", "Yes.")).toEqual(["text restart thinking text", "Yes."]);
+    expect(await reply("stop", "Hm.", "</think>", "Yes.")).toEqual(["thinking text", "Yes."]);
+    expect(await reply("length", "Hm, ", "and")).toEqual(["", ""]);
+    expect(await reply("stop", "One, ", "two.")).toEqual(["text", "One, two."]);
+    expect(await reply("stop", "One, ", "two.")).toEqual(["text text", "One, two."]);
   });
 });
 

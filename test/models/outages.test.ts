@@ -72,6 +72,11 @@ describe("while a provider is overloaded", () => {
     expect(await agent.run()).toMatchObject({ output: "The first is back." });
   });
 
+  test("a fallback that is not set up does not fail a run that can wait", async () => {
+    const agent = await holdfast.agent({ fallback_model: "nobody/m" }, sequence(OVERLOADED, OVERLOADED, "Back."));
+    expect(await agent.run()).toMatchObject({ output: "Back." });
+  });
+
   test("a batch of helpers waits as a whole, and loses no part", async () => {
     const agent = await holdfast.agent({}, OVERLOADED);
     const batch = await agent.helpers(

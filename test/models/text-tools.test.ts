@@ -11,7 +11,7 @@ const SEEDED = { seed: 8, numRuns: 300 };
 
 function read(format, chunks, stop = "end") {
   const events = [];
-  const reader = createAnswerReader({ textTools: { format, tools } }, (event) =>
+  const reader = createAnswerReader({ textTools: { format, tools } }, { model: crypto.randomUUID() }, (event) =>
     event.type === "restart" ? events.splice(0) : events.push(event),
   );
   for (const text of [chunks].flat()) reader.push({ type: "text", text });

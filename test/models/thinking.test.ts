@@ -59,10 +59,12 @@ test("a limit that the owner has set is never passed", async () => {
 });
 
 test("a reader is told to forget streamed text that turns out to be thinking", async () => {
+  const model = "compatible/leaves-thinking-in";
+  await holdfast.settings({ prices: { [model]: { input: 1, output: 1, context_window: 200_000 } } });
   const said = (content) => ({ choices: [{ delta: { content } }] });
   const end = { choices: [{ finish_reason: "stop" }], usage: { prompt_tokens: 9, completion_tokens: 9 } };
   const raw = sse(said("Be polite."), said("</think>"), said("Hello."), end, "[DONE]");
-  const events = await holdfast.events(await (await holdfast.agent({ model: MODELS["openai-chat"] }, { raw })).start());
+  const events = await holdfast.events(await (await holdfast.agent({ model }, { raw })).start());
   expect(events.slice(2)).toMatchObject([
     { event: "text.delta", data: { text: "Be polite." } },
     { event: "model.discarded", data: { continues: true, cost_usd: 0 } },
