@@ -26,6 +26,7 @@ export function folderRoutes(app: App): void {
     const zip = exportFolder({
       files: items,
       readVersions: (ids) => agentOf(env, agent).readVersions(ids),
+      readRunTexts: (ids) => agentOf(env, agent).readRunTexts(ids),
       days: logDays(ledgerOf(env), agent),
     });
     const headers = { "content-type": "application/zip", "content-disposition": `attachment; filename="${agent}.zip"` };

@@ -69,6 +69,7 @@ export const RunSummary = z
     status: RunStatus,
     input: z.string(),
     output: z.string().nullable().describe("The text of the last model turn"),
+    truncated: z.literal(true).optional().describe("In a list: `input` or `output` is only its start. Read the run"),
     error: ErrorObject.nullable(),
     model: z.string(),
     usage: Usage.describe("Of this run's own calls"),

@@ -1,8 +1,9 @@
 import { HoldfastError } from "../contract/errors.ts";
 import type { Change } from "../contract/folders.ts";
 import { MIB } from "../contract/limits.ts";
-import type { LogDay } from "../ledger/run-log.ts";
+import type { LogDay, LogLine } from "../ledger/run-log.ts";
 import { streamOf } from "../storage/streams.ts";
+import type { RunTexts } from "./run-texts.ts";
 import { type ZipEntry, zipped } from "./zip.ts";
 
 /** What is read from the agent at a time, and so about what the Worker holds. */
@@ -13,6 +14,7 @@ const MAX_BYTES = 1024 * MIB;
 export interface ExportSource {
   files: Change[];
   readVersions(ids: string[]): Promise<Uint8Array[]>;
+  readRunTexts(ids: string[]): Promise<RunTexts[]>;
   days: AsyncIterable<LogDay>;
 }
 
@@ -24,14 +26,14 @@ export function exportFolder(source: ExportSource): ReadableStream<Uint8Array> {
   return streamOf(zipped(entriesOf(source)));
 }
 
-async function* entriesOf({ files, readVersions, days }: ExportSource): AsyncGenerator<ZipEntry> {
+async function* entriesOf({ files, readVersions, readRunTexts, days }: ExportSource): AsyncGenerator<ZipEntry> {
   const left = new Map(files.map((file) => [file.path, file]));
   for await (const day of days) {
     const path = `log/${day.label.slice(0, "YYYY-MM".length)}/${day.label}.jsonl`;
     const stored = left.get(path);
     left.delete(path);
     const [bytes = new Uint8Array()] = stored ? await readVersions([stored.version_id]) : [];
-    yield [path, withRuns(bytes, day)];
+    yield [path, withRuns(bytes, withWholeTexts(day.runs, readRunTexts))];
   }
   for (const batch of batchesOf(left.values())) {
     const contents = await readVersions(batch.map(({ version_id }) => version_id));
@@ -40,7 +42,7 @@ async function* entriesOf({ files, readVersions, days }: ExportSource): AsyncGen
 }
 
 /** A log that came with the folder keeps its bytes, and gains the runs that it lacks. */
-async function* withRuns(stored: Uint8Array, { runs }: LogDay): AsyncGenerator<Uint8Array> {
+async function* withRuns(stored: Uint8Array, runs: LogDay["runs"]): AsyncGenerator<Uint8Array> {
   yield stored;
   const text = new TextDecoder().decode(stored);
   const known = new Set(Array.from(text.matchAll(/"run_id": ?"([^"]+)"/g), ([, id]) => id));
@@ -50,6 +52,26 @@ async function* withRuns(stored: Uint8Array, { runs }: LogDay): AsyncGenerator<U
     if (lines.length === 0) continue;
     yield new TextEncoder().encode(separator + lines.join(""));
     separator = "";
+  }
+}
+
+/** The ledger has only the start of a long text. A page is split where the agent's reply ends. */
+async function* withWholeTexts(pages: LogDay["runs"], read: ExportSource["readRunTexts"]): AsyncGenerator<LogLine[]> {
+  for await (const page of pages) {
+    for (let left = page; left.length > 0; ) {
+      const ids = left.filter(({ truncated }) => truncated).map(({ run_id }) => run_id);
+      const texts = ids.length > 0 ? await read(ids) : [];
+      const byId = new Map(texts.map((whole, index) => [ids[index], whole]));
+      const unread = left.findIndex(({ run_id }) => run_id === ids[texts.length]);
+      const part = unread === -1 ? left : left.slice(0, unread);
+      yield part.map((line) => {
+        const whole = byId.get(line.run_id);
+        return whole
+          ? { ...line, summary: whole.input, output: whole.output ?? undefined, truncated: undefined }
+          : line;
+      });
+      left = left.slice(part.length);
+    }
   }
 }
 

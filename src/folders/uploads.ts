@@ -1,4 +1,4 @@
-import { and, asc, eq, inArray, lte, min } from "drizzle-orm";
+import { and, asc, eq, inArray, lte, min, sql } from "drizzle-orm";
 import { HoldfastError } from "../contract/errors.ts";
 import type { Upload } from "../contract/folders.ts";
 import { HOUR_MS, LIMITS, MIB } from "../contract/limits.ts";
@@ -48,10 +48,9 @@ export class Uploads {
 
   begin(): Upload {
     const { db, now, poke } = this.#runtime;
-    if (db.select().from(uploads).all().length >= MAX_OPEN) {
-      const message = `The agent has ${MAX_OPEN} unfinished uploads. Land or delete one, or wait an hour for it to lapse.`;
-      throw new HoldfastError("too_many_queued", message);
-    }
+    // A push that was killed cannot close its upload, so the one that has been idle longest makes room.
+    const open = db.select().from(uploads).orderBy(asc(uploads.expiresAt), sql`rowid`).all();
+    if (open[0] && open.length >= MAX_OPEN) this.close(open[0].id);
     const upload = { id: randomId(), files: 0, bytes: 0, readBytes: 0, expiresAt: now() + LIFETIME_MS };
     db.insert(uploads).values(upload).run();
     this.#dueAt = undefined;
@@ -126,7 +125,8 @@ export class Uploads {
   #find(id: string): UploadRow {
     const upload = this.#runtime.db.select().from(uploads).where(eq(uploads.id, id)).get();
     if (upload) return upload;
-    const message = "There is no such upload: it has landed, or had no part for an hour. Begin another.";
+    const message =
+      "There is no such upload: it has landed, had no part for an hour, or made room for newer ones. Begin another.";
     throw new HoldfastError("not_found", message);
   }
 

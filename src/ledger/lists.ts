@@ -42,6 +42,13 @@ export const withIsoTime = <Row extends { created_at: number }>({ created_at, ..
   created_at: isoTime(created_at),
 });
 
+/** The ledger is for lists; the whole text stays with the agent. */
+export const PREVIEW_CHARS = 2000;
+
+/** A text that fills its preview counts as cut, since the ledger does not know how long it was. */
+export const isTruncated = ({ input, output }: RunRow): boolean =>
+  Math.max(input.length, output?.length ?? 0) >= PREVIEW_CHARS;
+
 export function summaryOf(row: RunRow): RunSummary {
   const { revision: _, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, ...run } = row;
   return {
@@ -71,7 +78,7 @@ export async function listRuns(ledger: Ledger, filter: RunFilter, agents: Visibl
       .where(matching)
       .orderBy(...order)
       .limit(limit),
-    summaryOf,
+    (row) => ({ ...summaryOf(row), ...(isTruncated(row) && { truncated: true as const }) }),
   );
 }
 

@@ -4,6 +4,7 @@ import { LIMITS } from "../contract/limits.ts";
 import { isoTime } from "../storage/paging.ts";
 import type { RunRow } from "./entries.ts";
 import { IMPORTED } from "./imported-id.ts";
+import { isTruncated } from "./lists.ts";
 import { runs } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
@@ -80,5 +81,6 @@ function lineOf(run: RunRow, cost: number) {
     latency_ms: (run.ended_at ?? run.created_at) - run.created_at,
     summary: run.input,
     output: run.output ?? undefined,
+    truncated: isTruncated(run) || undefined,
   };
 }

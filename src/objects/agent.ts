@@ -12,6 +12,7 @@ import type { RemoteQuery, RemoteReply } from "../contract/remote.ts";
 import type { Retention } from "../contract/settings.ts";
 import { listChanges, readVersions } from "../folders/changes.ts";
 import { compareFolder, confirmVersions } from "../folders/compare.ts";
+import { readRunTexts } from "../folders/run-texts.ts";
 import { type Admission, acceptRun } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals.ts";
 import { readAttachment, storeAttachments } from "../runs/attachments.ts";
@@ -106,6 +107,10 @@ export class Agent extends DurableObject<Env> {
 
   confirmVersions(ids: string[]) {
     return confirmVersions(this.#runtime, ids);
+  }
+
+  readRunTexts(ids: string[]) {
+    return readRunTexts(this.#runtime, ids);
   }
 
   readVersions(ids: string[]) {

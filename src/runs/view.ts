@@ -3,7 +3,7 @@ import { toDollars } from "../budget/money.ts";
 import { isJsonObject } from "../contract/json.ts";
 import type { Run, Usage, Waiting } from "../contract/runs.ts";
 import type { RunRow } from "../ledger/entries.ts";
-import { summaryOf } from "../ledger/lists.ts";
+import { PREVIEW_CHARS, summaryOf } from "../ledger/lists.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
 import { projection } from "./projection.ts";
@@ -12,9 +12,6 @@ import { areNotesHeld, reviewOf } from "./review/view.ts";
 import { resultsOf } from "./slots.ts";
 import { type Logged, lastOf, type RunState, setupOf, stepsOf, type Task, type Wait } from "./steps.ts";
 import { readStructured } from "./structured.ts";
-
-/** The ledger is for lists; the whole text stays with the agent. */
-const PREVIEW_CHARS = 2000;
 
 const DELETED = "The run was deleted, with its session or its agent.";
 

@@ -112,3 +112,32 @@ test("an export has every byte and each run once, also after its log has been pu
   expect(await exported(agent.name)).toEqual(first);
   expect((await http.get("/v1/agents/nobody-at-all/export")).status).toBe(404);
 });
+
+test("an export has the whole of each long input and answer, which a list marks as truncated", async () => {
+  const agent = await holdfast.agent({ context_window: 2_000_000 }, ({ input }) =>
+    input.includes("Write") ? "é".repeat(2500) : "OK.",
+  );
+  const runs = [];
+  for (const input of ["Write", "Short", ...[1, 2, 3].map((n) => `${n}`.repeat(800_000)), "Write more"])
+    runs.push(await agent.run(input));
+  const listed = async () => (await holdfast.list(`/v1/runs?agent=${agent.name}`)).filter((run) => run.ended_at);
+  await expect.poll(listed).toHaveLength(runs.length);
+  expect((await listed()).reverse().map((run) => run.truncated)).toEqual([true, undefined, true, true, true, true]);
+
+  const logs = Object.entries(await exported(agent.name)).filter(([path]) => path.startsWith("log/"));
+  const lines = logs.flatMap(([, bytes]) => String(bytes).trim().split("\n")).map((line) => JSON.parse(line));
+  expect(lines.map(({ summary, output, truncated }) => [summary.length, output ?? null, truncated])).toEqual(
+    runs.map(({ input, output }) => [input.length, output, undefined]),
+  );
+});
+
+test("uploads that were left open make room for a new one, the longest idle first", async () => {
+  const { name } = await holdfast.agent();
+  const open = [];
+  while (open.length < 8) open.push(await upload(name));
+  await open[0].add({ "wiki/a.md": "A" });
+
+  const next = await upload(name);
+  const replies = await Promise.all([open[0], open[1], open[2], next].map(({ add }) => add({ "wiki/b.md": "B" })));
+  expect(replies.map(({ status }) => status)).toEqual([200, 404, 200, 200]);
+});
