@@ -32,8 +32,9 @@ function guideTo(tools: ToolDefinition[], format: TextFormat): string {
     `<tools>\n${listed.join("\n")}\n</tools>`,
     "To call a tool, write this on a new line, once for each call:",
     writeCall("TOOL_NAME", EXAMPLE, format),
-    "Then stop. Each result comes back in <tool_response> tags; never write those yourself.",
-    "To answer, write no call.",
+    // Naming the tag that results come in would lead small models to write it themselves.
+    "Then stop, and wait for the results. Never make one up.",
+    "To answer, write plain text, with no call and no tags.",
   ].join("\n\n");
 }
 

@@ -13,7 +13,7 @@ export const readFile = () =>
     description: "Reads a text file in your folder, such as a note in memory/ or a page in wiki/.",
     risk: "read_only",
     input: z.strictObject({
-      path: z.string().describe("From the top of your folder, like memory/user_name.md"),
+      path: z.string().describe("From the top of your folder, like memory/INDEX.md"),
       offset: z.int().min(0).optional().describe("The line to start at, counting from 1"),
       limit: z.int().min(1).optional().describe("How many lines to read"),
     }),
