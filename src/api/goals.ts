@@ -30,6 +30,8 @@ export function goalRoutes(app: App): void {
       await agentOf(env, COORDINATOR).commit(COORDINATOR, files, {
         author: "holdfast",
         message: "Add the coordinator",
+        // Nobody has edited it, so the owner's first push replaces it.
+        source: "import",
       });
       return begin();
     });
