@@ -5,7 +5,6 @@ import { entryPath, INDEX_PATH, linesOf, withoutEntries } from "../spec/index-fo
 import { parseNote } from "../spec/note.ts";
 import { isNote, splitPrivate } from "../spec/paths.ts";
 import { sha256 } from "../storage/ids.ts";
-import { mergeTexts } from "../text/merge.ts";
 import { type Changes, toText } from "./changes.ts";
 import { comparable } from "./diff.ts";
 import { withEntry } from "./memory-index.ts";
@@ -59,7 +58,7 @@ export async function planUndo(vault: Vault, commits: CommitRow[], { force = fal
       // The first index lists the notes that were there before it, and they stay.
       return revertIndex(touched, (note) => before === null || wasListed.has(note));
     }
-    const reverted = revertLines(path, { before, after, now });
+    const reverted = await revertLines(path, { before, after, now });
     return reverted === undefined ? undefined : holding(reverted);
   }
 
@@ -120,13 +119,14 @@ function readerOf(vault: Vault) {
 
 type States = Record<"before" | "after" | "now", Content>;
 
-function revertLines(path: string, states: States): Content | undefined {
+async function revertLines(path: string, states: States): Promise<Content | undefined> {
   // A file that was made is one whole, but for a journal, whose entries stand alone.
   const isJournal = splitPrivate(path).path.startsWith("journal/");
   if (states.now === null || states.after === null || (states.before === null && !isJournal)) return undefined;
   const [before, after, now] = [states.before, states.after, states.now].map(comparable);
   if (before === undefined || after === undefined || now === undefined) return undefined;
   const withoutEntry = isJournal ? withoutAppended(now, after, before) : undefined;
+  const { mergeTexts } = await import("../text/merge.ts");
   const reverted = withoutEntry ?? mergeTexts({ base: after, ours: before, theirs: now });
   if (reverted === undefined) return undefined;
   return isJournal && reverted.trim() === "" ? null : encode(reverted);

@@ -7,6 +7,7 @@ import { ROOT, WORKER_MAIN } from "../../src/cli/paths.ts";
 /** Every isolate compiles and evaluates these within its one second. Load any other with `await import()`. */
 const AT_START = [
   "@eslint-community/regexpp",
+  "@js-sdsl/ordered-set",
   "croner",
   "diff",
   "drizzle-orm",
