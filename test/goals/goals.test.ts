@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { PASS, verdict } from "../review/judging.ts";
 import { gate, never, sequence, startHoldfast } from "../support/holdfast.ts";
 import { dear } from "../support/replies.ts";
+import { scratch } from "../support/scratch.ts";
 import { decide, pending } from "../tools/desk.ts";
 
 // An instance of its own, since there is one coordinator in a fleet.
@@ -141,7 +142,9 @@ test("the coordinator's per-run cap covers the whole goal, and finished work is 
     ...["one", "two", "three", "four", "five", "six"].map((id, at) => step(id, at % 2 ? a : b, at ? ["one"] : [])),
   );
   summary.reply = { error: { status: 400 } };
-  await holdfast.commit("goals", { "agent.yaml": "model: claude-haiku-4-5\nbudget: {per_run_usd: 0.06}" });
+  // The earlier goals have made a default coordinator, which a push replaces without a conflict.
+  const folder = join(scratch({ "goals/agent.yaml": "model: claude-haiku-4-5\nbudget: {per_run_usd: 0.06}" }), "goals");
+  expect(await holdfast.cli(["push", folder])).toMatchObject({ code: 0 });
   const { body: run } = await post({ agents });
 
   const bill = [a, b, planner, judge, summary].reduce((sum, one) => sum + one.bill(), 0) / 1e9;
