@@ -126,10 +126,10 @@ const waitForMemory = ({ now }: Runtime): Wait => ({
 });
 
 /** Waiting is a stored state: it frees the agent's lock and costs nothing. */
-function park(runtime: Runtime, attempt: Attempt, { reason, message, until }: Wait): void {
+function park(runtime: Runtime, attempt: Attempt, { reason, message, until, probed }: Wait): void {
   const { run } = attempt;
   commit(runtime, attempt, () => {
-    record(runtime, run, { kind: "run.waiting", reason, message, until });
+    record(runtime, run, { kind: "run.waiting", reason, message, until, probed });
     setStatus(runtime, run, { status: "waiting", wakeAt: until });
     publish(runtime, run);
   });

@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../contract/limits.ts";
+import { HOUR_MS, MINUTE_MS } from "../contract/limits.ts";
 import type { FailedCall } from "../models/faults.ts";
 import type { Clock } from "../storage/database.ts";
 import { FIRST_PAUSE_MS, LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
@@ -14,6 +14,8 @@ const PROBE_MS = 30_000;
 const KNOWN_UP_MS = 5 * MINUTE_MS;
 /** A connection that has not been refused by then has been accepted. */
 const REFUSAL_MS = 500;
+/** A server may take calls and never answer the free probe, so a real call goes this often anyway. */
+const FREE_PROBES_MS = HOUR_MS;
 
 /** A model's failures since it last answered. */
 export interface Outage {
@@ -25,8 +27,11 @@ export interface Outage {
   failedAt: number;
   /** When the next probe may go. */
   until: number;
+  /** The provider has asked for the pause before that probe. */
+  isRequested: boolean;
   message: string;
-  isUnreachable: boolean;
+  /** While the server cannot be reached, and until this time, a probe is a free request. */
+  freeProbesUntil: number;
   /** One failure proves little, so calls go on until there is a second, or the provider asks for a wait. */
   isConfirmed: boolean;
 }
@@ -102,7 +107,10 @@ export class Outages {
     );
     const until = Math.max(now + pause, before?.until ?? 0);
     const isConfirmed = failures > 1 || isUnreachable || retryAfterMs !== undefined || before?.isConfirmed === true;
-    this.#store(key, { failures, runs, charged, failedAt: now, until, message, isUnreachable, isConfirmed });
+    const isRequested = retryAfterMs !== undefined && retryAfterMs <= LONGEST_REQUESTED_WAIT_MS;
+    const freeProbesUntil = !isUnreachable ? 0 : billable || !before ? now + FREE_PROBES_MS : before.freeProbesUntil;
+    const outage = { failures, runs, charged, until, isRequested, message, freeProbesUntil, isConfirmed };
+    this.#store(key, { ...outage, failedAt: now });
     this.#probes.delete(key);
     this.#firstCallEnds.notify(key);
   }

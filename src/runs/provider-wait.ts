@@ -71,8 +71,8 @@ export async function waitForProvider(
   if (wait || !outage) return wait;
 
   outages.beginProbe(key, { callId, signal });
-  if (!isHttp || !outage.isUnreachable) return undefined;
   const startedAt = runtime.now();
+  if (!isHttp || outage.freeProbesUntil <= startedAt) return undefined;
   const isUp = await isReachable(connection, runtime.fetch);
   signal.throwIfAborted();
   if (isUp) return undefined;
@@ -104,7 +104,9 @@ export function waitForOutage(
   if (!outage || (outage.until <= runtime.now() && !isProbing)) return undefined;
 
   const context = retryContext(runtime, run, target.outageTimeoutS);
-  if (!isProbing && hasWaitedEnough(failures, context)) throw new HoldfastError("provider_error", outage.message);
+  // A wait that the provider has asked for is kept to its end, if the run still had time when it began.
+  const asOf = { ...context, now: outage.isRequested ? outage.failedAt : context.now };
+  if (!isProbing && hasWaitedEnough(failures, asOf)) throw new HoldfastError("provider_error", outage.message);
   const spread = Math.min(runtime.log.unfinished.size * SPREAD_MS.perRun, SPREAD_MS.most);
   const nextProbe = isProbing ? context.now + 2 * FIRST_PAUSE_MS : outage.until;
   return {

@@ -1,10 +1,11 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { gate, MODELS, sequence, startHoldfast } from "../support/holdfast.ts";
+import { HOUR_MS } from "../../src/contract/limits.ts";
+import { gate, MODELS, sequence, startFaultyHoldfast } from "../support/holdfast.ts";
 import { listen } from "../support/loopback.ts";
 import { uniqueName } from "../support/names.ts";
 import { sse } from "./harness.ts";
 
-const holdfast = await startHoldfast();
+const holdfast = await startFaultyHoldfast();
 const OVERLOADED = { error: { status: 529 } };
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 
@@ -18,12 +19,12 @@ async function modelAt(url, options = {}) {
 }
 
 /** A Chat Completions server that drops every connection until it is `up`. */
-async function serverThatIsDown() {
+async function serverThatIsDown({ hasModelList = true } = {}) {
   const state = { isUp: false, requests: [] };
   const usage = { prompt_tokens: 10, completion_tokens: 2 };
   const server = await listen((request, response) => {
     state.requests.push(request.method);
-    if (!state.isUp) return void response.destroy();
+    if (!state.isUp || (request.method === "GET" && !hasModelList)) return void response.destroy();
     response.end(sse({ choices: [{ delta: { content: "Back." }, finish_reason: "stop" }], usage }, "[DONE]"));
   });
   onTestFinished(server.close);
@@ -89,6 +90,26 @@ describe("while a provider is overloaded", () => {
   });
 });
 
+describe("a wait that the provider asks for is kept past `outage_timeout_s`", () => {
+  const LIMITED = { error: { status: 429, headers: { "retry-after": "2" } } };
+  const config = { model: "profile/brief", helper_model: "profile/brief" };
+  const limitedAgent = async () => {
+    await holdfast.settings({ profiles: { brief: { model: MODELS.anthropic, outage_timeout_s: 0.5 } } });
+    return holdfast.agent(config, sequence(LIMITED, "Done."));
+  };
+
+  test("by a run that comes during it", async () => {
+    const agent = await limitedAgent();
+    await holdfast.waiting(await agent.start(), "retry");
+    expect(await agent.run()).toMatchObject({ status: "succeeded" });
+  });
+
+  test("by a batch of helpers", async () => {
+    const agent = await limitedAgent();
+    expect(await agent.helpers(["One"])).toMatchObject({ status: "succeeded" });
+  });
+});
+
 test("a request that fails by itself does not keep other runs from the provider", async () => {
   const agent = await holdfast.agent({}, ({ input }) => (input.includes("odd") ? { error: { status: 500 } } : "Fine."));
   const odd = await agent.start("An odd request.");
@@ -138,4 +159,31 @@ test("a corrected address is tried at once, whatever the old one did", async () 
   await holdfast.waiting(run, "provider");
   await holdfast.settings({ providers: { [model.split("/")[0]]: { base_url: right.url } } });
   expect(await holdfast.ended(run)).toMatchObject({ output: "Back." });
+});
+
+describe("as time passes", () => {
+  let now = Date.now();
+  async function statusAfter(ms, run) {
+    now = Math.max(now, Date.now()) + ms;
+    await holdfast.setClock(now);
+    await holdfast.cron();
+    return (await holdfast.read(run)).status;
+  }
+
+  test("free probes count as tries, so a run that nobody follows fails long before an hour is up", async () => {
+    const server = await serverThatIsDown();
+    const run = await (await holdfast.agent({ model: await modelAt(server.url) })).start();
+    await holdfast.waiting(run, "retry");
+    await expect.poll(() => statusAfter(20_000, run), { interval: 100, timeout: 8000 }).toBe("failed");
+    expect(server.count("GET")).toBeLessThan(10);
+  });
+
+  test("a server that never answers the free probe gets a real call again after an hour", async () => {
+    const server = await serverThatIsDown({ hasModelList: false });
+    const agent = await holdfast.agent({ model: await modelAt(server.url, { outage_timeout_s: 1 }) });
+    const failed = await agent.run();
+    server.up();
+    expect(await statusAfter(HOUR_MS + 60_000, failed)).toBe("failed");
+    expect(await agent.run()).toMatchObject({ output: "Back." });
+  });
 });
