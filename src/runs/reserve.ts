@@ -55,7 +55,7 @@ export async function reserveBatch(
     case "closed":
       throw new Error("The batch's holds were closed before it began.");
     case "refused": {
-      if (task.kind === "helpers" && first.maxOutputTokens > task.max_output_tokens)
+      if (task.kind === "helpers" && lower.length > 0 && first.maxOutputTokens > task.max_output_tokens)
         return reserveBatch(runtime, attempt, task, lower);
       raiseExceeded(runtime, attempt, answer.shortfall);
       const batch = { of: task.kind === "helpers" ? "prompts" : "delegations", size: rest.length + 1 };

@@ -45,6 +45,11 @@ test("a batch that does not fit is skipped whole, and as many prompts as it says
   expect(agent.billUsd()).toSatisfy((bill) => bill > 0.015 && bill <= 0.02);
 });
 
+test("a batch with a limit below OpenAI's lowest is skipped too, if it does not fit", async () => {
+  const agent = await holdfast.agent({ helper_model: MODELS["openai-responses"], budget: { daily_usd: 0.0001 } });
+  expect(await agent.helpers(numbered(100), { max_output_tokens: 5, wait_s: 5 })).toMatchObject({ status: "skipped" });
+});
+
 test("a passing fault is tried again, and a refusal fails the batch, which keeps its other answers", async () => {
   const replies = { busy: sequence({ error: { status: 429 } }, "At last."), bad: () => ({ error: { status: 400 } }) };
   const agent = await holdfast.agent({}, (call) => {
