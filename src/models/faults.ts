@@ -145,6 +145,10 @@ const REMEDIES: Record<CallFault, string> = {
 /** For refusals that one setting fixes. */
 const SPECIFIC_REMEDIES: [RegExp, string][] = [
   [/max.price/i, "No host offers this model at its price. Set a higher one with `holdfast settings price`."],
+  [
+    /max_(completion_|output_)?tokens.*(too large|at most|less than|range|maximum allowed)|range of max_tokens/i,
+    "Set `max_output_tokens` to no more than the model allows.",
+  ],
   [/workspace-id/i, "Add `anthropic-workspace-id` to the provider's `headers` in the settings."],
   [
     /does not support tools|support tool use|--jinja|enable-auto-tool-choice/i,

@@ -97,7 +97,7 @@ function quotesTheTag(before: string): boolean {
   const line = before.slice(before.lastIndexOf("\n") + 1);
   const isInside = (text: string, mark: string) => text.split(mark).length % 2 === 0;
   return (
-    /[ ']$/.test(line) ||
+    /([^.!?>\s] |')$/.test(line) ||
     isInside(line.replace(/\\./g, ""), '"') ||
     isInside(line, "`") ||
     isInside(before, "```") ||

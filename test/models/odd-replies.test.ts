@@ -25,7 +25,11 @@ test.for([
   ["stop", { native_finish_reason: "MAX_TOKENS" }, "truncated"],
   ["network_error", {}, "truncated"],
   ["a_new_reason", {}, "truncated"],
+  ["incomplete", {}, "truncated"],
+  ["FINISH_REASON_UNSPECIFIED", {}, "truncated"],
+  ["TOO_MANY_TOOL_CALLS", {}, "truncated"],
   ["eos", {}, "end"],
+  ["COMPLETE", {}, "end"],
   ["stop", { native_finish_reason: "end_turn" }, "end"],
 ])("text that finishes with %s %j has the stop reason %s", async ([reason, more, stop]) => {
   expect(await chat(delta({ content: "First," }), ending(reason, more))).toMatchObject({ stop });
@@ -37,6 +41,16 @@ test.for([
   [
     "with a changing id",
     [piece(0, "a", "lookup", ""), piece(0, "b", null, '{"x":'), piece(0, "c", null, "1}")],
+    ['{"x":1}'],
+  ],
+  [
+    "with a changing id and an empty piece",
+    [piece(0, "a", "lookup", ""), piece(0, "b", null, ""), piece(0, "b", null, '{"x":1}')],
+    ['{"x":1}'],
+  ],
+  [
+    "twice in pieces at one index",
+    [1, 2].flatMap(() => [piece(0, "a", "lookup", ""), piece(0, null, null, '{"x":1}')]),
     ['{"x":1}'],
   ],
   [
@@ -65,6 +79,8 @@ describe("thinking that a server leaves in the text", () => {
     ["They seem cross.\n</think>\n\nGood morning.", "They seem cross.\n", "Good morning."],
     ["\n<think>Never closed", "Never closed", ""],
     ["</think>Yes.", "", "Yes."],
+    ["Nobody asked. </think> No.", "Nobody asked. ", "No."],
+    ["Hm\n  </think>\nNo.", "Hm\n  ", "No."],
     ...[
       "Close it with </think> then.",
       "Write `</think>`.",
@@ -124,6 +140,7 @@ test.for([
   [429, { error: { message: "Please try again in 450ms." } }, { retryAfterMs: 450 }],
   [429, { error: { message: "Please retry after 6 seconds." } }, { retryAfterMs: 6000 }],
   [400, { error: { code: "tool_use_failed", message: "Bad call" } }, { fault: "malformed", billable: true }],
+  [400, { message: "max_tokens is too large: 20096" }, { message: expect.stringContaining("`max_output_tokens`") }],
   [500, { error: { message: "image input is not supported" } }, { fault: "rejected" }],
   [400, { message: "This model's maximum context length is 4096" }, { fault: "context_overflow" }],
   [

@@ -37,9 +37,15 @@ export const toCallParts = (drafts: Draft[]): Part[] =>
     type: "tool_call",
     id,
     name,
-    arguments: text || "{}",
+    arguments: withoutRepeat(text) || "{}",
     ...(extraContent && { raw: { extra_content: extraContent } }),
   }));
+
+/** Some servers send a call's arguments a second time. No JSON object is one text written twice. */
+function withoutRepeat(text: string): string {
+  const half = text.slice(0, text.length / 2);
+  return half + half === text ? half : text;
+}
 
 /** An index alone cannot be trusted: some servers give every call index 0, and some give none. */
 function continuedBy(drafts: Draft[], delta: CallDelta, text: string): Draft | undefined {
@@ -47,10 +53,11 @@ function continuedBy(drafts: Draft[], delta: CallDelta, text: string): Draft | u
   const atIndex = (candidate: Draft) => index === null || candidate.index === index;
   const hasId = (candidate: Draft) => !delta.id || !candidate.id || candidate.id === delta.id;
   const name = delta.function?.name;
-  // Some servers make up a new id for each piece. One without a name cannot begin a call.
+  // Some servers make up a new id for each piece. One without a name begins a call only as a bare id after a whole one.
+  const last = name ? undefined : drafts.findLast(atIndex);
   const draft =
     drafts.findLast((candidate) => atIndex(candidate) && hasId(candidate)) ??
-    (name || text === "" ? undefined : drafts.findLast(atIndex));
+    (last && text === "" && parseArguments(last.arguments) ? undefined : last);
   if (!draft?.name || !name) return draft;
   // A name begins a new call, except where a server repeats it with every piece of the same one.
   if (name !== draft.name) return undefined;

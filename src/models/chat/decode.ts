@@ -146,7 +146,7 @@ function addDetail(details: JsonObject[], piece: JsonObject) {
 
 const FILTERED = /filter|safety|recitation|blocklist|prohibited|spii|sensitive|refus|guardrail|moderat/i;
 const CUT_OFF = /length|max_|limit|abort|cancel|insufficient|timeout|error/i;
-const FINISHED = /stop|end|eos|tool|function|complete|finish/i;
+const FINISHED = /^(stop|end|eos|tool|function|complete|finished)/i;
 
 /** A reason that is not known to mean "finished" counts as a cut, so that half an answer never passes for a whole one. */
 function toStop(reason: string | undefined, nativeReason: string | undefined, parts: Part[]): StopReason {
