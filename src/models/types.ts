@@ -82,8 +82,8 @@ export interface TextTools {
   tools: ToolDefinition[];
 }
 
-/** By tool: pairs of an input's own name and the one that the provider was sent. */
-export type Renames = Map<string, [own: string, sent: string][]>;
+/** By tool: its own schema, and pairs of an input's own name and the one that the provider was sent. */
+export type Renames = Map<string, { schema: JsonObject; pairs: [own: string, sent: string][] }>;
 
 export interface HttpConnection {
   protocol: Protocol;

@@ -1,4 +1,5 @@
 import type { Risk } from "../contract/agents.ts";
+import { propertiesOf } from "../models/schema-refs.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec, CodeOutline } from "./agent-spec.ts";
 import {
@@ -15,7 +16,6 @@ import { MAX_TOOLS } from "./config/fields.ts";
 import type { HttpToolSpec } from "./config/http-tools.ts";
 import { matchesGlob } from "./glob.ts";
 import { closest, type Placed, quote, suggest } from "./report.ts";
-import { propertiesOf } from "./schema-walk.ts";
 import { valueAt } from "./templates.ts";
 
 type Tools = Pick<AgentSpec, "builtin_tools" | "http_tools" | "code_tools" | "subagents" | "tool_risks">;

@@ -1,6 +1,6 @@
 import { isJsonObject, ownValue } from "../contract/json.ts";
+import { alternativesOf, propertiesOf } from "../models/schema-refs.ts";
 import type { JsonObject } from "../models/types.ts";
-import { alternativesOf, propertiesOf } from "../spec/schema-walk.ts";
 import { isBlank } from "./spelling.ts";
 
 /** With any of these, a schema says itself which other keys an object may have. */

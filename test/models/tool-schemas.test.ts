@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { adaptTools, renameInputs } from "../../src/models/tool-schemas/tools.ts";
+import { toListing } from "../../src/tools/mcp/listing.ts";
 import { MODELS, sharedHoldfast, turns } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -33,6 +34,8 @@ test.for([
   ["gemini", { const: "rail" }, { ...text, enum: ["rail"] }],
   ["gemini", { enum: [1, 2] }, { ...number, description: "One of [1,2]." }],
   ["gemini", { type: "array" }, { type: "array", items: text }],
+  ["gemini", { items: number }, { type: "array", items: number }],
+  ["gemini", { type: "array", prefixItems: [number] }, { type: "array", items: number }],
   ["gemini", object({ a: text }, { required: ["b"], additionalProperties: false }), object({ a: text })],
   ["local", { type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER }, { type: "integer", minimum: 0 }],
   ["local", { ...text, maxLength: 100_000, pattern: "\\d+" }, text],
@@ -56,6 +59,26 @@ test("references are kept where the provider follows them, and filled in up to a
   const schema = object({ root: node }, { $defs: { node: object({ next: node }) } });
   expect(adapt("openai", schema).schema).toEqual(schema);
   expect(adapt("gemini", schema).schema).toEqual(object({ root: object({ next: { type: "object" } }) }));
+});
+
+test("a name is mapped back only where the schema declares it, so free-form data arrives as it was written", () => {
+  const rows = { type: "array", items: { $ref: "#/$defs/row" } };
+  const $defs = { row: object({ "user-id": text }) };
+  const { renames } = adapt("gemini", object({ "user-id": text, rows, data: { type: "object" } }, { $defs }));
+  const call = (input) => [{ type: "tool_call", id: "1", name: "t", arguments: JSON.stringify(input) }];
+  const data = { user_id: "c", "user-id": "d" };
+  const sent = call({ user_id: "a", rows: [{ user_id: "b" }], data });
+  const own = call({ "user-id": "a", rows: [{ "user-id": "b" }], data });
+  expect([renameInputs(sent, renames, "own"), renameInputs(own, renames, "sent")]).toEqual([own, sent]);
+});
+
+test.for([
+  ["a reference", { $ref: "#/$defs/query", $defs: { query: object({ $filter: text }) } }],
+  ["a choice", { oneOf: [object({ $filter: text }, { required: ["$filter"] })] }],
+  ["allOf", { allOf: [object({ $filter: text })] }],
+])("an MCP tool with %s at its top is offered with its inputs", ([, schema]) => {
+  const [tool] = toListing("mail", { risks: {} }, [{ name: "t", inputSchema: { type: "object", ...schema } }]).tools;
+  expect(adapt("gemini", tool.inputSchema).schema).toMatchObject(object({ _filter: text }));
 });
 
 test("references that double at each level give a schema of bounded size", () => {

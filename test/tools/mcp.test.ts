@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { textOfResult } from "../../src/spec/mcp-content.ts";
-import { toListing } from "../../src/tools/mcp/listing.ts";
 import { gate, never, sharedHoldfast } from "../support/holdfast.ts";
 import { calling, hear, like, outputsOf, statusesOf } from "./calling.ts";
 import { startMcpServer } from "./mcp-server.ts";
@@ -211,19 +210,20 @@ test("tools past what a provider takes are left out, with a warning", async () =
   expect(offered(agent)).toHaveLength(128);
 });
 
-test("a schema is put in a form that providers take", () => {
-  const inputSchema = {
-    $schema: "http://json-schema.org/draft-07/schema#",
-    type: "object",
-    anyOf: [{ required: ["a"] }],
-  };
-  expect(toListing("docs", { risks: {} }, [{ name: "find", inputSchema }]).tools).toEqual([
-    {
-      name: "find",
-      description: like(/must also fit.*"required":\["a"\]/),
-      inputSchema: { type: "object", properties: {}, additionalProperties: true },
-    },
-  ]);
+test("a tool with a choice at the top of its schema is offered as one object, and gets its input", async () => {
+  const branch = (name) => ({ properties: { [name]: { type: "string" } }, required: [name] });
+  const tools = [{ name: "find", inputSchema: { type: "object", oneOf: [branch("text"), branch("id")] } }];
+  const server = await startMcpServer({ find: echo }, { sessions: true });
+  server.fault = (method, response, id) =>
+    method === "tools/list" &&
+    response
+      .writeHead(200, { "content-type": "application/json" })
+      .end(JSON.stringify({ jsonrpc: "2.0", id, result: { tools } }));
+  const agent = await agentOf(server);
+  agent.reply(calling(["docs__find", { text: "a" }]));
+  expect(await agent.run()).toMatchObject({ tool_calls: [{ status: "ok" }] });
+  const { schema } = agent.calls[0].tools.find(({ name }) => name === "docs__find");
+  expect([Object.keys(schema.properties), schema.oneOf]).toEqual([["text", "id"], undefined]);
 });
 
 test("a stdio server is a warning that points to the runner", async () => {

@@ -1,4 +1,5 @@
-import { isJsonObject, ownValue } from "../../contract/json.ts";
+import { isJsonObject } from "../../contract/json.ts";
+import { resolveRef } from "../schema-refs.ts";
 import type { JsonObject } from "../types.ts";
 import type { Dialect } from "./dialects.ts";
 
@@ -43,7 +44,8 @@ export function adaptSchema(root: JsonObject, dialect: Dialect): AdaptedSchema {
       .filter(([keyword]) => dialect.keywords.has(keyword))
       .map(([keyword, value]) => [keyword, adaptKeyword(keyword, value, depth + 1)]);
     const schema: JsonObject = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-    if ([schema.type].flat().includes("array")) schema.items ??= visit({}, depth);
+    const tuple = dialect.keywords.has("prefixItems") ? undefined : merged.prefixItems;
+    if ([schema.type].flat().includes("array")) schema.items ??= visit({ anyOf: tuple }, depth);
     return dialect.finish?.(schema) ?? schema;
   }
 
@@ -109,12 +111,7 @@ function plainValue(keyword: string, value: unknown): unknown {
 
 /** The target of a reference inside the same schema. */
 function resolve(root: JsonObject, reference: unknown): JsonObject | undefined {
-  if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
-  let node: unknown = root;
-  for (const escaped of reference.split("/").slice(1)) {
-    const key = escaped.replaceAll("~1", "/").replaceAll("~0", "~");
-    node = Array.isArray(node) ? node[Number(key)] : isJsonObject(node) ? ownValue(node, key) : undefined;
-  }
+  const node = resolveRef(root, reference);
   return isJsonObject(node) ? node : undefined;
 }
 
@@ -142,7 +139,8 @@ function asPlainObject(root: JsonObject): JsonObject {
   if (choices.length === 0) return { ...plain, type: "object", properties: plain.properties ?? {} };
 
   const sets = choices.map(requiredOf).filter((names) => names.length > 0);
-  const rule = sets.length > 1 ? `Give one of: ${sets.map((names) => names.join(" and ")).join("; or ")}.` : "";
+  const rule =
+    sets.length === choices.length ? `Give one of: ${sets.map((names) => names.join(" and ")).join("; or ")}.` : "";
   const description = `${base.description ?? ""} ${rule}`.trim();
   const properties = { ...unionOf(choices), ...Object(base.properties) };
   return { ...plain, type: "object", ...(description && { description }), properties };

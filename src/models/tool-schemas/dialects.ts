@@ -55,7 +55,7 @@ const GEMINI: Dialect = {
   finish({ const: constant, enum: values = constant === undefined ? undefined : [constant], ...schema }) {
     const { oneOf, anyOf = oneOf, type, format, required, items, ...rest } = schema;
     const types = [type ?? []].flat();
-    const [first] = types.filter((one) => one !== "null");
+    const [first = items ? "array" : undefined] = types.filter((one) => one !== "null");
     const choices = Array.isArray(anyOf) ? anyOf.filter((choice) => choice.type !== "null") : [];
     const isTextEnum = Array.isArray(values) && values.every((value) => typeof value === "string" && value !== "");
     const names = Array.isArray(required) ? required.filter((name) => Object.hasOwn(rest.properties ?? {}, name)) : [];

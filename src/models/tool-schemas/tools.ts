@@ -1,7 +1,8 @@
-import { isJsonObject } from "../../contract/json.ts";
+import { isJsonObject, ownValue } from "../../contract/json.ts";
 import type { Protocol } from "../../contract/providers.ts";
+import { alternativesOf, propertiesOf } from "../schema-refs.ts";
 import { parseArguments } from "../tidy.ts";
-import type { ModelRequest, Part, Renames, ToolDefinition } from "../types.ts";
+import type { JsonObject, ModelRequest, Part, Renames, ToolDefinition } from "../types.ts";
 import { adaptSchema } from "./adapt.ts";
 import { type Dialect, dialectOf } from "./dialects.ts";
 
@@ -22,7 +23,7 @@ export function adaptTools(protocol: Protocol, request: ModelRequest): AdaptedTo
   const renames: Renames = new Map();
   const tools = request.tools.map(({ name, description, inputSchema }) => {
     const { schema, renames: pairs } = adaptSchema(inputSchema, dialect);
-    if (pairs.length > 0) renames.set(name, pairs);
+    if (pairs.length > 0) renames.set(name, { schema: inputSchema, pairs });
     const legend = pairs.map(([own, sent]) => `\nThe input ${sent} stands for ${JSON.stringify(own)}.`).join("");
     return { name, description: description.toWellFormed() + legend, inputSchema: schema };
   });
@@ -43,17 +44,41 @@ export function withAdaptedTools(protocol: Protocol, request: ModelRequest): Mod
 /** Gives the inputs of tool calls their `own` names, or those that the provider was `sent`. */
 export function renameInputs(parts: Part[], renames: Renames, to: "own" | "sent"): Part[] {
   return parts.map((part) => {
-    const pairs = part.type === "tool_call" && renames.get(part.name);
-    const input = pairs && parseArguments(part.arguments);
+    const tool = part.type === "tool_call" && renames.get(part.name);
+    const input = tool && parseArguments(part.arguments);
     if (!input) return part;
-    const names = new Map(pairs.map(([own, sent]) => (to === "own" ? [sent, own] : [own, sent])));
-    return { ...part, arguments: JSON.stringify(renameKeys(input, names)) };
+    const names = new Map(tool.pairs.map(([own, sent]) => [to === "own" ? sent : own, { own, sent }]));
+
+    // Only where the schema declares the name, since free-form data may have a key like it.
+    const rename = (value: unknown, given: unknown[]): unknown => {
+      if (typeof value !== "object" || value === null) return value;
+      const schemas = alternativesOf(tool.schema, given);
+      if (!isJsonObject(value)) {
+        const ofItems = schemas.flatMap(({ items, prefixItems }) => [items, prefixItems].flat());
+        return Object.values(value).map((item) => rename(item, ofItems));
+      }
+      const entries = Object.entries(value).map(([key, item]) => {
+        const pair = names.get(key);
+        const name = pair && schemas.some((schema) => declares(schema, pair.own)) ? pair : { own: key, sent: key };
+        return [
+          name[to],
+          rename(
+            item,
+            schemas.flatMap((schema) => schemasOfProperty(schema, name.own)),
+          ),
+        ];
+      });
+      return Object.fromEntries(entries);
+    };
+    return { ...part, arguments: JSON.stringify(rename(input, [tool.schema])) };
   });
 }
 
-function renameKeys(value: unknown, names: Map<string, string>): unknown {
-  if (Array.isArray(value)) return value.map((item) => renameKeys(item, names));
-  if (!isJsonObject(value)) return value;
-  const entries = Object.entries(value).map(([key, item]) => [names.get(key) ?? key, renameKeys(item, names)]);
-  return Object.fromEntries(entries);
-}
+const declares = (schema: JsonObject, name: string) =>
+  Object.hasOwn(propertiesOf(schema), name) || [schema.required].flat().includes(name);
+
+const schemasOfProperty = (schema: JsonObject, name: string): unknown =>
+  ownValue(propertiesOf(schema), name) ?? [
+    schema.additionalProperties,
+    ...Object.values(schema.patternProperties ?? {}),
+  ];

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { KIB } from "../../contract/limits.ts";
+import { resolveRef } from "../../models/schema-refs.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { compilePattern } from "../json-schema/pattern.ts";
 import { nestsDeeperThan, validate } from "../json-schema/validate.ts";
-import { resolveRef } from "../schema-walk.ts";
 
 const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const Count = z.int().min(0);

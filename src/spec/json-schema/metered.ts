@@ -2,8 +2,8 @@ import stableStringify from "fast-json-stable-stringify";
 import { LRUCache } from "lru-cache";
 import type { XRefine, XSchema } from "typebox/schema";
 import { isJsonObject } from "../../contract/json.ts";
+import { propertiesOf, resolveRef } from "../../models/schema-refs.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { propertiesOf, resolveRef } from "../schema-walk.ts";
 import { compilePattern, type Pattern, type Spend } from "./pattern.ts";
 
 const words = (text: string) => text.split(" ");

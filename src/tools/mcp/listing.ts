@@ -47,7 +47,7 @@ export function toListing(
   const tools = served
     .filter(({ name }) => wanted?.some((glob) => matchesGlob(glob, name)) ?? true)
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .map(forProviders);
+    .map(toListedTool);
   if (jsonBytes(tools) > MAX_LIST_BYTES)
     return {
       tools: [],
@@ -61,16 +61,6 @@ export function toListing(
   return { tools, warnings };
 }
 
-/** Providers refuse a whole request over one schema that has a choice at its top, or no `properties`. The server still checks. */
-function forProviders({ name, description = "", inputSchema }: ServedTool): ListedTool {
-  const { $schema: _, anyOf, oneOf, allOf, ...schema } = inputSchema;
-  const choice =
-    (anyOf ?? oneOf ?? allOf) ? `\nThe input must also fit ${JSON.stringify({ anyOf, oneOf, allOf })}` : "";
-  // The properties that are left may not be all that the tool takes.
-  const isOpen = choice !== "" || schema.properties === undefined;
-  return {
-    name,
-    description: description.slice(0, MAX_DESCRIPTION_CHARS).toWellFormed() + choice,
-    inputSchema: { properties: {}, ...(isOpen && { additionalProperties: true }), ...schema },
-  };
+function toListedTool({ name, description = "", inputSchema: { $schema: _, ...inputSchema } }: ServedTool): ListedTool {
+  return { name, description: description.slice(0, MAX_DESCRIPTION_CHARS).toWellFormed(), inputSchema };
 }
