@@ -1,11 +1,16 @@
 import { SecretName } from "../contract/fields.ts";
-import { secretNames } from "./templates.ts";
+import { maskSecrets, secretNames } from "./templates.ts";
 
 const NAMING_KEY = /(^|_)secret$/;
 const URL_KEY = /^(url|heartbeat)$|_url$/;
 /** Whoever knows one of these URLs can post to its chat. */
 const CHAT_URL =
   /^https?:\/\/(hooks\.slack\.com\/\w+\/[\w/]+$|api\.telegram\.org\/bot\d+:\w|(\w+\.)?discord(app)?\.com\/api\/webhooks\/\d+\/\w)/i;
+/** The name of a header or a query parameter that authenticates its sender. */
+const CREDENTIAL_NAME = /(authorization|auth|cookie|key|token|secret|password|signature)$|^sig$/i;
+/** Shorter values, and those with no digit, are more often a placeholder or a setting. */
+const isKeyLike = (value: string): boolean =>
+  /^Basic +[\w+/]{8,}/i.test(value) || value.split(/[^\w+/.~-]+/).some((part) => part.length >= 16 && /\d/.test(part));
 
 /** A text in a configuration, with its dotted path. */
 export interface Located {
@@ -13,8 +18,9 @@ export interface Located {
   text: string;
 }
 
-function textsIn(value: unknown, path: string[] = []): (Located & { key: string })[] {
-  if (typeof value === "string") return [{ field: path.join("."), key: path.at(-1) ?? "", text: value }];
+function textsIn(value: unknown, path: string[] = []): (Located & { parent?: string; key: string })[] {
+  if (typeof value === "string")
+    return [{ field: path.join("."), parent: path.at(-2), key: path.at(-1) ?? "", text: value }];
   if (typeof value !== "object" || value === null) return [];
   return Object.entries(value).flatMap(([key, inner]) => textsIn(inner, [...path, key]));
 }
@@ -30,6 +36,15 @@ export const secretsNamedIn = (configuration: unknown): Located[] =>
 /** Each chat webhook whose URL is written out, and not kept in a secret. */
 export const chatUrlsIn = (configuration: unknown): Located[] =>
   textsIn(configuration).filter(({ key, text }) => URL_KEY.test(key) && CHAT_URL.test(text));
+
+/** Each header, and each URL's query, in which a key is written out. */
+export const keysIn = (configuration: unknown): Located[] =>
+  textsIn(configuration).filter(({ parent, key, text }) => {
+    const written = maskSecrets(text, "");
+    const query = URL_KEY.test(key) ? [...new URLSearchParams(/\?.*/.exec(written)?.[0])] : [];
+    const pairs = parent === "headers" ? [[key, written]] : query;
+    return pairs.some(([name = "", value = ""]) => CREDENTIAL_NAME.test(name) && isKeyLike(value));
+  });
 
 /** The entries of `after` whose text is not in `before`. What an earlier release accepted must not block other changes. */
 export function addedSince<Entry extends Located>(before: Located[], after: Entry[]): Entry[] {

@@ -1,5 +1,5 @@
 import type { AgentSpec } from "../spec/agent-spec.ts";
-import { addedSince, chatUrlsIn, secretsNamedIn } from "../spec/credentials.ts";
+import { addedSince, chatUrlsIn, keysIn, secretsNamedIn } from "../spec/credentials.ts";
 import { looksLikeKey } from "../spec/secret-names.ts";
 import { invalidAgent } from "./check.ts";
 
@@ -14,6 +14,10 @@ const credentialsIn = (spec: AgentSpec | undefined) => {
     ...chatUrlsIn(configuration).map((found) => ({
       ...found,
       problem: `this URL is the chat's password. ${STORE}, and write \`\${secrets.NAME}\``,
+    })),
+    ...keysIn(configuration).map((found) => ({
+      ...found,
+      problem: `this holds a key, which any \`read\` token could read. ${STORE}, and write \`\${secrets.NAME}\` in its place`,
     })),
   ];
 };
