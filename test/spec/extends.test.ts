@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { mayWrite } from "../../src/spec/paths.ts";
-import { errorsOf, MODEL, specOf, warningsOf } from "./folder.ts";
+import { errorsOf, MODEL, specOf } from "./folder.ts";
 
 const family = (parent, child, more = {}) => ({
   "inherited/base/agent.yaml": MODEL + parent,
@@ -112,12 +112,24 @@ mcp_servers:
   expect([mcp_servers.bank.tools, mcp_servers.bank.risks]).toEqual([["wire", "view"], { wire: "high_risk" }]);
 });
 
-test("two parents that set one limit differently get a warning until the agent chooses", () => {
-  const files = (own) => ({
-    "inherited/base/agent.yaml": `${MODEL}budget: {daily_usd: 1}`,
-    "inherited/kit/agent.yaml": "budget: {daily_usd: 50}",
-    "agent.yaml": `extends: [../base, ../kit]\n${own}`,
-  });
-  expect(warningsOf(files(""))).toMatch(/^inherited\/kit\/agent.yaml:1: .*`budget.daily_usd` in .*inherited\/base/);
-  expect(warningsOf(files("budget: {daily_usd: 2}"))).toBe("");
+const parents = (first, second, own = "") => ({
+  "inherited/base/agent.yaml": MODEL + first,
+  "inherited/kit/agent.yaml": second,
+  "agent.yaml": `extends: [../base, ../kit]\n${own}`,
+});
+
+test.each([
+  ["budget: {daily_usd: 1}", "budget: {daily_usd: 50}"],
+  ["budget: {daily_usd: 1}", "budget: {daily_usd: null}"],
+  ["permission_mode: safe", "permission_mode: yolo"],
+  ["tools: [read_file]", "tools: [read_file, write_file]"],
+  ["review: {required_tools: [read_file]}", "review: {required_tools: []}"],
+])("one parent's %s is not lifted by another's %s, unless the agent chooses", (strict, loose) => {
+  expect(errorsOf(parents(strict, loose))).toMatch(/^inherited\/kit\/agent.yaml:1: This would lift .*inherited\/base/);
+  expect(specOf(parents(loose, strict))).toEqual(specOf(parents(strict, loose, strict)));
+});
+
+test("a parent's agent.yaml does not lift a cap in its child's model.md", () => {
+  const own = { "model.md": "```yaml\ncost_guardrails: {enabled: true, daily_cap_usd: 1}\n```" };
+  expect(errorsOf(family("budget: {daily_usd: 50}", "", own))).toMatch(/would lift `budget.daily_usd` in `model.md`/);
 });
