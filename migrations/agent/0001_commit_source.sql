@@ -1,7 +1,7 @@
 ALTER TABLE `commits` ADD `source` text;--> statement-breakpoint
 ALTER TABLE `notes` ADD `outdated_entry` text;--> statement-breakpoint
 ALTER TABLE `versions` ADD `confirmed` integer DEFAULT false NOT NULL;--> statement-breakpoint
--- Release 0.1.0 did not record pushes. These are the commits that were certainly something else.
+-- Release 0.1.0 did not record pushes. These are the commits that were, or may well have been, something else.
 UPDATE `commits` SET `source` = 'edit'
 WHERE `run_id` IS NOT NULL
 	OR `author` GLOB 'email:*'
@@ -13,7 +13,9 @@ WHERE `run_id` IS NOT NULL
 	OR `message` GLOB 'Apply proposal *'
 	OR `message` GLOB 'Undo proposal *'
 	OR `message` GLOB 'Undo the run *'
-	OR EXISTS (
-		SELECT 1 FROM `versions`
-		WHERE `commit_seq` = `commits`.`seq` AND `commits`.`message` IN ('Edit ' || `path`, 'Delete ' || `path`)
+	-- The dashboard commits one file, always with a message. So may `push -m`, which at worst gets one conflict.
+	OR (
+		`seq` > (SELECT min(`seq`) FROM `commits`)
+		AND `message` NOT IN ('', 'Imported', 'Saved on disk')
+		AND (SELECT count(*) FROM `versions` WHERE `commit_seq` = `commits`.`seq`) = 1
 	);

@@ -45,12 +45,13 @@ export const withIsoTime = <Row extends { created_at: number }>({ created_at, ..
 /** The ledger is for lists; the whole text stays with the agent. */
 export const PREVIEW_CHARS = 2000;
 
-/** A text that fills its preview counts as cut, since the ledger does not know how long it was. */
-export const isTruncated = ({ input, output }: RunRow): boolean =>
-  Math.max(input.length, output?.length ?? 0) >= PREVIEW_CHARS;
+export const longestText = ({ input, output }: RunRow): number => Math.max(input.length, output?.length ?? 0);
+
+/** In a row that does not say, a text that fills its preview counts as cut. */
+export const isTruncated = (row: RunRow): boolean => row.truncated ?? longestText(row) >= PREVIEW_CHARS;
 
 export function summaryOf(row: RunRow): RunSummary {
-  const { revision: _, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, ...run } = row;
+  const { revision, truncated, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, ...run } = row;
   return {
     ...run,
     ...(isImported(run.id) && { imported: true as const }),

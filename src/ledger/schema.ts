@@ -1,4 +1,4 @@
-import { isNotNull } from "drizzle-orm";
+import { isNotNull, sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { AlertDelivery, AlertType } from "../contract/alerts.ts";
 import type { Approval, ApprovalStatus } from "../contract/approvals.ts";
@@ -14,6 +14,9 @@ const usage = () => ({
   cache_write_tokens: integer().notNull(),
   output_tokens: integer().notNull(),
 });
+
+/** Erasing a run gives its row the last revision. The number is written out, as a partial index takes no parameter. */
+export const IS_ERASED_UNFINISHED = sql.raw(`ended_at is null and revision = ${Number.MAX_SAFE_INTEGER}`);
 
 export const runs = sqliteTable(
   "runs",
@@ -35,6 +38,8 @@ export const runs = sqliteTable(
     cost_estimated: integer({ mode: "boolean" }).notNull(),
     created_at: integer().notNull(),
     ended_at: integer(),
+    /** Whether `input` or `output` is only its start. Null where that was not recorded, as in 0.1.0. */
+    truncated: integer({ mode: "boolean" }),
   },
   (table) => [
     index("runs_by_time").on(table.created_at, table.id),
@@ -43,6 +48,7 @@ export const runs = sqliteTable(
     index("runs_by_trigger").on(table.trigger, table.created_at, table.id),
     index("runs_by_parent").on(table.parent_run_id, table.created_at, table.id).where(isNotNull(table.parent_run_id)),
     index("runs_by_session").on(table.session, table.created_at, table.id).where(isNotNull(table.session)),
+    index("runs_erased_unfinished").on(table.id).where(IS_ERASED_UNFINISHED),
   ],
 );
 

@@ -3,13 +3,20 @@ import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { HoldfastError } from "../contract/errors.ts";
 import { isAmong } from "../storage/database.ts";
 import type { LedgerEntry } from "./entries.ts";
-import { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
+import { alerts, approvals, audit, calls, IS_ERASED_UNFINISHED, runs, schedules } from "./schema.ts";
 
 export type Ledger = DrizzleD1Database & { $client: D1Database };
 
 type Written = typeof runs | typeof approvals | typeof schedules | typeof calls | typeof alerts | typeof audit;
 
-const BLANK_RUN = { input: "", output: null, error: null, session: null, revision: Number.MAX_SAFE_INTEGER };
+const BLANK_RUN = {
+  input: "",
+  output: null,
+  truncated: false,
+  error: null,
+  session: null,
+  revision: Number.MAX_SAFE_INTEGER,
+};
 
 const REVISED_IN_AN_ALERT = ["revision", "count", "deliveries", "last_at"];
 
@@ -50,6 +57,10 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
     throw isBadRow(error) ? new HoldfastError("invalid_request", error.message) : error;
   }
 }
+
+/** Release 0.1.0 could erase a deleted run's row before the run's end had arrived, and no later revision replaces it. */
+export const cancelErasedRuns = (ledger: Pick<Ledger, "update">) =>
+  ledger.update(runs).set({ status: "cancelled", ended_at: runs.created_at }).where(IS_ERASED_UNFINISHED).run();
 
 function deleteAlerts(ledger: Ledger, which: NonNullable<LedgerEntry["eraseAlerts"]>) {
   const matching =

@@ -1,7 +1,8 @@
 import pMap from "p-map";
 import { messageOf } from "../contract/errors.ts";
 import { HOUR_MS } from "../contract/limits.ts";
-import { agentOf, type Env, feedOf, fleetOf, notifierOf, teamOf } from "./env.ts";
+import { cancelErasedRuns } from "../ledger/write.ts";
+import { agentOf, type Env, feedOf, fleetOf, ledgerOf, notifierOf, teamOf } from "./env.ts";
 
 const AGENTS_AT_ONCE = 10;
 const ANSWER_WITHIN_MS = 20_000;
@@ -38,5 +39,6 @@ export async function sweep(env: Env): Promise<void> {
   await wakeAgents()
     .finally(() => notifierOf(env).sweep())
     .finally(wakeTeams)
-    .finally(() => feedOf(env).sweep());
+    .finally(() => feedOf(env).sweep())
+    .finally(() => cancelErasedRuns(ledgerOf(env)));
 }

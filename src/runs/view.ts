@@ -3,7 +3,7 @@ import { toDollars } from "../budget/money.ts";
 import { isJsonObject } from "../contract/json.ts";
 import type { Run, Usage, Waiting } from "../contract/runs.ts";
 import type { RunRow } from "../ledger/entries.ts";
-import { PREVIEW_CHARS, summaryOf } from "../ledger/lists.ts";
+import { longestText, PREVIEW_CHARS, summaryOf } from "../ledger/lists.ts";
 import { isoTime } from "../storage/paging.ts";
 import { answerOf, heardOutput } from "./outputs.ts";
 import { projection } from "./projection.ts";
@@ -42,7 +42,12 @@ export const outputOf = ({ order, steps }: RunState): string | null =>
 
 export function ledgerRowOf(run: RunState, agent: string): RunRow {
   const row = rowOf(run, agent);
-  return { ...row, input: row.input.slice(0, PREVIEW_CHARS), output: row.output?.slice(0, PREVIEW_CHARS) ?? null };
+  return {
+    ...row,
+    input: row.input.slice(0, PREVIEW_CHARS),
+    output: row.output?.slice(0, PREVIEW_CHARS) ?? null,
+    truncated: longestText(row) > PREVIEW_CHARS,
+  };
 }
 
 /** What is left of a run once it has been deleted: how it ended and what it cost, as in the ledger. */
@@ -139,6 +144,7 @@ function rowOf(run: RunState, agent: string): RunRow {
     cost_estimated: estimated,
     created_at: accepted?.at ?? 0,
     ended_at: head.endedAt,
+    truncated: false,
   };
 }
 

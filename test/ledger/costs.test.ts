@@ -77,3 +77,14 @@ test("runs are listed newest first, filtered, and paged without a gap", async ()
   expect(second.next_cursor).toBeNull();
   expect(await holdfast.list(`${path}&session=b`)).toMatchObject([{ id: ids[1] }]);
 });
+
+test("a listed run is marked as truncated only if it was cut", async () => {
+  const agent = await holdfast.agent();
+  for (const length of [2000, 2001]) await agent.run("x".repeat(length));
+  const listed = async () =>
+    (await holdfast.list(`/v1/runs?agent=${agent.name}`)).map(({ input, truncated }) => [input.length, truncated]);
+  await expect.poll(listed).toEqual([
+    [2000, true],
+    [2000, undefined],
+  ]);
+});
