@@ -10,6 +10,7 @@ import { FleetUnreachable } from "./fleet-link.ts";
 import { workHelpers } from "./helpers.ts";
 import { passCheckpoint } from "./hook-calls.ts";
 import { nextAction } from "./loop.ts";
+import { waitForResume } from "./pause.ts";
 import { loadPin, specOf } from "./pins.ts";
 import { openCalls } from "./queries.ts";
 import { commit, publish, record, setStatus } from "./record.ts";
@@ -110,15 +111,9 @@ function interrupt(runtime: Runtime, run: RunState, reason: string): void {
   record(runtime, run, { kind: "run.interrupted", reason });
 }
 
-/** A paused run is ready at once; it is the scheduler that holds it back. */
-const pause = ({ now }: Runtime): Action => ({
-  kind: "wait",
-  reason: "paused",
-  message: "The agent or the fleet is paused.",
-  until: now(),
-});
+const pause = (runtime: Runtime): Action => ({ kind: "wait", ...waitForResume(runtime) });
 
-/** The same for a run that has outgrown the memory that it was admitted with. */
+/** A run that has outgrown the memory that it was admitted with is ready at once; the scheduler holds it back. */
 const waitForMemory = ({ now }: Runtime): Wait => ({
   reason: "memory",
   message: "Other runs are using the memory that its next model call needs.",

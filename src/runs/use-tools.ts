@@ -26,7 +26,7 @@ import type { Runtime } from "./runtime.ts";
 import { toolsFor } from "./setup.ts";
 import { resultsOf } from "./slots.ts";
 import { isSuperseded, SUPERSEDED } from "./steering.ts";
-import type { Conversation, RunState, Wait } from "./steps.ts";
+import type { Conversation, Logged, RunState, Wait } from "./steps.ts";
 import { localTime } from "./today.ts";
 import { trialOf } from "./trial.ts";
 
@@ -113,7 +113,7 @@ function contextOf(
     key: `${head.id}.${ref}`,
     signal: attempt.signal,
     now,
-    askedAt: steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now(),
+    askedAt: steps.findLast(startsWaitAfresh)?.at ?? now(),
     today: () => localTime(now(), settings.timezone).day,
     spec: specOf(runtime, order),
     scope: scopeOf(order),
@@ -145,6 +145,13 @@ function contextOf(
     },
     child: (work) => childOf(runtime, attempt, ref, work),
   };
+}
+
+/** Any step but those of waiting itself, and the end of a pause. */
+function startsWaitAfresh({ kind }: Logged, index: number, steps: readonly Logged[]): boolean {
+  if (kind !== "run.waiting" && kind !== "run.resumed") return true;
+  const before = steps[index - 1];
+  return before?.kind === "run.waiting" && before.reason === "paused";
 }
 
 function childOf(runtime: Runtime, attempt: Attempt, ref: string, work: ChildWork): ChildResult | null {

@@ -69,7 +69,7 @@ export interface ToolContext {
   key: string;
   signal: AbortSignal;
   now(): number;
-  /** When the run last did anything but wait. */
+  /** When the run last did anything but wait, or came out of a pause. */
   askedAt: number;
   /** YYYY-MM-DD, in the fleet's time zone. */
   today(): string;

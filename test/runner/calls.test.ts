@@ -83,6 +83,22 @@ test("at the deadline the model is told that nothing ran", async () => {
   ]);
 });
 
+test("time spent paused does not count against the wait for a runner", async () => {
+  const name = runnerName();
+  const build = localTool("build");
+  await (await serve(holdfast, name, [build])).stop();
+  const agent = await holdfast.agent(trusting(name, ["build"], { wait_s: 2 }), calling(name, ["build"]));
+  const run = await agent.start();
+  await waitingFor(run, "runner");
+  await holdfast.http.post(`/v1/agents/${agent.name}/pause`);
+  expect((await holdfast.http.get(`/v1/runs/${run.id}?wait_s=2`)).body.waiting.reason).toBe("paused");
+
+  await holdfast.http.post(`/v1/agents/${agent.name}/resume`);
+  await waitingFor(run, "runner");
+  await serve(holdfast, name, [build]);
+  expect((await holdfast.ended(run)).tool_calls).toMatchObject([{ status: "ok" }]);
+});
+
 test("a yes does not carry over to a tool that changed while the runner was away", async () => {
   const name = runnerName();
   await (await serve(holdfast, name, [localTool("deploy", undefined, { fingerprint: "staging" })])).stop();
