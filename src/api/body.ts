@@ -3,6 +3,12 @@ import { KIB, MIB } from "../contract/limits.ts";
 
 /** Deeper than any real request, and far short of overflowing the stack of what reads it next. */
 const MAX_JSON_DEPTH = 64;
+/** Parsed, an empty object takes twenty times the memory that it does as text. */
+const MAX_JSON_VALUES = 500_000;
+/** Validation describes the fault of each key before it counts them. */
+const MAX_JSON_KEYS = 50_000;
+
+const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('"\\,[{');
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
@@ -28,6 +34,8 @@ export async function readBytes(request: Request, maxBytes: number): Promise<Uin
 
 /** Whatever the content type says, since `curl -d` calls JSON a form. An empty body is an empty object. */
 export function parseJson(bytes: Uint8Array): unknown {
+  if (bytes.length > MAX_JSON_VALUES && countValues(bytes) > MAX_JSON_VALUES)
+    throw new HoldfastError("too_large", `The body has more than ${MAX_JSON_VALUES} JSON values. Send less at a time.`);
   let value: unknown;
   try {
     value = bytes.length === 0 ? {} : JSON.parse(utf8.decode(bytes));
@@ -43,6 +51,19 @@ export function parseJson(bytes: Uint8Array): unknown {
   return value;
 }
 
+/** Each value but the outermost follows a comma or opens a list or an object. An empty one of those counts twice. */
+function countValues(bytes: Uint8Array): number {
+  let count = 0;
+  let isInText = false;
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index];
+    if (byte === BACKSLASH) index++;
+    else if (byte === QUOTE) isInText = !isInText;
+    else if (!isInText && (byte === COMMA || byte === BRACKET || byte === BRACE)) count++;
+  }
+  return count;
+}
+
 function checkShape(value: unknown, depthLeft: number): void {
   if (typeof value !== "object" || value === null) return;
   if (depthLeft === 0)
@@ -50,5 +71,11 @@ function checkShape(value: unknown, depthLeft: number): void {
   // Validation would drop this key in silence.
   if (Object.hasOwn(value, "__proto__"))
     throw new HoldfastError("invalid_request", "`__proto__` cannot be used as a name. Choose another.");
-  for (const inner of Object.values(value)) checkShape(inner, depthLeft - 1);
+  const values = Object.values(value);
+  if (values.length > MAX_JSON_KEYS && !Array.isArray(value))
+    throw new HoldfastError(
+      "too_large",
+      `An object in the body has more than ${MAX_JSON_KEYS} keys. Send less at a time.`,
+    );
+  for (const inner of values) checkShape(inner, depthLeft - 1);
 }

@@ -10,6 +10,7 @@ import { parseOrRefuse } from "../contract/validation.ts";
 import { isOwnGoal } from "../goals/coordinator.ts";
 import { agentOf, type Env } from "../objects/env.ts";
 import { ownerOf } from "../storage/ids.ts";
+import { withRoomFor } from "./admission.ts";
 import { authenticate, authorize, authorizeFor, NOBODY } from "./auth.ts";
 import { parseJson, readBytes } from "./body.ts";
 
@@ -54,13 +55,15 @@ export function route<R extends Route>(
         ? {}
         : parseOrRefuse(endpoint.query ?? Nothing, withoutBlanks(req.query()));
     const maxBytes = endpoint.maxBodyBytes ?? LIMITS.bodyBytes;
-    const body =
-      method === "GET" || endpoint.rawBody
-        ? undefined
-        : parseOrRefuse(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
+    const readBody = async () => parseOrRefuse(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
+    async function serve() {
+      const body = method === "GET" || endpoint.rawBody ? undefined : await readBody();
+      // The endpoint's own schemas have just checked these; the compiler cannot follow that through the table.
+      return handle({ params, query, body, caller, env, context } as Call<R>);
+    }
 
-    // The endpoint's own schemas have just checked these; the compiler cannot follow that through the table.
-    const reply = await handle({ params, query, body, caller, env, context } as Call<R>);
+    // A caller with no token must not be able to keep the others waiting.
+    const reply = await (endpoint.scopes === "open" ? serve() : withRoomFor(req.raw, serve));
     return reply instanceof Response ? reply : Response.json(reply, { status: endpoint.statuses?.[0] ?? 200 });
   });
 }

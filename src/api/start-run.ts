@@ -60,15 +60,16 @@ function located(id: string, reply: Response): Response {
   return reply;
 }
 
+/** Stores the files, and empties that list. */
 export async function withAttachments(
   agent: ReturnType<typeof agentOf>,
   order: Order,
   files: Attachment[],
 ): Promise<Order> {
   const { task, session } = order;
-  return task.kind === "conversation"
-    ? { ...order, task: { ...task, attachments: await agent.attach(session, files) } }
-    : order;
+  if (task.kind !== "conversation") return order;
+  // Taken out of the request's body, which stays in memory for as long as its caller waits.
+  return { ...order, task: { ...task, attachments: await agent.attach(session, files.splice(0)) } };
 }
 
 export function idempotencyKey(req: Request["context"]["req"]): string | undefined {

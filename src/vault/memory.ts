@@ -1,4 +1,5 @@
 import { and, asc, desc, eq, gte, isNotNull, isNull, lt, or, type SQL } from "drizzle-orm";
+import { HoldfastError } from "../contract/errors.ts";
 import { NoteType } from "../contract/memory.ts";
 import {
   fitIndex,
@@ -19,6 +20,8 @@ import { startsWith, type Tree } from "./tree.ts";
 
 /** Of each type: about as many as an index that fits in the prompt could list. */
 const NOTES_LISTED = 400;
+/** The index is read as a list of lines, and each takes memory however short it is. */
+const MAX_INDEX_LINES = 200_000;
 
 const isJournal = (path: string) => /^journal\/.+\.md$/i.test(path);
 
@@ -29,9 +32,16 @@ export const isMemory = (path: string): boolean =>
 export function excerptOf(stored: string, bytes: Uint8Array): Buffer | null {
   const { path } = splitPrivate(stored);
   if (!isSource(stored) && !isMemory(path)) return null;
-  if (path === INDEX_PATH && bytes.length > MAX_SOURCE_BYTES)
-    return Buffer.from(fitIndex(toText(bytes), MAX_SOURCE_BYTES));
+  if (path === INDEX_PATH && bytes.length > MAX_SOURCE_BYTES) return excerptOfIndex(toText(bytes));
   return Buffer.from(isJournal(path) ? bytes.subarray(-MAX_SOURCE_BYTES) : bytes.subarray(0, MAX_SOURCE_BYTES));
+}
+
+function excerptOfIndex(index: string): Buffer {
+  if (index.split(/\r\n?|\n/, MAX_INDEX_LINES + 1).length > MAX_INDEX_LINES) {
+    const message = `${INDEX_PATH} must have fewer than ${MAX_INDEX_LINES} lines. Remove some: search finds a note that has no line.`;
+    throw new HoldfastError("too_large", message);
+  }
+  return Buffer.from(fitIndex(index, MAX_SOURCE_BYTES));
 }
 
 export function noteRow(path: string, note: Note, commitSeq: number): typeof notes.$inferInsert {
