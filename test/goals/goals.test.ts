@@ -119,6 +119,21 @@ test("cancelling a goal stops its sub-goals", async () => {
   await expect.poll(() => statuses(run)).toEqual(["cancelled", "blocked"]);
 });
 
+test("a failed goal is retried as a goal, with a plan and sub-goals of its own", async () => {
+  const { a, agents } = await team([{ error: { status: 400 } }, "B is done."]);
+  const { http } = await holdfast.token(["run"], agents);
+  const failed = [(await post({ agents }, { http })).body, (await post({ agents: [a.name] }, { http })).body];
+  expect(failed).toMatchObject([{ status: "failed" }, { status: "failed" }]);
+  a.reply("A is done.");
+
+  const retry = async ({ id }) => (await http.post(`/v1/runs/${id}/retry`, { wait_s: 30 })).body;
+  const [planned, routed] = [await retry(failed[0]), await retry(failed[1])];
+  expect(planned).toMatchObject({ trigger: "goal", output: "All is shipped.", retry_of: failed[0].id });
+  expect((await planOf(planned, { http })).sub_goals).toMatchObject([{ status: "succeeded" }, { status: "succeeded" }]);
+  expect(routed).toMatchObject({ trigger: "goal", output: "A is done." });
+  expect(await planOf(routed)).toMatchObject({ routed_by: "only_candidate" });
+});
+
 test("a confined token routes among its own agents, and reads its own goals only", async () => {
   const { a, agents, planner } = await team();
   const [mine, theirs, narrow] = await Promise.all(

@@ -194,3 +194,14 @@ test("undoing a dream's run marks its proposal undone, each time that it has bee
     expect([await agent.file(TRIP), (await proposalOf(run)).status]).toEqual([FOLDER[TRIP], "undone"]);
   }
 });
+
+test("a failed dream is retried as a dream, and ends in a proposal", async () => {
+  const agent = await holdfast.agent({}, { error: { status: 400 } }, { [TRIP]: FOLDER[TRIP] });
+  const { body: failed } = await dream(agent);
+  expect(failed.status).toBe("failed");
+  agent.reply(markStale);
+
+  const retried = await holdfast.ended(await holdfast.client.retry(failed.id));
+  expect(retried).toMatchObject({ status: "succeeded", trigger: "dream", retry_of: failed.id });
+  expect((await proposalOf(retried)).changes).toMatchObject([{ sources: [TRIP] }]);
+});

@@ -129,3 +129,20 @@ test("the feed filters by kind, team, agent and channel, and keeps a team's even
   await expect.poll(() => confined).toMatchObject([{ event: "run.ended" }]);
   expect(changes).toMatchObject([{ event: "team.changed", data: { version: 2, added: ["c is a channel"] } }]);
 });
+
+test("a member's failed run is retried in its session and its chain, and feeds its wires", async () => {
+  const [clerk, next] = await agents(holdfast, 2);
+  clerk.reply({ error: { status: 400 } });
+  const team = await makeTeam(holdfast, [], [[clerk, { output_wiring: [next.name] }], [next]]);
+  const posted = await team.post(clerk.name);
+  const runs = () => holdfast.list(`/v1/runs?agent=${clerk.name}`);
+  await expect.poll(runs).toMatchObject([{ status: "failed" }]);
+  clerk.reply("Drafted.");
+
+  const retried = await holdfast.ended(await holdfast.client.retry((await runs())[0].id));
+  expect(retried).toMatchObject({ status: "succeeded", trigger: "channel", session: `team:${team.name}` });
+  await expect.poll(() => next.calls.map(heardIn)).toEqual([["Drafted."]]);
+  expect(await team.log(next.name)).toMatchObject([{ chain_id: posted.chain_id, hop: 2 }]);
+  await team.settled();
+  expect((await team.chain(posted)).runs).toMatchObject({ length: 3 });
+});
