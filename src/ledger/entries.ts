@@ -2,7 +2,8 @@ import type { Charge } from "../budget/bounds.ts";
 import { randomId } from "../storage/ids.ts";
 import type { alerts, approvals, audit, calls, runs, schedules } from "./schema.ts";
 
-export type RunRow = typeof runs.$inferSelect;
+/** One that 0.1.0 left in an outbox has no `truncated`. */
+export type RunRow = Omit<typeof runs.$inferSelect, "truncated"> & { truncated?: boolean | null };
 export type CallRow = typeof calls.$inferSelect;
 export type AlertRow = typeof alerts.$inferInsert;
 export type AuditRow = typeof audit.$inferSelect;

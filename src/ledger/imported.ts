@@ -55,7 +55,6 @@ function entryOf(agent: string, run: ImportedRun, days: Intl.DateTimeFormat): Le
       output,
       error: null,
       ended_at: shared.created_at + Math.round(duration_ms),
-      truncated: null,
     },
     call: calledModel
       ? { ...shared, run_id: id, paid_by: [], day: days.format(shared.created_at), cache_saved: 0 }

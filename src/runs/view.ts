@@ -144,7 +144,6 @@ function rowOf(run: RunState, agent: string): RunRow {
     cost_estimated: estimated,
     created_at: accepted?.at ?? 0,
     ended_at: head.endedAt,
-    truncated: false,
   };
 }
 
