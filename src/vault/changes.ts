@@ -13,8 +13,9 @@ export const toText = (bytes: Uint8Array): string => utf8.decode(bytes);
 export function pathProblem(path: string): string | undefined {
   const segments = path.split("/");
   if (segments.includes("..")) return "it has a `..` in it";
+  if (path.startsWith("/")) return "it starts with a slash, which you should leave out";
   if (segments.some((segment) => segment === "" || segment === "."))
-    return "it has an empty or `.` part, or starts or ends with a slash";
+    return "it has an empty or `.` part, or ends with a slash";
   if (path.includes("\\")) return "it has a backslash";
   if (/[\p{Cc}\p{Surrogate}]/u.test(path)) return "it has a control character";
   if (Buffer.byteLength(path) > LIMITS.pathBytes) return `it is longer than ${LIMITS.pathBytes} bytes`;
