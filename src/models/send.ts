@@ -14,6 +14,7 @@ import { encodeRemote } from "./remote.ts";
 import { readReply } from "./reply.ts";
 import { createResponsesDecoder } from "./responses/decode.ts";
 import { encodeResponses } from "./responses/encode.ts";
+import { priceLimitOf } from "./routers.ts";
 import { countScripted, encodeScripted, playScript } from "./scripted.ts";
 import { withTextTools } from "./text-tools/write.ts";
 import { adaptTools, withAdaptedTools } from "./tool-schemas/tools.ts";
@@ -82,7 +83,10 @@ export function encodeRequest(protocol: Connection["protocol"], request: ModelRe
   const body = ADAPTERS[protocol].encode(
     toolFormat ? withTextTools({ ...adapted, outputSchema }, toolFormat) : adapted,
   );
-  return extraBody ? filledFrom(extraBody, body) : body;
+  return [priceLimitOf(request), extraBody].reduce<JsonObject>(
+    (all, extra) => (extra ? filledFrom(extra, all) : all),
+    body,
+  );
 }
 
 /** Adds only what the body does not have, so nothing of ours can be replaced. */

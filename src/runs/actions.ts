@@ -1,6 +1,7 @@
 import type { Failure } from "../contract/errors.ts";
 import type { AgentSpec } from "../spec/agent-spec.ts";
 import type { Checkpoint, Obstacle } from "./checkpoints.ts";
+import type { LimitHistory } from "./output-limit.ts";
 import type { ToolCallState } from "./queries.ts";
 import {
   type Conversation,
@@ -18,7 +19,7 @@ import {
 
 // What the loop decides from, and what it can decide.
 
-export interface ModelTurn {
+export interface ModelTurn extends LimitHistory {
   task: Conversation;
   setup: Setup;
   model: string;
@@ -27,8 +28,6 @@ export interface ModelTurn {
   /** The models whose answer a lowered limit has just cut short. A still lower limit would cut it again. */
   cutShort: string[];
   withholdTools: boolean;
-  /** An answer has been cut off, so the limit is raised. */
-  isRaised: boolean;
   /** The tools whose definitions a provider has refused. */
   omittedTools: string[];
   /** The provider has just refused the history, which has to be compacted first. */

@@ -147,7 +147,7 @@ function priceInCode({ model }: Route, { prices }: Settings, inCode: CodeProvide
 }
 
 function usablePrice({ model, server, tuning }: Route, { prices }: Settings, found: Price | null): Price {
-  const isRouted = server?.protocol === "openai-chat" && isRouter(splitModel(model).provider, server.base_url);
+  const isRouted = server !== undefined && isRouter(splitModel(model).provider, server.base_url);
   if (!isRouted && tuning?.extraBody?.provider && !Object.hasOwn(prices, model))
     throw noPrice(model, "is routed by `extra_body.provider` to hosts that may charge more than its listed price");
   const price = found ?? (tuning?.isLocal ? FREE : null);

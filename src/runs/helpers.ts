@@ -7,7 +7,7 @@ import { abandonCall, openCall, settleCall, stepFor } from "./call.ts";
 import { type ResolvedModel, resolveModel, withServerInfo } from "./connection.ts";
 import { helperRequest } from "./helper-request.ts";
 import type { Claim, HelperJob, HelperReport } from "./messages.ts";
-import { askAgainIfCut } from "./outcome.ts";
+import { withOtherLimit } from "./outcome.ts";
 import { outputTokensOf, thinks } from "./output-limit.ts";
 import { outageKey, resolveTarget, waitForOutage, waitForProvider } from "./provider-wait.ts";
 import type { Draft } from "./quote.ts";
@@ -58,7 +58,7 @@ export function helperDraft(
   return {
     callId: slotCallId(run.head.id, slot),
     target,
-    maxOutputTokens: outputTokensOf(limit, { thinks: thinks(target), isRaised: slot.isRaised }),
+    maxOutputTokens: outputTokensOf(limit, thinks(target), slot),
     request: () => helperRequest(task, slot.position),
     slot: slot.position,
     isReserved: slot.tries === 0,
@@ -160,7 +160,7 @@ export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperRepo
   if (!found || start?.callId !== callId) return;
   const { run, task, slot } = found;
   const step = stepFor(runtime, run, { start, outcome, earlier: slot.failures });
-  const again = slot.isRaised ? undefined : askAgainIfCut(step, start, limitOf(run, task));
+  const again = withOtherLimit(step, start, limitOf(run, task), slot);
   runtime.db.transaction(() => settleCall(runtime, run, start, again ?? step));
   release(runtime, run, job.slot);
 }

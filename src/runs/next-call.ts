@@ -64,6 +64,7 @@ export function callModel(scene: Scene): Action {
     cutShort: discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model),
     withholdTools: task.subagent !== undefined && turnsLeft(scene) === 1,
     isRaised: failures.some(({ reason }) => reason === "truncated"),
+    mostTokens: failures.findLast(({ mostTokens }) => mostTokens !== undefined)?.mostTokens,
     omittedTools: failures.flatMap(({ tool }) => tool ?? []),
     refused: refusalIn(steps),
   };

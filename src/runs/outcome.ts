@@ -2,7 +2,7 @@ import { findFencedCaptures } from "../vault/capture.ts";
 import type { ModelTurn } from "./actions.ts";
 import type { EndStep } from "./call.ts";
 import { attachmentsOf, type Entry, isRequest } from "./entries.ts";
-import { raisedLimit } from "./output-limit.ts";
+import { type LimitHistory, loweredLimit, raisedLimit } from "./output-limit.ts";
 import { textOf } from "./queries.ts";
 import { turnProblem } from "./recovery.ts";
 import type { DiscardReason, Logged, OutputLimit } from "./steps.ts";
@@ -17,6 +17,9 @@ interface Context {
 
 /** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */
 export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: Context): EndStep {
+  const again =
+    step.kind === "model.ended" && start.lowered ? undefined : withOtherLimit(step, start, turn.setup, turn);
+  if (again) return again;
   if (step.kind === "model.discarded") {
     if (badTool !== undefined) return { ...step, reason: "bad_tool", tool: badTool };
     // Not every model takes media, and one that does not must still be able to go on with the session.
@@ -38,16 +41,23 @@ export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: 
   if (stop === "context_overflow") return discard("context_overflow");
   if (stop === "truncated" && start.lowered)
     return discard("cut_by_cap", "The answer was cut short, since a cap left room for no more.");
-  const again = turn.isRaised ? undefined : askAgainIfCut(step, start, turn.setup);
-  if (again) return again;
 
   const fenced = turn.task.role === undefined && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
   return fenced.length > 0 ? { ...step, fenced } : step;
 }
 
-/** Discards an answer that was cut off, if it can be asked for again with a higher limit. */
-export function askAgainIfCut(step: EndStep, start: Logged<"model.started">, limit: OutputLimit): EndStep | undefined {
-  if (step.kind !== "model.ended" || step.stop !== "truncated") return undefined;
+/** Discards a call's outcome, if another output limit may give a better one. */
+export function withOtherLimit(
+  step: EndStep,
+  start: Logged<"model.started">,
+  limit: OutputLimit,
+  earlier: LimitHistory,
+): EndStep | undefined {
+  if (step.kind === "model.discarded") {
+    const mostTokens = step.reason === "transient" ? undefined : loweredLimit(limit, start, step.message);
+    return mostTokens === undefined ? undefined : { ...step, reason: "limit_too_high", mostTokens };
+  }
+  if (step.stop !== "truncated" || earlier.isRaised || earlier.mostTokens !== undefined) return undefined;
   const { parts, stop: _, ...end } = step;
   const raised = raisedLimit(limit, start, step);
   if (raised === undefined) return undefined;

@@ -22,15 +22,43 @@ export function thinks(target: Pick<CallStart, "model" | "tuning">, history: rea
   return hasThought === true && last?.model === bindingOf(target);
 }
 
+/** What the calls so far have shown. */
+export interface LimitHistory {
+  /** Thinking has used up a limit. */
+  isRaised?: boolean;
+  /** The provider has refused a higher limit. */
+  mostTokens?: number;
+}
+
 export function outputTokensOf(
   limit: OutputLimit,
-  { thinks, isRaised }: { thinks: boolean; isRaised?: boolean },
+  thinks: boolean,
+  { isRaised, mostTokens = Infinity }: LimitHistory,
 ): number {
   const { maxOutputTokens, outputCeiling, thinkingTokens } = limit;
   if (isRaised && outputCeiling) return outputCeiling;
   if (thinkingTokens === undefined) return maxOutputTokens;
-  if (isRaised) return Math.max(RAISED_TOKENS, maxOutputTokens + THINKING_TOKENS);
-  return Math.min(maxOutputTokens + (thinks ? thinkingTokens : 0), outputCeiling ?? Infinity);
+  const wanted = isRaised
+    ? Math.max(RAISED_TOKENS, maxOutputTokens + THINKING_TOKENS)
+    : maxOutputTokens + (thinks ? thinkingTokens : 0);
+  return Math.min(wanted, outputCeiling ?? Infinity, mostTokens);
+}
+
+const BLAMES_LIMIT = /max[_ ]?(new_|completion_|output_?)?tokens|in the completion|output tokens|tokens per minute/i;
+
+/**
+ * The lower limit to ask for after a refusal, if the room for thinking is to blame: the highest that the provider's message
+ * names, or else none of that room. Hosts of one model differ in what they allow.
+ */
+export function loweredLimit(
+  limit: OutputLimit,
+  { outputTokens }: Logged<"model.started">,
+  message: string,
+): number | undefined {
+  const { maxOutputTokens, thinkingTokens } = limit;
+  if (thinkingTokens === undefined || outputTokens <= maxOutputTokens || !BLAMES_LIMIT.test(message)) return undefined;
+  const named = (message.match(/\d+/g) ?? []).map(Number).filter((tokens) => tokens < outputTokens);
+  return Math.max(maxOutputTokens, ...named);
 }
 
 /** The higher limit under which an answer that was cut off should be asked for again, if there is one. */
@@ -45,7 +73,7 @@ export function raisedLimit(
   const shownTokens = tokensIn(shown.join("").trim());
   const hasThought = shownTokens === 0 || parts.some(({ type }) => type === "thinking");
   if (!limit.outputCeiling && !(hasThought && shownTokens < outputTokens / 2)) return undefined;
-  const raised = outputTokensOf(limit, { thinks: true, isRaised: true });
+  const raised = outputTokensOf(limit, true, { isRaised: true });
   return raised > Math.max(outputTokens, limit.maxOutputTokens) ? raised : undefined;
 }
 

@@ -3,6 +3,7 @@ import type { Failure } from "../contract/errors.ts";
 import type { SlotResult } from "../contract/runs.ts";
 import { addFailure, type Failures, NO_FAILURES } from "./backoff.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
+import type { LimitHistory } from "./output-limit.ts";
 import { childrenOf, textOf } from "./queries.ts";
 import { faultOf, isGivenUp, turnProblem } from "./recovery.ts";
 import {
@@ -19,15 +20,13 @@ import {
 const MAX_INTERRUPTIONS = 3;
 
 /** One prompt of a batch of helpers. */
-export interface Slot {
+export interface Slot extends LimitHistory {
   position: number;
   /** Calls that have been sent for it. */
   tries: number;
   interruptions: number;
   open?: Logged<"model.started">;
   failures: Failures;
-  /** Thinking has used up its output limit once. */
-  isRaised?: boolean;
   nanos: number;
   result?: { output: string | null; error: Failure | null };
 }
@@ -80,8 +79,9 @@ function afterDiscard(slot: Slot, call: Logged<"model.discarded">): Slot {
   if (isGivenUp(call)) return { ...slot, result: { output: null, error: faultOf(call) } };
   const interruptions = slot.interruptions + (call.reason === "interrupted" ? 1 : 0);
   const isRaised = slot.isRaised || call.reason === "truncated";
+  const mostTokens = call.mostTokens ?? slot.mostTokens;
   if (interruptions < MAX_INTERRUPTIONS)
-    return { ...slot, interruptions, isRaised, failures: addFailure(slot.failures, call) };
+    return { ...slot, interruptions, isRaised, mostTokens, failures: addFailure(slot.failures, call) };
   const message = `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`;
   return { ...slot, interruptions, result: { output: null, error: { code: "too_many_attempts", message } } };
 }

@@ -189,6 +189,8 @@ export type DiscardReason =
   | "cut_by_cap"
   /** The provider refused the definition of one `tool`. */
   | "bad_tool"
+  /** The provider refused the output limit, and takes no more than `mostTokens`. */
+  | "limit_too_high"
   /** By the output limit, and a higher one is allowed. */
   | "truncated"
   /** The model declined to answer. */
@@ -286,6 +288,7 @@ export type Step =
       retryAt?: number;
       text?: string;
       tool?: string;
+      mostTokens?: number;
     } & CallEnd)
   /** `input` is there if it is not what the model wrote, as with bound inputs. */
   | { kind: "tool.started"; ref: string; input?: unknown }

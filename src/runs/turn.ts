@@ -83,7 +83,7 @@ async function callModel(
   target: ResolvedModel,
 ): Promise<Wait | undefined> {
   const { run } = attempt;
-  const { task, setup, model, fallback, cutShort, withholdTools, isRaised } = turn;
+  const { task, setup, model, fallback, cutShort, withholdTools } = turn;
   const history = runtime.histories.of(run);
   const compaction = compactionFor(runtime, run, { turn, target, history });
   if (compaction) {
@@ -97,7 +97,7 @@ async function callModel(
   const opening = await openCall(runtime, attempt, {
     callId: nextCallId(run.head.id, run.steps),
     target,
-    maxOutputTokens: outputTokensOf(setup, { thinks: thinks(target, history), isRaised }),
+    maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
     surcharge: (called) => surchargeOf(history, media, called),
     request: (protocol, binding) => turnRequest(runtime.texts, { ...source, model: binding }, protocol),
     // After a cut the schema is left out, so one request no longer begins the next. Nor does it with fewer tools.

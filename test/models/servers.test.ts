@@ -120,6 +120,13 @@ describe("a router", () => {
     expect(run.cost_usd).toBe(0.0021);
   });
 
+  test.for(["anthropic", "openai-responses"])("is told the same limit over %s", async (protocol) => {
+    const server = await holdfast.receiver({ status: 400 });
+    await holdfast.settings({ providers: { openrouter: { protocol, base_url: server.url } } });
+    await (await holdfast.agent({ model: "openrouter/anthropic/claude-haiku-4.5" })).run();
+    expect(server.hits.at(-1).body.provider).toEqual({ max_price: { prompt: 1.25, completion: 6.25 } });
+  });
+
   test("keeps the owner's routing, and the lower of the two limits", async () => {
     const provider = { zdr: true, max_price: { prompt: 1.1, completion: 50 } };
     const { body } = await routed({}, { extra_body: { provider } });

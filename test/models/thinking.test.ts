@@ -44,6 +44,19 @@ describe("under the default output limit", () => {
     expect((await agent.budget()).daily).toMatchObject({ spent_usd: agent.billUsd(), held_usd: 0 });
   });
 
+  test.for([
+    ["max_tokens must be less than or equal to 8192", [20_000, 8192, 17_024, 8192]],
+    ["Invalid max_tokens value", [20_000, 4000, 17_024, 1024]],
+  ])("a host that refuses that room with %j is asked for less", async ([message, limits]) => {
+    const reply = ({ limit }) => (limit > 8192 ? { error: { status: 400, message } } : "Done.");
+    const agent = await holdfast.agent({ model: THINKER }, reply);
+    expect([await agent.run(), await agent.helpers(["One"])]).toMatchObject([
+      { status: "succeeded" },
+      { status: "succeeded" },
+    ]);
+    expect(limitsOf(agent)).toEqual(limits);
+  });
+
   test("a batch of helpers takes less room for thinking before it lets a cap skip it", async () => {
     const agent = await holdfast.agent({ model: THINKER, budget: { per_run_usd: 0.3 } }, "Done.");
     expect(await agent.helpers(["a", "b", "c", "d"])).toMatchObject({ status: "succeeded" });

@@ -13,7 +13,7 @@ import {
   needsReasoningContent,
   temperatureOf,
 } from "../quirks.ts";
-import { routerFields } from "../routers.ts";
+import { cacheRequestOf } from "../routers.ts";
 import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
@@ -36,7 +36,7 @@ export function encodeChat(request: ModelRequest): JsonObject {
     stream: true,
     stream_options: { include_usage: true },
     ...temperatureOf(request),
-    ...routerFields(request),
+    ...cacheRequestOf(request),
     ...(effort && { reasoning_effort: effort }),
     ...(shape && { response_format: { type: "json_schema", json_schema: asOpenAiFormat(shape) } }),
     ...(hasTools && {

@@ -22,7 +22,7 @@ export function compactionFor(
     binding: bindingOf(target),
     window: windowOf(target, specOf(runtime, order)),
     prompt: [...setup.prompt, setup.tools].reduce((sum, id) => sum + tokensIn(runtime.texts.get(id)), 0),
-    maxOutputTokens: outputTokensOf(setup, { thinks: thinks(target, history), isRaised: turn.isRaised }),
+    maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
   };
   const step = stepToFit(history, { steps, space, refusal: refused?.refusal, maySummarise: task.role === undefined });
   if (refused && !step) throw new HoldfastError(refused.error.code, refused.error.message);
