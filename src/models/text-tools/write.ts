@@ -30,11 +30,10 @@ function guideTo(tools: ToolDefinition[], format: TextFormat): string {
   return [
     "# Tools",
     `<tools>\n${listed.join("\n")}\n</tools>`,
-    "To call a tool, write this on a new line, once for each call:",
+    // Small models copy whatever comes last, and write any tag that is named. So the example ends it, and results' tags go unnamed.
+    "If you need no tool, or have its result, answer in plain text. Never make up a result. " +
+      "To call a tool, write this on a new line, once for each call, and then stop:",
     writeCall("TOOL_NAME", EXAMPLE, format),
-    // Naming the tag that results come in would lead small models to write it themselves.
-    "Then stop, and wait for the results. Never make one up.",
-    "To answer, write plain text, with no call and no tags.",
   ].join("\n\n");
 }
 
