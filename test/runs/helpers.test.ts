@@ -50,7 +50,7 @@ test("a batch with a limit below OpenAI's lowest is skipped too, if it does not 
   expect(await agent.helpers(numbered(100), { max_output_tokens: 5, wait_s: 5 })).toMatchObject({ status: "skipped" });
 });
 
-test("a passing fault is tried again, and a refusal fails the batch, which keeps its other answers", async () => {
+test("a transient error is tried again, and a refusal fails the batch, which keeps its other answers", async () => {
   const replies = { busy: sequence({ error: { status: 429 } }, "At last."), bad: () => ({ error: { status: 400 } }) };
   const agent = await holdfast.agent({}, (call) => {
     const tries = agent.calls.filter((other) => promptOf(other) === promptOf(call)).length;

@@ -8,7 +8,7 @@ const session = "s";
 const cutOff = (text) => ({ text, stop: "max_tokens" });
 const failing = (code) => ({ status: "failed", error: { code } });
 
-test("passing faults are retried as stored waits, each try under its own hold, and what was streamed is discarded", async () => {
+test("transient errors are retried as stored waits, each try under its own hold, and what was streamed is discarded", async () => {
   const limited = { error: { status: 429, headers: { "retry-after-ms": "1100" } } };
   await Promise.all(
     [limited, { error: { status: 529 } }, { text: "Half of it", drop: "text" }].map(async (fault) => {
