@@ -48,6 +48,16 @@ test("a longer history starts with the shorter one, so the cache keeps hitting",
   await fc.assert(property, { seed: 2 });
 });
 
+test("a past answer names its type in Responses, as llama.cpp demands", () => {
+  const messages = [
+    { role: "user", text: "Hello" },
+    { role: "assistant", parts: [{ type: "text", text: "Hi" }] },
+    { role: "user", text: "Bye" },
+  ];
+  const { input } = encodeRequest("openai-responses", requestWith({ messages }));
+  expect(input[1]).toEqual({ type: "message", role: "assistant", content: "Hi" });
+});
+
 test("Anthropic gets a break point after each system block and at the end, four at most, and none unasked", () => {
   const encode = (fields) => encodeRequest("anthropic", requestWith({ system: ["a", " ", "b", "c", "d"], ...fields }));
   const { system, messages } = encode({

@@ -76,7 +76,8 @@ function partToItems(part: Part, id: unknown): ResponseInputItem[] {
       const phase = part.raw?.phase;
       const phased: Pick<EasyInputMessage, "phase"> =
         phase === "commentary" || phase === "final_answer" ? { phase } : {};
-      if (typeof id !== "string") return [{ role: "assistant", content: part.text, ...phased }];
+      // OpenAI lets `type` be left out here, but llama.cpp does not.
+      if (typeof id !== "string") return [{ type: "message", role: "assistant", content: part.text, ...phased }];
       const content = [{ type: "output_text" as const, text: part.text, annotations: [] }];
       return [{ type: "message", id, role: "assistant", status: "completed", content, ...phased }];
     }
