@@ -61,7 +61,7 @@ export async function startRig({ entry, peer, metered, inspect }: RigOptions = {
     const code = await bundle(metered ? join(import.meta.dirname, folder, "metered.ts") : main);
     return { ...options, ...code, name: folder, routes: [`*/${prefix}/*`], bindings: provider };
   };
-  const { url, miniflare, stop } = await launch({
+  const { miniflare, stop } = await launch({
     state,
     main: entry && join(import.meta.dirname, "workers", entry),
     variables: { ...provider, HOLDFAST_ADMIN_TOKEN: adminToken, HOLDFAST_SECRET_KEY: randomUUID() },
@@ -70,6 +70,8 @@ export async function startRig({ entry, peer, metered, inspect }: RigOptions = {
     inspectorPort: inspect ? 0 : undefined,
   });
   stack.defer(stop);
+  // The port of `launch` leads to Holdfast alone. Miniflare's own follows `routes`, so all sides take the same way in.
+  const url = (await miniflare.ready).origin;
 
   const admin = createClient({ url, token: adminToken });
   await admin.request("PATCH /v1/settings", { body: { budget: ROOMY_BUDGET } });
