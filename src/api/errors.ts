@@ -1,4 +1,4 @@
-import { type Failure, failureOf, isHoldfastError, type RefusalCode, STATUS_OF } from "../contract/errors.ts";
+import { type Failure, failureOf, isHoldfastError, type RefusalCode, STATUS_OF, stackOf } from "../contract/errors.ts";
 import { isStoreClosed } from "../storage/format.ts";
 
 const HEADERS: Partial<Record<string, Record<string, string>>> = {
@@ -14,7 +14,7 @@ export function refusalOf(error: unknown): Failure {
   if (isHoldfastError(error)) return failureOf(error);
   const closed = [error, error instanceof Error && error.cause].find(isStoreClosed);
   if (closed) return { code: "unavailable", message: closed.message };
-  console.error({ event: "request.failed", error: error instanceof Error ? error.stack : error });
+  console.error({ event: "request.failed", error: stackOf(error) });
   const message = "Holdfast failed to handle the request. Try again; the Worker's log has the cause.";
   return { code: "internal", message };
 }

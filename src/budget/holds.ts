@@ -83,5 +83,7 @@ export interface HoldClose {
   nanos: number;
 }
 
-export const heldFor = (ask: HoldAsk, outputTokens = ask.maxOutputTokens): number =>
-  ask.inputNanos + Math.ceil(outputTokens * ask.nanosPerOutputToken);
+export const heldFor = (
+  ask: Pick<HoldAsk, "inputNanos" | "nanosPerOutputToken" | "maxOutputTokens">,
+  outputTokens = ask.maxOutputTokens,
+): number => ask.inputNanos + Math.ceil(outputTokens * ask.nanosPerOutputToken);

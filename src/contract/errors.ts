@@ -85,3 +85,6 @@ export const noSuchAgent = (name: string) =>
   new HoldfastError("not_found", `There is no agent ${name}. Make it with \`holdfast push\`.`);
 
 export const noSuchRun = () => new HoldfastError("not_found", "There is no run with that id. GET /v1/runs lists them.");
+
+/** What is logged of an unexpected error. */
+export const stackOf = (error: unknown): unknown => (error instanceof Error ? error.stack : error);

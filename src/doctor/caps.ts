@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { boundInput, MIN_OUTPUT_TOKENS } from "../budget/bounds.ts";
+import { heldFor } from "../budget/holds.ts";
 import { formatNanos, toNanos } from "../budget/money.ts";
 import { type Price, worstCase } from "../budget/prices.ts";
 import type { Failure } from "../contract/errors.ts";
@@ -123,7 +124,5 @@ function firstRequestBytes(runtime: Runtime, { timezone }: Settings): number {
   return jsonBytes([runtime.vault.prompt(today), tools]);
 }
 
-function costOfCall(price: Price, inputTokens: number, outputTokens: number): number {
-  const { inputNanos, nanosPerOutputToken } = worstCase(price, inputTokens);
-  return Math.ceil(inputNanos + nanosPerOutputToken * outputTokens);
-}
+const costOfCall = (price: Price, inputTokens: number, maxOutputTokens: number): number =>
+  heldFor({ ...worstCase(price, inputTokens), maxOutputTokens });

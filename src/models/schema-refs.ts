@@ -26,3 +26,6 @@ export function resolveRef(root: JsonObject, ref: unknown): unknown {
 export function propertiesOf(schema: JsonObject): JsonObject {
   return isJsonObject(schema.properties) ? schema.properties : {};
 }
+
+export const itemSchemasOf = (schemas: JsonObject[]): unknown[] =>
+  schemas.flatMap(({ items, prefixItems }) => [items, prefixItems].flat());

@@ -1,6 +1,7 @@
 import migrations from "../../migrations/agent/migrations.js";
 import { type AgentParts, register, registrationOf } from "../agents/lifecycle.ts";
 import type { Profile } from "../agents/profile.ts";
+import { stackOf } from "../contract/errors.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
 import type { Code } from "../runs/code.ts";
 import { DeletedRuns } from "../runs/deleted-runs.ts";
@@ -53,7 +54,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
       );
       return true;
     } catch (error) {
-      console.error({ event: "agent.stalled", agent: name, error: error instanceof Error ? error.stack : error });
+      console.error({ event: "agent.stalled", agent: name, error: stackOf(error) });
       alarm.ringBy(now() + RETRY_MS);
       return false;
     }

@@ -12,7 +12,7 @@ import { dropOutward } from "../backup/settle.ts";
 import type { AnswerDestination } from "../contract/destinations.ts";
 import { Alarm } from "../storage/alarm.ts";
 import { lazily } from "../storage/database.ts";
-import { agentOf, type Env, fleetOf, secretsOf } from "./env.ts";
+import { agentOf, boundFetch, type Env, fleetOf, secretsOf } from "./env.ts";
 import { openStorage } from "./storage.ts";
 import { StoreRpc } from "./store.ts";
 
@@ -22,7 +22,7 @@ const FRESH_MS = 1000;
 const REMOVED: Outcome = { kind: "refused", answer: "The destination was removed while the message waited." };
 
 const outsideOf = (env: Env): Outside => ({
-  fetch: (input, init) => fetch(input, init),
+  fetch: boundFetch,
   secrets: secretsOf(env),
   now: Date.now,
 });

@@ -1,4 +1,4 @@
-import { failureOf, isHoldfastError, messageOf } from "../contract/errors.ts";
+import { failureOf, isHoldfastError, messageOf, stackOf } from "../contract/errors.ts";
 import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
 import type { Action } from "./actions.ts";
 import { admitCall } from "./admission.ts";
@@ -144,7 +144,7 @@ function stumble(runtime: Runtime, attempt: Attempt, error: unknown): void {
     } else if (error instanceof FleetUnreachable) {
       park(runtime, attempt, { reason: "fleet", message: `The accounts cannot be reached: ${error.message}`, until });
     } else {
-      console.error({ event: "run.interrupted", run_id: id, error: error instanceof Error ? error.stack : error });
+      console.error({ event: "run.interrupted", run_id: id, error: stackOf(error) });
       runtime.db.transaction(() => interrupt(runtime, run, messageOf(error)));
       park(runtime, attempt, { reason: "retry", message: messageOf(error), until });
     }

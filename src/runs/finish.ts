@@ -1,5 +1,6 @@
 import type { HoldClose } from "../budget/holds.ts";
 import type { Failure } from "../contract/errors.ts";
+import { stackOf } from "../contract/errors.ts";
 import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
 import { releaseAdmission } from "./admission.ts";
 import { voidApprovals } from "./approvals.ts";
@@ -85,8 +86,7 @@ function runOrSkip({ db, log }: Runtime, run: RunState, stage: () => void): void
   try {
     db.transaction(stage);
   } catch (error) {
-    const cause = error instanceof Error ? error.stack : error;
-    console.error({ event: "run.ended_in_part", run_id: run.head.id, error: cause });
+    console.error({ event: "run.ended_in_part", run_id: run.head.id, error: stackOf(error) });
     log.reload(run);
   }
 }

@@ -1,3 +1,4 @@
+import { stackOf } from "../contract/errors.ts";
 import { admit, releaseAdmission, renewAdmissions } from "./admission.ts";
 import { drive } from "./driver.ts";
 import { endRun, TIMED_OUT } from "./finish.ts";
@@ -54,7 +55,7 @@ function forEachRun({ log, now }: Runtime, heads: Head[], work: (head: Head) => 
     try {
       if (log.unfinished.has(head.id)) work(head);
     } catch (error) {
-      console.error({ event: "run.stranded", run_id: head.id, error: error instanceof Error ? error.stack : error });
+      console.error({ event: "run.stranded", run_id: head.id, error: stackOf(error) });
       releaseAdmission(head.id);
       if (log.unfinished.has(head.id)) log.queue.postpone(head, now() + BROKEN_RUN_DELAY_MS);
     }

@@ -1,11 +1,11 @@
 import { and, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
+import { REDACTED } from "../contract/memory.ts";
 import { isAmong } from "../storage/database.ts";
 import { findChain } from "./chains.ts";
 import { type Desk, topologyOf } from "./desk.ts";
 import type { Redaction } from "./messages.ts";
 import { deliveries, messages } from "./schema.ts";
 
-const REDACTED = "[REDACTED]";
 /** So that a message to another team fits a row of the outbox. */
 const IDS_PER_MESSAGE = 1000;
 

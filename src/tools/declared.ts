@@ -1,5 +1,5 @@
 import { isJsonObject, ownValue } from "../contract/json.ts";
-import { alternativesOf, propertiesOf } from "../models/schema-refs.ts";
+import { alternativesOf, itemSchemasOf, propertiesOf } from "../models/schema-refs.ts";
 import type { JsonObject } from "../models/types.ts";
 import { isBlank } from "./spelling.ts";
 
@@ -31,7 +31,7 @@ export function undeclaredInputs(root: JsonObject, input: JsonObject): string[] 
         entries.map(([, value]) => value),
       );
     });
-    const ofItems = schemas.flatMap(({ items, prefixItems }) => [items, prefixItems].flat());
+    const ofItems = itemSchemasOf(schemas);
     return [...inObjects, ...problemsAt(`${path}*/`, ofItems, lists.flat())];
   }
   return problemsAt("", [root], [input]);

@@ -1,6 +1,6 @@
 import { isJsonObject, ownValue } from "../../contract/json.ts";
 import type { Protocol } from "../../contract/providers.ts";
-import { alternativesOf, propertiesOf } from "../schema-refs.ts";
+import { alternativesOf, itemSchemasOf, propertiesOf } from "../schema-refs.ts";
 import { parseArguments } from "../tidy.ts";
 import type { JsonObject, ModelRequest, Part, Renames, ToolDefinition } from "../types.ts";
 import { adaptSchema } from "./adapt.ts";
@@ -54,7 +54,7 @@ export function renameInputs(parts: Part[], renames: Renames, to: "own" | "sent"
       if (typeof value !== "object" || value === null) return value;
       const schemas = alternativesOf(tool.schema, given);
       if (!isJsonObject(value)) {
-        const ofItems = schemas.flatMap(({ items, prefixItems }) => [items, prefixItems].flat());
+        const ofItems = itemSchemasOf(schemas);
         return Object.values(value).map((item) => rename(item, ofItems));
       }
       const entries = Object.entries(value).map(([key, item]) => {
