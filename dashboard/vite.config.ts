@@ -22,7 +22,7 @@ function pagesHeaders(): Plugin {
 
 export default defineConfig({
   plugins: [pagesHeaders()],
-  // Under a prefix, the Worker mends the page's links. Those within scripts and styles are relative, and need no mending.
+  // Under a prefix, the Worker fixes the page's links. Those within scripts and styles are relative, and need no fixing.
   experimental: { renderBuiltUrl: (_, { hostType }) => (hostType === "html" ? undefined : { relative: true }) },
   build: {
     outDir: "../dist/dashboard",

@@ -7,7 +7,7 @@ import { partsOf } from "./format.ts";
 import type { Message } from "./message.ts";
 import { fillUrl, type Outside, type Reply, readNamed, send } from "./send.ts";
 
-/** The receiver understood the request and will never take it. Any other refusal may pass once someone mends it. */
+/** The receiver understood the request and will never take it. Any other refusal may pass once someone fixes it. */
 const FINAL_STATUSES = [400, 410, 413, 422];
 
 export interface Letter {

@@ -62,7 +62,7 @@ function sheetsInForce({ prices }: ModelInfo, day: string): ModelPrice[] {
 }
 
 function dearestTier(sheets: ModelPrice[], above: number): ListedTier {
-  const dearest = (charges: RegExp) => {
+  const highestRate = (charges: RegExp) => {
     const rates = sheets
       .flatMap((sheet) => Object.entries(sheet))
       .flatMap(([charge, rate]) => {
@@ -73,18 +73,18 @@ function dearestTier(sheets: ModelPrice[], above: number): ListedTier {
       });
     return rates.length > 0 ? Math.max(...rates) : undefined;
   };
-  const input = dearest(/^input_mtok$/) ?? 0;
-  const listedWrite = dearest(/^cache_write_mtok$/);
+  const input = highestRate(/^input_mtok$/) ?? 0;
+  const listedWrite = highestRate(/^cache_write_mtok$/);
   // A write listed below the input rate is a storage fee, paid on top of it.
   const cacheWrite = listedWrite !== undefined && listedWrite < input ? input + listedWrite : listedWrite;
   const longWrite = cacheWrite && (cacheWrite / CACHE_WRITE_MULTIPLE) * OPENAI_HALF_DAY_WRITE_MULTIPLE;
   return {
     above,
     input,
-    cacheRead: dearest(/^cache_read_mtok$/) ?? input,
+    cacheRead: highestRate(/^cache_read_mtok$/) ?? input,
     cacheWrite: cacheWrite ?? input,
-    longCacheWrite: dearest(/^cache_write_1h_mtok$/) ?? longWrite ?? input,
+    longCacheWrite: highestRate(/^cache_write_1h_mtok$/) ?? longWrite ?? input,
     // Usage does not say which kind of output a token was.
-    output: dearest(/^output_(?!audio).*mtok$/) ?? 0,
+    output: highestRate(/^output_(?!audio).*mtok$/) ?? 0,
   };
 }

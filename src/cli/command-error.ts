@@ -1,4 +1,4 @@
-/** A mistake that the user can mend. It is shown without a stack, so its message says what to do. */
+/** A mistake that the user can fix. It is shown without a stack, so its message says what to do. */
 export class CommandError extends Error {
   override name = "CommandError";
 }

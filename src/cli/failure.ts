@@ -11,7 +11,7 @@ const ADVICE: Record<string, string> = {
     "Give `holdfast login` or HOLDFAST_TOKEN a token of this Holdfast; `holdfast dev` prints one as it starts.",
 };
 
-/** Reports an error that is the user's to mend. Any other is a bug, and is thrown on with its stack. */
+/** Reports an error that is the user's to fix. Any other is a bug, and is thrown on with its stack. */
 export function reportFailure(error: unknown, { json }: { json: boolean }): void {
   const isFileError = error instanceof Error && "syscall" in error;
   if (!(error instanceof ApiError || error instanceof CommandError || isFileError)) throw error;

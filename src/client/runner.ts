@@ -27,7 +27,7 @@ export interface RunnerOptions {
 
 /**
  * Offers tools as a runner until the signal is aborted, and connects again whenever it has to. Throws an `ApiError`
- * only for a refusal that trying again cannot mend, such as a revoked token.
+ * only for a refusal that trying again cannot fix, such as a revoked token.
  */
 export async function serveTools(options: RunnerOptions): Promise<void> {
   const { signal, onEvent } = options;

@@ -46,7 +46,7 @@ export function checkSchedules(schedules: Schedule[]): Result[] {
   const problems = schedules.flatMap(({ agent, name, health, problem, paused, next_at, at }) => {
     if (paused) return warn(`The schedule ${name} is paused.`, `Run \`holdfast schedules resume ${agent} ${name}\`.`);
     if (health === "failing" || health === "missed") {
-      const remedy = `Mend the cause, then try it with \`holdfast schedules run ${agent} ${name}\`.`;
+      const remedy = `Fix the cause, then try it with \`holdfast schedules run ${agent} ${name}\`.`;
       return fail(`The schedule ${name} is ${health}. ${problem ?? ""}`.trim(), remedy);
     }
     if (next_at !== null || at !== null) return [];
@@ -64,7 +64,7 @@ export function checkOutbox(troubles: OutboxTrouble[]): Result[] {
         )
       : fail(
           `Messages to ${destination} were refused for good: ${refusal} Parked: ${rows}.`,
-          "They are kept and not sent again. Mend the cause; `holdfast costs --check` shows whether the ledger lacks calls.",
+          "They are kept and not sent again. Fix the cause; `holdfast costs --check` shows whether the ledger lacks calls.",
         ),
   );
   return orPass(problems, "No message is held up.");

@@ -67,7 +67,7 @@ export function remedyCalls(scene: Scene, calls: ToolCallState[]): Action | unde
 
   const times = failing((made) => signatureOf(made) === signatureOf(calls));
   const last = `${calls[0]?.name}: ${calls[0]?.result?.output.slice(0, 300).toWellFormed()}`;
-  const message = `The model made the same failing call ${times} times in a row. Mend the tool, or tell the model what to do when it fails. ${last}`;
+  const message = `The model made the same failing call ${times} times in a row. Fix the tool, or tell the model what to do when it fails. ${last}`;
   const failure = { code: "repeated_failure", message } as const;
   if (times >= REPEATS.failAt) return fail(failure);
   const text = `You have made the same call ${times} times, and it has failed each time. Try another way, or say what is in the way.`;

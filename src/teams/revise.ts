@@ -66,7 +66,7 @@ const agentsNamedIn = ({ members }: Topology): string[] =>
 export async function checkAgents(desk: Desk, names: string[]): Promise<void> {
   const missing = names.length > 0 ? await desk.missingAgents([...new Set(names)]) : [];
   if (missing.length > 0)
-    throw refusal(`There is no agent ${missing.join(", ")}. Make it with \`holdfast push\`, or mend the name.`);
+    throw refusal(`There is no agent ${missing.join(", ")}. Make it with \`holdfast push\`, or fix the name.`);
 }
 
 /**

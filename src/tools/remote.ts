@@ -30,7 +30,7 @@ export function withheldBecause(source: string, tools: Listed[], spec: AgentSpec
     .filter(({ tool }) => tool.startsWith(`${source}__`))
     .map((rule) => whyIdle(rule, tools))
     .find(Boolean);
-  return problem && `The tools of ${source} are withheld until agent.yaml is mended: ${problem}`;
+  return problem && `The tools of ${source} are withheld until agent.yaml is fixed: ${problem}`;
 }
 
 function whyIdle(rule: Rule, tools: Listed[]): string | undefined {

@@ -103,6 +103,6 @@ test("`check` starts nothing, and a server that cannot start stops the runner wi
   expect(existsSync(join(cwd, "started"))).toBe(false);
   expect(await holdfast.cli(["runner"], { cwd })).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("runner.yaml:3: Mend or remove the MCP server `broken`"),
+    stderr: expect.stringContaining("runner.yaml:3: Fix or remove the MCP server `broken`"),
   });
 });

@@ -29,7 +29,7 @@ export const queryClient = new QueryClient({
   },
 });
 
-/** `meta.settled` marks what no run changes. Summing costs is the dearest read, so it follows at a distance. */
+/** `meta.settled` marks what no run changes. Summing costs is the most expensive read, so it is refreshed less often. */
 function mayHaveChanged({ meta, queryKey, state }: Query): boolean {
   if (meta?.settled) return false;
   return queryKey[0] !== "GET /v1/costs" || Date.now() - state.dataUpdatedAt > COSTS_MS;

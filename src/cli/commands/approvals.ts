@@ -56,7 +56,7 @@ const approve = command({
 const deny = command({
   name: "deny",
   description: "Refuse a call",
-  examples: ['holdfast approvals deny ID --reason "Too dear"'],
+  examples: ['holdfast approvals deny ID --reason "Too expensive"'],
 })
   .argument("<id>")
   .option("--reason <text>", "the model is told this")
@@ -84,6 +84,10 @@ async function decide(id: string, body: Decision, options: JsonOption): Promise<
 export const approvals = commandGroup({
   name: "approvals",
   description: "List and decide what agents ask",
-  examples: ["holdfast approvals", "holdfast approvals approve ID", 'holdfast approvals deny ID --reason "Too dear"'],
+  examples: [
+    "holdfast approvals",
+    "holdfast approvals approve ID",
+    'holdfast approvals deny ID --reason "Too expensive"',
+  ],
 }).addCommand(list, { isDefault: true });
 for (const subcommand of [read, approve, deny, answer]) approvals.addCommand(subcommand);

@@ -51,6 +51,6 @@ function headline({ agent, status, files, versions, runs, diagnostics, error }: 
     case "exists":
       return `${agent}: already there, so its files are left alone; ${plural(runs, "run")} added`;
     case "refused":
-      return `${agent}: not imported. ${diagnostics.length > 0 ? "Mend these errors, and import again." : error}`;
+      return `${agent}: not imported. ${diagnostics.length > 0 ? "Fix these errors, and import again." : error}`;
   }
 }

@@ -35,7 +35,7 @@ export const push = command({
       const diagnostics = diagnosticsOf(error);
       if (options.json || !diagnostics) throw error;
       for (const line of diagnosticLines(named, diagnostics)) note(line);
-      throw new CommandError(`Nothing was pushed. Mend the errors above, and push ${agent} again.`);
+      throw new CommandError(`Nothing was pushed. Fix the errors above, and push ${agent} again.`);
     });
     if (options.json) return printJson(pushed);
 

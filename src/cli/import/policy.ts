@@ -53,7 +53,7 @@ export function readPolicy(root: string): Policy | undefined {
     report.error({ path: name }, "This file sets nothing; write the policy in it, or delete it");
   if (policy && !report.failed()) return { ...policy, path };
   throw new CommandError(
-    [`Nothing was imported. Mend ${path}:`, ...diagnosticLines(root, report.diagnostics())].join("\n"),
+    [`Nothing was imported. Fix ${path}:`, ...diagnosticLines(root, report.diagnostics())].join("\n"),
   );
 }
 

@@ -56,7 +56,7 @@ export async function readLock(root: string): Promise<Pins> {
     return new Map(Object.entries(Lock.parse(JSON.parse(text)).packages));
   } catch (error) {
     const why = error instanceof z.ZodError ? z.prettifyError(error) : String(error);
-    throw new CommandError(`${file} cannot be read. Mend it, or delete it and add the packages again.\n${why}`);
+    throw new CommandError(`${file} cannot be read. Fix it, or delete it and add the packages again.\n${why}`);
   }
 }
 

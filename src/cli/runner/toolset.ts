@@ -34,7 +34,7 @@ export async function openToolset(file: LoadedFile): Promise<Toolset> {
       for (const tool of await server.tools()) add(tool);
     } catch (error) {
       await close();
-      const message = `Mend or remove the MCP server ${quote(name)}, which cannot be used: ${messageOf(error)}`;
+      const message = `Fix or remove the MCP server ${quote(name)}, which cannot be used: ${messageOf(error)}`;
       throw new CommandError(mistakeAt(file.at("mcp_servers", name), message));
     }
   }

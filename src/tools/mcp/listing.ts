@@ -41,7 +41,7 @@ export function toListing(
   if (misnamed !== undefined)
     return {
       tools: [],
-      warnings: [`The tools of ${server} are withheld until agent.yaml is mended: ${lacks("risks", misnamed)}`],
+      warnings: [`The tools of ${server} are withheld until agent.yaml is fixed: ${lacks("risks", misnamed)}`],
     };
 
   const tools = served

@@ -15,7 +15,7 @@ export function findHook(runtime: Runtime, name: string): Hook {
   const webhooks = vault.exists ? specIfValid(runtime)?.webhooks : {};
   // The diagnostics quote the agent's files, and whoever posts here has no token.
   if (!webhooks)
-    throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must mend them.`);
+    throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must fix them.`);
   const hook = ownValue(webhooks, name);
   if (hook) return { ...hook, name };
   throw new HoldfastError(

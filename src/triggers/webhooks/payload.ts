@@ -33,7 +33,7 @@ function decode(contentType: string, text: string): Payload {
   if (payload.value !== text || text.trim() === "") return payload;
   if (contentType.includes("x-www-form-urlencoded")) return decodeForm(text);
   if (!contentType.includes("json")) return payload;
-  throw new HoldfastError("invalid_request", "The body is not valid JSON. Mend it, or send it as text/plain.");
+  throw new HoldfastError("invalid_request", "The body is not valid JSON. Fix it, or send it as text/plain.");
 }
 
 function decodeForm(text: string): Payload {

@@ -35,7 +35,7 @@ function FindingsTable({ items, named }: { items: Finding[]; named: boolean }) {
         },
       ]}
       empty={
-        <Empty icon={CircleCheck} title="Nothing to mend">
+        <Empty icon={CircleCheck} title="Nothing to fix">
           Every check has passed.
         </Empty>
       }
@@ -49,7 +49,7 @@ export function Findings({ items, named = false }: { items: Finding[]; named?: b
   const passed = those("pass").filter(({ agent }) => !named || agent === null);
   return (
     <>
-      <Section title="To mend">
+      <Section title="To fix">
         <FindingsTable items={[...those("fail"), ...those("warn")]} named={named} />
       </Section>
       {passed.length > 0 && (
