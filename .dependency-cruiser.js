@@ -1,53 +1,19 @@
-/** From the top down. A folder may import its own layer and those below it, as long as no cycle comes of it. */
-const LAYERS = [
-  ["embed"],
-  ["api"],
-  ["objects"],
-  ["backup"],
-  [
-    "agents",
-    "folders",
-    "sessions",
-    "retention",
-    "memory",
-    "triggers",
-    "goals",
-    "teams",
-    "learning",
-    "evals",
-    "doctor",
-    "model-check",
-    "documents",
-    "alerts",
-    "traces",
-    "runners",
-    "feed",
-  ],
-  ["runs"],
-  ["tools", "fleet", "access", "ledger"],
-  ["vault"],
-  ["search"],
-  ["spec"],
-  ["budget", "models"],
-  ["storage", "text"],
-  ["contract"],
-];
+/** From the top down. A folder may import itself and the folders below it. */
+const LAYERS = ["worker", "features", "core", "config", "models", "storage", "contract"];
 
-const inFolders = (folders) => `^src/(${folders.join("|")})/`;
+const inFolders = (...folders) => `^src/(${folders.join("|")})/`;
 const ENTRY = "^src/index\\.ts$";
-const OUTSIDE_THE_WORKER = ["cli", "client", "compose", "testing"];
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
 export default {
   forbidden: [
     rule("no-cycle", {}, { circular: true }),
-    { ...rule("no-cycle-between-folders", { path: "^src/[^/]+$" }, { circular: true }), scope: "folder" },
+    { ...rule("no-cycle-between-features", { path: "^src/features/[^/]+$" }, { circular: true }), scope: "folder" },
     rule("every-import-resolves", {}, { couldNotResolve: true, pathNot: "^cloudflare:" }),
     rule(
       "only-declared-dependencies",
       {},
-      // What is among the `devDependencies` is bundled into the package.
       { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
     ),
 
@@ -55,67 +21,73 @@ export default {
       rule(
         "imports-point-down",
         { path: inFolders(layer) },
-        { path: "^src/", pathNot: inFolders(LAYERS.slice(depth).flat()) },
+        { path: "^src/", pathNot: inFolders(...LAYERS.slice(depth)) },
       ),
     ),
+    rule("every-folder-has-a-layer", { path: "^src/", pathNot: [ENTRY, inFolders(...LAYERS, "cli", "sdk")] }, {}),
+    rule("entry-imports-only-the-worker", { path: ENTRY }, { pathNot: inFolders("worker") }),
     rule(
-      "every-folder-has-a-layer",
-      { path: "^src/", pathNot: [ENTRY, inFolders([...LAYERS.flat(), ...OUTSIDE_THE_WORKER])] },
-      {},
+      "only-the-worker-touches-the-platform",
+      { path: "^src/", pathNot: inFolders("worker") },
+      { path: ["^cloudflare:", "^migrations/.*\\.js$"] },
     ),
-    rule("worker-imports-neither-cli-nor-client", { path: ENTRY }, { path: inFolders(OUTSIDE_THE_WORKER) }),
     rule(
-      "only-the-top-touches-env",
-      { pathNot: [ENTRY, inFolders(["embed", "api", "objects"])] },
-      { path: ["^cloudflare:workers$", "^src/objects/env\\.ts$"] },
+      "core-has-one-public-module",
+      { path: "^src/", pathNot: inFolders("core") },
+      { path: inFolders("core"), pathNot: "^src/core/index\\.ts$" },
+    ),
+    rule(
+      "features-import-only-each-others-index",
+      { path: "^src/features/([^/]+)/" },
+      { path: inFolders("features"), pathNot: ["^src/features/$1/", "^src/features/[^/]+/index\\.ts$"] },
+    ),
+    rule(
+      "features-are-registered-in-one-list",
+      { path: inFolders("worker"), pathNot: "^src/worker/features\\.ts$" },
+      { path: inFolders("features") },
     ),
 
     rule(
       "client-imports-only-the-contract",
-      { path: inFolders(["client"]) },
-      { path: "^src/", pathNot: inFolders(["client", "contract"]) },
+      { path: inFolders("sdk/client") },
+      { path: "^src/", pathNot: inFolders("sdk/client", "contract") },
     ),
     rule(
       "client-runs-anywhere-without-zod",
-      { path: inFolders(["client"]) },
+      { path: inFolders("sdk/client") },
       {
         pathNot: [
-          inFolders(["client"]),
+          inFolders("sdk/client"),
           "^src/contract/(errors|growing-text|limits|standard-schema)\\.ts$",
           "node_modules/eventsource-parser/",
         ],
         dependencyTypesNot: ["type-only"],
       },
     ),
-    rule("text-runs-anywhere", { path: inFolders(["text"]) }, { path: "^src/", pathNot: inFolders(["text"]) }),
-    rule(
-      "compose-imports-only-the-client",
-      { path: inFolders(["compose"]) },
-      { pathNot: inFolders(["compose", "client"]) },
-    ),
-    rule(
-      "testing-imports-only-cli-client-and-contract",
-      { path: inFolders(["testing"]) },
-      { path: "^src/", pathNot: inFolders(["testing", "cli", "client", "contract"]) },
-    ),
+    rule("compose-imports-only-the-client", { path: inFolders("sdk/compose") }, { pathNot: inFolders("sdk") }),
+    rule("text-merge-runs-anywhere", { path: "^src/config/text/merge\\.ts$" }, { path: "^src/" }),
     rule(
       "dashboard-imports-only-the-client",
       { path: "^dashboard/src/" },
-      { path: "^src/", pathNot: inFolders(["client", "contract", "text"]) },
+      { path: "^src/", pathNot: [inFolders("sdk/client", "contract"), "^src/config/text/merge\\.ts$"] },
     ),
     rule(
       "dashboard-takes-only-types-from-the-contract",
       { path: "^dashboard/src/" },
       {
-        path: inFolders(["contract"]),
+        path: inFolders("contract"),
         pathNot: "^src/contract/(errors|limits|presets)\\.ts$",
         dependencyTypesNot: ["type-only"],
       },
     ),
+    // The command compiles an agent's folder with the Worker's own features, and shares file formats with some of them.
     rule(
-      "cli-imports-only-client-contract-and-spec",
-      { path: inFolders(["cli"]) },
-      { path: "^src/", pathNot: inFolders(["cli", "client", "contract", "spec", "text"]) },
+      "cli-reaches-the-worker-only-over-http",
+      { path: inFolders("cli") },
+      {
+        path: "^src/",
+        pathNot: [inFolders("cli", "sdk", "contract", "config", "features"), "^src/worker/compiler\\.ts$"],
+      },
     ),
   ],
   options: {

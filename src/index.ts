@@ -1,4 +1,4 @@
-import { createHoldfast } from "./embed/index.ts";
+import { createHoldfast } from "./worker/embed/index.ts";
 
 const { objects, ...handlers } = createHoldfast();
 

@@ -1,9 +1,9 @@
 // The real Worker, with two more routes that put load on a part of it from inside workerd.
-import type { HoldAsk } from "../../src/budget/holds.ts";
-import type { FleetMessage } from "../../src/fleet/messages.ts";
+import type { HoldAsk } from "../../src/core/budget/holds.ts";
+import type { FleetMessage } from "../../src/core/fleet/messages.ts";
+import { writeEntries } from "../../src/core/ledger/write.ts";
 import holdfast from "../../src/index.ts";
-import { writeEntries } from "../../src/ledger/write.ts";
-import { type Env, fleetOf, ledgerOf } from "../../src/objects/env.ts";
+import { type Env, fleetOf, ledgerOf } from "../../src/worker/env.ts";
 import { pastRun } from "./past-run.ts";
 
 export * from "../../src/index.ts";

@@ -1,8 +1,9 @@
 // The real Worker and objects, with what they write and call counted on the way.
+
+import { Fleet as RealFleet } from "../../src/core/fleet/fleet-object.ts";
 import holdfast, * as real from "../../src/index.ts";
-import type { Env } from "../../src/objects/env.ts";
-import { Fleet as RealFleet } from "../../src/objects/fleet.ts";
-import { sweep } from "../../src/objects/sweep.ts";
+import type { Env } from "../../src/worker/env.ts";
+import { sweep } from "../../src/worker/sweep.ts";
 import { countCall, meterBindings, meterStorage, takeTally } from "./meter.ts";
 
 export * from "../../src/index.ts";

@@ -1,4 +1,4 @@
-import type { LedgerEntry } from "../../src/ledger/entries.ts";
+import type { LedgerEntry } from "../../src/core/ledger/entries.ts";
 import { MODEL, WORDS } from "../task.ts";
 
 const SPAN_MS = 90 * 86_400_000;

@@ -1,5 +1,5 @@
+import { generateIndex } from "../../src/config/index-format.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
-import { generateIndex } from "../../src/spec/index-format.ts";
 import { compare, type Side } from "../compare.ts";
 import { figure, type Growth, growthReport, median, type Workload } from "../report.ts";
 import { type Rig, startRig } from "../rig.ts";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { builtDashboard } from "../../src/cli/dev/dashboard-build.ts";
 import { launch } from "../../src/cli/dev/launch.ts";
-import { createClient } from "../../src/client/index.ts";
+import { createClient } from "../../src/sdk/client/index.ts";
 import { fill } from "./fill.ts";
 
 /** Holdfast on a temporary state, after a morning's work. It is given no API key, so it can spend nothing. */

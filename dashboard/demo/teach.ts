@@ -1,4 +1,4 @@
-import type { Client } from "../../src/client/index.ts";
+import type { Client } from "../../src/sdk/client/index.ts";
 
 const SKILL = `---
 name: breakages

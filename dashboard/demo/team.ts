@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ROOT } from "../../src/cli/paths.ts";
 import { applyTeam } from "../../src/cli/team/apply.ts";
-import type { Client } from "../../src/client/index.ts";
+import type { Client } from "../../src/sdk/client/index.ts";
 
 const PRICE = { input: 3, output: 15 };
 const POLL_MS = 50;

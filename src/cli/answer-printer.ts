@@ -1,4 +1,4 @@
-import type { RunEvent } from "../client/index.ts";
+import type { RunEvent } from "../sdk/client/index.ts";
 import { progressOf } from "./follow-run.ts";
 import { note, write } from "./terminal.ts";
 

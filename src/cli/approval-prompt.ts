@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline/promises";
-import type { Client, OnApproval } from "../client/index.ts";
-import { pause } from "../client/retry.ts";
 import type { Approval, Decision } from "../contract/approvals.ts";
 import { messageOf } from "../contract/errors.ts";
+import type { Client, OnApproval } from "../sdk/client/index.ts";
+import { pause } from "../sdk/client/retry.ts";
 import { time } from "./format.ts";
 import { holdingOutput, note } from "./terminal.ts";
 

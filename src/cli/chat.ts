@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
-import { ApiError, type Client } from "../client/index.ts";
 import type { Attachment } from "../contract/attachments.ts";
 import { messageOf } from "../contract/errors.ts";
+import { ApiError, type Client } from "../sdk/client/index.ts";
 import type { Ask } from "./approval-prompt.ts";
 import { readAttachment } from "./attachments.ts";
 import { costOf, plural, tokens } from "./format.ts";

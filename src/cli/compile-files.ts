@@ -1,5 +1,5 @@
-import { type Compiled, compileAgent } from "../spec/compile.ts";
-import { isSource } from "../spec/paths.ts";
+import { type Compiled, compileAgent } from "../config/compile.ts";
+import { isSource } from "../config/paths.ts";
 import type { Files } from "./push/read-folder.ts";
 
 /** Compiles a folder on this machine, as a commit would. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { type Client, createClient } from "../client/index.ts";
-import { mayBeToken } from "../client/token.ts";
+import { type Client, createClient } from "../sdk/client/index.ts";
+import { mayBeToken } from "../sdk/client/token.ts";
 import { CommandError } from "./command-error.ts";
 import { devsAround, runningDevs } from "./dev/running.ts";
 import { givenVariables } from "./dev/variables.ts";

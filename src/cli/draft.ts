@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { Client } from "../client/index.ts";
 import type { DraftOptions } from "../contract/learning.ts";
 import type { Run } from "../contract/runs.ts";
+import type { Client } from "../sdk/client/index.ts";
 import { type JsonOption, parseNumber } from "./command.ts";
 import { connect } from "./connect.ts";
 import { EXIT_CODES_HELP, followRun, noteOutcome, noteProgress } from "./follow-run.ts";

@@ -1,4 +1,4 @@
-import { ApiError } from "../client/index.ts";
+import { ApiError } from "../sdk/client/index.ts";
 import { CommandError } from "./command-error.ts";
 import { note, printJson } from "./terminal.ts";
 

@@ -1,5 +1,5 @@
-import type { Client } from "../client/index.ts";
 import type { Finding } from "../contract/doctor.ts";
+import type { Client } from "../sdk/client/index.ts";
 
 export const EXIT_FAILED = 1;
 export const EXIT_UNCHECKED = 2;

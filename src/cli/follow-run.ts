@@ -1,5 +1,5 @@
-import type { Client, OnApproval, RunEvent } from "../client/index.ts";
 import type { Run, RunStatus } from "../contract/runs.ts";
+import type { Client, OnApproval, RunEvent } from "../sdk/client/index.ts";
 import { costOf, count, excerpt, tokens } from "./format.ts";
 import { note } from "./terminal.ts";
 

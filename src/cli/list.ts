@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
-import { pagesOf } from "../client/pages.ts";
 import type { Page } from "../contract/fields.ts";
 import { LIMITS } from "../contract/limits.ts";
+import { pagesOf } from "../sdk/client/pages.ts";
 import type { JsonOption } from "./command.ts";
 import { table } from "./format.ts";
 import { note, print, printJson } from "./terminal.ts";

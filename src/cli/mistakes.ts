@@ -1,4 +1,4 @@
-import type { Place, Report } from "../spec/report.ts";
+import type { Place, Report } from "../config/report.ts";
 import { CommandError } from "./command-error.ts";
 
 export const mistakeAt = ({ path, line }: Place, message: string): string => `${path}:${line ?? 1}: ${message}`;

@@ -1,4 +1,4 @@
-import { unreachable } from "../client/api-error.ts";
+import { unreachable } from "../sdk/client/api-error.ts";
 
 /** The bytes of what `client.raw` gave. A connection that breaks part-way is reported as one that never answered is. */
 export async function* bodyOf({ body }: Response, { url }: { url: string }): AsyncGenerator<Uint8Array> {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { createWriteStream, openSync, renameSync, rmSync, type WriteStream } from "node:fs";
 import { constants } from "node:os";
-import { ApiError } from "../client/index.ts";
 import { messageOf } from "../contract/errors.ts";
+import { ApiError } from "../sdk/client/index.ts";
 import { CommandError } from "./command-error.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { ApiError } from "../client/index.ts";
 import { messageOf } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { DeliveryReply, Webhook } from "../contract/webhooks.ts";
-import { type HeaderValues, keyProblem, signedHeaders } from "../spec/signatures.ts";
+import { type HeaderValues, keyProblem, signedHeaders } from "../features/webhooks/signatures.ts";
+import { ApiError } from "../sdk/client/index.ts";
 import { CommandError } from "./command-error.ts";
 import { connect } from "./connect.ts";
 import { nameOf, readInput, readSecret } from "./input.ts";

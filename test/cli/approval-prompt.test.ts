@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { approvalPrompt } from "../../src/cli/approval-prompt.ts";
 import { note } from "../../src/cli/terminal.ts";
+import { decide, desk, pending } from "../core/tools/desk.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
-import { decide, desk, pending } from "../tools/desk.ts";
 
 const holdfast = await sharedHoldfast();
 const streams = [process.stdin, process.stderr];

@@ -2,8 +2,8 @@ import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
-import { runs } from "../../src/ledger/schema.ts";
-import { cancelErasedRuns } from "../../src/ledger/write.ts";
+import { runs } from "../../src/core/ledger/schema.ts";
+import { cancelErasedRuns } from "../../src/core/ledger/write.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 /** The answer to `query` in a store that had these rows under 0.1.0, and has been migrated since. */

@@ -5,7 +5,7 @@ import { DatabaseSync } from "node:sqlite";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { furnish, readAll } from "../backup/world.ts";
+import { furnish, readAll } from "../features/backup/world.ts";
 import { startFaultyHoldfast } from "../support/holdfast.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { commandsNow, ENV, migrationsNow, RELEASES_DIR } from "./releases.ts";

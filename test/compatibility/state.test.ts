@@ -4,12 +4,12 @@ import { DatabaseSync } from "node:sqlite";
 import { unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
 import { pushFolder } from "../../src/cli/push/push-folder.ts";
-import { readAll, SECRET } from "../backup/world.ts";
+import { readAll, SECRET } from "../features/backup/world.ts";
+import { sign } from "../features/webhooks/sender.ts";
 import { createHandle } from "../support/handle.ts";
 import { launchHere } from "../support/launch-here.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { scratch } from "../support/scratch.ts";
-import { sign } from "../webhooks/sender.ts";
 import { ENV, releases } from "./releases.ts";
 
 const THIS = join(import.meta.dirname, "../support/production-worker.ts");

@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { cpSync, globSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, globSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT } from "../../src/cli/paths.ts";
 
 /** The package's exports: `holdfast`, and `holdfast/NAME` for the others. */
-export const ENTRIES = ["embed", "client", "compose", "testing"];
+const SOURCES = { embed: "worker/embed", client: "sdk/client", compose: "sdk/compose", testing: "cli/testing" };
+export const ENTRIES = Object.keys(SOURCES);
 
 /** What the exports take from the contract is compared as OpenAPI, but for these, which that does not describe. */
 export const KEPT = [...ENTRIES, "contract/events.d.ts"];
@@ -18,9 +19,19 @@ export async function declareTypes() {
   const cache = join(ROOT, "node_modules/.cache");
   mkdirSync(cache, { recursive: true });
   const dir = mkdtempSync(join(cache, "types-"));
-  const projects = ["build", "build/tsconfig.embedding.json"];
+  const projects = ["scripts/build", "scripts/build/tsconfig.embedding.json"];
   await Promise.all(projects.map((project) => tsc("-p", project, "--noCheck", "--outDir", join(dir, "now"))));
+  for (const [entry, source] of Object.entries(SOURCES)) moveToTop(join(dir, "now"), source, entry);
   return dir;
+}
+
+/** A release's declarations are kept under the names of the exports, wherever their sources are. */
+function moveToTop(root, source, entry) {
+  renameSync(join(root, source), join(root, entry));
+  for (const file of globSync(join(root, entry, "*.d.ts"))) {
+    const moved = (_, path) => `"../${join(source, path).replace(/^sdk\//, "")}"`;
+    writeFileSync(file, readFileSync(file, "utf8").replace(/["'](\.\.\/[^"']+)["']/g, moved));
+  }
 }
 
 /**

@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import schema from "../../schema/agent.schema.json" with { type: "json" };
-import { compile } from "../spec/folder.ts";
+import { compile } from "../config/folder.ts";
 import { docExamples } from "../support/doc-examples.ts";
 
 const DOCS = join(import.meta.dirname, "../../docs");

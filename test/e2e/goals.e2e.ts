@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pushFolder } from "../../src/cli/push/push-folder.ts";
-import { judgeOf, PASS, verdict } from "../review/judging.ts";
+import { judgeOf, PASS, verdict } from "../features/review/judging.ts";
 import { sequence, startHoldfast } from "../support/holdfast.ts";
 import { button, PHONE, shows, startVisitor } from "./visitor.ts";
 

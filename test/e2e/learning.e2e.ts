@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pdf } from "../documents/files.ts";
+import { pdf } from "../features/documents/files.ts";
 import { startHoldfast } from "../support/holdfast.ts";
 import { button, shows, startVisitor } from "./visitor.ts";
 

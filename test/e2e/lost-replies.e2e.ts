@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { makeTeam } from "../features/teams/support.ts";
 import { gate, startHoldfast } from "../support/holdfast.ts";
-import { makeTeam } from "../teams/support.ts";
 import { button, shows, startVisitor } from "./visitor.ts";
 
 const [holdfast, visit] = await Promise.all([startHoldfast(), startVisitor()]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { makeTeam } from "../features/teams/support.ts";
 import { never, startHoldfast } from "../support/holdfast.ts";
-import { makeTeam } from "../teams/support.ts";
 import { button, PHONE, shows, startVisitor } from "./visitor.ts";
 
 const [holdfast, visit] = await Promise.all([startHoldfast(), startVisitor()]);

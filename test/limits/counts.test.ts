@@ -1,14 +1,14 @@
 import { sql } from "drizzle-orm";
 import { expect, test, vi } from "vitest";
-import { Secrets } from "../../src/access/secrets.ts";
-import { createToken, revokeToken } from "../../src/access/tokens.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
-import { suiteIn } from "../../src/evals/plan.ts";
-import { Register } from "../../src/fleet/register.ts";
-import { agents } from "../../src/fleet/schema.ts";
-import { TeamRegister } from "../../src/fleet/teams.ts";
-import { logDays } from "../../src/ledger/run-log.ts";
-import { runs } from "../../src/ledger/schema.ts";
+import { Secrets } from "../../src/core/auth/secrets.ts";
+import { createToken, revokeToken } from "../../src/core/auth/tokens.ts";
+import { Register } from "../../src/core/fleet/registry.ts";
+import { agents } from "../../src/core/fleet/schema.ts";
+import { runs } from "../../src/core/ledger/schema.ts";
+import { suiteIn } from "../../src/features/evals/plan.ts";
+import { logDays } from "../../src/features/folders/run-log.ts";
+import { TeamRegister } from "../../src/features/teams/registry.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 const DAY_MS = 86_400_000;

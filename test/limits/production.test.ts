@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { KIB, LIMITS, MIB } from "../../src/contract/limits.ts";
+import { desk, pending, refund } from "../core/tools/desk.ts";
 import { sharedHoldfast, turns } from "../support/holdfast.ts";
-import { desk, pending, refund } from "../tools/desk.ts";
 
 const holdfast = await sharedHoldfast();
 const { http } = holdfast;

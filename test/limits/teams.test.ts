@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { TEAM_LIMITS } from "../../src/contract/limits.ts";
+import { agents, heardIn, makeTeam } from "../features/teams/support.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 import { uniqueName } from "../support/names.ts";
-import { agents, heardIn, makeTeam } from "../teams/support.ts";
 
 const holdfast = await sharedHoldfast();
 const { members, channels, wires, messageChars, batchMessages } = TEAM_LIMITS;

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { planUndo } from "../../src/vault/undo.ts";
-import { Vault } from "../../src/vault/vault.ts";
+import { planUndo } from "../../src/core/files/undo.ts";
+import { Vault } from "../../src/core/files/vault.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 /** A vault whose reads of R2 are counted. */

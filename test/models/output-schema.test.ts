@@ -1,9 +1,9 @@
 import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
 import { toStrictJsonSchema } from "openai/lib/transform";
 import { expect, test } from "vitest";
+import { schemaProblems } from "../../src/config/json-schema/validate.ts";
 import { shapeOf } from "../../src/models/output-schema.ts";
 import { encodeRequest } from "../../src/models/send.ts";
-import { schemaProblems } from "../../src/spec/json-schema/validate.ts";
 import { LOOKUP, requestWith } from "./harness.ts";
 
 const object = (properties, more = {}) => ({ type: "object", properties, required: Object.keys(properties), ...more });

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { costOf, findPrice } from "../../src/budget/prices.ts";
+import { costOf, findPrice } from "../../src/core/budget/prices.ts";
 import { countTokens } from "../../src/models/send.ts";
 import { never, startModelServer, turns } from "../support/model-server.ts";
 import { afterTurn, connectionTo, converse, PROTOCOLS, server } from "./harness.ts";

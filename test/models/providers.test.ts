@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { PRESETS } from "../../src/contract/presets.ts";
 import { Settings } from "../../src/contract/settings.ts";
+import { modelCheckerFor } from "../../src/core/runs/model-call/connection.ts";
 import { encodeRequest } from "../../src/models/send.ts";
-import { modelCheckerFor } from "../../src/runs/connection.ts";
 import { gate, MODELS, sequence, startHoldfast, turns } from "../support/holdfast.ts";
 import { startModelServer } from "../support/model-server.ts";
 

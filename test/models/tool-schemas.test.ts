@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { toListing } from "../../src/features/mcp/listing.ts";
 import { adaptTools, renameInputs } from "../../src/models/tool-schemas/tools.ts";
-import { toListing } from "../../src/tools/mcp/listing.ts";
 import { MODELS, sharedHoldfast, turns } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();

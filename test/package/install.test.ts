@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { docx } from "../documents/files.ts";
+import { docx } from "../features/documents/files.ts";
 import { docExamples } from "../support/doc-examples.ts";
 import { isListening } from "../support/launcher.ts";
 import { writeFiles } from "../support/scratch.ts";

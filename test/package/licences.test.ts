@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isPermissive, noticesOf } from "../../build/licences.ts";
+import { isPermissive, noticesOf } from "../../scripts/build/licences.ts";
 import { scratch } from "../support/scratch.ts";
 import { installedPackages } from "./installed.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
-import { TEAMS } from "./cast.ts";
+import { TEAMS } from "./agents.ts";
 
 const AT_ONCE = { concurrency: 8 };
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { never, startModelServer } from "../support/model-server.ts";
-import { DESKS } from "./cast.ts";
-import { cue, readCue } from "./cues.ts";
+import { DESKS } from "./agents.ts";
+import { cue, readCue } from "./tags.ts";
 
 const use = (name, input) => ({ text: "One moment.", calls: [{ name, input }] });
 const isError = (result) => /^[a-z_]+: /.test(result);

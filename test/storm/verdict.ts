@@ -1,4 +1,4 @@
-import { jobOf, readCue, SCHEDULED } from "./cues.ts";
+import { jobOf, readCue, SCHEDULED } from "./tags.ts";
 
 const nanos = (usd) => Math.round(usd * 1e9);
 const usd = (nanos) => `$${nanos / 1e9}`;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sign } from "../webhooks/sender.ts";
-import { DESKS, TEAMS } from "./cast.ts";
-import { cue } from "./cues.ts";
+import { sign } from "../features/webhooks/sender.ts";
+import { DESKS, TEAMS } from "./agents.ts";
+import { cue } from "./tags.ts";
 
 /** Each kind of job, and how many of it there are in a deck. */
 const DECK = Object.entries({

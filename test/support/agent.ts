@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { ApiError } from "../../src/client/index.ts";
+import { ApiError } from "../../src/sdk/client/index.ts";
 import { MODELS } from "./instance.ts";
 import { newCue } from "./model-router.ts";
 import { uniqueName } from "./names.ts";

@@ -16,6 +16,12 @@ export function docExamples(page, language) {
 export async function runExample(code) {
   const file = join(FOLDER, `${randomUUID()}.ts`);
   mkdirSync(FOLDER, { recursive: true });
-  writeFileSync(file, code.replace(/"holdfast\/(\w+)"/g, '"../../src/$1/index.ts"'));
+  writeFileSync(
+    file,
+    code.replace(
+      /"holdfast\/(\w+)"/g,
+      (_, name) => `"../../src/${name === "testing" ? "cli" : "sdk"}/${name}/index.ts"`,
+    ),
+  );
   await import(file).finally(() => rmSync(file));
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
 import { fireCron } from "../../src/cli/dev/cron.ts";
-import { createClient } from "../../src/client/index.ts";
+import { createClient } from "../../src/sdk/client/index.ts";
 import { createAgent } from "./agent.ts";
 import { holdfastCommand } from "./command.ts";
 import { createHttp } from "./http.ts";

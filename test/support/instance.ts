@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { createClient } from "../../src/client/index.ts";
+import { createClient } from "../../src/sdk/client/index.ts";
 import { startLauncher } from "./launcher.ts";
 import { UNLISTED_PRICE_SETTING } from "./model-server/prices.ts";
 

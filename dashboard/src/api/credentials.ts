@@ -1,4 +1,4 @@
-import { mayBeToken } from "../../../src/client/token.ts";
+import { mayBeToken } from "../../../src/sdk/client/token.ts";
 import { BASE_PATH, HOME } from "./home.ts";
 import { createStore } from "./store.ts";
 

@@ -1,6 +1,6 @@
 import { useEffect } from "react";
-import { type FeedStatus, followFeed } from "../../../src/client/feed.ts";
 import type { FeedEvent } from "../../../src/contract/feed.ts";
+import { type FeedStatus, followFeed } from "../../../src/sdk/client/feed.ts";
 import { now } from "./clock.ts";
 import { signOut } from "./credentials.ts";
 import { refreshSoon } from "./query-client.ts";

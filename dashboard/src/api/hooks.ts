@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
-import type { Client, Item } from "../../../src/client/index.ts";
-import type { JsonRoute, ListRoute, RequestArguments } from "../../../src/client/types.ts";
 import type { Page } from "../../../src/contract/fields.ts";
+import type { Client, Item } from "../../../src/sdk/client/index.ts";
+import type { JsonRoute, ListRoute, RequestArguments } from "../../../src/sdk/client/types.ts";
 import { queryClient, refreshSoon } from "./query-client.ts";
 import { useSession } from "./session.ts";
 

@@ -1,4 +1,4 @@
-import { randomKey } from "../../../src/client/start.ts";
+import { randomKey } from "../../../src/sdk/client/start.ts";
 
 /** After this long, the same request is taken for a new action. */
 const UNANSWERED_KEPT_MS = 10 * 60_000;

@@ -1,6 +1,6 @@
 import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
-import { ApiError } from "../../../src/client/index.ts";
-import { mayPass } from "../../../src/client/retry.ts";
+import { ApiError } from "../../../src/sdk/client/index.ts";
+import { mayPass } from "../../../src/sdk/client/retry.ts";
 import { signOut } from "./credentials.ts";
 
 /** For what the feed does not announce, such as a missed schedule or another person's change. */

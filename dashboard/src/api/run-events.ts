@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import type { RunEvent } from "../../../src/client/index.ts";
+import type { RunEvent } from "../../../src/sdk/client/index.ts";
 import type { Reading } from "./hooks.ts";
 import { refreshSoon } from "./query-client.ts";
 import { useSession } from "./session.ts";

@@ -1,7 +1,7 @@
 import { createContext, use } from "react";
-import type { Client } from "../../../src/client/index.ts";
 import type { Caller } from "../../../src/contract/access.ts";
 import type { Scope } from "../../../src/contract/fields.ts";
+import type { Client } from "../../../src/sdk/client/index.ts";
 
 export interface Session {
   client: Client;

@@ -1,5 +1,5 @@
 import { useMemo } from "react";
-import { mergeTexts } from "../../../src/text/merge.ts";
+import { mergeTexts } from "../../../src/config/text/merge.ts";
 import { Button } from "../ui/button.tsx";
 import { Note } from "../ui/loaded.tsx";
 import { Diff } from "./diff.tsx";

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
-import { ApiError } from "../../../src/client/index.ts";
 import type { Diagnostic } from "../../../src/contract/agents.ts";
+import { ApiError } from "../../../src/sdk/client/index.ts";
 import { filePath } from "../ui/links.tsx";
 import { Note } from "../ui/loaded.tsx";
 

@@ -1,4 +1,4 @@
-import { createClient } from "../../../src/client/index.ts";
+import { createClient } from "../../../src/sdk/client/index.ts";
 import { freezeClock } from "../api/clock.ts";
 import type { Session } from "../api/session.ts";
 import type { Recording } from "./recording.ts";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { ApiError, createClient } from "../../../src/client/index.ts";
+import { ApiError, createClient } from "../../../src/sdk/client/index.ts";
 import { freezeClock } from "../api/clock.ts";
 import { type Credentials, credentials, signOut } from "../api/credentials.ts";
 import { idempotentFetch } from "../api/idempotent-fetch.ts";

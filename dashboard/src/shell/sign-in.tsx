@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { ApiError, createClient } from "../../../src/client/index.ts";
-import { mayBeToken } from "../../../src/client/token.ts";
+import { ApiError, createClient } from "../../../src/sdk/client/index.ts";
+import { mayBeToken } from "../../../src/sdk/client/token.ts";
 import {
   type Credentials,
   enterPreview,

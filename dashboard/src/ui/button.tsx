@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import type { Client } from "../../../src/client/index.ts";
+import type { Client } from "../../../src/sdk/client/index.ts";
 import { useAction } from "../api/hooks.ts";
 import { type Need, useCan } from "../api/session.ts";
 import { toast, toastError } from "./toast.tsx";

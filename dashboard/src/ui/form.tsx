@@ -1,7 +1,7 @@
 import { Dialog } from "@base-ui/react/dialog";
 import { Field as BaseField } from "@base-ui/react/field";
 import { type ComponentProps, type ReactElement, type ReactNode, useState } from "react";
-import type { Client } from "../../../src/client/index.ts";
+import type { Client } from "../../../src/sdk/client/index.ts";
 import { useAction } from "../api/hooks.ts";
 import { type Need, useCan } from "../api/session.ts";
 import { Button } from "./button.tsx";

@@ -1,6 +1,6 @@
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import { Children, type ReactNode } from "react";
-import { ApiError } from "../../../src/client/index.ts";
+import { ApiError } from "../../../src/sdk/client/index.ts";
 import type { Reading } from "../api/hooks.ts";
 
 const ICONS = { neutral: Info, warn: TriangleAlert, bad: CircleAlert };

@@ -1,6 +1,6 @@
-import { ApiError, type Client } from "../../client/index.ts";
-import { retrying } from "../../client/retry.ts";
 import type { RestoreReport } from "../../contract/backup.ts";
+import { ApiError, type Client } from "../../sdk/client/index.ts";
+import { retrying } from "../../sdk/client/retry.ts";
 import { checkArchive, pagesIn } from "./archive.ts";
 
 export async function loadBackup(client: Client, file: string, tell: (progress: string) => void) {

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { ApiError, type Client } from "../../client/index.ts";
-import { retrying } from "../../client/retry.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { ApiError, type Client } from "../../sdk/client/index.ts";
+import { retrying } from "../../sdk/client/retry.ts";
 import { writeArchive } from "./archive.ts";
 import { size } from "./progress.ts";
 

@@ -1,6 +1,6 @@
 import { flushCompileCache } from "node:module";
 import { InvalidArgumentError } from "commander";
-import { createClient } from "../../client/index.ts";
+import { createClient } from "../../sdk/client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { banner } from "../dev/banner.ts";
 import type { ServeOptions } from "../dev/serve.ts";

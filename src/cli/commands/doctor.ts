@@ -1,6 +1,6 @@
-import type { Client } from "../../client/index.ts";
 import type { AgentSummary } from "../../contract/agents.ts";
 import type { Finding } from "../../contract/doctor.ts";
+import type { Client } from "../../sdk/client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { reportFailure } from "../failure.ts";

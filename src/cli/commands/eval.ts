@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Client } from "../../client/index.ts";
 import type { CaseResult, Eval } from "../../contract/evals.ts";
+import type { Client } from "../../sdk/client/index.ts";
 import { command, type JsonOption, parseList } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";

@@ -1,6 +1,6 @@
-import type { Client, RunEvent } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
 import type { Goal } from "../../contract/goals.ts";
+import type { Client, RunEvent } from "../../sdk/client/index.ts";
 import { approvalPrompt } from "../approval-prompt.ts";
 import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { CommandError } from "../command-error.ts";

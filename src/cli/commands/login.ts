@@ -1,4 +1,4 @@
-import { createClient } from "../../client/index.ts";
+import { createClient } from "../../sdk/client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { checkToken, parseSafeUrl } from "../connect.ts";

@@ -1,5 +1,5 @@
-import { followFeed } from "../../client/feed.ts";
 import type { FeedFilter } from "../../contract/feed.ts";
+import { followFeed } from "../../sdk/client/feed.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { access, connect } from "../connect.ts";

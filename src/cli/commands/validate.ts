@@ -16,7 +16,7 @@ export const validate = command({
   .action(async (named: string, options: JsonOption & { as?: string; strict?: boolean }) => {
     const dir = await locate(named, ".");
     const agent = await agentNameOf(dir, options.as);
-    const { validateFolder } = await import("../../spec/validate.ts");
+    const { validateFolder } = await import("../../config/validate.ts");
     const diagnostics = validateFolder(agent, (await readLocal(dir)).files);
     const errors = diagnostics.filter(({ severity }) => severity === "error").length;
 

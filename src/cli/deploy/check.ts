@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ApiError, type Client, createClient } from "../../client/index.ts";
+import { ApiError, type Client, createClient } from "../../sdk/client/index.ts";
 import { CommandError } from "../command-error.ts";
 import { readLogin, saveLogin } from "../login-file.ts";
 import { note } from "../terminal.ts";

@@ -9,7 +9,7 @@ import { CommandError } from "../command-error.ts";
 import { IS_INSTALLED, ROOT } from "../paths.ts";
 
 const BUILDS = join(ROOT, "node_modules/.cache/holdfast/dashboard");
-const INPUTS = ["dashboard/**", "examples/**", "src/client/**", "src/contract/**", "package-lock.json"];
+const INPUTS = ["dashboard/**", "examples/**", "src/sdk/client/**", "src/contract/**", "package-lock.json"];
 /** Another launcher, or an open tab, may still be using a build that has just been replaced. */
 const KEEP_MS = 3_600_000;
 

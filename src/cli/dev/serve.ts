@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ApiError, type Client, createClient } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
+import { ApiError, type Client, createClient } from "../../sdk/client/index.ts";
 import { checkToken } from "../connect.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../paths.ts";
 import { pushFolder } from "../push/push-folder.ts";

@@ -1,7 +1,7 @@
-import type { Client } from "../../client/index.ts";
+import { withoutInheritedPrefix } from "../../config/inherited-paths.ts";
+import { isConfiguration, sourceName } from "../../config/paths.ts";
 import type { EvalRequest } from "../../contract/evals.ts";
-import { withoutInheritedPrefix } from "../../spec/inherited-paths.ts";
-import { isConfiguration, sourceName } from "../../spec/paths.ts";
+import type { Client } from "../../sdk/client/index.ts";
 import { CommandError, unlessMissing } from "../command-error.ts";
 import { type Files, sha256 } from "../push/read-folder.ts";
 import { sendCommit } from "../push/send.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { sourceName } from "../../spec/paths.ts";
+import { sourceName } from "../../config/paths.ts";
 import { type Files, isFolder, readFolder } from "../push/read-folder.ts";
 import { type Found, type LeftOut, PROJECT_FILE } from "./discover.ts";
 

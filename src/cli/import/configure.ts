@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import type { AgentSpec } from "../../spec/agent-spec.ts";
+import type { AgentSpec } from "../../config/agent-spec.ts";
 import { compileFiles } from "../compile-files.ts";
 import { type Draft, pathOf } from "./assemble.ts";
 import type { Found } from "./discover.ts";

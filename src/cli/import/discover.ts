@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { sourceName } from "../../spec/paths.ts";
+import { sourceName } from "../../config/paths.ts";
 import { isFolder, isIgnored } from "../push/read-folder.ts";
 
 /** Deep enough for GROUP/SYSTEM/projects/PROJECT/agents/ROLE. */

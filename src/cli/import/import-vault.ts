@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
-import { ApiError, type Client } from "../../client/index.ts";
 import type { Diagnostic } from "../../contract/agents.ts";
 import type { ImportedRun } from "../../contract/folders.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { ApiError, type Client } from "../../sdk/client/index.ts";
 import { checkAgentName } from "../agent-name.ts";
 import { CommandError, unlessMissing } from "../command-error.ts";
 import { isFolder } from "../push/read-folder.ts";

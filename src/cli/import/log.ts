@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { plainText } from "../../config/text/lines.ts";
 import { ImportedRun } from "../../contract/folders.ts";
 import { FinalStatus } from "../../contract/runs.ts";
-import { plainText } from "../../spec/text/lines.ts";
 import { plural } from "../format.ts";
 import { type Files, sha256 } from "../push/read-folder.ts";
 import type { LeftOut } from "./discover.ts";

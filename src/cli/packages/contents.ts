@@ -1,9 +1,9 @@
 import { join, posix } from "node:path";
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import { INHERITED } from "../../config/inherited-paths.ts";
+import { sourceName } from "../../config/paths.ts";
+import { secretNames } from "../../config/templates.ts";
 import { isJsonObject } from "../../contract/json.ts";
-import type { AgentSpec } from "../../spec/agent-spec.ts";
-import { INHERITED } from "../../spec/inherited-paths.ts";
-import { sourceName } from "../../spec/paths.ts";
-import { secretNames } from "../../spec/templates.ts";
 import { CommandError } from "../command-error.ts";
 import { compileFiles } from "../compile-files.ts";
 import { type Files, filesUnder } from "../push/read-folder.ts";

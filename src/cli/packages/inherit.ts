@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { basename, resolve, sep } from "node:path";
-import { INHERITED, inheritedPrefix, MAX_PARENTS } from "../../spec/inherited-paths.ts";
-import { isSource, sourceName } from "../../spec/paths.ts";
+import { INHERITED, inheritedPrefix, MAX_PARENTS } from "../../config/inherited-paths.ts";
+import { isSource, sourceName } from "../../config/paths.ts";
 import { CommandError } from "../command-error.ts";
 import { type Files, filesUnder, isFolder, readFolder } from "../push/read-folder.ts";
 import { locate, NotInstalled } from "./locate.ts";
@@ -23,9 +23,9 @@ async function referencesIn(files: Files): Promise<string[]> {
   const text = new TextDecoder().decode([...files].find(([path]) => sourceName(path) === "agent.yaml")?.[1]);
   if (!text.includes("extends")) return [];
   const [{ parseYaml }, { parentsOf }, { plainText }] = await Promise.all([
-    import("../../spec/text/yaml.ts"),
-    import("../../spec/inherit.ts"),
-    import("../../spec/text/lines.ts"),
+    import("../../config/text/yaml.ts"),
+    import("../../config/inherit.ts"),
+    import("../../config/text/lines.ts"),
   ]);
   const parsed = parseYaml(plainText(text));
   return (parsed.ok && parentsOf(parsed.value)) || [];

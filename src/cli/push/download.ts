@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { buffer } from "node:stream/consumers";
-import type { Client } from "../../client/index.ts";
 import { MIB } from "../../contract/limits.ts";
+import type { Client } from "../../sdk/client/index.ts";
 import { bodyOf } from "../reply-body.ts";
 import { patiently } from "./send.ts";
 

@@ -1,6 +1,6 @@
 import pMap from "p-map";
-import { ApiError } from "../../client/index.ts";
 import type { Difference } from "../../contract/folders.ts";
+import { ApiError } from "../../sdk/client/index.ts";
 import { DOWNLOADS_AT_ONCE, download, isText, MAX_TEXT_BYTES, type Remote } from "./download.ts";
 import type { Files } from "./read-folder.ts";
 
@@ -17,7 +17,7 @@ export function withMerges(remote: Remote, differences: Difference[], files: Fil
     const inFolder: Difference = { ...difference, changed_in: "folder" };
     if (!texts) return difference.confirmed ? inFolder : difference;
 
-    const { mergeTexts } = await import("../../text/merge.ts");
+    const { mergeTexts } = await import("../../config/text/merge.ts");
     const { base, ours, theirs } = texts;
     const merged = mergeTexts(texts);
     // Our edits may adjoin theirs, and are told apart better with theirs as the base.

@@ -1,6 +1,6 @@
+import { isConfiguration } from "../../config/paths.ts";
 import type { CommitReply } from "../../contract/agents.ts";
 import type { Difference } from "../../contract/folders.ts";
-import { isConfiguration } from "../../spec/paths.ts";
 import { isZip } from "./read-zip.ts";
 import { type OnProgress, patiently, type Sending, sendCommit } from "./send.ts";
 import { conflictError, type Pair, survey } from "./survey.ts";

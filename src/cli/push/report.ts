@@ -1,7 +1,7 @@
 import { basename, join, resolve } from "node:path";
-import { ApiError } from "../../client/index.ts";
 import type { Diagnostic } from "../../contract/agents.ts";
 import { MIB } from "../../contract/limits.ts";
+import { ApiError } from "../../sdk/client/index.ts";
 import { checkAgentName } from "../agent-name.ts";
 import { count, plural } from "../format.ts";
 import { note } from "../terminal.ts";

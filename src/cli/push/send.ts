@@ -1,7 +1,7 @@
-import type { Client } from "../../client/index.ts";
-import { retrying } from "../../client/retry.ts";
 import type { CommitReply, CommitRequest } from "../../contract/agents.ts";
 import { MIB } from "../../contract/limits.ts";
+import type { Client } from "../../sdk/client/index.ts";
+import { retrying } from "../../sdk/client/retry.ts";
 
 /** Well under a request's limit, because the Worker holds a body several times over while it decodes it. */
 const PART = { files: 500, bytes: 4 * MIB };

@@ -1,5 +1,5 @@
-import { ApiError, type Client } from "../../client/index.ts";
 import type { Comparison, Difference } from "../../contract/folders.ts";
+import { ApiError, type Client } from "../../sdk/client/index.ts";
 import { unlessMissing } from "../command-error.ts";
 import { withInherited } from "../packages/inherit.ts";
 import { type MergedDifference, withMerges } from "./merge-files.ts";

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ApiError } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
+import { ApiError } from "../../sdk/client/index.ts";
 import { checkAgentName } from "../agent-name.ts";
 import { CommandError } from "../command-error.ts";
 import { note } from "../terminal.ts";

@@ -1,6 +1,6 @@
-import type { LocalCall, LocalTool } from "../../client/runner.ts";
 import { messageOf } from "../../contract/errors.ts";
 import type { CallResult } from "../../contract/runners.ts";
+import type { LocalCall, LocalTool } from "../../sdk/client/runner.ts";
 import { argvOf, stdinOf, UnfitInput } from "./arguments.ts";
 import { environmentOf } from "./environment.ts";
 import { fingerprintOf } from "./fingerprint.ts";

@@ -1,13 +1,13 @@
 import { Client, ProtocolError } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import manifest from "../../../package.json" with { type: "json" };
-import type { LocalCall, LocalTool } from "../../client/runner.ts";
+import { quote, suggest } from "../../config/report.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import { type CallResult, RUNNER_LIMITS } from "../../contract/runners.ts";
-import { textOfResult } from "../../spec/mcp-content.ts";
-import { leftOutWarning, listTools } from "../../spec/mcp-tools.ts";
-import { quote, suggest } from "../../spec/report.ts";
+import { textOfResult } from "../../features/mcp/content.ts";
+import { leftOutWarning, listTools } from "../../features/mcp/served-tools.ts";
+import type { LocalCall, LocalTool } from "../../sdk/client/runner.ts";
 import { note } from "../terminal.ts";
 import { environmentOf } from "./environment.ts";
 import { fingerprintOf } from "./fingerprint.ts";

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
-import { createReport, type Place, quote } from "../../spec/report.ts";
+import { checkYaml, readYaml } from "../../config/checked-yaml.ts";
+import { createReport, type Place, quote } from "../../config/report.ts";
 import { CommandError } from "../command-error.ts";
 import { readTextIfPresent } from "../files.ts";
 import { mistakesIn } from "../mistakes.ts";

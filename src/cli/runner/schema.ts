@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import * as z from "zod";
+import { Description } from "../../config/keys/fields.ts";
+import { InputSchema } from "../../config/keys/input-schema.ts";
+import { quote, suggest } from "../../config/report.ts";
+import { keysAt } from "../../config/schema-walk.ts";
 import { HeartbeatSeconds, RUNNER_LIMITS, RunnerName, RunnerToolName, Tier } from "../../contract/runners.ts";
-import { Description } from "../../spec/config/fields.ts";
-import { InputSchema } from "../../spec/config/input-schema.ts";
-import { quote, suggest } from "../../spec/report.ts";
-import { keysAt } from "../../spec/schema-walk.ts";
 
 /** Leaves room, within what Holdfast takes, for standard error and the notices. */
 const MAX_OUTPUT_BYTES = 10_000_000;

@@ -1,5 +1,5 @@
-import { createClient } from "../../client/index.ts";
-import { type LocalTool, type RunnerEvent, serveTools } from "../../client/runner.ts";
+import { createClient } from "../../sdk/client/index.ts";
+import { type LocalTool, type RunnerEvent, serveTools } from "../../sdk/client/runner.ts";
 import type { JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { access } from "../connect.ts";

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
-import type { LocalTool } from "../../client/runner.ts";
+import { schemaProblems } from "../../config/json-schema/validate.ts";
+import { quote } from "../../config/report.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { schemaProblems } from "../../spec/json-schema/validate.ts";
-import { quote } from "../../spec/report.ts";
+import type { LocalTool } from "../../sdk/client/runner.ts";
 import { CommandError } from "../command-error.ts";
 import { mistakeAt } from "../mistakes.ts";
 import { commandTool } from "./command-tool.ts";

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import { ApiError, type Client } from "../../client/index.ts";
 import type { Team } from "../../contract/teams.ts";
+import { ApiError, type Client } from "../../sdk/client/index.ts";
 import { CommandError, unlessMissing } from "../command-error.ts";
 import { mistakeAt } from "../mistakes.ts";
 import { locate } from "../packages/locate.ts";

@@ -1,9 +1,9 @@
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
+import { checkYaml, readYaml } from "../../config/checked-yaml.ts";
+import { createReport } from "../../config/report.ts";
 import { AgentName } from "../../contract/fields.ts";
 import { Name, TeamDefinition } from "../../contract/teams.ts";
-import { checkYaml, readYaml } from "../../spec/checked-yaml.ts";
-import { createReport } from "../../spec/report.ts";
 import { readInput } from "../input.ts";
 import { mistakesIn } from "../mistakes.ts";
 

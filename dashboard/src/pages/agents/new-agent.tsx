@@ -1,6 +1,6 @@
 import { Plus } from "lucide-react";
 import { useLocation } from "wouter";
-import { ApiError, type Client } from "../../../../src/client/index.ts";
+import { ApiError, type Client } from "../../../../src/sdk/client/index.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog, optionsOf, type Values } from "../../ui/form.tsx";
 import { agentPath } from "../../ui/links.tsx";

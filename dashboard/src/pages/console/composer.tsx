@@ -1,8 +1,8 @@
 import { ArrowUp, Paperclip, X } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import { ApiError, type Client } from "../../../../src/client/index.ts";
 import type { Attachment, MediaType } from "../../../../src/contract/attachments.ts";
 import { LIMITS, MIB } from "../../../../src/contract/limits.ts";
+import { ApiError, type Client } from "../../../../src/sdk/client/index.ts";
 import { useAction } from "../../api/hooks.ts";
 import { Button } from "../../ui/button.tsx";
 import { ErrorNote } from "../../ui/loaded.tsx";

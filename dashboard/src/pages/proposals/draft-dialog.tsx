@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useLocation } from "wouter";
-import type { Client } from "../../../../src/client/index.ts";
 import type { Run } from "../../../../src/contract/runs.ts";
+import type { Client } from "../../../../src/sdk/client/index.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog, type Values } from "../../ui/form.tsx";
 import { runPath } from "../../ui/links.tsx";

@@ -1,8 +1,8 @@
 import { Check, Undo2, X } from "lucide-react";
 import { useLocation } from "wouter";
-import type { Client } from "../../../../src/client/index.ts";
 import type { ReviewDecision, RunReview, Verdict } from "../../../../src/contract/review.ts";
 import type { Run } from "../../../../src/contract/runs.ts";
+import type { Client } from "../../../../src/sdk/client/index.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog, type Values } from "../../ui/form.tsx";

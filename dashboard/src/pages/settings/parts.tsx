@@ -1,6 +1,6 @@
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { type ComponentProps, useState } from "react";
-import type { Client } from "../../../../src/client/index.ts";
+import type { Client } from "../../../../src/sdk/client/index.ts";
 import { useAll } from "../../api/hooks.ts";
 import { Button } from "../../ui/button.tsx";
 import { type DialogProps, Field, FormDialog, optionsOf } from "../../ui/form.tsx";

@@ -1,7 +1,7 @@
-import type { Client } from "../../../../src/client/index.ts";
 import { BUILTIN_PROVIDERS, isBuiltin, PRESETS } from "../../../../src/contract/presets.ts";
 import type { Protocol, Provider } from "../../../../src/contract/providers.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
+import type { Client } from "../../../../src/sdk/client/index.ts";
 import { Field, jsonIn, type Values } from "../../ui/form.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";

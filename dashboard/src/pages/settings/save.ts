@@ -1,5 +1,5 @@
-import { ApiError, type Client } from "../../../../src/client/index.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
+import { ApiError, type Client } from "../../../../src/sdk/client/index.ts";
 import { rebase } from "./rebase.ts";
 
 const MAX_ATTEMPTS = 5;

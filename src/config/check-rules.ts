@@ -1,0 +1,102 @@
+import type { Condition, Rule } from "../contract/rules.ts";
+import type { JsonObject } from "../models/types.ts";
+import { BUILTIN_INPUTS, BUILTIN_NAMES, TEAM_INPUTS } from "./builtins.ts";
+import type { Context } from "./choose.ts";
+import { matchesGlob } from "./glob.ts";
+import type { AgentYaml } from "./keys/agent-yaml.ts";
+import { quote, suggest } from "./report.ts";
+import { keysAt, schemasAt, typesOf } from "./schema-walk.ts";
+
+export const RESERVED_TOOLS: readonly string[] = [...BUILTIN_NAMES, ...Object.keys(TEAM_INPUTS)];
+
+/** Each tool's input schema, by the tool's name. */
+type Inputs = ReadonlyMap<string, JsonObject>;
+
+/** A rule that can never match is a gate left open, unless it only allows. */
+export function checkRules({ config: { keys, file }, report }: Context, configured: Inputs): void {
+  const inputs = new Map([...configured, ...Object.entries(TEAM_INPUTS)]);
+  // Forbidding a built-in tool that the agent lacks today is a fair precaution.
+  const forbiddable = new Map([...Object.entries(BUILTIN_INPUTS), ...inputs]);
+  const unmatched = (glob: string, tools: Inputs) =>
+    `${quote(glob)} matches no tool of this agent; ${suggest(glob, [...tools.keys()])}`;
+
+  for (const [index, glob] of keys.disabled_tools.entries()) {
+    if (matching(glob, forbiddable).length === 0 && !mayBeRemote(glob, keys))
+      report.error(file.at("disabled_tools", index), unmatched(glob, inputs));
+  }
+  for (const [index, { tools = [] }] of keys.hooks.entries()) {
+    const unknown = tools.find((glob) => matching(glob, inputs).length === 0 && !mayBeRemote(glob, keys));
+    if (unknown !== undefined) report.error(file.at("hooks", index, "tools"), unmatched(unknown, inputs));
+  }
+  for (const list of ["allow", "ask", "deny"] as const) {
+    const say = list === "allow" ? report.warn : report.error;
+    for (const [index, rule] of keys[list].entries()) {
+      if (mayBeRemote(rule.tool, keys)) continue;
+      const own = matching(rule.tool, inputs);
+      const schemas = own.length === 0 && list === "deny" ? matching(rule.tool, forbiddable) : own;
+      const problems = schemas.map((schema) => problemOf(rule, schema));
+      const [problem] = problems;
+      if (schemas.length === 0) say(file.at(list, index), unmatched(rule.tool, inputs));
+      else if (problem && problems.every(Boolean)) {
+        report.error(file.at(list, index, "when", problem.path), `This rule can never match: ${problem.message}`);
+      }
+    }
+  }
+}
+
+/** Whether a name or glob could fit a tool of an MCP server or a runner. Those are known only once a run lists them. */
+export function mayBeRemote(
+  glob: string,
+  { mcp_servers, runners }: Pick<AgentYaml, "mcp_servers" | "runners">,
+): boolean {
+  const [head = ""] = glob.split("*");
+  const prefixes = Object.keys({ ...mcp_servers, ...runners }).map((source) => `${source}__`);
+  return prefixes.some((prefix) => head.startsWith(prefix) || (head !== glob && prefix.startsWith(head)));
+}
+
+function matching(glob: string, tools: Inputs): JsonObject[] {
+  return [...tools].filter(([name]) => matchesGlob(glob, name)).map(([, schema]) => schema);
+}
+
+export function problemOf({ when }: Rule, schema: JsonObject): { path: string; message: string } | undefined {
+  for (const [path, condition] of Object.entries(when)) {
+    const steps = path.split(".");
+    const schemas = schemasAt(schema, steps);
+    const problem = schemas.length === 0 ? missingInput(schema, steps) : impossibility(condition, schemas);
+    if (problem !== undefined) return { path, message: `${quote(path)} ${problem}` };
+  }
+  return undefined;
+}
+
+function missingInput(schema: JsonObject, steps: string[]): string {
+  const wrong = steps.findIndex((_, index) => schemasAt(schema, steps.slice(0, index + 1)).length === 0);
+  return `is not among the tool's inputs; ${suggest(steps[wrong] ?? "", keysAt(schema, steps.slice(0, wrong)))}`;
+}
+
+function impossibility(condition: Condition, schemas: JsonObject[]): string | undefined {
+  const { equals, one_of = [], matches, ...bounds } = condition;
+  const types = typesOf(schemas).map((type) => (type === "integer" ? "number" : type));
+  const admits = (type: string) => types.length === 0 || types.includes(type);
+  const declared = `is declared as ${types.join(" or ")}`;
+  const isClosed = schemas.every((schema) => Array.isArray(schema.enum));
+  // The gate compares free text that spells a number, as many APIs take amounts that way.
+  const isComparable = admits("number") || (admits("string") && !isClosed);
+  if (Object.keys(bounds).length > 0 && !isComparable) return `${declared}; only a number can be compared`;
+  if (matches !== undefined && !admits("string")) return `${declared}; \`matches\` is for text`;
+
+  const { above = -Infinity, at_least = -Infinity, below = Infinity, at_most = Infinity } = bounds;
+  if (above >= Math.min(below, at_most) || at_least >= below || at_least > at_most) {
+    return "cannot be within both bounds; for either one, write two rules";
+  }
+  const options = schemas.flatMap((schema) => schema.enum ?? []);
+  for (const value of [equals, ...one_of].filter((value) => value !== undefined && value !== null)) {
+    const written = quote(JSON.stringify(value));
+    if (!admits(Array.isArray(value) ? "array" : typeof value)) {
+      return `${declared}, so it is never ${written}; text needs quotes, and a test is written like {above: 50}`;
+    }
+    if (isClosed && typeof value !== "object" && !options.includes(value)) {
+      return `is never ${written}; ${suggest(String(value), options.map(String))}`;
+    }
+  }
+  return undefined;
+}

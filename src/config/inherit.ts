@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { isJsonObject } from "../contract/json.ts";
+import { readYaml, type YamlFile } from "./checked-yaml.ts";
+import { inheritedPrefix, MAX_PARENTS } from "./inherited-paths.ts";
+import { mergeYaml } from "./keys/merge.ts";
+import { quote, type Report } from "./report.ts";
+import { collectSources, type Sources } from "./sources.ts";
+
+const Reference = z.string().trim().min(1).max(200);
+export const Extends = z.union([Reference.transform((one) => [one]), z.array(Reference)]).default([]);
+
+/** The entries of `extends` in a parsed agent.yaml, or undefined if they are not that. */
+export const parentsOf = (written: unknown): string[] | undefined =>
+  Extends.safeParse(isJsonObject(written) ? written.extends : undefined).data;
+
+/** One folder: the agent's own, or one that it extends. */
+export interface Layer {
+  prefix: string;
+  /** The prefixes of the folders that it extends, directly or through others. */
+  ancestors: Set<string>;
+  sources: Sources;
+  yaml: YamlFile | undefined;
+}
+
+export interface Inheritance {
+  /** Each parent before its children, so the agent's own folder is last. */
+  layers: Layer[];
+  /** Of each name, the file of the nearest folder that has it. */
+  sources: Sources;
+  /** Every agent.yaml, merged. Undefined if one cannot be read. */
+  yaml: YamlFile | undefined;
+}
+
+/** The folder laid over those that it extends. A later entry wins over an earlier one, and a child over its parents. */
+export function inherit(files: ReadonlyMap<string, string>, report: Report): Inheritance {
+  const layers = new Map<string, Layer>();
+  let met = 0;
+
+  function add(prefix: string, children: string[]): void {
+    const sources = collectSources(files, report, prefix);
+    const yaml = readYaml(sources.get("agent.yaml") ?? { path: `${prefix}agent.yaml`, text: "" }, report);
+    const refuse = (message: string) => yaml && report.error(yaml.at("extends"), message);
+    const references = parentsOf(yaml?.value);
+    if (!references) refuse('`extends` must be a folder, such as ../base or "@package/path", or a list of them');
+
+    for (const reference of references ?? []) {
+      const parent = inheritedPrefix(reference);
+      if (layers.has(parent)) continue;
+      if ([prefix, ...children].includes(parent)) refuse(`${quote(reference)} extends itself; break the circle`);
+      else if (++met > MAX_PARENTS) refuse(`An agent extends at most ${MAX_PARENTS} folders; remove some`);
+      else if ([...files.keys()].some((path) => path.startsWith(parent))) add(parent, [prefix, ...children]);
+      else refuse(`There is no copy of ${quote(reference)} in ${parent}; \`holdfast push\` sends one`);
+    }
+    const parents = (references ?? []).flatMap((reference) => layers.get(inheritedPrefix(reference)) ?? []);
+    const ancestors = new Set(parents.flatMap((parent) => [parent.prefix, ...parent.ancestors]));
+    layers.set(prefix, { prefix, ancestors, sources, yaml });
+  }
+
+  add("", []);
+  const all = [...layers.values()];
+  const yamls = all.flatMap(({ yaml }) => yaml ?? []);
+  const sources = [...new Map(all.flatMap(({ sources }) => [...sources]))].sort(([a], [b]) => (a < b ? -1 : 1));
+  const [first, ...rest] = yamls.map(withoutExtends);
+  const isWhole = first && yamls.length === all.length;
+  return { layers: all, sources: new Map(sources), yaml: isWhole ? rest.reduce(mergeYaml, first) : undefined };
+}
+
+function withoutExtends(file: YamlFile): YamlFile {
+  if (!isJsonObject(file.value)) return file;
+  const { extends: _, ...value } = file.value;
+  return { ...file, value };
+}

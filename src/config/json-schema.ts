@@ -1,0 +1,15 @@
+import * as z from "zod";
+import { Extends } from "./inherit.ts";
+import { AgentYaml } from "./keys/agent-yaml.ts";
+
+/** agent.yaml as editors know it. What JSON Schema cannot say, such as that a cron line parses, is left to the compiler. */
+export function agentYamlSchema(): Record<string, unknown> {
+  const written = AgentYaml.extend({ extends: Extends }).meta({ title: "Holdfast agent.yaml" });
+  return z.toJSONSchema(written, { io: "input", unrepresentable: "any", target: "draft-7", override: allowShorthand });
+}
+
+/** A rule or a condition may be written as a bare value, which zod expands before the schema that it publishes. */
+function allowShorthand({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: Record<string, unknown> }): void {
+  const isExpanded = zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform;
+  if (isExpanded && jsonSchema.type === "object") jsonSchema.type = ["object", "string", "number", "boolean", "null"];
+}

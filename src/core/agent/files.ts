@@ -1,0 +1,59 @@
+import { isSource } from "../../config/paths.ts";
+import type { CommitReply } from "../../contract/agents.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Changes } from "../files/changes.ts";
+import type { CommitOptions } from "../files/writes.ts";
+import { reconsider } from "../runs/receive.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { modelChecker } from "./lifecycle.ts";
+
+export type OwnerCommit = Pick<
+  CommitOptions,
+  "author" | "message" | "source" | "baseCommit" | "dryRun" | "mayNameSecrets" | "confinedTo"
+>;
+
+/** A commit from outside. When it returns, its caps are in force. */
+export function commitFiles(
+  runtime: Runtime,
+  changes: Changes | (() => Promise<Changes>),
+  options: OwnerCommit & Pick<CommitOptions, "runId" | "also">,
+): Promise<CommitReply> {
+  return ownerCommit(runtime, options, (checked) => runtime.vault.commit(changes, checked));
+}
+
+export async function ownerCommit(
+  runtime: Runtime,
+  options: CommitOptions,
+  commit: (options: CommitOptions) => Promise<CommitReply>,
+): Promise<CommitReply> {
+  const { fleet, log } = runtime;
+  if (!runtime.vault.exists) await runtime.peers.checkRoomForAgent();
+  const reply = await commit({ ...options, checkModel: await modelChecker(runtime) });
+  if (options.dryRun || !reply.changed.some(isSource)) return reply;
+
+  await fleet.flush();
+  for (const id of log.unfinished.keys()) reconsider(runtime, id);
+  runtime.poke();
+  return reply;
+}
+
+export async function restoreVersion(
+  runtime: Runtime,
+  id: string,
+  options: Omit<OwnerCommit, "message">,
+): Promise<CommitReply> {
+  const { path, bytes } = await runtime.vault.readVersion(id);
+  if (runtime.vault.findVersion(id).redacted)
+    throw new HoldfastError("conflict", "That version has been redacted, so its bytes are gone. Restore another.");
+  return commitFiles(runtime, new Map([[path, bytes]]), { ...options, message: `Restore ${path} to version ${id}` });
+}
+
+export async function readFile({ vault }: Runtime, path: string, version: string | undefined): Promise<Uint8Array> {
+  const found = version === undefined ? { path, bytes: await vault.read(path) } : await vault.readVersion(version);
+  if (found.bytes && found.path === path) return found.bytes;
+  const what = version === undefined ? `no file ${path}` : `no content of ${path} at that version`;
+  throw new HoldfastError(
+    "not_found",
+    `The agent has ${what}. Its \`files\` and \`versions\` routes list what there is.`,
+  );
+}

@@ -1,0 +1,57 @@
+import type { Caller } from "../../contract/access.ts";
+import type { Endpoint } from "../../contract/endpoint.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import { type Env, ledgerOf } from "../../worker/env.ts";
+import { identify } from "./tokens.ts";
+
+export const NOBODY: Caller = { id: "", name: "", scopes: [], agents: [] };
+
+export const isAdmin = (caller: Caller): boolean => caller.scopes.includes("admin");
+
+/** How a token appears as the author of a commit and in the audit log. */
+export const actorOf = ({ id, name }: Caller): string => (id === "admin" ? "admin" : `token:${name}`);
+
+/** Who makes a commit, and what they may put in it. */
+export const committerOf = (caller: Caller) => ({
+  author: actorOf(caller),
+  mayNameSecrets: isAdmin(caller),
+  confinedTo: caller.agents,
+});
+
+export function requireAdminToken(env: Env): string {
+  if (env.HOLDFAST_ADMIN_TOKEN) return env.HOLDFAST_ADMIN_TOKEN;
+  const message =
+    "This deployment has no admin token, so it serves nothing. Set one with `wrangler secret put HOLDFAST_ADMIN_TOKEN`.";
+  throw new HoldfastError("not_configured", message);
+}
+
+export async function authenticate(env: Env, authorization: string | undefined): Promise<Caller> {
+  const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+  if (!token) throw new HoldfastError("unauthorized", "Send a token, as `Authorization: Bearer TOKEN`.");
+  const caller = await identify(() => ledgerOf(env), token, requireAdminToken(env));
+  if (!caller)
+    throw new HoldfastError(
+      "unauthorized",
+      "This token is unknown or has been revoked, or a restore has suspended it. Ask an admin.",
+    );
+  return caller;
+}
+
+export function authorize(caller: Caller, { scopes, fleetWide }: Pick<Endpoint, "scopes" | "fleetWide">): void {
+  if (scopes === "open" || isAdmin(caller)) return;
+  if (!scopes.some((scope) => caller.scopes.includes(scope))) {
+    throw new HoldfastError(
+      "forbidden",
+      `This needs a token with the scope ${scopes.map((scope) => `\`${scope}\``).join(" or ")}.`,
+    );
+  }
+  if (fleetWide && caller.agents)
+    throw new HoldfastError("forbidden", "This is about the whole fleet, and the token is confined to some agents.");
+}
+
+/** The answer is the same whether or not the agent exists, so a confined token learns nothing of others. */
+export function authorizeFor(caller: Caller, agent: string): void {
+  if (caller.agents && !caller.agents.includes(agent)) {
+    throw new HoldfastError("forbidden", `This token is confined to: ${caller.agents.join(", ")}.`);
+  }
+}

@@ -1,0 +1,79 @@
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { and, eq } from "drizzle-orm";
+import type { Caller, Token, TokenRequest } from "../../contract/access.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { randomId, sha256 } from "../../storage/ids.ts";
+import { newestFirst, withIsoTime } from "../ledger/lists.ts";
+import { tokens } from "../ledger/schema.ts";
+import type { Ledger } from "../ledger/write.ts";
+import { briefCache } from "./cache.ts";
+
+const ADMIN: Caller = { id: "admin", name: "admin", scopes: ["admin"], agents: null };
+const callerColumns = { id: tokens.id, name: tokens.name, scopes: tokens.scopes, agents: tokens.agents };
+const tokenColumns = { ...callerColumns, created_at: tokens.created_at, suspended: tokens.suspended };
+const callersByHash = briefCache<Caller>();
+
+export async function identify(ledger: () => Ledger, token: string, adminToken: string): Promise<Caller | undefined> {
+  const hash = sha256(token);
+  const known = callersByHash.get(hash);
+  if (known) return known;
+  if (timingSafeEqual(Buffer.from(hash), Buffer.from(sha256(adminToken)))) return ADMIN;
+
+  const isActive = and(eq(tokens.hash, hash), eq(tokens.suspended, false));
+  const caller = await ledger().select(callerColumns).from(tokens).where(isActive).get();
+  if (caller) callersByHash.set(hash, caller);
+  return caller;
+}
+
+export async function createToken(
+  ledger: Ledger,
+  request: TokenRequest,
+  now: number,
+): Promise<Token & { token: string }> {
+  if ((await ledger.$count(tokens)) >= LIMITS.tokens)
+    throw new HoldfastError("too_large", `There are ${LIMITS.tokens} tokens, which is the most. Revoke one first.`);
+  const token = `hf_${randomBytes(32).toString("base64url")}`;
+  const row = {
+    id: randomId(),
+    name: request.name,
+    scopes: request.scopes,
+    agents: request.agents ?? null,
+    created_at: now,
+    suspended: false,
+  };
+  await ledger.insert(tokens).values({ ...row, hash: sha256(token) });
+  return { ...withIsoTime(row), token };
+}
+
+const noSuchToken = () => new HoldfastError("not_found", "There is no token with that id. GET /v1/tokens lists them.");
+
+export async function activateToken(ledger: Ledger, id: string): Promise<Token> {
+  const [row] = await ledger.update(tokens).set({ suspended: false }).where(eq(tokens.id, id)).returning(tokenColumns);
+  if (!row) throw noSuchToken();
+  return withIsoTime(row);
+}
+
+export const countSuspended = (ledger: Ledger): Promise<number> => ledger.$count(tokens, eq(tokens.suspended, true));
+
+/** Gives the token's name. */
+export async function revokeToken(ledger: Ledger, id: string): Promise<string> {
+  const [revoked] = await ledger.delete(tokens).where(eq(tokens.id, id)).returning();
+  if (!revoked) throw noSuchToken();
+  callersByHash.delete(revoked.hash);
+  return revoked.name;
+}
+
+export async function listTokens(ledger: Ledger, query: PageQuery): Promise<Page<Token>> {
+  const { where, order, limit, page } = newestFirst(tokens, query);
+  return page(
+    await ledger
+      .select(tokenColumns)
+      .from(tokens)
+      .where(where())
+      .orderBy(...order)
+      .limit(limit),
+    withIsoTime,
+  );
+}

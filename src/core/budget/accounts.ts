@@ -1,0 +1,184 @@
+import type { NewAlert } from "../../contract/alerts.ts";
+import { DAY_MS, LIMITS, TEAM_LIMITS } from "../../contract/limits.ts";
+import type { Account } from "../../contract/money.ts";
+import type { Clock, Database } from "../../storage/database.ts";
+import { isoTime } from "../../storage/paging.ts";
+import { Balances } from "./balances.ts";
+import { type Books, decide } from "./decide.ts";
+import type { AccountLimit, HoldAnswer, HoldAsk, HoldClose, HoldRequest } from "./holds.ts";
+import { toDollars } from "./money.ts";
+import { abandonedAlert, breachAlert, thresholdAlert, thresholdsOf } from "./notices.ts";
+import { accountsOf, type Terms } from "./payers.ts";
+import type { OpenHold } from "./schema.ts";
+import { Line } from "./wait-queue.ts";
+
+/** Longer than any run lives: by then nobody will close a hold, or charge an account again. */
+const ABANDONED_MS = LIMITS.runLifetimeS * 1000 + DAY_MS;
+
+/** A timer can take a chain up again long after its last call. */
+const CHAIN_KEPT_MS = TEAM_LIMITS.chainKeptDays * DAY_MS;
+/** Longer than any ask stays in flight. */
+const TOMBSTONE_MS = DAY_MS;
+
+export interface AccountsOptions {
+  db: Database;
+  now: Clock;
+  /** Gives the same object for as long as no cap or period has changed. */
+  terms: () => Terms;
+  /** Called inside the transaction that gave rise to the alert. */
+  raise: (alert: NewAlert) => void;
+}
+
+/** Every account of the deployment. Taking and closing are atomic over all payers, and safe to repeat. */
+export class Accounts {
+  readonly #options: AccountsOptions;
+  readonly #balances: Balances;
+  readonly #line = new Line();
+  /** The line is walked on every change, so what each waiting ask pays into is worked out once. */
+  readonly #payers = new WeakMap<HoldAsk, { terms: Terms; accounts: AccountLimit[] }>();
+
+  constructor(options: AccountsOptions) {
+    this.#options = options;
+    this.#balances = new Balances(options.db);
+  }
+
+  get openHolds(): number {
+    return this.#balances.openCount;
+  }
+
+  get waiting(): number {
+    return this.#line.length;
+  }
+
+  take(request: HoldRequest): HoldAnswer {
+    const [{ id, serial }] = request.asks;
+    const earlier = this.#balances.openHold(id);
+    if (earlier && earlier.serial >= serial) return granted(earlier);
+    if (request.asks.some((ask) => this.#isLate(ask))) return { kind: "closed" };
+
+    const now = this.#options.now();
+    const terms = this.#options.terms();
+    return this.#balances.change(() => {
+      // Asked again, so its call has not left: judge it under today's caps. It has had its turn in the line.
+      for (const ask of request.asks) this.#balances.release(ask.id);
+      const books = this.#books(terms);
+      const decision = decide(request, earlier ? books : this.#line.booksFor(id, books, now));
+      if (decision.kind === "wait") {
+        this.#line.join(request, now);
+        return { kind: "wait" };
+      }
+      // A refused call keeps its place, since it may ask again at once, for less or on the fallback model.
+      if (decision.kind === "refuse") return { kind: "refused", shortfall: decision.shortfall };
+
+      this.#line.leave(id);
+      for (const { ask, ...grant } of decision.grants) {
+        this.#balances.open(
+          ask.id,
+          { ...grant, serial: ask.serial, caller: ask.payers[0], day: terms.calendar.day.label },
+          now,
+        );
+      }
+      return granted(this.#balances.openHold(id));
+    });
+  }
+
+  /** Charges each hold to the accounts, and so to the day and month, that it was taken at. */
+  close(closes: HoldClose[]): void {
+    const now = this.#options.now();
+    this.#balances.change(() => {
+      for (const { id, nanos } of closes) {
+        this.#line.leave(id);
+        const hold = this.#balances.close(id, nanos, now);
+        if (!hold || nanos === 0) continue;
+        for (const account of hold.accounts) this.#warn(account, now);
+        if (nanos > hold.nanos) this.#options.raise(breachAlert(id, hold, nanos));
+      }
+    });
+  }
+
+  /** The waiting runs that should ask again now. */
+  takeReady(): string[] {
+    return this.#line.length === 0 ? [] : this.#line.takeReady(this.#books(this.#options.terms()), this.#options.now());
+  }
+
+  spentOn({ key }: Pick<AccountLimit, "key">): number {
+    return this.#balances.balanceOf(key).spent;
+  }
+
+  statement(account: AccountLimit): Account {
+    return {
+      cap_usd: account.cap === null ? null : toDollars(account.cap),
+      limit_usd: account.limit === null ? null : toDollars(account.limit),
+      spent_usd: toDollars(this.spentOn(account)),
+      held_usd: toDollars(this.#balances.heldOn(account.key)),
+      resets_at: isoTime(account.resetsAt ?? 0),
+    };
+  }
+
+  /** After a restore, when nobody will say what these calls cost. Gives the sum. */
+  chargeOpenHolds(): number {
+    const closes = this.#balances
+      .takenBefore(Number.MAX_SAFE_INTEGER)
+      .map((id) => ({ id, nanos: this.#balances.openHold(id)?.nanos ?? 0 }));
+    this.close(closes);
+    return closes.reduce((sum, { nanos }) => sum + nanos, 0);
+  }
+
+  post(): void {
+    this.#balances.change(() => this.#balances.post());
+  }
+
+  /** Charges in full the holds whose owner has lost its storage, and forgets what can no longer matter. */
+  tidy(): void {
+    const now = this.#options.now();
+    this.#balances.change(() => {
+      for (const id of this.#balances.takenBefore(now - ABANDONED_MS)) {
+        const hold = this.#balances.openHold(id);
+        if (!hold) continue;
+        this.close([{ id, nanos: hold.nanos }]);
+        this.#options.raise(abandonedAlert(id, hold));
+      }
+      this.#balances.forget({
+        closedBefore: now - TOMBSTONE_MS,
+        chargedBefore: now - ABANDONED_MS,
+        chainsChargedBefore: now - CHAIN_KEPT_MS,
+      });
+    });
+  }
+
+  /** Its hold is closed, or has been taken over by a call that may have left. */
+  #isLate({ id, serial }: HoldAsk): boolean {
+    const open = this.#balances.openHold(id);
+    return open ? open.serial > serial : this.#balances.isClosed(id);
+  }
+
+  #warn(account: AccountLimit, now: number): void {
+    const { spent, warned } = this.#balances.balanceOf(account.key);
+    const crossed = thresholdsOf(account, spent).filter((share) => share > warned);
+    if (crossed.length > 0) this.#balances.setWarned(account.key, Math.max(...crossed), now);
+    for (const share of crossed) this.#options.raise(thresholdAlert(account, share, spent));
+  }
+
+  #books(terms: Terms): Books {
+    return {
+      accountsOf: (ask) => {
+        const known = this.#payers.get(ask);
+        if (known?.terms === terms) return known.accounts;
+        const accounts = accountsOf(ask, terms);
+        this.#payers.set(ask, { terms, accounts });
+        return accounts;
+      },
+      standingOf: (key) => ({
+        spent: this.#balances.balanceOf(key).spent,
+        held: this.#balances.heldOn(key),
+        contended: false,
+      }),
+    };
+  }
+}
+
+function granted(hold: OpenHold | undefined): HoldAnswer {
+  return hold
+    ? { kind: "granted", outputTokens: hold.outputTokens, nanos: hold.nanos, day: hold.day }
+    : { kind: "closed" };
+}

@@ -1,0 +1,72 @@
+import type { CapAction } from "../../contract/money.ts";
+import { type AccountLimit, type HoldAsk, type HoldRequest, heldFor, type Shortfall } from "./holds.ts";
+
+export interface Standing {
+  spent: number;
+  held: number;
+  /** An earlier request is waiting for room on this account. */
+  contended: boolean;
+}
+
+export interface Books {
+  accountsOf(ask: HoldAsk): AccountLimit[];
+  standingOf(key: string): Standing;
+}
+
+export interface Grant {
+  ask: HoldAsk;
+  accounts: AccountLimit[];
+  outputTokens: number;
+  nanos: number;
+}
+
+export type Decision =
+  { kind: "grant"; grants: Grant[] } | { kind: "wait"; blockedOn: string[] } | { kind: "refuse"; shortfall: Shortfall };
+
+/** When several caps are in the way, the one that lets least through decides. */
+const STRICTNESS: Record<CapAction, number> = { skip: 0, alert: 0, wait: 1, fallback: 2 };
+
+/** The rule that keeps a cap: a request is granted only if spent, held and its own worst case fit every limit. */
+export function decide(request: HoldRequest, books: Books): Decision {
+  const needed = new Map<string, number>();
+  const blockedOn = new Set<string>();
+  const shortfalls = new Map<string, Shortfall>();
+
+  const grants = request.asks.map((ask, position): Grant => {
+    const accounts = books.accountsOf(ask);
+    const outputTokens = fittingOutput(ask, request.minOutputTokens, accounts, books);
+    const nanos = heldFor(ask, outputTokens);
+    for (const account of accounts) {
+      const total = (needed.get(account.key) ?? 0) + nanos;
+      needed.set(account.key, total);
+      if (account.limit === null || nanos === 0) continue;
+
+      const { spent, held, contended } = books.standingOf(account.key);
+      if (spent + total > account.limit) {
+        shortfalls.set(account.key, {
+          account,
+          spent,
+          needed: total,
+          fitting: shortfalls.get(account.key)?.fitting ?? position,
+        });
+      } else if (contended || spent + held + total > account.limit) {
+        blockedOn.add(account.key);
+      }
+    }
+    return { ask, accounts, outputTokens, nanos };
+  });
+
+  const [shortfall] = [...shortfalls.values()].sort(
+    (a, b) => a.fitting - b.fitting || STRICTNESS[a.account.action] - STRICTNESS[b.account.action],
+  );
+  if (shortfall) return { kind: "refuse", shortfall };
+  return blockedOn.size > 0 ? { kind: "wait", blockedOn: [...blockedOn] } : { kind: "grant", grants };
+}
+
+/** The highest output limit that the tightest account could pay for once its open holds have closed. */
+function fittingOutput(ask: HoldAsk, lowest: number | undefined, accounts: AccountLimit[], books: Books): number {
+  if (lowest === undefined || ask.nanosPerOutputToken === 0) return ask.maxOutputTokens;
+  const room = Math.min(...accounts.map(({ key, limit }) => (limit ?? Infinity) - books.standingOf(key).spent));
+  const affordable = Math.floor((room - ask.inputNanos) / ask.nanosPerOutputToken);
+  return Math.min(ask.maxOutputTokens, Math.max(lowest, affordable));
+}

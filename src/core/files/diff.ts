@@ -1,0 +1,32 @@
+import { isUtf8 } from "node:buffer";
+import { formatPatch, type StructuredPatch, structuredPatch } from "diff";
+import { MIB } from "../../contract/limits.ts";
+import { toText } from "./changes.ts";
+
+const MAX_DIFF_BYTES = MIB;
+/** The work grows with the square of this, and the agent does nothing else meanwhile. */
+const MAX_EDITS = 2000;
+
+/** Undefined for bytes that are not compared line by line. A file that is not there is empty. */
+export function comparable(bytes: Uint8Array | null): string | undefined {
+  if (bytes === null) return "";
+  return bytes.length <= MAX_DIFF_BYTES && isUtf8(bytes) ? toText(bytes) : undefined;
+}
+
+/** Texts that have little in common give one hunk, which replaces all. */
+function patchOf(path: string, before: string, after: string): StructuredPatch {
+  const compare = (from: string, to: string) => structuredPatch(path, path, from, to);
+  const patch = structuredPatch(path, path, before, after, undefined, undefined, {
+    context: 3,
+    maxEditLength: MAX_EDITS,
+  });
+  if (patch) return patch;
+  const marked = (text: string, sign: string) =>
+    (text ? text.replace(/\n$/, "").split("\n") : []).map((line) => sign + line);
+  const [removed, added] = [marked(before, "-"), marked(after, "+")];
+  const range = { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length };
+  return { ...compare("", ""), hunks: [{ ...range, lines: [...removed, ...added] }] };
+}
+
+export const unifiedDiff = (path: string, before: string, after: string): string =>
+  before === after ? "" : formatPatch(patchOf(path, before, after)).replace(/^Index: .*\n=+\n/, "");

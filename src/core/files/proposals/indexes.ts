@@ -1,0 +1,63 @@
+import {
+  generateIndex,
+  INDEX_PATH,
+  indexLine,
+  type ListedNote,
+  WIKI_INDEX_PATH,
+  withoutEntries,
+} from "../../../config/index-format.ts";
+import { parseNote } from "../../../config/note.ts";
+import { isNote } from "../../../config/paths.ts";
+import { lineEndingOf } from "../../../config/text/lines.ts";
+import { withEntry } from "../memory-index.ts";
+import type { Vault } from "../vault.ts";
+
+// Every capture changes the index, so a proposal that stored its text would conflict with any note written meanwhile.
+// Its lines are edited at the moment of the apply instead.
+
+/** One file's text on both sides of a commit. */
+export interface Move {
+  path: string;
+  from: string | null;
+  to: string | null;
+}
+
+export const isIndex = (path: string): boolean => path === INDEX_PATH || path === WIKI_INDEX_PATH;
+
+export function indexOf(path: string): string | undefined {
+  if (isNote(path)) return INDEX_PATH;
+  return /^wiki\/[^/]+\.md$/.test(path) && path.toLowerCase() !== "wiki/index.md" ? WIKI_INDEX_PATH : undefined;
+}
+
+/** `earlier` is an older text of the index, whose wording of a line comes back with the line. */
+export function editIndex(
+  { path, text, earlier }: { path: string; text: string | null; earlier: string | null },
+  moves: Move[],
+  vault: Vault,
+): string {
+  const isWiki = path === WIKI_INDEX_PATH;
+  let index = text ?? (isWiki ? "# Wiki Index\n\n" : generateIndex(vault.notes()));
+  for (const move of moves) {
+    const [before, after] = [entryOf(move.path, move.from), entryOf(move.path, move.to)];
+    if (JSON.stringify(before) === JSON.stringify(after)) continue;
+    index = withoutEntries(index, [move.path]);
+    if (!after) continue;
+    const line = lineFor(move.path, earlier ?? "") ?? indexLine(after);
+    index = isWiki ? appended(index, line) : withEntry(index, after).replace(indexLine(after), () => line);
+  }
+  return index;
+}
+
+function entryOf(path: string, text: string | null): ListedNote | undefined {
+  if (text === null) return undefined;
+  const { name, description, type, archived, supersededBy } = parseNote(path, text).note;
+  return archived || supersededBy !== null ? undefined : { path, name, description, type };
+}
+
+const lineFor = (path: string, index: string) =>
+  index.split(/\r\n?|\n/).find((line) => line !== "" && withoutEntries(line, [path]) === "");
+
+function appended(index: string, line: string): string {
+  const eol = lineEndingOf(index);
+  return `${index}${index === "" || /[\r\n]$/.test(index) ? "" : eol}${line}${eol}`;
+}

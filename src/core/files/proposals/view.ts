@@ -1,0 +1,36 @@
+import pMap from "p-map";
+import { SIX_AT_ONCE } from "../../../contract/limits.ts";
+import type { Proposal, ProposedFile } from "../../../contract/proposals.ts";
+import { comparable, unifiedDiff } from "../diff.ts";
+import type { Vault } from "../vault.ts";
+import { conflicts, readProposed, readSnapshot } from "./contents.ts";
+import type { Proposals } from "./proposals.ts";
+import type { Change, ProposedFileRow } from "./schema.ts";
+
+export async function viewProposal(proposals: Proposals, id: string): Promise<Proposal> {
+  const heading = { ...proposals.summary(id), report: proposals.get(id).report };
+  const viewChange = async ({ number, summary, sources, status, files }: Change) => ({
+    number,
+    summary,
+    sources,
+    status,
+    files: await pMap(files, (file) => viewFile(proposals.vault, file, status === "discarded"), { concurrency: 1 }),
+  });
+  return { ...heading, changes: await pMap(proposals.changes(id), viewChange, SIX_AT_ONCE) };
+}
+
+async function viewFile(vault: Vault, file: ProposedFileRow, discarded: boolean): Promise<ProposedFile> {
+  const { path, base, sha256 } = file;
+  const action = sha256 === null ? "delete" : base ? "update" : "create";
+  if (discarded) return { path, action, diff: null, conflict: false };
+  const [before, after] = [await readSnapshot(vault, path, base), await readProposed(vault, file)];
+  const diff = before === undefined || after === undefined ? null : diffOf(path, before, after);
+  return { path, action, diff, conflict: conflicts(vault, file) };
+}
+
+function diffOf(path: string, before: Uint8Array | null, after: Uint8Array | null): string {
+  const [from, to] = [comparable(before), comparable(after)];
+  return from === undefined || to === undefined
+    ? `Binary or large file ${path} differs\n`
+    : unifiedDiff(path, from, to);
+}

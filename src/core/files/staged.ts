@@ -1,0 +1,73 @@
+import { isSource, splitPrivate } from "../../config/paths.ts";
+import type { CommitReply } from "../../contract/agents.ts";
+import { randomId } from "../../storage/ids.ts";
+import type { Changes } from "./changes.ts";
+import { isMemory } from "./memory.ts";
+import { isSearched } from "./search/files.ts";
+import type { Tree } from "./tree.ts";
+import { applyWrites, planWrites, type Write } from "./writes.ts";
+
+/** Of a folder with thousands of broken notes, its owner reads the first ones. */
+const MAX_WARNINGS = 200;
+
+/** A file whose bytes went to R2 before its commit was asked for. */
+export interface StagedFile {
+  path: string;
+  versionId: string;
+  size: number;
+  /** Null for a deletion. */
+  sha256: string | null;
+  /** Its bytes, if it `isReadByCommit`. */
+  read(): Uint8Array;
+}
+
+export interface Staged {
+  files: StagedFile[];
+  /** What they held before, the oldest first. Each becomes a commit of its own, with its own time. */
+  history: (StagedFile & { at: number })[];
+}
+
+export type Outcome = Omit<CommitReply, "id">;
+
+/** Whether a commit compiles, excerpts or indexes this file. */
+export const isReadByCommit = (path: string): boolean =>
+  isSource(path) || isMemory(splitPrivate(path).path) || isSearched(path);
+
+export function sourcesOf({ files }: Staged): Changes {
+  const sources = files.filter(({ path }) => isSource(path));
+  return new Map(sources.map(({ path, sha256, read }) => [path, sha256 === null ? null : read()]));
+}
+
+/** As `planWrites`, but a file at a time, so that a commit of any size takes the memory of its largest file. */
+function* stagedWrites(files: StagedFile[], tree: Tree, outcome?: Outcome): Generator<Write> {
+  for (const { path, versionId, size, sha256, read } of files) {
+    if (sha256 === (tree.file(path)?.sha256 ?? null)) continue;
+    outcome?.changed.push(path);
+    if (sha256 === null) yield { path, versionId, content: null };
+    else if (!isReadByCommit(path)) yield { path, versionId, content: { bytes: read(), size, sha256, excerpt: null } };
+    else {
+      const { writes, diagnostics } = planWrites(new Map([[path, read()]]), tree);
+      if (outcome && outcome.diagnostics.length < MAX_WARNINGS) outcome.diagnostics.push(...diagnostics);
+      yield* writes.map((write) => ({ ...write, versionId }));
+    }
+  }
+}
+
+export function previewStaged({ files }: Staged, tree: Tree): Outcome {
+  const outcome: Outcome = { changed: [], diagnostics: [] };
+  for (const _ of stagedWrites(files, tree, outcome));
+  return outcome;
+}
+
+type Apply = Parameters<typeof applyWrites>;
+
+/** Call it in a transaction. */
+export function applyStaged(store: Apply[0] & { tree: Tree }, commit: Apply[1], { files, history }: Staged): Outcome {
+  for (const past of history) {
+    const earlier = { ...commit, id: randomId(), message: "Imported history", createdAt: past.at };
+    applyWrites(store, earlier, stagedWrites([past], store.tree));
+  }
+  const outcome: Outcome = { changed: [], diagnostics: [] };
+  applyWrites(store, commit, stagedWrites(files, store.tree, outcome));
+  return outcome;
+}

@@ -1,0 +1,322 @@
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import type { AgentSpec, CodeOutline } from "../../config/agent-spec.ts";
+import type { CheckModel } from "../../config/compile-models.ts";
+import type { ListedNote } from "../../config/index-format.ts";
+import { isSource, privatePath } from "../../config/paths.ts";
+import { assemblePrompt, type PromptMemory } from "../../config/prompt.ts";
+import type { CommitReply } from "../../contract/agents.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import { KIB, MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { REDACTED } from "../../contract/memory.ts";
+import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
+import type { Clock, Database } from "../../storage/database.ts";
+import { derivedId, randomId } from "../../storage/ids.ts";
+import { type Changes, toText } from "./changes.ts";
+import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, checkPlaces, compileWith } from "./check.ts";
+import { checkNoNewCredentials } from "./check-credentials.ts";
+import { eraseAll, erasePrivate, markRedacted, type Quotes } from "./erase.ts";
+import { isMemory, listNotes, readMemory } from "./memory.ts";
+import { SearchIndex } from "./search/search-index.ts";
+import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
+import { type FileRow, Tree, type VersionRow } from "./tree.ts";
+import { View } from "./view.ts";
+import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
+
+const DISCARDS_A_ROW = 1000;
+
+export interface VaultOptions {
+  name: string;
+  db: Database;
+  blobs: Blobs;
+  now: Clock;
+  code: CodeOutline;
+  /** Deletes from R2, through the outbox. */
+  discard: (deletion: BlobDeletion) => void;
+  /** Has `index.purge` called, through the outbox. */
+  purgeIndex: () => void;
+  /** Called inside the transaction of a commit that changes the configuration. */
+  onConfigured: (spec: AgentSpec) => void;
+}
+
+const blobOf = (versionId: string) => `versions/${versionId}`;
+
+/**
+ * Agents read the same few files again and again, and a version never changes. One cache serves all the agents of an
+ * isolate, since they share its memory. It is reached only through a file's head, so what is gone is never served.
+ */
+const recentlyRead = new LRUCache<string, Uint8Array>({
+  max: 2000,
+  maxSize: 4 * MIB,
+  maxEntrySize: 256 * KIB,
+  sizeCalculation: (bytes) => bytes.length + 1,
+});
+
+/** An agent's files. They change only through `commit`. */
+export class Vault {
+  readonly tree: Tree;
+  readonly index: SearchIndex;
+  readonly #options: VaultOptions;
+  /** One commit at a time, so that what an edit has read is still current when it is written. */
+  readonly #inTurn = pLimit(1);
+  #exists: boolean;
+  #compiled: Compiled | undefined;
+  #prompt: { today: string; blocks: string[] } | undefined;
+
+  constructor(options: VaultOptions) {
+    this.#options = options;
+    this.tree = new Tree(options.db);
+    this.index = new SearchIndex(options.db);
+    this.#exists = this.tree.head() !== undefined;
+  }
+
+  get exists(): boolean {
+    return this.#exists;
+  }
+
+  /** Compiled when the object wakes and at each commit, and never stored, so it always has this release's shape. */
+  get compiled(): Compiled {
+    this.#compiled ??= this.compile(new Map());
+    return this.#compiled;
+  }
+
+  get spec(): AgentSpec {
+    return this.compiled.spec;
+  }
+
+  /** The shared prompt is kept until a commit changes it or the day does, since notes expire. */
+  prompt(today: string, owners: readonly string[] = []): string[] {
+    if (owners.some((owner) => this.tree.filesUnder(privatePath(owner, ""), { limit: 1 }).length > 0))
+      return assemblePrompt(this.spec, this.memory(today, owners));
+    if (this.#prompt?.today !== today) this.#prompt = { today, blocks: assemblePrompt(this.spec, this.memory(today)) };
+    return this.#prompt.blocks;
+  }
+
+  memory(today: string, owners: readonly string[] = []): PromptMemory {
+    return readMemory({ db: this.#options.db, tree: this.tree, owners, today });
+  }
+
+  view(owners: readonly string[]): View {
+    return new View(this, this.#options.db, owners);
+  }
+
+  compile(changes: Changes, checkModel?: CheckModel): Compiled {
+    const { name, code } = this.#options;
+    return compileWith(changes, { name, tree: this.tree, checkModel, code });
+  }
+
+  notes(): ListedNote[] {
+    return listNotes(this.#options.db);
+  }
+
+  async read(path: string): Promise<Uint8Array | null> {
+    const file = this.tree.file(path);
+    return file ? this.contentOf(file) : null;
+  }
+
+  async contentOf(file: FileRow): Promise<Uint8Array | null> {
+    if (file.excerpt?.length === file.size) return file.excerpt;
+
+    const { blobs } = this.#options;
+    const name = blobOf(file.versionId);
+    const bytes = recentlyRead.get(blobs.keyOf(name)) ?? (await blobs.get(name));
+    if (bytes) recentlyRead.set(blobs.keyOf(name), bytes);
+    return bytes;
+  }
+
+  async readText(path: string): Promise<string | null> {
+    const bytes = await this.read(path);
+    return bytes && toText(bytes);
+  }
+
+  findVersion(id: string): VersionRow {
+    const version = this.tree.version(id);
+    if (version) return version;
+    throw new HoldfastError("not_found", "The agent has no version with that id. Its `versions` route lists them.");
+  }
+
+  /** A version's path and bytes; those of a deletion are null. */
+  async readVersion(id: string): Promise<{ path: string; bytes: Uint8Array | null }> {
+    const version = this.findVersion(id);
+    if (version.redacted) return { path: version.path, bytes: new TextEncoder().encode(REDACTED) };
+    if (version.deleted) return { path: version.path, bytes: null };
+    const bytes = await this.#options.blobs.get(blobOf(id));
+    if (!bytes) throw new Error(`Version ${id} of ${version.path} is missing from R2`);
+    return { path: version.path, bytes };
+  }
+
+  /** Writes all of the changes or none. Given as a function, they are worked out while no other commit can happen. */
+  commit(edit: Changes | (() => Promise<Changes>), options: CommitOptions): Promise<CommitReply> {
+    return this.#inTurn(async () => {
+      const id = options.key === undefined ? randomId() : derivedId(options.key);
+      const made = options.key === undefined ? undefined : this.tree.commit(id);
+      if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
+
+      const changes = typeof edit === "function" ? await edit() : edit;
+      if (options.baseCommit !== undefined) checkBase(changes.keys(), options.baseCommit, this.tree);
+      checkPlaces(new Map([...changes].map(([path, bytes]) => [path, bytes !== null])), this.tree);
+      const compiled = this.#recompile(changes, options);
+      const { writes, diagnostics } = planWrites(changes, this.tree);
+      if (!options.dryRun) await this.#store(id, writes, compiled, options);
+      return {
+        id: options.dryRun ? null : id,
+        changed: writes.map(({ path }) => path),
+        diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics],
+      };
+    });
+  }
+
+  /** Puts the bytes of versions in R2, then calls `record`. If either fails, they are deleted again. */
+  async stage<Result>(
+    files: { versionId: string; bytes?: Uint8Array | null }[],
+    record: () => Result,
+  ): Promise<Result> {
+    const { blobs } = this.#options;
+    const upload = pLimit(SIX_AT_ONCE.concurrency);
+    const uploads = files.map(({ versionId, bytes }) => bytes && upload(() => blobs.put(blobOf(versionId), bytes)));
+    try {
+      await Promise.all(uploads);
+      return record();
+    } catch (error) {
+      await Promise.allSettled(uploads);
+      this.#discard(files.map(({ versionId }) => versionId));
+      throw error;
+    }
+  }
+
+  /** Deletes staged bytes, except those that have become a version. */
+  unstage(versionIds: string[]): void {
+    this.#discard(versionIds.filter((id) => !this.tree.version(id)));
+  }
+
+  /** As `commit`, for files that were staged over many requests because they would not fit in memory together. */
+  commitStaged(load: () => Staged, options: CommitOptions & { key: string }): Promise<CommitReply> {
+    return this.#inTurn(() => {
+      const { db, now, onConfigured } = this.#options;
+      const { author, message, source = "edit", baseCommit, dryRun } = options;
+      const id = derivedId(options.key);
+      const made = this.tree.commit(id);
+      if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
+
+      const staged = load();
+      const stays = new Map(staged.files.map(({ path, sha256 }) => [path, sha256 !== null]));
+      if (baseCommit !== undefined) checkBase(stays.keys(), baseCommit, this.tree);
+      checkPlaces(stays, this.tree);
+      const compiled = this.#recompile(sourcesOf(staged), options);
+      const apply = () => {
+        const outcome = applyStaged(
+          { db, index: this.index, tree: this.tree },
+          { id, author, message, source, createdAt: now() },
+          staged,
+        );
+        options.also?.();
+        if (compiled) onConfigured(compiled.spec);
+        return outcome;
+      };
+      const { changed, diagnostics } = dryRun ? previewStaged(staged, this.tree) : db.transaction(apply);
+      if (!dryRun) this.#moved(changed, compiled);
+      return { id: dryRun ? null : id, changed, diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics] };
+    });
+  }
+
+  findRedactable(id: string): VersionRow {
+    const version = this.findVersion(id);
+    if (this.tree.file(version.path)?.versionId === id)
+      throw new HoldfastError(
+        "conflict",
+        `That is the current ${version.path}. Change or delete the file, then redact.`,
+      );
+    if (version.deleted)
+      throw new HoldfastError("conflict", "That version is a deletion, with no bytes. Redact the one before it.");
+    return version;
+  }
+
+  /** Erases the bytes of a past version for good. It left the search index when it stopped being current. */
+  redact(id: string, quotes: Quotes, also: (redacted: string[]) => void): Promise<string[]> {
+    return this.#inTurn(() => {
+      const version = this.findRedactable(id);
+      return this.#options.db.transaction(() => {
+        const redacted = markRedacted(this.#options.db, version, quotes);
+        this.#discard(redacted);
+        this.#options.purgeIndex();
+        also(redacted);
+        return redacted;
+      });
+    });
+  }
+
+  /** Erases an owner's private files, with their versions, and its search entries. Call it in a transaction. */
+  forget(owner: string): void {
+    this.#discard(erasePrivate(this.#options.db, owner));
+    this.index.removeOwner(owner);
+    this.#options.purgeIndex();
+  }
+
+  /** Erases these runs' search entries. Call it in a transaction. */
+  forgetRuns(ids: string[]): void {
+    const indexed = ids.filter((id) => this.index.has(id));
+    for (const id of indexed) this.index.remove(id);
+    if (indexed.length > 0) this.#options.purgeIndex();
+  }
+
+  /** Erases every file and version, together with whatever else `also` does in that transaction. */
+  erase(also: () => void): Promise<void> {
+    return this.#inTurn(() => {
+      this.#options.db.transaction(() => {
+        this.#options.discard({ prefix: this.#options.blobs.keyOf("") });
+        also();
+        eraseAll(this.#options.db);
+        this.index.erase();
+      });
+      this.#exists = false;
+      this.#compiled = undefined;
+      this.#prompt = undefined;
+    });
+  }
+
+  #discard(versionIds: string[]): void {
+    const keys = versionIds.map((id) => this.#options.blobs.keyOf(blobOf(id)));
+    for (const key of keys) recentlyRead.delete(key);
+    // In parts, since each deletion is one row of the outbox.
+    while (keys.length > 0) this.#options.discard({ keys: keys.splice(0, DISCARDS_A_ROW) });
+  }
+
+  #recompile(changes: Changes, { checkModel, mayNameSecrets, confinedTo }: CommitOptions): Compiled | undefined {
+    if (this.#exists && ![...changes.keys()].some(isSource)) return undefined;
+    const compiled = this.compile(changes, checkModel);
+    checkNoNewCredentials(compiled.spec, () => (this.#exists ? this.spec : undefined));
+    if (!mayNameSecrets && compiled.spec.secret_entries.length > 0) {
+      checkNoNewSecretUse(this.#exists ? this.spec : undefined, compiled.spec);
+    }
+    if (confinedTo && compiled.spec.delegates.length > 0) {
+      checkNoNewReach(this.#exists ? this.spec : undefined, compiled.spec, confinedTo);
+    }
+    return compiled;
+  }
+
+  async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
+    const { db, now, onConfigured } = this.#options;
+    const { author, runId, source = "edit", signal } = options;
+    // A message can name a private file, and erasing finds it only by way of the commit's versions.
+    const message = writes.length > 0 ? options.message : "";
+    const files = writes.map(({ versionId, content }) => ({ versionId, bytes: content?.bytes }));
+    await this.stage(files, () => {
+      signal?.throwIfAborted();
+      db.transaction(() => {
+        applyWrites({ db, index: this.index }, { id, author, message, source, runId, createdAt: now() }, writes);
+        options.also?.();
+        if (compiled) onConfigured(compiled.spec);
+      });
+      this.#moved(
+        writes.map(({ path }) => path),
+        compiled,
+      );
+    });
+  }
+
+  #moved(paths: string[], compiled: Compiled | undefined): void {
+    this.#exists = true;
+    this.#compiled = compiled ?? this.#compiled;
+    if (compiled || paths.some((path) => isMemory(path) || path.startsWith("wiki/"))) this.#prompt = undefined;
+  }
+}

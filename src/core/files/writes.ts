@@ -1,0 +1,106 @@
+import { eq } from "drizzle-orm";
+import type { CheckModel } from "../../config/compile-models.ts";
+import { INDEX_PATH } from "../../config/index-format.ts";
+import { type Note, parseNote } from "../../config/note.ts";
+import { isNote, isSource, splitPrivate } from "../../config/paths.ts";
+import type { CommitSource, Diagnostic } from "../../contract/agents.ts";
+import { type Database, lazily } from "../../storage/database.ts";
+import { randomId, sha256 } from "../../storage/ids.ts";
+import { type Changes, toText } from "./changes.ts";
+import { entriesOf, isListedAlike } from "./index-entries.ts";
+import { excerptOf, noteRow } from "./memory.ts";
+import { commits, files, notes, versions } from "./schema.ts";
+import { entryOf, isSearched } from "./search/files.ts";
+import type { SearchIndex } from "./search/search-index.ts";
+import type { Tree } from "./tree.ts";
+
+/** A superseded or archived note can still be found, but after the one that took its place. */
+const RETIRED_WEIGHT = 0.25;
+
+export interface CommitOptions {
+  author: string;
+  message: string;
+  runId?: string;
+  source?: CommitSource;
+  /** A commit with this key is made once, however often it is asked for. */
+  key?: string;
+  baseCommit?: string;
+  dryRun?: boolean;
+  /** Only an admin may. */
+  mayNameSecrets?: boolean;
+  /** The agents that the committing token is confined to. */
+  confinedTo?: string[] | null;
+  checkModel?: CheckModel;
+  /** Once aborted, the commit is not made. */
+  signal?: AbortSignal;
+  /** Runs in the commit's transaction, once the heads have moved. If it throws, the commit is not made. */
+  also?: () => void;
+}
+
+/** One file's part of a commit, worked out before anything is stored. */
+export interface Write {
+  path: string;
+  versionId: string;
+  /** Null for a deletion. */
+  content: { bytes: Uint8Array; size: number; sha256: string; excerpt: Buffer | null; note?: Note } | null;
+}
+
+/** Leaves out what would change nothing, so that pushing a folder again makes no versions. */
+export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; diagnostics: Diagnostic[] } {
+  const diagnostics: Diagnostic[] = [];
+  const writes = [...changes].flatMap(([path, bytes]): Write[] => {
+    const current = tree.file(path);
+    if (bytes === null) return current ? [{ path, versionId: randomId(), content: null }] : [];
+
+    const excerpt = excerptOf(path, bytes);
+    const parsed = excerpt && isNote(splitPrivate(path).path) ? parseNote(path, toText(excerpt)) : undefined;
+    diagnostics.push(...(parsed?.diagnostics ?? []));
+    const content = { bytes, size: bytes.length, sha256: sha256(bytes), excerpt, note: parsed?.note };
+    return content.sha256 === current?.sha256 ? [] : [{ path, versionId: randomId(), content }];
+  });
+  return { writes, diagnostics };
+}
+
+/** Moves the head of each file. Call it in a transaction, once the bytes are in R2. */
+export function applyWrites(
+  { db, index }: { db: Database; index: SearchIndex },
+  commit: Omit<typeof commits.$inferInsert, "seq">,
+  writes: Iterable<Write>,
+): void {
+  const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
+  const indexBefore = lazily(
+    () => db.select().from(files).where(eq(files.path, INDEX_PATH)).get()?.excerpt?.toString() ?? "",
+  );
+  const entries = lazily(() => entriesOf(indexBefore()));
+  for (const { path, versionId, content } of writes) {
+    // Notes later in this commit need the lines that it is about to replace.
+    if (path === INDEX_PATH) indexBefore();
+    const isRewritten = isNote(path) && hasVersions(db, path);
+    const size = content?.size ?? 0;
+    db.insert(versions)
+      .values({ id: versionId, commitSeq, path, size, sha256: content?.sha256, deleted: content === null })
+      .run();
+    db.delete(files).where(eq(files.path, path)).run();
+    const isOfNote = isNote(splitPrivate(path).path);
+    const earlier = isOfNote ? db.delete(notes).where(eq(notes.path, path)).returning().get() : undefined;
+    if (isSearched(path)) index.remove(path);
+    if (content === null) continue;
+
+    db.insert(files)
+      .values({ path, versionId, size, sha256: content.sha256, source: isSource(path), excerpt: content.excerpt })
+      .run();
+    const note = content.note && noteRow(path, content.note, commitSeq);
+    if (note) {
+      const isRelisted = isRewritten && !(earlier && isListedAlike(earlier, note));
+      const outdatedEntry = isRelisted ? (entries().get(path) ?? "") : earlier?.outdatedEntry;
+      db.insert(notes)
+        .values({ ...note, outdatedEntry })
+        .run();
+    }
+    const entry = entryOf(path, content.bytes);
+    if (entry) index.add({ ...entry, at: commit.createdAt, weight: note?.live === false ? RETIRED_WEIGHT : 1 });
+  }
+}
+
+const hasVersions = (db: Database, path: string): boolean =>
+  db.select({ id: versions.id }).from(versions).where(eq(versions.path, path)).limit(1).get() !== undefined;

@@ -1,0 +1,34 @@
+import {
+  type Failure,
+  failureOf,
+  isHoldfastError,
+  type RefusalCode,
+  STATUS_OF,
+  stackOf,
+} from "../../contract/errors.ts";
+import { isStoreClosed } from "../../storage/format.ts";
+
+const HEADERS: Partial<Record<string, Record<string, string>>> = {
+  unauthorized: { "www-authenticate": "Bearer" },
+  agent_busy: { "retry-after": "1" },
+  too_many_queued: { "retry-after": "30" },
+};
+
+const isRefusal = (code: string): code is RefusalCode => Object.hasOwn(STATUS_OF, code);
+
+/** What a caller is told of an exception. One that we did not throw on purpose is only logged. */
+export function refusalOf(error: unknown): Failure {
+  if (isHoldfastError(error)) return failureOf(error);
+  const closed = [error, error instanceof Error && error.cause].find(isStoreClosed);
+  if (closed) return { code: "unavailable", message: closed.message };
+  console.error({ event: "request.failed", error: stackOf(error) });
+  const message = "Holdfast failed to handle the request. Try again; the Worker's log has the cause.";
+  return { code: "internal", message };
+}
+
+/** The one place where an exception becomes a reply. */
+export function errorReply(thrown: unknown): Response {
+  const error = refusalOf(thrown);
+  const status = isRefusal(error.code) ? STATUS_OF[error.code] : STATUS_OF.invalid_request;
+  return Response.json({ error }, { status, headers: HEADERS[error.code] });
+}

@@ -1,0 +1,72 @@
+import { isJsonObject } from "../../contract/json.ts";
+import type { JsonObject } from "../../models/types.ts";
+
+// Clients generate their schemas, with Pydantic, zod or an OpenAPI tool, in several dialects.
+
+const words = (list: string) => new Set(list.split(" "));
+
+const HOLD_SCHEMAS = words(
+  "items prefixItems contains additionalProperties unevaluatedProperties unevaluatedItems propertyNames not if then else allOf anyOf oneOf",
+);
+const HOLD_SCHEMAS_BY_NAME = words("properties patternProperties dependentSchemas $defs definitions");
+const OTHER_KEYWORDS = words(
+  "$ref type enum const default examples title description format contentEncoding contentMediaType deprecated readOnly writeOnly " +
+    "required dependentRequired minProperties maxProperties minItems maxItems minContains maxContains uniqueItems " +
+    "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern",
+);
+/** Of OpenAPI and of common generators. They constrain nothing. */
+const ANNOTATION =
+  /^(x-.*|\$schema|\$comment|\$?id|discriminator|examples?|externalDocs|xml|propertyOrdering|contentSchema)$/;
+
+/**
+ * A schema as JSON Schema 2020-12, which accepts the same values. A keyword that no dialect has is dropped, as
+ * validators ignore it, or is kept for the check that reports typos.
+ */
+export function toJsonSchema(schema: JsonObject, unknownKeywords: "drop" | "keep"): JsonObject {
+  const convert = (inner: unknown): unknown =>
+    Array.isArray(inner) ? inner.map(convert) : isJsonObject(inner) ? toJsonSchema(inner, unknownKeywords) : inner;
+
+  const { nullable, ...keywords } = withoutOldForms(schema);
+  const entries = Object.entries(keywords).flatMap(([key, value]) => {
+    if (HOLD_SCHEMAS.has(key)) return [[key, convert(value)]];
+    if (HOLD_SCHEMAS_BY_NAME.has(key) && isJsonObject(value))
+      return [[key, Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, convert(inner)]))]];
+    const isKnown = OTHER_KEYWORDS.has(key) || HOLD_SCHEMAS_BY_NAME.has(key);
+    const isKept = isKnown || (unknownKeywords === "keep" && !ANNOTATION.test(key));
+    return isKept && !(key === "examples" && !(Array.isArray(value) && value.length > 0)) ? [[key, value]] : [];
+  });
+  const converted: JsonObject = Object.fromEntries(entries);
+  return nullable === true ? orNull(converted) : converted;
+}
+
+/** Rewrites what drafts 4 to 7 and OpenAPI 3.0 say in another way. */
+function withoutOldForms({ additionalItems, dependencies, components, ...schema }: JsonObject): JsonObject {
+  if (Array.isArray(schema.items)) {
+    if (schema.items.length > 0) schema.prefixItems = schema.items;
+    schema.items = additionalItems ?? true;
+  }
+  for (const [exclusive, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
+    if (schema[exclusive] === true) schema[exclusive] = schema[bound];
+    if (schema[exclusive] === false || schema[exclusive] === undefined) delete schema[exclusive];
+  }
+  if (isJsonObject(dependencies)) {
+    const entries = Object.entries(dependencies);
+    schema.dependentRequired = Object.fromEntries(entries.filter(([, value]) => Array.isArray(value)));
+    schema.dependentSchemas = Object.fromEntries(entries.filter(([, value]) => !Array.isArray(value)));
+  }
+  if (isJsonObject(components) && isJsonObject(components.schemas)) schema.$defs ??= components.schemas;
+  if (typeof schema.$ref === "string") schema.$ref = schema.$ref.replace(/^#\/components\/schemas\//, "#/$defs/");
+  return schema;
+}
+
+/** Definitions stay where they are, since references lead there. */
+function orNull({ $defs, definitions, ...schema }: JsonObject): JsonObject {
+  return {
+    anyOf: [schema, { type: "null" }],
+    ...($defs !== undefined && { $defs }),
+    ...(definitions !== undefined && { definitions }),
+  };
+}

@@ -1,0 +1,100 @@
+import canonicalJson from "fast-json-stable-stringify";
+import { HoldfastError } from "../../contract/errors.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { ownedId, randomId } from "../../storage/ids.ts";
+import { auditEntry } from "../ledger/entries.ts";
+import { supersedeRun } from "./approvals/supersede.ts";
+import { type Idempotency, rememberKey, runForKey } from "./idempotency.ts";
+import { ownerFor } from "./privacy.ts";
+import type { Runtime } from "./runtime.ts";
+import { hasRoomFor, startWork } from "./scheduling/scheduler.ts";
+import { modelOf } from "./setup.ts";
+import { publish } from "./steps/record.ts";
+import { isOwnVoice, type Order, type Task } from "./steps/steps.ts";
+import { checkTask } from "./validate-task.ts";
+
+export interface Admission extends Pick<Idempotency, "keyKeptMs" | "keepIfSkipped"> {
+  /** Chosen by the caller, which can then tell a new run from one that the key has found. */
+  id?: string;
+  /** The same key gives the same run. */
+  key?: string;
+  /** What must match for a repeated key; by default, the whole order. */
+  fingerprint?: string;
+  onBusy?: "queue" | "reject" | "interrupt";
+  onPause?: "queue" | "reject";
+  /** Who asked, for the audit log. */
+  actor?: string;
+}
+
+/** Stores a run, and starts it if it may start. From here on it will reach a final status, whatever happens. */
+export function acceptRun(runtime: Runtime, order: Order, admission: Admission): string {
+  const { db, log, agent, now } = runtime;
+  const { key, fingerprint } = admission;
+  const idempotency = key === undefined ? key : { ...admission, key, fingerprint: fingerprint ?? canonicalJson(order) };
+  const earlier = idempotency && runForKey(runtime, idempotency);
+  if (earlier) return earlier;
+
+  const pin = order.pin ?? runtime.sessions.settingsOf(order.session).commit;
+  checkTask(runtime, order.task, { isPinned: pin !== undefined });
+  const task = withSessionModel(runtime, order);
+  // A pin is read once the run starts, and may have sub-agents that the head lacks.
+  const model = modelOf(
+    pin && task.kind === "conversation" ? { ...task, subagent: undefined } : task,
+    runtime.vault.spec,
+  );
+  const id = admission.id ?? ownedId(agent, randomId());
+  // A batch only waits for others, and a sub-agent works while its parent waits.
+  const locks = isOwnVoice(order.task);
+  checkRoom(runtime, { session: order.session, locks }, admission);
+
+  const placed = runtime.extensions.reduce((all, extension) => extension.onAccepting?.(all, id) ?? all, order);
+  const run = db.transaction(() => {
+    if (idempotency) rememberKey(runtime, idempotency, id);
+    if (order.critical)
+      runtime.ledger.add(
+        auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
+      );
+    if (order.session !== null) runtime.sessions.countRun(order.session);
+    const created = log.create(
+      { id, locks, deadline: runtime.clock.now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
+      { ...placed, task, pin, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
+      model,
+    );
+    for (const extension of runtime.extensions) extension.onAccepted?.(created);
+    return created;
+  });
+  const current = admission.onBusy === "interrupt" && order.session !== null && log.queue.firstOf(order.session);
+  if (current) supersedeRun(runtime, current.id);
+  startWork(runtime);
+  if (run.head.status === "queued") publish(runtime, run);
+  runtime.poke();
+  return id;
+}
+
+function withSessionModel({ sessions }: Runtime, { task, session }: Order): Task {
+  if (task.kind !== "conversation" || task.model !== undefined || session === null) return task;
+  return { ...task, model: sessions.settingsOf(session).model };
+}
+
+function checkRoom(
+  runtime: Runtime,
+  newcomer: { session: string | null; locks: boolean },
+  { onBusy, onPause }: Admission,
+): void {
+  const { unfinished } = runtime.log;
+  if (unfinished.size >= LIMITS.queuedRuns) {
+    throw new HoldfastError(
+      "too_many_queued",
+      `${runtime.agent} has ${LIMITS.queuedRuns} unfinished runs. Try again when some have ended.`,
+    );
+  }
+  if (onPause === "reject" && runtime.paused())
+    throw new HoldfastError("agent_busy", `${runtime.agent} or the fleet is paused. Resume it, and try again.`, {
+      paused: true,
+    });
+  if (onBusy !== "reject" || hasRoomFor(runtime, newcomer)) return;
+  throw new HoldfastError(
+    "agent_busy",
+    `${runtime.agent} is ${runtime.paused() ? "paused" : "busy"}. Try again, or let the run wait with "on_busy": "queue".`,
+  );
+}

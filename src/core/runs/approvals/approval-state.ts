@@ -1,0 +1,77 @@
+import type { Approval } from "../../../contract/approvals.ts";
+import { isoTime } from "../../../storage/paging.ts";
+import { projection } from "../steps/projection.ts";
+import type { Logged, RunState } from "../steps/steps.ts";
+
+export interface ApprovalState {
+  request: Logged<"approval.requested">;
+  /** The latest, if pauses have moved its expiry. */
+  extension?: Logged<"approval.extended">;
+  decision?: Logged<"approval.decided">;
+}
+
+/** Each approval is known by the `seq` of its request. */
+const approvalIndexOf = projection(
+  () => ({ all: new Map<number, ApprovalState>(), latestByKey: new Map<string, number>(), pending: new Set<number>() }),
+  ({ all, latestByKey, pending }, step: Logged) => {
+    if (step.kind === "approval.requested") {
+      all.set(step.seq, { request: step });
+      latestByKey.set(step.key, step.seq);
+      pending.add(step.seq);
+    } else if (step.kind === "approval.extended" || step.kind === "approval.decided") {
+      const state = all.get(step.request);
+      const change = step.kind === "approval.decided" ? { decision: step } : { extension: step };
+      if (state) all.set(step.request, { ...state, ...change });
+      if (change.decision) pending.delete(step.request);
+    }
+  },
+);
+
+export const approvalsOf = (steps: readonly Logged[]): ApprovalState[] => [...approvalIndexOf(steps).all.values()];
+
+export const approvalAt = (steps: readonly Logged[], seq: number): ApprovalState | undefined =>
+  approvalIndexOf(steps).all.get(seq);
+
+export const pendingApprovals = (steps: readonly Logged[]): ApprovalState[] =>
+  [...approvalIndexOf(steps).pending].flatMap((seq) => approvalAt(steps, seq) ?? []);
+
+export const expiryOf = ({ request, extension }: ApprovalState): number => (extension ?? request).expiresAt;
+
+/** The occasion on which a tool call asks. */
+export const approvalKey = (kind: Approval["kind"], ref: string) => `${kind}-${ref}`;
+
+/** The `ref` of the tool call that asked. For any other occasion it is that of no call. */
+export const refOfApproval = ({ request }: ApprovalState): string =>
+  request.key.replace(approvalKey(request.question.kind, ""), "");
+
+/** The latest approval that was asked for on this occasion. */
+export const approvalFor = (steps: readonly Logged[], key: string): ApprovalState | undefined =>
+  approvalAt(steps, approvalIndexOf(steps).latestByKey.get(key) ?? -1);
+
+/** It holds its run's id, and so its agent's name. */
+export const approvalId = (runId: string, { request }: ApprovalState): string => `${runId}.${request.seq}`;
+
+export const runOfApproval = (id: string): string => id.slice(0, id.lastIndexOf("."));
+
+export function approvalView({ head }: RunState, agent: string, state: ApprovalState): Approval {
+  const { request, decision } = state;
+  const { kind, tool, input, risk, why, ground } = request.question;
+  return {
+    id: approvalId(head.id, state),
+    agent,
+    run_id: head.id,
+    session: head.session,
+    kind,
+    tool,
+    input,
+    risk,
+    why,
+    may_always: ground !== undefined,
+    status: decision?.status ?? "pending",
+    decided_by: decision?.by ?? null,
+    reason: decision?.reason ?? null,
+    created_at: isoTime(request.at),
+    expires_at: isoTime(expiryOf(state)),
+    decided_at: decision ? isoTime(decision.at) : null,
+  };
+}

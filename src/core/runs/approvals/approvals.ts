@@ -1,0 +1,178 @@
+import type { Approval, Decision } from "../../../contract/approvals.ts";
+import { HoldfastError } from "../../../contract/errors.ts";
+import { auditEntry, type LedgerEntry } from "../../ledger/entries.ts";
+import type { Answer, Question, Wait } from "../../tools/tool.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Attempt } from "../scheduling/attempt.ts";
+import { commit, record, wake } from "../steps/record.ts";
+import type { RunState, Verdict } from "../steps/steps.ts";
+import {
+  type ApprovalState,
+  approvalFor,
+  approvalId,
+  approvalsOf,
+  approvalView,
+  expiryOf,
+  pendingApprovals,
+  runOfApproval,
+} from "./approval-state.ts";
+import { grant } from "./grants.ts";
+
+/**
+ * Puts a question to a person, once, and gives their answer or the wait for it. A yes holds only for the very input
+ * and definition that they saw: if either has changed since, they are asked again.
+ */
+export function askPerson(
+  runtime: Runtime,
+  attempt: Attempt,
+  key: string,
+  question: Question,
+): Answer | { wait: Wait } {
+  const { run } = attempt;
+  return commit(runtime, attempt, () => {
+    let state = approvalFor(run.steps, key);
+    if (state && !state.decision && runtime.clock.now() >= expiryOf(state))
+      state = settle(runtime, run, state, { status: "expired" });
+    const isRefused = state?.decision?.status === "denied" || state?.decision?.status === "expired";
+    if (state && !isRefused && !isSame(state.request.question, question)) {
+      if (!state.decision) settle(runtime, run, state, { status: "void" });
+      state = undefined;
+    }
+    state ??= request(runtime, run, key, question);
+
+    const what = question.kind === "question" ? "an answer" : `approval of ${question.tool}`;
+    return (
+      state.decision ?? {
+        wait: { reason: "approval", message: `Waiting for ${what}.`, until: expiryOf(state) },
+      }
+    );
+  });
+}
+
+const isSame = (a: Question, b: Question) =>
+  a.definition === b.definition && JSON.stringify(a.input) === JSON.stringify(b.input);
+
+function request(runtime: Runtime, run: RunState, key: string, question: Question): ApprovalState {
+  const { agent, vault, clock, ledger } = runtime;
+  const expiresAt = clock.now() + Math.ceil(vault.spec.approval_timeout_s * 1000);
+  const state = { request: record(runtime, run, { kind: "approval.requested", key, question, expiresAt }) };
+  const { id, tool, input, risk, why, expires_at } = book(runtime, run, state);
+  const subject = JSON.stringify(input).slice(0, 1000).toWellFormed();
+  runtime.raise({
+    id: `approval.requested/${id}`,
+    type: "approval.requested",
+    agent,
+    run_id: run.head.id,
+    message:
+      question.kind === "question"
+        ? `${agent} asks: ${subject}`
+        : `${agent} needs approval for ${tool}, as ${why}: ${subject}`,
+    data: { approval_id: id, tool, risk, expires_at },
+  });
+  void ledger.flush();
+  return state;
+}
+
+function settle(runtime: Runtime, run: RunState, pending: ApprovalState, verdict: Verdict): ApprovalState {
+  const { agent, now } = runtime;
+  const { request } = pending;
+  const state = {
+    ...pending,
+    decision: record(runtime, run, { kind: "approval.decided", request: request.seq, ...verdict }),
+  };
+  const { status, by = "holdfast", reason, always } = verdict;
+  const details = {
+    approval_id: approvalId(run.head.id, state),
+    run_id: run.head.id,
+    tool: request.question.tool,
+    reason,
+    always,
+  };
+  book(
+    runtime,
+    run,
+    state,
+    status === "void" ? {} : auditEntry({ actor: by, action: `approval.${status}`, agent, details }, now()),
+  );
+  return state;
+}
+
+function book({ agent, ledger }: Runtime, run: RunState, state: ApprovalState, more?: LedgerEntry): Approval {
+  const approval = approvalView(run, agent, state);
+  const { id, run_id, status } = approval;
+  ledger.add({
+    approval: { id, revision: run.nextSeq, agent, run_id, status, approval, created_at: state.request.at },
+    ...more,
+  });
+  return approval;
+}
+
+/** Voids a run's pending approvals, or those whose key passes the test. Call it in a transaction. */
+export function voidApprovals(runtime: Runtime, run: RunState, test = (_key: string) => true): void {
+  for (const state of pendingApprovals(run.steps))
+    if (test(state.request.key)) settle(runtime, run, state, { status: "void" });
+}
+
+/** Gives a run's pending approvals the time that a pause took from them. Call it in a transaction. */
+export function extendApprovals(runtime: Runtime, run: RunState, ms: number): void {
+  for (const state of pendingApprovals(run.steps)) {
+    const step = { kind: "approval.extended", request: state.request.seq, expiresAt: expiryOf(state) + ms } as const;
+    book(runtime, run, { ...state, extension: record(runtime, run, step) });
+    // So that it waits again, until the new time.
+    wake(runtime, run.head.id);
+  }
+}
+
+function find({ log }: Runtime, id: string): { run: RunState; state: ApprovalState } {
+  const run = log.load(runOfApproval(id));
+  const state = run && approvalsOf(run.steps).find((candidate) => approvalId(run.head.id, candidate) === id);
+  if (run && state) return { run, state };
+  throw new HoldfastError("not_found", "There is no approval with that id. GET /v1/approvals lists them.");
+}
+
+export function readApproval(runtime: Runtime, id: string): Approval {
+  const { run, state } = find(runtime, id);
+  return approvalView(run, runtime.agent, state);
+}
+
+/** Records a person's decision, and wakes the run. Nothing is awaited before it is stored, so of two, one wins. */
+export async function decideApproval(runtime: Runtime, id: string, decision: Decision, by: string): Promise<Approval> {
+  const { run, state } = find(runtime, id);
+  const isLate = !state.decision && runtime.clock.now() >= expiryOf(state);
+  const verdict: Verdict | undefined = isLate
+    ? { status: "expired" }
+    : state.decision
+      ? undefined
+      : verdictOf(state.request.question, decision, by);
+
+  const settled = runtime.db.transaction(() => {
+    if (!verdict) return state;
+    if (verdict.always) grant(runtime, run, state.request.question);
+    wake(runtime, run.head.id);
+    return settle(runtime, run, state, verdict);
+  });
+  await runtime.ledger.flush();
+
+  const approval = approvalView(run, runtime.agent, settled);
+  if (verdict && !isLate) return approval;
+  const who = approval.decided_by ? ` by ${approval.decided_by}` : "";
+  throw new HoldfastError(
+    "already_decided",
+    `This approval is already ${approval.status}${who}. Nothing has changed.`,
+    approval,
+  );
+}
+
+function verdictOf({ kind, ground }: Question, { decision, reason, answer, always }: Decision, by: string): Verdict {
+  if (decision === "deny") {
+    if (always)
+      throw new HoldfastError(
+        "invalid_request",
+        "`always` is for approving. To deny a tool for good, add it to `deny` in agent.yaml.",
+      );
+    return { status: "denied", by, reason };
+  }
+  if (kind !== "question") return { status: "approved", by, reason, always: always && ground !== undefined };
+  if ((answer ?? reason)?.trim()) return { status: "approved", by, reason: answer ?? reason };
+  throw new HoldfastError("invalid_request", "This is a question. Approve it with an `answer`, or deny it.");
+}

@@ -1,0 +1,37 @@
+import { and, eq } from "drizzle-orm";
+import type { Question } from "../../tools/tool.ts";
+import type { Runtime } from "../runtime.ts";
+import { grants } from "../steps/schema.ts";
+import type { RunState } from "../steps/steps.ts";
+
+// A grant is what a person's `always` leaves behind. It lasts for the session, or else for the run.
+
+/** A sub-agent has no session of its own, and shares the grants of its parent's. */
+function grantScope({ head, order }: RunState): string {
+  const session = order.session ?? order.scope?.session;
+  return session ? `session/${session}` : `run/${head.id}`;
+}
+
+export function grant({ db }: Runtime, run: RunState, { tool, definition = "", ground = "" }: Question): void {
+  db.insert(grants)
+    .values({ scope: grantScope(run), tool, definition, ground })
+    .onConflictDoNothing()
+    .run();
+}
+
+/** The grounds on which `always` has been said to a tool, as it is defined now. */
+export function groundsGranted({ db }: Runtime, run: RunState, tool: string, definition: string): string[] {
+  const matching = and(eq(grants.scope, grantScope(run)), eq(grants.tool, tool), eq(grants.definition, definition));
+  return db
+    .select({ ground: grants.ground })
+    .from(grants)
+    .where(matching)
+    .all()
+    .map(({ ground }) => ground);
+}
+
+export function forgetGrants({ db }: Runtime, session: string): void {
+  db.delete(grants)
+    .where(eq(grants.scope, `session/${session}`))
+    .run();
+}

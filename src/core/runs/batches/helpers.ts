@@ -1,0 +1,199 @@
+import { type Failure, failureOf, isHoldfastError } from "../../../contract/errors.ts";
+import { budgetFailure } from "../../budget/notices.ts";
+import { ASK_AGAIN_MS } from "../../budget/wait-queue.ts";
+import type { Claim, HelperJob, HelperReport } from "../messages.ts";
+import { failuresOf } from "../model-call/backoff.ts";
+import { abandonCall, openCall, settleCall, stepFor } from "../model-call/call.ts";
+import { type ResolvedModel, resolveModel, withServerInfo } from "../model-call/connection.ts";
+import { withOtherLimit } from "../model-call/outcome.ts";
+import { outputTokensOf, thinks } from "../model-call/output-limit.ts";
+import { outageKey, resolveTarget, waitForOutage, waitForProvider } from "../model-call/provider-wait.ts";
+import type { Draft } from "../model-call/quote.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Attempt } from "../scheduling/attempt.ts";
+import { commit, record, wake } from "../steps/record.ts";
+import { type HelperBatch, lastOf, type OutputLimit, type RunState, type Wait } from "../steps/steps.ts";
+import { helperRequest } from "./helper-request.ts";
+import { type Slot, slotCallId, slotsOf } from "./items.ts";
+
+/** A job that nobody has claimed by then is sent again, and a call that is still open is asked after. */
+const PATIENCE_MS = 5000;
+
+/** Helpers end in bursts, and the Queue takes twenty jobs for about the price of one. */
+const GATHER_MS = 10;
+
+/** What an attempt knows of a slot beyond its steps. After a crash, every unfinished slot is looked into again. */
+interface Progress {
+  /** When its job was last sent, or its call last seen alive. */
+  heardAt?: number;
+  claiming?: boolean;
+  /** It is in line for a hold, and leaves its place among the `max_concurrent` to another meanwhile. */
+  notBefore?: number;
+}
+
+const progressByAttempt = new WeakMap<Attempt, Map<number, Progress>>();
+
+function progressOf(attempt: Attempt): Map<number, Progress> {
+  const progress = progressByAttempt.get(attempt) ?? new Map<number, Progress>();
+  progressByAttempt.set(attempt, progress);
+  return progress;
+}
+
+export const jobOf = ({ head }: RunState, slot: number): HelperJob => ({ kind: "helper", run: head.id, slot });
+
+export const helperModel = ({ steps }: RunState): string => lastOf(steps.slice(0, 1), "run.accepted")?.model ?? "";
+
+function limitOf({ steps }: RunState, task: HelperBatch): OutputLimit {
+  const reserved = steps.find((step) => step.kind === "batch.reserved");
+  return { maxOutputTokens: task.max_output_tokens, thinkingTokens: reserved?.thinkingTokens };
+}
+
+export function helperDraft(
+  run: RunState,
+  task: HelperBatch,
+  slot: Slot,
+  target: ResolvedModel,
+  limit = limitOf(run, task),
+): Draft {
+  return {
+    callId: slotCallId(run.head.id, slot),
+    target,
+    maxOutputTokens: outputTokensOf(limit, thinks(target), slot),
+    request: () => helperRequest(task, slot.position),
+    slot: slot.position,
+    isReserved: slot.tries === 0,
+    mayLowerLimit: slot.isRaised,
+  };
+}
+
+/** Keeps `max_concurrent` helpers at work, and returns when there may be more to do. */
+export async function workHelpers(runtime: Runtime, attempt: Attempt, task: HelperBatch): Promise<Wait | undefined> {
+  const { run } = attempt;
+  const target = await resolveTarget(runtime, run, helperModel(run));
+  const now = runtime.now();
+  const progress = progressOf(attempt);
+  const of = ({ position }: Slot) => progress.get(position) ?? {};
+  const unfinished = slotsOf(task, run.steps).filter(({ result }) => !result);
+  const readyAt = (slot: Slot) => Math.max(slot.failures.retryAt ?? 0, of(slot).notBefore ?? 0);
+
+  const busy = unfinished.filter((slot) => slot.open || of(slot).heardAt !== undefined);
+  const silent = busy.filter((slot) => !of(slot).claiming && now - (of(slot).heardAt ?? 0) >= PATIENCE_MS);
+  const idle = unfinished.filter((slot) => !slot.open && of(slot).heardAt === undefined);
+  // During an outage one helper at a time goes, as the probe. With none at work, the batch waits as any run does.
+  const isDown = runtime.outages.confirmed(outageKey(target)) !== undefined;
+  const wait =
+    isDown &&
+    busy.length === 0 &&
+    waitForOutage(runtime, target, { run, failures: failuresOf(run.steps, target.model) });
+  if (wait) return { ...wait, probed: true };
+  const places = (isDown ? 1 : task.max_concurrent) - busy.length;
+  const fresh = idle.filter((slot) => readyAt(slot) <= now).slice(0, Math.max(0, places));
+  for (const { position } of [...silent, ...fresh]) progress.set(position, { heardAt: now });
+
+  const jobs = [...silent.filter(({ open }) => !open), ...fresh].map(({ position }) => jobOf(run, position));
+  await Promise.all([
+    // If the Queue is down they go again, like any lost message.
+    jobs.length > 0 && runtime.peers.sendJobs(jobs).catch(() => {}),
+    ...silent.filter(({ open }) => open).map((slot) => askAfter(runtime, attempt, task, slot)),
+  ]);
+
+  const nextRetry = Math.min(...idle.map(readyAt).filter((time) => time > now));
+  if (!attempt.nudged) await runtime.signals.nudge.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
+  if (idle.length > fresh.length) await runtime.signals.status.next(run.head.id, GATHER_MS);
+  return undefined;
+}
+
+/** A helper whose object has been reset will never report, so its call is charged and made again. */
+async function askAfter(
+  runtime: Runtime,
+  attempt: Attempt,
+  task: HelperBatch,
+  { position, open }: Slot,
+): Promise<void> {
+  const { run } = attempt;
+  const isAlive = await runtime.peers.isCalling(jobOf(run, position)).catch(() => true);
+  if (isAlive || !open || slotsOf(task, run.steps)[position]?.open !== open) return;
+  commit(runtime, attempt, () => abandonCall(runtime, run, open, "interrupted"));
+  release(runtime, run, position);
+}
+
+/** Grants a job its call: only one that was sent, once, and never after the batch has ended. */
+export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim | null> {
+  const attempt = runtime.attempts.get(job.run);
+  const progress = attempt && progressOf(attempt).get(job.slot);
+  const found = find(runtime, job);
+  if (!attempt || !found || progress?.heardAt === undefined || progress.claiming || found.slot.open || runtime.paused())
+    return null;
+
+  const { run, task, slot } = found;
+  progress.claiming = true;
+  try {
+    const target = await resolveModel(runtime, helperModel(run));
+    const caller = { run, failures: slot.failures, callId: slotCallId(job.run, slot), signal: attempt.signal };
+    const wait = await waitForProvider(runtime, target, caller);
+    if (wait) {
+      release(runtime, run, slot.position);
+      return null;
+    }
+    const opening = await openCall(
+      runtime,
+      attempt,
+      helperDraft(run, task, slot, await withServerInfo(runtime, target)),
+    );
+    if (opening.kind === "open")
+      return { callId: opening.start.callId, connection: opening.connection, body: opening.body };
+    if (opening.kind === "refused") failSlot(runtime, job, budgetFailure(opening.shortfall));
+    else release(runtime, run, slot.position, opening.kind === "wait" ? runtime.now() + ASK_AGAIN_MS / 10 : undefined);
+  } catch (error) {
+    // Anything else, such as `Fleet` being away, leaves the job to be sent again.
+    if (isHoldfastError(error)) failSlot(runtime, job, failureOf(error));
+  } finally {
+    progress.claiming = false;
+  }
+  return null;
+}
+
+/** A report that comes twice, or after the call was given up, is dropped. */
+export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperReport): void {
+  const found = find(runtime, job);
+  const start = found?.slot.open;
+  if (!found || start?.callId !== callId) return;
+  const { run, task, slot } = found;
+  const step = stepFor(runtime, run, { start, outcome, earlier: slot.failures });
+  const again = withOtherLimit(step, start, limitOf(run, task), slot);
+  runtime.db.transaction(() => settleCall(runtime, run, start, again ?? step));
+  release(runtime, run, job.slot);
+}
+
+/** A job from the dead-letter queue fails its slot, unless a copy of it is getting through at this moment. */
+export function failJob(runtime: Runtime, job: HelperJob, error: Failure): void {
+  const attempt = runtime.attempts.get(job.run);
+  if (!attempt || !progressOf(attempt).get(job.slot)?.claiming) failSlot(runtime, job, error);
+}
+
+/** Fails one slot and frees its hold, unless its call has left after all. */
+function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
+  const found = find(runtime, job);
+  if (!found || found.slot.open) return;
+  const { run, slot } = found;
+  runtime.db.transaction(() => {
+    record(runtime, run, { kind: "slot.failed", slot: job.slot, error });
+    runtime.fleet.tell({ kind: "close", closes: [{ id: slotCallId(job.run, slot), nanos: 0 }] });
+  });
+  release(runtime, run, job.slot);
+}
+
+/** The job's slot, if it is unfinished and so is its batch. */
+function find({ log }: Runtime, job: HelperJob): { run: RunState; task: HelperBatch; slot: Slot } | undefined {
+  const run = log.unfinished.has(job.run) ? log.load(job.run) : undefined;
+  const task = run?.order.task;
+  if (!run || task?.kind !== "helpers") return undefined;
+  const slot = slotsOf(task, run.steps)[job.slot];
+  return slot && !slot.result ? { run, task, slot } : undefined;
+}
+
+function release(runtime: Runtime, { head }: RunState, slot: number, notBefore?: number): void {
+  const attempt = runtime.attempts.get(head.id);
+  if (attempt) progressOf(attempt).set(slot, { notBefore });
+  wake(runtime, head.id);
+}

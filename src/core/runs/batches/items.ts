@@ -1,0 +1,142 @@
+import type { Failure } from "../../../contract/errors.ts";
+import type { SlotResult } from "../../../contract/runs.ts";
+import { toDollars } from "../../budget/money.ts";
+import { faultOf, isGivenUp, turnProblem } from "../loop/failures.ts";
+import { addFailure, type Failures, NO_FAILURES } from "../model-call/backoff.ts";
+import type { LimitHistory } from "../model-call/output-limit.ts";
+import { childrenOf, textOf } from "../steps/queries.ts";
+import {
+  type CallEnd,
+  type Delegations,
+  type Ending,
+  type HelperBatch,
+  type Logged,
+  lastOf,
+  type RunState,
+} from "../steps/steps.ts";
+import { citesSources, sourcesOf } from "./helper-request.ts";
+
+/** As for a run: a helper that is interrupted this often fails. */
+const MAX_INTERRUPTIONS = 3;
+
+/** One prompt of a batch of helpers. */
+export interface Slot extends LimitHistory {
+  position: number;
+  /** Calls that have been sent for it. */
+  tries: number;
+  interruptions: number;
+  open?: Logged<"model.started">;
+  failures: Failures;
+  nanos: number;
+  result?: { output: string | null; error: Failure | null };
+}
+
+/** The id of a slot's next call and its hold. */
+export const slotCallId = (runId: string, { position, tries }: Pick<Slot, "position" | "tries">): string =>
+  `${runId}/${position}.${tries + 1}`;
+
+/** Each claim and report asks for a batch's slots. Steps are only appended, so each is read once. */
+const readSoFar = new WeakMap<readonly Logged[], { slots: Slot[]; count: number }>();
+
+export function slotsOf(task: HelperBatch, steps: readonly Logged[]): readonly Slot[] {
+  const { slots, count } = readSoFar.get(steps) ?? {
+    slots: task.prompts.map(
+      (_, position): Slot => ({ position, tries: 0, interruptions: 0, failures: NO_FAILURES, nanos: 0 }),
+    ),
+    count: 0,
+  };
+  for (const step of steps.slice(count)) {
+    const slot = "slot" in step && step.slot !== undefined ? slots[step.slot] : undefined;
+    if (slot) slots[slot.position] = after(slot, step);
+  }
+  readSoFar.set(steps, { slots, count: steps.length });
+  return slots;
+}
+
+/** A copy, so that a slot which somebody holds stays as they read it. */
+function after(slot: Slot, step: Logged): Slot {
+  switch (step.kind) {
+    case "slot.failed":
+      return { ...slot, result: { output: null, error: step.error } };
+    case "model.started":
+      return { ...slot, tries: slot.tries + 1, open: step };
+    case "model.ended":
+      return { ...settled(slot, step), result: { output: textOf(step.parts), error: turnProblem(step) ?? null } };
+    case "model.discarded":
+      return afterDiscard(settled(slot, step), step);
+    default:
+      return slot;
+  }
+}
+
+const settled = (slot: Slot, { charge }: CallEnd): Slot => ({
+  ...slot,
+  open: undefined,
+  nanos: slot.nanos + charge.nanos,
+});
+
+function afterDiscard(slot: Slot, call: Logged<"model.discarded">): Slot {
+  if (isGivenUp(call)) return { ...slot, result: { output: null, error: faultOf(call) } };
+  const interruptions = slot.interruptions + (call.reason === "interrupted" ? 1 : 0);
+  const isRaised = slot.isRaised || call.reason === "truncated";
+  const mostTokens = call.mostTokens ?? slot.mostTokens;
+  if (interruptions < MAX_INTERRUPTIONS)
+    return { ...slot, interruptions, isRaised, mostTokens, failures: addFailure(slot.failures, call) };
+  const message = `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`;
+  return { ...slot, interruptions, result: { output: null, error: { code: "too_many_attempts", message } } };
+}
+
+type Result = Omit<SlotResult, "error"> & { error: Failure | null };
+
+/** A batch's results so far, in the order asked. What a batch left undone at its end shares that end. */
+export function resultsOf({ order: { task }, steps }: RunState): Result[] {
+  if (task.kind === "conversation" || task.kind === "procedure") return [];
+  const end = lastOf(steps, "run.ended");
+  const results = task.kind === "helpers" ? helperResults(task, steps) : delegationResults(task, steps);
+  return results.map((result) =>
+    end && isUnfinished(result) ? { ...result, status: end.status, error: end.error } : result,
+  );
+}
+
+function helperResults(task: HelperBatch, steps: readonly Logged[]): Result[] {
+  return slotsOf(task, steps).map(({ position, open, result, nanos }) => {
+    const sources = sourcesOf(task, position);
+    const output = result?.output ?? null;
+    return {
+      status: result ? (result.error ? "failed" : "succeeded") : open ? "running" : "queued",
+      output,
+      error: result?.error ?? null,
+      cost_usd: toDollars(nanos),
+      ...(sources.length > 0 && { sources, provenance_preserved: citesSources(output ?? "", sources) }),
+    };
+  });
+}
+
+function delegationResults(task: Delegations, steps: readonly Logged[]): Result[] {
+  const children = childrenOf(steps);
+  return task.delegations.map(({ agent }, position) => {
+    const { start, report } = children[position] ?? {};
+    const status = report?.status ?? (start ? "running" : "queued");
+    return {
+      agent,
+      run_id: start?.id,
+      status,
+      output: report?.output ?? null,
+      error: report?.error ?? null,
+      cost_usd: toDollars(report?.nanos ?? 0),
+    };
+  });
+}
+
+const isUnfinished = ({ status }: Result) => status === "queued" || status === "running";
+
+/** A batch succeeds only if every part does, and else has the first failure's code. Undefined until all have ended. */
+export function batchEnding(results: Result[]): Ending | undefined {
+  if (results.some(isUnfinished)) return undefined;
+  const failures = results.filter(({ status }) => status !== "succeeded");
+  const [first] = failures;
+  if (!first) return { status: "succeeded", error: null };
+  const cause = first.error ?? { code: "tool_failed", message: `It ended as ${first.status}.` };
+  const message = `${failures.length} of ${results.length} did not succeed. The first: ${cause.message}`;
+  return { status: "failed", error: { ...cause, message } };
+}

@@ -1,0 +1,113 @@
+import { HoldfastError } from "../../../contract/errors.ts";
+import type { HoldAsk } from "../../budget/holds.ts";
+import { budgetFailure } from "../../budget/notices.ts";
+import { type ChildPlan, planChild, spawnChild } from "../children.ts";
+import { openingOf } from "../history/history.ts";
+import { askOf } from "../model-call/call.ts";
+import { resolveModel, withServerInfo } from "../model-call/connection.ts";
+import { THINKING_TOKENS } from "../model-call/output-limit.ts";
+import { type Draft, quoteCall } from "../model-call/quote.ts";
+import { turnRequest } from "../model-call/request.ts";
+import { raiseExceeded, waitForHolds } from "../model-call/turn.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Attempt } from "../scheduling/attempt.ts";
+import { makeSetup } from "../setup.ts";
+import { nextCallId, payersOf } from "../steps/queries.ts";
+import { commit, record } from "../steps/record.ts";
+import type { Delegations, HelperBatch, Order, RunState, Wait } from "../steps/steps.ts";
+import { helperDraft, helperModel } from "./helpers.ts";
+import { slotsOf } from "./items.ts";
+
+/** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
+const RESERVED = 0;
+
+/** The room for thinking that a batch of helpers tries in turn, until it fits its caps. */
+const THINKING_CHOICES = [THINKING_TOKENS, THINKING_TOKENS / 4, 0];
+
+/** Holds the first call of every part of a batch, each under the id that the call will have, or none of them. */
+export async function reserveBatch(
+  runtime: Runtime,
+  attempt: Attempt,
+  task: HelperBatch | Delegations,
+  [thinkingTokens, ...lower] = task.kind === "helpers" && task.addsThinking ? THINKING_CHOICES : [],
+): Promise<Wait | undefined> {
+  const { run } = attempt;
+  const { revision } = await runtime.fleet.current();
+  const children = task.kind === "delegations" ? planDelegations(runtime, run, task) : [];
+  const [first, ...rest] = await (task.kind === "helpers"
+    ? quoteHelpers(runtime, run, task, thinkingTokens)
+    : Promise.all(children.map(({ agent, id, order }) => runtime.peers.quote(agent, id, order))));
+  if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one part.");
+
+  attempt.signal.throwIfAborted();
+  const answer = await runtime.fleet.hold({ run: run.head.id, asks: [first, ...rest] }, revision);
+  switch (answer.kind) {
+    case "granted":
+      commit(runtime, attempt, () => {
+        record(runtime, run, { kind: "batch.reserved", thinkingTokens });
+        for (const child of children) spawnChild(runtime, run, child);
+      });
+      return undefined;
+    case "stale":
+      return undefined;
+    case "wait":
+      return waitForHolds(runtime.now());
+    case "closed":
+      throw new Error("The batch's holds were closed before it began.");
+    case "refused": {
+      if (task.kind === "helpers" && lower.length > 0 && first.maxOutputTokens > task.max_output_tokens)
+        return reserveBatch(runtime, attempt, task, lower);
+      raiseExceeded(runtime, attempt, answer.shortfall);
+      const batch = { of: task.kind === "helpers" ? "prompts" : "delegations", size: rest.length + 1 };
+      const { code, message, details } = budgetFailure(answer.shortfall, batch);
+      throw new HoldfastError(code, message, details);
+    }
+  }
+}
+
+function planDelegations(runtime: Runtime, run: RunState, { delegations }: Delegations): ChildPlan[] {
+  return delegations.map((work, position) => planChild(runtime, run, String(position), { kind: "delegate", ...work }));
+}
+
+async function quoteHelpers(
+  runtime: Runtime,
+  run: RunState,
+  task: HelperBatch,
+  thinkingTokens?: number,
+): Promise<HoldAsk[]> {
+  const who = {
+    payers: payersOf(run, runtime.agent),
+    chain: run.order.chain,
+    serial: RESERVED,
+    fallbackModel: runtime.vault.spec.fallback_model,
+  };
+  const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
+  const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
+  return slotsOf(task, run.steps).map((slot) =>
+    askOf(quoteCall(helperDraft(run, task, slot, target, limit), runtime.vault.spec), who),
+  );
+}
+
+/** What the first call of a run would hold, for a parent that has not started it yet. */
+export async function quoteFirstCall(runtime: Runtime, id: string, order: Order): Promise<HoldAsk> {
+  const { task, ancestors } = order;
+  if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
+  const { setup } = await makeSetup(runtime, task, order);
+  const { model, maxOutputTokens } = setup;
+  const history = [openingOf(setup, task)];
+  // Room for thinking is not reserved. The call asks for it, and makes do with less if a cap is tight.
+  const draft: Draft = {
+    callId: nextCallId(id, []),
+    target: await resolveModel(runtime, model),
+    maxOutputTokens,
+    request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
+  };
+  const quote = quoteCall(draft, runtime.vault.spec);
+  const payers = [{ run: id, agent: runtime.agent, session: null }, ...ancestors] as const;
+  return askOf(quote, {
+    payers,
+    chain: order.chain,
+    serial: RESERVED,
+    fallbackModel: runtime.vault.spec.fallback_model,
+  });
+}

@@ -1,0 +1,173 @@
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import { derivedId, ownedId } from "../../storage/ids.ts";
+import type { ChildWork, PriorCall } from "../tools/tool.ts";
+import { lendTools } from "../tools/toolbox.ts";
+import { helperBatch } from "./batches/helper-request.ts";
+import { isUnattended } from "./model-call/backoff.ts";
+import { specOf } from "./pins.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Attempt } from "./scheduling/attempt.ts";
+import { allTools } from "./setup.ts";
+import { callsMade, childAt, childrenOf, childWithId, payersOf, priorCallsOf } from "./steps/queries.ts";
+import { commit, publish, record, wake } from "./steps/record.ts";
+import { type ChildOrder, type ChildReport, isOwnVoice, lastOf, type Order, type RunState } from "./steps/steps.ts";
+import { costOfTree, outputOf } from "./steps/view.ts";
+
+export interface ChildPlan {
+  id: string;
+  agent: string;
+  ref: string;
+  order: Order;
+}
+
+/** A child's id derives from the step that makes it, so a resumed parent finds it again. */
+export const childId = (agent: string, parentId: string, ref: string): string =>
+  ownedId(agent, derivedId(`${parentId}/${ref}`));
+
+/** A fork's copy of a run names the original's children, which are not its own. */
+export const childrenMadeBy = ({ head, steps }: RunState) =>
+  childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
+
+export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
+  const { agent = runtime.agent, ...order } = child;
+  const { delegationsLeft, privateTo, chain, task, trial } = parent.order;
+  const place = chain && isOwnVoice(task) ? { ...chain, cause: parent.head.id } : chain;
+  const ancestors = [...payersOf(parent, runtime.agent)];
+  const unattended = isUnattended(parent.order) || undefined;
+  const pin = agent === runtime.agent && order.task.kind === "conversation" ? parent.order.pin : undefined;
+  return {
+    id: childId(agent, parent.head.id, ref),
+    agent,
+    ref,
+    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, unattended, ...order },
+  };
+}
+
+/** The child that a tool call or a batch makes. Throws if the run may not make it. */
+export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
+  const { agent: own } = runtime;
+  const { order } = parent;
+  const spec = specOf(runtime, order);
+  const conversation = order.task.kind === "conversation" ? order.task : undefined;
+  const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
+  const priorCalls = priorCallsOf(parent);
+  const plan = (agent: string, child: ChildOrder) =>
+    planOrder(runtime, parent, ref, { agent, delegationsLeft, ...child });
+  const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
+
+  switch (work.kind) {
+    case "helpers": {
+      // A batch is not pinned, and its model is all that a pin has to say of it.
+      const model = work.options.model ?? (order.pin && (spec.helper_model ?? spec.model));
+      return plan(own, { trigger: "helper", task: { ...helperBatch(work.options), model, addsThinking: true } });
+    }
+    case "subagent": {
+      const tools = [...lendTools(spec, work.name, allTools(runtime, spec)).keys()].filter(
+        (name) => conversation?.tools?.includes(name) ?? true,
+      );
+      const task = { ...inherited, input: work.input, subagent: work.name, tools };
+      return plan(own, { trigger: "subagent", task, scope: scopeOf(order), priorCalls });
+    }
+    case "delegate":
+      checkDelegation(work.agent, { own, spec, delegationsLeft });
+      return plan(work.agent, {
+        trigger: "delegate",
+        task: { ...inherited, input: work.input },
+        delegationsLeft: delegationsLeft - 1,
+        priorCalls: inDoubt(priorCalls),
+      });
+  }
+}
+
+/** All that passes between a delegate's gate and its parent's, so that delegating again repeats no side effect unasked. */
+function inDoubt(calls: PriorCall[]): PriorCall[] | undefined {
+  const unknown = calls.filter(({ status }) => status === "unknown");
+  return unknown.length > 0 ? unknown : undefined;
+}
+
+export const scopeOf = ({ scope, session }: Order) => ({ session, ...scope });
+
+export function checkDelegation(
+  target: string,
+  { own, spec, delegationsLeft }: { own: string; spec: AgentSpec; delegationsLeft: number },
+): void {
+  if (target === own) throw new HoldfastError("self_delegation", `${own} cannot delegate to itself.`);
+  if (!spec.delegates.includes(target)) {
+    const roster =
+      spec.delegates.length > 0
+        ? `It may delegate to: ${spec.delegates.join(", ")}.`
+        : "Add it to `delegates` in agent.yaml.";
+    throw new HoldfastError("not_in_roster", `${target} is not in the roster of ${own}. ${roster}`);
+  }
+  if (delegationsLeft < 1) {
+    throw new HoldfastError(
+      "nested_delegation",
+      "This run is itself a delegate, as deep as `max_delegation_depth` of the first agent allows. Do the work here.",
+    );
+  }
+}
+
+/** Call it in a transaction. */
+export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref, order }: ChildPlan): void {
+  record(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
+  runtime.agents.send({ kind: "spawn", id, order }, agent);
+}
+
+/** Starts the child of this occasion, unless it has been. Gives its report once it has ended. */
+export function followChild(
+  runtime: Runtime,
+  attempt: Attempt,
+  ref: string,
+  plan: () => ChildPlan,
+): ChildReport | undefined {
+  const child = childAt(attempt.run.steps, ref);
+  if (child) return child.report;
+  const planned = plan();
+  commit(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
+  return undefined;
+}
+
+/** Sends the same message to each child that has not ended. It follows the child's `spawn`, so it cannot arrive first. */
+export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cancel" | "reconsider" | "supersede"): void {
+  for (const { start, report } of childrenOf(parent.steps)) {
+    if (report) continue;
+    agents.send({ kind, run: start.id }, start.agent);
+  }
+}
+
+export function sendReport({ agents }: Runtime, { ancestors: [parent] }: Order, report: ChildReport): void {
+  if (!parent) return;
+  agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
+}
+
+/** Tells a run's parent how it ended and what it has cost so far. */
+export function reportToParent(runtime: Runtime, run: RunState): void {
+  const end = lastOf(run.steps, "run.ended");
+  if (!end || run.order.ancestors.length === 0) return;
+  const { status, error } = end;
+  const made = callsMade(run.steps);
+  const calls = run.order.trigger === "delegate" ? inDoubt(made) : run.order.priorCalls && made;
+  sendReport(runtime, run.order, {
+    id: run.head.id,
+    revision: run.nextSeq,
+    status,
+    error,
+    output: outputOf(run),
+    ...costOfTree(run.steps),
+    calls,
+  });
+}
+
+/** A report may come after the parent's own end, and then the cost is passed further up. */
+export function receiveReport(runtime: Runtime, parentId: string, report: ChildReport): void {
+  const parent = runtime.log.load(parentId);
+  const child = parent && childWithId(parent.steps, report.id);
+  if (!parent || !child || (child.report && child.report.revision >= report.revision)) return;
+  runtime.db.transaction(() => {
+    record(runtime, parent, { kind: "child.reported", ...report });
+    publish(runtime, parent);
+    reportToParent(runtime, parent);
+    wake(runtime, parentId);
+  });
+}

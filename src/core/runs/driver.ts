@@ -1,0 +1,157 @@
+import { failureOf, isHoldfastError, messageOf, stackOf } from "../../contract/errors.ts";
+import { keepNotes } from "../../features/review/notes.ts";
+import { reviewAnswer } from "../../features/review/round.ts";
+import { FleetUnreachable } from "../fleet/client.ts";
+import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
+import { workHelpers } from "./batches/helpers.ts";
+import { reserveBatch } from "./batches/reserve.ts";
+import { endingFor, endRun, releaseAttempt } from "./finish.ts";
+import { summarise } from "./history/compaction/summarise.ts";
+import type { Action } from "./loop/actions.ts";
+import { nextAction } from "./loop/next-action.ts";
+import { abandonCall } from "./model-call/call.ts";
+import { takeTurn } from "./model-call/turn.ts";
+import { loadPin, specOf } from "./pins.ts";
+import type { Runtime } from "./runtime.ts";
+import { Attempt } from "./scheduling/attempt.ts";
+import { admitCall } from "./scheduling/memory-limit.ts";
+import { waitForResume } from "./scheduling/pause.ts";
+import { makeSetup } from "./setup.ts";
+import { openCalls } from "./steps/queries.ts";
+import { commit, publish, record, setStatus } from "./steps/record.ts";
+import type { RunState, Wait } from "./steps/steps.ts";
+import { passCheckpoint } from "./tool-calls/hook-calls.ts";
+import { useTools } from "./tool-calls/use-tools.ts";
+import { advance } from "./workflows/context.ts";
+
+/** How long a run pauses when `Fleet`, or storage, has failed under it. */
+const SETBACK_MS = 2000;
+
+/** Takes up a run, wherever it stands, and works on it until it ends or has to wait. Never rejects. */
+export async function drive(runtime: Runtime, run: RunState): Promise<void> {
+  const attempt = new Attempt(run);
+  try {
+    begin(runtime, attempt);
+    // An object that has just started does not know yet whether the fleet is paused.
+    if (!runtime.fleet.settings) await runtime.fleet.current();
+    if (run.order.pin !== undefined) await loadPin(runtime, run.order, run.order.pin);
+    while (!attempt.signal.aborted) {
+      attempt.nudged = false;
+      const action = runtime.paused() ? pause(runtime) : nextAction(run, specOf(runtime, run.order), runtime.now());
+      const wait = await perform(runtime, attempt, action);
+      if (wait && !attempt.nudged) park(runtime, attempt, wait);
+    }
+  } catch (error) {
+    if (!attempt.signal.aborted) stumble(runtime, attempt, error);
+  }
+}
+
+/** Performs one action and commits its result. Gives what the run has to wait for, if anything. */
+async function perform(runtime: Runtime, attempt: Attempt, action: Action): Promise<Wait | undefined> {
+  const { run } = attempt;
+  switch (action.kind) {
+    case "start": {
+      const { task } = run.order;
+      const added = run.order.chain && (await Promise.all(runtime.extensions.map((one) => one.admit?.(run))));
+      const { setup, warnings = [] } =
+        task.kind === "conversation" ? await makeSetup(runtime, task, run.order, added) : {};
+      commit(runtime, attempt, () => {
+        record(runtime, run, { kind: "run.started", setup });
+        for (const message of warnings) record(runtime, run, { kind: "run.warning", message });
+        publish(runtime, run);
+      });
+      return undefined;
+    }
+    case "call-model":
+      return admitCall(runtime, run) ? takeTurn(runtime, attempt, action) : waitForMemory(runtime);
+    case "summarise":
+      return summarise(runtime, attempt, action.compaction);
+    case "run-tools":
+      return useTools(runtime, attempt, action.task, action.calls);
+    case "pass-checkpoint":
+      return passCheckpoint(runtime, attempt, action.checkpoint);
+    case "review":
+      return reviewAnswer(runtime, attempt, action);
+    case "keep-notes":
+      return keepNotes(runtime, attempt);
+    case "record":
+      commit(runtime, attempt, () => record(runtime, run, action.step));
+      return undefined;
+    case "reserve-batch":
+      return reserveBatch(runtime, attempt, action.task);
+    case "work-batch":
+      return action.task.kind === "helpers" ? workHelpers(runtime, attempt, action.task) : WAIT_FOR_CHILDREN;
+    case "advance":
+      return advance(runtime, attempt, action.task);
+    case "wait":
+      return action;
+    case "finish":
+      endRun(runtime, run, action);
+      return undefined;
+  }
+}
+
+function begin(runtime: Runtime, attempt: Attempt): void {
+  const { run } = attempt;
+  const { id, status, attempts } = run.head;
+  runtime.attempts.set(id, attempt);
+  runtime.log.pin(run);
+  commit(runtime, attempt, () => {
+    if (status === "running") interrupt(runtime, run, "The process was restarted.");
+    if (status === "waiting") record(runtime, run, { kind: "run.resumed" });
+    runtime.log.update(run.head, { status: "running", attempts: attempts + 1, wakeAt: null });
+    if (status === "waiting") publish(runtime, run);
+  });
+}
+
+/** The last attempt died. A helper's call lives in an object of its own and a remote one in storage, so both go on. */
+function interrupt(runtime: Runtime, run: RunState, reason: string): void {
+  for (const start of openCalls(run.steps))
+    if (start.slot === undefined && start.protocol !== "remote") abandonCall(runtime, run, start, "interrupted");
+  record(runtime, run, { kind: "run.interrupted", reason });
+}
+
+const pause = (runtime: Runtime): Action => ({ kind: "wait", ...waitForResume(runtime) });
+
+/** A run that has outgrown the memory that it was admitted with is ready at once; the scheduler holds it back. */
+const waitForMemory = ({ now }: Runtime): Wait => ({
+  reason: "memory",
+  message: "Other runs are using the memory that its next model call needs.",
+  until: now(),
+});
+
+/** Waiting is a stored state: it frees the agent's lock and costs nothing. */
+function park(runtime: Runtime, attempt: Attempt, { reason, message, until, probed }: Wait): void {
+  const { run } = attempt;
+  commit(runtime, attempt, () => {
+    record(runtime, run, { kind: "run.waiting", reason, message, until, probed });
+    setStatus(runtime, run, { status: "waiting", wakeAt: until });
+    publish(runtime, run);
+  });
+  releaseAttempt(runtime, run);
+  void runtime.fleet.flush();
+}
+
+/** An action threw. The run is read again, since a transaction that failed may have left steps in memory. */
+function stumble(runtime: Runtime, attempt: Attempt, error: unknown): void {
+  const { run } = attempt;
+  const { id } = run.head;
+  const until = runtime.now() + SETBACK_MS;
+  try {
+    runtime.log.reload(run);
+    if (isHoldfastError(error)) {
+      endRun(runtime, run, endingFor(run, failureOf(error)));
+    } else if (error instanceof FleetUnreachable) {
+      park(runtime, attempt, { reason: "fleet", message: `The accounts cannot be reached: ${error.message}`, until });
+    } else {
+      console.error({ event: "run.interrupted", run_id: id, error: stackOf(error) });
+      runtime.db.transaction(() => interrupt(runtime, run, messageOf(error)));
+      park(runtime, attempt, { reason: "retry", message: messageOf(error), until });
+    }
+  } catch (cause) {
+    // Not even that could be stored. The run stays `running` with no attempt, as after a crash.
+    console.error({ event: "run.stranded", run_id: id, error: messageOf(cause) });
+    run.head.wakeAt = until;
+    releaseAttempt(runtime, run);
+  }
+}

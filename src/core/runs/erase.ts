@@ -1,0 +1,75 @@
+import { childrenMadeBy } from "./children.ts";
+import { CANCELLED, endRun } from "./finish.ts";
+import type { Runtime } from "./runtime.ts";
+import { READERS_GRACE_MS } from "./steps/deleted-runs.ts";
+import { type RunState, setupOf, stepsOf } from "./steps/steps.ts";
+
+/** Each message about erased runs has this many at most, so that it fits a row of the outbox. */
+const IDS_A_MESSAGE = 1000;
+/** Of the runs that have just ended, this many may still have a reader. */
+const RECENT_RUNS = 256;
+
+/** Cancels these runs and those below them, and erases what they said, here and in the ledger. Call it in a transaction. */
+export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
+  const { log, texts, ledger, blobs, extensions } = runtime;
+  const ids = [...roots];
+  const textIds = new Set<string>();
+
+  // The list grows as children are found.
+  for (const id of ids) {
+    const run = log.load(id);
+    if (!run) continue;
+    endRun(runtime, run, CANCELLED);
+    for (const { id: child, agent } of childrenMadeBy(run)) {
+      if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
+      else eraseElsewhere(runtime, { id: child, agent });
+    }
+    // In a session, its sequels are among the roots already.
+    if (run.head.session === null) ids.push(...extensions.flatMap((one) => one.sequelsOf?.(run) ?? []));
+    const instructions = instructionsOf(run);
+    if (instructions) textIds.add(instructions);
+    if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
+      runtime.discards.add({ prefix: blobs.keyOf(`outputs/${id}/`) });
+    runtime.deletedRuns.add(run);
+    log.remove(run.head);
+  }
+
+  texts.remove(log.unusedPrompts([...textIds]));
+  for (let start = 0; start < ids.length; start += IDS_A_MESSAGE) {
+    const some = ids.slice(start, start + IDS_A_MESSAGE);
+    ledger.add({ eraseRuns: { ids: some } });
+    for (const extension of extensions) extension.eraseRuns?.(some);
+  }
+}
+
+/** Cancels every run of an agent that is being deleted, and erases those below them in other agents. Call it in a transaction. */
+export function cancelAllRuns(runtime: Runtime): void {
+  const { log, deletedRuns, agent, now } = runtime;
+  for (const head of log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS)) deletedRuns.add(log.read(head));
+  for (const head of log.unfinished.values()) {
+    const run = log.open(head);
+    endRun(runtime, run, CANCELLED);
+    deletedRuns.add(run);
+  }
+  for (const child of log.childrenOutside(agent)) eraseElsewhere(runtime, child);
+}
+
+function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent: string }): void {
+  agents.send({ kind: "erase", run: id }, agent);
+}
+
+/** The id of the prompt's last block, if the run's caller wrote some of it. */
+function instructionsOf({ order: { task }, steps }: RunState): string | undefined {
+  const hasOwn = task.kind === "conversation" && (task.instructions ?? task.output_schema) !== undefined;
+  return hasOwn ? setupOf(steps)?.prompt.at(-1) : undefined;
+}
+
+/** A run that works for an erased one. If it has a session of its own, it is part of that, and stays. */
+export function eraseChild(runtime: Runtime, id: string): void {
+  const run = runtime.log.load(id);
+  if (run?.head.session !== null) return;
+  runtime.db.transaction(() => {
+    eraseRuns(runtime, [id]);
+    for (const extension of runtime.extensions) extension.eraseDelegate?.(run);
+  });
+}

@@ -1,0 +1,133 @@
+import type { Failure } from "../../contract/errors.ts";
+import { stackOf } from "../../contract/errors.ts";
+import type { HoldClose } from "../budget/holds.ts";
+import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
+import { voidApprovals } from "./approvals/approvals.ts";
+import { jobOf } from "./batches/helpers.ts";
+import { slotCallId, slotsOf } from "./batches/items.ts";
+import { childId, reportToParent, tellChildren } from "./children.ts";
+import { abandonCall } from "./model-call/call.ts";
+import type { Runtime } from "./runtime.ts";
+import { releaseAdmission } from "./scheduling/memory-limit.ts";
+import { passOnMessages } from "./steer.ts";
+import { childrenOf, nextCallId, openCalls, toolCallsOf } from "./steps/queries.ts";
+import { publish, record, setStatus } from "./steps/record.ts";
+import { type Ending, lastOf, type RunState } from "./steps/steps.ts";
+
+export const CANCELLED: Ending = {
+  status: "cancelled",
+  error: { code: "cancelled", message: "The run was cancelled." },
+};
+
+export const TIMED_OUT: Ending = {
+  status: "timed_out",
+  error: { code: "timed_out", message: "The run did not end in time. Raise `timeout_s`, or give it a smaller task." },
+};
+
+/** A cap that stops a run before it has called anything skips it. */
+export function endingFor({ steps }: RunState, error: Failure): Ending {
+  const hasBegun =
+    lastOf(steps, "model.started") ??
+    childrenOf(steps).some(({ start, report }) => start.trigger !== "compaction" || report?.status !== "skipped");
+  return { status: error.code === "budget_exceeded" && !hasBegun ? "skipped" : "failed", error };
+}
+
+/**
+ * Gives a run its final status, once. The same transaction settles its open calls, frees its holds and tells its
+ * children and its parent, so that no crash can leave one done without the others.
+ */
+export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
+  const { db, log } = runtime;
+  if (run.head.endedAt !== null) return;
+  const interrupted = openCalls(run.steps);
+  const stages = stagesOfEnding(runtime, run, ending);
+  try {
+    db.transaction(() => {
+      for (const stage of stages) stage();
+    });
+  } catch (error) {
+    log.reload(run);
+    // A success is whole or it is none. Any other end must be reached whatever the run holds.
+    if (ending.status === "succeeded") throw error;
+    db.transaction(() => {
+      for (const stage of stages) runOrSkip(runtime, run, stage);
+    });
+    if (run.head.endedAt === null) throw error;
+  }
+
+  releaseAttempt(runtime, run);
+  for (const { slot } of interrupted) if (slot !== undefined) runtime.peers.hangUp(jobOf(run, slot)).catch(() => {});
+  void runtime.fleet.flush();
+}
+
+function stagesOfEnding(runtime: Runtime, run: RunState, ending: Ending): (() => void)[] {
+  const { status, error, output } = ending;
+  return [
+    () => {
+      const closes = status === "succeeded" ? [] : unsentHolds(run);
+      for (const start of openCalls(run.steps)) abandonCall(runtime, run, start, "stopped");
+      if (closes.length > 0) runtime.fleet.tell({ kind: "close", closes });
+    },
+    () => voidApprovals(runtime, run),
+    () => answerOpenTools(runtime, run),
+    () => passOnMessages(runtime, run, ending),
+    () => {
+      const { at } = record(runtime, run, { kind: "run.ended", status, error, output });
+      setStatus(runtime, run, { status, endedAt: at });
+    },
+    () => publish(runtime, run),
+    () => tellChildren(runtime, run, "cancel"),
+    () => reportToParent(runtime, run),
+    ...runtime.extensions.map((extension) => () => extension.onEnded?.(run)),
+  ];
+}
+
+function runOrSkip({ db, log }: Runtime, run: RunState, stage: () => void): void {
+  try {
+    db.transaction(stage);
+  } catch (error) {
+    console.error({ event: "run.ended_in_part", run_id: run.head.id, error: stackOf(error) });
+    log.reload(run);
+  }
+}
+
+/** Ends the attempt on a run, if there is one, and frees its lock and its memory. */
+export function releaseAttempt({ attempts, log, signals, poke }: Runtime, run: RunState): void {
+  const { id } = run.head;
+  attempts.get(id)?.fence();
+  attempts.delete(id);
+  log.release(run);
+  releaseAdmission(id);
+  signals.nudge.notify(id);
+  poke();
+}
+
+/** The holds that may have been taken for calls which now will not be made. */
+function unsentHolds({ head, order: { task }, steps }: RunState): HoldClose[] {
+  const ids = () => {
+    switch (task.kind) {
+      case "conversation":
+        return [nextCallId(head.id, steps)];
+      case "procedure":
+        return [];
+      case "helpers":
+        return slotsOf(task, steps).flatMap((slot) => (slot.result || slot.open ? [] : slotCallId(head.id, slot)));
+      case "delegations":
+        // Once the children are started, each frees its own.
+        return lastOf(steps, "batch.reserved")
+          ? []
+          : task.delegations.map(({ agent }, position) => nextCallId(childId(agent, head.id, String(position)), []));
+    }
+  };
+  return ids().map((id) => ({ id, nanos: 0 }));
+}
+
+function answerOpenTools(runtime: Runtime, run: RunState): void {
+  for (const { ref, started, result } of toolCallsOf(run.steps)) {
+    if (result) continue;
+    const failure: Failure = started
+      ? { code: "outcome_unknown", message: `The run ended while this call was running. ${UNKNOWN_OUTCOME}` }
+      : { code: "cancelled", message: "The run ended before this call ran." };
+    record(runtime, run, { kind: "tool.ended", ref, ...failed(failure) });
+  }
+}

@@ -1,0 +1,33 @@
+import { BYTES_PER_TOKEN, tokensIn } from "../../../../models/tokens.ts";
+import type { Entry } from "../entries.ts";
+
+// Estimates, to decide when to compact. Text that is denser than English shows in the usage: see `densityOf`.
+
+const TOKENS_A_BLOCK = 8;
+
+const known = new WeakMap<Entry, number>();
+
+export const sizeOf = (entries: readonly Entry[]): number => entries.reduce((sum, entry) => sum + tokensOf(entry), 0);
+
+export function tokensOf(entry: Entry): number {
+  const tokens = known.get(entry) ?? blocksOf(entry).reduce((sum, block) => sum + block + TOKENS_A_BLOCK, 0);
+  known.set(entry, tokens);
+  return tokens;
+}
+
+function blocksOf(entry: Entry): number[] {
+  if (entry.role === "user") return [tokensIn(entry.text), ...(entry.attachments ?? []).map(({ tokens }) => tokens)];
+  return [
+    ...entry.parts.map((part) => tokensIn(part.type === "tool_call" ? part.name + part.arguments : part.text)),
+    ...entry.answers.map((answer) => tokensIn(answer?.text ?? "")),
+  ];
+}
+
+/** How many tokens this model counted in its last call for each that we estimated: from 1 up to one a byte. */
+export function densityOf(history: readonly Entry[], { binding, prompt }: { binding: string; prompt: number }): number {
+  const position = history.findLastIndex(({ role }) => role === "assistant");
+  const last = history[position];
+  if (last?.role !== "assistant" || last.model !== binding || !last.prefix) return 1;
+  const estimated = prompt + sizeOf(history.slice(0, position));
+  return Math.min(BYTES_PER_TOKEN, Math.max(1, last.prefix.usage.input_tokens / estimated));
+}

@@ -1,0 +1,68 @@
+import type { AgentSpec } from "../../../config/agent-spec.ts";
+import type { HookPoint } from "../../../config/keys/hooks.ts";
+import type { Failure } from "../../../contract/errors.ts";
+import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "../../tools/hooks.ts";
+import { refusalOf } from "../../tools/prepare.ts";
+import { approvalFor } from "../approvals/approval-state.ts";
+import { projection } from "../steps/projection.ts";
+import type { Logged } from "../steps/steps.ts";
+
+/** A place in a run that its hooks must pass. (`before_tool` is a stage of the tool pipeline instead.) */
+export interface Checkpoint {
+  key: string;
+  event: HookEvent;
+}
+
+export type Standing =
+  { kind: "open" } | { kind: "passed"; change: HookVerdict["change"] } | { kind: "refused"; why: string };
+
+export const hookKey = (point: HookPoint, occasion: string | number = ""): string => `${point}-${occasion}`;
+
+const verdictsOf = projection(
+  () => new Map<string, Logged<"hook.ran">>(),
+  (verdicts, step: Logged) => {
+    if (step.kind === "hook.ran" && !verdicts.has(step.key)) verdicts.set(step.key, step);
+  },
+);
+
+export const hookVerdictFor = (steps: readonly Logged[], key: string): Logged<"hook.ran"> | undefined =>
+  verdictsOf(steps).get(key);
+
+/** Undefined if no hook has been consulted there. */
+export function standingOf(steps: readonly Logged[], key: string): Standing | undefined {
+  const verdict = hookVerdictFor(steps, key);
+  if (!verdict) return undefined;
+  if (verdict.action === "deny") return { kind: "refused", why: describeVerdict(verdict.point, verdict) };
+  const decision = verdict.action === "ask" ? approvalFor(steps, key)?.decision : undefined;
+  if (verdict.action === "allow" || decision?.status === "approved") return { kind: "passed", change: verdict.change };
+  return decision ? { kind: "refused", why: refusalOf(decision) } : { kind: "open" };
+}
+
+/** What hooks have put in place of a text, if anything. */
+export function changedText(
+  steps: readonly Logged[],
+  key: string,
+  field: keyof HookVerdict["change"],
+): string | undefined {
+  const standing = standingOf(steps, key);
+  const value = standing?.kind === "passed" ? standing.change[field] : undefined;
+  return typeof value === "string" ? value : undefined;
+}
+
+export type Obstacle = { kind: "pass-checkpoint"; checkpoint: Checkpoint } | { kind: "refused"; error: Failure };
+
+/** What keeps a run from going past a checkpoint. `event` is made only if there are hooks to show it to. */
+export function obstacleAt(
+  { steps, spec }: { steps: readonly Logged[]; spec: Partial<Pick<AgentSpec, "hooks">> },
+  { point, occasion, tool }: { point: HookPoint; occasion?: string | number; tool?: string },
+  event: () => Record<string, unknown>,
+): Obstacle | undefined {
+  const key = hookKey(point, occasion);
+  const standing = standingOf(steps, key);
+  if (standing?.kind === "refused")
+    return { kind: "refused", error: { code: "denied", message: `The run was stopped: ${standing.why}` } };
+  const isOpen = standing ? standing.kind === "open" : hooksAt(spec, point, tool).length > 0;
+  return isOpen
+    ? { kind: "pass-checkpoint", checkpoint: { key, event: { hook: point, tool, ...event() } } }
+    : undefined;
+}

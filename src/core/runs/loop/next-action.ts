@@ -1,0 +1,114 @@
+import { LIMITS } from "../../../contract/limits.ts";
+import { isReviewed } from "../../../features/review/rules.ts";
+import { batchEnding, resultsOf, slotsOf } from "../batches/items.ts";
+import { openCompaction } from "../history/compaction/fit.ts";
+import { saidInFull } from "../steps/outputs.ts";
+import {
+  askedForTools,
+  callsInProgress,
+  callsRun,
+  inputOf,
+  interruptionsOf,
+  lastTurnCalls,
+  type ToolCallState,
+  textOf,
+} from "../steps/queries.ts";
+import { type Delegations, type HelperBatch, type Logged, lastOf, lastSince, type RunState } from "../steps/steps.ts";
+import { isClientTool } from "../tool-calls/client-tools.ts";
+import { type Action, act, fail, type Rules, type Scene } from "./actions.ts";
+import { conclude } from "./conclude.ts";
+import { turnProblem } from "./failures.ts";
+import { obstacleAt } from "./hook-state.ts";
+import { callModel, nextTurn } from "./next-call.ts";
+import { remedyAnswer, remedyCalls, repairOutput, requireCall } from "./remedies.ts";
+import { isSteered, skipForMessage } from "./steering.ts";
+import { readStructured } from "./structured.ts";
+
+/** Work that crashes its process every time must not be paid for again and again. */
+const MAX_ATTEMPTS = 3;
+/** A turn may have any number of tool calls. The loop looks at the run's size again after this many. */
+const CALLS_PER_ACTION = 50;
+
+/** What a run does next. Pure, so resuming after a crash is only calling it again. */
+export function nextAction(run: RunState, spec: Rules, now: number): Action {
+  const {
+    steps,
+    order: { task },
+  } = run;
+  const interruptions = interruptionsOf(steps);
+  if (interruptions.length >= MAX_ATTEMPTS) {
+    const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is fixed.`;
+    return fail({ code: "too_many_attempts", message });
+  }
+
+  if (run.chars > LIMITS.runChars) {
+    const message = `The run has grown past ${LIMITS.runChars / 1e6} million characters. Split its work over several runs.`;
+    return fail({ code: "too_large", message });
+  }
+
+  const started = lastOf(steps, "run.started");
+  if (!started) return { kind: "start" };
+  if (task.kind === "procedure") return { kind: "advance", task };
+  if (task.kind !== "conversation") return nextInBatch(run, task);
+  if (!started.setup) return { kind: "start" };
+
+  const rules = task.role === undefined ? spec : { fallback_model: spec.fallback_model };
+  const scene = { steps, task, setup: started.setup, spec: rules, now };
+  const turn = lastOf(steps, "model.ended");
+  const compaction = openCompaction(steps);
+  if (compaction) return { kind: "summarise", compaction };
+  // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
+  if (lastSince(steps, "model.started", ["model.ended"])) return callModel(scene);
+  return (
+    (turn ? afterTurn(scene, turn) : act(obstacleAt(scene, { point: "run_start" }, () => ({ input: task.input })))) ??
+    nextTurn(scene)
+  );
+}
+
+/** What is left to do about the model's last turn. Nothing, if the model is to speak again. */
+function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
+  const { steps, task } = scene;
+  const shown = (call: ToolCallState) => ({ tool: call.name, input: inputOf(call) });
+  const said = () => ({ model: turn.model, output: textOf(turn.parts), tool_calls: lastTurnCalls(steps).map(shown) });
+  const objection = obstacleAt(scene, { point: "after_model", occasion: turn.seq }, said);
+  if (objection) return act(objection);
+
+  // While calls are open, only those of the last action and of the next are looked at.
+  const calls = callsInProgress(steps, CALLS_PER_ACTION) ?? lastTurnCalls(steps);
+  for (const call of calls) {
+    const { ref, name, started, result } = call;
+    const heard = () => ({ ...shown(call), status: result?.status, output: result?.output });
+    // A refusal here withholds the output, and the run goes on.
+    const obstacle = started && result && obstacleAt(scene, { point: "after_tool", occasion: ref, tool: name }, heard);
+    if (obstacle && obstacle.kind === "pass-checkpoint") return obstacle;
+  }
+  const unanswered = calls.filter(({ result }) => !result);
+  if (unanswered.length > 0) return skipForMessage(steps, calls) ?? { kind: "run-tools", task, calls: unanswered };
+  const handed = calls.filter(({ name, result }) => result?.status === "ok" && isClientTool(task.clientTools, name));
+  if (handed.length > 0) return isSteered(scene) ? undefined : conclude(scene, turn, saidInFull(steps), handed);
+  return askedForTools(turn) && callsRun(turn) ? remedyCalls(scene, calls) : afterAnswer(scene, turn);
+}
+
+function afterAnswer(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
+  const { steps, setup } = scene;
+  const problem = turnProblem(turn);
+  // A review is the remedy for an empty answer, where there is one.
+  const isLeftToReview = problem?.code === "empty_response" && isReviewed(scene.task, scene.spec);
+  if (problem && !isLeftToReview) return remedyAnswer(scene, turn, problem);
+  if (isSteered(scene)) return undefined;
+  if (scene.task.clientTools?.mustCall) return requireCall(scene);
+
+  const answer = saidInFull(steps);
+  const read = !isLeftToReview && setup.outputSchema && readStructured(answer, setup.outputSchema);
+  if (read && "problem" in read) return repairOutput(scene, read.problem);
+
+  return conclude(scene, turn, answer);
+}
+
+function nextInBatch(run: RunState, task: HelperBatch | Delegations): Action {
+  if (!lastOf(run.steps, "batch.reserved")) return { kind: "reserve-batch", task };
+  // Each helper's end comes through here, so the results are put together only after the last.
+  const isBusy = task.kind === "helpers" && slotsOf(task, run.steps).some(({ result }) => !result);
+  const ending = isBusy ? undefined : batchEnding(resultsOf(run));
+  return ending ? { kind: "finish", ...ending } : { kind: "work-batch", task };
+}

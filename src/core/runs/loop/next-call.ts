@@ -1,0 +1,80 @@
+import { openRemoteCall } from "../model-call/remote-state.ts";
+import { type Logged, lastOf, stepsOf, stepsSince } from "../steps/steps.ts";
+import { type Action, act, fail, type ModelTurn, type Scene, turnsLeft } from "./actions.ts";
+import { faultOf, isGivenUp } from "./failures.ts";
+import { obstacleAt } from "./hook-state.ts";
+import { hearMessage } from "./steering.ts";
+
+/** How many turns before its limit a sub-agent is told to answer. */
+const WRAP_UP_TURNS = 2;
+const WRAP_UP = "You have almost no steps left. Give your final answer now, from what you have.";
+const MALFORMED =
+  "Your last reply could not be parsed. Write it again, and keep exactly to the schema of any tool that you call.";
+
+export function nextTurn(scene: Scene): Action {
+  const { steps, task, setup } = scene;
+  const left = turnsLeft(scene);
+  if (left <= 0) {
+    const message = `The model was still calling tools after ${setup.maxSteps} turns. Raise \`max_steps\`, or give it a smaller task.`;
+    return fail({ code: "max_steps", message });
+  }
+  const isNearLimit = task.subagent !== undefined && left < setup.maxSteps && left <= WRAP_UP_TURNS;
+  if (isNearLimit && !stepsOf(steps, "note").some(({ cause }) => cause === "wrap_up"))
+    return { kind: "record", step: { kind: "note", text: WRAP_UP, cause: "wrap_up" } };
+
+  const turn = setup.maxSteps - left + 1;
+  return (
+    act(
+      obstacleAt(scene, { point: "before_model", occasion: turn }, () => ({
+        model: setup.model,
+        turn,
+        input: task.input,
+      })),
+    ) ?? callModel(scene)
+  );
+}
+
+/** Calls the model, or the fallback model if that one has failed for good or has already taken over. */
+export function callModel(scene: Scene): Action {
+  const { steps, task, setup, spec } = scene;
+  const recent = stepsSince(steps, "model.ended");
+  const discarded = stepsOf(recent, "model.discarded");
+  const overflows = discarded.filter(({ reason }) => reason === "context_overflow");
+  if (overflows.length > 1) return fail(faultOf(overflows.at(-1)));
+
+  const failures = stepsOf(steps, "model.discarded");
+  const givenUp = failures.filter((call) => call.reason !== "context_overflow" && isGivenUp(call));
+  const models = [setup.model, spec.fallback_model].filter((name) => !givenUp.some((call) => call.model === name));
+  // Going back in mid-run would lose the provider's cache and the model's thinking.
+  const hasTakenOver =
+    lastOf(steps, "model.ended")?.model === spec.fallback_model &&
+    failures.some(({ reason }) => reason === "transient");
+  const [model, fallback] = hasTakenOver && spec.fallback_model ? models.reverse() : models;
+  if (model === undefined) return fail(faultOf(givenUp.at(-1)));
+
+  const latest = discarded.at(-1);
+  if (latest?.reason === "malformed" && !stepsOf(recent, "note").some(({ cause }) => cause === "malformed"))
+    return { kind: "record", step: { kind: "note", text: MALFORMED, cause: "malformed" } };
+
+  const turn: ModelTurn = {
+    task,
+    setup,
+    model,
+    fallback,
+    cutShort: discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model),
+    withholdTools: task.subagent !== undefined && turnsLeft(scene) === 1,
+    isRaised: failures.some(({ reason }) => reason === "truncated"),
+    mostTokens: failures.findLast(({ mostTokens }) => mostTokens !== undefined)?.mostTokens,
+    omittedTools: failures.flatMap(({ tool }) => tool ?? []),
+    refused: refusalIn(steps),
+  };
+  const hearing = hearMessage(scene);
+  return hearing && !openRemoteCall(steps) ? hearing : { kind: "call-model", ...turn };
+}
+
+/** A refusal of the history that no compaction has answered yet. */
+function refusalIn(steps: Logged[]): ModelTurn["refused"] {
+  const call = lastOf(stepsSince(steps, "model.ended", "compacted"), "model.discarded");
+  if (call?.reason !== "context_overflow" && call?.reason !== "media") return undefined;
+  return { refusal: call.reason === "media" ? "media" : "too_long", error: faultOf(call) };
+}

@@ -1,0 +1,48 @@
+import type { CallOutcome, Connection, JsonObject } from "../../models/types.ts";
+import type { HoldAsk } from "../budget/holds.ts";
+import type { ChildReport, Order } from "./steps/steps.ts";
+
+/** What an agent is told by another, by itself or by `Fleet`. Each is safe to receive twice. */
+export type AgentMessage =
+  | { kind: "spawn"; id: string; order: Order }
+  | { kind: "cancel"; run: string }
+  /** The session or agent that this run worked for has been deleted. */
+  | { kind: "erase"; run: string }
+  | { kind: "report"; parent: string; report: ChildReport }
+  /** A cap above this run has changed. */
+  | { kind: "reconsider"; run: string }
+  /** A run above this one has a new message, so nobody will decide its approvals. */
+  | { kind: "supersede"; run: string }
+  /** The fleet has been paused or resumed. */
+  | { kind: "refresh" };
+
+/** Asks that one slot of a batch be called. It is a hint: the agent decides when the helper claims it. */
+export interface HelperJob {
+  kind: "helper";
+  run: string;
+  slot: number;
+}
+
+/** A call that is paid for and may leave. */
+export interface Claim {
+  callId: string;
+  connection: Connection;
+  body: JsonObject;
+}
+
+export interface HelperReport {
+  job: HelperJob;
+  callId: string;
+  outcome: CallOutcome;
+}
+
+/** Other objects, as a run sees them. */
+export interface Peers {
+  /** What a child's first call would hold, if it were started with this order. */
+  quote(agent: string, id: string, order: Order): Promise<HoldAsk>;
+  sendJobs(jobs: HelperJob[]): Promise<void>;
+  /** Throws if the fleet takes no more agents. */
+  checkRoomForAgent(): Promise<void>;
+  isCalling(job: HelperJob): Promise<boolean>;
+  hangUp(job: HelperJob): Promise<void>;
+}

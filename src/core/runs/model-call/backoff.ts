@@ -1,0 +1,101 @@
+import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
+import type { FailedCall } from "../../../models/faults.ts";
+import { type Logged, type Order, stepsSince } from "../steps/steps.ts";
+
+// When a run calls a failing provider again, and when it stops. Everything here is pure.
+
+export const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = { attended: 10_000, unattended: MINUTE_MS };
+const OUTAGE_TIMEOUT_MS = { attended: MINUTE_MS, unattended: HOUR_MS };
+/** A wait that the provider asks for is kept up to this length, even if a caller is waiting. */
+export const LONGEST_REQUESTED_WAIT_MS = 10 * MINUTE_MS;
+/** A run that has had fewer, because others were ahead of it, keeps its place in the queue. */
+const FAIR_TRIES = 4;
+const MAX_MALFORMED = 4;
+
+/** A run's, or a helper's, failures since its model last answered. */
+export interface Failures {
+  /** When the first was. */
+  since?: number;
+  /** Failed calls and failed probes. */
+  tries: number;
+  /** Those that were charged as estimates. */
+  charged: number;
+  malformed: number;
+  retryAt?: number;
+}
+
+export const NO_FAILURES: Failures = { tries: 0, charged: 0, malformed: 0 };
+
+export function addFailure(failures: Failures, { reason, charge, retryAt, at }: Logged<"model.discarded">): Failures {
+  if (reason === "malformed") return { ...failures, malformed: failures.malformed + 1 };
+  if (reason !== "transient") return failures;
+  const { since = at, tries, charged } = failures;
+  return { ...failures, since, retryAt, tries: tries + 1, charged: charged + (charge.estimated ? 1 : 0) };
+}
+
+export function failuresOf(steps: readonly Logged[], model: string): Failures {
+  let failures = NO_FAILURES;
+  for (const step of stepsSince(steps, "model.ended")) {
+    if (step.kind === "model.discarded" && step.model === model) failures = addFailure(failures, step);
+    if (step.kind === "run.waiting" && step.reason === "provider") failures = addWait(failures, step);
+  }
+  return failures;
+}
+
+const addWait = (failures: Failures, { at, probed }: Logged<"run.waiting">): Failures => ({
+  ...failures,
+  since: failures.since ?? at,
+  tries: failures.tries + (probed ? 1 : 0),
+});
+
+/** Whether nobody is waiting for the run's answer. A schedule, a timer or a webhook is the `origin` of its runs. */
+export const isUnattended = ({ unattended, origin, trigger }: Order): boolean =>
+  unattended ?? (origin !== undefined || trigger === "email" || trigger === "channel");
+
+export interface RetryContext {
+  now: number;
+  /** From 0 to 1. */
+  random: number;
+  isUnattended: boolean;
+  /** Somebody is reading the run's events, or waiting for its end, at this moment. */
+  isFollowed: boolean;
+  /** `outage_timeout_s` of the provider or profile. */
+  timeoutS?: number;
+}
+
+const kindOf = ({ isUnattended }: RetryContext) => (isUnattended ? "unattended" : "attended");
+
+const timeoutOf = (context: RetryContext) =>
+  context.timeoutS === undefined ? OUTAGE_TIMEOUT_MS[kindOf(context)] : context.timeoutS * 1000;
+
+export function hasWaitedEnough({ since, tries }: Failures, context: RetryContext): boolean {
+  const waited = context.now - (since ?? context.now);
+  const hadItsTurn = tries >= FAIR_TRIES || context.isFollowed || context.timeoutS !== undefined;
+  return waited >= timeoutOf(context) && (hadItsTurn || waited >= OUTAGE_TIMEOUT_MS.unattended);
+}
+
+/** The given time, or the end of the run's outage timeout if that comes first. */
+export function byTimeout(time: number, { since }: Failures, context: RetryContext): number {
+  const end = (since ?? context.now) + timeoutOf(context);
+  return end > context.now ? Math.min(time, end) : time;
+}
+
+/**
+ * When to try again after a failure that follows `earlier`, or undefined to give up. Pauses double. After a failure that
+ * was charged they quadruple and have no ceiling, so a whole hour of those costs only eight calls.
+ */
+export function retryTime(
+  { fault, billable, retryAfterMs = 0 }: Pick<FailedCall, "fault" | "billable" | "retryAfterMs">,
+  earlier: Failures,
+  context: RetryContext,
+): number | undefined {
+  const { now, random } = context;
+  if (fault === "malformed") return earlier.malformed + 1 < MAX_MALFORMED ? now : undefined;
+  if (fault !== "transient" || hasWaitedEnough({ ...earlier, tries: earlier.tries + 1 }, context)) return undefined;
+  if (retryAfterMs > Math.max(LONGEST_REQUESTED_WAIT_MS, timeoutOf(context))) return undefined;
+
+  const free = Math.min(FIRST_PAUSE_MS * 2 ** earlier.tries, LONGEST_PAUSE_MS[kindOf(context)]);
+  const pause = billable ? Math.max(free, FIRST_PAUSE_MS * 4 ** earlier.charged) : free;
+  return Math.max(byTimeout(now + Math.floor(pause * (0.5 + random / 2)), earlier, context), now + retryAfterMs);
+}

@@ -1,0 +1,66 @@
+import { findFencedCaptures } from "../../files/capture.ts";
+import { attachmentsOf, type Entry, isRequest } from "../history/entries.ts";
+import type { ModelTurn } from "../loop/actions.ts";
+import { turnProblem } from "../loop/failures.ts";
+import { textOf } from "../steps/queries.ts";
+import type { DiscardReason, Logged, OutputLimit } from "../steps/steps.ts";
+import type { EndStep } from "./call.ts";
+import { type LimitHistory, loweredLimit, raisedLimit } from "./output-limit.ts";
+
+interface Context {
+  turn: ModelTurn;
+  history: Entry[];
+  start: Logged<"model.started">;
+  /** The tool whose definition the provider refused. */
+  badTool?: string;
+}
+
+/** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */
+export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: Context): EndStep {
+  const again =
+    step.kind === "model.ended" && start.lowered ? undefined : withOtherLimit(step, start, turn.setup, turn);
+  if (again) return again;
+  if (step.kind === "model.discarded") {
+    if (badTool !== undefined) return { ...step, reason: "bad_tool", tool: badTool };
+    // Not every model takes media, and one that does not must still be able to go on with the session.
+    const mayBeMedia =
+      step.reason === "rejected" && attachmentsOf(history.filter((entry) => !isRequest(entry))).length > 0;
+    return mayBeMedia ? { ...step, reason: "media" } : step;
+  }
+
+  const { parts, stop, ...end } = step;
+  const text = textOf(parts);
+  const discard = (reason: DiscardReason, message = turnProblem(step)?.message ?? ""): EndStep => ({
+    ...end,
+    kind: "model.discarded",
+    reason,
+    message,
+    text,
+  });
+  if (stop === "refusal") return discard("declined");
+  if (stop === "context_overflow") return discard("context_overflow");
+  if (stop === "truncated" && start.lowered)
+    return discard("cut_by_cap", "The answer was cut short, since a cap left room for no more.");
+
+  const fenced = turn.task.role === undefined && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
+  return fenced.length > 0 ? { ...step, fenced } : step;
+}
+
+/** Discards a call's outcome, if another output limit may give a better one. */
+export function withOtherLimit(
+  step: EndStep,
+  start: Logged<"model.started">,
+  limit: OutputLimit,
+  earlier: LimitHistory,
+): EndStep | undefined {
+  if (step.kind === "model.discarded") {
+    const mostTokens = step.reason === "transient" ? undefined : loweredLimit(limit, start, step.message);
+    return mostTokens === undefined ? undefined : { ...step, reason: "limit_too_high", mostTokens };
+  }
+  if (step.stop !== "truncated" || earlier.isRaised || earlier.mostTokens !== undefined) return undefined;
+  const { parts, stop: _, ...end } = step;
+  const raised = raisedLimit(limit, start, step);
+  if (raised === undefined) return undefined;
+  const message = `The answer was cut off, so it is asked for again with a limit of ${raised} tokens.`;
+  return { ...end, kind: "model.discarded", reason: "truncated", message, text: textOf(parts) };
+}

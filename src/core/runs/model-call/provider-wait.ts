@@ -1,0 +1,137 @@
+import { HoldfastError } from "../../../contract/errors.ts";
+import { MINUTE_MS } from "../../../contract/limits.ts";
+import { type FailedCall, unreachableMessage } from "../../../models/faults.ts";
+import { calledModel } from "../../../models/route.ts";
+import { isReachable } from "../../../models/server-info.ts";
+import type { CallOutcome } from "../../../models/types.ts";
+import { specOf } from "../pins.ts";
+import type { Runtime } from "../runtime.ts";
+import { mayWaitFor } from "../scheduling/waits.ts";
+import { wake } from "../steps/record.ts";
+import type { CallStart, Logged, RunState, Wait } from "../steps/steps.ts";
+import {
+  byTimeout,
+  type Failures,
+  FIRST_PAUSE_MS,
+  hasWaitedEnough,
+  isUnattended,
+  type RetryContext,
+  retryTime,
+} from "./backoff.ts";
+import { type ResolvedModel, resolveModel } from "./connection.ts";
+import type { Prober } from "./outages.ts";
+
+// What keeps an agent's runs from calling a provider that is down, and lets them go on when it is back.
+
+/** Waiting runs look again at random times, about one each second, so a long queue causes no more work than a short one. */
+const SPREAD_MS = { perRun: 1000, most: 5 * MINUTE_MS };
+
+export type ProviderWait = Wait & { until: number };
+
+/** A change of the provider's address gives another key, so an owner's fix applies at once. */
+export const outageKey = (target: Pick<CallStart, "model" | "tuning">): string =>
+  `${calledModel(target)} ${target.tuning?.server ?? ""}`;
+
+export function retryContext({ now, random, signals }: Runtime, run: RunState, timeoutS?: number): RetryContext {
+  const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.head.id));
+  return { now: now(), random: random(), isUnattended: isUnattended(run.order), isFollowed, timeoutS };
+}
+
+/** An agent learns of new settings when it asks for a hold, which a run that waits for its provider does not do. */
+export async function resolveTarget(runtime: Runtime, run: RunState, model: string): Promise<ResolvedModel> {
+  const spec = specOf(runtime, run.order);
+  const target = await resolveModel(runtime, model, spec);
+  if (!runtime.outages.confirmed(outageKey(target))) return target;
+  await runtime.fleet.refresh();
+  return resolveModel(runtime, model, spec);
+}
+
+interface Caller extends Prober {
+  run: RunState;
+  failures: Failures;
+}
+
+/**
+ * What a call has to wait for, because its model is failing. Undefined if it may go, which makes it the probe if there is
+ * an outage. Throws `provider_error` once its run has waited long enough.
+ */
+export async function waitForProvider(
+  runtime: Runtime,
+  target: ResolvedModel,
+  caller: Caller,
+): Promise<ProviderWait | undefined> {
+  const { outages } = runtime;
+  const { run, failures, callId, signal } = caller;
+  const { connection } = target;
+  const key = outageKey(target);
+  const isHttp = "baseUrl" in connection;
+  if (isHttp && !outages.confirmed(key)) await outages.afterFirstCall(key, callId);
+  const wait = waitForOutage(runtime, target, caller);
+  const outage = outages.confirmed(key);
+  if (wait || !outage) return wait;
+
+  outages.beginProbe(key, { callId, signal });
+  const startedAt = runtime.now();
+  if (!isHttp || outage.freeProbesUntil <= startedAt) return undefined;
+  const isUp = await isReachable(connection, runtime.fetch);
+  signal.throwIfAborted();
+  if (isUp) return undefined;
+
+  const message = unreachableMessage(connection);
+  const failure: FailedCall = {
+    kind: "failed",
+    fault: "transient",
+    message,
+    billable: false,
+    usage: null,
+    isUnreachable: true,
+  };
+  outages.failed(key, failure, { startedAt, isFirstOfRun: failures.tries === 0 });
+  const until = retryTime(failure, failures, retryContext(runtime, run, target.outageTimeoutS));
+  if (until === undefined) throw new HoldfastError("provider_error", message);
+  return { reason: "provider", message, until, probed: true };
+}
+
+/** The same, going only by what is known already. */
+export function waitForOutage(
+  runtime: Runtime,
+  target: ResolvedModel,
+  { run, failures, callId }: Pick<Caller, "run" | "failures"> & { callId?: string },
+): ProviderWait | undefined {
+  const key = outageKey(target);
+  const outage = runtime.outages.confirmed(key);
+  const isProbing = runtime.outages.isProbing(key, callId);
+  if (!outage || (outage.until <= runtime.now() && !isProbing)) return undefined;
+
+  const context = retryContext(runtime, run, target.outageTimeoutS);
+  // A wait that the provider has asked for is kept to its end, if the run still had time when it began.
+  const asOf = { ...context, now: outage.isRequested ? outage.failedAt : context.now };
+  if (!isProbing && hasWaitedEnough(failures, asOf)) throw new HoldfastError("provider_error", outage.message);
+  const spread = Math.min(runtime.log.unfinished.size * SPREAD_MS.perRun, SPREAD_MS.most);
+  const nextProbe = isProbing ? context.now + 2 * FIRST_PAUSE_MS : outage.until;
+  return {
+    reason: "provider",
+    message: `Calls to ${calledModel(target)} are failing, so this one waits until it is back. ${outage.message}`,
+    until: byTimeout(Math.ceil(nextProbe + context.random * spread), failures, context),
+  };
+}
+
+/** Call it outside a transaction. `earlier` are the failures before this call. */
+export function noteOutcome(runtime: Runtime, start: Logged<"model.started">, outcome: CallOutcome, earlier: Failures) {
+  const key = outageKey(start);
+  if (outcome.kind === "failed" && outcome.fault === "transient")
+    runtime.outages.failed(key, outcome, { startedAt: start.at, isFirstOfRun: earlier.tries === 0 });
+  else if (runtime.outages.answered(key)) wakeWaitingRuns(runtime);
+}
+
+export function noteFirstOutput(runtime: Runtime, start: CallStart): void {
+  if (runtime.outages.streaming(outageKey(start))) wakeWaitingRuns(runtime);
+}
+
+function wakeWaitingRuns(runtime: Runtime): void {
+  const { log, now } = runtime;
+  for (const head of log.unfinished.values()) {
+    const hasTimer = head.status === "waiting" && head.wakeAt !== null && head.wakeAt > now();
+    if (hasTimer && mayWaitFor(log, head, "provider")) wake(runtime, head.id);
+  }
+}

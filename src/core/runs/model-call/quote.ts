@@ -1,0 +1,82 @@
+import type { AgentSpec } from "../../../config/agent-spec.ts";
+import { bytesOf } from "../../../models/clients.ts";
+import { splitModel } from "../../../models/names.ts";
+import { bindingOf, calledModel } from "../../../models/route.ts";
+import { encodeRequest, readying } from "../../../models/send.ts";
+import type { Connection, JsonObject, ModelRequest } from "../../../models/types.ts";
+import { boundInput, type MediaSurcharge, type Prefix } from "../../budget/bounds.ts";
+import { worstCase } from "../../budget/prices.ts";
+import { type ResolvedModel, windowOf } from "./connection.ts";
+import { fitToWindow } from "./output-limit.ts";
+
+/** OpenAI refuses a lower limit. */
+const LOWEST_OUTPUT_LIMIT = 16;
+
+/** A call that has not been priced yet. */
+export interface Draft {
+  callId: string;
+  target: ResolvedModel;
+  maxOutputTokens: number;
+  /** `binding` names the model as history knows it; see `bindingOf`. */
+  request(protocol: Connection["protocol"], binding: string): Omit<ModelRequest, "model" | "maxOutputTokens">;
+  prefix?(binding: string): Prefix | undefined;
+  /** Takes the model that is really called. */
+  surcharge?(model: string): MediaSurcharge | undefined;
+  mayLowerLimit?: boolean;
+  omittedTools?: string[];
+  slot?: number;
+  /** Its batch holds the money already, so it does not depend on earlier calls being settled. */
+  isReserved?: boolean;
+}
+
+/** A call's request, and a bound on its input. */
+export interface Quote extends ResolvedModel {
+  draft: Draft;
+  request: ModelRequest;
+  body: JsonObject;
+  requestBytes: number;
+  inputTokens: number;
+}
+
+export function quoteCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "context_window">): Quote {
+  const { target } = draft;
+  const { protocol } = target.connection;
+  const binding = bindingOf(target);
+  const asked = {
+    ...draft.request(protocol, binding),
+    model: splitModel(calledModel(target)).name,
+    tuning: target.tuning,
+  };
+  const encode = (limit: number) => {
+    const maxOutputTokens = protocol === "openai-responses" ? Math.max(LOWEST_OUTPUT_LIMIT, limit) : limit;
+    const request = { ...asked, maxOutputTokens };
+    const body = encodeRequest(protocol, request);
+    return { request, body, requestBytes: bytesOf(body).length };
+  };
+  const whole = encode(draft.maxOutputTokens);
+  const fitting = fitToWindow(draft.maxOutputTokens, whole.requestBytes, windowOf(target, spec));
+  const { request, body, requestBytes } = fitting < draft.maxOutputTokens ? encode(fitting) : whole;
+
+  // A provider explains a schema to the model as it does tools.
+  const hasTools = request.tools.length > 0 || request.outputSchema !== undefined;
+  const surcharge = draft.surcharge?.(request.model);
+  const bound = boundInput({ bytes: requestBytes, hasTools, prefix: draft.prefix?.(binding), surcharge });
+  // The allowance for a long PDF can pass the window, and a provider refuses more than that for nothing.
+  const widest = Math.max(target.price.contextWindow ?? Infinity, spec?.context_window ?? 0);
+  const inputTokens = surcharge ? Math.min(bound, widest) : bound;
+  return {
+    ...target,
+    connection: readying(target.connection, request),
+    draft,
+    request,
+    body,
+    requestBytes,
+    inputTokens,
+  };
+}
+
+/** What a hold needs to know of a call. */
+export const worstCaseOf = ({ price, request, inputTokens }: Quote) => ({
+  maxOutputTokens: request.maxOutputTokens,
+  ...worstCase(price, inputTokens),
+});

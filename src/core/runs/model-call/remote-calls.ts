@@ -1,0 +1,122 @@
+import * as z from "zod";
+import { HoldfastError } from "../../../contract/errors.ts";
+import type { Page } from "../../../contract/fields.ts";
+import {
+  type RemoteCall,
+  type RemoteCallState,
+  type RemoteQuery,
+  type RemoteReply,
+  RemoteRequest,
+} from "../../../contract/remote.ts";
+import { decodeRemote } from "../../../models/remote.ts";
+import { BYTES_PER_TOKEN } from "../../../models/tokens.ts";
+import { isoTime, readCursor, toPage } from "../../../storage/paging.ts";
+import type { Runtime } from "../runtime.ts";
+import { mayWaitFor } from "../scheduling/waits.ts";
+import { record, wake } from "../steps/record.ts";
+import { type Logged, type RunState, stepsOf } from "../steps/steps.ts";
+import { requestOf } from "./recorded-calls.ts";
+import { NEW_REMOTE_CALL, openRemoteCall, replyTo } from "./remote-state.ts";
+
+/** Each request holds a whole conversation, so a page ends early when they add up to this. */
+const PAGE_BYTES = 4_000_000;
+
+interface Located {
+  run: RunState;
+  start: Logged<"model.started">;
+}
+
+/** The calls that nobody has answered. If there are none, it waits up to `wait_s` for one. */
+export async function listRemoteCalls(
+  runtime: Runtime,
+  { limit, cursor, wait_s }: RemoteQuery,
+): Promise<Page<RemoteCall>> {
+  const after = readCursor(cursor, z.int()) ?? 0;
+  let pending = pendingAfter(runtime, after, limit + 1);
+  if (pending.length === 0 && wait_s > 0) {
+    await runtime.signals.status.next(NEW_REMOTE_CALL, wait_s * 1000);
+    pending = pendingAfter(runtime, after, limit + 1);
+  }
+
+  let bytes = 0;
+  const fitting = pending.filter(({ start }) => {
+    bytes += start.requestBytes;
+    return bytes <= PAGE_BYTES;
+  });
+  const { items, next_cursor } = toPage(pending, Math.max(1, Math.min(limit, fitting.length)), {
+    position: ({ run }) => run.head.seq,
+    item: (call) => withRequest(runtime, call),
+  });
+  return { items: await Promise.all(items), next_cursor };
+}
+
+export const readRemoteCall = (runtime: Runtime, id: string): Promise<RemoteCall> =>
+  withRequest(runtime, locate(runtime, id));
+
+/** Stores the reply and wakes the run, which settles the call as it would any other. */
+export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteReply, by: string): RemoteCallState {
+  const call = locate(runtime, id);
+  const { run, start } = call;
+  const { status, answered_by } = stateOf(runtime, call);
+  if (status === "answered") throw new HoldfastError("already_decided", `${answered_by} has answered this call.`);
+  if (status === "void") throw new HoldfastError("conflict", "This call's run has ended, so it takes no reply.");
+
+  const outcome = decodeRemote({ ...reply, usage: usageOf(reply, start) });
+  runtime.db.transaction(() => {
+    for (const part of outcome.kind === "answered" ? outcome.parts : [])
+      if (part.type !== "tool_call") record(runtime, run, { kind: `${part.type}.delta`, text: part.text });
+    record(runtime, run, { kind: "model.replied", callId: start.callId, outcome, by });
+    wake(runtime, run.head.id);
+  });
+  return stateOf(runtime, call);
+}
+
+/** A player cannot bill more than was held. Where the model is free, a rough count serves better than the worst case. */
+function usageOf(reply: RemoteReply, { inputTokens, outputTokens, requestBytes, heldNanos }: Logged<"model.started">) {
+  const { usage } = reply;
+  if (heldNanos === 0) {
+    const tokens = (bytes: number) => Math.ceil(bytes / BYTES_PER_TOKEN);
+    return usage ?? { input_tokens: tokens(requestBytes), output_tokens: tokens(JSON.stringify(reply).length) };
+  }
+  if (!usage || (usage.input_tokens <= inputTokens && usage.output_tokens <= outputTokens)) return usage;
+  throw new HoldfastError(
+    "invalid_request",
+    `usage: this call's hold covers ${inputTokens} input and ${outputTokens} output tokens. Report no more than that.`,
+  );
+}
+
+function pendingAfter({ log }: Runtime, after: number, most: number): Located[] {
+  const pending: Located[] = [];
+  for (const head of log.unfinished.values()) {
+    if (pending.length === most) break;
+    const run = head.seq > after && mayWaitFor(log, head, "remote") ? log.open(head) : undefined;
+    const open = run && openRemoteCall(run.steps);
+    if (open && !open.reply) pending.push({ run, start: open.start });
+  }
+  return pending;
+}
+
+/** An id is the run's, and the number of the step that asked: a late reply can never pass for the next call's. */
+function locate({ log }: Runtime, id: string): Located {
+  const run = log.load(id.slice(0, id.lastIndexOf(".")));
+  const start = run && stepsOf(run.steps, "model.started").find(({ seq }) => `${run.head.id}.${seq}` === id);
+  if (run && start?.protocol === "remote") return { run, start };
+  throw new HoldfastError("not_found", "No remote call has that id. Use one from GET /v1/agents/{agent}/remote-calls.");
+}
+
+function stateOf({ agent }: Runtime, { run: { head, steps }, start }: Located): RemoteCallState {
+  const reply = replyTo(steps, start);
+  return {
+    id: `${head.id}.${start.seq}`,
+    agent,
+    run_id: head.id,
+    session: head.session,
+    status: reply ? "answered" : head.endedAt === null ? "pending" : "void",
+    answered_by: reply?.by ?? null,
+    created_at: isoTime(start.at),
+  };
+}
+
+async function withRequest(runtime: Runtime, call: Located): Promise<RemoteCall> {
+  return { ...stateOf(runtime, call), request: RemoteRequest.parse(await requestOf(runtime, call.run, call.start)) };
+}

@@ -1,0 +1,41 @@
+import { derivedId } from "../../storage/ids.ts";
+import { View } from "../files/view.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Order } from "./steps/steps.ts";
+
+// Under `memory: per_session` each run has an owner: its session, or else itself. The owner is fixed when the run is
+// accepted and handed to every run below it, in whichever agent, so a delegate cannot carry words to another session.
+
+export const sessionOwner = (agent: string, session: string): string => derivedId(`session/${agent}/${session}`);
+
+/** Undefined where memory is shared. */
+export function ownerFor({ agent, vault }: Runtime, session: string | null, runId: string): string | undefined {
+  if (vault.spec.memory !== "per_session") return undefined;
+  return session === null ? derivedId(`run/${runId}`) : sessionOwner(agent, session);
+}
+
+/** Also a run from before its agent kept sessions apart. */
+export const isPrivateRun = ({ vault }: Runtime, { privateTo }: Order): boolean =>
+  privateTo !== undefined || vault.spec.memory === "per_session";
+
+export const ownersOf = ({ privateTo }: Pick<Order, "privateTo">): string[] => (privateTo ? [privateTo] : []);
+
+/** Where memory is shared a session still has files of its own, such as a mail's attachments. Sub-agents read them too. */
+export function underlayOf({ agent }: Runtime, order: Order): string | undefined {
+  const session = order.session ?? order.scope?.session;
+  return session && order.privateTo === undefined ? sessionOwner(agent, session) : undefined;
+}
+
+/** The files as a run sees them. */
+export const folderOf = (runtime: Runtime, order: Order): View =>
+  new View(runtime.vault, runtime.db, ownersOf(order), underlayOf(runtime, order));
+
+/** The files as the next run of a session will see them. */
+export const folderOfSession = (runtime: Runtime, session: string): View =>
+  runtime.vault.view(ownersOf({ privateTo: ownerFor(runtime, session, "") }));
+
+/** Whether a run may read what another was given. */
+export function sharesWith({ log }: Runtime, { privateTo, session }: Order, otherId: string): boolean {
+  const other = log.load(otherId)?.order;
+  return other !== undefined && (other.privateTo === privateTo || (session !== null && other.session === session));
+}

@@ -1,0 +1,76 @@
+import { failureOf, isHoldfastError, noSuchAgent } from "../../contract/errors.ts";
+import { acceptRun } from "./accept.ts";
+import { supersedeRun } from "./approvals/supersede.ts";
+import { receiveReport, sendReport, tellChildren } from "./children.ts";
+import { eraseChild } from "./erase.ts";
+import { CANCELLED, endRun } from "./finish.ts";
+import type { AgentMessage } from "./messages.ts";
+import type { Runtime } from "./runtime.ts";
+import { mayWaitFor } from "./scheduling/waits.ts";
+import { nextCallId } from "./steps/queries.ts";
+import { wake } from "./steps/record.ts";
+import { lastOf, type Order } from "./steps/steps.ts";
+
+export async function receive(runtime: Runtime, message: AgentMessage): Promise<void> {
+  switch (message.kind) {
+    case "spawn":
+      return receiveChild(runtime, message.id, message.order);
+    case "cancel":
+      return cancelRun(runtime, message.run);
+    case "erase":
+      return eraseChild(runtime, message.run);
+    case "report":
+      return receiveReport(runtime, message.parent, message.report);
+    case "reconsider":
+      return reconsider(runtime, message.run);
+    case "supersede":
+      return supersedeRun(runtime, message.run);
+    case "refresh":
+      await runtime.fleet.refresh();
+      return runtime.poke();
+    default:
+      // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
+      throw new Error("This release does not know that message.");
+  }
+}
+
+export function cancelRun(runtime: Runtime, id: string): void {
+  const run = runtime.log.load(id);
+  if (run) endRun(runtime, run, CANCELLED);
+}
+
+/** After a cap has changed: wakes a run that waits for money, or passes the news to the runs below it. */
+export function reconsider(runtime: Runtime, id: string): void {
+  const { log } = runtime;
+  const head = log.unfinished.get(id);
+  if (!head || !mayWaitFor(log, head, "budget", "hold", "children")) return;
+  const run = log.open(head);
+  runtime.db.transaction(() => {
+    tellChildren(runtime, run, "reconsider");
+    const reason = lastOf(run.steps, "run.waiting")?.reason;
+    if (head.status === "running" || reason === "budget" || reason === "hold") wake(runtime, id);
+  });
+}
+
+/** A child that cannot be accepted is reported to its parent as failed, since there is no caller to refuse. */
+function receiveChild(runtime: Runtime, id: string, order: Order): void {
+  if (runtime.log.load(id)) return;
+  try {
+    if (!runtime.vault.exists) throw noSuchAgent(runtime.agent);
+    acceptRun(runtime, order, { id });
+  } catch (error) {
+    if (!isHoldfastError(error)) throw error;
+    runtime.db.transaction(() => {
+      runtime.fleet.tell({ kind: "close", closes: [{ id: nextCallId(id, []), nanos: 0 }] });
+      sendReport(runtime, order, {
+        id,
+        revision: 0,
+        status: "failed",
+        error: failureOf(error),
+        output: null,
+        nanos: 0,
+        estimated: false,
+      });
+    });
+  }
+}

@@ -1,0 +1,68 @@
+import type { NewAlert } from "../../contract/alerts.ts";
+import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
+import type { Clock, Database } from "../../storage/database.ts";
+import type { Route } from "../../storage/outbox.ts";
+import type { Signals } from "../../storage/signals.ts";
+import type { Secrets } from "../auth/secrets.ts";
+import type { Code } from "../code.ts";
+import type { Proposals } from "../files/proposals/proposals.ts";
+import type { Vault } from "../files/vault.ts";
+import type { FleetLink } from "../fleet/client.ts";
+import type { Extension } from "../hooks.ts";
+import type { LedgerEntry } from "../ledger/entries.ts";
+import type { SessionStore } from "../sessions/store.ts";
+import type { Histories } from "./history/histories.ts";
+import type { AgentMessage, Peers } from "./messages.ts";
+import type { Outages } from "./model-call/outages.ts";
+import type { Attempt } from "./scheduling/attempt.ts";
+import type { RunClock } from "./scheduling/run-clock.ts";
+import type { DeletedRuns } from "./steps/deleted-runs.ts";
+import type { RunLog } from "./steps/log.ts";
+import type { Texts } from "./steps/texts.ts";
+
+/** Keys and addresses of the two providers that need no entry in the settings. */
+export type BuiltinProviders = Record<"anthropic" | "openai", { apiKey?: string; baseUrl?: string }>;
+
+/** All that an agent's runs are handed. */
+export interface Runtime {
+  agent: string;
+  now: Clock;
+  /** For timeouts, which a pause stops. */
+  clock: RunClock;
+  random(): number;
+  fetch: typeof fetch;
+
+  db: Database;
+  log: RunLog;
+  texts: Texts;
+  histories: Histories;
+  deletedRuns: DeletedRuns;
+  sessions: SessionStore;
+  vault: Vault;
+  proposals: Proposals;
+  blobs: Blobs;
+  /** Deletes from R2. */
+  discards: Route<BlobDeletion>;
+  secrets: Pick<Secrets, "read">;
+  providers: BuiltinProviders;
+  code: Code;
+  outages: Outages;
+
+  fleet: FleetLink;
+  ledger: Route<LedgerEntry>;
+  /** Addressed by agent. */
+  agents: Route<AgentMessage>;
+  peers: Peers;
+  /** Call it in the transaction that gives rise to the alert. */
+  raise(alert: NewAlert): void;
+  extensions: Extension[];
+
+  /** The runs that a driver is working on, by id. */
+  attempts: Map<string, Attempt>;
+  /** By run id: any new step; a change of status; what a reader should see at once; and something for its driver to look at. */
+  signals: Record<"step" | "status" | "urgent" | "nudge", Signals>;
+  /** Whether this agent or the fleet is paused. */
+  paused(): boolean;
+  /** Has the scheduler look for work, once the current transaction is over. */
+  poke(): void;
+}

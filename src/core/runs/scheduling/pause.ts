@@ -1,0 +1,59 @@
+import { messageOf } from "../../../contract/errors.ts";
+import { extendApprovals } from "../approvals/approvals.ts";
+import type { Runtime } from "../runtime.ts";
+import { record, wake } from "../steps/record.ts";
+import type { RunState, Wait } from "../steps/steps.ts";
+import { mayWaitFor } from "./waits.ts";
+
+/** A paused run is ready at once; it is the scheduler that holds it back. */
+export const waitForResume = ({ now }: Runtime): Wait => ({
+  reason: "paused",
+  message: "The agent or the fleet is paused.",
+  until: now(),
+});
+
+/** Stops the runs' clock while the agent or the fleet is paused, and gives the time back to them afterwards. */
+export function trackPause(runtime: Runtime): void {
+  const { clock, log, fleet, paused, poke } = runtime;
+  const hasRuns = log.unfinished.size > 0;
+  if (hasRuns && paused()) {
+    if (!clock.isStopped) stopClock(runtime);
+  } else if (clock.isStopped) {
+    // An object that has just started does not know yet whether the fleet is still paused. If asking fails, the alarm retries.
+    if (hasRuns && !fleet.settings) fleet.current().then(poke, () => {});
+    else restartClock(runtime);
+  }
+}
+
+/** A call that waits for its runner waits for the pause instead, and then has its whole `wait_s` again. */
+function stopClock(runtime: Runtime): void {
+  runtime.db.transaction(() => {
+    forRunsWaiting(runtime, "runner", (run) => {
+      if (run.head.status !== "waiting") return;
+      record(runtime, run, { kind: "run.waiting", ...waitForResume(runtime) });
+      wake(runtime, run.head.id);
+    });
+    runtime.clock.stop();
+  });
+}
+
+function restartClock(runtime: Runtime): void {
+  const { db, clock, log, now } = runtime;
+  const pausedMs = now() - clock.now();
+  db.transaction(() => {
+    forRunsWaiting(runtime, "approval", (run) => extendApprovals(runtime, run, pausedMs));
+    log.extendDeadlines(pausedMs);
+    clock.start();
+  });
+}
+
+function forRunsWaiting({ db, log }: Runtime, reason: Wait["reason"], extend: (run: RunState) => void): void {
+  for (const head of log.unfinished.values()) {
+    try {
+      if (mayWaitFor(log, head, reason)) db.transaction(() => extend(log.open(head)));
+    } catch (error) {
+      // That wait ends when it would have, and the other runs still pause or resume.
+      console.error({ event: `${reason}.not_extended`, run_id: head.id, error: messageOf(error) });
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { pendingApprovals } from "../approvals/approval-state.ts";
+import { openRemoteCall } from "../model-call/remote-state.ts";
+import type { RunLog } from "../steps/log.ts";
+import { childrenOf } from "../steps/queries.ts";
+import { type Head, lastOf, type RunState, type Wait } from "../steps/steps.ts";
+
+/** A parked run begins to wait for nothing new until its next attempt, so this is read once for each. */
+const known = new WeakMap<Head, { attempts: number; reasons: Wait["reason"][] }>();
+
+/** False if the run is sure not to wait for any of these. With it, a search through thousands of runs reads few. */
+export function mayWaitFor(log: RunLog, head: Head, ...wanted: Wait["reason"][]): boolean {
+  if (head.status !== "waiting") return head.status === "running";
+  const cached = known.get(head);
+  const reasons = cached?.attempts === head.attempts ? cached.reasons : reasonsOf(log.open(head));
+  known.set(head, { attempts: head.attempts, reasons });
+  return wanted.some((reason) => reasons.includes(reason));
+}
+
+/** Calls that run side by side may wait for different things, and a pause hides what the run was waiting for. */
+function reasonsOf({ steps }: RunState): Wait["reason"][] {
+  const reasons: (Wait["reason"] | false | undefined)[] = [
+    lastOf(steps, "run.waiting")?.reason,
+    pendingApprovals(steps).length > 0 && "approval",
+    childrenOf(steps).some(({ report }) => !report) && "children",
+    openRemoteCall(steps) && "remote",
+  ];
+  return reasons.flatMap((reason) => reason || []);
+}

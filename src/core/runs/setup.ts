@@ -1,0 +1,131 @@
+import type { AgentSpec, SubagentSpec } from "../../config/agent-spec.ts";
+import { MAX_TOOLS } from "../../config/keys/fields.ts";
+import { playbookSection, playbooksFor } from "../../config/playbooks.ts";
+import { assemblePrompt } from "../../config/prompt.ts";
+import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { isReviewed } from "../../features/review/rules.ts";
+import { requireProvider } from "../../models/names.ts";
+import { tierGuidance } from "../tools/tiers.ts";
+import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
+import { askForJson } from "./loop/structured.ts";
+import { findWindow } from "./model-call/connection.ts";
+import { THINKING_TOKENS } from "./model-call/output-limit.ts";
+import { filesOf, specOf } from "./pins.ts";
+import { ownersOf } from "./privacy.ts";
+import type { Runtime } from "./runtime.ts";
+import { type Conversation, isOwnVoice, type Order, type Setup, type Task } from "./steps/steps.ts";
+import { localTime, localWeekday } from "./today.ts";
+import { withClientTools } from "./tool-calls/client-tools.ts";
+
+/** The most of a window that memory takes. Otherwise a small model would fail every run once the notes had grown. */
+const MEMORY_SHARE = 0.25;
+
+/** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
+export function specIfValid({ vault }: Runtime): AgentSpec | undefined {
+  try {
+    return vault.spec;
+  } catch (error) {
+    if (isHoldfastError(error)) return undefined;
+    throw error;
+  }
+}
+
+export function modelOf(task: Task, spec: AgentSpec): string {
+  if (task.kind === "delegations" || task.kind === "procedure") return spec.model;
+  if (task.model === undefined)
+    return (task.kind === "helpers" ? spec.helper_model : subagentOf(task, spec)?.model) ?? spec.model;
+  return requireProvider(task.model);
+}
+
+export function allTools({ vault, extensions }: Runtime, spec = vault.spec): Toolbox {
+  return toolsOf(
+    spec,
+    extensions.flatMap((extension) => extension.tools?.(spec) ?? []),
+  );
+}
+
+/** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
+export const toolsFor = (runtime: Runtime, task: Conversation, spec?: AgentSpec): Toolbox =>
+  withClientTools(narrow(allTools(runtime, spec), task.tools), task.clientTools);
+
+/** Fixes the prompt, the tool list and the limits of a conversation. */
+export async function makeSetup(
+  runtime: Runtime,
+  task: Conversation,
+  order: Order,
+  added: (string | undefined)[] = [],
+): Promise<{ setup: Setup; warnings: string[] }> {
+  const { vault, texts, fleet, extensions, now } = runtime;
+  const { timezone } = (await fleet.current()).settings;
+  const toolSources = task.role === undefined ? extensions : [];
+  const warnings = await Promise.all(toolSources.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
+  const window = (await findWindow(runtime, modelOf(task, specOf(runtime, order)))) ?? Infinity;
+  const spec = specOf(runtime, order);
+  const subagent = subagentOf(task, spec);
+  const role = task.role ?? subagent?.instructions;
+  const startedAt = now();
+  const { day: today, time } = localTime(startedAt, timezone);
+  const memory_tokens = Math.min(spec.memory_tokens, Math.floor(window * MEMORY_SHARE));
+  const promptOf = (owners?: string[]) =>
+    order.pin === undefined && memory_tokens === spec.memory_tokens
+      ? vault.prompt(today, owners)
+      : assemblePrompt({ ...spec, memory_tokens }, vault.memory(today, owners));
+  const shared = role === undefined ? promptOf() : [role];
+  const blocks = role === undefined ? promptOf(ownersOf(order)) : shared;
+  const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);
+  const offered = [...toolsFor(runtime, task, spec).values()];
+  // A commit counts the agent's own tools. Servers and runners can add more than a provider takes.
+  const excess = offered.splice(MAX_TOOLS);
+  if (excess.length > 0) {
+    const remedy = "choose among a server's with its `tools`, or use `disabled_tools`";
+    warnings.push([
+      `A run has at most ${MAX_TOOLS} tools, so ${excess.length} are left out, from ${excess[0]?.name} on; ${remedy}`,
+    ]);
+  }
+  const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  const playbooks = isOwnVoice(task) ? playbooksFor(spec.skills, task.input) : [];
+  const played = await Promise.all(
+    playbooks.map(async (skill) => playbookSection(skill, (await filesOf(runtime, order).readText(skill.path)) ?? "")),
+  );
+  const instructions = [
+    tierGuidance(offered),
+    ...added,
+    ...played,
+    task.instructions,
+    outputSchema && askForJson(outputSchema),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+  const addsThinking = task.max_output_tokens === undefined ? spec.has_default_output_limit : task.addsThinking;
+  const setup = {
+    model: modelOf(task, spec),
+    maxOutputTokens: task.max_output_tokens ?? spec.max_output_tokens,
+    outputCeiling: task.max_output_tokens === undefined ? spec.max_output_tokens_ceiling : undefined,
+    thinkingTokens: addsThinking ? THINKING_TOKENS : undefined,
+    maxSteps: subagent?.max_steps ?? spec.max_steps,
+    prompt: withInstructions(blocks, instructions).map((block) =>
+      texts.put(block, shared.includes(block) ? undefined : order.privateTo),
+    ),
+    tools: texts.put(JSON.stringify(tools)),
+    // In the first message and not in the prompt, which must stay the same for the provider's cache.
+    stamp: `[Now: ${localWeekday(startedAt, timezone)} ${today} ${time} ${timezone}]`,
+    outputSchema,
+    holdsNotes: isReviewed(task, spec) || undefined,
+    screened: spec.hooks.some(({ at }) => at === "after_model" || at === "run_end") || undefined,
+    ...(playbooks.length > 0 && { playbooks: playbooks.map(({ name }) => name) }),
+  };
+  return { setup, warnings: warnings.flat() };
+}
+
+/** One run's instructions come last, so that the blocks before them are still read from the cache. */
+function withInstructions(blocks: string[], instructions: string): string[] {
+  if (instructions === "") return blocks;
+  return [...blocks.slice(0, 2), [...blocks.slice(2), instructions].join("\n\n")];
+}
+
+function subagentOf({ subagent: name }: Conversation, spec: AgentSpec): SubagentSpec | undefined {
+  if (name === undefined) return undefined;
+  const subagent = spec.subagents[name];
+  if (subagent) return subagent;
+  throw new HoldfastError("unknown_tool", `The sub-agent ${name} has been removed from agent.yaml.`);
+}

@@ -1,0 +1,104 @@
+import { noSuchRun } from "../../../contract/errors.ts";
+import type { RunEvent } from "../../../contract/events.ts";
+import { LIMITS } from "../../../contract/limits.ts";
+import type { Run } from "../../../contract/runs.ts";
+import { pendingApprovals } from "../approvals/approval-state.ts";
+import type { Runtime } from "../runtime.ts";
+import { eventsOf } from "./events.ts";
+import { lastOf, type RunState } from "./steps.ts";
+import { viewOf } from "./view.ts";
+
+const STEPS_A_PAGE = 200;
+/** A run that has ended is read from storage again for each page, so it is replayed in few. */
+const STEPS_A_REPLAYED_PAGE = 2500;
+
+/** Steps come in bursts, and each page is a call between objects, so a page waits up to this long for the rest of one. */
+const GATHER_MS = 100;
+
+export function findRun({ log }: Runtime, id: string): RunState {
+  const run = log.load(id);
+  if (run) return run;
+  throw noSuchRun();
+}
+
+export interface Patience {
+  waitS: number;
+  /** Gives the run back as soon as it waits for a person. */
+  notForPeople?: boolean;
+}
+
+/** The run once it has ended, or as it stands after `waitS`. */
+export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: Patience): Promise<Run> {
+  const { log, signals, fleet, ledger, now, agent } = runtime;
+  const wasThere = log.unfinished.has(id);
+  const giveUpAt = now() + waitS * 1000;
+  const needsPerson = () =>
+    notForPeople && log.unfinished.get(id)?.status === "waiting" && hasPendingApproval(findRun(runtime, id));
+  while (log.unfinished.has(id) && now() < giveUpAt && !needsPerson()) await signals.status.next(id, giveUpAt - now());
+  if (needsPerson()) await ledger.flush();
+
+  // Whoever sees a run ended must also see its cost in the accounts.
+  if (!log.unfinished.has(id)) await fleet.flush();
+  return (wasThere && runtime.deletedRuns.get(id)?.view) || viewOf(findRun(runtime, id), agent);
+}
+
+const hasPendingApproval = ({ steps }: RunState) => pendingApprovals(steps).length > 0;
+
+/** Deltas, which `steps` leaves out, have been gathered already, and somebody is waiting to read them. */
+const isMidBurst = ({ head, steps, nextSeq }: RunState, after: number) =>
+  head.status === "running" && nextSeq - after < STEPS_A_PAGE && steps.at(-1)?.seq === nextSeq - 1;
+
+export interface EventPage {
+  events: RunEvent[];
+  /** Pass this as `after` to read on. */
+  next: number;
+  ended: boolean;
+}
+
+interface Position {
+  after: number;
+  waitMs: number;
+}
+
+/** The events after the one with id `after`. If there are none yet, it waits up to `waitMs` for some. */
+export function awaitEvents(runtime: Runtime, id: string, position: Position): Promise<EventPage> {
+  findRun(runtime, id);
+  return awaitMoreEvents(runtime, id, position);
+}
+
+/** The same for a reader that has had a page already. If the run has been deleted since, it gets `run.ended`. */
+export async function awaitMoreEvents(runtime: Runtime, id: string, { after, waitMs }: Position): Promise<EventPage> {
+  const { log, signals, fleet, agent } = runtime;
+  const caughtUp = ({ head, nextSeq }: RunState) => head.endedAt === null && nextSeq - 1 <= after;
+  let run = log.load(id);
+  if (run && caughtUp(run)) {
+    await signals.step.next(id, waitMs);
+    run = log.load(id);
+  }
+  if (run && isMidBurst(run, after)) {
+    await signals.urgent.next(id, GATHER_MS);
+    run = log.load(id);
+  }
+  if (!run) return lastPageOfDeleted(runtime, id);
+
+  const steps = log.stepsAfter(run.head, after, run.head.endedAt === null ? STEPS_A_PAGE : STEPS_A_REPLAYED_PAGE);
+  // `run.ended` repeats the whole run, so a large one has no room for the events before it.
+  const end = steps.findIndex(({ kind }) => kind === "run.ended");
+  if (end > 0 && run.chars > LIMITS.runChars / 4) steps.length = end;
+  const next = steps.at(-1)?.seq ?? after;
+  const page = {
+    events: eventsOf(steps, run, agent),
+    next,
+    ended: next >= (lastOf(run.steps, "run.ended")?.seq ?? Infinity),
+  };
+  if (page.ended) await fleet.flush();
+  return page;
+}
+
+async function lastPageOfDeleted({ deletedRuns, fleet }: Runtime, id: string): Promise<EventPage> {
+  const deleted = deletedRuns.get(id);
+  if (!deleted) throw noSuchRun();
+  await fleet.flush();
+  const { lastSeq, view } = deleted;
+  return { events: [{ id: lastSeq, event: "run.ended", data: view }], next: lastSeq, ended: true };
+}

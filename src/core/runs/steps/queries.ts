@@ -1,0 +1,185 @@
+import { valueAt } from "../../../config/templates.ts";
+import type { Part } from "../../../models/types.ts";
+import { shownInput } from "../../tools/input.ts";
+import type { PendingCall } from "../../tools/pipeline.ts";
+import type { PriorCall } from "../../tools/tool.ts";
+import { projection } from "./projection.ts";
+import { type Logged, type RunState, stepsOf, stepsSince } from "./steps.ts";
+
+// What a run's steps say. Everything here is pure. What is asked for each tool call costs the same however long the run is.
+
+export interface ToolCallState extends PendingCall {
+  /** The turn and the position in it. The provider's `id` need not be unique. */
+  ref: string;
+  id: string;
+  /** The input that it ran with, if that is not what the model wrote. */
+  ranWith?: unknown;
+  result?: Logged<"tool.ended">;
+}
+
+export type ModelCallEnd = Logged<"model.ended" | "model.discarded">;
+
+export const isCallEnd = (step: Logged): step is ModelCallEnd =>
+  step.kind === "model.ended" || step.kind === "model.discarded";
+
+export const textOf = (parts: Part[]): string => parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+
+export const refOf = (turn: Logged<"model.ended">, position: number): string => `${turn.seq}-${position}`;
+
+/** The calls of a turn that was cut short never run: the model had not finished saying what it wanted. */
+export const callsRun = ({ stop }: Logged<"model.ended">): boolean => stop === "end" || stop === "tool_calls";
+
+export const askedForTools = ({ parts }: Logged<"model.ended">): boolean =>
+  parts.some(({ type }) => type === "tool_call");
+
+interface Calls {
+  all: ToolCallState[];
+  /** By `ref`. */
+  positions: Map<string, number>;
+  /** Where the last turn's calls begin, and the first of them that has no result. */
+  turnStart: number;
+  firstOpen: number;
+}
+
+const callsOf = projection(
+  (): Calls => ({ all: [], positions: new Map(), turnStart: 0, firstOpen: 0 }),
+  (calls, step: Logged) => {
+    const { all, positions } = calls;
+    if (step.kind === "model.ended") {
+      calls.turnStart = calls.firstOpen = all.length;
+      for (const call of callsIn(step)) positions.set(call.ref, all.push(call) - 1);
+    } else if (step.kind === "tool.started" || step.kind === "tool.ended") {
+      const position = positions.get(step.ref) ?? all.length;
+      const call = all[position];
+      // A copy, so that a call which somebody holds stays as they read it.
+      const change = step.kind === "tool.ended" ? { result: step } : { started: true, ranWith: step.input };
+      if (call) all[position] = { ...call, ...change };
+      while (all[calls.firstOpen]?.result) calls.firstOpen++;
+    }
+  },
+);
+
+/** A fenced capture is a call whose result the model never gets. */
+function callsIn(turn: Logged<"model.ended">): ToolCallState[] {
+  if (!callsRun(turn)) return [];
+  const fenced = (turn.fenced ?? []).map((text) => ({ id: undefined, name: "atomic_capture", arguments: text }));
+  return [...turn.parts.filter((part) => part.type === "tool_call"), ...fenced].map((call, position) => {
+    const ref = refOf(turn, position);
+    return { ref, id: call.id ?? `fenced-${ref}`, name: call.name, arguments: call.arguments, started: false };
+  });
+}
+
+/** Every tool call of the run, in the order asked. */
+export const toolCallsOf = (steps: readonly Logged[]): ToolCallState[] => [...callsOf(steps).all];
+
+export function toolCallAt(steps: readonly Logged[], ref: string): ToolCallState | undefined {
+  const { all, positions } = callsOf(steps);
+  return all[positions.get(ref) ?? all.length];
+}
+
+export function lastTurnCalls(steps: readonly Logged[]): ToolCallState[] {
+  const { all, turnStart } = callsOf(steps);
+  return all.slice(turnStart);
+}
+
+/** The last turn's calls within `reach` of the first that has no result. Undefined once they all have one. */
+export function callsInProgress(steps: readonly Logged[], reach: number): ToolCallState[] | undefined {
+  const { all, turnStart, firstOpen } = callsOf(steps);
+  return firstOpen < all.length ? all.slice(Math.max(turnStart, firstOpen - reach), firstOpen + reach) : undefined;
+}
+
+export const inputOf = (call: ToolCallState): unknown => call.ranWith ?? shownInput(call.arguments);
+
+const readsOf = projection(
+  () => ({ startedAt: new Map<string, number>(), byPath: new Map<unknown, number>() }),
+  ({ startedAt, byPath }, step: Logged, steps) => {
+    if (step.kind === "tool.started") startedAt.set(step.ref, step.at);
+    if (step.kind !== "tool.ended" || step.status !== "ok") return;
+    const [call, at] = [toolCallAt(steps, step.ref), startedAt.get(step.ref)];
+    if (call?.name !== "read_file" || at === undefined) return;
+    const path = valueAt(inputOf(call), "path");
+    byPath.set(path, Math.max(at, byPath.get(path) ?? at));
+  },
+);
+
+/** When the run last began a `read_file` of this path that succeeded. */
+export const lastReadOf = (steps: readonly Logged[], path: string): number | undefined =>
+  readsOf(steps).byPath.get(path);
+
+const openCallsById = projection(
+  () => new Map<string, Logged<"model.started">>(),
+  (open, step: Logged) => {
+    if (step.kind === "model.started") open.set(step.callId, step);
+    else if (isCallEnd(step)) open.delete(step.callId);
+  },
+);
+
+/** Model calls that count as sent and have no end. */
+export const openCalls = (steps: readonly Logged[]): Logged<"model.started">[] => [...openCallsById(steps).values()];
+
+const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted", "compacted"] as const;
+
+/** The interruptions since the run last finished a step. */
+export const interruptionsOf = (steps: readonly Logged[]) => stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
+
+/** The id of a conversation's next call and its hold. It is the same until that call is sent, whatever crashes. */
+export const nextCallId = (runId: string, steps: readonly Logged[]): string =>
+  `${runId}/${stepsOf(steps, "model.started").length + 1}`;
+
+export interface ChildState {
+  start: Logged<"child.started">;
+  report?: Logged<"child.reported">;
+}
+
+const childIndexOf = projection(
+  () => ({ byId: new Map<string, ChildState>(), idsByRef: new Map<string, string>() }),
+  ({ byId, idsByRef }, step: Logged) => {
+    if (step.kind === "child.started") {
+      byId.set(step.id, { start: step });
+      idsByRef.set(step.ref, step.id);
+    } else if (step.kind === "child.reported") {
+      const child = byId.get(step.id);
+      if (child) byId.set(step.id, { ...child, report: step });
+    }
+  },
+);
+
+export const childrenOf = (steps: readonly Logged[]): ChildState[] => [...childIndexOf(steps).byId.values()];
+
+export const childWithId = (steps: readonly Logged[], id: string): ChildState | undefined =>
+  childIndexOf(steps).byId.get(id);
+
+export const childAt = (steps: readonly Logged[], ref: string): ChildState | undefined =>
+  childWithId(steps, childIndexOf(steps).idsByRef.get(ref) ?? "");
+
+const tallyOf = projection(
+  () => ({ tally: new Map<string, Required<PriorCall>>(), reported: new Set<string>() }),
+  ({ tally, reported }, step: Logged, steps) => {
+    const count = ({ name, status, times = 1 }: PriorCall) => {
+      if (status !== "ok" && status !== "unknown") return;
+      const key = `${status} ${name}`;
+      tally.set(key, { name, status, times: times + (tally.get(key)?.times ?? 0) });
+    };
+    const call = step.kind === "tool.ended" && toolCallAt(steps, step.ref);
+    if (call) count({ name: call.name, status: step.status });
+    // A child reports again when its cost rises, with the same calls.
+    if (step.kind !== "child.reported" || reported.has(step.id)) return;
+    reported.add(step.id);
+    for (const made of step.calls ?? []) count(made);
+  },
+);
+
+/**
+ * The calls that had an effect or may have had one, counted by tool: those of this run and of its sub-agents, and
+ * those of its delegates whose outcome is unknown.
+ */
+export const callsMade = (steps: readonly Logged[]): PriorCall[] => [...tallyOf(steps).tally.values()];
+
+/** All the calls that count against a run: those that it was handed with its order, and those made since. */
+export const priorCallsOf = ({ order, steps }: RunState): PriorCall[] => [
+  ...(order.priorCalls ?? []),
+  ...callsMade(steps),
+];
+
+export const payersOf = ({ head, order }: RunState, agent: string) =>
+  [{ run: head.id, agent, session: order.session }, ...order.ancestors] as const;

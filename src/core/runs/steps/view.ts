@@ -1,0 +1,169 @@
+import { isJsonObject } from "../../../contract/json.ts";
+import type { Run, Usage, Waiting } from "../../../contract/runs.ts";
+import { areNotesHeld, reviewOf } from "../../../features/review/view.ts";
+import { isoTime } from "../../../storage/paging.ts";
+import { NO_USAGE } from "../../budget/bounds.ts";
+import { toDollars } from "../../budget/money.ts";
+import type { RunRow } from "../../ledger/entries.ts";
+import { longestText, PREVIEW_CHARS, summaryOf } from "../../ledger/lists.ts";
+import { resultsOf } from "../batches/items.ts";
+import { readStructured } from "../loop/structured.ts";
+import { answerOf, heardOutput } from "./outputs.ts";
+import { projection } from "./projection.ts";
+import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
+import { type Logged, lastOf, type RunState, setupOf, stepsOf, type Task, type Wait } from "./steps.ts";
+
+const DELETED = "The run was deleted, with its session or its agent.";
+
+const totalsOf = projection(
+  () => ({ usage: NO_USAGE, nanos: 0, estimated: false, byChild: new Map<string, number>() }),
+  (totals, step: Logged) => {
+    if (isCallEnd(step)) {
+      totals.usage = addUsage(totals.usage, step.charge.usage);
+      totals.nanos += step.charge.nanos;
+      totals.estimated ||= step.charge.estimated;
+    } else if (step.kind === "child.reported") {
+      // A report has the child's whole cost, and replaces any earlier one.
+      totals.nanos += step.nanos - (totals.byChild.get(step.id) ?? 0);
+      totals.estimated ||= step.estimated;
+      totals.byChild.set(step.id, step.nanos);
+    }
+  },
+);
+
+/** What a run and all runs below it have cost, as far as they have reported. */
+export function costOfTree(steps: readonly Logged[]): { nanos: number; estimated: boolean } {
+  const { nanos, estimated } = totalsOf(steps);
+  return { nanos, estimated };
+}
+
+export const outputOf = ({ order, steps }: RunState): string | null =>
+  order.task.kind === "conversation" ? answerOf(steps) : (lastOf(steps, "run.ended")?.output ?? null);
+
+export function ledgerRowOf(run: RunState, agent: string): RunRow {
+  const row = rowOf(run, agent);
+  return {
+    ...row,
+    input: row.input.slice(0, PREVIEW_CHARS),
+    output: row.output?.slice(0, PREVIEW_CHARS) ?? null,
+    truncated: longestText(row) > PREVIEW_CHARS,
+  };
+}
+
+/** What is left of a run once it has been deleted: how it ended and what it cost, as in the ledger. */
+export function deletedViewOf(run: RunState, agent: string): Run {
+  const error = run.head.status === "cancelled" ? ({ code: "cancelled", message: DELETED } as const) : null;
+  const summary = summaryOf({ ...rowOf(run, agent), session: null, input: "", output: null, error });
+  return { ...summary, waiting: null, tool_calls: [], captures: [], playbooks: [], children: [], warnings: [DELETED] };
+}
+
+/** The run, as the API shows it. */
+export function viewOf(run: RunState, agent: string): Run {
+  const { head, steps } = run;
+  const calls = toolCallsOf(steps);
+  const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
+  const results = resultsOf(run);
+  // Release 0.1.0 let a batch succeed with failed parts.
+  const failures = head.status === "succeeded" ? results.filter(({ status }) => status !== "succeeded").length : 0;
+  return {
+    ...summaryOf(rowOf(run, agent)),
+    waiting: wait ? waitingOf(wait) : null,
+    tool_calls: calls.map((call) => ({
+      id: call.id,
+      name: call.name,
+      input: inputOf(call),
+      status: call.result?.status ?? "pending",
+      output: call.result ? heardOutput(steps, call.result) : null,
+    })),
+    captures: areNotesHeld(run) ? [] : [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
+    playbooks: setupOf(steps)?.playbooks ?? [],
+    children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
+      id,
+      agent,
+      trigger,
+      status: report?.status ?? "running",
+      cost_usd: toDollars(report?.nanos ?? 0),
+    })),
+    warnings: [
+      ...stepsOf(steps, "run.warning").map(({ message }) => message),
+      ...(failures > 0 ? [`${failures} of the ${results.length} results did not succeed.`] : []),
+    ],
+    ...(results.length > 0 && { results }),
+    ...structuredOutputOf(run),
+    ...(run.order.pin && { commit: run.order.pin }),
+    ...(run.order.retryOf && { retry_of: run.order.retryOf }),
+    ...sentTo(run),
+    ...reviewOf(run),
+  };
+}
+
+function sentTo({ order: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
+  const steering = stepsOf(steps, "steered").map(({ text, at }) => ({ input: text, at: isoTime(at) }));
+  const attached = task.kind === "conversation" ? task.attachments : undefined;
+  return {
+    ...(steering.length > 0 && { steering }),
+    ...(attached && { attachments: attached.map(({ mediaType, size }) => ({ media_type: mediaType, size })) }),
+  };
+}
+
+function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
+  const { task } = run.order;
+  // A run that accepts an escalated one has that one's schema among its params.
+  const schema = task.kind === "procedure" ? task.params.output_schema : setupOf(run.steps)?.outputSchema;
+  if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
+  // The answer was validated before the run succeeded, unless a `run_end` hook replaced it after that.
+  const isReplaced = stepsOf(run.steps, "hook.ran").some(({ point, change }) => point === "run_end" && change.output);
+  const read = readStructured(outputOf(run) ?? "", isReplaced ? schema : {});
+  return "value" in read ? { output_json: read.value } : {};
+}
+
+export const waitingOf = ({ reason, message, until }: Wait): Waiting => ({
+  reason,
+  message,
+  until: until === null ? null : isoTime(until),
+});
+
+function rowOf(run: RunState, agent: string): RunRow {
+  const { head, order, steps } = run;
+  const accepted = lastOf(steps, "run.accepted");
+  const { nanos, estimated } = costOfTree(steps);
+  return {
+    id: head.id,
+    revision: run.nextSeq,
+    agent,
+    session: head.session,
+    parent_run_id: order.ancestors[0]?.run ?? null,
+    trigger: order.trigger,
+    status: head.status,
+    input: describeTask(order.task),
+    output: outputOf(run),
+    error: lastOf(steps, "run.ended")?.error ?? null,
+    model: lastOf(steps, "model.started")?.model ?? accepted?.model ?? "",
+    ...totalsOf(steps).usage,
+    cost: nanos,
+    cost_estimated: estimated,
+    created_at: accepted?.at ?? 0,
+    ended_at: head.endedAt,
+  };
+}
+
+function describeTask(task: Task): string {
+  switch (task.kind) {
+    case "conversation":
+    case "procedure":
+      return task.input;
+    case "helpers":
+      return task.prompts.length === 1
+        ? task.prompts.join()
+        : `${task.prompts.length} prompts, the first: ${task.prompts[0]}`;
+    case "delegations":
+      return task.delegations.map(({ agent, input }) => `${agent}: ${input}`).join("\n");
+  }
+}
+
+const addUsage = (a: Usage, b: Usage): Usage => ({
+  input_tokens: a.input_tokens + b.input_tokens,
+  cache_read_tokens: a.cache_read_tokens + b.cache_read_tokens,
+  cache_write_tokens: a.cache_write_tokens + b.cache_write_tokens,
+  output_tokens: a.output_tokens + b.output_tokens,
+});

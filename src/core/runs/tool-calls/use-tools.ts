@@ -1,0 +1,168 @@
+import { isDeepStrictEqual } from "node:util";
+import pMap from "p-map";
+import type { PermissionMode } from "../../../config/agent-spec.ts";
+import { HoldfastError } from "../../../contract/errors.ts";
+import type { Settings } from "../../../contract/settings.ts";
+import { heldNotesOf } from "../../../features/review/notes.ts";
+import { lazily } from "../../../storage/database.ts";
+import { stricterMode } from "../../tools/gate.ts";
+import { shownInput } from "../../tools/input.ts";
+import { callTool } from "../../tools/pipeline.ts";
+import type { Guards } from "../../tools/prepare.ts";
+import type { ChildResult, ChildWork, Tool, ToolContext } from "../../tools/tool.ts";
+import { approvalFor, approvalKey } from "../approvals/approval-state.ts";
+import { askPerson, voidApprovals } from "../approvals/approvals.ts";
+import { groundsGranted } from "../approvals/grants.ts";
+import { resultsOf } from "../batches/items.ts";
+import { followChild, planChild, scopeOf } from "../children.ts";
+import { hookKey } from "../loop/hook-state.ts";
+import { isSuperseded, SUPERSEDED } from "../loop/steering.ts";
+import { filesOf, specOf } from "../pins.ts";
+import { sharesWith } from "../privacy.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Attempt } from "../scheduling/attempt.ts";
+import { toolsFor } from "../setup.ts";
+import { lastReadOf, payersOf, priorCallsOf, type ToolCallState } from "../steps/queries.ts";
+import { commit, commitIntent, record } from "../steps/record.ts";
+import type { Conversation, Logged, RunState, Wait } from "../steps/steps.ts";
+import { localTime } from "../today.ts";
+import { trialOf } from "./dry-run.ts";
+import { consultHooks } from "./hook-calls.ts";
+import { checkPastHooks } from "./hooked-outputs.ts";
+
+const READS_AT_ONCE = 10;
+
+/** `max_calls` counts the calls that have ended, so calls that it limits must not overlap. */
+const runsAlone = (tool?: Tool) => tool?.risk !== "read_only" || tool.maxCalls !== undefined;
+
+/** Runs the next of a turn's unanswered calls: read-only ones side by side, any other alone. */
+export async function useTools(
+  runtime: Runtime,
+  attempt: Attempt,
+  task: Conversation,
+  calls: ToolCallState[],
+): Promise<Wait | undefined> {
+  const { run } = attempt;
+  const { settings } = await runtime.fleet.current();
+  const spec = specOf(runtime, run.order);
+  const real = toolsFor(runtime, task, spec);
+  const trial = run.order.trial && trialOf(run, run.order.trial, spec, real);
+  const tools = trial?.tools ?? real;
+  const firstAlone = calls.findIndex(({ name }) => runsAlone(tools.get(name)));
+  const next = firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone));
+
+  const use = async (call: ToolCallState): Promise<Wait[]> => {
+    const { ref } = call;
+    const context = contextOf(runtime, attempt, { task, ref, settings });
+    const outcome = await callTool(call, {
+      tools,
+      context: trial ? { ...context, askPerson: trial.askPerson } : context,
+      guards: guardsOf(runtime, attempt, { ref, settings }),
+      onStart(given) {
+        const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
+        commitIntent(runtime, attempt, { kind: "tool.started", ref, input });
+      },
+    });
+    if ("wait" in outcome) return [outcome.wait];
+    commit(runtime, attempt, () => {
+      voidApprovals(runtime, run, (key) => key === approvalKey("tool", ref));
+      record(runtime, run, { kind: "tool.ended", ref, ...outcome });
+    });
+    return [];
+  };
+  const waits = (await pMap(next, use, { concurrency: READS_AT_ONCE })).flat();
+  return waits.sort((a, b) => (a.until ?? Number.MAX_VALUE) - (b.until ?? Number.MAX_VALUE))[0];
+}
+
+/** A sub-agent has no session of its own, and is held to the mode of its parent's. */
+function rulesFor(runtime: Runtime, run: RunState) {
+  const { sessions, agent } = runtime;
+  const spec = specOf(runtime, run.order);
+  const modes = payersOf(run, agent).map((payer) =>
+    payer.agent === agent ? sessions.settingsOf(payer.session).permission_mode : undefined,
+  );
+  return { ...spec, permission_mode: modes.reduce<PermissionMode>(stricterMode, spec.permission_mode) };
+}
+
+function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: string; settings: Settings }): Guards {
+  const { run } = attempt;
+  return {
+    policy: (tool, definition) => ({
+      agent: rulesFor(runtime, run),
+      fleet: runtime.fleet.settings ?? settings,
+      granted: lazily(() => groundsGranted(runtime, run, tool, definition())),
+    }),
+    consultHooks: (occasion, event) => consultHooks(runtime, attempt, hookKey(event.hook, occasion), event),
+    wasAsked: () => approvalFor(run.steps, approvalKey("tool", ref)) !== undefined,
+  };
+}
+
+function contextOf(
+  runtime: Runtime,
+  attempt: Attempt,
+  { task, ref, settings }: { task: Conversation; ref: string; settings: Settings },
+): ToolContext {
+  const { agent, blobs, fetch, secrets, now } = runtime;
+  const { head, order, steps } = attempt.run;
+  // The value that a call sends is the one hidden in its output, even if the secret is replaced meanwhile.
+  const secretsRead = new Map<string, string | undefined>();
+  return {
+    agent,
+    runId: head.id,
+    ref,
+    key: `${head.id}.${ref}`,
+    signal: attempt.signal,
+    now,
+    askedAt: steps.findLast(startsWaitAfresh)?.at ?? now(),
+    today: () => localTime(now(), settings.timezone).day,
+    spec: specOf(runtime, order),
+    scope: scopeOf(order),
+    writeCaptures: task.write_captures ?? true,
+    heldNotes: heldNotesOf(runtime, attempt.run, attempt.signal),
+    priorCalls: priorCallsOf(attempt.run),
+    readAt: (path) => lastReadOf(steps, path),
+    restrictions: () => [specOf(runtime, order), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
+    vault: filesOf(runtime, order),
+    mayReadOutput(runId, source) {
+      if (!sharesWith(runtime, order, runId)) return false;
+      checkPastHooks(
+        specOf(runtime, order),
+        { steps: runtime.log.load(runId)?.steps ?? [], ref: source },
+        { steps, ref },
+      );
+      return true;
+    },
+    blobs,
+    fetch,
+    async readSecret(name) {
+      if (!secretsRead.has(name)) secretsRead.set(name, await secrets.read(name));
+      return secretsRead.get(name);
+    },
+    askPerson(question) {
+      const key = approvalKey(question.kind, ref);
+      if (isSuperseded(steps, ref, key)) throw new HoldfastError(SUPERSEDED.code, SUPERSEDED.message);
+      return askPerson(runtime, attempt, key, question);
+    },
+    child: (work) => childOf(runtime, attempt, ref, work),
+  };
+}
+
+/** Any step but those of waiting itself, and the end of a pause. */
+function startsWaitAfresh({ kind }: Logged, index: number, steps: readonly Logged[]): boolean {
+  if (kind !== "run.waiting" && kind !== "run.resumed") return true;
+  const before = steps[index - 1];
+  return before?.kind === "run.waiting" && before.reason === "paused";
+}
+
+function childOf(runtime: Runtime, attempt: Attempt, ref: string, work: ChildWork): ChildResult | null {
+  const report = followChild(runtime, attempt, ref, () => planChild(runtime, attempt.run, ref, work));
+  if (!report) return null;
+
+  // A batch's answers may be too many for one message. It ran in this agent, so they are read where they lie.
+  const batch = work.kind === "helpers" ? runtime.log.load(report.id) : undefined;
+  if (!batch) return report;
+  const answers = resultsOf(batch).map(({ cost_usd: _, error, ...result }) =>
+    error ? { ...result, error: `${error.code}: ${error.message}` } : result,
+  );
+  return { ...report, output: JSON.stringify(answers, null, 1) };
+}

@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { HoldfastError } from "../../../contract/errors.ts";
+import { readStructured } from "../loop/structured.ts";
+import type { ChildOrder, ChildReport, Conversation } from "../steps/steps.ts";
+
+/** A question to a model that has a role of our writing, and none of the agent's persona, notes, tools or hooks. */
+export interface Consultation
+  extends Pick<Conversation, "input" | "model" | "max_output_tokens" | "addsThinking" | "temperature"> {
+  role: string;
+  /** What the ledger books it under: judge, dream, goal. */
+  trigger: string;
+}
+
+/** The model is held to what JSON Schema can say of `shape`, and told if its answer does not fit. */
+export function consultationOrder({ trigger, ...question }: Consultation, shape: z.ZodType): ChildOrder {
+  const { $schema: _, ...output_schema } = z.toJSONSchema(shape, { io: "input" });
+  return { trigger, task: { kind: "conversation", ...question, tools: [], output_schema } };
+}
+
+/** Throws the error of a consultation that did not succeed. */
+export function answerTo<Value>({ status, error, output }: ChildReport, shape: z.ZodType<Value>): Value {
+  if (status !== "succeeded")
+    throw new HoldfastError(error?.code ?? "internal", error?.message ?? `It ended as ${status}.`, error?.details);
+  const read = readStructured(output ?? "", {});
+  const parsed = shape.safeParse("value" in read ? read.value : undefined);
+  if (parsed.success) return parsed.data;
+  throw new HoldfastError("invalid_output", `The model's answer makes no sense. ${z.prettifyError(parsed.error)}`);
+}

@@ -1,0 +1,36 @@
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Session, SessionPatch } from "../../contract/sessions.ts";
+import { modelCheckerFor } from "../runs/model-call/connection.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { modelOf } from "../runs/setup.ts";
+import { stricterMode } from "../tools/gate.ts";
+import { sessionView } from "./read.ts";
+
+export async function configureSession(runtime: Runtime, name: string, patch: SessionPatch): Promise<Session> {
+  const { vault, sessions, agent } = runtime;
+  const model = patch.model && (await callableModel(runtime, patch.model));
+  const mode = patch.permission_mode;
+  const own = vault.spec.permission_mode;
+  if (mode && stricterMode(own, mode) !== mode)
+    throw new HoldfastError(
+      "invalid_request",
+      `permission_mode: ${agent} is in ${own} mode, and a session can only be stricter.`,
+    );
+
+  const current = sessions.settingsOf(name);
+  const settings = {
+    model: model === null ? undefined : (model ?? current.model),
+    permission_mode: mode === null ? undefined : (mode ?? current.permission_mode),
+    commit: patch.commit === null ? undefined : (patch.commit ?? current.commit),
+  };
+  return sessionView(runtime, sessions.save(name, { settings }));
+}
+
+/** A model that cannot be called would fail every later run of the session. */
+async function callableModel({ vault, fleet, code }: Runtime, name: string): Promise<string> {
+  const model = modelOf({ kind: "conversation", input: "", model: name }, vault.spec);
+  const problemOf = await modelCheckerFor((await fleet.refresh()).settings, code.providers);
+  const problem = problemOf(model);
+  if (problem) throw new HoldfastError("invalid_request", `model: ${problem}`);
+  return model;
+}

@@ -1,0 +1,64 @@
+import type { AgentSpec, PermissionMode } from "../../config/agent-spec.ts";
+import type { Risk } from "../../contract/agents.ts";
+import type { Rule } from "../../contract/rules.ts";
+import type { JsonObject } from "../../models/types.ts";
+import { describeRule, ruleMatches } from "./rules.ts";
+import type { PriorCall, Tool } from "./tool.ts";
+
+export interface Policy {
+  agent: Pick<AgentSpec, "permission_mode" | "allow" | "ask" | "deny">;
+  fleet: Pick<AgentSpec, "ask" | "deny">;
+  /** The grounds on which a person has said `always` to this tool. */
+  granted(): string[];
+}
+
+export type Verdict =
+  | { kind: "run" }
+  | { kind: "deny"; why: string }
+  /** `ground` is what `always` would set aside. Without one, it asks every time. */
+  | { kind: "ask"; why: string; ground?: string };
+
+export interface GatedCall {
+  tool: Pick<Tool, "name" | "risk" | "maxCalls" | "inputSchema">;
+  input: JsonObject;
+  priorCalls: PriorCall[];
+}
+
+const UNASKED: Record<PermissionMode, Risk[]> = {
+  safe: ["read_only"],
+  edit: ["read_only", "reversible_write"],
+  yolo: ["read_only", "reversible_write", "external_side_effect"],
+};
+
+export const stricterMode = (own: PermissionMode, other = own): PermissionMode =>
+  UNASKED[other].length < UNASKED[own].length ? other : own;
+
+/** Whether a call may run. Deny beats ask beats allow beats the mode. */
+export function judge({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): Verdict {
+  const earlier = priorCalls.filter(({ name }) => name === tool.name);
+  const count = (wanted: PriorCall["status"]) =>
+    earlier.reduce((sum, { status, times = 1 }) => sum + (status === wanted ? times : 0), 0);
+  const matches = (rule: Rule, inDoubt: boolean) =>
+    ruleMatches(rule, tool.name, input, { inDoubt, schema: tool.inputSchema });
+  const restricting = (rules: Rule[]) => rules.filter((rule) => matches(rule, true));
+
+  const [denial] = restricting([...fleet.deny, ...agent.deny]);
+  if (denial) return { kind: "deny", why: `the rule ${describeRule(denial)} denies it` };
+  if (count("ok") + count("unknown") >= (tool.maxCalls ?? Infinity)) {
+    return { kind: "deny", why: `max_calls allows a run only ${tool.maxCalls}` };
+  }
+
+  if (count("unknown") > 0) return { kind: "ask", why: "an earlier call of it in this run has an unknown outcome" };
+  if (tool.risk === "high_risk") return { kind: "ask", why: "it is high_risk, which asks every time" };
+  const [fleetRule] = restricting(fleet.ask);
+  if (fleetRule) return { kind: "ask", why: `the fleet's rule ${describeRule(fleetRule)} asks about it` };
+
+  // `always` answers the question that was put: a yes to small refunds is no yes to the rule about large ones.
+  const asking = restricting(agent.ask).map(describeRule);
+  const ground = asking.find((rule) => !granted().includes(rule));
+  if (ground) return { kind: "ask", why: `the rule ${ground} asks about it`, ground };
+
+  const isAllowed = agent.allow.some((rule) => matches(rule, false));
+  if (isAllowed || UNASKED[agent.permission_mode].includes(tool.risk) || granted().length > 0) return { kind: "run" };
+  return { kind: "ask", why: `it is ${tool.risk}, which ${agent.permission_mode} mode asks about`, ground: "mode" };
+}

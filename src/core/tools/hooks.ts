@@ -1,0 +1,124 @@
+import * as z from "zod";
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import { matchesGlob } from "../../config/glob.ts";
+import type { HookPoint, HookSpec } from "../../config/keys/hooks.ts";
+import { secretNotSet } from "../../config/secret-names.ts";
+import { fillSecrets } from "../../config/templates.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { KIB } from "../../contract/limits.ts";
+import { parseOrRefuse } from "../../contract/validation.ts";
+import { evaluate } from "../../features/sandbox/evaluate.ts";
+import type { JsonObject } from "../../models/types.ts";
+import { toText } from "../files/changes.ts";
+import { fetchBounded } from "./fetch.ts";
+import { MAX_OUTPUT_CHARS } from "./output.ts";
+import { hideSecrets, readSecrets, type SecretValues } from "./secrets.ts";
+import { signatureHeaders } from "./signature.ts";
+import type { ToolContext } from "./tool.ts";
+
+const MAX_REPLY_CHARS = 512 * KIB;
+
+const Said = z.strictObject({
+  action: z.enum(["allow", "deny", "ask"]).default("allow"),
+  reason: z.string().max(2000).optional(),
+});
+
+/** What a hook may answer at each point. An unknown field is a failure, so that `{"acton": "deny"}` does not allow. */
+const REPLIES = {
+  run_start: Said.extend({ input: z.string().optional() }),
+  before_model: Said.extend({ note: z.string().optional() }),
+  after_model: Said.extend({ output: z.string().optional() }),
+  before_tool: Said.extend({ input: z.record(z.string(), z.unknown()).optional() }),
+  after_tool: Said.extend({ output: z.string().max(MAX_OUTPUT_CHARS).optional() }),
+  run_end: Said.extend({ output: z.string().optional() }),
+} satisfies Record<HookPoint, z.ZodType>;
+
+/** What all of a point's hooks have said. `allow` only means that they have no objection: the gate still decides. */
+export interface HookVerdict extends z.infer<typeof Said> {
+  change: { input?: string | JsonObject; note?: string; output?: string };
+}
+
+export interface HookEvent extends JsonObject {
+  hook: HookPoint;
+  tool?: string;
+}
+
+/** Puts an event to a plugin, and gives its answer. It stops waiting when `signal` aborts or the time is up. */
+export type AskPlugin = (event: HookEvent, occasion: Pick<ToolContext, "key" | "signal">) => Promise<unknown>;
+
+/** `key` names the occasion, and is the same if it is put again after a crash. */
+export interface HookContext extends Pick<ToolContext, "spec" | "key" | "fetch" | "signal" | "now" | "readSecret"> {
+  plugins: ReadonlyMap<string, AskPlugin>;
+}
+
+export function hooksAt({ hooks = [] }: Partial<Pick<AgentSpec, "hooks">>, point: HookPoint, tool = ""): HookSpec[] {
+  return hooks.filter(({ at, tools }) => at === point && (tools?.some((glob) => matchesGlob(glob, tool)) ?? true));
+}
+
+/** Puts an event to its hooks in order. Each sees the changes of those before it, and one that fails denies. */
+export async function runHooks(event: HookEvent, context: HookContext): Promise<HookVerdict> {
+  let verdict: HookVerdict = { action: "allow", change: {} };
+  let secrets: SecretValues = new Map();
+  for (const hook of hooksAt(context.spec, event.hook, event.tool)) {
+    try {
+      secrets = await readSecrets(context.spec, context.readSecret);
+      const text = await ask(hook, { ...event, ...verdict.change }, { ...context, secrets });
+      const { action, reason, ...change } = readReply(event.hook, hideSecrets(text, secrets));
+      if (action === "deny") return { action, reason, change: {} };
+      verdict = { ...(action === "ask" ? { action, reason } : verdict), change: { ...verdict.change, ...change } };
+    } catch (error) {
+      context.signal.throwIfAborted();
+      return {
+        action: "deny",
+        reason: `${hook.plugin ? `the plugin ${hook.plugin}` : "it"} failed: ${hideSecrets(messageOf(error), secrets).slice(0, 2000)}`,
+        change: {},
+      };
+    }
+  }
+  return verdict;
+}
+
+export function describeVerdict(point: HookPoint, { action, reason }: HookVerdict): string {
+  return `the ${point} hook ${action === "ask" ? "asks about" : "denies"} it${reason ? ` (${reason})` : ""}`;
+}
+
+async function ask(
+  { url, secret, script, plugin, timeout_s }: HookSpec,
+  event: HookEvent,
+  context: HookContext & { secrets: SecretValues },
+): Promise<string> {
+  if (plugin !== undefined) {
+    const askPlugin = context.plugins.get(plugin);
+    if (!askPlugin) throw new Error(`There is no plugin ${plugin}.`);
+    return JSON.stringify((await askPlugin(event, context)) ?? {});
+  }
+  if (url === undefined || secret === undefined) {
+    const { value } = await evaluate({ code: `(async (event) => {\n${script}\n})(event)`, globals: { event } });
+    return JSON.stringify(value ?? {});
+  }
+  // A line end that was stored with the key is no part of it.
+  const key = (await context.readSecret(secret))?.trim();
+  if (key === undefined) throw secretNotSet(secret);
+
+  const body = JSON.stringify(event);
+  const headers = new Headers({
+    "content-type": "application/json",
+    ...signatureHeaders({ id: context.key, body, key, now: context.now() }),
+  });
+  const { status, bytes } = await fetchBounded(
+    { url: new URL(fillSecrets(url, context.secrets)), method: "POST", headers, body },
+    { ...context, timeoutS: timeout_s, checkRedirect: refuseRedirect },
+  );
+  if (status < 200 || status > 299) throw new Error(`Its server answered ${status}.`);
+  return toText(bytes).trim() || "{}";
+}
+
+/** A sign-in page that answers 200 must not pass for the hook's consent. */
+function refuseRedirect(): never {
+  throw new Error("Its server redirected.");
+}
+
+function readReply(point: HookPoint, text: string) {
+  if (text.length > MAX_REPLY_CHARS) throw new Error(`Its answer is longer than ${MAX_REPLY_CHARS / KIB} KiB.`);
+  return parseOrRefuse(REPLIES[point], JSON.parse(text));
+}

@@ -1,0 +1,186 @@
+import { asc, count, eq, type SQL, sql } from "drizzle-orm";
+import type { AlertDelivery } from "../../contract/alerts.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { HOUR_MS } from "../../contract/limits.ts";
+import { type Clock, type Database, isAmong } from "../../storage/database.ts";
+import { derivedId } from "../../storage/ids.ts";
+import { isoTime } from "../../storage/paging.ts";
+import { type Delivery, deliveries } from "./object-schema.ts";
+import type { Letter, Outcome } from "./post.ts";
+
+/** The pause after each failed attempt: twelve attempts over fifteen hours, which outlasts a night. */
+const PAUSES_S = [1, 2, 5, 15, 60, 300, 900, 3600, 7200, 14_400, 28_800];
+const MAX_RETRY_AFTER_MS = HOUR_MS;
+/** A job that has led to nothing by then was lost, in the Queue or in a crash. */
+const QUEUE_AGAIN_MS = 5000;
+const MAX_OWED = 10_000;
+
+export type Progress = Pick<AlertDelivery, "status" | "attempts" | "answer" | "next_attempt_at">;
+export type Owed = Pick<Delivery, "id" | "agent" | "destination" | "message">;
+
+export interface DeliveryJob {
+  kind: "delivery";
+  lane: string;
+}
+
+export interface DeliveryOptions {
+  db: Database;
+  now: Clock;
+  enqueue(job: DeliveryJob): Promise<unknown>;
+  post(letter: Letter): Promise<Outcome>;
+  /** In the transaction that records an attempt. */
+  onProgress(delivery: Owed, progress: Progress): void;
+}
+
+/** One URL. It gets one request at a time, so a receiver that hangs holds up only its own messages. */
+interface Lane {
+  owed: number;
+  sending: boolean;
+  /** Nothing is queued for it before this: a job is on its way. */
+  queuedUntil: number;
+  /** Nothing is sent to it before this: it has asked for a rest. */
+  restsUntil: number;
+}
+
+/** The messages still owed. Each is tried until its receiver takes it, always under the same id. */
+export class Deliveries {
+  readonly #options: DeliveryOptions;
+  readonly #lanes = new Map<string, Lane>();
+  readonly #selectNext;
+
+  constructor(options: DeliveryOptions) {
+    this.#options = options;
+    this.#selectNext = options.db
+      .select({ id: deliveries.id, dueAt: deliveries.dueAt })
+      .from(deliveries)
+      .where(eq(deliveries.lane, sql.placeholder("lane")))
+      .orderBy(asc(deliveries.dueAt), sql`rowid`)
+      .limit(1)
+      .prepare();
+    const waiting = options.db
+      .select({ name: deliveries.lane, owed: count() })
+      .from(deliveries)
+      .groupBy(deliveries.lane);
+    for (const { name, owed } of waiting.all()) this.#lane(name).owed = owed;
+  }
+
+  add(owed: Owed): void {
+    const { db, now, onProgress } = this.#options;
+    const name = derivedId(owed.destination.url);
+    const lane = this.#lane(name);
+    if (lane.owed >= MAX_OWED) {
+      const answer = `${MAX_OWED} messages are waiting for it already.`;
+      onProgress(owed, { status: "failed", attempts: 0, answer, next_attempt_at: null });
+      return;
+    }
+    db.insert(deliveries)
+      .values({ ...owed, lane: name, partsSent: 0, attempts: 0, dueAt: now() })
+      .run();
+    lane.owed++;
+  }
+
+  /** Queues a job for each lane that has something due. Gives when it should next be called. */
+  queueDue(): number {
+    const now = this.#options.now();
+    let earliest = Infinity;
+    for (const [name, lane] of this.#lanes) {
+      const next = this.#selectNext.get({ lane: name });
+      if (!next) {
+        if (!lane.sending) this.#lanes.delete(name);
+        continue;
+      }
+      const dueAt = Math.max(next.dueAt, lane.queuedUntil, lane.restsUntil);
+      if (dueAt <= now && !lane.sending) this.#queue(name, lane);
+      earliest = Math.min(earliest, dueAt > now ? dueAt : now + QUEUE_AGAIN_MS);
+    }
+    return earliest;
+  }
+
+  /** Does a job: tries the lane's next message. A job that comes twice, or late, finds nothing to do. */
+  async attempt(name: string): Promise<void> {
+    const { db, now, post } = this.#options;
+    const lane = this.#lanes.get(name);
+    if (!lane || lane.sending) return;
+    lane.queuedUntil = 0;
+    const next = this.#selectNext.get({ lane: name });
+    const delivery = next && Math.max(next.dueAt, lane.restsUntil) <= now() ? this.#read(next.id) : undefined;
+    if (!delivery) return;
+
+    lane.sending = true;
+    try {
+      const outcome = await post(delivery);
+      // Its agent may have been erased meanwhile.
+      if (this.#read(delivery.id)) db.transaction(() => this.#settle(delivery, outcome, lane));
+    } finally {
+      lane.sending = false;
+    }
+  }
+
+  /** Fails every message that is owed, and gives how many there were. */
+  giveUp(answer: string): number {
+    const { db, onProgress } = this.#options;
+    const owed = db.select({ id: deliveries.id }).from(deliveries).all();
+    for (const { id } of owed) {
+      const delivery = this.#read(id);
+      if (delivery)
+        onProgress(delivery, { status: "failed", attempts: delivery.attempts, answer, next_attempt_at: null });
+    }
+    this.#erase(sql`true`);
+    return owed.length;
+  }
+
+  erase(agent: string): void {
+    this.#erase(eq(deliveries.agent, agent));
+  }
+
+  eraseRuns(ids: string[]): void {
+    this.#erase(isAmong(sql`${deliveries.message} ->> '$.data.run_id'`, ids));
+  }
+
+  #erase(which: SQL): void {
+    const erased = this.#options.db.delete(deliveries).where(which);
+    for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#lane(name).owed--;
+  }
+
+  #settle(delivery: Delivery, outcome: Outcome, lane: Lane): void {
+    const { db, now, onProgress } = this.#options;
+    const row = eq(deliveries.id, delivery.id);
+    const attempts = delivery.attempts + 1;
+    const pauseS = PAUSES_S[delivery.attempts];
+    const { answer } = outcome;
+
+    if (outcome.kind === "accepted" && outcome.more) {
+      db.update(deliveries)
+        .set({ partsSent: delivery.partsSent + 1, attempts: 0 })
+        .where(row)
+        .run();
+    } else if (outcome.kind === "unavailable" && pauseS !== undefined) {
+      lane.restsUntil = now() + Math.min(outcome.retryAfterMs, MAX_RETRY_AFTER_MS);
+      const dueAt = Math.max(now() + pauseS * 1000, lane.restsUntil);
+      db.update(deliveries).set({ attempts, dueAt }).where(row).run();
+      onProgress(delivery, { status: "retrying", attempts, answer, next_attempt_at: isoTime(dueAt) });
+    } else {
+      db.delete(deliveries).where(row).run();
+      lane.owed--;
+      const status = outcome.kind === "accepted" ? "delivered" : "failed";
+      onProgress(delivery, { status, attempts, answer, next_attempt_at: null });
+    }
+  }
+
+  #queue(name: string, lane: Lane): void {
+    lane.queuedUntil = this.#options.now() + QUEUE_AGAIN_MS;
+    this.#options
+      .enqueue({ kind: "delivery", lane: name })
+      .catch((error: unknown) => console.warn({ event: "delivery.unqueued", error: messageOf(error) }));
+  }
+
+  #read(id: string): Delivery | undefined {
+    return this.#options.db.select().from(deliveries).where(eq(deliveries.id, id)).get();
+  }
+
+  #lane(name: string): Lane {
+    const lane = this.#lanes.get(name) ?? { owed: 0, sending: false, queuedUntil: 0, restsUntil: 0 };
+    this.#lanes.set(name, lane);
+    return lane;
+  }
+}

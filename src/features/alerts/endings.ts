@@ -1,0 +1,46 @@
+import type { NewAlert } from "../../contract/alerts.ts";
+import { lastOf, type RunState } from "../../core/runs/steps/steps.ts";
+import { outputOf } from "../../core/runs/steps/view.ts";
+import type { Notice } from "./notices.ts";
+import { startOf } from "./text.ts";
+
+/** Fits a row of SQLite however it is escaped. */
+const ANSWER_CHARS = 200_000;
+/** No caller sees such a run skipped, and the alert of a cap of the fleet does not reach the agent's destinations. */
+const UNWATCHED = ["cron", "timer", "webhook", "email"];
+
+/** What there is to tell of a run that has just ended. */
+export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
+  const end = lastOf(run.steps, "run.ended");
+  // How a case ends is its eval's result, and nothing to wake anyone for.
+  if (!end || (run.order.trial && run.order.ancestors.length > 0)) return undefined;
+  const { status, error, at } = end;
+  const { trigger, origin = null, deliver } = run.order;
+  const run_id = run.head.id;
+
+  const alert = (type: NewAlert["type"], what: string): Notice => {
+    const message = `A run of agent ${agent} (${origin ?? trigger}) ${what}. ${error?.message ?? ""}`.trim();
+    const data = { status, code: error?.code ?? null, trigger, origin };
+    return { kind: "alert", alert: { id: `${type}/${run_id}`, type, agent, run_id, message, data }, at };
+  };
+
+  switch (status) {
+    case "succeeded": {
+      if (!deliver) return undefined;
+      const whole = outputOf(run) ?? "";
+      const output = startOf(whole, ANSWER_CHARS);
+      const answer = { agent, run_id, trigger, origin, output, truncated: output.length < whole.length };
+      return { kind: "answer", answer, destination: deliver, at };
+    }
+    case "failed":
+      return alert("run.failed", "failed");
+    case "timed_out":
+      return alert("run.failed", "timed out");
+    case "skipped":
+      return UNWATCHED.includes(trigger) ? alert("run.failed", "was skipped") : undefined;
+    case "escalated":
+      return alert("run.escalated", "needs a person");
+    case "cancelled":
+      return undefined;
+  }
+}

@@ -1,0 +1,163 @@
+import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
+import type { AlertDelivery, NewAlert } from "../../contract/alerts.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
+import type { AlertRow } from "../../core/ledger/entries.ts";
+import { type Clock, type Database, given, isAmong, lazily } from "../../storage/database.ts";
+import { derivedId } from "../../storage/ids.ts";
+import { type Incident, incidents } from "./object-schema.ts";
+import { problemOf } from "./problem.ts";
+
+/** The least time between the messages about one problem: after the first, after the second, and from then on. */
+const FIRST_GAPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS];
+const LATER_GAP_MS = 60 * MINUTE_MS;
+/** A problem that has stayed away this long is news again. Longer than an hour, for schedules that run hourly. */
+const OVER_AFTER_MS = 120 * MINUTE_MS;
+
+const param = sql.placeholder;
+
+interface Options {
+  db: Database;
+  now: Clock;
+  publish(row: AlertRow): void;
+}
+
+/** The rate limit: a problem is told once, and its repeats are counted and told at growing intervals. */
+export class Incidents {
+  readonly #options: Options;
+
+  // Prepared, since a flood of failures runs both for each one.
+  readonly #selectOpen = lazily(() => {
+    const isOpen = or(gt(incidents.lastAt, param("since")), gt(incidents.snoozedUntil, param("now")));
+    return this.#options.db
+      .select()
+      .from(incidents)
+      .where(and(eq(incidents.problem, param("problem")), isOpen))
+      .orderBy(desc(incidents.snoozedUntil), desc(incidents.lastAt))
+      .prepare();
+  });
+  readonly #countRepeat = lazily(() => {
+    const set = {
+      revision: given("revision"),
+      latest: given("latest"),
+      count: given("count"),
+      lastAt: given("lastAt"),
+      tellAt: given("tellAt"),
+    };
+    return this.#options.db
+      .update(incidents)
+      .set(set)
+      .where(eq(incidents.id, param("id")))
+      .prepare();
+  });
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  /** Counts an alert. Gives its incident if the problem is new, and so must be told now. */
+  record(alert: NewAlert, at: number): Incident | undefined {
+    const { now } = this.#options;
+    const problem = problemOf(alert);
+    const open = this.#selectOpen().get({ problem, since: at - OVER_AFTER_MS, now: now() });
+    if (open) {
+      const repeated = {
+        ...open,
+        revision: open.revision + 1,
+        count: open.count + 1,
+        lastAt: Math.max(at, open.lastAt),
+      };
+      this.#countRepeat().run({ ...repeated, latest: JSON.stringify(alert), tellAt: nextTelling(open) });
+      this.#publish(repeated);
+      return undefined;
+    }
+    return this.#save({
+      id: derivedId(`${alert.id}/${at}`),
+      revision: 0,
+      problem,
+      agent: alert.agent,
+      first: alert,
+      latest: alert,
+      count: 1,
+      tellings: 1,
+      toldAt: now(),
+      tellAt: null,
+      snoozedUntil: 0,
+      deliveries: {},
+      createdAt: at,
+      lastAt: at,
+    });
+  }
+
+  /** When `takeDue` next has something. */
+  get dueAt(): number {
+    const earliest = this.#options.db.select({ at: min(incidents.tellAt) }).from(incidents);
+    return earliest.where(isNotNull(incidents.tellAt)).get()?.at ?? Infinity;
+  }
+
+  /** The incidents whose count must be told now. Tell it in the same transaction. */
+  takeDue(): Incident[] {
+    const { db, now } = this.#options;
+    const due = db.select().from(incidents).where(lte(incidents.tellAt, now())).all();
+    return due.map((incident) =>
+      this.#save({ ...incident, tellings: incident.tellings + 1, toldAt: now(), tellAt: null }),
+    );
+  }
+
+  noteDelivery(id: string, key: string, change: (known: AlertDelivery | undefined) => AlertDelivery | undefined): void {
+    const incident = this.#read(id);
+    const delivery = incident && change(incident.deliveries[key]);
+    if (incident && delivery) this.#save({ ...incident, deliveries: { ...incident.deliveries, [key]: delivery } });
+  }
+
+  snooze(id: string, until: number): void {
+    const incident = this.#read(id);
+    if (!incident) return;
+    const snoozed = { ...incident, snoozedUntil: until };
+    this.#save({ ...snoozed, tellAt: incident.tellAt === null ? null : nextTelling(snoozed) });
+  }
+
+  erase(agent: string): void {
+    this.#options.db.delete(incidents).where(eq(incidents.agent, agent)).run();
+  }
+
+  eraseRuns(ids: string[]): void {
+    const { db } = this.#options;
+    db.delete(incidents)
+      .where(isAmong(sql`${incidents.first} ->> 'run_id'`, ids))
+      .run();
+    db.update(incidents)
+      .set({ latest: sql`${incidents.first}` })
+      .where(isAmong(sql`${incidents.latest} ->> 'run_id'`, ids))
+      .run();
+  }
+
+  forget(before: number): void {
+    const { db, now } = this.#options;
+    db.delete(incidents)
+      .where(and(lt(incidents.lastAt, before), lt(incidents.snoozedUntil, now()), isNull(incidents.tellAt)))
+      .run();
+  }
+
+  #read(id: string): Incident | undefined {
+    return this.#options.db.select().from(incidents).where(eq(incidents.id, id)).get();
+  }
+
+  #save(changed: Incident): Incident {
+    const incident = { ...changed, revision: changed.revision + 1 };
+    this.#options.db
+      .insert(incidents)
+      .values(incident)
+      .onConflictDoUpdate({ target: incidents.id, set: incident })
+      .run();
+    this.#publish(incident);
+    return incident;
+  }
+
+  #publish({ id, revision, first, count, deliveries, createdAt, lastAt }: Incident): void {
+    const times = { created_at: createdAt, last_at: lastAt };
+    this.#options.publish({ ...first, id, revision, count, deliveries: Object.values(deliveries), ...times });
+  }
+}
+
+const nextTelling = ({ toldAt, tellings, snoozedUntil }: Incident): number =>
+  Math.max(toldAt + (FIRST_GAPS_MS[tellings - 1] ?? LATER_GAP_MS), snoozedUntil);

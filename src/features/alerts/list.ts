@@ -1,0 +1,110 @@
+import { and, eq, not, sql } from "drizzle-orm";
+import type { Alert, AlertFilter } from "../../contract/alerts.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page } from "../../contract/fields.ts";
+import { auditEntry } from "../../core/ledger/entries.ts";
+import { equals, isVisible, newestFirst, type Visible } from "../../core/ledger/lists.ts";
+import { alerts } from "../../core/ledger/schema.ts";
+import { type Ledger, writeEntries } from "../../core/ledger/write.ts";
+import { ownerOf } from "../../storage/ids.ts";
+import { isoTime } from "../../storage/paging.ts";
+
+type Row = typeof alerts.$inferSelect;
+
+/** Who is looking at the list, and when. */
+export interface Reader {
+  ledger: Ledger;
+  agents: Visible;
+  actor: string;
+  now: number;
+}
+
+/** The request of an approval that has been decided, has expired or is void. */
+const isAnswered = sql`exists (select 1 from approvals
+  where approvals.id = alerts.data ->> 'approval_id' and approvals.status != 'pending')`;
+
+const needsAttention = (now: number) =>
+  sql`(coalesce(${alerts.acknowledged_at}, 0) < ${alerts.last_at} and coalesce(${alerts.snoozed_until}, 0) <= ${now}
+    and not ${isAnswered})`;
+
+const withAttention = ({ ledger, now }: Reader) =>
+  ledger.select({ row: alerts, needs_attention: needsAttention(now).mapWith(Boolean) }).from(alerts);
+
+function alertOf({ revision: _, ...row }: Row & Pick<Alert, "needs_attention">, now: number): Alert {
+  const { acknowledged_at, snoozed_until } = row;
+  return {
+    ...row,
+    acknowledged_at: acknowledged_at === null ? null : isoTime(acknowledged_at),
+    snoozed_until: snoozed_until !== null && snoozed_until > now ? isoTime(snoozed_until) : null,
+    created_at: isoTime(row.created_at),
+    last_at: isoTime(row.last_at),
+  };
+}
+
+export async function listAlerts(reader: Reader, filter: AlertFilter): Promise<Page<Alert>> {
+  const { where, order, limit, page } = newestFirst(alerts, filter);
+  const attention = needsAttention(reader.now);
+  const matching = where(
+    isVisible(alerts.agent, reader.agents),
+    equals(alerts.agent, filter.agent),
+    equals(alerts.type, filter.type),
+    filter.needs_attention && (filter.needs_attention === "true" ? attention : not(attention)),
+  );
+  const found = await withAttention(reader)
+    .where(matching)
+    .orderBy(...order)
+    .limit(limit);
+  const rows = found.map(({ row, needs_attention }) => ({ ...row, needs_attention }));
+  return page(rows, (row) => alertOf(row, reader.now));
+}
+
+/** An alert that the reader may not see is one that does not exist. */
+export async function findAlert(reader: Reader, id: string): Promise<Alert> {
+  const found = await withAttention(reader)
+    .where(and(eq(alerts.id, id), isVisible(alerts.agent, reader.agents)))
+    .get();
+  if (!found) throw new HoldfastError("not_found", "There is no alert with that id. GET /v1/alerts lists them.");
+  return alertOf({ ...found.row, needs_attention: found.needs_attention }, reader.now);
+}
+
+export function acknowledge(reader: Reader, alert: Alert): Promise<Alert> {
+  // The clock that stamped the alert may be a little ahead of this one.
+  const acknowledged_at = Math.max(reader.now, Date.parse(alert.last_at));
+  return mark(
+    reader,
+    alert,
+    { action: "alert.acknowledged", details: {} },
+    { acknowledged_by: reader.actor, acknowledged_at },
+  );
+}
+
+/** Someone has decided about an escalated run. An alert that also stands for later runs stays open. */
+export async function acknowledgeEscalation(reader: Reader, runId: string): Promise<void> {
+  const found = await withAttention(reader)
+    .where(
+      and(
+        eq(alerts.agent, ownerOf(runId)),
+        eq(alerts.run_id, runId),
+        eq(alerts.type, "run.escalated"),
+        eq(alerts.count, 1),
+      ),
+    )
+    .get();
+  if (found?.needs_attention) await acknowledge(reader, alertOf({ ...found.row, needs_attention: true }, reader.now));
+}
+
+export function snooze(reader: Reader, alert: Alert, until: number): Promise<Alert> {
+  return mark(reader, alert, { action: "alert.snoozed", details: { until: isoTime(until) } }, { snoozed_until: until });
+}
+
+async function mark(
+  reader: Reader,
+  { id, agent, type }: Alert,
+  { action, details }: { action: string; details: object },
+  changes: Partial<Row>,
+): Promise<Alert> {
+  const { ledger, actor, now } = reader;
+  await writeEntries(ledger, [auditEntry({ actor, action, agent, details: { id, type, ...details } }, now)]);
+  await ledger.update(alerts).set(changes).where(eq(alerts.id, id));
+  return findAlert(reader, id);
+}

@@ -1,0 +1,81 @@
+import { secretNotSet } from "../../config/secret-names.ts";
+import { fillSecrets } from "../../config/templates.ts";
+import { isPlainUrl } from "../../contract/destinations.ts";
+import { HoldfastError, messageOf } from "../../contract/errors.ts";
+import type { Secrets } from "../../core/auth/secrets.ts";
+import { fetchBounded, type OutboundRequest } from "../../core/tools/fetch.ts";
+import { hideSecrets, type SecretValues } from "../../core/tools/secrets.ts";
+import { parseRetryAfterMs } from "../../models/retry-after.ts";
+import type { Clock } from "../../storage/database.ts";
+import { shortened } from "./text.ts";
+
+/** The least that Standard Webhooks advises. */
+const TIMEOUT_S = 15;
+const READ_BYTES = 64_000;
+const SHOWN_CHARS = 200;
+/** A shorter piece of a URL is a word, not a key. */
+const KEY_CHARS = 8;
+
+export interface Outside {
+  fetch: typeof fetch;
+  secrets: Pick<Secrets, "read">;
+  now: Clock;
+}
+
+export interface Reply {
+  /** Null if none came. */
+  status: number | null;
+  /** Fit to be shown: short, and with no secret in it. */
+  answer: string;
+  retryAfterMs: number;
+}
+
+/** Throws for a secret that is not set. A line end that was stored with a value is no part of it. */
+export async function readNamed(names: string[], { secrets }: Outside): Promise<SecretValues> {
+  const values = new Map<string, string>();
+  for (const name of names) {
+    const value = await secrets.read(name);
+    if (value === undefined) throw secretNotSet(name);
+    values.set(name, value.trim());
+  }
+  return values;
+}
+
+export function fillUrl(written: string, secrets: SecretValues): URL {
+  const url = fillSecrets(written, secrets);
+  if (isPlainUrl(url)) return new URL(url);
+  throw new HoldfastError(
+    "not_configured",
+    "With its secrets filled in, the URL is not a whole http(s) URL. Check what they hold.",
+  );
+}
+
+/** One POST to an address that the owner has configured. Never rejects. */
+export async function send(
+  { secrets, ...request }: Omit<OutboundRequest, "method"> & { secrets: SecretValues },
+  { fetch, now }: Outside,
+): Promise<Reply> {
+  const shown = (text: string) => shortened(withoutKeys(hideSecrets(text, secrets), request.url), SHOWN_CHARS);
+  try {
+    const { status, headers, bytes } = await fetchBounded(
+      { ...request, method: "POST" },
+      { fetch, signal: new AbortController().signal, timeoutS: TIMEOUT_S, checkRedirect: refuseRedirect },
+    );
+    const answer = shown(`HTTP ${status} ${new TextDecoder().decode(bytes.subarray(0, READ_BYTES))}`);
+    return { status, answer, retryAfterMs: parseRetryAfterMs(headers.get("retry-after"), now()) ?? 0 };
+  } catch (error) {
+    return { status: null, answer: shown(messageOf(error)), retryAfterMs: 0 };
+  }
+}
+
+/** Most redirects turn a POST into a GET, whose 200 would pass for a delivery. */
+function refuseRedirect(): never {
+  throw new Error("It answered with a redirect, which is not followed. Give the final URL.");
+}
+
+/** Error pages tend to repeat pieces of the URL. */
+function withoutKeys(text: string, { hostname, pathname, search }: URL): string {
+  const keys = [hostname, ...`${pathname}${search}`.split(/[/?&=:]/)].filter(({ length }) => length >= KEY_CHARS);
+  const hidden = keys.sort((a, b) => b.length - a.length).reduce((rest, key) => rest.replaceAll(key, "…"), text);
+  return hidden.replace(/\s+/g, " ").trim();
+}

@@ -1,0 +1,71 @@
+import { getTableColumns, getTableName } from "drizzle-orm";
+import type { BackupPage, TablePart } from "../../contract/backup.ts";
+import { LEDGER_FORMAT, LEDGER_TABLES } from "../../core/ledger/format.ts";
+import { secrets, tokens } from "../../core/ledger/schema.ts";
+import { type Contents, Place, Room } from "../../storage/backup/page.ts";
+import {
+  asMisfit,
+  insertRows,
+  type Statement,
+  selectRows,
+  selectSizes,
+  type Table,
+  tableFor,
+} from "../../storage/backup/tables.ts";
+import { readCursor, toCursor } from "../../storage/paging.ts";
+
+// The ledger's rows stand each for itself, so they need no one instant. Its tables come from the schema, since the
+// database may also hold those of a Worker that embeds Holdfast.
+
+const tablesOfLedger = (): Table[] =>
+  LEDGER_TABLES.map((table) => ({
+    name: getTableName(table),
+    columns: Object.values(getTableColumns(table)).map(({ name }) => name),
+    key: ["rowid"],
+  }));
+
+const prepare = (database: D1Database, { text, values }: Statement) => database.prepare(text).bind(...values);
+
+export async function readLedger(database: D1Database, cursor: string | undefined): Promise<Contents> {
+  const start = readCursor(cursor, Place) ?? { table: 0 };
+  const read = (statement: Statement) => prepare(database, statement).raw<(string | number | null)[]>();
+  const room = new Room();
+  const tables: TablePart[] = [];
+  const page = { format: LEDGER_FORMAT, tables };
+
+  for (const [position, table] of tablesOfLedger().entries().drop(start.table)) {
+    const after = position === start.table ? start.after : undefined;
+    const count = room.take((await read(selectSizes(table, after, room.rows))).map(([size]) => Number(size)));
+    if (count === 0) continue;
+    const found = await read(selectRows(table, after, count));
+    tables.push({ name: table.name, columns: table.columns, rows: found.map((row) => row.slice(1)) });
+    if (room.isFull)
+      return { ...page, next_cursor: toCursor({ table: position, after: found.at(-1)?.slice(0, 1) ?? after }) };
+  }
+  return { ...page, next_cursor: null };
+}
+
+export async function writeLedger(database: D1Database, page: BackupPage): Promise<void> {
+  const tables = tablesOfLedger();
+  const statements = page.tables.flatMap((part) => {
+    const { name } = tableFor(part, tables);
+    if (name === getTableName(tokens)) return insertRows(asSuspended(part), "ignore");
+    // A secret that was stored here first may be the only copy that this deployment's key opens.
+    return insertRows(part, name === getTableName(secrets) ? "ignore" : "replace");
+  });
+  if (statements.length === 0) return;
+  await database.batch(statements.map((statement) => prepare(database, statement))).catch((error: unknown) => {
+    throw asMisfit("ledger", error);
+  });
+}
+
+/** A backup cannot know which of its tokens were revoked after it was made, so none works until an admin activates it. */
+function asSuspended(part: TablePart): TablePart {
+  const { name } = tokens.suspended;
+  const isKept = (_: unknown, position: number) => part.columns[position] !== name;
+  return {
+    ...part,
+    columns: [...part.columns.filter(isKept), name],
+    rows: part.rows.map((row) => [...row.filter(isKept), 1]),
+  };
+}

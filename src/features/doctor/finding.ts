@@ -1,0 +1,39 @@
+import type { DoctorReport, Finding } from "../../contract/doctor.ts";
+import { messageOf } from "../../contract/errors.ts";
+
+export type Result = Pick<Finding, "status" | "message" | "remedy">;
+
+/** Gives nothing where there is nothing to look at. */
+export type Check = () => Result[] | Promise<Result[]>;
+
+export const pass = (message: string): Result => ({ status: "pass", message, remedy: null });
+export const warn = (message: string, remedy: string): Result => ({ status: "warn", message, remedy });
+export const fail = (message: string, remedy: string): Result => ({ status: "fail", message, remedy });
+
+export const orPass = (problems: Result[], message: string): Result[] =>
+  problems.length > 0 ? problems : [pass(message)];
+
+/** Our errors say what is wrong, and then what to do. */
+export function failWith(error: unknown): Result {
+  const [, message = messageOf(error), remedy = "See the Worker's logs."] =
+    /^(.+?\.) (.+)$/s.exec(messageOf(error)) ?? [];
+  return fail(message, remedy);
+}
+
+/** Runs the checks side by side. One that throws has failed, and hides no other. */
+export async function examine(agent: string | null, checks: Record<string, Check>): Promise<Finding[]> {
+  const run = async ([check, look]: [string, Check]): Promise<Finding[]> => {
+    try {
+      return (await look()).map((result) => ({ agent, check, ...result }));
+    } catch (error) {
+      const result = fail(`It could not be checked: ${messageOf(error)}`, "See the Worker's logs.");
+      return [{ agent, check, ...result }];
+    }
+  };
+  return (await Promise.all(Object.entries(checks).map(run))).flat();
+}
+
+export function reportOf(items: Finding[], next_cursor: string | null = null): DoctorReport {
+  const worst = (["fail", "warn"] as const).find((status) => items.some((item) => item.status === status));
+  return { status: worst ?? "pass", items, next_cursor };
+}

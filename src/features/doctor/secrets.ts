@@ -1,0 +1,41 @@
+import { secretsNamedIn } from "../../config/credentials.ts";
+import { looksLikeKey, shownName } from "../../config/secret-names.ts";
+import type { Secrets, Survey } from "../../core/auth/secrets.ts";
+import { fail, failWith, orPass, type Result, warn } from "./finding.ts";
+
+/** Reads each secret that `configuration` names, since one stored under another key is as good as missing. */
+export async function checkSecrets(configuration: unknown, secrets: Pick<Secrets, "read">): Promise<Result[]> {
+  const names = [...new Set(secretsNamedIn(configuration).map(({ text }) => text))];
+  if (names.length === 0) return [];
+  const problemOf = (name: string) =>
+    secrets.read(name).then((value) => (value === undefined ? missing(name) : []), failWith);
+  return orPass((await Promise.all(names.map(problemOf))).flat(), `Set: ${names.join(", ")}.`);
+}
+
+const missing = (name: string): Result =>
+  looksLikeKey(name)
+    ? fail(
+        `${shownName(name)} is written as a secret's name, but looks like a key.`,
+        "Revoke that key, since it was stored unencrypted. Store a new one with `holdfast secrets set NAME`, and write NAME in its place.",
+      )
+    : fail(`The secret ${name} is not set.`, `Run \`holdfast secrets set ${name}\`.`);
+
+const ROTATE = "Run `holdfast secrets rotate`.";
+const some = (names: string[]) => names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
+
+/** Says where a rotation stands, and its next step. */
+export function checkKeys({ keys, unreadable, outdated }: Survey): Result[] {
+  const problems: Result[] = [];
+  if (unreadable.length > 0) {
+    const remedy = `Store each again, or set HOLDFAST_SECOND_SECRET_KEY to its key. ${ROTATE}`;
+    problems.push(fail(`No key that is set opens ${some(unreadable)}.`, remedy));
+  }
+  if (outdated.length > 0) {
+    const state = keys > 1 ? "Not yet under both keys" : "Still under a former key too";
+    problems.push(warn(`${state}: ${some(outdated)}.`, ROTATE));
+  } else if (keys > 1) {
+    const remedy = "Set HOLDFAST_SECRET_KEY to the key that is to stay, and delete HOLDFAST_SECOND_SECRET_KEY.";
+    problems.push(warn("Two keys are set, and either opens what the other does.", remedy));
+  }
+  return orPass(problems, "HOLDFAST_SECRET_KEY is set, and opens every secret.");
+}

@@ -1,0 +1,71 @@
+import type { Schedule } from "../../contract/schedules.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { lastOf, type RunState, type Wait } from "../../core/runs/steps/steps.ts";
+import type { OutboxTrouble } from "../../storage/outbox.ts";
+import { fail, orPass, type Result, warn } from "./finding.ts";
+
+/** Longer than a model call or a retry takes. */
+const STUCK_AFTER_MS = 15 * 60_000;
+const OLDEST_RUNS = 20;
+
+const REMEDIES: Partial<Record<Wait["reason"], string>> = {
+  approval: "Decide it with `holdfast approvals`.",
+  budget: "Raise the cap, or wait until it resets.",
+  runner: "Start the runner with `holdfast runner`.",
+};
+
+export function checkWork({ log, agent, now, paused }: Runtime): Result[] {
+  const { size } = log.unfinished;
+  if (paused()) {
+    const remedy = `Run \`holdfast resume ${agent}\`, or \`holdfast resume\` for the fleet.`;
+    return [warn(`It is paused, so nothing starts. Unfinished runs: ${size}.`, remedy)];
+  }
+  const oldest = [...log.unfinished.keys()].slice(0, OLDEST_RUNS).flatMap((id) => log.load(id) ?? []);
+  return orPass(
+    oldest.flatMap((run) => stuck(run, now())),
+    `Nothing is stuck. Unfinished runs: ${size}.`,
+  );
+}
+
+function stuck({ head: { id, status }, steps }: RunState, now: number): Result[] {
+  const wait = status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
+  // A run that keeps waking to find nothing changed has made no progress.
+  const since = steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now;
+  if (now - since < STUCK_AFTER_MS || wait?.reason === "children") return [];
+
+  const long = `${Math.floor((now - since) / 60_000)} minutes`;
+  const cancel = `See \`holdfast runs ${id}\`, and cancel it if it is lost.`;
+  if (status === "queued")
+    return [warn(`Run ${id} has been queued for ${long}.`, "Raise `max_concurrent_runs`, or start fewer runs.")];
+  if (wait) return [warn(`Run ${id} has waited for ${long}. ${wait.message}`, REMEDIES[wait.reason] ?? cancel)];
+  return [fail(`Run ${id} has made no step for ${long}.`, cancel)];
+}
+
+export function checkSchedules(schedules: Schedule[]): Result[] {
+  if (schedules.length === 0) return [];
+  const problems = schedules.flatMap(({ agent, name, health, problem, paused, next_at, at }) => {
+    if (paused) return warn(`The schedule ${name} is paused.`, `Run \`holdfast schedules resume ${agent} ${name}\`.`);
+    if (health === "failing" || health === "missed") {
+      const remedy = `Fix the cause, then try it with \`holdfast schedules run ${agent} ${name}\`.`;
+      return fail(`The schedule ${name} is ${health}. ${problem ?? ""}`.trim(), remedy);
+    }
+    if (next_at !== null || at !== null) return [];
+    return warn(`The schedule ${name} will never fire.`, "Change its time in agent.yaml, or remove it.");
+  });
+  return orPass(problems, `None is failing or missed, of ${schedules.length}.`);
+}
+
+export function checkOutbox(troubles: OutboxTrouble[]): Result[] {
+  const problems = troubles.map(({ destination, rows, refusal }) =>
+    refusal === null
+      ? warn(
+          `Messages to ${destination} cannot be delivered, and are being tried again. Waiting: ${rows}.`,
+          "Look for `outbox.retry` in the Worker's logs.",
+        )
+      : fail(
+          `Messages to ${destination} were refused for good: ${refusal} Parked: ${rows}.`,
+          "They are kept and not sent again. Fix the cause; `holdfast costs --check` shows whether the ledger lacks calls.",
+        ),
+  );
+  return orPass(problems, "No message is held up.");
+}

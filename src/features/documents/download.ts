@@ -1,0 +1,43 @@
+import { MIMEType } from "node:util";
+import { HoldfastError, isHoldfastError, messageOf } from "../../contract/errors.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { fetchBounded, USER_AGENT } from "../../core/tools/fetch.ts";
+import { isListed } from "../web/config.ts";
+
+const TIMEOUT_S = 60;
+
+export interface Access {
+  fetch: typeof fetch;
+  signal: AbortSignal;
+  /** The agent's `web_hosts`, which may be reached even if they are not public. */
+  hosts: string[];
+}
+
+/** Gives a byte more than the limit for a file that is past it. */
+export async function download(url: URL, { hosts, ...access }: Access) {
+  function check(next: URL): void {
+    if (next.username || next.password)
+      throw new HoldfastError("invalid_request", "url: leave the user and password out.");
+    if (isListed(next, ["*", ...hosts])) return;
+    throw new HoldfastError(
+      "forbidden",
+      `${next.host} is not a public host. Add it to the agent's \`web_hosts\`, or upload the file.`,
+    );
+  }
+  check(url);
+  try {
+    const reply = await fetchBounded(
+      { url, method: "GET", headers: new Headers({ "user-agent": USER_AGENT }) },
+      { ...access, timeoutS: TIMEOUT_S, maxBytes: LIMITS.documentBytes + 1, checkRedirect: check },
+    );
+    if (reply.status !== 200) throw new Error(`The server answered ${reply.status}.`);
+    const { essence, params } = new MIMEType(reply.headers.get("content-type") || "application/octet-stream");
+    return { bytes: reply.bytes, url: reply.url, mediaType: essence, charset: params.get("charset") ?? undefined };
+  } catch (error) {
+    if (isHoldfastError(error) && error.code !== "tool_failed") throw error;
+    throw new HoldfastError(
+      "invalid_request",
+      `The URL could not be fetched. ${messageOf(error)} Check it, or upload the file.`,
+    );
+  }
+}

@@ -1,0 +1,99 @@
+import { and, asc, gt, like } from "drizzle-orm";
+import pMap from "p-map";
+import * as z from "zod";
+import { parseYaml } from "../../config/text/yaml.ts";
+import { Document } from "../../contract/documents.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { toChanges } from "../../core/files/changes.ts";
+import { files } from "../../core/files/schema.ts";
+import { startsWith } from "../../core/files/tree.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
+import type { Ingested } from "./ingest.ts";
+
+// A document is only files: its chunks and a manifest. So it is versioned, searched, pulled and pushed like any other.
+
+type Shelf = Pick<Runtime, "db" | "vault" | "now">;
+
+const MANIFEST = "document.json";
+const folderOf = (name: string) => `documents/${name.normalize()}/`;
+
+function filesOf({ db }: Shelf, name: string) {
+  return db
+    .select({ path: files.path, size: files.size })
+    .from(files)
+    .where(startsWith(folderOf(name)))
+    .orderBy(asc(files.path))
+    .all();
+}
+
+export function chunksOf(shelf: Shelf, name: string): { path: string; size: number }[] {
+  const chunks = filesOf(shelf, name).filter(({ path }) => path.endsWith(".md"));
+  if (chunks.length > 0) return chunks;
+  throw new HoldfastError("not_found", `There is no document ${name}. The agent's \`documents\` route lists them.`);
+}
+
+/** Undefined too for a manifest that has been edited into something else. */
+async function readManifest({ vault }: Shelf, name: string): Promise<Document | undefined> {
+  const parsed = parseYaml((await vault.readText(folderOf(name) + MANIFEST)) ?? "");
+  return parsed.ok
+    ? Document.omit({ name: true })
+        .transform((rest) => ({ name, ...rest }))
+        .safeParse(parsed.value).data
+    : undefined;
+}
+
+export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery): Promise<Page<Document>> {
+  const after = gt(files.path, readCursor(cursor, z.string()) ?? "");
+  const rows = shelf.db
+    .select({ path: files.path })
+    .from(files)
+    .where(and(startsWith("documents/"), like(files.path, `%/${MANIFEST}`), after))
+    .orderBy(asc(files.path))
+    .limit(limit + 1)
+    .all();
+  const names = toPage(rows, limit, {
+    position: ({ path }) => path,
+    item: ({ path }) => path.split("/").slice(1, -1).join("/"),
+  });
+  const documents = await pMap(names.items, (name) => readManifest(shelf, name), SIX_AT_ONCE);
+  return { ...names, items: documents.filter((document) => document !== undefined) };
+}
+
+/** The same file again changes nothing, so a request can be repeated. */
+export async function storeDocument(
+  shelf: Shelf,
+  { document, chunks }: Ingested,
+  { author, replace }: { author: string; replace?: boolean },
+): Promise<Document> {
+  const { name, source, sha256 } = document;
+  const stored = { ...document, created_at: isoTime(shelf.now()) };
+  const edit = async () => {
+    const [old, earlier] = [filesOf(shelf, name), await readManifest(shelf, name)];
+    if (earlier?.sha256 === sha256) stored.created_at = earlier.created_at;
+    else if (old.length > 0 && !replace)
+      throw new HoldfastError(
+        "conflict",
+        `There is another document ${name}. Give this one a \`name\`, or \`replace\` that one.`,
+      );
+    const written = toChanges({
+      ...Object.fromEntries(
+        chunks.map((text, index) => [`${folderOf(name)}${String(index + 1).padStart(4, "0")}.md`, text]),
+      ),
+      [folderOf(name) + MANIFEST]: `${JSON.stringify(stored, null, 2)}\n`,
+    });
+    return new Map([...old.map(({ path }) => [path, null] as const), ...written]);
+  };
+  await shelf.vault.commit(edit, { author, message: `Ingest ${source}` });
+  return stored;
+}
+
+export async function deleteDocument(shelf: Shelf, name: string, author: string): Promise<void> {
+  const edit = async () => {
+    chunksOf(shelf, name);
+    return new Map(filesOf(shelf, name).map(({ path }) => [path, null]));
+  };
+  await shelf.vault.commit(edit, { author, message: `Delete the document ${name}` });
+}

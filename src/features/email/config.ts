@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { AnswerDestination } from "../../contract/destinations.ts";
+import { MaxQueued } from "../webhooks/config.ts";
+
+const MAX_SENDERS = 1000;
+
+const LABEL = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/i;
+const LOCAL_PART = /^[\w!#$%&'*+/=?^`{|}~.-]{1,64}$/;
+
+function isDomain(text: string): boolean {
+  const labels = text.split(".");
+  return text.length <= 253 && labels.length > 1 && labels.every((label) => LABEL.test(label));
+}
+
+/** One bare address, in ASCII, so that no letter in it can pass for another. */
+export function isAddress(text: string): boolean {
+  const at = text.lastIndexOf("@");
+  return at > 0 && LOCAL_PART.test(text.slice(0, at)) && isDomain(text.slice(at + 1));
+}
+
+const Name = z.string().trim().toLowerCase();
+
+const Sender = Name.refine(
+  (text) => isDomain(text) || (isAddress(text) && !text.includes("*")),
+  "write an address such as ada@example.com, or a domain such as example.com for everyone there",
+);
+
+export const Email = z
+  .strictObject({
+    domain: Name.refine(isDomain, "write only the domain, such as example.com; the agent's name goes before the @"),
+    senders: z.array(Sender).max(MAX_SENDERS),
+    deliver: AnswerDestination.optional(),
+    max_queued: MaxQueued,
+  })
+  .optional();
+export type EmailSpec = NonNullable<z.infer<typeof Email>>;

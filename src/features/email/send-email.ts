@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { oneLine } from "../../config/text/lines.ts";
+import { HoldfastError, messageOf } from "../../contract/errors.ts";
+import { defineTool, type Tool, type ToolContext } from "../../core/tools/tool.ts";
+import type { JsonObject } from "../../models/types.ts";
+import { isAddress } from "./config.ts";
+import { bracketed, idsIn } from "./mail.ts";
+import type { Threads } from "./threads.ts";
+
+const SUBJECT_CHARS = 500;
+/** A person has to read it all before it goes. */
+const TEXT_CHARS = 50_000;
+const TIMEOUT_MS = 60_000;
+
+interface Options {
+  from: string;
+  /** The send binding, which a deployment may have left out. */
+  binding: Pick<SendEmail, "send"> | undefined;
+  threads: Pick<Threads, "add">;
+}
+
+export function sendEmail({ from, binding, threads }: Options): Tool {
+  const tool = defineTool({
+    name: "send_email",
+    description: `Sends a plain-text email from ${from}, once your owner has read and approved it.`,
+    risk: "high_risk",
+    input: z.strictObject({
+      to: z.string().max(320).optional().describe("One bare address. Leave it out to answer the mail in hand"),
+      subject: z.string().max(SUBJECT_CHARS).optional().describe("Leave it out to answer the mail in hand"),
+      text: z.string().min(1).max(TEXT_CHARS),
+    }),
+    resolve: complete,
+    async run({ to = "", subject = "", text }, { scope: { mail, session }, signal }) {
+      if (!binding) throw new HoldfastError("not_configured", "This deployment has no send_email binding named EMAIL.");
+      const headers = mail?.from === to.toLowerCase() ? threadHeaders(mail.ids) : undefined;
+      const sending = binding.send({ from, to, subject, text, headers }).catch(sortFailure);
+      const { messageId } = await Promise.race([sending, givingUp(signal)]);
+      if (headers && session) threads.add(bracketed(messageId), session);
+      return `Sent to ${to}.`;
+    },
+  });
+  // The binding takes no idempotency key, so a call that was cut off is never made again unasked.
+  return { ...tool, idempotent: false, definition: { from } };
+}
+
+/** Before the gate, so that the approval shows the recipient and subject that will be used. */
+function complete(input: JsonObject, { scope: { mail } }: ToolContext): JsonObject {
+  const refuse = (message: string) => new HoldfastError("invalid_tool_input", message);
+  const to = input.to ?? mail?.from;
+  const subject = input.subject ?? (mail && `Re: ${mail.subject.replace(/^re: */i, "")}`);
+  if (typeof to !== "string" || typeof subject !== "string")
+    throw refuse("No mail started this run, so give both `to` and `subject`.");
+  if (!isAddress(to)) throw refuse("`to` is one bare address, such as ada@example.com.");
+  return { to, subject: oneLine(subject).slice(0, SUBJECT_CHARS).toWellFormed(), text: input.text };
+}
+
+function threadHeaders(ids: string[]): Record<string, string> | undefined {
+  const [answered] = idsIn(ids.at(-1) ?? "");
+  if (answered === undefined) return undefined;
+  // The first id names the thread, and all of them may not fit in a header.
+  return { "In-Reply-To": answered, References: idsIn([ids[0], ...ids.slice(-5)].join(" ")).join(" ") };
+}
+
+/** The binding gives a code when it refuses a mail. After any other failure the mail may have left. */
+function sortFailure(error: unknown): never {
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  if (!code.startsWith("E_") || code === "E_INTERNAL_SERVER_ERROR") throw error;
+  throw new HoldfastError("tool_failed", `The mail was not sent (${code}): ${messageOf(error)}`);
+}
+
+/** The binding cannot be aborted, and a run must not wait on it for ever. */
+function givingUp(cancelled: AbortSignal): Promise<never> {
+  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(TIMEOUT_MS)]);
+  return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+}

@@ -1,0 +1,151 @@
+import { mayBeRemote } from "../../config/check-rules.ts";
+import { matchesGlob } from "../../config/glob.ts";
+import { isHoldfastError } from "../../contract/errors.ts";
+import { CaseOutcome } from "../../contract/evals.ts";
+import { toDollars } from "../../core/budget/money.ts";
+import { findWindow } from "../../core/runs/model-call/connection.ts";
+import { readPin, specOf } from "../../core/runs/pins.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { allTools } from "../../core/runs/setup.ts";
+import { findRun } from "../../core/runs/steps/follow.ts";
+import { childrenOf, inputOf } from "../../core/runs/steps/queries.ts";
+import { stepsOf } from "../../core/runs/steps/steps.ts";
+import { abridged } from "../../core/runs/workflows/quoted-input.ts";
+import { AWAIT_CHILDREN, type Procedure, type Stage } from "../../core/runs/workflows/workflow.ts";
+import { callsOf, evidenceOf } from "../review/evidence.ts";
+import { askJudge } from "../review/judge.ts";
+import { type FailedCheck, failedAssertions } from "./assertions.ts";
+import { EXAMPLE_LEAD, type GoldenCase } from "./case.ts";
+import { gradeOf, gradeShape, gradingTask } from "./grading.ts";
+import { Plan, suiteIn } from "./plan.ts";
+import { refOf, reportOf } from "./report.ts";
+import { type Rubric, rubricFor, type Suite } from "./suite.ts";
+
+/** Few, so that the agent's real work never queues behind a whole suite. */
+const CASES_AT_ONCE = 4;
+const OUTPUT_CHARS = 2000;
+const JUDGE_TEMPERATURE = 0.2;
+
+interface Attempted {
+  ref: string;
+  pin: string;
+  golden: GoldenCase;
+  /** The agent's own, if it has one. */
+  rubric?: Rubric;
+  judge?: string;
+}
+
+/** Runs each case as a trial, under the candidate and under the baseline, and grades it. */
+export function evaluate(runtime: Runtime): Procedure {
+  let last: { pin: string; suite: Suite } | undefined;
+
+  return async (stage, params) => {
+    const { candidate, baseline, judge, cases } = Plan.parse(params);
+    const { pin } = candidate;
+    const suite = last?.pin === pin ? last.suite : await suiteIn((await readPin(runtime, pin)).snapshot);
+    last = { pin, suite };
+    if (judge === specOf(runtime, stage.run.order).model)
+      stage.warn(`${judge} is judging its own work. Name another model in evals/judge.md.`);
+
+    const done = new Set(stepsOf(stage.run.steps, "noted").map(({ ref }) => ref));
+    const sides = Object.entries({ candidate, baseline }).flatMap(([name, side]) => (side ? { name, ...side } : []));
+    const left = cases.flatMap(({ path }, index) =>
+      sides.map(({ name, pin }) => ({ ref: refOf(name, index), pin, path })).filter(({ ref }) => !done.has(ref)),
+    );
+    let waiting = 0;
+    for (const { ref, pin, path } of left) {
+      const golden = suite.cases.find((one) => one.path === path);
+      if (!golden) throw new Error(`${path} is no longer a case.`);
+      for (const name of unknownTools(runtime, stage, Object.keys(golden.stubs)))
+        stage.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
+      const outcome = await attempt(runtime, stage, {
+        ref,
+        pin,
+        golden,
+        rubric: suite.rubric,
+        judge: judge ?? undefined,
+      });
+      if (outcome) await stage.once(ref, CaseOutcome, () => outcome);
+      else if (++waiting === CASES_AT_ONCE) break;
+    }
+    if (waiting > 0) return AWAIT_CHILDREN;
+
+    last = undefined;
+    const { passed, results } = reportOf(stage.run, runtime.agent);
+    const regressions = baseline ? ` Regressions: ${results.filter(({ regressed }) => regressed).length}.` : "";
+    return { status: "succeeded", error: null, output: `${passed} of ${cases.length} passed.${regressions}` };
+  };
+}
+
+/** Undefined while the case's run or its judge is at work. */
+async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
+  const { ref, pin, golden, judge } = attempted;
+  const { input, instructions, options, assertions, stubs, scope } = golden;
+  const task = { kind: "conversation", input, instructions, ...options, write_captures: false } as const;
+  const report = stage.child(ref, () => ({ task, trigger: "eval", pin, trial: stubs, scope }));
+  if (!report) return undefined;
+
+  const answer = report.output ?? "";
+  const usd = toDollars(report.nanos);
+  const output = report.output && abridged(answer, OUTPUT_CHARS);
+  const facts = { run_id: report.id, output, cost_usd: usd, weighted_score: null, scores: {}, hard_fails: [] };
+  const ended = (verdict: CaseOutcome["verdict"], failed: FailedCheck[]): CaseOutcome => ({
+    ...facts,
+    verdict,
+    problems: failed.map(({ problem }) => problem),
+    failed_checks: failed.map(({ check }) => check),
+  });
+  if (report.status !== "succeeded") {
+    const failure = { check: report.status, problem: `${report.error?.code}: ${report.error?.message}` };
+    return ended(report.status === "escalated" ? "fail" : "error", [failure]);
+  }
+  // A misspelt name would make the assertion hold whatever the agent does.
+  const [unknown] = unknownTools(
+    runtime,
+    stage,
+    assertions.tools_not_called.map(({ tool }) => tool),
+  );
+  if (unknown !== undefined) {
+    const problem = `\`tools_not_called\` names ${unknown}, which is no tool of this agent. Correct it, or remove it.`;
+    return ended("error", [{ check: "tools_not_called", problem }]);
+  }
+
+  const run = findRun(runtime, report.id);
+  const calls = callsOf(runtime, run).map((call) => ({
+    ...call,
+    input: inputOf(call),
+    ok: call.result?.status === "ok",
+  }));
+  const failed = failedAssertions(assertions, { answer, calls, usd });
+  const rubric = !attempted.rubric && repeatsExample(golden, answer) ? undefined : rubricFor(golden, attempted.rubric);
+  if (!rubric) return ended(failed.length > 0 ? "fail" : "pass", failed);
+
+  const judgeRef = `judge-${ref}`;
+  const isAsked = childrenOf(stage.run.steps).some(({ start }) => start.ref === judgeRef);
+  const evidence = isAsked ? [] : await evidenceOf(runtime, run, answer);
+  const window = isAsked ? undefined : await findWindow(runtime, judge);
+  try {
+    const said = stage.consult(judgeRef, gradeShape(rubric, golden), () => ({
+      ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge, window }),
+      temperature: JUDGE_TEMPERATURE,
+    }));
+    if (!said) return undefined;
+    const { failed: graded, ...grade } = gradeOf(rubric, said, golden.facts.length > 0);
+    const all = [...failed, ...graded];
+    return { ...ended(all.length > 0 ? "fail" : "pass", all), ...grade };
+  } catch (error) {
+    if (!isHoldfastError(error)) throw error;
+    const problem = `The judge gave no verdict (${error.code}). ${error.message}`;
+    return ended("judge_error", [...failed, { check: "judge", problem }]);
+  }
+}
+
+/** An answer is as good as an example that it repeats, so that takes no judge. */
+const repeatsExample = ({ expected, criteria, facts }: GoldenCase, answer: string): boolean =>
+  !criteria && facts.length === 0 && expected.trim() === (EXAMPLE_LEAD + answer).trim();
+
+function unknownTools(runtime: Runtime, stage: Stage, globs: string[]): string[] {
+  const spec = specOf(runtime, stage.run.order);
+  const names = [...allTools(runtime, spec).keys()];
+  return globs.filter((glob) => !mayBeRemote(glob, spec) && !names.some((name) => matchesGlob(glob, name)));
+}

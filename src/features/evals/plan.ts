@@ -1,0 +1,100 @@
+import pMap from "p-map";
+import * as z from "zod";
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import { matchesGlob } from "../../config/glob.ts";
+import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import type { EvalRequest } from "../../contract/evals.ts";
+import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { toChanges, toText } from "../../core/files/changes.ts";
+import { invalidAgent } from "../../core/files/check.ts";
+import { findCommit, isDraft, type Snapshot, storeDraft } from "../../core/files/snapshot.ts";
+import { resolveModel } from "../../core/runs/model-call/connection.ts";
+import { checkPin, readPin } from "../../core/runs/pins.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { modelOf } from "../../core/runs/setup.ts";
+import type { Order } from "../../core/runs/steps/steps.ts";
+import { qualifyModel } from "../../models/names.ts";
+import { readSuite, rubricFor, type Suite, suitePaths } from "./suite.ts";
+
+const Side = z.object({ pin: z.string(), commit: z.string().nullable() });
+
+/** An eval's parameters. All is decided before it starts, so that a mistake is a refusal and costs nothing. */
+export const Plan = z.object({
+  candidate: Side,
+  baseline: Side.nullable(),
+  judge: z.string().nullable(),
+  cases: z.array(z.object({ path: z.string(), id: z.string(), category: z.string() })),
+});
+export type Plan = z.infer<typeof Plan>;
+
+export type Asker = Parameters<typeof checkPin>[2];
+
+export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
+  const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
+  const suite = readSuite(new Map(await pMap(suitePaths(snapshot.paths), read, SIX_AT_ONCE)));
+  if (suite.diagnostics.length > 0) throw invalidAgent(suite.diagnostics);
+  return suite;
+}
+
+export async function planEval(runtime: Runtime, request: EvalRequest, by: Asker): Promise<Order> {
+  const pin = request.files
+    ? await storeDraft(runtime, toChanges(request.files))
+    : findCommit(runtime.vault, request.commit ?? "head").id;
+  try {
+    const params = await planFor(runtime, pin, request, by);
+    const input = `Eval of ${params.candidate.commit ?? "a folder"}. Cases: ${params.cases.length}`;
+    const task = { kind: "procedure", name: "eval", input, params } as const;
+    return { task, trigger: "eval", session: null, ancestors: [], pin, trial: {}, timeoutS: request.timeout_s };
+  } catch (error) {
+    dropDraft(runtime, pin);
+    throw error;
+  }
+}
+
+export function dropDraft({ log, discards, blobs }: Runtime, pin: string): void {
+  const isUsed = () => [...log.unfinished.values()].some((head) => !head.locks && log.orderOf(head).pin === pin);
+  if (isDraft(pin) && !isUsed()) discards.add({ keys: [blobs.keyOf(pin)] });
+}
+
+async function planFor(runtime: Runtime, pin: string, request: EvalRequest, by: Asker): Promise<Plan> {
+  const sideAt = async (at: string) => {
+    await checkPin(runtime, at, by);
+    return { pin: at, commit: (await readPin(runtime, at)).snapshot.commit };
+  };
+  const candidate = await sideAt(pin);
+  const baseline = request.baseline === undefined ? null : await sideAt(findCommit(runtime.vault, request.baseline).id);
+  const { snapshot, spec } = await readPin(runtime, pin);
+  const { cases: all, rubric } = await suiteIn(snapshot);
+
+  const { cases: globs = ["*"] } = request;
+  const named = (glob: string) =>
+    all.filter(({ id, category }) => matchesGlob(glob, id) || matchesGlob(glob, category));
+  if (all.length === 0)
+    throw new HoldfastError("invalid_request", "There are no cases. Write one in evals/golden/, or make one of a run.");
+  const stray = globs.find((glob) => named(glob).length === 0);
+  if (stray !== undefined)
+    throw new HoldfastError("invalid_request", `cases: no case has the id or category ${stray}.`);
+  const cases = [...new Set(globs.flatMap(named))];
+
+  const isJudged = cases.some((golden) => rubricFor(golden, rubric));
+  const judge = isJudged ? await chooseJudge(runtime, spec, rubric?.judges ?? [], request.judge) : null;
+  return { candidate, baseline, judge, cases: cases.map(({ path, id, category }) => ({ path, id, category })) };
+}
+
+/** The first of judge.md's that can be called and is not the agent's own model; or else the critic's. */
+async function chooseJudge(runtime: Runtime, spec: AgentSpec, listed: string[], asked?: string): Promise<string> {
+  const others = asked ? [] : listed.flatMap((name) => qualifyModel(name) ?? []).filter((name) => name !== spec.model);
+  for (const model of others) {
+    try {
+      await resolveModel(runtime, model, spec);
+      return model;
+    } catch (error) {
+      if (!isHoldfastError(error)) throw error;
+    }
+  }
+  const model = modelOf({ kind: "conversation", input: "", model: asked ?? spec.review?.model }, spec);
+  await resolveModel(runtime, model, spec).catch((error: unknown) => {
+    throw isHoldfastError(error) ? new HoldfastError("invalid_request", `judge: ${error.message}`) : error;
+  });
+  return model;
+}

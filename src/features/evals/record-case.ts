@@ -1,0 +1,102 @@
+import { stringify } from "yaml";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { CaseRequest, MadeCase } from "../../contract/evals.ts";
+import { toChanges } from "../../core/files/changes.ts";
+import { invalidAgent } from "../../core/files/check.ts";
+import { scopeOf } from "../../core/runs/children.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { findRun } from "../../core/runs/steps/follow.ts";
+import { type Conversation, isOwnVoice, type RunState } from "../../core/runs/steps/steps.ts";
+import { viewOf } from "../../core/runs/steps/view.ts";
+import { callsOf } from "../review/evidence.ts";
+import { EXAMPLE_LEAD } from "./case.ts";
+import { readSuite } from "./suite.ts";
+
+/** These work on the agent's own folder, which is part of what a case tests. */
+const OWN_READS = [
+  "read_file",
+  "list_files",
+  "grep_files",
+  "search_memory",
+  "load_skill",
+  "load_skill_file",
+  "run_code",
+];
+/** Room for a cold cache and a longer answer. */
+const COST_MARGIN = 3;
+
+export async function recordCase(
+  runtime: Runtime,
+  id: string,
+  request: CaseRequest,
+  author: string,
+): Promise<MadeCase> {
+  const run = findRun(runtime, id);
+  const { task, privateTo } = run.order;
+  if (task.kind !== "conversation" || !isOwnVoice(task) || run.head.endedAt === null)
+    throw new HoldfastError("conflict", "Only a run of the agent itself that has ended can become a case.");
+  if (privateTo !== undefined && !request.dry_run) {
+    const remedy = "Take its text with `dry_run`, remove what is private, and commit that.";
+    throw new HoldfastError(
+      "conflict",
+      `This run is private to its session, and every session can read a case. ${remedy}`,
+    );
+  }
+
+  const { name = `run-${id.slice(-8)}`, category } = request;
+  const path = `evals/golden/${category}/${name}.md`;
+  const { untrusted, tools, output_schema } = task;
+  const fields = { test_id: name, category, untrusted, tools, output_schema };
+  const text = `---\n${stringify(fields)}---\n\n${sectionsOf(runtime, run, task, request)}`;
+  const { diagnostics } = readSuite(new Map([[path, text]]));
+  if (diagnostics.length > 0) throw invalidAgent(diagnostics);
+  if (request.dry_run) return { path, text, commit: null };
+
+  const edit = async () => {
+    if (runtime.vault.tree.file(path)) throw new HoldfastError("conflict", `${path} exists. Give another \`name\`.`);
+    return toChanges({ [path]: text });
+  };
+  return { path, text, commit: (await runtime.vault.commit(edit, { author, message: `Make a case of ${id}` })).id };
+}
+
+function sectionsOf(runtime: Runtime, run: RunState, task: Conversation, { expected }: CaseRequest): string {
+  const { spec } = runtime.vault;
+  const { status, output, cost_usd } = viewOf(run, runtime.agent);
+  const isExample = status === "succeeded" && expected === undefined;
+  const calls = callsOf(runtime, run).filter(
+    ({ name }) => !OWN_READS.includes(name) && !Object.hasOwn(spec.subagents, name),
+  );
+  const stubs = [...Map.groupBy(calls, ({ name }) => name)].map(([name, made]) => [
+    name,
+    made.map(({ result, heard }) => (result?.status === "ok" ? heard : { error: heard })),
+  ]);
+  const called = new Set(calls.flatMap(({ name, result }) => (isExample && result?.status === "ok" ? name : [])));
+  const binds = Object.values(spec.http_tools).some(({ bind = {} }) => Object.keys(bind).length > 0);
+  const { trigger, headers, session } = scopeOf(run.order);
+
+  const sections = {
+    Input: quoted(task.input),
+    Instructions: task.instructions && quoted(task.instructions),
+    "Expected behavior": quoted(isExample ? EXAMPLE_LEAD + output : (expected ?? "It does what was asked.")),
+    Assertions: fenced({
+      ...(called.size > 0 && { tools_called: [...called] }),
+      max_usd: isExample ? Math.max(1, Math.ceil(cost_usd * COST_MARGIN * 100)) / 100 : (spec.budget.per_run_usd ?? 5),
+    }),
+    Stubs: stubs.length > 0 && fenced(Object.fromEntries(stubs)),
+    Scope: binds && fenced({ trigger, headers, session: session ?? undefined }),
+    Notes: `Made of the run ${run.head.id}, without its attachments or its session's earlier turns.`,
+  };
+  return Object.entries(sections)
+    .flatMap(([heading, body]) => (body ? `## ${heading}\n\n${body}\n` : []))
+    .join("\n");
+}
+
+const quoted = (text: string) =>
+  text
+    .split(/\r\n?|\n/)
+    .map((line) => `> ${line}`)
+    .join("\n");
+
+/** With no block scalars, no line of a value can close the fence. */
+const fenced = (value: unknown) =>
+  `\`\`\`yaml\n${stringify(value, { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true, defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN" })}\`\`\``;

@@ -1,0 +1,48 @@
+import { DurableObject } from "cloudflare:workers";
+import { type Env, ledgerOf } from "../../worker/env.ts";
+import { framesFor, Listeners, MAX_LISTENERS } from "../feed/listeners.ts";
+import type { FeedPort } from "../feed/publisher.ts";
+
+/** Holds the WebSockets of `GET /v1/events`, and hibernates between events. It stores nothing. */
+export class Feed extends DurableObject<Env> implements FeedPort {
+  readonly #listeners = new Listeners({
+    sockets: () => this.ctx.getWebSockets(),
+    ledger: () => ledgerOf(this.env),
+    now: Date.now,
+  });
+
+  /** From the Worker alone, which has checked the token that `?token_id=` names. */
+  override fetch(request: Request): Response {
+    if (this.ctx.getWebSockets().length >= MAX_LISTENERS) return new Response(null, { status: 429 });
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.ctx.acceptWebSocket(server);
+    // The platform answers these, so a client's heartbeat does not wake the object.
+    this.ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    const { searchParams } = new URL(request.url);
+    this.#listeners.add(server, searchParams.get("token_id") ?? "", JSON.parse(searchParams.get("filter") ?? "{}"));
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  override webSocketMessage(socket: WebSocket): void {
+    socket.close(1003, 'The feed takes no message but "ping".');
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    socket.close();
+  }
+
+  async hasListeners(agent: string): Promise<boolean> {
+    return (await this.#listeners.of(agent)).length > 0;
+  }
+
+  async publish(agent: string, frames: string[]): Promise<boolean> {
+    const sockets = await this.#listeners.of(agent);
+    for (const socket of sockets) for (const frame of framesFor(socket, frames)) socket.send(frame);
+    return sockets.length > 0;
+  }
+
+  /** From the Cron Trigger, so that a revoked token's socket closes even when no event comes. */
+  async sweep(): Promise<void> {
+    await this.#listeners.check();
+  }
+}

@@ -1,0 +1,26 @@
+import type { FeedEvent } from "../../contract/feed.ts";
+import { KIB } from "../../contract/limits.ts";
+
+/** The feed says that something happened; the run's own events have all of it. */
+const TEXT_CHARACTERS = 500;
+const LIST_ITEMS = 20;
+const FRAME_BYTES = 32 * KIB;
+
+function shorten(_key: string, value: unknown): unknown {
+  if (Array.isArray(value)) return value.slice(0, LIST_ITEMS);
+  if (typeof value !== "string" || value.length <= TEXT_CHARACTERS) return value;
+  return `${value.slice(0, TEXT_CHARACTERS).toWellFormed()}…`;
+}
+
+/** Lists, tool inputs and an error's details are the only parts that can be large once texts are short. */
+function strip(key: string, value: unknown): unknown {
+  if (Array.isArray(value)) return [];
+  const isFreeForm = ["input", "details", "output_json"].includes(key) && typeof value === "object";
+  return isFreeForm ? null : shorten(key, value);
+}
+
+/** An event as the text of one WebSocket message, of bounded size. */
+export function frameOf(event: FeedEvent): string {
+  const frame = JSON.stringify(event, shorten);
+  return Buffer.byteLength(frame) <= FRAME_BYTES ? frame : JSON.stringify(event, strip);
+}

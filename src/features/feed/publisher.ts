@@ -1,0 +1,67 @@
+import { messageOf } from "../../contract/errors.ts";
+import { eventsOf } from "../../core/runs/steps/events.ts";
+import type { Logged, RunState } from "../../core/runs/steps/steps.ts";
+import { frameOf } from "./frames.ts";
+
+/** Short enough to feel live, long enough to gather a quick run into one message to `Feed`. */
+const HEARD_BATCH_MS = 50;
+/** While nobody listens, a busy agent asks this often whether someone has come. An idle one never asks. */
+const UNHEARD_BATCH_MS = 1000;
+/** Steps beyond this in one batch are dropped, which keeps a batch far below the size limit of a call. */
+const BATCH_STEPS = 500;
+
+export interface FeedPort {
+  hasListeners(agent: string): Promise<boolean>;
+  /** Gives whether anyone was listening. */
+  publish(agent: string, frames: string[]): Promise<boolean>;
+}
+
+interface Options {
+  agent: string;
+  feed: FeedPort;
+  later(work: () => Promise<void>, ms: number): void;
+}
+
+/** Passes an agent's steps on to the feed. On a run's path it only notes the step; the rest happens later, if at all. */
+export function createPublisher({ agent, feed, later }: Options): (run: RunState, step: Logged) => void {
+  const noted: { run: RunState; step: Logged }[] = [];
+  let isHeard = false;
+  let isDue = false;
+
+  function schedule(): void {
+    if (isDue || noted.length === 0) return;
+    isDue = true;
+    later(flush, isHeard ? HEARD_BATCH_MS : UNHEARD_BATCH_MS);
+  }
+
+  async function flush(): Promise<void> {
+    const batch = noted.splice(0);
+    try {
+      isHeard ||= await feed.hasListeners(agent);
+      if (isHeard) isHeard = await feed.publish(agent, framesOf(batch, agent));
+    } catch (error) {
+      isHeard = false;
+      console.warn({ event: "feed.dropped", agent, error: messageOf(error) });
+    }
+    isDue = false;
+    schedule();
+  }
+
+  return (run, step) => {
+    if (step.kind === "text.delta" || step.kind === "thinking.delta" || noted.length >= BATCH_STEPS) return;
+    noted.push({ run, step });
+    schedule();
+  };
+}
+
+function framesOf(batch: { run: RunState; step: Logged }[], agent: string): string[] {
+  return [...Map.groupBy(batch, ({ run }) => run)].flatMap(([run, notes]) => {
+    const steps = notes.map(({ step }) => step);
+    const { team, channel } = run.order.seat ?? { team: run.order.chain?.team };
+    return eventsOf(steps, run, agent).flatMap((event) =>
+      event.event === "text.delta" || event.event === "thinking.delta"
+        ? []
+        : frameOf({ agent, run_id: run.head.id, team, channel, ...event }),
+    );
+  });
+}

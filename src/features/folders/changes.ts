@@ -1,0 +1,64 @@
+import { eq, gt, inArray, max, sql } from "drizzle-orm";
+import pMap from "p-map";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { ChangeList } from "../../contract/folders.ts";
+import { LIMITS, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { commits, files, versions } from "../../core/files/schema.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+
+/** In one piece and not in pages, so that the list is exactly the folder at `head`. */
+export function listChanges({ db, vault }: Runtime, since: string | undefined): ChangeList {
+  const head = vault.tree.head()?.id ?? "";
+  if (since === head) return { head, items: [] };
+  const base = since === undefined ? undefined : vault.tree.commit(since);
+  if (since !== undefined && !base) {
+    const message = "`since` is not a commit of this agent. Use the `head` of an earlier reply, or leave it out.";
+    throw new HoldfastError("invalid_request", message);
+  }
+
+  const latestAfter = (seq: number) =>
+    db
+      .select({ seq: max(versions.seq) })
+      .from(versions)
+      .where(gt(versions.commitSeq, seq))
+      .groupBy(versions.path);
+  const items = db
+    .select({
+      path: versions.path,
+      version_id: versions.id,
+      deleted: versions.deleted,
+      size: versions.size,
+      sha256: files.sha256,
+      author: commits.author,
+      run_id: commits.runId,
+    })
+    .from(versions)
+    .innerJoin(commits, eq(commits.seq, versions.commitSeq))
+    .leftJoin(files, eq(files.path, versions.path))
+    .where(
+      base
+        ? inArray(versions.seq, latestAfter(base.seq))
+        : inArray(versions.id, sql`(select version_id from ${files})`),
+    )
+    .orderBy(versions.path)
+    .limit(LIMITS.folderFiles + 1)
+    .all();
+  if (items.length > LIMITS.folderFiles) throw tooManyFiles();
+  return { head, items };
+}
+
+export function tooManyFiles(): HoldfastError {
+  const message = `More than ${LIMITS.folderFiles} files would be listed. Read them in pages, from the \`files\` route.`;
+  return new HoldfastError("too_large", message);
+}
+
+/** The bytes of each version that `listChanges` gave, whatever has been committed since. */
+export function readVersions({ vault }: Runtime, ids: string[]): Promise<Uint8Array[]> {
+  async function read(id: string): Promise<Uint8Array> {
+    const file = vault.tree.file(vault.findVersion(id).path);
+    // A copy, since RPC would send all of the memory that a small Buffer shares with others.
+    if (file?.versionId === id && file.excerpt?.length === file.size) return new Uint8Array(file.excerpt);
+    return (await vault.readVersion(id)).bytes ?? new Uint8Array();
+  }
+  return pMap(ids, read, SIX_AT_ONCE);
+}

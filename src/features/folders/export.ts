@@ -1,0 +1,90 @@
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Change } from "../../contract/folders.ts";
+import { MIB } from "../../contract/limits.ts";
+import { streamOf } from "../../storage/streams.ts";
+import type { LogDay, LogLine } from "./run-log.ts";
+import type { RunTexts } from "./run-texts.ts";
+import { type ZipEntry, zipped } from "./zip.ts";
+
+/** What is read from the agent at a time, and so about what the Worker holds. */
+const BATCH = { files: 500, bytes: 4 * MIB };
+/** Compressing more would pass the CPU time of one request. */
+const MAX_BYTES = 1024 * MIB;
+
+export interface ExportSource {
+  files: Change[];
+  readVersions(ids: string[]): Promise<Uint8Array[]>;
+  readRunTexts(ids: string[]): Promise<RunTexts[]>;
+  days: AsyncIterable<LogDay>;
+}
+
+/** The folder as a zip, made only as fast as it is read. */
+export function exportFolder(source: ExportSource): ReadableStream<Uint8Array> {
+  if (source.files.reduce((total, { size }) => total + size, 0) > MAX_BYTES) {
+    throw new HoldfastError("too_large", `An export holds at most ${MAX_BYTES / MIB} MiB. Use \`holdfast pull\`.`);
+  }
+  return streamOf(zipped(entriesOf(source)));
+}
+
+async function* entriesOf({ files, readVersions, readRunTexts, days }: ExportSource): AsyncGenerator<ZipEntry> {
+  const left = new Map(files.map((file) => [file.path, file]));
+  for await (const day of days) {
+    const path = `log/${day.label.slice(0, "YYYY-MM".length)}/${day.label}.jsonl`;
+    const stored = left.get(path);
+    left.delete(path);
+    const [bytes = new Uint8Array()] = stored ? await readVersions([stored.version_id]) : [];
+    yield [path, withRuns(bytes, withWholeTexts(day.runs, readRunTexts))];
+  }
+  for (const batch of batchesOf(left.values())) {
+    const contents = await readVersions(batch.map(({ version_id }) => version_id));
+    for (const [index, { path }] of batch.entries()) yield [path, contents.slice(index, index + 1)];
+  }
+}
+
+/** A log that came with the folder keeps its bytes, and gains the runs that it lacks. */
+async function* withRuns(stored: Uint8Array, runs: LogDay["runs"]): AsyncGenerator<Uint8Array> {
+  yield stored;
+  const text = new TextDecoder().decode(stored);
+  const known = new Set(Array.from(text.matchAll(/"run_id": ?"([^"]+)"/g), ([, id]) => id));
+  let separator = text === "" || text.endsWith("\n") ? "" : "\n";
+  for await (const page of runs) {
+    const lines = page.filter(({ run_id }) => !known.has(run_id)).map((run) => `${JSON.stringify(run)}\n`);
+    if (lines.length === 0) continue;
+    yield new TextEncoder().encode(separator + lines.join(""));
+    separator = "";
+  }
+}
+
+/** The ledger has only the start of a long text. A page is split where the agent's reply ends. */
+async function* withWholeTexts(pages: LogDay["runs"], read: ExportSource["readRunTexts"]): AsyncGenerator<LogLine[]> {
+  for await (const page of pages) {
+    for (let left = page; left.length > 0; ) {
+      const ids = left.filter(({ truncated }) => truncated).map(({ run_id }) => run_id);
+      const texts = ids.length > 0 ? await read(ids) : [];
+      const byId = new Map(texts.map((whole, index) => [ids[index], whole]));
+      const unread = left.findIndex(({ run_id }) => run_id === ids[texts.length]);
+      const part = unread === -1 ? left : left.slice(0, unread);
+      yield part.map((line) => {
+        const whole = byId.get(line.run_id);
+        return whole
+          ? { ...line, summary: whole.input, output: whole.output ?? undefined, truncated: undefined }
+          : line;
+      });
+      left = left.slice(part.length);
+    }
+  }
+}
+
+function* batchesOf(files: Iterable<Change>): Generator<Change[]> {
+  let batch: Change[] = [];
+  let bytes = 0;
+  for (const file of files) {
+    if (batch.length === BATCH.files || (batch.length > 0 && bytes + file.size > BATCH.bytes)) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(file);
+    bytes += file.size;
+  }
+  if (batch.length > 0) yield batch;
+}

@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Plan, SubGoal } from "../../contract/goals.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { quoted } from "../../core/runs/workflows/quoted-input.ts";
+import type { Stage } from "../../core/runs/workflows/workflow.ts";
+
+/** JSON Schema cannot say all that makes a plan sound, so the rest is told to a second planner. */
+const TRIES = 2;
+
+export const Team = z.array(z.object({ name: z.string(), description: z.string() }));
+export type Team = z.infer<typeof Team>;
+
+const roleFor = (team: Team) => `You give a goal to the agents that fit it, going by their descriptions.
+
+If one agent can do all of it, plan one sub-goal. Otherwise split it into as few as will do.
+
+- \`input\` is what the agent is told. It also sees the whole goal, and the answers of the sub-goals in \`after\`. Agents share no files.
+- \`after\` names the earlier sub-goals whose answers it needs. Sub-goals that do not wait for each other run side by side.
+- \`done_when\` lists what a judge can check in the answer and the tool results. Ask for nothing that the goal does not.
+- \`reason\` tells a person why you chose these agents.
+
+# Agents
+
+${team.map((agent) => JSON.stringify(agent)).join("\n")}`;
+
+const draftOf = (team: Team) =>
+  z.object({
+    reason: z.string().min(1),
+    sub_goals: z
+      .array(
+        z.object({
+          id: z.string().regex(/^[a-zA-Z0-9_-]{1,40}$/),
+          agent: z.enum(team.map(({ name }) => name)),
+          input: z.string().min(1),
+          done_when: z.array(z.string().min(1).max(2000)).min(1).max(10),
+          after: z.array(z.string()).default([]),
+        }),
+      )
+      .min(1)
+      .max(LIMITS.subGoals),
+  });
+
+/** Undefined while the planner is at work. */
+export function makePlan(stage: Stage, goal: string, team: Team): Plan | undefined {
+  let problem: string | undefined;
+  for (let tried = 0; tried < TRIES; tried++) {
+    const input = [
+      `Plan this goal.\n\n${quoted([{ kind: "goal", text: goal }], LIMITS.goalChars)}`,
+      ...(problem ? [`An earlier plan was refused. ${problem}`] : []),
+    ].join("\n\n");
+    const question = () => ({ trigger: "planner", role: roleFor(team), input });
+    const draft = stage.consult(`planner-${tried}`, draftOf(team), question);
+    if (!draft) return undefined;
+    problem = orderProblem(draft.sub_goals);
+    if (!problem) return { routed_by: "model", ...draft };
+  }
+  const remedy = "Reword the goal, or give the coordinator a stronger model.";
+  throw new HoldfastError("invalid_output", `The plan cannot be followed. ${problem} ${remedy}`);
+}
+
+/** A sub-goal may wait only for earlier ones, which rules out a cycle. */
+function orderProblem(subGoals: SubGoal[]): string | undefined {
+  const earlier = new Set<string>();
+  for (const { id, after } of subGoals) {
+    if (earlier.has(id)) return `Two sub-goals have the id ${id}.`;
+    const unknown = after.find((needed) => !earlier.has(needed));
+    if (unknown !== undefined) return `${id} comes after ${unknown}, which is not an earlier sub-goal.`;
+    earlier.add(id);
+  }
+  return undefined;
+}

@@ -1,0 +1,160 @@
+import * as z from "zod";
+import { type FailureCode, HoldfastError } from "../../contract/errors.ts";
+import { toChanges } from "../../core/files/changes.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import type { ChildOrder, ChildReport, Task } from "../../core/runs/steps/steps.ts";
+import { todayOf } from "../../core/runs/today.ts";
+import { AWAIT_CHILDREN, type Procedure, type Stage } from "../../core/runs/workflows/workflow.ts";
+import { archivePath, changeSubGoal, closeGoal } from "./goal-file.ts";
+import { doerOf, type StandingGoal, type StandingSubGoal } from "./standing-goal-file.ts";
+
+/** These say nothing against the sub-goal, so the next slot takes it up again. */
+const INTERRUPTIONS: (FailureCode | undefined)[] = ["budget_exceeded", "provider_error"];
+
+const Work = z.object({ id: z.string(), agent: z.string(), input: z.string(), rubric: z.array(z.string()) });
+type Work = z.infer<typeof Work>;
+
+const isOpen = ({ status }: StandingSubGoal) => status !== "complete" && status !== "abandoned";
+
+export const standingTask = (instructions = ""): Task => ({
+  kind: "procedure",
+  name: "standing-goal",
+  input: "Advance goal.md.",
+  params: { instructions },
+});
+
+/** One slot of a schedule with `goal: true`: does the next sub-goal of goal.md, under review, and records how it went. */
+export const advanceStandingGoal =
+  (runtime: Runtime): Procedure =>
+  async (stage, params) => {
+    const work = await stage.once("claim", Work.nullable(), () =>
+      claim(runtime, stage, z.string().parse(params.instructions)),
+    );
+    const report = work && stage.child("sub-goal", () => orderFor(work));
+    if (report === undefined) return AWAIT_CHILDREN;
+    if (report) await settle(runtime, stage, report);
+    const archived = await archive(runtime, stage);
+
+    if (work && report?.status !== "succeeded") {
+      const message = `The sub-goal ${work.id} ended as ${report?.status}. ${report?.error?.message ?? ""}`.trim();
+      return { status: "failed", error: { code: report?.error?.code ?? "internal", message } };
+    }
+    const said = [report?.output, archived && `The goal is finished, and archived as ${archived}.`].filter(Boolean);
+    return { status: "succeeded", error: null, output: said.join("\n\n") || whyIdle(runtime) };
+  };
+
+const orderFor = ({ agent, input, rubric }: Work): ChildOrder => ({
+  agent,
+  trigger: "sub_goal",
+  task: { kind: "conversation", input, review: { rubric } },
+});
+
+type Edit = (goal: StandingGoal, text: string, today: string) => Record<string, string | null> | undefined;
+
+/** Thrown to leave a commit that has nothing to write. */
+const UNCHANGED = new Error("goal.md is as it should be.");
+
+/** Edits goal.md as it stands at the moment of the commit, once for each `step` of a run. Gives the paths written. */
+async function editGoal(runtime: Runtime, { run, signal }: Stage, step: string, edit: Edit) {
+  const { vault } = runtime;
+  const today = await todayOf(runtime);
+  const changes = async () => {
+    const goal = vault.spec.standing_goal;
+    const files = goal && edit(goal, (await vault.readText(goal.path)) ?? "", today);
+    if (!files) throw UNCHANGED;
+    return toChanges(files);
+  };
+  const runId = run.head.id;
+  try {
+    const options = { author: "holdfast", message: step, runId, key: `${runId}/${step}`, signal };
+    return (await vault.commit(changes, options)).changed;
+  } catch (error) {
+    if (error === UNCHANGED) return [];
+    throw error;
+  }
+}
+
+const teamOf = ({ agent, vault }: Runtime) => ({ name: agent, delegates: vault.spec.delegates });
+const isUnderWay = ({ log }: Runtime, { run_id }: StandingSubGoal) => log.unfinished.has(run_id ?? "");
+
+/** Marks the next sub-goal as this run's, so that two runs never do the same one. */
+async function claim(runtime: Runtime, stage: Stage, instructions: string): Promise<Work | null> {
+  const run_id = stage.run.head.id;
+  const earlier = runtime.vault.spec.standing_goal?.sub_goals ?? [];
+  await editGoal(runtime, stage, "Start a sub-goal", ({ active, path, sub_goals }, text, today) => {
+    const isComplete = (id: string) => sub_goals.some((other) => other.id === id && other.status === "complete");
+    const next = sub_goals.find(
+      (subGoal) =>
+        (subGoal.status === "pending" || subGoal.status === "in_progress") &&
+        subGoal.blocked_by.every(isComplete) &&
+        doerOf(subGoal, teamOf(runtime)) !== undefined &&
+        !isUnderWay(runtime, subGoal),
+    );
+    if (!active || !next) return undefined;
+    const history = next.status === "pending" ? `\`${next.id}\` is in progress` : undefined;
+    const fields = { status: "in_progress", run_id };
+    return { [path]: changeSubGoal(text, { index: sub_goals.indexOf(next), fields, today, history }) };
+  });
+
+  const goal = runtime.vault.spec.standing_goal;
+  const subGoal = goal?.sub_goals.find((claimed) => claimed.run_id === run_id);
+  if (!goal || !subGoal) return null;
+  const { id, label, done_when } = subGoal;
+  const wasTried = earlier.some((before) => before.id === id && before.status !== "pending");
+  const list = (title: string, items: string[]) => items.length > 0 && [title, ...items].join("\n- ");
+  const parts = [
+    label,
+    list("It is done when:", done_when),
+    `That is the next sub-goal of a standing goal. Do only that. The goal is: ${goal.intent}`,
+    list("The whole goal is reached when:", goal.success_criteria),
+    wasTried && "An earlier try was interrupted. Check what it has done before you repeat anything.",
+    instructions,
+  ];
+  const agent = doerOf(subGoal, teamOf(runtime)) ?? runtime.agent;
+  const rubric = done_when.length > 0 ? done_when : [`This has been done: ${label}`];
+  return { id, agent, input: parts.filter(Boolean).join("\n\n"), rubric };
+}
+
+/** If a person has changed the sub-goal's status meanwhile, theirs stands. */
+function settle(runtime: Runtime, stage: Stage, { id: child, status, error }: ChildReport) {
+  return editGoal(runtime, stage, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
+    const subGoal = sub_goals.find(({ run_id }) => run_id === stage.run.head.id);
+    if (subGoal?.status !== "in_progress" || INTERRUPTIONS.includes(error?.code)) return undefined;
+    const fields: Record<string, string> =
+      status === "succeeded" ? { status: "complete", completed: today } : { status: "blocked" };
+    const history = `\`${subGoal.id}\` is ${fields.status} (run ${child}: ${status})`;
+    return { [path]: changeSubGoal(text, { index: sub_goals.indexOf(subGoal), fields, today, history }) };
+  });
+}
+
+/** Gives the goal's new path, if it is finished. */
+async function archive(runtime: Runtime, stage: Stage): Promise<string | undefined> {
+  const written = await editGoal(
+    runtime,
+    stage,
+    "Archive the goal",
+    ({ active, intent, path, sub_goals }, text, today) => {
+      if (!active || sub_goals.some(isOpen)) return undefined;
+      const target = archivePath(intent, today, (taken) => runtime.vault.tree.file(taken) !== undefined);
+      return { [path]: null, [target]: closeGoal(text, today) };
+    },
+  );
+  return written.find((path) => path.includes("/"));
+}
+
+/** A goal that is stuck fails its schedule, so that someone is told. */
+function whyIdle(runtime: Runtime): string {
+  const goal = runtime.vault.spec.standing_goal;
+  if (!goal?.active) return "There is no active goal in goal.md.";
+  const open = goal.sub_goals.filter(isOpen);
+  if (open.some((subGoal) => isUnderWay(runtime, subGoal))) return "Another run is at work on the goal.";
+  const reasons = open.map((subGoal) => {
+    const { id, status, assigned, blocked_by } = subGoal;
+    if (status === "blocked") return `${id} is blocked`;
+    return doerOf(subGoal, teamOf(runtime)) ? `${id} needs ${blocked_by.join(", ")}` : `${id} is with ${assigned}`;
+  });
+  throw new HoldfastError(
+    "conflict",
+    `No sub-goal can go on: ${reasons.join("; ")}. Change a \`status\` in ${goal.path}.`,
+  );
+}

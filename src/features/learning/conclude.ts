@@ -1,0 +1,34 @@
+import type { Failure } from "../../contract/errors.ts";
+import { type NewChange, proposalIdOf } from "../../core/files/proposals/proposals.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import type { Ending } from "../../core/runs/steps/steps.ts";
+import type { Stage } from "../../core/runs/workflows/workflow.ts";
+
+interface Findings {
+  kind: "dream" | "wiki" | "skill";
+  title: string;
+  report: string;
+  changes: NewChange[];
+  /** What cut the run short. What it had found by then is still proposed, but it has not succeeded. */
+  error: Failure | null;
+}
+
+/** Stores a run's proposal, if it has any changes, and gives the run's ending. */
+export function conclude(
+  { proposals, agent }: Runtime,
+  { run, signal }: Stage,
+  { changes, error, ...text }: Findings,
+): Ending {
+  signal.throwIfAborted();
+  const runId = run.head.id;
+  const id = proposalIdOf(runId);
+  if (changes.length > 0) proposals.propose({ ...text, id, runId, author: `agent:${agent}` }, changes);
+  const outcome = proposals.find(id) ? `Nothing changes until proposal ${id} is applied.` : "Nothing is proposed.";
+  return { status: error ? "failed" : "succeeded", error, output: `${text.report}\n\n${outcome}`.trim() };
+}
+
+export const bullets = (heading: string, lines: string[]): string =>
+  lines.length === 0 ? "" : `## ${heading}\n\n${lines.map((line) => `- ${line}`).join("\n")}`;
+
+export const paragraphs = (...texts: (string | false | null | undefined)[]): string =>
+  texts.filter(Boolean).join("\n\n");

@@ -1,0 +1,118 @@
+import { and, desc, eq, gt, isNull, like } from "drizzle-orm";
+import * as z from "zod";
+import { isNote } from "../../../config/paths.ts";
+import { DAY_MS } from "../../../contract/limits.ts";
+import { commits, files, notes, versions } from "../../../core/files/schema.ts";
+import { startsWith } from "../../../core/files/tree.ts";
+import { isPrivateRun } from "../../../core/runs/privacy.ts";
+import type { Runtime } from "../../../core/runs/runtime.ts";
+import { runs } from "../../../core/runs/steps/schema.ts";
+import { todayOf } from "../../../core/runs/today.ts";
+import { abridged } from "../../../core/runs/workflows/quoted-input.ts";
+import { isoTime } from "../../../storage/paging.ts";
+import { type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
+import { runText } from "../run-text.ts";
+
+const MAX_RUNS = 200;
+const RUN_CHARS = 3000;
+const JOURNAL_CHARS = 16_000;
+/** The rest of a dream is for the notes. */
+const MAX_RECENT_BATCHES = 15;
+
+export const Plan = z.object({ today: z.string(), batches: z.array(z.array(z.string())), unread: z.int() });
+export type Plan = z.infer<typeof Plan>;
+
+export const isJournal = (id: string): boolean => id.startsWith("journal/");
+
+/** What a dream will read. Recent events come first, so that what they show is known when the notes are judged. */
+export async function planDream(runtime: Runtime, days: number, maxBytes: number): Promise<Plan> {
+  const today = await todayOf(runtime);
+  const now = runtime.now();
+  const recent =
+    days === 0 ? [] : [...journalSince(runtime, now - days * DAY_MS), ...runsSince(runtime, now - days * DAY_MS)];
+  const recentCount = pack(recent, maxBytes).slice(0, MAX_RECENT_BATCHES).flat().length;
+
+  const all = liveNotes(runtime);
+  // A note is only ever rewritten by a model that has read all of it.
+  const readable = alikeTogether(all.filter(({ size }) => size <= maxBytes));
+  const packFrom = (start: number) =>
+    pack([...recent.slice(0, recentCount), ...readable.slice(start), ...readable.slice(0, start)], maxBytes);
+  // With more notes than one dream reads, each dream starts somewhere else.
+  const start = packFrom(0).length > MAX_BATCHES ? Math.floor(runtime.random() * readable.length) : 0;
+  const batches = packFrom(start).slice(0, MAX_BATCHES);
+  return {
+    today,
+    batches,
+    unread: recent.length + all.length - batches.flat().length,
+  };
+}
+
+export async function loadItem(runtime: Runtime, id: string, maxBytes: number): Promise<Item | undefined> {
+  if (isNote(id)) return readItem(runtime, id);
+  const run = isJournal(id) ? undefined : runtime.log.load(id);
+  const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.vault.readText(id);
+  return text === null ? undefined : { id, text: abridged(text, Math.min(JOURNAL_CHARS, maxBytes)) };
+}
+
+function liveNotes({ db }: Runtime) {
+  const columns = { id: notes.path, name: notes.name, description: notes.description, size: files.size };
+  return db
+    .select(columns)
+    .from(notes)
+    .innerJoin(files, eq(files.path, notes.path))
+    .where(and(isNull(notes.owner), eq(notes.live, true)))
+    .all();
+}
+
+/** Sorts by the rarest word that a note shares with another, so that two about one thing tend to share a batch. */
+export function alikeTogether<Note extends { name: string; description: string }>(all: Note[]): Note[] {
+  const worded = all.map((note) => ({
+    note,
+    words: [
+      ...new Set(`${note.name} ${note.description}`.toLowerCase().match(/\p{Ideographic}{2}|[\p{L}\p{N}]{3,}/gu)),
+    ],
+  }));
+  const counts = new Map<string, number>();
+  for (const word of worded.flatMap(({ words }) => words)) counts.set(word, (counts.get(word) ?? 0) + 1);
+  const countOf = (word: string) => counts.get(word) ?? 0;
+  const rarestShared = (words: string[]) =>
+    words.filter((word) => countOf(word) > 1).sort((a, b) => countOf(a) - countOf(b) || (a < b ? -1 : 1))[0];
+  return [...Map.groupBy(worded, ({ words }) => rarestShared(words)).values()].flat().map(({ note }) => note);
+}
+
+/** By the date in a file's name, since an import writes years of journal in one day. */
+function journalSince({ db }: Runtime, since: number) {
+  return db
+    .select({ id: files.path, size: files.size, writtenAt: commits.createdAt })
+    .from(files)
+    .innerJoin(versions, eq(versions.id, files.versionId))
+    .innerJoin(commits, eq(commits.seq, versions.commitSeq))
+    .where(and(startsWith("journal/"), like(files.path, "%.md")))
+    .orderBy(desc(files.path))
+    .all()
+    .filter(
+      ({ id, writtenAt }) => (/\d{4}-\d\d-\d\d/.exec(id)?.[0] ?? isoTime(writtenAt)) >= isoTime(since).slice(0, 10),
+    )
+    .map(({ id, size }) => ({ id, size: Math.min(size, JOURNAL_CHARS) }));
+}
+
+/** The agent's own conversations, but for those that were to leave no trace in its shared memory. */
+function runsSince(runtime: Runtime, since: number) {
+  const { db, log } = runtime;
+  const rows = db
+    .select({ id: runs.id })
+    .from(runs)
+    .where(and(eq(runs.locks, true), gt(runs.endedAt, since)))
+    .orderBy(desc(runs.seq))
+    .limit(MAX_RUNS)
+    .all();
+  const readable = rows.flatMap(({ id }) => {
+    const run = log.load(id);
+    if (run?.order.task.kind !== "conversation" || run.order.task.write_captures === false) return [];
+    if (isPrivateRun(runtime, run.order)) return [];
+    const text = runText(runtime, run, RUN_CHARS);
+    return [[`${run.head.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
+  });
+  // A fork's copy gives way to its original, or one event would pass for a pattern.
+  return [...new Map(readable).values()];
+}

@@ -1,0 +1,63 @@
+import { sql } from "drizzle-orm";
+import * as z from "zod";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import type { Skill } from "../../contract/learning.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { specIfValid } from "../../core/runs/setup.ts";
+import { inputOf, toolCallsOf } from "../../core/runs/steps/queries.ts";
+import { type RunState, setupOf } from "../../core/runs/steps/steps.ts";
+import { filesOfSkill } from "../../core/tools/builtin/load-skill.ts";
+import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
+import { skillUses } from "./schema.ts";
+
+const Loading = z.object({ skill_name: z.string() });
+
+/** Call it in the transaction that ends the run, so that each run counts once. */
+export function countUses(runtime: Runtime, { head, steps }: RunState): void {
+  if (!specIfValid(runtime)?.skills.length) return;
+  const playbooks = setupOf(steps)?.playbooks ?? [];
+  const loads = toolCallsOf(steps)
+    .filter(({ name, result }) => name === "load_skill" && result?.status === "ok")
+    .flatMap((call) => Loading.safeParse(inputOf(call)).data?.skill_name ?? []);
+
+  for (const name of new Set([...playbooks, ...loads])) {
+    const [loaded, triggered] = [Number(loads.includes(name)), Number(playbooks.includes(name))];
+    const last = { lastUsedAt: runtime.now(), lastRunId: head.id };
+    const added = {
+      loaded: sql`${skillUses.loaded} + ${loaded}`,
+      triggered: sql`${skillUses.triggered} + ${triggered}`,
+    };
+    runtime.db
+      .insert(skillUses)
+      .values({ name, loaded, triggered, ...last })
+      .onConflictDoUpdate({ target: skillUses.name, set: { ...added, ...last } })
+      .run();
+  }
+}
+
+export function listSkills({ db, vault }: Runtime, { limit, cursor }: PageQuery): Page<Skill> {
+  const after = readCursor(cursor, z.string()) ?? "";
+  const uses = new Map(
+    db
+      .select()
+      .from(skillUses)
+      .all()
+      .map((row) => [row.name, row]),
+  );
+  const skills = vault.spec.skills.filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return toPage(skills, limit, {
+    position: ({ name }) => name,
+    item(skill) {
+      const use = uses.get(skill.name);
+      return {
+        ...skill,
+        version_id: vault.tree.file(skill.path)?.versionId ?? "",
+        files: filesOfSkill(vault, skill),
+        loaded: use?.loaded ?? 0,
+        triggered: use?.triggered ?? 0,
+        last_used_at: use ? isoTime(use.lastUsedAt) : null,
+        last_run_id: use?.lastRunId ?? null,
+      };
+    },
+  });
+}

@@ -1,0 +1,111 @@
+import * as z from "zod";
+import { editFrontMatter, readFrontMatter } from "../../config/text/front-matter.ts";
+import { oneLine, plainText } from "../../config/text/lines.ts";
+import { slugOf } from "../../core/files/capture.ts";
+import { isIndex } from "../../core/files/proposals/indexes.ts";
+import type { NewChange } from "../../core/files/proposals/proposals.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { todayOf } from "../../core/runs/today.ts";
+import { AWAIT_CHILDREN, type Procedure } from "../../core/runs/workflows/workflow.ts";
+import { sha256 } from "../../storage/ids.ts";
+import { type Item, type Reading, readInBatches } from "./batches.ts";
+import { bullets, conclude, paragraphs } from "./conclude.ts";
+import { citationOf, materialOf } from "./material.ts";
+import { Distillation } from "./tasks.ts";
+
+const ROLE = `You distill a document into wiki pages for an AI agent, which will see each page's name and description, and open a page when it needs it. Write a few pages, one for each topic, in Markdown. Keep figures, names, dates and conditions exact; drop what is only decoration. After each claim, say where it stands, such as (page 3). To add to a page of an earlier batch, use its name again and write only what is new.`;
+
+const Page = z.object({
+  name: z.string().trim().min(1).max(80),
+  description: z.string().trim().min(1).max(200).describe("One line, saying when the page is worth opening"),
+  body: z.string().trim().min(1).max(20_000),
+  sources: z.array(z.string()).min(1).max(100).describe("The ids of the items that it draws on"),
+});
+const Answer = z.object({ pages: z.array(Page).max(10) });
+type Part = z.infer<typeof Page> & { cited: Item[] };
+
+/** Keeps a page's front matter within what is read of it. The page's own list of sources is whole. */
+const MAX_LISTED_SOURCES = 30;
+
+/** Proposes wiki pages that cite a document's chunks. */
+export const distillWiki =
+  (runtime: Runtime): Procedure =>
+  async (stage, given) => {
+    const params = Distillation.parse(given);
+    const read = await readInBatches(runtime, stage, {
+      ...(await materialOf(runtime, stage, params)),
+      shape: Answer,
+      role: ROLE,
+      preface: (earlier) => bullets("Pages of earlier batches", [...new Set(partsOf(earlier).map(({ name }) => name))]),
+    });
+    if (!read) return AWAIT_CHILDREN;
+
+    const parts = partsOf(read.readings);
+    const pages = Map.groupBy(
+      parts.filter(({ cited }) => cited.length > 0),
+      ({ name }) => slugOf(name),
+    );
+    const changes = await Promise.all(
+      [...pages].map(([slug, parts]) => changeOf(runtime, { slug, parts, document: params.id })),
+    );
+    const report = paragraphs(
+      read.error && `It stopped at batch ${read.readings.length + 1}. ${read.error.message}`,
+      bullets(
+        "Pages",
+        changes.map(({ summary }) => summary),
+      ),
+      bullets(
+        "Left out, for citing nothing in the document",
+        parts.filter(({ cited }) => cited.length === 0).map(({ name }) => name),
+      ),
+    );
+    return conclude(runtime, stage, {
+      kind: "wiki",
+      title: `Wiki pages from ${params.id}`,
+      report,
+      changes,
+      error: read.error,
+    });
+  };
+
+const partsOf = (readings: Reading<z.infer<typeof Answer>>[]): Part[] =>
+  readings.flatMap(({ items, answer }) =>
+    answer.pages.map((page) => ({
+      ...page,
+      name: oneLine(page.name),
+      cited: items.filter(({ id }) => page.sources.includes(id)),
+    })),
+  );
+
+async function changeOf(
+  runtime: Runtime,
+  { slug, parts, document }: { slug: string; parts: Part[]; document: string },
+): Promise<NewChange> {
+  const [{ name = slug, description = "" } = {}] = parts;
+  const cited = [...new Set(parts.flatMap((part) => part.cited))];
+  const sources = cited.map(({ id }) => id);
+  const fields = {
+    schema_version: 1,
+    type: "wiki_page",
+    name,
+    description: oneLine(description),
+    captured: await todayOf(runtime),
+    provenance: "distilled",
+    document,
+    sources: sources.slice(0, MAX_LISTED_SOURCES),
+  };
+  const body = paragraphs(...parts.map(({ body }) => plainText(body)), bullets("Sources", cited.map(citationOf)));
+
+  // A page that came from elsewhere is never replaced.
+  const plain = `wiki/${slug}.md`;
+  const existing = await runtime.vault.readText(plain);
+  const isFree =
+    !isIndex(`wiki/${slug.toUpperCase()}.md`) &&
+    (existing === null || readFrontMatter(existing).fields.document === document);
+  const path = isFree ? plain : `wiki/${slug}_${sha256(document).slice(0, 6)}.md`;
+  return {
+    summary: `${name}: ${fields.description}`.toWellFormed(),
+    sources,
+    files: { [path]: editFrontMatter("", fields, body).toWellFormed() },
+  };
+}

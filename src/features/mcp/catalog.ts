@@ -1,0 +1,116 @@
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { hideSecrets, readSecrets, type SecretValues } from "../../core/tools/secrets.ts";
+import { derivedId } from "../../storage/ids.ts";
+import type { McpServerSpec } from "./config.ts";
+import { connect, TooSlow } from "./connect.ts";
+import { type Listing, toListing } from "./listing.ts";
+import type { ServedTools } from "./served-tools.ts";
+
+const PREFIX = "mcp-tools/";
+const FRESH_MS = 5 * 60_000;
+/** A server that hangs holds up one run's start in this time, and not each. */
+const LEAVE_ALONE_MS = 60_000;
+const MAX_CAUSE_CHARS = 300;
+
+interface Stored extends Listing {
+  /** Of the entry that it was listed for. */
+  revision: string;
+  listedAt: number;
+}
+
+export interface CatalogOptions {
+  kv: SyncKvStorage;
+  now(): number;
+  fetch: typeof fetch;
+  readSecret(name: string): Promise<string | undefined>;
+}
+
+const revisionOf = ({ url, headers, tools, risks }: McpServerSpec): string =>
+  derivedId(JSON.stringify([url, headers, tools, Object.keys(risks)]));
+
+const keyOf = (server: string, entry: McpServerSpec): string => `${server}/${revisionOf(entry)}`;
+
+/** The tools of an agent's servers. They are stored, so that a run which resumes after a restart has the same ones. */
+export class Catalog {
+  readonly #options: CatalogOptions;
+  readonly #stored = new Map<string, Stored | undefined>();
+  /** By server and revision. Runs that start together share one, which stands until it ends or a while longer. */
+  readonly #lookups = new Map<string, { failure: Promise<string | undefined>; until: number }>();
+
+  constructor(options: CatalogOptions) {
+    this.#options = options;
+  }
+
+  listing(server: string, entry: McpServerSpec): Stored | undefined {
+    if (!this.#stored.has(server)) this.#stored.set(server, this.#options.kv.get<Stored>(PREFIX + server));
+    const stored = this.#stored.get(server);
+    return stored?.revision === revisionOf(entry) ? stored : undefined;
+  }
+
+  /** Lists the server's tools unless that was done lately. Gives a warning if it cannot. */
+  async refresh(server: string, entry: McpServerSpec, spec: AgentSpec): Promise<string | undefined> {
+    const { now } = this.#options;
+    if (now() < (this.listing(server, entry)?.listedAt ?? 0) + FRESH_MS) return undefined;
+
+    const key = keyOf(server, entry);
+    let lookup = this.#lookups.get(key);
+    if (!lookup || now() >= lookup.until) {
+      lookup = { until: Infinity, failure: this.#list(server, entry, spec, key) };
+      this.#lookups.set(key, lookup);
+    }
+    const failure = await lookup.failure;
+    const effect = this.listing(server, entry) ? "its tools are as last seen" : "its tools are missing";
+    return failure && `The MCP server ${server} failed, so ${effect}: ${failure}`;
+  }
+
+  /** Has the next run list the server's tools again. */
+  doubt(server: string): void {
+    const stored = this.#stored.get(server);
+    if (stored) stored.listedAt = 0;
+  }
+
+  /** Forgets all but these servers, whose tools the next run lists again. */
+  keepOnly(servers: Record<string, McpServerSpec>): void {
+    const { kv } = this.#options;
+    for (const [key, stored] of [...kv.list<Stored>({ prefix: PREFIX })]) {
+      if (Object.hasOwn(servers, key.slice(PREFIX.length))) kv.put(key, { ...stored, listedAt: 0 });
+      else kv.delete(key);
+    }
+    this.#stored.clear();
+    const current = Object.entries(servers).map(([server, entry]) => keyOf(server, entry));
+    for (const [key, { until }] of this.#lookups) {
+      if (until !== Infinity || !current.includes(key)) this.#lookups.delete(key);
+    }
+  }
+
+  async #list(server: string, entry: McpServerSpec, spec: AgentSpec, key: string): Promise<string | undefined> {
+    const { kv, now, fetch, readSecret } = this.#options;
+    let secrets: SecretValues = new Map();
+    try {
+      secrets = await readSecrets(spec, readSecret);
+      const served = await connect(entry, { secrets, fetch }, async (connection, signal) => {
+        const tools = await connection.list(signal);
+        void connection.close();
+        return tools;
+      });
+      if (!this.#lookups.has(key)) return "Its entry changed while its tools were being listed.";
+      const hidden: ServedTools = JSON.parse(JSON.stringify(served), (_, value) =>
+        typeof value === "string" ? hideSecrets(value, secrets) : value,
+      );
+      const stored = {
+        ...toListing(server, entry, hidden.tools, hidden.leftOut),
+        revision: revisionOf(entry),
+        listedAt: now(),
+      };
+      kv.put(PREFIX + server, stored);
+      this.#stored.set(server, stored);
+      this.#lookups.delete(key);
+      return undefined;
+    } catch (error) {
+      const lookup = this.#lookups.get(key);
+      if (lookup) lookup.until = now() + (error instanceof TooSlow ? LEAVE_ALONE_MS : 0);
+      return hideSecrets(messageOf(error), secrets).slice(0, MAX_CAUSE_CHARS).toWellFormed();
+    }
+  }
+}

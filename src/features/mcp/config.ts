@@ -1,0 +1,59 @@
+import * as z from "zod";
+import type { YamlFile } from "../../config/checked-yaml.ts";
+import { MAX_TOOLS, without } from "../../config/keys/fields.ts";
+import { Headers, urlProblem } from "../../config/keys/http-tools.ts";
+import { quote, type Report } from "../../config/report.ts";
+import { maskSecrets } from "../../config/templates.ts";
+import { Risk } from "../../contract/agents.ts";
+import { isJsonObject } from "../../contract/json.ts";
+
+const MAX_SERVERS = 16;
+
+export const NEEDS_A_RUNNER =
+  "it needs stdio, and a Worker cannot start a process; list it in the file of `holdfast runner`, and that runner under `runners`";
+
+const ServerName = z
+  .string()
+  .max(32)
+  .regex(
+    /^[a-z]([_-]?[a-z0-9])*$/i,
+    "a server's name is letters and digits, joined by single - or _, and starts with a letter",
+  );
+
+const OwnName = z.string().min(1).max(256);
+
+const McpServer = z.strictObject({
+  url: z.string().trim().max(2000).superRefine(without(addressProblem)),
+  headers: Headers.default({}),
+  /** What a server says of its own tools is not taken on trust. */
+  risk: Risk.default("external_side_effect"),
+  /** Exceptions to `risk`, by the name that the server gives a tool. */
+  risks: z.record(OwnName, Risk).default({}),
+  /** Those of its names or globs that are offered. */
+  tools: z.array(OwnName).min(1).max(MAX_TOOLS).optional(),
+  timeout_s: z.number().positive().max(600).default(60),
+});
+export type McpServerSpec = z.infer<typeof McpServer>;
+
+export const McpServers = z
+  .record(ServerName, McpServer)
+  .refine((servers) => Object.keys(servers).length <= MAX_SERVERS, `an agent has at most ${MAX_SERVERS}; remove some`)
+  .default({});
+
+function addressProblem(url: string): string | undefined {
+  return (
+    urlProblem(url) ??
+    (maskSecrets(url, "").includes("{") ? "a server's URL takes no inputs; remove the braces" : undefined)
+  );
+}
+
+/** An entry with a `command`, as other MCP clients take it, is a warning and is left out. */
+export function withoutStdioServers(file: YamlFile, report: Report): YamlFile {
+  if (!isJsonObject(file.value) || !isJsonObject(file.value.mcp_servers)) return file;
+  const kept = Object.entries(file.value.mcp_servers).filter(([name, entry]) => {
+    if (!isJsonObject(entry) || !("command" in entry)) return true;
+    report.warn(file.at("mcp_servers", name), `The server ${quote(name)} is not offered: ${NEEDS_A_RUNNER}`);
+    return false;
+  });
+  return { ...file, value: { ...file.value, mcp_servers: Object.fromEntries(kept) } };
+}

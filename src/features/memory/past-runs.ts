@@ -1,0 +1,95 @@
+import { asc, eq, gt, max } from "drizzle-orm";
+import { passages, searchProgress } from "../../core/files/search/schema.ts";
+import { requestsHeard } from "../../core/runs/history/user-messages.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { runs } from "../../core/runs/steps/schema.ts";
+import { isOwnVoice, type RunState } from "../../core/runs/steps/steps.ts";
+import { outputOf } from "../../core/runs/steps/view.ts";
+
+/** In one transaction, during which the agent does nothing else. */
+const RUNS_AT_ONCE = 25;
+/** A search indexes this many in a moment, so the sweep leaves fewer alone. */
+const RUNS_BEHIND = 200;
+/** Of a run's input, and of its answer. */
+const INDEXED_CHARS = 32_000;
+
+/**
+ * Brings the index up to date with the runs that have ended. A run itself writes nothing for search: this goes by
+ * the table of runs, before each search, and at the sweep once many have gathered.
+ */
+export async function indexPastRuns(runtime: Runtime): Promise<void> {
+  while (runtime.db.transaction(() => indexSome(runtime))) await new Promise((resolve) => setTimeout(resolve));
+}
+
+export function isIndexBehind(runtime: Runtime): boolean {
+  const { db } = runtime;
+  const newest =
+    db
+      .select({ seq: max(runs.seq) })
+      .from(runs)
+      .get()?.seq ?? 0;
+  if (newest < RUNS_BEHIND) return false;
+  const progress = db.select().from(searchProgress).get();
+  return newest - (progress ? positionOf(runtime, progress.lastRun) : 0) >= RUNS_BEHIND;
+}
+
+/** True if there may be more. */
+function indexSome(runtime: Runtime): boolean {
+  const { db, log } = runtime;
+  const progress = db.select().from(searchProgress).get();
+  const ended = (progress?.unfinished ?? []).filter((id) => !log.unfinished.has(id)).slice(0, RUNS_AT_ONCE);
+  const next = db
+    .select({ id: runs.id })
+    .from(runs)
+    .where(gt(runs.seq, progress ? positionOf(runtime, progress.lastRun) : 0))
+    .orderBy(asc(runs.seq))
+    .limit(RUNS_AT_ONCE)
+    .all()
+    .map(({ id }) => id);
+  const lastRun = next.at(-1) ?? progress?.lastRun;
+  if (lastRun === undefined || ended.length + next.length === 0) return false;
+
+  const unfinished = new Set(progress?.unfinished);
+  for (const id of [...ended, ...next]) {
+    unfinished.delete(id);
+    if (log.unfinished.has(id)) unfinished.add(id);
+    else indexRun(runtime, log.load(id));
+  }
+  const row = { id: 1, lastRun, unfinished: [...unfinished] };
+  db.insert(searchProgress).values(row).onConflictDoUpdate({ target: searchProgress.id, set: row }).run();
+  return Math.max(ended.length, next.length) === RUNS_AT_ONCE;
+}
+
+/** The number of an erased run may be given out again, so then it goes back to the last run in the index. */
+function positionOf({ db }: Runtime, lastRun: string): number {
+  const last =
+    db.select({ seq: runs.seq }).from(runs).where(eq(runs.id, lastRun)).get() ??
+    db
+      .select({ seq: max(runs.seq) })
+      .from(passages)
+      .innerJoin(runs, eq(runs.id, passages.item))
+      .get();
+  return last?.seq ?? 0;
+}
+
+/** Only what the agent itself was asked and answered. An eval's made-up cases are nothing to remember. */
+function indexRun(runtime: Runtime, run: RunState | undefined): void {
+  const { index } = runtime.vault;
+  if (run?.order.task.kind !== "conversation" || !isOwnVoice(run.order.task) || run.order.trial) return;
+  const { id, session, endedAt } = run.head;
+  if (index.has(id)) return;
+  // An answer that failed its review, or was cut short, must not come back as something known.
+  const answer = run.head.status === "succeeded" ? outputOf(run) : null;
+  const body = [...requestsHeard(runtime, run), answer]
+    .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])
+    .join(" → ");
+  index.add({
+    area: "sessions",
+    item: id,
+    owner: run.order.privateTo ?? null,
+    session,
+    at: endedAt ?? 0,
+    title: "",
+    body,
+  });
+}

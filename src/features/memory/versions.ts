@@ -1,0 +1,89 @@
+import { HoldfastError } from "../../contract/errors.ts";
+import type { UndoRequest, VersionDiff } from "../../contract/memory.ts";
+import { comparable, unifiedDiff } from "../../core/files/diff.ts";
+import type { CommitRow } from "../../core/files/tree.ts";
+import { planUndo } from "../../core/files/undo.ts";
+import type { Vault } from "../../core/files/vault.ts";
+import { childrenMadeBy } from "../../core/runs/children.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { findRun } from "../../core/runs/steps/follow.ts";
+import { derivedId } from "../../storage/ids.ts";
+
+export async function diffVersion({ vault }: Runtime, id: string, fromId: string | undefined): Promise<VersionDiff> {
+  const to = vault.findVersion(id);
+  const from = fromId === undefined ? vault.tree.versionBefore(to) : vault.findVersion(fromId);
+  const before = from ? comparable((await vault.readVersion(from.id)).bytes) : "";
+  const after = comparable((await vault.readVersion(id)).bytes);
+  const diff = before === undefined || after === undefined ? null : unifiedDiff(to.path, before, after);
+  return { path: to.path, from: from?.id ?? null, to: id, diff };
+}
+
+/** The runs that a run has started, in any agent. Only a run that has ended can be undone. */
+export function runsBelow(runtime: Runtime, id: string): string[] {
+  const run = findRun(runtime, id);
+  if (run.head.endedAt === null)
+    throw new HoldfastError("conflict", `The run ${id} has not ended, and may write more. Wait for it, or cancel it.`);
+  return childrenMadeBy(run).map((child) => child.id);
+}
+
+export interface Undo extends UndoRequest {
+  /** The run at the top. */
+  runId: string;
+  /** This agent's part of its tree. */
+  runs: string[];
+  author: string;
+}
+
+/** One agent's part of an undo. */
+export interface UndoOutcome {
+  id: string | null;
+  changed: string[];
+  kept: string[];
+  /** `id` is then that of the earlier undo. */
+  alreadyUndone: boolean;
+}
+
+/** One commit that takes back what these runs wrote, and was not taken back before. Undefined if they wrote nothing. */
+export async function undoRuns(runtime: Runtime, undo: Undo): Promise<UndoOutcome | undefined> {
+  const { vault, proposals } = runtime;
+  const { runId, runs, author, dry_run: dryRun, force } = undo;
+  const progress = runs.map((id) => progressOf(runtime, id));
+  const commits = progress.flatMap(({ left }) => left);
+  if (commits.length === 0) {
+    const earlier = progress.find(({ undoneBy }) => undoneBy)?.undoneBy;
+    return earlier && { id: earlier.id, changed: [], kept: [], alreadyUndone: true };
+  }
+
+  let kept: string[] = [];
+  const edit = async () => {
+    const plan = await planUndo(vault, commits, { force });
+    kept = plan.kept;
+    return plan.changes;
+  };
+  const also = () => {
+    for (const id of runs) proposals.markUndone(id, kept);
+  };
+  const key = undoKey(runId, undosOf(vault, runId).length);
+  const { id, changed } = await vault.commit(edit, { author, message: `Undo the run ${runId}`, key, dryRun, also });
+  return { id, changed, kept, alreadyUndone: false };
+}
+
+/** A run's commits are taken back by an undo of it or of a run above it. Applying its proposal again adds new ones. */
+function progressOf({ vault, log }: Runtime, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
+  const commits = vault.tree.commitsOfRun(id);
+  if (commits.length === 0) return { left: [] };
+  const above = log.load(id)?.order.ancestors.map(({ run }) => run) ?? [];
+  const [undoneBy] = [id, ...above].flatMap((run) => undosOf(vault, run)).sort((a, b) => b.seq - a.seq);
+  return { left: commits.filter(({ seq }) => seq > (undoneBy?.seq ?? 0)), undoneBy };
+}
+
+const undoKey = (runId: string, earlier: number) => (earlier === 0 ? `undo/${runId}` : `undo/${runId}/${earlier}`);
+
+function undosOf({ tree }: Vault, runId: string): CommitRow[] {
+  const undos: CommitRow[] = [];
+  for (;;) {
+    const next = tree.commit(derivedId(undoKey(runId, undos.length)));
+    if (!next) return undos;
+    undos.push(next);
+  }
+}

@@ -1,0 +1,82 @@
+import type { ChatMessage, CompletionRequest } from "../../contract/openai.ts";
+import { RunOptions } from "../../contract/runs.ts";
+import { parseOrRefuse } from "../../contract/validation.ts";
+import { toJsonSchema } from "../../core/http/generated-schema.ts";
+import type { Round } from "../../core/runs/tool-calls/client-rounds.ts";
+import { derivedId } from "../../storage/ids.ts";
+import { agentOf, type Env } from "../../worker/env.ts";
+import type { Question } from "./exchange.ts";
+import { chooseFiles } from "./openai-files.ts";
+import { linkedRun, type ToolOffer } from "./openai-tools.ts";
+import { callsOf, filesOf, inputOf, textOf } from "./openai-transcript.ts";
+
+/** Each is a run to read. */
+const MAX_LINKED_ROUNDS = 100;
+
+const FIRST_ROUND: Round = { aliases: new Map(), ownCalls: [], priorCalls: [] };
+
+const isSystem = ({ role }: ChatMessage) => role === "system" || role === "developer";
+
+/** The run that a request asks for, and the names under which its model knows the client's tools. */
+export async function questionOf(
+  env: Env,
+  request: CompletionRequest,
+  { offer, withOlderFiles }: { offer: ToolOffer; withOlderFiles: boolean },
+): Promise<{ question: Question; aliases: Round["aliases"] }> {
+  const { model: agent, messages, response_format: format } = request;
+  const turns = messages.filter((message) => !isSystem(message));
+  const { links, ...rounds } = roundsIn(agent, turns);
+  const tools = offer.functions.map(({ name }) => name);
+  const { aliases, ownCalls, priorCalls } =
+    tools.length + rounds.runIds.length > 0
+      ? await agentOf(env, agent).prepareRound({ tools, ...rounds })
+      : FIRST_ROUND;
+
+  const asked = turns.findLastIndex(({ role }) => role === "user");
+  const { attachments, leftOut } = chooseFiles(turns.map(filesOf), asked, { withOlder: withOlderFiles });
+  const annotated = turns.map((message, index) => ({
+    message,
+    filesLeftOut: leftOut[index] ?? 0,
+    ownCalls: links.has(index) ? ownCalls.filter(({ runId }) => runId === links.get(index)) : [],
+  }));
+  const schema = (format?.type === "json_schema" && format.json_schema.schema) || { type: "object" };
+  const options = parseOrRefuse(RunOptions, {
+    input: inputOf(annotated, aliases),
+    instructions: [...messages.filter(isSystem).map(textOf), ...guidanceFor(offer, aliases)].join("\n\n") || undefined,
+    max_output_tokens: request.max_completion_tokens ?? request.max_tokens ?? undefined,
+    temperature: request.temperature ?? undefined,
+    output_schema: format && format.type !== "text" ? toJsonSchema(schema, "drop") : undefined,
+  });
+
+  const definitions = offer.functions.map(({ name, description, parameters }) => ({
+    name: aliases.get(name) ?? name,
+    description: description ?? "",
+    inputSchema: { ...toJsonSchema(parameters ?? { properties: {} }, "drop"), type: "object" },
+  }));
+  const clientTools = tools.length > 0 ? { definitions, mustCall: offer.mustCall, request: rounds.request } : undefined;
+  return { question: { ...options, attachments, clientTools, priorCalls }, aliases };
+}
+
+/** The rounds of tool calls since the assistant's last answer. `links` has their runs, by the index of the message. */
+function roundsIn(agent: string, turns: ChatMessage[]) {
+  const answered = turns.findLastIndex((message) => message.role === "assistant" && callsOf(message).length === 0);
+  const first = turns.findIndex((message, index) => index > answered && message.role === "assistant");
+  const found = turns.flatMap((message, index) => {
+    if (index <= answered || message.role !== "assistant") return [];
+    const runId = linkedRun(agent, callsOf(message)[0]?.id ?? textOf(message));
+    return runId ? [[index, runId] as const] : [];
+  });
+  const links = new Map(found.slice(-MAX_LINKED_ROUNDS));
+  const request = derivedId(JSON.stringify(turns.slice(0, first === -1 ? undefined : first).map(textOf)));
+  return { links, runIds: [...new Set(links.values())], request };
+}
+
+function guidanceFor({ mustCall, isSingle }: ToolOffer, aliases: Round["aliases"]): string[] {
+  const names = [...aliases.values()].join(", ");
+  const renamed = [...aliases].filter(([name, alias]) => name !== alias);
+  return [
+    ...renamed.map(([name, alias]) => `Where the caller speaks of its tool ${name}, it means ${alias}.`),
+    ...(mustCall ? [`Do not answer in words. Finish with a call of one of these tools: ${names}.`] : []),
+    ...(isSingle && names ? [`Call only one of these tools at a time: ${names}.`] : []),
+  ];
+}

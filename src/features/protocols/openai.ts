@@ -1,0 +1,154 @@
+import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { AgentName, type ErrorObject } from "../../contract/fields.ts";
+import { GrowingText } from "../../contract/growing-text.ts";
+import type { Completion } from "../../contract/openai.ts";
+import type { Run } from "../../contract/runs.ts";
+import { authorizeFor } from "../../core/auth/callers.ts";
+import { idempotencyKey } from "../../core/http/start-run.ts";
+import { agentOf } from "../../worker/env.ts";
+import { type App, route } from "../../worker/http/route.ts";
+import { dataStream } from "./data-stream.ts";
+import { type Asker, allAgents, ask, type Exchange } from "./exchange.ts";
+import { errorBody, openAiError } from "./openai-errors.ts";
+import { questionOf } from "./openai-question.ts";
+import { Reply } from "./openai-reply.ts";
+import { offerOf } from "./openai-tools.ts";
+import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
+
+export function openAiRoutes(app: App): void {
+  for (const path of ["/v1/models/*", "/v1/chat/completions"]) {
+    app.use(path, async (context, next) => {
+      await next();
+      if (context.error) context.res = openAiError((await context.res.json<{ error: ErrorObject }>()).error);
+    });
+  }
+
+  route(app, "GET /v1/models", async (call) => ({
+    object: "list" as const,
+    data: (await allAgents(call)).map(modelOf),
+  }));
+
+  route(app, "GET /v1/models/{model}", async (call) =>
+    modelOf(await agentOf(call.env, agentNamed(call, call.params.model)).describe()),
+  );
+
+  route(app, "POST /v1/chat/completions", async (call) => {
+    const { env, body, context } = call;
+    const agent = agentNamed(call, body.model);
+    const offer = offerOf(body);
+    async function start(withOlderFiles: boolean) {
+      const { question, aliases } = await questionOf(env, body, { offer, withOlderFiles });
+      return { aliases, exchange: await ask(call, agent, question, { key: idempotencyKey(context.req) }) };
+    }
+    // Some faults show only once the files are read, such as too many pages of PDF in all.
+    const { exchange, aliases } = await start(true).catch((error: unknown) => {
+      if (isHoldfastError(error) && error.message.startsWith("attachments:")) return start(false);
+      throw error;
+    });
+    const moments = watch(env, exchange, { streams: body.stream === true });
+    const reply = new Reply(offer, aliases, [body.stop ?? []].flat());
+    if (body.stream)
+      return streamed(exchange, moments, { reply, withUsage: body.stream_options?.include_usage === true });
+
+    const { run, stall } = await outcomeOf(moments, (moment) => reply.add(moment));
+    if (stall) return openAiError(stall);
+    const choice = reply.choiceFor(run);
+    if (!choice) return openAiError(failureOfRun(run));
+    return {
+      ...headOf(exchange),
+      object: "chat.completion" as const,
+      choices: [{ index: 0, logprobs: null, ...choice }],
+      usage: usageOf(run),
+    };
+  });
+}
+
+function agentNamed({ caller }: Asker, model: string): string {
+  if (!AgentName.safeParse(model).success)
+    throw new HoldfastError("not_found", "`model` must be the name of an agent. GET /v1/models lists them.");
+  authorizeFor(caller, model);
+  return model;
+}
+
+const modelOf = ({ name }: { name: string }) => ({
+  id: name,
+  object: "model" as const,
+  created: 0,
+  owned_by: "holdfast",
+});
+
+const headOf = ({ id, agent }: Exchange) => ({ id, created: Math.floor(Date.now() / 1000), model: agent });
+
+const usageOf = ({ usage, cost_usd }: Run): Completion["usage"] => ({
+  prompt_tokens: usage.input_tokens,
+  completion_tokens: usage.output_tokens,
+  total_tokens: usage.input_tokens + usage.output_tokens,
+  prompt_tokens_details: { cached_tokens: usage.cache_read_tokens },
+  cost_usd,
+});
+
+interface StreamOptions {
+  reply: Reply;
+  withUsage: boolean;
+}
+
+/** The headers wait for the first model call, so that a cap is an HTTP error here too. */
+async function streamed(
+  exchange: Exchange,
+  moments: AsyncGenerator<Moment>,
+  options: StreamOptions,
+): Promise<Response> {
+  const early: Moment[] = [];
+  for (let next = await moments.next(); !next.done; next = await moments.next()) {
+    const { event, data } = next.value;
+    if (event === "stalled") return openAiError(data);
+    if (event === "run.ended" && !options.reply.choiceFor(data)) return openAiError(failureOfRun(data));
+    early.push(next.value);
+    if (event === "model.started" || event === "idle") break;
+  }
+  async function* all() {
+    yield* early;
+    yield* moments;
+  }
+  return dataStream(chunksOf(exchange, all(), options), { onError: errorBody, headers: {} });
+}
+
+async function* chunksOf(
+  exchange: Exchange,
+  moments: AsyncIterable<Moment>,
+  { reply, withUsage }: StreamOptions,
+): AsyncGenerator<object | null, void, void> {
+  const head = { ...headOf(exchange), object: "chat.completion.chunk", ...(withUsage && { usage: null }) };
+  const chunk = (delta: object, finish_reason: string | null = null) => ({
+    ...head,
+    choices: [{ index: 0, delta, logprobs: null, finish_reason }],
+  });
+  const text = new GrowingText({ isHeld: reply.isHeld });
+
+  yield chunk({ role: "assistant", content: "" });
+  for await (const moment of moments) {
+    if (moment.event === "stalled") return yield errorBody(moment.data);
+    const run = moment.event === "run.ended" ? moment.data : undefined;
+    const choice = run && reply.choiceFor(run);
+    if (run && !choice) return yield errorBody(failureOfRun(run));
+
+    reply.add(moment);
+    const content = moment.event === "idle" ? "" : choice ? text.end(choice.message.content) : text.add(moment);
+    if (content === null) return yield errorBody(answerReplaced(exchange.id));
+    // A held answer is silent for long, so whatever sends nothing keeps the stream open.
+    yield content ? chunk({ content }) : null;
+    if (!run || !choice) continue;
+
+    const { tool_calls = [], function_call } = choice.message;
+    for (const [index, call] of tool_calls.entries()) yield chunk({ tool_calls: [{ index, ...call }] });
+    if (function_call) yield chunk({ function_call });
+    yield chunk({}, choice.finish_reason);
+    if (withUsage) yield { ...head, choices: [], usage: usageOf(run) };
+  }
+}
+
+const answerReplaced = (id: string): ErrorObject => ({
+  code: "answer_replaced",
+  message: `The model's reply broke off, and its next try began differently. Discard what was sent: GET /v1/runs/${id} will have the answer.`,
+  details: { run_id: id },
+});

@@ -1,0 +1,98 @@
+import { isHoldfastError } from "../../contract/errors.ts";
+import type { ErrorObject } from "../../contract/fields.ts";
+import { protocolEndpoints, VaultCall } from "../../contract/protocols.ts";
+import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseJson, readBytes } from "../../core/http/body.ts";
+import { idempotencyKey } from "../../core/http/start-run.ts";
+import { ownedId, randomId } from "../../storage/ids.ts";
+import { agentOf, fleetOf } from "../../worker/env.ts";
+import { type App, type Call, route } from "../../worker/http/route.ts";
+import { reportOf } from "../doctor/finding.ts";
+import { allAgents, ask, type Exchange, type Question } from "./exchange.ts";
+import { failureOfRun, outcomeOf, stillRunning, watch } from "./watch.ts";
+
+const CALL = "POST /agents/{agent}/call";
+
+/** The format waits this long for a busy agent. Nothing is stored meanwhile, so a 503 is safe to try again. */
+const LOCK = { waitMs: 30_000, retryMs: 250 };
+
+const STATUSES = { skipped: 402, in_flight: 409, invalid: 422, error: 500, lock_busy: 503 };
+
+function refusal(status: keyof typeof STATUSES, { code, message, details }: ErrorObject, run_id?: string): Response {
+  const headers = status === "lock_busy" ? { "retry-after": "1" } : undefined;
+  return Response.json({ status, run_id, error: { code, message, details } }, { status: STATUSES[status], headers });
+}
+
+export function vaultRoutes(app: App): void {
+  route(app, "GET /agents", async (call) => ({ agents: (await allAgents(call)).map(({ name }) => name) }));
+
+  route(app, CALL, (call) =>
+    callAgent(call).catch((error: unknown) => {
+      if (isHoldfastError(error) && error.code === "invalid_request") return refusal("invalid", error);
+      if (isHoldfastError(error) && error.code === "agent_busy") return refusal("lock_busy", error);
+      throw error;
+    }),
+  );
+
+  route(app, "GET /agents/{agent}/healthz", async ({ env, params: { agent } }) => {
+    // A monitor asks often, so the agent's MCP servers are left alone.
+    const [{ paused }, { settings }, findings] = await Promise.all([
+      agentOf(env, agent).describe(),
+      fleetOf(env).currentSettings(),
+      agentOf(env, agent).doctor.examine("mcp"),
+    ]);
+    const failing = new Set(findings.filter(({ status }) => status === "fail").map(({ check }) => check));
+    if (paused || settings.paused) failing.add("paused");
+    if (failing.size === 0) return { status: "ok" as const, failing: [] };
+    return Response.json({ status: "degraded", failing: [...failing] }, { status: 503 });
+  });
+
+  route(app, "GET /agents/{agent}/doctor", async ({ env, params }) =>
+    reportOf(await agentOf(env, params.agent).doctor.examine(undefined)),
+  );
+}
+
+async function callAgent(call: Call<typeof CALL>) {
+  const { env, params, context } = call;
+  const bytes = await readBytes(context.req.raw, protocolEndpoints[CALL].maxBodyBytes);
+  const body = parseOrRefuse(VaultCall, parseJson(bytes));
+  const fresh = ownedId(params.agent, randomId());
+  const exchange = await askWhenFree(call, fresh, {
+    input: body.work_item,
+    model: body.model_override ?? undefined,
+    max_output_tokens: body.max_tokens ?? undefined,
+    temperature: body.temperature ?? undefined,
+  });
+
+  const run_id = exchange.id;
+  const isRepeat = run_id !== fresh;
+  if (isRepeat && (await agentOf(env, params.agent).getRun(run_id, { waitS: 0 })).ended_at === null)
+    return refusal("in_flight", stillRunning(run_id), run_id);
+
+  const { run, stall } = await outcomeOf(watch(env, exchange));
+  // Not even a wait for a cap is `skipped`, which would say that the work will not be done.
+  if (stall) return refusal("in_flight", stall, run_id);
+  if (run.status !== "succeeded")
+    return refusal(run.error?.code === "budget_exceeded" ? "skipped" : "error", failureOfRun(run), run_id);
+  if (isRepeat)
+    return { status: "deduped" as const, run_id, replayed_run_id: run_id, result_ref: `/v1/runs/${run_id}` };
+
+  const { model, cost_usd, usage } = run;
+  const { input_tokens, output_tokens } = usage;
+  return { status: "ok" as const, run_id, output: run.output ?? "", model, cost_usd, input_tokens, output_tokens };
+}
+
+async function askWhenFree(call: Call<typeof CALL>, id: string, question: Question): Promise<Exchange> {
+  const admission = { id, key: idempotencyKey(call.context.req), onBusy: "reject" } as const;
+  const giveUpAt = Date.now() + LOCK.waitMs;
+  for (;;) {
+    try {
+      return await ask(call, call.params.agent, question, admission);
+    } catch (error) {
+      // Only a pause has details, and it will not be over soon.
+      const isBusy = isHoldfastError(error) && error.code === "agent_busy" && error.details === undefined;
+      if (!isBusy || Date.now() >= giveUpAt) throw error;
+    }
+    await scheduler.wait(LOCK.retryMs * (0.5 + Math.random()));
+  }
+}

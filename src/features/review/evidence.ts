@@ -1,0 +1,74 @@
+import pMap from "p-map";
+import { valueAt } from "../../config/templates.ts";
+import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { itemsOf } from "../../core/runs/history/history.ts";
+import { folderOf } from "../../core/runs/privacy.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { heardOutput } from "../../core/runs/steps/outputs.ts";
+import { childrenOf, inputOf, type ToolCallState, toolCallsOf } from "../../core/runs/steps/queries.ts";
+import type { Conversation, RunState } from "../../core/runs/steps/steps.ts";
+import type { Exhibit } from "../../core/runs/workflows/quoted-input.ts";
+import { heldNotesOf } from "./notes.ts";
+
+/** The latest are shown. With more, each one's share of the prompt would be too small to show anything. */
+const MAX_CALLS = 200;
+const MAX_FILES = 20;
+const FILE_TOOLS = ["write_file", "edit_file"];
+
+type Call = ToolCallState & { heard: string };
+
+/** What a run was asked, what it really did, and what it answered. The agent's reasoning is left out on purpose. */
+export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<Exhibit[]> {
+  const calls = callsOf(runtime, run);
+  // A trial wrote nothing, and its calls show what it would have.
+  const paths = run.order.trial ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
+  const heldNotes = heldNotesOf(runtime, run);
+  const toFile = async (path: string) => {
+    const text = heldNotes?.textOf(path) ?? (await folderOf(runtime, run.order).readText(path));
+    return { kind: "file", about: path, text: text ?? "[It has been deleted.]" };
+  };
+  return [
+    ...requestOf(run),
+    ...callExhibits(calls),
+    ...(await pMap(paths, toFile, SIX_AT_ONCE)),
+    { kind: "answer", text: answer },
+  ];
+}
+
+/** The request, as the model heard it, and whatever its caller added. */
+export function requestOf({ order, steps }: RunState): Exhibit[] {
+  const asked = itemsOf(order, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
+  const task: Partial<Conversation> = order.task.kind === "conversation" ? order.task : {};
+  const attached = task.attachments && "The request had attachments, which are not shown here.";
+  const texts = [task.instructions, ...(asked.length > 0 ? asked : [task.input]), attached];
+  return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
+}
+
+/** The finished calls of a run and of its sub-agents. */
+export function callsOf({ log }: Runtime, run: RunState): Call[] {
+  const subagents = childrenOf(run.steps).flatMap(({ start }) =>
+    start.trigger === "subagent" ? (log.load(start.id) ?? []) : [],
+  );
+  return [...subagents, run].flatMap(({ steps }) =>
+    toolCallsOf(steps).flatMap((call) => (call.result ? [{ ...call, heard: heardOutput(steps, call.result) }] : [])),
+  );
+}
+
+export function callExhibits(calls: Call[]): Exhibit[] {
+  const shown = calls.slice(-MAX_CALLS).map((call) => ({
+    kind: "tool-call",
+    about: `${call.name}, which ended ${call.result?.status}`,
+    text: `Input: ${JSON.stringify(inputOf(call))}\nResult: ${call.heard}`,
+  }));
+  if (shown.length === calls.length && calls.length > 0) return shown;
+  const text =
+    calls.length === 0 ? "No tool was called." : `${calls.length - shown.length} earlier calls are left out.`;
+  return [{ kind: "tool-calls", text }, ...shown];
+}
+
+function pathsWrittenBy(call: Call): string[] {
+  const path = valueAt(inputOf(call), "path");
+  return call.result?.status === "ok" && FILE_TOOLS.includes(call.name) && typeof path === "string"
+    ? [path]
+    : (call.result?.captures ?? []);
+}

@@ -1,0 +1,101 @@
+import { INDEX_PATH } from "../../config/index-format.ts";
+import { privatePath } from "../../config/paths.ts";
+import { isHoldfastError } from "../../contract/errors.ts";
+import { commitProposal } from "../../core/files/proposals/decide.ts";
+import { holdWrite } from "../../core/files/proposals/draft.ts";
+import { type Heading, proposalIdOf } from "../../core/files/proposals/proposals.ts";
+import { folderOf } from "../../core/runs/privacy.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import type { Attempt } from "../../core/runs/scheduling/attempt.ts";
+import { commit, record } from "../../core/runs/steps/record.ts";
+import { type RunState, setupOf } from "../../core/runs/steps/steps.ts";
+import type { HeldNotes } from "../../core/tools/tool.ts";
+
+// The notes of a reviewed run are a proposal until it has passed, so work that was rejected teaches nothing.
+
+const headingOf = ({ agent }: Runtime, runId: string): Heading => ({
+  id: proposalIdOf(runId),
+  kind: "review",
+  title: "Notes of a reviewed run",
+  author: `agent:${agent}`,
+  runId,
+});
+
+const holdsNotes = ({ steps }: RunState) => setupOf(steps)?.holdsNotes === true;
+
+/** Undefined for a run whose notes are written at once. A sub-agent's wait with its parent's. */
+export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSignal): HeldNotes | undefined {
+  const { proposals, log } = runtime;
+  const { task, ancestors, privateTo = null } = run.order;
+  const isSubagent = task.kind === "conversation" && task.subagent !== undefined;
+  const reviewed = isSubagent ? log.load(ancestors[0]?.run ?? "") : run;
+  if (!reviewed || !holdsNotes(reviewed)) return undefined;
+
+  const heading = headingOf(runtime, reviewed.head.id);
+  const stored = (path: string) => privatePath(privateTo, path);
+  return {
+    textOf: (path) => proposals.file(heading.id, stored(path))?.text ?? undefined,
+    hold(edit) {
+      const folder = folderOf(runtime, run.order);
+      const change: Parameters<typeof holdWrite>[2] = async (read) => {
+        const { path, writes } = await edit(async (file) => (await read(stored(file))) ?? folder.readText(file));
+        const notes = Object.entries(writes).filter(([file]) => file !== INDEX_PATH);
+        const files = Object.fromEntries(notes.map(([file, text]) => [stored(file), text]));
+        return { summary: `Capture ${path}`, sources: [run.head.id], files };
+      };
+      return holdWrite(proposals, heading, change, signal);
+    },
+  };
+}
+
+/** Applies the notes of a run that has passed, or that a person has accepted. Harmless to repeat. Gives a warning. */
+export async function applyNotes(runtime: Runtime, runId: string, signal: AbortSignal): Promise<string | undefined> {
+  const { proposals, vault } = runtime;
+  const { id, author } = headingOf(runtime, runId);
+  const pending = () => proposals.changes(id).flatMap(({ status, number }) => (status === "pending" ? number : []));
+  if (pending().length === 0) return undefined;
+  try {
+    await commitProposal(proposals, id, {
+      verb: "apply",
+      changes: pending(),
+      skip_conflicts: true,
+      commit: (edit, options) => vault.commit(edit, { ...options, author, runId, signal }),
+    });
+  } catch (error) {
+    if (!isHoldfastError(error) || (error.code !== "conflict" && error.code !== "already_decided")) throw error;
+    proposals.release(id);
+  }
+  if (pending().length === 0) return undefined;
+  return `Another writer changed some of the same notes meanwhile, so this run's wait in the proposal ${id}.`;
+}
+
+export async function keepNotes(runtime: Runtime, attempt: Attempt): Promise<undefined> {
+  const warning = await applyNotes(runtime, attempt.run.head.id, attempt.signal);
+  commit(runtime, attempt, () => {
+    if (warning) record(runtime, attempt.run, { kind: "run.warning", message: warning });
+    record(runtime, attempt.run, { kind: "notes.kept" });
+  });
+}
+
+/** A run that is sent back hands its notes on, to stand or fall with the new one. */
+export function passNotesOn(runtime: Runtime, from: string, to: string): void {
+  const { proposals } = runtime;
+  const pending = proposals.changes(proposalIdOf(from)).filter(({ status }) => status === "pending");
+  for (const { summary, sources, files } of pending) {
+    proposals.hold(headingOf(runtime, to), {
+      summary,
+      sources,
+      files: Object.fromEntries(files.map(({ path, text }) => [path, text])),
+      bases: new Map(files.map(({ path, base }) => [path, base])),
+    });
+  }
+  proposals.discard(proposalIdOf(from), pending);
+}
+
+/** At a run's end. An escalated run's notes are left to the person who decides about it. */
+export function closeNotes({ proposals }: Runtime, run: RunState): void {
+  const { id, status } = run.head;
+  if (!holdsNotes(run) && run.order.follows === undefined) return;
+  if (status === "escalated" || status === "succeeded") proposals.release(proposalIdOf(id));
+  else proposals.discard(proposalIdOf(id));
+}

@@ -1,0 +1,56 @@
+import pMap from "p-map";
+import * as z from "zod";
+import { HoldfastError } from "../../contract/errors.ts";
+import { MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { isGuarded, plainPath, readText } from "../../core/tools/files.ts";
+import { defineTool, type ToolContext } from "../../core/tools/tool.ts";
+import { evaluate } from "../sandbox/evaluate.ts";
+
+const MAX_FILES = 500;
+const MAX_BYTES = 10 * MIB;
+
+export const runCode = () =>
+  defineTool({
+    name: "run_code",
+    description:
+      "Runs JavaScript in a sandbox, and gives what it logs and the value of its last expression. " +
+      "It has a few seconds, and no network, modules, timers or Intl. Nothing is kept between calls.",
+    risk: "read_only",
+    input: z.strictObject({
+      code: z.string(),
+      files: z
+        .array(z.string())
+        .max(MAX_FILES)
+        .optional()
+        .describe("Text files of yours, or folders ending in /. The code reads each as files[path]"),
+    }),
+    async run({ code, files = [] }, context) {
+      const { value, printed } = await evaluate({ code, files: await readAll(files, context) });
+      if (value === undefined) return printed || "[The code ended with no value, and logged nothing.]";
+      return printed + (typeof value === "string" && value !== "" ? value : JSON.stringify(value));
+    },
+  });
+
+/** Read beforehand, so that the code never waits: one sandbox at a time then holds memory. */
+async function readAll(named: string[], context: ToolContext): Promise<Record<string, string>> {
+  const { tree } = context.vault;
+  const under = (folder: string) => tree.filesUnder(folder, { limit: MAX_FILES + 1 }).map(({ path }) => path);
+  const paths = new Set(named.flatMap((path) => (path.endsWith("/") ? under(plainPath(path)) : plainPath(path))));
+  const tooMuch = () =>
+    new HoldfastError(
+      "too_large",
+      `The code can be given at most ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB. Name fewer.`,
+    );
+  if (paths.size > MAX_FILES) throw tooMuch();
+
+  let bytes = 0;
+  const read = async (path: string) => {
+    if (isGuarded(path, context)) throw new HoldfastError("denied", `A rule guards ${path}, so code cannot read it.`);
+    if ((tree.file(path)?.size ?? 0) > MAX_BYTES) throw tooMuch();
+    const text = await readText(path, context);
+    bytes += Buffer.byteLength(text);
+    if (bytes > MAX_BYTES) throw tooMuch();
+    return [path, text.replace(/^\uFEFF/, "")];
+  };
+  return Object.fromEntries(await pMap(paths, read, SIX_AT_ONCE));
+}

@@ -1,0 +1,183 @@
+import { and, asc, count, eq, gt, isNotNull, isNull, lte, min, type SQL, sql } from "drizzle-orm";
+import * as z from "zod";
+import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import { DAY_MS } from "../../contract/limits.ts";
+import type { Timer } from "../../contract/schedules.ts";
+import { acceptRun } from "../../core/runs/accept.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { toolCallsOf } from "../../core/runs/steps/queries.ts";
+import type { Order, RunState } from "../../core/runs/steps/steps.ts";
+import { isAmong } from "../../storage/database.ts";
+import { derivedId, ownedId } from "../../storage/ids.ts";
+import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
+import { timers } from "./schema.ts";
+
+const RETRY_MS = 60_000;
+
+type Row = typeof timers.$inferSelect;
+
+const isPending = isNotNull(timers.dueAt);
+
+/** The timers that an agent has set for itself. Each starts one run. */
+export class Timers {
+  readonly #runtime: Runtime;
+  #dueAt: number | undefined;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+  }
+
+  /** Kept in memory between changes, since it is asked for on the path of every run. */
+  get dueAt(): number {
+    this.#dueAt ??=
+      this.#runtime.db
+        .select({ at: min(timers.dueAt) })
+        .from(timers)
+        .get()?.at ?? Infinity;
+    return this.#dueAt;
+  }
+
+  find(id: string): Row | undefined {
+    return this.#runtime.db.select().from(timers).where(eq(timers.id, id)).get();
+  }
+
+  add(timer: Omit<Row, "setAt">): void {
+    const { db, vault, now } = this.#runtime;
+    const { max_pending, max_per_day } = vault.spec.timers;
+    const countOf = (which: SQL) => db.select({ all: count() }).from(timers).where(which).get()?.all ?? 0;
+    const dayAgo = now() - DAY_MS;
+    if (countOf(isPending) >= max_pending)
+      throw new HoldfastError("denied", `You may have ${max_pending} timers at once. Wait until one has fired.`);
+    if (countOf(gt(timers.setAt, dayAgo)) >= max_per_day)
+      throw new HoldfastError("denied", `You may set ${max_per_day} timers in 24 hours, and have done so.`);
+    db.delete(timers)
+      .where(and(isNull(timers.dueAt), lte(timers.setAt, dayAgo)))
+      .run();
+    db.insert(timers)
+      .values({ ...timer, setAt: now() })
+      .run();
+    this.#changed();
+  }
+
+  fireDue(): void {
+    const { db, now } = this.#runtime;
+    if (this.dueAt > now()) return;
+    for (const timer of db.select().from(timers).where(lte(timers.dueAt, now())).orderBy(asc(timers.dueAt)).all())
+      this.#fire(timer);
+  }
+
+  list({ limit, cursor }: PageQuery): Page<Timer> {
+    const [at, id] = readCursor(cursor, z.tuple([z.number(), z.string()])) ?? [0, ""];
+    const rows = this.#runtime.db
+      .select()
+      .from(timers)
+      .where(sql`(${timers.dueAt}, ${timers.id}) > (${at}, ${id})`)
+      .orderBy(asc(timers.dueAt), asc(timers.id))
+      .limit(limit + 1)
+      .all();
+    return toPage(rows, limit, {
+      position: ({ dueAt, id }) => [dueAt, id],
+      item: ({ id, dueAt, input, session, setBy }) => ({
+        id,
+        at: isoTime(dueAt ?? 0),
+        input,
+        session,
+        set_by_run_id: setBy,
+      }),
+    });
+  }
+
+  cancel(id: string): void {
+    if (!this.find(id)?.dueAt) throw new HoldfastError("not_found", "No timer with that id is waiting to fire.");
+    this.#close(eq(timers.id, id));
+  }
+
+  cancelAll(): void {
+    this.#close(isPending);
+  }
+
+  cancelSetBy(runIds: string[]): void {
+    this.#close(isAmong(timers.setBy, runIds));
+  }
+
+  /** A timer's id derives from the key of the call that set it, and its run's id from that. */
+  runsSetBy({ head, steps }: RunState): string[] {
+    return toolCallsOf(steps)
+      .filter(({ name }) => name === "set_timer")
+      .map(({ ref }) => ownedId(this.#runtime.agent, derivedId(`${head.id}.${ref}`)));
+  }
+
+  erase(): void {
+    this.#runtime.db.delete(timers).run();
+    this.#changed();
+  }
+
+  #fire(timer: Row): void {
+    const { db, agent, raise, now } = this.#runtime;
+    const thisOne = eq(timers.id, timer.id);
+    try {
+      const order = orderOf(this.#runtime, timer);
+      if (order)
+        acceptRun(this.#runtime, order, {
+          id: ownedId(agent, timer.id),
+          key: `timer/${timer.id}`,
+          fingerprint: "",
+          keepIfSkipped: true,
+        });
+      this.#close(thisOne);
+    } catch (error) {
+      if (!isHoldfastError(error)) throw error;
+      db.transaction(() => {
+        const waits = error.code === "too_many_queued";
+        const fate = waits ? "is late, and is tried again each minute" : "could not start its run";
+        const message = `A timer of agent ${agent} ${fate}. ${error.message}`;
+        const data = { timer: timer.id };
+        raise({
+          id: `schedule.missed/${timer.id}`,
+          type: "schedule.missed",
+          agent,
+          run_id: timer.setBy,
+          message,
+          data,
+        });
+        if (waits) this.#update(thisOne, { dueAt: now() + RETRY_MS });
+        else this.#close(thisOne);
+      });
+    }
+  }
+
+  #close(which: SQL): void {
+    this.#update(which, { dueAt: null, input: "", session: null });
+  }
+
+  #update(which: SQL, changes: Partial<Row>): void {
+    this.#runtime.db.update(timers).set(changes).where(which).run();
+    this.#changed();
+  }
+
+  #changed(): void {
+    this.#dueAt = undefined;
+    this.#runtime.poke();
+  }
+}
+
+/** The new run may do no more than the one that set the timer, and is trusted no more. None if that has been erased. */
+function orderOf({ log, vault }: Runtime, { input, setBy }: Row): Order | undefined {
+  const setter = log.load(setBy)?.order;
+  if (setter?.task.kind !== "conversation") return undefined;
+  const { tools, write_captures, instructions, untrusted } = setter.task;
+  const { session, scope, delegationsLeft, privateTo, chain, seat } = setter;
+  return {
+    task: { kind: "conversation", input, tools, write_captures, instructions, untrusted },
+    trigger: "timer",
+    session,
+    scope,
+    delegationsLeft,
+    privateTo,
+    chain: chain && { ...chain, hop: chain.hop + 1, cause: setBy },
+    seat,
+    ancestors: [],
+    deliver: vault.spec.timers.deliver,
+  };
+}

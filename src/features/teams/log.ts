@@ -1,0 +1,108 @@
+import { and, desc, eq, lt, sql } from "drizzle-orm";
+import * as z from "zod";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import { ownValue } from "../../contract/json.ts";
+import type { ChannelMessage } from "../../contract/teams.ts";
+import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
+import { unknown } from "./check.ts";
+import { type Desk, topologyOf } from "./deps.ts";
+import type { Letter } from "./messages.ts";
+import { deliveries, lanes, messages } from "./object-schema.ts";
+import { channelsOf, listenersOf } from "./topology.ts";
+
+/** A page of long messages ends early, so that it fits a reply. */
+const PAGE_CHARS = 4_000_000;
+
+export type Logged = typeof messages.$inferSelect;
+
+export const findMessage = ({ db }: Desk, id: string, channel: string): Logged | undefined =>
+  db
+    .select()
+    .from(messages)
+    .where(and(eq(messages.id, id), eq(messages.channel, channel)))
+    .get();
+
+export function audienceOf(desk: Desk, { channel, kind, sender, fromTeam }: Letter): string[] {
+  if (kind === "notice") return [];
+  return listenersOf(topologyOf(desk), channel).filter((name) => name !== sender || fromTeam !== null);
+}
+
+/** Logs a message, owes it to each listener and sends it over each link, once. Call it in a transaction. */
+export function logMessage(desk: Desk, letter: Letter, cameFrom?: string): Logged {
+  const { db, team, now } = desk;
+  const { channel, chain } = letter;
+  const earlier = findMessage(desk, letter.id, channel);
+  if (earlier) return earlier;
+
+  const logged = db
+    .insert(messages)
+    .values({ ...letter, at: now() })
+    .returning()
+    .get();
+  const audience = sql`json_each(${JSON.stringify(audienceOf(desk, letter))})`;
+  db.run(sql`insert into ${deliveries} (member, message, channel, chain)
+    select value, ${logged.seq}, ${channel}, ${chain.id} from ${audience}`);
+  db.run(sql`insert or ignore into ${lanes} (member, due_at) select value, 0 from ${audience}`);
+
+  const links = letter.kind === "notice" ? [] : (ownValue(topologyOf(desk).channels, channel)?.links ?? []);
+  for (const link of links.filter((link) => link !== cameFrom)) {
+    const [other = "", there = ""] = link.split("/");
+    const crossing = { ...letter, channel: there, fromTeam: letter.fromTeam ?? team };
+    desk.teams.send({ kind: "crossed", letter: crossing, from: `${team}/${channel}` }, other);
+  }
+  desk.announce({ event: "channel.message", channel, data: viewOfMessage(logged) });
+  desk.poke();
+  return logged;
+}
+
+export function noSuchChannel(desk: Desk, channel: string): HoldfastError {
+  return new HoldfastError("not_found", `In ${desk.team} ${unknown("channel", channel, channelsOf(topologyOf(desk)))}`);
+}
+
+/** The log of a deleted channel can still be read. */
+export function listMessages(desk: Desk, channel: string, { limit, cursor }: PageQuery): Page<ChannelMessage> {
+  const exists = channelsOf(topologyOf(desk)).includes(channel);
+  const newest = and(eq(messages.channel, channel), lt(messages.seq, readCursor(cursor, z.int()) ?? 2 ** 53));
+  const sizes = desk.db
+    .select({ chars: sql<number>`length(${messages.content})` })
+    .from(messages)
+    .where(newest)
+    .orderBy(desc(messages.seq))
+    .limit(limit)
+    .all();
+  if (sizes.length === 0 && !exists) throw noSuchChannel(desk, channel);
+
+  const fitting = countWithin(sizes, PAGE_CHARS);
+  const rows = desk.db
+    .select()
+    .from(messages)
+    .where(newest)
+    .orderBy(desc(messages.seq))
+    .limit(fitting + 1)
+    .all();
+  return toPage(rows, fitting, { position: ({ seq }) => seq, item: viewOfMessage });
+}
+
+/** How many of these, from the first, fit in so many characters. At least one. */
+export function countWithin(sizes: { chars: number }[], room: number): number {
+  let total = 0;
+  const fitting = sizes.filter(({ chars }) => {
+    total += chars;
+    return total <= room;
+  });
+  return Math.max(1, fitting.length);
+}
+
+export const viewOfMessage = ({ id, channel, kind, sender, fromTeam, chain, content, at }: Logged): ChannelMessage => ({
+  id,
+  channel,
+  kind,
+  sender,
+  from_team: fromTeam,
+  run_id: chain.cause ?? null,
+  content,
+  chain_id: chain.id,
+  hop: chain.hop,
+  created_at: isoTime(at),
+});

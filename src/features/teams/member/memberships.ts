@@ -1,0 +1,57 @@
+import { isOwnVoice, type Order } from "../../../core/runs/steps/steps.ts";
+import { derivedId } from "../../../storage/ids.ts";
+import type { Membership } from "../messages.ts";
+import { sessionOf } from "../topology.ts";
+
+const KEY = "memberships";
+
+/** The teams that an agent is in. It is a copy: each team decides again when a run starts or a tool is called. */
+export class Memberships {
+  readonly #kv: SyncKvStorage;
+  #all: Membership[];
+
+  constructor(kv: SyncKvStorage) {
+    this.#kv = kv;
+    this.#all = kv.get<Membership[]>(KEY) ?? [];
+  }
+
+  get current(): Membership[] {
+    return this.#all.filter(({ role }) => role !== null);
+  }
+
+  /** Also those that it has left, whose logs may still have its messages. */
+  get allTeams(): string[] {
+    return this.#all.map(({ team }) => team);
+  }
+
+  learn(latest: Membership): void {
+    const known = this.#all.find(({ team }) => team === latest.team);
+    if (known && known.version >= latest.version) return;
+    this.#save([...this.#all.filter((one) => one !== known), latest]);
+  }
+
+  leaveAll(): void {
+    this.#save(this.#all.map((membership) => ({ ...membership, role: null })));
+  }
+
+  /** A member's run that no team started, as from a schedule, acts in its team too, and begins a chain if it has none. */
+  seat(agent: string, id: string, order: Order): Order {
+    if (this.#all.length === 0 || order.seat || order.trial || !isOwnVoice(order.task)) return order;
+    // Goals and evals start an agent's runs too, and those are not the team's business.
+    if (order.ancestors.length > 0 && order.trigger !== "delegate") return order;
+    const own = this.current.filter(({ role }) => role !== "template");
+    const named = own.find(({ team }) => order.session === sessionOf(team, agent) || order.chain?.team === team);
+    const membership = named ?? (own.length === 1 ? own[0] : undefined);
+    if (!membership) return order;
+
+    const { team, limits } = membership;
+    const first = order.ancestors.at(-1)?.run ?? id;
+    const chain = order.chain ?? { id: derivedId(`${team}/${first}`), team, limits, hop: 0 };
+    return { ...order, chain, seat: { team, member: agent } };
+  }
+
+  #save(all: Membership[]): void {
+    this.#kv.put(KEY, all);
+    this.#all = all;
+  }
+}

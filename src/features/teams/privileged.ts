@@ -1,0 +1,82 @@
+import { eq } from "drizzle-orm";
+import { HoldfastError } from "../../contract/errors.ts";
+import { ownValue } from "../../contract/json.ts";
+import type { Team, TeamChange } from "../../contract/teams.ts";
+import { withChange, withMember } from "./changes.ts";
+import { type Desk, topologyOf } from "./deps.ts";
+import { versions } from "./object-schema.ts";
+import { checkAgents, revise } from "./revise.ts";
+import type { Seated } from "./send.ts";
+import { type Member, NEW_MEMBER, type Topology, workersOf } from "./topology.ts";
+import { viewOfTeam } from "./views.ts";
+
+// What a privileged member may do to its team. Limits, links and privileges are the owner's alone.
+
+export type MemberChange = Exclude<TeamChange, { action: "link" | "unlink" }>;
+
+export interface WorkerOrder {
+  name: string;
+  template: string;
+  listen: string[];
+  can_send: string[];
+}
+
+const denied = (message: string) => new HoldfastError("denied", message);
+
+function privilegedIn(desk: Desk, { seat }: Seated): Member {
+  const member = ownValue(topologyOf(desk).members, seat.member);
+  if (member?.privileged) return member;
+  throw denied(`You are not a privileged member of ${desk.team}.`);
+}
+
+export function statusFor(desk: Desk, from: Seated): Team {
+  privilegedIn(desk, from);
+  return viewOfTeam(desk);
+}
+
+export async function changeAsMember(desk: Desk, from: Seated, change: MemberChange, key: string): Promise<number> {
+  if (change.action === "add_member") await checkAgents(desk, [change.member]);
+  return once(desk, from, key, (topology) => {
+    const isPrivileged = "member" in change && ownValue(topology.members, change.member)?.privileged;
+    const isProtected = isPrivileged || ("member" in change && change.member === topology.root);
+    if (isProtected && (change.action === "remove_member" || change.action === "stop_member"))
+      throw denied(`Only the team's owner can stop or remove ${change.member}, which is privileged or the root.`);
+    if (change.action === "delete_channel" && ownValue(topology.channels, change.channel)?.links?.length)
+      throw denied(`Only the team's owner can delete ${change.channel}, which is linked to another team.`);
+    return withChange(topology, change);
+  });
+}
+
+export function checkTemplate(desk: Desk, from: Seated, template: string): void {
+  const { worker_templates } = privilegedIn(desk, from);
+  if (!worker_templates.includes(template))
+    throw denied(`${template} is not among your \`worker_templates\`: ${worker_templates.join(", ") || "none"}.`);
+}
+
+export function makeWorker(desk: Desk, from: Seated, order: WorkerOrder, key: string): Promise<number> {
+  const { name, template, listen, can_send } = order;
+  const maker = from.seat.member;
+  return once(desk, from, key, (topology, { max_workers }) => {
+    checkTemplate(desk, from, template);
+    if (workersOf(topology.members, maker).length >= max_workers)
+      throw denied(`You may have ${max_workers} workers at once. Remove one first, with change_team.`);
+    const worker = { ...NEW_MEMBER, listen, can_send, output_wiring: [{ to: maker }], worker: { template, maker } };
+    return withMember(topology, name, worker);
+  });
+}
+
+/** Gives the team's version after the change. */
+async function once(
+  desk: Desk,
+  from: Seated,
+  key: string,
+  next: (topology: Topology, member: Member) => Topology,
+): Promise<number> {
+  const earlier = desk.db.select().from(versions).where(eq(versions.key, key)).get();
+  if (earlier) return earlier.version;
+  const by = { author: `member:${from.seat.member}`, run: from.run, key };
+  const told = revise(desk, next(topologyOf(desk), privilegedIn(desk, from)), by);
+  const { version } = desk.state();
+  await told;
+  return version;
+}

@@ -1,0 +1,153 @@
+import { and, asc, count, desc, eq, isNull, lt } from "drizzle-orm";
+import * as z from "zod";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import { ownValue } from "../../contract/json.ts";
+import type { Chain, ChainTree, Team, TeamMember, TeamVersion } from "../../contract/teams.ts";
+import { toDollars } from "../../core/budget/money.ts";
+import { ownerOf } from "../../storage/ids.ts";
+import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
+import { type ChainRow, findChain, stopChain } from "./chains.ts";
+import { warningsOf } from "./check.ts";
+import { type Desk, limitsOf, topologyOf } from "./deps.ts";
+import { chainRuns, chains, deliveries, lanes, versions } from "./object-schema.ts";
+import { agentOfMember, channelsOf, listenersOf, sessionOf, type Topology } from "./topology.ts";
+
+const before = (cursor: string | undefined) => readCursor(cursor, z.int()) ?? 2 ** 53;
+
+export function viewOfTeam(desk: Desk, topology: Topology = topologyOf(desk)): Team {
+  const { db, team } = desk;
+  const busy = db.select().from(lanes).all();
+  const owed = db
+    .select({ member: deliveries.member, waiting: count() })
+    .from(deliveries)
+    .where(isNull(deliveries.run))
+    .groupBy(deliveries.member)
+    .all();
+  const members = Object.entries(topology.members).map(([name, member]): TeamMember => {
+    const { stopped, worker, ...definition } = member;
+    const lane = busy.find(({ member }) => member === name);
+    return {
+      name,
+      agent: agentOfMember(name, member),
+      made_by: worker?.maker ?? null,
+      ...definition,
+      session: sessionOf(team, name, member),
+      state: stopped ? "stopped" : lane ? "working" : "idle",
+      run_id: lane?.run ?? null,
+      waiting: owed.find(({ member }) => member === name)?.waiting ?? 0,
+      problem: lane?.problem ?? null,
+    };
+  });
+  const channels = channelsOf(topology).map((name): Team["channels"][number] => {
+    const declared = ownValue(topology.channels, name);
+    return {
+      name,
+      kind: declared ? "broadcast" : ownValue(topology.members, name) ? "direct" : "report",
+      description: declared?.description ?? "",
+      listeners: listenersOf(topology, name),
+      links: declared?.links ?? [],
+    };
+  });
+  const { version } = desk.state();
+  const warnings = warningsOf(topology);
+  return { name: team, version, root: topology.root, ...limitsOf(topology), members, channels, warnings };
+}
+
+export function viewOfVersion({ version, author, run, added, removed, at }: typeof versions.$inferSelect): TeamVersion {
+  return { version, author, run_id: run, added, removed, created_at: isoTime(at) };
+}
+
+export function listVersions(desk: Desk, { limit, cursor }: PageQuery): Page<TeamVersion> {
+  topologyOf(desk);
+  const rows = desk.db
+    .select()
+    .from(versions)
+    .where(lt(versions.version, before(cursor)))
+    .orderBy(desc(versions.version))
+    .limit(limit + 1)
+    .all();
+  return toPage(rows, limit, { position: ({ version }) => version, item: viewOfVersion });
+}
+
+export async function listChains(desk: Desk, { limit, cursor }: PageQuery): Promise<Page<Chain>> {
+  topologyOf(desk);
+  const rows = desk.db
+    .select()
+    .from(chains)
+    .where(and(eq(chains.home, desk.team), lt(chains.seq, before(cursor))))
+    .orderBy(desc(chains.seq))
+    .limit(limit + 1)
+    .all();
+  const spent = await desk.spentOn(rows.map(({ id }) => id));
+  return toPage([...rows.entries()], limit, {
+    position: ([, { seq }]) => seq,
+    item([position, row]) {
+      const { runs: _, ...chain } = treeOf(desk, row, spent[position]);
+      return chain;
+    },
+  });
+}
+
+export function chainOf(desk: Desk, id: string): ChainRow {
+  topologyOf(desk);
+  const chain = findChain(desk, id);
+  if (chain) return chain;
+  throw new HoldfastError("not_found", `${desk.team} has no chain with that id. A message's \`chain_id\` is one.`);
+}
+
+/** These two are for the chain's home. */
+export async function readChain(desk: Desk, id: string): Promise<ChainTree> {
+  const [spent] = await desk.spentOn([id]);
+  return treeOf(desk, chainOf(desk, id), spent);
+}
+
+export async function cancelChain(desk: Desk, id: string, actor: string): Promise<ChainTree> {
+  const chain = chainOf(desk, id);
+  const stop = { code: "cancelled", message: `This chain was cancelled by ${actor}.` } as const;
+  desk.db.transaction(() => stopChain(desk, chain, stop));
+  const agents = runsOf(desk, id).flatMap((run) => (run.status === "running" ? ownerOf(run.id) : []));
+  await Promise.all([
+    ...agents.map((agent) => desk.agents.flush(agent)),
+    ...chain.peers.map((team) => desk.teams.flush(team)),
+  ]);
+  return readChain(desk, id);
+}
+
+const runsOf = ({ db }: Desk, id: string) =>
+  db.select().from(chainRuns).where(eq(chainRuns.chain, id)).orderBy(asc(chainRuns.seq)).all();
+
+function treeOf(desk: Desk, { id, home, origin, terms, stop, started, createdAt }: ChainRow, spent = 0): ChainTree {
+  const runs = runsOf(desk, id);
+  const isActive =
+    runs.some(({ status }) => status === "running") ||
+    desk.db.select().from(deliveries).where(eq(deliveries.chain, id)).limit(1).get() !== undefined;
+  // `Fleet` knows of runs that have not ended, but forgets an idle account. A delegate's cost is in its parent's.
+  const reported = runs.reduce(
+    (sum, { trigger, nanos, cause }) => sum + (trigger === "delegate" && cause ? 0 : nanos),
+    0,
+  );
+  return {
+    id,
+    team: home,
+    origin,
+    status: stop ? (stop.code === "cancelled" ? "cancelled" : "stopped") : isActive ? "active" : "quiet",
+    error: stop,
+    hops: Math.min(terms.limits.max_hops, Math.max(0, ...runs.map(({ hop }) => hop))),
+    run_count: started,
+    cost_usd: toDollars(Math.max(spent, reported)),
+    ...terms.limits,
+    created_at: isoTime(createdAt),
+    runs: runs.map(({ id, cause, team, member, trigger, hop, status, nanos }) => ({
+      id,
+      caused_by: cause,
+      agent: ownerOf(id),
+      team,
+      member,
+      trigger,
+      hop,
+      status,
+      cost_usd: toDollars(nanos),
+    })),
+  };
+}

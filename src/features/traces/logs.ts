@@ -1,0 +1,36 @@
+import { toDollars } from "../../core/budget/money.ts";
+import { toolCallAt } from "../../core/runs/steps/queries.ts";
+import type { Logged, RunState } from "../../core/runs/steps/steps.ts";
+import { costOfTree } from "../../core/runs/steps/view.ts";
+import { traceIdOf } from "./ids.ts";
+
+/** Logs a run's end and its setbacks, as objects whose fields Workers Logs indexes. They hold nothing that was said. */
+export function logStep(run: RunState, step: Logged, agent: string): void {
+  const entry = entryOf(run, step);
+  if (!entry) return;
+  const level = step.kind === "run.ended" && step.status === "succeeded" ? "info" : "warn";
+  console[level]({ event: step.kind, run_id: run.head.id, agent, ...entry, trace_id: traceIdOf(run) });
+}
+
+function entryOf({ order, steps }: RunState, step: Logged): object | undefined {
+  switch (step.kind) {
+    case "run.ended":
+      return {
+        status: step.status,
+        code: step.error?.code ?? null,
+        trigger: order.trigger,
+        cost_usd: toDollars(costOfTree(steps).nanos),
+        duration_ms: step.at - (steps[0] ?? step).at,
+      };
+    case "model.discarded":
+      return { model: step.model, reason: step.reason, will_retry: step.retryAt !== undefined };
+    case "tool.ended":
+      if (step.status === "ok") return undefined;
+      return {
+        tool: toolCallAt(steps, step.ref)?.name.slice(0, 128),
+        status: step.status,
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,81 @@
+import { MIMEType } from "node:util";
+import * as z from "zod";
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import { MIB } from "../../contract/limits.ts";
+import { type Fetched, fetchBounded, USER_AGENT } from "../../core/tools/fetch.ts";
+import { ruleMatches } from "../../core/tools/rules.ts";
+import { defineTool, type ToolContext } from "../../core/tools/tool.ts";
+import { isListed } from "./config.ts";
+
+const TIMEOUT_S = 30;
+const MAX_BYTES = 5 * MIB;
+const TEXT_TYPE = /^text\/|[/+-](json|ndjson|xml|javascript|yaml|toml)$/;
+/** Only markup declares its own encoding. Other text may quote such a tag, so no more than its mark is looked at. */
+const MARKUP_TYPE = /html|xml/;
+const BOM_BYTES = 3;
+
+export const webFetch = ({ web_hosts }: AgentSpec) =>
+  defineTool({
+    name: "web_fetch",
+    description: `Gets a web page as Markdown, or any other text as it is. It reaches only these hosts: ${web_hosts.join(", ")}`,
+    risk: "read_only",
+    input: z.strictObject({ url: z.string().max(8000).describe("A whole URL, with https://") }),
+    // Before the gate, so that a rule sees the one spelling of a URL, and nobody is asked about one that is out of reach.
+    resolve: ({ url }, { spec }) => ({ url: reachable(String(url), spec).href }),
+    async run({ url }, context) {
+      const headers = new Headers({ accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-agent": USER_AGENT });
+      const page = await fetchBounded(
+        { url: new URL(url), method: "GET", headers },
+        {
+          ...context,
+          timeoutS: TIMEOUT_S,
+          maxBytes: MAX_BYTES,
+          checkRedirect: (next) => checkRedirect(next, url, context),
+        },
+      );
+      const text = (await textOf(page)) + (page.cut ? `\n[The page was cut off at ${MAX_BYTES / MIB} MiB.]` : "");
+      if (page.status < 200 || page.status > 299)
+        throw new HoldfastError("tool_failed", `The server answered ${page.status}.\n${text}`);
+      return (
+        (page.url.href === url ? "" : `[Redirected to ${page.url.href}]\n`) +
+        (text.trim() ? text : "[The page has no text.]")
+      );
+    },
+  });
+
+function reachable(written: string, { web_hosts }: AgentSpec): URL {
+  const url = URL.parse(written);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
+    throw new HoldfastError("invalid_tool_input", "url: write a whole http or https URL, with no user or password.");
+  url.hostname = url.hostname.replace(/\.$/, "");
+  url.hash = "";
+  if (isListed(url, web_hosts)) return url;
+  throw new HoldfastError("denied", `${url.host} is not among the hosts that you may reach: ${web_hosts.join(", ")}.`);
+}
+
+/** The gate saw only the first URL. */
+function checkRedirect(next: URL, first: string, { spec, restrictions }: ToolContext): void {
+  const { href } = reachable(next.href, spec);
+  const guarded = restrictions().some(
+    (rule) => "url" in rule.when && ruleMatches(rule, "web_fetch", { url: href }, { inDoubt: true }),
+  );
+  if (guarded && href !== first)
+    throw new HoldfastError("denied", `The page redirects to ${href}, which a rule guards.`);
+}
+
+async function textOf({ headers, bytes, url }: Fetched): Promise<string> {
+  // Of a header that was sent twice, the last counts.
+  const { essence, params } = new MIMEType(headers.get("content-type")?.split(", ").at(-1) || "text/plain");
+  if (!TEXT_TYPE.test(essence)) throw new HoldfastError("tool_failed", `The reply is ${essence}, which is not text.`);
+  const { decodeBuffer } = await import("encoding-sniffer");
+  const text = decodeBuffer(Buffer.from(bytes), {
+    transportLayerEncodingLabel: params.get("charset") ?? undefined,
+    defaultEncoding: "utf-8",
+    maxBytes: MARKUP_TYPE.test(essence) ? undefined : BOM_BYTES,
+  });
+  if (!essence.includes("html")) return text;
+  const { convertHtml } = await import("../../core/files/formats/html.ts");
+  const { markdown, isCut } = convertHtml(text, url.href);
+  return isCut ? `${markdown}\n[The rest is left out: the page's HTML is too complex.]` : markdown;
+}

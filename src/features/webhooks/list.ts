@@ -1,0 +1,56 @@
+import * as z from "zod";
+import { shownName } from "../../config/secret-names.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import type { Page, PageQuery } from "../../contract/fields.ts";
+import { ownValue } from "../../contract/json.ts";
+import type { Webhook } from "../../contract/webhooks.ts";
+import type { Runtime } from "../../core/runs/runtime.ts";
+import { specIfValid } from "../../core/runs/setup.ts";
+import { readCursor, toPage } from "../../storage/paging.ts";
+import type { Hook } from "./request.ts";
+import { keyProblem } from "./signatures.ts";
+
+export function findHook(runtime: Runtime, name: string): Hook {
+  const { vault, agent } = runtime;
+  const webhooks = vault.exists ? specIfValid(runtime)?.webhooks : {};
+  // The diagnostics quote the agent's files, and whoever posts here has no token.
+  if (!webhooks)
+    throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must fix them.`);
+  const hook = ownValue(webhooks, name);
+  if (hook) return { ...hook, name };
+  throw new HoldfastError(
+    "not_found",
+    `${agent} has no webhook of that name. Add it under \`webhooks\` in agent.yaml.`,
+  );
+}
+
+/** The keys that a delivery may be signed with, and what is wrong with the current one, if anything. */
+export async function keysOf(
+  { secrets }: Runtime,
+  { scheme, secret, previous_secret }: Omit<Hook, "name">,
+): Promise<{ keys: string[]; problem: string | undefined }> {
+  const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
+  const values = await Promise.all(names.map(async (name) => (await secrets.read(name))?.trim()));
+  const problems = values.map((value) => (value === undefined ? "is not set" : keyProblem(scheme, value)));
+  const shown = shownName(secret);
+  return {
+    keys: values.flatMap((value, index) => (value === undefined || problems[index] ? [] : value)),
+    problem: problems[0] && `The secret ${shown} ${problems[0]}. Store it with \`holdfast secrets set ${shown}\`.`,
+  };
+}
+
+export async function listHooks(runtime: Runtime, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
+  const after = readCursor(cursor, z.string()) ?? "";
+  const rows = Object.entries(runtime.vault.spec.webhooks)
+    .filter(([name]) => name > after)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .slice(0, limit + 1)
+    .map(async ([name, hook]) => ({
+      name,
+      scheme: hook.scheme,
+      path: `/hooks/${runtime.agent}/${name}`,
+      secret: shownName(hook.secret),
+      ready: (await keysOf(runtime, hook)).problem === undefined,
+    }));
+  return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });
+}

@@ -1,0 +1,96 @@
+import type { RunEvent } from "../../contract/events.ts";
+import type { Page } from "../../contract/fields.ts";
+import type { Route } from "../../contract/routes.ts";
+import { refusal, unexpectedReply, unreachable } from "./api-error.ts";
+import { type FollowOptions, followEvents } from "./events.ts";
+import { pagesOf } from "./pages.ts";
+import { RETRY_DELAYS_MS } from "./retry.ts";
+import { targetOf } from "./target.ts";
+import type { Item, JsonRoute, ListRoute, Reply, RequestArguments, RequestParts } from "./types.ts";
+
+export interface ClientOptions {
+  url: string;
+  token: string;
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** The pause before each further try to start, follow or cancel a run, or to decide an approval. */
+  retryDelaysMs?: readonly number[];
+}
+
+/** Every method throws an `ApiError` unless the reply is a success, or the signal's reason once it is aborted. */
+export interface Api {
+  readonly url: string;
+  readonly retryDelaysMs: readonly number[];
+  /** The JSON reply of a route. */
+  request<R extends JsonRoute>(route: R, ...options: RequestArguments<R>): Promise<Reply<R>>;
+  /** The reply unread, for bytes and CSV. */
+  raw<R extends Route>(route: R, ...options: RequestArguments<R>): Promise<Response>;
+  /** Reads what `raw` gave as `request` would, for a caller who needs the headers too. */
+  json<Result>(response: Response, signal?: AbortSignal): Promise<Result>;
+  /** One page of a list: the first, or the one that a `next_cursor` names. */
+  page<R extends ListRoute>(
+    route: R,
+    cursor: string | undefined,
+    ...options: RequestArguments<R>
+  ): Promise<Page<Item<R>>>;
+  /** The items of a list, with each page fetched when it is needed. */
+  items<R extends ListRoute>(route: R, ...options: RequestArguments<R>): AsyncGenerator<Item<R>>;
+  /** Each event of a run once and in order, from the first to `run.ended`, across dropped connections. */
+  events(runId: string, options?: FollowOptions): AsyncGenerator<RunEvent>;
+}
+
+export function createApi({ url, token, fetch: send = fetch, retryDelaysMs = RETRY_DELAYS_MS }: ClientOptions): Api {
+  const base = url.replace(/\/+$/, "");
+
+  async function overNetwork<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    try {
+      return await work;
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw unreachable(base, error);
+    }
+  }
+
+  async function raw(route: Route, parts: RequestParts = {}): Promise<Response> {
+    const { method, path } = targetOf(route, parts);
+    const { signal } = parts;
+    const body = parts.bytes ? new Uint8Array(parts.bytes) : JSON.stringify(parts.body);
+    const headers = new Headers(parts.headers);
+    headers.set("authorization", `Bearer ${token}`);
+    if (typeof body === "string") headers.set("content-type", "application/json");
+
+    const response = await overNetwork(send(base + path, { method, headers, body, signal }), signal);
+    if (!response.ok) throw await refusal(base, response);
+    return response;
+  }
+
+  // Replies are trusted to fit their schema, which keeps zod out of the client.
+  async function json<Result>(response: Response, signal?: AbortSignal): Promise<Result> {
+    const text = await overNetwork(response.text(), signal);
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw unexpectedReply(base, response);
+    }
+  }
+
+  async function request<Result>(route: Route, parts: RequestParts = {}): Promise<Result> {
+    return json(await raw(route, parts), parts.signal);
+  }
+
+  function page<Entry>(route: Route, cursor: string | undefined, parts: RequestParts = {}): Promise<Page<Entry>> {
+    return request(route, { ...parts, query: { ...parts.query, cursor } });
+  }
+
+  async function* items<Entry>(route: Route, parts: RequestParts = {}): AsyncGenerator<Entry> {
+    const read = (cursor?: string) => (cursor ? page<Entry>(route, cursor, parts) : request<Page<Entry>>(route, parts));
+    for await (const { items } of pagesOf(read)) yield* items;
+  }
+
+  function events(id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {
+    const connect = (headers: Record<string, string>) =>
+      raw("GET /v1/runs/{id}/events", { params: { id }, headers, signal: options.signal });
+    return followEvents({ ...options, retryDelaysMs: options.retryDelaysMs ?? retryDelaysMs, url: base, connect });
+  }
+
+  return { url: base, retryDelaysMs, request, raw, json, page, items, events };
+}

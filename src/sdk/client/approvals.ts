@@ -1,0 +1,67 @@
+import type { Approval, Decision } from "../../contract/approvals.ts";
+import type { RunEvent } from "../../contract/events.ts";
+import type { Api } from "./api.ts";
+import { ApiError } from "./api-error.ts";
+import { retrying } from "./retry.ts";
+
+type Answer = Decision | boolean | undefined;
+
+/** `true` approves, `false` denies and `undefined` leaves it to a person. `signal` says that it is no longer open. */
+export type OnApproval = (approval: Approval, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
+
+interface Options {
+  api: Api;
+  onApproval: OnApproval;
+  signal: AbortSignal;
+  onError(error: unknown): void;
+}
+
+const hasCode = (error: unknown, ...codes: string[]) => error instanceof ApiError && codes.includes(error.code);
+
+/** Takes a run's events, and puts its approvals and those of every run below it to `onApproval`, one at a time. */
+export function createApprover({ api, onApproval, signal, onError }: Options): (event: RunEvent) => void {
+  const open = new Map<string, AbortController>();
+  let asking = Promise.resolve();
+  const persist = <Result>(work: () => Promise<Result>) => retrying(work, api.retryDelaysMs, signal);
+  signal.addEventListener("abort", () => {
+    for (const withdrawn of open.values()) withdrawn.abort();
+  });
+
+  async function put(requested: Approval, withdrawn: AbortSignal): Promise<void> {
+    const params = { id: requested.id };
+    // The event may be a replay of something that was decided long ago. A token that may only run cannot find out.
+    const approval = await persist(() => api.request("GET /v1/approvals/{id}", { params, signal })).catch(
+      (error: unknown) => (hasCode(error, "forbidden") ? requested : Promise.reject(error)),
+    );
+    if (approval.status !== "pending" || withdrawn.aborted) return;
+
+    const gone = new Promise<undefined>((resolve) => withdrawn.addEventListener("abort", () => resolve(undefined)));
+    const answer = await Promise.race([gone, onApproval(approval, { signal: withdrawn })]);
+    if (answer === undefined || withdrawn.aborted) return;
+    const body: Decision = typeof answer === "boolean" ? { decision: answer ? "approve" : "deny" } : answer;
+    await persist(() => api.request("POST /v1/approvals/{id}", { params, body, signal }));
+  }
+
+  async function watch(childId: string): Promise<void> {
+    for await (const event of api.events(childId, { signal, isDue: true })) hear(event);
+  }
+
+  function hear({ event, data }: RunEvent): void {
+    if (event === "approval.requested") {
+      const withdrawn = new AbortController();
+      open.set(data.id, withdrawn);
+      asking = asking
+        .then(() => put(data, withdrawn.signal))
+        .catch((error: unknown) => {
+          if (!withdrawn.signal.aborted && !hasCode(error, "already_decided")) onError(error);
+        });
+    } else if (event === "approval.decided") {
+      open.get(data.id)?.abort();
+      open.delete(data.id);
+    } else if (event === "child.started" && data.trigger !== "helper") {
+      // A child that the token may not see is left to a person.
+      watch(data.id).catch((error: unknown) => hasCode(error, "forbidden", "not_found") || onError(error));
+    }
+  }
+  return hear;
+}

@@ -1,0 +1,103 @@
+import { messageOf } from "../../contract/errors.ts";
+import type {
+  CallResult,
+  FromRunner,
+  OfferedTool,
+  RUNNER_PROTOCOL,
+  RunnerCall,
+  Ticket,
+  ToRunner,
+} from "../../contract/runners.ts";
+
+const PROTOCOL: typeof RUNNER_PROTOCOL = "holdfast.runner.v1";
+/** Even if JSON escapes every one of them, a message stays under 1 MiB. */
+const CHARS_A_MESSAGE = 128 * 1024;
+const MISSED_BEATS = 3;
+const CUT_NOTICE = "\n[The output is cut off here, as it is too long.]";
+
+export interface LocalCall extends RunnerCall {
+  /** Aborted when the run is cancelled or the connection is lost. */
+  signal: AbortSignal;
+}
+
+export interface LocalTool extends OfferedTool {
+  /** It must check its own input. If it throws, the outcome is unknown. */
+  run(call: LocalCall): Promise<CallResult>;
+}
+
+interface ConnectionOptions {
+  address: string;
+  ticket: Ticket;
+  tools: LocalTool[];
+  signal: AbortSignal;
+  onOpen(): void;
+}
+
+/** Answers calls over one WebSocket. When that ends it aborts them, as nobody would hear their results, and says why. */
+export function serveConnection({ address, ticket, tools, signal, onOpen }: ConnectionOptions): Promise<string> {
+  signal.throwIfAborted();
+  const socket = new WebSocket(address, [PROTOCOL, `ticket.${ticket.ticket}`]);
+  const calls = new Map<string, AbortController>();
+  // Node 20 has no Promise.withResolvers.
+  let end = (_reason: string) => {};
+  const ended = new Promise<string>((resolve) => {
+    end = resolve;
+  });
+  const send = (message: FromRunner) => socket.send(JSON.stringify(message));
+
+  async function answer(call: RunnerCall): Promise<void> {
+    const { id } = call;
+    const control = new AbortController();
+    calls.set(id, control);
+    const { status, output } = await runTool(tools, { ...call, signal: control.signal });
+    calls.delete(id);
+    if (control.signal.aborted) return;
+
+    const limit = ticket.max_output_chars;
+    const text = output.length > limit ? output.slice(0, limit - CUT_NOTICE.length) + CUT_NOTICE : output;
+    // JSON escapes the halves of a surrogate pair, so a cut between them does no harm.
+    for (let start = 0; start < text.length; start += CHARS_A_MESSAGE) {
+      send({ type: "output", id, text: text.slice(start, start + CHARS_A_MESSAGE) });
+    }
+    send({ type: "end", id, status });
+  }
+
+  let silentBeats = 0;
+  const heartbeat = setInterval(() => {
+    if (++silentBeats > MISSED_BEATS) end("Holdfast has stopped answering.");
+    else if (socket.readyState === WebSocket.OPEN) socket.send("ping");
+  }, ticket.heartbeat_s * 1000);
+
+  socket.onopen = onOpen;
+  socket.onerror = () => end("The connection failed.");
+  socket.onclose = () => end("The connection broke.");
+  socket.onmessage = ({ data }) => {
+    silentBeats = 0;
+    if (data === "pong") return;
+    // Trusted to fit its type, like every reply. A type that a later Holdfast adds is passed over.
+    const message: ToRunner = JSON.parse(data);
+    if (message.type === "call") void answer(message);
+    else if (message.type === "cancel") calls.get(message.id)?.abort();
+    else if (message.type === "drop") end(`Holdfast dropped the runner: ${message.reason}.`);
+  };
+  const stop = () => end("The runner was stopped.");
+  signal.addEventListener("abort", stop);
+
+  return ended.finally(() => {
+    signal.removeEventListener("abort", stop);
+    clearInterval(heartbeat);
+    socket.onmessage = null;
+    socket.close();
+    for (const control of calls.values()) control.abort();
+  });
+}
+
+async function runTool(tools: LocalTool[], call: LocalCall): Promise<CallResult> {
+  const tool = tools.find(({ name }) => name === call.tool);
+  if (!tool) return { status: "error", output: `This runner has no tool ${JSON.stringify(call.tool)}.` };
+  try {
+    return await tool.run(call);
+  } catch (error) {
+    return { status: "unknown", output: messageOf(error) };
+  }
+}

@@ -1,0 +1,95 @@
+import type { RunEvent } from "../../contract/events.ts";
+import { GrowingText } from "../../contract/growing-text.ts";
+import type { Run } from "../../contract/runs.ts";
+import { isSchema, parse } from "../../contract/standard-schema.ts";
+import type { Api } from "./api.ts";
+import { followRun, type WatchOptions, watchRun } from "./follow.ts";
+import { type EndedRun, RunError, type SucceededRun } from "./run-error.ts";
+import { type StartedRun, type StartOptions, startRun } from "./start.ts";
+
+export interface RunOptions<Output = unknown> extends StartOptions<Output>, WatchOptions {
+  /** Called once the run is stored, which may be long before it begins. */
+  onStart?(run: StartedRun): void;
+}
+
+/** The ways to start a run, which an agent and a session share. */
+export interface Talk {
+  /** The run once it has succeeded. Any other end is a `RunError`, or the reason of the signal that cancelled it. */
+  run<Output = unknown>(
+    input: string,
+    options?: RunOptions<Output> & { throwOnFailure?: true },
+  ): Promise<SucceededRun<Output>>;
+  run<Output = unknown>(
+    input: string,
+    options: RunOptions<Output> & { throwOnFailure: boolean },
+  ): Promise<EndedRun<Output>>;
+  /** As `run`, but only the answer's text. */
+  text(input: string, options?: RunOptions): Promise<string>;
+  /** Each event once and in order, across dropped connections. The last is `run.ended`, whatever the status. */
+  stream(input: string, options?: RunOptions): AsyncGenerator<RunEvent>;
+  /**
+   * The text of every model turn as it is written, with a blank line between turns, and none of it twice.
+   * Throws as `run` does, or `answer_replaced` if a retried answer does not begin with what was given.
+   */
+  streamText(input: string, options?: RunOptions): AsyncGenerator<string>;
+  /** The run as soon as it is stored. Here a signal ends only the request. */
+  start(input: string, options?: StartOptions): Promise<StartedRun>;
+}
+
+const ANSWER_REPLACED = {
+  code: "answer_replaced",
+  message:
+    "The model's reply broke off, and its next try began differently. Show `error.run.output` in place of the text so far.",
+};
+
+export function createTalk(api: Api, agent: string, fixed: { session?: string } = {}): Talk {
+  const start: Talk["start"] = async (input, options) => startRun(api, agent, input, { ...options, ...fixed });
+
+  function starter(input: string, { onEvent: _, onApproval: __, onStart, ...options }: RunOptions) {
+    return async (signal: AbortSignal) => {
+      const started = await start(input, { ...options, signal });
+      onStart?.(started);
+      return started;
+    };
+  }
+
+  function run<Output>(input: string, options?: RunOptions<Output>): Promise<SucceededRun<Output>>;
+  async function run(input: string, given: RunOptions & { throwOnFailure?: boolean } = {}): Promise<Run> {
+    const { throwOnFailure = true, ...options } = given;
+    const ended = await followRun(api, starter(input, options), options);
+    if (throwOnFailure) demandSuccess(ended, options);
+    return ended.status === "succeeded" ? withParsedOutput(ended, options) : ended;
+  }
+
+  const stream: Talk["stream"] = (input, options = {}) => watchRun(api, starter(input, options), options);
+
+  async function* streamText(input: string, options: RunOptions = {}): AsyncGenerator<string> {
+    const text = new GrowingText();
+    let isReplaced = false;
+    for await (const event of stream(input, options)) {
+      const ended = event.event === "run.ended" ? event.data : undefined;
+      if (ended) demandSuccess(ended, options);
+      const more: string | null = isReplaced ? null : ended ? text.end(ended.output ?? "") : text.add(event);
+      isReplaced = more === null;
+      // The error waits for the run's end, so that it has the answer.
+      if (ended && isReplaced) throw new RunError(ended, ANSWER_REPLACED);
+      if (more) yield more;
+    }
+  }
+
+  return { run, text: async (input, options) => (await run(input, options)).output ?? "", stream, streamText, start };
+}
+
+function demandSuccess(run: Run, { signal }: WatchOptions): void {
+  if (run.status === "succeeded") return;
+  signal?.throwIfAborted();
+  throw new RunError(run);
+}
+
+/** Holdfast has checked what JSON Schema can say. Refinements, defaults and transforms can run only here. */
+async function withParsedOutput(run: Run, { output_schema: schema }: RunOptions): Promise<Run> {
+  if (!schema || !isSchema(schema)) return run;
+  const parsed = await parse(schema, run.output_json);
+  if ("problem" in parsed) throw new RunError(run, { code: "invalid_output", message: parsed.problem });
+  return { ...run, output_json: parsed.value };
+}

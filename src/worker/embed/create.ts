@@ -1,0 +1,77 @@
+import type { ExecutionContext } from "hono";
+import * as z from "zod";
+import { ProviderName } from "../../contract/providers.ts";
+import type { Code } from "../../core/code.ts";
+import { receiveEmail } from "../../features/email/handler.ts";
+import type { App } from "../http/route.ts";
+import { objectsWith } from "../objects.ts";
+import { consume } from "../queue.ts";
+import { sweep } from "../sweep.ts";
+import { checked } from "./options.ts";
+import { adoptPlugins, type Plugin } from "./plugin.ts";
+import { adoptProvider, type Provider } from "./provider.ts";
+import { adoptTool, type Tool } from "./tool.ts";
+
+export interface HoldfastOptions {
+  /** By name. An agent has those that its `code_tools` lists. */
+  tools?: Record<string, Tool>;
+  /** Hooks for every agent, which come after its own. */
+  plugins?: Plugin[];
+  /** By the PROVIDER of PROVIDER/NAME. */
+  providers?: Record<string, Provider>;
+  /** A prefix such as /holdfast, which every route is under. */
+  basePath?: string;
+}
+
+type ObjectClass = new (ctx: DurableObjectState, env: Cloudflare.Env) => object;
+
+export interface Holdfast {
+  /** The Durable Objects, which the Worker must export under these names. */
+  objects: Record<"Agent" | "Feed" | "Fleet" | "Helper" | "Notifier" | "Runner" | "Team", ObjectClass>;
+  /** Takes a request as it arrived, with `basePath` still in its URL. */
+  fetch(request: Request, env: Cloudflare.Env, ctx?: ExecutionContext): Promise<Response>;
+  queue(batch: MessageBatch, env: Cloudflare.Env): Promise<void>;
+  email(message: ForwardableEmailMessage, env: Cloudflare.Env): Promise<void>;
+  /** Call it each minute. */
+  scheduled(event: ScheduledController, env: Cloudflare.Env): Promise<void>;
+}
+
+const Options = z.strictObject({
+  tools: z.record(z.string(), z.unknown()).optional(),
+  plugins: z.array(z.unknown()).optional(),
+  providers: z.record(ProviderName, z.unknown()).optional(),
+  basePath: z
+    .string()
+    .regex(/^(\/[\w-]+)*\/?$/, "write a path such as /holdfast, of letters, digits, - and _")
+    .optional(),
+});
+
+/** Throws a `TypeError` for a mistake in the options. At the top of a module, that fails the deploy and not a run. */
+export function createHoldfast(options: HoldfastOptions = {}): Holdfast {
+  checked("its options", Options, options);
+  const basePath = options.basePath?.replace(/\/$/, "") ?? "";
+  const tools = Object.entries(options.tools ?? {}).map(([name, tool]) => adoptTool(name, tool));
+  const providers = Object.entries(options.providers ?? {}).map(
+    ([name, one]) => [name, adoptProvider(name, one)] as const,
+  );
+  const { hooks, bind } = adoptPlugins(options.plugins ?? []);
+  const codeFor = (env: Cloudflare.Env): Code => ({
+    tools: tools.map((toolFor) => toolFor(env)),
+    hooks,
+    plugins: bind(env),
+    providers: new Map(providers.map(([name, providerFor]) => [name, providerFor(env)])),
+  });
+
+  let app: App | undefined;
+  return {
+    objects: objectsWith(codeFor),
+    async fetch(request, env, ctx) {
+      // Loaded by the first request, so an isolate that only runs objects does without the routes.
+      app ??= (await import("../http/app.ts")).createApp(basePath);
+      return app.fetch(request, env, ctx);
+    },
+    queue: consume,
+    email: receiveEmail,
+    scheduled: (_event, env) => sweep(env),
+  };
+}

@@ -1,0 +1,35 @@
+import { HoldfastError } from "../../contract/errors.ts";
+import { CACHE_FOR_GOOD, pageHeaders } from "../../contract/pages.ts";
+import { requireAdminToken } from "../../core/auth/callers.ts";
+import { crossOrigin } from "../../core/http/origins.ts";
+import type { App } from "./route.ts";
+
+/** Cross-origin rules and the pages. It is mounted before every other route. */
+export function dashboardRoutes(app: App, basePath: string): void {
+  app.use(crossOrigin);
+
+  for (const path of new Set([basePath || "/", `${basePath}/`, `${basePath}/app`])) {
+    app.get(path, ({ env, redirect }) => {
+      requireAdminToken(env);
+      return redirect(`${basePath}/app/`);
+    });
+  }
+
+  app.get(`${basePath}/app/*`, async ({ req, env }) => {
+    requireAdminToken(env);
+    if (!env.ASSETS) {
+      throw new HoldfastError("not_configured", "This Worker has no dashboard. Give wrangler.toml its [assets] back.");
+    }
+    // Every other path is a page of the app, which finds its own way.
+    const path = req.path.slice(basePath.length);
+    const isFile = path.startsWith("/app/assets/");
+    const asset = await env.ASSETS.fetch(new URL(isFile ? path : "/index.html", req.url));
+    // Only the page names its files from the root. They name each other relatively.
+    const body = isFile || !basePath ? asset.body : (await asset.text()).replaceAll('"/app/', `"${basePath}/app/`);
+
+    const response = new Response(body, { status: asset.status, headers: asset.headers });
+    for (const [name, value] of Object.entries(pageHeaders([]))) response.headers.set(name, value);
+    response.headers.set("cache-control", isFile && response.ok ? CACHE_FOR_GOOD : "no-cache");
+    return response;
+  });
+}

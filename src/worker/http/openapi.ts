@@ -1,0 +1,145 @@
+import * as z from "zod";
+import type { Endpoint } from "../../contract/endpoint.ts";
+import { ErrorObject } from "../../contract/fields.ts";
+import { protocolEndpoints } from "../../contract/protocols.ts";
+import { endpoints } from "../../contract/routes.ts";
+import { Components } from "./openapi-schemas.ts";
+
+const ErrorReply = z.object({ error: ErrorObject }).meta({ id: "ErrorReply" });
+const json = (schema: object) => ({ "application/json": { schema } });
+
+const BINARY = { schema: { type: "string", format: "binary" } };
+const BYTES = { "application/octet-stream": BINARY };
+
+let made: object | undefined;
+
+/** The OpenAPI document. It is made from the contract's table when someone first asks for it, and then kept. */
+export const openApiDocument = () => (made ??= makeDocument());
+
+function makeDocument() {
+  const components = new Components();
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [route, endpoint] of Object.entries(endpoints)) {
+    const [method = "", path = ""] = route.split(" ");
+    paths[path] = { ...paths[path], [method.toLowerCase()]: describe(route, endpoint, components) };
+  }
+  return {
+    openapi: "3.1.0",
+    info: { title: "Holdfast", version: "1", license: { name: "MIT", identifier: "MIT" } },
+    servers: [{ url: "/" }],
+    paths,
+    components: { schemas: components.schemas, securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+  };
+}
+
+function describe(route: string, endpoint: Endpoint, components: Components) {
+  const {
+    summary,
+    scopes,
+    query,
+    body,
+    rawBody,
+    reply,
+    error = ErrorReply,
+    statuses = [200],
+    otherReplies = {},
+    produces = [],
+  } = endpoint;
+  const [, path = ""] = route.split(" ");
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+    name,
+    in: "path",
+    required: true,
+    schema: { type: "string" },
+  }));
+  const inQuery = Object.entries(query?.shape ?? {}).map(([name, field]) => ({
+    name,
+    in: "query",
+    required: !z.safeParse(field, undefined).success,
+    schema: components.schemaOf(field, "input"),
+  }));
+  const takes = body ? json(components.schemaOf(body, "input")) : rawBody && BYTES;
+  // Generators read the first media type that they know, so JSON comes first.
+  const content = {
+    ...(reply && json(components.schemaOf(reply, "output"))),
+    ...Object.assign({}, ...produces.map(contentOf)),
+  };
+  const success = (status: number) => ({
+    description: "Success",
+    ...(status !== 204 && !(status === 202 && !reply) && { content }),
+  });
+  return {
+    // From the route alone, so that a generated client's names never change.
+    operationId: route.toLowerCase().replaceAll("{", "by_").replaceAll("}", "").replace(/\W+/g, "_"),
+    tags: [route in protocolEndpoints ? "protocols" : tagOf(path)],
+    summary,
+    description: accessTo(endpoint),
+    security: scopes === "open" ? [] : [{ token: [] }],
+    parameters: [...inPath, ...inQuery, ...headersOf(route, endpoint)],
+    requestBody: takes && { required: true, content: takes },
+    responses: {
+      ...Object.fromEntries(statuses.map((status) => [status, success(status)])),
+      ...Object.fromEntries(
+        Object.entries(otherReplies).map(([status, schema]) => [
+          status,
+          { description: schema.description ?? "", content: json(components.schemaOf(schema, "output")) },
+        ]),
+      ),
+      default: {
+        description: "An error, whose message says what to do",
+        content: json(components.schemaOf(error, "output")),
+      },
+    },
+  };
+}
+
+function contentOf(type: string): object {
+  // For a stream, a schema would describe each event.
+  if (type === "application/json" || type === "text/event-stream") return { [type]: { schema: {} } };
+  if (type.startsWith("text/") || type === "application/jsonl") return { [type]: { schema: { type: "string" } } };
+  // Some generators know no other name for bytes.
+  return { [type]: BINARY, ...BYTES };
+}
+
+function headersOf(route: string, { scopes, summary, statuses, produces }: Endpoint) {
+  const header = (name: string, description: string) => ({
+    name,
+    in: "header",
+    description,
+    schema: { type: "string" },
+  });
+  if (route === "GET /v1/runs/{id}/events") return [header("Last-Event-ID", "Resumes after this event")];
+  const startsWork =
+    statuses?.includes(202) || produces?.includes("text/event-stream") || summary.includes("Idempotency-Key");
+  const takesKey = startsWork && route.startsWith("POST") && route !== "POST /mcp" && scopes !== "open";
+  return takesKey
+    ? [header("Idempotency-Key", "A request that is sent again with the same key starts nothing new")]
+    : [];
+}
+
+/** Resources too small for a heading of their own, under the one that they belong to. */
+const GROUPS = {
+  access: ["me", "tokens", "secrets", "audit"],
+  backup: ["restore"],
+  files: ["commits", "versions", "changes", "compare", "export", "uploads", "imported-runs"],
+  memory: ["notes", "search", "skills", "documents"],
+  money: ["budget", "budgets", "costs"],
+  proposals: ["dreams"],
+  runs: ["helpers", "delegations", "events", "remote-calls"],
+  schedules: ["timers"],
+  settings: ["pause", "resume"],
+  webhooks: ["deliveries"],
+};
+
+/** `runs`, for /v1/runs/{id}/events and /v1/agents/{agent}/runs alike. */
+function tagOf(path: string): string {
+  if (path.startsWith("/hooks/")) return "webhooks";
+  const [, resource = "service"] = /^\/v1(?:\/agents\/\{agent\}(?!\/pause|\/resume))?\/([\w-]+)/.exec(path) ?? [];
+  return Object.entries(GROUPS).find(([, members]) => members.includes(resource))?.[0] ?? resource;
+}
+
+function accessTo({ scopes, fleetWide }: Endpoint): string {
+  if (scopes === "open") return "Needs no token.";
+  const confinement = fleetWide ? " A token that is confined to some agents is refused." : "";
+  return `Needs one of the scopes: ${[...new Set([...scopes, "admin"])].join(", ")}.${confinement}`;
+}
