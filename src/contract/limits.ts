@@ -6,7 +6,7 @@ export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
 /** For `pMap`. An invocation has six connections, and Cloudflare queues any more. */
-export const SIX_AT_ONCE = { concurrency: 6 };
+export const CONNECTION_LIMIT = { concurrency: 6 };
 
 /** Limits that callers of the API meet. `docs/limits.md` lists them all, and a test fails if it lacks one. */
 export const LIMITS = {

@@ -45,17 +45,17 @@ export function openStorage(ctx: DurableObjectState, env: Env, options: Options)
     isBusy,
     onParked: (row) => raise(parkedAlert(row, owner, Date.now())),
   });
-  const ledger = outbox.route<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), complete(entries)), {
+  const ledger = outbox.sender<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), complete(entries)), {
     patient: true,
   });
-  const agents = outbox.route<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
+  const agents = outbox.sender<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
   const notices = noticeRoute(outbox, env);
   const raise = (alert: NewAlert): void => notices.add({ kind: "alert", alert, at: Date.now() });
   return { db, outbox, ledger, agents, raise };
 }
 
 export const teamRoute = (outbox: Outbox, env: Env) =>
-  outbox.route<TeamMessage>("team", (messages, name) => teamOf(env, name).receive(messages));
+  outbox.sender<TeamMessage>("team", (messages, name) => teamOf(env, name).receive(messages));
 
 export const noticeRoute = (outbox: Outbox, env: Env) =>
-  outbox.route<Notice>("notifier", (notices) => notifierOf(env).receive(notices));
+  outbox.sender<Notice>("notifier", (notices) => notifierOf(env).receive(notices));

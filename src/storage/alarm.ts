@@ -2,7 +2,7 @@
 const BACKSTOP_MS = 2000;
 
 /** Gives a function that has `work` done once the current transaction is over, however often it is called until then. */
-export function soon(work: () => void): () => void {
+export function coalesce(work: () => void): () => void {
   let isDue = false;
   return () => {
     if (isDue) return;
@@ -27,7 +27,7 @@ export class Alarm {
     this.#onTimer = onTimer;
   }
 
-  ringBy(time: number): void {
+  setNoLaterThan(time: number): void {
     if (time >= Math.min(this.#setFor, this.#timer?.time ?? Infinity)) return;
     const now = Date.now();
     const onTimer = time < now + BACKSTOP_MS ? this.#onTimer : undefined;

@@ -30,7 +30,7 @@ export interface OutboxOptions {
 export type Deliver<Message> = (messages: Message[], address: string) => Promise<void>;
 
 /** One kind of receiver. `address` tells apart receivers of that kind, such as agents. */
-export interface Route<Message> {
+export interface OutboxSender<Message> {
   /** Call it in the transaction that makes the message true. */
   add(message: Message, address?: string): void;
   /** The same, for a message that leaves as soon as that transaction is over. */
@@ -38,11 +38,11 @@ export interface Route<Message> {
   /** Tries now, and resolves when what was waiting has been tried. Never rejects. */
   flush(address?: string): Promise<void>;
   /** Lets waiting messages ride on a call that is going there anyway. Only for messages whose order does not matter. */
-  carry<Result>(call: (messages: Message[]) => Promise<Result>): Promise<Result>;
+  piggyback<Result>(call: (messages: Message[]) => Promise<Result>): Promise<Result>;
 }
 
 /** Rows that do not get through: parked for `refusal`, or else being tried again. */
-export interface OutboxTrouble {
+export interface OutboxProblem {
   destination: string;
   rows: number;
   refusal: string | null;
@@ -107,7 +107,7 @@ export class Outbox {
   }
 
   /** Nobody acts on the messages of a `patient` route, so a busy owner lets more of them gather. */
-  route<Message>(kind: string, deliver: Deliver<Message>, { patient = false } = {}): Route<Message> {
+  sender<Message>(kind: string, deliver: Deliver<Message>, { patient = false } = {}): OutboxSender<Message> {
     const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
     this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
     if (patient) this.#patient.add(`${kind}:`);
@@ -120,7 +120,7 @@ export class Outbox {
         void flush(address);
       },
       flush,
-      carry: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),
+      piggyback: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),
     };
   }
 
@@ -134,7 +134,7 @@ export class Outbox {
     return earliest;
   }
 
-  troubles(): OutboxTrouble[] {
+  problems(): OutboxProblem[] {
     return this.#options.db
       .select({ destination: outbox.destination, rows: count(), refusal: outbox.parked })
       .from(outbox)

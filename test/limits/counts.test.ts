@@ -3,12 +3,12 @@ import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { Secrets } from "../../src/core/auth/secrets.ts";
 import { createToken, revokeToken } from "../../src/core/auth/tokens.ts";
-import { Register } from "../../src/core/fleet/registry.ts";
+import { AgentRegistry } from "../../src/core/fleet/registry.ts";
 import { agents } from "../../src/core/fleet/schema.ts";
 import { runs } from "../../src/core/ledger/schema.ts";
 import { suiteIn } from "../../src/features/evals/plan.ts";
 import { logDays } from "../../src/features/folders/run-log.ts";
-import { TeamRegister } from "../../src/features/teams/registry.ts";
+import { TeamRegistry } from "../../src/features/teams/registry.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 const DAY_MS = 86_400_000;
@@ -51,7 +51,7 @@ test("a full fleet takes no new agent until one is deleted", () => {
     .values({ ...agent, name: sql.placeholder("name") })
     .prepare();
   for (let index = 0; index < LIMITS.agents; index++) add.run({ name: `a${index}` });
-  const register = new Register(db);
+  const register = new AgentRegistry(db);
   expect(() => register.checkRoom()).toThrow("5000 agents");
   register.update({ ...agent, name: "a0", revision: 2, deleted: true });
   expect(() => register.checkRoom()).not.toThrow();
@@ -82,7 +82,7 @@ test("past the most secrets, a new one is refused, and one that exists can be re
 
 test("past the most teams, a new one is refused until one is deleted", () => {
   const stored = new Map();
-  const register = new TeamRegister({
+  const register = new TeamRegistry({
     put: (key, value) => stored.set(key, value),
     delete: (key) => stored.delete(key),
     list: ({ prefix, limit }) => [...stored].filter(([key]) => key.startsWith(prefix)).slice(0, limit),

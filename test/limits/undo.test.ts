@@ -1,13 +1,13 @@
 import { expect, test, vi } from "vitest";
+import { FileStore } from "../../src/core/files/file-store.ts";
 import { planUndo } from "../../src/core/files/undo.ts";
-import { Vault } from "../../src/core/files/vault.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 /** A vault whose reads of R2 are counted. */
 async function countingVault() {
   const stored = new Map();
   const get = vi.fn(async (name) => stored.get(name));
-  const vault = new Vault({
+  const vault = new FileStore({
     name: "ada",
     db: objectDatabase("agent"),
     blobs: { get, put: async (name, bytes) => stored.set(name, bytes), keyOf: (name) => name },

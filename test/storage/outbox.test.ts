@@ -11,7 +11,7 @@ function open(deliver, db = objectDatabase("fleet")) {
   const heard = [];
   const clock = { now: 0 };
   const outbox = new Outbox({ db, now: () => clock.now, onDue() {}, onParked: (row) => parked.push(row) });
-  const route = outbox.route("agent", async (messages, address) => {
+  const route = outbox.sender("agent", async (messages, address) => {
     await deliver?.(messages, address);
     heard.push(...messages);
   });
@@ -24,7 +24,7 @@ test("it tells the doctor of a delivery that fails and of a row that is parked",
   });
   for (const address of ["refusing", "down", "untried"]) route.add("m", address);
   await Promise.all([route.flush("refusing"), route.flush("down")]);
-  expect(outbox.troubles()).toEqual([
+  expect(outbox.problems()).toEqual([
     { destination: "agent:down", rows: 1, refusal: null },
     { destination: "agent:refusing", rows: 1, refusal: "No." },
   ]);
@@ -98,9 +98,9 @@ test("a message larger than a batch goes alone", async () => {
 test("a message that rides on a call is sent no second time, unless that call fails", async () => {
   const { route, heard } = open();
   route.add("carried");
-  expect(await route.carry(async (messages) => messages)).toEqual(["carried"]);
+  expect(await route.piggyback(async (messages) => messages)).toEqual(["carried"]);
   route.add("dropped");
-  await expect(route.carry(() => Promise.reject(new Error("Away")))).rejects.toThrow("Away");
+  await expect(route.piggyback(() => Promise.reject(new Error("Away")))).rejects.toThrow("Away");
   await route.flush();
   expect(heard).toEqual(["dropped"]);
 });
@@ -128,11 +128,11 @@ test("messages that have ridden are deleted together, and one that failed is not
   const { db, clock, outbox, route, heard } = open();
   const slow = gate();
   route.add("first");
-  await route.carry(async () => {});
+  await route.piggyback(async () => {});
   route.add("lost");
-  const lost = route.carry(() => slow.wait().then(() => Promise.reject(new Error("Away"))));
+  const lost = route.piggyback(() => slow.wait().then(() => Promise.reject(new Error("Away"))));
   route.add("overtaking");
-  expect(await route.carry(async (messages) => messages)).toEqual(["overtaking"]);
+  expect(await route.piggyback(async (messages) => messages)).toEqual(["overtaking"]);
   slow.open();
   await expect(lost).rejects.toThrow("Away");
   await route.flush();
@@ -157,7 +157,7 @@ test.each([
   const sent = [];
   const isBusy = () => now < given.busyUntil;
   const outbox = new Outbox({ db: objectDatabase("fleet"), now: () => now, isBusy, onDue() {}, onParked() {} });
-  const route = outbox.route("ledger", async () => sent.push(now), { patient: given.patient });
+  const route = outbox.sender("ledger", async () => sent.push(now), { patient: given.patient });
   route.add("first");
   while (outbox.dueAt !== Infinity) {
     now = outbox.dueAt;

@@ -15,7 +15,7 @@ import { isSealed, refuseSealed } from "../../storage/format.ts";
 import type { Env } from "../../worker/env.ts";
 import type { Code } from "../code.ts";
 import type { Changes } from "../files/changes.ts";
-import { type Admission, acceptRun } from "../runs/accept.ts";
+import { acceptRun, type StartOptions } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals/approvals.ts";
 import { claimJob, failJob, finishJob } from "../runs/batches/helpers.ts";
 import { quoteFirstCall } from "../runs/batches/reserve.ts";
@@ -29,7 +29,7 @@ import type { Runtime } from "../runs/runtime.ts";
 import { steerRun } from "../runs/steer.ts";
 import { awaitEvents, awaitMoreEvents, awaitRun, findRun } from "../runs/steps/follow.ts";
 import { wake } from "../runs/steps/record.ts";
-import type { Order } from "../runs/steps/steps.ts";
+import type { RunRequest } from "../runs/steps/steps.ts";
 import { prepareRound, type RoundQuery } from "../runs/tool-calls/client-rounds.ts";
 import { readOutput } from "../tools/output.ts";
 import { type WiredAgent, wireAgent } from "./create-runtime.ts";
@@ -45,7 +45,7 @@ export class Agent extends DurableObject<Env> {
   constructor(ctx: DurableObjectState, env: Env, code: Code) {
     super(ctx, env);
     this.#code = code;
-    if (!isSealed(ctx.storage.kv)) this.#load()?.runtime.poke();
+    if (!isSealed(ctx.storage.kv)) this.#load()?.runtime.scheduleWork();
   }
 
   override alarm(): void {
@@ -54,7 +54,7 @@ export class Agent extends DurableObject<Env> {
 
   /** From the Cron Trigger, in case the alarm has been lost. */
   sweep(): void {
-    for (const extension of this.#wired?.runtime.extensions ?? []) extension.onSwept?.();
+    for (const hook of this.#wired?.runtime.hooks ?? []) hook.onSweep?.();
     if (this.#wired?.revive() === false) throw new Error("It failed while looking for work.");
   }
 
@@ -90,11 +90,11 @@ export class Agent extends DurableObject<Env> {
   }
 
   listFiles(query: PageQuery & { prefix: string }) {
-    return this.#runtime.vault.tree.listFiles(query);
+    return this.#runtime.files.tree.listFiles(query);
   }
 
   listVersions(query: PageQuery & { path?: string }) {
-    return this.#runtime.vault.tree.listVersions(query);
+    return this.#runtime.files.tree.listVersions(query);
   }
 
   listChanges(since: string | undefined) {
@@ -128,13 +128,13 @@ export class Agent extends DurableObject<Env> {
 
   // Runs
 
-  startRun(order: Order, admission: Admission, wait: { waitS: number }) {
-    return awaitRun(this.#runtime, acceptRun(this.#runtime, order, admission), { ...wait, notForPeople: true });
+  startRun(request: RunRequest, admission: StartOptions, wait: { waitS: number }) {
+    return awaitRun(this.#runtime, acceptRun(this.#runtime, request, admission), { ...wait, notForPeople: true });
   }
 
   /** Gives the first page of events too, which saves a call. */
-  async streamRun(order: Order, admission: Admission, after: number) {
-    const id = acceptRun(this.#runtime, order, admission);
+  async streamRun(request: RunRequest, admission: StartOptions, after: number) {
+    const id = acceptRun(this.#runtime, request, admission);
     return { id, page: await awaitEvents(this.#runtime, id, { after, waitMs: 0 }) };
   }
 
@@ -289,8 +289,8 @@ export class Agent extends DurableObject<Env> {
     for (const id of runs) wake(this.#runtime, id);
   }
 
-  quote(id: string, order: Order) {
-    return quoteFirstCall(this.#runtime, id, order);
+  quote(id: string, request: RunRequest) {
+    return quoteFirstCall(this.#runtime, id, request);
   }
 
   async claimJob(job: HelperJob) {
@@ -306,7 +306,7 @@ export class Agent extends DurableObject<Env> {
   }
 
   get #existing(): WiredAgent {
-    if (this.#wired?.runtime.vault.exists) return this.#wired;
+    if (this.#wired?.runtime.files.exists) return this.#wired;
     refuseSealed(this.ctx.storage.kv);
     throw noSuchAgent(this.ctx.id.name ?? "of that name");
   }

@@ -1,6 +1,6 @@
 import migrations from "../../../migrations/agent/migrations.js";
 import { stackOf } from "../../contract/errors.ts";
-import { Alarm, soon } from "../../storage/alarm.ts";
+import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../../storage/blobs.ts";
 import { Signals } from "../../storage/signals.ts";
 import {
@@ -15,9 +15,9 @@ import {
 } from "../../worker/env.ts";
 import { type Features, wireFeatures } from "../../worker/wiring/all.ts";
 import type { Code } from "../code.ts";
+import { FileStore } from "../files/file-store.ts";
 import { Proposals } from "../files/proposals/proposals.ts";
-import { Vault } from "../files/vault.ts";
-import { FleetLink } from "../fleet/client.ts";
+import { FleetClient } from "../fleet/client.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
 import { openStorage } from "../object-storage.ts";
 import { Histories } from "../runs/history/histories.ts";
@@ -49,22 +49,20 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
   const now = Date.now;
   const alarm = new Alarm(ctx.storage, () => tend());
 
-  const poke = soon(() => tend());
+  const scheduleWork = coalesce(() => tend());
   const tend = () => {
     try {
-      const extensions = runtime.vault.exists
-        ? runtime.extensions
-        : runtime.extensions.filter((one) => one.beforeFirstCommit);
-      for (const extension of extensions) extension.tend?.();
+      const hooks = runtime.files.exists ? runtime.hooks : runtime.hooks.filter((one) => one.beforeFirstCommit);
+      for (const hook of hooks) hook.runDueWork?.();
       startWork(runtime);
       outbox.drainDue();
-      alarm.ringBy(
-        Math.min(nextWorkAt(runtime), outbox.dueAt, ...extensions.map((extension) => extension.dueAt?.() ?? Infinity)),
+      alarm.setNoLaterThan(
+        Math.min(nextWorkAt(runtime), outbox.dueAt, ...hooks.map((hook) => hook.dueAt?.() ?? Infinity)),
       );
       return true;
     } catch (error) {
       console.error({ event: "agent.stalled", agent: name, error: stackOf(error) });
-      alarm.ringBy(now() + RETRY_MS);
+      alarm.setNoLaterThan(now() + RETRY_MS);
       return false;
     }
   };
@@ -72,26 +70,26 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
   const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, {
     migrations,
     owner: name,
-    onDue: poke,
+    onDue: scheduleWork,
     isBusy: () => runtime.attempts.size > 0,
     complete: (entries) => withRunsUnderWay(runtime, entries),
   });
-  const deletions = outbox.route<BlobDeletion>("blobs", async (all) => {
+  const deletions = outbox.sender<BlobDeletion>("blobs", async (all) => {
     for (const deletion of all) await deleteBlobs(env.BLOBS, deletion);
   });
-  const purges = outbox.route<null>("purge", () => runtime.vault.index.purge());
+  const purges = outbox.sender<null>("purge", () => runtime.files.index.purge());
   const onFleet = reusing(() => fleetOf(env));
-  const fleet = new FleetLink({
+  const fleet = new FleetClient({
     port: {
       currentSettings: () => onFleet((stub) => stub.currentSettings()),
       hold: (call) => onFleet((stub) => stub.hold(call)),
     },
-    route: outbox.route<FleetMessage>("fleet", (messages) => onFleet((stub) => stub.receive(messages))),
-    registration: () => registrationOf(profile, vault.spec),
+    route: outbox.sender<FleetMessage>("fleet", (messages) => onFleet((stub) => stub.receive(messages))),
+    registration: () => registrationOf(profile, files.spec),
   });
   const blobs = new Blobs({ bucket: env.BLOBS, prefix: () => `agents/${name}/${profile.current.incarnation}/` });
   const log = new RunLog({ db, now });
-  const vault: Vault = new Vault({
+  const files: FileStore = new FileStore({
     name,
     db,
     blobs,
@@ -101,7 +99,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     purgeIndex: () => purges.add(null),
     onConfigured(spec) {
       register({ runtime, profile }, spec);
-      for (const extension of runtime.extensions) extension.onConfigured?.(spec);
+      for (const hook of runtime.hooks) hook.onConfigured?.(spec);
     },
   });
 
@@ -122,8 +120,8 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     discards: deletions,
     histories: new Histories(log),
     deletedRuns: new DeletedRuns(name),
-    vault,
-    proposals: new Proposals({ db, vault, now }),
+    files,
+    proposals: new Proposals({ db, vault: files, now }),
     blobs,
     secrets: secretsOf(env),
     providers: builtinProvidersOf(env),
@@ -134,11 +132,11 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     agents,
     peers: peersOf(env),
     raise,
-    extensions: [],
+    hooks: [],
     attempts: new Map(),
     signals: { step: new Signals(), status: new Signals(), urgent: new Signals(), nudge: new Signals() },
     paused: () => profile.current.paused || fleet.paused,
-    poke,
+    scheduleWork,
   };
 
   const revive = () => {
@@ -150,7 +148,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
 
 function peersOf(env: Env): Peers {
   return {
-    quote: (agent, id, order) => agentOf(env, agent).quote(id, order),
+    quote: (agent, id, request) => agentOf(env, agent).quote(id, request),
     async sendJobs(jobs) {
       await env.JOBS.sendBatch(jobs.map((body) => ({ body })));
     },

@@ -18,7 +18,7 @@ export function commitFiles(
   changes: Changes | (() => Promise<Changes>),
   options: OwnerCommit & Pick<CommitOptions, "runId" | "also">,
 ): Promise<CommitReply> {
-  return ownerCommit(runtime, options, (checked) => runtime.vault.commit(changes, checked));
+  return ownerCommit(runtime, options, (checked) => runtime.files.commit(changes, checked));
 }
 
 export async function ownerCommit(
@@ -27,13 +27,13 @@ export async function ownerCommit(
   commit: (options: CommitOptions) => Promise<CommitReply>,
 ): Promise<CommitReply> {
   const { fleet, log } = runtime;
-  if (!runtime.vault.exists) await runtime.peers.checkRoomForAgent();
+  if (!runtime.files.exists) await runtime.peers.checkRoomForAgent();
   const reply = await commit({ ...options, checkModel: await modelChecker(runtime) });
   if (options.dryRun || !reply.changed.some(isSource)) return reply;
 
   await fleet.flush();
   for (const id of log.unfinished.keys()) reconsider(runtime, id);
-  runtime.poke();
+  runtime.scheduleWork();
   return reply;
 }
 
@@ -42,14 +42,14 @@ export async function restoreVersion(
   id: string,
   options: Omit<OwnerCommit, "message">,
 ): Promise<CommitReply> {
-  const { path, bytes } = await runtime.vault.readVersion(id);
-  if (runtime.vault.findVersion(id).redacted)
+  const { path, bytes } = await runtime.files.readVersion(id);
+  if (runtime.files.findVersion(id).redacted)
     throw new HoldfastError("conflict", "That version has been redacted, so its bytes are gone. Restore another.");
   return commitFiles(runtime, new Map([[path, bytes]]), { ...options, message: `Restore ${path} to version ${id}` });
 }
 
-export async function readFile({ vault }: Runtime, path: string, version: string | undefined): Promise<Uint8Array> {
-  const found = version === undefined ? { path, bytes: await vault.read(path) } : await vault.readVersion(version);
+export async function readFile({ files }: Runtime, path: string, version: string | undefined): Promise<Uint8Array> {
+  const found = version === undefined ? { path, bytes: await files.read(path) } : await files.readVersion(version);
   if (found.bytes && found.path === path) return found.bytes;
   const what = version === undefined ? `no file ${path}` : `no content of ${path} at that version`;
   throw new HoldfastError(

@@ -35,7 +35,7 @@ export async function modelChecker({ fleet, code }: Runtime): Promise<CheckModel
 
 export async function describeAgent({ runtime, profile }: AgentParts): Promise<AgentDetail> {
   const checkModel = await modelChecker(runtime);
-  const { spec, diagnostics } = runtime.vault.compile(new Map(), checkModel);
+  const { spec, diagnostics } = runtime.files.compile(new Map(), checkModel);
   const { description, model, permission_mode, delegates } = spec;
   const { name, paused } = profile.current;
   const tools = [...allTools(runtime).values()].map(({ name, description, risk }) => ({
@@ -48,7 +48,7 @@ export async function describeAgent({ runtime, profile }: AgentParts): Promise<A
     description,
     model,
     paused,
-    head: runtime.vault.tree.head()?.id ?? "",
+    head: runtime.files.tree.head()?.id ?? "",
     permission_mode,
     tools,
     delegates,
@@ -60,7 +60,7 @@ export async function setPaused(agent: AgentParts, paused: boolean, actor: strin
   const { runtime, profile } = agent;
   runtime.db.transaction(() => {
     profile.update({ paused });
-    register(agent, runtime.vault.spec);
+    register(agent, runtime.files.spec);
     runtime.ledger.add(
       auditEntry(
         { actor, action: paused ? "agent.paused" : "agent.resumed", agent: runtime.agent, details: {} },
@@ -68,23 +68,23 @@ export async function setPaused(agent: AgentParts, paused: boolean, actor: strin
       ),
     );
   });
-  runtime.poke();
+  runtime.scheduleWork();
   await runtime.fleet.flush();
 }
 
 /** Cancels the agent's runs and erases its content everywhere. Its accounts and the ledger's figures stay. */
 export async function eraseAgent(agent: AgentParts, actor: string): Promise<void> {
   const { runtime, profile } = agent;
-  const { vault, log, texts, histories, ledger, fleet, now } = runtime;
-  await vault.erase(() => {
+  const { files, log, texts, histories, ledger, fleet, now } = runtime;
+  await files.erase(() => {
     cancelAllRuns(runtime);
     profile.update({ incarnation: randomId(), paused: false });
-    register(agent, { ...vault.spec, description: "", keywords: [] }, { deleted: true });
+    register(agent, { ...files.spec, description: "", keywords: [] }, { deleted: true });
     ledger.add({
       erase: { agent: runtime.agent, until: now() },
       ...auditEntry({ actor, action: "agent.deleted", agent: runtime.agent, details: {} }, now()),
     });
-    for (const extension of runtime.extensions) extension.erase?.();
+    for (const hook of runtime.hooks) hook.erase?.();
     log.erase();
     texts.erase();
     histories.forget();

@@ -16,7 +16,7 @@ import { commitFiles, type OwnerCommit } from "./files.ts";
 export type Decider = Pick<OwnerCommit, "author" | "mayNameSecrets" | "confinedTo">;
 
 export function createProposal(
-  { proposals, vault, agent }: Runtime,
+  { proposals, files: vault, agent }: Runtime,
   { changes, ...text }: NewProposal,
   author: string,
 ): ProposalSummary {

@@ -8,9 +8,9 @@ import { type Books, decide } from "./decide.ts";
 import type { AccountLimit, HoldAnswer, HoldAsk, HoldClose, HoldRequest } from "./holds.ts";
 import { toDollars } from "./money.ts";
 import { abandonedAlert, breachAlert, thresholdAlert, thresholdsOf } from "./notices.ts";
-import { accountsOf, type Terms } from "./payers.ts";
+import { accountsOf, type EffectiveLimits } from "./payers.ts";
 import type { OpenHold } from "./schema.ts";
-import { Line } from "./wait-queue.ts";
+import { WaitQueue } from "./wait-queue.ts";
 
 /** Longer than any run lives: by then nobody will close a hold, or charge an account again. */
 const ABANDONED_MS = LIMITS.runLifetimeS * 1000 + DAY_MS;
@@ -24,7 +24,7 @@ export interface AccountsOptions {
   db: Database;
   now: Clock;
   /** Gives the same object for as long as no cap or period has changed. */
-  terms: () => Terms;
+  terms: () => EffectiveLimits;
   /** Called inside the transaction that gave rise to the alert. */
   raise: (alert: NewAlert) => void;
 }
@@ -33,9 +33,9 @@ export interface AccountsOptions {
 export class Accounts {
   readonly #options: AccountsOptions;
   readonly #balances: Balances;
-  readonly #line = new Line();
+  readonly #line = new WaitQueue();
   /** The line is walked on every change, so what each waiting ask pays into is worked out once. */
-  readonly #payers = new WeakMap<HoldAsk, { terms: Terms; accounts: AccountLimit[] }>();
+  readonly #payers = new WeakMap<HoldAsk, { terms: EffectiveLimits; accounts: AccountLimit[] }>();
 
   constructor(options: AccountsOptions) {
     this.#options = options;
@@ -159,7 +159,7 @@ export class Accounts {
     for (const share of crossed) this.#options.raise(thresholdAlert(account, share, spent));
   }
 
-  #books(terms: Terms): Books {
+  #books(terms: EffectiveLimits): Books {
     return {
       accountsOf: (ask) => {
         const known = this.#payers.get(ask);

@@ -6,7 +6,7 @@ import { toNanos } from "./money.ts";
 const FLEET_WARN_AT = [0.5, 0.8];
 
 /** The caps in force now. */
-export interface Terms {
+export interface EffectiveLimits {
   calendar: Calendar;
   fleet: Pick<Caps, "daily_usd" | "monthly_usd">;
   capsOf(agent: string): Caps;
@@ -15,7 +15,7 @@ export interface Terms {
 export const chainKey = (id: string): string => `chain/${id}`;
 
 /** Every account that pays for a call, each once. */
-export function accountsOf(ask: HoldAsk, terms: Terms): AccountLimit[] {
+export function accountsOf(ask: HoldAsk, terms: EffectiveLimits): AccountLimit[] {
   const accounts = ask.payers.flatMap(({ run, agent, session }) => {
     const caps = terms.capsOf(agent);
     const lifted = ask.critical && agent === ask.payers[0]?.agent;
@@ -35,7 +35,7 @@ export function accountsOf(ask: HoldAsk, terms: Terms): AccountLimit[] {
 
 export function agentAccounts(
   agent: string,
-  terms: Terms,
+  terms: EffectiveLimits,
   { fallback }: { fallback: boolean },
 ): [AccountLimit, AccountLimit] {
   const caps = terms.capsOf(agent);
@@ -59,13 +59,13 @@ export function agentAccounts(
   ];
 }
 
-export function fleetAccounts({ calendar, fleet }: Terms): [AccountLimit, AccountLimit] {
+export function fleetAccounts({ calendar, fleet }: EffectiveLimits): [AccountLimit, AccountLimit] {
   const of = (name: CapName, period: Period, capUsd: number | null) =>
     account({ key: `${period.label}/fleet`, name, agent: null, capUsd, period, warnAt: FLEET_WARN_AT });
   return [of("fleet_daily", calendar.day, fleet.daily_usd), of("fleet_monthly", calendar.month, fleet.monthly_usd)];
 }
 
-function sessionAccount(agent: string, session: string, terms: Terms): AccountLimit {
+function sessionAccount(agent: string, session: string, terms: EffectiveLimits): AccountLimit {
   const period = terms.calendar.day;
   const capUsd = terms.capsOf(agent).per_session_daily_usd;
   return account({ key: `${period.label}/session/${agent}/${session}`, name: "session_daily", agent, capUsd, period });

@@ -1,6 +1,6 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Clock, Database } from "../../storage/database.ts";
-import type { Route } from "../../storage/outbox.ts";
+import type { OutboxSender } from "../../storage/outbox.ts";
 import type { Accounts } from "../budget/accounts.ts";
 import type { HoldAnswer, HoldAsk } from "../budget/holds.ts";
 import type { CallRow, LedgerEntry } from "../ledger/entries.ts";
@@ -18,7 +18,7 @@ interface Options {
   db: Database;
   now: Clock;
   accounts: Accounts;
-  ledger: Route<LedgerEntry>;
+  ledger: OutboxSender<LedgerEntry>;
 }
 
 /** The calls of model checks. They have no agent to settle them after a crash, so `Fleet` keeps their estimates. */

@@ -17,7 +17,7 @@ interface Place {
  * Requests that wait for open holds to close, in order of arrival. It is only in memory: it decides who goes next,
  * never whether a call fits, so losing it costs some fairness and no money.
  */
-export class Line {
+export class WaitQueue {
   readonly #places = new Map<string, Place>();
 
   get length(): number {

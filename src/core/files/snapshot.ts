@@ -5,8 +5,8 @@ import type { Blobs } from "../../storage/blobs.ts";
 import type { Database } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
 import type { Changes } from "./changes.ts";
+import type { FileStore } from "./file-store.ts";
 import { commits, versions } from "./schema.ts";
-import type { Vault } from "./vault.ts";
 
 const DRAFT = "draft-";
 
@@ -20,7 +20,7 @@ export interface Snapshot {
 
 interface Stores {
   db: Database;
-  vault: Vault;
+  files: FileStore;
   blobs: Blobs;
 }
 
@@ -50,7 +50,7 @@ export async function snapshotOf(stores: Stores, pin: string): Promise<Snapshot>
 }
 
 /** By its id, or as `head`. */
-export function findCommit({ tree }: Vault, name: string) {
+export function findCommit({ tree }: FileStore, name: string) {
   const commit = name === "head" ? tree.head() : tree.commit(name);
   if (commit) return commit;
   throw new HoldfastError(
@@ -59,7 +59,7 @@ export function findCommit({ tree }: Vault, name: string) {
   );
 }
 
-function atCommit({ db, vault }: Stores, id: string): Snapshot {
+function atCommit({ db, files: vault }: Stores, id: string): Snapshot {
   // Beside max(), SQLite takes the other columns from the row that has it.
   const { path, deleted, commitSeq } = versions;
   const latest = db

@@ -3,13 +3,13 @@ import { entryPath, INDEX_PATH, linesOf, withoutEntries } from "../../config/ind
 import { parseNote } from "../../config/note.ts";
 import { isNote, splitPrivate } from "../../config/paths.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
 import { comparable } from "./diff.ts";
+import type { FileStore } from "./file-store.ts";
 import { withEntry } from "./memory-index.ts";
 import type { CommitRow, VersionRow } from "./tree.ts";
-import type { Vault } from "./vault.ts";
 
 type Content = Uint8Array | null;
 /** What a file holds at some point. The hash is null if that is nothing. */
@@ -33,13 +33,13 @@ export interface UndoPlan {
  * The changes that take these commits back and keep what has been written since. Where the two cannot be told apart it
  * throws `conflict`, or with `force` goes back to before the commits. Call it from the `edit` of a commit.
  */
-export async function planUndo(vault: Vault, commits: CommitRow[], { force = false } = {}): Promise<UndoPlan> {
-  const written = commits.flatMap((commit) => vault.tree.versionsIn(commit)).sort((a, b) => b.seq - a.seq);
+export async function planUndo(files: FileStore, commits: CommitRow[], { force = false } = {}): Promise<UndoPlan> {
+  const written = commits.flatMap((commit) => files.tree.versionsIn(commit)).sort((a, b) => b.seq - a.seq);
   const planned = new Map<string, Held>();
   const conflicts = new Set<string>();
   const kept = new Set<string>();
-  const read = readerOf(vault);
-  const latest = (path: string): Held => planned.get(path) ?? vault.tree.file(path) ?? holding(null);
+  const read = readerOf(files);
+  const latest = (path: string): Held => planned.get(path) ?? files.tree.file(path) ?? holding(null);
   const readLatest = async (path: string) => (await read([latest(path)]))[0] ?? null;
 
   /** Undefined for a conflict. */
@@ -78,7 +78,7 @@ export async function planUndo(vault: Vault, commits: CommitRow[], { force = fal
   // The index goes last, since its lines follow from what becomes of the notes.
   for (const version of written.toSorted((a, b) => Number(a.path === INDEX_PATH) - Number(b.path === INDEX_PATH))) {
     const { path } = version;
-    const earlier = vault.tree.versionBefore(version);
+    const earlier = files.tree.versionBefore(version);
     const reverted = await revert(version, earlier);
     if (!reverted) conflicts.add(path);
     if (!reverted && earlier?.redacted) {
@@ -105,13 +105,13 @@ function conflictIn(paths: string[]): HoldfastError {
 }
 
 /** Reads for one undo, up to `MAX_READS` in all. */
-function readerOf(vault: Vault) {
+function readerOf(files: FileStore) {
   let left = MAX_READS;
   const readOne = async (held: Held) =>
-    "bytes" in held ? held.bytes : (await vault.readVersion(held.versionId)).bytes;
+    "bytes" in held ? held.bytes : (await files.readVersion(held.versionId)).bytes;
   return (all: Held[]): Promise<Content[]> => {
     left -= all.filter((held) => !("bytes" in held)).length;
-    if (left >= 0) return pMap(all, readOne, SIX_AT_ONCE);
+    if (left >= 0) return pMap(all, readOne, CONNECTION_LIMIT);
     const message = `This undo would read more than ${MAX_READS} versions. Undo later runs first, or restore the files one by one.`;
     throw new HoldfastError("too_large", message);
   };

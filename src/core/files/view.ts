@@ -25,7 +25,7 @@ const PAST_PRIVATE = privatePath("\u{10FFFF}", "");
  * Writes go to the top, and nobody else's private files are there at all. With no owners it is the shared folder.
  * Beneath all these are the private files of `underlay`, which can only be read.
  */
-export class View {
+export class FileView {
   readonly owners: readonly string[];
   readonly #vault: Store;
   readonly #db: Database;
@@ -52,8 +52,8 @@ export class View {
       this.#vault.tree.listVersions({ ...page, path: this.locate(path) ?? this.#target(isPrivate(path) ? "" : path) }),
   };
 
-  constructor(vault: Store, db: Database, owners: readonly string[], underlay?: string) {
-    this.#vault = vault;
+  constructor(files: Store, db: Database, owners: readonly string[], underlay?: string) {
+    this.#vault = files;
     this.#db = db;
     this.owners = owners;
     this.#underlay = underlay;

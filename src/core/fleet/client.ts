@@ -1,25 +1,25 @@
 import { messageOf } from "../../contract/errors.ts";
 import type { Settings } from "../../contract/settings.ts";
-import type { Route } from "../../storage/outbox.ts";
+import type { OutboxSender } from "../../storage/outbox.ts";
 import type { HoldRequest } from "../budget/holds.ts";
-import type { FleetAnswer, FleetMessage, FleetPort, Registration, SettingsInForce } from "../fleet/messages.ts";
+import type { FleetAnswer, FleetMessage, FleetPort, Registration, VersionedSettings } from "../fleet/messages.ts";
 
 /** Not a fault of the run, which waits. */
 export class FleetUnreachable extends Error {}
 
 interface Options {
   port: FleetPort;
-  route: Route<FleetMessage>;
+  route: OutboxSender<FleetMessage>;
   /** The agent's caps as they are now. */
   registration(): Registration;
 }
 
 /** An agent's line to `Fleet`, with its copy of the settings. A stale copy is found out by the next hold. */
-export class FleetLink {
+export class FleetClient {
   readonly #port: FleetPort;
-  readonly #route: Route<FleetMessage>;
+  readonly #route: OutboxSender<FleetMessage>;
   readonly #registration: () => Registration;
-  #known: SettingsInForce | undefined;
+  #known: VersionedSettings | undefined;
   /** The revision of the registration that `Fleet` is known to have. */
   #registered = 0;
 
@@ -38,11 +38,11 @@ export class FleetLink {
     return this.#known?.settings.paused ?? false;
   }
 
-  async current(): Promise<SettingsInForce> {
+  async current(): Promise<VersionedSettings> {
     return this.#known ?? this.refresh();
   }
 
-  async refresh(): Promise<SettingsInForce> {
+  async refresh(): Promise<VersionedSettings> {
     return this.#learn(await reach(this.#port.currentSettings()));
   }
 
@@ -53,7 +53,7 @@ export class FleetLink {
     const caps: FleetMessage[] = agent.revision > this.#registered ? [{ kind: "register", agent }] : [];
     const ask = (waiting: FleetMessage[]) =>
       this.#port.hold({ messages: [...waiting, ...caps], request, settingsRevision });
-    const answer = await reach(settle ? this.#route.carry(ask) : ask([]));
+    const answer = await reach(settle ? this.#route.piggyback(ask) : ask([]));
     this.#registered = Math.max(this.#registered, agent.revision);
     if (answer.kind === "stale") this.#learn(answer.current);
     return answer;
@@ -68,7 +68,7 @@ export class FleetLink {
     return this.#route.flush();
   }
 
-  #learn(latest: SettingsInForce): SettingsInForce {
+  #learn(latest: VersionedSettings): VersionedSettings {
     if (!this.#known || latest.revision > this.#known.revision) this.#known = latest;
     return this.#known;
   }

@@ -1,37 +1,37 @@
 import { Settings } from "../../contract/settings.ts";
 import type { Clock } from "../../storage/database.ts";
 import { advanceCalendar, type Calendar } from "../budget/calendar.ts";
-import type { Terms } from "../budget/payers.ts";
-import type { Registration, SettingsInForce } from "./messages.ts";
-import type { Register } from "./registry.ts";
+import type { EffectiveLimits } from "../budget/payers.ts";
+import type { Registration, VersionedSettings } from "./messages.ts";
+import type { AgentRegistry } from "./registry.ts";
 import { patchSettings } from "./settings.ts";
 
 interface Options {
   kv: SyncKvStorage;
-  register: Register;
+  register: AgentRegistry;
   now: Clock;
 }
 
 /** What is in force: the settings, each agent's caps, and the day and month that it is. */
-export class TermsInForce {
+export class FleetState {
   readonly #options: Options;
-  #settings: SettingsInForce;
+  #settings: VersionedSettings;
   #calendar: Calendar | undefined;
-  #terms: Terms | undefined;
+  #terms: EffectiveLimits | undefined;
 
   constructor(options: Options) {
     this.#options = options;
-    const stored = options.kv.get<SettingsInForce>("settings");
+    const stored = options.kv.get<VersionedSettings>("settings");
     // Parsed again, so that settings stored by an earlier release get the defaults of this one.
     this.#settings = { revision: stored?.revision ?? 0, settings: Settings.parse(stored?.settings ?? {}) };
     this.#calendar = options.kv.get<Calendar>("calendar");
   }
 
-  get settings(): SettingsInForce {
+  get settings(): VersionedSettings {
     return this.#settings;
   }
 
-  get terms(): Terms {
+  get terms(): EffectiveLimits {
     const { kv, register, now } = this.#options;
     const { timezone, budget } = this.#settings.settings;
     const calendar = advanceCalendar(this.#calendar, now(), timezone);

@@ -5,7 +5,7 @@ import { HoldfastError, noSuchAgent } from "../../contract/errors.ts";
 import type { PageQuery } from "../../contract/fields.ts";
 import { RestoreRpc } from "../../features/backup/fleet-methods.ts";
 import { dropOutward } from "../../features/backup/settle.ts";
-import { TeamRegister } from "../../features/teams/registry.ts";
+import { TeamRegistry } from "../../features/teams/registry.ts";
 import { Alarm } from "../../storage/alarm.ts";
 import { StoreRpc } from "../../storage/backup/object-store.ts";
 import { lazily } from "../../storage/database.ts";
@@ -22,8 +22,8 @@ import { budgetOf, spendingOf } from "../fleet/statements.ts";
 import { lastTidiedAt, nextSweep } from "../fleet/sweep.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { openStorage } from "../object-storage.ts";
-import { TermsInForce } from "./effective-limits.ts";
-import { Register } from "./registry.ts";
+import { FleetState } from "./effective-limits.ts";
+import { AgentRegistry } from "./registry.ts";
 
 /** With this many calls in flight, another message is likely to be right behind. */
 const BUSY_HOLDS = 4;
@@ -35,11 +35,11 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   readonly #parts = lazily(() => {
     const { kv } = this.ctx.storage;
     const storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setAlarm() });
-    const register = new Register(storage.db);
-    const inForce = new TermsInForce({ kv, register, now: Date.now });
+    const register = new AgentRegistry(storage.db);
+    const inForce = new FleetState({ kv, register, now: Date.now });
     const accounts = new Accounts({ db: storage.db, now: Date.now, terms: () => inForce.terms, raise: storage.raise });
     const checks = new CheckCalls({ kv, db: storage.db, now: Date.now, accounts, ledger: storage.ledger });
-    return { storage, register, inForce, accounts, checks, teams: new TeamRegister(kv) };
+    return { storage, register, inForce, accounts, checks, teams: new TeamRegistry(kv) };
   });
   #lineTimer: ReturnType<typeof setTimeout> | undefined;
   #gathering: Promise<void> | undefined;
@@ -130,7 +130,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return ids.map((id) => this.#accounts.spentOn({ key: chainKey(id) }));
   }
 
-  registerTeams(entries: Parameters<TeamRegister["update"]>[0][]): void {
+  registerTeams(entries: Parameters<TeamRegistry["update"]>[0][]): void {
     for (const entry of entries) this.#teams.update(entry);
   }
 
@@ -158,7 +158,7 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return {
       settings: this.#inForce.settings.settings,
       accounts: this.budget(null),
-      troubles: this.#storage.outbox.troubles(),
+      troubles: this.#storage.outbox.problems(),
       sweptAt: lastTidiedAt(this.ctx.storage.kv),
     };
   }
@@ -252,6 +252,6 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   }
 
   #setAlarm(): void {
-    this.#alarm.ringBy(this.#storage.outbox.dueAt);
+    this.#alarm.setNoLaterThan(this.#storage.outbox.dueAt);
   }
 }

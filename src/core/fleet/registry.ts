@@ -13,7 +13,7 @@ import { agents } from "./schema.ts";
 export type Candidate = Pick<Registration, "name" | "description" | "keywords" | "model" | "paused">;
 
 /** Every agent that exists, with its caps. */
-export class Register {
+export class AgentRegistry {
   readonly #db: Database;
   readonly #agents: Map<string, Registration>;
 

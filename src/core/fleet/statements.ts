@@ -1,18 +1,18 @@
 import type { Budget } from "../../contract/money.ts";
 import type { Accounts } from "../budget/accounts.ts";
-import { agentAccounts, fleetAccounts, type Terms } from "../budget/payers.ts";
+import { agentAccounts, type EffectiveLimits, fleetAccounts } from "../budget/payers.ts";
 import type { Spending } from "../ledger/costs.ts";
 
-const accountsOf = (agent: string | null, terms: Terms) =>
+const accountsOf = (agent: string | null, terms: EffectiveLimits) =>
   agent === null ? fleetAccounts(terms) : agentAccounts(agent, terms, { fallback: true });
 
 /** An agent's accounts, or the fleet's. */
-export function budgetOf(agent: string | null, accounts: Accounts, terms: Terms): Budget {
+export function budgetOf(agent: string | null, accounts: Accounts, terms: EffectiveLimits): Budget {
   const [daily, monthly] = accountsOf(agent, terms);
   return { daily: accounts.statement(daily), monthly: accounts.statement(monthly) };
 }
 
-export function spendingOf(agents: string[], accounts: Accounts, terms: Terms): Spending {
+export function spendingOf(agents: string[], accounts: Accounts, terms: EffectiveLimits): Spending {
   return {
     calendar: terms.calendar,
     openHolds: accounts.openHolds,

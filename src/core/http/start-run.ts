@@ -7,8 +7,8 @@ import { ownedId, randomId, sha256 } from "../../storage/ids.ts";
 import { agentOf } from "../../worker/env.ts";
 import type { Call } from "../../worker/http/route.ts";
 import { actorOf } from "../auth/callers.ts";
-import type { Admission } from "../runs/accept.ts";
-import type { Order } from "../runs/steps/steps.ts";
+import type { StartOptions } from "../runs/accept.ts";
+import type { RunRequest } from "../runs/steps/steps.ts";
 import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
 
 const MAX_KEY_CHARS = 500;
@@ -18,8 +18,8 @@ export type Request = Pick<Call<Route>, "env" | "caller" | "context">;
 /** Starts a run, and answers with it or with its events, as the request asks. */
 export async function start(
   call: Request & { params: { agent: string }; body: object },
-  asked: Order,
-  { waitS, attachments, ...more }: Admission & { waitS: number; attachments?: Attachment[] },
+  asked: RunRequest,
+  { waitS, attachments, ...more }: StartOptions & { waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
   const { req } = call.context;
   const streams = req.header("accept")?.includes("text/event-stream");
@@ -33,17 +33,17 @@ export async function start(
     ...more,
   };
   const agent = () => agentOf(call.env, call.params.agent);
-  const order = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
+  const request = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
   function answer(id: string, reply: Response): Response {
     if (id !== admission.id) reply.headers.set("idempotent-replayed", "true");
     return reply;
   }
   if (streams) {
-    const { id, page } = await agent().streamRun(order, admission, positionOf(req.header("last-event-id")));
+    const { id, page } = await agent().streamRun(request, admission, positionOf(req.header("last-event-id")));
     const read = inOneSession(() => agent().openEvents(id));
     return answer(id, located(id, eventStream(page, read)));
   }
-  const run = await agent().startRun(order, admission, { waitS });
+  const run = await agent().startRun(request, admission, { waitS });
   return answer(run.id, runReply(run));
 }
 
@@ -63,13 +63,13 @@ function located(id: string, reply: Response): Response {
 /** Stores the files, and empties that list. */
 export async function withAttachments(
   agent: ReturnType<typeof agentOf>,
-  order: Order,
+  request: RunRequest,
   files: Attachment[],
-): Promise<Order> {
-  const { task, session } = order;
-  if (task.kind !== "conversation") return order;
+): Promise<RunRequest> {
+  const { task, session } = request;
+  if (task.kind !== "conversation") return request;
   // Taken out of the request's body, which stays in memory for as long as its caller waits.
-  return { ...order, task: { ...task, attachments: await agent.attach(session, files.splice(0)) } };
+  return { ...request, task: { ...task, attachments: await agent.attach(session, files.splice(0)) } };
 }
 
 export function idempotencyKey(req: Request["context"]["req"]): string | undefined {

@@ -9,11 +9,11 @@ import { ownerFor } from "./privacy.ts";
 import type { Runtime } from "./runtime.ts";
 import { hasRoomFor, startWork } from "./scheduling/scheduler.ts";
 import { modelOf } from "./setup.ts";
-import { publish } from "./steps/record.ts";
-import { isOwnVoice, type Order, type Task } from "./steps/steps.ts";
+import { publishRun } from "./steps/record.ts";
+import { isMainAgentRun, type RunRequest, type Task } from "./steps/steps.ts";
 import { checkTask } from "./validate-task.ts";
 
-export interface Admission extends Pick<Idempotency, "keyKeptMs" | "keepIfSkipped"> {
+export interface StartOptions extends Pick<Idempotency, "keyKeptMs" | "keepIfSkipped"> {
   /** Chosen by the caller, which can then tell a new run from one that the key has found. */
   id?: string;
   /** The same key gives the same run. */
@@ -27,51 +27,52 @@ export interface Admission extends Pick<Idempotency, "keyKeptMs" | "keepIfSkippe
 }
 
 /** Stores a run, and starts it if it may start. From here on it will reach a final status, whatever happens. */
-export function acceptRun(runtime: Runtime, order: Order, admission: Admission): string {
+export function acceptRun(runtime: Runtime, request: RunRequest, admission: StartOptions): string {
   const { db, log, agent, now } = runtime;
   const { key, fingerprint } = admission;
-  const idempotency = key === undefined ? key : { ...admission, key, fingerprint: fingerprint ?? canonicalJson(order) };
+  const idempotency =
+    key === undefined ? key : { ...admission, key, fingerprint: fingerprint ?? canonicalJson(request) };
   const earlier = idempotency && runForKey(runtime, idempotency);
   if (earlier) return earlier;
 
-  const pin = order.pin ?? runtime.sessions.settingsOf(order.session).commit;
-  checkTask(runtime, order.task, { isPinned: pin !== undefined });
-  const task = withSessionModel(runtime, order);
+  const pin = request.pin ?? runtime.sessions.settingsOf(request.session).commit;
+  checkTask(runtime, request.task, { isPinned: pin !== undefined });
+  const task = withSessionModel(runtime, request);
   // A pin is read once the run starts, and may have sub-agents that the head lacks.
   const model = modelOf(
     pin && task.kind === "conversation" ? { ...task, subagent: undefined } : task,
-    runtime.vault.spec,
+    runtime.files.spec,
   );
   const id = admission.id ?? ownedId(agent, randomId());
   // A batch only waits for others, and a sub-agent works while its parent waits.
-  const locks = isOwnVoice(order.task);
-  checkRoom(runtime, { session: order.session, locks }, admission);
+  const locks = isMainAgentRun(request.task);
+  checkRoom(runtime, { session: request.session, locks }, admission);
 
-  const placed = runtime.extensions.reduce((all, extension) => extension.onAccepting?.(all, id) ?? all, order);
+  const placed = runtime.hooks.reduce((all, hook) => hook.onAccepting?.(all, id) ?? all, request);
   const run = db.transaction(() => {
     if (idempotency) rememberKey(runtime, idempotency, id);
-    if (order.critical)
+    if (request.critical)
       runtime.ledger.add(
         auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
       );
-    if (order.session !== null) runtime.sessions.countRun(order.session);
+    if (request.session !== null) runtime.sessions.countRun(request.session);
     const created = log.create(
-      { id, locks, deadline: runtime.clock.now() + Math.ceil((order.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
-      { ...placed, task, pin, privateTo: order.privateTo ?? ownerFor(runtime, order.session, id) },
+      { id, locks, deadline: runtime.clock.now() + Math.ceil((request.timeoutS ?? LIMITS.runLifetimeS) * 1000) },
+      { ...placed, task, pin, privateTo: request.privateTo ?? ownerFor(runtime, request.session, id) },
       model,
     );
-    for (const extension of runtime.extensions) extension.onAccepted?.(created);
+    for (const hook of runtime.hooks) hook.onAccepted?.(created);
     return created;
   });
-  const current = admission.onBusy === "interrupt" && order.session !== null && log.queue.firstOf(order.session);
+  const current = admission.onBusy === "interrupt" && request.session !== null && log.queue.firstOf(request.session);
   if (current) supersedeRun(runtime, current.id);
   startWork(runtime);
-  if (run.head.status === "queued") publish(runtime, run);
-  runtime.poke();
+  if (run.head.status === "queued") publishRun(runtime, run);
+  runtime.scheduleWork();
   return id;
 }
 
-function withSessionModel({ sessions }: Runtime, { task, session }: Order): Task {
+function withSessionModel({ sessions }: Runtime, { task, session }: RunRequest): Task {
   if (task.kind !== "conversation" || task.model !== undefined || session === null) return task;
   return { ...task, model: sessions.settingsOf(session).model };
 }
@@ -79,7 +80,7 @@ function withSessionModel({ sessions }: Runtime, { task, session }: Order): Task
 function checkRoom(
   runtime: Runtime,
   newcomer: { session: string | null; locks: boolean },
-  { onBusy, onPause }: Admission,
+  { onBusy, onPause }: StartOptions,
 ): void {
   const { unfinished } = runtime.log;
   if (unfinished.size >= LIMITS.queuedRuns) {

@@ -10,15 +10,22 @@ import type { Runtime } from "./runtime.ts";
 import type { Attempt } from "./scheduling/attempt.ts";
 import { allTools } from "./setup.ts";
 import { callsMade, childAt, childrenOf, childWithId, payersOf, priorCallsOf } from "./steps/queries.ts";
-import { commit, publish, record, wake } from "./steps/record.ts";
-import { type ChildOrder, type ChildReport, isOwnVoice, lastOf, type Order, type RunState } from "./steps/steps.ts";
+import { appendStep, publishRun, transact, wake } from "./steps/record.ts";
+import {
+  type ChildReport,
+  type ChildRequest,
+  isMainAgentRun,
+  lastOf,
+  type RunRequest,
+  type RunState,
+} from "./steps/steps.ts";
 import { costOfTree, outputOf } from "./steps/view.ts";
 
 export interface ChildPlan {
   id: string;
   agent: string;
   ref: string;
-  order: Order;
+  order: RunRequest;
 }
 
 /** A child's id derives from the step that makes it, so a resumed parent finds it again. */
@@ -29,37 +36,37 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 export const childrenMadeBy = ({ head, steps }: RunState) =>
   childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
 
-export function planOrder(runtime: Runtime, parent: RunState, ref: string, child: ChildOrder): ChildPlan {
-  const { agent = runtime.agent, ...order } = child;
-  const { delegationsLeft, privateTo, chain, task, trial } = parent.order;
-  const place = chain && isOwnVoice(task) ? { ...chain, cause: parent.head.id } : chain;
+export function planChildRun(runtime: Runtime, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
+  const { agent = runtime.agent, ...request } = child;
+  const { delegationsLeft, privateTo, chain, task, trial } = parent.request;
+  const place = chain && isMainAgentRun(task) ? { ...chain, cause: parent.head.id } : chain;
   const ancestors = [...payersOf(parent, runtime.agent)];
-  const unattended = isUnattended(parent.order) || undefined;
-  const pin = agent === runtime.agent && order.task.kind === "conversation" ? parent.order.pin : undefined;
+  const unattended = isUnattended(parent.request) || undefined;
+  const pin = agent === runtime.agent && request.task.kind === "conversation" ? parent.request.pin : undefined;
   return {
     id: childId(agent, parent.head.id, ref),
     agent,
     ref,
-    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, unattended, ...order },
+    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, unattended, ...request },
   };
 }
 
 /** The child that a tool call or a batch makes. Throws if the run may not make it. */
 export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
   const { agent: own } = runtime;
-  const { order } = parent;
-  const spec = specOf(runtime, order);
-  const conversation = order.task.kind === "conversation" ? order.task : undefined;
-  const delegationsLeft = order.delegationsLeft ?? spec.max_delegation_depth;
+  const { request } = parent;
+  const spec = specOf(runtime, request);
+  const conversation = request.task.kind === "conversation" ? request.task : undefined;
+  const delegationsLeft = request.delegationsLeft ?? spec.max_delegation_depth;
   const priorCalls = priorCallsOf(parent);
-  const plan = (agent: string, child: ChildOrder) =>
-    planOrder(runtime, parent, ref, { agent, delegationsLeft, ...child });
+  const plan = (agent: string, child: ChildRequest) =>
+    planChildRun(runtime, parent, ref, { agent, delegationsLeft, ...child });
   const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
 
   switch (work.kind) {
     case "helpers": {
       // A batch is not pinned, and its model is all that a pin has to say of it.
-      const model = work.options.model ?? (order.pin && (spec.helper_model ?? spec.model));
+      const model = work.options.model ?? (request.pin && (spec.helper_model ?? spec.model));
       return plan(own, { trigger: "helper", task: { ...helperBatch(work.options), model, addsThinking: true } });
     }
     case "subagent": {
@@ -67,7 +74,7 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
         (name) => conversation?.tools?.includes(name) ?? true,
       );
       const task = { ...inherited, input: work.input, subagent: work.name, tools };
-      return plan(own, { trigger: "subagent", task, scope: scopeOf(order), priorCalls });
+      return plan(own, { trigger: "subagent", task, scope: scopeOf(request), priorCalls });
     }
     case "delegate":
       checkDelegation(work.agent, { own, spec, delegationsLeft });
@@ -86,7 +93,7 @@ function inDoubt(calls: PriorCall[]): PriorCall[] | undefined {
   return unknown.length > 0 ? unknown : undefined;
 }
 
-export const scopeOf = ({ scope, session }: Order) => ({ session, ...scope });
+export const scopeOf = ({ scope, session }: RunRequest) => ({ session, ...scope });
 
 export function checkDelegation(
   target: string,
@@ -110,7 +117,7 @@ export function checkDelegation(
 
 /** Call it in a transaction. */
 export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref, order }: ChildPlan): void {
-  record(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
+  appendStep(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
   runtime.agents.send({ kind: "spawn", id, order }, agent);
 }
 
@@ -124,7 +131,7 @@ export function followChild(
   const child = childAt(attempt.run.steps, ref);
   if (child) return child.report;
   const planned = plan();
-  commit(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
+  transact(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
   return undefined;
 }
 
@@ -136,7 +143,7 @@ export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cance
   }
 }
 
-export function sendReport({ agents }: Runtime, { ancestors: [parent] }: Order, report: ChildReport): void {
+export function sendReport({ agents }: Runtime, { ancestors: [parent] }: RunRequest, report: ChildReport): void {
   if (!parent) return;
   agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
 }
@@ -144,11 +151,11 @@ export function sendReport({ agents }: Runtime, { ancestors: [parent] }: Order, 
 /** Tells a run's parent how it ended and what it has cost so far. */
 export function reportToParent(runtime: Runtime, run: RunState): void {
   const end = lastOf(run.steps, "run.ended");
-  if (!end || run.order.ancestors.length === 0) return;
+  if (!end || run.request.ancestors.length === 0) return;
   const { status, error } = end;
   const made = callsMade(run.steps);
-  const calls = run.order.trigger === "delegate" ? inDoubt(made) : run.order.priorCalls && made;
-  sendReport(runtime, run.order, {
+  const calls = run.request.trigger === "delegate" ? inDoubt(made) : run.request.priorCalls && made;
+  sendReport(runtime, run.request, {
     id: run.head.id,
     revision: run.nextSeq,
     status,
@@ -165,8 +172,8 @@ export function receiveReport(runtime: Runtime, parentId: string, report: ChildR
   const child = parent && childWithId(parent.steps, report.id);
   if (!parent || !child || (child.report && child.report.revision >= report.revision)) return;
   runtime.db.transaction(() => {
-    record(runtime, parent, { kind: "child.reported", ...report });
-    publish(runtime, parent);
+    appendStep(runtime, parent, { kind: "child.reported", ...report });
+    publishRun(runtime, parent);
     reportToParent(runtime, parent);
     wake(runtime, parentId);
   });

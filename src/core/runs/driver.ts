@@ -18,14 +18,14 @@ import { admitCall } from "./scheduling/memory-limit.ts";
 import { waitForResume } from "./scheduling/pause.ts";
 import { makeSetup } from "./setup.ts";
 import { openCalls } from "./steps/queries.ts";
-import { commit, publish, record, setStatus } from "./steps/record.ts";
+import { appendStep, publishRun, setStatus, transact } from "./steps/record.ts";
 import type { RunState, Wait } from "./steps/steps.ts";
-import { passCheckpoint } from "./tool-calls/hook-calls.ts";
+import { invokeHooks } from "./tool-calls/hook-calls.ts";
 import { useTools } from "./tool-calls/use-tools.ts";
-import { advance } from "./workflows/context.ts";
+import { advanceWorkflow } from "./workflows/context.ts";
 
 /** How long a run pauses when `Fleet`, or storage, has failed under it. */
-const SETBACK_MS = 2000;
+const RETRY_DELAY_MS = 2000;
 
 /** Takes up a run, wherever it stands, and works on it until it ends or has to wait. Never rejects. */
 export async function drive(runtime: Runtime, run: RunState): Promise<void> {
@@ -34,15 +34,15 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
     begin(runtime, attempt);
     // An object that has just started does not know yet whether the fleet is paused.
     if (!runtime.fleet.settings) await runtime.fleet.current();
-    if (run.order.pin !== undefined) await loadPin(runtime, run.order, run.order.pin);
+    if (run.request.pin !== undefined) await loadPin(runtime, run.request, run.request.pin);
     while (!attempt.signal.aborted) {
-      attempt.nudged = false;
-      const action = runtime.paused() ? pause(runtime) : nextAction(run, specOf(runtime, run.order), runtime.now());
+      attempt.woken = false;
+      const action = runtime.paused() ? pause(runtime) : nextAction(run, specOf(runtime, run.request), runtime.now());
       const wait = await perform(runtime, attempt, action);
-      if (wait && !attempt.nudged) park(runtime, attempt, wait);
+      if (wait && !attempt.woken) suspend(runtime, attempt, wait);
     }
   } catch (error) {
-    if (!attempt.signal.aborted) stumble(runtime, attempt, error);
+    if (!attempt.signal.aborted) handleError(runtime, attempt, error);
   }
 }
 
@@ -51,14 +51,14 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
   const { run } = attempt;
   switch (action.kind) {
     case "start": {
-      const { task } = run.order;
-      const added = run.order.chain && (await Promise.all(runtime.extensions.map((one) => one.admit?.(run))));
+      const { task } = run.request;
+      const added = run.request.chain && (await Promise.all(runtime.hooks.map((one) => one.admit?.(run))));
       const { setup, warnings = [] } =
-        task.kind === "conversation" ? await makeSetup(runtime, task, run.order, added) : {};
-      commit(runtime, attempt, () => {
-        record(runtime, run, { kind: "run.started", setup });
-        for (const message of warnings) record(runtime, run, { kind: "run.warning", message });
-        publish(runtime, run);
+        task.kind === "conversation" ? await makeSetup(runtime, task, run.request, added) : {};
+      transact(runtime, attempt, () => {
+        appendStep(runtime, run, { kind: "run.started", setup });
+        for (const message of warnings) appendStep(runtime, run, { kind: "run.warning", message });
+        publishRun(runtime, run);
       });
       return undefined;
     }
@@ -69,20 +69,20 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
     case "run-tools":
       return useTools(runtime, attempt, action.task, action.calls);
     case "pass-checkpoint":
-      return passCheckpoint(runtime, attempt, action.checkpoint);
+      return invokeHooks(runtime, attempt, action.checkpoint);
     case "review":
       return reviewAnswer(runtime, attempt, action);
     case "keep-notes":
       return keepNotes(runtime, attempt);
     case "record":
-      commit(runtime, attempt, () => record(runtime, run, action.step));
+      transact(runtime, attempt, () => appendStep(runtime, run, action.step));
       return undefined;
     case "reserve-batch":
       return reserveBatch(runtime, attempt, action.task);
     case "work-batch":
       return action.task.kind === "helpers" ? workHelpers(runtime, attempt, action.task) : WAIT_FOR_CHILDREN;
     case "advance":
-      return advance(runtime, attempt, action.task);
+      return advanceWorkflow(runtime, attempt, action.task);
     case "wait":
       return action;
     case "finish":
@@ -95,12 +95,12 @@ function begin(runtime: Runtime, attempt: Attempt): void {
   const { run } = attempt;
   const { id, status, attempts } = run.head;
   runtime.attempts.set(id, attempt);
-  runtime.log.pin(run);
-  commit(runtime, attempt, () => {
+  runtime.log.activate(run);
+  transact(runtime, attempt, () => {
     if (status === "running") interrupt(runtime, run, "The process was restarted.");
-    if (status === "waiting") record(runtime, run, { kind: "run.resumed" });
+    if (status === "waiting") appendStep(runtime, run, { kind: "run.resumed" });
     runtime.log.update(run.head, { status: "running", attempts: attempts + 1, wakeAt: null });
-    if (status === "waiting") publish(runtime, run);
+    if (status === "waiting") publishRun(runtime, run);
   });
 }
 
@@ -108,7 +108,7 @@ function begin(runtime: Runtime, attempt: Attempt): void {
 function interrupt(runtime: Runtime, run: RunState, reason: string): void {
   for (const start of openCalls(run.steps))
     if (start.slot === undefined && start.protocol !== "remote") abandonCall(runtime, run, start, "interrupted");
-  record(runtime, run, { kind: "run.interrupted", reason });
+  appendStep(runtime, run, { kind: "run.interrupted", reason });
 }
 
 const pause = (runtime: Runtime): Action => ({ kind: "wait", ...waitForResume(runtime) });
@@ -121,32 +121,36 @@ const waitForMemory = ({ now }: Runtime): Wait => ({
 });
 
 /** Waiting is a stored state: it frees the agent's lock and costs nothing. */
-function park(runtime: Runtime, attempt: Attempt, { reason, message, until, probed }: Wait): void {
+function suspend(runtime: Runtime, attempt: Attempt, { reason, message, until, probed }: Wait): void {
   const { run } = attempt;
-  commit(runtime, attempt, () => {
-    record(runtime, run, { kind: "run.waiting", reason, message, until, probed });
+  transact(runtime, attempt, () => {
+    appendStep(runtime, run, { kind: "run.waiting", reason, message, until, probed });
     setStatus(runtime, run, { status: "waiting", wakeAt: until });
-    publish(runtime, run);
+    publishRun(runtime, run);
   });
   releaseAttempt(runtime, run);
   void runtime.fleet.flush();
 }
 
 /** An action threw. The run is read again, since a transaction that failed may have left steps in memory. */
-function stumble(runtime: Runtime, attempt: Attempt, error: unknown): void {
+function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
   const { run } = attempt;
   const { id } = run.head;
-  const until = runtime.now() + SETBACK_MS;
+  const until = runtime.now() + RETRY_DELAY_MS;
   try {
     runtime.log.reload(run);
     if (isHoldfastError(error)) {
       endRun(runtime, run, endingFor(run, failureOf(error)));
     } else if (error instanceof FleetUnreachable) {
-      park(runtime, attempt, { reason: "fleet", message: `The accounts cannot be reached: ${error.message}`, until });
+      suspend(runtime, attempt, {
+        reason: "fleet",
+        message: `The accounts cannot be reached: ${error.message}`,
+        until,
+      });
     } else {
       console.error({ event: "run.interrupted", run_id: id, error: stackOf(error) });
       runtime.db.transaction(() => interrupt(runtime, run, messageOf(error)));
-      park(runtime, attempt, { reason: "retry", message: messageOf(error), until });
+      suspend(runtime, attempt, { reason: "retry", message: messageOf(error), until });
     }
   } catch (cause) {
     // Not even that could be stored. The run stays `running` with no attempt, as after a crash.

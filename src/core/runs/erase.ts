@@ -11,7 +11,7 @@ const RECENT_RUNS = 256;
 
 /** Cancels these runs and those below them, and erases what they said, here and in the ledger. Call it in a transaction. */
 export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
-  const { log, texts, ledger, blobs, extensions } = runtime;
+  const { log, texts, ledger, blobs, hooks } = runtime;
   const ids = [...roots];
   const textIds = new Set<string>();
 
@@ -25,7 +25,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
       else eraseElsewhere(runtime, { id: child, agent });
     }
     // In a session, its sequels are among the roots already.
-    if (run.head.session === null) ids.push(...extensions.flatMap((one) => one.sequelsOf?.(run) ?? []));
+    if (run.head.session === null) ids.push(...hooks.flatMap((one) => one.sequelsOf?.(run) ?? []));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
@@ -38,7 +38,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
   for (let start = 0; start < ids.length; start += IDS_A_MESSAGE) {
     const some = ids.slice(start, start + IDS_A_MESSAGE);
     ledger.add({ eraseRuns: { ids: some } });
-    for (const extension of extensions) extension.eraseRuns?.(some);
+    for (const hook of hooks) hook.eraseRuns?.(some);
   }
 }
 
@@ -59,7 +59,7 @@ function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent:
 }
 
 /** The id of the prompt's last block, if the run's caller wrote some of it. */
-function instructionsOf({ order: { task }, steps }: RunState): string | undefined {
+function instructionsOf({ request: { task }, steps }: RunState): string | undefined {
   const hasOwn = task.kind === "conversation" && (task.instructions ?? task.output_schema) !== undefined;
   return hasOwn ? setupOf(steps)?.prompt.at(-1) : undefined;
 }
@@ -70,6 +70,6 @@ export function eraseChild(runtime: Runtime, id: string): void {
   if (run?.head.session !== null) return;
   runtime.db.transaction(() => {
     eraseRuns(runtime, [id]);
-    for (const extension of runtime.extensions) extension.eraseDelegate?.(run);
+    for (const hook of runtime.hooks) hook.eraseDelegate?.(run);
   });
 }

@@ -4,28 +4,28 @@ import type { HoldClose } from "../budget/holds.ts";
 import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
 import { voidApprovals } from "./approvals/approvals.ts";
 import { jobOf } from "./batches/helpers.ts";
-import { slotCallId, slotsOf } from "./batches/items.ts";
+import { itemCallId, itemsOfBatch } from "./batches/items.ts";
 import { childId, reportToParent, tellChildren } from "./children.ts";
 import { abandonCall } from "./model-call/call.ts";
 import type { Runtime } from "./runtime.ts";
 import { releaseAdmission } from "./scheduling/memory-limit.ts";
 import { passOnMessages } from "./steer.ts";
 import { childrenOf, nextCallId, openCalls, toolCallsOf } from "./steps/queries.ts";
-import { publish, record, setStatus } from "./steps/record.ts";
-import { type Ending, lastOf, type RunState } from "./steps/steps.ts";
+import { appendStep, publishRun, setStatus } from "./steps/record.ts";
+import { lastOf, type RunResult, type RunState } from "./steps/steps.ts";
 
-export const CANCELLED: Ending = {
+export const CANCELLED: RunResult = {
   status: "cancelled",
   error: { code: "cancelled", message: "The run was cancelled." },
 };
 
-export const TIMED_OUT: Ending = {
+export const TIMED_OUT: RunResult = {
   status: "timed_out",
   error: { code: "timed_out", message: "The run did not end in time. Raise `timeout_s`, or give it a smaller task." },
 };
 
 /** A cap that stops a run before it has called anything skips it. */
-export function endingFor({ steps }: RunState, error: Failure): Ending {
+export function endingFor({ steps }: RunState, error: Failure): RunResult {
   const hasBegun =
     lastOf(steps, "model.started") ??
     childrenOf(steps).some(({ start, report }) => start.trigger !== "compaction" || report?.status !== "skipped");
@@ -36,7 +36,7 @@ export function endingFor({ steps }: RunState, error: Failure): Ending {
  * Gives a run its final status, once. The same transaction settles its open calls, frees its holds and tells its
  * children and its parent, so that no crash can leave one done without the others.
  */
-export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
+export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void {
   const { db, log } = runtime;
   if (run.head.endedAt !== null) return;
   const interrupted = openCalls(run.steps);
@@ -60,7 +60,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: Ending): void {
   void runtime.fleet.flush();
 }
 
-function stagesOfEnding(runtime: Runtime, run: RunState, ending: Ending): (() => void)[] {
+function stagesOfEnding(runtime: Runtime, run: RunState, ending: RunResult): (() => void)[] {
   const { status, error, output } = ending;
   return [
     () => {
@@ -72,13 +72,13 @@ function stagesOfEnding(runtime: Runtime, run: RunState, ending: Ending): (() =>
     () => answerOpenTools(runtime, run),
     () => passOnMessages(runtime, run, ending),
     () => {
-      const { at } = record(runtime, run, { kind: "run.ended", status, error, output });
+      const { at } = appendStep(runtime, run, { kind: "run.ended", status, error, output });
       setStatus(runtime, run, { status, endedAt: at });
     },
-    () => publish(runtime, run),
+    () => publishRun(runtime, run),
     () => tellChildren(runtime, run, "cancel"),
     () => reportToParent(runtime, run),
-    ...runtime.extensions.map((extension) => () => extension.onEnded?.(run)),
+    ...runtime.hooks.map((hook) => () => hook.onEnded?.(run)),
   ];
 }
 
@@ -92,18 +92,18 @@ function runOrSkip({ db, log }: Runtime, run: RunState, stage: () => void): void
 }
 
 /** Ends the attempt on a run, if there is one, and frees its lock and its memory. */
-export function releaseAttempt({ attempts, log, signals, poke }: Runtime, run: RunState): void {
+export function releaseAttempt({ attempts, log, signals, scheduleWork }: Runtime, run: RunState): void {
   const { id } = run.head;
-  attempts.get(id)?.fence();
+  attempts.get(id)?.abort();
   attempts.delete(id);
   log.release(run);
   releaseAdmission(id);
   signals.nudge.notify(id);
-  poke();
+  scheduleWork();
 }
 
 /** The holds that may have been taken for calls which now will not be made. */
-function unsentHolds({ head, order: { task }, steps }: RunState): HoldClose[] {
+function unsentHolds({ head, request: { task }, steps }: RunState): HoldClose[] {
   const ids = () => {
     switch (task.kind) {
       case "conversation":
@@ -111,7 +111,7 @@ function unsentHolds({ head, order: { task }, steps }: RunState): HoldClose[] {
       case "procedure":
         return [];
       case "helpers":
-        return slotsOf(task, steps).flatMap((slot) => (slot.result || slot.open ? [] : slotCallId(head.id, slot)));
+        return itemsOfBatch(task, steps).flatMap((slot) => (slot.result || slot.open ? [] : itemCallId(head.id, slot)));
       case "delegations":
         // Once the children are started, each frees its own.
         return lastOf(steps, "batch.reserved")
@@ -128,6 +128,6 @@ function answerOpenTools(runtime: Runtime, run: RunState): void {
     const failure: Failure = started
       ? { code: "outcome_unknown", message: `The run ended while this call was running. ${UNKNOWN_OUTCOME}` }
       : { code: "cancelled", message: "The run ended before this call ran." };
-    record(runtime, run, { kind: "tool.ended", ref, ...failed(failure) });
+    appendStep(runtime, run, { kind: "tool.ended", ref, ...failed(failure) });
   }
 }

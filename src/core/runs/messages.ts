@@ -1,10 +1,10 @@
 import type { CallOutcome, Connection, JsonObject } from "../../models/types.ts";
 import type { HoldAsk } from "../budget/holds.ts";
-import type { ChildReport, Order } from "./steps/steps.ts";
+import type { ChildReport, RunRequest } from "./steps/steps.ts";
 
 /** What an agent is told by another, by itself or by `Fleet`. Each is safe to receive twice. */
 export type AgentMessage =
-  | { kind: "spawn"; id: string; order: Order }
+  | { kind: "spawn"; id: string; order: RunRequest }
   | { kind: "cancel"; run: string }
   /** The session or agent that this run worked for has been deleted. */
   | { kind: "erase"; run: string }
@@ -39,7 +39,7 @@ export interface HelperReport {
 /** Other objects, as a run sees them. */
 export interface Peers {
   /** What a child's first call would hold, if it were started with this order. */
-  quote(agent: string, id: string, order: Order): Promise<HoldAsk>;
+  quote(agent: string, id: string, request: RunRequest): Promise<HoldAsk>;
   sendJobs(jobs: HelperJob[]): Promise<void>;
   /** Throws if the fleet takes no more agents. */
   checkRoomForAgent(): Promise<void>;

@@ -3,15 +3,15 @@ import { LRUCache } from "lru-cache";
 import pMap from "p-map";
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { isConfiguration, isSource } from "../../config/paths.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { checkNoNewReach, checkNoNewSecretUse, compileWith } from "../files/check.ts";
 import { type Snapshot, snapshotOf } from "../files/snapshot.ts";
-import { View } from "../files/view.ts";
+import { FileView } from "../files/view.ts";
 import type { CommitOptions } from "../files/writes.ts";
 import { stricterMode } from "../tools/gate.ts";
 import { folderOf, ownersOf, underlayOf } from "./privacy.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Order } from "./steps/steps.ts";
+import type { RunRequest } from "./steps/steps.ts";
 
 // A pinned run has the configuration of another commit, the memory of now, and the caps and restrictions of now.
 
@@ -22,7 +22,7 @@ interface Pinned {
 
 /** Briefly, so that what is redacted does not linger. */
 const recent = new LRUCache<string, Pinned>({ max: 8, ttl: 30_000 });
-const byOrder = new WeakMap<Order, Pinned>();
+const byOrder = new WeakMap<RunRequest, Pinned>();
 
 export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
   const snapshot = await snapshotOf(runtime, pin);
@@ -30,7 +30,7 @@ export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
   const known = recent.get(key);
   if (known) return { snapshot, spec: known.spec };
   const read = async (path: string) => [path, await snapshot.read(path)] as const;
-  const sources = new Map(await pMap(snapshot.paths.filter(isSource), read, SIX_AT_ONCE));
+  const sources = new Map(await pMap(snapshot.paths.filter(isSource), read, CONNECTION_LIMIT));
   const { spec } = compileWith(sources, {
     name: runtime.agent,
     tree: { sources: () => new Map() },
@@ -47,25 +47,25 @@ export async function checkPin(
   by: Pick<CommitOptions, "mayNameSecrets" | "confinedTo">,
 ) {
   const { spec } = await readPin(runtime, pin);
-  if (!by.mayNameSecrets) checkNoNewSecretUse(runtime.vault.spec, spec);
-  if (by.confinedTo) checkNoNewReach(runtime.vault.spec, spec, by.confinedTo);
+  if (!by.mayNameSecrets) checkNoNewSecretUse(runtime.files.spec, spec);
+  if (by.confinedTo) checkNoNewReach(runtime.files.spec, spec, by.confinedTo);
 }
 
 /** A driver does this first, so that `specOf` need not wait. */
-export async function loadPin(runtime: Runtime, order: Order, pin: string): Promise<void> {
-  byOrder.set(order, await readPin(runtime, pin));
+export async function loadPin(runtime: Runtime, request: RunRequest, pin: string): Promise<void> {
+  byOrder.set(request, await readPin(runtime, pin));
 }
 
-function pinnedOf(order: Order): Pinned | undefined {
-  const pinned = byOrder.get(order);
-  if (order.pin !== undefined && !pinned) throw new Error("The run's pin has not been loaded.");
+function pinnedOf(request: RunRequest): Pinned | undefined {
+  const pinned = byOrder.get(request);
+  if (request.pin !== undefined && !pinned) throw new Error("The run's pin has not been loaded.");
   return pinned;
 }
 
 /** The configuration that governs a run. */
-export function specOf({ vault }: Runtime, order: Order): AgentSpec {
-  const pinned = pinnedOf(order);
-  return pinned ? underRulesOf(vault.spec, pinned.spec) : vault.spec;
+export function specOf({ files }: Runtime, request: RunRequest): AgentSpec {
+  const pinned = pinnedOf(request);
+  return pinned ? underRulesOf(files.spec, pinned.spec) : files.spec;
 }
 
 function underRulesOf(now: AgentSpec, pinned: AgentSpec): AgentSpec {
@@ -88,11 +88,11 @@ function underRulesOf(now: AgentSpec, pinned: AgentSpec): AgentSpec {
   };
 }
 
-class PinnedView extends View {
+class PinnedView extends FileView {
   readonly #snapshot: Snapshot;
 
-  constructor(runtime: Runtime, order: Order, snapshot: Snapshot) {
-    super(runtime.vault, runtime.db, ownersOf(order), underlayOf(runtime, order));
+  constructor(runtime: Runtime, request: RunRequest, snapshot: Snapshot) {
+    super(runtime.files, runtime.db, ownersOf(request), underlayOf(runtime, request));
     this.#snapshot = snapshot;
   }
 
@@ -102,7 +102,7 @@ class PinnedView extends View {
 }
 
 /** The files as a run's tools read them. */
-export function filesOf(runtime: Runtime, order: Order): View {
-  const pinned = pinnedOf(order);
-  return pinned ? new PinnedView(runtime, order, pinned.snapshot) : folderOf(runtime, order);
+export function filesOf(runtime: Runtime, request: RunRequest): FileView {
+  const pinned = pinnedOf(request);
+  return pinned ? new PinnedView(runtime, request, pinned.snapshot) : folderOf(runtime, request);
 }

@@ -1,7 +1,7 @@
 import { derivedId } from "../../storage/ids.ts";
-import { View } from "../files/view.ts";
+import { FileView } from "../files/view.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Order } from "./steps/steps.ts";
+import type { RunRequest } from "./steps/steps.ts";
 
 // Under `memory: per_session` each run has an owner: its session, or else itself. The owner is fixed when the run is
 // accepted and handed to every run below it, in whichever agent, so a delegate cannot carry words to another session.
@@ -9,33 +9,33 @@ import type { Order } from "./steps/steps.ts";
 export const sessionOwner = (agent: string, session: string): string => derivedId(`session/${agent}/${session}`);
 
 /** Undefined where memory is shared. */
-export function ownerFor({ agent, vault }: Runtime, session: string | null, runId: string): string | undefined {
-  if (vault.spec.memory !== "per_session") return undefined;
+export function ownerFor({ agent, files }: Runtime, session: string | null, runId: string): string | undefined {
+  if (files.spec.memory !== "per_session") return undefined;
   return session === null ? derivedId(`run/${runId}`) : sessionOwner(agent, session);
 }
 
 /** Also a run from before its agent kept sessions apart. */
-export const isPrivateRun = ({ vault }: Runtime, { privateTo }: Order): boolean =>
-  privateTo !== undefined || vault.spec.memory === "per_session";
+export const isPrivateRun = ({ files }: Runtime, { privateTo }: RunRequest): boolean =>
+  privateTo !== undefined || files.spec.memory === "per_session";
 
-export const ownersOf = ({ privateTo }: Pick<Order, "privateTo">): string[] => (privateTo ? [privateTo] : []);
+export const ownersOf = ({ privateTo }: Pick<RunRequest, "privateTo">): string[] => (privateTo ? [privateTo] : []);
 
 /** Where memory is shared a session still has files of its own, such as a mail's attachments. Sub-agents read them too. */
-export function underlayOf({ agent }: Runtime, order: Order): string | undefined {
-  const session = order.session ?? order.scope?.session;
-  return session && order.privateTo === undefined ? sessionOwner(agent, session) : undefined;
+export function underlayOf({ agent }: Runtime, request: RunRequest): string | undefined {
+  const session = request.session ?? request.scope?.session;
+  return session && request.privateTo === undefined ? sessionOwner(agent, session) : undefined;
 }
 
 /** The files as a run sees them. */
-export const folderOf = (runtime: Runtime, order: Order): View =>
-  new View(runtime.vault, runtime.db, ownersOf(order), underlayOf(runtime, order));
+export const folderOf = (runtime: Runtime, request: RunRequest): FileView =>
+  new FileView(runtime.files, runtime.db, ownersOf(request), underlayOf(runtime, request));
 
 /** The files as the next run of a session will see them. */
-export const folderOfSession = (runtime: Runtime, session: string): View =>
-  runtime.vault.view(ownersOf({ privateTo: ownerFor(runtime, session, "") }));
+export const folderOfSession = (runtime: Runtime, session: string): FileView =>
+  runtime.files.view(ownersOf({ privateTo: ownerFor(runtime, session, "") }));
 
 /** Whether a run may read what another was given. */
-export function sharesWith({ log }: Runtime, { privateTo, session }: Order, otherId: string): boolean {
-  const other = log.load(otherId)?.order;
+export function sharesWith({ log }: Runtime, { privateTo, session }: RunRequest, otherId: string): boolean {
+  const other = log.load(otherId)?.request;
   return other !== undefined && (other.privateTo === privateTo || (session !== null && other.session === session));
 }

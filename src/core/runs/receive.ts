@@ -9,7 +9,7 @@ import type { Runtime } from "./runtime.ts";
 import { mayWaitFor } from "./scheduling/waits.ts";
 import { nextCallId } from "./steps/queries.ts";
 import { wake } from "./steps/record.ts";
-import { lastOf, type Order } from "./steps/steps.ts";
+import { lastOf, type RunRequest } from "./steps/steps.ts";
 
 export async function receive(runtime: Runtime, message: AgentMessage): Promise<void> {
   switch (message.kind) {
@@ -27,7 +27,7 @@ export async function receive(runtime: Runtime, message: AgentMessage): Promise<
       return supersedeRun(runtime, message.run);
     case "refresh":
       await runtime.fleet.refresh();
-      return runtime.poke();
+      return runtime.scheduleWork();
     default:
       // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
       throw new Error("This release does not know that message.");
@@ -53,16 +53,16 @@ export function reconsider(runtime: Runtime, id: string): void {
 }
 
 /** A child that cannot be accepted is reported to its parent as failed, since there is no caller to refuse. */
-function receiveChild(runtime: Runtime, id: string, order: Order): void {
+function receiveChild(runtime: Runtime, id: string, request: RunRequest): void {
   if (runtime.log.load(id)) return;
   try {
-    if (!runtime.vault.exists) throw noSuchAgent(runtime.agent);
-    acceptRun(runtime, order, { id });
+    if (!runtime.files.exists) throw noSuchAgent(runtime.agent);
+    acceptRun(runtime, request, { id });
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     runtime.db.transaction(() => {
       runtime.fleet.tell({ kind: "close", closes: [{ id: nextCallId(id, []), nanos: 0 }] });
-      sendReport(runtime, order, {
+      sendReport(runtime, request, {
         id,
         revision: 0,
         status: "failed",

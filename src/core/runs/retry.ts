@@ -6,7 +6,7 @@ import type { CommitOptions } from "../files/writes.ts";
 import { checkPin } from "./pins.ts";
 import type { Runtime } from "./runtime.ts";
 import { findRun } from "./steps/follow.ts";
-import type { Order } from "./steps/steps.ts";
+import type { RunRequest } from "./steps/steps.ts";
 import { withoutClientTools } from "./tool-calls/client-tools.ts";
 
 /** What the caller's token may do. A retry needs whatever starting the run needed. */
@@ -16,33 +16,33 @@ export interface RetryRights extends Pick<CommitOptions, "mayNameSecrets" | "con
 }
 
 /** The order for a new run like this one. It copies the stored order, so no restriction can be left out. */
-export async function planRetry(runtime: Runtime, id: string, rights: RetryRights): Promise<Order> {
-  const { head, order } = findRun(runtime, id);
+export async function planRetry(runtime: Runtime, id: string, rights: RetryRights): Promise<RunRequest> {
+  const { head, request } = findRun(runtime, id);
   if (head.endedAt === null)
     throw new HoldfastError("conflict", `The run is still ${head.status}. Wait for its end, or cancel it first.`);
-  const top = order.ancestors.at(-1)?.run;
+  const top = request.ancestors.at(-1)?.run;
   if (top !== undefined)
     throw new HoldfastError("conflict", `This run was a part of ${top}. Retry that run.`, { run_id: top });
-  if (order.critical && !rights.mayLiftCaps)
+  if (request.critical && !rights.mayLiftCaps)
     throw new HoldfastError("forbidden", "Only an admin token may retry a `critical` run.");
-  await checkPins(runtime, order, rights);
+  await checkPins(runtime, request, rights);
 
   // A run that began a team's chain begins a new one. Any other stays within the limits of its chain.
-  const place = order.chain?.hop === 0 && { chain: undefined, seat: undefined };
+  const place = request.chain?.hop === 0 && { chain: undefined, seat: undefined };
   return {
-    ...order,
+    ...request,
     ...place,
-    task: withoutClientTools(order.task),
+    task: withoutClientTools(request.task),
     chatMessage: undefined,
-    deliver: destinationOf(order, runtime.vault.spec),
+    deliver: destinationOf(request, runtime.files.spec),
     retryOf: id,
   };
 }
 
-async function checkPins(runtime: Runtime, order: Order, rights: RetryRights): Promise<void> {
-  const { extensions, sessions, vault } = runtime;
-  const inUse = [undefined, vault.tree.head()?.id, sessions.settingsOf(order.session).commit];
-  for (const pin of [order.pin, ...extensions.flatMap((extension) => extension.pinsOf?.(order) ?? [])]) {
+async function checkPins(runtime: Runtime, request: RunRequest, rights: RetryRights): Promise<void> {
+  const { hooks, sessions, files } = runtime;
+  const inUse = [undefined, files.tree.head()?.id, sessions.settingsOf(request.session).commit];
+  for (const pin of [request.pin, ...hooks.flatMap((hook) => hook.pinsOf?.(request) ?? [])]) {
     if (pin === undefined || inUse.includes(pin)) continue;
     if (!rights.mayPin)
       throw new HoldfastError("forbidden", "This run is pinned to another commit, so a retry needs the scope `write`.");
@@ -51,7 +51,7 @@ async function checkPins(runtime: Runtime, order: Order, rights: RetryRights): P
 }
 
 /** If the owner has since changed or removed where the trigger delivers, the old destination gets nothing more. */
-function destinationOf({ trigger, origin = "", deliver }: Order, spec: AgentSpec): AnswerDestination | undefined {
+function destinationOf({ trigger, origin = "", deliver }: RunRequest, spec: AgentSpec): AnswerDestination | undefined {
   const sources = {
     cron: ownValue(spec.schedules, origin),
     webhook: ownValue(spec.webhooks, origin),

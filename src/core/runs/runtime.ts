@@ -1,14 +1,14 @@
 import type { NewAlert } from "../../contract/alerts.ts";
 import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
 import type { Clock, Database } from "../../storage/database.ts";
-import type { Route } from "../../storage/outbox.ts";
+import type { OutboxSender } from "../../storage/outbox.ts";
 import type { Signals } from "../../storage/signals.ts";
 import type { Secrets } from "../auth/secrets.ts";
 import type { Code } from "../code.ts";
+import type { FileStore } from "../files/file-store.ts";
 import type { Proposals } from "../files/proposals/proposals.ts";
-import type { Vault } from "../files/vault.ts";
-import type { FleetLink } from "../fleet/client.ts";
-import type { Extension } from "../hooks.ts";
+import type { FleetClient } from "../fleet/client.ts";
+import type { AgentHooks } from "../hooks.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
 import type { SessionStore } from "../sessions/store.ts";
 import type { Histories } from "./history/histories.ts";
@@ -38,24 +38,24 @@ export interface Runtime {
   histories: Histories;
   deletedRuns: DeletedRuns;
   sessions: SessionStore;
-  vault: Vault;
+  files: FileStore;
   proposals: Proposals;
   blobs: Blobs;
   /** Deletes from R2. */
-  discards: Route<BlobDeletion>;
+  discards: OutboxSender<BlobDeletion>;
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;
   code: Code;
   outages: Outages;
 
-  fleet: FleetLink;
-  ledger: Route<LedgerEntry>;
+  fleet: FleetClient;
+  ledger: OutboxSender<LedgerEntry>;
   /** Addressed by agent. */
-  agents: Route<AgentMessage>;
+  agents: OutboxSender<AgentMessage>;
   peers: Peers;
   /** Call it in the transaction that gives rise to the alert. */
   raise(alert: NewAlert): void;
-  extensions: Extension[];
+  hooks: AgentHooks[];
 
   /** The runs that a driver is working on, by id. */
   attempts: Map<string, Attempt>;
@@ -64,5 +64,5 @@ export interface Runtime {
   /** Whether this agent or the fleet is paused. */
   paused(): boolean;
   /** Has the scheduler look for work, once the current transaction is over. */
-  poke(): void;
+  scheduleWork(): void;
 }

@@ -13,7 +13,7 @@ import { THINKING_TOKENS } from "./model-call/output-limit.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Conversation, isOwnVoice, type Order, type Setup, type Task } from "./steps/steps.ts";
+import { type Conversation, isMainAgentRun, type RunRequest, type Setup, type Task } from "./steps/steps.ts";
 import { localTime, localWeekday } from "./today.ts";
 import { withClientTools } from "./tool-calls/client-tools.ts";
 
@@ -21,9 +21,9 @@ import { withClientTools } from "./tool-calls/client-tools.ts";
 const MEMORY_SHARE = 0.25;
 
 /** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
-export function specIfValid({ vault }: Runtime): AgentSpec | undefined {
+export function specIfValid({ files }: Runtime): AgentSpec | undefined {
   try {
-    return vault.spec;
+    return files.spec;
   } catch (error) {
     if (isHoldfastError(error)) return undefined;
     throw error;
@@ -37,10 +37,10 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   return requireProvider(task.model);
 }
 
-export function allTools({ vault, extensions }: Runtime, spec = vault.spec): Toolbox {
+export function allTools({ files, hooks }: Runtime, spec = files.spec): Toolbox {
   return toolsOf(
     spec,
-    extensions.flatMap((extension) => extension.tools?.(spec) ?? []),
+    hooks.flatMap((hook) => hook.tools?.(spec) ?? []),
   );
 }
 
@@ -52,27 +52,27 @@ export const toolsFor = (runtime: Runtime, task: Conversation, spec?: AgentSpec)
 export async function makeSetup(
   runtime: Runtime,
   task: Conversation,
-  order: Order,
+  request: RunRequest,
   added: (string | undefined)[] = [],
 ): Promise<{ setup: Setup; warnings: string[] }> {
-  const { vault, texts, fleet, extensions, now } = runtime;
+  const { files, texts, fleet, hooks, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
-  const toolSources = task.role === undefined ? extensions : [];
-  const warnings = await Promise.all(toolSources.map((extension) => extension.refreshTools?.(vault.spec) ?? []));
-  const window = (await findWindow(runtime, modelOf(task, specOf(runtime, order)))) ?? Infinity;
-  const spec = specOf(runtime, order);
+  const toolSources = task.role === undefined ? hooks : [];
+  const warnings = await Promise.all(toolSources.map((hook) => hook.refreshTools?.(files.spec) ?? []));
+  const window = (await findWindow(runtime, modelOf(task, specOf(runtime, request)))) ?? Infinity;
+  const spec = specOf(runtime, request);
   const subagent = subagentOf(task, spec);
   const role = task.role ?? subagent?.instructions;
   const startedAt = now();
   const { day: today, time } = localTime(startedAt, timezone);
   const memory_tokens = Math.min(spec.memory_tokens, Math.floor(window * MEMORY_SHARE));
   const promptOf = (owners?: string[]) =>
-    order.pin === undefined && memory_tokens === spec.memory_tokens
-      ? vault.prompt(today, owners)
-      : assemblePrompt({ ...spec, memory_tokens }, vault.memory(today, owners));
+    request.pin === undefined && memory_tokens === spec.memory_tokens
+      ? files.prompt(today, owners)
+      : assemblePrompt({ ...spec, memory_tokens }, files.memory(today, owners));
   const shared = role === undefined ? promptOf() : [role];
-  const blocks = role === undefined ? promptOf(ownersOf(order)) : shared;
-  const outputSchema = task.output_schema ?? (isOwnVoice(task) ? spec.output_schema : undefined);
+  const blocks = role === undefined ? promptOf(ownersOf(request)) : shared;
+  const outputSchema = task.output_schema ?? (isMainAgentRun(task) ? spec.output_schema : undefined);
   const offered = [...toolsFor(runtime, task, spec).values()];
   // A commit counts the agent's own tools. Servers and runners can add more than a provider takes.
   const excess = offered.splice(MAX_TOOLS);
@@ -83,9 +83,11 @@ export async function makeSetup(
     ]);
   }
   const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-  const playbooks = isOwnVoice(task) ? playbooksFor(spec.skills, task.input) : [];
+  const playbooks = isMainAgentRun(task) ? playbooksFor(spec.skills, task.input) : [];
   const played = await Promise.all(
-    playbooks.map(async (skill) => playbookSection(skill, (await filesOf(runtime, order).readText(skill.path)) ?? "")),
+    playbooks.map(async (skill) =>
+      playbookSection(skill, (await filesOf(runtime, request).readText(skill.path)) ?? ""),
+    ),
   );
   const instructions = [
     tierGuidance(offered),
@@ -104,7 +106,7 @@ export async function makeSetup(
     thinkingTokens: addsThinking ? THINKING_TOKENS : undefined,
     maxSteps: subagent?.max_steps ?? spec.max_steps,
     prompt: withInstructions(blocks, instructions).map((block) =>
-      texts.put(block, shared.includes(block) ? undefined : order.privateTo),
+      texts.put(block, shared.includes(block) ? undefined : request.privateTo),
     ),
     tools: texts.put(JSON.stringify(tools)),
     // In the first message and not in the prompt, which must stay the same for the provider's cache.

@@ -6,10 +6,10 @@ import { voidApprovals } from "./approvals/approvals.ts";
 import { childId, tellChildren } from "./children.ts";
 import { keyMismatch } from "./idempotency.ts";
 import { hookKey } from "./loop/hook-state.ts";
-import { unheardMessages } from "./loop/steering.ts";
+import { pendingMessages } from "./loop/steering.ts";
 import type { Runtime } from "./runtime.ts";
-import { record, wake } from "./steps/record.ts";
-import { type Ending, type RunState, stepsOf } from "./steps/steps.ts";
+import { appendStep, wake } from "./steps/record.ts";
+import { type RunResult, type RunState, stepsOf } from "./steps/steps.ts";
 
 /** A hook that asks at these points decides whether the model may go on at all, so no message can void its question. */
 const GUARDS_OF_THE_MODEL = ["run_start", "before_model", "after_model"] as const;
@@ -19,12 +19,12 @@ const GUARDS_OF_THE_MODEL = ["run_start", "before_model", "after_model"] as cons
  * awaited, so the run cannot end in between.
  */
 export function steerRun(runtime: Runtime, run: RunState, text: string, key?: string): void {
-  const { head, order, steps } = run;
+  const { head, request, steps } = run;
   const keyHash = key && sha256(key);
   const earlier = keyHash && stepsOf(steps, "steered").find((step) => step.keyHash === keyHash);
   if (earlier && earlier.text !== text) throw keyMismatch();
   if (earlier) return;
-  if (order.task.kind !== "conversation" || order.task.role !== undefined)
+  if (request.task.kind !== "conversation" || request.task.role !== undefined)
     throw new HoldfastError("invalid_request", "This run is no conversation with an agent, so it takes no messages.");
   if (head.endedAt !== null) {
     const remedy = `Send it as the input of a new run${head.session === null ? "" : " in the same session"}.`;
@@ -36,7 +36,7 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
     throw new HoldfastError("too_large", `A run takes at most ${limit}. Send this one as a new run.`);
   }
   runtime.db.transaction(() => {
-    record(runtime, run, { kind: "steered", text, keyHash });
+    appendStep(runtime, run, { kind: "steered", text, keyHash });
     voidApprovals(runtime, run, (key) => !GUARDS_OF_THE_MODEL.some((point) => key.startsWith(hookKey(point))));
     tellChildren(runtime, run, "supersede");
     wake(runtime, head.id);
@@ -44,13 +44,13 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
 }
 
 /** In the transaction that ends a run: what it had no step left to hear becomes its session's next run. */
-export function passOnMessages(runtime: Runtime, run: RunState, { status }: Ending): void {
-  const unheard = unheardMessages(run.steps);
-  const { task, session, ancestors, scope, delegationsLeft, pin } = run.order;
+export function passOnMessages(runtime: Runtime, run: RunState, { status }: RunResult): void {
+  const unheard = pendingMessages(run.steps);
+  const { task, session, ancestors, scope, delegationsLeft, pin } = run.request;
   if (unheard.length === 0 || task.kind !== "conversation") return;
   const warn = (remedy: string) => {
     const message = `The run ended before it heard ${unheard.length} of the messages in its \`steering\`. ${remedy}`;
-    record(runtime, run, { kind: "run.warning", message });
+    appendStep(runtime, run, { kind: "run.warning", message });
   };
   if (session === null || ancestors.length > 0 || status === "cancelled") {
     warn("Send them again in a new run.");

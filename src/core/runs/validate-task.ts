@@ -17,7 +17,7 @@ const WithOutputSchema = z.object({ output_schema: OutputSchema });
 export function checkTask(runtime: Runtime, task: Task, { isPinned }: { isPinned: boolean }): void {
   const {
     agent,
-    vault: { spec },
+    files: { spec },
   } = runtime;
   const refuse = (message: string) => new HoldfastError("invalid_request", message);
   switch (task.kind) {
@@ -59,7 +59,7 @@ export function checkTask(runtime: Runtime, task: Task, { isPinned }: { isPinned
 
 function checkAlone({ log, agent }: Runtime, name: string): void {
   for (const head of log.unfinished.values()) {
-    const task = head.locks ? undefined : log.orderOf(head).task;
+    const task = head.locks ? undefined : log.requestOf(head).task;
     if (task?.kind === "procedure" && task.name === name)
       throw new HoldfastError(
         "agent_busy",

@@ -41,8 +41,8 @@ export function exportPage(
   return page;
 }
 
-function messagesOf({ order, steps }: RunState): Said[] {
-  return itemsOf(order, steps).flatMap((item): Said[] => {
+function messagesOf({ request, steps }: RunState): Said[] {
+  return itemsOf(request, steps).flatMap((item): Said[] => {
     if (item.role !== "assistant") return item.role === "user" ? [{ role: "user", text: item.text }] : [];
     const tool_calls = item.parts
       .filter((part) => part.type === "tool_call")

@@ -5,7 +5,7 @@ import { ownedId, randomId } from "../../storage/ids.ts";
 import { attachmentBlob } from "../runs/history/attachments.ts";
 import { sessionOwner } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import type { Head } from "../runs/steps/steps.ts";
+import type { RunRecord } from "../runs/steps/steps.ts";
 import { findSession, sessionView } from "./read.ts";
 
 /** A fork has copies of the runs and their attachments, so either session can be deleted and leave the other whole. */
@@ -27,9 +27,9 @@ export async function forkSession(runtime: Runtime, from: string, request: ForkR
   });
 }
 
-function attachmentsToCopy({ log }: Runtime, heads: Head[]) {
+function attachmentsToCopy({ log }: Runtime, heads: RunRecord[]) {
   const all = heads.flatMap((head) => {
-    const { task } = log.orderOf(head);
+    const { task } = log.requestOf(head);
     return (task.kind === "conversation" && task.attachments) || [];
   });
   const distinct = new Map(all.map((attached) => [attached.hash, attached]));
@@ -39,7 +39,7 @@ function attachmentsToCopy({ log }: Runtime, heads: Head[]) {
 }
 
 /** Oldest first. */
-function headsToCopy(runtime: Runtime, from: string, { name, after_run_id: lastId }: ForkRequest): Head[] {
+function headsToCopy(runtime: Runtime, from: string, { name, after_run_id: lastId }: ForkRequest): RunRecord[] {
   const { log, sessions } = runtime;
   findSession(runtime, from);
   if (sessions.find(name))

@@ -7,10 +7,10 @@ import { stricterMode } from "../tools/gate.ts";
 import { sessionView } from "./read.ts";
 
 export async function configureSession(runtime: Runtime, name: string, patch: SessionPatch): Promise<Session> {
-  const { vault, sessions, agent } = runtime;
+  const { files, sessions, agent } = runtime;
   const model = patch.model && (await callableModel(runtime, patch.model));
   const mode = patch.permission_mode;
-  const own = vault.spec.permission_mode;
+  const own = files.spec.permission_mode;
   if (mode && stricterMode(own, mode) !== mode)
     throw new HoldfastError(
       "invalid_request",
@@ -27,8 +27,8 @@ export async function configureSession(runtime: Runtime, name: string, patch: Se
 }
 
 /** A model that cannot be called would fail every later run of the session. */
-async function callableModel({ vault, fleet, code }: Runtime, name: string): Promise<string> {
-  const model = modelOf({ kind: "conversation", input: "", model: name }, vault.spec);
+async function callableModel({ files, fleet, code }: Runtime, name: string): Promise<string> {
+  const model = modelOf({ kind: "conversation", input: "", model: name }, files.spec);
   const problemOf = await modelCheckerFor((await fleet.refresh()).settings, code.providers);
   const problem = problemOf(model);
   if (problem) throw new HoldfastError("invalid_request", `model: ${problem}`);

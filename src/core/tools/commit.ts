@@ -11,7 +11,7 @@ export function commitAsRun(
   context: ToolContext,
   options: Pick<CommitOptions, "message" | "dryRun" | "key">,
 ): Promise<CommitReply> {
-  const { agent, runId, key, signal, vault } = context;
+  const { agent, runId, key, signal, files: vault } = context;
   const changes = async () => {
     const files = await edit();
     for (const path of Object.keys(files)) checkWritable(path, context);

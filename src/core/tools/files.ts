@@ -27,10 +27,10 @@ export const withPlainPrefix = (input: JsonObject): JsonObject => ({
 });
 
 /** The text of a file, or of a long tool output. */
-export async function readText(path: string, { vault, blobs, mayReadOutput, heldNotes }: ToolContext): Promise<string> {
+export async function readText(path: string, { files, blobs, mayReadOutput, heldNotes }: ToolContext): Promise<string> {
   const held = heldNotes?.textOf(path);
   if (held !== undefined) return held;
-  const bytes = await vault.read(path);
+  const bytes = await files.read(path);
   if (bytes && !isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
   const text = bytes ? toText(bytes) : await readOutputAt(blobs, path, mayReadOutput);
   if (text === null) throw noSuchFile(path);

@@ -12,7 +12,7 @@ export interface Policy {
   granted(): string[];
 }
 
-export type Verdict =
+export type PolicyDecision =
   | { kind: "run" }
   | { kind: "deny"; why: string }
   /** `ground` is what `always` would set aside. Without one, it asks every time. */
@@ -34,7 +34,7 @@ export const stricterMode = (own: PermissionMode, other = own): PermissionMode =
   UNASKED[other].length < UNASKED[own].length ? other : own;
 
 /** Whether a call may run. Deny beats ask beats allow beats the mode. */
-export function judge({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): Verdict {
+export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): PolicyDecision {
   const earlier = priorCalls.filter(({ name }) => name === tool.name);
   const count = (wanted: PriorCall["status"]) =>
     earlier.reduce((sum, { status, times = 1 }) => sum + (status === wanted ? times : 0), 0);

@@ -2,7 +2,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { withDefaults } from "./declared.ts";
-import { judge, type Policy, type Verdict } from "./gate.ts";
+import { checkPolicy, type Policy, type PolicyDecision } from "./gate.ts";
 import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "./hooks.ts";
 import { validInput } from "./input.ts";
 import type { Answer, Tool, ToolContext, Wait } from "./tool.ts";
@@ -39,9 +39,9 @@ export async function prepare(
   const input = typeof changed === "object" ? complete(JSON.stringify(changed)) : proposed;
 
   const definition = () => definitionOf(tool);
-  const judged = judge({ tool, input, priorCalls: context.priorCalls }, guards.policy(tool.name, definition));
+  const judged = checkPolicy({ tool, input, priorCalls: context.priorCalls }, guards.policy(tool.name, definition));
   if (judged.kind === "deny") throw denied(tool, judged.why);
-  const verdict: Verdict =
+  const verdict: PolicyDecision =
     hooked?.action === "ask" ? { kind: "ask", why: describeVerdict("before_tool", hooked) } : judged;
   if (verdict.kind === "run" && !guards.wasAsked()) return { input };
 

@@ -11,7 +11,7 @@ import { parseOrRefuse } from "../../contract/validation.ts";
 import type { JsonObject, ToolDefinition } from "../../models/types.ts";
 import type { Blobs } from "../../storage/blobs.ts";
 import type { CaptureContext, CapturePlan } from "../files/capture.ts";
-import type { View } from "../files/view.ts";
+import type { FileView } from "../files/view.ts";
 
 /** Work that a tool hands to a run of its own. */
 export type ChildWork =
@@ -84,7 +84,7 @@ export interface ToolContext {
   /** The `deny` and `ask` rules of the agent and the fleet. */
   restrictions(): Rule[];
   /** The files that this run may see. */
-  vault: View;
+  files: FileView;
   /** Whether this call may read the long output of that one, of the same agent. Throws if a hook stands in the way. */
   mayReadOutput(runId: string, ref: string): boolean;
   blobs: Blobs;

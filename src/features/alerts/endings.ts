@@ -13,9 +13,9 @@ const UNWATCHED = ["cron", "timer", "webhook", "email"];
 export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
   const end = lastOf(run.steps, "run.ended");
   // How a case ends is its eval's result, and nothing to wake anyone for.
-  if (!end || (run.order.trial && run.order.ancestors.length > 0)) return undefined;
+  if (!end || (run.request.trial && run.request.ancestors.length > 0)) return undefined;
   const { status, error, at } = end;
-  const { trigger, origin = null, deliver } = run.order;
+  const { trigger, origin = null, deliver } = run.request;
   const run_id = run.head.id;
 
   const alert = (type: NewAlert["type"], what: string): Notice => {

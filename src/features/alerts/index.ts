@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import { noticeRoute } from "../../core/object-storage.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
@@ -15,19 +15,19 @@ export class AlertsRpc extends RpcTarget {
   }
 
   destinations() {
-    return this.#runtime.vault.spec.alerts;
+    return this.#runtime.files.spec.alerts;
   }
 
   /** With those of its answers. */
   allDestinations() {
-    return destinationsOf(this.#runtime.vault.spec);
+    return destinationsOf(this.#runtime.files.spec);
   }
 }
 
-export function wireAlerts({ env, runtime, outbox }: Kit): { extension: Extension; rpc: AlertsRpc } {
+export function wireAlerts({ env, runtime, outbox }: Kit): { extension: AgentHooks; rpc: AlertsRpc } {
   const { agent, now } = runtime;
   const notices = noticeRoute(outbox, env);
-  const extension: Extension = {
+  const hook: AgentHooks = {
     onConfigured({ alerts }) {
       // At once, so as to be there before anything that `Fleet` raises about this agent.
       notices.send({ kind: "configured", agent, destinations: alerts });
@@ -43,5 +43,5 @@ export function wireAlerts({ env, runtime, outbox }: Kit): { extension: Extensio
       notices.send({ kind: "erased", agent, at: now() });
     },
   };
-  return { extension, rpc: new AlertsRpc(runtime) };
+  return { extension: hook, rpc: new AlertsRpc(runtime) };
 }

@@ -132,11 +132,11 @@ export class Notifier extends DurableObject<Env> {
   #tend(): void {
     const { deliveries, incidents } = this.#dispatcher;
     // A count that is due waits for the settings. If they cannot be had, the alarm must not spin.
-    this.#alarm.ringBy(Math.min(deliveries.queueDue(), Math.max(incidents.dueAt, Date.now() + COUNT_RETRY_MS)));
+    this.#alarm.setNoLaterThan(Math.min(deliveries.queueDue(), Math.max(incidents.dueAt, Date.now() + COUNT_RETRY_MS)));
     this.#setOutboxAlarm();
   }
 
   #setOutboxAlarm(): void {
-    this.#alarm.ringBy(this.#storage.outbox.dueAt);
+    this.#alarm.setNoLaterThan(this.#storage.outbox.dueAt);
   }
 }

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import * as z from "zod";
 import { BACKUP_LIMITS, type BlobPiece } from "../../contract/backup.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import type { Contents } from "../../storage/backup/page.ts";
 import { misfit } from "../../storage/backup/tables.ts";
 import { deleteBlobs } from "../../storage/blobs.ts";
@@ -45,7 +45,7 @@ export async function readBlobs(bucket: R2Bucket, cursor: string | undefined): P
     bytes += size;
     return bytes <= blobBytes;
   });
-  const blobs = await pMap(fitting, ({ key }) => readPiece(bucket, key), SIX_AT_ONCE);
+  const blobs = await pMap(fitting, ({ key }) => readPiece(bucket, key), CONNECTION_LIMIT);
   const isLast = !truncated && fitting.length === objects.length;
   return page(blobs.flat(), isLast ? undefined : { after: fitting.at(-1)?.key ?? after });
 }
@@ -59,7 +59,7 @@ async function readPiece(bucket: R2Bucket, key: string, range?: { offset: number
 }
 
 export async function writeBlobs(bucket: R2Bucket, pieces: BlobPiece[]): Promise<void> {
-  await pMap(pieces, (piece) => writePiece(bucket, piece), SIX_AT_ONCE);
+  await pMap(pieces, (piece) => writePiece(bucket, piece), CONNECTION_LIMIT);
 }
 
 export const dropPieces = (bucket: R2Bucket) => deleteBlobs(bucket, { prefix: PIECES });

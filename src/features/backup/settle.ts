@@ -65,11 +65,11 @@ export function dropOutward(db: Database): number {
 /** Slots and timers that have come due since are started and cancelled too, so that each shows among the runs. */
 export function settleAgent(agent: AgentParts): Partial<Tally> {
   const { runtime, profile } = agent;
-  const { db, log, vault, extensions, now } = runtime;
+  const { db, log, files, hooks, now } = runtime;
   const droppedMessages = dropOutward(db);
   let cancelledRuns = 0;
   for (;;) {
-    if (vault.exists) for (const extension of extensions) extension.tend?.();
+    if (files.exists) for (const hook of hooks) hook.runDueWork?.();
     if (log.unfinished.size === 0) break;
     for (const head of [...log.unfinished.values()]) {
       endRun(runtime, log.read(head), { status: "cancelled", error: RESTORED });
@@ -78,18 +78,18 @@ export function settleAgent(agent: AgentParts): Partial<Tally> {
   }
   // `Fleet` was copied later, and may have a later revision of the caps than this agent's files.
   profile.update({ revision: Math.max(profile.current.revision, now()) });
-  if (vault.exists) register(agent, vault.spec);
+  if (files.exists) register(agent, files.spec);
   dropOutward(db);
-  runtime.poke();
+  runtime.scheduleWork();
   return { cancelledRuns, droppedMessages };
 }
 
-export const isTimed = ({ runtime: { vault, extensions } }: AgentParts): boolean =>
-  vault.exists && extensions.some((one) => !one.beforeFirstCommit && Number.isFinite(one.dueAt?.()));
+export const isTimed = ({ runtime: { files, hooks } }: AgentParts): boolean =>
+  files.exists && hooks.some((one) => !one.beforeFirstCommit && Number.isFinite(one.dueAt?.()));
 
 /** It has had one commit and no run, so nothing of its owner's is in it. */
-export const isUntouched = ({ db, vault }: Runtime): boolean =>
-  vault.tree.head()?.seq === 1 && db.select().from(ownRuns).limit(1).get() === undefined;
+export const isUntouched = ({ db, files }: Runtime): boolean =>
+  files.tree.head()?.seq === 1 && db.select().from(ownRuns).limit(1).get() === undefined;
 
 /** The messages stay in their channels' logs. */
 export function settleTeam(db: Database): Partial<Tally> {

@@ -2,7 +2,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import { acceptRun } from "../../core/runs/accept.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { DeliveryLog } from "./log.ts";
 
@@ -31,7 +31,7 @@ export function createIntake(runtime: Runtime) {
     },
 
     /** The key alone says what a redelivery is, since a sender may word its second try differently. */
-    start: (order: Order, key: string | undefined): string =>
-      acceptRun(runtime, order, { key, fingerprint: "", keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true }),
+    start: (request: RunRequest, key: string | undefined): string =>
+      acceptRun(runtime, request, { key, fingerprint: "", keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true }),
   };
 }

@@ -16,9 +16,9 @@ import { checkSecrets } from "./secrets.ts";
 import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
 
 /** An agent, and what only other objects know of it. */
-export interface Patient {
+export interface AgentDeps {
   runtime: Runtime;
-  outbox: Pick<Outbox, "troubles">;
+  outbox: Pick<Outbox, "problems">;
   /** The agent's accounts, or with null the fleet's. */
   accounts(agent: string | null): Promise<Budget>;
   findFailing: FindFailing;
@@ -28,7 +28,7 @@ export interface Patient {
   standingOf(runner: string): Promise<Standing>;
 }
 
-export async function examineAgent(patient: Patient, skip: "mcp" | undefined): Promise<Finding[]> {
+export async function examineAgent(patient: AgentDeps, skip: "mcp" | undefined): Promise<Finding[]> {
   const { runtime } = patient;
   const spec = specIfValid(runtime);
   const folder = () => checkFolder(runtime);
@@ -57,13 +57,13 @@ export async function examineAgent(patient: Patient, skip: "mcp" | undefined): P
     schedules: () => checkSchedules(patient.schedules()),
     alerts: () => checkDestinations([...destinationsOf(spec), ...settings.alerts], patient.findFailing),
     work: () => checkWork(runtime),
-    outbox: () => checkOutbox(patient.outbox.troubles()),
+    outbox: () => checkOutbox(patient.outbox.problems()),
   });
 }
 
-function checkFolder({ vault }: Runtime): Result[] {
+function checkFolder({ files }: Runtime): Result[] {
   try {
-    const warnings = vault
+    const warnings = files
       .compile(new Map())
       .diagnostics.map(({ path, line, message }) =>
         warn(`${path}${line ? `:${line}` : ""}: ${message}`, `Edit ${path}, and push the folder again.`),
@@ -74,7 +74,7 @@ function checkFolder({ vault }: Runtime): Result[] {
   }
 }
 
-async function checkDelegates(delegates: string[], { existing }: Patient): Promise<Result[]> {
+async function checkDelegates(delegates: string[], { existing }: AgentDeps): Promise<Result[]> {
   if (delegates.length === 0) return [];
   const found = await existing(delegates);
   const problems = delegates

@@ -65,7 +65,7 @@ export interface Spending {
 }
 
 export async function checkCaps(runtime: Runtime, settings: Settings, spending: Spending): Promise<Result[]> {
-  const { model, budget, max_output_tokens } = runtime.vault.spec;
+  const { model, budget, max_output_tokens } = runtime.files.spec;
   const problemOf = await modelCheckerFor(settings, runtime.code.providers);
   // Another check says why.
   if (problemOf(model)) return [];
@@ -121,7 +121,7 @@ function skippedPerRun({ skip }: Spending, perRunUsd: number | null): Result[] {
 function firstRequestBytes(runtime: Runtime, { timezone }: Settings): number {
   const today = localTime(runtime.now(), timezone).day;
   const tools = [...allTools(runtime).values()].map((tool) => [tool.name, tool.description, tool.inputSchema]);
-  return jsonBytes([runtime.vault.prompt(today), tools]);
+  return jsonBytes([runtime.files.prompt(today), tools]);
 }
 
 const costOfCall = (price: Price, inputTokens: number, maxOutputTokens: number): number =>

@@ -7,7 +7,7 @@ import type { Secrets } from "../../core/auth/secrets.ts";
 import { formatOfLedger, LEDGER_FORMAT, LEDGER_TABLES } from "../../core/ledger/format.ts";
 import { alerts } from "../../core/ledger/schema.ts";
 import type { Ledger } from "../../core/ledger/write.ts";
-import type { OutboxTrouble } from "../../storage/outbox.ts";
+import type { OutboxProblem } from "../../storage/outbox.ts";
 import { checkDestinations, type FindFailing } from "./alerts.ts";
 import { checkFleetCaps } from "./caps.ts";
 import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
@@ -22,7 +22,7 @@ const STOPS_READ = 50;
 export interface FleetHealth {
   settings: Settings;
   accounts: Budget;
-  troubles: OutboxTrouble[];
+  troubles: OutboxProblem[];
   /** Within an hour of the Cron Trigger's last sweep; zero if there has been none. */
   sweptAt: number;
 }

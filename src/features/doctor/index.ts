@@ -3,14 +3,14 @@ import { LIMITS } from "../../contract/limits.ts";
 import { fleetOf, notifierOf, runnerOf } from "../../worker/env.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import type { SchedulesRpc } from "../schedules/index.ts";
-import { examineAgent, type Patient } from "./agent.ts";
+import { type AgentDeps, examineAgent } from "./agent.ts";
 
 const ALL = { limit: LIMITS.pageSize };
 
 export class DoctorRpc extends RpcTarget {
-  readonly #patient: Patient;
+  readonly #patient: AgentDeps;
 
-  constructor(patient: Patient) {
+  constructor(patient: AgentDeps) {
     super();
     this.#patient = patient;
   }

@@ -14,7 +14,7 @@ function modelsOf({ model, fallback_model, helper_model, review, subagents }: Ag
 }
 
 export async function checkKeys(runtime: Runtime, recent: RecentRuns): Promise<Result[]> {
-  const models = modelsOf(runtime.vault.spec);
+  const models = modelsOf(runtime.files.spec);
   const problemOf = (model: string) =>
     resolveModel(runtime, model).then(
       () => [],
@@ -38,8 +38,8 @@ function refusalsOf(models: string[], { lastCalls }: RecentRuns): Result[] {
   });
 }
 
-export async function checkPrices({ vault, code }: Runtime, settings: Settings): Promise<Result[]> {
-  const problems = modelsOf(vault.spec).map(async (model) => {
+export async function checkPrices({ files, code }: Runtime, settings: Settings): Promise<Result[]> {
+  const problems = modelsOf(files.spec).map(async (model) => {
     try {
       await priceOf(routeOf(model, settings), settings, code.providers);
       return [];

@@ -12,7 +12,7 @@ const MAX_SAID_CHARS = 500;
 
 /** A handshake of its own, since the list that runs use may be minutes old. */
 export async function checkServer(runtime: Runtime, name: string, entry: McpServerSpec): Promise<Result[]> {
-  const { spec } = runtime.vault;
+  const { spec } = runtime.files;
   const secrets = await readSecrets(spec, (secret) => runtime.secrets.read(secret));
   const said = (text: string) => hideSecrets(text, secrets).slice(0, MAX_SAID_CHARS).toWellFormed();
   const remedy = `Check mcp_servers.${name} in agent.yaml, and the server.`;

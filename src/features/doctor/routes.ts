@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import type { Finding } from "../../contract/doctor.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { agentOf, type Env, fleetOf, ledgerOf, notifierOf, secretsOf } from "../../worker/env.ts";
 import { type App, route } from "../../worker/http/route.ts";
 import { examineDeployment } from "../doctor/deployment.ts";
@@ -20,7 +20,7 @@ export function doctorRoutes(app: App): void {
       agentOf(env, name)
         .doctor.examine(skip)
         .catch((error: unknown) => examine(name, { agent: () => Promise.reject(error) }));
-    const theirs = await pMap(agents?.items ?? [], examineOne, SIX_AT_ONCE);
+    const theirs = await pMap(agents?.items ?? [], examineOne, CONNECTION_LIMIT);
     return reportOf([...own, ...theirs.flat()], agents?.next_cursor);
   });
 

@@ -1,7 +1,7 @@
 import type { Schedule } from "../../contract/schedules.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { lastOf, type RunState, type Wait } from "../../core/runs/steps/steps.ts";
-import type { OutboxTrouble } from "../../storage/outbox.ts";
+import type { OutboxProblem } from "../../storage/outbox.ts";
 import { fail, orPass, type Result, warn } from "./finding.ts";
 
 /** Longer than a model call or a retry takes. */
@@ -55,7 +55,7 @@ export function checkSchedules(schedules: Schedule[]): Result[] {
   return orPass(problems, `None is failing or missed, of ${schedules.length}.`);
 }
 
-export function checkOutbox(troubles: OutboxTrouble[]): Result[] {
+export function checkOutbox(troubles: OutboxProblem[]): Result[] {
   const problems = troubles.map(({ destination, rows, refusal }) =>
     refusal === null
       ? warn(

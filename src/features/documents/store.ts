@@ -5,7 +5,7 @@ import { parseYaml } from "../../config/text/yaml.ts";
 import { Document } from "../../contract/documents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { toChanges } from "../../core/files/changes.ts";
 import { files } from "../../core/files/schema.ts";
 import { startsWith } from "../../core/files/tree.ts";
@@ -15,7 +15,7 @@ import type { Ingested } from "./ingest.ts";
 
 // A document is only files: its chunks and a manifest. So it is versioned, searched, pulled and pushed like any other.
 
-type Shelf = Pick<Runtime, "db" | "vault" | "now">;
+type Shelf = Pick<Runtime, "db" | "files" | "now">;
 
 const MANIFEST = "document.json";
 const folderOf = (name: string) => `documents/${name.normalize()}/`;
@@ -36,8 +36,8 @@ export function chunksOf(shelf: Shelf, name: string): { path: string; size: numb
 }
 
 /** Undefined too for a manifest that has been edited into something else. */
-async function readManifest({ vault }: Shelf, name: string): Promise<Document | undefined> {
-  const parsed = parseYaml((await vault.readText(folderOf(name) + MANIFEST)) ?? "");
+async function readManifest({ files }: Shelf, name: string): Promise<Document | undefined> {
+  const parsed = parseYaml((await files.readText(folderOf(name) + MANIFEST)) ?? "");
   return parsed.ok
     ? Document.omit({ name: true })
         .transform((rest) => ({ name, ...rest }))
@@ -58,7 +58,7 @@ export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery):
     position: ({ path }) => path,
     item: ({ path }) => path.split("/").slice(1, -1).join("/"),
   });
-  const documents = await pMap(names.items, (name) => readManifest(shelf, name), SIX_AT_ONCE);
+  const documents = await pMap(names.items, (name) => readManifest(shelf, name), CONNECTION_LIMIT);
   return { ...names, items: documents.filter((document) => document !== undefined) };
 }
 
@@ -86,7 +86,7 @@ export async function storeDocument(
     });
     return new Map([...old.map(({ path }) => [path, null] as const), ...written]);
   };
-  await shelf.vault.commit(edit, { author, message: `Ingest ${source}` });
+  await shelf.files.commit(edit, { author, message: `Ingest ${source}` });
   return stored;
 }
 
@@ -95,5 +95,5 @@ export async function deleteDocument(shelf: Shelf, name: string, author: string)
     chunksOf(shelf, name);
     return new Map(filesOf(shelf, name).map(({ path }) => [path, null]));
   };
-  await shelf.vault.commit(edit, { author, message: `Delete the document ${name}` });
+  await shelf.files.commit(edit, { author, message: `Delete the document ${name}` });
 }

@@ -1,4 +1,4 @@
-import type { View } from "../../core/files/view.ts";
+import type { FileView } from "../../core/files/view.ts";
 import { derivedId } from "../../storage/ids.ts";
 import type { Body } from "./mail.ts";
 
@@ -6,7 +6,7 @@ const NAME_CHARS = 100;
 
 /** Commits a mail's attachments to its thread's private files, once for its key, and gives a line about each. */
 export async function keepAttachments(
-  vault: View,
+  vault: FileView,
   { attachments }: Body,
   { key, sender }: { key: string; sender: string },
 ): Promise<string[]> {

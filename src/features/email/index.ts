@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { AgentSpec } from "../../config/agent-spec.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import type { Intake } from "../deliveries/intake.ts";
@@ -22,10 +22,10 @@ export class EmailRpc extends RpcTarget {
   }
 }
 
-export function wireEmail({ env, runtime }: Kit, intake: Intake): { extension: Extension; rpc: EmailRpc } {
+export function wireEmail({ env, runtime }: Kit, intake: Intake): { extension: AgentHooks; rpc: EmailRpc } {
   const threads = new Threads(runtime.db);
   const toolBySpec = new WeakMap<AgentSpec, Tool>();
-  const extension: Extension = {
+  const hook: AgentHooks = {
     tools(spec) {
       if (!spec.email || !spec.builtin_tools.includes("send_email")) return [];
       const from = `${runtime.agent}@${spec.email.domain}`;
@@ -35,5 +35,5 @@ export function wireEmail({ env, runtime }: Kit, intake: Intake): { extension: E
     },
     erase: () => threads.erase(),
   };
-  return { extension, rpc: new EmailRpc({ intake, threads }) };
+  return { extension: hook, rpc: new EmailRpc({ intake, threads }) };
 }

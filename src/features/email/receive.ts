@@ -1,7 +1,7 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { sessionOwner } from "../../core/runs/privacy.ts";
 import { specIfValid } from "../../core/runs/setup.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { fitInput } from "../deliveries/fit.ts";
 import type { Intake } from "../deliveries/intake.ts";
 import type { Entry } from "../deliveries/log.ts";
@@ -64,14 +64,14 @@ async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string
   const body = await heard.readBody();
   const ids = [...head.ancestors, head.id];
   const session = threads.sessionOf(ids);
-  const { vault, agent } = intake.runtime;
-  const attached = await keepAttachments(vault.view([sessionOwner(agent, session)]), body, heard);
+  const { files, agent } = intake.runtime;
+  const attached = await keepAttachments(files.view([sessionOwner(agent, session)]), body, heard);
   if (intake.runOf(key)) return undefined;
   intake.checkRoom(email.max_queued);
 
   const lines = Object.entries(head.shown).flatMap(([name, value]) => (value ? `${name}: ${value}` : []));
   const mail = { from: sender, subject: head.subject };
-  const order: Order = {
+  const request: RunRequest = {
     task: {
       kind: "conversation",
       input: fitInput([...lines, ...attached, "", body.text].join("\n")),
@@ -83,7 +83,7 @@ async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string
     deliver: email.deliver,
     scope: { trigger: { ...mail, to: head.envelope.to }, mail: { ...mail, ids } },
   };
-  const runId = intake.start(order, key);
+  const runId = intake.start(request, key);
   threads.add(head.id, session);
   return runId;
 }

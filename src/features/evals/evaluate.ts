@@ -10,8 +10,8 @@ import { allTools } from "../../core/runs/setup.ts";
 import { findRun } from "../../core/runs/steps/follow.ts";
 import { childrenOf, inputOf } from "../../core/runs/steps/queries.ts";
 import { stepsOf } from "../../core/runs/steps/steps.ts";
-import { abridged } from "../../core/runs/workflows/quoted-input.ts";
-import { AWAIT_CHILDREN, type Procedure, type Stage } from "../../core/runs/workflows/workflow.ts";
+import { truncateMiddle } from "../../core/runs/workflows/quoted-input.ts";
+import { AWAIT_CHILDREN, type Workflow, type WorkflowContext } from "../../core/runs/workflows/workflow.ts";
 import { callsOf, evidenceOf } from "../review/evidence.ts";
 import { askJudge } from "../review/judge.ts";
 import { type FailedCheck, failedAssertions } from "./assertions.ts";
@@ -36,18 +36,18 @@ interface Attempted {
 }
 
 /** Runs each case as a trial, under the candidate and under the baseline, and grades it. */
-export function evaluate(runtime: Runtime): Procedure {
+export function evaluate(runtime: Runtime): Workflow {
   let last: { pin: string; suite: Suite } | undefined;
 
-  return async (stage, params) => {
+  return async (context, params) => {
     const { candidate, baseline, judge, cases } = Plan.parse(params);
     const { pin } = candidate;
     const suite = last?.pin === pin ? last.suite : await suiteIn((await readPin(runtime, pin)).snapshot);
     last = { pin, suite };
-    if (judge === specOf(runtime, stage.run.order).model)
-      stage.warn(`${judge} is judging its own work. Name another model in evals/judge.md.`);
+    if (judge === specOf(runtime, context.run.request).model)
+      context.warn(`${judge} is judging its own work. Name another model in evals/judge.md.`);
 
-    const done = new Set(stepsOf(stage.run.steps, "noted").map(({ ref }) => ref));
+    const done = new Set(stepsOf(context.run.steps, "noted").map(({ ref }) => ref));
     const sides = Object.entries({ candidate, baseline }).flatMap(([name, side]) => (side ? { name, ...side } : []));
     const left = cases.flatMap(({ path }, index) =>
       sides.map(({ name, pin }) => ({ ref: refOf(name, index), pin, path })).filter(({ ref }) => !done.has(ref)),
@@ -56,38 +56,38 @@ export function evaluate(runtime: Runtime): Procedure {
     for (const { ref, pin, path } of left) {
       const golden = suite.cases.find((one) => one.path === path);
       if (!golden) throw new Error(`${path} is no longer a case.`);
-      for (const name of unknownTools(runtime, stage, Object.keys(golden.stubs)))
-        stage.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
-      const outcome = await attempt(runtime, stage, {
+      for (const name of unknownTools(runtime, context, Object.keys(golden.stubs)))
+        context.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
+      const outcome = await attempt(runtime, context, {
         ref,
         pin,
         golden,
         rubric: suite.rubric,
         judge: judge ?? undefined,
       });
-      if (outcome) await stage.once(ref, CaseOutcome, () => outcome);
+      if (outcome) await context.once(ref, CaseOutcome, () => outcome);
       else if (++waiting === CASES_AT_ONCE) break;
     }
     if (waiting > 0) return AWAIT_CHILDREN;
 
     last = undefined;
-    const { passed, results } = reportOf(stage.run, runtime.agent);
+    const { passed, results } = reportOf(context.run, runtime.agent);
     const regressions = baseline ? ` Regressions: ${results.filter(({ regressed }) => regressed).length}.` : "";
     return { status: "succeeded", error: null, output: `${passed} of ${cases.length} passed.${regressions}` };
   };
 }
 
 /** Undefined while the case's run or its judge is at work. */
-async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
+async function attempt(runtime: Runtime, context: WorkflowContext, attempted: Attempted) {
   const { ref, pin, golden, judge } = attempted;
   const { input, instructions, options, assertions, stubs, scope } = golden;
   const task = { kind: "conversation", input, instructions, ...options, write_captures: false } as const;
-  const report = stage.child(ref, () => ({ task, trigger: "eval", pin, trial: stubs, scope }));
+  const report = context.child(ref, () => ({ task, trigger: "eval", pin, trial: stubs, scope }));
   if (!report) return undefined;
 
   const answer = report.output ?? "";
   const usd = toDollars(report.nanos);
-  const output = report.output && abridged(answer, OUTPUT_CHARS);
+  const output = report.output && truncateMiddle(answer, OUTPUT_CHARS);
   const facts = { run_id: report.id, output, cost_usd: usd, weighted_score: null, scores: {}, hard_fails: [] };
   const ended = (verdict: CaseOutcome["verdict"], failed: FailedCheck[]): CaseOutcome => ({
     ...facts,
@@ -102,7 +102,7 @@ async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
   // A misspelt name would make the assertion hold whatever the agent does.
   const [unknown] = unknownTools(
     runtime,
-    stage,
+    context,
     assertions.tools_not_called.map(({ tool }) => tool),
   );
   if (unknown !== undefined) {
@@ -121,11 +121,11 @@ async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
   if (!rubric) return ended(failed.length > 0 ? "fail" : "pass", failed);
 
   const judgeRef = `judge-${ref}`;
-  const isAsked = childrenOf(stage.run.steps).some(({ start }) => start.ref === judgeRef);
+  const isAsked = childrenOf(context.run.steps).some(({ start }) => start.ref === judgeRef);
   const evidence = isAsked ? [] : await evidenceOf(runtime, run, answer);
   const window = isAsked ? undefined : await findWindow(runtime, judge);
   try {
-    const said = stage.consult(judgeRef, gradeShape(rubric, golden), () => ({
+    const said = context.consult(judgeRef, gradeShape(rubric, golden), () => ({
       ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge, window }),
       temperature: JUDGE_TEMPERATURE,
     }));
@@ -144,8 +144,8 @@ async function attempt(runtime: Runtime, stage: Stage, attempted: Attempted) {
 const repeatsExample = ({ expected, criteria, facts }: GoldenCase, answer: string): boolean =>
   !criteria && facts.length === 0 && expected.trim() === (EXAMPLE_LEAD + answer).trim();
 
-function unknownTools(runtime: Runtime, stage: Stage, globs: string[]): string[] {
-  const spec = specOf(runtime, stage.run.order);
+function unknownTools(runtime: Runtime, context: WorkflowContext, globs: string[]): string[] {
+  const spec = specOf(runtime, context.run.request);
   const names = [...allTools(runtime, spec).keys()];
   return globs.filter((glob) => !mayBeRemote(glob, spec) && !names.some((name) => matchesGlob(glob, name)));
 }

@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import type { CaseRequest, EvalRequest } from "../../contract/evals.ts";
 import type { PageQuery } from "../../contract/fields.ts";
 import { findCommit } from "../../core/files/snapshot.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import { checkPin } from "../../core/runs/pins.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { findRun } from "../../core/runs/steps/follow.ts";
@@ -23,7 +23,7 @@ export class EvalsRpc extends RpcTarget {
 
   /** The id of this commit, if the asker may pin a run to it. */
   async pin(commit: string, by: Asker) {
-    const { id } = findCommit(this.#runtime.vault, commit);
+    const { id } = findCommit(this.#runtime.files, commit);
     await checkPin(this.#runtime, id, by);
     return id;
   }
@@ -45,12 +45,12 @@ export class EvalsRpc extends RpcTarget {
   }
 }
 
-export function wireEvals({ runtime }: Kit): { extension: Extension; rpc: EvalsRpc } {
-  const extension: Extension = {
-    procedures: { eval: evaluate(runtime) },
-    pinsOf: (order) => [planOf(order)?.baseline?.pin ?? []].flat(),
+export function wireEvals({ runtime }: Kit): { extension: AgentHooks; rpc: EvalsRpc } {
+  const hook: AgentHooks = {
+    workflows: { eval: evaluate(runtime) },
+    pinsOf: (request) => [planOf(request)?.baseline?.pin ?? []].flat(),
     onEnded: (run) => closeEval(runtime, run),
     erase: () => runtime.db.delete(evals).run(),
   };
-  return { extension, rpc: new EvalsRpc(runtime) };
+  return { extension: hook, rpc: new EvalsRpc(runtime) };
 }

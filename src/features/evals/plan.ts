@@ -4,7 +4,7 @@ import type { AgentSpec } from "../../config/agent-spec.ts";
 import { matchesGlob } from "../../config/glob.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { EvalRequest } from "../../contract/evals.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { toChanges, toText } from "../../core/files/changes.ts";
 import { invalidAgent } from "../../core/files/check.ts";
 import { findCommit, isDraft, type Snapshot, storeDraft } from "../../core/files/snapshot.ts";
@@ -12,7 +12,7 @@ import { resolveModel } from "../../core/runs/model-call/connection.ts";
 import { checkPin, readPin } from "../../core/runs/pins.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { modelOf } from "../../core/runs/setup.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { readSuite, rubricFor, type Suite, suitePaths } from "./suite.ts";
 
@@ -31,15 +31,15 @@ export type Asker = Parameters<typeof checkPin>[2];
 
 export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
-  const suite = readSuite(new Map(await pMap(suitePaths(snapshot.paths), read, SIX_AT_ONCE)));
+  const suite = readSuite(new Map(await pMap(suitePaths(snapshot.paths), read, CONNECTION_LIMIT)));
   if (suite.diagnostics.length > 0) throw invalidAgent(suite.diagnostics);
   return suite;
 }
 
-export async function planEval(runtime: Runtime, request: EvalRequest, by: Asker): Promise<Order> {
+export async function planEval(runtime: Runtime, request: EvalRequest, by: Asker): Promise<RunRequest> {
   const pin = request.files
     ? await storeDraft(runtime, toChanges(request.files))
-    : findCommit(runtime.vault, request.commit ?? "head").id;
+    : findCommit(runtime.files, request.commit ?? "head").id;
   try {
     const params = await planFor(runtime, pin, request, by);
     const input = `Eval of ${params.candidate.commit ?? "a folder"}. Cases: ${params.cases.length}`;
@@ -52,7 +52,7 @@ export async function planEval(runtime: Runtime, request: EvalRequest, by: Asker
 }
 
 export function dropDraft({ log, discards, blobs }: Runtime, pin: string): void {
-  const isUsed = () => [...log.unfinished.values()].some((head) => !head.locks && log.orderOf(head).pin === pin);
+  const isUsed = () => [...log.unfinished.values()].some((head) => !head.locks && log.requestOf(head).pin === pin);
   if (isDraft(pin) && !isUsed()) discards.add({ keys: [blobs.keyOf(pin)] });
 }
 
@@ -62,7 +62,7 @@ async function planFor(runtime: Runtime, pin: string, request: EvalRequest, by: 
     return { pin: at, commit: (await readPin(runtime, at)).snapshot.commit };
   };
   const candidate = await sideAt(pin);
-  const baseline = request.baseline === undefined ? null : await sideAt(findCommit(runtime.vault, request.baseline).id);
+  const baseline = request.baseline === undefined ? null : await sideAt(findCommit(runtime.files, request.baseline).id);
   const { snapshot, spec } = await readPin(runtime, pin);
   const { cases: all, rubric } = await suiteIn(snapshot);
 

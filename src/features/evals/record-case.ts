@@ -6,7 +6,7 @@ import { invalidAgent } from "../../core/files/check.ts";
 import { scopeOf } from "../../core/runs/children.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { findRun } from "../../core/runs/steps/follow.ts";
-import { type Conversation, isOwnVoice, type RunState } from "../../core/runs/steps/steps.ts";
+import { type Conversation, isMainAgentRun, type RunState } from "../../core/runs/steps/steps.ts";
 import { viewOf } from "../../core/runs/steps/view.ts";
 import { callsOf } from "../review/evidence.ts";
 import { EXAMPLE_LEAD } from "./case.ts";
@@ -32,8 +32,8 @@ export async function recordCase(
   author: string,
 ): Promise<MadeCase> {
   const run = findRun(runtime, id);
-  const { task, privateTo } = run.order;
-  if (task.kind !== "conversation" || !isOwnVoice(task) || run.head.endedAt === null)
+  const { task, privateTo } = run.request;
+  if (task.kind !== "conversation" || !isMainAgentRun(task) || run.head.endedAt === null)
     throw new HoldfastError("conflict", "Only a run of the agent itself that has ended can become a case.");
   if (privateTo !== undefined && !request.dry_run) {
     const remedy = "Take its text with `dry_run`, remove what is private, and commit that.";
@@ -53,14 +53,14 @@ export async function recordCase(
   if (request.dry_run) return { path, text, commit: null };
 
   const edit = async () => {
-    if (runtime.vault.tree.file(path)) throw new HoldfastError("conflict", `${path} exists. Give another \`name\`.`);
+    if (runtime.files.tree.file(path)) throw new HoldfastError("conflict", `${path} exists. Give another \`name\`.`);
     return toChanges({ [path]: text });
   };
-  return { path, text, commit: (await runtime.vault.commit(edit, { author, message: `Make a case of ${id}` })).id };
+  return { path, text, commit: (await runtime.files.commit(edit, { author, message: `Make a case of ${id}` })).id };
 }
 
 function sectionsOf(runtime: Runtime, run: RunState, task: Conversation, { expected }: CaseRequest): string {
-  const { spec } = runtime.vault;
+  const { spec } = runtime.files;
   const { status, output, cost_usd } = viewOf(run, runtime.agent);
   const isExample = status === "succeeded" && expected === undefined;
   const calls = callsOf(runtime, run).filter(
@@ -72,7 +72,7 @@ function sectionsOf(runtime: Runtime, run: RunState, task: Conversation, { expec
   ]);
   const called = new Set(calls.flatMap(({ name, result }) => (isExample && result?.status === "ok" ? name : [])));
   const binds = Object.values(spec.http_tools).some(({ bind = {} }) => Object.keys(bind).length > 0);
-  const { trigger, headers, session } = scopeOf(run.order);
+  const { trigger, headers, session } = scopeOf(run.request);
 
   const sections = {
     Input: quoted(task.input),

@@ -5,7 +5,7 @@ import { CaseOutcome, type Eval } from "../../contract/evals.ts";
 import type { PageQuery } from "../../contract/fields.ts";
 import { toDollars, toNanos } from "../../core/budget/money.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import { type Order, type RunState, stepsOf } from "../../core/runs/steps/steps.ts";
+import { type RunRequest, type RunState, stepsOf } from "../../core/runs/steps/steps.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { rounded } from "./grading.ts";
 import { dropDraft, Plan } from "./plan.ts";
@@ -13,11 +13,11 @@ import { evals } from "./schema.ts";
 
 export const refOf = (side: string, index: number) => `${side}-${index}`;
 
-export const planOf = ({ task }: Order): Plan | undefined =>
+export const planOf = ({ task }: RunRequest): Plan | undefined =>
   task.kind === "procedure" && task.name === "eval" ? Plan.parse(task.params) : undefined;
 
 export function reportOf(run: RunState, agent: string): Eval {
-  const plan = planOf(run.order);
+  const plan = planOf(run.request);
   if (!plan) throw new HoldfastError("not_found", "That run is not an eval.");
   const noted = new Map(stepsOf(run.steps, "noted").map(({ ref, value }) => [ref, value]));
   const results = plan.cases.flatMap((golden, index) => {
@@ -65,7 +65,7 @@ function totalsOf(commit: string | null, outcomes: CaseOutcome[]) {
 
 /** In the transaction that ends any run. */
 export function closeEval(runtime: Runtime, run: RunState): void {
-  const plan = planOf(run.order);
+  const plan = planOf(run.request);
   if (!plan) return;
   const { results: _, ...summary } = reportOf(run, runtime.agent);
   runtime.db.insert(evals).values({ summary }).run();

@@ -1,9 +1,9 @@
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import { feedOf } from "../../worker/env.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { createPublisher } from "./publisher.ts";
 
-export function wireFeed({ env, runtime }: Kit): Extension {
+export function wireFeed({ env, runtime }: Kit): AgentHooks {
   const onStep = createPublisher({
     agent: runtime.agent,
     feed: {

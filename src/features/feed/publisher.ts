@@ -1,6 +1,6 @@
 import { messageOf } from "../../contract/errors.ts";
 import { eventsOf } from "../../core/runs/steps/events.ts";
-import type { Logged, RunState } from "../../core/runs/steps/steps.ts";
+import type { LoggedStep, RunState } from "../../core/runs/steps/steps.ts";
 import { frameOf } from "./frames.ts";
 
 /** Short enough to feel live, long enough to gather a quick run into one message to `Feed`. */
@@ -23,8 +23,8 @@ interface Options {
 }
 
 /** Passes an agent's steps on to the feed. On a run's path it only notes the step; the rest happens later, if at all. */
-export function createPublisher({ agent, feed, later }: Options): (run: RunState, step: Logged) => void {
-  const noted: { run: RunState; step: Logged }[] = [];
+export function createPublisher({ agent, feed, later }: Options): (run: RunState, step: LoggedStep) => void {
+  const noted: { run: RunState; step: LoggedStep }[] = [];
   let isHeard = false;
   let isDue = false;
 
@@ -54,10 +54,10 @@ export function createPublisher({ agent, feed, later }: Options): (run: RunState
   };
 }
 
-function framesOf(batch: { run: RunState; step: Logged }[], agent: string): string[] {
+function framesOf(batch: { run: RunState; step: LoggedStep }[], agent: string): string[] {
   return [...Map.groupBy(batch, ({ run }) => run)].flatMap(([run, notes]) => {
     const steps = notes.map(({ step }) => step);
-    const { team, channel } = run.order.seat ?? { team: run.order.chain?.team };
+    const { team, channel } = run.request.seat ?? { team: run.request.chain?.team };
     return eventsOf(steps, run, agent).flatMap((event) =>
       event.event === "text.delta" || event.event === "thinking.delta"
         ? []

@@ -2,12 +2,12 @@ import { eq, gt, inArray, max, sql } from "drizzle-orm";
 import pMap from "p-map";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ChangeList } from "../../contract/folders.ts";
-import { LIMITS, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT, LIMITS } from "../../contract/limits.ts";
 import { commits, files, versions } from "../../core/files/schema.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 
 /** In one piece and not in pages, so that the list is exactly the folder at `head`. */
-export function listChanges({ db, vault }: Runtime, since: string | undefined): ChangeList {
+export function listChanges({ db, files: vault }: Runtime, since: string | undefined): ChangeList {
   const head = vault.tree.head()?.id ?? "";
   if (since === head) return { head, items: [] };
   const base = since === undefined ? undefined : vault.tree.commit(since);
@@ -53,12 +53,12 @@ export function tooManyFiles(): HoldfastError {
 }
 
 /** The bytes of each version that `listChanges` gave, whatever has been committed since. */
-export function readVersions({ vault }: Runtime, ids: string[]): Promise<Uint8Array[]> {
+export function readVersions({ files }: Runtime, ids: string[]): Promise<Uint8Array[]> {
   async function read(id: string): Promise<Uint8Array> {
-    const file = vault.tree.file(vault.findVersion(id).path);
+    const file = files.tree.file(files.findVersion(id).path);
     // A copy, since RPC would send all of the memory that a small Buffer shares with others.
     if (file?.versionId === id && file.excerpt?.length === file.size) return new Uint8Array(file.excerpt);
-    return (await vault.readVersion(id)).bytes ?? new Uint8Array();
+    return (await files.readVersion(id)).bytes ?? new Uint8Array();
   }
-  return pMap(ids, read, SIX_AT_ONCE);
+  return pMap(ids, read, CONNECTION_LIMIT);
 }

@@ -12,7 +12,7 @@ const MAX_SOURCE_BYTES = 8 * MIB;
 
 /** Lands an upload as one commit. Asked again, it gives that commit. */
 export function landUpload(
-  { vault }: Runtime,
+  { files }: Runtime,
   uploads: Uploads,
   id: string,
   options: CommitOptions,
@@ -21,7 +21,7 @@ export function landUpload(
     const rows = uploads.filesOf(id);
     const current = rows.filter(({ at }) => at === CURRENT);
     const history = rows.filter(({ at }) => at !== CURRENT);
-    if (history.length > 0) checkHistory(history, current, vault.exists);
+    if (history.length > 0) checkHistory(history, current, files.exists);
     if (current.reduce((total, { path, size }) => total + (isSource(path) ? size : 0), 0) > MAX_SOURCE_BYTES) {
       const message = "Configuration, persona and SKILL.md files may take 4 MiB in all. Move reference text to wiki/.";
       throw new HoldfastError("too_large", message);
@@ -29,7 +29,7 @@ export function landUpload(
     const fileOf = (row: StagedRow): StagedFile => ({ ...row, read: () => uploads.bytesOf(row) });
     return { files: current.map(fileOf), history: history.map((row) => ({ ...fileOf(row), at: row.at })) };
   }
-  return vault.commitStaged(load, { ...options, key: `upload/${id}`, also: () => uploads.close(id) });
+  return files.commitStaged(load, { ...options, key: `upload/${id}`, also: () => uploads.close(id) });
 }
 
 function checkHistory(history: StagedRow[], current: StagedRow[], exists: boolean): void {

@@ -9,7 +9,7 @@ import { tooManyFiles } from "./changes.ts";
 import { changedIn, isDefinition, lineageOf } from "./lineage.ts";
 
 /** Where a folder and the agent differ, and which side has changed each file. */
-export function compareFolder({ db, vault }: Runtime, folder: FolderFile[]): Comparison {
+export function compareFolder({ db, files: vault }: Runtime, folder: FolderFile[]): Comparison {
   const hashes = new Map(folder.map(({ path, sha256 }) => [path, sha256]));
   const { path, id, size, confirmed } = versions;
   const { source, author, runId } = commits;
@@ -51,8 +51,8 @@ export function compareFolder({ db, vault }: Runtime, folder: FolderFile[]): Com
 }
 
 /** Only of the files that define the agent. Memory that one clone has pulled may never reach the others. */
-export function confirmVersions({ db, vault }: Runtime, ids: string[]): string[] {
-  const confirmed = ids.filter((id) => isDefinition(vault.findVersion(id).path));
+export function confirmVersions({ db, files }: Runtime, ids: string[]): string[] {
+  const confirmed = ids.filter((id) => isDefinition(files.findVersion(id).path));
   db.update(versions).set({ confirmed: true }).where(isAmong(versions.id, confirmed)).run();
   return confirmed;
 }

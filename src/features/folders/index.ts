@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type OwnerCommit, ownerCommit } from "../../core/agent/files.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { landUpload } from "./commit-upload.ts";
@@ -33,13 +33,13 @@ export class UploadsRpc extends RpcTarget {
   }
 }
 
-export function wireUploads({ runtime }: Kit): { extension: Extension; rpc: UploadsRpc } {
+export function wireUploads({ runtime }: Kit): { extension: AgentHooks; rpc: UploadsRpc } {
   const uploads = new Uploads(runtime);
-  const extension: Extension = {
+  const hook: AgentHooks = {
     beforeFirstCommit: true,
-    tend: () => uploads.closeLapsed(),
+    runDueWork: () => uploads.closeLapsed(),
     dueAt: () => uploads.dueAt,
     erase: () => uploads.erase(),
   };
-  return { extension, rpc: new UploadsRpc(runtime, uploads) };
+  return { extension: hook, rpc: new UploadsRpc(runtime, uploads) };
 }

@@ -47,20 +47,20 @@ export class Uploads {
   }
 
   begin(): Upload {
-    const { db, now, poke } = this.#runtime;
+    const { db, now, scheduleWork } = this.#runtime;
     // A push that was killed cannot close its upload, so the one that has been idle longest makes room.
     const open = db.select().from(uploads).orderBy(asc(uploads.expiresAt), sql`rowid`).all();
     if (open[0] && open.length >= MAX_OPEN) this.close(open[0].id);
     const upload = { id: randomId(), files: 0, bytes: 0, readBytes: 0, expiresAt: now() + LIFETIME_MS };
     db.insert(uploads).values(upload).run();
     this.#dueAt = undefined;
-    poke();
+    scheduleWork();
     return viewOf(upload);
   }
 
   /** Adds all of a part or none of it. */
   async add(id: string, part: PartFile[]): Promise<Upload> {
-    const { db, vault, now } = this.#runtime;
+    const { db, files: vault, now } = this.#runtime;
     this.#find(id);
     const files = part.map((file) => ({ ...file, versionId: randomId() }));
     const record = () => {
@@ -100,9 +100,9 @@ export class Uploads {
 
   /** Forgets an upload, and deletes from R2 whatever of it has not become a version. */
   close(id: string): void {
-    const { db, vault } = this.#runtime;
+    const { db, files } = this.#runtime;
     db.transaction(() => {
-      vault.unstage(this.filesOf(id).map(({ versionId }) => versionId));
+      files.unstage(this.filesOf(id).map(({ versionId }) => versionId));
       const own = db.select({ id: uploadFiles.versionId }).from(uploadFiles).where(eq(uploadFiles.upload, id));
       db.delete(uploadChunks).where(inArray(uploadChunks.versionId, own)).run();
       db.delete(uploadFiles).where(eq(uploadFiles.upload, id)).run();
@@ -132,12 +132,12 @@ export class Uploads {
 
   /** Keeps the totals of `upload` in step. A path that is sent twice is replaced, so a part can be sent again. */
   #insert(upload: UploadRow, { path, bytes, versionId, at = CURRENT }: PartFile & { versionId: string }): void {
-    const { db, vault } = this.#runtime;
+    const { db, files } = this.#runtime;
     const same = and(eq(uploadFiles.upload, upload.id), eq(uploadFiles.at, at), eq(uploadFiles.path, path));
     const earlier = db.delete(uploadFiles).where(same).returning().get();
     if (earlier) {
       db.delete(uploadChunks).where(eq(uploadChunks.versionId, earlier.versionId)).run();
-      vault.unstage([earlier.versionId]);
+      files.unstage([earlier.versionId]);
     }
 
     const size = bytes?.length ?? 0;

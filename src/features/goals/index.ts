@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { pursueGoal } from "./goal.ts";
@@ -19,7 +19,7 @@ export class GoalsRpc extends RpcTarget {
   }
 }
 
-export function wireGoals({ runtime }: Kit): { extension: Extension; rpc: GoalsRpc } {
-  const procedures = { goal: pursueGoal, "standing-goal": advanceStandingGoal(runtime) };
-  return { extension: { procedures }, rpc: new GoalsRpc(runtime) };
+export function wireGoals({ runtime }: Kit): { extension: AgentHooks; rpc: GoalsRpc } {
+  const workflows = { goal: pursueGoal, "standing-goal": advanceStandingGoal(runtime) };
+  return { extension: { workflows }, rpc: new GoalsRpc(runtime) };
 }

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Plan, SubGoal } from "../../contract/goals.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { quoted } from "../../core/runs/workflows/quoted-input.ts";
-import type { Stage } from "../../core/runs/workflows/workflow.ts";
+import { quoteInputs } from "../../core/runs/workflows/quoted-input.ts";
+import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
 
 /** JSON Schema cannot say all that makes a plan sound, so the rest is told to a second planner. */
 const TRIES = 2;
@@ -42,15 +42,15 @@ const draftOf = (team: Team) =>
   });
 
 /** Undefined while the planner is at work. */
-export function makePlan(stage: Stage, goal: string, team: Team): Plan | undefined {
+export function makePlan(context: WorkflowContext, goal: string, team: Team): Plan | undefined {
   let problem: string | undefined;
   for (let tried = 0; tried < TRIES; tried++) {
     const input = [
-      `Plan this goal.\n\n${quoted([{ kind: "goal", text: goal }], LIMITS.goalChars)}`,
+      `Plan this goal.\n\n${quoteInputs([{ kind: "goal", text: goal }], LIMITS.goalChars)}`,
       ...(problem ? [`An earlier plan was refused. ${problem}`] : []),
     ].join("\n\n");
     const question = () => ({ trigger: "planner", role: roleFor(team), input });
-    const draft = stage.consult(`planner-${tried}`, draftOf(team), question);
+    const draft = context.consult(`planner-${tried}`, draftOf(team), question);
     if (!draft) return undefined;
     problem = orderProblem(draft.sub_goals);
     if (!problem) return { routed_by: "model", ...draft };

@@ -6,7 +6,7 @@ import { findRun } from "../../core/runs/steps/follow.ts";
 import { childrenOf } from "../../core/runs/steps/queries.ts";
 import type { RunState } from "../../core/runs/steps/steps.ts";
 import { viewOf } from "../../core/runs/steps/view.ts";
-import { notedAt } from "../../core/runs/workflows/workflow.ts";
+import { storedValueAt } from "../../core/runs/workflows/workflow.ts";
 
 export const PLAN_REF = "plan";
 export const subGoalRef = (id: string): string => `sub-goal/${id}`;
@@ -33,10 +33,10 @@ export function progressOf({ sub_goals }: Plan, { head, steps }: RunState): SubG
 
 export function readGoal(runtime: Runtime, id: string): Goal {
   const run = findRun(runtime, id);
-  const { task } = run.order;
+  const { task } = run.request;
   if (task.kind !== "procedure" || task.name !== "goal")
     throw new HoldfastError("not_found", "That run is not a goal. GET /v1/runs?trigger=goal lists them.");
-  const noted = notedAt(run, PLAN_REF);
+  const noted = storedValueAt(run, PLAN_REF);
   const plan = noted && Plan.parse(noted.value);
   return { run: viewOf(run, runtime.agent), plan: plan ? { ...plan, sub_goals: progressOf(plan, run) } : null };
 }

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { type FailureCode, HoldfastError } from "../../contract/errors.ts";
 import { toChanges } from "../../core/files/changes.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import type { ChildOrder, ChildReport, Task } from "../../core/runs/steps/steps.ts";
+import type { ChildReport, ChildRequest, Task } from "../../core/runs/steps/steps.ts";
 import { todayOf } from "../../core/runs/today.ts";
-import { AWAIT_CHILDREN, type Procedure, type Stage } from "../../core/runs/workflows/workflow.ts";
+import { AWAIT_CHILDREN, type Workflow, type WorkflowContext } from "../../core/runs/workflows/workflow.ts";
 import { archivePath, changeSubGoal, closeGoal } from "./goal-file.ts";
 import { doerOf, type StandingGoal, type StandingSubGoal } from "./standing-goal-file.ts";
 
@@ -25,15 +25,15 @@ export const standingTask = (instructions = ""): Task => ({
 
 /** One slot of a schedule with `goal: true`: does the next sub-goal of goal.md, under review, and records how it went. */
 export const advanceStandingGoal =
-  (runtime: Runtime): Procedure =>
-  async (stage, params) => {
-    const work = await stage.once("claim", Work.nullable(), () =>
-      claim(runtime, stage, z.string().parse(params.instructions)),
+  (runtime: Runtime): Workflow =>
+  async (context, params) => {
+    const work = await context.once("claim", Work.nullable(), () =>
+      claim(runtime, context, z.string().parse(params.instructions)),
     );
-    const report = work && stage.child("sub-goal", () => orderFor(work));
+    const report = work && context.child("sub-goal", () => orderFor(work));
     if (report === undefined) return AWAIT_CHILDREN;
-    if (report) await settle(runtime, stage, report);
-    const archived = await archive(runtime, stage);
+    if (report) await settle(runtime, context, report);
+    const archived = await archive(runtime, context);
 
     if (work && report?.status !== "succeeded") {
       const message = `The sub-goal ${work.id} ended as ${report?.status}. ${report?.error?.message ?? ""}`.trim();
@@ -43,7 +43,7 @@ export const advanceStandingGoal =
     return { status: "succeeded", error: null, output: said.join("\n\n") || whyIdle(runtime) };
   };
 
-const orderFor = ({ agent, input, rubric }: Work): ChildOrder => ({
+const orderFor = ({ agent, input, rubric }: Work): ChildRequest => ({
   agent,
   trigger: "sub_goal",
   task: { kind: "conversation", input, review: { rubric } },
@@ -55,8 +55,8 @@ type Edit = (goal: StandingGoal, text: string, today: string) => Record<string, 
 const UNCHANGED = new Error("goal.md is as it should be.");
 
 /** Edits goal.md as it stands at the moment of the commit, once for each `step` of a run. Gives the paths written. */
-async function editGoal(runtime: Runtime, { run, signal }: Stage, step: string, edit: Edit) {
-  const { vault } = runtime;
+async function editGoal(runtime: Runtime, { run, signal }: WorkflowContext, step: string, edit: Edit) {
+  const { files: vault } = runtime;
   const today = await todayOf(runtime);
   const changes = async () => {
     const goal = vault.spec.standing_goal;
@@ -74,14 +74,14 @@ async function editGoal(runtime: Runtime, { run, signal }: Stage, step: string, 
   }
 }
 
-const teamOf = ({ agent, vault }: Runtime) => ({ name: agent, delegates: vault.spec.delegates });
+const teamOf = ({ agent, files }: Runtime) => ({ name: agent, delegates: files.spec.delegates });
 const isUnderWay = ({ log }: Runtime, { run_id }: StandingSubGoal) => log.unfinished.has(run_id ?? "");
 
 /** Marks the next sub-goal as this run's, so that two runs never do the same one. */
-async function claim(runtime: Runtime, stage: Stage, instructions: string): Promise<Work | null> {
-  const run_id = stage.run.head.id;
-  const earlier = runtime.vault.spec.standing_goal?.sub_goals ?? [];
-  await editGoal(runtime, stage, "Start a sub-goal", ({ active, path, sub_goals }, text, today) => {
+async function claim(runtime: Runtime, context: WorkflowContext, instructions: string): Promise<Work | null> {
+  const run_id = context.run.head.id;
+  const earlier = runtime.files.spec.standing_goal?.sub_goals ?? [];
+  await editGoal(runtime, context, "Start a sub-goal", ({ active, path, sub_goals }, text, today) => {
     const isComplete = (id: string) => sub_goals.some((other) => other.id === id && other.status === "complete");
     const next = sub_goals.find(
       (subGoal) =>
@@ -96,7 +96,7 @@ async function claim(runtime: Runtime, stage: Stage, instructions: string): Prom
     return { [path]: changeSubGoal(text, { index: sub_goals.indexOf(next), fields, today, history }) };
   });
 
-  const goal = runtime.vault.spec.standing_goal;
+  const goal = runtime.files.spec.standing_goal;
   const subGoal = goal?.sub_goals.find((claimed) => claimed.run_id === run_id);
   if (!goal || !subGoal) return null;
   const { id, label, done_when } = subGoal;
@@ -116,9 +116,9 @@ async function claim(runtime: Runtime, stage: Stage, instructions: string): Prom
 }
 
 /** If a person has changed the sub-goal's status meanwhile, theirs stands. */
-function settle(runtime: Runtime, stage: Stage, { id: child, status, error }: ChildReport) {
-  return editGoal(runtime, stage, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
-    const subGoal = sub_goals.find(({ run_id }) => run_id === stage.run.head.id);
+function settle(runtime: Runtime, context: WorkflowContext, { id: child, status, error }: ChildReport) {
+  return editGoal(runtime, context, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
+    const subGoal = sub_goals.find(({ run_id }) => run_id === context.run.head.id);
     if (subGoal?.status !== "in_progress" || INTERRUPTIONS.includes(error?.code)) return undefined;
     const fields: Record<string, string> =
       status === "succeeded" ? { status: "complete", completed: today } : { status: "blocked" };
@@ -128,14 +128,14 @@ function settle(runtime: Runtime, stage: Stage, { id: child, status, error }: Ch
 }
 
 /** Gives the goal's new path, if it is finished. */
-async function archive(runtime: Runtime, stage: Stage): Promise<string | undefined> {
+async function archive(runtime: Runtime, context: WorkflowContext): Promise<string | undefined> {
   const written = await editGoal(
     runtime,
-    stage,
+    context,
     "Archive the goal",
     ({ active, intent, path, sub_goals }, text, today) => {
       if (!active || sub_goals.some(isOpen)) return undefined;
-      const target = archivePath(intent, today, (taken) => runtime.vault.tree.file(taken) !== undefined);
+      const target = archivePath(intent, today, (taken) => runtime.files.tree.file(taken) !== undefined);
       return { [path]: null, [target]: closeGoal(text, today) };
     },
   );
@@ -144,7 +144,7 @@ async function archive(runtime: Runtime, stage: Stage): Promise<string | undefin
 
 /** A goal that is stuck fails its schedule, so that someone is told. */
 function whyIdle(runtime: Runtime): string {
-  const goal = runtime.vault.spec.standing_goal;
+  const goal = runtime.files.spec.standing_goal;
   if (!goal?.active) return "There is no active goal in goal.md.";
   const open = goal.sub_goals.filter(isOpen);
   if (open.some((subGoal) => isUnderWay(runtime, subGoal))) return "Another run is at work on the goal.";

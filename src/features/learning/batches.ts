@@ -3,7 +3,7 @@ import { type Failure, failureOf, isHoldfastError } from "../../contract/errors.
 import type { DraftOptions } from "../../contract/learning.ts";
 import { findWindow } from "../../core/runs/model-call/connection.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Stage } from "../../core/runs/workflows/workflow.ts";
+import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
 import { noteQuote } from "./quotes.ts";
 
 /** Bounds what one run reads and costs, whatever its caps are. */
@@ -41,9 +41,9 @@ export function pack(entries: { id: string; size: number }[], maxBytes: number):
 }
 
 /** Undefined if the file has gone since the run made its plan. */
-export async function readItem({ vault, proposals }: Runtime, path: string): Promise<Item | undefined> {
+export async function readItem({ files, proposals }: Runtime, path: string): Promise<Item | undefined> {
   const base = proposals.snapshot(path);
-  const text = await vault.readText(path);
+  const text = await files.readText(path);
   return text === null ? undefined : { id: path, text, base };
 }
 
@@ -69,14 +69,14 @@ interface Course<Answer> {
  */
 export async function readInBatches<Answer>(
   runtime: Runtime,
-  stage: Stage,
+  context: WorkflowContext,
   { batches, load, shape, role, trigger, options, preface }: Course<Answer>,
 ): Promise<{ readings: Reading<Answer>[]; error: Failure | null } | undefined> {
   const readings: Reading<Answer>[] = [];
   for (const [index, ids] of batches.entries()) {
-    const items = await stage.once(`items/${index}`, z.array(Item), async () => {
+    const items = await context.once(`items/${index}`, z.array(Item), async () => {
       const loading = ids.map((id) => {
-        if (runtime.log.load(id)) noteQuote(runtime, id, stage.run.head.id);
+        if (runtime.log.load(id)) noteQuote(runtime, id, context.run.head.id);
         return load(id);
       });
       return (await Promise.all(loading)).filter((item) => item !== undefined);
@@ -87,14 +87,14 @@ export async function readInBatches<Answer>(
         .join("\n\n"),
       trigger,
       model: options.model,
-      max_output_tokens: options.max_output_tokens ?? Math.max(runtime.vault.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
+      max_output_tokens: options.max_output_tokens ?? Math.max(runtime.files.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
       addsThinking: options.max_output_tokens === undefined,
       input: [`This is batch ${index + 1} of ${batches.length}.`, preface(readings), ...items.map(framed)]
         .filter(Boolean)
         .join("\n\n"),
     });
     try {
-      const answer = stage.consult(`batch/${index}`, shape, question);
+      const answer = context.consult(`batch/${index}`, shape, question);
       if (answer === undefined) return undefined;
       readings.push({ items, answer });
     } catch (error) {

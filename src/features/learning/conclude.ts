@@ -1,8 +1,8 @@
 import type { Failure } from "../../contract/errors.ts";
 import { type NewChange, proposalIdOf } from "../../core/files/proposals/proposals.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Ending } from "../../core/runs/steps/steps.ts";
-import type { Stage } from "../../core/runs/workflows/workflow.ts";
+import type { RunResult } from "../../core/runs/steps/steps.ts";
+import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
 
 interface Findings {
   kind: "dream" | "wiki" | "skill";
@@ -16,9 +16,9 @@ interface Findings {
 /** Stores a run's proposal, if it has any changes, and gives the run's ending. */
 export function conclude(
   { proposals, agent }: Runtime,
-  { run, signal }: Stage,
+  { run, signal }: WorkflowContext,
   { changes, error, ...text }: Findings,
-): Ending {
+): RunResult {
   signal.throwIfAborted();
   const runId = run.head.id;
   const id = proposalIdOf(runId);

@@ -3,7 +3,7 @@ import { editFrontMatter } from "../../config/text/front-matter.ts";
 import { oneLine, plainText } from "../../config/text/lines.ts";
 import type { NewChange } from "../../core/files/proposals/proposals.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import { AWAIT_CHILDREN, type Procedure } from "../../core/runs/workflows/workflow.ts";
+import { AWAIT_CHILDREN, type Workflow } from "../../core/runs/workflows/workflow.ts";
 import { readInBatches } from "./batches.ts";
 import { conclude, paragraphs } from "./conclude.ts";
 import { materialOf } from "./material.ts";
@@ -29,11 +29,11 @@ const latestDraft = (readings: { answer: Answer }[]) => readings.findLast(({ ans
 
 /** Proposes one skill. A long document is read in batches, each of which improves the draft. */
 export const distillSkill =
-  (runtime: Runtime): Procedure =>
-  async (stage, given) => {
+  (runtime: Runtime): Workflow =>
+  async (context, given) => {
     const params = Distillation.parse(given);
-    const read = await readInBatches(runtime, stage, {
-      ...(await materialOf(runtime, stage, params)),
+    const read = await readInBatches(runtime, context, {
+      ...(await materialOf(runtime, context, params)),
       shape: Answer,
       role: ROLE,
       preface: (earlier) => (latestDraft(earlier) ? `The draft so far:\n${JSON.stringify(latestDraft(earlier))}` : ""),
@@ -44,7 +44,7 @@ export const distillSkill =
     // Half of a procedure is worse than none.
     const draft = error ? undefined : latestDraft(readings);
     const source = params.from === "run" ? params.id : `documents/${params.id}/`;
-    return conclude(runtime, stage, {
+    return conclude(runtime, context, {
       kind: "skill",
       title: `A skill from the ${params.from} ${params.id}`,
       report: paragraphs(error?.message ?? readings.at(-1)?.answer.summary),
@@ -53,11 +53,11 @@ export const distillSkill =
     });
   };
 
-function changeOf({ vault }: Runtime, draft: z.infer<typeof Draft>, source: string): NewChange {
+function changeOf({ files }: Runtime, draft: z.infer<typeof Draft>, source: string): NewChange {
   const pathOf = (name: string) => `skills/${name}/SKILL.md`;
   const isTaken = (name: string) =>
-    vault.tree.file(pathOf(name)) ||
-    vault.spec.skills.some((skill) => skill.name === name || skill.path.toLowerCase() === pathOf(name).toLowerCase());
+    files.tree.file(pathOf(name)) ||
+    files.spec.skills.some((skill) => skill.name === name || skill.path.toLowerCase() === pathOf(name).toLowerCase());
   let { name } = draft;
   for (let count = 2; isTaken(name); count++) name = `${draft.name}-${count}`;
   const fields = { name, description: oneLine(draft.description), metadata: { version: "0.1.0", source } };

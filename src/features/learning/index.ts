@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PageQuery } from "../../contract/fields.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import type { Ingested } from "../documents/ingest.ts";
@@ -27,7 +27,7 @@ export class LearningRpc extends RpcTarget {
   }
 
   webHosts() {
-    return this.#runtime.vault.spec.web_hosts;
+    return this.#runtime.files.spec.web_hosts;
   }
 
   listDocuments(query: PageQuery) {
@@ -48,14 +48,14 @@ export class LearningRpc extends RpcTarget {
   }
 }
 
-export function wireLearning({ runtime }: Kit): { extension: Extension; rpc: LearningRpc } {
-  const extension: Extension = {
-    procedures: { dream: dream(runtime), distill_wiki: distillWiki(runtime), distill_skill: distillSkill(runtime) },
+export function wireLearning({ runtime }: Kit): { extension: AgentHooks; rpc: LearningRpc } {
+  const hook: AgentHooks = {
+    workflows: { dream: dream(runtime), distill_wiki: distillWiki(runtime), distill_skill: distillSkill(runtime) },
     onEnded: (run) => countUses(runtime, run),
     eraseRuns: (ids) => eraseReaders(runtime, ids),
     erase() {
       for (const table of [skillUses, quotedRuns]) runtime.db.delete(table).run();
     },
   };
-  return { extension, rpc: new LearningRpc(runtime) };
+  return { extension: hook, rpc: new LearningRpc(runtime) };
 }

@@ -1,13 +1,13 @@
 import { actorOf } from "../../core/auth/callers.ts";
 import { start } from "../../core/http/start-run.ts";
-import type { Order, ProcedureTask } from "../../core/runs/steps/steps.ts";
+import type { RunRequest, WorkflowTask } from "../../core/runs/steps/steps.ts";
 import { ownerOf } from "../../storage/ids.ts";
 import { agentOf } from "../../worker/env.ts";
 import { type App, ownerOfId, route } from "../../worker/http/route.ts";
 import { ingest } from "../documents/ingest.ts";
 import { distillTask, dreamTask } from "../learning/tasks.ts";
 
-const orderOf = (task: ProcedureTask, timeoutS: number | undefined): Order => ({
+const orderOf = (task: WorkflowTask, timeoutS: number | undefined): RunRequest => ({
   task,
   trigger: task.name === "dream" ? "dream" : "distill",
   session: null,

@@ -35,7 +35,7 @@ export function countUses(runtime: Runtime, { head, steps }: RunState): void {
   }
 }
 
-export function listSkills({ db, vault }: Runtime, { limit, cursor }: PageQuery): Page<Skill> {
+export function listSkills({ db, files }: Runtime, { limit, cursor }: PageQuery): Page<Skill> {
   const after = readCursor(cursor, z.string()) ?? "";
   const uses = new Map(
     db
@@ -44,15 +44,15 @@ export function listSkills({ db, vault }: Runtime, { limit, cursor }: PageQuery)
       .all()
       .map((row) => [row.name, row]),
   );
-  const skills = vault.spec.skills.filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const skills = files.spec.skills.filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
   return toPage(skills, limit, {
     position: ({ name }) => name,
     item(skill) {
       const use = uses.get(skill.name);
       return {
         ...skill,
-        version_id: vault.tree.file(skill.path)?.versionId ?? "",
-        files: filesOfSkill(vault, skill),
+        version_id: files.tree.file(skill.path)?.versionId ?? "",
+        files: filesOfSkill(files, skill),
         loaded: use?.loaded ?? 0,
         triggered: use?.triggered ?? 0,
         last_used_at: use ? isoTime(use.lastUsedAt) : null,

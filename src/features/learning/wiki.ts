@@ -6,7 +6,7 @@ import { isIndex } from "../../core/files/proposals/indexes.ts";
 import type { NewChange } from "../../core/files/proposals/proposals.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { todayOf } from "../../core/runs/today.ts";
-import { AWAIT_CHILDREN, type Procedure } from "../../core/runs/workflows/workflow.ts";
+import { AWAIT_CHILDREN, type Workflow } from "../../core/runs/workflows/workflow.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { type Item, type Reading, readInBatches } from "./batches.ts";
 import { bullets, conclude, paragraphs } from "./conclude.ts";
@@ -29,11 +29,11 @@ const MAX_LISTED_SOURCES = 30;
 
 /** Proposes wiki pages that cite a document's chunks. */
 export const distillWiki =
-  (runtime: Runtime): Procedure =>
-  async (stage, given) => {
+  (runtime: Runtime): Workflow =>
+  async (context, given) => {
     const params = Distillation.parse(given);
-    const read = await readInBatches(runtime, stage, {
-      ...(await materialOf(runtime, stage, params)),
+    const read = await readInBatches(runtime, context, {
+      ...(await materialOf(runtime, context, params)),
       shape: Answer,
       role: ROLE,
       preface: (earlier) => bullets("Pages of earlier batches", [...new Set(partsOf(earlier).map(({ name }) => name))]),
@@ -59,7 +59,7 @@ export const distillWiki =
         parts.filter(({ cited }) => cited.length === 0).map(({ name }) => name),
       ),
     );
-    return conclude(runtime, stage, {
+    return conclude(runtime, context, {
       kind: "wiki",
       title: `Wiki pages from ${params.id}`,
       report,
@@ -98,7 +98,7 @@ async function changeOf(
 
   // A page that came from elsewhere is never replaced.
   const plain = `wiki/${slug}.md`;
-  const existing = await runtime.vault.readText(plain);
+  const existing = await runtime.files.readText(plain);
   const isFree =
     !isIndex(`wiki/${slug.toUpperCase()}.md`) &&
     (existing === null || readFrontMatter(existing).fields.document === document);

@@ -1,8 +1,8 @@
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { McpServers } from "./servers.ts";
 
-export function wireMcp({ ctx, runtime: { now, fetch, secrets } }: Kit): Extension {
+export function wireMcp({ ctx, runtime: { now, fetch, secrets } }: Kit): AgentHooks {
   const servers = new McpServers({ kv: ctx.storage.kv, now, fetch, readSecret: (name) => secrets.read(name) });
   return {
     refreshTools: (spec) => servers.refresh(spec),

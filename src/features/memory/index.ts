@@ -1,9 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { NoteQuery, NoteRequest, NoteStatsQuery, SearchQuery } from "../../contract/memory.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { lazily } from "../../storage/database.ts";
-import type { Route } from "../../storage/outbox.ts";
+import type { OutboxSender } from "../../storage/outbox.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { forgetOwner, forgetSession } from "./forget.ts";
 import { keepsJournal, writeJournal } from "./journal.ts";
@@ -15,9 +15,9 @@ import { diffVersion, runsBelow, type Undo, undoRuns } from "./versions.ts";
 
 export class MemoryRpc extends RpcTarget {
   readonly #runtime: Runtime;
-  readonly #journal: Route<string>;
+  readonly #journal: OutboxSender<string>;
 
-  constructor(runtime: Runtime, journal: Route<string>) {
+  constructor(runtime: Runtime, journal: OutboxSender<string>) {
     super();
     this.#runtime = runtime;
     this.#journal = journal;
@@ -57,15 +57,15 @@ export class MemoryRpc extends RpcTarget {
   }
 }
 
-export function wireMemory({ runtime, outbox }: Kit): { extension: Extension; rpc: MemoryRpc } {
+export function wireMemory({ runtime, outbox }: Kit): { extension: AgentHooks; rpc: MemoryRpc } {
   const tool = lazily(() => searchMemory(runtime));
-  const indexing = outbox.route<null>("index", () => indexPastRuns(runtime));
-  const journal = outbox.route<string>("journal", async (runIds) => {
+  const indexing = outbox.sender<null>("index", () => indexPastRuns(runtime));
+  const journal = outbox.sender<string>("journal", async (runIds) => {
     for (const id of runIds) await writeJournal(runtime, id);
   });
 
-  const extension: Extension = {
-    onSwept() {
+  const hook: AgentHooks = {
+    onSweep() {
       if (isIndexBehind(runtime)) indexing.add(null);
     },
     onEnded(run) {
@@ -73,11 +73,11 @@ export function wireMemory({ runtime, outbox }: Kit): { extension: Extension; rp
       journal.send(run.head.id);
     },
     eraseSession: (session) => forgetSession(runtime, session),
-    eraseDelegate({ order: { privateTo } }) {
+    eraseDelegate({ request: { privateTo } }) {
       if (privateTo !== undefined) forgetOwner(runtime, privateTo);
     },
-    eraseRuns: (ids) => runtime.vault.forgetRuns(ids),
+    eraseRuns: (ids) => runtime.files.forgetRuns(ids),
     tools: ({ builtin_tools }) => (builtin_tools.includes("search_memory") ? [tool()] : []),
   };
-  return { extension, rpc: new MemoryRpc(runtime, journal) };
+  return { extension: hook, rpc: new MemoryRpc(runtime, journal) };
 }

@@ -2,12 +2,12 @@ import { mayWrite } from "../../config/paths.ts";
 import { lineEndingOf, oneLine } from "../../config/text/lines.ts";
 import { KIB } from "../../contract/limits.ts";
 import { toChanges } from "../../core/files/changes.ts";
-import type { View } from "../../core/files/view.ts";
-import { requestsHeard } from "../../core/runs/history/user-messages.ts";
+import type { FileView } from "../../core/files/view.ts";
+import { userMessagesOf } from "../../core/runs/history/user-messages.ts";
 import { folderOf } from "../../core/runs/privacy.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { specIfValid } from "../../core/runs/setup.ts";
-import { isOwnVoice, lastOf, type RunState } from "../../core/runs/steps/steps.ts";
+import { isMainAgentRun, lastOf, type RunState } from "../../core/runs/steps/steps.ts";
 import { outputOf } from "../../core/runs/steps/view.ts";
 import { localTime } from "../../core/runs/today.ts";
 
@@ -15,23 +15,23 @@ const QUOTED_CHARS = 300;
 /** Each entry stores the whole file again as a version, so a busy day goes on in another file. */
 const FILE_BYTES = 32 * KIB;
 
-export function keepsJournal(runtime: Runtime, { order: { task }, steps }: RunState): boolean {
-  const mayRemember = task.kind === "conversation" && isOwnVoice(task) && task.write_captures !== false;
+export function keepsJournal(runtime: Runtime, { request: { task }, steps }: RunState): boolean {
+  const mayRemember = task.kind === "conversation" && isMainAgentRun(task) && task.write_captures !== false;
   return mayRemember && specIfValid(runtime)?.journal === true && lastOf(steps, "model.started") !== undefined;
 }
 
 /** Appends an ended run's entry to the day's journal, once. It costs no model call. */
 export async function writeJournal(runtime: Runtime, runId: string): Promise<void> {
-  const { agent, vault, log, fleet } = runtime;
+  const { agent, files, log, fleet } = runtime;
   const { timezone } = (await fleet.current()).settings;
   const run = log.load(runId);
   if (!run?.head.endedAt) return;
   const { day, time } = localTime(run.head.endedAt, timezone);
-  const folder = folderOf(runtime, run.order);
+  const folder = folderOf(runtime, run.request);
   const edit = async () => {
     const path = fileFor(folder, day);
     const text = (await folder.readText(path)) ?? "";
-    if (!log.load(runId) || !mayWrite(vault.spec, path)) return new Map();
+    if (!log.load(runId) || !mayWrite(files.spec, path)) return new Map();
     const gap = text === "" ? "" : text.endsWith("\n") ? "\n" : "\n\n";
     return toChanges({ [path]: text + (gap + entryOf(runtime, run, time)).replaceAll("\n", lineEndingOf(text)) });
   };
@@ -39,7 +39,7 @@ export async function writeJournal(runtime: Runtime, runId: string): Promise<voi
 }
 
 /** Later parts sort after the first, and the prompt shows the last file by path. */
-function fileFor({ tree }: View, day: string): string {
+function fileFor({ tree }: FileView, day: string): string {
   const stem = `journal/${day.slice(0, "YYYY-MM".length)}/${day}`;
   for (let part = 1; ; part++) {
     const path = part === 1 ? `${stem}.md` : `${stem}_${String(part).padStart(4, "0")}.md`;
@@ -49,11 +49,11 @@ function fileFor({ tree }: View, day: string): string {
 
 /** Each text is put on one line, so that none can pass for another entry. */
 function entryOf(runtime: Runtime, run: RunState, time: string): string {
-  const { head, order, steps } = run;
-  const source = order.task.kind === "conversation" ? order.task.untrusted : undefined;
+  const { head, request, steps } = run;
+  const source = request.task.kind === "conversation" ? request.task.untrusted : undefined;
   const facts = {
     // The journal is part of the system prompt, where a stranger's words would pass for the owner's.
-    Asked: source === undefined ? requestsHeard(runtime, run)[0] : `(through ${source})`,
+    Asked: source === undefined ? userMessagesOf(runtime, run)[0] : `(through ${source})`,
     Answered: head.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
   };
@@ -61,5 +61,5 @@ function entryOf(runtime: Runtime, run: RunState, time: string): string {
     if (!text) return [];
     return `- ${label}: ${oneLine(text.slice(0, QUOTED_CHARS).toWellFormed())}${text.length > QUOTED_CHARS ? "…" : ""}\n`;
   });
-  return `## ${time} ${head.status} (${order.trigger}, ${head.id})\n\n${lines.join("")}`;
+  return `## ${time} ${head.status} (${request.trigger}, ${head.id})\n\n${lines.join("")}`;
 }

@@ -63,7 +63,7 @@ function filtersOf(today: string, staleDays: number, index: string | null): Reco
 export async function listNotes(runtime: Runtime, query: NoteQuery): Promise<Page<NoteEntry>> {
   const { type, filter, stale_days, session, limit, cursor } = query;
   const today = await todayOf(runtime);
-  const index = filter === "orphaned" && session === undefined ? await runtime.vault.readText(INDEX_PATH) : null;
+  const index = filter === "orphaned" && session === undefined ? await runtime.files.readText(INDEX_PATH) : null;
   const last = readCursor(cursor, Position);
   const rows = runtime.db
     .select({ note: notes, size: files.size })
@@ -99,7 +99,7 @@ export async function listNotes(runtime: Runtime, query: NoteQuery): Promise<Pag
 }
 
 export async function countNotes(runtime: Runtime, { stale_days, session }: NoteStatsQuery): Promise<NoteStats> {
-  const { db, vault } = runtime;
+  const { db, files: vault } = runtime;
   const today = await todayOf(runtime);
   const owner = ownerOf(runtime, session);
   const filters = filtersOf(today, stale_days, owner === null ? await vault.readText(INDEX_PATH) : null);
@@ -148,14 +148,14 @@ export async function writeNote(
   { session, ...capture }: NoteRequest,
   author: string,
 ): Promise<CommitReply & { path: string }> {
-  const { vault, sessions } = runtime;
-  if (session !== undefined && vault.spec.memory !== "per_session") {
+  const { files, sessions } = runtime;
+  if (session !== undefined && files.spec.memory !== "per_session") {
     const message = "session: this agent's sessions share their notes. Leave it out, or set `memory: per_session`.";
     throw new HoldfastError("invalid_request", message);
   }
   const today = await todayOf(runtime);
   const owner = ownerOf(runtime, session);
-  const folder = vault.view(owner === null ? [] : [owner]);
+  const folder = files.view(owner === null ? [] : [owner]);
   let path = "";
   const edit = async () => {
     const plan = await planCapture(capture, {
@@ -163,7 +163,7 @@ export async function writeNote(
       read: (file) => folder.readText(file),
       listed: () => folder.notes(),
     });
-    for (const file of Object.keys(plan.writes)) checkWritable(file, vault);
+    for (const file of Object.keys(plan.writes)) checkWritable(file, files);
     path = plan.path;
     return toChanges(plan.writes);
   };

@@ -1,9 +1,9 @@
 import { asc, eq, gt, max } from "drizzle-orm";
 import { passages, searchProgress } from "../../core/files/search/schema.ts";
-import { requestsHeard } from "../../core/runs/history/user-messages.ts";
+import { userMessagesOf } from "../../core/runs/history/user-messages.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { runs } from "../../core/runs/steps/schema.ts";
-import { isOwnVoice, type RunState } from "../../core/runs/steps/steps.ts";
+import { isMainAgentRun, type RunState } from "../../core/runs/steps/steps.ts";
 import { outputOf } from "../../core/runs/steps/view.ts";
 
 /** In one transaction, during which the agent does nothing else. */
@@ -74,19 +74,19 @@ function positionOf({ db }: Runtime, lastRun: string): number {
 
 /** Only what the agent itself was asked and answered. An eval's made-up cases are nothing to remember. */
 function indexRun(runtime: Runtime, run: RunState | undefined): void {
-  const { index } = runtime.vault;
-  if (run?.order.task.kind !== "conversation" || !isOwnVoice(run.order.task) || run.order.trial) return;
+  const { index } = runtime.files;
+  if (run?.request.task.kind !== "conversation" || !isMainAgentRun(run.request.task) || run.request.trial) return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not come back as something known.
   const answer = run.head.status === "succeeded" ? outputOf(run) : null;
-  const body = [...requestsHeard(runtime, run), answer]
+  const body = [...userMessagesOf(runtime, run), answer]
     .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])
     .join(" → ");
   index.add({
     area: "sessions",
     item: id,
-    owner: run.order.privateTo ?? null,
+    owner: run.request.privateTo ?? null,
     session,
     at: endedAt ?? 0,
     title: "",

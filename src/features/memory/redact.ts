@@ -2,13 +2,13 @@ import pMap from "p-map";
 import { entryPath, indexLine, linesOf } from "../../config/index-format.ts";
 import { fileNameOf, parseNote } from "../../config/note.ts";
 import { isNote, isSource, splitPrivate } from "../../config/paths.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { REDACTED } from "../../contract/memory.ts";
 import { toChanges, toText } from "../../core/files/changes.ts";
+import type { FileStore } from "../../core/files/file-store.ts";
 import { excerptOf, isMemory } from "../../core/files/memory.ts";
 import { indexOf } from "../../core/files/proposals/indexes.ts";
 import type { VersionRow } from "../../core/files/tree.ts";
-import type { Vault } from "../../core/files/vault.ts";
 import { auditEntry } from "../../core/ledger/entries.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { todayOf } from "../../core/runs/today.ts";
@@ -31,27 +31,27 @@ interface Redaction {
 
 /** Erases a past version and the copies that Holdfast made of it. The version goes last, so a failure can be retried. */
 export async function redactVersion(runtime: Runtime, id: string, actor: string): Promise<string[]> {
-  const { agent, vault, proposals, ledger, now } = runtime;
-  const redaction = await readRedaction(vault, vault.findRedactable(id));
+  const { agent, files, proposals, ledger, now } = runtime;
+  const redaction = await readRedaction(files, files.findRedactable(id));
   const index = redaction.labels.length > 0 ? indexOf(redaction.version.path) : undefined;
-  if (index !== undefined) await replaceEntry(vault, index, redaction, actor);
-  const copies = index === undefined ? [] : await versionsWithEntry(vault, index, redaction);
+  if (index !== undefined) await replaceEntry(files, index, redaction, actor);
+  const copies = index === undefined ? [] : await versionsWithEntry(files, index, redaction);
   await redactPrompts(runtime, redaction);
 
-  return vault.redact(id, { copies, labels: redaction.labels }, (versions) => {
+  return files.redact(id, { copies, labels: redaction.labels }, (versions) => {
     proposals.redact(versions);
     ledger.add(auditEntry({ actor, action: "version.redacted", agent, details: { versions } }, now()));
   });
 }
 
-async function readRedaction(vault: Vault, version: VersionRow): Promise<Redaction> {
+async function readRedaction(files: FileStore, version: VersionRow): Promise<Redaction> {
   const { path } = splitPrivate(version.path);
   const isQuoted = !version.redacted && (isSource(version.path) || isMemory(path) || indexOf(path) !== undefined);
-  const bytes = isQuoted ? (await vault.readVersion(version.id)).bytes : null;
+  const bytes = isQuoted ? (await files.readVersion(version.id)).bytes : null;
   if (!bytes) return { version, text: "", current: null, labels: [] };
 
   const text = toText(excerptOf(version.path, bytes) ?? bytes);
-  const current = await vault.readText(version.path);
+  const current = await files.readText(version.path);
   const labelsOf = (content: string | null) => {
     const note = content === null || indexOf(path) === undefined ? undefined : parseNote(path, content).note;
     return note ? [note.name, note.description] : [];
@@ -69,23 +69,23 @@ function isEntryOf({ version, labels }: Redaction, line: string): boolean {
   );
 }
 
-async function replaceEntry(vault: Vault, index: string, redaction: Redaction, author: string): Promise<void> {
+async function replaceEntry(files: FileStore, index: string, redaction: Redaction, author: string): Promise<void> {
   const { path, id } = redaction.version;
   const note = redaction.current === null ? undefined : parseNote(path, redaction.current).note;
   const replaced = (line: string) => (note ? line.replace(line.trim(), () => indexLine({ ...note, path })) : "");
   const edit = async () => {
-    const corrected = await vault.view([]).readText(index);
+    const corrected = await files.view([]).readText(index);
     if (corrected === null) return toChanges({});
     const lines = linesOf(corrected).map((line) => (isEntryOf(redaction, line) ? replaced(line) : line));
     return toChanges({ [index]: lines.join("") });
   };
-  await vault.commit(edit, { author, message: `Redact version ${id}` });
+  await files.commit(edit, { author, message: `Redact version ${id}` });
 }
 
-async function versionsWithEntry(vault: Vault, index: string, redaction: Redaction): Promise<string[]> {
-  const current = vault.tree.file(index)?.versionId;
-  const [first = redaction.version] = vault.tree.history(redaction.version.path);
-  const past = vault.tree.history(index).filter(({ id, sha256 }) => sha256 !== null && id !== current);
+async function versionsWithEntry(files: FileStore, index: string, redaction: Redaction): Promise<string[]> {
+  const current = files.tree.file(index)?.versionId;
+  const [first = redaction.version] = files.tree.history(redaction.version.path);
+  const past = files.tree.history(index).filter(({ id, sha256 }) => sha256 !== null && id !== current);
   // The version that was current when the file was first written may list it already.
   const start = Math.max(
     0,
@@ -93,13 +93,13 @@ async function versionsWithEntry(vault: Vault, index: string, redaction: Redacti
   );
 
   const hasEntry = async (id: string) => {
-    const { bytes } = await vault.readVersion(id);
+    const { bytes } = await files.readVersion(id);
     return linesOf(bytes ? toText(bytes) : "").some((line) => isEntryOf(redaction, line));
   };
   const found = await pMap(
     past.slice(start),
     async ({ id }, position) => (position >= MAX_INDEX_READS || (await hasEntry(id)) ? [id] : []),
-    SIX_AT_ONCE,
+    CONNECTION_LIMIT,
   );
   return found.flat();
 }
@@ -110,7 +110,7 @@ async function redactPrompts(runtime: Runtime, redaction: Redaction): Promise<vo
   if (text === "") return;
   const trimmedLines = (whole: string) => linesOf(whole).map((line) => line.trim());
   const { owner, path } = splitPrivate(version.path);
-  const stillTold = new Set(runtime.vault.prompt(await todayOf(runtime), owner ? [owner] : []).flatMap(trimmedLines));
+  const stillTold = new Set(runtime.files.prompt(await todayOf(runtime), owner ? [owner] : []).flatMap(trimmedLines));
   const written = new Set([...trimmedLines(text), ...(isNote(path) ? labels.map((label) => `name: ${label}`) : [])]);
 
   const isCopy = (line: string) => {

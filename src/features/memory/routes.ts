@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { isHoldfastError } from "../../contract/errors.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import type { Undone, UndoRequest } from "../../contract/memory.ts";
 import { actorOf } from "../../core/auth/callers.ts";
 import { ownerOf } from "../../storage/ids.ts";
@@ -43,11 +43,11 @@ async function undoTree(call: UndoCall): Promise<Undone> {
   const byAgent = [...Map.groupBy(await treeOf(call), ownerOf)];
   const undo = async (request: UndoRequest) => {
     const undoIn = async ([agent, runs]: [string, string[]]) => {
-      const order = { ...request, runId: params.id, runs, author: actorOf(caller) };
-      const outcome = await agentOf(env, agent).memory.undo(order);
+      const undo = { ...request, runId: params.id, runs, author: actorOf(caller) };
+      const outcome = await agentOf(env, agent).memory.undo(undo);
       return outcome ? [{ agent, outcome }] : [];
     };
-    const parts = (await pMap(byAgent, undoIn, SIX_AT_ONCE)).flat();
+    const parts = (await pMap(byAgent, undoIn, CONNECTION_LIMIT)).flat();
     return {
       commits: parts.map(({ agent, outcome: { id, changed, kept = [] } }) => ({ agent, id, changed, kept })),
       already_undone: parts.length > 0 && parts.every(({ outcome }) => outcome.alreadyUndone),
@@ -71,6 +71,6 @@ async function treeOf(call: UndoCall): Promise<string[]> {
     }
   };
   let level = [call.params.id];
-  while (level.length > 0) level = (await pMap(level, visit, SIX_AT_ONCE)).flat();
+  while (level.length > 0) level = (await pMap(level, visit, CONNECTION_LIMIT)).flat();
   return tree;
 }

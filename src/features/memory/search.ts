@@ -31,11 +31,11 @@ function readerOf({ search_sessions }: AgentSpec, owners: readonly string[], ses
 }
 
 /** Call `indexPastRuns` first if runs are to be found. */
-function find({ vault }: Runtime, { query, area, reader, limit }: Search): Found[] {
-  const found = vault.index.find(query, { area, reader, limit: limit + (reader ? SPARE_HITS : 0) });
+function find({ files }: Runtime, { query, area, reader, limit }: Search): Found[] {
+  const found = files.index.find(query, { area, reader, limit: limit + (reader ? SPARE_HITS : 0) });
   if (!reader) return found;
   // A private copy of a file hides the shared one.
-  const isTopmost = ({ item }: Found) => vault.tree.topmost(splitPrivate(item).path, reader.owners)?.path === item;
+  const isTopmost = ({ item }: Found) => files.tree.topmost(splitPrivate(item).path, reader.owners)?.path === item;
   return found.filter((hit) => hit.area === "sessions" || isTopmost(hit));
 }
 
@@ -65,7 +65,7 @@ export async function search(
   const today = await todayOf(runtime);
   await catchUp(runtime, area);
   const reader =
-    session === undefined ? undefined : readerOf(runtime.vault.spec, folderOfSession(runtime, session).owners, session);
+    session === undefined ? undefined : readerOf(runtime.files.spec, folderOfSession(runtime, session).owners, session);
   const found = find(runtime, { query: q, area, reader, limit: skipped + limit + 1 }).slice(skipped);
   return toPage(found, limit, { position: () => skipped + limit, item: (hit) => hitOf(runtime, hit, today) });
 }
@@ -86,7 +86,7 @@ export const searchMemory = (runtime: Runtime) =>
       await catchUp(runtime, area);
       const reader = readerOf(
         context.spec,
-        context.vault.owners,
+        context.files.owners,
         runtime.log.load(context.runId)?.head.session ?? null,
       );
       const hits = find(runtime, { query, area, reader, limit })

@@ -1,19 +1,19 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { UndoRequest, VersionDiff } from "../../contract/memory.ts";
 import { comparable, unifiedDiff } from "../../core/files/diff.ts";
+import type { FileStore } from "../../core/files/file-store.ts";
 import type { CommitRow } from "../../core/files/tree.ts";
 import { planUndo } from "../../core/files/undo.ts";
-import type { Vault } from "../../core/files/vault.ts";
 import { childrenMadeBy } from "../../core/runs/children.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { findRun } from "../../core/runs/steps/follow.ts";
 import { derivedId } from "../../storage/ids.ts";
 
-export async function diffVersion({ vault }: Runtime, id: string, fromId: string | undefined): Promise<VersionDiff> {
-  const to = vault.findVersion(id);
-  const from = fromId === undefined ? vault.tree.versionBefore(to) : vault.findVersion(fromId);
-  const before = from ? comparable((await vault.readVersion(from.id)).bytes) : "";
-  const after = comparable((await vault.readVersion(id)).bytes);
+export async function diffVersion({ files }: Runtime, id: string, fromId: string | undefined): Promise<VersionDiff> {
+  const to = files.findVersion(id);
+  const from = fromId === undefined ? files.tree.versionBefore(to) : files.findVersion(fromId);
+  const before = from ? comparable((await files.readVersion(from.id)).bytes) : "";
+  const after = comparable((await files.readVersion(id)).bytes);
   const diff = before === undefined || after === undefined ? null : unifiedDiff(to.path, before, after);
   return { path: to.path, from: from?.id ?? null, to: id, diff };
 }
@@ -45,7 +45,7 @@ export interface UndoOutcome {
 
 /** One commit that takes back what these runs wrote, and was not taken back before. Undefined if they wrote nothing. */
 export async function undoRuns(runtime: Runtime, undo: Undo): Promise<UndoOutcome | undefined> {
-  const { vault, proposals } = runtime;
+  const { files, proposals } = runtime;
   const { runId, runs, author, dry_run: dryRun, force } = undo;
   const progress = runs.map((id) => progressOf(runtime, id));
   const commits = progress.flatMap(({ left }) => left);
@@ -56,30 +56,30 @@ export async function undoRuns(runtime: Runtime, undo: Undo): Promise<UndoOutcom
 
   let kept: string[] = [];
   const edit = async () => {
-    const plan = await planUndo(vault, commits, { force });
+    const plan = await planUndo(files, commits, { force });
     kept = plan.kept;
     return plan.changes;
   };
   const also = () => {
     for (const id of runs) proposals.markUndone(id, kept);
   };
-  const key = undoKey(runId, undosOf(vault, runId).length);
-  const { id, changed } = await vault.commit(edit, { author, message: `Undo the run ${runId}`, key, dryRun, also });
+  const key = undoKey(runId, undosOf(files, runId).length);
+  const { id, changed } = await files.commit(edit, { author, message: `Undo the run ${runId}`, key, dryRun, also });
   return { id, changed, kept, alreadyUndone: false };
 }
 
 /** A run's commits are taken back by an undo of it or of a run above it. Applying its proposal again adds new ones. */
-function progressOf({ vault, log }: Runtime, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
-  const commits = vault.tree.commitsOfRun(id);
+function progressOf({ files, log }: Runtime, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
+  const commits = files.tree.commitsOfRun(id);
   if (commits.length === 0) return { left: [] };
-  const above = log.load(id)?.order.ancestors.map(({ run }) => run) ?? [];
-  const [undoneBy] = [id, ...above].flatMap((run) => undosOf(vault, run)).sort((a, b) => b.seq - a.seq);
+  const above = log.load(id)?.request.ancestors.map(({ run }) => run) ?? [];
+  const [undoneBy] = [id, ...above].flatMap((run) => undosOf(files, run)).sort((a, b) => b.seq - a.seq);
   return { left: commits.filter(({ seq }) => seq > (undoneBy?.seq ?? 0)), undoneBy };
 }
 
 const undoKey = (runId: string, earlier: number) => (earlier === 0 ? `undo/${runId}` : `undo/${runId}/${earlier}`);
 
-function undosOf({ tree }: Vault, runId: string): CommitRow[] {
+function undosOf({ tree }: FileStore, runId: string): CommitRow[] {
   const undos: CommitRow[] = [];
   for (;;) {
     const next = tree.commit(derivedId(undoKey(runId, undos.length)));

@@ -4,7 +4,7 @@ import { type Charge, chargeFor, estimatedCharge } from "../../core/budget/bound
 import { type HoldAsk, heldFor } from "../../core/budget/holds.ts";
 import { budgetFailure } from "../../core/budget/notices.ts";
 import type { CheckCall } from "../../core/budget/standalone-holds.ts";
-import type { FleetAnswer, SettingsInForce } from "../../core/fleet/messages.ts";
+import type { FleetAnswer, VersionedSettings } from "../../core/fleet/messages.ts";
 import { chargeColumns } from "../../core/ledger/entries.ts";
 import type { ModelDeps, ResolvedModel } from "../../core/runs/model-call/connection.ts";
 import { quoteCall, worstCaseOf } from "../../core/runs/model-call/quote.ts";
@@ -18,7 +18,7 @@ const TIMEOUT_MS = { hosted: MINUTE_MS, local: 5 * MINUTE_MS };
 
 export interface CheckDeps extends ModelDeps {
   fleet: {
-    currentSettings(): Promise<SettingsInForce>;
+    currentSettings(): Promise<VersionedSettings>;
     holdCheck(ask: HoldAsk, estimate: CheckCall, settingsRevision: number): Promise<FleetAnswer>;
     settleCheck(call: CheckCall): Promise<void>;
   };

@@ -8,16 +8,16 @@ import type { RunOptions } from "../../contract/runs.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
 import { actorOf } from "../../core/auth/callers.ts";
 import { withAttachments } from "../../core/http/start-run.ts";
-import type { Admission } from "../../core/runs/accept.ts";
+import type { StartOptions } from "../../core/runs/accept.ts";
 import type { EventPage } from "../../core/runs/steps/follow.ts";
-import type { Conversation, Order } from "../../core/runs/steps/steps.ts";
+import type { Conversation, RunRequest } from "../../core/runs/steps/steps.ts";
 import { agentOf, fleetOf } from "../../worker/env.ts";
 import type { Call } from "../../worker/http/route.ts";
 
 export type Asker = Pick<Call<Route>, "env" | "caller">;
 
 /** What a request in any of these protocols comes down to. */
-export interface Question extends RunOptions, Pick<Order, "priorCalls" | "chatMessage"> {
+export interface Question extends RunOptions, Pick<RunRequest, "priorCalls" | "chatMessage"> {
   session?: string;
   attachments?: Attachment[];
   clientTools?: Conversation["clientTools"];
@@ -36,9 +36,9 @@ export async function ask(
   { env, caller }: Asker,
   agent: string,
   { session, attachments, priorCalls, chatMessage, ...options }: Question,
-  admission: Admission = {},
+  admission: StartOptions = {},
 ): Promise<Exchange> {
-  const asked: Order = {
+  const asked: RunRequest = {
     task: { kind: "conversation", ...options },
     trigger: "api",
     session: session ?? null,
@@ -46,9 +46,9 @@ export async function ask(
     ...(priorCalls?.length && { priorCalls }),
     chatMessage,
   };
-  const order = attachments?.length ? await withAttachments(agentOf(env, agent), asked, attachments) : asked;
+  const request = attachments?.length ? await withAttachments(agentOf(env, agent), asked, attachments) : asked;
   const { id, page } = await agentOf(env, agent).streamRun(
-    order,
+    request,
     { ...admission, onPause: "reject", actor: actorOf(caller) },
     0,
   );

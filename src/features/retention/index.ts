@@ -1,13 +1,13 @@
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { Pruner } from "./pruner.ts";
 
-export function wireRetention({ ctx, runtime }: Kit): { extension: Extension; pruner: Pruner } {
+export function wireRetention({ ctx, runtime }: Kit): { extension: AgentHooks; pruner: Pruner } {
   const pruner = new Pruner(runtime, ctx.storage.kv);
-  const extension: Extension = {
+  const hook: AgentHooks = {
     hasPrunedRequests: (run) => pruner.hasPrunedRequests(run),
     eraseRuns: () => pruner.afterErasingRuns(),
     erase: () => pruner.erase(),
   };
-  return { extension, pruner };
+  return { extension: hook, pruner };
 }

@@ -1,7 +1,7 @@
 import { asc, gt, max, sql } from "drizzle-orm";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { runs } from "../../core/runs/steps/schema.ts";
-import type { Head, RunState } from "../../core/runs/steps/steps.ts";
+import type { RunRecord, RunState } from "../../core/runs/steps/steps.ts";
 
 /** One call reads at most this many runs, and stops sooner once it has met this many steps or characters. */
 const A_CALL = { runs: 200, steps: 20_000, chars: 20_000_000 };
@@ -14,7 +14,7 @@ interface Place {
 }
 
 interface Visitor {
-  isReady(head: Head): boolean;
+  isReady(head: RunRecord): boolean;
   /** Whether a run that is not ready ends the walk for now. If not, it is passed, and looked at again each time. */
   stopsAt?(run: RunState): boolean;
   visit(run: RunState): void;

@@ -1,13 +1,13 @@
 import pMap from "p-map";
 import { valueAt } from "../../config/templates.ts";
-import { SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { itemsOf } from "../../core/runs/history/history.ts";
 import { folderOf } from "../../core/runs/privacy.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import { heardOutput } from "../../core/runs/steps/outputs.ts";
+import { shownOutput } from "../../core/runs/steps/outputs.ts";
 import { childrenOf, inputOf, type ToolCallState, toolCallsOf } from "../../core/runs/steps/queries.ts";
 import type { Conversation, RunState } from "../../core/runs/steps/steps.ts";
-import type { Exhibit } from "../../core/runs/workflows/quoted-input.ts";
+import type { QuotedInput } from "../../core/runs/workflows/quoted-input.ts";
 import { heldNotesOf } from "./notes.ts";
 
 /** The latest are shown. With more, each one's share of the prompt would be too small to show anything. */
@@ -18,27 +18,27 @@ const FILE_TOOLS = ["write_file", "edit_file"];
 type Call = ToolCallState & { heard: string };
 
 /** What a run was asked, what it really did, and what it answered. The agent's reasoning is left out on purpose. */
-export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<Exhibit[]> {
+export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<QuotedInput[]> {
   const calls = callsOf(runtime, run);
   // A trial wrote nothing, and its calls show what it would have.
-  const paths = run.order.trial ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
+  const paths = run.request.trial ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
   const heldNotes = heldNotesOf(runtime, run);
   const toFile = async (path: string) => {
-    const text = heldNotes?.textOf(path) ?? (await folderOf(runtime, run.order).readText(path));
+    const text = heldNotes?.textOf(path) ?? (await folderOf(runtime, run.request).readText(path));
     return { kind: "file", about: path, text: text ?? "[It has been deleted.]" };
   };
   return [
     ...requestOf(run),
     ...callExhibits(calls),
-    ...(await pMap(paths, toFile, SIX_AT_ONCE)),
+    ...(await pMap(paths, toFile, CONNECTION_LIMIT)),
     { kind: "answer", text: answer },
   ];
 }
 
 /** The request, as the model heard it, and whatever its caller added. */
-export function requestOf({ order, steps }: RunState): Exhibit[] {
-  const asked = itemsOf(order, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
-  const task: Partial<Conversation> = order.task.kind === "conversation" ? order.task : {};
+export function requestOf({ request, steps }: RunState): QuotedInput[] {
+  const asked = itemsOf(request, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
+  const task: Partial<Conversation> = request.task.kind === "conversation" ? request.task : {};
   const attached = task.attachments && "The request had attachments, which are not shown here.";
   const texts = [task.instructions, ...(asked.length > 0 ? asked : [task.input]), attached];
   return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
@@ -50,11 +50,11 @@ export function callsOf({ log }: Runtime, run: RunState): Call[] {
     start.trigger === "subagent" ? (log.load(start.id) ?? []) : [],
   );
   return [...subagents, run].flatMap(({ steps }) =>
-    toolCallsOf(steps).flatMap((call) => (call.result ? [{ ...call, heard: heardOutput(steps, call.result) }] : [])),
+    toolCallsOf(steps).flatMap((call) => (call.result ? [{ ...call, heard: shownOutput(steps, call.result) }] : [])),
   );
 }
 
-export function callExhibits(calls: Call[]): Exhibit[] {
+export function callExhibits(calls: Call[]): QuotedInput[] {
   const shown = calls.slice(-MAX_CALLS).map((call) => ({
     kind: "tool-call",
     about: `${call.name}, which ended ${call.result?.status}`,

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Resolution } from "../../contract/runs.ts";
 import { proposalIdOf } from "../../core/files/proposals/proposals.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { awaitRun } from "../../core/runs/steps/follow.ts";
 import { stepsOf } from "../../core/runs/steps/steps.ts";
@@ -23,14 +23,14 @@ export class ReviewRpc extends RpcTarget {
   }
 }
 
-export function wireReview({ runtime }: Kit): { extension: Extension; rpc: ReviewRpc } {
-  const extension: Extension = {
+export function wireReview({ runtime }: Kit): { extension: AgentHooks; rpc: ReviewRpc } {
+  const hook: AgentHooks = {
     onEnded: (run) => closeNotes(runtime, run),
     sequelsOf: ({ steps }) => stepsOf(steps, "review.resolved").map(({ run }) => run),
     eraseRuns(runIds) {
       for (const id of runIds) runtime.proposals.eraseUnapplied(proposalIdOf(id));
     },
-    procedures: { accept: acceptance(runtime) },
+    workflows: { accept: acceptance(runtime) },
   };
-  return { extension, rpc: new ReviewRpc(runtime) };
+  return { extension: hook, rpc: new ReviewRpc(runtime) };
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { CriterionResult } from "../../contract/review.ts";
 import type { Consultation } from "../../core/runs/workflows/consultation.ts";
-import { type Exhibit, quoted } from "../../core/runs/workflows/quoted-input.ts";
+import { type QuotedInput, quoteInputs } from "../../core/runs/workflows/quoted-input.ts";
 import type { Rubric } from "./rules.ts";
 
 /** About 30,000 tokens, which leaves room in any model that can judge. */
@@ -23,7 +23,7 @@ Set \`rubric_contradicts_description\` only if no answer to this request could m
 interface Brief {
   /** From the agent's owner: the rubric, and what to give for it. It goes in the system prompt, apart from the evidence. */
   task: string;
-  evidence: Exhibit[];
+  evidence: QuotedInput[];
   model?: string;
   /** The judge's context window. */
   window?: number;
@@ -36,7 +36,7 @@ export function askJudge({ task, evidence, model, window = Infinity }: Brief): C
   return {
     trigger: "judge",
     role: `${ROLE}\n\n${task}`,
-    input: `Judge this work.\n\n${quoted(evidence, chars)}`,
+    input: `Judge this work.\n\n${quoteInputs(evidence, chars)}`,
     model,
     max_output_tokens: VERDICT_TOKENS,
     addsThinking: true,

@@ -7,7 +7,7 @@ import { type Heading, proposalIdOf } from "../../core/files/proposals/proposals
 import { folderOf } from "../../core/runs/privacy.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Attempt } from "../../core/runs/scheduling/attempt.ts";
-import { commit, record } from "../../core/runs/steps/record.ts";
+import { appendStep, transact } from "../../core/runs/steps/record.ts";
 import { type RunState, setupOf } from "../../core/runs/steps/steps.ts";
 import type { HeldNotes } from "../../core/tools/tool.ts";
 
@@ -26,7 +26,7 @@ const holdsNotes = ({ steps }: RunState) => setupOf(steps)?.holdsNotes === true;
 /** Undefined for a run whose notes are written at once. A sub-agent's wait with its parent's. */
 export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSignal): HeldNotes | undefined {
   const { proposals, log } = runtime;
-  const { task, ancestors, privateTo = null } = run.order;
+  const { task, ancestors, privateTo = null } = run.request;
   const isSubagent = task.kind === "conversation" && task.subagent !== undefined;
   const reviewed = isSubagent ? log.load(ancestors[0]?.run ?? "") : run;
   if (!reviewed || !holdsNotes(reviewed)) return undefined;
@@ -36,7 +36,7 @@ export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSigna
   return {
     textOf: (path) => proposals.file(heading.id, stored(path))?.text ?? undefined,
     hold(edit) {
-      const folder = folderOf(runtime, run.order);
+      const folder = folderOf(runtime, run.request);
       const change: Parameters<typeof holdWrite>[2] = async (read) => {
         const { path, writes } = await edit(async (file) => (await read(stored(file))) ?? folder.readText(file));
         const notes = Object.entries(writes).filter(([file]) => file !== INDEX_PATH);
@@ -50,7 +50,7 @@ export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSigna
 
 /** Applies the notes of a run that has passed, or that a person has accepted. Harmless to repeat. Gives a warning. */
 export async function applyNotes(runtime: Runtime, runId: string, signal: AbortSignal): Promise<string | undefined> {
-  const { proposals, vault } = runtime;
+  const { proposals, files } = runtime;
   const { id, author } = headingOf(runtime, runId);
   const pending = () => proposals.changes(id).flatMap(({ status, number }) => (status === "pending" ? number : []));
   if (pending().length === 0) return undefined;
@@ -59,7 +59,7 @@ export async function applyNotes(runtime: Runtime, runId: string, signal: AbortS
       verb: "apply",
       changes: pending(),
       skip_conflicts: true,
-      commit: (edit, options) => vault.commit(edit, { ...options, author, runId, signal }),
+      commit: (edit, options) => files.commit(edit, { ...options, author, runId, signal }),
     });
   } catch (error) {
     if (!isHoldfastError(error) || (error.code !== "conflict" && error.code !== "already_decided")) throw error;
@@ -71,9 +71,9 @@ export async function applyNotes(runtime: Runtime, runId: string, signal: AbortS
 
 export async function keepNotes(runtime: Runtime, attempt: Attempt): Promise<undefined> {
   const warning = await applyNotes(runtime, attempt.run.head.id, attempt.signal);
-  commit(runtime, attempt, () => {
-    if (warning) record(runtime, attempt.run, { kind: "run.warning", message: warning });
-    record(runtime, attempt.run, { kind: "notes.kept" });
+  transact(runtime, attempt, () => {
+    if (warning) appendStep(runtime, attempt.run, { kind: "run.warning", message: warning });
+    appendStep(runtime, attempt.run, { kind: "notes.kept" });
   });
 }
 
@@ -95,7 +95,7 @@ export function passNotesOn(runtime: Runtime, from: string, to: string): void {
 /** At a run's end. An escalated run's notes are left to the person who decides about it. */
 export function closeNotes({ proposals }: Runtime, run: RunState): void {
   const { id, status } = run.head;
-  if (!holdsNotes(run) && run.order.follows === undefined) return;
+  if (!holdsNotes(run) && run.request.follows === undefined) return;
   if (status === "escalated" || status === "succeeded") proposals.release(proposalIdOf(id));
   else proposals.discard(proposalIdOf(id));
 }

@@ -5,10 +5,10 @@ import { specOf } from "../../core/runs/pins.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Attempt } from "../../core/runs/scheduling/attempt.ts";
 import { childrenOf, priorCallsOf } from "../../core/runs/steps/queries.ts";
-import { commit, record } from "../../core/runs/steps/record.ts";
+import { appendStep, transact } from "../../core/runs/steps/record.ts";
 import { type ChildReport, type RunState, stepsOf, type Wait } from "../../core/runs/steps/steps.ts";
 import { answerTo } from "../../core/runs/workflows/consultation.ts";
-import { stageOf } from "../../core/runs/workflows/context.ts";
+import { createWorkflowContext } from "../../core/runs/workflows/context.ts";
 import { WAIT_FOR_CHILDREN } from "../../core/tools/child.ts";
 import { evidenceOf } from "./evidence.ts";
 import { askJudge, type Findings, findingsOf, judgementOf, verdictTask } from "./judge.ts";
@@ -18,7 +18,7 @@ import { type ReviewRules, type Rubric, rulesOf } from "./rules.ts";
 export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered: Answered): Promise<Wait | undefined> {
   const { run } = attempt;
   const { task, answer, turn, turnsLeft } = answered;
-  const rules = rulesOf(task, specOf(runtime, run.order));
+  const rules = rulesOf(task, specOf(runtime, run.request));
   const { rubric, model } = rules;
   const ref = `judge-${turn}`;
   const judge = childrenOf(run.steps).find(({ start }) => start.ref === ref);
@@ -29,7 +29,7 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
       const evidence = await evidenceOf(runtime, run, answer);
       const window = await findWindow(runtime, model);
       const question = () => askJudge({ task: verdictTask(rubric), evidence, model, window });
-      stageOf(runtime, attempt).consult(ref, judgementOf(rubric), question);
+      createWorkflowContext(runtime, attempt).consult(ref, judgementOf(rubric), question);
     }
     if (!judge?.report) return WAIT_FOR_CHILDREN;
     findings = hear(judge.report, rubric);
@@ -39,8 +39,8 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   const revisions = stepsOf(run.steps, "review.ended").length;
   const mayRevise = verdict.gaps.length > 0 && !final && turnsLeft > 0 && revisions < rules.maxRevisions;
   const feedback = mayRevise ? feedbackOn(verdict.gaps) : undefined;
-  commit(runtime, attempt, () =>
-    record(runtime, run, { kind: "review.ended", ...verdict, judge: judge?.start.id, feedback }),
+  transact(runtime, attempt, () =>
+    appendStep(runtime, run, { kind: "review.ended", ...verdict, judge: judge?.start.id, feedback }),
   );
   return undefined;
 }

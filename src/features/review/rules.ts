@@ -1,7 +1,7 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ReviewOptions } from "../../contract/review.ts";
-import { type Conversation, isOwnVoice } from "../../core/runs/steps/steps.ts";
+import { type Conversation, isMainAgentRun } from "../../core/runs/steps/steps.ts";
 import { rubricAt, rubricProblem } from "./rubrics.ts";
 
 const DEFAULT_REVISIONS = 2;
@@ -20,7 +20,7 @@ export interface ReviewRules {
 }
 
 export const isReviewed = (task: Conversation, spec: Pick<AgentSpec, "review">): boolean =>
-  isOwnVoice(task) && (task.review ?? spec.review) !== undefined;
+  isMainAgentRun(task) && (task.review ?? spec.review) !== undefined;
 
 /** A run's own `review` adds to its agent's. It can take nothing away, nor replace the judge that the owner chose. */
 export function rulesOf({ review: own }: Conversation, { review, rubrics }: AgentSpec): ReviewRules {

@@ -7,7 +7,7 @@ import { rulesOf } from "./rules.ts";
 
 /** Refuses a run's own `review` if it could never pass, before anything is spent on the work. */
 export function checkReview(runtime: Runtime, task: Conversation): void {
-  const { spec } = runtime.vault;
+  const { spec } = runtime.files;
   rulesOf(task, spec);
   modelOf({ ...task, model: task.review?.model }, spec);
   const tools = toolsFor(runtime, task);

@@ -1,9 +1,9 @@
 import type { Verdict } from "../../contract/review.ts";
 import type { Run } from "../../contract/runs.ts";
-import { type Logged, lastOf, type RunState, setupOf, stepsOf } from "../../core/runs/steps/steps.ts";
+import { type LoggedStep, lastOf, type RunState, setupOf, stepsOf } from "../../core/runs/steps/steps.ts";
 import { isoTime } from "../../storage/paging.ts";
 
-export function verdictOf({ gaps, criteria = [], explanation, judge, at }: Logged<"review.ended">): Verdict {
+export function verdictOf({ gaps, criteria = [], explanation, judge, at }: LoggedStep<"review.ended">): Verdict {
   return {
     approved: gaps.length === 0,
     gaps,
@@ -14,7 +14,7 @@ export function verdictOf({ gaps, criteria = [], explanation, judge, at }: Logge
   };
 }
 
-export function reviewOf({ order, steps }: RunState): Pick<Run, "review" | "follows_run_id"> {
+export function reviewOf({ request, steps }: RunState): Pick<Run, "review" | "follows_run_id"> {
   const verdicts = stepsOf(steps, "review.ended").map(verdictOf);
   const resolved = lastOf(steps, "review.resolved");
   const resolution = resolved && {
@@ -26,7 +26,7 @@ export function reviewOf({ order, steps }: RunState): Pick<Run, "review" | "foll
   };
   return {
     ...(verdicts.length > 0 && { review: { verdicts, resolution: resolution ?? null } }),
-    ...(order.follows !== undefined && { follows_run_id: order.follows }),
+    ...(request.follows !== undefined && { follows_run_id: request.follows }),
   };
 }
 

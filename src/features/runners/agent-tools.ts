@@ -1,7 +1,7 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { quote, suggest } from "../../config/report.ts";
 import { messageOf } from "../../contract/errors.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import { remoteToolName, withheldBecause } from "../../core/tools/remote.ts";
 import type { ListedTool } from "./records.ts";
 import { runnerTool, type Source } from "./runner-tool.ts";
@@ -16,7 +16,7 @@ interface Options {
 }
 
 /** Gives an agent its runners' tools. The last known lists are stored, so a runner that is away keeps its tools. */
-export function runnerExtension({ agent, kv, portOf }: Options): Extension {
+export function runnerExtension({ agent, kv, portOf }: Options): AgentHooks {
   const lists = new Map<string, ListedTool[]>();
 
   function listOf(runner: string): ListedTool[] {

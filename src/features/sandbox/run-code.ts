@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
-import { MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT, MIB } from "../../contract/limits.ts";
 import { isGuarded, plainPath, readText } from "../../core/tools/files.ts";
 import { defineTool, type ToolContext } from "../../core/tools/tool.ts";
 import { evaluate } from "../sandbox/evaluate.ts";
@@ -33,7 +33,7 @@ export const runCode = () =>
 
 /** Read beforehand, so that the code never waits: one sandbox at a time then holds memory. */
 async function readAll(named: string[], context: ToolContext): Promise<Record<string, string>> {
-  const { tree } = context.vault;
+  const { tree } = context.files;
   const under = (folder: string) => tree.filesUnder(folder, { limit: MAX_FILES + 1 }).map(({ path }) => path);
   const paths = new Set(named.flatMap((path) => (path.endsWith("/") ? under(plainPath(path)) : plainPath(path))));
   const tooMuch = () =>
@@ -52,5 +52,5 @@ async function readAll(named: string[], context: ToolContext): Promise<Record<st
     if (bytes > MAX_BYTES) throw tooMuch();
     return [path, text.replace(/^\uFEFF/, "")];
   };
-  return Object.fromEntries(await pMap(paths, read, SIX_AT_ONCE));
+  return Object.fromEntries(await pMap(paths, read, CONNECTION_LIMIT));
 }

@@ -1,6 +1,6 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { DAY_MS } from "../../contract/limits.ts";
-import { type Admission, acceptRun } from "../../core/runs/accept.ts";
+import { acceptRun, type StartOptions } from "../../core/runs/accept.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { lastOf } from "../../core/runs/steps/steps.ts";
 import { decide } from "./decide.ts";
@@ -83,8 +83,8 @@ function startOwed(store: ScheduleStore, name: string): void {
   }
 }
 
-function start(runtime: Runtime, name: string, admission: Admission): string {
-  const spec = runtime.vault.spec.schedules[name];
+function start(runtime: Runtime, name: string, admission: StartOptions): string {
+  const spec = runtime.files.spec.schedules[name];
   if (!spec) throw new HoldfastError("not_found", `agent.yaml no longer has the schedule ${name}.`);
   return acceptRun(runtime, orderOf(name, spec), admission);
 }

@@ -14,16 +14,16 @@ export interface Beat {
 }
 
 export function heartbeatOf(runtime: Runtime, schedule: string): string | undefined {
-  return runtime.vault.exists ? specIfValid(runtime)?.schedules[schedule]?.heartbeat : undefined;
+  return runtime.files.exists ? specIfValid(runtime)?.schedules[schedule]?.heartbeat : undefined;
 }
 
 /** Tells an outside monitor of a schedule's latest success. Throws to be tried again. */
 export async function sendHeartbeat(runtime: Runtime, schedule: string, beats: Beat[]): Promise<void> {
-  const { vault, secrets, fetch, now } = runtime;
+  const { files, secrets, fetch, now } = runtime;
   const written = heartbeatOf(runtime, schedule);
   if (written === undefined || beats.every(({ at }) => now() - at > FRESH_FOR_MS)) return;
 
-  const values = await readSecrets(vault.spec, (name) => secrets.read(name));
+  const values = await readSecrets(files.spec, (name) => secrets.read(name));
   try {
     const request = { url: new URL(fillSecrets(written, values)), method: "GET", headers: new Headers() };
     const { status } = await fetchBounded(request, {

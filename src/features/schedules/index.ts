@@ -1,9 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PageQuery } from "../../contract/fields.ts";
 import type { PreviewQuery } from "../../contract/schedules.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import { awaitRun } from "../../core/runs/steps/follow.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { lazily } from "../../storage/database.ts";
 import { isoTime } from "../../storage/paging.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
@@ -57,33 +57,33 @@ export class SchedulesRpc extends RpcTarget {
   }
 }
 
-export function wireSchedules({ runtime, outbox }: Kit): { extension: Extension; rpc: SchedulesRpc } {
+export function wireSchedules({ runtime, outbox }: Kit): { extension: AgentHooks; rpc: SchedulesRpc } {
   const store = new ScheduleStore(runtime);
   const timers = new Timers(runtime);
   const tool = lazily(() => setTimer(runtime, timers));
-  const heartbeats = outbox.route<Beat>("heartbeat", (beats, name) => sendHeartbeat(runtime, name, beats));
-  function stateOf(order: Order) {
-    const name = scheduleOf(order);
+  const heartbeats = outbox.sender<Beat>("heartbeat", (beats, name) => sendHeartbeat(runtime, name, beats));
+  function stateOf(request: RunRequest) {
+    const name = scheduleOf(request);
     return name === undefined ? undefined : store.find(name);
   }
 
-  const extension: Extension = {
+  const hook: AgentHooks = {
     onConfigured({ schedules, builtin_tools }) {
       configure(store, schedules);
       if (!builtin_tools.includes("set_timer")) timers.cancelAll();
     },
-    onAccepted({ head, order }) {
-      const state = order.retryOf === undefined ? undefined : stateOf(order);
+    onAccepted({ head, request }) {
+      const state = request.retryOf === undefined ? undefined : stateOf(request);
       if (state) addManualRun(store, state, head.id);
     },
     onEnded(run) {
-      const state = stateOf(run.order);
+      const state = stateOf(run.request);
       if (!state) return;
       store.save(afterRun(state, run));
       if (run.head.status === "succeeded" && heartbeatOf(runtime, state.name))
         heartbeats.add({ at: runtime.now() }, state.name);
     },
-    tend() {
+    runDueWork() {
       fireDue(store);
       timers.fireDue();
     },
@@ -96,5 +96,5 @@ export function wireSchedules({ runtime, outbox }: Kit): { extension: Extension;
     },
     tools: ({ builtin_tools }) => (builtin_tools.includes("set_timer") ? [tool()] : []),
   };
-  return { extension, rpc: new SchedulesRpc(store, timers) };
+  return { extension: hook, rpc: new SchedulesRpc(store, timers) };
 }

@@ -1,10 +1,10 @@
-import type { Order, Task } from "../../core/runs/steps/steps.ts";
+import type { RunRequest, Task } from "../../core/runs/steps/steps.ts";
 import { standingTask } from "../goals/standing.ts";
 import { dreamTask } from "../learning/tasks.ts";
 import type { ScheduleSpec } from "./config.ts";
 
 /** What a slot starts. Nothing else about schedules knows which kind of run that is. */
-export function orderOf(name: string, schedule: ScheduleSpec): Order {
+export function orderOf(name: string, schedule: ScheduleSpec): RunRequest {
   const { session, timeout_s, deliver } = schedule;
   return {
     task: taskOf(name, schedule),
@@ -24,4 +24,5 @@ function taskOf(name: string, { input, dream, goal }: ScheduleSpec): Task {
 }
 
 /** The schedule that started a run, if one did. */
-export const scheduleOf = ({ trigger, origin }: Order): string | undefined => (trigger === "cron" ? origin : undefined);
+export const scheduleOf = ({ trigger, origin }: RunRequest): string | undefined =>
+  trigger === "cron" ? origin : undefined;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
-import { isOwnVoice } from "../../core/runs/steps/steps.ts";
+import { isMainAgentRun } from "../../core/runs/steps/steps.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
@@ -31,8 +31,8 @@ export function setTimer({ log, fleet }: Runtime, timers: Timers): Tool {
       const id = derivedId(key);
       if (timers.find(id)) return `Timer ${id} is set.`;
 
-      const order = log.load(runId)?.order;
-      if (!order || !isOwnVoice(order.task))
+      const request = log.load(runId)?.request;
+      if (!request || !isMainAgentRun(request.task))
         throw new HoldfastError("denied", "A sub-agent cannot set a timer. Say in your answer that one is needed.");
       if ((in_s === undefined) === (at === undefined)) throw refuse("Give exactly one of `in_s` and `at`.");
       const from = now();
@@ -42,7 +42,7 @@ export function setTimer({ log, fleet }: Runtime, timers: Timers): Tool {
       if (dueAt < from + min_delay_s * 1000 || dueAt > from + MAX_TIMER_DELAY_S * 1000)
         throw refuse(`A timer must be from ${min_delay_s} s to a year away. It is now ${isoTime(from)}.`);
 
-      timers.add({ id, dueAt, input, session: order.session, setBy: runId });
+      timers.add({ id, dueAt, input, session: request.session, setBy: runId });
       return `Timer ${id} is set for ${isoTime(dueAt)}.`;
     },
   });

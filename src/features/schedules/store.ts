@@ -101,11 +101,11 @@ export class ScheduleStore {
 
   /** Gives the new revision. It follows the clock, so that it keeps rising when a schedule is removed and added again. */
   #publish({ name, revision: last, health, nextAt }: ScheduleState, schedule: Schedule | null): number {
-    const { agent, ledger, now, poke } = this.runtime;
+    const { agent, ledger, now, scheduleWork } = this.runtime;
     const revision = Math.max(now(), last + 1);
     ledger.add({ schedule: { id: `${agent}/${name}`, revision, agent, name, health, next_at: nextAt, schedule } });
     this.#dueAt = undefined;
-    poke();
+    scheduleWork();
     return revision;
   }
 

@@ -7,7 +7,7 @@ import type { Timer } from "../../contract/schedules.ts";
 import { acceptRun } from "../../core/runs/accept.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { toolCallsOf } from "../../core/runs/steps/queries.ts";
-import type { Order, RunState } from "../../core/runs/steps/steps.ts";
+import type { RunRequest, RunState } from "../../core/runs/steps/steps.ts";
 import { isAmong } from "../../storage/database.ts";
 import { derivedId, ownedId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
@@ -43,8 +43,8 @@ export class Timers {
   }
 
   add(timer: Omit<Row, "setAt">): void {
-    const { db, vault, now } = this.#runtime;
-    const { max_pending, max_per_day } = vault.spec.timers;
+    const { db, files, now } = this.#runtime;
+    const { max_pending, max_per_day } = files.spec.timers;
     const countOf = (which: SQL) => db.select({ all: count() }).from(timers).where(which).get()?.all ?? 0;
     const dayAgo = now() - DAY_MS;
     if (countOf(isPending) >= max_pending)
@@ -117,9 +117,9 @@ export class Timers {
     const { db, agent, raise, now } = this.#runtime;
     const thisOne = eq(timers.id, timer.id);
     try {
-      const order = orderOf(this.#runtime, timer);
-      if (order)
-        acceptRun(this.#runtime, order, {
+      const request = orderOf(this.#runtime, timer);
+      if (request)
+        acceptRun(this.#runtime, request, {
           id: ownedId(agent, timer.id),
           key: `timer/${timer.id}`,
           fingerprint: "",
@@ -158,13 +158,13 @@ export class Timers {
 
   #changed(): void {
     this.#dueAt = undefined;
-    this.#runtime.poke();
+    this.#runtime.scheduleWork();
   }
 }
 
 /** The new run may do no more than the one that set the timer, and is trusted no more. None if that has been erased. */
-function orderOf({ log, vault }: Runtime, { input, setBy }: Row): Order | undefined {
-  const setter = log.load(setBy)?.order;
+function orderOf({ log, files }: Runtime, { input, setBy }: Row): RunRequest | undefined {
+  const setter = log.load(setBy)?.request;
   if (setter?.task.kind !== "conversation") return undefined;
   const { tools, write_captures, instructions, untrusted } = setter.task;
   const { session, scope, delegationsLeft, privateTo, chain, seat } = setter;
@@ -178,6 +178,6 @@ function orderOf({ log, vault }: Runtime, { input, setBy }: Row): Order | undefi
     chain: chain && { ...chain, hop: chain.hop + 1, cause: setBy },
     seat,
     ancestors: [],
-    deliver: vault.spec.timers.deliver,
+    deliver: files.spec.timers.deliver,
   };
 }

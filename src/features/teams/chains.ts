@@ -2,7 +2,7 @@ import { and, eq, isNotNull, isNull } from "drizzle-orm";
 import type { Failure } from "../../contract/errors.ts";
 import type { ChainPlace, ChainTerms } from "../../core/runs/steps/steps.ts";
 import { derivedId, ownerOf } from "../../storage/ids.ts";
-import type { Desk } from "./deps.ts";
+import type { TeamDeps } from "./deps.ts";
 import { logMessage } from "./log.ts";
 import type { RunReport, Ticket } from "./messages.ts";
 import { chainRuns, chains, deliveries } from "./object-schema.ts";
@@ -12,29 +12,29 @@ import { chainRuns, chains, deliveries } from "./object-schema.ts";
 
 export type ChainRow = typeof chains.$inferSelect;
 
-export const findChain = ({ db }: Desk, id: string): ChainRow | undefined =>
+export const findChain = ({ db }: TeamDeps, id: string): ChainRow | undefined =>
   db.select().from(chains).where(eq(chains.id, id)).get();
 
 /** The chain's row here, made when it is first heard of. */
-export function meetChain(desk: Desk, { id, team: home, limits }: ChainTerms, origin: string, channel?: string) {
-  const known = findChain(desk, id);
+export function meetChain(deps: TeamDeps, { id, team: home, limits }: ChainTerms, origin: string, channel?: string) {
+  const known = findChain(deps, id);
   if (known) return known;
   const terms = { id, team: home, limits };
-  const isAway = home !== desk.team;
-  if (isAway) desk.teams.send({ kind: "chain-reached", chain: terms, team: desk.team }, home);
-  const row = { id, home, terms, origin, channel, peers: isAway ? [home] : [], createdAt: desk.now() };
-  return desk.db.insert(chains).values(row).returning().get();
+  const isAway = home !== deps.team;
+  if (isAway) deps.teams.send({ kind: "chain-reached", chain: terms, team: deps.team }, home);
+  const row = { id, home, terms, origin, channel, peers: isAway ? [home] : [], createdAt: deps.now() };
+  return deps.db.insert(chains).values(row).returning().get();
 }
 
-export function addPeer(desk: Desk, { id }: ChainTerms, team: string): void {
-  const chain = findChain(desk, id);
+export function addPeer(deps: TeamDeps, { id }: ChainTerms, team: string): void {
+  const chain = findChain(deps, id);
   if (!chain || chain.peers.includes(team)) return;
-  desk.db
+  deps.db
     .update(chains)
     .set({ peers: [...chain.peers, team] })
     .where(eq(chains.id, id))
     .run();
-  if (chain.stop) desk.teams.send({ kind: "chain-stopped", chain: chain.terms, stop: chain.stop }, team);
+  if (chain.stop) deps.teams.send({ kind: "chain-stopped", chain: chain.terms, stop: chain.stop }, team);
 }
 
 export const tooManyHops = ({ team, limits, hop }: ChainPlace): Failure | undefined =>
@@ -57,25 +57,30 @@ const hardness = (stop: Failure | null): number =>
 export const startsNothing = ({ stop }: ChainRow): boolean => hardness(stop) > 1;
 
 /** Ends a chain here, says so in the log, and tells the other teams. `where` is given by the team that found out. */
-export function stopChain(desk: Desk, chain: ChainRow, stop: Failure, where?: { run: string; channel?: string }): void {
-  const { db, team } = desk;
+export function stopChain(
+  deps: TeamDeps,
+  chain: ChainRow,
+  stop: Failure,
+  where?: { run: string; channel?: string },
+): void {
+  const { db, team } = deps;
   const { id, terms } = chain;
   if (hardness(stop) <= hardness(chain.stop)) return;
   db.update(chains).set({ stop }).where(eq(chains.id, id)).run();
-  for (const peer of chain.peers) desk.teams.send({ kind: "chain-stopped", chain: terms, stop }, peer);
+  for (const peer of chain.peers) deps.teams.send({ kind: "chain-stopped", chain: terms, stop }, peer);
   if (hardness(stop) > 1)
     db.delete(deliveries)
       .where(and(eq(deliveries.chain, id), isNull(deliveries.run)))
       .run();
-  if (stop.code === "cancelled") cancelRuns(desk, id);
+  if (stop.code === "cancelled") cancelRuns(deps, id);
 
   const notice = { id: derivedId(`${id}/${stop.code}`), kind: "notice", sender: null, fromTeam: null } as const;
   const content = `${stop.code}: ${stop.message}`;
   for (const channel of [chain.channel, where?.channel])
-    if (channel) logMessage(desk, { ...notice, channel, content, chain: { ...terms, hop: 0, cause: where?.run } });
-  desk.announce({ event: "chain.stopped", data: { chain_id: id, error: stop } });
+    if (channel) logMessage(deps, { ...notice, channel, content, chain: { ...terms, hop: 0, cause: where?.run } });
+  deps.announce({ event: "chain.stopped", data: { chain_id: id, error: stop } });
   if (!where) return;
-  desk.raise({
+  deps.raise({
     id: `chain.stopped/${id}`,
     type: "chain.stopped",
     agent: ownerOf(where.run),
@@ -86,7 +91,7 @@ export function stopChain(desk: Desk, chain: ChainRow, stop: Failure, where?: { 
 }
 
 /** Those that have started, and those that an agent has been handed. Without an id, of every chain. */
-export function cancelRuns({ db, agents }: Desk, id?: string): void {
+export function cancelRuns({ db, agents }: TeamDeps, id?: string): void {
   const started = db
     .select({ run: chainRuns.id })
     .from(chainRuns)
@@ -102,17 +107,17 @@ export function cancelRuns({ db, agents }: Desk, id?: string): void {
 }
 
 /** At the chain's home: counts a run that is about to start, or gives the reason why it may not. */
-export function countRun(desk: Desk, ticket: Ticket): Failure | undefined {
-  const { db } = desk;
+export function countRun(deps: TeamDeps, ticket: Ticket): Failure | undefined {
+  const { db } = deps;
   const { run, trigger, chain: place } = ticket;
-  const chain = meetChain(desk, place, trigger);
+  const chain = meetChain(deps, place, trigger);
   if (chain.stop?.code === "cancelled") return chain.stop;
   if (db.select().from(chainRuns).where(eq(chainRuns.id, run)).get()) return undefined;
   if (chain.stop && (startsNothing(chain) || trigger === "timer")) return chain.stop;
 
   const stop = tooManyHops(place) ?? (chain.started >= place.limits.max_runs ? tooManyRuns(place) : undefined);
   if (stop) {
-    stopChain(desk, chain, stop, { run, channel: place.team === ticket.seat?.team ? ticket.seat.channel : undefined });
+    stopChain(deps, chain, stop, { run, channel: place.team === ticket.seat?.team ? ticket.seat.channel : undefined });
     return stop;
   }
   db.update(chains)
@@ -125,7 +130,7 @@ export function countRun(desk: Desk, ticket: Ticket): Failure | undefined {
   return undefined;
 }
 
-export function recordEnd({ db }: Desk, report: RunReport): void {
+export function recordEnd({ db }: TeamDeps, report: RunReport): void {
   const { status, nanos } = report;
   db.insert(chainRuns)
     .values({ ...rowOf(report), status, nanos })

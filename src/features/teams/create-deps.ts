@@ -1,14 +1,14 @@
 import migrations from "../../../migrations/team/migrations.js";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { openStorage, teamRoute } from "../../core/object-storage.ts";
-import { Alarm, soon } from "../../storage/alarm.ts";
+import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { agentOf, type Env, feedOf, fleetOf } from "../../worker/env.ts";
 import { frameOf } from "../feed/frames.ts";
 import { queueDue } from "../teams/lanes.ts";
-import type { Desk, TeamState } from "./deps.ts";
+import type { TeamDeps, TeamState } from "./deps.ts";
 
 export interface WiredTeam {
-  desk: Desk;
+  desk: TeamDeps;
   /** Looks at all stored work as if for the first time, and sets the alarm for it. */
   revive(): void;
 }
@@ -23,10 +23,10 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
   const alarm = new Alarm(ctx.storage);
   let state: TeamState = kv.get<TeamState>("state") ?? { version: 0, topology: null, defined: null };
 
-  const poke = soon(() => tend());
+  const scheduleWork = coalesce(() => tend());
   const tend = () => {
     outbox.drainDue();
-    alarm.ringBy(Math.min(queueDue(desk), outbox.dueAt));
+    alarm.setNoLaterThan(Math.min(queueDue(deps), outbox.dueAt));
   };
 
   // One call at a time, which keeps the events in order.
@@ -36,8 +36,8 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
     if (frames.length > 0) await feedOf(env).publish(WHOLE_FLEET, frames.splice(0, FRAMES_A_CALL));
   };
 
-  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, { migrations, owner: null, onDue: poke });
-  const desk: Desk = {
+  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, { migrations, owner: null, onDue: scheduleWork });
+  const deps: TeamDeps = {
     team,
     now: Date.now,
     db,
@@ -47,7 +47,7 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
       state = next;
     },
     agents,
-    memberships: outbox.route("membership", (memberships, agent) =>
+    memberships: outbox.sender("membership", (memberships, agent) =>
       agentOf(env, agent)
         .teams.learn(memberships)
         .catch((error: unknown) => {
@@ -56,7 +56,7 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
         }),
     ),
     teams: teamRoute(outbox, env),
-    register: outbox.route("register", (entries) => fleetOf(env).registerTeams(entries)),
+    register: outbox.sender("register", (entries) => fleetOf(env).registerTeams(entries)),
     ledger,
     raise,
     announce(event) {
@@ -72,12 +72,12 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
     missingAgents: (names) => fleetOf(env).missingAgents(names),
     checkRoomForTeam: () => fleetOf(env).checkRoomForTeam(),
     spentOn: (chains) => fleetOf(env).spentOnChains(chains),
-    poke,
+    poke: scheduleWork,
   };
 
   const revive = () => {
     alarm.unset();
     tend();
   };
-  return { desk, revive };
+  return { desk: deps, revive };
 }

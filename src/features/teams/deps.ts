@@ -5,7 +5,7 @@ import type { LedgerEntry } from "../../core/ledger/entries.ts";
 import type { AgentMessage } from "../../core/runs/messages.ts";
 import type { ChainLimits } from "../../core/runs/steps/steps.ts";
 import type { Clock, Database } from "../../storage/database.ts";
-import type { Route } from "../../storage/outbox.ts";
+import type { OutboxSender } from "../../storage/outbox.ts";
 import type { ChannelJob, Membership, TeamMessage, Turn } from "./messages.ts";
 import type { Topology } from "./topology.ts";
 
@@ -19,7 +19,7 @@ export interface TeamState {
 }
 
 /** All that a team's work is handed. */
-export interface Desk {
+export interface TeamDeps {
   team: string;
   now: Clock;
   db: Database;
@@ -28,11 +28,11 @@ export interface Desk {
   save(state: TeamState): void;
 
   /** These three are addressed by name. */
-  agents: Route<AgentMessage>;
-  memberships: Route<Membership>;
-  teams: Route<TeamMessage>;
-  register: Route<{ name: string; summary: TeamSummary | null }>;
-  ledger: Route<LedgerEntry>;
+  agents: OutboxSender<AgentMessage>;
+  memberships: OutboxSender<Membership>;
+  teams: OutboxSender<TeamMessage>;
+  register: OutboxSender<{ name: string; summary: TeamSummary | null }>;
+  ledger: OutboxSender<LedgerEntry>;
   raise(alert: NewAlert): void;
   /** To the live feed, best effort. */
   announce(event: TeamEvent): void;
@@ -50,9 +50,9 @@ export interface Desk {
 export const noSuchTeam = (name: string) =>
   new HoldfastError("not_found", `There is no team ${name}. Make it with \`holdfast team apply\`.`);
 
-export function topologyOf(desk: Desk): Topology {
-  const { topology } = desk.state();
-  if (!topology) throw noSuchTeam(desk.team);
+export function topologyOf(deps: TeamDeps): Topology {
+  const { topology } = deps.state();
+  if (!topology) throw noSuchTeam(deps.team);
   return topology;
 }
 

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import { teamRoute } from "../../core/object-storage.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { lazily } from "../../storage/database.ts";
@@ -36,7 +36,7 @@ export class TeamsRpc extends RpcTarget {
   }
 }
 
-export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: Extension; rpc: TeamsRpc } {
+export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: AgentHooks; rpc: TeamsRpc } {
   const { agent } = runtime;
   const memberships = new Memberships(ctx.storage.kv);
   const teams = teamRoute(outbox, env);
@@ -47,8 +47,8 @@ export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: Exte
   const forAll = lazily(() => [sendChannel(runtime, reach)]);
   const forPrivileged = lazily(() => [...forAll(), ...privilegedTools(runtime, reach)]);
 
-  const extension: Extension = {
-    onAccepting: (order, id) => memberships.seat(agent, id, order),
+  const hook: AgentHooks = {
+    onAccepting: (request, id) => memberships.seat(agent, id, request),
     admit: (run) => askToStart(runtime, reach, run),
     onEnded(run) {
       const ticket = ticketOf(run);
@@ -69,5 +69,5 @@ export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: Exte
       return current.some(({ role }) => role === "privileged") ? forPrivileged() : forAll();
     },
   };
-  return { extension, rpc: new TeamsRpc(runtime, memberships) };
+  return { extension: hook, rpc: new TeamsRpc(runtime, memberships) };
 }

@@ -3,9 +3,9 @@ import type { NewAlert } from "../../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import { TEAM_LIMITS } from "../../contract/limits.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
-import { type Desk, membershipOf, topologyOf } from "./deps.ts";
+import { membershipOf, type TeamDeps, topologyOf } from "./deps.ts";
 import { countWithin, type Logged } from "./log.ts";
 import type { ChannelJob } from "./messages.ts";
 import { deliveries, lanes, messages } from "./object-schema.ts";
@@ -20,7 +20,7 @@ const LAST_RETRY_MS = 300_000;
 const JOBS_A_SEND = 100;
 
 /** Puts a job on the Queue for each lane that is due, and gives the time when the next will be. */
-export function queueDue({ db, team, now, enqueue }: Desk): number {
+export function queueDue({ db, team, now, enqueue }: TeamDeps): number {
   const pause = sql`min(${LAST_RETRY_MS}, ${FIRST_RETRY_MS} << min(${lanes.tries}, 10))`;
   const jobs = db
     .update(lanes)
@@ -43,28 +43,28 @@ export function queueDue({ db, team, now, enqueue }: Desk): number {
 }
 
 /** Hands a member's agent its next run, unless it has one. */
-export async function deliver(desk: Desk, name: string): Promise<void> {
-  const { db, team } = desk;
-  const { topology, version } = desk.state();
+export async function deliver(deps: TeamDeps, name: string): Promise<void> {
+  const { db, team } = deps;
+  const { topology, version } = deps.state();
   const member = topology && ownValue(topology.members, name);
   const lane = db.select().from(lanes).where(eq(lanes.member, name)).get();
   if (!member || !lane || lane.dueAt === null) return;
   if (member.stopped) return void db.update(lanes).set({ dueAt: null }).where(eq(lanes.member, name)).run();
 
-  const id = lane.run ?? db.transaction(() => claim(desk, name, member));
-  const [first, ...rest] = id ? takenBy(desk, name, id) : [];
+  const id = lane.run ?? db.transaction(() => claim(deps, name, member));
+  const [first, ...rest] = id ? takenBy(deps, name, id) : [];
   if (!id || !first) return;
   const agent = agentOfMember(name, member);
-  const order = orderOf(desk, { name, member, id }, [first, ...rest]);
+  const request = orderOf(deps, { name, member, id }, [first, ...rest]);
   const note = (changes: Partial<typeof lane>) => db.update(lanes).set(changes).where(eq(lanes.run, id)).run();
   try {
-    await desk.handOver(agent, { id, order, membership: membershipOf(team, version, topology, agent) });
+    await deps.handOver(agent, { id, order: request, membership: membershipOf(team, version, topology, agent) });
     note({ dueAt: null, problem: null });
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     db.transaction(() => {
       note({ problem: error.message });
-      if (lane.problem === null) desk.raise(stuckAlert({ team, name, agent, id }, error.message));
+      if (lane.problem === null) deps.raise(stuckAlert({ team, name, agent, id }, error.message));
     });
   }
 }
@@ -82,7 +82,7 @@ const stuckAlert = (
 });
 
 /** Gives the next waiting messages to a new run. With none, the lane closes. */
-function claim({ db }: Desk, name: string, member: Member): string | undefined {
+function claim({ db }: TeamDeps, name: string, member: Member): string | undefined {
   const waiting = db
     .select({ seq: messages.seq, chars: sql<number>`length(${messages.content})` })
     .from(deliveries)
@@ -103,7 +103,7 @@ function claim({ db }: Desk, name: string, member: Member): string | undefined {
   return run;
 }
 
-const takenBy = ({ db }: Desk, name: string, run: string): Logged[] =>
+const takenBy = ({ db }: TeamDeps, name: string, run: string): Logged[] =>
   db
     .select({ message: messages })
     .from(deliveries)
@@ -115,16 +115,16 @@ const takenBy = ({ db }: Desk, name: string, run: string): Logged[] =>
 
 /** The run belongs to the chain of its oldest message, at the highest hop that any of them has in that chain. */
 function orderOf(
-  desk: Desk,
+  deps: TeamDeps,
   { name, member, id }: { name: string; member: Member; id: string },
   taken: [Logged, ...Logged[]],
-): Order {
-  const { team } = desk;
+): RunRequest {
+  const { team } = deps;
   const [{ chain, channel }] = taken;
   const hop = Math.max(...taken.map((message) => (message.chain.id === chain.id ? message.chain.hop : 0)));
   const maker = member.worker && { run: `${id}/maker`, agent: member.worker.maker, session: sessionOf(team, name) };
   return {
-    task: { kind: "conversation", input: inputOf(topologyOf(desk), taken) },
+    task: { kind: "conversation", input: inputOf(topologyOf(deps), taken) },
     trigger: "channel",
     origin: channel,
     session: sessionOf(team, name, member),
@@ -138,8 +138,8 @@ function orderOf(
  * After a run's end, its member is free for the next. If the run's own chain kept it from the model, the messages of
  * other chains that it had are owed again. Call it in a transaction.
  */
-export function freeLane(desk: Desk, name: string, run: string, refusedChain: string | undefined): void {
-  const { db } = desk;
+export function freeLane(deps: TeamDeps, name: string, run: string, refusedChain: string | undefined): void {
+  const { db } = deps;
   const its = and(eq(deliveries.member, name), eq(deliveries.run, run));
   db.delete(deliveries)
     .where(and(its, refusedChain ? eq(deliveries.chain, refusedChain) : undefined))
@@ -150,5 +150,5 @@ export function freeLane(desk: Desk, name: string, run: string, refusedChain: st
   if (db.select().from(deliveries).where(eq(deliveries.member, name)).limit(1).get())
     db.update(lanes).set({ run: null, dueAt: 0, tries: 0, problem: null }).where(lane).run();
   else db.delete(lanes).where(lane).run();
-  desk.poke();
+  deps.poke();
 }

@@ -6,7 +6,7 @@ import { ownValue } from "../../contract/json.ts";
 import type { ChannelMessage } from "../../contract/teams.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { unknown } from "./check.ts";
-import { type Desk, topologyOf } from "./deps.ts";
+import { type TeamDeps, topologyOf } from "./deps.ts";
 import type { Letter } from "./messages.ts";
 import { deliveries, lanes, messages } from "./object-schema.ts";
 import { channelsOf, listenersOf } from "./topology.ts";
@@ -16,23 +16,23 @@ const PAGE_CHARS = 4_000_000;
 
 export type Logged = typeof messages.$inferSelect;
 
-export const findMessage = ({ db }: Desk, id: string, channel: string): Logged | undefined =>
+export const findMessage = ({ db }: TeamDeps, id: string, channel: string): Logged | undefined =>
   db
     .select()
     .from(messages)
     .where(and(eq(messages.id, id), eq(messages.channel, channel)))
     .get();
 
-export function audienceOf(desk: Desk, { channel, kind, sender, fromTeam }: Letter): string[] {
+export function audienceOf(deps: TeamDeps, { channel, kind, sender, fromTeam }: Letter): string[] {
   if (kind === "notice") return [];
-  return listenersOf(topologyOf(desk), channel).filter((name) => name !== sender || fromTeam !== null);
+  return listenersOf(topologyOf(deps), channel).filter((name) => name !== sender || fromTeam !== null);
 }
 
 /** Logs a message, owes it to each listener and sends it over each link, once. Call it in a transaction. */
-export function logMessage(desk: Desk, letter: Letter, cameFrom?: string): Logged {
-  const { db, team, now } = desk;
+export function logMessage(deps: TeamDeps, letter: Letter, cameFrom?: string): Logged {
+  const { db, team, now } = deps;
   const { channel, chain } = letter;
-  const earlier = findMessage(desk, letter.id, channel);
+  const earlier = findMessage(deps, letter.id, channel);
   if (earlier) return earlier;
 
   const logged = db
@@ -40,41 +40,41 @@ export function logMessage(desk: Desk, letter: Letter, cameFrom?: string): Logge
     .values({ ...letter, at: now() })
     .returning()
     .get();
-  const audience = sql`json_each(${JSON.stringify(audienceOf(desk, letter))})`;
+  const audience = sql`json_each(${JSON.stringify(audienceOf(deps, letter))})`;
   db.run(sql`insert into ${deliveries} (member, message, channel, chain)
     select value, ${logged.seq}, ${channel}, ${chain.id} from ${audience}`);
   db.run(sql`insert or ignore into ${lanes} (member, due_at) select value, 0 from ${audience}`);
 
-  const links = letter.kind === "notice" ? [] : (ownValue(topologyOf(desk).channels, channel)?.links ?? []);
+  const links = letter.kind === "notice" ? [] : (ownValue(topologyOf(deps).channels, channel)?.links ?? []);
   for (const link of links.filter((link) => link !== cameFrom)) {
     const [other = "", there = ""] = link.split("/");
     const crossing = { ...letter, channel: there, fromTeam: letter.fromTeam ?? team };
-    desk.teams.send({ kind: "crossed", letter: crossing, from: `${team}/${channel}` }, other);
+    deps.teams.send({ kind: "crossed", letter: crossing, from: `${team}/${channel}` }, other);
   }
-  desk.announce({ event: "channel.message", channel, data: viewOfMessage(logged) });
-  desk.poke();
+  deps.announce({ event: "channel.message", channel, data: viewOfMessage(logged) });
+  deps.poke();
   return logged;
 }
 
-export function noSuchChannel(desk: Desk, channel: string): HoldfastError {
-  return new HoldfastError("not_found", `In ${desk.team} ${unknown("channel", channel, channelsOf(topologyOf(desk)))}`);
+export function noSuchChannel(deps: TeamDeps, channel: string): HoldfastError {
+  return new HoldfastError("not_found", `In ${deps.team} ${unknown("channel", channel, channelsOf(topologyOf(deps)))}`);
 }
 
 /** The log of a deleted channel can still be read. */
-export function listMessages(desk: Desk, channel: string, { limit, cursor }: PageQuery): Page<ChannelMessage> {
-  const exists = channelsOf(topologyOf(desk)).includes(channel);
+export function listMessages(deps: TeamDeps, channel: string, { limit, cursor }: PageQuery): Page<ChannelMessage> {
+  const exists = channelsOf(topologyOf(deps)).includes(channel);
   const newest = and(eq(messages.channel, channel), lt(messages.seq, readCursor(cursor, z.int()) ?? 2 ** 53));
-  const sizes = desk.db
+  const sizes = deps.db
     .select({ chars: sql<number>`length(${messages.content})` })
     .from(messages)
     .where(newest)
     .orderBy(desc(messages.seq))
     .limit(limit)
     .all();
-  if (sizes.length === 0 && !exists) throw noSuchChannel(desk, channel);
+  if (sizes.length === 0 && !exists) throw noSuchChannel(deps, channel);
 
   const fitting = countWithin(sizes, PAGE_CHARS);
-  const rows = desk.db
+  const rows = deps.db
     .select()
     .from(messages)
     .where(newest)

@@ -1,6 +1,6 @@
 import type { Failure } from "../../contract/errors.ts";
 import type { FinalStatus } from "../../contract/runs.ts";
-import type { ChainLimits, ChainPlace, ChainTerms, Order, Seat } from "../../core/runs/steps/steps.ts";
+import type { ChainLimits, ChainPlace, ChainTerms, RunRequest, Seat } from "../../core/runs/steps/steps.ts";
 import type { messages } from "./object-schema.ts";
 
 export type Letter = Omit<typeof messages.$inferSelect, "seq" | "at">;
@@ -48,7 +48,7 @@ export interface Membership {
 /** A member's next run. */
 export interface Turn {
   id: string;
-  order: Order;
+  order: RunRequest;
   membership: Membership;
 }
 

@@ -3,7 +3,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { Team, TeamChange } from "../../contract/teams.ts";
 import { withChange, withMember } from "./changes.ts";
-import { type Desk, topologyOf } from "./deps.ts";
+import { type TeamDeps, topologyOf } from "./deps.ts";
 import { versions } from "./object-schema.ts";
 import { checkAgents, revise } from "./revise.ts";
 import type { Seated } from "./send.ts";
@@ -23,20 +23,20 @@ export interface WorkerOrder {
 
 const denied = (message: string) => new HoldfastError("denied", message);
 
-function privilegedIn(desk: Desk, { seat }: Seated): Member {
-  const member = ownValue(topologyOf(desk).members, seat.member);
+function privilegedIn(deps: TeamDeps, { seat }: Seated): Member {
+  const member = ownValue(topologyOf(deps).members, seat.member);
   if (member?.privileged) return member;
-  throw denied(`You are not a privileged member of ${desk.team}.`);
+  throw denied(`You are not a privileged member of ${deps.team}.`);
 }
 
-export function statusFor(desk: Desk, from: Seated): Team {
-  privilegedIn(desk, from);
-  return viewOfTeam(desk);
+export function statusFor(deps: TeamDeps, from: Seated): Team {
+  privilegedIn(deps, from);
+  return viewOfTeam(deps);
 }
 
-export async function changeAsMember(desk: Desk, from: Seated, change: MemberChange, key: string): Promise<number> {
-  if (change.action === "add_member") await checkAgents(desk, [change.member]);
-  return once(desk, from, key, (topology) => {
+export async function changeAsMember(deps: TeamDeps, from: Seated, change: MemberChange, key: string): Promise<number> {
+  if (change.action === "add_member") await checkAgents(deps, [change.member]);
+  return once(deps, from, key, (topology) => {
     const isPrivileged = "member" in change && ownValue(topology.members, change.member)?.privileged;
     const isProtected = isPrivileged || ("member" in change && change.member === topology.root);
     if (isProtected && (change.action === "remove_member" || change.action === "stop_member"))
@@ -47,17 +47,17 @@ export async function changeAsMember(desk: Desk, from: Seated, change: MemberCha
   });
 }
 
-export function checkTemplate(desk: Desk, from: Seated, template: string): void {
-  const { worker_templates } = privilegedIn(desk, from);
+export function checkTemplate(deps: TeamDeps, from: Seated, template: string): void {
+  const { worker_templates } = privilegedIn(deps, from);
   if (!worker_templates.includes(template))
     throw denied(`${template} is not among your \`worker_templates\`: ${worker_templates.join(", ") || "none"}.`);
 }
 
-export function makeWorker(desk: Desk, from: Seated, order: WorkerOrder, key: string): Promise<number> {
-  const { name, template, listen, can_send } = order;
+export function makeWorker(deps: TeamDeps, from: Seated, request: WorkerOrder, key: string): Promise<number> {
+  const { name, template, listen, can_send } = request;
   const maker = from.seat.member;
-  return once(desk, from, key, (topology, { max_workers }) => {
-    checkTemplate(desk, from, template);
+  return once(deps, from, key, (topology, { max_workers }) => {
+    checkTemplate(deps, from, template);
     if (workersOf(topology.members, maker).length >= max_workers)
       throw denied(`You may have ${max_workers} workers at once. Remove one first, with change_team.`);
     const worker = { ...NEW_MEMBER, listen, can_send, output_wiring: [{ to: maker }], worker: { template, maker } };
@@ -67,16 +67,16 @@ export function makeWorker(desk: Desk, from: Seated, order: WorkerOrder, key: st
 
 /** Gives the team's version after the change. */
 async function once(
-  desk: Desk,
+  deps: TeamDeps,
   from: Seated,
   key: string,
   next: (topology: Topology, member: Member) => Topology,
 ): Promise<number> {
-  const earlier = desk.db.select().from(versions).where(eq(versions.key, key)).get();
+  const earlier = deps.db.select().from(versions).where(eq(versions.key, key)).get();
   if (earlier) return earlier.version;
   const by = { author: `member:${from.seat.member}`, run: from.run, key };
-  const told = revise(desk, next(topologyOf(desk), privilegedIn(desk, from)), by);
-  const { version } = desk.state();
+  const told = revise(deps, next(topologyOf(deps), privilegedIn(deps, from)), by);
+  const { version } = deps.state();
   await told;
   return version;
 }

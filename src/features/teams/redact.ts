@@ -2,7 +2,7 @@ import { and, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm"
 import { REDACTED } from "../../contract/memory.ts";
 import { isAmong } from "../../storage/database.ts";
 import { findChain } from "./chains.ts";
-import { type Desk, topologyOf } from "./deps.ts";
+import { type TeamDeps, topologyOf } from "./deps.ts";
 import type { Redaction } from "./messages.ts";
 import { deliveries, messages } from "./object-schema.ts";
 
@@ -10,8 +10,8 @@ import { deliveries, messages } from "./object-schema.ts";
 const IDS_PER_MESSAGE = 1000;
 
 /** Erases the text of members' messages, here and in the teams that links took them to. Call it in a transaction. */
-export function redactMessages(desk: Desk, redaction: Redaction): void {
-  const { db } = desk;
+export function redactMessages(deps: TeamDeps, redaction: Redaction): void {
+  const { db } = deps;
   const matching = and(conditionOf(redaction), isNotNull(messages.sender), ne(messages.content, REDACTED));
   const found = db.select({ seq: messages.seq }).from(messages).where(matching);
   db.delete(deliveries)
@@ -25,10 +25,10 @@ export function redactMessages(desk: Desk, redaction: Redaction): void {
     .returning({ id: messages.id, chain: sql<string>`${messages.chain} ->> 'id'` })
     .all();
 
-  const teams = teamsReached(desk, new Set(redacted.map(({ chain }) => chain)));
+  const teams = teamsReached(deps, new Set(redacted.map(({ chain }) => chain)));
   for (let start = 0; start < redacted.length; start += IDS_PER_MESSAGE) {
     const ids = redacted.slice(start, start + IDS_PER_MESSAGE).map(({ id }) => id);
-    for (const team of teams) desk.teams.send({ kind: "redact", ids }, team);
+    for (const team of teams) deps.teams.send({ kind: "redact", ids }, team);
   }
 }
 
@@ -39,10 +39,10 @@ function conditionOf(redaction: Redaction): SQL {
 }
 
 /** The teams that are linked now, and those that these chains reached over a link that may be gone. */
-function teamsReached(desk: Desk, chains: Set<string>): Set<string> {
-  const links = Object.values(topologyOf(desk).channels).flatMap(({ links = [] }) => links);
+function teamsReached(deps: TeamDeps, chains: Set<string>): Set<string> {
+  const links = Object.values(topologyOf(deps).channels).flatMap(({ links = [] }) => links);
   return new Set([
     ...links.flatMap((link) => link.split("/", 1)),
-    ...[...chains].flatMap((id) => findChain(desk, id)?.peers ?? []),
+    ...[...chains].flatMap((id) => findChain(deps, id)?.peers ?? []),
   ]);
 }

@@ -11,7 +11,7 @@ const SWEPT = "teams-swept";
 const TEAMS_A_SWEEP = 10;
 
 /** Every team that exists, and the names of those that did. */
-export class TeamRegister {
+export class TeamRegistry {
   readonly #kv: SyncKvStorage;
 
   constructor(kv: SyncKvStorage) {

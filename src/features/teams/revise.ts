@@ -8,7 +8,7 @@ import { auditEntry } from "../../core/ledger/entries.ts";
 import { cancelRuns } from "./chains.ts";
 import { fromDefinition, merged, withChange } from "./changes.ts";
 import { refusal } from "./check.ts";
-import { type Desk, membershipOf, topologyOf } from "./deps.ts";
+import { membershipOf, type TeamDeps, topologyOf } from "./deps.ts";
 import { chainRuns, chains, deliveries, lanes, messages, versions } from "./object-schema.ts";
 import { agentOfMember, channelsOf, differences, hears, type Topology } from "./topology.ts";
 import { viewOfTeam, viewOfVersion } from "./views.ts";
@@ -23,48 +23,48 @@ export interface Author {
 }
 
 export async function define(
-  desk: Desk,
+  deps: TeamDeps,
   definition: TeamDefinition,
   { reset, dryRun, ...by }: Author & { reset: boolean; dryRun: boolean },
 ): Promise<Team> {
   const defined = fromDefinition(definition);
-  if (!desk.state().topology) await desk.checkRoomForTeam();
-  if (!dryRun) await checkAgents(desk, agentsNamedIn(defined));
-  const { topology: live, defined: last } = desk.state();
+  if (!deps.state().topology) await deps.checkRoomForTeam();
+  if (!dryRun) await checkAgents(deps, agentsNamedIn(defined));
+  const { topology: live, defined: last } = deps.state();
   const next = live && last && !reset ? merged(last, defined, live) : defined;
-  if (!dryRun) await revise(desk, next, by, { defined });
+  if (!dryRun) await revise(deps, next, by, { defined });
 
   const { added, removed } = differences(defined, next);
   const kept = [
     ...removed.map((fact) => `Stays removed, though the definition has it: ${fact}.`),
     ...added.map((fact) => `Stays, though the definition lacks it: ${fact}.`),
   ];
-  const view = viewOfTeam(desk, next);
+  const view = viewOfTeam(deps, next);
   const remedy = kept.length > 0 ? ["Apply it with `reset` to make the team exactly as defined."] : [];
   return { ...view, warnings: [...view.warnings, ...kept.slice(0, FACTS_SHOWN), ...remedy] };
 }
 
 export async function change(
-  desk: Desk,
+  deps: TeamDeps,
   changes: TeamChange[],
   { baseVersion, ...by }: Author & { baseVersion?: number },
 ): Promise<Team> {
   const added = changes.flatMap((one) => (one.action === "add_member" ? [one.member, ...one.worker_templates] : []));
-  await checkAgents(desk, added);
-  const topology = topologyOf(desk);
-  const { version } = desk.state();
+  await checkAgents(deps, added);
+  const topology = topologyOf(deps);
+  const { version } = deps.state();
   if (baseVersion !== undefined && baseVersion !== version)
-    throw new HoldfastError("conflict", `${desk.team} is at version ${version} now. Read it, and try again.`);
+    throw new HoldfastError("conflict", `${deps.team} is at version ${version} now. Read it, and try again.`);
   const next = changes.reduce(withChange, topology);
-  await revise(desk, next, by);
-  return viewOfTeam(desk, next);
+  await revise(deps, next, by);
+  return viewOfTeam(deps, next);
 }
 
 const agentsNamedIn = ({ members }: Topology): string[] =>
   Object.entries(members).flatMap(([name, member]) => [agentOfMember(name, member), ...member.worker_templates]);
 
-export async function checkAgents(desk: Desk, names: string[]): Promise<void> {
-  const missing = names.length > 0 ? await desk.missingAgents([...new Set(names)]) : [];
+export async function checkAgents(deps: TeamDeps, names: string[]): Promise<void> {
+  const missing = names.length > 0 ? await deps.missingAgents([...new Set(names)]) : [];
   if (missing.length > 0)
     throw refusal(`There is no agent ${missing.join(", ")}. Make it with \`holdfast push\`, or fix the name.`);
 }
@@ -74,15 +74,15 @@ export async function checkAgents(desk: Desk, names: string[]): Promise<void> {
  * settles when those whom it concerns have been tried. `knownTo` is a link whose other end made the change.
  */
 export function revise(
-  desk: Desk,
+  deps: TeamDeps,
   next: Topology,
   { author, run, key }: Author,
-  { defined = desk.state().defined, knownTo }: { defined?: Topology | null; knownTo?: string } = {},
+  { defined = deps.state().defined, knownTo }: { defined?: Topology | null; knownTo?: string } = {},
 ): Promise<unknown> {
-  const { db, team, now } = desk;
-  const state = desk.state();
+  const { db, team, now } = deps;
+  const state = deps.state();
   const facts = differences(state.topology, next);
-  if (facts.added.length + facts.removed.length === 0) return Promise.resolve(desk.save({ ...state, defined }));
+  if (facts.added.length + facts.removed.length === 0) return Promise.resolve(deps.save({ ...state, defined }));
 
   const version = state.version + 1;
   const { told } = db.transaction(() => {
@@ -91,36 +91,36 @@ export function revise(
       .values({ version, author, run, key, ...facts, at: now() })
       .returning()
       .get();
-    settleLanes(desk, state.topology, next);
+    settleLanes(deps, state.topology, next);
     const [members, channels] = [Object.keys(next.members).length, Object.keys(next.channels).length];
-    desk.register.add({ name: team, summary: { name: team, version, members, channels } });
-    audit(desk, author, "team.changed", { version });
-    const told = tellOthers(desk, { before: state.topology ?? emptied(next), next, version, knownTo });
-    desk.save({ version, topology: next, defined });
-    desk.announce({ event: "team.changed", data: viewOfVersion(row) });
+    deps.register.add({ name: team, summary: { name: team, version, members, channels } });
+    audit(deps, author, "team.changed", { version });
+    const told = tellOthers(deps, { before: state.topology ?? emptied(next), next, version, knownTo });
+    deps.save({ version, topology: next, defined });
+    deps.announce({ event: "team.changed", data: viewOfVersion(row) });
     return { told };
   });
-  desk.poke();
+  deps.poke();
   return told;
 }
 
-export async function eraseTeam(desk: Desk, author: string): Promise<void> {
-  const before = topologyOf(desk);
-  const version = desk.state().version + 1;
-  await desk.db.transaction(() => {
-    cancelRuns(desk);
-    for (const table of [messages, deliveries, lanes, chains, chainRuns, versions]) desk.db.delete(table).run();
-    desk.register.add({ name: desk.team, summary: null });
-    audit(desk, author, "team.deleted", {});
-    const told = tellOthers(desk, { before, next: emptied(before), version });
-    desk.save({ version, topology: null, defined: null });
-    desk.announce({ event: "team.deleted", data: { author } });
+export async function eraseTeam(deps: TeamDeps, author: string): Promise<void> {
+  const before = topologyOf(deps);
+  const version = deps.state().version + 1;
+  await deps.db.transaction(() => {
+    cancelRuns(deps);
+    for (const table of [messages, deliveries, lanes, chains, chainRuns, versions]) deps.db.delete(table).run();
+    deps.register.add({ name: deps.team, summary: null });
+    audit(deps, author, "team.deleted", {});
+    const told = tellOthers(deps, { before, next: emptied(before), version });
+    deps.save({ version, topology: null, defined: null });
+    deps.announce({ event: "team.deleted", data: { author } });
     return { told };
   }).told;
 }
 
 /** Forgets old messages that nobody is owed, and old chains. */
-export function tidy({ db, now }: Desk): void {
+export function tidy({ db, now }: TeamDeps): void {
   const owed = db.select({ message: deliveries.message }).from(deliveries);
   const isOld = lt(chains.createdAt, now() - TEAM_LIMITS.chainKeptDays * DAY_MS);
   db.delete(messages)
@@ -134,12 +134,12 @@ export function tidy({ db, now }: Desk): void {
 
 const emptied = (topology: Topology): Topology => ({ ...topology, members: {}, channels: {} });
 
-function audit({ ledger, team, now }: Desk, actor: string, action: string, details: object): void {
+function audit({ ledger, team, now }: TeamDeps, actor: string, action: string, details: object): void {
   ledger.add(auditEntry({ actor, action, agent: null, details: { team, ...details } }, now()));
 }
 
 /** Nobody is owed a message over an edge that has gone, and a member that has been started gets what has waited. */
-function settleLanes({ db }: Desk, before: Topology | null, next: Topology): void {
+function settleLanes({ db }: TeamDeps, before: Topology | null, next: Topology): void {
   const channels = new Set(channelsOf(next));
   for (const { member: name } of db.select().from(lanes).all()) {
     const [was, member] = [before && ownValue(before.members, name), ownValue(next.members, name)];
@@ -162,11 +162,11 @@ function settleLanes({ db }: Desk, before: Topology | null, next: Topology): voi
 
 /** Tells each agent whose membership differs, and the other end of each link that does. */
 function tellOthers(
-  desk: Desk,
+  deps: TeamDeps,
   { before, next, version, knownTo }: { before: Topology; next: Topology; version: number; knownTo?: string },
 ): Promise<unknown> {
-  const { team, memberships, teams } = desk;
-  const flushes = [desk.register.flush()];
+  const { team, memberships, teams } = deps;
+  const flushes = [deps.register.flush()];
   for (const agent of new Set([...agentsNamedIn(before), ...agentsNamedIn(next)])) {
     const [was, is] = [membershipOf(team, version, before, agent), membershipOf(team, version, next, agent)];
     if (isDeepStrictEqual(was, is) || (was.role ?? is.role) === null) continue;

@@ -6,7 +6,7 @@ import type { ChannelMessage } from "../../contract/teams.ts";
 import type { Seat } from "../../core/runs/steps/steps.ts";
 import { derivedId, randomId } from "../../storage/ids.ts";
 import { meetChain, startsNothing, stopChain, tooManyHops } from "./chains.ts";
-import { type Desk, limitsOf, topologyOf } from "./deps.ts";
+import { limitsOf, type TeamDeps, topologyOf } from "./deps.ts";
 import { audienceOf, findMessage, logMessage, noSuchChannel, viewOfMessage } from "./log.ts";
 import type { Letter, RunReport, Ticket } from "./messages.ts";
 import { deliveries } from "./object-schema.ts";
@@ -17,11 +17,11 @@ import { throughWire } from "./wires.ts";
 
 export type Seated = Ticket & { seat: Seat };
 
-export function post(desk: Desk, channel: string, content: string, key: string | undefined): ChannelMessage {
-  const topology = topologyOf(desk);
-  if (!channelsOf(topology).includes(channel)) throw noSuchChannel(desk, channel);
-  const id = key === undefined ? randomId() : derivedId(`${desk.team}/${channel}/${key}`);
-  const earlier = findMessage(desk, id, channel);
+export function post(deps: TeamDeps, channel: string, content: string, key: string | undefined): ChannelMessage {
+  const topology = topologyOf(deps);
+  if (!channelsOf(topology).includes(channel)) throw noSuchChannel(deps, channel);
+  const id = key === undefined ? randomId() : derivedId(`${deps.team}/${channel}/${key}`);
+  const earlier = findMessage(deps, id, channel);
   if (earlier?.content === content) return viewOfMessage(earlier);
   if (earlier)
     throw new HoldfastError(
@@ -29,47 +29,47 @@ export function post(desk: Desk, channel: string, content: string, key: string |
       "This Idempotency-Key was used for another message. Use a new key.",
     );
 
-  const chain = { id: randomId(), team: desk.team, limits: limitsOf(topology), hop: 1 };
+  const chain = { id: randomId(), team: deps.team, limits: limitsOf(topology), hop: 1 };
   const letter: Letter = { id, channel, kind: "post", sender: null, fromTeam: null, chain, content };
-  checkRoom(desk, letter);
-  return desk.db.transaction(() => {
-    meetChain(desk, chain, channel, channel);
-    return viewOfMessage(logMessage(desk, letter));
+  checkRoom(deps, letter);
+  return deps.db.transaction(() => {
+    meetChain(deps, chain, channel, channel);
+    return viewOfMessage(logMessage(deps, letter));
   });
 }
 
 /** `key` names the tool call. */
-export function send(desk: Desk, from: Seated, message: { channel: string; content: string; key: string }): void {
+export function send(deps: TeamDeps, from: Seated, message: { channel: string; content: string; key: string }): void {
   const { channel, content } = message;
   const id = derivedId(message.key);
-  if (findMessage(desk, id, channel)) return;
-  const edges = sendEdgesOf(topologyOf(desk), from.seat.member);
+  if (findMessage(deps, id, channel)) return;
+  const edges = sendEdgesOf(topologyOf(deps), from.seat.member);
   if (!edges.includes(channel)) {
     const others = edges.length > 0 ? `You can send to: ${edges.join(", ")}.` : "You can send to no channel.";
-    throw new HoldfastError("denied", `In team ${desk.team} you have no send edge to ${channel}. ${others}`);
+    throw new HoldfastError("denied", `In team ${deps.team} you have no send edge to ${channel}. ${others}`);
   }
   const letter = letterFrom(from, { id, channel, content, kind: "send" });
-  checkRoom(desk, letter);
-  const stop = desk.db.transaction(() => passOn(desk, from, letter));
+  checkRoom(deps, letter);
+  const stop = deps.db.transaction(() => passOn(deps, from, letter));
   if (stop) throw new HoldfastError(stop.code, `The message was not sent. ${stop.message}`);
 }
 
 /** Call it in a transaction. */
-export function followWires(desk: Desk, from: RunReport & Seated): void {
+export function followWires(deps: TeamDeps, from: RunReport & Seated): void {
   const { answer, seat, run } = from;
   if (!answer) return;
-  for (const wire of ownValue(topologyOf(desk).members, seat.member)?.output_wiring ?? []) {
+  for (const wire of ownValue(topologyOf(deps).members, seat.member)?.output_wiring ?? []) {
     const content = throughWire(wire, { ...answer, member: seat.member });
     const id = derivedId(`${run}/wire/${wire.to}`);
-    if (content !== undefined) passOn(desk, from, letterFrom(from, { id, channel: wire.to, content, kind: "wire" }));
+    if (content !== undefined) passOn(deps, from, letterFrom(from, { id, channel: wire.to, content, kind: "wire" }));
   }
 }
 
 /** Call it in a transaction. A message that was on its way when the teams parted is not taken. */
-export function takeCrossing(desk: Desk, letter: Letter, from: string): void {
+export function takeCrossing(deps: TeamDeps, letter: Letter, from: string): void {
   const { channel, chain } = letter;
-  if (!ownValue(topologyOf(desk).channels, channel)?.links?.includes(from)) return;
-  if (!startsNothing(meetChain(desk, chain, from, channel))) logMessage(desk, letter, from);
+  if (!ownValue(topologyOf(deps).channels, channel)?.links?.includes(from)) return;
+  if (!startsNothing(meetChain(deps, chain, from, channel))) logMessage(deps, letter, from);
 }
 
 function letterFrom({ run, seat, chain }: Seated, part: Pick<Letter, "id" | "channel" | "content" | "kind">): Letter {
@@ -78,19 +78,19 @@ function letterFrom({ run, seat, chain }: Seated, part: Pick<Letter, "id" | "cha
 }
 
 /** Logs a member's message, or gives the reason why its chain has stopped. */
-function passOn(desk: Desk, { run, trigger }: Ticket, letter: Letter): Failure | undefined {
-  const chain = meetChain(desk, letter.chain, trigger, letter.channel);
+function passOn(deps: TeamDeps, { run, trigger }: Ticket, letter: Letter): Failure | undefined {
+  const chain = meetChain(deps, letter.chain, trigger, letter.channel);
   const stop = chain.stop ?? tooManyHops(letter.chain);
-  if (stop) stopChain(desk, chain, stop, { run, channel: letter.channel });
-  else logMessage(desk, letter);
+  if (stop) stopChain(deps, chain, stop, { run, channel: letter.channel });
+  else logMessage(deps, letter);
   return stop;
 }
 
 /** A wire or a link has nobody to refuse, so its message is always taken. */
-function checkRoom(desk: Desk, letter: Letter): void {
+function checkRoom(deps: TeamDeps, letter: Letter): void {
   const { waitingMessages } = TEAM_LIMITS;
-  const audience = audienceOf(desk, letter);
-  const full = desk.db
+  const audience = audienceOf(deps, letter);
+  const full = deps.db
     .select({ member: deliveries.member })
     .from(deliveries)
     .groupBy(deliveries.member)

@@ -21,7 +21,7 @@ import { change, define, eraseTeam, tidy } from "../teams/revise.ts";
 import { post, type Seated, send } from "../teams/send.ts";
 import { cancelChain, chainOf, listChains, listVersions, readChain, viewOfTeam } from "../teams/views.ts";
 import { type WiredTeam, wireTeam } from "./create-deps.ts";
-import { type Desk, noSuchTeam } from "./deps.ts";
+import { noSuchTeam, type TeamDeps } from "./deps.ts";
 
 const NAME = "name";
 
@@ -114,8 +114,8 @@ export class Team extends DurableObject<Env> {
     checkTemplate(this.#desk, from, template);
   }
 
-  makeWorker(from: Seated, order: WorkerOrder, key: string) {
-    return makeWorker(this.#desk, from, order, key);
+  makeWorker(from: Seated, request: WorkerOrder, key: string) {
+    return makeWorker(this.#desk, from, request, key);
   }
 
   // From the Queue and other objects' outboxes
@@ -139,14 +139,14 @@ export class Team extends DurableObject<Env> {
     return new StoreRpc(this.ctx, { kind: "team", settle });
   }
 
-  get #desk(): Desk {
+  get #desk(): TeamDeps {
     if (this.#wired) return this.#wired.desk;
     refuseSealed(this.ctx.storage.kv);
     throw noSuchTeam(this.ctx.id.name ?? "of that name");
   }
 
   /** Storage is made only here, so that asking after teams that do not exist leaves nothing behind. */
-  #open(name: string): Desk {
+  #open(name: string): TeamDeps {
     this.#wired ??= wireTeam(this.ctx, this.env, name);
     return this.#wired.desk;
   }

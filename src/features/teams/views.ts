@@ -9,14 +9,14 @@ import { ownerOf } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { type ChainRow, findChain, stopChain } from "./chains.ts";
 import { warningsOf } from "./check.ts";
-import { type Desk, limitsOf, topologyOf } from "./deps.ts";
+import { limitsOf, type TeamDeps, topologyOf } from "./deps.ts";
 import { chainRuns, chains, deliveries, lanes, versions } from "./object-schema.ts";
 import { agentOfMember, channelsOf, listenersOf, sessionOf, type Topology } from "./topology.ts";
 
 const before = (cursor: string | undefined) => readCursor(cursor, z.int()) ?? 2 ** 53;
 
-export function viewOfTeam(desk: Desk, topology: Topology = topologyOf(desk)): Team {
-  const { db, team } = desk;
+export function viewOfTeam(deps: TeamDeps, topology: Topology = topologyOf(deps)): Team {
+  const { db, team } = deps;
   const busy = db.select().from(lanes).all();
   const owed = db
     .select({ member: deliveries.member, waiting: count() })
@@ -49,7 +49,7 @@ export function viewOfTeam(desk: Desk, topology: Topology = topologyOf(desk)): T
       links: declared?.links ?? [],
     };
   });
-  const { version } = desk.state();
+  const { version } = deps.state();
   const warnings = warningsOf(topology);
   return { name: team, version, root: topology.root, ...limitsOf(topology), members, channels, warnings };
 }
@@ -58,9 +58,9 @@ export function viewOfVersion({ version, author, run, added, removed, at }: type
   return { version, author, run_id: run, added, removed, created_at: isoTime(at) };
 }
 
-export function listVersions(desk: Desk, { limit, cursor }: PageQuery): Page<TeamVersion> {
-  topologyOf(desk);
-  const rows = desk.db
+export function listVersions(deps: TeamDeps, { limit, cursor }: PageQuery): Page<TeamVersion> {
+  topologyOf(deps);
+  const rows = deps.db
     .select()
     .from(versions)
     .where(lt(versions.version, before(cursor)))
@@ -70,58 +70,58 @@ export function listVersions(desk: Desk, { limit, cursor }: PageQuery): Page<Tea
   return toPage(rows, limit, { position: ({ version }) => version, item: viewOfVersion });
 }
 
-export async function listChains(desk: Desk, { limit, cursor }: PageQuery): Promise<Page<Chain>> {
-  topologyOf(desk);
-  const rows = desk.db
+export async function listChains(deps: TeamDeps, { limit, cursor }: PageQuery): Promise<Page<Chain>> {
+  topologyOf(deps);
+  const rows = deps.db
     .select()
     .from(chains)
-    .where(and(eq(chains.home, desk.team), lt(chains.seq, before(cursor))))
+    .where(and(eq(chains.home, deps.team), lt(chains.seq, before(cursor))))
     .orderBy(desc(chains.seq))
     .limit(limit + 1)
     .all();
-  const spent = await desk.spentOn(rows.map(({ id }) => id));
+  const spent = await deps.spentOn(rows.map(({ id }) => id));
   return toPage([...rows.entries()], limit, {
     position: ([, { seq }]) => seq,
     item([position, row]) {
-      const { runs: _, ...chain } = treeOf(desk, row, spent[position]);
+      const { runs: _, ...chain } = treeOf(deps, row, spent[position]);
       return chain;
     },
   });
 }
 
-export function chainOf(desk: Desk, id: string): ChainRow {
-  topologyOf(desk);
-  const chain = findChain(desk, id);
+export function chainOf(deps: TeamDeps, id: string): ChainRow {
+  topologyOf(deps);
+  const chain = findChain(deps, id);
   if (chain) return chain;
-  throw new HoldfastError("not_found", `${desk.team} has no chain with that id. A message's \`chain_id\` is one.`);
+  throw new HoldfastError("not_found", `${deps.team} has no chain with that id. A message's \`chain_id\` is one.`);
 }
 
 /** These two are for the chain's home. */
-export async function readChain(desk: Desk, id: string): Promise<ChainTree> {
-  const [spent] = await desk.spentOn([id]);
-  return treeOf(desk, chainOf(desk, id), spent);
+export async function readChain(deps: TeamDeps, id: string): Promise<ChainTree> {
+  const [spent] = await deps.spentOn([id]);
+  return treeOf(deps, chainOf(deps, id), spent);
 }
 
-export async function cancelChain(desk: Desk, id: string, actor: string): Promise<ChainTree> {
-  const chain = chainOf(desk, id);
+export async function cancelChain(deps: TeamDeps, id: string, actor: string): Promise<ChainTree> {
+  const chain = chainOf(deps, id);
   const stop = { code: "cancelled", message: `This chain was cancelled by ${actor}.` } as const;
-  desk.db.transaction(() => stopChain(desk, chain, stop));
-  const agents = runsOf(desk, id).flatMap((run) => (run.status === "running" ? ownerOf(run.id) : []));
+  deps.db.transaction(() => stopChain(deps, chain, stop));
+  const agents = runsOf(deps, id).flatMap((run) => (run.status === "running" ? ownerOf(run.id) : []));
   await Promise.all([
-    ...agents.map((agent) => desk.agents.flush(agent)),
-    ...chain.peers.map((team) => desk.teams.flush(team)),
+    ...agents.map((agent) => deps.agents.flush(agent)),
+    ...chain.peers.map((team) => deps.teams.flush(team)),
   ]);
-  return readChain(desk, id);
+  return readChain(deps, id);
 }
 
-const runsOf = ({ db }: Desk, id: string) =>
+const runsOf = ({ db }: TeamDeps, id: string) =>
   db.select().from(chainRuns).where(eq(chainRuns.chain, id)).orderBy(asc(chainRuns.seq)).all();
 
-function treeOf(desk: Desk, { id, home, origin, terms, stop, started, createdAt }: ChainRow, spent = 0): ChainTree {
-  const runs = runsOf(desk, id);
+function treeOf(deps: TeamDeps, { id, home, origin, terms, stop, started, createdAt }: ChainRow, spent = 0): ChainTree {
+  const runs = runsOf(deps, id);
   const isActive =
     runs.some(({ status }) => status === "running") ||
-    desk.db.select().from(deliveries).where(eq(deliveries.chain, id)).limit(1).get() !== undefined;
+    deps.db.select().from(deliveries).where(eq(deliveries.chain, id)).limit(1).get() !== undefined;
   // `Fleet` knows of runs that have not ended, but forgets an idle account. A delegate's cost is in its parent's.
   const reported = runs.reduce(
     (sum, { trigger, nanos, cause }) => sum + (trigger === "delegate" && cause ? 0 : nanos),

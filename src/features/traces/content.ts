@@ -1,5 +1,5 @@
-import { changedText, hookKey, standingOf } from "../../core/runs/loop/hook-state.ts";
-import { answerOf, heardOutput } from "../../core/runs/steps/outputs.ts";
+import { changedText, hookKey, hookStatusOf } from "../../core/runs/loop/hook-state.ts";
+import { answerOf, shownOutput } from "../../core/runs/steps/outputs.ts";
 import { inputOf, type ModelCallEnd, type ToolCallState, textOf } from "../../core/runs/steps/queries.ts";
 import type { RunState } from "../../core/runs/steps/steps.ts";
 import type { StopReason } from "../../models/types.ts";
@@ -17,16 +17,16 @@ export const FINISH_REASONS: Record<StopReason, string> = {
   refusal: "content_filter",
 };
 
-export function contentOfRun({ order: { task }, steps }: RunState) {
+export function contentOfRun({ request: { task }, steps }: RunState) {
   if (task.kind !== "conversation") return {};
   const key = hookKey("run_start");
-  const isWithheld = (standingOf(steps, key)?.kind ?? "passed") !== "passed";
+  const isWithheld = (hookStatusOf(steps, key)?.kind ?? "passed") !== "passed";
   const input = isWithheld ? undefined : asInput(changedText(steps, key, "input") ?? task.input);
   return { "gen_ai.input.messages": input, "gen_ai.output.messages": asOutput(answerOf(steps), "end") };
 }
 
 /** A turn's input is the whole history, which is not repeated for each call. A helper's is its prompt. */
-export function contentOfCall({ order: { task }, steps }: RunState, end: ModelCallEnd) {
+export function contentOfCall({ request: { task }, steps }: RunState, end: ModelCallEnd) {
   const prompt = task.kind === "helpers" && end.slot !== undefined ? task.prompts[end.slot] : undefined;
   const input = { "gen_ai.input.messages": prompt && asInput(prompt) };
   if (end.kind !== "model.ended") return input;
@@ -38,7 +38,7 @@ export function contentOfCall({ order: { task }, steps }: RunState, end: ModelCa
 export function contentOfTool({ steps }: RunState, call: ToolCallState) {
   return {
     "gen_ai.tool.call.arguments": bounded(JSON.stringify(inputOf(call) ?? null)),
-    "gen_ai.tool.call.result": call.result && bounded(heardOutput(steps, call.result)),
+    "gen_ai.tool.call.result": call.result && bounded(shownOutput(steps, call.result)),
   };
 }
 

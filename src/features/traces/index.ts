@@ -1,11 +1,11 @@
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Kit } from "../../worker/wiring/kit.ts";
 import { type EndedRun, exportRuns } from "./export.ts";
 import { logStep } from "./logs.ts";
 
-export function wireTraces({ runtime, outbox }: Kit): Extension {
+export function wireTraces({ runtime, outbox }: Kit): AgentHooks {
   const { agent, fleet, now } = runtime;
-  const ended = outbox.route<EndedRun>("traces", async (runs) => {
+  const ended = outbox.sender<EndedRun>("traces", async (runs) => {
     const { tracing } = (await fleet.current()).settings;
     if (tracing) await exportRuns(runs, tracing, runtime);
   });

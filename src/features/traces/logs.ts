@@ -1,24 +1,24 @@
 import { toDollars } from "../../core/budget/money.ts";
 import { toolCallAt } from "../../core/runs/steps/queries.ts";
-import type { Logged, RunState } from "../../core/runs/steps/steps.ts";
+import type { LoggedStep, RunState } from "../../core/runs/steps/steps.ts";
 import { costOfTree } from "../../core/runs/steps/view.ts";
 import { traceIdOf } from "./ids.ts";
 
 /** Logs a run's end and its setbacks, as objects whose fields Workers Logs indexes. They hold nothing that was said. */
-export function logStep(run: RunState, step: Logged, agent: string): void {
+export function logStep(run: RunState, step: LoggedStep, agent: string): void {
   const entry = entryOf(run, step);
   if (!entry) return;
   const level = step.kind === "run.ended" && step.status === "succeeded" ? "info" : "warn";
   console[level]({ event: step.kind, run_id: run.head.id, agent, ...entry, trace_id: traceIdOf(run) });
 }
 
-function entryOf({ order, steps }: RunState, step: Logged): object | undefined {
+function entryOf({ request, steps }: RunState, step: LoggedStep): object | undefined {
   switch (step.kind) {
     case "run.ended":
       return {
         status: step.status,
         code: step.error?.code ?? null,
-        trigger: order.trigger,
+        trigger: request.trigger,
         cost_usd: toDollars(costOfTree(steps).nanos),
         duration_ms: step.at - (steps[0] ?? step).at,
       };

@@ -8,7 +8,7 @@ import {
   type ToolCallState,
   toolCallsOf,
 } from "../../core/runs/steps/queries.ts";
-import { type Logged, lastOf, type RunState, stepsOf } from "../../core/runs/steps/steps.ts";
+import { type LoggedStep, lastOf, type RunState, stepsOf } from "../../core/runs/steps/steps.ts";
 import { costOfTree } from "../../core/runs/steps/view.ts";
 import { splitModel } from "../../models/names.ts";
 import { calledModel } from "../../models/route.ts";
@@ -51,7 +51,7 @@ export function* spansOf(run: RunState, options: { agent: string; includeContent
   const shared = {
     "holdfast.run.id": run.head.id,
     "gen_ai.agent.name": agent,
-    "gen_ai.conversation.id": run.order.session ?? undefined,
+    "gen_ai.conversation.id": run.request.session ?? undefined,
   };
   for (const { failure, content, attributes, ...span } of draftsOf(run, agent)) {
     yield {
@@ -86,13 +86,13 @@ function* draftsOf(run: RunState, agent: string): Generator<Draft> {
 }
 
 /** Tokens are on the model calls only, so that a sum over a trace counts them once. */
-function runSpan(run: RunState, agent: string, end: Logged<"run.ended">): Draft {
-  const { head, order, steps } = run;
+function runSpan(run: RunState, agent: string, end: LoggedStep<"run.ended">): Draft {
+  const { head, request, steps } = run;
   const [accepted] = stepsOf(steps, "run.accepted");
   const { provider, name } = splitModel(accepted?.model ?? "");
   return {
     id: spanId("run", head.id),
-    parentId: order.ancestors.length > 0 ? spanId("start", head.id) : undefined,
+    parentId: request.ancestors.length > 0 ? spanId("start", head.id) : undefined,
     name: `invoke_agent ${agent}`,
     start: accepted?.at ?? end.at,
     end: end.at,
@@ -101,9 +101,9 @@ function runSpan(run: RunState, agent: string, end: Logged<"run.ended">): Draft 
       "gen_ai.provider.name": provider,
       "gen_ai.request.model": name,
       "holdfast.run.status": end.status,
-      "holdfast.run.trigger": order.trigger,
-      "holdfast.run.origin": order.origin,
-      "holdfast.run.parent_id": order.ancestors[0]?.run,
+      "holdfast.run.trigger": request.trigger,
+      "holdfast.run.origin": request.origin,
+      "holdfast.run.parent_id": request.ancestors[0]?.run,
       "holdfast.run.cost_usd": toDollars(costOfTree(steps).nanos),
     },
     events: steps.flatMap((step) => {
@@ -116,7 +116,7 @@ function runSpan(run: RunState, agent: string, end: Logged<"run.ended">): Draft 
 }
 
 /** The steps that explain the gaps between a run's spans. */
-function eventOf(step: Logged): Attributes | undefined {
+function eventOf(step: LoggedStep): Attributes | undefined {
   switch (step.kind) {
     case "run.started":
     case "run.resumed":
@@ -131,7 +131,7 @@ function eventOf(step: Logged): Attributes | undefined {
   }
 }
 
-function modelSpan(run: RunState, start: Logged<"model.started">, end: ModelCallEnd): Draft {
+function modelSpan(run: RunState, start: LoggedStep<"model.started">, end: ModelCallEnd): Draft {
   const { provider, name } = splitModel(calledModel(start));
   const { usage, nanos, estimated } = end.charge;
   return {
@@ -158,7 +158,11 @@ function modelSpan(run: RunState, start: Logged<"model.started">, end: ModelCall
   };
 }
 
-function toolSpan(run: RunState, call: ToolCallState & { result: Logged<"tool.ended"> }, child?: ChildState): Draft {
+function toolSpan(
+  run: RunState,
+  call: ToolCallState & { result: LoggedStep<"tool.ended"> },
+  child?: ChildState,
+): Draft {
   const { ref, result } = call;
   const name = shortened(call.name, NAME_CHARS);
   // A call that was refused never started.

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PageQuery } from "../../contract/fields.ts";
 import type { DeliveryDetail, DeliveryFilter } from "../../contract/webhooks.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Intake } from "../deliveries/intake.ts";
 import { listHooks } from "./list.ts";
 import { noteUnread, type Posted, receiveDelivery, replayDelivery } from "./receive.ts";
@@ -40,7 +40,7 @@ export class WebhooksRpc extends RpcTarget {
   }
 }
 
-export function wireWebhooks(intake: Intake): { extension: Extension; rpc: WebhooksRpc } {
+export function wireWebhooks(intake: Intake): { extension: AgentHooks; rpc: WebhooksRpc } {
   return {
     extension: { erase: () => intake.log.erase(), eraseRuns: (ids) => intake.log.eraseRuns(ids) },
     rpc: new WebhooksRpc(intake),

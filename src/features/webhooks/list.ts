@@ -11,8 +11,8 @@ import type { Hook } from "./request.ts";
 import { keyProblem } from "./signatures.ts";
 
 export function findHook(runtime: Runtime, name: string): Hook {
-  const { vault, agent } = runtime;
-  const webhooks = vault.exists ? specIfValid(runtime)?.webhooks : {};
+  const { files, agent } = runtime;
+  const webhooks = files.exists ? specIfValid(runtime)?.webhooks : {};
   // The diagnostics quote the agent's files, and whoever posts here has no token.
   if (!webhooks)
     throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must fix them.`);
@@ -41,7 +41,7 @@ export async function keysOf(
 
 export async function listHooks(runtime: Runtime, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
   const after = readCursor(cursor, z.string()) ?? "";
-  const rows = Object.entries(runtime.vault.spec.webhooks)
+  const rows = Object.entries(runtime.files.spec.webhooks)
     .filter(([name]) => name > after)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .slice(0, limit + 1)

@@ -56,7 +56,7 @@ export async function receiveDelivery(intake: Intake, posted: Posted): Promise<A
     await note(intake, hook, { outcome: "duplicate", verified: true, runId, reason: "It was delivered before." });
     return { reply: { run_id: runId }, isEmpty };
   }
-  const kept = { key, headers: visibleHeaders(posted.headers, hook, runtime.vault.spec), body: payload.text };
+  const kept = { key, headers: visibleHeaders(posted.headers, hook, runtime.files.spec), body: payload.text };
   return { reply: await handle(intake, hook, { payload, kept, key }), isEmpty };
 }
 
@@ -103,7 +103,7 @@ async function handle(intake: Intake, hook: Hook, genuine: Genuine): Promise<Del
   let runId: string;
   try {
     intake.checkRoom(hook.max_queued);
-    runId = intake.start(orderFor(hook, intake.runtime.vault.spec, payload, kept.headers), key);
+    runId = intake.start(orderFor(hook, intake.runtime.files.spec, payload, kept.headers), key);
     if (request) rememberKey(intake.runtime, request, runId);
   } catch (error) {
     return refuse(intake, hook, error, entry);

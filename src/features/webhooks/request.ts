@@ -9,7 +9,7 @@ import {
 } from "../../config/templates.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { SessionName } from "../../contract/fields.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { boundPaths, fitInput, narrowScope } from "../deliveries/fit.ts";
 import type { WebhookSpec } from "./config.ts";
 import type { Payload } from "./payload.ts";
@@ -53,7 +53,7 @@ function matches(found: unknown, expected: string | number | boolean | null): bo
 
 const shown = (value: unknown): string => (value === null ? "absent" : JSON.stringify(value).slice(0, SHOWN_CHARS));
 
-export function orderFor(hook: Hook, spec: AgentSpec, payload: Payload, headers: HeaderValues): Order {
+export function orderFor(hook: Hook, spec: AgentSpec, payload: Payload, headers: HeaderValues): RunRequest {
   const scope = { trigger: payload.value, headers };
   const session = hook.session === undefined ? null : sessionOf(hook.session, scope);
   const input =

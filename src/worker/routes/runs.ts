@@ -8,7 +8,7 @@ import { readImported } from "../../core/ledger/imported.ts";
 import { isImported } from "../../core/ledger/imported-id.ts";
 import { listRuns } from "../../core/ledger/lists.ts";
 import { helperBatch } from "../../core/runs/batches/helper-request.ts";
-import type { Order } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/runs/steps/steps.ts";
 import { acknowledgeEscalation } from "../../features/alerts/list.ts";
 import { readerOf } from "../../features/alerts/routes.ts";
 import { COORDINATOR, isOwnGoal, newGoalId } from "../../features/goals/coordinator.ts";
@@ -32,7 +32,7 @@ export function runRoutes(app: App): void {
     } = call.body;
     if (critical && !isAdmin(call.caller))
       throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
-    const order: Order = {
+    const request: RunRequest = {
       task: {
         kind: "conversation",
         ...options,
@@ -45,31 +45,31 @@ export function runRoutes(app: App): void {
       pin: commit && (await pinFor(call, commit)),
       timeoutS: timeout_s,
     };
-    return start(call, order, { waitS: wait_s, onBusy: on_busy, attachments });
+    return start(call, request, { waitS: wait_s, onBusy: on_busy, attachments });
   });
 
   route(app, "POST /v1/agents/{agent}/helpers", (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
-    const order: Order = {
+    const request: RunRequest = {
       task: helperBatch(options),
       trigger: "helper",
       session: null,
       ancestors: [],
       timeoutS: timeout_s,
     };
-    return start(call, order, { waitS: wait_s });
+    return start(call, request, { waitS: wait_s });
   });
 
   route(app, "POST /v1/agents/{agent}/delegations", (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
-    const order: Order = {
+    const request: RunRequest = {
       task: { kind: "delegations", ...options },
       trigger: "api",
       session: null,
       ancestors: [],
       timeoutS: timeout_s,
     };
-    return start(call, order, { waitS: wait_s });
+    return start(call, request, { waitS: wait_s });
   });
 
   route(app, "POST /v1/runs/{id}/retry", retry);
@@ -132,16 +132,19 @@ async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> 
   if (isImported(params.id))
     throw new HoldfastError("conflict", "An imported run ran elsewhere, so it cannot be retried. Start a new run.");
   const agent = ownerOf(params.id);
-  const order = await owner().planRetry(params.id, {
+  const request = await owner().planRetry(params.id, {
     ...committerOf(caller),
     mayLiftCaps: isAdmin(caller),
     mayPin: isAdmin(caller) || caller.scopes.includes("write"),
   });
-  const isGoal = agent === COORDINATOR && order.trigger === "goal";
+  const isGoal = agent === COORDINATOR && request.trigger === "goal";
   // Another token's goal may reach agents that this one may not use.
   if (isGoal && caller.agents && !isOwnGoal(caller, params.id))
     throw new HoldfastError("forbidden", "A confined token may retry only its own goals.");
-  return start({ ...call, params: { agent } }, order, { waitS: body.wait_s, ...(isGoal && { id: newGoalId(caller) }) });
+  return start({ ...call, params: { agent } }, request, {
+    waitS: body.wait_s,
+    ...(isGoal && { id: newGoalId(caller) }),
+  });
 }
 
 async function follow(call: Request, id: string): Promise<Response> {

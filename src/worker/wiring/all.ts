@@ -40,7 +40,7 @@ export function wireFeatures(kit: Kit) {
   const goals = wireGoals(kit);
   const teams = wireTeams(kit);
   const retention = wireRetention(kit);
-  kit.runtime.extensions.push(
+  kit.runtime.hooks.push(
     retention.extension,
     uploads.extension,
     review.extension,

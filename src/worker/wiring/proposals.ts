@@ -3,7 +3,7 @@ import type { CommitSelection, NewProposal, ProposalQuery, Selection } from "../
 import { createProposal, type Decider, decideProposal, discardProposal } from "../../core/agent/proposals.ts";
 import type { Verb } from "../../core/files/proposals/decide.ts";
 import { viewProposal } from "../../core/files/proposals/view.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import type { Kit } from "./kit.ts";
 
@@ -36,6 +36,6 @@ export class ProposalsRpc extends RpcTarget {
   }
 }
 
-export function wireProposals({ runtime }: Kit): { extension: Extension; rpc: ProposalsRpc } {
+export function wireProposals({ runtime }: Kit): { extension: AgentHooks; rpc: ProposalsRpc } {
   return { extension: { erase: () => runtime.proposals.erase() }, rpc: new ProposalsRpc(runtime) };
 }

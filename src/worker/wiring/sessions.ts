@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PageQuery } from "../../contract/fields.ts";
 import type { ExportFormat, ForkRequest, SessionPatch } from "../../contract/sessions.ts";
-import type { Extension } from "../../core/hooks.ts";
+import type { AgentHooks } from "../../core/hooks.ts";
 import type { Runtime } from "../../core/runs/runtime.ts";
 import { deleteSession } from "../../core/sessions/delete.ts";
 import { exportPage } from "../../core/sessions/export.ts";
@@ -47,8 +47,8 @@ export class SessionsRpc extends RpcTarget {
   }
 }
 
-export function wireSessions({ runtime }: Kit): { extension: Extension; rpc: SessionsRpc } {
-  const extension: Extension = {
+export function wireSessions({ runtime }: Kit): { extension: AgentHooks; rpc: SessionsRpc } {
+  const hook: AgentHooks = {
     onAccepted: (run) => cancelReplaced(runtime, run),
     onStep({ head: { session }, steps }, step) {
       const spending = session === null ? undefined : spendingOf(step, steps);
@@ -56,5 +56,5 @@ export function wireSessions({ runtime }: Kit): { extension: Extension; rpc: Ses
     },
     erase: () => runtime.sessions.erase(),
   };
-  return { extension, rpc: new SessionsRpc(runtime) };
+  return { extension: hook, rpc: new SessionsRpc(runtime) };
 }

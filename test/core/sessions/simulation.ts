@@ -104,7 +104,7 @@ export function simulate(server) {
         const other = session({ ...state });
         for (const head of [...log.headsOfSession(name, { before: state.run.head.seq })].reverse())
           log.copy(head, { id: uniqueName("run"), session: other.name, owner: other.name });
-        other.state.run = other.create(state.run.order);
+        other.state.run = other.create(state.run.request);
         for (const { seq: _, at: __, ...step } of state.run.steps.slice(1)) other.add(step);
         return other;
       },

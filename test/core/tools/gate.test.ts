@@ -1,14 +1,14 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Rules } from "../../../src/contract/rules.ts";
-import { judge } from "../../../src/core/tools/gate.ts";
+import { checkPolicy } from "../../../src/core/tools/gate.ts";
 
 const RISKS = ["read_only", "reversible_write", "external_side_effect", "high_risk"];
 
 function verdict({ risk = "external_side_effect", input = {}, mode = "edit", earlier = [], granted = [], ...rules }) {
   const { allow, ask, deny, fleetAsk, fleetDeny, maxCalls, inputSchema = {} } = rules;
   const priorCalls = earlier.map((status) => ({ name: "refund", status }));
-  return judge(
+  return checkPolicy(
     { tool: { name: "refund", risk, maxCalls, inputSchema }, input, priorCalls },
     {
       agent: { permission_mode: mode, allow: Rules.parse(allow), ask: Rules.parse(ask), deny: Rules.parse(deny) },

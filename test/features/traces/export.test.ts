@@ -8,7 +8,7 @@ const MINUTE = 60_000;
 /** A batch of helpers that has ended, each with a long answer. */
 function batchOf(size) {
   const prompts = Array.from({ length: size }, (_, slot) => `Prompt ${slot}`);
-  const order = { task: { kind: "helpers", prompts }, trigger: "helper", session: null, ancestors: [] };
+  const request = { task: { kind: "helpers", prompts }, trigger: "helper", session: null, ancestors: [] };
   const calls = prompts.flatMap((_, slot) => {
     const call = { callId: `a.1/${slot}`, model: "anthropic/claude-haiku-4-5", slot };
     const parts = [{ type: "text", text: "茶".repeat(20_000) }];
@@ -22,7 +22,7 @@ function batchOf(size) {
     ...calls,
     { kind: "run.ended", status: "succeeded" },
   ];
-  return { head: { id: "a.1" }, order, steps: steps.map((step, seq) => ({ ...step, seq, at: seq })) };
+  return { head: { id: "a.1" }, request, steps: steps.map((step, seq) => ({ ...step, seq, at: seq })) };
 }
 
 async function exportOne({ run = batchOf(1), status = 200, now = 0, ...keys }) {

@@ -21,7 +21,7 @@ const env = {
   TEST_URL: server.url,
   RELEASE: "1",
 };
-const launcher = await startLauncher({ worker: "../embed/worker.ts", env });
+const launcher = await startLauncher({ worker: "../worker/embed/worker.ts", env });
 const holdfast = createHandle({ ...launcher, adminToken: env.HOLDFAST_ADMIN_TOKEN, model });
 afterAll(() => launcher.stop().then(() => Promise.all([model.close(), server.close()])));
 beforeEach(() => {

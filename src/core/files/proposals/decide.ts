@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { CommitReply } from "../../../contract/agents.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
-import { SIX_AT_ONCE } from "../../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../../contract/limits.ts";
 import type { ChangeStatus, CommitSelection, ProposalOutcome, Selection } from "../../../contract/proposals.ts";
 import { type Changes, toText } from "../changes.ts";
 import type { CommitOptions } from "../writes.ts";
@@ -112,7 +112,7 @@ async function contentsOf({ vault }: Proposals, changes: Change[], verb: Verb): 
       const message = `The text of ${file.path} that this needs has been redacted. Leave out change ${file.change}.`;
       throw new HoldfastError("conflict", message, [file.path]);
     },
-    SIX_AT_ONCE,
+    CONNECTION_LIMIT,
   );
   return new Map(entries);
 }
@@ -148,7 +148,7 @@ async function addIndexes(proposals: Proposals, id: string, changes: Changes, ve
       from: await vault.readText(path),
       to: textOf(changes.get(path)),
     });
-    const moves = await pMap(paths, toMove, SIX_AT_ONCE);
+    const moves = await pMap(paths, toMove, CONNECTION_LIMIT);
     const text = editIndex({ path: index, text: await vault.readText(index), earlier: textOf(earlier) }, moves, vault);
     changes.set(index, new TextEncoder().encode(text));
   }

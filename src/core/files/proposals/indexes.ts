@@ -9,8 +9,8 @@ import {
 import { parseNote } from "../../../config/note.ts";
 import { isNote } from "../../../config/paths.ts";
 import { lineEndingOf } from "../../../config/text/lines.ts";
+import type { FileStore } from "../file-store.ts";
 import { withEntry } from "../memory-index.ts";
-import type { Vault } from "../vault.ts";
 
 // Every capture changes the index, so a proposal that stored its text would conflict with any note written meanwhile.
 // Its lines are edited at the moment of the apply instead.
@@ -33,10 +33,10 @@ export function indexOf(path: string): string | undefined {
 export function editIndex(
   { path, text, earlier }: { path: string; text: string | null; earlier: string | null },
   moves: Move[],
-  vault: Vault,
+  files: FileStore,
 ): string {
   const isWiki = path === WIKI_INDEX_PATH;
-  let index = text ?? (isWiki ? "# Wiki Index\n\n" : generateIndex(vault.notes()));
+  let index = text ?? (isWiki ? "# Wiki Index\n\n" : generateIndex(files.notes()));
   for (const move of moves) {
     const [before, after] = [entryOf(move.path, move.from), entryOf(move.path, move.to)];
     if (JSON.stringify(before) === JSON.stringify(after)) continue;

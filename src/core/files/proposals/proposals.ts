@@ -10,7 +10,7 @@ import { type Clock, type Database, isAmong } from "../../../storage/database.ts
 import { derivedId, ownedId, ownerOf, sha256 } from "../../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../../storage/paging.ts";
 import { toChanges } from "../changes.ts";
-import type { Vault } from "../vault.ts";
+import type { FileStore } from "../file-store.ts";
 import {
   type Change,
   type ProposalRow,
@@ -40,11 +40,11 @@ const PRECEDENCE: ChangeStatus[] = ["pending", "applied", "undone"];
 
 /** An agent's commits that are not yet applied. Every method is synchronous, so it can join a caller's transaction. */
 export class Proposals {
-  readonly vault: Vault;
+  readonly vault: FileStore;
   readonly #db: Database;
   readonly #now: Clock;
 
-  constructor({ db, vault, now }: { db: Database; vault: Vault; now: Clock }) {
+  constructor({ db, vault, now }: { db: Database; vault: FileStore; now: Clock }) {
     this.vault = vault;
     this.#db = db;
     this.#now = now;

@@ -1,8 +1,8 @@
 import pMap from "p-map";
-import { SIX_AT_ONCE } from "../../../contract/limits.ts";
+import { CONNECTION_LIMIT } from "../../../contract/limits.ts";
 import type { Proposal, ProposedFile } from "../../../contract/proposals.ts";
 import { comparable, unifiedDiff } from "../diff.ts";
-import type { Vault } from "../vault.ts";
+import type { FileStore } from "../file-store.ts";
 import { conflicts, readProposed, readSnapshot } from "./contents.ts";
 import type { Proposals } from "./proposals.ts";
 import type { Change, ProposedFileRow } from "./schema.ts";
@@ -16,16 +16,16 @@ export async function viewProposal(proposals: Proposals, id: string): Promise<Pr
     status,
     files: await pMap(files, (file) => viewFile(proposals.vault, file, status === "discarded"), { concurrency: 1 }),
   });
-  return { ...heading, changes: await pMap(proposals.changes(id), viewChange, SIX_AT_ONCE) };
+  return { ...heading, changes: await pMap(proposals.changes(id), viewChange, CONNECTION_LIMIT) };
 }
 
-async function viewFile(vault: Vault, file: ProposedFileRow, discarded: boolean): Promise<ProposedFile> {
+async function viewFile(files: FileStore, file: ProposedFileRow, discarded: boolean): Promise<ProposedFile> {
   const { path, base, sha256 } = file;
   const action = sha256 === null ? "delete" : base ? "update" : "create";
   if (discarded) return { path, action, diff: null, conflict: false };
-  const [before, after] = [await readSnapshot(vault, path, base), await readProposed(vault, file)];
+  const [before, after] = [await readSnapshot(files, path, base), await readProposed(files, file)];
   const diff = before === undefined || after === undefined ? null : diffOf(path, before, after);
-  return { path, action, diff, conflict: conflicts(vault, file) };
+  return { path, action, diff, conflict: conflicts(files, file) };
 }
 
 function diffOf(path: string, before: Uint8Array | null, after: Uint8Array | null): string {

@@ -1,19 +1,19 @@
 import type { Approval } from "../../../contract/approvals.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { projection } from "../steps/projection.ts";
-import type { Logged, RunState } from "../steps/steps.ts";
+import type { LoggedStep, RunState } from "../steps/steps.ts";
 
 export interface ApprovalState {
-  request: Logged<"approval.requested">;
+  request: LoggedStep<"approval.requested">;
   /** The latest, if pauses have moved its expiry. */
-  extension?: Logged<"approval.extended">;
-  decision?: Logged<"approval.decided">;
+  extension?: LoggedStep<"approval.extended">;
+  decision?: LoggedStep<"approval.decided">;
 }
 
 /** Each approval is known by the `seq` of its request. */
 const approvalIndexOf = projection(
   () => ({ all: new Map<number, ApprovalState>(), latestByKey: new Map<string, number>(), pending: new Set<number>() }),
-  ({ all, latestByKey, pending }, step: Logged) => {
+  ({ all, latestByKey, pending }, step: LoggedStep) => {
     if (step.kind === "approval.requested") {
       all.set(step.seq, { request: step });
       latestByKey.set(step.key, step.seq);
@@ -27,12 +27,12 @@ const approvalIndexOf = projection(
   },
 );
 
-export const approvalsOf = (steps: readonly Logged[]): ApprovalState[] => [...approvalIndexOf(steps).all.values()];
+export const approvalsOf = (steps: readonly LoggedStep[]): ApprovalState[] => [...approvalIndexOf(steps).all.values()];
 
-export const approvalAt = (steps: readonly Logged[], seq: number): ApprovalState | undefined =>
+export const approvalAt = (steps: readonly LoggedStep[], seq: number): ApprovalState | undefined =>
   approvalIndexOf(steps).all.get(seq);
 
-export const pendingApprovals = (steps: readonly Logged[]): ApprovalState[] =>
+export const pendingApprovals = (steps: readonly LoggedStep[]): ApprovalState[] =>
   [...approvalIndexOf(steps).pending].flatMap((seq) => approvalAt(steps, seq) ?? []);
 
 export const expiryOf = ({ request, extension }: ApprovalState): number => (extension ?? request).expiresAt;
@@ -45,7 +45,7 @@ export const refOfApproval = ({ request }: ApprovalState): string =>
   request.key.replace(approvalKey(request.question.kind, ""), "");
 
 /** The latest approval that was asked for on this occasion. */
-export const approvalFor = (steps: readonly Logged[], key: string): ApprovalState | undefined =>
+export const approvalFor = (steps: readonly LoggedStep[], key: string): ApprovalState | undefined =>
   approvalAt(steps, approvalIndexOf(steps).latestByKey.get(key) ?? -1);
 
 /** It holds its run's id, and so its agent's name. */

@@ -4,8 +4,8 @@ import { auditEntry, type LedgerEntry } from "../../ledger/entries.ts";
 import type { Answer, Question, Wait } from "../../tools/tool.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { commit, record, wake } from "../steps/record.ts";
-import type { RunState, Verdict } from "../steps/steps.ts";
+import { appendStep, transact, wake } from "../steps/record.ts";
+import type { ApprovalVerdict, RunState } from "../steps/steps.ts";
 import {
   type ApprovalState,
   approvalFor,
@@ -29,7 +29,7 @@ export function askPerson(
   question: Question,
 ): Answer | { wait: Wait } {
   const { run } = attempt;
-  return commit(runtime, attempt, () => {
+  return transact(runtime, attempt, () => {
     let state = approvalFor(run.steps, key);
     if (state && !state.decision && runtime.clock.now() >= expiryOf(state))
       state = settle(runtime, run, state, { status: "expired" });
@@ -53,9 +53,9 @@ const isSame = (a: Question, b: Question) =>
   a.definition === b.definition && JSON.stringify(a.input) === JSON.stringify(b.input);
 
 function request(runtime: Runtime, run: RunState, key: string, question: Question): ApprovalState {
-  const { agent, vault, clock, ledger } = runtime;
-  const expiresAt = clock.now() + Math.ceil(vault.spec.approval_timeout_s * 1000);
-  const state = { request: record(runtime, run, { kind: "approval.requested", key, question, expiresAt }) };
+  const { agent, files, clock, ledger } = runtime;
+  const expiresAt = clock.now() + Math.ceil(files.spec.approval_timeout_s * 1000);
+  const state = { request: appendStep(runtime, run, { kind: "approval.requested", key, question, expiresAt }) };
   const { id, tool, input, risk, why, expires_at } = book(runtime, run, state);
   const subject = JSON.stringify(input).slice(0, 1000).toWellFormed();
   runtime.raise({
@@ -73,12 +73,12 @@ function request(runtime: Runtime, run: RunState, key: string, question: Questio
   return state;
 }
 
-function settle(runtime: Runtime, run: RunState, pending: ApprovalState, verdict: Verdict): ApprovalState {
+function settle(runtime: Runtime, run: RunState, pending: ApprovalState, verdict: ApprovalVerdict): ApprovalState {
   const { agent, now } = runtime;
   const { request } = pending;
   const state = {
     ...pending,
-    decision: record(runtime, run, { kind: "approval.decided", request: request.seq, ...verdict }),
+    decision: appendStep(runtime, run, { kind: "approval.decided", request: request.seq, ...verdict }),
   };
   const { status, by = "holdfast", reason, always } = verdict;
   const details = {
@@ -117,7 +117,7 @@ export function voidApprovals(runtime: Runtime, run: RunState, test = (_key: str
 export function extendApprovals(runtime: Runtime, run: RunState, ms: number): void {
   for (const state of pendingApprovals(run.steps)) {
     const step = { kind: "approval.extended", request: state.request.seq, expiresAt: expiryOf(state) + ms } as const;
-    book(runtime, run, { ...state, extension: record(runtime, run, step) });
+    book(runtime, run, { ...state, extension: appendStep(runtime, run, step) });
     // So that it waits again, until the new time.
     wake(runtime, run.head.id);
   }
@@ -139,7 +139,7 @@ export function readApproval(runtime: Runtime, id: string): Approval {
 export async function decideApproval(runtime: Runtime, id: string, decision: Decision, by: string): Promise<Approval> {
   const { run, state } = find(runtime, id);
   const isLate = !state.decision && runtime.clock.now() >= expiryOf(state);
-  const verdict: Verdict | undefined = isLate
+  const verdict: ApprovalVerdict | undefined = isLate
     ? { status: "expired" }
     : state.decision
       ? undefined
@@ -163,7 +163,11 @@ export async function decideApproval(runtime: Runtime, id: string, decision: Dec
   );
 }
 
-function verdictOf({ kind, ground }: Question, { decision, reason, answer, always }: Decision, by: string): Verdict {
+function verdictOf(
+  { kind, ground }: Question,
+  { decision, reason, answer, always }: Decision,
+  by: string,
+): ApprovalVerdict {
   if (decision === "deny") {
     if (always)
       throw new HoldfastError(

@@ -7,8 +7,8 @@ import type { RunState } from "../steps/steps.ts";
 // A grant is what a person's `always` leaves behind. It lasts for the session, or else for the run.
 
 /** A sub-agent has no session of its own, and shares the grants of its parent's. */
-function grantScope({ head, order }: RunState): string {
-  const session = order.session ?? order.scope?.session;
+function grantScope({ head, request }: RunState): string {
+  const session = request.session ?? request.scope?.session;
   return session ? `session/${session}` : `run/${head.id}`;
 }
 

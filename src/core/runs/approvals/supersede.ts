@@ -1,10 +1,10 @@
 import { tellChildren } from "../children.ts";
 import { endRun } from "../finish.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Ending } from "../steps/steps.ts";
+import type { RunResult } from "../steps/steps.ts";
 import { pendingApprovals } from "./approval-state.ts";
 
-const SUPERSEDED: Ending = {
+const SUPERSEDED: RunResult = {
   status: "cancelled",
   error: {
     code: "cancelled",

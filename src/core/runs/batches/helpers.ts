@@ -11,10 +11,10 @@ import { outageKey, resolveTarget, waitForOutage, waitForProvider } from "../mod
 import type { Draft } from "../model-call/quote.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { commit, record, wake } from "../steps/record.ts";
+import { appendStep, transact, wake } from "../steps/record.ts";
 import { type HelperBatch, lastOf, type OutputLimit, type RunState, type Wait } from "../steps/steps.ts";
 import { helperRequest } from "./helper-request.ts";
-import { type Slot, slotCallId, slotsOf } from "./items.ts";
+import { type BatchItem, itemCallId, itemsOfBatch } from "./items.ts";
 
 /** A job that nobody has claimed by then is sent again, and a call that is still open is asked after. */
 const PATIENCE_MS = 5000;
@@ -51,12 +51,12 @@ function limitOf({ steps }: RunState, task: HelperBatch): OutputLimit {
 export function helperDraft(
   run: RunState,
   task: HelperBatch,
-  slot: Slot,
+  slot: BatchItem,
   target: ResolvedModel,
   limit = limitOf(run, task),
 ): Draft {
   return {
-    callId: slotCallId(run.head.id, slot),
+    callId: itemCallId(run.head.id, slot),
     target,
     maxOutputTokens: outputTokensOf(limit, thinks(target), slot),
     request: () => helperRequest(task, slot.position),
@@ -72,9 +72,9 @@ export async function workHelpers(runtime: Runtime, attempt: Attempt, task: Help
   const target = await resolveTarget(runtime, run, helperModel(run));
   const now = runtime.now();
   const progress = progressOf(attempt);
-  const of = ({ position }: Slot) => progress.get(position) ?? {};
-  const unfinished = slotsOf(task, run.steps).filter(({ result }) => !result);
-  const readyAt = (slot: Slot) => Math.max(slot.failures.retryAt ?? 0, of(slot).notBefore ?? 0);
+  const of = ({ position }: BatchItem) => progress.get(position) ?? {};
+  const unfinished = itemsOfBatch(task, run.steps).filter(({ result }) => !result);
+  const readyAt = (slot: BatchItem) => Math.max(slot.failures.retryAt ?? 0, of(slot).notBefore ?? 0);
 
   const busy = unfinished.filter((slot) => slot.open || of(slot).heardAt !== undefined);
   const silent = busy.filter((slot) => !of(slot).claiming && now - (of(slot).heardAt ?? 0) >= PATIENCE_MS);
@@ -98,7 +98,7 @@ export async function workHelpers(runtime: Runtime, attempt: Attempt, task: Help
   ]);
 
   const nextRetry = Math.min(...idle.map(readyAt).filter((time) => time > now));
-  if (!attempt.nudged) await runtime.signals.nudge.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
+  if (!attempt.woken) await runtime.signals.nudge.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
   if (idle.length > fresh.length) await runtime.signals.status.next(run.head.id, GATHER_MS);
   return undefined;
 }
@@ -108,12 +108,12 @@ async function askAfter(
   runtime: Runtime,
   attempt: Attempt,
   task: HelperBatch,
-  { position, open }: Slot,
+  { position, open }: BatchItem,
 ): Promise<void> {
   const { run } = attempt;
   const isAlive = await runtime.peers.isCalling(jobOf(run, position)).catch(() => true);
-  if (isAlive || !open || slotsOf(task, run.steps)[position]?.open !== open) return;
-  commit(runtime, attempt, () => abandonCall(runtime, run, open, "interrupted"));
+  if (isAlive || !open || itemsOfBatch(task, run.steps)[position]?.open !== open) return;
+  transact(runtime, attempt, () => abandonCall(runtime, run, open, "interrupted"));
   release(runtime, run, position);
 }
 
@@ -129,7 +129,7 @@ export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim 
   progress.claiming = true;
   try {
     const target = await resolveModel(runtime, helperModel(run));
-    const caller = { run, failures: slot.failures, callId: slotCallId(job.run, slot), signal: attempt.signal };
+    const caller = { run, failures: slot.failures, callId: itemCallId(job.run, slot), signal: attempt.signal };
     const wait = await waitForProvider(runtime, target, caller);
     if (wait) {
       release(runtime, run, slot.position);
@@ -177,18 +177,18 @@ function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
   if (!found || found.slot.open) return;
   const { run, slot } = found;
   runtime.db.transaction(() => {
-    record(runtime, run, { kind: "slot.failed", slot: job.slot, error });
-    runtime.fleet.tell({ kind: "close", closes: [{ id: slotCallId(job.run, slot), nanos: 0 }] });
+    appendStep(runtime, run, { kind: "slot.failed", slot: job.slot, error });
+    runtime.fleet.tell({ kind: "close", closes: [{ id: itemCallId(job.run, slot), nanos: 0 }] });
   });
   release(runtime, run, job.slot);
 }
 
 /** The job's slot, if it is unfinished and so is its batch. */
-function find({ log }: Runtime, job: HelperJob): { run: RunState; task: HelperBatch; slot: Slot } | undefined {
+function find({ log }: Runtime, job: HelperJob): { run: RunState; task: HelperBatch; slot: BatchItem } | undefined {
   const run = log.unfinished.has(job.run) ? log.load(job.run) : undefined;
-  const task = run?.order.task;
+  const task = run?.request.task;
   if (!run || task?.kind !== "helpers") return undefined;
-  const slot = slotsOf(task, run.steps)[job.slot];
+  const slot = itemsOfBatch(task, run.steps)[job.slot];
   return slot && !slot.result ? { run, task, slot } : undefined;
 }
 

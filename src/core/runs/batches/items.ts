@@ -8,10 +8,10 @@ import { childrenOf, textOf } from "../steps/queries.ts";
 import {
   type CallEnd,
   type Delegations,
-  type Ending,
   type HelperBatch,
-  type Logged,
+  type LoggedStep,
   lastOf,
+  type RunResult,
   type RunState,
 } from "../steps/steps.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
@@ -20,28 +20,28 @@ import { citesSources, sourcesOf } from "./helper-request.ts";
 const MAX_INTERRUPTIONS = 3;
 
 /** One prompt of a batch of helpers. */
-export interface Slot extends LimitHistory {
+export interface BatchItem extends LimitHistory {
   position: number;
   /** Calls that have been sent for it. */
   tries: number;
   interruptions: number;
-  open?: Logged<"model.started">;
+  open?: LoggedStep<"model.started">;
   failures: Failures;
   nanos: number;
   result?: { output: string | null; error: Failure | null };
 }
 
 /** The id of a slot's next call and its hold. */
-export const slotCallId = (runId: string, { position, tries }: Pick<Slot, "position" | "tries">): string =>
+export const itemCallId = (runId: string, { position, tries }: Pick<BatchItem, "position" | "tries">): string =>
   `${runId}/${position}.${tries + 1}`;
 
 /** Each claim and report asks for a batch's slots. Steps are only appended, so each is read once. */
-const readSoFar = new WeakMap<readonly Logged[], { slots: Slot[]; count: number }>();
+const readSoFar = new WeakMap<readonly LoggedStep[], { slots: BatchItem[]; count: number }>();
 
-export function slotsOf(task: HelperBatch, steps: readonly Logged[]): readonly Slot[] {
+export function itemsOfBatch(task: HelperBatch, steps: readonly LoggedStep[]): readonly BatchItem[] {
   const { slots, count } = readSoFar.get(steps) ?? {
     slots: task.prompts.map(
-      (_, position): Slot => ({ position, tries: 0, interruptions: 0, failures: NO_FAILURES, nanos: 0 }),
+      (_, position): BatchItem => ({ position, tries: 0, interruptions: 0, failures: NO_FAILURES, nanos: 0 }),
     ),
     count: 0,
   };
@@ -54,7 +54,7 @@ export function slotsOf(task: HelperBatch, steps: readonly Logged[]): readonly S
 }
 
 /** A copy, so that a slot which somebody holds stays as they read it. */
-function after(slot: Slot, step: Logged): Slot {
+function after(slot: BatchItem, step: LoggedStep): BatchItem {
   switch (step.kind) {
     case "slot.failed":
       return { ...slot, result: { output: null, error: step.error } };
@@ -69,13 +69,13 @@ function after(slot: Slot, step: Logged): Slot {
   }
 }
 
-const settled = (slot: Slot, { charge }: CallEnd): Slot => ({
+const settled = (slot: BatchItem, { charge }: CallEnd): BatchItem => ({
   ...slot,
   open: undefined,
   nanos: slot.nanos + charge.nanos,
 });
 
-function afterDiscard(slot: Slot, call: Logged<"model.discarded">): Slot {
+function afterDiscard(slot: BatchItem, call: LoggedStep<"model.discarded">): BatchItem {
   if (isGivenUp(call)) return { ...slot, result: { output: null, error: faultOf(call) } };
   const interruptions = slot.interruptions + (call.reason === "interrupted" ? 1 : 0);
   const isRaised = slot.isRaised || call.reason === "truncated";
@@ -89,7 +89,7 @@ function afterDiscard(slot: Slot, call: Logged<"model.discarded">): Slot {
 type Result = Omit<SlotResult, "error"> & { error: Failure | null };
 
 /** A batch's results so far, in the order asked. What a batch left undone at its end shares that end. */
-export function resultsOf({ order: { task }, steps }: RunState): Result[] {
+export function resultsOf({ request: { task }, steps }: RunState): Result[] {
   if (task.kind === "conversation" || task.kind === "procedure") return [];
   const end = lastOf(steps, "run.ended");
   const results = task.kind === "helpers" ? helperResults(task, steps) : delegationResults(task, steps);
@@ -98,8 +98,8 @@ export function resultsOf({ order: { task }, steps }: RunState): Result[] {
   );
 }
 
-function helperResults(task: HelperBatch, steps: readonly Logged[]): Result[] {
-  return slotsOf(task, steps).map(({ position, open, result, nanos }) => {
+function helperResults(task: HelperBatch, steps: readonly LoggedStep[]): Result[] {
+  return itemsOfBatch(task, steps).map(({ position, open, result, nanos }) => {
     const sources = sourcesOf(task, position);
     const output = result?.output ?? null;
     return {
@@ -112,7 +112,7 @@ function helperResults(task: HelperBatch, steps: readonly Logged[]): Result[] {
   });
 }
 
-function delegationResults(task: Delegations, steps: readonly Logged[]): Result[] {
+function delegationResults(task: Delegations, steps: readonly LoggedStep[]): Result[] {
   const children = childrenOf(steps);
   return task.delegations.map(({ agent }, position) => {
     const { start, report } = children[position] ?? {};
@@ -131,7 +131,7 @@ function delegationResults(task: Delegations, steps: readonly Logged[]): Result[
 const isUnfinished = ({ status }: Result) => status === "queued" || status === "running";
 
 /** A batch succeeds only if every part does, and else has the first failure's code. Undefined until all have ended. */
-export function batchEnding(results: Result[]): Ending | undefined {
+export function batchEnding(results: Result[]): RunResult | undefined {
   if (results.some(isUnfinished)) return undefined;
   const failures = results.filter(({ status }) => status !== "succeeded");
   const [first] = failures;

@@ -13,10 +13,10 @@ import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { makeSetup } from "../setup.ts";
 import { nextCallId, payersOf } from "../steps/queries.ts";
-import { commit, record } from "../steps/record.ts";
-import type { Delegations, HelperBatch, Order, RunState, Wait } from "../steps/steps.ts";
+import { appendStep, transact } from "../steps/record.ts";
+import type { Delegations, HelperBatch, RunRequest, RunState, Wait } from "../steps/steps.ts";
 import { helperDraft, helperModel } from "./helpers.ts";
-import { slotsOf } from "./items.ts";
+import { itemsOfBatch } from "./items.ts";
 
 /** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
 const RESERVED = 0;
@@ -43,8 +43,8 @@ export async function reserveBatch(
   const answer = await runtime.fleet.hold({ run: run.head.id, asks: [first, ...rest] }, revision);
   switch (answer.kind) {
     case "granted":
-      commit(runtime, attempt, () => {
-        record(runtime, run, { kind: "batch.reserved", thinkingTokens });
+      transact(runtime, attempt, () => {
+        appendStep(runtime, run, { kind: "batch.reserved", thinkingTokens });
         for (const child of children) spawnChild(runtime, run, child);
       });
       return undefined;
@@ -77,22 +77,22 @@ async function quoteHelpers(
 ): Promise<HoldAsk[]> {
   const who = {
     payers: payersOf(run, runtime.agent),
-    chain: run.order.chain,
+    chain: run.request.chain,
     serial: RESERVED,
-    fallbackModel: runtime.vault.spec.fallback_model,
+    fallbackModel: runtime.files.spec.fallback_model,
   };
   const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
   const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
-  return slotsOf(task, run.steps).map((slot) =>
-    askOf(quoteCall(helperDraft(run, task, slot, target, limit), runtime.vault.spec), who),
+  return itemsOfBatch(task, run.steps).map((slot) =>
+    askOf(quoteCall(helperDraft(run, task, slot, target, limit), runtime.files.spec), who),
   );
 }
 
 /** What the first call of a run would hold, for a parent that has not started it yet. */
-export async function quoteFirstCall(runtime: Runtime, id: string, order: Order): Promise<HoldAsk> {
-  const { task, ancestors } = order;
+export async function quoteFirstCall(runtime: Runtime, id: string, request: RunRequest): Promise<HoldAsk> {
+  const { task, ancestors } = request;
   if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
-  const { setup } = await makeSetup(runtime, task, order);
+  const { setup } = await makeSetup(runtime, task, request);
   const { model, maxOutputTokens } = setup;
   const history = [openingOf(setup, task)];
   // Room for thinking is not reserved. The call asks for it, and makes do with less if a cap is tight.
@@ -102,12 +102,12 @@ export async function quoteFirstCall(runtime: Runtime, id: string, order: Order)
     maxOutputTokens,
     request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
   };
-  const quote = quoteCall(draft, runtime.vault.spec);
+  const quote = quoteCall(draft, runtime.files.spec);
   const payers = [{ run: id, agent: runtime.agent, session: null }, ...ancestors] as const;
   return askOf(quote, {
     payers,
-    chain: order.chain,
+    chain: request.chain,
     serial: RESERVED,
-    fallbackModel: runtime.vault.spec.fallback_model,
+    fallbackModel: runtime.files.spec.fallback_model,
   });
 }

@@ -41,7 +41,7 @@ export class Histories {
   /** The history as it stood after these steps of the run. */
   of(run: RunState, steps = run.steps): Entry[] {
     const items: Item[] = this.#before(run);
-    return recall(items.concat(itemsOf(run.order, steps)).reverse());
+    return recall(items.concat(itemsOf(run.request, steps)).reverse());
   }
 
   forget(): void {

@@ -1,16 +1,16 @@
 import { bindingOf } from "../../../models/route.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { changedText, hookKey } from "../loop/hook-state.ts";
-import { heardText } from "../loop/steering.ts";
-import { heardOutput } from "../steps/outputs.ts";
+import { receivedText } from "../loop/steering.ts";
+import { shownOutput } from "../steps/outputs.ts";
 import { projection } from "../steps/projection.ts";
 import { isCallEnd, refOf, toolCallAt } from "../steps/queries.ts";
 import {
   type CallStart,
   type Conversation,
-  type Logged,
+  type LoggedStep,
   lastOf,
-  type Order,
+  type RunRequest,
   type RunState,
   type Setup,
   setupOf,
@@ -31,8 +31,12 @@ export function openingOf({ stamp }: Setup, { input, untrusted, attachments }: C
 
 /** Once the model has spoken again, nothing changes what came before. So only the last turn is read on each call. */
 const settledOf = projection(
-  () => ({ items: [] as Item[], unsettled: [] as Logged[], starts: new Map<string, Logged<"model.started">>() }),
-  ({ items, unsettled, starts }, step: Logged, steps) => {
+  () => ({
+    items: [] as Item[],
+    unsettled: [] as LoggedStep[],
+    starts: new Map<string, LoggedStep<"model.started">>(),
+  }),
+  ({ items, unsettled, starts }, step: LoggedStep, steps) => {
     if (step.kind === "model.started") starts.set(step.callId, step);
     if (step.kind === "model.ended")
       items.push(...unsettled.splice(0).flatMap((earlier) => itemOf(earlier, steps, starts) ?? []));
@@ -41,7 +45,7 @@ const settledOf = projection(
 );
 
 /** What one run has added to its conversation. */
-export function itemsOf({ task }: Order, steps: readonly Logged[]): Item[] {
+export function itemsOf({ task }: RunRequest, steps: readonly LoggedStep[]): Item[] {
   const setup = setupOf(steps);
   if (!setup || task.kind !== "conversation") return [];
   const { items, unsettled, starts } = settledOf(steps);
@@ -50,9 +54,9 @@ export function itemsOf({ task }: Order, steps: readonly Logged[]): Item[] {
   return [openingOf(setup, { ...task, input }), ...items, ...latest];
 }
 
-function itemOf(step: Logged, steps: readonly Logged[], starts: Map<string, CallStart>): Item | undefined {
+function itemOf(step: LoggedStep, steps: readonly LoggedStep[], starts: Map<string, CallStart>): Item | undefined {
   if (step.kind === "compacted") return { role: "cut", ...step.cut };
-  if (step.kind === "steering.heard") return { role: "user", text: heardText(steps, step), isRequest: true };
+  if (step.kind === "steering.heard") return { role: "user", text: receivedText(steps, step), isRequest: true };
   const told = wordsToModel(step, steps);
   if (told) return { role: "user", text: told };
   const setup = step.kind === "model.ended" && setupOf(steps);
@@ -63,7 +67,7 @@ function itemOf(step: Logged, steps: readonly Logged[], starts: Map<string, Call
   const answers = parts
     .filter(({ type }) => type === "tool_call")
     .map((_, position) => toolCallAt(steps, refOf(step, position))?.result)
-    .map((result) => result && { text: heardOutput(steps, result), isError: result.status !== "ok" });
+    .map((result) => result && { text: shownOutput(steps, result), isError: result.status !== "ok" });
   return {
     role: "assistant",
     model: bindingOf(start ?? step),
@@ -75,7 +79,7 @@ function itemOf(step: Logged, steps: readonly Logged[], starts: Map<string, Call
   };
 }
 
-function wordsToModel(step: Logged, steps: readonly Logged[]): string | undefined {
+function wordsToModel(step: LoggedStep, steps: readonly LoggedStep[]): string | undefined {
   if (step.kind === "note") return step.text;
   if (step.kind === "review.ended") return step.feedback;
   return step.kind === "hook.ran" ? changedText(steps, step.key, "note") : undefined;
@@ -85,10 +89,10 @@ function wordsToModel(step: Logged, steps: readonly Logged[]): string | undefine
  * What a run that has ended leaves to its session. What no model would take is left out, or every later request would
  * be refused for it: the whole run if it never had a turn, and else whatever followed its last one.
  */
-export function rememberedOf({ head, order, steps }: RunState): Item[] {
+export function rememberedOf({ head, request, steps }: RunState): Item[] {
   const wasStopped = head.status === "cancelled" || head.status === "timed_out";
   if (!lastOf(steps, wasStopped ? "model.started" : "model.ended")) return [];
-  const items = itemsOf(order, steps).map((item) => (item.role === "user" ? { ...item, isRequest: false } : item));
+  const items = itemsOf(request, steps).map((item) => (item.role === "user" ? { ...item, isRequest: false } : item));
 
   const last = steps.findLast(isCallEnd);
   if (last?.kind !== "model.discarded" || (last.reason !== "rejected" && last.reason !== "declined")) return items;

@@ -1,5 +1,5 @@
-import { changedText, hookKey, obstacleAt } from "../loop/hook-state.ts";
-import { heardText } from "../loop/steering.ts";
+import { changedText, checkHooks, hookKey } from "../loop/hook-state.ts";
+import { receivedText } from "../loop/steering.ts";
 import type { Runtime } from "../runtime.ts";
 import { specIfValid } from "../setup.ts";
 import { lastOf, type RunState, stepsOf } from "../steps/steps.ts";
@@ -8,11 +8,11 @@ import { lastOf, type RunState, stepsOf } from "../steps/steps.ts";
  * A conversation's input and then its steering messages, as its `run_start` hooks let them through. Search, the journal
  * and dreams put these before a model later, so they must not bring back what a hook has refused or taken out.
  */
-export function requestsHeard(runtime: Runtime, { order: { task }, steps }: RunState): string[] {
+export function userMessagesOf(runtime: Runtime, { request: { task }, steps }: RunState): string[] {
   if (task.kind !== "conversation") return [];
   const spec = specIfValid(runtime) ?? {};
   // A hook that was added after the model had been called has no say.
-  if (!lastOf(steps, "model.started") && obstacleAt({ steps, spec }, { point: "run_start" }, () => ({}))) return [];
-  const steering = stepsOf(steps, "steering.heard").map((step) => heardText(steps, step));
+  if (!lastOf(steps, "model.started") && checkHooks({ steps, spec }, { point: "run_start" }, () => ({}))) return [];
+  const steering = stepsOf(steps, "steering.heard").map((step) => receivedText(steps, step));
   return [changedText(steps, hookKey("run_start"), "input") ?? task.input, ...steering];
 }

@@ -5,17 +5,17 @@ import type { ToolCallState } from "../steps/queries.ts";
 import {
   type Conversation,
   type Delegations,
-  type Ending,
   type HelperBatch,
-  type Logged,
-  type ProcedureTask,
+  type LoggedStep,
   type Refusal,
+  type RunResult,
   type Setup,
   type Step,
   stepsOf,
   type Wait,
+  type WorkflowTask,
 } from "../steps/steps.ts";
-import type { Checkpoint, Obstacle } from "./hook-state.ts";
+import type { HookDecision, HookInvocation } from "./hook-state.ts";
 
 // What the loop decides from, and what it can decide.
 
@@ -45,31 +45,31 @@ export interface Answered {
 export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
-  | { kind: "summarise"; compaction: Logged<"compaction.started"> }
+  | { kind: "summarise"; compaction: LoggedStep<"compaction.started"> }
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
-  | { kind: "pass-checkpoint"; checkpoint: Checkpoint }
+  | { kind: "pass-checkpoint"; checkpoint: HookInvocation }
   | ({ kind: "review" } & Answered)
   | { kind: "keep-notes" }
   | { kind: "record"; step: Step }
   | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
-  | { kind: "advance"; task: ProcedureTask }
+  | { kind: "advance"; task: WorkflowTask }
   | ({ kind: "wait" } & Wait)
-  | ({ kind: "finish" } & Ending);
+  | ({ kind: "finish" } & RunResult);
 
-export type Rules = Partial<Pick<AgentSpec, "fallback_model" | "hooks" | "review">>;
+export type LoopRules = Partial<Pick<AgentSpec, "fallback_model" | "hooks" | "review">>;
 
 /** A conversation that has started. */
-export interface Scene {
-  steps: Logged[];
+export interface LoopState {
+  steps: LoggedStep[];
   task: Conversation;
   setup: Setup;
-  spec: Rules;
+  spec: LoopRules;
   now: number;
 }
 
-export const turnsLeft = ({ steps, setup }: Scene): number => setup.maxSteps - stepsOf(steps, "model.ended").length;
+export const turnsLeft = ({ steps, setup }: LoopState): number => setup.maxSteps - stepsOf(steps, "model.ended").length;
 
-export const act = (obstacle: Obstacle | undefined): Action | undefined =>
+export const toAction = (obstacle: HookDecision | undefined): Action | undefined =>
   obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
 
 export const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });

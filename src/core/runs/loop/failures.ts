@@ -1,6 +1,6 @@
 import type { Failure, FailureCode } from "../../../contract/errors.ts";
 import { textOf } from "../steps/queries.ts";
-import type { DiscardReason, Logged } from "../steps/steps.ts";
+import type { DiscardReason, LoggedStep } from "../steps/steps.ts";
 
 const PROVIDER_FAULTS: DiscardReason[] = [
   "transient",
@@ -16,10 +16,10 @@ const CODES: Partial<Record<DiscardReason, FailureCode>> = {
   declined: "model_refused",
 };
 
-export const isGivenUp = (call: Logged<"model.discarded">): boolean =>
+export const isGivenUp = (call: LoggedStep<"model.discarded">): boolean =>
   PROVIDER_FAULTS.includes(call.reason) && call.retryAt === undefined;
 
-export function faultOf(call: Logged<"model.discarded"> | undefined): Failure {
+export function faultOf(call: LoggedStep<"model.discarded"> | undefined): Failure {
   const code = (call && CODES[call.reason]) ?? "provider_error";
   return { code, message: call?.message ?? "The provider failed." };
 }
@@ -29,7 +29,7 @@ export function turnProblem({
   stop,
   parts,
   charge,
-}: Pick<Logged<"model.ended">, "stop" | "parts" | "charge">): Failure | undefined {
+}: Pick<LoggedStep<"model.ended">, "stop" | "parts" | "charge">): Failure | undefined {
   switch (stop) {
     case "truncated":
       return {

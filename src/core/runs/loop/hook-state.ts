@@ -5,31 +5,31 @@ import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "../.
 import { refusalOf } from "../../tools/prepare.ts";
 import { approvalFor } from "../approvals/approval-state.ts";
 import { projection } from "../steps/projection.ts";
-import type { Logged } from "../steps/steps.ts";
+import type { LoggedStep } from "../steps/steps.ts";
 
 /** A place in a run that its hooks must pass. (`before_tool` is a stage of the tool pipeline instead.) */
-export interface Checkpoint {
+export interface HookInvocation {
   key: string;
   event: HookEvent;
 }
 
-export type Standing =
+export type HookStatus =
   { kind: "open" } | { kind: "passed"; change: HookVerdict["change"] } | { kind: "refused"; why: string };
 
 export const hookKey = (point: HookPoint, occasion: string | number = ""): string => `${point}-${occasion}`;
 
 const verdictsOf = projection(
-  () => new Map<string, Logged<"hook.ran">>(),
-  (verdicts, step: Logged) => {
+  () => new Map<string, LoggedStep<"hook.ran">>(),
+  (verdicts, step: LoggedStep) => {
     if (step.kind === "hook.ran" && !verdicts.has(step.key)) verdicts.set(step.key, step);
   },
 );
 
-export const hookVerdictFor = (steps: readonly Logged[], key: string): Logged<"hook.ran"> | undefined =>
+export const hookVerdictFor = (steps: readonly LoggedStep[], key: string): LoggedStep<"hook.ran"> | undefined =>
   verdictsOf(steps).get(key);
 
 /** Undefined if no hook has been consulted there. */
-export function standingOf(steps: readonly Logged[], key: string): Standing | undefined {
+export function hookStatusOf(steps: readonly LoggedStep[], key: string): HookStatus | undefined {
   const verdict = hookVerdictFor(steps, key);
   if (!verdict) return undefined;
   if (verdict.action === "deny") return { kind: "refused", why: describeVerdict(verdict.point, verdict) };
@@ -40,25 +40,26 @@ export function standingOf(steps: readonly Logged[], key: string): Standing | un
 
 /** What hooks have put in place of a text, if anything. */
 export function changedText(
-  steps: readonly Logged[],
+  steps: readonly LoggedStep[],
   key: string,
   field: keyof HookVerdict["change"],
 ): string | undefined {
-  const standing = standingOf(steps, key);
+  const standing = hookStatusOf(steps, key);
   const value = standing?.kind === "passed" ? standing.change[field] : undefined;
   return typeof value === "string" ? value : undefined;
 }
 
-export type Obstacle = { kind: "pass-checkpoint"; checkpoint: Checkpoint } | { kind: "refused"; error: Failure };
+export type HookDecision =
+  { kind: "pass-checkpoint"; checkpoint: HookInvocation } | { kind: "refused"; error: Failure };
 
 /** What keeps a run from going past a checkpoint. `event` is made only if there are hooks to show it to. */
-export function obstacleAt(
-  { steps, spec }: { steps: readonly Logged[]; spec: Partial<Pick<AgentSpec, "hooks">> },
+export function checkHooks(
+  { steps, spec }: { steps: readonly LoggedStep[]; spec: Partial<Pick<AgentSpec, "hooks">> },
   { point, occasion, tool }: { point: HookPoint; occasion?: string | number; tool?: string },
   event: () => Record<string, unknown>,
-): Obstacle | undefined {
+): HookDecision | undefined {
   const key = hookKey(point, occasion);
-  const standing = standingOf(steps, key);
+  const standing = hookStatusOf(steps, key);
   if (standing?.kind === "refused")
     return { kind: "refused", error: { code: "denied", message: `The run was stopped: ${standing.why}` } };
   const isOpen = standing ? standing.kind === "open" : hooksAt(spec, point, tool).length > 0;

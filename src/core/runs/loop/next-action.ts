@@ -1,8 +1,8 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import { isReviewed } from "../../../features/review/rules.ts";
-import { batchEnding, resultsOf, slotsOf } from "../batches/items.ts";
+import { batchEnding, itemsOfBatch, resultsOf } from "../batches/items.ts";
 import { openCompaction } from "../history/compaction/fit.ts";
-import { saidInFull } from "../steps/outputs.ts";
+import { fullAnswer } from "../steps/outputs.ts";
 import {
   askedForTools,
   callsInProgress,
@@ -13,12 +13,19 @@ import {
   type ToolCallState,
   textOf,
 } from "../steps/queries.ts";
-import { type Delegations, type HelperBatch, type Logged, lastOf, lastSince, type RunState } from "../steps/steps.ts";
+import {
+  type Delegations,
+  type HelperBatch,
+  type LoggedStep,
+  lastOf,
+  lastSince,
+  type RunState,
+} from "../steps/steps.ts";
 import { isClientTool } from "../tool-calls/client-tools.ts";
-import { type Action, act, fail, type Rules, type Scene } from "./actions.ts";
+import { type Action, fail, type LoopRules, type LoopState, toAction } from "./actions.ts";
 import { conclude } from "./conclude.ts";
 import { turnProblem } from "./failures.ts";
-import { obstacleAt } from "./hook-state.ts";
+import { checkHooks } from "./hook-state.ts";
 import { callModel, nextTurn } from "./next-call.ts";
 import { remedyAnswer, remedyCalls, repairOutput, requireCall } from "./remedies.ts";
 import { isSteered, skipForMessage } from "./steering.ts";
@@ -30,10 +37,10 @@ const MAX_ATTEMPTS = 3;
 const CALLS_PER_ACTION = 50;
 
 /** What a run does next. Pure, so resuming after a crash is only calling it again. */
-export function nextAction(run: RunState, spec: Rules, now: number): Action {
+export function nextAction(run: RunState, spec: LoopRules, now: number): Action {
   const {
     steps,
-    order: { task },
+    request: { task },
   } = run;
   const interruptions = interruptionsOf(steps);
   if (interruptions.length >= MAX_ATTEMPTS) {
@@ -53,25 +60,26 @@ export function nextAction(run: RunState, spec: Rules, now: number): Action {
   if (!started.setup) return { kind: "start" };
 
   const rules = task.role === undefined ? spec : { fallback_model: spec.fallback_model };
-  const scene = { steps, task, setup: started.setup, spec: rules, now };
+  const state = { steps, task, setup: started.setup, spec: rules, now };
   const turn = lastOf(steps, "model.ended");
   const compaction = openCompaction(steps);
   if (compaction) return { kind: "summarise", compaction };
   // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
-  if (lastSince(steps, "model.started", ["model.ended"])) return callModel(scene);
+  if (lastSince(steps, "model.started", ["model.ended"])) return callModel(state);
   return (
-    (turn ? afterTurn(scene, turn) : act(obstacleAt(scene, { point: "run_start" }, () => ({ input: task.input })))) ??
-    nextTurn(scene)
+    (turn
+      ? afterTurn(state, turn)
+      : toAction(checkHooks(state, { point: "run_start" }, () => ({ input: task.input })))) ?? nextTurn(state)
   );
 }
 
 /** What is left to do about the model's last turn. Nothing, if the model is to speak again. */
-function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
-  const { steps, task } = scene;
+function afterTurn(state: LoopState, turn: LoggedStep<"model.ended">): Action | undefined {
+  const { steps, task } = state;
   const shown = (call: ToolCallState) => ({ tool: call.name, input: inputOf(call) });
   const said = () => ({ model: turn.model, output: textOf(turn.parts), tool_calls: lastTurnCalls(steps).map(shown) });
-  const objection = obstacleAt(scene, { point: "after_model", occasion: turn.seq }, said);
-  if (objection) return act(objection);
+  const objection = checkHooks(state, { point: "after_model", occasion: turn.seq }, said);
+  if (objection) return toAction(objection);
 
   // While calls are open, only those of the last action and of the next are looked at.
   const calls = callsInProgress(steps, CALLS_PER_ACTION) ?? lastTurnCalls(steps);
@@ -79,36 +87,36 @@ function afterTurn(scene: Scene, turn: Logged<"model.ended">): Action | undefine
     const { ref, name, started, result } = call;
     const heard = () => ({ ...shown(call), status: result?.status, output: result?.output });
     // A refusal here withholds the output, and the run goes on.
-    const obstacle = started && result && obstacleAt(scene, { point: "after_tool", occasion: ref, tool: name }, heard);
+    const obstacle = started && result && checkHooks(state, { point: "after_tool", occasion: ref, tool: name }, heard);
     if (obstacle && obstacle.kind === "pass-checkpoint") return obstacle;
   }
   const unanswered = calls.filter(({ result }) => !result);
   if (unanswered.length > 0) return skipForMessage(steps, calls) ?? { kind: "run-tools", task, calls: unanswered };
   const handed = calls.filter(({ name, result }) => result?.status === "ok" && isClientTool(task.clientTools, name));
-  if (handed.length > 0) return isSteered(scene) ? undefined : conclude(scene, turn, saidInFull(steps), handed);
-  return askedForTools(turn) && callsRun(turn) ? remedyCalls(scene, calls) : afterAnswer(scene, turn);
+  if (handed.length > 0) return isSteered(state) ? undefined : conclude(state, turn, fullAnswer(steps), handed);
+  return askedForTools(turn) && callsRun(turn) ? remedyCalls(state, calls) : afterAnswer(state, turn);
 }
 
-function afterAnswer(scene: Scene, turn: Logged<"model.ended">): Action | undefined {
-  const { steps, setup } = scene;
+function afterAnswer(state: LoopState, turn: LoggedStep<"model.ended">): Action | undefined {
+  const { steps, setup } = state;
   const problem = turnProblem(turn);
   // A review is the remedy for an empty answer, where there is one.
-  const isLeftToReview = problem?.code === "empty_response" && isReviewed(scene.task, scene.spec);
-  if (problem && !isLeftToReview) return remedyAnswer(scene, turn, problem);
-  if (isSteered(scene)) return undefined;
-  if (scene.task.clientTools?.mustCall) return requireCall(scene);
+  const isLeftToReview = problem?.code === "empty_response" && isReviewed(state.task, state.spec);
+  if (problem && !isLeftToReview) return remedyAnswer(state, turn, problem);
+  if (isSteered(state)) return undefined;
+  if (state.task.clientTools?.mustCall) return requireCall(state);
 
-  const answer = saidInFull(steps);
+  const answer = fullAnswer(steps);
   const read = !isLeftToReview && setup.outputSchema && readStructured(answer, setup.outputSchema);
-  if (read && "problem" in read) return repairOutput(scene, read.problem);
+  if (read && "problem" in read) return repairOutput(state, read.problem);
 
-  return conclude(scene, turn, answer);
+  return conclude(state, turn, answer);
 }
 
 function nextInBatch(run: RunState, task: HelperBatch | Delegations): Action {
   if (!lastOf(run.steps, "batch.reserved")) return { kind: "reserve-batch", task };
   // Each helper's end comes through here, so the results are put together only after the last.
-  const isBusy = task.kind === "helpers" && slotsOf(task, run.steps).some(({ result }) => !result);
+  const isBusy = task.kind === "helpers" && itemsOfBatch(task, run.steps).some(({ result }) => !result);
   const ending = isBusy ? undefined : batchEnding(resultsOf(run));
   return ending ? { kind: "finish", ...ending } : { kind: "work-batch", task };
 }

@@ -1,9 +1,9 @@
 import { openRemoteCall } from "../model-call/remote-state.ts";
-import { type Logged, lastOf, stepsOf, stepsSince } from "../steps/steps.ts";
-import { type Action, act, fail, type ModelTurn, type Scene, turnsLeft } from "./actions.ts";
+import { type LoggedStep, lastOf, stepsOf, stepsSince } from "../steps/steps.ts";
+import { type Action, fail, type LoopState, type ModelTurn, toAction, turnsLeft } from "./actions.ts";
 import { faultOf, isGivenUp } from "./failures.ts";
-import { obstacleAt } from "./hook-state.ts";
-import { hearMessage } from "./steering.ts";
+import { checkHooks } from "./hook-state.ts";
+import { receiveMessage } from "./steering.ts";
 
 /** How many turns before its limit a sub-agent is told to answer. */
 const WRAP_UP_TURNS = 2;
@@ -11,9 +11,9 @@ const WRAP_UP = "You have almost no steps left. Give your final answer now, from
 const MALFORMED =
   "Your last reply could not be parsed. Write it again, and keep exactly to the schema of any tool that you call.";
 
-export function nextTurn(scene: Scene): Action {
-  const { steps, task, setup } = scene;
-  const left = turnsLeft(scene);
+export function nextTurn(state: LoopState): Action {
+  const { steps, task, setup } = state;
+  const left = turnsLeft(state);
   if (left <= 0) {
     const message = `The model was still calling tools after ${setup.maxSteps} turns. Raise \`max_steps\`, or give it a smaller task.`;
     return fail({ code: "max_steps", message });
@@ -24,19 +24,19 @@ export function nextTurn(scene: Scene): Action {
 
   const turn = setup.maxSteps - left + 1;
   return (
-    act(
-      obstacleAt(scene, { point: "before_model", occasion: turn }, () => ({
+    toAction(
+      checkHooks(state, { point: "before_model", occasion: turn }, () => ({
         model: setup.model,
         turn,
         input: task.input,
       })),
-    ) ?? callModel(scene)
+    ) ?? callModel(state)
   );
 }
 
 /** Calls the model, or the fallback model if that one has failed for good or has already taken over. */
-export function callModel(scene: Scene): Action {
-  const { steps, task, setup, spec } = scene;
+export function callModel(state: LoopState): Action {
+  const { steps, task, setup, spec } = state;
   const recent = stepsSince(steps, "model.ended");
   const discarded = stepsOf(recent, "model.discarded");
   const overflows = discarded.filter(({ reason }) => reason === "context_overflow");
@@ -62,18 +62,18 @@ export function callModel(scene: Scene): Action {
     model,
     fallback,
     cutShort: discarded.filter(({ reason }) => reason === "cut_by_cap").map((call) => call.model),
-    withholdTools: task.subagent !== undefined && turnsLeft(scene) === 1,
+    withholdTools: task.subagent !== undefined && turnsLeft(state) === 1,
     isRaised: failures.some(({ reason }) => reason === "truncated"),
     mostTokens: failures.findLast(({ mostTokens }) => mostTokens !== undefined)?.mostTokens,
     omittedTools: failures.flatMap(({ tool }) => tool ?? []),
     refused: refusalIn(steps),
   };
-  const hearing = hearMessage(scene);
+  const hearing = receiveMessage(state);
   return hearing && !openRemoteCall(steps) ? hearing : { kind: "call-model", ...turn };
 }
 
 /** A refusal of the history that no compaction has answered yet. */
-function refusalIn(steps: Logged[]): ModelTurn["refused"] {
+function refusalIn(steps: LoggedStep[]): ModelTurn["refused"] {
   const call = lastOf(stepsSince(steps, "model.ended", "compacted"), "model.discarded");
   if (call?.reason !== "context_overflow" && call?.reason !== "media") return undefined;
   return { refusal: call.reason === "media" ? "media" : "too_long", error: faultOf(call) };

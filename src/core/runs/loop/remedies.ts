@@ -1,8 +1,8 @@
 import type { Failure } from "../../../contract/errors.ts";
 import { parseArguments } from "../../../models/tidy.ts";
 import { askedForTools, type ToolCallState, textOf, toolCallsOf } from "../steps/queries.ts";
-import { type Logged, type NoteCause, stepsOf, stepsSince } from "../steps/steps.ts";
-import { type Action, fail, type Scene, turnsLeft } from "./actions.ts";
+import { type LoggedStep, type NoteCause, stepsOf, stepsSince } from "../steps/steps.ts";
+import { type Action, fail, type LoopState, turnsLeft } from "./actions.ts";
 import { turnProblem } from "./failures.ts";
 import { MAX_REPAIRS } from "./structured.ts";
 
@@ -15,16 +15,16 @@ const MAX_MALFORMED = 4;
 const REPEATS = { warnAt: 3, failAt: 5 };
 
 /** For a turn that was cut off or empty. */
-export function remedyAnswer(scene: Scene, turn: Logged<"model.ended">, problem: Failure): Action | undefined {
-  const times = streak(scene.steps, (earlier) => turnProblem(earlier)?.code === problem.code);
+export function remedyAnswer(state: LoopState, turn: LoggedStep<"model.ended">, problem: Failure): Action | undefined {
+  const times = streak(state.steps, (earlier) => turnProblem(earlier)?.code === problem.code);
   if (problem.code === "output_truncated" && times <= MAX_CONTINUATIONS)
-    return tell(scene, "truncated", continuationOf(turn), problem);
+    return tell(state, "truncated", continuationOf(turn), problem);
   if (problem.code === "empty_response" && times <= MAX_NUDGES)
-    return tell(scene, "empty", "Your reply was empty. Give your answer, or call a tool.", problem);
+    return tell(state, "empty", "Your reply was empty. Give your answer, or call a tool.", problem);
   return fail(problem);
 }
 
-function continuationOf(turn: Logged<"model.ended">): string {
+function continuationOf(turn: LoggedStep<"model.ended">): string {
   const cause = "Your reply was cut off at the output limit";
   if (askedForTools(turn))
     return `${cause}, so none of its tool calls ran. Make them again, fewer or shorter at a time.`;
@@ -32,29 +32,29 @@ function continuationOf(turn: Logged<"model.ended">): string {
   return `${cause}. Go on from its very last character, with no preface, and repeat nothing.`;
 }
 
-export function repairOutput(scene: Scene, problem: string): Action | undefined {
+export function repairOutput(state: LoopState, problem: string): Action | undefined {
   const message = `The answer does not fit \`output_schema\`. ${problem} Simplify the schema, or use a stronger model.`;
   const failure = { code: "invalid_output", message } as const;
-  if (notesOf(scene.steps, "invalid_output") >= MAX_REPAIRS && !wasTold(scene, "invalid_output")) return fail(failure);
+  if (notesOf(state.steps, "invalid_output") >= MAX_REPAIRS && !wasTold(state, "invalid_output")) return fail(failure);
   const text = `Your answer does not fit the schema. ${problem} Answer again, with the JSON alone.`;
-  return tell(scene, "invalid_output", text, failure);
+  return tell(state, "invalid_output", text, failure);
 }
 
 /** For an answer in words, where the caller demands a call of one of its own tools. */
-export function requireCall(scene: Scene): Action | undefined {
-  const names = scene.task.clientTools?.definitions.map(({ name }) => name).join(", ");
+export function requireCall(state: LoopState): Action | undefined {
+  const names = state.task.clientTools?.definitions.map(({ name }) => name).join(", ");
   const message = `The model answered in words, though the request demands a call of one of: ${names}. Use a stronger model.`;
   const failure = { code: "invalid_output", message } as const;
-  if (notesOf(scene.steps, "call_required") >= MAX_REPAIRS && !wasTold(scene, "call_required")) return fail(failure);
-  return tell(scene, "call_required", `Do not answer in words. Call one of these tools: ${names}.`, failure);
+  if (notesOf(state.steps, "call_required") >= MAX_REPAIRS && !wasTold(state, "call_required")) return fail(failure);
+  return tell(state, "call_required", `Do not answer in words. Call one of these tools: ${names}.`, failure);
 }
 
 /** For a turn whose calls have all failed. Their results say why; this stops a model that does not learn from them. */
-export function remedyCalls(scene: Scene, calls: ToolCallState[]): Action | undefined {
-  if (!calls.every(hasFailed) || turnsLeft(scene) <= 0) return undefined;
-  const all = toolCallsOf(scene.steps);
+export function remedyCalls(state: LoopState, calls: ToolCallState[]): Action | undefined {
+  if (!calls.every(hasFailed) || turnsLeft(state) <= 0) return undefined;
+  const all = toolCallsOf(state.steps);
   const failing = (test: (made: ToolCallState[]) => boolean) =>
-    streak(scene.steps, ({ seq }) => {
+    streak(state.steps, ({ seq }) => {
       const made = all.filter(({ ref }) => ref.startsWith(`${seq}-`));
       return made.length > 0 && made.every(hasFailed) && test(made);
     });
@@ -71,7 +71,7 @@ export function remedyCalls(scene: Scene, calls: ToolCallState[]): Action | unde
   const failure = { code: "repeated_failure", message } as const;
   if (times >= REPEATS.failAt) return fail(failure);
   const text = `You have made the same call ${times} times, and it has failed each time. Try another way, or say what is in the way.`;
-  return times === REPEATS.warnAt ? tell(scene, "repeating", text, failure) : undefined;
+  return times === REPEATS.warnAt ? tell(state, "repeating", text, failure) : undefined;
 }
 
 const hasFailed = ({ result }: ToolCallState) => result?.status === "error" || result?.status === "denied";
@@ -82,17 +82,17 @@ const signatureOf = (calls: ToolCallState[]) =>
   JSON.stringify(calls.map((call) => [call.name, parseArguments(call.arguments) ?? call.arguments]));
 
 /** How many of the latest turns in a row pass the test. */
-function streak(steps: Logged[], test: (turn: Logged<"model.ended">) => boolean): number {
+function streak(steps: LoggedStep[], test: (turn: LoggedStep<"model.ended">) => boolean): number {
   const turns = stepsOf(steps, "model.ended");
   return turns.length - 1 - turns.findLastIndex((turn) => !test(turn));
 }
 
-const notesOf = (steps: Logged[], cause: NoteCause) =>
+const notesOf = (steps: LoggedStep[], cause: NoteCause) =>
   stepsOf(steps, "note").filter((note) => note.cause === cause).length;
 
-const wasTold = ({ steps }: Scene, cause: NoteCause) => notesOf(stepsSince(steps, "model.ended"), cause) > 0;
+const wasTold = ({ steps }: LoopState, cause: NoteCause) => notesOf(stepsSince(steps, "model.ended"), cause) > 0;
 
-function tell(scene: Scene, cause: NoteCause, text: string, ifNoTurnIsLeft: Failure): Action | undefined {
-  if (wasTold(scene, cause)) return undefined;
-  return turnsLeft(scene) > 0 ? { kind: "record", step: { kind: "note", text, cause } } : fail(ifNoTurnIsLeft);
+function tell(state: LoopState, cause: NoteCause, text: string, ifNoTurnIsLeft: Failure): Action | undefined {
+  if (wasTold(state, cause)) return undefined;
+  return turnsLeft(state) > 0 ? { kind: "record", step: { kind: "note", text, cause } } : fail(ifNoTurnIsLeft);
 }

@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { FailedCall } from "../../../models/faults.ts";
-import { type Logged, type Order, stepsSince } from "../steps/steps.ts";
+import { type LoggedStep, type RunRequest, stepsSince } from "../steps/steps.ts";
 
 // When a run calls a failing provider again, and when it stops. Everything here is pure.
 
@@ -27,14 +27,17 @@ export interface Failures {
 
 export const NO_FAILURES: Failures = { tries: 0, charged: 0, malformed: 0 };
 
-export function addFailure(failures: Failures, { reason, charge, retryAt, at }: Logged<"model.discarded">): Failures {
+export function addFailure(
+  failures: Failures,
+  { reason, charge, retryAt, at }: LoggedStep<"model.discarded">,
+): Failures {
   if (reason === "malformed") return { ...failures, malformed: failures.malformed + 1 };
   if (reason !== "transient") return failures;
   const { since = at, tries, charged } = failures;
   return { ...failures, since, retryAt, tries: tries + 1, charged: charged + (charge.estimated ? 1 : 0) };
 }
 
-export function failuresOf(steps: readonly Logged[], model: string): Failures {
+export function failuresOf(steps: readonly LoggedStep[], model: string): Failures {
   let failures = NO_FAILURES;
   for (const step of stepsSince(steps, "model.ended")) {
     if (step.kind === "model.discarded" && step.model === model) failures = addFailure(failures, step);
@@ -43,14 +46,14 @@ export function failuresOf(steps: readonly Logged[], model: string): Failures {
   return failures;
 }
 
-const addWait = (failures: Failures, { at, probed }: Logged<"run.waiting">): Failures => ({
+const addWait = (failures: Failures, { at, probed }: LoggedStep<"run.waiting">): Failures => ({
   ...failures,
   since: failures.since ?? at,
   tries: failures.tries + (probed ? 1 : 0),
 });
 
 /** Whether nobody is waiting for the run's answer. A schedule, a timer or a webhook is the `origin` of its runs. */
-export const isUnattended = ({ unattended, origin, trigger }: Order): boolean =>
+export const isUnattended = ({ unattended, origin, trigger }: RunRequest): boolean =>
   unattended ?? (origin !== undefined || trigger === "email" || trigger === "channel");
 
 export interface RetryContext {

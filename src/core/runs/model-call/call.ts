@@ -8,8 +8,8 @@ import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { payersOf } from "../steps/queries.ts";
-import { commitIntent, record } from "../steps/record.ts";
-import type { CallEnd, CallStart, ChainPlace, Logged, RunState, Step } from "../steps/steps.ts";
+import { appendStep, recordIntent } from "../steps/record.ts";
+import type { CallEnd, CallStart, ChainPlace, LoggedStep, RunState, Step } from "../steps/steps.ts";
 import { type Failures, retryTime } from "./backoff.ts";
 import { noteOutcome, retryContext } from "./provider-wait.ts";
 import { type Draft, type Quote, quoteCall, worstCaseOf } from "./quote.ts";
@@ -18,7 +18,13 @@ import { type Draft, type Quote, quoteCall, worstCaseOf } from "./quote.ts";
 // what came of it. A conversation sends the request itself, and a batch has a `Helper` object send it.
 
 export type Opening =
-  | { kind: "open"; start: Logged<"model.started">; connection: Connection; body: JsonObject; tools: ToolDefinition[] }
+  | {
+      kind: "open";
+      start: LoggedStep<"model.started">;
+      connection: Connection;
+      body: JsonObject;
+      tools: ToolDefinition[];
+    }
   | { kind: "wait" }
   | { kind: "refused"; shortfall: Shortfall }
   /** The settings have changed, so the call must be thought over. */
@@ -48,14 +54,14 @@ export function askOf(
 
 export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft): Promise<Opening> {
   const { run, signal } = attempt;
-  let quote = quoteCall(draft, specOf(runtime, run.order));
+  let quote = quoteCall(draft, specOf(runtime, run.request));
   const hold = (minOutputTokens?: number) => {
     signal.throwIfAborted();
     const who = {
       payers: payersOf(run, runtime.agent),
-      chain: run.order.chain,
-      critical: run.order.critical,
-      fallbackModel: runtime.vault.spec.fallback_model,
+      chain: run.request.chain,
+      critical: run.request.critical,
+      fallbackModel: runtime.files.spec.fallback_model,
     };
     const ask = askOf(quote, { ...who, serial: attempt.nextSerial() });
     return runtime.fleet.hold({ run: run.head.id, asks: [ask], minOutputTokens }, quote.settingsRevision, {
@@ -103,7 +109,7 @@ export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft)
     connection,
     body,
     tools: request.tools,
-    start: commitIntent(runtime, attempt, { kind: "model.started", ...start }),
+    start: recordIntent(runtime, attempt, { kind: "model.started", ...start }),
   };
 }
 
@@ -115,7 +121,7 @@ const endOf = ({ callId, model, slot }: CallStart, charge: Charge): CallEnd => (
 export function stepFor(
   runtime: Runtime,
   run: RunState,
-  { start, outcome, earlier }: { start: Logged<"model.started">; outcome: CallOutcome; earlier: Failures },
+  { start, outcome, earlier }: { start: LoggedStep<"model.started">; outcome: CallOutcome; earlier: Failures },
 ): EndStep {
   noteOutcome(runtime, start, outcome, earlier);
   const end = endOf(start, chargeFor(start, outcome));
@@ -125,17 +131,17 @@ export function stepFor(
 }
 
 /** Records a call's end, closes its hold and books it. Call it in a transaction. */
-export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model.started">, step: EndStep): void {
-  record(runtime, run, step);
+export function settleCall(runtime: Runtime, run: RunState, start: LoggedStep<"model.started">, step: EndStep): void {
+  appendStep(runtime, run, step);
   runtime.fleet.tell({ kind: "close", closes: [{ id: start.callId, nanos: step.charge.nanos }] });
   const call = {
     id: start.callId,
     run_id: run.head.id,
     agent: runtime.agent,
     paid_by: [
-      ...new Set([...payersOf(run, runtime.agent), run.order.chain?.maker].flatMap((payer) => payer?.agent ?? [])),
+      ...new Set([...payersOf(run, runtime.agent), run.request.chain?.maker].flatMap((payer) => payer?.agent ?? [])),
     ],
-    trigger: run.order.trigger,
+    trigger: run.request.trigger,
     model: calledModel(start),
     day: start.day,
     ...chargeColumns(step.charge),
@@ -148,7 +154,7 @@ export function settleCall(runtime: Runtime, run: RunState, start: Logged<"model
 export function abandonCall(
   runtime: Runtime,
   run: RunState,
-  start: Logged<"model.started">,
+  start: LoggedStep<"model.started">,
   reason: "interrupted" | "stopped",
 ): void {
   const reportedInput = start.slot === undefined ? (runtime.attempts.get(run.head.id)?.reportedInput ?? null) : null;

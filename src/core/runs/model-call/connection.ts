@@ -14,7 +14,7 @@ import { isRouter } from "../../../models/routers.ts";
 import { describeModel } from "../../../models/server-info.ts";
 import type { Connection, HttpConnection, Tuning } from "../../../models/types.ts";
 import { FREE, findPrice, maxPriceOf, type Price, priceFinder, routedPrice, statedPrice } from "../../budget/prices.ts";
-import type { SettingsInForce } from "../../fleet/messages.ts";
+import type { VersionedSettings } from "../../fleet/messages.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** What it takes to reach a model, with or without an agent. */
@@ -35,7 +35,7 @@ export interface ResolvedModel {
 }
 
 /** Where a model is, and what it costs. Throws `provider_not_configured` or `model_unpriced`. */
-export async function resolveModel(runtime: Runtime, model: string, spec = runtime.vault.spec): Promise<ResolvedModel> {
+export async function resolveModel(runtime: Runtime, model: string, spec = runtime.files.spec): Promise<ResolvedModel> {
   try {
     return await resolveUnder(runtime, await runtime.fleet.current(), model, spec.scripts);
   } catch (error) {
@@ -47,7 +47,7 @@ export async function resolveModel(runtime: Runtime, model: string, spec = runti
 
 export async function resolveUnder(
   deps: ModelDeps,
-  { settings, revision }: SettingsInForce,
+  { settings, revision }: VersionedSettings,
   model: string,
   scripts: AgentSpec["scripts"] = {},
 ): Promise<ResolvedModel> {
@@ -100,8 +100,8 @@ export function windowOf(
 }
 
 /** The window for material that a model has to read in one call. Undefined if it is unknown, or the model cannot be used. */
-export async function findWindow(runtime: Runtime, model = runtime.vault.spec.model): Promise<number | undefined> {
-  const { spec } = runtime.vault;
+export async function findWindow(runtime: Runtime, model = runtime.files.spec.model): Promise<number | undefined> {
+  const { spec } = runtime.files;
   try {
     return windowOf(await withServerInfo(runtime, await resolveModel(runtime, requireProvider(model))), spec);
   } catch (error) {

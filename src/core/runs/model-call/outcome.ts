@@ -3,14 +3,14 @@ import { attachmentsOf, type Entry, isRequest } from "../history/entries.ts";
 import type { ModelTurn } from "../loop/actions.ts";
 import { turnProblem } from "../loop/failures.ts";
 import { textOf } from "../steps/queries.ts";
-import type { DiscardReason, Logged, OutputLimit } from "../steps/steps.ts";
+import type { DiscardReason, LoggedStep, OutputLimit } from "../steps/steps.ts";
 import type { EndStep } from "./call.ts";
 import { type LimitHistory, loweredLimit, raisedLimit } from "./output-limit.ts";
 
 interface Context {
   turn: ModelTurn;
   history: Entry[];
-  start: Logged<"model.started">;
+  start: LoggedStep<"model.started">;
   /** The tool whose definition the provider refused. */
   badTool?: string;
 }
@@ -49,7 +49,7 @@ export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: 
 /** Discards a call's outcome, if another output limit may give a better one. */
 export function withOtherLimit(
   step: EndStep,
-  start: Logged<"model.started">,
+  start: LoggedStep<"model.started">,
   limit: OutputLimit,
   earlier: LimitHistory,
 ): EndStep | undefined {

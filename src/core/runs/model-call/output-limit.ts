@@ -3,7 +3,7 @@ import { isKnownToThink } from "../../../models/quirks.ts";
 import { bindingOf, calledModel } from "../../../models/route.ts";
 import { tokensIn } from "../../../models/tokens.ts";
 import type { Entry } from "../history/entries.ts";
-import type { CallStart, Logged, OutputLimit } from "../steps/steps.ts";
+import type { CallStart, LoggedStep, OutputLimit } from "../steps/steps.ts";
 
 // A provider counts thinking within the output limit. So a limit that the owner has not set gets room for it on top.
 
@@ -52,7 +52,7 @@ const BLAMES_LIMIT = /max[_ ]?(new_|completion_|output_?)?tokens|in the completi
  */
 export function loweredLimit(
   limit: OutputLimit,
-  { outputTokens }: Logged<"model.started">,
+  { outputTokens }: LoggedStep<"model.started">,
   message: string,
 ): number | undefined {
   const { maxOutputTokens, thinkingTokens } = limit;
@@ -64,8 +64,8 @@ export function loweredLimit(
 /** The higher limit under which an answer that was cut off should be asked for again, if there is one. */
 export function raisedLimit(
   limit: OutputLimit,
-  { outputTokens }: Logged<"model.started">,
-  { parts }: Pick<Logged<"model.ended">, "parts">,
+  { outputTokens }: LoggedStep<"model.started">,
+  { parts }: Pick<LoggedStep<"model.ended">, "parts">,
 ): number | undefined {
   const shown = parts.map((part) =>
     part.type === "tool_call" ? part.arguments : part.type === "text" ? part.text : "",

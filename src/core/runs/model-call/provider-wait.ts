@@ -8,7 +8,7 @@ import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import { mayWaitFor } from "../scheduling/waits.ts";
 import { wake } from "../steps/record.ts";
-import type { CallStart, Logged, RunState, Wait } from "../steps/steps.ts";
+import type { CallStart, LoggedStep, RunState, Wait } from "../steps/steps.ts";
 import {
   byTimeout,
   type Failures,
@@ -34,12 +34,12 @@ export const outageKey = (target: Pick<CallStart, "model" | "tuning">): string =
 
 export function retryContext({ now, random, signals }: Runtime, run: RunState, timeoutS?: number): RetryContext {
   const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.head.id));
-  return { now: now(), random: random(), isUnattended: isUnattended(run.order), isFollowed, timeoutS };
+  return { now: now(), random: random(), isUnattended: isUnattended(run.request), isFollowed, timeoutS };
 }
 
 /** An agent learns of new settings when it asks for a hold, which a run that waits for its provider does not do. */
 export async function resolveTarget(runtime: Runtime, run: RunState, model: string): Promise<ResolvedModel> {
-  const spec = specOf(runtime, run.order);
+  const spec = specOf(runtime, run.request);
   const target = await resolveModel(runtime, model, spec);
   if (!runtime.outages.confirmed(outageKey(target))) return target;
   await runtime.fleet.refresh();
@@ -117,7 +117,12 @@ export function waitForOutage(
 }
 
 /** Call it outside a transaction. `earlier` are the failures before this call. */
-export function noteOutcome(runtime: Runtime, start: Logged<"model.started">, outcome: CallOutcome, earlier: Failures) {
+export function noteOutcome(
+  runtime: Runtime,
+  start: LoggedStep<"model.started">,
+  outcome: CallOutcome,
+  earlier: Failures,
+) {
   const key = outageKey(start);
   if (outcome.kind === "failed" && outcome.fault === "transient")
     runtime.outages.failed(key, outcome, { startedAt: start.at, isFirstOfRun: earlier.tries === 0 });

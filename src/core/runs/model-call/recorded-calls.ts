@@ -12,7 +12,7 @@ import { helperRequest } from "../batches/helper-request.ts";
 import { loadMedia } from "../history/attachments.ts";
 import type { Runtime } from "../runtime.ts";
 import { isCallEnd, textOf } from "../steps/queries.ts";
-import { type Logged, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
+import { type LoggedStep, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
 import { turnRequest } from "./request.ts";
 
 /** Each request repeats the history, so a page ends early when they add up to this. */
@@ -37,7 +37,7 @@ export async function listCalls(
   const requests = new Map<number, JsonObject>();
   const pruned = isPruned(runtime, run);
   for (const start of pruned ? [] : starts.slice(0, count))
-    requests.set(start.seq, await requestOf(runtime, run, start));
+    requests.set(start.seq, await rebuildRequest(runtime, run, start));
 
   return toPage(starts, count, {
     position: ({ seq }) => seq,
@@ -62,14 +62,18 @@ export async function listCalls(
   });
 }
 
-const isPruned = ({ extensions }: Runtime, run: RunState) => extensions.some((one) => one.hasPrunedRequests?.(run));
+const isPruned = ({ hooks }: Runtime, run: RunState) => hooks.some((one) => one.hasPrunedRequests?.(run));
 
 /** Made again from the steps before the call, by the functions that made it then. */
-export async function requestOf(runtime: Runtime, run: RunState, start: Logged<"model.started">): Promise<JsonObject> {
+export async function rebuildRequest(
+  runtime: Runtime,
+  run: RunState,
+  start: LoggedStep<"model.started">,
+): Promise<JsonObject> {
   if (isPruned(runtime, run))
     throw new HoldfastError("not_found", "This request has been pruned, as `retention.requests_days` says.");
   const { texts, histories, blobs } = runtime;
-  const { task } = run.order;
+  const { task } = run.request;
   const { protocol, tuning, withholdTools, omittedTools, slot = 0 } = start;
   const model = bindingOf(start);
   const limits = { model: splitModel(calledModel(start)).name, tuning, maxOutputTokens: start.outputTokens };

@@ -13,9 +13,9 @@ import { BYTES_PER_TOKEN } from "../../../models/tokens.ts";
 import { isoTime, readCursor, toPage } from "../../../storage/paging.ts";
 import type { Runtime } from "../runtime.ts";
 import { mayWaitFor } from "../scheduling/waits.ts";
-import { record, wake } from "../steps/record.ts";
-import { type Logged, type RunState, stepsOf } from "../steps/steps.ts";
-import { requestOf } from "./recorded-calls.ts";
+import { appendStep, wake } from "../steps/record.ts";
+import { type LoggedStep, type RunState, stepsOf } from "../steps/steps.ts";
+import { rebuildRequest } from "./recorded-calls.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, replyTo } from "./remote-state.ts";
 
 /** Each request holds a whole conversation, so a page ends early when they add up to this. */
@@ -23,7 +23,7 @@ const PAGE_BYTES = 4_000_000;
 
 interface Located {
   run: RunState;
-  start: Logged<"model.started">;
+  start: LoggedStep<"model.started">;
 }
 
 /** The calls that nobody has answered. If there are none, it waits up to `wait_s` for one. */
@@ -64,15 +64,18 @@ export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteRepl
   const outcome = decodeRemote({ ...reply, usage: usageOf(reply, start) });
   runtime.db.transaction(() => {
     for (const part of outcome.kind === "answered" ? outcome.parts : [])
-      if (part.type !== "tool_call") record(runtime, run, { kind: `${part.type}.delta`, text: part.text });
-    record(runtime, run, { kind: "model.replied", callId: start.callId, outcome, by });
+      if (part.type !== "tool_call") appendStep(runtime, run, { kind: `${part.type}.delta`, text: part.text });
+    appendStep(runtime, run, { kind: "model.replied", callId: start.callId, outcome, by });
     wake(runtime, run.head.id);
   });
   return stateOf(runtime, call);
 }
 
 /** A player cannot bill more than was held. Where the model is free, a rough count serves better than the worst case. */
-function usageOf(reply: RemoteReply, { inputTokens, outputTokens, requestBytes, heldNanos }: Logged<"model.started">) {
+function usageOf(
+  reply: RemoteReply,
+  { inputTokens, outputTokens, requestBytes, heldNanos }: LoggedStep<"model.started">,
+) {
   const { usage } = reply;
   if (heldNanos === 0) {
     const tokens = (bytes: number) => Math.ceil(bytes / BYTES_PER_TOKEN);
@@ -118,5 +121,8 @@ function stateOf({ agent }: Runtime, { run: { head, steps }, start }: Located): 
 }
 
 async function withRequest(runtime: Runtime, call: Located): Promise<RemoteCall> {
-  return { ...stateOf(runtime, call), request: RemoteRequest.parse(await requestOf(runtime, call.run, call.start)) };
+  return {
+    ...stateOf(runtime, call),
+    request: RemoteRequest.parse(await rebuildRequest(runtime, call.run, call.start)),
+  };
 }

@@ -1,5 +1,5 @@
 import { openCalls } from "../steps/queries.ts";
-import { type Logged, stepsOf, type Wait } from "../steps/steps.ts";
+import { type LoggedStep, stepsOf, type Wait } from "../steps/steps.ts";
 
 // A call to remote/NAME is sent by storing it. It stays open, across restarts, until a reply is stored beside it.
 
@@ -12,10 +12,10 @@ export const WAIT_FOR_PLAYER: Wait = {
   until: null,
 };
 
-export const replyTo = (steps: readonly Logged[], start: Logged<"model.started">) =>
+export const replyTo = (steps: readonly LoggedStep[], start: LoggedStep<"model.started">) =>
   stepsOf(steps, "model.replied").find(({ callId }) => callId === start.callId);
 
-export function openRemoteCall(steps: readonly Logged[]) {
+export function openRemoteCall(steps: readonly LoggedStep[]) {
   const start = openCalls(steps).find(({ protocol }) => protocol === "remote");
   return start && { start, reply: replyTo(steps, start) };
 }

@@ -13,8 +13,8 @@ import type { ModelTurn } from "../loop/actions.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { nextCallId } from "../steps/queries.ts";
-import { commit, record } from "../steps/record.ts";
-import { type Logged, type RunState, stepsOf, stepsSince, type Wait } from "../steps/steps.ts";
+import { appendStep, transact } from "../steps/record.ts";
+import { type LoggedStep, type RunState, stepsOf, stepsSince, type Wait } from "../steps/steps.ts";
 import { FIRST_PAUSE_MS, failuresOf } from "./backoff.ts";
 import { type Opening, openCall, settleCall, stepFor } from "./call.ts";
 import { type ResolvedModel, withServerInfo } from "./connection.ts";
@@ -87,7 +87,7 @@ async function callModel(
   const history = runtime.histories.of(run);
   const compaction = compactionFor(runtime, run, { turn, target, history });
   if (compaction) {
-    commit(runtime, attempt, () => record(runtime, run, compaction));
+    transact(runtime, attempt, () => appendStep(runtime, run, compaction));
     return undefined;
   }
 
@@ -131,13 +131,13 @@ async function callModel(
 }
 
 export function raiseExceeded(runtime: Runtime, attempt: Attempt, shortfall: Shortfall): void {
-  commit(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
+  transact(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
 
 interface SentCall {
   turn: ModelTurn;
   history: Entry[];
-  start: Logged<"model.started">;
+  start: LoggedStep<"model.started">;
   tools?: ToolDefinition[];
 }
 
@@ -146,7 +146,7 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & Openi
   const { signals } = runtime;
   const { start, connection, body } = call;
   const storeDeltas = () => {
-    for (const delta of deltas.take()) if (!signal.aborted) record(runtime, run, delta);
+    for (const delta of deltas.take()) if (!signal.aborted) appendStep(runtime, run, delta);
   };
   const deltas = new DeltaBuffer({
     isRead: () => signals.step.isAwaited(run.head.id) || signals.urgent.isAwaited(run.head.id),
@@ -162,7 +162,7 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & Openi
     if (event.type === "input") attempt.reportedInput = event.usage;
     else if (event.type === "restart") {
       storeDeltas();
-      if (!signal.aborted) record(runtime, run, { kind: "restart.delta", callId: start.callId });
+      if (!signal.aborted) appendStep(runtime, run, { kind: "restart.delta", callId: start.callId });
     } else {
       if (!hasOutput) noteFirstOutput(runtime, start);
       hasOutput = true;
@@ -184,11 +184,11 @@ function settle(runtime: Runtime, attempt: Attempt, call: SentCall, outcome: Cal
   const badTool = tools.find(({ name }, position) => named === name || named === position)?.name;
   const ended = stepFor(runtime, run, { start, outcome, earlier: failuresOf(run.steps, start.model) });
   const step = turnOrDiscard(ended, { ...call, badTool });
-  commit(runtime, attempt, () => {
+  transact(runtime, attempt, () => {
     storeFirst();
     settleCall(runtime, run, start, step);
     if (step.kind !== "model.discarded" || !step.tool) return;
-    record(runtime, run, {
+    appendStep(runtime, run, {
       kind: "run.warning",
       message: `The tool ${step.tool} is left out of this run. ${step.message}`,
     });

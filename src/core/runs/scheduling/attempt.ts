@@ -2,7 +2,7 @@ import type { BilledUsage } from "../../../models/types.ts";
 import type { RunState } from "../steps/steps.ts";
 
 /** More than one attempt can ask for holds. */
-const ASKS_AN_ATTEMPT = 2 ** 24;
+const HOLDS_PER_ATTEMPT = 2 ** 24;
 
 const OVER = new Error("The attempt is over.");
 
@@ -10,10 +10,10 @@ const OVER = new Error("The attempt is over.");
 export class Attempt {
   readonly run: RunState;
   /** Something that the run may be waiting for has happened since the current action began. */
-  nudged = false;
+  woken = false;
   /** The input that the provider has reported for the open call, which makes an estimate closer. */
   reportedInput: BilledUsage | null = null;
-  readonly #fence = new AbortController();
+  readonly #controller = new AbortController();
   #asks = 0;
 
   constructor(run: RunState) {
@@ -22,15 +22,15 @@ export class Attempt {
 
   /** Aborted when the attempt is over. That closes its sockets, and refuses whatever it still tries to write. */
   get signal(): AbortSignal {
-    return this.#fence.signal;
+    return this.#controller.signal;
   }
 
-  fence(): void {
-    this.#fence.abort(OVER);
+  abort(): void {
+    this.#controller.abort(OVER);
   }
 
   /** Higher than any that this run has used, in this attempt or an earlier one. */
   nextSerial(): number {
-    return this.run.head.attempts * ASKS_AN_ATTEMPT + ++this.#asks;
+    return this.run.head.attempts * HOLDS_PER_ATTEMPT + ++this.#asks;
   }
 }

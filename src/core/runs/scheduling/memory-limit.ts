@@ -5,7 +5,7 @@ import { sizeOf } from "../history/compaction/size.ts";
 import { attachmentsOf, type Entry } from "../history/entries.ts";
 import type { Runtime } from "../runtime.ts";
 import { interruptionsOf } from "../steps/queries.ts";
-import { type Head, type RunState, setupOf } from "../steps/steps.ts";
+import { type RunRecord, type RunState, setupOf } from "../steps/steps.ts";
 
 // Several agents may share an isolate, its 128 MB and its crashes. So these limits are the isolate's, not an agent's.
 
@@ -30,13 +30,13 @@ const memory = { small: new Semaphore(SMALL_RUNS_BYTES), large: new Semaphore(LA
 const resuming = new Semaphore(1);
 
 /** What admitting a run depends on. It is kept while the run is refused, so that asking again reads nothing. */
-const needs = new WeakMap<Head, { bytes: number; interruptions: number }>();
+const needs = new WeakMap<RunRecord, { bytes: number; interruptions: number }>();
 
 /**
  * Whether the isolate can take the run up now. Runs that a crash interrupted resume one at a time: if one of them
  * caused it, it then fails alone.
  */
-export function admit(runtime: Runtime, head: Head): boolean {
+export function admit(runtime: Runtime, head: RunRecord): boolean {
   const now = runtime.now();
   const need = needs.get(head) ?? needOf(runtime, runtime.log.open(head));
   needs.set(head, need);
@@ -86,7 +86,7 @@ function needOf(runtime: Runtime, run: RunState) {
 
 /** An estimate of the memory that a run takes at its next model call: its steps, at two bytes a character, and the request. */
 function bytesOf({ histories, texts }: Runtime, run: RunState): number {
-  const { task } = run.order;
+  const { task } = run.request;
   if (task.kind !== "conversation") return 2 * run.chars;
   const setup = setupOf(run.steps);
   const opening: Entry[] = setup ? [] : [{ role: "user", text: task.input, attachments: task.attachments }];

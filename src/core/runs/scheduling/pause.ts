@@ -1,7 +1,7 @@
 import { messageOf } from "../../../contract/errors.ts";
 import { extendApprovals } from "../approvals/approvals.ts";
 import type { Runtime } from "../runtime.ts";
-import { record, wake } from "../steps/record.ts";
+import { appendStep, wake } from "../steps/record.ts";
 import type { RunState, Wait } from "../steps/steps.ts";
 import { mayWaitFor } from "./waits.ts";
 
@@ -14,13 +14,13 @@ export const waitForResume = ({ now }: Runtime): Wait => ({
 
 /** Stops the runs' clock while the agent or the fleet is paused, and gives the time back to them afterwards. */
 export function trackPause(runtime: Runtime): void {
-  const { clock, log, fleet, paused, poke } = runtime;
+  const { clock, log, fleet, paused, scheduleWork } = runtime;
   const hasRuns = log.unfinished.size > 0;
   if (hasRuns && paused()) {
     if (!clock.isStopped) stopClock(runtime);
   } else if (clock.isStopped) {
     // An object that has just started does not know yet whether the fleet is still paused. If asking fails, the alarm retries.
-    if (hasRuns && !fleet.settings) fleet.current().then(poke, () => {});
+    if (hasRuns && !fleet.settings) fleet.current().then(scheduleWork, () => {});
     else restartClock(runtime);
   }
 }
@@ -30,7 +30,7 @@ function stopClock(runtime: Runtime): void {
   runtime.db.transaction(() => {
     forRunsWaiting(runtime, "runner", (run) => {
       if (run.head.status !== "waiting") return;
-      record(runtime, run, { kind: "run.waiting", ...waitForResume(runtime) });
+      appendStep(runtime, run, { kind: "run.waiting", ...waitForResume(runtime) });
       wake(runtime, run.head.id);
     });
     runtime.clock.stop();

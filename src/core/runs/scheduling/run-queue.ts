@@ -1,9 +1,9 @@
 import { OrderedSet } from "@js-sdsl/ordered-set";
-import type { Head } from "../steps/steps.ts";
+import type { RunRecord } from "../steps/steps.ts";
 
 /** A run's position in one of the sorted sets: by `rank`, and then by `order`. */
 interface Position {
-  head: Head;
+  head: RunRecord;
   set: OrderedSet<Position>;
   rank: number;
   order: number;
@@ -27,24 +27,24 @@ const UNLIMITED_PER_PASS = 256;
  * Only a session's oldest run can start. Its successor then joins the back of the queue, so sessions take turns.
  */
 export class RunQueue {
-  readonly #sessions = new Map<string, Set<Head>>();
-  readonly #byDeadline = new OrderedSet<Head>([], (a, b) => a.deadline - b.deadline || a.seq - b.seq);
+  readonly #sessions = new Map<string, Set<RunRecord>>();
+  readonly #byDeadline = new OrderedSet<RunRecord>([], (a, b) => a.deadline - b.deadline || a.seq - b.seq);
   readonly #timers = positions();
   readonly #ready = { limited: positions(), unlimited: positions() };
-  readonly #positions = new Map<Head, Position>();
-  readonly #active = new Set<Head>();
+  readonly #positions = new Map<RunRecord, Position>();
+  readonly #active = new Set<RunRecord>();
   #activeLimited = 0;
   #arrivals = 0;
 
   /** Add runs oldest first. */
-  add(head: Head): void {
+  add(head: RunRecord): void {
     this.#byDeadline.insert(head);
     if (head.session !== null)
-      this.#sessions.set(head.session, (this.#sessions.get(head.session) ?? new Set<Head>()).add(head));
+      this.#sessions.set(head.session, (this.#sessions.get(head.session) ?? new Set<RunRecord>()).add(head));
     this.reposition(head);
   }
 
-  remove(head: Head): void {
+  remove(head: RunRecord): void {
     this.setActive(head, false);
     this.#leave(head);
     this.#byDeadline.eraseElementByKey(head);
@@ -57,7 +57,7 @@ export class RunQueue {
   }
 
   /** Whether a driver is working on the run. */
-  setActive(head: Head, isActive: boolean): void {
+  setActive(head: RunRecord, isActive: boolean): void {
     if (this.#active.has(head) === isActive) return;
     if (isActive) this.#active.add(head);
     else this.#active.delete(head);
@@ -66,7 +66,7 @@ export class RunQueue {
   }
 
   /** Call it when a run's `status` or `wakeAt` has changed. One that has ended keeps its session until `remove`. */
-  reposition(head: Head): void {
+  reposition(head: RunRecord): void {
     this.#leave(head);
     if (
       head.endedAt !== null ||
@@ -79,7 +79,7 @@ export class RunQueue {
   }
 
   /** Keeps a run from starting or timing out before then. It is not stored. */
-  postpone(head: Head, until: number): void {
+  postpone(head: RunRecord, until: number): void {
     this.#byDeadline.eraseElementByKey(head);
     Object.assign(head, { wakeAt: until, deadline: Math.max(head.deadline, until) });
     this.#byDeadline.insert(head);
@@ -87,12 +87,12 @@ export class RunQueue {
   }
 
   /** The oldest unfinished run of a session. */
-  firstOf(session: string): Head | undefined {
+  firstOf(session: string): RunRecord | undefined {
     return this.#sessions.get(session)?.values().next().value;
   }
 
   /** The runs that may start now, in order. */
-  startable(now: number, maxConcurrent: number): Head[] {
+  startable(now: number, maxConcurrent: number): RunRecord[] {
     for (let timer = this.#timers.front(); timer && timer.rank <= now; timer = this.#timers.front()) {
       this.#leave(timer.head);
       this.#makeReady(timer.head);
@@ -105,14 +105,14 @@ export class RunQueue {
   }
 
   /** Whether a run that is added now would be among `startable`. */
-  hasRoomFor({ session, locks }: Pick<Head, "session" | "locks">, now: number, maxConcurrent: number): boolean {
+  hasRoomFor({ session, locks }: Pick<RunRecord, "session" | "locks">, now: number, maxConcurrent: number): boolean {
     if (session !== null && this.#sessions.has(session)) return false;
     const ahead = this.startable(now, maxConcurrent).filter((head) => head.locks);
     return !locks || this.#activeLimited + ahead.length < maxConcurrent;
   }
 
-  overdue(time: number): Head[] {
-    const heads: Head[] = [];
+  overdue(time: number): RunRecord[] {
+    const heads: RunRecord[] = [];
     for (const head of ascending(this.#byDeadline)) {
       if (head.deadline > time) break;
       heads.push(head);
@@ -128,7 +128,7 @@ export class RunQueue {
     return this.#timers.front()?.rank ?? Infinity;
   }
 
-  #makeReady(head: Head): void {
+  #makeReady(head: RunRecord): void {
     const set = head.locks ? this.#ready.limited : this.#ready.unlimited;
     if (head.status === "queued") this.#enter({ head, set, rank: RANK.queued, order: this.#arrivals++ });
     else this.#enter({ head, set, rank: head.status === "running" ? RANK.interrupted : RANK.resumed, order: head.seq });
@@ -139,7 +139,7 @@ export class RunQueue {
     this.#positions.set(position.head, position);
   }
 
-  #leave(head: Head): void {
+  #leave(head: RunRecord): void {
     const position = this.#positions.get(head);
     position?.set.eraseElementByKey(position);
     this.#positions.delete(head);

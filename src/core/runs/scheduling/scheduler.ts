@@ -3,7 +3,7 @@ import { drive } from "../driver.ts";
 import { endRun, TIMED_OUT } from "../finish.ts";
 import type { Runtime } from "../runtime.ts";
 import { specIfValid } from "../setup.ts";
-import type { Head } from "../steps/steps.ts";
+import type { RunRecord } from "../steps/steps.ts";
 import { admit, releaseAdmission, renewAdmissions } from "./memory-limit.ts";
 import { trackPause } from "./pause.ts";
 
@@ -36,12 +36,12 @@ export function nextWorkAt(runtime: Runtime): number {
 }
 
 /** Whether a run that is accepted now would have to wait for no other run of its agent. */
-export const hasRoomFor = (runtime: Runtime, newcomer: Pick<Head, "session" | "locks">): boolean =>
+export const hasRoomFor = (runtime: Runtime, newcomer: Pick<RunRecord, "session" | "locks">): boolean =>
   !runtime.paused() && runtime.log.queue.hasRoomFor(newcomer, runtime.now(), maxConcurrent(runtime));
 
 const maxConcurrent = (runtime: Runtime) => specIfValid(runtime)?.max_concurrent_runs ?? 1;
 
-function startable(runtime: Runtime): Head[] {
+function startable(runtime: Runtime): RunRecord[] {
   const { log, attempts, clock, now } = runtime;
   if (log.unfinished.size === attempts.size) return [];
   const heads = log.queue.startable(now(), maxConcurrent(runtime));
@@ -50,7 +50,7 @@ function startable(runtime: Runtime): Head[] {
 }
 
 /** One run that throws must not keep the scheduler from the rest. */
-function forEachRun({ log, now }: Runtime, heads: Head[], work: (head: Head) => void): void {
+function forEachRun({ log, now }: Runtime, heads: RunRecord[], work: (head: RunRecord) => void): void {
   for (const head of heads) {
     try {
       if (log.unfinished.has(head.id)) work(head);

@@ -2,13 +2,13 @@ import { pendingApprovals } from "../approvals/approval-state.ts";
 import { openRemoteCall } from "../model-call/remote-state.ts";
 import type { RunLog } from "../steps/log.ts";
 import { childrenOf } from "../steps/queries.ts";
-import { type Head, lastOf, type RunState, type Wait } from "../steps/steps.ts";
+import { lastOf, type RunRecord, type RunState, type Wait } from "../steps/steps.ts";
 
 /** A parked run begins to wait for nothing new until its next attempt, so this is read once for each. */
-const known = new WeakMap<Head, { attempts: number; reasons: Wait["reason"][] }>();
+const known = new WeakMap<RunRecord, { attempts: number; reasons: Wait["reason"][] }>();
 
 /** False if the run is sure not to wait for any of these. With it, a search through thousands of runs reads few. */
-export function mayWaitFor(log: RunLog, head: Head, ...wanted: Wait["reason"][]): boolean {
+export function mayWaitFor(log: RunLog, head: RunRecord, ...wanted: Wait["reason"][]): boolean {
   if (head.status !== "waiting") return head.status === "running";
   const cached = known.get(head);
   const reasons = cached?.attempts === head.attempts ? cached.reasons : reasonsOf(log.open(head));

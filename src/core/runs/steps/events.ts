@@ -5,17 +5,17 @@ import { NO_CHARGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
 import { type ApprovalState, approvalAt, approvalView, refOfApproval } from "../approvals/approval-state.ts";
 import { inputOf, toolCallAt } from "./queries.ts";
-import type { CallEnd, Logged, RunState } from "./steps.ts";
+import type { CallEnd, LoggedStep, RunState } from "./steps.ts";
 import { viewOf, waitingOf } from "./view.ts";
 
 const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
 /** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
-export const eventsOf = (steps: Logged[], run: RunState, agent: string): RunEvent[] =>
+export const eventsOf = (steps: LoggedStep[], run: RunState, agent: string): RunEvent[] =>
   steps.flatMap((step) => eventOf(step, run, agent) ?? []);
 
-function eventOf(step: Logged, run: RunState, agent: string): RunEvent | undefined {
+function eventOf(step: LoggedStep, run: RunState, agent: string): RunEvent | undefined {
   const id = step.seq;
   const at = isoTime(step.at);
   const approvalOf = (state: ApprovalState) => ({

@@ -21,14 +21,14 @@ export function findRun({ log }: Runtime, id: string): RunState {
   throw noSuchRun();
 }
 
-export interface Patience {
+export interface WaitOptions {
   waitS: number;
   /** Gives the run back as soon as it waits for a person. */
   notForPeople?: boolean;
 }
 
 /** The run once it has ended, or as it stands after `waitS`. */
-export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: Patience): Promise<Run> {
+export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: WaitOptions): Promise<Run> {
   const { log, signals, fleet, ledger, now, agent } = runtime;
   const wasThere = log.unfinished.has(id);
   const giveUpAt = now() + waitS * 1000;

@@ -6,28 +6,28 @@ import { sharedCache } from "../../../storage/shared-cache.ts";
 import { RunKeys } from "../idempotency-keys.ts";
 import { RunQueue } from "../scheduling/run-queue.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
-import type { Head, Logged, Order, RunState, Step } from "./steps.ts";
+import type { LoggedStep, RunRecord, RunRequest, RunState, Step } from "./steps.ts";
 import { readParts } from "./stored-turn.ts";
 
 /** More than the longest run can write, and it leaves room for a hundred million runs in an exact integer. */
-const STEPS_A_RUN = 2 ** 26;
+const STEPS_PER_RUN = 2 ** 26;
 
-const HEADS_A_READ = 100;
+const RUNS_PER_READ = 100;
 
 /** A run that waits or has just ended is soon read again. Even the smallest takes a few kilobytes in memory. */
 const openRecentRuns = sharedCache<RunState>(4_000_000, ({ chars }) => chars + 4000);
 
 const param = sql.placeholder;
-const keyOf = (head: Pick<Head, "seq">, seq: number) => head.seq * STEPS_A_RUN + seq;
-const rangeOf = (head: Head) => ({ from: keyOf(head, 0), to: keyOf(head, STEPS_A_RUN - 1) });
+const keyOf = (head: Pick<RunRecord, "seq">, seq: number) => head.seq * STEPS_PER_RUN + seq;
+const rangeOf = (head: RunRecord) => ({ from: keyOf(head, 0), to: keyOf(head, STEPS_PER_RUN - 1) });
 const inRange = between(steps.key, param("from"), param("to"));
 const isDelta = ({ kind }: Step) => kind.endsWith(".delta");
 
 /** No step may make its run unreadable, or the run could never be ended or deleted. */
-function toStep({ key, kind, data, at }: typeof steps.$inferSelect): Logged {
-  const seq = key % STEPS_A_RUN;
+function toStep({ key, kind, data, at }: typeof steps.$inferSelect): LoggedStep {
+  const seq = key % STEPS_PER_RUN;
   try {
-    const step: Logged = { ...JSON.parse(data), kind, seq, at };
+    const step: LoggedStep = { ...JSON.parse(data), kind, seq, at };
     if (step.kind !== "model.ended") return step;
     return { ...step, parts: readParts(step.parts), ...(step.fenced && { fenced: step.fenced.map(legalArguments) }) };
   } catch (error) {
@@ -38,13 +38,13 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): Logged {
 /** Runs and their steps. Steps are only ever appended, but for the deltas, which may be pruned. */
 export class RunLog {
   /** The runs that have not ended, oldest first. */
-  readonly unfinished = new Map<string, Head>();
+  readonly unfinished = new Map<string, RunRecord>();
   /** The same runs, as the scheduler needs them. */
   readonly queue = new RunQueue();
   readonly keys: RunKeys;
   readonly #recent = openRecentRuns();
   /** Runs that a driver is working on. Whoever loads one gets the driver's copy, and so sees its every step. */
-  readonly #pinned = new Map<string, RunState>();
+  readonly #active = new Map<string, RunState>();
   readonly #db: Database;
   readonly #now: Clock;
 
@@ -86,7 +86,7 @@ export class RunLog {
       .select()
       .from(runs)
       .where(earlier)
-      .orderBy(firstBy(desc(runs.seq), HEADS_A_READ))
+      .orderBy(firstBy(desc(runs.seq), RUNS_PER_READ))
       .prepare();
   });
   readonly #insertStep = lazily(() =>
@@ -127,23 +127,23 @@ export class RunLog {
       this.#track(head);
   }
 
-  create(fields: Pick<Head, "id" | "locks" | "deadline">, order: Order, model: string): RunState {
-    const head = this.#insertRun().get({ ...fields, session: order.session });
-    const run: RunState = { head, order, steps: [], nextSeq: 0, chars: 0 };
-    this.append(run, { kind: "run.accepted", order, model });
+  create(fields: Pick<RunRecord, "id" | "locks" | "deadline">, request: RunRequest, model: string): RunState {
+    const head = this.#insertRun().get({ ...fields, session: request.session });
+    const run: RunState = { head, request, steps: [], nextSeq: 0, chars: 0 };
+    this.append(run, { kind: "run.accepted", order: request, model });
     this.#track(head);
     this.#remember(run);
     return run;
   }
 
   load(id: string): RunState | undefined {
-    const head = this.#pinned.get(id)?.head ?? this.unfinished.get(id) ?? this.#selectRun().get({ id });
+    const head = this.#active.get(id)?.head ?? this.unfinished.get(id) ?? this.#selectRun().get({ id });
     return head && this.open(head);
   }
 
   /** As `read`, and it keeps the run in memory for the next time. */
-  open(head: Head): RunState {
-    const pinned = this.#pinned.get(head.id);
+  open(head: RunRecord): RunState {
+    const pinned = this.#active.get(head.id);
     if (pinned) return pinned;
     const recent = this.#recent.get(head.id);
     // A transaction that was rolled back leaves steps in memory that are not stored.
@@ -160,26 +160,26 @@ export class RunLog {
   }
 
   /** A session's runs between two, newest first. They are read as they are asked for. */
-  *headsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<Head> {
+  *headsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<RunRecord> {
     for (let edge: number | undefined = before; edge !== undefined; ) {
-      const heads: Head[] = this.#selectSession().all({ session, after, before: edge });
+      const heads: RunRecord[] = this.#selectSession().all({ session, after, before: edge });
       yield* heads;
-      edge = heads[HEADS_A_READ - 1]?.seq;
+      edge = heads[RUNS_PER_READ - 1]?.seq;
     }
   }
 
   /** Oldest first. */
-  headsAfter(session: string, after: number, limit: number): Head[] {
+  headsAfter(session: string, after: number, limit: number): RunRecord[] {
     const later = and(eq(runs.session, session), gt(runs.seq, after));
     return this.#db.select().from(runs).where(later).orderBy(asc(runs.seq)).limit(limit).all();
   }
 
-  orderOf(head: Head): Order {
-    return orderIn(head, this.stepsAfter(head, -1, 1));
+  requestOf(head: RunRecord): RunRequest {
+    return requestIn(head, this.stepsAfter(head, -1, 1));
   }
 
   /** Copies a run that has ended into another session. If it is private, the copy is private to `owner`. */
-  copy(head: Head, { id, session, owner }: { id: string; session: string; owner: string }): void {
+  copy(head: RunRecord, { id, session, owner }: { id: string; session: string; owner: string }): void {
     const copy = this.#db
       .insert(runs)
       .values({ ...head, seq: undefined, id, session })
@@ -195,7 +195,7 @@ export class RunLog {
   }
 
   /** Of a run that has ended. Its idempotency keys stay, so that a redelivery does not start it again. */
-  remove(head: Head): void {
+  remove(head: RunRecord): void {
     const { from, to } = rangeOf(head);
     this.#db
       .delete(steps)
@@ -206,7 +206,7 @@ export class RunLog {
   }
 
   /** Of a run that has ended. */
-  pruneDeltas(head: Head): void {
+  pruneDeltas(head: RunRecord): void {
     const { from, to } = rangeOf(head);
     const deltas = and(between(steps.key, from, to), like(steps.kind, "%.delta"));
     const first = this.#db.select().from(steps).where(deltas).orderBy(asc(steps.key)).limit(1).get();
@@ -221,7 +221,7 @@ export class RunLog {
   /** Those of these prompt blocks that no run has. It reads the start of every run, so it is only for erasing. */
   unusedPrompts(ids: string[]): string[] {
     if (ids.length === 0) return [];
-    const setup = sql`select data from ${steps} where key between seq * ${STEPS_A_RUN} and (seq + 1) * ${STEPS_A_RUN} - 1
+    const setup = sql`select data from ${steps} where key between seq * ${STEPS_PER_RUN} and (seq + 1) * ${STEPS_PER_RUN} - 1
       and kind = 'run.started' limit 1`;
     const unused = sql`select value from json_each(${JSON.stringify(ids)})
       except select block.value from ${runs}, json_each((${setup}), '$.setup.prompt') as block`;
@@ -234,15 +234,15 @@ export class RunLog {
       where kind = 'child.started' and data ->> 'agent' <> ${agent}`);
   }
 
-  pin(run: RunState): void {
-    this.#pinned.set(run.head.id, run);
+  activate(run: RunState): void {
+    this.#active.set(run.head.id, run);
     this.queue.setActive(run.head, true);
   }
 
   /** Call it when a driver has left a run, and once the transaction that ended a run is committed. */
   release(run: RunState): void {
     const { head } = run;
-    this.#pinned.delete(head.id);
+    this.#active.delete(head.id);
     this.#remember(run);
     if (head.endedAt === null) this.queue.setActive(head, false);
     else this.queue.remove(head);
@@ -260,7 +260,7 @@ export class RunLog {
     return logged;
   }
 
-  update(head: Head, changes: Partial<Pick<Head, "status" | "attempts" | "wakeAt" | "endedAt">>): void {
+  update(head: RunRecord, changes: Partial<Pick<RunRecord, "status" | "attempts" | "wakeAt" | "endedAt">>): void {
     this.#updateRun().run({ ...head, ...changes });
     Object.assign(head, changes);
     if (head.endedAt !== null) this.unfinished.delete(head.id);
@@ -278,15 +278,15 @@ export class RunLog {
   }
 
   /** The runs that have ended since then, newest first. It may read every run, so it is only for erasing. */
-  endedSince(time: number, limit: number): Head[] {
+  endedSince(time: number, limit: number): RunRecord[] {
     return this.#db.select().from(runs).where(gt(runs.endedAt, time)).orderBy(desc(runs.seq)).limit(limit).all();
   }
 
   /** The steps after `seq`, deltas included. */
-  stepsAfter(head: Head, seq: number, limit: number): Logged[] {
-    const from = keyOf(head, Math.min(seq + 1, STEPS_A_RUN));
+  stepsAfter(head: RunRecord, seq: number, limit: number): LoggedStep[] {
+    const from = keyOf(head, Math.min(seq + 1, STEPS_PER_RUN));
     return this.#selectPage()
-      .all({ from, to: keyOf(head, STEPS_A_RUN - 1), limit })
+      .all({ from, to: keyOf(head, STEPS_PER_RUN - 1), limit })
       .map(toStep);
   }
 
@@ -294,22 +294,22 @@ export class RunLog {
     for (const table of [runs, steps, runKeys, grants]) this.#db.delete(table).run();
     for (const head of this.unfinished.values()) this.queue.remove(head);
     this.unfinished.clear();
-    this.#pinned.clear();
+    this.#active.clear();
     this.#recent.clear();
   }
 
-  read(head: Head): RunState {
-    return this.#pinned.get(head.id) ?? this.#readStored(head);
+  read(head: RunRecord): RunState {
+    return this.#active.get(head.id) ?? this.#readStored(head);
   }
 
-  #readStored(head: Head): RunState {
+  #readStored(head: RunRecord): RunState {
     const rows = this.#selectSteps().all(rangeOf(head));
     const logged = rows.map(toStep);
     const chars = rows.reduce((sum, { data }) => sum + data.length, 0);
-    return { head, order: orderIn(head, logged), steps: logged, nextSeq: this.#nextSeqOf(head), chars };
+    return { head, request: requestIn(head, logged), steps: logged, nextSeq: this.#nextSeqOf(head), chars };
   }
 
-  #nextSeqOf(head: Head): number {
+  #nextSeqOf(head: RunRecord): number {
     const range = rangeOf(head);
     return (this.#selectLastKey().get(range)?.key ?? range.from) - range.from + 1;
   }
@@ -319,13 +319,13 @@ export class RunLog {
     return run;
   }
 
-  #track(head: Head): void {
+  #track(head: RunRecord): void {
     this.unfinished.set(head.id, head);
     this.queue.add(head);
   }
 }
 
-function orderIn(head: Head, [first]: Logged[]): Order {
+function requestIn(head: RunRecord, [first]: LoggedStep[]): RunRequest {
   if (first?.kind !== "run.accepted") throw new Error(`Run ${head.id} has lost its first step`);
   return first.order;
 }

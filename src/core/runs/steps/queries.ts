@@ -4,7 +4,7 @@ import { shownInput } from "../../tools/input.ts";
 import type { PendingCall } from "../../tools/pipeline.ts";
 import type { PriorCall } from "../../tools/tool.ts";
 import { projection } from "./projection.ts";
-import { type Logged, type RunState, stepsOf, stepsSince } from "./steps.ts";
+import { type LoggedStep, type RunState, stepsOf, stepsSince } from "./steps.ts";
 
 // What a run's steps say. Everything here is pure. What is asked for each tool call costs the same however long the run is.
 
@@ -14,22 +14,22 @@ export interface ToolCallState extends PendingCall {
   id: string;
   /** The input that it ran with, if that is not what the model wrote. */
   ranWith?: unknown;
-  result?: Logged<"tool.ended">;
+  result?: LoggedStep<"tool.ended">;
 }
 
-export type ModelCallEnd = Logged<"model.ended" | "model.discarded">;
+export type ModelCallEnd = LoggedStep<"model.ended" | "model.discarded">;
 
-export const isCallEnd = (step: Logged): step is ModelCallEnd =>
+export const isCallEnd = (step: LoggedStep): step is ModelCallEnd =>
   step.kind === "model.ended" || step.kind === "model.discarded";
 
 export const textOf = (parts: Part[]): string => parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 
-export const refOf = (turn: Logged<"model.ended">, position: number): string => `${turn.seq}-${position}`;
+export const refOf = (turn: LoggedStep<"model.ended">, position: number): string => `${turn.seq}-${position}`;
 
 /** The calls of a turn that was cut short never run: the model had not finished saying what it wanted. */
-export const callsRun = ({ stop }: Logged<"model.ended">): boolean => stop === "end" || stop === "tool_calls";
+export const callsRun = ({ stop }: LoggedStep<"model.ended">): boolean => stop === "end" || stop === "tool_calls";
 
-export const askedForTools = ({ parts }: Logged<"model.ended">): boolean =>
+export const askedForTools = ({ parts }: LoggedStep<"model.ended">): boolean =>
   parts.some(({ type }) => type === "tool_call");
 
 interface Calls {
@@ -43,7 +43,7 @@ interface Calls {
 
 const callsOf = projection(
   (): Calls => ({ all: [], positions: new Map(), turnStart: 0, firstOpen: 0 }),
-  (calls, step: Logged) => {
+  (calls, step: LoggedStep) => {
     const { all, positions } = calls;
     if (step.kind === "model.ended") {
       calls.turnStart = calls.firstOpen = all.length;
@@ -60,7 +60,7 @@ const callsOf = projection(
 );
 
 /** A fenced capture is a call whose result the model never gets. */
-function callsIn(turn: Logged<"model.ended">): ToolCallState[] {
+function callsIn(turn: LoggedStep<"model.ended">): ToolCallState[] {
   if (!callsRun(turn)) return [];
   const fenced = (turn.fenced ?? []).map((text) => ({ id: undefined, name: "atomic_capture", arguments: text }));
   return [...turn.parts.filter((part) => part.type === "tool_call"), ...fenced].map((call, position) => {
@@ -70,20 +70,20 @@ function callsIn(turn: Logged<"model.ended">): ToolCallState[] {
 }
 
 /** Every tool call of the run, in the order asked. */
-export const toolCallsOf = (steps: readonly Logged[]): ToolCallState[] => [...callsOf(steps).all];
+export const toolCallsOf = (steps: readonly LoggedStep[]): ToolCallState[] => [...callsOf(steps).all];
 
-export function toolCallAt(steps: readonly Logged[], ref: string): ToolCallState | undefined {
+export function toolCallAt(steps: readonly LoggedStep[], ref: string): ToolCallState | undefined {
   const { all, positions } = callsOf(steps);
   return all[positions.get(ref) ?? all.length];
 }
 
-export function lastTurnCalls(steps: readonly Logged[]): ToolCallState[] {
+export function lastTurnCalls(steps: readonly LoggedStep[]): ToolCallState[] {
   const { all, turnStart } = callsOf(steps);
   return all.slice(turnStart);
 }
 
 /** The last turn's calls within `reach` of the first that has no result. Undefined once they all have one. */
-export function callsInProgress(steps: readonly Logged[], reach: number): ToolCallState[] | undefined {
+export function callsInProgress(steps: readonly LoggedStep[], reach: number): ToolCallState[] | undefined {
   const { all, turnStart, firstOpen } = callsOf(steps);
   return firstOpen < all.length ? all.slice(Math.max(turnStart, firstOpen - reach), firstOpen + reach) : undefined;
 }
@@ -92,7 +92,7 @@ export const inputOf = (call: ToolCallState): unknown => call.ranWith ?? shownIn
 
 const readsOf = projection(
   () => ({ startedAt: new Map<string, number>(), byPath: new Map<unknown, number>() }),
-  ({ startedAt, byPath }, step: Logged, steps) => {
+  ({ startedAt, byPath }, step: LoggedStep, steps) => {
     if (step.kind === "tool.started") startedAt.set(step.ref, step.at);
     if (step.kind !== "tool.ended" || step.status !== "ok") return;
     const [call, at] = [toolCallAt(steps, step.ref), startedAt.get(step.ref)];
@@ -103,37 +103,40 @@ const readsOf = projection(
 );
 
 /** When the run last began a `read_file` of this path that succeeded. */
-export const lastReadOf = (steps: readonly Logged[], path: string): number | undefined =>
+export const lastReadOf = (steps: readonly LoggedStep[], path: string): number | undefined =>
   readsOf(steps).byPath.get(path);
 
 const openCallsById = projection(
-  () => new Map<string, Logged<"model.started">>(),
-  (open, step: Logged) => {
+  () => new Map<string, LoggedStep<"model.started">>(),
+  (open, step: LoggedStep) => {
     if (step.kind === "model.started") open.set(step.callId, step);
     else if (isCallEnd(step)) open.delete(step.callId);
   },
 );
 
 /** Model calls that count as sent and have no end. */
-export const openCalls = (steps: readonly Logged[]): Logged<"model.started">[] => [...openCallsById(steps).values()];
+export const openCalls = (steps: readonly LoggedStep[]): LoggedStep<"model.started">[] => [
+  ...openCallsById(steps).values(),
+];
 
 const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted", "compacted"] as const;
 
 /** The interruptions since the run last finished a step. */
-export const interruptionsOf = (steps: readonly Logged[]) => stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
+export const interruptionsOf = (steps: readonly LoggedStep[]) =>
+  stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
 
 /** The id of a conversation's next call and its hold. It is the same until that call is sent, whatever crashes. */
-export const nextCallId = (runId: string, steps: readonly Logged[]): string =>
+export const nextCallId = (runId: string, steps: readonly LoggedStep[]): string =>
   `${runId}/${stepsOf(steps, "model.started").length + 1}`;
 
 export interface ChildState {
-  start: Logged<"child.started">;
-  report?: Logged<"child.reported">;
+  start: LoggedStep<"child.started">;
+  report?: LoggedStep<"child.reported">;
 }
 
 const childIndexOf = projection(
   () => ({ byId: new Map<string, ChildState>(), idsByRef: new Map<string, string>() }),
-  ({ byId, idsByRef }, step: Logged) => {
+  ({ byId, idsByRef }, step: LoggedStep) => {
     if (step.kind === "child.started") {
       byId.set(step.id, { start: step });
       idsByRef.set(step.ref, step.id);
@@ -144,17 +147,17 @@ const childIndexOf = projection(
   },
 );
 
-export const childrenOf = (steps: readonly Logged[]): ChildState[] => [...childIndexOf(steps).byId.values()];
+export const childrenOf = (steps: readonly LoggedStep[]): ChildState[] => [...childIndexOf(steps).byId.values()];
 
-export const childWithId = (steps: readonly Logged[], id: string): ChildState | undefined =>
+export const childWithId = (steps: readonly LoggedStep[], id: string): ChildState | undefined =>
   childIndexOf(steps).byId.get(id);
 
-export const childAt = (steps: readonly Logged[], ref: string): ChildState | undefined =>
+export const childAt = (steps: readonly LoggedStep[], ref: string): ChildState | undefined =>
   childWithId(steps, childIndexOf(steps).idsByRef.get(ref) ?? "");
 
 const tallyOf = projection(
   () => ({ tally: new Map<string, Required<PriorCall>>(), reported: new Set<string>() }),
-  ({ tally, reported }, step: Logged, steps) => {
+  ({ tally, reported }, step: LoggedStep, steps) => {
     const count = ({ name, status, times = 1 }: PriorCall) => {
       if (status !== "ok" && status !== "unknown") return;
       const key = `${status} ${name}`;
@@ -173,13 +176,13 @@ const tallyOf = projection(
  * The calls that had an effect or may have had one, counted by tool: those of this run and of its sub-agents, and
  * those of its delegates whose outcome is unknown.
  */
-export const callsMade = (steps: readonly Logged[]): PriorCall[] => [...tallyOf(steps).tally.values()];
+export const callsMade = (steps: readonly LoggedStep[]): PriorCall[] => [...tallyOf(steps).tally.values()];
 
 /** All the calls that count against a run: those that it was handed with its order, and those made since. */
-export const priorCallsOf = ({ order, steps }: RunState): PriorCall[] => [
-  ...(order.priorCalls ?? []),
+export const priorCallsOf = ({ request, steps }: RunState): PriorCall[] => [
+  ...(request.priorCalls ?? []),
   ...callsMade(steps),
 ];
 
-export const payersOf = ({ head, order }: RunState, agent: string) =>
-  [{ run: head.id, agent, session: order.session }, ...order.ancestors] as const;
+export const payersOf = ({ head, request }: RunState, agent: string) =>
+  [{ run: head.id, agent, session: request.session }, ...request.ancestors] as const;

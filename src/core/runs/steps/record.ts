@@ -2,17 +2,17 @@ import { messageOf } from "../../../contract/errors.ts";
 import type { LedgerEntry } from "../../ledger/entries.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import type { Head, RunState, Step } from "./steps.ts";
+import type { RunRecord, RunState, Step } from "./steps.ts";
 import { ledgerRowOf } from "./view.ts";
 
 // Every write to a run goes through here, so that its followers and the ledger hear of it.
 
-export function record<Written extends Step>({ log, signals, extensions }: Runtime, run: RunState, step: Written) {
+export function appendStep<Written extends Step>({ log, signals, hooks }: Runtime, run: RunState, step: Written) {
   const logged = log.append(run, step);
   signals.step.notify(run.head.id);
-  for (const extension of extensions) {
+  for (const hook of hooks) {
     try {
-      extension.onStep?.(run, logged);
+      hook.onStep?.(run, logged);
     } catch (error) {
       // An observer must not keep a run from storing its steps, and so from ending.
       console.error({ event: "run.observer_failed", run_id: run.head.id, error: messageOf(error) });
@@ -22,23 +22,23 @@ export function record<Written extends Step>({ log, signals, extensions }: Runti
 }
 
 /** Commits an attempt's work in one transaction, unless the attempt has been superseded. */
-export function commit<Result>({ db }: Runtime, attempt: Attempt, work: () => Result): Result {
+export function transact<Result>({ db }: Runtime, attempt: Attempt, work: () => Result): Result {
   attempt.signal.throwIfAborted();
   return db.transaction(work);
 }
 
 /** The same for an intent, which is one row and so needs no transaction. */
-export function commitIntent<Intent extends Extract<Step, { kind: "model.started" | "tool.started" }>>(
+export function recordIntent<Intent extends Extract<Step, { kind: "model.started" | "tool.started" }>>(
   runtime: Runtime,
   attempt: Attempt,
   step: Intent,
 ) {
   attempt.signal.throwIfAborted();
-  return record(runtime, attempt.run, step);
+  return appendStep(runtime, attempt.run, step);
 }
 
 /** Sends the run as it now stands to the ledger. */
-export function publish({ ledger, agent }: Runtime, run: RunState): void {
+export function publishRun({ ledger, agent }: Runtime, run: RunState): void {
   ledger.add({ run: ledgerRowOf(run, agent) });
 }
 
@@ -52,7 +52,7 @@ export function withRunsUnderWay({ log, agent }: Runtime, entries: LedgerEntry[]
 export function setStatus(
   runtime: Runtime,
   run: RunState,
-  changes: Pick<Head, "status"> & Partial<Pick<Head, "wakeAt" | "endedAt">>,
+  changes: Pick<RunRecord, "status"> & Partial<Pick<RunRecord, "wakeAt" | "endedAt">>,
 ): void {
   runtime.log.update(run.head, { wakeAt: null, ...changes });
   runtime.signals.status.notify(run.head.id);
@@ -60,14 +60,14 @@ export function setStatus(
 }
 
 /** Has a run look again at whatever it is waiting for. Harmless if nothing has changed. */
-export function wake({ attempts, log, signals, now, poke }: Runtime, id: string): void {
+export function wake({ attempts, log, signals, now, scheduleWork }: Runtime, id: string): void {
   const attempt = attempts.get(id);
   const head = log.unfinished.get(id);
   if (attempt) {
-    attempt.nudged = true;
+    attempt.woken = true;
     signals.nudge.notify(id);
   } else if (head?.status === "waiting") {
     log.update(head, { wakeAt: now() });
-    poke();
+    scheduleWork();
   }
 }

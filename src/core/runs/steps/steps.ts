@@ -57,7 +57,7 @@ export interface HelperBatch extends HelperOptions, Pick<Conversation, "addsThin
 }
 export type Delegations = { kind: "delegations" } & DelegationOptions;
 /** See procedure.ts. `input` is what lists of runs show. */
-export type ProcedureTask = {
+export type WorkflowTask = {
   kind: "procedure";
   name: string;
   input: string;
@@ -65,10 +65,10 @@ export type ProcedureTask = {
   /** It is refused while the agent has an unfinished run of the same procedure. */
   exclusive?: boolean;
 };
-export type Task = Conversation | HelperBatch | Delegations | ProcedureTask;
+export type Task = Conversation | HelperBatch | Delegations | WorkflowTask;
 
 /** Whether the agent itself speaks, with its persona and notes, and not a sub-agent or a consulted model. */
-export const isOwnVoice = (task: Task): boolean =>
+export const isMainAgentRun = (task: Task): boolean =>
   task.kind === "conversation" && task.subagent === undefined && task.role === undefined;
 
 export type ChainLimits = Pick<TeamDefinition, "max_hops" | "max_runs" | "per_chain_usd">;
@@ -98,7 +98,7 @@ export interface Seat {
 }
 
 /** What a run was asked to do, and for whom. */
-export interface Order {
+export interface RunRequest {
   task: Task;
   trigger: string;
   session: string | null;
@@ -135,7 +135,8 @@ export interface Order {
 }
 
 /** What a child is to do. It runs in its parent's agent unless it names another. */
-export type ChildOrder = Pick<Order, "task" | "trigger"> & Partial<Omit<Order, "ancestors">> & { agent?: string };
+export type ChildRequest = Pick<RunRequest, "task" | "trigger"> &
+  Partial<Omit<RunRequest, "ancestors">> & { agent?: string };
 
 export interface OutputLimit {
   maxOutputTokens: number;
@@ -234,14 +235,14 @@ export interface ChildReport extends ChildResult {
   calls?: PriorCall[];
 }
 
-export interface Ending {
+export interface RunResult {
   status: FinalStatus;
   error: Failure | null;
   /** Of a procedure. A conversation's is its last turn. */
   output?: string;
 }
 
-export interface Verdict extends Answer {
+export interface ApprovalVerdict extends Answer {
   by?: string;
   always?: boolean;
 }
@@ -249,7 +250,7 @@ export interface Verdict extends Answer {
 export type { Wait };
 
 export type Step =
-  | { kind: "run.accepted"; order: Order; model: string }
+  | { kind: "run.accepted"; order: RunRequest; model: string }
   /** A batch has no setup. */
   | { kind: "run.started"; setup?: Setup }
   | ({ kind: "run.waiting" } & Wait)
@@ -298,7 +299,7 @@ export type Step =
   | { kind: "approval.requested"; key: string; question: Question; expiresAt: number }
   /** A pause has stopped its clock. */
   | { kind: "approval.extended"; request: number; expiresAt: number }
-  | ({ kind: "approval.decided"; request: number } & Verdict)
+  | ({ kind: "approval.decided"; request: number } & ApprovalVerdict)
   /** With `feedback`, the model hears it and tries again. */
   | {
       kind: "review.ended";
@@ -316,49 +317,56 @@ export type Step =
   /** A batch's holds are all taken, with this much room for thinking in each. */
   | { kind: "batch.reserved"; thinkingTokens?: number }
   | { kind: "slot.failed"; slot: number; error: Failure }
-  | ({ kind: "run.ended" } & Ending);
+  | ({ kind: "run.ended" } & RunResult);
 
-export type Logged<Kind extends Step["kind"] = Step["kind"]> = Step & { kind: Kind; seq: number; at: number };
+export type LoggedStep<Kind extends Step["kind"] = Step["kind"]> = Step & { kind: Kind; seq: number; at: number };
 
-export type Head = typeof runs.$inferSelect;
+export type RunRecord = typeof runs.$inferSelect;
 
 export interface RunState {
-  readonly head: Head;
-  readonly order: Order;
+  readonly head: RunRecord;
+  readonly request: RunRequest;
   /** In order, without the deltas, which only events need. */
-  readonly steps: Logged[];
+  readonly steps: LoggedStep[];
   nextSeq: number;
   /** The size of `steps` as they are stored. */
   chars: number;
 }
 
-export function stepsOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind): Logged<Kind>[] {
-  return steps.filter((step): step is Logged<Kind> => step.kind === kind);
+export function stepsOf<Kind extends Step["kind"]>(steps: readonly LoggedStep[], kind: Kind): LoggedStep<Kind>[] {
+  return steps.filter((step): step is LoggedStep<Kind> => step.kind === kind);
 }
 
 const latestByKind = projection(
-  () => new Map<Step["kind"], Logged>(),
-  (latest, step: Logged) => void latest.set(step.kind, step),
+  () => new Map<Step["kind"], LoggedStep>(),
+  (latest, step: LoggedStep) => void latest.set(step.kind, step),
 );
 
-const hasKind = <Kind extends Step["kind"]>(step: Logged | undefined, kind: Kind): step is Logged<Kind> =>
+const hasKind = <Kind extends Step["kind"]>(step: LoggedStep | undefined, kind: Kind): step is LoggedStep<Kind> =>
   step?.kind === kind;
 
-export function lastOf<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind): Logged<Kind> | undefined {
+export function lastOf<Kind extends Step["kind"]>(
+  steps: readonly LoggedStep[],
+  kind: Kind,
+): LoggedStep<Kind> | undefined {
   const step = latestByKind(steps).get(kind);
   return hasKind(step, kind) ? step : undefined;
 }
 
 /** The last step of a kind, unless one of the `closing` kinds has followed it. */
-export function lastSince<Kind extends Step["kind"]>(steps: readonly Logged[], kind: Kind, closing: Step["kind"][]) {
+export function lastSince<Kind extends Step["kind"]>(
+  steps: readonly LoggedStep[],
+  kind: Kind,
+  closing: Step["kind"][],
+) {
   const step = lastOf(steps, kind);
   return step && closing.every((other) => (lastOf(steps, other)?.seq ?? -1) < step.seq) ? step : undefined;
 }
 
 /** The steps after the last one of any of these kinds. */
-export function stepsSince(steps: readonly Logged[], ...kinds: Step["kind"][]): Logged[] {
+export function stepsSince(steps: readonly LoggedStep[], ...kinds: Step["kind"][]): LoggedStep[] {
   return steps.slice(steps.findLastIndex(({ kind }) => kinds.includes(kind)) + 1);
 }
 
 /** Undefined until a conversation has started, and for any other kind of run. */
-export const setupOf = (steps: readonly Logged[]): Setup | undefined => lastOf(steps, "run.started")?.setup;
+export const setupOf = (steps: readonly LoggedStep[]): Setup | undefined => lastOf(steps, "run.started")?.setup;

@@ -8,16 +8,16 @@ import type { RunRow } from "../../ledger/entries.ts";
 import { longestText, PREVIEW_CHARS, summaryOf } from "../../ledger/lists.ts";
 import { resultsOf } from "../batches/items.ts";
 import { readStructured } from "../loop/structured.ts";
-import { answerOf, heardOutput } from "./outputs.ts";
+import { answerOf, shownOutput } from "./outputs.ts";
 import { projection } from "./projection.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
-import { type Logged, lastOf, type RunState, setupOf, stepsOf, type Task, type Wait } from "./steps.ts";
+import { type LoggedStep, lastOf, type RunState, setupOf, stepsOf, type Task, type Wait } from "./steps.ts";
 
 const DELETED = "The run was deleted, with its session or its agent.";
 
 const totalsOf = projection(
   () => ({ usage: NO_USAGE, nanos: 0, estimated: false, byChild: new Map<string, number>() }),
-  (totals, step: Logged) => {
+  (totals, step: LoggedStep) => {
     if (isCallEnd(step)) {
       totals.usage = addUsage(totals.usage, step.charge.usage);
       totals.nanos += step.charge.nanos;
@@ -32,13 +32,13 @@ const totalsOf = projection(
 );
 
 /** What a run and all runs below it have cost, as far as they have reported. */
-export function costOfTree(steps: readonly Logged[]): { nanos: number; estimated: boolean } {
+export function costOfTree(steps: readonly LoggedStep[]): { nanos: number; estimated: boolean } {
   const { nanos, estimated } = totalsOf(steps);
   return { nanos, estimated };
 }
 
-export const outputOf = ({ order, steps }: RunState): string | null =>
-  order.task.kind === "conversation" ? answerOf(steps) : (lastOf(steps, "run.ended")?.output ?? null);
+export const outputOf = ({ request, steps }: RunState): string | null =>
+  request.task.kind === "conversation" ? answerOf(steps) : (lastOf(steps, "run.ended")?.output ?? null);
 
 export function ledgerRowOf(run: RunState, agent: string): RunRow {
   const row = rowOf(run, agent);
@@ -73,7 +73,7 @@ export function viewOf(run: RunState, agent: string): Run {
       name: call.name,
       input: inputOf(call),
       status: call.result?.status ?? "pending",
-      output: call.result ? heardOutput(steps, call.result) : null,
+      output: call.result ? shownOutput(steps, call.result) : null,
     })),
     captures: areNotesHeld(run) ? [] : [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
     playbooks: setupOf(steps)?.playbooks ?? [],
@@ -90,14 +90,14 @@ export function viewOf(run: RunState, agent: string): Run {
     ],
     ...(results.length > 0 && { results }),
     ...structuredOutputOf(run),
-    ...(run.order.pin && { commit: run.order.pin }),
-    ...(run.order.retryOf && { retry_of: run.order.retryOf }),
+    ...(run.request.pin && { commit: run.request.pin }),
+    ...(run.request.retryOf && { retry_of: run.request.retryOf }),
     ...sentTo(run),
     ...reviewOf(run),
   };
 }
 
-function sentTo({ order: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
+function sentTo({ request: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
   const steering = stepsOf(steps, "steered").map(({ text, at }) => ({ input: text, at: isoTime(at) }));
   const attached = task.kind === "conversation" ? task.attachments : undefined;
   return {
@@ -107,7 +107,7 @@ function sentTo({ order: { task }, steps }: RunState): Pick<Run, "steering" | "a
 }
 
 function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
-  const { task } = run.order;
+  const { task } = run.request;
   // A run that accepts an escalated one has that one's schema among its params.
   const schema = task.kind === "procedure" ? task.params.output_schema : setupOf(run.steps)?.outputSchema;
   if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
@@ -124,7 +124,7 @@ export const waitingOf = ({ reason, message, until }: Wait): Waiting => ({
 });
 
 function rowOf(run: RunState, agent: string): RunRow {
-  const { head, order, steps } = run;
+  const { head, request, steps } = run;
   const accepted = lastOf(steps, "run.accepted");
   const { nanos, estimated } = costOfTree(steps);
   return {
@@ -132,10 +132,10 @@ function rowOf(run: RunState, agent: string): RunRow {
     revision: run.nextSeq,
     agent,
     session: head.session,
-    parent_run_id: order.ancestors[0]?.run ?? null,
-    trigger: order.trigger,
+    parent_run_id: request.ancestors[0]?.run ?? null,
+    trigger: request.trigger,
     status: head.status,
-    input: describeTask(order.task),
+    input: describeTask(request.task),
     output: outputOf(run),
     error: lastOf(steps, "run.ended")?.error ?? null,
     model: lastOf(steps, "model.started")?.model ?? accepted?.model ?? "",

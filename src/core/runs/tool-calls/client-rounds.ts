@@ -7,7 +7,7 @@ import type { PriorCall } from "../../tools/tool.ts";
 import type { Runtime } from "../runtime.ts";
 import { allTools } from "../setup.ts";
 import { callsMade, inputOf } from "../steps/queries.ts";
-import { abridged } from "../workflows/quoted-input.ts";
+import { truncateMiddle } from "../workflows/quoted-input.ts";
 import { isClientTool } from "./client-tools.ts";
 
 // A caller with tools of its own answers each call in a new request, so one task takes several runs: its rounds.
@@ -37,7 +37,7 @@ export function prepareRound(runtime: Runtime, { tools, request, runIds }: Round
   const priorCalls: PriorCall[] = [];
   for (const runId of runIds) {
     const run = runtime.log.load(runId);
-    const offered = run?.order.task.kind === "conversation" ? run.order.task.clientTools : undefined;
+    const offered = run?.request.task.kind === "conversation" ? run.request.task.clientTools : undefined;
     if (!run || !offered) continue;
     const isOwn = ({ name }: { name: string }) => !isClientTool(offered, name);
     for (const call of callsOf(runtime, run).filter(isOwn))
@@ -51,8 +51,8 @@ export function prepareRound(runtime: Runtime, { tools, request, runIds }: Round
     aliases: aliasesFor(runtime, tools),
     ownCalls: ownCalls.map((call) => ({
       ...call,
-      input: abridged(call.input, share),
-      output: abridged(call.output, share),
+      input: truncateMiddle(call.input, share),
+      output: truncateMiddle(call.output, share),
     })),
     priorCalls,
   };
@@ -60,7 +60,7 @@ export function prepareRound(runtime: Runtime, { tools, request, runIds }: Round
 
 /** A tool keeps its name unless that is, or could be, the name of one of the agent's. */
 function aliasesFor(runtime: Runtime, names: string[]): Map<string, string> {
-  const { spec } = runtime.vault;
+  const { spec } = runtime.files;
   const own = allTools(runtime);
   if (names.length > 0 && own.size + names.length > MAX_TOOLS)
     throw new HoldfastError(

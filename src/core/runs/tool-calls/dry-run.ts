@@ -18,7 +18,7 @@ function isStubbed({ name, risk }: Tool, stubs: Stubs, { subagents }: AgentSpec)
   return risk !== "read_only" && name !== "delegate" && !Object.hasOwn(subagents, name);
 }
 
-export function trialOf({ steps }: RunState, stubs: Stubs, spec: AgentSpec, real: Toolbox) {
+export function dryRunOf({ steps }: RunState, stubs: Stubs, spec: AgentSpec, real: Toolbox) {
   const standIn = (tool: Tool): Tool => ({
     ...tool,
     idempotent: true,

@@ -1,5 +1,5 @@
 import type { Outbox } from "../../../storage/outbox.ts";
-import type { Extension } from "../../hooks.ts";
+import type { AgentHooks } from "../../hooks.ts";
 import { type HookEvent, hooksAt, runHooks } from "../../tools/hooks.ts";
 import type { Runtime } from "../runtime.ts";
 import { specIfValid } from "../setup.ts";
@@ -7,9 +7,9 @@ import { lastOf, setupOf, stepsOf } from "../steps/steps.ts";
 import { aboutRun, hookContext } from "./hook-calls.ts";
 
 /** A run that is about to succeed waits for its `run_end` hooks. They hear of any other end afterwards, and have no say. */
-export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): Extension {
-  const route = outbox.route<HookEvent>("hooks", async (events) => {
-    if (!runtime.vault.exists) return;
+export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): AgentHooks {
+  const route = outbox.sender<HookEvent>("hooks", async (events) => {
+    if (!runtime.files.exists) return;
     for (const event of events)
       await runHooks(event, hookContext(runtime, `${event.run_id}.end`, new AbortController().signal));
   });
@@ -17,7 +17,7 @@ export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): Extensio
     onEnded(run) {
       const end = lastOf(run.steps, "run.ended");
       if (!end || end.status === "succeeded" || !setupOf(run.steps)) return;
-      if (run.order.task.kind === "conversation" && run.order.task.role !== undefined) return;
+      if (run.request.task.kind === "conversation" && run.request.task.role !== undefined) return;
       const hasHeard = stepsOf(run.steps, "hook.ran").some(({ point }) => point === "run_end");
       if (hasHeard || hooksAt(specIfValid(runtime) ?? {}, "run_end").length === 0) return;
       route.add({ hook: "run_end", ...aboutRun(runtime.agent, run), status: end.status, error: end.error });

@@ -1,26 +1,26 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import { describeVerdict, type HookContext, type HookEvent, type HookVerdict, runHooks } from "../../tools/hooks.ts";
 import { askPerson } from "../approvals/approvals.ts";
-import { type Checkpoint, hookVerdictFor } from "../loop/hook-state.ts";
+import { type HookInvocation, hookVerdictFor } from "../loop/hook-state.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { commit, record } from "../steps/record.ts";
+import { appendStep, transact } from "../steps/record.ts";
 import type { RunState, Wait } from "../steps/steps.ts";
 
 /** What every hook is told of the run. */
-export function aboutRun(agent: string, { head, order }: RunState) {
-  return { agent, run_id: head.id, session: head.session, trigger: order.trigger };
+export function aboutRun(agent: string, { head, request }: RunState) {
+  return { agent, run_id: head.id, session: head.session, trigger: request.trigger };
 }
 
 export function hookContext(
-  { vault, code, fetch, now, secrets }: Runtime,
+  { files, code, fetch, now, secrets }: Runtime,
   key: string,
   signal: AbortSignal,
 ): HookContext {
   // Standard Webhooks joins the id to the body with dots, so the id has none.
   return {
-    spec: vault.spec,
+    spec: files.spec,
     key: key.replaceAll(".", "_"),
     plugins: code.plugins,
     fetch,
@@ -42,22 +42,24 @@ export async function consultHooks(
   if (earlier) return earlier;
   const verdict = await runHooks(
     { ...aboutRun(runtime.agent, run), ...event },
-    { ...hookContext(runtime, `${run.head.id}.${key}`, signal), spec: specOf(runtime, run.order) },
+    { ...hookContext(runtime, `${run.head.id}.${key}`, signal), spec: specOf(runtime, run.request) },
   );
-  return commit(runtime, attempt, () => record(runtime, run, { kind: "hook.ran", key, point: event.hook, ...verdict }));
+  return transact(runtime, attempt, () =>
+    appendStep(runtime, run, { kind: "hook.ran", key, point: event.hook, ...verdict }),
+  );
 }
 
 /** Consults a checkpoint's hooks, and a person if they ask for one. The loop reads the outcome from the steps. */
-export async function passCheckpoint(
+export async function invokeHooks(
   runtime: Runtime,
   attempt: Attempt,
-  { key, event }: Checkpoint,
+  { key, event }: HookInvocation,
 ): Promise<Wait | undefined> {
   const verdict = await consultHooks(runtime, attempt, key, event);
   if (verdict.action !== "ask") return undefined;
   const { hook, ...shown } = event;
   const why = describeVerdict(hook, verdict);
-  if (attempt.run.order.trial) throw new HoldfastError("denied", `An eval has nobody to ask, and ${why}`);
+  if (attempt.run.request.trial) throw new HoldfastError("denied", `An eval has nobody to ask, and ${why}`);
   const answer = askPerson(runtime, attempt, key, {
     kind: "hook",
     tool: event.tool ?? hook,

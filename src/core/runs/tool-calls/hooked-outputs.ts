@@ -1,12 +1,12 @@
 import type { AgentSpec } from "../../../config/agent-spec.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { hooksAt } from "../../tools/hooks.ts";
-import { hookKey, standingOf } from "../loop/hook-state.ts";
+import { hookKey, hookStatusOf } from "../loop/hook-state.ts";
 import { toolCallAt } from "../steps/queries.ts";
-import type { Logged } from "../steps/steps.ts";
+import type { LoggedStep } from "../steps/steps.ts";
 
 interface Call {
-  steps: readonly Logged[];
+  steps: readonly LoggedStep[];
   ref: string;
 }
 
@@ -14,7 +14,7 @@ const toolOf = ({ steps, ref }: Call) => toolCallAt(steps, ref)?.name;
 
 /** A long output is kept as the tool gave it, so reading it must be no way round what `after_tool` hooks made of it. */
 export function checkPastHooks(spec: AgentSpec, source: Call, reader: Call): void {
-  const standing = standingOf(source.steps, hookKey("after_tool", source.ref));
+  const standing = hookStatusOf(source.steps, hookKey("after_tool", source.ref));
   if (standing && standing.kind !== "passed") throw new HoldfastError("denied", "That output is withheld.");
   if (standing?.change.output === undefined) return;
 

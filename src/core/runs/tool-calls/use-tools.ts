@@ -23,10 +23,10 @@ import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { toolsFor } from "../setup.ts";
 import { lastReadOf, payersOf, priorCallsOf, type ToolCallState } from "../steps/queries.ts";
-import { commit, commitIntent, record } from "../steps/record.ts";
-import type { Conversation, Logged, RunState, Wait } from "../steps/steps.ts";
+import { appendStep, recordIntent, transact } from "../steps/record.ts";
+import type { Conversation, LoggedStep, RunState, Wait } from "../steps/steps.ts";
 import { localTime } from "../today.ts";
-import { trialOf } from "./dry-run.ts";
+import { dryRunOf } from "./dry-run.ts";
 import { consultHooks } from "./hook-calls.ts";
 import { checkPastHooks } from "./hooked-outputs.ts";
 
@@ -44,9 +44,9 @@ export async function useTools(
 ): Promise<Wait | undefined> {
   const { run } = attempt;
   const { settings } = await runtime.fleet.current();
-  const spec = specOf(runtime, run.order);
+  const spec = specOf(runtime, run.request);
   const real = toolsFor(runtime, task, spec);
-  const trial = run.order.trial && trialOf(run, run.order.trial, spec, real);
+  const trial = run.request.trial && dryRunOf(run, run.request.trial, spec, real);
   const tools = trial?.tools ?? real;
   const firstAlone = calls.findIndex(({ name }) => runsAlone(tools.get(name)));
   const next = firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone));
@@ -60,13 +60,13 @@ export async function useTools(
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
-        commitIntent(runtime, attempt, { kind: "tool.started", ref, input });
+        recordIntent(runtime, attempt, { kind: "tool.started", ref, input });
       },
     });
     if ("wait" in outcome) return [outcome.wait];
-    commit(runtime, attempt, () => {
+    transact(runtime, attempt, () => {
       voidApprovals(runtime, run, (key) => key === approvalKey("tool", ref));
-      record(runtime, run, { kind: "tool.ended", ref, ...outcome });
+      appendStep(runtime, run, { kind: "tool.ended", ref, ...outcome });
     });
     return [];
   };
@@ -77,7 +77,7 @@ export async function useTools(
 /** A sub-agent has no session of its own, and is held to the mode of its parent's. */
 function rulesFor(runtime: Runtime, run: RunState) {
   const { sessions, agent } = runtime;
-  const spec = specOf(runtime, run.order);
+  const spec = specOf(runtime, run.request);
   const modes = payersOf(run, agent).map((payer) =>
     payer.agent === agent ? sessions.settingsOf(payer.session).permission_mode : undefined,
   );
@@ -103,7 +103,7 @@ function contextOf(
   { task, ref, settings }: { task: Conversation; ref: string; settings: Settings },
 ): ToolContext {
   const { agent, blobs, fetch, secrets, now } = runtime;
-  const { head, order, steps } = attempt.run;
+  const { head, request, steps } = attempt.run;
   // The value that a call sends is the one hidden in its output, even if the secret is replaced meanwhile.
   const secretsRead = new Map<string, string | undefined>();
   return {
@@ -115,18 +115,18 @@ function contextOf(
     now,
     askedAt: steps.findLast(startsWaitAfresh)?.at ?? now(),
     today: () => localTime(now(), settings.timezone).day,
-    spec: specOf(runtime, order),
-    scope: scopeOf(order),
+    spec: specOf(runtime, request),
+    scope: scopeOf(request),
     writeCaptures: task.write_captures ?? true,
     heldNotes: heldNotesOf(runtime, attempt.run, attempt.signal),
     priorCalls: priorCallsOf(attempt.run),
     readAt: (path) => lastReadOf(steps, path),
-    restrictions: () => [specOf(runtime, order), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
-    vault: filesOf(runtime, order),
+    restrictions: () => [specOf(runtime, request), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
+    files: filesOf(runtime, request),
     mayReadOutput(runId, source) {
-      if (!sharesWith(runtime, order, runId)) return false;
+      if (!sharesWith(runtime, request, runId)) return false;
       checkPastHooks(
-        specOf(runtime, order),
+        specOf(runtime, request),
         { steps: runtime.log.load(runId)?.steps ?? [], ref: source },
         { steps, ref },
       );
@@ -148,7 +148,7 @@ function contextOf(
 }
 
 /** Any step but those of waiting itself, and the end of a pause. */
-function startsWaitAfresh({ kind }: Logged, index: number, steps: readonly Logged[]): boolean {
+function startsWaitAfresh({ kind }: LoggedStep, index: number, steps: readonly LoggedStep[]): boolean {
   if (kind !== "run.waiting" && kind !== "run.resumed") return true;
   const before = steps[index - 1];
   return before?.kind === "run.waiting" && before.reason === "paused";

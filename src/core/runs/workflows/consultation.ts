@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { readStructured } from "../loop/structured.ts";
-import type { ChildOrder, ChildReport, Conversation } from "../steps/steps.ts";
+import type { ChildReport, ChildRequest, Conversation } from "../steps/steps.ts";
 
 /** A question to a model that has a role of our writing, and none of the agent's persona, notes, tools or hooks. */
 export interface Consultation
@@ -12,7 +12,7 @@ export interface Consultation
 }
 
 /** The model is held to what JSON Schema can say of `shape`, and told if its answer does not fit. */
-export function consultationOrder({ trigger, ...question }: Consultation, shape: z.ZodType): ChildOrder {
+export function consultationRequest({ trigger, ...question }: Consultation, shape: z.ZodType): ChildRequest {
   const { $schema: _, ...output_schema } = z.toJSONSchema(shape, { io: "input" });
   return { trigger, task: { kind: "conversation", ...question, tools: [], output_schema } };
 }

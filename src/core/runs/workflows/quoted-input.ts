@@ -2,7 +2,7 @@ import { derivedId } from "../../../storage/ids.ts";
 
 // Text from users, models and tools, quoted in a prompt of our own writing.
 
-export interface Exhibit {
+export interface QuotedInput {
   /** Becomes the tag. */
   kind: string;
   /** Which file, or which call. */
@@ -13,7 +13,7 @@ export interface Exhibit {
 const ABOUT_CHARS = 600;
 
 /** Keeps both ends, since a conclusion or an error tends to come last. */
-export function abridged(text: string, chars: number): string {
+export function truncateMiddle(text: string, chars: number): string {
   if (text.length <= chars) return text;
   const half = Math.floor(chars / 2);
   const gap = `[${text.length - 2 * half} characters are left out here.]`;
@@ -24,16 +24,16 @@ export function abridged(text: string, chars: number): string {
  * Quotes the texts within `chars` in all: short ones whole, and the longest cut to an equal share of the rest.
  * The tags hold a hash of what they enclose, so a text can neither close its tag nor forge another.
  */
-export function quoted(exhibits: Exhibit[], chars: number): string {
+export function quoteInputs(inputs: QuotedInput[], chars: number): string {
   const share = shareOf(
-    exhibits.map(({ text }) => text.length),
+    inputs.map(({ text }) => text.length),
     chars,
   );
-  const seal = derivedId(JSON.stringify(exhibits)).slice(0, 8);
-  return exhibits
+  const seal = derivedId(JSON.stringify(inputs)).slice(0, 8);
+  return inputs
     .map(({ kind, about, text }) => {
       const label = about === undefined ? "" : ` about=${JSON.stringify(about.slice(0, ABOUT_CHARS))}`;
-      return `<${kind}-${seal}${label}>\n${abridged(text, share)}\n</${kind}-${seal}>`;
+      return `<${kind}-${seal}${label}>\n${truncateMiddle(text, share)}\n</${kind}-${seal}>`;
     })
     .join("\n\n");
 }

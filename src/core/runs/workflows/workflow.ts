@@ -2,8 +2,15 @@ import type * as z from "zod";
 import type { JsonObject } from "../../../models/types.ts";
 import { WAIT_FOR_CHILDREN } from "../../tools/child.ts";
 import type { Answer, Question } from "../../tools/tool.ts";
-import type { Checkpoint } from "../loop/hook-state.ts";
-import { type ChildOrder, type ChildReport, type Ending, type RunState, stepsOf, type Wait } from "../steps/steps.ts";
+import type { HookInvocation } from "../loop/hook-state.ts";
+import {
+  type ChildReport,
+  type ChildRequest,
+  type RunResult,
+  type RunState,
+  stepsOf,
+  type Wait,
+} from "../steps/steps.ts";
 import type { Consultation } from "./consultation.ts";
 
 /**
@@ -11,26 +18,27 @@ import type { Consultation } from "./consultation.ts";
  * that the run wakes, so whatever it does or decides goes through the `Stage`, which remembers. It never calls a model
  * itself: its children do, so it is capped, cancelled and resumed as any run is. A `HoldfastError` fails the run.
  */
-export type Procedure = (stage: Stage, params: JsonObject) => Promise<Ending | { wait: Wait }>;
+export type Workflow = (context: WorkflowContext, params: JsonObject) => Promise<RunResult | { wait: Wait }>;
 
 /** Each `ref` names one occasion in the run, and is the same whenever the procedure comes by it again. */
-export interface Stage {
+export interface WorkflowContext {
   run: RunState;
   signal: AbortSignal;
   /** Works a value out and stores it as a step, so keep it under 1 MiB. A crash in between repeats `work`. */
   once<Value>(ref: string, shape: z.ZodType<Value>, work: () => Value | Promise<Value>): Promise<Value>;
   /** Starts a run below this one, once. Gives its report when it has ended. */
-  child(ref: string, order: () => ChildOrder): ChildReport | undefined;
+  child(ref: string, request: () => ChildRequest): ChildReport | undefined;
   /** Asks a fresh model, in a run below this one. Gives the answer when there is one, and throws if that run fails. */
   consult<Value>(ref: string, shape: z.ZodType<Value>, question: () => Consultation): Value | undefined;
   /** Adds to the run's warnings, once for each text. */
   warn(message: string): void;
   /** Puts a checkpoint to its hooks. `obstacleAt` then says how it stands. */
-  pass(checkpoint: Checkpoint): Promise<Wait | undefined>;
+  runHooks(checkpoint: HookInvocation): Promise<Wait | undefined>;
   askPerson(ref: string, question: Question): Answer | { wait: Wait };
 }
 
 /** What a procedure gives when a child that it needs has not ended. */
 export const AWAIT_CHILDREN = { wait: WAIT_FOR_CHILDREN };
 
-export const notedAt = ({ steps }: RunState, ref: string) => stepsOf(steps, "noted").find((step) => step.ref === ref);
+export const storedValueAt = ({ steps }: RunState, ref: string) =>
+  stepsOf(steps, "noted").find((step) => step.ref === ref);

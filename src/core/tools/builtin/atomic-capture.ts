@@ -10,15 +10,15 @@ export const atomicCapture = () =>
     risk: "reversible_write",
     input: Capture,
     async run(capture, context) {
-      const { vault, writeCaptures, heldNotes } = context;
+      const { files, writeCaptures, heldNotes } = context;
       let path: string | undefined;
       const plan = async (read: CaptureContext["read"]) => {
-        const planned = await planCapture(capture, { today: context.today(), read, listed: () => vault.notes() });
+        const planned = await planCapture(capture, { today: context.today(), read, listed: () => files.notes() });
         for (const file of Object.keys(planned.writes)) checkWritable(file, context);
         path = planned.path;
         return planned;
       };
-      const edit = async () => (await plan((file) => vault.readText(file))).writes;
+      const edit = async () => (await plan((file) => files.readText(file))).writes;
       // No key is needed: capturing the same note again changes nothing.
       const options = { message: `Capture ${capture.name}`, dryRun: !writeCaptures, key: undefined };
       await (heldNotes && writeCaptures ? heldNotes.hold(plan) : commitAsRun(edit, context, options));

@@ -13,7 +13,7 @@ export const deleteFile = () =>
     resolve: withPlainPath,
     async run({ path }, context) {
       const edit = async () => {
-        if (!context.vault.tree.file(path)) throw noSuchFile(path);
+        if (!context.files.tree.file(path)) throw noSuchFile(path);
         return null;
       };
       await commitFile({ path, message: `Delete ${path}`, edit }, context);

@@ -4,7 +4,7 @@ import type { RE2JS } from "re2js";
 import * as z from "zod";
 import type { FileEntry } from "../../../contract/agents.ts";
 import { HoldfastError, messageOf } from "../../../contract/errors.ts";
-import { MIB, SIX_AT_ONCE } from "../../../contract/limits.ts";
+import { CONNECTION_LIMIT, MIB } from "../../../contract/limits.ts";
 import { isGuarded, LINE, Selection, withPlainPrefix } from "../files.ts";
 import { defineTool } from "../tool.ts";
 
@@ -27,23 +27,23 @@ export const grepFiles = () =>
     }),
     resolve: withPlainPrefix,
     async run({ pattern, ignore_case = false, prefix, after }, context) {
-      const { vault, signal } = context;
+      const { files, signal } = context;
       const regex = await compile(pattern, ignore_case);
       const maxBytes = Math.min(MAX_BYTES, MAX_STEPS / regex.programSize());
-      const listed = vault.tree.filesUnder(prefix, { after, limit: MAX_FILES + 1 });
+      const listed = files.tree.filesUnder(prefix, { after, limit: MAX_FILES + 1 });
       const batch = firstThatFit(listed.slice(0, MAX_FILES), maxBytes);
 
       async function search({ path, size }: FileEntry): Promise<string[]> {
         signal.throwIfAborted();
         if (isGuarded(path, context)) return [];
         if (size > maxBytes) return [`[${path} is too large to search with this pattern.]`];
-        const bytes = await vault.read(path);
+        const bytes = await files.read(path);
         return bytes && isUtf8(bytes) ? matchesIn(path, new TextDecoder().decode(bytes), regex) : [];
       }
 
       const lines: string[] = [];
       let searched = 0;
-      for await (const found of pMapIterable(batch, search, SIX_AT_ONCE)) {
+      for await (const found of pMapIterable(batch, search, CONNECTION_LIMIT)) {
         lines.push(...found);
         searched++;
         if (lines.length >= MAX_MATCHES) break;

@@ -10,7 +10,7 @@ export const listFiles = () =>
     risk: "read_only",
     input: Selection,
     resolve: withPlainPrefix,
-    run({ prefix, after }, { vault }) {
+    run({ prefix, after }, { files: vault }) {
       const files = vault.tree.filesUnder(prefix, { after, limit: FILES_SHOWN + 1 });
       if (files.length === 0) return `[No file's path starts with ${JSON.stringify(prefix)}.]`;
       const shown = files.slice(0, FILES_SHOWN);

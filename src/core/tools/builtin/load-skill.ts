@@ -4,7 +4,7 @@ import type { AgentSpec, Skill } from "../../../config/agent-spec.ts";
 import { readFrontMatter } from "../../../config/text/front-matter.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { pathProblem, toText } from "../../files/changes.ts";
-import type { View } from "../../files/view.ts";
+import type { FileView } from "../../files/view.ts";
 import { defineTool } from "../tool.ts";
 
 const FILES_LISTED = 100;
@@ -16,7 +16,7 @@ export const loadSkill = () =>
       "Gives the instructions of one of the available skills. Load a skill before you do work that it covers.",
     risk: "read_only",
     input: z.strictObject({ skill_name: z.string() }),
-    async run({ skill_name }, { spec, vault }) {
+    async run({ skill_name }, { spec, files: vault }) {
       const skill = findSkill(spec, skill_name);
       const { body } = readFrontMatter((await vault.readText(skill.path)) ?? "");
       const files = spec.builtin_tools.includes("load_skill_file") ? filesOfSkill(vault, skill) : [];
@@ -37,16 +37,16 @@ export const loadSkillFile = () =>
     }),
     // Before the gate, so that a rule sees the one spelling of a path.
     resolve: (input) => ({ ...input, relative_path: String(input.relative_path).replace(/^(\.\/)+/, "") }),
-    async run({ skill_name, relative_path: path }, { spec, vault }) {
+    async run({ skill_name, relative_path: path }, { spec, files }) {
       const skill = findSkill(spec, skill_name);
       const problem = pathProblem(path);
       if (problem)
         throw new HoldfastError("invalid_tool_input", `relative_path must stay in the skill's folder, but ${problem}.`);
-      const bytes = await vault.read(folderOf(skill) + path);
+      const bytes = await files.read(folderOf(skill) + path);
       if (!bytes)
         throw new HoldfastError(
           "not_found",
-          `The skill has no such file. It has: ${filesOfSkill(vault, skill).join(", ") || "none"}.`,
+          `The skill has no such file. It has: ${filesOfSkill(files, skill).join(", ") || "none"}.`,
         );
       if (!isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
       return toText(bytes) || "[The file is empty.]";
@@ -65,7 +65,7 @@ function findSkill({ skills }: AgentSpec, name: string): Skill {
 const folderOf = ({ path }: Skill) => path.slice(0, path.lastIndexOf("/") + 1);
 
 /** The paths, from its folder, of a skill's files other than SKILL.md. */
-export function filesOfSkill({ tree }: Pick<View, "tree">, skill: Skill): string[] {
+export function filesOfSkill({ tree }: Pick<FileView, "tree">, skill: Skill): string[] {
   const prefix = folderOf(skill);
   return tree
     .filesUnder(prefix, { limit: FILES_LISTED })

@@ -23,7 +23,7 @@ export const readFile = () =>
   });
 
 /** Before the gate, so that a rule sees the file that will be read. The indexes name notes and pages without their folder. */
-function resolvePath(input: JsonObject, { vault: { tree } }: ToolContext): JsonObject {
+function resolvePath(input: JsonObject, { files: { tree } }: ToolContext): JsonObject {
   const path = plainPath(String(input.path));
   return { ...input, path: [path, `memory/${path}`, `wiki/${path}`].find((found) => tree.file(found)) ?? path };
 }

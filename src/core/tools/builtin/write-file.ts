@@ -26,7 +26,7 @@ export const writeFile = () =>
   });
 
 /** What the model writes is built on what it read, and would undo whatever others have written since. */
-function checkNotOvertaken(path: string, { vault: { tree }, runId, readAt }: ToolContext): void {
+function checkNotOvertaken(path: string, { files: { tree }, runId, readAt }: ToolContext): void {
   const seenAt = readAt(path);
   if (seenAt === undefined) return;
   const { items } = tree.listVersions({ path, limit: VERSIONS_CHECKED });

@@ -33,7 +33,7 @@ export async function changesOf(runtime: Runtime, readings: Reading<Answer>[], t
     const old = items.filter(({ id }) => isNote(id) && named.includes(id));
     const sources = [...new Set([...named, ...suggestion.sources.map(idIn(seen)).filter((id) => seen.has(id))])];
     if (old.length < named.length) return "it names a note that was not in its batch";
-    if (old.some(({ base }) => base && runtime.vault.tree.version(base.versionId)?.redacted))
+    if (old.some(({ base }) => base && runtime.files.tree.version(base.versionId)?.redacted))
       return "its note has been redacted";
     if (old.length < NOTES_NEEDED[action]) return "it names too few notes";
     if (sources.length === 0) return "it cites nothing that the dream read";

@@ -1,8 +1,8 @@
 import { isNote } from "../../../config/paths.ts";
 import { DreamOptions } from "../../../contract/learning.ts";
 import type { Runtime } from "../../../core/runs/runtime.ts";
-import { abridged } from "../../../core/runs/workflows/quoted-input.ts";
-import { AWAIT_CHILDREN, type Procedure } from "../../../core/runs/workflows/workflow.ts";
+import { truncateMiddle } from "../../../core/runs/workflows/quoted-input.ts";
+import { AWAIT_CHILDREN, type Workflow } from "../../../core/runs/workflows/workflow.ts";
 import { batchBytesFor, type Reading, readInBatches } from "../batches.ts";
 import { bullets, conclude, paragraphs } from "../conclude.ts";
 import { changesOf } from "./changes.ts";
@@ -11,12 +11,12 @@ import { Answer, ROLE } from "./question.ts";
 
 /** Reads the notes, the journal and recent runs, and proposes changes to the notes. It changes nothing itself. */
 export const dream =
-  (runtime: Runtime): Procedure =>
-  async (stage, params) => {
+  (runtime: Runtime): Workflow =>
+  async (context, params) => {
     const options = DreamOptions.parse(params);
     const maxBytes = await batchBytesFor(runtime, options.model);
-    const plan = await stage.once("plan", Plan, () => planDream(runtime, options.days, maxBytes));
-    const read = await readInBatches(runtime, stage, {
+    const plan = await context.once("plan", Plan, () => planDream(runtime, options.days, maxBytes));
+    const read = await readInBatches(runtime, context, {
       batches: plan.batches,
       load: (id) => loadItem(runtime, id, maxBytes),
       shape: Answer,
@@ -39,27 +39,27 @@ export const dream =
       ),
       bullets("Suggested, but left out", refused),
     );
-    return conclude(runtime, stage, { kind: "dream", title: `Dream of ${plan.today}`, report, changes, error });
+    return conclude(runtime, context, { kind: "dream", title: `Dream of ${plan.today}`, report, changes, error });
   };
 
 /** What a batch needs to know of the others. */
-function prefaceOf({ vault }: Runtime, { today, batches }: Plan, earlier: Reading<Answer>[], maxChars: number): string {
+function prefaceOf({ files }: Runtime, { today, batches }: Plan, earlier: Reading<Answer>[], maxChars: number): string {
   const answers = earlier.map(({ answer }) => answer);
   const batch = batches[earlier.length] ?? [];
   // Only events can be promoted, so only their batches need to know which notes there are.
-  const elsewhere = batch.every(isNote) ? [] : vault.notes().filter(({ path }) => !batch.includes(path));
+  const elsewhere = batch.every(isNote) ? [] : files.notes().filter(({ path }) => !batch.includes(path));
   const known = [...answers.flatMap(({ changes }) => changes.flatMap(({ note }) => note ?? [])), ...elsewhere];
   const observed = answers.flatMap(({ observations }) => observations);
   return paragraphs(
     `Today is ${today}.`,
-    abridged(
+    truncateMiddle(
       bullets(
         "Other notes, which exist or have been suggested",
         known.map(({ name, description }) => `${name}: ${description}`),
       ),
       maxChars,
     ),
-    abridged(
+    truncateMiddle(
       bullets(
         "Observed in earlier batches",
         observed.map(({ fact, sources }) => `${fact} (${sources.join(", ")})`),

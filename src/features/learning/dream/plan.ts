@@ -8,7 +8,7 @@ import { isPrivateRun } from "../../../core/runs/privacy.ts";
 import type { Runtime } from "../../../core/runs/runtime.ts";
 import { runs } from "../../../core/runs/steps/schema.ts";
 import { todayOf } from "../../../core/runs/today.ts";
-import { abridged } from "../../../core/runs/workflows/quoted-input.ts";
+import { truncateMiddle } from "../../../core/runs/workflows/quoted-input.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
 import { runText } from "../run-text.ts";
@@ -50,8 +50,8 @@ export async function planDream(runtime: Runtime, days: number, maxBytes: number
 export async function loadItem(runtime: Runtime, id: string, maxBytes: number): Promise<Item | undefined> {
   if (isNote(id)) return readItem(runtime, id);
   const run = isJournal(id) ? undefined : runtime.log.load(id);
-  const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.vault.readText(id);
-  return text === null ? undefined : { id, text: abridged(text, Math.min(JOURNAL_CHARS, maxBytes)) };
+  const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.files.readText(id);
+  return text === null ? undefined : { id, text: truncateMiddle(text, Math.min(JOURNAL_CHARS, maxBytes)) };
 }
 
 function liveNotes({ db }: Runtime) {
@@ -108,8 +108,8 @@ function runsSince(runtime: Runtime, since: number) {
     .all();
   const readable = rows.flatMap(({ id }) => {
     const run = log.load(id);
-    if (run?.order.task.kind !== "conversation" || run.order.task.write_captures === false) return [];
-    if (isPrivateRun(runtime, run.order)) return [];
+    if (run?.request.task.kind !== "conversation" || run.request.task.write_captures === false) return [];
+    if (isPrivateRun(runtime, run.request)) return [];
     const text = runText(runtime, run, RUN_CHARS);
     return [[`${run.head.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
   });

@@ -1,4 +1,4 @@
-import { isOwnVoice, type Order } from "../../../core/runs/steps/steps.ts";
+import { isMainAgentRun, type RunRequest } from "../../../core/runs/steps/steps.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import type { Membership } from "../messages.ts";
 import { sessionOf } from "../topology.ts";
@@ -35,19 +35,19 @@ export class Memberships {
   }
 
   /** A member's run that no team started, as from a schedule, acts in its team too, and begins a chain if it has none. */
-  seat(agent: string, id: string, order: Order): Order {
-    if (this.#all.length === 0 || order.seat || order.trial || !isOwnVoice(order.task)) return order;
+  seat(agent: string, id: string, request: RunRequest): RunRequest {
+    if (this.#all.length === 0 || request.seat || request.trial || !isMainAgentRun(request.task)) return request;
     // Goals and evals start an agent's runs too, and those are not the team's business.
-    if (order.ancestors.length > 0 && order.trigger !== "delegate") return order;
+    if (request.ancestors.length > 0 && request.trigger !== "delegate") return request;
     const own = this.current.filter(({ role }) => role !== "template");
-    const named = own.find(({ team }) => order.session === sessionOf(team, agent) || order.chain?.team === team);
+    const named = own.find(({ team }) => request.session === sessionOf(team, agent) || request.chain?.team === team);
     const membership = named ?? (own.length === 1 ? own[0] : undefined);
-    if (!membership) return order;
+    if (!membership) return request;
 
     const { team, limits } = membership;
-    const first = order.ancestors.at(-1)?.run ?? id;
-    const chain = order.chain ?? { id: derivedId(`${team}/${first}`), team, limits, hop: 0 };
-    return { ...order, chain, seat: { team, member: agent } };
+    const first = request.ancestors.at(-1)?.run ?? id;
+    const chain = request.chain ?? { id: derivedId(`${team}/${first}`), team, limits, hop: 0 };
+    return { ...request, chain, seat: { team, member: agent } };
   }
 
   #save(all: Membership[]): void {

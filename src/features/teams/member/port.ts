@@ -12,7 +12,7 @@ export interface TeamPort {
   statusFor(from: Seated): Promise<Team>;
   changeAsMember(from: Seated, change: MemberChange, key: string): Promise<number>;
   checkTemplate(from: Seated, template: string): Promise<void>;
-  makeWorker(from: Seated, order: WorkerOrder, key: string): Promise<number>;
+  makeWorker(from: Seated, request: WorkerOrder, key: string): Promise<number>;
 }
 
 export interface Reach {

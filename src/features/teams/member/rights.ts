@@ -9,7 +9,7 @@ import { describeRule } from "../../../core/tools/rules.ts";
 /** All of an agent's configuration that says what it can do. */
 export type Rights = ReturnType<typeof rightsOf>;
 
-export function rightsOf({ vault: { spec }, sessions }: Runtime, session: string | null) {
+export function rightsOf({ files: { spec }, sessions }: Runtime, session: string | null) {
   const { builtin_tools, http_tools, code_tools, mcp_servers, runners, web_hosts, delegates, email } = spec;
   const { write_paths, read_only_paths, max_delegation_depth, allow, ask, deny, disabled_tools, tool_risks, hooks } =
     spec;

@@ -4,7 +4,7 @@ import { FleetUnreachable } from "../../../core/fleet/client.ts";
 import { acceptRun } from "../../../core/runs/accept.ts";
 import { endRun } from "../../../core/runs/finish.ts";
 import type { Runtime } from "../../../core/runs/runtime.ts";
-import { isOwnVoice, lastOf, type RunState } from "../../../core/runs/steps/steps.ts";
+import { isMainAgentRun, lastOf, type RunState } from "../../../core/runs/steps/steps.ts";
 import { costOfTree, outputOf, viewOf } from "../../../core/runs/steps/view.ts";
 import type { RunReport, Ticket, Turn } from "../messages.ts";
 import { fitMessage } from "../wires.ts";
@@ -14,15 +14,15 @@ import { checkRights, rightsOf } from "./rights.ts";
 // The agent's side of a chain's runs.
 
 /** None for a run outside any chain, or one that only serves another. */
-export function ticketOf({ head, order: { chain, seat, task, trigger, follows } }: RunState): Ticket | undefined {
-  return chain && (isOwnVoice(task) || follows) ? { run: head.id, trigger, chain, seat } : undefined;
+export function ticketOf({ head, request: { chain, seat, task, trigger, follows } }: RunState): Ticket | undefined {
+  return chain && (isMainAgentRun(task) || follows) ? { run: head.id, trigger, chain, seat } : undefined;
 }
 
 /** The team of its member, and its chain's home. */
 export const teamsOf = ({ chain, seat }: Ticket): string[] => [...new Set([seat?.team ?? chain.team, chain.team])];
 
 export function takeTurn(runtime: Runtime, { id, order }: Turn): void {
-  if (!runtime.vault.exists) throw noSuchAgent(runtime.agent);
+  if (!runtime.files.exists) throw noSuchAgent(runtime.agent);
   if (!runtime.log.load(id)) acceptRun(runtime, order, { id });
 }
 
@@ -41,9 +41,9 @@ export async function askToStart(runtime: Runtime, reach: Reach, run: RunState):
 
   // Either agent may have been changed since the worker was made.
   const { maker } = ticket.chain;
-  if (maker && run.order.ancestors.length === 0) {
+  if (maker && run.request.ancestors.length === 0) {
     const makers = await orWait(reach.rightsOf(maker.agent, maker.session));
-    checkRights([runtime.agent, rightsOf(runtime, run.order.session)], [maker.agent, makers]);
+    checkRights([runtime.agent, rightsOf(runtime, run.request.session)], [maker.agent, makers]);
   }
   return place;
 }
@@ -59,7 +59,7 @@ export function reportOf(run: RunState, ticket: Ticket, agent: string): RunRepor
   if (!end) return undefined;
   const { status, error } = end;
   // A delegate's answer is its parent's.
-  const isPassedOn = status === "succeeded" && ticket.seat && run.order.ancestors.length === 0;
+  const isPassedOn = status === "succeeded" && ticket.seat && run.request.ancestors.length === 0;
   return {
     ...ticket,
     status,

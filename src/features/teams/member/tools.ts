@@ -104,13 +104,13 @@ export function privilegedTools(runtime: Runtime, reach: Reach): Tool[] {
         listen: z.array(Name).max(50).default([]).describe("Channels that you hear yourself"),
         can_send: z.array(Name).max(50).default([]).describe("Channels that you can send to yourself"),
       }),
-      run: (order, context) =>
+      run: (request, context) =>
         withTeam(context, async (team, from) => {
-          await team.checkTemplate(from, order.template);
+          await team.checkTemplate(from, request.template);
           const own = rightsOf(runtime, sessionOf(from.seat.team, from.seat.member));
-          checkRights([order.template, await reach.rightsOf(order.template, null)], [runtime.agent, own]);
-          await team.makeWorker(from, order, context.key);
-          return `${order.name} is ready. Send it work on the channel ${order.name}.`;
+          checkRights([request.template, await reach.rightsOf(request.template, null)], [runtime.agent, own]);
+          await team.makeWorker(from, request, context.key);
+          return `${request.name} is ready. Send it work on the channel ${request.name}.`;
         }),
     }),
   ];

@@ -13,14 +13,14 @@ import { stepToFit } from "./fit.ts";
 /** The step that compacts this turn's history, or begins to, if it does not fit the model as it is. */
 export function compactionFor(
   runtime: Runtime,
-  { order, steps }: RunState,
+  { request, steps }: RunState,
   { turn, target, history }: { turn: ModelTurn; target: ResolvedModel; history: Entry[] },
 ): Step | undefined {
   const { task, setup, model, refused } = turn;
   const space = {
     model,
     binding: bindingOf(target),
-    window: windowOf(target, specOf(runtime, order)),
+    window: windowOf(target, specOf(runtime, request)),
     prompt: [...setup.prompt, setup.tools].reduce((sum, id) => sum + tokensIn(runtime.texts.get(id)), 0),
     maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
   };

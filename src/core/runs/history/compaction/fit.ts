@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../../../contract/errors.ts";
 import { BYTES_PER_TOKEN, tokensIn } from "../../../../models/tokens.ts";
-import { type Logged, lastSince, type Plan, type Refusal, type Step, type SummaryPlan } from "../../steps/steps.ts";
+import { type LoggedStep, lastSince, type Plan, type Refusal, type Step, type SummaryPlan } from "../../steps/steps.ts";
 import { type Entry, isRequest } from "../entries.ts";
 import { applyCut, shorten } from "./cut.ts";
 import { planCompaction, type Space } from "./plan.ts";
@@ -14,7 +14,7 @@ const ASSUMED_WINDOW = 128_000;
 const DROPPED = "[Some turns were dropped here, with no summary.]";
 
 interface Situation {
-  steps: readonly Logged[];
+  steps: readonly LoggedStep[];
   space: Omit<Space, "window"> & { window: number | undefined };
   refusal?: Refusal;
   /** False for a consultation, as a summary is one itself. */
@@ -64,5 +64,5 @@ function compacted(history: readonly Entry[], { method, cut, prompt, tokensBefor
 }
 
 /** The compaction that waits for its summary. */
-export const openCompaction = (steps: readonly Logged[]) =>
+export const openCompaction = (steps: readonly LoggedStep[]) =>
   lastSince(steps, "compaction.started", ["compacted", "compaction.postponed"]);

@@ -7,7 +7,7 @@ import { isSource, privatePath } from "../../config/paths.ts";
 import { assemblePrompt, type PromptMemory } from "../../config/prompt.ts";
 import type { CommitReply } from "../../contract/agents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { KIB, MIB, SIX_AT_ONCE } from "../../contract/limits.ts";
+import { CONNECTION_LIMIT, KIB, MIB } from "../../contract/limits.ts";
 import { REDACTED } from "../../contract/memory.ts";
 import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
 import type { Clock, Database } from "../../storage/database.ts";
@@ -20,12 +20,12 @@ import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { SearchIndex } from "./search/search-index.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
 import { type FileRow, Tree, type VersionRow } from "./tree.ts";
-import { View } from "./view.ts";
+import { FileView } from "./view.ts";
 import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
 
 const DISCARDS_A_ROW = 1000;
 
-export interface VaultOptions {
+export interface FileStoreOptions {
   name: string;
   db: Database;
   blobs: Blobs;
@@ -53,17 +53,17 @@ const recentlyRead = new LRUCache<string, Uint8Array>({
 });
 
 /** An agent's files. They change only through `commit`. */
-export class Vault {
+export class FileStore {
   readonly tree: Tree;
   readonly index: SearchIndex;
-  readonly #options: VaultOptions;
+  readonly #options: FileStoreOptions;
   /** One commit at a time, so that what an edit has read is still current when it is written. */
   readonly #inTurn = pLimit(1);
   #exists: boolean;
   #compiled: Compiled | undefined;
   #prompt: { today: string; blocks: string[] } | undefined;
 
-  constructor(options: VaultOptions) {
+  constructor(options: FileStoreOptions) {
     this.#options = options;
     this.tree = new Tree(options.db);
     this.index = new SearchIndex(options.db);
@@ -96,8 +96,8 @@ export class Vault {
     return readMemory({ db: this.#options.db, tree: this.tree, owners, today });
   }
 
-  view(owners: readonly string[]): View {
-    return new View(this, this.#options.db, owners);
+  view(owners: readonly string[]): FileView {
+    return new FileView(this, this.#options.db, owners);
   }
 
   compile(changes: Changes, checkModel?: CheckModel): Compiled {
@@ -172,7 +172,7 @@ export class Vault {
     record: () => Result,
   ): Promise<Result> {
     const { blobs } = this.#options;
-    const upload = pLimit(SIX_AT_ONCE.concurrency);
+    const upload = pLimit(CONNECTION_LIMIT.concurrency);
     const uploads = files.map(({ versionId, bytes }) => bytes && upload(() => blobs.put(blobOf(versionId), bytes)));
     try {
       await Promise.all(uploads);
