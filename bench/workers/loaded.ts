@@ -1,9 +1,10 @@
 // The real Worker, with two more routes that put load on a part of it from inside workerd.
 import type { HoldAsk } from "../../src/core/budget/holds.ts";
 import type { FleetMessage } from "../../src/core/fleet/messages.ts";
-import { writeEntries } from "../../src/core/ledger/write.ts";
+import { fleetOf } from "../../src/core/index.ts";
 import holdfast from "../../src/index.ts";
-import { type Env, fleetOf, ledgerOf } from "../../src/worker/env.ts";
+import type { Env } from "../../src/worker/bindings.ts";
+import { platformOf } from "../../src/worker/platform.ts";
 import { pastRun } from "./past-run.ts";
 
 export * from "../../src/index.ts";
@@ -12,7 +13,8 @@ const CALLS_A_RUN = 5;
 
 /** Takes holds one after another as an agent does: each message settles the last call and holds the next. */
 async function takeHolds(env: Env, { agent, count }: { agent: string; count: number }): Promise<void> {
-  const { revision: settingsRevision } = await fleetOf(env).currentSettings();
+  const platform = platformOf(env);
+  const { revision: settingsRevision } = await fleetOf(platform).currentSettings();
   const lane = crypto.randomUUID();
   let messages: FleetMessage[] = [];
   for (let call = 0; call < count; call++) {
@@ -27,16 +29,16 @@ async function takeHolds(env: Env, { agent, count }: { agent: string; count: num
       nanosPerOutputToken: 5000,
       maxOutputTokens: 1024,
     };
-    const answer = await fleetOf(env).hold({ messages, request: { run, asks: [ask] }, settingsRevision });
+    const answer = await fleetOf(platform).hold({ messages, request: { run, asks: [ask] }, settingsRevision });
     if (answer.kind !== "granted") throw new Error(`A hold was answered with "${answer.kind}".`);
     messages = [{ kind: "close", closes: [{ id: ask.id, nanos: 400_000 }] }];
   }
-  await fleetOf(env).receive(messages);
+  await fleetOf(platform).receive(messages);
 }
 
 function fillLedger(env: Env, { from, count, of }: { from: number; count: number; of: number }): Promise<void> {
   const entries = Array.from({ length: count }, (_, offset) => pastRun(from + offset, of));
-  return writeEntries(ledgerOf(env), entries);
+  return platformOf(env).writeLedger(entries);
 }
 
 export default {

@@ -1,60 +1,63 @@
 import type { Condition, Rule } from "../contract/rules.ts";
 import type { JsonObject } from "../models/types.ts";
-import { BUILTIN_INPUTS, BUILTIN_NAMES, TEAM_INPUTS } from "./builtins.ts";
-import type { Context } from "./choose.ts";
+import type { AgentSpec } from "./agent-spec.ts";
+import type { CompileContext } from "./format.ts";
 import { matchesGlob } from "./glob.ts";
-import type { AgentYaml } from "./keys/agent-yaml.ts";
 import { quote, suggest } from "./report.ts";
 import { keysAt, schemasAt, typesOf } from "./schema-walk.ts";
 
-export const RESERVED_TOOLS: readonly string[] = [...BUILTIN_NAMES, ...Object.keys(TEAM_INPUTS)];
-
-/** Each tool's input schema, by the tool's name. */
-type Inputs = ReadonlyMap<string, JsonObject>;
+/** Each tool's input schema, by the tool's name. A schema is built only if a rule needs it. */
+export type Inputs = ReadonlyMap<string, () => JsonObject>;
 
 /** A rule that can never match is a gate left open, unless it only allows. */
-export function checkRules({ config: { keys, file }, report }: Context, configured: Inputs): void {
-  const inputs = new Map([...configured, ...Object.entries(TEAM_INPUTS)]);
+export function checkRules(
+  { format, keys, file, report, isCommitted }: CompileContext,
+  inputs: Inputs,
+  sources: ToolSources,
+): void {
   // Forbidding a built-in tool that the agent lacks today is a fair precaution.
-  const forbiddable = new Map([...Object.entries(BUILTIN_INPUTS), ...inputs]);
+  const forbiddable = new Map([
+    ...format.tools.map(({ name, inputSchema }) => [name, inputSchema] as const),
+    ...inputs,
+  ]);
   const unmatched = (glob: string, tools: Inputs) =>
     `${quote(glob)} matches no tool of this agent; ${suggest(glob, [...tools.keys()])}`;
 
   for (const [index, glob] of keys.disabled_tools.entries()) {
-    if (matching(glob, forbiddable).length === 0 && !mayBeRemote(glob, keys))
+    if (matching(glob, forbiddable).length === 0 && !mayBeRemote(glob, sources))
       report.error(file.at("disabled_tools", index), unmatched(glob, inputs));
   }
   for (const [index, { tools = [] }] of keys.hooks.entries()) {
-    const unknown = tools.find((glob) => matching(glob, inputs).length === 0 && !mayBeRemote(glob, keys));
+    const unknown = tools.find((glob) => matching(glob, inputs).length === 0 && !mayBeRemote(glob, sources));
     if (unknown !== undefined) report.error(file.at("hooks", index, "tools"), unmatched(unknown, inputs));
   }
   for (const list of ["allow", "ask", "deny"] as const) {
     const say = list === "allow" ? report.warn : report.error;
     for (const [index, rule] of keys[list].entries()) {
-      if (mayBeRemote(rule.tool, keys)) continue;
+      if (mayBeRemote(rule.tool, sources)) continue;
       const own = matching(rule.tool, inputs);
       const schemas = own.length === 0 && list === "deny" ? matching(rule.tool, forbiddable) : own;
-      const problems = schemas.map((schema) => problemOf(rule, schema));
+      const problems = schemas.map((schema) => problemOf(rule, schema()));
       const [problem] = problems;
       if (schemas.length === 0) say(file.at(list, index), unmatched(rule.tool, inputs));
       else if (problem && problems.every(Boolean)) {
-        report.error(file.at(list, index, "when", problem.path), `This rule can never match: ${problem.message}`);
+        const reportRule = isCommitted ? report.warn : report.error;
+        reportRule(file.at(list, index, "when", problem.path), `This rule can never match: ${problem.message}`);
       }
     }
   }
 }
 
+type ToolSources = Pick<AgentSpec, "tool_sources">;
+
 /** Whether a name or glob could fit a tool of an MCP server or a runner. Those are known only once a run lists them. */
-export function mayBeRemote(
-  glob: string,
-  { mcp_servers, runners }: Pick<AgentYaml, "mcp_servers" | "runners">,
-): boolean {
+export function mayBeRemote(glob: string, { tool_sources }: ToolSources): boolean {
   const [head = ""] = glob.split("*");
-  const prefixes = Object.keys({ ...mcp_servers, ...runners }).map((source) => `${source}__`);
+  const prefixes = tool_sources.map((source) => `${source}__`);
   return prefixes.some((prefix) => head.startsWith(prefix) || (head !== glob && prefix.startsWith(head)));
 }
 
-function matching(glob: string, tools: Inputs): JsonObject[] {
+function matching(glob: string, tools: Inputs): (() => JsonObject)[] {
   return [...tools].filter(([name]) => matchesGlob(glob, name)).map(([, schema]) => schema);
 }
 

@@ -1,12 +1,13 @@
 import type { CapAction } from "../contract/money.ts";
-import { type Context, choose } from "./choose.ts";
+import { choose } from "./choose.ts";
+import type { CompileContext } from "./format.ts";
 import { type BudgetSpec, DEFAULT_BUDGET } from "./keys/budget.ts";
 import type { Guardrails } from "./markdown/guardrails.ts";
 
 /** Key by key, so that a cap which only the vault sets still holds. */
-export function compileBudget(context: Context, vault: Guardrails, hasFallback: boolean): BudgetSpec {
-  const { config, report } = context;
-  const own: Partial<BudgetSpec> = config.keys.budget;
+export function compileBudget(context: CompileContext, vault: Guardrails, hasFallback: boolean): BudgetSpec {
+  const { keys, report } = context;
+  const own: Partial<BudgetSpec> = keys.budget;
   const chosen = <Key extends keyof BudgetSpec>(key: Key) =>
     choose<BudgetSpec[Key]>(context, `budget.${key}`, own[key], vault[key]);
 

@@ -2,10 +2,11 @@ import { splitModel } from "../models/names.ts";
 import { Script } from "../models/script.ts";
 import type { AgentSpec } from "./agent-spec.ts";
 import { checkYaml, readYaml } from "./checked-yaml.ts";
-import { type Context, choose } from "./choose.ts";
+import { choose } from "./choose.ts";
+import type { CompileContext } from "./format.ts";
 import type { ModelFile } from "./markdown/model.ts";
 import { fileNameOf } from "./note.ts";
-import { closest, type Placed, quote } from "./report.ts";
+import { closest, type Placed, quote, type Report } from "./report.ts";
 import { type Sources, sourcesUnder } from "./sources.ts";
 
 /** Gives the text of a warning for a model that cannot be called as things stand. */
@@ -13,27 +14,27 @@ export type CheckModel = (qualified: string) => string | undefined;
 
 type Models = Pick<AgentSpec, "model" | "fallback_model" | "helper_model" | "scripts">;
 
-export function compileModels(
-  context: Context,
-  { vault, sources, checkModel }: { vault: ModelFile; sources: Sources; checkModel?: CheckModel },
-): Models {
-  const { report } = context;
-  const { keys, file } = context.config;
-  const scriptFiles = new Map(
-    sourcesUnder(sources, "scripted/").map((source) => [fileNameOf(source.path).replace(/\.\w+$/, ""), source]),
-  );
+const scriptFilesOf = (sources: Sources) =>
+  new Map(sourcesUnder(sources, "scripted/").map((source) => [fileNameOf(source.path).replace(/\.\w+$/, ""), source]));
 
-  function checked(model: Placed<string> | undefined): string | undefined {
-    if (!model) return undefined;
-    const { provider, name } = splitModel(model.value);
-    if (provider === "scripted" && !scriptFiles.has(name)) {
-      const meant = closest(name, scriptFiles.keys());
-      const remedy = meant ? `did you mean ${quote(`scripted/${meant}`)}?` : "add it, or name a real model";
-      report.error(model.at, `There is no file ${quote(`scripted/${name}.yaml`)}; ${remedy}`);
-    }
-    const warning = provider === "scripted" ? undefined : checkModel?.(model.value);
+export function reportModel(model: Placed<string>, sources: Sources, report: Report, checkModel?: CheckModel): void {
+  const { provider, name } = splitModel(model.value);
+  const scripts = scriptFilesOf(sources);
+  if (provider !== "scripted") {
+    const warning = checkModel?.(model.value);
     if (warning !== undefined) report.warn(model.at, warning);
-    return model.value;
+  } else if (!scripts.has(name)) {
+    const meant = closest(name, scripts.keys());
+    const remedy = meant ? `did you mean ${quote(`scripted/${meant}`)}?` : "add it, or name a real model";
+    report.error(model.at, `There is no file ${quote(`scripted/${name}.yaml`)}; ${remedy}`);
+  }
+}
+
+export function compileModels(context: CompileContext, vault: ModelFile): Models {
+  const { keys, file, sources, report } = context;
+  function checked(model: Placed<string> | undefined): string | undefined {
+    if (model) context.checkModel(model);
+    return model?.value;
   }
 
   const written = vault.model?.value ? { value: vault.model.value, at: vault.model.at } : undefined;
@@ -46,8 +47,8 @@ export function compileModels(
   for (const [name, { model }] of Object.entries(keys.subagents)) {
     if (model) checked({ value: model, at: file.at("subagents", name, "model") });
   }
-  if (keys.review?.model) checked({ value: keys.review.model, at: file.at("review", "model") });
-  const scripts = [...scriptFiles].flatMap(([name, source]) => {
+
+  const scripts = [...scriptFilesOf(sources)].flatMap(([name, source]) => {
     const yaml = readYaml(source, report);
     const script = yaml && checkYaml(yaml, Script, report);
     return script ? [[name, script] as const] : [];

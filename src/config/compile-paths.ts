@@ -1,5 +1,6 @@
 import type { AgentSpec } from "./agent-spec.ts";
-import { type Context, choose } from "./choose.ts";
+import { choose } from "./choose.ts";
+import type { CompileContext } from "./format.ts";
 import { INDEX_PATH } from "./index-format.ts";
 import type { ListedPath, ToolsFile } from "./markdown/tools.ts";
 import { isProtected, mayWrite, toPrefix } from "./paths.ts";
@@ -11,13 +12,13 @@ const MEMORY_PATHS = ["memory/", "journal/", "wiki/"];
 
 type Paths = Pick<AgentSpec, "write_paths" | "read_only_paths">;
 
-export function compilePaths(context: Context, vault: ToolsFile, offersCapture: boolean): Paths {
-  const { config, report } = context;
+export function compilePaths(context: CompileContext, vault: ToolsFile, offersCapture: boolean): Paths {
+  const { keys, file, report } = context;
 
   function prefixes(key: keyof Paths, fromVault: Placed<ListedPath[]> | undefined): Placed<string[]> | undefined {
-    const own = config.keys[key]?.map((written, index) => ({
+    const own = keys[key]?.map((written, index) => ({
       value: { written, prefix: toPrefix(written) },
-      at: config.file.at(key, index),
+      at: file.at(key, index),
     }));
     const found = choose(context, key, own, fromVault);
     return found && { value: usable(key, found.value, own !== undefined), at: found.at };
@@ -46,13 +47,12 @@ export function compilePaths(context: Context, vault: ToolsFile, offersCapture: 
   const write = prefixes("write_paths", vault.writePaths);
   const readOnly = prefixes("read_only_paths", vault.readOnlyPaths);
   const inherited = usable("read_only_paths", vault.inheritedReadOnlyPaths ?? [], false);
-  const frozen = config.keys.memory === "read_only" ? MEMORY_PATHS : [];
+  const frozen = keys.memory === "read_only" ? MEMORY_PATHS : [];
   const paths = {
     write_paths: write?.value ?? DEFAULT_WRITE_PATHS,
     read_only_paths: [...new Set([...inherited, ...(readOnly?.value ?? []), ...frozen])],
   };
-  if (config.keys.journal && !mayWrite(paths, "journal/entry.md"))
-    report.error(config.file.at("journal"), "The agent cannot write journal/; allow it, or remove `journal`");
+
   const cause = mayWrite({ ...paths, read_only_paths: [] }, INDEX_PATH) ? readOnly : write;
   if (offersCapture && cause && !mayWrite(paths, INDEX_PATH)) {
     report.warn(

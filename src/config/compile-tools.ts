@@ -1,51 +1,43 @@
+import * as z from "zod";
 import type { Risk } from "../contract/agents.ts";
 import { propertiesOf } from "../models/schema-refs.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec, CodeOutline } from "./agent-spec.ts";
-import {
-  BUILTIN_INPUTS,
-  BUILTIN_NAMES,
-  type BuiltinName,
-  DEFAULT_BUILTINS,
-  SUBAGENT_INPUTS,
-  TEAM_INPUTS,
-} from "./builtins.ts";
-import { checkRules, mayBeRemote, RESERVED_TOOLS } from "./check-rules.ts";
-import { type Context, choose } from "./choose.ts";
+import { checkRules, type Inputs, mayBeRemote } from "./check-rules.ts";
+import { choose } from "./choose.ts";
+import type { AgentFormat, CompileContext, FolderFacts, ToolDeclaration } from "./format.ts";
 import { matchesGlob } from "./glob.ts";
 import { MAX_TOOLS } from "./keys/fields.ts";
 import type { HttpToolSpec } from "./keys/http-tools.ts";
+import { SubagentInput } from "./keys/subagents.ts";
+import { toolSourcesOf } from "./permissions.ts";
 import { closest, type Placed, quote, suggest } from "./report.ts";
 import { valueAt } from "./templates.ts";
 
-type Tools = Pick<AgentSpec, "builtin_tools" | "http_tools" | "code_tools" | "subagents" | "tool_risks">;
+type Tools = Pick<
+  AgentSpec,
+  "builtin_tools" | "http_tools" | "code_tools" | "subagents" | "tool_risks" | "tool_sources"
+>;
 
-interface Folder {
-  hasSkills: boolean;
-  hasDelegates: boolean;
+interface Folder extends Omit<FolderFacts, "keys"> {
   risks: ReadonlyMap<string, Placed<Risk>>;
 }
 
-const NEEDS: Partial<Record<BuiltinName, string>> = {
-  load_skill: "a skill under skills/",
-  load_skill_file: "a skill under skills/",
-  web_fetch: "`web_hosts`",
-  delegate: "`delegates`",
-  send_email: "`email`",
-};
-
-export function compileTools(context: Context, folder: Folder, code: CodeOutline | undefined): Tools {
-  const { keys, file } = context.config;
+export function compileTools(context: CompileContext, folder: Folder, code: CodeOutline | undefined): Tools {
+  const { format, keys, file } = context;
   checkNames(context);
-  const builtins = builtinsOf(context, folder, code);
-  const inputs = new Map([
-    ...builtins.map((name) => [name, BUILTIN_INPUTS[name]] as const),
-    ...Object.entries(keys.http_tools).map(([name, tool]) => [name, withBoundInputs(tool)] as const),
+  const sources = { tool_sources: toolSourcesOf(format, keys).map(({ source }) => source) };
+  const builtins = builtinsOf(context, { ...folder, keys }, code);
+  const inputs: Inputs = new Map([
+    ...builtins.map(({ name, inputSchema }) => [name, inputSchema] as const),
+    ...Object.entries(keys.http_tools).map(([name, tool]) => [name, () => withBoundInputs(tool)] as const),
     ...codeInputs(context, code),
-    ...Object.keys(keys.subagents).map((name) => [name, SUBAGENT_INPUTS] as const),
+    ...Object.keys(keys.subagents).map((name) => [name, () => z.toJSONSchema(SubagentInput)] as const),
   ]);
+  const atRunTime = format.tools.filter(({ offered }) => offered === "atRunTime");
+  const possible = new Map([...inputs, ...atRunTime.map(({ name, inputSchema }) => [name, inputSchema] as const)]);
   // Rules are checked before tools are disabled, so that turning a tool off never means rewriting its rules.
-  checkRules(context, inputs);
+  checkRules(context, possible, sources);
 
   const disabled = [...keys.disabled_tools, ...(keys.memory === "read_only" ? ["atomic_capture"] : [])];
   const isEnabled = (name: string) => !disabled.some((glob) => matchesGlob(glob, name));
@@ -55,52 +47,51 @@ export function compileTools(context: Context, folder: Folder, code: CodeOutline
   if (offered.length > MAX_TOOLS) {
     context.report.error(file.at("http_tools"), `An agent has at most ${MAX_TOOLS} tools; remove some`);
   }
-  checkSubagentTools(context, offered, isEnabled);
-  checkRequiredTools(context, [...offered, ...Object.keys(TEAM_INPUTS).filter(isEnabled)]);
+  checkSubagentTools(context, offered, (name) => mayBeRemote(name, sources), isEnabled);
   return {
-    builtin_tools: builtins.filter(isEnabled),
+    ...sources,
+    builtin_tools: builtins.map(({ name }) => name).filter(isEnabled),
     http_tools: enabled(keys.http_tools),
     code_tools: keys.code_tools.filter(isEnabled),
     subagents: enabled(keys.subagents),
-    tool_risks: risksOf(context, folder.risks, [...inputs.keys(), ...Object.keys(TEAM_INPUTS)]),
+    tool_risks: risksOf(context, folder.risks, [...possible.keys()], (name) => mayBeRemote(name, sources)),
   };
 }
 
-function checkNames({ config: { keys, file }, report }: Context): void {
-  for (const name of Object.keys(keys.runners).filter((name) => Object.hasOwn(keys.mcp_servers, name))) {
-    report.error(file.at("runners", name), `${quote(name)} is in \`mcp_servers\` too; choose another name`);
+const builtinNamed = ({ tools }: AgentFormat, name: string) => tools.find((tool) => tool.name === name);
+
+function checkNames({ format, keys, file, report }: CompileContext): void {
+  for (const [source, [first, ...others]] of Map.groupBy(toolSourcesOf(format, keys), ({ source }) => source)) {
+    for (const { key } of others)
+      report.error(file.at(key, source), `${quote(source)} is in \`${first?.key}\` too; choose another name`);
   }
   for (const section of ["http_tools", "subagents"] as const) {
     for (const name of Object.keys(keys[section])) {
       const taken = (by: string) =>
         report.error(file.at(section, name), `${quote(name)} is ${by}; choose another name`);
-      if (RESERVED_TOOLS.includes(name)) taken("a built-in tool");
+      if (builtinNamed(format, name)) taken("a built-in tool");
       else if (section === "subagents" && Object.hasOwn(keys.http_tools, name)) taken("in `http_tools` too");
     }
   }
 }
 
 function builtinsOf(
-  { config: { keys, file }, report }: Context,
-  { hasSkills, hasDelegates }: Folder,
+  { format, keys, file, report }: CompileContext,
+  folder: FolderFacts,
   code: CodeOutline | undefined,
-): BuiltinName[] {
-  const named: readonly string[] = keys.tools ?? DEFAULT_BUILTINS;
-  const configured: Partial<Record<BuiltinName, boolean>> = {
-    load_skill: named.includes("load_skill") && hasSkills,
-    load_skill_file: named.includes("load_skill_file") && hasSkills,
-    web_fetch: keys.web_hosts.length > 0,
-    ask_helpers: named.includes("ask_helpers") || keys.helper_model !== undefined,
-    delegate: hasDelegates,
-    send_email: named.includes("send_email") && keys.email !== undefined,
-  };
-  const isOffered = (name: BuiltinName) => configured[name] ?? named.includes(name);
+): ToolDeclaration[] {
+  const listable = format.tools.filter(({ offered }) => offered !== "atRunTime");
+  const isOffered = ({ name, offered, isImplied, requires }: ToolDeclaration) =>
+    ((keys.tools?.includes(name) ?? offered === "byDefault") || isImplied?.(folder)) &&
+    (requires?.isMet(folder) ?? true);
+
   for (const [index, name] of (keys.tools ?? []).entries()) {
     const at = file.at("tools", index);
-    const builtin = BUILTIN_NAMES.find((known) => known === name);
-    if (Object.hasOwn(TEAM_INPUTS, name)) continue;
+    const builtin = builtinNamed(format, name);
+    if (builtin?.offered === "atRunTime") continue;
     if (builtin) {
-      if (!isOffered(builtin)) report.warn(at, `${quote(name)} is not offered until the agent has ${NEEDS[builtin]}`);
+      if (!isOffered(builtin))
+        report.warn(at, `${quote(name)} is not offered until the agent has ${builtin.requires?.description}`);
     } else if (
       Object.hasOwn(keys.http_tools, name) ||
       Object.hasOwn(keys.subagents, name) ||
@@ -109,23 +100,30 @@ function builtinsOf(
       report.error(at, `\`tools\` lists built-in tools only, and ${quote(name)} is offered without it; remove it here`);
     } else if (code?.tools.some((tool) => tool.name === name)) {
       report.error(at, `\`tools\` lists built-in tools only; move ${quote(name)} to \`code_tools\``);
-    } else report.error(at, `There is no built-in tool ${quote(name)}; ${suggest(name, BUILTIN_NAMES)}`);
+    } else
+      report.error(
+        at,
+        `There is no built-in tool ${quote(name)}; ${suggest(
+          name,
+          listable.map((tool) => tool.name),
+        )}`,
+      );
   }
-  return BUILTIN_NAMES.filter(isOffered);
+  return listable.filter(isOffered);
 }
 
-function codeInputs({ config: { keys, file }, report }: Context, code: CodeOutline | undefined) {
+function codeInputs({ format, keys, file, report }: CompileContext, code: CodeOutline | undefined) {
   const deployed = new Map(code?.tools.map(({ name, inputSchema }) => [name, inputSchema]));
   return keys.code_tools.map((name, index) => {
     const say = (message: string) => report.error(file.at("code_tools", index), message);
     const rival = (["http_tools", "subagents"] as const).find((section) => Object.hasOwn(keys[section], name));
-    if (RESERVED_TOOLS.includes(name)) say(`${quote(name)} is a built-in tool; move it to \`tools\``);
+    if (builtinNamed(format, name)) say(`${quote(name)} is a built-in tool; move it to \`tools\``);
     else if (rival) say(`${quote(name)} is in \`${rival}\` too; choose another name there`);
     else if (code && !deployed.has(name)) {
       const remedy = deployed.size > 0 ? suggest(name, [...deployed.keys()]) : "give it to createHoldfast, and deploy";
       say(`This deployment's code has no tool ${quote(name)}; ${remedy}`);
     }
-    return [name, deployed.get(name) ?? {}] as const;
+    return [name, () => deployed.get(name) ?? {}] as const;
   });
 }
 
@@ -135,43 +133,44 @@ function withBoundInputs({ input_schema, bind }: HttpToolSpec): JsonObject {
   return { ...input_schema, properties: { ...propertiesOf(input_schema), ...Object.fromEntries(bound) } };
 }
 
-function checkSubagentTools(context: Context, offered: string[], isEnabled: (name: string) => boolean): void {
-  const { keys, file } = context.config;
+function checkSubagentTools(
+  context: CompileContext,
+  offered: string[],
+  isRemote: (name: string) => boolean,
+  isEnabled: (name: string) => boolean,
+): void {
+  const { keys, file } = context;
   const lendable = offered.filter((name) => !Object.hasOwn(keys.subagents, name));
   for (const [subagent, { tools = [] }] of Object.entries(keys.subagents)) {
     for (const [index, name] of tools.entries()) {
-      if (lendable.includes(name) || mayBeRemote(name, keys) || !isEnabled(subagent)) continue;
+      if (lendable.includes(name) || isRemote(name) || !isEnabled(subagent)) continue;
       const message = `A sub-agent has only its agent's tools, and no sub-agents, so not ${quote(name)}`;
       context.report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, lendable)}`);
     }
   }
 }
 
-function checkRequiredTools({ config: { keys, file }, report }: Context, offered: string[]): void {
-  for (const [index, name] of (keys.review?.required_tools ?? []).entries()) {
-    if (offered.includes(name) || mayBeRemote(name, keys)) continue;
-    report.error(
-      file.at("review", "required_tools", index),
-      `The agent has no tool ${quote(name)}; ${suggest(name, offered)}`,
-    );
-  }
-}
-
-function risksOf(context: Context, classified: Folder["risks"], tools: string[]): Record<string, Risk> {
-  const { config, report } = context;
+function risksOf(
+  context: CompileContext,
+  classified: Folder["risks"],
+  tools: string[],
+  isRemote: (name: string) => boolean,
+): Record<string, Risk> {
+  const { format, keys, file, report } = context;
   const risks = [...classified].flatMap(([name, risk]) => {
-    if (name === "send_email" && risk.value !== "high_risk") {
-      report.error(risk.at, "`send_email` is always high_risk, since a mail cannot be called back; remove this");
+    const reason = builtinNamed(format, name)?.alwaysHighRisk;
+    if (reason && risk.value !== "high_risk") {
+      report.error(risk.at, `${quote(name)} is always high_risk, since ${reason}; remove this`);
       return [];
     }
-    if (!tools.includes(name) && !mayBeRemote(name, config.keys)) {
-      const meant = RESERVED_TOOLS.includes(name) ? undefined : closest(name, tools);
+    if (!tools.includes(name) && !isRemote(name)) {
+      const meant = builtinNamed(format, name) ? undefined : closest(name, tools);
       if (meant) report.error(risk.at, `The agent has no tool ${quote(name)}; did you mean ${quote(meant)}?`);
       else report.warn(risk.at, `The agent has no tool ${quote(name)}, so this has no effect; remove it`);
       return [];
     }
     const key = `http_tools.${name}.risk`;
-    const own = valueAt(config.file.value, key) === undefined ? undefined : config.keys.http_tools[name]?.risk;
+    const own = valueAt(file.value, key) === undefined ? undefined : keys.http_tools[name]?.risk;
     choose(context, key, own, risk);
     return own === undefined ? [[name, risk.value] as const] : [];
   });

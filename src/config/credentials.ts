@@ -25,10 +25,10 @@ function textsIn(value: unknown, path: string[] = []): (Located & { parent?: str
   return Object.entries(value).flatMap(([key, inner]) => textsIn(inner, [...path, key]));
 }
 
-/** Each secret that a configuration names, as `secret: NAME` or as `${secrets.NAME}`. */
-export const secretsNamedIn = (configuration: unknown): Located[] =>
+/** Each secret that a configuration names. Unless its `names` are known, a key that ends in `secret` is taken to hold one. */
+export const secretsNamedIn = (configuration: unknown, names?: string[]): Located[] =>
   textsIn(configuration).flatMap(({ field, key, text }) =>
-    NAMING_KEY.test(key) && SecretName.safeParse(text).success
+    (names?.includes(text) ?? (NAMING_KEY.test(key) && SecretName.safeParse(text).success))
       ? [{ field, text }]
       : secretNames(text).map((name) => ({ field, text: name })),
   );

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { isJsonObject } from "../contract/json.ts";
 import { readYaml, type YamlFile } from "./checked-yaml.ts";
+import type { AgentFormat } from "./format.ts";
 import { inheritedPrefix, MAX_PARENTS } from "./inherited-paths.ts";
 import { mergeYaml } from "./keys/merge.ts";
 import { quote, type Report } from "./report.ts";
@@ -22,7 +23,7 @@ export interface Layer {
   yaml: YamlFile | undefined;
 }
 
-export interface Inheritance {
+export interface Inherited {
   /** Each parent before its children, so the agent's own folder is last. */
   layers: Layer[];
   /** Of each name, the file of the nearest folder that has it. */
@@ -32,7 +33,7 @@ export interface Inheritance {
 }
 
 /** The folder laid over those that it extends. A later entry wins over an earlier one, and a child over its parents. */
-export function inherit(files: ReadonlyMap<string, string>, report: Report): Inheritance {
+export function inherit(format: AgentFormat, files: ReadonlyMap<string, string>, report: Report): Inherited {
   const layers = new Map<string, Layer>();
   let met = 0;
 
@@ -62,7 +63,11 @@ export function inherit(files: ReadonlyMap<string, string>, report: Report): Inh
   const sources = [...new Map(all.flatMap(({ sources }) => [...sources]))].sort(([a], [b]) => (a < b ? -1 : 1));
   const [first, ...rest] = yamls.map(withoutExtends);
   const isWhole = first && yamls.length === all.length;
-  return { layers: all, sources: new Map(sources), yaml: isWhole ? rest.reduce(mergeYaml, first) : undefined };
+  return {
+    layers: all,
+    sources: new Map(sources),
+    yaml: isWhole ? rest.reduce((parent, child) => mergeYaml(format, parent, child), first) : undefined,
+  };
 }
 
 function withoutExtends(file: YamlFile): YamlFile {

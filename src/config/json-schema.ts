@@ -1,10 +1,10 @@
 import * as z from "zod";
+import type { AgentFormat } from "./format.ts";
 import { Extends } from "./inherit.ts";
-import { AgentYaml } from "./keys/agent-yaml.ts";
 
 /** agent.yaml as editors know it. What JSON Schema cannot say, such as that a cron line parses, is left to the compiler. */
-export function agentYamlSchema(): Record<string, unknown> {
-  const written = AgentYaml.extend({ extends: Extends }).meta({ title: "Holdfast agent.yaml" });
+export function agentYamlSchema({ schema }: AgentFormat): Record<string, unknown> {
+  const written = schema.extend({ extends: Extends }).meta({ title: "Holdfast agent.yaml" });
   return z.toJSONSchema(written, { io: "input", unrepresentable: "any", target: "draft-7", override: allowShorthand });
 }
 

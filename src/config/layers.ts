@@ -1,3 +1,4 @@
+import type { AgentFormat } from "./format.ts";
 import type { Layer } from "./inherit.ts";
 import { checkInheritedLimits } from "./inherited-limits.ts";
 import { type ModelFile, readModelFile } from "./markdown/model.ts";
@@ -8,13 +9,18 @@ import type { Report } from "./report.ts";
 // not mention one must not lift it.
 
 /** `layers` has the agent's own folder last. */
-export function readLayers(layers: Layer[], agent: string, report: Report): { model: ModelFile; tools: ToolsFile } {
+export function readLayers(
+  format: AgentFormat,
+  layers: Layer[],
+  agent: string,
+  report: Report,
+): { model: ModelFile; tools: ToolsFile } {
   const read = layers.map((layer) => ({
     ...layer,
     model: readModelFile(layer.sources.get("model.md"), report),
     tools: readToolsFile(layer.sources.get("tools.md"), agent, report),
   }));
-  checkInheritedLimits(read, report);
+  checkInheritedLimits(format, read, report);
 
   const models = read.filter(({ sources }) => sources.has("model.md")).map(({ model }) => model);
   const tools = read.map(({ tools }) => tools);

@@ -1,12 +1,12 @@
 import type { Diagnostic } from "../contract/agents.ts";
-import { isEvalFile, readSuite } from "../features/evals/suite.ts";
 import { compileAgent } from "./compile.ts";
+import type { AgentFormat } from "./format.ts";
 import { parseNote } from "./note.ts";
 import { isNote, isSource } from "./paths.ts";
 import { sizeProblem, sourceProblem } from "./sources.ts";
 
-/** What a commit of the whole folder would say, but for what depends on the deployment: providers and prices. And what an eval would. */
-export function validateFolder(name: string, files: ReadonlyMap<string, Buffer>): Diagnostic[] {
+/** What a commit of the whole folder would say, but for what depends on the deployment: providers and prices. */
+export function validateFolder(format: AgentFormat, name: string, files: ReadonlyMap<string, Buffer>): Diagnostic[] {
   const sources = [...files].filter(([path]) => isSource(path));
   const unreadable = sources.flatMap(([path, bytes]): Diagnostic[] => {
     const message = sourceProblem(bytes);
@@ -19,10 +19,10 @@ export function validateFolder(name: string, files: ReadonlyMap<string, Buffer>)
   if (message) return [{ severity: "error", path: "agent.yaml", message }];
 
   const notes = [...files].filter(([path]) => isNote(path));
-  const evals = [...files].filter(([path]) => isEvalFile(path));
+
   return [
-    ...compileAgent({ name, files: texts }).diagnostics,
-    ...readSuite(new Map(evals.map(([path, bytes]) => [path, bytes.toString()]))).diagnostics,
+    ...compileAgent(format, { name, files: texts }).diagnostics,
+    ...format.extensions.flatMap((extension) => extension.validateFiles?.(files) ?? []),
     ...notes.flatMap(([path, bytes]) => parseNote(path, bytes.toString()).diagnostics),
   ];
 }

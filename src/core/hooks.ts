@@ -1,48 +1,118 @@
 import type { AgentSpec } from "../config/agent-spec.ts";
-import type { LoggedStep, RunRequest, RunState } from "./runs/steps/steps.ts";
+import type { AnswerDestination } from "../contract/destinations.ts";
+import type { RunEvent } from "../contract/events.ts";
+import type { Run } from "../contract/runs.ts";
+import type { Settings } from "../contract/settings.ts";
+import type { ExtraPayers } from "./budget/holds.ts";
+import type { AnswerCheck } from "./runs/loop/actions.ts";
+import type { RunRequest, Task } from "./runs/request.ts";
+import type { LoggedStep, RunState } from "./runs/steps/steps.ts";
 import type { Workflow } from "./runs/workflows/workflow.ts";
-import type { Tool } from "./tools/tool.ts";
+import type { RunScript } from "./tools/hooks.ts";
+import type { HeldNotes, Tool } from "./tools/tool.ts";
 
-/** How a feature that builds on runs, such as schedules, takes part in an agent's life. */
+/** Something other than a caller that starts runs. Nobody is waiting for such a run, so it outlasts a longer outage. */
+export interface Trigger {
+  /** Whether a run that a cap skips raises an alert. */
+  alertsIfSkipped: boolean;
+  /** Where answers go, by the `origin` of a run. A trigger that has only one source uses the empty name. */
+  destinations(spec: AgentSpec): Record<string, { deliver?: AnswerDestination } | undefined>;
+}
+
+/** How a feature takes part in an agent's life. The hooks that lie on every run's path must be quick. */
 export interface AgentHooks {
-  /** In the transaction of a commit that changes the configuration. The vault still has the old spec. */
+  /** In the transaction of a commit that changes the configuration. `files.spec` is still the old one. */
   onConfigured?(spec: AgentSpec): void;
-  /** Completes the order of a run that is about to be stored. It is on the path of every run, so it must be quick. */
-  onAccepting?(request: RunRequest, id: string): RunRequest;
-  /** In the transaction that stores a run. It is on the path of every run, so it must be quick. */
-  onAccepted?(run: RunState): void;
-  /** The commits, beside the order's own `pin`, whose configuration the runs below it will have. */
+
+  // Starting a run
+
+  /** By the `trigger` of their runs. */
+  triggers?: Record<string, Trigger>;
+  /** Throws if the task cannot be done. It is not called for a pinned conversation, whose configuration is not loaded yet. */
+  validateTask?(task: Task): void;
+  /** Completes the request of a run that is about to be stored. */
+  prepareRequest?(request: RunRequest, id: string): RunRequest;
+  /** The fields that a run takes over from the run that led to it. */
+  inherit?(from: RunState, as: "child" | "followUp" | "retry"): Partial<RunRequest> | undefined;
+  /** The commits, beside the request's own `pin`, whose configuration the runs below it will have. */
   pinsOf?(request: RunRequest): string[];
-  /** Before a run of a chain starts. Gives text for its prompt, or throws to end it. */
-  admit?(run: RunState): Promise<string | undefined>;
-  /** Just after a step is stored. It is on the path of every run, so it must be quick and never throw. */
+  /** In the transaction that stores a run. */
+  onAccepted?(run: RunState): void;
+  /** Before a run's first step. Gives text for its prompt, or throws to end it. */
+  beforeStart?(run: RunState): Promise<string | undefined>;
+
+  // Running
+
+  /** Code-driven kinds of run, by name. */
+  workflows?: Record<string, Workflow>;
+  /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */
+  refreshTools?(spec: AgentSpec): Promise<string[]>;
+  /** Tools that are known only at run time, such as a server's. */
+  tools?(spec: AgentSpec): Tool[];
+  /** Evaluates the `script` of a hook in agent.yaml. */
+  runScript?: RunScript;
+  /** Who pays for a run's calls, beside the run and the runs above it. */
+  payersOf?(request: RunRequest): ExtraPayers | undefined;
+  answerCheck?: AnswerCheck;
+  /** Where a run's notes go, if they must not be written yet. */
+  heldNotes?(run: RunState, signal: AbortSignal): HeldNotes | undefined;
+  /** After a step has been stored. */
   onStep?(run: RunState, step: LoggedStep): void;
   /** In the transaction that gives a run its final status. */
   onEnded?(run: RunState): void;
-  /** Starts whatever is due, detached. Called whenever the agent looks for work, which is often. */
-  runDueWork?(): void;
-  /** When `tend` is next needed, going only by what is stored. Infinity for never. */
-  dueAt?(): number;
-  /** Whether `tend` and `dueAt` are called even while the agent has no files. */
-  beforeFirstCommit?: true;
-  /** When the Cron Trigger's sweep comes by, for work that can wait minutes. */
-  onSweep?(): void;
-  /** In the transaction that erases the agent. */
-  erase?(): void;
-  /** In the transaction that deletes a session. */
-  eraseSession?(session: string): void;
-  /** The same, in another agent, to which that session had delegated this run. */
-  eraseDelegate?(run: RunState): void;
-  /** The runs of this agent that may have gone on from this one, without being below it. They are erased with it. */
-  sequelsOf?(run: RunState): string[];
-  /** In the transaction that erases these runs, with their session or with the run that they worked for. */
-  eraseRuns?(ids: string[]): void;
+
+  // Showing a run
+
+  /** Adds to the run as the API shows it. */
+  view?(run: RunState, view: Run): Partial<Run> | undefined;
+  /** The event for one of its own kinds of step. */
+  eventOf?(step: LoggedStep): RunEvent | undefined;
+  /** Names by which the run's events can be filtered. */
+  labelsOf?(request: RunRequest): Record<string, string | undefined>;
   /** Whether the prompt and the tool list of this run may have been deleted. */
   hasPrunedRequests?(run: RunState): boolean;
-  /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */
-  refreshTools?(spec: AgentSpec): Promise<string[]>;
-  /** The tools that it offers this agent, from memory or SQLite. */
-  tools?(spec: AgentSpec): Tool[];
-  /** The kinds of run that it adds, by name. */
-  workflows?: Record<string, Workflow>;
+
+  // Timed work
+
+  /** Starts whatever is due, without waiting for it. Called whenever the agent looks for work, which is often. */
+  runDueWork?(): void;
+  /** When `runDueWork` is next needed, from stored state alone. Infinity for never. */
+  dueAt?(): number;
+  /** Whether those two are called even while the agent has no files. */
+  beforeFirstCommit?: true;
+  /** Called by the Cron Trigger, for work that can wait minutes. */
+  onSweep?(settings: Settings): void;
+
+  // Erasing. Each is called in the transaction that erases.
+
+  erase?(): void;
+  eraseSession?(session: string): void;
+  /** A run that a deleted session of another agent had delegated here. */
+  eraseDelegate?(run: RunState): void;
+  eraseRuns?(ids: string[]): void;
+  /** The runs that continue this one without being its children. They are erased with it. */
+  followUpsOf?(run: RunState): string[];
 }
+
+interface Hooked {
+  hooks: AgentHooks[];
+}
+
+export const triggersOf = ({ hooks }: Hooked): Partial<Record<string, Trigger>> =>
+  Object.assign({}, ...hooks.map(({ triggers }) => triggers));
+
+export const inheritedFields = (
+  { hooks }: Hooked,
+  from: RunState,
+  as: "child" | "followUp" | "retry",
+): Partial<RunRequest> => Object.assign({}, ...hooks.map((hook) => hook.inherit?.(from, as)));
+
+export const labelsOf = ({ hooks }: Hooked, request: RunRequest): Record<string, string | undefined> =>
+  Object.assign({}, ...hooks.map((hook) => hook.labelsOf?.(request)));
+
+/** Whether nobody is waiting for the run's answer. */
+export const isUnattended = (runtime: Hooked, { unattended, origin, trigger }: RunRequest): boolean =>
+  unattended ?? (origin !== undefined || triggersOf(runtime)[trigger] !== undefined);
+
+export const answerChecksOf = ({ hooks }: Hooked): AnswerCheck[] =>
+  hooks.flatMap(({ answerCheck }) => answerCheck ?? []);

@@ -1,16 +1,13 @@
 import { drizzle } from "drizzle-orm/durable-sqlite";
 import type { NewAlert } from "../contract/alerts.ts";
-import { type Notice, parkedAlert } from "../features/alerts/notices.ts";
-import type { TeamMessage } from "../features/teams/messages.ts";
-import { formatOf, latestFormat, type Migrations, migrateTo, refuseNewer, refuseSealed } from "../storage/format.ts";
+import { markOpened } from "../storage/backup/object-store.ts";
+import { formatOf, latestFormat, migrateTo, refuseNewer, refuseSealed } from "../storage/format.ts";
 import { Outbox } from "../storage/outbox.ts";
-import { agentOf, type Env, ledgerOf, notifierOf, teamOf } from "../worker/env.ts";
 import type { LedgerEntry } from "./ledger/entries.ts";
-import { writeEntries } from "./ledger/write.ts";
-import type { AgentMessage } from "./runs/messages.ts";
+import type { ObjectOptions } from "./platform.ts";
+import type { AgentMessage, AgentPort } from "./runs/messages.ts";
 
 interface Options {
-  migrations: Migrations;
   /** The agent whose object this is; null for the other objects. */
   owner: string | null;
   onDue: () => void;
@@ -19,18 +16,13 @@ interface Options {
   complete?: (entries: LedgerEntry[]) => LedgerEntry[];
 }
 
-const opened = new WeakSet<DurableObjectState>();
-
-/** Whether the object has some of its storage in memory, and may have work under way. */
-export const isOpened = (ctx: DurableObjectState): boolean => opened.has(ctx);
-
 /** An object's migrated database and its outbox, with the routes that every object has. */
-export function openStorage(ctx: DurableObjectState, env: Env, options: Options) {
-  const { migrations, owner, onDue, isBusy, complete = (entries) => entries } = options;
+export function openStorage({ ctx, platform, migrations }: ObjectOptions, options: Options) {
+  const { owner, onDue, isBusy, complete = (entries) => entries } = options;
   refuseSealed(ctx.storage.kv);
   const [found, latest] = [formatOf(ctx.storage.sql), latestFormat(migrations)];
   refuseNewer(`The storage of ${ctx.id.name ?? "an object"}`, found, latest);
-  opened.add(ctx);
+  markOpened(ctx);
   if (found < latest) {
     const migrated = migrateTo(ctx.storage, migrations, latest);
     // If it failed, this resets the object.
@@ -45,17 +37,31 @@ export function openStorage(ctx: DurableObjectState, env: Env, options: Options)
     isBusy,
     onParked: (row) => raise(parkedAlert(row, owner, Date.now())),
   });
-  const ledger = outbox.sender<LedgerEntry>("ledger", (entries) => writeEntries(ledgerOf(env), complete(entries)), {
+  const ledger = outbox.sender<LedgerEntry>("ledger", (entries) => platform.writeLedger(complete(entries)), {
+    survivesRestore: true,
     patient: true,
   });
-  const agents = outbox.sender<AgentMessage>("agent", (messages, name) => agentOf(env, name).receive(name, messages));
-  const notices = noticeRoute(outbox, env);
-  const raise = (alert: NewAlert): void => notices.add({ kind: "alert", alert, at: Date.now() });
+  const agents = outbox.sender<AgentMessage>(
+    "agent",
+    (messages, name) => platform.object<AgentPort>("Agent", name).receive(name, messages),
+    { survivesRestore: ["cancel", "erase", "report", "refresh"] },
+  );
+  const raise = platform.alertSender(outbox);
   return { db, outbox, ledger, agents, raise };
 }
 
-export const teamRoute = (outbox: Outbox, env: Env) =>
-  outbox.sender<TeamMessage>("team", (messages, name) => teamOf(env, name).receive(messages));
-
-export const noticeRoute = (outbox: Outbox, env: Env) =>
-  outbox.sender<Notice>("notifier", (notices) => notifierOf(env).receive(notices));
+function parkedAlert(
+  row: { id: number; destination: string; reason: string },
+  agent: string | null,
+  now: number,
+): NewAlert {
+  const message = `A message to ${row.destination} was refused for good, and is kept unsent: ${row.reason}`;
+  return {
+    id: `outbox.parked/${agent}/${row.id}/${now}`,
+    type: "outbox.parked",
+    agent,
+    run_id: null,
+    message,
+    data: row,
+  };
+}

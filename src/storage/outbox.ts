@@ -1,6 +1,6 @@
 import { and, count, eq, gt, isNull, lte, sql } from "drizzle-orm";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
-import { type Clock, type Database, firstBy, given } from "../storage/database.ts";
+import { type Clock, type Database, firstBy, given } from "./database.ts";
 import { outbox } from "./outbox-schema.ts";
 
 /** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
@@ -41,6 +41,16 @@ export interface OutboxSender<Message> {
   piggyback<Result>(call: (messages: Message[]) => Promise<Result>): Promise<Result>;
 }
 
+export interface SenderOptions {
+  /**
+   * Whether its waiting messages, or those of these kinds, are still sent after a restore. Only a message that brings
+   * another store up to date may be: the deployment that was backed up may have acted on any other.
+   */
+  survivesRestore: boolean | string[];
+  /** Nobody acts on its messages, so a busy owner lets more of them gather. */
+  patient?: boolean;
+}
+
 /** Rows that do not get through: parked for `refusal`, or else being tried again. */
 export interface OutboxProblem {
   destination: string;
@@ -75,6 +85,7 @@ export class Outbox {
   readonly #options: OutboxOptions;
   readonly #queries;
   readonly #delivers = new Map<string, (rows: Row[], address: string) => Promise<void>>();
+  readonly #survivors = new Map<string, SenderOptions["survivesRestore"]>();
   readonly #patient = new Set<string>();
   readonly #destinations = new Map<string, Destination>();
 
@@ -106,8 +117,12 @@ export class Outbox {
     for (const { name } of waiting) this.#destination(name).dueAt = options.now();
   }
 
-  /** Nobody acts on the messages of a `patient` route, so a busy owner lets more of them gather. */
-  sender<Message>(kind: string, deliver: Deliver<Message>, { patient = false } = {}): OutboxSender<Message> {
+  sender<Message>(
+    kind: string,
+    deliver: Deliver<Message>,
+    { survivesRestore, patient = false }: SenderOptions,
+  ): OutboxSender<Message> {
+    this.#survivors.set(kind, survivesRestore);
     const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
     this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
     if (patient) this.#patient.add(`${kind}:`);
@@ -142,6 +157,23 @@ export class Outbox {
       .all()
       .filter(({ destination, refusal }) => refusal !== null || this.#destination(destination).failures > 0)
       .map((trouble) => ({ ...trouble, destination: trouble.destination.replace(/:$/, "") }));
+  }
+
+  /** Call it before the first `await` after a restore, when the outbox would drain. Gives how many rows it dropped. */
+  dropAfterRestore(): number {
+    const { db } = this.#options;
+    const kind = sql<string>`ifnull(${outbox.message} ->> '$.kind', '')`;
+    const rows = db
+      .select({ id: outbox.id, destination: outbox.destination, kind })
+      .from(outbox)
+      .where(isNull(outbox.parked))
+      .all();
+    const dropped = rows.filter((row) => {
+      const survives = this.#survivors.get(row.destination.split(":", 1).join()) ?? false;
+      return Array.isArray(survives) ? !survives.includes(row.kind) : !survives;
+    });
+    this.#queries.confirm.run({ ids: JSON.stringify(dropped.map(({ id }) => id)) });
+    return dropped.length;
   }
 
   drainDue(): void {

@@ -1,27 +1,31 @@
 import pMap from "p-map";
 import { messageOf } from "../contract/errors.ts";
 import { HOUR_MS } from "../contract/limits.ts";
-import { cancelErasedRuns } from "../core/ledger/write.ts";
-import { agentOf, type Env, feedOf, fleetOf, ledgerOf, notifierOf, teamOf } from "./env.ts";
+import { agentOf, cancelErasedRuns, fleetOf, type Platform } from "../core/index.ts";
+import { isStoreClosed } from "../storage/format.ts";
+import { FEATURES } from "./features.ts";
 
 const AGENTS_AT_ONCE = 10;
 const ANSWER_WITHIN_MS = 20_000;
 
 /** Wakes agents in rotation, since an alarm gives up after six retries, and alerts for one that does not answer. */
-export async function sweep(env: Env): Promise<void> {
-  if (await fleetOf(env).restore.unfinished()) return;
-  const { retention } = (await fleetOf(env).currentSettings()).settings;
-  const prunes = Object.values(retention).some((days) => days !== null);
+export async function sweep(platform: Platform): Promise<void> {
+  const current = await fleetOf(platform)
+    .currentSettings()
+    .catch((error: unknown) => {
+      // A restore is under way.
+      if (!isStoreClosed(error)) throw error;
+    });
+  if (!current) return;
   const wakeUp = async (agent: string) => {
-    const patience = new AbortController();
+    const timeout = new AbortController();
     const silence = scheduler
-      .wait(ANSWER_WITHIN_MS, patience)
+      .wait(ANSWER_WITHIN_MS, timeout)
       .then(() => Promise.reject(new Error("It did not answer in time.")));
     try {
-      await Promise.race([agentOf(env, agent).sweep(), silence]);
-      if (prunes) await Promise.race([agentOf(env, agent).prune(retention), silence]);
+      await Promise.race([agentOf(platform, agent).sweep(current.settings), silence]);
     } catch (error) {
-      await fleetOf(env).raise({
+      await fleetOf(platform).raise({
         id: `agent.unresponsive/${agent}/${Math.floor(Date.now() / HOUR_MS)}`,
         type: "agent.unresponsive",
         agent,
@@ -30,15 +34,15 @@ export async function sweep(env: Env): Promise<void> {
         data: {},
       });
     } finally {
-      patience.abort();
+      timeout.abort();
     }
   };
   const wakeAgents = async () =>
-    pMap(await fleetOf(env).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
-  const wakeTeams = async () => Promise.all((await fleetOf(env).sweepTeams()).map((team) => teamOf(env, team).sweep()));
-  await wakeAgents()
-    .finally(() => notifierOf(env).sweep())
-    .finally(wakeTeams)
-    .finally(() => feedOf(env).sweep())
-    .finally(() => cancelErasedRuns(ledgerOf(env)));
+    pMap(await fleetOf(platform).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
+  const results = await Promise.allSettled([
+    wakeAgents(),
+    ...FEATURES.map(async (feature) => feature.sweep?.(platform)),
+    cancelErasedRuns(platform.ledger),
+  ]);
+  for (const result of results) if (result.status === "rejected") throw result.reason;
 }

@@ -2,7 +2,7 @@ import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
-import { runs } from "../../src/core/ledger/schema.ts";
+import { ledgerRuns } from "../../src/core/ledger/schema.ts";
 import { cancelErasedRuns } from "../../src/core/ledger/write.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
@@ -45,11 +45,11 @@ test("a deleted run that was left unfinished in the ledger is cancelled, and no 
     { id: "c", revision: 1, status: "queued" },
   ];
   ledger
-    .insert(runs)
+    .insert(ledgerRuns)
     .values(rows.map((row) => ({ ...run, ...tokens, ...row })))
     .run();
   cancelErasedRuns(ledger);
-  expect(ledger.select().from(runs).orderBy(runs.id).all()).toMatchObject([
+  expect(ledger.select().from(ledgerRuns).orderBy(ledgerRuns.id).all()).toMatchObject([
     { status: "cancelled", ended_at: 7 },
     { status: "succeeded", ended_at: 9 },
     { status: "queued", ended_at: null },

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { ROOT } from "../../src/cli/paths.ts";
 import { agentYamlSchema } from "../../src/config/json-schema.ts";
+import { agentFormat } from "../../src/worker/compiler.ts";
 import { openApiDocument } from "../../src/worker/http/openapi.ts";
 import { INTENDED_BREAKS } from "./intended-breaks.ts";
 import { commandsNow, migrationsNow, releases } from "./releases.ts";
@@ -28,7 +29,7 @@ test("the ledger's migrations only add, since the Worker before them goes on usi
 test.for(releases())(
   "the API, agent.yaml and the command differ from $version only where the changelog has an upgrade step",
   async ({ version, json }) => {
-    const roots = [json("agent.schema.json"), asJson(agentYamlSchema())];
+    const roots = [json("agent.schema.json"), asJson(agentYamlSchema(agentFormat))];
     const commands = await commandsNow();
     const breaks = [
       ...apiBreaks(json("openapi.json"), asJson(openApiDocument())),

@@ -1,10 +1,11 @@
 import { expect } from "vitest";
 import { compileAgent } from "../../src/config/compile.ts";
+import { agentFormat } from "../../src/worker/compiler.ts";
 
 export const MODEL = "model: claude-haiku-4-5\n";
 
 export function compile(files, { name = "ada", checkModel } = {}) {
-  return compileAgent({ name, files: new Map(Object.entries(files)) }, { checkModel });
+  return compileAgent(agentFormat, { name, files: new Map(Object.entries(files)) }, { checkModel });
 }
 
 /** A folder whose agent.yaml has a model on line 1, and then this text. */

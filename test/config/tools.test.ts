@@ -1,8 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { z } from "zod";
-import { BUILTIN_INPUTS } from "../../src/config/builtins.ts";
-import { secretEntries } from "../../src/config/secret-entries.ts";
-import { Capture } from "../../src/contract/memory.ts";
 import { errorsOf, specOf, warningsOf, withYaml } from "./folder.ts";
 
 const input_schema = {
@@ -95,9 +91,10 @@ describe("rules", () => {
     expect(warningsOf(withPay("allow: [pey]"))).toMatch(/did you mean `pay`/);
   });
 
-  test("rules know every input of atomic_capture", () => {
-    expect(Object.keys(BUILTIN_INPUTS.atomic_capture.properties)).toEqual(
-      Object.keys(z.toJSONSchema(Capture).properties),
+  test("a rule for a built-in tool is checked against the schema that the model is given", () => {
+    expect(warningsOf(withYaml("deny: [{tool: atomic_capture, when: {pinned: true}}]"))).toBe("");
+    expect(errorsOf({ "agent.yaml": "model: a/b\ndeny: [{tool: search_memory, when: {in: wicki}}]" })).toMatch(
+      /did you mean `wiki`/,
     );
   });
 });
@@ -167,10 +164,11 @@ describe("entries that name a secret", () => {
   });
 
   test("are found in any section", () => {
-    const written = { alerts: [{ url: "${secrets.U}" }, { url: "x" }], webhooks: { a: { secret: "S" }, b: {} } };
-    expect(secretEntries(written)).toEqual([
-      '{"entry":{"secret":"S"},"name":"a","section":"webhooks"}',
-      '{"entry":{"url":"${secrets.U}"},"section":"alerts"}',
-    ]);
+    const yaml = `model: a/b
+alerts: [{url: "\${secrets.U}"}, {url: "https://example.com"}]
+webhooks: {a: {scheme: github, secret: S, previous_secret: OLD}}`;
+    const { secret_entries, secret_names } = specOf({ "agent.yaml": yaml });
+    expect(secret_entries.map((entry) => JSON.parse(entry).section).sort()).toEqual(["alerts", "webhooks"]);
+    expect(secret_names.sort()).toEqual(["OLD", "S", "U"]);
   });
 });

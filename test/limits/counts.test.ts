@@ -5,7 +5,7 @@ import { Secrets } from "../../src/core/auth/secrets.ts";
 import { createToken, revokeToken } from "../../src/core/auth/tokens.ts";
 import { AgentRegistry } from "../../src/core/fleet/registry.ts";
 import { agents } from "../../src/core/fleet/schema.ts";
-import { runs } from "../../src/core/ledger/schema.ts";
+import { ledgerRuns } from "../../src/core/ledger/schema.ts";
 import { suiteIn } from "../../src/features/evals/plan.ts";
 import { logDays } from "../../src/features/folders/run-log.ts";
 import { TeamRegistry } from "../../src/features/teams/registry.ts";
@@ -26,7 +26,7 @@ test("an export reads years of runs in a few of the 1,000 queries that a request
       cost: 0,
       cost_estimated: false,
     }));
-    ledger.insert(runs).values(rows).run();
+    ledger.insert(ledgerRuns).values(rows).run();
   }
 
   const queries = vi.spyOn(ledger, "select");

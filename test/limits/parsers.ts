@@ -1,4 +1,5 @@
 // Each parser that Holdfast has of its own, with a text that it reads well.
+
 import { z } from "zod";
 import { readLog } from "../../src/cli/import/log.ts";
 import { compileAgent } from "../../src/config/compile.ts";
@@ -28,6 +29,7 @@ import { verifySignature } from "../../src/features/webhooks/signatures.ts";
 import { parseTextCalls } from "../../src/models/text-tools/parse.ts";
 import { ownerOf } from "../../src/storage/ids.ts";
 import { readCursor } from "../../src/storage/paging.ts";
+import { agentFormat } from "../../src/worker/compiler.ts";
 
 const lines = (...all) => `${all.join("\n")}\n`;
 const fence = (tag, ...inside) => [`\`\`\`${tag}`, ...inside, "```"].join("\n");
@@ -37,7 +39,7 @@ const MODEL = "model: claude-haiku-4-5\n";
 const inFolder =
   (path, yaml = MODEL) =>
   (text) =>
-    compileAgent({ name: "ada", files: new Map(Object.entries({ "agent.yaml": yaml, [path]: text })) });
+    compileAgent(agentFormat, { name: "ada", files: new Map(Object.entries({ "agent.yaml": yaml, [path]: text })) });
 
 const asDocument = (format) => async (text) =>
   toChunks(await extract({ source: "file", format, bytes: Buffer.from(text) }));

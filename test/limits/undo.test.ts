@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { FileStore } from "../../src/core/files/file-store.ts";
 import { planUndo } from "../../src/core/files/undo.ts";
+import { agentFormat } from "../../src/worker/compiler.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 /** A vault whose reads of R2 are counted. */
@@ -12,6 +13,7 @@ async function countingVault() {
     db: objectDatabase("agent"),
     blobs: { get, put: async (name, bytes) => stored.set(name, bytes), keyOf: (name) => name },
     now: () => 0,
+    format: agentFormat,
     code: { tools: [], hooks: [] },
     onConfigured() {},
   });

@@ -11,10 +11,14 @@ function open(deliver, db = objectDatabase("fleet")) {
   const heard = [];
   const clock = { now: 0 };
   const outbox = new Outbox({ db, now: () => clock.now, onDue() {}, onParked: (row) => parked.push(row) });
-  const route = outbox.sender("agent", async (messages, address) => {
-    await deliver?.(messages, address);
-    heard.push(...messages);
-  });
+  const route = outbox.sender(
+    "agent",
+    async (messages, address) => {
+      await deliver?.(messages, address);
+      heard.push(...messages);
+    },
+    { survivesRestore: true },
+  );
   return { db, clock, outbox, route, heard, parked };
 }
 

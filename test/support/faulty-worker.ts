@@ -73,9 +73,9 @@ export class Agent extends RealAgent {
     });
   }
 
-  async sweep() {
+  async sweep(settings) {
     await pass(this.env, "sweep", this.ctx.id.name);
-    super.sweep();
+    super.sweep(settings);
   }
 }
 

@@ -1,3 +1,4 @@
+import { agentFormat } from "../../worker/compiler.ts";
 import { command, type JsonOption } from "../command.ts";
 import { plural } from "../format.ts";
 import { locate } from "../packages/locate.ts";
@@ -17,7 +18,7 @@ export const validate = command({
     const dir = await locate(named, ".");
     const agent = await agentNameOf(dir, options.as);
     const { validateFolder } = await import("../../config/validate.ts");
-    const diagnostics = validateFolder(agent, (await readLocal(dir)).files);
+    const diagnostics = validateFolder(agentFormat, agent, (await readLocal(dir)).files);
     const errors = diagnostics.filter(({ severity }) => severity === "error").length;
 
     if ((options.strict ? diagnostics.length : errors) > 0) process.exitCode = 1;

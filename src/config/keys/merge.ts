@@ -1,29 +1,17 @@
 import { isJsonObject } from "../../contract/json.ts";
 import type { YamlFile } from "../checked-yaml.ts";
+import type { AgentFormat } from "../format.ts";
+import type { Inheritance } from "../key.ts";
 import type { KeyPath } from "../text/yaml.ts";
 
-/** A child adds to these and cannot shorten them, so that writing one rule never lifts a parent's gate. */
-const ADDED_TO = ["ask", "deny", "disabled_tools", "read_only_paths", "hooks", "alerts"];
-
-/** Of a named entry: the keys that only restrict it. One that replaces it keeps them, unless it sets them or nulls them. */
-const RESTRICTIONS: Record<string, string[]> = {
-  http_tools: ["max_calls", "bind"],
-  mcp_servers: ["tools"],
-  subagents: ["tools"],
-  webhooks: ["when"],
-  runners: [],
-};
-
-/** Half of one schema and half of another would be neither. */
-const WHOLE = ["output_schema"];
-
 /** A parent's agent.yaml with a child's laid over it. Each key still knows the file and line that it came from. */
-export function mergeYaml(parent: YamlFile, child: YamlFile): YamlFile {
+export function mergeYaml(format: AgentFormat, parent: YamlFile, child: YamlFile): YamlFile {
+  const inheritanceOf = (key: string) => format.keys.get(key)?.inherit ?? "replace";
   const [above, own] = [parent.value ?? {}, child.value ?? {}];
   if (!isJsonObject(above)) return parent;
   if (!isJsonObject(own)) return child;
 
-  const merged = Object.entries(own).map(([key, value]) => [key, mergeKey(key, above[key], value)]);
+  const merged = Object.entries(own).map(([key, value]) => [key, mergeKey(inheritanceOf(key), above[key], value)]);
   const entries = Object.entries({ ...above, ...Object.fromEntries(merged) });
 
   function at(...path: KeyPath) {
@@ -31,33 +19,35 @@ export function mergeYaml(parent: YamlFile, child: YamlFile): YamlFile {
     if (!isJsonObject(above) || !isJsonObject(own) || typeof key !== "string") return child.at(...path);
     const [theirs, ours] = [above[key], own[key]];
     if (ours === undefined) return (theirs === undefined ? child : parent).at(...path);
-    if (ADDED_TO.includes(key) && Array.isArray(theirs) && typeof inner === "number")
+    if (inheritanceOf(key) === "append" && Array.isArray(theirs) && typeof inner === "number")
       return inner < theirs.length ? parent.at(...path) : child.at(key, inner - theirs.length, ...rest);
     const isTheirs =
       isJsonObject(theirs) && isJsonObject(ours) && typeof inner === "string" && inner in theirs && !(inner in ours);
-    return (isTheirs && !WHOLE.includes(key) ? parent : child).at(...path);
+    return (isTheirs && inheritanceOf(key) !== "replace" ? parent : child).at(...path);
   }
 
   const value = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   return { ...child, value, at, blanks: [...parent.blanks, ...child.blanks] };
 }
 
-function mergeKey(key: string, theirs: unknown, ours: unknown): unknown {
-  if (key === "instructions" && typeof theirs === "string" && typeof ours === "string")
+function mergeKey(inherit: Inheritance, theirs: unknown, ours: unknown): unknown {
+  if (inherit === "append" && typeof theirs === "string" && typeof ours === "string")
     return `${theirs.trim()}\n\n${ours.trim()}`;
-  if (ADDED_TO.includes(key) && Array.isArray(theirs) && Array.isArray(ours)) return [...theirs, ...ours];
-  if (!isJsonObject(theirs) || !isJsonObject(ours) || WHOLE.includes(key)) return ours;
+  if (inherit === "append" && Array.isArray(theirs) && Array.isArray(ours)) return [...theirs, ...ours];
+  if (!isJsonObject(theirs) || !isJsonObject(ours) || inherit === "replace" || inherit === "append") return ours;
   // An entry is replaced whole, so a parent's secret header never follows a child's URL. Null takes an entry away.
   const entries = Object.entries({ ...theirs, ...ours })
     .filter(([name, entry]) => !(entry === null && isJsonObject(theirs[name])))
-    .map(([name, entry]) => [name, name in ours ? withRestrictions(key, theirs[name], entry) : entry]);
+    .map(([name, entry]) => [
+      name,
+      name in ours && inherit !== "merge" ? withRestrictions(inherit.byName.keep, theirs[name], entry) : entry,
+    ]);
   return Object.fromEntries(entries);
 }
 
 /** A lower risk is not kept: it was said of the parent's URL. */
-function withRestrictions(section: string, theirs: unknown, ours: unknown): unknown {
-  const keys = Object.hasOwn(RESTRICTIONS, section) ? RESTRICTIONS[section] : undefined;
-  if (!keys || !isJsonObject(theirs) || !isJsonObject(ours)) return ours;
+function withRestrictions(keys: string[], theirs: unknown, ours: unknown): unknown {
+  if (!isJsonObject(theirs) || !isJsonObject(ours)) return ours;
   const isHigh = ([, risk]: [string, unknown]) => risk === "high_risk";
   const kept = Object.entries(theirs).filter(
     (field) => keys.includes(field[0]) || (field[0] === "risk" && isHigh(field)),

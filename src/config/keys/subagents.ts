@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Input } from "../../contract/runs.ts";
 import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
 
 const Subagent = z.strictObject({
@@ -12,3 +13,7 @@ const Subagent = z.strictObject({
 export type SubagentSpec = z.infer<typeof Subagent>;
 
 export const Subagents = z.record(ToolName, Subagent).default({});
+
+export const SubagentInput = z.strictObject({
+  input: Input.describe("The whole task; it sees nothing of your conversation"),
+});

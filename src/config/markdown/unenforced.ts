@@ -1,4 +1,3 @@
-import { NEEDS_A_RUNNER } from "../../features/mcp/config.ts";
 import { MAX_DIAGNOSTICS, quote, type Report } from "../report.ts";
 import type { Source, Sources } from "../sources.ts";
 import { linesUnder, outlineOf } from "../text/markdown.ts";
@@ -41,3 +40,6 @@ function reportServers({ path, text }: Source, report: Report): void {
     report.warn({ path, line: heading.line }, message);
   }
 }
+
+export const NEEDS_A_RUNNER =
+  "it needs stdio, and a Worker cannot start a process; list it in the file of `holdfast runner`, and that runner under `runners`";

@@ -1,66 +1,82 @@
-import { DurableObject } from "cloudflare:workers";
+import type { Caller } from "../../contract/access.ts";
 import type { Decision } from "../../contract/approvals.ts";
 import type { Attachment } from "../../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../../contract/errors.ts";
 import type { PageQuery } from "../../contract/fields.ts";
-import type { FolderFile } from "../../contract/folders.ts";
-import type { RemoteQuery, RemoteReply } from "../../contract/remote.ts";
-import type { Retention } from "../../contract/settings.ts";
-import { isTimed, isUntouched, settleAgent } from "../../features/backup/settle.ts";
-import { listChanges, readVersions } from "../../features/folders/changes.ts";
-import { compareFolder, confirmVersions } from "../../features/folders/compare.ts";
-import { readRunTexts } from "../../features/folders/run-texts.ts";
-import { StoreRpc } from "../../storage/backup/object-store.ts";
+import type { Route } from "../../contract/routes.ts";
+import type { ExportFormat } from "../../contract/sessions.ts";
+import type { Settings } from "../../contract/settings.ts";
+import { objectStore } from "../../storage/backup/object-store.ts";
 import { isSealed, refuseSealed } from "../../storage/format.ts";
-import type { Env } from "../../worker/env.ts";
-import type { Code } from "../code.ts";
+import type { Deployment } from "../feature.ts";
 import type { Changes } from "../files/changes.ts";
+import { PASSAGE_TEXT } from "../files/search/search-index.ts";
+import type { ValidRequest } from "../http/route.ts";
+import { callMethod, type MethodCall } from "../methods.ts";
+import { type ObjectOptions, type Platform, PlatformObject } from "../platform.ts";
 import { acceptRun, type StartOptions } from "../runs/accept.ts";
 import { decideApproval, readApproval } from "../runs/approvals/approvals.ts";
 import { claimJob, failJob, finishJob } from "../runs/batches/helpers.ts";
 import { quoteFirstCall } from "../runs/batches/reserve.ts";
 import { readAttachment, storeAttachments } from "../runs/history/attachments.ts";
-import type { AgentMessage, HelperJob, HelperReport } from "../runs/messages.ts";
+import type { AgentMessage, AgentPort, HelperJob, HelperReport } from "../runs/messages.ts";
 import { listCalls } from "../runs/model-call/recorded-calls.ts";
-import { answerRemoteCall, listRemoteCalls, readRemoteCall } from "../runs/model-call/remote-calls.ts";
-import { cancelRun, receive } from "../runs/receive.ts";
+import { resolvePin } from "../runs/pins.ts";
+import { receive } from "../runs/receive.ts";
+import type { RunRequest } from "../runs/request.ts";
 import { planRetry, type RetryRights } from "../runs/retry.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { steerRun } from "../runs/steer.ts";
 import { awaitEvents, awaitMoreEvents, awaitRun, findRun } from "../runs/steps/follow.ts";
 import { wake } from "../runs/steps/record.ts";
-import type { RunRequest } from "../runs/steps/steps.ts";
 import { prepareRound, type RoundQuery } from "../runs/tool-calls/client-rounds.ts";
+import { exportPage } from "../sessions/export.ts";
+import { readSession } from "../sessions/read.ts";
 import { readOutput } from "../tools/output.ts";
+import { commitFiles, type OwnerCommit, readFile } from "./commits.ts";
 import { type WiredAgent, wireAgent } from "./create-runtime.ts";
-import { commitFiles, type OwnerCommit, readFile, restoreVersion } from "./files.ts";
-import { describeAgent, eraseAgent, setPaused } from "./lifecycle.ts";
+import { describeAgent } from "./lifecycle.ts";
 import { Profile } from "./profile.ts";
+import { isTimed, settleAgent } from "./restore.ts";
+import { CORE_AGENT_ROUTES } from "./routes.ts";
 
 /** One agent: its files, its runs, and its one alarm. */
-export class Agent extends DurableObject<Env> {
-  readonly #code: Code;
+export class Agent extends PlatformObject implements AgentPort {
+  readonly #deployment: Deployment;
   #wired: WiredAgent | undefined;
 
-  constructor(ctx: DurableObjectState, env: Env, code: Code) {
-    super(ctx, env);
-    this.#code = code;
-    if (!isSealed(ctx.storage.kv)) this.#load()?.runtime.scheduleWork();
+  constructor(options: ObjectOptions, deployment: Deployment) {
+    super(options);
+    this.#deployment = deployment;
+    if (!isSealed(this.ctx.storage.kv)) this.#load()?.runtime.scheduleWork();
   }
 
-  override alarm(): void {
+  alarm(): void {
     this.#wired?.revive();
   }
 
   /** From the Cron Trigger, in case the alarm has been lost. */
-  sweep(): void {
-    for (const hook of this.#wired?.runtime.hooks ?? []) hook.onSweep?.();
+  sweep(settings?: Settings): void {
     if (this.#wired?.revive() === false) throw new Error("It failed while looking for work.");
+    if (settings) for (const hook of this.#wired?.runtime.hooks ?? []) hook.onSweep?.(settings);
   }
 
-  /** From the Cron Trigger too. */
-  prune(retention: Retention): void {
-    this.#wired?.features.pruner.prune(retention);
+  /** Serves one of the `agentRoutes` of the core or of a feature. */
+  handle<R extends Route>(route: R, request: ValidRequest<R>): unknown {
+    const agent = this.#existing;
+    const own = CORE_AGENT_ROUTES[route];
+    if (own) return own(agent, request);
+    const handler = this.#deployment.features.map(({ agentRoutes }) => agentRoutes?.[route]).find(Boolean);
+    if (!handler) throw new Error(`This release does not know the route ${route}.`);
+    return handler(agent.host, request);
+  }
+
+  /** Runs one of a feature's `methods`. */
+  call(call: MethodCall): unknown {
+    return callMethod(this.#deployment.features, "Agent", call, (requires) => {
+      if (requires === "nothing") return this.#open(call.object).host;
+      return ((requires === "storage" && this.#wired) || this.#existing).host;
+    });
   }
 
   // The agent and its files
@@ -69,72 +85,27 @@ export class Agent extends DurableObject<Env> {
     return describeAgent(this.#existing);
   }
 
-  setPaused(paused: boolean, actor: string) {
-    return setPaused(this.#existing, paused, actor);
-  }
-
-  erase(actor: string) {
-    return eraseAgent(this.#existing, actor);
-  }
-
   commit(name: string, changes: Changes, options: OwnerCommit) {
     return commitFiles(this.#open(name).runtime, changes, options);
-  }
-
-  restore(version: string, options: Omit<OwnerCommit, "message">) {
-    return restoreVersion(this.#runtime, version, options);
   }
 
   readFile(path: string, version: string | undefined) {
     return readFile(this.#runtime, path, version);
   }
 
-  listFiles(query: PageQuery & { prefix: string }) {
-    return this.#runtime.files.tree.listFiles(query);
-  }
-
-  listVersions(query: PageQuery & { path?: string }) {
-    return this.#runtime.files.tree.listVersions(query);
-  }
-
-  listChanges(since: string | undefined) {
-    return listChanges(this.#runtime, since);
-  }
-
-  compareFolder(files: FolderFile[]) {
-    return compareFolder(this.#runtime, files);
-  }
-
-  confirmVersions(ids: string[]) {
-    return confirmVersions(this.#runtime, ids);
-  }
-
-  readRunTexts(ids: string[]) {
-    return readRunTexts(this.#runtime, ids);
-  }
-
-  readVersions(ids: string[]) {
-    return readVersions(this.#runtime, ids);
-  }
-
-  beginUpload(name: string) {
-    return this.#open(name).features.uploads.begin();
-  }
-
-  /** An upload may be what makes the agent. */
-  get uploads() {
-    return (this.#wired ?? this.#existing).features.uploads;
+  resolvePin(commit: string, caller: Caller) {
+    return resolvePin(this.#runtime, commit, caller);
   }
 
   // Runs
 
-  startRun(request: RunRequest, admission: StartOptions, wait: { waitS: number }) {
-    return awaitRun(this.#runtime, acceptRun(this.#runtime, request, admission), { ...wait, notForPeople: true });
+  startRun(request: RunRequest, options: StartOptions, wait: { waitS: number }) {
+    return awaitRun(this.#runtime, acceptRun(this.#runtime, request, options), { ...wait, notForPeople: true });
   }
 
   /** Gives the first page of events too, which saves a call. */
-  async streamRun(request: RunRequest, admission: StartOptions, after: number) {
-    const id = acceptRun(this.#runtime, request, admission);
+  async streamRun(request: RunRequest, options: StartOptions, after: number) {
+    const id = acceptRun(this.#runtime, request, options);
     return { id, page: await awaitEvents(this.#runtime, id, { after, waitMs: 0 }) };
   }
 
@@ -161,11 +132,6 @@ export class Agent extends DurableObject<Env> {
 
   readAttachment(id: string, position: number) {
     return readAttachment(this.#runtime.blobs, findRun(this.#runtime, id), position);
-  }
-
-  cancelRun(id: string) {
-    cancelRun(this.#runtime, id);
-    return awaitRun(this.#runtime, id, { waitS: 0 });
   }
 
   events(id: string, position: { after: number; waitMs: number }) {
@@ -195,76 +161,12 @@ export class Agent extends DurableObject<Env> {
     return decideApproval(this.#runtime, id, decision, actor);
   }
 
-  listRemoteCalls(query: RemoteQuery) {
-    return listRemoteCalls(this.#runtime, query);
+  readSession(name: string, query: PageQuery) {
+    return readSession(this.#runtime, name, query);
   }
 
-  readRemoteCall(id: string) {
-    return readRemoteCall(this.#runtime, id);
-  }
-
-  answerRemoteCall(id: string, reply: RemoteReply, actor: string) {
-    return answerRemoteCall(this.#runtime, id, reply, actor);
-  }
-
-  // Features with calls of their own
-
-  get sessions() {
-    return this.#existing.features.sessions;
-  }
-
-  get schedules() {
-    return this.#existing.features.schedules;
-  }
-
-  get learning() {
-    return this.#existing.features.learning;
-  }
-
-  get proposals() {
-    return this.#existing.features.proposals;
-  }
-
-  get goals() {
-    return this.#existing.features.goals;
-  }
-
-  get review() {
-    return this.#existing.features.review;
-  }
-
-  get evals() {
-    return this.#existing.features.evals;
-  }
-
-  get doctor() {
-    return this.#existing.features.doctor;
-  }
-
-  get webhooks() {
-    return this.#existing.features.webhooks;
-  }
-
-  get email() {
-    return this.#existing.features.email;
-  }
-
-  get memory() {
-    return this.#existing.features.memory;
-  }
-
-  get teams() {
-    return this.#existing.features.teams;
-  }
-
-  get alerts() {
-    return this.#existing.features.alerts;
-  }
-
-  // Backups
-
-  isUntouched() {
-    return isUntouched(this.#runtime);
+  exportSession(name: string, position: { format: ExportFormat; after: number }) {
+    return exportPage(this.#runtime, name, position);
   }
 
   get store() {
@@ -276,7 +178,7 @@ export class Agent extends DurableObject<Env> {
       await this.#wired?.runtime.ledger.flush();
       return { isTimed: this.#wired !== undefined && isTimed(this.#wired) };
     };
-    return new StoreRpc(this.ctx, { kind: "agent", settle, report });
+    return objectStore({ ctx: this.ctx, migrations: this.migrations, virtualTables: [PASSAGE_TEXT], settle, report });
   }
 
   // From other objects
@@ -317,14 +219,16 @@ export class Agent extends DurableObject<Env> {
 
   #load(): WiredAgent | undefined {
     const profile = Profile.load(this.ctx.storage.kv);
-    this.#wired ??= profile && wireAgent(this.ctx, this.env, profile, this.#code);
+    this.#wired ??= profile && wireAgent(this, this.#deployment, profile);
     return this.#wired;
   }
 
   /** Storage is made only here, so that asking after agents that do not exist leaves nothing behind. */
   #open(name: string): WiredAgent {
     if (!this.#wired) refuseSealed(this.ctx.storage.kv);
-    this.#wired ??= wireAgent(this.ctx, this.env, Profile.create(this.ctx.storage.kv, name), this.#code);
+    this.#wired ??= wireAgent(this, this.#deployment, Profile.create(this.ctx.storage.kv, name));
     return this.#wired;
   }
 }
+
+export const agentOf = (platform: Platform, name: string) => platform.object<Agent>("Agent", name);

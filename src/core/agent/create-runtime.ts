@@ -1,27 +1,20 @@
-import migrations from "../../../migrations/agent/migrations.js";
 import { stackOf } from "../../contract/errors.ts";
 import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../../storage/blobs.ts";
 import { Signals } from "../../storage/signals.ts";
-import {
-  agentOf,
-  boundFetch,
-  builtinProvidersOf,
-  type Env,
-  fleetOf,
-  helperOf,
-  reusing,
-  secretsOf,
-} from "../../worker/env.ts";
-import { type Features, wireFeatures } from "../../worker/wiring/all.ts";
-import type { Code } from "../code.ts";
+import type { Deployment } from "../feature.ts";
 import { FileStore } from "../files/file-store.ts";
 import { Proposals } from "../files/proposals/proposals.ts";
 import { FleetClient } from "../fleet/client.ts";
+import { fleetOf } from "../fleet/fleet-object.ts";
 import type { FleetMessage } from "../fleet/messages.ts";
+import { type AgentHost, createHost } from "../host.ts";
 import { openStorage } from "../object-storage.ts";
+import type { ObjectOptions, Platform } from "../platform.ts";
+import { helperOf } from "../runs/batches/helper-object.ts";
+import { batchHooks } from "../runs/batches/workflows.ts";
 import { Histories } from "../runs/history/histories.ts";
-import type { Peers } from "../runs/messages.ts";
+import type { AgentPort, Peers } from "../runs/messages.ts";
 import { Outages } from "../runs/model-call/outages.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { RunClock } from "../runs/scheduling/run-clock.ts";
@@ -30,12 +23,16 @@ import { DeletedRuns } from "../runs/steps/deleted-runs.ts";
 import { RunLog } from "../runs/steps/log.ts";
 import { withRunsUnderWay } from "../runs/steps/record.ts";
 import { Texts } from "../runs/steps/texts.ts";
+import { tellHooksOfOtherEnds } from "../runs/tool-calls/end-hooks.ts";
+import { sessionHooks } from "../sessions/hooks.ts";
 import { SessionStore } from "../sessions/store.ts";
+import { CORE_TOOLS } from "../tools/builtin/all.ts";
+import { builtinToolsOf } from "../tools/define-tool.ts";
 import { type AgentParts, register, registrationOf } from "./lifecycle.ts";
 import type { Profile } from "./profile.ts";
 
 export interface WiredAgent extends AgentParts {
-  features: Features;
+  host: AgentHost;
   /** Looks at all stored work as if for the first time, and sets the alarm for it. False if that failed. */
   revive(): boolean;
 }
@@ -43,14 +40,15 @@ export interface WiredAgent extends AgentParts {
 /** If looking for work fails, the alarm tries again this much later. */
 const RETRY_MS = 5000;
 
-/** Hands the feature folders what they need of the platform. */
-export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, code: Code): WiredAgent {
+/** Creates an agent's parts, and attaches the features to them. */
+export function wireAgent(object: ObjectOptions, { features, format, code }: Deployment, profile: Profile): WiredAgent {
+  const { ctx, platform } = object;
   const { name } = profile.current;
   const now = Date.now;
-  const alarm = new Alarm(ctx.storage, () => tend());
+  const alarm = new Alarm(ctx.storage, () => runDueWork());
 
-  const scheduleWork = coalesce(() => tend());
-  const tend = () => {
+  const scheduleWork = coalesce(() => runDueWork());
+  const runDueWork = () => {
     try {
       const hooks = runtime.files.exists ? runtime.hooks : runtime.hooks.filter((one) => one.beforeFirstCommit);
       for (const hook of hooks) hook.runDueWork?.();
@@ -67,33 +65,39 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     }
   };
 
-  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, {
-    migrations,
+  const { db, outbox, ledger, agents, raise } = openStorage(object, {
     owner: name,
     onDue: scheduleWork,
     isBusy: () => runtime.attempts.size > 0,
     complete: (entries) => withRunsUnderWay(runtime, entries),
   });
-  const deletions = outbox.sender<BlobDeletion>("blobs", async (all) => {
-    for (const deletion of all) await deleteBlobs(env.BLOBS, deletion);
-  });
-  const purges = outbox.sender<null>("purge", () => runtime.files.index.purge());
-  const onFleet = reusing(() => fleetOf(env));
+  const deletions = outbox.sender<BlobDeletion>(
+    "blobs",
+    async (all) => {
+      for (const deletion of all) await deleteBlobs(platform.bucket, deletion);
+    },
+    { survivesRestore: true },
+  );
+  const purges = outbox.sender<null>("purge", () => runtime.files.index.purge(), { survivesRestore: true });
+  const onFleet = reusing(() => fleetOf(platform));
   const fleet = new FleetClient({
     port: {
       currentSettings: () => onFleet((stub) => stub.currentSettings()),
       hold: (call) => onFleet((stub) => stub.hold(call)),
     },
-    route: outbox.sender<FleetMessage>("fleet", (messages) => onFleet((stub) => stub.receive(messages))),
+    route: outbox.sender<FleetMessage>("fleet", (messages) => onFleet((stub) => stub.receive(messages)), {
+      survivesRestore: true,
+    }),
     registration: () => registrationOf(profile, files.spec),
   });
-  const blobs = new Blobs({ bucket: env.BLOBS, prefix: () => `agents/${name}/${profile.current.incarnation}/` });
+  const blobs = new Blobs({ bucket: platform.bucket, prefix: () => `agents/${name}/${profile.current.incarnation}/` });
   const log = new RunLog({ db, now });
   const files: FileStore = new FileStore({
     name,
     db,
     blobs,
     now,
+    format,
     code,
     discard: deletions.add,
     purgeIndex: () => purges.add(null),
@@ -112,7 +116,7 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
       store: (clockStoppedAt) => profile.update({ clockStoppedAt }),
     }),
     random: Math.random,
-    fetch: boundFetch,
+    fetch: platform.fetch,
     db,
     log,
     texts: new Texts(db),
@@ -123,37 +127,62 @@ export function wireAgent(ctx: DurableObjectState, env: Env, profile: Profile, c
     files,
     proposals: new Proposals({ db, vault: files, now }),
     blobs,
-    secrets: secretsOf(env),
-    providers: builtinProvidersOf(env),
+    secrets: platform.secrets,
+    providers: platform.providers,
+    format,
+    builtinTools: (spec) => builtinTools(spec),
     code,
     outages: new Outages({ kv: ctx.storage.kv, now }),
     fleet,
     ledger,
     agents,
-    peers: peersOf(env),
+    peers: peersOf(platform),
     raise,
     hooks: [],
     attempts: new Map(),
-    signals: { step: new Signals(), status: new Signals(), urgent: new Signals(), nudge: new Signals() },
+    signals: { step: new Signals(), status: new Signals(), urgent: new Signals(), wake: new Signals() },
     paused: () => profile.current.paused || fleet.paused,
     scheduleWork,
   };
 
   const revive = () => {
     alarm.unset();
-    return tend();
+    return runDueWork();
   };
-  return { runtime, profile, revive, features: wireFeatures({ ctx, env, runtime, outbox }) };
+  const host = createHost(runtime, { platform, kv: ctx.storage.kv, outbox });
+  const builtinTools = builtinToolsOf(host, [...CORE_TOOLS, ...features.flatMap(({ tools = [] }) => tools)]);
+  runtime.hooks.push(
+    batchHooks(runtime),
+    sessionHooks(runtime),
+    ...features.flatMap((feature) => feature.attach?.(host) ?? []),
+    { tools: ({ code_tools }) => code.tools.filter(({ name }) => code_tools.includes(name)) },
+    tellHooksOfOtherEnds(runtime, outbox),
+  );
+  return { runtime, profile, outbox, host, revive };
 }
 
-function peersOf(env: Env): Peers {
+function peersOf(platform: Platform): Peers {
   return {
-    quote: (agent, id, request) => agentOf(env, agent).quote(id, request),
+    quote: (agent, id, request) => platform.object<AgentPort>("Agent", agent).quote(id, request),
     async sendJobs(jobs) {
-      await env.JOBS.sendBatch(jobs.map((body) => ({ body })));
+      await platform.queue.sendBatch(jobs.map((body) => ({ body })));
     },
-    checkRoomForAgent: () => fleetOf(env).checkRoomForAgent(),
-    isCalling: (job) => helperOf(env, job).isCalling(job),
-    hangUp: (job) => helperOf(env, job).hangUp(job),
+    checkRoomForAgent: () => fleetOf(platform).checkRoomForAgent(),
+    isCalling: (job) => helperOf(platform, job).isCalling(job),
+    hangUp: (job) => helperOf(platform, job).hangUp(job),
+  };
+}
+
+/** For an object's busiest line, where finding the other end again for each call would show. */
+function reusing<Stub>(find: () => Stub) {
+  let stub: Stub | undefined;
+  return async <Result>(call: (stub: Stub) => Promise<Result>): Promise<Result> => {
+    try {
+      stub ??= find();
+      return await call(stub);
+    } catch (error) {
+      stub = undefined;
+      throw error;
+    }
   };
 }

@@ -2,6 +2,7 @@ import type { AgentSpec } from "../../config/agent-spec.ts";
 import type { CheckModel } from "../../config/compile-models.ts";
 import type { AgentDetail } from "../../contract/agents.ts";
 import { randomId } from "../../storage/ids.ts";
+import type { Outbox } from "../../storage/outbox.ts";
 import type { Registration } from "../fleet/messages.ts";
 import { auditEntry } from "../ledger/entries.ts";
 import { cancelAllRuns } from "../runs/erase.ts";
@@ -14,10 +15,15 @@ import type { Profile } from "./profile.ts";
 export interface AgentParts {
   runtime: Runtime;
   profile: Profile;
+  outbox: Outbox;
 }
 
 /** Tells `Fleet` the agent's caps and description. Call it in the transaction that changes them. */
-export function register({ runtime, profile }: AgentParts, spec: AgentSpec, { deleted = false } = {}): void {
+export function register(
+  { runtime, profile }: Omit<AgentParts, "outbox">,
+  spec: AgentSpec,
+  { deleted = false } = {},
+): void {
   profile.update({ revision: profile.current.revision + 1 });
   runtime.fleet.tell({ kind: "register", agent: { ...registrationOf(profile, spec), deleted } });
 }
@@ -85,6 +91,7 @@ export async function eraseAgent(agent: AgentParts, actor: string): Promise<void
       ...auditEntry({ actor, action: "agent.deleted", agent: runtime.agent, details: {} }, now()),
     });
     for (const hook of runtime.hooks) hook.erase?.();
+    runtime.proposals.erase();
     log.erase();
     texts.erase();
     histories.forget();

@@ -11,7 +11,7 @@ import { ownedId, randomId } from "../../storage/ids.ts";
 import { toChanges } from "../files/changes.ts";
 import { commitProposal, select, type Verb } from "../files/proposals/decide.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { commitFiles, type OwnerCommit } from "./files.ts";
+import { commitFiles, type OwnerCommit } from "./commits.ts";
 
 export type Decider = Pick<OwnerCommit, "author" | "mayNameSecrets" | "confinedTo">;
 

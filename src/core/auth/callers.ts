@@ -1,7 +1,8 @@
 import type { Caller } from "../../contract/access.ts";
 import type { Endpoint } from "../../contract/endpoint.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { type Env, ledgerOf } from "../../worker/env.ts";
+import { auditEntry } from "../ledger/entries.ts";
+import type { Platform } from "../platform.ts";
 import { identify } from "./tokens.ts";
 
 export const NOBODY: Caller = { id: "", name: "", scopes: [], agents: [] };
@@ -18,17 +19,17 @@ export const committerOf = (caller: Caller) => ({
   confinedTo: caller.agents,
 });
 
-export function requireAdminToken(env: Env): string {
-  if (env.HOLDFAST_ADMIN_TOKEN) return env.HOLDFAST_ADMIN_TOKEN;
+export function requireAdminToken(platform: Platform): string {
+  if (platform.adminToken) return platform.adminToken;
   const message =
     "This deployment has no admin token, so it serves nothing. Set one with `wrangler secret put HOLDFAST_ADMIN_TOKEN`.";
   throw new HoldfastError("not_configured", message);
 }
 
-export async function authenticate(env: Env, authorization: string | undefined): Promise<Caller> {
+export async function authenticate(platform: Platform, authorization: string | undefined): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
   if (!token) throw new HoldfastError("unauthorized", "Send a token, as `Authorization: Bearer TOKEN`.");
-  const caller = await identify(() => ledgerOf(env), token, requireAdminToken(env));
+  const caller = await identify(() => platform.ledger, token, requireAdminToken(platform));
   if (!caller)
     throw new HoldfastError(
       "unauthorized",
@@ -55,3 +56,12 @@ export function authorizeFor(caller: Caller, agent: string): void {
     throw new HoldfastError("forbidden", `This token is confined to: ${caller.agents.join(", ")}.`);
   }
 }
+
+export const writeAudit = (
+  { platform, caller }: { platform: Platform; caller: Caller },
+  action: string,
+  details: Record<string, unknown>,
+) => platform.writeLedger([auditEntry({ actor: actorOf(caller), action, agent: null, details }, Date.now())]);
+
+/** Running under another commit's files needs the same scope as committing them. */
+export const authorizePin = (caller: Caller): void => authorize(caller, { scopes: ["write"] });

@@ -13,7 +13,7 @@ export interface Books {
   standingOf(key: string): Standing;
 }
 
-export interface Grant {
+interface Granted {
   ask: HoldAsk;
   accounts: AccountLimit[];
   outputTokens: number;
@@ -21,7 +21,9 @@ export interface Grant {
 }
 
 export type Decision =
-  { kind: "grant"; grants: Grant[] } | { kind: "wait"; blockedOn: string[] } | { kind: "refuse"; shortfall: Shortfall };
+  | { kind: "grant"; grants: Granted[] }
+  | { kind: "wait"; blockedOn: string[] }
+  | { kind: "refuse"; shortfall: Shortfall };
 
 /** When several caps are in the way, the one that lets least through decides. */
 const STRICTNESS: Record<CapAction, number> = { skip: 0, alert: 0, wait: 1, fallback: 2 };
@@ -32,7 +34,7 @@ export function decide(request: HoldRequest, books: Books): Decision {
   const blockedOn = new Set<string>();
   const shortfalls = new Map<string, Shortfall>();
 
-  const grants = request.asks.map((ask, position): Grant => {
+  const grants = request.asks.map((ask, position): Granted => {
     const accounts = books.accountsOf(ask);
     const outputTokens = fittingOutput(ask, request.minOutputTokens, accounts, books);
     const nanos = heldFor(ask, outputTokens);

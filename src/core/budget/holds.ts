@@ -26,7 +26,7 @@ export interface HoldAsk {
   serial: number;
   /** The calling run first. With none, only the fleet pays. */
   payers: Payer[];
-  /** The team chain that it is part of. */
+  /** A cap that it shares with all the runs that one outside event has set off. */
   chain?: { id: string; capUsd: number };
   /** Lifts the calling agent's daily and monthly caps. */
   critical: boolean;
@@ -87,3 +87,6 @@ export const heldFor = (
   ask: Pick<HoldAsk, "inputNanos" | "nanosPerOutputToken" | "maxOutputTokens">,
   outputTokens = ask.maxOutputTokens,
 ): number => ask.inputNanos + Math.ceil(outputTokens * ask.nanosPerOutputToken);
+
+/** Accounts that pay for a call beside those of its run and the runs above it. */
+export type ExtraPayers = Pick<HoldAsk, "payers" | "chain">;

@@ -1,17 +1,13 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Clock, Database } from "../../storage/database.ts";
 import type { OutboxSender } from "../../storage/outbox.ts";
-import type { Accounts } from "../budget/accounts.ts";
-import type { HoldAnswer, HoldAsk } from "../budget/holds.ts";
 import type { CallRow, LedgerEntry } from "../ledger/entries.ts";
+import type { Accounts } from "./accounts.ts";
+import type { HoldAnswer, HoldAsk } from "./holds.ts";
 
 const PREFIX = "open/";
-/** Stands in the ledger where an agent's name would. No agent can have it. */
-const PAYER = "(model checks)";
-/** Longer than a check's call can take. */
+/** Longer than any purchase that belongs to no run takes. */
 const ABANDONED_MS = 10 * MINUTE_MS;
-
-export type CheckCall = Omit<CallRow, "run_id" | "agent" | "paid_by" | "trigger" | "day" | "created_at">;
 
 interface Options {
   kv: SyncKvStorage;
@@ -21,32 +17,29 @@ interface Options {
   ledger: OutboxSender<LedgerEntry>;
 }
 
-/** The calls of model checks. They have no agent to settle them after a crash, so `Fleet` keeps their estimates. */
-export class CheckCalls {
+/** Holds that belong to no run. Nobody would settle them after a crash, so `Fleet` keeps the row to charge in that case. */
+export class StandaloneHolds {
   readonly #options: Options;
 
   constructor(options: Options) {
     this.#options = options;
   }
 
-  hold(ask: HoldAsk, estimate: CheckCall): HoldAnswer {
+  hold(ask: HoldAsk, ifAbandoned: Omit<CallRow, "day" | "created_at">): HoldAnswer {
     const { kv, now, accounts } = this.#options;
     const answer = accounts.take({ run: ask.id, asks: [ask] });
-    // A check does not wait in line.
+    // Such a hold does not wait in the queue.
     if (answer.kind !== "granted") accounts.close([{ id: ask.id, nanos: 0 }]);
-    else {
-      const owner = { run_id: ask.id, agent: PAYER, paid_by: [PAYER], trigger: "model_check" };
-      kv.put<CallRow>(PREFIX + ask.id, { ...estimate, ...owner, day: answer.day, created_at: now() });
-    }
+    else kv.put<CallRow>(PREFIX + ask.id, { ...ifAbandoned, day: answer.day, created_at: now() });
     return answer;
   }
 
-  settle(call: CheckCall): void {
+  settle(call: Pick<CallRow, "id" | "cost"> & Partial<CallRow>): void {
     const { kv, db, accounts, ledger } = this.#options;
     const open = kv.get<CallRow>(PREFIX + call.id);
     if (!open) return;
-    accounts.close([{ id: call.id, nanos: call.cost }]);
     db.transaction(() => {
+      accounts.close([{ id: call.id, nanos: call.cost }]);
       ledger.add({ call: { ...open, ...call } });
       kv.delete(PREFIX + call.id);
     });

@@ -1,5 +1,6 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { type CompileOptions, compileAgent } from "../../config/compile.ts";
+import type { AgentFormat } from "../../config/format.ts";
 import { isSource } from "../../config/paths.ts";
 import { sizeProblem, sourceProblem } from "../../config/sources.ts";
 import type { Diagnostic } from "../../contract/agents.ts";
@@ -15,7 +16,12 @@ export interface Compiled {
 /** Compiles the folder as it would be after `changes`. Throws `invalid_agent` if it has errors. */
 export function compileWith(
   changes: Changes,
-  { name, tree, ...options }: CompileOptions & { name: string; tree: Pick<Tree, "sources"> },
+  {
+    format,
+    name,
+    tree,
+    ...options
+  }: CompileOptions & { format: AgentFormat; name: string; tree: Pick<Tree, "sources"> },
 ): Compiled {
   const sources = tree.sources();
   for (const [path, bytes] of changes) {
@@ -26,7 +32,7 @@ export function compileWith(
   const tooLarge = sizeProblem(sources);
   if (tooLarge) throw new HoldfastError("too_large", tooLarge);
 
-  const { spec, diagnostics } = compileAgent({ name, files: sources }, options);
+  const { spec, diagnostics } = compileAgent(format, { name, files: sources }, options);
   if (!spec) throw invalidAgent(diagnostics);
   return { spec, diagnostics };
 }

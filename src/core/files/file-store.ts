@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { AgentSpec, CodeOutline } from "../../config/agent-spec.ts";
 import type { CheckModel } from "../../config/compile-models.ts";
+import type { AgentFormat } from "../../config/format.ts";
 import type { ListedNote } from "../../config/index-format.ts";
 import { isSource, privatePath } from "../../config/paths.ts";
 import { assemblePrompt, type PromptMemory } from "../../config/prompt.ts";
@@ -30,6 +31,7 @@ export interface FileStoreOptions {
   db: Database;
   blobs: Blobs;
   now: Clock;
+  format: AgentFormat;
   code: CodeOutline;
   /** Deletes from R2, through the outbox. */
   discard: (deletion: BlobDeletion) => void;
@@ -101,8 +103,8 @@ export class FileStore {
   }
 
   compile(changes: Changes, checkModel?: CheckModel): Compiled {
-    const { name, code } = this.#options;
-    return compileWith(changes, { name, tree: this.tree, checkModel, code });
+    const { format, name, code } = this.#options;
+    return compileWith(changes, { format, name, tree: this.tree, checkModel, code, isCommitted: changes.size === 0 });
   }
 
   notes(): ListedNote[] {
@@ -284,7 +286,7 @@ export class FileStore {
   #recompile(changes: Changes, { checkModel, mayNameSecrets, confinedTo }: CommitOptions): Compiled | undefined {
     if (this.#exists && ![...changes.keys()].some(isSource)) return undefined;
     const compiled = this.compile(changes, checkModel);
-    checkNoNewCredentials(compiled.spec, () => (this.#exists ? this.spec : undefined));
+    checkNoNewCredentials(this.#options.format, compiled.spec, () => (this.#exists ? this.spec : undefined));
     if (!mayNameSecrets && compiled.spec.secret_entries.length > 0) {
       checkNoNewSecretUse(this.#exists ? this.spec : undefined, compiled.spec);
     }

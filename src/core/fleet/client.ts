@@ -2,7 +2,7 @@ import { messageOf } from "../../contract/errors.ts";
 import type { Settings } from "../../contract/settings.ts";
 import type { OutboxSender } from "../../storage/outbox.ts";
 import type { HoldRequest } from "../budget/holds.ts";
-import type { FleetAnswer, FleetMessage, FleetPort, Registration, VersionedSettings } from "../fleet/messages.ts";
+import type { FleetAnswer, FleetMessage, FleetPort, Registration, VersionedSettings } from "./messages.ts";
 
 /** Not a fault of the run, which waits. */
 export class FleetUnreachable extends Error {}

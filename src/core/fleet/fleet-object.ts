@@ -1,50 +1,54 @@
-import { DurableObject } from "cloudflare:workers";
-import migrations from "../../../migrations/fleet/migrations.js";
 import type { NewAlert } from "../../contract/alerts.ts";
 import { HoldfastError, noSuchAgent } from "../../contract/errors.ts";
 import type { PageQuery } from "../../contract/fields.ts";
-import { RestoreRpc } from "../../features/backup/fleet-methods.ts";
-import { dropOutward } from "../../features/backup/settle.ts";
-import { TeamRegistry } from "../../features/teams/registry.ts";
 import { Alarm } from "../../storage/alarm.ts";
-import { StoreRpc } from "../../storage/backup/object-store.ts";
+import { objectStore } from "../../storage/backup/object-store.ts";
+import type { Tally } from "../../storage/backup/tally.ts";
 import { lazily } from "../../storage/database.ts";
 import { ownerOf } from "../../storage/ids.ts";
-import { agentOf, type Env } from "../../worker/env.ts";
 import { Accounts } from "../budget/accounts.ts";
 import type { HoldAsk } from "../budget/holds.ts";
 import { chainKey } from "../budget/payers.ts";
-import { type CheckCall, CheckCalls } from "../budget/standalone-holds.ts";
+import { StandaloneHolds } from "../budget/standalone-holds.ts";
 import { ASK_AGAIN_MS } from "../budget/wait-queue.ts";
-import type { FleetAnswer, FleetMessage, FleetPort } from "../fleet/messages.ts";
-import { mustTellAgents } from "../fleet/settings.ts";
-import { budgetOf, spendingOf } from "../fleet/statements.ts";
-import { lastTidiedAt, nextSweep } from "../fleet/sweep.ts";
 import { auditEntry } from "../ledger/entries.ts";
+import { callMethod, defineMethods, type MethodCall, type MethodGroup, type Methods } from "../methods.ts";
 import { openStorage } from "../object-storage.ts";
+import { type ObjectOptions, type Platform, PlatformObject } from "../platform.ts";
+import type { AgentPort } from "../runs/messages.ts";
 import { FleetState } from "./effective-limits.ts";
+import type { FleetAnswer, FleetMessage, FleetPort } from "./messages.ts";
 import { AgentRegistry } from "./registry.ts";
+import { mustTellAgents } from "./settings.ts";
+import { budgetOf, spendingOf } from "./statements.ts";
+import { lastTidiedAt, nextSweep } from "./sweep.ts";
 
 /** With this many calls in flight, another message is likely to be right behind. */
 const BUSY_HOLDS = 4;
 
 /** The one object that every model call passes: all accounts and holds, the settings, and the register of agents. */
-export class Fleet extends DurableObject<Env> implements FleetPort {
+export class Fleet extends PlatformObject implements FleetPort {
+  readonly #features: { methods?: MethodGroup[] }[];
   readonly #alarm = new Alarm(this.ctx.storage);
   /** Wired on first use, since a sealed object must still answer a restore. */
   readonly #parts = lazily(() => {
     const { kv } = this.ctx.storage;
-    const storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setAlarm() });
+    const storage = openStorage(this, { owner: null, onDue: () => this.#setAlarm() });
     const register = new AgentRegistry(storage.db);
     const inForce = new FleetState({ kv, register, now: Date.now });
     const accounts = new Accounts({ db: storage.db, now: Date.now, terms: () => inForce.terms, raise: storage.raise });
-    const checks = new CheckCalls({ kv, db: storage.db, now: Date.now, accounts, ledger: storage.ledger });
-    return { storage, register, inForce, accounts, checks, teams: new TeamRegistry(kv) };
+    const standalone = new StandaloneHolds({ kv, db: storage.db, now: Date.now, accounts, ledger: storage.ledger });
+    return { storage, register, inForce, accounts, standalone };
   });
   #lineTimer: ReturnType<typeof setTimeout> | undefined;
   #gathering: Promise<void> | undefined;
 
-  override alarm(): void {
+  constructor(options: ObjectOptions, { features }: { features: { methods?: MethodGroup[] }[] }) {
+    super(options);
+    this.#features = features;
+  }
+
+  alarm(): void {
     this.#alarm.unset();
     this.#storage.outbox.drainDue();
     this.#setAlarm();
@@ -66,15 +70,19 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     this.#serveLine();
   }
 
-  holdCheck(ask: HoldAsk, estimate: CheckCall, settingsRevision: number): FleetAnswer {
+  holdStandalone(
+    ask: HoldAsk,
+    estimate: Parameters<StandaloneHolds["hold"]>[1],
+    settingsRevision: number,
+  ): FleetAnswer {
     const current = this.#inForce.settings;
     return settingsRevision === current.revision
-      ? this.#parts().checks.hold(ask, estimate)
+      ? this.#parts().standalone.hold(ask, estimate)
       : { kind: "stale", current };
   }
 
-  settleCheck(call: CheckCall): void {
-    this.#parts().checks.settle(call);
+  settleStandalone(call: Parameters<StandaloneHolds["settle"]>[0]): void {
+    this.#parts().standalone.settle(call);
     this.#serveLine();
   }
 
@@ -130,22 +138,6 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
     return ids.map((id) => this.#accounts.spentOn({ key: chainKey(id) }));
   }
 
-  registerTeams(entries: Parameters<TeamRegistry["update"]>[0][]): void {
-    for (const entry of entries) this.#teams.update(entry);
-  }
-
-  checkRoomForTeam(): void {
-    this.#teams.checkRoom();
-  }
-
-  listTeams(query: PageQuery) {
-    return this.#teams.list(query);
-  }
-
-  sweepTeams(): string[] {
-    return this.#teams.nextSweep();
-  }
-
   calendar() {
     return this.#inForce.terms.calendar;
   }
@@ -170,31 +162,32 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   /** From the Cron Trigger. Gives the agents whose turn it is to be woken. */
   sweep(): string[] {
     const { agents, tidy } = nextSweep(this.ctx.storage.kv, this.#register.living(), Date.now());
-    this.#parts().checks.settleAbandoned();
+    this.#parts().standalone.settleAbandoned();
     this.#accounts.post();
     if (tidy) this.#accounts.tidy();
     this.alarm();
     return agents;
   }
 
-  // Backups
-
-  names() {
-    return { agents: this.#register.names(), teams: this.#teams.names() };
+  /** Deleted agents too. */
+  agentNames(): string[] {
+    return this.#register.names();
   }
 
   get store() {
-    return new StoreRpc(this.ctx, { kind: "fleet" });
+    return objectStore(this);
   }
 
-  get restore() {
-    return new RestoreRpc(this.ctx, (pause) => {
-      const droppedMessages = dropOutward(this.#storage.db);
+  /** Runs one of a feature's `methods`. */
+  call(call: MethodCall): unknown {
+    const settleRestore: FleetHost["settleRestore"] = (pause) => {
+      const droppedMessages = this.#storage.outbox.dropAfterRestore();
       if (pause) this.#inForce.patch({ paused: true });
       const chargedNanos = this.#accounts.chargeOpenHolds();
       this.#setAlarm();
       return { droppedMessages, chargedNanos };
-    });
+    };
+    return callMethod(this.#features, "Fleet", call, (): FleetHost => ({ ctx: this.ctx, settleRestore }));
   }
 
   get #storage() {
@@ -203,10 +196,6 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
 
   get #register() {
     return this.#parts().register;
-  }
-
-  get #teams() {
-    return this.#parts().teams;
   }
 
   get #inForce() {
@@ -239,7 +228,8 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   /** Wakes the runs whose turn has come. A lost call costs only time, since they also ask again by themselves. */
   #serveLine(): void {
     for (const [agent, runs] of Map.groupBy(this.#accounts.takeReady(), ownerOf)) {
-      agentOf(this.env, agent)
+      this.platform
+        .object<AgentPort>("Agent", agent)
         .wake(runs)
         .catch(() => {});
     }
@@ -254,4 +244,22 @@ export class Fleet extends DurableObject<Env> implements FleetPort {
   #setAlarm(): void {
     this.#alarm.setNoLaterThan(this.#storage.outbox.dueAt);
   }
+}
+
+const NAME = "fleet";
+
+export const fleetOf = (platform: Platform) => platform.object<Fleet>("Fleet", NAME);
+
+/** What a feature's function gets inside `Fleet`. It also runs while `Fleet` is sealed for a restore. */
+export interface FleetHost {
+  ctx: DurableObjectState;
+  /** Ends what a backup had as unfinished. */
+  settleRestore(pause: boolean): Partial<Tally>;
+}
+
+/** Declares functions that run inside `Fleet`. Call them as `methods(platform).name(...)`. */
+export function fleetMethods<Functions extends Methods<FleetHost>>(group: string, methods: Functions) {
+  const definition = { className: "Fleet", group, methods } as const;
+  const clientOf = defineMethods(definition);
+  return Object.assign((platform: Platform) => clientOf(platform, NAME), definition);
 }

@@ -1,38 +1,36 @@
-import canonicalJson from "fast-json-stable-stringify";
+import type { HonoRequest } from "hono";
 import type { Attachment } from "../../contract/attachments.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import type { Route } from "../../contract/routes.ts";
 import type { Run } from "../../contract/runs.ts";
-import { ownedId, randomId, sha256 } from "../../storage/ids.ts";
-import { agentOf } from "../../worker/env.ts";
-import type { Call } from "../../worker/http/route.ts";
+import { ownedId, randomId } from "../../storage/ids.ts";
+import { agentOf } from "../agent/agent-object.ts";
 import { actorOf } from "../auth/callers.ts";
-import type { StartOptions } from "../runs/accept.ts";
-import type { RunRequest } from "../runs/steps/steps.ts";
+import type { Admission } from "../runs/accept.ts";
+import { fingerprintOf } from "../runs/idempotency.ts";
+import type { RunRequest } from "../runs/request.ts";
 import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
+import type { CallContext } from "./route.ts";
 
 const MAX_KEY_CHARS = 500;
 
-export type Request = Pick<Call<Route>, "env" | "caller" | "context">;
-
 /** Starts a run, and answers with it or with its events, as the request asks. */
-export async function start(
-  call: Request & { params: { agent: string }; body: object },
+export async function startRun(
+  call: CallContext & { params: { agent: string }; body: object },
   asked: RunRequest,
-  { waitS, attachments, ...more }: StartOptions & { waitS: number; attachments?: Attachment[] },
+  { waitS, attachments, ...more }: Admission & { key?: string; waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
-  const { req } = call.context;
+  const { req } = call;
   const streams = req.header("accept")?.includes("text/event-stream");
 
   const key = idempotencyKey(req);
   const admission = {
     id: ownedId(call.params.agent, randomId()),
     key,
-    fingerprint: key && fingerprintOf(req.path, call.body),
+    fingerprint: key ? fingerprintOf(req.path, { ...call.body, wait_s: undefined, on_busy: undefined }) : null,
     actor: actorOf(call.caller),
     ...more,
   };
-  const agent = () => agentOf(call.env, call.params.agent);
+  const agent = () => agentOf(call.platform, call.params.agent);
   const request = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
   function answer(id: string, reply: Response): Response {
     if (id !== admission.id) reply.headers.set("idempotent-replayed", "true");
@@ -46,10 +44,6 @@ export async function start(
   const run = await agent().startRun(request, admission, { waitS });
   return answer(run.id, runReply(run));
 }
-
-/** Of the request and not of its order, which differs once the head has moved. Hashed, as it may hold attachments. */
-const fingerprintOf = (path: string, body: object): string =>
-  sha256(canonicalJson([path, { ...body, wait_s: undefined, on_busy: undefined }]));
 
 /** 202 until the run has ended. */
 export const runReply = (run: Run): Response =>
@@ -72,7 +66,7 @@ export async function withAttachments(
   return { ...request, task: { ...task, attachments: await agent.attach(session, files.splice(0)) } };
 }
 
-export function idempotencyKey(req: Request["context"]["req"]): string | undefined {
+export function idempotencyKey(req: HonoRequest): string | undefined {
   const key = req.header("idempotency-key") || undefined;
   if (key && key.length > MAX_KEY_CHARS)
     throw new HoldfastError("invalid_request", `An Idempotency-Key has at most ${MAX_KEY_CHARS} characters.`);

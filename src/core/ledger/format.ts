@@ -5,7 +5,7 @@ import type { Ledger } from "./write.ts";
 
 export const LEDGER_FORMAT = journal.entries.length;
 
-export const LEDGER_TABLES: Table[] = Object.values(schema).flatMap((value) => (is(value, Table) ? [value] : []));
+export const CORE_LEDGER_TABLES: Table[] = Object.values(schema).flatMap((value) => (is(value, Table) ? [value] : []));
 
 /**
  * The format that D1 has, by wrangler's record of its migrations; this release's own if that record is elsewhere. D1 is

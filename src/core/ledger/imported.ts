@@ -8,7 +8,7 @@ import { toNanos } from "../budget/money.ts";
 import type { LedgerEntry } from "./entries.ts";
 import { importedId } from "./imported-id.ts";
 import { summaryOf } from "./lists.ts";
-import { runs } from "./schema.ts";
+import { ledgerRuns } from "./schema.ts";
 import { type Ledger, writeEntries } from "./write.ts";
 
 /** Adds runs that happened elsewhere. No account paid for them, so no cap hears of them. */
@@ -18,7 +18,7 @@ export async function importRuns(
 ): Promise<{ added: number; known: number }> {
   // A key may be the id of a run of this very ledger, when an export comes back to where it was made.
   const ids = imported.flatMap(({ key }) => [key, importedId(agent, key)]);
-  const rows = await ledger.select({ id: runs.id }).from(runs).where(isAmong(runs.id, ids));
+  const rows = await ledger.select({ id: ledgerRuns.id }).from(ledgerRuns).where(isAmong(ledgerRuns.id, ids));
   const known = new Set(rows.map(({ id }) => id));
   const fresh = new Map(
     imported.filter(({ key }) => !known.has(key) && !known.has(importedId(agent, key))).map((run) => [run.key, run]),
@@ -63,7 +63,7 @@ function entryOf(agent: string, run: ImportedRun, days: Intl.DateTimeFormat): Le
 }
 
 export async function readImported(ledger: Ledger, id: string): Promise<Run> {
-  const [row] = await ledger.select().from(runs).where(eq(runs.id, id));
+  const [row] = await ledger.select().from(ledgerRuns).where(eq(ledgerRuns.id, id));
   if (!row) throw noSuchRun();
   const warnings = ["This run was imported from a log, so it has no steps, and it counts against no cap."];
   return { ...summaryOf(row), waiting: null, tool_calls: [], captures: [], children: [], playbooks: [], warnings };

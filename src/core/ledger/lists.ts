@@ -10,7 +10,7 @@ import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { toDollars } from "../budget/money.ts";
 import type { RunRow } from "./entries.ts";
 import { isImported } from "./imported-id.ts";
-import { approvals, audit, runs } from "./schema.ts";
+import { approvals, audit, ledgerRuns } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
 /** The agents that a caller may see; null for all. */
@@ -63,19 +63,19 @@ export function summaryOf(row: RunRow): RunSummary {
 }
 
 export async function listRuns(ledger: Ledger, filter: RunFilter, agents: Visible): Promise<Page<RunSummary>> {
-  const { where, order, limit, page } = newestFirst(runs, filter);
+  const { where, order, limit, page } = newestFirst(ledgerRuns, filter);
   const matching = where(
-    isVisible(runs.agent, agents),
-    equals(runs.agent, filter.agent),
-    equals(runs.status, filter.status),
-    equals(runs.trigger, filter.trigger),
-    equals(runs.parent_run_id, filter.parent_run_id),
-    equals(runs.session, filter.session),
+    isVisible(ledgerRuns.agent, agents),
+    equals(ledgerRuns.agent, filter.agent),
+    equals(ledgerRuns.status, filter.status),
+    equals(ledgerRuns.trigger, filter.trigger),
+    equals(ledgerRuns.parent_run_id, filter.parent_run_id),
+    equals(ledgerRuns.session, filter.session),
   );
   return page(
     await ledger
       .select()
-      .from(runs)
+      .from(ledgerRuns)
       .where(matching)
       .orderBy(...order)
       .limit(limit),

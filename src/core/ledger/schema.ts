@@ -1,10 +1,8 @@
 import { isNotNull, sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { AlertDelivery, AlertType } from "../../contract/alerts.ts";
 import type { Approval, ApprovalStatus } from "../../contract/approvals.ts";
 import type { ErrorObject, Scope } from "../../contract/fields.ts";
 import type { RunStatus } from "../../contract/runs.ts";
-import type { Schedule, ScheduleHealth } from "../../contract/schedules.ts";
 
 // D1. Times are milliseconds, money is nano-dollars. Every list is read newest first, so each filter has an index.
 
@@ -18,7 +16,7 @@ const usage = () => ({
 /** Erasing a run gives its row the last revision. The number is written out, as a partial index takes no parameter. */
 export const IS_ERASED_UNFINISHED = sql.raw(`ended_at is null and revision = ${Number.MAX_SAFE_INTEGER}`);
 
-export const runs = sqliteTable(
+export const ledgerRuns = sqliteTable(
   "runs",
   {
     id: text().primaryKey(),
@@ -74,31 +72,6 @@ export const calls = sqliteTable(
   (table) => [index("calls_by_day").on(table.day), index("calls_by_agent").on(table.agent, table.day)],
 );
 
-export const alerts = sqliteTable(
-  "alerts",
-  {
-    id: text().primaryKey(),
-    revision: integer().notNull(),
-    type: text().$type<AlertType>().notNull(),
-    agent: text(),
-    run_id: text(),
-    message: text().notNull(),
-    data: text({ mode: "json" }).$type<Record<string, unknown>>().notNull(),
-    count: integer().notNull(),
-    deliveries: text({ mode: "json" }).$type<AlertDelivery[]>().notNull(),
-    created_at: integer().notNull(),
-    last_at: integer().notNull(),
-    // What people have done about it. The API writes these, and a new revision leaves them alone.
-    acknowledged_by: text(),
-    acknowledged_at: integer(),
-    snoozed_until: integer(),
-  },
-  (table) => [
-    index("alerts_by_time").on(table.created_at, table.id),
-    index("alerts_by_agent").on(table.agent, table.created_at, table.id),
-  ],
-);
-
 export const approvals = sqliteTable(
   "approvals",
   {
@@ -116,21 +89,6 @@ export const approvals = sqliteTable(
     index("approvals_by_agent").on(table.agent, table.created_at, table.id),
     index("approvals_by_run").on(table.run_id),
   ],
-);
-
-export const schedules = sqliteTable(
-  "schedules",
-  {
-    id: text().primaryKey(),
-    revision: integer().notNull(),
-    agent: text().notNull(),
-    name: text().notNull(),
-    health: text().$type<ScheduleHealth>().notNull(),
-    next_at: integer(),
-    /** Null once it has been removed. */
-    schedule: text({ mode: "json" }).$type<Schedule>(),
-  },
-  (table) => [index("schedules_by_name").on(table.agent, table.name)],
 );
 
 export const audit = sqliteTable(

@@ -1,13 +1,14 @@
 import { and, eq, getTableColumns, lte, type Query, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
+import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import { HoldfastError } from "../../contract/errors.ts";
 import { isAmong } from "../../storage/database.ts";
 import type { LedgerEntry } from "./entries.ts";
-import { alerts, approvals, audit, calls, IS_ERASED_UNFINISHED, runs, schedules } from "./schema.ts";
+import { approvals, audit, calls, IS_ERASED_UNFINISHED, ledgerRuns } from "./schema.ts";
 
 export type Ledger = DrizzleD1Database & { $client: D1Database };
 
-type Written = typeof runs | typeof approvals | typeof schedules | typeof calls | typeof alerts | typeof audit;
+type LedgerTable = SQLiteTable & { id: SQLiteColumn };
 
 const BLANK_RUN = {
   input: "",
@@ -18,38 +19,35 @@ const BLANK_RUN = {
   revision: Number.MAX_SAFE_INTEGER,
 };
 
-const REVISED_IN_AN_ALERT = ["revision", "count", "deliveries", "last_at"];
-
-/** Writes a batch of entries in one transaction. */
-export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Promise<void> {
+/** Writes a batch of entries in one transaction, with the queries that features have made of them. */
+export async function writeEntries(ledger: Ledger, entries: LedgerEntry[], more: Query[] = []): Promise<void> {
   const all = <Key extends keyof LedgerEntry>(key: Key) => entries.flatMap((entry) => entry[key] ?? []);
   const latestRuns = [...new Map(all("run").map((run) => [run.id, run])).values()];
 
   const writes = [
-    ...put(ledger, runs, latestRuns),
-    ...put(ledger, approvals, all("approval")),
-    ...put(ledger, schedules, all("schedule")),
-    ...put(ledger, calls, all("call")),
-    ...put(ledger, alerts, all("alert")),
-    ...put(ledger, audit, all("audit")),
+    ...upsert(ledger, ledgerRuns, latestRuns),
+    ...upsert(ledger, approvals, all("approval")),
+
+    ...upsert(ledger, calls, all("call")),
+
+    ...upsert(ledger, audit, all("audit")),
   ];
   const erasures = [
     ...all("erase").flatMap(({ agent, until }) => [
       ledger.delete(approvals).where(and(eq(approvals.agent, agent), lte(approvals.created_at, until))),
-      deleteAlerts(ledger, { agent, until }),
+
       ledger
-        .update(runs)
+        .update(ledgerRuns)
         .set(BLANK_RUN)
-        .where(and(eq(runs.agent, agent), lte(runs.created_at, until))),
+        .where(and(eq(ledgerRuns.agent, agent), lte(ledgerRuns.created_at, until))),
     ]),
     ...all("eraseRuns").flatMap(({ ids }) => [
       ledger.delete(approvals).where(isAmong(approvals.run_id, ids)),
-      deleteAlerts(ledger, { runs: ids }),
-      ledger.update(runs).set(BLANK_RUN).where(isAmong(runs.id, ids)),
+
+      ledger.update(ledgerRuns).set(BLANK_RUN).where(isAmong(ledgerRuns.id, ids)),
     ]),
-    ...all("eraseAlerts").map((which) => deleteAlerts(ledger, which)),
   ];
-  const queries = [...writes, ...erasures.map((query) => query.toSQL())];
+  const queries = [...writes, ...erasures.map((query) => query.toSQL()), ...more];
   try {
     const statements = queries.map(({ sql, params }) => ledger.$client.prepare(sql).bind(...params));
     if (statements.length > 0) await ledger.$client.batch(statements);
@@ -60,35 +58,31 @@ export async function writeEntries(ledger: Ledger, entries: LedgerEntry[]): Prom
 
 /** Release 0.1.0 could erase a deleted run's row before the run's end had arrived, and no later revision replaces it. */
 export const cancelErasedRuns = (ledger: Pick<Ledger, "update">) =>
-  ledger.update(runs).set({ status: "cancelled", ended_at: runs.created_at }).where(IS_ERASED_UNFINISHED).run();
-
-function deleteAlerts(ledger: Ledger, which: NonNullable<LedgerEntry["eraseAlerts"]>) {
-  const matching =
-    "runs" in which
-      ? isAmong(alerts.run_id, which.runs)
-      : and(eq(alerts.agent, which.agent), lte(alerts.created_at, which.until));
-  return ledger.delete(alerts).where(matching);
-}
+  ledger
+    .update(ledgerRuns)
+    .set({ status: "cancelled", ended_at: ledgerRuns.created_at })
+    .where(IS_ERASED_UNFINISHED)
+    .run();
 
 /** Building one takes Drizzle longer than D1 takes to run it. */
-const statementsByTable = new Map<Written, string>();
+const statementsByTable = new Map<LedgerTable, string>();
 
 /** The rows go as one JSON parameter, since D1 binds at most 100 values to a statement. */
-function put(ledger: Ledger, table: Written, rows: object[]): Query[] {
+export function upsert(ledger: Ledger, table: LedgerTable, rows: object[], revised?: string[]): Query[] {
   if (rows.length === 0) return [];
-  const statement = statementsByTable.get(table) ?? statementFor(ledger, table);
+  const statement = statementsByTable.get(table) ?? statementFor(ledger, table, revised);
   statementsByTable.set(table, statement);
   const json = JSON.stringify(rows, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
   return [{ sql: statement, params: [json] }];
 }
 
 /** A row that is there already stays, unless the new one has a higher revision. */
-function statementFor(ledger: Ledger, table: Written): string {
+function statementFor(ledger: Ledger, table: LedgerTable, only?: string[]): string {
   const names = Object.keys(getTableColumns(table));
   const values = sql.raw(names.map((name) => `value ->> '${name}'`).join(", "));
   const insert = ledger.insert(table).select(sql`select ${values} from json_each(?) where true`);
   if (!("revision" in table)) return insert.onConflictDoNothing().toSQL().sql;
-  const revised = table === alerts ? REVISED_IN_AN_ALERT : names;
+  const revised = only ?? names;
   const set = Object.fromEntries(revised.map((name) => [name, sql`excluded.${sql.identifier(name)}`]));
   const setWhere = sql`excluded.revision > ${table.revision}`;
   return insert.onConflictDoUpdate({ target: table.id, set, setWhere }).toSQL().sql;

@@ -1,4 +1,3 @@
-import canonicalJson from "fast-json-stable-stringify";
 import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
@@ -6,20 +5,21 @@ import { auditEntry } from "../ledger/entries.ts";
 import { supersedeRun } from "./approvals/supersede.ts";
 import { type Idempotency, rememberKey, runForKey } from "./idempotency.ts";
 import { ownerFor } from "./privacy.ts";
+import { isMainAgentRun, type RunRequest, type Task } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { hasRoomFor, startWork } from "./scheduling/scheduler.ts";
 import { modelOf } from "./setup.ts";
 import { publishRun } from "./steps/record.ts";
-import { isMainAgentRun, type RunRequest, type Task } from "./steps/steps.ts";
-import { checkTask } from "./validate-task.ts";
+import { validateTask } from "./validate-task.ts";
 
-export interface StartOptions extends Pick<Idempotency, "keyKeptMs" | "keepIfSkipped"> {
+/** The same `key` gives the same run. */
+export type StartOptions = Admission &
+  ((Partial<Idempotency> & Pick<Idempotency, "fingerprint">) | { key?: undefined });
+
+export interface Admission {
   /** Chosen by the caller, which can then tell a new run from one that the key has found. */
   id?: string;
-  /** The same key gives the same run. */
-  key?: string;
-  /** What must match for a repeated key; by default, the whole order. */
-  fingerprint?: string;
+
   onBusy?: "queue" | "reject" | "interrupt";
   onPause?: "queue" | "reject";
   /** Who asked, for the audit log. */
@@ -27,33 +27,31 @@ export interface StartOptions extends Pick<Idempotency, "keyKeptMs" | "keepIfSki
 }
 
 /** Stores a run, and starts it if it may start. From here on it will reach a final status, whatever happens. */
-export function acceptRun(runtime: Runtime, request: RunRequest, admission: StartOptions): string {
+export function acceptRun(runtime: Runtime, request: RunRequest, options: StartOptions): string {
   const { db, log, agent, now } = runtime;
-  const { key, fingerprint } = admission;
-  const idempotency =
-    key === undefined ? key : { ...admission, key, fingerprint: fingerprint ?? canonicalJson(request) };
+  const idempotency = options.key === undefined ? undefined : { ...options, key: options.key };
   const earlier = idempotency && runForKey(runtime, idempotency);
   if (earlier) return earlier;
 
   const pin = request.pin ?? runtime.sessions.settingsOf(request.session).commit;
-  checkTask(runtime, request.task, { isPinned: pin !== undefined });
+  validateTask(runtime, request.task, { isPinned: pin !== undefined });
   const task = withSessionModel(runtime, request);
   // A pin is read once the run starts, and may have sub-agents that the head lacks.
   const model = modelOf(
     pin && task.kind === "conversation" ? { ...task, subagent: undefined } : task,
     runtime.files.spec,
   );
-  const id = admission.id ?? ownedId(agent, randomId());
+  const id = options.id ?? ownedId(agent, randomId());
   // A batch only waits for others, and a sub-agent works while its parent waits.
   const locks = isMainAgentRun(request.task);
-  checkRoom(runtime, { session: request.session, locks }, admission);
+  checkRoom(runtime, { session: request.session, locks }, options);
 
-  const placed = runtime.hooks.reduce((all, hook) => hook.onAccepting?.(all, id) ?? all, request);
+  const placed = runtime.hooks.reduce((all, hook) => hook.prepareRequest?.(all, id) ?? all, request);
   const run = db.transaction(() => {
     if (idempotency) rememberKey(runtime, idempotency, id);
     if (request.critical)
       runtime.ledger.add(
-        auditEntry({ actor: admission.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
+        auditEntry({ actor: options.actor ?? "", action: "run.critical", agent, details: { run_id: id } }, now()),
       );
     if (request.session !== null) runtime.sessions.countRun(request.session);
     const created = log.create(
@@ -64,7 +62,7 @@ export function acceptRun(runtime: Runtime, request: RunRequest, admission: Star
     for (const hook of runtime.hooks) hook.onAccepted?.(created);
     return created;
   });
-  const current = admission.onBusy === "interrupt" && request.session !== null && log.queue.firstOf(request.session);
+  const current = options.onBusy === "interrupt" && request.session !== null && log.queue.firstOf(request.session);
   if (current) supersedeRun(runtime, current.id);
   startWork(runtime);
   if (run.head.status === "queued") publishRun(runtime, run);

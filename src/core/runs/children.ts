@@ -1,24 +1,18 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { derivedId, ownedId } from "../../storage/ids.ts";
+import { inheritedFields, isUnattended } from "../hooks.ts";
 import type { ChildWork, PriorCall } from "../tools/tool.ts";
 import { lendTools } from "../tools/toolbox.ts";
 import { helperBatch } from "./batches/helper-request.ts";
-import { isUnattended } from "./model-call/backoff.ts";
 import { specOf } from "./pins.ts";
+import type { ChildRequest, RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Attempt } from "./scheduling/attempt.ts";
 import { allTools } from "./setup.ts";
 import { callsMade, childAt, childrenOf, childWithId, payersOf, priorCallsOf } from "./steps/queries.ts";
 import { appendStep, publishRun, transact, wake } from "./steps/record.ts";
-import {
-  type ChildReport,
-  type ChildRequest,
-  isMainAgentRun,
-  lastOf,
-  type RunRequest,
-  type RunState,
-} from "./steps/steps.ts";
+import { type ChildReport, lastOf, type RunState } from "./steps/steps.ts";
 import { costOfTree, outputOf } from "./steps/view.ts";
 
 export interface ChildPlan {
@@ -38,16 +32,26 @@ export const childrenMadeBy = ({ head, steps }: RunState) =>
 
 export function planChildRun(runtime: Runtime, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
   const { agent = runtime.agent, ...request } = child;
-  const { delegationsLeft, privateTo, chain, task, trial } = parent.request;
-  const place = chain && isMainAgentRun(task) ? { ...chain, cause: parent.head.id } : chain;
+  const { delegationsLeft, privateTo, trial } = parent.request;
+
   const ancestors = [...payersOf(parent, runtime.agent)];
-  const unattended = isUnattended(parent.request) || undefined;
+  const unattended = isUnattended(runtime, parent.request) || undefined;
   const pin = agent === runtime.agent && request.task.kind === "conversation" ? parent.request.pin : undefined;
   return {
     id: childId(agent, parent.head.id, ref),
     agent,
     ref,
-    order: { session: null, ancestors, delegationsLeft, privateTo, chain: place, pin, trial, unattended, ...request },
+    order: {
+      session: null,
+      ancestors,
+      delegationsLeft,
+      privateTo,
+      pin,
+      trial,
+      unattended,
+      ...inheritedFields(runtime, parent, "child"),
+      ...request,
+    },
   };
 }
 

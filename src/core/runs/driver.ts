@@ -1,10 +1,7 @@
 import { failureOf, isHoldfastError, messageOf, stackOf } from "../../contract/errors.ts";
-import { keepNotes } from "../../features/review/notes.ts";
-import { reviewAnswer } from "../../features/review/round.ts";
 import { FleetUnreachable } from "../fleet/client.ts";
-import { WAIT_FOR_CHILDREN } from "../tools/child.ts";
-import { workHelpers } from "./batches/helpers.ts";
-import { reserveBatch } from "./batches/reserve.ts";
+import { answerChecksOf } from "../hooks.ts";
+import type { Wait } from "../tools/tool.ts";
 import { endingFor, endRun, releaseAttempt } from "./finish.ts";
 import { summarise } from "./history/compaction/summarise.ts";
 import type { Action } from "./loop/actions.ts";
@@ -19,7 +16,7 @@ import { waitForResume } from "./scheduling/pause.ts";
 import { makeSetup } from "./setup.ts";
 import { openCalls } from "./steps/queries.ts";
 import { appendStep, publishRun, setStatus, transact } from "./steps/record.ts";
-import type { RunState, Wait } from "./steps/steps.ts";
+import type { RunState } from "./steps/steps.ts";
 import { invokeHooks } from "./tool-calls/hook-calls.ts";
 import { useTools } from "./tool-calls/use-tools.ts";
 import { advanceWorkflow } from "./workflows/context.ts";
@@ -30,6 +27,7 @@ const RETRY_DELAY_MS = 2000;
 /** Takes up a run, wherever it stands, and works on it until it ends or has to wait. Never rejects. */
 export async function drive(runtime: Runtime, run: RunState): Promise<void> {
   const attempt = new Attempt(run);
+  const checks = answerChecksOf(runtime);
   try {
     begin(runtime, attempt);
     // An object that has just started does not know yet whether the fleet is paused.
@@ -37,7 +35,9 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
     if (run.request.pin !== undefined) await loadPin(runtime, run.request, run.request.pin);
     while (!attempt.signal.aborted) {
       attempt.woken = false;
-      const action = runtime.paused() ? pause(runtime) : nextAction(run, specOf(runtime, run.request), runtime.now());
+      const action = runtime.paused()
+        ? pause(runtime)
+        : nextAction(run, { spec: specOf(runtime, run.request), checks });
       const wait = await perform(runtime, attempt, action);
       if (wait && !attempt.woken) suspend(runtime, attempt, wait);
     }
@@ -52,7 +52,7 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
   switch (action.kind) {
     case "start": {
       const { task } = run.request;
-      const added = run.request.chain && (await Promise.all(runtime.hooks.map((one) => one.admit?.(run))));
+      const added = await Promise.all(runtime.hooks.map((hook) => hook.beforeStart?.(run)));
       const { setup, warnings = [] } =
         task.kind === "conversation" ? await makeSetup(runtime, task, run.request, added) : {};
       transact(runtime, attempt, () => {
@@ -68,21 +68,13 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
       return summarise(runtime, attempt, action.compaction);
     case "run-tools":
       return useTools(runtime, attempt, action.task, action.calls);
-    case "pass-checkpoint":
-      return invokeHooks(runtime, attempt, action.checkpoint);
-    case "review":
-      return reviewAnswer(runtime, attempt, action);
-    case "keep-notes":
-      return keepNotes(runtime, attempt);
+    case "run-hooks":
+      return invokeHooks(runtime, attempt, action.invocation);
     case "record":
       transact(runtime, attempt, () => appendStep(runtime, run, action.step));
       return undefined;
-    case "reserve-batch":
-      return reserveBatch(runtime, attempt, action.task);
-    case "work-batch":
-      return action.task.kind === "helpers" ? workHelpers(runtime, attempt, action.task) : WAIT_FOR_CHILDREN;
     case "advance":
-      return advanceWorkflow(runtime, attempt, action.task);
+      return advanceWorkflow(runtime, attempt, action.workflow);
     case "wait":
       return action;
     case "finish":

@@ -24,8 +24,8 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
       if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
       else eraseElsewhere(runtime, { id: child, agent });
     }
-    // In a session, its sequels are among the roots already.
-    if (run.head.session === null) ids.push(...hooks.flatMap((one) => one.sequelsOf?.(run) ?? []));
+    // In a session, its follow-ups are among the roots already.
+    if (run.head.session === null) ids.push(...hooks.flatMap((one) => one.followUpsOf?.(run) ?? []));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))

@@ -1,11 +1,7 @@
-import type { Failure } from "../../contract/errors.ts";
-import { stackOf } from "../../contract/errors.ts";
-import type { HoldClose } from "../budget/holds.ts";
+import { type Failure, stackOf } from "../../contract/errors.ts";
 import { failed, UNKNOWN_OUTCOME } from "../tools/pipeline.ts";
 import { voidApprovals } from "./approvals/approvals.ts";
-import { jobOf } from "./batches/helpers.ts";
-import { itemCallId, itemsOfBatch } from "./batches/items.ts";
-import { childId, reportToParent, tellChildren } from "./children.ts";
+import { reportToParent, tellChildren } from "./children.ts";
 import { abandonCall } from "./model-call/call.ts";
 import type { Runtime } from "./runtime.ts";
 import { releaseAdmission } from "./scheduling/memory-limit.ts";
@@ -13,6 +9,7 @@ import { passOnMessages } from "./steer.ts";
 import { childrenOf, nextCallId, openCalls, toolCallsOf } from "./steps/queries.ts";
 import { appendStep, publishRun, setStatus } from "./steps/record.ts";
 import { lastOf, type RunResult, type RunState } from "./steps/steps.ts";
+import { releaseHolds } from "./wallet.ts";
 
 export const CANCELLED: RunResult = {
   status: "cancelled",
@@ -39,7 +36,7 @@ export function endingFor({ steps }: RunState, error: Failure): RunResult {
 export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void {
   const { db, log } = runtime;
   if (run.head.endedAt !== null) return;
-  const interrupted = openCalls(run.steps);
+
   const stages = stagesOfEnding(runtime, run, ending);
   try {
     db.transaction(() => {
@@ -56,7 +53,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void
   }
 
   releaseAttempt(runtime, run);
-  for (const { slot } of interrupted) if (slot !== undefined) runtime.peers.hangUp(jobOf(run, slot)).catch(() => {});
+
   void runtime.fleet.flush();
 }
 
@@ -64,9 +61,9 @@ function stagesOfEnding(runtime: Runtime, run: RunState, ending: RunResult): (()
   const { status, error, output } = ending;
   return [
     () => {
-      const closes = status === "succeeded" ? [] : unsentHolds(run);
+      if (run.request.task.kind === "conversation" && status !== "succeeded")
+        releaseHolds(runtime, [nextCallId(run.head.id, run.steps)]);
       for (const start of openCalls(run.steps)) abandonCall(runtime, run, start, "stopped");
-      if (closes.length > 0) runtime.fleet.tell({ kind: "close", closes });
     },
     () => voidApprovals(runtime, run),
     () => answerOpenTools(runtime, run),
@@ -98,28 +95,8 @@ export function releaseAttempt({ attempts, log, signals, scheduleWork }: Runtime
   attempts.delete(id);
   log.release(run);
   releaseAdmission(id);
-  signals.nudge.notify(id);
+  signals.wake.notify(id);
   scheduleWork();
-}
-
-/** The holds that may have been taken for calls which now will not be made. */
-function unsentHolds({ head, request: { task }, steps }: RunState): HoldClose[] {
-  const ids = () => {
-    switch (task.kind) {
-      case "conversation":
-        return [nextCallId(head.id, steps)];
-      case "procedure":
-        return [];
-      case "helpers":
-        return itemsOfBatch(task, steps).flatMap((slot) => (slot.result || slot.open ? [] : itemCallId(head.id, slot)));
-      case "delegations":
-        // Once the children are started, each frees its own.
-        return lastOf(steps, "batch.reserved")
-          ? []
-          : task.delegations.map(({ agent }, position) => nextCallId(childId(agent, head.id, String(position)), []));
-    }
-  };
-  return ids().map((id) => ({ id, nanos: 0 }));
 }
 
 function answerOpenTools(runtime: Runtime, run: RunState): void {

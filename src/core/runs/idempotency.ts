@@ -1,3 +1,4 @@
+import canonicalJson from "fast-json-stable-stringify";
 import { HoldfastError } from "../../contract/errors.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import { sha256 } from "../../storage/ids.ts";
@@ -7,13 +8,16 @@ const KEY_KEPT_MS = 7 * DAY_MS;
 
 export interface Idempotency {
   key: string;
-  /** What must match for a repeated key. */
-  fingerprint: string;
+  /** From `fingerprintOf`: what must match when the key is repeated. With null, the key alone identifies an event, such as a delivery. */
+  fingerprint: string | null;
   /** Seven days by default. */
   keyKeptMs?: number;
-  /** The key names an event, such as a delivery or a slot, which has one run even if a cap skips that run. */
+  /** The key keeps its run even if a cap skips that run. */
   keepIfSkipped?: boolean;
 }
+
+/** Of what a caller has asked for, and not of the run that this leads to, which differs once the agent has changed. */
+export const fingerprintOf = (...request: unknown[]): string => sha256(canonicalJson(request));
 
 export const keyMismatch = () =>
   new HoldfastError(
@@ -25,11 +29,11 @@ export const keyMismatch = () =>
 export function runForKey({ log }: Runtime, { key, fingerprint, keepIfSkipped }: Idempotency): string | undefined {
   const row = log.keys.find(sha256(key));
   if (!row || (!keepIfSkipped && log.keys.wasSkipped(row))) return undefined;
-  if (row.fingerprint !== sha256(fingerprint)) throw keyMismatch();
+  if (fingerprint && row.fingerprint !== sha256(fingerprint)) throw keyMismatch();
   return row.runId;
 }
 
 export function rememberKey({ log, now }: Runtime, idempotency: Idempotency, runId: string): void {
   const { key, fingerprint, keyKeptMs = KEY_KEPT_MS } = idempotency;
-  log.keys.add({ key: sha256(key), fingerprint: sha256(fingerprint), runId, expiresAt: now() + keyKeptMs });
+  log.keys.add({ key: sha256(key), fingerprint: sha256(fingerprint ?? ""), runId, expiresAt: now() + keyKeptMs });
 }

@@ -1,6 +1,7 @@
 import type { CallOutcome, Connection, JsonObject } from "../../models/types.ts";
 import type { HoldAsk } from "../budget/holds.ts";
-import type { ChildReport, RunRequest } from "./steps/steps.ts";
+import type { RunRequest } from "./request.ts";
+import type { ChildReport } from "./steps/steps.ts";
 
 /** What an agent is told by another, by itself or by `Fleet`. Each is safe to receive twice. */
 export type AgentMessage =
@@ -45,4 +46,13 @@ export interface Peers {
   checkRoomForAgent(): Promise<void>;
   isCalling(job: HelperJob): Promise<boolean>;
   hangUp(job: HelperJob): Promise<void>;
+}
+
+/** An agent, as the core's other objects call it. */
+export interface AgentPort {
+  receive(name: string, messages: AgentMessage[]): Promise<void>;
+  wake(runs: string[]): void;
+  quote(id: string, request: RunRequest): Promise<HoldAsk>;
+  claimJob(job: HelperJob): Promise<Claim | null>;
+  finishJob(report: HelperReport): void;
 }

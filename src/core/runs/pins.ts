@@ -1,17 +1,18 @@
-import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { isConfiguration, isSource } from "../../config/paths.ts";
+import { pinnedSpec } from "../../config/permissions.ts";
+import type { Caller } from "../../contract/access.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
+import { authorizePin, committerOf } from "../auth/callers.ts";
 import { checkNoNewReach, checkNoNewSecretUse, compileWith } from "../files/check.ts";
-import { type Snapshot, snapshotOf } from "../files/snapshot.ts";
+import { findCommit, isDraft, type Snapshot, snapshotOf } from "../files/snapshot.ts";
 import { FileView } from "../files/view.ts";
 import type { CommitOptions } from "../files/writes.ts";
-import { stricterMode } from "../tools/gate.ts";
 import { folderOf, ownersOf, underlayOf } from "./privacy.ts";
+import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import type { RunRequest } from "./steps/steps.ts";
 
 // A pinned run has the configuration of another commit, the memory of now, and the caps and restrictions of now.
 
@@ -35,6 +36,8 @@ export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
     name: runtime.agent,
     tree: { sources: () => new Map() },
     code: runtime.code,
+    format: runtime.format,
+    isCommitted: !isDraft(pin),
   });
   recent.set(key, { snapshot, spec });
   return { snapshot, spec };
@@ -63,29 +66,9 @@ function pinnedOf(request: RunRequest): Pinned | undefined {
 }
 
 /** The configuration that governs a run. */
-export function specOf({ files }: Runtime, request: RunRequest): AgentSpec {
+export function specOf({ files, format }: Runtime, request: RunRequest): AgentSpec {
   const pinned = pinnedOf(request);
-  return pinned ? underRulesOf(files.spec, pinned.spec) : files.spec;
-}
-
-function underRulesOf(now: AgentSpec, pinned: AgentSpec): AgentSpec {
-  const both = <Entry>(current: Entry[], others: Entry[]) => [
-    ...current,
-    ...others.filter((other) => !current.some((entry) => isDeepStrictEqual(entry, other))),
-  ];
-  return {
-    ...pinned,
-    permission_mode: stricterMode(now.permission_mode, pinned.permission_mode),
-    deny: both(now.deny, pinned.deny),
-    ask: both(now.ask, pinned.ask),
-    // Plugins stay last, so that no hook changes what they have passed.
-    hooks: both(now.hooks, pinned.hooks).sort((a, b) => Number("plugin" in a) - Number("plugin" in b)),
-    read_only_paths: both(now.read_only_paths, pinned.read_only_paths),
-    secret_entries: both(now.secret_entries, pinned.secret_entries),
-    // An agent keeps one list of tools for each, which its other runs are using.
-    mcp_servers: now.mcp_servers,
-    runners: now.runners,
-  };
+  return pinned ? pinnedSpec(format, files.spec, pinned.spec) : files.spec;
 }
 
 class PinnedView extends FileView {
@@ -105,4 +88,12 @@ class PinnedView extends FileView {
 export function filesOf(runtime: Runtime, request: RunRequest): FileView {
   const pinned = pinnedOf(request);
   return pinned ? new PinnedView(runtime, request, pinned.snapshot) : folderOf(runtime, request);
+}
+
+/** The id of this commit, if the caller may pin a run to it. */
+export async function resolvePin(runtime: Runtime, commit: string, caller: Caller): Promise<string> {
+  authorizePin(caller);
+  const { id } = findCommit(runtime.files, commit);
+  await checkPin(runtime, id, committerOf(caller));
+  return id;
 }

@@ -1,7 +1,7 @@
 import { derivedId } from "../../storage/ids.ts";
 import { FileView } from "../files/view.ts";
+import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import type { RunRequest } from "./steps/steps.ts";
 
 // Under `memory: per_session` each run has an owner: its session, or else itself. The owner is fixed when the run is
 // accepted and handed to every run below it, in whichever agent, so a delegate cannot carry words to another session.

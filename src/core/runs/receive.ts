@@ -5,11 +5,13 @@ import { receiveReport, sendReport, tellChildren } from "./children.ts";
 import { eraseChild } from "./erase.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { AgentMessage } from "./messages.ts";
+import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { mayWaitFor } from "./scheduling/waits.ts";
 import { nextCallId } from "./steps/queries.ts";
 import { wake } from "./steps/record.ts";
-import { lastOf, type RunRequest } from "./steps/steps.ts";
+import { lastOf } from "./steps/steps.ts";
+import { releaseHolds } from "./wallet.ts";
 
 export async function receive(runtime: Runtime, message: AgentMessage): Promise<void> {
   switch (message.kind) {
@@ -61,7 +63,7 @@ function receiveChild(runtime: Runtime, id: string, request: RunRequest): void {
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     runtime.db.transaction(() => {
-      runtime.fleet.tell({ kind: "close", closes: [{ id: nextCallId(id, []), nanos: 0 }] });
+      releaseHolds(runtime, [nextCallId(id, [])]);
       sendReport(runtime, request, {
         id,
         revision: 0,

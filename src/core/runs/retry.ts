@@ -1,12 +1,12 @@
-import type { AgentSpec } from "../../config/agent-spec.ts";
 import type { AnswerDestination } from "../../contract/destinations.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { CommitOptions } from "../files/writes.ts";
+import { inheritedFields, triggersOf } from "../hooks.ts";
 import { checkPin } from "./pins.ts";
+import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { findRun } from "./steps/follow.ts";
-import type { RunRequest } from "./steps/steps.ts";
 import { withoutClientTools } from "./tool-calls/client-tools.ts";
 
 /** What the caller's token may do. A retry needs whatever starting the run needed. */
@@ -17,7 +17,8 @@ export interface RetryRights extends Pick<CommitOptions, "mayNameSecrets" | "con
 
 /** The order for a new run like this one. It copies the stored order, so no restriction can be left out. */
 export async function planRetry(runtime: Runtime, id: string, rights: RetryRights): Promise<RunRequest> {
-  const { head, request } = findRun(runtime, id);
+  const run = findRun(runtime, id);
+  const { head, request } = run;
   if (head.endedAt === null)
     throw new HoldfastError("conflict", `The run is still ${head.status}. Wait for its end, or cancel it first.`);
   const top = request.ancestors.at(-1)?.run;
@@ -27,14 +28,12 @@ export async function planRetry(runtime: Runtime, id: string, rights: RetryRight
     throw new HoldfastError("forbidden", "Only an admin token may retry a `critical` run.");
   await checkPins(runtime, request, rights);
 
-  // A run that began a team's chain begins a new one. Any other stays within the limits of its chain.
-  const place = request.chain?.hop === 0 && { chain: undefined, seat: undefined };
   return {
     ...request,
-    ...place,
+    ...inheritedFields(runtime, run, "retry"),
     task: withoutClientTools(request.task),
     chatMessage: undefined,
-    deliver: destinationOf(request, runtime.files.spec),
+    deliver: currentDestination(runtime, request),
     retryOf: id,
   };
 }
@@ -51,12 +50,10 @@ async function checkPins(runtime: Runtime, request: RunRequest, rights: RetryRig
 }
 
 /** If the owner has since changed or removed where the trigger delivers, the old destination gets nothing more. */
-function destinationOf({ trigger, origin = "", deliver }: RunRequest, spec: AgentSpec): AnswerDestination | undefined {
-  const sources = {
-    cron: ownValue(spec.schedules, origin),
-    webhook: ownValue(spec.webhooks, origin),
-    timer: spec.timers,
-  };
-  const source = ownValue<{ deliver?: AnswerDestination } | undefined>(sources, trigger);
-  return Object.hasOwn(sources, trigger) ? source?.deliver : deliver;
+function currentDestination(
+  runtime: Runtime,
+  { trigger, origin = "", deliver }: RunRequest,
+): AnswerDestination | undefined {
+  const destinations = triggersOf(runtime)[trigger]?.destinations(runtime.files.spec);
+  return destinations ? ownValue(destinations, origin)?.deliver : deliver;
 }

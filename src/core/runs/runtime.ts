@@ -1,3 +1,5 @@
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import type { AgentFormat } from "../../config/format.ts";
 import type { NewAlert } from "../../contract/alerts.ts";
 import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
 import type { Clock, Database } from "../../storage/database.ts";
@@ -10,7 +12,9 @@ import type { Proposals } from "../files/proposals/proposals.ts";
 import type { FleetClient } from "../fleet/client.ts";
 import type { AgentHooks } from "../hooks.ts";
 import type { LedgerEntry } from "../ledger/entries.ts";
+import type { BuiltinProviders } from "../platform.ts";
 import type { SessionStore } from "../sessions/store.ts";
+import type { Tool } from "../tools/tool.ts";
 import type { Histories } from "./history/histories.ts";
 import type { AgentMessage, Peers } from "./messages.ts";
 import type { Outages } from "./model-call/outages.ts";
@@ -20,10 +24,7 @@ import type { DeletedRuns } from "./steps/deleted-runs.ts";
 import type { RunLog } from "./steps/log.ts";
 import type { Texts } from "./steps/texts.ts";
 
-/** Keys and addresses of the two providers that need no entry in the settings. */
-export type BuiltinProviders = Record<"anthropic" | "openai", { apiKey?: string; baseUrl?: string }>;
-
-/** All that an agent's runs are handed. */
+/** The parts of one agent. It is private to the core: features get an `AgentHost`. */
 export interface Runtime {
   agent: string;
   now: Clock;
@@ -46,6 +47,9 @@ export interface Runtime {
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;
   code: Code;
+  format: AgentFormat;
+  /** The built-in tools that this configuration offers. */
+  builtinTools(spec: AgentSpec): Tool[];
   outages: Outages;
 
   fleet: FleetClient;
@@ -60,7 +64,7 @@ export interface Runtime {
   /** The runs that a driver is working on, by id. */
   attempts: Map<string, Attempt>;
   /** By run id: any new step; a change of status; what a reader should see at once; and something for its driver to look at. */
-  signals: Record<"step" | "status" | "urgent" | "nudge", Signals>;
+  signals: Record<"step" | "status" | "urgent" | "wake", Signals>;
   /** Whether this agent or the fleet is paused. */
   paused(): boolean;
   /** Has the scheduler look for work, once the current transaction is over. */

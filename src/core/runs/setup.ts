@@ -1,10 +1,11 @@
-import type { AgentSpec, SubagentSpec } from "../../config/agent-spec.ts";
+import type { AgentSpec } from "../../config/agent-spec.ts";
 import { MAX_TOOLS } from "../../config/keys/fields.ts";
+import type { SubagentSpec } from "../../config/keys/subagents.ts";
 import { playbookSection, playbooksFor } from "../../config/playbooks.ts";
 import { assemblePrompt } from "../../config/prompt.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
-import { isReviewed } from "../../features/review/rules.ts";
 import { requireProvider } from "../../models/names.ts";
+import { answerChecksOf } from "../hooks.ts";
 import { tierGuidance } from "../tools/tiers.ts";
 import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
 import { askForJson } from "./loop/structured.ts";
@@ -12,8 +13,9 @@ import { findWindow } from "./model-call/connection.ts";
 import { THINKING_TOKENS } from "./model-call/output-limit.ts";
 import { filesOf, specOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
+import { type Conversation, isMainAgentRun, type RunRequest, type Task } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Conversation, isMainAgentRun, type RunRequest, type Setup, type Task } from "./steps/steps.ts";
+import type { Setup } from "./steps/steps.ts";
 import { localTime, localWeekday } from "./today.ts";
 import { withClientTools } from "./tool-calls/client-tools.ts";
 
@@ -37,9 +39,10 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   return requireProvider(task.model);
 }
 
-export function allTools({ files, hooks }: Runtime, spec = files.spec): Toolbox {
+export function allTools({ files, hooks, builtinTools }: Runtime, spec = files.spec): Toolbox {
   return toolsOf(
     spec,
+    builtinTools(spec),
     hooks.flatMap((hook) => hook.tools?.(spec) ?? []),
   );
 }
@@ -112,7 +115,7 @@ export async function makeSetup(
     // In the first message and not in the prompt, which must stay the same for the provider's cache.
     stamp: `[Now: ${localWeekday(startedAt, timezone)} ${today} ${time} ${timezone}]`,
     outputSchema,
-    holdsNotes: isReviewed(task, spec) || undefined,
+    holdsNotes: answerChecksOf(runtime).some((check) => check.appliesTo(task, spec)) || undefined,
     screened: spec.hooks.some(({ at }) => at === "after_model" || at === "run_end") || undefined,
     ...(playbooks.length > 0 && { playbooks: playbooks.map(({ name }) => name) }),
   };

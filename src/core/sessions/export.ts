@@ -28,12 +28,12 @@ export function exportPage(
   name: string,
   { format, after }: { format: ExportFormat; after: number },
 ): ExportPage {
-  const { log, agent } = runtime;
+  const { log } = runtime;
   findSession(runtime, name);
   const page: ExportPage = { text: "", next: undefined };
   for (const head of log.headsAfter(name, after, RUNS_A_PAGE)) {
     const run = log.read(head);
-    const [view, messages] = [viewOf(run, agent), messagesOf(run)];
+    const [view, messages] = [viewOf(runtime, run), messagesOf(run)];
     page.text += format === "jsonl" ? `${JSON.stringify({ ...view, messages })}\n` : asMarkdown(view, messages);
     page.next = head.seq;
     if (page.text.length > PAGE_CHARS) break;

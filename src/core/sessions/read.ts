@@ -56,12 +56,12 @@ export function listSessions(runtime: Runtime, { limit, cursor }: PageQuery): Pa
 }
 
 export function readSession(runtime: Runtime, name: string, { limit, cursor }: PageQuery): SessionDetail {
-  const { log, agent } = runtime;
+  const { log } = runtime;
   const session = sessionView(runtime, findSession(runtime, name));
   const rows: { seq: number; run: Run }[] = [];
   let [fitting, chars] = [0, 0];
   for (const head of log.headsOfSession(name, { before: readCursor(cursor, z.int()) })) {
-    const run = viewOf(log.read(head), agent);
+    const run = viewOf(runtime, log.read(head));
     rows.push({ seq: head.seq, run });
     if (fitting === limit || chars > PAGE_CHARS) break;
     fitting++;

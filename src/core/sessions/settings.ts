@@ -1,9 +1,9 @@
+import { stricterMode } from "../../config/keys/core-keys.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Session, SessionPatch } from "../../contract/sessions.ts";
 import { modelCheckerFor } from "../runs/model-call/connection.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { modelOf } from "../runs/setup.ts";
-import { stricterMode } from "../tools/gate.ts";
 import { sessionView } from "./read.ts";
 
 export async function configureSession(runtime: Runtime, name: string, patch: SessionPatch): Promise<Session> {

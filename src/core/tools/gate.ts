@@ -1,8 +1,10 @@
-import type { AgentSpec, PermissionMode } from "../../config/agent-spec.ts";
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import type { PermissionMode } from "../../config/keys/core-keys.ts";
+import { describeRule } from "../../config/rule-text.ts";
 import type { Risk } from "../../contract/agents.ts";
 import type { Rule } from "../../contract/rules.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { describeRule, ruleMatches } from "./rules.ts";
+import { ruleMatches } from "./rules.ts";
 import type { PriorCall, Tool } from "./tool.ts";
 
 export interface Policy {
@@ -29,9 +31,6 @@ const UNASKED: Record<PermissionMode, Risk[]> = {
   edit: ["read_only", "reversible_write"],
   yolo: ["read_only", "reversible_write", "external_side_effect"],
 };
-
-export const stricterMode = (own: PermissionMode, other = own): PermissionMode =>
-  UNASKED[other].length < UNASKED[own].length ? other : own;
 
 /** Whether a call may run. Deny beats ask beats allow beats the mode. */
 export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): PolicyDecision {

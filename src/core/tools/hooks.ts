@@ -7,7 +7,6 @@ import { fillSecrets } from "../../config/templates.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { KIB } from "../../contract/limits.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { evaluate } from "../../features/sandbox/evaluate.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { toText } from "../files/changes.ts";
 import { fetchBounded } from "./fetch.ts";
@@ -46,9 +45,13 @@ export interface HookEvent extends JsonObject {
 /** Puts an event to a plugin, and gives its answer. It stops waiting when `signal` aborts or the time is up. */
 export type AskPlugin = (event: HookEvent, occasion: Pick<ToolContext, "key" | "signal">) => Promise<unknown>;
 
+/** Runs the body of a JavaScript function of `event`, and gives what it returns. */
+export type RunScript = (body: string, event: HookEvent) => Promise<unknown>;
+
 /** `key` names the occasion, and is the same if it is put again after a crash. */
 export interface HookContext extends Pick<ToolContext, "spec" | "key" | "fetch" | "signal" | "now" | "readSecret"> {
   plugins: ReadonlyMap<string, AskPlugin>;
+  runScript: RunScript | undefined;
 }
 
 export function hooksAt({ hooks = [] }: Partial<Pick<AgentSpec, "hooks">>, point: HookPoint, tool = ""): HookSpec[] {
@@ -93,8 +96,8 @@ async function ask(
     return JSON.stringify((await askPlugin(event, context)) ?? {});
   }
   if (url === undefined || secret === undefined) {
-    const { value } = await evaluate({ code: `(async (event) => {\n${script}\n})(event)`, globals: { event } });
-    return JSON.stringify(value ?? {});
+    if (!context.runScript) throw new Error("This deployment cannot run scripts.");
+    return JSON.stringify((await context.runScript(script ?? "", event)) ?? {});
   }
   // A line end that was stored with the key is no part of it.
   const key = (await context.readSecret(secret))?.trim();

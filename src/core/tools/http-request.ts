@@ -1,4 +1,4 @@
-import type { HttpToolSpec } from "../../config/agent-spec.ts";
+import type { HttpToolSpec } from "../../config/keys/http-tools.ts";
 import { fillSecrets } from "../../config/templates.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { JsonObject } from "../../models/types.ts";

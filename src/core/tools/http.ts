@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { HttpToolSpec } from "../../config/agent-spec.ts";
+import type { HttpToolSpec } from "../../config/keys/http-tools.ts";
 import { renderTemplate, valueAt } from "../../config/templates.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { isJsonObject } from "../../contract/json.ts";
@@ -21,6 +21,7 @@ export function httpTool(name: string, spec: HttpToolSpec): Tool {
     name,
     description,
     risk,
+    writes: "unknown",
     idempotent,
     definition: spec,
     maxCalls: spec.max_calls,

@@ -12,7 +12,7 @@ export interface ToolResult {
   captures?: string[];
 }
 
-export type ToolOutcome = ToolResult | { wait: Wait };
+type ToolOutcome = ToolResult | { wait: Wait };
 
 export interface PendingCall {
   name: string;
@@ -20,6 +20,8 @@ export interface PendingCall {
   arguments: string;
   /** An earlier attempt began it, and recorded no result. */
   started: boolean;
+  /** It has been recorded, and only the hooks are left. */
+  result?: ToolResult;
 }
 
 export interface CallOptions {
@@ -29,6 +31,7 @@ export interface CallOptions {
   guards: Guards;
   /** Records the intent. Nothing has touched the outside world before it is called. */
   onStart(input: JsonObject): void;
+  onEnd(result: ToolResult): void;
 }
 
 export const UNKNOWN_OUTCOME = "It may or may not have taken effect. Check before you do anything that depends on it.";
@@ -38,8 +41,21 @@ const INTERRUPTED: Failure = {
   message: `The runtime stopped while this call was running. ${UNKNOWN_OUTCOME}`,
 };
 
-/** The only way that a tool runs. A failure of the tool is a result; only a failure of the runtime is thrown. */
-export async function callTool(
+/**
+ * The only way that a tool runs: validate, `before_tool` hooks, policy, approval, execute, bound the output, record, and
+ * `after_tool` hooks. Gives what the call has to wait for, if anything. A failure of the tool is a result; only a
+ * failure of the runtime is thrown.
+ */
+export async function callTool(call: PendingCall, options: CallOptions): Promise<Wait | undefined> {
+  if (!call.result) {
+    const outcome = await produceResult(call, options);
+    if ("wait" in outcome) return outcome.wait;
+    options.onEnd(outcome);
+  }
+  return options.guards.afterTool();
+}
+
+async function produceResult(
   call: PendingCall,
   { tools, context, guards, onStart }: CallOptions,
 ): Promise<ToolOutcome> {

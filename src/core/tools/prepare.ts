@@ -11,6 +11,8 @@ import type { Answer, Tool, ToolContext, Wait } from "./tool.ts";
 export interface Guards {
   policy(tool: string, definition: () => string): Policy;
   consultHooks(key: string, event: HookEvent): Promise<HookVerdict>;
+  /** Shows the recorded result to the `after_tool` hooks. Gives the wait for a person, if they ask for one. */
+  afterTool(): Promise<Wait | undefined>;
   /** Whether a person has been asked about this call. If so their answer counts, whatever the policy has become. */
   wasAsked(): boolean;
 }

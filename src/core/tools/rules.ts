@@ -7,10 +7,6 @@ import type { Condition, Rule } from "../../contract/rules.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { foldCase, foldKey, isBlank } from "./spelling.ts";
 
-export function describeRule({ tool, when }: Rule): string {
-  return Object.keys(when).length === 0 ? `\`${tool}\`` : `\`${tool}\` when ${JSON.stringify(when)}`;
-}
-
 /**
  * `inDoubt` is the answer where a condition cannot judge a value, as with "a lot" for an amount, or where a server could
  * read the input in several ways. It is true for rules that restrict and false for those that allow, so doubt never lets

@@ -102,8 +102,15 @@ export type ToolReply =
   /** The run waits, and calls the tool again when it is woken. */
   | { wait: Wait };
 
+/**
+ * What a tool may change: the agent's `files`, `other` state or the outside world, or only what its `children` change.
+ * For `unknown`, which is all that can be said of an owner's own tools, its risk class decides.
+ */
+export type Writes = "nothing" | "files" | "other" | "children" | "unknown";
+
 export interface Tool extends ToolDefinition {
   risk: Risk;
+  writes: Writes;
   /** Running it twice under one `key` does no more than running it once. */
   idempotent: boolean;
   /** Its server validates the input too, so a schema that cannot be applied here does not stop a call. */
@@ -123,18 +130,34 @@ export interface Tool extends ToolDefinition {
   run(input: JsonObject, context: ToolContext): Promise<ToolReply>;
 }
 
-interface BuiltinOptions<Input extends z.ZodType> extends Pick<Tool, "name" | "description" | "risk" | "resolve"> {
+export interface ZodToolOptions<Input extends z.ZodType>
+  extends Pick<Tool, "name" | "description" | "risk" | "writes" | "resolve" | "definition"> {
   input: Input;
+  /** True unless given. Commits and children are idempotent under the call's `key`. */
+  idempotent?: boolean;
   run(input: z.output<Input>, context: ToolContext): ToolReply | Promise<ToolReply>;
 }
 
-/** A tool written in TypeScript. It must be idempotent, which commits and children are under the call's `key`. */
-export function defineTool<Input extends z.ZodType>({ input, run, ...tool }: BuiltinOptions<Input>): Tool {
-  const { $schema: _, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
+const jsonSchemas = new WeakMap<z.ZodType, z.core.JSONSchema.BaseSchema>();
+
+/** Made on first use, since converting every tool's schema would slow the Worker's start. */
+export function jsonSchemaOfInput(input: z.ZodType) {
+  const { $schema: _, ...schema } = jsonSchemas.get(input) ?? z.toJSONSchema(input, { io: "input" });
+  jsonSchemas.set(input, schema);
+  return schema;
+}
+
+export function zodTool<Input extends z.ZodType>({
+  input,
+  run,
+  idempotent = true,
+  ...tool
+}: ZodToolOptions<Input>): Tool {
+  const inputSchema = jsonSchemaOfInput(input);
   return {
     ...tool,
     inputSchema,
-    idempotent: true,
+    idempotent,
     // Some models fill in every input, and write null or "" for those that they have no use for.
     ignores: (key, value) => (value === null || value === "") && !inputSchema.required?.includes(key),
     run: async (given, context) => run(parseOrRefuse(input, given, "invalid_tool_input"), context),

@@ -3,7 +3,7 @@ import type { NewAlert } from "../../contract/alerts.ts";
 import type { AnswerDestination, Destination } from "../../contract/destinations.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import type { Settings } from "../../contract/settings.ts";
-import type { LedgerEntry } from "../../core/ledger/entries.ts";
+import type { LedgerEntry } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { Deliveries, type DeliveryOptions, type Owed, type Progress } from "./deliveries.ts";
 import { Incidents } from "./incidents.ts";

@@ -1,19 +1,16 @@
 import type { NewAlert } from "../../contract/alerts.ts";
-import { lastOf, type RunState } from "../../core/runs/steps/steps.ts";
-import { outputOf } from "../../core/runs/steps/view.ts";
+import { type AgentHost, isDryRun, lastOf, outputOf, type RunState } from "../../core/index.ts";
 import type { Notice } from "./notices.ts";
 import { startOf } from "./text.ts";
 
 /** Fits a row of SQLite however it is escaped. */
 const ANSWER_CHARS = 200_000;
-/** No caller sees such a run skipped, and the alert of a cap of the fleet does not reach the agent's destinations. */
-const UNWATCHED = ["cron", "timer", "webhook", "email"];
 
 /** What there is to tell of a run that has just ended. */
-export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
+export function noticeOfEnd({ agent, runs }: AgentHost, run: RunState): Notice | undefined {
   const end = lastOf(run.steps, "run.ended");
   // How a case ends is its eval's result, and nothing to wake anyone for.
-  if (!end || (run.request.trial && run.request.ancestors.length > 0)) return undefined;
+  if (!end || (isDryRun(run.request) && run.request.ancestors.length > 0)) return undefined;
   const { status, error, at } = end;
   const { trigger, origin = null, deliver } = run.request;
   const run_id = run.head.id;
@@ -37,7 +34,8 @@ export function noticeOfEnd(run: RunState, agent: string): Notice | undefined {
     case "timed_out":
       return alert("run.failed", "timed out");
     case "skipped":
-      return UNWATCHED.includes(trigger) ? alert("run.failed", "was skipped") : undefined;
+      // No caller sees such a run skipped, and the alert of a cap of the fleet does not reach the agent's destinations.
+      return runs.triggers()[trigger]?.alertsIfSkipped ? alert("run.failed", "was skipped") : undefined;
     case "escalated":
       return alert("run.escalated", "needs a person");
     case "cancelled":

@@ -1,9 +1,9 @@
 import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
 import type { AlertDelivery, NewAlert } from "../../contract/alerts.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import type { AlertRow } from "../../core/ledger/entries.ts";
 import { type Clock, type Database, given, isAmong, lazily } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
+import type { AlertRow } from "./ledger-schema.ts";
 import { type Incident, incidents } from "./object-schema.ts";
 import { problemOf } from "./problem.ts";
 

@@ -1,47 +1,55 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { AgentHooks } from "../../core/hooks.ts";
-import { noticeRoute } from "../../core/object-storage.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
+import * as z from "zod";
+import type { Feature, Platform } from "../../core/index.ts";
+import type { Outbox } from "../../storage/outbox.ts";
+import { keys } from "./config.ts";
 import { noticeOfEnd } from "./endings.ts";
-import { destinationsOf } from "./targets.ts";
+import { alertQueries } from "./ledger.ts";
+import { alerts as alertsTable } from "./ledger-schema.ts";
+import { alertMethods } from "./methods.ts";
+import type { Notice } from "./notices.ts";
+import { Notifier, notifierOf } from "./notifier-object.ts";
 
-export class AlertsRpc extends RpcTarget {
-  readonly #runtime: Runtime;
+const noticeSender = (outbox: Outbox, platform: Platform) =>
+  outbox.sender<Notice>("notifier", (notices) => notifierOf(platform).receive(notices), {
+    survivesRestore: ["configured", "erased", "runs-erased"],
+  });
 
-  constructor(runtime: Runtime) {
-    super();
-    this.#runtime = runtime;
-  }
+export const alerts: Feature = {
+  keys,
+  routes: () => import("./routes.ts"),
+  methods: [alertMethods],
+  attach(host) {
+    const { agent, now } = host;
+    const notices = noticeSender(host.outbox, host.platform);
+    return {
+      // At once, so that it arrives before anything that `Fleet` raises about this agent.
+      onConfigured: (spec) => notices.send({ kind: "configured", agent, destinations: spec.alerts }),
+      onEnded(run) {
+        const notice = noticeOfEnd(host, run);
+        if (notice) notices.add(notice);
+      },
+      eraseRuns: (runs) => notices.send({ kind: "runs-erased", runs }),
+      erase: () => notices.send({ kind: "erased", agent, at: now() }),
+    };
+  },
+  onAlert(outbox, platform) {
+    const notices = noticeSender(outbox, platform);
+    return (alert) => notices.add({ kind: "alert", alert, at: Date.now() });
+  },
+  objects: { Notifier },
+  stores: {
+    list: async () => ["notifier"],
+    open: (platform, store) => (store === "notifier" ? notifierOf(platform).store : undefined),
+  },
+  ledger: { tables: [alertsTable], queries: alertQueries },
+  jobs: { delivery: (job, platform) => notifierOf(platform).deliver(z.object({ lane: z.string() }).parse(job).lane) },
+  sweep: (platform) => notifierOf(platform).sweep(),
+};
 
-  destinations() {
-    return this.#runtime.files.spec.alerts;
-  }
-
-  /** With those of its answers. */
-  allDestinations() {
-    return destinationsOf(this.#runtime.files.spec);
-  }
-}
-
-export function wireAlerts({ env, runtime, outbox }: Kit): { extension: AgentHooks; rpc: AlertsRpc } {
-  const { agent, now } = runtime;
-  const notices = noticeRoute(outbox, env);
-  const hook: AgentHooks = {
-    onConfigured({ alerts }) {
-      // At once, so as to be there before anything that `Fleet` raises about this agent.
-      notices.send({ kind: "configured", agent, destinations: alerts });
-    },
-    onEnded(run) {
-      const notice = noticeOfEnd(run, agent);
-      if (notice) notices.add(notice);
-    },
-    eraseRuns(runs) {
-      notices.send({ kind: "runs-erased", runs });
-    },
-    erase() {
-      notices.send({ kind: "erased", agent, at: now() });
-    },
-  };
-  return { extension: hook, rpc: new AlertsRpc(runtime) };
-}
+export type { FailingDestination } from "./failing.ts";
+export { acknowledgeEscalation, latestBudgetStops, readerOf } from "./list.ts";
+export { destinationsOf } from "./methods.ts";
+export { notifierOf } from "./notifier-object.ts";
+export { fillUrl, type Outside, type Reply, readNamed, send } from "./send.ts";
+export { labelOf } from "./targets.ts";
+export { shortened } from "./text.ts";

@@ -1,13 +1,21 @@
-import { and, eq, not, sql } from "drizzle-orm";
+import { and, desc, eq, isNull, not, sql } from "drizzle-orm";
 import type { Alert, AlertFilter } from "../../contract/alerts.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
-import { auditEntry } from "../../core/ledger/entries.ts";
-import { equals, isVisible, newestFirst, type Visible } from "../../core/ledger/lists.ts";
-import { alerts } from "../../core/ledger/schema.ts";
-import { type Ledger, writeEntries } from "../../core/ledger/write.ts";
+import {
+  actorOf,
+  auditEntry,
+  type CallContext,
+  equals,
+  isVisible,
+  type Ledger,
+  newestFirst,
+  type Visible,
+  writeEntries,
+} from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
+import { alerts } from "./ledger-schema.ts";
 
 type Row = typeof alerts.$inferSelect;
 
@@ -107,4 +115,22 @@ async function mark(
   await writeEntries(ledger, [auditEntry({ actor, action, agent, details: { id, type, ...details } }, now)]);
   await ledger.update(alerts).set(changes).where(eq(alerts.id, id));
   return findAlert(reader, id);
+}
+
+export const readerOf = ({ platform, caller }: CallContext): Reader => ({
+  ledger: platform.ledger,
+  agents: caller.agents,
+  actor: actorOf(caller),
+  now: Date.now(),
+});
+
+/** The `data` of the latest alerts that a cap of the fleet has raised. */
+export async function latestBudgetStops(ledger: Ledger, limit: number): Promise<unknown[]> {
+  const found = await ledger
+    .select({ data: alerts.data })
+    .from(alerts)
+    .where(and(isNull(alerts.agent), eq(alerts.type, "budget.exceeded")))
+    .orderBy(desc(alerts.created_at))
+    .limit(limit);
+  return found.map(({ data }) => data);
 }

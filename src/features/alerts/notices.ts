@@ -19,22 +19,6 @@ export type Notice =
   | { kind: "runs-erased"; runs: string[] }
   | { kind: "erased"; agent: string; at: number };
 
-export function parkedAlert(
-  row: { id: number; destination: string; reason: string },
-  agent: string | null,
-  now: number,
-): NewAlert {
-  const message = `A message to ${row.destination} was refused for good, and is kept unsent: ${row.reason}`;
-  return {
-    id: `outbox.parked/${agent}/${row.id}/${now}`,
-    type: "outbox.parked",
-    agent,
-    run_id: null,
-    message,
-    data: row,
-  };
-}
-
 export function undeliveredAlert({ agent, run_id, origin }: Answer, destination: string, reason: string): NewAlert {
   return {
     id: `delivery.failed/${run_id}`,

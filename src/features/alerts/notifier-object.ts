@@ -1,19 +1,15 @@
-import { DurableObject } from "cloudflare:workers";
-import migrations from "../../../migrations/notifier/migrations.js";
 import type { AnswerDestination } from "../../contract/destinations.ts";
-import { openStorage } from "../../core/object-storage.ts";
+import { fleetOf, openStorage, type Platform, PlatformObject } from "../../core/index.ts";
 import { Alarm } from "../../storage/alarm.ts";
-import { StoreRpc } from "../../storage/backup/object-store.ts";
+import { objectStore } from "../../storage/backup/object-store.ts";
 import { lazily } from "../../storage/database.ts";
-import { agentOf, boundFetch, type Env, fleetOf, secretsOf } from "../../worker/env.ts";
-import { Dispatcher } from "../alerts/dispatcher.ts";
-import { FailingDestinations } from "../alerts/failing.ts";
-import type { Message } from "../alerts/message.ts";
-import type { Notice } from "../alerts/notices.ts";
-import { type Letter, type Outcome, post } from "../alerts/post.ts";
-import type { Outside } from "../alerts/send.ts";
-import type { Target } from "../alerts/targets.ts";
-import { dropOutward } from "../backup/settle.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { FailingDestinations } from "./failing.ts";
+import type { Message } from "./message.ts";
+import { alertMethods } from "./methods.ts";
+import type { Notice } from "./notices.ts";
+import { type Letter, type Outcome, post } from "./post.ts";
+import type { Target } from "./targets.ts";
 import { tryTargets } from "./test-alert.ts";
 
 const COUNT_RETRY_MS = 2000;
@@ -21,23 +17,17 @@ const COUNT_RETRY_MS = 2000;
 const FRESH_MS = 1000;
 const REMOVED: Outcome = { kind: "refused", answer: "The destination was removed while the message waited." };
 
-const outsideOf = (env: Env): Outside => ({
-  fetch: boundFetch,
-  secrets: secretsOf(env),
-  now: Date.now,
-});
-
 /** The one object that tells people things: it has the messages still owed, and the count of each problem. */
-export class Notifier extends DurableObject<Env> {
+export class Notifier extends PlatformObject {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #failing = new FailingDestinations(this.ctx.storage.kv);
   /** Wired on first use, since a sealed object must still answer a restore. */
   readonly #parts = lazily(() => {
-    const storage = openStorage(this.ctx, this.env, { migrations, owner: null, onDue: () => this.#setOutboxAlarm() });
+    const storage = openStorage(this, { owner: null, onDue: () => this.#setOutboxAlarm() });
     const dispatcher = new Dispatcher({
       db: storage.db,
       now: Date.now,
-      enqueue: (job) => this.env.JOBS.send(job),
+      enqueue: (job) => this.platform.queue.send(job),
       post: async (letter) => ((await this.#isUnwanted(letter)) ? REMOVED : this.#post(letter)),
       publish: storage.ledger.add,
       raise: storage.raise,
@@ -45,7 +35,7 @@ export class Notifier extends DurableObject<Env> {
     return { storage, dispatcher };
   });
 
-  override async alarm(): Promise<void> {
+  async alarm(): Promise<void> {
     this.#alarm.unset();
     this.#storage.outbox.drainDue();
     this.#tend();
@@ -92,12 +82,12 @@ export class Notifier extends DurableObject<Env> {
     const settle = () => {
       const owed = this.#dispatcher.deliveries.giveUp("A restore dropped it, since it may have been sent already.");
       this.#dispatcher.incidents.takeDue();
-      dropOutward(this.#storage.db);
+      this.#storage.outbox.dropAfterRestore();
       this.#tend();
       return { droppedMessages: owed };
     };
     const report = () => this.#storage.ledger.flush().then(() => ({}));
-    return new StoreRpc(this.ctx, { kind: "notifier", settle, report });
+    return objectStore({ ctx: this.ctx, migrations: this.migrations, settle, report });
   }
 
   get #storage() {
@@ -113,20 +103,20 @@ export class Notifier extends DurableObject<Env> {
     if (Date.now() - Date.parse(timestamp) < FRESH_MS) return false;
     const configured = async (): Promise<AnswerDestination[]> =>
       type === "run.succeeded" && data.agent !== null
-        ? agentOf(this.env, data.agent).alerts.allDestinations()
+        ? alertMethods(this.platform, data.agent).allDestinations()
         : [...this.#dispatcher.subscriptionsOf(data.agent), ...(await this.#settings()).alerts];
     const destinations = await configured().catch(() => [destination]);
     return !destinations.some(({ url }) => url === destination.url);
   }
 
   async #post(letter: Letter): Promise<Outcome> {
-    const outcome = await post(letter, outsideOf(this.env));
+    const outcome = await post(letter, { fetch: this.platform.fetch, secrets: this.platform.secrets, now: Date.now });
     this.#failing.record(letter.destination, outcome);
     return outcome;
   }
 
   async #settings() {
-    return (await fleetOf(this.env).currentSettings()).settings;
+    return (await fleetOf(this.platform).currentSettings()).settings;
   }
 
   #tend(): void {
@@ -140,3 +130,5 @@ export class Notifier extends DurableObject<Env> {
     this.#alarm.setNoLaterThan(this.#storage.outbox.dueAt);
   }
 }
+
+export const notifierOf = (platform: Platform) => platform.object<Notifier>("Notifier", "notifier");

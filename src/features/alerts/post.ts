@@ -1,8 +1,7 @@
 import { secretNames } from "../../config/templates.ts";
 import type { AnswerDestination } from "../../contract/destinations.ts";
 import { messageOf } from "../../contract/errors.ts";
-import type { SecretValues } from "../../core/tools/secrets.ts";
-import { signatureHeaders } from "../../core/tools/signature.ts";
+import { type SecretValues, signatureHeaders } from "../../core/index.ts";
 import { partsOf } from "./format.ts";
 import type { Message } from "./message.ts";
 import { fillUrl, type Outside, type Reply, readNamed, send } from "./send.ts";

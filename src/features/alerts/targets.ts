@@ -1,4 +1,3 @@
-import type { AgentSpec } from "../../config/agent-spec.ts";
 import { shownName } from "../../config/secret-names.ts";
 import { secretNames } from "../../config/templates.ts";
 import type { AlertDelivery } from "../../contract/alerts.ts";
@@ -35,9 +34,3 @@ export function targetsOf(
   }
   return [...targets.values()];
 }
-
-/** Where an agent's own alerts and answers go. */
-export const destinationsOf = ({ alerts, schedules, webhooks, timers }: AgentSpec): AnswerDestination[] => [
-  ...alerts,
-  ...[...Object.values(schedules), ...Object.values(webhooks), timers].flatMap(({ deliver }) => deliver ?? []),
-];

@@ -1,7 +1,15 @@
-import { getTableColumns, getTableName } from "drizzle-orm";
+import { eq, getTableColumns, getTableName, inArray, sql } from "drizzle-orm";
 import type { BackupPage, TablePart } from "../../contract/backup.ts";
-import { LEDGER_FORMAT, LEDGER_TABLES } from "../../core/ledger/format.ts";
-import { secrets, tokens } from "../../core/ledger/schema.ts";
+import {
+  approvals,
+  LEDGER_FORMAT,
+  type Ledger,
+  ledgerRuns,
+  type Platform,
+  RESTORED,
+  secrets,
+  tokens,
+} from "../../core/index.ts";
 import { type Contents, Place, Room } from "../../storage/backup/page.ts";
 import {
   asMisfit,
@@ -17,8 +25,8 @@ import { readCursor, toCursor } from "../../storage/paging.ts";
 // The ledger's rows stand each for itself, so they need no one instant. Its tables come from the schema, since the
 // database may also hold those of a Worker that embeds Holdfast.
 
-const tablesOfLedger = (): Table[] =>
-  LEDGER_TABLES.map((table) => ({
+const tablesOfLedger = ({ ledgerTables }: Platform): Table[] =>
+  ledgerTables.map((table) => ({
     name: getTableName(table),
     columns: Object.values(getTableColumns(table)).map(({ name }) => name),
     key: ["rowid"],
@@ -26,14 +34,15 @@ const tablesOfLedger = (): Table[] =>
 
 const prepare = (database: D1Database, { text, values }: Statement) => database.prepare(text).bind(...values);
 
-export async function readLedger(database: D1Database, cursor: string | undefined): Promise<Contents> {
+export async function readLedger(platform: Platform, cursor: string | undefined): Promise<Contents> {
+  const database = platform.ledger.$client;
   const start = readCursor(cursor, Place) ?? { table: 0 };
   const read = (statement: Statement) => prepare(database, statement).raw<(string | number | null)[]>();
   const room = new Room();
   const tables: TablePart[] = [];
   const page = { format: LEDGER_FORMAT, tables };
 
-  for (const [position, table] of tablesOfLedger().entries().drop(start.table)) {
+  for (const [position, table] of tablesOfLedger(platform).entries().drop(start.table)) {
     const after = position === start.table ? start.after : undefined;
     const count = room.take((await read(selectSizes(table, after, room.rows))).map(([size]) => Number(size)));
     if (count === 0) continue;
@@ -45,8 +54,9 @@ export async function readLedger(database: D1Database, cursor: string | undefine
   return { ...page, next_cursor: null };
 }
 
-export async function writeLedger(database: D1Database, page: BackupPage): Promise<void> {
-  const tables = tablesOfLedger();
+export async function writeLedger(platform: Platform, page: BackupPage): Promise<void> {
+  const database = platform.ledger.$client;
+  const tables = tablesOfLedger(platform);
   const statements = page.tables.flatMap((part) => {
     const { name } = tableFor(part, tables);
     if (name === getTableName(tokens)) return insertRows(asSuspended(part), "ignore");
@@ -68,4 +78,18 @@ function asSuspended(part: TablePart): TablePart {
     columns: [...part.columns.filter(isKept), name],
     rows: part.rows.map((row) => [...row.filter(isKept), 1]),
   };
+}
+
+/** The ledger was copied after the agents, so it may list work that they do not have. What they say still counts. */
+export async function settleLedger(ledger: Ledger, now: number): Promise<void> {
+  await ledger.batch([
+    ledger
+      .update(ledgerRuns)
+      .set({ status: "cancelled", error: RESTORED, ended_at: now, revision: -1 })
+      .where(inArray(ledgerRuns.status, ["queued", "running", "waiting"])),
+    ledger
+      .update(approvals)
+      .set({ status: "void", approval: sql`json_set(${approvals.approval}, '$.status', 'void')`, revision: -1 })
+      .where(eq(approvals.status, "pending")),
+  ]);
 }

@@ -1,5 +1,5 @@
 import { HoldfastError } from "../../contract/errors.ts";
-import { NOTHING, sumOf, type Tally } from "./settle.ts";
+import { NOTHING, sumOf, type Tally } from "../../storage/backup/tally.ts";
 
 const RESTORE = "_restore";
 const STORES = "_restore/";

@@ -1,12 +1,10 @@
 import type { Finding } from "../../contract/doctor.ts";
-import type { Budget } from "../../contract/money.ts";
-import type { Schedule } from "../../contract/schedules.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { specIfValid } from "../../core/runs/setup.ts";
-import type { Outbox } from "../../storage/outbox.ts";
-import { destinationsOf } from "../alerts/targets.ts";
-import type { Standing } from "../runners/serve.ts";
-import { checkDestinations, type FindFailing } from "./alerts.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { type AgentHost, agentMethods, fleetOf, type Platform } from "../../core/index.ts";
+import { destinationsOf, notifierOf } from "../alerts/index.ts";
+import { runnerOf } from "../runners/index.ts";
+import { schedulesOf } from "../schedules/index.ts";
+import { checkDestinations } from "./alerts.ts";
 import { checkCaps } from "./caps.ts";
 import { examine, fail, failWith, orPass, type Result, warn } from "./finding.ts";
 import { checkKeys, checkPrices } from "./models.ts";
@@ -15,53 +13,47 @@ import { checkRunner, checkServer } from "./remote-tools.ts";
 import { checkSecrets } from "./secrets.ts";
 import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
 
-/** An agent, and what only other objects know of it. */
-export interface AgentDeps {
-  runtime: Runtime;
-  outbox: Pick<Outbox, "problems">;
-  /** The agent's accounts, or with null the fleet's. */
-  accounts(agent: string | null): Promise<Budget>;
-  findFailing: FindFailing;
-  schedules(): Schedule[];
-  /** Those of these agents that exist. */
-  existing(names: string[]): Promise<string[]>;
-  standingOf(runner: string): Promise<Standing>;
-}
+const ALL = { limit: LIMITS.pageSize };
 
-export async function examineAgent(patient: AgentDeps, skip: "mcp" | undefined): Promise<Finding[]> {
-  const { runtime } = patient;
-  const spec = specIfValid(runtime);
-  const folder = () => checkFolder(runtime);
-  if (!spec) return examine(runtime.agent, { folder });
+export const doctorMethods = agentMethods("doctor", { examine: examineAgent });
 
-  const { settings } = await runtime.fleet.refresh();
-  const recent = recentRunsOf(runtime);
+export async function examineAgent(host: AgentHost, skip: "mcp" | undefined): Promise<Finding[]> {
+  const { platform } = host;
+  const spec = host.specIfValid();
+  const folder = () => checkFolder(host);
+  if (!spec) return examine(host.agent, { folder });
+
+  const settings = await host.settings.refresh();
+  const recent = recentRunsOf(host);
   const servers = skip === "mcp" ? [] : Object.entries(spec.mcp_servers);
-  return examine(runtime.agent, {
+  return examine(host.agent, {
     folder,
-    keys: () => checkKeys(runtime, recent),
-    prices: () => checkPrices(runtime, settings),
+    keys: () => checkKeys(host, recent),
+    prices: () => checkPrices(host, settings),
     caps: async () => {
-      const [agent, fleet] = await Promise.all([patient.accounts(runtime.agent), patient.accounts(null)]);
-      return checkCaps(runtime, settings, { agent, fleet, skip: recent.skip });
+      const [agent, fleet] = await Promise.all([fleetOf(platform).budget(host.agent), fleetOf(platform).budget(null)]);
+      return checkCaps(host, settings, { agent, fleet, skip: recent.skip });
     },
-    secrets: () =>
-      checkSecrets(
-        spec.secret_entries.map((entry) => JSON.parse(entry)),
-        runtime.secrets,
-      ),
-    delegates: () => checkDelegates(spec.delegates, patient),
-    mcp: async () => (await Promise.all(servers.map(([name, entry]) => checkServer(runtime, name, entry)))).flat(),
+    secrets: () => checkSecrets(spec.secret_names, platform.secrets),
+    delegates: () => checkDelegates(spec.delegates, platform),
+    mcp: async () => (await Promise.all(servers.map(([name, entry]) => checkServer(host, name, entry)))).flat(),
     runners: () =>
-      Promise.all(Object.keys(spec.runners).map(async (name) => checkRunner(name, await patient.standingOf(name)))),
-    schedules: () => checkSchedules(patient.schedules()),
-    alerts: () => checkDestinations([...destinationsOf(spec), ...settings.alerts], patient.findFailing),
-    work: () => checkWork(runtime),
-    outbox: () => checkOutbox(patient.outbox.problems()),
+      Promise.all(
+        Object.keys(spec.runners).map(async (name) =>
+          checkRunner(name, await runnerOf(platform, name).standing(host.agent)),
+        ),
+      ),
+    schedules: () => checkSchedules(schedulesOf(host).list(ALL).items),
+    alerts: () =>
+      checkDestinations([...destinationsOf(host), ...settings.alerts], (destinations) =>
+        notifierOf(platform).failing(destinations),
+      ),
+    work: () => checkWork(host),
+    outbox: () => checkOutbox(host.outbox.problems()),
   });
 }
 
-function checkFolder({ files }: Runtime): Result[] {
+function checkFolder({ files }: AgentHost): Result[] {
   try {
     const warnings = files
       .compile(new Map())
@@ -74,11 +66,10 @@ function checkFolder({ files }: Runtime): Result[] {
   }
 }
 
-async function checkDelegates(delegates: string[], { existing }: AgentDeps): Promise<Result[]> {
+async function checkDelegates(delegates: string[], platform: Platform): Promise<Result[]> {
   if (delegates.length === 0) return [];
-  const found = await existing(delegates);
-  const problems = delegates
-    .filter((name) => !found.includes(name))
-    .map((name) => fail(`The delegate ${name} does not exist.`, "Push that agent, or take it out of `delegates`."));
+  const problems = (await fleetOf(platform).missingAgents(delegates)).map((name) =>
+    fail(`The delegate ${name} does not exist.`, "Push that agent, or take it out of `delegates`."),
+  );
   return orPass(problems, `Each exists: ${delegates.join(", ")}.`);
 }

@@ -1,5 +1,5 @@
 import type { AnswerDestination } from "../../contract/destinations.ts";
-import type { FailingDestination } from "../alerts/failing.ts";
+import type { FailingDestination } from "../alerts/index.ts";
 import { fail, orPass, type Result, warn } from "./finding.ts";
 
 /** Retries reach this many after about 25 seconds, so a receiver's restart stays a warning. */

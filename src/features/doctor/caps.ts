@@ -3,15 +3,17 @@ import type { Failure } from "../../contract/errors.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import type { Account, Budget } from "../../contract/money.ts";
 import type { Settings } from "../../contract/settings.ts";
-import { boundInput, MIN_OUTPUT_TOKENS } from "../../core/budget/bounds.ts";
-import { heldFor } from "../../core/budget/holds.ts";
-import { formatNanos, toNanos } from "../../core/budget/money.ts";
-import { type Price, worstCase } from "../../core/budget/prices.ts";
-import { modelCheckerFor, priceOf } from "../../core/runs/model-call/connection.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { allTools } from "../../core/runs/setup.ts";
-import { localTime } from "../../core/runs/today.ts";
-import { routeOf } from "../../models/route.ts";
+import {
+  type AgentHost,
+  boundInput,
+  formatNanos,
+  heldFor,
+  localTime,
+  MIN_OUTPUT_TOKENS,
+  type Price,
+  toNanos,
+  worstCase,
+} from "../../core/index.ts";
 import { BYTES_PER_TOKEN } from "../../models/tokens.ts";
 import { fail, orPass, pass, type Result, warn } from "./finding.ts";
 
@@ -64,13 +66,13 @@ export interface Spending {
   skip?: Failure;
 }
 
-export async function checkCaps(runtime: Runtime, settings: Settings, spending: Spending): Promise<Result[]> {
-  const { model, budget, max_output_tokens } = runtime.files.spec;
-  const problemOf = await modelCheckerFor(settings, runtime.code.providers);
+export async function checkCaps(host: AgentHost, settings: Settings, spending: Spending): Promise<Result[]> {
+  const { model, budget, max_output_tokens } = host.files.spec;
+  const problemOf = await host.models.checker();
   // Another check says why.
   if (problemOf(model)) return [];
-  const price = await priceOf(routeOf(model, settings), settings, runtime.code.providers);
-  const bytes = firstRequestBytes(runtime, settings);
+  const price = await host.models.priceOf(model, settings);
+  const bytes = firstRequestBytes(host, settings);
   const most = costOfCall(price, boundInput({ bytes, hasTools: true }), max_output_tokens);
   const least = costOfCall(price, bytes / BYTES_PER_TOKEN, Math.min(MIN_OUTPUT_TOKENS, max_output_tokens));
   if (most === 0) return [pass(`${model} costs nothing.`)];
@@ -118,10 +120,10 @@ function skippedPerRun({ skip }: Spending, perRunUsd: number | null): Result[] {
   ];
 }
 
-function firstRequestBytes(runtime: Runtime, { timezone }: Settings): number {
-  const today = localTime(runtime.now(), timezone).day;
-  const tools = [...allTools(runtime).values()].map((tool) => [tool.name, tool.description, tool.inputSchema]);
-  return jsonBytes([runtime.files.prompt(today), tools]);
+function firstRequestBytes(host: AgentHost, { timezone }: Settings): number {
+  const today = localTime(host.now(), timezone).day;
+  const tools = [...host.tools.all().values()].map((tool) => [tool.name, tool.description, tool.inputSchema]);
+  return jsonBytes([host.files.prompt(today), tools]);
 }
 
 const costOfCall = (price: Price, inputTokens: number, maxOutputTokens: number): number =>

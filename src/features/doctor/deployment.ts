@@ -1,14 +1,10 @@
-import { and, desc, eq, getTableColumns, getTableName, isNull, sql, type Table } from "drizzle-orm";
+import { getTableColumns, getTableName, sql, type Table } from "drizzle-orm";
+import { secretsNamedIn } from "../../config/credentials.ts";
 import type { Finding } from "../../contract/doctor.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
-import type { Budget } from "../../contract/money.ts";
-import type { Settings } from "../../contract/settings.ts";
-import type { Secrets } from "../../core/auth/secrets.ts";
-import { formatOfLedger, LEDGER_FORMAT, LEDGER_TABLES } from "../../core/ledger/format.ts";
-import { alerts } from "../../core/ledger/schema.ts";
-import type { Ledger } from "../../core/ledger/write.ts";
-import type { OutboxProblem } from "../../storage/outbox.ts";
-import { checkDestinations, type FindFailing } from "./alerts.ts";
+import { fleetOf, formatOfLedger, LEDGER_FORMAT, type Platform } from "../../core/index.ts";
+import { latestBudgetStops, notifierOf } from "../alerts/index.ts";
+import { checkDestinations } from "./alerts.ts";
 import { checkFleetCaps } from "./caps.ts";
 import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
 import { checkKeys, checkSecrets } from "./secrets.ts";
@@ -19,38 +15,23 @@ const SILENT_CRON_MS = 2 * HOUR_MS;
 /** A cap raises one alert in a period for each value that it is given, so this covers a month. */
 const STOPS_READ = 50;
 
-export interface FleetHealth {
-  settings: Settings;
-  accounts: Budget;
-  troubles: OutboxProblem[];
-  /** Within an hour of the Cron Trigger's last sweep; zero if there has been none. */
-  sweptAt: number;
-}
-
-export interface Deployment {
-  /** By name; undefined for one that wrangler.toml lacks. */
-  bindings: Record<string, unknown>;
-  bucket: R2Bucket;
-  ledger: Ledger;
-  secrets: Pick<Secrets, "read" | "survey">;
-  hasSecretKey: boolean;
-  fleet: Promise<FleetHealth>;
-  findFailing: FindFailing;
-  now: number;
-}
-
-export function examineDeployment(deployment: Deployment): Promise<Finding[]> {
-  const { ledger, secrets, hasSecretKey, fleet, now } = deployment;
+export function examineDeployment(platform: Platform): Promise<Finding[]> {
+  const { ledger, secrets, hasSecretKey } = platform;
+  const fleet = (async () => fleetOf(platform).health())();
+  const now = Date.now();
   return examine(null, {
-    bindings: () => checkBindings(deployment),
-    migrations: () => checkMigrations(ledger),
+    bindings: () => checkBindings(platform),
+    migrations: () => checkMigrations(platform),
     keys: async () =>
       hasSecretKey
         ? checkKeys(await secrets.survey())
         : [fail("No secret can be stored or read.", "Run `wrangler secret put HOLDFAST_SECRET_KEY`.")],
-    secrets: async () => checkSecrets((await fleet).settings, secrets),
-    caps: async () => checkFleetCaps((await fleet).settings, (await fleet).accounts, await latestStops(ledger)),
-    alerts: async () => checkDestinations((await fleet).settings.alerts, deployment.findFailing),
+    secrets: async () =>
+      checkSecrets([...new Set(secretsNamedIn((await fleet).settings).map(({ text }) => text))], secrets),
+    caps: async () =>
+      checkFleetCaps((await fleet).settings, (await fleet).accounts, await latestBudgetStops(ledger, STOPS_READ)),
+    alerts: async () =>
+      checkDestinations((await fleet).settings.alerts, (destinations) => notifierOf(platform).failing(destinations)),
     cron: async () => [checkCron((await fleet).sweptAt, now)],
     work: async () =>
       (await fleet).settings.paused ? [warn("The fleet is paused, so nothing starts.", "Run `holdfast resume`.")] : [],
@@ -58,8 +39,8 @@ export function examineDeployment(deployment: Deployment): Promise<Finding[]> {
   });
 }
 
-async function checkBindings({ bindings, bucket }: Deployment): Promise<Result[]> {
-  const missing = Object.keys(bindings).filter((name) => bindings[name] === undefined);
+async function checkBindings({ missingBindings, bucket }: Platform): Promise<Result[]> {
+  const missing = missingBindings();
   if (missing.length === 0) await bucket.head("doctor");
   return orPass(
     missing.map((name) => fail(`The binding ${name} is missing.`, "Put it back in wrangler.toml, and deploy again.")),
@@ -68,7 +49,7 @@ async function checkBindings({ bindings, bucket }: Deployment): Promise<Result[]
 }
 
 /** Goes by the columns themselves. The objects migrate their own storage as they start. */
-async function checkMigrations(ledger: Ledger): Promise<Result[]> {
+async function checkMigrations({ ledger, ledgerTables }: Platform): Promise<Result[]> {
   const lacking = async (table: Table) => {
     const name = getTableName(table);
     const found = await ledger.all<{ name: string }>(sql`select name from pragma_table_info(${name})`);
@@ -82,19 +63,9 @@ async function checkMigrations(ledger: Ledger): Promise<Result[]> {
     const message = `The ledger has format ${format}, from a newer release; this one has ${LEDGER_FORMAT}, and makes no backup of it.`;
     return [warn(message, "Deploy the newer release.")];
   }
-  const missing = (await Promise.all(LEDGER_TABLES.map(lacking))).flat();
+  const missing = (await Promise.all(ledgerTables.map(lacking))).flat();
   if (missing.length === 0) return [pass("The ledger has every table and column of this release.")];
   return [fail(`The ledger lacks ${missing.join(", ")}.`, "Run `wrangler d1 migrations apply LEDGER --remote`.")];
-}
-
-async function latestStops(ledger: Ledger): Promise<unknown[]> {
-  const found = await ledger
-    .select({ data: alerts.data })
-    .from(alerts)
-    .where(and(isNull(alerts.agent), eq(alerts.type, "budget.exceeded")))
-    .orderBy(desc(alerts.created_at))
-    .limit(STOPS_READ);
-  return found.map(({ data }) => data);
 }
 
 function checkCron(sweptAt: number, now: number): Result {

@@ -1,10 +1,8 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { isHoldfastError } from "../../contract/errors.ts";
 import type { Settings } from "../../contract/settings.ts";
-import { priceOf, resolveModel } from "../../core/runs/model-call/connection.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
+import type { AgentHost } from "../../core/index.ts";
 import { splitModel } from "../../models/names.ts";
-import { routeOf } from "../../models/route.ts";
 import { fail, failWith, orPass, type Result, warn } from "./finding.ts";
 import type { RecentRuns } from "./recent-runs.ts";
 
@@ -13,10 +11,10 @@ function modelsOf({ model, fallback_model, helper_model, review, subagents }: Ag
   return [...new Set(named.filter((name) => name !== undefined))];
 }
 
-export async function checkKeys(runtime: Runtime, recent: RecentRuns): Promise<Result[]> {
-  const models = modelsOf(runtime.files.spec);
+export async function checkKeys(host: AgentHost, recent: RecentRuns): Promise<Result[]> {
+  const models = modelsOf(host.files.spec);
   const problemOf = (model: string) =>
-    resolveModel(runtime, model).then(
+    host.models.resolve(model).then(
       () => [],
       (error: unknown) => (isHoldfastError(error) && error.code === "model_unpriced" ? [] : [failWith(error)]),
     );
@@ -38,10 +36,10 @@ function refusalsOf(models: string[], { lastCalls }: RecentRuns): Result[] {
   });
 }
 
-export async function checkPrices({ files, code }: Runtime, settings: Settings): Promise<Result[]> {
+export async function checkPrices({ files, models }: AgentHost, settings: Settings): Promise<Result[]> {
   const problems = modelsOf(files.spec).map(async (model) => {
     try {
-      await priceOf(routeOf(model, settings), settings, code.providers);
+      await models.priceOf(model, settings);
       return [];
     } catch (error) {
       return [failWith(error)];

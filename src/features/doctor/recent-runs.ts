@@ -1,9 +1,6 @@
 import { desc } from "drizzle-orm";
 import type { Failure } from "../../contract/errors.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { isCallEnd, type ModelCallEnd } from "../../core/runs/steps/queries.ts";
-import { runs } from "../../core/runs/steps/schema.ts";
-import { lastOf, stepsOf } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, isCallEnd, lastOf, type ModelCallEnd, runs as runTable, stepsOf } from "../../core/index.ts";
 import { splitModel } from "../../models/names.ts";
 
 const RUNS_READ = 20;
@@ -16,10 +13,10 @@ export interface RecentRuns {
   skip?: Failure;
 }
 
-export function recentRunsOf({ db, log }: Runtime): RecentRuns {
+export function recentRunsOf({ db, runs }: AgentHost): RecentRuns {
   const recent: RecentRuns = { lastCalls: new Map() };
-  for (const head of db.select().from(runs).orderBy(desc(runs.seq)).limit(RUNS_READ).all().reverse()) {
-    const { steps } = log.read(head);
+  for (const head of db.select().from(runTable).orderBy(desc(runTable.seq)).limit(RUNS_READ).all().reverse()) {
+    const { steps } = runs.read(head);
     const end = lastOf(steps, "run.ended");
     if (end) recent.skip = (end.status === "skipped" && end.error) || undefined;
 

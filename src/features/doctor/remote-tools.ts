@@ -1,23 +1,19 @@
 import { messageOf } from "../../contract/errors.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { remoteToolName, withheldBecause } from "../../core/tools/remote.ts";
-import { hideSecrets, readSecrets } from "../../core/tools/secrets.ts";
-import type { McpServerSpec } from "../mcp/config.ts";
-import { connect } from "../mcp/connect.ts";
-import { toListing } from "../mcp/listing.ts";
-import type { Standing } from "../runners/serve.ts";
+import { type AgentHost, hideSecrets, readSecrets, remoteToolName, withheldBecause } from "../../core/index.ts";
+import { connect, type McpServerSpec, toListing } from "../mcp/index.ts";
+import type { Standing } from "../runners/index.ts";
 import { fail, orPass, pass, type Result, warn } from "./finding.ts";
 
 const MAX_SAID_CHARS = 500;
 
 /** A handshake of its own, since the list that runs use may be minutes old. */
-export async function checkServer(runtime: Runtime, name: string, entry: McpServerSpec): Promise<Result[]> {
-  const { spec } = runtime.files;
-  const secrets = await readSecrets(spec, (secret) => runtime.secrets.read(secret));
+export async function checkServer(host: AgentHost, name: string, entry: McpServerSpec): Promise<Result[]> {
+  const { spec } = host.files;
+  const secrets = await readSecrets(spec, (secret) => host.platform.secrets.read(secret));
   const said = (text: string) => hideSecrets(text, secrets).slice(0, MAX_SAID_CHARS).toWellFormed();
   const remedy = `Check mcp_servers.${name} in agent.yaml, and the server.`;
   try {
-    const served = await connect(entry, { secrets, fetch: runtime.fetch }, async (connection, signal) => {
+    const served = await connect(entry, { secrets, fetch: host.platform.fetch }, async (connection, signal) => {
       const tools = await connection.list(signal);
       void connection.close();
       return tools;

@@ -1,11 +1,9 @@
-import { secretsNamedIn } from "../../config/credentials.ts";
 import { looksLikeKey, shownName } from "../../config/secret-names.ts";
-import type { Secrets, Survey } from "../../core/auth/secrets.ts";
+import type { Secrets, Survey } from "../../core/index.ts";
 import { fail, failWith, orPass, type Result, warn } from "./finding.ts";
 
-/** Reads each secret that `configuration` names, since one stored under another key is as good as missing. */
-export async function checkSecrets(configuration: unknown, secrets: Pick<Secrets, "read">): Promise<Result[]> {
-  const names = [...new Set(secretsNamedIn(configuration).map(({ text }) => text))];
+/** Reads each secret, since one stored under another key is as good as missing. */
+export async function checkSecrets(names: string[], secrets: Pick<Secrets, "read">): Promise<Result[]> {
   if (names.length === 0) return [];
   const problemOf = (name: string) =>
     secrets.read(name).then((value) => (value === undefined ? missing(name) : []), failWith);

@@ -1,6 +1,5 @@
 import type { Schedule } from "../../contract/schedules.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { lastOf, type RunState, type Wait } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, lastOf, type RunState, type Wait } from "../../core/index.ts";
 import type { OutboxProblem } from "../../storage/outbox.ts";
 import { fail, orPass, type Result, warn } from "./finding.ts";
 
@@ -14,13 +13,13 @@ const REMEDIES: Partial<Record<Wait["reason"], string>> = {
   runner: "Start the runner with `holdfast runner`.",
 };
 
-export function checkWork({ log, agent, now, paused }: Runtime): Result[] {
-  const { size } = log.unfinished;
+export function checkWork({ runs, agent, now, paused }: AgentHost): Result[] {
+  const { size } = runs.unfinished;
   if (paused()) {
     const remedy = `Run \`holdfast resume ${agent}\`, or \`holdfast resume\` for the fleet.`;
     return [warn(`It is paused, so nothing starts. Unfinished runs: ${size}.`, remedy)];
   }
-  const oldest = [...log.unfinished.keys()].slice(0, OLDEST_RUNS).flatMap((id) => log.load(id) ?? []);
+  const oldest = [...runs.unfinished.keys()].slice(0, OLDEST_RUNS).flatMap((id) => runs.get(id) ?? []);
   return orPass(
     oldest.flatMap((run) => stuck(run, now())),
     `Nothing is stuck. Unfinished runs: ${size}.`,

@@ -1,8 +1,8 @@
 import { MIMEType } from "node:util";
 import { HoldfastError, isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { fetchBounded, USER_AGENT } from "../../core/tools/fetch.ts";
-import { isListed } from "../web/config.ts";
+import { fetchBounded, USER_AGENT } from "../../core/index.ts";
+import { isListed } from "../web/index.ts";
 
 const TIMEOUT_S = 60;
 

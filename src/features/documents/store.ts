@@ -6,16 +6,13 @@ import { Document } from "../../contract/documents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
-import { toChanges } from "../../core/files/changes.ts";
-import { files } from "../../core/files/schema.ts";
-import { startsWith } from "../../core/files/tree.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
+import { type AgentHost, files, startsWith, toChanges } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import type { Ingested } from "./ingest.ts";
 
 // A document is only files: its chunks and a manifest. So it is versioned, searched, pulled and pushed like any other.
 
-type Shelf = Pick<Runtime, "db" | "files" | "now">;
+type Shelf = Pick<AgentHost, "db" | "files" | "now">;
 
 const MANIFEST = "document.json";
 const folderOf = (name: string) => `documents/${name.normalize()}/`;

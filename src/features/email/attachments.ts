@@ -1,4 +1,4 @@
-import type { FileView } from "../../core/files/view.ts";
+import type { FileView } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 import type { Body } from "./mail.ts";
 

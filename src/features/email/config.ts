@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { defineKey, destinationSecrets, hostsOf, type ValuesOf } from "../../config/key.ts";
 import { AnswerDestination } from "../../contract/destinations.ts";
-import { MaxQueued } from "../webhooks/config.ts";
+import { MaxQueued } from "../deliveries/index.ts";
 
 const MAX_SENDERS = 1000;
 
@@ -25,7 +27,7 @@ const Sender = Name.refine(
   "write an address such as ada@example.com, or a domain such as example.com for everyone there",
 );
 
-export const Email = z
+const Email = z
   .strictObject({
     domain: Name.refine(isDomain, "write only the domain, such as example.com; the agent's name goes before the @"),
     senders: z.array(Sender).max(MAX_SENDERS),
@@ -34,3 +36,20 @@ export const Email = z
   })
   .optional();
 export type EmailSpec = NonNullable<z.infer<typeof Email>>;
+
+export const keys = {
+  email: defineKey({
+    schema: Email,
+    inherit: "merge",
+    limit: false,
+    secrets: ({ deliver }) => destinationSecrets(deliver),
+    whenPinned: "pinned",
+    grants: ({ deliver }) => ({ triggers: ["email"], hosts: hostsOf(deliver?.url) }),
+    exceeds: (email, other, { mayHaveTool }) =>
+      mayHaveTool("send_email") && !isDeepStrictEqual(email, other) ? ["its email differs"] : [],
+  }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
+}

@@ -1,28 +1,35 @@
 import { isHoldfastError } from "../../contract/errors.ts";
 import { AgentName } from "../../contract/fields.ts";
-import { agentOf, type Env } from "../../worker/env.ts";
+import { agentMethods, type Platform } from "../../core/index.ts";
+import { intakeOf } from "../deliveries/index.ts";
 import { authenticationProblem } from "./authentication.ts";
-import { agentNameOf } from "./mail.ts";
+import { agentNameOf, type Head, type RawMail } from "./mail.ts";
 import { readBody, readHead } from "./read.ts";
-import { notHeard } from "./receive.ts";
+import { notHeard, receiveMail } from "./receive.ts";
+import { Threads } from "./threads.ts";
 
 const CLOUDFLARE_DNS = "https://cloudflare-dns.com/dns-query";
 
+export const emailMethods = agentMethods("email", {
+  receive: (host, head: Head, readBody: RawMail["readBody"], authenticate: RawMail["authenticate"]) =>
+    receiveMail({ intake: intakeOf(host), threads: new Threads(host.db) }, head, { readBody, authenticate }),
+});
+
 /** Mail is decoded here, where it holds up no agent. A refusal is final; any other failure is thrown, for a retry. */
-export async function receiveEmail(message: ForwardableEmailMessage, env: Env): Promise<void> {
+export async function receiveEmail(message: ForwardableEmailMessage, platform: Platform): Promise<void> {
   const { from, to } = message;
   try {
     const agent = agentNameOf(to);
     if (!AgentName.safeParse(agent).success) throw notHeard();
     const raw = Buffer.from(await new Response(message.raw).arrayBuffer());
     const head = await readHead(raw, { from, to });
-    const { HOLDFAST_DNS_URL: dnsUrl = CLOUDFLARE_DNS } = env;
+    const { dnsUrl = CLOUDFLARE_DNS } = platform;
     const authenticate = async (domain: string) => {
       if (dnsUrl === "none") return authenticationProblem(head.headers, domain);
       const { signatureProblem } = await import("./dkim.ts");
       return signatureProblem({ raw, head }, domain, dnsUrl);
     };
-    await agentOf(env, agent).email.receive(head, () => readBody(raw), authenticate);
+    await emailMethods(platform, agent).receive(head, () => readBody(raw), authenticate);
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     message.setReject((error.code === "not_found" ? notHeard() : error).message);

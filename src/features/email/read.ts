@@ -2,6 +2,7 @@ import type { Address, Email, PostalMimeOptions } from "postal-mime";
 import { oneLine } from "../../config/text/lines.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
+import { loadHtml } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { type Body, bracketed, type Envelope, HEAD_BYTES, type Head, idsIn } from "./mail.ts";
 
@@ -67,7 +68,7 @@ async function parse(raw: Uint8Array): Promise<Email> {
 }
 
 async function textOf(html: string): Promise<string> {
-  const { convertHtml } = await import("../../core/files/formats/html.ts");
+  const { convertHtml } = await loadHtml();
   const { markdown, isCut } = convertHtml(html.slice(0, BODY_CHARS));
   const note = isCut || html.length > BODY_CHARS ? "\n[The rest is left out: the mail's HTML is too long.]" : "";
   return markdown + note;

@@ -1,10 +1,6 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
-import { sessionOwner } from "../../core/runs/privacy.ts";
-import { specIfValid } from "../../core/runs/setup.ts";
-import type { RunRequest } from "../../core/runs/steps/steps.ts";
-import { fitInput } from "../deliveries/fit.ts";
-import type { Intake } from "../deliveries/intake.ts";
-import type { Entry } from "../deliveries/log.ts";
+import { type RunRequest, sessionOwner } from "../../core/index.ts";
+import { type Entry, fitInput, type Intake } from "../deliveries/index.ts";
 import { keepAttachments } from "./attachments.ts";
 import type { EmailSpec } from "./config.ts";
 import type { Body, Head, RawMail } from "./mail.ts";
@@ -24,11 +20,11 @@ export const notHeard = () => new HoldfastError("forbidden", "This address does 
  * sender is heard. A `HoldfastError` is worded for the sender.
  */
 export async function receiveMail(mailbox: Mailbox, head: Head, { readBody, authenticate }: RawMail): Promise<void> {
-  const { runtime, log, runOf } = mailbox.intake;
+  const { host, log, runOf } = mailbox.intake;
   const note = (entry: Omit<Entry, "trigger" | "source">) =>
     log.add({ ...entry, trigger: "email", source: head.from ?? head.envelope.from });
 
-  const screening = await screen(head, specIfValid(runtime)?.email, authenticate);
+  const screening = await screen(head, host.specIfValid()?.email, authenticate);
   const sign = automaticSign(head);
   // Not refused, since one program's bounce to another is how loops begin.
   if (sign) return note({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${sign}.` });
@@ -64,7 +60,7 @@ async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string
   const body = await heard.readBody();
   const ids = [...head.ancestors, head.id];
   const session = threads.sessionOf(ids);
-  const { files, agent } = intake.runtime;
+  const { files, agent } = intake.host;
   const attached = await keepAttachments(files.view([sessionOwner(agent, session)]), body, heard);
   if (intake.runOf(key)) return undefined;
   intake.checkRoom(email.max_queued);

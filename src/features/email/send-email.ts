@@ -1,47 +1,48 @@
 import * as z from "zod";
+import type { AgentSpec } from "../../config/agent-spec.ts";
 import { oneLine } from "../../config/text/lines.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
-import { defineTool, type Tool, type ToolContext } from "../../core/tools/tool.ts";
+import { defineTool, type ToolContext } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { isAddress } from "./config.ts";
 import { bracketed, idsIn } from "./mail.ts";
-import type { Threads } from "./threads.ts";
+import { Threads } from "./threads.ts";
 
 const SUBJECT_CHARS = 500;
 /** A person has to read it all before it goes. */
 const TEXT_CHARS = 50_000;
 const TIMEOUT_MS = 60_000;
 
-interface Options {
-  from: string;
-  /** The send binding, which a deployment may have left out. */
-  binding: Pick<SendEmail, "send"> | undefined;
-  threads: Pick<Threads, "add">;
-}
+const addressOf = (spec: AgentSpec, agent: string) => `${agent}@${spec.email?.domain}`;
 
-export function sendEmail({ from, binding, threads }: Options): Tool {
-  const tool = defineTool({
-    name: "send_email",
-    description: `Sends a plain-text email from ${from}, once your owner has read and approved it.`,
-    risk: "high_risk",
-    input: z.strictObject({
-      to: z.string().max(320).optional().describe("One bare address. Leave it out to answer the mail in hand"),
-      subject: z.string().max(SUBJECT_CHARS).optional().describe("Leave it out to answer the mail in hand"),
-      text: z.string().min(1).max(TEXT_CHARS),
-    }),
-    resolve: complete,
-    async run({ to = "", subject = "", text }, { scope: { mail, session }, signal }) {
-      if (!binding) throw new HoldfastError("not_configured", "This deployment has no send_email binding named EMAIL.");
-      const headers = mail?.from === to.toLowerCase() ? threadHeaders(mail.ids) : undefined;
-      const sending = binding.send({ from, to, subject, text, headers }).catch(sortFailure);
-      const { messageId } = await Promise.race([sending, givingUp(signal)]);
-      if (headers && session) threads.add(bracketed(messageId), session);
-      return `Sent to ${to}.`;
-    },
-  });
+export const sendEmail = defineTool({
+  name: "send_email",
+  description: (spec, agent) =>
+    `Sends a plain-text email from ${addressOf(spec, agent)}, once your owner has read and approved it.`,
+  risk: "high_risk",
+  alwaysHighRisk: "a mail cannot be called back",
+  writes: "other",
   // The binding takes no idempotency key, so a call that was cut off is never made again unasked.
-  return { ...tool, idempotent: false, definition: { from } };
-}
+  idempotent: false,
+  definition: (spec, agent) => ({ from: addressOf(spec, agent) }),
+  offered: "ifListed",
+  requires: { description: "`email`", isMet: ({ keys }) => keys.email !== undefined },
+  input: z.strictObject({
+    to: z.string().max(320).optional().describe("One bare address. Leave it out to answer the mail in hand"),
+    subject: z.string().max(SUBJECT_CHARS).optional().describe("Leave it out to answer the mail in hand"),
+    text: z.string().min(1).max(TEXT_CHARS),
+  }),
+  resolve: complete,
+  async run({ to = "", subject = "", text }, { scope: { mail, session }, signal, spec }, host) {
+    const binding = host.platform.mailer;
+    if (!binding) throw new HoldfastError("not_configured", "This deployment has no send_email binding named EMAIL.");
+    const headers = mail?.from === to.toLowerCase() ? threadHeaders(mail.ids) : undefined;
+    const sending = binding.send({ from: addressOf(spec, host.agent), to, subject, text, headers }).catch(sortFailure);
+    const { messageId } = await Promise.race([sending, givingUp(signal)]);
+    if (headers && session) new Threads(host.db).add(bracketed(messageId), session);
+    return `Sent to ${to}.`;
+  },
+});
 
 /** Before the gate, so that the approval shows the recipient and subject that will be used. */
 function complete(input: JsonObject, { scope: { mail } }: ToolContext): JsonObject {

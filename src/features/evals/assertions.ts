@@ -1,10 +1,9 @@
 import { quote } from "../../config/report.ts";
+import { describeRule } from "../../config/rule-text.ts";
 import { isJsonObject } from "../../contract/json.ts";
 import type { Rule } from "../../contract/rules.ts";
 import type { Run } from "../../contract/runs.ts";
-import { withoutFence } from "../../core/runs/loop/find-json.ts";
-import { readStructured } from "../../core/runs/loop/structured.ts";
-import { describeRule, ruleMatches } from "../../core/tools/rules.ts";
+import { readStructured, ruleMatches, withoutFence } from "../../core/index.ts";
 import type { Assertions } from "./case.ts";
 
 type Call = Pick<Run["tool_calls"][number], "name" | "input"> & { ok: boolean };

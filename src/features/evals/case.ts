@@ -28,8 +28,6 @@ export type Assertions = z.infer<typeof Assertions>;
 
 const Stub = z.union([z.string(), z.strictObject({ error: z.string() })]);
 const Stubs = z.record(z.string(), z.union([Stub.transform((one) => [one]), z.array(Stub).min(1)]));
-/** By tool: the result of each call in turn. The last one repeats. */
-export type Stubs = z.infer<typeof Stubs>;
 
 const Scope = z.strictObject({
   trigger: z.unknown().optional(),

@@ -2,18 +2,18 @@ import { mayBeRemote } from "../../config/check-rules.ts";
 import { matchesGlob } from "../../config/glob.ts";
 import { isHoldfastError } from "../../contract/errors.ts";
 import { CaseOutcome } from "../../contract/evals.ts";
-import { toDollars } from "../../core/budget/money.ts";
-import { findWindow } from "../../core/runs/model-call/connection.ts";
-import { readPin, specOf } from "../../core/runs/pins.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { allTools } from "../../core/runs/setup.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
-import { childrenOf, inputOf } from "../../core/runs/steps/queries.ts";
-import { stepsOf } from "../../core/runs/steps/steps.ts";
-import { truncateMiddle } from "../../core/runs/workflows/quoted-input.ts";
-import { AWAIT_CHILDREN, type Workflow, type WorkflowContext } from "../../core/runs/workflows/workflow.ts";
-import { callsOf, evidenceOf } from "../review/evidence.ts";
-import { askJudge } from "../review/judge.ts";
+import {
+  type AgentHost,
+  AWAIT_CHILDREN,
+  childrenOf,
+  inputOf,
+  stepsOf,
+  toDollars,
+  truncateMiddle,
+  type Workflow,
+  type WorkflowContext,
+} from "../../core/index.ts";
+import { askJudge, evidenceOf } from "../review/index.ts";
 import { type FailedCheck, failedAssertions } from "./assertions.ts";
 import { EXAMPLE_LEAD, type GoldenCase } from "./case.ts";
 import { gradeOf, gradeShape, gradingTask } from "./grading.ts";
@@ -36,15 +36,15 @@ interface Attempted {
 }
 
 /** Runs each case as a trial, under the candidate and under the baseline, and grades it. */
-export function evaluate(runtime: Runtime): Workflow {
+export function evaluate(host: AgentHost): Workflow {
   let last: { pin: string; suite: Suite } | undefined;
 
   return async (context, params) => {
     const { candidate, baseline, judge, cases } = Plan.parse(params);
     const { pin } = candidate;
-    const suite = last?.pin === pin ? last.suite : await suiteIn((await readPin(runtime, pin)).snapshot);
+    const suite = last?.pin === pin ? last.suite : await suiteIn((await host.pins.read(pin)).snapshot);
     last = { pin, suite };
-    if (judge === specOf(runtime, context.run.request).model)
+    if (judge === host.runs.spec(context.run.request).model)
       context.warn(`${judge} is judging its own work. Name another model in evals/judge.md.`);
 
     const done = new Set(stepsOf(context.run.steps, "noted").map(({ ref }) => ref));
@@ -56,9 +56,9 @@ export function evaluate(runtime: Runtime): Workflow {
     for (const { ref, pin, path } of left) {
       const golden = suite.cases.find((one) => one.path === path);
       if (!golden) throw new Error(`${path} is no longer a case.`);
-      for (const name of unknownTools(runtime, context, Object.keys(golden.stubs)))
+      for (const name of unknownTools(host, context, Object.keys(golden.stubs)))
         context.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
-      const outcome = await attempt(runtime, context, {
+      const outcome = await attempt(host, context, {
         ref,
         pin,
         golden,
@@ -71,14 +71,14 @@ export function evaluate(runtime: Runtime): Workflow {
     if (waiting > 0) return AWAIT_CHILDREN;
 
     last = undefined;
-    const { passed, results } = reportOf(context.run, runtime.agent);
+    const { passed, results } = reportOf(context.run, host.agent);
     const regressions = baseline ? ` Regressions: ${results.filter(({ regressed }) => regressed).length}.` : "";
     return { status: "succeeded", error: null, output: `${passed} of ${cases.length} passed.${regressions}` };
   };
 }
 
 /** Undefined while the case's run or its judge is at work. */
-async function attempt(runtime: Runtime, context: WorkflowContext, attempted: Attempted) {
+async function attempt(host: AgentHost, context: WorkflowContext, attempted: Attempted) {
   const { ref, pin, golden, judge } = attempted;
   const { input, instructions, options, assertions, stubs, scope } = golden;
   const task = { kind: "conversation", input, instructions, ...options, write_captures: false } as const;
@@ -101,7 +101,7 @@ async function attempt(runtime: Runtime, context: WorkflowContext, attempted: At
   }
   // A misspelt name would make the assertion hold whatever the agent does.
   const [unknown] = unknownTools(
-    runtime,
+    host,
     context,
     assertions.tools_not_called.map(({ tool }) => tool),
   );
@@ -110,8 +110,8 @@ async function attempt(runtime: Runtime, context: WorkflowContext, attempted: At
     return ended("error", [{ check: "tools_not_called", problem }]);
   }
 
-  const run = findRun(runtime, report.id);
-  const calls = callsOf(runtime, run).map((call) => ({
+  const run = host.runs.find(report.id);
+  const calls = host.runs.finishedCalls(run).map((call) => ({
     ...call,
     input: inputOf(call),
     ok: call.result?.status === "ok",
@@ -122,8 +122,8 @@ async function attempt(runtime: Runtime, context: WorkflowContext, attempted: At
 
   const judgeRef = `judge-${ref}`;
   const isAsked = childrenOf(context.run.steps).some(({ start }) => start.ref === judgeRef);
-  const evidence = isAsked ? [] : await evidenceOf(runtime, run, answer);
-  const window = isAsked ? undefined : await findWindow(runtime, judge);
+  const evidence = isAsked ? [] : await evidenceOf(host, run, answer);
+  const window = isAsked ? undefined : await host.models.findWindow(judge);
   try {
     const said = context.consult(judgeRef, gradeShape(rubric, golden), () => ({
       ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge, window }),
@@ -144,8 +144,8 @@ async function attempt(runtime: Runtime, context: WorkflowContext, attempted: At
 const repeatsExample = ({ expected, criteria, facts }: GoldenCase, answer: string): boolean =>
   !criteria && facts.length === 0 && expected.trim() === (EXAMPLE_LEAD + answer).trim();
 
-function unknownTools(runtime: Runtime, context: WorkflowContext, globs: string[]): string[] {
-  const spec = specOf(runtime, context.run.request);
-  const names = [...allTools(runtime, spec).keys()];
+function unknownTools(host: AgentHost, context: WorkflowContext, globs: string[]): string[] {
+  const spec = host.runs.spec(context.run.request);
+  const names = [...host.tools.all(spec).keys()];
   return globs.filter((glob) => !mayBeRemote(glob, spec) && !names.some((name) => matchesGlob(glob, name)));
 }

@@ -1,56 +1,30 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { CaseRequest, EvalRequest } from "../../contract/evals.ts";
-import type { PageQuery } from "../../contract/fields.ts";
-import { findCommit } from "../../core/files/snapshot.ts";
-import type { AgentHooks } from "../../core/hooks.ts";
-import { checkPin } from "../../core/runs/pins.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
+import { actorOf, authorize, type Feature } from "../../core/index.ts";
 import { evaluate } from "./evaluate.ts";
-import { type Asker, planEval } from "./plan.ts";
+import { evalMethods } from "./methods.ts";
 import { recordCase } from "./record-case.ts";
 import { closeEval, listEvals, planOf, reportOf } from "./report.ts";
-import { evals } from "./schema.ts";
+import { evals as evalsTable } from "./schema.ts";
+import { isEvalFile, readSuite } from "./suite.ts";
 
-export class EvalsRpc extends RpcTarget {
-  readonly #runtime: Runtime;
-
-  constructor(runtime: Runtime) {
-    super();
-    this.#runtime = runtime;
-  }
-
-  /** The id of this commit, if the asker may pin a run to it. */
-  async pin(commit: string, by: Asker) {
-    const { id } = findCommit(this.#runtime.files, commit);
-    await checkPin(this.#runtime, id, by);
-    return id;
-  }
-
-  plan(request: EvalRequest, by: Asker) {
-    return planEval(this.#runtime, request, by);
-  }
-
-  read(id: string) {
-    return reportOf(findRun(this.#runtime, id), this.#runtime.agent);
-  }
-
-  list(query: PageQuery) {
-    return listEvals(this.#runtime, query);
-  }
-
-  recordCase(id: string, request: CaseRequest, author: string) {
-    return recordCase(this.#runtime, id, request, author);
-  }
-}
-
-export function wireEvals({ runtime }: Kit): { extension: AgentHooks; rpc: EvalsRpc } {
-  const hook: AgentHooks = {
-    workflows: { eval: evaluate(runtime) },
+export const evals: Feature = {
+  validateFiles(files) {
+    const texts = [...files].flatMap(([path, bytes]) => (isEvalFile(path) ? [[path, bytes.toString()] as const] : []));
+    return readSuite(new Map(texts)).diagnostics;
+  },
+  routes: () => import("./routes.ts"),
+  agentRoutes: {
+    "GET /v1/agents/{agent}/evals": (host, { query }) => listEvals(host, query),
+    "GET /v1/evals/{id}": (host, { params }) => reportOf(host.runs.find(params.id), host.agent),
+    "POST /v1/runs/{id}/case": (host, { params, body, caller }) => {
+      authorize(caller, { scopes: ["read"] });
+      return recordCase(host, params.id, body, actorOf(caller));
+    },
+  },
+  methods: [evalMethods],
+  attach: (host) => ({
+    workflows: { eval: evaluate(host) },
     pinsOf: (request) => [planOf(request)?.baseline?.pin ?? []].flat(),
-    onEnded: (run) => closeEval(runtime, run),
-    erase: () => runtime.db.delete(evals).run(),
-  };
-  return { extension: hook, rpc: new EvalsRpc(runtime) };
-}
+    onEnded: (run) => closeEval(host, run),
+    erase: () => host.db.delete(evalsTable).run(),
+  }),
+};

@@ -5,14 +5,19 @@ import { matchesGlob } from "../../config/glob.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { EvalRequest } from "../../contract/evals.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
-import { toChanges, toText } from "../../core/files/changes.ts";
-import { invalidAgent } from "../../core/files/check.ts";
-import { findCommit, isDraft, type Snapshot, storeDraft } from "../../core/files/snapshot.ts";
-import { resolveModel } from "../../core/runs/model-call/connection.ts";
-import { checkPin, readPin } from "../../core/runs/pins.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { modelOf } from "../../core/runs/setup.ts";
-import type { RunRequest } from "../../core/runs/steps/steps.ts";
+import {
+  type AgentHost,
+  type CommitOptions,
+  findCommit,
+  invalidAgent,
+  isDraft,
+  modelOf,
+  type RunRequest,
+  type Snapshot,
+  storeDraft,
+  toChanges,
+  toText,
+} from "../../core/index.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { readSuite, rubricFor, type Suite, suitePaths } from "./suite.ts";
 
@@ -27,7 +32,7 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
-export type Asker = Parameters<typeof checkPin>[2];
+export type Asker = Pick<CommitOptions, "mayNameSecrets" | "confinedTo">;
 
 export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
@@ -36,34 +41,34 @@ export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   return suite;
 }
 
-export async function planEval(runtime: Runtime, request: EvalRequest, by: Asker): Promise<RunRequest> {
+export async function planEval(host: AgentHost, request: EvalRequest, by: Asker): Promise<RunRequest> {
   const pin = request.files
-    ? await storeDraft(runtime, toChanges(request.files))
-    : findCommit(runtime.files, request.commit ?? "head").id;
+    ? await storeDraft(host, toChanges(request.files))
+    : findCommit(host.files, request.commit ?? "head").id;
   try {
-    const params = await planFor(runtime, pin, request, by);
+    const params = await planFor(host, pin, request, by);
     const input = `Eval of ${params.candidate.commit ?? "a folder"}. Cases: ${params.cases.length}`;
     const task = { kind: "procedure", name: "eval", input, params } as const;
     return { task, trigger: "eval", session: null, ancestors: [], pin, trial: {}, timeoutS: request.timeout_s };
   } catch (error) {
-    dropDraft(runtime, pin);
+    dropDraft(host, pin);
     throw error;
   }
 }
 
-export function dropDraft({ log, discards, blobs }: Runtime, pin: string): void {
-  const isUsed = () => [...log.unfinished.values()].some((head) => !head.locks && log.requestOf(head).pin === pin);
+export function dropDraft({ runs, discards, blobs }: AgentHost, pin: string): void {
+  const isUsed = () => [...runs.unfinished.values()].some((head) => !head.locks && runs.requestOf(head).pin === pin);
   if (isDraft(pin) && !isUsed()) discards.add({ keys: [blobs.keyOf(pin)] });
 }
 
-async function planFor(runtime: Runtime, pin: string, request: EvalRequest, by: Asker): Promise<Plan> {
+async function planFor(host: AgentHost, pin: string, request: EvalRequest, by: Asker): Promise<Plan> {
   const sideAt = async (at: string) => {
-    await checkPin(runtime, at, by);
-    return { pin: at, commit: (await readPin(runtime, at)).snapshot.commit };
+    await host.pins.check(at, by);
+    return { pin: at, commit: (await host.pins.read(at)).snapshot.commit };
   };
   const candidate = await sideAt(pin);
-  const baseline = request.baseline === undefined ? null : await sideAt(findCommit(runtime.files, request.baseline).id);
-  const { snapshot, spec } = await readPin(runtime, pin);
+  const baseline = request.baseline === undefined ? null : await sideAt(findCommit(host.files, request.baseline).id);
+  const { snapshot, spec } = await host.pins.read(pin);
   const { cases: all, rubric } = await suiteIn(snapshot);
 
   const { cases: globs = ["*"] } = request;
@@ -77,23 +82,23 @@ async function planFor(runtime: Runtime, pin: string, request: EvalRequest, by: 
   const cases = [...new Set(globs.flatMap(named))];
 
   const isJudged = cases.some((golden) => rubricFor(golden, rubric));
-  const judge = isJudged ? await chooseJudge(runtime, spec, rubric?.judges ?? [], request.judge) : null;
+  const judge = isJudged ? await chooseJudge(host, spec, rubric?.judges ?? [], request.judge) : null;
   return { candidate, baseline, judge, cases: cases.map(({ path, id, category }) => ({ path, id, category })) };
 }
 
 /** The first of judge.md's that can be called and is not the agent's own model; or else the critic's. */
-async function chooseJudge(runtime: Runtime, spec: AgentSpec, listed: string[], asked?: string): Promise<string> {
+async function chooseJudge(host: AgentHost, spec: AgentSpec, listed: string[], asked?: string): Promise<string> {
   const others = asked ? [] : listed.flatMap((name) => qualifyModel(name) ?? []).filter((name) => name !== spec.model);
   for (const model of others) {
     try {
-      await resolveModel(runtime, model, spec);
+      await host.models.resolve(model, spec);
       return model;
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
     }
   }
   const model = modelOf({ kind: "conversation", input: "", model: asked ?? spec.review?.model }, spec);
-  await resolveModel(runtime, model, spec).catch((error: unknown) => {
+  await host.models.resolve(model, spec).catch((error: unknown) => {
     throw isHoldfastError(error) ? new HoldfastError("invalid_request", `judge: ${error.message}`) : error;
   });
   return model;

@@ -1,14 +1,15 @@
 import { stringify } from "yaml";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { CaseRequest, MadeCase } from "../../contract/evals.ts";
-import { toChanges } from "../../core/files/changes.ts";
-import { invalidAgent } from "../../core/files/check.ts";
-import { scopeOf } from "../../core/runs/children.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
-import { type Conversation, isMainAgentRun, type RunState } from "../../core/runs/steps/steps.ts";
-import { viewOf } from "../../core/runs/steps/view.ts";
-import { callsOf } from "../review/evidence.ts";
+import {
+  type AgentHost,
+  type Conversation,
+  invalidAgent,
+  isMainAgentRun,
+  type RunState,
+  scopeOf,
+  toChanges,
+} from "../../core/index.ts";
 import { EXAMPLE_LEAD } from "./case.ts";
 import { readSuite } from "./suite.ts";
 
@@ -25,13 +26,8 @@ const OWN_READS = [
 /** Room for a cold cache and a longer answer. */
 const COST_MARGIN = 3;
 
-export async function recordCase(
-  runtime: Runtime,
-  id: string,
-  request: CaseRequest,
-  author: string,
-): Promise<MadeCase> {
-  const run = findRun(runtime, id);
+export async function recordCase(host: AgentHost, id: string, request: CaseRequest, author: string): Promise<MadeCase> {
+  const run = host.runs.find(id);
   const { task, privateTo } = run.request;
   if (task.kind !== "conversation" || !isMainAgentRun(task) || run.head.endedAt === null)
     throw new HoldfastError("conflict", "Only a run of the agent itself that has ended can become a case.");
@@ -47,28 +43,28 @@ export async function recordCase(
   const path = `evals/golden/${category}/${name}.md`;
   const { untrusted, tools, output_schema } = task;
   const fields = { test_id: name, category, untrusted, tools, output_schema };
-  const text = `---\n${stringify(fields)}---\n\n${sectionsOf(runtime, run, task, request)}`;
+  const text = `---\n${stringify(fields)}---\n\n${sectionsOf(host, run, task, request)}`;
   const { diagnostics } = readSuite(new Map([[path, text]]));
   if (diagnostics.length > 0) throw invalidAgent(diagnostics);
   if (request.dry_run) return { path, text, commit: null };
 
   const edit = async () => {
-    if (runtime.files.tree.file(path)) throw new HoldfastError("conflict", `${path} exists. Give another \`name\`.`);
+    if (host.files.tree.file(path)) throw new HoldfastError("conflict", `${path} exists. Give another \`name\`.`);
     return toChanges({ [path]: text });
   };
-  return { path, text, commit: (await runtime.files.commit(edit, { author, message: `Make a case of ${id}` })).id };
+  return { path, text, commit: (await host.files.commit(edit, { author, message: `Make a case of ${id}` })).id };
 }
 
-function sectionsOf(runtime: Runtime, run: RunState, task: Conversation, { expected }: CaseRequest): string {
-  const { spec } = runtime.files;
-  const { status, output, cost_usd } = viewOf(run, runtime.agent);
+function sectionsOf(host: AgentHost, run: RunState, task: Conversation, { expected }: CaseRequest): string {
+  const { spec } = host.files;
+  const { status, output, cost_usd } = host.runs.view(run);
   const isExample = status === "succeeded" && expected === undefined;
-  const calls = callsOf(runtime, run).filter(
-    ({ name }) => !OWN_READS.includes(name) && !Object.hasOwn(spec.subagents, name),
-  );
+  const calls = host.runs
+    .finishedCalls(run)
+    .filter(({ name }) => !OWN_READS.includes(name) && !Object.hasOwn(spec.subagents, name));
   const stubs = [...Map.groupBy(calls, ({ name }) => name)].map(([name, made]) => [
     name,
-    made.map(({ result, heard }) => (result?.status === "ok" ? heard : { error: heard })),
+    made.map(({ result, output }) => (result?.status === "ok" ? output : { error: output })),
   ]);
   const called = new Set(calls.flatMap(({ name, result }) => (isExample && result?.status === "ok" ? name : [])));
   const binds = Object.values(spec.http_tools).some(({ bind = {} }) => Object.keys(bind).length > 0);

@@ -3,9 +3,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { CaseOutcome, type Eval } from "../../contract/evals.ts";
 import type { PageQuery } from "../../contract/fields.ts";
-import { toDollars, toNanos } from "../../core/budget/money.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { type RunRequest, type RunState, stepsOf } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, type RunRequest, type RunState, stepsOf, toDollars, toNanos } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { rounded } from "./grading.ts";
 import { dropDraft, Plan } from "./plan.ts";
@@ -64,15 +62,15 @@ function totalsOf(commit: string | null, outcomes: CaseOutcome[]) {
 }
 
 /** In the transaction that ends any run. */
-export function closeEval(runtime: Runtime, run: RunState): void {
+export function closeEval(host: AgentHost, run: RunState): void {
   const plan = planOf(run.request);
   if (!plan) return;
-  const { results: _, ...summary } = reportOf(run, runtime.agent);
-  runtime.db.insert(evals).values({ summary }).run();
-  dropDraft(runtime, plan.candidate.pin);
+  const { results: _, ...summary } = reportOf(run, host.agent);
+  host.db.insert(evals).values({ summary }).run();
+  dropDraft(host, plan.candidate.pin);
 }
 
-export function listEvals({ db }: Runtime, { limit, cursor }: PageQuery) {
+export function listEvals({ db }: AgentHost, { limit, cursor }: PageQuery) {
   const rows = db
     .select()
     .from(evals)

@@ -1,18 +1,17 @@
-import { DurableObject } from "cloudflare:workers";
-import { type Env, ledgerOf } from "../../worker/env.ts";
-import { framesFor, Listeners, MAX_LISTENERS } from "../feed/listeners.ts";
-import type { FeedPort } from "../feed/publisher.ts";
+import { type Platform, PlatformObject } from "../../core/index.ts";
+import { framesFor, Listeners, MAX_LISTENERS } from "./listeners.ts";
+import type { FeedPort } from "./publisher.ts";
 
 /** Holds the WebSockets of `GET /v1/events`, and hibernates between events. It stores nothing. */
-export class Feed extends DurableObject<Env> implements FeedPort {
+export class Feed extends PlatformObject implements FeedPort {
   readonly #listeners = new Listeners({
     sockets: () => this.ctx.getWebSockets(),
-    ledger: () => ledgerOf(this.env),
+    ledger: () => this.platform.ledger,
     now: Date.now,
   });
 
   /** From the Worker alone, which has checked the token that `?token_id=` names. */
-  override fetch(request: Request): Response {
+  fetch(request: Request): Response {
     if (this.ctx.getWebSockets().length >= MAX_LISTENERS) return new Response(null, { status: 429 });
     const { 0: client, 1: server } = new WebSocketPair();
     this.ctx.acceptWebSocket(server);
@@ -23,11 +22,11 @@ export class Feed extends DurableObject<Env> implements FeedPort {
     return new Response(null, { status: 101, webSocket: client });
   }
 
-  override webSocketMessage(socket: WebSocket): void {
+  webSocketMessage(socket: WebSocket): void {
     socket.close(1003, 'The feed takes no message but "ping".');
   }
 
-  override webSocketClose(socket: WebSocket): void {
+  webSocketClose(socket: WebSocket): void {
     socket.close();
   }
 
@@ -46,3 +45,5 @@ export class Feed extends DurableObject<Env> implements FeedPort {
     await this.#listeners.check();
   }
 }
+
+export const feedOf = (platform: Platform) => platform.object<Feed>("Feed", "feed");

@@ -1,16 +1,19 @@
-import type { AgentHooks } from "../../core/hooks.ts";
-import { feedOf } from "../../worker/env.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
-import { createPublisher } from "./publisher.ts";
+import type { Feature } from "../../core/index.ts";
+import { Feed, feedOf } from "./feed-object.ts";
+import { createPublisher, type FeedPort } from "./publisher.ts";
 
-export function wireFeed({ env, runtime }: Kit): AgentHooks {
-  const onStep = createPublisher({
-    agent: runtime.agent,
-    feed: {
-      hasListeners: (agent) => feedOf(env).hasListeners(agent),
-      publish: (agent, frames) => feedOf(env).publish(agent, frames),
-    },
-    later: (work, ms) => setTimeout(work, ms),
-  });
-  return { onStep };
-}
+export const feed: Feature = {
+  routes: () => import("./routes.ts"),
+  attach({ agent, runs, platform }) {
+    const feed: FeedPort = {
+      hasListeners: (name) => feedOf(platform).hasListeners(name),
+      publish: (name, frames) => feedOf(platform).publish(name, frames),
+    };
+    return { onStep: createPublisher({ agent, runs, feed, later: (work, ms) => setTimeout(work, ms) }) };
+  },
+  objects: { Feed },
+  sweep: (platform) => feedOf(platform).sweep(),
+};
+
+export { feedOf } from "./feed-object.ts";
+export { frameOf } from "./frames.ts";

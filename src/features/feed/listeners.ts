@@ -1,8 +1,7 @@
 import { inArray } from "drizzle-orm";
 import * as z from "zod";
 import { FeedFilter } from "../../contract/feed.ts";
-import { tokens } from "../../core/ledger/schema.ts";
-import type { Ledger } from "../../core/ledger/write.ts";
+import { type Ledger, tokens } from "../../core/index.ts";
 import { passes } from "./filter.ts";
 
 /** Also what one D1 statement can bind, so one query checks every listener's token. */

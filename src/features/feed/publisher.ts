@@ -1,6 +1,5 @@
 import { messageOf } from "../../contract/errors.ts";
-import { eventsOf } from "../../core/runs/steps/events.ts";
-import type { LoggedStep, RunState } from "../../core/runs/steps/steps.ts";
+import type { AgentHost, LoggedStep, RunState } from "../../core/index.ts";
 import { frameOf } from "./frames.ts";
 
 /** Short enough to feel live, long enough to gather a quick run into one message to `Feed`. */
@@ -18,12 +17,13 @@ export interface FeedPort {
 
 interface Options {
   agent: string;
+  runs: Pick<AgentHost["runs"], "events" | "labels">;
   feed: FeedPort;
   later(work: () => Promise<void>, ms: number): void;
 }
 
 /** Passes an agent's steps on to the feed. On a run's path it only notes the step; the rest happens later, if at all. */
-export function createPublisher({ agent, feed, later }: Options): (run: RunState, step: LoggedStep) => void {
+export function createPublisher({ agent, runs, feed, later }: Options): (run: RunState, step: LoggedStep) => void {
   const noted: { run: RunState; step: LoggedStep }[] = [];
   let isHeard = false;
   let isDue = false;
@@ -38,7 +38,7 @@ export function createPublisher({ agent, feed, later }: Options): (run: RunState
     const batch = noted.splice(0);
     try {
       isHeard ||= await feed.hasListeners(agent);
-      if (isHeard) isHeard = await feed.publish(agent, framesOf(batch, agent));
+      if (isHeard) isHeard = await feed.publish(agent, framesOf(batch, { agent, runs }));
     } catch (error) {
       isHeard = false;
       console.warn({ event: "feed.dropped", agent, error: messageOf(error) });
@@ -54,14 +54,18 @@ export function createPublisher({ agent, feed, later }: Options): (run: RunState
   };
 }
 
-function framesOf(batch: { run: RunState; step: LoggedStep }[], agent: string): string[] {
+function framesOf(
+  batch: { run: RunState; step: LoggedStep }[],
+  { agent, runs }: Pick<Options, "agent" | "runs">,
+): string[] {
   return [...Map.groupBy(batch, ({ run }) => run)].flatMap(([run, notes]) => {
     const steps = notes.map(({ step }) => step);
-    const { team, channel } = run.request.seat ?? { team: run.request.chain?.team };
-    return eventsOf(steps, run, agent).flatMap((event) =>
-      event.event === "text.delta" || event.event === "thinking.delta"
-        ? []
-        : frameOf({ agent, run_id: run.head.id, team, channel, ...event }),
-    );
+    return runs
+      .events(steps, run)
+      .flatMap((event) =>
+        event.event === "text.delta" || event.event === "thinking.delta"
+          ? []
+          : frameOf({ agent, run_id: run.head.id, ...runs.labels(run.request), ...event }),
+      );
   });
 }

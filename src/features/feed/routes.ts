@@ -2,39 +2,36 @@ import { unescape as percentDecoded } from "node:querystring";
 import { HoldfastError } from "../../contract/errors.ts";
 import { FeedFilter, feedEndpoints } from "../../contract/feed.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { authenticate, authorize } from "../../core/auth/callers.ts";
-import { foreignOrigin, isAllowed, originRefused } from "../../core/http/origins.ts";
-import { feedOf } from "../../worker/env.ts";
-import { type App, withoutBlanks } from "../../worker/http/route.ts";
-import { MAX_LISTENERS } from "../feed/listeners.ts";
+import { authenticate, authorize, checkOrigin, type RawRouteHandlers, withoutBlanks } from "../../core/index.ts";
+import { feedOf } from "./feed-object.ts";
+import { MAX_LISTENERS } from "./listeners.ts";
 
 const PROTOCOL = "holdfast";
 const BEARER = "bearer.";
 
-export function feedRoutes(app: App): void {
-  // Not through `route`, because a browser cannot set a WebSocket's Authorization header.
-  app.get("/v1/events", async ({ req, env }) => {
+export const rawRoutes: RawRouteHandlers = {
+  // A browser cannot set a WebSocket's Authorization header, so this route reads the token itself.
+  "GET /v1/events": async (req, platform) => {
     const protocols = (req.header("sec-websocket-protocol") ?? "").split(",").map((protocol) => protocol.trim());
-    const caller = await authenticate(env, req.header("authorization") ?? authorizationIn(protocols));
+    const caller = await authenticate(platform, req.header("authorization") ?? authorizationIn(protocols));
     authorize(caller, feedEndpoints["GET /v1/events"]);
 
     const filter = parseOrRefuse(FeedFilter, withoutBlanks(req.query()));
 
-    const origin = foreignOrigin(req.raw);
-    if (origin !== undefined && !(await isAllowed(env, origin))) throw originRefused(origin);
+    await checkOrigin(platform, req.raw);
     if (req.header("upgrade")?.toLowerCase() !== "websocket") {
       throw new HoldfastError("invalid_request", "This is a WebSocket. For plain HTTP, use GET /v1/runs/{id}/events.");
     }
 
     const url = `https://feed/?${new URLSearchParams({ token_id: caller.id, filter: JSON.stringify(filter) })}`;
-    const { webSocket } = await feedOf(env).fetch(url, { headers: { upgrade: "websocket" } });
+    const { webSocket } = await feedOf(platform).fetch(new Request(url, { headers: { upgrade: "websocket" } }));
     if (!webSocket) {
       throw new HoldfastError("too_many_queued", `The feed has ${MAX_LISTENERS} listeners already. Close one first.`);
     }
     const headers = protocols.includes(PROTOCOL) ? { "sec-websocket-protocol": PROTOCOL } : undefined;
     return new Response(null, { status: 101, webSocket, headers });
-  });
-}
+  },
+};
 
 /** A subprotocol cannot hold characters such as `/` and `=`, so a token may come percent-encoded. */
 function authorizationIn(protocols: string[]): string | undefined {

@@ -3,11 +3,10 @@ import pMap from "p-map";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ChangeList } from "../../contract/folders.ts";
 import { CONNECTION_LIMIT, LIMITS } from "../../contract/limits.ts";
-import { commits, files, versions } from "../../core/files/schema.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
+import { type AgentHost, commits, files, versions } from "../../core/index.ts";
 
 /** In one piece and not in pages, so that the list is exactly the folder at `head`. */
-export function listChanges({ db, files: vault }: Runtime, since: string | undefined): ChangeList {
+export function listChanges({ db, files: vault }: AgentHost, since: string | undefined): ChangeList {
   const head = vault.tree.head()?.id ?? "";
   if (since === head) return { head, items: [] };
   const base = since === undefined ? undefined : vault.tree.commit(since);
@@ -53,7 +52,7 @@ export function tooManyFiles(): HoldfastError {
 }
 
 /** The bytes of each version that `listChanges` gave, whatever has been committed since. */
-export function readVersions({ files }: Runtime, ids: string[]): Promise<Uint8Array[]> {
+export function readVersions({ files }: AgentHost, ids: string[]): Promise<Uint8Array[]> {
   async function read(id: string): Promise<Uint8Array> {
     const file = files.tree.file(files.findVersion(id).path);
     // A copy, since RPC would send all of the memory that a small Buffer shares with others.

@@ -2,9 +2,7 @@ import { isSource } from "../../config/paths.ts";
 import type { CommitReply } from "../../contract/agents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
-import type { Staged, StagedFile } from "../../core/files/staged.ts";
-import type { CommitOptions } from "../../core/files/writes.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
+import type { AgentHost, CommitOptions, Staged, StagedFile } from "../../core/index.ts";
 import { CURRENT, type StagedRow, type Uploads } from "./uploads.ts";
 
 /** Twice what would compile, so that the compiler gets to name the file, and far less than would fill the isolate. */
@@ -12,7 +10,7 @@ const MAX_SOURCE_BYTES = 8 * MIB;
 
 /** Lands an upload as one commit. Asked again, it gives that commit. */
 export function landUpload(
-  { files }: Runtime,
+  { files }: AgentHost,
   uploads: Uploads,
   id: string,
   options: CommitOptions,

@@ -2,14 +2,13 @@ import { eq } from "drizzle-orm";
 import { isPrivate } from "../../config/paths.ts";
 import type { Comparison, Difference, FolderFile } from "../../contract/folders.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { commits, files, versions } from "../../core/files/schema.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
+import { type AgentHost, commits, files, versions } from "../../core/index.ts";
 import { isAmong } from "../../storage/database.ts";
 import { tooManyFiles } from "./changes.ts";
 import { changedIn, isDefinition, lineageOf } from "./lineage.ts";
 
 /** Where a folder and the agent differ, and which side has changed each file. */
-export function compareFolder({ db, files: vault }: Runtime, folder: FolderFile[]): Comparison {
+export function compareFolder({ db, files: vault }: AgentHost, folder: FolderFile[]): Comparison {
   const hashes = new Map(folder.map(({ path, sha256 }) => [path, sha256]));
   const { path, id, size, confirmed } = versions;
   const { source, author, runId } = commits;
@@ -51,7 +50,7 @@ export function compareFolder({ db, files: vault }: Runtime, folder: FolderFile[
 }
 
 /** Only of the files that define the agent. Memory that one clone has pulled may never reach the others. */
-export function confirmVersions({ db, files }: Runtime, ids: string[]): string[] {
+export function confirmVersions({ db, files }: AgentHost, ids: string[]): string[] {
   const confirmed = ids.filter((id) => isDefinition(files.findVersion(id).path));
   db.update(versions).set({ confirmed: true }).where(isAmong(versions.id, confirmed)).run();
   return confirmed;

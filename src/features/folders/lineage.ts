@@ -1,7 +1,7 @@
 import { INDEX_PATH } from "../../config/index-format.ts";
 import { isConfiguration } from "../../config/paths.ts";
 import type { Difference } from "../../contract/folders.ts";
-import type { PastVersion } from "../../core/files/tree.ts";
+import type { PastVersion } from "../../core/index.ts";
 
 // A folder keeps no record of what it last agreed on with its agent, since a fresh clone would not have one. Which side
 // has changed a file follows from the file's versions: whether one has the folder's bytes, and whether pushes wrote them.

@@ -1,74 +1,64 @@
 import { LIMITS } from "../../contract/limits.ts";
-import { committerOf } from "../../core/auth/callers.ts";
-import { checkPath, toChanges } from "../../core/files/changes.ts";
-import { readBytes } from "../../core/http/body.ts";
-import { importRuns } from "../../core/ledger/imported.ts";
-import { agentOf, fleetOf, ledgerOf } from "../../worker/env.ts";
-import { type App, route } from "../../worker/http/route.ts";
-import { exportFolder } from "../folders/export.ts";
+import {
+  agentOf,
+  checkPath,
+  DELETED,
+  fleetOf,
+  importRuns,
+  ownerCommitOf,
+  type RouteHandlers,
+  readBytes,
+  toChanges,
+} from "../../core/index.ts";
+import { exportFolder } from "./export.ts";
+import { folderMethods, newUploadMethods, uploadMethods } from "./methods.ts";
 import { logDays } from "./run-log.ts";
 
-export function folderRoutes(app: App): void {
-  route(app, "GET /v1/agents/{agent}/changes", ({ env, params, query }) =>
-    agentOf(env, params.agent).listChanges(query.since),
-  );
-
-  route(app, "POST /v1/agents/{agent}/compare", ({ env, params, body }) =>
-    agentOf(env, params.agent).compareFolder(body.files),
-  );
-
-  route(app, "POST /v1/agents/{agent}/versions/confirm", async ({ env, params, body }) => ({
-    confirmed: await agentOf(env, params.agent).confirmVersions(body.ids),
-  }));
-
-  route(app, "GET /v1/agents/{agent}/export", async ({ env, params: { agent } }) => {
-    const { items } = await agentOf(env, agent).listChanges(undefined);
+export const routes: RouteHandlers = {
+  "GET /v1/agents/{agent}/export": async ({ platform, params: { agent } }) => {
+    const { items } = await folderMethods(platform, agent).listChanges(undefined);
     const zip = exportFolder({
       files: items,
-      readVersions: (ids) => agentOf(env, agent).readVersions(ids),
-      readRunTexts: (ids) => agentOf(env, agent).readRunTexts(ids),
-      days: logDays(ledgerOf(env), agent),
+      readVersions: (ids) => folderMethods(platform, agent).readVersions(ids),
+      readRunTexts: (ids) => folderMethods(platform, agent).readRunTexts(ids),
+      days: logDays(platform.ledger, agent),
     });
     const headers = { "content-type": "application/zip", "content-disposition": `attachment; filename="${agent}.zip"` };
     return new Response(zip, { headers });
-  });
+  },
 
-  route(app, "POST /v1/agents/{agent}/uploads", ({ env, params: { agent } }) => agentOf(env, agent).beginUpload(agent));
+  "POST /v1/agents/{agent}/uploads": ({ platform, params: { agent } }) => newUploadMethods(platform, agent).begin(),
 
-  route(app, "POST /v1/agents/{agent}/uploads/{id}/files", ({ env, params: { agent, id }, body }) => {
+  "POST /v1/agents/{agent}/uploads/{id}/files": ({ platform, params: { agent, id }, body }) => {
     const current = [...toChanges(body.files)].map(([path, bytes]) => ({ path, bytes }));
     const past = body.history.map(({ path, base64, at }) => {
       const bytes = toChanges({ [path]: { base64 } }).get(path) ?? null;
       return { path, bytes, at: Date.parse(at) };
     });
-    return agentOf(env, agent).uploads.add(id, [...current, ...past]);
-  });
+    return uploadMethods(platform, agent).add(id, [...current, ...past]);
+  },
 
-  route(app, "PUT /v1/agents/{agent}/uploads/{id}/files/{path}", async ({ env, params, context }) => {
-    const bytes = await readBytes(context.req.raw, LIMITS.commitBytes);
+  "PUT /v1/agents/{agent}/uploads/{id}/files/{path}": async ({ platform, params, req }) => {
+    const bytes = await readBytes(req.raw, LIMITS.commitBytes);
     checkPath(params.path);
-    return agentOf(env, params.agent).uploads.add(params.id, [{ path: params.path, bytes }]);
-  });
+    return uploadMethods(platform, params.agent).add(params.id, [{ path: params.path, bytes }]);
+  },
 
-  route(app, "POST /v1/agents/{agent}/uploads/{id}/commit", async ({ env, params: { agent, id }, body, caller }) => {
-    const options = {
-      ...committerOf(caller),
-      message: body.message ?? "",
-      source: body.source,
-      baseCommit: body.base_commit,
-      dryRun: body.dry_run,
-    };
-    const commit = await agentOf(env, agent).uploads.land(id, options);
+  "POST /v1/agents/{agent}/uploads/{id}/commit": async ({ platform, params: { agent, id }, body, caller }) => {
+    const commit = await uploadMethods(platform, agent).commit(id, ownerCommitOf(caller, body));
     return body.dry_run ? Response.json(commit) : commit;
-  });
+  },
 
-  route(app, "DELETE /v1/agents/{agent}/uploads/{id}", async ({ env, params }) => {
-    await agentOf(env, params.agent).uploads.close(params.id);
-    return { deleted: true as const };
-  });
+  "DELETE /v1/agents/{agent}/uploads/{id}": async ({ platform, params }) => {
+    await uploadMethods(platform, params.agent).close(params.id);
+    return DELETED;
+  },
 
-  route(app, "POST /v1/agents/{agent}/imported-runs", async ({ env, params: { agent }, body }) => {
-    const [{ settings }] = await Promise.all([fleetOf(env).currentSettings(), agentOf(env, agent).describe()]);
-    return importRuns(ledgerOf(env), { agent, timezone: settings.timezone, imported: body.runs });
-  });
-}
+  "POST /v1/agents/{agent}/imported-runs": async ({ platform, params: { agent }, body }) => {
+    const [{ settings }] = await Promise.all([
+      fleetOf(platform).currentSettings(),
+      agentOf(platform, agent).describe(),
+    ]);
+    return importRuns(platform.ledger, { agent, timezone: settings.timezone, imported: body.runs });
+  },
+};

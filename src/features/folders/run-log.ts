@@ -1,11 +1,6 @@
 import { and, desc, eq, lt, sql } from "drizzle-orm";
 import { LIMITS } from "../../contract/limits.ts";
-import { toDollars } from "../../core/budget/money.ts";
-import type { RunRow } from "../../core/ledger/entries.ts";
-import { IMPORTED } from "../../core/ledger/imported-id.ts";
-import { isTruncated } from "../../core/ledger/lists.ts";
-import { runs } from "../../core/ledger/schema.ts";
-import type { Ledger } from "../../core/ledger/write.ts";
+import { IMPORTED, isTruncated, type Ledger, ledgerRuns, type RunRow, toDollars } from "../../core/index.ts";
 import { isoTime } from "../../storage/paging.ts";
 
 const PAGE_ROWS = 1000;
@@ -34,24 +29,24 @@ export async function* logDays(ledger: Ledger, agent: string): AsyncGenerator<Lo
 async function* partsOfDays(ledger: Ledger, agent: string): AsyncGenerator<[label: string, lines: LogLine[]]> {
   // Deleting an agent blanks its runs and gives them the last revision; they are not those of its namesake.
   const own = and(
-    eq(runs.agent, agent),
-    sql`${runs.ended_at} is not null and instr(${runs.id}, ${IMPORTED}) = 0`,
-    lt(runs.revision, Number.MAX_SAFE_INTEGER),
+    eq(ledgerRuns.agent, agent),
+    sql`${ledgerRuns.ended_at} is not null and instr(${ledgerRuns.id}, ${IMPORTED}) = 0`,
+    lt(ledgerRuns.revision, Number.MAX_SAFE_INTEGER),
   );
-  const below = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = runs.id)`;
+  const below = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = ledgerRuns.id)`;
   let [last] = await ledger
-    .select({ created_at: runs.created_at, id: runs.id })
-    .from(runs)
+    .select({ created_at: ledgerRuns.created_at, id: ledgerRuns.id })
+    .from(ledgerRuns)
     .where(own)
-    .orderBy(desc(runs.created_at), desc(runs.id))
+    .orderBy(desc(ledgerRuns.created_at), desc(ledgerRuns.id))
     .limit(1)
     .offset(LIMITS.exportedRuns);
   do {
     const rows = await ledger
-      .select({ run: runs, below })
-      .from(runs)
-      .where(and(own, last && sql`(${runs.created_at}, ${runs.id}) > (${last.created_at}, ${last.id})`))
-      .orderBy(runs.created_at, runs.id)
+      .select({ run: ledgerRuns, below })
+      .from(ledgerRuns)
+      .where(and(own, last && sql`(${ledgerRuns.created_at}, ${ledgerRuns.id}) > (${last.created_at}, ${last.id})`))
+      .orderBy(ledgerRuns.created_at, ledgerRuns.id)
       .limit(PAGE_ROWS);
     const lines = rows.map(({ run, below }) => lineOf(run, Math.max(0, run.cost - below)));
     yield* Map.groupBy(lines, ({ ts }) => ts.slice(0, "YYYY-MM-DD".length));

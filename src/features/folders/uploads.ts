@@ -2,8 +2,7 @@ import { and, asc, eq, inArray, lte, min, sql } from "drizzle-orm";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Upload } from "../../contract/folders.ts";
 import { HOUR_MS, LIMITS, MIB } from "../../contract/limits.ts";
-import { isReadByCommit } from "../../core/files/staged.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
+import { type AgentHost, isReadByCommit } from "../../core/index.ts";
 import { randomId, sha256 } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { uploadChunks, uploadFiles, uploads } from "./schema.ts";
@@ -28,17 +27,17 @@ type UploadRow = typeof uploads.$inferSelect;
 
 /** Commits that are still arriving. No run and no reader sees anything of them. */
 export class Uploads {
-  readonly #runtime: Runtime;
+  readonly #host: AgentHost;
   /** Kept in memory, because the agent asks whenever it looks for work. */
   #dueAt: number | undefined;
 
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+  constructor(host: AgentHost) {
+    this.#host = host;
   }
 
   get dueAt(): number {
     const earliest = () =>
-      this.#runtime.db
+      this.#host.db
         .select({ at: min(uploads.expiresAt) })
         .from(uploads)
         .get();
@@ -47,7 +46,7 @@ export class Uploads {
   }
 
   begin(): Upload {
-    const { db, now, scheduleWork } = this.#runtime;
+    const { db, now, scheduleWork } = this.#host;
     // A push that was killed cannot close its upload, so the one that has been idle longest makes room.
     const open = db.select().from(uploads).orderBy(asc(uploads.expiresAt), sql`rowid`).all();
     if (open[0] && open.length >= MAX_OPEN) this.close(open[0].id);
@@ -60,7 +59,7 @@ export class Uploads {
 
   /** Adds all of a part or none of it. */
   async add(id: string, part: PartFile[]): Promise<Upload> {
-    const { db, files: vault, now } = this.#runtime;
+    const { db, files: vault, now } = this.#host;
     this.#find(id);
     const files = part.map((file) => ({ ...file, versionId: randomId() }));
     const record = () => {
@@ -77,7 +76,7 @@ export class Uploads {
   /** History first, the oldest at the start. */
   filesOf(id: string): StagedRow[] {
     this.#find(id);
-    const { db } = this.#runtime;
+    const { db } = this.#host;
     return db
       .select()
       .from(uploadFiles)
@@ -88,7 +87,7 @@ export class Uploads {
 
   /** Empty for a file that a commit does not read. */
   bytesOf({ versionId }: StagedRow): Uint8Array {
-    const { db } = this.#runtime;
+    const { db } = this.#host;
     const chunks = db.select().from(uploadChunks).where(eq(uploadChunks.versionId, versionId));
     return Buffer.concat(
       chunks
@@ -100,7 +99,7 @@ export class Uploads {
 
   /** Forgets an upload, and deletes from R2 whatever of it has not become a version. */
   close(id: string): void {
-    const { db, files } = this.#runtime;
+    const { db, files } = this.#host;
     db.transaction(() => {
       files.unstage(this.filesOf(id).map(({ versionId }) => versionId));
       const own = db.select({ id: uploadFiles.versionId }).from(uploadFiles).where(eq(uploadFiles.upload, id));
@@ -112,18 +111,18 @@ export class Uploads {
   }
 
   closeLapsed(): void {
-    const { db, now } = this.#runtime;
+    const { db, now } = this.#host;
     if (now() < this.dueAt) return;
     for (const { id } of db.select().from(uploads).where(lte(uploads.expiresAt, now())).all()) this.close(id);
     this.#dueAt = undefined;
   }
 
   erase(): void {
-    for (const table of [uploads, uploadFiles, uploadChunks]) this.#runtime.db.delete(table).run();
+    for (const table of [uploads, uploadFiles, uploadChunks]) this.#host.db.delete(table).run();
   }
 
   #find(id: string): UploadRow {
-    const upload = this.#runtime.db.select().from(uploads).where(eq(uploads.id, id)).get();
+    const upload = this.#host.db.select().from(uploads).where(eq(uploads.id, id)).get();
     if (upload) return upload;
     const message =
       "There is no such upload: it has landed, had no part for an hour, or made room for newer ones. Begin another.";
@@ -132,7 +131,7 @@ export class Uploads {
 
   /** Keeps the totals of `upload` in step. A path that is sent twice is replaced, so a part can be sent again. */
   #insert(upload: UploadRow, { path, bytes, versionId, at = CURRENT }: PartFile & { versionId: string }): void {
-    const { db, files } = this.#runtime;
+    const { db, files } = this.#host;
     const same = and(eq(uploadFiles.upload, upload.id), eq(uploadFiles.at, at), eq(uploadFiles.path, path));
     const earlier = db.delete(uploadFiles).where(same).returning().get();
     if (earlier) {

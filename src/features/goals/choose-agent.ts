@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { GoalRequest, Plan } from "../../contract/goals.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import type { Candidate } from "../../core/fleet/registry.ts";
+import type { Candidate } from "../../core/index.ts";
 import { COORDINATOR } from "./coordinator.ts";
 
 /** Who may be given a goal, of the agents that its caller can see. */

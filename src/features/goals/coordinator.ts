@@ -1,9 +1,7 @@
 import { stringify } from "yaml";
-import type { Caller } from "../../contract/access.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import type { Candidate } from "../../core/fleet/registry.ts";
+import type { Candidate } from "../../core/index.ts";
 import { splitModel } from "../../models/names.ts";
-import { derivedId, ownedId, randomId } from "../../storage/ids.ts";
 
 /**
  * A goal that needs a plan is a run of this agent. In one of the candidates it would spend that agent's budget on the
@@ -22,13 +20,3 @@ export function defaultCoordinator(candidates: Candidate[]): string {
   const description = "Plans goals and sums them up. Its per_run_usd is the cap on each whole goal.";
   return stringify({ description, model, budget: { per_run_usd: 5 }, tools: [] });
 }
-
-// A goal's id begins with a mark of the token that started it, so that a token which is confined to some agents can
-// follow its own goals in the coordinator, and no others, without a look-up.
-
-const prefixOf = ({ id }: Caller) => ownedId(COORDINATOR, `${derivedId(`goal/${id}`).slice(0, 16)}-`);
-
-export const newGoalId = (caller: Caller): string => prefixOf(caller) + randomId();
-
-/** Takes the id of a run, or of one of its approvals. */
-export const isOwnGoal = (caller: Caller, id: string): boolean => id.startsWith(prefixOf(caller));

@@ -2,10 +2,19 @@ import * as z from "zod";
 import type { Failure } from "../../contract/errors.ts";
 import { type GoalRequest, Plan, type SubGoal, type SubGoalState } from "../../contract/goals.ts";
 import { ReviewOptions } from "../../contract/review.ts";
-import type { Candidate } from "../../core/fleet/registry.ts";
-import { type ChildRequest, type RunRequest, type RunResult, stepsOf } from "../../core/runs/steps/steps.ts";
-import { type QuotedInput, quoteInputs, truncateMiddle } from "../../core/runs/workflows/quoted-input.ts";
-import { AWAIT_CHILDREN, type Workflow, type WorkflowContext } from "../../core/runs/workflows/workflow.ts";
+import {
+  AWAIT_CHILDREN,
+  type Candidate,
+  type ChildRequest,
+  type QuotedInput,
+  quoteInputs,
+  type RunRequest,
+  type RunResult,
+  stepsOf,
+  truncateMiddle,
+  type Workflow,
+  type WorkflowContext,
+} from "../../core/index.ts";
 import type { Shortcut } from "./choose-agent.ts";
 import { makePlan, Team } from "./planner.ts";
 import { PLAN_REF, progressOf, subGoalRef } from "./progress.ts";

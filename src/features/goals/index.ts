@@ -1,25 +1,13 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { AgentHooks } from "../../core/hooks.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
+import type { Feature } from "../../core/index.ts";
 import { pursueGoal } from "./goal.ts";
 import { readGoal } from "./progress.ts";
 import { advanceStandingGoal } from "./standing.ts";
 
-export class GoalsRpc extends RpcTarget {
-  readonly #runtime: Runtime;
+export const goals: Feature = {
+  routes: () => import("./routes.ts"),
+  agentRoutes: { "GET /v1/goals/{id}": (host, { params }) => readGoal(host, params.id) },
+  attach: (host) => ({ workflows: { goal: pursueGoal, "standing-goal": advanceStandingGoal(host) } }),
+};
 
-  constructor(runtime: Runtime) {
-    super();
-    this.#runtime = runtime;
-  }
-
-  read(id: string) {
-    return readGoal(this.#runtime, id);
-  }
-}
-
-export function wireGoals({ runtime }: Kit): { extension: AgentHooks; rpc: GoalsRpc } {
-  const workflows = { goal: pursueGoal, "standing-goal": advanceStandingGoal(runtime) };
-  return { extension: { workflows }, rpc: new GoalsRpc(runtime) };
-}
+export { standingTask } from "./standing.ts";
+export { readStandingGoal } from "./standing-goal-file.ts";

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Plan, SubGoal } from "../../contract/goals.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { quoteInputs } from "../../core/runs/workflows/quoted-input.ts";
-import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
+import { quoteInputs, type WorkflowContext } from "../../core/index.ts";
 
 /** JSON Schema cannot say all that makes a plan sound, so the rest is told to a second planner. */
 const TRIES = 2;

@@ -1,12 +1,6 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { type Goal, Plan, type SubGoalState } from "../../contract/goals.ts";
-import { toDollars } from "../../core/budget/money.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
-import { childrenOf } from "../../core/runs/steps/queries.ts";
-import type { RunState } from "../../core/runs/steps/steps.ts";
-import { viewOf } from "../../core/runs/steps/view.ts";
-import { storedValueAt } from "../../core/runs/workflows/workflow.ts";
+import { type AgentHost, childrenOf, type RunState, storedValueAt, toDollars } from "../../core/index.ts";
 
 export const PLAN_REF = "plan";
 export const subGoalRef = (id: string): string => `sub-goal/${id}`;
@@ -31,12 +25,12 @@ export function progressOf({ sub_goals }: Plan, { head, steps }: RunState): SubG
   });
 }
 
-export function readGoal(runtime: Runtime, id: string): Goal {
-  const run = findRun(runtime, id);
+export function readGoal(host: AgentHost, id: string): Goal {
+  const run = host.runs.find(id);
   const { task } = run.request;
   if (task.kind !== "procedure" || task.name !== "goal")
     throw new HoldfastError("not_found", "That run is not a goal. GET /v1/runs?trigger=goal lists them.");
   const noted = storedValueAt(run, PLAN_REF);
   const plan = noted && Plan.parse(noted.value);
-  return { run: viewOf(run, runtime.agent), plan: plan ? { ...plan, sub_goals: progressOf(plan, run) } : null };
+  return { run: host.runs.view(run), plan: plan ? { ...plan, sub_goals: progressOf(plan, run) } : null };
 }

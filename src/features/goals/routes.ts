@@ -1,25 +1,30 @@
 import { isHoldfastError } from "../../contract/errors.ts";
-import { authorizeFor } from "../../core/auth/callers.ts";
-import { toChanges } from "../../core/files/changes.ts";
-import { idempotencyKey, start } from "../../core/http/start-run.ts";
-import { agentOf, fleetOf } from "../../worker/env.ts";
-import { type App, ownerOfId, route } from "../../worker/http/route.ts";
-import { COORDINATOR, defaultCoordinator, newGoalId } from "../goals/coordinator.ts";
-import { goalOrder } from "../goals/goal.ts";
+import {
+  agentOf,
+  authorizeFor,
+  fleetOf,
+  idempotencyKey,
+  newPrivateRunId,
+  type RouteHandlers,
+  startRun,
+  toChanges,
+} from "../../core/index.ts";
 import { candidatesOf, shortcutOf } from "./choose-agent.ts";
+import { COORDINATOR, defaultCoordinator } from "./coordinator.ts";
+import { goalOrder } from "./goal.ts";
 
-export function goalRoutes(app: App): void {
-  route(app, "POST /v1/goals", async (call) => {
-    const { body, caller, env } = call;
+export const routes: RouteHandlers = {
+  "POST /v1/goals": async (call) => {
+    const { body, caller, platform } = call;
     for (const agent of body.agents ?? []) authorizeFor(caller, agent);
-    const candidates = candidatesOf(await fleetOf(env).candidates(caller.agents), body.agents);
+    const candidates = candidatesOf(await fleetOf(platform).candidates(caller.agents), body.agents);
     const shortcut = body.split ? undefined : shortcutOf(body.input, candidates);
 
-    const key = idempotencyKey(call.context.req);
+    const key = idempotencyKey(call.req);
     const begin = () =>
-      start({ ...call, params: { agent: shortcut?.agent ?? COORDINATOR } }, goalOrder(body, candidates, shortcut), {
+      startRun({ ...call, params: { agent: shortcut?.agent ?? COORDINATOR } }, goalOrder(body, candidates, shortcut), {
         waitS: body.wait_s,
-        id: shortcut ? undefined : newGoalId(caller),
+        id: shortcut ? undefined : newPrivateRunId(COORDINATOR, caller),
         // Tokens share the coordinator, and must not reach each other's goals through a key.
         key: key && `goal/${caller.id}/${key}`,
       });
@@ -27,7 +32,7 @@ export function goalRoutes(app: App): void {
     return begin().catch(async (error: unknown) => {
       if (shortcut || !isHoldfastError(error) || error.code !== "not_found") throw error;
       const files = toChanges({ "agent.yaml": defaultCoordinator(candidates) });
-      await agentOf(env, COORDINATOR).commit(COORDINATOR, files, {
+      await agentOf(platform, COORDINATOR).commit(COORDINATOR, files, {
         author: "holdfast",
         message: "Add the coordinator",
         // Nobody has edited it, so the owner's first push replaces it.
@@ -35,7 +40,5 @@ export function goalRoutes(app: App): void {
       });
       return begin();
     });
-  });
-
-  route(app, "GET /v1/goals/{id}", (call) => ownerOfId(call, call.params.id)().goals.read(call.params.id));
-}
+  },
+};

@@ -86,3 +86,10 @@ export function readStandingGoal(
   }
   return goal && { ...goal, path };
 }
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentSpec {
+    /** goal.md, if a schedule advances it. */
+    standing_goal?: StandingGoal;
+  }
+}

@@ -1,10 +1,15 @@
 import * as z from "zod";
 import { type FailureCode, HoldfastError } from "../../contract/errors.ts";
-import { toChanges } from "../../core/files/changes.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { ChildReport, ChildRequest, Task } from "../../core/runs/steps/steps.ts";
-import { todayOf } from "../../core/runs/today.ts";
-import { AWAIT_CHILDREN, type Workflow, type WorkflowContext } from "../../core/runs/workflows/workflow.ts";
+import {
+  type AgentHost,
+  AWAIT_CHILDREN,
+  type ChildReport,
+  type ChildRequest,
+  type Task,
+  toChanges,
+  type Workflow,
+  type WorkflowContext,
+} from "../../core/index.ts";
 import { archivePath, changeSubGoal, closeGoal } from "./goal-file.ts";
 import { doerOf, type StandingGoal, type StandingSubGoal } from "./standing-goal-file.ts";
 
@@ -25,22 +30,22 @@ export const standingTask = (instructions = ""): Task => ({
 
 /** One slot of a schedule with `goal: true`: does the next sub-goal of goal.md, under review, and records how it went. */
 export const advanceStandingGoal =
-  (runtime: Runtime): Workflow =>
+  (host: AgentHost): Workflow =>
   async (context, params) => {
     const work = await context.once("claim", Work.nullable(), () =>
-      claim(runtime, context, z.string().parse(params.instructions)),
+      claim(host, context, z.string().parse(params.instructions)),
     );
     const report = work && context.child("sub-goal", () => orderFor(work));
     if (report === undefined) return AWAIT_CHILDREN;
-    if (report) await settle(runtime, context, report);
-    const archived = await archive(runtime, context);
+    if (report) await settle(host, context, report);
+    const archived = await archive(host, context);
 
     if (work && report?.status !== "succeeded") {
       const message = `The sub-goal ${work.id} ended as ${report?.status}. ${report?.error?.message ?? ""}`.trim();
       return { status: "failed", error: { code: report?.error?.code ?? "internal", message } };
     }
     const said = [report?.output, archived && `The goal is finished, and archived as ${archived}.`].filter(Boolean);
-    return { status: "succeeded", error: null, output: said.join("\n\n") || whyIdle(runtime) };
+    return { status: "succeeded", error: null, output: said.join("\n\n") || whyIdle(host) };
   };
 
 const orderFor = ({ agent, input, rubric }: Work): ChildRequest => ({
@@ -55,9 +60,9 @@ type Edit = (goal: StandingGoal, text: string, today: string) => Record<string, 
 const UNCHANGED = new Error("goal.md is as it should be.");
 
 /** Edits goal.md as it stands at the moment of the commit, once for each `step` of a run. Gives the paths written. */
-async function editGoal(runtime: Runtime, { run, signal }: WorkflowContext, step: string, edit: Edit) {
-  const { files: vault } = runtime;
-  const today = await todayOf(runtime);
+async function editGoal(host: AgentHost, { run, signal }: WorkflowContext, step: string, edit: Edit) {
+  const { files: vault } = host;
+  const today = await host.today();
   const changes = async () => {
     const goal = vault.spec.standing_goal;
     const files = goal && edit(goal, (await vault.readText(goal.path)) ?? "", today);
@@ -74,21 +79,21 @@ async function editGoal(runtime: Runtime, { run, signal }: WorkflowContext, step
   }
 }
 
-const teamOf = ({ agent, files }: Runtime) => ({ name: agent, delegates: files.spec.delegates });
-const isUnderWay = ({ log }: Runtime, { run_id }: StandingSubGoal) => log.unfinished.has(run_id ?? "");
+const teamOf = ({ agent, files }: AgentHost) => ({ name: agent, delegates: files.spec.delegates });
+const isUnderWay = ({ runs }: AgentHost, { run_id }: StandingSubGoal) => runs.unfinished.has(run_id ?? "");
 
 /** Marks the next sub-goal as this run's, so that two runs never do the same one. */
-async function claim(runtime: Runtime, context: WorkflowContext, instructions: string): Promise<Work | null> {
+async function claim(host: AgentHost, context: WorkflowContext, instructions: string): Promise<Work | null> {
   const run_id = context.run.head.id;
-  const earlier = runtime.files.spec.standing_goal?.sub_goals ?? [];
-  await editGoal(runtime, context, "Start a sub-goal", ({ active, path, sub_goals }, text, today) => {
+  const earlier = host.files.spec.standing_goal?.sub_goals ?? [];
+  await editGoal(host, context, "Start a sub-goal", ({ active, path, sub_goals }, text, today) => {
     const isComplete = (id: string) => sub_goals.some((other) => other.id === id && other.status === "complete");
     const next = sub_goals.find(
       (subGoal) =>
         (subGoal.status === "pending" || subGoal.status === "in_progress") &&
         subGoal.blocked_by.every(isComplete) &&
-        doerOf(subGoal, teamOf(runtime)) !== undefined &&
-        !isUnderWay(runtime, subGoal),
+        doerOf(subGoal, teamOf(host)) !== undefined &&
+        !isUnderWay(host, subGoal),
     );
     if (!active || !next) return undefined;
     const history = next.status === "pending" ? `\`${next.id}\` is in progress` : undefined;
@@ -96,7 +101,7 @@ async function claim(runtime: Runtime, context: WorkflowContext, instructions: s
     return { [path]: changeSubGoal(text, { index: sub_goals.indexOf(next), fields, today, history }) };
   });
 
-  const goal = runtime.files.spec.standing_goal;
+  const goal = host.files.spec.standing_goal;
   const subGoal = goal?.sub_goals.find((claimed) => claimed.run_id === run_id);
   if (!goal || !subGoal) return null;
   const { id, label, done_when } = subGoal;
@@ -110,14 +115,14 @@ async function claim(runtime: Runtime, context: WorkflowContext, instructions: s
     wasTried && "An earlier try was interrupted. Check what it has done before you repeat anything.",
     instructions,
   ];
-  const agent = doerOf(subGoal, teamOf(runtime)) ?? runtime.agent;
+  const agent = doerOf(subGoal, teamOf(host)) ?? host.agent;
   const rubric = done_when.length > 0 ? done_when : [`This has been done: ${label}`];
   return { id, agent, input: parts.filter(Boolean).join("\n\n"), rubric };
 }
 
 /** If a person has changed the sub-goal's status meanwhile, theirs stands. */
-function settle(runtime: Runtime, context: WorkflowContext, { id: child, status, error }: ChildReport) {
-  return editGoal(runtime, context, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
+function settle(host: AgentHost, context: WorkflowContext, { id: child, status, error }: ChildReport) {
+  return editGoal(host, context, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
     const subGoal = sub_goals.find(({ run_id }) => run_id === context.run.head.id);
     if (subGoal?.status !== "in_progress" || INTERRUPTIONS.includes(error?.code)) return undefined;
     const fields: Record<string, string> =
@@ -128,14 +133,14 @@ function settle(runtime: Runtime, context: WorkflowContext, { id: child, status,
 }
 
 /** Gives the goal's new path, if it is finished. */
-async function archive(runtime: Runtime, context: WorkflowContext): Promise<string | undefined> {
+async function archive(host: AgentHost, context: WorkflowContext): Promise<string | undefined> {
   const written = await editGoal(
-    runtime,
+    host,
     context,
     "Archive the goal",
     ({ active, intent, path, sub_goals }, text, today) => {
       if (!active || sub_goals.some(isOpen)) return undefined;
-      const target = archivePath(intent, today, (taken) => runtime.files.tree.file(taken) !== undefined);
+      const target = archivePath(intent, today, (taken) => host.files.tree.file(taken) !== undefined);
       return { [path]: null, [target]: closeGoal(text, today) };
     },
   );
@@ -143,15 +148,15 @@ async function archive(runtime: Runtime, context: WorkflowContext): Promise<stri
 }
 
 /** A goal that is stuck fails its schedule, so that someone is told. */
-function whyIdle(runtime: Runtime): string {
-  const goal = runtime.files.spec.standing_goal;
+function whyIdle(host: AgentHost): string {
+  const goal = host.files.spec.standing_goal;
   if (!goal?.active) return "There is no active goal in goal.md.";
   const open = goal.sub_goals.filter(isOpen);
-  if (open.some((subGoal) => isUnderWay(runtime, subGoal))) return "Another run is at work on the goal.";
+  if (open.some((subGoal) => isUnderWay(host, subGoal))) return "Another run is at work on the goal.";
   const reasons = open.map((subGoal) => {
     const { id, status, assigned, blocked_by } = subGoal;
     if (status === "blocked") return `${id} is blocked`;
-    return doerOf(subGoal, teamOf(runtime)) ? `${id} needs ${blocked_by.join(", ")}` : `${id} is with ${assigned}`;
+    return doerOf(subGoal, teamOf(host)) ? `${id} needs ${blocked_by.join(", ")}` : `${id} is with ${assigned}`;
   });
   throw new HoldfastError(
     "conflict",

@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { type Failure, failureOf, isHoldfastError } from "../../contract/errors.ts";
 import type { DraftOptions } from "../../contract/learning.ts";
-import { findWindow } from "../../core/runs/model-call/connection.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
+import type { AgentHost, WorkflowContext } from "../../core/index.ts";
 import { noteQuote } from "./quotes.ts";
 
 /** Bounds what one run reads and costs, whatever its caps are. */
@@ -22,8 +20,8 @@ export const Item = z.object({
 export type Item = z.infer<typeof Item>;
 
 /** As many bytes as the window has tokens, which leaves most of it for the instructions and the answer. */
-export const batchBytesFor = async (runtime: Runtime, model: string | undefined): Promise<number> =>
-  Math.min(MAX_BATCH_BYTES, (await findWindow(runtime, model)) ?? Infinity);
+export const batchBytesFor = async (host: AgentHost, model: string | undefined): Promise<number> =>
+  Math.min(MAX_BATCH_BYTES, (await host.models.findWindow(model)) ?? Infinity);
 
 /** Keeps the order. */
 export function pack(entries: { id: string; size: number }[], maxBytes: number): string[][] {
@@ -41,7 +39,7 @@ export function pack(entries: { id: string; size: number }[], maxBytes: number):
 }
 
 /** Undefined if the file has gone since the run made its plan. */
-export async function readItem({ files, proposals }: Runtime, path: string): Promise<Item | undefined> {
+export async function readItem({ files, proposals }: AgentHost, path: string): Promise<Item | undefined> {
   const base = proposals.snapshot(path);
   const text = await files.readText(path);
   return text === null ? undefined : { id: path, text, base };
@@ -68,7 +66,7 @@ interface Course<Answer> {
  * and comes with the readings before it, which have been paid for.
  */
 export async function readInBatches<Answer>(
-  runtime: Runtime,
+  host: AgentHost,
   context: WorkflowContext,
   { batches, load, shape, role, trigger, options, preface }: Course<Answer>,
 ): Promise<{ readings: Reading<Answer>[]; error: Failure | null } | undefined> {
@@ -76,7 +74,7 @@ export async function readInBatches<Answer>(
   for (const [index, ids] of batches.entries()) {
     const items = await context.once(`items/${index}`, z.array(Item), async () => {
       const loading = ids.map((id) => {
-        if (runtime.log.load(id)) noteQuote(runtime, id, context.run.head.id);
+        if (host.runs.get(id)) noteQuote(host, id, context.run.head.id);
         return load(id);
       });
       return (await Promise.all(loading)).filter((item) => item !== undefined);
@@ -87,7 +85,7 @@ export async function readInBatches<Answer>(
         .join("\n\n"),
       trigger,
       model: options.model,
-      max_output_tokens: options.max_output_tokens ?? Math.max(runtime.files.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
+      max_output_tokens: options.max_output_tokens ?? Math.max(host.files.spec.max_output_tokens, MIN_OUTPUT_TOKENS),
       addsThinking: options.max_output_tokens === undefined,
       input: [`This is batch ${index + 1} of ${batches.length}.`, preface(readings), ...items.map(framed)]
         .filter(Boolean)

@@ -1,8 +1,11 @@
 import type { Failure } from "../../contract/errors.ts";
-import { type NewChange, proposalIdOf } from "../../core/files/proposals/proposals.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { RunResult } from "../../core/runs/steps/steps.ts";
-import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
+import {
+  type AgentHost,
+  type NewChange,
+  proposalIdOf,
+  type RunResult,
+  type WorkflowContext,
+} from "../../core/index.ts";
 
 interface Findings {
   kind: "dream" | "wiki" | "skill";
@@ -15,7 +18,7 @@ interface Findings {
 
 /** Stores a run's proposal, if it has any changes, and gives the run's ending. */
 export function conclude(
-  { proposals, agent }: Runtime,
+  { proposals, agent }: AgentHost,
   { run, signal }: WorkflowContext,
   { changes, error, ...text }: Findings,
 ): RunResult {

@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { editFrontMatter } from "../../config/text/front-matter.ts";
 import { oneLine, plainText } from "../../config/text/lines.ts";
-import type { NewChange } from "../../core/files/proposals/proposals.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { AWAIT_CHILDREN, type Workflow } from "../../core/runs/workflows/workflow.ts";
+import { type AgentHost, AWAIT_CHILDREN, type NewChange, type Workflow } from "../../core/index.ts";
 import { readInBatches } from "./batches.ts";
 import { conclude, paragraphs } from "./conclude.ts";
 import { materialOf } from "./material.ts";
@@ -29,11 +27,11 @@ const latestDraft = (readings: { answer: Answer }[]) => readings.findLast(({ ans
 
 /** Proposes one skill. A long document is read in batches, each of which improves the draft. */
 export const distillSkill =
-  (runtime: Runtime): Workflow =>
+  (host: AgentHost): Workflow =>
   async (context, given) => {
     const params = Distillation.parse(given);
-    const read = await readInBatches(runtime, context, {
-      ...(await materialOf(runtime, context, params)),
+    const read = await readInBatches(host, context, {
+      ...(await materialOf(host, context, params)),
       shape: Answer,
       role: ROLE,
       preface: (earlier) => (latestDraft(earlier) ? `The draft so far:\n${JSON.stringify(latestDraft(earlier))}` : ""),
@@ -44,16 +42,16 @@ export const distillSkill =
     // Half of a procedure is worse than none.
     const draft = error ? undefined : latestDraft(readings);
     const source = params.from === "run" ? params.id : `documents/${params.id}/`;
-    return conclude(runtime, context, {
+    return conclude(host, context, {
       kind: "skill",
       title: `A skill from the ${params.from} ${params.id}`,
       report: paragraphs(error?.message ?? readings.at(-1)?.answer.summary),
-      changes: draft ? [changeOf(runtime, draft, source)] : [],
+      changes: draft ? [changeOf(host, draft, source)] : [],
       error,
     });
   };
 
-function changeOf({ files }: Runtime, draft: z.infer<typeof Draft>, source: string): NewChange {
+function changeOf({ files }: AgentHost, draft: z.infer<typeof Draft>, source: string): NewChange {
   const pathOf = (name: string) => `skills/${name}/SKILL.md`;
   const isTaken = (name: string) =>
     files.tree.file(pathOf(name)) ||

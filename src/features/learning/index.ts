@@ -1,61 +1,24 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { PageQuery } from "../../contract/fields.ts";
-import type { AgentHooks } from "../../core/hooks.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
-import type { Ingested } from "../documents/ingest.ts";
-import { deleteDocument, listDocuments, storeDocument } from "../documents/store.ts";
+import type { Feature } from "../../core/index.ts";
 import { distillSkill } from "./draft-skill.ts";
 import { dream } from "./dream/dream.ts";
-import { planDistillation } from "./material.ts";
+import { learningMethods } from "./methods.ts";
 import { eraseReaders } from "./quotes.ts";
 import { quotedRuns, skillUses } from "./schema.ts";
 import { countUses, listSkills } from "./skills.ts";
-import type { Distillation } from "./tasks.ts";
 import { distillWiki } from "./wiki.ts";
 
-export class LearningRpc extends RpcTarget {
-  readonly #runtime: Runtime;
-
-  constructor(runtime: Runtime) {
-    super();
-    this.#runtime = runtime;
-  }
-
-  listSkills(query: PageQuery) {
-    return listSkills(this.#runtime, query);
-  }
-
-  webHosts() {
-    return this.#runtime.files.spec.web_hosts;
-  }
-
-  listDocuments(query: PageQuery) {
-    return listDocuments(this.#runtime, query);
-  }
-
-  storeDocument(ingested: Ingested, options: { author: string; replace?: boolean }) {
-    return storeDocument(this.#runtime, ingested, options);
-  }
-
-  deleteDocument(name: string, author: string) {
-    return deleteDocument(this.#runtime, name, author);
-  }
-
-  /** So that a mistake is a refusal, and not a failed run with its alert. */
-  async checkDistillation(params: Distillation): Promise<void> {
-    await planDistillation(this.#runtime, params);
-  }
-}
-
-export function wireLearning({ runtime }: Kit): { extension: AgentHooks; rpc: LearningRpc } {
-  const hook: AgentHooks = {
-    workflows: { dream: dream(runtime), distill_wiki: distillWiki(runtime), distill_skill: distillSkill(runtime) },
-    onEnded: (run) => countUses(runtime, run),
-    eraseRuns: (ids) => eraseReaders(runtime, ids),
+export const learning: Feature = {
+  routes: () => import("./routes.ts"),
+  agentRoutes: { "GET /v1/agents/{agent}/skills": (host, { query }) => listSkills(host, query) },
+  methods: [learningMethods],
+  attach: (host) => ({
+    workflows: { dream: dream(host), distill_wiki: distillWiki(host), distill_skill: distillSkill(host) },
+    onEnded: (run) => countUses(host, run),
+    eraseRuns: (ids) => eraseReaders(host, ids),
     erase() {
-      for (const table of [skillUses, quotedRuns]) runtime.db.delete(table).run();
+      for (const table of [skillUses, quotedRuns]) host.db.delete(table).run();
     },
-  };
-  return { extension: hook, rpc: new LearningRpc(runtime) };
-}
+  }),
+};
+
+export { dreamTask } from "./tasks.ts";

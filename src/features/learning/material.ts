@@ -1,21 +1,16 @@
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
-import { isPrivateRun } from "../../core/runs/privacy.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
-import { truncateMiddle } from "../../core/runs/workflows/quoted-input.ts";
-import type { WorkflowContext } from "../../core/runs/workflows/workflow.ts";
-import { citationIn } from "../documents/chunks.ts";
-import { chunksOf } from "../documents/store.ts";
+import { type AgentHost, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
+import { chunksOf, citationIn } from "../documents/index.ts";
 import { batchBytesFor, type Item, MAX_BATCHES, pack } from "./batches.ts";
 import { runText } from "./run-text.ts";
 import type { Distillation } from "./tasks.ts";
 
 /** The batches that a distillation would read. Throws if it cannot be made. */
-export async function planDistillation(runtime: Runtime, { from, id, model }: Distillation): Promise<string[][]> {
+export async function planDistillation(host: AgentHost, { from, id, model }: Distillation): Promise<string[][]> {
   if (from === "run") {
-    const { head, request } = findRun(runtime, id);
-    if (isPrivateRun(runtime, request))
+    const { head, request } = host.runs.find(id);
+    if (host.runs.isPrivate(request))
       throw new HoldfastError(
         "invalid_request",
         "Under `memory: per_session` this run is private, and a skill would reach every session.",
@@ -27,8 +22,8 @@ export async function planDistillation(runtime: Runtime, { from, id, model }: Di
     );
   }
   const batches = pack(
-    chunksOf(runtime, id).map(({ path, size }) => ({ id: path, size })),
-    await batchBytesFor(runtime, model),
+    chunksOf(host, id).map(({ path, size }) => ({ id: path, size })),
+    await batchBytesFor(host, model),
   );
   if (batches.length <= MAX_BATCHES) return batches;
   throw new HoldfastError(
@@ -37,13 +32,12 @@ export async function planDistillation(runtime: Runtime, { from, id, model }: Di
   );
 }
 
-export async function materialOf(runtime: Runtime, context: WorkflowContext, params: Distillation) {
-  const maxChars = await batchBytesFor(runtime, params.model);
+export async function materialOf(host: AgentHost, context: WorkflowContext, params: Distillation) {
+  const maxChars = await batchBytesFor(host, params.model);
   return {
-    batches: await context.once("plan", z.array(z.array(z.string())), () => planDistillation(runtime, params)),
+    batches: await context.once("plan", z.array(z.array(z.string())), () => planDistillation(host, params)),
     async load(id: string): Promise<Item | undefined> {
-      const text =
-        params.from === "run" ? runText(runtime, findRun(runtime, id), maxChars) : await runtime.files.readText(id);
+      const text = params.from === "run" ? runText(host, host.runs.find(id), maxChars) : await host.files.readText(id);
       return text === null ? undefined : { id, text: truncateMiddle(text, maxChars) };
     },
     trigger: "distill",

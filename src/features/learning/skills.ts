@@ -2,19 +2,15 @@ import { sql } from "drizzle-orm";
 import * as z from "zod";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import type { Skill } from "../../contract/learning.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { specIfValid } from "../../core/runs/setup.ts";
-import { inputOf, toolCallsOf } from "../../core/runs/steps/queries.ts";
-import { type RunState, setupOf } from "../../core/runs/steps/steps.ts";
-import { filesOfSkill } from "../../core/tools/builtin/load-skill.ts";
+import { type AgentHost, filesOfSkill, inputOf, type RunState, setupOf, toolCallsOf } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { skillUses } from "./schema.ts";
 
 const Loading = z.object({ skill_name: z.string() });
 
 /** Call it in the transaction that ends the run, so that each run counts once. */
-export function countUses(runtime: Runtime, { head, steps }: RunState): void {
-  if (!specIfValid(runtime)?.skills.length) return;
+export function countUses(host: AgentHost, { head, steps }: RunState): void {
+  if (!host.specIfValid()?.skills.length) return;
   const playbooks = setupOf(steps)?.playbooks ?? [];
   const loads = toolCallsOf(steps)
     .filter(({ name, result }) => name === "load_skill" && result?.status === "ok")
@@ -22,12 +18,12 @@ export function countUses(runtime: Runtime, { head, steps }: RunState): void {
 
   for (const name of new Set([...playbooks, ...loads])) {
     const [loaded, triggered] = [Number(loads.includes(name)), Number(playbooks.includes(name))];
-    const last = { lastUsedAt: runtime.now(), lastRunId: head.id };
+    const last = { lastUsedAt: host.now(), lastRunId: head.id };
     const added = {
       loaded: sql`${skillUses.loaded} + ${loaded}`,
       triggered: sql`${skillUses.triggered} + ${triggered}`,
     };
-    runtime.db
+    host.db
       .insert(skillUses)
       .values({ name, loaded, triggered, ...last })
       .onConflictDoUpdate({ target: skillUses.name, set: { ...added, ...last } })
@@ -35,7 +31,7 @@ export function countUses(runtime: Runtime, { head, steps }: RunState): void {
   }
 }
 
-export function listSkills({ db, files }: Runtime, { limit, cursor }: PageQuery): Page<Skill> {
+export function listSkills({ db, files }: AgentHost, { limit, cursor }: PageQuery): Page<Skill> {
   const after = readCursor(cursor, z.string()) ?? "";
   const uses = new Map(
     db

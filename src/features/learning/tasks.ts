@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { DraftOptions, type DreamOptions } from "../../contract/learning.ts";
-import type { WorkflowTask } from "../../core/runs/steps/steps.ts";
+import type { WorkflowTask } from "../../core/index.ts";
 
 /** Two dreams at once would pay twice to propose changes that conflict. */
 export const dreamTask = (params: DreamOptions): WorkflowTask => ({

@@ -1,12 +1,7 @@
 import * as z from "zod";
 import { editFrontMatter, readFrontMatter } from "../../config/text/front-matter.ts";
 import { oneLine, plainText } from "../../config/text/lines.ts";
-import { slugOf } from "../../core/files/capture.ts";
-import { isIndex } from "../../core/files/proposals/indexes.ts";
-import type { NewChange } from "../../core/files/proposals/proposals.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { todayOf } from "../../core/runs/today.ts";
-import { AWAIT_CHILDREN, type Workflow } from "../../core/runs/workflows/workflow.ts";
+import { type AgentHost, AWAIT_CHILDREN, isIndex, type NewChange, slugOf, type Workflow } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { type Item, type Reading, readInBatches } from "./batches.ts";
 import { bullets, conclude, paragraphs } from "./conclude.ts";
@@ -29,11 +24,11 @@ const MAX_LISTED_SOURCES = 30;
 
 /** Proposes wiki pages that cite a document's chunks. */
 export const distillWiki =
-  (runtime: Runtime): Workflow =>
+  (host: AgentHost): Workflow =>
   async (context, given) => {
     const params = Distillation.parse(given);
-    const read = await readInBatches(runtime, context, {
-      ...(await materialOf(runtime, context, params)),
+    const read = await readInBatches(host, context, {
+      ...(await materialOf(host, context, params)),
       shape: Answer,
       role: ROLE,
       preface: (earlier) => bullets("Pages of earlier batches", [...new Set(partsOf(earlier).map(({ name }) => name))]),
@@ -46,7 +41,7 @@ export const distillWiki =
       ({ name }) => slugOf(name),
     );
     const changes = await Promise.all(
-      [...pages].map(([slug, parts]) => changeOf(runtime, { slug, parts, document: params.id })),
+      [...pages].map(([slug, parts]) => changeOf(host, { slug, parts, document: params.id })),
     );
     const report = paragraphs(
       read.error && `It stopped at batch ${read.readings.length + 1}. ${read.error.message}`,
@@ -59,7 +54,7 @@ export const distillWiki =
         parts.filter(({ cited }) => cited.length === 0).map(({ name }) => name),
       ),
     );
-    return conclude(runtime, context, {
+    return conclude(host, context, {
       kind: "wiki",
       title: `Wiki pages from ${params.id}`,
       report,
@@ -78,7 +73,7 @@ const partsOf = (readings: Reading<z.infer<typeof Answer>>[]): Part[] =>
   );
 
 async function changeOf(
-  runtime: Runtime,
+  host: AgentHost,
   { slug, parts, document }: { slug: string; parts: Part[]; document: string },
 ): Promise<NewChange> {
   const [{ name = slug, description = "" } = {}] = parts;
@@ -89,7 +84,7 @@ async function changeOf(
     type: "wiki_page",
     name,
     description: oneLine(description),
-    captured: await todayOf(runtime),
+    captured: await host.today(),
     provenance: "distilled",
     document,
     sources: sources.slice(0, MAX_LISTED_SOURCES),
@@ -98,7 +93,7 @@ async function changeOf(
 
   // A page that came from elsewhere is never replaced.
   const plain = `wiki/${slug}.md`;
-  const existing = await runtime.files.readText(plain);
+  const existing = await host.files.readText(plain);
   const isFree =
     !isIndex(`wiki/${slug.toUpperCase()}.md`) &&
     (existing === null || readFrontMatter(existing).fields.document === document);

@@ -1,6 +1,6 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { hideSecrets, readSecrets, type SecretValues } from "../../core/tools/secrets.ts";
+import { hideSecrets, readSecrets, type SecretValues } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 import type { McpServerSpec } from "./config.ts";
 import { connect, TooSlow } from "./connect.ts";

@@ -1,16 +1,15 @@
 import * as z from "zod";
 import type { YamlFile } from "../../config/checked-yaml.ts";
+import { defineKey, extraEntries, hostsOf, interpolatedSecrets, type ValuesOf } from "../../config/key.ts";
 import { MAX_TOOLS, without } from "../../config/keys/fields.ts";
 import { Headers, urlProblem } from "../../config/keys/http-tools.ts";
+import { NEEDS_A_RUNNER } from "../../config/markdown/unenforced.ts";
 import { quote, type Report } from "../../config/report.ts";
 import { maskSecrets } from "../../config/templates.ts";
 import { Risk } from "../../contract/agents.ts";
 import { isJsonObject } from "../../contract/json.ts";
 
 const MAX_SERVERS = 16;
-
-export const NEEDS_A_RUNNER =
-  "it needs stdio, and a Worker cannot start a process; list it in the file of `holdfast runner`, and that runner under `runners`";
 
 const ServerName = z
   .string()
@@ -35,7 +34,7 @@ const McpServer = z.strictObject({
 });
 export type McpServerSpec = z.infer<typeof McpServer>;
 
-export const McpServers = z
+const McpServers = z
   .record(ServerName, McpServer)
   .refine((servers) => Object.keys(servers).length <= MAX_SERVERS, `an agent has at most ${MAX_SERVERS}; remove some`)
   .default({});
@@ -56,4 +55,26 @@ export function withoutStdioServers(file: YamlFile, report: Report): YamlFile {
     return false;
   });
   return { ...file, value: { ...file.value, mcp_servers: Object.fromEntries(kept) } };
+}
+
+export const keys = {
+  mcp_servers: defineKey({
+    schema: McpServers,
+    inherit: { byName: { keep: ["tools"] } },
+    limit: false,
+    secrets: interpolatedSecrets,
+    // An agent keeps one list of tools for each server, which its other runs are using.
+    whenPinned: "current",
+    grants: (servers) => ({
+      tools: Object.entries(servers).map(([name, { risk }]) => `${name}__* (${risk})`),
+      hosts: hostsOf(...Object.values(servers).map(({ url }) => url)),
+    }),
+    exceeds: extraEntries("mcp_servers"),
+    isToolSource: true,
+    prepare: withoutStdioServers,
+  }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
 }

@@ -1,5 +1,4 @@
-import { buildRequest } from "../../core/tools/http-request.ts";
-import type { SecretValues } from "../../core/tools/secrets.ts";
+import { buildRequest, type SecretValues } from "../../core/index.ts";
 import type { McpServerSpec } from "./config.ts";
 import type { Connection } from "./connection.ts";
 

@@ -10,7 +10,7 @@ import {
 import manifest from "../../../package.json" with { type: "json" };
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
-import { MAX_REPLY_BYTES } from "../../core/tools/fetch.ts";
+import { MAX_REPLY_BYTES } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { textOfResult } from "./content.ts";
 import type { ListedTool } from "./listing.ts";

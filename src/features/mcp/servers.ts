@@ -1,9 +1,7 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
-import { remoteToolName, withheldBecause } from "../../core/tools/remote.ts";
-import { readSecrets } from "../../core/tools/secrets.ts";
-import type { Tool, ToolContext } from "../../core/tools/tool.ts";
+import { readSecrets, remoteToolName, type Tool, type ToolContext, withheldBecause } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { Catalog, type CatalogOptions } from "./catalog.ts";
 import type { McpServerSpec } from "./config.ts";
@@ -61,6 +59,7 @@ export class McpServers {
       ...listed,
       name: remoteToolName(server.name, listed.name),
       risk: ownValue(risks, listed.name) ?? risk,
+      writes: "unknown",
       idempotent: false,
       serverValidates: true,
       definition: { url, headers },

@@ -1,39 +1,40 @@
 import { mayWrite } from "../../config/paths.ts";
 import { lineEndingOf, oneLine } from "../../config/text/lines.ts";
 import { KIB } from "../../contract/limits.ts";
-import { toChanges } from "../../core/files/changes.ts";
-import type { FileView } from "../../core/files/view.ts";
-import { userMessagesOf } from "../../core/runs/history/user-messages.ts";
-import { folderOf } from "../../core/runs/privacy.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { specIfValid } from "../../core/runs/setup.ts";
-import { isMainAgentRun, lastOf, type RunState } from "../../core/runs/steps/steps.ts";
-import { outputOf } from "../../core/runs/steps/view.ts";
-import { localTime } from "../../core/runs/today.ts";
+import {
+  type AgentHost,
+  type FileView,
+  isMainAgentRun,
+  lastOf,
+  localTime,
+  outputOf,
+  type RunState,
+  toChanges,
+} from "../../core/index.ts";
 
 const QUOTED_CHARS = 300;
 /** Each entry stores the whole file again as a version, so a busy day goes on in another file. */
 const FILE_BYTES = 32 * KIB;
 
-export function keepsJournal(runtime: Runtime, { request: { task }, steps }: RunState): boolean {
+export function keepsJournal(host: AgentHost, { request: { task }, steps }: RunState): boolean {
   const mayRemember = task.kind === "conversation" && isMainAgentRun(task) && task.write_captures !== false;
-  return mayRemember && specIfValid(runtime)?.journal === true && lastOf(steps, "model.started") !== undefined;
+  return mayRemember && host.specIfValid()?.journal === true && lastOf(steps, "model.started") !== undefined;
 }
 
 /** Appends an ended run's entry to the day's journal, once. It costs no model call. */
-export async function writeJournal(runtime: Runtime, runId: string): Promise<void> {
-  const { agent, files, log, fleet } = runtime;
-  const { timezone } = (await fleet.current()).settings;
-  const run = log.load(runId);
+export async function writeJournal(host: AgentHost, runId: string): Promise<void> {
+  const { agent, files, runs, settings } = host;
+  const { timezone } = await settings.current();
+  const run = runs.get(runId);
   if (!run?.head.endedAt) return;
   const { day, time } = localTime(run.head.endedAt, timezone);
-  const folder = folderOf(runtime, run.request);
+  const folder = host.runs.files(run.request);
   const edit = async () => {
     const path = fileFor(folder, day);
     const text = (await folder.readText(path)) ?? "";
-    if (!log.load(runId) || !mayWrite(files.spec, path)) return new Map();
+    if (!runs.get(runId) || !mayWrite(files.spec, path)) return new Map();
     const gap = text === "" ? "" : text.endsWith("\n") ? "\n" : "\n\n";
-    return toChanges({ [path]: text + (gap + entryOf(runtime, run, time)).replaceAll("\n", lineEndingOf(text)) });
+    return toChanges({ [path]: text + (gap + entryOf(host, run, time)).replaceAll("\n", lineEndingOf(text)) });
   };
   await folder.commit(edit, { author: `agent:${agent}`, message: "Journal", runId, key: `${runId}.journal` });
 }
@@ -48,12 +49,12 @@ function fileFor({ tree }: FileView, day: string): string {
 }
 
 /** Each text is put on one line, so that none can pass for another entry. */
-function entryOf(runtime: Runtime, run: RunState, time: string): string {
+function entryOf(host: AgentHost, run: RunState, time: string): string {
   const { head, request, steps } = run;
   const source = request.task.kind === "conversation" ? request.task.untrusted : undefined;
   const facts = {
     // The journal is part of the system prompt, where a stranger's words would pass for the owner's.
-    Asked: source === undefined ? userMessagesOf(runtime, run)[0] : `(through ${source})`,
+    Asked: source === undefined ? host.runs.userMessages(run)[0] : `(through ${source})`,
     Answered: head.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
   };

@@ -17,14 +17,19 @@ import type {
   NoteStatus,
   NoteType,
 } from "../../contract/memory.ts";
-import { planCapture } from "../../core/files/capture.ts";
-import { toChanges } from "../../core/files/changes.ts";
-import { isCurrent, LATEST_FIRST, ownedBy } from "../../core/files/memory.ts";
-import { commits, files, notes } from "../../core/files/schema.ts";
-import { sessionOwner } from "../../core/runs/privacy.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { todayOf } from "../../core/runs/today.ts";
-import { checkWritable } from "../../core/tools/commit.ts";
+import {
+  type AgentHost,
+  checkWritable,
+  commits,
+  files,
+  isCurrent,
+  LATEST_FIRST,
+  notes,
+  ownedBy,
+  planCapture,
+  sessionOwner,
+  toChanges,
+} from "../../core/index.ts";
 import { isAmong } from "../../storage/database.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 
@@ -37,7 +42,7 @@ export function statusOf({ live, supersededBy, expiresAt }: typeof notes.$inferS
   return (expiresAt ?? today) < today ? "expired" : "live";
 }
 
-const ownerOf = ({ agent }: Runtime, session: string | undefined) =>
+const ownerOf = ({ agent }: AgentHost, session: string | undefined) =>
   session === undefined ? null : sessionOwner(agent, session);
 
 /** `index` is null where the index is made from the notes, and so has them all. */
@@ -60,18 +65,18 @@ function filtersOf(today: string, staleDays: number, index: string | null): Reco
   };
 }
 
-export async function listNotes(runtime: Runtime, query: NoteQuery): Promise<Page<NoteEntry>> {
+export async function listNotes(host: AgentHost, query: NoteQuery): Promise<Page<NoteEntry>> {
   const { type, filter, stale_days, session, limit, cursor } = query;
-  const today = await todayOf(runtime);
-  const index = filter === "orphaned" && session === undefined ? await runtime.files.readText(INDEX_PATH) : null;
+  const today = await host.today();
+  const index = filter === "orphaned" && session === undefined ? await host.files.readText(INDEX_PATH) : null;
   const last = readCursor(cursor, Position);
-  const rows = runtime.db
+  const rows = host.db
     .select({ note: notes, size: files.size })
     .from(notes)
     .innerJoin(files, eq(files.path, notes.path))
     .where(
       and(
-        ownedBy(ownerOf(runtime, session)),
+        ownedBy(ownerOf(host, session)),
         type && eq(notes.type, type),
         filter && filtersOf(today, stale_days, index)[filter],
         last && sql`(${notes.lastSeen}, ${notes.commitSeq}, ${notes.path}) < (${last[0]}, ${last[1]}, ${last[2]})`,
@@ -98,10 +103,10 @@ export async function listNotes(runtime: Runtime, query: NoteQuery): Promise<Pag
   });
 }
 
-export async function countNotes(runtime: Runtime, { stale_days, session }: NoteStatsQuery): Promise<NoteStats> {
-  const { db, files: vault } = runtime;
-  const today = await todayOf(runtime);
-  const owner = ownerOf(runtime, session);
+export async function countNotes(host: AgentHost, { stale_days, session }: NoteStatsQuery): Promise<NoteStats> {
+  const { db, files: vault } = host;
+  const today = await host.today();
+  const owner = ownerOf(host, session);
   const filters = filtersOf(today, stale_days, owner === null ? await vault.readText(INDEX_PATH) : null);
   const howMany = (condition?: SQL) =>
     db
@@ -144,17 +149,17 @@ export async function countNotes(runtime: Runtime, { stale_days, session }: Note
 
 /** A capture by host code. It may write only where the agent may. */
 export async function writeNote(
-  runtime: Runtime,
+  host: AgentHost,
   { session, ...capture }: NoteRequest,
   author: string,
 ): Promise<CommitReply & { path: string }> {
-  const { files, sessions } = runtime;
+  const { files, sessions } = host;
   if (session !== undefined && files.spec.memory !== "per_session") {
     const message = "session: this agent's sessions share their notes. Leave it out, or set `memory: per_session`.";
     throw new HoldfastError("invalid_request", message);
   }
-  const today = await todayOf(runtime);
-  const owner = ownerOf(runtime, session);
+  const today = await host.today();
+  const owner = ownerOf(host, session);
   const folder = files.view(owner === null ? [] : [owner]);
   let path = "";
   const edit = async () => {

@@ -1,10 +1,14 @@
 import { asc, eq, gt, max } from "drizzle-orm";
-import { passages, searchProgress } from "../../core/files/search/schema.ts";
-import { userMessagesOf } from "../../core/runs/history/user-messages.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { runs } from "../../core/runs/steps/schema.ts";
-import { isMainAgentRun, type RunState } from "../../core/runs/steps/steps.ts";
-import { outputOf } from "../../core/runs/steps/view.ts";
+import {
+  type AgentHost,
+  isMainAgentRun,
+  outputOf,
+  passages,
+  type RunState,
+  runs,
+  runs as runTable,
+  searchProgress,
+} from "../../core/index.ts";
 
 /** In one transaction, during which the agent does nothing else. */
 const RUNS_AT_ONCE = 25;
@@ -17,32 +21,32 @@ const INDEXED_CHARS = 32_000;
  * Brings the index up to date with the runs that have ended. A run itself writes nothing for search: this goes by
  * the table of runs, before each search, and at the sweep once many have gathered.
  */
-export async function indexPastRuns(runtime: Runtime): Promise<void> {
-  while (runtime.db.transaction(() => indexSome(runtime))) await new Promise((resolve) => setTimeout(resolve));
+export async function indexPastRuns(host: AgentHost): Promise<void> {
+  while (host.db.transaction(() => indexSome(host))) await new Promise((resolve) => setTimeout(resolve));
 }
 
-export function isIndexBehind(runtime: Runtime): boolean {
-  const { db } = runtime;
+export function isIndexBehind(host: AgentHost): boolean {
+  const { db } = host;
   const newest =
     db
-      .select({ seq: max(runs.seq) })
-      .from(runs)
+      .select({ seq: max(runTable.seq) })
+      .from(runTable)
       .get()?.seq ?? 0;
   if (newest < RUNS_BEHIND) return false;
   const progress = db.select().from(searchProgress).get();
-  return newest - (progress ? positionOf(runtime, progress.lastRun) : 0) >= RUNS_BEHIND;
+  return newest - (progress ? positionOf(host, progress.lastRun) : 0) >= RUNS_BEHIND;
 }
 
 /** True if there may be more. */
-function indexSome(runtime: Runtime): boolean {
-  const { db, log } = runtime;
+function indexSome(host: AgentHost): boolean {
+  const { db, runs } = host;
   const progress = db.select().from(searchProgress).get();
-  const ended = (progress?.unfinished ?? []).filter((id) => !log.unfinished.has(id)).slice(0, RUNS_AT_ONCE);
+  const ended = (progress?.unfinished ?? []).filter((id) => !runs.unfinished.has(id)).slice(0, RUNS_AT_ONCE);
   const next = db
-    .select({ id: runs.id })
-    .from(runs)
-    .where(gt(runs.seq, progress ? positionOf(runtime, progress.lastRun) : 0))
-    .orderBy(asc(runs.seq))
+    .select({ id: runTable.id })
+    .from(runTable)
+    .where(gt(runTable.seq, progress ? positionOf(host, progress.lastRun) : 0))
+    .orderBy(asc(runTable.seq))
     .limit(RUNS_AT_ONCE)
     .all()
     .map(({ id }) => id);
@@ -52,8 +56,8 @@ function indexSome(runtime: Runtime): boolean {
   const unfinished = new Set(progress?.unfinished);
   for (const id of [...ended, ...next]) {
     unfinished.delete(id);
-    if (log.unfinished.has(id)) unfinished.add(id);
-    else indexRun(runtime, log.load(id));
+    if (runs.unfinished.has(id)) unfinished.add(id);
+    else indexRun(host, runs.get(id));
   }
   const row = { id: 1, lastRun, unfinished: [...unfinished] };
   db.insert(searchProgress).values(row).onConflictDoUpdate({ target: searchProgress.id, set: row }).run();
@@ -61,26 +65,26 @@ function indexSome(runtime: Runtime): boolean {
 }
 
 /** The number of an erased run may be given out again, so then it goes back to the last run in the index. */
-function positionOf({ db }: Runtime, lastRun: string): number {
+function positionOf({ db }: AgentHost, lastRun: string): number {
   const last =
-    db.select({ seq: runs.seq }).from(runs).where(eq(runs.id, lastRun)).get() ??
+    db.select({ seq: runTable.seq }).from(runTable).where(eq(runTable.id, lastRun)).get() ??
     db
-      .select({ seq: max(runs.seq) })
+      .select({ seq: max(runTable.seq) })
       .from(passages)
-      .innerJoin(runs, eq(runs.id, passages.item))
+      .innerJoin(runs, eq(runTable.id, passages.item))
       .get();
   return last?.seq ?? 0;
 }
 
 /** Only what the agent itself was asked and answered. An eval's made-up cases are nothing to remember. */
-function indexRun(runtime: Runtime, run: RunState | undefined): void {
-  const { index } = runtime.files;
+function indexRun(host: AgentHost, run: RunState | undefined): void {
+  const { index } = host.files;
   if (run?.request.task.kind !== "conversation" || !isMainAgentRun(run.request.task) || run.request.trial) return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not come back as something known.
   const answer = run.head.status === "succeeded" ? outputOf(run) : null;
-  const body = [...userMessagesOf(runtime, run), answer]
+  const body = [...host.runs.userMessages(run), answer]
     .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])
     .join(" → ");
   index.add({

@@ -4,14 +4,17 @@ import { fileNameOf, parseNote } from "../../config/note.ts";
 import { isNote, isSource, splitPrivate } from "../../config/paths.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { REDACTED } from "../../contract/memory.ts";
-import { toChanges, toText } from "../../core/files/changes.ts";
-import type { FileStore } from "../../core/files/file-store.ts";
-import { excerptOf, isMemory } from "../../core/files/memory.ts";
-import { indexOf } from "../../core/files/proposals/indexes.ts";
-import type { VersionRow } from "../../core/files/tree.ts";
-import { auditEntry } from "../../core/ledger/entries.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { todayOf } from "../../core/runs/today.ts";
+import {
+  type AgentHost,
+  auditEntry,
+  excerptOf,
+  type FileStore,
+  indexOf,
+  isMemory,
+  toChanges,
+  toText,
+  type VersionRow,
+} from "../../core/index.ts";
 
 /** Each is a subrequest. Later versions of the index are redacted without being read. */
 const MAX_INDEX_READS = 2000;
@@ -30,13 +33,13 @@ interface Redaction {
 }
 
 /** Erases a past version and the copies that Holdfast made of it. The version goes last, so a failure can be retried. */
-export async function redactVersion(runtime: Runtime, id: string, actor: string): Promise<string[]> {
-  const { agent, files, proposals, ledger, now } = runtime;
+export async function redactVersion(host: AgentHost, id: string, actor: string): Promise<string[]> {
+  const { agent, files, proposals, ledger, now } = host;
   const redaction = await readRedaction(files, files.findRedactable(id));
   const index = redaction.labels.length > 0 ? indexOf(redaction.version.path) : undefined;
   if (index !== undefined) await replaceEntry(files, index, redaction, actor);
   const copies = index === undefined ? [] : await versionsWithEntry(files, index, redaction);
-  await redactPrompts(runtime, redaction);
+  await redactPrompts(host, redaction);
 
   return files.redact(id, { copies, labels: redaction.labels }, (versions) => {
     proposals.redact(versions);
@@ -105,12 +108,12 @@ async function versionsWithEntry(files: FileStore, index: string, redaction: Red
 }
 
 /** Line by line, since a prompt may have only the start or the end of a file. What runs are still told stays. */
-async function redactPrompts(runtime: Runtime, redaction: Redaction): Promise<void> {
+async function redactPrompts(host: AgentHost, redaction: Redaction): Promise<void> {
   const { version, text, current, labels } = redaction;
   if (text === "") return;
   const trimmedLines = (whole: string) => linesOf(whole).map((line) => line.trim());
   const { owner, path } = splitPrivate(version.path);
-  const stillTold = new Set(runtime.files.prompt(await todayOf(runtime), owner ? [owner] : []).flatMap(trimmedLines));
+  const stillTold = new Set(host.files.prompt(await host.today(), owner ? [owner] : []).flatMap(trimmedLines));
   const written = new Set([...trimmedLines(text), ...(isNote(path) ? labels.map((label) => `name: ${label}`) : [])]);
 
   const isCopy = (line: string) => {
@@ -120,5 +123,5 @@ async function redactPrompts(runtime: Runtime, redaction: Redaction): Promise<vo
       (written.has(line) || (line.length >= MIN_FRAGMENT_CHARS && text.includes(line))) && !current?.includes(line)
     );
   };
-  await runtime.texts.rewrite((prompt) => prompt.replace(/.+/g, (line) => (isCopy(line.trim()) ? REDACTED : line)));
+  await host.texts.rewrite((prompt) => prompt.replace(/.+/g, (line) => (isCopy(line.trim()) ? REDACTED : line)));
 }

@@ -4,13 +4,7 @@ import type { AgentSpec } from "../../config/agent-spec.ts";
 import { splitPrivate } from "../../config/paths.ts";
 import type { Page } from "../../contract/fields.ts";
 import { SearchArea, type SearchHit, type SearchQuery } from "../../contract/memory.ts";
-import { notes } from "../../core/files/schema.ts";
-import type { Found, Reader } from "../../core/files/search/search-index.ts";
-import { folderOfSession } from "../../core/runs/privacy.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { todayOf } from "../../core/runs/today.ts";
-import { isGuarded } from "../../core/tools/files.ts";
-import { defineTool } from "../../core/tools/tool.ts";
+import { type AgentHost, defineTool, type Found, isGuarded, notes, type Reader } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { statusOf } from "./notes.ts";
 import { indexPastRuns } from "./past-runs.ts";
@@ -31,7 +25,7 @@ function readerOf({ search_sessions }: AgentSpec, owners: readonly string[], ses
 }
 
 /** Call `indexPastRuns` first if runs are to be found. */
-function find({ files }: Runtime, { query, area, reader, limit }: Search): Found[] {
+function find({ files }: AgentHost, { query, area, reader, limit }: Search): Found[] {
   const found = files.index.find(query, { area, reader, limit: limit + (reader ? SPARE_HITS : 0) });
   if (!reader) return found;
   // A private copy of a file hides the shared one.
@@ -39,7 +33,7 @@ function find({ files }: Runtime, { query, area, reader, limit }: Search): Found
   return found.filter((hit) => hit.area === "sessions" || isTopmost(hit));
 }
 
-function hitOf({ db }: Runtime, found: Found, today: string): SearchHit {
+function hitOf({ db }: AgentHost, found: Found, today: string): SearchHit {
   const { area, item, session, source, page, time, at, score } = found;
   const common = { in: area, created_at: isoTime(at), snippet: found.snippet(), score };
   if (area === "sessions") return { run_id: item, session: session ?? undefined, ...common };
@@ -54,48 +48,45 @@ function hitOf({ db }: Runtime, found: Found, today: string): SearchHit {
   };
 }
 
-const catchUp = (runtime: Runtime, area: SearchArea | undefined) =>
-  (area ?? "sessions") === "sessions" ? indexPastRuns(runtime) : undefined;
+const catchUp = (host: AgentHost, area: SearchArea | undefined) =>
+  (area ?? "sessions") === "sessions" ? indexPastRuns(host) : undefined;
 
 export async function search(
-  runtime: Runtime,
+  host: AgentHost,
   { q, in: area, session, limit, cursor }: SearchQuery,
 ): Promise<Page<SearchHit>> {
   const skipped = readCursor(cursor, z.int().min(0)) ?? 0;
-  const today = await todayOf(runtime);
-  await catchUp(runtime, area);
+  const today = await host.today();
+  await catchUp(host, area);
   const reader =
-    session === undefined ? undefined : readerOf(runtime.files.spec, folderOfSession(runtime, session).owners, session);
-  const found = find(runtime, { query: q, area, reader, limit: skipped + limit + 1 }).slice(skipped);
-  return toPage(found, limit, { position: () => skipped + limit, item: (hit) => hitOf(runtime, hit, today) });
+    session === undefined ? undefined : readerOf(host.files.spec, host.filesOfSession(session).owners, session);
+  const found = find(host, { query: q, area, reader, limit: skipped + limit + 1 }).slice(skipped);
+  return toPage(found, limit, { position: () => skipped + limit, item: (hit) => hitOf(host, hit, today) });
 }
 
-export const searchMemory = (runtime: Runtime) =>
-  defineTool({
-    name: "search_memory",
-    description:
-      "Searches your notes, wiki, journal, documents and past conversations, most of which are not in this prompt. " +
-      "It matches words, not meanings: try other words if it finds nothing.",
-    risk: "read_only",
-    input: z.strictObject({
-      query: z.string().describe("A few plain words"),
-      in: SearchArea.optional().describe("Only there"),
-      limit: z.int().min(1).max(25).default(8),
-    }),
-    async run({ query, in: area, limit }, context) {
-      await catchUp(runtime, area);
-      const reader = readerOf(
-        context.spec,
-        context.files.owners,
-        runtime.log.load(context.runId)?.head.session ?? null,
-      );
-      const hits = find(runtime, { query, area, reader, limit })
-        .filter((hit) => hit.area === "sessions" || !isGuarded(splitPrivate(hit.item).path, context))
-        .slice(0, limit)
-        .map((hit) => hitOf(runtime, hit, context.today()));
-      return hits.map((hit) => `${labelOf(hit)}\n${hit.snippet}`).join("\n\n") || "[Nothing matches.]";
-    },
-  });
+export const searchMemory = defineTool({
+  name: "search_memory",
+  description:
+    "Searches your notes, wiki, journal, documents and past conversations, most of which are not in this prompt. " +
+    "It matches words, not meanings: try other words if it finds nothing.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "byDefault",
+  input: z.strictObject({
+    query: z.string().describe("A few plain words"),
+    in: SearchArea.optional().describe("Only there"),
+    limit: z.int().min(1).max(25).default(8),
+  }),
+  async run({ query, in: area, limit }, context, host) {
+    await catchUp(host, area);
+    const reader = readerOf(context.spec, context.files.owners, host.runs.get(context.runId)?.head.session ?? null);
+    const hits = find(host, { query, area, reader, limit })
+      .filter((hit) => hit.area === "sessions" || !isGuarded(splitPrivate(hit.item).path, context))
+      .slice(0, limit)
+      .map((hit) => hitOf(host, hit, context.today()));
+    return hits.map((hit) => `${labelOf(hit)}\n${hit.snippet}`).join("\n\n") || "[Nothing matches.]";
+  },
+});
 
 function labelOf({ path, status = "live", source, page, time, created_at }: SearchHit): string {
   if (path === undefined) return `A conversation on ${created_at.slice(0, 10)} (asked → answered)`;

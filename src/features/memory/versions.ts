@@ -1,15 +1,17 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { UndoRequest, VersionDiff } from "../../contract/memory.ts";
-import { comparable, unifiedDiff } from "../../core/files/diff.ts";
-import type { FileStore } from "../../core/files/file-store.ts";
-import type { CommitRow } from "../../core/files/tree.ts";
-import { planUndo } from "../../core/files/undo.ts";
-import { childrenMadeBy } from "../../core/runs/children.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
+import {
+  type AgentHost,
+  type CommitRow,
+  childrenMadeBy,
+  comparable,
+  type FileStore,
+  planUndo,
+  unifiedDiff,
+} from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 
-export async function diffVersion({ files }: Runtime, id: string, fromId: string | undefined): Promise<VersionDiff> {
+export async function diffVersion({ files }: AgentHost, id: string, fromId: string | undefined): Promise<VersionDiff> {
   const to = files.findVersion(id);
   const from = fromId === undefined ? files.tree.versionBefore(to) : files.findVersion(fromId);
   const before = from ? comparable((await files.readVersion(from.id)).bytes) : "";
@@ -19,8 +21,8 @@ export async function diffVersion({ files }: Runtime, id: string, fromId: string
 }
 
 /** The runs that a run has started, in any agent. Only a run that has ended can be undone. */
-export function runsBelow(runtime: Runtime, id: string): string[] {
-  const run = findRun(runtime, id);
+export function runsBelow(host: AgentHost, id: string): string[] {
+  const run = host.runs.find(id);
   if (run.head.endedAt === null)
     throw new HoldfastError("conflict", `The run ${id} has not ended, and may write more. Wait for it, or cancel it.`);
   return childrenMadeBy(run).map((child) => child.id);
@@ -44,10 +46,10 @@ export interface UndoOutcome {
 }
 
 /** One commit that takes back what these runs wrote, and was not taken back before. Undefined if they wrote nothing. */
-export async function undoRuns(runtime: Runtime, undo: Undo): Promise<UndoOutcome | undefined> {
-  const { files, proposals } = runtime;
+export async function undoRuns(host: AgentHost, undo: Undo): Promise<UndoOutcome | undefined> {
+  const { files, proposals } = host;
   const { runId, runs, author, dry_run: dryRun, force } = undo;
-  const progress = runs.map((id) => progressOf(runtime, id));
+  const progress = runs.map((id) => progressOf(host, id));
   const commits = progress.flatMap(({ left }) => left);
   if (commits.length === 0) {
     const earlier = progress.find(({ undoneBy }) => undoneBy)?.undoneBy;
@@ -69,10 +71,10 @@ export async function undoRuns(runtime: Runtime, undo: Undo): Promise<UndoOutcom
 }
 
 /** A run's commits are taken back by an undo of it or of a run above it. Applying its proposal again adds new ones. */
-function progressOf({ files, log }: Runtime, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
+function progressOf({ files, runs }: AgentHost, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
   const commits = files.tree.commitsOfRun(id);
   if (commits.length === 0) return { left: [] };
-  const above = log.load(id)?.request.ancestors.map(({ run }) => run) ?? [];
+  const above = runs.get(id)?.request.ancestors.map(({ run }) => run) ?? [];
   const [undoneBy] = [id, ...above].flatMap((run) => undosOf(files, run)).sort((a, b) => b.seq - a.seq);
   return { left: commits.filter(({ seq }) => seq > (undoneBy?.seq ?? 0)), undoneBy };
 }

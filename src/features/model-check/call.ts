@@ -1,14 +1,18 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import { type Charge, chargeFor, estimatedCharge } from "../../core/budget/bounds.ts";
-import { type HoldAsk, heldFor } from "../../core/budget/holds.ts";
-import { budgetFailure } from "../../core/budget/notices.ts";
-import type { CheckCall } from "../../core/budget/standalone-holds.ts";
-import type { FleetAnswer, VersionedSettings } from "../../core/fleet/messages.ts";
-import { chargeColumns } from "../../core/ledger/entries.ts";
-import type { ModelDeps, ResolvedModel } from "../../core/runs/model-call/connection.ts";
-import { quoteCall, worstCaseOf } from "../../core/runs/model-call/quote.ts";
-import { calledModel } from "../../models/route.ts";
+import {
+  budgetFailure,
+  type Charge,
+  chargeFor,
+  type FleetAnswer,
+  fleetWallet,
+  type ModelDeps,
+  type Platform,
+  prepareCall,
+  quoteOf,
+  type ResolvedModel,
+  spend,
+} from "../../core/index.ts";
 import { sendRequest } from "../../models/send.ts";
 import type { CallOutcome, ModelRequest } from "../../models/types.ts";
 import { randomId } from "../../storage/ids.ts";
@@ -17,49 +21,49 @@ import { randomId } from "../../storage/ids.ts";
 const TIMEOUT_MS = { hosted: MINUTE_MS, local: 5 * MINUTE_MS };
 
 export interface CheckDeps extends ModelDeps {
-  fleet: {
-    currentSettings(): Promise<VersionedSettings>;
-    holdCheck(ask: HoldAsk, estimate: CheckCall, settingsRevision: number): Promise<FleetAnswer>;
-    settleCheck(call: CheckCall): Promise<void>;
-  };
+  platform: Platform;
 }
 
 export type CheckRequest = Pick<ModelRequest, "messages" | "tools" | "maxOutputTokens">;
 
 /** A call that belongs to no run. It is quoted, held and charged as a run's is, and the fleet alone pays. */
 export async function callUnderFleetCap(
-  { fleet, fetch, code }: CheckDeps,
+  { platform, fetch, code }: CheckDeps,
   target: ResolvedModel,
   { maxOutputTokens, ...request }: CheckRequest,
 ): Promise<{ outcome: CallOutcome; charge: Charge }> {
-  const id = `check/${randomId()}`;
-  const quote = quoteCall({
-    callId: id,
+  const call = prepareCall({
+    callId: `check/${randomId()}`,
     target,
     maxOutputTokens,
     request: () => ({ ...request, system: [], temperature: 0, cache: false }),
   });
-  const ask: HoldAsk = { id, serial: 1, payers: [], critical: false, fallback: false, ...worstCaseOf(quote) };
-  const allowance = { ...quote, outputTokens: ask.maxOutputTokens, heldNanos: heldFor(ask) };
-  const rowOf = (charge: Charge): CheckCall => ({ id, model: calledModel(target), ...chargeColumns(charge) });
-  refuseUnlessGranted(await fleet.holdCheck(ask, rowOf(estimatedCharge(allowance, null)), target.settingsRevision));
-
+  const quote = quoteOf(call);
   const callS = TIMEOUT_MS[target.tuning?.isLocal ? "local" : "hosted"] / 1000;
-  const outcome = await sendRequest({
-    connection: "timeouts" in quote.connection ? { ...quote.connection, timeouts: { callS } } : quote.connection,
-    body: quote.body,
-    signal: new AbortController().signal,
-    fetch,
-    codeProviders: code.providers,
-    onEvent() {},
+  const connection = "timeouts" in call.connection ? { ...call.connection, timeouts: { callS } } : call.connection;
+  const { signal } = new AbortController();
+
+  let result: { outcome: CallOutcome; charge: Charge } | undefined;
+  const answer = await spend(fleetWallet(platform, { payer: "(model checks)", trigger: "model_check" }), {
+    quote,
+    async work({ outputTokens, nanos, day }) {
+      const heldAt = Date.now();
+      const outcome = await sendRequest({
+        connection,
+        body: call.body,
+        signal,
+        fetch,
+        codeProviders: code.providers,
+        onEvent() {},
+      });
+      result = { outcome, charge: chargeFor({ ...call, outputTokens, heldNanos: nanos }, outcome) };
+      return { ...quote, charge: result.charge, day, heldAt };
+    },
   });
-  const charge = chargeFor(allowance, outcome);
-  await fleet.settleCheck(rowOf(charge));
-  return { outcome, charge };
+  return result ?? refuse(answer);
 }
 
-function refuseUnlessGranted(answer: FleetAnswer): void {
-  if (answer.kind === "granted") return;
+function refuse(answer: FleetAnswer): never {
   if (answer.kind === "refused") throw new HoldfastError("budget_exceeded", budgetFailure(answer.shortfall).message);
   if (answer.kind === "wait")
     throw new HoldfastError("budget_exceeded", "Other calls hold what is left of the fleet's cap. Try again soon.");

@@ -1,9 +1,17 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { ModelCheck, ModelReport } from "../../contract/model-check.ts";
-import { formatNanos, toDollars } from "../../core/budget/money.ts";
-import { type ResolvedModel, resolveUnder, windowOf, withServerInfo } from "../../core/runs/model-call/connection.ts";
-import { THINKING_TOKENS, thinks } from "../../core/runs/model-call/output-limit.ts";
-import { textOf } from "../../core/runs/steps/queries.ts";
+import {
+  fleetOf,
+  formatNanos,
+  type ResolvedModel,
+  resolveUnder,
+  THINKING_TOKENS,
+  textOf,
+  thinks,
+  toDollars,
+  windowOf,
+  withServerInfo,
+} from "../../core/index.ts";
 import { parseArguments } from "../../models/tidy.ts";
 import type { CallOutcome, Message } from "../../models/types.ts";
 import { type CheckDeps, type CheckRequest, callUnderFleetCap } from "./call.ts";
@@ -64,7 +72,7 @@ export async function checkModel(deps: CheckDeps, model: string): Promise<ModelR
 async function findModel(deps: CheckDeps, model: string): Promise<ResolvedModel> {
   if (/^(scripted|remote)\//.test(model))
     throw new HoldfastError("invalid_request", `${model} has no server to check. Run an agent on it instead.`);
-  const inForce = await deps.fleet.currentSettings();
+  const inForce = await fleetOf(deps.platform).currentSettings();
   if (inForce.settings.paused)
     throw new HoldfastError("conflict", "The fleet is paused, so no model is called. Resume it first.");
   return withServerInfo(deps, await resolveUnder(deps, inForce, model));

@@ -1,9 +1,8 @@
+import type { RouteHandlers } from "../../core/index.ts";
 import { requireProvider } from "../../models/names.ts";
-import { modelCheckerOf } from "../../worker/env.ts";
-import { type App, route } from "../../worker/http/route.ts";
+import { checkMethods } from "./methods.ts";
 
-export function modelCheckRoutes(app: App): void {
-  route(app, "POST /v1/models/check", ({ env, body, context }) =>
-    modelCheckerOf(env).checkModel(requireProvider(body.model), context.req.header("idempotency-key")),
-  );
-}
+export const routes: RouteHandlers = {
+  "POST /v1/models/check": ({ platform, body, req }) =>
+    checkMethods(platform, "model checks").check(requireProvider(body.model), req.header("idempotency-key")),
+};

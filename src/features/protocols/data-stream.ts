@@ -1,6 +1,5 @@
 import type { ErrorObject } from "../../contract/fields.ts";
-import { refusalOf } from "../../core/http/errors.ts";
-import { STREAM_HEADERS } from "../../core/http/event-stream.ts";
+import { refusalOf, STREAM_HEADERS } from "../../core/index.ts";
 import { streamOf } from "../../storage/streams.ts";
 
 interface Options {

@@ -3,18 +3,22 @@ import type { AgentSummary } from "../../contract/agents.ts";
 import { type Attachment, Attachments } from "../../contract/attachments.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import type { Route } from "../../contract/routes.ts";
 import type { RunOptions } from "../../contract/runs.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { actorOf } from "../../core/auth/callers.ts";
-import { withAttachments } from "../../core/http/start-run.ts";
-import type { StartOptions } from "../../core/runs/accept.ts";
-import type { EventPage } from "../../core/runs/steps/follow.ts";
-import type { Conversation, RunRequest } from "../../core/runs/steps/steps.ts";
-import { agentOf, fleetOf } from "../../worker/env.ts";
-import type { Call } from "../../worker/http/route.ts";
+import {
+  actorOf,
+  agentOf,
+  type CallContext,
+  type Conversation,
+  type EventPage,
+  fingerprintOf,
+  fleetOf,
+  type RunRequest,
+  type StartOptions,
+  withAttachments,
+} from "../../core/index.ts";
 
-export type Asker = Pick<Call<Route>, "env" | "caller">;
+export type Asker = Pick<CallContext, "platform" | "caller">;
 
 /** What a request in any of these protocols comes down to. */
 export interface Question extends RunOptions, Pick<RunRequest, "priorCalls" | "chatMessage"> {
@@ -33,10 +37,10 @@ export interface Exchange {
 
 /** Starts a run. These callers cannot come back for an answer, so a paused agent refuses them and queues nothing. */
 export async function ask(
-  { env, caller }: Asker,
+  { platform, caller }: Asker,
   agent: string,
   { session, attachments, priorCalls, chatMessage, ...options }: Question,
-  admission: StartOptions = {},
+  start: { id?: string; key?: string; onBusy?: StartOptions["onBusy"] } = {},
 ): Promise<Exchange> {
   const asked: RunRequest = {
     task: { kind: "conversation", ...options },
@@ -46,19 +50,19 @@ export async function ask(
     ...(priorCalls?.length && { priorCalls }),
     chatMessage,
   };
-  const request = attachments?.length ? await withAttachments(agentOf(env, agent), asked, attachments) : asked;
-  const { id, page } = await agentOf(env, agent).streamRun(
+  const request = attachments?.length ? await withAttachments(agentOf(platform, agent), asked, attachments) : asked;
+  const { id, page } = await agentOf(platform, agent).streamRun(
     request,
-    { ...admission, onPause: "reject", actor: actorOf(caller) },
+    { ...start, fingerprint: start.key ? fingerprintOf(request) : null, onPause: "reject", actor: actorOf(caller) },
     0,
   );
   return { agent, id, session, page };
 }
 
 /** Every agent that the caller may see, for the protocols whose lists have no pages. */
-export async function allAgents({ env, caller }: Asker, cursor?: string): Promise<AgentSummary[]> {
-  const { items, next_cursor } = await fleetOf(env).listAgents({ limit: LIMITS.pageSize, cursor }, caller.agents);
-  return next_cursor === null ? items : [...items, ...(await allAgents({ env, caller }, next_cursor))];
+export async function allAgents({ platform, caller }: Asker, cursor?: string): Promise<AgentSummary[]> {
+  const { items, next_cursor } = await fleetOf(platform).listAgents({ limit: LIMITS.pageSize, cursor }, caller.agents);
+  return next_cursor === null ? items : [...items, ...(await allAgents({ platform, caller }, next_cursor))];
 }
 
 /** The input of a message that is only files. */

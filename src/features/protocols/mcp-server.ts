@@ -16,10 +16,7 @@ import { AgentName, type ErrorObject, SessionName } from "../../contract/fields.
 import { protocolEndpoints } from "../../contract/protocols.ts";
 import { Input } from "../../contract/runs.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { authorizeFor } from "../../core/auth/callers.ts";
-import { readBytes } from "../../core/http/body.ts";
-import { refusalOf } from "../../core/http/errors.ts";
-import { STREAM_HEADERS } from "../../core/http/event-stream.ts";
+import { authorizeFor, readBytes, refusalOf, STREAM_HEADERS } from "../../core/index.ts";
 import { type Asker, allAgents, ask } from "./exchange.ts";
 import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
 
@@ -103,7 +100,7 @@ async function callAgent(
     await mcpReq.notify({ method: "notifications/progress", params });
   }
 
-  const { run, stall } = await outcomeOf(watch(asker.env, exchange), report);
+  const { run, stall } = await outcomeOf(watch(asker.platform, exchange), report);
   const _meta = { "holdfast/run_id": exchange.id };
   if (stall) return { ...failed(stall), _meta };
   if (run.status !== "succeeded") return { ...failed(failureOfRun(run)), _meta };

@@ -1,10 +1,8 @@
 import type { ChatMessage, CompletionRequest } from "../../contract/openai.ts";
 import { RunOptions } from "../../contract/runs.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { toJsonSchema } from "../../core/http/generated-schema.ts";
-import type { Round } from "../../core/runs/tool-calls/client-rounds.ts";
+import { agentOf, type Platform, type Round, toJsonSchema } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
-import { agentOf, type Env } from "../../worker/env.ts";
 import type { Question } from "./exchange.ts";
 import { chooseFiles } from "./openai-files.ts";
 import { linkedRun, type ToolOffer } from "./openai-tools.ts";
@@ -19,7 +17,7 @@ const isSystem = ({ role }: ChatMessage) => role === "system" || role === "devel
 
 /** The run that a request asks for, and the names under which its model knows the client's tools. */
 export async function questionOf(
-  env: Env,
+  platform: Platform,
   request: CompletionRequest,
   { offer, withOlderFiles }: { offer: ToolOffer; withOlderFiles: boolean },
 ): Promise<{ question: Question; aliases: Round["aliases"] }> {
@@ -29,7 +27,7 @@ export async function questionOf(
   const tools = offer.functions.map(({ name }) => name);
   const { aliases, ownCalls, priorCalls } =
     tools.length + rounds.runIds.length > 0
-      ? await agentOf(env, agent).prepareRound({ tools, ...rounds })
+      ? await agentOf(platform, agent).prepareRound({ tools, ...rounds })
       : FIRST_ROUND;
 
   const asked = turns.findLastIndex(({ role }) => role === "user");

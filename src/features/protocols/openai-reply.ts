@@ -1,6 +1,6 @@
 import type { Completion, CompletionMessage } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
-import { findJson } from "../../core/runs/loop/find-json.ts";
+import { findJson } from "../../core/index.ts";
 import { callId, type ToolOffer } from "./openai-tools.ts";
 import type { Moment } from "./watch.ts";
 

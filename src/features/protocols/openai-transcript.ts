@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ChatMessage } from "../../contract/openai.ts";
-import type { Round } from "../../core/runs/tool-calls/client-rounds.ts";
+import type { Round } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { ONLY_FILES } from "./exchange.ts";
 

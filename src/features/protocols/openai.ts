@@ -3,10 +3,7 @@ import { AgentName, type ErrorObject } from "../../contract/fields.ts";
 import { GrowingText } from "../../contract/growing-text.ts";
 import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
-import { authorizeFor } from "../../core/auth/callers.ts";
-import { idempotencyKey } from "../../core/http/start-run.ts";
-import { agentOf } from "../../worker/env.ts";
-import { type App, route } from "../../worker/http/route.ts";
+import { agentOf, authorizeFor, idempotencyKey, type RouteHandlers } from "../../core/index.ts";
 import { dataStream } from "./data-stream.ts";
 import { type Asker, allAgents, ask, type Exchange } from "./exchange.ts";
 import { errorBody, openAiError } from "./openai-errors.ts";
@@ -15,37 +12,29 @@ import { Reply } from "./openai-reply.ts";
 import { offerOf } from "./openai-tools.ts";
 import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
 
-export function openAiRoutes(app: App): void {
-  for (const path of ["/v1/models/*", "/v1/chat/completions"]) {
-    app.use(path, async (context, next) => {
-      await next();
-      if (context.error) context.res = openAiError((await context.res.json<{ error: ErrorObject }>()).error);
-    });
-  }
-
-  route(app, "GET /v1/models", async (call) => ({
+export const openAiRoutes: RouteHandlers = {
+  "GET /v1/models": async (call) => ({
     object: "list" as const,
     data: (await allAgents(call)).map(modelOf),
-  }));
+  }),
 
-  route(app, "GET /v1/models/{model}", async (call) =>
-    modelOf(await agentOf(call.env, agentNamed(call, call.params.model)).describe()),
-  );
+  "GET /v1/models/{model}": async (call) =>
+    modelOf(await agentOf(call.platform, agentNamed(call, call.params.model)).describe()),
 
-  route(app, "POST /v1/chat/completions", async (call) => {
-    const { env, body, context } = call;
+  "POST /v1/chat/completions": async (call) => {
+    const { platform, body, req } = call;
     const agent = agentNamed(call, body.model);
     const offer = offerOf(body);
     async function start(withOlderFiles: boolean) {
-      const { question, aliases } = await questionOf(env, body, { offer, withOlderFiles });
-      return { aliases, exchange: await ask(call, agent, question, { key: idempotencyKey(context.req) }) };
+      const { question, aliases } = await questionOf(platform, body, { offer, withOlderFiles });
+      return { aliases, exchange: await ask(call, agent, question, { key: idempotencyKey(req) }) };
     }
     // Some faults show only once the files are read, such as too many pages of PDF in all.
     const { exchange, aliases } = await start(true).catch((error: unknown) => {
       if (isHoldfastError(error) && error.message.startsWith("attachments:")) return start(false);
       throw error;
     });
-    const moments = watch(env, exchange, { streams: body.stream === true });
+    const moments = watch(platform, exchange, { streams: body.stream === true });
     const reply = new Reply(offer, aliases, [body.stop ?? []].flat());
     if (body.stream)
       return streamed(exchange, moments, { reply, withUsage: body.stream_options?.include_usage === true });
@@ -60,8 +49,8 @@ export function openAiRoutes(app: App): void {
       choices: [{ index: 0, logprobs: null, ...choice }],
       usage: usageOf(run),
     };
-  });
-}
+  },
+};
 
 function agentNamed({ caller }: Asker, model: string): string {
   if (!AgentName.safeParse(model).success)

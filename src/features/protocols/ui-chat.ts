@@ -2,10 +2,15 @@ import { type Approval, approvalEndpoints, Decision } from "../../contract/appro
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { UiPart } from "../../contract/protocols.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { actorOf, authorize, isAdmin } from "../../core/auth/callers.ts";
-import { idempotencyKey } from "../../core/http/start-run.ts";
-import { agentOf } from "../../worker/env.ts";
-import { type App, type Call, route } from "../../worker/http/route.ts";
+import {
+  actorOf,
+  agentOf,
+  authorize,
+  type Call,
+  idempotencyKey,
+  isAdmin,
+  type RouteHandlers,
+} from "../../core/index.ts";
 import { dataStream } from "./data-stream.ts";
 import { type Asker, ask, attachmentsAt, type Exchange, ONLY_FILES } from "./exchange.ts";
 import { errorChunk, UiMessage } from "./ui-message.ts";
@@ -14,9 +19,9 @@ import { watch } from "./watch.ts";
 const SEND = "POST /v1/agents/{agent}/chat";
 
 /** The two routes that the AI SDK's `DefaultChatTransport` calls. */
-export function uiChatRoutes(app: App): void {
-  route(app, SEND, async (call) => {
-    const { params, body, context } = call;
+export const uiChatRoutes: RouteHandlers = {
+  [SEND]: async (call) => {
+    const { params, body, req } = call;
     const { id, role, parts = [] } = body.messages.at(-1) ?? {};
     if (role !== "user") return decide(call, parts);
 
@@ -27,29 +32,29 @@ export function uiChatRoutes(app: App): void {
     const replaces = body.trigger === "regenerate-message" || body.messageId === id;
     const chatMessage = id ? { id, replaces } : undefined;
     const question = { input: text || ONLY_FILES, session: body.id, attachments, chatMessage };
-    return messageStream(call, await ask(call, params.agent, question, { key: idempotencyKey(context.req) }));
-  });
+    return messageStream(call, await ask(call, params.agent, question, { key: idempotencyKey(req) }));
+  },
 
-  route(app, "GET /v1/agents/{agent}/chat/{session}/stream", async (call) => {
+  "GET /v1/agents/{agent}/chat/{session}/stream": async (call) => {
     const { agent, session } = call.params;
-    const found = await agentOf(call.env, agent).sessions.read(session, { limit: 1 }).catch(unless("not_found"));
+    const found = await agentOf(call.platform, agent).readSession(session, { limit: 1 }).catch(unless("not_found"));
     if (found?.active_run_id) return messageStream(call, await rejoin(call, agent, found.active_run_id));
     // A chat has no session until its first message, but a wrong agent is a 404.
-    if (!found) await agentOf(call.env, agent).describe();
+    if (!found) await agentOf(call.platform, agent).describe();
     return new Response(null, { status: 204 });
-  });
-}
+  },
+};
 
 /** The client sends an assistant message back when its user has answered the approvals in it. */
 async function decide(call: Call<typeof SEND>, parts: UiPart[]): Promise<Response> {
-  const { env, caller, params, body } = call;
-  const agent = () => agentOf(env, params.agent);
+  const { platform, caller, params, body } = call;
+
   const shown = parts.flatMap(({ approval, state }) => (approval ? { ...approval, state } : []));
   let approval: Approval | undefined;
 
   for (const { id, approved, reason } of shown.filter(({ state }) => state === "approval-responded")) {
     authorize(caller, approvalEndpoints["POST /v1/approvals/{id}"]);
-    approval = await agent().readApproval(id);
+    approval = await agentOf(platform, params.agent).readApproval(id);
     if (approval.session !== body.id || approved === undefined)
       throw new HoldfastError("invalid_request", "An approval must be of this chat, and say whether it is `approved`.");
     const decision = parseOrRefuse(Decision, {
@@ -57,7 +62,9 @@ async function decide(call: Call<typeof SEND>, parts: UiPart[]): Promise<Respons
       [approved && approval.kind === "question" ? "answer" : "reason"]: reason,
     });
     // If somebody else was first, the stream says what they decided.
-    await agent().decideApproval(id, decision, actorOf(caller)).catch(unless("already_decided"));
+    await agentOf(platform, params.agent)
+      .decideApproval(id, decision, actorOf(caller))
+      .catch(unless("already_decided"));
   }
   if (!approval)
     throw new HoldfastError("invalid_request", "The last message must be the user's, or answer an approval.");
@@ -69,17 +76,17 @@ const unless = (code: string) => (error: unknown) => {
   throw error;
 };
 
-async function rejoin({ env }: Asker, agent: string, id: string): Promise<Exchange> {
-  return { agent, id, page: await agentOf(env, agent).events(id, { after: 0, waitMs: 0 }) };
+async function rejoin({ platform }: Asker, agent: string, id: string): Promise<Exchange> {
+  return { agent, id, page: await agentOf(platform, agent).events(id, { after: 0, waitMs: 0 }) };
 }
 
 /** The run as a message. A client that has been shown some approvals has the message up to the last of them. */
-function messageStream({ env, caller }: Asker, exchange: Exchange, shown = new Set<string>()): Response {
+function messageStream({ platform, caller }: Asker, exchange: Exchange, shown = new Set<string>()): Response {
   const mayDecide = isAdmin(caller) || caller.scopes.includes("approve");
   async function* chunks() {
     const message = new UiMessage();
     yield { type: "start", messageId: exchange.id, messageMetadata: { run_id: exchange.id } };
-    for await (const moment of watch(env, exchange, { streams: true, waitsForPeople: !mayDecide })) {
+    for await (const moment of watch(platform, exchange, { streams: true, waitsForPeople: !mayDecide })) {
       const made = message.chunksOf(moment);
       const isLast = moment.event === "run.ended" || moment.event === "stalled";
       if (shown.size === 0 || isLast) yield* made.length > 0 ? made : [null];

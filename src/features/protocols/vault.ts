@@ -2,12 +2,17 @@ import { isHoldfastError } from "../../contract/errors.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 import { protocolEndpoints, VaultCall } from "../../contract/protocols.ts";
 import { parseOrRefuse } from "../../contract/validation.ts";
-import { parseJson, readBytes } from "../../core/http/body.ts";
-import { idempotencyKey } from "../../core/http/start-run.ts";
+import {
+  agentOf,
+  type Call,
+  fleetOf,
+  idempotencyKey,
+  parseJson,
+  type RouteHandlers,
+  readBytes,
+} from "../../core/index.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
-import { agentOf, fleetOf } from "../../worker/env.ts";
-import { type App, type Call, route } from "../../worker/http/route.ts";
-import { reportOf } from "../doctor/finding.ts";
+import { doctorMethods, reportOf } from "../doctor/index.ts";
 import { allAgents, ask, type Exchange, type Question } from "./exchange.ts";
 import { failureOfRun, outcomeOf, stillRunning, watch } from "./watch.ts";
 
@@ -23,38 +28,36 @@ function refusal(status: keyof typeof STATUSES, { code, message, details }: Erro
   return Response.json({ status, run_id, error: { code, message, details } }, { status: STATUSES[status], headers });
 }
 
-export function vaultRoutes(app: App): void {
-  route(app, "GET /agents", async (call) => ({ agents: (await allAgents(call)).map(({ name }) => name) }));
+export const vaultRoutes: RouteHandlers = {
+  "GET /agents": async (call) => ({ agents: (await allAgents(call)).map(({ name }) => name) }),
 
-  route(app, CALL, (call) =>
+  [CALL]: (call) =>
     callAgent(call).catch((error: unknown) => {
       if (isHoldfastError(error) && error.code === "invalid_request") return refusal("invalid", error);
       if (isHoldfastError(error) && error.code === "agent_busy") return refusal("lock_busy", error);
       throw error;
     }),
-  );
 
-  route(app, "GET /agents/{agent}/healthz", async ({ env, params: { agent } }) => {
+  "GET /agents/{agent}/healthz": async ({ platform, params: { agent } }) => {
     // A monitor asks often, so the agent's MCP servers are left alone.
     const [{ paused }, { settings }, findings] = await Promise.all([
-      agentOf(env, agent).describe(),
-      fleetOf(env).currentSettings(),
-      agentOf(env, agent).doctor.examine("mcp"),
+      agentOf(platform, agent).describe(),
+      fleetOf(platform).currentSettings(),
+      doctorMethods(platform, agent).examine("mcp"),
     ]);
     const failing = new Set(findings.filter(({ status }) => status === "fail").map(({ check }) => check));
     if (paused || settings.paused) failing.add("paused");
     if (failing.size === 0) return { status: "ok" as const, failing: [] };
     return Response.json({ status: "degraded", failing: [...failing] }, { status: 503 });
-  });
+  },
 
-  route(app, "GET /agents/{agent}/doctor", async ({ env, params }) =>
-    reportOf(await agentOf(env, params.agent).doctor.examine(undefined)),
-  );
-}
+  "GET /agents/{agent}/doctor": async ({ platform, params }) =>
+    reportOf(await doctorMethods(platform, params.agent).examine(undefined)),
+};
 
 async function callAgent(call: Call<typeof CALL>) {
-  const { env, params, context } = call;
-  const bytes = await readBytes(context.req.raw, protocolEndpoints[CALL].maxBodyBytes);
+  const { platform, params, req } = call;
+  const bytes = await readBytes(req.raw, protocolEndpoints[CALL].maxBodyBytes);
   const body = parseOrRefuse(VaultCall, parseJson(bytes));
   const fresh = ownedId(params.agent, randomId());
   const exchange = await askWhenFree(call, fresh, {
@@ -66,10 +69,10 @@ async function callAgent(call: Call<typeof CALL>) {
 
   const run_id = exchange.id;
   const isRepeat = run_id !== fresh;
-  if (isRepeat && (await agentOf(env, params.agent).getRun(run_id, { waitS: 0 })).ended_at === null)
+  if (isRepeat && (await agentOf(platform, params.agent).getRun(run_id, { waitS: 0 })).ended_at === null)
     return refusal("in_flight", stillRunning(run_id), run_id);
 
-  const { run, stall } = await outcomeOf(watch(env, exchange));
+  const { run, stall } = await outcomeOf(watch(platform, exchange));
   // Not even a wait for a cap is `skipped`, which would say that the work will not be done.
   if (stall) return refusal("in_flight", stall, run_id);
   if (run.status !== "succeeded")
@@ -83,7 +86,12 @@ async function callAgent(call: Call<typeof CALL>) {
 }
 
 async function askWhenFree(call: Call<typeof CALL>, id: string, question: Question): Promise<Exchange> {
-  const admission = { id, key: idempotencyKey(call.context.req), onBusy: "reject" } as const;
+  const admission = {
+    id,
+    key: idempotencyKey(call.req),
+
+    onBusy: "reject",
+  } as const;
   const giveUpAt = Date.now() + LOCK.waitMs;
   for (;;) {
     try {

@@ -2,8 +2,7 @@ import type { RunEvent } from "../../contract/events.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { Run, Waiting } from "../../contract/runs.ts";
-import { inOneSession, KEEP_ALIVE_MS } from "../../core/http/event-stream.ts";
-import { agentOf, type Env } from "../../worker/env.ts";
+import { agentOf, inOneSession, KEEP_ALIVE_MS, type Platform } from "../../core/index.ts";
 import type { Exchange } from "./exchange.ts";
 
 /** A run's events say nothing of the runs that it waits for, so those are looked at: less and less often, and so many. */
@@ -25,9 +24,9 @@ export interface Patience {
 }
 
 /** A run's events, until `run.ended` or a stall: it waits for something that may take days, or time is up. */
-export async function* watch(env: Env, exchange: Exchange, patience: Patience = {}): AsyncGenerator<Moment> {
+export async function* watch(platform: Platform, exchange: Exchange, patience: Patience = {}): AsyncGenerator<Moment> {
   const { agent, id } = exchange;
-  const read = inOneSession(() => agentOf(env, agent).openEvents(id));
+  const read = inOneSession(() => agentOf(platform, agent).openEvents(id));
   const pending = new Set<string>();
   let waiting: Waiting | undefined;
   let isQueued = true;
@@ -59,7 +58,7 @@ export async function* watch(env: Env, exchange: Exchange, patience: Patience = 
     const isIdle = page.next === after;
     const isLate = !page.ended && Date.now() - since >= LIMITS.waitS * 1000;
     const reason =
-      (isIdle && (stall ?? (looks && (await stallOfOthers(env, exchange))))) ||
+      (isIdle && (stall ?? (looks && (await stallOfOthers(platform, exchange))))) ||
       (isLate && (approvals.length > 0 ? needsApproval(id, approvals) : stillRunning(id)));
     if (reason) return yield { event: "stalled", data: reason };
     if (looks) lookMs = Math.min(2 * lookMs, OTHERS.slowestMs);
@@ -95,12 +94,12 @@ function stallOf(id: string, { reason, message }: Waiting, approvals: string[]):
 }
 
 /** Looks at the run that has its session, which is itself once it has begun, and at the runs below that. */
-async function stallOfOthers(env: Env, { agent, id, session }: Exchange): Promise<Stall | undefined> {
-  const first = session && (await agentOf(env, agent).sessions.read(session, { limit: 1 })).active_run_id;
+async function stallOfOthers(platform: Platform, { agent, id, session }: Exchange): Promise<Stall | undefined> {
+  const first = session && (await agentOf(platform, agent).readSession(session, { limit: 1 })).active_run_id;
   const runs = [{ agent, id: first || id }];
   for (const next of runs) {
     // A child that is not made yet, or has been erased, waits for nothing.
-    const run = await agentOf(env, next.agent)
+    const run = await agentOf(platform, next.agent)
       .getRun(next.id, { waitS: 0 })
       .catch(() => undefined);
     // The child may be another agent's, which the caller's token may not see, so nothing of it is named.

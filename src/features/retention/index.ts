@@ -1,13 +1,16 @@
-import type { AgentHooks } from "../../core/hooks.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
+import type { Feature } from "../../core/index.ts";
 import { Pruner } from "./pruner.ts";
 
-export function wireRetention({ ctx, runtime }: Kit): { extension: AgentHooks; pruner: Pruner } {
-  const pruner = new Pruner(runtime, ctx.storage.kv);
-  const hook: AgentHooks = {
-    hasPrunedRequests: (run) => pruner.hasPrunedRequests(run),
-    eraseRuns: () => pruner.afterErasingRuns(),
-    erase: () => pruner.erase(),
-  };
-  return { extension: hook, pruner };
-}
+export const retention: Feature = {
+  attach(host) {
+    const pruner = new Pruner(host, host.kv);
+    return {
+      onSweep({ retention }) {
+        if (Object.values(retention).some((days) => days !== null)) pruner.prune(retention);
+      },
+      hasPrunedRequests: (run) => pruner.hasPrunedRequests(run),
+      eraseRuns: () => pruner.afterErasingRuns(),
+      erase: () => pruner.erase(),
+    };
+  },
+};

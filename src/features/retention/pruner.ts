@@ -1,7 +1,6 @@
 import { and, lt, not, sql } from "drizzle-orm";
 import type { Retention } from "../../contract/settings.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { type RunState, setupOf } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, type RunState, setupOf } from "../../core/index.ts";
 import { isAmong } from "../../storage/database.ts";
 import { textUses } from "./schema.ts";
 import { Walk } from "./walk.ts";
@@ -15,21 +14,21 @@ const REQUESTS_PRUNED_BEFORE = "retention/requests";
  * stays, since sessions, forks, costs and search are read from them.
  */
 export class Pruner {
-  readonly #runtime: Runtime;
+  readonly #host: AgentHost;
   readonly #kv: SyncKvStorage;
   readonly #events: Walk;
   readonly #uses: Walk;
 
-  constructor(runtime: Runtime, kv: SyncKvStorage) {
-    this.#runtime = runtime;
+  constructor(host: AgentHost, kv: SyncKvStorage) {
+    this.#host = host;
     this.#kv = kv;
-    this.#events = new Walk(runtime, kv, "retention/events");
-    this.#uses = new Walk(runtime, kv, "retention/uses");
+    this.#events = new Walk(host, kv, "retention/events");
+    this.#uses = new Walk(host, kv, "retention/uses");
   }
 
   /** Does a bounded part of what is due. */
   prune({ events_days, requests_days }: Retention): void {
-    const { db, now } = this.#runtime;
+    const { db, now } = this.#host;
     db.transaction(() => {
       if (events_days !== null) this.#pruneEvents(now() - events_days * DAY_MS);
       if (requests_days !== null) this.#pruneRequests(now() - requests_days * DAY_MS);
@@ -46,20 +45,20 @@ export class Pruner {
 
   erase(): void {
     for (const walk of [this.#events, this.#uses]) walk.erase();
-    this.#runtime.db.delete(textUses).run();
+    this.#host.db.delete(textUses).run();
   }
 
   #pruneEvents(before: number): void {
     this.#events.advance({
       isReady: ({ endedAt }) => endedAt !== null && endedAt < before,
       stopsAt: ({ steps: [accepted] }) => (accepted?.at ?? 0) >= before,
-      visit: ({ head }) => this.#runtime.log.pruneDeltas(head),
+      visit: ({ head }) => this.#host.runs.pruneDeltas(head),
     });
   }
 
   /** Runs share texts, so one is deleted only when all of the runs have been looked at. */
   #pruneRequests(due: number): void {
-    const { db, log, texts } = this.#runtime;
+    const { db, runs, texts } = this.#host;
     // By the hour, or an idle agent would write at every wake.
     const before = due - (due % (DAY_MS / 24));
     if (before > this.#requestsPrunedBefore) this.#kv.put(REQUESTS_PRUNED_BEFORE, before);
@@ -76,8 +75,8 @@ export class Pruner {
 
     const isOld = lt(textUses.at, before);
     if (!hasSeenAll || !db.select().from(textUses).where(isOld).limit(1).get()) return;
-    const begun = [...log.unfinished.values()].filter(({ status }) => status !== "queued");
-    const inUse = begun.flatMap((head) => textsOf(log.read(head)));
+    const begun = [...runs.unfinished.values()].filter(({ status }) => status !== "queued");
+    const inUse = begun.flatMap((head) => textsOf(runs.read(head)));
     const ids = db
       .select({ id: textUses.id })
       .from(textUses)

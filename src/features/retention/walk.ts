@@ -1,7 +1,5 @@
 import { asc, gt, max, sql } from "drizzle-orm";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { runs } from "../../core/runs/steps/schema.ts";
-import type { RunRecord, RunState } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, type RunRecord, type RunState, runs as runTable } from "../../core/index.ts";
 
 /** One call reads at most this many runs, and stops sooner once it has met this many steps or characters. */
 const A_CALL = { runs: 200, steps: 20_000, chars: 20_000_000 };
@@ -22,32 +20,32 @@ interface Visitor {
 
 /** Visits each of an agent's runs once, oldest first, a bounded part at a time. */
 export class Walk {
-  readonly #runtime: Runtime;
+  readonly #host: AgentHost;
   readonly #kv: SyncKvStorage;
   readonly #key: string;
 
-  constructor(runtime: Runtime, kv: SyncKvStorage, key: string) {
-    this.#runtime = runtime;
+  constructor(host: AgentHost, kv: SyncKvStorage, key: string) {
+    this.#host = host;
     this.#kv = kv;
     this.#key = key;
   }
 
   /** Call it in a transaction. True if every run that is ready has now been visited. */
   advance({ isReady, stopsAt, visit }: Visitor): boolean {
-    const { db, log } = this.#runtime;
+    const { db, runs } = this.#host;
     const before = this.#place;
-    const heads = () => db.select().from(runs);
+    const heads = () => db.select().from(runTable);
     const earlier = heads()
-      .where(sql`${runs.seq} in (select value from json_each(${JSON.stringify(before.passed)}))`)
+      .where(sql`${runTable.seq} in (select value from json_each(${JSON.stringify(before.passed)}))`)
       .all();
-    const later = heads().where(gt(runs.seq, before.after)).orderBy(asc(runs.seq)).limit(A_CALL.runs).all();
+    const later = heads().where(gt(runTable.seq, before.after)).orderBy(asc(runTable.seq)).limit(A_CALL.runs).all();
 
     const left = { ...A_CALL };
     const passed = new Set(earlier.map(({ seq }) => seq));
     let { after } = before;
     const isWhole = [...earlier.filter(isReady), ...later].every((head) => {
       if (left.runs <= 0 || left.steps <= 0 || left.chars <= 0) return false;
-      const run = log.read(head);
+      const run = runs.read(head);
       left.runs--;
       left.steps -= run.nextSeq;
       left.chars -= run.chars;
@@ -69,9 +67,9 @@ export class Walk {
     const { after, passed } = this.#place;
     if (after === 0) return;
     const last =
-      this.#runtime.db
-        .select({ seq: max(runs.seq) })
-        .from(runs)
+      this.#host.db
+        .select({ seq: max(runTable.seq) })
+        .from(runTable)
         .get()?.seq ?? 0;
     if (last < after) this.#kv.put<Place>(this.#key, { after: last, passed: passed.filter((seq) => seq <= last) });
   }

@@ -1,13 +1,16 @@
 import pMap from "p-map";
 import { valueAt } from "../../config/templates.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
-import { itemsOf } from "../../core/runs/history/history.ts";
-import { folderOf } from "../../core/runs/privacy.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { shownOutput } from "../../core/runs/steps/outputs.ts";
-import { childrenOf, inputOf, type ToolCallState, toolCallsOf } from "../../core/runs/steps/queries.ts";
-import type { Conversation, RunState } from "../../core/runs/steps/steps.ts";
-import type { QuotedInput } from "../../core/runs/workflows/quoted-input.ts";
+import {
+  type AgentHost,
+  type Conversation,
+  type FinishedCall,
+  inputOf,
+  isDryRun,
+  itemsOf,
+  type QuotedInput,
+  type RunState,
+} from "../../core/index.ts";
 import { heldNotesOf } from "./notes.ts";
 
 /** The latest are shown. With more, each one's share of the prompt would be too small to show anything. */
@@ -15,16 +18,14 @@ const MAX_CALLS = 200;
 const MAX_FILES = 20;
 const FILE_TOOLS = ["write_file", "edit_file"];
 
-type Call = ToolCallState & { heard: string };
-
 /** What a run was asked, what it really did, and what it answered. The agent's reasoning is left out on purpose. */
-export async function evidenceOf(runtime: Runtime, run: RunState, answer: string): Promise<QuotedInput[]> {
-  const calls = callsOf(runtime, run);
+export async function evidenceOf(host: AgentHost, run: RunState, answer: string): Promise<QuotedInput[]> {
+  const calls = host.runs.finishedCalls(run);
   // A trial wrote nothing, and its calls show what it would have.
-  const paths = run.request.trial ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
-  const heldNotes = heldNotesOf(runtime, run);
+  const paths = isDryRun(run.request) ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
+  const heldNotes = heldNotesOf(host, run);
   const toFile = async (path: string) => {
-    const text = heldNotes?.textOf(path) ?? (await folderOf(runtime, run.request).readText(path));
+    const text = heldNotes?.textOf(path) ?? (await host.runs.files(run.request).readText(path));
     return { kind: "file", about: path, text: text ?? "[It has been deleted.]" };
   };
   return [
@@ -44,21 +45,11 @@ export function requestOf({ request, steps }: RunState): QuotedInput[] {
   return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
 }
 
-/** The finished calls of a run and of its sub-agents. */
-export function callsOf({ log }: Runtime, run: RunState): Call[] {
-  const subagents = childrenOf(run.steps).flatMap(({ start }) =>
-    start.trigger === "subagent" ? (log.load(start.id) ?? []) : [],
-  );
-  return [...subagents, run].flatMap(({ steps }) =>
-    toolCallsOf(steps).flatMap((call) => (call.result ? [{ ...call, heard: shownOutput(steps, call.result) }] : [])),
-  );
-}
-
-export function callExhibits(calls: Call[]): QuotedInput[] {
+export function callExhibits(calls: FinishedCall[]): QuotedInput[] {
   const shown = calls.slice(-MAX_CALLS).map((call) => ({
     kind: "tool-call",
     about: `${call.name}, which ended ${call.result?.status}`,
-    text: `Input: ${JSON.stringify(inputOf(call))}\nResult: ${call.heard}`,
+    text: `Input: ${JSON.stringify(inputOf(call))}\nResult: ${call.output}`,
   }));
   if (shown.length === calls.length && calls.length > 0) return shown;
   const text =
@@ -66,7 +57,7 @@ export function callExhibits(calls: Call[]): QuotedInput[] {
   return [{ kind: "tool-calls", text }, ...shown];
 }
 
-function pathsWrittenBy(call: Call): string[] {
+function pathsWrittenBy(call: FinishedCall): string[] {
   const path = valueAt(inputOf(call), "path");
   return call.result?.status === "ok" && FILE_TOOLS.includes(call.name) && typeof path === "string"
     ? [path]

@@ -1,36 +1,34 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { Resolution } from "../../contract/runs.ts";
-import { proposalIdOf } from "../../core/files/proposals/proposals.ts";
-import type { AgentHooks } from "../../core/hooks.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { awaitRun } from "../../core/runs/steps/follow.ts";
-import { stepsOf } from "../../core/runs/steps/steps.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
-import { closeNotes } from "./notes.ts";
-import { acceptance, resolveRun } from "./resolve.ts";
+import { type Feature, proposalIdOf, stepsOf } from "../../core/index.ts";
+import { reviewCheck } from "./check.ts";
+import { compileReview, keys } from "./config.ts";
+import { reviewMethods } from "./methods.ts";
+import { closeNotes, heldNotesOf } from "./notes.ts";
+import { acceptance } from "./resolve.ts";
+import { checkReview } from "./validate.ts";
+import { reviewOf, verdictOf } from "./view.ts";
 
-export class ReviewRpc extends RpcTarget {
-  readonly #runtime: Runtime;
-
-  constructor(runtime: Runtime) {
-    super();
-    this.#runtime = runtime;
-  }
-
-  resolve(id: string, resolution: Resolution, actor: string, key?: string) {
-    const next = resolveRun(this.#runtime, id, resolution, actor, key);
-    return awaitRun(this.#runtime, next, { waitS: resolution.wait_s, notForPeople: true });
-  }
-}
-
-export function wireReview({ runtime }: Kit): { extension: AgentHooks; rpc: ReviewRpc } {
-  const hook: AgentHooks = {
-    onEnded: (run) => closeNotes(runtime, run),
-    sequelsOf: ({ steps }) => stepsOf(steps, "review.resolved").map(({ run }) => run),
-    eraseRuns(runIds) {
-      for (const id of runIds) runtime.proposals.eraseUnapplied(proposalIdOf(id));
+export const review: Feature = {
+  keys,
+  compile: compileReview,
+  routes: () => import("./routes.ts"),
+  methods: [reviewMethods],
+  attach: (host) => ({
+    validateTask(task) {
+      if (task.kind === "conversation" && task.review) checkReview(host, task);
     },
-    workflows: { accept: acceptance(runtime) },
-  };
-  return { extension: hook, rpc: new ReviewRpc(runtime) };
-}
+    answerCheck: reviewCheck(host),
+    heldNotes: (run, signal) => heldNotesOf(host, run, signal),
+    workflows: { accept: acceptance(host) },
+    onEnded: (run) => closeNotes(host, run),
+    view: reviewOf,
+    eventOf: (step) =>
+      step.kind === "review.ended" ? { id: step.seq, event: step.kind, data: verdictOf(step) } : undefined,
+    followUpsOf: ({ steps }) => stepsOf(steps, "review.resolved").map(({ run }) => run),
+    eraseRuns(ids) {
+      for (const id of ids) host.proposals.eraseUnapplied(proposalIdOf(id));
+    },
+  }),
+};
+
+export { evidenceOf } from "./evidence.ts";
+export { askJudge } from "./judge.ts";

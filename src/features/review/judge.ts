@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { CriterionResult } from "../../contract/review.ts";
-import type { Consultation } from "../../core/runs/workflows/consultation.ts";
-import { type QuotedInput, quoteInputs } from "../../core/runs/workflows/quoted-input.ts";
+import { type Consultation, type QuotedInput, quoteInputs } from "../../core/index.ts";
 import type { Rubric } from "./rules.ts";
 
 /** About 30,000 tokens, which leaves room in any model that can judge. */

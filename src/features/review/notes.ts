@@ -1,19 +1,21 @@
 import { INDEX_PATH } from "../../config/index-format.ts";
 import { privatePath } from "../../config/paths.ts";
 import { isHoldfastError } from "../../contract/errors.ts";
-import { commitProposal } from "../../core/files/proposals/decide.ts";
-import { holdWrite } from "../../core/files/proposals/draft.ts";
-import { type Heading, proposalIdOf } from "../../core/files/proposals/proposals.ts";
-import { folderOf } from "../../core/runs/privacy.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Attempt } from "../../core/runs/scheduling/attempt.ts";
-import { appendStep, transact } from "../../core/runs/steps/record.ts";
-import { type RunState, setupOf } from "../../core/runs/steps/steps.ts";
-import type { HeldNotes } from "../../core/tools/tool.ts";
+import {
+  type AgentHost,
+  commitProposal,
+  type Heading,
+  type HeldNotes,
+  holdWrite,
+  proposalIdOf,
+  type RunState,
+  setupOf,
+  type WorkflowContext,
+} from "../../core/index.ts";
 
 // The notes of a reviewed run are a proposal until it has passed, so work that was rejected teaches nothing.
 
-const headingOf = ({ agent }: Runtime, runId: string): Heading => ({
+const headingOf = ({ agent }: AgentHost, runId: string): Heading => ({
   id: proposalIdOf(runId),
   kind: "review",
   title: "Notes of a reviewed run",
@@ -24,19 +26,19 @@ const headingOf = ({ agent }: Runtime, runId: string): Heading => ({
 const holdsNotes = ({ steps }: RunState) => setupOf(steps)?.holdsNotes === true;
 
 /** Undefined for a run whose notes are written at once. A sub-agent's wait with its parent's. */
-export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSignal): HeldNotes | undefined {
-  const { proposals, log } = runtime;
+export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal): HeldNotes | undefined {
+  const { proposals, runs } = host;
   const { task, ancestors, privateTo = null } = run.request;
   const isSubagent = task.kind === "conversation" && task.subagent !== undefined;
-  const reviewed = isSubagent ? log.load(ancestors[0]?.run ?? "") : run;
+  const reviewed = isSubagent ? runs.get(ancestors[0]?.run ?? "") : run;
   if (!reviewed || !holdsNotes(reviewed)) return undefined;
 
-  const heading = headingOf(runtime, reviewed.head.id);
+  const heading = headingOf(host, reviewed.head.id);
   const stored = (path: string) => privatePath(privateTo, path);
   return {
     textOf: (path) => proposals.file(heading.id, stored(path))?.text ?? undefined,
     hold(edit) {
-      const folder = folderOf(runtime, run.request);
+      const folder = host.runs.files(run.request);
       const change: Parameters<typeof holdWrite>[2] = async (read) => {
         const { path, writes } = await edit(async (file) => (await read(stored(file))) ?? folder.readText(file));
         const notes = Object.entries(writes).filter(([file]) => file !== INDEX_PATH);
@@ -49,9 +51,9 @@ export function heldNotesOf(runtime: Runtime, run: RunState, signal?: AbortSigna
 }
 
 /** Applies the notes of a run that has passed, or that a person has accepted. Harmless to repeat. Gives a warning. */
-export async function applyNotes(runtime: Runtime, runId: string, signal: AbortSignal): Promise<string | undefined> {
-  const { proposals, files } = runtime;
-  const { id, author } = headingOf(runtime, runId);
+export async function applyNotes(host: AgentHost, runId: string, signal: AbortSignal): Promise<string | undefined> {
+  const { proposals, files } = host;
+  const { id, author } = headingOf(host, runId);
   const pending = () => proposals.changes(id).flatMap(({ status, number }) => (status === "pending" ? number : []));
   if (pending().length === 0) return undefined;
   try {
@@ -69,20 +71,18 @@ export async function applyNotes(runtime: Runtime, runId: string, signal: AbortS
   return `Another writer changed some of the same notes meanwhile, so this run's wait in the proposal ${id}.`;
 }
 
-export async function keepNotes(runtime: Runtime, attempt: Attempt): Promise<undefined> {
-  const warning = await applyNotes(runtime, attempt.run.head.id, attempt.signal);
-  transact(runtime, attempt, () => {
-    if (warning) appendStep(runtime, attempt.run, { kind: "run.warning", message: warning });
-    appendStep(runtime, attempt.run, { kind: "notes.kept" });
-  });
+export async function keepNotes(host: AgentHost, { run, signal, warn, append }: WorkflowContext): Promise<undefined> {
+  const warning = await applyNotes(host, run.head.id, signal);
+  if (warning) warn(warning);
+  append({ kind: "notes.kept" });
 }
 
 /** A run that is sent back hands its notes on, to stand or fall with the new one. */
-export function passNotesOn(runtime: Runtime, from: string, to: string): void {
-  const { proposals } = runtime;
+export function passNotesOn(host: AgentHost, from: string, to: string): void {
+  const { proposals } = host;
   const pending = proposals.changes(proposalIdOf(from)).filter(({ status }) => status === "pending");
   for (const { summary, sources, files } of pending) {
-    proposals.hold(headingOf(runtime, to), {
+    proposals.hold(headingOf(host, to), {
       summary,
       sources,
       files: Object.fromEntries(files.map(({ path, text }) => [path, text])),
@@ -93,7 +93,7 @@ export function passNotesOn(runtime: Runtime, from: string, to: string): void {
 }
 
 /** At a run's end. An escalated run's notes are left to the person who decides about it. */
-export function closeNotes({ proposals }: Runtime, run: RunState): void {
+export function closeNotes({ proposals }: AgentHost, run: RunState): void {
   const { id, status } = run.head;
   if (!holdsNotes(run) && run.request.follows === undefined) return;
   if (status === "escalated" || status === "succeeded") proposals.release(proposalIdOf(id));

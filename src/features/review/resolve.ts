@@ -1,20 +1,25 @@
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Resolution } from "../../contract/runs.ts";
-import { auditEntry } from "../../core/ledger/entries.ts";
-import { acceptRun } from "../../core/runs/accept.ts";
-import { childId } from "../../core/runs/children.ts";
-import { runForKey } from "../../core/runs/idempotency.ts";
-import { changedText, checkHooks, hookKey } from "../../core/runs/loop/hook-state.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { findRun } from "../../core/runs/steps/follow.ts";
-import { priorCallsOf } from "../../core/runs/steps/queries.ts";
-import { appendStep } from "../../core/runs/steps/record.ts";
-import { type Conversation, lastOf, type RunState, setupOf, type Task } from "../../core/runs/steps/steps.ts";
-import { outputOf } from "../../core/runs/steps/view.ts";
-import { quoteInputs } from "../../core/runs/workflows/quoted-input.ts";
-import type { Workflow } from "../../core/runs/workflows/workflow.ts";
-import { callExhibits, callsOf, requestOf } from "./evidence.ts";
+import {
+  type AgentHost,
+  auditEntry,
+  type Conversation,
+  changedText,
+  checkHooks,
+  childId,
+  fingerprintOf,
+  hookKey,
+  lastOf,
+  outputOf,
+  priorCallsOf,
+  quoteInputs,
+  type RunState,
+  setupOf,
+  type Task,
+  type Workflow,
+} from "../../core/index.ts";
+import { callExhibits, requestOf } from "./evidence.ts";
 import { applyNotes, passNotesOn } from "./notes.ts";
 
 // A final status never changes, so what a person decides about an escalated run is carried out by a new one.
@@ -22,23 +27,22 @@ import { applyNotes, passNotesOn } from "./notes.ts";
 const RECORD_CHARS = 80_000;
 
 /** Gives the id of the new run. Nothing is awaited, so of two decisions one wins, and a crash keeps all of it or none. */
-export function resolveRun(runtime: Runtime, id: string, resolution: Resolution, by: string, key?: string): string {
-  const { agent, db, ledger, now } = runtime;
+export function resolveRun(host: AgentHost, id: string, resolution: Resolution, by: string, key?: string): string {
+  const { agent, db, ledger, now } = host;
   const { decision, comment } = resolution;
   const idempotency =
-    key === undefined ? key : { key, fingerprint: JSON.stringify([id, decision, comment]), keepIfSkipped: true };
-  const repeated = idempotency && runForKey(runtime, idempotency);
+    key === undefined ? key : { key, fingerprint: fingerprintOf(id, decision, comment), keepIfSkipped: true };
+  const repeated = idempotency && host.runs.findByKey(idempotency);
   if (repeated) return repeated;
-  const run = findRun(runtime, id);
+  const run = host.runs.find(id);
   const earlier = undecidedTask(run);
   const params = { run: id, output_schema: setupOf(run.steps)?.outputSchema };
   const task: Task =
     decision === "accept"
       ? { kind: "procedure", name: "accept", input: comment ?? `Accept the answer of ${id}.`, params }
-      : { ...earlier, input: sendBack(runtime, run, comment ?? ""), untrusted: undefined, clientTools: undefined };
+      : { ...earlier, input: sendBack(host, run, comment ?? ""), untrusted: undefined, clientTools: undefined };
   const priorCalls = priorCallsOf(run);
-  const next = acceptRun(
-    runtime,
+  const next = host.runs.start(
     {
       ...run.request,
       task,
@@ -50,11 +54,11 @@ export function resolveRun(runtime: Runtime, id: string, resolution: Resolution,
       retryOf: undefined,
       chatMessage: undefined,
     },
-    { ...idempotency, id: childId(agent, id, "resolution") },
+    { fingerprint: null, ...idempotency, id: childId(agent, id, "resolution") },
   );
   db.transaction(() => {
-    appendStep(runtime, run, { kind: "review.resolved", decision, by, comment, run: next });
-    if (decision === "send_back") passNotesOn(runtime, id, next);
+    host.runs.append(run, { kind: "review.resolved", decision, by, comment, run: next });
+    if (decision === "send_back") passNotesOn(host, id, next);
     const details = { run_id: id, next_run_id: next };
     ledger.add(auditEntry({ actor: by, action: `review.${decision}`, agent, details }, now()));
   });
@@ -73,10 +77,10 @@ function undecidedTask({ head, request: { task }, steps }: RunState): Conversati
 }
 
 /** It stands alone, since the run may have had no session, and a session may have moved on. */
-function sendBack(runtime: Runtime, run: RunState, comment: string): string {
+function sendBack(host: AgentHost, run: RunState, comment: string): string {
   const exhibits = [
     ...requestOf(run),
-    ...callExhibits(callsOf(runtime, run)),
+    ...callExhibits(host.runs.finishedCalls(run)),
     { kind: "answer", text: outputOf(run) ?? "" },
     { kind: "gaps", text: lastOf(run.steps, "review.ended")?.gaps.join("\n") ?? "" },
   ];
@@ -88,23 +92,23 @@ function sendBack(runtime: Runtime, run: RunState, comment: string): string {
 
 /** Keeps the notes, and succeeds with the escalated run's answer, which then goes wherever that run's would have gone. */
 export const acceptance =
-  (runtime: Runtime): Workflow =>
+  (host: AgentHost): Workflow =>
   async ({ run, signal, warn, runHooks }, params) => {
-    const accepted = findRun(runtime, z.string().parse(params.run));
+    const accepted = host.runs.find(z.string().parse(params.run));
     const output = outputOf(accepted) ?? "";
     // The person overrules the review, not the hooks, which have had no say over this answer yet.
     const obstacle = () =>
-      checkHooks({ steps: run.steps, spec: runtime.files.spec }, { point: "run_end" }, () => ({
+      checkHooks({ steps: run.steps, spec: host.files.spec }, { point: "run_end" }, () => ({
         status: "succeeded",
         output,
       }));
     for (let next = obstacle(); next; next = obstacle()) {
       if (next.kind === "refused") return { status: "failed", error: next.error };
-      const wait = await runHooks(next.checkpoint);
+      const wait = await runHooks(next.invocation);
       if (wait) return { wait };
     }
 
-    const warning = await applyNotes(runtime, accepted.head.id, signal);
+    const warning = await applyNotes(host, accepted.head.id, signal);
     if (warning) warn(warning);
     return { status: "succeeded", error: null, output: changedText(run.steps, hookKey("run_end"), "output") ?? output };
   };

@@ -1,24 +1,38 @@
 import { isHoldfastError } from "../../contract/errors.ts";
-import type { Answered } from "../../core/runs/loop/actions.ts";
-import { findWindow } from "../../core/runs/model-call/connection.ts";
-import { specOf } from "../../core/runs/pins.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import type { Attempt } from "../../core/runs/scheduling/attempt.ts";
-import { childrenOf, priorCallsOf } from "../../core/runs/steps/queries.ts";
-import { appendStep, transact } from "../../core/runs/steps/record.ts";
-import { type ChildReport, type RunState, stepsOf, type Wait } from "../../core/runs/steps/steps.ts";
-import { answerTo } from "../../core/runs/workflows/consultation.ts";
-import { createWorkflowContext } from "../../core/runs/workflows/context.ts";
-import { WAIT_FOR_CHILDREN } from "../../core/tools/child.ts";
+import {
+  type AgentHost,
+  AWAIT_CHILDREN,
+  answerTo,
+  type ChildReport,
+  type Conversation,
+  childrenOf,
+  priorCallsOf,
+  type RunState,
+  stepsOf,
+  type Workflow,
+  type WorkflowContext,
+} from "../../core/index.ts";
 import { evidenceOf } from "./evidence.ts";
 import { askJudge, type Findings, findingsOf, judgementOf, verdictTask } from "./judge.ts";
 import { type ReviewRules, type Rubric, rulesOf } from "./rules.ts";
 
+/** `turn` is the step that gave the answer. */
+interface Answered {
+  task: Conversation;
+  answer: string;
+  turn: number;
+  turnsLeft: number;
+}
+
 /** Reviews one answer: first the checks that cost nothing, then the judge. A model that only says "done" does not pass. */
-export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered: Answered): Promise<Wait | undefined> {
-  const { run } = attempt;
+export async function reviewAnswer(
+  host: AgentHost,
+  context: WorkflowContext,
+  answered: Answered,
+): ReturnType<Workflow> {
+  const { run } = context;
   const { task, answer, turn, turnsLeft } = answered;
-  const rules = rulesOf(task, specOf(runtime, run.request));
+  const rules = rulesOf(task, host.runs.spec(run.request));
   const { rubric, model } = rules;
   const ref = `judge-${turn}`;
   const judge = childrenOf(run.steps).find(({ start }) => start.ref === ref);
@@ -26,12 +40,12 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   let findings: Findings = { gaps: plainGaps(run, answer, rules) };
   if (rubric && findings.gaps.length === 0) {
     if (!judge) {
-      const evidence = await evidenceOf(runtime, run, answer);
-      const window = await findWindow(runtime, model);
+      const evidence = await evidenceOf(host, run, answer);
+      const window = await host.models.findWindow(model);
       const question = () => askJudge({ task: verdictTask(rubric), evidence, model, window });
-      createWorkflowContext(runtime, attempt).consult(ref, judgementOf(rubric), question);
+      context.consult(ref, judgementOf(rubric), question);
     }
-    if (!judge?.report) return WAIT_FOR_CHILDREN;
+    if (!judge?.report) return AWAIT_CHILDREN;
     findings = hear(judge.report, rubric);
   }
 
@@ -39,9 +53,7 @@ export async function reviewAnswer(runtime: Runtime, attempt: Attempt, answered:
   const revisions = stepsOf(run.steps, "review.ended").length;
   const mayRevise = verdict.gaps.length > 0 && !final && turnsLeft > 0 && revisions < rules.maxRevisions;
   const feedback = mayRevise ? feedbackOn(verdict.gaps) : undefined;
-  transact(runtime, attempt, () =>
-    appendStep(runtime, run, { kind: "review.ended", ...verdict, judge: judge?.start.id, feedback }),
-  );
+  context.append({ kind: "review.ended", ...verdict, judge: judge?.start.id, feedback });
   return undefined;
 }
 

@@ -1,10 +1,9 @@
-import type { Context } from "../../config/choose.ts";
+import type { CompileContext } from "../../config/format.ts";
 import { isRubric, sourceName } from "../../config/paths.ts";
 import { quote, suggest } from "../../config/report.ts";
-import type { Sources } from "../../config/sources.ts";
 
 /** Rubric files are compiled with the configuration, so a wrong name is caught at the commit and no agent writes one. */
-export function compileRubrics({ config: { keys, file }, report }: Context, sources: Sources): Record<string, string> {
+export function compileRubrics({ keys, file, sources, report }: CompileContext): Record<string, string> {
   const found = [...sources].filter(([name]) => isRubric(name));
   const rubrics = Object.fromEntries(found.map(([name, { text }]) => [name, text.trim()]));
   const named = keys.review?.rubric_file;

@@ -1,7 +1,7 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ReviewOptions } from "../../contract/review.ts";
-import { type Conversation, isMainAgentRun } from "../../core/runs/steps/steps.ts";
+import { type Conversation, isMainAgentRun } from "../../core/index.ts";
 import { rubricAt, rubricProblem } from "./rubrics.ts";
 
 const DEFAULT_REVISIONS = 2;
@@ -19,11 +19,11 @@ export interface ReviewRules {
   model?: string;
 }
 
-export const isReviewed = (task: Conversation, spec: Pick<AgentSpec, "review">): boolean =>
+export const isReviewed = (task: Conversation, spec: Partial<Pick<AgentSpec, "review">>): boolean =>
   isMainAgentRun(task) && (task.review ?? spec.review) !== undefined;
 
 /** A run's own `review` adds to its agent's. It can take nothing away, nor replace the judge that the owner chose. */
-export function rulesOf({ review: own }: Conversation, { review, rubrics }: AgentSpec): ReviewRules {
+export function rulesOf({ review: own }: Conversation, { review, rubrics = {} }: AgentSpec): ReviewRules {
   const both: ReviewOptions[] = [review ?? {}, own ?? {}];
   const parts = [
     ...[...new Set(both.flatMap(({ rubric_file }) => rubric_file ?? []))].map((path) => textOf(path, rubrics)),
@@ -38,7 +38,7 @@ export function rulesOf({ review: own }: Conversation, { review, rubrics }: Agen
   };
 }
 
-function textOf(path: string, rubrics: AgentSpec["rubrics"]): string {
+function textOf(path: string, rubrics: Record<string, string>): string {
   const problem = rubricProblem(path, rubrics);
   if (problem) throw new HoldfastError("invalid_request", `review.rubric_file: ${problem}`);
   return rubricAt(path, rubrics) ?? "";

@@ -1,8 +1,7 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { quote, suggest } from "../../config/report.ts";
 import { messageOf } from "../../contract/errors.ts";
-import type { AgentHooks } from "../../core/hooks.ts";
-import { remoteToolName, withheldBecause } from "../../core/tools/remote.ts";
+import { type AgentHooks, remoteToolName, withheldBecause } from "../../core/index.ts";
 import type { ListedTool } from "./records.ts";
 import { runnerTool, type Source } from "./runner-tool.ts";
 import type { RunnerPort, Standing } from "./serve.ts";

@@ -1,8 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { Caller } from "../../contract/access.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { tokens } from "../../core/ledger/schema.ts";
-import type { Ledger } from "../../core/ledger/write.ts";
+import { type Ledger, tokens } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
 
 /** Null for every agent. */

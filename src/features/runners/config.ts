@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { defineKey, extraEntries, type ValuesOf } from "../../config/key.ts";
 import { Risk } from "../../contract/agents.ts";
 import { RunnerName, RunnerToolName } from "../../contract/runners.ts";
 
@@ -16,7 +17,27 @@ const RunnerEntry = z.strictObject({
 });
 export type RunnerSpec = z.infer<typeof RunnerEntry>;
 
-export const Runners = z
+const Runners = z
   .record(RunnerName, RunnerEntry)
   .refine((runners) => Object.keys(runners).length <= MAX_RUNNERS, `an agent has at most ${MAX_RUNNERS}; remove some`)
   .default({});
+
+export const keys = {
+  runners: defineKey({
+    schema: Runners,
+    inherit: { byName: { keep: [] } },
+    limit: false,
+    secrets: null,
+    // A runner is a way into a machine.
+    adminOnly: true,
+    // An agent keeps one list of tools for each runner, which its other runs are using.
+    whenPinned: "current",
+    grants: (runners) => ({ runners: Object.keys(runners) }),
+    exceeds: extraEntries("runners"),
+    isToolSource: true,
+  }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
+}

@@ -1,8 +1,25 @@
-import type { AgentHooks } from "../../core/hooks.ts";
-import { runnerOf } from "../../worker/env.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
+import type { Feature } from "../../core/index.ts";
 import { runnerExtension } from "./agent-tools.ts";
+import { keys } from "./config.ts";
+import { REGISTER } from "./registry.ts";
+import { RunnerObject, runnerOf } from "./runner-object.ts";
 
-export function wireRunners({ ctx, env, runtime }: Kit): AgentHooks {
-  return runnerExtension({ agent: runtime.agent, kv: ctx.storage.kv, portOf: (name) => runnerOf(env, name) });
-}
+export const runners: Feature = {
+  keys,
+  routes: () => import("./routes.ts"),
+  attach: ({ agent, kv, platform }) => runnerExtension({ agent, kv, portOf: (name) => runnerOf(platform, name) }),
+  objects: { Runner: RunnerObject },
+  stores: {
+    list: async (platform) => [
+      ...(await runnerOf(platform, REGISTER).names()).map((name) => `runner/${name}`),
+      "runners",
+    ],
+    open(platform, store) {
+      const name = store === "runners" ? REGISTER : /^runner\/(.*)/.exec(store)?.[1];
+      return name === undefined ? undefined : runnerOf(platform, name).store;
+    },
+  },
+};
+
+export { runnerOf } from "./runner-object.ts";
+export type { Standing } from "./serve.ts";

@@ -1,22 +1,22 @@
-import { DurableObject } from "cloudflare:workers";
 import type { Offer, RunnerCall } from "../../contract/runners.ts";
-import { MIGRATIONS, StoreRpc } from "../../storage/backup/object-store.ts";
+import { agentOf, type ObjectOptions, type Platform, PlatformObject } from "../../core/index.ts";
+import { objectStore } from "../../storage/backup/object-store.ts";
 import { formatOf, latestFormat, refuseNewer } from "../../storage/format.ts";
-import { agentOf, type Env, ledgerOf } from "../../worker/env.ts";
-import { type Holder, stillHolds } from "../runners/claims.ts";
-import { connect, describeRunner, forgetRunner, issueTicket, type Station } from "../runners/connect.ts";
-import { Records } from "../runners/records.ts";
-import { type Asker, placeCall, prepareCall, standingOf } from "../runners/serve.ts";
+import { type Holder, stillHolds } from "./claims.ts";
+import { connect, describeRunner, forgetRunner, issueTicket, type Station } from "./connect.ts";
 import { Line } from "./connection.ts";
+import { Records } from "./records.ts";
 import { enrol } from "./registry.ts";
+import { type Asker, placeCall, prepareCall, standingOf } from "./serve.ts";
 
 /** One runner's name: who holds it, the tools that it last offered, and its hibernating WebSocket. */
-export class Runner extends DurableObject<Env> {
+export class RunnerObject extends PlatformObject {
   readonly #station: Station;
 
-  constructor(ctx: DurableObjectState, env: Env) {
-    super(ctx, env);
-    refuseNewer(`The storage of runner ${ctx.id.name}`, formatOf(ctx.storage.sql), latestFormat(MIGRATIONS.runner));
+  constructor(options: ObjectOptions) {
+    super(options);
+    const { ctx, platform } = options;
+    refuseNewer(`The storage of runner ${ctx.id.name}`, formatOf(ctx.storage.sql), latestFormat(this.migrations));
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
     const records = new Records(ctx.storage.kv);
     const now = Date.now;
@@ -27,10 +27,10 @@ export class Runner extends DurableObject<Env> {
         sockets: ctx,
         records,
         now,
-        stillHolds: (credential) => stillHolds(credential, ledgerOf(env), env.HOLDFAST_ADMIN_TOKEN),
+        stillHolds: (credential) => stillHolds(credential, platform.ledger, platform.adminToken),
       }),
       wake(agent, runs) {
-        agentOf(env, agent)
+        agentOf(platform, agent)
           .wake(runs)
           .catch(() => {});
       },
@@ -43,19 +43,19 @@ export class Runner extends DurableObject<Env> {
     return issueTicket(this.#station, holder, offer);
   }
 
-  override fetch(request: Request): Response {
+  fetch(request: Request): Response {
     return connect(this.#station, request);
   }
 
-  override webSocketMessage(socket: WebSocket, data: string | ArrayBuffer): void {
+  webSocketMessage(socket: WebSocket, data: string | ArrayBuffer): void {
     this.#station.line.receive(socket, data);
   }
 
-  override webSocketClose(socket: WebSocket): void {
+  webSocketClose(socket: WebSocket): void {
     this.#station.line.closed(socket);
   }
 
-  override webSocketError(socket: WebSocket): void {
+  webSocketError(socket: WebSocket): void {
     this.#station.line.closed(socket);
   }
 
@@ -88,7 +88,7 @@ export class Runner extends DurableObject<Env> {
   }
 
   get store() {
-    return new StoreRpc(this.ctx, { kind: "runner" });
+    return objectStore(this);
   }
 
   // As the register
@@ -105,3 +105,5 @@ export class Runner extends DurableObject<Env> {
     this.#station.records.remove("names", name);
   }
 }
+
+export const runnerOf = (platform: Platform, name: string) => platform.object<RunnerObject>("Runner", name);

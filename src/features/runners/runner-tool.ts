@@ -1,8 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { CallResult } from "../../contract/runners.ts";
-import { remoteToolName } from "../../core/tools/remote.ts";
-import type { Tool, ToolContext, Wait } from "../../core/tools/tool.ts";
+import { remoteToolName, type Tool, type ToolContext, type Wait } from "../../core/index.ts";
 import { randomId } from "../../storage/ids.ts";
 import type { RunnerSpec } from "./config.ts";
 import type { ListedTool } from "./records.ts";
@@ -28,6 +27,7 @@ export function runnerTool(source: Source, listed: ListedTool): Tool {
     inputSchema: input_schema,
     tier,
     risk: ownValue(entry.risks, name) ?? "high_risk",
+    writes: "unknown",
     idempotent: false,
     definition: { runner, revision },
     ready: (context) => waitFor(source, listed, context),

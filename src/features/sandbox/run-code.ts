@@ -2,34 +2,34 @@ import pMap from "p-map";
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { CONNECTION_LIMIT, MIB } from "../../contract/limits.ts";
-import { isGuarded, plainPath, readText } from "../../core/tools/files.ts";
-import { defineTool, type ToolContext } from "../../core/tools/tool.ts";
-import { evaluate } from "../sandbox/evaluate.ts";
+import { defineTool, isGuarded, plainPath, readText, type ToolContext } from "../../core/index.ts";
+import { evaluate } from "./evaluate.ts";
 
 const MAX_FILES = 500;
 const MAX_BYTES = 10 * MIB;
 
-export const runCode = () =>
-  defineTool({
-    name: "run_code",
-    description:
-      "Runs JavaScript in a sandbox, and gives what it logs and the value of its last expression. " +
-      "It has a few seconds, and no network, modules, timers or Intl. Nothing is kept between calls.",
-    risk: "read_only",
-    input: z.strictObject({
-      code: z.string(),
-      files: z
-        .array(z.string())
-        .max(MAX_FILES)
-        .optional()
-        .describe("Text files of yours, or folders ending in /. The code reads each as files[path]"),
-    }),
-    async run({ code, files = [] }, context) {
-      const { value, printed } = await evaluate({ code, files: await readAll(files, context) });
-      if (value === undefined) return printed || "[The code ended with no value, and logged nothing.]";
-      return printed + (typeof value === "string" && value !== "" ? value : JSON.stringify(value));
-    },
-  });
+export const runCode = defineTool({
+  name: "run_code",
+  description:
+    "Runs JavaScript in a sandbox, and gives what it logs and the value of its last expression. " +
+    "It has a few seconds, and no network, modules, timers or Intl. Nothing is kept between calls.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "ifListed",
+  input: z.strictObject({
+    code: z.string(),
+    files: z
+      .array(z.string())
+      .max(MAX_FILES)
+      .optional()
+      .describe("Text files of yours, or folders ending in /. The code reads each as files[path]"),
+  }),
+  async run({ code, files = [] }, context) {
+    const { value, printed } = await evaluate({ code, files: await readAll(files, context) });
+    if (value === undefined) return printed || "[The code ended with no value, and logged nothing.]";
+    return printed + (typeof value === "string" && value !== "" ? value : JSON.stringify(value));
+  },
+});
 
 /** Read beforehand, so that the code never waits: one sandbox at a time then holds memory. */
 async function readAll(named: string[], context: ToolContext): Promise<Record<string, string>> {

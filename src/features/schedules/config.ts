@@ -1,5 +1,6 @@
 import { Cron, CronPattern } from "croner";
 import * as z from "zod";
+import { defineKey, destinationSecrets, hostsOf, interpolatedSecrets, type ValuesOf } from "../../config/key.ts";
 import { without } from "../../config/keys/fields.ts";
 import { AnswerDestination, UrlWithSecrets } from "../../contract/destinations.ts";
 import { messageOf } from "../../contract/errors.ts";
@@ -55,13 +56,13 @@ const Schedule = z
   .refine(({ goal, session }) => !(goal && session), "each sub-goal starts afresh, so remove `session`");
 export type ScheduleSpec = z.infer<typeof Schedule>;
 
-export const Schedules = z
+const Schedules = z
   .record(ScheduleName, Schedule)
   .refine((all) => Object.keys(all).length <= MAX_SCHEDULES, `an agent has at most ${MAX_SCHEDULES} schedules`)
   .default({});
 
 /** Bounds on `set_timer`, so that an agent which keeps waking itself does so slowly. */
-export const Timers = z
+const Timers = z
   .strictObject({
     max_pending: z.int().min(1).max(1000).default(20),
     max_per_day: z.int().min(1).max(10_000).default(50),
@@ -83,4 +84,32 @@ function cronProblem(pattern: string): string | undefined {
     const cause = messageOf(error).replace(/^CronPattern: |\.$/g, "");
     return `${cause}; ${CRON}`;
   }
+}
+
+export const keys = {
+  schedules: defineKey({
+    schema: Schedules,
+    inherit: { byName: { keep: [] } },
+    limit: false,
+    secrets: ({ deliver, heartbeat = "" }) => [...destinationSecrets(deliver), ...interpolatedSecrets(heartbeat)],
+    whenPinned: "pinned",
+    grants: (schedules) => ({
+      triggers: Object.keys(schedules).map((name) => `schedule ${name}`),
+      hosts: Object.values(schedules).flatMap(({ deliver, heartbeat }) => hostsOf(deliver?.url, heartbeat)),
+    }),
+    exceeds: null,
+  }),
+  timers: defineKey({
+    schema: Timers,
+    inherit: "merge",
+    limit: false,
+    secrets: ({ deliver }) => destinationSecrets(deliver),
+    whenPinned: "pinned",
+    grants: ({ deliver }) => ({ hosts: hostsOf(deliver?.url) }),
+    exceeds: null,
+  }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
 }

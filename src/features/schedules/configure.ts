@@ -1,4 +1,4 @@
-import { auditEntry } from "../../core/ledger/entries.ts";
+import { auditEntry } from "../../core/index.ts";
 import type { ScheduleSpec } from "./config.ts";
 import { GRACE_MS } from "./decide.ts";
 import { afterMiss } from "./health.ts";
@@ -34,22 +34,22 @@ export function configure(store: ScheduleStore, specs: Record<string, ScheduleSp
   }
 }
 
-function retimed({ runtime }: ScheduleStore, state: ScheduleState): ScheduleState {
+function retimed({ host }: ScheduleStore, state: ScheduleState): ScheduleState {
   if (state.paused) return state;
   const { timing } = state;
-  const now = runtime.now();
+  const now = host.now();
   // A slot that is due but not yet taken survives the edit, and a one-off may arrive a moment late.
   const from = Math.min((state.nextAt ?? Infinity) - 1, timing.at === undefined ? now : now - GRACE_MS.most);
   const nextAt = nextSlot(timing, from);
   if (nextAt !== null)
     return state.health === "missed" ? { ...state, nextAt, health: "unknown", problem: null } : { ...state, nextAt };
   const problem = `Its time, ${timing.at}, had passed when it was committed. Change \`at\`, or remove the schedule.`;
-  return afterMiss(runtime, { ...state, nextAt }, now, problem);
+  return afterMiss(host, { ...state, nextAt }, now, problem);
 }
 
 /** The slots that fall during a pause are not wanted, so none is caught up. */
 export function setPaused(store: ScheduleStore, name: string, paused: boolean, actor: string): void {
-  const { db, ledger, agent, now } = store.runtime;
+  const { db, ledger, agent, now } = store.host;
   const state = store.get(name);
   if (state.paused === paused) return;
   db.transaction(() => {

@@ -1,5 +1,4 @@
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { lastOf, type RunState } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, lastOf, type RunState } from "../../core/index.ts";
 import { isoTime } from "../../storage/paging.ts";
 import type { ScheduleState } from "./schema.ts";
 
@@ -15,7 +14,12 @@ export function afterRun(state: ScheduleState, { head: { id, status, endedAt }, 
 }
 
 /** Raises `schedule.missed`, unless this very problem has been told. Save the result in the same transaction. */
-export function afterMiss({ agent, raise }: Runtime, state: ScheduleState, at: number, problem: string): ScheduleState {
+export function afterMiss(
+  { agent, raise }: AgentHost,
+  state: ScheduleState,
+  at: number,
+  problem: string,
+): ScheduleState {
   if (state.health === "missed" && state.problem === problem) return state;
   raise({
     id: `schedule.missed/${agent}/${state.name}/${at}`,

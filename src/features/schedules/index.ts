@@ -1,100 +1,59 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { PageQuery } from "../../contract/fields.ts";
-import type { PreviewQuery } from "../../contract/schedules.ts";
-import type { AgentHooks } from "../../core/hooks.ts";
-import { awaitRun } from "../../core/runs/steps/follow.ts";
-import type { RunRequest } from "../../core/runs/steps/steps.ts";
-import { lazily } from "../../storage/database.ts";
+import type { Caller } from "../../contract/access.ts";
+import { type AgentHost, actorOf, DELETED, type Feature, upsert } from "../../core/index.ts";
 import { isoTime } from "../../storage/paging.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
-import { configure, setPaused } from "./configure.ts";
-import { addManualRun, fireDue, fireNow } from "./fire.ts";
-import { afterRun } from "./health.ts";
-import { type Beat, heartbeatOf, sendHeartbeat } from "./heartbeat.ts";
-import { scheduleOf } from "./request.ts";
+import { readStandingGoal } from "../goals/index.ts";
+import { keys } from "./config.ts";
+import { setPaused } from "./configure.ts";
+import { scheduleHooks } from "./hooks.ts";
+import { ledgerSchedules } from "./ledger-schema.ts";
+import { scheduleMethods } from "./methods.ts";
 import { setTimer } from "./set-timer.ts";
-import { ScheduleStore } from "./store.ts";
-import { Timers } from "./timers.ts";
+import { schedulesOf } from "./store.ts";
+import { timersOf } from "./timers.ts";
 import { nextSlots } from "./timing.ts";
 
-export class SchedulesRpc extends RpcTarget {
-  readonly #store: ScheduleStore;
-  readonly #timers: Timers;
-
-  constructor(store: ScheduleStore, timers: Timers) {
-    super();
-    this.#store = store;
-    this.#timers = timers;
-  }
-
-  list(query: PageQuery) {
-    return this.#store.list(query);
-  }
-
-  listSlots(name: string, query: PageQuery) {
-    return this.#store.listSlots(name, query);
-  }
-
-  preview(name: string, { from, count }: PreviewQuery) {
-    const after = from === undefined ? this.#store.runtime.now() : Date.parse(from);
-    return { items: nextSlots(this.#store.get(name).timing, after, count).map(isoTime) };
-  }
-
-  run(name: string, { key, waitS }: { key: string | undefined; waitS: number }) {
-    return awaitRun(this.#store.runtime, fireNow(this.#store, name, key), { waitS, notForPeople: true });
-  }
-
-  setPaused(name: string, paused: boolean, actor: string): void {
-    setPaused(this.#store, name, paused, actor);
-  }
-
-  listTimers(query: PageQuery) {
-    return this.#timers.list(query);
-  }
-
-  cancelTimer(id: string): void {
-    this.#timers.cancel(id);
-  }
-}
-
-export function wireSchedules({ runtime, outbox }: Kit): { extension: AgentHooks; rpc: SchedulesRpc } {
-  const store = new ScheduleStore(runtime);
-  const timers = new Timers(runtime);
-  const tool = lazily(() => setTimer(runtime, timers));
-  const heartbeats = outbox.sender<Beat>("heartbeat", (beats, name) => sendHeartbeat(runtime, name, beats));
-  function stateOf(request: RunRequest) {
-    const name = scheduleOf(request);
-    return name === undefined ? undefined : store.find(name);
-  }
-
-  const hook: AgentHooks = {
-    onConfigured({ schedules, builtin_tools }) {
-      configure(store, schedules);
-      if (!builtin_tools.includes("set_timer")) timers.cancelAll();
-    },
-    onAccepted({ head, request }) {
-      const state = request.retryOf === undefined ? undefined : stateOf(request);
-      if (state) addManualRun(store, state, head.id);
-    },
-    onEnded(run) {
-      const state = stateOf(run.request);
-      if (!state) return;
-      store.save(afterRun(state, run));
-      if (run.head.status === "succeeded" && heartbeatOf(runtime, state.name))
-        heartbeats.add({ at: runtime.now() }, state.name);
-    },
-    runDueWork() {
-      fireDue(store);
-      timers.fireDue();
-    },
-    dueAt: () => Math.min(store.dueAt, timers.dueAt),
-    sequelsOf: (run) => timers.runsSetBy(run),
-    eraseRuns: (ids) => timers.cancelSetBy(ids),
-    erase() {
-      configure(store, {});
-      timers.erase();
-    },
-    tools: ({ builtin_tools }) => (builtin_tools.includes("set_timer") ? [tool()] : []),
+const pauseRoute =
+  (paused: boolean) =>
+  (host: AgentHost, { params, caller }: { params: { name: string }; caller: Caller }) => {
+    setPaused(schedulesOf(host), params.name, paused, actorOf(caller));
+    return { paused };
   };
-  return { extension: hook, rpc: new SchedulesRpc(store, timers) };
-}
+
+export const schedules: Feature = {
+  keys,
+  compile: ({ schedules, delegates }, { name, sources, report }) =>
+    Object.values(schedules).some(({ goal }) => goal)
+      ? { standing_goal: readStandingGoal(sources.get("goal.md"), { name, delegates }, report) }
+      : undefined,
+  tools: [setTimer],
+  routes: () => import("./routes.ts"),
+  agentRoutes: {
+    "GET /v1/agents/{agent}/schedules": (host, { query }) => schedulesOf(host).list(query),
+    "GET /v1/agents/{agent}/schedules/{name}/slots": (host, { params, query }) =>
+      schedulesOf(host).listSlots(params.name, query),
+    "GET /v1/agents/{agent}/schedules/{name}/preview": (host, { params, query: { from, count } }) => {
+      const after = from === undefined ? host.now() : Date.parse(from);
+      return { items: nextSlots(schedulesOf(host).get(params.name).timing, after, count).map(isoTime) };
+    },
+    "POST /v1/agents/{agent}/schedules/{name}/pause": pauseRoute(true),
+    "POST /v1/agents/{agent}/schedules/{name}/resume": pauseRoute(false),
+    "GET /v1/agents/{agent}/timers": (host, { query }) => timersOf(host).list(query),
+    "DELETE /v1/agents/{agent}/timers/{id}": (host, { params }) => {
+      timersOf(host).cancel(params.id);
+      return DELETED;
+    },
+  },
+  methods: [scheduleMethods],
+  attach: scheduleHooks,
+  ledger: {
+    tables: [ledgerSchedules],
+    queries: (ledger, entries) =>
+      upsert(
+        ledger,
+        ledgerSchedules,
+        entries.flatMap(({ schedule }) => schedule ?? []),
+      ),
+  },
+};
+
+export { schedulesOf } from "./store.ts";

@@ -2,10 +2,9 @@ import { and, asc, inArray, isNotNull, sql } from "drizzle-orm";
 import * as z from "zod";
 import type { Page } from "../../contract/fields.ts";
 import type { Schedule, ScheduleFilter, ScheduleHealth } from "../../contract/schedules.ts";
-import { equals, isVisible, type Visible } from "../../core/ledger/lists.ts";
-import { schedules } from "../../core/ledger/schema.ts";
-import type { Ledger } from "../../core/ledger/write.ts";
+import { equals, isVisible, type Ledger, type Visible } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
+import { ledgerSchedules } from "./ledger-schema.ts";
 
 /** An agent that cannot be woken cannot report a miss, so a slot that is this overdue counts as one. */
 const OVERDUE_MS = 5 * 60_000;
@@ -16,15 +15,15 @@ export async function listSchedules(
   filter: ScheduleFilter,
   { agents, now }: { agents: Visible; now: number },
 ): Promise<Page<Schedule>> {
-  const { agent, name, next_at } = schedules;
+  const { agent, name, next_at } = ledgerSchedules;
   const after = readCursor(filter.cursor, z.tuple([z.string(), z.string()]));
-  const health = sql<ScheduleHealth>`iif(${next_at} < ${now - OVERDUE_MS}, 'missed', ${schedules.health})`;
+  const health = sql<ScheduleHealth>`iif(${next_at} < ${now - OVERDUE_MS}, 'missed', ${ledgerSchedules.health})`;
   const rows = await ledger
-    .select({ schedule: schedules.schedule, health })
-    .from(schedules)
+    .select({ schedule: ledgerSchedules.schedule, health })
+    .from(ledgerSchedules)
     .where(
       and(
-        isNotNull(schedules.schedule),
+        isNotNull(ledgerSchedules.schedule),
         isVisible(agent, agents),
         equals(agent, filter.agent),
         filter.health && inArray(health, filter.health === "unhealthy" ? ["failing", "missed"] : [filter.health]),

@@ -1,6 +1,6 @@
-import type { RunRequest, Task } from "../../core/runs/steps/steps.ts";
-import { standingTask } from "../goals/standing.ts";
-import { dreamTask } from "../learning/tasks.ts";
+import type { RunRequest, Task } from "../../core/index.ts";
+import { standingTask } from "../goals/index.ts";
+import { dreamTask } from "../learning/index.ts";
 import type { ScheduleSpec } from "./config.ts";
 
 /** What a slot starts. Nothing else about schedules knows which kind of run that is. */

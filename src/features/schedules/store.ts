@@ -3,8 +3,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import type { Schedule, Slot } from "../../contract/schedules.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { runs } from "../../core/runs/steps/schema.ts";
+import { type AgentHost, perHost, runs } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { type ScheduleState, schedules, slots } from "./schema.ts";
 
@@ -14,11 +13,11 @@ export type SlotRow = Omit<typeof slots.$inferInsert, "schedule">;
 
 /** An agent's schedules and their recent slots. Every change goes to the ledger too. */
 export class ScheduleStore {
-  readonly runtime: Runtime;
+  readonly host: AgentHost;
   #dueAt: number | undefined;
 
-  constructor(runtime: Runtime) {
-    this.runtime = runtime;
+  constructor(host: AgentHost) {
+    this.host = host;
   }
 
   /** Kept in memory between changes, since it is asked for on the path of every run. */
@@ -28,11 +27,11 @@ export class ScheduleStore {
   }
 
   all(): ScheduleState[] {
-    return this.runtime.db.select().from(schedules).all();
+    return this.host.db.select().from(schedules).all();
   }
 
   find(name: string): ScheduleState | undefined {
-    return this.runtime.db.select().from(schedules).where(eq(schedules.name, name)).get();
+    return this.host.db.select().from(schedules).where(eq(schedules.name, name)).get();
   }
 
   get(name: string): ScheduleState {
@@ -40,16 +39,16 @@ export class ScheduleStore {
     if (state) return state;
     const names = this.all().map(({ name }) => name);
     const remedy = names.length > 0 ? `It has: ${names.join(", ")}.` : "Add one under `schedules` in agent.yaml.";
-    throw new HoldfastError("not_found", `${this.runtime.agent} has no schedule of that name. ${remedy}`);
+    throw new HoldfastError("not_found", `${this.host.agent} has no schedule of that name. ${remedy}`);
   }
 
   save(changed: ScheduleState): void {
     const state = { ...changed, revision: this.#publish(changed, this.#view(changed)) };
-    this.runtime.db.insert(schedules).values(state).onConflictDoUpdate({ target: schedules.name, set: state }).run();
+    this.host.db.insert(schedules).values(state).onConflictDoUpdate({ target: schedules.name, set: state }).run();
   }
 
   remove(state: ScheduleState): void {
-    const { db } = this.runtime;
+    const { db } = this.host;
     db.delete(schedules).where(eq(schedules.name, state.name)).run();
     db.delete(slots).where(eq(slots.schedule, state.name)).run();
     this.#publish(state, null);
@@ -57,7 +56,7 @@ export class ScheduleStore {
 
   /** Records a slot, or what has become of one that was owed. */
   noteSlot(schedule: string, slot: SlotRow): void {
-    const { db } = this.runtime;
+    const { db } = this.host;
     db.insert(slots)
       .values({ schedule, ...slot })
       .onConflictDoUpdate({ target: [slots.schedule, slots.seq], set: slot })
@@ -68,7 +67,7 @@ export class ScheduleStore {
   }
 
   list({ limit, cursor }: PageQuery): Page<Schedule> {
-    const rows = this.runtime.db
+    const rows = this.host.db
       .select()
       .from(schedules)
       .where(gt(schedules.name, readCursor(cursor, z.string()) ?? ""))
@@ -79,7 +78,7 @@ export class ScheduleStore {
 
   listSlots(name: string, { limit, cursor }: PageQuery): Page<Slot> {
     const before = readCursor(cursor, z.number()) ?? Number.MAX_SAFE_INTEGER;
-    const rows = this.runtime.db
+    const rows = this.host.db
       .select({ slot: slots, status: runs.status })
       .from(slots)
       .leftJoin(runs, eq(runs.id, slots.runId))
@@ -101,7 +100,7 @@ export class ScheduleStore {
 
   /** Gives the new revision. It follows the clock, so that it keeps rising when a schedule is removed and added again. */
   #publish({ name, revision: last, health, nextAt }: ScheduleState, schedule: Schedule | null): number {
-    const { agent, ledger, now, scheduleWork } = this.runtime;
+    const { agent, ledger, now, scheduleWork } = this.host;
     const revision = Math.max(now(), last + 1);
     ledger.add({ schedule: { id: `${agent}/${name}`, revision, agent, name, health, next_at: nextAt, schedule } });
     this.#dueAt = undefined;
@@ -112,7 +111,7 @@ export class ScheduleStore {
   #view({ name, health, problem, paused, timing, ...state }: ScheduleState): Schedule {
     const time = (ms: number | null) => (ms === null ? null : isoTime(ms));
     return {
-      agent: this.runtime.agent,
+      agent: this.host.agent,
       name,
       health,
       problem,
@@ -132,3 +131,5 @@ export class ScheduleStore {
 export function dueAtOf({ nextAt, owed: [first], running }: ScheduleState): number {
   return first && running.length === 0 ? first.at : (nextAt ?? Infinity);
 }
+
+export const schedulesOf = perHost((host: AgentHost) => new ScheduleStore(host));

@@ -4,10 +4,7 @@ import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import type { Timer } from "../../contract/schedules.ts";
-import { acceptRun } from "../../core/runs/accept.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { toolCallsOf } from "../../core/runs/steps/queries.ts";
-import type { RunRequest, RunState } from "../../core/runs/steps/steps.ts";
+import { type AgentHost, perHost, type RunRequest, type RunState, toolCallsOf } from "../../core/index.ts";
 import { isAmong } from "../../storage/database.ts";
 import { derivedId, ownedId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
@@ -21,17 +18,17 @@ const isPending = isNotNull(timers.dueAt);
 
 /** The timers that an agent has set for itself. Each starts one run. */
 export class Timers {
-  readonly #runtime: Runtime;
+  readonly #host: AgentHost;
   #dueAt: number | undefined;
 
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+  constructor(host: AgentHost) {
+    this.#host = host;
   }
 
   /** Kept in memory between changes, since it is asked for on the path of every run. */
   get dueAt(): number {
     this.#dueAt ??=
-      this.#runtime.db
+      this.#host.db
         .select({ at: min(timers.dueAt) })
         .from(timers)
         .get()?.at ?? Infinity;
@@ -39,11 +36,11 @@ export class Timers {
   }
 
   find(id: string): Row | undefined {
-    return this.#runtime.db.select().from(timers).where(eq(timers.id, id)).get();
+    return this.#host.db.select().from(timers).where(eq(timers.id, id)).get();
   }
 
   add(timer: Omit<Row, "setAt">): void {
-    const { db, files, now } = this.#runtime;
+    const { db, files, now } = this.#host;
     const { max_pending, max_per_day } = files.spec.timers;
     const countOf = (which: SQL) => db.select({ all: count() }).from(timers).where(which).get()?.all ?? 0;
     const dayAgo = now() - DAY_MS;
@@ -61,7 +58,7 @@ export class Timers {
   }
 
   fireDue(): void {
-    const { db, now } = this.#runtime;
+    const { db, now } = this.#host;
     if (this.dueAt > now()) return;
     for (const timer of db.select().from(timers).where(lte(timers.dueAt, now())).orderBy(asc(timers.dueAt)).all())
       this.#fire(timer);
@@ -69,7 +66,7 @@ export class Timers {
 
   list({ limit, cursor }: PageQuery): Page<Timer> {
     const [at, id] = readCursor(cursor, z.tuple([z.number(), z.string()])) ?? [0, ""];
-    const rows = this.#runtime.db
+    const rows = this.#host.db
       .select()
       .from(timers)
       .where(sql`(${timers.dueAt}, ${timers.id}) > (${at}, ${id})`)
@@ -105,24 +102,25 @@ export class Timers {
   runsSetBy({ head, steps }: RunState): string[] {
     return toolCallsOf(steps)
       .filter(({ name }) => name === "set_timer")
-      .map(({ ref }) => ownedId(this.#runtime.agent, derivedId(`${head.id}.${ref}`)));
+      .map(({ ref }) => ownedId(this.#host.agent, derivedId(`${head.id}.${ref}`)));
   }
 
   erase(): void {
-    this.#runtime.db.delete(timers).run();
+    this.#host.db.delete(timers).run();
     this.#changed();
   }
 
   #fire(timer: Row): void {
-    const { db, agent, raise, now } = this.#runtime;
+    const { db, agent, raise, now } = this.#host;
     const thisOne = eq(timers.id, timer.id);
     try {
-      const request = orderOf(this.#runtime, timer);
+      const request = orderOf(this.#host, timer);
       if (request)
-        acceptRun(this.#runtime, request, {
+        this.#host.runs.start(request, {
           id: ownedId(agent, timer.id),
           key: `timer/${timer.id}`,
-          fingerprint: "",
+
+          fingerprint: null,
           keepIfSkipped: true,
         });
       this.#close(thisOne);
@@ -152,22 +150,23 @@ export class Timers {
   }
 
   #update(which: SQL, changes: Partial<Row>): void {
-    this.#runtime.db.update(timers).set(changes).where(which).run();
+    this.#host.db.update(timers).set(changes).where(which).run();
     this.#changed();
   }
 
   #changed(): void {
     this.#dueAt = undefined;
-    this.#runtime.scheduleWork();
+    this.#host.scheduleWork();
   }
 }
 
 /** The new run may do no more than the one that set the timer, and is trusted no more. None if that has been erased. */
-function orderOf({ log, files }: Runtime, { input, setBy }: Row): RunRequest | undefined {
-  const setter = log.load(setBy)?.request;
-  if (setter?.task.kind !== "conversation") return undefined;
+function orderOf({ runs, files }: AgentHost, { input, setBy }: Row): RunRequest | undefined {
+  const run = runs.get(setBy);
+  const setter = run?.request;
+  if (!run || setter?.task.kind !== "conversation") return undefined;
   const { tools, write_captures, instructions, untrusted } = setter.task;
-  const { session, scope, delegationsLeft, privateTo, chain, seat } = setter;
+  const { session, scope, delegationsLeft, privateTo } = setter;
   return {
     task: { kind: "conversation", input, tools, write_captures, instructions, untrusted },
     trigger: "timer",
@@ -175,9 +174,10 @@ function orderOf({ log, files }: Runtime, { input, setBy }: Row): RunRequest | u
     scope,
     delegationsLeft,
     privateTo,
-    chain: chain && { ...chain, hop: chain.hop + 1, cause: setBy },
-    seat,
+    ...runs.inherit(run, "followUp"),
     ancestors: [],
     deliver: files.spec.timers.deliver,
   };
 }
+
+export const timersOf = perHost((host: AgentHost) => new Timers(host));

@@ -1,7 +1,7 @@
 import { and, eq, isNotNull, isNull } from "drizzle-orm";
 import type { Failure } from "../../contract/errors.ts";
-import type { ChainPlace, ChainTerms } from "../../core/runs/steps/steps.ts";
 import { derivedId, ownerOf } from "../../storage/ids.ts";
+import type { ChainPlace, ChainTerms } from "./chain.ts";
 import type { TeamDeps } from "./deps.ts";
 import { logMessage } from "./log.ts";
 import type { RunReport, Ticket } from "./messages.ts";

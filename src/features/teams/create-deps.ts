@@ -1,11 +1,12 @@
-import migrations from "../../../migrations/team/migrations.js";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
-import { openStorage, teamRoute } from "../../core/object-storage.ts";
+import { fleetOf, type ObjectOptions, openStorage } from "../../core/index.ts";
 import { Alarm, coalesce } from "../../storage/alarm.ts";
-import { agentOf, type Env, feedOf, fleetOf } from "../../worker/env.ts";
-import { frameOf } from "../feed/frames.ts";
-import { queueDue } from "../teams/lanes.ts";
+import { feedOf, frameOf } from "../feed/index.ts";
 import type { TeamDeps, TeamState } from "./deps.ts";
+import { queueDue } from "./lanes.ts";
+import { teamSender } from "./member/port.ts";
+import { memberMethods } from "./member/runs.ts";
+import { teamRegistry } from "./registry.ts";
 
 export interface WiredTeam {
   desk: TeamDeps;
@@ -17,8 +18,9 @@ export interface WiredTeam {
 const WHOLE_FLEET = "";
 const FRAMES_A_CALL = 500;
 
-/** Hands src/teams what it needs of the platform. */
-export function wireTeam(ctx: DurableObjectState, env: Env, team: string): WiredTeam {
+/** Creates a team's parts. */
+export function wireTeam(object: ObjectOptions, team: string): WiredTeam {
+  const { ctx, platform } = object;
   const { kv } = ctx.storage;
   const alarm = new Alarm(ctx.storage);
   let state: TeamState = kv.get<TeamState>("state") ?? { version: 0, topology: null, defined: null };
@@ -33,30 +35,34 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
   const frames: string[] = [];
   let publishing = Promise.resolve();
   const publish = async () => {
-    if (frames.length > 0) await feedOf(env).publish(WHOLE_FLEET, frames.splice(0, FRAMES_A_CALL));
+    if (frames.length > 0) await feedOf(platform).publish(WHOLE_FLEET, frames.splice(0, FRAMES_A_CALL));
   };
 
-  const { db, outbox, ledger, agents, raise } = openStorage(ctx, env, { migrations, owner: null, onDue: scheduleWork });
+  const { db, outbox, ledger, agents, raise } = openStorage(object, { owner: null, onDue: scheduleWork });
   const deps: TeamDeps = {
     team,
     now: Date.now,
     db,
+    outbox,
     state: () => state,
     save(next) {
       kv.put("state", next);
       state = next;
     },
     agents,
-    memberships: outbox.sender("membership", (memberships, agent) =>
-      agentOf(env, agent)
-        .teams.learn(memberships)
-        .catch((error: unknown) => {
-          // An agent that has been deleted is in no team.
-          if (!isHoldfastError(error)) throw error;
-        }),
+    memberships: outbox.sender(
+      "membership",
+      (memberships, agent) =>
+        memberMethods(platform, agent)
+          .learn(memberships)
+          .catch((error: unknown) => {
+            // An agent that has been deleted is in no team.
+            if (!isHoldfastError(error)) throw error;
+          }),
+      { survivesRestore: true },
     ),
-    teams: teamRoute(outbox, env),
-    register: outbox.sender("register", (entries) => fleetOf(env).registerTeams(entries)),
+    teams: teamSender(outbox, platform),
+    register: outbox.sender("register", (entries) => teamRegistry(platform).update(entries), { survivesRestore: true }),
     ledger,
     raise,
     announce(event) {
@@ -66,12 +72,12 @@ export function wireTeam(ctx: DurableObjectState, env: Env, team: string): Wired
         .catch((error: unknown) => console.warn({ event: "feed.dropped", team, error: messageOf(error) }));
     },
     async enqueue(jobs) {
-      await env.JOBS.sendBatch(jobs.map((body) => ({ body })));
+      await platform.queue.sendBatch(jobs.map((body) => ({ body })));
     },
-    handOver: (agent, turn) => agentOf(env, agent).teams.takeTurn(turn),
-    missingAgents: (names) => fleetOf(env).missingAgents(names),
-    checkRoomForTeam: () => fleetOf(env).checkRoomForTeam(),
-    spentOn: (chains) => fleetOf(env).spentOnChains(chains),
+    handOver: (agent, turn) => memberMethods(platform, agent).takeTurn(turn),
+    missingAgents: (names) => fleetOf(platform).missingAgents(names),
+    checkRoomForTeam: () => teamRegistry(platform).checkRoom(),
+    spentOn: (chains) => fleetOf(platform).spentOnChains(chains),
     poke: scheduleWork,
   };
 

@@ -1,11 +1,10 @@
 import type { NewAlert } from "../../contract/alerts.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { TeamEvent, TeamSummary } from "../../contract/teams.ts";
-import type { LedgerEntry } from "../../core/ledger/entries.ts";
-import type { AgentMessage } from "../../core/runs/messages.ts";
-import type { ChainLimits } from "../../core/runs/steps/steps.ts";
+import type { AgentMessage, LedgerEntry } from "../../core/index.ts";
 import type { Clock, Database } from "../../storage/database.ts";
-import type { OutboxSender } from "../../storage/outbox.ts";
+import type { Outbox, OutboxSender } from "../../storage/outbox.ts";
+import type { ChainLimits } from "./chain.ts";
 import type { ChannelJob, Membership, TeamMessage, Turn } from "./messages.ts";
 import type { Topology } from "./topology.ts";
 
@@ -23,6 +22,7 @@ export interface TeamDeps {
   team: string;
   now: Clock;
   db: Database;
+  outbox: Outbox;
   state(): TeamState;
   /** Call it last in its transaction. */
   save(state: TeamState): void;

@@ -1,73 +1,31 @@
-import { RpcTarget } from "cloudflare:workers";
-import type { AgentHooks } from "../../core/hooks.ts";
-import { teamRoute } from "../../core/object-storage.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { lazily } from "../../storage/database.ts";
-import { agentOf, teamOf } from "../../worker/env.ts";
-import type { Kit } from "../../worker/wiring/kit.ts";
-import { Memberships } from "./member/memberships.ts";
-import type { Reach } from "./member/port.ts";
-import { type Rights, rightsOf } from "./member/rights.ts";
-import { askToStart, reportOf, takeTurn, teamsOf, ticketOf } from "./member/runs.ts";
-import { privilegedTools, sendChannel } from "./member/tools.ts";
-import type { Membership, Turn } from "./messages.ts";
+import * as z from "zod";
+import type { Feature } from "../../core/index.ts";
+import { memberHooks } from "./member/hooks.ts";
+import { rightsMethods } from "./member/rights.ts";
+import { memberMethods } from "./member/runs.ts";
+import { TEAM_TOOLS } from "./member/tools.ts";
+import { teamRegistry } from "./registry.ts";
+import { TeamObject, teamOf } from "./team-object.ts";
 
-export class TeamsRpc extends RpcTarget {
-  readonly #runtime: Runtime;
-  readonly #memberships: Memberships;
-
-  constructor(runtime: Runtime, memberships: Memberships) {
-    super();
-    this.#runtime = runtime;
-    this.#memberships = memberships;
-  }
-
-  learn(memberships: Membership[]): void {
-    for (const membership of memberships) this.#memberships.learn(membership);
-  }
-
-  takeTurn(turn: Turn): void {
-    this.#memberships.learn(turn.membership);
-    takeTurn(this.#runtime, turn);
-  }
-
-  rights(session: string | null): Rights {
-    return rightsOf(this.#runtime, session);
-  }
-}
-
-export function wireTeams({ ctx, env, runtime, outbox }: Kit): { extension: AgentHooks; rpc: TeamsRpc } {
-  const { agent } = runtime;
-  const memberships = new Memberships(ctx.storage.kv);
-  const teams = teamRoute(outbox, env);
-  const reach: Reach = {
-    team: (name) => teamOf(env, name),
-    rightsOf: (name, session) => agentOf(env, name).teams.rights(session),
-  };
-  const forAll = lazily(() => [sendChannel(runtime, reach)]);
-  const forPrivileged = lazily(() => [...forAll(), ...privilegedTools(runtime, reach)]);
-
-  const hook: AgentHooks = {
-    onAccepting: (request, id) => memberships.seat(agent, id, request),
-    admit: (run) => askToStart(runtime, reach, run),
-    onEnded(run) {
-      const ticket = ticketOf(run);
-      const report = ticket && reportOf(run, ticket, agent);
-      if (report) for (const team of teamsOf(report)) teams.send({ kind: "ended", report }, team);
+export const teams: Feature = {
+  tools: TEAM_TOOLS,
+  routes: () => import("./routes.ts"),
+  methods: [memberMethods, rightsMethods, teamRegistry],
+  attach: memberHooks,
+  objects: { Team: TeamObject },
+  stores: {
+    list: async (platform) => (await teamRegistry(platform).names()).map((name) => `team/${name}`),
+    open: (platform, store) =>
+      store.startsWith("team/") ? teamOf(platform, store.slice("team/".length)).store : undefined,
+    findUserData: async (platform) =>
+      (await teamRegistry(platform).list({ limit: 10 })).items.map(({ name }) => `the team ${name}`),
+  },
+  jobs: {
+    channel(job, platform) {
+      const { team, member } = z.object({ team: z.string(), member: z.string() }).parse(job);
+      return teamOf(platform, team).deliver(member);
     },
-    erase() {
-      for (const { team } of memberships.current) teams.send({ kind: "agent-deleted", agent }, team);
-      for (const team of memberships.allTeams) teams.send({ kind: "redact", agent }, team);
-      memberships.leaveAll();
-    },
-    eraseRuns(runs) {
-      for (const team of memberships.allTeams) teams.send({ kind: "redact", runs }, team);
-    },
-    tools() {
-      const { current } = memberships;
-      if (current.length === 0) return [];
-      return current.some(({ role }) => role === "privileged") ? forPrivileged() : forAll();
-    },
-  };
-  return { extension: hook, rpc: new TeamsRpc(runtime, memberships) };
-}
+  },
+  sweep: async (platform) =>
+    Promise.all((await teamRegistry(platform).nextSweep()).map((team) => teamOf(platform, team).sweep())),
+};

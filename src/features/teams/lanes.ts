@@ -3,7 +3,7 @@ import type { NewAlert } from "../../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import { TEAM_LIMITS } from "../../contract/limits.ts";
-import type { RunRequest } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/index.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { membershipOf, type TeamDeps, topologyOf } from "./deps.ts";
 import { countWithin, type Logged } from "./log.ts";

@@ -1,6 +1,7 @@
 import type { Failure } from "../../contract/errors.ts";
 import type { FinalStatus } from "../../contract/runs.ts";
-import type { ChainLimits, ChainPlace, ChainTerms, RunRequest, Seat } from "../../core/runs/steps/steps.ts";
+import type { RunRequest } from "../../core/index.ts";
+import type { ChainLimits, ChainPlace, ChainTerms, Seat } from "./chain.ts";
 import type { messages } from "./object-schema.ts";
 
 export type Letter = Omit<typeof messages.$inferSelect, "seq" | "at">;

@@ -2,7 +2,7 @@ import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "driz
 import type { Failure } from "../../contract/errors.ts";
 import type { RunStatus } from "../../contract/runs.ts";
 import type { ChannelMessage } from "../../contract/teams.ts";
-import type { ChainPlace, ChainTerms } from "../../core/runs/steps/steps.ts";
+import type { ChainPlace, ChainTerms } from "./chain.ts";
 
 /** The channels' logs. `seq` is the order in which every listener hears them. */
 export const messages = sqliteTable(

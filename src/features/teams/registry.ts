@@ -3,6 +3,8 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { TeamSummary } from "../../contract/teams.ts";
+import { type FleetHost, fleetMethods } from "../../core/index.ts";
+import { refuseSealed } from "../../storage/format.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 
 const PREFIX = "team/";
@@ -55,3 +57,18 @@ export class TeamRegistry {
     return Array.from(entries, ([, team]) => team);
   }
 }
+
+function registryOf({ ctx }: FleetHost): TeamRegistry {
+  refuseSealed(ctx.storage.kv);
+  return new TeamRegistry(ctx.storage.kv);
+}
+
+export const teamRegistry = fleetMethods("teams", {
+  update(fleet, entries: Parameters<TeamRegistry["update"]>[0][]) {
+    for (const entry of entries) registryOf(fleet).update(entry);
+  },
+  list: (fleet, query: PageQuery) => registryOf(fleet).list(query),
+  checkRoom: (fleet) => registryOf(fleet).checkRoom(),
+  names: (fleet) => registryOf(fleet).names(),
+  nextSweep: (fleet) => registryOf(fleet).nextSweep(),
+});

@@ -4,7 +4,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import { DAY_MS, TEAM_LIMITS } from "../../contract/limits.ts";
 import type { Team, TeamChange, TeamDefinition } from "../../contract/teams.ts";
-import { auditEntry } from "../../core/ledger/entries.ts";
+import { auditEntry } from "../../core/index.ts";
 import { cancelRuns } from "./chains.ts";
 import { fromDefinition, merged, withChange } from "./changes.ts";
 import { refusal } from "./check.ts";

@@ -1,13 +1,16 @@
-import { DurableObject } from "cloudflare:workers";
+import { eq } from "drizzle-orm";
 import type { PageQuery } from "../../contract/fields.ts";
 import type { TeamChange, TeamDefinition } from "../../contract/teams.ts";
-import { StoreRpc } from "../../storage/backup/object-store.ts";
+import { type ObjectOptions, type Platform, PlatformObject } from "../../core/index.ts";
+import { objectStore } from "../../storage/backup/object-store.ts";
+import type { Tally } from "../../storage/backup/tally.ts";
 import { isSealed, refuseSealed } from "../../storage/format.ts";
-import type { Env } from "../../worker/env.ts";
-import { settleTeam } from "../backup/settle.ts";
-import { deliver } from "../teams/lanes.ts";
-import { listMessages } from "../teams/log.ts";
-import type { TeamMessage, Ticket } from "../teams/messages.ts";
+import { type WiredTeam, wireTeam } from "./create-deps.ts";
+import { noSuchTeam, type TeamDeps } from "./deps.ts";
+import { deliver } from "./lanes.ts";
+import { listMessages } from "./log.ts";
+import type { TeamMessage, Ticket } from "./messages.ts";
+import { chainRuns, deliveries, lanes } from "./object-schema.ts";
 import {
   changeAsMember,
   checkTemplate,
@@ -15,27 +18,26 @@ import {
   makeWorker,
   statusFor,
   type WorkerOrder,
-} from "../teams/privileged.ts";
-import { admit, receive } from "../teams/receive.ts";
-import { change, define, eraseTeam, tidy } from "../teams/revise.ts";
-import { post, type Seated, send } from "../teams/send.ts";
-import { cancelChain, chainOf, listChains, listVersions, readChain, viewOfTeam } from "../teams/views.ts";
-import { type WiredTeam, wireTeam } from "./create-deps.ts";
-import { noSuchTeam, type TeamDeps } from "./deps.ts";
+} from "./privileged.ts";
+import { admit, receive } from "./receive.ts";
+import { change, define, eraseTeam, tidy } from "./revise.ts";
+import { post, type Seated, send } from "./send.ts";
+import { cancelChain, chainOf, listChains, listVersions, readChain, viewOfTeam } from "./views.ts";
 
 const NAME = "name";
 
 /** One team: its members and edges, its channels' logs, the deliveries still owed, and the chains that began in it. */
-export class Team extends DurableObject<Env> {
+export class TeamObject extends PlatformObject {
   #wired: WiredTeam | undefined;
 
-  constructor(ctx: DurableObjectState, env: Env) {
-    super(ctx, env);
+  constructor(options: ObjectOptions) {
+    super(options);
+    const { ctx } = options;
     const name = ctx.storage.kv.get<string>(NAME);
     if (name !== undefined && !isSealed(ctx.storage.kv)) this.#open(name).poke();
   }
 
-  override alarm(): void {
+  alarm(): void {
     this.#wired?.revive();
   }
 
@@ -132,11 +134,11 @@ export class Team extends DurableObject<Env> {
     const settle = () => {
       const name = this.ctx.storage.kv.get<string>(NAME);
       if (name === undefined) return {};
-      const { db, poke } = this.#open(name);
-      poke();
-      return settleTeam(db);
+      const deps = this.#open(name);
+      deps.poke();
+      return settleTeam(deps);
     };
-    return new StoreRpc(this.ctx, { kind: "team", settle });
+    return objectStore({ ctx: this.ctx, migrations: this.migrations, settle });
   }
 
   get #desk(): TeamDeps {
@@ -147,7 +149,17 @@ export class Team extends DurableObject<Env> {
 
   /** Storage is made only here, so that asking after teams that do not exist leaves nothing behind. */
   #open(name: string): TeamDeps {
-    this.#wired ??= wireTeam(this.ctx, this.env, name);
+    this.#wired ??= wireTeam(this, name);
     return this.#wired.desk;
   }
+}
+
+export const teamOf = (platform: Platform, name: string) => platform.object<TeamObject>("Team", name);
+
+/** The messages stay in their channels' logs. */
+function settleTeam({ db, outbox }: TeamDeps): Partial<Tally> {
+  const owed = db.delete(deliveries).returning({ message: deliveries.message }).all().length;
+  db.delete(lanes).run();
+  db.update(chainRuns).set({ status: "cancelled" }).where(eq(chainRuns.status, "running")).run();
+  return { droppedMessages: owed + outbox.dropAfterRestore() };
 }

@@ -4,7 +4,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { Chain, ChainTree, Team, TeamMember, TeamVersion } from "../../contract/teams.ts";
-import { toDollars } from "../../core/budget/money.ts";
+import { toDollars } from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { type ChainRow, findChain, stopChain } from "./chains.ts";

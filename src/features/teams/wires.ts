@@ -2,7 +2,7 @@ import { quote, suggest } from "../../config/report.ts";
 import { renderTemplate, templatePaths } from "../../config/templates.ts";
 import { TEAM_LIMITS } from "../../contract/limits.ts";
 import type { Wire } from "../../contract/teams.ts";
-import { ruleMatches } from "../../core/tools/rules.ts";
+import { ruleMatches } from "../../core/index.ts";
 
 /** What a wire's template and condition see. */
 export type Answer = { output: string; json?: unknown; member: string };

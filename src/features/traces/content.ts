@@ -1,9 +1,17 @@
-import { changedText, hookKey, hookStatusOf } from "../../core/runs/loop/hook-state.ts";
-import { answerOf, shownOutput } from "../../core/runs/steps/outputs.ts";
-import { inputOf, type ModelCallEnd, type ToolCallState, textOf } from "../../core/runs/steps/queries.ts";
-import type { RunState } from "../../core/runs/steps/steps.ts";
+import {
+  answerOf,
+  changedText,
+  hookKey,
+  hookStatusOf,
+  inputOf,
+  type ModelCallEnd,
+  type RunState,
+  shownOutput,
+  type ToolCallState,
+  textOf,
+} from "../../core/index.ts";
 import type { StopReason } from "../../models/types.ts";
-import { shortened } from "../alerts/text.ts";
+import { shortened } from "../alerts/index.ts";
 
 // What `include_content` adds. A text that a hook has changed or withheld is changed or withheld here too.
 

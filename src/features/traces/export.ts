@@ -3,9 +3,8 @@ import type { NewAlert } from "../../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import type { Collector } from "../../contract/tracing.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { fillUrl, type Outside, type Reply, readNamed, send } from "../alerts/send.ts";
-import { labelOf } from "../alerts/targets.ts";
+import type { AgentHost } from "../../core/index.ts";
+import { fillUrl, labelOf, type Outside, type Reply, readNamed, send } from "../alerts/index.ts";
 import { type Span, spansOf } from "./spans.ts";
 
 /** A collector that stays down must not keep every agent awake, or fill its storage. */
@@ -21,7 +20,7 @@ export interface EndedRun {
   at: number;
 }
 
-type Exporter = Outside & Pick<Runtime, "agent" | "log" | "raise">;
+type Exporter = Outside & Pick<AgentHost, "agent" | "runs" | "raise">;
 type Loss = Pick<Reply, "answer"> & { mayPass: boolean };
 
 /** Sends the spans of these runs. Throws to be called again later, and raises an alert if it gives spans up. */
@@ -36,12 +35,12 @@ export async function exportRuns(runs: EndedRun[], collector: Collector, exporte
   }
 }
 
-function* batchesOf(runs: EndedRun[], { include_content }: Collector, { agent, log }: Exporter): Generator<Span[]> {
+function* batchesOf(ended: EndedRun[], { include_content }: Collector, { agent, runs }: Exporter): Generator<Span[]> {
   let batch: Span[] = [];
   let chars = 0;
-  for (const { id } of runs) {
+  for (const { id } of ended) {
     // It may have been erased meanwhile.
-    const run = log.load(id);
+    const run = runs.get(id);
     for (const span of run ? spansOf(run, { agent, includeContent: include_content }) : []) {
       batch.push(span);
       chars += JSON.stringify(span).length;

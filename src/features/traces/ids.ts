@@ -1,4 +1,4 @@
-import type { RunState } from "../../core/runs/steps/steps.ts";
+import type { RunState } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
 
 // Ids derive from the ids of runs, so a child in another object finds its parent's span with nothing handed to it.

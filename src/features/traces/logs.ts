@@ -1,7 +1,4 @@
-import { toDollars } from "../../core/budget/money.ts";
-import { toolCallAt } from "../../core/runs/steps/queries.ts";
-import type { LoggedStep, RunState } from "../../core/runs/steps/steps.ts";
-import { costOfTree } from "../../core/runs/steps/view.ts";
+import { costOfTree, type LoggedStep, type RunState, toDollars, toolCallAt } from "../../core/index.ts";
 import { traceIdOf } from "./ids.ts";
 
 /** Logs a run's end and its setbacks, as objects whose fields Workers Logs indexes. They hold nothing that was said. */

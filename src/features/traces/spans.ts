@@ -1,18 +1,21 @@
 import type { Failure } from "../../contract/errors.ts";
-import { toDollars } from "../../core/budget/money.ts";
 import {
   type ChildState,
   childrenOf,
+  costOfTree,
   isCallEnd,
+  type LoggedStep,
+  lastOf,
   type ModelCallEnd,
+  type RunState,
+  stepsOf,
   type ToolCallState,
+  toDollars,
   toolCallsOf,
-} from "../../core/runs/steps/queries.ts";
-import { type LoggedStep, lastOf, type RunState, stepsOf } from "../../core/runs/steps/steps.ts";
-import { costOfTree } from "../../core/runs/steps/view.ts";
+} from "../../core/index.ts";
 import { splitModel } from "../../models/names.ts";
 import { calledModel } from "../../models/route.ts";
-import { shortened } from "../alerts/text.ts";
+import { shortened } from "../alerts/index.ts";
 import { contentOfCall, contentOfRun, contentOfTool, FINISH_REASONS } from "./content.ts";
 import { spanId, traceIdOf } from "./ids.ts";
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { defineKey, difference, PLAIN_SETTING, type ValuesOf } from "../../config/key.ts";
 import { quote } from "../../config/report.ts";
 
 const MAX_HOSTS = 200;
@@ -30,4 +31,18 @@ export function isListed({ hostname, port, protocol }: URL, hosts: string[]): bo
     if (host === "*") return !NOT_PUBLIC.test(hostname);
     return spellings.some((seen) => (host.startsWith("*.") ? seen.endsWith(host.slice(1)) : seen === host));
   });
+}
+
+export const keys = {
+  web_hosts: defineKey({
+    ...PLAIN_SETTING,
+    schema: WebHosts,
+    limit: true,
+    grants: (hosts) => ({ hosts: hosts.map((host) => (host === "*" ? "any public host" : host)) }),
+    exceeds: (hosts, others) => difference(hosts, others).map((host) => `it reaches ${host}`),
+  }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
 }

@@ -3,9 +3,15 @@ import * as z from "zod";
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
-import { type Fetched, fetchBounded, USER_AGENT } from "../../core/tools/fetch.ts";
-import { ruleMatches } from "../../core/tools/rules.ts";
-import { defineTool, type ToolContext } from "../../core/tools/tool.ts";
+import {
+  defineTool,
+  type Fetched,
+  fetchBounded,
+  loadHtml,
+  ruleMatches,
+  type ToolContext,
+  USER_AGENT,
+} from "../../core/index.ts";
 import { isListed } from "./config.ts";
 
 const TIMEOUT_S = 30;
@@ -15,34 +21,38 @@ const TEXT_TYPE = /^text\/|[/+-](json|ndjson|xml|javascript|yaml|toml)$/;
 const MARKUP_TYPE = /html|xml/;
 const BOM_BYTES = 3;
 
-export const webFetch = ({ web_hosts }: AgentSpec) =>
-  defineTool({
-    name: "web_fetch",
-    description: `Gets a web page as Markdown, or any other text as it is. It reaches only these hosts: ${web_hosts.join(", ")}`,
-    risk: "read_only",
-    input: z.strictObject({ url: z.string().max(8000).describe("A whole URL, with https://") }),
-    // Before the gate, so that a rule sees the one spelling of a URL, and nobody is asked about one that is out of reach.
-    resolve: ({ url }, { spec }) => ({ url: reachable(String(url), spec).href }),
-    async run({ url }, context) {
-      const headers = new Headers({ accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-agent": USER_AGENT });
-      const page = await fetchBounded(
-        { url: new URL(url), method: "GET", headers },
-        {
-          ...context,
-          timeoutS: TIMEOUT_S,
-          maxBytes: MAX_BYTES,
-          checkRedirect: (next) => checkRedirect(next, url, context),
-        },
-      );
-      const text = (await textOf(page)) + (page.cut ? `\n[The page was cut off at ${MAX_BYTES / MIB} MiB.]` : "");
-      if (page.status < 200 || page.status > 299)
-        throw new HoldfastError("tool_failed", `The server answered ${page.status}.\n${text}`);
-      return (
-        (page.url.href === url ? "" : `[Redirected to ${page.url.href}]\n`) +
-        (text.trim() ? text : "[The page has no text.]")
-      );
-    },
-  });
+export const webFetch = defineTool({
+  name: "web_fetch",
+  description: ({ web_hosts }) =>
+    `Gets a web page as Markdown, or any other text as it is. It reaches only these hosts: ${web_hosts.join(", ")}`,
+  risk: "read_only",
+  writes: "nothing",
+  offered: "ifListed",
+  isImplied: () => true,
+  requires: { description: "`web_hosts`", isMet: ({ keys }) => keys.web_hosts.length > 0 },
+  input: z.strictObject({ url: z.string().max(8000).describe("A whole URL, with https://") }),
+  // Before the gate, so that a rule sees the one spelling of a URL, and nobody is asked about one that is out of reach.
+  resolve: ({ url }, { spec }) => ({ url: reachable(String(url), spec).href }),
+  async run({ url }, context) {
+    const headers = new Headers({ accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-agent": USER_AGENT });
+    const page = await fetchBounded(
+      { url: new URL(url), method: "GET", headers },
+      {
+        ...context,
+        timeoutS: TIMEOUT_S,
+        maxBytes: MAX_BYTES,
+        checkRedirect: (next) => checkRedirect(next, url, context),
+      },
+    );
+    const text = (await textOf(page)) + (page.cut ? `\n[The page was cut off at ${MAX_BYTES / MIB} MiB.]` : "");
+    if (page.status < 200 || page.status > 299)
+      throw new HoldfastError("tool_failed", `The server answered ${page.status}.\n${text}`);
+    return (
+      (page.url.href === url ? "" : `[Redirected to ${page.url.href}]\n`) +
+      (text.trim() ? text : "[The page has no text.]")
+    );
+  },
+});
 
 function reachable(written: string, { web_hosts }: AgentSpec): URL {
   const url = URL.parse(written);
@@ -75,7 +85,7 @@ async function textOf({ headers, bytes, url }: Fetched): Promise<string> {
     maxBytes: MARKUP_TYPE.test(essence) ? undefined : BOM_BYTES,
   });
   if (!essence.includes("html")) return text;
-  const { convertHtml } = await import("../../core/files/formats/html.ts");
+  const { convertHtml } = await loadHtml();
   const { markdown, isCut } = convertHtml(text, url.href);
   return isCut ? `${markdown}\n[The rest is left out: the page's HTML is too complex.]` : markdown;
 }

@@ -1,19 +1,13 @@
 import * as z from "zod";
+import { defineKey, destinationSecrets, hostsOf, type ValuesOf } from "../../config/key.ts";
 import { without } from "../../config/keys/fields.ts";
 import { templatePathProblem, templatePaths, templateProblem } from "../../config/templates.ts";
 import { AnswerDestination } from "../../contract/destinations.ts";
 import { SecretName } from "../../contract/fields.ts";
-import { LIMITS } from "../../contract/limits.ts";
 import { WebhookScheme } from "../../contract/webhooks.ts";
+import { MaxQueued } from "../deliveries/index.ts";
 
 const MAX_WEBHOOKS = 100;
-
-/** By default half of the agent's room, so that a flood leaves the rest to its owner and its schedules. */
-export const MaxQueued = z
-  .int()
-  .min(1)
-  .max(LIMITS.queuedRuns)
-  .default(LIMITS.queuedRuns / 2);
 
 const WebhookName = z
   .string()
@@ -41,7 +35,7 @@ const Webhook = z.strictObject({
 });
 export type WebhookSpec = z.infer<typeof Webhook>;
 
-export const Webhooks = z
+const Webhooks = z
   .record(WebhookName, Webhook)
   .refine((webhooks) => Object.keys(webhooks).length <= MAX_WEBHOOKS, `an agent has at most ${MAX_WEBHOOKS} webhooks`)
   .default({});
@@ -54,4 +48,23 @@ function whenPathProblem(path: string): string | undefined {
 function sessionProblem(template: string): string | undefined {
   if (templatePaths(template).includes("session")) return "a session cannot be named after itself; use `trigger`";
   return templateProblem(template);
+}
+
+export const keys = {
+  webhooks: defineKey({
+    schema: Webhooks,
+    inherit: { byName: { keep: ["when"] } },
+    limit: false,
+    secrets: ({ secret, previous_secret, deliver }) => [secret, previous_secret, ...destinationSecrets(deliver)],
+    whenPinned: "pinned",
+    grants: (webhooks) => ({
+      triggers: Object.keys(webhooks).map((name) => `webhook ${name}`),
+      hosts: hostsOf(...Object.values(webhooks).map(({ deliver }) => deliver?.url)),
+    }),
+    exceeds: null,
+  }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
 }

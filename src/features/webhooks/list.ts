@@ -4,15 +4,14 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { Webhook } from "../../contract/webhooks.ts";
-import type { Runtime } from "../../core/runs/runtime.ts";
-import { specIfValid } from "../../core/runs/setup.ts";
+import type { AgentHost } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import type { Hook } from "./request.ts";
 import { keyProblem } from "./signatures.ts";
 
-export function findHook(runtime: Runtime, name: string): Hook {
-  const { files, agent } = runtime;
-  const webhooks = files.exists ? specIfValid(runtime)?.webhooks : {};
+export function findHook(host: AgentHost, name: string): Hook {
+  const { files, agent } = host;
+  const webhooks = files.exists ? host.specIfValid()?.webhooks : {};
   // The diagnostics quote the agent's files, and whoever posts here has no token.
   if (!webhooks)
     throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must fix them.`);
@@ -26,7 +25,7 @@ export function findHook(runtime: Runtime, name: string): Hook {
 
 /** The keys that a delivery may be signed with, and what is wrong with the current one, if anything. */
 export async function keysOf(
-  { secrets }: Runtime,
+  { platform: { secrets } }: AgentHost,
   { scheme, secret, previous_secret }: Omit<Hook, "name">,
 ): Promise<{ keys: string[]; problem: string | undefined }> {
   const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
@@ -39,18 +38,18 @@ export async function keysOf(
   };
 }
 
-export async function listHooks(runtime: Runtime, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
+export async function listHooks(host: AgentHost, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
   const after = readCursor(cursor, z.string()) ?? "";
-  const rows = Object.entries(runtime.files.spec.webhooks)
+  const rows = Object.entries(host.files.spec.webhooks)
     .filter(([name]) => name > after)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .slice(0, limit + 1)
     .map(async ([name, hook]) => ({
       name,
       scheme: hook.scheme,
-      path: `/hooks/${runtime.agent}/${name}`,
+      path: `/hooks/${host.agent}/${name}`,
       secret: shownName(hook.secret),
-      ready: (await keysOf(runtime, hook)).problem === undefined,
+      ready: (await keysOf(host, hook)).problem === undefined,
     }));
   return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });
 }

@@ -1,8 +1,7 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { DeliveryReply } from "../../contract/webhooks.ts";
-import { type Idempotency, rememberKey, runForKey } from "../../core/runs/idempotency.ts";
-import type { Intake } from "../deliveries/intake.ts";
-import type { Entry, Kept } from "../deliveries/log.ts";
+import { fingerprintOf, type Idempotency } from "../../core/index.ts";
+import type { Entry, Intake, Kept } from "../deliveries/index.ts";
 import { findHook, keysOf } from "./list.ts";
 import { type Payload, payloadOf, readPayload } from "./payload.ts";
 import { type Hook, mismatchOf, orderFor, visibleHeaders } from "./request.ts";
@@ -24,15 +23,15 @@ export interface Answer {
 
 /** Checks a delivery, and stores its run and its line in the log. Nothing here waits for the run. */
 export async function receiveDelivery(intake: Intake, posted: Posted): Promise<Answer> {
-  const { runtime } = intake;
-  const { keys, problem } = await keysOf(runtime, findHook(runtime, posted.webhook));
+  const { host } = intake;
+  const { keys, problem } = await keysOf(host, findHook(host, posted.webhook));
   // The agent may have been changed or erased while its secrets were read.
-  const hook = findHook(runtime, posted.webhook);
+  const hook = findHook(host, posted.webhook);
   if (keys.length === 0) {
     await note(intake, hook, { outcome: "refused", verified: false, reason: problem });
     throw new HoldfastError("not_configured", "This webhook has no usable secret. Its log of deliveries says why.");
   }
-  const check = verifySignature(hook.scheme, { ...posted, secrets: keys, now: runtime.now() });
+  const check = verifySignature(hook.scheme, { ...posted, secrets: keys, now: host.now() });
   if (!check.ok) return refuse(intake, hook, new HoldfastError("unauthorized", check.reason), { verified: false });
 
   let payload: Payload;
@@ -56,15 +55,15 @@ export async function receiveDelivery(intake: Intake, posted: Posted): Promise<A
     await note(intake, hook, { outcome: "duplicate", verified: true, runId, reason: "It was delivered before." });
     return { reply: { run_id: runId }, isEmpty };
   }
-  const kept = { key, headers: visibleHeaders(posted.headers, hook, runtime.files.spec), body: payload.text };
+  const kept = { key, headers: visibleHeaders(posted.headers, hook, host.files.spec), body: payload.text };
   return { reply: await handle(intake, hook, { payload, kept, key }), isEmpty };
 }
 
 /** Handles a kept delivery as if it were new. If it never had a run, a later redelivery gives this one. */
 export async function replayDelivery(intake: Intake, id: string, requestKey?: string): Promise<DeliveryReply> {
   const { delivery, kept } = await intake.log.read(id);
-  const request = requestKey === undefined ? undefined : { key: requestKey, fingerprint: `replay/${id}` };
-  const earlier = request && runForKey(intake.runtime, request);
+  const request = requestKey === undefined ? undefined : { key: requestKey, fingerprint: fingerprintOf("replay", id) };
+  const earlier = request && intake.host.runs.findByKey(request);
   if (earlier) return { run_id: earlier };
   if (!kept) {
     throw new HoldfastError(
@@ -73,13 +72,13 @@ export async function replayDelivery(intake: Intake, id: string, requestKey?: st
     );
   }
   const key = intake.runOf(kept.key) ? undefined : kept.key;
-  const hook = findHook(intake.runtime, delivery.source);
+  const hook = findHook(intake.host, delivery.source);
   return handle(intake, hook, { payload: payloadOf(kept.body), kept, key, replayOf: id, request });
 }
 
 /** For a body that the Worker would not read to its end. */
 export function noteUnread(intake: Intake, webhook: string, reason: string): Promise<void> {
-  return note(intake, findHook(intake.runtime, webhook), { outcome: "refused", verified: false, reason });
+  return note(intake, findHook(intake.host, webhook), { outcome: "refused", verified: false, reason });
 }
 
 interface Genuine {
@@ -103,8 +102,8 @@ async function handle(intake: Intake, hook: Hook, genuine: Genuine): Promise<Del
   let runId: string;
   try {
     intake.checkRoom(hook.max_queued);
-    runId = intake.start(orderFor(hook, intake.runtime.files.spec, payload, kept.headers), key);
-    if (request) rememberKey(intake.runtime, request, runId);
+    runId = intake.start(orderFor(hook, intake.host.files.spec, payload, kept.headers), key);
+    if (request) intake.host.runs.rememberKey(request, runId);
   } catch (error) {
     return refuse(intake, hook, error, entry);
   }

@@ -9,8 +9,8 @@ import {
 } from "../../config/templates.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { SessionName } from "../../contract/fields.ts";
-import type { RunRequest } from "../../core/runs/steps/steps.ts";
-import { boundPaths, fitInput, narrowScope } from "../deliveries/fit.ts";
+import type { RunRequest } from "../../core/index.ts";
+import { boundPaths, fitInput, narrowScope } from "../deliveries/index.ts";
 import type { WebhookSpec } from "./config.ts";
 import type { Payload } from "./payload.ts";
 import type { HeaderValues } from "./signatures.ts";

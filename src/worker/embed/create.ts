@@ -1,10 +1,11 @@
 import type { ExecutionContext } from "hono";
 import * as z from "zod";
 import { ProviderName } from "../../contract/providers.ts";
-import type { Code } from "../../core/code.ts";
-import { receiveEmail } from "../../features/email/handler.ts";
+import type { Code } from "../../core/index.ts";
+import { durableObjects } from "../durable-objects.ts";
+import { FEATURES } from "../features.ts";
 import type { App } from "../http/route.ts";
-import { objectsWith } from "../objects.ts";
+import { platformOf } from "../platform.ts";
 import { consume } from "../queue.ts";
 import { sweep } from "../sweep.ts";
 import { checked } from "./options.ts";
@@ -62,16 +63,20 @@ export function createHoldfast(options: HoldfastOptions = {}): Holdfast {
     providers: new Map(providers.map(([name, providerFor]) => [name, providerFor(env)])),
   });
 
-  let app: App | undefined;
+  let app: Promise<App> | undefined;
   return {
-    objects: objectsWith(codeFor),
+    objects: durableObjects(codeFor),
     async fetch(request, env, ctx) {
       // Loaded by the first request, so an isolate that only runs objects does without the routes.
-      app ??= (await import("../http/app.ts")).createApp(basePath);
-      return app.fetch(request, env, ctx);
+      app ??= import("../http/app.ts").then(({ createApp }) => createApp(basePath));
+      return (await app).fetch(request, { platform: platformOf(env) }, ctx);
     },
-    queue: consume,
-    email: receiveEmail,
-    scheduled: (_event, env) => sweep(env),
+    queue: (batch, env) => consume(batch, platformOf(env)),
+    async email(message, env) {
+      const receive = FEATURES.find(({ email }) => email)?.email;
+      if (receive) await receive(message, platformOf(env));
+      else message.setReject("This address takes no mail.");
+    },
+    scheduled: (_event, env) => sweep(platformOf(env)),
   };
 }

@@ -3,7 +3,7 @@ import { HookPoint, type HookSpec } from "../../config/keys/hooks.ts";
 import type { Risk } from "../../contract/agents.ts";
 import type { Failure } from "../../contract/errors.ts";
 import type { FinalStatus, ToolStatus } from "../../contract/runs.ts";
-import type { AskPlugin } from "../../core/tools/hooks.ts";
+import type { AskPlugin } from "../../core/index.ts";
 import { withDeadline } from "./deadline.ts";
 import { Callable, checked, mistake } from "./options.ts";
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { RESERVED_TOOLS } from "../../config/check-rules.ts";
 import { ToolName } from "../../config/keys/fields.ts";
 import { Risk } from "../../contract/agents.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { jsonSchemaOf, parse, type Schema } from "../../contract/standard-schema.ts";
-import type { Tool as PipelineTool } from "../../core/tools/tool.ts";
+import type { Tool as PipelineTool } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
+import { agentFormat } from "../compiler.ts";
 import { withDeadline } from "./deadline.ts";
 import { Callable, checked, mistake } from "./options.ts";
 
@@ -46,10 +46,10 @@ export class ToolError extends Error {
   override name = "ToolError";
 }
 
-const Name = ToolName.refine((name) => !RESERVED_TOOLS.includes(name), "a built-in tool has this name").refine(
-  (name) => !name.includes("__"),
-  "`__` is kept for the tools of MCP servers and runners",
-);
+const Name = ToolName.refine(
+  (name) => !agentFormat.tools.some((tool) => tool.name === name),
+  "a built-in tool has this name",
+).refine((name) => !name.includes("__"), "`__` is kept for the tools of MCP servers and runners");
 
 const Definition = z.strictObject({
   description: z.string().trim().min(1).max(4000),
@@ -74,6 +74,7 @@ export function adoptTool(name: string, given: Tool): (env: Cloudflare.Env) => P
     description,
     inputSchema,
     risk,
+    writes: "unknown",
     idempotent,
     maxCalls,
     definition: { code: fingerprint ?? null },

@@ -1,86 +1,54 @@
 import { Hono } from "hono";
 import { agentYamlSchema } from "../../config/json-schema.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { requireAdminToken } from "../../core/auth/callers.ts";
-import { errorReply } from "../../core/http/errors.ts";
-import { alertRoutes } from "../../features/alerts/routes.ts";
-import { restoreRoutes } from "../../features/backup/restore-routes.ts";
-import { backupRoutes } from "../../features/backup/routes.ts";
-import { doctorRoutes } from "../../features/doctor/routes.ts";
-import { evalRoutes } from "../../features/evals/routes.ts";
-import { feedRoutes } from "../../features/feed/routes.ts";
-import { folderRoutes } from "../../features/folders/routes.ts";
-import { goalRoutes } from "../../features/goals/routes.ts";
-import { learningRoutes } from "../../features/learning/routes.ts";
-import { memoryRoutes } from "../../features/memory/routes.ts";
-import { modelCheckRoutes } from "../../features/model-check/routes.ts";
-import { mcpRoutes } from "../../features/protocols/mcp.ts";
-import { openAiRoutes } from "../../features/protocols/openai.ts";
-import { uiChatRoutes } from "../../features/protocols/ui-chat.ts";
-import { vaultRoutes } from "../../features/protocols/vault.ts";
-import { runnerRoutes } from "../../features/runners/routes.ts";
-import { scheduleRoutes } from "../../features/schedules/routes.ts";
-import { teamRoutes } from "../../features/teams/routes.ts";
-import { webhookRoutes } from "../../features/webhooks/routes.ts";
+import type { ErrorObject } from "../../contract/fields.ts";
+import type { Route } from "../../contract/routes.ts";
+import { CORE_AGENT_ROUTES, errorReply, requireAdminToken } from "../../core/index.ts";
+import { agentFormat } from "../compiler.ts";
+import { FEATURES } from "../features.ts";
 import { accessRoutes } from "../routes/access.ts";
-import { agentRoutes } from "../routes/agents.ts";
-import { approvalRoutes } from "../routes/approvals.ts";
 import { fileRoutes } from "../routes/files.ts";
+import { listRoutes } from "../routes/lists.ts";
 import { moneyRoutes } from "../routes/money.ts";
-import { proposalRoutes } from "../routes/proposals.ts";
-import { remoteRoutes } from "../routes/remote.ts";
 import { runRoutes } from "../routes/runs.ts";
-import { sessionRoutes } from "../routes/sessions.ts";
 import { settingsRoutes } from "../routes/settings.ts";
 import { dashboardRoutes } from "./dashboard.ts";
 import { openApiDocument } from "./openapi.ts";
-import { type App, route } from "./route.ts";
+import { type App, addAgentRoute, addRoute } from "./route.ts";
 
-const RESOURCES = [
-  agentRoutes,
-  fileRoutes,
-  folderRoutes,
-  memoryRoutes,
-  runRoutes,
-  sessionRoutes,
-  goalRoutes,
-  approvalRoutes,
-  proposalRoutes,
-  learningRoutes,
-  scheduleRoutes,
-  webhookRoutes,
-  teamRoutes,
-  runnerRoutes,
-  remoteRoutes,
-  feedRoutes,
-  moneyRoutes,
-  alertRoutes,
-  evalRoutes,
-  doctorRoutes,
-  settingsRoutes,
-  modelCheckRoutes,
-  accessRoutes,
-  backupRoutes,
-  restoreRoutes,
-  openAiRoutes,
-  mcpRoutes,
-  uiChatRoutes,
-  vaultRoutes,
-];
+const CORE_ROUTES = [runRoutes, fileRoutes, listRoutes, moneyRoutes, settingsRoutes, accessRoutes];
+
+const entriesOf = (table: object) => Object.entries(table) as [Route, (call: never) => unknown][];
 
 /** `basePath` is empty, or a prefix such as /agents that every route is under. */
-export function createApp(basePath: string): App {
+export async function createApp(basePath: string): Promise<App> {
   const root: App = new Hono();
   dashboardRoutes(root, basePath);
   const app = root.basePath(basePath);
-  route(app, "GET /healthz", () => ({ ok: true as const }));
-  app.use(({ env }, next) => {
-    requireAdminToken(env);
+  addRoute(app, "GET /healthz", () => ({ ok: true as const }));
+  app.use(({ env: { platform } }, next) => {
+    requireAdminToken(platform);
     return next();
   });
-  route(app, "GET /openapi.json", () => Response.json({ ...openApiDocument(), servers: [{ url: basePath || "/" }] }));
-  route(app, "GET /agent.schema.json", () => Response.json(agentYamlSchema()));
-  for (const addRoutes of RESOURCES) addRoutes(app);
+  addRoute(app, "GET /openapi.json", () =>
+    Response.json({ ...openApiDocument(), servers: [{ url: basePath || "/" }] }),
+  );
+  addRoute(app, "GET /agent.schema.json", () => Response.json(agentYamlSchema(agentFormat)));
+  const loaded = await Promise.all(FEATURES.flatMap(({ routes }) => routes?.() ?? []));
+  for (const [path, format] of loaded.flatMap(({ errorFormats = {} }) => Object.entries(errorFormats))) {
+    app.use(path, async (context, next) => {
+      await next();
+      if (context.error) context.res = format((await context.res.json<{ error: ErrorObject }>()).error);
+    });
+  }
+  for (const table of [...CORE_ROUTES, ...loaded.map(({ routes = {} }) => routes)])
+    for (const [name, handle] of entriesOf(table)) addRoute(app, name, handle);
+  for (const table of [CORE_AGENT_ROUTES, ...FEATURES.map(({ agentRoutes = {} }) => agentRoutes)])
+    for (const [name] of entriesOf(table)) addAgentRoute(app, name);
+  for (const [name, handle] of loaded.flatMap(({ rawRoutes = {} }) => Object.entries(rawRoutes))) {
+    const [method = "", path = ""] = name.split(" ");
+    app.on(method, path, ({ req, env }) => handle(req, env.platform));
+  }
 
   app.notFound(({ req }) =>
     errorReply(

@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { CACHE_FOR_GOOD, pageHeaders } from "../../contract/pages.ts";
-import { requireAdminToken } from "../../core/auth/callers.ts";
-import { crossOrigin } from "../../core/http/origins.ts";
+import { requireAdminToken } from "../../core/index.ts";
+import { crossOrigin } from "./cors.ts";
 import type { App } from "./route.ts";
 
 /** Cross-origin rules and the pages. It is mounted before every other route. */
@@ -9,21 +9,21 @@ export function dashboardRoutes(app: App, basePath: string): void {
   app.use(crossOrigin);
 
   for (const path of new Set([basePath || "/", `${basePath}/`, `${basePath}/app`])) {
-    app.get(path, ({ env, redirect }) => {
-      requireAdminToken(env);
+    app.get(path, ({ env: { platform }, redirect }) => {
+      requireAdminToken(platform);
       return redirect(`${basePath}/app/`);
     });
   }
 
-  app.get(`${basePath}/app/*`, async ({ req, env }) => {
-    requireAdminToken(env);
-    if (!env.ASSETS) {
+  app.get(`${basePath}/app/*`, async ({ req, env: { platform } }) => {
+    requireAdminToken(platform);
+    if (!platform.assets) {
       throw new HoldfastError("not_configured", "This Worker has no dashboard. Give wrangler.toml its [assets] back.");
     }
     // Every other path is a page of the app, which finds its own way.
     const path = req.path.slice(basePath.length);
     const isFile = path.startsWith("/app/assets/");
-    const asset = await env.ASSETS.fetch(new URL(isFile ? path : "/index.html", req.url));
+    const asset = await platform.assets.fetch(new URL(isFile ? path : "/index.html", req.url));
     // Only the page names its files from the root. They name each other relatively.
     const body = isFile || !basePath ? asset.body : (await asset.text()).replaceAll('"/app/', `"${basePath}/app/`);
 

@@ -1,27 +1,25 @@
 import { stringify } from "csv-stringify/sync";
 import type { CostQuery, Costs } from "../../contract/money.ts";
-import { checkCosts, sumCosts } from "../../core/ledger/costs.ts";
-import { fleetOf, ledgerOf } from "../env.ts";
-import { type App, route } from "../http/route.ts";
+import { checkCosts, fleetOf, type RouteHandlers, sumCosts } from "../../core/index.ts";
 
 const COUNTS = ["calls", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"];
 const AMOUNTS = ["cost_usd", "estimated_usd", "cache_saved_usd"];
 
-export function moneyRoutes(app: App): void {
-  route(app, "GET /v1/budget", ({ env }) => fleetOf(env).budget(null));
+export const moneyRoutes: RouteHandlers = {
+  "GET /v1/budget": ({ platform }) => fleetOf(platform).budget(null),
 
-  route(app, "GET /v1/budgets", ({ env, query, caller }) => fleetOf(env).listBudgets(query, caller.agents));
+  "GET /v1/budgets": ({ platform, query, caller }) => fleetOf(platform).listBudgets(query, caller.agents),
 
-  route(app, "GET /v1/agents/{agent}/budget", ({ env, params }) => fleetOf(env).budget(params.agent));
+  "GET /v1/agents/{agent}/budget": ({ platform, params }) => fleetOf(platform).budget(params.agent),
 
-  route(app, "GET /v1/costs", async ({ env, query, caller }) => {
-    const calendar = await fleetOf(env).calendar();
-    const costs = await sumCosts(ledgerOf(env), query, { agents: caller.agents, calendar, now: Date.now() });
+  "GET /v1/costs": async ({ platform, query, caller }) => {
+    const calendar = await fleetOf(platform).calendar();
+    const costs = await sumCosts(platform.ledger, query, { agents: caller.agents, calendar, now: Date.now() });
     return query.format === "csv" ? asCsv(costs, query) : costs;
-  });
+  },
 
-  route(app, "GET /v1/costs/check", async ({ env }) => checkCosts(ledgerOf(env), await fleetOf(env).spending()));
-}
+  "GET /v1/costs/check": async ({ platform }) => checkCosts(platform.ledger, await fleetOf(platform).spending()),
+};
 
 function asCsv({ items }: Costs, { group_by }: CostQuery): Response {
   const csv = stringify(items, {

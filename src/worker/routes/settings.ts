@@ -1,33 +1,31 @@
 import { HoldfastError } from "../../contract/errors.ts";
-import { actorOf, isAdmin } from "../../core/auth/callers.ts";
-import { checkSecretNames, withoutCredentials } from "../../core/auth/settings.ts";
-import { fleetOf, secretsOf } from "../env.ts";
-import { type App, route } from "../http/route.ts";
+import {
+  actorOf,
+  type CallContext,
+  checkSecretNames,
+  fleetOf,
+  isAdmin,
+  type RouteHandlers,
+  withoutCredentials,
+} from "../../core/index.ts";
 
-export function settingsRoutes(app: App): void {
-  route(app, "GET /v1/settings", async ({ env, caller }) => {
-    const { settings, revision } = await fleetOf(env).currentSettings();
+export const settingsRoutes: RouteHandlers = {
+  "GET /v1/settings": async ({ platform, caller }) => {
+    const { settings, revision } = await fleetOf(platform).currentSettings();
     const headers = { etag: `"${revision}"`, "cache-control": "no-store" };
     return Response.json(isAdmin(caller) ? settings : withoutCredentials(settings), { headers });
-  });
+  },
 
-  route(app, "PATCH /v1/settings", async ({ env, body, caller, context }) => {
-    const revision = revisionIn(context.req.header("if-match"));
-    const { settings } = await fleetOf(env).currentSettings();
-    await checkSecretNames(body, settings, secretsOf(env));
-    return fleetOf(env).patchSettings(body, actorOf(caller), revision);
-  });
+  "PATCH /v1/settings": async ({ platform, body, caller, req }) => {
+    const revision = revisionIn(req.header("if-match"));
+    const { settings } = await fleetOf(platform).currentSettings();
+    await checkSecretNames(body, settings, platform.secrets);
+    return fleetOf(platform).patchSettings(body, actorOf(caller), revision);
+  },
 
-  for (const [name, paused] of [
-    ["POST /v1/pause", true],
-    ["POST /v1/resume", false],
-  ] as const) {
-    route(app, name, async ({ env, caller }) => {
-      await fleetOf(env).patchSettings({ paused }, actorOf(caller));
-      return { paused };
-    });
-  }
-}
+  "POST /v1/pause": (call) => setFleetPaused(call, true),
+  "POST /v1/resume": (call) => setFleetPaused(call, false),
+};
 
 function revisionIn(ifMatch: string | undefined): number | undefined {
   if (ifMatch === undefined || ifMatch === "*") return undefined;
@@ -35,4 +33,9 @@ function revisionIn(ifMatch: string | undefined): number | undefined {
   const revision = /^(?:W\/)?"(\d+)"$/.exec(ifMatch)?.[1];
   if (revision !== undefined) return Number(revision);
   throw new HoldfastError("invalid_request", "If-Match takes the ETag that GET /v1/settings gave.");
+}
+
+async function setFleetPaused({ platform, caller }: CallContext, paused: boolean) {
+  await fleetOf(platform).patchSettings({ paused }, actorOf(caller));
+  return { paused };
 }

@@ -37,7 +37,9 @@ test.each([
 });
 
 test("a built-in tool takes null or an empty text for an optional input as left out", () => {
-  expect(valid(grepFiles(), { pattern: "a", ignore_case: null, prefix: null, after: "" })).toEqual({ pattern: "a" });
+  expect(valid(grepFiles.create({}, {}), { pattern: "a", ignore_case: null, prefix: null, after: "" })).toEqual({
+    pattern: "a",
+  });
   const edit = { path: "a", old_text: "b", new_text: "" };
-  expect(valid(editFile(), { ...edit, replace_all: "" })).toEqual(edit);
+  expect(valid(editFile.create({}, {}), { ...edit, replace_all: "" })).toEqual(edit);
 });

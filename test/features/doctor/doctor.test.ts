@@ -85,10 +85,14 @@ test("work is stuck once it has made no progress for a quarter of an hour, howev
     asking: ["waiting", { kind: "approval.requested", at: 0 }, waiting("approval", minutes(19))],
     parent: ["waiting", { kind: "child.started", at: 0 }, waiting("children", 0)],
   };
-  const load = (id) => ({ head: { id, status: runs[id][0] }, steps: runs[id].slice(1) });
-  const log = { unfinished: new Map(Object.entries(runs)), load };
+  const get = (id) => ({ head: { id, status: runs[id][0] }, steps: runs[id].slice(1) });
+  const host = {
+    runs: { unfinished: new Map(Object.entries(runs)), get },
+    now: () => minutes(20),
+    paused: () => false,
+  };
 
-  expect(checkWork({ log, now: () => minutes(20), paused: () => false })).toMatchObject([
+  expect(checkWork(host)).toMatchObject([
     { status: "fail", message: "Run hung has made no step for 20 minutes." },
     { status: "warn", remedy: expect.stringContaining("holdfast approvals") },
   ]);

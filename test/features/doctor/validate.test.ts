@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { agentYamlSchema } from "../../../src/config/json-schema.ts";
 import { validateFolder } from "../../../src/config/validate.ts";
+import { agentFormat } from "../../../src/worker/compiler.ts";
 import { holdfastCommand } from "../../support/command.ts";
 import { scratch } from "../../support/scratch.ts";
 
@@ -25,11 +26,13 @@ test("a folder is checked with no Holdfast, and with what it extends", async () 
 
 test("a source that is not UTF-8 is an error, as in a commit", () => {
   const files = new Map([["agent.yaml", Buffer.from("description: café", "latin1")]]);
-  expect(validateFolder("a", files)).toMatchObject([{ severity: "error", message: expect.stringContaining("UTF-8") }]);
+  expect(validateFolder(agentFormat, "a", files)).toMatchObject([
+    { severity: "error", message: expect.stringContaining("UTF-8") },
+  ]);
 });
 
 test("the schema takes every example, and refuses a misspelt key", () => {
-  const validator = new Validator(agentYamlSchema(), "7");
+  const validator = new Validator(agentYamlSchema(agentFormat), "7");
   const examples = globSync(`${import.meta.dirname}/../../../examples/**/agent.yaml`);
   expect(examples.length).toBeGreaterThan(5);
   for (const path of examples) expect(validator.validate(parse(readFileSync(path, "utf8"))).errors, path).toEqual([]);

@@ -3,6 +3,8 @@ import { authenticationProblem } from "../../../src/features/email/authenticatio
 import { readHead } from "../../../src/features/email/read.ts";
 import { automaticSign } from "../../../src/features/email/screen.ts";
 import { sendEmail } from "../../../src/features/email/send-email.ts";
+import { Threads } from "../../../src/features/email/threads.ts";
+import { objectDatabase } from "../../support/object-storage.ts";
 import { ADA, compose } from "./mailbox.ts";
 
 // What the local runtime cannot show: it takes no mail without a Message-ID or a sender, and never refuses to send.
@@ -65,11 +67,16 @@ test("an empty envelope sender marks a bounce", async () => {
 });
 
 function sendWith(send, recipient = ADA) {
-  const threads = { add: vi.fn() };
-  const tool = sendEmail({ from: to, binding: send && { send }, threads });
+  const db = objectDatabase("agent");
+  const spec = { email: { domain: to.split("@")[1] } };
+  const tool = sendEmail.create({ agent: to.split("@")[0], db, platform: { mailer: send && { send } } }, spec);
   const scope = { session: "email-1", mail: { from: ADA, subject: "Lunch", ids: ["<1@x>", "<2@x>"] } };
   const input = tool.resolve({ to: recipient, subject: "Re:\r\nLunch", text: "Yes." }, { scope });
-  return { tool, threads, sent: tool.run(input, { scope, signal: new AbortController().signal }) };
+  return {
+    tool,
+    threads: new Threads(db),
+    sent: tool.run(input, { scope, spec, signal: new AbortController().signal }),
+  };
 }
 
 test("a reply to the sender stays in its thread, and a mail to anyone else is told nothing of it", async () => {
@@ -78,12 +85,12 @@ test("a reply to the sender stays in its thread, and a mail to anyone else is to
   await reply.sent;
   const headers = { "In-Reply-To": "<2@x>", References: "<1@x> <2@x>" };
   expect(send).toHaveBeenLastCalledWith({ from: to, to: ADA, subject: "Re: Lunch", text: "Yes.", headers });
-  expect(reply.threads.add).toHaveBeenCalledWith("<3@x>", "email-1");
+  expect(reply.threads.sessionOf(["<3@x>"])).toBe("email-1");
 
   const other = sendWith(send, "bo@example.org");
   await other.sent;
   expect(send.mock.lastCall[0].headers).toBeUndefined();
-  expect(other.threads.add).not.toHaveBeenCalled();
+  expect(other.threads.sessionOf(["<3@x>"])).not.toBe("email-1");
 });
 
 test("only the binding's own refusal counts as not sent, and a call that was cut off is not made again", async () => {

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { eventsOf } from "../../../src/core/runs/steps/events.ts";
 import { frameOf } from "../../../src/features/feed/frames.ts";
 import { createPublisher } from "../../../src/features/feed/publisher.ts";
 
@@ -7,6 +8,7 @@ function publisher(isHeard) {
   const seen = { due: [], asked: 0, batches: [] };
   const onStep = createPublisher({
     agent: "a",
+    runs: { events: (steps, run) => eventsOf({ agent: "a", hooks: [] }, steps, run), labels: () => ({}) },
     later: (work) => seen.due.push(work),
     feed: {
       hasListeners: async () => ++seen.asked > 0 && isHeard,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { LIMITS } from "../../../src/contract/limits.ts";
+import { acceptRun } from "../../../src/core/runs/accept.ts";
 import { configure } from "../../../src/features/schedules/configure.ts";
 import { fireDue } from "../../../src/features/schedules/fire.ts";
 import { ScheduleStore } from "../../../src/features/schedules/store.ts";
@@ -11,46 +12,53 @@ const MINUTE = 60_000;
 /** As much of an agent as it takes to be refused, since really filling its queue would take minutes. */
 function fullAgent() {
   const schedules = { tick: { every: "1m", timezone: "UTC", overlap: "skip" } };
-  const runtime = {
+  const core = {
+    agent: "busy",
+    hooks: [],
+    files: { spec: { model: "a/b" } },
+    log: { unfinished: { size: LIMITS.queuedRuns }, keys: { find() {} } },
+    sessions: { settingsOf: () => ({}) },
+  };
+  const host = {
     time: 0,
     alerts: [],
     agent: "busy",
     db: objectDatabase("agent"),
-    vault: { spec: { model: "a/b", schedules, timers: { max_pending: 1, max_per_day: 1 } } },
-    log: {
-      unfinished: { size: LIMITS.queuedRuns },
-      keys: { find() {} },
-      load: () => ({ order: { task: { kind: "conversation" }, session: null } }),
+    files: { spec: { model: "a/b", schedules, timers: { max_pending: 1, max_per_day: 1 } } },
+    runs: {
+      unfinished: new Map(),
+      get: () => ({ request: { task: { kind: "conversation" }, session: null } }),
+      inherit: () => ({}),
+      start: (request, options) => acceptRun(core, request, options),
     },
-    sessions: { settingsOf: () => ({}) },
     ledger: { add() {} },
-    now: () => runtime.time,
-    raise: (alert) => runtime.alerts.push(alert),
+    now: () => host.time,
+    raise: (alert) => host.alerts.push(alert),
     paused: () => false,
-    poke() {},
+    scheduleWork() {},
   };
-  return runtime;
+  return host;
 }
 
 test("slots that find the queue full are skipped, and that is told once", () => {
-  const runtime = fullAgent();
-  const store = new ScheduleStore(runtime);
-  configure(store, runtime.vault.spec.schedules);
+  const host = fullAgent();
+  const store = new ScheduleStore(host);
+  configure(store, host.vault.spec.schedules);
   for (const minute of [1, 2]) {
-    runtime.time = minute * MINUTE;
+    host.time = minute * MINUTE;
     fireDue(store);
   }
   const skipped = { outcome: "skipped", reason: expect.stringContaining("unfinished runs") };
   expect(store.listSlots("tick", { limit: 10 }).items).toMatchObject([skipped, skipped]);
-  expect(runtime.alerts).toMatchObject([{ type: "schedule.missed" }]);
+  expect(host.alerts).toMatchObject([{ type: "schedule.missed" }]);
 });
 
 test("a timer that finds the queue full is kept for later, and says that it is late", () => {
-  const runtime = fullAgent();
-  const timers = new Timers(runtime);
+  const host = fullAgent();
+  const timers = new Timers(host);
   timers.add({ id: "tea", dueAt: MINUTE, input: "Drink it.", session: null, setBy: "busy.1" });
-  runtime.time = MINUTE;
+  host.time = MINUTE;
   timers.fireDue();
   expect(timers.dueAt).toBe(2 * MINUTE);
-  expect(runtime.alerts).toMatchObject([{ type: "schedule.missed", message: expect.stringContaining("is late") }]);
+  expect(host.alerts).toMatchObject([{ type: "schedule.missed", message: expect.stringContaining("is late") }]);
 });

@@ -31,7 +31,7 @@ async function exportOne({ run = batchOf(1), status = 200, now = 0, ...keys }) {
   await exportRuns([{ id: "a.1", at: 0 }], collector, {
     agent: "a",
     now: () => now,
-    log: { load: () => run },
+    runs: { get: () => run },
     secrets: { read: async () => undefined },
     raise: (alert) => raised.push(alert),
     async fetch(url, { body }) {

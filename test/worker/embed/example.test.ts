@@ -65,7 +65,7 @@ test("the example serves its own app, and Holdfast under a prefix", async () => 
 
 test("under a prefix, the dashboard's page names its files there", async () => {
   const files = { "/index.html": '<script src="/app/assets/a.js"></script>', "/app/assets/a.js": 'go("/app/")' };
-  const env = { HOLDFAST_ADMIN_TOKEN: "set", ASSETS: { fetch: ({ pathname }) => new Response(files[pathname]) } };
+  const env = { platform: { adminToken: "set", assets: { fetch: ({ pathname }) => new Response(files[pathname]) } } };
   const app = new Hono();
   dashboardRoutes(app, "/a/b");
   const read = async (path) => (await app.request(path, {}, env)).text();

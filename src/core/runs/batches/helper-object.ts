@@ -1,31 +1,36 @@
-import { DurableObject } from "cloudflare:workers";
-import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../contract/errors.ts";
-import type { ModelReport } from "../../../contract/model-check.ts";
-import { checkModel } from "../../../features/model-check/check.ts";
 import type { CodeProviders } from "../../../models/code.ts";
 import { sendRequest } from "../../../models/send.ts";
 import { ownerOf } from "../../../storage/ids.ts";
-import { agentOf, boundFetch, builtinProvidersOf, type Env, fleetOf, secretsOf } from "../../../worker/env.ts";
-import type { Claim, HelperJob, HelperReport } from "../messages.ts";
+import type { Code } from "../../code.ts";
+import { callMethod, type MethodCall, type MethodGroup } from "../../methods.ts";
+import { type ObjectOptions, type Platform, PlatformObject } from "../../platform.ts";
+import type { AgentPort, Claim, HelperJob, HelperReport } from "../messages.ts";
 
 /** An answer that cannot be reported is paid for twice, so it is worth outlasting a deploy of its agent. */
 const REPORT_PAUSES_MS = [500, 2000, 10_000, 30_000];
 
+/**
+ * Making an object costs more than the rest of a job, so an agent's jobs share this many. A batch at the highest
+ * `max_concurrent` gives each four calls. Cloudflare lets six wait for their headers at once, and queues any more.
+ */
+const HELPERS_AN_AGENT = 25;
+
 const keyOf = ({ run, slot }: HelperJob) => `${run}/${slot}`;
 
 /**
- * Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. One more
- * checks models. It stores nothing.
+ * Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. It
+ * stores nothing.
  */
-export class Helper extends DurableObject<Env> {
+export class Helper extends PlatformObject {
   readonly #calls = new Map<string, AbortController>();
-  readonly #checks = new LRUCache<string, Promise<ModelReport>>({ max: 100 });
-  readonly #codeProviders: CodeProviders;
+  readonly #features: { methods?: MethodGroup[] }[];
+  readonly #host: HelperHost;
 
-  constructor(ctx: DurableObjectState, env: Env, codeProviders: CodeProviders) {
-    super(ctx, env);
-    this.#codeProviders = codeProviders;
+  constructor(options: ObjectOptions, { features, code }: { features: { methods?: MethodGroup[] }[]; code: Code }) {
+    super(options);
+    this.#features = features;
+    this.#host = { ...options, codeProviders: code.providers };
   }
 
   /** Returns once the agent has granted or refused the claim. */
@@ -33,7 +38,7 @@ export class Helper extends DurableObject<Env> {
     if (this.#calls.has(keyOf(job))) return;
     const call = new AbortController();
     this.#calls.set(keyOf(job), call);
-    const claimed = agentOf(this.env, ownerOf(job.run)).claimJob(job);
+    const claimed = this.platform.object<AgentPort>("Agent", ownerOf(job.run)).claimJob(job);
     this.ctx.waitUntil(this.#work(job, claimed, call.signal));
     await claimed;
   }
@@ -46,21 +51,9 @@ export class Helper extends DurableObject<Env> {
     this.#calls.get(keyOf(job))?.abort();
   }
 
-  /** A repeated `key` gets the same report, for as long as this object stays in memory. */
-  checkModel(model: string, key: string = crypto.randomUUID()): Promise<ModelReport> {
-    const { env } = this;
-    const deps = {
-      fleet: fleetOf(env),
-      secrets: secretsOf(env),
-      providers: builtinProvidersOf(env),
-      code: { providers: this.#codeProviders },
-      fetch: boundFetch,
-    };
-    const id = `${model} ${key}`;
-    const report = this.#checks.get(id) ?? checkModel(deps, model);
-    this.#checks.set(id, report);
-    this.ctx.waitUntil(report.catch(() => this.#checks.delete(id)));
-    return report;
+  /** Runs one of a feature's `methods`. */
+  call(call: MethodCall): unknown {
+    return callMethod(this.#features, "Helper", call, () => this.#host);
   }
 
   async #work(job: HelperJob, claimed: Promise<Claim | null>, signal: AbortSignal): Promise<void> {
@@ -72,7 +65,7 @@ export class Helper extends DurableObject<Env> {
         connection,
         body,
         signal,
-        codeProviders: this.#codeProviders,
+        codeProviders: this.#host.codeProviders,
         onEvent: () => {},
       });
       await this.#report({ job, callId: claim.callId, outcome }, REPORT_PAUSES_MS);
@@ -85,11 +78,19 @@ export class Helper extends DurableObject<Env> {
 
   async #report(report: HelperReport, [pause, ...later]: number[]): Promise<void> {
     try {
-      await agentOf(this.env, ownerOf(report.job.run)).finishJob(report);
+      await this.platform.object<AgentPort>("Agent", ownerOf(report.job.run)).finishJob(report);
     } catch (error) {
       if (pause === undefined) throw error;
       await scheduler.wait(pause);
       await this.#report(report, later);
     }
   }
+}
+
+export const helperOf = (platform: Platform, { run, slot }: HelperJob) =>
+  platform.object<Helper>("Helper", `${ownerOf(run)}/${slot % HELPERS_AN_AGENT}`);
+
+/** What a feature's function gets inside a `Helper`, where slow work outlives the request that asked for it. */
+export interface HelperHost extends ObjectOptions {
+  codeProviders: CodeProviders;
 }

@@ -1,6 +1,6 @@
 import type { HelperOptions } from "../../../contract/runs.ts";
 import type { ModelRequest } from "../../../models/types.ts";
-import type { HelperBatch } from "../steps/steps.ts";
+import type { HelperBatch } from "../request.ts";
 
 const CITATION = /\[[^\]\n]{0,200}(§|\bsections?\b|\bpages?\b|\bpp?\.\s?\d)[^\]\n]{0,200}\]/i;
 const ATTRIBUTION = /\b(according to|as stated in|per (the )?(source|document|memo|report|section|page))\b/i;

@@ -1,18 +1,21 @@
 import { type Failure, failureOf, isHoldfastError } from "../../../contract/errors.ts";
 import { budgetFailure } from "../../budget/notices.ts";
 import { ASK_AGAIN_MS } from "../../budget/wait-queue.ts";
+import type { Wait } from "../../tools/tool.ts";
 import type { Claim, HelperJob, HelperReport } from "../messages.ts";
 import { failuresOf } from "../model-call/backoff.ts";
-import { abandonCall, openCall, settleCall, stepFor } from "../model-call/call.ts";
+import { abandonCall, callModel, type EndStep, receiptFor } from "../model-call/call.ts";
 import { type ResolvedModel, resolveModel, withServerInfo } from "../model-call/connection.ts";
 import { withOtherLimit } from "../model-call/outcome.ts";
 import { outputTokensOf, thinks } from "../model-call/output-limit.ts";
 import { outageKey, resolveTarget, waitForOutage, waitForProvider } from "../model-call/provider-wait.ts";
 import type { Draft } from "../model-call/quote.ts";
+import type { HelperBatch } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, transact, wake } from "../steps/record.ts";
-import { type HelperBatch, lastOf, type OutputLimit, type RunState, type Wait } from "../steps/steps.ts";
+import { lastOf, type OutputLimit, type RunState } from "../steps/steps.ts";
+import { releaseHolds, settle } from "../wallet.ts";
 import { helperRequest } from "./helper-request.ts";
 import { type BatchItem, itemCallId, itemsOfBatch } from "./items.ts";
 
@@ -98,7 +101,7 @@ export async function workHelpers(runtime: Runtime, attempt: Attempt, task: Help
   ]);
 
   const nextRetry = Math.min(...idle.map(readyAt).filter((time) => time > now));
-  if (!attempt.woken) await runtime.signals.nudge.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
+  if (!attempt.woken) await runtime.signals.wake.next(run.head.id, Math.min(PATIENCE_MS, nextRetry - now));
   if (idle.length > fresh.length) await runtime.signals.status.next(run.head.id, GATHER_MS);
   return undefined;
 }
@@ -135,15 +138,15 @@ export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim 
       release(runtime, run, slot.position);
       return null;
     }
-    const opening = await openCall(
-      runtime,
-      attempt,
-      helperDraft(run, task, slot, await withServerInfo(runtime, target)),
-    );
-    if (opening.kind === "open")
-      return { callId: opening.start.callId, connection: opening.connection, body: opening.body };
-    if (opening.kind === "refused") failSlot(runtime, job, budgetFailure(opening.shortfall));
-    else release(runtime, run, slot.position, opening.kind === "wait" ? runtime.now() + ASK_AGAIN_MS / 10 : undefined);
+    let claim: Claim | null = null;
+    const draft = helperDraft(run, task, slot, await withServerInfo(runtime, target));
+    const answer = await callModel(runtime, attempt, draft, async ({ start, connection, body }) => {
+      claim = { callId: start.callId, connection, body };
+      return undefined;
+    });
+    if (answer.kind === "granted") return claim;
+    if (answer.kind === "refused") failSlot(runtime, job, budgetFailure(answer.shortfall));
+    else release(runtime, run, slot.position, answer.kind === "wait" ? runtime.now() + ASK_AGAIN_MS / 10 : undefined);
   } catch (error) {
     // Anything else, such as `Fleet` being away, leaves the job to be sent again.
     if (isHoldfastError(error)) failSlot(runtime, job, failureOf(error));
@@ -159,9 +162,10 @@ export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperRepo
   const start = found?.slot.open;
   if (!found || start?.callId !== callId) return;
   const { run, task, slot } = found;
-  const step = stepFor(runtime, run, { start, outcome, earlier: slot.failures });
-  const again = withOtherLimit(step, start, limitOf(run, task), slot);
-  runtime.db.transaction(() => settleCall(runtime, run, start, again ?? step));
+  const record = (step: EndStep) =>
+    appendStep(runtime, run, withOtherLimit(step, start, limitOf(run, task), slot) ?? step);
+  const receipt = receiptFor(runtime, run, { start, outcome, earlier: slot.failures, record });
+  runtime.db.transaction(() => settle(runtime, run, receipt));
   release(runtime, run, job.slot);
 }
 
@@ -178,7 +182,7 @@ function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
   const { run, slot } = found;
   runtime.db.transaction(() => {
     appendStep(runtime, run, { kind: "slot.failed", slot: job.slot, error });
-    runtime.fleet.tell({ kind: "close", closes: [{ id: itemCallId(job.run, slot), nanos: 0 }] });
+    releaseHolds(runtime, [itemCallId(job.run, slot)]);
   });
   release(runtime, run, job.slot);
 }

@@ -4,16 +4,10 @@ import { toDollars } from "../../budget/money.ts";
 import { faultOf, isGivenUp, turnProblem } from "../loop/failures.ts";
 import { addFailure, type Failures, NO_FAILURES } from "../model-call/backoff.ts";
 import type { LimitHistory } from "../model-call/output-limit.ts";
+import type { Delegations, HelperBatch } from "../request.ts";
+import { projection } from "../steps/projection.ts";
 import { childrenOf, textOf } from "../steps/queries.ts";
-import {
-  type CallEnd,
-  type Delegations,
-  type HelperBatch,
-  type LoggedStep,
-  lastOf,
-  type RunResult,
-  type RunState,
-} from "../steps/steps.ts";
+import { type CallEnd, type LoggedStep, lastOf, type RunResult, type RunState } from "../steps/steps.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
 
 /** As for a run: a helper that is interrupted this often fails. */
@@ -35,22 +29,25 @@ export interface BatchItem extends LimitHistory {
 export const itemCallId = (runId: string, { position, tries }: Pick<BatchItem, "position" | "tries">): string =>
   `${runId}/${position}.${tries + 1}`;
 
-/** Each claim and report asks for a batch's slots. Steps are only appended, so each is read once. */
-const readSoFar = new WeakMap<readonly LoggedStep[], { slots: BatchItem[]; count: number }>();
+const progressOf = projection(
+  () => new Map<number, BatchItem>(),
+  (items, step: LoggedStep) => {
+    if ("slot" in step && step.slot !== undefined)
+      items.set(step.slot, after(items.get(step.slot) ?? untouched(step.slot), step));
+  },
+);
 
-export function itemsOfBatch(task: HelperBatch, steps: readonly LoggedStep[]): readonly BatchItem[] {
-  const { slots, count } = readSoFar.get(steps) ?? {
-    slots: task.prompts.map(
-      (_, position): BatchItem => ({ position, tries: 0, interruptions: 0, failures: NO_FAILURES, nanos: 0 }),
-    ),
-    count: 0,
-  };
-  for (const step of steps.slice(count)) {
-    const slot = "slot" in step && step.slot !== undefined ? slots[step.slot] : undefined;
-    if (slot) slots[slot.position] = after(slot, step);
-  }
-  readSoFar.set(steps, { slots, count: steps.length });
-  return slots;
+const untouched = (position: number): BatchItem => ({
+  position,
+  tries: 0,
+  interruptions: 0,
+  failures: NO_FAILURES,
+  nanos: 0,
+});
+
+export function itemsOfBatch(task: HelperBatch, steps: readonly LoggedStep[]): BatchItem[] {
+  const progress = progressOf(steps);
+  return task.prompts.map((_, position) => progress.get(position) ?? untouched(position));
 }
 
 /** A copy, so that a slot which somebody holds stays as they read it. */

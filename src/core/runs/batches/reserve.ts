@@ -1,20 +1,22 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import type { HoldAsk } from "../../budget/holds.ts";
 import { budgetFailure } from "../../budget/notices.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { type ChildPlan, planChild, spawnChild } from "../children.ts";
 import { openingOf } from "../history/history.ts";
-import { askOf } from "../model-call/call.ts";
 import { resolveModel, withServerInfo } from "../model-call/connection.ts";
 import { THINKING_TOKENS } from "../model-call/output-limit.ts";
-import { type Draft, quoteCall } from "../model-call/quote.ts";
+import { type Draft, prepareCall, quoteOf } from "../model-call/quote.ts";
 import { turnRequest } from "../model-call/request.ts";
 import { raiseExceeded, waitForHolds } from "../model-call/turn.ts";
+import type { Delegations, HelperBatch, RunRequest } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { makeSetup } from "../setup.ts";
-import { nextCallId, payersOf } from "../steps/queries.ts";
+import { nextCallId } from "../steps/queries.ts";
 import { appendStep, transact } from "../steps/record.ts";
-import type { Delegations, HelperBatch, RunRequest, RunState, Wait } from "../steps/steps.ts";
+import type { RunState } from "../steps/steps.ts";
+import { holdAskOf } from "../wallet.ts";
 import { helperDraft, helperModel } from "./helpers.ts";
 import { itemsOfBatch } from "./items.ts";
 
@@ -75,22 +77,16 @@ async function quoteHelpers(
   task: HelperBatch,
   thinkingTokens?: number,
 ): Promise<HoldAsk[]> {
-  const who = {
-    payers: payersOf(run, runtime.agent),
-    chain: run.request.chain,
-    serial: RESERVED,
-    fallbackModel: runtime.files.spec.fallback_model,
-  };
   const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
   const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
   return itemsOfBatch(task, run.steps).map((slot) =>
-    askOf(quoteCall(helperDraft(run, task, slot, target, limit), runtime.files.spec), who),
+    reservationOf(runtime, run.head.id, run.request, helperDraft(run, task, slot, target, limit)),
   );
 }
 
 /** What the first call of a run would hold, for a parent that has not started it yet. */
 export async function quoteFirstCall(runtime: Runtime, id: string, request: RunRequest): Promise<HoldAsk> {
-  const { task, ancestors } = request;
+  const { task } = request;
   if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
   const { setup } = await makeSetup(runtime, task, request);
   const { model, maxOutputTokens } = setup;
@@ -102,12 +98,10 @@ export async function quoteFirstCall(runtime: Runtime, id: string, request: RunR
     maxOutputTokens,
     request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
   };
-  const quote = quoteCall(draft, runtime.files.spec);
-  const payers = [{ run: id, agent: runtime.agent, session: null }, ...ancestors] as const;
-  return askOf(quote, {
-    payers,
-    chain: request.chain,
-    serial: RESERVED,
-    fallbackModel: runtime.files.spec.fallback_model,
-  });
+  return reservationOf(runtime, id, request, draft);
+}
+
+function reservationOf(runtime: Runtime, id: string, request: RunRequest, draft: Draft): HoldAsk {
+  const { spec } = runtime.files;
+  return holdAskOf(runtime, { id, request }, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
 }

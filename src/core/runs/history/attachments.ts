@@ -6,6 +6,7 @@ import type { Media } from "../../../models/types.ts";
 import type { Blobs } from "../../../storage/blobs.ts";
 import { derivedId, sha256 } from "../../../storage/ids.ts";
 import { type MediaSurcharge, mediaTokenBound } from "../../budget/bounds.ts";
+import { loadPdf } from "../../files/formats/load.ts";
 import type { RunState } from "../steps/steps.ts";
 import { type Attached, attachmentsOf, type Entry } from "./entries.ts";
 
@@ -34,7 +35,7 @@ export async function storeAttachments(blobs: Blobs, session: string | null, fil
 
 /** Providers bill a PDF as its text and a picture of each page. One that we cannot read is left for them to judge. */
 async function measurePdf(bytes: Uint8Array): Promise<Pick<Attached, "tokens" | "pages" | "textBytes">> {
-  const { withPdf } = await import("../../files/formats/pdf.ts");
+  const { withPdf } = await loadPdf();
   return withPdf(bytes, { stopAtErrors: false }, async ({ pages, textOf }) => {
     checkPages(pages);
     let tokens = pages * USUAL_IMAGE_TOKENS;

@@ -2,19 +2,11 @@ import { bindingOf } from "../../../models/route.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { changedText, hookKey } from "../loop/hook-state.ts";
 import { receivedText } from "../loop/steering.ts";
+import type { Conversation, RunRequest } from "../request.ts";
 import { shownOutput } from "../steps/outputs.ts";
 import { projection } from "../steps/projection.ts";
 import { isCallEnd, refOf, toolCallAt } from "../steps/queries.ts";
-import {
-  type CallStart,
-  type Conversation,
-  type LoggedStep,
-  lastOf,
-  type RunRequest,
-  type RunState,
-  type Setup,
-  setupOf,
-} from "../steps/steps.ts";
+import { type CallStart, type LoggedStep, lastOf, type RunState, type Setup, setupOf } from "../steps/steps.ts";
 import { type Item, shorten } from "./compaction/cut.ts";
 import type { Entry } from "./entries.ts";
 
@@ -81,7 +73,7 @@ function itemOf(step: LoggedStep, steps: readonly LoggedStep[], starts: Map<stri
 
 function wordsToModel(step: LoggedStep, steps: readonly LoggedStep[]): string | undefined {
   if (step.kind === "note") return step.text;
-  if (step.kind === "review.ended") return step.feedback;
+  if ("feedback" in step && typeof step.feedback === "string") return step.feedback;
   return step.kind === "hook.ran" ? changedText(steps, step.key, "note") : undefined;
 }
 

@@ -1,20 +1,12 @@
 import type { AgentSpec } from "../../../config/agent-spec.ts";
 import type { Failure } from "../../../contract/errors.ts";
+import type { JsonObject } from "../../../models/types.ts";
+import type { Wait } from "../../tools/tool.ts";
 import type { LimitHistory } from "../model-call/output-limit.ts";
+import type { Conversation } from "../request.ts";
 import type { ToolCallState } from "../steps/queries.ts";
-import {
-  type Conversation,
-  type Delegations,
-  type HelperBatch,
-  type LoggedStep,
-  type Refusal,
-  type RunResult,
-  type Setup,
-  type Step,
-  stepsOf,
-  type Wait,
-  type WorkflowTask,
-} from "../steps/steps.ts";
+import { type LoggedStep, type Refusal, type RunResult, type Setup, type Step, stepsOf } from "../steps/steps.ts";
+import type { Workflow } from "../workflows/workflow.ts";
 import type { HookDecision, HookInvocation } from "./hook-state.ts";
 
 // What the loop decides from, and what it can decide.
@@ -34,37 +26,39 @@ export interface ModelTurn extends LimitHistory {
   refused?: { refusal: Refusal; error: Failure };
 }
 
-/** An answer that is to be reviewed. `turn` is the step that gave it. */
-export interface Answered {
-  task: Conversation;
-  answer: string;
-  turn: number;
-  turnsLeft: number;
-}
-
 export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
   | { kind: "summarise"; compaction: LoggedStep<"compaction.started"> }
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
-  | { kind: "pass-checkpoint"; checkpoint: HookInvocation }
-  | ({ kind: "review" } & Answered)
-  | { kind: "keep-notes" }
+  | { kind: "run-hooks"; invocation: HookInvocation }
   | { kind: "record"; step: Step }
-  | { kind: "reserve-batch" | "work-batch"; task: HelperBatch | Delegations }
-  | { kind: "advance"; task: WorkflowTask }
+  /** Calls a workflow, or one step of an answer check. */
+  | { kind: "advance"; workflow: { name: string; params: JsonObject } | Workflow }
   | ({ kind: "wait" } & Wait)
   | ({ kind: "finish" } & RunResult);
 
-export type LoopRules = Partial<Pick<AgentSpec, "fallback_model" | "hooks" | "review">>;
+/** Decides whether a conversation's answer counts. Its functions are pure, as the loop is. */
+export interface AnswerCheck {
+  appliesTo(task: Conversation, spec: LoopRules["spec"]): boolean;
+  /** What is left to do about the latest answer. With `revise`, the model gets another turn. */
+  next(state: LoopState, answer: string): Action | "revise" | undefined;
+  /** What is left to do once the answer has also passed the `run_end` hooks. */
+  beforeSuccess(state: LoopState): Action | undefined;
+  /** The tools that it looks for among a run's calls. */
+  requiredTools(spec: AgentSpec): string[];
+}
+
+export interface LoopRules {
+  spec: Partial<AgentSpec>;
+  checks: AnswerCheck[];
+}
 
 /** A conversation that has started. */
-export interface LoopState {
+export interface LoopState extends LoopRules {
   steps: LoggedStep[];
   task: Conversation;
   setup: Setup;
-  spec: LoopRules;
-  now: number;
 }
 
 export const turnsLeft = ({ steps, setup }: LoopState): number => setup.maxSteps - stepsOf(steps, "model.ended").length;

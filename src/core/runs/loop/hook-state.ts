@@ -5,9 +5,10 @@ import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "../.
 import { refusalOf } from "../../tools/prepare.ts";
 import { approvalFor } from "../approvals/approval-state.ts";
 import { projection } from "../steps/projection.ts";
+import type { ToolCallState } from "../steps/queries.ts";
 import type { LoggedStep } from "../steps/steps.ts";
 
-/** A place in a run that its hooks must pass. (`before_tool` is a stage of the tool pipeline instead.) */
+/** One call of the hooks at a point of a run. `key` names it within the run. */
 export interface HookInvocation {
   key: string;
   event: HookEvent;
@@ -49,8 +50,7 @@ export function changedText(
   return typeof value === "string" ? value : undefined;
 }
 
-export type HookDecision =
-  { kind: "pass-checkpoint"; checkpoint: HookInvocation } | { kind: "refused"; error: Failure };
+export type HookDecision = { kind: "run-hooks"; invocation: HookInvocation } | { kind: "refused"; error: Failure };
 
 /** What keeps a run from going past a checkpoint. `event` is made only if there are hooks to show it to. */
 export function checkHooks(
@@ -63,7 +63,17 @@ export function checkHooks(
   if (standing?.kind === "refused")
     return { kind: "refused", error: { code: "denied", message: `The run was stopped: ${standing.why}` } };
   const isOpen = standing ? standing.kind === "open" : hooksAt(spec, point, tool).length > 0;
-  return isOpen
-    ? { kind: "pass-checkpoint", checkpoint: { key, event: { hook: point, tool, ...event() } } }
-    : undefined;
+  return isOpen ? { kind: "run-hooks", invocation: { key, event: { hook: point, tool, ...event() } } } : undefined;
+}
+
+/** Whether a call that has run is still to be shown to its `after_tool` hooks, or to the person that they asked for. */
+export function awaitsAfterToolHooks(
+  state: Parameters<typeof checkHooks>[0],
+  { ref, name, started, result }: ToolCallState,
+): boolean {
+  return (
+    started &&
+    result !== undefined &&
+    checkHooks(state, { point: "after_tool", occasion: ref, tool: name }, () => ({}))?.kind === "run-hooks"
+  );
 }

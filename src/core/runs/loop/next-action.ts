@@ -1,7 +1,6 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import { isReviewed } from "../../../features/review/rules.ts";
-import { batchEnding, itemsOfBatch, resultsOf } from "../batches/items.ts";
 import { openCompaction } from "../history/compaction/fit.ts";
+import { workflowOf } from "../request.ts";
 import { fullAnswer } from "../steps/outputs.ts";
 import {
   askedForTools,
@@ -13,20 +12,13 @@ import {
   type ToolCallState,
   textOf,
 } from "../steps/queries.ts";
-import {
-  type Delegations,
-  type HelperBatch,
-  type LoggedStep,
-  lastOf,
-  lastSince,
-  type RunState,
-} from "../steps/steps.ts";
+import { type LoggedStep, lastOf, lastSince, type RunState } from "../steps/steps.ts";
 import { isClientTool } from "../tool-calls/client-tools.ts";
 import { type Action, fail, type LoopRules, type LoopState, toAction } from "./actions.ts";
 import { conclude } from "./conclude.ts";
 import { turnProblem } from "./failures.ts";
-import { checkHooks } from "./hook-state.ts";
-import { callModel, nextTurn } from "./next-call.ts";
+import { awaitsAfterToolHooks, checkHooks } from "./hook-state.ts";
+import { nextModelCall, nextTurn } from "./next-call.ts";
 import { remedyAnswer, remedyCalls, repairOutput, requireCall } from "./remedies.ts";
 import { isSteered, skipForMessage } from "./steering.ts";
 import { readStructured } from "./structured.ts";
@@ -37,7 +29,7 @@ const MAX_ATTEMPTS = 3;
 const CALLS_PER_ACTION = 50;
 
 /** What a run does next. Pure, so resuming after a crash is only calling it again. */
-export function nextAction(run: RunState, spec: LoopRules, now: number): Action {
+export function nextAction(run: RunState, { spec, checks }: LoopRules): Action {
   const {
     steps,
     request: { task },
@@ -55,17 +47,16 @@ export function nextAction(run: RunState, spec: LoopRules, now: number): Action 
 
   const started = lastOf(steps, "run.started");
   if (!started) return { kind: "start" };
-  if (task.kind === "procedure") return { kind: "advance", task };
-  if (task.kind !== "conversation") return nextInBatch(run, task);
+  if (task.kind !== "conversation") return { kind: "advance", workflow: workflowOf(task) };
   if (!started.setup) return { kind: "start" };
 
   const rules = task.role === undefined ? spec : { fallback_model: spec.fallback_model };
-  const state = { steps, task, setup: started.setup, spec: rules, now };
+  const state = { steps, task, setup: started.setup, spec: rules, checks };
   const turn = lastOf(steps, "model.ended");
   const compaction = openCompaction(steps);
   if (compaction) return { kind: "summarise", compaction };
   // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
-  if (lastSince(steps, "model.started", ["model.ended"])) return callModel(state);
+  if (lastSince(steps, "model.started", ["model.ended"])) return nextModelCall(state);
   return (
     (turn
       ? afterTurn(state, turn)
@@ -83,15 +74,8 @@ function afterTurn(state: LoopState, turn: LoggedStep<"model.ended">): Action | 
 
   // While calls are open, only those of the last action and of the next are looked at.
   const calls = callsInProgress(steps, CALLS_PER_ACTION) ?? lastTurnCalls(steps);
-  for (const call of calls) {
-    const { ref, name, started, result } = call;
-    const heard = () => ({ ...shown(call), status: result?.status, output: result?.output });
-    // A refusal here withholds the output, and the run goes on.
-    const obstacle = started && result && checkHooks(state, { point: "after_tool", occasion: ref, tool: name }, heard);
-    if (obstacle && obstacle.kind === "pass-checkpoint") return obstacle;
-  }
-  const unanswered = calls.filter(({ result }) => !result);
-  if (unanswered.length > 0) return skipForMessage(steps, calls) ?? { kind: "run-tools", task, calls: unanswered };
+  const unfinished = calls.filter((call) => !call.result || awaitsAfterToolHooks(state, call));
+  if (unfinished.length > 0) return skipForMessage(steps, calls) ?? { kind: "run-tools", task, calls: unfinished };
   const handed = calls.filter(({ name, result }) => result?.status === "ok" && isClientTool(task.clientTools, name));
   if (handed.length > 0) return isSteered(state) ? undefined : conclude(state, turn, fullAnswer(steps), handed);
   return askedForTools(turn) && callsRun(turn) ? remedyCalls(state, calls) : afterAnswer(state, turn);
@@ -100,23 +84,16 @@ function afterTurn(state: LoopState, turn: LoggedStep<"model.ended">): Action | 
 function afterAnswer(state: LoopState, turn: LoggedStep<"model.ended">): Action | undefined {
   const { steps, setup } = state;
   const problem = turnProblem(turn);
-  // A review is the remedy for an empty answer, where there is one.
-  const isLeftToReview = problem?.code === "empty_response" && isReviewed(state.task, state.spec);
-  if (problem && !isLeftToReview) return remedyAnswer(state, turn, problem);
+  // A check, where there is one, is the remedy for an empty answer.
+  const isLeftToCheck =
+    problem?.code === "empty_response" && state.checks.some((check) => check.appliesTo(state.task, state.spec));
+  if (problem && !isLeftToCheck) return remedyAnswer(state, turn, problem);
   if (isSteered(state)) return undefined;
   if (state.task.clientTools?.mustCall) return requireCall(state);
 
   const answer = fullAnswer(steps);
-  const read = !isLeftToReview && setup.outputSchema && readStructured(answer, setup.outputSchema);
+  const read = !isLeftToCheck && setup.outputSchema && readStructured(answer, setup.outputSchema);
   if (read && "problem" in read) return repairOutput(state, read.problem);
 
   return conclude(state, turn, answer);
-}
-
-function nextInBatch(run: RunState, task: HelperBatch | Delegations): Action {
-  if (!lastOf(run.steps, "batch.reserved")) return { kind: "reserve-batch", task };
-  // Each helper's end comes through here, so the results are put together only after the last.
-  const isBusy = task.kind === "helpers" && itemsOfBatch(task, run.steps).some(({ result }) => !result);
-  const ending = isBusy ? undefined : batchEnding(resultsOf(run));
-  return ending ? { kind: "finish", ...ending } : { kind: "work-batch", task };
 }

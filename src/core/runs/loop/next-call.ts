@@ -30,12 +30,12 @@ export function nextTurn(state: LoopState): Action {
         turn,
         input: task.input,
       })),
-    ) ?? callModel(state)
+    ) ?? nextModelCall(state)
   );
 }
 
 /** Calls the model, or the fallback model if that one has failed for good or has already taken over. */
-export function callModel(state: LoopState): Action {
+export function nextModelCall(state: LoopState): Action {
   const { steps, task, setup, spec } = state;
   const recent = stepsSince(steps, "model.ended");
   const discarded = stepsOf(recent, "model.discarded");

@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { FailedCall } from "../../../models/faults.ts";
-import { type LoggedStep, type RunRequest, stepsSince } from "../steps/steps.ts";
+import { type LoggedStep, stepsSince } from "../steps/steps.ts";
 
 // When a run calls a failing provider again, and when it stops. Everything here is pure.
 
@@ -51,10 +51,6 @@ const addWait = (failures: Failures, { at, probed }: LoggedStep<"run.waiting">):
   since: failures.since ?? at,
   tries: failures.tries + (probed ? 1 : 0),
 });
-
-/** Whether nobody is waiting for the run's answer. A schedule, a timer or a webhook is the `origin` of its runs. */
-export const isUnattended = ({ unattended, origin, trigger }: RunRequest): boolean =>
-  unattended ?? (origin !== undefined || trigger === "email" || trigger === "channel");
 
 export interface RetryContext {
   now: number;

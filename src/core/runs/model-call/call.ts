@@ -2,155 +2,102 @@ import { calledModel } from "../../../models/route.ts";
 import { countTokens, encodeRequest } from "../../../models/send.ts";
 import type { CallOutcome, Connection, JsonObject, ToolDefinition } from "../../../models/types.ts";
 import { boundCounted, type Charge, chargeFor, estimatedCharge, MIN_OUTPUT_TOKENS } from "../../budget/bounds.ts";
-import type { HoldAsk, Payer, Shortfall } from "../../budget/holds.ts";
-import { chargeColumns } from "../../ledger/entries.ts";
+import { type Grant, spend } from "../../budget/spend.ts";
+import type { FleetAnswer } from "../../fleet/messages.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { payersOf } from "../steps/queries.ts";
 import { appendStep, recordIntent } from "../steps/record.ts";
-import type { CallEnd, CallStart, ChainPlace, LoggedStep, RunState, Step } from "../steps/steps.ts";
+import type { CallEnd, CallStart, LoggedStep, RunState, Step } from "../steps/steps.ts";
+import { type RunReceipt, runWallet, settle } from "../wallet.ts";
 import { type Failures, retryTime } from "./backoff.ts";
 import { noteOutcome, retryContext } from "./provider-wait.ts";
-import { type Draft, type Quote, quoteCall, worstCaseOf } from "./quote.ts";
+import { type Draft, type PreparedCall, prepareCall, quoteOf } from "./quote.ts";
 
-// A run's only way to a model. `openCall` holds the worst case, and gives the request to send; `settleCall` charges
-// what came of it. A conversation sends the request itself, and a batch has a `Helper` object send it.
-
-export type Opening =
-  | {
-      kind: "open";
-      start: LoggedStep<"model.started">;
-      connection: Connection;
-      body: JsonObject;
-      tools: ToolDefinition[];
-    }
-  | { kind: "wait" }
-  | { kind: "refused"; shortfall: Shortfall }
-  /** The settings have changed, so the call must be thought over. */
-  | { kind: "again" };
-
-export function askOf(
-  quote: Quote,
-  who: {
-    payers: readonly [Payer, ...Payer[]];
-    chain?: ChainPlace;
-    serial: number;
-    critical?: boolean;
-    fallbackModel?: string;
-  },
-): HoldAsk {
-  const { chain } = who;
-  return {
-    id: quote.draft.callId,
-    serial: who.serial,
-    payers: [...who.payers, ...(chain?.maker ? [chain.maker] : [])],
-    chain: chain && { id: chain.id, capUsd: chain.limits.per_chain_usd },
-    critical: who.critical ?? false,
-    fallback: quote.model === who.fallbackModel,
-    ...worstCaseOf(quote),
-  };
-}
-
-export async function openCall(runtime: Runtime, attempt: Attempt, draft: Draft): Promise<Opening> {
-  const { run, signal } = attempt;
-  let quote = quoteCall(draft, specOf(runtime, run.request));
-  const hold = (minOutputTokens?: number) => {
-    signal.throwIfAborted();
-    const who = {
-      payers: payersOf(run, runtime.agent),
-      chain: run.request.chain,
-      critical: run.request.critical,
-      fallbackModel: runtime.files.spec.fallback_model,
-    };
-    const ask = askOf(quote, { ...who, serial: attempt.nextSerial() });
-    return runtime.fleet.hold({ run: run.head.id, asks: [ask], minOutputTokens }, quote.settingsRevision, {
-      settle: !draft.isReserved,
-    });
-  };
-
-  let answer = await hold();
-  if (answer.kind === "refused") {
-    // Little is left of a cap, so it is worth a round trip to learn the input's real size.
-    const counted = await countTokens({ ...quote, signal, fetch: runtime.fetch });
-    if (counted !== null) quote = { ...quote, inputTokens: boundCounted(counted) };
-    if (counted !== null || draft.mayLowerLimit)
-      answer = await hold(draft.mayLowerLimit ? MIN_OUTPUT_TOKENS : undefined);
-  }
-  if (answer.kind === "stale") return { kind: "again" };
-  if (answer.kind === "closed") throw new Error(`The hold ${draft.callId} was closed before its call was made.`);
-  if (answer.kind !== "granted") return answer;
-
-  const { model, connection, price, request, requestBytes, inputTokens, outageTimeoutS } = quote;
-  const { outputTokens, nanos: heldNanos, day } = answer;
-  const lowered = outputTokens < request.maxOutputTokens || undefined;
-  const body = lowered ? encodeRequest(connection.protocol, { ...request, maxOutputTokens: outputTokens }) : quote.body;
-  const { callId, slot, omittedTools } = draft;
-  const start: CallStart = {
-    callId,
-    model,
-    slot,
-    protocol: connection.protocol,
-    tuning: request.tuning,
-    requestBytes,
-    price,
-    inputTokens,
-    outputTokens,
-    heldNanos,
-    day,
-    lowered,
-    withholdTools: request.withholdTools,
-    omittedTools,
-    outageTimeoutS,
-  };
-  // From here on the call counts as sent: the runtime lets nothing out until this is on disk.
-  return {
-    kind: "open",
-    connection,
-    body,
-    tools: request.tools,
-    start: recordIntent(runtime, attempt, { kind: "model.started", ...start }),
-  };
+/** A call that has its hold and counts as sent. */
+export interface OpenCall {
+  start: LoggedStep<"model.started">;
+  connection: Connection;
+  body: JsonObject;
+  tools: ToolDefinition[];
 }
 
 export type EndStep = Extract<Step, CallEnd>;
 
-const endOf = ({ callId, model, slot }: CallStart, charge: Charge): CallEnd => ({ callId, model, slot, charge });
-
-/** The step that records a call's outcome, which the provider's circuit breaker also learns. Call it outside a transaction. */
-export function stepFor(
+/**
+ * A run's only way to a model. `send` makes the request and gives the receipt for its outcome. If it hands the request
+ * to someone else, it gives nothing, and that receipt is settled when the outcome is reported.
+ */
+export async function callModel(
   runtime: Runtime,
-  run: RunState,
-  { start, outcome, earlier }: { start: LoggedStep<"model.started">; outcome: CallOutcome; earlier: Failures },
-): EndStep {
+  attempt: Attempt,
+  draft: Draft,
+  send: (call: OpenCall) => Promise<RunReceipt | undefined>,
+): Promise<Exclude<FleetAnswer, { kind: "closed" }>> {
+  const { run, signal } = attempt;
+  const { fallback_model } = runtime.files.spec;
+  let call = prepareCall(draft, specOf(runtime, run.request));
+
+  const answer = await spend(runWallet(runtime, attempt, draft), {
+    quote: quoteOf(call, fallback_model),
+    async requote() {
+      // Little is left of a cap, so it is worth a round trip to learn the input's real size.
+      const counted = await countTokens({ ...call, signal, fetch: runtime.fetch });
+      if (counted === null && !draft.mayLowerLimit) return undefined;
+      if (counted !== null) call = { ...call, inputTokens: boundCounted(counted) };
+      const { output, ...quote } = quoteOf(call, fallback_model);
+      return {
+        ...quote,
+        output: output && { ...output, minUnits: draft.mayLowerLimit ? MIN_OUTPUT_TOKENS : undefined },
+      };
+    },
+    work: (grant) => send(startCall(runtime, attempt, call, grant)),
+  });
+  if (answer.kind === "closed") throw new Error(`The hold ${draft.callId} was closed before its call was made.`);
+  return answer;
+}
+
+/** From here on the call counts as sent: Cloudflare lets no request out until this step is on disk. */
+function startCall(runtime: Runtime, attempt: Attempt, call: PreparedCall, grant: Grant): OpenCall {
+  const { draft, model, connection, price, request, requestBytes, inputTokens, outageTimeoutS } = call;
+  const { protocol } = connection;
+  const { outputTokens, nanos: heldNanos, day } = grant;
+  const lowered = outputTokens < request.maxOutputTokens || undefined;
+  const body = lowered ? encodeRequest(protocol, { ...request, maxOutputTokens: outputTokens }) : call.body;
+  const { callId, slot, omittedTools } = draft;
+  const { tuning, withholdTools, tools } = request;
+  const start = recordIntent(runtime, attempt, {
+    kind: "model.started",
+    ...{ callId, model, slot, protocol, tuning, requestBytes, withholdTools, omittedTools, outageTimeoutS },
+    ...{ price, inputTokens, outputTokens, heldNanos, day, lowered },
+  });
+  return { start, connection, body, tools };
+}
+
+interface Finished {
+  start: LoggedStep<"model.started">;
+  outcome: CallOutcome;
+  /** The failures before this call. */
+  earlier: Failures;
+  /** Records the step that ends the call, or another in its place. */
+  record(step: EndStep): void;
+}
+
+/** The receipt for a call's outcome, which the provider's circuit breaker also learns. Call it outside a transaction. */
+export function receiptFor(runtime: Runtime, run: RunState, { start, outcome, earlier, record }: Finished): RunReceipt {
   noteOutcome(runtime, start, outcome, earlier);
   const end = endOf(start, chargeFor(start, outcome));
-  if (outcome.kind === "answered") return { kind: "model.ended", ...end, parts: outcome.parts, stop: outcome.stop };
+  if (outcome.kind === "answered")
+    return receiptOf(start, end, () =>
+      record({ kind: "model.ended", ...end, parts: outcome.parts, stop: outcome.stop }),
+    );
   const retryAt = retryTime(outcome, earlier, retryContext(runtime, run, start.outageTimeoutS));
-  return { kind: "model.discarded", ...end, reason: outcome.fault, message: outcome.message, retryAt };
+  return receiptOf(start, end, () =>
+    record({ kind: "model.discarded", ...end, reason: outcome.fault, message: outcome.message, retryAt }),
+  );
 }
 
-/** Records a call's end, closes its hold and books it. Call it in a transaction. */
-export function settleCall(runtime: Runtime, run: RunState, start: LoggedStep<"model.started">, step: EndStep): void {
-  appendStep(runtime, run, step);
-  runtime.fleet.tell({ kind: "close", closes: [{ id: start.callId, nanos: step.charge.nanos }] });
-  const call = {
-    id: start.callId,
-    run_id: run.head.id,
-    agent: runtime.agent,
-    paid_by: [
-      ...new Set([...payersOf(run, runtime.agent), run.request.chain?.maker].flatMap((payer) => payer?.agent ?? [])),
-    ],
-    trigger: run.request.trigger,
-    model: calledModel(start),
-    day: start.day,
-    ...chargeColumns(step.charge),
-    created_at: start.at,
-  };
-  runtime.ledger.add({ call });
-}
-
-/** Settles a call whose outcome will never be heard. The provider may bill all of it, so all of it is charged. */
+/** Settles a call whose outcome will never be known. The provider may bill all of it, so all of it is charged. */
 export function abandonCall(
   runtime: Runtime,
   run: RunState,
@@ -159,10 +106,16 @@ export function abandonCall(
 ): void {
   const reportedInput = start.slot === undefined ? (runtime.attempts.get(run.head.id)?.reportedInput ?? null) : null;
   const message = reason === "stopped" ? "The run was stopped during this call." : "The call was interrupted.";
-  settleCall(runtime, run, start, {
-    kind: "model.discarded",
-    ...endOf(start, estimatedCharge(start, reportedInput)),
-    reason,
-    message,
-  });
+  const end = endOf(start, estimatedCharge(start, reportedInput));
+  settle(
+    runtime,
+    run,
+    receiptOf(start, end, () => appendStep(runtime, run, { kind: "model.discarded", ...end, reason, message })),
+  );
+}
+
+const endOf = ({ callId, model, slot }: CallStart, charge: Charge): CallEnd => ({ callId, model, slot, charge });
+
+function receiptOf(start: LoggedStep<"model.started">, { charge }: CallEnd, store: () => void): RunReceipt {
+  return { id: start.callId, item: calledModel(start), charge, day: start.day, heldAt: start.at, store };
 }

@@ -219,3 +219,7 @@ function noPrice(model: string, why: string): HoldfastError {
   const remedy = `Set \`prices\` in the settings, in dollars a million tokens: \`${command}\`. For a server on your own hardware, set its provider's \`local\` to true.`;
   return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could hold it. ${remedy}`);
 }
+
+/** The same for a model of this agent. */
+export const priceOfModel = ({ code }: Runtime, model: string, settings: Settings): Promise<Price> =>
+  priceOf(routeOf(model, settings), settings, code.providers);

@@ -4,20 +4,14 @@ import { type FailedCall, unreachableMessage } from "../../../models/faults.ts";
 import { calledModel } from "../../../models/route.ts";
 import { isReachable } from "../../../models/server-info.ts";
 import type { CallOutcome } from "../../../models/types.ts";
+import { isUnattended } from "../../hooks.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import { mayWaitFor } from "../scheduling/waits.ts";
 import { wake } from "../steps/record.ts";
-import type { CallStart, LoggedStep, RunState, Wait } from "../steps/steps.ts";
-import {
-  byTimeout,
-  type Failures,
-  FIRST_PAUSE_MS,
-  hasWaitedEnough,
-  isUnattended,
-  type RetryContext,
-  retryTime,
-} from "./backoff.ts";
+import type { CallStart, LoggedStep, RunState } from "../steps/steps.ts";
+import { byTimeout, type Failures, FIRST_PAUSE_MS, hasWaitedEnough, type RetryContext, retryTime } from "./backoff.ts";
 import { type ResolvedModel, resolveModel } from "./connection.ts";
 import type { Prober } from "./outages.ts";
 
@@ -32,9 +26,9 @@ export type ProviderWait = Wait & { until: number };
 export const outageKey = (target: Pick<CallStart, "model" | "tuning">): string =>
   `${calledModel(target)} ${target.tuning?.server ?? ""}`;
 
-export function retryContext({ now, random, signals }: Runtime, run: RunState, timeoutS?: number): RetryContext {
+export function retryContext({ now, random, signals, hooks }: Runtime, run: RunState, timeoutS?: number): RetryContext {
   const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.head.id));
-  return { now: now(), random: random(), isUnattended: isUnattended(run.request), isFollowed, timeoutS };
+  return { now: now(), random: random(), isUnattended: isUnattended({ hooks }, run.request), isFollowed, timeoutS };
 }
 
 /** An agent learns of new settings when it asks for a hold, which a run that waits for its provider does not do. */

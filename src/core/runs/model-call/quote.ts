@@ -6,6 +6,7 @@ import { encodeRequest, readying } from "../../../models/send.ts";
 import type { Connection, JsonObject, ModelRequest } from "../../../models/types.ts";
 import { boundInput, type MediaSurcharge, type Prefix } from "../../budget/bounds.ts";
 import { worstCase } from "../../budget/prices.ts";
+import type { Quote } from "../../budget/spend.ts";
 import { type ResolvedModel, windowOf } from "./connection.ts";
 import { fitToWindow } from "./output-limit.ts";
 
@@ -30,7 +31,7 @@ export interface Draft {
 }
 
 /** A call's request, and a bound on its input. */
-export interface Quote extends ResolvedModel {
+export interface PreparedCall extends ResolvedModel {
   draft: Draft;
   request: ModelRequest;
   body: JsonObject;
@@ -38,7 +39,7 @@ export interface Quote extends ResolvedModel {
   inputTokens: number;
 }
 
-export function quoteCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "context_window">): Quote {
+export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "context_window">): PreparedCall {
   const { target } = draft;
   const { protocol } = target.connection;
   const binding = bindingOf(target);
@@ -75,8 +76,14 @@ export function quoteCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "contex
   };
 }
 
-/** What a hold needs to know of a call. */
-export const worstCaseOf = ({ price, request, inputTokens }: Quote) => ({
-  maxOutputTokens: request.maxOutputTokens,
-  ...worstCase(price, inputTokens),
-});
+export function quoteOf(call: PreparedCall, fallbackModel?: string): Quote {
+  const { inputNanos, nanosPerOutputToken } = worstCase(call.price, call.inputTokens);
+  return {
+    id: call.draft.callId,
+    item: calledModel(call),
+    settingsRevision: call.settingsRevision,
+    isFallback: call.model === fallbackModel,
+    fixedNanos: inputNanos,
+    output: { nanosPerUnit: nanosPerOutputToken, maxUnits: call.request.maxOutputTokens },
+  };
+}

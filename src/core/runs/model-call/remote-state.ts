@@ -1,5 +1,6 @@
+import type { Wait } from "../../tools/tool.ts";
 import { openCalls } from "../steps/queries.ts";
-import { type LoggedStep, stepsOf, type Wait } from "../steps/steps.ts";
+import { type LoggedStep, stepsOf } from "../steps/steps.ts";
 
 // A call to remote/NAME is sent by storing it. It stays open, across restarts, until a reply is stored beside it.
 

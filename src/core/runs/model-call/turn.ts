@@ -5,6 +5,7 @@ import type { CallOutcome, ToolDefinition } from "../../../models/types.ts";
 import type { Shortfall } from "../../budget/holds.ts";
 import { budgetFailure, exceededAlert } from "../../budget/notices.ts";
 import { ASK_AGAIN_MS } from "../../budget/wait-queue.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { loadMedia, surchargeOf } from "../history/attachments.ts";
 import { compactionFor } from "../history/compaction/check.ts";
 import { type Entry, prefixOf, wasCut } from "../history/entries.ts";
@@ -14,14 +15,16 @@ import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { nextCallId } from "../steps/queries.ts";
 import { appendStep, transact } from "../steps/record.ts";
-import { type LoggedStep, type RunState, stepsOf, stepsSince, type Wait } from "../steps/steps.ts";
+import { type LoggedStep, type RunState, stepsOf, stepsSince } from "../steps/steps.ts";
+import { type RunReceipt, runWallet } from "../wallet.ts";
 import { FIRST_PAUSE_MS, failuresOf } from "./backoff.ts";
-import { type Opening, openCall, settleCall, stepFor } from "./call.ts";
+import { callModel, type EndStep, type OpenCall, receiptFor } from "./call.ts";
 import { type ResolvedModel, withServerInfo } from "./connection.ts";
 import { DeltaBuffer } from "./deltas.ts";
 import { turnOrDiscard } from "./outcome.ts";
 import { outputTokensOf, thinks } from "./output-limit.ts";
 import { noteFirstOutput, type ProviderWait, resolveTarget, waitForProvider } from "./provider-wait.ts";
+import type { Draft } from "./quote.ts";
 import { NEW_REMOTE_CALL, openRemoteCall, WAIT_FOR_PLAYER } from "./remote-state.ts";
 import { turnRequest } from "./request.ts";
 
@@ -38,7 +41,8 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   const remote = openRemoteCall(run.steps);
   if (remote) {
     if (!remote.reply) return WAIT_FOR_PLAYER;
-    settle(runtime, attempt, { turn, history: runtime.histories.of(run), start: remote.start }, remote.reply.outcome);
+    const call = { turn, history: runtime.histories.of(run), start: remote.start };
+    await runWallet(runtime, attempt).settle(finishTurn(runtime, attempt, call, remote.reply.outcome));
     return undefined;
   }
 
@@ -54,7 +58,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
     if (!isHoldfastError(error) || !fallback) throw error;
     return onFallback(fallback);
   }
-  if (!wait) return callModel(runtime, attempt, turn, await withServerInfo(runtime, target));
+  if (!wait) return callOrCompact(runtime, attempt, turn, await withServerInfo(runtime, target));
 
   // The model gets a second try, unless it asks for a longer wait or is known to be down.
   const isBrief = wait.reason === "retry" && failures.tries === 1 && wait.until - runtime.now() < FIRST_PAUSE_MS;
@@ -76,7 +80,7 @@ function pauseOf({ steps }: RunState, model: string, now: number): ProviderWait 
   return { reason: "retry", message: last.message, until: last.retryAt };
 }
 
-async function callModel(
+async function callOrCompact(
   runtime: Runtime,
   attempt: Attempt,
   turn: ModelTurn,
@@ -94,7 +98,7 @@ async function callModel(
   const media = await loadMedia(runtime.blobs, run.head.session, history);
   const omittedTools = turn.omittedTools.length > 0 ? turn.omittedTools : undefined;
   const source = { setup, history, media, withholdTools, omittedTools, temperature: task.temperature };
-  const opening = await openCall(runtime, attempt, {
+  const draft: Draft = {
     callId: nextCallId(run.head.id, run.steps),
     target,
     maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
@@ -107,23 +111,26 @@ async function callModel(
         : prefixOf(history, { model: binding, setup: setupKey(setup) }),
     mayLowerLimit: !cutShort.includes(model),
     omittedTools,
+  };
+  const answer = await callModel(runtime, attempt, draft, async (call) => {
+    if (call.start.protocol !== "remote") return stream(runtime, attempt, { turn, history, ...call });
+    runtime.signals.status.notify(NEW_REMOTE_CALL);
+    return undefined;
   });
 
-  switch (opening.kind) {
-    case "open":
-      if (opening.start.protocol === "remote") runtime.signals.status.notify(NEW_REMOTE_CALL);
-      else await stream(runtime, attempt, { turn, history, ...opening });
-      return undefined;
-    case "again":
+  switch (answer.kind) {
+    case "granted":
+    // The settings have changed, so the loop decides again.
+    case "stale":
       return undefined;
     case "wait":
       return waitForHolds(runtime.now());
     case "refused": {
-      const { account } = opening.shortfall;
-      raiseExceeded(runtime, attempt, opening.shortfall);
+      const { account } = answer.shortfall;
+      raiseExceeded(runtime, attempt, answer.shortfall);
       if (account.action === "fallback" && fallback)
         return takeTurn(runtime, attempt, { ...turn, model: fallback, fallback: undefined });
-      const { code, message, details } = budgetFailure(opening.shortfall);
+      const { code, message, details } = budgetFailure(answer.shortfall);
       if (account.action === "wait") return { reason: "budget", message, until: account.resetsAt };
       throw new HoldfastError(code, message, details);
     }
@@ -141,7 +148,7 @@ interface SentCall {
   tools?: ToolDefinition[];
 }
 
-async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & Opening & { kind: "open" }): Promise<void> {
+async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenCall): Promise<RunReceipt> {
   const { run, signal } = attempt;
   const { signals } = runtime;
   const { start, connection, body } = call;
@@ -172,25 +179,30 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & Openi
 
   const { fetch, code } = runtime;
   const outcome = await sendRequest({ connection, body, signal, fetch, codeProviders: code.providers, onEvent });
-  settle(runtime, attempt, call, outcome, storeDeltas);
+  return finishTurn(runtime, attempt, call, outcome, storeDeltas);
 }
 
 /** `storeFirst` goes in the same transaction. */
-function settle(runtime: Runtime, attempt: Attempt, call: SentCall, outcome: CallOutcome, storeFirst = () => {}): void {
+function finishTurn(
+  runtime: Runtime,
+  attempt: Attempt,
+  call: SentCall,
+  outcome: CallOutcome,
+  storeFirst = () => {},
+): RunReceipt {
   const { run } = attempt;
   const { start, tools = [] } = call;
   attempt.signal.throwIfAborted();
   const named = outcome.kind === "failed" ? outcome.badTool : undefined;
   const badTool = tools.find(({ name }, position) => named === name || named === position)?.name;
-  const ended = stepFor(runtime, run, { start, outcome, earlier: failuresOf(run.steps, start.model) });
-  const step = turnOrDiscard(ended, { ...call, badTool });
-  transact(runtime, attempt, () => {
+  const record = (ended: EndStep) => {
     storeFirst();
-    settleCall(runtime, run, start, step);
-    if (step.kind !== "model.discarded" || !step.tool) return;
-    appendStep(runtime, run, {
-      kind: "run.warning",
-      message: `The tool ${step.tool} is left out of this run. ${step.message}`,
-    });
-  });
+    const step = appendStep(runtime, run, turnOrDiscard(ended, { ...call, badTool }));
+    if (step.kind === "model.discarded" && step.tool)
+      appendStep(runtime, run, {
+        kind: "run.warning",
+        message: `The tool ${step.tool} is left out of this run. ${step.message}`,
+      });
+  };
+  return receiptFor(runtime, run, { start, outcome, earlier: failuresOf(run.steps, start.model), record });
 }

@@ -1,8 +1,9 @@
 import { messageOf } from "../../../contract/errors.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { extendApprovals } from "../approvals/approvals.ts";
 import type { Runtime } from "../runtime.ts";
 import { appendStep, wake } from "../steps/record.ts";
-import type { RunState, Wait } from "../steps/steps.ts";
+import type { RunState } from "../steps/steps.ts";
 import { mayWaitFor } from "./waits.ts";
 
 /** A paused run is ready at once; it is the scheduler that holds it back. */

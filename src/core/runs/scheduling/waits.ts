@@ -1,8 +1,9 @@
+import type { Wait } from "../../tools/tool.ts";
 import { pendingApprovals } from "../approvals/approval-state.ts";
 import { openRemoteCall } from "../model-call/remote-state.ts";
 import type { RunLog } from "../steps/log.ts";
 import { childrenOf } from "../steps/queries.ts";
-import { lastOf, type RunRecord, type RunState, type Wait } from "../steps/steps.ts";
+import { lastOf, type RunRecord, type RunState } from "../steps/steps.ts";
 
 /** A parked run begins to wait for nothing new until its next attempt, so this is read once for each. */
 const known = new WeakMap<RunRecord, { attempts: number; reasons: Wait["reason"][] }>();

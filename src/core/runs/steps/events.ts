@@ -1,21 +1,21 @@
 import type { RunEvent } from "../../../contract/events.ts";
-import { verdictOf } from "../../../features/review/view.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { NO_CHARGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
 import { type ApprovalState, approvalAt, approvalView, refOfApproval } from "../approvals/approval-state.ts";
 import { inputOf, toolCallAt } from "./queries.ts";
-import type { CallEnd, LoggedStep, RunState } from "./steps.ts";
-import { viewOf, waitingOf } from "./view.ts";
+import type { CallEnd, FeatureStep, LoggedStep, RunState } from "./steps.ts";
+import { type Viewer, viewOf, waitingOf } from "./view.ts";
 
 const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
 /** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
-export const eventsOf = (steps: LoggedStep[], run: RunState, agent: string): RunEvent[] =>
-  steps.flatMap((step) => eventOf(step, run, agent) ?? []);
+export const eventsOf = (runtime: Viewer, steps: LoggedStep[], run: RunState): RunEvent[] =>
+  steps.flatMap((step) => eventOf(runtime, step, run) ?? []);
 
-function eventOf(step: LoggedStep, run: RunState, agent: string): RunEvent | undefined {
+function eventOf(runtime: Viewer, step: LoggedStep, run: RunState): RunEvent | undefined {
+  const { agent, hooks } = runtime;
   const id = step.seq;
   const at = isoTime(step.at);
   const approvalOf = (state: ApprovalState) => ({
@@ -87,8 +87,7 @@ function eventOf(step: LoggedStep, run: RunState, agent: string): RunEvent | und
           at,
         },
       };
-    case "review.ended":
-      return { id, event: step.kind, data: verdictOf(step) };
+
     case "steered":
       return { id, event: "run.steered", data: { input: step.text, at } };
     case "compacted": {
@@ -103,7 +102,11 @@ function eventOf(step: LoggedStep, run: RunState, agent: string): RunEvent | und
       return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
     case "run.ended":
       // As it stood then: a child that settles later must not change a replay.
-      return { id, event: step.kind, data: viewOf({ ...run, steps: run.steps.filter(({ seq }) => seq <= id) }, agent) };
+      return {
+        id,
+        event: step.kind,
+        data: viewOf(runtime, { ...run, steps: run.steps.filter(({ seq }) => seq <= id) }),
+      };
     case "run.accepted":
     case "approval.extended":
     case "steering.heard":
@@ -112,12 +115,13 @@ function eventOf(step: LoggedStep, run: RunState, agent: string): RunEvent | und
     case "note":
     case "noted":
     case "model.replied":
-    case "notes.kept":
-    case "review.resolved":
+
     case "child.reported":
     case "batch.reserved":
     case "slot.failed":
       return undefined;
+    default:
+      return hooks.map((hook) => hook.eventOf?.(step satisfies FeatureStep)).find(Boolean);
   }
 }
 

@@ -29,7 +29,7 @@ export interface WaitOptions {
 
 /** The run once it has ended, or as it stands after `waitS`. */
 export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: WaitOptions): Promise<Run> {
-  const { log, signals, fleet, ledger, now, agent } = runtime;
+  const { log, signals, fleet, ledger, now } = runtime;
   const wasThere = log.unfinished.has(id);
   const giveUpAt = now() + waitS * 1000;
   const needsPerson = () =>
@@ -39,7 +39,7 @@ export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeop
 
   // Whoever sees a run ended must also see its cost in the accounts.
   if (!log.unfinished.has(id)) await fleet.flush();
-  return (wasThere && runtime.deletedRuns.get(id)?.view) || viewOf(findRun(runtime, id), agent);
+  return (wasThere && runtime.deletedRuns.get(id)?.view) || viewOf(runtime, findRun(runtime, id));
 }
 
 const hasPendingApproval = ({ steps }: RunState) => pendingApprovals(steps).length > 0;
@@ -68,7 +68,7 @@ export function awaitEvents(runtime: Runtime, id: string, position: Position): P
 
 /** The same for a reader that has had a page already. If the run has been deleted since, it gets `run.ended`. */
 export async function awaitMoreEvents(runtime: Runtime, id: string, { after, waitMs }: Position): Promise<EventPage> {
-  const { log, signals, fleet, agent } = runtime;
+  const { log, signals, fleet } = runtime;
   const caughtUp = ({ head, nextSeq }: RunState) => head.endedAt === null && nextSeq - 1 <= after;
   let run = log.load(id);
   if (run && caughtUp(run)) {
@@ -87,7 +87,7 @@ export async function awaitMoreEvents(runtime: Runtime, id: string, { after, wai
   if (end > 0 && run.chars > LIMITS.runChars / 4) steps.length = end;
   const next = steps.at(-1)?.seq ?? after;
   const page = {
-    events: eventsOf(steps, run, agent),
+    events: eventsOf(runtime, steps, run),
     next,
     ended: next >= (lastOf(run.steps, "run.ended")?.seq ?? Infinity),
   };

@@ -4,9 +4,10 @@ import { legalArguments } from "../../../models/tool-calls.ts";
 import { type Clock, type Database, firstBy, given, lazily } from "../../../storage/database.ts";
 import { sharedCache } from "../../../storage/shared-cache.ts";
 import { RunKeys } from "../idempotency-keys.ts";
+import type { RunRequest } from "../request.ts";
 import { RunQueue } from "../scheduling/run-queue.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
-import type { LoggedStep, RunRecord, RunRequest, RunState, Step } from "./steps.ts";
+import type { LoggedStep, RunRecord, RunState, Step } from "./steps.ts";
 import { readParts } from "./stored-turn.ts";
 
 /** More than the longest run can write, and it leaves room for a hundred million runs in an exact integer. */

@@ -1,6 +1,7 @@
 import { changedText, hookKey, hookStatusOf } from "../loop/hook-state.ts";
-import { askedForTools, textOf } from "./queries.ts";
-import { type LoggedStep, lastOf, stepsOf } from "./steps.ts";
+import type { RunLog } from "./log.ts";
+import { askedForTools, childrenOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
+import { type LoggedStep, lastOf, type RunState, stepsOf } from "./steps.ts";
 
 // A step is never edited. Where a hook has changed or refused a text, these give what now stands in its place.
 
@@ -29,4 +30,17 @@ export function fullAnswer(steps: readonly LoggedStep[]): string {
     .slice(turns.slice(0, -1).findLastIndex((turn) => !isContinued(turn)) + 1)
     .map((turn) => changedText(steps, hookKey("after_model", turn.seq), "output") ?? textOf(turn.parts))
     .join("");
+}
+
+/** `output` is what the model was shown. */
+export type FinishedCall = ToolCallState & { output: string };
+
+/** The finished calls of a run and of its sub-agents. */
+export function finishedCallsOf({ log }: { log: RunLog }, run: RunState): FinishedCall[] {
+  const subagents = childrenOf(run.steps).flatMap(({ start }) =>
+    start.trigger === "subagent" ? (log.load(start.id) ?? []) : [],
+  );
+  return [...subagents, run].flatMap(({ steps }) =>
+    toolCallsOf(steps).flatMap((call) => (call.result ? [{ ...call, output: shownOutput(steps, call.result) }] : [])),
+  );
 }

@@ -65,7 +65,7 @@ export function wake({ attempts, log, signals, now, scheduleWork }: Runtime, id:
   const head = log.unfinished.get(id);
   if (attempt) {
     attempt.woken = true;
-    signals.nudge.notify(id);
+    signals.wake.notify(id);
   } else if (head?.status === "waiting") {
     log.update(head, { wakeAt: now() });
     scheduleWork();

@@ -1,12 +1,7 @@
 import type { HookPoint } from "../../../config/keys/hooks.ts";
-import type { TemplateScope } from "../../../config/templates.ts";
-import type { AnswerDestination } from "../../../contract/destinations.ts";
 import type { Failure } from "../../../contract/errors.ts";
 import type { CompactionMethod } from "../../../contract/events.ts";
-import type { CriterionResult, ReviewDecision } from "../../../contract/review.ts";
-import type { DelegationOptions, FinalStatus, HelperOptions, RunOptions } from "../../../contract/runs.ts";
-import type { TeamDefinition } from "../../../contract/teams.ts";
-import type { Stubs } from "../../../features/evals/case.ts";
+import type { FinalStatus } from "../../../contract/runs.ts";
 import type {
   CallFault,
   CallOutcome,
@@ -14,129 +9,18 @@ import type {
   JsonObject,
   Part,
   StopReason,
-  ToolDefinition,
   Tuning,
 } from "../../../models/types.ts";
 import type { Allowance, Charge } from "../../budget/bounds.ts";
-import type { Payer } from "../../budget/holds.ts";
 import type { HookVerdict } from "../../tools/hooks.ts";
 import type { ToolResult } from "../../tools/pipeline.ts";
 import type { Answer, ChildResult, PriorCall, Question, Wait } from "../../tools/tool.ts";
 import type { Cut } from "../history/compaction/cut.ts";
-import type { Attached } from "../history/entries.ts";
+import type { RunRequest } from "../request.ts";
 import { projection } from "./projection.ts";
 import type { runs } from "./schema.ts";
 
 // These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
-
-/** See client-tools.ts. */
-export interface ClientTools {
-  /** Under names that none of the agent's tools has. */
-  definitions: ToolDefinition[];
-  /** The run may end only with a call of one. */
-  mustCall?: boolean;
-  /** A hash of the conversation up to the request that the run works on. The runs of one request share it. */
-  request: string;
-}
-
-export interface Conversation extends RunOptions {
-  kind: "conversation";
-  attachments?: Attached[];
-  clientTools?: ClientTools;
-  subagent?: string;
-  /** Of a consultation: the whole prompt, in place of the agent's. */
-  role?: string;
-  /** Where the input came from, if strangers wrote some of it: "the webhook tickets". The model is warned. */
-  untrusted?: string;
-  /** `max_output_tokens` is for the answer alone, and thinking gets room on top. */
-  addsThinking?: boolean;
-}
-export interface HelperBatch extends HelperOptions, Pick<Conversation, "addsThinking"> {
-  kind: "helpers";
-  max_output_tokens: number;
-}
-export type Delegations = { kind: "delegations" } & DelegationOptions;
-/** See procedure.ts. `input` is what lists of runs show. */
-export type WorkflowTask = {
-  kind: "procedure";
-  name: string;
-  input: string;
-  params: JsonObject;
-  /** It is refused while the agent has an unfinished run of the same procedure. */
-  exclusive?: boolean;
-};
-export type Task = Conversation | HelperBatch | Delegations | WorkflowTask;
-
-/** Whether the agent itself speaks, with its persona and notes, and not a sub-agent or a consulted model. */
-export const isMainAgentRun = (task: Task): boolean =>
-  task.kind === "conversation" && task.subagent === undefined && task.role === undefined;
-
-export type ChainLimits = Pick<TeamDefinition, "max_hops" | "max_runs" | "per_chain_usd">;
-
-/** All that one outside event sets off in a team. It keeps the limits that its team had when it began. */
-export interface ChainTerms {
-  id: string;
-  team: string;
-  limits: ChainLimits;
-}
-
-/** Where in its chain a run or a message stands. */
-export interface ChainPlace extends ChainTerms {
-  /** The messages and timers between it and the outside event. */
-  hop: number;
-  /** The run that led to it. */
-  cause?: string;
-  /** A worker's maker, which also pays for its calls. */
-  maker?: Payer;
-}
-
-/** The member that a run acts as, and the channel that woke it. */
-export interface Seat {
-  team: string;
-  member: string;
-  channel?: string;
-}
-
-/** What a run was asked to do, and for whom. */
-export interface RunRequest {
-  task: Task;
-  trigger: string;
-  session: string | null;
-  /** The runs above it, its parent first. They all pay for its calls. */
-  ancestors: Payer[];
-  /** The name of the schedule, webhook or timer that started it. */
-  origin?: string;
-  /** Where its answer goes if it succeeds. */
-  deliver?: AnswerDestination;
-  critical?: boolean;
-  /** Of a child: whether nobody waits for the run at the top. */
-  unattended?: boolean;
-  timeoutS?: number;
-  /** Whose private files it reads and writes, here and in any agent below. See privacy.ts. */
-  privateTo?: string;
-  /** What templates see. */
-  scope?: TemplateScope;
-  /** How many more levels may delegate; the run at the top decides. */
-  delegationsLeft?: number;
-  /** The calls of its parent, or of the run that it follows, which count against it at the gate. */
-  priorCalls?: PriorCall[];
-  /** The escalated run that a person accepted, or sent back, with this one. */
-  follows?: string;
-  /** The run that this one repeats. */
-  retryOf?: string;
-  /** The message that it answers, by the chat client's id, and whether that was edited or asked again. See rewind.ts. */
-  chatMessage?: { id: string; replaces: boolean };
-  /** The commit or draft whose configuration it has. See pins.ts. */
-  pin?: string;
-  /** It and every run below it change nothing, and have these results of tools. See trial.ts. */
-  trial?: Stubs;
-  chain?: ChainPlace;
-  seat?: Seat;
-}
-
-/** What a child is to do. It runs in its parent's agent unless it names another. */
-export type ChildRequest = Pick<RunRequest, "task" | "trigger"> &
-  Partial<Omit<RunRequest, "ancestors">> & { agent?: string };
 
 export interface OutputLimit {
   maxOutputTokens: number;
@@ -155,7 +39,7 @@ export interface Setup extends OutputLimit {
   /** The date and time, as the first message tells it. */
   stamp: string;
   outputSchema?: JsonObject;
-  /** It is reviewed, so its notes wait for the verdict. */
+  /** Its answer is checked, so its notes wait until it has passed. */
   holdsNotes?: true;
   /** A hook may change or withhold what the model says. */
   screened?: true;
@@ -247,7 +131,10 @@ export interface ApprovalVerdict extends Answer {
   always?: boolean;
 }
 
-export type { Wait };
+/** A feature adds its kinds of step with `declare module`. If one has `feedback`, the model is told that text. */
+// biome-ignore lint/suspicious/noEmptyInterface: it exists to be extended.
+export interface FeatureSteps {}
+export type FeatureStep = { [Kind in keyof FeatureSteps]: { kind: Kind } & FeatureSteps[Kind] }[keyof FeatureSteps];
 
 export type Step =
   | { kind: "run.accepted"; order: RunRequest; model: string }
@@ -300,24 +187,13 @@ export type Step =
   /** A pause has stopped its clock. */
   | { kind: "approval.extended"; request: number; expiresAt: number }
   | ({ kind: "approval.decided"; request: number } & ApprovalVerdict)
-  /** With `feedback`, the model hears it and tries again. */
-  | {
-      kind: "review.ended";
-      gaps: string[];
-      criteria?: CriterionResult[];
-      explanation?: string;
-      judge?: string;
-      feedback?: string;
-    }
-  | { kind: "notes.kept" }
-  /** After an escalated run's end: what a person decided, and the run that carries it out. */
-  | { kind: "review.resolved"; decision: ReviewDecision; by: string; comment?: string; run: string }
   | { kind: "child.started"; id: string; agent: string; trigger: string; ref: string }
   | ({ kind: "child.reported" } & ChildReport)
   /** A batch's holds are all taken, with this much room for thinking in each. */
   | { kind: "batch.reserved"; thinkingTokens?: number }
   | { kind: "slot.failed"; slot: number; error: Failure }
-  | ({ kind: "run.ended" } & RunResult);
+  | ({ kind: "run.ended" } & RunResult)
+  | FeatureStep;
 
 export type LoggedStep<Kind extends Step["kind"] = Step["kind"]> = Step & { kind: Kind; seq: number; at: number };
 

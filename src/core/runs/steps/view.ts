@@ -1,17 +1,18 @@
 import { isJsonObject } from "../../../contract/json.ts";
 import type { Run, Usage, Waiting } from "../../../contract/runs.ts";
-import { areNotesHeld, reviewOf } from "../../../features/review/view.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { NO_USAGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
+import type { AgentHooks } from "../../hooks.ts";
 import type { RunRow } from "../../ledger/entries.ts";
 import { longestText, PREVIEW_CHARS, summaryOf } from "../../ledger/lists.ts";
-import { resultsOf } from "../batches/items.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { readStructured } from "../loop/structured.ts";
+import { describeTask } from "../request.ts";
 import { answerOf, shownOutput } from "./outputs.ts";
 import { projection } from "./projection.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
-import { type LoggedStep, lastOf, type RunState, setupOf, stepsOf, type Task, type Wait } from "./steps.ts";
+import { type LoggedStep, lastOf, type RunState, setupOf, stepsOf } from "./steps.ts";
 
 const DELETED = "The run was deleted, with its session or its agent.";
 
@@ -57,15 +58,17 @@ export function deletedViewOf(run: RunState, agent: string): Run {
   return { ...summary, waiting: null, tool_calls: [], captures: [], playbooks: [], children: [], warnings: [DELETED] };
 }
 
+export interface Viewer {
+  agent: string;
+  hooks: AgentHooks[];
+}
+
 /** The run, as the API shows it. */
-export function viewOf(run: RunState, agent: string): Run {
+export function viewOf({ agent, hooks }: Viewer, run: RunState): Run {
   const { head, steps } = run;
   const calls = toolCallsOf(steps);
   const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
-  const results = resultsOf(run);
-  // Release 0.1.0 let a batch succeed with failed parts.
-  const failures = head.status === "succeeded" ? results.filter(({ status }) => status !== "succeeded").length : 0;
-  return {
+  const view: Run = {
     ...summaryOf(rowOf(run, agent)),
     waiting: wait ? waitingOf(wait) : null,
     tool_calls: calls.map((call) => ({
@@ -75,7 +78,7 @@ export function viewOf(run: RunState, agent: string): Run {
       status: call.result?.status ?? "pending",
       output: call.result ? shownOutput(steps, call.result) : null,
     })),
-    captures: areNotesHeld(run) ? [] : [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
+    captures: [...new Set(calls.flatMap(({ result }) => result?.captures ?? []))],
     playbooks: setupOf(steps)?.playbooks ?? [],
     children: childrenOf(steps).map(({ start: { id, agent, trigger }, report }) => ({
       id,
@@ -84,17 +87,13 @@ export function viewOf(run: RunState, agent: string): Run {
       status: report?.status ?? "running",
       cost_usd: toDollars(report?.nanos ?? 0),
     })),
-    warnings: [
-      ...stepsOf(steps, "run.warning").map(({ message }) => message),
-      ...(failures > 0 ? [`${failures} of the ${results.length} results did not succeed.`] : []),
-    ],
-    ...(results.length > 0 && { results }),
+    warnings: stepsOf(steps, "run.warning").map(({ message }) => message),
     ...structuredOutputOf(run),
     ...(run.request.pin && { commit: run.request.pin }),
     ...(run.request.retryOf && { retry_of: run.request.retryOf }),
     ...sentTo(run),
-    ...reviewOf(run),
   };
+  return Object.assign(view, ...hooks.map((hook) => hook.view?.(run, view)));
 }
 
 function sentTo({ request: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
@@ -108,7 +107,7 @@ function sentTo({ request: { task }, steps }: RunState): Pick<Run, "steering" | 
 
 function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
   const { task } = run.request;
-  // A run that accepts an escalated one has that one's schema among its params.
+  // A workflow whose answer has a schema has that among its params.
   const schema = task.kind === "procedure" ? task.params.output_schema : setupOf(run.steps)?.outputSchema;
   if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
   // The answer was validated before the run succeeded, unless a `run_end` hook replaced it after that.
@@ -145,20 +144,6 @@ function rowOf(run: RunState, agent: string): RunRow {
     created_at: accepted?.at ?? 0,
     ended_at: head.endedAt,
   };
-}
-
-function describeTask(task: Task): string {
-  switch (task.kind) {
-    case "conversation":
-    case "procedure":
-      return task.input;
-    case "helpers":
-      return task.prompts.length === 1
-        ? task.prompts.join()
-        : `${task.prompts.length} prompts, the first: ${task.prompts[0]}`;
-    case "delegations":
-      return task.delegations.map(({ agent, input }) => `${agent}: ${input}`).join("\n");
-  }
 }
 
 const addUsage = (a: Usage, b: Usage): Usage => ({

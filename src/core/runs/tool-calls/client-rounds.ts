@@ -1,11 +1,12 @@
 import { mayBeRemote } from "../../../config/check-rules.ts";
 import { MAX_TOOLS } from "../../../config/keys/fields.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
-import { callsOf } from "../../../features/review/evidence.ts";
 import { derivedId } from "../../../storage/ids.ts";
+import { answerChecksOf } from "../../hooks.ts";
 import type { PriorCall } from "../../tools/tool.ts";
 import type { Runtime } from "../runtime.ts";
 import { allTools } from "../setup.ts";
+import { finishedCallsOf } from "../steps/outputs.ts";
 import { callsMade, inputOf } from "../steps/queries.ts";
 import { truncateMiddle } from "../workflows/quoted-input.ts";
 import { isClientTool } from "./client-tools.ts";
@@ -40,8 +41,8 @@ export function prepareRound(runtime: Runtime, { tools, request, runIds }: Round
     const offered = run?.request.task.kind === "conversation" ? run.request.task.clientTools : undefined;
     if (!run || !offered) continue;
     const isOwn = ({ name }: { name: string }) => !isClientTool(offered, name);
-    for (const call of callsOf(runtime, run).filter(isOwn))
-      ownCalls.push({ runId, name: call.name, input: JSON.stringify(inputOf(call)), output: call.heard });
+    for (const call of finishedCallsOf(runtime, run).filter(isOwn))
+      ownCalls.push({ runId, name: call.name, input: JSON.stringify(inputOf(call)), output: call.output });
     // What was done for another request cannot satisfy this one's `required_tools`.
     const counts = (call: PriorCall) => isOwn(call) && (offered.request === request || call.status !== "ok");
     priorCalls.push(...callsMade(run.steps).filter(counts));
@@ -67,8 +68,9 @@ function aliasesFor(runtime: Runtime, names: string[]): Map<string, string> {
       "invalid_request",
       `tools: a run has at most ${MAX_TOOLS} tools, and ${runtime.agent} has ${own.size} of its own. Offer fewer.`,
     );
+  const required = answerChecksOf(runtime).flatMap((check) => check.requiredTools(spec));
   const isTaken = (name: string) =>
-    own.has(name) || mayBeRemote(name, spec) || spec.review?.required_tools.includes(name) || name === "atomic_capture";
+    own.has(name) || mayBeRemote(name, spec) || required.includes(name) || name === "atomic_capture";
   const aliasOf = (name: string) => `client_${name.slice(0, 50)}_${derivedId(name).slice(0, 6)}`;
   return new Map(names.map((name) => [name, isTaken(name) ? aliasOf(name) : name]));
 }

@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
-import type { ClientTools, Task } from "../steps/steps.ts";
+import type { ClientTools, Task } from "../request.ts";
 
 // Tools that a run's caller offers, and runs itself. A call of one passes the pipeline like any other, and ends the run.
 
@@ -22,6 +22,7 @@ export function withClientTools(own: Toolbox, offered: ClientTools | undefined):
     tools.set(definition.name, {
       ...definition,
       risk: "read_only",
+      writes: "nothing",
       idempotent: true,
       serverValidates: true,
       run: async () => HANDED_OVER,

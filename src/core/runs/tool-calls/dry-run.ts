@@ -1,24 +1,21 @@
-import type { AgentSpec } from "../../../config/agent-spec.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { ownValue } from "../../../contract/json.ts";
-import type { Stubs } from "../../../features/evals/case.ts";
 import type { Answer, Question, Tool } from "../../tools/tool.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
+import type { Stubs } from "../request.ts";
 import { toolCallsOf } from "../steps/queries.ts";
 import type { RunState } from "../steps/steps.ts";
 
-// A trial, such as an eval's case, changes nothing and asks nobody. Its calls still pass the gate.
+// A dry run changes nothing and asks nobody. Its calls still pass the gate.
 
-/** An owner can give these another risk class, and they would write all the same. */
-const WRITERS = ["atomic_capture", "write_file", "edit_file", "delete_file", "set_timer", "send_email", "send_channel"];
-
-function isStubbed({ name, risk }: Tool, stubs: Stubs, { subagents }: AgentSpec): boolean {
-  if (Object.hasOwn(stubs, name) || WRITERS.includes(name)) return true;
-  // The runs that these start are trials too.
-  return risk !== "read_only" && name !== "delegate" && !Object.hasOwn(subagents, name);
+function isStubbed({ name, risk, writes }: Tool, stubs: Stubs): boolean {
+  // An owner can give these a lower risk class, and they would write all the same.
+  if (Object.hasOwn(stubs, name) || writes === "files" || writes === "other") return true;
+  // The children of a dry run are dry runs too.
+  return risk !== "read_only" && writes !== "children";
 }
 
-export function dryRunOf({ steps }: RunState, stubs: Stubs, spec: AgentSpec, real: Toolbox) {
+export function dryRunOf({ steps }: RunState, stubs: Stubs, real: Toolbox) {
   const standIn = (tool: Tool): Tool => ({
     ...tool,
     idempotent: true,
@@ -31,7 +28,7 @@ export function dryRunOf({ steps }: RunState, stubs: Stubs, spec: AgentSpec, rea
       throw new HoldfastError("tool_failed", result.error);
     },
   });
-  const stubbed = new Map([...real].filter(([, tool]) => isStubbed(tool, stubs, spec)));
+  const stubbed = new Map([...real].filter(([, tool]) => isStubbed(tool, stubs)));
   return {
     tools: new Map([...real].map(([name, tool]) => [name, stubbed.has(name) ? standIn(tool) : tool])),
     /** A yes costs nothing where nothing runs. */

@@ -8,11 +8,15 @@ import { aboutRun, hookContext } from "./hook-calls.ts";
 
 /** A run that is about to succeed waits for its `run_end` hooks. They hear of any other end afterwards, and have no say. */
 export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): AgentHooks {
-  const route = outbox.sender<HookEvent>("hooks", async (events) => {
-    if (!runtime.files.exists) return;
-    for (const event of events)
-      await runHooks(event, hookContext(runtime, `${event.run_id}.end`, new AbortController().signal));
-  });
+  const route = outbox.sender<HookEvent>(
+    "hooks",
+    async (events) => {
+      if (!runtime.files.exists) return;
+      for (const event of events)
+        await runHooks(event, hookContext(runtime, `${event.run_id}.end`, new AbortController().signal));
+    },
+    { survivesRestore: false },
+  );
   return {
     onEnded(run) {
       const end = lastOf(run.steps, "run.ended");

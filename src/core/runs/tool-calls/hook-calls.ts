@@ -1,12 +1,14 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import { describeVerdict, type HookContext, type HookEvent, type HookVerdict, runHooks } from "../../tools/hooks.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { askPerson } from "../approvals/approvals.ts";
 import { type HookInvocation, hookVerdictFor } from "../loop/hook-state.ts";
 import { specOf } from "../pins.ts";
+import { isDryRun } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, transact } from "../steps/record.ts";
-import type { RunState, Wait } from "../steps/steps.ts";
+import type { RunState } from "../steps/steps.ts";
 
 /** What every hook is told of the run. */
 export function aboutRun(agent: string, { head, request }: RunState) {
@@ -14,7 +16,7 @@ export function aboutRun(agent: string, { head, request }: RunState) {
 }
 
 export function hookContext(
-  { files, code, fetch, now, secrets }: Runtime,
+  { files, code, fetch, now, secrets, hooks }: Runtime,
   key: string,
   signal: AbortSignal,
 ): HookContext {
@@ -23,6 +25,7 @@ export function hookContext(
     spec: files.spec,
     key: key.replaceAll(".", "_"),
     plugins: code.plugins,
+    runScript: hooks.find(({ runScript }) => runScript)?.runScript,
     fetch,
     now,
     signal,
@@ -59,7 +62,7 @@ export async function invokeHooks(
   if (verdict.action !== "ask") return undefined;
   const { hook, ...shown } = event;
   const why = describeVerdict(hook, verdict);
-  if (attempt.run.request.trial) throw new HoldfastError("denied", `An eval has nobody to ask, and ${why}`);
+  if (isDryRun(attempt.run.request)) throw new HoldfastError("denied", `An eval has nobody to ask, and ${why}`);
   const answer = askPerson(runtime, attempt, key, {
     kind: "hook",
     tool: event.tool ?? hook,

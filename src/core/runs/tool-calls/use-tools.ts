@@ -1,33 +1,32 @@
 import { isDeepStrictEqual } from "node:util";
 import pMap from "p-map";
-import type { PermissionMode } from "../../../config/agent-spec.ts";
+import { type PermissionMode, stricterMode } from "../../../config/keys/core-keys.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
 import type { Settings } from "../../../contract/settings.ts";
-import { heldNotesOf } from "../../../features/review/notes.ts";
 import { lazily } from "../../../storage/database.ts";
-import { stricterMode } from "../../tools/gate.ts";
 import { shownInput } from "../../tools/input.ts";
 import { callTool } from "../../tools/pipeline.ts";
 import type { Guards } from "../../tools/prepare.ts";
-import type { ChildResult, ChildWork, Tool, ToolContext } from "../../tools/tool.ts";
+import type { ChildResult, ChildWork, Tool, ToolContext, Wait } from "../../tools/tool.ts";
 import { approvalFor, approvalKey } from "../approvals/approval-state.ts";
 import { askPerson, voidApprovals } from "../approvals/approvals.ts";
 import { groundsGranted } from "../approvals/grants.ts";
 import { resultsOf } from "../batches/items.ts";
 import { followChild, planChild, scopeOf } from "../children.ts";
-import { hookKey } from "../loop/hook-state.ts";
+import { awaitsAfterToolHooks, hookKey } from "../loop/hook-state.ts";
 import { isSuperseded, SUPERSEDED } from "../loop/steering.ts";
 import { filesOf, specOf } from "../pins.ts";
 import { sharesWith } from "../privacy.ts";
+import type { Conversation } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { toolsFor } from "../setup.ts";
-import { lastReadOf, payersOf, priorCallsOf, type ToolCallState } from "../steps/queries.ts";
+import { inputOf, lastReadOf, payersOf, priorCallsOf, type ToolCallState, toolCallAt } from "../steps/queries.ts";
 import { appendStep, recordIntent, transact } from "../steps/record.ts";
-import type { Conversation, LoggedStep, RunState, Wait } from "../steps/steps.ts";
+import type { LoggedStep, RunState } from "../steps/steps.ts";
 import { localTime } from "../today.ts";
 import { dryRunOf } from "./dry-run.ts";
-import { consultHooks } from "./hook-calls.ts";
+import { consultHooks, invokeHooks } from "./hook-calls.ts";
 import { checkPastHooks } from "./hooked-outputs.ts";
 
 const READS_AT_ONCE = 10;
@@ -46,31 +45,30 @@ export async function useTools(
   const { settings } = await runtime.fleet.current();
   const spec = specOf(runtime, run.request);
   const real = toolsFor(runtime, task, spec);
-  const trial = run.request.trial && dryRunOf(run, run.request.trial, spec, real);
-  const tools = trial?.tools ?? real;
+  const dryRun = run.request.trial && dryRunOf(run, run.request.trial, real);
+  const tools = dryRun?.tools ?? real;
   const firstAlone = calls.findIndex(({ name }) => runsAlone(tools.get(name)));
   const next = firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone));
 
-  const use = async (call: ToolCallState): Promise<Wait[]> => {
+  const use = (call: ToolCallState) => {
     const { ref } = call;
     const context = contextOf(runtime, attempt, { task, ref, settings });
-    const outcome = await callTool(call, {
+    return callTool(call, {
       tools,
-      context: trial ? { ...context, askPerson: trial.askPerson } : context,
+      context: dryRun ? { ...context, askPerson: dryRun.askPerson } : context,
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
         recordIntent(runtime, attempt, { kind: "tool.started", ref, input });
       },
+      onEnd: (result) =>
+        transact(runtime, attempt, () => {
+          voidApprovals(runtime, run, (key) => key === approvalKey("tool", ref));
+          appendStep(runtime, run, { kind: "tool.ended", ref, ...result });
+        }),
     });
-    if ("wait" in outcome) return [outcome.wait];
-    transact(runtime, attempt, () => {
-      voidApprovals(runtime, run, (key) => key === approvalKey("tool", ref));
-      appendStep(runtime, run, { kind: "tool.ended", ref, ...outcome });
-    });
-    return [];
   };
-  const waits = (await pMap(next, use, { concurrency: READS_AT_ONCE })).flat();
+  const waits = (await pMap(next, use, { concurrency: READS_AT_ONCE })).filter((wait) => wait !== undefined);
   return waits.sort((a, b) => (a.until ?? Number.MAX_VALUE) - (b.until ?? Number.MAX_VALUE))[0];
 }
 
@@ -93,6 +91,15 @@ function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: 
       granted: lazily(() => groundsGranted(runtime, run, tool, definition())),
     }),
     consultHooks: (occasion, event) => consultHooks(runtime, attempt, hookKey(event.hook, occasion), event),
+    async afterTool() {
+      const call = toolCallAt(run.steps, ref);
+      if (!call?.result || !awaitsAfterToolHooks({ steps: run.steps, spec: specOf(runtime, run.request) }, call))
+        return undefined;
+      const { status, output } = call.result;
+      const event = { hook: "after_tool", tool: call.name, input: inputOf(call), status, output } as const;
+      // A refusal withholds the output, and the run goes on.
+      return invokeHooks(runtime, attempt, { key: hookKey("after_tool", ref), event });
+    },
     wasAsked: () => approvalFor(run.steps, approvalKey("tool", ref)) !== undefined,
   };
 }
@@ -118,7 +125,7 @@ function contextOf(
     spec: specOf(runtime, request),
     scope: scopeOf(request),
     writeCaptures: task.write_captures ?? true,
-    heldNotes: heldNotesOf(runtime, attempt.run, attempt.signal),
+    heldNotes: runtime.hooks.map((hook) => hook.heldNotes?.(attempt.run, attempt.signal)).find(Boolean),
     priorCalls: priorCallsOf(attempt.run),
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [specOf(runtime, request), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { readStructured } from "../loop/structured.ts";
-import type { ChildReport, ChildRequest, Conversation } from "../steps/steps.ts";
+import type { ChildRequest, Conversation } from "../request.ts";
+import type { ChildReport } from "../steps/steps.ts";
 
 /** A question to a model that has a role of our writing, and none of the agent's persona, notes, tools or hooks. */
 export interface Consultation

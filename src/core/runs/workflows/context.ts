@@ -1,43 +1,55 @@
 import { HoldfastError } from "../../../contract/errors.ts";
+import type { Wait } from "../../tools/tool.ts";
 import { askPerson } from "../approvals/approvals.ts";
 import { followChild, planChildRun } from "../children.ts";
 import { endRun } from "../finish.ts";
+import type { Action } from "../loop/actions.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, transact } from "../steps/record.ts";
-import { stepsOf, type Wait, type WorkflowTask } from "../steps/steps.ts";
+import { type Step, stepsOf } from "../steps/steps.ts";
 import { invokeHooks } from "../tool-calls/hook-calls.ts";
 import { answerTo, consultationRequest } from "./consultation.ts";
-import { storedValueAt, type WorkflowContext } from "./workflow.ts";
+import { storedValueAt, type Workflow, type WorkflowContext } from "./workflow.ts";
 
 /** Takes a procedure as far as it can go for now. */
 export async function advanceWorkflow(
   runtime: Runtime,
   attempt: Attempt,
-  task: WorkflowTask,
+  target: (Action & { kind: "advance" })["workflow"],
 ): Promise<Wait | undefined> {
-  const procedure = runtime.hooks.map(({ workflows }) => workflows?.[task.name]).find(Boolean);
-  if (!procedure) throw new HoldfastError("internal", `This release of Holdfast has no procedure ${task.name}.`);
-  const outcome = await procedure(createWorkflowContext(runtime, attempt), task.params);
+  const context = createWorkflowContext(runtime, attempt);
+  const outcome = await (typeof target === "function"
+    ? target(context, {})
+    : findWorkflow(runtime, target.name)(context, target.params));
+  if (!outcome) return undefined;
   if ("wait" in outcome) return outcome.wait;
   attempt.signal.throwIfAborted();
   endRun(runtime, attempt.run, outcome);
   return undefined;
 }
 
-export function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowContext {
+function findWorkflow({ hooks }: Runtime, name: string): Workflow {
+  const workflow = hooks.map(({ workflows }) => workflows?.[name]).find(Boolean);
+  if (workflow) return workflow;
+  throw new HoldfastError("internal", `This release of Holdfast has no workflow ${name}.`);
+}
+
+function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowContext {
   const { run, signal } = attempt;
   const child: WorkflowContext["child"] = (ref, request) =>
     followChild(runtime, attempt, ref, () => planChildRun(runtime, run, ref, request()));
+  const append = (step: Step) => void transact(runtime, attempt, () => appendStep(runtime, run, step));
   return {
     run,
     signal,
     child,
+    append,
     async once(ref, shape, work) {
       const earlier = storedValueAt(run, ref);
       if (earlier) return shape.parse(earlier.value);
       const value = await work();
-      transact(runtime, attempt, () => appendStep(runtime, run, { kind: "noted", ref, value }));
+      append({ kind: "noted", ref, value });
       return value;
     },
     consult(ref, shape, question) {
@@ -46,7 +58,7 @@ export function createWorkflowContext(runtime: Runtime, attempt: Attempt): Workf
     },
     warn(message) {
       if (stepsOf(run.steps, "run.warning").some((step) => step.message === message)) return;
-      transact(runtime, attempt, () => appendStep(runtime, run, { kind: "run.warning", message }));
+      append({ kind: "run.warning", message });
     },
     runHooks: (checkpoint) => invokeHooks(runtime, attempt, checkpoint),
     askPerson: (ref, question) => askPerson(runtime, attempt, ref, question),

@@ -1,24 +1,21 @@
 import type * as z from "zod";
 import type { JsonObject } from "../../../models/types.ts";
 import { WAIT_FOR_CHILDREN } from "../../tools/child.ts";
-import type { Answer, Question } from "../../tools/tool.ts";
+import type { Answer, Question, Wait } from "../../tools/tool.ts";
 import type { HookInvocation } from "../loop/hook-state.ts";
-import {
-  type ChildReport,
-  type ChildRequest,
-  type RunResult,
-  type RunState,
-  stepsOf,
-  type Wait,
-} from "../steps/steps.ts";
+import type { ChildRequest } from "../request.ts";
+import { type ChildReport, type RunResult, type RunState, type Step, stepsOf } from "../steps/steps.ts";
 import type { Consultation } from "./consultation.ts";
 
 /**
- * A run whose course is set by code and not by a model: a dream, a goal, an eval. It is called from the top each time
- * that the run wakes, so whatever it does or decides goes through the `Stage`, which remembers. It never calls a model
- * itself: its children do, so it is capped, cancelled and resumed as any run is. A `HoldfastError` fails the run.
+ * A run that is driven by code and not by a model, such as a batch. It is called from the top each time that the run
+ * wakes, so whatever it does or decides goes through its context, which remembers. It gives the run's result, or what to
+ * wait for, or nothing to be called again at once. A `HoldfastError` fails the run.
  */
-export type Workflow = (context: WorkflowContext, params: JsonObject) => Promise<RunResult | { wait: Wait }>;
+export type Workflow = (
+  context: WorkflowContext,
+  params: JsonObject,
+) => Promise<RunResult | { wait: Wait } | undefined>;
 
 /** Each `ref` names one occasion in the run, and is the same whenever the procedure comes by it again. */
 export interface WorkflowContext {
@@ -30,6 +27,8 @@ export interface WorkflowContext {
   child(ref: string, request: () => ChildRequest): ChildReport | undefined;
   /** Asks a fresh model, in a run below this one. Gives the answer when there is one, and throws if that run fails. */
   consult<Value>(ref: string, shape: z.ZodType<Value>, question: () => Consultation): Value | undefined;
+  /** Stores a step, unless the attempt has been superseded. */
+  append(step: Step): void;
   /** Adds to the run's warnings, once for each text. */
   warn(message: string): void;
   /** Puts a checkpoint to its hooks. `obstacleAt` then says how it stands. */

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { LIMITS, MIB } from "../../../contract/limits.ts";
 import { commitFile } from "../commit.ts";
+import { defineTool } from "../define-tool.ts";
 import { FilePath, readText, withPlainPath } from "../files.ts";
-import { defineTool } from "../tool.ts";
 
 const Edit = z.strictObject({
   path: FilePath,
@@ -12,20 +12,21 @@ const Edit = z.strictObject({
   replace_all: z.boolean().optional().describe("Replace it wherever it is found"),
 });
 
-export const editFile = () =>
-  defineTool({
-    name: "edit_file",
-    description: "Replaces a piece of a text file in your folder, and leaves the rest as it is.",
-    risk: "reversible_write",
-    input: Edit,
-    resolve: withPlainPath,
-    async run(input, context) {
-      const { path } = input;
-      const edit = async () => applyEdit(await readText(path, context), input);
-      await commitFile({ path, message: `Edit ${path}`, edit }, context);
-      return `Edited ${path}.`;
-    },
-  });
+export const editFile = defineTool({
+  name: "edit_file",
+  description: "Replaces a piece of a text file in your folder, and leaves the rest as it is.",
+  risk: "reversible_write",
+  writes: "files",
+  offered: "ifListed",
+  input: Edit,
+  resolve: withPlainPath,
+  async run(input, context) {
+    const { path } = input;
+    const edit = async () => applyEdit(await readText(path, context), input);
+    await commitFile({ path, message: `Edit ${path}`, edit }, context);
+    return `Edited ${path}.`;
+  },
+});
 
 function applyEdit(text: string, { path, old_text, new_text, replace_all }: z.infer<typeof Edit>): string {
   // Models write \n whatever the file has.

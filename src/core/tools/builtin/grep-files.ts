@@ -5,8 +5,8 @@ import * as z from "zod";
 import type { FileEntry } from "../../../contract/agents.ts";
 import { HoldfastError, messageOf } from "../../../contract/errors.ts";
 import { CONNECTION_LIMIT, MIB } from "../../../contract/limits.ts";
+import { defineTool } from "../define-tool.ts";
 import { isGuarded, LINE, Selection, withPlainPrefix } from "../files.ts";
-import { defineTool } from "../tool.ts";
 
 const MAX_FILES = 500;
 const MAX_BYTES = 12 * MIB;
@@ -15,44 +15,45 @@ const MAX_STEPS = 400 * MIB;
 const MAX_MATCHES = 50;
 const EXCERPT_CHARS = 240;
 
-export const grepFiles = () =>
-  defineTool({
-    name: "grep_files",
-    description: "Finds the lines of your text files that match a regular expression. Gives path:line: text.",
-    risk: "read_only",
-    input: z.strictObject({
-      pattern: z.string().min(1).max(500).describe("RE2 syntax: no lookaround or backreferences"),
-      ignore_case: z.boolean().optional(),
-      ...Selection.shape,
-    }),
-    resolve: withPlainPrefix,
-    async run({ pattern, ignore_case = false, prefix, after }, context) {
-      const { files, signal } = context;
-      const regex = await compile(pattern, ignore_case);
-      const maxBytes = Math.min(MAX_BYTES, MAX_STEPS / regex.programSize());
-      const listed = files.tree.filesUnder(prefix, { after, limit: MAX_FILES + 1 });
-      const batch = firstThatFit(listed.slice(0, MAX_FILES), maxBytes);
+export const grepFiles = defineTool({
+  name: "grep_files",
+  description: "Finds the lines of your text files that match a regular expression. Gives path:line: text.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "ifListed",
+  input: z.strictObject({
+    pattern: z.string().min(1).max(500).describe("RE2 syntax: no lookaround or backreferences"),
+    ignore_case: z.boolean().optional(),
+    ...Selection.shape,
+  }),
+  resolve: withPlainPrefix,
+  async run({ pattern, ignore_case = false, prefix, after }, context) {
+    const { files, signal } = context;
+    const regex = await compile(pattern, ignore_case);
+    const maxBytes = Math.min(MAX_BYTES, MAX_STEPS / regex.programSize());
+    const listed = files.tree.filesUnder(prefix, { after, limit: MAX_FILES + 1 });
+    const batch = firstThatFit(listed.slice(0, MAX_FILES), maxBytes);
 
-      async function search({ path, size }: FileEntry): Promise<string[]> {
-        signal.throwIfAborted();
-        if (isGuarded(path, context)) return [];
-        if (size > maxBytes) return [`[${path} is too large to search with this pattern.]`];
-        const bytes = await files.read(path);
-        return bytes && isUtf8(bytes) ? matchesIn(path, new TextDecoder().decode(bytes), regex) : [];
-      }
+    async function search({ path, size }: FileEntry): Promise<string[]> {
+      signal.throwIfAborted();
+      if (isGuarded(path, context)) return [];
+      if (size > maxBytes) return [`[${path} is too large to search with this pattern.]`];
+      const bytes = await files.read(path);
+      return bytes && isUtf8(bytes) ? matchesIn(path, new TextDecoder().decode(bytes), regex) : [];
+    }
 
-      const lines: string[] = [];
-      let searched = 0;
-      for await (const found of pMapIterable(batch, search, CONNECTION_LIMIT)) {
-        lines.push(...found);
-        searched++;
-        if (lines.length >= MAX_MATCHES) break;
-      }
-      if (searched < listed.length)
-        lines.push(`[There are more files to search. Go on with after ${JSON.stringify(listed[searched - 1]?.path)}.]`);
-      return lines.join("\n") || `[Nothing matches in ${searched} files.]`;
-    },
-  });
+    const lines: string[] = [];
+    let searched = 0;
+    for await (const found of pMapIterable(batch, search, CONNECTION_LIMIT)) {
+      lines.push(...found);
+      searched++;
+      if (lines.length >= MAX_MATCHES) break;
+    }
+    if (searched < listed.length)
+      lines.push(`[There are more files to search. Go on with after ${JSON.stringify(listed[searched - 1]?.path)}.]`);
+    return lines.join("\n") || `[Nothing matches in ${searched} files.]`;
+  },
+});
 
 /** RE2 takes linear time. With JavaScript's own engine, one careless pattern would hang the agent. */
 async function compile(pattern: string, ignoreCase: boolean): Promise<RE2JS> {

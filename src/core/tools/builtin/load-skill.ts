@@ -1,57 +1,62 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import type { AgentSpec, Skill } from "../../../config/agent-spec.ts";
+import type { FolderFacts } from "../../../config/format.ts";
 import { readFrontMatter } from "../../../config/text/front-matter.ts";
 import { HoldfastError } from "../../../contract/errors.ts";
 import { pathProblem, toText } from "../../files/changes.ts";
 import type { FileView } from "../../files/view.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../define-tool.ts";
 
 const FILES_LISTED = 100;
+const NEEDS_SKILL = { description: "a skill under skills/", isMet: ({ hasSkills }: FolderFacts) => hasSkills };
 
-export const loadSkill = () =>
-  defineTool({
-    name: "load_skill",
-    description:
-      "Gives the instructions of one of the available skills. Load a skill before you do work that it covers.",
-    risk: "read_only",
-    input: z.strictObject({ skill_name: z.string() }),
-    async run({ skill_name }, { spec, files: vault }) {
-      const skill = findSkill(spec, skill_name);
-      const { body } = readFrontMatter((await vault.readText(skill.path)) ?? "");
-      const files = spec.builtin_tools.includes("load_skill_file") ? filesOfSkill(vault, skill) : [];
-      return files.length > 0
-        ? `${body}\n[Its files, for load_skill_file: ${files.join(", ")}]`
-        : body || skill.description;
-    },
-  });
+export const loadSkill = defineTool({
+  name: "load_skill",
+  description: "Gives the instructions of one of the available skills. Load a skill before you do work that it covers.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "byDefault",
+  requires: NEEDS_SKILL,
+  input: z.strictObject({ skill_name: z.string() }),
+  async run({ skill_name }, { spec, files: vault }) {
+    const skill = findSkill(spec, skill_name);
+    const { body } = readFrontMatter((await vault.readText(skill.path)) ?? "");
+    const files = spec.builtin_tools.includes("load_skill_file") ? filesOfSkill(vault, skill) : [];
+    return files.length > 0
+      ? `${body}\n[Its files, for load_skill_file: ${files.join(", ")}]`
+      : body || skill.description;
+  },
+});
 
-export const loadSkillFile = () =>
-  defineTool({
-    name: "load_skill_file",
-    description: "Gives a text file from a skill's folder, such as a reference or a template that the skill mentions.",
-    risk: "read_only",
-    input: z.strictObject({
-      skill_name: z.string(),
-      relative_path: z.string().describe("From the skill's folder, like references/forms.md"),
-    }),
-    // Before the gate, so that a rule sees the one spelling of a path.
-    resolve: (input) => ({ ...input, relative_path: String(input.relative_path).replace(/^(\.\/)+/, "") }),
-    async run({ skill_name, relative_path: path }, { spec, files }) {
-      const skill = findSkill(spec, skill_name);
-      const problem = pathProblem(path);
-      if (problem)
-        throw new HoldfastError("invalid_tool_input", `relative_path must stay in the skill's folder, but ${problem}.`);
-      const bytes = await files.read(folderOf(skill) + path);
-      if (!bytes)
-        throw new HoldfastError(
-          "not_found",
-          `The skill has no such file. It has: ${filesOfSkill(files, skill).join(", ") || "none"}.`,
-        );
-      if (!isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
-      return toText(bytes) || "[The file is empty.]";
-    },
-  });
+export const loadSkillFile = defineTool({
+  name: "load_skill_file",
+  description: "Gives a text file from a skill's folder, such as a reference or a template that the skill mentions.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "byDefault",
+  requires: NEEDS_SKILL,
+  input: z.strictObject({
+    skill_name: z.string(),
+    relative_path: z.string().describe("From the skill's folder, like references/forms.md"),
+  }),
+  // Before the gate, so that a rule sees the one spelling of a path.
+  resolve: (input) => ({ ...input, relative_path: String(input.relative_path).replace(/^(\.\/)+/, "") }),
+  async run({ skill_name, relative_path: path }, { spec, files }) {
+    const skill = findSkill(spec, skill_name);
+    const problem = pathProblem(path);
+    if (problem)
+      throw new HoldfastError("invalid_tool_input", `relative_path must stay in the skill's folder, but ${problem}.`);
+    const bytes = await files.read(folderOf(skill) + path);
+    if (!bytes)
+      throw new HoldfastError(
+        "not_found",
+        `The skill has no such file. It has: ${filesOfSkill(files, skill).join(", ") || "none"}.`,
+      );
+    if (!isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);
+    return toText(bytes) || "[The file is empty.]";
+  },
+});
 
 function findSkill({ skills }: AgentSpec, name: string): Skill {
   const skill = skills.find((skill) => skill.name === name);

@@ -1,15 +1,14 @@
-import * as z from "zod";
-import type { SubagentSpec } from "../../../config/agent-spec.ts";
-import { Input } from "../../../contract/runs.ts";
+import { SubagentInput, type SubagentSpec } from "../../../config/keys/subagents.ts";
 import { childReply } from "../child.ts";
-import { defineTool } from "../tool.ts";
+import { zodTool } from "../tool.ts";
 
 /** An entry of `subagents`. */
 export const subagentTool = (name: string, { description }: SubagentSpec) =>
-  defineTool({
+  zodTool({
     name,
     description,
     risk: "reversible_write",
-    input: z.strictObject({ input: Input.describe("The whole task; it sees nothing of your conversation") }),
+    writes: "children",
+    input: SubagentInput,
     run: ({ input }, context) => childReply({ kind: "subagent", name, input }, context),
   });

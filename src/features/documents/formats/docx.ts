@@ -36,7 +36,7 @@ export async function readDocx(bytes: Uint8Array): Promise<Passage[]> {
       );
     // Other requests share this isolate.
     await setTimeout(0);
-    for (const passage of readHtml(await toHtml({ ...Object.fromEntries(others), [main]: strToU8(piece) }))) {
+    for (const passage of await readHtml(await toHtml({ ...Object.fromEntries(others), [main]: strToU8(piece) }))) {
       size += passage.text.length;
       if (size > LIMITS.documentTextBytes) throw tooMuchText();
       // What comes before a piece's first heading continues the section before it.

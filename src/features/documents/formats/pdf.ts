@@ -1,9 +1,9 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import { withPdf } from "../../../core/files/formats/pdf.ts";
+import { loadPdf } from "../../../core/index.ts";
 import { type Passage, tooMuchText } from "../passage.ts";
 
-export const readPdf = (bytes: Uint8Array): Promise<Passage[]> =>
-  withPdf(bytes, { stopAtErrors: true }, async (pdf) => {
+export const readPdf = async (bytes: Uint8Array): Promise<Passage[]> =>
+  (await loadPdf()).withPdf(bytes, { stopAtErrors: true }, async (pdf) => {
     if (pdf.pages > LIMITS.documentChunks) throw tooMuchText();
     const pages: Passage[] = [];
     let size = 0;

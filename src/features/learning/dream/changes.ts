@@ -3,9 +3,7 @@ import { isNote } from "../../../config/paths.ts";
 import { editFrontMatter, readFrontMatter } from "../../../config/text/front-matter.ts";
 import { oneLine } from "../../../config/text/lines.ts";
 import { DAY_MS, LIMITS } from "../../../contract/limits.ts";
-import { planCapture } from "../../../core/files/capture.ts";
-import type { NewChange } from "../../../core/files/proposals/proposals.ts";
-import type { Runtime } from "../../../core/runs/runtime.ts";
+import { type AgentHost, type NewChange, planCapture } from "../../../core/index.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import type { Item, Reading } from "../batches.ts";
 import type { Answer, Suggestion } from "./question.ts";
@@ -21,7 +19,7 @@ const NOTES_NEEDED = { merge: 2, promote: 0, resolve: 1, stale: 1 };
 type Files = Record<string, string>;
 
 /** Turns suggestions into changes. The model writes no file itself, and what it names must be what it was shown. */
-export async function changesOf(runtime: Runtime, readings: Reading<Answer>[], today: string) {
+export async function changesOf(host: AgentHost, readings: Reading<Answer>[], today: string) {
   const changes: NewChange[] = [];
   const refused: string[] = [];
   const seen = new Set<string>();
@@ -33,7 +31,7 @@ export async function changesOf(runtime: Runtime, readings: Reading<Answer>[], t
     const old = items.filter(({ id }) => isNote(id) && named.includes(id));
     const sources = [...new Set([...named, ...suggestion.sources.map(idIn(seen)).filter((id) => seen.has(id))])];
     if (old.length < named.length) return "it names a note that was not in its batch";
-    if (old.some(({ base }) => base && runtime.files.tree.version(base.versionId)?.redacted))
+    if (old.some(({ base }) => base && host.files.tree.version(base.versionId)?.redacted))
       return "its note has been redacted";
     if (old.length < NOTES_NEEDED[action]) return "it names too few notes";
     if (sources.length === 0) return "it cites nothing that the dream read";
@@ -43,7 +41,7 @@ export async function changesOf(runtime: Runtime, readings: Reading<Answer>[], t
     const files =
       note && action !== "stale" ? await replaced(old, { ...note, sources }, today) : markedStale(old, today);
     const paths = Object.keys(files);
-    const clash = paths.find((path) => taken.has(path) || (!named.includes(path) && runtime.proposals.snapshot(path)));
+    const clash = paths.find((path) => taken.has(path) || (!named.includes(path) && host.proposals.snapshot(path)));
     if (clash) return `${clash} is taken by another note or change`;
     if (old.length > 0 && old.every(({ id, text }) => files[id] === text)) return "it would change nothing";
     if (taken.size + paths.length > LIMITS.proposalFiles) return "the proposal is full";

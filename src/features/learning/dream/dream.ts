@@ -1,8 +1,6 @@
 import { isNote } from "../../../config/paths.ts";
 import { DreamOptions } from "../../../contract/learning.ts";
-import type { Runtime } from "../../../core/runs/runtime.ts";
-import { truncateMiddle } from "../../../core/runs/workflows/quoted-input.ts";
-import { AWAIT_CHILDREN, type Workflow } from "../../../core/runs/workflows/workflow.ts";
+import { type AgentHost, AWAIT_CHILDREN, truncateMiddle, type Workflow } from "../../../core/index.ts";
 import { batchBytesFor, type Reading, readInBatches } from "../batches.ts";
 import { bullets, conclude, paragraphs } from "../conclude.ts";
 import { changesOf } from "./changes.ts";
@@ -11,24 +9,24 @@ import { Answer, ROLE } from "./question.ts";
 
 /** Reads the notes, the journal and recent runs, and proposes changes to the notes. It changes nothing itself. */
 export const dream =
-  (runtime: Runtime): Workflow =>
+  (host: AgentHost): Workflow =>
   async (context, params) => {
     const options = DreamOptions.parse(params);
-    const maxBytes = await batchBytesFor(runtime, options.model);
-    const plan = await context.once("plan", Plan, () => planDream(runtime, options.days, maxBytes));
-    const read = await readInBatches(runtime, context, {
+    const maxBytes = await batchBytesFor(host, options.model);
+    const plan = await context.once("plan", Plan, () => planDream(host, options.days, maxBytes));
+    const read = await readInBatches(host, context, {
       batches: plan.batches,
-      load: (id) => loadItem(runtime, id, maxBytes),
+      load: (id) => loadItem(host, id, maxBytes),
       shape: Answer,
       role: ROLE,
       trigger: "dream",
       options,
-      preface: (earlier) => prefaceOf(runtime, plan, earlier, maxBytes / 4),
+      preface: (earlier) => prefaceOf(host, plan, earlier, maxBytes / 4),
     });
     if (!read) return AWAIT_CHILDREN;
 
     const { readings, error } = read;
-    const { changes, refused } = await changesOf(runtime, readings, plan.today);
+    const { changes, refused } = await changesOf(host, readings, plan.today);
     const report = paragraphs(
       coverageOf(plan, readings),
       error && `It stopped at batch ${readings.length + 1} of ${plan.batches.length}. ${error.message}`,
@@ -39,11 +37,16 @@ export const dream =
       ),
       bullets("Suggested, but left out", refused),
     );
-    return conclude(runtime, context, { kind: "dream", title: `Dream of ${plan.today}`, report, changes, error });
+    return conclude(host, context, { kind: "dream", title: `Dream of ${plan.today}`, report, changes, error });
   };
 
 /** What a batch needs to know of the others. */
-function prefaceOf({ files }: Runtime, { today, batches }: Plan, earlier: Reading<Answer>[], maxChars: number): string {
+function prefaceOf(
+  { files }: AgentHost,
+  { today, batches }: Plan,
+  earlier: Reading<Answer>[],
+  maxChars: number,
+): string {
   const answers = earlier.map(({ answer }) => answer);
   const batch = batches[earlier.length] ?? [];
   // Only events can be promoted, so only their batches need to know which notes there are.

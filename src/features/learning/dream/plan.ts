@@ -2,13 +2,16 @@ import { and, desc, eq, gt, isNull, like } from "drizzle-orm";
 import * as z from "zod";
 import { isNote } from "../../../config/paths.ts";
 import { DAY_MS } from "../../../contract/limits.ts";
-import { commits, files, notes, versions } from "../../../core/files/schema.ts";
-import { startsWith } from "../../../core/files/tree.ts";
-import { isPrivateRun } from "../../../core/runs/privacy.ts";
-import type { Runtime } from "../../../core/runs/runtime.ts";
-import { runs } from "../../../core/runs/steps/schema.ts";
-import { todayOf } from "../../../core/runs/today.ts";
-import { truncateMiddle } from "../../../core/runs/workflows/quoted-input.ts";
+import {
+  type AgentHost,
+  commits,
+  files,
+  notes,
+  runs as runTable,
+  startsWith,
+  truncateMiddle,
+  versions,
+} from "../../../core/index.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
 import { runText } from "../run-text.ts";
@@ -25,20 +28,20 @@ export type Plan = z.infer<typeof Plan>;
 export const isJournal = (id: string): boolean => id.startsWith("journal/");
 
 /** What a dream will read. Recent events come first, so that what they show is known when the notes are judged. */
-export async function planDream(runtime: Runtime, days: number, maxBytes: number): Promise<Plan> {
-  const today = await todayOf(runtime);
-  const now = runtime.now();
+export async function planDream(host: AgentHost, days: number, maxBytes: number): Promise<Plan> {
+  const today = await host.today();
+  const now = host.now();
   const recent =
-    days === 0 ? [] : [...journalSince(runtime, now - days * DAY_MS), ...runsSince(runtime, now - days * DAY_MS)];
+    days === 0 ? [] : [...journalSince(host, now - days * DAY_MS), ...runsSince(host, now - days * DAY_MS)];
   const recentCount = pack(recent, maxBytes).slice(0, MAX_RECENT_BATCHES).flat().length;
 
-  const all = liveNotes(runtime);
+  const all = liveNotes(host);
   // A note is only ever rewritten by a model that has read all of it.
   const readable = alikeTogether(all.filter(({ size }) => size <= maxBytes));
   const packFrom = (start: number) =>
     pack([...recent.slice(0, recentCount), ...readable.slice(start), ...readable.slice(0, start)], maxBytes);
   // With more notes than one dream reads, each dream starts somewhere else.
-  const start = packFrom(0).length > MAX_BATCHES ? Math.floor(runtime.random() * readable.length) : 0;
+  const start = packFrom(0).length > MAX_BATCHES ? Math.floor(Math.random() * readable.length) : 0;
   const batches = packFrom(start).slice(0, MAX_BATCHES);
   return {
     today,
@@ -47,14 +50,14 @@ export async function planDream(runtime: Runtime, days: number, maxBytes: number
   };
 }
 
-export async function loadItem(runtime: Runtime, id: string, maxBytes: number): Promise<Item | undefined> {
-  if (isNote(id)) return readItem(runtime, id);
-  const run = isJournal(id) ? undefined : runtime.log.load(id);
-  const text = run ? runText(runtime, run, RUN_CHARS) : await runtime.files.readText(id);
+export async function loadItem(host: AgentHost, id: string, maxBytes: number): Promise<Item | undefined> {
+  if (isNote(id)) return readItem(host, id);
+  const run = isJournal(id) ? undefined : host.runs.get(id);
+  const text = run ? runText(host, run, RUN_CHARS) : await host.files.readText(id);
   return text === null ? undefined : { id, text: truncateMiddle(text, Math.min(JOURNAL_CHARS, maxBytes)) };
 }
 
-function liveNotes({ db }: Runtime) {
+function liveNotes({ db }: AgentHost) {
   const columns = { id: notes.path, name: notes.name, description: notes.description, size: files.size };
   return db
     .select(columns)
@@ -81,7 +84,7 @@ export function alikeTogether<Note extends { name: string; description: string }
 }
 
 /** By the date in a file's name, since an import writes years of journal in one day. */
-function journalSince({ db }: Runtime, since: number) {
+function journalSince({ db }: AgentHost, since: number) {
   return db
     .select({ id: files.path, size: files.size, writtenAt: commits.createdAt })
     .from(files)
@@ -97,20 +100,20 @@ function journalSince({ db }: Runtime, since: number) {
 }
 
 /** The agent's own conversations, but for those that were to leave no trace in its shared memory. */
-function runsSince(runtime: Runtime, since: number) {
-  const { db, log } = runtime;
+function runsSince(host: AgentHost, since: number) {
+  const { db, runs } = host;
   const rows = db
-    .select({ id: runs.id })
-    .from(runs)
-    .where(and(eq(runs.locks, true), gt(runs.endedAt, since)))
-    .orderBy(desc(runs.seq))
+    .select({ id: runTable.id })
+    .from(runTable)
+    .where(and(eq(runTable.locks, true), gt(runTable.endedAt, since)))
+    .orderBy(desc(runTable.seq))
     .limit(MAX_RUNS)
     .all();
   const readable = rows.flatMap(({ id }) => {
-    const run = log.load(id);
+    const run = runs.get(id);
     if (run?.request.task.kind !== "conversation" || run.request.task.write_captures === false) return [];
-    if (isPrivateRun(runtime, run.request)) return [];
-    const text = runText(runtime, run, RUN_CHARS);
+    if (host.runs.isPrivate(run.request)) return [];
+    const text = runText(host, run, RUN_CHARS);
     return [[`${run.head.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
   });
   // A fork's copy gives way to its original, or one event would pass for a pattern.

@@ -1,4 +1,4 @@
-import { isMainAgentRun, type RunRequest } from "../../../core/runs/steps/steps.ts";
+import { type AgentHost, isDryRun, isMainAgentRun, perHost, type RunRequest } from "../../../core/index.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import type { Membership } from "../messages.ts";
 import { sessionOf } from "../topology.ts";
@@ -36,7 +36,7 @@ export class Memberships {
 
   /** A member's run that no team started, as from a schedule, acts in its team too, and begins a chain if it has none. */
   seat(agent: string, id: string, request: RunRequest): RunRequest {
-    if (this.#all.length === 0 || request.seat || request.trial || !isMainAgentRun(request.task)) return request;
+    if (this.#all.length === 0 || request.seat || isDryRun(request) || !isMainAgentRun(request.task)) return request;
     // Goals and evals start an agent's runs too, and those are not the team's business.
     if (request.ancestors.length > 0 && request.trigger !== "delegate") return request;
     const own = this.current.filter(({ role }) => role !== "template");
@@ -55,3 +55,5 @@ export class Memberships {
     this.#all = all;
   }
 }
+
+export const membershipsOf = perHost(({ kv }: AgentHost) => new Memberships(kv));

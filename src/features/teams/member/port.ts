@@ -1,9 +1,10 @@
 import type { Team } from "../../../contract/teams.ts";
-import type { Ticket } from "../messages.ts";
+import type { Platform } from "../../../core/index.ts";
+import type { Outbox } from "../../../storage/outbox.ts";
+import type { TeamMessage, Ticket } from "../messages.ts";
 import type { MemberChange, WorkerOrder } from "../privileged.ts";
 import type { Admission } from "../receive.ts";
 import type { Seated } from "../send.ts";
-import type { Rights } from "./rights.ts";
 
 /** A team, as its members' agents see it. `key` names the tool call, so each is safe to repeat. */
 export interface TeamPort {
@@ -15,8 +16,10 @@ export interface TeamPort {
   makeWorker(from: Seated, request: WorkerOrder, key: string): Promise<number>;
 }
 
-export interface Reach {
-  team(name: string): TeamPort;
-  /** What an agent may do in that session. */
-  rightsOf(agent: string, session: string | null): Promise<Rights>;
-}
+export const teamPortOf = (platform: Platform, name: string) =>
+  platform.object<TeamPort & { receive(messages: TeamMessage[]): void }>("Team", name);
+
+export const teamSender = (outbox: Outbox, platform: Platform) =>
+  outbox.sender<TeamMessage>("team", (messages, name) => teamPortOf(platform, name).receive(messages), {
+    survivesRestore: ["agent-deleted", "redact", "link", "unlink", "chain-reached", "chain-stopped"],
+  });

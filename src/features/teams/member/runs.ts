@@ -1,15 +1,20 @@
-import { HoldfastError, isHoldfastError, messageOf, noSuchAgent } from "../../../contract/errors.ts";
+import { HoldfastError, isHoldfastError, messageOf } from "../../../contract/errors.ts";
 import { TEAM_LIMITS } from "../../../contract/limits.ts";
-import { FleetUnreachable } from "../../../core/fleet/client.ts";
-import { acceptRun } from "../../../core/runs/accept.ts";
-import { endRun } from "../../../core/runs/finish.ts";
-import type { Runtime } from "../../../core/runs/runtime.ts";
-import { isMainAgentRun, lastOf, type RunState } from "../../../core/runs/steps/steps.ts";
-import { costOfTree, outputOf, viewOf } from "../../../core/runs/steps/view.ts";
-import type { RunReport, Ticket, Turn } from "../messages.ts";
+import {
+  type AgentHost,
+  agentMethods,
+  costOfTree,
+  FleetUnreachable,
+  isMainAgentRun,
+  lastOf,
+  outputOf,
+  type RunState,
+} from "../../../core/index.ts";
+import type { Membership, RunReport, Ticket, Turn } from "../messages.ts";
 import { fitMessage } from "../wires.ts";
-import type { Reach } from "./port.ts";
-import { checkRights, rightsOf } from "./rights.ts";
+import { membershipsOf } from "./memberships.ts";
+import { teamPortOf } from "./port.ts";
+import { checkRights, rightsMethods, rightsOf } from "./rights.ts";
 
 // The agent's side of a chain's runs.
 
@@ -21,20 +26,25 @@ export function ticketOf({ head, request: { chain, seat, task, trigger, follows 
 /** The team of its member, and its chain's home. */
 export const teamsOf = ({ chain, seat }: Ticket): string[] => [...new Set([seat?.team ?? chain.team, chain.team])];
 
-export function takeTurn(runtime: Runtime, { id, order }: Turn): void {
-  if (!runtime.files.exists) throw noSuchAgent(runtime.agent);
-  if (!runtime.log.load(id)) acceptRun(runtime, order, { id });
-}
+export const memberMethods = agentMethods("teams", {
+  learn(host, memberships: Membership[]) {
+    for (const membership of memberships) membershipsOf(host).learn(membership);
+  },
+  takeTurn(host, { id, order, membership }: Turn) {
+    membershipsOf(host).learn(membership);
+    if (!host.runs.get(id)) host.runs.start(order, { id });
+  },
+});
 
 /** Gives the run's place in its team, for its prompt. A run that is refused ends here. */
-export async function askToStart(runtime: Runtime, reach: Reach, run: RunState): Promise<string | undefined> {
+export async function askToStart(host: AgentHost, run: RunState): Promise<string | undefined> {
   const ticket = ticketOf(run);
   if (!ticket) return undefined;
   let place: string | undefined;
   for (const team of teamsOf(ticket)) {
-    const admission = await orWait(reach.team(team).admit(ticket));
+    const admission = await orWait(teamPortOf(host.platform, team).admit(ticket));
     const { refusal } = admission;
-    if (refusal?.code === "cancelled") endRun(runtime, run, { status: "cancelled", error: refusal });
+    if (refusal?.code === "cancelled") host.runs.end(run, { status: "cancelled", error: refusal });
     if (refusal) throw new HoldfastError(refusal.code, refusal.message);
     place ??= admission.place;
   }
@@ -42,8 +52,8 @@ export async function askToStart(runtime: Runtime, reach: Reach, run: RunState):
   // Either agent may have been changed since the worker was made.
   const { maker } = ticket.chain;
   if (maker && run.request.ancestors.length === 0) {
-    const makers = await orWait(reach.rightsOf(maker.agent, maker.session));
-    checkRights([runtime.agent, rightsOf(runtime, run.request.session)], [maker.agent, makers]);
+    const makers = await orWait(rightsMethods(host.platform, maker.agent).rightsOf(maker.session));
+    checkRights(host, [host.agent, rightsOf(host, run.request.session)], [maker.agent, makers]);
   }
   return place;
 }
@@ -54,7 +64,7 @@ const orWait = <Result>(call: Promise<Result>): Promise<Result> =>
     throw isHoldfastError(error) ? error : new FleetUnreachable(messageOf(error));
   });
 
-export function reportOf(run: RunState, ticket: Ticket, agent: string): RunReport | undefined {
+export function reportOf(host: AgentHost, run: RunState, ticket: Ticket): RunReport | undefined {
   const end = lastOf(run.steps, "run.ended");
   if (!end) return undefined;
   const { status, error } = end;
@@ -66,12 +76,12 @@ export function reportOf(run: RunState, ticket: Ticket, agent: string): RunRepor
     error,
     nanos: costOfTree(run.steps).nanos,
     calledModel: lastOf(run.steps, "model.started") !== undefined,
-    answer: isPassedOn ? answerOf(run, agent) : undefined,
+    answer: isPassedOn ? answerOf(host, run) : undefined,
   };
 }
 
-function answerOf(run: RunState, agent: string): RunReport["answer"] {
+function answerOf(host: AgentHost, run: RunState): RunReport["answer"] {
   const output = outputOf(run) ?? "";
-  const json = output.length <= TEAM_LIMITS.messageChars ? viewOf(run, agent).output_json : undefined;
+  const json = output.length <= TEAM_LIMITS.messageChars ? host.runs.view(run).output_json : undefined;
   return { output: fitMessage(output), json };
 }

@@ -1,9 +1,11 @@
 import { WAIT_FOR_CHILDREN } from "../../../tools/child.ts";
+import type { Wait } from "../../../tools/tool.ts";
 import { followChild, planChildRun } from "../../children.ts";
+import type { ChildRequest } from "../../request.ts";
 import type { Runtime } from "../../runtime.ts";
 import type { Attempt } from "../../scheduling/attempt.ts";
 import { appendStep, transact } from "../../steps/record.ts";
-import type { ChildRequest, LoggedStep, SummaryPlan, Wait } from "../../steps/steps.ts";
+import type { LoggedStep, SummaryPlan } from "../../steps/steps.ts";
 import { summarised, unsummarised } from "./fit.ts";
 import { transcriptParts } from "./transcript.ts";
 

@@ -1,0 +1,72 @@
+import { isSource } from "../../config/paths.ts";
+import type { Caller } from "../../contract/access.ts";
+import type { CommitReply } from "../../contract/agents.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import { committerOf } from "../auth/callers.ts";
+import type { Changes } from "../files/changes.ts";
+import type { CommitOptions } from "../files/writes.ts";
+import { reconsider } from "../runs/receive.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { modelChecker } from "./lifecycle.ts";
+
+export type OwnerCommit = Pick<
+  CommitOptions,
+  "author" | "message" | "source" | "baseCommit" | "dryRun" | "mayNameSecrets" | "confinedTo"
+>;
+
+/** A commit from outside. When it returns, its caps are in force. */
+export function commitFiles(
+  runtime: Runtime,
+  changes: Changes | (() => Promise<Changes>),
+  options: OwnerCommit & Pick<CommitOptions, "runId" | "also">,
+): Promise<CommitReply> {
+  return ownerCommit(runtime, options, (checked) => runtime.files.commit(changes, checked));
+}
+
+export async function ownerCommit(
+  runtime: Runtime,
+  options: CommitOptions,
+  commit: (options: CommitOptions) => Promise<CommitReply>,
+): Promise<CommitReply> {
+  const { fleet, log } = runtime;
+  if (!runtime.files.exists) await runtime.peers.checkRoomForAgent();
+  const reply = await commit({ ...options, checkModel: await modelChecker(runtime) });
+  if (options.dryRun || !reply.changed.some(isSource)) return reply;
+
+  await fleet.flush();
+  for (const id of log.unfinished.keys()) reconsider(runtime, id);
+  runtime.scheduleWork();
+  return reply;
+}
+
+export async function restoreVersion(
+  runtime: Runtime,
+  id: string,
+  options: Omit<OwnerCommit, "message">,
+): Promise<CommitReply> {
+  const { path, bytes } = await runtime.files.readVersion(id);
+  if (runtime.files.findVersion(id).redacted)
+    throw new HoldfastError("conflict", "That version has been redacted, so its bytes are gone. Restore another.");
+  return commitFiles(runtime, new Map([[path, bytes]]), { ...options, message: `Restore ${path} to version ${id}` });
+}
+
+export async function readFile({ files }: Runtime, path: string, version: string | undefined): Promise<Uint8Array> {
+  const found = version === undefined ? { path, bytes: await files.read(path) } : await files.readVersion(version);
+  if (found.bytes && found.path === path) return found.bytes;
+  const what = version === undefined ? `no file ${path}` : `no content of ${path} at that version`;
+  throw new HoldfastError(
+    "not_found",
+    `The agent has ${what}. Its \`files\` and \`versions\` routes list what there is.`,
+  );
+}
+
+export const ownerCommitOf = (
+  caller: Caller,
+  body: Pick<CommitOptions, "source"> & { message?: string; base_commit?: string; dry_run?: boolean },
+): OwnerCommit => ({
+  ...committerOf(caller),
+  message: body.message ?? "",
+  source: body.source,
+  baseCommit: body.base_commit,
+  dryRun: body.dry_run,
+});

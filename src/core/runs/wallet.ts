@@ -1,0 +1,76 @@
+import type { ExtraPayers, HoldAsk, HoldRequest } from "../budget/holds.ts";
+import { amountsOf, type Quote, type Receipt, type Wallet } from "../budget/spend.ts";
+import { chargeColumns } from "../ledger/entries.ts";
+import type { RunRequest } from "./request.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Attempt } from "./scheduling/attempt.ts";
+import { transact } from "./steps/record.ts";
+import type { RunState } from "./steps/steps.ts";
+
+/** `store` records the outcome, in the transaction that settles. */
+export interface RunReceipt extends Receipt {
+  store(): void;
+}
+
+/** Spends as a run. The purchase must store its intent as a step, so that a resumed run can settle it. */
+export function runWallet(runtime: Runtime, attempt: Attempt, { isReserved = false } = {}): Wallet<RunReceipt> {
+  const { run } = attempt;
+  return {
+    hold(quote) {
+      attempt.signal.throwIfAborted();
+      const ask = holdAskOf(runtime, { id: run.head.id, request: run.request }, quote, attempt.nextSerial());
+      const request: HoldRequest = { run: run.head.id, asks: [ask], minOutputTokens: quote.output?.minUnits };
+      // Money that is held already does not depend on earlier calls being settled first.
+      return runtime.fleet.hold(request, quote.settingsRevision, { settle: !isReserved });
+    },
+    settle: (receipt) => transact(runtime, attempt, () => settle(runtime, run, receipt)),
+  };
+}
+
+interface Spender {
+  id: string;
+  request: RunRequest;
+}
+
+export function holdAskOf(runtime: Runtime, spender: Spender, quote: Quote, serial: number): HoldAsk {
+  const { critical = false } = spender.request;
+  return {
+    id: quote.id,
+    serial,
+    ...accountHoldersOf(runtime, spender),
+    critical,
+    fallback: quote.isFallback ?? false,
+    ...amountsOf(quote),
+  };
+}
+
+function accountHoldersOf({ agent, hooks }: Runtime, { id, request }: Spender): ExtraPayers {
+  const extra = hooks.flatMap((hook) => hook.payersOf?.(request) ?? []);
+  return {
+    payers: [
+      { run: id, agent, session: request.session },
+      ...request.ancestors,
+      ...extra.flatMap(({ payers }) => payers),
+    ],
+    chain: extra.find(({ chain }) => chain)?.chain,
+  };
+}
+
+/** Records the outcome, closes the hold and writes the ledger's row. Call it in a transaction. */
+export function settle(
+  runtime: Runtime,
+  { head, request }: RunState,
+  { id, item, charge, day, heldAt, store }: RunReceipt,
+): void {
+  store();
+  runtime.fleet.tell({ kind: "close", closes: [{ id, nanos: charge.nanos }] });
+  const { payers } = accountHoldersOf(runtime, { id: head.id, request });
+  const paid_by = [...new Set(payers.map(({ agent }) => agent))];
+  const owner = { run_id: head.id, agent: runtime.agent, paid_by, trigger: request.trigger };
+  runtime.ledger.add({ call: { id, ...owner, model: item, day, ...chargeColumns(charge), created_at: heldAt } });
+}
+
+/** Frees holds whose work will not be done. Call it in a transaction. */
+export function releaseHolds({ fleet }: Runtime, ids: string[]): void {
+  if (ids.length > 0) fleet.tell({ kind: "close", closes: ids.map((id) => ({ id, nanos: 0 })) });
+}

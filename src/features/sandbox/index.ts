@@ -1,0 +1,11 @@
+import type { Feature } from "../../core/index.ts";
+import { evaluate } from "./evaluate.ts";
+import { runCode } from "./run-code.ts";
+
+export const sandbox: Feature = {
+  tools: [runCode],
+  attach: () => ({
+    runScript: async (body, event) =>
+      (await evaluate({ code: `(async (event) => {\n${body}\n})(event)`, globals: { event } })).value,
+  }),
+};

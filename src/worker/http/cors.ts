@@ -1,0 +1,22 @@
+import type { MiddlewareHandler } from "hono";
+import { cors } from "hono/cors";
+import { foreignOrigin, isAllowed, originRefused } from "../../core/index.ts";
+import type { AppEnv } from "./route.ts";
+
+/** It echoes the headers that a preflight asks for, since OpenAI's and MCP's clients add their own. */
+const allowOrigin = cors({
+  origin: (origin) => origin,
+  allowMethods: ["GET", "POST", "PUT", "PATCH", "DELETE"],
+  exposeHeaders: ["etag", "retry-after", "idempotent-replayed", "x-should-retry"],
+  maxAge: 600,
+});
+
+/** CORS for the origins in the settings. Only a request from another origin's page pays for the look-up. */
+export const crossOrigin: MiddlewareHandler<AppEnv> = async (context, next) => {
+  const { req, env } = context;
+  const origin = foreignOrigin(req.raw);
+  if (origin === undefined || req.header("upgrade")) return next();
+  if (await isAllowed(env.platform, origin)) return allowOrigin(context, next);
+  if (req.method === "OPTIONS") throw originRefused(origin);
+  return next();
+};
