@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { ModelReport } from "../../contract/model-check.ts";
-import { PRESETS } from "../../contract/presets.ts";
+import { isBuiltin, PRESETS } from "../../contract/presets.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
@@ -50,6 +50,7 @@ const add = command({
   .option("--key-secret <name>", "the secret that holds its API key")
   .option("--header <header>", "send 'NAME: VALUE' with each request; may be repeated", parseHeader)
   .action(async (name: string, base_url: string, options: AddOptions) => {
+    if (isBuiltin(name)) throw new CommandError(`${name} already exists as a built-in provider. Choose another name.`);
     const client = connect();
     const { providers } = await client.request("GET /v1/settings");
     if (Object.hasOwn(providers, name) || PRESETS.has(name)) {

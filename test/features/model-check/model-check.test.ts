@@ -97,6 +97,12 @@ test("the command adds a server and checks its model, and its exit code says how
   expect(await holdfast.cli(["models", "check", "mine/m"])).toMatchObject({ code: 1 });
 });
 
+test.each(["anthropic", "openai", "ollama"])("the command refuses to add a provider named %s", async (name) => {
+  const result = await holdfast.cli(["models", "add", name, `${holdfast.model.url}/v1`, "--local"]);
+  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining("already") });
+  expect((await holdfast.http.get("/v1/settings")).body.providers).not.toHaveProperty(name);
+});
+
 test("a call that a crash cuts off is charged as an estimate by the sweep", async () => {
   const faulty = await startFaultyHoldfast();
   faulty.model.unscripted.reply = { hold: never };
