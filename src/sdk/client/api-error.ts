@@ -2,12 +2,12 @@ import { messageOf } from "../../contract/errors.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 
 /**
- * A request that was refused or not answered. Besides the API's codes there are `unreachable`, for no reply
- * or a broken one, and `unexpected_reply`, for one that Holdfast did not write.
+ * A request that was rejected or got no response. Besides the API's codes, `code` can be `unreachable` (no response, or
+ * an incomplete one) or `unexpected_reply` (a response that did not come from Holdfast).
  */
 export class ApiError extends Error {
   override name = "ApiError";
-  /** Zero when there was no reply. */
+  /** Zero when there was no response. */
   readonly status: number;
   readonly code: string;
   readonly details?: unknown;
@@ -20,15 +20,18 @@ export class ApiError extends Error {
   }
 }
 
+export const isApiError = (error: unknown, ...codes: string[]): error is ApiError =>
+  error instanceof ApiError && codes.includes(error.code);
+
 export function unreachable(url: string, cause: unknown): ApiError {
-  // Node says only "fetch failed", and keeps the reason one level down.
+  // Node's message is only "fetch failed". The reason is in `cause`.
   const reason = messageOf(cause instanceof Error && cause.cause ? cause.cause : cause) || messageOf(cause);
-  return new ApiError({ status: 0, code: "unreachable", message: `No answer from ${url} (${reason}).`, cause });
+  return new ApiError({ status: 0, code: "unreachable", message: `No response from ${url} (${reason}).`, cause });
 }
 
 export function unexpectedReply(url: string, { status, headers }: Response): ApiError {
   const type = headers.get("content-type") ?? "no content type";
-  const message = `${url} answered ${status} with ${type}, which is not a reply from Holdfast. Check the URL.`;
+  const message = `${url} returned ${status} with ${type}, which is not a Holdfast response. Check the URL.`;
   return new ApiError({ status, code: "unexpected_reply", message });
 }
 
@@ -39,7 +42,7 @@ export async function refusal(url: string, response: Response): Promise<ApiError
       return new ApiError({ status: response.status, code, message, details });
     }
   } catch {
-    // A proxy's error page, most likely.
+    // Most likely a proxy's error page.
   }
   return unexpectedReply(url, response);
 }

@@ -12,29 +12,29 @@ export interface ClientOptions {
   url: string;
   token: string;
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  /** The pause before each further try to start, follow or cancel a run, or to decide an approval. */
+  /** The delay before each retry of starting, following or cancelling a run, or of deciding an approval. */
   retryDelaysMs?: readonly number[];
 }
 
-/** Every method throws an `ApiError` unless the reply is a success, or the signal's reason once it is aborted. */
+/** Every method throws an `ApiError` if the request fails, or the signal's reason if it is aborted. */
 export interface Api {
   readonly url: string;
   readonly retryDelaysMs: readonly number[];
-  /** The JSON reply of a route. */
+  /** Returns the parsed JSON response. */
   request<R extends JsonRoute>(route: R, ...options: RequestArguments<R>): Promise<Reply<R>>;
-  /** The reply unread, for bytes and CSV. */
+  /** Returns the response with its body unread, for binary and CSV routes. */
   raw<R extends Route>(route: R, ...options: RequestArguments<R>): Promise<Response>;
-  /** Reads what `raw` gave as `request` would, for a caller who needs the headers too. */
+  /** Parses a response from `raw` the way `request` does. Use it when you also need the headers. */
   json<Result>(response: Response, signal?: AbortSignal): Promise<Result>;
-  /** One page of a list: the first, or the one that a `next_cursor` names. */
+  /** Returns the first page of a list, or the page that a `next_cursor` points to. */
   page<R extends ListRoute>(
     route: R,
     cursor: string | undefined,
     ...options: RequestArguments<R>
   ): Promise<Page<Item<R>>>;
-  /** The items of a list, with each page fetched when it is needed. */
+  /** Iterates over a list, fetching each page on demand. */
   items<R extends ListRoute>(route: R, ...options: RequestArguments<R>): AsyncGenerator<Item<R>>;
-  /** Each event of a run once and in order, from the first to `run.ended`, across dropped connections. */
+  /** Yields each event of a run once and in order, up to `run.ended`. Reconnects if the connection drops. */
   events(runId: string, options?: FollowOptions): AsyncGenerator<RunEvent>;
 }
 
@@ -63,7 +63,7 @@ export function createApi({ url, token, fetch: send = fetch, retryDelaysMs = RET
     return response;
   }
 
-  // Replies are trusted to fit their schema, which keeps zod out of the client.
+  // Responses are not validated, which keeps zod out of the client.
   async function json<Result>(response: Response, signal?: AbortSignal): Promise<Result> {
     const text = await overNetwork(response.text(), signal);
     try {

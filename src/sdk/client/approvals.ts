@@ -1,12 +1,12 @@
 import type { Approval, Decision } from "../../contract/approvals.ts";
 import type { RunEvent } from "../../contract/events.ts";
 import type { Api } from "./api.ts";
-import { ApiError } from "./api-error.ts";
+import { isApiError } from "./api-error.ts";
 import { retrying } from "./retry.ts";
 
 type Answer = Decision | boolean | undefined;
 
-/** `true` approves, `false` denies and `undefined` leaves it to a person. `signal` says that it is no longer open. */
+/** `true` approves, `false` denies, and `undefined` leaves it to a person. `signal` aborts when the approval closes. */
 export type OnApproval = (approval: Approval, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
 
 interface Options {
@@ -16,9 +16,7 @@ interface Options {
   onError(error: unknown): void;
 }
 
-const hasCode = (error: unknown, ...codes: string[]) => error instanceof ApiError && codes.includes(error.code);
-
-/** Takes a run's events, and puts its approvals and those of every run below it to `onApproval`, one at a time. */
+/** Returns an event handler that passes the approvals of a run and its descendants to `onApproval`, one at a time. */
 export function createApprover({ api, onApproval, signal, onError }: Options): (event: RunEvent) => void {
   const open = new Map<string, AbortController>();
   let asking = Promise.resolve();
@@ -29,9 +27,9 @@ export function createApprover({ api, onApproval, signal, onError }: Options): (
 
   async function put(requested: Approval, withdrawn: AbortSignal): Promise<void> {
     const params = { id: requested.id };
-    // The event may be a replay of something that was decided long ago. A token that may only run cannot find out.
+    // A replayed event may be for an approval that is already decided. A token with only `run` scope cannot check.
     const approval = await persist(() => api.request("GET /v1/approvals/{id}", { params, signal })).catch(
-      (error: unknown) => (hasCode(error, "forbidden") ? requested : Promise.reject(error)),
+      (error: unknown) => (isApiError(error, "forbidden") ? requested : Promise.reject(error)),
     );
     if (approval.status !== "pending" || withdrawn.aborted) return;
 
@@ -53,14 +51,14 @@ export function createApprover({ api, onApproval, signal, onError }: Options): (
       asking = asking
         .then(() => put(data, withdrawn.signal))
         .catch((error: unknown) => {
-          if (!withdrawn.signal.aborted && !hasCode(error, "already_decided")) onError(error);
+          if (!withdrawn.signal.aborted && !isApiError(error, "already_decided")) onError(error);
         });
     } else if (event === "approval.decided") {
       open.get(data.id)?.abort();
       open.delete(data.id);
     } else if (event === "child.started" && data.trigger !== "helper") {
-      // A child that the token may not see is left to a person.
-      watch(data.id).catch((error: unknown) => hasCode(error, "forbidden", "not_found") || onError(error));
+      // If the token cannot read the child run, its approvals are left to a person.
+      watch(data.id).catch((error: unknown) => isApiError(error, "forbidden", "not_found") || onError(error));
     }
   }
   return hear;

@@ -2,23 +2,23 @@ import type { RunEvent } from "../../contract/events.ts";
 import type { FeedEvent } from "../../contract/feed.ts";
 import type { RunStatus, RunSummary } from "../../contract/runs.ts";
 import type { Api } from "./api.ts";
-import { ApiError } from "./api-error.ts";
+import { isApiError } from "./api-error.ts";
 import { channel } from "./channel.ts";
 import type { FeedStatus } from "./feed.ts";
 import { type LiveOptions, listen } from "./live.ts";
 import { mayPass, pause } from "./retry.ts";
 
 const SWEEP_MS = 15_000;
-/** A run can reach the ledger after a later one has, so each sweep reads this far into the one before. */
+/** Runs can reach the ledger out of order, so each sweep overlaps the previous one by this much. */
 const OVERLAP_MS = 10_000;
-/** Far more than two sweeps list, so no run that has been forgotten is met again. */
+/** Far more than two sweeps can list, so a run that is dropped from the set is never seen again. */
 const ENDED_REMEMBERED = 50_000;
 
 export type AttachedEvent = RunEvent & { run_id: string };
 
 /**
- * The events of an agent's runs, each run from its first. The feed tells quickly which runs there are, sweeps of the
- * ledger find those that it missed, and each is read from its own stream, which has the deltas and no gaps.
+ * Yields all events of an agent's runs. The feed reports new runs quickly, and periodic sweeps of the ledger find any
+ * that it missed. Each run is then read from its own event stream, which includes deltas and has no gaps.
  */
 export function attach(api: Api, token: string, agent: string, options: LiveOptions): AsyncGenerator<AttachedEvent> {
   return channel(async ({ send, fail, signal }) => {
@@ -29,8 +29,8 @@ export function attach(api: Api, token: string, agent: string, options: LiveOpti
       try {
         for await (const event of api.events(run_id, { signal })) await send({ ...event, run_id });
       } catch (error) {
-        // Its session has been deleted, most likely.
-        if (!(error instanceof ApiError && error.code === "not_found")) throw error;
+        // Most likely the run's session was deleted.
+        if (!isApiError(error, "not_found")) throw error;
       }
       following.delete(run_id);
       ended.add(run_id);
@@ -46,7 +46,7 @@ export function attach(api: Api, token: string, agent: string, options: LiveOpti
 
     await api.request("GET /v1/agents/{agent}", { params: { agent }, signal });
     const { items: latest } = await api.request("GET /v1/runs", { query: { agent }, signal });
-    // The feed is up to a second late, and may yet tell of these.
+    // The feed lags by up to a second, so it may still report these runs.
     for (const { id, ended_at } of latest) if (ended_at) ended.add(id);
     const sweep = await createSweep({ api, agent, signal, follow, latest: latest[0] });
     let sweeping = Promise.resolve();
@@ -67,15 +67,15 @@ interface SweepOptions {
   agent: string;
   signal: AbortSignal;
   follow(id: string): void;
-  /** Times are all the server's, starting with this run's, so this machine's clock may be wrong. */
+  /** The first sweep starts at this run's timestamp. Only server times are used, as the local clock may be wrong. */
   latest: RunSummary | undefined;
 }
 
-/** Follows the runs that are under way. Each call of the result then follows those that have begun since. */
+/** Follows the runs in progress. Returns a function that follows the runs started since its last call. */
 async function createSweep({ api, agent, signal, follow, latest }: SweepOptions): Promise<() => Promise<void>> {
   const list = (status?: RunStatus) => api.items("GET /v1/runs", { query: { agent, status }, signal });
   const timeOf = (run: RunSummary) => Date.parse(run.created_at);
-  // A queued run has no events yet, and there may be thousands, so it gets no connection until it leaves the queue.
+  // A queued run has no events yet, and there may be thousands, so it is followed only once it leaves the queue.
   const queued = new Set<string>();
 
   let sweptTo = latest ? timeOf(latest) : 0;

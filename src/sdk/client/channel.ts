@@ -1,15 +1,15 @@
 interface Producer<Value> {
-  /** Settles once the value has been taken, so a producer that awaits it keeps to the reader's pace. */
+  /** Resolves when the reader takes the value, which gives the producer backpressure. */
   send(value: Value): Promise<void>;
-  /** How many values wait to be taken. */
+  /** The number of values that have not been read yet. */
   backlog(): number;
   /** Ends the reader's loop with this error. */
   fail(error: unknown): void;
-  /** Aborted once the reader's loop is over, for whatever reason. */
+  /** Aborts when the reader's loop ends for any reason. */
   signal: AbortSignal;
 }
 
-/** Turns any number of producers into one iterator. It starts with the first read, and ends quietly on `until`. */
+/** Merges producers into one iterator. Starts on the first read, and ends without an error when `until` aborts. */
 export async function* channel<Value>(
   start: (producer: Producer<Value>) => Promise<void>,
   until?: AbortSignal,

@@ -13,33 +13,33 @@ import { type ServeOptions, type Serving, serve, type Tool } from "./tools.ts";
 export interface AgentHandle extends Talk {
   readonly name: string;
   session(name: string): SessionHandle;
-  /** The events of the runs that are under way and of every later one, whatever started them, deltas included. */
+  /** Yields all events, including deltas, of the agent's current and future runs, whatever started them. */
   attach(options?: LiveOptions): AsyncGenerator<AttachedEvent>;
 }
 
 export interface Client extends Api {
-  /** Makes no request. */
+  /** Returns a handle to an agent, without making a request. */
   agent(name: string): AgentHandle;
-  /** Any run once it has ended, whatever its status. */
+  /** Follows a run and returns it when it ends, whatever its status. */
   follow(run: RunSource, options?: WatchOptions): Promise<Run>;
-  /** Starts an ended run again with the same input, limits and delivery, and gives the new run as soon as it is stored. */
+  /** Restarts an ended run with the same input, limits and delivery. Returns the new run as soon as it is stored. */
   retry(runId: string, options?: RetryOptions): Promise<StartedRun>;
-  /** Every agent's events but the deltas, cut short and best effort. */
+  /** Yields the events of all agents, except deltas. Long values are truncated, and delivery is best effort. */
   feed(options?: LiveOptions): AsyncGenerator<FeedEvent>;
-  /** Offers functions as the tools of a runner. Settles once they are on offer, and connects again whenever it has to. */
+  /** Serves functions as a runner's tools. Resolves once connected, and reconnects automatically. */
   serve(runner: string, tools: Record<string, Tool>, options?: ServeOptions): Promise<Serving>;
 }
 
-/** Both are often read from a file, with its line end or byte order mark. A bad `url` would be tried for a minute. */
+/** Trims the newline or BOM of values read from a file. Rejects a bad `url`, which would be retried for a minute. */
 function checked(given: ClientOptions): ClientOptions {
   if (typeof given.url !== "string" || !given.token?.trim()) {
-    throw new TypeError("A client needs Holdfast's `url` and a `token`.");
+    throw new TypeError("The `url` and `token` options are required.");
   }
   const url = given.url.trim();
   const token = given.token.trim();
   const mayBeRelative = given.fetch !== undefined || "location" in globalThis;
   if (!mayBeRelative && !/^https?:\/\//i.test(url)) throw new TypeError("`url` must begin with http:// or https://.");
-  if (!mayBeToken(token)) throw new TypeError("`token` has characters that no token has.");
+  if (!mayBeToken(token)) throw new TypeError("`token` has invalid characters.");
   return { ...given, url, token };
 }
 

@@ -1,13 +1,13 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { RunEvent } from "../../contract/events.ts";
-import { ApiError, unexpectedReply } from "./api-error.ts";
+import { isApiError, unexpectedReply } from "./api-error.ts";
 import { mayPass, pause } from "./retry.ts";
 
 export interface FollowOptions {
   signal?: AbortSignal;
-  /** The pause before each try to connect again. It starts over on every connection; past its end, the error is thrown. */
+  /** The delay before each reconnect. A successful connection resets it. After the last, the error is thrown. */
   retryDelaysMs?: readonly number[];
-  /** The run may not be there yet, as a child is not when `child.started` names it, so `not_found` is tried again. */
+  /** Retries `not_found`, for a run that may not exist yet, such as a child that `child.started` just announced. */
   isDue?: boolean;
 }
 
@@ -36,24 +36,24 @@ export async function* followEvents(options: Source & FollowOptions): AsyncGener
         if (event.event === "run.ended") return;
       }
     } catch (error) {
-      const isEarly = isDue && error instanceof ApiError && error.code === "not_found";
+      const isEarly = isDue && isApiError(error, "not_found");
       if (!(mayPass(error) || isEarly) || retries >= retryDelaysMs.length) throw error;
     }
     await pause(retryDelaysMs[retries] ?? 0, signal);
   }
 }
 
-/** Like every reply, an event's data is trusted to fit its name. */
+/** Like responses, events are not validated. */
 function eventOf({ id, event, data }: EventSourceMessage): RunEvent {
   return { id: Number(id), event, data: JSON.parse(data) } as RunEvent;
 }
 
-/** Ends quietly when the connection breaks; a message that was cut short is dropped, and comes again. */
+/** Ends without an error if the connection drops. A partial message is discarded, and resent after reconnecting. */
 async function* messagesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<EventSourceMessage> {
   const arrived: EventSourceMessage[] = [];
   const parser = createParser({ onEvent: (message) => arrived.push(message) });
   const decoder = new TextDecoder();
-  // A reader, because not every browser can iterate over a stream.
+  // Not every browser can iterate over a stream.
   const reader = body.getReader();
   try {
     for (;;) {

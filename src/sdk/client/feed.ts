@@ -1,23 +1,23 @@
 import type { FeedEvent, FeedFilter } from "../../contract/feed.ts";
 
-/** The last one repeats: the feed never gives up by itself. */
+/** The last delay repeats, so the feed retries forever. */
 const RETRY_DELAYS_MS = [250, 1000, 2000, 3000, 5000];
-/** A connection that has said nothing since the last ping is dead, as after a laptop's sleep. */
+/** A connection that is silent from one ping to the next is treated as dead, for example after a laptop sleeps. */
 const HEARTBEAT_MS = 15_000;
 
-/** `offline` lasts until a try succeeds. `revoked` is final. */
+/** `offline` lasts until a reconnect succeeds. `revoked` is final. */
 export type FeedStatus = "connecting" | "live" | "offline" | "revoked";
 
 export interface FeedOptions {
   url: string;
   token: string;
-  /** Each is one name, or several with commas between them. */
+  /** Each field is a name, or a comma-separated list of names. */
   filter?: FeedFilter;
   onEvent(event: FeedEvent): void;
   onStatus?(status: FeedStatus): void;
 }
 
-/** Follows `GET /v1/events` until the result is called. What happens while it is offline is not replayed. */
+/** Subscribes to `GET /v1/events`, and returns a function that unsubscribes. Missed events are not replayed. */
 export function followFeed({ url, token, filter = {}, onEvent, onStatus }: FeedOptions): () => void {
   const query = new URLSearchParams(Object.entries(filter).filter(([, names]) => names !== undefined));
   const address = `${url.replace(/\/+$/, "").replace(/^http/i, "ws")}/v1/events${query.size > 0 ? `?${query}` : ""}`;
@@ -37,7 +37,7 @@ export function followFeed({ url, token, filter = {}, onEvent, onStatus }: FeedO
     stop = () => {
       clearInterval(heartbeat);
       socket.onopen = socket.onmessage = socket.onclose = null;
-      // Closing a socket that has not opened is an error, which `ws` throws if nobody listens.
+      // Closing a socket before it opens is an error, which `ws` throws if there is no listener.
       socket.onerror = () => {};
       socket.close();
     };

@@ -5,20 +5,20 @@ import { ApiError } from "./api-error.ts";
 import { createApprover, type OnApproval } from "./approvals.ts";
 import { retrying } from "./retry.ts";
 
-/** How long an aborted call waits to see its run end. */
+/** How long an aborted call waits for its run to end. */
 const CANCEL_WAIT_MS = 5000;
 
-/** A run, or what starts one. That gets a signal of its own, since a run whose id never arrives cannot be cancelled. */
+/** A run, or a function that starts one. The function gets a separate signal, as cancelling needs the run's id. */
 export type RunSource = string | { id: string } | ((signal: AbortSignal) => Promise<{ id: string }>);
 
 export interface WatchOptions {
-  /** Cancels the run. Its events go on to `run.ended`. */
+  /** Cancels the run. Events continue until `run.ended`. */
   signal?: AbortSignal;
   onEvent?(event: RunEvent): void;
   onApproval?: OnApproval;
 }
 
-/** Yields a run's events, and returns the ended run. Leaving the loop early leaves the run alone. */
+/** Yields a run's events, and returns the ended run. Breaking out of the loop does not cancel the run. */
 export async function* watchRun(api: Api, source: RunSource, options: WatchOptions): AsyncGenerator<RunEvent, Run> {
   const { onEvent, onApproval, signal: cancelled } = options;
   if (typeof source === "function") cancelled?.throwIfAborted();
@@ -31,7 +31,7 @@ export async function* watchRun(api: Api, source: RunSource, options: WatchOptio
   let cancelling: Promise<unknown> | undefined;
 
   function cancel(): void {
-    const message = "Holdfast has not confirmed the cancellation, so the run may still be going.";
+    const message = "Holdfast has not confirmed the cancellation, so the run may still be running.";
     patience = setTimeout(() => fail(new ApiError({ status: 0, code: "not_cancelled", message })), CANCEL_WAIT_MS);
     const send = (id: string) => api.request("POST /v1/runs/{id}/cancel", { params: { id }, signal });
     cancelling = started.then((id) => retrying(() => send(id), api.retryDelaysMs, signal)).catch(fail);
@@ -50,7 +50,7 @@ export async function* watchRun(api: Api, source: RunSource, options: WatchOptio
     throw new Error(`The events of ${id} ended before the run did.`);
   } finally {
     cancelled?.removeEventListener("abort", cancel);
-    // Someone who aborts and leaves the loop at once still means the run to stop.
+    // If the caller aborts and immediately breaks out of the loop, the run must still be cancelled.
     await cancelling;
     clearTimeout(patience);
     stop.abort();
@@ -62,7 +62,7 @@ async function idOf(source: RunSource, signal: AbortSignal): Promise<string> {
   return typeof run === "string" ? run : run.id;
 }
 
-/** The ended run, whatever its status. */
+/** Returns the ended run, whatever its status. */
 export async function followRun(api: Api, source: RunSource, options: WatchOptions): Promise<Run> {
   const events = watchRun(api, source, options);
   for (;;) {

@@ -4,18 +4,18 @@ import { ApiError } from "./api-error.ts";
 import { channel } from "./channel.ts";
 import { type FeedOptions, type FeedStatus, followFeed } from "./feed.ts";
 
-/** The feed is best effort, so a reader that is this far behind misses events, and memory stays bounded. */
+/** A reader that falls this far behind misses events, which bounds memory. The feed is best effort anyway. */
 const MAX_BACKLOG = 10_000;
 
 export interface LiveOptions {
-  /** Ends the loop quietly, and cancels nothing. */
+  /** Ends the loop without an error. Does not cancel any run. */
   signal?: AbortSignal;
   onStatus?(status: FeedStatus): void;
 }
 
 export function readFeed(api: Api, token: string, { signal, onStatus }: LiveOptions): AsyncGenerator<FeedEvent> {
   return channel(async ({ send, backlog, fail, signal }) => {
-    // A WebSocket does not say why it was refused. This route needs the same scope, and does.
+    // A WebSocket does not report why it was rejected, so check the token on a route that needs the same scope.
     await api.request("GET /v1/runs", { query: { limit: 1 }, signal });
     const onEvent = (event: FeedEvent) => backlog() < MAX_BACKLOG && send(event);
     listen({ url: api.url, token, onEvent, onStatus }, signal, fail);

@@ -1,6 +1,6 @@
 import type { Page } from "../../contract/fields.ts";
 
-/** The pages of a list, each read when it is needed. */
+/** Yields the pages of a list, fetching each on demand. */
 export async function* pagesOf<Read extends Pick<Page<unknown>, "next_cursor">>(
   read: (cursor: string | undefined) => Promise<Read>,
 ): AsyncGenerator<Read> {

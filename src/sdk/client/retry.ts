@@ -1,6 +1,6 @@
 import { ApiError } from "./api-error.ts";
 
-/** About a minute in all, which outlasts a restart or a deploy. */
+/** About a minute in total, which outlasts a restart or a deploy. */
 export const RETRY_DELAYS_MS: readonly number[] = [
   50, 250, 500, 1000, 1000, 2000, 2000, 3000, 5000, 5000, 10_000, 10_000, 10_000, 10_000,
 ];
@@ -10,7 +10,7 @@ export function mayPass(error: unknown): error is ApiError {
   return error.code === "unreachable" || error.status === 408 || error.status === 429 || error.status >= 500;
 }
 
-/** Tries again after each of the pauses, for as long as the fault may pass. The work must be safe to repeat. */
+/** Retries a transient error once after each delay. `work` must be idempotent. */
 export async function retrying<Result>(
   work: () => Promise<Result>,
   delaysMs: readonly number[],
@@ -27,7 +27,7 @@ export async function retrying<Result>(
   return work();
 }
 
-/** Rejects with the signal's reason. */
+/** Rejects with the signal's reason if it is aborted. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();

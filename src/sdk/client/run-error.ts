@@ -7,15 +7,15 @@ export type SucceededRun<Output = unknown> = Omit<Run, "status" | "output_json">
 export type UnsuccessfulRun = Omit<Run, "status"> & { status: Exclude<FinalStatus, "succeeded"> };
 export type EndedRun<Output = unknown> = SucceededRun<Output> | UnsuccessfulRun;
 
-/** A run that ended without the answer that was asked for. */
+/** Thrown when a run ends without the requested output. */
 export class RunError extends Error {
   override name = "RunError";
   readonly run: Run;
-  /** That of the run's `error`, such as `budget_exceeded`, or else its status. */
+  /** The run's error code, such as `budget_exceeded`, or its status if it has no error. */
   readonly code: string;
 
   constructor(run: Run, error = run.error) {
-    super(`The run ${run.id} ${error ? `gave ${error.code}: ${error.message}` : `ended as ${run.status}.`}`);
+    super(`The run ${run.id} ${error ? `ended with ${error.code}: ${error.message}` : `ended as ${run.status}.`}`);
     this.run = run;
     this.code = error?.code ?? run.status;
   }

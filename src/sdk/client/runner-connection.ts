@@ -10,10 +10,10 @@ import type {
 } from "../../contract/runners.ts";
 
 const PROTOCOL: typeof RUNNER_PROTOCOL = "holdfast.runner.v1";
-/** Even if JSON escapes every one of them, a message stays under 1 MiB. */
+/** Keeps a message under 1 MiB even if JSON escapes every character. */
 const CHARS_A_MESSAGE = 128 * 1024;
 const MISSED_BEATS = 3;
-const CUT_NOTICE = "\n[The output is cut off here, as it is too long.]";
+const CUT_NOTICE = "\n[The output is too long, and was truncated here.]";
 
 export interface LocalCall extends RunnerCall {
   /** Aborted when the run is cancelled or the connection is lost. */
@@ -21,7 +21,7 @@ export interface LocalCall extends RunnerCall {
 }
 
 export interface LocalTool extends OfferedTool {
-  /** It must check its own input. If it throws, the outcome is unknown. */
+  /** Must validate its own input. If it throws, the call's status is `unknown`. */
   run(call: LocalCall): Promise<CallResult>;
 }
 
@@ -33,7 +33,7 @@ interface ConnectionOptions {
   onOpen(): void;
 }
 
-/** Answers calls over one WebSocket. When that ends it aborts them, as nobody would hear their results, and says why. */
+/** Serves calls over one WebSocket. When it closes, aborts the calls in progress and resolves with the reason. */
 export function serveConnection({ address, ticket, tools, signal, onOpen }: ConnectionOptions): Promise<string> {
   signal.throwIfAborted();
   const socket = new WebSocket(address, [PROTOCOL, `ticket.${ticket.ticket}`]);
@@ -55,7 +55,7 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
 
     const limit = ticket.max_output_chars;
     const text = output.length > limit ? output.slice(0, limit - CUT_NOTICE.length) + CUT_NOTICE : output;
-    // JSON escapes the halves of a surrogate pair, so a cut between them does no harm.
+    // JSON escapes lone surrogates, so splitting a pair is safe.
     for (let start = 0; start < text.length; start += CHARS_A_MESSAGE) {
       send({ type: "output", id, text: text.slice(start, start + CHARS_A_MESSAGE) });
     }
@@ -64,17 +64,17 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
 
   let silentBeats = 0;
   const heartbeat = setInterval(() => {
-    if (++silentBeats > MISSED_BEATS) end("Holdfast has stopped answering.");
+    if (++silentBeats > MISSED_BEATS) end("Holdfast has stopped responding.");
     else if (socket.readyState === WebSocket.OPEN) socket.send("ping");
   }, ticket.heartbeat_s * 1000);
 
   socket.onopen = onOpen;
   socket.onerror = () => end("The connection failed.");
-  socket.onclose = () => end("The connection broke.");
+  socket.onclose = () => end("The connection was lost.");
   socket.onmessage = ({ data }) => {
     silentBeats = 0;
     if (data === "pong") return;
-    // Trusted to fit its type, like every reply. A type that a later Holdfast adds is passed over.
+    // Like responses, messages are not validated. Types added by a later version are ignored.
     const message: ToRunner = JSON.parse(data);
     if (message.type === "call") void answer(message);
     else if (message.type === "cancel") calls.get(message.id)?.abort();

@@ -1,5 +1,5 @@
 import type { Api } from "./api.ts";
-import { ApiError } from "./api-error.ts";
+import { isApiError } from "./api-error.ts";
 import { mayPass, pause } from "./retry.ts";
 import { type LocalTool, serveConnection } from "./runner-connection.ts";
 import { targetOf } from "./target.ts";
@@ -8,14 +8,14 @@ export type { LocalCall, LocalTool } from "./runner-connection.ts";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
-/** A request for a ticket may meet a network that swallows it. */
+/** The network may silently drop a ticket request. */
 const TICKET_TIMEOUT_MS = 30_000;
 
 export type RunnerEvent = { type: "connected" } | { type: "away"; reason: string };
 
 export interface RunnerOptions {
   client: Api;
-  /** The client's. */
+  /** The same URL as the client's. */
   url: string;
   name: string;
   tools: LocalTool[];
@@ -26,8 +26,8 @@ export interface RunnerOptions {
 }
 
 /**
- * Offers tools as a runner until the signal is aborted, and connects again whenever it has to. Throws an `ApiError`
- * only for a refusal that trying again cannot fix, such as a revoked token.
+ * Serves tools as a runner until the signal is aborted, and reconnects automatically. Throws an `ApiError` only for an
+ * error that retrying cannot fix, such as a revoked token.
  */
 export async function serveTools(options: RunnerOptions): Promise<void> {
   const { signal, onEvent } = options;
@@ -38,13 +38,13 @@ export async function serveTools(options: RunnerOptions): Promise<void> {
     if (signal.aborted) return;
     onEvent?.({ type: "away", reason });
     if (Date.now() - startedAt > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS;
-    // The jitter spreads out the runners that one deploy has cut off.
+    // Jitter keeps the runners that a deploy disconnected from all reconnecting at once.
     await pause(retryMs * (0.5 + Math.random() / 2), signal).catch(() => {});
     retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
   }
 }
 
-/** Gives the reason why the connection ended, or never began. */
+/** Returns the reason why the connection closed or failed to open. */
 async function connectOnce({ client, url, name, tools, heartbeatS, signal, onEvent }: RunnerOptions): Promise<string> {
   const params = { runner: name };
   const timeout = AbortSignal.timeout(TICKET_TIMEOUT_MS);
@@ -58,10 +58,9 @@ async function connectOnce({ client, url, name, tools, heartbeatS, signal, onEve
     const address = url.replace(/^http/i, "ws").replace(/\/+$/, "") + path;
     return await serveConnection({ address, ticket, tools, signal, onOpen: () => onEvent?.({ type: "connected" }) });
   } catch (error) {
-    // The connection that holds the name may be this runner's own last one, not yet found dead.
-    if (error instanceof ApiError && error.code === "conflict") return error.message;
-    if (mayPass(error)) return error.message;
-    if (signal.aborted || error === timeout.reason) return `No answer from ${url}.`;
+    // The name may still be held by this runner's previous connection, which has not timed out yet.
+    if (isApiError(error, "conflict") || mayPass(error)) return error.message;
+    if (signal.aborted || error === timeout.reason) return `No response from ${url}.`;
     throw error;
   }
 }

@@ -4,11 +4,11 @@ import type { Api } from "./api.ts";
 import { pagesOf } from "./pages.ts";
 import { createTalk, type Talk } from "./talk.ts";
 
-/** A conversation. It is made on first use, and its runs go one at a time. */
+/** A conversation. The session is created on first use, and its runs execute one at a time. */
 export interface SessionHandle extends Talk {
   readonly agent: string;
   readonly name: string;
-  /** Its usage and cost, and its latest run. */
+  /** Returns the session's usage, cost and latest run. */
   read(): Promise<SessionDetail>;
   /** Newest first. */
   runs(): AsyncGenerator<Run>;

@@ -3,10 +3,10 @@ import { isSchema, type JsonSchema, jsonSchemaOf, type Schema } from "../../cont
 import type { Api } from "./api.ts";
 import { retrying } from "./retry.ts";
 
-/** The fields of the API's request, under its names. */
+/** The fields have the same names as in the API request. */
 export interface StartOptions<Output = unknown> extends Omit<RunRequest, "input" | "wait_s" | "output_schema"> {
   output_schema?: Schema<Output> | JsonSchema;
-  /** By default a random one, which covers this call's own retries. */
+  /** Defaults to a random key, which covers this call's own retries. */
   idempotencyKey?: string;
   signal?: AbortSignal;
 }
@@ -14,11 +14,11 @@ export interface StartOptions<Output = unknown> extends Omit<RunRequest, "input"
 export type RetryOptions = Pick<StartOptions, "idempotencyKey" | "signal">;
 
 export interface StartedRun extends Run {
-  /** An earlier request with this key had started it. */
+  /** True if an earlier request with the same idempotency key started the run. */
   replayed: boolean;
 }
 
-/** Gives the run as soon as it is stored. Every try carries one key, so a lost reply never makes two runs. */
+/** Returns the run as soon as it is stored. Retries share one key, so a lost response never starts two runs. */
 export function startRun(api: Api, agent: string, input: string, options: StartOptions): Promise<StartedRun> {
   const { output_schema: schema, idempotencyKey, signal, ...fields } = options;
   const output_schema = schema && isSchema(schema) ? jsonSchemaOf(schema) : schema;
@@ -32,10 +32,10 @@ export function retryRun(api: Api, id: string, { idempotencyKey, signal }: Retry
   return untilStored(api, () => api.raw("POST /v1/runs/{id}/retry", request), signal);
 }
 
-/** Not `randomUUID`, which a page that is served over plain HTTP lacks. */
+/** `randomUUID` is not available on pages served over plain HTTP. */
 export const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** A header carries only ASCII. */
+/** Header values must be ASCII. */
 const keyHeader = (key: string | undefined) => ({
   "idempotency-key": (key || randomKey()).replace(/[^ -~]/gu, encodeURIComponent),
 });

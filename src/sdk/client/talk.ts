@@ -12,9 +12,9 @@ export interface RunOptions<Output = unknown> extends StartOptions<Output>, Watc
   onStart?(run: StartedRun): void;
 }
 
-/** The ways to start a run, which an agent and a session share. */
+/** The methods that start a run, shared by agents and sessions. */
 export interface Talk {
-  /** The run once it has succeeded. Any other end is a `RunError`, or the reason of the signal that cancelled it. */
+  /** Returns the run when it succeeds. Otherwise throws a `RunError`, or the signal's reason if it was aborted. */
   run<Output = unknown>(
     input: string,
     options?: RunOptions<Output> & { throwOnFailure?: true },
@@ -23,23 +23,23 @@ export interface Talk {
     input: string,
     options: RunOptions<Output> & { throwOnFailure: boolean },
   ): Promise<EndedRun<Output>>;
-  /** As `run`, but only the answer's text. */
+  /** Like `run`, but returns only the answer's text. */
   text(input: string, options?: RunOptions): Promise<string>;
-  /** Each event once and in order, across dropped connections. The last is `run.ended`, whatever the status. */
+  /** Yields each event once and in order, across reconnects. The last is `run.ended`, whatever the status. */
   stream(input: string, options?: RunOptions): AsyncGenerator<RunEvent>;
   /**
-   * The text of every model turn as it is written, with a blank line between turns, and none of it twice.
-   * Throws as `run` does, or `answer_replaced` if a retried answer does not begin with what was given.
+   * Streams the text of each model turn, without repeats and with a blank line between turns. Throws like `run`, or
+   * `answer_replaced` if a retried answer does not start with the text already yielded.
    */
   streamText(input: string, options?: RunOptions): AsyncGenerator<string>;
-  /** The run as soon as it is stored. Here a signal ends only the request. */
+  /** Returns the run as soon as it is stored. The signal aborts only the request, not the run. */
   start(input: string, options?: StartOptions): Promise<StartedRun>;
 }
 
 const ANSWER_REPLACED = {
   code: "answer_replaced",
   message:
-    "The model's reply broke off, and its next try began differently. Show `error.run.output` in place of the text so far.",
+    "The model's reply was interrupted, and the retry began differently. Show `error.run.output` instead of the text so far.",
 };
 
 export function createTalk(api: Api, agent: string, fixed: { session?: string } = {}): Talk {
@@ -71,7 +71,7 @@ export function createTalk(api: Api, agent: string, fixed: { session?: string } 
       if (ended) demandSuccess(ended, options);
       const more: string | null = isReplaced ? null : ended ? text.end(ended.output ?? "") : text.add(event);
       isReplaced = more === null;
-      // The error waits for the run's end, so that it has the answer.
+      // Throw only when the run ends, so that the error includes the final answer.
       if (ended && isReplaced) throw new RunError(ended, ANSWER_REPLACED);
       if (more) yield more;
     }
@@ -86,7 +86,7 @@ function demandSuccess(run: Run, { signal }: WatchOptions): void {
   throw new RunError(run);
 }
 
-/** Holdfast has checked what JSON Schema can say. Refinements, defaults and transforms can run only here. */
+/** The server validates only the JSON Schema. Refinements, defaults and transforms must run here. */
 async function withParsedOutput(run: Run, { output_schema: schema }: RunOptions): Promise<Run> {
   if (!schema || !isSchema(schema)) return run;
   const parsed = await parse(schema, run.output_json);

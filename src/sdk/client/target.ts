@@ -2,7 +2,7 @@ import type { Route } from "../../contract/routes.ts";
 import { ApiError } from "./api-error.ts";
 import type { RequestParts } from "./types.ts";
 
-/** A route's method, and its path and query with the given values encoded. */
+/** Returns a route's method, and its path with the parameters and query encoded. */
 export function targetOf(route: Route, { params = {}, query = {} }: RequestParts): { method: string; path: string } {
   const space = route.indexOf(" ");
   const path = route.slice(space + 1).replace(/\{(\w+)\}/g, (_, name: string) => encodeParam(name, params[name]));
@@ -17,7 +17,7 @@ function encodeParam(name: string, value = ""): string {
   const segments = name === "path" ? value.split("/") : [value];
   // URLs resolve dot segments even when they are percent-encoded, so the request would reach another route.
   if (segments.some((segment) => /^\.{0,2}$/.test(segment))) {
-    const message = `${JSON.stringify(value)} is no valid ${name}: no part of it may be empty, "." or "..".`;
+    const message = `${JSON.stringify(value)} is not a valid ${name}: no segment may be empty, "." or "..".`;
     throw new ApiError({ status: 0, code: "invalid_request", message });
   }
   return segments.map(encodeURIComponent).join("/");

@@ -1,2 +1,2 @@
-/** Whether it can follow `Bearer`. Asked before sending, because fetch would quote the token in its own complaint. */
+/** Whether the text is a valid bearer token. Checked before sending, since fetch's own error would quote it. */
 export const mayBeToken = (text: string): boolean => /^[!-~]+$/.test(text);

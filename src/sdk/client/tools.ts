@@ -5,7 +5,7 @@ import type { Api } from "./api.ts";
 import { ApiError } from "./api-error.ts";
 import { type LocalCall, type LocalTool, type RunnerEvent, serveTools } from "./runner.ts";
 
-/** Until the first connection, somebody is waiting to hear what is wrong. These take about three seconds. */
+/** Limits attempts at the first connection (about three seconds), so the caller soon learns what is wrong. */
 const FIRST_TRIES = 5;
 
 export type Tool = Omit<LocalTool, "name">;
@@ -14,9 +14,9 @@ export interface ToolDefinition<Input> {
   description: string;
   input: Schema<Input>;
   tier?: Tier;
-  /** Change it when the tool's behaviour changes, and approvals that are open are asked again. */
+  /** Change this when the tool's behaviour changes, so that open approvals are requested again. */
   fingerprint?: string;
-  /** The model gets a string as it is, anything else as JSON, and a thrown error as a failed call. */
+  /** A string result goes to the model unchanged, any other value as JSON, and a thrown error as a failed call. */
   run(input: Input, call: LocalCall): unknown;
 }
 
@@ -42,7 +42,7 @@ export interface ServeOptions {
 export interface Serving {
   /** Aborts the calls in progress, and disconnects. */
   close(): Promise<void>;
-  /** Rejects for a lasting refusal, such as a revoked token. */
+  /** Rejects on a permanent error, such as a revoked token. */
   closed: Promise<void>;
 }
 

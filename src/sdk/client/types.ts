@@ -7,19 +7,19 @@ type Params<R extends Route> = [ParamNames<R>] extends [never]
   ? { params?: never }
   : { params: Record<ParamNames<R>, string> };
 
-// A query's input type is whatever coerces, so its output type is the one that helps a caller.
+// Query schemas coerce their input, so only the output type is useful to a caller.
 type Query<R extends Route> = Routes[R] extends { query: infer Schema }
   ? { query?: Partial<z.output<Schema>> }
   : { query?: never };
 
 type Body<R extends Route> = Routes[R] extends { body: infer Schema } ? { body: z.input<Schema> } : { body?: never };
 
-/** What any request may carry, before its route narrows it. */
+/** The options of any request. `RequestOptions` narrows them by route. */
 export interface RequestParts {
   params?: Record<string, string>;
   query?: object;
   body?: unknown;
-  /** The body of a route that takes bytes and not JSON. */
+  /** The body, for a route that takes raw bytes instead of JSON. */
   bytes?: Uint8Array;
   headers?: Record<string, string>;
   signal?: AbortSignal;
@@ -27,7 +27,7 @@ export interface RequestParts {
 
 export type RequestOptions<R extends Route> = RequestParts & Params<R> & Query<R> & Body<R>;
 
-/** The options may be left out where a route has neither parameters nor a body. */
+/** The options are optional for a route that has no parameters and no body. */
 export type RequestArguments<R extends Route> =
   Record<never, never> extends RequestOptions<R> ? [options?: RequestOptions<R>] : [options: RequestOptions<R>];
 

@@ -10,7 +10,7 @@ import type { Context, Flow } from "./step.ts";
 
 export type AskOptions = Omit<RunOptions, "signal" | "idempotencyKey" | "onStart">;
 
-/** An agent or a session as a step. It gives the answer's text, or with an `output_schema` its parsed value. */
+/** Turns an agent or session into a step. It returns the answer's text, or the parsed `output_schema` value. */
 export function ask<Out>(agent: Talk, options: AskOptions & { output_schema: Schema<Out> }): Flow<string, Out>;
 export function ask(agent: Talk, options?: AskOptions & { output_schema?: undefined }): Flow<string, string>;
 export function ask(agent: Talk, options: AskOptions): Flow<string, unknown>;
@@ -22,7 +22,7 @@ export function ask(agent: Talk, options: AskOptions = {}): Flow<string, unknown
   };
 }
 
-/** A key stays tied to its run, so the run that takes a failed one's place is keyed by that one's id. */
+/** An idempotency key always maps to the same run, so a replacement run's key includes the failed run's id. */
 async function runOnce(agent: Talk, input: string, options: RunOptions, context: Context): Promise<SucceededRun> {
   if (!context.key) return agent.run(input, options);
   let replaces: string | undefined;
@@ -41,7 +41,7 @@ async function runOnce(agent: Talk, input: string, options: RunOptions, context:
   }
 }
 
-/** An escalated run waits for a person's verdict, which a fresh one would go round. */
+/** An escalated run waits for a person's decision, which a new run would bypass. */
 const deservesAnother = ({ run }: RunError, { expectsFailure }: Context) =>
   run.status === "cancelled" || (!expectsFailure && run.status !== "escalated");
 

@@ -1,15 +1,16 @@
+import { isApiError } from "../client/api-error.ts";
 import { ApiError, RunError } from "../client/index.ts";
 import { mayPass, pause } from "../client/retry.ts";
 import { type Context, checkCount, type Flow, FlowError, perform, type Step } from "./step.ts";
 
-/** Somebody has stopped the work, or its run may still be going. Another try would defy them, or do it twice. */
+/** The work was cancelled, or its run may still be running. A retry would undo the cancellation or run it twice. */
 function endsTheFlow(error: unknown, { signal }: Context): boolean {
   if (error instanceof RunError && error.run.status === "cancelled") return true;
-  if (error instanceof ApiError && error.code === "not_cancelled") return true;
+  if (isApiError(error, "not_cancelled")) return true;
   return Boolean(signal?.aborted) || (mayPass(error) && error.code !== "too_many_queued");
 }
 
-/** The output of the first step that does not fail. If all do, an `AggregateError` has their errors in order. */
+/** Returns the output of the first step that succeeds. If all fail, throws their errors in an `AggregateError`. */
 export function fallback<In, Out>(...steps: [Step<In, Out>, ...Step<In, Out>[]]): Flow<In, Out> {
   return async (input, context = {}) => {
     const errors: unknown[] = [];
@@ -22,18 +23,18 @@ export function fallback<In, Out>(...steps: [Step<In, Out>, ...Step<In, Out>[]])
         errors.push(error);
       }
     }
-    throw new AggregateError(errors, `Every alternative failed. The last: ${String(errors.at(-1))}`);
+    throw new AggregateError(errors, `Every alternative failed. Last error: ${String(errors.at(-1))}`);
   };
 }
 
 export interface RetryOptions {
-  /** With the first; three by default. */
+  /** The total number of attempts. Defaults to 3. */
   attempts?: number;
-  /** The first pause, a second by default. It doubles, and chance takes up to half of each away. */
+  /** The first delay. Defaults to one second. Each delay doubles, and jitter shortens it by up to half. */
   delayMs?: number;
-  /** Thirty seconds by default. */
+  /** Defaults to 30 seconds. */
   maxDelayMs?: number;
-  /** By default, all but a refused request, a cap and an escalation. */
+  /** Which errors to retry. Defaults to all except a rejected request, an exceeded cap and an escalation. */
   when?(error: unknown): boolean;
 }
 
@@ -42,7 +43,7 @@ function mayGoBetter(error: unknown): boolean {
   return !(error instanceof RunError && (error.code === "budget_exceeded" || error.run.status === "escalated"));
 }
 
-/** Tries a step again, with fresh runs, and throws its last error. */
+/** Retries a step with new runs. Throws the last error if every attempt fails. */
 export function retry<In, Out>(step: Step<In, Out>, options: RetryOptions = {}): Flow<In, Out> {
   const { attempts = 3, delayMs = 1000, maxDelayMs = 30_000, when = mayGoBetter } = options;
   checkCount("attempts", attempts);
@@ -59,7 +60,7 @@ export function retry<In, Out>(step: Step<In, Out>, options: RetryOptions = {}):
   };
 }
 
-/** Makes a failure of an output for which `isBad` gives true, or a reason. */
+/** Fails the step if `isBad` returns true or a reason for its output. */
 export function failsWhen<In, Out>(step: Step<In, Out>, isBad: Step<Out, boolean | string | undefined>): Flow<In, Out> {
   return async (input, context = {}) => {
     const output = await perform(step, input, context, "step");

@@ -1,6 +1,6 @@
 import { type Context, checkCount, type Flow, FlowError, perform, type Step } from "./step.ts";
 
-/** Each step's output is the next one's input. For more than six, nest. */
+/** Passes each step's output to the next step. For more than six steps, nest sequences. */
 export function sequence<A, B, C>(...steps: [Step<A, B>, Step<B, C>]): Flow<A, C>;
 export function sequence<A, B, C, D>(...steps: [Step<A, B>, Step<B, C>, Step<C, D>]): Flow<A, D>;
 export function sequence<A, B, C, D, E>(...steps: [Step<A, B>, Step<B, C>, Step<C, D>, Step<D, E>]): Flow<A, E>;
@@ -18,10 +18,10 @@ export function sequence(...steps: Step<unknown, unknown>[]): Flow<unknown, unkn
   };
 }
 
-/** Named steps that take one input. The record gives that input's type, and the mapped type each output's. */
+/** Named steps that share one input. The record infers the input type, and the mapped type each output type. */
 export type Branches<In, Outs> = Record<string, Step<In, unknown>> & { [Name in keyof Outs]: Step<In, Outs[Name]> };
 
-/** `choose` names a route, which gets the same input. Space round the name is ignored, as models add some. */
+/** Runs the route that `choose` names, with the same input. The name is trimmed, since models add whitespace. */
 export function route<In, Outs, Otherwise = never>(
   choose: Step<In, string>,
   routes: Branches<In, Outs>,
@@ -39,17 +39,17 @@ export function route<In>(
     if (chosen) return perform(chosen, input, context, `to:${name}`);
     if (otherwise) return perform(otherwise, input, context, "otherwise");
     const names = [...byName.keys()].join(", ");
-    throw new FlowError("no_route", `${JSON.stringify(name.slice(0, 100))} is none of the routes: ${names}.`, name);
+    throw new FlowError("no_route", `${JSON.stringify(name.slice(0, 100))} is not one of the routes: ${names}.`, name);
   };
 }
 
 export interface IterateOptions<Value> {
   until: Step<Value, boolean>;
-  /** Five by default. */
+  /** Defaults to 5. */
   maxRounds?: number;
 }
 
-/** Feeds a step its own output until that passes. It runs at least once. */
+/** Feeds a step its own output until `until` returns true. The step runs at least once. */
 export function iterate<Value>(step: Step<Value, Value>, options: IterateOptions<Value>): Flow<Value, Value> {
   const { until, maxRounds = 5 } = options;
   checkCount("maxRounds", maxRounds);
@@ -59,6 +59,6 @@ export function iterate<Value>(step: Step<Value, Value>, options: IterateOptions
       value = await perform(step, value, context, round);
       if (await perform(until, value, context, `until:${round}`)) return value;
     }
-    throw new FlowError("max_rounds", `The output had not passed after ${maxRounds} rounds.`, value);
+    throw new FlowError("max_rounds", `The output did not pass its check after ${maxRounds} rounds.`, value);
   };
 }

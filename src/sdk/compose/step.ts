@@ -1,20 +1,20 @@
 import type { RunOptions } from "../client/index.ts";
 
-/** What one execution of a flow hands to each of its steps. */
+/** The context that one execution of a flow passes to each step. */
 export interface Context extends Pick<RunOptions, "signal" | "onApproval" | "onEvent"> {
-  /** Names this execution, and below that the step's place in it. Another one with this key reuses its runs. */
+  /** Identifies the execution and the step's position in it. An execution with the same key reuses its runs. */
   key?: string;
-  /** Set where a failure leads to another try. A stored failure is then part of the path to follow again. */
+  /** Set when a failure leads to another attempt. A stored failure is then replayed instead of being run again. */
   expectsFailure?: boolean;
 }
 
-/** Any function is a step. One that takes long should heed `context.signal`. */
+/** Any function can be a step. A slow one should honour `context.signal`. */
 export type Step<In, Out> = (input: In, context: Context) => Out | Promise<Out>;
 
-/** What composing steps gives: a step again, which can be called with no context. */
+/** The result of composing steps. It is itself a step, and its context is optional. */
 export type Flow<In, Out> = (input: In, context?: Context) => Promise<Out>;
 
-/** A flow's own verdict. `output` is what it would not take. */
+/** An error raised by the flow itself. `output` is the value that it rejected. */
 export class FlowError extends Error {
   override name = "FlowError";
   readonly code: "rejected" | "no_route" | "max_rounds";
@@ -27,7 +27,7 @@ export class FlowError extends Error {
   }
 }
 
-/** Runs a step at its place below the context's, unless the flow has been aborted. */
+/** Runs a step with its position appended to the context's key, unless the flow has been aborted. */
 export async function perform<In, Out>(
   step: Step<In, Out>,
   input: In,
@@ -39,5 +39,5 @@ export async function perform<In, Out>(
 }
 
 export function checkCount(name: string, count: number): void {
-  if (!Number.isInteger(count) || count < 1) throw new RangeError(`${name} is a whole number from 1 up, not ${count}.`);
+  if (!Number.isInteger(count) || count < 1) throw new RangeError(`${name} must be a positive integer, not ${count}.`);
 }

@@ -1,8 +1,8 @@
-import { ApiError } from "../client/index.ts";
+import { isApiError } from "../client/api-error.ts";
 import type { Branches } from "./order.ts";
 import { type Context, checkCount, type Flow, perform, type Step } from "./step.ts";
 
-/** Gives every step the same input at once, and each output under its step's name. A failure cancels the others. */
+/** Runs all steps concurrently on one input, and returns the outputs by name. A failure cancels the other steps. */
 export function parallel<In, Outs>(steps: Branches<In, Outs>): Flow<In, Outs>;
 export function parallel<In>(steps: Record<string, Step<In, unknown>>): Flow<In, Record<string, unknown>> {
   const named = Object.entries(steps);
@@ -14,14 +14,14 @@ export function parallel<In>(steps: Record<string, Step<In, unknown>>): Flow<In,
     );
 }
 
-/** Runs a step for each item, five at a time by default, and keeps their order. A failure cancels the others. */
+/** Runs a step for each item, five at a time by default, and keeps their order. A failure cancels the rest. */
 export function map<In, Out>(step: Step<In, Out>, { concurrency = 5 } = {}): Flow<readonly In[], Out[]> {
   checkCount("concurrency", concurrency);
   return async (items, context = {}) =>
     together(items, concurrency, context, (item, shared, place) => perform(step, item, shared, place));
 }
 
-/** Throws the first failure only once the rest have stopped, so that a caller who then exits leaves no run behind. */
+/** Waits for the rest to stop before it throws, so a caller that then exits leaves no run behind. */
 async function together<Item, Out>(
   items: readonly Item[],
   concurrency: number,
@@ -35,7 +35,7 @@ async function together<Item, Out>(
   const errors: unknown[] = [];
 
   async function takeItems(): Promise<void> {
-    // A signal for each, since Node warns of a leak when one has many listeners.
+    // Each worker has its own signal, since Node warns of a leak when one signal has many listeners.
     const shared = { ...context, signal: AbortSignal.any(signals) };
     try {
       for (const [place, item] of queue) outputs[place] = await work(item, shared, place);
@@ -46,6 +46,6 @@ async function together<Item, Out>(
   }
   await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, takeItems));
   if (errors.length === 0) return outputs;
-  // A run that may still be spending matters more than why it was told to stop.
-  throw errors.find((error) => error instanceof ApiError && error.code === "not_cancelled") ?? errors[0];
+  // A run that may still be spending money matters more than the error that cancelled it.
+  throw errors.find((error) => isApiError(error, "not_cancelled")) ?? errors[0];
 }
