@@ -3,11 +3,11 @@ import { progressOf } from "./follow-run.ts";
 import { note, write } from "./terminal.ts";
 
 /**
- * Prints a run's events: the model's text on standard output, and the rest on standard error. What reads a pipe cannot
- * see that text was discarded, so a pipe gets each model call once it has ended, and no draft of a checked answer.
+ * Prints a run's events: the model's text to stdout, and the rest to stderr. A program reading a pipe cannot tell that
+ * text was discarded, so a pipe gets each model call only once it ends, and no drafts of a validated answer.
  */
 export function createAnswerPrinter({ stream }: { stream: boolean }): (event: RunEvent) => void {
-  /** The last of the text that the current model call has printed. */
+  /** The most recent text that the current model call printed. */
   let printed = "";
   let unconfirmed = "";
   let printsTurns = stream;
@@ -37,7 +37,7 @@ export function createAnswerPrinter({ stream }: { stream: boolean }): (event: Ru
         return;
       case "model.ended":
         append(unconfirmed);
-        // The next call goes on with an answer that was cut off, perhaps in mid-word.
+        // The next call continues a truncated answer, possibly in the middle of a word.
         if (event.data.stop_reason !== "truncated") endLine();
         return;
       case "model.discarded":
@@ -51,7 +51,7 @@ export function createAnswerPrinter({ stream }: { stream: boolean }): (event: Ru
       default: {
         const line = progressOf(event);
         if (line === undefined) return;
-        // On a terminal the two streams share a line; in a pipe the answer must not gain a break.
+        // On a terminal both streams share a line. In a pipe, the answer must not gain a line break.
         if (isLive) endLine();
         note(line);
       }

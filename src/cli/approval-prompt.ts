@@ -6,13 +6,13 @@ import { pause } from "../sdk/client/retry.ts";
 import { time } from "./format.ts";
 import { holdingOutput, note } from "./terminal.ts";
 
-/** Characters that show as nothing, or that reorder the text around them. JSON escapes most controls by itself. */
+/** Characters that are invisible or reorder the text around them. JSON already escapes most control characters. */
 const HIDDEN = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** Long enough to read what the terminal has kept from before a question. */
+/** Long enough to drain what was typed before the question appeared. */
 const TYPED_AHEAD_MS = 100;
 
-/** The whole input, since that is what a yes is for. Characters that could hide part of it are spelt out. */
+/** Shows the complete input, since that is what is approved. Escapes characters that could hide part of it. */
 export function describeApproval({ agent, tool, risk, why, input, status, expires_at }: Approval): string {
   const spelt = JSON.stringify(input, null, 2).replace(
     HIDDEN,
@@ -22,10 +22,10 @@ export function describeApproval({ agent, tool, risk, why, input, status, expire
   return `${agent} asks about ${tool} (${risk}): ${why}.\n${spelt}\n${standing}`;
 }
 
-/** Shows a question, and gives the line that answers it. */
+/** Shows a question, and returns the line that the user types. */
 export type Ask = (question: string, signal: AbortSignal) => Promise<string>;
 
-/** Puts approvals to the person at the terminal. With no terminal, it says how to decide. */
+/** Prompts for approvals at the terminal. Without a terminal, prints the command that decides them. */
 export function approvalPrompt(client: Client, ask: Ask = askTerminal): OnApproval {
   return async (approval, { signal }) => {
     const { id, kind } = approval;
@@ -35,7 +35,7 @@ export function approvalPrompt(client: Client, ask: Ask = askTerminal): OnApprov
       note(otherWay);
       return undefined;
     }
-    // It is sent from here, since a decision that is refused is no reason to stop following the run.
+    // The decision is sent here instead of returned, so that a rejected one does not stop us following the run.
     try {
       const body = await holdingOutput(() =>
         readDecision(approval, async (question) => (await ask(question, signal)).trim()),
@@ -50,10 +50,10 @@ export function approvalPrompt(client: Client, ask: Ask = askTerminal): OnApprov
 
 async function askTerminal(question: string, signal: AbortSignal): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "" });
-  // While a line is being read Ctrl-C is only a key, and it should still cancel the run.
+  // While readline is active, Ctrl-C is just a keypress, but it should still cancel the run.
   terminal.on("SIGINT", () => process.emit("SIGINT"));
   try {
-    // What was typed before the call was shown must not decide it. Whole lines go unheard, and Ctrl-U erases the rest.
+    // Input typed before the prompt must not answer it. Complete lines are ignored, and Ctrl-U erases the rest.
     await pause(TYPED_AHEAD_MS, signal);
     terminal.write(null, { ctrl: true, name: "u" });
     return await terminal.question(question, { signal });

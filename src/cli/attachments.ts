@@ -15,8 +15,8 @@ const TYPES: Record<string, MediaType> = {
 
 export async function readAttachment(path: string): Promise<Attachment> {
   const media_type = TYPES[extname(path).toLowerCase()];
-  if (!media_type) throw new CommandError(`${path} cannot be attached. Give one of ${Object.keys(TYPES).join(", ")}.`);
+  if (!media_type) throw new CommandError(`${path} cannot be attached. Use one of ${Object.keys(TYPES).join(", ")}.`);
   if ((await stat(path)).size > LIMITS.attachedBytes)
-    throw new CommandError(`${path} is over ${LIMITS.attachedBytes / MIB} MiB, more than a run takes.`);
+    throw new CommandError(`${path} is over ${LIMITS.attachedBytes / MIB} MiB, the limit for attachments.`);
   return { media_type, base64: await readFile(path, "base64") };
 }

@@ -1,18 +1,19 @@
 import { createInterface } from "node:readline";
 import type { Attachment } from "../contract/attachments.ts";
 import { messageOf } from "../contract/errors.ts";
-import { ApiError, type Client } from "../sdk/client/index.ts";
+import type { Client } from "../sdk/client/index.ts";
 import type { Ask } from "./approval-prompt.ts";
 import { readAttachment } from "./attachments.ts";
+import { hasCode } from "./command-error.ts";
 import { costOf, plural, tokens } from "./format.ts";
 import { readLines } from "./input.ts";
 import { showRun } from "./show-run.ts";
 import { note } from "./terminal.ts";
 
-export const CHAT_HELP = `While the agent works, a line that you type steers it, and Ctrl-C stops it.
+export const CHAT_HELP = `While the agent is working, type a line to steer it, or press Ctrl-C to stop it.
   /attach FILE   send an image or a PDF with the next message
-  /cost          show what the session has used
-  /exit          leave, as Ctrl-D does`;
+  /cost          show the session's usage and cost
+  /exit          exit (or press Ctrl-D)`;
 
 /** Any other line that starts with a slash, such as a path, is a message. */
 const COMMAND = /^\/(attach|cost|help|exit)(?:\s+(.*))?$/;
@@ -27,10 +28,10 @@ interface Options {
   json?: boolean;
 }
 
-/** Talks until the input ends. */
+/** Chats until the input ends. */
 export const chat = (options: Options): Promise<void> => (process.stdin.isTTY ? chatAtTerminal : chatFromPipe)(options);
 
-/** Each line waits for the answer to the one before, and may depend on it, so the first failure is the end. */
+/** Each line waits for the previous answer and may depend on it, so the first failure ends the chat. */
 async function chatFromPipe(options: Options): Promise<void> {
   const conversation = createConversation(options);
   for await (const line of readLines()) {
@@ -46,9 +47,9 @@ async function chatAtTerminal(options: Options): Promise<void> {
   let isOver = false;
   let wake = () => {};
 
-  // The terminal does the echo and the editing, so streamed text and typed text do not redraw each other.
+  // The terminal handles echo and line editing, so streamed text and typed text do not redraw each other.
   const lines = createInterface({ input: process.stdin, terminal: false });
-  /** An approval's question takes the next line, ahead of steering. It gets none if the input ends. */
+  /** While set, the next line answers an approval instead of steering. Called without a line if the input ends. */
   let answer: ((line?: string) => void) | undefined;
   lines.on("line", (line) => (answer ?? take)(line));
   lines.on("close", () => {
@@ -72,7 +73,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
     try {
       await options.client.request("POST /v1/runs/{id}/messages", { params: { id }, body: { input } });
     } catch (error) {
-      if (error instanceof ApiError && error.code === "conflict") enqueue(input);
+      if (hasCode(error, "conflict")) enqueue(input);
       else note(`Not sent: ${messageOf(error)}`);
     }
   }
@@ -104,7 +105,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
         });
       } else if (isExit(line)) return;
       else await conversation.obey(line).catch((error: unknown) => note(messageOf(error)));
-      // A person has seen how it ended.
+      // The user has already seen how the run ended.
       process.exitCode = 0;
     }
   } finally {
@@ -139,7 +140,7 @@ function createConversation({ client, agent, session, model, json }: Options, as
     const [, name, rest = ""] = COMMAND.exec(line) ?? [];
     if (name === "attach") {
       attachments.push(await readAttachment(rest.trim()));
-      note(`${plural(attachments.length, "file")} will go with the next message.`);
+      note(`${plural(attachments.length, "file")} will be sent with the next message.`);
     } else if (name === "cost") {
       const params = { agent, session };
       const used = await client.request("GET /v1/agents/{agent}/sessions/{session}", { params, query: { limit: 1 } });

@@ -9,22 +9,22 @@ export interface JsonOption {
 interface Definition {
   name: string;
   description: string;
-  /** Whole command lines, shown by `--help`. */
+  /** Complete command lines, shown by `--help`. */
   examples: string[];
 }
 
-/** The line was not parsed to its end, so `--json` is looked for in its words. */
+/** Parsing has failed, so `--json` must be looked up in the raw arguments. */
 function reportMisuse(text: string, write: (text: string) => void): void {
   if (!process.argv.includes("--json")) write(text);
   else reportFailure(new CommandError(text.replace(/^error: /, "").trim()), { json: true });
 }
 
-/** A command that has subcommands. It takes no options, or it would swallow theirs. */
+/** A command with subcommands. It has no options of its own, since they would shadow the subcommands'. */
 export function commandGroup({ name, description, examples }: Definition): Command {
   return new Command(name)
     .description(description)
     .configureOutput({ outputError: reportMisuse })
-    .showHelpAfterError("(--help shows how to use it)")
+    .showHelpAfterError("(run with --help for usage)")
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
 
@@ -32,9 +32,9 @@ export function command(definition: Definition): Command {
   return commandGroup(definition).option("--json", "print the result as JSON");
 }
 
-/** Stricter than `Number`, to which a blank is zero. The API checks the range. */
+/** Stricter than `Number`, which parses an empty string as zero. The API checks the range. */
 export function parseNumber(text: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("Give a number, such as 5 or 0.25.");
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("Expected a number, such as 5 or 0.25.");
   return Number(text);
 }
 

@@ -13,7 +13,7 @@ export const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1
 
 export const connect = (): Client => createClient(access());
 
-/** The Holdfast that the environment names, else the `dev` of this folder, else the login; and a token for it. */
+/** Finds the URL and token: from the environment, else from this folder's `holdfast dev`, else from the login. */
 export function access(): Access {
   const url = parseUrl(process.env.HOLDFAST_URL || foundUrl(), "HOLDFAST_URL");
   return { url: url.href, token: checkToken(process.env.HOLDFAST_TOKEN?.trim() || tokenFor(url)) };
@@ -27,33 +27,34 @@ function parseUrl(text: string, subject: string): URL {
   return url;
 }
 
-/** For a URL that a token is to be stored for, or that gets the admin's. */
+/** Parses a URL that a saved token or the admin token will be sent to. */
 export function parseSafeUrl(text: string, subject: string): string {
   const { protocol, hostname, href } = parseUrl(text, subject);
   if (protocol === "https:" || isLoopback(hostname)) return href;
-  throw new CommandError(`${subject} must begin with https://, or the token would travel in the clear.`);
+  throw new CommandError(`${subject} must begin with https://, or the token would be sent unencrypted.`);
 }
 
 export function checkToken(token: string): string {
-  if (!mayBeToken(token))
-    throw new CommandError("The token has a space, or a character that no token has. Copy it again.");
+  if (!mayBeToken(token)) throw new CommandError("The token contains a space or an invalid character. Copy it again.");
   return token;
 }
 
 function foundUrl(): string {
   const urls = devsAround(process.cwd()).map(({ url }) => url);
   if (urls.length > 1) {
-    throw new CommandError(`Several Holdfasts run here. Set HOLDFAST_URL to one of ${urls.sort().join(", ")}.`);
+    throw new CommandError(
+      `Several dev servers are running here. Set HOLDFAST_URL to one of ${urls.sort().join(", ")}.`,
+    );
   }
   if (urls[0]) return urls[0];
 
   const login = readLogin();
-  // Whoever works with `dev` here may not know that it has stopped.
+  // Someone who uses `holdfast dev` in this folder may not know that it has stopped.
   if (login && existsSync(DEFAULT_STATE)) note(`No \`holdfast dev\` is running here, so this goes to ${login.url}`);
   return login?.url ?? DEFAULT_URL;
 }
 
-/** A login's token goes only to its own URL, and one that `holdfast dev` keeps never leaves this machine. */
+/** A login's token is sent only to its own URL, and a dev server's token never leaves this machine. */
 function tokenFor({ href, hostname, origin }: URL): string {
   const keptIn = (state: string) => readTextIfPresent(tokenFile(state))?.trim();
   const dev = runningDevs().find(({ url }) => url === origin);
@@ -69,7 +70,7 @@ function tokenFor({ href, hostname, origin }: URL): string {
   const token = keptIn(DEFAULT_STATE);
   if (token) return token;
   throw new CommandError(
-    "No Holdfast was found. Start one in this folder with `holdfast dev`, " +
-      "or use one that is running with `holdfast login URL` or HOLDFAST_URL and HOLDFAST_TOKEN.",
+    "No Holdfast server was found. Start one in this folder with `holdfast dev`, " +
+      "or connect to one with `holdfast login URL` or HOLDFAST_URL and HOLDFAST_TOKEN.",
   );
 }

@@ -13,11 +13,11 @@ export interface DraftFlags extends JsonOption {
   maxOutputTokens?: number;
 }
 
-/** The options of a command whose run drafts a proposal. */
+/** Adds the options of a command whose run drafts a proposal. */
 export const drafting = (command: Command): Command =>
   command
     .option("--instructions <text>", "what to pay attention to")
-    .option("--model <model>", "use this model in place of the agent's")
+    .option("--model <model>", "use this model instead of the agent's")
     .option("--max-output-tokens <count>", "limit each answer", parseNumber)
     .addHelpText("after", EXIT_CODES_HELP);
 

@@ -13,7 +13,7 @@ export function readTextIfPresent(path: string): string | undefined {
   }
 }
 
-/** Neither a crash nor another process sees half of the file, and only its owner can read it. */
+/** Writes a file that only its owner can read. Neither a crash nor another process sees a partial file. */
 export function writeAtomically(path: string, content: string | Uint8Array): void {
   const draft = `${path}.${randomUUID()}.tmp`;
   mkdirSync(dirname(path), { recursive: true });

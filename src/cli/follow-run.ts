@@ -26,7 +26,7 @@ export interface FollowOptions {
 /** Starts a run and follows it to its end, which sets the exit code. Ctrl-C cancels the run. */
 export async function followRun({ client, start, ...handlers }: FollowOptions): Promise<Run> {
   const interrupted = new AbortController();
-  // A second Ctrl-C cannot mean "now", since npm passes each on twice.
+  // A second Ctrl-C cannot force an exit, since npm forwards each one twice.
   const cancel = () => interrupted.abort();
   process.on("SIGINT", cancel);
   try {
@@ -38,7 +38,7 @@ export async function followRun({ client, start, ...handlers }: FollowOptions): 
   }
 }
 
-/** A line about an event that someone watching would want to know of. */
+/** Returns a progress line for an event, or undefined if the event is not worth showing. */
 export function progressOf({ event, data }: RunEvent): string | undefined {
   switch (event) {
     case "tool.started":
@@ -52,7 +52,7 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
     case "review.ended":
       return data.approved ? undefined : `review: ${data.gaps.join(" ")}`;
     case "run.interrupted":
-      return `interrupted, and going on: ${data.reason}`;
+      return `interrupted, resuming: ${data.reason}`;
     case "child.started":
       return `started ${data.agent} (${data.id})`;
     case "compacted":
@@ -69,7 +69,7 @@ export function noteProgress(event: RunEvent): void {
   if (line !== undefined) note(line);
 }
 
-/** Why the run did not succeed, if it did not, and then the last line. */
+/** Prints the run's error, if any, and then a summary line. */
 export function noteOutcome(run: Run): void {
   if (run.error) note(`${run.error.code}: ${run.error.message}`);
   note([run.status, tokens(run.usage), costOf(run), run.id].join(" · "));

@@ -40,17 +40,17 @@ export function columns(rows: string[][]): string {
   return cells.map((row) => line(row).trimEnd()).join("\n");
 }
 
-/** Names with their values. One without a value is left out. */
+/** Lines up names and values. Skips entries without a value. */
 export function facts(of: Record<string, string | null | undefined>): string {
   return columns(Object.entries(of).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
 
-/** A row for each item, under the headings that `cells` is keyed by. */
+/** One row per item. The keys of `cells` are the headings. */
 export function table<Item>(items: Item[], cells: Record<string, (item: Item) => string>): string {
   return columns([Object.keys(cells), ...items.map((item) => Object.values(cells).map((cell) => cell(item)))]);
 }
 
-/** For commands that are printed to be pasted. */
+/** Quotes an argument, if needed, in a command that the user may paste. */
 export const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
 export const scoreOf = (score: number | null) => score?.toFixed(2) ?? "-";

@@ -11,7 +11,7 @@ export const nameOf = (source: string) => (source === "-" ? "Standard input" : s
 
 /** The bytes of a file, or of standard input for "-". Undefined if there are more than `maxBytes`. */
 export async function readBytes(source: string, maxBytes: number): Promise<Buffer | undefined> {
-  if (source !== "-" && statSync(source).isDirectory()) throw new CommandError(`${source} is a folder. Give a file.`);
+  if (source !== "-" && statSync(source).isDirectory()) throw new CommandError(`${source} is a folder. Pass a file.`);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of source === "-" ? process.stdin : createReadStream(source)) {
@@ -22,7 +22,7 @@ export async function readBytes(source: string, maxBytes: number): Promise<Buffe
   return Buffer.concat(chunks);
 }
 
-/** Text as its bytes arrive. It is UTF-8 unless a byte order mark says UTF-16. */
+/** Decodes a stream as UTF-8, or as UTF-16 if it starts with that byte order mark. */
 async function* decode(chunks: AsyncIterable<Buffer> | Buffer[], source: string): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   try {
@@ -43,9 +43,7 @@ export async function readInput(source: string): Promise<string> {
 
   const bytes = await readBytes(source, LIMITS.runBodyBytes);
   if (!bytes)
-    throw new CommandError(
-      `${nameOf(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, more than a request may carry.`,
-    );
+    throw new CommandError(`${nameOf(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, the request size limit.`);
   return (await Array.fromAsync(decode([bytes], source))).join("");
 }
 
@@ -60,7 +58,7 @@ export async function* readLines(): AsyncGenerator<string> {
   if (rest.trim() !== "") yield rest;
 }
 
-/** A line typed without echo, or else all of standard input less the line end that `echo` adds. */
+/** Reads a line without echo from a terminal, or else all of stdin without its trailing newline. */
 export async function readSecret(prompt: string): Promise<string> {
   if (!process.stdin.isTTY) return (await readInput("-")).replace(/\r?\n$/, "");
 
@@ -72,8 +70,8 @@ export async function readSecret(prompt: string): Promise<string> {
   terminal.close();
   const [first = "", ...rest] = [...lines, lines.length > 0 ? terminal.line : ""];
   if (rest.join("").trim() === "") return first;
-  throw new CommandError("That is more than one line. Give it from a file, with < FILE.");
+  throw new CommandError("The value has more than one line. Read it from a file with < FILE.");
 }
 
-/** An argument's own text, or standard input for "-". */
+/** Returns the argument, or standard input if the argument is "-". */
 export const textOrStdin = async (text: string): Promise<string> => (text === "-" ? readInput(text) : text);

@@ -12,19 +12,19 @@ export interface ListOptions extends JsonOption {
 
 export function limitOption(): Option {
   return new Option("-n, --limit <count>", "how many to show").default(20).argParser((text) => {
-    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 up.");
+    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a positive integer.");
     return Number(text);
   });
 }
 
 interface List<Item> extends ListOptions {
   read(query: { limit: number; cursor?: string }): Promise<Page<Item>>;
-  /** By heading. */
+  /** Keyed by column heading. */
   cells: Record<string, (item: Item) => string>;
   whenEmpty: string;
 }
 
-/** Shows a list up to `limit`, or all of it, over as many pages as that takes. */
+/** Shows up to `limit` items, fetching as many pages as needed. */
 export async function showList<Item>({ read, cells, whenEmpty, json, limit = Infinity }: List<Item>): Promise<void> {
   const items: Item[] = [];
   const pages = pagesOf((cursor) => read({ limit: Math.min(limit - items.length, LIMITS.pageSize), cursor }));

@@ -17,7 +17,7 @@ export function readLogin(): Access | undefined {
     const { url, token } = JSON.parse(text);
     if (typeof token === "string") return { url: new URL(url).href, token };
   } catch {
-    // The parser's own message would quote the token.
+    // Ignore the parser's error, which would quote the token.
   }
   throw new CommandError(`${loginFile()} is damaged. Run \`holdfast login\` again, or \`holdfast logout\`.`);
 }

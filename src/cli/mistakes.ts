@@ -3,8 +3,8 @@ import { CommandError } from "./command-error.ts";
 
 export const mistakeAt = ({ path, line }: Place, message: string): string => `${path}:${line ?? 1}: ${message}`;
 
-/** Every mistake that was found in a YAML file, a line each. */
+/** Lists all errors in a YAML file, one per line. */
 export function mistakesIn(subject: string, report: Report): CommandError {
   const mistakes = report.diagnostics().map((diagnostic) => mistakeAt(diagnostic, diagnostic.message));
-  return new CommandError([`${subject} has mistakes.`, ...mistakes].join("\n"));
+  return new CommandError([`${subject} has errors.`, ...mistakes].join("\n"));
 }

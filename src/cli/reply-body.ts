@@ -1,6 +1,6 @@
 import { unreachable } from "../sdk/client/api-error.ts";
 
-/** The bytes of what `client.raw` gave. A connection that breaks part-way is reported as one that never answered is. */
+/** Streams the body of a `client.raw` response. A dropped connection is reported as `unreachable`. */
 export async function* bodyOf({ body }: Response, { url }: { url: string }): AsyncGenerator<Uint8Array> {
   try {
     yield* body ?? [];

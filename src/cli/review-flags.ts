@@ -10,14 +10,14 @@ export interface ReviewFlags {
   requiredTools?: string[];
 }
 
-/** A command that starts work, with the options that have it reviewed. */
+/** A command that starts a run, with the review options added. */
 export function reviewedCommand(definition: Parameters<typeof command>[0]): Command {
   const options = [
-    new Option("--rubric <text>", "have a judge hold the answer to this"),
-    new Option("--rubric-file <path>", "or to this file of the agent's, such as rubrics/report.md"),
+    new Option("--rubric <text>", "have a judge check the answer against this rubric"),
+    new Option("--rubric-file <path>", "read the rubric from an agent file, such as rubrics/report.md"),
     new Option("--judge <model>", "the judge's model, unless the agent names one"),
-    new Option("--max-revisions <count>", "how often gaps go back to the agent").argParser(parseNumber),
-    new Option("--required-tools <names>", "succeed only if these have ended ok, as a,b").argParser(parseList),
+    new Option("--max-revisions <count>", "how many times the agent may revise its answer").argParser(parseNumber),
+    new Option("--required-tools <names>", "tools that must be called successfully, as a,b").argParser(parseList),
   ];
   const made = command(definition);
   for (const option of options) made.addOption(option.helpGroup("Review:"));

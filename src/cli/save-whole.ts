@@ -7,7 +7,7 @@ import { CommandError } from "./command-error.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** The file has its name only once it is whole, so half of a download never passes for one. A signal leaves nothing. */
+/** Writes to a temporary file and renames it, so a partial download never looks complete. Cleans up on a signal. */
 export async function saveWhole(
   file: string,
   fill: (draft: WriteStream) => Promise<void>,
@@ -20,7 +20,7 @@ export async function saveWhole(
   };
   for (const signal of STOP_SIGNALS) process.once(signal, giveUp);
   try {
-    // Opened at once, or it could come into being just after a signal has removed it.
+    // Open synchronously, or the file could be created just after a signal handler has removed it.
     await fill(createWriteStream(draft, { fd: openSync(draft, "wx", mode), flush: true }));
     renameSync(draft, file);
   } catch (error) {

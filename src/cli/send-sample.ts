@@ -3,8 +3,7 @@ import { messageOf } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { DeliveryReply, Webhook } from "../contract/webhooks.ts";
 import { type HeaderValues, keyProblem, signedHeaders } from "../features/webhooks/signatures.ts";
-import { ApiError } from "../sdk/client/index.ts";
-import { CommandError } from "./command-error.ts";
+import { CommandError, hasCode } from "./command-error.ts";
 import { connect } from "./connect.ts";
 import { nameOf, readInput, readSecret } from "./input.ts";
 
@@ -32,13 +31,13 @@ export async function sendSample({ agent, webhook, file, headers }: Sample): Pro
     file === undefined ? { id, event_id: id, type: "sample", text: "A sample event." } : await readJson(file);
   const secret = await secretOf(hook, { stdinIsFree: file !== "-" });
   const timestamp = String(Math.floor(Date.now() / 1000));
-  // The client writes the body in just this way.
+  // The client serializes the body in exactly the same way.
   const signed = signedHeaders(hook.scheme, secret, { id, timestamp, body: Buffer.from(JSON.stringify(body)) });
   return client
     .request("POST /hooks/{agent}/{webhook}", { params: { agent, webhook }, body, headers: { ...signed, ...headers } })
     .catch((error: unknown) => {
-      // It is the signature that was refused, so the usual advice about tokens would mislead.
-      throw error instanceof ApiError && error.code === "unauthorized" ? new CommandError(error.message) : error;
+      // The signature was rejected, so the usual hint about tokens would mislead.
+      throw hasCode(error, "unauthorized") ? new CommandError(messageOf(error)) : error;
     });
 }
 
@@ -51,7 +50,7 @@ async function readJson(file: string): Promise<unknown> {
   }
 }
 
-/** The API never gives a secret back, so the sender must bring it. */
+/** The API never returns a secret's value, so the user must supply it. */
 async function secretOf({ scheme, secret: name }: Webhook, { stdinIsFree }: { stdinIsFree: boolean }): Promise<string> {
   const given = process.env.HOLDFAST_WEBHOOK_SECRET;
   const value = (given || (stdinIsFree ? await readSecret(`Value of ${name} (not shown):`) : "")).trim();

@@ -5,7 +5,7 @@ import { printJson } from "./terminal.ts";
 
 interface ShowOptions extends Omit<FollowOptions, "onEvent" | "onApproval"> {
   json: boolean | undefined;
-  /** Whether text is printed as it is written, or only the final answer. */
+  /** Whether to print text as it arrives, instead of only the final answer. */
   stream: boolean;
   ask?: Ask;
 }

@@ -1,12 +1,12 @@
-/** Control characters, less tab and line ends. A lone carriage return could overwrite what is on the screen. */
+/** Control characters other than tab and newline. A lone carriage return could overwrite text on the screen. */
 const CONTROLS = /(?![\t\n]|\r\n)\p{Cc}/gu;
 
-/** Text that a terminal shows and never obeys. Each character is judged alone, so a stream can be split anywhere. */
+/** Neutralizes terminal control characters. Each is handled on its own, so a stream can be split anywhere. */
 export function printable(text: string): string {
   return text.replace(CONTROLS, (character) => (character === "\r" ? "" : "\uFFFD"));
 }
 
-/** What is to be printed once the question on the screen is over. */
+/** Output that is buffered until the current prompt is answered. */
 let held: (() => void)[] | undefined;
 
 function send(stream: NodeJS.WriteStream, text: string): void {
@@ -14,7 +14,7 @@ function send(stream: NodeJS.WriteStream, text: string): void {
   else stream.write(printable(text));
 }
 
-/** Prints nothing until the work is done, so that a question stays the last thing on the screen. */
+/** Buffers output until `work` finishes, so that a prompt stays last on the screen. */
 export async function holdingOutput<Result>(work: () => Promise<Result>): Promise<Result> {
   const mine: typeof held = [];
   held = mine;
@@ -26,7 +26,7 @@ export async function holdingOutput<Result>(work: () => Promise<Result>): Promis
   }
 }
 
-/** Everything that the command prints goes through this file, because much of it was written by models. */
+/** All CLI output goes through this file, because much of it is untrusted model output. */
 export function write(text: string): void {
   send(process.stdout, text);
 }
@@ -35,7 +35,7 @@ export function print(line: string): void {
   write(`${line}\n`);
 }
 
-/** For the person and not the pipe. */
+/** Prints to stderr, so that the line stays out of piped output. */
 export function note(line: string): void {
   send(process.stderr, `${line}\n`);
 }
@@ -46,7 +46,7 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(CONTROLS, escaped));
 }
 
-/** The result of a command: as it came with `--json`, or else in words. */
+/** Prints a command's result: as JSON with `--json`, or else as text. */
 export function show<Result>({ json }: { json?: boolean }, result: Result, describe: (result: Result) => string): void {
   if (json) printJson(result);
   else print(describe(result));

@@ -1,4 +1,4 @@
-/** The environment in which wrangler calls nobody unasked: no telemetry, no check for updates, and no log file. */
+/** Disables wrangler's telemetry, update checks and log file, so that it makes no unrequested network calls. */
 export const WRANGLER_OFFLINE = {
   DO_NOT_TRACK: "1",
   WRANGLER_SEND_METRICS: "false",

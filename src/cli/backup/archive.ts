@@ -7,13 +7,13 @@ import { messageOf } from "../../contract/errors.ts";
 import { CommandError, hasCode } from "../command-error.ts";
 import { saveWhole } from "../save-whole.ts";
 
-// An archive is lines of JSON in gzip: a heading, the pages as the API gave them, and an end with a checksum of the rest.
+// An archive is gzipped JSON Lines: a header, the pages as the API returned them, and a footer with a checksum.
 
 const LAYOUT = 1;
 const HEADING = '{"holdfast_backup":';
 const END = '{"end":';
 
-/** Only its owner can read it. */
+/** Only the file's owner can read the archive. */
 export async function writeArchive(file: string, manifest: BackupManifest, pages: AsyncIterable<string>) {
   async function* lines() {
     const heading = `${JSON.stringify({ holdfast_backup: LAYOUT, ...manifest })}\n`;
@@ -31,14 +31,14 @@ export async function writeArchive(file: string, manifest: BackupManifest, pages
 
 const endOf = (sha256: string) => JSON.stringify({ end: { sha256 } });
 
-/** Reads all of it, so that a restore never begins with an archive that it could not finish. */
+/** Reads the entire archive, so that a restore never starts on one that it cannot finish. */
 export async function checkArchive(file: string): Promise<{ manifest: BackupManifest; pages: number }> {
   const hash = createHash("sha256");
   let manifest: BackupManifest | undefined;
   let end: string | undefined;
   let pages = 0;
   for await (const line of linesOf(file)) {
-    if (end !== undefined) throw damaged(file, "it goes on after its end");
+    if (end !== undefined) throw damaged(file, "it has data after its footer");
     if (manifest && line.startsWith(END)) end = line;
     else hash.update(`${line}\n`);
     if (manifest && end === undefined) pages++;
@@ -61,11 +61,11 @@ function readHeading(file: string, line: string): BackupManifest {
   try {
     return BackupManifest.parse(JSON.parse(line));
   } catch {
-    throw damaged(file, "its heading cannot be read");
+    throw damaged(file, "its header cannot be read");
   }
 }
 
-/** Not `readline`, which reads ahead without a limit, and also ends a line at U+2028. */
+/** Avoids `readline`, which buffers without limit and also splits lines at U+2028. */
 async function* linesOf(file: string): AsyncGenerator<string> {
   const text = createGunzip().setEncoding("utf8");
   const source = createReadStream(file).on("error", (error) => text.destroy(error));
@@ -82,7 +82,7 @@ async function* linesOf(file: string): AsyncGenerator<string> {
   } catch (error) {
     if (hasCode(error, "ENOENT")) throw new CommandError(`There is no file ${file}.`);
     if (hasCode(error, "EISDIR"))
-      throw new CommandError(`${file} is a folder. Give the file that \`holdfast backup\` made.`);
+      throw new CommandError(`${file} is a folder. Pass the file that \`holdfast backup\` created.`);
     if (hasCode(error, "Z_BUF_ERROR")) throw cutOff(file);
     if (!hasCode(error, "Z_DATA_ERROR")) throw error;
     throw messageOf(error) === "incorrect header check" ? notABackup(file) : damaged(file, messageOf(error));
@@ -93,7 +93,7 @@ async function* linesOf(file: string): AsyncGenerator<string> {
 
 const UNCHANGED = "Nothing was restored.";
 const notABackup = (file: string) =>
-  new CommandError(`${file} is not a backup of Holdfast. Give the file as \`holdfast backup\` made it, still in gzip.`);
-const cutOff = (file: string) => new CommandError(`${file} is cut off. ${UNCHANGED} Copy it again, or use another.`);
+  new CommandError(`${file} is not a backup. Pass the file that \`holdfast backup\` created, without unzipping it.`);
+const cutOff = (file: string) => new CommandError(`${file} is truncated. ${UNCHANGED} Copy it again, or use another.`);
 const damaged = (file: string, sign: string) =>
   new CommandError(`${file} is damaged: ${sign}. ${UNCHANGED} Copy it again, or use another.`);

@@ -21,7 +21,8 @@ export async function loadBackup(client: Client, file: string, tell: (progress: 
     while (!report.done);
     return { file, ...manifest, ...report };
   } catch (error) {
-    if (error instanceof ApiError) error.message += "\nNothing runs there until the restore is done. Run it again.";
+    if (error instanceof ApiError)
+      error.message += "\nThe deployment runs nothing until the restore finishes. Run the restore again.";
     throw error;
   }
 }

@@ -1,12 +1,12 @@
 import { note, printable } from "../terminal.ts";
 
-/** In a log, where a line cannot be written over. */
+/** How often progress is printed when stderr is not a terminal. */
 const LINE_EVERY_MS = 5000;
 
 export const size = (bytes: number) =>
   bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
-/** One line that is written over on a terminal, and a line now and then elsewhere. */
+/** Updates one line in place on a terminal. Otherwise prints a new line every few seconds. */
 export function startProgress() {
   let shownAt = -Infinity;
   const { stderr } = process;

@@ -1,21 +1,23 @@
 import { statSync } from "node:fs";
 import { LIMITS } from "../../contract/limits.ts";
-import { ApiError, type Client } from "../../sdk/client/index.ts";
+import type { Client } from "../../sdk/client/index.ts";
 import { retrying } from "../../sdk/client/retry.ts";
+import { hasCode } from "../command-error.ts";
 import { writeArchive } from "./archive.ts";
 import { size } from "./progress.ts";
 
-/** How often a store is begun again, when a deploy or another backup has come between two of its pages. */
+/** How many times a store is restarted after a deploy or another backup interrupts it between two pages. */
 const RESTARTS = 3;
 
 export async function saveBackup(client: Client, file: string, tell: (progress: string) => void) {
   const manifest = await client.request("POST /v1/backup");
-  const [agents, teams] = await Promise.all([count(client, "GET /v1/agents"), count(client, "GET /v1/teams")]);
+  // Not counted from the stores, which include those of deleted agents and teams.
+  const [agents, teams] = await Promise.all([listNames(client, "GET /v1/agents"), listNames(client, "GET /v1/teams")]);
   const copied = new Set<string>();
   let bytes = 0;
 
   async function* pages() {
-    let stores = await listStores(client);
+    let stores = await listNames(client, "GET /v1/backup/stores");
     for (let [store] = stores; store !== undefined; store = stores.find((name) => !copied.has(name))) {
       for await (const page of pagesOfStore(client, store)) {
         bytes += page.length;
@@ -23,33 +25,30 @@ export async function saveBackup(client: Client, file: string, tell: (progress: 
         yield page;
       }
       copied.add(store);
-      // Its register may name agents and teams that were made after the first list.
-      if (store === "fleet") stores = await listStores(client);
+      // The fleet's registry may list agents and teams that were created after the first listing.
+      if (store === "fleet") stores = await listNames(client, "GET /v1/backup/stores");
     }
   }
   await writeArchive(file, manifest, pages());
 
-  return { file, ...manifest, agents, teams, bytes: statSync(file).size };
+  return { file, ...manifest, agents: agents.length, teams: teams.length, bytes: statSync(file).size };
 }
 
-/** Not from the stores, which include those of deleted ones. */
-async function count(client: Client, list: "GET /v1/agents" | "GET /v1/teams"): Promise<number> {
-  const all = () => Array.fromAsync(client.items(list, { query: { limit: LIMITS.pageSize } }));
-  return (await retrying(all, client.retryDelaysMs)).length;
-}
-
-async function listStores(client: Client): Promise<string[]> {
-  const all = () => Array.fromAsync(client.items("GET /v1/backup/stores", { query: { limit: LIMITS.pageSize } }));
+async function listNames(
+  client: Client,
+  route: "GET /v1/agents" | "GET /v1/teams" | "GET /v1/backup/stores",
+): Promise<string[]> {
+  const all = () => Array.fromAsync(client.items(route, { query: { limit: LIMITS.pageSize } }));
   return (await retrying(all, client.retryDelaysMs)).map(({ name }) => name);
 }
 
-/** A store that is begun again has a first page again, at which a restore empties it. */
+/** A restarted store sends its first page again, and a restore clears the store when it sees a first page. */
 async function* pagesOfStore(client: Client, store: string): AsyncGenerator<string> {
   let cursor: string | undefined;
   for (let restarts = 0; ; ) {
     const read = () => client.request("GET /v1/backup/pages", { query: { store, cursor } });
     const page = await retrying(read, client.retryDelaysMs).catch((error: unknown) => {
-      if (!(error instanceof ApiError && error.code === "conflict") || restarts++ === RESTARTS) throw error;
+      if (!hasCode(error, "conflict") || restarts++ === RESTARTS) throw error;
     });
     if (page) yield JSON.stringify(page);
     if (page?.next_cursor === null) return;

@@ -5,14 +5,14 @@ import { show } from "../terminal.ts";
 
 export const add = command({
   name: "add",
-  description: "Install a package of agents and skills, and show what it asks for",
+  description: "Install a package of agents and skills, and show the access it requests",
   examples: ["holdfast add ../kit", "holdfast add https://git.example.com/team/kit.git#v2 --as kit", "holdfast add"],
 })
   .argument(
     "[source]",
-    "a folder or a git URL, with #REF for a branch, tag or commit; without it, what holdfast.lock pins",
+    "a folder or a git URL, with #REF for a branch, tag or commit; omit it to install from holdfast.lock",
   )
-  .option("--as <name>", "the package's name, if not the last part of its source")
+  .option("--as <name>", "the package name (default: the last part of the source)")
   .action(async (source: string | undefined, options: JsonOption & { as?: string }) => {
     const { addPackage, restorePackages } = await import("../packages/install.ts");
     const root = findRoot(".") ?? ".";

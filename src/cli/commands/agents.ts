@@ -18,6 +18,6 @@ export const agents = command({
       STATE: (agent) => (agent.paused ? "paused" : "active"),
       DESCRIPTION: (agent) => excerpt(agent.description),
     },
-    whenEmpty: "No agents. Make one with `holdfast init NAME`, then `holdfast push NAME`.",
+    whenEmpty: "No agents. Create one with `holdfast init NAME`, then `holdfast push NAME`.",
   });
 });

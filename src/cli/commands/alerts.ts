@@ -17,7 +17,8 @@ const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 function parseDuration(text: string): number {
   const [, amount, unit = ""] = /^(\d+) ?([smhd])$/.exec(text === "0" ? "0s" : text.toLowerCase()) ?? [];
   const seconds = SECONDS_IN[unit];
-  if (seconds === undefined) throw new InvalidArgumentError("Give a time such as 30m, 8h or 2d, or 0 to end a snooze.");
+  if (seconds === undefined)
+    throw new InvalidArgumentError("Expected a duration such as 30m, 8h or 2d, or 0 to end a snooze.");
   return Number(amount) * seconds;
 }
 
@@ -29,13 +30,13 @@ function stateOf({ needs_attention, snoozed_until }: Alert): string {
 function deliveryOf({ deliveries }: Alert): string {
   const behind = deliveries.filter(({ status }) => status !== "delivered");
   if (behind.length > 0) return behind.map(({ status, destination }) => `${status}: ${destination}`).join(", ");
-  return deliveries.length > 0 ? "delivered" : "nowhere";
+  return deliveries.length > 0 ? "delivered" : "no destination";
 }
 
 const list = command({ name: "list", description: "List alerts, newest first", examples: LIST_EXAMPLES })
-  .option("--agent <agent>", "only this agent's")
-  .option("--type <type>", "only this type, such as budget.warning")
-  .option("--open", "only those that need attention")
+  .option("--agent <agent>", "filter by agent")
+  .option("--type <type>", "filter by type, such as budget.warning")
+  .option("--open", "only alerts that need attention")
   .addOption(limitOption())
   .action(async (options: ListOptions & Pick<AlertFilter, "agent" | "type"> & { open?: true }) => {
     const client = connect();
@@ -63,7 +64,7 @@ const ack = command({
   description: "Acknowledge an alert, until its problem happens again",
   examples: [ACK_EXAMPLE],
 })
-  .argument("<id>", "as `holdfast alerts` lists it")
+  .argument("<id>", "the id from `holdfast alerts`")
   .action(async (id: string, options: JsonOption) => {
     const alert = await connect().request("POST /v1/alerts/{id}/acknowledge", { params: { id } });
     show(options, alert, () => `Acknowledged ${id}.`);
@@ -74,7 +75,7 @@ const snooze = command({
   description: "Silence an alert and its repeats for a time",
   examples: [SNOOZE_EXAMPLE],
 })
-  .argument("<id>", "as `holdfast alerts` lists it")
+  .argument("<id>", "the id from `holdfast alerts`")
   .requiredOption("--for <time>", "such as 30m, 8h or 2d; 0 ends a snooze", parseDuration)
   .action(async (id: string, options: JsonOption & { for: number }) => {
     const alert = await connect().request("POST /v1/alerts/{id}/snooze", {
@@ -88,14 +89,14 @@ const snooze = command({
 
 const test = command({
   name: "test",
-  description: "Send a test message to each destination, and show what it answered",
+  description: "Send a test message to each destination, and show its response",
   examples: ["holdfast alerts test", TEST_EXAMPLE],
 })
-  .argument("[agent]", "try this agent's destinations as well as the fleet's")
+  .argument("[agent]", "also test this agent's destinations")
   .action(async (agent: string | undefined, options: JsonOption) => {
     const report = await connect().request("POST /v1/alerts/test", { body: { agent } });
     if (report.items.length === 0)
-      throw new CommandError("Alerts go nowhere. Add `alerts` to an agent.yaml or to the settings.");
+      throw new CommandError("No alert destinations are configured. Add `alerts` to an agent.yaml or to the settings.");
     show(options, report, ({ items }) =>
       table(items, {
         SOURCE: (item) => item.source,

@@ -8,10 +8,10 @@ import { show } from "../terminal.ts";
 
 const list = command({
   name: "list",
-  description: "List what waits for a person",
+  description: "List approval requests",
   examples: ["holdfast approvals", "holdfast approvals --status denied"],
 })
-  .option("--agent <agent>", "only this agent's")
+  .option("--agent <agent>", "filter by agent")
   .option("--status <status>", "pending, approved, denied, expired or void", "pending")
   .addOption(limitOption())
   .action(async (options: ListOptions & { agent?: string; status: ApprovalStatus }) => {
@@ -27,13 +27,13 @@ const list = command({
         EXPIRES: ({ expires_at }) => time(expires_at),
         INPUT: ({ input }) => excerpt(JSON.stringify(input)),
       },
-      whenEmpty: `No approval is ${status}.`,
+      whenEmpty: `No ${status} approvals.`,
     });
   });
 
 const read = command({
   name: "show",
-  description: "Show an approval with its whole input",
+  description: "Show an approval with its complete input",
   examples: ["holdfast approvals show ID"],
 })
   .argument("<id>")
@@ -43,23 +43,23 @@ const read = command({
 
 const approve = command({
   name: "approve",
-  description: "Let a call run",
+  description: "Approve a tool call",
   examples: ["holdfast approvals approve ID --always"],
 })
   .argument("<id>")
   .option("--reason <text>", "for the audit log")
-  .option("--always", "and stop asking about this tool in this session")
+  .option("--always", "also stop asking about this tool in this session")
   .action((id: string, { json, ...more }: JsonOption & Pick<Decision, "reason" | "always">) =>
     decide(id, { decision: "approve", ...more }, { json }),
   );
 
 const deny = command({
   name: "deny",
-  description: "Refuse a call",
+  description: "Deny a tool call",
   examples: ['holdfast approvals deny ID --reason "Too expensive"'],
 })
   .argument("<id>")
-  .option("--reason <text>", "the model is told this")
+  .option("--reason <text>", "shown to the model")
   .action((id: string, { json, reason }: JsonOption & Pick<Decision, "reason">) =>
     decide(id, { decision: "deny", reason }, { json }),
   );
@@ -78,12 +78,12 @@ const answer = command({
 async function decide(id: string, body: Decision, options: JsonOption): Promise<void> {
   const approval = await connect().request("POST /v1/approvals/{id}", { params: { id }, body });
   const once = body.always && !approval.may_always ? `, but only this once: ${approval.why}` : "";
-  show(options, approval, ({ status, tool, agent }) => `${tool} of ${agent} is ${status}${once}.`);
+  show(options, approval, ({ status, tool, agent }) => `${agent}'s call to ${tool} is ${status}${once}.`);
 }
 
 export const approvals = commandGroup({
   name: "approvals",
-  description: "List and decide what agents ask",
+  description: "List, approve and deny agents' requests",
   examples: [
     "holdfast approvals",
     "holdfast approvals approve ID",

@@ -10,15 +10,15 @@ const datedName = () => `holdfast-${new Date().toISOString().replace(/[-:]|\.\d+
 
 export const backup = command({
   name: "backup",
-  description: "Save everything that the deployment stores in one file, while it goes on working",
+  description: "Save all of the deployment's data to one file, without stopping it",
   examples: ["holdfast backup", "holdfast backup nightly.backup --force"],
 })
   .argument("[file]", "where to save it (default: holdfast-TIME.backup)")
-  .option("--force", "write over a file that is there")
+  .option("--force", "overwrite an existing file")
   .action(async (named: string | undefined, options: JsonOption & { force?: boolean }) => {
     const file = named ?? datedName();
     if (existsSync(file) && !options.force)
-      throw new CommandError(`${file} is already there. Name another file, or add --force.`);
+      throw new CommandError(`${file} already exists. Choose another name, or add --force.`);
 
     const { saveBackup } = await import("../backup/save.ts");
     const progress = startProgress();
@@ -26,7 +26,7 @@ export const backup = command({
     show(options, saved, ({ agents, teams, bytes }) =>
       [
         `Saved ${plural(agents, "agent")}, ${plural(teams, "team")}, the ledger and the settings as ${file} (${size(bytes)}).`,
-        `\`holdfast restore ${shellWord(file)}\` brings them back. Its secrets need this HOLDFAST_SECRET_KEY, which is not in it.`,
+        `\`holdfast restore ${shellWord(file)}\` restores them. Secrets also need the current HOLDFAST_SECRET_KEY, which is not in the backup.`,
       ].join("\n"),
     );
   });

@@ -6,10 +6,10 @@ import { show } from "../terminal.ts";
 
 export const budget = command({
   name: "budget",
-  description: "Show what is spent and held against the caps, as of now",
+  description: "Show current spending and holds against the caps",
   examples: ["holdfast budget", "holdfast budget triage"],
 })
-  .argument("[agent]", "an agent, in place of the whole fleet")
+  .argument("[agent]", "an agent (default: the whole fleet)")
   .action(async (agent: string | undefined, options: JsonOption) => {
     const client = connect();
     const reply =

@@ -6,12 +6,12 @@ import { note } from "../terminal.ts";
 
 export const chat = command({
   name: "chat",
-  description: "Talk to an agent, a line at a time; with --json, each run is printed as it ends",
+  description: "Chat with an agent; with --json, each run is printed as it ends",
   examples: ["holdfast chat hello", "holdfast chat triage --session monday", "holdfast chat triage < questions.txt"],
 })
   .argument("<agent>")
-  .option("-s, --session <name>", "go on with this session; by default a new one begins")
-  .option("--model <model>", "use this model in place of the session's or the agent's")
+  .option("-s, --session <name>", "continue this session (default: start a new one)")
+  .option("--model <model>", "use this model instead of the session's or the agent's")
   .addHelpText("after", `\n${CHAT_HELP}`)
   .action(async (agent: string, options: JsonOption & { session?: string; model?: string }) => {
     const { session = `chat-${new Date().toISOString().slice(0, 10)}-${randomUUID().slice(0, 6)}` } = options;

@@ -23,13 +23,15 @@ export const costs = command({
     "holdfast costs --check",
   ],
 })
-  .addOption(new Option("--by <group>", "what to sum by").choices(["day", "agent", "model", "trigger"]).default("day"))
-  .option("--agent <agent>", "only this agent's calls")
+  .addOption(
+    new Option("--by <group>", "what to group by").choices(["day", "agent", "model", "trigger"]).default("day"),
+  )
+  .option("--agent <agent>", "filter by agent")
   .option("--from <day>", "from this day (YYYY-MM-DD, in the fleet's time zone) or ISO time")
   .option("--to <day>", "up to and including this day, or up to this ISO time")
   .addOption(new Option("--csv", "print the rows as CSV").conflicts("json"))
   .addOption(
-    new Option("--check", "compare the accounts that caps use with the ledger; exit 1 if they disagree").conflicts([
+    new Option("--check", "compare the caps' accounts with the ledger; exit with 1 if they differ").conflicts([
       "by",
       "agent",
       "from",
@@ -63,8 +65,7 @@ function describeCosts({ items, total_usd, estimated_usd, cache_saved_usd, month
     "TOKENS OUT": (group) => count(group.output_tokens),
     COST: (group) => dollars(group.cost_usd),
   });
-  const estimated =
-    estimated_usd > 0 ? `, of which ${dollars(estimated_usd)} is estimated for calls that were cut off` : "";
+  const estimated = estimated_usd > 0 ? `, of which ${dollars(estimated_usd)} is estimated for interrupted calls` : "";
   const totals = columns([
     ["Total", dollars(total_usd) + estimated],
     ["Cache saved", dollars(cache_saved_usd)],
@@ -87,6 +88,6 @@ function describeCheck({ agrees, open_holds, items }: CostCheck): string {
   const inFlight = open_holds > 0 ? ` (${plural(open_holds, "call")} in flight)` : "";
   const verdict = agrees
     ? "The accounts and the ledger agree."
-    : `The accounts and the ledger disagree. The ledger lags a moment behind each call${inFlight}; if this lasts, see \`holdfast alerts\`.`;
+    : `The accounts and the ledger disagree. The ledger lags slightly behind each call${inFlight}; if this persists, see \`holdfast alerts\`.`;
   return `${accounts}\n\n${verdict}`;
 }

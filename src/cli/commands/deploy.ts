@@ -14,12 +14,12 @@ interface Options extends DeployOptions, JsonOption {
   dryRun?: boolean;
 }
 
-/** Loaded late, so that the other commands start without it. */
+/** Imported lazily, so that other commands start faster. */
 const load = () => import("../deploy/deploy.ts");
 
 export const deploy = command({
   name: "deploy",
-  description: "Put Holdfast in your Cloudflare account, or bring it up to date",
+  description: "Deploy Holdfast to your Cloudflare account, or update it",
   examples: [
     "holdfast deploy --dry-run",
     "wrangler login && holdfast deploy",
@@ -27,10 +27,10 @@ export const deploy = command({
     "holdfast deploy --config wrangler.toml --url https://example.com/agents",
   ],
 })
-  .option("--name <name>", "of the Worker, and the start of its resources' names", parseName, "holdfast")
-  .addOption(new Option("--config <file>", "deploy a Worker of your own that embeds Holdfast").conflicts("name"))
-  .option("--pages", "also put the dashboard on Pages")
-  .option("--url <url>", "where its API will answer, if not at the root on workers.dev")
+  .option("--name <name>", "the Worker's name, and the prefix of its resources", parseName, "holdfast")
+  .addOption(new Option("--config <file>", "deploy your own Worker that embeds Holdfast").conflicts("name"))
+  .option("--pages", "also deploy the dashboard to Pages")
+  .option("--url <url>", "the API's URL (default: the Worker's root on workers.dev)")
   .option("--dry-run", "build and check the Worker, with no account and no network")
   .addHelpText("after", "\nExit codes:\n  0 healthy, 1 the deploy or a check failed, 2 deployed but not checked")
   .action((options: Options) => (options.dryRun ? showPlan(options) : deployAndCheck(options)));
@@ -46,7 +46,7 @@ async function showPlan(options: Options): Promise<void> {
       ["Queues", queues.join(", ")],
       ...(pages ? [["Pages", pages]] : []),
     ];
-    return `Nothing was sent. A deploy uses these, and makes those that are missing:\n\n${columns(rows)}`;
+    return `Nothing was sent. A deploy uses these, and creates any that are missing:\n\n${columns(rows)}`;
   });
 }
 
@@ -77,16 +77,16 @@ async function deployAndCheck(options: Options): Promise<void> {
       `${name} is ${uploaded ? "deployed" : "up to date"}${url ? `, at ${url}` : ""}`,
       pages && `The dashboard is also at ${pages.url}`,
       storedSecret("HOLDFAST_SECRET_KEY", folder) &&
-        `Its secret key is in ${folder}\nKeep a copy of that folder: Cloudflare never gives a secret back.`,
+        `Its secret key is in ${folder}\nKeep a copy of that folder: secrets cannot be read back from Cloudflare.`,
     ]
       .filter(Boolean)
       .join("\n"),
   );
 }
 
-/** What suits a Worker, a bucket and a queue alike, with room for the endings. */
+/** Accepts a name that is valid for a Worker, a bucket and a queue, with room for their suffixes. */
 function parseName(text: string): string {
-  // The Worker knows its dead letters by the ending "-dead-jobs".
+  // The Worker recognizes its dead-letter queue by the suffix "-dead-jobs".
   if (/^[a-z0-9][a-z0-9-]{1,38}[a-z0-9]$/.test(text) && !text.endsWith("-dead")) return text;
   throw new InvalidArgumentError('Use 3 to 40 of a-z, 0-9 and -, with no - at either end and no "-dead" at the end.');
 }

@@ -18,17 +18,17 @@ export const dev = command({
     "ANTHROPIC_API_KEY=... holdfast dev --port 9000 --state ~/agents/state",
   ],
 })
-  .option("--port <port>", "the port on 127.0.0.1; 0 takes any free one", parsePort, DEFAULT_PORT)
-  .option("--state <dir>", "the folder that keeps all data", DEFAULT_STATE)
-  .option("--no-example", "leave a fresh state without the example agent")
-  .option("--watch <dirs...>", "keep these agents' folders in step with them, both ways")
+  .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", parsePort, DEFAULT_PORT)
+  .option("--state <dir>", "the folder that stores all data", DEFAULT_STATE)
+  .option("--no-example", "do not add the example agent to a new state folder")
+  .option("--watch <dirs...>", "sync these folders with their agents, in both directions")
   .action(async (options: ServeOptions & JsonOption & { watch?: string[] }) => {
     const watched = await Promise.all((options.watch ?? []).map(watchable));
-    // Loaded here, so that the other commands start without Miniflare.
+    // Imported lazily, so that other commands start without Miniflare.
     const { serve } = await import("../dev/serve.ts");
     const serving = await serve(options);
     show(options, serving, banner);
-    // Node would write the cache on exit, which a killed server never reaches.
+    // Node writes the cache on exit, which does not happen if the server is killed.
     flushCompileCache();
 
     const token = serving.token ?? givenVariables().HOLDFAST_ADMIN_TOKEN ?? "";
@@ -36,6 +36,6 @@ export const dev = command({
   });
 
 function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is 0 to 65535.");
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Expected a port from 0 to 65535.");
   return Number(text);
 }

@@ -9,8 +9,8 @@ type Options = JsonOption & { as?: string; nameOnly?: boolean; exitCode?: boolea
 
 const HEADINGS: Record<FileDiff["changed_in"], string> = {
   folder: "Changed in the folder; `holdfast push` sends these:",
-  agent: "Changed in the agent; `holdfast pull` brings these:",
-  either: "Changed back in the folder, or by a push from elsewhere; `push` sends these, and `pull` takes them back:",
+  agent: "Changed in the agent; `holdfast pull` fetches these:",
+  either: "Reverted in the folder, or pushed from elsewhere; `push` keeps the folder's copy, and `pull` the agent's:",
   both: "Changed on both sides; `pull` merges what it can, or choose with `--overwrite`:",
 };
 
@@ -21,7 +21,7 @@ export const diff = command({
 })
   .argument("<dir>", "the agent's folder, or a zip of one")
   .argument("[paths...]", "only these files and folders in it")
-  .option("--as <agent>", "the agent's name, if not the folder's")
+  .option("--as <agent>", "the agent's name (default: the folder's name)")
   .option("--name-only", "list the files without their patches")
   .option("--exit-code", "exit with 1 if anything differs")
   .action(async (dir: string, under: string[], options: Options) => {
@@ -29,7 +29,7 @@ export const diff = command({
     const found = await diffFolder({ client: connect(), agent, dir }, { under, patches: !options.nameOnly });
     if (found.head === null && found.items.length === 0) throw missingAgent(agent);
     if (options.exitCode && found.items.length > 0) process.exitCode = 1;
-    show(options, found, ({ items }) => describe(items) || "Nothing differs.");
+    show(options, found, ({ items }) => describe(items) || "No differences.");
   });
 
 function describe(items: FileDiff[]): string {

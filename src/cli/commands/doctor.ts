@@ -14,7 +14,7 @@ interface Options extends JsonOption {
 }
 
 const PING_TIMEOUT_S = 60;
-/** The least that every provider takes. */
+/** The lowest output limit that every provider accepts. */
 const PING_TOKENS = 16;
 
 export const doctor = command({
@@ -23,13 +23,13 @@ export const doctor = command({
   examples: ["holdfast doctor", "holdfast doctor triage --ping", "holdfast doctor --no-mcp --json"],
 })
   .argument("[agent]", "check only this agent")
-  .option("--ping", "make one tiny paid call to each model that an agent has as its `model`")
-  .option("--no-mcp", "leave the MCP servers alone")
-  .addHelpText("after", "\nExit codes:\n  0 nothing failed, 1 a check failed, 2 the checks could not be made")
+  .option("--ping", "make one tiny paid call to each agent's `model`")
+  .option("--no-mcp", "skip the MCP servers")
+  .addHelpText("after", "\nExit codes:\n  0 nothing failed, 1 a check failed, 2 the checks could not run")
   .action(async (agent: string | undefined, options: Options) => {
     try {
       const client = connect();
-      // First, since the checks look at how the last call went.
+      // Ping first, since the checks report the result of the latest model call.
       const pings = options.ping ? await pingModels(client, agent) : [];
       const items = [...(await findingsOf(client, agent, options)), ...pings];
       const status = worstOf(items);
@@ -50,14 +50,14 @@ async function pingModels(client: Client, agent: string | undefined): Promise<Fi
   return Promise.all([...oneEach.values()].map((summary) => ping(client, summary)));
 }
 
-/** A helper's call has no persona and no tools, so it is tiny. It passes the caps and the queue as any other does. */
+/** A helper call has no persona or tools, so it is tiny. Caps and the queue apply as they do to any call. */
 async function ping(client: Client, { name: agent, model }: AgentSummary): Promise<Finding> {
   const limits = { max_output_tokens: PING_TOKENS, timeout_s: PING_TIMEOUT_S, wait_s: 2 * PING_TIMEOUT_S };
   const run = await client.request("POST /v1/agents/{agent}/helpers", {
     params: { agent },
     body: { prompts: [`This is a check of ${agent}. Reply with OK.`], model, ...limits },
   });
-  // A model that thinks may use up so few tokens before it says a word. It has answered all the same.
+  // A reasoning model may use up these few tokens before it writes any text, which still counts as a response.
   if (run.status === "succeeded" || (run.usage.output_tokens > 0 && !run.cost_estimated))
     return { agent, check: "ping", status: "pass", message: `${model} answered, for ${costOf(run)}.`, remedy: null };
   const cause = (run.results?.[0]?.error ?? run.error)?.message ?? `The call is ${run.status}.`;

@@ -59,7 +59,7 @@ const remove = command({
   .argument("<name>")
   .action(async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("DELETE /v1/agents/{agent}/documents/{name}", { params: { agent, name } });
-    show(options, reply, () => `Deleted ${name}. Its versions stay.`);
+    show(options, reply, () => `Deleted ${name}. Its versions are kept.`);
   });
 
 export const documents = commandGroup({

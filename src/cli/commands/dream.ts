@@ -4,7 +4,7 @@ import { type DraftFlags, draft, drafting } from "../draft.ts";
 export const dream = drafting(
   command({
     name: "dream",
-    description: "Have an agent go through its memory, and propose changes to its notes",
+    description: "Have an agent review its memory and propose changes to its notes",
     examples: ["holdfast dream triage", 'holdfast dream triage --days 7 --instructions "Look for refund rules"'],
   }),
 )

@@ -34,12 +34,12 @@ const evaluate = command({
     "holdfast eval triage --cases decline,001_*",
   ],
 })
-  .argument("[agent]", "by default, the name of --dir")
+  .argument("[agent]", "the agent (default: the name of --dir)")
   .option("--dir <dir>", "evaluate this folder as it is, without pushing it")
   .option("--commit <id>", "evaluate this commit (default: head)")
   .option("--baseline <id>", "run the cases under this commit too, or under `head`, and fail only on a regression")
-  .option("--cases <names>", "only these ids or categories, as a,b; * is any text", parseList)
-  .option("--judge <model>", "in place of the one that evals/judge.md chooses")
+  .option("--cases <names>", "only these ids or categories, as a,b; * is a wildcard", parseList)
+  .option("--judge <model>", "the judge model, instead of the one in evals/judge.md")
   .option("--junit <file>", "write JUnit XML")
   .addHelpText(
     "after",
@@ -49,7 +49,7 @@ const evaluate = command({
     let subject: Subject | undefined;
     try {
       const { dir } = options;
-      if (named === undefined && dir === undefined) throw new CommandError("Name an agent, or a folder with --dir.");
+      if (named === undefined && dir === undefined) throw new CommandError("Specify an agent, or a folder with --dir.");
       const [client, agent] = [connect(), await agentNameOf(dir ?? ".", named)];
       subject = dir === undefined ? { agent } : await subjectIn(client, agent, dir, options.baseline);
       await runEval(client, subject, agent, options);
@@ -78,7 +78,7 @@ async function runEval(client: Client, { agent, files }: Subject, name: string, 
     async start(signal) {
       const body = { files, commit, baseline, cases, judge, wait_s: 0 };
       const started = await client.request("POST /v1/agents/{agent}/evals", { params: { agent }, body, signal });
-      // Only progress is lost if a look fails.
+      // A failed poll only delays the progress output.
       ticker = setInterval(() => catchUp(started.id).catch(() => {}), PROGRESS_EVERY_MS);
       return started;
     },
@@ -93,7 +93,7 @@ async function runEval(client: Client, { agent, files }: Subject, name: string, 
   const lines = [
     ...(report.baseline ? [`baseline: ${totalsOf(report.baseline, report.cases)}`] : []),
     `${report.ok ? "ok" : "not ok"}: ${totalsOf(report, report.cases)}`,
-    [report.judge && `judged by ${report.judge}`, `${costOf(run)} in all`, run.id].filter(Boolean).join(" · "),
+    [report.judge && `judged by ${report.judge}`, `${costOf(run)} in total`, run.id].filter(Boolean).join(" · "),
   ];
   show(options, report, () => lines.join("\n"));
   if (junit === undefined) return;

@@ -23,6 +23,6 @@ export const evals = command({
         COST: ({ cost_usd }) => dollars(cost_usd),
         ID: ({ id }) => id,
       },
-      whenEmpty: `There are none yet. Run \`holdfast eval ${agent}\`.`,
+      whenEmpty: `No evals yet. Run \`holdfast eval ${agent}\`.`,
     }),
   );

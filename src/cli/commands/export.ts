@@ -14,11 +14,11 @@ const exportAgent = command({
 })
   .argument("<agent>", "the agent's name")
   .option("-o, --output <file>", "where to save it (default: AGENT.zip)")
-  .option("--force", "write over a file that is there")
+  .option("--force", "overwrite an existing file")
   .action(async (agent: string, options: JsonOption & { output?: string; force?: boolean }) => {
     const file = options.output ?? `${agent}.zip`;
     if (existsSync(file) && !options.force)
-      throw new CommandError(`${file} is already there. Name another file with --output, or add --force.`);
+      throw new CommandError(`${file} already exists. Choose another name with --output, or add --force.`);
 
     const { body } = await connect().raw("GET /v1/agents/{agent}/export", { params: { agent } });
     await saveWhole(file, (draft) => pipeline(body ?? [], draft));

@@ -21,7 +21,7 @@ interface Options extends JsonOption, ReviewFlags {
 
 export const goal = reviewedCommand({
   name: "goal",
-  description: "Hand a goal to the agents that fit it, and follow it to its answer; Ctrl-C cancels it",
+  description: "Assign a goal to the best-suited agents and follow it to the end; Ctrl-C cancels it",
   examples: [
     'holdfast goal "Should our backups move to cheaper storage?"',
     'holdfast goal "Prepare the release" --split --approve-plan',
@@ -30,15 +30,15 @@ export const goal = reviewedCommand({
   ],
 })
   .argument("[input]", "the goal, or - to read it from standard input")
-  .option("--agents <names>", "choose among these only, as a,b", parseList)
-  .option("--split", "ask the planner even if one agent, or one agent's keyword, fits")
+  .option("--agents <names>", "choose only from these agents, as a,b", parseList)
+  .option("--split", "use the planner even if there is only one agent, or a keyword matches one")
   .option("--approve-plan", "start nothing until the plan is approved")
   .option("--timeout <seconds>", "end the goal as timed_out after this long", parseNumber)
-  .option("--show <id>", "show the plan of an earlier goal, and start none")
+  .option("--show <id>", "show an earlier goal's plan instead of starting a goal")
   .addHelpText("after", EXIT_CODES_HELP)
   .action(async (input: string | undefined, options: Options) => {
     if ((input === undefined) === (options.show === undefined))
-      throw new CommandError("Give a goal, or --show with the id of one.");
+      throw new CommandError("Specify either a goal, or --show with a goal's id.");
     const client = connect();
     if (input === undefined) return show(options, await readGoal(client, options.show ?? ""), describePlan);
 
@@ -106,7 +106,7 @@ function createWatcher(client: Client, { json }: JsonOption) {
   return { onEvent, done: () => Promise.all(followers) };
 }
 
-/** The plan and the verdicts say what the children are for. */
+/** Skips events about child runs, which the plan and the review verdicts already describe. */
 function lineOf(event: RunEvent): string | undefined {
   const isAboutChildren =
     event.event === "child.started" || (event.event === "run.waiting" && event.data.reason === "children");

@@ -16,18 +16,18 @@ interface Options extends JsonOption {
 
 export const helpers = command({
   name: "helpers",
-  description: "Put many prompts to an agent's helper model, side by side",
+  description: "Send many prompts to an agent's helper model in parallel",
   examples: [
     "holdfast helpers triage prompts.txt --max-concurrent 20",
     `echo '["Two\\nlines", "Another prompt"]' | holdfast helpers triage --json`,
   ],
 })
-  .argument("<agent>", "the agent that pays")
-  .argument("[file]", "one prompt a line, or a JSON array of them; - is standard input", "-")
-  .option("--model <model>", "use this model in place of the agent's helper model")
+  .argument("<agent>", "the agent whose budget is charged")
+  .argument("[file]", "one prompt per line, or a JSON array of them; - is standard input", "-")
+  .option("--model <model>", "use this model instead of the agent's helper model")
   .option("--max-output-tokens <count>", "limit each answer", parseNumber)
-  .option("--max-concurrent <count>", "how many to ask at a time", parseNumber)
-  .option("--sources <names>", "what the prompts draw on, as a,b; helpers are told to cite them", parseList)
+  .option("--max-concurrent <count>", "the maximum number of concurrent calls", parseNumber)
+  .option("--sources <names>", "the sources that helpers are told to cite, as a,b", parseList)
   .option("--timeout <seconds>", "end the batch as timed_out after this long", parseNumber)
   .addHelpText("after", `${EXIT_CODES_HELP}; 1 also if any prompt failed`)
   .action(async (agent: string, file: string, options: Options) => {
@@ -56,16 +56,17 @@ export const helpers = command({
   });
 
 function promptsIn(text: string): string[] {
-  // A line may well begin with a bracket, so only the opening of an array of strings means JSON.
+  // A plain prompt may start with a bracket, so only the start of a string array is treated as JSON.
   if (!/^\s*\[\s*"/.test(text)) {
     const lines = text.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
-    if (lines.length === 0) throw new CommandError("There are no prompts. Give one a line, or a JSON array of them.");
+    if (lines.length === 0)
+      throw new CommandError("There are no prompts. Provide one per line, or a JSON array of strings.");
     return lines;
   }
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new CommandError(`The prompts begin like a JSON array, but are not one. ${error}`);
+    throw new CommandError(`The prompts look like a JSON array, but are not valid JSON. ${error}`);
   }
 }
 

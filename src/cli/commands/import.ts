@@ -7,18 +7,18 @@ import { show } from "../terminal.ts";
 
 const importVault = command({
   name: "import",
-  description: "Bring a vault over: its agents, their history and their runs",
+  description: "Import a vault's agents, with their history and runs",
   examples: [
     "holdfast import ~/docs/agents --dry-run",
     "holdfast import ~/docs/agents/ada",
     "holdfast import ada.zip --as ada-2",
   ],
 })
-  .argument("<root>", "a vault's root, one agent's folder, or an export; it is only read")
-  .option("--as <agent>", "the name of its only agent, if not the folder's")
+  .argument("<root>", "a vault's root, one agent's folder, or an export; it is never modified")
+  .option("--as <agent>", "the name for a single imported agent (default: the folder's name)")
   .option("--dry-run", "check everything, and change nothing")
   .action(async (root: string, options: JsonOption & { as?: string; dryRun?: boolean }) => {
-    // Loaded here, so that the other commands start without the compiler.
+    // Imported lazily, so that other commands start without the compiler.
     const { importVault } = await import("../import/import-vault.ts");
     const imported = await importVault({ ...options, client: connect(), root, onProgress: progress("Sent") });
     if (imported.items.some(({ status }) => status === "refused")) process.exitCode = 1;
@@ -33,13 +33,9 @@ function describe({ items, settings, left_out }: Imported, dryRun = false): stri
     items.flatMap((item) => [headline(item), ...indented(diagnosticLines(item.dir, item.diagnostics))]),
     Object.keys(settings).length > 0 ? [`The fleet's settings, from policy.md: ${JSON.stringify(settings)}`] : [],
     left_out.length > 0
-      ? ["Not carried over as it was:", ...indented(left_out.map(({ path, reason }) => `${path}: ${reason}`))]
+      ? ["Skipped or changed:", ...indented(left_out.map(({ path, reason }) => `${path}: ${reason}`))]
       : [],
-    [
-      dryRun
-        ? "This was a dry run, so nothing has changed."
-        : "`holdfast pull AGENT` makes a folder to go on working in.",
-    ],
+    [dryRun ? "This was a dry run, so nothing has changed." : "`holdfast pull AGENT` creates a folder to work in."],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
@@ -49,7 +45,7 @@ function headline({ agent, status, files, versions, runs, diagnostics, error }: 
     case "imported":
       return `${agent}: ${plural(files, "file")}, ${plural(versions, "earlier version")}, ${plural(runs, "run")}`;
     case "exists":
-      return `${agent}: already there, so its files are left alone; ${plural(runs, "run")} added`;
+      return `${agent}: already exists, so its files are unchanged; ${plural(runs, "run")} added`;
     case "refused":
       return `${agent}: not imported. ${diagnostics.length > 0 ? "Fix these errors, and import again." : error}`;
   }

@@ -21,13 +21,13 @@ export const ingest = command({
 })
   .argument("<agent>")
   .argument("<source>", "a PDF, DOCX, PPTX, HTML, Markdown, text, SRT or VTT file; a URL; or - for standard input")
-  .option("--name <name>", "keep it under documents/NAME/")
-  .option("--format <format>", "pdf, docx, pptx, html, md, txt, srt or vtt, where its name does not say")
-  .option("--replace", "replace another document of that name")
+  .option("--name <name>", "store it under documents/NAME/")
+  .option("--format <format>", "pdf, docx, pptx, html, md, txt, srt or vtt, if the name does not show it")
+  .option("--replace", "replace an existing document with the same name")
   .action(async (agent: string, source: string, { json, ...options }: Options) => {
     const client = connect();
     const name = source === "-" ? options.name : basename(source);
-    if (name === undefined) throw new CommandError("Standard input has no name. Give it one with --name.");
+    if (name === undefined) throw new CommandError("Standard input has no name. Set one with --name.");
     const origin = /^https?:\/\//i.test(source) ? { url: source } : { file: { name, base64: await base64Of(source) } };
     const document = await client.request("POST /v1/agents/{agent}/documents", {
       params: { agent },

@@ -10,10 +10,10 @@ import { show } from "../terminal.ts";
 
 export const init = command({
   name: "init",
-  description: "Make an agent's folder from the example",
+  description: "Create an agent's folder from the example",
   examples: ["holdfast init triage", "holdfast init agents/triage"],
 })
-  .argument("<name>", "the folder to make, which names the agent")
+  .argument("<name>", "the folder to create; its name is the agent's name")
   .action(async (name: string, options: JsonOption) => {
     const dir = resolve(name);
     const agent = basename(dir);
@@ -25,7 +25,7 @@ export const init = command({
 
     show(options, { agent, dir }, () =>
       [
-        `Made ${name}. It plays a script until you change \`model:\` in its agent.yaml. Next:`,
+        `Created ${name}. It uses a scripted model until you change \`model:\` in its agent.yaml. Next:`,
         "",
         `  holdfast push ${shellWord(name)}`,
         `  holdfast run ${agent} "Hello"`,

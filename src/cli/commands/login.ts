@@ -11,19 +11,19 @@ const PIPED_EXAMPLE = "holdfast login https://holdfast.example.com < token.txt";
 
 export const login = command({
   name: "login",
-  description: "Store a Holdfast's URL and a token for it, read from standard input",
+  description: "Save a deployment's URL, and a token read from standard input",
   examples: ["holdfast login https://holdfast.example.com", PIPED_EXAMPLE],
 })
   .argument("<url>")
   .action(async (address: string, options: JsonOption) => {
     const url = parseSafeUrl(address, "The address");
     const token = (await readSecret(`Token for ${url} (not shown):`)).trim();
-    if (token === "") throw new CommandError(`The token is empty. Give it like: ${PIPED_EXAMPLE}`);
+    if (token === "") throw new CommandError(`The token is empty. Example: ${PIPED_EXAMPLE}`);
     const { name, scopes } = await createClient({ url, token: checkToken(token) }).request("GET /v1/me");
     saveLogin({ url, token });
 
     const result = { url, name, scopes, file: loginFile() };
-    show(options, result, ({ file }) => `Logged in to ${url} as ${name} (${scopes.join(", ")}). It is in ${file}.`);
-    if (process.env.HOLDFAST_URL) note("HOLDFAST_URL is set, and comes first.");
-    else if (devsAround(process.cwd()).length > 0) note("The `holdfast dev` here comes first, while it runs.");
+    show(options, result, ({ file }) => `Logged in to ${url} as ${name} (${scopes.join(", ")}). Saved to ${file}.`);
+    if (process.env.HOLDFAST_URL) note("HOLDFAST_URL is set, and takes precedence over this login.");
+    else if (devsAround(process.cwd()).length > 0) note("The `holdfast dev` running here takes precedence.");
   });

@@ -5,10 +5,10 @@ import { show } from "../terminal.ts";
 
 export const logout = command({
   name: "logout",
-  description: "Forget the stored URL and token",
+  description: "Delete the saved URL and token",
   examples: ["holdfast logout"],
 }).action((options: JsonOption) => {
   const deleted = existsSync(loginFile());
   rmSync(loginFile(), { force: true });
-  show(options, { deleted }, () => (deleted ? "Logged out. The token itself stays valid." : "There was no login."));
+  show(options, { deleted }, () => (deleted ? "Logged out. The token itself stays valid." : "You were not logged in."));
 });

@@ -19,12 +19,12 @@ export const makeCase = command({
   ],
 })
   .argument("<run>")
-  .option("--name <name>", "of the case and its file")
+  .option("--name <name>", "the name of the case and its file")
   .option("--category <name>", "its folder in evals/golden (default: recorded)")
-  .option("--expected <text>", "what should have happened, if the run is no example to follow")
+  .option("--expected <text>", "what should have happened, if the run's answer was wrong")
   .option("--dry-run", "print the case, and commit nothing")
   .action(async (id: string, { name, category, expected, dryRun, json }: Options) => {
     const body = { name, category, expected, dry_run: dryRun };
     const made = await connect().request("POST /v1/runs/{id}/case", { params: { id }, body });
-    show({ json }, made, ({ path, text }) => (dryRun ? text : `Committed ${path}. \`holdfast pull\` brings it.`));
+    show({ json }, made, ({ path, text }) => (dryRun ? text : `Committed ${path}. \`holdfast pull\` fetches it.`));
   });

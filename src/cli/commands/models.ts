@@ -13,10 +13,10 @@ const ADD_EXAMPLE = "holdfast models add gpu http://127.0.0.1:9000/v1 --local";
 
 const check = command({
   name: "check",
-  description: "Try a model's key, streaming, tools, usage and price with three small, real calls",
+  description: "Test a model's key, streaming, tools, usage and price with three small, real calls",
   examples: [CHECK_EXAMPLE, "holdfast models check ollama/qwen3:8b"],
 })
-  .argument("<model>", "as an agent names it")
+  .argument("<model>", "as written in agent.yaml")
   .addHelpText("after", "\nExit codes:\n  0 everything works, 1 a check failed")
   .action(async (model: string, options: JsonOption) => {
     const report = await connect().request("POST /v1/models/check", { body: { model } });
@@ -55,7 +55,7 @@ const add = command({
     const { providers } = await client.request("GET /v1/settings");
     if (Object.hasOwn(providers, name) || PRESETS.has(name)) {
       const patch = `holdfast settings patch '${JSON.stringify({ providers: { [name]: { base_url } } })}'`;
-      throw new CommandError(`There is a provider ${name} already. Choose another name, or change it with:\n${patch}`);
+      throw new CommandError(`The provider ${name} already exists. Choose another name, or change it with:\n${patch}`);
     }
     const { protocol, local, keySecret: api_key_secret, header: headers } = options;
     const body = { providers: { [name]: { protocol, base_url, local, api_key_secret, headers } } };
@@ -71,7 +71,7 @@ function parseHeader(text: string, earlier: Record<string, string> = {}): Record
 
 export const models = commandGroup({
   name: "models",
-  description: "Try a model, or add a model server",
+  description: "Test a model, or add a model server",
   examples: [CHECK_EXAMPLE, ADD_EXAMPLE],
 })
   .addCommand(check)

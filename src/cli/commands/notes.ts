@@ -12,15 +12,15 @@ const ADD_EXAMPLES = [
   'holdfast notes add triage "Refund limit" "Refunds over $200 need Maria." --type decision',
   'holdfast notes add triage "Refund limit" - --merge-into decision_refund_limit.md < more.md',
 ];
-const SESSION = "under `memory: per_session`, that session's own notes";
+const SESSION = "use this session's notes (with `memory: per_session`)";
 
 type ListFlags = ListOptions & Pick<NoteQuery, "type" | "filter" | "session"> & { staleDays?: number };
 
-const list = command({ name: "list", description: "List notes, the last seen first", examples: LIST_EXAMPLES })
+const list = command({ name: "list", description: "List notes, most recently seen first", examples: LIST_EXAMPLES })
   .argument("<agent>")
   .option("--type <type>", "user, feedback, project, decision or reference")
   .option("--filter <filter>", "live, pinned, recent, stale, orphaned, superseded, archived or expired")
-  .option("--stale-days <days>", "how long unseen is stale (default: 90)", parseNumber)
+  .option("--stale-days <days>", "days without being seen until a note is stale (default: 90)", parseNumber)
   .option("--session <name>", SESSION)
   .addOption(limitOption())
   .action(async (agent: string, options: ListFlags) => {
@@ -40,13 +40,13 @@ const list = command({ name: "list", description: "List notes, the last seen fir
         SEEN: (note) => note.last_seen ?? "",
         DESCRIPTION: (note) => excerpt(note.description),
       },
-      whenEmpty: "No such notes.",
+      whenEmpty: "No matching notes.",
     });
   });
 
 const stats = command({
   name: "stats",
-  description: "Count notes, and the tokens they take",
+  description: "Count notes, and the tokens they use",
   examples: [STATS_EXAMPLE],
 })
   .argument("<agent>")
@@ -86,7 +86,7 @@ const add = command({ name: "add", description: "Write a note, as the agent woul
   .option("--confidence <level>", "high, medium or low", "high")
   .option("--source <source>", "where it comes from", "the agent's owner")
   .option("--tags <tags>", "separated by commas", parseList)
-  .option("--pinned", "have it in every prompt")
+  .option("--pinned", "include it in every prompt")
   .option("--expires <day>", "the last day on which it is true, as YYYY-MM-DD")
   .option("--merge-into <file>", "add the text to that note")
   .option("--supersedes <file>", "the note that this one replaces")

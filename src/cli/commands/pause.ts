@@ -4,10 +4,10 @@ import { show } from "../terminal.ts";
 
 export const pause = command({
   name: "pause",
-  description: "Pause an agent, or the whole fleet: nothing starts, and nothing queued is lost",
+  description: "Pause an agent, or the whole fleet: no runs start, and queued runs are kept",
   examples: ["holdfast pause triage", "holdfast pause"],
 })
-  .argument("[agent]", "an agent, in place of the whole fleet")
+  .argument("[agent]", "an agent (default: the whole fleet)")
   .action(async (agent: string | undefined, options: JsonOption) => {
     const client = connect();
     const reply =
@@ -17,6 +17,6 @@ export const pause = command({
     show(
       options,
       reply,
-      () => `Paused ${agent ?? "the fleet"}. \`holdfast resume${agent ? ` ${agent}` : ""}\` lets its runs go on.`,
+      () => `Paused ${agent ?? "the fleet"}. \`holdfast resume${agent ? ` ${agent}` : ""}\` resumes it.`,
     );
   });

@@ -22,7 +22,7 @@ const onlyOption = () =>
     const numbers = parseList(text);
     if (numbers.length > 0 && numbers.every((number) => /^[1-9]\d*$/.test(number)))
       return [...earlier, ...numbers.map(Number)];
-    throw new InvalidArgumentError("Give the numbers that `holdfast proposals show` prints, such as 1,3.");
+    throw new InvalidArgumentError("Expected the numbers that `holdfast proposals show` prints, such as 1,3.");
   });
 
 const list = command({
@@ -43,7 +43,7 @@ const list = command({
         ID: ({ id }) => id,
         STATUS: ({ status }) => status,
         CHANGES: ({ change_count }) => String(change_count),
-        MADE: ({ created_at }) => time(created_at),
+        CREATED: ({ created_at }) => time(created_at),
         TITLE: ({ title }) => excerpt(title),
       },
       whenEmpty: `${agent} has no ${status ? `${status} ` : ""}proposals.`,
@@ -68,7 +68,7 @@ const committing = (name: "apply" | "undo", description: string, done: string) =
   })
     .argument("<id>")
     .addOption(onlyOption())
-    .option("--skip-conflicts", "leave out the changes whose files have changed since")
+    .option("--skip-conflicts", "skip changes whose files have been modified since")
     .action(async (id: string, options: Choice) => {
       const body = { changes: options.only, skip_conflicts: options.skipConflicts };
       const outcome = await connect().request(`POST /v1/proposals/{id}/${name}`, { params: { id }, body });
@@ -77,7 +77,7 @@ const committing = (name: "apply" | "undo", description: string, done: string) =
 
 const discard = command({
   name: "discard",
-  description: "Drop the changes that are not applied",
+  description: "Discard the changes that have not been applied",
   examples: ["holdfast proposals discard ID", "holdfast proposals discard ID --only 2"],
 })
   .argument("<id>")
@@ -108,7 +108,7 @@ function describeOutcome({ commit, changes, skipped }: ProposalOutcome, done: st
   return [
     `${done} ${plural(changes.length, "change")} in commit ${commit.id}.`,
     ...commit.changed.map((path) => `  ${path}`),
-    ...(skipped.length > 0 ? [`Left out for a conflict: ${skipped.join(", ")}.`] : []),
+    ...(skipped.length > 0 ? [`Skipped because of a conflict: ${skipped.join(", ")}.`] : []),
     ...commit.diagnostics.map(({ severity, path, message }) => `${severity}: ${path}: ${message}`),
   ].join("\n");
 }
@@ -121,5 +121,5 @@ export const proposals = commandGroup({
   .addCommand(list, { isDefault: true })
   .addCommand(read)
   .addCommand(committing("apply", "Commit a proposal's changes", "Applied"))
-  .addCommand(committing("undo", "Take back a proposal's applied changes", "Undid"))
+  .addCommand(committing("undo", "Revert a proposal's applied changes", "Undid"))
   .addCommand(discard);

@@ -9,13 +9,13 @@ type Options = JsonOption & Pick<PullOptions, "dryRun" | "overwrite"> & { as?: s
 
 export const pull = command({
   name: "pull",
-  description: "Bring what an agent has changed into the folder of that name",
+  description: "Fetch an agent's changes into its folder",
   examples: ["holdfast pull triage", "holdfast pull . --as triage --dry-run", "holdfast pull triage --overwrite"],
 })
-  .argument("<dir>", "the agent's folder, which is made if need be")
-  .option("--as <agent>", "the agent's name, if not the folder's")
+  .argument("<dir>", "the agent's folder, which is created if needed")
+  .option("--as <agent>", "the agent's name (default: the folder's name)")
   .option("--dry-run", "show what would change")
-  .option("--overwrite", "where both sides have changed a file, take the agent's copy and set yours aside")
+  .option("--overwrite", "on a conflict, use the agent's copy and back up yours")
   .action(async (dir: string, options: Options) => {
     const agent = await agentNameOf(dir, options.as);
     const pulled = await pullFolder({ ...options, client: connect(), agent, dir, onProgress: progress("Received") });
@@ -27,6 +27,6 @@ export const pull = command({
     if (changed.length > 0 || !process.exitCode) print(pullSummary(dir, pulled, options.dryRun));
     if (conflicts.length === 0) return;
     const remedy =
-      "Those are as you left them. `holdfast diff` shows both. Merge by hand and `push --overwrite`, or take the agent's with `pull --overwrite`.";
+      "These files were not modified. `holdfast diff` shows both sides. Merge by hand and `push --overwrite`, or take the agent's copy with `pull --overwrite`.";
     throw conflictError(conflicts, remedy);
   });

@@ -11,7 +11,7 @@ type Options = JsonOption & Pick<PushOptions, "message" | "dryRun" | "prune" | "
 
 export const push = command({
   name: "push",
-  description: "Commit what a folder has changed to the agent of that name",
+  description: "Commit a folder's changes to its agent",
   examples: [
     "holdfast push triage",
     'holdfast push . --as triage -m "Lower the cap"',
@@ -20,11 +20,11 @@ export const push = command({
     "holdfast push @kit/agents/triage",
   ],
 })
-  .argument("<dir>", "the agent's folder, a zip of one, or @package/path; hidden files and links are left out")
-  .option("--as <agent>", "the agent's name, if not the folder's")
+  .argument("<dir>", "the agent's folder, a zip of one, or @package/path; hidden files and links are skipped")
+  .option("--as <agent>", "the agent's name (default: the folder's name)")
   .option("-m, --message <text>", "the commit's message")
   .option("--dry-run", "check the folder and show what would change")
-  .option("--prune", "also delete configuration that the folder lacks and may once have had")
+  .option("--prune", "also delete configuration files that may have been removed from the folder")
   .option("--overwrite", "send the folder's copy of files in conflict, and of configuration changed in the agent")
   .action(async (named: string, options: Options) => {
     const dir = await locate(named, ".");
@@ -41,6 +41,6 @@ export const push = command({
 
     for (const line of pushWarnings(named, pushed)) note(line);
     if (pushed.behind.length > 0)
-      note(`${agent} has changed ${plural(pushed.behind.length, "file")}, which \`holdfast pull\` brings.`);
+      note(`${agent} has changed ${plural(pushed.behind.length, "file")}, which \`holdfast pull\` fetches.`);
     print(pushSummary(pushed));
   });

@@ -13,7 +13,7 @@ type Calls = NonNullable<RemoteReply["tool_calls"]>;
 
 const list = command({
   name: "list",
-  description: "List the calls of an agent that wait for a reply",
+  description: "List an agent's model calls that are waiting for a reply",
   examples: ["holdfast remote triage", "holdfast remote triage --wait 60 --json"],
 })
   .argument("<agent>")
@@ -34,13 +34,13 @@ const list = command({
         ASKED: ({ created_at }) => time(created_at),
         "LAST MESSAGE": ({ request }) => excerpt(request.messages.at(-1)?.text ?? ""),
       },
-      whenEmpty: `No call of ${agent} waits for a reply.`,
+      whenEmpty: `${agent} has no calls waiting for a reply.`,
     });
   });
 
 const read = command({
   name: "show",
-  description: "Show all that the model is told",
+  description: "Show the full request to the model",
   examples: ["holdfast remote show ID"],
 })
   .argument("<id>")
@@ -65,12 +65,12 @@ const reply = command({
       error: options.error === undefined ? undefined : { message: options.error },
     };
     const answered = await client.request("POST /v1/remote-calls/{id}", { params: { id }, body });
-    show(options, answered, ({ run_id }) => `The run ${run_id} goes on.`);
+    show(options, answered, ({ run_id }) => `Run ${run_id} is continuing.`);
   });
 
 export const remote = commandGroup({
   name: "remote",
-  description: "Play the model of an agent whose model is remote/NAME",
+  description: "Act as the model for an agent whose model is remote/NAME",
   examples: ["holdfast remote triage", "holdfast remote show ID", 'holdfast remote reply ID "Hello."', CALL_EXAMPLE],
 })
   .addCommand(list, { isDefault: true })
@@ -82,7 +82,7 @@ function parseCall(text: string, earlier: Calls = []): Calls {
   try {
     return [...earlier, { name, input: JSON.parse(json || "{}") }];
   } catch {
-    throw new InvalidArgumentError(`The input is not JSON. Write it like: ${CALL_EXAMPLE}`);
+    throw new InvalidArgumentError(`The input is not JSON. Example: ${CALL_EXAMPLE}`);
   }
 }
 

@@ -7,7 +7,7 @@ export const remove = command({
   description: "Uninstall packages",
   examples: ["holdfast remove kit"],
 })
-  .argument("<packages...>", "their names")
+  .argument("<packages...>", "the package names")
   .action(async (names: string[], options: JsonOption) => {
     const { removePackages } = await import("../packages/install.ts");
     const removed = await removePackages(findRoot(".") ?? ".", names);

@@ -10,19 +10,19 @@ export const restore = command({
   description: "Restore a backup into an empty deployment; if it is interrupted, run it again",
   examples: ["holdfast restore nightly.backup", "holdfast restore nightly.backup --check"],
 })
-  .argument("<file>", "what `holdfast backup` saved")
-  .option("--check", "only see that the file is whole")
+  .argument("<file>", "a file saved by `holdfast backup`")
+  .option("--check", "only verify the file")
   .action(async (file: string, options: JsonOption & { check?: boolean }) => {
     if (options.check) {
       const { manifest } = await (await import("../backup/archive.ts")).checkArchive(file);
-      const whole = `${file} is a whole backup of ${time(manifest.created_at)}, by Holdfast ${manifest.release}.`;
+      const whole = `${file} is a complete backup from ${time(manifest.created_at)}, by Holdfast ${manifest.release}.`;
       return show(options, { file, ...manifest }, () => whole);
     }
     const { loadBackup } = await import("../backup/load.ts");
     const progress = startProgress();
     const restored = await loadBackup(connect(), file, progress.show).finally(progress.end);
     show(options, restored, (report) =>
-      [`Restored the backup of ${time(report.created_at)}.`, ...remarksOn(report)].join("\n"),
+      [`Restored the backup from ${time(report.created_at)}.`, ...remarksOn(report)].join("\n"),
     );
   });
 
@@ -32,12 +32,12 @@ function remarksOn(report: RestoreReport) {
   return [
     cancelled_runs > 0 &&
       `Cancelled ${plural(cancelled_runs, "run")}, ${maybeDone} done the work: \`holdfast runs --status cancelled\`.`,
-    dropped_messages > 0 && `Dropped ${plural(dropped_messages, "message")} still owed, ${maybeDone} sent them.`,
-    charged_usd > 0 && `Charged ${dollars(charged_usd)} for calls that were under way.`,
+    dropped_messages > 0 && `Dropped ${plural(dropped_messages, "undelivered message")}, ${maybeDone} sent them.`,
+    charged_usd > 0 && `Charged ${dollars(charged_usd)} for calls that were in progress.`,
     suspended_tokens > 0 &&
-      `Suspended ${plural(suspended_tokens, "token")}, ${maybeDone} revoked some. See \`holdfast tokens\`, and \`holdfast tokens activate\` those that are still wanted.`,
+      `Suspended ${plural(suspended_tokens, "token")}, ${maybeDone} revoked some. See \`holdfast tokens\`, and \`holdfast tokens activate\` the ones you still need.`,
     unreadable_secrets.length > 0 &&
-      `This deployment's key does not open ${unreadable_secrets.join(", ")}. Set HOLDFAST_SECOND_SECRET_KEY to the old key and run \`holdfast secrets rotate\`, or store each again.`,
+      `This deployment's key cannot decrypt ${unreadable_secrets.join(", ")}. Set HOLDFAST_SECOND_SECRET_KEY to the old key and run \`holdfast secrets rotate\`, or store each again.`,
     paused && "The fleet is paused. Once the old deployment has stopped, run `holdfast resume`.",
   ].filter((remark) => remark !== false);
 }

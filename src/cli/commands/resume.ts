@@ -4,10 +4,10 @@ import { show } from "../terminal.ts";
 
 export const resume = command({
   name: "resume",
-  description: "Let a paused agent, or the paused fleet, go on",
+  description: "Resume a paused agent, or the paused fleet",
   examples: ["holdfast resume triage", "holdfast resume"],
 })
-  .argument("[agent]", "an agent, in place of the whole fleet")
+  .argument("[agent]", "an agent (default: the whole fleet)")
   .action(async (agent: string | undefined, options: JsonOption) => {
     const client = connect();
     const reply =

@@ -15,7 +15,7 @@ const showReview = command({
   .argument("<id>", "the run")
   .action(async (id: string, options: JsonOption) => {
     const { review = null } = await connect().request("GET /v1/runs/{id}", { params: { id } });
-    show(options, review, () => (review ? describeReview(review) : "This run has had no answer reviewed."));
+    show(options, review, () => (review ? describeReview(review) : "This run has not been reviewed."));
   });
 
 /** Each decision starts a run, which is followed to its end. */
@@ -37,7 +37,7 @@ const accept = command({
   examples: ["holdfast review accept RUN_ID"],
 })
   .argument("<id>", "the escalated run")
-  .argument("[comment]", "why");
+  .argument("[comment]", "the reason");
 
 const sendBack = command({
   name: "send-back",
@@ -63,7 +63,7 @@ export function describeReview({ verdicts, resolution }: NonNullable<Run["review
   ]);
   if (resolution) {
     const what = resolution.decision === "accept" ? "Accepted" : "Sent back";
-    lines.push(`${what} by ${resolution.by}, as the run ${resolution.run_id}`);
+    lines.push(`${what} by ${resolution.by}, as run ${resolution.run_id}`);
   }
   return lines.join("\n");
 }

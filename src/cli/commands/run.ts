@@ -35,19 +35,19 @@ export const run = reviewedCommand({
 })
   .argument("<agent>")
   .argument("<input>", "the message, or - to read it from standard input")
-  .option("-s, --session <name>", "go on with this conversation, or begin it")
+  .option("-s, --session <name>", "continue this session, or create it")
   .option("--attach <files...>", "send these images or PDFs with the message")
-  .option("--model <model>", "use this model in place of the agent's")
+  .option("--model <model>", "use this model instead of the agent's")
   .option("--commit <id>", "run under that commit's configuration")
   .option("--instructions <text>", "add to the agent's prompt")
   .option("--tools <names>", "offer only these of the agent's tools, as a,b", parseList)
   .option("--max-output-tokens <count>", "limit each model call's output", parseNumber)
-  .option("--temperature <number>", "for models that take one", parseNumber)
+  .option("--temperature <number>", "for models that support it", parseNumber)
   .option("--timeout <seconds>", "end the run as timed_out after this long", parseNumber)
-  .option("--idempotency-key <key>", "with a key already used, follow that run and start none", parseKey)
-  .option("--critical", "lift the agent's daily and monthly caps (admin only)")
-  .option("--no-captures", "save no notes")
-  .option("--no-queue", "fail at once if the agent is busy")
+  .option("--idempotency-key <key>", "if the key was already used, follow that run instead of starting one", parseKey)
+  .option("--critical", "bypass the agent's daily and monthly caps (admin only)")
+  .option("--no-captures", "do not save notes")
+  .option("--no-queue", "fail immediately if the agent is busy")
   .option("--no-stream", "print only the final answer: no earlier turns, no discarded text")
   .addHelpText("after", EXIT_CODES_HELP)
   .action(async (agent: string, input: string, options: Options) => {
@@ -81,6 +81,6 @@ export const run = reviewedCommand({
   });
 
 function parseKey(text: string): string {
-  if (!/^[ -~]+$/.test(text)) throw new InvalidArgumentError("A key travels in a header, so keep it to plain ASCII.");
+  if (!/^[ -~]+$/.test(text)) throw new InvalidArgumentError("The key must be ASCII, as it is sent in a header.");
   return text;
 }

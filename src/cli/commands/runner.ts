@@ -15,23 +15,23 @@ const EXAMPLES = {
 
 const start = command({
   name: "start",
-  description: "Offer the tools that a file lists, until stopped; this is the default",
+  description: "Serve the tools in a runner file until stopped (the default)",
   examples: EXAMPLES.start,
 })
-  .argument("[file]", "the runner's file", DEFAULT_FILE)
-  .option("--name <runner>", "the runner's name, if not the file's")
+  .argument("[file]", "the runner file", DEFAULT_FILE)
+  .option("--name <runner>", "the runner's name (default: the name in the file)")
   .action(async (path: string, options: StartOptions) => {
-    // Loaded here, so that the other commands start without zod and the MCP client.
+    // Imported lazily, so that other commands start without zod and the MCP client.
     const { startRunner } = await import("../runner/start.ts");
     await startRunner(path, options);
   });
 
 const check = command({
   name: "check",
-  description: "Check a runner's file, and run nothing",
+  description: "Validate a runner file without running anything",
   examples: EXAMPLES.check,
 })
-  .argument("[file]", "the runner's file", DEFAULT_FILE)
+  .argument("[file]", "the runner file", DEFAULT_FILE)
   .action(async (path: string, options: JsonOption) => {
     const { readRunnerFile } = await import("../runner/read-file.ts");
     const file = readRunnerFile(path);
@@ -41,7 +41,7 @@ const check = command({
   });
 
 const list = command({ name: "list", description: "List the runners", examples: EXAMPLES.list })
-  .option("--agent <agent>", "only those that this agent has used")
+  .option("--agent <agent>", "only runners that this agent has used")
   .action(async ({ agent, json }: JsonOption & { agent?: string }) => {
     const client = connect();
     await showList({
@@ -49,7 +49,7 @@ const list = command({ name: "list", description: "List the runners", examples: 
       read: (page) => client.request("GET /v1/runners", { query: { ...page, agent } }),
       cells: {
         NAME: (runner) => runner.name,
-        STATE: (runner) => (runner.connected ? "connected" : "away"),
+        STATE: (runner) => (runner.connected ? "connected" : "disconnected"),
         SINCE: (runner) => time(runner.since),
         "USED BY": (runner) => excerpt(runner.used_by.join(", ")),
         TOOLS: (runner) => excerpt(runner.tools.map(({ name }) => name).join(", ")),
@@ -60,7 +60,7 @@ const list = command({ name: "list", description: "List the runners", examples: 
 
 const forget = command({
   name: "forget",
-  description: "Forget a runner that is away, which frees its name",
+  description: "Remove a disconnected runner, which frees its name",
   examples: EXAMPLES.forget,
 })
   .argument("<runner>")
@@ -71,7 +71,7 @@ const forget = command({
 
 export const runner = commandGroup({
   name: "runner",
-  description: "Offer this machine's commands and MCP servers to agents as tools",
+  description: "Serve this machine's commands and MCP servers to agents as tools",
   examples: Object.values(EXAMPLES).flat(),
 })
   .addCommand(start, { isDefault: true })

@@ -14,10 +14,10 @@ export const runs = command({
   examples: ["holdfast runs", "holdfast runs --agent triage --status failed -n 100", "holdfast runs RUN_ID"],
 })
   .argument("[id]", "the run to show, with its tool calls and children")
-  .option("--agent <agent>", "only this agent's")
-  .option("--status <status>", "only those with this status, such as running or failed")
-  .option("--trigger <trigger>", "only those started this way, such as api or delegate")
-  .option("--session <name>", "only those of this session")
+  .option("--agent <agent>", "filter by agent")
+  .option("--status <status>", "filter by status, such as running or failed")
+  .option("--trigger <trigger>", "filter by trigger, such as api or delegate")
+  .option("--session <name>", "filter by session")
   .option("--parent <id>", "only the children of this run")
   .addOption(limitOption())
   .action(async (id: string | undefined, options: Options) => {

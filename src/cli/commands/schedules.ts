@@ -27,8 +27,8 @@ const list = command({
   description: "List schedules with their health (the default)",
   examples: [EXAMPLES.list, "holdfast schedules list morning-brief", EXAMPLES.unhealthy],
 })
-  .argument("[agent]", "one agent, in place of all")
-  .option("--unhealthy", "only those that are failing or missed")
+  .argument("[agent]", "an agent (default: all agents)")
+  .option("--unhealthy", "only schedules that are failing or missed")
   .action(async (agent: string | undefined, { unhealthy, json }: JsonOption & { unhealthy?: boolean }) => {
     const client = connect();
     await showList({
@@ -58,8 +58,8 @@ const onSchedule = (name: keyof typeof EXAMPLES, description: string) =>
     .argument("<agent>")
     .argument("<schedule>");
 
-const preview = onSchedule("preview", "Show when a schedule will fire, in UTC and on this computer's clock")
-  .option("--from <time>", "slots after this ISO 8601 time, in place of now")
+const preview = onSchedule("preview", "Show when a schedule will fire, in UTC and in local time")
+  .option("--from <time>", "start from this ISO 8601 time (default: now)")
   .addOption(new Option("-n, --count <count>", "how many to show").default(10).argParser(parseNumber))
   .action(async (agent: string, name: string, options: JsonOption & { from?: string; count: number }) => {
     const reply = await connect().request("GET /v1/agents/{agent}/schedules/{name}/preview", {
@@ -68,10 +68,10 @@ const preview = onSchedule("preview", "Show when a schedule will fire, in UTC an
     });
     const local = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "long" });
     const rows = reply.items.map((slot) => [time(slot), local.format(new Date(slot))]);
-    show(options, reply, () => columns(rows) || "It has no slot left.");
+    show(options, reply, () => columns(rows) || "The schedule has no future slots.");
   });
 
-const slots = onSchedule("slots", "List a schedule's recent slots, with what came of each")
+const slots = onSchedule("slots", "List a schedule's recent slots and their outcomes")
   .addOption(limitOption())
   .action(async (agent: string, name: string, options: ListOptions) => {
     const client = connect();
@@ -86,7 +86,7 @@ const slots = onSchedule("slots", "List a schedule's recent slots, with what cam
         STATUS: (slot) => slot.run_status ?? "",
         REASON: (slot) => slot.reason ?? "",
       },
-      whenEmpty: "No slot has fallen yet.",
+      whenEmpty: "No slots have been due yet.",
     });
   });
 
@@ -103,12 +103,12 @@ const run = onSchedule("run", "Fire a schedule now, and follow its run")
     });
   });
 
-const pause = onSchedule("pause", "Let a schedule's slots pass until it is resumed").action(
+const pause = onSchedule("pause", "Skip a schedule's slots until it is resumed").action(
   async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/pause", {
       params: { agent, name },
     });
-    show(options, reply, () => `Paused ${name}. \`holdfast schedules resume ${agent} ${name}\` lets it fire again.`);
+    show(options, reply, () => `Paused ${name}. \`holdfast schedules resume ${agent} ${name}\` resumes it.`);
   },
 );
 
@@ -133,7 +133,7 @@ const timers = command({
       ...options,
       read: (query) => client.request("GET /v1/agents/{agent}/timers", { params: { agent }, query }),
       cells: { ID: (timer) => timer.id, DUE: (timer) => time(timer.at), INPUT: (timer) => excerpt(timer.input) },
-      whenEmpty: "No timer is waiting to fire.",
+      whenEmpty: "No pending timers.",
     });
   });
 
@@ -147,7 +147,7 @@ const cancelTimer = command({ name: "cancel-timer", description: "Cancel a timer
 
 export const schedules = commandGroup({
   name: "schedules",
-  description: "See, preview, fire and pause schedules",
+  description: "List, preview, fire and pause schedules",
   examples: Object.values(EXAMPLES),
 }).addCommand(list, { isDefault: true });
 for (const subcommand of [preview, slots, run, pause, resume, timers, cancelTimer]) schedules.addCommand(subcommand);

@@ -12,7 +12,7 @@ export const search = command({
   .argument("<agent>")
   .argument("<words...>")
   .option("--in <area>", "only memory, documents or sessions")
-  .option("--session <name>", "only what a run of that session would find")
+  .option("--session <name>", "search as a run in this session would")
   .addOption(limitOption())
   .action(async (agent: string, words: string[], options: ListOptions & Pick<SearchQuery, "in" | "session">) => {
     const query = { q: words.join(" "), in: options.in, session: options.session, limit: options.limit };

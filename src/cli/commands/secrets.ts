@@ -31,9 +31,9 @@ const set = command({
   .action(async (name: string, options: JsonOption) => {
     const client = connect();
     const value = await readSecret(`Value of ${name} (not shown):`);
-    if (value === "") throw new CommandError(`The value is empty. Give it like: ${SET_EXAMPLES[1]}`);
+    if (value === "") throw new CommandError(`The value is empty. Example: ${SET_EXAMPLES[1]}`);
     const reply = await client.request("PUT /v1/secrets/{name}", { params: { name }, body: { value } });
-    show(options, reply, () => `Stored ${name}. An agent names it as \${secrets.${name}}.`);
+    show(options, reply, () => `Stored ${name}. Agents refer to it as \${secrets.${name}}.`);
   });
 
 const remove = command({ name: "delete", description: "Delete a secret", examples: [DELETE_EXAMPLE] })
@@ -45,7 +45,7 @@ const remove = command({ name: "delete", description: "Delete a secret", example
 
 const rotate = command({
   name: "rotate",
-  description: "Encrypt every secret under the keys that are set, and say the next step of changing the key",
+  description: "Re-encrypt all secrets with the configured keys, and print the next step of a key rotation",
   examples: ["wrangler secret put HOLDFAST_SECOND_SECRET_KEY && holdfast secrets rotate"],
 }).action(async (options: JsonOption) => {
   const client = connect();
@@ -53,7 +53,8 @@ const rotate = command({
   const total = await read();
   while (total.next_cursor !== null) {
     const { keys, encrypted, unreadable, next_cursor } = await read(total.next_cursor);
-    if (keys !== total.keys) throw new CommandError("The keys changed meanwhile. No secret was lost; run it again.");
+    if (keys !== total.keys)
+      throw new CommandError("The keys changed during the rotation. No secret was lost; run it again.");
     Object.assign(total, { encrypted: total.encrypted + encrypted, next_cursor });
     total.unreadable.push(...unreadable);
   }
@@ -63,17 +64,17 @@ const rotate = command({
 });
 
 function describeRotation({ keys, encrypted, unreadable }: Omit<Rotation, "next_cursor">): string {
-  const done = `Encrypted ${plural(encrypted, "secret")} again.`;
+  const done = `Re-encrypted ${plural(encrypted, "secret")}.`;
   if (unreadable.length > 0)
-    return `${done} No key that is set opens ${unreadable.join(", ")}: store each again, or set HOLDFAST_SECOND_SECRET_KEY to its key.`;
+    return `${done} No configured key can decrypt ${unreadable.join(", ")}: store each again, or set HOLDFAST_SECOND_SECRET_KEY to its key.`;
   return keys > 1
-    ? `${done} Either key now opens every secret.\nIn five minutes, set HOLDFAST_SECRET_KEY to the key that is to stay, delete HOLDFAST_SECOND_SECRET_KEY, and run this again.`
-    : `${done} Only HOLDFAST_SECRET_KEY opens them.\nTo change it, set HOLDFAST_SECOND_SECRET_KEY to the new key, and run this again.`;
+    ? `${done} Either key now decrypts every secret.\nIn five minutes, set HOLDFAST_SECRET_KEY to the key you want to keep, delete HOLDFAST_SECOND_SECRET_KEY, and run this again.`
+    : `${done} Only HOLDFAST_SECRET_KEY decrypts them.\nTo change it, set HOLDFAST_SECOND_SECRET_KEY to the new key, and run this again.`;
 }
 
 export const secrets = commandGroup({
   name: "secrets",
-  description: "List, store and delete secrets; a value never comes back",
+  description: "List, store and delete secrets; values cannot be read back",
   examples: ["holdfast secrets", ...SET_EXAMPLES, DELETE_EXAMPLE, "holdfast secrets rotate"],
 })
   .addCommand(list, { isDefault: true })

@@ -25,7 +25,7 @@ const onSession = (name: keyof typeof EXAMPLES, description: string) =>
 
 const list = command({
   name: "list",
-  description: "List an agent's sessions, the last used first",
+  description: "List an agent's sessions, most recently used first",
   examples: [EXAMPLES.list],
 })
   .argument("<agent>")
@@ -42,7 +42,7 @@ const list = command({
         "LAST USED": (session) => time(session.updated_at),
         USAGE: (session) => tokens(session.usage),
       },
-      whenEmpty: `No sessions. Begin one with \`holdfast chat ${agent}\`.`,
+      whenEmpty: `No sessions. Start one with \`holdfast chat ${agent}\`.`,
     });
   });
 
@@ -53,24 +53,25 @@ const showOne = onSession("show", "Show a session with its latest runs")
     show(options, await connect().request("GET /v1/agents/{agent}/sessions/{session}", { params, query }), withRuns);
   });
 
-const exportOne = onSession("export", "Print all that a session said as Markdown, or with --json a run a line").action(
-  async (agent: string, session: string, { json }: JsonOption) => {
-    const client = connect();
-    const response = await client.raw("GET /v1/agents/{agent}/sessions/{session}/export", {
-      params: { agent, session },
-      query: { format: json ? "jsonl" : "markdown" },
-    });
-    // A file gets every byte, and a terminal nothing that it would obey.
-    for await (const text of Readable.from(bodyOf(response, client), { objectMode: false }).setEncoding("utf8")) {
-      if (process.stdout.isTTY) write(text);
-      else process.stdout.write(text);
-    }
-  },
-);
+const exportOne = onSession(
+  "export",
+  "Print a session's transcript as Markdown, or with --json one run per line",
+).action(async (agent: string, session: string, { json }: JsonOption) => {
+  const client = connect();
+  const response = await client.raw("GET /v1/agents/{agent}/sessions/{session}/export", {
+    params: { agent, session },
+    query: { format: json ? "jsonl" : "markdown" },
+  });
+  // A file gets the exact bytes. A terminal gets no control characters.
+  for await (const text of Readable.from(bodyOf(response, client), { objectMode: false }).setEncoding("utf8")) {
+    if (process.stdout.isTTY) write(text);
+    else process.stdout.write(text);
+  }
+});
 
-const fork = onSession("fork", "Begin a new session with this one's past")
-  .argument("<name>", "of the new session")
-  .option("--after <run>", "take the past only up to this run")
+const fork = onSession("fork", "Start a new session with this one's history")
+  .argument("<name>", "the new session's name")
+  .option("--after <run>", "copy the history only up to this run")
   .action(async (agent: string, session: string, name: string, options: JsonOption & { after?: string }) => {
     const params = { agent, session };
     const body = { name, after_run_id: options.after };
@@ -85,9 +86,9 @@ interface SetOptions extends JsonOption {
 }
 
 const set = onSession("set", "Give a session its own model, a stricter mode, or a commit to run under")
-  .option("--model <model>", "for its runs that name none")
+  .option("--model <model>", "the default model for its runs")
   .option("--no-model", "go back to the agent's model")
-  .addOption(new Option("--mode <mode>", "no looser than the agent's").choices(["safe", "edit", "yolo"]))
+  .addOption(new Option("--mode <mode>", "at least as strict as the agent's").choices(["safe", "edit", "yolo"]))
   .option("--no-mode", "go back to the agent's mode")
   .option("--commit <id>", "pin its runs to that commit's configuration")
   .option("--no-commit", "go back to the head")
@@ -101,12 +102,12 @@ const set = onSession("set", "Give a session its own model, a stricter mode, or 
     show({ json }, await connect().request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }), describe);
   });
 
-const deleteOne = onSession("delete", "Cancel a session's runs and erase what it said, for good").action(
+const deleteOne = onSession("delete", "Cancel a session's runs and permanently delete its history").action(
   async (agent: string, session: string, options: JsonOption) => {
     const reply = await connect().request("DELETE /v1/agents/{agent}/sessions/{session}", {
       params: { agent, session },
     });
-    show(options, reply, () => `Deleted ${session}. What it cost is kept.`);
+    show(options, reply, () => `Deleted ${session}. Its costs stay in the ledger.`);
   },
 );
 
@@ -125,7 +126,7 @@ function describe(session: Session): string {
     Commit: session.settings.commit,
     Mode: session.settings.permission_mode,
     Runs: count(session.run_count),
-    Working: session.active_run_id,
+    "Active run": session.active_run_id,
     Usage: tokens(session.usage),
     Cost: costOf(session),
   });

@@ -39,7 +39,7 @@ const patch = command({
 
 const price = command({
   name: "price",
-  description: "Set a model's prices, in dollars a million tokens",
+  description: "Set a model's prices, in dollars per million tokens",
   examples: [PRICE_EXAMPLE, "holdfast settings price ollama/llama3 --input 0 --output 0"],
 })
   .argument("<model>", "as PROVIDER/MODEL")
@@ -47,12 +47,12 @@ const price = command({
   .requiredOption("--output <dollars>", "for output", parseNumber)
   .option("--cache-read <dollars>", "for input read from the cache", parseNumber)
   .option("--cache-write <dollars>", "for input written to the cache", parseNumber)
-  .option("--context-window <tokens>", "the most that the model takes in", parseNumber)
+  .option("--context-window <tokens>", "the model's context window", parseNumber)
   .action(async (model: string, options: PriceOptions) => {
     const { input, output, cacheRead, cacheWrite, contextWindow } = options;
     const rates = { input, output, cache_read: cacheRead, cache_write: cacheWrite, context_window: contextWindow };
     const reply = await connect().request("PATCH /v1/settings", { body: { prices: { [model]: rates } } });
-    show(options, reply, () => `${model} costs ${dollars(input)} in and ${dollars(output)} out, a million tokens.`);
+    show(options, reply, () => `${model} costs ${dollars(input)} in and ${dollars(output)} out, per million tokens.`);
   });
 
 export const settings = commandGroup({
@@ -67,11 +67,11 @@ export const settings = commandGroup({
 function parsePatch(text: string): Record<string, unknown> {
   try {
     return JSON.parse(text, (key, value) => {
-      // Sent on, it would become null, and a null cap is no cap.
+      // Infinity would be serialized as null, which removes a cap.
       if (value === Infinity || value === -Infinity) throw new RangeError(`${key} is too large.`);
       return value;
     });
   } catch (error) {
-    throw new CommandError(`The patch cannot be read as JSON. ${error}\nWrite it like: ${PATCH_EXAMPLE}`);
+    throw new CommandError(`The patch is not valid JSON. ${error}\nExample: ${PATCH_EXAMPLE}`);
   }
 }

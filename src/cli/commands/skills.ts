@@ -7,7 +7,7 @@ import { showList } from "../list.ts";
 
 const list = command({
   name: "list",
-  description: "List an agent's skills, with their use",
+  description: "List an agent's skills, with their usage",
   examples: ["holdfast skills triage"],
 })
   .argument("<agent>")

@@ -4,12 +4,12 @@ import { show } from "../terminal.ts";
 
 export const steer = command({
   name: "steer",
-  description: "Send a run a message, which it hears at its next step",
+  description: "Send a run a message, which it receives at its next step",
   examples: ['holdfast steer RUN_ID "Leave the closed tickets out."'],
 })
   .argument("<id>", "the run")
   .argument("<input>", "the message")
   .action(async (id: string, input: string, options: JsonOption) => {
     const run = await connect().request("POST /v1/runs/{id}/messages", { params: { id }, body: { input } });
-    show(options, run, () => `${id} will hear it at its next step.`);
+    show(options, run, () => `${id} will receive it at its next step.`);
   });

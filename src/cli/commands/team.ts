@@ -27,21 +27,21 @@ const list = command({ name: "list", description: "List teams", examples: ["hold
         MEMBERS: (team) => String(team.members),
         CHANNELS: (team) => String(team.channels),
       },
-      whenEmpty: "No teams. Make one with `holdfast team apply team.yaml`.",
+      whenEmpty: "No teams. Create one with `holdfast team apply team.yaml`.",
     }),
 );
 
 const apply = command({
   name: "apply",
-  description: "Push the members' folders, and make or change the team",
+  description: "Push the members' folders, and create or update the team",
   examples: [APPLY_EXAMPLE, "holdfast team apply team.yaml --reset"],
 })
-  .argument("[file]", "the team's file, or its folder", "team.yaml")
-  .option("--as <team>", "the team's name, if not the file's `name` or its folder's")
+  .argument("[file]", "the team file, or its folder", "team.yaml")
+  .option("--as <team>", "the team's name (default: the file's `name`, or its folder's name)")
   .option("--reset", "also undo every change made since the last apply")
   .option("--dry-run", "check the file and the folders, and change nothing")
   .action(async (file: string, options: JsonOption & ApplyOptions) => {
-    // Loaded here, so that the commands which need no schema start without zod.
+    // Imported lazily, so that commands which need no schema start without zod.
     const { applyTeam } = await import("../team/apply.ts");
     const team = await applyTeam(connect(), file, options);
     if (options.json) return printJson(team);
@@ -58,19 +58,19 @@ const showTeam = teamCommand("show", "Show a team's members, with their state an
     show(options, await connect().request("GET /v1/teams/{team}", { params: { team } }), describeTeam),
 );
 
-const send = teamCommand("send", "Post to a channel, which begins a chain", BRIEF, "writer - < brief.txt")
+const send = teamCommand("send", "Post to a channel, which starts a chain", BRIEF, "writer - < brief.txt")
   .argument("<channel>", "a channel, or a member")
   .argument("<content>", "the message, or - for standard input")
   .action(async (team: string, channel: string, text: string, options: JsonOption) => {
     const body = { content: await textOrStdin(text) };
     const params = { team, channel };
     const sent = await connect().request("POST /v1/teams/{team}/channels/{channel}/messages", { params, body });
-    show(options, sent, ({ chain_id }) => `Sent. \`holdfast team chain ${team} ${chain_id}\` shows what comes of it.`);
+    show(options, sent, ({ chain_id }) => `Sent. \`holdfast team chain ${team} ${chain_id}\` shows the result.`);
   });
 
 const watch = teamCommand(
   "watch",
-  "Follow a team's messages, changes and runs; with --json, an event a line",
+  "Follow a team's messages, changes and runs; with --json, one event per line",
   "",
   "--channel published",
 )
@@ -81,7 +81,7 @@ const watch = teamCommand(
     const { channels } = await connect().request("GET /v1/teams/{team}", { params: { team } });
     const unknown = channel?.split(",").find((name) => !channels.some((known) => known.name === name));
     if (unknown !== undefined) throw new CommandError(`${team} has no channel ${unknown}.`);
-    // A socket that is refused says no more than "offline".
+    // Validate here, since a rejected WebSocket only reports "offline".
     const { FeedFilter } = await import("../../contract/feed.ts");
     const { parseOrRefuse } = await import("../../contract/validation.ts");
     const filter = parseOrRefuse(FeedFilter, { team, channel, agent, kind });
@@ -92,7 +92,7 @@ const watch = teamCommand(
         onEvent: (event) => (json ? printJson(event) : print(describeEvent(event))),
         onStatus(status) {
           if (status === "live") note(`Watching ${team}. Ctrl-C stops.`);
-          if (status === "offline") note("Offline. What happens meanwhile is in `holdfast team log`.");
+          if (status === "offline") note("Offline. Missed messages are in `holdfast team log`.");
           if (status === "revoked") reject(new CommandError("The token has been revoked."));
         },
       });
@@ -125,13 +125,13 @@ const chains = teamCommand("chains", "List a team's chains with their cost, newe
       read: (query) => connect().request("GET /v1/teams/{team}/chains", { params: { team }, query }),
       cells: {
         ID: (chain) => chain.id,
-        BEGAN: (chain) => time(chain.created_at),
+        STARTED: (chain) => time(chain.created_at),
         ORIGIN: (chain) => chain.origin,
         STATUS: (chain) => chain.error?.code ?? chain.status,
         RUNS: (chain) => String(chain.run_count),
         COST: (chain) => dollars(chain.cost_usd),
       },
-      whenEmpty: "No chains. `holdfast team send` begins one.",
+      whenEmpty: "No chains. `holdfast team send` starts one.",
     }),
   );
 
@@ -141,7 +141,7 @@ const chain = teamCommand("chain", "Show a chain's tree of runs and its cost", "
     show(options, await connect().request("GET /v1/teams/{team}/chains/{id}", { params: { team, id } }), describeChain),
   );
 
-const cancel = teamCommand("cancel", "Cancel a chain: its runs, and all that it would still start", "CHAIN_ID")
+const cancel = teamCommand("cancel", "Cancel a chain's runs, and stop it from starting more", "CHAIN_ID")
   .argument("<id>")
   .action(async (team: string, id: string, options: JsonOption) => {
     const cancelled = await connect().request("POST /v1/teams/{team}/chains/{id}/cancel", { params: { team, id } });
@@ -164,14 +164,14 @@ const history = teamCommand("history", "List a team's versions, newest first", "
     }),
   );
 
-const erase = teamCommand("delete", "Cancel a team's runs and erase its logs; its agents stay", "").action(
+const erase = teamCommand("delete", "Cancel a team's runs and delete its logs; its agents are kept", "").action(
   async (team: string, options: JsonOption) =>
     show(options, await connect().request("DELETE /v1/teams/{team}", { params: { team } }), () => `Deleted ${team}.`),
 );
 
 export const team = commandGroup({
   name: "team",
-  description: "Make, watch and change teams of agents",
+  description: "Create, watch and change teams of agents",
   examples: [APPLY_EXAMPLE, `holdfast team send newsroom ${BRIEF}`, "holdfast team watch newsroom"],
 }).addCommand(list, { isDefault: true });
 

@@ -23,28 +23,28 @@ const list = command({ name: "list", description: "List tokens", examples: ["hol
         STATUS: (token) => (token.suspended ? "suspended" : "active"),
         CREATED: (token) => time(token.created_at),
       },
-      whenEmpty: "No tokens but the first. Make one with `holdfast tokens create NAME --scopes run`.",
+      whenEmpty: "No tokens besides the admin token. Create one with `holdfast tokens create NAME --scopes run`.",
     });
   },
 );
 
 const create = command({
   name: "create",
-  description: "Make a token and print it, this once",
+  description: "Create a token; its value is shown only once",
   examples: [CREATE_EXAMPLE, "TOKEN=$(holdfast tokens create ci --scopes read,write)"],
 })
   .argument("<name>", "who or what it is for")
   .requiredOption("--scopes <scopes>", "any of read,run,write,approve,runner,admin", parseList)
-  .option("--agents <agents>", "confine it to these agents, as a,b", parseList)
+  .option("--agents <agents>", "restrict it to these agents, as a,b", parseList)
   .action(async (name: string, options: JsonOption & { scopes: Scope[]; agents?: string[] }) => {
     const { scopes, agents } = options;
     const made = await connect().request("POST /v1/tokens", { body: { name, scopes, agents } });
-    if (!options.json) note(`Made the token ${made.id}. It will not be shown again.`);
+    if (!options.json) note(`Created the token ${made.id}. It will not be shown again.`);
     show(options, made, ({ token }) => token);
   });
 
 const revoke = command({ name: "revoke", description: "Revoke a token", examples: [REVOKE_EXAMPLE] })
-  .argument("<id>", "as `holdfast tokens` lists it")
+  .argument("<id>", "the id from `holdfast tokens`")
   .action(async (id: string, options: JsonOption) => {
     const reply = await connect().request("DELETE /v1/tokens/{id}", { params: { id } });
     show(options, reply, () => `Revoked ${id}.`);
@@ -52,13 +52,13 @@ const revoke = command({ name: "revoke", description: "Revoke a token", examples
 
 const activate = command({
   name: "activate",
-  description: "Let tokens that a restore suspended work again",
+  description: "Reactivate tokens that a restore suspended",
   examples: ["holdfast tokens activate TOKEN_ID", "holdfast tokens activate --all"],
 })
-  .argument("[ids...]", "as `holdfast tokens` lists them")
-  .option("--all", "every suspended token, if none was revoked after the backup")
+  .argument("[ids...]", "the ids from `holdfast tokens`")
+  .option("--all", "all suspended tokens; safe only if none was revoked after the backup")
   .action(async (named: string[], options: JsonOption & { all?: boolean }) => {
-    if (named.length > 0 === Boolean(options.all)) throw new CommandError("Give the tokens' ids, or --all.");
+    if (named.length > 0 === Boolean(options.all)) throw new CommandError("Specify either token ids or --all.");
     const client = connect();
     const listed = options.all ? await Array.fromAsync(client.items("GET /v1/tokens")) : [];
     const items = [];
@@ -69,7 +69,7 @@ const activate = command({
 
 export const tokens = commandGroup({
   name: "tokens",
-  description: "List, make and revoke tokens",
+  description: "List, create and revoke tokens",
   examples: ["holdfast tokens", CREATE_EXAMPLE, REVOKE_EXAMPLE],
 })
   .addCommand(list, { isDefault: true })

@@ -5,12 +5,12 @@ import { show } from "../terminal.ts";
 
 export const undo = command({
   name: "undo",
-  description: "Undo all that a run wrote to files, keeping what came later",
+  description: "Revert a run's file changes, and keep later changes",
   examples: ["holdfast undo RUN_ID --dry-run", "holdfast undo RUN_ID"],
 })
   .argument("<id>", "the run")
   .option("--dry-run", "only list the files that would change")
-  .option("--force", "where later changes are in the way, discard them too")
+  .option("--force", "also discard later changes that conflict")
   .action(async (id: string, options: JsonOption & { dryRun?: boolean; force?: boolean }) => {
     const body = { dry_run: options.dryRun, force: options.force };
     const reply = await connect().request("POST /v1/runs/{id}/undo", { params: { id }, body });

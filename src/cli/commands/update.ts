@@ -5,10 +5,10 @@ import { show } from "../terminal.ts";
 
 export const update = command({
   name: "update",
-  description: "Pin packages as their sources are now, and show what they newly ask for",
+  description: "Update packages from their sources, and show any new access they request",
   examples: ["holdfast update", "holdfast update kit && holdfast diff triage"],
 })
-  .argument("[packages...]", "their names; without any, all of them")
+  .argument("[packages...]", "the package names (default: all)")
   .action(async (names: string[], options: JsonOption) => {
     const { updatePackages } = await import("../packages/install.ts");
     show(options, { items: await updatePackages(findRoot(".") ?? ".", names) }, describePackages);

@@ -7,11 +7,11 @@ import { show } from "../terminal.ts";
 
 export const validate = command({
   name: "validate",
-  description: "Check an agent's folder offline, with the compiler that a push meets",
+  description: "Check an agent's folder offline, with the same compiler as a push",
   examples: ["holdfast validate triage", "holdfast validate . --as triage --strict"],
 })
   .argument("[dir]", "the agent's folder, a zip of one, or @package/path", ".")
-  .option("--as <agent>", "the agent's name, if not the folder's")
+  .option("--as <agent>", "the agent's name (default: the folder's name)")
   .option("--strict", "exit with 1 on a warning too")
   .action(async (named: string, options: JsonOption & { as?: string; strict?: boolean }) => {
     const dir = await locate(named, ".");

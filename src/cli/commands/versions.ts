@@ -14,7 +14,7 @@ const EXAMPLES = {
 
 const list = command({ name: "list", description: "List versions, newest first", examples: [EXAMPLES.list] })
   .argument("<agent>")
-  .argument("[path]", "only this file's")
+  .argument("[path]", "filter by file")
   .addOption(limitOption())
   .action(async (agent: string, path: string | undefined, options: ListOptions) => {
     const client = connect();
@@ -30,7 +30,7 @@ const list = command({ name: "list", description: "List versions, newest first",
         RUN: (version) => version.run_id ?? "",
         MESSAGE: (version) => excerpt(version.message, 40),
       },
-      whenEmpty: "No versions. A path starts at the top of the agent's folder, like memory/INDEX.md.",
+      whenEmpty: "No versions. Paths are relative to the agent's folder, like memory/INDEX.md.",
     });
   });
 
@@ -40,7 +40,7 @@ const ofVersion = (name: keyof typeof EXAMPLES, description: string) =>
     .argument("<id>", "the version");
 
 const diff = ofVersion("diff", "Show what a version changed")
-  .option("--from <id>", "compare with this version, and not with the one before")
+  .option("--from <id>", "compare with this version, instead of the previous one")
   .action(async (agent: string, id: string, options: JsonOption & { from?: string }) => {
     const request = { params: { agent, id }, query: { from: options.from } };
     const reply = await connect().request("GET /v1/agents/{agent}/versions/{id}/diff", request);
@@ -52,14 +52,14 @@ const diff = ofVersion("diff", "Show what a version changed")
 const restore = ofVersion("restore", "Commit an earlier version again").action(
   async (agent: string, id: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/versions/{id}/restore", { params: { agent, id } });
-    show(options, reply, ({ changed: [path] }) => (path ? `Restored ${path}.` : "The file is like that already."));
+    show(options, reply, ({ changed: [path] }) => (path ? `Restored ${path}.` : "The file already matches."));
   },
 );
 
-const redact = ofVersion("redact", "Erase an earlier version's bytes for good")
+const redact = ofVersion("redact", "Permanently erase an earlier version's content")
   .option("--yes", "confirm that it cannot be undone")
   .action(async (agent: string, id: string, options: JsonOption & { yes?: boolean }) => {
-    if (!options.yes) throw new CommandError("Redacting cannot be undone. Add --yes to go on.");
+    if (!options.yes) throw new CommandError("Redacting cannot be undone. Add --yes to confirm.");
     const reply = await connect().request("POST /v1/agents/{agent}/versions/{id}/redact", { params: { agent, id } });
     show(options, reply, ({ redacted }) => `Redacted ${plural(redacted.length, "version")}.`);
   });

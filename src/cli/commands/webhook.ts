@@ -33,15 +33,15 @@ const list = command({ name: "list", description: "List an agent's webhooks", ex
 
 const send = command({
   name: "send",
-  description: "Sign a sample and post it. The secret is asked for, or read from HOLDFAST_WEBHOOK_SECRET",
+  description: "Sign a sample and post it. Prompts for the secret unless HOLDFAST_WEBHOOK_SECRET is set",
   examples: [EXAMPLES.send, "holdfast webhook send billing payments"],
 })
   .argument("<agent>")
   .argument("<webhook>")
-  .argument("[file]", "a JSON body, or - for standard input; without it, a small sample")
+  .argument("[file]", "a JSON body, or - for standard input (default: a small sample)")
   .option("-H, --header <header>", "a header to add, as 'Name: value'; may be repeated", parseHeader)
   .action(async (agent: string, webhook: string, file: string | undefined, options: JsonOption & HeaderOption) => {
-    // Loaded here, so that the other commands start without the signing code.
+    // Imported lazily, so that other commands start without the signing code.
     const { sendSample } = await import("../send-sample.ts");
     show(options, await sendSample({ agent, webhook, file, headers: options.header }), describeReply);
   });
@@ -52,7 +52,7 @@ const deliveries = command({
   examples: [EXAMPLES.deliveries],
 })
   .argument("<agent>")
-  .option("--source <name>", "only this webhook's, or this sender's")
+  .option("--source <name>", "filter by webhook or sender")
   .option("--outcome <outcome>", "accepted, duplicate, ignored or refused")
   .addOption(limitOption())
   .action(async (agent: string, options: ListOptions & Pick<DeliveryFilter, "source" | "outcome">) => {
@@ -83,7 +83,7 @@ const showOne = command({ name: "show", description: "Show a delivery with its b
 
 const replay = command({
   name: "replay",
-  description: "Handle a delivery again, under the agent's present configuration",
+  description: "Process a delivery again, with the agent's current configuration",
   examples: [EXAMPLES.replay],
 })
   .argument("<agent>")
@@ -95,7 +95,7 @@ const replay = command({
 
 export const webhook = commandGroup({
   name: "webhook",
-  description: "Try an agent's webhooks, and see what was delivered",
+  description: "Test an agent's webhooks, and see what was delivered",
   examples: Object.values(EXAMPLES),
 });
 for (const subcommand of [list, send, deliveries, showOne, replay]) webhook.addCommand(subcommand);

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ApiError, type Client, createClient } from "../../sdk/client/index.ts";
-import { CommandError } from "../command-error.ts";
+import { type Client, createClient } from "../../sdk/client/index.ts";
+import { CommandError, hasCode } from "../command-error.ts";
 import { readLogin, saveLogin } from "../login-file.ts";
 import { note } from "../terminal.ts";
 import { givenSecret, storedSecret } from "./secrets.ts";
 import type { DeployedWorker } from "./worker.ts";
 
-/** A new name on workers.dev takes a while to resolve, and to get its certificate. */
+/** A new workers.dev hostname takes a while to resolve and to get its certificate. */
 const PAUSES_S = [1, 2, 4, 8, 15, 30, 30, 30];
 
-/** A client of the Worker, once that answers. It becomes the login, unless there is one for another Holdfast. */
+/** Returns a client once the Worker responds. Saves it as the login, unless the login is for another deployment. */
 export async function connectTo(address: string | undefined, worker: DeployedWorker): Promise<Client> {
-  if (!address) throw new CommandError("It is not on workers.dev. Give its address with --url.");
+  if (!address) throw new CommandError("It is not on workers.dev. Pass its URL with --url.");
   const url = new URL(address).href;
   const login = readLogin();
   const ownLogin = login?.url === url ? login.token : undefined;
@@ -21,11 +21,11 @@ export async function connectTo(address: string | undefined, worker: DeployedWor
 
   const client = createClient({ url, token });
   await untilItAnswers(client);
-  // As in `holdfast dev`, a token that its owner chose is not written down.
+  // As in `holdfast dev`, a token that the user supplied is not saved.
   if (!givenSecret(name) && token !== ownLogin && (!login || ownLogin)) {
     saveLogin({ url, token });
     note(`Logged in to ${url}`);
-  } else if (!ownLogin) note(`To use it from the command, run \`holdfast login ${address}\`.`);
+  } else if (!ownLogin) note(`To use it from the CLI, run \`holdfast login ${address}\`.`);
   return client;
 }
 
@@ -34,7 +34,7 @@ async function untilItAnswers(client: Client, pauses = PAUSES_S): Promise<void> 
     await client.request("GET /v1/me");
   } catch (error) {
     const [pause, ...later] = pauses;
-    const mayPass = error instanceof ApiError && ["unreachable", "unexpected_reply"].includes(error.code);
+    const mayPass = hasCode(error, "unreachable", "unexpected_reply");
     if (!mayPass || pause === undefined) throw error;
     if (pauses === PAUSES_S) note(`Waiting up to two minutes for ${client.url}`);
     await sleep(pause * 1000);

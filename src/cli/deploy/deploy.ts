@@ -15,7 +15,7 @@ export interface DeployOptions {
   pages?: boolean;
 }
 
-/** Says what a deploy would make, and has wrangler build and check the Worker. It sends nothing. */
+/** Lists the resources that a deploy uses, and has wrangler build and check the Worker. Sends nothing. */
 export function plan(options: DeployOptions) {
   return withJob(options, async (job) => {
     const { project } = job;
@@ -27,7 +27,7 @@ export function plan(options: DeployOptions) {
 
 export function deploy(options: DeployOptions) {
   return withJob(options, async (job) => {
-    // First, so that a Worker that does not build leaves the account as it was.
+    // Build first, so that a build failure leaves the account unchanged.
     const { fingerprint } = await rehearse(job);
     const worker = await deployWorker(job, fingerprint);
     const pages = options.pages ? await deployPages(job, worker.folder) : undefined;

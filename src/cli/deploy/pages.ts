@@ -11,10 +11,10 @@ const BRANCH = "main";
 
 export const pagesNameOf = ({ name }: Project) => `${name}-dashboard`;
 
-/** Puts the dashboard on Pages, unless this very build is there. */
+/** Deploys the dashboard to Pages, unless the same build is already there. */
 export async function deployPages(job: Job, folder: string): Promise<{ url: string; uploaded: boolean }> {
   const name = pagesNameOf(job.project);
-  // Pages takes no --config, and would pick up a Worker's file, or a functions/ folder, from where it runs.
+  // Pages has no --config, and would pick up a Worker's config or a functions/ folder from the working directory.
   const cwd = join(job.scratch, "pages");
   mkdirSync(cwd);
   const env = { CLOUDFLARE_ACCOUNT_ID: job.project.config.account_id ?? process.env.CLOUDFLARE_ACCOUNT_ID };
@@ -22,12 +22,12 @@ export async function deployPages(job: Job, folder: string): Promise<{ url: stri
 
   const projects: Record<string, string>[] = JSON.parse(await ask("project", "list", "--json"));
   const found = projects.find((project) => project["Project Name"] === name)?.["Project Domains"];
-  if (found === undefined) note(`Making the Pages project ${name}`);
-  // Without --force, wrangler makes a Worker instead when it takes its caller for a coding agent.
+  if (found === undefined) note(`Creating the Pages project ${name}`);
+  // Without --force, wrangler creates a Worker instead if it detects that a coding agent is calling it.
   const domains = found ?? (await ask("project", "create", name, "--production-branch", BRANCH, "--force"));
-  // Cloudflare adds to the name if another account has it.
+  // Cloudflare adds a suffix if another account already uses the name.
   const host = /[\w-]+\.pages\.dev/.exec(domains)?.[0];
-  if (!host) throw new CommandError(`Wrangler did not give the address of the Pages project ${name}.`);
+  if (!host) throw new CommandError(`Wrangler did not return the URL of the Pages project ${name}.`);
 
   const dashboard = await builtDashboard();
   const fingerprint = fingerprintOf([dashboard]);

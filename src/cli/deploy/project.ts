@@ -9,7 +9,7 @@ import { ROOT, WORKER_MAIN, WRANGLER_CONFIG } from "../paths.ts";
 
 export const LEDGER = "LEDGER";
 
-/** A Worker to deploy: a configuration file of wrangler's, and what it says. */
+/** A Worker to deploy: its wrangler configuration file, and the parsed contents. */
 export interface Project {
   name: string;
   file: string;
@@ -17,12 +17,12 @@ export interface Project {
   ledger: { database_name?: string; database_id?: string; jurisdiction?: string };
 }
 
-/** A Worker of the user's own that embeds Holdfast. Its file is used as it is. */
+/** The user's own Worker that embeds Holdfast. Its configuration file is used unchanged. */
 export async function embeddingProject(path: string): Promise<Project> {
   return projectOf(resolve(path), (await readConfig(path)).raw);
 }
 
-/** Holdfast's own Worker, written into `folder`: the very modules that `holdfast dev` runs, under this name. */
+/** Writes the standalone Worker to `folder` under the given name, with the same modules that `holdfast dev` runs. */
 export async function ownProject(name: string, folder: string): Promise<Project> {
   const [{ raw }, { modules }, dashboard] = await Promise.all([
     readConfig(WRANGLER_CONFIG),
@@ -46,7 +46,7 @@ export async function ownProject(name: string, folder: string): Promise<Project>
     rules: [{ type: "ESModule", globs: ["*.js"] }],
     build: undefined,
     minify: undefined,
-    // Variables that were set in Cloudflare's dashboard have no file to come back from.
+    // Variables set in Cloudflare's dashboard are in no file, so a deploy would otherwise delete them.
     keep_vars: true,
     assets: { ...renamed.assets, directory: dashboard },
     d1_databases: renamed.d1_databases?.map((database) => ({

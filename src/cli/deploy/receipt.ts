@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { writeAtomically } from "../files.ts";
 
-/** What this machine last deployed. It is written only once all of a deploy has succeeded, triggers included. */
+/** What this machine last deployed. Written only after the entire deploy succeeds, including triggers. */
 export interface Receipt {
   fingerprint: string;
   version?: string;
@@ -14,14 +14,14 @@ export function readReceipt(file: string): Receipt | undefined {
   try {
     return JSON.parse(readFileSync(file, "utf8"));
   } catch {
-    // Without one, the upload is only made again.
+    // A missing receipt only causes another upload.
     return undefined;
   }
 }
 
 export const writeReceipt = (file: string, receipt: Receipt) => writeAtomically(file, `${JSON.stringify(receipt)}\n`);
 
-/** Beside a Worker's code, wrangler writes a README with the time, and source maps with this machine's paths. */
+/** Wrangler also writes a README with a timestamp, and source maps with local paths. Neither should be hashed. */
 const INCIDENTAL = /^README\.md$|\.js\.map$/;
 
 export function fingerprintOf(folders: string[], settings: unknown = null): string {

@@ -7,17 +7,17 @@ import type { Project } from "./project.ts";
 import type { Ask } from "./resources.ts";
 import { unlessItSays } from "./wrangler.ts";
 
-/** Each secret's file in the deployment's folder, named as in the state of `holdfast dev`. */
+/** Each secret's file in the deployment's folder. The names match those in the state folder of `holdfast dev`. */
 const FILES = { HOLDFAST_ADMIN_TOKEN: "admin-token", HOLDFAST_SECRET_KEY: "secret-key" };
 export type SecretName = keyof typeof FILES;
 const NAMES: SecretName[] = ["HOLDFAST_ADMIN_TOKEN", "HOLDFAST_SECRET_KEY"];
 
-/** Only from the environment: `.dev.vars` holds a developer's throwaway values. */
+/** Reads only the environment, since `.dev.vars` holds throwaway development values. */
 export const givenSecret = (name: SecretName) => process.env[name] || undefined;
 
 export const storedSecret = (name: SecretName, folder: string) => readTextIfPresent(join(folder, FILES[name]))?.trim();
 
-/** Those that the Worker lacks. The others are never touched. */
+/** Returns the secrets that the Worker lacks. Existing secrets are never changed. */
 export async function missingSecrets(ask: Ask, { name, config }: Project): Promise<SecretName[]> {
   const output = await unlessItSays(`Worker "${name}" not found`, ask("secret", "list", "--format", "json"));
   const present: { name: string }[] = JSON.parse(output ?? "[]");
@@ -26,8 +26,8 @@ export async function missingSecrets(ask: Ask, { name, config }: Project): Promi
   const toMake = missing.filter((secret) => !givenSecret(secret));
   if (process.env.CI && toMake.length > 0) {
     throw new CommandError(
-      `A secret that is made in CI is lost with the machine. Set ${toMake.join(" and ")} in the environment, ` +
-        "as from `openssl rand -hex 32`, or deploy from your own machine first.",
+      `A secret generated in CI would be lost with the machine. Set ${toMake.join(" and ")} in the environment, ` +
+        "for example from `openssl rand -hex 32`, or deploy from your own machine first.",
     );
   }
   const token = givenSecret("HOLDFAST_ADMIN_TOKEN");
@@ -35,7 +35,7 @@ export async function missingSecrets(ask: Ask, { name, config }: Project): Promi
   return missing;
 }
 
-/** As given, or else as kept in `folder`. A new one is on disk before it is sent, as Cloudflare never gives it back. */
+/** Reads each from the environment or `folder`. A new one is saved first, as it cannot be read from Cloudflare. */
 export function valuesOf(names: SecretName[], folder: string): Partial<Record<SecretName, string>> {
   return Object.fromEntries(names.map((name) => [name, givenSecret(name) ?? keptSecret(join(folder, FILES[name]))]));
 }

@@ -13,12 +13,12 @@ import { unlessItSays, type Wrangler } from "./wrangler.ts";
 export interface Job {
   project: Project;
   wrangler: Wrangler;
-  /** A folder for this deploy alone. */
+  /** A temporary folder for this deploy. */
   scratch: string;
 }
 
 export interface DeployedWorker {
-  /** On workers.dev, if it is served there. */
+  /** The workers.dev URL, if the Worker has one. */
   url: string | undefined;
   uploaded: boolean;
   /** The secrets that this deploy set. */
@@ -31,34 +31,34 @@ function askerOf({ project: { file }, wrangler }: Job, env?: NodeJS.ProcessEnv):
   return (...args) => wrangler([...args, "--config", file], { cwd: dirname(file), env });
 }
 
-/** Has wrangler build and check the Worker, which needs no account. Gives its report, and a hash of all it would send. */
+/** Builds and checks the Worker, which needs no account. Returns wrangler's report and a hash of the upload. */
 export async function rehearse(job: Job): Promise<{ report: string; fingerprint: string }> {
   const out = join(job.scratch, "out");
   const output = await askerOf(job)("deploy", "--dry-run", "--outdir", out);
-  // Before the size and the bindings comes a long table of modules.
+  // Drop the long table of modules that precedes the size and the bindings.
   const report = output.replace(/^.*(?=Total Upload)/s, "").trim();
   const assets = assetsOf(job.project);
   return { report, fingerprint: fingerprintOf(assets ? [out, assets] : [out], job.project.config) };
 }
 
-/** Each step first looks at what is there, so running it again finishes a deploy that broke off. */
+/** Every step is idempotent, so running it again finishes an interrupted deploy. */
 export async function deployWorker(job: Job, fingerprint: string): Promise<DeployedWorker> {
   const { project } = job;
   const ask = askerOf(job);
   const missing = await missingSecrets(ask, project);
   const ledger = await ensureLedger(ask, project);
 
-  // The key belongs to the ledger, whose id also tells one account's "holdfast" from another's.
+  // The secret key belongs to the ledger, whose id also distinguishes Workers of the same name in different accounts.
   const folder = join(configDir(), "deployments", encodeURIComponent(`${project.name}-${ledger.id}`));
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const key = "HOLDFAST_SECRET_KEY";
   if (!ledger.isNew && missing.includes(key) && !givenSecret(key) && !storedSecret(key, folder)) {
-    note(`warning: The ledger exists, but no ${key} does. A new one cannot read secrets that the ledger already has.`);
+    note(`warning: The ledger exists, but ${key} is missing. A new key cannot read secrets already stored.`);
   }
   const secrets = valuesOf(missing, folder);
 
   await ensureQueues(ask, project);
-  note("Applying the migrations that are due");
+  note("Applying pending migrations");
   await ask("d1", "migrations", "apply", LEDGER, "--remote");
 
   const receiptFile = join(folder, "worker.json");
@@ -78,7 +78,7 @@ async function isLive(ask: Ask, { version }: Receipt): Promise<boolean> {
   return versions.length === 1 && versions[0]?.version_id === version;
 }
 
-/** Code and secrets go up in one request, so the Worker is never there without them. */
+/** Code and secrets are uploaded in one request, so the Worker never runs without its secrets. */
 async function upload(job: Job, secrets: DeployedWorker["secrets"], secretsFile: string) {
   const log = join(job.scratch, "output.ndjson");
   const flags = Object.keys(secrets).length > 0 ? ["--secrets-file", secretsFile] : [];

@@ -13,14 +13,14 @@ export interface WranglerOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-/** Runs a command of the installed wrangler, and gives its standard output. It has no terminal, so it asks nothing. */
+/** Runs the installed wrangler and returns its stdout. Wrangler gets no terminal, so it never prompts. */
 export type Wrangler = (args: string[], options: WranglerOptions) => Promise<string>;
 
 export const runWrangler: Wrangler = (args, { cwd, env: more }) => {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("HOLDFAST_"));
   const cache = getCompileCacheDir();
   const env = {
-    // Compiling wrangler is most of the time of each command.
+    // Compiling wrangler takes most of each command's time.
     NODE_COMPILE_CACHE: cache && dirname(cache),
     ...Object.fromEntries(inherited),
     ...WRANGLER_OFFLINE,
@@ -40,7 +40,7 @@ export const runWrangler: Wrangler = (args, { cwd, env: more }) => {
   });
 };
 
-/** Undefined if wrangler fails with just these words. Any other failure must not pass for "it is not there". */
+/** Returns undefined if wrangler fails with this message. Other failures must not be mistaken for "not found". */
 export function unlessItSays(words: string, output: Promise<string>): Promise<string | undefined> {
   return output.catch((error: unknown) => {
     if (error instanceof CommandError && error.message.includes(words)) return undefined;

@@ -8,7 +8,7 @@ import { sendCommit } from "../push/send.ts";
 import { readLocal } from "../push/survey.ts";
 import { note } from "../terminal.ts";
 
-/** What would start runs that are no trials. */
+/** The keys that would start real runs, outside the eval. */
 const TRIGGERS = ["schedules", "webhooks"];
 
 export interface Subject extends Pick<EvalRequest, "files"> {
@@ -16,7 +16,7 @@ export interface Subject extends Pick<EvalRequest, "files"> {
   close?(): Promise<unknown>;
 }
 
-/** A folder's configuration over its agent's memory. One that was never pushed gets an agent for the while. */
+/** Combines a folder's configuration with its agent's memory. A folder that was never pushed gets a temporary agent. */
 export async function subjectIn(client: Client, agent: string, dir: string, baseline?: string): Promise<Subject> {
   const { files } = await readLocal(dir);
   const query = { limit: 1 };
@@ -29,7 +29,7 @@ export async function subjectIn(client: Client, agent: string, dir: string, base
   }
   if (baseline) throw new CommandError(`${agent} has never been pushed, so it has no commit to compare with.`);
 
-  // The same name each time, so that its daily and monthly caps add up over evals.
+  // The name is stable, so that the daily and monthly caps apply across evals.
   const standIn = `eval-${sha256(Buffer.from(agent)).slice(0, 12)}`;
   const close = () => client.request("DELETE /v1/agents/{agent}", { params: { agent: standIn } }).catch(unlessMissing);
   note(`${agent} has never been pushed, so it runs as ${standIn}, which is deleted afterwards.`);

@@ -1,6 +1,6 @@
 import type { CaseResult, Eval } from "../../contract/evals.ts";
 
-/** XML 1.0 has no way at all to write most control characters. */
+/** XML 1.0 cannot represent most control characters, even as escapes. */
 const escaped = (text: string) =>
   text
     .toWellFormed()

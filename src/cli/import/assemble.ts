@@ -4,22 +4,22 @@ import { sourceName } from "../../config/paths.ts";
 import { type Files, isFolder, readFolder } from "../push/read-folder.ts";
 import { type Found, type LeftOut, PROJECT_FILE } from "./discover.ts";
 
-/** Where a file goes that is kept but must not be read as a setting. */
+/** The folder for files that are kept but must not be read as configuration. */
 const SET_ASIDE = "imported/";
 
 const GATES = ["judges.md", "mandates.md", "policy.md"];
 
-/** A vault's agent, on its way to being one folder that needs nothing outside itself. */
+/** A vault's agent, while it is being assembled into one self-contained folder. */
 export interface Draft {
   files: Files;
   leftOut: LeftOut[];
-  /** It had a gate that Holdfast does not enforce. */
+  /** Whether the agent had a policy file that Holdfast does not enforce. */
   lostGate: boolean;
 }
 
 export const pathOf = (files: Files, name: string) => [...files.keys()].find((path) => sourceName(path) === name);
 
-/** Moves a file out of the compiler's way, and gives its bytes. */
+/** Moves a file to where the compiler ignores it, and returns its bytes. */
 function setAside(files: Files, name: string): Buffer | undefined {
   const path = pathOf(files, name) ?? "";
   const bytes = files.get(path);
@@ -37,7 +37,7 @@ export function assemble({ dir, cascade }: Found, own: Files, root: string): Dra
   for (const name of GATES) if (setAside(draft.files, name)) loseGate(draft, join(dir, name));
   if ([...own.keys()].some((path) => /^tools\/.+\.py$/.test(path))) {
     const reason =
-      "Python tools are kept as files, and not offered. Give them to a runner, or declare them as `http_tools`.";
+      "Python tools are kept as files, but cannot be called. Serve them from a runner, or declare them as `http_tools`.";
     draft.leftOut.push({ path: join(dir, "tools"), reason });
   }
   return draft;
@@ -62,7 +62,10 @@ function addRole({ files, leftOut }: Draft, role: Files, roleDir: string): void 
     const name = sourceName(path);
     if (/^prompt\.md$/i.test(path)) files.set("persona/ROLE.md", bytes);
     else if (name !== "model.md" && name !== "tools.md")
-      leftOut.push({ path: join(roleDir, path), reason: "A role hands down only PROMPT.md, model.md and tools.md." });
+      leftOut.push({
+        path: join(roleDir, path),
+        reason: "Only a role's PROMPT.md, model.md and tools.md are inherited.",
+      });
     else if (!pathOf(files, name)) files.set(name, bytes);
   }
 }
@@ -75,13 +78,13 @@ function addProject(draft: Draft, project: string): void {
         const place = /\.md$/i.test(inner) ? "persona/" : SET_ASIDE;
         draft.files.set(`${place}project-${name}-${inner.replaceAll("/", "--")}`, bytes);
       }
-    } else if (!entry.isFile()) draft.leftOut.push({ path, reason: "It is a link, so it is not carried over." });
+    } else if (!entry.isFile()) draft.leftOut.push({ path, reason: "Links are not imported." });
     else draft.files.set(`${GATES.includes(name) ? SET_ASIDE : "persona/"}project-${name}`, readFileSync(path));
     if (GATES.includes(name)) loseGate(draft, path);
   }
 }
 
-/** A link that names no shared persona stays where it is, and the compiler warns of it. */
+/** A link to a missing shared persona is left in place, and the compiler warns about it. */
 function addSharedPersona({ files }: Draft, roots: string[]): void {
   const link = new TextDecoder().decode(files.get(pathOf(files, "persona.link.md") ?? ""));
   const id = /^\W*(?:persona_id|persona|id)\W*:[\s"'`*]*(\w[\w.-]*)/im.exec(link)?.[1];

@@ -10,7 +10,7 @@ type Setting = [path: string[], value: unknown];
 
 export const folderName = ({ dir }: Found): string => basename(resolve(dir));
 
-/** Writes into agent.yaml what the vault said outside this agent's folder. An agent that needs none gets no such file. */
+/** Writes settings from outside the agent's folder into agent.yaml. Creates no file if there are none. */
 export function configure(found: Found, draft: Draft, { all, policy }: { all: Found[]; policy?: Policy }): void {
   const terms = policy?.agents[found.name] ?? policy?.agents[folderName(found)];
   const model = terms?.model ?? policy?.model;
@@ -31,7 +31,7 @@ export function configure(found: Found, draft: Draft, { all, policy }: { all: Fo
   write(draft, settings);
 }
 
-/** A roster names the folders beside the agent's own, and those may have other names here. */
+/** A roster refers to sibling folders, whose agents may have been renamed by the import. */
 function renamedDelegates(found: Found, { delegates }: AgentSpec, all: Found[]): Setting[] {
   const siblings = all.filter(({ dir }) => resolve(dir, "..") === resolve(found.dir, ".."));
   const renamed = delegates.map((name) => siblings.find((one) => folderName(one).toLowerCase() === name)?.name ?? name);
@@ -42,7 +42,7 @@ function write({ files }: Draft, settings: Setting[]): void {
   if (settings.length === 0) return;
   const path = pathOf(files, "agent.yaml") ?? "agent.yaml";
   const document = parseDocument(new TextDecoder().decode(files.get(path)));
-  // The commit will be refused, with the line.
+  // The commit will fail, and report the line.
   if (document.errors.length > 0) return;
   for (const [keys, value] of settings) document.setIn(keys, value);
   files.set(path, Buffer.from(document.toString()));

@@ -6,7 +6,7 @@ import { isFolder, isIgnored } from "../push/read-folder.ts";
 /** Deep enough for GROUP/SYSTEM/projects/PROJECT/agents/ROLE. */
 const MAX_DEPTH = 6;
 
-/** Something that does not work here as it did there, and why. */
+/** Something that was not imported, or that works differently in Holdfast, with the reason. */
 export interface LeftOut {
   path: string;
   reason: string;
@@ -15,11 +15,11 @@ export interface LeftOut {
 export interface Found {
   name: string;
   dir: string;
-  /** Of an agent at SYSTEM/projects/PROJECT/agents/ROLE. */
+  /** Set for an agent at SYSTEM/projects/PROJECT/agents/ROLE. */
   cascade?: { project: string; role: string };
 }
 
-/** The nearest thing to a folder's name that an agent can be called. */
+/** The closest valid agent name to a folder's name. */
 export const slugOf = (name: string): string =>
   name
     .normalize("NFKD")
@@ -41,7 +41,7 @@ function isAgent(dir: string): boolean {
   return readdirSync(dir).some((name) => marks.includes(sourceName(name) ?? "") || name.toLowerCase() === "persona");
 }
 
-/** Every agent at or under `root`, and whatever else is there. */
+/** Finds every agent at or under `root`, and lists the files that belong to none. */
 export function discover(root: string): { agents: Found[]; strays: LeftOut[] } {
   const agents: Found[] = [];
   const others: string[] = [];
@@ -75,10 +75,10 @@ export function discover(root: string): { agents: Found[]; strays: LeftOut[] } {
     );
   const reasonFor = (path: string) =>
     basename(path) === "queue"
-      ? "A project's queue is not carried over. Start each waiting item as a run."
-      : "It is part of no agent, so it is not carried over.";
+      ? "A project's queue is not imported. Start each waiting item as a run."
+      : "It belongs to no agent, so it is not imported.";
   return { agents, strays: others.filter((path) => !isUsed(path)).map((path) => ({ path, reason: reasonFor(path) })) };
 }
 
-/** What a project hands to each of its agents. */
+/** The project files that each of its agents inherits. */
 export const PROJECT_FILE = /^((canon|goal|style_guide|judges|mandates)\.md|policy)$/i;

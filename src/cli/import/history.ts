@@ -13,7 +13,7 @@ export function readHistory(dir: string, versions: string): { history: Outgoing[
   const history: Outgoing[] = [];
   const leftOut: LeftOut[] = [];
   const stray = (path: string) =>
-    leftOut.push({ path, reason: "It is not named like a snapshot, so it is not carried over." });
+    leftOut.push({ path, reason: "It is not named like a snapshot, so it is not imported." });
   const entriesOf = (folder: string) =>
     (isFolder(folder) ? readdirSync(folder, { withFileTypes: true }) : [])
       .filter(({ name }) => !isIgnored(name))
@@ -30,7 +30,7 @@ export function readHistory(dir: string, versions: string): { history: Outgoing[
         stray(join(folder, snapshot.name));
         continue;
       }
-      // Names count microseconds, and two versions of a file cannot share a millisecond.
+      // Names have microsecond precision, but two versions of a file cannot share a millisecond.
       last = Math.max(time, last + 1);
       const path = posix.join(versions, "..", `${stem.name}.md`);
       history.push({ path, at: new Date(last).toISOString(), bytes: readFileSync(join(folder, snapshot.name)) });

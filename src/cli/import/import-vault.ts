@@ -17,16 +17,16 @@ import { isVersions, readHistory } from "./history.ts";
 import { readLog } from "./log.ts";
 import { type Policy, policyGaps, readPolicy, settingsFor } from "./policy.ts";
 
-/** Hidden names that nobody would miss. */
+/** Hidden files that are not worth reporting as skipped. */
 const LITTER = /^(\.git\w*|\.DS_Store|\.holdfast.*|(\.journal)?\.lock|__pycache__|__MACOSX|thumbs\.db|desktop\.ini)$/i;
 
-/** With their text, this many runs stay under a request's limit. */
+/** Small enough that a request stays under the size limit, even with the runs' text. */
 const RUNS_AT_ONCE = LIMITS.importedRuns / 2;
 
 export interface ImportOptions {
   client: Client;
   root: string;
-  /** The name of a vault's only agent. */
+  /** The name to use if the vault has exactly one agent. */
   as?: string;
   dryRun?: boolean;
   onProgress?: OnProgress;
@@ -46,7 +46,7 @@ export interface ImportedAgent {
 
 export interface Imported {
   items: ImportedAgent[];
-  /** The patch that policy.md made of the fleet's settings. */
+  /** The patch to the fleet's settings, derived from policy.md. */
   settings: Record<string, unknown>;
   left_out: LeftOut[];
 }
@@ -57,7 +57,7 @@ interface Importing extends ImportOptions {
   leftOut: LeftOut[];
 }
 
-/** Reads the vault and never writes to it. One agent's refusal does not stop the others. */
+/** Never writes to the vault. If one agent is rejected, the others are still imported. */
 export async function importVault(options: ImportOptions): Promise<Imported> {
   const { client, root, dryRun } = options;
   const { agents: all, strays } = await agentsIn(options);
@@ -65,7 +65,7 @@ export async function importVault(options: ImportOptions): Promise<Imported> {
   const names = all.flatMap((one) => [one.name, folderName(one)]);
   const leftOut = [...strays, ...(policy ? policyGaps(policy, names) : [])];
 
-  // First, so that no agent is ever there without its policy.
+  // Apply the settings first, so that no agent ever exists without its policy.
   const settings = policy && (await settingsFor(client, policy));
   leftOut.push(...(settings?.leftOut ?? []));
   const patch = settings?.patch ?? {};
@@ -79,7 +79,7 @@ export async function importVault(options: ImportOptions): Promise<Imported> {
 
 async function agentsIn({ root, as }: ImportOptions): Promise<ReturnType<typeof discover>> {
   if (!isFolder(root) && !isZip(root))
-    throw new CommandError(`${root} is neither a folder nor a zip. Name a vault's root, or one agent's folder.`);
+    throw new CommandError(`${root} is neither a folder nor a zip. Pass a vault's root, or one agent's folder.`);
   const { agents, strays } = isZip(root)
     ? { agents: [{ dir: root, name: slugOf(basename(root).slice(0, -".zip".length)) }], strays: [] }
     : discover(root);
@@ -131,8 +131,8 @@ async function readAgent(found: Found, { root, all, policy, leftOut }: Importing
 
   leftOut.push(
     ...[draft, log, ...pasts].flatMap((part) => part.leftOut),
-    ...skipped.map((path) => ({ path: join(dir, path), reason: "It is a link, so it is not carried over." })),
-    ...hidden.map((path) => ({ path: join(dir, path), reason: "Hidden and temporary files are not carried over." })),
+    ...skipped.map((path) => ({ path: join(dir, path), reason: "Links are not imported." })),
+    ...hidden.map((path) => ({ path: join(dir, path), reason: "Hidden and temporary files are not imported." })),
   );
   const history: Outgoing[] = pasts.flatMap((past) => past.history);
   return { files: draft.files, history, runs: log.runs };

@@ -9,7 +9,7 @@ import type { LeftOut } from "./discover.ts";
 
 const TEXT_CHARS = 500;
 
-/** Lines that tell of something inside a run. Unless one has a cost of its own, the ledger has no row for it. */
+/** Log lines for events within a run. They get a ledger row only if they have their own cost. */
 const EVENT =
   /^(tool_call(_deferred)?|judgment|cost_warning|capture_write_error|outcome_iteration|\w+_batch_(reservation|release))$/;
 
@@ -57,7 +57,7 @@ const LogLine = z.object({
 });
 type LogLine = z.infer<typeof LogLine>;
 
-/** The runs in an agent's `log/`. The files go along unchanged, so what has no place in the ledger is still kept. */
+/** Reads the runs in an agent's `log/`. The files are imported too, so data that the ledger cannot hold is kept. */
 export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftOut: LeftOut[] } {
   const runs = new Map<string, ImportedRun>();
   const leftOut: LeftOut[] = [];
@@ -91,7 +91,7 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
       leftOut.push({ path: join(dir, path), reason: `Not in the ledger: ${problems.slice(0, 3).join(", ")}${more}.` });
   }
   if (oddStatuses.size > 0) {
-    const reason = `Runs with a status that the format lacks are in the ledger as failed: ${[...oddStatuses].slice(0, 5).join(", ")}.`;
+    const reason = `Runs with an unknown status are recorded as failed: ${[...oddStatuses].slice(0, 5).join(", ")}.`;
     leftOut.push({ path: join(dir, "log"), reason });
   }
   if (events > 0) {
@@ -120,7 +120,7 @@ function runOf(line: LogLine) {
     cache_write_tokens: line.cache_write_tokens ?? 0,
     cost_usd: line.cost_usd ?? 0,
     cost_estimated: line.cost_estimated_via_fallback ?? false,
-    // A time with no offset was the local time of the machine that wrote it, and this machine is the best guess at that.
+    // A time without an offset is local to the machine that wrote it. This machine's zone is the best guess.
     created_at: new Date(line.ts).toISOString(),
     duration_ms: line.latency_ms ?? 0,
   };

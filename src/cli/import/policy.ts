@@ -41,7 +41,7 @@ export const deniedBy = ({ tools, mcp_servers }: Terms): string[] => [
   ...mcp_servers.deny.map((server) => `${server}__*`),
 ];
 
-/** A policy that cannot be read stops the import, since its agents would otherwise run without it. */
+/** An unreadable policy stops the import, since the agents would otherwise run without it. */
 export function readPolicy(root: string): Policy | undefined {
   const name = readdirSync(root).find((name) => sourceName(name) === "policy.md");
   if (name === undefined) return undefined;
@@ -57,7 +57,7 @@ export function readPolicy(root: string): Policy | undefined {
   );
 }
 
-/** The fenced blocks if there are any, else the front matter, else all of it. Each line keeps its number. */
+/** Returns the fenced blocks, else the front matter, else the entire text. Line numbers are preserved. */
 function yamlIn(path: string, text: string, report: Report): string {
   const { fences, prose } = outlineOf(text);
   const blocks = fences.filter(({ tag }) => ["yaml", "yml", ""].includes(tag));
@@ -84,17 +84,17 @@ export function policyGaps(policy: Policy, folders: string[]): LeftOut[] {
   const reasons = [
     ...(allowing
       ? [
-          "`allow` lists are not carried over. An agent has only the tools that its agent.yaml gives it; narrow them with `tools`.",
+          "`allow` lists are not imported. An agent has only the tools that its agent.yaml gives it; narrow them with `tools`.",
         ]
       : []),
     ...Object.keys(policy.agents).flatMap((name) =>
-      folders.includes(name) ? [] : `\`agents.${name}\` names no agent of this vault.`,
+      folders.includes(name) ? [] : `\`agents.${name}\` matches no agent in this vault.`,
     ),
   ];
   return reasons.map((reason) => ({ path: policy.path, reason }));
 }
 
-/** The change to the fleet's settings. It adds to `deny`, and raises no cap that somebody has chosen. */
+/** Builds the patch to the fleet's settings. It only adds to `deny`, and never raises a cap that a user has set. */
 export async function settingsFor(
   client: Client,
   policy: Policy,

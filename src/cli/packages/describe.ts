@@ -1,7 +1,7 @@
 import type { Entry } from "./contents.ts";
 import type { Installed } from "./install.ts";
 
-/** What each package has and asks for. After an update, what it did not ask for before is marked. */
+/** Lists each package's contents and the access it requests. After an update, marks the new requests. */
 export function describePackages({ items }: { items: Installed[] }): string {
   return items.map(describePackage).join("\n\n") || "There are no packages. Add one with `holdfast add SOURCE`.";
 }
@@ -17,7 +17,7 @@ function describePackage({ name, source, commit, changed, entries, previous_entr
     return [
       `  ${kind} ${reference}`,
       ...Object.entries(asks).map(([key, list]) => `    ${key}: ${list.map((ask) => marked(key, ask)).join(", ")}`),
-      ...(problem === null ? [] : [`    What it asks for cannot be told. ${problem}`]),
+      ...(problem === null ? [] : [`    The access it requests cannot be determined. ${problem}`]),
     ];
   }
   return [heading, ...entries.flatMap(linesOf)].join("\n");

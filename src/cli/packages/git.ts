@@ -8,7 +8,7 @@ import { type Files, isIgnored, sizeGuard } from "../push/read-folder.ts";
 
 const TIMEOUT_MS = 300_000;
 
-/** The ones that only fetch. `ext::` and remote helpers would run a program that the URL names. */
+/** Protocols that only fetch. `ext::` and remote helpers would run a program named in the URL. */
 const PROTOCOLS = "file:git:http:https:ssh";
 
 /** A regular file, and not a link or a submodule. */
@@ -16,7 +16,7 @@ const TREE_ENTRY = /^100\d{3} blob (?<id>\w+) +(?<size>\d+)\t(?<path>.+)$/s;
 
 export const isGitUrl = (source: string): boolean => /^(\w+:\/\/|[\w.-]+@[\w.-]+:|\w+::)/.test(source);
 
-/** Reads a commit's files from git's objects. Nothing is checked out, so no hook or filter runs, and no line end changes. */
+/** Reads a commit's files from git objects. Without a checkout, no hook or filter runs and no line ending changes. */
 export function fetchGit(url: string, ref: string): { commit: string; files: Files } {
   if (!/^\w[\w./+@-]*$/.test(ref)) throw new CommandError(`${JSON.stringify(ref)} is not a branch, a tag or a commit.`);
   using scratch = mkdtempDisposableSync(join(tmpdir(), "holdfast-git-"));
@@ -53,7 +53,7 @@ export function fetchGit(url: string, ref: string): { commit: string; files: Fil
       return { id, path, size: Number(size) };
     });
 
-  // Each is a line of its own, the bytes, and a line end.
+  // The output for each blob is a header line, the bytes, and a newline.
   const stream = git(["cat-file", "--batch"], blobs.map(({ id }) => `${id}\n`).join(""));
   const files: Files = new Map();
   let offset = 0;

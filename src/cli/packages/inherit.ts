@@ -11,14 +11,14 @@ const isInstalled = (dir: string) => resolve(dir).split(sep).includes(PACKAGES_D
 
 const isSkill = (files: Files): boolean => [...files.keys()].some((path) => /^skill\.md$/i.test(path));
 
-/** What a parent hands down: how it behaves, and not what it remembers. */
+/** Selects the files that a child inherits: the parent's configuration and skills, but not its memory. */
 function handedDown(dir: string, files: Files): Files {
   if (isSkill(files)) return new Map([...files].map(([path, bytes]) => [`skills/${basename(dir)}/${path}`, bytes]));
   const isHandedDown = (path: string) => !path.startsWith(INHERITED) && (isSource(path) || path.startsWith("skills/"));
   return new Map([...files].filter(([path]) => isHandedDown(path)));
 }
 
-/** The entries of `extends`. Whatever is wrong with the file is left for the compiler to report. */
+/** Returns the entries of `extends`. Errors in the file are left for the compiler to report. */
 async function referencesIn(files: Files): Promise<string[]> {
   const text = new TextDecoder().decode([...files].find(([path]) => sourceName(path) === "agent.yaml")?.[1]);
   if (!text.includes("extends")) return [];
@@ -32,8 +32,8 @@ async function referencesIn(files: Files): Promise<string[]> {
 }
 
 /**
- * A folder's files, with a fresh copy under `inherited/` of each folder that it extends. A folder that was pulled or
- * unzipped away from its parents goes on with the copies that came with it.
+ * Returns a folder's files, plus a fresh copy under `inherited/` of each folder that it extends. A folder that was
+ * pulled or unzipped without its parents keeps using the copies that came with it.
  */
 export async function withInherited(dir: string, own: Files): Promise<{ files: Files; inherits: boolean }> {
   const copies: Files = new Map();
@@ -48,7 +48,7 @@ export async function withInherited(dir: string, own: Files): Promise<{ files: F
         continue;
       }
       if (descendants.includes(parent))
-        throw new CommandError(`${parent} extends itself, by way of ${child}. Break the circle.`);
+        throw new CommandError(`${parent} extends itself, through ${child}. Remove the cycle.`);
       if (isInstalled(child) && !isInstalled(parent))
         throw new CommandError(
           `${child} extends ${reference}, which is outside its package. A package cannot read your folders.`,
@@ -81,7 +81,7 @@ async function find(reference: string, child: string, { hasCopy }: { hasCopy: bo
     if (isFolder(parent)) return realpathSync(parent);
     if (hasCopy) return undefined;
     throw new CommandError(
-      `${child} extends ${reference}, but ${parent} is not a folder. Write it from ${child}, like ../base.`,
+      `${child} extends ${reference}, but ${parent} is not a folder. Use a path relative to ${child}, like ../base.`,
     );
   } catch (error) {
     if (hasCopy && error instanceof NotInstalled) return undefined;

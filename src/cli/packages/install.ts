@@ -17,23 +17,23 @@ import {
 
 export interface Installed extends Pin {
   name: string;
-  /** Whether the pin is new or has moved. */
+  /** Whether the lock entry is new or has changed. */
   changed: boolean;
   entries: Entry[];
-  /** What it had before an update. */
+  /** The entries before an update. */
   previous_entries?: Entry[];
 }
 
 type Origin = Pick<Pin, "source" | "ref">;
 
-/** `SOURCE` or `SOURCE#REF`, as it is written in the lock file at `root`. */
+/** Parses `SOURCE` or `SOURCE#REF` into the form stored in the lock file at `root`. */
 function originOf(written: string, root: string): Origin {
   const [, place = written, ref] = isFolder(written) ? [] : (/^(.+)#([^#]+)$/.exec(written) ?? []);
   if (!isGitUrl(place)) return { source: relative(root, resolve(place)).replaceAll("\\", "/") || ".", ref };
   const url = URL.parse(place);
   if (url?.password || (url?.username && /^https?:$/.test(url.protocol)))
     throw new CommandError(
-      `That URL has a login in it, which would end up in ${LOCK_FILE}. Use git's credential helper, or ssh.`,
+      `That URL contains a login, which would be saved in ${LOCK_FILE}. Use git's credential helper, or ssh.`,
     );
   return { source: place, ref: ref ?? "HEAD" };
 }
@@ -41,7 +41,7 @@ function originOf(written: string, root: string): Origin {
 function fetchPackage(root: string, { source, ref }: Origin, pinned?: string): { files: Files; pin: Pin } {
   const place = isGitUrl(source) ? source : resolve(root, source);
   if (!isGitUrl(source) && !isFolder(place))
-    throw new CommandError(`${place} is not a folder. Give a folder, or a git URL.`);
+    throw new CommandError(`${place} is not a folder. Pass a folder or a git URL.`);
   const { files, commit } =
     ref === undefined
       ? { ...readFolder(place, { mayBeEmpty: true }), commit: undefined }
@@ -51,7 +51,7 @@ function fetchPackage(root: string, { source, ref }: Origin, pinned?: string): {
   return { files, pin: { source, ref, commit, integrity: integrityOf(files) } };
 }
 
-/** The old copy stays until the new one is whole. */
+/** The old copy is kept until the new one is complete. */
 function unpack(root: string, name: string, files: Files): void {
   mkdirSync(join(root, PACKAGES_DIR), { recursive: true });
   writeFileSync(join(root, PACKAGES_DIR, ".gitignore"), "*\n");
@@ -86,15 +86,15 @@ export async function addPackage(root: string, written: string, as?: string): Pr
   const name = as?.replace(/^@/, "") ?? /([^/\\:]+?)(\.git)?[/\\]*$/.exec(place)?.[1]?.toLowerCase() ?? "";
   if (!PACKAGE_NAME.test(name))
     throw new CommandError(
-      `"${name}" will not do: a package's name is 1 to 63 of a-z, 0-9, - and _. Give another with --as.`,
+      `"${name}" is not a valid name: a package name is 1 to 63 of a-z, 0-9, - and _. Choose another with --as.`,
     );
   const taken = (await readLock(root)).get(name);
   if (taken && taken.source !== origin.source)
-    throw new CommandError(`@${name} is already ${taken.source}. Remove it, or give another name with --as.`);
+    throw new CommandError(`@${name} is already ${taken.source}. Remove it, or choose another name with --as.`);
   return install(root, name, origin);
 }
 
-/** Installs exactly what the lock file pins, where that is missing or has been changed. */
+/** Reinstalls each package that is missing or modified, exactly as the lock file records it. */
 export async function restorePackages(root: string): Promise<Installed[]> {
   const pins = await readLock(root);
   for (const [name, pin] of pins) {
@@ -102,7 +102,7 @@ export async function restorePackages(root: string): Promise<Installed[]> {
     const fetched = fetchPackage(root, pin, pin.commit);
     if (fetched.pin.integrity !== pin.integrity)
       throw new CommandError(
-        `${pin.source} is no longer as ${LOCK_FILE} pins it. \`holdfast update ${name}\` takes it as it is now.`,
+        `${pin.source} no longer matches ${LOCK_FILE}. Run \`holdfast update ${name}\` to accept the change.`,
       );
     unpack(root, name, fetched.files);
   }

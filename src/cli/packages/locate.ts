@@ -5,7 +5,7 @@ import { findRoot, integrityOf, LOCK_FILE, packageDir, readLock } from "./lock.t
 
 export class NotInstalled extends CommandError {}
 
-/** The folder that a path or `@package/path` names, seen from `from`. A package must be as the lock file pins it. */
+/** Resolves a path or `@package/path` to a folder, relative to `from`. A package must match the lock file. */
 export async function locate(reference: string, from: string): Promise<string> {
   if (!reference.startsWith("@")) return isAbsolute(reference) ? reference : join(from, reference);
 
@@ -21,9 +21,9 @@ export async function locate(reference: string, from: string): Promise<string> {
   if (!isFolder(dir)) throw new CommandError(`@${name} is in ${LOCK_FILE}, but not installed. Run \`holdfast add\`.`);
   if (integrityOf(readFolder(dir, { mayBeEmpty: true }).files) !== pin.integrity)
     throw new CommandError(
-      `@${name} is not as ${LOCK_FILE} pins it. \`holdfast add\` puts it back; make changes in a folder that extends it.`,
+      `@${name} does not match ${LOCK_FILE}. \`holdfast add\` restores it; make changes in a folder that extends it.`,
     );
   if (inside.includes("..") || !isFolder(join(dir, ...inside)))
-    throw new CommandError(`@${name} has no folder ${inside.join("/")}. \`holdfast add\` lists what it has.`);
+    throw new CommandError(`@${name} has no folder ${inside.join("/")}. \`holdfast add\` lists its contents.`);
   return join(dir, ...inside);
 }

@@ -6,18 +6,18 @@ import { type Files, sha256 } from "../push/read-folder.ts";
 
 export const LOCK_FILE = "holdfast.lock";
 
-/** Beside the lock file. It is hidden, so it is never pushed as part of a folder. */
+/** Located next to the lock file. It is hidden, so it is never pushed as part of a folder. */
 export const PACKAGES_DIR = ".holdfast-packages";
 
 export const PACKAGE_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 export interface Pin {
-  /** A git URL, or a path from the lock file. */
+  /** A git URL, or a path relative to the lock file. */
   source: string;
-  /** The branch, tag or commit that was asked for. Only a package from git has it. */
+  /** The requested branch, tag or commit. Set only for git packages. */
   ref?: string;
   commit?: string;
-  /** Of every path and its bytes. */
+  /** A hash of every path and its contents. */
   integrity: string;
 }
 

@@ -9,11 +9,11 @@ export interface FileDiff {
   path: string;
   changed_in: Difference["changed_in"];
   status: "added" | "deleted" | "modified";
-  /** Unified. Null for a file that is not text or is too large, and where none was asked for. */
+  /** A unified diff. Null if the file is binary or too large, or if patches were not requested. */
   patch: string | null;
 }
 
-/** Each patch reads the way that the change would travel; where it could travel both ways, from the agent's to the folder's. */
+/** Each patch goes in the direction that the change would sync. If either is possible, from agent to folder. */
 export async function diffFolder(
   pair: Pair,
   { under, patches }: { under: string[]; patches: boolean },

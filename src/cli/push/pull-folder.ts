@@ -16,7 +16,7 @@ const REPLACED_DIR = ".holdfast-replaced";
 
 export interface PullOptions extends Pair {
   dryRun?: boolean;
-  /** Where both sides have changed a file, take the agent's copy. */
+  /** Use the agent's copy of files that both sides changed. */
   overwrite?: boolean;
   onProgress?: OnProgress;
 }
@@ -25,22 +25,22 @@ export interface Pulled {
   agent: string;
   head: string;
   changed: string[];
-  /** The part of `changed` that is gone. */
+  /** The subset of `changed` that was deleted. */
   deleted: string[];
-  /** The part of `changed` that now has the changes of both sides. */
+  /** The subset of `changed` that was merged from both sides. */
   merged: string[];
-  /** Changed on both sides, and left as the folder has them. */
+  /** Changed on both sides, and left unmodified in the folder. */
   conflicts: string[];
-  /** Not written, because this disk cannot hold that name, or something else has taken it. */
+  /** Not written, because the name is invalid on this file system or is already in use. */
   blocked: string[];
-  /** Where the folder's copies of overwritten files are. */
+  /** Where the overwritten files were backed up. */
   saved_in: string | null;
 }
 
 export const missingAgent = (agent: string) =>
   new ApiError({ status: 404, code: "not_found", message: noSuchAgent(agent).message });
 
-/** Brings what the agent has changed, and keeps what the folder has. */
+/** Fetches the agent's changes, and keeps the folder's own. */
 export async function pullFolder(options: PullOptions): Promise<Pulled> {
   const { agent, dir, base, dryRun, overwrite, onProgress } = options;
   const { head, files, inherits, differences } = await survey(options, { mayBeEmpty: true });
@@ -93,8 +93,8 @@ export async function pullFolder(options: PullOptions): Promise<Pulled> {
 }
 
 /**
- * False if the disk no longer has what was compared: the file has just been saved, or the disk takes its name for that
- * of another, as one that ignores letter case does.
+ * Returns false if the file on disk is not the one that was compared: it was just saved, or its name collides with
+ * another's, for example on a case-insensitive file system.
  */
 function replaceFile(
   dir: string,
@@ -110,7 +110,7 @@ function replaceFile(
     else removeFile(dir, path);
     return true;
   } catch (error) {
-    if (["ENOTDIR", "EEXIST", "ENAMETOOLONG", "EINVAL", "ENOENT"].some((code) => hasCode(error, code))) return false;
+    if (hasCode(error, "ENOTDIR", "EEXIST", "ENAMETOOLONG", "EINVAL", "ENOENT")) return false;
     throw error;
   }
 }
@@ -125,7 +125,7 @@ function passesLink(dir: string, path: string): boolean {
   );
 }
 
-/** The draft is hidden, so that one which a crash leaves behind is never pushed. */
+/** The temporary file is hidden, so it is never pushed if a crash leaves it behind. */
 function writeFile(file: string, bytes: Buffer, mode?: number): void {
   const draft = join(dirname(file), `.${randomUUID()}.tmp`);
   mkdirSync(dirname(file), { recursive: true });
@@ -142,6 +142,6 @@ function removeFile(dir: string, path: string): void {
   try {
     for (const folder of foldersAbove(path)) rmdirSync(join(dir, folder));
   } catch {
-    // It is not empty, so it stays.
+    // Stop at the first folder that is not empty.
   }
 }

@@ -8,7 +8,7 @@ import { conflictError, type Pair, survey } from "./survey.ts";
 export interface PushOptions extends Pair {
   message?: string;
   dryRun?: boolean;
-  /** Also delete the configuration that the folder lacks and may once have had. */
+  /** Also delete configuration files that may have been removed from the folder. */
   prune?: boolean;
   /** Send the folder's copy of a file in conflict, and of configuration that was changed in the agent. */
   overwrite?: boolean;
@@ -17,22 +17,22 @@ export interface PushOptions extends Pair {
 
 export interface Pushed extends CommitReply {
   agent: string;
-  /** The part of `changed` that is gone. */
+  /** The subset of `changed` that was deleted. */
   deleted: string[];
   /** Not sent, because that would replace what someone else wrote. `overwrite` sends them. */
   kept: string[];
-  /** Changed in the agent and not in the folder. A pull brings them. */
+  /** Changed only in the agent. A pull fetches them. */
   behind: string[];
-  /** The part of `behind` that `prune` would delete. */
+  /** The subset of `behind` that `prune` would delete. */
   prunable: string[];
   skipped: string[];
 }
 
-/** Runs go on writing these, so a conflict in one must not hold up the rest of a push. */
+/** Runs keep writing these files, so a conflict in one must not block the rest of a push. */
 const isRemembered = ({ path, run_id, author }: Difference): boolean =>
   !isConfiguration(path) && (path.startsWith("memory/") || run_id !== null || author?.startsWith("email:") === true);
 
-/** Commits what the folder has changed, and leaves alone what anyone but a push has written. */
+/** Commits the folder's changes. Leaves unchanged the files that were written by anything but a push. */
 export async function pushFolder(options: PushOptions): Promise<Pushed> {
   const { client, agent, dir, base, message, dryRun, prune, overwrite, onProgress } = options;
   const { files, head, skipped, differences, unconfirmed } = await survey(options);
@@ -56,12 +56,12 @@ export async function pushFolder(options: PushOptions): Promise<Pushed> {
 
   if (byFate.conflict) {
     const remedy =
-      "Nothing was pushed. `holdfast diff` shows both, `holdfast pull` merges what it can, and `push --overwrite` sends the folder's.";
+      "Nothing was pushed. `holdfast diff` shows both sides, `holdfast pull` merges what it can, and `push --overwrite` sends the folder's copy.";
     throw conflictError(pathsOf(byFate.conflict), remedy);
   }
 
   const outgoing = pathsOf(byFate.sent).map((path) => ({ path, bytes: files.get(path) ?? null }));
-  // A zip is usually an export, whose notes must outlive a later push of a folder that lacks them.
+  // A zip is usually an export, whose notes must survive a later push of a folder that lacks them.
   const source = isZip(dir) ? "import" : "push";
   const sending: Sending = {
     client,

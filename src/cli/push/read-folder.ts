@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import { CommandError } from "../command-error.ts";
 
-/** Hidden names hold version control, editors' state and secrets (.git, .obsidian, .env); the rest is litter. */
+/** Hidden files hold version control, editor state and secrets (.git, .obsidian, .env). The rest is junk. */
 const IGNORED_NAME = /^\.|^~\$|~$|^#.*#$|^(node_modules|__MACOSX|__pycache__|thumbs\.db|desktop\.ini)$/i;
 
 export const isIgnored = (path: string) => path.split("/").some((name) => IGNORED_NAME.test(name));
@@ -13,9 +13,9 @@ export type Files = Map<string, Buffer>;
 
 export interface Folder {
   files: Files;
-  /** Links, which could lead to anything on this machine, and whatever else is neither file nor folder. */
+  /** Symbolic links, which could point anywhere on this machine, and other special files. */
   skipped: string[];
-  /** Hidden files and litter; of a folder, only its own path. */
+  /** Hidden and junk files. An ignored folder is listed without its contents. */
   ignored: string[];
 }
 
@@ -29,7 +29,7 @@ export function sha256(bytes: Buffer): string {
   return hash;
 }
 
-/** Refuses a folder, before it is all in memory, that no upload could take. */
+/** Rejects a folder that exceeds the upload limits, before all of it is read into memory. */
 export function sizeGuard(name: string): (path: string, size: number) => void {
   let files = 0;
   let bytes = 0;
@@ -42,16 +42,20 @@ export function sizeGuard(name: string): (path: string, size: number) => void {
       bytes > LIMITS.uploadBytes && `${LIMITS.uploadBytes / MIB} MiB`,
     ].find(Boolean);
     if (!passed) return;
-    throw new CommandError(`${name} passes the limit of ${passed} at ${path}. Move out what the agent does not need.`);
+    throw new CommandError(
+      `${name} exceeds the limit of ${passed} at ${path}. Remove files that the agent does not need.`,
+    );
   };
 }
 
-/** So that a folder which is watched is read and hashed only where it has changed. */
+/** Lets a watched folder be reread and rehashed only where it has changed. */
 const lastRead = new Map<string, { stamp: string; bytes: Buffer }>();
 
 export function readFolder(dir: string, { mayBeEmpty = false } = {}): Folder {
   if (!isFolder(dir)) {
-    throw new CommandError(`${dir} is not a folder. Name an agent's folder, or make one with \`holdfast init NAME\`.`);
+    throw new CommandError(
+      `${dir} is not a folder. Pass an agent's folder, or create one with \`holdfast init NAME\`.`,
+    );
   }
   const folder: Folder = { files: new Map(), skipped: [], ignored: [] };
   const count = sizeGuard(dir);
@@ -82,7 +86,7 @@ export function readFolder(dir: string, { mayBeEmpty = false } = {}): Folder {
   throw new CommandError(`${dir} has no files. An agent needs at least an agent.yaml.`);
 }
 
-/** The files under a prefix that ends in a slash, by the rest of their path. */
+/** Returns the files under a prefix that ends in a slash, with the prefix removed from their paths. */
 export function filesUnder(files: Files, prefix: string): Files {
   const under = [...files].filter(([path]) => path.startsWith(prefix));
   return new Map(under.map(([path, bytes]) => [path.slice(prefix.length), bytes]));

@@ -6,7 +6,7 @@ import { type Folder, filesUnder, isIgnored, sizeGuard } from "./read-folder.ts"
 export const isZip = (path: string): boolean =>
   /\.zip$/i.test(path) && statSync(path, { throwIfNoEntry: false })?.isFile() === true;
 
-/** A zip as a folder. Nothing is written to disk. */
+/** Reads a zip as a folder, without writing to disk. */
 export async function readZip(file: string): Promise<Folder> {
   const { unzipSync } = await import("fflate");
   const count = sizeGuard(file);
@@ -24,7 +24,7 @@ export async function readZip(file: string): Promise<Folder> {
   try {
     const entries = Object.entries(unzipSync(readFileSync(file), { filter }));
     const files = new Map(entries.map(([name, bytes]) => [pathOf(name), Buffer.from(bytes)]));
-    // Zipping a folder puts its name before every path.
+    // Zipping a folder prefixes every path with the folder's name.
     const [top = ""] = /^[^/]+\//.exec([...files.keys()][0] ?? "") ?? [];
     const inner = filesUnder(files, top);
     if (files.size > 0) return { files: inner.size === files.size ? inner : files, skipped: [], ignored };

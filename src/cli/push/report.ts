@@ -12,14 +12,14 @@ import type { OnProgress } from "./send.ts";
 const PATHS_LISTED = 50;
 const PROGRESS_EVERY_MS = 1000;
 
-/** The agent that a folder or a zip stands for. */
+/** Returns the name of the agent that a folder or zip belongs to. */
 export async function agentNameOf(dir: string, as?: string): Promise<string> {
   const agent = as ?? basename(resolve(dir)).replace(/\.zip$/i, "");
-  await checkAgentName(agent, "Give another with --as.");
+  await checkAgentName(agent, "Choose another with --as.");
   return agent;
 }
 
-/** A line a second on standard error. What is over sooner says nothing, unless it said that it was starting. */
+/** Prints a line per second to stderr. A faster transfer prints nothing, unless it reported its start. */
 export function progress(verb: string): OnProgress {
   const mib = (bytes: number) => (bytes / MIB).toFixed(1);
   let last = Date.now();
@@ -39,7 +39,7 @@ export function diagnosticsOf(error: unknown): Diagnostic[] | undefined {
   return isDiagnosed && Array.isArray(error.details) ? error.details : undefined;
 }
 
-/** With paths from the working directory, so that editors and terminals can open them. */
+/** Paths are relative to the working directory, so that editors and terminals can open them. */
 export function diagnosticLines(dir: string, diagnostics: Diagnostic[]): string[] {
   return diagnostics.map(
     ({ path, line, severity, message }) =>
@@ -53,23 +53,15 @@ const warnings = (dir: string, paths: string[], message: string) =>
 export function pushWarnings(dir: string, { diagnostics, kept, prunable, skipped }: Pushed): string[] {
   return [
     ...diagnosticLines(dir, diagnostics),
-    ...warnings(dir, skipped, "Not sent, because it is a link or a special file. Put a copy in its place."),
+    ...warnings(dir, skipped, "Not sent, because it is a link or a special file. Replace it with a copy."),
     ...warnings(dir, kept, "Not sent, because it was changed in the agent. Pull it, or send it with --overwrite."),
-    ...warnings(
-      dir,
-      prunable,
-      "Not in the folder, and still in force in the agent. Pull it, or delete it with --prune.",
-    ),
+    ...warnings(dir, prunable, "Not in the folder, but still active in the agent. Pull it, or delete it with --prune."),
   ];
 }
 
 export function pullWarnings(dir: string, { blocked, saved_in }: Pulled): string[] {
   return [
-    ...warnings(
-      dir,
-      blocked,
-      "Not written, because this disk cannot hold its name, or something else has just taken it.",
-    ),
+    ...warnings(dir, blocked, "Not written, because its name is invalid on this disk or is already in use."),
     ...(saved_in === null ? [] : [`Your copies of the overwritten files are in ${saved_in}.`]),
   ];
 }

@@ -3,15 +3,15 @@ import { MIB } from "../../contract/limits.ts";
 import type { Client } from "../../sdk/client/index.ts";
 import { retrying } from "../../sdk/client/retry.ts";
 
-/** Well under a request's limit, because the Worker holds a body several times over while it decodes it. */
+/** Well under the request limit, because the Worker holds several copies of a body while decoding it. */
 const PART = { files: 500, bytes: 4 * MIB };
 const RETRY_AFTER_MS = [500, 2000, 8000];
 
 export interface Outgoing {
   path: string;
-  /** Null deletes it. */
+  /** Null deletes the file. */
   bytes: Buffer | null;
-  /** The time of a piece of history. */
+  /** Set for an earlier version of the file: when it was written. */
   at?: string;
 }
 
@@ -34,7 +34,7 @@ const sizeOf = (files: Outgoing[]): Progress => ({
   bytes: files.reduce((total, { bytes }) => total + (bytes?.length ?? 0), 0),
 });
 
-/** Makes one commit of the files, in one request if they are few, and else as an upload in parts. */
+/** Commits the files in one request if they fit, or else as a multipart upload. */
 export async function sendCommit(files: Outgoing[], sending: Sending): Promise<CommitReply> {
   const { client, agent, options, onProgress } = sending;
   const total = sizeOf(files);
@@ -58,7 +58,7 @@ export async function sendCommit(files: Outgoing[], sending: Sending): Promise<C
     landed = commit.id !== null;
     return commit;
   } finally {
-    // If this fails too, the upload lapses by itself.
+    // If this fails too, the upload expires on its own.
     if (!landed) await client.request("DELETE /v1/agents/{agent}/uploads/{id}", { params }).catch(() => {});
   }
 }
@@ -79,7 +79,7 @@ function bodyOf(part: Outgoing[]) {
   };
 }
 
-/** A file that is larger than a part has one to itself. */
+/** A file that exceeds the part size gets its own part. */
 function* partsOf(files: Outgoing[]): Generator<Outgoing[]> {
   let part: Outgoing[] = [];
   let bytes = 0;
@@ -95,5 +95,5 @@ function* partsOf(files: Outgoing[]): Generator<Outgoing[]> {
   yield part;
 }
 
-/** Only for requests that do no harm when they arrive twice. */
+/** Use only for idempotent requests. */
 export const patiently = <Result>(request: () => Promise<Result>) => retrying(request, RETRY_AFTER_MS);

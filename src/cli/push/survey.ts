@@ -12,15 +12,15 @@ export interface Pair {
   agent: string;
   /** A folder, or a zip of one. */
   dir: string;
-  /** Only while the folder is watched. */
+  /** Set only while the folder is watched. */
   base?: WatchBase;
 }
 
-/** A folder and its agent, side by side. */
+/** The result of comparing a folder with its agent. */
 export interface Survey {
   files: Files;
   skipped: string[];
-  /** Whether `inherited/` is filled from the folders that `extends` names, and not from this one. */
+  /** Whether `inherited/` comes from the folders in `extends`, instead of from this folder. */
   inherits: boolean;
   /** Undefined if there is no such agent. */
   head: string | undefined;

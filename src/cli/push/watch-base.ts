@@ -1,14 +1,14 @@
 import type { Difference } from "../../contract/folders.ts";
 import { type Files, sha256 } from "./read-folder.ts";
 
-/** More than a person deletes by hand. A `git clean` or a switch of branch takes away every note that was pulled. */
+/** More than a user deletes by hand. A `git clean` or a branch switch removes every pulled note at once. */
 const MAX_DELETED_AT_ONCE = 10;
-/** In place of a hash, for a file that neither side is known to have left alone. */
+/** Used instead of a hash for a file that both sides may have changed. */
 const UNKNOWN = "unknown";
 
 /**
- * What a watched folder and its agent last agreed on, in memory. It tells what the agent's history cannot: that a note
- * was edited after it was pulled, or that a file was changed back and is not an old copy.
+ * The last state in which a watched folder and its agent matched, kept in memory. It shows what the agent's history
+ * cannot: that a note was edited after it was pulled, or that a file was reverted and is not just a stale copy.
  */
 export class WatchBase {
   #hashes: Map<string, string | undefined> | undefined;
@@ -29,13 +29,13 @@ export class WatchBase {
     });
   }
 
-  /** Call it once a file has been copied from one side to the other, or deleted. */
+  /** Records that a file was copied from one side to the other, or deleted. */
   agree(path: string, bytes: Buffer | null): void {
     this.#hashes?.set(path, bytes ? sha256(bytes) : undefined);
   }
 }
 
-/** Where only pushes have written a file, the folder that is watched wins. */
+/** For a file that only pushes have written, the watched folder wins. */
 function firstBase(differences: Difference[], inFolder: Map<string, string>): Map<string, string | undefined> {
   return new Map(
     differences.map(({ path, changed_in, file }) => {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../contract/errors.ts";
 import { ApiError } from "../../sdk/client/index.ts";
 import { checkAgentName } from "../agent-name.ts";
-import { CommandError } from "../command-error.ts";
+import { CommandError, hasCode } from "../command-error.ts";
 import { note } from "../terminal.ts";
 import { pullFolder } from "./pull-folder.ts";
 import { pushFolder } from "./push-folder.ts";
@@ -20,18 +20,18 @@ import {
 import { type Pair, readLocal } from "./survey.ts";
 import { WatchBase } from "./watch-base.ts";
 
-/** Looking, unlike the system's file events, works on every disk, and sees the folders that `extends` names. */
+/** Polling, unlike file system events, works on every disk and also covers the folders in `extends`. */
 const LOOK_EVERY_MS = 400;
 
-/** Refuses what cannot be watched, before a server is started for it. */
+/** Rejects a folder that cannot be watched, before the server starts. */
 export async function watchable(dir: string): Promise<Omit<Pair, "client">> {
-  if (!isFolder(dir)) throw new CommandError(`${dir} is not a folder. Give --watch the folders of agents.`);
+  if (!isFolder(dir)) throw new CommandError(`${dir} is not a folder. Pass agent folders to --watch.`);
   const agent = basename(resolve(dir));
   await checkAgentName(agent, "Rename the folder.");
   return { agent, dir };
 }
 
-/** Keeps a folder and its agent in step until the process ends. A failure is reported once, and changes nothing. */
+/** Keeps a folder and its agent in sync until the process exits. An error is reported once, and changes nothing. */
 export async function watchFolder({ client, agent, dir }: Pair): Promise<never> {
   const pair = { client, agent, dir, base: new WatchBase() };
   let head: string | undefined;
@@ -44,7 +44,7 @@ export async function watchFolder({ client, agent, dir }: Pair): Promise<never> 
     try {
       return (await client.request("GET /v1/agents/{agent}/changes", { params: { agent }, query })).head;
     } catch (error) {
-      if (error instanceof ApiError && ["not_found", "invalid_request"].includes(error.code)) return undefined;
+      if (hasCode(error, "not_found", "invalid_request")) return undefined;
       throw error;
     }
   }
@@ -52,13 +52,13 @@ export async function watchFolder({ client, agent, dir }: Pair): Promise<never> 
   async function look(): Promise<void> {
     const before = seen;
     seen = [...(await readLocal(dir)).files].map(([path, bytes]) => `${path}:${sha256(bytes)}`).join("\n");
-    // An editor saves in several steps, and git changes many files, so the folder must first hold still.
+    // Editors save in several steps and git changes many files, so wait until the folder stops changing.
     if (seen !== before) return;
     const latest = await agentsHead();
     if (seen === synced && latest === head) return;
     [head, synced] = [latest, seen];
 
-    // An agent that was deleted, or made again, has not deleted the folder's files.
+    // Deleting or recreating the agent must not delete the folder's files.
     if (head === undefined) pair.base = new WatchBase();
     else {
       const pulled = await pullFolder({ ...pair, onProgress: progress("Received") });
@@ -71,7 +71,7 @@ export async function watchFolder({ client, agent, dir }: Pair): Promise<never> 
 
   for (;;) {
     await look().catch((error: unknown) => {
-      // What is wrong with the files stays wrong until they change; anything else is worth another try.
+      // An error in the files lasts until they change. Any other error is retried.
       if (!(error instanceof ApiError) || error.status === 0 || error.status >= 500) synced = undefined;
       const problem = diagnosticLines(dir, diagnosticsOf(error) ?? []).join("\n") || `${dir}: ${messageOf(error)}`;
       if (problem !== lastProblem) note(problem);

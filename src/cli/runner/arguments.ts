@@ -2,7 +2,7 @@ import type { Command, InputArgument } from "./schema.ts";
 
 type Input = Record<string, unknown>;
 
-/** The input fits its schema, but cannot be given to the program. */
+/** The input matches its schema, but cannot be passed to the program. */
 export class UnfitInput extends Error {
   override name = "UnfitInput";
 }
@@ -14,16 +14,16 @@ export function argvOf({ command }: Pick<Command, "command">, input: Input): str
   return command.flatMap((argument) => (typeof argument === "string" ? argument : expand(argument, input)));
 }
 
-/** A missing input gives no argument, and a list gives one for each item. */
+/** A missing input produces no argument, and a list produces one per item. */
 function expand({ input: name, option, allow_dash }: InputArgument, input: Input): string[] {
   const value = valueIn(input, name) ?? [];
   if (option !== undefined && !option.endsWith("=") && typeof value === "boolean") return value ? [option] : [];
 
   return (Array.isArray(value) ? value : [value]).map(asText).flatMap((text) => {
-    if (text.includes("\0")) throw new UnfitInput(`${name}: an argument cannot hold a NUL character.`);
+    if (text.includes("\0")) throw new UnfitInput(`${name}: an argument cannot contain a NUL character.`);
     if (option?.endsWith("=")) return option + text;
     if (text.startsWith("-") && !allow_dash) {
-      throw new UnfitInput(`${name}: a value cannot start with "-", as the program would take it for an option.`);
+      throw new UnfitInput(`${name}: a value cannot start with "-", as the program would read it as an option.`);
     }
     return option === undefined ? text : [option, text];
   });

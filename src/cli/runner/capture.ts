@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 
-/** Reads a stream to its end, but keeps only `maxBytes` of it: the first half of that, and the last. */
+/** Reads a stream to its end, but keeps only `maxBytes`: half from the start and half from the end. */
 export function capture(stream: Readable, maxBytes: number): () => string {
   const half = Math.floor(maxBytes / 2);
   const head: Buffer[] = [];

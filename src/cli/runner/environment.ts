@@ -1,6 +1,6 @@
 import type { Command } from "./schema.ts";
 
-/** What programs need to find their files and speak the user's language. None of it is a credential. */
+/** The variables that programs need for paths and locale. None of them is a credential. */
 const INHERITED = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ", "TMPDIR"];
 
 export function environmentOf({ env, pass_env }: Pick<Command, "env" | "pass_env">): Record<string, string> {

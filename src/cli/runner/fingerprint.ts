@@ -2,6 +2,6 @@ import { createHash } from "node:crypto";
 import stringify from "fast-json-stable-stringify";
 import type { Command, McpServer } from "./schema.ts";
 
-/** Lets an approval bind an entry of the file without Holdfast learning what the entry says. */
+/** Ties an approval to an entry in the runner file, without revealing the entry to the server. */
 export const fingerprintOf = (entry: Command | McpServer): string =>
   createHash("sha256").update(stringify(entry)).digest("hex");

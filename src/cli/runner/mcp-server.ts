@@ -14,11 +14,11 @@ import { fingerprintOf } from "./fingerprint.ts";
 import type { McpServer } from "./schema.ts";
 
 const START_TIMEOUT_MS = 60_000;
-/** An older server may never answer the question of which version it speaks. */
+/** An older server may never respond to the version probe. */
 const PROBE_TIMEOUT_MS = 5000;
 const MAX_MESSAGE_BYTES = 32 * MIB;
 
-/** A stdio MCP server. One that has died is started again for the next call. */
+/** A stdio MCP server. If it exits, it is restarted on the next call. */
 export class StdioServer {
   readonly #name: string;
   readonly #entry: McpServer;
@@ -29,7 +29,7 @@ export class StdioServer {
     this.#entry = entry;
   }
 
-  /** Named SERVER_TOOL. */
+  /** Tools are named SERVER_TOOL. */
   async tools(): Promise<LocalTool[]> {
     const { tools, leftOut } = await listTools(await this.#started());
     if (leftOut.length > 0) note(leftOutWarning(this.#name, leftOut));
@@ -67,7 +67,7 @@ export class StdioServer {
       return { status: result.isError ? "error" : "ok", output: textOfResult(result) };
     } catch (error) {
       if (error instanceof ProtocolError) return { status: "error", output: error.message };
-      return { status: "unknown", output: `The MCP server gave no answer: ${messageOf(error)}.` };
+      return { status: "unknown", output: `The MCP server did not respond: ${messageOf(error)}.` };
     }
   }
 

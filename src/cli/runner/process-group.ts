@@ -7,7 +7,7 @@ import { capture } from "./capture.ts";
 const GRACE_MS = 2000;
 const MAX_STDERR_BYTES = 256 * KIB;
 
-/** Reads a pipe that only the runner holds, so it ends the group even if the runner is killed outright. */
+/** Waits on a pipe that only the runner holds, so the group is killed even if the runner gets SIGKILL. */
 const WATCHER = 'read _; kill -s KILL -- "-$0"';
 
 export interface Launch {
@@ -16,7 +16,7 @@ export interface Launch {
   env: Record<string, string>;
   stdin: string;
   maxOutputBytes: number;
-  /** Ends the group. */
+  /** Kills the process group. */
   signal: AbortSignal;
 }
 
@@ -29,7 +29,7 @@ export interface Exit {
   stderr: string;
 }
 
-/** Runs a program in a process group of its own, of which nothing outlives it. Rejects only if it did not start. */
+/** Runs a program in its own process group, and kills the group when it exits. Rejects only if it cannot start. */
 export async function runProcessGroup({ argv, cwd, env, stdin, maxOutputBytes, signal }: Launch): Promise<Exit> {
   signal.throwIfAborted();
   const [program = "", ...args] = argv;
@@ -44,7 +44,7 @@ export async function runProcessGroup({ argv, cwd, env, stdin, maxOutputBytes, s
   }).on("error", () => {});
   const stdout = capture(child.stdout, maxOutputBytes);
   const stderr = capture(child.stderr, Math.min(maxOutputBytes, MAX_STDERR_BYTES));
-  // It may well exit without reading.
+  // The program may exit without reading stdin.
   child.stdin.on("error", () => {}).end(stdin);
 
   let stopped = false;
@@ -55,7 +55,7 @@ export async function runProcessGroup({ argv, cwd, env, stdin, maxOutputBytes, s
     signalGroup(pid, "SIGTERM");
     lastResort = setTimeout(() => {
       signalGroup(pid, "SIGKILL");
-      // A process that has left the group could hold these open for ever.
+      // A process that has left the group could keep these open forever.
       child.stdout.destroy();
       child.stderr.destroy();
     }, GRACE_MS);
@@ -75,6 +75,6 @@ function signalGroup(leader: number, signal: NodeJS.Signals): void {
   try {
     process.kill(-leader, signal);
   } catch {
-    // Nothing is left of it.
+    // The group has already exited.
   }
 }

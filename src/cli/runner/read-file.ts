@@ -11,10 +11,10 @@ export interface LoadedFile extends RunnerFile {
   at(...keys: PropertyKey[]): Place;
 }
 
-/** A runner's file, with each `cwd` resolved from the file's own folder. Throws with every mistake in it. */
+/** Reads a runner file, and resolves each `cwd` relative to it. Throws one error that lists all problems. */
 export function readRunnerFile(path: string): LoadedFile {
   const text = readTextIfPresent(path);
-  if (text === undefined) throw new CommandError(`There is no ${path}. Give the file that lists the runner's tools.`);
+  if (text === undefined) throw new CommandError(`There is no ${path}. Pass the file that lists the runner's tools.`);
 
   const report = createReport();
   const yaml = readYaml({ path, text }, report);
@@ -24,10 +24,13 @@ export function readRunnerFile(path: string): LoadedFile {
       for (const [name, entry] of Object.entries(file[section])) {
         entry.cwd = resolve(dirname(path), entry.cwd);
         if (isFolder(entry.cwd)) continue;
-        report.error(yaml.at(section, name, "cwd"), `${quote(entry.cwd)} is not a folder; make it, or change \`cwd\``);
+        report.error(
+          yaml.at(section, name, "cwd"),
+          `${quote(entry.cwd)} is not a folder; create it, or change \`cwd\``,
+        );
       }
     }
     if (!report.failed()) return { ...file, at: yaml.at };
   }
-  throw mistakesIn("The runner's file", report);
+  throw mistakesIn("The runner file", report);
 }

@@ -6,11 +6,11 @@ import { quote, suggest } from "../../config/report.ts";
 import { keysAt } from "../../config/schema-walk.ts";
 import { HeartbeatSeconds, RUNNER_LIMITS, RunnerName, RunnerToolName, Tier } from "../../contract/runners.ts";
 
-/** Leaves room, within what Holdfast takes, for standard error and the notices. */
+/** Leaves room for stderr and truncation notices within the server's output limit. */
 const MAX_OUTPUT_BYTES = 10_000_000;
 const SHELL = /^(a|ba|da|k|z|c|tc|fi)?sh$/;
 
-const Text = z.string().refine((text) => !text.includes("\0"), "a NUL character cannot be passed on; remove it");
+const Text = z.string().refine((text) => !text.includes("\0"), "a NUL character is not allowed; remove it");
 
 const VariableName = z
   .string()
@@ -28,7 +28,7 @@ const InputArgument = z.strictObject({
 });
 export type InputArgument = z.infer<typeof InputArgument>;
 
-const ARGV = "write a list, such as [git, status]; no shell is there to split a line";
+const ARGV = "write a list, such as [git, status]; there is no shell to split a string";
 
 const processKeys = {
   cwd: Text.default("."),
@@ -72,12 +72,12 @@ function argumentProblem(command: (string | InputArgument)[], index: number, inp
 
   const earlier = [...command.slice(0, index), argument.option].filter((word) => typeof word === "string");
   if (awaitsShellLine(earlier)) {
-    return 'this would make the input a shell line; put it after a script that reads "$1", or send it by `stdin`';
+    return 'this would run the input as a shell command; put it after a script that reads "$1", or send it by `stdin`';
   }
   return undeclared(argument.input, inputs);
 }
 
-/** A shell takes the first word after `-c` that is no option as its script. */
+/** A shell runs the first non-option word after `-c` as its script. */
 function awaitsShellLine(words: string[]): boolean {
   const options = words.slice(words.findLastIndex((word) => !word.startsWith("-")) + 1);
   return words.some((word) => SHELL.test(basename(word))) && options.some((word) => /^-[a-zA-Z]*c/.test(word));
@@ -100,13 +100,13 @@ export const RunnerFile = z
       .record(RunnerToolName, Command)
       .refine(
         (all) => Object.keys(all).length <= RUNNER_LIMITS.tools,
-        `the most is ${RUNNER_LIMITS.tools}; remove some`,
+        `the maximum is ${RUNNER_LIMITS.tools}; remove some`,
       )
       .default({}),
     mcp_servers: z.record(RunnerToolName, McpServer).default({}),
   })
   .refine(
     ({ commands, mcp_servers }) => Object.keys({ ...commands, ...mcp_servers }).length > 0,
-    "it offers nothing; add `commands` or `mcp_servers`",
+    "it defines no tools; add `commands` or `mcp_servers`",
   );
 export type RunnerFile = z.infer<typeof RunnerFile>;

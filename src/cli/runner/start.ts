@@ -14,7 +14,7 @@ export interface StartOptions extends JsonOption {
   name?: string;
 }
 
-/** Serves a file's tools until a signal stops it, and logs a line for each thing that happens. */
+/** Serves a file's tools until the process gets a signal, and logs each connection and call. */
 export async function startRunner(path: string, options: StartOptions): Promise<void> {
   if (process.platform === "win32") throw new CommandError("A runner needs process groups. Start it under WSL.");
   const file = readRunnerFile(path);
@@ -32,7 +32,7 @@ export async function startRunner(path: string, options: StartOptions): Promise<
       const names = tools.map((tool) => tool.name);
       const line = `${name} is connected to ${url} with ${plural(names.length, "tool")}: ${names.join(", ")}`;
       show(options, { ...event, name, tools: names }, () => line);
-    } else if (event.reason !== lastReason) show(options, event, () => `${event.reason} Trying again meanwhile.`);
+    } else if (event.reason !== lastReason) show(options, event, () => `${event.reason} Reconnecting.`);
     lastReason = event.type === "away" ? event.reason : undefined;
   }
 

@@ -14,12 +14,13 @@ export interface Toolset {
   close(): Promise<void>;
 }
 
-/** Starts the file's MCP servers, and gives every tool that the file lists. */
+/** Starts the file's MCP servers, and returns all of the file's tools. */
 export async function openToolset(file: LoadedFile): Promise<Toolset> {
   const limit = pLimit(file.max_concurrent_calls);
   const tools: LocalTool[] = [];
   const add = (tool: LocalTool) => {
-    if (tools.some(({ name }) => name === tool.name)) throw new Error(`two tools are ${quote(tool.name)}; rename one`);
+    if (tools.some(({ name }) => name === tool.name))
+      throw new Error(`two tools are named ${quote(tool.name)}; rename one`);
     const run = checkingInput(tool);
     tools.push({ ...tool, run: (call) => limit(run, call) });
   };
@@ -41,7 +42,7 @@ export async function openToolset(file: LoadedFile): Promise<Toolset> {
   return { tools, close };
 }
 
-/** Holdfast has checked the input too, but this machine does not rest its safety on that. */
+/** The server validates the input too, but this machine's safety must not depend on that. */
 function checkingInput({ input_schema, run }: LocalTool): LocalTool["run"] {
   return async (call) => {
     const problems = schemaProblems(input_schema, call.input);

@@ -36,7 +36,7 @@ export async function applyTeam(
         const lines = error.details.map(({ field, message }) =>
           mistakeAt(at(...field.split(".")), `${field}: ${message}`),
         );
-        throw new CommandError(["The team's file has mistakes.", ...lines].join("\n"));
+        throw new CommandError(["The team file has errors.", ...lines].join("\n"));
       });
 
   const { root, members } = definition;
@@ -66,7 +66,7 @@ export async function applyTeam(
 
 async function checkExists(client: Client, agent: string, dir: string): Promise<void> {
   if (await client.request("GET /v1/agents/{agent}", { params: { agent } }).catch(unlessMissing)) return;
-  throw new CommandError(`There is no agent ${agent}, and no folder ${dir}. Name its folder under \`folders\`.`);
+  throw new CommandError(`There is no agent ${agent}, and no folder ${dir}. Add its folder to \`folders\`.`);
 }
 
 function pushOne(client: Client, push: { agent: string; dir: string; dryRun: boolean }): Promise<Pushed> {
@@ -74,7 +74,7 @@ function pushOne(client: Client, push: { agent: string; dir: string; dryRun: boo
     const diagnostics = diagnosticsOf(error);
     if (!diagnostics) throw error;
     throw new CommandError(
-      [`The folder of ${push.agent} has mistakes.`, ...diagnosticLines(push.dir, diagnostics)].join("\n"),
+      [`The folder of ${push.agent} has errors.`, ...diagnosticLines(push.dir, diagnostics)].join("\n"),
     );
   });
 }

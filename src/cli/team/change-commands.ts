@@ -50,7 +50,7 @@ export const changeCommands = [
     .argument("<agent>")
     .option("--listen <channels>", "as a,b", parseList)
     .option("--can-send <channels>", "as a,b", parseList)
-    .option("--batch", "take all waiting messages in one run")
+    .option("--batch", "handle all waiting messages in one run")
     .action(
       (team: string, member: string, options: JsonOption & { listen?: string[]; canSend?: string[]; batch?: true }) => {
         const { listen, canSend: can_send, batch } = options;
@@ -58,34 +58,34 @@ export const changeCommands = [
       },
     ),
   onMember("remove", "Remove a member, with its edges, its workers and its waiting messages"),
-  onMember("stop", "Let a member's messages wait"),
-  onMember("start", "Give a stopped member its messages"),
+  onMember("stop", "Stop a member; its messages are queued"),
+  onMember("start", "Start a stopped member, and deliver its queued messages"),
   teamCommand("create-channel", "Create a channel", 'corrections "Mistakes in what is published"')
     .argument("<channel>")
     .argument("[description]")
     .action((team: string, channel: string, description: string | undefined, options: JsonOption) =>
       change(team, { action: "create_channel", channel, description }, options),
     ),
-  teamCommand("delete-channel", "Delete a channel and its edges; its log stays", "corrections")
+  teamCommand("delete-channel", "Delete a channel and its edges; its log is kept", "corrections")
     .argument("<channel>")
     .action((team: string, channel: string, options: JsonOption) =>
       change(team, { action: "delete_channel", channel }, options),
     ),
-  onEdge("connect", "Let a member hear a channel, or send to it"),
-  onEdge("disconnect", "Take an edge away"),
-  teamCommand("wire", "Pass a member's answers on", 'writer reviewer --template "Review: {{output}}"')
+  onEdge("connect", "Let a member listen to a channel, or send to it"),
+  onEdge("disconnect", "Remove an edge"),
+  teamCommand("wire", "Forward a member's answers", 'writer reviewer --template "Review: {{output}}"')
     .argument("<member>")
     .argument("<to>", "a member or a channel")
     .option("--template <text>", "the message, in which {{output}} is the answer")
     .action((team: string, member: string, to: string, options: JsonOption & { template?: string }) =>
       change(team, { action: "wire", member, to, template: options.template }, options),
     ),
-  teamCommand("unwire", "Take a wire away", "writer reviewer")
+  teamCommand("unwire", "Stop forwarding a member's answers", "writer reviewer")
     .argument("<member>")
     .argument("<to>")
     .action((team: string, member: string, to: string, options: JsonOption) =>
       change(team, { action: "unwire", member, to }, options),
     ),
-  onLink("link", "Join a channel to one of another team"),
-  onLink("unlink", "Part two channels; each keeps its log"),
+  onLink("link", "Link a channel to another team's channel"),
+  onLink("unlink", "Unlink two channels; each keeps its log"),
 ];

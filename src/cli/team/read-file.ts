@@ -9,18 +9,18 @@ import { mistakesIn } from "../mistakes.ts";
 
 const TeamFile = TeamDefinition.extend({
   name: Name.optional(),
-  /** Where an agent's folder is, if not beside this file under the agent's name. */
+  /** The path of each agent's folder. Defaults to a folder named after the agent, next to this file. */
   folders: z.record(AgentName, z.string().min(1)).default({}),
 });
 
-/** Throws with every mistake in the file. */
+/** Throws one error that lists all problems in the file. */
 export async function readTeamFile(path: string) {
   const report = createReport();
   const yaml = readYaml({ path, text: await readInput(path) }, report);
-  // A channel or a member needs nothing after its name.
+  // A channel or a member may have an empty value.
   const blanks = yaml?.blanks.filter(([key, ...rest]) => rest.length !== 1 || key === "folders") ?? [];
   const file = yaml && checkYaml({ ...yaml, blanks }, TeamFile, report);
-  if (!yaml || !file) throw mistakesIn("The team's file", report);
+  if (!yaml || !file) throw mistakesIn("The team file", report);
   const { name = basename(dirname(resolve(path))), folders, ...definition } = file;
   return { name, folders, definition, at: yaml.at };
 }
