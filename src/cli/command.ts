@@ -19,8 +19,7 @@ function reportMisuse(text: string, write: (text: string) => void): void {
   else reportFailure(new CommandError(text.replace(/^error: /, "").trim()), { json: true });
 }
 
-/** A command with subcommands. It has no options of its own, since they would shadow the subcommands'. */
-export function commandGroup({ name, description, examples }: Definition): Command {
+function baseCommand({ name, description, examples }: Definition): Command {
   return new Command(name)
     .description(description)
     .configureOutput({ outputError: reportMisuse })
@@ -28,8 +27,15 @@ export function commandGroup({ name, description, examples }: Definition): Comma
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
 
-export function command(definition: Definition): Command {
-  return commandGroup(definition).option("--json", "print the result as JSON");
+export const command = (definition: Definition): Command =>
+  baseCommand(definition).option("--json", "print the result as JSON");
+
+/** A command with subcommands. It has no options of its own, since they would shadow the subcommands'. */
+export function commandGroup(definition: Definition & { defaultCommand?: Command; subcommands: Command[] }): Command {
+  const group = baseCommand(definition);
+  if (definition.defaultCommand) group.addCommand(definition.defaultCommand, { isDefault: true });
+  for (const subcommand of definition.subcommands) group.addCommand(subcommand);
+  return group;
 }
 
 /** Stricter than `Number`, which parses an empty string as zero. The API checks the range. */

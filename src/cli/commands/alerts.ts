@@ -113,8 +113,6 @@ export const alerts = commandGroup({
   name: "alerts",
   description: "List, acknowledge, snooze and test alerts",
   examples: [...LIST_EXAMPLES, ACK_EXAMPLE, SNOOZE_EXAMPLE, TEST_EXAMPLE],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(ack)
-  .addCommand(snooze)
-  .addCommand(test);
+  defaultCommand: list,
+  subcommands: [ack, snooze, test],
+});

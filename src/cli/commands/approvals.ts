@@ -89,5 +89,6 @@ export const approvals = commandGroup({
     "holdfast approvals approve ID",
     'holdfast approvals deny ID --reason "Too expensive"',
   ],
-}).addCommand(list, { isDefault: true });
-for (const subcommand of [read, approve, deny, answer]) approvals.addCommand(subcommand);
+  defaultCommand: list,
+  subcommands: [read, approve, deny, answer],
+});

@@ -66,7 +66,6 @@ export const documents = commandGroup({
   name: "documents",
   description: "List, distill and delete an agent's documents",
   examples: ["holdfast documents triage", "holdfast documents distill triage handbook.pdf"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(distill)
-  .addCommand(remove);
+  defaultCommand: list,
+  subcommands: [distill, remove],
+});

@@ -73,6 +73,5 @@ export const models = commandGroup({
   name: "models",
   description: "Test a model, or add a model server",
   examples: [CHECK_EXAMPLE, ADD_EXAMPLE],
-})
-  .addCommand(check)
-  .addCommand(add);
+  subcommands: [check, add],
+});

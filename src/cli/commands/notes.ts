@@ -111,7 +111,6 @@ export const notes = commandGroup({
   name: "notes",
   description: "List, count and write an agent's notes",
   examples: [...LIST_EXAMPLES, STATS_EXAMPLE, ...ADD_EXAMPLES],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(stats)
-  .addCommand(add);
+  defaultCommand: list,
+  subcommands: [stats, add],
+});

@@ -117,9 +117,11 @@ export const proposals = commandGroup({
   name: "proposals",
   description: "Read, apply, discard and undo proposed changes",
   examples: ["holdfast proposals triage", "holdfast proposals show ID", "holdfast proposals apply ID --only 1,3"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(read)
-  .addCommand(committing("apply", "Commit a proposal's changes", "Applied"))
-  .addCommand(committing("undo", "Revert a proposal's applied changes", "Undid"))
-  .addCommand(discard);
+  defaultCommand: list,
+  subcommands: [
+    read,
+    committing("apply", "Commit a proposal's changes", "Applied"),
+    committing("undo", "Revert a proposal's applied changes", "Undid"),
+    discard,
+  ],
+});

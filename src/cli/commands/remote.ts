@@ -72,10 +72,9 @@ export const remote = commandGroup({
   name: "remote",
   description: "Act as the model for an agent whose model is remote/NAME",
   examples: ["holdfast remote triage", "holdfast remote show ID", 'holdfast remote reply ID "Hello."', CALL_EXAMPLE],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(read)
-  .addCommand(reply);
+  defaultCommand: list,
+  subcommands: [read, reply],
+});
 
 function parseCall(text: string, earlier: Calls = []): Calls {
   const [, name = "", json] = /^\s*([\w-]*)\s*(.*)$/s.exec(text) ?? [];

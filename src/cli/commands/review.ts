@@ -51,10 +51,8 @@ export const review = commandGroup({
   name: "review",
   description: "Read a run's verdicts; accept an escalated run, or send it back",
   examples: ["holdfast runs --status escalated", "holdfast review show RUN_ID", "holdfast review accept RUN_ID"],
-})
-  .addCommand(showReview)
-  .addCommand(deciding("accept", accept))
-  .addCommand(deciding("send_back", sendBack));
+  subcommands: [showReview, deciding("accept", accept), deciding("send_back", sendBack)],
+});
 
 export function describeReview({ verdicts, resolution }: NonNullable<Run["review"]>): string {
   const lines = verdicts.flatMap((verdict, index) => [

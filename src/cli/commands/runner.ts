@@ -73,8 +73,6 @@ export const runner = commandGroup({
   name: "runner",
   description: "Serve this machine's commands and MCP servers to agents as tools",
   examples: Object.values(EXAMPLES).flat(),
-})
-  .addCommand(start, { isDefault: true })
-  .addCommand(check)
-  .addCommand(list)
-  .addCommand(forget);
+  defaultCommand: start,
+  subcommands: [check, list, forget],
+});

@@ -149,5 +149,6 @@ export const schedules = commandGroup({
   name: "schedules",
   description: "List, preview, fire and pause schedules",
   examples: Object.values(EXAMPLES),
-}).addCommand(list, { isDefault: true });
-for (const subcommand of [preview, slots, run, pause, resume, timers, cancelTimer]) schedules.addCommand(subcommand);
+  defaultCommand: list,
+  subcommands: [preview, slots, run, pause, resume, timers, cancelTimer],
+});

@@ -76,8 +76,6 @@ export const secrets = commandGroup({
   name: "secrets",
   description: "List, store and delete secrets; values cannot be read back",
   examples: ["holdfast secrets", ...SET_EXAMPLES, DELETE_EXAMPLE, "holdfast secrets rotate"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(set)
-  .addCommand(remove)
-  .addCommand(rotate);
+  defaultCommand: list,
+  subcommands: [set, remove, rotate],
+});

@@ -115,8 +115,9 @@ export const sessions = commandGroup({
   name: "sessions",
   description: "List, read, export, fork, configure and delete an agent's sessions",
   examples: Object.values(EXAMPLES),
-}).addCommand(list, { isDefault: true });
-for (const subcommand of [showOne, exportOne, fork, set, deleteOne]) sessions.addCommand(subcommand);
+  defaultCommand: list,
+  subcommands: [showOne, exportOne, fork, set, deleteOne],
+});
 
 function describe(session: Session): string {
   return facts({

@@ -59,10 +59,9 @@ export const settings = commandGroup({
   name: "settings",
   description: "Show or change the fleet's caps, time zone, providers and prices",
   examples: ["holdfast settings", PATCH_EXAMPLE, PRICE_EXAMPLE],
-})
-  .addCommand(showSettings, { isDefault: true })
-  .addCommand(patch)
-  .addCommand(price);
+  defaultCommand: showSettings,
+  subcommands: [patch, price],
+});
 
 function parsePatch(text: string): Record<string, unknown> {
   try {

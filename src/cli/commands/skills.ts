@@ -44,6 +44,6 @@ export const skills = commandGroup({
   name: "skills",
   description: "List skills, and draft one from a run",
   examples: ["holdfast skills triage", "holdfast skills distill RUN"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(distill);
+  defaultCommand: list,
+  subcommands: [distill],
+});

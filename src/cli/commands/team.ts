@@ -173,7 +173,9 @@ export const team = commandGroup({
   name: "team",
   description: "Create, watch and change teams of agents",
   examples: [APPLY_EXAMPLE, `holdfast team send newsroom ${BRIEF}`, "holdfast team watch newsroom"],
-}).addCommand(list, { isDefault: true });
+  defaultCommand: list,
+  subcommands: [],
+});
 
 for (const one of [apply, showTeam, send, watch, log, chains, chain, cancel, history, ...changeCommands, erase])
   team.addCommand(one);

@@ -71,8 +71,6 @@ export const tokens = commandGroup({
   name: "tokens",
   description: "List, create and revoke tokens",
   examples: ["holdfast tokens", CREATE_EXAMPLE, REVOKE_EXAMPLE],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(create)
-  .addCommand(revoke)
-  .addCommand(activate);
+  defaultCommand: list,
+  subcommands: [create, revoke, activate],
+});

@@ -68,8 +68,6 @@ export const versions = commandGroup({
   name: "versions",
   description: "List, compare, restore and redact the versions of an agent's files",
   examples: Object.values(EXAMPLES),
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(diff)
-  .addCommand(restore)
-  .addCommand(redact);
+  defaultCommand: list,
+  subcommands: [diff, restore, redact],
+});

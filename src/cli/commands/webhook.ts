@@ -97,8 +97,8 @@ export const webhook = commandGroup({
   name: "webhook",
   description: "Test an agent's webhooks, and see what was delivered",
   examples: Object.values(EXAMPLES),
+  subcommands: [list, send, deliveries, showOne, replay],
 });
-for (const subcommand of [list, send, deliveries, showOne, replay]) webhook.addCommand(subcommand);
 
 interface HeaderOption {
   header?: Record<string, string>;
