@@ -3,7 +3,7 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { ownProject } from "../../src/cli/deploy/project.ts";
+import { standaloneProject } from "../../src/cli/deploy/project.ts";
 import { ROOT } from "../../src/cli/paths.ts";
 import { WRANGLER_OFFLINE } from "../../src/cli/wrangler-offline.ts";
 import { installPeer } from "../install-peer.ts";
@@ -19,7 +19,7 @@ export const startup: Workload = async ({ quick }) => {
   }
 
   using deployed = mkdtempDisposableSync(join(tmpdir(), "holdfast-bench-"));
-  await ownProject("holdfast", deployed.path);
+  await standaloneProject("holdfast", deployed.path);
   const figures = {
     floor_ms: await medianOf("bench/floor"),
     peer_ms: await medianOf("bench/peer"),

@@ -1,6 +1,6 @@
 import type { RunEvent } from "../sdk/client/index.ts";
-import { progressOf } from "./follow-run.ts";
-import { note, write } from "./terminal.ts";
+import { progressLine } from "./follow-run.ts";
+import { printErr, write } from "./terminal.ts";
 
 /**
  * Prints a run's events: the model's text to stdout, and the rest to stderr. A program reading a pipe cannot tell that
@@ -9,9 +9,9 @@ import { note, write } from "./terminal.ts";
 export function createAnswerPrinter({ stream }: { stream: boolean }): (event: RunEvent) => void {
   /** The most recent text that the current model call printed. */
   let printed = "";
-  let unconfirmed = "";
+  let buffered = "";
   let printsTurns = stream;
-  const isLive = process.stdout.isTTY;
+  const { isTTY } = process.stdout;
 
   function append(text: string): void {
     write(text);
@@ -25,35 +25,35 @@ export function createAnswerPrinter({ stream }: { stream: boolean }): (event: Ru
   return (event) => {
     switch (event.event) {
       case "run.started":
-        if (event.data.checked && !isLive) printsTurns = false;
+        if (event.data.checked && !isTTY) printsTurns = false;
         return;
       case "text.delta":
-        if (printsTurns && isLive) append(event.data.text);
-        else if (printsTurns) unconfirmed += event.data.text;
+        if (printsTurns && isTTY) append(event.data.text);
+        else if (printsTurns) buffered += event.data.text;
         return;
       case "model.started":
-        if (isLive) printed = "";
-        unconfirmed = "";
+        if (isTTY) printed = "";
+        buffered = "";
         return;
       case "model.ended":
-        append(unconfirmed);
+        append(buffered);
         // The next call continues a truncated answer, possibly in the middle of a word.
         if (event.data.stop_reason !== "truncated") endLine();
         return;
       case "model.discarded":
-        if (isLive) endLine();
-        note(`discarded${isLive && printed !== "" ? " the text above" : " a model call"}: ${event.data.reason}`);
+        if (isTTY) endLine();
+        printErr(`discarded${isTTY && printed !== "" ? " the text above" : " a model call"}: ${event.data.reason}`);
         return;
       case "run.ended":
         if (!printsTurns) append(event.data.output ?? "");
         endLine();
         return;
       default: {
-        const line = progressOf(event);
+        const line = progressLine(event);
         if (line === undefined) return;
         // On a terminal both streams share a line. In a pipe, the answer must not gain a line break.
-        if (isLive) endLine();
-        note(line);
+        if (isTTY) endLine();
+        printErr(line);
       }
     }
   };

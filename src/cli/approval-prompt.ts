@@ -4,7 +4,7 @@ import { messageOf } from "../contract/errors.ts";
 import type { Client, OnApproval } from "../sdk/client/index.ts";
 import { pause } from "../sdk/client/retry.ts";
 import { time } from "./format.ts";
-import { holdingOutput, note } from "./terminal.ts";
+import { printErr, withOutputBuffered } from "./terminal.ts";
 
 /** Characters that are invisible or reorder the text around them. JSON already escapes most control characters. */
 const HIDDEN = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
@@ -14,12 +14,12 @@ const TYPED_AHEAD_MS = 100;
 
 /** Shows the complete input, since that is what is approved. Escapes characters that could hide part of it. */
 export function describeApproval({ agent, tool, risk, why, input, status, expires_at }: Approval): string {
-  const spelt = JSON.stringify(input, null, 2).replace(
+  const escaped = JSON.stringify(input, null, 2).replace(
     HIDDEN,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
-  const standing = status === "pending" ? `Denied at ${time(expires_at)} if nobody decides.` : `It is ${status}.`;
-  return `${agent} asks about ${tool} (${risk}): ${why}.\n${spelt}\n${standing}`;
+  const statusLine = status === "pending" ? `Denied at ${time(expires_at)} if nobody decides.` : `It is ${status}.`;
+  return `${agent} asks about ${tool} (${risk}): ${why}.\n${escaped}\n${statusLine}`;
 }
 
 /** Shows a question, and returns the line that the user types. */
@@ -29,20 +29,20 @@ export type Ask = (question: string, signal: AbortSignal) => Promise<string>;
 export function approvalPrompt(client: Client, ask: Ask = askTerminal): OnApproval {
   return async (approval, { signal }) => {
     const { id, kind } = approval;
-    const otherWay = `Decide with: holdfast approvals ${kind === "question" ? "answer" : "approve"} ${id}`;
-    note(describeApproval(approval));
+    const hint = `Decide with: holdfast approvals ${kind === "question" ? "answer" : "approve"} ${id}`;
+    printErr(describeApproval(approval));
     if (!process.stdin.isTTY || !process.stderr.isTTY) {
-      note(otherWay);
+      printErr(hint);
       return undefined;
     }
     // The decision is sent here instead of returned, so that a rejected one does not stop us following the run.
     try {
-      const body = await holdingOutput(() =>
+      const body = await withOutputBuffered(() =>
         readDecision(approval, async (question) => (await ask(question, signal)).trim()),
       );
       await client.request("POST /v1/approvals/{id}", { params: { id }, body });
     } catch (error) {
-      if (!signal.aborted) note(`Not decided: ${messageOf(error)}\n${otherWay}`);
+      if (!signal.aborted) printErr(`Not decided: ${messageOf(error)}\n${hint}`);
     }
     return undefined;
   };

@@ -5,10 +5,10 @@ import type { Client } from "../sdk/client/index.ts";
 import type { Ask } from "./approval-prompt.ts";
 import { readAttachment } from "./attachments.ts";
 import { hasCode } from "./command-error.ts";
-import { costOf, plural, tokens } from "./format.ts";
+import { formatCost, plural, tokens } from "./format.ts";
 import { readLines } from "./input.ts";
 import { showRun } from "./show-run.ts";
-import { note } from "./terminal.ts";
+import { printErr } from "./terminal.ts";
 
 export const CHAT_HELP = `While the agent is working, type a line to steer it, or press Ctrl-C to stop it.
   /attach FILE   send an image or a PDF with the next message
@@ -36,7 +36,7 @@ async function chatFromPipe(options: Options): Promise<void> {
   const conversation = createConversation(options);
   for await (const line of readLines()) {
     if (isExit(line)) return;
-    await conversation.obey(line);
+    await conversation.handleLine(line);
     if (process.exitCode) return;
   }
 }
@@ -44,16 +44,16 @@ async function chatFromPipe(options: Options): Promise<void> {
 async function chatAtTerminal(options: Options): Promise<void> {
   const conversation = createConversation(options, ask);
   const waiting: string[] = [];
-  let isOver = false;
+  let isClosed = false;
   let wake = () => {};
 
   // The terminal handles echo and line editing, so streamed text and typed text do not redraw each other.
   const lines = createInterface({ input: process.stdin, terminal: false });
   /** While set, the next line answers an approval instead of steering. Called without a line if the input ends. */
   let answer: ((line?: string) => void) | undefined;
-  lines.on("line", (line) => (answer ?? take)(line));
+  lines.on("line", (line) => (answer ?? onLine)(line));
   lines.on("close", () => {
-    isOver = true;
+    isClosed = true;
     answer?.();
     wake();
   });
@@ -63,7 +63,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
     wake();
   }
 
-  function take(line: string): void {
+  function onLine(line: string): void {
     const runId = conversation.runId();
     if (runId === undefined || line.trim() === "" || COMMAND.test(line)) enqueue(line);
     else void steer(runId, line);
@@ -74,7 +74,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
       await options.client.request("POST /v1/runs/{id}/messages", { params: { id }, body: { input } });
     } catch (error) {
       if (hasCode(error, "conflict")) enqueue(input);
-      else note(`Not sent: ${messageOf(error)}`);
+      else printErr(`Not sent: ${messageOf(error)}`);
     }
   }
 
@@ -88,7 +88,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
       };
       const withdraw = () => answer?.();
       signal.addEventListener("abort", withdraw);
-      if (isOver) withdraw();
+      if (isClosed) withdraw();
     });
     if (line !== undefined) return line;
     process.stderr.write("\n");
@@ -96,7 +96,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
   }
 
   try {
-    while (waiting.length > 0 || !isOver) {
+    while (waiting.length > 0 || !isClosed) {
       const line = waiting.shift();
       if (line === undefined) {
         process.stderr.write("> ");
@@ -104,7 +104,7 @@ async function chatAtTerminal(options: Options): Promise<void> {
           wake = resolve;
         });
       } else if (isExit(line)) return;
-      else await conversation.obey(line).catch((error: unknown) => note(messageOf(error)));
+      else await conversation.handleLine(line).catch((error: unknown) => printErr(messageOf(error)));
       // The user has already seen how the run ended.
       process.exitCode = 0;
     }
@@ -118,7 +118,7 @@ function createConversation({ client, agent, session, model, json }: Options, as
   let attachments: Attachment[] = [];
   let runId: string | undefined;
 
-  async function say(input: string): Promise<void> {
+  async function send(input: string): Promise<void> {
     const body = { input, session, model, attachments, wait_s: 0 };
     attachments = [];
     await showRun({
@@ -136,18 +136,18 @@ function createConversation({ client, agent, session, model, json }: Options, as
     });
   }
 
-  async function obey(line: string): Promise<void> {
+  async function handleLine(line: string): Promise<void> {
     const [, name, rest = ""] = COMMAND.exec(line) ?? [];
     if (name === "attach") {
       attachments.push(await readAttachment(rest.trim()));
-      note(`${plural(attachments.length, "file")} will be sent with the next message.`);
+      printErr(`${plural(attachments.length, "file")} will be sent with the next message.`);
     } else if (name === "cost") {
       const params = { agent, session };
       const used = await client.request("GET /v1/agents/{agent}/sessions/{session}", { params, query: { limit: 1 } });
-      note([plural(used.run_count, "run"), tokens(used.usage), costOf(used)].join(" · "));
-    } else if (name === "help") note(CHAT_HELP);
-    else if (line.trim() !== "") await say(line);
+      printErr([plural(used.run_count, "run"), tokens(used.usage), formatCost(used)].join(" · "));
+    } else if (name === "help") printErr(CHAT_HELP);
+    else if (line.trim() !== "") await send(line);
   }
 
-  return { obey, runId: () => runId };
+  return { handleLine, runId: () => runId };
 }

@@ -14,7 +14,7 @@ interface Definition {
 }
 
 /** Parsing has failed, so `--json` must be looked up in the raw arguments. */
-function reportMisuse(text: string, write: (text: string) => void): void {
+function reportUsageError(text: string, write: (text: string) => void): void {
   if (!process.argv.includes("--json")) write(text);
   else reportFailure(new CommandError(text.replace(/^error: /, "").trim()), { json: true });
 }
@@ -22,7 +22,7 @@ function reportMisuse(text: string, write: (text: string) => void): void {
 function baseCommand({ name, description, examples }: Definition): Command {
   return new Command(name)
     .description(description)
-    .configureOutput({ outputError: reportMisuse })
+    .configureOutput({ outputError: reportUsageError })
     .showHelpAfterError("(run with --help for usage)")
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }

@@ -1,22 +1,22 @@
 import { existsSync } from "node:fs";
 import { type Client, createClient } from "../sdk/client/index.ts";
-import { mayBeToken } from "../sdk/client/token.ts";
+import { isWellFormedToken } from "../sdk/client/token.ts";
 import { CommandError } from "./command-error.ts";
 import { devsAround, runningDevs } from "./dev/running.ts";
 import { givenVariables } from "./dev/variables.ts";
 import { readTextIfPresent } from "./files.ts";
-import { type Access, readLogin } from "./login-file.ts";
+import { type Credentials, readLogin } from "./login-file.ts";
 import { DEFAULT_STATE, DEFAULT_URL, tokenFile } from "./paths.ts";
-import { note } from "./terminal.ts";
+import { printErr } from "./terminal.ts";
 
 export const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
-export const connect = (): Client => createClient(access());
+export const connect = (): Client => createClient(resolveCredentials());
 
 /** Finds the URL and token: from the environment, else from this folder's `holdfast dev`, else from the login. */
-export function access(): Access {
-  const url = parseUrl(process.env.HOLDFAST_URL || foundUrl(), "HOLDFAST_URL");
-  return { url: url.href, token: checkToken(process.env.HOLDFAST_TOKEN?.trim() || tokenFor(url)) };
+export function resolveCredentials(): Credentials {
+  const url = parseUrl(process.env.HOLDFAST_URL || discoverUrl(), "HOLDFAST_URL");
+  return { url: url.href, token: checkToken(process.env.HOLDFAST_TOKEN?.trim() || findToken(url)) };
 }
 
 function parseUrl(text: string, subject: string): URL {
@@ -35,31 +35,30 @@ export function parseSafeUrl(text: string, subject: string): string {
 }
 
 export function checkToken(token: string): string {
-  if (!mayBeToken(token)) throw new CommandError("The token contains a space or an invalid character. Copy it again.");
+  if (!isWellFormedToken(token))
+    throw new CommandError("The token contains a space or an invalid character. Copy it again.");
   return token;
 }
 
-function foundUrl(): string {
+function discoverUrl(): string {
   const urls = devsAround(process.cwd()).map(({ url }) => url);
   if (urls.length > 1) {
-    throw new CommandError(
-      `Several dev servers are running here. Set HOLDFAST_URL to one of ${urls.sort().join(", ")}.`,
-    );
+    throw new CommandError(`Several dev servers run here. Set HOLDFAST_URL to one of ${urls.sort().join(", ")}.`);
   }
   if (urls[0]) return urls[0];
 
   const login = readLogin();
   // Someone who uses `holdfast dev` in this folder may not know that it has stopped.
-  if (login && existsSync(DEFAULT_STATE)) note(`No \`holdfast dev\` is running here, so this goes to ${login.url}`);
+  if (login && existsSync(DEFAULT_STATE)) printErr(`No \`holdfast dev\` is running here, so this goes to ${login.url}`);
   return login?.url ?? DEFAULT_URL;
 }
 
 /** A login's token is sent only to its own URL, and a dev server's token never leaves this machine. */
-function tokenFor({ href, hostname, origin }: URL): string {
-  const keptIn = (state: string) => readTextIfPresent(tokenFile(state))?.trim();
+function findToken({ href, hostname, origin }: URL): string {
+  const readToken = (state: string) => readTextIfPresent(tokenFile(state))?.trim();
   const dev = runningDevs().find(({ url }) => url === origin);
-  const ofDev = dev && (dev.keepsToken ? keptIn(dev.state) : givenVariables().HOLDFAST_ADMIN_TOKEN);
-  if (ofDev) return ofDev;
+  const devToken = dev && (dev.keepsToken ? readToken(dev.state) : givenVariables().HOLDFAST_ADMIN_TOKEN);
+  if (devToken) return devToken;
 
   const login = readLogin();
   if (login?.url === href) return login.token;
@@ -67,7 +66,7 @@ function tokenFor({ href, hostname, origin }: URL): string {
     throw new CommandError(`Set HOLDFAST_TOKEN to a token for ${origin}, or run \`holdfast login ${origin}\`.`);
   }
 
-  const token = keptIn(DEFAULT_STATE);
+  const token = readToken(DEFAULT_STATE);
   if (token) return token;
   throw new CommandError(
     "No Holdfast server was found. Start one in this folder with `holdfast dev`, " +

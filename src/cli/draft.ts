@@ -4,7 +4,7 @@ import type { Run } from "../contract/runs.ts";
 import type { Client } from "../sdk/client/index.ts";
 import { type JsonOption, parseNumber } from "./command.ts";
 import { connect } from "./connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome, noteProgress } from "./follow-run.ts";
+import { EXIT_CODES_HELP, followRun, printOutcome, printProgress } from "./follow-run.ts";
 import { print, printJson } from "./terminal.ts";
 
 export interface DraftFlags extends JsonOption {
@@ -14,7 +14,7 @@ export interface DraftFlags extends JsonOption {
 }
 
 /** Adds the options of a command whose run drafts a proposal. */
-export const drafting = (command: Command): Command =>
+export const withDraftOptions = (command: Command): Command =>
   command
     .option("--instructions <text>", "what to pay attention to")
     .option("--model <model>", "use this model instead of the agent's")
@@ -33,16 +33,13 @@ export async function draft({ json, instructions, model, maxOutputTokens }: Draf
   const ended = await followRun({
     client,
     start: (signal) => start(client, { body, signal }),
-    onEvent: json ? () => {} : noteProgress,
+    onEvent: json ? () => {} : printProgress,
   });
   if (json) {
-    const query = { run_id: ended.id };
-    const { items } = await client.request("GET /v1/agents/{agent}/proposals", {
-      params: { agent: ended.agent },
-      query,
-    });
+    const request = { params: { agent: ended.agent }, query: { run_id: ended.id } };
+    const { items } = await client.request("GET /v1/agents/{agent}/proposals", request);
     return printJson({ ...ended, proposal_id: items[0]?.id ?? null });
   }
   if (ended.output) print(ended.output);
-  noteOutcome(ended);
+  printOutcome(ended);
 }

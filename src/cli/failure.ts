@@ -1,6 +1,6 @@
 import { ApiError } from "../sdk/client/index.ts";
 import { CommandError } from "./command-error.ts";
-import { note, printJson } from "./terminal.ts";
+import { printErr, printJson } from "./terminal.ts";
 
 /** Hints that the API cannot give, because it does not know where the CLI gets its URL and token. */
 const ADVICE: Record<string, string> = {
@@ -18,6 +18,6 @@ export function reportFailure(error: unknown, { json }: { json: boolean }): void
   const { code, details } = error instanceof ApiError ? error : { code: "command_failed", details: undefined };
   const message = [error.message, ADVICE[code]].filter(Boolean).join("\n");
   if (json) printJson({ error: { code, message, details } });
-  else note(`error: ${message}`);
+  else printErr(`error: ${message}`);
   process.exitCode = 1;
 }

@@ -15,8 +15,8 @@ export function readTextIfPresent(path: string): string | undefined {
 
 /** Writes a file that only its owner can read. Neither a crash nor another process sees a partial file. */
 export function writeAtomically(path: string, content: string | Uint8Array): void {
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const tempFile = `${path}.${randomUUID()}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(draft, content, { mode: 0o600, flush: true });
-  renameSync(draft, path);
+  writeFileSync(tempFile, content, { mode: 0o600, flush: true });
+  renameSync(tempFile, path);
 }

@@ -1,7 +1,7 @@
 import type { Run, RunStatus } from "../contract/runs.ts";
 import type { Client, OnApproval, RunEvent } from "../sdk/client/index.ts";
-import { costOf, count, excerpt, tokens } from "./format.ts";
-import { note } from "./terminal.ts";
+import { count, excerpt, formatCost, tokens } from "./format.ts";
+import { printErr } from "./terminal.ts";
 
 const EXIT_CODES: Partial<Record<RunStatus, number>> = {
   succeeded: 0,
@@ -39,7 +39,7 @@ export async function followRun({ client, start, ...handlers }: FollowOptions): 
 }
 
 /** Returns a progress line for an event, or undefined if the event is not worth showing. */
-export function progressOf({ event, data }: RunEvent): string | undefined {
+export function progressLine({ event, data }: RunEvent): string | undefined {
   switch (event) {
     case "tool.started":
       return `→ ${data.name} ${excerpt(JSON.stringify(data.input) ?? "", 100)}`;
@@ -64,13 +64,13 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
   }
 }
 
-export function noteProgress(event: RunEvent): void {
-  const line = progressOf(event);
-  if (line !== undefined) note(line);
+export function printProgress(event: RunEvent): void {
+  const line = progressLine(event);
+  if (line !== undefined) printErr(line);
 }
 
 /** Prints the run's error, if any, and then a summary line. */
-export function noteOutcome(run: Run): void {
-  if (run.error) note(`${run.error.code}: ${run.error.message}`);
-  note([run.status, tokens(run.usage), costOf(run), run.id].join(" · "));
+export function printOutcome(run: Run): void {
+  if (run.error) printErr(`${run.error.code}: ${run.error.message}`);
+  printErr([run.status, tokens(run.usage), formatCost(run), run.id].join(" · "));
 }

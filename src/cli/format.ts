@@ -8,7 +8,7 @@ export const count = (value: number) => COUNT.format(value);
 /** Exact to the nano-dollar, like the ledger. */
 export const dollars = (value: number) => DOLLARS.format(value);
 
-export function costOf({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
+export function formatCost({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
   return cost_estimated ? `${dollars(cost_usd)} (estimated)` : dollars(cost_usd);
 }
 
@@ -41,7 +41,7 @@ export function columns(rows: string[][]): string {
 }
 
 /** Lines up names and values. Skips entries without a value. */
-export function facts(of: Record<string, string | null | undefined>): string {
+export function keyValues(of: Record<string, string | null | undefined>): string {
   return columns(Object.entries(of).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
 
@@ -51,6 +51,6 @@ export function table<Item>(items: Item[], cells: Record<string, (item: Item) =>
 }
 
 /** Quotes an argument, if needed, in a command that the user may paste. */
-export const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+export const shellQuote = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
-export const scoreOf = (score: number | null) => score?.toFixed(2) ?? "-";
+export const formatScore = (score: number | null) => score?.toFixed(2) ?? "-";

@@ -3,11 +3,11 @@ import { createInterface } from "node:readline";
 import { TextDecoder } from "node:util";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import { CommandError, hasCode } from "./command-error.ts";
-import { note } from "./terminal.ts";
+import { printErr } from "./terminal.ts";
 
-const UTF16_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+const UTF16_BY_BOM: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
-export const nameOf = (source: string) => (source === "-" ? "Standard input" : source);
+export const sourceLabel = (source: string) => (source === "-" ? "Standard input" : source);
 
 /** The bytes of a file, or of standard input for "-". Undefined if there are more than `maxBytes`. */
 export async function readBytes(source: string, maxBytes: number): Promise<Buffer | undefined> {
@@ -27,23 +27,23 @@ async function* decode(chunks: AsyncIterable<Buffer> | Buffer[], source: string)
   let decoder: TextDecoder | undefined;
   try {
     for await (const bytes of chunks) {
-      decoder ??= new TextDecoder(UTF16_BY_MARK[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true });
+      decoder ??= new TextDecoder(UTF16_BY_BOM[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true });
       yield decoder.decode(bytes, { stream: true });
     }
     yield decoder?.decode() ?? "";
   } catch (error) {
     if (!hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA")) throw error;
-    throw new CommandError(`${nameOf(source)} is not text. Save it as UTF-8.`);
+    throw new CommandError(`${sourceLabel(source)} is not text. Save it as UTF-8.`);
   }
 }
 
 /** The text of a file, or of standard input for "-". */
 export async function readInput(source: string): Promise<string> {
-  if (source === "-" && process.stdin.isTTY) note("Reading standard input. End it with Ctrl-D.");
+  if (source === "-" && process.stdin.isTTY) printErr("Reading standard input. End it with Ctrl-D.");
 
   const bytes = await readBytes(source, LIMITS.runBodyBytes);
   if (!bytes)
-    throw new CommandError(`${nameOf(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, the request size limit.`);
+    throw new CommandError(`${sourceLabel(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, the request size limit.`);
   return (await Array.fromAsync(decode([bytes], source))).join("");
 }
 
@@ -64,7 +64,7 @@ export async function readSecret(prompt: string): Promise<string> {
 
   const terminal = createInterface({ input: process.stdin, terminal: true });
   const lines: string[] = [];
-  note(prompt);
+  printErr(prompt);
   // The rest of a paste arrives with its first line.
   await new Promise((resolve) => terminal.on("line", (line) => resolve(lines.push(line))).on("close", resolve));
   terminal.close();

@@ -1,10 +1,12 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { Page } from "../contract/fields.ts";
 import { LIMITS } from "../contract/limits.ts";
-import { pagesOf } from "../sdk/client/pages.ts";
+import type { Client } from "../sdk/client/index.ts";
+import { paginate } from "../sdk/client/pages.ts";
 import type { JsonOption } from "./command.ts";
+import { connect } from "./connect.ts";
 import { table } from "./format.ts";
-import { note, print, printJson } from "./terminal.ts";
+import { print, printErr, printJson } from "./terminal.ts";
 
 export interface ListOptions extends JsonOption {
   limit?: number;
@@ -18,7 +20,7 @@ export function limitOption(): Option {
 }
 
 interface List<Item> extends ListOptions {
-  read(query: { limit: number; cursor?: string }): Promise<Page<Item>>;
+  read(client: Client, query: { limit: number; cursor?: string }): Promise<Page<Item>>;
   /** Keyed by column heading. */
   cells: Record<string, (item: Item) => string>;
   whenEmpty: string;
@@ -26,8 +28,9 @@ interface List<Item> extends ListOptions {
 
 /** Shows up to `limit` items, fetching as many pages as needed. */
 export async function showList<Item>({ read, cells, whenEmpty, json, limit = Infinity }: List<Item>): Promise<void> {
+  const client = connect();
   const items: Item[] = [];
-  const pages = pagesOf((cursor) => read({ limit: Math.min(limit - items.length, LIMITS.pageSize), cursor }));
+  const pages = paginate((cursor) => read(client, { limit: Math.min(limit - items.length, LIMITS.pageSize), cursor }));
   let next_cursor: string | null = null;
   for await (const page of pages) {
     items.push(...page.items);
@@ -36,7 +39,7 @@ export async function showList<Item>({ read, cells, whenEmpty, json, limit = Inf
   }
 
   if (json) return printJson({ items, next_cursor });
-  if (items.length === 0) return note(whenEmpty);
+  if (items.length === 0) return printErr(whenEmpty);
   print(table(items, cells));
-  if (next_cursor !== null) note("There are more; raise --limit to see them.");
+  if (next_cursor !== null) printErr("There are more; raise --limit to see them.");
 }

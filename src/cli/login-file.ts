@@ -3,14 +3,14 @@ import { CommandError } from "./command-error.ts";
 import { readTextIfPresent, writeAtomically } from "./files.ts";
 import { configDir } from "./paths.ts";
 
-export interface Access {
+export interface Credentials {
   url: string;
   token: string;
 }
 
 export const loginFile = () => join(configDir(), "login.json");
 
-export function readLogin(): Access | undefined {
+export function readLogin(): Credentials | undefined {
   const text = readTextIfPresent(loginFile());
   if (text === undefined) return undefined;
   try {
@@ -22,4 +22,4 @@ export function readLogin(): Access | undefined {
   throw new CommandError(`${loginFile()} is damaged. Run \`holdfast login\` again, or \`holdfast logout\`.`);
 }
 
-export const saveLogin = (login: Access) => writeAtomically(loginFile(), `${JSON.stringify(login, null, 2)}\n`);
+export const saveLogin = (login: Credentials) => writeAtomically(loginFile(), `${JSON.stringify(login, null, 2)}\n`);

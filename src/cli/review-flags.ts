@@ -19,12 +19,12 @@ export function reviewedCommand(definition: Parameters<typeof command>[0]): Comm
     new Option("--max-revisions <count>", "how many times the agent may revise its answer").argParser(parseNumber),
     new Option("--required-tools <names>", "tools that must be called successfully, as a,b").argParser(parseList),
   ];
-  const made = command(definition);
-  for (const option of options) made.addOption(option.helpGroup("Review:"));
-  return made;
+  const result = command(definition);
+  for (const option of options) result.addOption(option.helpGroup("Review:"));
+  return result;
 }
 
-export function reviewOf(flags: ReviewFlags): ReviewOptions | undefined {
+export function toReviewOptions(flags: ReviewFlags): ReviewOptions | undefined {
   const review = {
     rubric: flags.rubric,
     rubric_file: flags.rubricFile,

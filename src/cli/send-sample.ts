@@ -5,7 +5,7 @@ import type { DeliveryReply, Webhook } from "../contract/webhooks.ts";
 import { type HeaderValues, keyProblem, signedHeaders } from "../features/webhooks/signatures.ts";
 import { CommandError, hasCode } from "./command-error.ts";
 import { connect } from "./connect.ts";
-import { nameOf, readInput, readSecret } from "./input.ts";
+import { readInput, readSecret, sourceLabel } from "./input.ts";
 
 interface Sample {
   agent: string;
@@ -29,7 +29,7 @@ export async function sendSample({ agent, webhook, file, headers }: Sample): Pro
   const id = randomUUID();
   const body =
     file === undefined ? { id, event_id: id, type: "sample", text: "A sample event." } : await readJson(file);
-  const secret = await secretOf(hook, { stdinIsFree: file !== "-" });
+  const secret = await readWebhookSecret(hook, file !== "-");
   const timestamp = String(Math.floor(Date.now() / 1000));
   // The client serializes the body in exactly the same way.
   const signed = signedHeaders(hook.scheme, secret, { id, timestamp, body: Buffer.from(JSON.stringify(body)) });
@@ -46,14 +46,14 @@ async function readJson(file: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new CommandError(`${nameOf(file)} is not JSON: ${messageOf(error)}`);
+    throw new CommandError(`${sourceLabel(file)} is not JSON: ${messageOf(error)}`);
   }
 }
 
 /** The API never returns a secret's value, so the user must supply it. */
-async function secretOf({ scheme, secret: name }: Webhook, { stdinIsFree }: { stdinIsFree: boolean }): Promise<string> {
-  const given = process.env.HOLDFAST_WEBHOOK_SECRET;
-  const value = (given || (stdinIsFree ? await readSecret(`Value of ${name} (not shown):`) : "")).trim();
+async function readWebhookSecret({ scheme, secret: name }: Webhook, stdinIsFree: boolean): Promise<string> {
+  const fromEnv = process.env.HOLDFAST_WEBHOOK_SECRET;
+  const value = (fromEnv || (stdinIsFree ? await readSecret(`Value of ${name} (not shown):`) : "")).trim();
   const problem = keyProblem(scheme, value);
   if (problem) throw new CommandError(`The secret ${problem}. Set HOLDFAST_WEBHOOK_SECRET to the value of ${name}.`);
   return value;

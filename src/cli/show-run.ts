@@ -1,6 +1,6 @@
 import { createAnswerPrinter } from "./answer-printer.ts";
 import { type Ask, approvalPrompt } from "./approval-prompt.ts";
-import { type FollowOptions, followRun, noteOutcome } from "./follow-run.ts";
+import { type FollowOptions, followRun, printOutcome } from "./follow-run.ts";
 import { printJson } from "./terminal.ts";
 
 interface ShowOptions extends Omit<FollowOptions, "onEvent" | "onApproval"> {
@@ -15,5 +15,5 @@ export async function showRun({ client, start, json, stream, ask }: ShowOptions)
   const onEvent = json ? () => {} : createAnswerPrinter({ stream });
   const ended = await followRun({ client, start, onEvent, onApproval: approvalPrompt(client, ask) });
   if (json) printJson(ended);
-  else noteOutcome(ended);
+  else printOutcome(ended);
 }

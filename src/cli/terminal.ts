@@ -7,22 +7,22 @@ export function printable(text: string): string {
 }
 
 /** Output that is buffered until the current prompt is answered. */
-let held: (() => void)[] | undefined;
+let buffered: (() => void)[] | undefined;
 
 function send(stream: NodeJS.WriteStream, text: string): void {
-  if (held) held.push(() => send(stream, text));
+  if (buffered) buffered.push(() => send(stream, text));
   else stream.write(printable(text));
 }
 
 /** Buffers output until `work` finishes, so that a prompt stays last on the screen. */
-export async function holdingOutput<Result>(work: () => Promise<Result>): Promise<Result> {
-  const mine: typeof held = [];
-  held = mine;
+export async function withOutputBuffered<Result>(work: () => Promise<Result>): Promise<Result> {
+  const buffer: typeof buffered = [];
+  buffered = buffer;
   try {
     return await work();
   } finally {
-    held = undefined;
-    for (const release of mine) release();
+    buffered = undefined;
+    for (const release of buffer) release();
   }
 }
 
@@ -36,7 +36,7 @@ export function print(line: string): void {
 }
 
 /** Prints to stderr, so that the line stays out of piped output. */
-export function note(line: string): void {
+export function printErr(line: string): void {
   send(process.stderr, `${line}\n`);
 }
 

@@ -1,4 +1,4 @@
-import { mayBeToken } from "../../../src/sdk/client/token.ts";
+import { isWellFormedToken } from "../../../src/sdk/client/token.ts";
 import { BASE_PATH, HOME } from "./home.ts";
 import { createStore } from "./store.ts";
 
@@ -51,7 +51,7 @@ export function adoptLink(): void {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   history.replaceState(null, "", location.pathname + location.search);
-  if (mayBeToken(token)) signIn({ url: lastWorkerUrl() ?? HOME, token });
+  if (isWellFormedToken(token)) signIn({ url: lastWorkerUrl() ?? HOME, token });
   else signOut(NOT_A_TOKEN);
 }
 

@@ -1,6 +1,6 @@
 import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
 import { ApiError } from "../../../src/sdk/client/index.ts";
-import { mayPass } from "../../../src/sdk/client/retry.ts";
+import { isTransient } from "../../../src/sdk/client/retry.ts";
 import { signOut } from "./credentials.ts";
 
 /** For what the feed does not announce, such as a missed schedule or another person's change. */
@@ -23,7 +23,7 @@ export const queryClient = new QueryClient({
       networkMode: "always",
       refetchInterval: POLL_MS,
       staleTime: 1000,
-      retry: (failures, error) => failures < 2 && mayPass(error),
+      retry: (failures, error) => failures < 2 && isTransient(error),
     },
     mutations: { networkMode: "always" },
   },

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ApiError, createClient } from "../../../src/sdk/client/index.ts";
-import { mayBeToken } from "../../../src/sdk/client/token.ts";
+import { isWellFormedToken } from "../../../src/sdk/client/token.ts";
 import {
   type Credentials,
   enterPreview,
@@ -23,7 +23,7 @@ async function isServedByWorker(): Promise<boolean> {
 }
 
 async function check(given: Credentials): Promise<void> {
-  if (!mayBeToken(given.token)) throw new Error(NOT_A_TOKEN);
+  if (!isWellFormedToken(given.token)) throw new Error(NOT_A_TOKEN);
   try {
     await createClient(given).request("GET /v1/me");
   } catch (error) {

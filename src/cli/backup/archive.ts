@@ -5,58 +5,58 @@ import { createGunzip, createGzip } from "node:zlib";
 import { BackupManifest } from "../../contract/backup.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError, hasCode } from "../command-error.ts";
-import { saveWhole } from "../save-whole.ts";
+import { streamToFile } from "../stream-to-file.ts";
 
 // An archive is gzipped JSON Lines: a header, the pages as the API returned them, and a footer with a checksum.
 
-const LAYOUT = 1;
-const HEADING = '{"holdfast_backup":';
-const END = '{"end":';
+const FORMAT_VERSION = 1;
+const HEADER = '{"holdfast_backup":';
+const FOOTER = '{"end":';
 
 /** Only the file's owner can read the archive. */
 export async function writeArchive(file: string, manifest: BackupManifest, pages: AsyncIterable<string>) {
   async function* lines() {
-    const heading = `${JSON.stringify({ holdfast_backup: LAYOUT, ...manifest })}\n`;
-    const hash = createHash("sha256").update(heading);
-    yield heading;
+    const header = `${JSON.stringify({ holdfast_backup: FORMAT_VERSION, ...manifest })}\n`;
+    const hash = createHash("sha256").update(header);
+    yield header;
     for await (const page of pages) {
       hash.update(`${page}\n`);
       yield `${page}\n`;
     }
-    yield `${endOf(hash.digest("hex"))}\n`;
+    yield `${formatFooter(hash.digest("hex"))}\n`;
   }
 
-  await saveWhole(file, (draft) => pipeline(lines, createGzip(), draft), 0o600);
+  await streamToFile(file, (stream) => pipeline(lines, createGzip(), stream), 0o600);
 }
 
-const endOf = (sha256: string) => JSON.stringify({ end: { sha256 } });
+const formatFooter = (sha256: string) => JSON.stringify({ end: { sha256 } });
 
 /** Reads the entire archive, so that a restore never starts on one that it cannot finish. */
 export async function checkArchive(file: string): Promise<{ manifest: BackupManifest; pages: number }> {
   const hash = createHash("sha256");
   let manifest: BackupManifest | undefined;
-  let end: string | undefined;
+  let footer: string | undefined;
   let pages = 0;
-  for await (const line of linesOf(file)) {
-    if (end !== undefined) throw damaged(file, "it has data after its footer");
-    if (manifest && line.startsWith(END)) end = line;
+  for await (const line of readLines(file)) {
+    if (footer !== undefined) throw damaged(file, "it has data after its footer");
+    if (manifest && line.startsWith(FOOTER)) footer = line;
     else hash.update(`${line}\n`);
-    if (manifest && end === undefined) pages++;
-    manifest ??= readHeading(file, line);
+    if (manifest && footer === undefined) pages++;
+    manifest ??= parseHeader(file, line);
   }
   if (!manifest) throw notABackup(file);
-  if (end === undefined) throw cutOff(file);
-  if (end !== endOf(hash.digest("hex"))) throw damaged(file, "its checksum is wrong");
+  if (footer === undefined) throw truncated(file);
+  if (footer !== formatFooter(hash.digest("hex"))) throw damaged(file, "its checksum is wrong");
   return { manifest, pages };
 }
 
-export async function* pagesIn(file: string): AsyncGenerator<string> {
-  for await (const line of linesOf(file)) if (!line.startsWith(HEADING) && !line.startsWith(END)) yield line;
+export async function* readPages(file: string): AsyncGenerator<string> {
+  for await (const line of readLines(file)) if (!line.startsWith(HEADER) && !line.startsWith(FOOTER)) yield line;
 }
 
-function readHeading(file: string, line: string): BackupManifest {
-  if (!line.startsWith(HEADING)) throw notABackup(file);
-  if (Number.parseInt(line.slice(HEADING.length), 10) > LAYOUT)
+function parseHeader(file: string, line: string): BackupManifest {
+  if (!line.startsWith(HEADER)) throw notABackup(file);
+  if (Number.parseInt(line.slice(HEADER.length), 10) > FORMAT_VERSION)
     throw new CommandError(`${file} is from a newer release of Holdfast. Upgrade, and restore it again.`);
   try {
     return BackupManifest.parse(JSON.parse(line));
@@ -66,7 +66,7 @@ function readHeading(file: string, line: string): BackupManifest {
 }
 
 /** Avoids `readline`, which buffers without limit and also splits lines at U+2028. */
-async function* linesOf(file: string): AsyncGenerator<string> {
+async function* readLines(file: string): AsyncGenerator<string> {
   const text = createGunzip().setEncoding("utf8");
   const source = createReadStream(file).on("error", (error) => text.destroy(error));
   let rest = "";
@@ -83,7 +83,7 @@ async function* linesOf(file: string): AsyncGenerator<string> {
     if (hasCode(error, "ENOENT")) throw new CommandError(`There is no file ${file}.`);
     if (hasCode(error, "EISDIR"))
       throw new CommandError(`${file} is a folder. Pass the file that \`holdfast backup\` created.`);
-    if (hasCode(error, "Z_BUF_ERROR")) throw cutOff(file);
+    if (hasCode(error, "Z_BUF_ERROR")) throw truncated(file);
     if (!hasCode(error, "Z_DATA_ERROR")) throw error;
     throw messageOf(error) === "incorrect header check" ? notABackup(file) : damaged(file, messageOf(error));
   } finally {
@@ -91,9 +91,8 @@ async function* linesOf(file: string): AsyncGenerator<string> {
   }
 }
 
-const UNCHANGED = "Nothing was restored.";
+const REMEDY = "Nothing was restored. Copy it again, or use another backup.";
 const notABackup = (file: string) =>
   new CommandError(`${file} is not a backup. Pass the file that \`holdfast backup\` created, without unzipping it.`);
-const cutOff = (file: string) => new CommandError(`${file} is truncated. ${UNCHANGED} Copy it again, or use another.`);
-const damaged = (file: string, sign: string) =>
-  new CommandError(`${file} is damaged: ${sign}. ${UNCHANGED} Copy it again, or use another.`);
+const truncated = (file: string) => new CommandError(`${file} is truncated. ${REMEDY}`);
+const damaged = (file: string, reason: string) => new CommandError(`${file} is damaged: ${reason}. ${REMEDY}`);

@@ -4,12 +4,12 @@ import type { Client } from "../../sdk/client/index.ts";
 import { retrying } from "../../sdk/client/retry.ts";
 import { hasCode } from "../command-error.ts";
 import { writeArchive } from "./archive.ts";
-import { size } from "./progress.ts";
+import { formatSize } from "./progress.ts";
 
 /** How many times a store is restarted after a deploy or another backup interrupts it between two pages. */
-const RESTARTS = 3;
+const MAX_RESTARTS = 3;
 
-export async function saveBackup(client: Client, file: string, tell: (progress: string) => void) {
+export async function saveBackup(client: Client, file: string, onProgress: (progress: string) => void) {
   const manifest = await client.request("POST /v1/backup");
   // Not counted from the stores, which include those of deleted agents and teams.
   const [agents, teams] = await Promise.all([listNames(client, "GET /v1/agents"), listNames(client, "GET /v1/teams")]);
@@ -19,9 +19,9 @@ export async function saveBackup(client: Client, file: string, tell: (progress: 
   async function* pages() {
     let stores = await listNames(client, "GET /v1/backup/stores");
     for (let [store] = stores; store !== undefined; store = stores.find((name) => !copied.has(name))) {
-      for await (const page of pagesOfStore(client, store)) {
+      for await (const page of fetchStorePages(client, store)) {
         bytes += page.length;
-        tell(`Store ${copied.size + 1} of ${stores.length}, ${store}; ${size(bytes)} read`);
+        onProgress(`Store ${copied.size + 1} of ${stores.length}, ${store}; ${formatSize(bytes)} read`);
         yield page;
       }
       copied.add(store);
@@ -43,12 +43,12 @@ async function listNames(
 }
 
 /** A restarted store sends its first page again, and a restore clears the store when it sees a first page. */
-async function* pagesOfStore(client: Client, store: string): AsyncGenerator<string> {
+async function* fetchStorePages(client: Client, store: string): AsyncGenerator<string> {
   let cursor: string | undefined;
   for (let restarts = 0; ; ) {
     const read = () => client.request("GET /v1/backup/pages", { query: { store, cursor } });
     const page = await retrying(read, client.retryDelaysMs).catch((error: unknown) => {
-      if (!hasCode(error, "conflict") || restarts++ === RESTARTS) throw error;
+      if (!hasCode(error, "conflict") || restarts++ === MAX_RESTARTS) throw error;
     });
     if (page) yield JSON.stringify(page);
     if (page?.next_cursor === null) return;

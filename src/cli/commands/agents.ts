@@ -1,5 +1,4 @@
 import { command, type JsonOption } from "../command.ts";
-import { connect } from "../connect.ts";
 import { excerpt } from "../format.ts";
 import { showList } from "../list.ts";
 
@@ -8,10 +7,9 @@ export const agents = command({
   description: "List the agents",
   examples: ["holdfast agents", "holdfast agents --json | jq -r '.items[].name'"],
 }).action(async (options: JsonOption) => {
-  const client = connect();
   await showList({
     ...options,
-    read: (query) => client.request("GET /v1/agents", { query }),
+    read: (client, query) => client.request("GET /v1/agents", { query }),
     cells: {
       NAME: (agent) => agent.name,
       MODEL: (agent) => agent.model,

@@ -12,13 +12,12 @@ const ACK_EXAMPLE = "holdfast alerts ack ALERT_ID";
 const SNOOZE_EXAMPLE = "holdfast alerts snooze ALERT_ID --for 8h";
 const TEST_EXAMPLE = "holdfast alerts test triage";
 
-const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+const SECONDS_PER_UNIT: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 function parseDuration(text: string): number {
   const [, amount, unit = ""] = /^(\d+) ?([smhd])$/.exec(text === "0" ? "0s" : text.toLowerCase()) ?? [];
-  const seconds = SECONDS_IN[unit];
-  if (seconds === undefined)
-    throw new InvalidArgumentError("Expected a duration such as 30m, 8h or 2d, or 0 to end a snooze.");
+  const seconds = SECONDS_PER_UNIT[unit];
+  if (seconds === undefined) throw new InvalidArgumentError("Use a duration like 30m, 8h or 2d, or 0 to end a snooze.");
   return Number(amount) * seconds;
 }
 
@@ -28,8 +27,8 @@ function stateOf({ needs_attention, snoozed_until }: Alert): string {
 }
 
 function deliveryOf({ deliveries }: Alert): string {
-  const behind = deliveries.filter(({ status }) => status !== "delivered");
-  if (behind.length > 0) return behind.map(({ status, destination }) => `${status}: ${destination}`).join(", ");
+  const unsent = deliveries.filter(({ status }) => status !== "delivered");
+  if (unsent.length > 0) return unsent.map(({ status, destination }) => `${status}: ${destination}`).join(", ");
   return deliveries.length > 0 ? "delivered" : "no destination";
 }
 
@@ -39,11 +38,10 @@ const list = command({ name: "list", description: "List alerts, newest first", e
   .option("--open", "only alerts that need attention")
   .addOption(limitOption())
   .action(async (options: ListOptions & Pick<AlertFilter, "agent" | "type"> & { open?: true }) => {
-    const client = connect();
     const { agent, type, open } = options;
     await showList({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/alerts", { query: { agent, type, needs_attention: open && "true", ...page } }),
       cells: {
         ID: (alert) => alert.id,

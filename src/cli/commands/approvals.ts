@@ -15,11 +15,10 @@ const list = command({
   .option("--status <status>", "pending, approved, denied, expired or void", "pending")
   .addOption(limitOption())
   .action(async (options: ListOptions & { agent?: string; status: ApprovalStatus }) => {
-    const client = connect();
     const { agent, status } = options;
     await showList<Approval>({
       ...options,
-      read: (page) => client.request("GET /v1/approvals", { query: { agent, status, ...page } }),
+      read: (client, page) => client.request("GET /v1/approvals", { query: { agent, status, ...page } }),
       cells: {
         ID: ({ id }) => id,
         TOOL: ({ tool }) => tool,

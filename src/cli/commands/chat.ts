@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { CHAT_HELP, chat as converse } from "../chat.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 
 export const chat = command({
   name: "chat",
@@ -15,6 +15,6 @@ export const chat = command({
   .addHelpText("after", `\n${CHAT_HELP}`)
   .action(async (agent: string, options: JsonOption & { session?: string; model?: string }) => {
     const { session = `chat-${new Date().toISOString().slice(0, 10)}-${randomUUID().slice(0, 6)}` } = options;
-    note(`Session ${session} with ${agent}.${process.stdin.isTTY ? " /help lists the commands." : ""}`);
+    printErr(`Session ${session} with ${agent}.${process.stdin.isTTY ? " /help lists the commands." : ""}`);
     await converse({ ...options, client: connect(), agent, session });
   });

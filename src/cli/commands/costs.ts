@@ -4,7 +4,7 @@ import type { CostCheck, CostQuery, Costs } from "../../contract/money.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { columns, count, dollars, plural, table } from "../format.ts";
-import { bodyOf } from "../reply-body.ts";
+import { streamBody } from "../stream-body.ts";
 import { show, write } from "../terminal.ts";
 
 interface Options extends JsonOption, Pick<CostQuery, "agent" | "from" | "to"> {
@@ -23,9 +23,7 @@ export const costs = command({
     "holdfast costs --check",
   ],
 })
-  .addOption(
-    new Option("--by <group>", "what to group by").choices(["day", "agent", "model", "trigger"]).default("day"),
-  )
+  .addOption(new Option("--by <group>", "how to group").choices(["day", "agent", "model", "trigger"]).default("day"))
   .option("--agent <agent>", "filter by agent")
   .option("--from <day>", "from this day (YYYY-MM-DD, in the fleet's time zone) or ISO time")
   .option("--to <day>", "up to and including this day, or up to this ISO time")
@@ -50,7 +48,7 @@ export const costs = command({
       show(options, check, describeCheck);
     } else if (options.csv) {
       const response = await client.raw("GET /v1/costs", { query: { ...query, format: "csv" } });
-      write(await text(bodyOf(response, client)));
+      write(await text(streamBody(response, client)));
     } else {
       show(options, await client.request("GET /v1/costs", { query }), (reply) => describeCosts(reply, by));
     }

@@ -5,9 +5,9 @@ import { parseSafeUrl } from "../connect.ts";
 import { allowOrigin, connectTo } from "../deploy/check.ts";
 import type { DeployOptions } from "../deploy/deploy.ts";
 import { storedSecret } from "../deploy/secrets.ts";
-import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, findingsOf, worstOf } from "../findings.ts";
+import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, fetchFindings, worstStatus } from "../findings.ts";
 import { columns } from "../format.ts";
-import { note, show } from "../terminal.ts";
+import { printErr, show } from "../terminal.ts";
 
 interface Options extends DeployOptions, JsonOption {
   url?: string;
@@ -37,7 +37,7 @@ export const deploy = command({
 
 async function showPlan(options: Options): Promise<void> {
   const { report, ...plan } = await (await load()).plan(options);
-  note(report);
+  printErr(report);
   show(options, plan, ({ name, database = "", buckets, queues, pages }) => {
     const rows = [
       ["Worker", name],
@@ -51,18 +51,18 @@ async function showPlan(options: Options): Promise<void> {
 }
 
 async function deployAndCheck(options: Options): Promise<void> {
-  const given = options.url && parseSafeUrl(options.url, "--url");
+  const customUrl = options.url && parseSafeUrl(options.url, "--url");
   const { name, worker, pages } = await (await load()).deploy(options);
-  const url = given ?? worker.url;
+  const url = customUrl ?? worker.url;
 
   async function check() {
     const client = await connectTo(url, worker);
     if (pages) await allowOrigin(client, pages.url);
-    const items = await findingsOf(client, undefined, { mcp: true });
-    return { status: worstOf(items), items };
+    const items = await fetchFindings(client, undefined, { mcp: true });
+    return { status: worstStatus(items), items };
   }
   const doctor = await check().catch((error: unknown) => {
-    note(`error: ${name} is deployed, but could not be checked. ${messageOf(error)} Then deploy again.`);
+    printErr(`error: ${name} is deployed, but could not be checked. ${messageOf(error)} Then deploy again.`);
     return null;
   });
   if (doctor === null) process.exitCode = EXIT_UNCHECKED;

@@ -6,7 +6,7 @@ import { banner } from "../dev/banner.ts";
 import type { ServeOptions } from "../dev/serve.ts";
 import { givenVariables } from "../dev/variables.ts";
 import { DEFAULT_PORT, DEFAULT_STATE } from "../paths.ts";
-import { watchable, watchFolder } from "../push/watch.ts";
+import { resolveWatchTarget, watchFolder } from "../push/watch.ts";
 import { show } from "../terminal.ts";
 
 export const dev = command({
@@ -23,7 +23,7 @@ export const dev = command({
   .option("--no-example", "do not add the example agent to a new state folder")
   .option("--watch <dirs...>", "sync these folders with their agents, in both directions")
   .action(async (options: ServeOptions & JsonOption & { watch?: string[] }) => {
-    const watched = await Promise.all((options.watch ?? []).map(watchable));
+    const watched = await Promise.all((options.watch ?? []).map(resolveWatchTarget));
     // Imported lazily, so that other commands start without Miniflare.
     const { serve } = await import("../dev/serve.ts");
     const serving = await serve(options);

@@ -26,10 +26,10 @@ export const diff = command({
   .option("--exit-code", "exit with 1 if anything differs")
   .action(async (dir: string, under: string[], options: Options) => {
     const agent = await agentNameOf(dir, options.as);
-    const found = await diffFolder({ client: connect(), agent, dir }, { under, patches: !options.nameOnly });
-    if (found.head === null && found.items.length === 0) throw missingAgent(agent);
-    if (options.exitCode && found.items.length > 0) process.exitCode = 1;
-    show(options, found, ({ items }) => describe(items) || "No differences.");
+    const result = await diffFolder({ client: connect(), agent, dir }, { under, patches: !options.nameOnly });
+    if (result.head === null && result.items.length === 0) throw missingAgent(agent);
+    if (options.exitCode && result.items.length > 0) process.exitCode = 1;
+    show(options, result, ({ items }) => describe(items) || "No differences.");
   });
 
 function describe(items: FileDiff[]): string {

@@ -4,8 +4,8 @@ import type { Client } from "../../sdk/client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { reportFailure } from "../failure.ts";
-import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, findingsOf, worstOf } from "../findings.ts";
-import { costOf } from "../format.ts";
+import { describeFindings, EXIT_FAILED, EXIT_UNCHECKED, fetchFindings, worstStatus } from "../findings.ts";
+import { formatCost } from "../format.ts";
 import { show } from "../terminal.ts";
 
 interface Options extends JsonOption {
@@ -31,8 +31,8 @@ export const doctor = command({
       const client = connect();
       // Ping first, since the checks report the result of the latest model call.
       const pings = options.ping ? await pingModels(client, agent) : [];
-      const items = [...(await findingsOf(client, agent, options)), ...pings];
-      const status = worstOf(items);
+      const items = [...(await fetchFindings(client, agent, options)), ...pings];
+      const status = worstStatus(items);
       show(options, { status, items }, () => describeFindings(items));
       if (status === "fail") process.exitCode = EXIT_FAILED;
     } catch (error) {
@@ -46,8 +46,8 @@ async function pingModels(client: Client, agent: string | undefined): Promise<Fi
     agent === undefined
       ? (await Array.fromAsync(client.items("GET /v1/agents"))).filter(({ paused }) => !paused)
       : [await client.request("GET /v1/agents/{agent}", { params: { agent } })];
-  const oneEach = new Map(agents.map((summary) => [summary.model, summary]));
-  return Promise.all([...oneEach.values()].map((summary) => ping(client, summary)));
+  const agentByModel = new Map(agents.map((summary) => [summary.model, summary]));
+  return Promise.all([...agentByModel.values()].map((summary) => ping(client, summary)));
 }
 
 /** A helper call has no persona or tools, so it is tiny. Caps and the queue apply as they do to any call. */
@@ -59,7 +59,7 @@ async function ping(client: Client, { name: agent, model }: AgentSummary): Promi
   });
   // A reasoning model may use up these few tokens before it writes any text, which still counts as a response.
   if (run.status === "succeeded" || (run.usage.output_tokens > 0 && !run.cost_estimated))
-    return { agent, check: "ping", status: "pass", message: `${model} answered, for ${costOf(run)}.`, remedy: null };
+    return { agent, check: "ping", status: "pass", message: `${model} answered (${formatCost(run)}).`, remedy: null };
   const cause = (run.results?.[0]?.error ?? run.error)?.message ?? `The call is ${run.status}.`;
   const remedy = `See \`holdfast runs ${run.id}\`.`;
   return { agent, check: "ping", status: "fail", message: `${model} did not answer. ${cause}`, remedy };

@@ -1,7 +1,7 @@
 import type { Document } from "../../contract/documents.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { type DraftFlags, draft, drafting } from "../draft.ts";
+import { type DraftFlags, draft, withDraftOptions } from "../draft.ts";
 import { count, excerpt, time } from "../format.ts";
 import { showList } from "../list.ts";
 import { show } from "../terminal.ts";
@@ -13,10 +13,9 @@ const list = command({
 })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList<Document>({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/documents", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/documents", { params: { agent }, query }),
       cells: {
         NAME: ({ name }) => name,
         CHUNKS: ({ chunks }) => count(chunks),
@@ -27,7 +26,7 @@ const list = command({
     });
   });
 
-const distill = drafting(
+const distill = withDraftOptions(
   command({
     name: "distill",
     description: "Propose wiki pages, or a skill, from a document",

@@ -1,7 +1,7 @@
 import { command, parseNumber } from "../command.ts";
-import { type DraftFlags, draft, drafting } from "../draft.ts";
+import { type DraftFlags, draft, withDraftOptions } from "../draft.ts";
 
-export const dream = drafting(
+export const dream = withDraftOptions(
   command({
     name: "dream",
     description: "Have an agent review its memory and propose changes to its notes",

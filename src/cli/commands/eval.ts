@@ -5,13 +5,13 @@ import type { Client } from "../../sdk/client/index.ts";
 import { command, type JsonOption, parseList } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { type Subject, subjectIn } from "../eval/folder.ts";
+import { type EvalTarget, folderTarget } from "../eval/folder.ts";
 import { toJunit } from "../eval/junit.ts";
 import { reportFailure } from "../failure.ts";
 import { followRun } from "../follow-run.ts";
-import { costOf, dollars, scoreOf } from "../format.ts";
+import { dollars, formatCost, formatScore } from "../format.ts";
 import { agentNameOf, diagnosticLines, diagnosticsOf } from "../push/report.ts";
-import { note, show } from "../terminal.ts";
+import { printErr, show } from "../terminal.ts";
 
 interface Options extends JsonOption {
   dir?: string;
@@ -45,55 +45,55 @@ const evaluate = command({
     "after",
     "\nExit codes:\n  0 passed, 1 a failure or (with --baseline) a regression, 2 it could not finish",
   )
-  .action(async (named: string | undefined, options: Options) => {
-    let subject: Subject | undefined;
+  .action(async (name: string | undefined, options: Options) => {
+    let target: EvalTarget | undefined;
     try {
       const { dir } = options;
-      if (named === undefined && dir === undefined) throw new CommandError("Specify an agent, or a folder with --dir.");
-      const [client, agent] = [connect(), await agentNameOf(dir ?? ".", named)];
-      subject = dir === undefined ? { agent } : await subjectIn(client, agent, dir, options.baseline);
-      await runEval(client, subject, agent, options);
+      if (name === undefined && dir === undefined) throw new CommandError("Specify an agent, or a folder with --dir.");
+      const [client, agent] = [connect(), await agentNameOf(dir ?? ".", name)];
+      target = dir === undefined ? { agent } : await folderTarget(client, agent, dir, options.baseline);
+      await runEval(client, target, agent, options);
     } catch (error) {
-      if (!options.json) for (const line of diagnosticLines(options.dir ?? "", diagnosticsOf(error) ?? [])) note(line);
+      if (!options.json) diagnosticLines(options.dir ?? "", diagnosticsOf(error) ?? []).forEach(printErr);
       reportFailure(error, { json: options.json === true });
       process.exitCode = EXIT_UNFINISHED;
     } finally {
-      await subject?.close?.();
+      await target?.close?.();
     }
   });
 
-async function runEval(client: Client, { agent, files }: Subject, name: string, options: Options): Promise<void> {
+async function runEval(client: Client, { agent, files }: EvalTarget, name: string, options: Options): Promise<void> {
   const { commit, baseline, cases, judge, junit } = options;
   const shown = new Set<string>();
-  async function catchUp(id: string): Promise<Eval> {
+  async function pollResults(id: string): Promise<Eval> {
     const report = await client.request("GET /v1/evals/{id}", { params: { id } });
     for (const result of report.results.filter(({ path }) => !shown.has(path)))
-      note(`[${shown.add(result.path).size}/${report.cases}] ${lineOf(result)}`);
+      printErr(`[${shown.add(result.path).size}/${report.cases}] ${describeCase(result)}`);
     return report;
   }
 
-  let ticker: NodeJS.Timeout | undefined;
+  let poller: NodeJS.Timeout | undefined;
   const run = await followRun({
     client,
     async start(signal) {
       const body = { files, commit, baseline, cases, judge, wait_s: 0 };
       const started = await client.request("POST /v1/agents/{agent}/evals", { params: { agent }, body, signal });
       // A failed poll only delays the progress output.
-      ticker = setInterval(() => catchUp(started.id).catch(() => {}), PROGRESS_EVERY_MS);
+      poller = setInterval(() => pollResults(started.id).catch(() => {}), PROGRESS_EVERY_MS);
       return started;
     },
     onEvent({ event, data }) {
-      if (event === "run.warning") note(`warning: ${data.message}`);
+      if (event === "run.warning") printErr(`warning: ${data.message}`);
     },
-  }).finally(() => clearInterval(ticker));
+  }).finally(() => clearInterval(poller));
 
-  const report = { ...(await catchUp(run.id)), agent: name };
+  const report = { ...(await pollResults(run.id)), agent: name };
   process.exitCode = run.status === "succeeded" ? Number(!report.ok) : EXIT_UNFINISHED;
-  if (run.error) note(`${run.error.code}: ${run.error.message}`);
+  if (run.error) printErr(`${run.error.code}: ${run.error.message}`);
   const lines = [
-    ...(report.baseline ? [`baseline: ${totalsOf(report.baseline, report.cases)}`] : []),
-    `${report.ok ? "ok" : "not ok"}: ${totalsOf(report, report.cases)}`,
-    [report.judge && `judged by ${report.judge}`, `${costOf(run)} in total`, run.id].filter(Boolean).join(" · "),
+    ...(report.baseline ? [`baseline: ${describeTotals(report.baseline, report.cases)}`] : []),
+    `${report.ok ? "ok" : "not ok"}: ${describeTotals(report, report.cases)}`,
+    [report.judge && `judged by ${report.judge}`, `${formatCost(run)} in total`, run.id].filter(Boolean).join(" · "),
   ];
   show(options, report, () => lines.join("\n"));
   if (junit === undefined) return;
@@ -101,14 +101,14 @@ async function runEval(client: Client, { agent, files }: Subject, name: string, 
   writeFileSync(junit, toJunit(report));
 }
 
-function lineOf({ verdict, category, id, weighted_score, baseline, regressed, problems }: CaseResult): string {
+function describeCase({ verdict, category, id, weighted_score, baseline, regressed, problems }: CaseResult): string {
   const before = baseline
-    ? ` (${regressed ? "REGRESSION, " : ""}was ${baseline.verdict} ${scoreOf(baseline.weighted_score)})`
+    ? ` (${regressed ? "REGRESSION, " : ""}was ${baseline.verdict} ${formatScore(baseline.weighted_score)})`
     : "";
-  return [`${verdict} ${scoreOf(weighted_score)} ${category}/${id}${before}`, ...problems].join("\n      ");
+  return [`${verdict} ${formatScore(weighted_score)} ${category}/${id}${before}`, ...problems].join("\n      ");
 }
 
-const totalsOf = ({ passed, mean_score, cost_usd }: NonNullable<Eval["baseline"]>, cases: number) =>
-  `${passed} of ${cases} passed, mean score ${scoreOf(mean_score)}, ${dollars(cost_usd)}`;
+const describeTotals = ({ passed, mean_score, cost_usd }: NonNullable<Eval["baseline"]>, cases: number) =>
+  `${passed} of ${cases} passed, mean score ${formatScore(mean_score)}, ${dollars(cost_usd)}`;
 
 export { evaluate as eval };

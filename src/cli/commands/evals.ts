@@ -1,7 +1,6 @@
 import type { EvalSummary } from "../../contract/evals.ts";
 import { command } from "../command.ts";
-import { connect } from "../connect.ts";
-import { dollars, scoreOf, time } from "../format.ts";
+import { dollars, formatScore, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 
 export const evals = command({
@@ -14,12 +13,12 @@ export const evals = command({
   .action((agent: string, options: ListOptions) =>
     showList<EvalSummary>({
       ...options,
-      read: (query) => connect().request("GET /v1/agents/{agent}/evals", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/evals", { params: { agent }, query }),
       cells: {
         WHEN: ({ created_at }) => time(created_at),
         COMMIT: ({ commit }) => commit ?? "a folder",
         PASSED: ({ passed, cases }) => `${passed}/${cases}`,
-        SCORE: ({ mean_score }) => scoreOf(mean_score),
+        SCORE: ({ mean_score }) => formatScore(mean_score),
         COST: ({ cost_usd }) => dollars(cost_usd),
         ID: ({ id }) => id,
       },

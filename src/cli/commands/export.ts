@@ -4,7 +4,7 @@ import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { plural } from "../format.ts";
-import { saveWhole } from "../save-whole.ts";
+import { streamToFile } from "../stream-to-file.ts";
 import { show } from "../terminal.ts";
 
 const exportAgent = command({
@@ -21,7 +21,7 @@ const exportAgent = command({
       throw new CommandError(`${file} already exists. Choose another name with --output, or add --force.`);
 
     const { body } = await connect().raw("GET /v1/agents/{agent}/export", { params: { agent } });
-    await saveWhole(file, (draft) => pipeline(body ?? [], draft));
+    await streamToFile(file, (stream) => pipeline(body ?? [], stream));
     const saved = { agent, file, bytes: statSync(file).size };
     show(options, saved, ({ bytes }) => `Saved ${agent} as ${file} (${plural(bytes, "byte")}).`);
   });

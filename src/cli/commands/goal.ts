@@ -5,11 +5,11 @@ import { approvalPrompt } from "../approval-prompt.ts";
 import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome, progressOf } from "../follow-run.ts";
+import { EXIT_CODES_HELP, followRun, printOutcome, progressLine } from "../follow-run.ts";
 import { excerpt, table } from "../format.ts";
 import { textOrStdin } from "../input.ts";
-import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
-import { note, print, printJson, show } from "../terminal.ts";
+import { type ReviewFlags, reviewedCommand, toReviewOptions } from "../review-flags.ts";
+import { print, printErr, printJson, show } from "../terminal.ts";
 
 interface Options extends JsonOption, ReviewFlags {
   agents?: string[];
@@ -47,7 +47,7 @@ export const goal = reviewedCommand({
       agents: options.agents,
       split: options.split,
       approve_plan: options.approvePlan,
-      review: reviewOf(options),
+      review: toReviewOptions(options),
       timeout_s: options.timeout,
       wait_s: 0,
     };
@@ -61,7 +61,7 @@ export const goal = reviewedCommand({
     await watcher.done();
     if (options.json) return printJson(await readGoal(client, ended.id));
     if (ended.output) print(ended.output);
-    noteOutcome(ended);
+    printOutcome(ended);
   });
 
 const readGoal = (client: Client, id: string) => client.request("GET /v1/goals/{id}", { params: { id } });
@@ -80,17 +80,17 @@ function describePlan({ run, plan }: Goal): string {
 
 /** Follows each sub-goal too, since that is where the work is done. */
 function createWatcher(client: Client, { json }: JsonOption) {
-  const say = json ? () => {} : note;
+  const log = json ? () => {} : printErr;
   const followers: Promise<void>[] = [];
   let goalId = "";
   let planShown: Promise<void> | undefined;
 
   async function follow(id: string, agent: string): Promise<void> {
-    planShown ??= readGoal(client, goalId).then((read) => say(describePlan(read)));
+    planShown ??= readGoal(client, goalId).then((read) => log(describePlan(read)));
     await planShown;
     for await (const event of client.events(id)) {
-      const line = event.event === "run.ended" ? event.data.status : lineOf(event);
-      if (line !== undefined) say(`[${agent}] ${line}`);
+      const line = event.event === "run.ended" ? event.data.status : goalProgressLine(event);
+      if (line !== undefined) log(`[${agent}] ${line}`);
     }
   }
 
@@ -98,17 +98,17 @@ function createWatcher(client: Client, { json }: JsonOption) {
     if (event.event === "run.started") goalId = event.data.id;
     if (event.event === "child.started" && event.data.trigger === "sub_goal") {
       const { id, agent } = event.data;
-      followers.push(follow(id, agent).catch((error: unknown) => note(`[${agent}] not followed: ${messageOf(error)}`)));
+      followers.push(follow(id, agent).catch((error) => printErr(`[${agent}] not followed: ${messageOf(error)}`)));
     }
-    const line = lineOf(event);
-    if (line !== undefined) say(line);
+    const line = goalProgressLine(event);
+    if (line !== undefined) log(line);
   }
   return { onEvent, done: () => Promise.all(followers) };
 }
 
 /** Skips events about child runs, which the plan and the review verdicts already describe. */
-function lineOf(event: RunEvent): string | undefined {
+function goalProgressLine(event: RunEvent): string | undefined {
   const isAboutChildren =
     event.event === "child.started" || (event.event === "run.waiting" && event.data.reason === "children");
-  return isAboutChildren ? undefined : progressOf(event);
+  return isAboutChildren ? undefined : progressLine(event);
 }

@@ -2,7 +2,7 @@ import type { SlotResult } from "../../contract/runs.ts";
 import { command, type JsonOption, parseList, parseNumber } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { EXIT_CODES_HELP, followRun, noteOutcome, noteProgress } from "../follow-run.ts";
+import { EXIT_CODES_HELP, followRun, printOutcome, printProgress } from "../follow-run.ts";
 import { readInput } from "../input.ts";
 import { print, printJson } from "../terminal.ts";
 
@@ -33,7 +33,7 @@ export const helpers = command({
   .action(async (agent: string, file: string, options: Options) => {
     const client = connect();
     const body = {
-      prompts: promptsIn(await readInput(file)),
+      prompts: parsePrompts(await readInput(file)),
       model: options.model,
       max_output_tokens: options.maxOutputTokens,
       max_concurrent: options.maxConcurrent,
@@ -45,22 +45,21 @@ export const helpers = command({
     const ended = await followRun({
       client,
       start: (signal) => client.request("POST /v1/agents/{agent}/helpers", { params: { agent }, body, signal }),
-      onEvent: options.json ? () => {} : noteProgress,
+      onEvent: options.json ? () => {} : printProgress,
     });
     const results = ended.results ?? [];
     if (results.some(({ status }) => status !== "succeeded")) process.exitCode ||= 1;
     if (options.json) return printJson(ended);
 
     if (ended.status !== "skipped") results.forEach(printResult);
-    noteOutcome(ended);
+    printOutcome(ended);
   });
 
-function promptsIn(text: string): string[] {
+function parsePrompts(text: string): string[] {
   // A plain prompt may start with a bracket, so only the start of a string array is treated as JSON.
   if (!/^\s*\[\s*"/.test(text)) {
     const lines = text.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
-    if (lines.length === 0)
-      throw new CommandError("There are no prompts. Provide one per line, or a JSON array of strings.");
+    if (lines.length === 0) throw new CommandError("There are no prompts. Provide one per line, or a JSON array.");
     return lines;
   }
   try {

@@ -1,7 +1,7 @@
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
 import { plural } from "../format.ts";
-import type { Imported, ImportedAgent } from "../import/import-vault.ts";
+import type { ImportedAgent, ImportResult } from "../import/import-vault.ts";
 import { diagnosticLines, progress } from "../push/report.ts";
 import { show } from "../terminal.ts";
 
@@ -27,7 +27,7 @@ const importVault = command({
 
 export { importVault as import };
 
-function describe({ items, settings, left_out }: Imported, dryRun = false): string {
+function describe({ items, settings, left_out }: ImportResult, dryRun = false): string {
   const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
   const sections = [
     items.flatMap((item) => [headline(item), ...indented(diagnosticLines(item.dir, item.diagnostics))]),

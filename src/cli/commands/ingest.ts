@@ -28,7 +28,8 @@ export const ingest = command({
     const client = connect();
     const name = source === "-" ? options.name : basename(source);
     if (name === undefined) throw new CommandError("Standard input has no name. Set one with --name.");
-    const origin = /^https?:\/\//i.test(source) ? { url: source } : { file: { name, base64: await base64Of(source) } };
+    const isUrl = /^https?:\/\//i.test(source);
+    const origin = isUrl ? { url: source } : { file: { name, base64: await readBase64(source) } };
     const document = await client.request("POST /v1/agents/{agent}/documents", {
       params: { agent },
       body: { ...options, ...origin },
@@ -36,7 +37,7 @@ export const ingest = command({
     show({ json }, document, describe);
   });
 
-async function base64Of(source: string): Promise<string> {
+async function readBase64(source: string): Promise<string> {
   const bytes = await readBytes(source, LIMITS.documentBytes);
   if (bytes) return bytes.toString("base64");
   throw new CommandError(`The file is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);

@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { checkAgentName } from "../agent-name.ts";
 import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
-import { shellWord } from "../format.ts";
+import { shellQuote } from "../format.ts";
 import { EXAMPLE_DIR } from "../paths.ts";
 import { isIgnored } from "../push/read-folder.ts";
 import { show } from "../terminal.ts";
@@ -27,7 +27,7 @@ export const init = command({
       [
         `Created ${name}. It uses a scripted model until you change \`model:\` in its agent.yaml. Next:`,
         "",
-        `  holdfast push ${shellWord(name)}`,
+        `  holdfast push ${shellQuote(name)}`,
         `  holdfast run ${agent} "Hello"`,
       ].join("\n"),
     );

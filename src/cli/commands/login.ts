@@ -5,7 +5,7 @@ import { checkToken, parseSafeUrl } from "../connect.ts";
 import { devsAround } from "../dev/running.ts";
 import { readSecret } from "../input.ts";
 import { loginFile, saveLogin } from "../login-file.ts";
-import { note, show } from "../terminal.ts";
+import { printErr, show } from "../terminal.ts";
 
 const PIPED_EXAMPLE = "holdfast login https://holdfast.example.com < token.txt";
 
@@ -24,6 +24,6 @@ export const login = command({
 
     const result = { url, name, scopes, file: loginFile() };
     show(options, result, ({ file }) => `Logged in to ${url} as ${name} (${scopes.join(", ")}). Saved to ${file}.`);
-    if (process.env.HOLDFAST_URL) note("HOLDFAST_URL is set, and takes precedence over this login.");
-    else if (devsAround(process.cwd()).length > 0) note("The `holdfast dev` running here takes precedence.");
+    if (process.env.HOLDFAST_URL) printErr("HOLDFAST_URL is set, and takes precedence over this login.");
+    else if (devsAround(process.cwd()).length > 0) printErr("The `holdfast dev` running here takes precedence.");
   });

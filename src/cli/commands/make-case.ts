@@ -25,6 +25,6 @@ export const makeCase = command({
   .option("--dry-run", "print the case, and commit nothing")
   .action(async (id: string, { name, category, expected, dryRun, json }: Options) => {
     const body = { name, category, expected, dry_run: dryRun };
-    const made = await connect().request("POST /v1/runs/{id}/case", { params: { id }, body });
-    show({ json }, made, ({ path, text }) => (dryRun ? text : `Committed ${path}. \`holdfast pull\` fetches it.`));
+    const created = await connect().request("POST /v1/runs/{id}/case", { params: { id }, body });
+    show({ json }, created, ({ path, text }) => (dryRun ? text : `Committed ${path}. \`holdfast pull\` fetches it.`));
   });

@@ -24,11 +24,10 @@ const list = command({ name: "list", description: "List notes, most recently see
   .option("--session <name>", SESSION)
   .addOption(limitOption())
   .action(async (agent: string, options: ListFlags) => {
-    const client = connect();
     const { type, filter, session, staleDays: stale_days } = options;
     await showList({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/notes", {
           params: { agent },
           query: { type, filter, session, stale_days, ...page },

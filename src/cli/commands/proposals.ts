@@ -12,7 +12,7 @@ import { excerpt, plural, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
-interface Choice extends JsonOption {
+interface SelectionOptions extends JsonOption {
   only?: number[];
   skipConflicts?: boolean;
 }
@@ -34,10 +34,9 @@ const list = command({
   .option("--status <status>", "held, pending, applied, undone or discarded")
   .addOption(limitOption())
   .action(async (agent: string, { status, ...options }: ListOptions & { status?: ProposalStatus }) => {
-    const client = connect();
     await showList<ProposalSummary>({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/proposals", { params: { agent }, query: { status, ...page } }),
       cells: {
         ID: ({ id }) => id,
@@ -60,7 +59,7 @@ const read = command({
     show(options, await connect().request("GET /v1/proposals/{id}", { params: { id } }), describeProposal);
   });
 
-const committing = (name: "apply" | "undo", description: string, done: string) =>
+const commitCommand = (name: "apply" | "undo", description: string, verb: string) =>
   command({
     name,
     description,
@@ -69,10 +68,10 @@ const committing = (name: "apply" | "undo", description: string, done: string) =
     .argument("<id>")
     .addOption(onlyOption())
     .option("--skip-conflicts", "skip changes whose files have been modified since")
-    .action(async (id: string, options: Choice) => {
+    .action(async (id: string, options: SelectionOptions) => {
       const body = { changes: options.only, skip_conflicts: options.skipConflicts };
       const outcome = await connect().request(`POST /v1/proposals/{id}/${name}`, { params: { id }, body });
-      show(options, outcome, () => describeOutcome(outcome, done));
+      show(options, outcome, () => describeOutcome(outcome, verb));
     });
 
 const discard = command({
@@ -82,12 +81,10 @@ const discard = command({
 })
   .argument("<id>")
   .addOption(onlyOption())
-  .action(async (id: string, options: Choice) => {
-    const left = await connect().request("POST /v1/proposals/{id}/discard", {
-      params: { id },
-      body: { changes: options.only },
-    });
-    show(options, left, ({ status }) => (status === "discarded" ? "Discarded." : `Discarded. The rest is ${status}.`));
+  .action(async (id: string, options: SelectionOptions) => {
+    const body = { changes: options.only };
+    const rest = await connect().request("POST /v1/proposals/{id}/discard", { params: { id }, body });
+    show(options, rest, ({ status }) => (status === "discarded" ? "Discarded." : `Discarded. The rest is ${status}.`));
   });
 
 function describeProposal({ title, status, author, created_at, report, changes }: Proposal): string {
@@ -104,9 +101,9 @@ function describeChange({ number, status, summary, sources, files }: ProposedCha
   ].join("\n");
 }
 
-function describeOutcome({ commit, changes, skipped }: ProposalOutcome, done: string): string {
+function describeOutcome({ commit, changes, skipped }: ProposalOutcome, verb: string): string {
   return [
-    `${done} ${plural(changes.length, "change")} in commit ${commit.id}.`,
+    `${verb} ${plural(changes.length, "change")} in commit ${commit.id}.`,
     ...commit.changed.map((path) => `  ${path}`),
     ...(skipped.length > 0 ? [`Skipped because of a conflict: ${skipped.join(", ")}.`] : []),
     ...commit.diagnostics.map(({ severity, path, message }) => `${severity}: ${path}: ${message}`),
@@ -120,8 +117,8 @@ export const proposals = commandGroup({
   defaultCommand: list,
   subcommands: [
     read,
-    committing("apply", "Commit a proposal's changes", "Applied"),
-    committing("undo", "Revert a proposal's applied changes", "Undid"),
+    commitCommand("apply", "Commit a proposal's changes", "Applied"),
+    commitCommand("undo", "Revert a proposal's applied changes", "Undid"),
     discard,
   ],
 });

@@ -1,9 +1,9 @@
 import { command, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
+import { conflictError } from "../push/compare-folder.ts";
 import { type PullOptions, pullFolder } from "../push/pull-folder.ts";
 import { agentNameOf, progress, pullSummary, pullWarnings } from "../push/report.ts";
-import { conflictError } from "../push/survey.ts";
-import { note, print, printJson } from "../terminal.ts";
+import { print, printErr, printJson } from "../terminal.ts";
 
 type Options = JsonOption & Pick<PullOptions, "dryRun" | "overwrite"> & { as?: string };
 
@@ -23,7 +23,7 @@ export const pull = command({
     if (conflicts.length > 0 || blocked.length > 0) process.exitCode = 1;
     if (options.json) return printJson(pulled);
 
-    for (const line of pullWarnings(dir, pulled)) note(line);
+    for (const line of pullWarnings(dir, pulled)) printErr(line);
     if (changed.length > 0 || !process.exitCode) print(pullSummary(dir, pulled, options.dryRun));
     if (conflicts.length === 0) return;
     const remedy =

@@ -5,7 +5,7 @@ import { plural } from "../format.ts";
 import { locate } from "../packages/locate.ts";
 import { type PushOptions, pushFolder } from "../push/push-folder.ts";
 import { agentNameOf, diagnosticLines, diagnosticsOf, progress, pushSummary, pushWarnings } from "../push/report.ts";
-import { note, print, printJson } from "../terminal.ts";
+import { print, printErr, printJson } from "../terminal.ts";
 
 type Options = JsonOption & Pick<PushOptions, "message" | "dryRun" | "prune" | "overwrite"> & { as?: string };
 
@@ -26,21 +26,21 @@ export const push = command({
   .option("--dry-run", "check the folder and show what would change")
   .option("--prune", "also delete configuration files that may have been removed from the folder")
   .option("--overwrite", "send the folder's copy of files in conflict, and of configuration changed in the agent")
-  .action(async (named: string, options: Options) => {
-    const dir = await locate(named, ".");
+  .action(async (target: string, options: Options) => {
+    const dir = await locate(target, ".");
     const agent = await agentNameOf(dir, options.as);
 
-    const sending = { ...options, client: connect(), agent, dir };
-    const pushed = await pushFolder({ ...sending, onProgress: progress("Sent") }).catch((error: unknown) => {
+    const pushOptions = { ...options, client: connect(), agent, dir };
+    const pushed = await pushFolder({ ...pushOptions, onProgress: progress("Sent") }).catch((error: unknown) => {
       const diagnostics = diagnosticsOf(error);
       if (options.json || !diagnostics) throw error;
-      for (const line of diagnosticLines(named, diagnostics)) note(line);
+      for (const line of diagnosticLines(target, diagnostics)) printErr(line);
       throw new CommandError(`Nothing was pushed. Fix the errors above, and push ${agent} again.`);
     });
     if (options.json) return printJson(pushed);
 
-    for (const line of pushWarnings(named, pushed)) note(line);
+    for (const line of pushWarnings(target, pushed)) printErr(line);
     if (pushed.behind.length > 0)
-      note(`${agent} has changed ${plural(pushed.behind.length, "file")}, which \`holdfast pull\` fetches.`);
+      printErr(`${agent} has changed ${plural(pushed.behind.length, "file")}, which \`holdfast pull\` fetches.`);
     print(pushSummary(pushed));
   });

@@ -20,10 +20,9 @@ const list = command({
   .option("--wait <seconds>", "if there is none, wait this long for one", parseNumber)
   .addOption(limitOption())
   .action(async (agent: string, options: ListOptions & { wait?: number }) => {
-    const client = connect();
     await showList<RemoteCall>({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/remote-calls", {
           params: { agent },
           query: { ...page, wait_s: page.cursor ? 0 : options.wait },

@@ -15,18 +15,18 @@ export const restore = command({
   .action(async (file: string, options: JsonOption & { check?: boolean }) => {
     if (options.check) {
       const { manifest } = await (await import("../backup/archive.ts")).checkArchive(file);
-      const whole = `${file} is a complete backup from ${time(manifest.created_at)}, by Holdfast ${manifest.release}.`;
-      return show(options, { file, ...manifest }, () => whole);
+      const message = `${file} is a complete backup from ${time(manifest.created_at)}, by Holdfast ${manifest.release}.`;
+      return show(options, { file, ...manifest }, () => message);
     }
     const { loadBackup } = await import("../backup/load.ts");
     const progress = startProgress();
     const restored = await loadBackup(connect(), file, progress.show).finally(progress.end);
     show(options, restored, (report) =>
-      [`Restored the backup from ${time(report.created_at)}.`, ...remarksOn(report)].join("\n"),
+      [`Restored the backup from ${time(report.created_at)}.`, ...describeRestore(report)].join("\n"),
     );
   });
 
-function remarksOn(report: RestoreReport) {
+function describeRestore(report: RestoreReport) {
   const { cancelled_runs, dropped_messages, charged_usd, paused, suspended_tokens, unreadable_secrets } = report;
   const maybeDone = "since the old deployment may have";
   return [

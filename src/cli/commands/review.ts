@@ -19,7 +19,7 @@ const showReview = command({
   });
 
 /** Each decision starts a run, which is followed to its end. */
-const deciding = (decision: "accept" | "send_back", base: Command) =>
+const withDecision = (decision: "accept" | "send_back", base: Command) =>
   base.addHelpText("after", EXIT_CODES_HELP).action(async (id: string, comment?: string, options: JsonOption = {}) => {
     const client = connect();
     const body = { decision, comment, wait_s: 0 };
@@ -51,13 +51,13 @@ export const review = commandGroup({
   name: "review",
   description: "Read a run's verdicts; accept an escalated run, or send it back",
   examples: ["holdfast runs --status escalated", "holdfast review show RUN_ID", "holdfast review accept RUN_ID"],
-  subcommands: [showReview, deciding("accept", accept), deciding("send_back", sendBack)],
+  subcommands: [showReview, withDecision("accept", accept), withDecision("send_back", sendBack)],
 });
 
 export function describeReview({ verdicts, resolution }: NonNullable<Run["review"]>): string {
   const lines = verdicts.flatMap((verdict, index) => [
     `Answer ${index + 1}: ${verdict.approved ? "approved" : "rejected"}`,
-    ...findingsOf(verdict).map((line) => `  ${line}`),
+    ...verdictLines(verdict).map((line) => `  ${line}`),
   ]);
   if (resolution) {
     const what = resolution.decision === "accept" ? "Accepted" : "Sent back";
@@ -66,7 +66,7 @@ export function describeReview({ verdicts, resolution }: NonNullable<Run["review
   return lines.join("\n");
 }
 
-const findingsOf = ({ criteria, gaps }: Verdict) => [
+const verdictLines = ({ criteria, gaps }: Verdict) => [
   ...criteria.filter(({ met }) => met).map(({ criterion }) => `✓ ${criterion}`),
   ...gaps.map((gap) => `✗ ${gap}`),
 ];

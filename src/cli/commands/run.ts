@@ -4,7 +4,7 @@ import { type JsonOption, parseList, parseNumber } from "../command.ts";
 import { connect } from "../connect.ts";
 import { EXIT_CODES_HELP } from "../follow-run.ts";
 import { textOrStdin } from "../input.ts";
-import { type ReviewFlags, reviewedCommand, reviewOf } from "../review-flags.ts";
+import { type ReviewFlags, reviewedCommand, toReviewOptions } from "../review-flags.ts";
 import { showRun } from "../show-run.ts";
 
 interface Options extends JsonOption, ReviewFlags {
@@ -63,7 +63,7 @@ export const run = reviewedCommand({
       temperature,
       commit: options.commit,
       critical,
-      review: reviewOf(options),
+      review: toReviewOptions(options),
       max_output_tokens: options.maxOutputTokens,
       timeout_s: options.timeout,
       write_captures: options.captures ? undefined : false,

@@ -43,10 +43,9 @@ const check = command({
 const list = command({ name: "list", description: "List the runners", examples: EXAMPLES.list })
   .option("--agent <agent>", "only runners that this agent has used")
   .action(async ({ agent, json }: JsonOption & { agent?: string }) => {
-    const client = connect();
     await showList({
       json,
-      read: (page) => client.request("GET /v1/runners", { query: { ...page, agent } }),
+      read: (client, page) => client.request("GET /v1/runners", { query: { ...page, agent } }),
       cells: {
         NAME: (runner) => runner.name,
         STATE: (runner) => (runner.connected ? "connected" : "disconnected"),

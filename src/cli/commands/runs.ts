@@ -1,7 +1,7 @@
 import type { Run, RunFilter } from "../../contract/runs.ts";
 import { command } from "../command.ts";
 import { connect } from "../connect.ts";
-import { costOf, dollars, excerpt, facts, table, time, tokens } from "../format.ts";
+import { dollars, excerpt, formatCost, keyValues, table, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 import { describeReview } from "./review.ts";
@@ -21,20 +21,20 @@ export const runs = command({
   .option("--parent <id>", "only the children of this run")
   .addOption(limitOption())
   .action(async (id: string | undefined, options: Options) => {
-    const client = connect();
-    if (id !== undefined) return show(options, await client.request("GET /v1/runs/{id}", { params: { id } }), describe);
+    if (id !== undefined)
+      return show(options, await connect().request("GET /v1/runs/{id}", { params: { id } }), describe);
 
     const { agent, status, trigger, session, parent } = options;
     const filter = { agent, status, trigger, session, parent_run_id: parent };
     await showList({
       ...options,
-      read: (page) => client.request("GET /v1/runs", { query: { ...filter, ...page } }),
+      read: (client, page) => client.request("GET /v1/runs", { query: { ...filter, ...page } }),
       cells: {
         ID: (run) => run.id,
         AGENT: (run) => run.agent,
         STATUS: (run) => run.status,
         TRIGGER: (run) => run.trigger,
-        COST: costOf,
+        COST: formatCost,
         CREATED: (run) => time(run.created_at),
         INPUT: (run) => excerpt(run.input, 40),
       },
@@ -55,7 +55,7 @@ function describe(run: Run): string {
     Session: run.session,
     Model: run.model,
     Usage: tokens(run.usage),
-    Cost: costOf(run),
+    Cost: formatCost(run),
     Created: time(run.created_at),
     Ended: run.ended_at && time(run.ended_at),
   };
@@ -92,7 +92,7 @@ function describe(run: Run): string {
   };
 
   return [
-    facts(about),
+    keyValues(about),
     ...Object.entries(sections).flatMap(([name, text]) =>
       text ? [`${name}\n${text.trimEnd().replace(/^/gm, "  ")}`] : [],
     ),

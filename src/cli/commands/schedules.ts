@@ -20,7 +20,7 @@ const EXAMPLES = {
   cancel: "holdfast schedules cancel-timer morning-brief TIMER",
 };
 
-const whenOf = ({ cron, every, at, timezone }: Schedule) => (every ? `every ${every}` : `${cron ?? at} (${timezone})`);
+const timing = ({ cron, every, at, timezone }: Schedule) => (every ? `every ${every}` : `${cron ?? at} (${timezone})`);
 
 const list = command({
   name: "list",
@@ -30,10 +30,9 @@ const list = command({
   .argument("[agent]", "an agent (default: all agents)")
   .option("--unhealthy", "only schedules that are failing or missed")
   .action(async (agent: string | undefined, { unhealthy, json }: JsonOption & { unhealthy?: boolean }) => {
-    const client = connect();
     await showList({
       json,
-      read: (page) =>
+      read: (client, page) =>
         agent === undefined || unhealthy
           ? client.request("GET /v1/schedules", {
               query: { ...page, agent, health: unhealthy ? "unhealthy" : undefined },
@@ -42,7 +41,7 @@ const list = command({
       cells: {
         AGENT: (schedule) => schedule.agent,
         NAME: (schedule) => schedule.name,
-        WHEN: whenOf,
+        WHEN: timing,
         NEXT: ({ paused, next_at }) => (paused ? "paused" : time(next_at ?? "never")),
         HEALTH: (schedule) => schedule.health,
         PROBLEM: (schedule) => excerpt(schedule.problem ?? "", 120),
@@ -53,12 +52,12 @@ const list = command({
     });
   });
 
-const onSchedule = (name: keyof typeof EXAMPLES, description: string) =>
+const scheduleCommand = (name: keyof typeof EXAMPLES, description: string) =>
   command({ name, description, examples: [EXAMPLES[name]] })
     .argument("<agent>")
     .argument("<schedule>");
 
-const preview = onSchedule("preview", "Show when a schedule will fire, in UTC and in local time")
+const preview = scheduleCommand("preview", "Show when a schedule will fire, in UTC and in local time")
   .option("--from <time>", "start from this ISO 8601 time (default: now)")
   .addOption(new Option("-n, --count <count>", "how many to show").default(10).argParser(parseNumber))
   .action(async (agent: string, name: string, options: JsonOption & { from?: string; count: number }) => {
@@ -71,13 +70,12 @@ const preview = onSchedule("preview", "Show when a schedule will fire, in UTC an
     show(options, reply, () => columns(rows) || "The schedule has no future slots.");
   });
 
-const slots = onSchedule("slots", "List a schedule's recent slots and their outcomes")
+const slots = scheduleCommand("slots", "List a schedule's recent slots and their outcomes")
   .addOption(limitOption())
   .action(async (agent: string, name: string, options: ListOptions) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) =>
+      read: (client, query) =>
         client.request("GET /v1/agents/{agent}/schedules/{name}/slots", { params: { agent, name }, query }),
       cells: {
         DUE: (slot) => time(slot.at),
@@ -90,7 +88,7 @@ const slots = onSchedule("slots", "List a schedule's recent slots and their outc
     });
   });
 
-const run = onSchedule("run", "Fire a schedule now, and follow its run")
+const run = scheduleCommand("run", "Fire a schedule now, and follow its run")
   .addHelpText("after", EXIT_CODES_HELP)
   .action(async (agent: string, name: string, options: JsonOption) => {
     const client = connect();
@@ -103,7 +101,7 @@ const run = onSchedule("run", "Fire a schedule now, and follow its run")
     });
   });
 
-const pause = onSchedule("pause", "Skip a schedule's slots until it is resumed").action(
+const pause = scheduleCommand("pause", "Skip a schedule's slots until it is resumed").action(
   async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/pause", {
       params: { agent, name },
@@ -112,7 +110,7 @@ const pause = onSchedule("pause", "Skip a schedule's slots until it is resumed")
   },
 );
 
-const resume = onSchedule("resume", "Resume a schedule from its next slot").action(
+const resume = scheduleCommand("resume", "Resume a schedule from its next slot").action(
   async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/resume", {
       params: { agent, name },
@@ -128,10 +126,9 @@ const timers = command({
 })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/timers", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/timers", { params: { agent }, query }),
       cells: { ID: (timer) => timer.id, DUE: (timer) => time(timer.at), INPUT: (timer) => excerpt(timer.input) },
       whenEmpty: "No pending timers.",
     });

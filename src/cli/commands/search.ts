@@ -16,12 +16,12 @@ export const search = command({
   .addOption(limitOption())
   .action(async (agent: string, words: string[], options: ListOptions & Pick<SearchQuery, "in" | "session">) => {
     const query = { q: words.join(" "), in: options.in, session: options.session, limit: options.limit };
-    const found = await connect().request("GET /v1/agents/{agent}/search", { params: { agent }, query });
-    show(options, found, ({ items }) => items.map(describe).join("\n\n") || "Nothing matches.");
+    const results = await connect().request("GET /v1/agents/{agent}/search", { params: { agent }, query });
+    show(options, results, ({ items }) => items.map(describe).join("\n\n") || "Nothing matches.");
   });
 
 function describe({ path, run_id, session, source, page, time, status, snippet }: SearchHit): string {
-  const remarks = [session && `session ${session}`, source, page && `page ${page}`, time, status !== "live" && status];
-  const about = remarks.filter(Boolean).join(", ");
+  const details = [session && `session ${session}`, source, page && `page ${page}`, time, status !== "live" && status];
+  const about = details.filter(Boolean).join(", ");
   return `${path ?? `Run ${run_id}`}${about && ` (${about})`}\n  ${snippet}`;
 }

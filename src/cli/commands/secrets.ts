@@ -12,10 +12,9 @@ const DELETE_EXAMPLE = "holdfast secrets delete DESK_TOKEN";
 
 const list = command({ name: "list", description: "List the names of secrets", examples: ["holdfast secrets"] }).action(
   async (options: JsonOption) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/secrets", { query }),
+      read: (client, query) => client.request("GET /v1/secrets", { query }),
       cells: { NAME: (secret) => secret.name, UPDATED: (secret) => time(secret.updated_at) },
       whenEmpty: "No secrets. Store one with `holdfast secrets set NAME`.",
     });
@@ -53,8 +52,7 @@ const rotate = command({
   const total = await read();
   while (total.next_cursor !== null) {
     const { keys, encrypted, unreadable, next_cursor } = await read(total.next_cursor);
-    if (keys !== total.keys)
-      throw new CommandError("The keys changed during the rotation. No secret was lost; run it again.");
+    if (keys !== total.keys) throw new CommandError("The keys just changed. No secret was lost; run it again.");
     Object.assign(total, { encrypted: total.encrypted + encrypted, next_cursor });
     total.unreadable.push(...unreadable);
   }

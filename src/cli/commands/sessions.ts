@@ -4,9 +4,9 @@ import type { Run } from "../../contract/runs.ts";
 import type { Session, SessionDetail, SessionSettings } from "../../contract/sessions.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { costOf, count, facts, plural, time, tokens } from "../format.ts";
+import { count, formatCost, keyValues, plural, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
-import { bodyOf } from "../reply-body.ts";
+import { streamBody } from "../stream-body.ts";
 import { show, write } from "../terminal.ts";
 
 const EXAMPLES = {
@@ -18,7 +18,7 @@ const EXAMPLES = {
   delete: "holdfast sessions delete triage monday",
 };
 
-const onSession = (name: keyof typeof EXAMPLES, description: string) =>
+const sessionCommand = (name: keyof typeof EXAMPLES, description: string) =>
   command({ name, description, examples: [EXAMPLES[name]] })
     .argument("<agent>")
     .argument("<session>");
@@ -31,14 +31,13 @@ const list = command({
   .argument("<agent>")
   .addOption(limitOption())
   .action(async (agent: string, options: ListOptions) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/sessions", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/sessions", { params: { agent }, query }),
       cells: {
         NAME: (session) => session.name,
         RUNS: (session) => count(session.run_count),
-        COST: costOf,
+        COST: formatCost,
         "LAST USED": (session) => time(session.updated_at),
         USAGE: (session) => tokens(session.usage),
       },
@@ -46,14 +45,15 @@ const list = command({
     });
   });
 
-const showOne = onSession("show", "Show a session with its latest runs")
+const showOne = sessionCommand("show", "Show a session with its latest runs")
   .addOption(limitOption())
   .action(async (agent: string, session: string, options: ListOptions) => {
     const [params, query] = [{ agent, session }, { limit: options.limit }];
-    show(options, await connect().request("GET /v1/agents/{agent}/sessions/{session}", { params, query }), withRuns);
+    const detail = await connect().request("GET /v1/agents/{agent}/sessions/{session}", { params, query });
+    show(options, detail, describeWithRuns);
   });
 
-const exportOne = onSession(
+const exportOne = sessionCommand(
   "export",
   "Print a session's transcript as Markdown, or with --json one run per line",
 ).action(async (agent: string, session: string, { json }: JsonOption) => {
@@ -63,20 +63,20 @@ const exportOne = onSession(
     query: { format: json ? "jsonl" : "markdown" },
   });
   // A file gets the exact bytes. A terminal gets no control characters.
-  for await (const text of Readable.from(bodyOf(response, client), { objectMode: false }).setEncoding("utf8")) {
+  for await (const text of Readable.from(streamBody(response, client), { objectMode: false }).setEncoding("utf8")) {
     if (process.stdout.isTTY) write(text);
     else process.stdout.write(text);
   }
 });
 
-const fork = onSession("fork", "Start a new session with this one's history")
+const fork = sessionCommand("fork", "Start a new session with this one's history")
   .argument("<name>", "the new session's name")
   .option("--after <run>", "copy the history only up to this run")
   .action(async (agent: string, session: string, name: string, options: JsonOption & { after?: string }) => {
     const params = { agent, session };
     const body = { name, after_run_id: options.after };
-    const made = await connect().request("POST /v1/agents/{agent}/sessions/{session}/fork", { params, body });
-    show(options, made, () => `Forked ${name}, with ${plural(made.run_count, "run")}.`);
+    const forked = await connect().request("POST /v1/agents/{agent}/sessions/{session}/fork", { params, body });
+    show(options, forked, () => `Forked ${name}, with ${plural(forked.run_count, "run")}.`);
   });
 
 interface SetOptions extends JsonOption {
@@ -85,7 +85,7 @@ interface SetOptions extends JsonOption {
   mode?: SessionSettings["permission_mode"] | false;
 }
 
-const set = onSession("set", "Give a session its own model, a stricter mode, or a commit to run under")
+const set = sessionCommand("set", "Give a session its own model, a stricter mode, or a commit to run under")
   .option("--model <model>", "the default model for its runs")
   .option("--no-model", "go back to the agent's model")
   .addOption(new Option("--mode <mode>", "at least as strict as the agent's").choices(["safe", "edit", "yolo"]))
@@ -102,11 +102,10 @@ const set = onSession("set", "Give a session its own model, a stricter mode, or 
     show({ json }, await connect().request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }), describe);
   });
 
-const deleteOne = onSession("delete", "Cancel a session's runs and permanently delete its history").action(
+const deleteOne = sessionCommand("delete", "Cancel a session's runs and permanently delete its history").action(
   async (agent: string, session: string, options: JsonOption) => {
-    const reply = await connect().request("DELETE /v1/agents/{agent}/sessions/{session}", {
-      params: { agent, session },
-    });
+    const params = { agent, session };
+    const reply = await connect().request("DELETE /v1/agents/{agent}/sessions/{session}", { params });
     show(options, reply, () => `Deleted ${session}. Its costs stay in the ledger.`);
   },
 );
@@ -120,7 +119,7 @@ export const sessions = commandGroup({
 });
 
 function describe(session: Session): string {
-  return facts({
+  return keyValues({
     Session: session.name,
     "Forked from": session.forked_from,
     Model: session.settings.model,
@@ -129,16 +128,16 @@ function describe(session: Session): string {
     Runs: count(session.run_count),
     "Active run": session.active_run_id,
     Usage: tokens(session.usage),
-    Cost: costOf(session),
+    Cost: formatCost(session),
   });
 }
 
-function withRuns(session: SessionDetail): string {
-  const exchange = ({ id, status, created_at, input, steering = [], output, error }: Run) =>
+function describeWithRuns(session: SessionDetail): string {
+  const describeRun = ({ id, status, created_at, input, steering = [], output, error }: Run) =>
     [
       `${time(created_at)} · ${status} · ${id}`,
       ...[input, ...steering.map((message) => message.input)].map((text) => text.replace(/^/gm, "> ")),
       (output ?? error?.message ?? "").replace(/^/gm, "  "),
     ].join("\n");
-  return [describe(session), ...session.runs.toReversed().map(exchange)].join("\n\n");
+  return [describe(session), ...session.runs.toReversed().map(describeRun)].join("\n\n");
 }

@@ -1,7 +1,6 @@
 import type { Skill } from "../../contract/learning.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
-import { connect } from "../connect.ts";
-import { type DraftFlags, draft, drafting } from "../draft.ts";
+import { type DraftFlags, draft, withDraftOptions } from "../draft.ts";
 import { count, excerpt, time } from "../format.ts";
 import { showList } from "../list.ts";
 
@@ -12,10 +11,9 @@ const list = command({
 })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList<Skill>({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/skills", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/skills", { params: { agent }, query }),
       cells: {
         NAME: ({ name }) => name,
         VERSION: ({ version }) => version ?? "-",
@@ -28,7 +26,7 @@ const list = command({
     });
   });
 
-const distill = drafting(
+const distill = withDraftOptions(
   command({
     name: "distill",
     description: "Propose a skill from a run that went well",

@@ -2,25 +2,25 @@ import type { FeedFilter } from "../../contract/feed.ts";
 import { followFeed } from "../../sdk/client/feed.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
-import { access, connect } from "../connect.ts";
+import { connect, resolveCredentials } from "../connect.ts";
 import { dollars, excerpt, plural, time } from "../format.ts";
 import { textOrStdin } from "../input.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { pushSummary } from "../push/report.ts";
 import type { ApplyOptions } from "../team/apply.ts";
 import { changeCommands, teamCommand } from "../team/change-commands.ts";
-import { changesIn, describeChain, describeEvent, describeTeam, senderOf } from "../team/describe.ts";
-import { note, print, printJson, show } from "../terminal.ts";
+import { describeChain, describeChanges, describeEvent, describeTeam, senderOf } from "../team/describe.ts";
+import { print, printErr, printJson, show } from "../terminal.ts";
 
 const APPLY_EXAMPLE = "holdfast team apply examples/newsroom/team.yaml";
 const BRIEF = 'briefs "Announce the new ferry timetable."';
-const WATCHED = "channel,team,chain,run.ended,approval.requested";
+const DEFAULT_WATCH_EVENTS = "channel,team,chain,run.ended,approval.requested";
 
 const list = command({ name: "list", description: "List teams", examples: ["holdfast team"] }).action(
   (options: JsonOption) =>
     showList({
       ...options,
-      read: (query) => connect().request("GET /v1/teams", { query }),
+      read: (client, query) => client.request("GET /v1/teams", { query }),
       cells: {
         TEAM: (team) => team.name,
         VERSION: (team) => String(team.version),
@@ -46,7 +46,7 @@ const apply = command({
     const team = await applyTeam(connect(), file, options);
     if (options.json) return printJson(team);
     for (const pushed of team.pushed) print(pushSummary(pushed));
-    for (const warning of team.warnings) note(`warning: ${warning}`);
+    for (const warning of team.warnings) printErr(`warning: ${warning}`);
     const size = plural(team.members.length, "member");
     print(
       options.dryRun ? `${team.name} would have ${size}.` : `${team.name} is at version ${team.version}, with ${size}.`,
@@ -76,7 +76,7 @@ const watch = teamCommand(
 )
   .option("--channel <channels>", "only these, as a,b")
   .option("--agent <agents>", "only these, as a,b")
-  .option("--kind <events>", "events or families of them, such as run,channel.message", WATCHED)
+  .option("--kind <events>", "events or families of them, such as run,channel.message", DEFAULT_WATCH_EVENTS)
   .action(async (team: string, { json, channel, agent, kind }: JsonOption & FeedFilter) => {
     const { channels } = await connect().request("GET /v1/teams/{team}", { params: { team } });
     const unknown = channel?.split(",").find((name) => !channels.some((known) => known.name === name));
@@ -87,12 +87,12 @@ const watch = teamCommand(
     const filter = parseOrRefuse(FeedFilter, { team, channel, agent, kind });
     await new Promise<void>((_, reject) => {
       followFeed({
-        ...access(),
+        ...resolveCredentials(),
         filter,
         onEvent: (event) => (json ? printJson(event) : print(describeEvent(event))),
         onStatus(status) {
-          if (status === "live") note(`Watching ${team}. Ctrl-C stops.`);
-          if (status === "offline") note("Offline. Missed messages are in `holdfast team log`.");
+          if (status === "live") printErr(`Watching ${team}. Ctrl-C stops.`);
+          if (status === "offline") printErr("Offline. Missed messages are in `holdfast team log`.");
           if (status === "revoked") reject(new CommandError("The token has been revoked."));
         },
       });
@@ -105,8 +105,8 @@ const log = teamCommand("log", "List a channel's messages, newest first", "publi
   .action((team: string, channel: string, options: ListOptions) =>
     showList({
       ...options,
-      read: (query) =>
-        connect().request("GET /v1/teams/{team}/channels/{channel}/messages", { params: { team, channel }, query }),
+      read: (client, query) =>
+        client.request("GET /v1/teams/{team}/channels/{channel}/messages", { params: { team, channel }, query }),
       cells: {
         TIME: (message) => time(message.created_at),
         FROM: senderOf,
@@ -122,7 +122,7 @@ const chains = teamCommand("chains", "List a team's chains with their cost, newe
   .action((team: string, options: ListOptions) =>
     showList({
       ...options,
-      read: (query) => connect().request("GET /v1/teams/{team}/chains", { params: { team }, query }),
+      read: (client, query) => client.request("GET /v1/teams/{team}/chains", { params: { team }, query }),
       cells: {
         ID: (chain) => chain.id,
         STARTED: (chain) => time(chain.created_at),
@@ -153,12 +153,12 @@ const history = teamCommand("history", "List a team's versions, newest first", "
   .action((team: string, options: ListOptions) =>
     showList({
       ...options,
-      read: (query) => connect().request("GET /v1/teams/{team}/changes", { params: { team }, query }),
+      read: (client, query) => client.request("GET /v1/teams/{team}/changes", { params: { team }, query }),
       cells: {
         VERSION: (version) => String(version.version),
         TIME: (version) => time(version.created_at),
         AUTHOR: (version) => version.author,
-        CHANGES: (version) => excerpt(changesIn(version).join("; "), 120),
+        CHANGES: (version) => excerpt(describeChanges(version).join("; "), 120),
       },
       whenEmpty: "No versions.",
     }),
@@ -174,8 +174,5 @@ export const team = commandGroup({
   description: "Create, watch and change teams of agents",
   examples: [APPLY_EXAMPLE, `holdfast team send newsroom ${BRIEF}`, "holdfast team watch newsroom"],
   defaultCommand: list,
-  subcommands: [],
+  subcommands: [apply, showTeam, send, watch, log, chains, chain, cancel, history, ...changeCommands, erase],
 });
-
-for (const one of [apply, showTeam, send, watch, log, chains, chain, cancel, history, ...changeCommands, erase])
-  team.addCommand(one);

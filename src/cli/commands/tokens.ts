@@ -4,17 +4,16 @@ import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { plural, time } from "../format.ts";
 import { showList } from "../list.ts";
-import { note, show } from "../terminal.ts";
+import { printErr, show } from "../terminal.ts";
 
 const CREATE_EXAMPLE = "holdfast tokens create website --scopes run --agents triage";
 const REVOKE_EXAMPLE = "holdfast tokens revoke TOKEN_ID";
 
 const list = command({ name: "list", description: "List tokens", examples: ["holdfast tokens"] }).action(
   async (options: JsonOption) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/tokens", { query }),
+      read: (client, query) => client.request("GET /v1/tokens", { query }),
       cells: {
         ID: (token) => token.id,
         NAME: (token) => token.name,
@@ -38,9 +37,9 @@ const create = command({
   .option("--agents <agents>", "restrict it to these agents, as a,b", parseList)
   .action(async (name: string, options: JsonOption & { scopes: Scope[]; agents?: string[] }) => {
     const { scopes, agents } = options;
-    const made = await connect().request("POST /v1/tokens", { body: { name, scopes, agents } });
-    if (!options.json) note(`Created the token ${made.id}. It will not be shown again.`);
-    show(options, made, ({ token }) => token);
+    const created = await connect().request("POST /v1/tokens", { body: { name, scopes, agents } });
+    if (!options.json) printErr(`Created the token ${created.id}. It will not be shown again.`);
+    show(options, created, ({ token }) => token);
   });
 
 const revoke = command({ name: "revoke", description: "Revoke a token", examples: [REVOKE_EXAMPLE] })
@@ -57,12 +56,12 @@ const activate = command({
 })
   .argument("[ids...]", "the ids from `holdfast tokens`")
   .option("--all", "all suspended tokens; safe only if none was revoked after the backup")
-  .action(async (named: string[], options: JsonOption & { all?: boolean }) => {
-    if (named.length > 0 === Boolean(options.all)) throw new CommandError("Specify either token ids or --all.");
+  .action(async (ids: string[], options: JsonOption & { all?: boolean }) => {
+    if (ids.length > 0 === Boolean(options.all)) throw new CommandError("Specify either token ids or --all.");
     const client = connect();
     const listed = options.all ? await Array.fromAsync(client.items("GET /v1/tokens")) : [];
     const items = [];
-    for (const id of [...named, ...listed.flatMap(({ id, suspended }) => (suspended ? id : []))])
+    for (const id of [...ids, ...listed.flatMap(({ id, suspended }) => (suspended ? id : []))])
       items.push(await client.request("POST /v1/tokens/{id}/activate", { params: { id } }));
     show(options, { items }, () => `Activated ${plural(items.length, "token")}.`);
   });

@@ -1,8 +1,8 @@
 import { command, type JsonOption } from "../command.ts";
 import { plural } from "../format.ts";
 import { locate } from "../packages/locate.ts";
+import { readLocal } from "../push/compare-folder.ts";
 import { agentNameOf, diagnosticLines } from "../push/report.ts";
-import { readLocal } from "../push/survey.ts";
 import { show } from "../terminal.ts";
 
 export const validate = command({
@@ -13,8 +13,8 @@ export const validate = command({
   .argument("[dir]", "the agent's folder, a zip of one, or @package/path", ".")
   .option("--as <agent>", "the agent's name (default: the folder's name)")
   .option("--strict", "exit with 1 on a warning too")
-  .action(async (named: string, options: JsonOption & { as?: string; strict?: boolean }) => {
-    const dir = await locate(named, ".");
+  .action(async (target: string, options: JsonOption & { as?: string; strict?: boolean }) => {
+    const dir = await locate(target, ".");
     const agent = await agentNameOf(dir, options.as);
     const { validateFolder } = await import("../../config/validate.ts");
     const diagnostics = validateFolder(agent, (await readLocal(dir)).files);
@@ -23,6 +23,6 @@ export const validate = command({
     if ((options.strict ? diagnostics.length : errors) > 0) process.exitCode = 1;
     const counts = `${plural(errors, "error")}, ${plural(diagnostics.length - errors, "warning")}`;
     show(options, { agent, valid: errors === 0, diagnostics }, () =>
-      [...diagnosticLines(named, diagnostics), `${agent}: ${counts}.`].join("\n"),
+      [...diagnosticLines(target, diagnostics), `${agent}: ${counts}.`].join("\n"),
     );
   });

@@ -17,10 +17,9 @@ const list = command({ name: "list", description: "List versions, newest first",
   .argument("[path]", "filter by file")
   .addOption(limitOption())
   .action(async (agent: string, path: string | undefined, options: ListOptions) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/versions", { params: { agent }, query: { path, ...page } }),
       cells: {
         ID: (version) => version.id,
@@ -34,12 +33,12 @@ const list = command({ name: "list", description: "List versions, newest first",
     });
   });
 
-const ofVersion = (name: keyof typeof EXAMPLES, description: string) =>
+const versionCommand = (name: keyof typeof EXAMPLES, description: string) =>
   command({ name, description, examples: [EXAMPLES[name]] })
     .argument("<agent>")
     .argument("<id>", "the version");
 
-const diff = ofVersion("diff", "Show what a version changed")
+const diff = versionCommand("diff", "Show what a version changed")
   .option("--from <id>", "compare with this version, instead of the previous one")
   .action(async (agent: string, id: string, options: JsonOption & { from?: string }) => {
     const request = { params: { agent, id }, query: { from: options.from } };
@@ -49,14 +48,14 @@ const diff = ofVersion("diff", "Show what a version changed")
     );
   });
 
-const restore = ofVersion("restore", "Commit an earlier version again").action(
+const restore = versionCommand("restore", "Commit an earlier version again").action(
   async (agent: string, id: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/versions/{id}/restore", { params: { agent, id } });
     show(options, reply, ({ changed: [path] }) => (path ? `Restored ${path}.` : "The file already matches."));
   },
 );
 
-const redact = ofVersion("redact", "Permanently erase an earlier version's content")
+const redact = versionCommand("redact", "Permanently erase an earlier version's content")
   .option("--yes", "confirm that it cannot be undone")
   .action(async (agent: string, id: string, options: JsonOption & { yes?: boolean }) => {
     if (!options.yes) throw new CommandError("Redacting cannot be undone. Add --yes to confirm.");

@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import type { DeliveryDetail, DeliveryFilter, DeliveryReply } from "../../contract/webhooks.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { facts, time } from "../format.ts";
+import { keyValues, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
@@ -17,10 +17,9 @@ const EXAMPLES = {
 const list = command({ name: "list", description: "List an agent's webhooks", examples: [EXAMPLES.list] })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/webhooks", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/webhooks", { params: { agent }, query }),
       cells: {
         NAME: (hook) => hook.name,
         SCHEME: (hook) => hook.scheme,
@@ -56,11 +55,10 @@ const deliveries = command({
   .option("--outcome <outcome>", "accepted, duplicate, ignored or refused")
   .addOption(limitOption())
   .action(async (agent: string, options: ListOptions & Pick<DeliveryFilter, "source" | "outcome">) => {
-    const client = connect();
     const { source, outcome } = options;
     await showList({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/deliveries", { params: { agent }, query: { ...page, source, outcome } }),
       cells: {
         ID: (delivery) => delivery.id,
@@ -116,5 +114,5 @@ function describeReply({ run_id, reason }: DeliveryReply): string {
 
 function describeDelivery({ source, outcome, reason, run_id, received_at, headers, body }: DeliveryDetail): string {
   const about = { Source: source, Received: time(received_at), Outcome: outcome, Reason: reason, Run: run_id };
-  return [facts({ ...about, ...headers }), body].filter(Boolean).join("\n\n");
+  return [keyValues({ ...about, ...headers }), body].filter(Boolean).join("\n\n");
 }

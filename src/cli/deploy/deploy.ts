@@ -2,11 +2,11 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CommandError } from "../command-error.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 import { deployPages, pagesNameOf } from "./pages.ts";
-import { embeddingProject, ownProject } from "./project.ts";
+import { embeddingProject, standaloneProject } from "./project.ts";
 import { resourcesOf } from "./resources.ts";
-import { deployWorker, type Job, rehearse } from "./worker.ts";
+import { deployWorker, dryRun, type Job } from "./worker.ts";
 import { runWrangler } from "./wrangler.ts";
 
 export interface DeployOptions {
@@ -19,7 +19,7 @@ export interface DeployOptions {
 export function plan(options: DeployOptions) {
   return withJob(options, async (job) => {
     const { project } = job;
-    const { report } = await rehearse(job);
+    const { report } = await dryRun(job);
     const pages = options.pages ? pagesNameOf(project) : null;
     return { name: project.name, ...resourcesOf(project), pages, report };
   });
@@ -28,7 +28,7 @@ export function plan(options: DeployOptions) {
 export function deploy(options: DeployOptions) {
   return withJob(options, async (job) => {
     // Build first, so that a build failure leaves the account unchanged.
-    const { fingerprint } = await rehearse(job);
+    const { fingerprint } = await dryRun(job);
     const worker = await deployWorker(job, fingerprint);
     const pages = options.pages ? await deployPages(job, worker.folder) : undefined;
     return { name: job.project.name, worker, pages };
@@ -40,7 +40,7 @@ async function withJob<Result>({ name, config }: DeployOptions, work: (job: Job)
     throw new CommandError("Wrangler's environments are not supported. Unset CLOUDFLARE_ENV; use --name or --config.");
   }
   using scratch = mkdtempDisposableSync(join(tmpdir(), "holdfast-deploy-"));
-  note("Building the Worker");
-  const project = config ? await embeddingProject(config) : await ownProject(name, scratch.path);
+  printErr("Building the Worker");
+  const project = config ? await embeddingProject(config) : await standaloneProject(name, scratch.path);
   return await work({ project, wrangler: runWrangler, scratch: scratch.path });
 }

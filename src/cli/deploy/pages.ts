@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { CommandError } from "../command-error.ts";
 import { builtDashboard } from "../dev/dashboard-build.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 import type { Project } from "./project.ts";
-import { fingerprintOf, readReceipt, writeReceipt } from "./receipt.ts";
+import { fingerprintFolders, readReceipt, writeReceipt } from "./receipt.ts";
 import type { Job } from "./worker.ts";
 
 const BRANCH = "main";
@@ -18,24 +18,24 @@ export async function deployPages(job: Job, folder: string): Promise<{ url: stri
   const cwd = join(job.scratch, "pages");
   mkdirSync(cwd);
   const env = { CLOUDFLARE_ACCOUNT_ID: job.project.config.account_id ?? process.env.CLOUDFLARE_ACCOUNT_ID };
-  const ask = (...args: string[]) => job.wrangler(["pages", ...args], { cwd, env });
+  const run = (...args: string[]) => job.wrangler(["pages", ...args], { cwd, env });
 
-  const projects: Record<string, string>[] = JSON.parse(await ask("project", "list", "--json"));
-  const found = projects.find((project) => project["Project Name"] === name)?.["Project Domains"];
-  if (found === undefined) note(`Creating the Pages project ${name}`);
+  const projects: Record<string, string>[] = JSON.parse(await run("project", "list", "--json"));
+  const existing = projects.find((project) => project["Project Name"] === name)?.["Project Domains"];
+  if (existing === undefined) printErr(`Creating the Pages project ${name}`);
   // Without --force, wrangler creates a Worker instead if it detects that a coding agent is calling it.
-  const domains = found ?? (await ask("project", "create", name, "--production-branch", BRANCH, "--force"));
+  const domains = existing ?? (await run("project", "create", name, "--production-branch", BRANCH, "--force"));
   // Cloudflare adds a suffix if another account already uses the name.
   const host = /[\w-]+\.pages\.dev/.exec(domains)?.[0];
   if (!host) throw new CommandError(`Wrangler did not return the URL of the Pages project ${name}.`);
 
   const dashboard = await builtDashboard();
-  const fingerprint = fingerprintOf([dashboard]);
+  const fingerprint = fingerprintFolders([dashboard]);
   const receiptFile = join(folder, "pages.json");
-  const uploaded = found === undefined || readReceipt(receiptFile)?.fingerprint !== fingerprint;
+  const uploaded = existing === undefined || readReceipt(receiptFile)?.fingerprint !== fingerprint;
   if (uploaded) {
-    note("Uploading the dashboard to Pages");
-    await ask("deploy", dashboard, "--project-name", name, "--branch", BRANCH);
+    printErr("Uploading the dashboard to Pages");
+    await run("deploy", dashboard, "--project-name", name, "--branch", BRANCH);
     writeReceipt(receiptFile, { fingerprint });
   }
   return { url: `https://${host}`, uploaded };

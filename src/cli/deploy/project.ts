@@ -19,11 +19,11 @@ export interface Project {
 
 /** The user's own Worker that embeds Holdfast. Its configuration file is used unchanged. */
 export async function embeddingProject(path: string): Promise<Project> {
-  return projectOf(resolve(path), (await readConfig(path)).raw);
+  return toProject(resolve(path), (await readConfig(path)).raw);
 }
 
 /** Writes the standalone Worker to `folder` under the given name, with the same modules that `holdfast dev` runs. */
-export async function ownProject(name: string, folder: string): Promise<Project> {
+export async function standaloneProject(name: string, folder: string): Promise<Project> {
   const [{ raw }, { modules }, dashboard] = await Promise.all([
     readConfig(WRANGLER_CONFIG),
     bundle(WORKER_MAIN),
@@ -56,14 +56,14 @@ export async function ownProject(name: string, folder: string): Promise<Project>
   };
   const file = join(folder, "wrangler.json");
   writeFileSync(file, JSON.stringify(config, null, 2));
-  return projectOf(file, config);
+  return toProject(file, config);
 }
 
-export function assetsOf({ file, config }: Project): string | undefined {
+export function assetsDir({ file, config }: Project): string | undefined {
   return config.assets?.directory && resolve(dirname(file), config.assets.directory);
 }
 
-function projectOf(file: string, config: RawConfig): Project {
+function toProject(file: string, config: RawConfig): Project {
   const ledger = config.d1_databases?.find(({ binding }) => binding === LEDGER);
   if (!config.name) throw new CommandError(`${file} needs a \`name\`.`);
   if (!ledger?.database_name && !ledger?.database_id) {

@@ -22,15 +22,15 @@ export function readReceipt(file: string): Receipt | undefined {
 export const writeReceipt = (file: string, receipt: Receipt) => writeAtomically(file, `${JSON.stringify(receipt)}\n`);
 
 /** Wrangler also writes a README with a timestamp, and source maps with local paths. Neither should be hashed. */
-const INCIDENTAL = /^README\.md$|\.js\.map$/;
+const UNHASHED_FILES = /^README\.md$|\.js\.map$/;
 
-export function fingerprintOf(folders: string[], settings: unknown = null): string {
+export function fingerprintFolders(folders: string[], settings: unknown = null): string {
   const hash = createHash("sha256").update(JSON.stringify(settings));
   for (const folder of folders) {
     const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map(({ parentPath, name }) => relative(folder, join(parentPath, name)))
-      .filter((path) => !INCIDENTAL.test(path));
+      .filter((path) => !UNHASHED_FILES.test(path));
     for (const path of paths.sort()) hash.update(`\0${path}\0`).update(readFileSync(join(folder, path)));
   }
   return hash.digest("hex");

@@ -32,18 +32,18 @@ export const runWrangler: Wrangler = (args, { cwd, env: more }) => {
   return new Promise((resolve, reject) => {
     const child = execFile(process.execPath, command, { cwd, env, maxBuffer: MAX_OUTPUT_BYTES }, (error, out, err) => {
       if (!error) return resolve(stripVTControlCharacters(out));
-      const said = stripVTControlCharacters(err.trim() || out.trim() || error.message);
-      const advice = NOT_LOGGED_IN.test(said) ? "\n\nOr run `npx wrangler login`." : "";
-      reject(new CommandError(`\`wrangler ${args.join(" ")}\` failed.\n\n${said}${advice}`));
+      const output = stripVTControlCharacters(err.trim() || out.trim() || error.message);
+      const advice = NOT_LOGGED_IN.test(output) ? "\n\nOr run `npx wrangler login`." : "";
+      reject(new CommandError(`\`wrangler ${args.join(" ")}\` failed.\n\n${output}${advice}`));
     });
     child.stdin?.end();
   });
 };
 
 /** Returns undefined if wrangler fails with this message. Other failures must not be mistaken for "not found". */
-export function unlessItSays(words: string, output: Promise<string>): Promise<string | undefined> {
+export function ignoreError(message: string, output: Promise<string>): Promise<string | undefined> {
   return output.catch((error: unknown) => {
-    if (error instanceof CommandError && error.message.includes(words)) return undefined;
+    if (error instanceof CommandError && error.message.includes(message)) return undefined;
     throw error;
   });
 }

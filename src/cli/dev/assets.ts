@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { type Request, Response } from "miniflare";
 import { messageOf } from "../../contract/errors.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 
 const TYPES: Partial<Record<string, string>> = {
   ".html": "text/html; charset=utf-8",
@@ -29,7 +29,7 @@ export function createAssets(build: () => Promise<string>): (request: Request) =
     try {
       if (folder === undefined || pathname === "/index.html") folder = await build();
     } catch (error) {
-      note(messageOf(error));
+      printErr(messageOf(error));
       return plain(503, messageOf(error));
     }
     const bytes = await readFile(join(folder, pathname)).catch(() => undefined);

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import { messageOf } from "../../contract/errors.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 
 /** Runs the Worker's `scheduled` handler to its end. */
 export async function fireCron(url: string, cron = ""): Promise<void> {
@@ -14,7 +14,7 @@ export function keepFiring(url: string, crons: string[]): () => void {
   const jobs = crons.map((cron) => {
     const job: Cron = new Cron(cron, { utcOffset: 0 }, () =>
       fireCron(url, cron).catch((error: unknown) => {
-        if (!job.isStopped()) note(`The Cron Trigger failed: ${messageOf(error)}`);
+        if (!job.isStopped()) printErr(`The Cron Trigger failed: ${messageOf(error)}`);
       }),
     );
     void job.trigger();

@@ -5,7 +5,7 @@ import { ApiError, type Client, createClient } from "../../sdk/client/index.ts";
 import { checkToken } from "../connect.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../paths.ts";
 import { pushFolder } from "../push/push-folder.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 import { builtDashboard } from "./dashboard-build.ts";
 import { launch } from "./launch.ts";
 import { announce } from "./running.ts";
@@ -47,7 +47,7 @@ export async function serve({ port, state, example }: ServeOptions): Promise<Ser
   writeFileSync(usedFile, "");
   announce({ url, state: resolve(state), folder: process.cwd(), keepsToken: !given.HOLDFAST_ADMIN_TOKEN });
   // A person is about to open the dashboard. For a program's start, it is built when it is first asked for.
-  if (process.stdout.isTTY) setImmediate(() => builtDashboard().catch((error: unknown) => note(messageOf(error))));
+  if (process.stdout.isTTY) setImmediate(() => builtDashboard().catch((error: unknown) => printErr(messageOf(error))));
 
   return {
     url,

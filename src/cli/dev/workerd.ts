@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerOptions } from "miniflare";
 import { CommandError, hasCode } from "../command-error.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 import { GATEWAY, gateway } from "./gateway.ts";
 import { preventOrphans } from "./orphans.ts";
 
@@ -27,7 +27,7 @@ const onOneLine = (message: string) => (message.startsWith("{\n") ? message.repl
 
 /** workerd on loopback, with nothing that calls out by itself. */
 export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
-  const { workers, state, port, inspectorPort, quiet, log = note } = options;
+  const { workers, state, port, inspectorPort, quiet, log = printErr } = options;
   preventOrphans();
   const front = gateway({ worker: workers[0]?.name ?? "", port, miniflare: () => miniflare });
   const miniflare: Miniflare = new Miniflare(

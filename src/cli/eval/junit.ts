@@ -1,7 +1,7 @@
 import type { CaseResult, Eval } from "../../contract/evals.ts";
 
 /** XML 1.0 cannot represent most control characters, even as escapes. */
-const escaped = (text: string) =>
+const escapeXml = (text: string) =>
   text
     .toWellFormed()
     .replace(/(?![\t\n\r])[\p{Cc}\uFFFE\uFFFF]/gu, "\uFFFD")
@@ -16,7 +16,7 @@ function tagOf({ verdict, baseline, regressed }: CaseResult): "failure" | "error
 
 export function toJunit({ agent, status, cases, results, created_at }: Eval): string {
   const rows = results.map((result) => ({
-    attributes: `classname="${escaped(`${agent}.${result.category}`)}" name="${escaped(result.id)}" file="${escaped(result.path)}"`,
+    attributes: `classname="${escapeXml(`${agent}.${result.category}`)}" name="${escapeXml(result.id)}" file="${escapeXml(result.path)}"`,
     tag: tagOf(result),
     message: result.problems.join(" "),
     output: `Run ${result.run_id}, score ${result.weighted_score ?? "none"}\n\n${result.output ?? ""}`,
@@ -32,8 +32,8 @@ export function toJunit({ agent, status, cases, results, created_at }: Eval): st
     `  <testsuite name="${agent}" tests="${rows.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" timestamp="${created_at}">`,
     ...rows.flatMap(({ attributes, tag, message, output }) => [
       `    <testcase ${attributes}>`,
-      ...(tag ? [`      <${tag} message="${escaped(message)}"/>`] : []),
-      `      <system-out>${escaped(output)}</system-out>`,
+      ...(tag ? [`      <${tag} message="${escapeXml(message)}"/>`] : []),
+      `      <system-out>${escapeXml(output)}</system-out>`,
       "    </testcase>",
     ]),
     "  </testsuite>",

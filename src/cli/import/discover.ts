@@ -7,12 +7,12 @@ import { isFolder, isIgnored } from "../push/read-folder.ts";
 const MAX_DEPTH = 6;
 
 /** Something that was not imported, or that works differently in Holdfast, with the reason. */
-export interface LeftOut {
+export interface SkippedPath {
   path: string;
   reason: string;
 }
 
-export interface Found {
+export interface VaultAgent {
   name: string;
   dir: string;
   /** Set for an agent at SYSTEM/projects/PROJECT/agents/ROLE. */
@@ -20,7 +20,7 @@ export interface Found {
 }
 
 /** The closest valid agent name to a folder's name. */
-export const slugOf = (name: string): string =>
+export const slugify = (name: string): string =>
   name
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -29,7 +29,7 @@ export const slugOf = (name: string): string =>
     .replace(/^[-_]+|-+$/g, "")
     .slice(0, 63);
 
-function cascadeOf(dir: string): Found["cascade"] {
+function findCascade(dir: string): VaultAgent["cascade"] {
   const up = (levels: number) => resolve(dir, "../".repeat(levels));
   const role = join(dir, "../../../../roles", basename(up(0)));
   const isInProject = basename(up(1)) === "agents" && basename(up(3)) === "projects";
@@ -37,20 +37,20 @@ function cascadeOf(dir: string): Found["cascade"] {
 }
 
 function isAgent(dir: string): boolean {
-  const marks = ["agent.yaml", "model.md", "persona.link.md"];
-  return readdirSync(dir).some((name) => marks.includes(sourceName(name) ?? "") || name.toLowerCase() === "persona");
+  const markers = ["agent.yaml", "model.md", "persona.link.md"];
+  return readdirSync(dir).some((name) => markers.includes(sourceName(name) ?? "") || name.toLowerCase() === "persona");
 }
 
 /** Finds every agent at or under `root`, and lists the files that belong to none. */
-export function discover(root: string): { agents: Found[]; strays: LeftOut[] } {
-  const agents: Found[] = [];
+export function discover(root: string): { agents: VaultAgent[]; strays: SkippedPath[] } {
+  const agents: VaultAgent[] = [];
   const others: string[] = [];
 
   function visit(dir: string, depth: number): void {
-    const cascade = cascadeOf(dir);
-    const own = basename(resolve(dir));
+    const cascade = findCascade(dir);
     if (cascade || isAgent(dir)) {
-      agents.push({ dir, cascade, name: slugOf(cascade ? `${basename(resolve(cascade.project))}-${own}` : own) });
+      const project = cascade ? `${basename(resolve(cascade.project))}-` : "";
+      agents.push({ dir, cascade, name: slugify(project + basename(resolve(dir))) });
       return;
     }
     const [agentsBefore, othersBefore] = [agents.length, others.length];

@@ -5,23 +5,23 @@ import { LIMITS } from "../../contract/limits.ts";
 import { ApiError, type Client } from "../../sdk/client/index.ts";
 import { checkAgentName } from "../agent-name.ts";
 import { CommandError, unlessMissing } from "../command-error.ts";
+import { readLocal } from "../push/compare-folder.ts";
 import { isFolder } from "../push/read-folder.ts";
 import { isZip } from "../push/read-zip.ts";
 import { diagnosticsOf } from "../push/report.ts";
-import { type OnProgress, type Outgoing, patiently, sendCommit } from "../push/send.ts";
-import { readLocal } from "../push/survey.ts";
+import { type OnProgress, type OutgoingFile, sendCommit, withRetry } from "../push/send.ts";
 import { assemble } from "./assemble.ts";
 import { configure, folderName } from "./configure.ts";
-import { discover, type Found, type LeftOut, slugOf } from "./discover.ts";
-import { isVersions, readHistory } from "./history.ts";
+import { discover, type SkippedPath, slugify, type VaultAgent } from "./discover.ts";
+import { isVersionsDir, readHistory } from "./history.ts";
 import { readLog } from "./log.ts";
-import { type Policy, policyGaps, readPolicy, settingsFor } from "./policy.ts";
+import { buildSettingsPatch, type Policy, policyGaps, readPolicy } from "./policy.ts";
 
 /** Hidden files that are not worth reporting as skipped. */
-const LITTER = /^(\.git\w*|\.DS_Store|\.holdfast.*|(\.journal)?\.lock|__pycache__|__MACOSX|thumbs\.db|desktop\.ini)$/i;
+const JUNK = /^(\.git\w*|\.DS_Store|\.holdfast.*|(\.journal)?\.lock|__pycache__|__MACOSX|thumbs\.db|desktop\.ini)$/i;
 
 /** Small enough that a request stays under the size limit, even with the runs' text. */
-const RUNS_AT_ONCE = LIMITS.importedRuns / 2;
+const RUNS_PER_REQUEST = LIMITS.importedRuns / 2;
 
 export interface ImportOptions {
   client: Client;
@@ -44,105 +44,105 @@ export interface ImportedAgent {
   error: string | null;
 }
 
-export interface Imported {
+export interface ImportResult {
   items: ImportedAgent[];
   /** The patch to the fleet's settings, derived from policy.md. */
   settings: Record<string, unknown>;
-  left_out: LeftOut[];
+  left_out: SkippedPath[];
 }
 
-interface Importing extends ImportOptions {
-  all: Found[];
+interface ImportContext extends ImportOptions {
+  all: VaultAgent[];
   policy: Policy | undefined;
-  leftOut: LeftOut[];
+  leftOut: SkippedPath[];
 }
 
 /** Never writes to the vault. If one agent is rejected, the others are still imported. */
-export async function importVault(options: ImportOptions): Promise<Imported> {
+export async function importVault(options: ImportOptions): Promise<ImportResult> {
   const { client, root, dryRun } = options;
-  const { agents: all, strays } = await agentsIn(options);
+  const { agents: all, strays } = await findAgents(options);
   const policy = all.some(({ dir }) => dir === root) ? undefined : readPolicy(root);
-  const names = all.flatMap((one) => [one.name, folderName(one)]);
+  const names = all.flatMap((agent) => [agent.name, folderName(agent)]);
   const leftOut = [...strays, ...(policy ? policyGaps(policy, names) : [])];
 
   // Apply the settings first, so that no agent ever exists without its policy.
-  const settings = policy && (await settingsFor(client, policy));
+  const settings = policy && (await buildSettingsPatch(client, policy));
   leftOut.push(...(settings?.leftOut ?? []));
   const patch = settings?.patch ?? {};
   if (!dryRun && Object.keys(patch).length > 0) await client.request("PATCH /v1/settings", { body: patch });
 
   const items: ImportedAgent[] = [];
-  for (const found of all) items.push(await importAgent(found, { ...options, all, policy, leftOut }));
-  const once = new Map(leftOut.map((entry) => [`${entry.path}\n${entry.reason}`, entry]));
-  return { items, settings: patch, left_out: [...once.values()] };
+  for (const source of all) items.push(await importAgent(source, { ...options, all, policy, leftOut }));
+  const unique = new Map(leftOut.map((entry) => [`${entry.path}\n${entry.reason}`, entry]));
+  return { items, settings: patch, left_out: [...unique.values()] };
 }
 
-async function agentsIn({ root, as }: ImportOptions): Promise<ReturnType<typeof discover>> {
+async function findAgents({ root, as }: ImportOptions): Promise<ReturnType<typeof discover>> {
   if (!isFolder(root) && !isZip(root))
     throw new CommandError(`${root} is neither a folder nor a zip. Pass a vault's root, or one agent's folder.`);
   const { agents, strays } = isZip(root)
-    ? { agents: [{ dir: root, name: slugOf(basename(root).slice(0, -".zip".length)) }], strays: [] }
+    ? { agents: [{ dir: root, name: slugify(basename(root).slice(0, -".zip".length)) }], strays: [] }
     : discover(root);
   if (agents.length === 0)
     throw new CommandError(`${root} has no agent: no folder in it has a model.md, an agent.yaml or persona/.`);
   if (as !== undefined && agents.length > 1)
     throw new CommandError(`--as names one agent, and ${root} has ${agents.length}.`);
 
-  const named = agents.map((found) => ({ ...found, name: as ?? found.name }));
+  const named = agents.map((source) => ({ ...source, name: as ?? source.name }));
   for (const { name, dir } of named) {
     await checkAgentName(name, `Rename ${dir}, or import it alone with --as.`);
-    const twin = named.find((other) => other.name === name && other.dir !== dir);
-    if (twin) throw new CommandError(`${dir} and ${twin.dir} would both be the agent ${name}. Rename one of them.`);
+    const clash = named.find((other) => other.name === name && other.dir !== dir);
+    if (clash) throw new CommandError(`${dir} and ${clash.dir} would both be the agent ${name}. Rename one of them.`);
   }
   return { agents: named, strays };
 }
 
-async function importAgent(found: Found, importing: Importing): Promise<ImportedAgent> {
-  const { client, dryRun, onProgress } = importing;
-  const { name: agent, dir } = found;
-  const nothing = { agent, dir, files: 0, versions: 0, runs: 0, diagnostics: [], error: null };
+async function importAgent(source: VaultAgent, context: ImportContext): Promise<ImportedAgent> {
+  const { client, dryRun, onProgress } = context;
+  const { name: agent, dir } = source;
+  const empty = { agent, dir, files: 0, versions: 0, runs: 0, diagnostics: [], error: null };
   try {
-    const { files, history, runs } = await readAgent(found, importing);
+    const { files, history, runs } = await readAgent(source, context);
     if (await client.request("GET /v1/agents/{agent}", { params: { agent } }).catch(unlessMissing))
-      return { ...nothing, status: "exists", runs: dryRun ? 0 : await sendRuns(client, agent, runs) };
+      return { ...empty, status: "exists", runs: dryRun ? 0 : await sendRuns(client, agent, runs) };
 
-    const gone = [...new Set(history.map(({ path }) => path))].filter((path) => !files.has(path));
-    const current = [...files.keys(), ...gone].map((path) => ({ path, bytes: files.get(path) ?? null }));
+    const deleted = [...new Set(history.map(({ path }) => path))].filter((path) => !files.has(path));
+    const current = [...files.keys(), ...deleted].map((path) => ({ path, bytes: files.get(path) ?? null }));
     const options = { message: "Imported", source: "import" as const, dry_run: dryRun };
     const { diagnostics } = await sendCommit([...current, ...history], { client, agent, options, onProgress });
     const added = dryRun ? runs.length : await sendRuns(client, agent, runs);
-    return { ...nothing, status: "imported", files: files.size, versions: history.length, runs: added, diagnostics };
+    return { ...empty, status: "imported", files: files.size, versions: history.length, runs: added, diagnostics };
   } catch (error) {
-    const isOfThisAgent =
+    const isAgentError =
       error instanceof CommandError || (error instanceof ApiError && [400, 409, 413, 422].includes(error.status));
-    if (!isOfThisAgent) throw error;
-    return { ...nothing, status: "refused", diagnostics: diagnosticsOf(error) ?? [], error: error.message };
+    if (!isAgentError) throw error;
+    return { ...empty, status: "refused", diagnostics: diagnosticsOf(error) ?? [], error: error.message };
   }
 }
 
-async function readAgent(found: Found, { root, all, policy, leftOut }: Importing) {
-  const { dir } = found;
+async function readAgent(source: VaultAgent, { root, all, policy, leftOut }: ImportContext) {
+  const { dir } = source;
   const { files: own, skipped, ignored } = await readLocal(dir, { mayBeEmpty: true });
-  const draft = assemble(found, own, root);
-  configure(found, draft, { all, policy });
+  const assembled = assemble(source, own, root);
+  configure(source, assembled, all, policy);
   const log = readLog(dir, own);
-  const pasts = ignored.filter(isVersions).map((versions) => readHistory(dir, versions));
-  const hidden = ignored.filter((path) => !isVersions(path) && !path.split("/").some((name) => LITTER.test(name)));
+  const histories = ignored.filter(isVersionsDir).map((versions) => readHistory(dir, versions));
+  const hidden = ignored.filter((path) => !isVersionsDir(path) && !path.split("/").some((name) => JUNK.test(name)));
 
   leftOut.push(
-    ...[draft, log, ...pasts].flatMap((part) => part.leftOut),
+    ...[assembled, log, ...histories].flatMap((part) => part.leftOut),
     ...skipped.map((path) => ({ path: join(dir, path), reason: "Links are not imported." })),
     ...hidden.map((path) => ({ path: join(dir, path), reason: "Hidden and temporary files are not imported." })),
   );
-  const history: Outgoing[] = pasts.flatMap((past) => past.history);
-  return { files: draft.files, history, runs: log.runs };
+  const history: OutgoingFile[] = histories.flatMap((part) => part.history);
+  return { files: assembled.files, history, runs: log.runs };
 }
 
 async function sendRuns(client: Client, agent: string, runs: ImportedRun[]): Promise<number> {
   let added = 0;
-  for (let start = 0; start < runs.length; start += RUNS_AT_ONCE) {
-    const request = { params: { agent }, body: { runs: runs.slice(start, start + RUNS_AT_ONCE) } };
-    added += (await patiently(() => client.request("POST /v1/agents/{agent}/imported-runs", request))).added;
+  for (let start = 0; start < runs.length; start += RUNS_PER_REQUEST) {
+    const request = { params: { agent }, body: { runs: runs.slice(start, start + RUNS_PER_REQUEST) } };
+    added += (await withRetry(() => client.request("POST /v1/agents/{agent}/imported-runs", request))).added;
   }
   return added;
 }

@@ -5,7 +5,7 @@ import { ImportedRun } from "../../contract/folders.ts";
 import { FinalStatus } from "../../contract/runs.ts";
 import { plural } from "../format.ts";
 import { type Files, sha256 } from "../push/read-folder.ts";
-import type { LeftOut } from "./discover.ts";
+import type { SkippedPath } from "./discover.ts";
 
 const TEXT_CHARS = 500;
 
@@ -34,7 +34,7 @@ const Timestamp = z
   .pipe(z.iso.datetime({ offset: true, local: true }));
 
 const Text = z.string().nullish();
-const Figure = z.number().min(0).nullish();
+const Amount = z.number().min(0).nullish();
 
 const LogLine = z.object({
   ts: Timestamp,
@@ -47,21 +47,21 @@ const LogLine = z.object({
   holdfast_status: FinalStatus.optional(),
   summary: Text,
   output: Text,
-  input_tokens: Figure,
-  output_tokens: Figure,
-  cache_hit_tokens: Figure,
-  cache_write_tokens: Figure,
-  cost_usd: Figure,
+  input_tokens: Amount,
+  output_tokens: Amount,
+  cache_hit_tokens: Amount,
+  cache_write_tokens: Amount,
+  cost_usd: Amount,
   cost_estimated_via_fallback: z.boolean().nullish(),
-  latency_ms: Figure,
+  latency_ms: Amount,
 });
 type LogLine = z.infer<typeof LogLine>;
 
 /** Reads the runs in an agent's `log/`. The files are imported too, so data that the ledger cannot hold is kept. */
-export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftOut: LeftOut[] } {
+export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftOut: SkippedPath[] } {
   const runs = new Map<string, ImportedRun>();
-  const leftOut: LeftOut[] = [];
-  const oddStatuses = new Set<string>();
+  const leftOut: SkippedPath[] = [];
+  const unknownStatuses = new Set<string>();
   let events = 0;
 
   for (const path of [...files.keys()].filter((path) => /^log\/.*\.jsonl$/i.test(path)).sort()) {
@@ -77,9 +77,9 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
         else {
           const isOwnId = line.run_id && line.run_id !== line.parent_run_id && !runs.has(line.run_id);
           const key = isOwnId ? line.run_id : `${sha256(Buffer.from(path))}:${index}`;
-          const run = ImportedRun.parse({ ...runOf(line), key });
+          const run = ImportedRun.parse({ ...toRun(line), key });
           runs.set(run.key, run);
-          if (!statusOf(line)) oddStatuses.add(JSON.stringify(line.status));
+          if (!statusOf(line)) unknownStatuses.add(JSON.stringify(line.status));
         }
       } catch (error) {
         const [issue] = error instanceof z.ZodError ? error.issues : [];
@@ -90,8 +90,8 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
     if (problems.length > 0)
       leftOut.push({ path: join(dir, path), reason: `Not in the ledger: ${problems.slice(0, 3).join(", ")}${more}.` });
   }
-  if (oddStatuses.size > 0) {
-    const reason = `Runs with an unknown status are recorded as failed: ${[...oddStatuses].slice(0, 5).join(", ")}.`;
+  if (unknownStatuses.size > 0) {
+    const reason = `Runs with an unknown status are recorded as failed: ${[...unknownStatuses].slice(0, 5).join(", ")}.`;
     leftOut.push({ path: join(dir, "log"), reason });
   }
   if (events > 0) {
@@ -106,7 +106,7 @@ function statusOf({ holdfast_status, status }: LogLine): FinalStatus | undefined
   return holdfast_status ?? STATUSES.get(status?.normalize("NFKC").trim().toLowerCase() || "ok");
 }
 
-function runOf(line: LogLine) {
+function toRun(line: LogLine) {
   return {
     parent_key: line.parent_run_id || undefined,
     trigger: line.trigger || "unknown",

@@ -4,7 +4,7 @@ import { INHERITED, inheritedPrefix, MAX_PARENTS } from "../../config/inherited-
 import { isSource, sourceName } from "../../config/paths.ts";
 import { CommandError } from "../command-error.ts";
 import { type Files, filesUnder, isFolder, readFolder } from "../push/read-folder.ts";
-import { locate, NotInstalled } from "./locate.ts";
+import { locate, NotInstalledError } from "./locate.ts";
 import { PACKAGES_DIR } from "./lock.ts";
 
 const isInstalled = (dir: string) => resolve(dir).split(sep).includes(PACKAGES_DIR);
@@ -12,14 +12,14 @@ const isInstalled = (dir: string) => resolve(dir).split(sep).includes(PACKAGES_D
 const isSkill = (files: Files): boolean => [...files.keys()].some((path) => /^skill\.md$/i.test(path));
 
 /** Selects the files that a child inherits: the parent's configuration and skills, but not its memory. */
-function handedDown(dir: string, files: Files): Files {
+function inheritableFiles(dir: string, files: Files): Files {
   if (isSkill(files)) return new Map([...files].map(([path, bytes]) => [`skills/${basename(dir)}/${path}`, bytes]));
-  const isHandedDown = (path: string) => !path.startsWith(INHERITED) && (isSource(path) || path.startsWith("skills/"));
-  return new Map([...files].filter(([path]) => isHandedDown(path)));
+  const isInheritable = (path: string) => !path.startsWith(INHERITED) && (isSource(path) || path.startsWith("skills/"));
+  return new Map([...files].filter(([path]) => isInheritable(path)));
 }
 
 /** Returns the entries of `extends`. Errors in the file are left for the compiler to report. */
-async function referencesIn(files: Files): Promise<string[]> {
+async function readExtends(files: Files): Promise<string[]> {
   const text = new TextDecoder().decode([...files].find(([path]) => sourceName(path) === "agent.yaml")?.[1]);
   if (!text.includes("extends")) return [];
   const [{ parseYaml }, { parentsOf }, { plainText }] = await Promise.all([
@@ -40,9 +40,10 @@ export async function withInherited(dir: string, own: Files): Promise<{ files: F
   const origins = new Map<string, string>();
 
   async function addParents(child: string, files: Files, descendants: string[]): Promise<void> {
-    for (const reference of await referencesIn(files)) {
+    for (const reference of await readExtends(files)) {
       const prefix = inheritedPrefix(reference);
-      const parent = await find(reference, child, { hasCopy: filesUnder(files, prefix).size > 0 });
+      const hasCopy = filesUnder(files, prefix).size > 0;
+      const parent = await findParent(reference, child, hasCopy);
       if (parent === undefined) {
         for (const [path, bytes] of files) if (path.startsWith(INHERITED) && !copies.has(path)) copies.set(path, bytes);
         continue;
@@ -53,20 +54,21 @@ export async function withInherited(dir: string, own: Files): Promise<{ files: F
         throw new CommandError(
           `${child} extends ${reference}, which is outside its package. A package cannot read your folders.`,
         );
-      const twin = origins.get(prefix);
-      if (twin === parent) continue;
-      if (twin) throw new CommandError(`${twin} and ${parent} would both be copied to ${prefix}. Rename one of them.`);
+      const other = origins.get(prefix);
+      if (other === parent) continue;
+      if (other)
+        throw new CommandError(`${other} and ${parent} would both be copied to ${prefix}. Rename one of them.`);
       if (origins.size === MAX_PARENTS)
         throw new CommandError(`${dir} extends more than ${MAX_PARENTS} folders. Remove some.`);
       origins.set(prefix, parent);
 
-      const theirs = readFolder(parent).files;
-      const given = handedDown(parent, theirs);
-      if (given.size === 0)
+      const parentFiles = readFolder(parent).files;
+      const inherited = inheritableFiles(parent, parentFiles);
+      if (inherited.size === 0)
         throw new CommandError(`${child} extends ${reference}, which is neither an agent nor a skill.`);
       for (const path of copies.keys()) if (path.startsWith(prefix)) copies.delete(path);
-      for (const [path, bytes] of given) copies.set(prefix + path, bytes);
-      await addParents(parent, theirs, [...descendants, parent]);
+      for (const [path, bytes] of inherited) copies.set(prefix + path, bytes);
+      await addParents(parent, parentFiles, [...descendants, parent]);
     }
   }
 
@@ -75,7 +77,7 @@ export async function withInherited(dir: string, own: Files): Promise<{ files: F
   return { files: new Map([...[...own].filter(([path]) => !path.startsWith(INHERITED)), ...copies]), inherits: true };
 }
 
-async function find(reference: string, child: string, { hasCopy }: { hasCopy: boolean }): Promise<string | undefined> {
+async function findParent(reference: string, child: string, hasCopy: boolean): Promise<string | undefined> {
   try {
     const parent = await locate(reference.replaceAll("\\", "/"), child);
     if (isFolder(parent)) return realpathSync(parent);
@@ -84,7 +86,7 @@ async function find(reference: string, child: string, { hasCopy }: { hasCopy: bo
       `${child} extends ${reference}, but ${parent} is not a folder. Use a path relative to ${child}, like ../base.`,
     );
   } catch (error) {
-    if (hasCopy && error instanceof NotInstalled) return undefined;
+    if (hasCopy && error instanceof NotInstalledError) return undefined;
     throw error;
   }
 }

@@ -7,15 +7,15 @@ import { fetchGit, isGitUrl } from "./git.ts";
 import {
   integrityOf,
   LOCK_FILE,
+  type LockEntry,
   PACKAGE_NAME,
   PACKAGES_DIR,
-  type Pin,
   packageDir,
   readLock,
   writeLock,
 } from "./lock.ts";
 
-export interface Installed extends Pin {
+export interface InstalledPackage extends LockEntry {
   name: string;
   /** Whether the lock entry is new or has changed. */
   changed: boolean;
@@ -24,44 +24,44 @@ export interface Installed extends Pin {
   previous_entries?: Entry[];
 }
 
-type Origin = Pick<Pin, "source" | "ref">;
+type Origin = Pick<LockEntry, "source" | "ref">;
 
 /** Parses `SOURCE` or `SOURCE#REF` into the form stored in the lock file at `root`. */
-function originOf(written: string, root: string): Origin {
-  const [, place = written, ref] = isFolder(written) ? [] : (/^(.+)#([^#]+)$/.exec(written) ?? []);
-  if (!isGitUrl(place)) return { source: relative(root, resolve(place)).replaceAll("\\", "/") || ".", ref };
-  const url = URL.parse(place);
+function parseSource(spec: string, root: string): Origin {
+  const [, location = spec, ref] = isFolder(spec) ? [] : (/^(.+)#([^#]+)$/.exec(spec) ?? []);
+  if (!isGitUrl(location)) return { source: relative(root, resolve(location)).replaceAll("\\", "/") || ".", ref };
+  const url = URL.parse(location);
   if (url?.password || (url?.username && /^https?:$/.test(url.protocol)))
     throw new CommandError(
       `That URL contains a login, which would be saved in ${LOCK_FILE}. Use git's credential helper, or ssh.`,
     );
-  return { source: place, ref: ref ?? "HEAD" };
+  return { source: location, ref: ref ?? "HEAD" };
 }
 
-function fetchPackage(root: string, { source, ref }: Origin, pinned?: string): { files: Files; pin: Pin } {
-  const place = isGitUrl(source) ? source : resolve(root, source);
-  if (!isGitUrl(source) && !isFolder(place))
-    throw new CommandError(`${place} is not a folder. Pass a folder or a git URL.`);
+function fetchPackage(root: string, { source, ref }: Origin, lockedCommit?: string) {
+  const location = isGitUrl(source) ? source : resolve(root, source);
+  if (!isGitUrl(source) && !isFolder(location))
+    throw new CommandError(`${location} is not a folder. Pass a folder or a git URL.`);
   const { files, commit } =
     ref === undefined
-      ? { ...readFolder(place, { mayBeEmpty: true }), commit: undefined }
-      : fetchGit(place, pinned ?? ref);
+      ? { ...readFolder(location, { mayBeEmpty: true }), commit: undefined }
+      : fetchGit(location, lockedCommit ?? ref);
   if (foldersIn(files).length === 0)
     throw new CommandError(`${source} has no agent.yaml, model.md or SKILL.md, so it is not a package.`);
-  return { files, pin: { source, ref, commit, integrity: integrityOf(files) } };
+  return { files, locked: { source, ref, commit, integrity: integrityOf(files) } };
 }
 
 /** The old copy is kept until the new one is complete. */
 function unpack(root: string, name: string, files: Files): void {
   mkdirSync(join(root, PACKAGES_DIR), { recursive: true });
   writeFileSync(join(root, PACKAGES_DIR, ".gitignore"), "*\n");
-  const draft = mkdtempSync(join(root, PACKAGES_DIR, ".draft-"));
+  const tempDir = mkdtempSync(join(root, PACKAGES_DIR, ".draft-"));
   for (const [path, bytes] of files) {
-    mkdirSync(dirname(join(draft, path)), { recursive: true });
-    writeFileSync(join(draft, path), bytes);
+    mkdirSync(dirname(join(tempDir, path)), { recursive: true });
+    writeFileSync(join(tempDir, path), bytes);
   }
   rmSync(packageDir(root, name), { recursive: true, force: true });
-  renameSync(draft, packageDir(root, name));
+  renameSync(tempDir, packageDir(root, name));
 }
 
 const installedFiles = (root: string, name: string): Files =>
@@ -69,67 +69,67 @@ const installedFiles = (root: string, name: string): Files =>
 
 const entriesOf = (root: string, name: string) => contentsOf(name, packageDir(root, name), installedFiles(root, name));
 
-async function install(root: string, name: string, origin: Origin): Promise<Installed> {
-  const { files, pin } = fetchPackage(root, origin);
-  const pins = await readLock(root);
-  const before = pins.get(name);
+async function install(root: string, name: string, origin: Origin): Promise<InstalledPackage> {
+  const { files, locked } = fetchPackage(root, origin);
+  const lock = await readLock(root);
+  const before = lock.get(name);
   const previous_entries = before && (await entriesOf(root, name));
   unpack(root, name, files);
-  writeLock(root, pins.set(name, pin));
-  const changed = pin.integrity !== before?.integrity || pin.commit !== before.commit;
-  return { name, ...pin, changed, entries: await entriesOf(root, name), previous_entries };
+  writeLock(root, lock.set(name, locked));
+  const changed = locked.integrity !== before?.integrity || locked.commit !== before.commit;
+  return { name, ...locked, changed, entries: await entriesOf(root, name), previous_entries };
 }
 
-export async function addPackage(root: string, written: string, as?: string): Promise<Installed> {
-  const origin = originOf(written, root);
-  const place = isGitUrl(origin.source) ? origin.source : resolve(root, origin.source);
-  const name = as?.replace(/^@/, "") ?? /([^/\\:]+?)(\.git)?[/\\]*$/.exec(place)?.[1]?.toLowerCase() ?? "";
+export async function addPackage(root: string, spec: string, as?: string): Promise<InstalledPackage> {
+  const origin = parseSource(spec, root);
+  const location = isGitUrl(origin.source) ? origin.source : resolve(root, origin.source);
+  const name = as?.replace(/^@/, "") ?? /([^/\\:]+?)(\.git)?[/\\]*$/.exec(location)?.[1]?.toLowerCase() ?? "";
   if (!PACKAGE_NAME.test(name))
     throw new CommandError(
       `"${name}" is not a valid name: a package name is 1 to 63 of a-z, 0-9, - and _. Choose another with --as.`,
     );
-  const taken = (await readLock(root)).get(name);
-  if (taken && taken.source !== origin.source)
-    throw new CommandError(`@${name} is already ${taken.source}. Remove it, or choose another name with --as.`);
+  const existing = (await readLock(root)).get(name);
+  if (existing && existing.source !== origin.source)
+    throw new CommandError(`@${name} is already ${existing.source}. Remove it, or choose another name with --as.`);
   return install(root, name, origin);
 }
 
 /** Reinstalls each package that is missing or modified, exactly as the lock file records it. */
-export async function restorePackages(root: string): Promise<Installed[]> {
-  const pins = await readLock(root);
-  for (const [name, pin] of pins) {
-    if (integrityOf(installedFiles(root, name)) === pin.integrity) continue;
-    const fetched = fetchPackage(root, pin, pin.commit);
-    if (fetched.pin.integrity !== pin.integrity)
+export async function restorePackages(root: string): Promise<InstalledPackage[]> {
+  const lock = await readLock(root);
+  for (const [name, locked] of lock) {
+    if (integrityOf(installedFiles(root, name)) === locked.integrity) continue;
+    const fetched = fetchPackage(root, locked, locked.commit);
+    if (fetched.locked.integrity !== locked.integrity)
       throw new CommandError(
-        `${pin.source} no longer matches ${LOCK_FILE}. Run \`holdfast update ${name}\` to accept the change.`,
+        `${locked.source} no longer matches ${LOCK_FILE}. Run \`holdfast update ${name}\` to accept the change.`,
       );
     unpack(root, name, fetched.files);
   }
   return Promise.all(
-    [...pins].map(async ([name, pin]) => ({ name, ...pin, changed: false, entries: await entriesOf(root, name) })),
+    [...lock].map(async ([name, entry]) => ({ name, ...entry, changed: false, entries: await entriesOf(root, name) })),
   );
 }
 
-async function pinsNamed(root: string, names: string[]): Promise<[string, Pin][]> {
-  const pins = await readLock(root);
-  if (names.length === 0) return [...pins];
-  return names.map((written) => {
-    const name = written.replace(/^@/, "");
-    const pin = pins.get(name);
-    if (pin) return [name, pin];
-    throw new CommandError(`${LOCK_FILE} has no package ${name}. It has: ${[...pins.keys()].join(", ") || "none"}.`);
+async function selectLockEntries(root: string, names: string[]): Promise<[string, LockEntry][]> {
+  const lock = await readLock(root);
+  if (names.length === 0) return [...lock];
+  return names.map((spec) => {
+    const name = spec.replace(/^@/, "");
+    const locked = lock.get(name);
+    if (locked) return [name, locked];
+    throw new CommandError(`${LOCK_FILE} has no package ${name}. It has: ${[...lock.keys()].join(", ") || "none"}.`);
   });
 }
 
-export async function updatePackages(root: string, names: string[]): Promise<Installed[]> {
-  const updated: Installed[] = [];
-  for (const [name, pin] of await pinsNamed(root, names)) updated.push(await install(root, name, pin));
+export async function updatePackages(root: string, names: string[]): Promise<InstalledPackage[]> {
+  const updated: InstalledPackage[] = [];
+  for (const [name, locked] of await selectLockEntries(root, names)) updated.push(await install(root, name, locked));
   return updated;
 }
 
 export async function removePackages(root: string, names: string[]): Promise<string[]> {
-  const removed = (await pinsNamed(root, names)).map(([name]) => name);
+  const removed = (await selectLockEntries(root, names)).map(([name]) => name);
   writeLock(root, new Map([...(await readLock(root))].filter(([name]) => !removed.includes(name))));
   for (const name of removed) rmSync(packageDir(root, name), { recursive: true, force: true });
   return removed;

@@ -11,7 +11,7 @@ export const PACKAGES_DIR = ".holdfast-packages";
 
 export const PACKAGE_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
-export interface Pin {
+export interface LockEntry {
   /** A git URL, or a path relative to the lock file. */
   source: string;
   /** The requested branch, tag or commit. Set only for git packages. */
@@ -21,7 +21,7 @@ export interface Pin {
   integrity: string;
 }
 
-export type Pins = Map<string, Pin>;
+export type LockEntries = Map<string, LockEntry>;
 
 export const packageDir = (root: string, name: string) => join(root, PACKAGES_DIR, name);
 
@@ -37,12 +37,12 @@ export function findRoot(dir: string): string | undefined {
   return dirname(here) === here ? undefined : findRoot(dirname(here));
 }
 
-export async function readLock(root: string): Promise<Pins> {
+export async function readLock(root: string): Promise<LockEntries> {
   const file = join(root, LOCK_FILE);
   const text = readTextIfPresent(file);
   if (text === undefined) return new Map();
   const z = await import("zod");
-  const Pin = z.strictObject({
+  const LockEntry = z.strictObject({
     source: z.string(),
     ref: z.string().optional(),
     commit: z
@@ -51,7 +51,7 @@ export async function readLock(root: string): Promise<Pins> {
       .optional(),
     integrity: z.string(),
   });
-  const Lock = z.strictObject({ version: z.literal(1), packages: z.record(z.string().regex(PACKAGE_NAME), Pin) });
+  const Lock = z.strictObject({ version: z.literal(1), packages: z.record(z.string().regex(PACKAGE_NAME), LockEntry) });
   try {
     return new Map(Object.entries(Lock.parse(JSON.parse(text)).packages));
   } catch (error) {
@@ -60,7 +60,7 @@ export async function readLock(root: string): Promise<Pins> {
   }
 }
 
-export function writeLock(root: string, pins: Pins): void {
-  const packages = Object.fromEntries([...pins].sort(([a], [b]) => (a < b ? -1 : 1)));
+export function writeLock(root: string, entries: LockEntries): void {
+  const packages = Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
   writeFileSync(join(root, LOCK_FILE), `${JSON.stringify({ version: 1, packages }, null, 2)}\n`);
 }

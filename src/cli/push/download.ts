@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { buffer } from "node:stream/consumers";
 import { MIB } from "../../contract/limits.ts";
 import type { Client } from "../../sdk/client/index.ts";
-import { bodyOf } from "../reply-body.ts";
-import { patiently } from "./send.ts";
+import { streamBody } from "../stream-body.ts";
+import { withRetry } from "./send.ts";
 
-export const DOWNLOADS_AT_ONCE = 6;
+export const DOWNLOAD_CONCURRENCY = 6;
 /** Larger files are neither compared line by line nor merged. */
 export const MAX_TEXT_BYTES = MIB;
 
@@ -17,11 +17,11 @@ export interface Remote {
 export const isText = (bytes: Buffer): boolean => bytes.length <= MAX_TEXT_BYTES && isUtf8(bytes) && !bytes.includes(0);
 
 export function download({ client, agent }: Remote, path: string, version: string): Promise<Buffer> {
-  return patiently(async () => {
+  return withRetry(async () => {
     const reply = await client.raw("GET /v1/agents/{agent}/files/{path}", {
       params: { agent, path },
       query: { version },
     });
-    return buffer(bodyOf(reply, client));
+    return buffer(streamBody(reply, client));
   });
 }

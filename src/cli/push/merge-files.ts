@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { Difference } from "../../contract/folders.ts";
 import { hasCode } from "../command-error.ts";
-import { DOWNLOADS_AT_ONCE, download, isText, MAX_TEXT_BYTES, type Remote } from "./download.ts";
+import { DOWNLOAD_CONCURRENCY, download, isText, MAX_TEXT_BYTES, type Remote } from "./download.ts";
 import type { Files } from "./read-folder.ts";
 
 export interface MergedDifference extends Difference {
@@ -28,7 +28,7 @@ export function withMerges(remote: Remote, differences: Difference[], files: Fil
     if (hasTheirs || (merged === undefined && difference.confirmed)) return inFolder;
     return merged === undefined ? difference : { ...difference, merged: Buffer.from(merged) };
   }
-  return pMap(differences, withMerge, { concurrency: DOWNLOADS_AT_ONCE });
+  return pMap(differences, withMerge, { concurrency: DOWNLOAD_CONCURRENCY });
 }
 
 /** Returns undefined if any of the three versions is missing or binary, or if the token cannot read files. */

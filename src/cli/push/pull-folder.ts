@@ -6,22 +6,22 @@ import { INHERITED } from "../../config/inherited-paths.ts";
 import { noSuchAgent } from "../../contract/errors.ts";
 import { ApiError } from "../../sdk/client/index.ts";
 import { hasCode } from "../command-error.ts";
-import { DOWNLOADS_AT_ONCE, download } from "./download.ts";
+import { compareFolder, type SyncTarget } from "./compare-folder.ts";
+import { DOWNLOAD_CONCURRENCY, download } from "./download.ts";
 import type { MergedDifference } from "./merge-files.ts";
 import type { OnProgress } from "./send.ts";
-import { type Pair, survey } from "./survey.ts";
 
 /** Holds the folder's copies of the files that a pull overwrote. It is hidden, so it is never pushed. */
 const REPLACED_DIR = ".holdfast-replaced";
 
-export interface PullOptions extends Pair {
+export interface PullOptions extends SyncTarget {
   dryRun?: boolean;
   /** Use the agent's copy of files that both sides changed. */
   overwrite?: boolean;
   onProgress?: OnProgress;
 }
 
-export interface Pulled {
+export interface PullResult {
   agent: string;
   head: string;
   changed: string[];
@@ -41,9 +41,9 @@ export const missingAgent = (agent: string) =>
   new ApiError({ status: 404, code: "not_found", message: noSuchAgent(agent).message });
 
 /** Fetches the agent's changes, and keeps the folder's own. */
-export async function pullFolder(options: PullOptions): Promise<Pulled> {
+export async function pullFolder(options: PullOptions): Promise<PullResult> {
   const { agent, dir, base, dryRun, overwrite, onProgress } = options;
-  const { head, files, inherits, differences } = await survey(options, { mayBeEmpty: true });
+  const { head, files, inherits, differences } = await compareFolder(options, { mayBeEmpty: true });
   if (head === undefined) throw missingAgent(agent);
 
   const theirs = differences.filter(
@@ -58,11 +58,11 @@ export async function pullFolder(options: PullOptions): Promise<Pulled> {
   const blocked = new Set<string>();
   const total = { files: wanted.length, bytes: wanted.reduce((sum, { file }) => sum + (file?.size ?? 0), 0) };
   const done = { files: 0, bytes: 0 };
-  async function bring(difference: MergedDifference): Promise<void> {
+  async function applyChange(difference: MergedDifference): Promise<void> {
     const { path, file } = difference;
     const stored = file && (await download(options, path, file.version_id));
     const bytes = mergeOf(difference) ?? stored;
-    if (replaceFile(dir, path, { expected: files.get(path), bytes })) base?.agree(path, stored);
+    if (replaceFile(dir, path, { expected: files.get(path), bytes })) base?.markSynced(path, stored);
     else blocked.add(path);
     done.files += 1;
     done.bytes += file?.size ?? 0;
@@ -75,11 +75,11 @@ export async function pullFolder(options: PullOptions): Promise<Pulled> {
     if (replaced.length > 0) writeFile(join(dir, REPLACED_DIR, ".gitignore"), Buffer.from("*\n"));
     for (const { path } of replaced) writeFile(join(savedIn, path), files.get(path) ?? Buffer.alloc(0));
     // Deletions first, since a new file may need the name of an old folder.
-    for (const deletion of deletions) await bring(deletion);
-    await pMap(writes, bring, { concurrency: DOWNLOADS_AT_ONCE });
+    for (const deletion of deletions) await applyChange(deletion);
+    await pMap(writes, applyChange, { concurrency: DOWNLOAD_CONCURRENCY });
   }
 
-  const pathsOf = (some: MergedDifference[]) => some.map(({ path }) => path).filter((path) => !blocked.has(path));
+  const pathsOf = (list: MergedDifference[]) => list.map(({ path }) => path).filter((path) => !blocked.has(path));
   return {
     agent,
     head,
@@ -103,7 +103,7 @@ function replaceFile(
 ): boolean {
   const file = join(dir, path);
   try {
-    if (isAbsolute(path) || path.includes("\\") || passesLink(dir, path)) return false;
+    if (isAbsolute(path) || path.includes("\\") || hasSymlinkParent(dir, path)) return false;
     const present = lstatSync(file, { throwIfNoEntry: false });
     if (present ? !(expected && present.isFile() && readFileSync(file).equals(expected)) : expected) return false;
     if (bytes) writeFile(file, bytes, present?.mode);
@@ -119,7 +119,7 @@ function* foldersAbove(path: string): Generator<string> {
   for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder)) yield folder;
 }
 
-function passesLink(dir: string, path: string): boolean {
+function hasSymlinkParent(dir: string, path: string): boolean {
   return [...foldersAbove(path)].some((folder) =>
     lstatSync(join(dir, folder), { throwIfNoEntry: false })?.isSymbolicLink(),
   );
@@ -127,13 +127,13 @@ function passesLink(dir: string, path: string): boolean {
 
 /** The temporary file is hidden, so it is never pushed if a crash leaves it behind. */
 function writeFile(file: string, bytes: Buffer, mode?: number): void {
-  const draft = join(dirname(file), `.${randomUUID()}.tmp`);
+  const tempFile = join(dirname(file), `.${randomUUID()}.tmp`);
   mkdirSync(dirname(file), { recursive: true });
   try {
-    writeFileSync(draft, bytes, { mode });
-    renameSync(draft, file);
+    writeFileSync(tempFile, bytes, { mode });
+    renameSync(tempFile, file);
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
   }
 }
 

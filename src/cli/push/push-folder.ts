@@ -1,11 +1,11 @@
 import { isConfiguration } from "../../config/paths.ts";
 import type { CommitReply } from "../../contract/agents.ts";
 import type { Difference } from "../../contract/folders.ts";
+import { compareFolder, conflictError, type SyncTarget } from "./compare-folder.ts";
 import { isZip } from "./read-zip.ts";
-import { type OnProgress, patiently, type Sending, sendCommit } from "./send.ts";
-import { conflictError, type Pair, survey } from "./survey.ts";
+import { type OnProgress, sendCommit, withRetry } from "./send.ts";
 
-export interface PushOptions extends Pair {
+export interface PushOptions extends SyncTarget {
   message?: string;
   dryRun?: boolean;
   /** Also delete configuration files that may have been removed from the folder. */
@@ -15,7 +15,7 @@ export interface PushOptions extends Pair {
   onProgress?: OnProgress;
 }
 
-export interface Pushed extends CommitReply {
+export interface PushResult extends CommitReply {
   agent: string;
   /** The subset of `changed` that was deleted. */
   deleted: string[];
@@ -29,15 +29,15 @@ export interface Pushed extends CommitReply {
 }
 
 /** Runs keep writing these files, so a conflict in one must not block the rest of a push. */
-const isRemembered = ({ path, run_id, author }: Difference): boolean =>
+const isWrittenByRuns = ({ path, run_id, author }: Difference): boolean =>
   !isConfiguration(path) && (path.startsWith("memory/") || run_id !== null || author?.startsWith("email:") === true);
 
 /** Commits the folder's changes. Leaves unchanged the files that were written by anything but a push. */
-export async function pushFolder(options: PushOptions): Promise<Pushed> {
+export async function pushFolder(options: PushOptions): Promise<PushResult> {
   const { client, agent, dir, base, message, dryRun, prune, overwrite, onProgress } = options;
-  const { files, head, skipped, differences, unconfirmed } = await survey(options);
+  const { files, head, skipped, differences, unconfirmed } = await compareFolder(options);
 
-  function fateOf(difference: Difference): "sent" | "conflict" | "kept" | "behind" {
+  function classify(difference: Difference): "sent" | "conflict" | "kept" | "behind" {
     const { path, changed_in, prunable } = difference;
     switch (changed_in) {
       case "folder":
@@ -45,44 +45,40 @@ export async function pushFolder(options: PushOptions): Promise<Pushed> {
         return "sent";
       case "both":
         if (overwrite) return "sent";
-        return isRemembered(difference) ? "kept" : "conflict";
+        return isWrittenByRuns(difference) ? "kept" : "conflict";
       case "agent":
         if (files.has(path) && isConfiguration(path)) return overwrite ? "sent" : "kept";
         return prune && prunable ? "sent" : "behind";
     }
   }
-  const byFate = Object.groupBy(differences, fateOf);
-  const pathsOf = (some: Difference[] = []) => some.map(({ path }) => path);
+  const groups = Object.groupBy(differences, classify);
+  const pathsOf = (list: Difference[] = []) => list.map(({ path }) => path);
 
-  if (byFate.conflict) {
+  if (groups.conflict) {
     const remedy =
       "Nothing was pushed. `holdfast diff` shows both sides, `holdfast pull` merges what it can, and `push --overwrite` sends the folder's copy.";
-    throw conflictError(pathsOf(byFate.conflict), remedy);
+    throw conflictError(pathsOf(groups.conflict), remedy);
   }
 
-  const outgoing = pathsOf(byFate.sent).map((path) => ({ path, bytes: files.get(path) ?? null }));
+  const outgoing = pathsOf(groups.sent).map((path) => ({ path, bytes: files.get(path) ?? null }));
   // A zip is usually an export, whose notes must survive a later push of a folder that lacks them.
   const source = isZip(dir) ? "import" : "push";
-  const sending: Sending = {
-    client,
-    agent,
-    onProgress,
-    options: { base_commit: head, message, source, dry_run: dryRun },
-  };
-  const reply = outgoing.length > 0 ? await sendCommit(outgoing, sending) : { id: null, changed: [], diagnostics: [] };
+  const commit = { base_commit: head, message, source, dry_run: dryRun } as const;
+  const send = () => sendCommit(outgoing, { client, agent, onProgress, options: commit });
+  const reply = outgoing.length > 0 ? await send() : { id: null, changed: [], diagnostics: [] };
 
-  if (!dryRun) for (const { path, bytes } of outgoing) base?.agree(path, bytes);
+  if (!dryRun) for (const { path, bytes } of outgoing) base?.markSynced(path, bytes);
   if (!dryRun && source === "push" && unconfirmed.length > 0) {
     const body = { ids: unconfirmed };
-    await patiently(() => client.request("POST /v1/agents/{agent}/versions/confirm", { params: { agent }, body }));
+    await withRetry(() => client.request("POST /v1/agents/{agent}/versions/confirm", { params: { agent }, body }));
   }
   return {
     agent,
     ...reply,
-    deleted: pathsOf(byFate.sent).filter((path) => !files.has(path)),
-    kept: pathsOf(byFate.kept),
-    behind: pathsOf(byFate.behind),
-    prunable: pathsOf(byFate.behind?.filter(({ prunable }) => prunable)),
+    deleted: pathsOf(groups.sent).filter((path) => !files.has(path)),
+    kept: pathsOf(groups.kept),
+    behind: pathsOf(groups.behind),
+    prunable: pathsOf(groups.behind?.filter(({ prunable }) => prunable)),
     skipped,
   };
 }

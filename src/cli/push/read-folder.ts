@@ -36,15 +36,13 @@ export function sizeGuard(name: string): (path: string, size: number) => void {
   return (path, size) => {
     files += 1;
     bytes += size;
-    const passed = [
+    const exceeded = [
       size > LIMITS.commitBytes && `${LIMITS.commitBytes / MIB} MiB a file`,
       files > LIMITS.uploadFiles && `${LIMITS.uploadFiles} files`,
       bytes > LIMITS.uploadBytes && `${LIMITS.uploadBytes / MIB} MiB`,
     ].find(Boolean);
-    if (!passed) return;
-    throw new CommandError(
-      `${name} exceeds the limit of ${passed} at ${path}. Remove files that the agent does not need.`,
-    );
+    if (!exceeded) return;
+    throw new CommandError(`${name} exceeds the limit of ${exceeded} at ${path}. Remove unneeded files.`);
   };
 }
 
@@ -53,9 +51,7 @@ const lastRead = new Map<string, { stamp: string; bytes: Buffer }>();
 
 export function readFolder(dir: string, { mayBeEmpty = false } = {}): Folder {
   if (!isFolder(dir)) {
-    throw new CommandError(
-      `${dir} is not a folder. Pass an agent's folder, or create one with \`holdfast init NAME\`.`,
-    );
+    throw new CommandError(`${dir} is not a folder. Pass an agent's folder, or run \`holdfast init NAME\`.`);
   }
   const folder: Folder = { files: new Map(), skipped: [], ignored: [] };
   const count = sizeGuard(dir);
@@ -65,8 +61,8 @@ export function readFolder(dir: string, { mayBeEmpty = false } = {}): Folder {
     const { size, ino, mtimeMs, ctimeMs } = statSync(file);
     count(path, size);
     const stamp = [size, ino, mtimeMs, ctimeMs].join();
-    const known = lastRead.get(file);
-    const bytes = known?.stamp === stamp ? known.bytes : readFileSync(file);
+    const cached = lastRead.get(file);
+    const bytes = cached?.stamp === stamp ? cached.bytes : readFileSync(file);
     lastRead.set(file, { stamp, bytes });
     folder.files.set(path, bytes);
   }

@@ -4,9 +4,9 @@ import { MIB } from "../../contract/limits.ts";
 import { ApiError } from "../../sdk/client/index.ts";
 import { checkAgentName } from "../agent-name.ts";
 import { count, plural } from "../format.ts";
-import { note } from "../terminal.ts";
-import type { Pulled } from "./pull-folder.ts";
-import type { Pushed } from "./push-folder.ts";
+import { printErr } from "../terminal.ts";
+import type { PullResult } from "./pull-folder.ts";
+import type { PushResult } from "./push-folder.ts";
 import type { OnProgress } from "./send.ts";
 
 const PATHS_LISTED = 50;
@@ -23,12 +23,12 @@ export async function agentNameOf(dir: string, as?: string): Promise<string> {
 export function progress(verb: string): OnProgress {
   const mib = (bytes: number) => (bytes / MIB).toFixed(1);
   let last = Date.now();
-  let spoke = false;
+  let shown = false;
   return (done, total) => {
-    const isDue = done.files === 0 || Date.now() - last >= PROGRESS_EVERY_MS || (spoke && done.files === total.files);
+    const isDue = done.files === 0 || Date.now() - last >= PROGRESS_EVERY_MS || (shown && done.files === total.files);
     if (!isDue) return;
-    [last, spoke] = [Date.now(), true];
-    note(
+    [last, shown] = [Date.now(), true];
+    printErr(
       `${verb} ${count(done.files)} of ${plural(total.files, "file")} (${mib(done.bytes)} of ${mib(total.bytes)} MiB)`,
     );
   };
@@ -50,7 +50,7 @@ export function diagnosticLines(dir: string, diagnostics: Diagnostic[]): string[
 const warnings = (dir: string, paths: string[], message: string) =>
   paths.map((path) => `${join(dir, path)}: warning: ${message}`);
 
-export function pushWarnings(dir: string, { diagnostics, kept, prunable, skipped }: Pushed): string[] {
+export function pushWarnings(dir: string, { diagnostics, kept, prunable, skipped }: PushResult): string[] {
   return [
     ...diagnosticLines(dir, diagnostics),
     ...warnings(dir, skipped, "Not sent, because it is a link or a special file. Replace it with a copy."),
@@ -59,7 +59,7 @@ export function pushWarnings(dir: string, { diagnostics, kept, prunable, skipped
   ];
 }
 
-export function pullWarnings(dir: string, { blocked, saved_in }: Pulled): string[] {
+export function pullWarnings(dir: string, { blocked, saved_in }: PullResult): string[] {
   return [
     ...warnings(dir, blocked, "Not written, because its name is invalid on this disk or is already in use."),
     ...(saved_in === null ? [] : [`Your copies of the overwritten files are in ${saved_in}.`]),
@@ -68,8 +68,8 @@ export function pullWarnings(dir: string, { blocked, saved_in }: Pulled): string
 
 /** Every deletion is listed, however many there are. */
 function pathLines({ changed, deleted, merged = [] }: { changed: string[]; deleted: string[]; merged?: string[] }) {
-  const gone = new Set(deleted);
-  const written = changed.filter((path) => !gone.has(path));
+  const deletedPaths = new Set(deleted);
+  const written = changed.filter((path) => !deletedPaths.has(path));
   return [
     ...written.slice(0, PATHS_LISTED).map((path) => `  + ${path}${merged.includes(path) ? " (merged)" : ""}`),
     ...(written.length > PATHS_LISTED ? [`  and ${count(written.length - PATHS_LISTED)} more`] : []),
@@ -77,7 +77,7 @@ function pathLines({ changed, deleted, merged = [] }: { changed: string[]; delet
   ];
 }
 
-export function pushSummary(pushed: Pushed): string {
+export function pushSummary(pushed: PushResult): string {
   const { agent, id, changed, kept } = pushed;
   if (changed.length === 0) return kept.length > 0 ? `Nothing was pushed to ${agent}.` : `${agent} is up to date.`;
   const files = plural(changed.length, "file");
@@ -86,7 +86,7 @@ export function pushSummary(pushed: Pushed): string {
   return [...pathLines(pushed), outcome].join("\n");
 }
 
-export function pullSummary(dir: string, pulled: Pulled, dryRun = false): string {
+export function pullSummary(dir: string, pulled: PullResult, dryRun = false): string {
   const { agent, head, changed } = pulled;
   if (changed.length === 0) return `${dir} is up to date.`;
   const files = plural(changed.length, "file");

@@ -5,9 +5,9 @@ import { retrying } from "../../sdk/client/retry.ts";
 
 /** Well under the request limit, because the Worker holds several copies of a body while decoding it. */
 const PART = { files: 500, bytes: 4 * MIB };
-const RETRY_AFTER_MS = [500, 2000, 8000];
+const RETRY_DELAYS_MS = [500, 2000, 8000];
 
-export interface Outgoing {
+export interface OutgoingFile {
   path: string;
   /** Null deletes the file. */
   bytes: Buffer | null;
@@ -22,56 +22,56 @@ export interface Progress {
 
 export type OnProgress = (done: Progress, total: Progress) => void;
 
-export interface Sending {
+export interface SendOptions {
   client: Client;
   agent: string;
   options: Omit<CommitRequest, "files">;
   onProgress?: OnProgress;
 }
 
-const sizeOf = (files: Outgoing[]): Progress => ({
+const sizeOf = (files: OutgoingFile[]): Progress => ({
   files: files.length,
   bytes: files.reduce((total, { bytes }) => total + (bytes?.length ?? 0), 0),
 });
 
 /** Commits the files in one request if they fit, or else as a multipart upload. */
-export async function sendCommit(files: Outgoing[], sending: Sending): Promise<CommitReply> {
-  const { client, agent, options, onProgress } = sending;
+export async function sendCommit(files: OutgoingFile[], sendOptions: SendOptions): Promise<CommitReply> {
+  const { client, agent, options, onProgress } = sendOptions;
   const total = sizeOf(files);
   if (total.files <= PART.files && total.bytes <= PART.bytes && files.every(({ at }) => at === undefined)) {
-    const body = { ...options, files: bodyOf(files).files };
+    const body = { ...options, files: toRequestBody(files).files };
     return client.request("POST /v1/agents/{agent}/commits", { params: { agent }, body });
   }
 
   const { id } = await client.request("POST /v1/agents/{agent}/uploads", { params: { agent } });
   const params = { agent, id };
-  let landed = false;
+  let committed = false;
   try {
     onProgress?.({ files: 0, bytes: 0 }, total);
-    for (const part of partsOf(files)) {
-      const done = await patiently(() => sendPart(client, params, part));
+    for (const part of splitIntoParts(files)) {
+      const done = await withRetry(() => sendPart(client, params, part));
       onProgress?.(done, total);
     }
-    const commit = await patiently(() =>
+    const commit = await withRetry(() =>
       client.request("POST /v1/agents/{agent}/uploads/{id}/commit", { params, body: options }),
     );
-    landed = commit.id !== null;
+    committed = commit.id !== null;
     return commit;
   } finally {
     // If this fails too, the upload expires on its own.
-    if (!landed) await client.request("DELETE /v1/agents/{agent}/uploads/{id}", { params }).catch(() => {});
+    if (!committed) await client.request("DELETE /v1/agents/{agent}/uploads/{id}", { params }).catch(() => {});
   }
 }
 
-function sendPart(client: Client, params: { agent: string; id: string }, part: Outgoing[]) {
+function sendPart(client: Client, params: { agent: string; id: string }, part: OutgoingFile[]) {
   const [{ path, bytes, at } = { path: "", bytes: null }] = part;
   if (bytes && bytes.length > PART.bytes && at === undefined) {
     return client.request("PUT /v1/agents/{agent}/uploads/{id}/files/{path}", { params: { ...params, path }, bytes });
   }
-  return client.request("POST /v1/agents/{agent}/uploads/{id}/files", { params, body: bodyOf(part) });
+  return client.request("POST /v1/agents/{agent}/uploads/{id}/files", { params, body: toRequestBody(part) });
 }
 
-function bodyOf(part: Outgoing[]) {
+function toRequestBody(part: OutgoingFile[]) {
   const current = part.filter(({ at }) => at === undefined);
   return {
     files: Object.fromEntries(current.map(({ path, bytes }) => [path, bytes && { base64: bytes.toString("base64") }])),
@@ -80,8 +80,8 @@ function bodyOf(part: Outgoing[]) {
 }
 
 /** A file that exceeds the part size gets its own part. */
-function* partsOf(files: Outgoing[]): Generator<Outgoing[]> {
-  let part: Outgoing[] = [];
+function* splitIntoParts(files: OutgoingFile[]): Generator<OutgoingFile[]> {
+  let part: OutgoingFile[] = [];
   let bytes = 0;
   for (const file of files) {
     const size = file.bytes?.length ?? 0;
@@ -96,4 +96,4 @@ function* partsOf(files: Outgoing[]): Generator<Outgoing[]> {
 }
 
 /** Use only for idempotent requests. */
-export const patiently = <Result>(request: () => Promise<Result>) => retrying(request, RETRY_AFTER_MS);
+export const withRetry = <Result>(request: () => Promise<Result>) => retrying(request, RETRY_DELAYS_MS);

@@ -2,7 +2,7 @@ import type { Difference } from "../../contract/folders.ts";
 import { type Files, sha256 } from "./read-folder.ts";
 
 /** More than a user deletes by hand. A `git clean` or a branch switch removes every pulled note at once. */
-const MAX_DELETED_AT_ONCE = 10;
+const MAX_DELETIONS_PER_SYNC = 10;
 /** Used instead of a hash for a file that both sides may have changed. */
 const UNKNOWN = "unknown";
 
@@ -15,28 +15,28 @@ export class WatchBase {
 
   resolve(differences: Difference[], files: Files): Difference[] {
     const inFolder = new Map([...files].map(([path, bytes]) => [path, sha256(bytes)]));
-    const before = this.#hashes ?? firstBase(differences, inFolder);
+    const before = this.#hashes ?? initialBase(differences, inFolder);
     this.#hashes = new Map([...inFolder, ...differences.map(({ path }) => [path, before.get(path)] as const)]);
 
     const isNotPushed = ({ path, changed_in }: Difference) => changed_in === "agent" && !inFolder.has(path);
-    const vanished = differences.filter((one) => isNotPushed(one) && before.get(one.path) !== undefined);
-    const isBroughtBack = (difference: Difference) => vanished.length > MAX_DELETED_AT_ONCE && isNotPushed(difference);
+    const vanished = differences.filter((item) => isNotPushed(item) && before.get(item.path) !== undefined);
+    const shouldRestore = (item: Difference) => vanished.length > MAX_DELETIONS_PER_SYNC && isNotPushed(item);
     return differences.map((difference) => {
       const { path, file } = difference;
-      const agreed = before.get(path);
-      if (agreed === inFolder.get(path) || isBroughtBack(difference)) return { ...difference, changed_in: "agent" };
-      return agreed === file?.sha256 ? { ...difference, changed_in: "folder" } : difference;
+      const baseHash = before.get(path);
+      if (baseHash === inFolder.get(path) || shouldRestore(difference)) return { ...difference, changed_in: "agent" };
+      return baseHash === file?.sha256 ? { ...difference, changed_in: "folder" } : difference;
     });
   }
 
   /** Records that a file was copied from one side to the other, or deleted. */
-  agree(path: string, bytes: Buffer | null): void {
+  markSynced(path: string, bytes: Buffer | null): void {
     this.#hashes?.set(path, bytes ? sha256(bytes) : undefined);
   }
 }
 
 /** For a file that only pushes have written, the watched folder wins. */
-function firstBase(differences: Difference[], inFolder: Map<string, string>): Map<string, string | undefined> {
+function initialBase(differences: Difference[], inFolder: Map<string, string>): Map<string, string | undefined> {
   return new Map(
     differences.map(({ path, changed_in, file }) => {
       if (changed_in === "both") return [path, UNKNOWN];

@@ -3,14 +3,14 @@ import type { Command, InputArgument } from "./schema.ts";
 type Input = Record<string, unknown>;
 
 /** The input matches its schema, but cannot be passed to the program. */
-export class UnfitInput extends Error {
-  override name = "UnfitInput";
+export class InvalidInputError extends Error {
+  override name = "InvalidInputError";
 }
 
 const valueIn = (input: Input, name: string): unknown => (Object.hasOwn(input, name) ? input[name] : undefined);
 const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
 
-export function argvOf({ command }: Pick<Command, "command">, input: Input): string[] {
+export function buildArgv({ command }: Pick<Command, "command">, input: Input): string[] {
   return command.flatMap((argument) => (typeof argument === "string" ? argument : expand(argument, input)));
 }
 
@@ -20,16 +20,16 @@ function expand({ input: name, option, allow_dash }: InputArgument, input: Input
   if (option !== undefined && !option.endsWith("=") && typeof value === "boolean") return value ? [option] : [];
 
   return (Array.isArray(value) ? value : [value]).map(asText).flatMap((text) => {
-    if (text.includes("\0")) throw new UnfitInput(`${name}: an argument cannot contain a NUL character.`);
+    if (text.includes("\0")) throw new InvalidInputError(`${name}: an argument cannot contain a NUL character.`);
     if (option?.endsWith("=")) return option + text;
     if (text.startsWith("-") && !allow_dash) {
-      throw new UnfitInput(`${name}: a value cannot start with "-", as the program would read it as an option.`);
+      throw new InvalidInputError(`${name}: a value cannot start with "-", as the program would read it as an option.`);
     }
     return option === undefined ? text : [option, text];
   });
 }
 
-export function stdinOf({ stdin }: Pick<Command, "stdin">, input: Input): string {
+export function buildStdin({ stdin }: Pick<Command, "stdin">, input: Input): string {
   if (stdin === undefined) return "";
   return asText(stdin === "json" ? input : (valueIn(input, stdin.input) ?? ""));
 }

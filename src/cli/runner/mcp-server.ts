@@ -8,9 +8,9 @@ import { type CallResult, RUNNER_LIMITS } from "../../contract/runners.ts";
 import { textOfResult } from "../../features/mcp/content.ts";
 import { leftOutWarning, listTools } from "../../features/mcp/served-tools.ts";
 import type { LocalCall, LocalTool } from "../../sdk/client/runner.ts";
-import { note } from "../terminal.ts";
-import { environmentOf } from "./environment.ts";
-import { fingerprintOf } from "./fingerprint.ts";
+import { printErr } from "../terminal.ts";
+import { buildEnv } from "./environment.ts";
+import { fingerprintEntry } from "./fingerprint.ts";
 import type { McpServer } from "./schema.ts";
 
 const START_TIMEOUT_MS = 60_000;
@@ -32,7 +32,7 @@ export class StdioServer {
   /** Tools are named SERVER_TOOL. */
   async tools(): Promise<LocalTool[]> {
     const { tools, leftOut } = await listTools(await this.#started());
-    if (leftOut.length > 0) note(leftOutWarning(this.#name, leftOut));
+    if (leftOut.length > 0) printErr(leftOutWarning(this.#name, leftOut));
     const names = tools.map(({ name }) => name);
     const wanted = this.#entry.tools ?? names;
     const missing = wanted.find((name) => !names.includes(name));
@@ -45,7 +45,7 @@ export class StdioServer {
         description: description.slice(0, RUNNER_LIMITS.descriptionChars).toWellFormed(),
         input_schema: inputSchema,
         tier: this.#entry.tier,
-        fingerprint: fingerprintOf(this.#entry),
+        fingerprint: fingerprintEntry(this.#entry),
         run: (call) => this.#call(name, call),
       }));
   }
@@ -85,11 +85,11 @@ export class StdioServer {
       command,
       args,
       cwd: this.#entry.cwd,
-      env: environmentOf(this.#entry),
+      env: buildEnv(this.#entry),
       stderr: "pipe",
       maxBufferSize: MAX_MESSAGE_BYTES,
     });
-    transport.stderr?.on("data", (chunk: Buffer) => note(`${this.#name}: ${chunk.toString().trimEnd()}`));
+    transport.stderr?.on("data", (chunk: Buffer) => printErr(`${this.#name}: ${chunk.toString().trimEnd()}`));
     const client = new Client(
       { name: "holdfast-runner", version: manifest.version },
       { versionNegotiation: { mode: "auto", probe: { timeoutMs: PROBE_TIMEOUT_MS } } },

@@ -48,12 +48,12 @@ export async function runProcessGroup({ argv, cwd, env, stdin, maxOutputBytes, s
   child.stdin.on("error", () => {}).end(stdin);
 
   let stopped = false;
-  let lastResort: NodeJS.Timeout | undefined;
+  let killTimer: NodeJS.Timeout | undefined;
   const stop = () => {
-    if (lastResort) return;
+    if (killTimer) return;
     stopped = child.exitCode === null && child.signalCode === null;
     signalGroup(pid, "SIGTERM");
-    lastResort = setTimeout(() => {
+    killTimer = setTimeout(() => {
       signalGroup(pid, "SIGKILL");
       // A process that has left the group could keep these open forever.
       child.stdout.destroy();
@@ -65,7 +65,7 @@ export async function runProcessGroup({ argv, cwd, env, stdin, maxOutputBytes, s
 
   await once(child, "close");
   signal.removeEventListener("abort", stop);
-  clearTimeout(lastResort);
+  clearTimeout(killTimer);
   signalGroup(pid, "SIGKILL");
   watcher.kill("SIGKILL");
   return { code: child.exitCode, stopped, stdout: stdout(), stderr: stderr() };

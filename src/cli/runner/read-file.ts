@@ -3,8 +3,8 @@ import { checkYaml, readYaml } from "../../config/checked-yaml.ts";
 import { createReport, type Place, quote } from "../../config/report.ts";
 import { CommandError } from "../command-error.ts";
 import { readTextIfPresent } from "../files.ts";
-import { mistakesIn } from "../mistakes.ts";
 import { isFolder } from "../push/read-folder.ts";
+import { yamlFileError } from "../yaml-errors.ts";
 import { RunnerFile } from "./schema.ts";
 
 export interface LoadedFile extends RunnerFile {
@@ -24,13 +24,10 @@ export function readRunnerFile(path: string): LoadedFile {
       for (const [name, entry] of Object.entries(file[section])) {
         entry.cwd = resolve(dirname(path), entry.cwd);
         if (isFolder(entry.cwd)) continue;
-        report.error(
-          yaml.at(section, name, "cwd"),
-          `${quote(entry.cwd)} is not a folder; create it, or change \`cwd\``,
-        );
+        report.error(yaml.at(section, name, "cwd"), `${quote(entry.cwd)} is not a folder; create it or fix \`cwd\``);
       }
     }
     if (!report.failed()) return { ...file, at: yaml.at };
   }
-  throw mistakesIn("The runner file", report);
+  throw yamlFileError("The runner file", report);
 }

@@ -28,7 +28,7 @@ const InputArgument = z.strictObject({
 });
 export type InputArgument = z.infer<typeof InputArgument>;
 
-const ARGV = "write a list, such as [git, status]; there is no shell to split a string";
+const ARGV_ERROR = "write a list, such as [git, status]; there is no shell to split a string";
 
 const processKeys = {
   cwd: Text.default("."),
@@ -41,7 +41,7 @@ const Command = z
   .strictObject({
     ...processKeys,
     description: Description,
-    command: z.array(z.union([Text, InputArgument], "write text in quotes, or {input: NAME}"), ARGV).min(1),
+    command: z.array(z.union([Text, InputArgument], "write text in quotes, or {input: NAME}"), ARGV_ERROR).min(1),
     input_schema: InputSchema.default({ type: "object", properties: {}, additionalProperties: false }),
     stdin: z
       .union([z.strictObject({ input: z.string() }), z.literal("json")], "write json, or {input: NAME}")
@@ -65,27 +65,27 @@ function undeclared(name: string, inputs: string[]): string | undefined {
 function argumentProblem(command: (string | InputArgument)[], index: number, inputs: string[]): string | undefined {
   const argument = command[index] ?? "";
   if (typeof argument === "string") {
-    const meant = inputs.find((name) => argument.replaceAll(`\${${name}}`, "").includes(`{${name}}`));
-    return meant && `text is passed as it is written; make the input an argument of its own, as {input: ${meant}}`;
+    const input = inputs.find((name) => argument.replaceAll(`\${${name}}`, "").includes(`{${name}}`));
+    return input && `text is passed as it is written; make the input an argument of its own, as {input: ${input}}`;
   }
   if (index === 0) return "an input cannot choose the program; write its name";
 
   const earlier = [...command.slice(0, index), argument.option].filter((word) => typeof word === "string");
-  if (awaitsShellLine(earlier)) {
+  if (expectsShellScript(earlier)) {
     return 'this would run the input as a shell command; put it after a script that reads "$1", or send it by `stdin`';
   }
   return undeclared(argument.input, inputs);
 }
 
 /** A shell runs the first non-option word after `-c` as its script. */
-function awaitsShellLine(words: string[]): boolean {
+function expectsShellScript(words: string[]): boolean {
   const options = words.slice(words.findLastIndex((word) => !word.startsWith("-")) + 1);
   return words.some((word) => SHELL.test(basename(word))) && options.some((word) => /^-[a-zA-Z]*c/.test(word));
 }
 
 const McpServer = z.strictObject({
   ...processKeys,
-  command: z.array(Text, ARGV).min(1),
+  command: z.array(Text, ARGV_ERROR).min(1),
   tools: z.array(z.string()).min(1).optional(),
   tier: Tier.default("api"),
 });

@@ -2,7 +2,7 @@ import { createClient } from "../../sdk/client/index.ts";
 import { type LocalTool, type RunnerEvent, serveTools } from "../../sdk/client/runner.ts";
 import type { JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
-import { access } from "../connect.ts";
+import { resolveCredentials } from "../connect.ts";
 import { excerpt, plural } from "../format.ts";
 import { show } from "../terminal.ts";
 import { readRunnerFile } from "./read-file.ts";
@@ -18,7 +18,7 @@ export interface StartOptions extends JsonOption {
 export async function startRunner(path: string, options: StartOptions): Promise<void> {
   if (process.platform === "win32") throw new CommandError("A runner needs process groups. Start it under WSL.");
   const file = readRunnerFile(path);
-  const { url, token } = access();
+  const { url, token } = resolveCredentials();
   const client = createClient({ url, token });
   const name = options.name ?? file.name;
   const { tools, close } = await openToolset(file);

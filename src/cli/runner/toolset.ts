@@ -4,7 +4,7 @@ import { quote } from "../../config/report.ts";
 import { messageOf } from "../../contract/errors.ts";
 import type { LocalTool } from "../../sdk/client/runner.ts";
 import { CommandError } from "../command-error.ts";
-import { mistakeAt } from "../mistakes.ts";
+import { formatYamlError } from "../yaml-errors.ts";
 import { commandTool } from "./command-tool.ts";
 import { StdioServer } from "./mcp-server.ts";
 import type { LoadedFile } from "./read-file.ts";
@@ -21,7 +21,7 @@ export async function openToolset(file: LoadedFile): Promise<Toolset> {
   const add = (tool: LocalTool) => {
     if (tools.some(({ name }) => name === tool.name))
       throw new Error(`two tools are named ${quote(tool.name)}; rename one`);
-    const run = checkingInput(tool);
+    const run = withInputValidation(tool);
     tools.push({ ...tool, run: (call) => limit(run, call) });
   };
   for (const [name, entry] of Object.entries(file.commands)) add(commandTool(name, entry));
@@ -36,14 +36,14 @@ export async function openToolset(file: LoadedFile): Promise<Toolset> {
     } catch (error) {
       await close();
       const message = `Fix or remove the MCP server ${quote(name)}, which cannot be used: ${messageOf(error)}`;
-      throw new CommandError(mistakeAt(file.at("mcp_servers", name), message));
+      throw new CommandError(formatYamlError(file.at("mcp_servers", name), message));
     }
   }
   return { tools, close };
 }
 
 /** The server validates the input too, but this machine's safety must not depend on that. */
-function checkingInput({ input_schema, run }: LocalTool): LocalTool["run"] {
+function withInputValidation({ input_schema, run }: LocalTool): LocalTool["run"] {
   return async (call) => {
     const problems = schemaProblems(input_schema, call.input);
     if (problems.length === 0) return run(call);

@@ -2,12 +2,12 @@ import { dirname, join } from "node:path";
 import type { Team } from "../../contract/teams.ts";
 import { ApiError, type Client } from "../../sdk/client/index.ts";
 import { CommandError, unlessMissing } from "../command-error.ts";
-import { mistakeAt } from "../mistakes.ts";
 import { locate } from "../packages/locate.ts";
-import { type Pushed, pushFolder } from "../push/push-folder.ts";
+import { type PushResult, pushFolder } from "../push/push-folder.ts";
 import { isFolder } from "../push/read-folder.ts";
 import { diagnosticLines, diagnosticsOf, pushWarnings } from "../push/report.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
+import { formatYamlError } from "../yaml-errors.ts";
 import { readTeamFile } from "./read-file.ts";
 
 export interface ApplyOptions {
@@ -19,10 +19,10 @@ export interface ApplyOptions {
 /** Checks the team and every folder before it changes anything, then pushes the folders and defines the team. */
 export async function applyTeam(
   client: Client,
-  named: string,
+  fileOrFolder: string,
   options: ApplyOptions,
-): Promise<Team & { pushed: Pushed[] }> {
-  const path = isFolder(named) ? join(named, "team.yaml") : named;
+): Promise<Team & { pushed: PushResult[] }> {
+  const path = isFolder(fileOrFolder) ? join(fileOrFolder, "team.yaml") : fileOrFolder;
   const { name, folders, definition, at } = await readTeamFile(path);
   const define = (dry_run: boolean) =>
     client
@@ -34,7 +34,7 @@ export async function applyTeam(
       .catch((error: unknown) => {
         if (!(error instanceof ApiError && Array.isArray(error.details))) throw error;
         const lines = error.details.map(({ field, message }) =>
-          mistakeAt(at(...field.split(".")), `${field}: ${message}`),
+          formatYamlError(at(...field.split(".")), `${field}: ${message}`),
         );
         throw new CommandError(["The team file has errors.", ...lines].join("\n"));
       });
@@ -44,7 +44,8 @@ export async function applyTeam(
   const agents = new Set([...Object.keys(members), ...templates, ...(root === null ? [] : [root])]);
   const listed = new Map(Object.entries(folders));
   for (const agent of listed.keys())
-    if (!agents.has(agent)) throw new CommandError(mistakeAt(at("folders", agent), `${agent} is not in the team.`));
+    if (!agents.has(agent))
+      throw new CommandError(formatYamlError(at("folders", agent), `${agent} is not in the team.`));
 
   const dirs = new Map<string, string>();
   for (const agent of agents) {
@@ -53,14 +54,14 @@ export async function applyTeam(
     else await checkExists(client, agent, dir);
   }
   const pushAll = async (dryRun: boolean) => {
-    const pushed: Pushed[] = [];
+    const pushed: PushResult[] = [];
     for (const [agent, dir] of dirs) pushed.push(await pushOne(client, { agent, dir, dryRun }));
     return pushed;
   };
 
   const checked = { ...(await define(true)), pushed: await pushAll(true) };
   const pushed = options.dryRun ? checked.pushed : await pushAll(false);
-  for (const one of pushed) for (const line of pushWarnings(dirs.get(one.agent) ?? "", one)) note(line);
+  for (const result of pushed) for (const line of pushWarnings(dirs.get(result.agent) ?? "", result)) printErr(line);
   return options.dryRun ? checked : { ...(await define(false)), pushed };
 }
 
@@ -69,7 +70,7 @@ async function checkExists(client: Client, agent: string, dir: string): Promise<
   throw new CommandError(`There is no agent ${agent}, and no folder ${dir}. Add its folder to \`folders\`.`);
 }
 
-function pushOne(client: Client, push: { agent: string; dir: string; dryRun: boolean }): Promise<Pushed> {
+function pushOne(client: Client, push: { agent: string; dir: string; dryRun: boolean }): Promise<PushResult> {
   return pushFolder({ client, ...push }).catch((error: unknown) => {
     const diagnostics = diagnosticsOf(error);
     if (!diagnostics) throw error;

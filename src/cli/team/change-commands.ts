@@ -3,14 +3,14 @@ import type * as z from "zod";
 import type { TeamChange } from "../../contract/teams.ts";
 import { command, type JsonOption, parseList } from "../command.ts";
 import { connect } from "../connect.ts";
-import { note, show } from "../terminal.ts";
+import { printErr, show } from "../terminal.ts";
 
-async function change(team: string, one: z.input<typeof TeamChange>, options: JsonOption): Promise<void> {
+async function change(team: string, teamChange: z.input<typeof TeamChange>, options: JsonOption): Promise<void> {
   const changed = await connect().request("POST /v1/teams/{team}/changes", {
     params: { team },
-    body: { changes: [one] },
+    body: { changes: [teamChange] },
   });
-  if (!options.json) for (const warning of changed.warnings) note(`warning: ${warning}`);
+  if (!options.json) for (const warning of changed.warnings) printErr(`warning: ${warning}`);
   show(options, changed, ({ version }) => `${team} is at version ${version}.`);
 }
 
@@ -21,14 +21,14 @@ export const teamCommand = (name: string, description: string, ...examples: stri
     examples: examples.map((rest) => `holdfast team ${name} newsroom ${rest}`.trim()),
   }).argument("<team>");
 
-const onMember = (verb: "remove" | "start" | "stop", description: string) =>
+const memberCommand = (verb: "remove" | "start" | "stop", description: string) =>
   teamCommand(verb, description, "writer")
     .argument("<member>")
     .action((team: string, member: string, options: JsonOption) =>
       change(team, { action: `${verb}_member`, member }, options),
     );
 
-const onEdge = (action: "connect" | "disconnect", description: string) =>
+const edgeCommand = (action: "connect" | "disconnect", description: string) =>
   teamCommand(action, description, "writer listen briefs", "writer can_send published")
     .argument("<member>")
     .addArgument(new Argument("<edge>").choices(["listen", "can_send"]))
@@ -37,7 +37,7 @@ const onEdge = (action: "connect" | "disconnect", description: string) =>
       change(team, { action, member, edge, channel }, options),
     );
 
-const onLink = (action: "link" | "unlink", description: string) =>
+const linkCommand = (action: "link" | "unlink", description: string) =>
   teamCommand(action, description, "published website/incoming")
     .argument("<channel>")
     .argument("<to>", "TEAM/CHANNEL")
@@ -57,9 +57,9 @@ export const changeCommands = [
         return change(team, { action: "add_member", member, listen, can_send, batch }, options);
       },
     ),
-  onMember("remove", "Remove a member, with its edges, its workers and its waiting messages"),
-  onMember("stop", "Stop a member; its messages are queued"),
-  onMember("start", "Start a stopped member, and deliver its queued messages"),
+  memberCommand("remove", "Remove a member, with its edges, its workers and its waiting messages"),
+  memberCommand("stop", "Stop a member; its messages are queued"),
+  memberCommand("start", "Start a stopped member, and deliver its queued messages"),
   teamCommand("create-channel", "Create a channel", 'corrections "Mistakes in what is published"')
     .argument("<channel>")
     .argument("[description]")
@@ -71,8 +71,8 @@ export const changeCommands = [
     .action((team: string, channel: string, options: JsonOption) =>
       change(team, { action: "delete_channel", channel }, options),
     ),
-  onEdge("connect", "Let a member listen to a channel, or send to it"),
-  onEdge("disconnect", "Remove an edge"),
+  edgeCommand("connect", "Let a member listen to a channel, or send to it"),
+  edgeCommand("disconnect", "Remove an edge"),
   teamCommand("wire", "Forward a member's answers", 'writer reviewer --template "Review: {{output}}"')
     .argument("<member>")
     .argument("<to>", "a member or a channel")
@@ -86,6 +86,6 @@ export const changeCommands = [
     .action((team: string, member: string, to: string, options: JsonOption) =>
       change(team, { action: "unwire", member, to }, options),
     ),
-  onLink("link", "Link a channel to another team's channel"),
-  onLink("unlink", "Unlink two channels; each keeps its log"),
+  linkCommand("link", "Link a channel to another team's channel"),
+  linkCommand("unlink", "Unlink two channels; each keeps its log"),
 ];

@@ -16,7 +16,7 @@ export function describeTeam(team: Team): string {
   });
   const channels = table(
     team.channels.filter(({ kind }) => kind !== "direct"),
-    { CHANNEL: (one) => one.name, LINKS: (one) => names(one.links), DESCRIPTION: (one) => one.description },
+    { CHANNEL: ({ name }) => name, LINKS: ({ links }) => names(links), DESCRIPTION: ({ description }) => description },
   );
   const limits = `${plural(max_hops, "hop")}, ${plural(max_runs, "run")} and ${dollars(per_chain_usd)}`;
   return [`${name}, version ${version}. A chain may have ${limits}.`, members, channels].join("\n\n");
@@ -29,7 +29,7 @@ export const senderOf = ({ kind, sender, from_team }: ChannelMessage): string =>
 const describeMessage = (message: ChannelMessage): string =>
   `${time(message.created_at)} #${message.channel} ${senderOf(message)}\n${message.content.replace(/^/gm, "    ")}`;
 
-export const changesIn = ({ added, removed }: TeamVersion): string[] => [
+export const describeChanges = ({ added, removed }: TeamVersion): string[] => [
   ...removed.map((fact) => `- ${fact}`),
   ...added.map((fact) => `+ ${fact}`),
 ];
@@ -51,7 +51,7 @@ export function describeEvent(event: FeedEvent): string {
     case "channel.message":
       return describeMessage(event.data);
     case "team.changed":
-      return [`Version ${event.data.version}, by ${event.data.author}`, ...changesIn(event.data)].join("\n    ");
+      return [`Version ${event.data.version}, by ${event.data.author}`, ...describeChanges(event.data)].join("\n    ");
     case "team.deleted":
       return `Deleted by ${event.data.author}.`;
     case "chain.stopped":

@@ -5,7 +5,7 @@ import { createReport } from "../../config/report.ts";
 import { AgentName } from "../../contract/fields.ts";
 import { Name, TeamDefinition } from "../../contract/teams.ts";
 import { readInput } from "../input.ts";
-import { mistakesIn } from "../mistakes.ts";
+import { yamlFileError } from "../yaml-errors.ts";
 
 const TeamFile = TeamDefinition.extend({
   name: Name.optional(),
@@ -20,7 +20,7 @@ export async function readTeamFile(path: string) {
   // A channel or a member may have an empty value.
   const blanks = yaml?.blanks.filter(([key, ...rest]) => rest.length !== 1 || key === "folders") ?? [];
   const file = yaml && checkYaml({ ...yaml, blanks }, TeamFile, report);
-  if (!yaml || !file) throw mistakesIn("The team file", report);
+  if (!yaml || !file) throw yamlFileError("The team file", report);
   const { name = basename(dirname(resolve(path))), folders, ...definition } = file;
   return { name, folders, definition, at: yaml.at };
 }

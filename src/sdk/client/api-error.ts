@@ -35,7 +35,7 @@ export function unexpectedReply(url: string, { status, headers }: Response): Api
   return new ApiError({ status, code: "unexpected_reply", message });
 }
 
-export async function refusal(url: string, response: Response): Promise<ApiError> {
+export async function readApiError(url: string, response: Response): Promise<ApiError> {
   try {
     const { code, message, details }: Partial<ErrorObject> = JSON.parse(await response.text()).error;
     if (typeof code === "string" && typeof message === "string") {

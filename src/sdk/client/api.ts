@@ -1,11 +1,11 @@
 import type { RunEvent } from "../../contract/events.ts";
 import type { Page } from "../../contract/fields.ts";
 import type { Route } from "../../contract/routes.ts";
-import { refusal, unexpectedReply, unreachable } from "./api-error.ts";
+import { readApiError, unexpectedReply, unreachable } from "./api-error.ts";
 import { type FollowOptions, followEvents } from "./events.ts";
-import { pagesOf } from "./pages.ts";
+import { paginate } from "./pages.ts";
 import { RETRY_DELAYS_MS } from "./retry.ts";
-import { targetOf } from "./target.ts";
+import { resolveRoute } from "./target.ts";
 import type { Item, JsonRoute, ListRoute, Reply, RequestArguments, RequestParts } from "./types.ts";
 
 export interface ClientOptions {
@@ -41,7 +41,7 @@ export interface Api {
 export function createApi({ url, token, fetch: send = fetch, retryDelaysMs = RETRY_DELAYS_MS }: ClientOptions): Api {
   const base = url.replace(/\/+$/, "");
 
-  async function overNetwork<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  async function catchNetworkError<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
     try {
       return await work;
     } catch (error) {
@@ -51,21 +51,21 @@ export function createApi({ url, token, fetch: send = fetch, retryDelaysMs = RET
   }
 
   async function raw(route: Route, parts: RequestParts = {}): Promise<Response> {
-    const { method, path } = targetOf(route, parts);
+    const { method, path } = resolveRoute(route, parts);
     const { signal } = parts;
     const body = parts.bytes ? new Uint8Array(parts.bytes) : JSON.stringify(parts.body);
     const headers = new Headers(parts.headers);
     headers.set("authorization", `Bearer ${token}`);
     if (typeof body === "string") headers.set("content-type", "application/json");
 
-    const response = await overNetwork(send(base + path, { method, headers, body, signal }), signal);
-    if (!response.ok) throw await refusal(base, response);
+    const response = await catchNetworkError(send(base + path, { method, headers, body, signal }), signal);
+    if (!response.ok) throw await readApiError(base, response);
     return response;
   }
 
   // Responses are not validated, which keeps zod out of the client.
   async function json<Result>(response: Response, signal?: AbortSignal): Promise<Result> {
-    const text = await overNetwork(response.text(), signal);
+    const text = await catchNetworkError(response.text(), signal);
     try {
       return JSON.parse(text);
     } catch {
@@ -83,7 +83,7 @@ export function createApi({ url, token, fetch: send = fetch, retryDelaysMs = RET
 
   async function* items<Entry>(route: Route, parts: RequestParts = {}): AsyncGenerator<Entry> {
     const read = (cursor?: string) => (cursor ? page<Entry>(route, cursor, parts) : request<Page<Entry>>(route, parts));
-    for await (const { items } of pagesOf(read)) yield* items;
+    for await (const { items } of paginate(read)) yield* items;
   }
 
   function events(id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {

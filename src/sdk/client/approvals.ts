@@ -19,37 +19,37 @@ interface Options {
 /** Returns an event handler that passes the approvals of a run and its descendants to `onApproval`, one at a time. */
 export function createApprover({ api, onApproval, signal, onError }: Options): (event: RunEvent) => void {
   const open = new Map<string, AbortController>();
-  let asking = Promise.resolve();
-  const persist = <Result>(work: () => Promise<Result>) => retrying(work, api.retryDelaysMs, signal);
+  let queue = Promise.resolve();
+  const withRetry = <Result>(work: () => Promise<Result>) => retrying(work, api.retryDelaysMs, signal);
   signal.addEventListener("abort", () => {
     for (const withdrawn of open.values()) withdrawn.abort();
   });
 
-  async function put(requested: Approval, withdrawn: AbortSignal): Promise<void> {
+  async function handleApproval(requested: Approval, withdrawn: AbortSignal): Promise<void> {
     const params = { id: requested.id };
     // A replayed event may be for an approval that is already decided. A token with only `run` scope cannot check.
-    const approval = await persist(() => api.request("GET /v1/approvals/{id}", { params, signal })).catch(
+    const approval = await withRetry(() => api.request("GET /v1/approvals/{id}", { params, signal })).catch(
       (error: unknown) => (isApiError(error, "forbidden") ? requested : Promise.reject(error)),
     );
     if (approval.status !== "pending" || withdrawn.aborted) return;
 
-    const gone = new Promise<undefined>((resolve) => withdrawn.addEventListener("abort", () => resolve(undefined)));
-    const answer = await Promise.race([gone, onApproval(approval, { signal: withdrawn })]);
+    const closed = new Promise<undefined>((resolve) => withdrawn.addEventListener("abort", () => resolve(undefined)));
+    const answer = await Promise.race([closed, onApproval(approval, { signal: withdrawn })]);
     if (answer === undefined || withdrawn.aborted) return;
     const body: Decision = typeof answer === "boolean" ? { decision: answer ? "approve" : "deny" } : answer;
-    await persist(() => api.request("POST /v1/approvals/{id}", { params, body, signal }));
+    await withRetry(() => api.request("POST /v1/approvals/{id}", { params, body, signal }));
   }
 
-  async function watch(childId: string): Promise<void> {
-    for await (const event of api.events(childId, { signal, isDue: true })) hear(event);
+  async function watchChild(childId: string): Promise<void> {
+    for await (const event of api.events(childId, { signal, isDue: true })) handleEvent(event);
   }
 
-  function hear({ event, data }: RunEvent): void {
+  function handleEvent({ event, data }: RunEvent): void {
     if (event === "approval.requested") {
       const withdrawn = new AbortController();
       open.set(data.id, withdrawn);
-      asking = asking
-        .then(() => put(data, withdrawn.signal))
+      queue = queue
+        .then(() => handleApproval(data, withdrawn.signal))
         .catch((error: unknown) => {
           if (!withdrawn.signal.aborted && !isApiError(error, "already_decided")) onError(error);
         });
@@ -58,8 +58,8 @@ export function createApprover({ api, onApproval, signal, onError }: Options): (
       open.delete(data.id);
     } else if (event === "child.started" && data.trigger !== "helper") {
       // If the token cannot read the child run, its approvals are left to a person.
-      watch(data.id).catch((error: unknown) => isApiError(error, "forbidden", "not_found") || onError(error));
+      watchChild(data.id).catch((error: unknown) => isApiError(error, "forbidden", "not_found") || onError(error));
     }
   }
-  return hear;
+  return handleEvent;
 }

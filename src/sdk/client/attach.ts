@@ -6,13 +6,13 @@ import { isApiError } from "./api-error.ts";
 import { channel } from "./channel.ts";
 import type { FeedStatus } from "./feed.ts";
 import { type LiveOptions, listen } from "./live.ts";
-import { mayPass, pause } from "./retry.ts";
+import { isTransient, pause } from "./retry.ts";
 
 const SWEEP_MS = 15_000;
 /** Runs can reach the ledger out of order, so each sweep overlaps the previous one by this much. */
 const OVERLAP_MS = 10_000;
 /** Far more than two sweeps can list, so a run that is dropped from the set is never seen again. */
-const ENDED_REMEMBERED = 50_000;
+const MAX_ENDED_IDS = 50_000;
 
 export type AttachedEvent = RunEvent & { run_id: string };
 
@@ -35,7 +35,7 @@ export function attach(api: Api, token: string, agent: string, options: LiveOpti
       following.delete(run_id);
       ended.add(run_id);
       const [oldest = ""] = ended;
-      if (ended.size > ENDED_REMEMBERED) ended.delete(oldest);
+      if (ended.size > MAX_ENDED_IDS) ended.delete(oldest);
     }
 
     function follow(id: string): void {
@@ -50,7 +50,8 @@ export function attach(api: Api, token: string, agent: string, options: LiveOpti
     for (const { id, ended_at } of latest) if (ended_at) ended.add(id);
     const sweep = await createSweep({ api, agent, signal, follow, latest: latest[0] });
     let sweeping = Promise.resolve();
-    const sweepNext = () => (sweeping = sweeping.then(sweep).catch((error) => void (mayPass(error) || fail(error))));
+    const sweepNext = () =>
+      (sweeping = sweeping.then(sweep).catch((error) => void (isTransient(error) || fail(error))));
 
     const onEvent = (event: FeedEvent) => "run_id" in event && event.agent === agent && follow(event.run_id);
     function onStatus(status: FeedStatus): void {
@@ -78,23 +79,23 @@ async function createSweep({ api, agent, signal, follow, latest }: SweepOptions)
   // A queued run has no events yet, and there may be thousands, so it is followed only once it leaves the queue.
   const queued = new Set<string>();
 
-  let sweptTo = latest ? timeOf(latest) : 0;
+  let sweptUntil = latest ? timeOf(latest) : 0;
   for await (const { id } of list("queued")) queued.add(id);
   for (const status of ["running", "waiting"] as const) for await (const { id } of list(status)) follow(id);
 
   return async () => {
     let newest = 0;
     for await (const run of list()) {
-      if (timeOf(run) <= sweptTo) break;
+      if (timeOf(run) <= sweptUntil) break;
       newest = Math.max(newest, timeOf(run));
       if (run.status === "queued") queued.add(run.id);
       else follow(run.id);
     }
-    sweptTo = Math.max(sweptTo, newest - OVERLAP_MS);
+    sweptUntil = Math.max(sweptUntil, newest - OVERLAP_MS);
 
-    const left = new Set(queued);
-    if (left.size > 0) for await (const { id } of list("queued")) left.delete(id);
-    for (const id of left) {
+    const dequeued = new Set(queued);
+    if (dequeued.size > 0) for await (const { id } of list("queued")) dequeued.delete(id);
+    for (const id of dequeued) {
       queued.delete(id);
       follow(id);
     }

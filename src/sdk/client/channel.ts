@@ -16,13 +16,13 @@ export async function* channel<Value>(
 ): AsyncGenerator<Value> {
   if (until?.aborted) return;
   const waiting: { value: Value; taken(): void }[] = [];
-  const over = new AbortController();
-  const { signal } = over;
+  const done = new AbortController();
+  const { signal } = done;
   let failure: { error: unknown } | undefined;
   let wake = () => {};
 
   function end(): void {
-    over.abort();
+    done.abort();
     for (const { taken } of waiting.splice(0)) taken();
     wake();
   }

@@ -7,7 +7,7 @@ import { type LiveOptions, readFeed } from "./live.ts";
 import { createSession, type SessionHandle } from "./session.ts";
 import { type RetryOptions, retryRun, type StartedRun } from "./start.ts";
 import { createTalk, type Talk } from "./talk.ts";
-import { mayBeToken } from "./token.ts";
+import { isWellFormedToken } from "./token.ts";
 import { type ServeOptions, type Serving, serve, type Tool } from "./tools.ts";
 
 export interface AgentHandle extends Talk {
@@ -31,32 +31,32 @@ export interface Client extends Api {
 }
 
 /** Trims the newline or BOM of values read from a file. Rejects a bad `url`, which would be retried for a minute. */
-function checked(given: ClientOptions): ClientOptions {
-  if (typeof given.url !== "string" || !given.token?.trim()) {
+function normalizeOptions(config: ClientOptions): ClientOptions {
+  if (typeof config.url !== "string" || !config.token?.trim()) {
     throw new TypeError("The `url` and `token` options are required.");
   }
-  const url = given.url.trim();
-  const token = given.token.trim();
-  const mayBeRelative = given.fetch !== undefined || "location" in globalThis;
+  const url = config.url.trim();
+  const token = config.token.trim();
+  const mayBeRelative = config.fetch !== undefined || "location" in globalThis;
   if (!mayBeRelative && !/^https?:\/\//i.test(url)) throw new TypeError("`url` must begin with http:// or https://.");
-  if (!mayBeToken(token)) throw new TypeError("`token` has invalid characters.");
-  return { ...given, url, token };
+  if (!isWellFormedToken(token)) throw new TypeError("`token` has invalid characters.");
+  return { ...config, url, token };
 }
 
 export function createClient(options: ClientOptions): Client {
-  const given = checked(options);
-  const api = createApi(given);
+  const config = normalizeOptions(options);
+  const api = createApi(config);
   return {
     ...api,
     agent: (name) => ({
       ...createTalk(api, name),
       name,
       session: (session) => createSession(api, name, session),
-      attach: (options = {}) => attach(api, given.token, name, options),
+      attach: (options = {}) => attach(api, config.token, name, options),
     }),
     follow: (run, options = {}) => followRun(api, run, options),
     retry: (runId, options = {}) => retryRun(api, runId, options),
-    feed: (options = {}) => readFeed(api, given.token, options),
+    feed: (options = {}) => readFeed(api, config.token, options),
     serve: (runner, tools, options = {}) => serve(api, runner, tools, options),
   };
 }

@@ -1,7 +1,7 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { RunEvent } from "../../contract/events.ts";
 import { isApiError, unexpectedReply } from "./api-error.ts";
-import { mayPass, pause } from "./retry.ts";
+import { isTransient, pause } from "./retry.ts";
 
 export interface FollowOptions {
   signal?: AbortSignal;
@@ -28,30 +28,30 @@ export async function* followEvents(options: Source & FollowOptions): AsyncGener
         throw unexpectedReply(url, response);
       }
       retries = 0;
-      for await (const message of messagesOf(response.body)) {
+      for await (const message of readMessages(response.body)) {
         if (!message.id || !message.event) continue;
-        const event = eventOf(message);
+        const event = parseEvent(message);
         headers["last-event-id"] = message.id;
         yield event;
         if (event.event === "run.ended") return;
       }
     } catch (error) {
       const isEarly = isDue && isApiError(error, "not_found");
-      if (!(mayPass(error) || isEarly) || retries >= retryDelaysMs.length) throw error;
+      if (!(isTransient(error) || isEarly) || retries >= retryDelaysMs.length) throw error;
     }
     await pause(retryDelaysMs[retries] ?? 0, signal);
   }
 }
 
 /** Like responses, events are not validated. */
-function eventOf({ id, event, data }: EventSourceMessage): RunEvent {
+function parseEvent({ id, event, data }: EventSourceMessage): RunEvent {
   return { id: Number(id), event, data: JSON.parse(data) } as RunEvent;
 }
 
 /** Ends without an error if the connection drops. A partial message is discarded, and resent after reconnecting. */
-async function* messagesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<EventSourceMessage> {
-  const arrived: EventSourceMessage[] = [];
-  const parser = createParser({ onEvent: (message) => arrived.push(message) });
+async function* readMessages(body: ReadableStream<Uint8Array>): AsyncGenerator<EventSourceMessage> {
+  const parsed: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (message) => parsed.push(message) });
   const decoder = new TextDecoder();
   // Not every browser can iterate over a stream.
   const reader = body.getReader();
@@ -60,7 +60,7 @@ async function* messagesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<Eve
       const chunk = await reader.read().catch(() => undefined);
       if (!chunk || chunk.done) return;
       parser.feed(decoder.decode(chunk.value, { stream: true }));
-      yield* arrived.splice(0);
+      yield* parsed.splice(0);
     }
   } finally {
     await reader.cancel().catch(() => {});

@@ -27,10 +27,10 @@ export function followFeed({ url, token, filter = {}, onEvent, onStatus }: FeedO
 
   function connect(): void {
     const socket = new WebSocket(address, ["holdfast", bearer]);
-    let hasSpoken = false;
+    let isAlive = false;
     const heartbeat = setInterval(() => {
-      if (!hasSpoken) return retry();
-      hasSpoken = false;
+      if (!isAlive) return retry();
+      isAlive = false;
       socket.send("ping");
     }, HEARTBEAT_MS);
 
@@ -42,12 +42,12 @@ export function followFeed({ url, token, filter = {}, onEvent, onStatus }: FeedO
       socket.close();
     };
     socket.onopen = () => {
-      hasSpoken = true;
+      isAlive = true;
       failures = 0;
       onStatus?.("live");
     };
     socket.onmessage = ({ data }) => {
-      hasSpoken = true;
+      isAlive = true;
       if (data === "pong") return;
       const message: FeedEvent | { event: "token.revoked" } = JSON.parse(data);
       if (message.event !== "token.revoked") return onEvent(message);

@@ -26,13 +26,13 @@ export async function* watchRun(api: Api, source: RunSource, options: WatchOptio
   const { signal } = stop;
   const fail = (error: unknown) => stop.abort(error);
   const approve = onApproval && createApprover({ api, onApproval, signal, onError: fail });
-  const started = idOf(source, signal);
-  let patience: ReturnType<typeof setTimeout> | undefined;
+  const started = resolveRunId(source, signal);
+  let cancelTimer: ReturnType<typeof setTimeout> | undefined;
   let cancelling: Promise<unknown> | undefined;
 
   function cancel(): void {
     const message = "Holdfast has not confirmed the cancellation, so the run may still be running.";
-    patience = setTimeout(() => fail(new ApiError({ status: 0, code: "not_cancelled", message })), CANCEL_WAIT_MS);
+    cancelTimer = setTimeout(() => fail(new ApiError({ status: 0, code: "not_cancelled", message })), CANCEL_WAIT_MS);
     const send = (id: string) => api.request("POST /v1/runs/{id}/cancel", { params: { id }, signal });
     cancelling = started.then((id) => retrying(() => send(id), api.retryDelaysMs, signal)).catch(fail);
   }
@@ -52,12 +52,12 @@ export async function* watchRun(api: Api, source: RunSource, options: WatchOptio
     cancelled?.removeEventListener("abort", cancel);
     // If the caller aborts and immediately breaks out of the loop, the run must still be cancelled.
     await cancelling;
-    clearTimeout(patience);
+    clearTimeout(cancelTimer);
     stop.abort();
   }
 }
 
-async function idOf(source: RunSource, signal: AbortSignal): Promise<string> {
+async function resolveRunId(source: RunSource, signal: AbortSignal): Promise<string> {
   const run = typeof source === "function" ? await source(signal) : source;
   return typeof run === "string" ? run : run.id;
 }

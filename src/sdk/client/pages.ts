@@ -1,7 +1,7 @@
 import type { Page } from "../../contract/fields.ts";
 
 /** Yields the pages of a list, fetching each on demand. */
-export async function* pagesOf<Read extends Pick<Page<unknown>, "next_cursor">>(
+export async function* paginate<Read extends Pick<Page<unknown>, "next_cursor">>(
   read: (cursor: string | undefined) => Promise<Read>,
 ): AsyncGenerator<Read> {
   let cursor: string | undefined;

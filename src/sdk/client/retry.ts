@@ -5,7 +5,7 @@ export const RETRY_DELAYS_MS: readonly number[] = [
   50, 250, 500, 1000, 1000, 2000, 2000, 3000, 5000, 5000, 10_000, 10_000, 10_000, 10_000,
 ];
 
-export function mayPass(error: unknown): error is ApiError {
+export function isTransient(error: unknown): error is ApiError {
   if (!(error instanceof ApiError) || error.code === "not_configured") return false;
   return error.code === "unreachable" || error.status === 408 || error.status === 429 || error.status >= 500;
 }
@@ -20,7 +20,7 @@ export async function retrying<Result>(
     try {
       return await work();
     } catch (error) {
-      if (!mayPass(error)) throw error;
+      if (!isTransient(error)) throw error;
     }
     await pause(delayMs, signal);
   }

@@ -11,9 +11,9 @@ import type {
 
 const PROTOCOL: typeof RUNNER_PROTOCOL = "holdfast.runner.v1";
 /** Keeps a message under 1 MiB even if JSON escapes every character. */
-const CHARS_A_MESSAGE = 128 * 1024;
-const MISSED_BEATS = 3;
-const CUT_NOTICE = "\n[The output is too long, and was truncated here.]";
+const CHARS_PER_MESSAGE = 128 * 1024;
+const MAX_MISSED_HEARTBEATS = 3;
+const TRUNCATION_NOTICE = "\n[The output is too long, and was truncated here.]";
 
 export interface LocalCall extends RunnerCall {
   /** Aborted when the run is cancelled or the connection is lost. */
@@ -45,26 +45,26 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
   });
   const send = (message: FromRunner) => socket.send(JSON.stringify(message));
 
-  async function answer(call: RunnerCall): Promise<void> {
+  async function handleCall(call: RunnerCall): Promise<void> {
     const { id } = call;
-    const control = new AbortController();
-    calls.set(id, control);
-    const { status, output } = await runTool(tools, { ...call, signal: control.signal });
+    const controller = new AbortController();
+    calls.set(id, controller);
+    const { status, output } = await runTool(tools, { ...call, signal: controller.signal });
     calls.delete(id);
-    if (control.signal.aborted) return;
+    if (controller.signal.aborted) return;
 
     const limit = ticket.max_output_chars;
-    const text = output.length > limit ? output.slice(0, limit - CUT_NOTICE.length) + CUT_NOTICE : output;
+    const text = output.length > limit ? output.slice(0, limit - TRUNCATION_NOTICE.length) + TRUNCATION_NOTICE : output;
     // JSON escapes lone surrogates, so splitting a pair is safe.
-    for (let start = 0; start < text.length; start += CHARS_A_MESSAGE) {
-      send({ type: "output", id, text: text.slice(start, start + CHARS_A_MESSAGE) });
+    for (let start = 0; start < text.length; start += CHARS_PER_MESSAGE) {
+      send({ type: "output", id, text: text.slice(start, start + CHARS_PER_MESSAGE) });
     }
     send({ type: "end", id, status });
   }
 
-  let silentBeats = 0;
+  let missedHeartbeats = 0;
   const heartbeat = setInterval(() => {
-    if (++silentBeats > MISSED_BEATS) end("Holdfast has stopped responding.");
+    if (++missedHeartbeats > MAX_MISSED_HEARTBEATS) end("Holdfast has stopped responding.");
     else if (socket.readyState === WebSocket.OPEN) socket.send("ping");
   }, ticket.heartbeat_s * 1000);
 
@@ -72,11 +72,11 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
   socket.onerror = () => end("The connection failed.");
   socket.onclose = () => end("The connection was lost.");
   socket.onmessage = ({ data }) => {
-    silentBeats = 0;
+    missedHeartbeats = 0;
     if (data === "pong") return;
     // Like responses, messages are not validated. Types added by a later version are ignored.
     const message: ToRunner = JSON.parse(data);
-    if (message.type === "call") void answer(message);
+    if (message.type === "call") void handleCall(message);
     else if (message.type === "cancel") calls.get(message.id)?.abort();
     else if (message.type === "drop") end(`Holdfast dropped the runner: ${message.reason}.`);
   };
@@ -88,7 +88,7 @@ export function serveConnection({ address, ticket, tools, signal, onOpen }: Conn
     clearInterval(heartbeat);
     socket.onmessage = null;
     socket.close();
-    for (const control of calls.values()) control.abort();
+    for (const controller of calls.values()) controller.abort();
   });
 }
 

@@ -1,13 +1,13 @@
 import type { Api } from "./api.ts";
 import { isApiError } from "./api-error.ts";
-import { mayPass, pause } from "./retry.ts";
+import { isTransient, pause } from "./retry.ts";
 import { type LocalTool, serveConnection } from "./runner-connection.ts";
-import { targetOf } from "./target.ts";
+import { resolveRoute } from "./target.ts";
 
 export type { LocalCall, LocalTool } from "./runner-connection.ts";
 
 const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 15_000;
+const MAX_RETRY_MS = 15_000;
 /** The network may silently drop a ticket request. */
 const TICKET_TIMEOUT_MS = 30_000;
 
@@ -37,10 +37,10 @@ export async function serveTools(options: RunnerOptions): Promise<void> {
     const reason = await connectOnce(options);
     if (signal.aborted) return;
     onEvent?.({ type: "away", reason });
-    if (Date.now() - startedAt > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+    if (Date.now() - startedAt > MAX_RETRY_MS) retryMs = FIRST_RETRY_MS;
     // Jitter keeps the runners that a deploy disconnected from all reconnecting at once.
     await pause(retryMs * (0.5 + Math.random() / 2), signal).catch(() => {});
-    retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+    retryMs = Math.min(retryMs * 2, MAX_RETRY_MS);
   }
 }
 
@@ -54,12 +54,12 @@ async function connectOnce({ client, url, name, tools, heartbeatS, signal, onEve
       body: { tools: tools.map(({ run: _, ...offered }) => offered), heartbeat_s: heartbeatS },
       signal: AbortSignal.any([signal, timeout]),
     });
-    const { path } = targetOf("GET /v1/runners/{runner}/connection", { params });
+    const { path } = resolveRoute("GET /v1/runners/{runner}/connection", { params });
     const address = url.replace(/^http/i, "ws").replace(/\/+$/, "") + path;
     return await serveConnection({ address, ticket, tools, signal, onOpen: () => onEvent?.({ type: "connected" }) });
   } catch (error) {
     // The name may still be held by this runner's previous connection, which has not timed out yet.
-    if (isApiError(error, "conflict") || mayPass(error)) return error.message;
+    if (isApiError(error, "conflict") || isTransient(error)) return error.message;
     if (signal.aborted || error === timeout.reason) return `No response from ${url}.`;
     throw error;
   }

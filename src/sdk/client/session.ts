@@ -1,7 +1,7 @@
 import type { Run } from "../../contract/runs.ts";
 import type { ForkRequest, Session, SessionDetail, SessionPatch } from "../../contract/sessions.ts";
 import type { Api } from "./api.ts";
-import { pagesOf } from "./pages.ts";
+import { paginate } from "./pages.ts";
 import { createTalk, type Talk } from "./talk.ts";
 
 /** A conversation. The session is created on first use, and its runs execute one at a time. */
@@ -28,7 +28,7 @@ export function createSession(api: Api, agent: string, name: string): SessionHan
     name,
     read: () => read({ limit: 1 }),
     async *runs() {
-      for await (const page of pagesOf((cursor) => read({ cursor }))) yield* page.runs;
+      for await (const page of paginate((cursor) => read({ cursor }))) yield* page.runs;
     },
     configure: (body) => api.request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }),
     async fork(forkName, options) {

@@ -24,12 +24,12 @@ export function startRun(api: Api, agent: string, input: string, options: StartO
   const output_schema = schema && isSchema(schema) ? jsonSchemaOf(schema) : schema;
   const body = { ...fields, input, output_schema, wait_s: 0 };
   const request = { params: { agent }, body, headers: keyHeader(idempotencyKey), signal };
-  return untilStored(api, () => api.raw("POST /v1/agents/{agent}/runs", request), signal);
+  return postRun(api, () => api.raw("POST /v1/agents/{agent}/runs", request), signal);
 }
 
 export function retryRun(api: Api, id: string, { idempotencyKey, signal }: RetryOptions): Promise<StartedRun> {
   const request = { params: { id }, body: { wait_s: 0 }, headers: keyHeader(idempotencyKey), signal };
-  return untilStored(api, () => api.raw("POST /v1/runs/{id}/retry", request), signal);
+  return postRun(api, () => api.raw("POST /v1/runs/{id}/retry", request), signal);
 }
 
 /** `randomUUID` is not available on pages served over plain HTTP. */
@@ -40,7 +40,7 @@ const keyHeader = (key: string | undefined) => ({
   "idempotency-key": (key || randomKey()).replace(/[^ -~]/gu, encodeURIComponent),
 });
 
-function untilStored(api: Api, post: () => Promise<Response>, signal: AbortSignal | undefined): Promise<StartedRun> {
+function postRun(api: Api, post: () => Promise<Response>, signal: AbortSignal | undefined): Promise<StartedRun> {
   async function attempt(): Promise<StartedRun> {
     const response = await post();
     return { ...(await api.json<Run>(response, signal)), replayed: response.headers.has("idempotent-replayed") };

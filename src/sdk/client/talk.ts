@@ -54,10 +54,10 @@ export function createTalk(api: Api, agent: string, fixed: { session?: string } 
   }
 
   function run<Output>(input: string, options?: RunOptions<Output>): Promise<SucceededRun<Output>>;
-  async function run(input: string, given: RunOptions & { throwOnFailure?: boolean } = {}): Promise<Run> {
-    const { throwOnFailure = true, ...options } = given;
+  async function run(input: string, allOptions: RunOptions & { throwOnFailure?: boolean } = {}): Promise<Run> {
+    const { throwOnFailure = true, ...options } = allOptions;
     const ended = await followRun(api, starter(input, options), options);
-    if (throwOnFailure) demandSuccess(ended, options);
+    if (throwOnFailure) throwUnlessSucceeded(ended, options);
     return ended.status === "succeeded" ? withParsedOutput(ended, options) : ended;
   }
 
@@ -68,7 +68,7 @@ export function createTalk(api: Api, agent: string, fixed: { session?: string } 
     let isReplaced = false;
     for await (const event of stream(input, options)) {
       const ended = event.event === "run.ended" ? event.data : undefined;
-      if (ended) demandSuccess(ended, options);
+      if (ended) throwUnlessSucceeded(ended, options);
       const more: string | null = isReplaced ? null : ended ? text.end(ended.output ?? "") : text.add(event);
       isReplaced = more === null;
       // Throw only when the run ends, so that the error includes the final answer.
@@ -80,7 +80,7 @@ export function createTalk(api: Api, agent: string, fixed: { session?: string } 
   return { run, text: async (input, options) => (await run(input, options)).output ?? "", stream, streamText, start };
 }
 
-function demandSuccess(run: Run, { signal }: WatchOptions): void {
+function throwUnlessSucceeded(run: Run, { signal }: WatchOptions): void {
   if (run.status === "succeeded") return;
   signal?.throwIfAborted();
   throw new RunError(run);

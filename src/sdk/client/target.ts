@@ -3,7 +3,7 @@ import { ApiError } from "./api-error.ts";
 import type { RequestParts } from "./types.ts";
 
 /** Returns a route's method, and its path with the parameters and query encoded. */
-export function targetOf(route: Route, { params = {}, query = {} }: RequestParts): { method: string; path: string } {
+export function resolveRoute(route: Route, { params = {}, query = {} }: RequestParts) {
   const space = route.indexOf(" ");
   const path = route.slice(space + 1).replace(/\{(\w+)\}/g, (_, name: string) => encodeParam(name, params[name]));
   const search = new URLSearchParams();

@@ -1,2 +1,2 @@
 /** Whether the text is a valid bearer token. Checked before sending, since fetch's own error would quote it. */
-export const mayBeToken = (text: string): boolean => /^[!-~]+$/.test(text);
+export const isWellFormedToken = (text: string): boolean => /^[!-~]+$/.test(text);

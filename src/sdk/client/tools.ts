@@ -6,7 +6,7 @@ import { ApiError } from "./api-error.ts";
 import { type LocalCall, type LocalTool, type RunnerEvent, serveTools } from "./runner.ts";
 
 /** Limits attempts at the first connection (about three seconds), so the caller soon learns what is wrong. */
-const FIRST_TRIES = 5;
+const MAX_INITIAL_ATTEMPTS = 5;
 
 export type Tool = Omit<LocalTool, "name">;
 
@@ -21,7 +21,7 @@ export interface ToolDefinition<Input> {
 }
 
 export function tool<Input>({ input, run, tier = "api", ...offered }: ToolDefinition<Input>): Tool {
-  async function answer(call: LocalCall): Promise<CallResult> {
+  async function handleCall(call: LocalCall): Promise<CallResult> {
     try {
       const parsed = await parse(input, call.input);
       if ("problem" in parsed) return { status: "invalid", output: parsed.problem };
@@ -31,7 +31,7 @@ export function tool<Input>({ input, run, tier = "api", ...offered }: ToolDefini
       return { status: "error", output: messageOf(error) };
     }
   }
-  return { ...offered, tier, input_schema: jsonSchemaOf(input), run: answer };
+  return { ...offered, tier, input_schema: jsonSchemaOf(input), run: handleCall };
 }
 
 export interface ServeOptions {
@@ -50,14 +50,14 @@ export function serve(api: Api, name: string, tools: Record<string, Tool>, optio
   return new Promise((resolve, reject) => {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);
-    let triesLeft = FIRST_TRIES;
+    let attemptsLeft = MAX_INITIAL_ATTEMPTS;
 
     function onEvent(event: RunnerEvent): void {
       options.onEvent?.(event);
       if (event.type === "connected") {
-        triesLeft = Infinity;
+        attemptsLeft = Infinity;
         resolve({ close, closed });
-      } else if (--triesLeft === 0) {
+      } else if (--attemptsLeft === 0) {
         stop.abort(new ApiError({ status: 0, code: "not_connected", message: event.reason }));
       }
     }

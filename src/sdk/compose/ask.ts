@@ -28,21 +28,21 @@ async function runOnce(agent: Talk, input: string, options: RunOptions, context:
   let replaces: string | undefined;
   for (;;) {
     const idempotencyKey = await digest([context.key, input, replaces]);
-    let wasOver = false;
+    let hadEnded = false;
     function onStart({ replayed, ended_at }: StartedRun): void {
-      wasOver = replayed && ended_at !== null;
+      hadEnded = replayed && ended_at !== null;
     }
     try {
       return await agent.run(input, { ...options, idempotencyKey, onStart });
     } catch (error) {
-      if (!(error instanceof RunError && wasOver && deservesAnother(error, context))) throw error;
+      if (!(error instanceof RunError && hadEnded && shouldRerun(error, context))) throw error;
       replaces = error.run.id;
     }
   }
 }
 
 /** An escalated run waits for a person's decision, which a new run would bypass. */
-const deservesAnother = ({ run }: RunError, { expectsFailure }: Context) =>
+const shouldRerun = ({ run }: RunError, { expectsFailure }: Context) =>
   run.status === "cancelled" || (!expectsFailure && run.status !== "escalated");
 
 async function digest(parts: unknown[]): Promise<string> {

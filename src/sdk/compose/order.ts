@@ -1,4 +1,4 @@
-import { type Context, checkCount, type Flow, FlowError, perform, type Step } from "./step.ts";
+import { type Context, checkCount, type Flow, FlowError, runStep, type Step } from "./step.ts";
 
 /** Passes each step's output to the next step. For more than six steps, nest sequences. */
 export function sequence<A, B, C>(...steps: [Step<A, B>, Step<B, C>]): Flow<A, C>;
@@ -13,7 +13,7 @@ export function sequence<A, B, C, D, E, F, G>(
 export function sequence(...steps: Step<unknown, unknown>[]): Flow<unknown, unknown> {
   return async (input, context = {}) => {
     let value = input;
-    for (const [place, step] of steps.entries()) value = await perform(step, value, context, place);
+    for (const [index, step] of steps.entries()) value = await runStep(step, value, context, index);
     return value;
   };
 }
@@ -34,10 +34,10 @@ export function route<In>(
 ): Flow<In, unknown> {
   const byName = new Map(Object.entries(routes));
   return async (input, context = {}) => {
-    const name = (await perform(choose, input, context, "choose")).trim();
+    const name = (await runStep(choose, input, context, "choose")).trim();
     const chosen = byName.get(name);
-    if (chosen) return perform(chosen, input, context, `to:${name}`);
-    if (otherwise) return perform(otherwise, input, context, "otherwise");
+    if (chosen) return runStep(chosen, input, context, `to:${name}`);
+    if (otherwise) return runStep(otherwise, input, context, "otherwise");
     const names = [...byName.keys()].join(", ");
     throw new FlowError("no_route", `${JSON.stringify(name.slice(0, 100))} is not one of the routes: ${names}.`, name);
   };
@@ -56,8 +56,8 @@ export function iterate<Value>(step: Step<Value, Value>, options: IterateOptions
   return async (input: Value, context: Context = {}) => {
     let value = input;
     for (let round = 0; round < maxRounds; round++) {
-      value = await perform(step, value, context, round);
-      if (await perform(until, value, context, `until:${round}`)) return value;
+      value = await runStep(step, value, context, round);
+      if (await runStep(until, value, context, `until:${round}`)) return value;
     }
     throw new FlowError("max_rounds", `The output did not pass its check after ${maxRounds} rounds.`, value);
   };

@@ -28,14 +28,14 @@ export class FlowError extends Error {
 }
 
 /** Runs a step with its position appended to the context's key, unless the flow has been aborted. */
-export async function perform<In, Out>(
+export async function runStep<In, Out>(
   step: Step<In, Out>,
   input: In,
   context: Context,
-  place: string | number,
+  position: string | number,
 ): Promise<Out> {
   context.signal?.throwIfAborted();
-  return step(input, { ...context, key: context.key && `${context.key}/${encodeURIComponent(place)}` });
+  return step(input, { ...context, key: context.key && `${context.key}/${encodeURIComponent(position)}` });
 }
 
 export function checkCount(name: string, count: number): void {

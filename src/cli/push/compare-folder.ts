@@ -7,7 +7,7 @@ import { type Files, type Folder, isFolder, isIgnored, readFolder, sha256 } from
 import { isZip, readZip } from "./read-zip.ts";
 import type { WatchBase } from "./watch-base.ts";
 
-export interface Pair {
+export interface SyncTarget {
   client: Client;
   agent: string;
   /** A folder, or a zip of one. */
@@ -17,7 +17,7 @@ export interface Pair {
 }
 
 /** The result of comparing a folder with its agent. */
-export interface Survey {
+export interface FolderComparison {
   files: Files;
   skipped: string[];
   /** Whether `inherited/` comes from the folders in `extends`, instead of from this folder. */
@@ -35,7 +35,8 @@ export async function readLocal(dir: string, { mayBeEmpty = false } = {}): Promi
   return { ...folder, ...(await withInherited(dir, folder.files)) };
 }
 
-export async function survey({ client, agent, dir, base }: Pair, { mayBeEmpty = false } = {}): Promise<Survey> {
+export async function compareFolder(target: SyncTarget, { mayBeEmpty = false } = {}): Promise<FolderComparison> {
+  const { client, agent, dir, base } = target;
   const { files, skipped, inherits } = await readLocal(dir, { mayBeEmpty });
   const body = { files: [...files].map(([path, bytes]) => ({ path, sha256: sha256(bytes) })) };
   const compare = () => client.request("POST /v1/agents/{agent}/compare", { params: { agent }, body });
@@ -45,17 +46,11 @@ export async function survey({ client, agent, dir, base }: Pair, { mayBeEmpty = 
     unconfirmed = [],
   } = (await compare().catch(unlessMissing)) ?? {};
 
-  const isRead = ({ path }: Difference) =>
+  const isTracked = ({ path }: Difference) =>
     !isIgnored(path) && !skipped.some((link) => `${path}/`.startsWith(`${link}/`));
-  const found = base ? base.resolve(items.filter(isRead), files) : items.filter(isRead);
-  return {
-    files,
-    skipped,
-    inherits,
-    head,
-    unconfirmed,
-    differences: await withMerges({ client, agent }, found, files),
-  };
+  const tracked = items.filter(isTracked);
+  const differences = await withMerges(target, base?.resolve(tracked, files) ?? tracked, files);
+  return { files, skipped, inherits, head, unconfirmed, differences };
 }
 
 const newFile = (path: string): Difference => ({

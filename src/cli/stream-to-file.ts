@@ -8,26 +8,26 @@ import { CommandError } from "./command-error.ts";
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Writes to a temporary file and renames it, so a partial download never looks complete. Cleans up on a signal. */
-export async function saveWhole(
+export async function streamToFile(
   file: string,
-  fill: (draft: WriteStream) => Promise<void>,
+  fill: (stream: WriteStream) => Promise<void>,
   mode?: number,
 ): Promise<void> {
-  const draft = `${file}.${randomUUID()}.tmp`;
-  const giveUp = (signal: (typeof STOP_SIGNALS)[number]) => {
-    rmSync(draft, { force: true });
+  const tempFile = `${file}.${randomUUID()}.tmp`;
+  const onSignal = (signal: (typeof STOP_SIGNALS)[number]) => {
+    rmSync(tempFile, { force: true });
     process.exit(128 + constants.signals[signal]);
   };
-  for (const signal of STOP_SIGNALS) process.once(signal, giveUp);
+  for (const signal of STOP_SIGNALS) process.once(signal, onSignal);
   try {
     // Open synchronously, or the file could be created just after a signal handler has removed it.
-    await fill(createWriteStream(draft, { fd: openSync(draft, "wx", mode), flush: true }));
-    renameSync(draft, file);
+    await fill(createWriteStream(tempFile, { fd: openSync(tempFile, "wx", mode), flush: true }));
+    renameSync(tempFile, file);
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
     if (error instanceof ApiError) throw error;
-    throw new CommandError(`${file} was not saved: ${messageOf(error).replace(draft, file)}.`);
+    throw new CommandError(`${file} was not saved: ${messageOf(error).replace(tempFile, file)}.`);
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, giveUp);
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
   }
 }
