@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { approvalPrompt } from "../../src/cli/approval-prompt.ts";
-import { note } from "../../src/cli/terminal.ts";
+import { printErr } from "../../src/cli/terminal.ts";
 import { decide, desk, pending } from "../core/tools/desk.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 
@@ -25,14 +25,14 @@ afterEach(() => {
 const follow = (run, ask) => holdfast.client.follow(run, { onApproval: approvalPrompt(holdfast.client, ask) });
 
 test.each([
-  { typed: " Y ", status: "ok", told: /./ },
-  { typed: "", status: "denied", told: /^denied/ },
-  { typed: "Offer a voucher.", status: "denied", told: /Offer a voucher\./ },
-])("typing $typed leaves the call $status", async ({ typed, status, told }) => {
+  { typed: " Y ", status: "ok", toolResult: /./ },
+  { typed: "", status: "denied", toolResult: /^denied/ },
+  { typed: "Offer a voucher.", status: "denied", toolResult: /Offer a voucher\./ },
+])("typing $typed leaves the call $status", async ({ typed, status, toolResult }) => {
   const { agent } = await desk(holdfast);
   expect(await follow(await agent.run(), async () => typed)).toMatchObject({ tool_calls: [{ status }] });
   expect(shown).toMatch(/asks about refund.*"amount": 10/s);
-  expect(agent.calls[1].results[0]).toMatch(told);
+  expect(agent.calls[1].results[0]).toMatch(toolResult);
 });
 
 test("a decision that is refused is reported with another way to decide, and the run is still followed", async () => {
@@ -44,10 +44,10 @@ test("a decision that is refused is reported with another way to decide, and the
   expect(await following).toMatchObject({ status: "succeeded" });
 });
 
-test("what happens while a question is open is printed after it", async () => {
+test("output produced while a prompt is open is printed after it", async () => {
   const { agent } = await desk(holdfast);
   await follow(await agent.run(), async () => {
-    note("A sibling has ended.");
+    printErr("A sibling has ended.");
     process.stderr.write("Approve? y\n");
     return "y";
   });

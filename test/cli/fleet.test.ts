@@ -29,7 +29,7 @@ test("a run shows in the agents, the budget and the costs, which agree with the 
   });
 });
 
-test.each(["the agent", "the fleet"])("while %s is paused a run waits, and resuming lets it go", async (target) => {
+test.each(["the agent", "the fleet"])("while %s is paused a run waits, and resuming starts it", async (target) => {
   const agent = await holdfast.agent();
   const names = target === "the agent" ? [agent.name] : [];
   expect(await json("pause", ...names)).toEqual({ paused: true });
@@ -87,7 +87,7 @@ test("a secret is read from standard input without its line end, and can be dele
   expect(await text("secrets", "list")).not.toContain("DESK_TOKEN");
 });
 
-test("a token is printed alone, works within its scopes, and stops when revoked", async () => {
+test("a token is printed on its own, works within its scopes, and stops when revoked", async () => {
   const env = { HOLDFAST_TOKEN: (await text("tokens", "create", "reader", "--scopes", "read,run")).trim() };
   expect((await holdfast.cli(["agents"], { env })).code).toBe(0);
   expect(JSON.parse((await holdfast.cli(["tokens", "--json"], { env })).stdout).error.code).toBe("forbidden");
@@ -100,7 +100,7 @@ test("a token is printed alone, works within its scopes, and stops when revoked"
   });
 });
 
-test("the command and the client follow a run across a restart, and miss no event", async () => {
+test("the CLI and the client follow a run across a restart, and miss no event", async () => {
   const agent = await holdfast.agent({}, (_, index) => (index === 0 ? { text: "Lost words", stall: {} } : "Whole."));
   const run = await agent.start();
   const followed = holdfast.events(run);

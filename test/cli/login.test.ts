@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { access, parseSafeUrl } from "../../src/cli/connect.ts";
+import { parseSafeUrl, resolveCredentials } from "../../src/cli/connect.ts";
 import { announce } from "../../src/cli/dev/running.ts";
 import { lockState } from "../../src/cli/dev/state-lock.ts";
 import { saveLogin } from "../../src/cli/login-file.ts";
@@ -12,7 +12,7 @@ import { scratch, writeFiles } from "../support/scratch.ts";
 const holdfast = await sharedHoldfast();
 const LOGIN = { url: "https://holdfast.example/", token: "of-the-login" };
 
-/** This process as a user with nothing set, in a folder of a new home. `access` only reads files. */
+/** Simulates a user with no environment set, in a folder of a new home. `resolveCredentials` only reads files. */
 function userIn(folder) {
   const home = scratch();
   vi.stubEnv("XDG_CONFIG_HOME", home);
@@ -30,7 +30,7 @@ function userIn(folder) {
   return { home, dev };
 }
 
-test("a login is checked, kept for its owner alone, used from any folder, and forgotten", async () => {
+test("a login is verified, readable only by its owner, used from any folder, and removed by logout", async () => {
   const env = { XDG_CONFIG_HOME: scratch() };
   const file = join(env.XDG_CONFIG_HOME, "holdfast/login.json");
 
@@ -46,41 +46,41 @@ test("a login is checked, kept for its owner alone, used from any folder, and fo
   expect(existsSync(file)).toBe(false);
 });
 
-test("the nearest dev that is running comes before the login, whatever its port and state", () => {
+test("the nearest running dev server takes precedence over the login, whatever its port and state", () => {
   const { dev } = userIn("work/agents/ada");
   saveLogin(LOGIN);
   dev(9001, "work/agents-too");
   const stops = [dev(9002, "work/agents"), dev(9003, "work")];
 
-  expect(access()).toEqual({ url: "http://127.0.0.1:9002/", token: "of-9002" });
+  expect(resolveCredentials()).toEqual({ url: "http://127.0.0.1:9002/", token: "of-9002" });
   stops[0]();
-  expect(access()).toEqual({ url: "http://127.0.0.1:9003/", token: "of-9003" });
+  expect(resolveCredentials()).toEqual({ url: "http://127.0.0.1:9003/", token: "of-9003" });
   stops[1]();
-  expect(access()).toEqual(LOGIN);
+  expect(resolveCredentials()).toEqual(LOGIN);
 });
 
-test("two devs of one folder need HOLDFAST_URL, which then finds the token", () => {
+test("two dev servers in one folder need HOLDFAST_URL, which then finds the token", () => {
   const { dev } = userIn("work");
   dev(9001, "work");
   dev(9002, "work", false);
 
-  expect(access).toThrow(/HOLDFAST_URL to one of .*9001.*9002/);
+  expect(resolveCredentials).toThrow(/HOLDFAST_URL to one of .*9001.*9002/);
   vi.stubEnv("HOLDFAST_URL", "http://127.0.0.1:9001");
-  expect(access().token).toBe("of-9001");
+  expect(resolveCredentials().token).toBe("of-9001");
   vi.stubEnv("HOLDFAST_URL", "http://127.0.0.1:9002").stubEnv("HOLDFAST_ADMIN_TOKEN", "given");
-  expect(access().token).toBe("given");
+  expect(resolveCredentials().token).toBe("given");
 });
 
-test("a login's token is for its own URL only, and never for plain HTTP off this machine", () => {
+test("a login's token is sent only to its own URL, and never over plain HTTP to another machine", () => {
   userIn("work");
   saveLogin(LOGIN);
   vi.stubEnv("HOLDFAST_URL", "https://other.example");
 
-  expect(access).toThrow(/holdfast login https:\/\/other\.example/);
+  expect(resolveCredentials).toThrow(/holdfast login https:\/\/other\.example/);
   expect(() => parseSafeUrl("http://holdfast.example", "It")).toThrow(/https:/);
 });
 
-test("a damaged login is named, and not quoted", () => {
+test("a damaged login file is reported without quoting its contents", () => {
   writeFiles(userIn("work").home, { "holdfast/login.json": '{"token": precious}' });
-  expect(access).toThrow(/^\S+login\.json is damaged\. Run `holdfast login`/);
+  expect(resolveCredentials).toThrow(/^\S+login\.json is damaged\. Run `holdfast login`/);
 });

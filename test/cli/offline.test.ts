@@ -12,7 +12,7 @@ import { scratch } from "../support/scratch.ts";
 
 test.each([
   { saved: Buffer.from("\uFEFFOPENAI_API_KEY=k", "utf16le"), cause: ".dev.vars is not UTF-8" },
-  { saved: 'HOLDFAST_ADMIN_TOKEN="two words"', cause: "The token has a space" },
+  { saved: 'HOLDFAST_ADMIN_TOKEN="two words"', cause: "The token contains a space" },
 ])("`dev` does not start with settings that it could not use: $cause", async ({ saved, cause }) => {
   const ended = await holdfastCommand(["dev", "--port", "0"], { cwd: scratch({ ".dev.vars": saved }) });
   expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
@@ -78,7 +78,7 @@ test.each(["costs --csv", "sessions export triage monday"])("`%s` says so if its
 
   const { code, stderr } = await holdfastCommand(line.split(" "), { cwd: scratch(), env });
   expect(code).toBe(1);
-  expect(stderr).toMatch(/^error: No answer from http/);
+  expect(stderr).toMatch(/^error: No response from http/);
 });
 
 test("the token kept in ./.holdfast goes to this machine only", async () => {

@@ -43,7 +43,7 @@ test("files arrive byte for byte, and a second push sends only what differs", as
   expect(await pushJson()).toMatchObject({ id: expect.any(String), changed: ["raw/empty.txt"] });
 });
 
-test("a mistake is shown with its path and line, and nothing is pushed", async () => {
+test("an error is shown with its path and line, and nothing is pushed", async () => {
   const { name, push, read } = await folder({ "agent.yaml": "model: scripted/hello\nbudget:\n  dayly_usd: 1\n" });
   const { code, stderr } = await push();
 
@@ -52,13 +52,13 @@ test("a mistake is shown with its path and line, and nothing is pushed", async (
   expect((await read("agent.yaml")).status).toBe(404);
 });
 
-test("--as gives the agent another name than its folder's", async () => {
+test("--as gives the agent a different name from its folder", async () => {
   const other = uniqueName("other");
   await (await folder()).push("--as", other);
   expect((await holdfast.http.get(`/v1/agents/${other}`)).body.model).toBe("scripted/hello");
 });
 
-test("a push says what it deleted and what it left, and the agent's notes survive --prune and --overwrite", async () => {
+test("a push reports what it deleted and what it kept, and the agent's notes survive --prune and --overwrite", async () => {
   const files = { "memory/INDEX.md": "# Notes\n", "wiki/old.md": "Old.", "persona/USER.md": "Ann." };
   const { name, dir, push, read } = await folder(files);
   await push();
@@ -68,7 +68,7 @@ test("a push says what it deleted and what it left, and the agent's notes surviv
 
   const { code, stdout, stderr } = await push();
   expect([code, stdout]).toEqual([0, expect.stringContaining("  - wiki/old.md (deleted)\n")]);
-  expect(stderr).toMatch(/USER\.md: warning: .*--overwrite.*\n.*which `holdfast pull` brings/);
+  expect(stderr).toMatch(/USER\.md: warning: .*--overwrite.*\n.*which `holdfast pull` fetches/);
 
   await push("--prune", "--overwrite");
   expect((await read("persona/USER.md")).text).toBe("Ann.");

@@ -7,7 +7,7 @@ const holdfast = await sharedHoldfast();
 const { cli } = holdfast;
 const READ = { text: "Let me look.", calls: [{ name: "read_file", input: { path: "wiki/a.md" } }] };
 
-test("the answer streams to stdout while tools and the bill go to stderr", async () => {
+test("the answer streams to stdout while tools and the cost go to stderr", async () => {
   const rest = gate();
   const usage = { fresh: 1000, output: 100 };
   const reply = turns({ ...READ, usage }, { text: "Half, whole.", usage, stall: { until: rest.wait() } });
@@ -36,7 +36,7 @@ test("discarded text does not reach a pipe, and --no-stream prints the answer al
   expect(plain.stdout).toBe("Right.\n");
 });
 
-test("a pipe gets no draft of a checked answer, and no break in one that was cut off", async () => {
+test("a pipe gets no draft of a validated answer, and no line break in a truncated one", async () => {
   const checked = await holdfast.agent({ output_schema: { type: "object" } }, sequence("Draft.", "{}"));
   const cut = await holdfast.agent({}, sequence({ text: "Hal", stop: "max_tokens" }, "ves."));
   expect((await cli(["run", checked.name, "Go."])).stdout).toBe("{}\n");
@@ -55,7 +55,7 @@ test("a model's control characters reach no terminal, and JSON keeps them as esc
   expect(JSON.parse(json.stdout).output).toBe(text);
 });
 
-test("standard input and the options reach the model, and a session goes on", async () => {
+test("standard input and the options reach the model, and a session continues", async () => {
   const agent = await holdfast.agent();
   await cli(["run", agent.name, "-", "-s", "chat"], { stdin: Buffer.from("\uFEFFGrüße", "utf16le") });
   await cli(["run", agent.name, "Again", "-s", "chat", "--model", "claude-sonnet-4-6", "--max-output-tokens", "300"]);
@@ -64,7 +64,7 @@ test("standard input and the options reach the model, and a session goes on", as
   expect(agent.calls[1].messages[0].text).toContain("Grüße");
 });
 
-test("the exit code follows the status, and --critical lifts the agent's cap", async () => {
+test("the exit code follows the status, and --critical bypasses the agent's cap", async () => {
   const capped = await holdfast.agent({ budget: { daily_usd: 0 } });
   const failing = await holdfast.agent({}, { error: { status: 400, message: "No such luck" } });
   const silent = await holdfast.agent({}, { hold: never });
@@ -82,7 +82,7 @@ test("the exit code follows the status, and --critical lifts the agent's cap", a
   expect(await cli(["run", "nobody", "Go."])).toMatchObject({ code: 1, stderr: expect.stringContaining("nobody") });
 });
 
-test("Ctrl-C cancels the run and hangs up on the provider", async () => {
+test("Ctrl-C cancels the run and aborts the provider request", async () => {
   const agent = await holdfast.agent({}, { hold: never });
   const command = cli(["run", agent.name, "Go."]);
   const call = await agent.called();

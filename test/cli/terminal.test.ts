@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeApproval } from "../../src/cli/approval-prompt.ts";
-import { dollars, excerpt, shellWord, table } from "../../src/cli/format.ts";
+import { dollars, excerpt, shellQuote, table } from "../../src/cli/format.ts";
 import { printable } from "../../src/cli/terminal.ts";
 
 test("no control character but tab and line ends survives, however the text is split", async () => {
@@ -23,7 +23,7 @@ test("ordinary text in any script is printed unchanged", () => {
   expect(printable(text)).toBe(text);
 });
 
-test("an approval spells out each character of its input that would show as nothing", () => {
+test("an approval escapes each invisible character in its input", () => {
   const input = { to: "a\u202e\u200b\u{e0101}\u3164\u2028é" };
   expect(describeApproval({ input, status: "approved" })).toContain("a\\u{202e}\\u{200b}\\u{e0101}\\u{3164}\\u{2028}é");
 });
@@ -42,12 +42,12 @@ test("an excerpt is one line and never ends in half a character", () => {
   expect(excerpt(" a\n\nb 👋👋👋", 6)).toBe("a b 👋…");
 });
 
-test("a cell cannot start a row of its own", () => {
+test("a newline in a cell does not start a new row", () => {
   expect(table(["a\nb", "long one"], { TEXT: (text) => text, N: (text) => `${text.length}` })).toBe(
     "TEXT      N\na b       3\nlong one  8",
   );
 });
 
 test("a folder's name is quoted for the shell only when it must be", () => {
-  expect(["agents/triage", "it's $HOME/a"].map(shellWord)).toEqual(["agents/triage", `'it'\\''s $HOME/a'`]);
+  expect(["agents/triage", "it's $HOME/a"].map(shellQuote)).toEqual(["agents/triage", `'it'\\''s $HOME/a'`]);
 });

@@ -4,10 +4,10 @@ import { scriptedFiles } from "../../src/cli/testing/scripted-folder.ts";
 import { docExamples, runExample } from "../support/doc-examples.ts";
 import { scratch } from "../support/scratch.ts";
 
-// The manual's example is itself a test, on a Holdfast that it starts.
+// The example in the docs is itself a test, and starts its own server.
 await runExample(docExamples("sdk.md", "ts").find((example) => example.includes("holdfast/testing")));
 
-test("the script takes the place of every model, and the folder's other keys stay", () => {
+test("the scripted model replaces every model, and the folder's other keys are kept", () => {
   const yaml = "\uFEFFmodel: a\r\nhelper_model: b\r\nreview: {model: c, rubric: Good}\r\nmax_steps: 3\r\ntools: []\r\n";
   const files = scriptedFiles("x", { dir: scratch({ "agent.yaml": yaml }), config: { max_steps: 4 }, replies: [] });
 

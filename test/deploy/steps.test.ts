@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CommandError } from "../../src/cli/command-error.ts";
 import { connectTo } from "../../src/cli/deploy/check.ts";
-import { fingerprintOf } from "../../src/cli/deploy/receipt.ts";
+import { fingerprintFolders } from "../../src/cli/deploy/receipt.ts";
 import { deployWorker } from "../../src/cli/deploy/worker.ts";
 import { readLogin, saveLogin } from "../../src/cli/login-file.ts";
 import { scratch } from "../support/scratch.ts";
@@ -147,7 +147,7 @@ test("a deployment becomes the login, unless there is one for another", async ()
 });
 
 test("a fingerprint follows code and settings, and not what wrangler writes beside them", () => {
-  const of = (files, settings) => fingerprintOf([scratch({ "a.js": "1", ...files })], settings);
+  const of = (files, settings) => fingerprintFolders([scratch({ "a.js": "1", ...files })], settings);
   const others = [of({ "README.md": "now", "a.js.map": "{}" }), of({ "a.js": "2" }), of({ "b/c.js": "" }), of({}, 1)];
   expect(others.map((other) => other === of())).toEqual([true, false, false, false]);
 });

@@ -14,7 +14,7 @@ async function pressAndLoseReply(page, name) {
     await route.abort();
   });
   await button(page, name).click();
-  await shows(page, "No answer from");
+  await shows(page, "No response from");
   await page.unrouteAll();
 }
 

@@ -26,7 +26,7 @@ test("the key is changed step by step, and at each step the keys before and afte
 
   await deploy({ HOLDFAST_SECOND_SECRET_KEY: "new" });
   expect(await diagnosis()).toMatchObject({ status: "warn", message: "Not yet under both keys: DESK." });
-  expect((await cli(["secrets", "rotate"])).stdout).toContain("Either key now opens every secret");
+  expect((await cli(["secrets", "rotate"])).stdout).toContain("Either key now decrypts every secret");
   expect(await keysThatOpen()).toEqual({ old: "marzipan", new: "marzipan" });
   expect((await http.post("/v1/secrets/rotate")).body).toMatchObject({ keys: 2, encrypted: 0 });
 

@@ -3,7 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { checkArchive, pagesIn, writeArchive } from "../../../src/cli/backup/archive.ts";
+import { checkArchive, readPages, writeArchive } from "../../../src/cli/backup/archive.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../../../src/cli/paths.ts";
 import { pushFolder } from "../../../src/cli/push/push-folder.ts";
 import { decide, desk, pending } from "../../core/tools/desk.ts";
@@ -43,7 +43,7 @@ test("a restore gives the same reads and the same spend, even when it was interr
   await pushFolder({ client: fresh.client, agent: EXAMPLE_AGENT, dir: EXAMPLE_DIR });
   const path = `/v1/restore/${manifest.id}`;
   expect((await fresh.http.post("/v1/restore", manifest)).status).toBe(200);
-  for await (const page of pagesIn(file)) {
+  for await (const page of readPages(file)) {
     expect((await fresh.http.post(`${path}/pages`, page)).status).toBe(200);
     if (JSON.parse(page).store === "fleet") break;
   }
@@ -146,8 +146,8 @@ test("work that was under way is ended and charged, and none of it is done again
   const newer = join(scratch(), "newer.backup");
   await writeArchive(newer, { ...report, release: "9.0.0", formats: { ...report.formats, agent: 99 } }, []);
   for (const [bytes, cause] of [
-    [whole.subarray(0, -100), "is cut off"],
-    [gzipSync(text.slice(0, text.lastIndexOf('{"end"'))), "is cut off"],
+    [whole.subarray(0, -100), "is truncated"],
+    [gzipSync(text.slice(0, text.lastIndexOf('{"end"'))), "is truncated"],
     [flipped, "is damaged"],
     [gzipSync(text.replace("Queued.", "Quoted.")), "is damaged: its checksum is wrong"],
     [text, "is not a backup"],

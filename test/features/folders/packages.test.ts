@@ -5,9 +5,9 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { describePackages } from "../../../src/cli/packages/describe.ts";
 import { addPackage, removePackages, restorePackages, updatePackages } from "../../../src/cli/packages/install.ts";
+import { readLocal } from "../../../src/cli/push/compare-folder.ts";
 import { pullFolder } from "../../../src/cli/push/pull-folder.ts";
 import { pushFolder } from "../../../src/cli/push/push-folder.ts";
-import { readLocal } from "../../../src/cli/push/survey.ts";
 import { MODELS, sharedHoldfast } from "../../support/holdfast.ts";
 import { uniqueName } from "../../support/names.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
@@ -81,7 +81,7 @@ test("a source that is no package, or a ref that is none, is refused and leaves 
   await expect(addPackage(root, scratch({ "README.md": "" }), "kit")).rejects.toThrow("not a package");
   await expect(addPackage(root, `${url}#missing`, "kit")).rejects.toThrow("git could not read missing");
   await expect(addPackage(root, `${url}#--help`, "kit")).rejects.toThrow("not a branch");
-  await expect(addPackage(root, url, "../up")).rejects.toThrow("will not do");
+  await expect(addPackage(root, url, "../up")).rejects.toThrow("is not a valid name");
   expect(existsSync(join(root, "holdfast.lock"))).toBe(false);
 });
 
@@ -109,7 +109,7 @@ test("an agent gets its parents' settings and skills but not their memory, and s
   writeFiles(root, { "base/persona/SOUL.md": "Kind." });
   expect((await pushFolder(pair)).changed).toEqual(["inherited/base/persona/SOUL.md"]);
   writeFiles(root, { ".holdfast-packages/kit/skills/pdf/SKILL.md": "Edited" });
-  await expect(pushFolder(pair)).rejects.toThrow("not as holdfast.lock pins it");
+  await expect(pushFolder(pair)).rejects.toThrow("does not match holdfast.lock");
 });
 
 test("a missing parent, a circle, and a package that extends a folder of its user are refused", async () => {

@@ -49,7 +49,7 @@ test("a name belongs to its runner until an admin forgets it", async () => {
 
   await runner.stop();
   expect((await offer(confined.http, name)).status).toBe(403);
-  expect((await holdfast.cli(["runner", "list"])).stdout).toMatch(new RegExp(`${name} +away .* work`));
+  expect((await holdfast.cli(["runner", "list"])).stdout).toMatch(new RegExp(`${name} +disconnected .* work`));
   expect(await holdfast.cli(["runner", "forget", name])).toMatchObject({ code: 0 });
   expect(await listed(holdfast, name)).toBeUndefined();
   expect((await offer(confined.http, name)).status).toBe(201);

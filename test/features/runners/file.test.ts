@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { argvOf } from "../../../src/cli/runner/arguments.ts";
+import { buildArgv } from "../../../src/cli/runner/arguments.ts";
 import { capture } from "../../../src/cli/runner/capture.ts";
 import { readRunnerFile } from "../../../src/cli/runner/read-file.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -24,10 +24,10 @@ test.each([
   [["command: [cat, '{path}']"], /:5: .*argument of its own/],
   [["command: [cat, '--file={{path}}']"], /:5: .*argument of its own/],
   [["command: [{input: path}]"], /:5: .*cannot choose the program/],
-  [["command: [/bin/bash, -lc, {input: path}]"], /:5: .*shell line/],
-  [["command: [sh, -c, -e, {input: path}]"], /:5: .*shell line/],
-  [["command: [sh, -c, --, {input: path}]"], /:5: .*shell line/],
-  [["command: [sh, {input: path, option: -c}]"], /:5: .*shell line/],
+  [["command: [/bin/bash, -lc, {input: path}]"], /:5: .*shell command/],
+  [["command: [sh, -c, -e, {input: path}]"], /:5: .*shell command/],
+  [["command: [sh, -c, --, {input: path}]"], /:5: .*shell command/],
+  [["command: [sh, {input: path, option: -c}]"], /:5: .*shell command/],
   [["command: [cat, {input: paht}]"], /:5: .*did you mean `path`/],
   [["command: [ls]", "timeout: 5"], /:6: .*`timeout_s`/],
   [["command: [ls]", "cwd: nowhere"], /:6: .*not a folder/],
@@ -39,7 +39,7 @@ test.each([
 test("a file with a byte order mark and CRLF is read, and a script may take inputs as its arguments", () => {
   const text = withCommand(`command: [sh, -c, 'cat "$1"', sh, {input: path}]`);
   const { commands } = read(`\uFEFF${text.replaceAll("\n", "\r\n")}`);
-  expect(argvOf(commands.work, { path: "a b" })).toEqual(["sh", "-c", 'cat "$1"', "sh", "a b"]);
+  expect(buildArgv(commands.work, { path: "a b" })).toEqual(["sh", "-c", 'cat "$1"', "sh", "a b"]);
 });
 
 test.each([
@@ -51,7 +51,7 @@ test.each([
   [{ option: "--from=" }, -1, ["--from=-1"]],
   [{ allow_dash: true }, "-1", ["-1"]],
 ])("the argument %j makes %j into %j", (argument, value, expected) => {
-  expect(argvOf({ command: [{ input: "value", ...argument }] }, { value })).toEqual(expected);
+  expect(buildArgv({ command: [{ input: "value", ...argument }] }, { value })).toEqual(expected);
 });
 
 test("output keeps its head and tail, however it is split", async () => {
@@ -68,6 +68,6 @@ test("output keeps its head and tail, however it is split", async () => {
 
 test("the file in the manual builds the command line that it promises", () => {
   const [, text] = /```yaml\n(.*?)```/s.exec(readFileSync(new URL("../../../docs/runner.md", import.meta.url), "utf8"));
-  const argv = argvOf(read(text).commands.search, { text: "-x y", ignore_case: true });
+  const argv = buildArgv(read(text).commands.search, { text: "-x y", ignore_case: true });
   expect(argv).toEqual(["grep", "-rn", "-i", "--regexp=-x y", "."]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ApiError, createClient } from "../../../src/sdk/client/index.ts";
 
-/** A client whose requests are recorded, and answered by these replies in turn. */
+/** A client that records its requests and returns these responses in order. */
 function clientOf(...replies) {
   const sent = [];
   const client = createClient({
@@ -54,7 +54,7 @@ test.each(["", ".", "..", "a/../../b", "a//b"])(
   },
 );
 
-test("a refusal is an error with the API's status, code, message and details", async () => {
+test("an error response becomes an ApiError with the API's status, code, message and details", async () => {
   const error = { code: "conflict", message: "Read it again.", details: ["a.md"] };
   const { client } = clientOf(Response.json({ error }, { status: 409 }));
   const thrown = await client.request("GET /v1/settings").catch((caught) => caught);
@@ -63,7 +63,7 @@ test("a refusal is an error with the API's status, code, message and details", a
   expect(thrown).toMatchObject({ status: 409, ...error });
 });
 
-test.each([200, 502])("a page that is not Holdfast's, with status %i, is named as such", async (status) => {
+test.each([200, 502])("a non-Holdfast response with status %i is reported as unexpected_reply", async (status) => {
   const { client } = clientOf(new Response("<html>", { status }));
   await expect(client.request("GET /v1/settings")).rejects.toMatchObject({ status, code: "unexpected_reply" });
 });
@@ -73,7 +73,7 @@ test("a network failure names the URL and the reason", async () => {
   await expect(client.request("GET /v1/settings")).rejects.toMatchObject({
     status: 0,
     code: "unreachable",
-    message: "No answer from https://holdfast.test (ECONNREFUSED).",
+    message: "No response from https://holdfast.test (ECONNREFUSED).",
   });
 });
 
@@ -93,7 +93,7 @@ test("a list is read a page at a time, with its filter on every page", async () 
   expect(sent[1].url).toBe("https://holdfast.test/v1/runs?agent=a&limit=2&cursor=c%261");
 });
 
-test("space round the URL and the token is ignored, and one that cannot work is refused at once", async () => {
+test("whitespace around the URL and token is trimmed, and invalid values are rejected immediately", async () => {
   const sent = [];
   const fetch = async (url, { headers }) => new Response(String(sent.push(url, headers.get("authorization"))));
   await createClient({ url: "https://holdfast.test/\r\n", token: "\uFEFFsecret\r\n", fetch }).raw("GET /v1/me");

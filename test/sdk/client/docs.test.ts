@@ -7,7 +7,7 @@ import { sharedHoldfast } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
 
-test("the examples of the client and of composing run as written", async () => {
+test("the client and compose examples in the docs run as written", async () => {
   const shop = runnerName();
   const { runners } = parse(docExamples("sdk.md", "yaml")[0]);
   const agents = {

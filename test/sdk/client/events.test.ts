@@ -8,7 +8,7 @@ const EVENTS = [
   { id: 5, event: "added.later", data: {} },
   { id: 6, event: "run.ended", data: { status: "succeeded" } },
 ];
-const AT_ONCE = { retryDelaysMs: [0, 0, 0] };
+const NO_DELAY = { retryDelaysMs: [0, 0, 0] };
 
 const wire = (events) =>
   Buffer.from(
@@ -34,18 +34,18 @@ function streamFor({ headers }, { bytes = Infinity, breaks = false, onCancel = (
 
 const clientOf = (answer) =>
   createClient({ url: "http://holdfast.test", token: "t", fetch: async (_, init) => answer(init) });
-const refusal = (status, code) => Response.json({ error: { code, message: "No." } }, { status });
+const errorResponse = (status, code) => Response.json({ error: { code, message: "No." } }, { status });
 
 test("wherever and however often the connection drops, each event comes once and in order", async () => {
   const cut = fc.record({ bytes: fc.nat(wire(EVENTS).length), breaks: fc.boolean() });
   const property = fc.asyncProperty(fc.array(cut, { maxLength: 8 }), async ([...cuts]) => {
     const client = clientOf((init) => streamFor(init, cuts.shift()));
-    expect(await Array.fromAsync(client.events("r", AT_ONCE))).toEqual(EVENTS);
+    expect(await Array.fromAsync(client.events("r", NO_DELAY))).toEqual(EVENTS);
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
-test("following outlasts a server that is down or failing for a while", async () => {
+test("the event stream recovers from a server that is temporarily down or failing", async () => {
   const answers = [
     (init) => streamFor(init, { bytes: 80 }),
     () => Promise.reject(new TypeError("fetch failed")),
@@ -53,26 +53,26 @@ test("following outlasts a server that is down or failing for a while", async ()
     streamFor,
   ];
   const client = clientOf((init) => answers.shift()(init));
-  expect(await Array.fromAsync(client.events("r", AT_ONCE))).toEqual(EVENTS);
+  expect(await Array.fromAsync(client.events("r", NO_DELAY))).toEqual(EVENTS);
 });
 
-test("following gives up on a server that stays down", async () => {
+test("the event stream gives up on a server that stays down", async () => {
   let tries = 0;
   const client = clientOf(() => {
     tries++;
     throw new TypeError("fetch failed");
   });
-  await expect(client.events("r", AT_ONCE).next()).rejects.toMatchObject({ code: "unreachable" });
+  await expect(client.events("r", NO_DELAY).next()).rejects.toMatchObject({ code: "unreachable" });
   expect(tries).toBe(4);
 });
 
 test.each([
-  ["not_found", () => refusal(404, "not_found")],
+  ["not_found", () => errorResponse(404, "not_found")],
   ["unexpected_reply", () => new Response("<html>")],
-])("%s is thrown without trying again", async (code, answer) => {
+])("%s is thrown without a retry", async (code, answer) => {
   const answers = [answer, streamFor];
   const client = clientOf((init) => answers.shift()(init));
-  await expect(client.events("r", AT_ONCE).next()).rejects.toMatchObject({ code });
+  await expect(client.events("r", NO_DELAY).next()).rejects.toMatchObject({ code });
 });
 
 test("leaving the loop closes the connection", async () => {
@@ -84,16 +84,16 @@ test("leaving the loop closes the connection", async () => {
   expect(closed).toBe(true);
 });
 
-test("a signal ends the pause between two tries", async () => {
+test("a signal interrupts the delay between retries", async () => {
   const stop = new AbortController();
   const client = clientOf(() => {
     setTimeout(() => stop.abort(new Error("enough")));
-    return refusal(500, "internal");
+    return errorResponse(500, "internal");
   });
   await expect(client.events("r", { signal: stop.signal, retryDelaysMs: [1e9] }).next()).rejects.toThrow("enough");
 });
 
-test("a cancellation that is never confirmed says that the run may still be going", async () => {
+test("a cancellation that is never confirmed says that the run may still be running", async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const client = clientOf(() => Promise.reject(new TypeError("fetch failed")));

@@ -7,24 +7,24 @@ import { gate, sharedHoldfast } from "../../support/holdfast.ts";
 const holdfast = await sharedHoldfast();
 const { client } = holdfast;
 
-/** Reads an iterator in the background until the test ends, and settles once its feed is live. */
+/** Reads an iterator in the background until the test ends. Resolves once its feed is live. */
 async function collect(open) {
   const stop = new AbortController();
-  const heard = [];
+  const received = [];
   const live = Promise.withResolvers();
   const reading = (async () => {
     const onStatus = (status) => status === "live" && live.resolve();
-    for await (const event of open({ signal: stop.signal, onStatus })) heard.push(event);
+    for await (const event of open({ signal: stop.signal, onStatus })) received.push(event);
   })();
   onTestFinished(() => stop.abort() ?? reading);
   await Promise.race([live.promise, reading]);
-  return heard;
+  return received;
 }
 
-const ends = (heard) => heard.filter(({ event }) => event === "run.ended").map(({ data }) => data.input);
+const ends = (received) => received.filter(({ event }) => event === "run.ended").map(({ data }) => data.input);
 const listed = (agent, status) => holdfast.list(`/v1/runs?agent=${agent.name}&status=${status}`);
 
-test("attach gives every event of the runs under way and of later ones, and none of earlier ones or other agents", async () => {
+test("attach yields every event of current and later runs, and none of earlier runs or other agents", async () => {
   const held = gate();
   const reply = ({ input }) => ({ text: "Hello.", hold: input.includes("during") ? held.wait() : undefined });
   const [agent, other] = await Promise.all([holdfast.agent({}, reply), holdfast.agent()]);
@@ -32,18 +32,18 @@ test("attach gives every event of the runs under way and of later ones, and none
   const during = await agent.start("during");
   await expect.poll(() => listed(agent, "running")).toMatchObject([{ id: during.id }]);
 
-  const heard = await collect(client.agent(agent.name).attach);
+  const received = await collect(client.agent(agent.name).attach);
   held.open();
   const [, after] = await Promise.all([other.run("elsewhere"), agent.run("after")]);
 
-  await expect.poll(() => ends(heard).sort()).toEqual(["after", "during"]);
+  await expect.poll(() => ends(received).sort()).toEqual(["after", "during"]);
   for (const { id } of [during, after]) {
     const events = (await holdfast.events(id)).map((event) => ({ ...event, run_id: id }));
-    expect(heard.filter(({ run_id }) => run_id === id)).toEqual(events);
+    expect(received.filter(({ run_id }) => run_id === id)).toEqual(events);
   }
 });
 
-test("attach finds a run that came and went while its feed was down", async () => {
+test("attach finds a run that started and ended while its feed was down", async () => {
   const agent = await holdfast.agent();
   const sockets = [];
   vi.stubGlobal(
@@ -56,31 +56,31 @@ test("attach finds a run that came and went while its feed was down", async () =
     },
   );
   onTestFinished(() => void vi.unstubAllGlobals());
-  const hearing = collect(client.agent(agent.name).attach);
+  const collecting = collect(client.agent(agent.name).attach);
   await expect.poll(() => sockets).toHaveLength(1);
-  await agent.run("unheard");
+  await agent.run("missed");
   await expect.poll(() => listed(agent, "succeeded")).toHaveLength(1);
   sockets[0].onopen();
 
-  const heard = await hearing;
-  await expect.poll(() => ends(heard)).toEqual(["unheard"]);
+  const received = await collecting;
+  await expect.poll(() => ends(received)).toEqual(["missed"]);
 });
 
 test("the feed is an iterator", async () => {
   const agent = await holdfast.agent();
-  const heard = await collect((await holdfast.token(["read"], [agent.name])).client.feed);
+  const received = await collect((await holdfast.token(["read"], [agent.name])).client.feed);
   await agent.run("Hi");
-  await expect.poll(() => ends(heard)).toEqual(["Hi"]);
+  await expect.poll(() => ends(received)).toEqual(["Hi"]);
 });
 
-test("a wrong token or agent is an error, and not silence", async () => {
+test("a wrong token or agent throws instead of yielding nothing", async () => {
   const stranger = createClient({ url: holdfast.url, token: "wrong" });
   await expect(stranger.feed().next()).rejects.toMatchObject({ code: "unauthorized" });
   await expect(stranger.serve(runnerName(), {})).rejects.toMatchObject({ code: "unauthorized" });
   await expect(client.agent("nobody-at-all").attach().next()).rejects.toMatchObject({ code: "not_found" });
 });
 
-test("a function is a tool, whose input is parsed and whose errors the model hears", async () => {
+test("a function is a tool, whose input is parsed and whose errors reach the model", async () => {
   const runner = runnerName();
   const halve = tool({
     description: "Halves an even number",

@@ -6,7 +6,7 @@ import { gate, never, sequence, sharedHoldfast, turns } from "../../support/hold
 
 const holdfast = await sharedHoldfast();
 const handleOf = ({ name }) => holdfast.client.agent(name);
-const through = (fetch) =>
+const clientWith = (fetch) =>
   createClient({ url: holdfast.url, token: holdfast.adminToken, retryDelaysMs: [0, 0, 0], fetch });
 
 test("a run that does not succeed is a RunError, unless the caller asks for the run", async () => {
@@ -19,10 +19,10 @@ test("a run that does not succeed is a RunError, unless the caller asks for the 
   await expect(agent.streamText("Hi").next()).rejects.toBeInstanceOf(RunError);
 });
 
-test("replies that are lost on their way make one run, which is paid for once", async () => {
+test("lost responses start only one run, which is paid for once", async () => {
   const agent = await holdfast.agent({}, "Hello.");
   const faults = [() => Promise.reject(new TypeError("fetch failed")), () => new Response("", { status: 502 })];
-  const client = through(async (url, init) => {
+  const client = clientWith(async (url, init) => {
     const response = await fetch(url, init);
     return faults.shift()?.() ?? response;
   });
@@ -31,7 +31,7 @@ test("replies that are lost on their way make one run, which is paid for once", 
   expect(agent.calls).toHaveLength(1);
 });
 
-test("a key in any script gives the same run again, and says so", async () => {
+test("a non-ASCII idempotency key returns the same run, marked as replayed", async () => {
   const agent = handleOf(await holdfast.agent());
   const first = await agent.start("Hi", { idempotencyKey: "订单 7" });
 
@@ -43,7 +43,7 @@ test("a signal cancels the run, even if its id has not arrived yet", async () =>
   const agent = await holdfast.agent({}, { hold: never });
   const stop = new AbortController();
   let id: string;
-  const client = through(async (url, init) => {
+  const client = clientWith(async (url, init) => {
     const response = await fetch(url, init);
     stop.abort(new Error("enough"));
     return response;
@@ -54,7 +54,7 @@ test("a signal cancels the run, even if its id has not arrived yet", async () =>
   expect(await holdfast.read(id)).toMatchObject({ status: "cancelled" });
 });
 
-test("leaving a stream leaves the run alone, unless the signal was aborted first", async () => {
+test("breaking out of a stream does not cancel the run, unless the signal was aborted first", async () => {
   const held = gate();
   const agent = handleOf(await holdfast.agent({ max_concurrent_runs: 2 }, { text: "Late.", hold: held.wait() }));
   const stop = new AbortController();
@@ -77,7 +77,7 @@ test("streamed text has a blank line between turns", async () => {
   expect((await Array.fromAsync(agent.streamText("Hi"))).join("")).toBe("Let me look.\n\nNothing.");
 });
 
-test("streamed text has a retried answer once, and a retry that differs is an error with the answer", async () => {
+test("streamed text does not repeat a retried answer, and a different retry throws with the final answer", async () => {
   const streamed = async (retry) => {
     const agent = handleOf(await holdfast.agent({}, sequence({ text: "One two three.", cut: "text" }, retry)));
     return (await Array.fromAsync(agent.streamText("Hi"))).join("");

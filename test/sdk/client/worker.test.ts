@@ -16,16 +16,19 @@ test("files with awkward names are listed across pages and read back", async () 
   expect(await Promise.all(paths.map(agent.file))).toEqual(paths);
 });
 
-test.each(Object.values(MODELS))("the events of a run on %s spell its answer and end with the run", async (model) => {
-  const agent = await holdfast.agent({ model }, "Grüße 👋");
-  const run = await agent.start();
-  const events = await Array.fromAsync(client.events(run.id));
+test.each(Object.values(MODELS))(
+  "the events of a run on %s add up to its answer and end with the run",
+  async (model) => {
+    const agent = await holdfast.agent({ model }, "Grüße 👋");
+    const run = await agent.start();
+    const events = await Array.fromAsync(client.events(run.id));
 
-  expect(events.map(({ event, data }) => (event === "text.delta" ? data.text : "")).join("")).toBe("Grüße 👋");
-  expect(events.at(-1)).toMatchObject({ event: "run.ended", data: { id: run.id, cost_usd: agent.billUsd() } });
-});
+    expect(events.map(({ event, data }) => (event === "text.delta" ? data.text : "")).join("")).toBe("Grüße 👋");
+    expect(events.at(-1)).toMatchObject({ event: "run.ended", data: { id: run.id, cost_usd: agent.billUsd() } });
+  },
+);
 
-test("the Worker's refusals arrive as typed errors", async () => {
+test("the Worker's error responses arrive as typed errors", async () => {
   const { client: reader } = await holdfast.token(["read"]);
   await expect(reader.request("GET /v1/tokens")).rejects.toMatchObject({
     name: "ApiError",

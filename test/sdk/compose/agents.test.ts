@@ -4,11 +4,11 @@ import { never, sequence as replies, sharedHoldfast } from "../../support/holdfa
 
 const holdfast = await sharedHoldfast();
 const stepOf = ({ name }) => ask(holdfast.client.agent(name));
-const REFUSAL = { error: { status: 400 } };
+const PROVIDER_ERROR = { error: { status: 400 } };
 
 test("a failure cancels its siblings' runs, and the same key then pays only for what had not succeeded", async () => {
   const [first, slow] = await Promise.all([holdfast.agent({}, "Draft."), holdfast.agent({}, { hold: never })]);
-  const broken = await holdfast.agent({}, () => slow.called().then(() => REFUSAL));
+  const broken = await holdfast.agent({}, () => slow.called().then(() => PROVIDER_ERROR));
   const flow = sequence(stepOf(first), parallel({ slow: stepOf(slow), broken: stepOf(broken) }));
   const statuses = [];
   const onEvent = ({ event, data }) => event === "run.ended" && statuses.push(data.status);
@@ -23,8 +23,8 @@ test("a failure cancels its siblings' runs, and the same key then pays only for 
   expect([first, slow, broken].map(({ calls }) => calls.length)).toEqual([1, 2, 2]);
 });
 
-test("a second execution follows the first one's failures to its success at no cost, and another key starts afresh", async () => {
-  const agent = await holdfast.agent({}, replies(REFUSAL, "Bad.", "Good.", "New."));
+test("a second execution replays the first one's failures and success at no cost, and a new key starts over", async () => {
+  const agent = await holdfast.agent({}, replies(PROVIDER_ERROR, "Bad.", "Good.", "New."));
   const checked = failsWhen(stepOf(agent), (text) => text === "Bad.");
   const flow = retry(checked, { delayMs: 0 });
 
@@ -33,7 +33,7 @@ test("a second execution follows the first one's failures to its success at no c
   expect(await flow("Go.", { key: "other" })).toBe("New.");
 });
 
-test("a run that fails the moment it is stored is started once an execution", async () => {
+test("a run that fails as soon as it is stored is started once per execution", async () => {
   const step = stepOf(await holdfast.agent({ model: "anthropic/claude-unheard-of" }));
   const ids = new Set();
   const onEvent = ({ event, data }) => event === "run.ended" && ids.add(data.id);

@@ -23,7 +23,7 @@ test("map keeps the items' order and its limit, and starts nothing after a failu
   expect(step).toHaveBeenCalledTimes(2);
 });
 
-test("retry pauses longer each time, up to its limit, and throws the last error", async () => {
+test("retry waits longer each time, up to its limit, and throws the last error", async () => {
   vi.useFakeTimers({ now: 0 });
   vi.spyOn(Math, "random").mockReturnValue(0);
   onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
@@ -36,31 +36,33 @@ test("retry pauses longer each time, up to its limit, and throws the last error"
 });
 
 test.each([
-  ["a provider's fault", runError("failed", "provider_error"), true, true],
+  ["a provider error", runError("failed", "provider_error"), true, true],
   ["a busy agent", apiError(409, "agent_busy"), true, true],
   ["a cap", runError("skipped", "budget_exceeded"), false, true],
   ["a refused request", apiError(404, "not_found"), false, true],
   ["a run that someone cancelled", runError("cancelled"), false, false],
-  ["a run that may still be going", apiError(0, "unreachable"), false, false],
-])("after %s, retry and fallback go on only where that can help", async (_, error, retries, fallsBack) => {
+  ["a run that may still be running", apiError(0, "unreachable"), false, false],
+])("after %s, retry and fallback continue only if that can help", async (_, error, retries, fallsBack) => {
   const step = failing(error);
   await expect(retry(step, { attempts: 2, delayMs: 0 })("")).rejects.toBe(error);
   expect(step).toHaveBeenCalledTimes(retries ? 2 : 1);
   expect(await fallback(step, () => "next")("").catch((thrown) => thrown)).toBe(fallsBack ? "next" : error);
 });
 
-test("fallback keeps every error, a failed check among them", async () => {
+test("fallback reports every error, including a failed check", async () => {
   const blank = failsWhen(String, (text) => text === "" && "It is blank.");
   await expect(fallback(blank, failing(new Error("down")))("")).rejects.toMatchObject({
     errors: [{ code: "rejected", message: "It is blank.", output: "" }, { message: "down" }],
   });
 });
 
-test("route takes the named step, or the other one, or says which names there are", async () => {
+test("route runs the named step or the default one, or else lists the valid names", async () => {
   const routes = { billing: (text) => `billing got ${text}` };
   expect(await route(() => "billing\n", routes)("it")).toBe("billing got it");
   expect(await route(String, routes, () => "other")("sales")).toBe("other");
-  await expect(route(String, routes)("constructor")).rejects.toThrow('"constructor" is none of the routes: billing.');
+  await expect(route(String, routes)("constructor")).rejects.toThrow(
+    '"constructor" is not one of the routes: billing.',
+  );
 });
 
 test("iterate stops when the output passes, or fails with the last one", async () => {
@@ -69,7 +71,7 @@ test("iterate stops when the output passes, or fails with the last one", async (
   await expect(grow(1)).rejects.toMatchObject({ code: "max_rounds", output: 8 });
 });
 
-test("an aborted flow starts no further step, and every place in a flow has its own key", async () => {
+test("an aborted flow starts no further step, and every position in a flow has its own key", async () => {
   const stop = new AbortController();
   const keys = [];
   const note = (input, { key }) => keys.push(key) && input;
@@ -80,6 +82,6 @@ test("an aborted flow starts no further step, and every place in a flow has its 
 });
 
 test("a count that would do nothing, or never end, is refused", () => {
-  expect(() => map(String, { concurrency: 0 })).toThrow("concurrency is a whole number");
-  expect(() => retry(String, { attempts: Infinity })).toThrow("attempts is a whole number");
+  expect(() => map(String, { concurrency: 0 })).toThrow("concurrency must be a positive integer");
+  expect(() => retry(String, { attempts: Infinity })).toThrow("attempts must be a positive integer");
 });

@@ -1,4 +1,4 @@
-/** Never run: `npm run check` compiles it, and fails if a type stops flowing through. */
+/** Never executed: `npm run check` compiles it, and fails if type inference breaks. */
 import { z } from "zod";
 import { type Client, tool } from "../../../src/sdk/client/index.ts";
 import {

@@ -8,7 +8,7 @@ test.each([
   ["SIGINT", 130],
   ["SIGTERM", 143],
   ["SIGHUP", 129],
-])("a download that is stopped with %s leaves no part of its file", async (signal, code) => {
+])("a download that is stopped with %s leaves no partial file", async (signal, code) => {
   const server = await listen((_, response) => response.write("The start"));
   onTestFinished(server.close);
   const [cwd, env] = [scratch(), { HOLDFAST_URL: server.url, HOLDFAST_TOKEN: "a-token" }];
