@@ -9,32 +9,38 @@ export interface JsonOption {
 interface Definition {
   name: string;
   description: string;
-  /** Whole command lines, shown by `--help`. */
+  /** Complete command lines, shown by `--help`. */
   examples: string[];
 }
 
-/** The line was not parsed to its end, so `--json` is looked for in its words. */
-function reportMisuse(text: string, write: (text: string) => void): void {
+/** Parsing has failed, so `--json` must be looked up in the raw arguments. */
+function reportUsageError(text: string, write: (text: string) => void): void {
   if (!process.argv.includes("--json")) write(text);
   else reportFailure(new CommandError(text.replace(/^error: /, "").trim()), { json: true });
 }
 
-/** A command that has subcommands. It takes no options, or it would swallow theirs. */
-export function commandGroup({ name, description, examples }: Definition): Command {
+function baseCommand({ name, description, examples }: Definition): Command {
   return new Command(name)
     .description(description)
-    .configureOutput({ outputError: reportMisuse })
-    .showHelpAfterError("(--help shows how to use it)")
+    .configureOutput({ outputError: reportUsageError })
+    .showHelpAfterError("(run with --help for usage)")
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
 
-export function command(definition: Definition): Command {
-  return commandGroup(definition).option("--json", "print the result as JSON");
+export const command = (definition: Definition): Command =>
+  baseCommand(definition).option("--json", "print the result as JSON");
+
+/** A command with subcommands. It has no options of its own, since they would shadow the subcommands'. */
+export function commandGroup(definition: Definition & { defaultCommand?: Command; subcommands: Command[] }): Command {
+  const group = baseCommand(definition);
+  if (definition.defaultCommand) group.addCommand(definition.defaultCommand, { isDefault: true });
+  for (const subcommand of definition.subcommands) group.addCommand(subcommand);
+  return group;
 }
 
-/** Stricter than `Number`, to which a blank is zero. The API checks the range. */
+/** Stricter than `Number`, which parses an empty string as zero. The API checks the range. */
 export function parseNumber(text: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("Give a number, such as 5 or 0.25.");
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("Expected a number, such as 5 or 0.25.");
   return Number(text);
 }
 

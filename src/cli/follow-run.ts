@@ -1,7 +1,7 @@
 import type { Run, RunStatus } from "../contract/runs.ts";
 import type { Client, OnApproval, RunEvent } from "../sdk/client/index.ts";
-import { costOf, count, excerpt, tokens } from "./format.ts";
-import { note } from "./terminal.ts";
+import { count, excerpt, formatCost, tokens } from "./format.ts";
+import { printErr } from "./terminal.ts";
 
 const EXIT_CODES: Partial<Record<RunStatus, number>> = {
   succeeded: 0,
@@ -26,7 +26,7 @@ export interface FollowOptions {
 /** Starts a run and follows it to its end, which sets the exit code. Ctrl-C cancels the run. */
 export async function followRun({ client, start, ...handlers }: FollowOptions): Promise<Run> {
   const interrupted = new AbortController();
-  // A second Ctrl-C cannot mean "now", since npm passes each on twice.
+  // A second Ctrl-C cannot force an exit, since npm forwards each one twice.
   const cancel = () => interrupted.abort();
   process.on("SIGINT", cancel);
   try {
@@ -38,8 +38,8 @@ export async function followRun({ client, start, ...handlers }: FollowOptions): 
   }
 }
 
-/** A line about an event that someone watching would want to know of. */
-export function progressOf({ event, data }: RunEvent): string | undefined {
+/** Returns a progress line for an event, or undefined if the event is not worth showing. */
+export function progressLine({ event, data }: RunEvent): string | undefined {
   switch (event) {
     case "tool.started":
       return `→ ${data.name} ${excerpt(JSON.stringify(data.input) ?? "", 100)}`;
@@ -52,7 +52,7 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
     case "review.ended":
       return data.approved ? undefined : `review: ${data.gaps.join(" ")}`;
     case "run.interrupted":
-      return `interrupted, and going on: ${data.reason}`;
+      return `interrupted, resuming: ${data.reason}`;
     case "child.started":
       return `started ${data.agent} (${data.id})`;
     case "compacted":
@@ -64,13 +64,13 @@ export function progressOf({ event, data }: RunEvent): string | undefined {
   }
 }
 
-export function noteProgress(event: RunEvent): void {
-  const line = progressOf(event);
-  if (line !== undefined) note(line);
+export function printProgress(event: RunEvent): void {
+  const line = progressLine(event);
+  if (line !== undefined) printErr(line);
 }
 
-/** Why the run did not succeed, if it did not, and then the last line. */
-export function noteOutcome(run: Run): void {
-  if (run.error) note(`${run.error.code}: ${run.error.message}`);
-  note([run.status, tokens(run.usage), costOf(run), run.id].join(" · "));
+/** Prints the run's error, if any, and then a summary line. */
+export function printOutcome(run: Run): void {
+  if (run.error) printErr(`${run.error.code}: ${run.error.message}`);
+  printErr([run.status, tokens(run.usage), formatCost(run), run.id].join(" · "));
 }

@@ -8,7 +8,7 @@ export const count = (value: number) => COUNT.format(value);
 /** Exact to the nano-dollar, like the ledger. */
 export const dollars = (value: number) => DOLLARS.format(value);
 
-export function costOf({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
+export function formatCost({ cost_usd, cost_estimated }: Pick<Run, "cost_usd" | "cost_estimated">): string {
   return cost_estimated ? `${dollars(cost_usd)} (estimated)` : dollars(cost_usd);
 }
 
@@ -40,17 +40,17 @@ export function columns(rows: string[][]): string {
   return cells.map((row) => line(row).trimEnd()).join("\n");
 }
 
-/** Names with their values. One without a value is left out. */
-export function facts(of: Record<string, string | null | undefined>): string {
+/** Lines up names and values. Skips entries without a value. */
+export function keyValues(of: Record<string, string | null | undefined>): string {
   return columns(Object.entries(of).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
 
-/** A row for each item, under the headings that `cells` is keyed by. */
+/** One row per item. The keys of `cells` are the headings. */
 export function table<Item>(items: Item[], cells: Record<string, (item: Item) => string>): string {
   return columns([Object.keys(cells), ...items.map((item) => Object.values(cells).map((cell) => cell(item)))]);
 }
 
-/** For commands that are printed to be pasted. */
-export const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+/** Quotes an argument, if needed, in a command that the user may paste. */
+export const shellQuote = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
-export const scoreOf = (score: number | null) => score?.toFixed(2) ?? "-";
+export const formatScore = (score: number | null) => score?.toFixed(2) ?? "-";

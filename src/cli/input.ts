@@ -3,15 +3,15 @@ import { createInterface } from "node:readline";
 import { TextDecoder } from "node:util";
 import { LIMITS, MIB } from "../contract/limits.ts";
 import { CommandError, hasCode } from "./command-error.ts";
-import { note } from "./terminal.ts";
+import { printErr } from "./terminal.ts";
 
-const UTF16_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+const UTF16_BY_BOM: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 
-export const nameOf = (source: string) => (source === "-" ? "Standard input" : source);
+export const sourceLabel = (source: string) => (source === "-" ? "Standard input" : source);
 
 /** The bytes of a file, or of standard input for "-". Undefined if there are more than `maxBytes`. */
 export async function readBytes(source: string, maxBytes: number): Promise<Buffer | undefined> {
-  if (source !== "-" && statSync(source).isDirectory()) throw new CommandError(`${source} is a folder. Give a file.`);
+  if (source !== "-" && statSync(source).isDirectory()) throw new CommandError(`${source} is a folder. Pass a file.`);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of source === "-" ? process.stdin : createReadStream(source)) {
@@ -22,30 +22,28 @@ export async function readBytes(source: string, maxBytes: number): Promise<Buffe
   return Buffer.concat(chunks);
 }
 
-/** Text as its bytes arrive. It is UTF-8 unless a byte order mark says UTF-16. */
+/** Decodes a stream as UTF-8, or as UTF-16 if it starts with that byte order mark. */
 async function* decode(chunks: AsyncIterable<Buffer> | Buffer[], source: string): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   try {
     for await (const bytes of chunks) {
-      decoder ??= new TextDecoder(UTF16_BY_MARK[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true });
+      decoder ??= new TextDecoder(UTF16_BY_BOM[bytes.toString("hex", 0, 2)] ?? "utf-8", { fatal: true });
       yield decoder.decode(bytes, { stream: true });
     }
     yield decoder?.decode() ?? "";
   } catch (error) {
     if (!hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA")) throw error;
-    throw new CommandError(`${nameOf(source)} is not text. Save it as UTF-8.`);
+    throw new CommandError(`${sourceLabel(source)} is not text. Save it as UTF-8.`);
   }
 }
 
 /** The text of a file, or of standard input for "-". */
 export async function readInput(source: string): Promise<string> {
-  if (source === "-" && process.stdin.isTTY) note("Reading standard input. End it with Ctrl-D.");
+  if (source === "-" && process.stdin.isTTY) printErr("Reading standard input. End it with Ctrl-D.");
 
   const bytes = await readBytes(source, LIMITS.runBodyBytes);
   if (!bytes)
-    throw new CommandError(
-      `${nameOf(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, more than a request may carry.`,
-    );
+    throw new CommandError(`${sourceLabel(source)} is over ${LIMITS.runBodyBytes / MIB} MiB, the request size limit.`);
   return (await Array.fromAsync(decode([bytes], source))).join("");
 }
 
@@ -60,20 +58,20 @@ export async function* readLines(): AsyncGenerator<string> {
   if (rest.trim() !== "") yield rest;
 }
 
-/** A line typed without echo, or else all of standard input less the line end that `echo` adds. */
+/** Reads a line without echo from a terminal, or else all of stdin without its trailing newline. */
 export async function readSecret(prompt: string): Promise<string> {
   if (!process.stdin.isTTY) return (await readInput("-")).replace(/\r?\n$/, "");
 
   const terminal = createInterface({ input: process.stdin, terminal: true });
   const lines: string[] = [];
-  note(prompt);
+  printErr(prompt);
   // The rest of a paste arrives with its first line.
   await new Promise((resolve) => terminal.on("line", (line) => resolve(lines.push(line))).on("close", resolve));
   terminal.close();
   const [first = "", ...rest] = [...lines, lines.length > 0 ? terminal.line : ""];
   if (rest.join("").trim() === "") return first;
-  throw new CommandError("That is more than one line. Give it from a file, with < FILE.");
+  throw new CommandError("The value has more than one line. Read it from a file with < FILE.");
 }
 
-/** An argument's own text, or standard input for "-". */
+/** Returns the argument, or standard input if the argument is "-". */
 export const textOrStdin = async (text: string): Promise<string> => (text === "-" ? readInput(text) : text);

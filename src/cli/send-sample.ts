@@ -3,10 +3,9 @@ import { messageOf } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { DeliveryReply, Webhook } from "../contract/webhooks.ts";
 import { type HeaderValues, keyProblem, signedHeaders } from "../features/webhooks/signatures.ts";
-import { ApiError } from "../sdk/client/index.ts";
-import { CommandError } from "./command-error.ts";
+import { CommandError, hasCode } from "./command-error.ts";
 import { connect } from "./connect.ts";
-import { nameOf, readInput, readSecret } from "./input.ts";
+import { readInput, readSecret, sourceLabel } from "./input.ts";
 
 interface Sample {
   agent: string;
@@ -30,15 +29,15 @@ export async function sendSample({ agent, webhook, file, headers }: Sample): Pro
   const id = randomUUID();
   const body =
     file === undefined ? { id, event_id: id, type: "sample", text: "A sample event." } : await readJson(file);
-  const secret = await secretOf(hook, { stdinIsFree: file !== "-" });
+  const secret = await readWebhookSecret(hook, file !== "-");
   const timestamp = String(Math.floor(Date.now() / 1000));
-  // The client writes the body in just this way.
+  // The client serializes the body in exactly the same way.
   const signed = signedHeaders(hook.scheme, secret, { id, timestamp, body: Buffer.from(JSON.stringify(body)) });
   return client
     .request("POST /hooks/{agent}/{webhook}", { params: { agent, webhook }, body, headers: { ...signed, ...headers } })
     .catch((error: unknown) => {
-      // It is the signature that was refused, so the usual advice about tokens would mislead.
-      throw error instanceof ApiError && error.code === "unauthorized" ? new CommandError(error.message) : error;
+      // The signature was rejected, so the usual hint about tokens would mislead.
+      throw hasCode(error, "unauthorized") ? new CommandError(messageOf(error)) : error;
     });
 }
 
@@ -47,14 +46,14 @@ async function readJson(file: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new CommandError(`${nameOf(file)} is not JSON: ${messageOf(error)}`);
+    throw new CommandError(`${sourceLabel(file)} is not JSON: ${messageOf(error)}`);
   }
 }
 
-/** The API never gives a secret back, so the sender must bring it. */
-async function secretOf({ scheme, secret: name }: Webhook, { stdinIsFree }: { stdinIsFree: boolean }): Promise<string> {
-  const given = process.env.HOLDFAST_WEBHOOK_SECRET;
-  const value = (given || (stdinIsFree ? await readSecret(`Value of ${name} (not shown):`) : "")).trim();
+/** The API never returns a secret's value, so the user must supply it. */
+async function readWebhookSecret({ scheme, secret: name }: Webhook, stdinIsFree: boolean): Promise<string> {
+  const fromEnv = process.env.HOLDFAST_WEBHOOK_SECRET;
+  const value = (fromEnv || (stdinIsFree ? await readSecret(`Value of ${name} (not shown):`) : "")).trim();
   const problem = keyProblem(scheme, value);
   if (problem) throw new CommandError(`The secret ${problem}. Set HOLDFAST_WEBHOOK_SECRET to the value of ${name}.`);
   return value;

@@ -12,12 +12,12 @@ const ACK_EXAMPLE = "holdfast alerts ack ALERT_ID";
 const SNOOZE_EXAMPLE = "holdfast alerts snooze ALERT_ID --for 8h";
 const TEST_EXAMPLE = "holdfast alerts test triage";
 
-const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+const SECONDS_PER_UNIT: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 function parseDuration(text: string): number {
   const [, amount, unit = ""] = /^(\d+) ?([smhd])$/.exec(text === "0" ? "0s" : text.toLowerCase()) ?? [];
-  const seconds = SECONDS_IN[unit];
-  if (seconds === undefined) throw new InvalidArgumentError("Give a time such as 30m, 8h or 2d, or 0 to end a snooze.");
+  const seconds = SECONDS_PER_UNIT[unit];
+  if (seconds === undefined) throw new InvalidArgumentError("Use a duration like 30m, 8h or 2d, or 0 to end a snooze.");
   return Number(amount) * seconds;
 }
 
@@ -27,22 +27,21 @@ function stateOf({ needs_attention, snoozed_until }: Alert): string {
 }
 
 function deliveryOf({ deliveries }: Alert): string {
-  const behind = deliveries.filter(({ status }) => status !== "delivered");
-  if (behind.length > 0) return behind.map(({ status, destination }) => `${status}: ${destination}`).join(", ");
-  return deliveries.length > 0 ? "delivered" : "nowhere";
+  const unsent = deliveries.filter(({ status }) => status !== "delivered");
+  if (unsent.length > 0) return unsent.map(({ status, destination }) => `${status}: ${destination}`).join(", ");
+  return deliveries.length > 0 ? "delivered" : "no destination";
 }
 
 const list = command({ name: "list", description: "List alerts, newest first", examples: LIST_EXAMPLES })
-  .option("--agent <agent>", "only this agent's")
-  .option("--type <type>", "only this type, such as budget.warning")
-  .option("--open", "only those that need attention")
+  .option("--agent <agent>", "filter by agent")
+  .option("--type <type>", "filter by type, such as budget.warning")
+  .option("--open", "only alerts that need attention")
   .addOption(limitOption())
   .action(async (options: ListOptions & Pick<AlertFilter, "agent" | "type"> & { open?: true }) => {
-    const client = connect();
     const { agent, type, open } = options;
     await showList({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/alerts", { query: { agent, type, needs_attention: open && "true", ...page } }),
       cells: {
         ID: (alert) => alert.id,
@@ -63,7 +62,7 @@ const ack = command({
   description: "Acknowledge an alert, until its problem happens again",
   examples: [ACK_EXAMPLE],
 })
-  .argument("<id>", "as `holdfast alerts` lists it")
+  .argument("<id>", "the id from `holdfast alerts`")
   .action(async (id: string, options: JsonOption) => {
     const alert = await connect().request("POST /v1/alerts/{id}/acknowledge", { params: { id } });
     show(options, alert, () => `Acknowledged ${id}.`);
@@ -74,7 +73,7 @@ const snooze = command({
   description: "Silence an alert and its repeats for a time",
   examples: [SNOOZE_EXAMPLE],
 })
-  .argument("<id>", "as `holdfast alerts` lists it")
+  .argument("<id>", "the id from `holdfast alerts`")
   .requiredOption("--for <time>", "such as 30m, 8h or 2d; 0 ends a snooze", parseDuration)
   .action(async (id: string, options: JsonOption & { for: number }) => {
     const alert = await connect().request("POST /v1/alerts/{id}/snooze", {
@@ -88,14 +87,14 @@ const snooze = command({
 
 const test = command({
   name: "test",
-  description: "Send a test message to each destination, and show what it answered",
+  description: "Send a test message to each destination, and show its response",
   examples: ["holdfast alerts test", TEST_EXAMPLE],
 })
-  .argument("[agent]", "try this agent's destinations as well as the fleet's")
+  .argument("[agent]", "also test this agent's destinations")
   .action(async (agent: string | undefined, options: JsonOption) => {
     const report = await connect().request("POST /v1/alerts/test", { body: { agent } });
     if (report.items.length === 0)
-      throw new CommandError("Alerts go nowhere. Add `alerts` to an agent.yaml or to the settings.");
+      throw new CommandError("No alert destinations are configured. Add `alerts` to an agent.yaml or to the settings.");
     show(options, report, ({ items }) =>
       table(items, {
         SOURCE: (item) => item.source,
@@ -112,8 +111,6 @@ export const alerts = commandGroup({
   name: "alerts",
   description: "List, acknowledge, snooze and test alerts",
   examples: [...LIST_EXAMPLES, ACK_EXAMPLE, SNOOZE_EXAMPLE, TEST_EXAMPLE],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(ack)
-  .addCommand(snooze)
-  .addCommand(test);
+  defaultCommand: list,
+  subcommands: [ack, snooze, test],
+});

@@ -1,32 +1,32 @@
 import { existsSync } from "node:fs";
-import { size, startProgress } from "../backup/progress.ts";
+import { formatSize, startProgress } from "../backup/progress.ts";
 import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
-import { plural, shellWord } from "../format.ts";
+import { plural, shellQuote } from "../format.ts";
 import { show } from "../terminal.ts";
 
-const datedName = () => `holdfast-${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}.backup`;
+const defaultFileName = () => `holdfast-${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}.backup`;
 
 export const backup = command({
   name: "backup",
-  description: "Save everything that the deployment stores in one file, while it goes on working",
+  description: "Save all of the deployment's data to one file, without stopping it",
   examples: ["holdfast backup", "holdfast backup nightly.backup --force"],
 })
   .argument("[file]", "where to save it (default: holdfast-TIME.backup)")
-  .option("--force", "write over a file that is there")
-  .action(async (named: string | undefined, options: JsonOption & { force?: boolean }) => {
-    const file = named ?? datedName();
+  .option("--force", "overwrite an existing file")
+  .action(async (fileArgument: string | undefined, options: JsonOption & { force?: boolean }) => {
+    const file = fileArgument ?? defaultFileName();
     if (existsSync(file) && !options.force)
-      throw new CommandError(`${file} is already there. Name another file, or add --force.`);
+      throw new CommandError(`${file} already exists. Choose another name, or add --force.`);
 
     const { saveBackup } = await import("../backup/save.ts");
     const progress = startProgress();
     const saved = await saveBackup(connect(), file, progress.show).finally(progress.end);
     show(options, saved, ({ agents, teams, bytes }) =>
       [
-        `Saved ${plural(agents, "agent")}, ${plural(teams, "team")}, the ledger and the settings as ${file} (${size(bytes)}).`,
-        `\`holdfast restore ${shellWord(file)}\` brings them back. Its secrets need this HOLDFAST_SECRET_KEY, which is not in it.`,
+        `Saved ${plural(agents, "agent")}, ${plural(teams, "team")}, the ledger and the settings as ${file} (${formatSize(bytes)}).`,
+        `\`holdfast restore ${shellQuote(file)}\` restores them. Secrets also need the current HOLDFAST_SECRET_KEY, which is not in the backup.`,
       ].join("\n"),
     );
   });

@@ -1,7 +1,7 @@
 import type { Document } from "../../contract/documents.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { type DraftFlags, draft, drafting } from "../draft.ts";
+import { type DraftFlags, draft, withDraftOptions } from "../draft.ts";
 import { count, excerpt, time } from "../format.ts";
 import { showList } from "../list.ts";
 import { show } from "../terminal.ts";
@@ -13,10 +13,9 @@ const list = command({
 })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList<Document>({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/documents", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/documents", { params: { agent }, query }),
       cells: {
         NAME: ({ name }) => name,
         CHUNKS: ({ chunks }) => count(chunks),
@@ -27,7 +26,7 @@ const list = command({
     });
   });
 
-const distill = drafting(
+const distill = withDraftOptions(
   command({
     name: "distill",
     description: "Propose wiki pages, or a skill, from a document",
@@ -59,14 +58,13 @@ const remove = command({
   .argument("<name>")
   .action(async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("DELETE /v1/agents/{agent}/documents/{name}", { params: { agent, name } });
-    show(options, reply, () => `Deleted ${name}. Its versions stay.`);
+    show(options, reply, () => `Deleted ${name}. Its versions are kept.`);
   });
 
 export const documents = commandGroup({
   name: "documents",
   description: "List, distill and delete an agent's documents",
   examples: ["holdfast documents triage", "holdfast documents distill triage handbook.pdf"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(distill)
-  .addCommand(remove);
+  defaultCommand: list,
+  subcommands: [distill, remove],
+});

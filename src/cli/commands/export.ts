@@ -4,7 +4,7 @@ import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
 import { plural } from "../format.ts";
-import { saveWhole } from "../save-whole.ts";
+import { streamToFile } from "../stream-to-file.ts";
 import { show } from "../terminal.ts";
 
 const exportAgent = command({
@@ -14,14 +14,14 @@ const exportAgent = command({
 })
   .argument("<agent>", "the agent's name")
   .option("-o, --output <file>", "where to save it (default: AGENT.zip)")
-  .option("--force", "write over a file that is there")
+  .option("--force", "overwrite an existing file")
   .action(async (agent: string, options: JsonOption & { output?: string; force?: boolean }) => {
     const file = options.output ?? `${agent}.zip`;
     if (existsSync(file) && !options.force)
-      throw new CommandError(`${file} is already there. Name another file with --output, or add --force.`);
+      throw new CommandError(`${file} already exists. Choose another name with --output, or add --force.`);
 
     const { body } = await connect().raw("GET /v1/agents/{agent}/export", { params: { agent } });
-    await saveWhole(file, (draft) => pipeline(body ?? [], draft));
+    await streamToFile(file, (stream) => pipeline(body ?? [], stream));
     const saved = { agent, file, bytes: statSync(file).size };
     show(options, saved, ({ bytes }) => `Saved ${agent} as ${file} (${plural(bytes, "byte")}).`);
   });

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { ModelReport } from "../../contract/model-check.ts";
-import { PRESETS } from "../../contract/presets.ts";
+import { isBuiltin, PRESETS } from "../../contract/presets.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { connect } from "../connect.ts";
@@ -13,10 +13,10 @@ const ADD_EXAMPLE = "holdfast models add gpu http://127.0.0.1:9000/v1 --local";
 
 const check = command({
   name: "check",
-  description: "Try a model's key, streaming, tools, usage and price with three small, real calls",
+  description: "Test a model's key, streaming, tools, usage and price with three small, real calls",
   examples: [CHECK_EXAMPLE, "holdfast models check ollama/qwen3:8b"],
 })
-  .argument("<model>", "as an agent names it")
+  .argument("<model>", "as written in agent.yaml")
   .addHelpText("after", "\nExit codes:\n  0 everything works, 1 a check failed")
   .action(async (model: string, options: JsonOption) => {
     const report = await connect().request("POST /v1/models/check", { body: { model } });
@@ -50,11 +50,12 @@ const add = command({
   .option("--key-secret <name>", "the secret that holds its API key")
   .option("--header <header>", "send 'NAME: VALUE' with each request; may be repeated", parseHeader)
   .action(async (name: string, base_url: string, options: AddOptions) => {
+    if (isBuiltin(name)) throw new CommandError(`${name} already exists as a built-in provider. Choose another name.`);
     const client = connect();
     const { providers } = await client.request("GET /v1/settings");
     if (Object.hasOwn(providers, name) || PRESETS.has(name)) {
       const patch = `holdfast settings patch '${JSON.stringify({ providers: { [name]: { base_url } } })}'`;
-      throw new CommandError(`There is a provider ${name} already. Choose another name, or change it with:\n${patch}`);
+      throw new CommandError(`The provider ${name} already exists. Choose another name, or change it with:\n${patch}`);
     }
     const { protocol, local, keySecret: api_key_secret, header: headers } = options;
     const body = { providers: { [name]: { protocol, base_url, local, api_key_secret, headers } } };
@@ -70,8 +71,7 @@ function parseHeader(text: string, earlier: Record<string, string> = {}): Record
 
 export const models = commandGroup({
   name: "models",
-  description: "Try a model, or add a model server",
+  description: "Test a model, or add a model server",
   examples: [CHECK_EXAMPLE, ADD_EXAMPLE],
-})
-  .addCommand(check)
-  .addCommand(add);
+  subcommands: [check, add],
+});

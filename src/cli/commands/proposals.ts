@@ -12,7 +12,7 @@ import { excerpt, plural, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
-interface Choice extends JsonOption {
+interface SelectionOptions extends JsonOption {
   only?: number[];
   skipConflicts?: boolean;
 }
@@ -22,7 +22,7 @@ const onlyOption = () =>
     const numbers = parseList(text);
     if (numbers.length > 0 && numbers.every((number) => /^[1-9]\d*$/.test(number)))
       return [...earlier, ...numbers.map(Number)];
-    throw new InvalidArgumentError("Give the numbers that `holdfast proposals show` prints, such as 1,3.");
+    throw new InvalidArgumentError("Expected the numbers that `holdfast proposals show` prints, such as 1,3.");
   });
 
 const list = command({
@@ -34,16 +34,15 @@ const list = command({
   .option("--status <status>", "held, pending, applied, undone or discarded")
   .addOption(limitOption())
   .action(async (agent: string, { status, ...options }: ListOptions & { status?: ProposalStatus }) => {
-    const client = connect();
     await showList<ProposalSummary>({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/proposals", { params: { agent }, query: { status, ...page } }),
       cells: {
         ID: ({ id }) => id,
         STATUS: ({ status }) => status,
         CHANGES: ({ change_count }) => String(change_count),
-        MADE: ({ created_at }) => time(created_at),
+        CREATED: ({ created_at }) => time(created_at),
         TITLE: ({ title }) => excerpt(title),
       },
       whenEmpty: `${agent} has no ${status ? `${status} ` : ""}proposals.`,
@@ -60,7 +59,7 @@ const read = command({
     show(options, await connect().request("GET /v1/proposals/{id}", { params: { id } }), describeProposal);
   });
 
-const committing = (name: "apply" | "undo", description: string, done: string) =>
+const commitCommand = (name: "apply" | "undo", description: string, verb: string) =>
   command({
     name,
     description,
@@ -68,26 +67,24 @@ const committing = (name: "apply" | "undo", description: string, done: string) =
   })
     .argument("<id>")
     .addOption(onlyOption())
-    .option("--skip-conflicts", "leave out the changes whose files have changed since")
-    .action(async (id: string, options: Choice) => {
+    .option("--skip-conflicts", "skip changes whose files have been modified since")
+    .action(async (id: string, options: SelectionOptions) => {
       const body = { changes: options.only, skip_conflicts: options.skipConflicts };
       const outcome = await connect().request(`POST /v1/proposals/{id}/${name}`, { params: { id }, body });
-      show(options, outcome, () => describeOutcome(outcome, done));
+      show(options, outcome, () => describeOutcome(outcome, verb));
     });
 
 const discard = command({
   name: "discard",
-  description: "Drop the changes that are not applied",
+  description: "Discard the changes that have not been applied",
   examples: ["holdfast proposals discard ID", "holdfast proposals discard ID --only 2"],
 })
   .argument("<id>")
   .addOption(onlyOption())
-  .action(async (id: string, options: Choice) => {
-    const left = await connect().request("POST /v1/proposals/{id}/discard", {
-      params: { id },
-      body: { changes: options.only },
-    });
-    show(options, left, ({ status }) => (status === "discarded" ? "Discarded." : `Discarded. The rest is ${status}.`));
+  .action(async (id: string, options: SelectionOptions) => {
+    const body = { changes: options.only };
+    const rest = await connect().request("POST /v1/proposals/{id}/discard", { params: { id }, body });
+    show(options, rest, ({ status }) => (status === "discarded" ? "Discarded." : `Discarded. The rest is ${status}.`));
   });
 
 function describeProposal({ title, status, author, created_at, report, changes }: Proposal): string {
@@ -104,11 +101,11 @@ function describeChange({ number, status, summary, sources, files }: ProposedCha
   ].join("\n");
 }
 
-function describeOutcome({ commit, changes, skipped }: ProposalOutcome, done: string): string {
+function describeOutcome({ commit, changes, skipped }: ProposalOutcome, verb: string): string {
   return [
-    `${done} ${plural(changes.length, "change")} in commit ${commit.id}.`,
+    `${verb} ${plural(changes.length, "change")} in commit ${commit.id}.`,
     ...commit.changed.map((path) => `  ${path}`),
-    ...(skipped.length > 0 ? [`Left out for a conflict: ${skipped.join(", ")}.`] : []),
+    ...(skipped.length > 0 ? [`Skipped because of a conflict: ${skipped.join(", ")}.`] : []),
     ...commit.diagnostics.map(({ severity, path, message }) => `${severity}: ${path}: ${message}`),
   ].join("\n");
 }
@@ -117,9 +114,11 @@ export const proposals = commandGroup({
   name: "proposals",
   description: "Read, apply, discard and undo proposed changes",
   examples: ["holdfast proposals triage", "holdfast proposals show ID", "holdfast proposals apply ID --only 1,3"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(read)
-  .addCommand(committing("apply", "Commit a proposal's changes", "Applied"))
-  .addCommand(committing("undo", "Take back a proposal's applied changes", "Undid"))
-  .addCommand(discard);
+  defaultCommand: list,
+  subcommands: [
+    read,
+    commitCommand("apply", "Commit a proposal's changes", "Applied"),
+    commitCommand("undo", "Revert a proposal's applied changes", "Undid"),
+    discard,
+  ],
+});

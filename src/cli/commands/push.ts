@@ -5,13 +5,13 @@ import { plural } from "../format.ts";
 import { locate } from "../packages/locate.ts";
 import { type PushOptions, pushFolder } from "../push/push-folder.ts";
 import { agentNameOf, diagnosticLines, diagnosticsOf, progress, pushSummary, pushWarnings } from "../push/report.ts";
-import { note, print, printJson } from "../terminal.ts";
+import { print, printErr, printJson } from "../terminal.ts";
 
 type Options = JsonOption & Pick<PushOptions, "message" | "dryRun" | "prune" | "overwrite"> & { as?: string };
 
 export const push = command({
   name: "push",
-  description: "Commit what a folder has changed to the agent of that name",
+  description: "Commit a folder's changes to its agent",
   examples: [
     "holdfast push triage",
     'holdfast push . --as triage -m "Lower the cap"',
@@ -20,27 +20,27 @@ export const push = command({
     "holdfast push @kit/agents/triage",
   ],
 })
-  .argument("<dir>", "the agent's folder, a zip of one, or @package/path; hidden files and links are left out")
-  .option("--as <agent>", "the agent's name, if not the folder's")
+  .argument("<dir>", "the agent's folder, a zip of one, or @package/path; hidden files and links are skipped")
+  .option("--as <agent>", "the agent's name (default: the folder's name)")
   .option("-m, --message <text>", "the commit's message")
   .option("--dry-run", "check the folder and show what would change")
-  .option("--prune", "also delete configuration that the folder lacks and may once have had")
+  .option("--prune", "also delete configuration files that may have been removed from the folder")
   .option("--overwrite", "send the folder's copy of files in conflict, and of configuration changed in the agent")
-  .action(async (named: string, options: Options) => {
-    const dir = await locate(named, ".");
+  .action(async (target: string, options: Options) => {
+    const dir = await locate(target, ".");
     const agent = await agentNameOf(dir, options.as);
 
-    const sending = { ...options, client: connect(), agent, dir };
-    const pushed = await pushFolder({ ...sending, onProgress: progress("Sent") }).catch((error: unknown) => {
+    const pushOptions = { ...options, client: connect(), agent, dir };
+    const pushed = await pushFolder({ ...pushOptions, onProgress: progress("Sent") }).catch((error: unknown) => {
       const diagnostics = diagnosticsOf(error);
       if (options.json || !diagnostics) throw error;
-      for (const line of diagnosticLines(named, diagnostics)) note(line);
+      for (const line of diagnosticLines(target, diagnostics)) printErr(line);
       throw new CommandError(`Nothing was pushed. Fix the errors above, and push ${agent} again.`);
     });
     if (options.json) return printJson(pushed);
 
-    for (const line of pushWarnings(named, pushed)) note(line);
+    for (const line of pushWarnings(target, pushed)) printErr(line);
     if (pushed.behind.length > 0)
-      note(`${agent} has changed ${plural(pushed.behind.length, "file")}, which \`holdfast pull\` brings.`);
+      printErr(`${agent} has changed ${plural(pushed.behind.length, "file")}, which \`holdfast pull\` fetches.`);
     print(pushSummary(pushed));
   });

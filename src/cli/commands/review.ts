@@ -15,11 +15,11 @@ const showReview = command({
   .argument("<id>", "the run")
   .action(async (id: string, options: JsonOption) => {
     const { review = null } = await connect().request("GET /v1/runs/{id}", { params: { id } });
-    show(options, review, () => (review ? describeReview(review) : "This run has had no answer reviewed."));
+    show(options, review, () => (review ? describeReview(review) : "This run has not been reviewed."));
   });
 
 /** Each decision starts a run, which is followed to its end. */
-const deciding = (decision: "accept" | "send_back", base: Command) =>
+const withDecision = (decision: "accept" | "send_back", base: Command) =>
   base.addHelpText("after", EXIT_CODES_HELP).action(async (id: string, comment?: string, options: JsonOption = {}) => {
     const client = connect();
     const body = { decision, comment, wait_s: 0 };
@@ -37,7 +37,7 @@ const accept = command({
   examples: ["holdfast review accept RUN_ID"],
 })
   .argument("<id>", "the escalated run")
-  .argument("[comment]", "why");
+  .argument("[comment]", "the reason");
 
 const sendBack = command({
   name: "send-back",
@@ -51,24 +51,22 @@ export const review = commandGroup({
   name: "review",
   description: "Read a run's verdicts; accept an escalated run, or send it back",
   examples: ["holdfast runs --status escalated", "holdfast review show RUN_ID", "holdfast review accept RUN_ID"],
-})
-  .addCommand(showReview)
-  .addCommand(deciding("accept", accept))
-  .addCommand(deciding("send_back", sendBack));
+  subcommands: [showReview, withDecision("accept", accept), withDecision("send_back", sendBack)],
+});
 
 export function describeReview({ verdicts, resolution }: NonNullable<Run["review"]>): string {
   const lines = verdicts.flatMap((verdict, index) => [
     `Answer ${index + 1}: ${verdict.approved ? "approved" : "rejected"}`,
-    ...findingsOf(verdict).map((line) => `  ${line}`),
+    ...verdictLines(verdict).map((line) => `  ${line}`),
   ]);
   if (resolution) {
     const what = resolution.decision === "accept" ? "Accepted" : "Sent back";
-    lines.push(`${what} by ${resolution.by}, as the run ${resolution.run_id}`);
+    lines.push(`${what} by ${resolution.by}, as run ${resolution.run_id}`);
   }
   return lines.join("\n");
 }
 
-const findingsOf = ({ criteria, gaps }: Verdict) => [
+const verdictLines = ({ criteria, gaps }: Verdict) => [
   ...criteria.filter(({ met }) => met).map(({ criterion }) => `✓ ${criterion}`),
   ...gaps.map((gap) => `✗ ${gap}`),
 ];

@@ -20,20 +20,19 @@ const EXAMPLES = {
   cancel: "holdfast schedules cancel-timer morning-brief TIMER",
 };
 
-const whenOf = ({ cron, every, at, timezone }: Schedule) => (every ? `every ${every}` : `${cron ?? at} (${timezone})`);
+const timing = ({ cron, every, at, timezone }: Schedule) => (every ? `every ${every}` : `${cron ?? at} (${timezone})`);
 
 const list = command({
   name: "list",
   description: "List schedules with their health (the default)",
   examples: [EXAMPLES.list, "holdfast schedules list morning-brief", EXAMPLES.unhealthy],
 })
-  .argument("[agent]", "one agent, in place of all")
-  .option("--unhealthy", "only those that are failing or missed")
+  .argument("[agent]", "an agent (default: all agents)")
+  .option("--unhealthy", "only schedules that are failing or missed")
   .action(async (agent: string | undefined, { unhealthy, json }: JsonOption & { unhealthy?: boolean }) => {
-    const client = connect();
     await showList({
       json,
-      read: (page) =>
+      read: (client, page) =>
         agent === undefined || unhealthy
           ? client.request("GET /v1/schedules", {
               query: { ...page, agent, health: unhealthy ? "unhealthy" : undefined },
@@ -42,7 +41,7 @@ const list = command({
       cells: {
         AGENT: (schedule) => schedule.agent,
         NAME: (schedule) => schedule.name,
-        WHEN: whenOf,
+        WHEN: timing,
         NEXT: ({ paused, next_at }) => (paused ? "paused" : time(next_at ?? "never")),
         HEALTH: (schedule) => schedule.health,
         PROBLEM: (schedule) => excerpt(schedule.problem ?? "", 120),
@@ -53,13 +52,13 @@ const list = command({
     });
   });
 
-const onSchedule = (name: keyof typeof EXAMPLES, description: string) =>
+const scheduleCommand = (name: keyof typeof EXAMPLES, description: string) =>
   command({ name, description, examples: [EXAMPLES[name]] })
     .argument("<agent>")
     .argument("<schedule>");
 
-const preview = onSchedule("preview", "Show when a schedule will fire, in UTC and on this computer's clock")
-  .option("--from <time>", "slots after this ISO 8601 time, in place of now")
+const preview = scheduleCommand("preview", "Show when a schedule will fire, in UTC and in local time")
+  .option("--from <time>", "start from this ISO 8601 time (default: now)")
   .addOption(new Option("-n, --count <count>", "how many to show").default(10).argParser(parseNumber))
   .action(async (agent: string, name: string, options: JsonOption & { from?: string; count: number }) => {
     const reply = await connect().request("GET /v1/agents/{agent}/schedules/{name}/preview", {
@@ -68,16 +67,15 @@ const preview = onSchedule("preview", "Show when a schedule will fire, in UTC an
     });
     const local = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "long" });
     const rows = reply.items.map((slot) => [time(slot), local.format(new Date(slot))]);
-    show(options, reply, () => columns(rows) || "It has no slot left.");
+    show(options, reply, () => columns(rows) || "The schedule has no future slots.");
   });
 
-const slots = onSchedule("slots", "List a schedule's recent slots, with what came of each")
+const slots = scheduleCommand("slots", "List a schedule's recent slots and their outcomes")
   .addOption(limitOption())
   .action(async (agent: string, name: string, options: ListOptions) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) =>
+      read: (client, query) =>
         client.request("GET /v1/agents/{agent}/schedules/{name}/slots", { params: { agent, name }, query }),
       cells: {
         DUE: (slot) => time(slot.at),
@@ -86,11 +84,11 @@ const slots = onSchedule("slots", "List a schedule's recent slots, with what cam
         STATUS: (slot) => slot.run_status ?? "",
         REASON: (slot) => slot.reason ?? "",
       },
-      whenEmpty: "No slot has fallen yet.",
+      whenEmpty: "No slots have been due yet.",
     });
   });
 
-const run = onSchedule("run", "Fire a schedule now, and follow its run")
+const run = scheduleCommand("run", "Fire a schedule now, and follow its run")
   .addHelpText("after", EXIT_CODES_HELP)
   .action(async (agent: string, name: string, options: JsonOption) => {
     const client = connect();
@@ -103,16 +101,16 @@ const run = onSchedule("run", "Fire a schedule now, and follow its run")
     });
   });
 
-const pause = onSchedule("pause", "Let a schedule's slots pass until it is resumed").action(
+const pause = scheduleCommand("pause", "Skip a schedule's slots until it is resumed").action(
   async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/pause", {
       params: { agent, name },
     });
-    show(options, reply, () => `Paused ${name}. \`holdfast schedules resume ${agent} ${name}\` lets it fire again.`);
+    show(options, reply, () => `Paused ${name}. \`holdfast schedules resume ${agent} ${name}\` resumes it.`);
   },
 );
 
-const resume = onSchedule("resume", "Resume a schedule from its next slot").action(
+const resume = scheduleCommand("resume", "Resume a schedule from its next slot").action(
   async (agent: string, name: string, options: JsonOption) => {
     const reply = await connect().request("POST /v1/agents/{agent}/schedules/{name}/resume", {
       params: { agent, name },
@@ -128,12 +126,11 @@ const timers = command({
 })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/timers", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/timers", { params: { agent }, query }),
       cells: { ID: (timer) => timer.id, DUE: (timer) => time(timer.at), INPUT: (timer) => excerpt(timer.input) },
-      whenEmpty: "No timer is waiting to fire.",
+      whenEmpty: "No pending timers.",
     });
   });
 
@@ -147,7 +144,8 @@ const cancelTimer = command({ name: "cancel-timer", description: "Cancel a timer
 
 export const schedules = commandGroup({
   name: "schedules",
-  description: "See, preview, fire and pause schedules",
+  description: "List, preview, fire and pause schedules",
   examples: Object.values(EXAMPLES),
-}).addCommand(list, { isDefault: true });
-for (const subcommand of [preview, slots, run, pause, resume, timers, cancelTimer]) schedules.addCommand(subcommand);
+  defaultCommand: list,
+  subcommands: [preview, slots, run, pause, resume, timers, cancelTimer],
+});

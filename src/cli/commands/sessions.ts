@@ -4,9 +4,9 @@ import type { Run } from "../../contract/runs.ts";
 import type { Session, SessionDetail, SessionSettings } from "../../contract/sessions.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { costOf, count, facts, plural, time, tokens } from "../format.ts";
+import { count, formatCost, keyValues, plural, time, tokens } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
-import { bodyOf } from "../reply-body.ts";
+import { streamBody } from "../stream-body.ts";
 import { show, write } from "../terminal.ts";
 
 const EXAMPLES = {
@@ -18,64 +18,65 @@ const EXAMPLES = {
   delete: "holdfast sessions delete triage monday",
 };
 
-const onSession = (name: keyof typeof EXAMPLES, description: string) =>
+const sessionCommand = (name: keyof typeof EXAMPLES, description: string) =>
   command({ name, description, examples: [EXAMPLES[name]] })
     .argument("<agent>")
     .argument("<session>");
 
 const list = command({
   name: "list",
-  description: "List an agent's sessions, the last used first",
+  description: "List an agent's sessions, most recently used first",
   examples: [EXAMPLES.list],
 })
   .argument("<agent>")
   .addOption(limitOption())
   .action(async (agent: string, options: ListOptions) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/sessions", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/sessions", { params: { agent }, query }),
       cells: {
         NAME: (session) => session.name,
         RUNS: (session) => count(session.run_count),
-        COST: costOf,
+        COST: formatCost,
         "LAST USED": (session) => time(session.updated_at),
         USAGE: (session) => tokens(session.usage),
       },
-      whenEmpty: `No sessions. Begin one with \`holdfast chat ${agent}\`.`,
+      whenEmpty: `No sessions. Start one with \`holdfast chat ${agent}\`.`,
     });
   });
 
-const showOne = onSession("show", "Show a session with its latest runs")
+const showOne = sessionCommand("show", "Show a session with its latest runs")
   .addOption(limitOption())
   .action(async (agent: string, session: string, options: ListOptions) => {
     const [params, query] = [{ agent, session }, { limit: options.limit }];
-    show(options, await connect().request("GET /v1/agents/{agent}/sessions/{session}", { params, query }), withRuns);
+    const detail = await connect().request("GET /v1/agents/{agent}/sessions/{session}", { params, query });
+    show(options, detail, describeWithRuns);
   });
 
-const exportOne = onSession("export", "Print all that a session said as Markdown, or with --json a run a line").action(
-  async (agent: string, session: string, { json }: JsonOption) => {
-    const client = connect();
-    const response = await client.raw("GET /v1/agents/{agent}/sessions/{session}/export", {
-      params: { agent, session },
-      query: { format: json ? "jsonl" : "markdown" },
-    });
-    // A file gets every byte, and a terminal nothing that it would obey.
-    for await (const text of Readable.from(bodyOf(response, client), { objectMode: false }).setEncoding("utf8")) {
-      if (process.stdout.isTTY) write(text);
-      else process.stdout.write(text);
-    }
-  },
-);
+const exportOne = sessionCommand(
+  "export",
+  "Print a session's transcript as Markdown, or with --json one run per line",
+).action(async (agent: string, session: string, { json }: JsonOption) => {
+  const client = connect();
+  const response = await client.raw("GET /v1/agents/{agent}/sessions/{session}/export", {
+    params: { agent, session },
+    query: { format: json ? "jsonl" : "markdown" },
+  });
+  // A file gets the exact bytes. A terminal gets no control characters.
+  for await (const text of Readable.from(streamBody(response, client), { objectMode: false }).setEncoding("utf8")) {
+    if (process.stdout.isTTY) write(text);
+    else process.stdout.write(text);
+  }
+});
 
-const fork = onSession("fork", "Begin a new session with this one's past")
-  .argument("<name>", "of the new session")
-  .option("--after <run>", "take the past only up to this run")
+const fork = sessionCommand("fork", "Start a new session with this one's history")
+  .argument("<name>", "the new session's name")
+  .option("--after <run>", "copy the history only up to this run")
   .action(async (agent: string, session: string, name: string, options: JsonOption & { after?: string }) => {
     const params = { agent, session };
     const body = { name, after_run_id: options.after };
-    const made = await connect().request("POST /v1/agents/{agent}/sessions/{session}/fork", { params, body });
-    show(options, made, () => `Forked ${name}, with ${plural(made.run_count, "run")}.`);
+    const forked = await connect().request("POST /v1/agents/{agent}/sessions/{session}/fork", { params, body });
+    show(options, forked, () => `Forked ${name}, with ${plural(forked.run_count, "run")}.`);
   });
 
 interface SetOptions extends JsonOption {
@@ -84,10 +85,10 @@ interface SetOptions extends JsonOption {
   mode?: SessionSettings["permission_mode"] | false;
 }
 
-const set = onSession("set", "Give a session its own model, a stricter mode, or a commit to run under")
-  .option("--model <model>", "for its runs that name none")
+const set = sessionCommand("set", "Give a session its own model, a stricter mode, or a commit to run under")
+  .option("--model <model>", "the default model for its runs")
   .option("--no-model", "go back to the agent's model")
-  .addOption(new Option("--mode <mode>", "no looser than the agent's").choices(["safe", "edit", "yolo"]))
+  .addOption(new Option("--mode <mode>", "at least as strict as the agent's").choices(["safe", "edit", "yolo"]))
   .option("--no-mode", "go back to the agent's mode")
   .option("--commit <id>", "pin its runs to that commit's configuration")
   .option("--no-commit", "go back to the head")
@@ -101,12 +102,11 @@ const set = onSession("set", "Give a session its own model, a stricter mode, or 
     show({ json }, await connect().request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }), describe);
   });
 
-const deleteOne = onSession("delete", "Cancel a session's runs and erase what it said, for good").action(
+const deleteOne = sessionCommand("delete", "Cancel a session's runs and permanently delete its history").action(
   async (agent: string, session: string, options: JsonOption) => {
-    const reply = await connect().request("DELETE /v1/agents/{agent}/sessions/{session}", {
-      params: { agent, session },
-    });
-    show(options, reply, () => `Deleted ${session}. What it cost is kept.`);
+    const params = { agent, session };
+    const reply = await connect().request("DELETE /v1/agents/{agent}/sessions/{session}", { params });
+    show(options, reply, () => `Deleted ${session}. Its costs stay in the ledger.`);
   },
 );
 
@@ -114,29 +114,30 @@ export const sessions = commandGroup({
   name: "sessions",
   description: "List, read, export, fork, configure and delete an agent's sessions",
   examples: Object.values(EXAMPLES),
-}).addCommand(list, { isDefault: true });
-for (const subcommand of [showOne, exportOne, fork, set, deleteOne]) sessions.addCommand(subcommand);
+  defaultCommand: list,
+  subcommands: [showOne, exportOne, fork, set, deleteOne],
+});
 
 function describe(session: Session): string {
-  return facts({
+  return keyValues({
     Session: session.name,
     "Forked from": session.forked_from,
     Model: session.settings.model,
     Commit: session.settings.commit,
     Mode: session.settings.permission_mode,
     Runs: count(session.run_count),
-    Working: session.active_run_id,
+    "Active run": session.active_run_id,
     Usage: tokens(session.usage),
-    Cost: costOf(session),
+    Cost: formatCost(session),
   });
 }
 
-function withRuns(session: SessionDetail): string {
-  const exchange = ({ id, status, created_at, input, steering = [], output, error }: Run) =>
+function describeWithRuns(session: SessionDetail): string {
+  const describeRun = ({ id, status, created_at, input, steering = [], output, error }: Run) =>
     [
       `${time(created_at)} · ${status} · ${id}`,
       ...[input, ...steering.map((message) => message.input)].map((text) => text.replace(/^/gm, "> ")),
       (output ?? error?.message ?? "").replace(/^/gm, "  "),
     ].join("\n");
-  return [describe(session), ...session.runs.toReversed().map(exchange)].join("\n\n");
+  return [describe(session), ...session.runs.toReversed().map(describeRun)].join("\n\n");
 }

@@ -1,21 +1,19 @@
 import type { Skill } from "../../contract/learning.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
-import { connect } from "../connect.ts";
-import { type DraftFlags, draft, drafting } from "../draft.ts";
+import { type DraftFlags, draft, withDraftOptions } from "../draft.ts";
 import { count, excerpt, time } from "../format.ts";
 import { showList } from "../list.ts";
 
 const list = command({
   name: "list",
-  description: "List an agent's skills, with their use",
+  description: "List an agent's skills, with their usage",
   examples: ["holdfast skills triage"],
 })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList<Skill>({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/skills", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/skills", { params: { agent }, query }),
       cells: {
         NAME: ({ name }) => name,
         VERSION: ({ version }) => version ?? "-",
@@ -28,7 +26,7 @@ const list = command({
     });
   });
 
-const distill = drafting(
+const distill = withDraftOptions(
   command({
     name: "distill",
     description: "Propose a skill from a run that went well",
@@ -44,6 +42,6 @@ export const skills = commandGroup({
   name: "skills",
   description: "List skills, and draft one from a run",
   examples: ["holdfast skills triage", "holdfast skills distill RUN"],
-})
-  .addCommand(list, { isDefault: true })
-  .addCommand(distill);
+  defaultCommand: list,
+  subcommands: [distill],
+});

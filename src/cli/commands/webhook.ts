@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import type { DeliveryDetail, DeliveryFilter, DeliveryReply } from "../../contract/webhooks.ts";
 import { command, commandGroup, type JsonOption } from "../command.ts";
 import { connect } from "../connect.ts";
-import { facts, time } from "../format.ts";
+import { keyValues, time } from "../format.ts";
 import { type ListOptions, limitOption, showList } from "../list.ts";
 import { show } from "../terminal.ts";
 
@@ -17,10 +17,9 @@ const EXAMPLES = {
 const list = command({ name: "list", description: "List an agent's webhooks", examples: [EXAMPLES.list] })
   .argument("<agent>")
   .action(async (agent: string, options: JsonOption) => {
-    const client = connect();
     await showList({
       ...options,
-      read: (query) => client.request("GET /v1/agents/{agent}/webhooks", { params: { agent }, query }),
+      read: (client, query) => client.request("GET /v1/agents/{agent}/webhooks", { params: { agent }, query }),
       cells: {
         NAME: (hook) => hook.name,
         SCHEME: (hook) => hook.scheme,
@@ -33,15 +32,15 @@ const list = command({ name: "list", description: "List an agent's webhooks", ex
 
 const send = command({
   name: "send",
-  description: "Sign a sample and post it. The secret is asked for, or read from HOLDFAST_WEBHOOK_SECRET",
+  description: "Sign a sample and post it. Prompts for the secret unless HOLDFAST_WEBHOOK_SECRET is set",
   examples: [EXAMPLES.send, "holdfast webhook send billing payments"],
 })
   .argument("<agent>")
   .argument("<webhook>")
-  .argument("[file]", "a JSON body, or - for standard input; without it, a small sample")
+  .argument("[file]", "a JSON body, or - for standard input (default: a small sample)")
   .option("-H, --header <header>", "a header to add, as 'Name: value'; may be repeated", parseHeader)
   .action(async (agent: string, webhook: string, file: string | undefined, options: JsonOption & HeaderOption) => {
-    // Loaded here, so that the other commands start without the signing code.
+    // Imported lazily, so that other commands start without the signing code.
     const { sendSample } = await import("../send-sample.ts");
     show(options, await sendSample({ agent, webhook, file, headers: options.header }), describeReply);
   });
@@ -52,15 +51,14 @@ const deliveries = command({
   examples: [EXAMPLES.deliveries],
 })
   .argument("<agent>")
-  .option("--source <name>", "only this webhook's, or this sender's")
+  .option("--source <name>", "filter by webhook or sender")
   .option("--outcome <outcome>", "accepted, duplicate, ignored or refused")
   .addOption(limitOption())
   .action(async (agent: string, options: ListOptions & Pick<DeliveryFilter, "source" | "outcome">) => {
-    const client = connect();
     const { source, outcome } = options;
     await showList({
       ...options,
-      read: (page) =>
+      read: (client, page) =>
         client.request("GET /v1/agents/{agent}/deliveries", { params: { agent }, query: { ...page, source, outcome } }),
       cells: {
         ID: (delivery) => delivery.id,
@@ -83,7 +81,7 @@ const showOne = command({ name: "show", description: "Show a delivery with its b
 
 const replay = command({
   name: "replay",
-  description: "Handle a delivery again, under the agent's present configuration",
+  description: "Process a delivery again, with the agent's current configuration",
   examples: [EXAMPLES.replay],
 })
   .argument("<agent>")
@@ -95,10 +93,10 @@ const replay = command({
 
 export const webhook = commandGroup({
   name: "webhook",
-  description: "Try an agent's webhooks, and see what was delivered",
+  description: "Test an agent's webhooks, and see what was delivered",
   examples: Object.values(EXAMPLES),
+  subcommands: [list, send, deliveries, showOne, replay],
 });
-for (const subcommand of [list, send, deliveries, showOne, replay]) webhook.addCommand(subcommand);
 
 interface HeaderOption {
   header?: Record<string, string>;
@@ -116,5 +114,5 @@ function describeReply({ run_id, reason }: DeliveryReply): string {
 
 function describeDelivery({ source, outcome, reason, run_id, received_at, headers, body }: DeliveryDetail): string {
   const about = { Source: source, Received: time(received_at), Outcome: outcome, Reason: reason, Run: run_id };
-  return [facts({ ...about, ...headers }), body].filter(Boolean).join("\n\n");
+  return [keyValues({ ...about, ...headers }), body].filter(Boolean).join("\n\n");
 }

@@ -2,40 +2,40 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { CommandError } from "../command-error.ts";
 import { builtDashboard } from "../dev/dashboard-build.ts";
-import { note } from "../terminal.ts";
+import { printErr } from "../terminal.ts";
 import type { Project } from "./project.ts";
-import { fingerprintOf, readReceipt, writeReceipt } from "./receipt.ts";
+import { fingerprintFolders, readReceipt, writeReceipt } from "./receipt.ts";
 import type { Job } from "./worker.ts";
 
 const BRANCH = "main";
 
 export const pagesNameOf = ({ name }: Project) => `${name}-dashboard`;
 
-/** Puts the dashboard on Pages, unless this very build is there. */
+/** Deploys the dashboard to Pages, unless the same build is already there. */
 export async function deployPages(job: Job, folder: string): Promise<{ url: string; uploaded: boolean }> {
   const name = pagesNameOf(job.project);
-  // Pages takes no --config, and would pick up a Worker's file, or a functions/ folder, from where it runs.
+  // Pages has no --config, and would pick up a Worker's config or a functions/ folder from the working directory.
   const cwd = join(job.scratch, "pages");
   mkdirSync(cwd);
   const env = { CLOUDFLARE_ACCOUNT_ID: job.project.config.account_id ?? process.env.CLOUDFLARE_ACCOUNT_ID };
-  const ask = (...args: string[]) => job.wrangler(["pages", ...args], { cwd, env });
+  const run = (...args: string[]) => job.wrangler(["pages", ...args], { cwd, env });
 
-  const projects: Record<string, string>[] = JSON.parse(await ask("project", "list", "--json"));
-  const found = projects.find((project) => project["Project Name"] === name)?.["Project Domains"];
-  if (found === undefined) note(`Making the Pages project ${name}`);
-  // Without --force, wrangler makes a Worker instead when it takes its caller for a coding agent.
-  const domains = found ?? (await ask("project", "create", name, "--production-branch", BRANCH, "--force"));
-  // Cloudflare adds to the name if another account has it.
+  const projects: Record<string, string>[] = JSON.parse(await run("project", "list", "--json"));
+  const existing = projects.find((project) => project["Project Name"] === name)?.["Project Domains"];
+  if (existing === undefined) printErr(`Creating the Pages project ${name}`);
+  // Without --force, wrangler creates a Worker instead if it detects that a coding agent is calling it.
+  const domains = existing ?? (await run("project", "create", name, "--production-branch", BRANCH, "--force"));
+  // Cloudflare adds a suffix if another account already uses the name.
   const host = /[\w-]+\.pages\.dev/.exec(domains)?.[0];
-  if (!host) throw new CommandError(`Wrangler did not give the address of the Pages project ${name}.`);
+  if (!host) throw new CommandError(`Wrangler did not return the URL of the Pages project ${name}.`);
 
   const dashboard = await builtDashboard();
-  const fingerprint = fingerprintOf([dashboard]);
+  const fingerprint = fingerprintFolders([dashboard]);
   const receiptFile = join(folder, "pages.json");
-  const uploaded = found === undefined || readReceipt(receiptFile)?.fingerprint !== fingerprint;
+  const uploaded = existing === undefined || readReceipt(receiptFile)?.fingerprint !== fingerprint;
   if (uploaded) {
-    note("Uploading the dashboard to Pages");
-    await ask("deploy", dashboard, "--project-name", name, "--branch", BRANCH);
+    printErr("Uploading the dashboard to Pages");
+    await run("deploy", dashboard, "--project-name", name, "--branch", BRANCH);
     writeReceipt(receiptFile, { fingerprint });
   }
   return { url: `https://${host}`, uploaded };

@@ -13,14 +13,14 @@ export interface WranglerOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-/** Runs a command of the installed wrangler, and gives its standard output. It has no terminal, so it asks nothing. */
+/** Runs the installed wrangler and returns its stdout. Wrangler gets no terminal, so it never prompts. */
 export type Wrangler = (args: string[], options: WranglerOptions) => Promise<string>;
 
 export const runWrangler: Wrangler = (args, { cwd, env: more }) => {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("HOLDFAST_"));
   const cache = getCompileCacheDir();
   const env = {
-    // Compiling wrangler is most of the time of each command.
+    // Compiling wrangler takes most of each command's time.
     NODE_COMPILE_CACHE: cache && dirname(cache),
     ...Object.fromEntries(inherited),
     ...WRANGLER_OFFLINE,
@@ -32,18 +32,18 @@ export const runWrangler: Wrangler = (args, { cwd, env: more }) => {
   return new Promise((resolve, reject) => {
     const child = execFile(process.execPath, command, { cwd, env, maxBuffer: MAX_OUTPUT_BYTES }, (error, out, err) => {
       if (!error) return resolve(stripVTControlCharacters(out));
-      const said = stripVTControlCharacters(err.trim() || out.trim() || error.message);
-      const advice = NOT_LOGGED_IN.test(said) ? "\n\nOr run `npx wrangler login`." : "";
-      reject(new CommandError(`\`wrangler ${args.join(" ")}\` failed.\n\n${said}${advice}`));
+      const output = stripVTControlCharacters(err.trim() || out.trim() || error.message);
+      const advice = NOT_LOGGED_IN.test(output) ? "\n\nOr run `npx wrangler login`." : "";
+      reject(new CommandError(`\`wrangler ${args.join(" ")}\` failed.\n\n${output}${advice}`));
     });
     child.stdin?.end();
   });
 };
 
-/** Undefined if wrangler fails with just these words. Any other failure must not pass for "it is not there". */
-export function unlessItSays(words: string, output: Promise<string>): Promise<string | undefined> {
+/** Returns undefined if wrangler fails with this message. Other failures must not be mistaken for "not found". */
+export function ignoreError(message: string, output: Promise<string>): Promise<string | undefined> {
   return output.catch((error: unknown) => {
-    if (error instanceof CommandError && error.message.includes(words)) return undefined;
+    if (error instanceof CommandError && error.message.includes(message)) return undefined;
     throw error;
   });
 }

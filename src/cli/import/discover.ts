@@ -6,21 +6,21 @@ import { isFolder, isIgnored } from "../push/read-folder.ts";
 /** Deep enough for GROUP/SYSTEM/projects/PROJECT/agents/ROLE. */
 const MAX_DEPTH = 6;
 
-/** Something that does not work here as it did there, and why. */
-export interface LeftOut {
+/** Something that was not imported, or that works differently in Holdfast, with the reason. */
+export interface SkippedPath {
   path: string;
   reason: string;
 }
 
-export interface Found {
+export interface VaultAgent {
   name: string;
   dir: string;
-  /** Of an agent at SYSTEM/projects/PROJECT/agents/ROLE. */
+  /** Set for an agent at SYSTEM/projects/PROJECT/agents/ROLE. */
   cascade?: { project: string; role: string };
 }
 
-/** The nearest thing to a folder's name that an agent can be called. */
-export const slugOf = (name: string): string =>
+/** The closest valid agent name to a folder's name. */
+export const slugify = (name: string): string =>
   name
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -29,7 +29,7 @@ export const slugOf = (name: string): string =>
     .replace(/^[-_]+|-+$/g, "")
     .slice(0, 63);
 
-function cascadeOf(dir: string): Found["cascade"] {
+function findCascade(dir: string): VaultAgent["cascade"] {
   const up = (levels: number) => resolve(dir, "../".repeat(levels));
   const role = join(dir, "../../../../roles", basename(up(0)));
   const isInProject = basename(up(1)) === "agents" && basename(up(3)) === "projects";
@@ -37,20 +37,20 @@ function cascadeOf(dir: string): Found["cascade"] {
 }
 
 function isAgent(dir: string): boolean {
-  const marks = ["agent.yaml", "model.md", "persona.link.md"];
-  return readdirSync(dir).some((name) => marks.includes(sourceName(name) ?? "") || name.toLowerCase() === "persona");
+  const markers = ["agent.yaml", "model.md", "persona.link.md"];
+  return readdirSync(dir).some((name) => markers.includes(sourceName(name) ?? "") || name.toLowerCase() === "persona");
 }
 
-/** Every agent at or under `root`, and whatever else is there. */
-export function discover(root: string): { agents: Found[]; strays: LeftOut[] } {
-  const agents: Found[] = [];
+/** Finds every agent at or under `root`, and lists the files that belong to none. */
+export function discover(root: string): { agents: VaultAgent[]; strays: SkippedPath[] } {
+  const agents: VaultAgent[] = [];
   const others: string[] = [];
 
   function visit(dir: string, depth: number): void {
-    const cascade = cascadeOf(dir);
-    const own = basename(resolve(dir));
+    const cascade = findCascade(dir);
     if (cascade || isAgent(dir)) {
-      agents.push({ dir, cascade, name: slugOf(cascade ? `${basename(resolve(cascade.project))}-${own}` : own) });
+      const project = cascade ? `${basename(resolve(cascade.project))}-` : "";
+      agents.push({ dir, cascade, name: slugify(project + basename(resolve(dir))) });
       return;
     }
     const [agentsBefore, othersBefore] = [agents.length, others.length];
@@ -75,10 +75,10 @@ export function discover(root: string): { agents: Found[]; strays: LeftOut[] } {
     );
   const reasonFor = (path: string) =>
     basename(path) === "queue"
-      ? "A project's queue is not carried over. Start each waiting item as a run."
-      : "It is part of no agent, so it is not carried over.";
+      ? "A project's queue is not imported. Start each waiting item as a run."
+      : "It belongs to no agent, so it is not imported.";
   return { agents, strays: others.filter((path) => !isUsed(path)).map((path) => ({ path, reason: reasonFor(path) })) };
 }
 
-/** What a project hands to each of its agents. */
+/** The project files that each of its agents inherits. */
 export const PROJECT_FILE = /^((canon|goal|style_guide|judges|mandates)\.md|policy)$/i;

@@ -6,44 +6,44 @@ import { INHERITED } from "../../config/inherited-paths.ts";
 import { noSuchAgent } from "../../contract/errors.ts";
 import { ApiError } from "../../sdk/client/index.ts";
 import { hasCode } from "../command-error.ts";
-import { DOWNLOADS_AT_ONCE, download } from "./download.ts";
+import { compareFolder, type SyncTarget } from "./compare-folder.ts";
+import { DOWNLOAD_CONCURRENCY, download } from "./download.ts";
 import type { MergedDifference } from "./merge-files.ts";
 import type { OnProgress } from "./send.ts";
-import { type Pair, survey } from "./survey.ts";
 
 /** Holds the folder's copies of the files that a pull overwrote. It is hidden, so it is never pushed. */
 const REPLACED_DIR = ".holdfast-replaced";
 
-export interface PullOptions extends Pair {
+export interface PullOptions extends SyncTarget {
   dryRun?: boolean;
-  /** Where both sides have changed a file, take the agent's copy. */
+  /** Use the agent's copy of files that both sides changed. */
   overwrite?: boolean;
   onProgress?: OnProgress;
 }
 
-export interface Pulled {
+export interface PullResult {
   agent: string;
   head: string;
   changed: string[];
-  /** The part of `changed` that is gone. */
+  /** The subset of `changed` that was deleted. */
   deleted: string[];
-  /** The part of `changed` that now has the changes of both sides. */
+  /** The subset of `changed` that was merged from both sides. */
   merged: string[];
-  /** Changed on both sides, and left as the folder has them. */
+  /** Changed on both sides, and left unmodified in the folder. */
   conflicts: string[];
-  /** Not written, because this disk cannot hold that name, or something else has taken it. */
+  /** Not written, because the name is invalid on this file system or is already in use. */
   blocked: string[];
-  /** Where the folder's copies of overwritten files are. */
+  /** Where the overwritten files were backed up. */
   saved_in: string | null;
 }
 
 export const missingAgent = (agent: string) =>
   new ApiError({ status: 404, code: "not_found", message: noSuchAgent(agent).message });
 
-/** Brings what the agent has changed, and keeps what the folder has. */
-export async function pullFolder(options: PullOptions): Promise<Pulled> {
+/** Fetches the agent's changes, and keeps the folder's own. */
+export async function pullFolder(options: PullOptions): Promise<PullResult> {
   const { agent, dir, base, dryRun, overwrite, onProgress } = options;
-  const { head, files, inherits, differences } = await survey(options, { mayBeEmpty: true });
+  const { head, files, inherits, differences } = await compareFolder(options, { mayBeEmpty: true });
   if (head === undefined) throw missingAgent(agent);
 
   const theirs = differences.filter(
@@ -58,11 +58,11 @@ export async function pullFolder(options: PullOptions): Promise<Pulled> {
   const blocked = new Set<string>();
   const total = { files: wanted.length, bytes: wanted.reduce((sum, { file }) => sum + (file?.size ?? 0), 0) };
   const done = { files: 0, bytes: 0 };
-  async function bring(difference: MergedDifference): Promise<void> {
+  async function applyChange(difference: MergedDifference): Promise<void> {
     const { path, file } = difference;
     const stored = file && (await download(options, path, file.version_id));
     const bytes = mergeOf(difference) ?? stored;
-    if (replaceFile(dir, path, { expected: files.get(path), bytes })) base?.agree(path, stored);
+    if (replaceFile(dir, path, { expected: files.get(path), bytes })) base?.markSynced(path, stored);
     else blocked.add(path);
     done.files += 1;
     done.bytes += file?.size ?? 0;
@@ -75,11 +75,11 @@ export async function pullFolder(options: PullOptions): Promise<Pulled> {
     if (replaced.length > 0) writeFile(join(dir, REPLACED_DIR, ".gitignore"), Buffer.from("*\n"));
     for (const { path } of replaced) writeFile(join(savedIn, path), files.get(path) ?? Buffer.alloc(0));
     // Deletions first, since a new file may need the name of an old folder.
-    for (const deletion of deletions) await bring(deletion);
-    await pMap(writes, bring, { concurrency: DOWNLOADS_AT_ONCE });
+    for (const deletion of deletions) await applyChange(deletion);
+    await pMap(writes, applyChange, { concurrency: DOWNLOAD_CONCURRENCY });
   }
 
-  const pathsOf = (some: MergedDifference[]) => some.map(({ path }) => path).filter((path) => !blocked.has(path));
+  const pathsOf = (list: MergedDifference[]) => list.map(({ path }) => path).filter((path) => !blocked.has(path));
   return {
     agent,
     head,
@@ -93,8 +93,8 @@ export async function pullFolder(options: PullOptions): Promise<Pulled> {
 }
 
 /**
- * False if the disk no longer has what was compared: the file has just been saved, or the disk takes its name for that
- * of another, as one that ignores letter case does.
+ * Returns false if the file on disk is not the one that was compared: it was just saved, or its name collides with
+ * another's, for example on a case-insensitive file system.
  */
 function replaceFile(
   dir: string,
@@ -103,14 +103,14 @@ function replaceFile(
 ): boolean {
   const file = join(dir, path);
   try {
-    if (isAbsolute(path) || path.includes("\\") || passesLink(dir, path)) return false;
+    if (isAbsolute(path) || path.includes("\\") || hasSymlinkParent(dir, path)) return false;
     const present = lstatSync(file, { throwIfNoEntry: false });
     if (present ? !(expected && present.isFile() && readFileSync(file).equals(expected)) : expected) return false;
     if (bytes) writeFile(file, bytes, present?.mode);
     else removeFile(dir, path);
     return true;
   } catch (error) {
-    if (["ENOTDIR", "EEXIST", "ENAMETOOLONG", "EINVAL", "ENOENT"].some((code) => hasCode(error, code))) return false;
+    if (hasCode(error, "ENOTDIR", "EEXIST", "ENAMETOOLONG", "EINVAL", "ENOENT")) return false;
     throw error;
   }
 }
@@ -119,21 +119,21 @@ function* foldersAbove(path: string): Generator<string> {
   for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder)) yield folder;
 }
 
-function passesLink(dir: string, path: string): boolean {
+function hasSymlinkParent(dir: string, path: string): boolean {
   return [...foldersAbove(path)].some((folder) =>
     lstatSync(join(dir, folder), { throwIfNoEntry: false })?.isSymbolicLink(),
   );
 }
 
-/** The draft is hidden, so that one which a crash leaves behind is never pushed. */
+/** The temporary file is hidden, so it is never pushed if a crash leaves it behind. */
 function writeFile(file: string, bytes: Buffer, mode?: number): void {
-  const draft = join(dirname(file), `.${randomUUID()}.tmp`);
+  const tempFile = join(dirname(file), `.${randomUUID()}.tmp`);
   mkdirSync(dirname(file), { recursive: true });
   try {
-    writeFileSync(draft, bytes, { mode });
-    renameSync(draft, file);
+    writeFileSync(tempFile, bytes, { mode });
+    renameSync(tempFile, file);
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
   }
 }
 
@@ -142,6 +142,6 @@ function removeFile(dir: string, path: string): void {
   try {
     for (const folder of foldersAbove(path)) rmdirSync(join(dir, folder));
   } catch {
-    // It is not empty, so it stays.
+    // Stop at the first folder that is not empty.
   }
 }

@@ -6,11 +6,11 @@ import { quote, suggest } from "../../config/report.ts";
 import { keysAt } from "../../config/schema-walk.ts";
 import { HeartbeatSeconds, RUNNER_LIMITS, RunnerName, RunnerToolName, Tier } from "../../contract/runners.ts";
 
-/** Leaves room, within what Holdfast takes, for standard error and the notices. */
+/** Leaves room for stderr and truncation notices within the server's output limit. */
 const MAX_OUTPUT_BYTES = 10_000_000;
 const SHELL = /^(a|ba|da|k|z|c|tc|fi)?sh$/;
 
-const Text = z.string().refine((text) => !text.includes("\0"), "a NUL character cannot be passed on; remove it");
+const Text = z.string().refine((text) => !text.includes("\0"), "a NUL character is not allowed; remove it");
 
 const VariableName = z
   .string()
@@ -28,7 +28,7 @@ const InputArgument = z.strictObject({
 });
 export type InputArgument = z.infer<typeof InputArgument>;
 
-const ARGV = "write a list, such as [git, status]; no shell is there to split a line";
+const ARGV_ERROR = "write a list, such as [git, status]; there is no shell to split a string";
 
 const processKeys = {
   cwd: Text.default("."),
@@ -41,7 +41,7 @@ const Command = z
   .strictObject({
     ...processKeys,
     description: Description,
-    command: z.array(z.union([Text, InputArgument], "write text in quotes, or {input: NAME}"), ARGV).min(1),
+    command: z.array(z.union([Text, InputArgument], "write text in quotes, or {input: NAME}"), ARGV_ERROR).min(1),
     input_schema: InputSchema.default({ type: "object", properties: {}, additionalProperties: false }),
     stdin: z
       .union([z.strictObject({ input: z.string() }), z.literal("json")], "write json, or {input: NAME}")
@@ -65,27 +65,27 @@ function undeclared(name: string, inputs: string[]): string | undefined {
 function argumentProblem(command: (string | InputArgument)[], index: number, inputs: string[]): string | undefined {
   const argument = command[index] ?? "";
   if (typeof argument === "string") {
-    const meant = inputs.find((name) => argument.replaceAll(`\${${name}}`, "").includes(`{${name}}`));
-    return meant && `text is passed as it is written; make the input an argument of its own, as {input: ${meant}}`;
+    const input = inputs.find((name) => argument.replaceAll(`\${${name}}`, "").includes(`{${name}}`));
+    return input && `text is passed as it is written; make the input an argument of its own, as {input: ${input}}`;
   }
   if (index === 0) return "an input cannot choose the program; write its name";
 
   const earlier = [...command.slice(0, index), argument.option].filter((word) => typeof word === "string");
-  if (awaitsShellLine(earlier)) {
-    return 'this would make the input a shell line; put it after a script that reads "$1", or send it by `stdin`';
+  if (expectsShellScript(earlier)) {
+    return 'this would run the input as a shell command; put it after a script that reads "$1", or send it by `stdin`';
   }
   return undeclared(argument.input, inputs);
 }
 
-/** A shell takes the first word after `-c` that is no option as its script. */
-function awaitsShellLine(words: string[]): boolean {
+/** A shell runs the first non-option word after `-c` as its script. */
+function expectsShellScript(words: string[]): boolean {
   const options = words.slice(words.findLastIndex((word) => !word.startsWith("-")) + 1);
   return words.some((word) => SHELL.test(basename(word))) && options.some((word) => /^-[a-zA-Z]*c/.test(word));
 }
 
 const McpServer = z.strictObject({
   ...processKeys,
-  command: z.array(Text, ARGV).min(1),
+  command: z.array(Text, ARGV_ERROR).min(1),
   tools: z.array(z.string()).min(1).optional(),
   tier: Tier.default("api"),
 });
@@ -100,13 +100,13 @@ export const RunnerFile = z
       .record(RunnerToolName, Command)
       .refine(
         (all) => Object.keys(all).length <= RUNNER_LIMITS.tools,
-        `the most is ${RUNNER_LIMITS.tools}; remove some`,
+        `the maximum is ${RUNNER_LIMITS.tools}; remove some`,
       )
       .default({}),
     mcp_servers: z.record(RunnerToolName, McpServer).default({}),
   })
   .refine(
     ({ commands, mcp_servers }) => Object.keys({ ...commands, ...mcp_servers }).length > 0,
-    "it offers nothing; add `commands` or `mcp_servers`",
+    "it defines no tools; add `commands` or `mcp_servers`",
   );
 export type RunnerFile = z.infer<typeof RunnerFile>;

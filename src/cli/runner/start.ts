@@ -2,7 +2,7 @@ import { createClient } from "../../sdk/client/index.ts";
 import { type LocalTool, type RunnerEvent, serveTools } from "../../sdk/client/runner.ts";
 import type { JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
-import { access } from "../connect.ts";
+import { resolveCredentials } from "../connect.ts";
 import { excerpt, plural } from "../format.ts";
 import { show } from "../terminal.ts";
 import { readRunnerFile } from "./read-file.ts";
@@ -14,11 +14,11 @@ export interface StartOptions extends JsonOption {
   name?: string;
 }
 
-/** Serves a file's tools until a signal stops it, and logs a line for each thing that happens. */
+/** Serves a file's tools until the process gets a signal, and logs each connection and call. */
 export async function startRunner(path: string, options: StartOptions): Promise<void> {
   if (process.platform === "win32") throw new CommandError("A runner needs process groups. Start it under WSL.");
   const file = readRunnerFile(path);
-  const { url, token } = access();
+  const { url, token } = resolveCredentials();
   const client = createClient({ url, token });
   const name = options.name ?? file.name;
   const { tools, close } = await openToolset(file);
@@ -32,7 +32,7 @@ export async function startRunner(path: string, options: StartOptions): Promise<
       const names = tools.map((tool) => tool.name);
       const line = `${name} is connected to ${url} with ${plural(names.length, "tool")}: ${names.join(", ")}`;
       show(options, { ...event, name, tools: names }, () => line);
-    } else if (event.reason !== lastReason) show(options, event, () => `${event.reason} Trying again meanwhile.`);
+    } else if (event.reason !== lastReason) show(options, event, () => `${event.reason} Reconnecting.`);
     lastReason = event.type === "away" ? event.reason : undefined;
   }
 

@@ -3,14 +3,14 @@ import type * as z from "zod";
 import type { TeamChange } from "../../contract/teams.ts";
 import { command, type JsonOption, parseList } from "../command.ts";
 import { connect } from "../connect.ts";
-import { note, show } from "../terminal.ts";
+import { printErr, show } from "../terminal.ts";
 
-async function change(team: string, one: z.input<typeof TeamChange>, options: JsonOption): Promise<void> {
+async function change(team: string, teamChange: z.input<typeof TeamChange>, options: JsonOption): Promise<void> {
   const changed = await connect().request("POST /v1/teams/{team}/changes", {
     params: { team },
-    body: { changes: [one] },
+    body: { changes: [teamChange] },
   });
-  if (!options.json) for (const warning of changed.warnings) note(`warning: ${warning}`);
+  if (!options.json) for (const warning of changed.warnings) printErr(`warning: ${warning}`);
   show(options, changed, ({ version }) => `${team} is at version ${version}.`);
 }
 
@@ -21,14 +21,14 @@ export const teamCommand = (name: string, description: string, ...examples: stri
     examples: examples.map((rest) => `holdfast team ${name} newsroom ${rest}`.trim()),
   }).argument("<team>");
 
-const onMember = (verb: "remove" | "start" | "stop", description: string) =>
+const memberCommand = (verb: "remove" | "start" | "stop", description: string) =>
   teamCommand(verb, description, "writer")
     .argument("<member>")
     .action((team: string, member: string, options: JsonOption) =>
       change(team, { action: `${verb}_member`, member }, options),
     );
 
-const onEdge = (action: "connect" | "disconnect", description: string) =>
+const edgeCommand = (action: "connect" | "disconnect", description: string) =>
   teamCommand(action, description, "writer listen briefs", "writer can_send published")
     .argument("<member>")
     .addArgument(new Argument("<edge>").choices(["listen", "can_send"]))
@@ -37,7 +37,7 @@ const onEdge = (action: "connect" | "disconnect", description: string) =>
       change(team, { action, member, edge, channel }, options),
     );
 
-const onLink = (action: "link" | "unlink", description: string) =>
+const linkCommand = (action: "link" | "unlink", description: string) =>
   teamCommand(action, description, "published website/incoming")
     .argument("<channel>")
     .argument("<to>", "TEAM/CHANNEL")
@@ -50,42 +50,42 @@ export const changeCommands = [
     .argument("<agent>")
     .option("--listen <channels>", "as a,b", parseList)
     .option("--can-send <channels>", "as a,b", parseList)
-    .option("--batch", "take all waiting messages in one run")
+    .option("--batch", "handle all waiting messages in one run")
     .action(
       (team: string, member: string, options: JsonOption & { listen?: string[]; canSend?: string[]; batch?: true }) => {
         const { listen, canSend: can_send, batch } = options;
         return change(team, { action: "add_member", member, listen, can_send, batch }, options);
       },
     ),
-  onMember("remove", "Remove a member, with its edges, its workers and its waiting messages"),
-  onMember("stop", "Let a member's messages wait"),
-  onMember("start", "Give a stopped member its messages"),
+  memberCommand("remove", "Remove a member, with its edges, its workers and its waiting messages"),
+  memberCommand("stop", "Stop a member; its messages are queued"),
+  memberCommand("start", "Start a stopped member, and deliver its queued messages"),
   teamCommand("create-channel", "Create a channel", 'corrections "Mistakes in what is published"')
     .argument("<channel>")
     .argument("[description]")
     .action((team: string, channel: string, description: string | undefined, options: JsonOption) =>
       change(team, { action: "create_channel", channel, description }, options),
     ),
-  teamCommand("delete-channel", "Delete a channel and its edges; its log stays", "corrections")
+  teamCommand("delete-channel", "Delete a channel and its edges; its log is kept", "corrections")
     .argument("<channel>")
     .action((team: string, channel: string, options: JsonOption) =>
       change(team, { action: "delete_channel", channel }, options),
     ),
-  onEdge("connect", "Let a member hear a channel, or send to it"),
-  onEdge("disconnect", "Take an edge away"),
-  teamCommand("wire", "Pass a member's answers on", 'writer reviewer --template "Review: {{output}}"')
+  edgeCommand("connect", "Let a member listen to a channel, or send to it"),
+  edgeCommand("disconnect", "Remove an edge"),
+  teamCommand("wire", "Forward a member's answers", 'writer reviewer --template "Review: {{output}}"')
     .argument("<member>")
     .argument("<to>", "a member or a channel")
     .option("--template <text>", "the message, in which {{output}} is the answer")
     .action((team: string, member: string, to: string, options: JsonOption & { template?: string }) =>
       change(team, { action: "wire", member, to, template: options.template }, options),
     ),
-  teamCommand("unwire", "Take a wire away", "writer reviewer")
+  teamCommand("unwire", "Stop forwarding a member's answers", "writer reviewer")
     .argument("<member>")
     .argument("<to>")
     .action((team: string, member: string, to: string, options: JsonOption) =>
       change(team, { action: "unwire", member, to }, options),
     ),
-  onLink("link", "Join a channel to one of another team"),
-  onLink("unlink", "Part two channels; each keeps its log"),
+  linkCommand("link", "Link a channel to another team's channel"),
+  linkCommand("unlink", "Unlink two channels; each keeps its log"),
 ];

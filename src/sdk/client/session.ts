@@ -1,14 +1,14 @@
 import type { Run } from "../../contract/runs.ts";
 import type { ForkRequest, Session, SessionDetail, SessionPatch } from "../../contract/sessions.ts";
 import type { Api } from "./api.ts";
-import { pagesOf } from "./pages.ts";
+import { paginate } from "./pages.ts";
 import { createTalk, type Talk } from "./talk.ts";
 
-/** A conversation. It is made on first use, and its runs go one at a time. */
+/** A conversation. The session is created on first use, and its runs execute one at a time. */
 export interface SessionHandle extends Talk {
   readonly agent: string;
   readonly name: string;
-  /** Its usage and cost, and its latest run. */
+  /** Returns the session's usage, cost and latest run. */
   read(): Promise<SessionDetail>;
   /** Newest first. */
   runs(): AsyncGenerator<Run>;
@@ -28,7 +28,7 @@ export function createSession(api: Api, agent: string, name: string): SessionHan
     name,
     read: () => read({ limit: 1 }),
     async *runs() {
-      for await (const page of pagesOf((cursor) => read({ cursor }))) yield* page.runs;
+      for await (const page of paginate((cursor) => read({ cursor }))) yield* page.runs;
     },
     configure: (body) => api.request("PATCH /v1/agents/{agent}/sessions/{session}", { params, body }),
     async fork(forkName, options) {

@@ -5,8 +5,8 @@ import type { Api } from "./api.ts";
 import { ApiError } from "./api-error.ts";
 import { type LocalCall, type LocalTool, type RunnerEvent, serveTools } from "./runner.ts";
 
-/** Until the first connection, somebody is waiting to hear what is wrong. These take about three seconds. */
-const FIRST_TRIES = 5;
+/** Limits attempts at the first connection (about three seconds), so the caller soon learns what is wrong. */
+const MAX_INITIAL_ATTEMPTS = 5;
 
 export type Tool = Omit<LocalTool, "name">;
 
@@ -14,14 +14,14 @@ export interface ToolDefinition<Input> {
   description: string;
   input: Schema<Input>;
   tier?: Tier;
-  /** Change it when the tool's behaviour changes, and approvals that are open are asked again. */
+  /** Change this when the tool's behaviour changes, so that open approvals are requested again. */
   fingerprint?: string;
-  /** The model gets a string as it is, anything else as JSON, and a thrown error as a failed call. */
+  /** A string result goes to the model unchanged, any other value as JSON, and a thrown error as a failed call. */
   run(input: Input, call: LocalCall): unknown;
 }
 
 export function tool<Input>({ input, run, tier = "api", ...offered }: ToolDefinition<Input>): Tool {
-  async function answer(call: LocalCall): Promise<CallResult> {
+  async function handleCall(call: LocalCall): Promise<CallResult> {
     try {
       const parsed = await parse(input, call.input);
       if ("problem" in parsed) return { status: "invalid", output: parsed.problem };
@@ -31,7 +31,7 @@ export function tool<Input>({ input, run, tier = "api", ...offered }: ToolDefini
       return { status: "error", output: messageOf(error) };
     }
   }
-  return { ...offered, tier, input_schema: jsonSchemaOf(input), run: answer };
+  return { ...offered, tier, input_schema: jsonSchemaOf(input), run: handleCall };
 }
 
 export interface ServeOptions {
@@ -42,7 +42,7 @@ export interface ServeOptions {
 export interface Serving {
   /** Aborts the calls in progress, and disconnects. */
   close(): Promise<void>;
-  /** Rejects for a lasting refusal, such as a revoked token. */
+  /** Rejects on a permanent error, such as a revoked token. */
   closed: Promise<void>;
 }
 
@@ -50,14 +50,14 @@ export function serve(api: Api, name: string, tools: Record<string, Tool>, optio
   return new Promise((resolve, reject) => {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);
-    let triesLeft = FIRST_TRIES;
+    let attemptsLeft = MAX_INITIAL_ATTEMPTS;
 
     function onEvent(event: RunnerEvent): void {
       options.onEvent?.(event);
       if (event.type === "connected") {
-        triesLeft = Infinity;
+        attemptsLeft = Infinity;
         resolve({ close, closed });
-      } else if (--triesLeft === 0) {
+      } else if (--attemptsLeft === 0) {
         stop.abort(new ApiError({ status: 0, code: "not_connected", message: event.reason }));
       }
     }

@@ -10,7 +10,7 @@ import type { Context, Flow } from "./step.ts";
 
 export type AskOptions = Omit<RunOptions, "signal" | "idempotencyKey" | "onStart">;
 
-/** An agent or a session as a step. It gives the answer's text, or with an `output_schema` its parsed value. */
+/** Turns an agent or session into a step. It returns the answer's text, or the parsed `output_schema` value. */
 export function ask<Out>(agent: Talk, options: AskOptions & { output_schema: Schema<Out> }): Flow<string, Out>;
 export function ask(agent: Talk, options?: AskOptions & { output_schema?: undefined }): Flow<string, string>;
 export function ask(agent: Talk, options: AskOptions): Flow<string, unknown>;
@@ -22,27 +22,27 @@ export function ask(agent: Talk, options: AskOptions = {}): Flow<string, unknown
   };
 }
 
-/** A key stays tied to its run, so the run that takes a failed one's place is keyed by that one's id. */
+/** An idempotency key always maps to the same run, so a replacement run's key includes the failed run's id. */
 async function runOnce(agent: Talk, input: string, options: RunOptions, context: Context): Promise<SucceededRun> {
   if (!context.key) return agent.run(input, options);
   let replaces: string | undefined;
   for (;;) {
     const idempotencyKey = await digest([context.key, input, replaces]);
-    let wasOver = false;
+    let hadEnded = false;
     function onStart({ replayed, ended_at }: StartedRun): void {
-      wasOver = replayed && ended_at !== null;
+      hadEnded = replayed && ended_at !== null;
     }
     try {
       return await agent.run(input, { ...options, idempotencyKey, onStart });
     } catch (error) {
-      if (!(error instanceof RunError && wasOver && deservesAnother(error, context))) throw error;
+      if (!(error instanceof RunError && hadEnded && shouldRerun(error, context))) throw error;
       replaces = error.run.id;
     }
   }
 }
 
-/** An escalated run waits for a person's verdict, which a fresh one would go round. */
-const deservesAnother = ({ run }: RunError, { expectsFailure }: Context) =>
+/** An escalated run waits for a person's decision, which a new run would bypass. */
+const shouldRerun = ({ run }: RunError, { expectsFailure }: Context) =>
   run.status === "cancelled" || (!expectsFailure && run.status !== "escalated");
 
 async function digest(parts: unknown[]): Promise<string> {
