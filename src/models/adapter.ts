@@ -1,32 +1,32 @@
 import type { BilledUsage, JsonObject, ModelRequest, Part, StopReason } from "./types.ts";
 
-/** What a caller hears while the answer is on its way. */
+/** An event that is emitted while the answer streams. */
 export type Progress =
   | { type: "text" | "thinking"; text: string }
-  /** The text so far was not part of the answer. */
+  /** Discard the text streamed so far: it was not part of the answer. */
   | { type: "restart" }
-  /** The input's usage, where the provider reports it before the answer. */
+  /** Input token usage, if the provider reports it before the answer. */
   | { type: "input"; usage: BilledUsage };
 
 export interface Answer {
   parts: Part[];
   stop: StopReason;
-  /** Null when the provider reported none; it is never taken for zero. */
+  /** Null if the provider reported no usage. Never treat that as zero. */
   usage: BilledUsage | null;
   isWhole?: true;
 }
 
-/** Reads one reply. `event` and `whole` throw a `ProviderError` for an error sent inside it. */
+/** Decodes one response. `event` and `document` throw a `ProviderError` if it contains an error. */
 export interface Decoder {
-  /** Takes the data of one server-sent event, and gives the answer if that was the final one. */
+  /** Consumes one server-sent event. Returns the answer after the final event. */
   event(data: string): Answer | undefined;
-  /** Takes a reply that came as one JSON document, although a stream was asked for. */
-  whole(json: string): Answer | undefined;
-  /** The answer that stands if nothing more comes, for a protocol in which the last event is optional. */
-  soFar?(): Answer | undefined;
+  /** Consumes a response from a server that ignored `stream` and sent one JSON document. */
+  document(json: string): Answer | undefined;
+  /** Returns the answer, if it is complete, in a protocol whose final event is optional. */
+  onStreamEnd?(): Answer | undefined;
 }
 
-/** All that differs between the protocols. */
+/** The protocol-specific part of a model call. */
 export interface Adapter {
   path: string;
   encode(request: ModelRequest): JsonObject;
@@ -38,7 +38,7 @@ export interface Adapter {
 export const isTokenCount = (value: unknown): value is number =>
   typeof value === "number" && Number.isSafeInteger(value) && value >= 0;
 
-/** Null unless both totals are there. Servers that do not count send zeros, and no real call uses nothing. */
+/** Returns null if a total is missing or both are zero, which is what servers that do not count tokens send. */
 export function toUsage(reported: {
   input: unknown;
   output: unknown;
@@ -53,7 +53,7 @@ export function toUsage(reported: {
   const written = orZero(reported.cacheWrite);
   const long = Math.min(orZero(reported.longCacheWrite), written);
   return {
-    // A total below its own parts comes from a server that left the cached tokens out of it.
+    // Some servers leave cached tokens out of the total.
     input_tokens: input < read + written ? input + read + written : input,
     cache_read_tokens: read,
     cache_write_tokens: written,
@@ -62,8 +62,8 @@ export function toUsage(reported: {
   };
 }
 
-/** Why a model stopped of its own accord. Its parts decide, since some servers say "stop" after a tool call. */
-export const naturalStop = (parts: Part[]): StopReason =>
+/** The stop reason of a turn that ended normally. Some servers report "stop" after a tool call. */
+export const inferStopReason = (parts: Part[]): StopReason =>
   parts.some(({ type }) => type === "tool_call") ? "tool_calls" : "end";
 
 export const newCallId = () => `call_${crypto.randomUUID().replaceAll("-", "")}`;

@@ -5,11 +5,13 @@ import { normalizeParts } from "./tool-calls.ts";
 import { renameInputs } from "./tool-schemas/tools.ts";
 import type { HttpConnection, JsonObject } from "./types.ts";
 
-/** Turns what a decoder reads, in any protocol, into what the model meant. `push` takes the stream, and `finish` its end. */
+/**
+ * Post-processes a decoder's output in any protocol: extracts thinking and text tool calls, and restores input names.
+ */
 export function createAnswerReader(connection: HttpConnection, body: JsonObject, emit: (event: Progress) => void) {
   const { protocol, baseUrl, textTools, renames, contextWindow } = connection;
   const calls = textTools && createTextToolReader(textTools, emit);
-  // Anthropic and OpenAI never leave thinking in the text. It is taken out first: a call that is only thought of must not run.
+  // Only open models leave thinking in the text. Remove it first, so that a tool call inside it does not run.
   const servesOpenModels = protocol === "openai-chat" || textTools || contextWindow !== undefined;
   const thinking = servesOpenModels ? createThinkingFilter(`${baseUrl} ${body.model}`, calls?.push ?? emit) : undefined;
 
@@ -17,14 +19,14 @@ export function createAnswerReader(connection: HttpConnection, body: JsonObject,
     push: thinking?.push ?? emit,
 
     finish(decoded: Answer): Answer {
-      const answered = thinking?.finish(decoded) ?? decoded;
-      const answer = calls?.finish(answered) ?? answered;
+      const filtered = thinking?.finish(decoded) ?? decoded;
+      const answer = calls?.finish(filtered) ?? filtered;
       const parts = normalizeParts(answer.parts);
-      // When its window is full, a local server cuts the prompt or the answer, and may still report a normal end.
+      // When its context window is full, a local server truncates the prompt or answer but may report a normal stop.
       const tokens = answer.usage ? answer.usage.input_tokens + answer.usage.output_tokens : 0;
       return {
         ...answer,
-        parts: renames ? renameInputs(parts, renames, "own") : parts,
+        parts: renames ? renameInputs(parts, renames, "original") : parts,
         stop: tokens >= (contextWindow ?? Infinity) ? "context_overflow" : answer.stop,
       };
     },

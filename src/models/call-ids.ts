@@ -4,19 +4,19 @@ import { isKimi, isMistral } from "./quirks.ts";
 interface Call {
   id: string;
   name: string;
-  /** Another model made it. */
+  /** True if another model made the call. */
   isForeign: boolean;
 }
 
-/** How a model wants the ids of the tool calls in its history. */
+/** The format that a model requires for the tool call ids in its history. */
 export interface IdFormat {
   /** The id to send, unless an earlier call has it. */
   preferred(call: Call, position: number): string;
-  /** An id in place of one that is taken. Each `serial` gives another. */
+  /** A replacement for an id that is taken. Each `serial` produces a different one. */
   alternative(call: Call, serial: number): string;
 }
 
-/** The narrowest of Anthropic's and OpenAI's rules. */
+/** The stricter of Anthropic's and OpenAI's limits. */
 const MAX_LENGTH = 40;
 
 const sanitized = (id: string) => id.replace(/[^a-zA-Z0-9_-]/g, "_").slice(0, MAX_LENGTH) || "call";
@@ -26,8 +26,8 @@ export const PORTABLE_IDS: IdFormat = {
   alternative: ({ id }, serial) => `${sanitized(id).slice(0, MAX_LENGTH - `_${serial}`.length)}_${serial}`,
 };
 
-/** An open model reads its ids as text, and writes its next call after their pattern. */
-const OWN_IDS: IdFormat = {
+/** An open model sees ids as text and imitates their pattern in its next call, so its own ids are kept. */
+const OPEN_MODEL_IDS: IdFormat = {
   ...PORTABLE_IDS,
   preferred: ({ id, isForeign }) => (isForeign ? sanitized(id) : id),
 };
@@ -46,14 +46,14 @@ const MISTRAL_IDS: IdFormat = {
 
 /** The format for a model whose server may put ids into its prompt. */
 export const idFormatOf = (model: string): IdFormat =>
-  isMistral(model) ? MISTRAL_IDS : isKimi(model) ? KIMI_IDS : OWN_IDS;
+  isMistral(model) ? MISTRAL_IDS : isKimi(model) ? KIMI_IDS : OPEN_MODEL_IDS;
 
-/** Gives each call a unique id, and each result the id of the oldest unanswered call that it names. */
+/** Assigns each call a unique id, and maps each result to the oldest unanswered call with its original id. */
 export function createIdMap(format: IdFormat) {
   const issued = new Set<string>();
   const unanswered = new Map<string, string[]>();
   return {
-    issue(call: Call): string {
+    forCall(call: Call): string {
       let id = format.preferred(call, issued.size);
       for (let serial = issued.size; issued.has(id); serial++) id = format.alternative(call, serial);
       issued.add(id);
@@ -62,6 +62,6 @@ export function createIdMap(format: IdFormat) {
       queue.push(id);
       return id;
     },
-    answer: (original: string): string => unanswered.get(original)?.shift() ?? original,
+    forResult: (original: string): string => unanswered.get(original)?.shift() ?? original,
   };
 }

@@ -5,25 +5,25 @@ import type { HttpConnection, JsonObject } from "./types.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
-/** Gives the reply unread, and throws a `ProviderError` for one that is not a success, or a `NoReplyError`. */
+/** Returns the unread response. Throws `ProviderError` for an error status, and `NoReplyError` if there is none. */
 type Post = (path: string, body: JsonObject, signal: AbortSignal) => Promise<Response>;
 
-/** A client is only settings, with no socket or promise of its own, so requests can share it. */
+/** A client holds no socket or promise, so requests can share it. */
 const clients = new LRUCache<string, { post: Post; fetch: Fetch | undefined }>({ max: 32 });
 
 const encoded = new WeakMap<JsonObject, Uint8Array>();
 
-/** A body as it is sent. It is measured for its hold first, and a long one should be written out only once. */
+/** Serializes a request body. Cached, because a body is first measured for its hold and then sent. */
 export function bytesOf(body: JsonObject): Uint8Array {
   const bytes = encoded.get(body) ?? new TextEncoder().encode(JSON.stringify(body));
   encoded.set(body, bytes);
   return bytes;
 }
 
-export async function clientFor(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
+export async function getClient(connection: HttpConnection, fetch: Fetch | undefined): Promise<Post> {
   const key = JSON.stringify([connection.protocol, connection.baseUrl, connection.apiKey, connection.headers]);
-  const known = clients.get(key);
-  if (known && known.fetch === fetch) return known.post;
+  const cached = clients.get(key);
+  if (cached && cached.fetch === fetch) return cached.post;
 
   // Each SDK is loaded on first use: they are large, and a Worker has one second to start.
   const post = await (connection.protocol === "anthropic" ? anthropicClient : openAiClient)(connection, fetch);
@@ -31,17 +31,17 @@ export async function clientFor(connection: HttpConnection, fetch: Fetch | undef
   return post;
 }
 
-/** Each option is given, so that neither SDK looks in the environment or on disk for it. */
+/** Sets every option explicitly, so that neither SDK reads the environment or the disk. */
 function sharedOptions({ apiKey, headers }: HttpConnection, fetch: Fetch | undefined) {
   return {
-    // The SDKs insist on a key; for a keyless server its header is dropped again.
+    // The SDKs require a key. For a keyless server, the header is removed below.
     apiKey: apiKey || "unused",
     defaultHeaders: { "content-type": "application/json", ...(!apiKey && { authorization: null }), ...headers },
     // Each attempt needs a hold of its own.
     maxRetries: 0,
-    // The watchdog keeps the time. The SDKs would give a local model only ten minutes to begin.
+    // The watchdog enforces timeouts. The SDKs' default would give a local model only ten minutes to start.
     timeout: MAX_CALL_SECONDS * 1000,
-    // A redirect would carry the key and the prompt to a host that nobody configured.
+    // Following a redirect would send the key and the prompt to a host that nobody configured.
     fetchOptions: { redirect: "manual" },
     logLevel: "off",
     fetch,
@@ -91,6 +91,6 @@ function rethrow(
   error: unknown,
   reply?: { status?: number; headers?: Headers; error: unknown; message: string },
 ): never {
-  if (reply?.status === undefined) throw new NoReplyError("no reply came", { cause: error });
+  if (reply?.status === undefined) throw new NoReplyError("no response was received", { cause: error });
   throw new ProviderError({ status: reply.status, headers: reply.headers, body: reply.error ?? reply.message });
 }

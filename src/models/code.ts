@@ -13,9 +13,9 @@ import type { Watchdog } from "./watchdog.ts";
 const MAX_REPLY_BYTES = MIB;
 const MAX_QUOTED_CHARACTERS = 500;
 
-/** A provider in the deployment's code. It hears and answers as whoever plays a remote model does. */
+/** A provider defined in the deployment's code. Uses the same request and reply formats as a remote model. */
 export interface CodeProvider {
-  /** By PROVIDER/NAME. */
+  /** Keyed by PROVIDER/NAME. */
   prices: Record<string, PriceSetting>;
   /** Rejects as soon as `signal` aborts. */
   call(body: JsonObject, options: { signal: AbortSignal; stream(text: string): void }): Promise<unknown>;
@@ -31,7 +31,7 @@ interface CodeCall {
   emit(event: Progress): void;
 }
 
-/** Never throws. Only a reply of `error`, before any text, shows that nothing was spent. */
+/** Never throws. A failure is free only if the provider replies with `error` before it streams any text. */
 export async function callCode({ name, provider, body, watchdog, emit }: CodeCall): Promise<CallOutcome> {
   const { signal } = watchdog;
   const failure = (fault: CallFault, what: string, error: unknown, billable = true): FailedCall => {
@@ -41,29 +41,29 @@ export async function callCode({ name, provider, body, watchdog, emit }: CodeCal
   let hasStreamed = false;
   function stream(text: string): void {
     if (typeof text !== "string") throw new TypeError("`stream` takes a string.");
-    watchdog.heard();
+    watchdog.reset();
     if (signal.aborted || text === "") return;
     hasStreamed = true;
     emit({ type: "text", text });
   }
 
-  let given: unknown;
+  let returned: unknown;
   try {
-    given = await provider.call(body, { signal, stream });
+    returned = await provider.call(body, { signal, stream });
   } catch (error) {
-    return failure("transient", "broke off", error);
+    return failure("transient", "was interrupted", error);
   } finally {
-    // Whatever it goes on to stream belongs to no call.
+    // Ignore anything that the provider streams after it returns.
     watchdog.abort();
   }
 
   let reply: RemoteReply;
   try {
-    const json = JSON.stringify(given ?? null);
+    const json = JSON.stringify(returned ?? null);
     if (Buffer.byteLength(json) > MAX_REPLY_BYTES) throw new Error(`It is over ${MAX_REPLY_BYTES / MIB} MiB.`);
     reply = parseOrRefuse(RemoteReply, JSON.parse(json));
   } catch (error) {
-    return failure("rejected", "gave a reply that cannot be used", error);
+    return failure("rejected", "returned an invalid reply", error);
   }
   if (reply.error)
     return failure(reply.error.retry ? "transient" : "rejected", "failed", reply.error.message, hasStreamed);

@@ -1,4 +1,4 @@
-import { type Complaint, readComplaint, requestedWaitMs } from "./complaint.ts";
+import { type ErrorInfo, parseErrorBody, requestedWaitMs } from "./error-body.ts";
 import type { BilledUsage, CallFault, CallOutcome } from "./types.ts";
 
 export type FailedCall = Extract<CallOutcome, { kind: "failed" }>;
@@ -7,30 +7,30 @@ export type FailedCall = Extract<CallOutcome, { kind: "failed" }>;
 const MAX_QUOTED_CHARACTERS = 500;
 const MAX_CAUSES = 8;
 
-interface Reported {
+interface ErrorResponse {
   body: unknown;
-  /** Absent for an error that came inside a successful reply. */
+  /** Absent if the error came inside a successful response. */
   status?: number;
   headers?: Headers;
   usage?: BilledUsage | null;
-  /** The error came inside a successful reply, before any sign that the model had begun. */
-  isFirst?: boolean;
+  /** True if the error came inside a successful response, before the model produced any output. */
+  isBeforeOutput?: boolean;
 }
 
 /** An error that the provider itself reported, in any protocol. */
 export class ProviderError extends Error {
-  readonly reported: Reported;
+  readonly response: ErrorResponse;
 
-  constructor(reported: Reported) {
+  constructor(response: ErrorResponse) {
     super("the provider reported an error");
-    this.reported = reported;
+    this.response = response;
   }
 }
 
-/** The request got no reply at all. workerd does not say whether it was ever sent. */
+/** The request got no response. workerd does not report whether it was sent. */
 export class NoReplyError extends Error {}
 
-const needsAPerson = ({ status, labels, message }: Complaint) =>
+const isAccountError = ({ status, labels, message }: ErrorInfo) =>
   status === 401 ||
   status === 402 ||
   status === 403 ||
@@ -39,7 +39,7 @@ const needsAPerson = ({ status, labels, message }: Complaint) =>
   ) ||
   /credit balance|spend(ing)? (limit|cap)|usage (limit|threshold)|api key not valid|valid api key/i.test(message);
 
-const isTooLong = ({ status, labels, message }: Complaint) =>
+const isTooLong = ({ status, labels, message }: ErrorInfo) =>
   status !== 429 &&
   (status === 413 ||
     /context_length|context_size|request_too_large/i.test(labels) ||
@@ -47,25 +47,25 @@ const isTooLong = ({ status, labels, message }: Complaint) =>
       message,
     ));
 
-const isMalformedOutput = ({ labels, message }: Complaint) =>
+const isMalformedOutput = ({ labels, message }: ErrorInfo) =>
   /tool_use_failed|json_validate_failed|output_parse_failed|malformed_function_call/i.test(labels) ||
   /(error parsing|failed to parse) (tool call|input at pos)/i.test(message);
 
 /** llama.cpp answers 500 to a request that its model or chat template cannot take. */
-const isUnsupported = ({ message }: Complaint) => /input is not supported|jinja/i.test(message);
+const isUnsupported = ({ message }: ErrorInfo) => /input is not supported|jinja/i.test(message);
 
 /** 498 is Groq's status for a tier that is at capacity. */
 const TRANSIENT_STATUSES = [408, 409, 429, 498];
 
-const isTransient = ({ status, labels }: Complaint) =>
+const isTransient = ({ status, labels }: ErrorInfo) =>
   status === undefined
     ? !/invalid_|not_found|policy|image|residency/i.test(labels)
     : status >= 500 || TRANSIENT_STATUSES.includes(status);
 
-/** A gateway stopped waiting, while the model behind it may have gone on. */
+/** A gateway timed out, but the model behind it may have kept running. */
 export const isGatewayTimeout = (status: number | undefined) => status === 504 || status === 524;
 
-/** Only Node says so. workerd has the same words for a refused connection as for one that was lost later. */
+/** Detectable only in Node: workerd reports a refused connection and a lost one with the same error. */
 const wasNeverConnected = (error: unknown) =>
   causesOf(error).some(
     (cause) =>
@@ -80,13 +80,13 @@ interface Target {
   secrets?: string[];
 }
 
-/** Sorts whatever a call threw by what to do next. */
+/** Converts anything that a call threw into a failure, classified by what to do next. */
 export function toFailedCall(error: unknown, target: Target): FailedCall {
   const { provider, apiKey, secrets = [] } = target;
   const quote = (text: string) =>
     secrets
       .reduce(
-        (hidden, secret) => hidden.replaceAll(secret, "[secret]"),
+        (redacted, secret) => redacted.replaceAll(secret, "[secret]"),
         apiKey ? text.replaceAll(apiKey, "[API key]") : text,
       )
       .slice(0, MAX_QUOTED_CHARACTERS)
@@ -98,22 +98,22 @@ export function toFailedCall(error: unknown, target: Target): FailedCall {
     const failure = { kind: "failed", fault: "transient", billable: !wasNeverConnected(error), usage: null } as const;
     if (error instanceof NoReplyError) return { ...failure, message: unreachableMessage(target), isUnreachable: true };
     const cause = quote(causesOf(error).at(-1)?.message ?? String(error));
-    const remedy = "Try again; if it goes on, check the provider's base URL.";
-    return { ...failure, message: `The call to ${provider} broke off: ${cause}. ${remedy}` };
+    const remedy = "Try again. If the problem persists, check the provider's base URL.";
+    return { ...failure, message: `The call to ${provider} was interrupted: ${cause}. ${remedy}` };
   }
 
-  const { body, status, headers, usage = null, isFirst } = error.reported;
-  const complaint = readComplaint(body, status);
-  const fault = faultOf(complaint);
-  const said = quote(complaint.message) || "no reason given";
-  const retryAfterMs = requestedWaitMs(complaint, headers);
-  const badTool = fault === "rejected" ? toolNamedIn(complaint.message) : undefined;
-  const timedOut = isGatewayTimeout(complaint.status);
+  const { body, status, headers, usage = null, isBeforeOutput } = error.response;
+  const info = parseErrorBody(body, status);
+  const fault = classify(info);
+  const reason = quote(info.message) || "no reason given";
+  const retryAfterMs = requestedWaitMs(info, headers);
+  const badTool = fault === "rejected" ? findRejectedTool(info.message) : undefined;
+  const timedOut = isGatewayTimeout(info.status);
   return {
     kind: "failed",
     fault,
-    message: `${provider} answered ${status ?? "with an error"}: ${said}. ${remedyFor(fault, complaint)}`,
-    billable: timedOut || fault === "malformed" || usage !== null || (status === undefined && !isFirst),
+    message: `${provider} answered ${status ?? "with an error"}: ${reason}. ${remedyFor(fault, info)}`,
+    billable: timedOut || fault === "malformed" || usage !== null || (status === undefined && !isBeforeOutput),
     usage,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
     ...(badTool !== undefined && { badTool }),
@@ -127,11 +127,11 @@ export function unreachableMessage({ provider, baseUrl = "" }: Pick<Target, "pro
   return `${provider} does not answer at ${origin}. Check that its server is running, and its base URL.`;
 }
 
-function faultOf(complaint: Complaint): CallFault {
-  if (isMalformedOutput(complaint)) return "malformed";
-  if (needsAPerson(complaint)) return "account";
-  if (isTooLong(complaint)) return "context_overflow";
-  return isTransient(complaint) && !isUnsupported(complaint) ? "transient" : "rejected";
+function classify(info: ErrorInfo): CallFault {
+  if (isMalformedOutput(info)) return "malformed";
+  if (isAccountError(info)) return "account";
+  if (isTooLong(info)) return "context_overflow";
+  return isTransient(info) && !isUnsupported(info) ? "transient" : "rejected";
 }
 
 const REMEDIES: Record<CallFault, string> = {
@@ -142,7 +142,7 @@ const REMEDIES: Record<CallFault, string> = {
   rejected: "Check the model's name, the tools' schemas and the provider's base URL.",
 };
 
-/** For refusals that one setting fixes. */
+/** Remedies for errors that a single setting fixes. */
 const SPECIFIC_REMEDIES: [RegExp, string][] = [
   [/max.price/i, "No host offers this model at its price. Set a higher one with `holdfast settings price`."],
   [
@@ -156,11 +156,11 @@ const SPECIFIC_REMEDIES: [RegExp, string][] = [
   ],
 ];
 
-const remedyFor = (fault: CallFault, { message }: Complaint) =>
+const remedyFor = (fault: CallFault, { message }: ErrorInfo) =>
   SPECIFIC_REMEDIES.find(([pattern]) => pattern.test(message))?.[1] ?? REMEDIES[fault];
 
 /** The name or the position of the tool whose definition a provider has refused. */
-function toolNamedIn(message: string): string | number | undefined {
+function findRejectedTool(message: string): string | number | undefined {
   const name = /(?:schema|parameters) for (?:function|tool) ['"`]?([\w-]{1,64})/i.exec(message)?.[1];
   const position = /function_?declarations\[(\d+)\]/i.exec(message) ?? /\btools(?:\.(\d+)\.|\[(\d+)\])/.exec(message);
   return name ?? (position ? Number(position[1] ?? position[2]) : undefined);

@@ -1,9 +1,9 @@
 import type { RemoteMessage, RemoteReply, RemoteRequest } from "../contract/remote.ts";
-import { naturalStop, newCallId } from "./adapter.ts";
-import { parseArguments, tidyMessages, tidySystem } from "./tidy.ts";
+import { inferStopReason, newCallId } from "./adapter.ts";
+import { normalizeMessages, normalizeSystem, parseArguments } from "./tidy.ts";
 import type { CallOutcome, Message, ModelRequest, Part } from "./types.ts";
 
-/** The request as the person or program that plays the model reads it. */
+/** Encodes a request for the person or program that responds as the model. */
 export function encodeRemote(request: ModelRequest): RemoteRequest {
   const tools = request.withholdTools ? [] : request.tools;
   return {
@@ -12,8 +12,8 @@ export function encodeRemote(request: ModelRequest): RemoteRequest {
     temperature: request.temperature,
     output_schema: request.outputSchema,
     tools: tools.map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema })),
-    system: tidySystem(request.system).join("\n\n"),
-    messages: tidyMessages(request).map(toMessage),
+    system: normalizeSystem(request.system).join("\n\n"),
+    messages: normalizeMessages(request).map(toMessage),
   };
 }
 
@@ -54,7 +54,7 @@ export function decodeRemote({ text, thinking, tool_calls = [], stop_reason, usa
   return {
     kind: "answered",
     parts,
-    stop: stop_reason ?? naturalStop(parts),
+    stop: stop_reason ?? inferStopReason(parts),
     usage: usage ? { ...usage, cache_read_tokens: 0, cache_write_tokens: 0 } : null,
   };
 }

@@ -3,20 +3,20 @@ import { MIB } from "../contract/limits.ts";
 import type { Answer, Decoder } from "./adapter.ts";
 import type { Watchdog } from "./watchdog.ts";
 
-/** Room for 128,000 tokens with a frame of their own each, and an end to a server that never stops. */
+/** Fits 128,000 tokens sent one per event, and stops a server that streams forever. */
 const MAX_STREAM_BYTES = 64 * MIB;
-/** One event, or a reply that is not streamed, is held in memory whole. */
+/** A single event, or a response that is not streamed, must fit in memory. */
 const MAX_DOCUMENT_CHARACTERS = 8 * MIB;
-/** Reading on to the end lets the socket be used again, which is worth only a moment. */
+/** Draining the response lets the socket be reused, but is only worth a short wait. */
 const CLOSING_WAIT_MS = 250;
 
 /**
- * Feeds a reply to its decoder, and throws unless it held a whole answer. The SDKs' own readers are not used: they hide
- * the pings that show a slow model to be alive, and read a reply that is not a stream as an empty one.
+ * Feeds a response to its decoder, and throws unless the answer is complete. Avoids the SDKs' stream readers, which
+ * hide the pings that show a slow model is alive and treat a non-streamed response as empty.
  */
 export async function readReply(response: Response, decoder: Decoder, watchdog: Watchdog): Promise<Answer> {
   let answer: Answer | undefined;
-  let form: "events" | "document" | undefined;
+  let format: "events" | "document" | undefined;
   let document = "";
   const parser = createParser({
     maxBufferSize: MAX_DOCUMENT_CHARACTERS,
@@ -28,35 +28,35 @@ export async function readReply(response: Response, decoder: Decoder, watchdog: 
     },
   });
 
-  function take(text: string) {
-    // Content types are not to be trusted here, and no event starts with a bracket.
-    if (!form && /\S/.test(text)) form = /^\s*[{[]/.test(text) ? "document" : "events";
-    if (form === "events") parser.feed(text);
-    else if (form) document += text;
+  function onText(text: string) {
+    // Content types are unreliable, so detect the format: no server-sent event starts with a bracket.
+    if (!format && /\S/.test(text)) format = /^\s*[{[]/.test(text) ? "document" : "events";
+    if (format === "events") parser.feed(text);
+    else if (format) document += text;
     if (document.length > MAX_DOCUMENT_CHARACTERS) throw new Error("the reply is larger than 8 MiB");
-    if (answer) watchdog.hurry(CLOSING_WAIT_MS);
+    if (answer) watchdog.abortAfter(CLOSING_WAIT_MS);
   }
 
-  const lost = await readText(response, watchdog, take);
-  const whole = !lost && form === "document" && decoder.whole(document);
-  if (whole) return { ...whole, isWhole: true };
+  const readError = await readText(response, watchdog, onText);
+  const decoded = !readError && format === "document" && decoder.document(document);
+  if (decoded) return { ...decoded, isWhole: true };
   // Some servers leave the blank line off their last event.
-  if (!lost && !answer && form === "events") parser.feed("\n\n");
-  answer ??= decoder.soFar?.();
+  if (!readError && !answer && format === "events") parser.feed("\n\n");
+  answer ??= decoder.onStreamEnd?.();
   if (answer) return answer;
-  throw lost ?? new Error("the reply ended before the model had finished");
+  throw readError ?? new Error("the reply ended before the model had finished");
 }
 
-/** Gives the reason if the connection was lost. What `take` throws is thrown on. */
+/** Returns an error if the connection was lost. Errors from `onText` propagate. */
 async function readText(
   response: Response,
   watchdog: Watchdog,
-  take: (text: string) => void,
+  onText: (text: string) => void,
 ): Promise<Error | undefined> {
   const reader = response.body?.getReader();
   if (!reader) return undefined;
-  const hangUp = () => void reader.cancel().catch(() => {});
-  watchdog.signal.addEventListener("abort", hangUp, { once: true });
+  const cancel = () => void reader.cancel().catch(() => {});
+  watchdog.signal.addEventListener("abort", cancel, { once: true });
 
   const utf8 = new TextDecoder();
   for (let bytes = 0; !watchdog.signal.aborted; ) {
@@ -67,10 +67,10 @@ async function readText(
       return new Error("the connection was lost", { cause });
     }
     if (chunk.done) break;
-    watchdog.heard();
+    watchdog.reset();
     bytes += chunk.value.byteLength;
     if (bytes > MAX_STREAM_BYTES) throw new Error("the reply is larger than 64 MiB");
-    take(utf8.decode(chunk.value, { stream: true }));
+    onText(utf8.decode(chunk.value, { stream: true }));
   }
   return watchdog.signal.aborted ? new Error("the call was stopped") : undefined;
 }

@@ -1,4 +1,4 @@
-/** The wait that a `Retry-After` header asks for, as seconds or as a date. Undefined if it is neither. */
+/** Parses a `Retry-After` header, in seconds or as a date, into a delay. Undefined if it is invalid. */
 export function parseRetryAfterMs(header: string | null, now: number): number | undefined {
   if (!header) return undefined;
   const ms = [Number(header) * 1000, Date.parse(header) - now].find(Number.isFinite);

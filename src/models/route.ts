@@ -8,7 +8,7 @@ import { derivedId } from "../storage/ids.ts";
 import { qualifyModel, splitModel } from "./names.ts";
 import type { Timeouts, Tuning } from "./types.ts";
 
-/** What the settings make of a model's name. */
+/** A model name, resolved against the settings. */
 export interface Route {
   /** PROVIDER/NAME, never a profile. */
   model: string;
@@ -17,24 +17,24 @@ export interface Route {
   tuning?: Tuning;
   timeouts: Timeouts;
   outageTimeoutS?: number;
-  /** Its provider's entry has a protocol of its own, so it is neither a preset nor built in. */
+  /** True if the provider's entry sets `protocol`, which makes it neither a preset nor built in. */
   isCustom: boolean;
   hasDefaultToolFormat: boolean;
 }
 
-/** A local server says nothing while it loads a model and reads the prompt. */
+/** A local server sends nothing while it loads a model and processes the prompt. */
 const LOCAL_OPTIONS: ModelOptions = { structured_output: true, silence_timeout_s: 30 * 60 };
 
-/** Ollama passes a model with such a tag on to its paid service. */
+/** Ollama forwards models with this tag to its paid service. */
 const HOSTED_TAG = /[:-]cloud$/i;
 
 export const notConfigured = (message: string) => new HoldfastError("provider_not_configured", message);
 
 /** Throws `provider_not_configured` for a profile that does not exist. */
-export function routeOf(named: string, settings: Pick<Settings, "providers" | "profiles">): Route {
-  const profile = profileOf(named, settings.profiles);
-  const model = (profile && qualifyModel(profile.model)) ?? named;
-  const server = serverOf(splitModel(model).provider, settings.providers);
+export function routeOf(modelName: string, settings: Pick<Settings, "providers" | "profiles">): Route {
+  const profile = findProfile(modelName, settings.profiles);
+  const model = (profile && qualifyModel(profile.model)) ?? modelName;
+  const server = findProvider(splitModel(model).provider, settings.providers);
   const isLocal = server?.local === true && !HOSTED_TAG.test(model);
   const options: ModelOptions = { ...(server?.local && LOCAL_OPTIONS), ...server, ...profile };
   const extraBody = { ...server?.extra_body, ...profile?.extra_body };
@@ -58,8 +58,8 @@ export function routeOf(named: string, settings: Pick<Settings, "providers" | "p
   };
 }
 
-function profileOf(named: string, profiles: Settings["profiles"]) {
-  const { provider, name } = splitModel(named);
+function findProfile(modelName: string, profiles: Settings["profiles"]) {
+  const { provider, name } = splitModel(modelName);
   if (provider !== "profile") return undefined;
   const profile = ownValue(profiles, name);
   if (profile) return profile;
@@ -68,21 +68,21 @@ function profileOf(named: string, profiles: Settings["profiles"]) {
   throw notConfigured(`There is no profile ${name}. Add it to the settings as \`profiles.${name}\`.${hint}`);
 }
 
-/** An entry with a protocol stands alone, so a preset's key and price never follow a name to some other server. */
-function serverOf(provider: string, providers: Settings["providers"]): Route["server"] {
+/** An entry that sets `protocol` inherits nothing, so a preset's key and price never apply to another server. */
+function findProvider(provider: string, providers: Settings["providers"]): Route["server"] {
   const entry = ownValue(providers, provider);
   const preset = entry?.protocol ? undefined : PRESETS.get(provider);
   return preset ? { ...preset, ...entry, protocol: "openai-chat" } : entry;
 }
 
-interface Tuned {
+interface TunedModel {
   model: string;
   tuning?: Tuning;
 }
 
-/** The model that a call really went to. */
-export const calledModel = ({ model, tuning }: Tuned): string => tuning?.model ?? model;
+/** The model that was actually called, with any profile resolved. */
+export const calledModel = ({ model, tuning }: TunedModel): string => tuning?.model ?? model;
 
-/** Equal for two calls if the signed blocks and the token count of one hold for the other. Settings can be edited. */
-export const bindingOf = ({ model, tuning }: Tuned): string =>
+/** Two calls with the same value can share signed blocks and token counts. Editing the settings can change it. */
+export const bindingOf = ({ model, tuning }: TunedModel): string =>
   tuning ? `${model} ${derivedId(JSON.stringify(tuning))}` : model;

@@ -1,10 +1,10 @@
 import { isJsonObject } from "../contract/json.ts";
 import type { JsonObject } from "./types.ts";
 
-/** A JSON Schema with every alternative that it refers to or combines. */
+/** Returns the schemas plus every schema that they reference or combine. */
 export function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject[] {
   const found = new Set(schemas.filter(isJsonObject));
-  // A Set's iterator also visits what is added meanwhile, each schema once, so references may form cycles.
+  // Iterating a Set also visits items added during the loop, once each, so cyclic references are safe.
   for (const { $ref, anyOf, oneOf, allOf, then, else: otherwise } of found) {
     const inner = [resolveRef(root, $ref), anyOf, oneOf, allOf, then, otherwise].flat();
     for (const schema of inner.filter(isJsonObject)) found.add(schema);
@@ -12,7 +12,7 @@ export function alternativesOf(root: JsonObject, schemas: unknown[]): JsonObject
   return [...found];
 }
 
-/** What a reference of the form `#/a/b` points to. */
+/** Resolves a reference of the form `#/a/b`. */
 export function resolveRef(root: JsonObject, ref: unknown): unknown {
   if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
   let target: unknown = root;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** Slow enough to watch a stream, and far from the silence that ends a call. */
+/** Slow enough to watch a stream, and well below the silence timeout. */
 const MAX_DELAY_MS = 1000;
 
 const Phrase = z.string().trim().min(1).max(200);
@@ -19,13 +19,13 @@ const Turn = z
 export type ScriptTurn = z.infer<typeof Turn>;
 
 const Rule = z.strictObject({
-  /** A phrase in the latest user message, or a list of which any will do. Without it the rule always matches. */
+  /** A phrase, or any of several, to find in the latest user message. If omitted, the rule always matches. */
   when: z.union([Phrase, z.array(Phrase).min(1).max(100)]).optional(),
   /** One for each model turn since that message; the last repeats. */
   turns: z.array(Turn).min(1).max(100),
 });
 
-/** The file `scripted/NAME.yaml` in an agent's folder, which the model `scripted/NAME` plays. */
+/** The file `scripted/NAME.yaml` in an agent's folder, which defines the replies of the model `scripted/NAME`. */
 export const Script = z.strictObject({
   delay_ms: z.int().min(0).max(MAX_DELAY_MS).optional(),
   replies: z.array(Rule).min(1).max(200),

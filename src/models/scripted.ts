@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isJsonObject } from "../contract/json.ts";
-import { naturalStop, newCallId, type Progress } from "./adapter.ts";
+import { inferStopReason, newCallId, type Progress } from "./adapter.ts";
 import type { Script, ScriptTurn } from "./script.ts";
 import { BYTES_PER_TOKEN, tokensIn } from "./tokens.ts";
 import type { CallOutcome, JsonObject, ModelRequest, Part } from "./types.ts";
@@ -10,7 +10,7 @@ const PLACEHOLDER = /\{\{\s*(input|result)\s*\}\}/g;
 
 const utf8 = new TextEncoder();
 
-/** What the player reads of a body. */
+/** The request fields that a script uses. */
 const Body = z.object({
   max_output_tokens: z.int(),
   tool_choice: z.literal("none").optional(),
@@ -26,7 +26,7 @@ export function encodeScripted(request: ModelRequest): JsonObject {
 
 export const countScripted = (body: JsonObject) => tokensIn(JSON.stringify(body));
 
-/** Plays the script's next turn as a model would. */
+/** Streams the script's next turn as a model would. */
 export async function playScript(options: {
   script: Script;
   body: JsonObject;
@@ -43,16 +43,16 @@ export async function playScript(options: {
 
   const limitBytes = body.max_output_tokens * BYTES_PER_TOKEN;
   const fill = createFiller(values, limitBytes);
-  const wanted = fill(turn.text ?? "");
+  const fullText = fill(turn.text ?? "");
   const calls = (body.tool_choice === "none" ? [] : (turn.calls ?? [])).map(({ name, input = {} }) => ({
     type: "tool_call" as const,
     id: newCallId(),
     name,
     arguments: JSON.stringify(fillDeep(input, fill)),
   }));
-  const tokens = tokensIn(wanted + calls.map((call) => call.name + call.arguments).join(""));
+  const tokens = tokensIn(fullText + calls.map((call) => call.name + call.arguments).join(""));
   const isTruncated = tokens > body.max_output_tokens;
-  const text = isTruncated ? wanted.slice(0, utf8.encodeInto(wanted, new Uint8Array(limitBytes)).read) : wanted;
+  const text = isTruncated ? fullText.slice(0, utf8.encodeInto(fullText, new Uint8Array(limitBytes)).read) : fullText;
 
   const usage = {
     input_tokens: countScripted(options.body),
@@ -62,7 +62,7 @@ export async function playScript(options: {
   };
   emit({ type: "input", usage });
   for (const [word] of text.matchAll(/\S+\s*|\s+/g)) {
-    if (script.delay_ms) await pause(script.delay_ms, signal);
+    if (script.delay_ms) await sleep(script.delay_ms, signal);
     signal.throwIfAborted();
     emit({ type: "text", text: word });
   }
@@ -71,7 +71,7 @@ export async function playScript(options: {
   return {
     kind: "answered",
     parts,
-    stop: isTruncated ? "truncated" : naturalStop(parts),
+    stop: isTruncated ? "truncated" : inferStopReason(parts),
     usage: { ...usage, output_tokens: Math.min(tokens, body.max_output_tokens) },
   };
 }
@@ -80,18 +80,20 @@ function chooseTurn(
   script: Script,
   { messages }: Body,
 ): { turn?: ScriptTurn; values: { input: string; result: string } } {
-  const asked = messages.findLastIndex(({ role }) => role === "user");
-  const input = (messages[asked]?.text ?? "").replace(DATE_STAMP, "");
+  const lastUserIndex = messages.findLastIndex(({ role }) => role === "user");
+  const input = (messages[lastUserIndex]?.text ?? "").replace(DATE_STAMP, "");
   const result = messages.findLast(({ role }) => role === "tool")?.text ?? "";
-  const turnsTaken = messages.slice(asked + 1).filter(({ role }) => role === "assistant").length;
+  const turnsTaken = messages.slice(lastUserIndex + 1).filter(({ role }) => role === "assistant").length;
 
-  const fold = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
-  const heard = fold(input);
-  const rule = script.replies.find(({ when }) => !when || [when].flat().some((phrase) => heard.includes(fold(phrase))));
+  const normalize = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+  const normalizedInput = normalize(input);
+  const rule = script.replies.find(
+    ({ when }) => !when || [when].flat().some((phrase) => normalizedInput.includes(normalize(phrase))),
+  );
   return { turn: rule?.turns[turnsTaken] ?? rule?.turns.at(-1), values: { input, result } };
 }
 
-/** Fills placeholders in one pass, so that a user's text is never expanded, and stops once the turn is sure to be cut. */
+/** Fills placeholders in one pass, so that user text is never expanded. Stops once the output limit is exceeded. */
 function createFiller(values: { input: string; result: string }, limitBytes: number) {
   let filled = 0;
   return (text: string) =>
@@ -110,7 +112,7 @@ function fillDeep(value: unknown, fill: (text: string) => string): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillDeep(item, fill)]));
 }
 
-function pause(ms: number, signal: AbortSignal): Promise<void> {
+function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(wake, ms);
     signal.addEventListener("abort", wake);

@@ -7,14 +7,14 @@ import { createMessagesDecoder } from "./anthropic/decode.ts";
 import { encodeMessages } from "./anthropic/encode.ts";
 import { createChatDecoder } from "./chat/decode.ts";
 import { encodeChat } from "./chat/encode.ts";
-import { clientFor, type Fetch } from "./clients.ts";
+import { type Fetch, getClient } from "./clients.ts";
 import { type CodeProviders, callCode } from "./code.ts";
 import { type FailedCall, toFailedCall } from "./faults.ts";
 import { encodeRemote } from "./remote.ts";
 import { readReply } from "./reply.ts";
 import { createResponsesDecoder } from "./responses/decode.ts";
 import { encodeResponses } from "./responses/encode.ts";
-import { priceLimitOf } from "./routers.ts";
+import { maxPriceField } from "./routers.ts";
 import { countScripted, encodeScripted, playScript } from "./scripted.ts";
 import { withTextTools } from "./text-tools/write.ts";
 import { adaptTools, withAdaptedTools } from "./tool-schemas/tools.ts";
@@ -31,8 +31,8 @@ import type {
 import { startWatchdog } from "./watchdog.ts";
 
 /** Providers ping far more often than this, even while a model thinks. */
-const SILENCE_S = 5 * 60;
-/** A count only tightens a bound, so it is not worth a long wait. */
+const SILENCE_TIMEOUT_S = 5 * 60;
+/** A token count only tightens a cost estimate, so it is not worth a long wait. */
 const COUNT_TIMEOUT_MS = 5000;
 
 const ADAPTERS: Record<Protocol, Adapter> = {
@@ -71,34 +71,34 @@ export interface SendOptions extends CountOptions {
   codeProviders?: CodeProviders;
 }
 
-/** Exactly the body that is sent. Pure, so a recorded request can be made again from its steps. */
+/** Builds the exact request body. Pure, so a recorded request can be rebuilt from its steps. */
 export function encodeRequest(protocol: Connection["protocol"], request: ModelRequest): JsonObject {
   if (protocol === "scripted") return encodeScripted(request);
   if (protocol === "remote" || protocol === "code") return encodeRemote(request);
   const { toolFormat, extraBody, isLocal } = request.tuning ?? {};
-  // A model that is held to a schema could not write a call in its text.
+  // A model constrained to a schema could not write a tool call in its text.
   const outputSchema = toolFormat && request.tools.length > 0 ? undefined : request.outputSchema;
-  // No provider reads a schema that is sent as text, but a local model has little room for one.
+  // Providers do not validate schemas sent as text, but local models still need them shortened.
   const adapted = toolFormat && !isLocal ? request : withAdaptedTools(protocol, request);
   const body = ADAPTERS[protocol].encode(
     toolFormat ? withTextTools({ ...adapted, outputSchema }, toolFormat) : adapted,
   );
-  return [priceLimitOf(request), extraBody].reduce<JsonObject>(
-    (all, extra) => (extra ? filledFrom(extra, all) : all),
+  return [maxPriceField(request), extraBody].reduce<JsonObject>(
+    (all, extra) => (extra ? mergeMissing(extra, all) : all),
     body,
   );
 }
 
-/** Adds only what the body does not have, so nothing of ours can be replaced. */
-function filledFrom(extra: JsonObject, body: JsonObject): JsonObject {
+/** Deep-merges `extra` into `body` without overwriting any existing field. */
+function mergeMissing(extra: JsonObject, body: JsonObject): JsonObject {
   const added = Object.entries(extra).map(([field, value]) => {
-    const ours = body[field];
-    return [field, isJsonObject(ours) && isJsonObject(value) ? filledFrom(value, ours) : (ours ?? value)];
+    const existing = body[field];
+    return [field, isJsonObject(existing) && isJsonObject(value) ? mergeMissing(value, existing) : (existing ?? value)];
   });
   return { ...body, ...Object.fromEntries(added) };
 }
 
-/** The connection, told how to read the answer to this request. */
+/** Adds to the connection what is needed to decode the answer to this request. */
 export function readying(connection: Connection, request: ModelRequest): Connection {
   if (!("baseUrl" in connection)) return connection;
   const format = request.tuning?.toolFormat;
@@ -107,17 +107,17 @@ export function readying(connection: Connection, request: ModelRequest): Connect
   return renames.size > 0 ? { ...connection, renames } : connection;
 }
 
-/** Makes one attempt, and never throws. A cancelled call is a transient failure; its caller knows better. */
+/** Makes one attempt and never throws. Reports cancellation as a transient failure, so callers check their signal. */
 export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
-  if (options.signal.aborted) return unsent("transient", "The call was cancelled before it was sent.");
+  if (options.signal.aborted) return failedBeforeSending("transient", "The call was cancelled before it was sent.");
 
   let input: BilledUsage | null = null;
-  let heardBytes = 0;
+  let streamedBytes = 0;
   const emit = (event: Progress) => {
     if (event.type === "input") input = event.usage;
-    else if (event.type !== "restart") heardBytes += jsonBytes(event.text) - '""'.length;
-    // Deltas are merged into rows too.
-    if (heardBytes <= LIMITS.answerBytes) options.onEvent(event);
+    else if (event.type !== "restart") streamedBytes += jsonBytes(event.text) - '""'.length;
+    // Deltas are stored in rows too, so the same size limit applies.
+    if (streamedBytes <= LIMITS.answerBytes) options.onEvent(event);
   };
   const outcome = await dispatch({ ...options, onEvent: emit });
   if (outcome.kind === "failed") return { ...outcome, usage: outcome.usage ?? input };
@@ -131,8 +131,11 @@ function dispatch(options: SendOptions): CallOutcome | Promise<CallOutcome> {
   const { connection, body, signal, onEvent } = options;
   switch (connection.protocol) {
     case "remote":
-      // A conversation stores such a call and waits, so only a helper's comes here.
-      return unsent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another.");
+      // A conversation stores a remote call and waits for the reply, so only helper calls get here.
+      return failedBeforeSending(
+        "rejected",
+        "A remote model cannot answer helpers. Set `helper_model` to another model.",
+      );
     case "code":
       return callCodeProvider(connection, options);
     case "scripted":
@@ -144,7 +147,7 @@ function dispatch(options: SendOptions): CallOutcome | Promise<CallOutcome> {
   }
 }
 
-/** The provider's own count of a request's input tokens, or null if it has none to give. */
+/** Asks the provider to count a request's input tokens. Returns null if it cannot. */
 export async function countTokens({ connection, body, signal, fetch }: CountOptions): Promise<number | null> {
   if (connection.protocol === "scripted") return countScripted(body);
   if (connection.protocol === "remote" || connection.protocol === "code") return null;
@@ -153,7 +156,7 @@ export async function countTokens({ connection, body, signal, fetch }: CountOpti
 
   const watchdog = startWatchdog({ signal, silenceMs: COUNT_TIMEOUT_MS });
   try {
-    const post = await clientFor(connection, fetch);
+    const post = await getClient(connection, fetch);
     const fields = Object.entries(body).filter(([field]) => counter.fields.includes(field));
     const reply: unknown = await (await post(counter.path, Object.fromEntries(fields), watchdog.signal)).json();
     return isJsonObject(reply) && isTokenCount(reply.input_tokens) && reply.input_tokens > 0
@@ -172,22 +175,22 @@ async function callProvider(connection: HttpConnection, options: SendOptions): P
     ["API key", apiKey],
     ...Object.entries(headers).map(([name, value]) => [`header ${name}`, value]),
   ];
-  const [unsendable] = credentials.find(([, value]) => /[^ -~]/.test(value ?? "")) ?? [];
-  if (unsendable) {
+  const [invalidCredential] = credentials.find(([, value]) => /[^ -~]/.test(value ?? "")) ?? [];
+  if (invalidCredential) {
     const problem = "has a line break or a character that is not ASCII";
-    return unsent("account", `The ${unsendable} for ${provider} ${problem}. Set it again.`);
+    return failedBeforeSending("account", `The ${invalidCredential} for ${provider} ${problem}. Set it again.`);
   }
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
-    return unsent("rejected", `The base URL of ${provider} is not valid. Write it like https://host/v1.`);
+    return failedBeforeSending("rejected", `The base URL of ${provider} is not valid. Write it like https://host/v1.`);
   }
 
   const adapter = ADAPTERS[connection.protocol];
   const reader = createAnswerReader(connection, options.body, options.onEvent);
   const watchdog = watchCall(options.signal, timeouts);
   try {
-    const post = await clientFor(connection, options.fetch);
+    const post = await getClient(connection, options.fetch);
     const response = await post(adapter.path, options.body, watchdog.signal);
-    watchdog.heard();
+    watchdog.reset();
     const answer = await readReply(response, adapter.decoder(reader.push, options.body), watchdog);
     return { kind: "answered", ...reader.finish(answer) };
   } catch (error) {
@@ -204,16 +207,17 @@ async function callCodeProvider(
   { codeProviders, body, signal, onEvent }: SendOptions,
 ): Promise<CallOutcome> {
   const provider = codeProviders?.get(name);
-  // For some minutes after a deploy, a `Helper` may run other code than its agent does.
-  if (!provider) return unsent("transient", `This object's code has no provider ${name}. Try again after the deploy.`);
+  // For a few minutes after a deploy, a `Helper` may run a different code version than its agent.
+  if (!provider)
+    return failedBeforeSending("transient", `This object's code has no provider ${name}. Try again after the deploy.`);
   const watchdog = watchCall(signal, timeouts);
   return callCode({ name, provider, body, watchdog, emit: onEvent }).finally(watchdog.release);
 }
 
-function watchCall(signal: AbortSignal, { silenceS = SILENCE_S, callS = Infinity }: Timeouts = {}) {
+function watchCall(signal: AbortSignal, { silenceS = SILENCE_TIMEOUT_S, callS = Infinity }: Timeouts = {}) {
   return startWatchdog({ signal, silenceMs: silenceS * 1000, limitMs: callS * 1000 });
 }
 
-function unsent(fault: CallFault, message: string): FailedCall {
+function failedBeforeSending(fault: CallFault, message: string): FailedCall {
   return { kind: "failed", fault, message, billable: false, usage: null };
 }

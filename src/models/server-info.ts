@@ -4,47 +4,47 @@ import { HOUR_MS, MINUTE_MS } from "../contract/limits.ts";
 import type { Fetch } from "./clients.ts";
 import type { HttpConnection, JsonObject } from "./types.ts";
 
-// Requests to a model server that cost nothing.
+// Free requests to a model server: model metadata and reachability.
 
 const REPLY_TIMEOUT_MS = 5000;
 const MODEL_LOAD_TIMEOUT_MS = 5 * MINUTE_MS;
 /** A local server is often restarted with other options. */
-const KEPT_MS = { local: 20_000, hosted: HOUR_MS };
+const CACHE_TTL_MS = { local: 20_000, hosted: HOUR_MS };
 
-/** What a server says of a model as it runs it. */
+/** What a server reports about a model as it is currently loaded. */
 export interface ModelInfo {
   contextWindow?: number;
-  /** Whether its chat template has tools. llama.cpp drops them without an error if it has not. */
+  /** Whether the chat template supports tools. If not, llama.cpp silently drops them. */
   hasTools?: boolean;
 }
 
-interface Question {
+interface ModelQuery {
   connection: HttpConnection;
-  /** The provider's own name for it. */
+  /** The model's name without `PROVIDER/`. */
   model: string;
   isLocal: boolean;
   fetch: Fetch;
 }
 
-const known = new LRUCache<string, ModelInfo>({ max: 256 });
+const cache = new LRUCache<string, ModelInfo>({ max: 256 });
 
-/** Never throws. A server that is down, or that says nothing of the model, gives an empty answer. */
-export async function describeModel(question: Question): Promise<ModelInfo> {
-  const { connection, model, isLocal } = question;
+/** Never throws. Returns `{}` if the server is down or reports nothing about the model. */
+export async function describeModel(query: ModelQuery): Promise<ModelInfo> {
+  const { connection, model, isLocal } = query;
   const key = `${connection.baseUrl} ${model}`;
-  let info = known.get(key);
+  let info = cache.get(key);
   if (info) return info;
   try {
-    for (const ask of isLocal ? [askLlamaCpp, askOllama, askLmStudio, askModelList] : [askModelList])
-      info ??= await ask(question);
+    for (const probe of isLocal ? [probeLlamaCpp, probeOllama, probeLmStudio, probeModelList] : [probeModelList])
+      info ??= await probe(query);
   } catch {
     return {};
   }
-  known.set(key, info ?? {}, { ttl: isLocal ? KEPT_MS.local : KEPT_MS.hosted });
+  cache.set(key, info ?? {}, { ttl: isLocal ? CACHE_TTL_MS.local : CACHE_TTL_MS.hosted });
   return info ?? {};
 }
 
-/** Whether the server answers at all. An error will do, unless it is a gateway's for the server behind it. */
+/** Whether the server responds. An error status counts, unless it comes from a gateway in front of the server. */
 export async function isReachable(connection: HttpConnection, fetch: Fetch): Promise<boolean> {
   try {
     await (await request({ connection, fetch }, modelListUrl(connection))).body?.cancel();
@@ -61,8 +61,8 @@ const LlamaCppProps = z.object({
   chat_template_caps: z.object({ supports_tools: z.boolean().optional() }).optional(),
 });
 
-async function askLlamaCpp(question: Question): Promise<ModelInfo | undefined> {
-  const props = await read(question, `/props?model=${encodeURIComponent(question.model)}`, LlamaCppProps);
+async function probeLlamaCpp(query: ModelQuery): Promise<ModelInfo | undefined> {
+  const props = await fetchJson(query, `/props?model=${encodeURIComponent(query.model)}`, LlamaCppProps);
   return (
     props && {
       contextWindow: props.default_generation_settings.n_ctx,
@@ -74,18 +74,18 @@ async function askLlamaCpp(question: Question): Promise<ModelInfo | undefined> {
 const OllamaModel = z.object({ capabilities: z.array(z.string()).optional(), model_info: z.object({}) });
 const OllamaLoaded = z.object({ models: z.array(z.object({ name: z.string(), context_length: Tokens })) });
 
-/** Ollama chooses a window as it loads a model, often far below the model's own, and cuts longer prompts silently. */
-async function askOllama(question: Question): Promise<ModelInfo | undefined> {
-  const { model } = question;
-  const shown = await read(question, "/api/show", OllamaModel, { body: { model } });
-  if (!shown) return undefined;
+/** Ollama picks a context window at load time, often far below the model's, and silently truncates longer prompts. */
+async function probeOllama(query: ModelQuery): Promise<ModelInfo | undefined> {
+  const { model } = query;
+  const details = await fetchJson(query, "/api/show", OllamaModel, { body: { model } });
+  if (!details) return undefined;
   const names = [model, `${model}:latest`].map((name) => name.toLowerCase());
   const findLoaded = async () =>
-    (await read(question, "/api/ps", OllamaLoaded))?.models.find(({ name }) => names.includes(name.toLowerCase()));
+    (await fetchJson(query, "/api/ps", OllamaLoaded))?.models.find(({ name }) => names.includes(name.toLowerCase()));
   const load = () =>
-    read(question, "/api/generate", z.unknown(), { body: { model }, timeoutMs: MODEL_LOAD_TIMEOUT_MS });
+    fetchJson(query, "/api/generate", z.unknown(), { body: { model }, timeoutMs: MODEL_LOAD_TIMEOUT_MS });
   const loaded = (await findLoaded()) ?? (await load().then(findLoaded));
-  return { contextWindow: loaded?.context_length, hasTools: shown.capabilities?.includes("tools") };
+  return { contextWindow: loaded?.context_length, hasTools: details.capabilities?.includes("tools") };
 }
 
 const LmStudioModels = z.object({
@@ -97,9 +97,9 @@ const LmStudioModels = z.object({
   ),
 });
 
-async function askLmStudio(question: Question): Promise<ModelInfo | undefined> {
-  const { model } = question;
-  const listed = await read(question, "/api/v1/models", LmStudioModels);
+async function probeLmStudio(query: ModelQuery): Promise<ModelInfo | undefined> {
+  const { model } = query;
+  const listed = await fetchJson(query, "/api/v1/models", LmStudioModels);
   const instance = listed?.models
     .flatMap(({ key, loaded_instances }) => loaded_instances.filter(({ id }) => id === model || key === model))
     .at(0);
@@ -120,9 +120,9 @@ const ModelList = z.object({
 });
 
 /** OpenAI's list has no field for the window, and each compatible server has added its own. */
-async function askModelList(question: Question): Promise<ModelInfo | undefined> {
-  const { data = [] } = (await read(question, modelListUrl(question.connection), ModelList)) ?? {};
-  const entry = data.find(({ id }) => id === question.model) ?? (data.length === 1 ? data[0] : undefined);
+async function probeModelList(query: ModelQuery): Promise<ModelInfo | undefined> {
+  const { data = [] } = (await fetchJson(query, modelListUrl(query.connection), ModelList)) ?? {};
+  const entry = data.find(({ id }) => id === query.model) ?? (data.length === 1 ? data[0] : undefined);
   if (!entry) return undefined;
   const { max_model_len, meta, context_length, context_window, max_context_length } = entry;
   return { contextWindow: max_model_len ?? meta?.n_ctx ?? context_length ?? context_window ?? max_context_length };
@@ -140,16 +140,16 @@ interface RequestOptions {
   timeoutMs?: number;
 }
 
-/** Undefined unless the reply has this shape. A path is taken from the server's root. */
-async function read<Value>(question: Question, address: string, shape: z.ZodType<Value>, options?: RequestOptions) {
-  const url = address.startsWith("/") ? rootOf(question.connection) + address : address;
-  const response = await request(question, url, options);
+/** Returns undefined unless the response matches `shape`. A path is relative to the server's root. */
+async function fetchJson<Value>(query: ModelQuery, address: string, shape: z.ZodType<Value>, options?: RequestOptions) {
+  const url = address.startsWith("/") ? rootOf(query.connection) + address : address;
+  const response = await request(query, url, options);
   return shape.safeParse(await response.json().catch(() => undefined)).data;
 }
 
 /** Throws if the server is down or still starting. */
 async function request(
-  { connection: { apiKey, headers }, fetch }: Pick<Question, "connection" | "fetch">,
+  { connection: { apiKey, headers }, fetch }: Pick<ModelQuery, "connection" | "fetch">,
   url: string,
   { body, timeoutMs = REPLY_TIMEOUT_MS }: RequestOptions = {},
 ): Promise<Response> {

@@ -4,35 +4,35 @@ import type { Part } from "./types.ts";
 
 const [OPEN, CLOSE] = ["<think>", "</think>"];
 
-/** The models whose last reply began with thinking that no tag announced. Their text is held back until the closing tag. */
-const opensThinking = new LRUCache<string, true>({ max: 256 });
+/** Models whose last reply began with thinking but no opening tag. Their text is buffered until the closing tag. */
+const implicitThinkers = new LRUCache<string, true>({ max: 256 });
 
 /**
- * Takes thinking out of a model's text, for servers that leave it there. It is either a leading `<think>` block, or all
- * that precedes a `</think>` whose opening tag was written by the chat template and so is not in the reply.
+ * Extracts thinking from a model's text, for servers that leave it there. Thinking is either a leading `<think>` block,
+ * or everything before a `</think>` whose opening tag came from the chat template.
  */
 export function createThinkingFilter(model: string, emit: (event: Progress) => void) {
-  const isHeldBack = opensThinking.has(model);
+  const isBuffered = implicitThinkers.has(model);
 
   let phase: "opening" | "thinking" | "undecided" | "closed" | "answering" = "opening";
-  let thought = "";
-  let said = "";
+  let thinkingText = "";
+  let answerText = "";
   /** Text that may be the start of a tag. */
   let pending = "";
 
-  function release(length: number) {
+  function flush(length: number) {
     const text = pending.slice(0, length);
     pending = pending.slice(length);
     if (text === "") return;
-    if (phase === "thinking") thought += text;
-    else said += text;
-    if (phase !== "undecided" || !isHeldBack) emit({ type: phase === "thinking" ? "thinking" : "text", text });
+    if (phase === "thinking") thinkingText += text;
+    else answerText += text;
+    if (phase !== "undecided" || !isBuffered) emit({ type: phase === "thinking" ? "thinking" : "text", text });
   }
 
-  /** What has come so far is the answer after all. */
+  /** The text so far turned out to be the answer, not thinking. */
   function keepAsAnswer() {
-    if (isHeldBack && said !== "") emit({ type: "text", text: said });
-    opensThinking.delete(model);
+    if (isBuffered && answerText !== "") emit({ type: "text", text: answerText });
+    implicitThinkers.delete(model);
     phase = "answering";
   }
 
@@ -46,14 +46,14 @@ export function createThinkingFilter(model: string, emit: (event: Progress) => v
 
   function seekClose() {
     const at = pending.indexOf(CLOSE);
-    if (at === -1) return release(partialTagAt(pending));
-    release(at);
-    if (phase === "undecided" && quotesTheTag(said)) return keepAsAnswer();
-    if (phase === "undecided" && said !== "") {
-      opensThinking.set(model, true);
-      if (!isHeldBack) emit({ type: "restart" });
-      emit({ type: "thinking", text: said });
-      [thought, said] = [said, ""];
+    if (at === -1) return flush(partialTagAt(pending));
+    flush(at);
+    if (phase === "undecided" && isTagQuoted(answerText)) return keepAsAnswer();
+    if (phase === "undecided" && answerText !== "") {
+      implicitThinkers.set(model, true);
+      if (!isBuffered) emit({ type: "restart" });
+      emit({ type: "thinking", text: answerText });
+      [thinkingText, answerText] = [answerText, ""];
     }
     pending = pending.slice(CLOSE.length);
     phase = "closed";
@@ -61,7 +61,7 @@ export function createThinkingFilter(model: string, emit: (event: Progress) => v
 
   return {
     push(event: Progress) {
-      // A server that reports thinking apart has already taken it out of the text.
+      // A server that reports thinking separately has already removed it from the text.
       if (event.type === "thinking" && phase === "opening") phase = "answering";
       if (event.type !== "text") return emit(event);
       pending += event.text;
@@ -69,22 +69,22 @@ export function createThinkingFilter(model: string, emit: (event: Progress) => v
       if (phase === "thinking" || phase === "undecided") seekClose();
       if (phase === "closed") pending = pending.trimStart();
       if (phase === "closed" && pending !== "") phase = "answering";
-      if (phase === "answering") release(pending.length);
+      if (phase === "answering") flush(pending.length);
     },
 
     finish(answer: Answer): Answer {
-      // The output limit has cut it off before the closing tag.
-      if (phase === "undecided" && isHeldBack && answer.stop === "truncated")
-        [thought, said, phase] = [said, "", "thinking"];
+      // The output limit was reached before the closing tag.
+      if (phase === "undecided" && isBuffered && answer.stop === "truncated")
+        [thinkingText, answerText, phase] = [answerText, "", "thinking"];
       if (phase === "undecided") keepAsAnswer();
-      release(pending.length);
+      flush(pending.length);
       const texts = answer.parts.filter((part) => part.type === "text");
-      const hadTags = thought !== "" || texts.reduce((sum, { text }) => sum + text.length, 0) > said.length;
+      const hadTags = thinkingText !== "" || texts.reduce((sum, { text }) => sum + text.length, 0) > answerText.length;
       if (!hadTags || phase === "opening") return answer;
       const parts: Part[] = [
         ...answer.parts.filter(({ type }) => type === "thinking"),
-        ...(thought ? [{ type: "thinking" as const, text: thought }] : []),
-        ...(said ? [{ ...texts.at(-1), type: "text" as const, text: said }] : []),
+        ...(thinkingText ? [{ type: "thinking" as const, text: thinkingText }] : []),
+        ...(answerText ? [{ ...texts.at(-1), type: "text" as const, text: answerText }] : []),
         ...answer.parts.filter(({ type }) => type === "tool_call"),
       ];
       return { ...answer, parts };
@@ -93,9 +93,9 @@ export function createThinkingFilter(model: string, emit: (event: Progress) => v
 }
 
 /** Whether a `</think>` after this text is only mentioned: in a sentence, in code, in a JSON string or in a call's input. */
-function quotesTheTag(before: string): boolean {
+function isTagQuoted(before: string): boolean {
   const line = before.slice(before.lastIndexOf("\n") + 1);
-  const isInside = (text: string, mark: string) => text.split(mark).length % 2 === 0;
+  const isInside = (text: string, delimiter: string) => text.split(delimiter).length % 2 === 0;
   return (
     /([^.!?>\s] |')$/.test(line) ||
     isInside(line.replace(/\\./g, ""), '"') ||
@@ -106,7 +106,7 @@ function quotesTheTag(before: string): boolean {
   );
 }
 
-/** Where the text's end may begin a closing tag. Its length if it cannot. */
+/** The index of a partial closing tag at the end of the text, or the text's length if there is none. */
 function partialTagAt(text: string): number {
   const at = text.lastIndexOf("<");
   return at !== -1 && CLOSE.startsWith(text.slice(at)) ? at : text.length;

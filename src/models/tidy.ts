@@ -4,46 +4,46 @@ import { isMistral } from "./quirks.ts";
 import { legalName } from "./tool-calls.ts";
 import type { JsonObject, Message, ModelRequest, Part } from "./types.ts";
 
-/** Stands in for text that must be sent, since leaving the message out would change whose turn it is. */
+/** Placeholder for blank text. Dropping the message instead would change whose turn it is. */
 export const BLANK = "(empty)";
 
 const ACKNOWLEDGEMENT: Message = { role: "assistant", parts: [{ type: "text", text: "I have the results." }] };
 
 export const isBlank = (text: string) => !/\S/.test(text);
 
-/** The system prompt's blocks that say anything. */
-export const tidySystem = (system: string[]) =>
+/** Drops blank blocks and repairs lone surrogates. */
+export const normalizeSystem = (system: string[]) =>
   system.filter((text) => !isBlank(text)).map((text) => text.toWellFormed());
 
 /**
- * The history without what some provider refuses: blank text, half a surrogate pair, empty or adjacent model turns,
- * thinking that is unsigned or leads to nothing, and ids that are illegal or repeated. A message depends only on those
- * before it, so the provider's cache keeps hitting.
+ * Removes what some providers reject: blank text, lone surrogates, empty or adjacent assistant turns, unsigned or
+ * trailing thinking, and invalid or duplicate ids. Each message depends only on earlier ones, so the provider's prompt
+ * cache keeps hitting.
  */
-export function tidyMessages({ messages, model, tuning }: ModelRequest, { isChat = false } = {}): Message[] {
+export function normalizeMessages({ messages, model, tuning }: ModelRequest, { isChat = false } = {}): Message[] {
   const ids = createIdMap(isChat || tuning?.isLocal ? idFormatOf(model) : PORTABLE_IDS);
-  const tidy: Message[] = [];
+  const normalized: Message[] = [];
   for (const message of messages) {
     switch (message.role) {
       case "user":
-        tidy.push({ ...message, text: isBlank(message.text) ? BLANK : message.text.toWellFormed() });
+        normalized.push({ ...message, text: isBlank(message.text) ? BLANK : message.text.toWellFormed() });
         break;
       case "tool":
-        tidy.push({ ...message, callId: ids.answer(message.callId ?? ""), text: message.text.toWellFormed() });
+        normalized.push({ ...message, callId: ids.forResult(message.callId ?? ""), text: message.text.toWellFormed() });
         break;
       case "assistant": {
-        const parts = tidyParts(message, ids);
-        const previous = tidy.at(-1);
+        const parts = normalizeTurn(message, ids);
+        const previous = normalized.at(-1);
         if (previous?.role === "assistant") previous.parts.push(...parts);
-        else if (parts.length > 0) tidy.push({ role: "assistant", parts });
+        else if (parts.length > 0) normalized.push({ role: "assistant", parts });
       }
     }
   }
-  return tuning?.isLocal || isMistral(model) ? alternating(tidy) : tidy;
+  return tuning?.isLocal || isMistral(model) ? alternateRoles(normalized) : normalized;
 }
 
 /** Many chat templates, and Mistral's API, refuse a user's message that follows another one or a tool's result. */
-function alternating(messages: Message[]): Message[] {
+function alternateRoles(messages: Message[]): Message[] {
   const turns: Message[] = [];
   for (const message of messages) {
     const previous = turns.at(-1);
@@ -56,7 +56,7 @@ function alternating(messages: Message[]): Message[] {
   return turns;
 }
 
-/** A call's input, or null unless the model wrote a JSON object. Servers refuse a history with anything else. */
+/** Parses a call's arguments. Returns null unless they are a JSON object, the only form that servers accept. */
 export function parseArguments(text: string): JsonObject | null {
   try {
     const input: unknown = JSON.parse(text);
@@ -66,7 +66,7 @@ export function parseArguments(text: string): JsonObject | null {
   }
 }
 
-/** A model can write half a surrogate pair as an escape, which providers refuse when it comes back. */
+/** A model can write a lone surrogate as an escape, which providers reject when it is sent back. */
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
 
 /** A call's input as JSON text that every provider accepts. */
@@ -81,7 +81,10 @@ function wellFormed(_: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), item]));
 }
 
-function tidyParts({ parts, isForeign }: Message & { role: "assistant" }, ids: ReturnType<typeof createIdMap>): Part[] {
+function normalizeTurn(
+  { parts, isForeign }: Message & { role: "assistant" },
+  ids: ReturnType<typeof createIdMap>,
+): Part[] {
   const kept = parts.flatMap((part): Part | [] => {
     switch (part.type) {
       case "text":
@@ -90,7 +93,7 @@ function tidyParts({ parts, isForeign }: Message & { role: "assistant" }, ids: R
         return part.raw ? part : [];
       default: {
         const name = legalName(part.name);
-        return { ...part, name, id: ids.issue({ id: part.id ?? "", name, isForeign: isForeign ?? false }) };
+        return { ...part, name, id: ids.forCall({ id: part.id ?? "", name, isForeign: isForeign ?? false }) };
       }
     }
   });

@@ -1,21 +1,21 @@
 import { newCallId } from "./adapter.ts";
 import type { Part } from "./types.ts";
 
-/** Far past any real input, and far below what overflows the stack when it is written as JSON. */
+/** Far deeper than any real input, and far below the depth at which `JSON.stringify` overflows the stack. */
 const MAX_ARGUMENT_DEPTH = 100;
-/** Some gateways keep a thought's signature in the id. */
+/** Some gateways put a thinking signature in the id. */
 const MAX_ID_LENGTH = 16_384;
 const MAX_NAME_LENGTH = 64;
 
-/** Every provider must accept the name when the history goes back. */
+/** Returns a name that every provider accepts when the history is sent back. */
 export function legalName(name: unknown): string {
   if (typeof name !== "string" || name === "") return "unnamed";
   return name.replace(/[^\w-]/g, "_").slice(0, MAX_NAME_LENGTH);
 }
 
 /**
- * A reply's parts as the rest of Holdfast relies on them, whatever the server sent: text is a string, and each call has
- * a legal name, an id of its own and arguments as text. A call that the server sent twice is there once.
+ * Enforces what the rest of Holdfast assumes, whatever the server sent: text is a string, and each call has a valid
+ * name, a unique id and arguments as text. Drops calls that the server sent twice.
  */
 export function normalizeParts(parts: Part[]): Part[] {
   const ids = new Set<string>();
@@ -36,9 +36,9 @@ export function normalizeParts(parts: Part[]): Part[] {
 
 const isUsableId = (id: unknown) => typeof id === "string" && id.length <= MAX_ID_LENGTH && /^[!-~]+$/.test(id);
 
-/** Arguments that nest too deeply are cut off there. They are then not JSON, and the tool's pipeline refuses them. */
-export function legalArguments(given: unknown): string {
-  const text = typeof given === "string" ? given : JSON.stringify(given ?? {});
+/** Truncates arguments that nest too deeply. The result is invalid JSON, which the tool pipeline rejects. */
+export function legalArguments(value: unknown): string {
+  const text = typeof value === "string" ? value : JSON.stringify(value ?? {});
   let depth = 0;
   let isQuoted = false;
   for (let at = 0; at < text.length; at++) {

@@ -7,8 +7,8 @@ import type { Script } from "./script.ts";
 export type JsonObject = Record<string, unknown>;
 
 /**
- * A piece of a model's turn. `raw` is whatever the provider needs sent back byte for byte (a signature, encrypted
- * reasoning, a phase). Only the adapter that made it reads it, and history repair removes it where it is not valid.
+ * A part of a model's turn. `raw` holds what the provider needs sent back unchanged (a signature, encrypted reasoning,
+ * a phase). Only the adapter that created it reads it, and history repair removes it where it is invalid.
  */
 export type Part =
   | { type: "text"; text: string; raw?: JsonObject }
@@ -36,11 +36,13 @@ export interface ToolDefinition {
 
 export type TextFormat = Exclude<ToolCallFormat, "native">;
 
-/** All that the settings add to a request. It is stored with the call, whose record outlives a change to them. */
+/**
+ * Everything that the settings add to a request. Stored with the call, so that its record survives settings changes.
+ */
 export interface Tuning {
-  /** The PROVIDER/NAME that a profile stood for. */
+  /** The PROVIDER/NAME that a profile resolved to. */
   model?: string;
-  /** A hash of the protocol and address that the settings gave the provider. Another server knows none of its blocks. */
+  /** A hash of the provider's protocol and URL. Signed blocks are valid only on the server that signed them. */
   server?: string;
   effort?: ReasoningEffort;
   extraBody?: JsonObject;
@@ -48,14 +50,14 @@ export interface Tuning {
   structuredOutput?: boolean;
   /** The server runs on its owner's hardware. */
   isLocal?: true;
-  /** For a router: the most that a host may charge, in dollars a million tokens. */
+  /** For a router: the most that a host may charge, in dollars per million tokens. */
   maxPrice?: { prompt: number; completion: number };
 }
 
 export interface ModelRequest {
   /** The provider's own name for the model, without `PROVIDER/`. */
   model: string;
-  /** The system prompt in at most three blocks, most stable first. A cache break point follows each. */
+  /** The system prompt in at most three blocks, most stable first. A cache breakpoint follows each. */
   system: string[];
   tools: ToolDefinition[];
   /** The tools stay defined, since the history mentions them, but the model may call none. */
@@ -67,7 +69,7 @@ export interface ModelRequest {
   /** Enforced as far as the provider can. The prompt must state it too. */
   outputSchema?: JsonObject;
   tuning?: Tuning;
-  /** False for a single call that nothing will follow, where a cache write would be money lost. */
+  /** False for a one-off call, where writing to the cache would waste money. */
   cache: boolean;
 }
 
@@ -76,14 +78,14 @@ export interface Timeouts {
   silenceS?: number;
 }
 
-/** What it takes to find calls in a model's text. */
+/** What is needed to parse tool calls out of a model's text. */
 export interface TextTools {
   format: TextFormat;
   tools: ToolDefinition[];
 }
 
-/** By tool: its own schema, and pairs of an input's own name and the one that the provider was sent. */
-export type Renames = Map<string, { schema: JsonObject; pairs: [own: string, sent: string][] }>;
+/** By tool name: the original schema, and the inputs that were renamed for the provider. */
+export type Renames = Map<string, { schema: JsonObject; pairs: [original: string, sent: string][] }>;
 
 export interface HttpConnection {
   protocol: Protocol;
@@ -95,7 +97,7 @@ export interface HttpConnection {
   /** The values of those secrets, to keep them out of error messages. */
   secrets?: string[];
   timeouts?: Timeouts;
-  /** As the server itself states it. */
+  /** As reported by the server. */
   contextWindow?: number;
   textTools?: TextTools;
   renames?: Renames;
@@ -108,35 +110,34 @@ export type Connection =
   | { protocol: "code"; provider: string; timeouts: Timeouts }
   | { protocol: "remote"; provider: string };
 
-/** Usage as billed. */
 export interface BilledUsage extends Usage {
   /** The part of `cache_write_tokens` that was kept for longer than the default, at a higher price. */
   long_cache_write_tokens?: number;
-  /** What a router says that it has charged. */
+  /** The cost that a router reported. */
   cost_usd?: number;
 }
 
 export type StopReason = "end" | "tool_calls" | "truncated" | "refusal" | "context_overflow";
 
-/** Sorted by what to do next. */
+/** Why a call failed, classified by what to do next. */
 export type CallFault =
   /** 429, 5xx, a dropped socket, a silent stream: try again. */
   | "transient"
-  /** A bad key or spent quota: needs a person. */
+  /** An invalid key or exhausted quota: a person has to fix it. */
   | "account"
   | "context_overflow"
   /** The provider could not parse what its own model wrote: ask the model again. */
   | "malformed"
-  /** Any other refusal: the same request would be refused again. */
+  /** Any other error: retrying the same request would fail again. */
   | "rejected";
 
 export type CallOutcome =
-  /** `isWhole`: the reply came in one piece, although a stream was asked for. */
+  /** `isWhole`: the server ignored `stream` and sent one JSON document. */
   | { kind: "answered"; parts: Part[]; stop: StopReason; usage: BilledUsage | null; isWhole?: true }
   | {
       kind: "failed";
       fault: CallFault;
-      /** Says what to do, and never holds the API key. */
+      /** Says what to do next. Never contains the API key. */
       message: string;
       /** False only where the provider certainly did no work: it refused, or was never reached. */
       billable: boolean;

@@ -1,10 +1,10 @@
 export interface Watchdog {
-  /** Aborts with the caller's signal, after a silence, or at its time limit. Its reason is an error that says which. */
+  /** Aborts on the caller's signal, the silence timeout or the time limit. The abort reason says which. */
   signal: AbortSignal;
-  /** Notes a sign of life. */
-  heard(): void;
-  /** Aborts after `ms`, whatever is heard meanwhile. Only the first call counts. */
-  hurry(ms: number): void;
+  /** Restarts the silence timeout. */
+  reset(): void;
+  /** Aborts after `ms`, regardless of activity. Later calls are ignored. */
+  abortAfter(ms: number): void;
   /** Closes the socket now. */
   abort(): void;
   release(): void;
@@ -16,20 +16,20 @@ interface Options {
   limitMs?: number;
 }
 
-/** One timer watches a whole call: it is set again when it fires, not at each chunk. */
+/** Uses one timer per call, which is rescheduled when it fires rather than on every chunk. */
 export function startWatchdog({ signal, silenceMs, limitMs = Infinity }: Options): Watchdog {
   const controller = new AbortController();
   const abort = () => controller.abort(new Error("it was cancelled"));
-  let heardAt = Date.now();
-  const endsAt = heardAt + limitMs;
-  let isHurried = false;
+  let lastActivityAt = Date.now();
+  const endsAt = lastActivityAt + limitMs;
+  let isClosing = false;
   let timer = setTimeout(check, Math.min(silenceMs, limitMs));
 
   function check() {
     const now = Date.now();
-    const leftMs = Math.min(heardAt + silenceMs, endsAt) - now;
+    const leftMs = Math.min(lastActivityAt + silenceMs, endsAt) - now;
     if (leftMs > 0) timer = setTimeout(check, leftMs);
-    else if (now >= endsAt) controller.abort(new Error(`it passed its \`timeout_s\` of ${limitMs / 1000} seconds`));
+    else if (now >= endsAt) controller.abort(new Error(`it exceeded its \`timeout_s\` of ${limitMs / 1000} seconds`));
     else controller.abort(new Error(`it was silent for ${silenceMs / 1000} seconds`));
   }
 
@@ -38,12 +38,12 @@ export function startWatchdog({ signal, silenceMs, limitMs = Infinity }: Options
   return {
     signal: controller.signal,
     abort,
-    heard() {
-      heardAt = Date.now();
+    reset() {
+      lastActivityAt = Date.now();
     },
-    hurry(ms) {
-      if (isHurried) return;
-      isHurried = true;
+    abortAfter(ms) {
+      if (isClosing) return;
+      isClosing = true;
       clearTimeout(timer);
       timer = setTimeout(abort, ms);
     },

@@ -16,7 +16,7 @@ async function ask(call) {
   return { outcome, streamed };
 }
 
-test("a provider in code streams no more than a row can hold, and its answer stands", async () => {
+test("a code provider's stream is capped at the size of a row, and its answer is still used", async () => {
   const { outcome, streamed } = await ask(async (_, { stream }) => {
     stream("Thinking aloud. ");
     stream("x".repeat(2 * LIMITS.answerBytes));
@@ -27,7 +27,7 @@ test("a provider in code streams no more than a row can hold, and its answer sta
   expect(outcome).toMatchObject({ kind: "answered", parts: [{ type: "text", text: "Done." }] });
 });
 
-test("its reply is refused, and charged, if escaping makes it too large to store", async () => {
+test("a code provider's reply is rejected and billed if escaping makes it too large to store", async () => {
   const input = { text: '"'.repeat(0.3 * LIMITS.answerBytes) };
   const { outcome } = await ask(async () => ({ tool_calls: [{ name: "write_file", input }] }));
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { afterTurn, converse, sse } from "./harness.ts";
+import { afterTurn, mockConversation, sse } from "./harness.ts";
 
 describe("Anthropic", () => {
   test.each([
@@ -14,11 +14,13 @@ describe("Anthropic", () => {
     ["refusal", "refusal"],
     ["model_context_window_exceeded", "context_overflow"],
   ])("a turn with a call that stops for %s is %s", async (reason, stop) => {
-    expect(await converse("anthropic", { calls: [{ name: "lookup" }], stop: reason }).send()).toMatchObject({ stop });
+    expect(await mockConversation("anthropic", { calls: [{ name: "lookup" }], stop: reason }).send()).toMatchObject({
+      stop,
+    });
   });
 
-  test("output that broke its schema is discarded but paid for", async () => {
-    const { send } = converse("anthropic", {
+  test("output that violates its schema is discarded but billed", async () => {
+    const { send } = mockConversation("anthropic", {
       calls: [{ name: "lookup" }],
       stop: "schema_enforcement_failed",
       usage: { output: 9 },
@@ -27,13 +29,17 @@ describe("Anthropic", () => {
   });
 
   test("a cut-off call still reports its input", async () => {
-    const { send, events } = converse("anthropic", { text: "Half.", cut: "text", usage: { fresh: 10, cacheWrite: 5 } });
+    const { send, events } = mockConversation("anthropic", {
+      text: "Half.",
+      cut: "text",
+      usage: { fresh: 10, cacheWrite: 5 },
+    });
     const usage = { input_tokens: 15, cache_read_tokens: 0, cache_write_tokens: 5, output_tokens: 0 };
     expect(await send()).toMatchObject({ kind: "failed", usage });
     expect(events[0]).toEqual({ type: "input", usage });
   });
 
-  test("redacted and empty thinking go back unchanged and in order, and hour-long writes are told apart", async () => {
+  test("redacted and empty thinking is sent back unchanged and in order, and one-hour cache writes are counted separately", async () => {
     const content = [
       { type: "redacted_thinking", data: "opaque" },
       { type: "thinking", thinking: "", signature: "signed" },
@@ -45,7 +51,7 @@ describe("Anthropic", () => {
       cache_creation_input_tokens: 8,
       cache_creation: { ephemeral_1h_input_tokens: 3 },
     };
-    const { send, bodyOf } = converse("anthropic", {
+    const { send, bodyOf } = mockConversation("anthropic", {
       raw: JSON.stringify({ type: "message", content, stop_reason: "tool_use", usage }),
     });
     const outcome = await send();
@@ -54,7 +60,7 @@ describe("Anthropic", () => {
   });
 
   test("the test server refuses thinking that was altered, or whose prefix was", async () => {
-    const { send, script } = converse("anthropic", { thinking: "Hm.", calls: [{ name: "lookup" }] });
+    const { send, script } = mockConversation("anthropic", { thinking: "Hm.", calls: [{ name: "lookup" }] });
     const model = "claude-sonnet-5-6";
     const messages = afterTurn(await send({ model }));
     await send({ model, messages: messages.with(0, { role: "user", text: "Edited" }) });
@@ -66,19 +72,19 @@ describe("Anthropic", () => {
 });
 
 describe("Responses", () => {
-  test("nothing is stored, and item ids go back only with their reasoning, the phase always", async () => {
-    const { send, bodyOf } = converse("openai-responses", {
+  test("nothing is stored, item ids are sent back only with their reasoning, and the phase is always sent back", async () => {
+    const { send, bodyOf } = mockConversation("openai-responses", {
       thinking: "Hm.",
       text: "Looking.",
       calls: [{ name: "lookup" }],
     });
     const { parts } = await send();
-    const whole = bodyOf({ messages: afterTurn({ parts }) });
-    expect(whole.store).toBe(false);
-    expect(whole.input.slice(1, 4).map(({ id }) => id.split("_")[0])).toEqual(["rs", "msg", "fc"]);
+    const body = bodyOf({ messages: afterTurn({ parts }) });
+    expect(body.store).toBe(false);
+    expect(body.input.slice(1, 4).map(({ id }) => id.split("_")[0])).toEqual(["rs", "msg", "fc"]);
     const { input } = bodyOf({ messages: afterTurn({ parts: parts.slice(1) }) });
     expect(input.filter(({ id }) => id)).toEqual([]);
-    expect([whole.input[2].phase, input[1].phase]).toEqual(["commentary", "commentary"]);
+    expect([body.input[2].phase, input[1].phase]).toEqual(["commentary", "commentary"]);
   });
 
   test.each([
@@ -90,7 +96,7 @@ describe("Responses", () => {
   ])("a failed response is %s if its code is one of %s", async (fault, codes) => {
     for (const code of codes.split(" ")) {
       const response = { status: "failed", error: { code, message: "No" }, output: [] };
-      const { send } = converse("openai-responses", { raw: sse({ type: "response.failed", response }) });
+      const { send } = mockConversation("openai-responses", { raw: sse({ type: "response.failed", response }) });
       expect(await send(), code).toMatchObject({ kind: "failed", fault });
     }
   });
@@ -99,7 +105,7 @@ describe("Responses", () => {
     "a response that is incomplete for %s is cut off",
     async (reason) => {
       const response = { status: "incomplete", incomplete_details: { reason }, output: [] };
-      const { send } = converse("openai-responses", { raw: sse({ type: "response.incomplete", response }) });
+      const { send } = mockConversation("openai-responses", { raw: sse({ type: "response.incomplete", response }) });
       expect(await send()).toMatchObject({ stop: "truncated" });
     },
   );
@@ -113,36 +119,45 @@ describe("Responses", () => {
       { text: "So", stop: "content_filter" },
       { raw: sse({ type: "response.completed", response }) },
     ]) {
-      expect(await converse("openai-responses", reply).send()).toMatchObject({ stop: "refusal" });
+      expect(await mockConversation("openai-responses", reply).send()).toMatchObject({ stop: "refusal" });
     }
   });
 });
 
 describe("compatible servers", () => {
   const chunk = (delta, finish_reason = null) => ({ choices: [{ delta, finish_reason }] });
-  const piece = (fields, name, text) => chunk({ tool_calls: [{ ...fields, function: { name, arguments: text } }] });
-  const stream = (...chunks) => converse("openai-chat", { raw: sse(...chunks, chunk({}, "stop"), "[DONE]") });
+  const callDelta = (fields, name, text) => chunk({ tool_calls: [{ ...fields, function: { name, arguments: text } }] });
+  const stream = (...chunks) => mockConversation("openai-chat", { raw: sse(...chunks, chunk({}, "stop"), "[DONE]") });
   const [A, B] = ['{"a":1}', '{"b":2}'];
 
   test.each([
-    ["every index is 0", [piece({ index: 0, id: "a" }, "lookup", A), piece({ index: 0, id: "b" }, "lookup", B)]],
+    [
+      "every index is 0",
+      [callDelta({ index: 0, id: "a" }, "lookup", A), callDelta({ index: 0, id: "b" }, "lookup", B)],
+    ],
     [
       "there is no index",
-      [piece({ id: "a" }, "lookup", '{"a"'), piece({}, null, ":1}"), piece({ id: "b" }, "lookup", B)],
+      [callDelta({ id: "a" }, "lookup", '{"a"'), callDelta({}, null, ":1}"), callDelta({ id: "b" }, "lookup", B)],
     ],
-    ["there are no ids", [piece({ index: 0 }, "lookup", A), piece({ index: 1 }, "lookup", B)]],
-    ["there is neither", [piece({}, "lookup", A), piece({}, "lookup", B)]],
-    ["they share an id", [piece({ index: 0, id: "a" }, "lookup", A), piece({ index: 1, id: "a" }, "lookup", B)]],
-    ["arguments are objects", [piece({ index: 0 }, "lookup", { a: 1 }), piece({ index: 1 }, "lookup", { b: 2 })]],
+    ["there are no ids", [callDelta({ index: 0 }, "lookup", A), callDelta({ index: 1 }, "lookup", B)]],
+    ["there is neither", [callDelta({}, "lookup", A), callDelta({}, "lookup", B)]],
+    [
+      "they share an id",
+      [callDelta({ index: 0, id: "a" }, "lookup", A), callDelta({ index: 1, id: "a" }, "lookup", B)],
+    ],
+    [
+      "arguments are objects",
+      [callDelta({ index: 0 }, "lookup", { a: 1 }), callDelta({ index: 1 }, "lookup", { b: 2 })],
+    ],
     [
       "their pieces interleave and repeat the name",
       [
-        piece({ index: 0, id: "a" }, "lookup", '{"a"'),
-        piece({ index: 1, id: "b" }, "lookup", B),
-        piece({ index: 0, id: "a" }, "lookup", ":1}"),
+        callDelta({ index: 0, id: "a" }, "lookup", '{"a"'),
+        callDelta({ index: 1, id: "b" }, "lookup", B),
+        callDelta({ index: 0, id: "a" }, "lookup", ":1}"),
       ],
     ],
-  ])("two calls stay apart, although the turn ends with stop, when %s", async (_, chunks) => {
+  ])("two calls are kept separate, even with the finish reason stop, when %s", async (_, chunks) => {
     const outcome = await stream(...chunks).send();
     expect(outcome).toMatchObject({
       stop: "tool_calls",
@@ -164,11 +179,11 @@ describe("compatible servers", () => {
       })),
       { reasoning_details: [{ type: "reasoning.text", index: 0, text: "Hm", signature: "s" }] },
     ],
-  ])("reasoning goes back as it came (%#)", async (deltas, echoed) => {
+  ])("reasoning is sent back in its original form (%#)", async (deltas, echoed) => {
     const extra_content = { google: { thought_signature: "signed" } };
     const { send, bodyOf } = stream(
       ...deltas.map((delta) => chunk(delta)),
-      piece({ id: "a", extra_content }, "lookup", A),
+      callDelta({ id: "a", extra_content }, "lookup", A),
     );
     expect(bodyOf({ messages: afterTurn(await send()) }).messages[2]).toEqual({
       role: "assistant",
@@ -184,14 +199,14 @@ describe("compatible servers", () => {
       "gemini-3-pro",
       { tool_calls: [{ extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } }] },
     ],
-  ])("%s is sent the marks that it demands on a call that another model made", (model, marks) => {
+  ])("%s gets the placeholder metadata that it requires on a call made by another model", (model, metadata) => {
     const messages = afterTurn({ parts: [{ type: "tool_call", id: "a", name: "lookup", arguments: A }] });
     const { bodyOf } = stream();
-    expect(bodyOf({ model, messages }).messages[2]).toMatchObject(marks);
-    expect(bodyOf({ messages }).messages[2]).not.toMatchObject(marks);
+    expect(bodyOf({ model, messages }).messages[2]).toMatchObject(metadata);
+    expect(bodyOf({ messages }).messages[2]).not.toMatchObject(metadata);
   });
 
-  test("the limit goes as max_tokens, no tool_choice goes unasked, and content is never null or a list", () => {
+  test("the limit is sent as max_tokens, tool_choice is omitted by default, and content is never null or a list", () => {
     const messages = afterTurn({ parts: [{ type: "tool_call", id: "a", name: "lookup", arguments: A }] });
     const body = stream().bodyOf({ messages: [...messages, messages[0], messages[0]] });
     expect(Object.keys(body)).toEqual(["model", "max_tokens", "stream", "stream_options", "tools", "messages"]);
@@ -208,18 +223,21 @@ describe("compatible servers", () => {
 
   test("comments are skipped, and neither [DONE] nor the last blank line is needed", async () => {
     const raw = `: PROCESSING\n\n${sse(chunk({ content: "Hi" }), chunk({}, "stop")).trimEnd()}`;
-    expect(await converse("openai-chat", { raw }).send()).toMatchObject({ parts: [{ text: "Hi" }], usage: null });
+    expect(await mockConversation("openai-chat", { raw }).send()).toMatchObject({
+      parts: [{ text: "Hi" }],
+      usage: null,
+    });
   });
 
-  test("[DONE] and a running count do not make a cut stream an answer", async () => {
+  test("a truncated stream fails even if it has [DONE] and a running token count", async () => {
     const raw = sse({ ...chunk({ content: "Hal" }), usage: { prompt_tokens: 5, completion_tokens: 1 } }, "[DONE]");
-    expect(await converse("openai-chat", { raw }).send()).toMatchObject({ kind: "failed", billable: true });
+    expect(await mockConversation("openai-chat", { raw }).send()).toMatchObject({ kind: "failed", billable: true });
   });
 
   test("thinking that is counted only in the total is billed as output", async () => {
     const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 115, prompt_cache_hit_tokens: 4 };
     const raw = sse({ ...chunk({ content: "Hi" }, "stop"), usage }, "[DONE]");
-    expect((await converse("openai-chat", { raw }).send()).usage).toMatchObject({
+    expect((await mockConversation("openai-chat", { raw }).send()).usage).toMatchObject({
       output_tokens: 105,
       cache_read_tokens: 4,
     });
@@ -227,11 +245,11 @@ describe("compatible servers", () => {
 
   test("an error wrapped in a list is read", async () => {
     const raw = JSON.stringify([{ error: { code: 400, message: "API key not valid." } }]);
-    expect(await converse("openai-chat", { raw }).send()).toMatchObject({ fault: "account" });
+    expect(await mockConversation("openai-chat", { raw }).send()).toMatchObject({ fault: "account" });
   });
 
-  test.each(["data: ", "{"])("an endless line that starts with %j is given up", async (start) => {
-    const { send } = converse("openai-chat", { raw: start + "x".repeat(9 * 2 ** 20) });
+  test.each(["data: ", "{"])("reading stops at an oversized line that starts with %j", async (start) => {
+    const { send } = mockConversation("openai-chat", { raw: start + "x".repeat(9 * 2 ** 20) });
     expect(await send()).toMatchObject({ kind: "failed", message: expect.stringContaining("larger than 8 MiB") });
   });
 });

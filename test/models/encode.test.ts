@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { qualifyModel, splitModel } from "../../src/models/names.ts";
 import { encodeRequest } from "../../src/models/send.ts";
-import { converse, PROTOCOLS, requestWith } from "./harness.ts";
+import { mockConversation, PROTOCOLS, requestWith } from "./harness.ts";
 
 const text = fc.constantFrom("", " \n", "Hello", "half \ud83d");
 const part = fc.oneof(
@@ -17,19 +17,19 @@ const part = fc.oneof(
 );
 const exchange = fc
   .tuple(fc.array(part, { maxLength: 4 }), text, fc.boolean())
-  .map(([parts, said, isError]) => [
+  .map(([parts, content, isError]) => [
     { role: "assistant", parts, isForeign: true },
     ...parts
       .filter(({ type }) => type === "tool_call")
-      .map(({ id }) => ({ role: "tool", callId: id, text: said, isError })),
-    { role: "user", text: said },
+      .map(({ id }) => ({ role: "tool", callId: id, text: content, isError })),
+    { role: "user", text: content },
   ]);
 const history = fc
   .tuple(text, fc.array(exchange, { maxLength: 4 }))
   .map(([first, rest]) => [{ role: "user", text: first }, ...rest.flat()]);
 
 test.each(PROTOCOLS)("%s accepts any paired history, and encoding is pure", async (protocol) => {
-  const { send, script, bodyOf } = converse(protocol, "Fine.");
+  const { send, script, bodyOf } = mockConversation(protocol, "Fine.");
   const property = fc.asyncProperty(history, async (messages) => {
     const before = JSON.stringify(messages);
     expect(bodyOf({ messages })).toEqual(bodyOf({ messages }));
@@ -48,7 +48,7 @@ test("a longer history starts with the shorter one, so the cache keeps hitting",
   await fc.assert(property, { seed: 2 });
 });
 
-test("a past answer names its type in Responses, as llama.cpp demands", () => {
+test("an earlier answer includes its type in Responses, as llama.cpp requires", () => {
   const messages = [
     { role: "user", text: "Hello" },
     { role: "assistant", parts: [{ type: "text", text: "Hi" }] },
@@ -58,7 +58,7 @@ test("a past answer names its type in Responses, as llama.cpp demands", () => {
   expect(input[1]).toEqual({ type: "message", role: "assistant", content: "Hi" });
 });
 
-test("Anthropic gets a break point after each system block and at the end, four at most, and none unasked", () => {
+test("Anthropic gets a cache breakpoint after each system block and at the end, at most four, and none if caching is off", () => {
   const encode = (fields) => encodeRequest("anthropic", requestWith({ system: ["a", " ", "b", "c", "d"], ...fields }));
   const { system, messages } = encode({
     messages: [

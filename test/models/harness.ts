@@ -5,7 +5,7 @@ import { startModelServer } from "../support/model-server.ts";
 export const PROTOCOLS = ["anthropic", "openai-responses", "openai-chat"];
 export const LOOKUP = { name: "lookup", description: "Looks a word up", inputSchema: { type: "object" } };
 
-/** Shared by the files that one Vitest worker runs, and ends with it. */
+/** Shared by all test files in one Vitest worker, and stops with it. */
 export const server = await startModelServer();
 
 export const connectionTo = (protocol, { url, key } = server) => ({
@@ -25,12 +25,12 @@ export const requestWith = (fields = {}) => ({
   ...fields,
 });
 
-/** A script of its own on the server, and a way to call it. */
-export function converse(protocol, reply) {
-  const cue = randomUUID();
-  const script = server.script(cue, reply);
+/** Registers a scripted reply on the mock server, and returns helpers for calling it. */
+export function mockConversation(protocol, reply) {
+  const marker = randomUUID();
+  const script = server.script(marker, reply);
   const events = [];
-  const bodyOf = (fields) => encodeRequest(protocol, requestWith({ system: [cue], ...fields }));
+  const bodyOf = (fields) => encodeRequest(protocol, requestWith({ system: [marker], ...fields }));
   const send = (fields = {}, options = {}) =>
     sendRequest({
       connection: connectionTo(protocol),
@@ -39,8 +39,8 @@ export function converse(protocol, reply) {
       onEvent: (event) => events.push(event),
       ...options,
     });
-  const heard = (type) => events.filter((event) => event.type === type).map(({ text }) => text);
-  return { script, events, bodyOf, send, heard };
+  const streamedText = (type) => events.filter((event) => event.type === type).map(({ text }) => text);
+  return { script, events, bodyOf, send, streamedText };
 }
 
 /** The history after a model's turn, with a result for each of its calls, as it would come back from storage. */

@@ -28,7 +28,7 @@ async function serverThatIsDown({ hasModelList = true } = {}) {
     response.end(sse({ choices: [{ delta: { content: "Back." }, finish_reason: "stop" }], usage }, "[DONE]"));
   });
   onTestFinished(server.close);
-  const count = (method) => state.requests.filter((one) => one === method).length;
+  const count = (method) => state.requests.filter((seen) => seen === method).length;
   return { url: server.url, count, up: () => Object.assign(state, { isUp: true }) };
 }
 
@@ -48,7 +48,7 @@ describe("while a provider is overloaded", () => {
     expect((await agent.budget()).daily).toMatchObject({ spent_usd: agent.billUsd(), held_usd: 0 });
   });
 
-  test("a run fails with the provider's words once `outage_timeout_s` has passed, at no cost", async () => {
+  test("a run fails with the provider's message once `outage_timeout_s` has passed, at no cost", async () => {
     await holdfast.settings({ profiles: { hasty: { model: MODELS.anthropic, outage_timeout_s: 1.5 } } });
     const agent = await holdfast.agent({ model: "profile/hasty" }, OVERLOADED);
     const error = { code: "provider_error", message: expect.stringContaining("529") };
@@ -78,7 +78,7 @@ describe("while a provider is overloaded", () => {
     expect(await agent.run()).toMatchObject({ output: "Back." });
   });
 
-  test("a batch of helpers waits as a whole, and loses no part", async () => {
+  test("a batch of helpers waits and loses no item", async () => {
     const agent = await holdfast.agent({}, OVERLOADED);
     const batch = await agent.helpers(
       range(8).map((item) => `Item ${item}`),
@@ -90,7 +90,7 @@ describe("while a provider is overloaded", () => {
   });
 });
 
-describe("a wait that the provider asks for is kept past `outage_timeout_s`", () => {
+describe("a provider's Retry-After is honored beyond `outage_timeout_s`", () => {
   const LIMITED = { error: { status: 429, headers: { "retry-after": "2" } } };
   const config = { model: "profile/brief", helper_model: "profile/brief" };
   const limitedAgent = async () => {
@@ -98,7 +98,7 @@ describe("a wait that the provider asks for is kept past `outage_timeout_s`", ()
     return holdfast.agent(config, sequence(LIMITED, "Done."));
   };
 
-  test("by a run that comes during it", async () => {
+  test("by a run that starts during the wait", async () => {
     const agent = await limitedAgent();
     await holdfast.waiting(await agent.start(), "retry");
     expect(await agent.run()).toMatchObject({ status: "succeeded" });
@@ -110,7 +110,7 @@ describe("a wait that the provider asks for is kept past `outage_timeout_s`", ()
   });
 });
 
-test("a request that fails by itself does not keep other runs from the provider", async () => {
+test("a failure specific to one request does not block other runs", async () => {
   const agent = await holdfast.agent({}, ({ input }) => (input.includes("odd") ? { error: { status: 500 } } : "Fine."));
   const odd = await agent.start("An odd request.");
   await agent.called(3);
@@ -118,7 +118,7 @@ test("a request that fails by itself does not keep other runs from the provider"
   await holdfast.cancel(odd);
 });
 
-test("one broken stream holds up no other run", async () => {
+test("one broken stream does not delay other runs", async () => {
   const retry = gate();
   const agent = await holdfast.agent({ max_concurrent_runs: 2 }, (_, index) =>
     index === 0 ? { text: "Half", cut: "text" } : { text: "Whole.", hold: index === 1 ? retry.wait() : undefined },
@@ -131,7 +131,7 @@ test("one broken stream holds up no other run", async () => {
   expect(await holdfast.ended(first)).toMatchObject({ output: "Whole." });
 });
 
-test("a server that cannot be reached is charged one call, then probed for free, through a restart too", async () => {
+test("an unreachable server is billed for one call and then probed for free, even after a restart", async () => {
   const server = await serverThatIsDown();
   const agent = await holdfast.agent({ model: await modelAt(server.url), max_concurrent_runs: 10 });
   await holdfast.http.post(`/v1/agents/${agent.name}/pause`);
@@ -170,7 +170,7 @@ describe("as time passes", () => {
     return (await holdfast.read(run)).status;
   }
 
-  test("free probes count as tries, so a run that nobody follows fails long before an hour is up", async () => {
+  test("free probes count as attempts, so an unwatched run fails well within an hour", async () => {
     const server = await serverThatIsDown();
     const run = await (await holdfast.agent({ model: await modelAt(server.url) })).start();
     await holdfast.waiting(run, "retry");

@@ -40,7 +40,7 @@ test("a schema is not sent where it would keep the model from calling its tools"
   ).toBeUndefined();
 });
 
-test("what is sent admits a fitting answer, and neither SDK's own converter finds anything to change", () => {
+test("the sent schema accepts a valid answer, and neither SDK's converter changes it", () => {
   const schema = object(
     {
       score: { type: "number", minimum: 0, maximum: 1, description: "How good" },
@@ -64,7 +64,7 @@ test("an enum gets the type that OpenAI wants beside it", () => {
 });
 
 test.each([
-  ["is no object", { type: "array", items: COUNT }],
+  ["is not an object", { type: "array", items: COUNT }],
   ["has any keys", object({ scores: { type: "object", additionalProperties: { type: "number" } } })],
   ["has any value", object({ value: {} })],
   ["requires what it does not list", { ...COUNT, required: ["other"] }],
@@ -72,13 +72,13 @@ test.each([
     "refers to itself",
     object({ next: { $ref: "#/$defs/node" } }, { $defs: { node: object({ next: { $ref: "#/$defs/node" } }) } }),
   ],
-  ["is put together", { ...COUNT, allOf: [object({ more: { type: "string" } })] }],
+  ["uses allOf", { ...COUNT, allOf: [object({ more: { type: "string" } })] }],
   ["has a huge enum", object({ id: { enum: Array.from({ length: 2000 }, (_, n) => n) } })],
 ])("a schema that %s is left to the prompt", (_, schema) => {
   expect(shapeOf(schema)).toBeUndefined();
 });
 
-test("optional properties make OpenAI's schema advice, and too many keep it from Anthropic", () => {
+test("optional properties turn off OpenAI's strict mode, and Anthropic gets no schema if there are too many", () => {
   const optional = (count) => ({
     outputSchema: object(Object.fromEntries(Array.from({ length: count }, (_, n) => [`p${n}`, { type: "string" }])), {
       required: [],

@@ -2,25 +2,25 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { costOf, findPrice } from "../../src/core/budget/prices.ts";
 import { countTokens } from "../../src/models/send.ts";
 import { never, startModelServer, turns } from "../support/model-server.ts";
-import { afterTurn, connectionTo, converse, PROTOCOLS, server } from "./harness.ts";
+import { afterTurn, connectionTo, mockConversation, PROTOCOLS, server } from "./harness.ts";
 
 const TWO_CALLS = [
   { name: "lookup", input: { word: "tea" } },
   { name: "lookup", input: { word: "茶" } },
 ];
-const LOST = { kind: "failed", fault: "transient", billable: true };
+const INTERRUPTED = { kind: "failed", fault: "transient", billable: true };
 
 describe.each(PROTOCOLS)("%s", (protocol) => {
   test("the body on the wire is the encoded one, and the answer streams in order", async () => {
-    const { send, script, bodyOf, heard } = converse(protocol, { text: "Grüße 👋 aus Köln", deltas: 5 });
+    const { send, script, bodyOf, streamedText } = mockConversation(protocol, { text: "Grüße 👋 aus Köln", deltas: 5 });
     expect(await send()).toMatchObject({ kind: "answered", stop: "end", parts: [{ text: "Grüße 👋 aus Köln" }] });
-    expect(heard("text")).toHaveLength(5);
-    expect(heard("text").join("")).toBe("Grüße 👋 aus Köln");
+    expect(streamedText("text")).toHaveLength(5);
+    expect(streamedText("text").join("")).toBe("Grüße 👋 aus Köln");
     expect(JSON.stringify(script.calls[0].body)).toBe(JSON.stringify(bodyOf()));
   });
 
   test("a reply that arrives byte by byte with CRLF line ends reads the same", async () => {
-    const { send } = converse(protocol, "Grüße 👋");
+    const { send } = mockConversation(protocol, "Grüße 👋");
     const trickle = async (url, init) => {
       const bytes = Buffer.from(`\uFEFF${(await (await fetch(url, init)).text()).replaceAll("\n", "\r\n")}`);
       return new Response(ReadableStream.from([...bytes].map((byte) => Uint8Array.of(byte))));
@@ -29,7 +29,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test("thinking and parallel calls survive storage and are accepted back", async () => {
-    const { send, script, heard } = converse(
+    const { send, script, streamedText } = mockConversation(
       protocol,
       turns({ thinking: "Two words.", text: "Looking.", calls: TWO_CALLS }, "Done."),
     );
@@ -43,7 +43,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
         { arguments: '{"word":"茶"}' },
       ],
     });
-    expect(heard("thinking").join("")).toBe("Two words.");
+    expect(streamedText("thinking").join("")).toBe("Two words.");
 
     expect(await send({ model: "claude-sonnet-5-6", messages: afterTurn(first) })).toMatchObject({
       parts: [{ text: "Done." }],
@@ -53,7 +53,10 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test("cached tokens are billed once, and the cost agrees with the provider's", async () => {
-    const { send, script } = converse(protocol, { text: "Hi", usage: { fresh: 1000, cacheRead: 9000, output: 100 } });
+    const { send, script } = mockConversation(protocol, {
+      text: "Hi",
+      usage: { fresh: 1000, cacheRead: 9000, output: 100 },
+    });
     const { usage } = await send({ model: "claude-sonnet-4-6" });
     expect(usage).toEqual({ input_tokens: 10_000, cache_read_tokens: 9000, cache_write_tokens: 0, output_tokens: 100 });
     expect(costOf(await findPrice("anthropic/claude-sonnet-4-6", {}), usage)).toBe(7_200_000);
@@ -61,11 +64,14 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test.each([null, { fresh: 0, output: 0 }])("usage of %j is missing, not free", async (usage) => {
-    expect(await converse(protocol, { text: "Hi", usage }).send()).toMatchObject({ kind: "answered", usage: null });
+    expect(await mockConversation(protocol, { text: "Hi", usage }).send()).toMatchObject({
+      kind: "answered",
+      usage: null,
+    });
   });
 
-  test.each(["llama3", "gpt-6.2-sol"])("%s keeps to the output limit, even inside a tool call", async (model) => {
-    const { send } = converse(protocol, { calls: [{ name: "lookup", input: { word: "x".repeat(400) } }] });
+  test.each(["llama3", "gpt-6.2-sol"])("%s respects the output limit, even inside a tool call", async (model) => {
+    const { send } = mockConversation(protocol, { calls: [{ name: "lookup", input: { word: "x".repeat(400) } }] });
     expect(await send({ model, maxOutputTokens: 16, temperature: 0.5 })).toMatchObject({
       stop: "truncated",
       usage: { output_tokens: 16 },
@@ -73,7 +79,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test("a JSON answer to a streaming request is read, and its text is still emitted", async () => {
-    const { send, heard } = converse(protocol, {
+    const { send, streamedText } = mockConversation(protocol, {
       json: true,
       text: "Whole.",
       calls: TWO_CALLS,
@@ -84,7 +90,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
       parts: [{ text: "Whole." }, {}, {}],
       usage: { cache_write_tokens: 7 },
     });
-    expect(heard("text")).toEqual(["Whole."]);
+    expect(streamedText("text")).toEqual(["Whole."]);
   });
 
   test.each([
@@ -94,48 +100,48 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
     { drop: true },
     { raw: "" },
     { raw: "data: {oops\n\n" },
-  ])("a reply broken by %j is no answer, is billable and is not retried by the SDK", async (mishap) => {
-    const { send, script } = converse(protocol, { text: "Half of this.", calls: TWO_CALLS, ...mishap });
-    expect(await send()).toMatchObject(LOST);
+  ])("a reply broken by %j fails, is billable and is not retried by the SDK", async (fault) => {
+    const { send, script } = mockConversation(protocol, { text: "Half of this.", calls: TWO_CALLS, ...fault });
+    expect(await send()).toMatchObject(INTERRUPTED);
     expect(script.calls).toHaveLength(1);
   });
 
   test("a cancel in mid-stream closes the socket", async () => {
-    const { send, script } = converse(protocol, { text: "Half of this.", stall: {} });
+    const { send, script } = mockConversation(protocol, { text: "Half of this.", stall: {} });
     const cancel = new AbortController();
     const onEvent = ({ type }) => type === "text" && setImmediate(() => cancel.abort());
-    expect(await send({}, { signal: cancel.signal, onEvent })).toMatchObject(LOST);
+    expect(await send({}, { signal: cancel.signal, onEvent })).toMatchObject(INTERRUPTED);
     await script.calls[0].ended;
     expect(script.calls[0].state).toBe("hung_up");
   });
 
   test("a cancel before the headers closes the socket and is billable", async () => {
-    const { send, script } = converse(protocol, { hold: never });
+    const { send, script } = mockConversation(protocol, { hold: never });
     const cancel = new AbortController();
     const outcome = send({}, { signal: cancel.signal });
     const call = await script.called();
     cancel.abort();
-    expect(await outcome).toMatchObject(LOST);
+    expect(await outcome).toMatchObject(INTERRUPTED);
     await call.ended;
     expect(call.state).toBe("hung_up");
   });
 
   test("a call cancelled beforehand is never sent", async () => {
-    const { send, script } = converse(protocol, "Hi");
+    const { send, script } = mockConversation(protocol, "Hi");
     expect(await send({}, { signal: AbortSignal.abort() })).toMatchObject({ kind: "failed", billable: false });
     expect(script.calls).toEqual([]);
   });
 
   test.each([{ hold: never }, { text: "Half of this.", stall: {} }])("silence ends the call (%#)", async (reply) => {
     const connection = { ...connectionTo(protocol), timeouts: { silenceS: 0.05 } };
-    const outcome = await converse(protocol, reply).send({}, { connection });
-    expect(outcome).toMatchObject({ ...LOST, message: expect.stringContaining("silent") });
+    const outcome = await mockConversation(protocol, reply).send({}, { connection });
+    expect(outcome).toMatchObject({ ...INTERRUPTED, message: expect.stringContaining("silent") });
   });
 
   test("a call ends at its time limit, long before it would count as silent", async () => {
     const connection = { ...connectionTo(protocol), timeouts: { callS: 0.05 } };
-    const outcome = await converse(protocol, { text: "Half of this.", stall: {} }).send({}, { connection });
-    expect(outcome).toMatchObject({ ...LOST, message: expect.stringContaining("`timeout_s` of 0.05") });
+    const outcome = await mockConversation(protocol, { text: "Half of this.", stall: {} }).send({}, { connection });
+    expect(outcome).toMatchObject({ ...INTERRUPTED, message: expect.stringContaining("`timeout_s` of 0.05") });
   });
 
   test("a server that keeps the socket open after its last event has still answered", async () => {
@@ -143,7 +149,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
       const bytes = await (await fetch(url, init)).bytes();
       return new Response(new ReadableStream({ start: (stream) => stream.enqueue(bytes) }));
     };
-    expect(await converse(protocol, "Hi").send({}, { fetch: lingering })).toMatchObject({ kind: "answered" });
+    expect(await mockConversation(protocol, "Hi").send({}, { fetch: lingering })).toMatchObject({ kind: "answered" });
   });
 
   test.each([
@@ -160,17 +166,17 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
     [{ status: 400 }, "rejected"],
     [{ status: 404 }, "rejected"],
   ])("the HTTP error %j is %s, free and tried once", async (error, fault) => {
-    const { send, script } = converse(protocol, { error });
+    const { send, script } = mockConversation(protocol, { error });
     expect(await send()).toMatchObject({ kind: "failed", fault, billable: false, usage: null });
     expect(script.calls).toHaveLength(1);
   });
 
   test("a gateway's timeout may have been billed", async () => {
-    expect(await converse(protocol, { error: { status: 504 } }).send()).toMatchObject(LOST);
+    expect(await mockConversation(protocol, { error: { status: 504 } }).send()).toMatchObject(INTERRUPTED);
   });
 
   test("a redirect is not followed", async () => {
-    const { send, script } = converse(protocol, {
+    const { send, script } = mockConversation(protocol, {
       error: { status: 307, headers: { location: `${server.url}/v1/messages` } },
     });
     expect(await send()).toMatchObject({ fault: "rejected", message: expect.stringContaining("307") });
@@ -183,7 +189,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
     [{ "retry-after": "Wed, 21 Oct 2015 07:28:00 GMT" }, 0],
     [{ "retry-after": "soon" }, undefined],
   ])("the headers %j ask for a wait of %s ms", async (headers, wait) => {
-    expect((await converse(protocol, { error: { status: 429, headers } }).send()).retryAfterMs).toBe(wait);
+    expect((await mockConversation(protocol, { error: { status: 429, headers } }).send()).retryAfterMs).toBe(wait);
   });
 
   test.each([
@@ -191,22 +197,24 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
     [{ status: 400 }, "rejected"],
     [{ status: 429, type: "insufficient_quota" }, "account"],
   ])("the error %j inside a stream is %s and billable", async (error, fault) => {
-    const { send } = converse(protocol, { text: "Half of this.", error: { ...error, at: "text" } });
+    const { send } = mockConversation(protocol, { text: "Half of this.", error: { ...error, at: "text" } });
     expect(await send()).toMatchObject({ kind: "failed", fault, billable: true });
   });
 
   test("an error as the JSON body of a 200 is a failure", async () => {
-    const { send } = converse(protocol, { raw: '{"error":{"code":402,"message":"No funds"}}' });
+    const { send } = mockConversation(protocol, { raw: '{"error":{"code":402,"message":"No funds"}}' });
     expect(await send()).toMatchObject({ fault: "account", message: expect.stringContaining("No funds") });
   });
 
   test("a prompt past the context window is an overflow", async () => {
-    const outcome = await converse(protocol, "Hi").send({ messages: [{ role: "user", text: "x".repeat(900_000) }] });
+    const outcome = await mockConversation(protocol, "Hi").send({
+      messages: [{ role: "user", text: "x".repeat(900_000) }],
+    });
     expect(outcome).toMatchObject({ fault: "context_overflow", billable: false });
   });
 
   test("an error that quotes the key is short and does not repeat it", async () => {
-    const { message } = await converse(protocol, {
+    const { message } = await mockConversation(protocol, {
       error: { status: 401, message: `Bad key ${server.key}. `.repeat(99) },
     }).send();
     expect(message).not.toContain(server.key.slice(0, 12));
@@ -214,7 +222,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test("a key that no header can carry is never sent", async () => {
-    const { send } = converse(protocol, "Hi");
+    const { send } = mockConversation(protocol, "Hi");
     const using = (apiKey) => send({}, { connection: { ...connectionTo(protocol), apiKey } });
     expect(await using("sk-one\nsk-two")).toMatchObject({ fault: "account", billable: false });
   });
@@ -222,7 +230,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   test("a refused connection costs nothing", async () => {
     const gone = await startModelServer();
     await gone.close();
-    const outcome = await converse(protocol, "Hi").send({}, { connection: connectionTo(protocol, gone) });
+    const outcome = await mockConversation(protocol, "Hi").send({}, { connection: connectionTo(protocol, gone) });
     expect(outcome).toMatchObject({ fault: "transient", billable: false });
   });
 
@@ -231,7 +239,9 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
       vi.stubEnv(name, "ambient");
     const local = await startModelServer({ key: null });
     onTestFinished(() => vi.unstubAllEnvs() && local.close());
-    expect(await converse(protocol, "Hi").send({}, { connection: connectionTo(protocol, local) })).toMatchObject({
+    expect(
+      await mockConversation(protocol, "Hi").send({}, { connection: connectionTo(protocol, local) }),
+    ).toMatchObject({
       kind: "answered",
     });
     const { headers } = local.unscripted.calls[0];
@@ -240,7 +250,7 @@ describe.each(PROTOCOLS)("%s", (protocol) => {
   });
 
   test("the count is the provider's where it has one, and null on failure", async () => {
-    const { send, bodyOf } = converse(protocol, "Hi");
+    const { send, bodyOf } = mockConversation(protocol, "Hi");
     const count = (connection) =>
       countTokens({ connection, body: bodyOf({ temperature: 1 }), signal: new AbortController().signal });
     const { usage } = await send();

@@ -35,7 +35,7 @@ describe("a preset", () => {
 
     await holdfast.http.put("/v1/secrets/OPENROUTER_API_KEY", { value: holdfast.model.key });
     agent.reply({ text: "OK.", usage: { fresh: 100, output: 10 } });
-    // This router does not say which host it chose, so the most that one may charge is booked: $0.00015 and a quarter.
+    // This router does not report its host, so the maximum price is recorded: $0.00015 plus 25%.
     expect(await agent.run()).toMatchObject({ status: "succeeded", cost_usd: 0.0001875, cost_estimated: true });
   });
 
@@ -78,7 +78,7 @@ describe("a profile", () => {
     ["anthropic", { output_config: { effort: "high" } }],
     ["openai-responses", { reasoning: { effort: "high" } }],
     ["openai-chat", { reasoning_effort: "high" }],
-  ])("shapes a request over %s, whose record outlives the profile", async (protocol, effort) => {
+  ])("applies its options over %s, and the recorded request survives its deletion", async (protocol, effort) => {
     const model = MODELS[protocol];
     await holdfast.settings({ profiles: { deep: { model, reasoning_effort: "high", extra_body: { user: "ada" } } } });
     const agent = await holdfast.agent({ model: "profile/deep" });
@@ -91,7 +91,7 @@ describe("a profile", () => {
     expect([call.model, JSON.stringify(call.request)]).toEqual([model, agent.calls[0].text]);
   });
 
-  test("may get another model in the middle of a run, and the first one's thinking stays behind", async () => {
+  test("may get another model in the middle of a run, and the first one's thinking is not sent to it", async () => {
     await holdfast.settings({ profiles: { moving: { model: "claude-haiku-4-5" } } });
     const edited = gate();
     const agent = await holdfast.agent(
@@ -108,7 +108,7 @@ describe("a profile", () => {
     expect((await callsOf(run)).map(({ request }) => request)).toEqual(agent.calls.map(({ body }) => body));
   });
 
-  test("lets a model with no tools of its own use them, and no markup is streamed", async () => {
+  test("lets a model without native tool calling use tools, and no markup is streamed", async () => {
     await holdfast.settings({ profiles: { plain: { model: MODELS["openai-chat"], tool_call_format: "hermes_xml" } } });
     const call =
       "<tool_call>\n<function=read_file>\n<parameter=path>\nworkspace/plan.md\n</parameter>\n</function>\n</tool_call>";
@@ -151,7 +151,7 @@ describe("extra_body", () => {
     { max_completion_tokens: 100_000 },
     { n: 8 },
     { options: { num_predict: -1 } },
-    { model: "dearer" },
+    { model: "more-expensive" },
     { service_tier: "priority" },
     { plugins: [{ id: "web" }] },
     { previous_response_id: "resp_1" },
@@ -165,7 +165,7 @@ describe("extra_body", () => {
     expect([status, body.error.message]).toEqual([400, expect.stringMatching(/extra_body.*worst cost/)]);
   });
 
-  test("joins the request's own fields and replaces none", () => {
+  test("is merged into the request without replacing any field", () => {
     const tuning = {
       effort: "low",
       extraBody: { reasoning: { effort: "max", summary: "auto" }, max_output_tokens: 9 },

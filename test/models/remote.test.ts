@@ -3,14 +3,14 @@ import { startHoldfast } from "../support/holdfast.ts";
 
 const holdfast = await startHoldfast({ settings: { prices: { "remote/paid": { input: 1, output: 5 } } } });
 
-const pendingOf = (agent, query = "") => holdfast.list(`/v1/agents/${agent.name}/remote-calls${query}`);
-const nextCall = async (agent) => (await pendingOf(agent, "?wait_s=30"))[0];
+const pendingCalls = (agent, query = "") => holdfast.list(`/v1/agents/${agent.name}/remote-calls${query}`);
+const nextCall = async (agent) => (await pendingCalls(agent, "?wait_s=30"))[0];
 const answer = (call, reply, { http } = holdfast) => http.post(`/v1/remote-calls/${call.id}`, reply);
-const played = (config = {}) =>
+const remoteAgent = (config = {}) =>
   holdfast.agent({ model: "remote/me", ...config }, "", { "workspace/plan.md": "Ship it." });
 
-test("a player calls a tool, outlasts a restart, and answers; a repeated reply is not taken for the next", async () => {
-  const agent = await played();
+test("a responder calls a tool and answers after a restart, and a repeated reply is rejected", async () => {
+  const agent = await remoteAgent();
   const waiting = nextCall(agent);
   const run = await agent.start("What is next?");
   const first = await waiting;
@@ -25,29 +25,29 @@ test("a player calls a tool, outlasts a restart, and answers; a repeated reply i
   expect((await answer(first, look)).body.error.code).toBe("already_decided");
 
   await holdfast.restart();
-  expect(await pendingOf(agent)).toEqual([second]);
+  expect(await pendingCalls(agent)).toEqual([second]);
   await answer(second, { text: "Shipping." });
   expect(await holdfast.ended(run)).toMatchObject({ output: "Shipping.", cost_usd: 0, cost_estimated: false });
   expect(await holdfast.seen(run, "text.delta")).toEqual({ text: "Shipping." });
-  expect(await pendingOf(agent)).toEqual([]);
+  expect(await pendingCalls(agent)).toEqual([]);
 });
 
 test("waiting frees the agent's lock, and each reply goes to its own run", async () => {
-  const agent = await played();
+  const agent = await remoteAgent();
   const runs = [await agent.start("One."), await agent.start("Two.")];
   for (const run of runs) await holdfast.waiting(run, "remote");
-  const [one, two] = await pendingOf(agent);
+  const [one, two] = await pendingCalls(agent);
   await answer(two, { text: "Second." });
   await answer(one, { text: "First." });
   expect(await Promise.all(runs.map(holdfast.ended))).toMatchObject([{ output: "First." }, { output: "Second." }]);
 });
 
-test("a message that comes while the player thinks is in the next request", async () => {
-  const agent = await played();
+test("a message that arrives during a pending call is in the next request", async () => {
+  const agent = await remoteAgent();
   const run = await agent.start();
   const call = await nextCall(agent);
   await holdfast.http.post(`/v1/runs/${run.id}/messages`, { input: "In Dutch." });
-  expect(await pendingOf(agent)).toEqual([call]);
+  expect(await pendingCalls(agent)).toEqual([call]);
   await answer(call, { text: "Yes." });
   expect((await nextCall(agent)).request.messages.slice(-2)).toMatchObject([
     { text: "Yes." },
@@ -55,23 +55,23 @@ test("a message that comes while the player thinks is in the next request", asyn
   ]);
 });
 
-test("only a runner's token for that agent may reply, and a cancelled call takes none", async () => {
-  const agent = await played();
+test("only a runner's token for that agent may reply, and a cancelled call accepts no reply", async () => {
+  const agent = await remoteAgent();
   const run = await agent.start();
   const call = await nextCall(agent);
   for (const token of [await holdfast.token(["read", "run", "approve"]), await holdfast.token(["runner"], ["other"])])
     expect((await answer(call, { text: "No." }, token)).status).toBe(403);
-  const player = await holdfast.token(["runner"], [agent.name]);
-  expect((await answer(call, {}, player)).status).toBe(400);
-  expect((await answer({ id: `${run.id}.0` }, { text: "No." }, player)).status).toBe(404);
+  const responder = await holdfast.token(["runner"], [agent.name]);
+  expect((await answer(call, {}, responder)).status).toBe(400);
+  expect((await answer({ id: `${run.id}.0` }, { text: "No." }, responder)).status).toBe(404);
 
   await holdfast.cancel(run);
-  expect((await answer(call, { text: "Late." }, player)).body.error.code).toBe("conflict");
-  expect((await player.http.get(`/v1/remote-calls/${call.id}`)).body.status).toBe("void");
+  expect((await answer(call, { text: "Late." }, responder)).body.error.code).toBe("conflict");
+  expect((await responder.http.get(`/v1/remote-calls/${call.id}`)).body.status).toBe("void");
 });
 
 test("a priced call is held while it waits, and cannot bill more than that", async () => {
-  const agent = await played({ model: "remote/paid", max_output_tokens: 100 });
+  const agent = await remoteAgent({ model: "remote/paid", max_output_tokens: 100 });
   const run = await agent.start();
   const call = await nextCall(agent);
   expect((await agent.budget()).daily.held_usd).toBeGreaterThan(0);
@@ -81,8 +81,8 @@ test("a priced call is held while it waits, and cannot bill more than that", asy
   expect((await agent.budget()).daily).toMatchObject({ spent_usd: 0.0002, held_usd: 0 });
 });
 
-test("a passing error earns a new call, with an id of its own", async () => {
-  const agent = await played();
+test("a transient error is retried as a new call with a new id", async () => {
+  const agent = await remoteAgent();
   const run = await agent.start();
   const first = await nextCall(agent);
   await answer(first, { error: { message: "Busy.", retry: true } });
@@ -92,13 +92,13 @@ test("a passing error earns a new call, with an id of its own", async () => {
   expect(await holdfast.ended(run)).toMatchObject({ output: "Now." });
 });
 
-test("a helper cannot be played, and says what to set", async () => {
-  const { results } = await (await played()).helpers(["Hello"]);
+test("a helper cannot use a remote model, and the error names the setting to change", async () => {
+  const { results } = await (await remoteAgent()).helpers(["Hello"]);
   expect(results[0].error.message).toContain("helper_model");
 });
 
-test("the command line plays the model, and an error from it leads to the fallback", async () => {
-  const agent = await played({ fallback_model: "claude-haiku-4-5" });
+test("the CLI replies as the model, and an error reply triggers the fallback", async () => {
+  const agent = await remoteAgent({ fallback_model: "claude-haiku-4-5" });
   agent.reply("From the fallback.");
   const run = await agent.start();
   const [call] = JSON.parse((await holdfast.cli(["remote", agent.name, "--wait", "30", "--json"])).stdout).items;

@@ -28,8 +28,8 @@ async function play(script, messages, { signal = new AbortController().signal, o
 }
 
 test("the manual's script calls a tool, then quotes its result, and repeats its last turn", async () => {
-  const asked = [user("Please READ the\r\nplan")];
-  const first = await play(documented, asked);
+  const question = [user("Please READ the\r\nplan")];
+  const first = await play(documented, question);
   expect(first).toMatchObject({
     stop: "tool_calls",
     parts: [{}, { name: "read_file", arguments: '{"path":"workspace/plan.md"}' }],
@@ -40,12 +40,12 @@ test("the manual's script calls a tool, then quotes its result, and repeats its 
     { role: "tool", callId: "a", text: "Ship it.", isError: false },
   ];
   for (const messages of [
-    [...asked, ...turn],
-    [...asked, ...turn, ...turn],
+    [...question, ...turn],
+    [...question, ...turn, ...turn],
   ]) {
     expect((await play(documented, messages)).words).toEqual(["It ", "says: ", "Ship ", "it."]);
   }
-  expect(await play(documented, [...asked, ...turn, ...asked])).toMatchObject({ stop: "tool_calls" });
+  expect(await play(documented, [...question, ...turn, ...question])).toMatchObject({ stop: "tool_calls" });
 });
 
 test("the date stamp is neither matched nor repeated, and the user's text is never expanded", async () => {
@@ -88,6 +88,6 @@ test.each([
   { replies: [{ turns: [{}] }] },
   { replies: [{ wen: "a", turns: [{ text: "b" }] }] },
   { delay_ms: 60_000, replies: [{ turns: [{ text: "b" }] }] },
-])("%j is no script", (script) => {
+])("%j is not a valid script", (script) => {
   expect(Script.safeParse(script).success).toBe(false);
 });

@@ -90,7 +90,7 @@ describe("a local server", () => {
     expect(server.calls()[0].body.messages[0].content).toContain("A fact.");
   });
 
-  test("that has silently cut a prompt to its window gives no success", async () => {
+  test("that has silently cut a prompt to its window fails the run", async () => {
     const server = await serve(ollama(), LOCAL, { usage: { prompt_tokens: 3000 } });
     const run = await (await holdfast.agent({ model: `${server.name}/m`, tools: [] })).run();
     expect(run).toMatchObject({ status: "failed", error: { code: "context_overflow" } });
@@ -134,7 +134,7 @@ describe("a router", () => {
   });
 });
 
-test("Gemini is sent a PDF as a picture's URL", async () => {
+test("Gemini is sent a PDF as an image URL", async () => {
   await holdfast.http.put("/v1/secrets/GEMINI_API_KEY", { value: "key" });
   const server = await serve({}, {}, { name: "gemini" });
   const attachments = [{ media_type: "application/pdf", base64: btoa("%PDF-1.4\n%%EOF") }];

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createAnswerReader } from "../../src/models/answer-reader.ts";
 import { writeCall } from "../../src/models/text-tools/write.ts";
-import { afterTurn, connectionTo, converse, PROTOCOLS } from "./harness.ts";
+import { afterTurn, connectionTo, mockConversation, PROTOCOLS } from "./harness.ts";
 
 const FORMATS = ["hermes", "hermes_xml", "json"];
 const properties = { word: { type: "string" }, count: { type: "integer" }, exact: { type: "boolean" }, more: {} };
@@ -18,13 +18,13 @@ function read(format, chunks, stop = "end") {
   const joined = (list, kind) => list.map(({ type, text }) => (type === kind ? text : "")).join("");
   const early = joined(events, "text");
   const answer = reader.finish({ parts: [{ type: "text", text: [chunks].flat().join("") }], stop, usage: null });
-  const [said, thought] = [joined(answer.parts, "text"), joined(answer.parts, "thinking")];
-  expect([joined(events, "text"), joined(events, "thinking")]).toEqual([said, thought]);
+  const [answerText, thinking] = [joined(answer.parts, "text"), joined(answer.parts, "thinking")];
+  expect([joined(events, "text"), joined(events, "thinking")]).toEqual([answerText, thinking]);
   const calls = answer.parts.filter(({ type }) => type === "tool_call").map((call) => [call.name, call.arguments]);
-  return { early, result: { said, thought, calls, stop: answer.stop } };
+  return { early, result: { answerText, thinking, calls, stop: answer.stop } };
 }
 
-const cuts = fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 8 });
+const chunkSizes = fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 8 });
 
 function chunked(text, sizes) {
   const chunks = [];
@@ -34,32 +34,38 @@ function chunked(text, sizes) {
 }
 
 describe("whatever the chunks", () => {
-  const soup = (pieces) =>
+  const randomText = (pieces) =>
     fc.array(fc.constantFrom(...pieces), { maxLength: 25, size: "max" }).map((all) => all.join(""));
-  const MARKS = ["<tool_call>", "</tool_call>", "<tool_response>", "<think>", "</think>", "```", "```json\n", "`"];
-  const NOISE = [...MARKS, "{", "}", "[", "]", '"', "\\", "\n", "\r\n", " ", ",", "<", "é", "😀", "Hello"];
-  const input = fc.record({ word: soup(NOISE), count: fc.integer(), exact: fc.boolean() }, { requiredKeys: [] });
+  const MARKERS = ["<tool_call>", "</tool_call>", "<tool_response>", "<think>", "</think>", "```", "```json\n", "`"];
+  const NOISE = [...MARKERS, "{", "}", "[", "]", '"', "\\", "\n", "\r\n", " ", ",", "<", "é", "😀", "Hello"];
+  const input = fc.record({ word: randomText(NOISE), count: fc.integer(), exact: fc.boolean() }, { requiredKeys: [] });
 
-  test.each(FORMATS)("calls that are written as %s are read back, and only the prose is said", async (format) => {
+  test.each(FORMATS)("calls that are written as %s are read back, and only the prose remains", async (format) => {
     const inputs = fc.array(input, { minLength: 1, maxLength: 3 });
-    const property = fc.property(fc.lorem(), inputs, cuts, fc.constantFrom(format, "auto"), (prose, all, sizes, as) => {
-      const text = [prose, ...all.map((one) => writeCall("lookup", one, format))].join("\n");
-      const calls = all.map((one) => ["lookup", JSON.stringify(one)]);
-      expect(read(as, chunked(text, sizes)).result).toEqual({
-        said: `${prose}\n`,
-        thought: "",
-        calls,
-        stop: "tool_calls",
-      });
-    });
+    const property = fc.property(
+      fc.lorem(),
+      inputs,
+      chunkSizes,
+      fc.constantFrom(format, "auto"),
+      (prose, all, sizes, as) => {
+        const text = [prose, ...all.map((args) => writeCall("lookup", args, format))].join("\n");
+        const calls = all.map((args) => ["lookup", JSON.stringify(args)]);
+        expect(read(as, chunked(text, sizes)).result).toEqual({
+          answerText: `${prose}\n`,
+          thinking: "",
+          calls,
+          stop: "tool_calls",
+        });
+      },
+    );
     await fc.assert(property, SEEDED);
   });
 
   test.each([...FORMATS, "auto"])("any text reads the same under %s, and streams what it stores", async (format) => {
     const calls = FORMATS.map((written) => writeCall("lookup", { word: "a" }, written));
     const fragments = ['{"name": "lookup"', '"arguments": {', "<function=lookup>", "</function>", "<parameter=word>"];
-    const texts = soup([...NOISE, ...calls, ...fragments, "</parameter>", " ".repeat(40), "word ".repeat(25)]);
-    const property = fc.property(texts, cuts, (text, sizes) => {
+    const texts = randomText([...NOISE, ...calls, ...fragments, "</parameter>", " ".repeat(40), "word ".repeat(25)]);
+    const property = fc.property(texts, chunkSizes, (text, sizes) => {
       expect(read(format, chunked(text, sizes)).result).toEqual(read(format, text).result);
     });
     await fc.assert(property, SEEDED);
@@ -78,7 +84,7 @@ test.each([
   ],
   ["has no wrapper", "<function=lookup><parameter=word>a</parameter></function>", [A]],
   ["is in a fence", `\`\`\`xml\n<tool_call>${CALL}</tool_call>\n\`\`\``, [A]],
-  ["is bare, in a fence", `\`\`\`json\n${CALL}\n\`\`\``, [A]],
+  ["is untagged, in a fence", `\`\`\`json\n${CALL}\n\`\`\``, [A]],
   ["is one of a list", `[${CALL}, ${CALL}]`, [A, A]],
   ["shares its tags", `<tool_call>${CALL}\n${CALL}</tool_call>`, [A, A]],
   ["is Llama's", '{"type": "function", "name": "lookup", "parameters": {"word": "a"}}', [A]],
@@ -94,8 +100,8 @@ test.each([
     "<function=lookup><parameter=word>42</parameter><parameter=count>42</parameter><parameter=exact>True</parameter></function>",
     [["lookup", '{"word":"42","count":42,"exact":true}']],
   ],
-])("a call that %s is read, and nothing is said", (_, text, calls) => {
-  expect(read("auto", text).result).toMatchObject({ said: "", calls });
+])("a call that %s is parsed, and leaves no text", (_, text, calls) => {
+  expect(read("auto", text).result).toMatchObject({ answerText: "", calls });
 });
 
 test.each([
@@ -105,8 +111,8 @@ test.each([
   '{"name": "Ada", "arguments": 3}',
   '{"name": "lookup", "arguments": {}, "verdict": "useful"}',
   '```json\n{"name": "lookup"}\n```',
-])("%j is no call, and is said unchanged", (text) => {
-  expect(read("auto", text).result).toMatchObject({ said: text, calls: [], stop: "end" });
+])("%j is not a call, and stays in the text", (text) => {
+  expect(read("auto", text).result).toMatchObject({ answerText: text, calls: [], stop: "end" });
 });
 
 test.each([
@@ -114,21 +120,21 @@ test.each([
   '{"name": "lookup", "arguments": {"word": a}}',
   "<tool_call><function=lookup><parameter=word>a</function></tool_call>",
 ])("%j is a call whose input will be refused", (text) => {
-  const { said, calls } = read("auto", text).result;
-  expect([said, calls.length, calls[0][0]]).toEqual(["", 1, "lookup"]);
+  const { answerText, calls } = read("auto", text).result;
+  expect([answerText, calls.length, calls[0][0]]).toEqual(["", 1, "lookup"]);
   expect(() => JSON.parse(calls[0][1])).toThrow();
 });
 
-test("prose streams at once, and a call that the limit cut stays truncated and unsaid", () => {
+test("prose streams immediately, and a truncated call stays out of the text", () => {
   const { early, result } = read("hermes", ["Let me ", "look.<tool", '_call>{"name": "loo'], "truncated");
-  expect([early, result.said, result.stop]).toEqual(["Let me look.", "Let me look.", "truncated"]);
+  expect([early, result.answerText, result.stop]).toEqual(["Let me look.", "Let me look.", "truncated"]);
 });
 
-test("a call that is only thought of is not made", () => {
-  const thought = `Maybe <tool_call>${CALL}</tool_call>`;
-  expect(read("auto", `<think>${thought}</think>\n\nNo.`).result).toEqual({
-    thought,
-    said: "No.",
+test("a call inside thinking is not made", () => {
+  const thinking = `Maybe <tool_call>${CALL}</tool_call>`;
+  expect(read("auto", `<think>${thinking}</think>\n\nNo.`).result).toEqual({
+    thinking,
+    answerText: "No.",
     calls: [],
     stop: "end",
   });
@@ -137,7 +143,10 @@ test("a call that is only thought of is not made", () => {
 test.each(PROTOCOLS)(
   "over %s the tools are in the prompt, and a call and its result go back as text",
   async (protocol) => {
-    const { send, script } = converse(protocol, { text: `Looking.\n<tool_call>${CALL}</tool_call>`, deltas: 9 });
+    const { send, script } = mockConversation(protocol, {
+      text: `Looking.\n<tool_call>${CALL}</tool_call>`,
+      deltas: 9,
+    });
     const connection = { ...connectionTo(protocol), textTools: { format: "hermes", tools } };
     const fields = { tools, tuning: { toolFormat: "hermes" } };
     const messages = afterTurn(await send(fields, { connection }));
@@ -155,7 +164,7 @@ test.each(PROTOCOLS)(
 test("a list of calls inside one tag is read, as SmolLM2 writes them", () => {
   const call = (word) => JSON.stringify({ name: "lookup", arguments: { word } });
   expect(read("auto", `<tool_call>[${call("a")}, ${call("b")}]</tool_call>`).result).toMatchObject({
-    said: "",
+    answerText: "",
     calls: [
       ["lookup", '{"word":"a"}'],
       ["lookup", '{"word":"b"}'],

@@ -64,19 +64,19 @@ describe("under the default output limit", () => {
   });
 });
 
-test("a limit that the owner has set is never passed", async () => {
+test("a limit that the owner has set is never exceeded", async () => {
   const agent = await holdfast.agent({ model: THINKER, max_output_tokens: 500, max_steps: 1 }, thinkingFor(5000));
   expect(await agent.run()).toMatchObject({ status: "failed", error: { code: "output_truncated" } });
   expect(await agent.helpers(["One"], { max_output_tokens: 300 })).toMatchObject({ status: "failed" });
   expect(limitsOf(agent)).toEqual([500, 300]);
 });
 
-test("a reader is told to forget streamed text that turns out to be thinking", async () => {
+test("clients are told to discard streamed text that turns out to be thinking", async () => {
   const model = "compatible/leaves-thinking-in";
   await holdfast.settings({ prices: { [model]: { input: 1, output: 1, context_window: 200_000 } } });
-  const said = (content) => ({ choices: [{ delta: { content } }] });
+  const textChunk = (content) => ({ choices: [{ delta: { content } }] });
   const end = { choices: [{ finish_reason: "stop" }], usage: { prompt_tokens: 9, completion_tokens: 9 } };
-  const raw = sse(said("Be polite."), said("</think>"), said("Hello."), end, "[DONE]");
+  const raw = sse(textChunk("Be polite."), textChunk("</think>"), textChunk("Hello."), end, "[DONE]");
   const events = await holdfast.events(await (await holdfast.agent({ model }, { raw })).start());
   expect(events.slice(2)).toMatchObject([
     { event: "text.delta", data: { text: "Be polite." } },
@@ -89,8 +89,8 @@ test("a reader is told to forget streamed text that turns out to be thinking", a
 });
 
 test("a model whose call the provider could not parse is told so, and asked again", async () => {
-  const slip = { error: { status: 400, code: "tool_use_failed", message: "Bad call" } };
-  const agent = await holdfast.agent({ model: MODELS["openai-chat"] }, sequence(slip, "Done."));
+  const parseFailure = { error: { status: 400, code: "tool_use_failed", message: "Bad call" } };
+  const agent = await holdfast.agent({ model: MODELS["openai-chat"] }, sequence(parseFailure, "Done."));
   expect(await agent.run()).toMatchObject({ status: "succeeded", output: "Done." });
   expect(agent.calls[1].input).toContain("could not be parsed");
 });

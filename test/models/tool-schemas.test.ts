@@ -39,8 +39,8 @@ test.for([
   ["gemini", object({ a: text }, { required: ["b"], additionalProperties: false }), object({ a: text })],
   ["local", { type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER }, { type: "integer", minimum: 0 }],
   ["local", { ...text, maxLength: 100_000, pattern: "\\d+" }, text],
-])("%s is sent %j as %j", ([target, given, sent]) => {
-  expect(adapt(target, object({ value: given })).schema).toEqual(object({ value: sent }));
+])("%s is sent %j as %j", ([target, schema, sent]) => {
+  expect(adapt(target, object({ value: schema })).schema).toEqual(object({ value: sent }));
 });
 
 test("a choice at the top becomes one object with every property, and a sentence", () => {
@@ -68,8 +68,8 @@ test("a name is mapped back only where the schema declares it, so free-form data
   const call = (input) => [{ type: "tool_call", id: "1", name: "t", arguments: JSON.stringify(input) }];
   const data = { user_id: "c", "user-id": "d" };
   const sent = call({ user_id: "a", rows: [{ user_id: "b" }], data });
-  const own = call({ "user-id": "a", rows: [{ "user-id": "b" }], data });
-  expect([renameInputs(sent, renames, "own"), renameInputs(own, renames, "sent")]).toEqual([own, sent]);
+  const original = call({ "user-id": "a", rows: [{ "user-id": "b" }], data });
+  expect([renameInputs(sent, renames, "original"), renameInputs(original, renames, "sent")]).toEqual([original, sent]);
 });
 
 test.for([
@@ -141,13 +141,13 @@ describe.for(Object.keys(TARGETS))("any schema, for %s,", (target) => {
 
       const input = Object.fromEntries(Object.keys(root.properties ?? {}).map((key, at) => [key, at]));
       const parts = [{ type: "tool_call", id: "1", name: "t", arguments: JSON.stringify(input) }];
-      expect(renameInputs(renameInputs(parts, renames, "sent"), renames, "own")).toEqual(parts);
+      expect(renameInputs(renameInputs(parts, renames, "sent"), renames, "original")).toEqual(parts);
     });
     await fc.assert(property, { seed: 17, numRuns: 300 });
   });
 });
 
-test("a tool gets a renamed input under its own name, and the model sees its call as it wrote it", async () => {
+test("a tool gets a renamed input under its original name, and the model sees its call as it wrote it", async () => {
   const mail = await holdfast.receiver();
   const list_mail = { url: mail.url, risk: "read_only", input_schema: object({ $filter: text }) };
   const call = { calls: [{ name: "list_mail", input: { _filter: "unread" } }] };
@@ -162,12 +162,12 @@ test.for([
   ["anthropic", (at) => `tools.${at}.custom.input_schema: JSON schema is invalid`],
   ["openai-responses", () => "Invalid schema for function 'odd': 'x' is not valid"],
   ["openai-chat", (at) => `GenerateContentRequest.tools[0].function_declarations[${at}].parameters: missing field`],
-])("over %s, a tool that the provider still refuses is left out with a warning", async ([protocol, complaint]) => {
+])("over %s, a tool that the provider still refuses is left out with a warning", async ([protocol, errorMessage]) => {
   const tool = { url: "https://example.com", input_schema: object({}) };
   const config = { model: MODELS[protocol], tools: ["read_file"], http_tools: { odd: tool, plain: tool } };
   const agent = await holdfast.agent(config, ({ tools }) => {
     const at = tools.findIndex(({ name }) => name === "odd");
-    return at === -1 ? "Done." : { error: { status: 400, message: complaint(at) } };
+    return at === -1 ? "Done." : { error: { status: 400, message: errorMessage(at) } };
   });
   const run = await agent.run();
   expect(run).toMatchObject({ status: "succeeded", warnings: [expect.stringContaining("The tool odd is left out")] });

@@ -1,7 +1,7 @@
 import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { afterAll, expect, test } from "vitest";
-import { connectionTo, converse, PROTOCOLS } from "./harness.ts";
+import { connectionTo, mockConversation, PROTOCOLS } from "./harness.ts";
 
 const WORKER = `
 import { sendRequest } from "./send.ts";
@@ -44,7 +44,7 @@ const url = await workerd.ready;
 afterAll(() => workerd.dispose());
 
 async function callInWorkerd(protocol, reply, options = {}) {
-  const { script, bodyOf } = converse(protocol, reply);
+  const { script, bodyOf } = mockConversation(protocol, reply);
   const body = JSON.stringify({ connection: connectionTo(protocol), body: bodyOf(), ...options });
   const reader = (await fetch(url, { method: "POST", body })).body.getReader();
   const outcome = JSON.parse(Buffer.from((await reader.read()).value).toString());

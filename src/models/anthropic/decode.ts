@@ -6,7 +6,7 @@ import type {
   RawMessageStreamEvent,
   Usage,
 } from "@anthropic-ai/sdk/resources/messages";
-import { type Answer, type Decoder, isTokenCount, naturalStop, type Progress, toUsage } from "../adapter.ts";
+import { type Answer, type Decoder, inferStopReason, isTokenCount, type Progress, toUsage } from "../adapter.ts";
 import { ProviderError } from "../faults.ts";
 import type { BilledUsage, Part, StopReason } from "../types.ts";
 
@@ -15,17 +15,17 @@ type ErrorEvent = { type: "error" };
 export function createMessagesDecoder(emit: (event: Progress) => void): Decoder {
   const blocks = new Map<number, ContentBlock>();
   const inputs = new Map<number, string>();
-  let opening: Usage | undefined;
-  let closing: MessageDeltaUsage | undefined;
+  let startUsage: Usage | undefined;
+  let endUsage: MessageDeltaUsage | undefined;
   let reason: string | null = null;
 
-  function begin(index: number, block: ContentBlock) {
+  function startBlock(index: number, block: ContentBlock) {
     blocks.set(index, block);
     if (block.type === "text" && block.text) emit({ type: "text", text: block.text });
     if (block.type === "thinking" && block.thinking) emit({ type: "thinking", text: block.thinking });
   }
 
-  function extend(index: number, delta: RawContentBlockDelta) {
+  function applyDelta(index: number, delta: RawContentBlockDelta) {
     const block = blocks.get(index);
     if (delta.type === "text_delta" && block?.type === "text") {
       block.text += delta.text;
@@ -41,8 +41,8 @@ export function createMessagesDecoder(emit: (event: Progress) => void): Decoder 
   }
 
   function finish(): Answer {
-    const usage = readUsage(opening, closing, closing?.output_tokens);
-    // Output that broke its schema must be thrown away, which leaves an empty reply that is still paid for.
+    const usage = readUsage(startUsage, endUsage, endUsage?.output_tokens);
+    // Output that violates its schema is discarded, which leaves an empty reply that is still billed.
     if (reason === "schema_enforcement_failed") return { parts: [], stop: "end", usage };
     const parts = [...blocks].flatMap(([index, block]) => toParts(block, inputs.get(index)));
     return { parts, stop: toStop(reason, parts), usage };
@@ -53,34 +53,35 @@ export function createMessagesDecoder(emit: (event: Progress) => void): Decoder 
       const event: RawMessageStreamEvent | ErrorEvent = JSON.parse(data);
       switch (event.type) {
         case "message_start": {
-          opening = event.message.usage;
-          const usage = readUsage(opening, undefined, 0);
+          startUsage = event.message.usage;
+          const usage = readUsage(startUsage, undefined, 0);
           if (usage) emit({ type: "input", usage });
           break;
         }
         case "content_block_start":
-          begin(event.index, event.content_block);
+          startBlock(event.index, event.content_block);
           break;
         case "content_block_delta":
-          extend(event.index, event.delta);
+          applyDelta(event.index, event.delta);
           break;
         case "message_delta":
           reason = event.delta.stop_reason ?? reason;
-          closing = event.usage ?? closing;
+          endUsage = event.usage ?? endUsage;
           break;
         case "message_stop":
           return finish();
         case "error":
-          throw new ProviderError({ body: event, isFirst: !opening && blocks.size === 0 });
+          throw new ProviderError({ body: event, isBeforeOutput: !startUsage && blocks.size === 0 });
       }
       return undefined;
     },
 
-    whole(json) {
+    document(json) {
       const message: Message | ErrorEvent = JSON.parse(json);
-      if (message.type !== "message") throw new ProviderError({ body: message, isFirst: message.type === "error" });
-      for (const [index, block] of message.content.entries()) begin(index, block);
-      opening = closing = message.usage;
+      if (message.type !== "message")
+        throw new ProviderError({ body: message, isBeforeOutput: message.type === "error" });
+      for (const [index, block] of message.content.entries()) startBlock(index, block);
+      startUsage = endUsage = message.usage;
       reason = message.stop_reason;
       return finish();
     },
@@ -113,7 +114,7 @@ function toStop(reason: string | null, parts: Part[]): StopReason {
     case "end_turn":
     case "stop_sequence":
     case "tool_use":
-      return naturalStop(parts);
+      return inferStopReason(parts);
     case "refusal":
       return "refusal";
     case "model_context_window_exceeded":
@@ -126,14 +127,14 @@ function toStop(reason: string | null, parts: Part[]): StopReason {
 
 /** Streamed counts are cumulative, so the later one wins. Anthropic's `input_tokens` leaves the cached ones out. */
 function readUsage(
-  opening: Usage | undefined,
-  closing: MessageDeltaUsage | undefined,
+  startUsage: Usage | undefined,
+  endUsage: MessageDeltaUsage | undefined,
   output: unknown,
 ): BilledUsage | null {
-  const fresh = closing?.input_tokens || opening?.input_tokens;
-  const cacheRead = closing?.cache_read_input_tokens || opening?.cache_read_input_tokens || 0;
-  const cacheWrite = closing?.cache_creation_input_tokens || opening?.cache_creation_input_tokens || 0;
-  if (!isTokenCount(fresh)) return null;
-  const longCacheWrite = opening?.cache_creation?.ephemeral_1h_input_tokens;
-  return toUsage({ input: fresh + cacheRead + cacheWrite, output, cacheRead, cacheWrite, longCacheWrite });
+  const uncached = endUsage?.input_tokens || startUsage?.input_tokens;
+  const cacheRead = endUsage?.cache_read_input_tokens || startUsage?.cache_read_input_tokens || 0;
+  const cacheWrite = endUsage?.cache_creation_input_tokens || startUsage?.cache_creation_input_tokens || 0;
+  if (!isTokenCount(uncached)) return null;
+  const longCacheWrite = startUsage?.cache_creation?.ephemeral_1h_input_tokens;
+  return toUsage({ input: uncached + cacheRead + cacheWrite, output, cacheRead, cacheWrite, longCacheWrite });
 }

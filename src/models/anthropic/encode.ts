@@ -4,15 +4,15 @@ import type {
   OutputConfig,
   TextBlockParam,
 } from "@anthropic-ai/sdk/resources/messages";
-import { shapeOf } from "../output-schema.ts";
+import { toOutputShape } from "../output-schema.ts";
 import { claudeEnforcesSchemas } from "../quirks.ts";
-import { argumentsText, BLANK, isBlank, tidyMessages, tidySystem } from "../tidy.ts";
+import { argumentsText, BLANK, isBlank, normalizeMessages, normalizeSystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
-/** Anthropic allows four break points, and the conversation's end takes one. */
-const SYSTEM_BREAK_POINTS = 3;
-const BREAK_POINT = { cache_control: { type: "ephemeral" } } as const;
-/** Past either, a schema is refused as too complex. */
+/** Anthropic allows four cache breakpoints, and the last message uses one. */
+const SYSTEM_BREAKPOINTS = 3;
+const BREAKPOINT = { cache_control: { type: "ephemeral" } } as const;
+/** Anthropic rejects a schema above either limit as too complex. */
 const MAX_OPTIONAL = 24;
 const MAX_UNIONS = 16;
 
@@ -23,23 +23,23 @@ interface Turn {
 
 /** No temperature is ever sent: this version of the API refuses one for every model. */
 export function encodeMessages(request: ModelRequest): JsonObject {
-  const system = tidySystem(request.system).map(
+  const system = normalizeSystem(request.system).map(
     (text, index): TextBlockParam => ({
       type: "text",
       text,
-      ...(request.cache && index < SYSTEM_BREAK_POINTS && BREAK_POINT),
+      ...(request.cache && index < SYSTEM_BREAKPOINTS && BREAKPOINT),
     }),
   );
-  const messages = toTurns(tidyMessages(request));
+  const messages = toTurns(normalizeMessages(request));
   const end = messages.at(-1)?.content.at(-1);
-  if (request.cache && end) Object.assign(end, BREAK_POINT);
+  if (request.cache && end) Object.assign(end, BREAKPOINT);
 
   const hasTools = request.tools.length > 0;
   return {
     model: request.model,
     max_tokens: request.maxOutputTokens,
     stream: true,
-    ...outputConfigOf(request),
+    ...outputConfigField(request),
     ...(hasTools && {
       tools: request.tools.map(({ name, description, inputSchema }) => ({
         name,
@@ -53,9 +53,9 @@ export function encodeMessages(request: ModelRequest): JsonObject {
   } satisfies MessageCreateParamsStreaming;
 }
 
-function outputConfigOf({ model, outputSchema, tuning = {} }: ModelRequest): { output_config?: OutputConfig } {
+function outputConfigField({ model, outputSchema, tuning = {} }: ModelRequest): { output_config?: OutputConfig } {
   const { effort, structuredOutput = claudeEnforcesSchemas(model) } = tuning;
-  const shape = outputSchema && structuredOutput ? shapeOf(outputSchema) : undefined;
+  const shape = outputSchema && structuredOutput ? toOutputShape(outputSchema) : undefined;
   const config: OutputConfig = {};
   if (effort) config.effort = effort === "none" || effort === "minimal" ? "low" : effort;
   if (shape && shape.optional <= MAX_OPTIONAL && shape.unions <= MAX_UNIONS)

@@ -1,2 +1,2 @@
-// Imported by name here, so that the bundle leaves out the rest of the package, as `import()` of it would not.
+// Named re-exports let the bundler drop the rest of the package, which a direct `import()` would prevent.
 export { APIError, BaseAnthropic } from "@anthropic-ai/sdk";

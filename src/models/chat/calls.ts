@@ -1,7 +1,7 @@
 import { parseArguments } from "../tidy.ts";
 import type { JsonObject, Part } from "../types.ts";
 
-/** A piece of a tool call. Compatible servers leave out any of its fields. */
+/** A streamed fragment of a tool call. Compatible servers may omit any field. */
 export interface CallDelta {
   index?: number | null;
   id?: string | null;
@@ -9,7 +9,7 @@ export interface CallDelta {
   extra_content?: JsonObject | null;
 }
 
-export interface Draft {
+export interface PartialCall {
   index: number | null;
   id: string;
   name: string;
@@ -17,23 +17,23 @@ export interface Draft {
   extraContent?: JsonObject;
 }
 
-/** Adds a piece to the call that it continues, or starts a call. */
-export function addCallDelta(drafts: Draft[], delta: CallDelta): void {
-  const piece = delta.function?.arguments ?? "";
-  const text = typeof piece === "string" ? piece : JSON.stringify(piece);
-  let draft = continuedBy(drafts, delta, text);
-  if (!draft) {
-    draft = { index: delta.index ?? null, id: "", name: "", arguments: "" };
-    drafts.push(draft);
+/** Appends a delta to the call that it continues, or starts a new call. */
+export function addCallDelta(calls: PartialCall[], delta: CallDelta): void {
+  const fragment = delta.function?.arguments ?? "";
+  const text = typeof fragment === "string" ? fragment : JSON.stringify(fragment);
+  let call = findContinuedCall(calls, delta, text);
+  if (!call) {
+    call = { index: delta.index ?? null, id: "", name: "", arguments: "" };
+    calls.push(call);
   }
-  draft.id ||= delta.id ?? "";
-  draft.name ||= delta.function?.name ?? "";
-  draft.arguments += text;
-  if (delta.extra_content) draft.extraContent = delta.extra_content;
+  call.id ||= delta.id ?? "";
+  call.name ||= delta.function?.name ?? "";
+  call.arguments += text;
+  if (delta.extra_content) call.extraContent = delta.extra_content;
 }
 
-export const toCallParts = (drafts: Draft[]): Part[] =>
-  drafts.map(({ id, name, arguments: text, extraContent }) => ({
+export const toCallParts = (calls: PartialCall[]): Part[] =>
+  calls.map(({ id, name, arguments: text, extraContent }) => ({
     type: "tool_call",
     id,
     name,
@@ -41,26 +41,27 @@ export const toCallParts = (drafts: Draft[]): Part[] =>
     ...(extraContent && { raw: { extra_content: extraContent } }),
   }));
 
-/** Some servers send a call's arguments a second time. No JSON object is one text written twice. */
+/** Some servers send a call's arguments twice. This is safe, because a JSON object is never the same text repeated. */
 function withoutRepeat(text: string): string {
   const half = text.slice(0, text.length / 2);
   return half + half === text ? half : text;
 }
 
 /** An index alone cannot be trusted: some servers give every call index 0, and some give none. */
-function continuedBy(drafts: Draft[], delta: CallDelta, text: string): Draft | undefined {
+function findContinuedCall(calls: PartialCall[], delta: CallDelta, text: string): PartialCall | undefined {
   const index = delta.index ?? null;
-  const atIndex = (candidate: Draft) => index === null || candidate.index === index;
-  const hasId = (candidate: Draft) => !delta.id || !candidate.id || candidate.id === delta.id;
+  const atIndex = (candidate: PartialCall) => index === null || candidate.index === index;
+  const hasId = (candidate: PartialCall) => !delta.id || !candidate.id || candidate.id === delta.id;
   const name = delta.function?.name;
-  // Some servers make up a new id for each piece. One without a name begins a call only as a bare id after a whole one.
-  const last = name ? undefined : drafts.findLast(atIndex);
-  const draft =
-    drafts.findLast((candidate) => atIndex(candidate) && hasId(candidate)) ??
+  // Some servers generate a new id for each delta. A delta without a name starts a call only if it has no arguments and
+  // the previous call is complete.
+  const last = name ? undefined : calls.findLast(atIndex);
+  const call =
+    calls.findLast((candidate) => atIndex(candidate) && hasId(candidate)) ??
     (last && text === "" && parseArguments(last.arguments) ? undefined : last);
-  if (!draft?.name || !name) return draft;
-  // A name begins a new call, except where a server repeats it with every piece of the same one.
-  if (name !== draft.name) return undefined;
-  if (parseArguments(draft.arguments) === null) return draft;
-  return delta.id && text === "" ? draft : undefined;
+  if (!call?.name || !name) return call;
+  // A name starts a new call, unless the server repeats it in every delta of the same call.
+  if (name !== call.name) return undefined;
+  if (parseArguments(call.arguments) === null) return call;
+  return delta.id && text === "" ? call : undefined;
 }

@@ -1,11 +1,11 @@
 import type { CompletionUsage } from "openai/resources/completions";
 import { LIMITS } from "../../contract/limits.ts";
-import { type Answer, type Decoder, isTokenCount, naturalStop, type Progress, toUsage } from "../adapter.ts";
+import { type Answer, type Decoder, inferStopReason, isTokenCount, type Progress, toUsage } from "../adapter.ts";
 import { ProviderError } from "../faults.ts";
 import type { BilledUsage, JsonObject, Part, StopReason } from "../types.ts";
-import { addCallDelta, type CallDelta, type Draft, toCallParts } from "./calls.ts";
+import { addCallDelta, type CallDelta, type PartialCall, toCallParts } from "./calls.ts";
 
-/** OpenAI's delta or whole message, with the fields that compatible servers add. */
+/** OpenAI's delta or complete message, with the fields that compatible servers add. */
 interface Delta {
   content?: string | { text?: string }[] | null;
   refusal?: string | null;
@@ -28,7 +28,7 @@ interface Choice {
   delta?: Delta;
   message?: Delta;
   finish_reason?: string | null;
-  /** What the host behind a router said. */
+  /** The finish reason of the host behind a router. */
   native_finish_reason?: string | null;
   usage?: ChatUsage | null;
   error?: unknown;
@@ -42,7 +42,7 @@ interface Chunk {
 }
 
 export function createChatDecoder(emit: (event: Progress) => void): Decoder {
-  const calls: Draft[] = [];
+  const calls: PartialCall[] = [];
   const details: JsonObject[] = [];
   let text = "";
   let thinking = "";
@@ -53,40 +53,40 @@ export function createChatDecoder(emit: (event: Progress) => void): Decoder {
   let nativeReason: string | undefined;
   let usage: BilledUsage | null = null;
 
-  function take(chunk: Chunk) {
+  function applyChunk(chunk: Chunk) {
     const choice = chunk.choices?.[0];
     const error = chunk.error ?? choice?.error;
-    const isFirst = text === "" && thinking === "" && calls.length === 0 && details.length === 0;
-    if (error || choice?.finish_reason === "error") throw new ProviderError({ body: error, isFirst });
+    const isBeforeOutput = text === "" && thinking === "" && calls.length === 0 && details.length === 0;
+    if (error || choice?.finish_reason === "error") throw new ProviderError({ body: error, isBeforeOutput });
     const delta = choice?.delta ?? choice?.message;
-    if (delta) extend(delta);
+    if (delta) applyDelta(delta);
     reason = choice?.finish_reason || reason;
     nativeReason = choice?.native_finish_reason || nativeReason;
-    // Some servers send a running count with each chunk, which is not the bill until the model has stopped.
+    // Some servers send a running token count with each chunk. It is final only once the model has stopped.
     const isMidway = !reason && choice?.delta && Object.values(choice.delta).some(Boolean);
     const reported = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
     if (isMidway) usage = null;
     else if (reported) usage = readUsage(reported);
   }
 
-  function extend(delta: Delta) {
+  function applyDelta(delta: Delta) {
     // Even an empty `reasoning_content` must be sent back.
     if (typeof delta.reasoning_content === "string") thinkingField = "reasoning_content";
     else if (delta.reasoning) thinkingField ??= "reasoning";
-    const thought = delta.reasoning_content || delta.reasoning;
-    if (thought) {
-      thinking += thought;
-      emit({ type: "thinking", text: thought });
+    const thinkingDelta = delta.reasoning_content || delta.reasoning;
+    if (thinkingDelta) {
+      thinking += thinkingDelta;
+      emit({ type: "thinking", text: thinkingDelta });
     }
     for (const detail of delta.reasoning_details ?? []) addDetail(details, detail);
 
     const content = Array.isArray(delta.content)
       ? delta.content.map((piece) => piece.text ?? "").join("")
       : delta.content;
-    const said = content || delta.refusal;
-    if (said) {
-      text += said;
-      emit({ type: "text", text: said });
+    const textDelta = content || delta.refusal;
+    if (textDelta) {
+      text += textDelta;
+      emit({ type: "text", text: textDelta });
     }
     refused ||= Boolean(delta.refusal);
     extraContent = delta.extra_content ?? extraContent;
@@ -113,25 +113,25 @@ export function createChatDecoder(emit: (event: Progress) => void): Decoder {
 
   return {
     event(data) {
-      // Proxies add [DONE] to a stream that was cut, so it proves nothing by itself.
+      // Proxies append [DONE] to truncated streams too, so it does not prove that the answer is complete.
       if (data.trim() === "[DONE]") return reason || usage ? finish() : undefined;
-      take(JSON.parse(data));
+      applyChunk(JSON.parse(data));
       return undefined;
     },
 
-    whole(json) {
+    document(json) {
       const completion: Chunk = JSON.parse(json);
       const isError = Array.isArray(completion) || Boolean(completion.error);
-      if (!completion.choices?.length) throw new ProviderError({ body: completion, isFirst: isError });
-      take(completion);
+      if (!completion.choices?.length) throw new ProviderError({ body: completion, isBeforeOutput: isError });
+      applyChunk(completion);
       return finish();
     },
 
-    soFar: () => (reason ? finish() : undefined),
+    onStreamEnd: () => (reason ? finish() : undefined),
   };
 }
 
-/** OpenRouter streams each readable detail in pieces, and takes it back whole. */
+/** OpenRouter streams each reasoning detail in pieces, but expects it back merged. */
 function addDetail(details: JsonObject[], piece: JsonObject) {
   const last = details.at(-1);
   if (!last || last.signature || last.type !== piece.type || last.index !== piece.index || "data" in piece) {
@@ -145,14 +145,16 @@ function addDetail(details: JsonObject[], piece: JsonObject) {
 }
 
 const FILTERED = /filter|safety|recitation|blocklist|prohibited|spii|sensitive|refus|guardrail|moderat/i;
-const CUT_OFF = /length|max_|limit|abort|cancel|insufficient|timeout|error/i;
+const TRUNCATED = /length|max_|limit|abort|cancel|insufficient|timeout|error/i;
 const FINISHED = /^(stop|end|eos|tool|function|complete|finished)/i;
 
-/** A reason that is not known to mean "finished" counts as a cut, so that half an answer never passes for a whole one. */
+/** An unknown finish reason counts as truncation, so that a partial answer is never treated as complete. */
 function toStop(reason: string | undefined, nativeReason: string | undefined, parts: Part[]): StopReason {
   const reasons = `${reason} ${nativeReason}`;
   if (FILTERED.test(reasons)) return "refusal";
-  return CUT_OFF.test(reasons) || (reason !== undefined && !FINISHED.test(reason)) ? "truncated" : naturalStop(parts);
+  return TRUNCATED.test(reasons) || (reason !== undefined && !FINISHED.test(reason))
+    ? "truncated"
+    : inferStopReason(parts);
 }
 
 function readUsage(usage: ChatUsage): BilledUsage | null {

@@ -5,38 +5,38 @@ import type {
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
 import { asFile, dataUrl } from "../media.ts";
-import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
+import { asOpenAiFormat, toOutputShape } from "../output-schema.ts";
 import {
   gptEnforcesSchemas,
   isGeminiAtGoogle,
   isOpenAiReasoningModel,
   needsReasoningContent,
-  temperatureOf,
+  temperatureField,
 } from "../quirks.ts";
-import { cacheRequestOf } from "../routers.ts";
-import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
+import { cacheControlField } from "../routers.ts";
+import { argumentsText, normalizeMessages, normalizeSystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
-/** What Google says to send with a call that Gemini did not make. */
+/** The placeholder signature that Google documents for calls that Gemini did not make. */
 const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
 
 export function encodeChat(request: ModelRequest): JsonObject {
-  const system = tidySystem(request.system).join("\n\n");
-  const messages = toMessages(tidyMessages(request, { isChat: true }), request.model);
+  const system = normalizeSystem(request.system).join("\n\n");
+  const messages = toMessages(normalizeMessages(request, { isChat: true }), request.model);
   const hasTools = request.tools.length > 0;
   const limit = request.maxOutputTokens;
   const { effort, structuredOutput = gptEnforcesSchemas(request.model) } = request.tuning ?? {};
-  // Compatible servers hold every token to the schema, which would leave the model no way to call a tool.
-  const shape = structuredOutput && !hasTools && request.outputSchema && shapeOf(request.outputSchema);
+  // Compatible servers constrain every token to the schema, so the model could not call a tool.
+  const shape = structuredOutput && !hasTools && request.outputSchema && toOutputShape(request.outputSchema);
   return {
     model: request.model,
-    // OpenAI refuses both names at once, and its reasoning models refuse the old one. Others silently ignore the new
-    // one, which would lift the limit. So the old name is the default: at worst it is refused, which costs nothing.
+    // OpenAI rejects both fields together, and its reasoning models reject `max_tokens`. Other servers silently ignore
+    // `max_completion_tokens`, which would remove the limit. So default to `max_tokens`: a rejection costs nothing.
     ...(isOpenAiReasoningModel(request.model) ? { max_completion_tokens: limit } : { max_tokens: limit }),
     stream: true,
     stream_options: { include_usage: true },
-    ...temperatureOf(request),
-    ...cacheRequestOf(request),
+    ...temperatureField(request),
+    ...cacheControlField(request),
     ...(effort && { reasoning_effort: effort }),
     ...(shape && { response_format: { type: "json_schema", json_schema: asOpenAiFormat(shape) } }),
     ...(hasTools && {
@@ -57,7 +57,7 @@ function toMessages(messages: Message[], model: string): ChatCompletionMessagePa
     const previous = sent.at(-1);
     if (message.role === "assistant") sent.push(toAssistantMessage(message.parts, model));
     else if (message.role === "tool") sent.push({ role: "tool", tool_call_id: message.callId, content: message.text });
-    else if (previous?.role === "user") previous.content = joined(previous.content, contentOf(message, model));
+    else if (previous?.role === "user") previous.content = joinContent(previous.content, contentOf(message, model));
     else sent.push({ role: "user", content: contentOf(message, model) });
   }
   return sent;
@@ -68,20 +68,20 @@ type Content = string | ChatCompletionContentPart[];
 const asParts = (content: Content): ChatCompletionContentPart[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
 
-const joined = (a: Content, b: Content): Content =>
+const joinContent = (a: Content, b: Content): Content =>
   typeof a === "string" && typeof b === "string" ? `${a}\n\n${b}` : [...asParts(a), ...asParts(b)];
 
 const contentOf = ({ text, media = [] }: Message & { role: "user" }, model: string): Content =>
-  media.length === 0 ? text : [...media.map((one) => mediaToPart(one, model)), ...asParts(text)];
+  media.length === 0 ? text : [...media.map((file) => mediaToPart(file, model)), ...asParts(text)];
 
-/** Google refuses a `file` part, and reads a PDF that is sent as a picture. */
+/** Google refuses a `file` part, and reads a PDF that is sent as an image. */
 function mediaToPart(media: Media, model: string): ChatCompletionContentPart {
   return media.mediaType === "application/pdf" && !isGeminiAtGoogle(model)
     ? { type: "file", file: asFile(media) }
     : { type: "image_url", image_url: { url: dataUrl(media), detail: "high" } };
 }
 
-/** Some servers refuse a call without their own marks on it, which a turn that another model made has not. */
+/** Some servers reject a call without their own metadata, so calls made by another model get placeholders. */
 function toAssistantMessage(parts: Part[], model: string): ChatCompletionAssistantMessageParam {
   const calls = parts
     .filter((part) => part.type === "tool_call")
@@ -103,7 +103,7 @@ function toAssistantMessage(parts: Part[], model: string): ChatCompletionAssista
   };
 }
 
-/** Reasoning goes back under the name that it came with; some servers refuse a tool turn without it. */
+/** Sends reasoning back in the field that it came in. Some servers reject a tool turn without it. */
 function echoedReasoning(thinking: { text: string; raw?: JsonObject } | undefined): JsonObject {
   const { field, reasoning_details } = thinking?.raw ?? {};
   return {

@@ -1,29 +1,30 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
-import { type Answer, type Decoder, naturalStop, type Progress, toUsage } from "../adapter.ts";
+import { type Answer, type Decoder, inferStopReason, type Progress, toUsage } from "../adapter.ts";
 import { ProviderError } from "../faults.ts";
 import type { BilledUsage, JsonObject, Part, StopReason } from "../types.ts";
 
 export function createResponsesDecoder(emit: (event: Progress) => void, body: JsonObject): Decoder {
   const finished: ResponseOutputItem[] = [];
-  let hasBegun = false;
+  let hasOutput = false;
 
   function finish(response: Response): Answer {
     const usage = readUsage(response);
     if (response.error || response.status === "failed")
-      throw new ProviderError({ body: response.error, usage, isFirst: !hasBegun && !response.output?.length });
-    // Only the streamed items are sure to carry their encrypted reasoning; only the last event has one cut short.
+      throw new ProviderError({ body: response.error, usage, isBeforeOutput: !hasOutput && !response.output?.length });
+    // Only streamed items reliably include encrypted reasoning, and only the final event includes a truncated item.
     const items = [...finished, ...(response.output ?? []).slice(finished.length)];
     const parts = items.flatMap(toParts);
-    // llama.cpp calls every reply completed, and has no `incomplete_details`.
-    const isCut = !("incomplete_details" in response) && Number(usage?.output_tokens) >= Number(body.max_output_tokens);
-    return { parts, stop: isCut ? "truncated" : toStop(response, items, parts), usage };
+    // llama.cpp reports every response as completed, and omits `incomplete_details`.
+    const isTruncated =
+      !("incomplete_details" in response) && Number(usage?.output_tokens) >= Number(body.max_output_tokens);
+    return { parts, stop: isTruncated ? "truncated" : toStop(response, items, parts), usage };
   }
 
   return {
     event(data) {
       if (data === "[DONE]") return undefined;
       const event: ResponseStreamEvent = JSON.parse(data);
-      hasBegun ||= /^response\.(output|reasoning|function)/.test(event.type);
+      hasOutput ||= /^response\.(output|reasoning|function)/.test(event.type);
       switch (event.type) {
         case "response.output_text.delta":
         case "response.refusal.delta":
@@ -41,15 +42,16 @@ export function createResponsesDecoder(emit: (event: Progress) => void, body: Js
         case "response.failed":
           return finish(event.response);
         default:
-          if (event.type === "error" || "error" in event) throw new ProviderError({ body: event, isFirst: !hasBegun });
+          if (event.type === "error" || "error" in event)
+            throw new ProviderError({ body: event, isBeforeOutput: !hasOutput });
       }
       return undefined;
     },
 
-    whole(json) {
+    document(json) {
       const response: Response = JSON.parse(json);
       if (!Array.isArray(response.output))
-        throw new ProviderError({ body: response, isFirst: Boolean(response.error) });
+        throw new ProviderError({ body: response, isBeforeOutput: Boolean(response.error) });
       const answer = finish(response);
       for (const part of answer.parts) {
         if (part.type !== "tool_call" && part.text) emit({ type: part.type, text: part.text });
@@ -84,7 +86,7 @@ function toStop(response: Response, items: ResponseOutputItem[], parts: Part[]):
   if (response.incomplete_details?.reason === "content_filter") return "refusal";
   if (response.status && response.status !== "completed") return "truncated";
   const refused = items.some((item) => item.type === "message" && item.content.some(({ type }) => type === "refusal"));
-  return refused ? "refusal" : naturalStop(parts);
+  return refused ? "refusal" : inferStopReason(parts);
 }
 
 function readUsage({ usage }: Response): BilledUsage | null {

@@ -7,22 +7,22 @@ import type {
 } from "openai/resources/responses/responses";
 import { isJsonObject } from "../../contract/json.ts";
 import { asFile, dataUrl } from "../media.ts";
-import { asOpenAiFormat, shapeOf } from "../output-schema.ts";
-import { gptEnforcesSchemas, temperatureOf } from "../quirks.ts";
-import { argumentsText, tidyMessages, tidySystem } from "../tidy.ts";
+import { asOpenAiFormat, toOutputShape } from "../output-schema.ts";
+import { gptEnforcesSchemas, temperatureField } from "../quirks.ts";
+import { argumentsText, normalizeMessages, normalizeSystem } from "../tidy.ts";
 import type { JsonObject, Media, Message, ModelRequest, Part } from "../types.ts";
 
 export function encodeResponses(request: ModelRequest): JsonObject {
-  const instructions = tidySystem(request.system).join("\n\n");
+  const instructions = normalizeSystem(request.system).join("\n\n");
   const hasTools = request.tools.length > 0;
   const { effort, structuredOutput = gptEnforcesSchemas(request.model) } = request.tuning ?? {};
-  const shape = structuredOutput && request.outputSchema && shapeOf(request.outputSchema);
+  const shape = structuredOutput && request.outputSchema && toOutputShape(request.outputSchema);
   return {
     model: request.model,
     max_output_tokens: request.maxOutputTokens,
     stream: true,
     store: false,
-    ...temperatureOf(request),
+    ...temperatureField(request),
     ...(effort && { reasoning: { effort } }),
     ...(shape && { text: { format: { type: "json_schema", ...asOpenAiFormat(shape) } } }),
     ...(hasTools && {
@@ -37,7 +37,7 @@ export function encodeResponses(request: ModelRequest): JsonObject {
     }),
     ...(hasTools && request.withholdTools && { tool_choice: "none" }),
     ...(instructions !== "" && { instructions }),
-    input: tidyMessages(request).flatMap(toItems),
+    input: normalizeMessages(request).flatMap(toItems),
   } satisfies ResponseCreateParamsStreaming;
 }
 

@@ -4,12 +4,12 @@ import type { ToolDefinition } from "../types.ts";
 
 export interface TextCall {
   name: string;
-  /** JSON, or else what the model wrote, which the tool's pipeline then refuses. */
+  /** JSON, or the model's malformed text, which the tool pipeline then rejects. */
   arguments: string;
 }
 
-/** What stood at some place in a text, and where that ends. Without a call, it is only text. */
-export interface Found {
+/** A parsed span of text and its end index. `call` is absent if the span is ordinary text. */
+export interface ParseResult {
   call?: TextCall;
   end: number;
 }
@@ -18,29 +18,31 @@ const ARGUMENT_KEYS = ["arguments", "parameters", "input"];
 const CALL_KEYS = ["type", "id", "name", ...ARGUMENT_KEYS];
 
 /** Inside `<tool_call>`, whatever follows is a call, however badly it is written. */
-export function readTaggedJson(text: string, start: number): Found {
+export function readTaggedJson(text: string, start: number): ParseResult {
   const end = endOfObject(text, start);
   const call = toCall(text.slice(start, end));
   if (call) return { call, end };
   const closer = text.indexOf("</tool_call>", start);
-  const written = text.slice(start, closer === -1 ? undefined : closer);
-  return { call: { name: nameIn(written), arguments: written }, end: start + written.length };
+  const source = text.slice(start, closer === -1 ? undefined : closer);
+  return { call: { name: extractName(source), arguments: source }, end: start + source.length };
 }
 
-/** With no tags, an answer may be JSON too. So it is a call only if it names a tool and has nothing but arguments. */
-export function readBareJson(text: string, start: number, tools: ToolDefinition[]): Found {
+/**
+ * Untagged JSON may be an ordinary answer, so it is a call only if it has a tool's name, arguments and nothing else.
+ */
+export function readUntaggedJson(text: string, start: number, tools: ToolDefinition[]): ParseResult {
   const end = endOfObject(text, start);
-  const written = text.slice(start, end);
-  const object = parseArguments(written);
-  const name = object ? object.name : nameIn(written);
+  const source = text.slice(start, end);
+  const object = parseArguments(source);
+  const name = object ? object.name : extractName(source);
   if (!tools.some((tool) => tool.name === name)) return { end };
   if (!object) {
-    const isCall = ARGUMENT_KEYS.some((key) => written.includes(`"${key}"`));
+    const isCall = ARGUMENT_KEYS.some((key) => source.includes(`"${key}"`));
     return isCall ? { call: { name: legalName(name), arguments: text.slice(start) }, end: text.length } : { end };
   }
   const keys = Object.keys(object);
   const isCall = keys.every((key) => CALL_KEYS.includes(key)) && keys.some((key) => ARGUMENT_KEYS.includes(key));
-  return { call: isCall ? toCall(written) : undefined, end };
+  return { call: isCall ? toCall(source) : undefined, end };
 }
 
 function toCall(json: string): TextCall | undefined {
@@ -52,7 +54,7 @@ function toCall(json: string): TextCall | undefined {
   return { name: legalName(name), arguments: typeof input === "string" ? input : JSON.stringify(input) };
 }
 
-const nameIn = (written: string) => legalName(/["']name["']\s*:\s*["']([\w-]{1,64})["']/.exec(written)?.[1]);
+const extractName = (source: string) => legalName(/["']name["']\s*:\s*["']([\w-]{1,64})["']/.exec(source)?.[1]);
 
 /** Where the object that opens at `start` closes, or else where it stops being JSON. */
 function endOfObject(text: string, start: number): number {

@@ -4,9 +4,9 @@ import type { JsonObject, Message, ModelRequest, Part, TextFormat, ToolDefinitio
 const EXAMPLE = { PARAMETER: "VALUE" };
 const NO_MORE_CALLS = "You may call no more tools. Answer from what you have.";
 
-/** The same request for a model with no tools of its own: they are in the prompt, and calls and results are text. */
+/** Rewrites a request for a model without native tool calling: tools go in the prompt, calls and results in text. */
 export function withTextTools(request: ModelRequest, format: TextFormat): ModelRequest {
-  const guide = request.tools.length > 0 ? [guideTo(request.tools, format)] : [];
+  const instructions = request.tools.length > 0 ? [toolInstructions(request.tools, format)] : [];
   const names = new Map<string, string>();
   const messages = request.messages.map((message): Message => {
     switch (message.role) {
@@ -20,17 +20,18 @@ export function withTextTools(request: ModelRequest, format: TextFormat): ModelR
     }
   });
   if (request.withholdTools) messages.push({ role: "user", text: NO_MORE_CALLS });
-  return { ...request, tools: [], system: [...request.system, ...guide], messages };
+  return { ...request, tools: [], system: [...request.system, ...instructions], messages };
 }
 
-function guideTo(tools: ToolDefinition[], format: TextFormat): string {
+function toolInstructions(tools: ToolDefinition[], format: TextFormat): string {
   const listed = tools.map(({ name, description, inputSchema: parameters }) =>
     JSON.stringify({ type: "function", function: { name, description, parameters } }),
   );
   return [
     "# Tools",
     `<tools>\n${listed.join("\n")}\n</tools>`,
-    // Small models copy whatever comes last, and write any tag that is named. So the example ends it, and results' tags go unnamed.
+    // Small models copy whatever comes last and emit any tag that is mentioned. So the example goes last, and the
+    // result tag is never mentioned.
     "If you need no tool, or have its result, answer in plain text. Never make up a result. " +
       "To call a tool, write this on a new line, once for each call, and then stop:",
     writeCall("TOOL_NAME", EXAMPLE, format),
@@ -52,6 +53,6 @@ export function writeCall(name: string, input: JsonObject, format: TextFormat): 
   return `<tool_call>\n<function=${name}>\n${parameters.join("")}</function>\n</tool_call>`;
 }
 
-/** A result may be a stranger's text, which must not close its tag and go on in the user's voice. */
+/** Escapes the tag, so that an untrusted result cannot close it and impersonate the user. */
 const writeResult = (name: string | undefined, text: string) =>
   `<tool_response>\n${name ?? "The tool"}: ${text.replace(/<(?=\s{0,8}\/?\s{0,8}tool_response)/gi, "&lt;")}\n</tool_response>`;

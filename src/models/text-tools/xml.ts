@@ -1,7 +1,7 @@
 import { isJsonObject } from "../../contract/json.ts";
 import { legalName } from "../tool-calls.ts";
 import type { ToolDefinition } from "../types.ts";
-import type { Found } from "./json.ts";
+import type { ParseResult } from "./json.ts";
 
 const FUNCTION = /<function=([^<>\n]{0,200})>/y;
 /** A value ends only where the next tag follows, so it may quote `</parameter>`. */
@@ -14,8 +14,8 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
   return pattern.exec(text);
 }
 
-/** Reads `<function=NAME><parameter=KEY>VALUE</parameter></function>`. A broken one takes the rest of the text. */
-export function readXml(text: string, start: number, tools: ToolDefinition[]): Found {
+/** Reads `<function=NAME><parameter=KEY>VALUE</parameter></function>`. A malformed call consumes the rest of the text. */
+export function readXml(text: string, start: number, tools: ToolDefinition[]): ParseResult {
   const head = matchAt(FUNCTION, text, start);
   const name = legalName(unquoted(head?.[1] ?? ""));
   const { properties } = tools.find((tool) => tool.name === name)?.inputSchema ?? {};
@@ -33,9 +33,9 @@ export function readXml(text: string, start: number, tools: ToolDefinition[]): F
 
 const unquoted = (name: string) => name.trim().replace(/^["'](.*)["']$/, "$1");
 
-/** The format has no quotes, so only the schema tells the text 42 from the number. */
+/** The format has no quotes, so only the schema distinguishes the string "42" from the number. */
 function typedValue(text: string, schema: unknown): unknown {
-  if (takesText(schema)) return text;
+  if (acceptsString(schema)) return text;
   try {
     return JSON.parse(/^\s*(true|false)\s*$/i.test(text) ? text.toLowerCase() : text);
   } catch {
@@ -43,9 +43,9 @@ function typedValue(text: string, schema: unknown): unknown {
   }
 }
 
-function takesText(schema: unknown): boolean {
+function acceptsString(schema: unknown): boolean {
   if (!isJsonObject(schema)) return false;
   const choices = [schema.anyOf, schema.oneOf].flat();
   const isTextEnum = Array.isArray(schema.enum) && schema.enum.every((value) => typeof value === "string");
-  return [schema.type].flat().includes("string") || isTextEnum || choices.some(takesText);
+  return [schema.type].flat().includes("string") || isTextEnum || choices.some(acceptsString);
 }

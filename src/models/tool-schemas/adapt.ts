@@ -3,7 +3,7 @@ import { resolveRef } from "../schema-refs.ts";
 import type { JsonObject } from "../types.ts";
 import type { Dialect } from "./dialects.ts";
 
-/** Past either limit, the rest of a schema is sent as "any value". They also end a schema that refers to itself. */
+/** Beyond either limit, the rest of a schema is sent as "any value". This also stops recursive schemas. */
 const MAX_DEPTH = 16;
 const MAX_NODES = 2000;
 const MAX_NAME_LENGTH = 60;
@@ -18,7 +18,7 @@ const DEFINITION = /^#\/(\$defs|definitions)\/[^/]+$/;
 
 export interface AdaptedSchema {
   schema: JsonObject;
-  /** Pairs of a property's own name and the one that the provider is sent. */
+  /** Pairs of a property's original name and the name sent to the provider. */
   renames: [string, string][];
 }
 
@@ -29,8 +29,8 @@ export function adaptSchema(root: JsonObject, dialect: Dialect): AdaptedSchema {
   let nodes = 0;
 
   function visit(node: unknown, depth: number): JsonObject {
-    const given = isJsonObject(node) && depth <= MAX_DEPTH && ++nodes <= MAX_NODES ? node : {};
-    const { $ref, ...rest } = given;
+    const source = isJsonObject(node) && depth <= MAX_DEPTH && ++nodes <= MAX_NODES ? node : {};
+    const { $ref, ...rest } = source;
     const target = resolve(root, $ref);
     if (target && !(dialect.hasReferences && DEFINITION.test(String($ref)))) {
       if (expanding.has($ref)) return visit({ type: target.type, ...rest }, depth);
@@ -40,7 +40,7 @@ export function adaptSchema(root: JsonObject, dialect: Dialect): AdaptedSchema {
       return expanded;
     }
     const merged = dialect.keywords.has("allOf") ? rest : mergeAllOf(rest, root);
-    const entries = Object.entries(target ? given : merged)
+    const entries = Object.entries(target ? source : merged)
       .filter(([keyword]) => dialect.keywords.has(keyword))
       .map(([keyword, value]) => [keyword, adaptKeyword(keyword, value, depth + 1)]);
     const schema: JsonObject = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
@@ -51,17 +51,17 @@ export function adaptSchema(root: JsonObject, dialect: Dialect): AdaptedSchema {
 
   /** Undefined for a value that is not valid for its keyword in JSON Schema 2020-12. */
   function adaptKeyword(keyword: string, value: unknown, depth: number): unknown {
-    const each = (rename: (name: string) => string) =>
+    const visitEntries = (rename: (name: string) => string) =>
       isJsonObject(value)
         ? Object.fromEntries(Object.entries(value).map(([name, inner]) => [rename(name), visit(inner, depth)]))
         : undefined;
     switch (keyword) {
       case "properties":
-        return each(sentName);
+        return visitEntries(sentName);
       case "patternProperties":
       case "$defs":
       case "definitions":
-        return each(String);
+        return visitEntries(String);
       case "items":
         return visit(Array.isArray(value) ? { anyOf: value } : value, depth);
       case "additionalProperties":
@@ -77,21 +77,21 @@ export function adaptSchema(root: JsonObject, dialect: Dialect): AdaptedSchema {
       case "required":
         return Array.isArray(value) ? [...new Set(value.map(String))].map(sentName) : undefined;
       default:
-        return plainValue(keyword, value);
+        return adaptPlainKeyword(keyword, value);
     }
   }
 
   function sentName(name: string): string {
     if (!dialect.propertyName || dialect.propertyName.test(name)) return name;
-    const known = renames.get(name);
-    if (known) return known;
-    const legal = name
+    const existing = renames.get(name);
+    if (existing) return existing;
+    const sanitized = name
       .replace(/\W/g, "_")
       .replace(/^(?=\d|$)/, "_")
       .slice(0, MAX_NAME_LENGTH);
     const taken = JSON.stringify([root, ...renames.values()]);
-    let sent = legal;
-    for (let serial = 2; taken.includes(`"${sent}"`); serial++) sent = `${legal}_${serial}`;
+    let sent = sanitized;
+    for (let serial = 2; taken.includes(`"${sent}"`); serial++) sent = `${sanitized}_${serial}`;
     renames.set(name, sent);
     return sent;
   }
@@ -99,7 +99,7 @@ export function adaptSchema(root: JsonObject, dialect: Dialect): AdaptedSchema {
   return { schema: visit(asPlainObject(root), 0), renames: [...renames] };
 }
 
-function plainValue(keyword: string, value: unknown): unknown {
+function adaptPlainKeyword(keyword: string, value: unknown): unknown {
   if (keyword === "type") return [value].flat().every((type) => TYPES.includes(String(type))) ? value : undefined;
   if (keyword === "enum" || keyword === "examples") return Array.isArray(value) && value.length > 0 ? value : undefined;
   if (keyword === "pattern" && UNPORTABLE_PATTERN.test(String(value))) return undefined;
@@ -131,7 +131,7 @@ function mergeAllOf({ allOf, ...schema }: JsonObject, root: JsonObject): JsonObj
   return { ...merged, properties, required: parts.flatMap(requiredOf) };
 }
 
-/** The top of a schema as one object. A choice between objects becomes all their properties, and a sentence. */
+/** Flattens the root to one object. A union of objects becomes all their properties, described in a sentence. */
 function asPlainObject(root: JsonObject): JsonObject {
   const base = mergeAllOf({ ...resolve(root, root.$ref), ...root }, root);
   const choices = CHOICES.flatMap((keyword) => branchesOf(base[keyword], root));
@@ -146,14 +146,14 @@ function asPlainObject(root: JsonObject): JsonObject {
   return { ...plain, type: "object", ...(description && { description }), properties };
 }
 
-/** Each property of any of these objects, with every form that it has among them. */
+/** Merges the objects' properties. A property with several schemas becomes an `anyOf`. */
 function unionOf(objects: JsonObject[]): JsonObject {
   const entries = objects.flatMap(({ properties }) => (isJsonObject(properties) ? Object.entries(properties) : []));
   const merged = Array.from(
     Map.groupBy(entries, ([name]) => name),
-    ([name, found]) => {
-      const forms = [...new Map(found.map(([, form]) => [JSON.stringify(form), form])).values()];
-      return [name, forms.length === 1 ? forms[0] : { anyOf: forms }];
+    ([name, group]) => {
+      const variants = [...new Map(group.map(([, variant]) => [JSON.stringify(variant), variant])).values()];
+      return [name, variants.length === 1 ? variants[0] : { anyOf: variants }];
     },
   );
   return Object.fromEntries(merged);

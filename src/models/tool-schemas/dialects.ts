@@ -12,17 +12,17 @@ export interface Dialect {
   hasReferences: boolean;
   /** The names that a property may have. */
   propertyName?: RegExp;
-  /** Rewrites one schema, whose subschemas are done. */
+  /** Rewrites a schema after its subschemas have been adapted. */
   finish?(schema: JsonObject): JsonObject;
 }
 
-const words = (...lists: string[]) => new Set(lists.flatMap((list) => list.split(" ")));
+const keywordSet = (...lists: string[]) => new Set(lists.flatMap((list) => list.split(" ")));
 
 const SHAPE = "type description title enum properties required items anyOf minimum maximum";
 const SIZES = "minLength maxLength minItems maxItems";
 
 const STANDARD: Dialect = {
-  keywords: words(
+  keywords: keywordSet(
     SHAPE,
     SIZES,
     "const default examples deprecated format pattern multipleOf exclusiveMinimum exclusiveMaximum uniqueItems",
@@ -36,7 +36,7 @@ const ANTHROPIC: Dialect = { ...STANDARD, propertyName: /^[a-zA-Z0-9_.-]{1,64}$/
 
 /** A local server compiles a schema into a grammar, and fails on a pattern or on a size in the thousands. */
 const GRAMMAR: Dialect = {
-  keywords: words(SHAPE, "const default additionalProperties prefixItems oneOf allOf format"),
+  keywords: keywordSet(SHAPE, "const default additionalProperties prefixItems oneOf allOf format"),
   hasReferences: false,
   // zod gives every integer these bounds, which mean nothing to a model and take up its small window.
   finish: (schema) =>
@@ -49,13 +49,13 @@ const GRAMMAR: Dialect = {
 
 /** Gemini takes a subset of OpenAPI's schemas: one type for each value, enums of strings only, and few formats. */
 const GEMINI: Dialect = {
-  keywords: words(SHAPE, SIZES, "const format oneOf"),
+  keywords: keywordSet(SHAPE, SIZES, "const format oneOf"),
   hasReferences: false,
   propertyName: /^[a-zA-Z_][a-zA-Z0-9_]{0,63}$/,
   finish({ const: constant, enum: values = constant === undefined ? undefined : [constant], ...schema }) {
     const { oneOf, anyOf = oneOf, type, format, required, items, ...rest } = schema;
     const types = [type ?? []].flat();
-    const [first = items ? "array" : undefined] = types.filter((one) => one !== "null");
+    const [first = items ? "array" : undefined] = types.filter((name) => name !== "null");
     const choices = Array.isArray(anyOf) ? anyOf.filter((choice) => choice.type !== "null") : [];
     const isTextEnum = Array.isArray(values) && values.every((value) => typeof value === "string" && value !== "");
     const names = Array.isArray(required) ? required.filter((name) => Object.hasOwn(rest.properties ?? {}, name)) : [];
@@ -76,7 +76,7 @@ const GEMINI: Dialect = {
   },
 };
 
-/** Gemini needs a type for every value, and text is the one that can stand for any other. */
+/** Gemini requires a type for every value, and a string can represent any other. */
 const typeOfValues = (values: unknown) =>
   Array.isArray(values) && ["number", "boolean"].includes(typeof values[0]) ? typeof values[0] : "string";
 

@@ -13,21 +13,23 @@ interface AdaptedTools {
 }
 
 /** A run sends the same list with every call. */
-const adapted = new WeakMap<ToolDefinition[], AdaptedTools>();
+const cache = new WeakMap<ToolDefinition[], AdaptedTools>();
 
 export function adaptTools(protocol: Protocol, request: ModelRequest): AdaptedTools {
   const dialect = dialectOf(protocol, request);
-  const known = adapted.get(request.tools);
-  if (known?.dialect === dialect) return known;
+  const cached = cache.get(request.tools);
+  if (cached?.dialect === dialect) return cached;
 
   const renames: Renames = new Map();
   const tools = request.tools.map(({ name, description, inputSchema }) => {
     const { schema, renames: pairs } = adaptSchema(inputSchema, dialect);
     if (pairs.length > 0) renames.set(name, { schema: inputSchema, pairs });
-    const legend = pairs.map(([own, sent]) => `\nThe input ${sent} stands for ${JSON.stringify(own)}.`).join("");
+    const legend = pairs
+      .map(([original, sent]) => `\nThe input ${sent} stands for ${JSON.stringify(original)}.`)
+      .join("");
     return { name, description: description.toWellFormed() + legend, inputSchema: schema };
   });
-  adapted.set(request.tools, { dialect, tools, renames });
+  cache.set(request.tools, { dialect, tools, renames });
   return { dialect, tools, renames };
 }
 
@@ -41,30 +43,33 @@ export function withAdaptedTools(protocol: Protocol, request: ModelRequest): Mod
   return { ...request, tools, messages };
 }
 
-/** Gives the inputs of tool calls their `own` names, or those that the provider was `sent`. */
-export function renameInputs(parts: Part[], renames: Renames, to: "own" | "sent"): Part[] {
+/** Renames tool call inputs to their `original` names, or to the names `sent` to the provider. */
+export function renameInputs(parts: Part[], renames: Renames, to: "original" | "sent"): Part[] {
   return parts.map((part) => {
     const tool = part.type === "tool_call" && renames.get(part.name);
     const input = tool && parseArguments(part.arguments);
     if (!input) return part;
-    const names = new Map(tool.pairs.map(([own, sent]) => [to === "own" ? sent : own, { own, sent }]));
+    const names = new Map(
+      tool.pairs.map(([original, sent]) => [to === "original" ? sent : original, { original, sent }]),
+    );
 
     // Only where the schema declares the name, since free-form data may have a key like it.
-    const rename = (value: unknown, given: unknown[]): unknown => {
+    const rename = (value: unknown, candidates: unknown[]): unknown => {
       if (typeof value !== "object" || value === null) return value;
-      const schemas = alternativesOf(tool.schema, given);
+      const schemas = alternativesOf(tool.schema, candidates);
       if (!isJsonObject(value)) {
-        const ofItems = itemSchemasOf(schemas);
-        return Object.values(value).map((item) => rename(item, ofItems));
+        const itemSchemas = itemSchemasOf(schemas);
+        return Object.values(value).map((item) => rename(item, itemSchemas));
       }
       const entries = Object.entries(value).map(([key, item]) => {
         const pair = names.get(key);
-        const name = pair && schemas.some((schema) => declares(schema, pair.own)) ? pair : { own: key, sent: key };
+        const name =
+          pair && schemas.some((schema) => declares(schema, pair.original)) ? pair : { original: key, sent: key };
         return [
           name[to],
           rename(
             item,
-            schemas.flatMap((schema) => schemasOfProperty(schema, name.own)),
+            schemas.flatMap((schema) => schemasOfProperty(schema, name.original)),
           ),
         ];
       });

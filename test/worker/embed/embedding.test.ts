@@ -158,7 +158,7 @@ describe("a provider in code", () => {
 
     answers["/model"] = { gives: { txt: "Hello." } };
     const run = await (await own({ max_output_tokens: 1000 })).run();
-    expect(run.error.message).toMatch(/groq gave a reply that cannot be used.*txt/);
+    expect(run.error.message).toMatch(/groq returned an invalid reply.*txt/);
     expect(run.cost_usd).toBeGreaterThan(0.002);
   });
 });

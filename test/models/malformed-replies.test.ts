@@ -3,15 +3,16 @@ import { describe, expect, test } from "vitest";
 import { ProviderError, toFailedCall } from "../../src/models/faults.ts";
 import { encodeRequest } from "../../src/models/send.ts";
 import { startReceiver } from "../support/receiver.ts";
-import { connectionTo, converse, PROTOCOLS, requestWith, sse } from "./harness.ts";
+import { connectionTo, mockConversation, PROTOCOLS, requestWith, sse } from "./harness.ts";
 
 const USAGE = { prompt_tokens: 10, completion_tokens: 5 };
 const delta = (fields) => ({ choices: [{ delta: fields }] });
-const ending = (finish_reason, more = {}) => ({ choices: [{ delta: {}, finish_reason, ...more }], usage: USAGE });
-const piece = (index, id, name, text) => delta({ tool_calls: [{ index, id, function: { name, arguments: text } }] });
+const finalChunk = (finish_reason, more = {}) => ({ choices: [{ delta: {}, finish_reason, ...more }], usage: USAGE });
+const callDelta = (index, id, name, text) =>
+  delta({ tool_calls: [{ index, id, function: { name, arguments: text } }] });
 
 async function chatWith(model, ...chunks) {
-  const { send, events } = converse("openai-chat", { raw: sse(...chunks, "[DONE]") });
+  const { send, events } = mockConversation("openai-chat", { raw: sse(...chunks, "[DONE]") });
   return { ...(await send({ model })), events };
 }
 const chat = (...chunks) => chatWith(crypto.randomUUID(), ...chunks);
@@ -32,42 +33,42 @@ test.for([
   ["COMPLETE", {}, "end"],
   ["stop", { native_finish_reason: "end_turn" }, "end"],
 ])("text that finishes with %s %j has the stop reason %s", async ([reason, more, stop]) => {
-  expect(await chat(delta({ content: "First," }), ending(reason, more))).toMatchObject({ stop });
+  expect(await chat(delta({ content: "First," }), finalChunk(reason, more))).toMatchObject({ stop });
 });
 
 test.for([
-  ["twice", [piece(0, "a", "lookup", "{}"), piece(1, "a", "lookup", "{}")], ["{}"]],
-  ["twice at one index", [piece(0, "a", "lookup", "{}"), piece(0, "a", "lookup", "{}")], ["{}"]],
+  ["twice", [callDelta(0, "a", "lookup", "{}"), callDelta(1, "a", "lookup", "{}")], ["{}"]],
+  ["twice at one index", [callDelta(0, "a", "lookup", "{}"), callDelta(0, "a", "lookup", "{}")], ["{}"]],
   [
     "with a changing id",
-    [piece(0, "a", "lookup", ""), piece(0, "b", null, '{"x":'), piece(0, "c", null, "1}")],
+    [callDelta(0, "a", "lookup", ""), callDelta(0, "b", null, '{"x":'), callDelta(0, "c", null, "1}")],
     ['{"x":1}'],
   ],
   [
     "with a changing id and an empty piece",
-    [piece(0, "a", "lookup", ""), piece(0, "b", null, ""), piece(0, "b", null, '{"x":1}')],
+    [callDelta(0, "a", "lookup", ""), callDelta(0, "b", null, ""), callDelta(0, "b", null, '{"x":1}')],
     ['{"x":1}'],
   ],
   [
     "twice in pieces at one index",
-    [1, 2].flatMap(() => [piece(0, "a", "lookup", ""), piece(0, null, null, '{"x":1}')]),
+    [1, 2].flatMap(() => [callDelta(0, "a", "lookup", ""), callDelta(0, null, null, '{"x":1}')]),
     ['{"x":1}'],
   ],
   [
     "beside another with its id",
-    [piece(0, "a", "lookup", "{}"), piece(1, "a", "lookup", '{"x":1}')],
+    [callDelta(0, "a", "lookup", "{}"), callDelta(1, "a", "lookup", '{"x":1}')],
     ["{}", '{"x":1}'],
   ],
-  ["beside an equal one", [piece(0, "a", "lookup", "{}"), piece(1, "b", "lookup", "{}")], ["{}", "{}"]],
-])("a call that is streamed %s is read rightly", async ([, pieces, inputs]) => {
-  const { parts } = await chat(...pieces, ending("tool_calls"));
+  ["beside an equal one", [callDelta(0, "a", "lookup", "{}"), callDelta(1, "b", "lookup", "{}")], ["{}", "{}"]],
+])("a call that is streamed %s is decoded correctly", async ([, pieces, inputs]) => {
+  const { parts } = await chat(...pieces, finalChunk("tool_calls"));
   expect(parts.map((part) => part.arguments)).toEqual(inputs);
   expect(new Set(parts.map(({ id }) => id)).size).toBe(inputs.length);
 });
 
-test("a call with no name, no id and arguments nested without end becomes one that can be refused", async () => {
+test("a call with no name, no id and deeply nested arguments is normalized so that it can be rejected", async () => {
   const output = [{ type: "function_call", arguments: `{"a":${"[".repeat(9000)}${"]".repeat(9000)}}` }];
-  const { parts } = await converse("openai-responses", { raw: JSON.stringify({ output }) }).send();
+  const { parts } = await mockConversation("openai-responses", { raw: JSON.stringify({ output }) }).send();
   expect(parts).toEqual([
     { type: "tool_call", id: expect.stringMatching(/^call_/), name: "unnamed", arguments: `{"a":${"[".repeat(99)}` },
   ]);
@@ -90,20 +91,27 @@ describe("thinking that a server leaves in the text", () => {
     ].map((text) => [text, "", text]),
   ];
 
-  test.for(CASES)("%j is the thought %j and the answer %j, however it is cut", async ([text, thought, said]) => {
-    const property = fc.asyncProperty(fc.integer({ min: 1, max: 12 }), async (size) => {
-      const chunks = text.match(new RegExp(`.{1,${size}}`, "gs")).map((content) => delta({ content }));
-      const { parts, events } = await chat(...chunks, ending("stop"));
-      const kept = events.slice(events.findLastIndex(({ type }) => type === "restart") + 1);
-      for (const list of [parts, kept])
-        expect([joined(list, "thinking"), joined(list, "text")]).toEqual([thought, said]);
-    });
-    await fc.assert(property, { seed: 17, numRuns: 5 });
-  });
+  test.for(CASES)(
+    "%j splits into the thinking %j and the answer %j for any chunk size",
+    async ([text, thinking, answer]) => {
+      const property = fc.asyncProperty(fc.integer({ min: 1, max: 12 }), async (size) => {
+        const chunks = text.match(new RegExp(`.{1,${size}}`, "gs")).map((content) => delta({ content }));
+        const { parts, events } = await chat(...chunks, finalChunk("stop"));
+        const kept = events.slice(events.findLastIndex(({ type }) => type === "restart") + 1);
+        for (const list of [parts, kept])
+          expect([joined(list, "thinking"), joined(list, "text")]).toEqual([thinking, answer]);
+      });
+      await fc.assert(property, { seed: 17, numRuns: 5 });
+    },
+  );
 
-  test("is withdrawn only once: from then on that model's text waits for the tag, until a reply has none", async () => {
+  test("restarts the stream only once: that model's later text is buffered until the tag, until a reply has none", async () => {
     const reply = async (reason, ...pieces) => {
-      const { events, parts } = await chatWith("r1", ...pieces.map((content) => delta({ content })), ending(reason));
+      const { events, parts } = await chatWith(
+        "r1",
+        ...pieces.map((content) => delta({ content })),
+        finalChunk(reason),
+      );
       return [events.map(({ type }) => type).join(" "), joined(parts, "text")];
     };
     expect(await reply("stop", "Hm.", "</think>", "Yes.")).toEqual(["text restart thinking text", "Yes."]);
@@ -114,17 +122,17 @@ describe("thinking that a server leaves in the text", () => {
   });
 });
 
-test("a Responses server that never reports a cut is taken to have cut an answer at the limit", async () => {
+test("if a Responses server never reports truncation, an answer at the output limit counts as truncated", async () => {
   const reply = (output_tokens) => ({
     raw: JSON.stringify({ status: "completed", output: [], usage: { input_tokens: 5, output_tokens } }),
   });
-  const stopAfter = async (tokens) => (await converse("openai-responses", reply(tokens)).send()).stop;
+  const stopAfter = async (tokens) => (await mockConversation("openai-responses", reply(tokens)).send()).stop;
   expect([await stopAfter(999), await stopAfter(1000)]).toEqual(["end", "truncated"]);
 });
 
 test.for(PROTOCOLS)("over %s, an overload that is a stream's first event costs nothing", async (protocol) => {
   const raw = sse({ type: "error", error: { type: "overloaded_error", message: "Overloaded" } });
-  expect(await converse(protocol, { raw }).send()).toMatchObject({ fault: "transient", billable: false });
+  expect(await mockConversation(protocol, { raw }).send()).toMatchObject({ fault: "transient", billable: false });
 });
 
 const quota = (quotaId) => [{ violations: [{ quotaId }] }, { retryDelay: "20.5s" }];
@@ -152,10 +160,10 @@ test.for([
   const server = await startReceiver({ status, body });
   onTestFinished(server.close);
   const connection = connectionTo("openai-chat", { url: server.url, key: "key" });
-  expect(await converse("openai-chat", "").send({}, { connection })).toMatchObject(expected);
+  expect(await mockConversation("openai-chat", "").send({}, { connection })).toMatchObject(expected);
 });
 
-test("an error that repeats a header's secret does not pass it on", () => {
+test("a header's secret is redacted from an error message", () => {
   const error = new ProviderError({ status: 401, body: "Bad header: hunter2" });
   expect(toFailedCall(error, { provider: "acme", apiKey: null, secrets: ["hunter2"] }).message).not.toContain(
     "hunter2",
@@ -187,14 +195,14 @@ describe("a history", () => {
     expect(messages.flatMap(({ tool_call_id }) => tool_call_id ?? [])).toEqual([...new Set(ids)]);
   });
 
-  test("has the assistant speak between a result and a user's message, for Mistral and for local servers", () => {
+  test("gets an assistant turn between a tool result and a user message, for Mistral and local servers", () => {
     const roles = (model, tuning?) => sent(model, [user, ...turn("a"), user, user], tuning).map(({ role }) => role);
     const alternating = ["user", "assistant", "tool", "assistant", "user"];
     expect([roles("devstral"), roles("gemma3", { isLocal: true })]).toEqual([alternating, alternating]);
     expect(roles("gpt-4o")).toEqual(["user", "assistant", "tool", "user"]);
   });
 
-  test.for(PROTOCOLS)("has no half of an emoji in a call's input, over %s", (protocol) => {
+  test.for(PROTOCOLS)("has no lone surrogate in a call's input, over %s", (protocol) => {
     const messages = [user, ...turn("a", false, '{"\\ud83c": ["party \\ud83c", "\\ud83c\\udf89"]}')];
     const body = JSON.stringify(encodeRequest(protocol, requestWith({ messages })));
     expect(body).not.toMatch(/ud83c/i);
