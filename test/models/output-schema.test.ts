@@ -2,7 +2,7 @@ import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema
 import { toStrictJsonSchema } from "openai/lib/transform";
 import { expect, test } from "vitest";
 import { schemaProblems } from "../../src/config/json-schema/validate.ts";
-import { shapeOf } from "../../src/models/output-schema.ts";
+import { toOutputShape } from "../../src/models/output-schema.ts";
 import { encodeRequest } from "../../src/models/send.ts";
 import { LOOKUP, requestWith } from "./harness.ts";
 
@@ -50,7 +50,7 @@ test("the sent schema accepts a valid answer, and neither SDK's converter change
     },
     { $defs: { tag: { type: "string", maxLength: 9 } }, $schema: "https://json-schema.org/draft/2020-12/schema" },
   );
-  const sent = shapeOf(schema).schema;
+  const sent = toOutputShape(schema).schema;
   expect(JSON.stringify(sent)).not.toMatch(/minimum|minItems|\$ref|oneOf|pattern|format/);
   expect(schemaProblems(sent, { score: 0.5, tags: ["a", "b"], owner: null, due: 3 })).toEqual([]);
   expect(transformJSONSchema(sent)).toEqual(sent);
@@ -58,7 +58,7 @@ test("the sent schema accepts a valid answer, and neither SDK's converter change
 });
 
 test("an enum gets the type that OpenAI wants beside it", () => {
-  expect(shapeOf(object({ mood: { enum: ["up", "down", null] } })).schema.properties.mood).toEqual({
+  expect(toOutputShape(object({ mood: { enum: ["up", "down", null] } })).schema.properties.mood).toEqual({
     anyOf: [{ type: "string", enum: ["up", "down"] }, { type: "null" }],
   });
 });
@@ -75,7 +75,7 @@ test.each([
   ["uses allOf", { ...COUNT, allOf: [object({ more: { type: "string" } })] }],
   ["has a huge enum", object({ id: { enum: Array.from({ length: 2000 }, (_, n) => n) } })],
 ])("a schema that %s is left to the prompt", (_, schema) => {
-  expect(shapeOf(schema)).toBeUndefined();
+  expect(toOutputShape(schema)).toBeUndefined();
 });
 
 test("optional properties turn off OpenAI's strict mode, and Anthropic gets no schema if there are too many", () => {
