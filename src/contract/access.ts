@@ -11,7 +11,7 @@ export const TokenRequest = z
   .strictObject({
     name: z.string().min(1).max(100),
     scopes: z.array(Scope).min(1),
-    agents: z.array(AgentName).min(1).max(1000).optional().describe("Confines the token to these agents"),
+    agents: z.array(AgentName).min(1).max(1000).optional().describe("Restricts the token to these agents"),
   })
   .refine(({ scopes, agents }) => !(agents && scopes.includes("admin")), {
     path: ["agents"],
@@ -21,7 +21,9 @@ export type TokenRequest = z.infer<typeof TokenRequest>;
 
 export const Token = Caller.extend({
   created_at: Time,
-  suspended: z.boolean().describe("It came from a backup, and does not work until it is activated"),
+  suspended: z
+    .boolean()
+    .describe("True if the token was restored from a backup. It does not work until it is activated"),
 }).meta({ id: "Token" });
 export type Token = z.infer<typeof Token>;
 
@@ -31,9 +33,9 @@ export type Secret = z.infer<typeof Secret>;
 export const Rotation = z
   .object({
     keys: z.int().describe("2 while HOLDFAST_SECOND_SECRET_KEY is set to another key, else 1"),
-    encrypted: z.int().describe("How many secrets were encrypted again"),
-    unreadable: z.array(z.string()).describe("Those that neither key opens, which are left as they are"),
-    next_cursor: z.string().nullable().describe("Leads to more secrets"),
+    encrypted: z.int().describe("The number of secrets that were re-encrypted"),
+    unreadable: z.array(z.string()).describe("Secrets that neither key can decrypt. They are left unchanged"),
+    next_cursor: z.string().nullable().describe("The cursor for the next page of secrets"),
   })
   .meta({ id: "Rotation" });
 export type Rotation = z.infer<typeof Rotation>;
@@ -51,17 +53,17 @@ export const AuditEntry = z
 export type AuditEntry = z.infer<typeof AuditEntry>;
 
 export const accessEndpoints = {
-  "GET /v1/me": { summary: "Read what this token may do", scopes: Scope.options, reply: Caller },
+  "GET /v1/me": { summary: "Read this token's scopes and agents", scopes: Scope.options, reply: Caller },
   "GET /v1/tokens": { summary: "List tokens", scopes: ["admin"], query: PageQuery, reply: pageOf(Token) },
   "POST /v1/tokens": {
-    summary: "Make a token; its value is shown only in this reply",
+    summary: "Create a token; its value is shown only in this response",
     scopes: ["admin"],
     body: TokenRequest,
     reply: Token.extend({ token: z.string() }),
     statuses: [201],
   },
   "POST /v1/tokens/{id}/activate": {
-    summary: "Let a token that a restore suspended work again",
+    summary: "Activate a token that was suspended by a restore",
     scopes: ["admin"],
     reply: Token,
   },
@@ -80,13 +82,13 @@ export const accessEndpoints = {
   },
   "DELETE /v1/secrets/{name}": { summary: "Delete a secret", scopes: ["admin"], reply: Deleted },
   "POST /v1/secrets/rotate": {
-    summary: "Encrypt a page of the secrets under each key that is set, and no other",
+    summary: "Re-encrypt a page of secrets with only the keys that are currently set",
     scopes: ["admin"],
     body: z.strictObject({ cursor: PageQuery.shape.cursor }),
     reply: Rotation,
   },
   "GET /v1/audit": {
-    summary: "List who changed or decided what",
+    summary: "List audit log entries",
     scopes: ["admin"],
     query: PageQuery.extend({ agent: AgentName.optional(), action: z.string().max(100).optional() }),
     reply: pageOf(AuditEntry),

@@ -17,10 +17,12 @@ export type CommitSource = z.infer<typeof CommitSource>;
 export const CommitRequest = z.strictObject({
   files: z
     .record(z.string(), z.union([z.string(), z.strictObject({ base64: z.base64() }), z.null()]))
-    .describe("Each path's text, its bytes, or null to delete it"),
+    .describe("For each path: its text, its bytes, or null to delete it"),
   base_commit: z.string().max(100).optional(),
   message: z.string().max(2000).optional(),
-  source: CommitSource.optional().describe("What a `push` wrote, a later push may replace or delete. Default: edit"),
+  source: CommitSource.optional().describe(
+    "A later push may replace or delete files that a `push` wrote. Default: edit",
+  ),
   dry_run: z.boolean().optional(),
 });
 export type CommitRequest = z.infer<typeof CommitRequest>;
@@ -28,7 +30,7 @@ export type CommitRequest = z.infer<typeof CommitRequest>;
 export const CommitReply = z
   .object({
     id: z.string().nullable().describe("Null for a dry run"),
-    changed: z.array(z.string()).describe("The paths whose content differs from what was there"),
+    changed: z.array(z.string()).describe("The paths whose content changed"),
     diagnostics: z.array(Diagnostic),
   })
   .meta({ id: "Commit" });
@@ -80,7 +82,7 @@ export const agentEndpoints = {
   },
   "GET /v1/agents/{agent}": { summary: "Read an agent", scopes: ["read"], reply: AgentDetail },
   "DELETE /v1/agents/{agent}": {
-    summary: "Cancel an agent's runs and erase its content; what it cost is kept",
+    summary: "Cancel an agent's runs and erase its content; cost records are kept",
     scopes: ["admin"],
     reply: Deleted,
   },
@@ -91,7 +93,7 @@ export const agentEndpoints = {
   },
   "POST /v1/agents/{agent}/resume": { summary: "Resume an agent", scopes: ["write"], reply: Paused },
   "POST /v1/agents/{agent}/commits": {
-    summary: "Write and delete files in one step, making the agent if need be",
+    summary: "Write and delete files atomically, creating the agent if needed",
     scopes: ["write"],
     body: CommitRequest,
     maxBodyBytes: LIMITS.commitBodyBytes,
@@ -111,7 +113,7 @@ export const agentEndpoints = {
     produces: ["application/octet-stream"],
   },
   "GET /v1/agents/{agent}/versions": {
-    summary: "List versions of one file, or of all",
+    summary: "List versions of one file, or of all files",
     scopes: ["read", "write"],
     query: PageQuery.extend({ path: Path.optional() }),
     reply: pageOf(Version),

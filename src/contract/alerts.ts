@@ -20,15 +20,15 @@ export type AlertType = z.infer<typeof AlertType>;
 export const MessageFormat = z.enum(["standard", "slack", "telegram", "text"]);
 export type MessageFormat = z.infer<typeof MessageFormat>;
 
-/** How the latest message about an alert has fared at one destination. */
+/** The delivery status of an alert's latest message at one destination. */
 export const AlertDelivery = z
   .object({
-    source: z.enum(["agent", "fleet"]).describe("Whose `alerts` has the destination"),
-    destination: z.string().describe("Its host, or the secret that holds its URL; never the whole URL"),
+    source: z.enum(["agent", "fleet"]).describe("Whether the destination is in the agent's `alerts` or the fleet's"),
+    destination: z.string().describe("Its host, or the secret that holds its URL; never the full URL"),
     format: MessageFormat,
     status: z.enum(["pending", "retrying", "delivered", "failed"]),
     attempts: z.int(),
-    answer: z.string().nullable().describe("What it last answered, or why it could not be asked"),
+    answer: z.string().nullable().describe("The destination's last response, or why the request could not be sent"),
     next_attempt_at: Time.nullable(),
   })
   .meta({ id: "AlertDelivery" });
@@ -42,11 +42,13 @@ export const Alert = z
     run_id: z.string().nullable(),
     message: z.string(),
     data: z.record(z.string(), z.unknown()),
-    count: z.int().describe("How often the problem has happened; the other fields tell of the first time"),
+    count: z.int().describe("How many times the problem has occurred; the other fields describe the first occurrence"),
     deliveries: z.array(AlertDelivery),
     needs_attention: z
       .boolean()
-      .describe("Not snoozed, not acknowledged since it last happened, and not about an approval that is over"),
+      .describe(
+        "Not snoozed, not acknowledged since it last happened, and not about an approval that is no longer pending",
+      ),
     acknowledged_by: z.string().nullable(),
     acknowledged_at: Time.nullable(),
     snoozed_until: Time.nullable(),
@@ -56,7 +58,7 @@ export const Alert = z
   .meta({ id: "Alert" });
 export type Alert = z.infer<typeof Alert>;
 
-/** An alert as it is raised. Its id names the occasion, so raising it twice gives one alert. */
+/** A new alert. Its id identifies the occurrence, so raising it twice creates one alert. */
 export type NewAlert = Pick<Alert, "id" | "type" | "agent" | "run_id" | "message" | "data">;
 
 export const AlertFilter = PageQuery.extend({
@@ -81,7 +83,7 @@ export type AlertTest = z.infer<typeof AlertTest>;
 export const alertEndpoints = {
   "GET /v1/alerts": { summary: "List alerts", scopes: ["read"], query: AlertFilter, reply: pageOf(Alert) },
   "POST /v1/alerts/test": {
-    summary: "Send a test message to the fleet's destinations and an agent's, and report what each answered",
+    summary: "Send a test message to the fleet's destinations and an agent's, and report each response",
     scopes: ["write"],
     body: z.strictObject({ agent: AgentName.optional() }),
     reply: AlertTest,

@@ -15,11 +15,11 @@ export const Approval = z
     kind: z
       .enum(["tool", "question", "hook", "plan"])
       .describe("A question, from `ask_user`, is approved with an `answer`"),
-    tool: z.string().describe("For a hook that is about no tool, its point, such as before_model"),
+    tool: z.string().describe("For a hook that is not tied to a tool, the hook point, such as before_model"),
     input: z.unknown().describe("Exactly what will run, bound inputs included"),
     risk: Risk,
-    why: z.string().describe("Why it asks"),
-    may_always: z.boolean().describe("Whether `always` would spare later calls from asking"),
+    why: z.string().describe("Why approval is required"),
+    may_always: z.boolean().describe("Whether `always` would also approve later calls"),
     status: ApprovalStatus.describe("`void`: its run ended or was steered, or its tool changed, before anyone decided"),
     decided_by: z.string().nullable(),
     reason: z.string().nullable().describe("The decider's reason, or the answer to a question"),
@@ -32,12 +32,12 @@ export type Approval = z.infer<typeof Approval>;
 
 export const Decision = z.strictObject({
   decision: z.enum(["approve", "deny"]),
-  reason: z.string().max(4000).optional().describe("Kept in the audit log; the model hears that of a denial"),
+  reason: z.string().max(4000).optional().describe("Recorded in the audit log. The model sees the reason for a denial"),
   always: z
     .boolean()
     .optional()
     .describe("Approves that tool for the rest of the session, or of the run if it has none"),
-  answer: z.string().max(16_000).optional().describe("To a question"),
+  answer: z.string().max(16_000).optional().describe("The answer to a question"),
 });
 export type Decision = z.infer<typeof Decision>;
 
@@ -55,7 +55,11 @@ export const approvalEndpoints = {
     query: ApprovalFilter,
     reply: pageOf(Approval),
   },
-  "GET /v1/approvals/{id}": { summary: "Read an approval as it is now", scopes: ["read", "approve"], reply: Approval },
+  "GET /v1/approvals/{id}": {
+    summary: "Read an approval's current state",
+    scopes: ["read", "approve"],
+    reply: Approval,
+  },
   "POST /v1/approvals/{id}": {
     summary: "Decide an approval, once",
     scopes: ["approve"],

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { LIMITS, MIB } from "./limits.ts";
 
-/** What all three protocols take. */
+/** The media types that all three protocols accept. */
 export const MediaType = z.enum(["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"]);
 export type MediaType = z.infer<typeof MediaType>;
 
-const sizeOf = (base64: string) => Math.floor((base64.replace(/==?$/, "").length * 3) / 4);
+const decodedSize = (base64: string) => Math.floor((base64.replace(/==?$/, "").length * 3) / 4);
 
 export const Attachment = z
   .strictObject({
@@ -22,14 +22,14 @@ export const Attachment = z
         "must be base64, with no data: prefix",
       ),
   })
-  .refine(({ media_type, base64 }) => media_type === "application/pdf" || sizeOf(base64) <= LIMITS.imageBytes, {
-    error: `an image has at most ${LIMITS.imageBytes / MIB} MiB; scale it down`,
+  .refine(({ media_type, base64 }) => media_type === "application/pdf" || decodedSize(base64) <= LIMITS.imageBytes, {
+    error: `an image can be at most ${LIMITS.imageBytes / MIB} MiB; scale it down`,
   });
 export type Attachment = z.infer<typeof Attachment>;
 
 export const Attachments = z
   .array(Attachment)
   .max(LIMITS.attachments)
-  .refine((all) => all.reduce((sum, { base64 }) => sum + sizeOf(base64), 0) <= LIMITS.attachedBytes, {
-    error: `a run takes ${LIMITS.attachedBytes / MIB} MiB of attachments in all; send fewer or smaller ones`,
+  .refine((all) => all.reduce((sum, { base64 }) => sum + decodedSize(base64), 0) <= LIMITS.attachedBytes, {
+    error: `a run accepts at most ${LIMITS.attachedBytes / MIB} MiB of attachments in total; send fewer or smaller ones`,
   });

@@ -4,12 +4,12 @@ import { PageQuery, pageOf, Time } from "./fields.ts";
 import { MIB } from "./limits.ts";
 
 export const BACKUP_LIMITS = {
-  /** What a page holds of rows, unless one row is larger. */
+  /** The size of a page's rows, unless a single row is larger. */
   pageBytes: 2 * MIB,
   pageRows: 1000,
   /** A full page and the largest row, even if JSON escapes every character of them. */
   pageBodyBytes: 28 * MIB,
-  /** What a page holds of the bucket. A larger object comes in pieces. */
+  /** The size of a page's R2 data. Larger objects are split across pages. */
   blobBytes: 4 * MIB,
   pageBlobs: 200,
 } as const;
@@ -28,7 +28,7 @@ export const BackupManifest = z
     id: BackupId,
     created_at: Time,
     release: z.string().max(100).describe("The version of Holdfast that made it"),
-    formats: z.record(z.string(), z.int().min(0)).describe("Of each kind of store, in that release"),
+    formats: z.record(z.string(), z.int().min(0)).describe("The format version of each kind of store in that release"),
   })
   .meta({ id: "BackupManifest" });
 export type BackupManifest = z.infer<typeof BackupManifest>;
@@ -64,25 +64,25 @@ export const BackupPage = z
     entries: z.array(z.tuple([z.string(), z.string()])).default([]),
     blobs: z.array(BlobPiece).max(BACKUP_LIMITS.pageBlobs).default([]),
   })
-  .describe("Keep it as it is. Its tables, entries and blobs are Holdfast's own, and change between formats")
+  .describe("Treat as opaque: the tables, entries and blobs are internal and change between formats")
   .meta({ id: "BackupPage" });
 export type BackupPage = z.infer<typeof BackupPage>;
 
 export const RestoreReport = z
   .object({
     done: z.boolean().describe("If false, send the request again"),
-    cancelled_runs: z.int().describe("Those that had not ended, or have come due since"),
-    dropped_messages: z.int().describe("Alerts, answers and channel messages that were still owed"),
-    charged_usd: z.number().describe("The holds that were open"),
+    cancelled_runs: z.int().describe("Runs that had not ended, or that became due after the backup"),
+    dropped_messages: z.int().describe("Alerts, answers and channel messages that had not been delivered"),
+    charged_usd: z.number().describe("The amount charged for holds that were open"),
     paused: z.boolean(),
-    suspended_tokens: z.int().describe("Those of the backup, which do not work until an admin activates them"),
+    suspended_tokens: z.int().describe("Restored tokens, which do not work until an admin activates them"),
     unreadable_secrets: z.array(z.string()).describe("Stored under a key that this deployment does not have"),
   })
   .meta({ id: "RestoreReport" });
 export type RestoreReport = z.infer<typeof RestoreReport>;
 
 export const backupEndpoints = {
-  "POST /v1/backup": { summary: "Begin a backup", scopes: ["admin"], reply: BackupManifest },
+  "POST /v1/backup": { summary: "Start a backup", scopes: ["admin"], reply: BackupManifest },
   "GET /v1/backup/stores": {
     summary: "List the stores, in the order in which to copy them",
     scopes: ["admin"],
@@ -96,20 +96,20 @@ export const backupEndpoints = {
     reply: BackupPage,
   },
   "POST /v1/restore": {
-    summary: "Begin to restore a backup into an empty deployment, or begin again",
+    summary: "Start or restart restoring a backup into an empty deployment",
     scopes: ["admin"],
     body: BackupManifest,
     reply: z.object({ id: z.string() }),
   },
   "POST /v1/restore/{id}/pages": {
-    summary: "Write a page of a backup. A store's pages go in their order, and one may be sent twice",
+    summary: "Restore a page of a backup. Send each store's pages in order; repeating a page is safe",
     scopes: ["admin"],
     body: BackupPage,
     maxBodyBytes: BACKUP_LIMITS.pageBodyBytes,
     reply: z.object({ written: z.literal(true) }),
   },
   "POST /v1/restore/{id}/finish": {
-    summary: "Open the restored stores, some at a time",
+    summary: "Finish a restore, a batch of stores per request",
     scopes: ["admin"],
     reply: RestoreReport,
   },

@@ -40,6 +40,6 @@ export type Destination = z.infer<typeof Destination>;
 /** `alerts`, in agent.yaml and in the settings. */
 export const AlertDestinations = z.array(Destination).max(20).default([]);
 
-/** `deliver`, of a schedule or a webhook. */
+/** The `deliver` key of a schedule or webhook. */
 export const AnswerDestination = Destination.omit({ events: true });
 export type AnswerDestination = z.infer<typeof AnswerDestination>;

@@ -7,7 +7,7 @@ const FindingStatus = z.enum(["pass", "warn", "fail"]);
 export const Finding = z
   .object({
     agent: z.string().nullable().describe("Null for the deployment"),
-    check: z.string().describe("What was looked at, such as `keys` or `caps`"),
+    check: z.string().describe("The check's name, such as `keys` or `caps`"),
     status: FindingStatus,
     message: z.string(),
     remedy: z.string().nullable().describe("Null for a pass"),
@@ -17,25 +17,25 @@ export type Finding = z.infer<typeof Finding>;
 
 export const DoctorReport = z
   .object({
-    status: FindingStatus.describe("The worst among `items`"),
+    status: FindingStatus.describe("The worst status in `items`"),
     items: z.array(Finding),
-    next_cursor: z.string().nullable().describe("Leads to more agents"),
+    next_cursor: z.string().nullable().describe("The cursor for the next page of agents"),
   })
   .meta({ id: "DoctorReport" });
 export type DoctorReport = z.infer<typeof DoctorReport>;
 
-const Skip = z.enum(["mcp"]).optional().describe("`mcp` leaves the MCP servers alone");
+const Skip = z.enum(["mcp"]).optional().describe("`mcp` skips the checks of MCP servers");
 
 export const doctorEndpoints = {
   "GET /v1/doctor": {
-    summary: "Check the deployment and, a page at a time, each agent. It calls no model",
+    summary: "Check the deployment and a page of its agents, without calling a model",
     scopes: ["read"],
     fleetWide: true,
     query: PageQuery.extend({ skip: Skip }),
     reply: DoctorReport,
   },
   "GET /v1/agents/{agent}/doctor": {
-    summary: "Check that an agent can do its work. It calls no model",
+    summary: "Check that an agent is ready to run, without calling a model",
     scopes: ["read"],
     query: z.strictObject({ skip: Skip }),
     reply: DoctorReport,

@@ -19,7 +19,7 @@ export const Document = z
     name: z.string().describe("Its chunks are under documents/NAME/"),
     source: z.string().describe("The file name or URL that its chunks cite"),
     format: DocumentFormat,
-    size: z.int().describe("Of the original, which is not kept"),
+    size: z.int().describe("The size of the original file, which is not stored"),
     sha256: z.string(),
     chunks: z.int(),
     warnings: z.array(z.string()),
@@ -32,7 +32,7 @@ export const IngestRequest = z
   .strictObject({
     file: z.strictObject({ name: z.string().trim().min(1).max(255), base64: z.base64() }).optional(),
     url: HttpUrl.optional().describe("On a public host, or one in the agent's `web_hosts`"),
-    name: DocumentName.optional().describe("By default, made from the file's name or the URL"),
+    name: DocumentName.optional().describe("By default, derived from the file's name or the URL"),
     format: DocumentFormat.optional().describe("By default, from the media type or the extension"),
     replace: z.boolean().optional().describe("Replace another document of that name"),
   })
@@ -41,7 +41,7 @@ export type IngestRequest = z.infer<typeof IngestRequest>;
 
 export const documentEndpoints = {
   "POST /v1/agents/{agent}/documents": {
-    summary: "Ingest a file or URL, as chunks of Markdown that cite their place in it",
+    summary: "Ingest a file or URL, as chunks of Markdown that cite their location in it",
     scopes: ["write"],
     body: IngestRequest,
     maxBodyBytes: 1.5 * LIMITS.documentBytes,
@@ -55,7 +55,7 @@ export const documentEndpoints = {
     reply: pageOf(Document),
   },
   "DELETE /v1/agents/{agent}/documents/{name}": {
-    summary: "Delete a document's chunks; their versions stay",
+    summary: "Delete a document's chunks; their versions are kept",
     scopes: ["write"],
     reply: Deleted,
   },

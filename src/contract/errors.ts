@@ -55,7 +55,7 @@ export interface Failure {
   details?: unknown;
 }
 
-/** The one exception that we throw on purpose. The API turns it into a reply, the tool pipeline into a result. */
+/** The only exception that is thrown on purpose. The API turns it into a response, the tool pipeline into a result. */
 export class HoldfastError extends Error implements Failure {
   override name = "HoldfastError";
   code: FailureCode;
@@ -68,7 +68,7 @@ export class HoldfastError extends Error implements Failure {
   }
 }
 
-/** Goes by name, because an error that has crossed RPC keeps its fields but not its class. */
+/** Checks the name, because an error that crosses RPC keeps its fields but not its class. */
 export function isHoldfastError(error: unknown): error is HoldfastError {
   return error instanceof Error && error.name === "HoldfastError";
 }
@@ -82,9 +82,9 @@ export function messageOf(error: unknown): string {
 }
 
 export const noSuchAgent = (name: string) =>
-  new HoldfastError("not_found", `There is no agent ${name}. Make it with \`holdfast push\`.`);
+  new HoldfastError("not_found", `There is no agent ${name}. Create it with \`holdfast push\`.`);
 
 export const noSuchRun = () => new HoldfastError("not_found", "There is no run with that id. GET /v1/runs lists them.");
 
-/** What is logged of an unexpected error. */
+/** What to log for an unexpected error. */
 export const stackOf = (error: unknown): unknown => (error instanceof Error ? error.stack : error);

@@ -9,9 +9,14 @@ export const EvalRequest = StartOptions.extend({
   commit: CommitName.optional().describe("What to evaluate; by default, the head"),
   files: CommitRequest.shape.files
     .optional()
-    .describe("In place of a commit: a whole folder's configuration, persona, skills and evals"),
+    .describe("Instead of a commit: a folder's complete configuration, persona, skills and evals"),
   baseline: CommitName.optional().describe("Runs the same cases under this commit too"),
-  cases: z.array(z.string().min(1).max(200)).min(1).max(200).optional().describe("Ids or categories; * is any text"),
+  cases: z
+    .array(z.string().min(1).max(200))
+    .min(1)
+    .max(200)
+    .optional()
+    .describe("Ids or categories; * matches any text"),
   judge: ModelName.optional(),
 }).refine(({ commit, files }) => !(commit && files), "give `commit` or `files`, not both");
 export type EvalRequest = z.infer<typeof EvalRequest>;
@@ -20,13 +25,13 @@ export const CaseOutcome = z
   .object({
     verdict: z.enum(["pass", "fail", "error", "judge_error"]),
     problems: z.array(z.string()).describe("Why it did not pass"),
-    failed_checks: z.array(z.string()).optional().describe("A name for each problem that is the same in every run"),
+    failed_checks: z.array(z.string()).optional().describe("A stable name for each problem, for comparing runs"),
     weighted_score: z.number().nullable(),
     scores: z.record(z.string(), z.object({ score: z.number(), justification: z.string() })),
     hard_fails: z.array(z.string()),
-    output: z.string().nullable().describe("Cut to about 2,000 characters"),
+    output: z.string().nullable().describe("Truncated to about 2,000 characters"),
     run_id: z.string(),
-    cost_usd: Dollars.describe("Of the case's run, without the judge"),
+    cost_usd: Dollars.describe("The cost of the case's run, excluding the judge"),
   })
   .meta({ id: "CaseOutcome" });
 export type CaseOutcome = z.infer<typeof CaseOutcome>;
@@ -43,15 +48,15 @@ export type CaseResult = z.infer<typeof CaseResult>;
 const Totals = z.object({
   commit: z.string().nullable().describe("The commit that last changed the configuration; null for `files`"),
   passed: z.int(),
-  mean_score: z.number().nullable().describe("Of the cases that were judged"),
-  cost_usd: Dollars.describe("Of the cases' runs, without the judge"),
+  mean_score: z.number().nullable().describe("The mean over the cases that were judged"),
+  cost_usd: Dollars.describe("The cost of the cases' runs, excluding the judge"),
 });
 
 export const EvalSummary = Totals.extend({
-  id: z.string().describe("Its run's"),
+  id: z.string().describe("The id of the eval's run"),
   agent: z.string(),
   status: RunStatus,
-  ok: z.boolean().describe("It has ended with no regression or, without a baseline, with every case passed"),
+  ok: z.boolean().describe("True if the eval ended with no regression or, without a baseline, with every case passed"),
   cases: z.int(),
   judge: z.string().nullable(),
   baseline: Totals.nullable(),
@@ -59,7 +64,9 @@ export const EvalSummary = Totals.extend({
 }).meta({ id: "EvalSummary" });
 export type EvalSummary = z.infer<typeof EvalSummary>;
 
-export const Eval = EvalSummary.extend({ results: z.array(CaseResult).describe("Of the cases done so far") }).meta({
+export const Eval = EvalSummary.extend({
+  results: z.array(CaseResult).describe("The results of the cases finished so far"),
+}).meta({
   id: "Eval",
 });
 export type Eval = z.infer<typeof Eval>;
@@ -95,7 +102,7 @@ export const evalEndpoints = {
   },
   "GET /v1/evals/{id}": { summary: "Read an eval's results so far", scopes: ["read", "run"], reply: Eval },
   "POST /v1/runs/{id}/case": {
-    summary: "Commit a past run as a golden case; it needs `read` too",
+    summary: "Commit a past run as a golden case; also requires `read`",
     scopes: ["write"],
     body: CaseRequest,
     reply: MadeCase,

@@ -12,7 +12,7 @@ interface Charged {
   at: string;
 }
 
-/** `tool_call_id` is the `id` in the events of the call that asks, if one does. */
+/** `tool_call_id` is the `id` in the events of the tool call that needs the approval, if there is one. */
 type ApprovalEvent = Approval & { tool_call_id?: string };
 
 export type CompactionMethod = "bounded" | "cleared" | "summarised" | "dropped";
@@ -23,16 +23,16 @@ export interface EventData {
   "run.started": { id: string; agent: string; checked?: true; at: string };
   "run.waiting": Waiting & { at: string };
   "run.resumed": { at: string };
-  /** The process died or the runtime failed; the run goes on from its last step. */
+  /** The process died or the runtime failed; the run resumes from its last step. */
   "run.interrupted": { reason: string; at: string };
   "run.warning": { message: string; at: string };
   "model.started": { call_id: string; model: string; held_usd: number; slot?: number; at: string };
   "text.delta": { text: string };
   "thinking.delta": { text: string };
-  /** Stands where the first delta was, once the settings' `retention` has taken them all. */
+  /** Replaces the first delta after the `retention` setting has deleted them all. */
   "run.pruned": { message: string; at: string };
   "model.ended": Charged & { stop_reason: string };
-  /** Forget the deltas since `model.started`. With `continues`, they were thinking, and the same call goes on. */
+  /** Discard the deltas since `model.started`. With `continues`, they were thinking and the same call continues. */
   "model.discarded": Charged & { reason: string; continues?: true };
   "tool.started": { id: string; name: string; input: unknown; at: string };
   "tool.ended": { id: string; name: string; status: ToolStatus; output: string; at: string };
@@ -40,9 +40,9 @@ export interface EventData {
   "approval.decided": ApprovalEvent;
   "hook.ran": { hook: string; action: "allow" | "deny" | "ask"; reason: string | null; changed: string[]; at: string };
   "review.ended": Verdict;
-  /** A message has been taken; the model hears it at its next step. */
+  /** A message was accepted. The model sees it at its next step. */
   "run.steered": { input: string; at: string };
-  /** The model's history was made smaller. The counts are estimates; `emergency` follows a provider's refusal. */
+  /** The history was compacted. Counts are estimates. `emergency`: the provider had rejected it as too long. */
   compacted: { method: CompactionMethod; tokens_before: number; tokens_after: number; emergency: boolean; at: string };
   "child.started": { id: string; agent: string; trigger: string; at: string };
   "run.ended": Run;

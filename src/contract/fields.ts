@@ -12,15 +12,15 @@ export const SecretName = z
   .string()
   .regex(
     /^[A-Za-z_][A-Za-z0-9_]{0,127}$/,
-    "a secret's name is 1 to 128 letters, digits and _, and starts with no digit",
+    "a secret's name is 1 to 128 letters, digits and _, and cannot start with a digit",
   );
 
 export const SessionName = z
   .string()
   .min(1)
   .max(256)
-  .regex(/^[^\p{Cc}\p{Surrogate}]*$/u, "a session's name cannot hold control characters")
-  .refine((name) => name !== "." && name !== "..", "use a name other than . or .., which no URL can hold");
+  .regex(/^[^\p{Cc}\p{Surrogate}]*$/u, "a session's name cannot contain control characters")
+  .refine((name) => name !== "." && name !== "..", "use a name other than . or .., which cannot appear in a URL");
 export const ModelName = z.string().regex(/^\S{1,200}$/, "a model is NAME or PROVIDER/NAME, without spaces");
 export const OutputTokens = z.int().min(1).max(1_000_000);
 export const Cap = z.number().min(0).max(LIMITS.capUsd);

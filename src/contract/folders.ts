@@ -32,13 +32,13 @@ export const Difference = z
     path: z.string(),
     changed_in: z
       .enum(["folder", "agent", "both", "either"])
-      .describe("`either`: the folder is as the agent once was, and only pushes have changed the file since"),
+      .describe("`either`: the folder matches an earlier version, and only pushes have changed the file since"),
     file: FileEntry.omit({ path: true }).nullable().describe("The agent's copy, if it has one"),
     author: z.string().nullable().describe("Who last wrote or deleted the agent's copy"),
     run_id: z.string().nullable(),
     base_version_id: z.string().nullable().describe("With `both`: the version to merge from, if there is one"),
-    confirmed: z.boolean().describe("With `both`: a folder that was pushed has had the agent's copy"),
-    prunable: z.boolean().describe("It is configuration that the folder lacks and may once have had"),
+    confirmed: z.boolean().describe("With `both`: a previously pushed folder contained the agent's copy"),
+    prunable: z.boolean().describe("True for a configuration file that the folder lacks but may once have contained"),
   })
   .meta({ id: "Difference" });
 export type Difference = z.infer<typeof Difference>;
@@ -46,7 +46,9 @@ export type Difference = z.infer<typeof Difference>;
 export const Comparison = z.object({
   head: z.string().describe("The latest commit"),
   items: z.array(Difference).describe("By path"),
-  unconfirmed: z.array(z.string()).describe("The versions of configuration that the folder has and no push wrote"),
+  unconfirmed: z
+    .array(z.string())
+    .describe("Versions of configuration files that are in the folder but were not written by a push"),
 });
 export type Comparison = z.infer<typeof Comparison>;
 
@@ -63,13 +65,17 @@ const UploadPart = z.strictObject({
     .array(z.strictObject({ path: z.string(), base64: z.base64(), at: PastTime }))
     .max(LIMITS.commitFiles)
     .default([])
-    .describe("What files held earlier, for an agent that this upload makes"),
+    .describe("Earlier contents of files, for an agent that this upload creates"),
 });
 
 const Tokens = z.int().min(0).max(1e12).default(0);
 
 export const ImportedRun = z.strictObject({
-  key: z.string().min(1).max(500).describe("Its id where it ran. A key that the agent already has is passed over"),
+  key: z
+    .string()
+    .min(1)
+    .max(500)
+    .describe("The run's id in the source system. A run whose key the agent already has is skipped"),
   parent_key: z.string().min(1).max(500).optional(),
   trigger: z.string().min(1).max(100),
   status: FinalStatus,
@@ -80,7 +86,7 @@ export const ImportedRun = z.strictObject({
   cache_read_tokens: Tokens,
   cache_write_tokens: Tokens,
   output_tokens: Tokens,
-  cost_usd: z.number().min(0).max(LIMITS.capUsd).default(0).describe("Of its own calls"),
+  cost_usd: z.number().min(0).max(LIMITS.capUsd).default(0).describe("The cost of the run's own calls"),
   cost_estimated: z.boolean().default(false),
   created_at: PastTime,
   duration_ms: z
@@ -118,13 +124,13 @@ export const folderEndpoints = {
     produces: ["application/zip"],
   },
   "POST /v1/agents/{agent}/uploads": {
-    summary: "Begin a commit that is too large for one request",
+    summary: "Start a commit that is too large for one request",
     scopes: ["write"],
     reply: Upload,
     statuses: [201],
   },
   "POST /v1/agents/{agent}/uploads/{id}/files": {
-    summary: "Add files and deletions to an upload; a path that it has is replaced",
+    summary: "Add files and deletions to an upload, replacing paths that it already has",
     scopes: ["write"],
     body: UploadPart,
     maxBodyBytes: LIMITS.partBodyBytes,
@@ -137,15 +143,15 @@ export const folderEndpoints = {
     reply: Upload,
   },
   "POST /v1/agents/{agent}/uploads/{id}/commit": {
-    summary: "Land an upload as one commit, making the agent if need be",
+    summary: "Apply an upload as one commit, creating the agent if needed",
     scopes: ["write"],
     body: CommitRequest.omit({ files: true }),
     reply: CommitReply,
     statuses: [201, 200],
   },
-  "DELETE /v1/agents/{agent}/uploads/{id}": { summary: "Give up an upload", scopes: ["write"], reply: Deleted },
+  "DELETE /v1/agents/{agent}/uploads/{id}": { summary: "Abort an upload", scopes: ["write"], reply: Deleted },
   "POST /v1/agents/{agent}/imported-runs": {
-    summary: "Add runs that happened elsewhere to the ledger; they count against no cap",
+    summary: "Add runs that happened elsewhere to the ledger; they do not count against any cap",
     scopes: ["admin"],
     body: z.strictObject({ runs: z.array(ImportedRun).max(LIMITS.importedRuns) }),
     maxBodyBytes: LIMITS.runBodyBytes,

@@ -36,7 +36,7 @@ export const SubGoalState = SubGoal.extend({
   run_id: z.string().nullable(),
   output: z.string().nullable(),
   error: ErrorObject.nullable(),
-  cost_usd: Dollars.describe("Once it has ended"),
+  cost_usd: Dollars.describe("Set once the sub-goal has ended"),
 }).meta({ id: "SubGoal" });
 export type SubGoalState = z.infer<typeof SubGoalState>;
 
@@ -45,14 +45,14 @@ export const Goal = z
     run: Run,
     plan: Plan.extend({ sub_goals: z.array(SubGoalState) })
       .nullable()
-      .describe("Null until there is one"),
+      .describe("Null until the goal has a plan"),
   })
   .meta({ id: "Goal" });
 export type Goal = z.infer<typeof Goal>;
 
 export const goalEndpoints = {
   "POST /v1/goals": {
-    summary: "Hand a goal to the agents that fit it. It is a run: 200 once it has ended, 202 if it goes on",
+    summary: "Start a run that routes a goal to suitable agents: 200 if it has ended, 202 if it is still running",
     scopes: ["run"],
     maxBodyBytes: LIMITS.runBodyBytes,
     body: GoalRequest,
@@ -61,7 +61,7 @@ export const goalEndpoints = {
     produces: ["text/event-stream"],
   },
   "GET /v1/goals/{id}": {
-    summary: "Read a goal's plan as it stands, by the id of its run",
+    summary: "Read a goal's current plan, by the id of its run",
     scopes: ["read", "run"],
     reply: Goal,
   },

@@ -1,39 +1,39 @@
 import type { RunEvent } from "./events.ts";
 
 /**
- * A run's text for a stream that can take nothing back. Turns are set apart by a blank line. When a model call is
- * discarded and made again, what the new one repeats is not sent twice.
+ * Turns a run's events into text for an append-only stream. Turns are separated by a blank line. When a model call is
+ * discarded and retried, text that the retry repeats is not sent twice.
  */
 export class GrowingText {
   #isHeld: boolean;
   #hasSent = false;
-  /** Of the present answer, which spans several calls if it is cut off: what has been sent, said, and finished. */
+  /** The current answer, which spans several calls if it is truncated: the text sent, received, and completed. */
   #sent = "";
-  #said = "";
-  #finished = "";
-  #isOver = false;
+  #received = "";
+  #completed = "";
+  #isAnswerComplete = false;
 
-  /** With `isHeld`, no text is given until `end`. */
+  /** With `isHeld`, all text is withheld until `end`. */
   constructor({ isHeld = false } = {}) {
     this.#isHeld = isHeld;
   }
 
-  /** The text to send for an event, or null if what has been sent is no longer true. */
+  /** Returns the text to send for an event, or null if it contradicts the text already sent. */
   add({ event, data }: RunEvent): string | null {
     if (event === "run.started") this.#isHeld ||= data.checked === true;
-    if (event === "model.started" && this.#isOver) this.#beginAnswer();
-    if (event === "model.discarded") this.#said = this.#finished;
-    if (event === "tool.started") this.#isOver = true;
+    if (event === "model.started" && this.#isAnswerComplete) this.#beginAnswer();
+    if (event === "model.discarded") this.#received = this.#completed;
+    if (event === "tool.started") this.#isAnswerComplete = true;
     if (event === "model.ended") {
-      this.#finished = this.#said;
-      this.#isOver = data.stop_reason !== "truncated";
+      this.#completed = this.#received;
+      this.#isAnswerComplete = data.stop_reason !== "truncated";
     }
     if (event !== "text.delta" || this.#isHeld) return "";
-    this.#said += data.text;
-    return this.#sent.startsWith(this.#said) ? "" : this.end(this.#said);
+    this.#received += data.text;
+    return this.#sent.startsWith(this.#received) ? "" : this.end(this.#received);
   }
 
-  /** What is left to send of the answer, or null if it does not begin with what has been sent. */
+  /** Returns the unsent rest of the answer, or null if the answer does not start with the text already sent. */
   end(answer: string): string | null {
     if (!answer.startsWith(this.#sent)) return null;
     const rest = answer.slice(this.#sent.length);
@@ -44,7 +44,7 @@ export class GrowingText {
   }
 
   #beginAnswer(): void {
-    this.#sent = this.#said = this.#finished = "";
-    this.#isOver = false;
+    this.#sent = this.#received = this.#completed = "";
+    this.#isAnswerComplete = false;
   }
 }

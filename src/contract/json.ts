@@ -3,6 +3,6 @@ export const isJsonObject = (value: unknown): value is Record<string, unknown> =
 
 export const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
-/** For a key that a user or a model chose, which may be `constructor`. */
+/** Looks up an own property. Use it for keys from users or models, which may be `constructor`. */
 export const ownValue = <Value>(record: Record<string, Value>, key: string): Value | undefined =>
   Object.hasOwn(record, key) ? record[key] : undefined;

@@ -3,7 +3,7 @@ import type { Endpoints } from "./endpoint.ts";
 import { ModelName, OutputTokens, PageQuery, pageOf, Time } from "./fields.ts";
 import { Run, StartOptions } from "./runs.ts";
 
-/** What every run that drafts a proposal takes. */
+/** Options shared by all runs that draft a proposal. */
 export const DraftOptions = z.strictObject({
   instructions: z.string().trim().min(1).max(100_000).optional().describe("What to pay attention to"),
   model: ModelName.optional(),
@@ -21,8 +21,8 @@ export const Skill = z
     name: z.string(),
     description: z.string(),
     path: z.string(),
-    version: z.string().nullable().describe("As its front matter gives it"),
-    version_id: z.string().describe("Of its SKILL.md"),
+    version: z.string().nullable().describe("From the skill's front matter"),
+    version_id: z.string().describe("The version id of its SKILL.md"),
     triggers: z.array(z.string()),
     files: z.array(z.string()).describe("The other files in its folder"),
     loaded: z.int().describe("How many runs have loaded it"),

@@ -8,29 +8,29 @@ export const DAY_MS = 24 * HOUR_MS;
 /** For `pMap`. An invocation has six connections, and Cloudflare queues any more. */
 export const SIX_AT_ONCE = { concurrency: 6 };
 
-/** Limits that callers of the API meet. `docs/limits.md` lists them all, and a test fails if it lacks one. */
+/** Limits that API callers can reach. `docs/limits.md` lists them all, and a test fails if one is missing. */
 export const LIMITS = {
   /** Any request body that has no limit of its own. */
   bodyBytes: 256 * KIB,
-  /** `Fleet` has them all in memory, and may tell each of a change within one request's 10,000 subrequests. */
+  /** `Fleet` keeps them all in memory, and must be able to notify each within one request's 10,000 subrequests. */
   agents: 5000,
   teams: 5000,
   tokens: 100_000,
   secrets: 20_000,
   runInputBytes: MIB,
-  /** The input with its JSON escapes and other fields; what is stored of it must fit SQLite's 2 MB row. */
+  /** The input with JSON escapes, plus the other fields. The stored part must fit SQLite's 2 MB row. */
   runBodyBytes: 1.5 * MIB,
   /** `runBodyBytes`, and `attachedBytes` as base64. */
   attachingBodyBytes: 13 * MIB,
   /** One turn of a model, as JSON, which is stored as one row. */
   answerBytes: 1.5 * MIB,
-  /** All steps of a run, deltas aside. At two bytes each, the run still fits a call between objects, which takes 32 MiB. */
+  /** All of a run's steps, excluding deltas. At two bytes per character, they fit the 32 MiB limit of an RPC call. */
   runChars: 12_000_000,
-  /** These three hold for a run, and for what a session still sends to its model. */
+  /** These three apply per run, and to the history that a session sends to its model. */
   attachments: 20,
   attachedBytes: 8 * MIB,
   pdfPages: 100,
-  /** Anthropic takes 5 MiB of base64. */
+  /** Anthropic accepts 5 MiB of base64. */
   imageBytes: 3.75 * MIB,
   /** Messages that steer one run. */
   runMessages: 100,
@@ -60,11 +60,11 @@ export const LIMITS = {
   partBodyBytes: 8 * MIB,
   uploadFiles: 20_000,
   uploadBytes: 1024 * MIB,
-  /** The part of an upload that is indexed as it lands, which must fit one request's CPU time. */
+  /** The part of an upload that is indexed on commit, which must fit one request's CPU time. */
   uploadTextBytes: 100 * MIB,
   /** In a list of changes, or an export. */
   folderFiles: 50_000,
-  /** The latest, in an export's log/. Reading them must fit one request's D1 queries and CPU time. */
+  /** The most recent runs in an export's log/. Reading them must fit one request's D1 query and CPU limits. */
   exportedRuns: 250_000,
   importedRuns: 500,
   pathBytes: 512,
@@ -72,7 +72,7 @@ export const LIMITS = {
   /** A folder's configuration, skills and evals, as base64. */
   evalBodyBytes: 12 * MIB,
   queuedRuns: 10_000,
-  /** A run that has not ended by then times out, so nothing waits for ever. */
+  /** A run that has not ended by then times out, so nothing waits forever. */
   runLifetimeS: 60 * 86_400,
   approvalTimeoutS: 30 * 86_400,
   waitS: 300,
@@ -91,17 +91,17 @@ export const LIMITS = {
 export const TEAM_LIMITS = {
   members: 200,
   channels: 200,
-  /** These two hold for each member. */
+  /** These two apply per member. */
   wires: 20,
   workers: 50,
-  /** Of each channel. */
+  /** Per channel. */
   links: 10,
   /** The whole team as JSON, which is stored as one value. */
   topologyBytes: 512 * KIB,
   messageChars: 100_000,
-  /** For each member. */
+  /** Per member. */
   waitingMessages: 5000,
-  /** What a member with `batch` takes in one run. */
+  /** The most that a member with `batch` receives in one run. */
   batchMessages: 100,
   batchChars: 200_000,
   chainRuns: 5000,

@@ -54,13 +54,19 @@ export const NoteFilter = z.enum([...NoteStatus.options, "pinned", "recent", "st
 export type NoteFilter = z.infer<typeof NoteFilter>;
 
 const ForSession = SessionName.optional();
-const StaleDays = z.coerce.number().int().min(1).max(36_500).default(90).describe("Unseen for longer is stale");
+const StaleDays = z.coerce
+  .number()
+  .int()
+  .min(1)
+  .max(36_500)
+  .default(90)
+  .describe("A note that has not been seen for this many days is stale");
 
 export const NoteQuery = PageQuery.extend({
   type: NoteType.optional(),
   filter: NoteFilter.optional(),
   stale_days: StaleDays,
-  session: ForSession.describe("That session's private notes, in place of the shared ones"),
+  session: ForSession.describe("That session's private notes, instead of the shared ones"),
 });
 export type NoteQuery = z.infer<typeof NoteQuery>;
 
@@ -73,13 +79,16 @@ export const NoteStats = z
     bytes: z.int(),
     by_type: z.record(NoteType, z.int()),
     by_filter: z.record(NoteFilter, z.int()),
-    prompt: z.object({ tokens: z.int().describe("What memory takes now, estimated"), budget_tokens: z.int() }),
+    prompt: z.object({
+      tokens: z.int().describe("The estimated tokens that memory currently uses"),
+      budget_tokens: z.int(),
+    }),
   })
   .meta({ id: "NoteStats" });
 export type NoteStats = z.infer<typeof NoteStats>;
 
 export const NoteRequest = Capture.extend({
-  session: ForSession.describe("Under `memory: per_session`, the session whose note it is"),
+  session: ForSession.describe("Under `memory: per_session`, the session that owns the note"),
 });
 export type NoteRequest = z.infer<typeof NoteRequest>;
 
@@ -88,8 +97,8 @@ export type SearchArea = z.infer<typeof SearchArea>;
 
 export const SearchQuery = z.strictObject({
   q: z.string().default("").describe("Plain words, never query syntax"),
-  in: SearchArea.optional().describe("All three if left out"),
-  session: ForSession.describe("Finds only what a run of that session would"),
+  in: SearchArea.optional().describe("By default, all three"),
+  session: ForSession.describe("Returns only what a run in that session could find"),
   limit: PageQuery.shape.limit.unwrap().default(20),
   cursor: PageQuery.shape.cursor,
 });
@@ -99,10 +108,10 @@ export const SearchHit = z
   .object({
     in: SearchArea,
     path: z.string().optional(),
-    status: NoteStatus.optional().describe("Of a note"),
+    status: NoteStatus.optional().describe("Set for notes"),
     source: z.string().optional().describe("The document that the passage is from"),
-    page: z.int().optional().describe("Or slide"),
-    time: z.string().optional().describe("In subtitles"),
+    page: z.int().optional().describe("The page or slide number"),
+    time: z.string().optional().describe("The timestamp, for subtitles"),
     run_id: z.string().optional(),
     session: z.string().optional(),
     created_at: Time.describe("When the file was written or the run ended"),
@@ -122,12 +131,12 @@ export const VersionDiff = z
   .meta({ id: "VersionDiff" });
 export type VersionDiff = z.infer<typeof VersionDiff>;
 
-/** What is read in place of a redacted text. */
+/** Replaces redacted text. */
 export const REDACTED = "[REDACTED]";
 
 export const UndoRequest = z.strictObject({
   dry_run: z.boolean().optional(),
-  force: z.boolean().optional().describe("Where later changes are in the way, discard them too"),
+  force: z.boolean().optional().describe("Also discard later changes that conflict"),
 });
 export type UndoRequest = z.infer<typeof UndoRequest>;
 
@@ -137,26 +146,28 @@ export const Undone = z
       .array(
         CommitReply.pick({ id: true, changed: true }).extend({
           agent: z.string(),
-          kept: z.array(z.string()).describe("Left as they are by `force`, since their earlier text has been redacted"),
+          kept: z
+            .array(z.string())
+            .describe("Files that `force` left unchanged, because their earlier text was redacted"),
         }),
       )
       .describe("One for each agent with something to undo"),
     already_undone: z
       .boolean()
-      .describe("An earlier undo took back all that the run wrote, and this one changed nothing"),
+      .describe("True if an earlier undo already reverted all of the run's writes, so this one changed nothing"),
   })
   .meta({ id: "Undone" });
 export type Undone = z.infer<typeof Undone>;
 
 export const memoryEndpoints = {
   "GET /v1/agents/{agent}/notes": {
-    summary: "List notes, the last seen first",
+    summary: "List notes, most recently seen first",
     scopes: ["read"],
     query: NoteQuery,
     reply: pageOf(NoteEntry),
   },
   "GET /v1/agents/{agent}/notes/stats": {
-    summary: "Count notes, and the tokens that memory takes in the prompt",
+    summary: "Count notes, and the tokens that memory uses in the prompt",
     scopes: ["read"],
     query: NoteStatsQuery,
     reply: NoteStats,
@@ -181,16 +192,18 @@ export const memoryEndpoints = {
     reply: VersionDiff,
   },
   "POST /v1/agents/{agent}/versions/{id}/redact": {
-    summary: "Erase an earlier version's bytes for good",
+    summary: "Permanently erase an earlier version's content",
     scopes: ["write"],
     reply: z.object({
       redacted: z
         .array(z.string())
-        .describe("It, the file's other past versions with its bytes, and those of an index that list it"),
+        .describe(
+          "This version, the file's other past versions with the same content, and index versions that list it",
+        ),
     }),
   },
   "POST /v1/runs/{id}/undo": {
-    summary: "Undo all that a run and the runs below it wrote to files, keeping what came later",
+    summary: "Undo the file writes of a run and its descendants, keeping later changes",
     scopes: ["write"],
     body: UndoRequest,
     reply: Undone,

@@ -6,7 +6,7 @@ export const ModelCheck = z
   .object({
     name: z.string().describe("provider, price, key, streaming, usage, output_limit, context_window, tools or budget"),
     ok: z.boolean(),
-    message: z.string().describe("What was seen and, if it failed, what to change"),
+    message: z.string().describe("The result and, if the check failed, what to change"),
   })
   .meta({ id: "ModelCheck" });
 export type ModelCheck = z.infer<typeof ModelCheck>;
@@ -18,7 +18,7 @@ export type ModelReport = z.infer<typeof ModelReport>;
 
 export const modelCheckEndpoints = {
   "POST /v1/models/check": {
-    summary: "Try a model with three small, real calls under the fleet's cap. Takes an Idempotency-Key",
+    summary: "Test a model with three small, real calls under the fleet's cap. Takes an Idempotency-Key",
     scopes: ["admin"],
     body: z.strictObject({ model: ModelName }),
     reply: ModelReport,

@@ -11,7 +11,7 @@ export const Account = z
   .object({
     cap_usd: Dollars.nullable(),
     limit_usd: Dollars.nullable().describe(
-      "What the bill never passes: the cap, or its ceiling under `fallback` and `alert`",
+      "The hard spending limit: the cap, or its ceiling under `fallback` and `alert`",
     ),
     spent_usd: Dollars,
     held_usd: Dollars,
@@ -35,7 +35,7 @@ export const CostQuery = z.strictObject({
     .describe("A day, which is included, or a time, which is not"),
   group_by: z.enum(["day", "agent", "model", "trigger"]).default("day"),
   format: z.enum(["json", "csv"]).default("json"),
-  limit: PageQuery.shape.limit.unwrap().optional().describe("Without it, all groups come in one page"),
+  limit: PageQuery.shape.limit.unwrap().optional().describe("If omitted, all groups are returned in one page"),
   cursor: PageQuery.shape.cursor,
 });
 export type CostQuery = z.infer<typeof CostQuery>;
@@ -50,7 +50,7 @@ const CostGroup = Usage.extend({
   cost_usd: Dollars,
   estimated_usd: Dollars.describe("The part of the cost that is an upper bound, for calls that were cut off"),
   cache_saved_usd: Dollars.describe(
-    "Against the same calls with no cache; negative if writes cost more than reads saved",
+    "Compared with the same calls uncached; negative if cache writes cost more than reads saved",
   ),
 }).meta({ id: "CostGroup" });
 
@@ -59,7 +59,9 @@ export const Costs = z
     total_usd: Dollars,
     estimated_usd: Dollars,
     cache_saved_usd: Dollars,
-    month: z.object({ spent_usd: Dollars, forecast_usd: Dollars }).describe("This month, whatever `from` and `to` say"),
+    month: z
+      .object({ spent_usd: Dollars, forecast_usd: Dollars })
+      .describe("The current month, regardless of `from` and `to`"),
     items: z.array(CostGroup),
     next_cursor: z.string().nullable(),
   })
@@ -69,7 +71,7 @@ export type Costs = z.infer<typeof Costs>;
 export const CostCheck = z
   .object({
     agrees: z.boolean(),
-    open_holds: z.int().describe("Calls in flight; while there are some, the ledger may be a moment behind"),
+    open_holds: z.int().describe("Calls in flight. While there are any, the ledger may lag slightly"),
     items: z.array(
       z.object({
         agent: z.string().nullable().describe("Null for the fleet"),
@@ -85,18 +87,18 @@ export type CostCheck = z.infer<typeof CostCheck>;
 export const moneyEndpoints = {
   "GET /v1/budget": { summary: "Read the fleet's accounts", scopes: ["read"], fleetWide: true, reply: Budget },
   "GET /v1/budgets": {
-    summary: "List every agent's accounts, by its name",
+    summary: "List every agent's accounts, by agent name",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(Budget.extend({ agent: z.string() })),
   },
   "GET /v1/agents/{agent}/budget": {
-    summary: "Read an agent's accounts, with what its delegates spent for it",
+    summary: "Read an agent's accounts, including what its delegates spent for it",
     scopes: ["read"],
     reply: Budget,
   },
   "GET /v1/costs": {
-    summary: "Sum the ledger's calls, each under the agent that made it",
+    summary: "Sum the ledger's costs, attributing each call to the agent that made it",
     scopes: ["read"],
     query: CostQuery,
     reply: Costs,

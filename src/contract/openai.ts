@@ -76,7 +76,7 @@ export const CompletionRequest = z.object({
     .array(z.object({ type: FunctionType.optional(), function: FunctionDefinition }))
     .max(LIMITS.clientTools)
     .nullish()
-    .describe("The client's own, offered beside the agent's. The client runs them"),
+    .describe("Client-side tools, offered alongside the agent's. The client runs them"),
   tool_choice: ToolChoice.nullish(),
   parallel_tool_calls: z.boolean().nullish(),
   functions: z.array(FunctionDefinition).max(LIMITS.clientTools).nullish(),
@@ -84,7 +84,7 @@ export const CompletionRequest = z.object({
   n: z.int().max(1, "a run gives one answer; send a request for each").nullish(),
   logprobs: z
     .boolean()
-    .refine((wanted) => !wanted, "a run has none to give")
+    .refine((wanted) => !wanted, "is not supported")
     .nullish(),
   modalities: z.array(z.literal("text", "a run answers only in text")).nullish(),
 });
@@ -141,21 +141,21 @@ const OpenAiError = z
 
 export const openAiEndpoints = {
   "GET /v1/models": {
-    summary: "List agents as OpenAI's models",
+    summary: "List agents as OpenAI models",
     scopes: ["read", "run"],
     reply: z.object({ object: z.literal("list"), data: z.array(Model) }),
     query: AnyQuery,
     error: OpenAiError,
   },
   "GET /v1/models/{model}": {
-    summary: "Read an agent as one of OpenAI's models",
+    summary: "Read an agent as an OpenAI model",
     scopes: ["read", "run"],
     reply: Model,
     query: AnyQuery,
     error: OpenAiError,
   },
   "POST /v1/chat/completions": {
-    summary: "Run an agent as OpenAI's chat completion. Takes an Idempotency-Key",
+    summary: "Run an agent as an OpenAI chat completion. Takes an Idempotency-Key",
     scopes: ["run"],
     body: CompletionRequest,
     maxBodyBytes: LIMITS.attachingBodyBytes,

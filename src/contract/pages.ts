@@ -1,4 +1,4 @@
-/** The headers of the dashboard's pages, on the Worker and on Pages alike, but for where they may connect to. */
+/** Security headers for the dashboard. The Worker and Pages differ only in the origins that they allow. */
 export function pageHeaders(connectTo: string[]): Record<string, string> {
   const policy = [
     "default-src 'none'",
@@ -19,5 +19,5 @@ export function pageHeaders(connectTo: string[]): Record<string, string> {
   };
 }
 
-/** For the files under /app/assets/, whose names hold a hash of their content. */
+/** For the files under /app/assets/, whose names contain a hash of their content. */
 export const CACHE_FOR_GOOD = "public, max-age=31536000, immutable";

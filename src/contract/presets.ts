@@ -1,5 +1,5 @@
 export interface Preset {
-  /** Absent where it holds an account's id. */
+  /** Absent if the URL contains an account id. */
   base_url?: string;
   api_key_secret?: string;
   structured_output?: boolean;

@@ -32,7 +32,9 @@ export const ProposedFile = z
     path: z.string(),
     action: z.enum(["create", "update", "delete"]),
     diff: z.string().nullable().describe("A unified diff; null once the text has been discarded"),
-    conflict: z.boolean().describe("The file has changed since the change was proposed or, if it was, applied"),
+    conflict: z
+      .boolean()
+      .describe("True if the file has changed since the change was proposed or, once applied, since it was applied"),
   })
   .meta({ id: "ProposedFile" });
 export type ProposedFile = z.infer<typeof ProposedFile>;
@@ -41,9 +43,9 @@ export const ProposedChange = z
   .object({
     number: z.int(),
     summary: z.string(),
-    sources: z.array(z.string()).describe("The paths and run ids that it rests on"),
+    sources: z.array(z.string()).describe("The paths and run ids that the change is based on"),
     status: ChangeStatus,
-    files: z.array(ProposedFile).describe("They are applied together or not at all"),
+    files: z.array(ProposedFile).describe("Applied atomically"),
   })
   .meta({ id: "ProposedChange" });
 export type ProposedChange = z.infer<typeof ProposedChange>;
@@ -79,7 +81,7 @@ export const Selection = z.strictObject({
 export type Selection = z.infer<typeof Selection>;
 
 export const CommitSelection = Selection.extend({
-  skip_conflicts: z.boolean().optional().describe("Leave out the changes that conflict, in place of refusing them all"),
+  skip_conflicts: z.boolean().optional().describe("Skip conflicting changes instead of rejecting the request"),
 });
 export type CommitSelection = z.infer<typeof CommitSelection>;
 
@@ -87,8 +89,8 @@ export const ProposalOutcome = z
   .object({
     proposal: ProposalSummary,
     commit: CommitReply,
-    changes: z.array(z.int()).describe("Those that the commit applied or undid"),
-    skipped: z.array(z.int()).describe("Those left out for a conflict"),
+    changes: z.array(z.int()).describe("The changes that the commit applied or undid"),
+    skipped: z.array(z.int()).describe("The changes skipped because of a conflict"),
   })
   .meta({ id: "ProposalOutcome" });
 export type ProposalOutcome = z.infer<typeof ProposalOutcome>;
@@ -107,7 +109,7 @@ export const proposalEndpoints = {
     reply: pageOf(ProposalSummary),
   },
   "POST /v1/agents/{agent}/proposals": {
-    summary: "Propose changes to an agent's files, and change nothing yet",
+    summary: "Propose changes to an agent's files without applying them",
     scopes: ["write"],
     body: NewProposal,
     maxBodyBytes: 2 * LIMITS.proposalBytes,
@@ -126,13 +128,13 @@ export const proposalEndpoints = {
     reply: ProposalOutcome,
   },
   "POST /v1/proposals/{id}/undo": {
-    summary: "Take back all or some of a proposal's applied changes",
+    summary: "Undo all or some of a proposal's applied changes",
     scopes: ["write"],
     body: CommitSelection,
     reply: ProposalOutcome,
   },
   "POST /v1/proposals/{id}/discard": {
-    summary: "Drop all or some of the changes that are not applied",
+    summary: "Discard all or some of the changes that are not applied",
     scopes: ["write"],
     body: Selection,
     reply: ProposalSummary,

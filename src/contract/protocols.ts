@@ -10,7 +10,7 @@ import { Input } from "./runs.ts";
 const UiPart = z.object({
   type: z.string(),
   text: z.string().optional(),
-  url: z.string().optional().describe("Of a file: a data: URL"),
+  url: z.string().optional().describe("For a file part: a data: URL"),
   state: z.string().optional(),
   approval: z
     .object({ id: z.string().max(200), approved: z.boolean().optional(), reason: z.string().optional() })
@@ -30,8 +30,8 @@ const ChatRequest = z.object({
     )
     .min(1)
     .max(LIMITS.chatMessages)
-    .describe("Only the last is read: the session has the others"),
-  trigger: z.string().optional().describe("`regenerate-message` answers the last message anew"),
+    .describe("Only the last message is read, because the session already has the others"),
+  trigger: z.string().optional().describe("`regenerate-message` answers the last message again"),
   messageId: z.string().nullish().describe("The last message's id, if it has been edited"),
 });
 
@@ -57,7 +57,7 @@ const VaultReply = z.discriminatedUnion("status", [
 
 const Health = z.object({
   status: z.enum(["ok", "degraded"]),
-  failing: z.array(z.string()).describe("The doctor's checks that fail, and `paused` if it is"),
+  failing: z.array(z.string()).describe("The failing doctor checks, plus `paused` if the agent is paused"),
 });
 
 const JsonRpcError = z
@@ -67,7 +67,7 @@ const JsonRpcError = z
 export const protocolEndpoints = {
   ...openAiEndpoints,
   "POST /mcp": {
-    summary: "Speak MCP over Streamable HTTP, with one tool for each agent",
+    summary: "Serve MCP over Streamable HTTP, with one tool for each agent",
     scopes: ["run"],
     query: AnyQuery,
     body: z.unknown().describe("A JSON-RPC message"),
@@ -78,7 +78,7 @@ export const protocolEndpoints = {
     produces: ["application/json", "text/event-stream"],
   },
   "POST /v1/agents/{agent}/chat": {
-    summary: "Talk in a session through the AI SDK's UI message stream. Deciding an approval also needs `approve`",
+    summary: "Chat in a session through the AI SDK's UI message stream. Deciding an approval also needs `approve`",
     scopes: ["run"],
     body: ChatRequest,
     maxBodyBytes: LIMITS.attachingBodyBytes,
@@ -105,13 +105,13 @@ export const protocolEndpoints = {
     reply: VaultReply,
   },
   "GET /agents/{agent}/healthz": {
-    summary: "See whether an agent can take a call: 200 `ok`, or 503 `degraded`",
+    summary: "Check an agent's health: 200 `ok`, or 503 `degraded`",
     scopes: ["read", "run"],
     reply: Health,
     otherReplies: { 503: z.union([Health, z.object({ error: ErrorObject })]).describe("Degraded, or an error") },
   },
   "GET /agents/{agent}/doctor": {
-    summary: "Check that an agent can do its work, at the vault format's address",
+    summary: "Check that an agent is ready to run, at the vault format's path",
     scopes: ["read"],
     reply: DoctorReport,
   },

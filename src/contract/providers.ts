@@ -15,14 +15,16 @@ export type ToolCallFormat = z.infer<typeof ToolCallFormat>;
 export const MAX_CALL_SECONDS = 86_400;
 const Seconds = z.number().positive().max(MAX_CALL_SECONDS);
 
-/** How a model is called. A profile's options win over its provider's. */
+/** How a model is called. A profile's options override its provider's. */
 const ModelOptions = z
   .strictObject({
     reasoning_effort: ReasoningEffort,
     extra_body: ExtraBody.describe("Fields to add to each request"),
-    tool_call_format: ToolCallFormat.describe("Any but `native` puts the tools in the prompt, and reads calls in text"),
+    tool_call_format: ToolCallFormat.describe(
+      "Any value but `native` describes the tools in the prompt and parses calls from the text",
+    ),
     structured_output: z.boolean().describe("Whether the provider is asked to enforce `output_schema`"),
-    timeout_s: Seconds.describe("For one whole call"),
+    timeout_s: Seconds.describe("The time limit for one call"),
     silence_timeout_s: Seconds.describe("How long the provider may send nothing"),
     outage_timeout_s: z
       .number()
@@ -50,11 +52,11 @@ const ProviderHeaders = z
   .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `takes at most ${MAX_HEADERS} headers`);
 
 export const Provider = z.strictObject({
-  protocol: Protocol.optional().describe("Left out to adjust the preset or built-in provider of this name"),
+  protocol: Protocol.optional().describe("Omit it to adjust the preset or built-in provider of this name"),
   base_url: HttpUrl.optional(),
   api_key_secret: SecretName.optional(),
-  headers: ProviderHeaders.optional().describe("Sent with each request; a value may hold `${secrets.NAME}`"),
-  local: z.boolean().optional().describe("It runs on your own hardware, so its models need no price"),
+  headers: ProviderHeaders.optional().describe("Sent with each request; a value may contain `${secrets.NAME}`"),
+  local: z.boolean().optional().describe("True if the server runs on your own hardware, so its models need no price"),
   ...ModelOptions.shape,
 });
 export type Provider = z.infer<typeof Provider>;
@@ -63,7 +65,7 @@ export const ModelProfile = z.strictObject({
   model: z
     .string()
     .max(200)
-    .regex(/^([^/\s]+\/|claude-|gpt-)\S+$/, "write PROVIDER/NAME, which only claude-* and gpt-* can do without")
+    .regex(/^([^/\s]+\/|claude-|gpt-)\S+$/, "write PROVIDER/NAME; only claude-* and gpt-* may omit the provider")
     .regex(/^(?!profile\/)/, "a profile cannot name another profile"),
   ...ModelOptions.shape,
 });

@@ -58,7 +58,7 @@ export const RemoteReply = z
       )
       .max(100)
       .optional(),
-    stop_reason: z.enum(["truncated", "refusal"]).optional().describe("Left out for a turn that ended by itself"),
+    stop_reason: z.enum(["truncated", "refusal"]).optional().describe("Omit it for a turn that ended normally"),
     usage: z.strictObject({ input_tokens: z.int().min(1), output_tokens: z.int().min(0) }).optional(),
     error: z
       .strictObject({ message: z.string().min(1).max(500), retry: z.boolean().optional() })
@@ -73,13 +73,13 @@ export const RemoteReply = z
 export type RemoteReply = z.infer<typeof RemoteReply>;
 
 export const RemoteQuery = PageQuery.extend({
-  wait_s: z.coerce.number().min(0).max(LIMITS.waitS).default(0).describe("How long to wait if there is none"),
+  wait_s: z.coerce.number().min(0).max(LIMITS.waitS).default(0).describe("How long to wait if no call is pending"),
 });
 export type RemoteQuery = z.infer<typeof RemoteQuery>;
 
 export const remoteEndpoints = {
   "GET /v1/agents/{agent}/remote-calls": {
-    summary: "List the model calls that wait for whoever plays remote/NAME, oldest run first",
+    summary: "List pending calls to remote/NAME models, oldest run first",
     scopes: ["read", "runner"],
     query: RemoteQuery,
     reply: pageOf(RemoteCall),

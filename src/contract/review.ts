@@ -9,11 +9,20 @@ export const ReviewOptions = z.strictObject({
   rubric: z
     .union([z.string().trim().min(1).max(32_000), z.array(Criterion).min(1).max(50)], RUBRIC)
     .optional()
-    .describe("What a judge holds the work to. Without one, no model is called"),
+    .describe("The criteria that the judge applies. Without a rubric, no model is called"),
   rubric_file: z.string().max(512).optional().describe("evals/rubric.md, or a Markdown file in rubrics/"),
   model: ModelName.optional().describe("The judge; by default the agent's own model"),
-  max_revisions: z.int().min(0).max(20).optional().describe("How often gaps go back to the agent; 2 by default"),
-  required_tools: z.array(z.string().max(64)).max(128).optional().describe("Each must have ended `ok`"),
+  max_revisions: z
+    .int()
+    .min(0)
+    .max(20)
+    .optional()
+    .describe("How many times the answer can be sent back for revision; 2 by default"),
+  required_tools: z
+    .array(z.string().max(64))
+    .max(128)
+    .optional()
+    .describe("Each of these tools must have had a call that ended `ok`"),
 });
 export type ReviewOptions = z.infer<typeof ReviewOptions>;
 
@@ -43,7 +52,7 @@ export const RunReview = z
         decision: ReviewDecision,
         by: z.string(),
         comment: z.string().nullable(),
-        run_id: z.string().describe("The run that carries the decision out"),
+        run_id: z.string().describe("The run that carries out the decision"),
         at: Time,
       })
       .nullable()

@@ -20,7 +20,7 @@ const Tests = z
   )
   .refine((tests) => Object.keys(tests).length > 0, "write a value, or a test such as {above: 50}");
 
-/** Every test must pass. A bare value is short for `equals`. */
+/** Every test must pass. A plain value is short for `equals`. */
 const Condition = z.preprocess(
   (value) => (typeof value === "object" && value !== null ? value : { equals: value }),
   Tests,
@@ -36,7 +36,7 @@ const Rule = z.preprocess(
   z.strictObject({ tool: ToolGlob, when: Conditions.default({}) }),
 );
 
-/** Matches calls of the tools whose name fits the glob, and whose input meets the condition at each dotted path. */
+/** Matches calls of the tools whose name matches the glob, and whose input meets the condition at each dotted path. */
 export type Rule = z.infer<typeof Rule>;
 
 export const Rules = z.array(Rule).max(200).default([]);

@@ -9,7 +9,7 @@ export const RUNNER_LIMITS = {
   descriptionChars: 4000,
   schemaDepth: 32,
   offerBytes: 512 * KIB,
-  /** At two bytes each, they still fit one RPC message of 32 MiB. */
+  /** At two bytes per character, the output fits the 32 MiB limit of an RPC call. */
   outputChars: 10 * MIB,
 } as const;
 
@@ -33,16 +33,20 @@ const nestsWithin = (value: unknown, depth: number): boolean =>
   value === null ||
   (depth > 0 && Object.values(value).every((inner) => nestsWithin(inner, depth - 1)));
 
-/** It has no risk class, because a runner has no say in that. */
+/** Has no risk class, because a runner does not get to choose it. */
 export const OfferedTool = z.strictObject({
   name: RunnerToolName,
   description: z.string().max(RUNNER_LIMITS.descriptionChars),
   input_schema: z
     .record(z.string(), z.unknown())
     .refine(({ type }) => type === "object", "a tool's input is an object; write `type: object`")
-    .refine((schema) => nestsWithin(schema, RUNNER_LIMITS.schemaDepth), "it nests too deep; flatten it"),
+    .refine((schema) => nestsWithin(schema, RUNNER_LIMITS.schemaDepth), "is nested too deeply; flatten it"),
   tier: Tier.default("api"),
-  fingerprint: z.string().max(200).optional().describe("Changes with what the tool runs; an approval is bound to it"),
+  fingerprint: z
+    .string()
+    .max(200)
+    .optional()
+    .describe("Changes whenever what the tool runs changes. Approvals are bound to it"),
 });
 export type OfferedTool = z.infer<typeof OfferedTool>;
 
@@ -54,14 +58,14 @@ export const Offer = z.strictObject({
     .max(RUNNER_LIMITS.tools)
     .refine(
       (tools) => new Set(tools.map(({ name }) => name)).size === tools.length,
-      "two tools have one name; rename one",
+      "two tools have the same name; rename one",
     ),
   heartbeat_s: HeartbeatSeconds.describe("How often the runner sends `ping`"),
 });
 export type Offer = z.infer<typeof Offer>;
 
 export const Ticket = z.object({
-  ticket: z.string().describe("Opens one connection, within a minute"),
+  ticket: z.string().describe("Valid for one connection, within a minute"),
   heartbeat_s: z.int(),
   max_output_chars: z.int(),
 });
@@ -71,9 +75,9 @@ export const Runner = z
   .object({
     name: z.string(),
     connected: z.boolean(),
-    since: Time.describe("When it connected, or when it was found to be away"),
+    since: Time.describe("When it connected, or when it was found to be offline"),
     connected_by: z.string().describe("Its token, as in the audit log"),
-    agents: z.array(z.string()).nullable().describe("The agents that its token is confined to"),
+    agents: z.array(z.string()).nullable().describe("The agents that its token is restricted to"),
     used_by: z.array(z.string()).describe("The agents whose runs have been offered its tools"),
     tools: z.array(OfferedTool.pick({ name: true, description: true }).extend({ tier: Tier })),
   })
@@ -90,7 +94,7 @@ export interface RunnerCall {
   input: Record<string, unknown>;
 }
 
-/** What Holdfast sends a runner, besides the bare text `pong`. */
+/** What Holdfast sends a runner, besides the plain text `pong`. */
 export type ToRunner =
   ({ type: "call" } & RunnerCall) | { type: "cancel"; id: string } | { type: "drop"; reason: string };
 
@@ -101,7 +105,7 @@ export interface CallResult {
   output: string;
 }
 
-/** What a runner sends, besides the bare text `ping`: a call's output in pieces, and then its end. */
+/** What a runner sends, besides the plain text `ping`: a call's output in pieces, and then its end. */
 export const FromRunner = z.discriminatedUnion("type", [
   z.object({ type: z.literal("output"), id: z.string(), text: z.string() }),
   z.object({ type: z.literal("end"), id: z.string(), status: CallStatus }),
@@ -112,7 +116,7 @@ export const runnerEndpoints = {
   "GET /v1/runners": {
     summary: "List the runners that have ever connected, with their tools",
     scopes: ["read"],
-    query: PageQuery.extend({ agent: AgentName.optional().describe("Only those that this agent has used") }),
+    query: PageQuery.extend({ agent: AgentName.optional().describe("Only runners that this agent has used") }),
     reply: pageOf(Runner),
   },
   "POST /v1/runners/{runner}/tickets": {
@@ -128,7 +132,7 @@ export const runnerEndpoints = {
     scopes: "open",
   },
   "DELETE /v1/runners/{runner}": {
-    summary: "Forget a runner that is away, which frees its name",
+    summary: "Delete an offline runner, which frees its name",
     scopes: ["admin"],
     reply: Deleted,
   },

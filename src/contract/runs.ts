@@ -54,7 +54,7 @@ export const Waiting = z
       "remote",
     ]),
     message: z.string(),
-    until: Time.nullable().describe("When the run looks again, unless something wakes it sooner"),
+    until: Time.nullable().describe("When the run next checks, unless something wakes it sooner"),
   })
   .meta({ id: "Waiting" });
 export type Waiting = z.infer<typeof Waiting>;
@@ -69,13 +69,16 @@ export const RunSummary = z
     status: RunStatus,
     input: z.string(),
     output: z.string().nullable().describe("The text of the last model turn"),
-    truncated: z.literal(true).optional().describe("In a list: `input` or `output` is only its start. Read the run"),
+    truncated: z
+      .literal(true)
+      .optional()
+      .describe("In lists: `input` or `output` is truncated. Read the run for the full text"),
     error: ErrorObject.nullable(),
     model: z.string(),
-    usage: Usage.describe("Of this run's own calls"),
-    cost_usd: Dollars.describe("With every run below it; may rise until they have settled"),
+    usage: Usage.describe("The usage of this run's own calls"),
+    cost_usd: Dollars.describe("Includes descendant runs; may rise until they have settled"),
     cost_estimated: z.boolean(),
-    imported: z.literal(true).optional().describe("It ran elsewhere, and counts against no cap"),
+    imported: z.literal(true).optional().describe("The run was imported, and does not count against any cap"),
     created_at: Time,
     ended_at: Time.nullable(),
   })
@@ -92,9 +95,9 @@ export const SlotResult = z
     output: z.string().nullable(),
     error: ErrorObject.nullable(),
     cost_usd: Dollars,
-    agent: z.string().optional().describe("Of a delegation"),
-    run_id: z.string().optional().describe("Of a delegation"),
-    sources: z.array(z.string()).optional().describe("Of a helper that was given some"),
+    agent: z.string().optional().describe("Set for delegations"),
+    run_id: z.string().optional().describe("Set for delegations"),
+    sources: z.array(z.string()).optional().describe("Set for helpers that were given sources"),
     provenance_preserved: z.boolean().optional().describe("Whether a helper that was given sources cites them"),
   })
   .meta({ id: "SlotResult" });
@@ -110,14 +113,14 @@ export const Run = RunSummary.extend({
   steering: z
     .array(z.object({ input: z.string(), at: Time }))
     .optional()
-    .describe("The messages sent to it on its way"),
+    .describe("Messages sent to the run while it was in progress"),
   attachments: z.array(z.object({ media_type: MediaType, size: z.int() })).optional(),
-  output_json: z
-    .unknown()
+  output_json: z.unknown().optional().describe("The parsed answer, if the run has an `output_schema` and succeeded"),
+  results: z
+    .array(SlotResult)
     .optional()
-    .describe("The answer, parsed, of a run that has an `output_schema` and succeeded"),
-  results: z.array(SlotResult).optional().describe("Of a batch of helpers or delegations, in the order asked"),
-  review: RunReview.optional().describe("Of a run that has had an answer reviewed"),
+    .describe("For a batch of helpers or delegations: the results, in request order"),
+  review: RunReview.optional().describe("Set once an answer has been reviewed"),
   commit: z.string().optional().describe("The commit that it is pinned to"),
   retry_of: z.string().optional().describe("The run that this one repeats"),
   follows_run_id: z.string().optional().describe("The escalated run that was accepted, or sent back, with this one"),
@@ -130,7 +133,7 @@ export const ModelCall = z
     model: z.string(),
     status: z.enum(["open", "answered", "discarded"]),
     request: z.record(z.string(), z.unknown()).describe("The body as it was sent; empty if it has been pruned"),
-    request_pruned: z.boolean().describe("By `retention.requests_days` in the settings"),
+    request_pruned: z.boolean().describe("True if `retention.requests_days` has deleted the request"),
     output: z.string().nullable(),
     error: z.string().nullable(),
     usage: Usage.nullable(),
@@ -147,22 +150,22 @@ export const Input = z.string().regex(/\S/, "must not be blank");
 export const CommitName = z.string().min(1).max(100).describe("A commit's id, or `head`");
 export const WaitSeconds = z.number().min(0).max(LIMITS.waitS);
 
-/** What every way of starting a run over HTTP takes. */
+/** Options shared by all endpoints that start a run. */
 export const StartOptions = z.strictObject({
   timeout_s: z.number().positive().max(LIMITS.runLifetimeS).optional().describe("Counted from acceptance"),
   wait_s: WaitSeconds.default(60),
 });
 
-/** What shapes one conversation with the model. */
+/** Options for one conversation with the model. */
 export const RunOptions = z.strictObject({
   input: Input,
   model: ModelName.optional(),
   max_output_tokens: OutputTokens.optional(),
-  temperature: z.number().min(0).max(2).optional().describe("Left out for models that refuse it"),
+  temperature: z.number().min(0).max(2).optional().describe("Not sent to models that reject it"),
   instructions: z.string().max(100_000).optional().describe("Added to the prompt"),
   tools: z.array(z.string()).max(500).optional().describe("A subset of the agent's tools"),
   write_captures: z.boolean().optional().describe("False makes captures a dry run"),
-  output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema that the answer must fit"),
+  output_schema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema that the answer must match"),
   review: ReviewOptions.optional().describe("Adds to the agent's own review"),
 });
 export type RunOptions = z.infer<typeof RunOptions>;
@@ -185,7 +188,7 @@ export const HelperOptions = z.strictObject({
   max_output_tokens: OutputTokens.optional().describe("Default 1,024, with room on top for a model that thinks"),
   max_concurrent: z.int().min(1).max(LIMITS.helpersAtOnce).default(5),
   sources: Sources.optional().describe("Names of what every prompt draws on; helpers are told to cite them"),
-  sources_per_prompt: z.array(Sources).optional().describe("The same, one list a prompt"),
+  sources_per_prompt: z.array(Sources).optional().describe("Like `sources`, with one list per prompt"),
 });
 export type HelperOptions = z.infer<typeof HelperOptions>;
 
@@ -200,7 +203,7 @@ export type DelegationOptions = z.infer<typeof DelegationOptions>;
 export const Resolution = z
   .strictObject({
     decision: ReviewDecision,
-    comment: Input.max(16_000).optional().describe("The agent hears it, if the run is sent back"),
+    comment: Input.max(16_000).optional().describe("Shown to the agent if the run is sent back"),
     wait_s: StartOptions.shape.wait_s,
   })
   .refine(({ decision, comment }) => decision === "accept" || comment, "to send a run back, give a `comment`");
@@ -215,7 +218,7 @@ export const RunFilter = PageQuery.extend({
 });
 export type RunFilter = z.infer<typeof RunFilter>;
 
-const startsARun = {
+const startsRun = {
   scopes: ["run"],
   maxBodyBytes: LIMITS.runBodyBytes,
   reply: Run,
@@ -225,35 +228,35 @@ const startsARun = {
 
 export const runEndpoints = {
   "POST /v1/agents/{agent}/runs": {
-    ...startsARun,
-    summary: "Start a run: 200 once it has ended, 202 if it goes on. Takes an Idempotency-Key",
+    ...startsRun,
+    summary: "Start a run: 200 if it has ended, 202 if it is still running. Takes an Idempotency-Key",
     body: RunRequest,
     maxBodyBytes: LIMITS.attachingBodyBytes,
   },
   "POST /v1/agents/{agent}/helpers": {
-    ...startsARun,
-    summary: "Ask a batch of helpers; its worst case is held first, or it is skipped whole",
+    ...startsRun,
+    summary: "Run a batch of helpers. Its worst-case cost is held first; if that fails, the whole batch is skipped",
     body: HelperOptions.extend(StartOptions.shape),
   },
   "POST /v1/agents/{agent}/delegations": {
-    ...startsARun,
-    summary: "Delegate to agents of the roster; their first calls are held first, or it is skipped whole",
+    ...startsRun,
+    summary:
+      "Delegate to agents in the roster. The cost of their first calls is held first; if that fails, all are skipped",
     body: DelegationOptions.extend(StartOptions.shape),
   },
   "POST /v1/runs/{id}/retry": {
-    ...startsARun,
-    summary:
-      "Start an ended run again, with the same trigger, input, limits, marking and delivery. Takes an Idempotency-Key",
+    ...startsRun,
+    summary: "Retry an ended run, with the same trigger, input, limits, marking and delivery. Takes an Idempotency-Key",
     body: StartOptions.pick({ wait_s: true }),
   },
   "GET /v1/runs": {
-    summary: "List runs from the ledger, with input and output cut to 2,000 characters",
+    summary: "List runs from the ledger, with input and output truncated to 2,000 characters",
     scopes: ["read"],
     query: RunFilter,
     reply: pageOf(RunSummary),
   },
   "GET /v1/runs/{id}": {
-    summary: "Read a run as it is now, or wait for its end",
+    summary: "Read a run, optionally waiting for it to end",
     scopes: ["read", "run"],
     query: z.strictObject({ wait_s: z.coerce.number().min(0).max(LIMITS.waitS).default(0) }),
     reply: Run,
@@ -270,12 +273,12 @@ export const runEndpoints = {
     reply: pageOf(ModelCall),
   },
   "GET /v1/runs/{id}/outputs/{ref}": {
-    summary: "Read the whole of a tool's output that was too long for the model",
+    summary: "Read the full output of a tool call that was too long for the model",
     scopes: ["read"],
     produces: ["text/plain"],
   },
   "POST /v1/runs/{id}/review": {
-    summary: "Accept an escalated run, or send it back, once. Answers with the new run that does it",
+    summary: "Accept an escalated run, or send it back, once. Returns the follow-up run",
     scopes: ["approve"],
     body: Resolution,
     reply: Run,
@@ -294,7 +297,7 @@ export const runEndpoints = {
     statuses: [202],
   },
   "POST /v1/runs/{id}/cancel": {
-    summary: "Stop a run, its model call and all runs below it",
+    summary: "Cancel a run, its model call and all its descendants",
     scopes: ["run"],
     reply: Run,
   },

@@ -20,7 +20,7 @@ export const Schedule = z
     every: z.string().nullable(),
     at: z.string().nullable(),
     timezone: z.string(),
-    last_run_id: z.string().nullable().describe("Of the last run that ended"),
+    last_run_id: z.string().nullable().describe("The last run that ended"),
     last_ended_at: Time.nullable(),
     last_success_at: Time.nullable(),
   })
@@ -82,13 +82,13 @@ export const scheduleEndpoints = {
     reply: pageOf(Schedule),
   },
   "GET /v1/agents/{agent}/schedules/{name}/preview": {
-    summary: "See when a schedule will fire, earliest first",
+    summary: "List when a schedule will fire, earliest first",
     scopes: ["read"],
     query: PreviewQuery,
     reply: z.object({ items: z.array(Time) }),
   },
   "GET /v1/agents/{agent}/schedules/{name}/slots": {
-    summary: "List a schedule's recent slots, with what came of each",
+    summary: "List a schedule's recent slots, with their outcomes",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(Slot),
@@ -101,7 +101,7 @@ export const scheduleEndpoints = {
     statuses: [200, 202],
   },
   "POST /v1/agents/{agent}/schedules/{name}/pause": {
-    summary: "Let a schedule's slots pass until it is resumed",
+    summary: "Pause a schedule; its slots are skipped until it is resumed",
     scopes: ["write"],
     reply: Paused,
   },

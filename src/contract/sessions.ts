@@ -7,9 +7,9 @@ const Mode = z.enum(["safe", "edit", "yolo"]);
 
 export const SessionSettings = z
   .strictObject({
-    model: ModelName.optional().describe("For the session's runs that name none"),
-    permission_mode: Mode.optional().describe("No looser than the agent's"),
-    commit: z.string().optional().describe("Its runs that name none are pinned to this commit"),
+    model: ModelName.optional().describe("The default for the session's runs"),
+    permission_mode: Mode.optional().describe("Cannot be more permissive than the agent's"),
+    commit: z.string().optional().describe("Runs that specify no commit are pinned to this one"),
   })
   .meta({ id: "SessionSettings" });
 export type SessionSettings = z.infer<typeof SessionSettings>;
@@ -29,17 +29,17 @@ export const Session = z
     forked_from: z.string().nullable(),
     run_count: z.int(),
     active_run_id: z.string().nullable().describe("Its oldest run that has not ended"),
-    usage: Usage.describe("Of its runs' own calls. A fork starts from nothing"),
-    cost_usd: Dollars.describe("With every run below its runs, summaries included. A fork starts from nothing"),
+    usage: Usage.describe("The usage of its runs' own calls. A fork starts at zero"),
+    cost_usd: Dollars.describe("Includes descendant runs and summaries. A fork starts at zero"),
     cost_estimated: z.boolean(),
     created_at: Time,
-    updated_at: Time.describe("When it last took a run"),
+    updated_at: Time.describe("When it last accepted a run"),
   })
   .meta({ id: "Session" });
 export type Session = z.infer<typeof Session>;
 
 export const SessionDetail = Session.extend({
-  runs: z.array(Run).describe("Newest first, and whole, whatever has been compacted"),
+  runs: z.array(Run).describe("Newest first, and complete even after compaction"),
   next_cursor: z.string().nullable(),
 }).meta({ id: "SessionDetail" });
 export type SessionDetail = z.infer<typeof SessionDetail>;
@@ -55,7 +55,7 @@ export type ExportFormat = z.infer<typeof ExportFormat>;
 
 export const sessionEndpoints = {
   "GET /v1/agents/{agent}/sessions": {
-    summary: "List an agent's sessions with their usage and cost, the last used first",
+    summary: "List an agent's sessions with their usage and cost, most recently used first",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(Session),
@@ -67,25 +67,25 @@ export const sessionEndpoints = {
     reply: SessionDetail,
   },
   "PATCH /v1/agents/{agent}/sessions/{session}": {
-    summary: "Set a session's model or a stricter mode, making it if need be; null takes a setting away",
+    summary: "Set a session's model or a stricter mode, creating the session if needed; null clears a setting",
     scopes: ["write"],
     body: SessionPatch,
     reply: Session,
   },
   "DELETE /v1/agents/{agent}/sessions/{session}": {
-    summary: "Cancel a session's runs and erase its content; what it cost is kept",
+    summary: "Cancel a session's runs and erase its content; cost records are kept",
     scopes: ["write"],
     reply: Deleted,
   },
   "POST /v1/agents/{agent}/sessions/{session}/fork": {
-    summary: "Start a new session with this one's settings, and its past up to a run",
+    summary: "Start a new session with this one's settings, and its history up to a run",
     scopes: ["run"],
     body: ForkRequest,
     reply: Session,
     statuses: [201],
   },
   "GET /v1/agents/{agent}/sessions/{session}/export": {
-    summary: "Download all that a session said, oldest first: a run a line, or Markdown",
+    summary: "Download a session's transcript, oldest first, as JSON Lines or Markdown",
     scopes: ["read"],
     query: z.strictObject({ format: ExportFormat.default("jsonl") }),
     produces: ["application/jsonl", "text/markdown"],

@@ -7,7 +7,7 @@ import { ModelProfiles, Providers } from "./providers.ts";
 import { Rules } from "./rules.ts";
 import { Tracing } from "./tracing.ts";
 
-const Rate = z.number().min(0).max(10_000).describe("Dollars a million tokens");
+const Rate = z.number().min(0).max(10_000).describe("Dollars per million tokens");
 
 export const PriceSetting = z.strictObject({
   input: Rate,
@@ -18,25 +18,29 @@ export const PriceSetting = z.strictObject({
 });
 export type PriceSetting = z.infer<typeof PriceSetting>;
 
-const daysFrom = (least: number) => z.int().min(least).max(36_500).nullable().default(null);
+const retentionDays = (min: number) => z.int().min(min).max(36_500).nullable().default(null);
 
 export const Retention = z.strictObject({
   // A repeated `Idempotency-Key` replays the stream for seven days.
-  events_days: daysFrom(7).describe("How long after its end a run's streamed text is kept; null for ever"),
-  requests_days: daysFrom(1).describe("The same for its requests to models"),
+  events_days: retentionDays(7).describe(
+    "Days to keep a run's streamed text after the run ends; null keeps it forever",
+  ),
+  requests_days: retentionDays(1).describe(
+    "Days to keep a run's model requests after the run ends; null keeps them forever",
+  ),
 });
 export type Retention = z.infer<typeof Retention>;
 
 export const Settings = z
   .strictObject({
-    // A merge patch deletes on null, so a cap that is absent is no cap, while a budget that is absent is the default.
+    // Null deletes a key in a merge patch, so a missing cap means no cap, while a missing budget means the default.
     budget: z
       .strictObject({ daily_usd: Cap.nullable().default(null), monthly_usd: Cap.nullable().default(null) })
       .default({ daily_usd: 25, monthly_usd: null }),
     timezone: TimeZone.default("UTC"),
     public_url: HttpUrl.nullable().default(null),
     paused: z.boolean().default(false).describe("While true, no run starts and no model is called"),
-    ask: Rules.describe("Calls that every agent must ask about"),
+    ask: Rules.describe("Calls that need approval, for every agent"),
     deny: Rules.describe("Calls that no agent may make"),
     alerts: AlertDestinations,
     tracing: Tracing,
@@ -52,7 +56,7 @@ export type Settings = z.infer<typeof Settings>;
 export const settingsEndpoints = {
   "GET /v1/settings": { summary: "Read the settings", scopes: ["read"], fleetWide: true, reply: Settings },
   "PATCH /v1/settings": {
-    summary: "Change the settings with a JSON merge patch; in force when it returns. It takes `If-Match`",
+    summary: "Update the settings with a JSON merge patch, effective on return. Takes `If-Match`",
     scopes: ["admin"],
     body: z.record(z.string(), z.unknown()),
     reply: Settings,

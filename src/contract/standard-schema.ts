@@ -7,14 +7,12 @@ export interface Schema<Output> {
 
 export type JsonSchema = Record<string, unknown>;
 
-export const isSchema = (given: object): given is Schema<unknown> => "~standard" in given;
+export const isSchema = (value: object): value is Schema<unknown> => "~standard" in value;
 
-/** What a model has to write, which is the schema's input: defaults and transforms apply afterwards. */
+/** Uses the schema's input type, which is what a model must write: defaults and transforms apply afterwards. */
 export function jsonSchemaOf({ "~standard": standard }: Schema<unknown>): JsonSchema {
   if (!standard?.jsonSchema) {
-    throw new TypeError(
-      "This schema cannot describe itself as JSON Schema. Use one of zod 4.2 or later, not zod/mini.",
-    );
+    throw new TypeError("This schema cannot be converted to JSON Schema. Use zod 4.2 or later, not zod/mini.");
   }
   return standard.jsonSchema.input({ target: "draft-2020-12" });
 }
@@ -28,6 +26,6 @@ export async function parse<Output>(
 }
 
 function describe({ path = [], message }: StandardSchemaV1.Issue): string {
-  const place = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".");
-  return place ? `${place}: ${message}` : message;
+  const field = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".");
+  return field ? `${field}: ${message}` : message;
 }

@@ -5,7 +5,7 @@ import { KIB, TEAM_LIMITS } from "./limits.ts";
 import { Conditions } from "./rules.ts";
 import { RunStatus } from "./runs.ts";
 
-/** Of a team, a channel or a member. */
+/** The name of a team, channel or member. */
 export const Name = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "a name is 1 to 63 of a-z, 0-9, - and _, and starts with a letter or digit");
@@ -17,7 +17,7 @@ const Link = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,62}\/[a-z0-9][a-z0-9_-]{0,6
 export const Wire = z
   .strictObject({
     to: Name.describe("A member or a channel"),
-    template: z.string().trim().min(1).max(4000).optional().describe("Sees `output`, `json` and `member`"),
+    template: z.string().trim().min(1).max(4000).optional().describe("Can use `output`, `json` and `member`"),
     when: Conditions.meta({ id: "Conditions" })
       .optional()
       .describe("Conditions on `output` and `json`, written as in the gate's rules"),
@@ -52,7 +52,7 @@ export const TeamDefinition = z
   .strictObject({
     channels: z.record(Name, orEmpty(z.strictObject({ description: Description.default("") }))).default({}),
     members: z.record(AgentName, orEmpty(Member)),
-    root: AgentName.nullable().default(null).describe("Hears every channel"),
+    root: AgentName.nullable().default(null).describe("Receives every channel's messages"),
     ...limits,
   })
   .meta({ id: "TeamDefinition" });
@@ -85,13 +85,13 @@ export const TeamMember = z
     ...Member.shape,
     name: z.string(),
     agent: z.string().describe("Its own name, or a worker's template"),
-    made_by: z.string().nullable().describe("A worker's maker"),
+    made_by: z.string().nullable().describe("For a worker, the member that created it"),
     output_wiring: z.array(Wire),
     session: z.string(),
     state: z.enum(["idle", "working", "stopped"]),
     run_id: z.string().nullable(),
-    waiting: z.int().describe("Messages that it has yet to be given"),
-    problem: z.string().nullable().describe("Why its agent did not take the last of them"),
+    waiting: z.int().describe("The number of messages waiting for it"),
+    problem: z.string().nullable().describe("Why its agent did not accept the last message"),
   })
   .meta({ id: "TeamMember" });
 export type TeamMember = z.infer<typeof TeamMember>;
@@ -141,9 +141,9 @@ export const ChannelMessage = z
   .object({
     id: z.string(),
     channel: z.string(),
-    kind: z.enum(["post", "send", "wire", "notice"]).describe("A notice is Holdfast's own, and wakes nobody"),
+    kind: z.enum(["post", "send", "wire", "notice"]).describe("A notice comes from Holdfast itself, and starts no run"),
     sender: z.string().nullable().describe("A member; null for a post or a notice"),
-    from_team: z.string().nullable().describe("Where it was sent, if it came over a link"),
+    from_team: z.string().nullable().describe("The sending team, if the message came over a link"),
     run_id: z.string().nullable(),
     content: z.string(),
     chain_id: z.string(),
@@ -156,7 +156,7 @@ export type ChannelMessage = z.infer<typeof ChannelMessage>;
 export const Chain = z
   .object({
     id: z.string(),
-    team: z.string().describe("Where it began, and whose limits it has"),
+    team: z.string().describe("The team where the chain began, whose limits apply"),
     origin: z.string().describe("The channel that was posted to, or the trigger of the first run"),
     status: z.enum(["active", "quiet", "stopped", "cancelled"]),
     error: ErrorObject.nullable(),
@@ -171,14 +171,14 @@ export type Chain = z.infer<typeof Chain>;
 
 const ChainRun = z.object({
   id: z.string(),
-  caused_by: z.string().nullable().describe("The run above it in the tree"),
+  caused_by: z.string().nullable().describe("Its parent in the tree"),
   agent: z.string(),
   team: z.string().nullable(),
   member: z.string().nullable(),
   trigger: z.string(),
   hop: z.int(),
   status: RunStatus.describe("`running` from its start to its end"),
-  cost_usd: Dollars.describe("Once it has ended, with its helpers and delegates"),
+  cost_usd: Dollars.describe("Set once the run has ended; includes its helpers and delegates"),
 });
 
 export const ChainTree = Chain.extend({ runs: z.array(ChainRun).describe("Oldest first") }).meta({ id: "ChainTree" });
@@ -204,7 +204,7 @@ const runs = { scopes: ["run"], fleetWide: true } as const;
 export const teamEndpoints = {
   "GET /v1/teams": { summary: "List teams, by name", ...reads, query: PageQuery, reply: pageOf(TeamSummary) },
   "PUT /v1/teams/{team}": {
-    summary: "Make a team, or apply what differs from its last definition",
+    summary: "Create a team, or apply the differences from its last definition",
     ...writes,
     query: z.strictObject({
       reset: Flag.describe("Also undo every change made since the last definition"),
@@ -216,7 +216,7 @@ export const teamEndpoints = {
   "GET /v1/teams/{team}": { summary: "Read a team, with each member's state", ...reads, reply: Team },
   "DELETE /v1/teams/{team}": { summary: "Cancel a team's runs and erase its logs", ...writes, reply: Deleted },
   "POST /v1/teams/{team}/changes": {
-    summary: "Change a team while it works: all of the changes, or none",
+    summary: "Apply changes to a running team atomically",
     ...writes,
     body: z.strictObject({
       changes: z.array(TeamChange).min(1).max(100),
@@ -257,7 +257,7 @@ export const teamEndpoints = {
     reply: ChainTree,
   },
   "POST /v1/teams/{team}/chains/{id}/cancel": {
-    summary: "Cancel a chain: its runs, and all that it would still start",
+    summary: "Cancel a chain's runs, and stop it from starting more",
     ...runs,
     reply: ChainTree,
   },

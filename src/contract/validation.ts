@@ -4,7 +4,7 @@ import { type FailureCode, HoldfastError } from "./errors.ts";
 
 const PROBLEMS_SHOWN = 10;
 
-/** Parses input from outside, or throws an error that names each field at fault. */
+/** Parses untrusted input, or throws an error that names each invalid field. */
 export function parseOrRefuse<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,

@@ -3,7 +3,7 @@ import type { Endpoints } from "./endpoint.ts";
 import { PageQuery, pageOf, Time } from "./fields.ts";
 import { MIB } from "./limits.ts";
 
-/** Real events are tens of KiB; a push of hundreds of commits can pass one MiB. */
+/** Real events are tens of KiB; a push of hundreds of commits can exceed 1 MiB. */
 export const WEBHOOK_BODY_BYTES = 4 * MIB;
 
 export const WebhookScheme = z.enum(["standard", "github", "stripe", "slack"]);
@@ -13,7 +13,7 @@ export const Webhook = z
   .object({
     name: z.string(),
     scheme: WebhookScheme,
-    path: z.string().describe("Where its sender posts"),
+    path: z.string().describe("The path that the sender posts to"),
     secret: z.string().describe("The secret's name"),
     ready: z.boolean().describe("Whether that secret is set"),
   })
@@ -28,7 +28,7 @@ export const Delivery = z
     outcome: z.enum(["accepted", "duplicate", "ignored", "refused"]),
     reason: z.string().nullable(),
     run_id: z.string().nullable(),
-    verified: z.boolean().describe("Whether its sender proved who it is"),
+    verified: z.boolean().describe("Whether the sender was authenticated"),
     replayable: z.boolean(),
     replay_of: z.string().nullable(),
     received_at: Time,
@@ -53,7 +53,7 @@ export const DeliveryReply = z
   .object({
     run_id: z.string().nullable(),
     reason: z.string().optional().describe("Why there is no run"),
-    challenge: z.string().optional().describe("Slack's, echoed"),
+    challenge: z.string().optional().describe("Slack's URL verification challenge, echoed back"),
   })
   .meta({ id: "DeliveryReply" });
 export type DeliveryReply = z.infer<typeof DeliveryReply>;
@@ -75,7 +75,7 @@ export const webhookEndpoints = {
     reply: pageOf(Webhook),
   },
   "GET /v1/agents/{agent}/deliveries": {
-    summary: "List recent webhook and email deliveries, with what came of each",
+    summary: "List recent webhook and email deliveries, with their outcomes",
     scopes: ["read"],
     query: DeliveryFilter,
     reply: pageOf(Delivery),
@@ -86,7 +86,7 @@ export const webhookEndpoints = {
     reply: DeliveryDetail,
   },
   "POST /v1/agents/{agent}/deliveries/{id}/replay": {
-    summary: "Handle a webhook's delivery again, under the agent's present configuration",
+    summary: "Handle a webhook's delivery again, under the agent's current configuration",
     scopes: ["run"],
     reply: DeliveryReply,
     statuses: [202, 200],

@@ -162,7 +162,7 @@ describe("extra_body", () => {
     const { status, body } = await holdfast.http.patch("/v1/settings", {
       profiles: { bad: { model: "gpt-4o", extra_body } },
     });
-    expect([status, body.error.message]).toEqual([400, expect.stringMatching(/extra_body.*worst cost/)]);
+    expect([status, body.error.message]).toEqual([400, expect.stringMatching(/extra_body.*worst-case cost/)]);
   });
 
   test("is merged into the request without replacing any field", () => {

@@ -33,7 +33,7 @@ test("connecting takes the runner scope, and a ticket works once", async () => {
 
 test.each([
   ["a risk class of its own", [{ ...WORK, risk: "read_only" }], /risk/],
-  ["two tools of one name", [WORK, WORK], /one name/],
+  ["two tools of one name", [WORK, WORK], /the same name/],
   ["an input that is no object", [{ ...WORK, input_schema: { type: "string" } }], /type: object/],
 ])("an offer with %s is refused", async (_, tools, message) => {
   const { status, body } = await offer(holdfast.http, runnerName(), { tools });
