@@ -1,14 +1,14 @@
 import { stringify } from "yaml";
 import { MODELS } from "../support/instance.ts";
-import { cue, SCHEDULED } from "./tags.ts";
+import { formatTag, SCHEDULED } from "./tags.ts";
 
-/** One for each protocol. */
-export const DESKS = ["desk-0", "desk-1", "desk-2"];
+/** General-purpose agents, one for each protocol. */
+export const GENERALISTS = ["desk-0", "desk-1", "desk-2"];
 export const TEAMS = ["team-0", "team-1", "team-2"];
-export const SLOTS = "/v1/agents/clock/schedules/tick";
+export const SCHEDULE_PATH = "/v1/agents/clock/schedules/tick";
 
-/** Agents whose model spends all that it may. Their caps grow with the storm, and run out on the way. */
-export function spendersFor(runs) {
+/** Agents whose model uses its whole output limit. Their caps scale with the storm's size and run out midway. */
+export function cappedAgentsFor(runs) {
   const cap = Math.max(0.02, runs / 10_000);
   const daily = (daily_action, multiple) => ({
     budget: { daily_usd: cap / multiple, daily_action, ceiling_multiple: 2 },
@@ -22,14 +22,14 @@ export function spendersFor(runs) {
   };
 }
 
-/** Where it is about noon, so that no cap resets during the storm. */
+/** A time zone where it is about noon, so that no cap resets during the storm. */
 export function noonZone() {
   const hoursBehind = new Date().getUTCHours() - 12;
   return `Etc/GMT${hoursBehind < 0 ? "" : "+"}${hoursBehind}`;
 }
 
-/** Makes the agents and teams. */
-export async function setStage({ api, toolsUrl, hookKey, spenders }) {
+/** Creates the agents and teams. */
+export async function createAgents({ api, toolsUrl, hookKey, cappedAgents }) {
   const tool = (name, keys) => ({
     description: name,
     url: `${toolsUrl}/${name}`,
@@ -55,10 +55,10 @@ export async function setStage({ api, toolsUrl, hookKey, spenders }) {
   await api.put("/v1/secrets/HOOK_KEY", { value: hookKey });
   const webhooks = { events: { scheme: "standard", secret: "HOOK_KEY", input: "{{trigger.input}}" } };
   for (const [index, model] of Object.values(MODELS).entries()) {
-    await agent(DESKS[index], { model, webhooks, delegates: DESKS.toSpliced(index, 1) });
+    await agent(GENERALISTS[index], { model, webhooks, delegates: GENERALISTS.toSpliced(index, 1) });
   }
-  for (const [name, { budget }] of Object.entries(spenders)) {
-    await agent(name, { budget, delegates: DESKS, fallback_model: MODELS["openai-chat"] });
+  for (const [name, { budget }] of Object.entries(cappedAgents)) {
+    await agent(name, { budget, delegates: GENERALISTS, fallback_model: MODELS["openai-chat"] });
   }
   for (const name of ["writer", "editor", "printer"]) await agent(name, { tools: undefined });
   for (const team of TEAMS) {
@@ -71,5 +71,5 @@ export async function setStage({ api, toolsUrl, hookKey, spenders }) {
       },
     });
   }
-  await agent("clock", { schedules: { tick: { every: "2s", input: cue(SCHEDULED, "answer") } } });
+  await agent("clock", { schedules: { tick: { every: "2s", input: formatTag(SCHEDULED, "answer") } } });
 }

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createHttp } from "../support/http.ts";
 
-const GIVE_UP_MS = 120_000;
+const RETRY_TIMEOUT_MS = 120_000;
 
-/** A client that sends a request again until it has an answer, as one must whose server keeps dying. */
-export function createApi({ url, token, weather, signal }) {
+/** A client that retries each request until it gets a response, because the server keeps being killed. */
+export function createApi({ url, token, faults, signal }) {
   const http = createHttp({ url, token });
 
-  /** Gives the body. A refusal throws, unless its status is among `allow`. */
+  /** Returns the body. Throws on a 4xx status, unless it is in `allow`. */
   async function send(method, path, body, { allow = [], headers } = {}) {
     const deadlines = [];
     for (;;) {
-      // Each life of the process gets the whole time.
-      deadlines[weather.life] ??= AbortSignal.timeout(GIVE_UP_MS);
-      const deadline = deadlines[weather.life];
+      // The timeout starts again after each restart of the process.
+      deadlines[faults.generation] ??= AbortSignal.timeout(RETRY_TIMEOUT_MS);
+      const deadline = deadlines[faults.generation];
       const options = { headers, signal: AbortSignal.any([signal, deadline]) };
       const reply = await http.send(method, path, body, options).catch((error) => ({ text: error.message }));
       if (reply.status < 300) return reply.body;

@@ -1,33 +1,33 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Decides when a fault strikes, and counts those that did. `life` rises with each start of the process. */
-export function createWeather(dice) {
-  const weather = {
-    life: 0,
-    isCalm: true,
-    faults: 0,
-    strikes(share, purpose) {
-      const strikes = !weather.isCalm && dice.chance(share, purpose);
-      if (strikes) weather.faults++;
-      return strikes;
+/** Decides when to inject a fault, and counts them. `generation` increases each time the process restarts. */
+export function createFaultInjector(rng) {
+  const faults = {
+    generation: 0,
+    isPaused: true,
+    count: 0,
+    shouldInject(probability, key) {
+      const isFault = !faults.isPaused && rng.chance(probability, key);
+      if (isFault) faults.count++;
+      return isFault;
     },
   };
-  return weather;
+  return faults;
 }
 
-/** Drops and repeats queue messages, and delays or loses the calls, and the replies, between the objects. */
-export function disturbMessages({ checkpoints, dice, weather }) {
+/** Drops and duplicates queue messages, and delays or loses requests and replies between Durable Objects. */
+export function injectMessageFaults({ checkpoints, rng, faults }) {
   let serial = 0;
   checkpoints.on("jobs", "", (jobs) =>
     jobs.flatMap((job) => {
-      if (weather.strikes(0.05, `drop/${serial++}`)) return [];
-      return weather.strikes(0.15, `repeat/${serial}`) ? [job, job] : [job];
+      if (faults.shouldInject(0.05, `drop/${serial++}`)) return [];
+      return faults.shouldInject(0.15, `repeat/${serial}`) ? [job, job] : [job];
     }),
   );
-  for (const place of ["hold", "close", "ledger"].flatMap((call) => [`before ${call}`, `after ${call}`])) {
-    checkpoints.on(place, "", async () => {
-      if (weather.strikes(0.02, `delay/${serial++}`)) await sleep(dice.below(500, `delay for/${serial}`));
-      if (weather.strikes(0.01, `lose/${serial++}`)) throw new Error("Lost.");
+  for (const checkpoint of ["hold", "close", "ledger"].flatMap((call) => [`before ${call}`, `after ${call}`])) {
+    checkpoints.on(checkpoint, "", async () => {
+      if (faults.shouldInject(0.02, `delay/${serial++}`)) await sleep(rng.below(500, `delay for/${serial}`));
+      if (faults.shouldInject(0.01, `lose/${serial++}`)) throw new Error("Lost.");
       return null;
     });
   }

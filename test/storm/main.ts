@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { storm } from "./storm.ts";
-import { breachesIn, countsOf } from "./verdict.ts";
+import { countsOf, findViolations } from "./verdict.ts";
 
-const SHOWN = 10;
+const MAX_SHOWN = 10;
 
 const atLeast = (least) => (text) => {
   if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
@@ -14,11 +14,13 @@ const atLeast = (least) => (text) => {
 };
 
 const options = new Command("npm run storm --")
-  .description("Work a local Holdfast through kills and faults, and check its promises. See docs/storm.md.")
+  .description(
+    "Stress-test a local Holdfast with kills and injected faults, and check its invariants. See docs/storm.md.",
+  )
   .option("--seed <number>", "chooses the work and the faults (default: a random one)", atLeast(0))
   .option("--runs <number>", "jobs to submit; their children and the schedule add more runs", atLeast(1), 5000)
   .option("--kills <number>", "times to kill the process", atLeast(0), 100)
-  .option("--keep", "keep the evidence and the log even if there is no breach")
+  .option("--keep", "keep the evidence and the log even if there is no violation")
   .addHelpText("after", "\nExample:\n  npm run storm -- --seed 7 --runs 300 --kills 10")
   .parse()
   .opts();
@@ -32,23 +34,23 @@ const { log, ...evidence } = await storm({ seed, runs, kills, onKill, signal: in
   console.error(interrupt.signal.aborted ? "Interrupted: there is no verdict." : error);
   process.exit(2);
 });
-const breaches = breachesIn(evidence);
+const violations = findViolations(evidence);
 
-for (const [invariant, own] of Map.groupBy(breaches, (breach) => breach.invariant)) {
-  for (const { detail } of own.slice(0, SHOWN)) console.log(`BREACH ${invariant}: ${detail}`);
-  if (own.length > SHOWN) console.log(`BREACH ${invariant}: and ${own.length - SHOWN} more`);
+for (const [invariant, group] of Map.groupBy(violations, (violation) => violation.invariant)) {
+  for (const { detail } of group.slice(0, MAX_SHOWN)) console.log(`VIOLATION ${invariant}: ${detail}`);
+  if (group.length > MAX_SHOWN) console.log(`VIOLATION ${invariant}: and ${group.length - MAX_SHOWN} more`);
 }
-if (breaches.length > 0 || keep) {
+if (violations.length > 0 || keep) {
   const folder = mkdtempSync(join(tmpdir(), `holdfast-storm-${seed}-`));
-  writeFileSync(join(folder, "evidence.json"), JSON.stringify({ breaches, ...evidence }));
+  writeFileSync(join(folder, "evidence.json"), JSON.stringify({ violations, ...evidence }));
   writeFileSync(join(folder, "holdfast.log"), log);
   console.log(`The evidence and Holdfast's log are in ${folder}`);
 }
 
-const counts = { seed, ...countsOf(evidence), seconds: Math.round(process.uptime()), breaches: breaches.length };
+const counts = { seed, ...countsOf(evidence), seconds: Math.round(process.uptime()), violations: violations.length };
 console.log(
   Object.entries(counts)
     .map(([name, count]) => `${name}=${count}`)
     .join(" "),
 );
-process.exitCode = breaches.length > 0 ? 1 : 0;
+process.exitCode = violations.length > 0 ? 1 : 0;

@@ -1,19 +1,19 @@
 import { hash } from "node:crypto";
 
 /**
- * Each throw depends only on the seed and on what it is for, never on the throws before it. So a seed gives the same
- * work and the same faults, in whatever order the processes happen to ask.
+ * Each random value depends only on the seed and a key, never on earlier values. A seed therefore produces the same
+ * jobs and faults, in whatever order the processes ask for them.
  */
-export function createDice(seed) {
-  const roll = (purpose) => hash("sha256", `${seed}/${purpose}`, "buffer").readUInt32BE() / 2 ** 32;
-  const below = (limit, purpose) => Math.floor(roll(purpose) * limit);
+export function createRng(seed) {
+  const random = (key) => hash("sha256", `${seed}/${key}`, "buffer").readUInt32BE() / 2 ** 32;
+  const below = (limit, key) => Math.floor(random(key) * limit);
   return {
     below,
-    chance: (share, purpose) => roll(purpose) < share,
-    pick: (items, purpose) => items[below(items.length, purpose)],
-    shuffle: (items, purpose) =>
+    chance: (probability, key) => random(key) < probability,
+    pick: (items, key) => items[below(items.length, key)],
+    shuffle: (items, key) =>
       items
-        .map((item, index) => ({ item, rank: roll(`${purpose}/${index}`) }))
+        .map((item, index) => ({ item, rank: random(`${key}/${index}`) }))
         .sort((a, b) => a.rank - b.rank)
         .map(({ item }) => item),
   };

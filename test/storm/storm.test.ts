@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { storm } from "./storm.ts";
-import { breachesIn, countsOf } from "./verdict.ts";
+import { countsOf, findViolations } from "./verdict.ts";
 
-// One deck, which has each kind of job.
+// One full job mix, which has every kind of job.
 const evidence = await storm({ seed: 1, runs: 23, kills: 1 });
 
-test("a small storm breaches nothing", () => {
-  expect(breachesIn(evidence)).toEqual([]);
+test("a small storm violates no invariant", () => {
+  expect(findViolations(evidence)).toEqual([]);
 });
 
 test("it has work of every kind, and faults", () => {
@@ -24,14 +24,14 @@ test.for([
   ["a run is lost", "ended-once", (e) => e.runs.splice(e.runs.indexOf(byApi(e)), 1)],
   ["a run never ends", "ended-once", (e) => Object.assign(byApi(e), { status: "running", ended_at: null })],
   ["a run is made twice", "ended-once", (e) => e.runs.push({ ...byApi(e), id: "twin" })],
-  ["a run ends twice", "ended-once", (e) => Object.assign(e.sightings, { [byApi(e).id]: { status: "failed" } })],
+  ["a run ends twice", "ended-once", (e) => Object.assign(e.observedEndings, { [byApi(e).id]: { status: "failed" } })],
   ["a finished step is paid for again", "ended-once", (e) => e.calls.push(answered(e), answered(e))],
   [
-    "a cap is passed",
+    "a cap is exceeded",
     "within-limit",
     (e) => e.calls.push({ tag: e.jobs.find(({ agent }) => agent === "cap-skip").tag, nanos: 1e9 }),
   ],
-  ["a call is not booked", "ledger-covers-bill", (e) => Object.assign(answered(e), { nanos: 1e9 })],
+  ["a call is not recorded", "ledger-covers-bill", (e) => Object.assign(answered(e), { nanos: 1e9 })],
   [
     "an exact charge is one nano-dollar too high",
     "ledger-covers-bill",
@@ -45,5 +45,5 @@ test.for([
 ])("the verdict notices when %s", ([, invariant, tamper]) => {
   const forged = structuredClone(evidence);
   tamper(forged);
-  expect(breachesIn(forged).map((breach) => breach.invariant)).toContain(invariant);
+  expect(findViolations(forged).map((violation) => violation.invariant)).toContain(invariant);
 });

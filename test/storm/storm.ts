@@ -8,22 +8,22 @@ import pMap from "p-map";
 import { newKey } from "../features/webhooks/sender.ts";
 import { startCheckpoints } from "../support/checkpoints.ts";
 import { startInstance } from "../support/instance.ts";
-import { noonZone, SLOTS, setStage, spendersFor } from "./agents.ts";
+import { cappedAgentsFor, createAgents, noonZone, SCHEDULE_PATH } from "./agents.ts";
 import { createApi } from "./api.ts";
-import { testimonyOf, waitForQuiet } from "./evidence.ts";
-import { createWeather, disturbMessages } from "./faults.ts";
+import { collectEvidence, waitUntilIdle } from "./evidence.ts";
+import { createFaultInjector, injectMessageFaults } from "./faults.ts";
 import { startProvider } from "./provider.ts";
-import { createDice } from "./rng.ts";
+import { createRng } from "./rng.ts";
 import { jobOf } from "./tags.ts";
 import { startToolServer } from "./tool-server.ts";
-import { commitFiles, dealJobs, decideApprovals, submit } from "./work.ts";
+import { commitFiles, decideApprovals, generateJobs, submit } from "./work.ts";
 
 const CLIENTS = 24;
 
-/** All state is in workerd, and the launcher is slow to start, so only some kills take it too. */
+/** All state is in workerd and the launcher is slow to start, so only every tenth kill includes the launcher. */
 const LAUNCHER_EVERY = 10;
 
-/** Raises a storm around a Holdfast of its own, and gives the evidence for verdict.ts. */
+/** Starts a Holdfast, runs the workload with faults and kills, and returns the evidence for verdict.ts. */
 export async function storm({
   seed,
   runs,
@@ -32,11 +32,11 @@ export async function storm({
   signal: interrupt = new AbortController().signal,
 }) {
   await using stack = new AsyncDisposableStack();
-  const dice = createDice(seed);
-  const weather = createWeather(dice);
+  const rng = createRng(seed);
+  const faults = createFaultInjector(rng);
   const approved = new Set();
-  const provider = stack.adopt(await startProvider({ dice, weather }), ({ close }) => close());
-  const tools = stack.adopt(await startToolServer({ dice, weather, approved }), ({ close }) => close());
+  const provider = stack.adopt(await startProvider({ rng, faults }), ({ close }) => close());
+  const tools = stack.adopt(await startToolServer({ rng, faults, approved }), ({ close }) => close());
   const checkpoints = stack.adopt(await startCheckpoints(), ({ close }) => close());
   const holdfast = await startInstance({
     provider,
@@ -45,32 +45,32 @@ export async function storm({
     settings: { timezone: noonZone(), budget: { daily_usd: null } },
   });
   stack.defer(holdfast.stop);
-  const over = stack.adopt(new AbortController(), (controller) => controller.abort());
-  const signal = AbortSignal.any([over.signal, interrupt]);
+  const finished = stack.adopt(new AbortController(), (controller) => controller.abort());
+  const signal = AbortSignal.any([finished.signal, interrupt]);
 
-  const api = createApi({ url: holdfast.url, token: holdfast.adminToken, weather, signal });
-  const spenders = spendersFor(runs);
-  const jobs = dealJobs({ runs, dice, spenders });
-  const scene = { api, dice, weather, approved, spenders, jobs, signal, hookKey: newKey(), toolsUrl: tools.url };
-  const seen = { accepted: 0, commits: [], sightings: {}, slots: {} };
-  await setStage(scene);
-  disturbMessages({ checkpoints, dice, weather });
+  const api = createApi({ url: holdfast.url, token: holdfast.adminToken, faults, signal });
+  const cappedAgents = cappedAgentsFor(runs);
+  const jobs = generateJobs({ runs, rng, cappedAgents });
+  const context = { api, rng, faults, approved, cappedAgents, jobs, signal, hookKey: newKey(), toolsUrl: tools.url };
+  const seen = { accepted: 0, commits: [], observedEndings: {}, slots: {} };
+  await createAgents(context);
+  injectMessageFaults({ checkpoints, rng, faults });
 
-  async function rage() {
-    weather.isCalm = false;
+  async function runWorkload() {
+    faults.isPaused = false;
     await Promise.all([
-      pMap(jobs, (job) => work(job, scene, seen), { concurrency: CLIENTS }),
-      killAtRandom({ holdfast, provider, kills, onKill }, scene, seen),
+      pMap(jobs, (job) => runJob(job, context, seen), { concurrency: CLIENTS }),
+      killAtRandom({ holdfast, provider, kills, onKill }, context, seen),
     ]);
-    weather.isCalm = true;
-    await api.post(`${SLOTS}/pause`);
-    await waitForQuiet(scene);
-    await noteSlots(scene, seen);
+    faults.isPaused = true;
+    await api.post(`${SCHEDULE_PATH}/pause`);
+    await waitUntilIdle(context);
+    await recordSlots(context, seen);
   }
   await Promise.race([
-    rage(),
-    repeat(() => decideApprovals(scene), 200, signal),
-    repeat(() => noteSlots(scene, seen), 30_000, signal),
+    runWorkload(),
+    repeat(() => decideApprovals(context), 200, signal),
+    repeat(() => recordSlots(context, seen), 30_000, signal),
   ]);
 
   const agentOf = new Map(jobs.map(({ tag, agent }) => [tag, agent]));
@@ -82,50 +82,50 @@ export async function storm({
   const commits = [...seen.commits, ...writes];
   return {
     ...seen,
-    ...(await testimonyOf({ api, jobs, commits })),
+    ...(await collectEvidence({ api, jobs, commits })),
     jobs,
     commits,
-    spenders,
-    calls: provider.book(),
+    cappedAgents,
+    calls: provider.callLog(),
     refusals: provider.refusals,
     effects: tools.effects,
-    kills: weather.life,
-    faults: weather.faults,
+    kills: faults.generation,
+    faults: faults.count,
     log: readFileSync(holdfast.logFile, "utf8"),
   };
 }
 
-/** A client waits a little for its run, which keeps the queues short, and remembers an ending that it was shown. */
-async function work(job, scene, seen) {
-  await submit(job, scene);
+/** A client waits briefly for its run, which keeps the queues short, and records the ending if it sees one. */
+async function runJob(job, context, seen) {
+  await submit(job, context);
   seen.accepted++;
-  if (scene.dice.chance(0.2, `commit/${job.tag}`)) seen.commits.push(await commitFiles(job, scene));
-  if (job.kind === "team" || seen.accepted > scene.jobs.length - CLIENTS / 2) return;
-  const run = await scene.api.get(`/v1/runs/${job.ids[0]}?wait_s=3`, { allow: [404] });
-  if (run?.ended_at) seen.sightings[run.id] = { status: run.status, ended_at: run.ended_at };
+  if (context.rng.chance(0.2, `commit/${job.tag}`)) seen.commits.push(await commitFiles(job, context));
+  if (job.kind === "team" || seen.accepted > context.jobs.length - CLIENTS / 2) return;
+  const run = await context.api.get(`/v1/runs/${job.ids[0]}?wait_s=3`, { allow: [404] });
+  if (run?.ended_at) seen.observedEndings[run.id] = { status: run.status, ended_at: run.ended_at };
 }
 
 /** The last kill follows the last job, so that what it interrupts has to resume with no request to prompt it. */
-async function killAtRandom({ holdfast, provider, kills, onKill }, { api, dice, weather, jobs, signal }, seen) {
-  const moments = Array.from({ length: kills }, (_, kill) =>
-    kill === 0 ? jobs.length : dice.below(jobs.length, `kill/${kill}`),
+async function killAtRandom({ holdfast, provider, kills, onKill }, { api, rng, faults, jobs, signal }, seen) {
+  const killPoints = Array.from({ length: kills }, (_, kill) =>
+    kill === 0 ? jobs.length : rng.below(jobs.length, `kill/${kill}`),
   );
-  for (const [kill, moment] of moments.sort((a, b) => a - b).entries()) {
-    while (seen.accepted < moment) await sleep(10, undefined, { signal });
-    await sleep(dice.below(600, `kill after/${kill}`), undefined, { signal });
+  for (const [kill, killPoint] of killPoints.sort((a, b) => a - b).entries()) {
+    while (seen.accepted < killPoint) await sleep(10, undefined, { signal });
+    await sleep(rng.below(600, `kill after/${kill}`), undefined, { signal });
     const withLauncher = kill % LAUNCHER_EVERY === 0;
     await (withLauncher ? holdfast.kill() : killWorkerd(holdfast));
-    // Requests that the dead process had sent still belong to its life.
+    // Requests that the killed process had already sent belong to its generation.
     await sleep(50, undefined, { signal });
-    await backlogTaken(provider);
-    weather.life++;
-    onKill({ kills: weather.life, accepted: seen.accepted });
+    await waitForBacklog(provider);
+    faults.generation++;
+    onKill({ kills: faults.generation, accepted: seen.accepted });
     await (withLauncher ? holdfast.start() : api.get("/healthz"));
   }
 }
 
-/** A server takes connections in order, so when it has closed this one, it has read those that were waiting. */
-function backlogTaken({ url }) {
+/** A server accepts connections in order, so once it closes this one, it has read all earlier ones. */
+function waitForBacklog({ url }) {
   return once(
     connect(Number(new URL(url).port), "127.0.0.1")
       .resume()
@@ -134,14 +134,14 @@ function backlogTaken({ url }) {
   );
 }
 
-/** The launcher starts it again by itself. */
+/** The launcher restarts workerd automatically. */
 function killWorkerd({ state }) {
   execFileSync("pkill", ["-KILL", "-x", "-P", readFileSync(join(state, "pid"), "utf8").trim(), "workerd"]);
 }
 
 /** A schedule keeps only its last 200 slots. */
-async function noteSlots({ api }, { slots }) {
-  for (const { at, run_id } of await api.list(`${SLOTS}/slots`)) {
+async function recordSlots({ api }, { slots }) {
+  for (const { at, run_id } of await api.list(`${SCHEDULE_PATH}/slots`)) {
     if (run_id) slots[at] = [...new Set(slots[at]).add(run_id)];
   }
 }

@@ -1,12 +1,12 @@
 /**
- * Every input carries a cue, such as `[[job-7.helper2 answer]]`. Its tag, `job-7.helper2`, names one conversation, and
- * begins with the job that pays for it. Its plan, `answer`, tells the model what to do. That is how the provider and
- * the tool server know whose work they see without asking Holdfast.
+ * Every input contains a marker such as `[[job-7.helper2 answer]]`. The tag, `job-7.helper2`, identifies one
+ * conversation and starts with the job that pays for it. The plan, `answer`, tells the model what to do. This lets the
+ * provider and the tool server attribute work without asking Holdfast.
  */
-export const cue = (tag, plan) => `[[${tag} ${plan}]]`;
+export const formatTag = (tag, plan) => `[[${tag} ${plan}]]`;
 
-/** The last cue in a text. */
-export function readCue(text) {
+/** Parses the last marker in a text. */
+export function parseTag(text) {
   const [, tag, plan] = [...text.matchAll(/\[\[(\S+) (\w+)\]\]/g)].at(-1) ?? [];
   return tag && { tag, plan };
 }

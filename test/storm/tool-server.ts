@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startReceiver } from "../support/receiver.ts";
 
-/** The outside world. `effects` has each thing that it did, and whether a person had said yes to it by then. */
-export async function startToolServer({ dice, weather, approved }) {
+/** A mock tool server. `effects` lists each side effect, and whether it had been approved by then. */
+export async function startToolServer({ rng, faults, approved }) {
   const effects = [];
   const keys = new Set();
 
@@ -13,9 +13,9 @@ export async function startToolServer({ dice, weather, approved }) {
     keys.add(key);
     if (tool !== "lookup" && !isRepeat) effects.push({ tool, tag, approved: approved.has(`${tool} ${tag}`) });
 
-    // The deed is done and the reply is not: the worst moment for a kill.
-    await sleep(dice.below(400, `tool latency/${tool}/${tag}`));
-    return { drop: weather.strikes(0.08, `tool/${tool}/${tag}`) };
+    // The effect has happened but the response is not sent yet: the worst moment for a kill.
+    await sleep(rng.below(400, `tool latency/${tool}/${tag}`));
+    return { drop: faults.shouldInject(0.08, `tool/${tool}/${tag}`) };
   });
   return { ...server, effects };
 }

@@ -1,13 +1,13 @@
-import { jobOf, readCue, SCHEDULED } from "./tags.ts";
+import { jobOf, parseTag, SCHEDULED } from "./tags.ts";
 
 const nanos = (usd) => Math.round(usd * 1e9);
 const usd = (nanos) => `$${nanos / 1e9}`;
 const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
 const billOf = (calls) => sum(calls, (call) => call.nanos);
 const endingOf = (run) => JSON.stringify([run?.status, run?.ended_at]);
-const tagOf = (run) => readCue(run.input)?.tag;
+const tagOf = (run) => parseTag(run.input)?.tag;
 
-/** Each invariant yields its breaches, in words. */
+/** Each invariant yields a description of each violation. */
 const INVARIANTS = {
   *"ended-once"(evidence) {
     yield* oneRunEach(evidence);
@@ -15,11 +15,11 @@ const INVARIANTS = {
     yield* noStepRepeated(evidence);
   },
 
-  *"within-limit"({ jobs, calls, spenders }) {
+  *"within-limit"({ jobs, calls, cappedAgents }) {
     const callsByJob = Map.groupBy(calls, ({ tag }) => jobOf(tag));
-    for (const [agent, { limit }] of Object.entries(spenders)) {
-      const own = jobs.filter((job) => job.agent === agent);
-      for (const [payer, paid] of Map.groupBy(own, ({ tag }) => (limit.scope === "job" ? tag : agent))) {
+    for (const [agent, { limit }] of Object.entries(cappedAgents)) {
+      const group = jobs.filter((job) => job.agent === agent);
+      for (const [payer, paid] of Map.groupBy(group, ({ tag }) => (limit.scope === "job" ? tag : agent))) {
         const bill = sum(paid, ({ tag }) => billOf(callsByJob.get(tag) ?? []));
         if (bill > nanos(limit.usd)) yield `${payer} was billed ${usd(bill)}, and its limit is $${limit.usd}`;
       }
@@ -33,10 +33,10 @@ const INVARIANTS = {
     const runsByJob = Map.groupBy(roots, (run) => jobByRun.get(run.id) ?? jobOf(tagOf(run) ?? run.id));
     for (const job of new Set([...callsByJob.keys(), ...runsByJob.keys()])) {
       const runs = runsByJob.get(job) ?? [];
-      const [bill, booked] = [billOf(callsByJob.get(job) ?? []), sum(runs, (run) => nanos(run.cost_usd))];
+      const [bill, recorded] = [billOf(callsByJob.get(job) ?? []), sum(runs, (run) => nanos(run.cost_usd))];
       const isEstimated = runs.some((run) => run.cost_estimated);
-      if (isEstimated ? booked < bill : booked !== bill)
-        yield `${job} was billed ${usd(bill)}, and booked ${usd(booked)}`;
+      if (isEstimated ? recorded < bill : recorded !== bill)
+        yield `${job} was billed ${usd(bill)}, but the ledger has ${usd(recorded)}`;
     }
 
     const [bill, total, estimated] = [billOf(calls), nanos(costs.total_usd), nanos(costs.estimated_usd)];
@@ -58,9 +58,9 @@ const INVARIANTS = {
     for (const { tool, tag, approved } of effects) if (tool === "pay" && !approved) yield `pay ${tag} had no approval`;
   },
 
-  *"commits-kept"({ commits, files: found }) {
+  *"commits-kept"({ commits, files: stored }) {
     for (const { agent, files, acknowledged } of commits) {
-      const read = (path) => found[`${agent}/files/${path}`];
+      const read = (path) => stored[`${agent}/files/${path}`];
       const paths = Object.keys(files);
       if (!acknowledged && paths.every((path) => read(path) === undefined)) continue;
       for (const path of paths) if (read(path) !== files[path]) yield `${path} of ${agent} does not read back`;
@@ -72,13 +72,13 @@ const INVARIANTS = {
     for (const { agent, daily } of budgets) if (daily.held_usd !== 0) yield `${agent} holds $${daily.held_usd}`;
   },
 
-  /** Failing every run would keep all of the above. A history that a crash has damaged shows as a refused request. */
-  *"failures-explained"({ runs, jobs, spenders, kills, refusals }) {
+  /** Failing every run would satisfy all of the above. A history corrupted by a crash shows up as a refused request. */
+  *"failures-explained"({ runs, jobs, cappedAgents, kills, refusals }) {
     const jobByTag = new Map(jobs.map((job) => [job.tag, job]));
     for (const run of runs) {
       const job = jobByTag.get(jobOf(tagOf(run) ?? "")) ?? {};
       const causes = {
-        budget_exceeded: job.agent in spenders,
+        budget_exceeded: job.agent in cappedAgents,
         cancelled: job.kind === "cancel" || run.parent_run_id,
         timed_out: job.kind === "timeout",
         too_many_attempts: kills >= 3,
@@ -90,67 +90,69 @@ const INVARIANTS = {
   },
 };
 
-/** Whatever was accepted has its run, and no run was made besides. */
+/** Every accepted request has exactly one run, and there are no other runs. */
 function* oneRunEach({ jobs, slots, runs }) {
   const ids = new Set(runs.map(({ id }) => id));
-  const asked = [
+  const accepted = [
     ...jobs.filter(({ kind }) => kind !== "team"),
     ...Object.entries(slots).map(([at, ids]) => ({ tag: `the slot at ${at}`, ids })),
   ];
-  for (const { tag, ids: given } of asked) {
-    if (new Set(given).size > 1) yield `${tag} was given the runs ${given.join(" and ")}`;
-    if (!ids.has(given[0])) yield `${tag} was accepted as ${given[0]}, which is gone`;
+  for (const { tag, ids: runIds } of accepted) {
+    if (new Set(runIds).size > 1) yield `${tag} was given the runs ${runIds.join(" and ")}`;
+    if (!ids.has(runIds[0])) yield `${tag} was accepted as ${runIds[0]}, which is gone`;
   }
 
-  const known = new Set(asked.flatMap(({ ids }) => ids));
+  const known = new Set(accepted.flatMap(({ ids }) => ids));
   for (const { id, trigger, parent_run_id, children } of runs) {
-    if (!parent_run_id && trigger !== "channel" && !known.has(id)) yield `nobody was told of the ${trigger} run ${id}`;
+    if (!parent_run_id && trigger !== "channel" && !known.has(id))
+      yield `no request accounts for the ${trigger} run ${id}`;
     for (const child of children) if (!ids.has(child.id)) yield `the child ${child.id} of ${id} is gone`;
   }
 
-  // A batch has no cue of its own.
+  // A batch has no tag of its own.
   const conversations = runs.filter((run) => !run.results && tagOf(run) !== SCHEDULED);
   const byTag = Map.groupBy(conversations, tagOf);
   for (const [tag, { length }] of byTag) if (length > 1) yield `${tag} has ${length} runs`;
 
-  const owed = jobs.filter(({ kind }) => kind === "team").map(({ tag }) => tag);
+  const expected = jobs.filter(({ kind }) => kind === "team").map(({ tag }) => tag);
   for (const run of conversations) {
     const hasSent = run.tool_calls.some(({ name, status }) => name === "send_channel" && status === "ok");
-    if (hasSent) owed.push(`${tagOf(run)}.draft`);
-    if (run.agent === "editor" && run.status === "succeeded") owed.push(`${tagOf(run)}.print`);
+    if (hasSent) expected.push(`${tagOf(run)}.draft`);
+    if (run.agent === "editor" && run.status === "succeeded") expected.push(`${tagOf(run)}.print`);
   }
-  for (const tag of owed) if (!byTag.has(tag)) yield `the message ${tag} woke nobody`;
+  for (const tag of expected) if (!byTag.has(tag)) yield `the message ${tag} started no run`;
 }
 
-/** A run has one ending, whoever is asked and whenever, and a success is an answer that the provider gave whole. */
-function* oneEndEach({ runs, ledger, sightings, calls }) {
-  const booked = new Map(ledger.map((run) => [run.id, run]));
+/** Every source reports the same ending for a run, and a successful run's output is a complete provider answer. */
+function* oneEndEach({ runs, ledger, observedEndings, calls }) {
+  const recorded = new Map(ledger.map((run) => [run.id, run]));
   const answers = new Set(calls.filter(({ state }) => state === "answered").map(({ text }) => text));
   for (const run of runs) {
     const { id, status, waiting } = run;
     if (!run.ended_at) yield `${id} is still ${status}${waiting ? `: ${waiting.message}` : ""}`;
-    for (const other of [booked.get(id), sightings[id] ?? run]) {
+    for (const other of [recorded.get(id), observedEndings[id] ?? run]) {
       if (endingOf(other) !== endingOf(run)) yield `${id} ended as ${endingOf(run)} and as ${endingOf(other)}`;
     }
     for (const { status, output } of run.results ?? [run]) {
-      if (status === "succeeded" && !answers.has(output)) yield `${id} succeeded with ${output}, which was never said`;
+      if (status === "succeeded" && !answers.has(output))
+        yield `${id} succeeded with ${output}, which the provider never sent`;
     }
   }
 }
 
 /** An answer may be asked for again only if the process died before it had stored it. */
 function* noStepRepeated({ calls }) {
-  for (const [tag, own] of Map.groupBy(calls, (call) => call.tag)) {
+  for (const [tag, group] of Map.groupBy(calls, (call) => call.tag)) {
     if (tag === SCHEDULED) continue;
-    for (const [index, call] of own.slice(1).entries()) {
-      const last = own[index];
-      const isRepeat = call.turn === last.turn && call.life === last.life && last.state === "answered";
-      if (call.turn < last.turn || isRepeat) yield `turn ${call.turn} of ${tag} was finished, and asked for again`;
+    for (const [index, call] of group.slice(1).entries()) {
+      const last = group[index];
+      const isRepeat = call.turn === last.turn && call.generation === last.generation && last.state === "answered";
+      if (call.turn < last.turn || isRepeat) yield `turn ${call.turn} of ${tag} was finished, but requested again`;
     }
   }
 }
 
-export const breachesIn = (evidence) =>
+export const findViolations = (evidence) =>
   Object.entries(INVARIANTS).flatMap(([invariant, check]) =>
     Array.from(check(evidence), (detail) => ({ invariant, detail })),
   );
