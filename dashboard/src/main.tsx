@@ -2,15 +2,15 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
-import { adoptLink } from "./api/credentials.ts";
-import { BASE_PATH } from "./api/home.ts";
+import { BASE_PATH } from "./api/base-url.ts";
+import { signInFromLink } from "./api/credentials.ts";
 import { queryClient } from "./api/query-client.ts";
 import { App } from "./shell/app.tsx";
 import { applyTheme } from "./shell/theme.tsx";
 import "./styles/index.css";
 
-adoptLink();
-addEventListener("hashchange", adoptLink);
+signInFromLink();
+addEventListener("hashchange", signInFromLink);
 // Pages answers every path with this page.
 if (!location.pathname.startsWith(`${BASE_PATH}/app/`)) history.replaceState(null, "", `${BASE_PATH}/app/`);
 applyTheme();

@@ -1,39 +1,42 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gate, never, startHoldfast, turns } from "../support/holdfast.ts";
-import { button, go, PHONE, shows, startVisitor } from "./visitor.ts";
+import { button, go, PHONE, startBrowser, waitForText } from "./browser.ts";
 
-const [holdfast, visit] = await Promise.all([startHoldfast(), startVisitor()]);
+const [holdfast, visit] = await Promise.all([startHoldfast(), startBrowser()]);
 const open = (path, options = {}) => visit(`${holdfast.url}/app/${path}#token=${holdfast.adminToken}`, options);
 
-/** An agent whose one tool needs a yes, and the server behind that tool. */
-async function askingAgent(input = { text: "We will refund you." }) {
-  const desk = await holdfast.receiver({ body: "Posted." });
+/** An agent whose only tool needs approval, and the server behind that tool. */
+async function agentNeedingApproval(input = { text: "We will refund you." }) {
+  const toolServer = await holdfast.receiver({ body: "Posted." });
   const input_schema = { type: "object", properties: { text: { type: "string" } } };
   const reply = turns({ calls: [{ name: "post_reply", input }] }, "All done.");
-  return { desk, agent: await holdfast.agent({ http_tools: { post_reply: { url: desk.url, input_schema } } }, reply) };
+  return {
+    toolServer,
+    agent: await holdfast.agent({ http_tools: { post_reply: { url: toolServer.url, input_schema } } }, reply),
+  };
 }
 
 test("a wrong token is refused with the API's message; the right one opens the deep link, and survives a reload", async () => {
   const page = await visit(`${holdfast.url}/app/runs?status=failed`);
   await page.getByLabel("Token").fill(`Bearer ${holdfast.adminToken}`);
   await button(page, "Sign in").click();
-  await shows(page, "Copy it again, with nothing around it");
+  await waitForText(page, "Copy it again, with nothing around it");
 
   await page.getByLabel("Token").fill("wrong");
   await page.keyboard.press("Enter");
-  await shows(page, "This token is unknown or has been revoked");
+  await waitForText(page, "This token is unknown or has been revoked");
 
   await page.getByLabel("Token").fill(` ${holdfast.adminToken} `);
   await page.keyboard.press("Enter");
-  await shows(page, "No run matches");
+  await waitForText(page, "No run matches");
   await page.reload();
   expect(await page.getByLabel("Filter by status").inputValue()).toBe("failed");
 
   await page.keyboard.press("Control+k");
   await page.getByLabel("Page or agent").fill("hom");
   await page.keyboard.press("Enter");
-  await shows(page, "Nothing needs you");
+  await waitForText(page, "Nothing needs you");
   await button(page, "Sign out").click();
   await page.reload();
   await page.getByLabel("Token").waitFor();
@@ -41,7 +44,7 @@ test("a wrong token is refused with the API's message; the right one opens the d
 
 test("a link whose token is mangled leads to the sign-in form, which says so", async () => {
   const page = await visit(`${holdfast.url}/app/#token=two%20words`);
-  await shows(page, "Copy it again, with nothing around it");
+  await waitForText(page, "Copy it again, with nothing around it");
   await page.getByLabel("Token").fill(holdfast.adminToken);
   await page.keyboard.press("Enter");
   await button(page, "Sign out").waitFor();
@@ -54,16 +57,16 @@ test("a new agent starts from an example, and never replaces one that exists", a
   await button(page, "New agent").click();
   await page.getByLabel("Name").fill(taken.name);
   await button(page, "Create").click();
-  await shows(page, `There is an agent named ${taken.name} already`);
+  await waitForText(page, `There is an agent named ${taken.name} already`);
 
   await page.getByLabel("Name").fill("greeter");
   await button(page, "Create").click();
-  await shows(page, "scripted/hello.yaml");
+  await waitForText(page, "scripted/hello.yaml");
   expect((await holdfast.http.get("/v1/agents/greeter")).body.model).toBe("scripted/hello");
 });
 
 test("the console streams an answer, takes an approval inline, keeps the session, and stops a run", async () => {
-  const { agent, desk } = await askingAgent();
+  const { agent, toolServer } = await agentNeedingApproval();
   const page = await open(`console?agent=${agent.name}`);
   async function say(text) {
     await page.getByLabel("Message").fill(text);
@@ -72,39 +75,39 @@ test("the console streams an answer, takes an approval inline, keeps the session
 
   await say("Answer the ticket.");
   await button(page, "Approve").click();
-  await shows(page, "All done.");
-  expect(desk.hits.map(({ body }) => body)).toEqual([{ text: "We will refund you." }]);
-  await shows(page.locator(".composer"), `$${agent.billUsd().toFixed(4)}`);
+  await waitForText(page, "All done.");
+  expect(toolServer.hits.map(({ body }) => body)).toEqual([{ text: "We will refund you." }]);
+  await waitForText(page.locator(".composer"), `$${agent.billUsd().toFixed(4)}`);
 
   agent.reply({ text: "Midway through a sentence that never ends", stall: { until: never } });
   await say("Go on.");
-  await shows(page, "Midway through");
+  await waitForText(page, "Midway through");
   expect(agent.calls.at(-1).text).toContain("Answer the ticket.");
   await button(page, "Stop").click();
-  await shows(page, "Cancelled");
+  await waitForText(page, "Cancelled");
   await page.reload();
-  await shows(page, "All done.");
+  await waitForText(page, "All done.");
 });
 
-test("on a phone, an approval shows hidden characters and is denied with a reason that the model hears", async () => {
-  const { agent, desk } = await askingAgent({ text: `Pay\u202e 100 ${"x".repeat(300)}` });
+test("on a phone, an approval shows hidden characters and is denied with a reason that the model sees", async () => {
+  const { agent, toolServer } = await agentNeedingApproval({ text: `Pay\u202e 100 ${"x".repeat(300)}` });
   const run = await agent.run();
   const page = await open("", { viewport: PHONE });
   await page.getByRole("link", { name: `${agent.name} wants to run post_reply` }).click();
-  await shows(page, "U+202E");
+  await waitForText(page, "U+202E");
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
 
   await button(page, "Deny").click();
   await page.getByLabel("Reason").fill("Too much.");
   await button(page.getByRole("dialog"), "Deny").click();
-  await shows(page, "Denied by admin");
+  await waitForText(page, "Denied by admin");
   await holdfast.ended(run);
   expect(agent.calls[1].results[0]).toContain("Too much.");
-  expect(desk.hits).toEqual([]);
+  expect(toolServer.hits).toEqual([]);
 });
 
-test("an approval that arrives joins below the others, and always spares the next call", async () => {
-  const { agent, desk } = await askingAgent();
+test("a new approval is appended to the list, and Always approves the next call too", async () => {
+  const { agent, toolServer } = await agentNeedingApproval();
   const first = await agent.run("Go.", { session: "a" });
   const page = await open(`approvals?agent=${agent.name}`);
   const cards = page.getByRole("article");
@@ -115,9 +118,9 @@ test("an approval that arrives joins below the others, and always spares the nex
   await button(cards.first(), "Always in this session").click();
   await holdfast.ended(first);
   await holdfast.cancel(second);
-  await shows(cards.nth(1), "Void");
+  await waitForText(cards.nth(1), "Void");
   expect((await agent.run("Again.", { session: "a" })).status).toBe("succeeded");
-  expect(desk.hits).toHaveLength(2);
+  expect(toolServer.hits).toHaveLength(2);
 });
 
 test("a run shows the request as it was sent, and can be cancelled and run again", async () => {
@@ -135,7 +138,7 @@ test("a run shows the request as it was sent, and can be cancelled and run again
   await button(page, "Run again").click();
   held.open();
   await button(page, "Start the run").click();
-  await shows(page.getByRole("region", { name: "Output" }), "Second time lucky.");
+  await waitForText(page.getByRole("region", { name: "Output" }), "Second time lucky.");
   expect((await holdfast.read(run)).status).toBe("cancelled");
   expect(agent.calls[1].input).toContain("Count the spoons.");
 });
@@ -171,7 +174,7 @@ test("the editor shows diagnostics, merges with someone else's commit, and keeps
   }
 
   await append("agent.yaml", "budgte: 1");
-  await shows(page.getByRole("alert"), /agent\.yaml:\d/);
+  await waitForText(page.getByRole("alert"), /agent\.yaml:\d/);
   await button(page, "Discard").click();
 
   await page.getByRole("link", { name: "persona/a.md" }).click();
@@ -180,7 +183,7 @@ test("the editor shows diagnostics, merges with someone else's commit, and keeps
   await page.keyboard.press("Control+s");
   await button(page, "Merge both").click();
   await button(page, "Commit").click();
-  await shows(page, "Committed persona/a.md");
+  await waitForText(page, "Committed persona/a.md");
   expect(await agent.file("persona/a.md")).toBe(`${lines("ONE", "two", "three", "four")}five`);
 });
 
@@ -200,11 +203,11 @@ test("hostile text stays text: no script runs, no image is fetched, and no tab f
     await go(page, `/app/${path}`);
     await page.getByRole("heading", { level: 1, name: new RegExp(`^${path.slice(0, 3)}`, "i") }).waitFor();
     await page.locator(".prose strong").waitFor();
-    await shows(page.locator(".prose"), "<script>window.owned = 1</script>");
+    await waitForText(page.locator(".prose"), "<script>window.owned = 1</script>");
     expect(await page.locator("main").locator("img, script, .prose a").count()).toBe(0);
   }
   await page.getByRole("link", { name: "b", exact: true }).click();
-  await shows(page, "**bold** a_*");
+  await waitForText(page, "**bold** a_*");
   expect(await page.evaluate(() => window.owned)).toBeUndefined();
   expect(spy.hits).toEqual([]);
 });
@@ -221,10 +224,10 @@ test("settings, secrets and the pause switch take effect, a refusal is explained
   }
   const tab = (name) => page.getByLabel("Sections").getByRole("link", { name }).click();
 
-  await submit("Edit caps", { "Dollars a day": "", "Dollars a month": "90.5" });
-  await shows(page, "$90.50");
+  await submit("Edit caps", { "Dollars per day": "", "Dollars per month": "90.5" });
+  await waitForText(page, "$90.50");
   await submit("Edit deployment", { "Time zone": "Mars/Olympus" });
-  await shows(page, "not an IANA time zone");
+  await waitForText(page, "not an IANA time zone");
   await button(page, "Close").click();
   await tab("Prices");
   await submit("Add price", { Model: "local/free", Input: "0", Output: "0" });
@@ -234,7 +237,7 @@ test("settings, secrets and the pause switch take effect, a refusal is explained
   const ops = await holdfast.receiver();
   await submit("Add destination", { URL: ops.url });
   await button(page, "Send a test").click();
-  await shows(page, "took the test");
+  await waitForText(page, "accepted the test message");
   await submit(`Remove ${ops.url}`, {}, "Remove");
   await tab("Secrets");
   await submit("Add secret", { Name: "DESK_KEY", Value: "hunter2" });
@@ -252,12 +255,12 @@ test("settings, secrets and the pause switch take effect, a refusal is explained
 
   await go(page, "/app/");
   await page.getByRole("switch").click();
-  await shows(page, "All agents are paused");
+  await waitForText(page, "All agents are paused");
   await page.getByRole("switch").click();
   await expect.poll(async () => (await settings()).paused).toBe(false);
 
   await go(page, "/app/costs");
-  await shows(page.getByRole("region", { name: "Breakdown" }), agent.name);
+  await waitForText(page.getByRole("region", { name: "Breakdown" }), agent.name);
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "CSV").click()]);
   expect(readFileSync(await download.path(), "utf8")).toContain(`${agent.name},1,`);
 });
@@ -266,21 +269,21 @@ test("the feed says when it is offline, reconnects by itself, and signs a revoke
   const agent = await holdfast.agent({}, "Back again.");
   const { id, token } = await holdfast.token(["read"]);
   const page = await visit(`${holdfast.url}/app/activity#token=${token}`);
-  await shows(page, /^Live$/);
+  await waitForText(page, /^Live$/);
 
   await holdfast.kill();
-  await shows(page, "Offline. What you see may be out of date");
+  await waitForText(page, "Offline. What you see may be out of date");
   await holdfast.start();
-  await shows(page, /^Live$/);
+  await waitForText(page, /^Live$/);
   await agent.run();
-  await shows(page, "Back again.");
+  await waitForText(page, "Back again.");
 
   await holdfast.http.delete(`/v1/tokens/${id}`);
   await agent.run();
-  await shows(page.getByRole("alert"), "revoked");
+  await waitForText(page.getByRole("alert"), "revoked");
 });
 
-test("a profile is made and edited, and a person plays its model", async () => {
+test("a profile is created and edited, and a person replies as its model", async () => {
   const page = await open("settings/providers");
   const profile = async () => (await holdfast.http.get("/v1/settings")).body.profiles.mine;
   await button(page, "Add profile").click();
@@ -302,7 +305,7 @@ test("a profile is made and edited, and a person plays its model", async () => {
   await page.getByLabel("Tool", { exact: true }).selectOption("read_file");
   await page.getByLabel("Input, as JSON").fill('{"path": "workspace/plan.md"}');
   await button(page, "Reply").click();
-  await shows(page, "Ship it.");
+  await waitForText(page, "Ship it.");
   await page.getByLabel("Your answer").fill("Shipping.");
   await button(page, "Reply").click();
   expect(await holdfast.ended(run)).toMatchObject({ output: "Shipping.", tool_calls: [{ status: "ok" }] });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { pdf } from "../features/documents/files.ts";
 import { startHoldfast } from "../support/holdfast.ts";
-import { button, shows, startVisitor } from "./visitor.ts";
+import { button, startBrowser, waitForText } from "./browser.ts";
 
-const [holdfast, visit] = await Promise.all([startHoldfast(), startVisitor()]);
+const [holdfast, visit] = await Promise.all([startHoldfast(), startBrowser()]);
 
 test("a PDF is uploaded and distilled, and one of its pages is applied and undone", async () => {
   const sources = ["documents/terms.pdf/0001.md"];
@@ -28,7 +28,7 @@ test("a PDF is uploaded and distilled, and one of its pages is applied and undon
   await page.getByRole("link", { name: "Review", exact: true }).click();
 
   const change = page.getByRole("article", { name: "Change 2" });
-  await shows(change, "All about Hours.");
+  await waitForText(change, "All about Hours.");
   await button(change, "Apply").click();
   await button(change, "Undo").waitFor();
   expect([await agent.file("wiki/refunds.md"), await agent.file("wiki/hours.md")]).toEqual([

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { makeTeam } from "../features/teams/support.ts";
 import { gate, startHoldfast } from "../support/holdfast.ts";
-import { button, shows, startVisitor } from "./visitor.ts";
+import { button, startBrowser, waitForText } from "./browser.ts";
 
-const [holdfast, visit] = await Promise.all([startHoldfast(), startVisitor()]);
+const [holdfast, visit] = await Promise.all([startHoldfast(), startBrowser()]);
 const open = (path) => visit(`${holdfast.url}/app/${path}#token=${holdfast.adminToken}`);
 
 /** Presses a button whose POST is carried out, but whose reply never reaches the page. */
@@ -14,7 +14,7 @@ async function pressAndLoseReply(page, name) {
     await route.abort();
   });
   await button(page, name).click();
-  await shows(page, "No answer from");
+  await waitForText(page, "No answer from");
   await page.unrouteAll();
 }
 
@@ -40,7 +40,7 @@ test("a Console message that is sent again after a lost reply runs once, and so 
   expect((await holdfast.read(runs[0])).steering).toMatchObject([{ input: "Forks too." }]);
 });
 
-test("a team post is logged once after a lost reply, and again if it is posted anew", async () => {
+test("a team post is logged once after a lost reply, and again if it is posted a second time", async () => {
   const team = await makeTeam(holdfast, ["news"], [[await holdfast.agent(), { listen: ["news"] }]]);
   const page = await open(`teams/${team.name}`);
   for (const expected of [1, 2]) {

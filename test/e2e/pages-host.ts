@@ -5,15 +5,15 @@ import { listen } from "../support/loopback.ts";
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
-/** Serves the build as Pages does: with the headers of its `_headers`, and index.html for any path that is no file. */
+/** Serves the build as Pages does: with the headers of its `_headers`, and index.html for any path that is not a file. */
 export async function startPagesHost() {
   const folder = await builtDashboard();
-  const [, everywhere] = /^\/\*\n((?: {2}.*\n)+)/.exec(readFileSync(join(folder, "_headers"), "utf8"));
-  const headers = Object.fromEntries([...everywhere.matchAll(/ {2}(.+?): (.*)/g)].map((match) => match.slice(1)));
+  const [, globalRules] = /^\/\*\n((?: {2}.*\n)+)/.exec(readFileSync(join(folder, "_headers"), "utf8"));
+  const headers = Object.fromEntries([...globalRules.matchAll(/ {2}(.+?): (.*)/g)].map((match) => match.slice(1)));
 
   return listen((request, response) => {
-    const asked = join(folder, new URL(request.url, "http://pages").pathname);
-    const file = extname(asked) && existsSync(asked) ? asked : join(folder, "index.html");
+    const requested = join(folder, new URL(request.url, "http://pages").pathname);
+    const file = extname(requested) && existsSync(requested) ? requested : join(folder, "index.html");
     response.writeHead(200, { ...headers, "content-type": TYPES[extname(file)] ?? "application/octet-stream" });
     response.end(readFileSync(file));
   });

@@ -4,10 +4,10 @@ import { afterAll, expect, test } from "vitest";
 import { settled } from "../../dashboard/demo/browser.ts";
 import { fill } from "../../dashboard/demo/fill.ts";
 import { startHoldfast } from "../support/holdfast.ts";
+import { button, go, PHONE, startBrowser, waitForText } from "./browser.ts";
 import { startPagesHost } from "./pages-host.ts";
-import { button, go, PHONE, shows, startVisitor } from "./visitor.ts";
 
-const [holdfast, visit, pages] = await Promise.all([startHoldfast(), startVisitor(), startPagesHost()]);
+const [holdfast, visit, pages] = await Promise.all([startHoldfast(), startBrowser(), startPagesHost()]);
 afterAll(pages.close);
 const { briefingRunId } = await fill(holdfast.client);
 
@@ -18,7 +18,7 @@ const kindOf = (path) =>
   path.replace(/\?.*/, "").replace(/^(\/app\/(?:agents|proposals|runs|approvals|teams))\/[^/]+/, "$1/*");
 
 /** Between them, these have nearly every component and colour. */
-const FULLEST = [
+const RICHEST_PAGES = [
   "",
   `runs/${briefingRunId}`,
   "agents/briefing/schedules",
@@ -26,10 +26,12 @@ const FULLEST = [
   "memory?agent=support",
 ].map((path) => `/app/${path}`);
 
-/** Stops at one of each kind of page that links lead to. */
-async function* tour(page) {
+/** Visits one page of each kind that links lead to. */
+async function* crawlPages(page) {
   const ofSupport = ["agents/support", ...["proposals", "skills", "documents"].map((page) => `${page}?agent=support`)];
-  const paths = new Map([...FULLEST, ...ofSupport.map((path) => `/app/${path}`)].map((path) => [kindOf(path), path]));
+  const paths = new Map(
+    [...RICHEST_PAGES, ...ofSupport.map((path) => `/app/${path}`)].map((path) => [kindOf(path), path]),
+  );
   for (const path of paths.values()) {
     await go(page, path);
     await settled(page);
@@ -49,11 +51,11 @@ async function seriousFindings(page, within = "html") {
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
 
-test("the first page puts what needs its owner first, in at most 200 KB of gzipped JavaScript from its own host", async () => {
+test("the home page lists what needs attention, in at most 200 KB of gzipped JavaScript from its own host", async () => {
   const page = await visit(home());
   const needs = page.getByRole("region", { name: "Needs you" });
   for (const text of ["support wants to run refund", "schedule evening is failing", "Run escalated", "daily cap"]) {
-    await shows(needs, text);
+    await waitForText(needs, text);
   }
 
   const loaded = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
@@ -63,22 +65,22 @@ test("the first page puts what needs its owner first, in at most 200 KB of gzipp
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(200_000);
 });
 
-test("every page, wide and light, shows no error and has no serious finding of axe", async () => {
+test("on a desktop in light mode, no page shows an error or has a serious axe violation", async () => {
   const page = await visit(home(), { colorScheme: "light" });
   await page.evaluate(axe.source);
-  for await (const path of tour(page)) {
+  for await (const path of crawlPages(page)) {
     expect.soft(await seriousFindings(page, path === "/app/" ? "html" : "main"), path).toEqual([]);
     expect.soft(await page.getByRole("button", { name: "Try again" }).count(), path).toBe(0);
   }
 });
 
-test("every page fits a phone and offers a read-only token no change, and the fullest pass axe in the dark", async () => {
+test("every page fits a phone and offers a read-only token no actions, and the richest pages pass axe in dark mode", async () => {
   const page = await visit(home((await holdfast.token(["read"])).token), { colorScheme: "dark", viewport: PHONE });
   const changes =
     /^(Approve|Deny|Always|Answer|Decline|Cancel|Stop|Send|Run |Pause|Resume|New|Add|Edit|Delete|Remove|Restore|Replay|Acknowledge|Snooze|Commit)/;
   await page.evaluate(axe.source);
-  for await (const path of tour(page)) {
-    if (FULLEST.includes(path)) expect.soft(await seriousFindings(page), path).toEqual([]);
+  for await (const path of crawlPages(page)) {
+    if (RICHEST_PAGES.includes(path)) expect.soft(await seriousFindings(page), path).toEqual([]);
     expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(PHONE.width);
     const offered = page.getByRole("button", { name: changes }).or(page.getByRole("switch"));
     expect.soft(await offered.allInnerTexts(), path).toEqual([]);
@@ -91,9 +93,9 @@ test("a token that may only approve, or only see one agent, gets pages that work
   expect(await approver.getByRole("navigation").getByRole("link").count()).toBe(1);
 
   const confined = await visit(home((await holdfast.token(["read"], ["researcher"])).token));
-  await shows(confined, "Nothing needs you");
+  await waitForText(confined, "Nothing needs you");
   await go(confined, "/app/costs");
-  await shows(confined.getByRole("region", { name: "Breakdown" }), "researcher");
+  await waitForText(confined.getByRole("region", { name: "Breakdown" }), "researcher");
   expect(await confined.locator("main").innerText()).not.toContain("support");
   expect(await confined.getByRole("alert").count()).toBe(0);
 });
@@ -103,13 +105,13 @@ test("the API's reference finds a route, and shows its fields and those inside t
   await page.getByRole("link", { name: "API", exact: true }).click();
   await page.getByRole("searchbox").fill("post /v1/agents/{agent}/runs");
   await page.getByText("Start a run").click();
-  await shows(page.getByRole("region", { name: "Body" }), "A subset of the agent's tools");
+  await waitForText(page.getByRole("region", { name: "Body" }), "A subset of the agent's tools");
   const reply = page.getByRole("region", { name: "Reply" });
   await reply.getByText("usage", { exact: true }).click();
-  await shows(reply, "Includes both cache counts");
+  await waitForText(reply, "Includes both cache counts");
 });
 
-test("both hosts send a strict policy", async () => {
+test("both hosts send a strict Content-Security-Policy", async () => {
   for (const host of [holdfast.url, pages.url]) {
     const policy = (await fetch(`${host}/app/runs/any.id`)).headers.get("content-security-policy");
     expect(policy).toMatch(/^default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';/);
@@ -117,30 +119,30 @@ test("both hosts send a strict policy", async () => {
   }
 });
 
-test("on another origin, the same build signs in once the setting allows it, and hears the feed", async () => {
+test("on another origin, the same build signs in once the setting allows it, and receives the feed", async () => {
   const page = await visit(`${pages.url}/app/activity`);
   await page.getByLabel("Worker address").fill(`${holdfast.url}/app/`);
   await page.getByLabel("Token").fill(holdfast.adminToken);
   await page.evaluate(axe.source);
   expect(await seriousFindings(page)).toEqual([]);
   await button(page, "Sign in").click();
-  await shows(page, `allowed_origins has ${pages.url}`);
+  await waitForText(page, `allowed_origins has ${pages.url}`);
 
   await holdfast.settings({ allowed_origins: [pages.url] });
   await button(page, "Sign in").click();
-  await shows(page, /^Live$/);
+  await waitForText(page, /^Live$/);
   await go(page, `/app/runs/${briefingRunId}`);
-  await shows(page.getByRole("region", { name: "Timeline" }), "write_file");
+  await waitForText(page.getByRole("region", { name: "Timeline" }), "write_file");
 });
 
-test("with no Worker, that build offers a recorded preview, under a notice and with nothing to press", async () => {
+test("with no Worker, that build offers a recorded preview, under a notice and with no actions", async () => {
   const page = await visit(pages.url);
   await page.getByRole("button", { name: "See a recorded preview" }).click();
-  await shows(page, "This is a read-only preview");
+  await waitForText(page, "This is a read-only preview");
   await page.getByRole("link", { name: "support wants to run refund" }).click();
   await page.reload();
   await page.getByRole("link", { name: "View run" }).click();
-  await shows(page.getByRole("region", { name: "Timeline" }), "look_up_order");
+  await waitForText(page.getByRole("region", { name: "Timeline" }), "look_up_order");
   expect(await page.getByRole("button", { name: /Approve|Cancel/ }).count()).toBe(0);
   await button(page, "Leave the preview").click();
   await page.getByLabel("Token").waitFor();

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { startHoldfast } from "../support/holdfast.ts";
-import { button, shows, startVisitor } from "./visitor.ts";
+import { button, startBrowser, waitForText } from "./browser.ts";
 
-const [holdfast, visit] = await Promise.all([startHoldfast(), startVisitor()]);
+const [holdfast, visit] = await Promise.all([startHoldfast(), startBrowser()]);
 const open = (tab) => visit(`${holdfast.url}/app/settings/${tab}#token=${holdfast.adminToken}`);
 const settings = () => holdfast.client.request("GET /v1/settings");
 const secretNames = async () => (await holdfast.list("/v1/secrets")).map(({ name }) => name);
@@ -29,7 +29,7 @@ test("Add refuses a name that is taken, and leaves no secret behind", async () =
     const page = await open(tab);
     await fill(page, opener, fields);
     await save(page);
-    await shows(page, "already exists");
+    await waitForText(page, "already exists");
   }
   expect([await settings(), await holdfast.list("/v1/secrets")]).toEqual(before);
 });
@@ -79,6 +79,6 @@ test("a provider is saved with its headers, and Test says what works and what to
 
   await fill(page, "Test mine", { Model: "mine/small" });
   await page.getByRole("dialog").getByRole("button", { name: "Test", exact: true }).click();
-  await shows(page, "The answer was streamed.");
-  await shows(page, "It made no valid call of a tool");
+  await waitForText(page, "The answer was streamed.");
+  await waitForText(page, "It made no valid call of a tool");
 });

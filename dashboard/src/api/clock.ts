@@ -7,13 +7,13 @@ export const now = () => frozenAt ?? Date.now();
 const ticks = createStore(now());
 setInterval(() => ticks.set(now()), 1000);
 
-/** The time, which renders its component again each second. */
+/** Returns the current time, and re-renders the component every second. */
 export function useNow(): number {
   ticks.useValue();
   return now();
 }
 
-/** The preview stays at the moment of its recording. Null lets the clock go on. */
+/** Freezes the clock, so that the preview stays at its recording time. Null unfreezes it. */
 export function freezeClock(at: number | null): void {
   frozenAt = at;
 }

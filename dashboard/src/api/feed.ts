@@ -9,27 +9,30 @@ import { createStore } from "./store.ts";
 
 export const FEED_LENGTH = 200;
 
-export type HeardEvent = FeedEvent & { heardAt: number; serial: number };
+export type ReceivedEvent = FeedEvent & { receivedAt: number; serial: number };
 
 /** Null where there is no feed: in the preview, and for a token that may not read. */
 export const feedStatus = createStore<FeedStatus | null>(null);
-/** Since this tab was opened, newest first. */
-export const feedEvents = createStore<HeardEvent[]>([]);
+/** Events received since this tab was opened, newest first. */
+export const feedEvents = createStore<ReceivedEvent[]>([]);
 
-let heard = 0;
+let nextSerial = 0;
 
-/** Keeps one WebSocket open for the whole app, and refreshes the page whenever it says something. */
+/** Keeps one WebSocket open for the whole app, and refetches queries on every event. */
 export function useFeed(): void {
   const { url, token } = useSession();
-  const mayRead = useCan("read");
+  const canRead = useCan("read");
 
   useEffect(() => {
-    if (token === null || !mayRead) return;
+    if (token === null || !canRead) return;
     const stop = followFeed({
       url,
       token,
       onEvent(event) {
-        feedEvents.set([{ ...event, heardAt: now(), serial: heard++ }, ...feedEvents.get().slice(0, FEED_LENGTH - 1)]);
+        feedEvents.set([
+          { ...event, receivedAt: now(), serial: nextSerial++ },
+          ...feedEvents.get().slice(0, FEED_LENGTH - 1),
+        ]);
         refreshSoon();
       },
       onStatus(status) {
@@ -43,5 +46,5 @@ export function useFeed(): void {
       feedStatus.set(null);
       feedEvents.set([]);
     };
-  }, [url, token, mayRead]);
+  }, [url, token, canRead]);
 }

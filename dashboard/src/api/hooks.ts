@@ -5,20 +5,20 @@ import type { JsonRoute, ListRoute, RequestArguments } from "../../../src/sdk/cl
 import { queryClient, refreshSoon } from "./query-client.ts";
 import { useSession } from "./session.ts";
 
-/** What `Loaded` needs of any of these hooks. */
-export interface Reading<Data> {
+/** The part of a query's result that `Loaded` uses. */
+export interface QueryResult<Data> {
   data: Data | undefined;
   error: Error | null;
   refetch(): unknown;
 }
 
-export interface Paged<Entry> extends Reading<Entry[]> {
+export interface PagedResult<Entry> extends QueryResult<Entry[]> {
   hasNextPage: boolean;
   isFetchingNextPage: boolean;
   fetchNextPage(): unknown;
 }
 
-/** A route's reply, kept current. */
+/** Fetches a route and keeps the result up to date. */
 export function useApi<R extends JsonRoute>(route: R, ...options: RequestArguments<R>) {
   return useApiIf(true, route, ...options);
 }
@@ -28,8 +28,8 @@ export function useApiIf<R extends JsonRoute>(enabled: boolean, route: R, ...opt
   return useQuery({ queryKey: [route, ...options], queryFn: () => client.request(route, ...options), enabled });
 }
 
-/** A list, a page at a time. */
-export function usePages<R extends ListRoute>(route: R, ...options: RequestArguments<R>): Paged<Item<R>> {
+/** Fetches a list one page at a time. */
+export function usePages<R extends ListRoute>(route: R, ...options: RequestArguments<R>): PagedResult<Item<R>> {
   const { client } = useSession();
   return useInfiniteQuery({
     queryKey: ["pages", route, ...options],
@@ -40,8 +40,8 @@ export function usePages<R extends ListRoute>(route: R, ...options: RequestArgum
   });
 }
 
-/** The whole of a list that is short by nature, such as the agents or an agent's files. */
-export function useAll<R extends ListRoute>(route: R, ...options: RequestArguments<R>): Reading<Item<R>[]> {
+/** Fetches every page of a short list, such as the agents or an agent's files. */
+export function useAll<R extends ListRoute>(route: R, ...options: RequestArguments<R>): QueryResult<Item<R>[]> {
   const { client } = useSession();
   return useQuery({
     queryKey: ["all", route, ...options],
@@ -55,7 +55,7 @@ export function useAll<R extends ListRoute>(route: R, ...options: RequestArgumen
 
 export const useAgents = () => useAll("GET /v1/agents", { query: { limit: 500 } });
 
-/** A change, after which what is on screen is read again. */
+/** A mutation that refetches the active queries when it settles. */
 export function useAction<Result, Input = void>(act: (client: Client, input: Input) => Promise<Result>) {
   const { client } = useSession();
   return useMutation({

@@ -3,12 +3,12 @@ import { ApiError } from "../../../src/sdk/client/index.ts";
 import { mayPass } from "../../../src/sdk/client/retry.ts";
 import { signOut } from "./credentials.ts";
 
-/** For what the feed does not announce, such as a missed schedule or another person's change. */
+/** Polling catches what the feed does not announce, such as a missed schedule or another user's change. */
 const POLL_MS = 20_000;
 /** The ledger is normally behind by less than this. */
 const LEDGER_LAG_MS = 1500;
-const BURST_MS = 300;
-const COSTS_MS = 10_000;
+const DEBOUNCE_MS = 300;
+const COSTS_MIN_AGE_MS = 10_000;
 
 function onError(error: Error): void {
   if (error instanceof ApiError && error.status === 401) signOut(error.message);
@@ -29,30 +29,30 @@ export const queryClient = new QueryClient({
   },
 });
 
-/** `meta.settled` marks what no run changes. Summing costs is the most expensive read, so it is refreshed less often. */
+/** `meta.static` marks queries that runs cannot change. Costs are expensive to sum, so they refetch less often. */
 function mayHaveChanged({ meta, queryKey, state }: Query): boolean {
-  if (meta?.settled) return false;
-  return queryKey[0] !== "GET /v1/costs" || Date.now() - state.dataUpdatedAt > COSTS_MS;
+  if (meta?.static) return false;
+  return queryKey[0] !== "GET /v1/costs" || Date.now() - state.dataUpdatedAt > COSTS_MIN_AGE_MS;
 }
 
-/** A hidden tab reads nothing until it is shown again. */
-function reread(): Promise<void> {
+/** A hidden tab does not refetch until it is visible again. */
+function invalidate(): Promise<void> {
   const refetchType = document.hidden ? "none" : "active";
   return queryClient.invalidateQueries({ predicate: mayHaveChanged, refetchType }, { cancelRefetch: false });
 }
 
-let state: "idle" | "reading" | "stale" = "idle";
+let state: "idle" | "refetching" | "stale" = "idle";
 
-/** Reads what is on screen again soon, and once more when the ledger has caught up. Any burst of calls is one. */
+/** Refetches the active queries soon, and again once the ledger has caught up. Calls are debounced. */
 export function refreshSoon(): void {
   const wasIdle = state === "idle";
   state = "stale";
-  if (wasIdle) setTimeout(refresh, BURST_MS);
+  if (wasIdle) setTimeout(refresh, DEBOUNCE_MS);
 }
 
 function refresh(): void {
-  const isLast = state === "reading";
-  state = isLast ? "idle" : "reading";
-  void reread();
+  const isLast = state === "refetching";
+  state = isLast ? "idle" : "refetching";
+  void invalidate();
   if (!isLast) setTimeout(refresh, LEDGER_LAG_MS);
 }

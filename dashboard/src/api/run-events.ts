@@ -1,14 +1,14 @@
 import { useEffect, useState } from "react";
 import type { RunEvent } from "../../../src/sdk/client/index.ts";
-import type { Reading } from "./hooks.ts";
+import type { QueryResult } from "./hooks.ts";
 import { refreshSoon } from "./query-client.ts";
 import { useSession } from "./session.ts";
 
 /** A replay brings thousands of events at once, so they are shown in batches. */
 const BATCH_MS = 40;
 
-/** A run's events from its first, as they come. Key the component by the run's id. */
-export function useRunEvents(id: string): Reading<RunEvent[]> {
+/** Streams a run's events from the start. Key the component by the run's id. */
+export function useRunEvents(id: string): QueryResult<RunEvent[]> {
   const { client } = useSession();
   const [data, setData] = useState<RunEvent[]>();
   const [error, setError] = useState<Error | null>(null);

@@ -19,13 +19,13 @@ export function useSession(): Session {
   return session;
 }
 
-/** A scope, or several of which any will do. "fleet" is `read` on a token that is not confined to some agents. */
-export type Need = Scope | "fleet" | readonly Scope[];
+/** A scope, or any one of several. "fleet" means `read` on a token that is not restricted to some agents. */
+export type Permission = Scope | "fleet" | readonly Scope[];
 
-export function allows({ scopes, agents }: Caller, need: Need): boolean {
+export function allows({ scopes, agents }: Caller, need: Permission): boolean {
   if (scopes.includes("admin")) return true;
   if (need === "fleet") return agents === null && scopes.includes("read");
   return [need].flat().some((scope) => scopes.includes(scope));
 }
 
-export const useCan = (need: Need) => allows(useSession().me, need);
+export const useCan = (need: Permission) => allows(useSession().me, need);

@@ -9,15 +9,15 @@ export function queryString(values: Values): string {
   return search.size > 0 ? `?${search}` : "";
 }
 
-/** The address's query, where filters and selections live so that a link or a reload keeps them. */
+/** State stored in the query string, so that links and reloads keep filters and selections. */
 export function useUrlState(): [
   Partial<Record<string, string>>,
-  (changes: Values, how?: { replace: boolean }) => void,
+  (changes: Values, options?: { replace: boolean }) => void,
 ] {
   const values = Object.fromEntries([...new URLSearchParams(useSearch())].filter(([, value]) => value));
-  return [values, (changes, how) => navigate(location.pathname + queryString({ ...values, ...changes }), how)];
+  return [values, (changes, options) => navigate(location.pathname + queryString({ ...values, ...changes }), options)];
 }
 
-/** The choice that a value from the address names, if it names one. */
+/** Narrows a value to one of `choices`, or undefined. */
 export const oneOf = <Choice extends string>(choices: readonly Choice[], value: unknown) =>
   choices.find((choice) => choice === value);

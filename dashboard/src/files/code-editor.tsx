@@ -27,7 +27,7 @@ const theme = EditorView.theme({
   ".cm-lintRange-error": { textDecorationColor: "var(--bad)" },
 });
 
-const access = new Compartment();
+const readOnlyCompartment = new Compartment();
 
 function languageOf(path: string) {
   if (/\.(ya?ml|json)$/i.test(path)) return yaml();
@@ -46,42 +46,45 @@ interface Props {
 export default function CodeEditor({ path, text, readOnly, diagnostics, onChange, onSave }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
-  const isFollowing = useRef(false);
-  // The editor knows only LF, and a file keeps the line endings that it came with.
-  const changed = useEffectEvent((typed: string) =>
+  const isSyncing = useRef(false);
+  // The editor uses LF internally, so restore the file's original line endings.
+  const handleChange = useEffectEvent((typed: string) =>
     onChange(text.includes("\r\n") ? typed.replaceAll("\n", "\r\n") : typed),
   );
-  const saved = useEffectEvent(() => {
+  const handleSave = useEffectEvent(() => {
     onSave();
     return true;
   });
 
   useEffect(() => {
     if (!host.current) return;
-    // In a shadow root its styles are constructed sheets, which the policy allows; elsewhere they would be inline.
+    // In a shadow root, CodeMirror uses constructed stylesheets. The CSP would block its inline styles elsewhere.
     const root = host.current.shadowRoot ?? host.current.attachShadow({ mode: "open" });
     const extensions = [
       [lineNumbers(), history(), languageOf(path), syntaxHighlighting(highlights), theme, EditorView.lineWrapping],
-      keymap.of([{ key: "Mod-s", run: saved }, ...defaultKeymap, ...historyKeymap]),
-      access.of([]),
+      keymap.of([{ key: "Mod-s", run: handleSave }, ...defaultKeymap, ...historyKeymap]),
+      readOnlyCompartment.of([]),
       EditorView.contentAttributes.of({ "aria-label": path, tabindex: "0" }),
       EditorView.updateListener.of(
-        ({ docChanged, state }) => docChanged && !isFollowing.current && changed(state.doc.toString()),
+        ({ docChanged, state }) => docChanged && !isSyncing.current && handleChange(state.doc.toString()),
       ),
     ];
-    const made = new EditorView({ root, parent: root, extensions });
-    setView(made);
-    return () => made.destroy();
+    const editorView = new EditorView({ root, parent: root, extensions });
+    setView(editorView);
+    return () => editorView.destroy();
   }, [path]);
 
-  useEffect(() => view?.dispatch({ effects: access.reconfigure(EditorState.readOnly.of(readOnly)) }), [view, readOnly]);
+  useEffect(
+    () => view?.dispatch({ effects: readOnlyCompartment.reconfigure(EditorState.readOnly.of(readOnly)) }),
+    [view, readOnly],
+  );
 
   useEffect(() => {
     if (!view || view.state.doc.eq(view.state.toText(text))) return;
-    isFollowing.current = true;
+    isSyncing.current = true;
     const changes = { from: 0, to: view.state.doc.length, insert: text };
     view.dispatch({ changes, annotations: Transaction.addToHistory.of(false) });
-    isFollowing.current = false;
+    isSyncing.current = false;
   }, [view, text]);
 
   useEffect(() => {

@@ -1,24 +1,24 @@
 import { parsePatch, type StructuredPatch, structuredPatch } from "diff";
 import { useMemo } from "react";
-import { Note } from "../ui/loaded.tsx";
+import { Callout } from "../ui/loaded.tsx";
 
-const GIVE_UP_MS = 500;
+const DIFF_TIMEOUT_MS = 500;
 const TAGS: Partial<Record<string, "ins" | "del">> = { "+": "ins", "-": "del" };
 
 export function Diff({ before, after }: { before: string; after: string }) {
   const patch = useMemo(
-    () => structuredPatch("", "", before, after, "", "", { context: 3, timeout: GIVE_UP_MS }),
+    () => structuredPatch("", "", before, after, "", "", { context: 3, timeout: DIFF_TIMEOUT_MS }),
     [before, after],
   );
-  if (!patch) return <Note>These texts differ too much to compare here.</Note>;
-  if (patch.hunks.length === 0) return <Note>The text is the same.</Note>;
+  if (!patch) return <Callout>These texts differ too much to compare here.</Callout>;
+  if (patch.hunks.length === 0) return <Callout>The text is the same.</Callout>;
   return <Hunks patch={patch} />;
 }
 
-/** A diff that the API has made. Where it has no lines, it says why. */
+/** Renders a diff from the API. A diff without hunks contains an explanation instead. */
 export function UnifiedDiff({ text }: { text: string }) {
   const [patch] = useMemo(() => parsePatch(text), [text]);
-  return patch?.hunks.length ? <Hunks patch={patch} /> : <Note>{text}</Note>;
+  return patch?.hunks.length ? <Hunks patch={patch} /> : <Callout>{text}</Callout>;
 }
 
 function Hunks({ patch }: { patch: StructuredPatch }) {

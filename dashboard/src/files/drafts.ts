@@ -1,18 +1,18 @@
 import { createStore } from "../api/store.ts";
 
-/** A file as a commit left it. */
-export interface Base {
+/** A file's text at a commit. */
+export interface FileSnapshot {
   commit: string;
   text: string;
 }
 
-/** An edit that is not committed, with what it started from. */
+/** An uncommitted edit, and the version that it started from. */
 export interface Draft {
-  base: Base;
+  base: FileSnapshot;
   text: string;
 }
 
-/** They outlive the editor, so that looking at another page loses nothing. */
+/** Drafts outlive the editor, so that navigating away loses nothing. */
 const drafts = createStore<Partial<Record<string, Draft>>>({});
 
 addEventListener("beforeunload", (event) => {

@@ -5,21 +5,21 @@ import type { AgentDetail, Version } from "../../../src/contract/agents.ts";
 import { useAction } from "../api/hooks.ts";
 import { useCan, useSession } from "../api/session.ts";
 import { Button } from "../ui/button.tsx";
-import { FormDialog, valuesOf } from "../ui/form.tsx";
-import { ErrorNote, Loaded, Loading } from "../ui/loaded.tsx";
+import { FormDialog, readForm } from "../ui/form.tsx";
+import { ErrorCallout, Loaded, Loading } from "../ui/loaded.tsx";
 import { Section } from "../ui/page.tsx";
 import { toast } from "../ui/toast.tsx";
 import { Conflict } from "./conflict.tsx";
 import { Diagnostics, diagnosticsOf } from "./diagnostics.tsx";
-import { type Base, type Draft, useDrafts } from "./drafts.ts";
+import { DownloadOnly } from "./download-only.tsx";
+import { type Draft, type FileSnapshot, useDrafts } from "./drafts.ts";
 import { History, useVersions } from "./history.tsx";
-import { NotText } from "./not-text.tsx";
-import { useText } from "./reading.ts";
+import { useText } from "./use-text.ts";
 
 const CodeEditor = lazy(() => import("./code-editor.tsx"));
 
 const COMMIT = "POST /v1/agents/{agent}/commits";
-const PAUSE_MS = 500;
+const DEBOUNCE_MS = 500;
 
 interface Props {
   agent: AgentDetail;
@@ -39,17 +39,17 @@ export function FileEditor({ agent, path }: Props) {
 
 function Latest({ agent, path, latest }: Props & { latest: Version | undefined }) {
   const { data: text, error, refetch } = useText(agent.name, latest);
-  // While a newer version is read, the editor stays on the one before.
-  const [current, setCurrent] = useState<Base>();
+  // The editor keeps the previous version while a newer one loads.
+  const [current, setCurrent] = useState<FileSnapshot>();
   const commit = latest?.commit_id ?? current?.commit ?? agent.head;
   if (typeof text === "string" && (commit !== current?.commit || text !== current.text)) setCurrent({ commit, text });
 
   const actions = latest && !latest.deleted && <Delete agent={agent.name} version={latest} />;
   return (
-    <Section title={path} about={(!latest || latest.deleted) && "There is no such file now."} actions={actions}>
-      {error && <ErrorNote error={error} retry={refetch} />}
+    <Section title={path} description={(!latest || latest.deleted) && "There is no such file now."} actions={actions}>
+      {error && <ErrorCallout error={error} retry={refetch} />}
       {text === null && latest ? (
-        <NotText agent={agent.name} version={latest} />
+        <DownloadOnly agent={agent.name} version={latest} />
       ) : current ? (
         <Editing agent={agent} path={path} current={current} author={latest?.author} />
       ) : (
@@ -59,15 +59,15 @@ function Latest({ agent, path, latest }: Props & { latest: Version | undefined }
   );
 }
 
-function Editing({ agent, path, current, author }: Props & { current: Base; author: string | undefined }) {
+function Editing({ agent, path, current, author }: Props & { current: FileSnapshot; author: string | undefined }) {
   const params = { agent: agent.name };
-  const mayWrite = useCan("write");
+  const canWrite = useCan("write");
   const form = useRef<HTMLFormElement>(null);
   const drafts = useDrafts(agent.name);
   const draft = drafts.of(path);
   const setDraft = (next: Draft | undefined) => drafts.set(path, next);
-  // Our own commit, until it has been read back.
-  const [saved, setSaved] = useState<{ over: Base; as: Base }>();
+  // The commit that was just made, until it has been fetched back.
+  const [saved, setSaved] = useState<{ over: FileSnapshot; as: FileSnapshot }>();
   const base = saved?.over === current ? saved.as : current;
 
   const commit = useAction(async (client, { text, base: from, message }: Draft & { message: string }) => {
@@ -77,9 +77,9 @@ function Editing({ agent, path, current, author }: Props & { current: Base; auth
     setDraft(undefined);
     toast(`Committed ${path}`);
   });
-  const checked = useDryRun(agent.name, path, draft?.text);
-  const refused = commit.variables?.text === draft?.text ? commit.error : null;
-  const diagnostics = (draft && (diagnosticsOf(refused) ?? checked)) ?? agent.diagnostics;
+  const dryRunDiagnostics = useDryRun(agent.name, path, draft?.text);
+  const commitError = commit.variables?.text === draft?.text ? commit.error : null;
+  const diagnostics = (draft && (diagnosticsOf(commitError) ?? dryRunDiagnostics)) ?? agent.diagnostics;
   const isInConflict = draft !== undefined && draft.base.commit !== base.commit && draft.base.text !== base.text;
 
   function edit(text: string) {
@@ -96,7 +96,7 @@ function Editing({ agent, path, current, author }: Props & { current: Base; auth
         <CodeEditor
           path={path}
           text={(draft ?? base).text}
-          readOnly={!mayWrite || commit.isPending}
+          readOnly={!canWrite || commit.isPending}
           diagnostics={diagnostics}
           onChange={edit}
           onSave={() => form.current?.requestSubmit()}
@@ -104,19 +104,19 @@ function Editing({ agent, path, current, author }: Props & { current: Base; auth
       </Suspense>
       <Diagnostics agent={agent.name} of={diagnostics.filter((it) => it.path === path || it.severity === "error")} />
       {isInConflict && <Conflict draft={draft} theirs={base} author={author} onResolve={resolve} />}
-      {refused && !isInConflict && !diagnosticsOf(refused) && <ErrorNote error={refused} />}
+      {commitError && !isInConflict && !diagnosticsOf(commitError) && <ErrorCallout error={commitError} />}
       {draft && !isInConflict && (
         <form
           ref={form}
           className="row"
           onSubmit={(event) => {
             event.preventDefault();
-            commit.mutate({ base, text: draft.text, message: valuesOf(event.currentTarget).text("message") });
+            commit.mutate({ base, text: draft.text, message: readForm(event.currentTarget).text("message") });
           }}
         >
           <input name="message" className="grow" aria-label="Commit message" placeholder={`Edit ${path}`} />
           <Button onClick={() => resolve(undefined)}>Discard</Button>
-          <Button type="submit" look="primary" disabled={commit.isPending}>
+          <Button type="submit" variant="primary" disabled={commit.isPending}>
             Commit
           </Button>
         </form>
@@ -125,12 +125,12 @@ function Editing({ agent, path, current, author }: Props & { current: Base; auth
   );
 }
 
-/** What a commit of this text would be told, asked whenever typing pauses. */
+/** Returns the diagnostics of a dry-run commit of the text, debounced while typing. */
 function useDryRun(agent: string, path: string, typed: string | undefined) {
   const { client } = useSession();
   const [text, setText] = useState(typed);
   useEffect(() => {
-    const timer = setTimeout(setText, PAUSE_MS, typed);
+    const timer = setTimeout(setText, DEBOUNCE_MS, typed);
     return () => clearTimeout(timer);
   }, [typed]);
 
@@ -140,11 +140,11 @@ function useDryRun(agent: string, path: string, typed: string | undefined) {
     placeholderData: keepPreviousData,
     refetchInterval: false,
     gcTime: 0,
-    meta: { settled: true },
+    meta: { static: true },
     queryFn: () =>
       client.request(COMMIT, { params: { agent }, body: { files: { [path]: text ?? "" }, dry_run: true } }).then(
         ({ diagnostics }) => diagnostics,
-        // Any other refusal is shown when the commit meets it.
+        // Any other error is shown when the user commits.
         (error) => diagnosticsOf(error) ?? [],
       ),
   }).data;
@@ -156,12 +156,12 @@ function Delete({ agent, version: { path, commit_id } }: { agent: string; versio
     <FormDialog
       need="write"
       trigger={
-        <Button look="quiet icon" aria-label="Delete the file" title="Delete the file">
+        <Button variant="quiet icon" aria-label="Delete the file" title="Delete the file">
           <Trash2 />
         </Button>
       }
       title={`Delete ${path}`}
-      about="Its versions are kept, and any of them can be restored."
+      description="Its versions are kept, and any of them can be restored."
       submit="Delete"
       danger
       act={(client) => client.request(COMMIT, { params: { agent }, body })}

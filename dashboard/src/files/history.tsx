@@ -8,12 +8,12 @@ import { FormDialog } from "../ui/form.tsx";
 import { RunLink } from "../ui/links.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Section } from "../ui/page.tsx";
-import { More } from "../ui/table.tsx";
-import { Ago } from "../ui/time.tsx";
+import { LoadMore } from "../ui/table.tsx";
+import { RelativeTime } from "../ui/time.tsx";
 import { Diff } from "./diff.tsx";
-import { NotText } from "./not-text.tsx";
-import { useText } from "./reading.ts";
+import { DownloadOnly } from "./download-only.tsx";
 import { UndoRun } from "./undo-run.tsx";
+import { useText } from "./use-text.ts";
 
 export const useVersions = (agent: string, path: string) =>
   usePages("GET /v1/agents/{agent}/versions", { params: { agent }, query: { path, limit: 21 } });
@@ -23,7 +23,7 @@ export function History({ agent, path }: { agent: string; path: string }) {
   const versions = useVersions(agent, path);
   const { data = [], hasNextPage } = versions;
   if (data.length === 0) return null;
-  // A diff needs the version before, so the last one read waits for the next page.
+  // A diff needs the previous version, so the last row waits for the next page.
   const shown = hasNextPage ? data.slice(0, -1) : data;
   return (
     <Section title="Versions">
@@ -32,7 +32,7 @@ export function History({ agent, path }: { agent: string; path: string }) {
           <Row key={version.id} agent={agent} version={version} before={data[index + 1]} isCurrent={index === 0} />
         ))}
       </ol>
-      <More of={versions} />
+      <LoadMore of={versions} />
     </Section>
   );
 }
@@ -60,7 +60,7 @@ function Row({ isCurrent, ...props }: Props & { isCurrent: boolean }) {
           {redacted && <Badge tone="warn">Redacted</Badge>}
           {isCurrent && <Badge tone="accent">Current</Badge>}
           <span className="hint">
-            <Ago at={created_at} />
+            <RelativeTime at={created_at} />
           </span>
         </summary>
         {isOpen && (
@@ -99,7 +99,7 @@ function Redact(params: { agent: string; id: string }) {
         </Button>
       }
       title="Redact this version"
-      about="Its text is erased for good, with any past version of the file that is the same. Runs keep what they quoted."
+      description="Its text is permanently erased, as are identical past versions of the file. Runs keep what they quoted."
       submit="Redact"
       danger
       done="Redacted"
@@ -115,7 +115,11 @@ function Change({ agent, version, before }: Props) {
       {(before) => (
         <Loaded from={newer}>
           {(after) =>
-            after === null ? <NotText agent={agent} version={version} /> : <Diff before={before ?? ""} after={after} />
+            after === null ? (
+              <DownloadOnly agent={agent} version={version} />
+            ) : (
+              <Diff before={before ?? ""} after={after} />
+            )
           }
         </Loaded>
       )}

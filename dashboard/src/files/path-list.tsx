@@ -4,7 +4,7 @@ import { queryString, useUrlState } from "../api/url-state.ts";
 import { count } from "../ui/format.ts";
 
 /** An agent may have thousands of files; the filter finds the rest. */
-const SHOWN = 300;
+const MAX_SHOWN = 300;
 
 interface Props {
   paths: string[];
@@ -12,7 +12,7 @@ interface Props {
   label?(path: string): string;
 }
 
-/** Links that choose a file, through `?path=`. */
+/** Links that select a file, through `?path=`. */
 export function PathList({ paths, current, label = (path) => path }: Props) {
   const [page] = useLocation();
   const [values] = useUrlState();
@@ -28,7 +28,7 @@ export function PathList({ paths, current, label = (path) => path }: Props) {
         onChange={({ target }) => setFilter(target.value)}
       />
       <nav className="paths" aria-label="Files">
-        {matching.slice(0, SHOWN).map((path) => (
+        {matching.slice(0, MAX_SHOWN).map((path) => (
           <Link
             key={path}
             href={page + queryString({ ...values, path })}
@@ -39,7 +39,7 @@ export function PathList({ paths, current, label = (path) => path }: Props) {
             {label(path)}
           </Link>
         ))}
-        {matching.length > SHOWN && <span className="hint">and {count(matching.length - SHOWN)} more</span>}
+        {matching.length > MAX_SHOWN && <span className="hint">and {count(matching.length - MAX_SHOWN)} more</span>}
       </nav>
     </>
   );

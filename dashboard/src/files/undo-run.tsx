@@ -10,7 +10,7 @@ function describe({ commits, already_undone }: Undone): string {
   const kept = commits.flatMap(({ kept }) => kept);
   if (kept.length > 0) return `Undone except for ${kept.join(", ")}, whose earlier text has been redacted`;
   const files = commits.flatMap(({ changed }) => changed).length;
-  return files > 0 ? `Undone, in ${plural(files, "file")}` : "It has nothing to undo";
+  return files > 0 ? `Undone, in ${plural(files, "file")}` : "Nothing to undo";
 }
 
 export function UndoRun({ id, label }: { id: string; label: string }) {
@@ -23,7 +23,7 @@ export function UndoRun({ id, label }: { id: string; label: string }) {
         </Button>
       }
       title="Undo all that this run wrote"
-      about="Its notes and files, and those of the runs below it, are taken back as new versions. What it did in the outside world stays."
+      description="The notes and files written by this run and its descendants are reverted as new versions. External side effects are not undone."
       submit="Undo"
       act={(client, { text }) =>
         client.request("POST /v1/runs/{id}/undo", { params: { id }, body: { force: text("later") === "discard" } })
@@ -31,7 +31,7 @@ export function UndoRun({ id, label }: { id: string; label: string }) {
       onDone={(undone) => toast(describe(undone))}
     >
       <Field
-        label="If a later change is in the way"
+        label="If a later change conflicts"
         name="later"
         control={
           <select>

@@ -1,24 +1,24 @@
 import { Activity } from "lucide-react";
 import { Link } from "wouter";
-import { FEED_LENGTH, feedEvents, feedStatus, type HeardEvent } from "../api/feed.ts";
+import { FEED_LENGTH, feedEvents, feedStatus, type ReceivedEvent } from "../api/feed.ts";
 import { useUrlState } from "../api/url-state.ts";
 import { Status } from "../ui/badge.tsx";
 import { AgentFilter } from "../ui/filter.tsx";
-import { dollars, tokens, words } from "../ui/format.ts";
+import { dollars, humanize, tokens } from "../ui/format.ts";
 import { runPath, teamPath } from "../ui/links.tsx";
 import { Empty } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { gistOf } from "./approvals/wording.ts";
+import { summarizeInput } from "./approvals/format.ts";
 
-function detailOf({ event, data }: HeardEvent): string {
+function detailOf({ event, data }: ReceivedEvent): string {
   switch (event) {
     case "model.started":
       return `${data.model}, ${dollars(data.held_usd)} held`;
     case "model.ended":
       return `${tokens(data.usage)}, ${dollars(data.cost_usd)}`;
     case "tool.started":
-      return `${data.name} ${gistOf(data.input)}`;
+      return `${data.name} ${summarizeInput(data.input)}`;
     case "tool.ended":
       return `${data.name}: ${data.status}`;
     case "approval.requested":
@@ -39,17 +39,17 @@ function detailOf({ event, data }: HeardEvent): string {
   }
 }
 
-const agentOf = (event: HeardEvent) => ("agent" in event ? event.agent : undefined);
+const agentOf = (event: ReceivedEvent) => ("agent" in event ? event.agent : undefined);
 
-const COLUMNS: Column<HeardEvent>[] = [
-  { title: "Time", wide: true, cell: ({ heardAt }) => <time>{new Date(heardAt).toLocaleTimeString()}</time> },
+const COLUMNS: Column<ReceivedEvent>[] = [
+  { title: "Time", wide: true, cell: ({ receivedAt }) => <time>{new Date(receivedAt).toLocaleTimeString()}</time> },
   { title: "Agent", cell: (event) => agentOf(event) ?? `team ${event.team}` },
   {
     title: "Event",
     kind: "main",
     cell: (event) => (
       <Link href={"run_id" in event ? runPath(event.run_id) : teamPath(event.team)} className="row-link">
-        {words(event.event)} <span className="muted">{detailOf(event)}</span>
+        {humanize(event.event)} <span className="muted">{detailOf(event)}</span>
       </Link>
     ),
   },
@@ -63,7 +63,7 @@ export default function ActivityPage() {
     <Page
       title="Activity"
       badge={<span role="status">{status && <Status value={status} />}</span>}
-      about={`The latest ${FEED_LENGTH} events since this tab was opened. What happens while it is offline is only in Runs.`}
+      description={`The latest ${FEED_LENGTH} events since this tab was opened. What happens while it is offline is only in Runs.`}
       actions={<AgentFilter />}
     >
       <Table

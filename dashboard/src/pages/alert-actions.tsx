@@ -1,7 +1,7 @@
 import { BellOff, Check } from "lucide-react";
 import type { Alert } from "../../../src/contract/alerts.ts";
 import { ActionButton, Button } from "../ui/button.tsx";
-import { Field, FormDialog, optionsOf } from "../ui/form.tsx";
+import { Field, FormDialog, renderOptions } from "../ui/form.tsx";
 
 const NEED = ["write", "approve"] as const;
 const HOURS: Record<string, number> = { "1 hour": 1, "8 hours": 8, "1 day": 24, "1 week": 168, "End the snooze": 0 };
@@ -19,12 +19,12 @@ export function Snooze({ alert: { id, message } }: { alert: Alert }) {
     <FormDialog
       need={NEED}
       trigger={
-        <Button look="quiet icon" aria-label="Snooze" title="Snooze">
+        <Button variant="quiet icon" aria-label="Snooze" title="Snooze">
           <BellOff />
         </Button>
       }
       title="Snooze this alert and its repeats"
-      about={message}
+      description={message}
       submit="Snooze"
       act={(client, { text }) => {
         const duration_s = (HOURS[text("span")] ?? 0) * 3600;
@@ -35,7 +35,7 @@ export function Snooze({ alert: { id, message } }: { alert: Alert }) {
         label="For"
         name="span"
         defaultValue="8 hours"
-        control={<select>{optionsOf(Object.keys(HOURS))}</select>}
+        control={<select>{renderOptions(Object.keys(HOURS))}</select>}
       />
     </FormDialog>
   );

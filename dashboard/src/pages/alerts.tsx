@@ -6,13 +6,13 @@ import { usePages } from "../api/hooks.ts";
 import { useCan } from "../api/session.ts";
 import { oneOf, useUrlState } from "../api/url-state.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
-import { AgentFilter, Segments } from "../ui/filter.tsx";
-import { words } from "../ui/format.ts";
+import { AgentFilter, SegmentedControl } from "../ui/filter.tsx";
+import { humanize } from "../ui/format.ts";
 import { AgentLink, approvalPath, RunLink } from "../ui/links.tsx";
 import { Empty, Loaded, Message } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { More } from "../ui/table.tsx";
-import { Ago } from "../ui/time.tsx";
+import { LoadMore } from "../ui/table.tsx";
+import { RelativeTime } from "../ui/time.tsx";
 import { Acknowledge, Snooze } from "./alert-actions.tsx";
 
 const VIEWS = ["all", "open"] as const;
@@ -27,7 +27,13 @@ export default function Alerts() {
   return (
     <Page title="Alerts" actions={destinations}>
       <div className="row">
-        <Segments label="Show" choices={VIEWS} value={view} text={words} onChange={(show) => change({ show })} />
+        <SegmentedControl
+          label="Show"
+          choices={VIEWS}
+          value={view}
+          text={humanize}
+          onChange={(show) => change({ show })}
+        />
         <AgentFilter />
       </div>
       <Loaded from={alerts}>
@@ -47,7 +53,7 @@ export default function Alerts() {
           )
         }
       </Loaded>
-      <More of={alerts} />
+      <LoadMore of={alerts} />
     </Page>
   );
 }
@@ -63,7 +69,7 @@ function AlertRow({ alert }: { alert: Alert }) {
       </span>
       <div className="grow">
         <div className="row">
-          <strong>{words(type)}</strong>
+          <strong>{humanize(type)}</strong>
           {count > 1 && <Badge>{count} times</Badge>}
           {isSnoozed && <Badge>Snoozed</Badge>}
           {!needs_attention && acknowledged_by && <Badge>Acknowledged by {acknowledged_by}</Badge>}
@@ -72,7 +78,7 @@ function AlertRow({ alert }: { alert: Alert }) {
           <Message text={message} />
         </p>
         <div className="row hint">
-          <Ago at={alert.last_at} />
+          <RelativeTime at={alert.last_at} />
           {agent && <AgentLink name={agent} />}
           <RunLink id={run_id} />
           {typeof approval_id === "string" && <Link href={approvalPath(approval_id)}>View approval</Link>}

@@ -5,19 +5,19 @@ import type { Document } from "../../../src/contract/documents.ts";
 import { LIMITS, MIB } from "../../../src/contract/limits.ts";
 import { usePages } from "../api/hooks.ts";
 import { Button } from "../ui/button.tsx";
-import { Field, FormDialog, optionsOf } from "../ui/form.tsx";
+import { Field, FormDialog, renderOptions } from "../ui/form.tsx";
 import { bytes, plural } from "../ui/format.ts";
 import { filePath } from "../ui/links.tsx";
 import { Empty } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, ListTable } from "../ui/table.tsx";
-import { Ago } from "../ui/time.tsx";
-import { base64Of } from "../ui/upload.ts";
-import { useChosenAgent } from "./agent-choice.tsx";
+import { RelativeTime } from "../ui/time.tsx";
+import { readAsBase64 } from "../ui/upload.ts";
 import { DraftDialog } from "./proposals/draft-dialog.tsx";
+import { useSelectedAgent } from "./selected-agent.tsx";
 
 export default function Documents() {
-  const { agent, select, show } = useChosenAgent();
+  const { agent, select, show } = useSelectedAgent();
   return (
     <Page
       title="Documents"
@@ -49,7 +49,7 @@ function List({ agent }: { agent: string }) {
         </>
       ),
     },
-    { title: "Ingested", kind: "end", wide: true, cell: ({ created_at }) => <Ago at={created_at} /> },
+    { title: "Ingested", kind: "end", wide: true, cell: ({ created_at }) => <RelativeTime at={created_at} /> },
     { title: "Actions", kind: "actions", cell: ({ name }) => <Actions params={{ agent, name }} /> },
   ];
   const empty = (
@@ -67,7 +67,7 @@ function Actions({ params }: { params: { agent: string; name: string } }) {
       <DraftDialog
         label="Distill"
         title={`Distill ${params.name}`}
-        about="A model reads the document, and writes wiki pages that cite it, or a skill."
+        description="A model reads the document, and writes wiki pages that cite it, or a skill."
         start={(client, body, { text }) =>
           client.request("POST /v1/agents/{agent}/documents/{name}/distill", {
             params,
@@ -79,15 +79,15 @@ function Actions({ params }: { params: { agent: string; name: string } }) {
           label="Into"
           name="into"
           control={
-            <select>{optionsOf(["wiki", "skill"], (kind) => (kind === "wiki" ? "Wiki pages" : "A skill"))}</select>
+            <select>{renderOptions(["wiki", "skill"], (kind) => (kind === "wiki" ? "Wiki pages" : "A skill"))}</select>
           }
         />
       </DraftDialog>{" "}
       <FormDialog
         need="write"
-        trigger={<Button look="quiet">Delete</Button>}
+        trigger={<Button variant="quiet">Delete</Button>}
         title={`Delete ${params.name}`}
-        about="Searches no longer find it. Its versions stay, and so do pages that were distilled from it."
+        description="Searches no longer find it. Its versions stay, and so do pages that were distilled from it."
         submit="Delete"
         danger
         act={(client) => client.request("DELETE /v1/agents/{agent}/documents/{name}", { params })}
@@ -102,19 +102,19 @@ function Ingest({ agent }: { agent: string }) {
     <FormDialog
       need="write"
       trigger={
-        <Button look="primary">
+        <Button variant="primary">
           <Plus /> Ingest
         </Button>
       }
       title="Ingest a document"
-      about={`PDF, DOCX, PPTX, HTML, Markdown, text, SRT or VTT, up to ${LIMITS.documentBytes / MIB} MiB.`}
+      description={`PDF, DOCX, PPTX, HTML, Markdown, text, SRT or VTT, up to ${LIMITS.documentBytes / MIB} MiB.`}
       submit="Ingest"
       done="Ingested"
       act={async (client, { text }) => {
         const picked = picker.current?.files?.[0];
         if (picked && picked.size > LIMITS.documentBytes)
           throw new Error(`${picked.name} is over ${LIMITS.documentBytes / MIB} MiB. Split it, and ingest the parts.`);
-        const file = picked && { name: picked.name, base64: await base64Of(picked) };
+        const file = picked && { name: picked.name, base64: await readAsBase64(picked) };
         const body = {
           file,
           url: text("url") || undefined,

@@ -19,7 +19,7 @@ import {
   Stethoscope,
 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
-import type { Need } from "../api/session.ts";
+import type { Permission } from "../api/session.ts";
 import Home from "./home/home.tsx";
 
 export interface PageEntry {
@@ -28,26 +28,26 @@ export interface PageEntry {
   component: ComponentType;
   /** Its link in the sidebar and the palette. */
   nav?: { title: string; icon: LucideIcon };
-  /** `read` unless given. */
-  need?: Need;
+  /** Default: `read`. */
+  need?: Permission;
 }
 
 type Load = () => Promise<{ default: ComponentType }>;
 
-const DECIDERS = ["read", "approve"] as const;
+const APPROVAL_SCOPES = ["read", "approve"] as const;
 
-function page(path: string, load: Load, title: string, icon: LucideIcon, need?: Need): PageEntry {
+function page(path: string, load: Load, title: string, icon: LucideIcon, need?: Permission): PageEntry {
   return { path, component: lazy(load), nav: { title, icon }, need };
 }
 
-/** A page that only links lead to. */
-const detail = (path: string, load: Load, need?: Need): PageEntry => ({ path, component: lazy(load), need });
+/** A page that is not in the sidebar. */
+const detail = (path: string, load: Load, need?: Permission): PageEntry => ({ path, component: lazy(load), need });
 
 /** In the sidebar's order. */
 export const PAGES: PageEntry[] = [
   { path: "/", component: Home, nav: { title: "Home", icon: House } },
-  page("/approvals", () => import("./approvals/approvals.tsx"), "Approvals", ShieldCheck, DECIDERS),
-  detail("/approvals/:id", () => import("./approvals/approval.tsx"), DECIDERS),
+  page("/approvals", () => import("./approvals/approvals.tsx"), "Approvals", ShieldCheck, APPROVAL_SCOPES),
+  detail("/approvals/:id", () => import("./approvals/approval.tsx"), APPROVAL_SCOPES),
   page("/alerts", () => import("./alerts.tsx"), "Alerts", Bell),
   page("/agents", () => import("./agents/agents.tsx"), "Agents", Bot),
   detail("/agents/:agent/:tab?", () => import("./agents/agent.tsx")),

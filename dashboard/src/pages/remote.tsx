@@ -5,16 +5,16 @@ import { usePages } from "../api/hooks.ts";
 import { useCan } from "../api/session.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { Field, Form, jsonIn, optionsOf, type Values } from "../ui/form.tsx";
+import { Field, Form, parseJsonField, renderOptions, type Values } from "../ui/form.tsx";
 import { RunLink } from "../ui/links.tsx";
-import { Empty, Loaded, Note } from "../ui/loaded.tsx";
+import { Callout, Empty, Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { More } from "../ui/table.tsx";
-import { Ago } from "../ui/time.tsx";
-import { useChosenAgent } from "./agent-choice.tsx";
+import { LoadMore } from "../ui/table.tsx";
+import { RelativeTime } from "../ui/time.tsx";
+import { useSelectedAgent } from "./selected-agent.tsx";
 
 export default function Remote() {
-  const { select, show } = useChosenAgent();
+  const { select, show } = useSelectedAgent();
   return (
     <Page title="Remote" actions={select}>
       {show((agent) => (
@@ -41,14 +41,14 @@ function Pending({ agent }: { agent: string }) {
           )
         }
       </Loaded>
-      <More of={calls} />
+      <LoadMore of={calls} />
     </>
   );
 }
 
 function CallCard({ call }: { call: RemoteCall }) {
   const { system, messages, model } = call.request;
-  const heard = messages.findLastIndex(({ role }) => role === "assistant");
+  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
   const shown = messages.map((message, position) => ({ message, position }));
   const list = (some: typeof shown) => some.map(({ message, position }) => <Message key={position} {...message} />);
   return (
@@ -57,18 +57,18 @@ function CallCard({ call }: { call: RemoteCall }) {
         <strong>remote/{model}</strong>
         <RunLink id={call.run_id} />
         <span className="muted">
-          <Ago at={call.created_at} />
+          <RelativeTime at={call.created_at} />
         </span>
       </div>
       <details>
-        <summary>The prompt{heard > 0 && " and earlier messages"}</summary>
+        <summary>The prompt{lastReply > 0 && " and earlier messages"}</summary>
         <div className="stack">
           <Code label="System" value={system} />
-          {list(shown.slice(0, Math.max(heard, 0)))}
+          {list(shown.slice(0, Math.max(lastReply, 0)))}
         </div>
       </details>
-      {list(shown.slice(Math.max(heard, 0)))}
-      {useCan("runner") ? <Reply call={call} /> : <Note>Replying needs a token with the scope runner.</Note>}
+      {list(shown.slice(Math.max(lastReply, 0)))}
+      {useCan("runner") ? <Reply call={call} /> : <Callout>Replying needs a token with the scope runner.</Callout>}
     </article>
   );
 }
@@ -89,10 +89,13 @@ function Message(message: RemoteMessage) {
 }
 
 function Reply({ call: { id, request } }: { call: RemoteCall }) {
-  const [slots, setSlots] = useState<number[]>([]);
+  const [callKeys, setCallKeys] = useState<number[]>([]);
   const bodyOf = (values: Values) => ({
     text: values.exact("text") || undefined,
-    tool_calls: slots.map((slot) => ({ name: values.text(`tool${slot}`), input: jsonIn(values, `input${slot}`) })),
+    tool_calls: callKeys.map((callKey) => ({
+      name: values.text(`tool${callKey}`),
+      input: parseJsonField(values, `input${callKey}`),
+    })),
   });
   return (
     <Form
@@ -103,44 +106,44 @@ function Reply({ call: { id, request } }: { call: RemoteCall }) {
       }
       otherButton={
         request.tools.length > 0 && (
-          <Button onClick={() => setSlots([...slots, (slots.at(-1) ?? 0) + 1])}>
+          <Button onClick={() => setCallKeys([...callKeys, (callKeys.at(-1) ?? 0) + 1])}>
             <Plus /> Call a tool
           </Button>
         )
       }
     >
-      <Field label="Your answer" name="text" required={slots.length === 0} control={<textarea rows={3} />} />
-      {slots.map((slot) => (
+      <Field label="Your answer" name="text" required={callKeys.length === 0} control={<textarea rows={3} />} />
+      {callKeys.map((callKey) => (
         <ToolCall
-          key={slot}
-          slot={slot}
+          key={callKey}
+          callKey={callKey}
           tools={request.tools}
-          remove={() => setSlots(slots.filter((other) => other !== slot))}
+          remove={() => setCallKeys(callKeys.filter((other) => other !== callKey))}
         />
       ))}
     </Form>
   );
 }
 
-function ToolCall({ slot, tools, remove }: { slot: number; tools: RemoteRequest["tools"]; remove(): void }) {
+function ToolCall({ callKey, tools, remove }: { callKey: number; tools: RemoteRequest["tools"]; remove(): void }) {
   const [name, setName] = useState(tools[0]?.name);
   const tool = tools.find((offered) => offered.name === name);
   return (
     <div className="stack">
       <Field
         label="Tool"
-        name={`tool${slot}`}
+        name={`tool${callKey}`}
         hint={tool?.description}
         onChange={({ target }) => setName(target.value)}
-        control={<select>{optionsOf(tools.map((offered) => offered.name))}</select>}
+        control={<select>{renderOptions(tools.map((offered) => offered.name))}</select>}
       />
-      <Field label="Input, as JSON" name={`input${slot}`} placeholder="{}" control={<textarea rows={2} />} />
+      <Field label="Input, as JSON" name={`input${callKey}`} placeholder="{}" control={<textarea rows={2} />} />
       <details>
         <summary>Its schema</summary>
         <Code label="Schema" value={tool?.input_schema} />
       </details>
       <div className="row">
-        <Button look="quiet" onClick={remove}>
+        <Button variant="quiet" onClick={remove}>
           Remove this call
         </Button>
       </div>

@@ -7,15 +7,15 @@ import { filePath, RunLink } from "../ui/links.tsx";
 import { Empty } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, ListTable } from "../ui/table.tsx";
-import { Ago } from "../ui/time.tsx";
-import { useChosenAgent } from "./agent-choice.tsx";
+import { RelativeTime } from "../ui/time.tsx";
+import { useSelectedAgent } from "./selected-agent.tsx";
 
 export default function Skills() {
-  const { select, show } = useChosenAgent();
+  const { select, show } = useSelectedAgent();
   return (
     <Page
       title="Skills"
-      about="A run loads a skill when it needs it. A trigger puts one in the prompt."
+      description="A run loads a skill when it needs it. A trigger puts one in the prompt."
       actions={select}
     >
       {show((agent) => (
@@ -47,7 +47,7 @@ function List({ agent }: { agent: string }) {
       cell: ({ last_used_at, last_run_id }) =>
         last_used_at ? (
           <RunLink id={last_run_id}>
-            <Ago at={last_used_at} />
+            <RelativeTime at={last_used_at} />
           </RunLink>
         ) : (
           "Never"

@@ -5,7 +5,7 @@ import { feedStatus, useFeed } from "../api/feed.ts";
 import { allows, useSession } from "../api/session.ts";
 import { PAGES } from "../pages/index.ts";
 import { Button } from "../ui/button.tsx";
-import { Empty, ErrorNote, Loading, Note } from "../ui/loaded.tsx";
+import { Callout, Empty, ErrorCallout, Loading } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
@@ -25,15 +25,15 @@ export function Layout() {
       <Sidebar pages={pages} />
       <main id="main" tabIndex={-1}>
         {token === null && (
-          <Note action={<Button onClick={() => signOut()}>Leave the preview</Button>}>
+          <Callout action={<Button onClick={() => signOut()}>Leave the preview</Button>}>
             This is a read-only preview: replies recorded from the demo, whose agents run on scripts with made-up
             prices.
-          </Note>
+          </Callout>
         )}
         {feedStatus.useValue() === "offline" && (
-          <Note tone="warn">Offline. What you see may be out of date; reconnecting…</Note>
+          <Callout tone="warn">Offline. What you see may be out of date; reconnecting…</Callout>
         )}
-        <Boundary key={path}>
+        <ErrorBoundary key={path}>
           <Suspense fallback={<Loading />}>
             <Switch>
               {pages.map((page) => (
@@ -44,16 +44,16 @@ export function Layout() {
                   <Redirect to={start.path} replace />
                 </Route>
               )}
-              <Route component={Missing} />
+              <Route component={NotFound} />
             </Switch>
           </Suspense>
-        </Boundary>
+        </ErrorBoundary>
       </main>
     </div>
   );
 }
 
-function Missing() {
+function NotFound() {
   return (
     <Page title="Not found">
       <Empty title="There is no such page, or this token may not see it">
@@ -63,8 +63,8 @@ function Missing() {
   );
 }
 
-/** Most often a page's code has gone, because a deploy replaced it while this tab was open. */
-class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+/** The usual cause is a missing chunk, because a deploy replaced it while this tab was open. */
+class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
   static getDerivedStateFromError = (error: Error) => ({ error });
 
@@ -73,7 +73,7 @@ class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
     if (!error) return this.props.children;
     return (
       <Page title="This page could not be shown">
-        <ErrorNote error={error} retry={() => location.reload()} />
+        <ErrorCallout error={error} retry={() => location.reload()} />
       </Page>
     );
   }

@@ -1,12 +1,12 @@
 import { Dialog } from "@base-ui/react/dialog";
 import { Search } from "lucide-react";
 import { lazy, Suspense, useEffect, useState } from "react";
-import type { Place } from "./place.ts";
+import type { NavItem } from "./nav-item.ts";
 
-const Places = lazy(() => import("./places.tsx"));
+const PaletteResults = lazy(() => import("./palette-results.tsx"));
 
 /** Ctrl-K or ⌘K goes to any page or agent. */
-export function Palette({ links }: { links: Place[] }) {
+export function Palette({ links }: { links: NavItem[] }) {
   const [open, setOpen] = useState(false);
   useEffect(() => {
     function onKey(event: KeyboardEvent) {
@@ -27,7 +27,7 @@ export function Palette({ links }: { links: Place[] }) {
         <Dialog.Backdrop className="backdrop" />
         <Dialog.Popup className="dialog palette" aria-label="Go to">
           <Suspense>
-            <Places links={links} onDone={() => setOpen(false)} />
+            <PaletteResults links={links} onDone={() => setOpen(false)} />
           </Suspense>
         </Dialog.Popup>
       </Dialog.Portal>

@@ -10,10 +10,10 @@ import logo from "./logo.svg";
 import { Palette } from "./palette.tsx";
 import { ThemeButton } from "./theme.tsx";
 
-/** The address of a page without its optional parts. */
+/** A page's path without its optional parameters. */
 const hrefOf = ({ path }: PageEntry) => path.replace(/\/:\w+\?/g, "");
 
-/** On a phone it is a bar, and its links fold away. */
+/** On a phone, the sidebar collapses into a top bar. */
 export function Sidebar({ pages }: { pages: PageEntry[] }) {
   const { me } = useSession();
   const [path] = useLocation();
@@ -30,7 +30,7 @@ export function Sidebar({ pages }: { pages: PageEntry[] }) {
         </Link>
         <Palette links={links} />
         <span className="narrow">
-          <Button look="quiet icon" aria-label="Menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          <Button variant="quiet icon" aria-label="Menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
             {isOpen ? <X /> : <Menu />}
           </Button>
         </span>
@@ -57,7 +57,7 @@ export function Sidebar({ pages }: { pages: PageEntry[] }) {
           <div className="hint cut">{me.scopes.includes("admin") ? "Full access" : me.scopes.join(", ")}</div>
         </div>
         <ThemeButton />
-        <Button look="quiet icon" aria-label="Sign out" title="Sign out" onClick={() => signOut()}>
+        <Button variant="quiet icon" aria-label="Sign out" title="Sign out" onClick={() => signOut()}>
           <LogOut />
         </Button>
       </footer>

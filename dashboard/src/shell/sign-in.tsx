@@ -2,39 +2,39 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ApiError, createClient } from "../../../src/sdk/client/index.ts";
 import { mayBeToken } from "../../../src/sdk/client/token.ts";
+import { DEFAULT_API_URL, toApiUrl } from "../api/base-url.ts";
 import {
   type Credentials,
   enterPreview,
+  INVALID_TOKEN_MESSAGE,
   lastWorkerUrl,
-  NOT_A_TOKEN,
   signIn,
   signOutReason,
 } from "../api/credentials.ts";
-import { addressOf, HOME } from "../api/home.ts";
 import { Button } from "../ui/button.tsx";
-import { Field, valuesOf } from "../ui/form.tsx";
-import { ErrorNote, Loading, Note } from "../ui/loaded.tsx";
+import { Field, readForm } from "../ui/form.tsx";
+import { Callout, ErrorCallout, Loading } from "../ui/loaded.tsx";
 import logo from "./logo.svg";
 
-/** Pages answers `/healthz` with this very page. */
+/** On Pages, `/healthz` returns this HTML page. */
 async function isServedByWorker(): Promise<boolean> {
-  const response = await fetch(`${HOME}/healthz`);
+  const response = await fetch(`${DEFAULT_API_URL}/healthz`);
   return !response.headers.get("content-type")?.startsWith("text/html");
 }
 
-async function check(given: Credentials): Promise<void> {
-  if (!mayBeToken(given.token)) throw new Error(NOT_A_TOKEN);
+async function verifyAndSignIn(login: Credentials): Promise<void> {
+  if (!mayBeToken(login.token)) throw new Error(INVALID_TOKEN_MESSAGE);
   try {
-    await createClient(given).request("GET /v1/me");
+    await createClient(login).request("GET /v1/me");
   } catch (error) {
-    // A browser does not tell a page that it was refused for its origin.
-    if (!(error instanceof ApiError) || error.code !== "unreachable" || given.url === HOME) throw error;
+    // Browsers report a CORS rejection as a plain network error.
+    if (!(error instanceof ApiError) || error.code !== "unreachable" || login.url === DEFAULT_API_URL) throw error;
     throw new Error(`${error.message} Check the address, and that its allowed_origins has ${location.origin}.`);
   }
-  signIn(given);
+  signIn(login);
 }
 
-export function Door({ children }: { children: ReactNode }) {
+export function SignInLayout({ children }: { children: ReactNode }) {
   return (
     <main className="door stack">
       <title>Sign in · Holdfast</title>
@@ -47,19 +47,19 @@ export function Door({ children }: { children: ReactNode }) {
 
 export function SignIn() {
   const host = useQuery({ queryKey: ["host"], queryFn: isServedByWorker, staleTime: "static", refetchInterval: false });
-  const attempt = useMutation({ mutationFn: check });
+  const attempt = useMutation({ mutationFn: verifyAndSignIn });
   const reason = signOutReason.useValue();
   if (host.isPending) return <Loading />;
   const isOnPages = host.data === false;
 
   return (
-    <Door>
+    <SignInLayout>
       <form
         className="card padded stack"
         onSubmit={(event) => {
           event.preventDefault();
-          const { text } = valuesOf(event.currentTarget);
-          attempt.mutate({ url: text("url") ? addressOf(text("url")) : HOME, token: text("token") });
+          const { text } = readForm(event.currentTarget);
+          attempt.mutate({ url: text("url") ? toApiUrl(text("url")) : DEFAULT_API_URL, token: text("token") });
         }}
       >
         {isOnPages && (
@@ -81,16 +81,16 @@ export function SignIn() {
           autoComplete="current-password"
           hint="The one that holdfast dev prints, your HOLDFAST_ADMIN_TOKEN, or one made in Settings."
         />
-        {attempt.error ? <ErrorNote error={attempt.error} /> : reason && <Note tone="bad">{reason}</Note>}
-        <Button type="submit" look="primary" disabled={attempt.isPending}>
+        {attempt.error ? <ErrorCallout error={attempt.error} /> : reason && <Callout tone="bad">{reason}</Callout>}
+        <Button type="submit" variant="primary" disabled={attempt.isPending}>
           Sign in
         </Button>
       </form>
       {isOnPages && (
-        <Button look="quiet" onClick={enterPreview}>
+        <Button variant="quiet" onClick={enterPreview}>
           No Worker yet? See a recorded preview
         </Button>
       )}
-    </Door>
+    </SignInLayout>
   );
 }

@@ -10,14 +10,14 @@ const THEMES = {
   dark: { Icon: Moon, next: "system" },
 } as const;
 
-const chosen = () => oneOf(["light", "dark"], localStorage.getItem(KEY)) ?? "system";
+const storedTheme = () => oneOf(["light", "dark"], localStorage.getItem(KEY)) ?? "system";
 
 export function applyTheme(): void {
-  document.documentElement.dataset.theme = chosen();
+  document.documentElement.dataset.theme = storedTheme();
 }
 
 export function ThemeButton() {
-  const [theme, setTheme] = useState<keyof typeof THEMES>(chosen);
+  const [theme, setTheme] = useState<keyof typeof THEMES>(storedTheme);
   const { Icon, next } = THEMES[theme];
   function change() {
     localStorage.setItem(KEY, next);
@@ -25,7 +25,7 @@ export function ThemeButton() {
     setTheme(next);
   }
   return (
-    <Button look="quiet icon" aria-label={`Theme: ${theme}`} title={`Theme: ${theme}`} onClick={change}>
+    <Button variant="quiet icon" aria-label={`Theme: ${theme}`} title={`Theme: ${theme}`} onClick={change}>
       <Icon />
     </Button>
   );

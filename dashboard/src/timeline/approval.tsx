@@ -2,11 +2,11 @@ import { ShieldQuestion } from "lucide-react";
 import { ApprovalCard } from "../pages/approvals/approval-card.tsx";
 import { toneOf } from "../ui/badge.tsx";
 import { Entry, type EntryProps } from "./entry.tsx";
-import { find } from "./reading.ts";
+import { findEvent } from "./events.ts";
 
 export function ApprovalEntry({ data, later }: EntryProps<"approval.requested">) {
-  const decided = find(later, "approval.decided", ({ id }) => id === data.id);
-  const approval = decided ?? (find(later, "run.ended") ? { ...data, status: "void" as const } : data);
+  const decided = findEvent(later, "approval.decided", ({ id }) => id === data.id);
+  const approval = decided ?? (findEvent(later, "run.ended") ? { ...data, status: "void" as const } : data);
   const { kind, tool, status, decided_by, created_at, decided_at } = approval;
   return (
     <Entry

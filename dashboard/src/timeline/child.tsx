@@ -6,18 +6,18 @@ import { Cost } from "../ui/money.tsx";
 import { Entry, type EntryProps } from "./entry.tsx";
 
 export function ChildEntry({ data, run }: EntryProps<"child.started">) {
-  // A confined token may not read the child itself; its parent still knows how it stands.
+  // A restricted token may be unable to read the child run, but the parent still has its status.
   const child = useApi("GET /v1/runs/{id}", { params: { id: data.id } }).data;
-  const known = child ?? run.children.find(({ id }) => id === data.id);
+  const summary = child ?? run.children.find(({ id }) => id === data.id);
   return (
     <Entry
       icon={GitBranch}
-      tone={toneOf(known?.status ?? "running")}
+      tone={toneOf(summary?.status ?? "running")}
       title={<RunLink id={data.id}>{data.agent}</RunLink>}
-      detail={`${data.trigger}, ${known?.status ?? "starting"}${child ? `: ${child.input.slice(0, 200)}` : ""}`}
+      detail={`${data.trigger}, ${summary?.status ?? "starting"}${child ? `: ${child.input.slice(0, 200)}` : ""}`}
       from={data.at}
       to={child?.ended_at}
-      cost={known && <Cost usd={known.cost_usd} estimated={child?.cost_estimated} />}
+      cost={summary && <Cost usd={summary.cost_usd} estimated={child?.cost_estimated} />}
     />
   );
 }

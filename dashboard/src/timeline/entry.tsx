@@ -7,15 +7,15 @@ import type { Tone } from "../ui/badge.tsx";
 import { dateTime, duration } from "../ui/format.ts";
 
 export interface EntryProps<Name extends keyof EventData> {
-  /** Of the event that opens this entry. */
+  /** The data of the event that starts this entry. */
   data: EventData[Name];
-  /** The events after it, among which it finds its end. */
+  /** The later events, which include the entry's end. */
   later: RunEvent[];
   run: Run;
 }
 
-/** When the run began and ended, which is the scale of every entry's bar. */
-export const Scale = createContext<{ from: string; to: string | null }>({ from: "", to: null });
+/** The run's start and end, to which every entry's bar is scaled. */
+export const TimeScale = createContext<{ from: string; to: string | null }>({ from: "", to: null });
 
 interface Props {
   icon: LucideIcon;
@@ -23,7 +23,7 @@ interface Props {
   title: ReactNode;
   detail?: ReactNode;
   from: string;
-  /** Left out for a moment in time; null while it goes on. */
+  /** Omitted for an instant; null while in progress. */
   to?: string | null;
   cost?: ReactNode;
   /** Shown when the entry is opened. */
@@ -42,7 +42,7 @@ export function Entry({ icon: Icon, tone = "neutral", title, detail, from, to, c
       <span className="cut">
         <strong>{title}</strong> <span className="muted">{detail}</span>
       </span>
-      <Span from={from} to={to} tone={tone} />
+      <DurationBar from={from} to={to} tone={tone} />
       <span className="figure">{cost}</span>
     </>
   );
@@ -60,8 +60,8 @@ export function Entry({ icon: Icon, tone = "neutral", title, detail, from, to, c
   );
 }
 
-function Span({ from, to, tone }: { from: string; to: string | null | undefined; tone: Tone }) {
-  const scale = use(Scale);
+function DurationBar({ from, to, tone }: { from: string; to: string | null | undefined; tone: Tone }) {
+  const scale = use(TimeScale);
   const [first, now] = [Date.parse(scale.from), useNow()];
   const last = scale.to ? Date.parse(scale.to) : now;
   const start = Date.parse(from);

@@ -3,13 +3,13 @@ import { Sparkles } from "lucide-react";
 import { useSession } from "../api/session.ts";
 import { Code } from "../ui/code.tsx";
 import { dollars, tokens } from "../ui/format.ts";
-import { Loaded, Note } from "../ui/loaded.tsx";
+import { Callout, Loaded } from "../ui/loaded.tsx";
 import { Cost } from "../ui/money.tsx";
 import { Entry, type EntryProps } from "./entry.tsx";
-import { callOf } from "./reading.ts";
+import { collectModelCall } from "./events.ts";
 
 export function ModelEntry({ data, later, run }: EntryProps<"model.started">) {
-  const { text, thinking, end } = callOf(data, later);
+  const { text, thinking, end } = collectModelCall(data, later);
   const failure = end?.event === "model.discarded" ? end.data.reason : undefined;
   const answer = text || (data.slot === undefined ? undefined : run.results?.[data.slot]?.output);
   return (
@@ -27,7 +27,7 @@ export function ModelEntry({ data, later, run }: EntryProps<"model.started">) {
         {end?.event === "model.ended" && `stopped for ${end.data.stop_reason} · `}
         {dollars(data.held_usd)} held for its worst case
       </p>
-      {failure && <Note tone="warn">This answer was discarded: {failure}</Note>}
+      {failure && <Callout tone="warn">This answer was discarded: {failure}</Callout>}
       {thinking && <Code label="Thinking" value={thinking} />}
       {answer && <Code label="Answer" value={answer} />}
       <Request runId={run.id} callId={data.call_id} />
@@ -35,7 +35,7 @@ export function ModelEntry({ data, later, run }: EntryProps<"model.started">) {
   );
 }
 
-/** Each request holds the whole conversation, so they are read only when one is opened, and only up to that one. */
+/** Each request contains the whole conversation, so requests are fetched only on demand, and only up to this one. */
 function Request({ runId, callId }: { runId: string; callId: string }) {
   const { client } = useSession();
   const request = useQuery({

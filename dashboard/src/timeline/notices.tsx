@@ -9,7 +9,7 @@ import {
   Webhook,
 } from "lucide-react";
 import { toneOf } from "../ui/badge.tsx";
-import { count, words } from "../ui/format.ts";
+import { count, humanize } from "../ui/format.ts";
 import { Cost } from "../ui/money.tsx";
 import { Entry, type EntryProps } from "./entry.tsx";
 
@@ -76,8 +76,8 @@ export function EndEntry({ data, run }: EntryProps<"run.ended">) {
     <Entry
       icon={Flag}
       tone={toneOf(data.status)}
-      title={words(data.status)}
-      detail={data.error?.code ?? "in all"}
+      title={humanize(data.status)}
+      detail={data.error?.code ?? "total"}
       from={data.created_at}
       to={data.ended_at}
       cost={<Cost usd={run.cost_usd} estimated={run.cost_estimated} />}

@@ -5,7 +5,8 @@ import { Button } from "../ui/button.tsx";
 import { count } from "../ui/format.ts";
 import { ApprovalEntry } from "./approval.tsx";
 import { ChildEntry } from "./child.tsx";
-import { type EntryProps, Scale } from "./entry.tsx";
+import { type EntryProps, TimeScale } from "./entry.tsx";
+import { normalizeToolStarts } from "./events.ts";
 import { ModelEntry } from "./model.tsx";
 import {
   CompactionEntry,
@@ -17,12 +18,11 @@ import {
   WaitEntry,
   WarningEntry,
 } from "./notices.tsx";
-import { withOneStartACall } from "./reading.ts";
 import { ToolEntry } from "./tool.tsx";
 
 export type Entries = { [Name in keyof EventData]?: ComponentType<EntryProps<Name>> };
 
-/** By the event that opens each. Any other event has no line of its own. */
+/** Keyed by the event that starts each entry. Other events have no row. */
 export const ENTRIES: Entries = {
   "model.started": ModelEntry,
   "tool.started": ToolEntry,
@@ -40,9 +40,9 @@ export const ENTRIES: Entries = {
 };
 
 /** A batch can have a thousand calls. */
-const AT_A_TIME = 200;
+const PAGE_SIZE = 200;
 
-function draw<Name extends keyof EventData>(
+function renderEntry<Name extends keyof EventData>(
   entries: Entries,
   name: Name,
   props: EntryProps<Name>,
@@ -59,22 +59,24 @@ interface Props {
   className?: string;
 }
 
-export function Timeline({ run, events: given, entries = ENTRIES, className = "card timeline" }: Props) {
-  const [limit, setLimit] = useState(AT_A_TIME);
-  const events = withOneStartACall(given);
-  const openers = [...events.entries()].filter(([, { event }]) => event in entries);
+export function Timeline({ run, events: rawEvents, entries = ENTRIES, className = "card timeline" }: Props) {
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  const events = normalizeToolStarts(rawEvents);
+  const startEvents = [...events.entries()].filter(([, { event }]) => event in entries);
   return (
-    <Scale value={{ from: run.created_at, to: run.ended_at }}>
+    <TimeScale value={{ from: run.created_at, to: run.ended_at }}>
       <ol className={className}>
-        {openers
+        {startEvents
           .slice(0, limit)
           .map(([index, { id, event, data }]) =>
-            draw(entries, event, { data, run, later: events.slice(index + 1) }, id),
+            renderEntry(entries, event, { data, run, later: events.slice(index + 1) }, id),
           )}
       </ol>
-      {openers.length > limit && (
-        <Button onClick={() => setLimit(limit + AT_A_TIME)}>Show more ({count(openers.length - limit)} left)</Button>
+      {startEvents.length > limit && (
+        <Button onClick={() => setLimit(limit + PAGE_SIZE)}>
+          Show more ({count(startEvents.length - limit)} left)
+        </Button>
       )}
-    </Scale>
+    </TimeScale>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Risk } from "../../../src/contract/agents.ts";
-import { words } from "./format.ts";
+import { humanize } from "./format.ts";
 
 export type Tone = "neutral" | "accent" | "good" | "busy" | "warn" | "bad";
 
@@ -20,9 +20,9 @@ const STATES: [Tone, string[]][] = [
 
 export const toneOf = (status: string) => STATES.find(([, states]) => states.includes(status))?.[0] ?? "neutral";
 
-/** Any of the API's statuses, healths and outcomes. */
+/** A badge for any status, health or outcome from the API. */
 export function Status({ value }: { value: string }) {
-  return <span className={`badge status ${toneOf(value)}`}>{value === "ok" ? "OK" : words(value)}</span>;
+  return <span className={`badge status ${toneOf(value)}`}>{value === "ok" ? "OK" : humanize(value)}</span>;
 }
 
 const RISKS: Record<Risk, Tone> = {
@@ -32,4 +32,4 @@ const RISKS: Record<Risk, Tone> = {
   high_risk: "bad",
 };
 
-export const RiskBadge = ({ risk }: { risk: Risk }) => <Badge tone={RISKS[risk]}>{words(risk)}</Badge>;
+export const RiskBadge = ({ risk }: { risk: Risk }) => <Badge tone={RISKS[risk]}>{humanize(risk)}</Badge>;

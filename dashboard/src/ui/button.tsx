@@ -1,27 +1,27 @@
 import type { ComponentProps, ReactNode } from "react";
 import type { Client } from "../../../src/sdk/client/index.ts";
 import { useAction } from "../api/hooks.ts";
-import { type Need, useCan } from "../api/session.ts";
+import { type Permission, useCan } from "../api/session.ts";
 import { toast, toastError } from "./toast.tsx";
 
-export type Look = "plain" | "primary" | "danger" | "quiet" | "quiet icon";
+export type Variant = "plain" | "primary" | "danger" | "quiet" | "quiet icon";
 
-export function Button({ look = "plain", ...props }: ComponentProps<"button"> & { look?: Look }) {
-  return <button type="button" className={`button ${look}`} {...props} />;
+export function Button({ variant = "plain", ...props }: ComponentProps<"button"> & { variant?: Variant }) {
+  return <button type="button" className={`button ${variant}`} {...props} />;
 }
 
 interface Props<Result> {
-  need: Need;
+  need: Permission;
   act(client: Client): Promise<Result>;
-  /** What to say once it has worked. */
+  /** The toast to show on success. */
   done?: string;
   onDone?(result: Result): void;
-  look?: Look;
+  variant?: Variant;
   children: ReactNode;
 }
 
-/** Makes one request. A token that may not make it does not see it. */
-export function ActionButton<Result>({ need, act, done, onDone, look, children }: Props<Result>) {
+/** A button that makes one request. Hidden if the token lacks the permission. */
+export function ActionButton<Result>({ need, act, done, onDone, variant, children }: Props<Result>) {
   const action = useAction(act);
   if (!useCan(need)) return null;
 
@@ -30,7 +30,11 @@ export function ActionButton<Result>({ need, act, done, onDone, look, children }
     onDone?.(result);
   }
   return (
-    <Button look={look} disabled={action.isPending} onClick={() => action.mutateAsync().then(onSuccess, toastError)}>
+    <Button
+      variant={variant}
+      disabled={action.isPending}
+      onClick={() => action.mutateAsync().then(onSuccess, toastError)}
+    >
       {children}
     </Button>
   );

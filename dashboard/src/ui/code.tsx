@@ -9,13 +9,13 @@ export function CopyButton({ text, label = "Copy" }: { text: string; label?: str
     toast("Copied");
   }
   return (
-    <Button look="quiet icon" aria-label={label} title={label} onClick={() => copy().catch(toastError)}>
+    <Button variant="quiet icon" aria-label={label} title={label} onClick={() => copy().catch(toastError)}>
       <Copy />
     </Button>
   );
 }
 
-/** Text exactly as it is, or any other value as JSON. */
+/** Shows a string verbatim, and any other value as JSON. */
 export function Code({ label, value }: { label: string; value: unknown }) {
   const text = typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2);
   return (

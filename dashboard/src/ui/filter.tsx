@@ -1,9 +1,9 @@
 import { useAgents } from "../api/hooks.ts";
 import { useUrlState } from "../api/url-state.ts";
-import { optionsOf } from "./form.tsx";
+import { renderOptions } from "./form.tsx";
 
 interface Props {
-  /** Its name in the address's query. */
+  /** The name of its query string parameter. */
   name: string;
   choices: readonly string[];
   label?(choice: string): string;
@@ -20,7 +20,7 @@ export function Filter({ name, choices, label }: Props) {
       onChange={({ target }) => change({ [name]: target.value })}
     >
       <option value="">Any {name}</option>
-      {optionsOf([...new Set([...choices, value])].filter(Boolean), label)}
+      {renderOptions([...new Set([...choices, value])].filter(Boolean), label)}
     </select>
   );
 }
@@ -29,7 +29,7 @@ export function AgentFilter() {
   return <Filter name="agent" choices={useAgents().data?.map(({ name }) => name) ?? []} />;
 }
 
-interface SegmentsProps<Choice> {
+interface SegmentedControlProps<Choice> {
   label: string;
   choices: readonly Choice[];
   value: Choice;
@@ -37,8 +37,13 @@ interface SegmentsProps<Choice> {
   onChange(choice: Choice): void;
 }
 
-/** One of a few choices, all in view. */
-export function Segments<Choice extends string>({ label, choices, value, text, onChange }: SegmentsProps<Choice>) {
+export function SegmentedControl<Choice extends string>({
+  label,
+  choices,
+  value,
+  text,
+  onChange,
+}: SegmentedControlProps<Choice>) {
   return (
     <fieldset className="segments" aria-label={label}>
       {choices.map((choice) => (

@@ -3,25 +3,25 @@ import { Field as BaseField } from "@base-ui/react/field";
 import { type ComponentProps, type ReactElement, type ReactNode, useState } from "react";
 import type { Client } from "../../../src/sdk/client/index.ts";
 import { useAction } from "../api/hooks.ts";
-import { type Need, useCan } from "../api/session.ts";
+import { type Permission, useCan } from "../api/session.ts";
 import { Button } from "./button.tsx";
-import { ErrorNote } from "./loaded.tsx";
+import { ErrorCallout } from "./loaded.tsx";
 import { toast } from "./toast.tsx";
 
-/** What was typed, by the fields' names. */
+/** A form's values, by field name. */
 export interface Values {
   /** Trimmed. */
   text(name: string): string;
   exact(name: string): string;
   /** Null for an empty field. */
   number(name: string): number | null;
-  /** What stands between commas or spaces. Undefined for an empty field. */
+  /** Split at commas and spaces. Undefined for an empty field. */
   list(name: string): string[] | undefined;
-  /** The values of the boxes that are ticked. */
+  /** The values of the checked boxes. */
   all(name: string): string[];
 }
 
-export function valuesOf(form: HTMLFormElement): Values {
+export function readForm(form: HTMLFormElement): Values {
   const data = new FormData(form);
   const exact = (name: string) => String(data.get(name) ?? "");
   return {
@@ -33,13 +33,13 @@ export function valuesOf(form: HTMLFormElement): Values {
   };
 }
 
-/** The object in a field that takes JSON. Throws an error for the form to show. */
-export function jsonIn({ text }: Values, name: string): Record<string, unknown> | undefined {
+/** Parses a JSON field. Throws an error for the form to show. */
+export function parseJsonField({ text }: Values, name: string): Record<string, unknown> | undefined {
   if (text(name) === "") return undefined;
   try {
     return JSON.parse(text(name));
   } catch (error) {
-    throw new Error(`A field that takes JSON holds something else. ${error}`);
+    throw new Error(`A field contains invalid JSON. ${error}`);
   }
 }
 
@@ -56,7 +56,7 @@ export function Field({ label, hint, control, name, ...props }: FieldProps) {
   );
 }
 
-export const optionsOf = (values: readonly string[], label = (value: string) => value) =>
+export const renderOptions = (values: readonly string[], label = (value: string) => value) =>
   values.map((value) => (
     <option key={value} value={value}>
       {label(value)}
@@ -72,7 +72,7 @@ interface FormProps<Result> {
   children?: ReactNode;
 }
 
-/** Fields and their request. A refusal is shown above the buttons, and what was typed stays. */
+/** A form that submits one request. On failure it shows the error and keeps the input. */
 export function Form<Result>(props: FormProps<Result> & { otherButton?: ReactNode }) {
   const { act, submit, danger, done, onDone, otherButton, children } = props;
   const action = useAction(act);
@@ -87,14 +87,14 @@ export function Form<Result>(props: FormProps<Result> & { otherButton?: ReactNod
         event.preventDefault();
         // React passes events up through portals, to any form that a dialog was opened from.
         event.stopPropagation();
-        action.mutateAsync(valuesOf(event.currentTarget)).then(onSuccess, () => {});
+        action.mutateAsync(readForm(event.currentTarget)).then(onSuccess, () => {});
       }}
     >
       {children}
-      {action.error && <ErrorNote error={action.error} />}
+      {action.error && <ErrorCallout error={action.error} />}
       <div className="row end">
         {otherButton}
-        <Button type="submit" look={danger ? "danger" : "primary"} disabled={action.isPending}>
+        <Button type="submit" variant={danger ? "danger" : "primary"} disabled={action.isPending}>
           {submit}
         </Button>
       </div>
@@ -103,16 +103,16 @@ export function Form<Result>(props: FormProps<Result> & { otherButton?: ReactNod
 }
 
 export interface DialogProps<Result> extends FormProps<Result> {
-  need: Need;
-  /** The button that opens it, which a token without `need` does not see. */
+  need: Permission;
+  /** The button that opens the dialog. Hidden if the token lacks `need`. */
   trigger: ReactElement;
   title: string;
-  about?: ReactNode;
+  description?: ReactNode;
   onOpenChange?(open: boolean): void;
 }
 
 export function FormDialog<Result>(props: DialogProps<Result>) {
-  const { need, trigger, title, about, onDone, onOpenChange, ...form } = props;
+  const { need, trigger, title, description, onDone, onOpenChange, ...form } = props;
   const [open, setIsOpen] = useState(false);
   if (!useCan(need)) return null;
 
@@ -127,22 +127,30 @@ export function FormDialog<Result>(props: DialogProps<Result>) {
   return (
     <Dialog.Root open={open} onOpenChange={setOpen} disablePointerDismissal>
       <Dialog.Trigger render={trigger} />
-      <Popup title={title} about={about}>
+      <Popup title={title} description={description}>
         <Form {...form} onDone={finish} otherButton={<Dialog.Close className="button plain">Close</Dialog.Close>} />
       </Popup>
     </Dialog.Root>
   );
 }
 
-/** The inside of a `Dialog.Root`. */
-export function Popup({ title, about, children }: { title: string; about?: ReactNode; children: ReactNode }) {
+/** The content of a `Dialog.Root`. */
+export function Popup({
+  title,
+  description,
+  children,
+}: {
+  title: string;
+  description?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <Dialog.Portal>
       <Dialog.Backdrop className="backdrop" />
       <Dialog.Popup className="dialog stack">
         <div>
           <Dialog.Title>{title}</Dialog.Title>
-          {about && <Dialog.Description className="muted">{about}</Dialog.Description>}
+          {description && <Dialog.Description className="muted">{description}</Dialog.Description>}
         </div>
         {children}
       </Dialog.Popup>

@@ -6,7 +6,7 @@ const CENTS = money({});
 const SMALL = money({ minimumFractionDigits: 4 });
 const TINY = money({ maximumSignificantDigits: 2 });
 
-/** A call often costs less than a cent, and must not read as free. */
+/** A call often costs less than a cent, and must not look free. */
 export function dollars(usd: number): string {
   const size = Math.abs(usd);
   return (size === 0 || size >= 0.1 || Number(size.toFixed(2)) === size ? CENTS : size >= 0.001 ? SMALL : TINY).format(
@@ -41,8 +41,8 @@ export function relative(aheadMs: number): string {
 export const dateTime = (time: string | number) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-/** "timed_out" as "Timed out". */
-export const words = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, " ");
+/** Turns "timed_out" into "Timed out". */
+export const humanize = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, " ");
 
 /** As YYYY-MM-DD. */
 export const dayOf = (time: number, timeZone: string) => new Date(time).toLocaleDateString("sv-SE", { timeZone });

@@ -1,11 +1,11 @@
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import { Children, type ReactNode } from "react";
 import { ApiError } from "../../../src/sdk/client/index.ts";
-import type { Reading } from "../api/hooks.ts";
+import type { QueryResult } from "../api/hooks.ts";
 
 const ICONS = { neutral: Info, warn: TriangleAlert, bad: CircleAlert };
 
-interface NoteProps {
+interface CalloutProps {
   tone?: keyof typeof ICONS;
   action?: ReactNode;
   children: ReactNode;
@@ -17,7 +17,7 @@ export function Message({ text }: { text: string }) {
   return parts.map(([position, part]) => (position % 2 === 0 ? part : <code key={position}>{part}</code>));
 }
 
-export function Note({ tone = "neutral", action, children }: NoteProps) {
+export function Callout({ tone = "neutral", action, children }: CalloutProps) {
   const Icon = ICONS[tone];
   return (
     <div className={`note ${tone}`} role={tone === "bad" ? "alert" : "status"}>
@@ -30,35 +30,35 @@ export function Note({ tone = "neutral", action, children }: NoteProps) {
   );
 }
 
-/** The API's own message, which says what to do. */
-export function ErrorNote({ error, retry }: { error: Error; retry?(): unknown }) {
-  const again = retry && (
+/** Shows the API's message, which says what to do. */
+export function ErrorCallout({ error, retry }: { error: Error; retry?(): unknown }) {
+  const retryButton = retry && (
     <button type="button" className="button plain" onClick={() => retry()}>
       Try again
     </button>
   );
   return (
-    <Note tone="bad" action={again}>
+    <Callout tone="bad" action={retryButton}>
       {error.message}
-    </Note>
+    </Callout>
   );
 }
 
 export const Loading = () => <div className="loading" role="status" aria-label="Loading" />;
 
-/** What was read. If reading it again fails, it stays under the error, unless it is gone. */
-export function Loaded<Data>({ from, children }: { from: Reading<Data>; children(data: Data): ReactNode }) {
+/** Renders a query's data. If a refetch fails, the stale data stays below the error, except on a 404. */
+export function Loaded<Data>({ from, children }: { from: QueryResult<Data>; children(data: Data): ReactNode }) {
   const { data, error, refetch } = from;
-  if (error instanceof ApiError && error.status === 404) return <ErrorNote error={error} retry={refetch} />;
+  if (error instanceof ApiError && error.status === 404) return <ErrorCallout error={error} retry={refetch} />;
   return (
     <>
-      {error && <ErrorNote error={error} retry={refetch} />}
+      {error && <ErrorCallout error={error} retry={refetch} />}
       {data === undefined ? !error && <Loading /> : children(data)}
     </>
   );
 }
 
-/** An empty list says what to do next. */
+/** An empty state, which should say what to do next. */
 export function Empty({ icon: Icon, title, children }: { icon?: LucideIcon; title: string; children?: ReactNode }) {
   return (
     <div className="empty">

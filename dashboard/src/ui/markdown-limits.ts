@@ -1,12 +1,12 @@
 const MAX_CHARACTERS = 50_000;
-/** Parsing a paragraph takes time in the square of its marks: 20,000 characters of `a_*` would freeze the tab. */
-const MAX_MARKS = 1000;
-const MARK = /[*_~`[\]<]/g;
+/** Parse time is quadratic in a paragraph's markup characters: 20,000 characters of `a_*` would freeze the tab. */
+const MAX_DELIMITERS = 1000;
+const DELIMITER = /[*_~`[\]<]/g;
 const DEEPLY_NESTED = /^(?:[ \t]*(?:>|(?:[*+-]|\d+[.)])[ \t])){30}/m;
 
-/** Whether a text is quick to parse. Any other is shown as it is. */
-export function isTame(text: string): boolean {
+/** Text that fails this check is shown as plain text. */
+export function isCheapToParse(text: string): boolean {
   if (text.length > MAX_CHARACTERS || DEEPLY_NESTED.test(text)) return false;
-  const marks = text.split(/\n[ \t\r]*\n/).map((paragraph) => paragraph.match(MARK)?.length ?? 0);
-  return marks.reduce((work, count) => work + count ** 2, 0) <= MAX_MARKS ** 2;
+  const counts = text.split(/\n[ \t\r]*\n/).map((paragraph) => paragraph.match(DELIMITER)?.length ?? 0);
+  return counts.reduce((work, count) => work + count ** 2, 0) <= MAX_DELIMITERS ** 2;
 }

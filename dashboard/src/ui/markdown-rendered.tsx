@@ -1,7 +1,7 @@
 import { memo } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { isTame } from "./markdown-limits.ts";
+import { isCheapToParse } from "./markdown-limits.ts";
 
 const isWebLink = (url: string | undefined) => url !== undefined && /^(https?:\/\/|mailto:)/i.test(url);
 
@@ -26,7 +26,7 @@ const components: Components = {
 };
 
 export default memo(function Rendered({ text }: { text: string }) {
-  if (!isTame(text)) return <p className="plain-text">{text}</p>;
+  if (!isCheapToParse(text)) return <p className="plain-text">{text}</p>;
   return (
     <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
       {text}

@@ -1,13 +1,13 @@
 import type { Account } from "../../../src/contract/money.ts";
 import { dollars } from "./format.ts";
 import { Stat } from "./page.tsx";
-import { Ago } from "./time.tsx";
+import { RelativeTime } from "./time.tsx";
 
-/** The share of a cap from which it needs attention. */
-export const NEARLY_SPENT = 0.8;
+/** The fraction of a cap at which a warning is shown. */
+export const CAP_WARNING_RATIO = 0.8;
 
 /** A cap of zero counts as spent. */
-export const shareSpent = ({ cap_usd, spent_usd }: Account) =>
+export const spentRatio = ({ cap_usd, spent_usd }: Account) =>
   cap_usd === null ? 0 : cap_usd === 0 ? 1 : spent_usd / cap_usd;
 
 export function Cost({ usd, estimated }: { usd: number; estimated?: boolean }) {
@@ -15,20 +15,20 @@ export function Cost({ usd, estimated }: { usd: number; estimated?: boolean }) {
   return <span title={title}>{`${estimated ? "≤ " : ""}${dollars(usd)}`}</span>;
 }
 
-/** What is spent and what is held, against the cap. The figures beside it say the same in words. */
+/** A bar of spent and held amounts relative to the cap. Hidden from screen readers, since the text repeats it. */
 function Meter({ account }: { account: Account }) {
-  const share = shareSpent(account);
+  const share = spentRatio(account);
   const held = account.cap_usd ? account.held_usd / account.cap_usd : 0;
   return (
-    <div className={`meter ${share >= 1 ? "bad" : share >= NEARLY_SPENT ? "warn" : "accent"}`} aria-hidden>
+    <div className={`meter ${share >= 1 ? "bad" : share >= CAP_WARNING_RATIO ? "warn" : "accent"}`} aria-hidden>
       <span style={{ width: `${Math.min(1, share) * 100}%` }} />
       <span className="held" style={{ width: `${Math.min(1, held) * 100}%` }} />
     </div>
   );
 }
 
-/** An account in a table's cell. */
-export function AgainstCap({ account }: { account: Account }) {
+/** An account's spend and cap, for a table cell. */
+export function CapUsage({ account }: { account: Account }) {
   if (account.cap_usd === null) return dollars(account.spent_usd);
   return (
     <>
@@ -52,7 +52,7 @@ export function AccountStat({ label, account }: { label: string; account: Accoun
       <span className="hint">
         {held_usd > 0 && `${dollars(held_usd)} held · `}
         {limit_usd !== null && limit_usd !== cap_usd && `Stops at ${dollars(limit_usd)} · `}
-        Resets <Ago at={resets_at} />
+        Resets <RelativeTime at={resets_at} />
       </span>
     </Stat>
   );

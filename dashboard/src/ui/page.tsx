@@ -7,12 +7,12 @@ interface PageProps {
   /** The list that this page is an item of. */
   parent?: { title: string; href: string };
   badge?: ReactNode;
-  about?: ReactNode;
+  description?: ReactNode;
   actions?: ReactNode;
   children: ReactNode;
 }
 
-export function Page({ title, parent, badge, about, actions, children }: PageProps) {
+export function Page({ title, parent, badge, description, actions, children }: PageProps) {
   return (
     <div className="page">
       <title>{`${title} · Holdfast`}</title>
@@ -27,7 +27,7 @@ export function Page({ title, parent, badge, about, actions, children }: PagePro
             <h1>{title}</h1>
             {badge}
           </div>
-          {about && <p className="muted">{about}</p>}
+          {description && <p className="muted">{description}</p>}
         </div>
         {actions && <div className="row">{actions}</div>}
       </header>
@@ -38,18 +38,18 @@ export function Page({ title, parent, badge, about, actions, children }: PagePro
 
 interface SectionProps {
   title: string;
-  about?: ReactNode;
+  description?: ReactNode;
   actions?: ReactNode;
   children: ReactNode;
 }
 
-export function Section({ title, about, actions, children }: SectionProps) {
+export function Section({ title, description, actions, children }: SectionProps) {
   return (
     <section className="section" aria-label={title}>
       <header>
         <div className="grow">
           <h2>{title}</h2>
-          {about && <p className="muted">{about}</p>}
+          {description && <p className="muted">{description}</p>}
         </div>
         {actions && <div className="row">{actions}</div>}
       </header>
@@ -58,7 +58,7 @@ export function Section({ title, about, actions, children }: SectionProps) {
   );
 }
 
-/** Links, so that each tab has an address. */
+/** Tabs are links, so that each has its own URL. */
 export function Tabs({ tabs, current }: { tabs: { title: string; href: string }[]; current: string | undefined }) {
   const bar = useRef<HTMLElement>(null);
   // On a phone the bar scrolls.
@@ -76,8 +76,8 @@ export function Tabs({ tabs, current }: { tabs: { title: string; href: string }[
   );
 }
 
-/** Names with their values. One without a value is left out. */
-export function Facts({ of }: { of: Record<string, ReactNode> }) {
+/** Entries without a value are omitted. */
+export function DescriptionList({ of }: { of: Record<string, ReactNode> }) {
   return (
     <dl className="facts">
       {Object.entries(of)

@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
-import type { Paged, Reading } from "../api/hooks.ts";
+import type { PagedResult, QueryResult } from "../api/hooks.ts";
 import { Button } from "./button.tsx";
 import { Loaded } from "./loaded.tsx";
 
 export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
-  /** `main` takes the spare width and cuts its text short; `wrap` takes it and wraps; `end` aligns to the right. */
+  /** `main` takes the spare width and truncates its text; `wrap` takes it and wraps; `end` aligns to the right. */
   kind?: "main" | "wrap" | "end" | "actions";
-  /** Left out on a phone. */
+  /** Hidden on a phone. */
   wide?: boolean;
 }
 
@@ -52,16 +52,16 @@ export function Table<Row>({ rows, columns, keyOf, empty }: Props<Row> & { rows:
 }
 
 /** A table of what `usePages` or `useAll` reads. */
-export function ListTable<Row>({ from, ...table }: Props<Row> & { from: Paged<Row> | Reading<Row[]> }) {
+export function ListTable<Row>({ from, ...table }: Props<Row> & { from: PagedResult<Row> | QueryResult<Row[]> }) {
   return (
     <>
       <Loaded from={from}>{(rows) => <Table rows={rows} {...table} />}</Loaded>
-      {"hasNextPage" in from && <More of={from} />}
+      {"hasNextPage" in from && <LoadMore of={from} />}
     </>
   );
 }
 
-export function More({ of, label = "Show more" }: { of: Paged<unknown>; label?: string }) {
+export function LoadMore({ of, label = "Show more" }: { of: PagedResult<unknown>; label?: string }) {
   if (!of.hasNextPage) return null;
   return (
     <div className="row center">

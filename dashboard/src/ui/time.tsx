@@ -1,7 +1,7 @@
 import { useNow } from "../api/clock.ts";
 import { dateTime, duration, relative } from "./format.ts";
 
-export function Ago({ at }: { at: string | number }) {
+export function RelativeTime({ at }: { at: string | number }) {
   const time = new Date(at);
   return (
     <time dateTime={time.toISOString()} title={dateTime(at)}>
@@ -10,7 +10,7 @@ export function Ago({ at }: { at: string | number }) {
   );
 }
 
-/** From one time to another, or to now while there is no other. */
+/** The time between `from` and `to`, or until now if `to` is not set. */
 export function Elapsed({ from, to }: { from: string; to: string | null | undefined }) {
   return to ? duration(Date.parse(to) - Date.parse(from)) : <Since from={from} />;
 }

@@ -4,7 +4,7 @@ import { X } from "lucide-react";
 const manager = Toast.createToastManager();
 
 export const toast = (title: string) => manager.add({ title });
-/** It stays until it is closed, since the API's message says what to do. */
+/** Error toasts stay until they are dismissed, because the message says what to do. */
 export const toastError = (error: Error) => manager.add({ title: error.message, type: "error", timeout: 0 });
 
 export function Toasts() {

@@ -1,5 +1,4 @@
-/** A chosen file's bytes, as the API takes them. */
-export function base64Of(file: File): Promise<string> {
+export function readAsBase64(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result).split("base64,")[1] ?? "");

@@ -14,12 +14,12 @@ import { AGENT_TABS } from "./tabs.ts";
 export default function AgentPage() {
   const { agent, tab = "" } = useParams<{ agent: string; tab?: string }>();
   const params = { agent };
-  const reading = useApi("GET /v1/agents/{agent}", { params });
+  const result = useApi("GET /v1/agents/{agent}", { params });
   const current = AGENT_TABS.find(({ path }) => path === tab);
-  const paused = reading.data?.paused;
-  const mayRun = useCan("run");
+  const paused = result.data?.paused;
+  const canRun = useCan("run");
 
-  const actions = reading.data && (
+  const actions = result.data && (
     <>
       <ActionButton
         need="read"
@@ -33,7 +33,7 @@ export default function AgentPage() {
       >
         {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"}
       </ActionButton>
-      {mayRun && (
+      {canRun && (
         <Link href={consolePath(agent)} className="button primary">
           <MessageSquare /> Talk
         </Link>
@@ -45,7 +45,7 @@ export default function AgentPage() {
       title={agent}
       parent={{ title: "Agents", href: "/agents" }}
       badge={paused && <Status value="paused" />}
-      about={reading.data?.description}
+      description={result.data?.description}
       actions={actions}
     >
       <Tabs
@@ -53,7 +53,7 @@ export default function AgentPage() {
         current={current?.title}
       />
       <Suspense fallback={<Loading />}>
-        <Loaded from={reading}>
+        <Loaded from={result}>
           {(data) => (current ? <current.Component agent={data} /> : <Empty title="An agent has no such tab" />)}
         </Loaded>
       </Suspense>

@@ -3,10 +3,10 @@ import { Link } from "wouter";
 import { useAgents, useAll } from "../../api/hooks.ts";
 import { agentPath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
-import { AgainstCap } from "../../ui/money.tsx";
+import { CapUsage } from "../../ui/money.tsx";
 import { Page } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 import { Health } from "./health.tsx";
 import { NewAgent } from "./new-agent.tsx";
 
@@ -19,11 +19,11 @@ export default function Agents() {
 
   function today(name: string) {
     const daily = budgets.get(name)?.daily;
-    return daily && <AgainstCap account={daily} />;
+    return daily && <CapUsage account={daily} />;
   }
   function next(name: string) {
     const [soonest] = (schedulesOf(name) ?? []).flatMap(({ next_at }) => next_at ?? []).sort();
-    return soonest && <Ago at={soonest} />;
+    return soonest && <RelativeTime at={soonest} />;
   }
 
   return (

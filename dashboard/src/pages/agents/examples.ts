@@ -9,11 +9,11 @@ const byFolder = Map.groupBy(
 );
 
 /** The folders of examples/ that are agents. */
-export const EXAMPLES = [...byFolder].flatMap(([name, held]) =>
-  held.some(({ path }) => path === "agent.yaml") ? name : [],
+export const EXAMPLES = [...byFolder].flatMap(([name, entries]) =>
+  entries.some(({ path }) => path === "agent.yaml") ? name : [],
 );
 
 export async function filesOfExample(name: string): Promise<Record<string, string>> {
-  const held = byFolder.get(name) ?? [];
-  return Object.fromEntries(await Promise.all(held.map(async ({ path, read }) => [path, await read()])));
+  const entries = byFolder.get(name) ?? [];
+  return Object.fromEntries(await Promise.all(entries.map(async ({ path, read }) => [path, await read()])));
 }

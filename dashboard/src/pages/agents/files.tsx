@@ -30,7 +30,7 @@ export default function Files({ agent }: TabProps) {
                   </Button>
                 }
                 title="New file"
-                about="It is made when you commit its first text."
+                description="The file is created when you first commit it."
                 submit="Open in the editor"
                 act={async (_, { text }) => change({ path: text("path") })}
               >

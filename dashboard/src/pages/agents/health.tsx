@@ -2,7 +2,7 @@ import type { AgentSummary } from "../../../../src/contract/agents.ts";
 import type { Budget } from "../../../../src/contract/money.ts";
 import type { Schedule } from "../../../../src/contract/schedules.ts";
 import { Badge, Status } from "../../ui/badge.tsx";
-import { shareSpent } from "../../ui/money.tsx";
+import { spentRatio } from "../../ui/money.tsx";
 
 interface Props {
   agent: AgentSummary;
@@ -10,12 +10,12 @@ interface Props {
   schedules: Schedule[] | undefined;
 }
 
-/** The worst that is true of an agent now. */
+/** Shows an agent's most serious current problem. */
 export function Health({ agent, budget, schedules }: Props) {
   if (agent.paused) return <Status value="paused" />;
   if (!budget || !schedules) return null;
-  const ailing = schedules.find(({ health }) => health === "failing" || health === "missed");
-  if (ailing) return <Badge tone="bad">Schedule {ailing.health}</Badge>;
-  if (shareSpent(budget.daily) >= 1 || shareSpent(budget.monthly) >= 1) return <Badge tone="bad">At its cap</Badge>;
+  const unhealthy = schedules.find(({ health }) => health === "failing" || health === "missed");
+  if (unhealthy) return <Badge tone="bad">Schedule {unhealthy.health}</Badge>;
+  if (spentRatio(budget.daily) >= 1 || spentRatio(budget.monthly) >= 1) return <Badge tone="bad">At its cap</Badge>;
   return <Status value="active" />;
 }

@@ -2,7 +2,7 @@ import { Plus } from "lucide-react";
 import { useLocation } from "wouter";
 import { ApiError, type Client } from "../../../../src/sdk/client/index.ts";
 import { Button } from "../../ui/button.tsx";
-import { Field, FormDialog, optionsOf, type Values } from "../../ui/form.tsx";
+import { Field, FormDialog, renderOptions, type Values } from "../../ui/form.tsx";
 import { agentPath } from "../../ui/links.tsx";
 import { EXAMPLES, filesOfExample } from "./examples.ts";
 
@@ -29,12 +29,12 @@ export function NewAgent() {
     <FormDialog
       need="write"
       trigger={
-        <Button look="primary">
+        <Button variant="primary">
           <Plus /> New agent
         </Button>
       }
       title="New agent"
-      about="It starts as a copy of an example, whose files you can then edit."
+      description="It starts as a copy of an example, whose files you can then edit."
       submit="Create"
       act={create}
       onDone={(name) => navigate(agentPath(name, "files"))}
@@ -47,7 +47,7 @@ export function NewAgent() {
         autoCapitalize="none"
         hint="Lower-case letters, digits, - and _"
       />
-      <Field label="Example" name="example" defaultValue="hello" control={<select>{optionsOf(EXAMPLES)}</select>} />
+      <Field label="Example" name="example" defaultValue="hello" control={<select>{renderOptions(EXAMPLES)}</select>} />
     </FormDialog>
   );
 }

@@ -7,7 +7,7 @@ import { Field, FormDialog } from "../../ui/form.tsx";
 import { AgentLink, consolePath, memoryPath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { AccountStat } from "../../ui/money.tsx";
-import { Facts, Section } from "../../ui/page.tsx";
+import { DescriptionList, Section } from "../../ui/page.tsx";
 import { RunsTable } from "../runs/runs-table.tsx";
 import { Health } from "./health.tsx";
 import type { TabProps } from "./tab-props.ts";
@@ -27,10 +27,10 @@ export default function Overview({ agent }: TabProps) {
         </div>
       )}
       <div className="card padded">
-        <Facts
+        <DescriptionList
           of={{
             Health: <Health agent={agent} budget={budget.data} schedules={schedules} />,
-            Lately:
+            "Recent runs":
               ended.length > 0 &&
               `${ended.filter(({ status }) => status === "succeeded").length} of ${ended.length} succeeded`,
             Model: agent.model,
@@ -80,8 +80,8 @@ function Delete({ name }: { name: string }) {
       need="admin"
       trigger={<Button>Delete agent…</Button>}
       title={`Delete ${name}`}
-      about="Its runs are cancelled, and its files, notes and transcripts are erased for good. What it cost is kept."
-      submit="Delete for good"
+      description="Its runs are cancelled, and its files, notes and transcripts are permanently erased. Cost records are kept."
+      submit="Delete permanently"
       danger
       act={(client) => client.request("DELETE /v1/agents/{agent}", { params: { agent: name } })}
       onDone={() => navigate("/agents")}

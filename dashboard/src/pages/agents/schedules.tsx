@@ -5,10 +5,10 @@ import { useAll, useApi } from "../../api/hooks.ts";
 import { Status } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
 import { filePath, RunLink, runPath } from "../../ui/links.tsx";
-import { Empty, Loaded, Note } from "../../ui/loaded.tsx";
-import { Facts, Section } from "../../ui/page.tsx";
+import { Callout, Empty, Loaded } from "../../ui/loaded.tsx";
+import { DescriptionList, Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 import type { TabProps } from "./tab-props.ts";
 
 const SLOT_FORMAT = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" } as const;
@@ -68,13 +68,13 @@ function ScheduleCard({ schedule }: { schedule: Schedule }) {
           Run now
         </ActionButton>
       </div>
-      {problem && <Note tone="bad">{problem}</Note>}
-      <Facts
+      {problem && <Callout tone="bad">{problem}</Callout>}
+      <DescriptionList
         of={{
           When: <code>{cron ?? (every ? `every ${every}` : at)}</code>,
           "Time zone": timezone,
-          "Last success": last_success_at ? <Ago at={last_success_at} /> : "None yet",
-          Next: next_at && <Ago at={next_at} />,
+          "Last success": last_success_at ? <RelativeTime at={last_success_at} /> : "None yet",
+          Next: next_at && <RelativeTime at={next_at} />,
           "Next times": next_at && times?.map((time) => <div key={time}>{local(time)}</div>),
         }}
       />
@@ -90,7 +90,7 @@ function ScheduleCard({ schedule }: { schedule: Schedule }) {
               cell: (slot) => (
                 <>
                   {local(slot.at)}{" "}
-                  <span className="muted">{slot.reason ?? (slot.outcome === "manual" && "by hand")}</span>
+                  <span className="muted">{slot.reason ?? (slot.outcome === "manual" && "manual")}</span>
                 </>
               ),
             },
@@ -107,12 +107,12 @@ function Timers({ agent }: { agent: string }) {
   const timers = useAll("GET /v1/agents/{agent}/timers", { params: { agent } }).data;
   if (!timers?.length) return null;
   return (
-    <Section title="Timers" about="Runs that the agent has set for itself.">
+    <Section title="Timers" description="Runs that the agent has set for itself.">
       <Table
         rows={timers}
         keyOf={({ id }) => id}
         columns={[
-          { title: "Due", cell: ({ at }) => <Ago at={at} /> },
+          { title: "Due", cell: ({ at }) => <RelativeTime at={at} /> },
           { title: "Input", kind: "wrap", cell: ({ input }) => input },
           { title: "Set by", wide: true, cell: ({ set_by_run_id }) => <RunLink id={set_by_run_id} /> },
           {

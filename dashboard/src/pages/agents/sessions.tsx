@@ -6,7 +6,7 @@ import { consolePath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 import type { TabProps } from "./tab-props.ts";
 
 export default function Sessions({ agent: { name: agent } }: TabProps) {
@@ -40,7 +40,7 @@ export default function Sessions({ agent: { name: agent } }: TabProps) {
           kind: "end",
           cell: (session) => <Cost usd={session.cost_usd} estimated={session.cost_estimated} />,
         },
-        { title: "Last used", kind: "end", wide: true, cell: ({ updated_at }) => <Ago at={updated_at} /> },
+        { title: "Last used", kind: "end", wide: true, cell: ({ updated_at }) => <RelativeTime at={updated_at} /> },
       ]}
       empty={
         <Empty icon={MessageSquare} title="It has no sessions">

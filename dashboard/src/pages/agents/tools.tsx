@@ -8,7 +8,7 @@ import { Table } from "../../ui/table.tsx";
 import { Runners } from "./runners.tsx";
 import type { TabProps } from "./tab-props.ts";
 
-const UNASKED: Partial<Record<string, string>> = {
+const AUTO_APPROVED: Partial<Record<string, string>> = {
   safe: "read-only tools",
   edit: "read-only tools and reversible writes",
   yolo: "all but high-risk tools",
@@ -19,7 +19,7 @@ export default function Tools({ agent: { name, tools, permission_mode } }: TabPr
     <>
       <Section
         title="Tools"
-        about={`In ${permission_mode} mode, ${UNASKED[permission_mode]} run unasked, unless an allow, ask or deny rule says otherwise.`}
+        description={`In ${permission_mode} mode, ${AUTO_APPROVED[permission_mode]} run without approval, unless an allow, ask or deny rule says otherwise.`}
       >
         <Table
           rows={tools}

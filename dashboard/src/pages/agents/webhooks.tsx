@@ -11,9 +11,9 @@ import { Popup } from "../../ui/form.tsx";
 import { dateTime } from "../../ui/format.ts";
 import { agentPath, filePath, RunLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
-import { Facts, Section } from "../../ui/page.tsx";
+import { DescriptionList, Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 import { toast } from "../../ui/toast.tsx";
 import type { TabProps } from "./tab-props.ts";
 
@@ -76,12 +76,11 @@ export default function Webhooks({ agent: { name: agent } }: TabProps) {
               ),
             },
             { title: "Run", wide: true, cell: ({ run_id }) => <RunLink id={run_id} /> },
-            { title: "Received", kind: "end", cell: ({ received_at }) => <Ago at={received_at} /> },
+            { title: "Received", kind: "end", cell: ({ received_at }) => <RelativeTime at={received_at} /> },
           ]}
           empty={
             <Empty title="Nothing has been delivered">
-              Webhook events and email appear here, with what came of each. <code>holdfast webhook</code> sends a
-              sample.
+              Webhook events and email appear here, with their outcomes. <code>holdfast webhook</code> sends a sample.
             </Empty>
           }
         />
@@ -94,13 +93,13 @@ export default function Webhooks({ agent: { name: agent } }: TabProps) {
 }
 
 function Delivery(params: { agent: string; id: string }) {
-  const reading = useApi("GET /v1/agents/{agent}/deliveries/{id}", { params });
+  const result = useApi("GET /v1/agents/{agent}/deliveries/{id}", { params });
   return (
     <>
-      <Loaded from={reading}>
+      <Loaded from={result}>
         {({ outcome, source, reason, run_id, verified, received_at, headers, body }) => (
           <>
-            <Facts
+            <DescriptionList
               of={{
                 Outcome: <Status value={outcome} />,
                 From: `${source}${verified ? "" : " (not verified)"}`,
@@ -116,10 +115,10 @@ function Delivery(params: { agent: string; id: string }) {
       </Loaded>
       <div className="row end">
         <Dialog.Close className="button plain">Close</Dialog.Close>
-        {reading.data?.replayable && (
+        {result.data?.replayable && (
           <ActionButton
             need="run"
-            look="primary"
+            variant="primary"
             act={(client) => client.request("POST /v1/agents/{agent}/deliveries/{id}/replay", { params })}
             onDone={({ reason }) => toast(reason ?? "Replayed: a run has started")}
           >

@@ -4,28 +4,28 @@ import { useAction } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
 import { RiskBadge, Status } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
-import { Field, FormDialog, valuesOf } from "../../ui/form.tsx";
-import { words } from "../../ui/format.ts";
+import { Field, FormDialog, readForm } from "../../ui/form.tsx";
+import { humanize } from "../../ui/format.ts";
 import { RunLink } from "../../ui/links.tsx";
-import { ErrorNote } from "../../ui/loaded.tsx";
-import { Ago, TimeLeft } from "../../ui/time.tsx";
+import { ErrorCallout } from "../../ui/loaded.tsx";
+import { RelativeTime, TimeLeft } from "../../ui/time.tsx";
 import { ExactInput } from "./exact-input.tsx";
-import { askOf } from "./wording.ts";
+import { approvalTitle } from "./format.ts";
 
-export function ApprovalCard({ approval: given, inRun }: { approval: Approval; inRun?: boolean }) {
-  const params = { id: given.id };
+export function ApprovalCard({ approval: listed, inRun }: { approval: Approval; inRun?: boolean }) {
+  const params = { id: listed.id };
   const decide = useAction((client, body: Decision) => client.request("POST /v1/approvals/{id}", { params, body }));
-  // The ledger's list is a moment behind the decision.
-  const approval = decide.data ?? given;
+  // The ledger's list lags behind the decision.
+  const approval = decide.data ?? listed;
   const { kind, status, why, risk, reason, decided_by, decided_at, session } = approval;
-  const [mayDecide, mayRead] = [useCan("approve"), useCan("read")];
+  const [canDecide, canRead] = [useCan("approve"), useCan("read")];
   const isQuestion = kind === "question";
 
   return (
-    <article className="card padded stack approval" aria-label={askOf(approval)}>
+    <article className="card padded stack approval" aria-label={approvalTitle(approval)}>
       <div>
         <div className="row">
-          <strong className="grow whole heading">{askOf(approval)}</strong>
+          <strong className="grow whole heading">{approvalTitle(approval)}</strong>
           {!isQuestion && <RiskBadge risk={risk} />}
           {status !== "pending" && <Status value={status} />}
         </div>
@@ -37,16 +37,16 @@ export function ApprovalCard({ approval: given, inRun }: { approval: Approval; i
           <span className="muted">{isQuestion && status === "approved" ? "Answer" : "Reason"}:</span> {reason}
         </p>
       )}
-      {decide.error && <ErrorNote error={decide.error} />}
+      {decide.error && <ErrorCallout error={decide.error} />}
       <form
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
-          const answer = isQuestion ? valuesOf(event.currentTarget).text("answer") : undefined;
+          const answer = isQuestion ? readForm(event.currentTarget).text("answer") : undefined;
           decide.mutate({ decision: "approve", answer });
         }}
       >
-        {status === "pending" && mayDecide && isQuestion && (
+        {status === "pending" && canDecide && isQuestion && (
           <Field label="Your answer" name="answer" required control={<textarea rows={2} />} />
         )}
         <div className="row">
@@ -57,12 +57,12 @@ export function ApprovalCard({ approval: given, inRun }: { approval: Approval; i
               </span>
             ) : (
               <span>
-                {words(status)} {decided_by && `by ${decided_by}`} {decided_at && <Ago at={decided_at} />}
+                {humanize(status)} {decided_by && `by ${decided_by}`} {decided_at && <RelativeTime at={decided_at} />}
               </span>
             )}
-            {!inRun && mayRead && <RunLink id={approval.run_id} />}
+            {!inRun && canRead && <RunLink id={approval.run_id} />}
           </span>
-          {status === "pending" && mayDecide && (
+          {status === "pending" && canDecide && (
             <div className="row decisions">
               <FormDialog
                 need="approve"
@@ -75,7 +75,7 @@ export function ApprovalCard({ approval: given, inRun }: { approval: Approval; i
                 <Field
                   label="Reason"
                   name="reason"
-                  hint="Optional. The agent hears it."
+                  hint="Optional. The agent sees it."
                   control={<textarea rows={3} />}
                 />
               </FormDialog>
@@ -87,7 +87,7 @@ export function ApprovalCard({ approval: given, inRun }: { approval: Approval; i
                   Always in this {session === null ? "run" : "session"}
                 </Button>
               )}
-              <Button type="submit" look="primary" disabled={decide.isPending}>
+              <Button type="submit" variant="primary" disabled={decide.isPending}>
                 <Check /> {isQuestion ? "Answer" : "Approve"}
               </Button>
             </div>

@@ -10,10 +10,10 @@ import { AgentFilter } from "../../ui/filter.tsx";
 import { approvalPath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Page, Section } from "../../ui/page.tsx";
-import { type Column, ListTable, More } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { type Column, ListTable, LoadMore } from "../../ui/table.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 import { ApprovalCard } from "./approval-card.tsx";
-import { gistOf } from "./wording.ts";
+import { summarizeInput } from "./format.ts";
 
 const COLUMNS: Column<Approval>[] = [
   { title: "Status", cell: ({ status }) => <Status value={status} /> },
@@ -23,12 +23,12 @@ const COLUMNS: Column<Approval>[] = [
     kind: "main",
     cell: ({ id, tool, input }) => (
       <Link href={approvalPath(id)} className="row-link">
-        {tool} <span className="muted">{gistOf(input)}</span>
+        {tool} <span className="muted">{summarizeInput(input)}</span>
       </Link>
     ),
   },
   { title: "Decided by", wide: true, cell: ({ decided_by }) => decided_by },
-  { title: "Asked", kind: "end", cell: ({ created_at }) => <Ago at={created_at} /> },
+  { title: "Asked", kind: "end", cell: ({ created_at }) => <RelativeTime at={created_at} /> },
 ];
 
 export default function Approvals() {
@@ -37,8 +37,8 @@ export default function Approvals() {
   const all = usePages("GET /v1/approvals", { query: { agent, limit: 25 } });
   return (
     <Page title="Approvals" actions={useCan("read") && <AgentFilter />}>
-      <Loaded from={pending}>{(items) => <Waiting key={agent} pending={items} />}</Loaded>
-      <More of={pending} />
+      <Loaded from={pending}>{(items) => <PendingList key={agent} pending={items} />}</Loaded>
+      <LoadMore of={pending} />
       {all.data?.length !== 0 && (
         <Section title="History">
           <ListTable from={all} columns={COLUMNS} keyOf={({ id }) => id} empty={null} />
@@ -48,8 +48,8 @@ export default function Approvals() {
   );
 }
 
-/** A new approval joins at the end, and a decided one keeps its place: no other card may slide under a finger. */
-function Waiting({ pending }: { pending: Approval[] }) {
+/** New approvals are appended and decided ones stay in place, so that no card moves just as it is tapped. */
+function PendingList({ pending }: { pending: Approval[] }) {
   const [shown, setShown] = useState(pending);
   const arrived = pending.filter(({ id }) => !shown.some((approval) => approval.id === id));
   if (arrived.length > 0) setShown([...shown, ...arrived]);
@@ -64,11 +64,11 @@ function Waiting({ pending }: { pending: Approval[] }) {
     );
   }
   return shown.map((approval) => (
-    <Current key={approval.id} approval={approval} hasLeft={!pending.some(({ id }) => id === approval.id)} />
+    <LiveApprovalCard key={approval.id} approval={approval} hasLeft={!pending.some(({ id }) => id === approval.id)} />
   ));
 }
 
-function Current({ approval, hasLeft }: { approval: Approval; hasLeft: boolean }) {
+function LiveApprovalCard({ approval, hasLeft }: { approval: Approval; hasLeft: boolean }) {
   const { data } = useApiIf(hasLeft, "GET /v1/approvals/{id}", { params: { id: approval.id } });
   return <ApprovalCard approval={data ?? approval} />;
 }

@@ -1,12 +1,12 @@
-import { fieldsOf } from "./wording.ts";
+import { fieldsOf } from "./format.ts";
 
-/** Characters that show as nothing, or that reorder the text around them. */
+/** Characters that are invisible, or that reorder the text around them. */
 const HIDDEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]+)/u;
 
 const codePoints = (text: string) =>
   [...text].map((character) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`).join(" ");
 
-/** Whoever approves must see all that will be sent, so hidden characters are spelled out. */
+/** The approver must see everything that will be sent, so hidden characters are shown as code points. */
 function Revealed({ text }: { text: string }) {
   return text
     .split(HIDDEN)

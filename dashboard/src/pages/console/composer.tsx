@@ -5,15 +5,15 @@ import { LIMITS, MIB } from "../../../../src/contract/limits.ts";
 import { ApiError, type Client } from "../../../../src/sdk/client/index.ts";
 import { useAction } from "../../api/hooks.ts";
 import { Button } from "../../ui/button.tsx";
-import { ErrorNote } from "../../ui/loaded.tsx";
-import { base64Of } from "../../ui/upload.ts";
+import { ErrorCallout } from "../../ui/loaded.tsx";
+import { readAsBase64 } from "../../ui/upload.ts";
 import { Cancel } from "../runs/cancel.tsx";
 
 const TYPES: MediaType[] = ["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"];
 
 interface Props {
   agent: string;
-  /** The run that is under way, which a message steers. */
+  /** The run in progress, which a new message steers. */
   activeId: string | undefined;
   start(client: Client, message: { input: string; attachments: Attachment[] }): Promise<void>;
   hint: ReactNode;
@@ -23,9 +23,9 @@ export function Composer({ agent, activeId, start, hint }: Props) {
   const [input, setInput] = useState("");
   const [files, setFiles] = useState<File[]>([]);
   const picker = useRef<HTMLInputElement>(null);
-  // Only a run's first message has attachments, so one with files waits its turn.
+  // Only a run's first message can have attachments, so a message with files starts a new run.
   const nextTarget = files.length === 0 ? activeId : undefined;
-  // A message whose reply was lost may have arrived, so it is sent the same way again, whatever is running by now.
+  // If the response was lost, the message may have arrived. Resend it the same way, whatever is running now.
   const [unanswered, setUnanswered] = useState<{ input: string; files: File[]; steeredId: string | undefined }>();
   const steeredId = unanswered?.input === input && unanswered.files === files ? unanswered.steeredId : nextTarget;
 
@@ -37,17 +37,17 @@ export function Composer({ agent, activeId, start, hint }: Props) {
     setInput((typed) => (typed === input ? "" : typed));
     setFiles((chosen) => chosen.filter((file) => !files.includes(file)));
   });
-  const maySend = !send.isPending && input.trim() !== "";
+  const canSend = !send.isPending && input.trim() !== "";
 
   return (
     <form
       className="card composer"
       onSubmit={(event) => {
         event.preventDefault();
-        if (maySend) send.mutate();
+        if (canSend) send.mutate();
       }}
     >
-      {send.error && <ErrorNote error={send.error} />}
+      {send.error && <ErrorCallout error={send.error} />}
       <textarea
         aria-label="Message"
         placeholder={steeredId ? "Steer it at its next step…" : `Message ${agent}…`}
@@ -85,12 +85,12 @@ export function Composer({ agent, activeId, start, hint }: Props) {
             target.value = "";
           }}
         />
-        <Button look="quiet icon" aria-label="Attach images or PDFs" onClick={() => picker.current?.click()}>
+        <Button variant="quiet icon" aria-label="Attach images or PDFs" onClick={() => picker.current?.click()}>
           <Paperclip />
         </Button>
         <span className="hint grow">{hint}</span>
         {activeId && <Cancel id={activeId} label="Stop" />}
-        <Button type="submit" look="primary" disabled={!maySend}>
+        <Button type="submit" variant="primary" disabled={!canSend}>
           <ArrowUp /> {steeredId ? "Steer" : "Send"}
         </Button>
       </div>
@@ -115,5 +115,5 @@ async function attachmentOf(file: File): Promise<Attachment> {
     throw new Error(
       `${file.name} cannot be attached. Choose a PNG, JPEG, GIF, WebP or PDF of up to ${LIMITS.attachedBytes / MIB} MiB.`,
     );
-  return { media_type, base64: await base64Of(file) };
+  return { media_type, base64: await readAsBase64(file) };
 }

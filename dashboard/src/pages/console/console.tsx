@@ -4,23 +4,23 @@ import { useApi } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
 import { useUrlState } from "../../api/url-state.ts";
 import { Button } from "../../ui/button.tsx";
-import { optionsOf } from "../../ui/form.tsx";
+import { renderOptions } from "../../ui/form.tsx";
 import { Page } from "../../ui/page.tsx";
-import { useChosenAgent } from "../agent-choice.tsx";
+import { useSelectedAgent } from "../selected-agent.tsx";
 import { Conversation, useSessionDetail } from "./conversation.tsx";
 import { SessionActions } from "./session-actions.tsx";
 
 export default function Console() {
   const [{ session }, change] = useUrlState();
-  const { agent, select, show } = useChosenAgent();
-  const mayRun = useCan("run");
+  const { agent, select, show } = useSelectedAgent();
+  const canRun = useCan("run");
   const detail = useSessionDetail(agent, session).data;
   const actions = (
     <>
       {select}
       {agent && <Sessions agent={agent} />}
       {detail && <SessionActions session={detail} onLeave={(next) => change({ agent, session: next })} />}
-      {session && mayRun && (
+      {session && canRun && (
         <Button onClick={() => change({ session: null })}>
           <Plus /> New session
         </Button>
@@ -39,7 +39,7 @@ export default function Console() {
   );
 }
 
-/** The last used. The agent's page lists them all. */
+/** The most recently used sessions. The agent's page lists them all. */
 function Sessions({ agent }: { agent: string }) {
   const [{ session = "" }, change] = useUrlState();
   const latest =
@@ -49,7 +49,7 @@ function Sessions({ agent }: { agent: string }) {
   return (
     <select aria-label="Session" value={session} onChange={({ target }) => change({ agent, session: target.value })}>
       {!session && <option value="">Earlier sessions</option>}
-      {optionsOf(names)}
+      {renderOptions(names)}
     </select>
   );
 }

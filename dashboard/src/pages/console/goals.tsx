@@ -5,7 +5,7 @@ import { useUrlState } from "../../api/url-state.ts";
 import { Status } from "../../ui/badge.tsx";
 import { Field, Form } from "../../ui/form.tsx";
 import { RunLink } from "../../ui/links.tsx";
-import { Empty, Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Empty, Loaded } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Page, Section } from "../../ui/page.tsx";
@@ -16,14 +16,14 @@ import { RunsTable } from "../runs/runs-table.tsx";
 export default function Goals() {
   const [{ goal }, change] = useUrlState();
   const goals = usePages("GET /v1/runs", { query: { trigger: "goal", limit: 20 } });
-  const mayRun = useCan("run");
+  const canRun = useCan("run");
   return (
     <Page
       title="Goals"
       parent={{ title: "Console", href: "/console" }}
-      about="Say what you want done. The agents that fit are found by their descriptions."
+      description="Say what you want done. The agents that fit are found by their descriptions."
     >
-      {mayRun && (
+      {canRun && (
         <div className="card padded">
           <Form
             submit="Start the goal"
@@ -45,7 +45,7 @@ export default function Goals() {
           </Form>
         </div>
       )}
-      {goal && <Pursued id={goal} />}
+      {goal && <GoalProgress id={goal} />}
       <Section title="Latest goals">
         <RunsTable from={goals} empty={<Empty icon={Target} title="No goals yet" />} />
       </Section>
@@ -53,7 +53,7 @@ export default function Goals() {
   );
 }
 
-function Pursued({ id }: { id: string }) {
+function GoalProgress({ id }: { id: string }) {
   return (
     <Loaded from={useApi("GET /v1/goals/{id}", { params: { id } })}>
       {({ run }) => (
@@ -66,7 +66,7 @@ function Pursued({ id }: { id: string }) {
             </span>
             {run.ended_at === null && <Cancel id={id} label="Stop" />}
           </div>
-          {run.error && <Note tone="bad">{run.error.message}</Note>}
+          {run.error && <Callout tone="bad">{run.error.message}</Callout>}
           {run.output && (
             <Section title="Answer">
               <div className="card padded">

@@ -3,13 +3,13 @@ import type { Session } from "../../../../src/contract/sessions.ts";
 import { oneOf } from "../../api/url-state.ts";
 import { ActionButton, Button } from "../../ui/button.tsx";
 import { download } from "../../ui/download.ts";
-import { Field, FormDialog, optionsOf } from "../../ui/form.tsx";
+import { Field, FormDialog, renderOptions } from "../../ui/form.tsx";
 
 const MODES = ["safe", "edit"] as const;
 
 interface Props {
   session: Session;
-  /** With the fork's name, or with none once the session is deleted. */
+  /** Called with the fork's name, or with undefined after the session is deleted. */
   onLeave(next: string | undefined): void;
 }
 
@@ -20,7 +20,7 @@ export function SessionActions({ session: { agent, name, settings }, onLeave }: 
       <FormDialog
         need="write"
         trigger={
-          <Button look="quiet icon" aria-label="Session settings" title="Settings">
+          <Button variant="quiet icon" aria-label="Session settings" title="Settings">
             <SlidersHorizontal />
           </Button>
         }
@@ -40,18 +40,18 @@ export function SessionActions({ session: { agent, name, settings }, onLeave }: 
           name="mode"
           hint="It can only be stricter than the agent's."
           defaultValue={settings.permission_mode ?? ""}
-          control={<select>{optionsOf(["", ...MODES], (mode) => mode || "The agent's")}</select>}
+          control={<select>{renderOptions(["", ...MODES], (mode) => mode || "The agent's")}</select>}
         />
       </FormDialog>
       <FormDialog
         need="run"
         trigger={
-          <Button look="quiet icon" aria-label="Fork the session" title="Fork">
+          <Button variant="quiet icon" aria-label="Fork the session" title="Fork">
             <GitFork />
           </Button>
         }
         title={`Fork ${name}`}
-        about="The new session has this one's past, and then goes its own way."
+        description="The new session starts with a copy of this one's history."
         submit="Fork"
         act={(client, { text }) =>
           client.request("POST /v1/agents/{agent}/sessions/{session}/fork", {
@@ -66,7 +66,7 @@ export function SessionActions({ session: { agent, name, settings }, onLeave }: 
       </FormDialog>
       <ActionButton
         need="read"
-        look="quiet icon"
+        variant="quiet icon"
         act={async (client) => {
           const query = { format: "markdown" } as const;
           await download(
@@ -81,12 +81,12 @@ export function SessionActions({ session: { agent, name, settings }, onLeave }: 
       <FormDialog
         need="write"
         trigger={
-          <Button look="quiet icon" aria-label="Delete the session" title="Delete">
+          <Button variant="quiet icon" aria-label="Delete the session" title="Delete">
             <Trash2 />
           </Button>
         }
         title={`Delete ${name}?`}
-        about="Its runs are cancelled, and all that it said is erased for good. What it cost is kept."
+        description="Its runs are cancelled, and its transcript is permanently erased. Cost records are kept."
         submit="Delete"
         danger
         act={(client) => client.request("DELETE /v1/agents/{agent}/sessions/{session}", { params })}

@@ -4,18 +4,18 @@ import type { Run } from "../../../../src/contract/runs.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useRunEvents } from "../../api/run-events.ts";
 import type { EntryProps } from "../../timeline/entry.tsx";
-import { callOf } from "../../timeline/reading.ts";
+import { collectModelCall } from "../../timeline/events.ts";
 import { ENTRIES, type Entries, Timeline } from "../../timeline/timeline.tsx";
 import { Status } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
 import { download } from "../../ui/download.ts";
 import { RunLink } from "../../ui/links.tsx";
-import { ErrorNote, Loading, Note } from "../../ui/loaded.tsx";
+import { Callout, ErrorCallout, Loading } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 
-function Spoken({ data, later }: EntryProps<"model.started">) {
-  const { text, end } = callOf(data, later);
+function AssistantMessage({ data, later }: EntryProps<"model.started">) {
+  const { text, end } = collectModelCall(data, later);
   if (!text || end?.event === "model.discarded") return null;
   return (
     <li className="spoken">
@@ -24,38 +24,38 @@ function Spoken({ data, later }: EntryProps<"model.started">) {
   );
 }
 
-const Steered = ({ data }: EntryProps<"run.steered">) => (
+const SteeringMessage = ({ data }: EntryProps<"run.steered">) => (
   <li className="spoken stack">
     <p className="said plain-text">{data.input}</p>
   </li>
 );
 
-/** The timeline, with the model's words in place of its calls. */
+/** The timeline's entries, with the model's text instead of its calls. */
 const IN_CONVERSATION: Entries = {
   ...ENTRIES,
-  "model.started": Spoken,
-  "run.steered": Steered,
+  "model.started": AssistantMessage,
+  "run.steered": SteeringMessage,
   "run.ended": undefined,
 };
 
 interface Props {
   id: string;
   input: string;
-  /** Behind another run of its session. It has nothing to say yet, and a browser keeps few connections to a host. */
-  isInLine: boolean;
+  /** Queued behind another run in its session. Its stream is not opened yet, as browsers limit connections per host. */
+  isQueued: boolean;
   onRead(run: Run): void;
 }
 
-export function Turn({ id, input, isInLine, onRead }: Props) {
+export function Turn({ id, input, isQueued, onRead }: Props) {
   const { data: run, error, refetch } = useApi("GET /v1/runs/{id}", { params: { id } });
   useEffect(() => run && onRead(run), [run, onRead]);
   return (
     <article className="stack">
       <p className="said plain-text">{input}</p>
       {run?.attachments && <Attachments run={run} />}
-      {error ? <ErrorNote error={error} retry={refetch} /> : !run && <Loading />}
-      {run && !isInLine && <Replies run={run} />}
-      {run?.error && run.status !== "cancelled" && <Note tone="bad">{run.error.message}</Note>}
+      {error ? <ErrorCallout error={error} retry={refetch} /> : !run && <Loading />}
+      {run && !isQueued && <Replies run={run} />}
+      {run?.error && run.status !== "cancelled" && <Callout tone="bad">{run.error.message}</Callout>}
       {run && (
         <div className="row hint">
           {run.status !== "succeeded" && <Status value={run.status} />}
@@ -91,7 +91,7 @@ function Attachments({ run: { id, attachments = [] } }: { run: Run }) {
 
 function Replies({ run }: { run: Run }) {
   const { data, error, refetch } = useRunEvents(run.id);
-  if (error) return <ErrorNote error={error} retry={refetch} />;
+  if (error) return <ErrorCallout error={error} retry={refetch} />;
   if (!data) return run.status !== "queued" && <Loading />;
   return <Timeline run={run} events={data} entries={IN_CONVERSATION} className="replies" />;
 }

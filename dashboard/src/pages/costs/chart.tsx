@@ -7,24 +7,24 @@ interface Props {
 }
 
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)" } };
-/** A cap further above the bars than this would flatten them. */
-const CAP_IN_VIEW = 4;
+/** The cap is drawn only up to this multiple of the tallest bar, beyond which it would flatten the bars. */
+const MAX_CAP_RATIO = 4;
 
-const short = (day: unknown) =>
+const formatDay = (day: unknown) =>
   new Date(String(day)).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
 
 export default function Chart({ days, capUsd }: Props) {
-  const isCapNear = (capUsd ?? Number.POSITIVE_INFINITY) <= CAP_IN_VIEW * Math.max(...days.map(({ usd }) => usd));
+  const isCapNear = (capUsd ?? Number.POSITIVE_INFINITY) <= MAX_CAP_RATIO * Math.max(...days.map(({ usd }) => usd));
   return (
     <ResponsiveContainer>
       <BarChart data={days} margin={{ top: 16, right: 8 }} title="Cost by day">
         <CartesianGrid vertical={false} stroke="var(--line)" />
-        <XAxis dataKey="day" tickFormatter={short} minTickGap={24} {...AXIS} />
+        <XAxis dataKey="day" tickFormatter={formatDay} minTickGap={24} {...AXIS} />
         <YAxis tickFormatter={dollars} width={60} {...AXIS} />
         <Tooltip
           cursor={{ fill: "var(--hover)" }}
           isAnimationActive={false}
-          labelFormatter={short}
+          labelFormatter={formatDay}
           formatter={(usd) => [dollars(Number(usd)), "Cost"]}
           contentStyle={{ background: "var(--raised)", border: "1px solid var(--line-strong)", borderRadius: 8 }}
         />

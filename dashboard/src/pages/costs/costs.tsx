@@ -8,8 +8,8 @@ import { useCan } from "../../api/session.ts";
 import { oneOf, useUrlState } from "../../api/url-state.ts";
 import { ActionButton } from "../../ui/button.tsx";
 import { download } from "../../ui/download.ts";
-import { AgentFilter, Segments } from "../../ui/filter.tsx";
-import { count, dayOf, dollars, words } from "../../ui/format.ts";
+import { AgentFilter, SegmentedControl } from "../../ui/filter.tsx";
+import { count, dayOf, dollars, humanize } from "../../ui/format.ts";
 import { Empty, Loaded, Loading } from "../../ui/loaded.tsx";
 import { AccountStat, Cost } from "../../ui/money.tsx";
 import { Page, Section, Stat } from "../../ui/page.tsx";
@@ -32,13 +32,15 @@ export default function CostsPage() {
   const [{ agent, ...values }, change] = useUrlState();
   const span = oneOf(SPANS, values.days) ?? "7";
   const group_by = oneOf(GROUPS, values.by) ?? "agent";
-  const seesFleet = useCan("fleet");
-  const days = lastDays(Number(span), useApiIf(seesFleet, "GET /v1/settings").data?.timezone ?? "UTC");
+  const canReadFleet = useCan("fleet");
+  const days = lastDays(Number(span), useApiIf(canReadFleet, "GET /v1/settings").data?.timezone ?? "UTC");
   const query = { agent, from: days[0], group_by };
 
-  const fleet = useApiIf(seesFleet && !agent, "GET /v1/budget").data;
-  const own = useApiIf(agent !== undefined, "GET /v1/agents/{agent}/budget", { params: { agent: agent ?? "" } }).data;
-  const budget = agent ? own : fleet;
+  const fleet = useApiIf(canReadFleet && !agent, "GET /v1/budget").data;
+  const agentBudget = useApiIf(agent !== undefined, "GET /v1/agents/{agent}/budget", {
+    params: { agent: agent ?? "" },
+  }).data;
+  const budget = agent ? agentBudget : fleet;
   const byDay = useApi("GET /v1/costs", { query: { ...query, group_by: "day" } });
   const csv = (
     <ActionButton
@@ -57,7 +59,7 @@ export default function CostsPage() {
       <Section
         title="By day"
         actions={
-          <Segments
+          <SegmentedControl
             label="Period"
             choices={SPANS}
             value={span}
@@ -81,11 +83,11 @@ export default function CostsPage() {
         title="Breakdown"
         actions={
           <>
-            <Segments
+            <SegmentedControl
               label="Group by"
               choices={GROUPS}
               value={group_by}
-              text={words}
+              text={humanize}
               onChange={(by) => change({ by })}
             />
             {csv}
@@ -128,7 +130,7 @@ function Breakdown({ query }: { query: Pick<CostQuery, "agent" | "from" | "group
           rows={items}
           keyOf={({ key }) => key}
           columns={[
-            { title: words(query.group_by), kind: "main", cell: ({ key }) => <strong>{key}</strong> },
+            { title: humanize(query.group_by), kind: "main", cell: ({ key }) => <strong>{key}</strong> },
             { title: "Calls", kind: "end", cell: ({ calls }) => count(calls) },
             { title: "Tokens in", kind: "end", wide: true, cell: (row) => count(row.input_tokens) },
             { title: "Tokens out", kind: "end", wide: true, cell: (row) => count(row.output_tokens) },
@@ -137,7 +139,7 @@ function Breakdown({ query }: { query: Pick<CostQuery, "agent" | "from" | "group
             { title: "Cost", kind: "end", cell: (row) => <Cost usd={row.cost_usd} /> },
           ]}
           empty={
-            <Empty icon={CircleDollarSign} title="No model calls in these days">
+            <Empty icon={CircleDollarSign} title="No model calls in this period">
               <Link href="/console">Run an agent</Link>, and each of its calls is counted here.
             </Empty>
           }

@@ -6,7 +6,7 @@ import { Empty, Message } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
 
-function FindingsTable({ items, named }: { items: Finding[]; named: boolean }) {
+function FindingsTable({ items, showAgent }: { items: Finding[]; showAgent: boolean }) {
   return (
     <Table
       rows={items.map((finding, position) => ({ ...finding, position }))}
@@ -19,7 +19,7 @@ function FindingsTable({ items, named }: { items: Finding[]; named: boolean }) {
           cell: ({ agent, check, message, remedy }) => (
             <>
               <div>
-                {named && <>{agent === null ? "The deployment" : <AgentLink name={agent} />} · </>}
+                {showAgent && <>{agent === null ? "The deployment" : <AgentLink name={agent} />} · </>}
                 <strong>{check}</strong>
               </div>
               <div>
@@ -43,18 +43,18 @@ function FindingsTable({ items, named }: { items: Finding[]; named: boolean }) {
   );
 }
 
-/** `named` says whose each finding is. */
-export function Findings({ items, named = false }: { items: Finding[]; named?: boolean }) {
-  const those = (wanted: Finding["status"]) => items.filter(({ status }) => status === wanted);
-  const passed = those("pass").filter(({ agent }) => !named || agent === null);
+/** With `showAgent`, each finding names its agent. */
+export function Findings({ items, showAgent = false }: { items: Finding[]; showAgent?: boolean }) {
+  const withStatus = (wanted: Finding["status"]) => items.filter(({ status }) => status === wanted);
+  const passed = withStatus("pass").filter(({ agent }) => !showAgent || agent === null);
   return (
     <>
       <Section title="To fix">
-        <FindingsTable items={[...those("fail"), ...those("warn")]} named={named} />
+        <FindingsTable items={[...withStatus("fail"), ...withStatus("warn")]} showAgent={showAgent} />
       </Section>
       {passed.length > 0 && (
-        <Section title={named ? "Passed by the deployment" : "Passed"}>
-          <FindingsTable items={passed} named={false} />
+        <Section title={showAgent ? "Passed by the deployment" : "Passed"}>
+          <FindingsTable items={passed} showAgent={false} />
         </Section>
       )}
     </>

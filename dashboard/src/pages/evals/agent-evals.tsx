@@ -8,9 +8,9 @@ import { Empty } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 import type { TabProps } from "../agents/tab-props.ts";
-import { commitOf, scoreOf, verdictOf } from "./wording.ts";
+import { formatCommit, formatScore, verdictOf } from "./format.ts";
 
 export default function AgentEvals({ agent: { name: agent } }: TabProps) {
   const [, navigate] = useLocation();
@@ -18,7 +18,7 @@ export default function AgentEvals({ agent: { name: agent } }: TabProps) {
   return (
     <Section
       title="Quality and cost by commit"
-      about="One row for each eval. The cost is that of a case's run, without the judge."
+      description="One row for each eval. The cost is that of a case's run, without the judge."
       actions={
         <ActionButton
           need="run"
@@ -38,15 +38,15 @@ export default function AgentEvals({ agent: { name: agent } }: TabProps) {
             kind: "main",
             cell: ({ id, commit }) => (
               <Link className="row-link" href={evalPath(id)}>
-                {commitOf(commit)}
+                {formatCommit(commit)}
               </Link>
             ),
           },
           { title: "Result", cell: (summary) => <Status value={verdictOf(summary)} /> },
           { title: "Passed", kind: "end", wide: true, cell: ({ passed, cases }) => `${passed} of ${cases}` },
-          { title: "Score", kind: "end", cell: ({ mean_score }) => scoreOf(mean_score) },
-          { title: "A case", kind: "end", cell: ({ cost_usd, cases }) => <Cost usd={cost_usd / cases} /> },
-          { title: "When", kind: "end", wide: true, cell: ({ created_at }) => <Ago at={created_at} /> },
+          { title: "Score", kind: "end", cell: ({ mean_score }) => formatScore(mean_score) },
+          { title: "Cost per case", kind: "end", cell: ({ cost_usd, cases }) => <Cost usd={cost_usd / cases} /> },
+          { title: "When", kind: "end", wide: true, cell: ({ created_at }) => <RelativeTime at={created_at} /> },
         ]}
         empty={
           <Empty icon={FlaskConical} title="No eval has run">

@@ -3,26 +3,26 @@ import { Link, useParams } from "wouter";
 import type { CaseResult, Eval } from "../../../../src/contract/evals.ts";
 import { useApi } from "../../api/hooks.ts";
 import { Badge, Status } from "../../ui/badge.tsx";
-import { words } from "../../ui/format.ts";
+import { humanize } from "../../ui/format.ts";
 import { agentPath, RunLink, runPath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
-import { Facts, Page } from "../../ui/page.tsx";
+import { DescriptionList, Page } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
-import { commitOf, scoreOf, verdictOf } from "./wording.ts";
+import { formatCommit, formatScore, verdictOf } from "./format.ts";
 
 export default function EvalPage() {
   const { id } = useParams<{ id: string }>();
-  const reading = useApi("GET /v1/evals/{id}", { params: { id } });
-  const report = reading.data;
+  const result = useApi("GET /v1/evals/{id}", { params: { id } });
+  const report = result.data;
   return (
     <Page
       title={report ? `Eval of ${report.agent}` : "Eval"}
       parent={report && { title: "Evals", href: agentPath(report.agent, "evals") }}
       badge={report && <Status value={verdictOf(report)} />}
-      about={report && `${report.results.length} of ${report.cases} cases done, ${report.passed} passed`}
+      description={report && `${report.results.length} of ${report.cases} cases done, ${report.passed} passed`}
     >
-      <Loaded from={reading}>{(data) => <Results report={data} />}</Loaded>
+      <Loaded from={result}>{(data) => <Results report={data} />}</Loaded>
     </Page>
   );
 }
@@ -40,7 +40,7 @@ function Results({ report: { id, results, commit, baseline, judge, mean_score, c
             cell: ({ verdict, regressed }) =>
               regressed ? <Badge tone="bad">Regressed</Badge> : <Status value={verdict} />,
           },
-          { title: "Score", kind: "end", cell: ({ weighted_score }) => scoreOf(weighted_score) },
+          { title: "Score", kind: "end", cell: ({ weighted_score }) => formatScore(weighted_score) },
         ]}
         empty={
           <Empty icon={FlaskConical} title="No case is done">
@@ -48,13 +48,14 @@ function Results({ report: { id, results, commit, baseline, judge, mean_score, c
           </Empty>
         }
       />
-      <Facts
+      <DescriptionList
         of={{
-          Commit: commitOf(commit),
-          "Mean score": scoreOf(mean_score),
+          Commit: formatCommit(commit),
+          "Mean score": formatScore(mean_score),
           "Cases' cost": <Cost usd={cost_usd} />,
           Baseline:
-            baseline && `${commitOf(baseline.commit)}: ${baseline.passed} passed, ${scoreOf(baseline.mean_score)}`,
+            baseline &&
+            `${formatCommit(baseline.commit)}: ${baseline.passed} passed, ${formatScore(baseline.mean_score)}`,
           Judge: judge,
           Run: <RunLink id={id} />,
         }}
@@ -73,7 +74,7 @@ function Case({ result: { id, category, run_id, problems, scores } }: { result: 
       <div>{problems.join(" ")}</div>
       {Object.entries(scores).map(([name, { score, justification }]) => (
         <div key={name} className="muted">
-          {words(name)} {score}: {justification}
+          {humanize(name)} {score}: {justification}
         </div>
       ))}
     </>

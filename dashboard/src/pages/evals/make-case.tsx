@@ -6,11 +6,11 @@ import { Field, FormDialog } from "../../ui/form.tsx";
 import { filePath } from "../../ui/links.tsx";
 
 /** Runs that are not the agent's own conversations. */
-const OTHERS = ["eval", "judge", "helper", "subagent", "compaction", "dream", "distill"];
+const INTERNAL_TRIGGERS = ["eval", "judge", "helper", "subagent", "compaction", "dream", "distill"];
 
 export function MakeCase({ run: { id, agent, trigger, results } }: { run: Run }) {
   const [, navigate] = useLocation();
-  if (results || OTHERS.includes(trigger)) return null;
+  if (results || INTERNAL_TRIGGERS.includes(trigger)) return null;
   return (
     <FormDialog
       need="write"
@@ -20,7 +20,7 @@ export function MakeCase({ run: { id, agent, trigger, results } }: { run: Run })
         </Button>
       }
       title="Make an eval case of this run"
-      about="Its input and its tools' results are committed to evals/golden, where you can edit them."
+      description="Its input and its tools' results are committed to evals/golden, where you can edit them."
       submit="Commit the case"
       act={(client, { exact }) =>
         client.request("POST /v1/runs/{id}/case", {

@@ -2,46 +2,46 @@ import { CircleCheck } from "lucide-react";
 import { Link } from "wouter";
 import { useAll, useApi, useApiIf } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
-import { ErrorNote, Loading, Message } from "../../ui/loaded.tsx";
+import { ErrorCallout, Loading, Message } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
-import { type Concern, ofAlert, ofApproval, ofBudget, ofSchedule } from "./concerns.tsx";
+import { type AttentionItem, alertItems, approvalItem, budgetItems, scheduleItem } from "./attention-items.tsx";
 
-/** Of each kind, so that a flood of one does not hide the others. */
-const SHOWN = 5;
+/** Per kind, so that a flood of one kind does not hide the others. */
+const MAX_SHOWN = 5;
 
-function few(concerns: Concern[], what: string, href: string): Concern[] {
-  const next = concerns[SHOWN];
-  if (!next) return concerns;
+function truncate(items: AttentionItem[], what: string, href: string): AttentionItem[] {
+  const next = items[MAX_SHOWN];
+  if (!next) return items;
   const { icon, tone } = next;
-  return [...concerns.slice(0, SHOWN), { key: href, icon, tone, title: `More ${what}…`, detail: null, href }];
+  return [...items.slice(0, MAX_SHOWN), { key: href, icon, tone, title: `More ${what}…`, detail: null, href }];
 }
 
 export function Attention() {
-  const seesFleet = useCan("fleet");
+  const canReadFleet = useCan("fleet");
   const approvals = useApi("GET /v1/approvals", { query: { status: "pending" } });
   const schedules = useApi("GET /v1/schedules", { query: { health: "unhealthy" } });
   const alerts = useApi("GET /v1/alerts", { query: { needs_attention: "true", limit: 500 } });
   const budgets = useAll("GET /v1/budgets", { query: { limit: 500 } });
-  const fleet = useApiIf(seesFleet, "GET /v1/budget");
+  const fleet = useApiIf(canReadFleet, "GET /v1/budget");
 
-  const readings = [approvals, schedules, alerts, budgets, ...(seesFleet ? [fleet] : [])];
-  const failed = readings.find(({ error }) => error);
-  // "Nothing needs you" is said only when every source has said so.
-  const isComplete = !failed && readings.every(({ data }) => data);
+  const queries = [approvals, schedules, alerts, budgets, ...(canReadFleet ? [fleet] : [])];
+  const failed = queries.find(({ error }) => error);
+  // "Nothing needs you" is shown only after every query has succeeded.
+  const isComplete = !failed && queries.every(({ data }) => data);
   const unhealthy = schedules.data?.items ?? [];
-  const concerns = [
-    ...few(approvals.data?.items.map(ofApproval) ?? [], "approvals", "/approvals"),
-    ...few(unhealthy.map(ofSchedule), "schedules", "/agents"),
-    ...few(alerts.data?.items.flatMap((alert) => ofAlert(alert, unhealthy)) ?? [], "alerts", "/alerts"),
-    ...few([fleet.data ?? [], budgets.data ?? []].flat().flatMap(ofBudget), "caps", "/costs"),
+  const items = [
+    ...truncate(approvals.data?.items.map(approvalItem) ?? [], "approvals", "/approvals"),
+    ...truncate(unhealthy.map(scheduleItem), "schedules", "/agents"),
+    ...truncate(alerts.data?.items.flatMap((alert) => alertItems(alert, unhealthy)) ?? [], "alerts", "/alerts"),
+    ...truncate([fleet.data ?? [], budgets.data ?? []].flat().flatMap(budgetItems), "caps", "/costs"),
   ];
 
   return (
     <Section title="Needs you">
-      {failed?.error && <ErrorNote error={failed.error} retry={failed.refetch} />}
-      {concerns.length > 0 ? (
+      {failed?.error && <ErrorCallout error={failed.error} retry={failed.refetch} />}
+      {items.length > 0 ? (
         <ul className="card list">
-          {concerns.map(({ key, icon: Icon, tone, title, detail, href, aside, action }) => (
+          {items.map(({ key, icon: Icon, tone, title, detail, href, aside, action }) => (
             <li key={key}>
               <span className={`emblem ${tone}`}>
                 <Icon />

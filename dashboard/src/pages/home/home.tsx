@@ -4,23 +4,25 @@ import { now } from "../../api/clock.ts";
 import { useAgents, useApi, useApiIf } from "../../api/hooks.ts";
 import { useCan } from "../../api/session.ts";
 import { dayOf, dollars } from "../../ui/format.ts";
-import { Empty, Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Empty, Loaded } from "../../ui/loaded.tsx";
 import { AccountStat } from "../../ui/money.tsx";
 import { Page, Section, Stat } from "../../ui/page.tsx";
 import { RunsTable } from "../runs/runs-table.tsx";
 import { Attention } from "./attention.tsx";
 import { PauseSwitch } from "./pause-switch.tsx";
 
-const FEW = 8;
+const MAX_RUNS_SHOWN = 8;
 
 export default function Home() {
-  const seesFleet = useCan("fleet");
-  const paused = useApiIf(seesFleet, "GET /v1/settings").data?.paused;
+  const canReadFleet = useCan("fleet");
+  const paused = useApiIf(canReadFleet, "GET /v1/settings").data?.paused;
   return (
     <Page title="Home" actions={paused !== undefined && <PauseSwitch paused={paused} />}>
-      {paused && <Note tone="warn">All agents are paused. No run starts and no model is called; nothing is lost.</Note>}
+      {paused && (
+        <Callout tone="warn">All agents are paused. No run starts and no model is called; nothing is lost.</Callout>
+      )}
       <Attention />
-      {seesFleet && <Spend />}
+      {canReadFleet && <Spend />}
       <LiveRuns />
       <RecentRuns />
     </Page>
@@ -49,9 +51,9 @@ function Spend() {
 
 function LiveRuns() {
   const lists = [
-    useApi("GET /v1/runs", { query: { status: "running", limit: FEW } }),
-    useApi("GET /v1/runs", { query: { status: "waiting", limit: FEW } }),
-    useApi("GET /v1/runs", { query: { status: "queued", limit: FEW } }),
+    useApi("GET /v1/runs", { query: { status: "running", limit: MAX_RUNS_SHOWN } }),
+    useApi("GET /v1/runs", { query: { status: "waiting", limit: MAX_RUNS_SHOWN } }),
+    useApi("GET /v1/runs", { query: { status: "queued", limit: MAX_RUNS_SHOWN } }),
   ];
   // A run that has just changed its status may be in two of the replies.
   const runs = new Map(lists.flatMap(({ data }) => data?.items ?? []).map((run) => [run.id, run]));
@@ -65,7 +67,7 @@ function LiveRuns() {
 }
 
 function RecentRuns() {
-  const { data, error, refetch } = useApi("GET /v1/runs", { query: { limit: FEW } });
+  const { data, error, refetch } = useApi("GET /v1/runs", { query: { limit: MAX_RUNS_SHOWN } });
   const hasAgents = useAgents().data?.length !== 0;
   return (
     <Section title="Latest runs" actions={<Link href="/runs">All runs</Link>}>

@@ -5,8 +5,8 @@ import { usePages } from "../../api/hooks.ts";
 import { Status } from "../../ui/badge.tsx";
 import { memoryPath, RunLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
-import { More } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { LoadMore } from "../../ui/table.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 
 export function Hits({ agent, q }: { agent: string; q: string }) {
   const hits = usePages("GET /v1/agents/{agent}/search", { params: { agent }, query: { q } });
@@ -23,13 +23,13 @@ export function Hits({ agent, q }: { agent: string; q: string }) {
           ) : (
             <div className="card">
               <Empty icon={Search} title="Nothing matches">
-                Search goes by words, not by meaning. Try others.
+                Search matches keywords, not meaning. Try other words.
               </Empty>
             </div>
           )
         }
       </Loaded>
-      <More of={hits} />
+      <LoadMore of={hits} />
     </>
   );
 }
@@ -50,7 +50,7 @@ function Hit({ agent, hit }: { agent: string; hit: SearchHit }) {
         </span>
         {status !== "live" && <Status value={status} />}
         <span className="hint">
-          <Ago at={created_at} />
+          <RelativeTime at={created_at} />
         </span>
       </div>
       <p className="plain-text">{snippet}</p>

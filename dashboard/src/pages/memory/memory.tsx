@@ -6,32 +6,32 @@ import { PathList } from "../../files/path-list.tsx";
 import { consolePath } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Page } from "../../ui/page.tsx";
-import { useChosenAgent } from "../agent-choice.tsx";
-import { ChosenNotes } from "./chosen-notes.tsx";
+import { useSelectedAgent } from "../selected-agent.tsx";
+import { FilteredNotes } from "./filtered-notes.tsx";
 import { Hits } from "./hits.tsx";
 import { NoteView } from "./note.tsx";
 import { STATES, Toolbar, TYPES } from "./toolbar.tsx";
 
-const REMEMBERED = /^(_private\/[^/]+\/)?(memory|wiki|journal)\/.*\.md$/i;
+const MEMORY_PATH = /^(_private\/[^/]+\/)?(memory|wiki|journal)\/.*\.md$/i;
 
 export default function Memory() {
-  const { select, show } = useChosenAgent();
+  const { select, show } = useSelectedAgent();
   return (
     <Page title="Memory" actions={select}>
       {show((agent) => (
         <div key={agent} className="stack loose">
           <Toolbar agent={agent} />
-          <Shown agent={agent} />
+          <MemoryView agent={agent} />
         </div>
       ))}
     </Page>
   );
 }
 
-function Shown({ agent }: { agent: string }) {
+function MemoryView({ agent }: { agent: string }) {
   const [{ q, type, state }] = useUrlState();
   if (q) return <Hits agent={agent} q={q} />;
-  if (type || state) return <ChosenNotes agent={agent} type={oneOf(TYPES, type)} filter={oneOf(STATES, state)} />;
+  if (type || state) return <FilteredNotes agent={agent} type={oneOf(TYPES, type)} filter={oneOf(STATES, state)} />;
   return <Notes agent={agent} />;
 }
 
@@ -42,11 +42,11 @@ function Notes({ agent }: { agent: string }) {
   return (
     <Loaded from={files}>
       {(entries) => {
-        const living = new Set(entries.map(({ path }) => path));
-        // A note that was deleted lately is listed too, so that it can be restored.
+        const existing = new Set(entries.map(({ path }) => path));
+        // A note that was deleted recently is listed too, so that it can be restored.
         const deleted = recent.filter((version) => version.deleted).map(({ path }) => path);
-        const paths = [...new Set([...living, ...deleted])].filter((path) => REMEMBERED.test(path));
-        const label = (path: string) => path.replace(/^memory\/|\.md$/g, "") + (living.has(path) ? "" : " (deleted)");
+        const paths = [...new Set([...existing, ...deleted])].filter((path) => MEMORY_PATH.test(path));
+        const label = (path: string) => path.replace(/^memory\/|\.md$/g, "") + (existing.has(path) ? "" : " (deleted)");
         const current = chosen ?? paths.find((path) => !/\/index\.md$/i.test(path)) ?? paths[0];
         return current ? (
           <div className="browser">

@@ -2,23 +2,23 @@ import { Link } from "wouter";
 import { parse } from "yaml";
 import type { Version } from "../../../../src/contract/agents.ts";
 import { useCan } from "../../api/session.ts";
+import { DownloadOnly } from "../../files/download-only.tsx";
 import { History, useVersions } from "../../files/history.tsx";
-import { NotText } from "../../files/not-text.tsx";
-import { useText } from "../../files/reading.ts";
-import { words } from "../../ui/format.ts";
+import { useText } from "../../files/use-text.ts";
+import { humanize } from "../../ui/format.ts";
 import { filePath } from "../../ui/links.tsx";
-import { Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Loaded } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
-import { Facts, Section } from "../../ui/page.tsx";
+import { DescriptionList, Section } from "../../ui/page.tsx";
 
 const FRONT_MATTER = /^\uFEFF?---\r?\n(.*?)\r?\n---(?:\r?\n|$)/s;
-const FACTS = ["type", "confidence", "last_seen", "expires_at", "pinned", "sources", "tags", "superseded_by"];
+const METADATA_FIELDS = ["type", "confidence", "last_seen", "expires_at", "pinned", "sources", "tags", "superseded_by"];
 
-/** A note whose front matter is broken is shown whole. */
+/** A note with invalid front matter is shown unparsed. */
 function split(text: string): { field(name: string): string; body: string } {
   const match = FRONT_MATTER.exec(text);
-  const whole = { field: () => "", body: text };
-  if (!match) return whole;
+  const unparsed = { field: () => "", body: text };
+  if (!match) return unparsed;
   try {
     const fields = parse(match[1] ?? "", { logLevel: "error" });
     const field = (name: string) =>
@@ -28,7 +28,7 @@ function split(text: string): { field(name: string): string; body: string } {
         .join(", ");
     return { field, body: text.slice(match[0].length) };
   } catch {
-    return whole;
+    return unparsed;
   }
 }
 
@@ -37,7 +37,11 @@ export function NoteView({ agent, path }: { agent: string; path: string }) {
     <div className="stack loose">
       <Loaded from={useVersions(agent, path)}>
         {([latest]) =>
-          latest && !latest.deleted ? <Rendered agent={agent} version={latest} /> : <Note>There is no {path} now.</Note>
+          latest && !latest.deleted ? (
+            <Rendered agent={agent} version={latest} />
+          ) : (
+            <Callout>There is no {path} now.</Callout>
+          )
         }
       </Loaded>
       <History agent={agent} path={path} />
@@ -50,13 +54,17 @@ function Rendered({ agent, version }: { agent: string; version: Version }) {
   return (
     <Loaded from={useText(agent, version)}>
       {(text) => {
-        if (text === null) return <NotText agent={agent} version={version} />;
+        if (text === null) return <DownloadOnly agent={agent} version={version} />;
         const { field, body } = split(text);
         return (
-          <Section title={field("name") || version.path} about={field("description")} actions={edit}>
+          <Section title={field("name") || version.path} description={field("description")} actions={edit}>
             <article className="card padded stack loose">
               <Markdown text={body} />
-              {FACTS.some(field) && <Facts of={Object.fromEntries(FACTS.map((name) => [words(name), field(name)]))} />}
+              {METADATA_FIELDS.some(field) && (
+                <DescriptionList
+                  of={Object.fromEntries(METADATA_FIELDS.map((name) => [humanize(name), field(name)]))}
+                />
+              )}
             </article>
           </Section>
         );

@@ -4,8 +4,8 @@ import { useApi } from "../../api/hooks.ts";
 import { oneOf, useUrlState } from "../../api/url-state.ts";
 import { Button } from "../../ui/button.tsx";
 import { Filter } from "../../ui/filter.tsx";
-import { Field, FormDialog, optionsOf, valuesOf } from "../../ui/form.tsx";
-import { count, plural, words } from "../../ui/format.ts";
+import { Field, FormDialog, readForm, renderOptions } from "../../ui/form.tsx";
+import { count, humanize, plural } from "../../ui/format.ts";
 
 export const TYPES: NoteType[] = ["user", "feedback", "project", "decision", "reference"];
 export const STATES: NoteFilter[] = [
@@ -25,7 +25,7 @@ export function Toolbar({ agent }: { agent: string }) {
   const counted =
     (counts: Partial<Record<string, number>> = {}) =>
     (choice: string) =>
-      counts[choice] === undefined ? words(choice) : `${words(choice)} (${count(counts[choice])})`;
+      counts[choice] === undefined ? humanize(choice) : `${humanize(choice)} (${count(counts[choice])})`;
   return (
     <div className="stack">
       <div className="row">
@@ -33,7 +33,7 @@ export function Toolbar({ agent }: { agent: string }) {
           className="grow whole stack"
           onSubmit={(event) => {
             event.preventDefault();
-            change({ q: valuesOf(event.currentTarget).text("q"), type: null, state: null });
+            change({ q: readForm(event.currentTarget).text("q"), type: null, state: null });
           }}
         >
           <input
@@ -71,7 +71,7 @@ function NewNote({ agent }: { agent: string }) {
         </Button>
       }
       title="New note"
-      about={`${agent} has it from its next run on.`}
+      description={`${agent} can use it from its next run.`}
       submit="Save"
       act={(client, { text }) =>
         client.request("POST /v1/agents/{agent}/notes", {
@@ -89,7 +89,7 @@ function NewNote({ agent }: { agent: string }) {
       onDone={({ path }) => change({ path, q: null, type: null, state: null })}
     >
       <Field label="Name" name="name" required maxLength={80} />
-      <Field label="Type" name="type" control={<select>{optionsOf(TYPES, words)}</select>} />
+      <Field label="Type" name="type" control={<select>{renderOptions(TYPES, humanize)}</select>} />
       <Field label="Description" name="description" required maxLength={200} hint="Its line in the index" />
       <Field label="Text" name="body" required control={<textarea rows={6} />} />
     </FormDialog>

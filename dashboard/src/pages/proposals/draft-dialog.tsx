@@ -9,20 +9,20 @@ import { runPath } from "../../ui/links.tsx";
 interface Props {
   label: ReactNode;
   title: string;
-  about: string;
+  description: string;
   start(client: Client, body: { instructions?: string; wait_s: number }, values: Values): Promise<Run>;
   children?: ReactNode;
 }
 
 /** Starts a run that ends in a proposal, and opens that run. */
-export function DraftDialog({ label, title, about, start, children }: Props) {
+export function DraftDialog({ label, title, description, start, children }: Props) {
   const [, navigate] = useLocation();
   return (
     <FormDialog
       need="run"
       trigger={<Button>{label}</Button>}
       title={title}
-      about={`${about} This is a paid run, and nothing changes until you apply its proposal.`}
+      description={`${description} This is a paid run, and nothing changes until you apply its proposal.`}
       submit="Start the run"
       act={(client, values) =>
         start(client, { instructions: values.text("instructions") || undefined, wait_s: 0 }, values)

@@ -6,15 +6,15 @@ import { UnifiedDiff } from "../../files/diff.tsx";
 import { Badge, Status } from "../../ui/badge.tsx";
 import { ActionButton, Button } from "../../ui/button.tsx";
 import { FormDialog } from "../../ui/form.tsx";
-import { dateTime, plural, words } from "../../ui/format.ts";
+import { dateTime, humanize, plural } from "../../ui/format.ts";
 import { AgentLink, filePath, RunLink, runPath } from "../../ui/links.tsx";
-import { Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Loaded } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
-import { Facts, Page, Section } from "../../ui/page.tsx";
+import { DescriptionList, Page, Section } from "../../ui/page.tsx";
 
 export default function ProposalPage() {
-  const reading = useApi("GET /v1/proposals/{id}", { params: useParams<{ id: string }>() });
-  const proposal = reading.data;
+  const result = useApi("GET /v1/proposals/{id}", { params: useParams<{ id: string }>() });
+  const proposal = result.data;
   return (
     <Page
       title={proposal?.title ?? "Proposal"}
@@ -22,7 +22,7 @@ export default function ProposalPage() {
       badge={proposal && <Status value={proposal.status} />}
       actions={proposal && <Decisions proposal={proposal} changes={proposal.changes} />}
     >
-      <Loaded from={reading}>{(data) => <Details proposal={data} />}</Loaded>
+      <Loaded from={result}>{(data) => <Details proposal={data} />}</Loaded>
     </Page>
   );
 }
@@ -32,7 +32,7 @@ function Details({ proposal }: { proposal: Proposal }) {
   return (
     <div className="with-aside">
       <div className="stack loose">
-        {status === "held" && <Note>Its run is still adding to this proposal.</Note>}
+        {status === "held" && <Callout>Its run is still adding to this proposal.</Callout>}
         {report && (
           <Section title="Report">
             <div className="card padded">
@@ -46,11 +46,11 @@ function Details({ proposal }: { proposal: Proposal }) {
           ))}
         </Section>
       </div>
-      <Facts
+      <DescriptionList
         of={{
           Agent: <AgentLink name={agent} />,
           By: author,
-          Made: dateTime(created_at),
+          Created: dateTime(created_at),
           Run: run_id && <RunLink id={run_id} />,
           Id: <code>{id}</code>,
         }}
@@ -106,7 +106,7 @@ function File({ file: { path, action, diff, conflict } }: { file: ProposedFile }
     <div className="stack">
       <div className="row">
         <code className="cut">{path}</code>
-        <Badge>{words(action)}</Badge>
+        <Badge>{humanize(action)}</Badge>
         {conflict && <Badge tone="bad">Changed since</Badge>}
       </div>
       {diff && <UnifiedDiff text={diff} />}
@@ -130,7 +130,7 @@ function Decisions({ proposal: { id, status }, changes }: { proposal: Proposal; 
           need="write"
           trigger={<Button>{label("Discard", open)}</Button>}
           title={`Discard ${plural(open.length, "change")}`}
-          about="The proposed text is erased. The agent's files stay as they are."
+          description="The proposed text is erased. The agent's files stay as they are."
           submit="Discard"
           danger
           act={(client) => client.request("POST /v1/proposals/{id}/discard", request(open))}
@@ -148,7 +148,7 @@ function Decisions({ proposal: { id, status }, changes }: { proposal: Proposal; 
       {toApply.length > 0 && (
         <ActionButton
           need="write"
-          look="primary"
+          variant="primary"
           done="Applied"
           act={(client) => client.request("POST /v1/proposals/{id}/apply", request(toApply))}
         >

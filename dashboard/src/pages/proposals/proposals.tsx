@@ -6,13 +6,13 @@ import { oneOf, useUrlState } from "../../api/url-state.ts";
 import { Status } from "../../ui/badge.tsx";
 import { Filter } from "../../ui/filter.tsx";
 import { Field } from "../../ui/form.tsx";
-import { count, words } from "../../ui/format.ts";
+import { count, humanize } from "../../ui/format.ts";
 import { proposalPath } from "../../ui/links.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Page } from "../../ui/page.tsx";
 import { type Column, ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
-import { useChosenAgent } from "../agent-choice.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
+import { useSelectedAgent } from "../selected-agent.tsx";
 import { DraftDialog } from "./draft-dialog.tsx";
 
 const STATUSES = ["pending", "applied", "undone", "discarded", "held"] as const;
@@ -30,15 +30,15 @@ const COLUMNS: Column<ProposalSummary>[] = [
   },
   { title: "Changes", kind: "end", cell: ({ change_count }) => count(change_count) },
   { title: "By", wide: true, cell: ({ author }) => author },
-  { title: "Made", kind: "end", wide: true, cell: ({ created_at }) => <Ago at={created_at} /> },
+  { title: "Created", kind: "end", wide: true, cell: ({ created_at }) => <RelativeTime at={created_at} /> },
 ];
 
 export default function Proposals() {
-  const { agent, select, show } = useChosenAgent();
+  const { agent, select, show } = useSelectedAgent();
   const actions = agent && (
     <>
       {select}
-      <Filter name="status" choices={STATUSES} label={words} />
+      <Filter name="status" choices={STATUSES} label={humanize} />
       <DraftDialog
         label={
           <>
@@ -46,7 +46,7 @@ export default function Proposals() {
           </>
         }
         title={`Have ${agent} dream`}
-        about="It reads its notes, journal and recent runs, and proposes changes to its notes."
+        description="It reads its notes, journal and recent runs, and proposes changes to its notes."
         start={(client, body, { number }) =>
           client.request("POST /v1/agents/{agent}/dreams", {
             params: { agent },

@@ -1,4 +1,4 @@
-// As much of OpenAPI 3.1 as the Worker's own document uses.
+// The subset of OpenAPI 3.1 that the Worker's document uses.
 
 export interface Schema {
   $ref?: string;
@@ -53,7 +53,7 @@ export function typeOf(schema: Schema): string {
   return [...new Set(choices)].join(" | ");
 }
 
-/** The fields of an object, of a list's items, or of a map's values. One that some alternative lacks is optional. */
+/** The fields of an object, of a list's items, or of a map's values. A field missing from any variant is optional. */
 export function fieldsOf(schema: Schema, schemas: Schemas): Field[] {
   const { $ref, items, additionalProperties, properties, required = [] } = schema;
   const inside = (inner: Schema) => fieldsOf(inner, schemas);
@@ -61,16 +61,16 @@ export function fieldsOf(schema: Schema, schemas: Schemas): Field[] {
   if (items) return inside(items);
   if (!properties && typeof additionalProperties === "object") return inside(additionalProperties);
 
-  const own = Object.entries(properties ?? {}).map(([name, inner]) => ({
+  const direct = Object.entries(properties ?? {}).map(([name, inner]) => ({
     name,
     schema: inner,
     isRequired: required.includes(name),
   }));
   const alternatives = (schema.anyOf ?? schema.oneOf ?? []).map(inside).filter((fields) => fields.length > 0);
-  const merged = [...Map.groupBy(alternatives.flat(), ({ name }) => name)].map(([name, forms]) => ({
+  const merged = [...Map.groupBy(alternatives.flat(), ({ name }) => name)].map(([name, variants]) => ({
     name,
-    schema: { anyOf: forms.map((form) => form.schema), description: forms[0]?.schema.description },
-    isRequired: forms.length === alternatives.length && forms.every(({ isRequired }) => isRequired),
+    schema: { anyOf: variants.map((variant) => variant.schema), description: variants[0]?.schema.description },
+    isRequired: variants.length === alternatives.length && variants.every(({ isRequired }) => isRequired),
   }));
-  return [...own, ...merged];
+  return [...direct, ...merged];
 }

@@ -3,8 +3,8 @@ import { type ReactNode, useState } from "react";
 import { Message } from "../../ui/loaded.tsx";
 import { type Field, fieldsOf, type Schemas, typeOf } from "./document.ts";
 
-/** What is inside is made only when it is opened, since a schema may contain itself. */
-export function Fold({ summary, children }: { summary: ReactNode; children(): ReactNode }) {
+/** Renders its children only when open, because schemas can be recursive. */
+export function Collapsible({ summary, children }: { summary: ReactNode; children(): ReactNode }) {
   const [isOpen, setOpen] = useState(false);
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -25,9 +25,11 @@ export function Fields({ fields, schemas }: { fields: Field[]; schemas: Schemas 
         return (
           <li key={field.name}>
             {inner.length === 0 ? (
-              <About field={field} />
+              <FieldSummary field={field} />
             ) : (
-              <Fold summary={<About field={field} />}>{() => <Fields fields={inner} schemas={schemas} />}</Fold>
+              <Collapsible summary={<FieldSummary field={field} />}>
+                {() => <Fields fields={inner} schemas={schemas} />}
+              </Collapsible>
             )}
           </li>
         );
@@ -36,7 +38,7 @@ export function Fields({ fields, schemas }: { fields: Field[]; schemas: Schemas 
   );
 }
 
-function About({ field: { name, schema, isRequired } }: { field: Field }) {
+function FieldSummary({ field: { name, schema, isRequired } }: { field: Field }) {
   const { minimum, maximum, description } = schema;
   const facts = [
     typeOf(schema),

@@ -3,11 +3,11 @@ import { Braces } from "lucide-react";
 import { useSession } from "../../api/session.ts";
 import { useUrlState } from "../../api/url-state.ts";
 import { Badge, type Tone } from "../../ui/badge.tsx";
-import { words } from "../../ui/format.ts";
+import { humanize } from "../../ui/format.ts";
 import { Empty, Loaded, Message } from "../../ui/loaded.tsx";
 import { Page, Section } from "../../ui/page.tsx";
 import { type ApiDocument, type Content, type Field, fieldsOf, type Operation, type Schemas } from "./document.ts";
-import { Fields, Fold } from "./fields.tsx";
+import { Collapsible, Fields } from "./fields.tsx";
 
 const TONES: Partial<Record<string, Tone>> = { GET: "good", DELETE: "bad" };
 
@@ -15,13 +15,13 @@ export default function Reference() {
   const { client, url, token } = useSession();
   const [{ q = "" }, change] = useUrlState();
   const isPreview = token === null;
-  const reading = useQuery({
+  const result = useQuery({
     queryKey: ["GET /openapi.json"],
     queryFn: async (): Promise<ApiDocument> => (await client.raw("GET /openapi.json")).json(),
     enabled: !isPreview,
     staleTime: Infinity,
     refetchInterval: false,
-    meta: { settled: true },
+    meta: { static: true },
   });
 
   if (isPreview) {
@@ -49,8 +49,8 @@ export default function Reference() {
     />
   );
   return (
-    <Page title="API" about={about} actions={search}>
-      <Loaded from={reading}>{(document) => <Routes document={document} query={q} />}</Loaded>
+    <Page title="API" description={about} actions={search}>
+      <Loaded from={result}>{(document) => <Routes document={document} query={q} />}</Loaded>
     </Page>
   );
 }
@@ -68,11 +68,11 @@ function Routes({ document: { paths, components }, query }: { document: ApiDocum
 
   const groups = [...Map.groupBy(routes, ({ tags }) => tags.join())].sort(([a], [b]) => a.localeCompare(b));
   return groups.map(([tag, group]) => (
-    <Section key={tag} title={words(tag)}>
+    <Section key={tag} title={humanize(tag)}>
       <ul className="card routes">
         {group.map(({ method, path, ...operation }) => (
           <li key={`${method} ${path}`}>
-            <Fold
+            <Collapsible
               summary={
                 <>
                   <Badge tone={TONES[method] ?? "accent"}>{method}</Badge> <code>{path}</code>
@@ -83,7 +83,7 @@ function Routes({ document: { paths, components }, query }: { document: ApiDocum
               }
             >
               {() => <Details operation={operation} schemas={components.schemas} />}
-            </Fold>
+            </Collapsible>
           </li>
         ))}
       </ul>

@@ -3,17 +3,17 @@ import { useApi, useApiIf } from "../../api/hooks.ts";
 import { Status } from "../../ui/badge.tsx";
 import { plural } from "../../ui/format.ts";
 import { RunLink } from "../../ui/links.tsx";
-import { Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Loaded } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
 
-/** A goal's plan as it stands, with whatever its sub-goals are waiting to be asked. */
+/** A goal's current plan, with its sub-goals' pending approvals. */
 export function Plan({ id }: { id: string }) {
   const goal = useApi("GET /v1/goals/{id}", { params: { id } });
   return (
-    <Section title="Plan" about={goal.data?.plan?.reason}>
+    <Section title="Plan" description={goal.data?.plan?.reason}>
       <Loaded from={goal}>
         {({ plan, run }) =>
           plan ? (
@@ -23,7 +23,7 @@ export function Plan({ id }: { id: string }) {
               ))}
             </div>
           ) : (
-            <Note>{run.ended_at ? "No plan was made." : "The plan is being made."}</Note>
+            <Callout>{run.ended_at ? "No plan was made." : "The plan is being made."}</Callout>
           )
         }
       </Loaded>
@@ -33,7 +33,7 @@ export function Plan({ id }: { id: string }) {
 
 function SubGoal({ subGoal }: { subGoal: SubGoalState }) {
   const { id, agent, input, done_when, after, run_id, output, error } = subGoal;
-  // The goal hears of a sub-goal only at its end. Its own run knows that it waits, and what it has cost so far.
+  // The goal is updated only when a sub-goal ends, so its status and cost so far come from its own run.
   const run = useApiIf(run_id !== null, "GET /v1/runs/{id}", { params: { id: run_id ?? "" } }).data;
   const rejections = run?.review?.verdicts.filter(({ approved }) => !approved).length ?? 0;
   return (
@@ -50,7 +50,7 @@ function SubGoal({ subGoal }: { subGoal: SubGoalState }) {
         {done_when.length > 0 && <p className="hint plain-text">Done when: {done_when.join("; ")}</p>}
       </div>
       {run?.waiting?.reason === "approval" && <PendingApprovals runId={run.id} />}
-      {error && <Note tone="bad">{error.message}</Note>}
+      {error && <Callout tone="bad">{error.message}</Callout>}
       {output && (
         <details>
           <summary>Its answer</summary>

@@ -7,9 +7,9 @@ import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Field, FormDialog, type Values } from "../../ui/form.tsx";
 import { RunLink, runPath } from "../../ui/links.tsx";
-import { Note } from "../../ui/loaded.tsx";
+import { Callout } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 
 /** A run's verdicts, the latest first, and what a person may do about an escalated one. */
 export function Review({ run, review: { verdicts, resolution } }: { run: Run; review: RunReview }) {
@@ -17,11 +17,12 @@ export function Review({ run, review: { verdicts, resolution } }: { run: Run; re
     <Section title="Review" actions={run.status === "escalated" && !resolution && <Decisions id={run.id} />}>
       <div className="stack">
         {resolution && (
-          <Note>
-            {resolution.decision === "accept" ? "Accepted" : "Sent back"} by {resolution.by} <Ago at={resolution.at} />
+          <Callout>
+            {resolution.decision === "accept" ? "Accepted" : "Sent back"} by {resolution.by}{" "}
+            <RelativeTime at={resolution.at} />
             {resolution.comment ? `: ${resolution.comment} ` : ". "}
             <RunLink id={resolution.run_id}>View the new run</RunLink>
-          </Note>
+          </Callout>
         )}
         {verdicts.map((verdict, index) => <VerdictCard key={index} verdict={verdict} number={index + 1} />).reverse()}
       </div>
@@ -59,7 +60,7 @@ function VerdictCard({ verdict, number }: { verdict: Verdict; number: number }) 
 
 function Decisions({ id }: { id: string }) {
   const [, navigate] = useLocation();
-  const deciding = (decision: ReviewDecision) => ({
+  const decisionProps = (decision: ReviewDecision) => ({
     need: "approve" as const,
     act: (client: Client, { text }: Values) =>
       client.request("POST /v1/runs/{id}/review", {
@@ -71,27 +72,27 @@ function Decisions({ id }: { id: string }) {
   return (
     <>
       <FormDialog
-        {...deciding("send_back")}
+        {...decisionProps("send_back")}
         trigger={
           <Button>
             <Undo2 /> Send back
           </Button>
         }
         title="Send it back"
-        about="A new run gets your comment and a record of what was done, and is reviewed again."
+        description="A new run gets your comment and a record of what was done, and is reviewed again."
         submit="Send it back"
       >
         <Field label="Comment" name="comment" required control={<textarea rows={4} />} />
       </FormDialog>
       <FormDialog
-        {...deciding("accept")}
+        {...decisionProps("accept")}
         trigger={
-          <Button look="primary">
+          <Button variant="primary">
             <Check /> Accept
           </Button>
         }
         title="Accept this answer"
-        about="Its notes are kept, and the answer is delivered as if it had passed."
+        description="Its notes are kept, and the answer is delivered as if it had passed."
         submit="Accept the answer"
       >
         <Field label="Comment" name="comment" hint="Optional." control={<textarea rows={2} />} />

@@ -9,13 +9,13 @@ import { Status } from "../../ui/badge.tsx";
 import { CopyButton } from "../../ui/code.tsx";
 import { count, dateTime, tokens } from "../../ui/format.ts";
 import { AgentLink, consolePath, memoryPath, RunLink } from "../../ui/links.tsx";
-import { Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Loaded } from "../../ui/loaded.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Cost } from "../../ui/money.tsx";
-import { Facts, Page, Section } from "../../ui/page.tsx";
-import { Ago, Elapsed } from "../../ui/time.tsx";
+import { DescriptionList, Page, Section } from "../../ui/page.tsx";
+import { Elapsed, RelativeTime } from "../../ui/time.tsx";
 import { MakeCase } from "../evals/make-case.tsx";
-import { DraftSkill, PendingProposal } from "../proposals/of-run.tsx";
+import { DraftSkill, PendingProposal } from "../proposals/run-actions.tsx";
 import { Cancel } from "./cancel.tsx";
 import { Plan } from "./plan.tsx";
 import { Review } from "./review.tsx";
@@ -23,17 +23,18 @@ import { RunAgain } from "./run-again.tsx";
 
 export default function RunPage() {
   const { id } = useParams<{ id: string }>();
-  const reading = useApi("GET /v1/runs/{id}", { params: { id } });
-  const run = reading.data;
+  const result = useApi("GET /v1/runs/{id}", { params: { id } });
+  const run = result.data;
   return (
     <Page
       title={run ? `Run of ${run.agent}` : "Run"}
       parent={{ title: "Runs", href: "/runs" }}
       badge={run && <Status value={run.status} />}
-      about={
+      description={
         run && (
           <span className="narrow">
-            <Cost usd={run.cost_usd} estimated={run.cost_estimated} /> · {run.trigger} · <Ago at={run.created_at} />
+            <Cost usd={run.cost_usd} estimated={run.cost_estimated} /> · {run.trigger} ·{" "}
+            <RelativeTime at={run.created_at} />
           </span>
         )
       }
@@ -51,7 +52,7 @@ export default function RunPage() {
         ))
       }
     >
-      <Loaded from={reading}>{(data) => <Details run={data} />}</Loaded>
+      <Loaded from={result}>{(data) => <Details run={data} />}</Loaded>
     </Page>
   );
 }
@@ -62,17 +63,17 @@ function Details({ run }: { run: Run }) {
     <div className="with-aside">
       <div className="stack loose">
         {run.error && (
-          <Note tone="bad">
+          <Callout tone="bad">
             <code>{run.error.code}</code> {run.error.message}
-          </Note>
+          </Callout>
         )}
         {run.waiting && (
-          <Note
+          <Callout
             tone="warn"
             action={run.waiting.reason === "remote" && <Link href={`/remote?agent=${run.agent}`}>Reply</Link>}
           >
             {run.waiting.message}
-          </Note>
+          </Callout>
         )}
         <PendingProposal run={run} />
         <Section title="Input">
@@ -92,21 +93,21 @@ function Details({ run }: { run: Run }) {
         {run.trigger === "goal" && <Plan id={run.id} />}
         <Section title="Timeline">
           {run.status === "queued" ? (
-            <Note>This run has not started yet.</Note>
+            <Callout>This run has not started yet.</Callout>
           ) : (
             <Loaded from={events}>{(data) => <Timeline run={run} events={data} />}</Loaded>
           )}
         </Section>
       </div>
-      <About run={run} />
+      <RunMetadata run={run} />
     </div>
   );
 }
 
-function About({ run }: { run: Run }) {
+function RunMetadata({ run }: { run: Run }) {
   const { id, agent, session, captures, children } = run;
   return (
-    <Facts
+    <DescriptionList
       of={{
         Agent: <AgentLink name={agent} />,
         Cost: <Cost usd={run.cost_usd} estimated={run.cost_estimated} />,

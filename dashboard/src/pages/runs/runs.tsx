@@ -5,7 +5,7 @@ import { usePages } from "../../api/hooks.ts";
 import { oneOf, useUrlState } from "../../api/url-state.ts";
 import { Button } from "../../ui/button.tsx";
 import { AgentFilter, Filter } from "../../ui/filter.tsx";
-import { words } from "../../ui/format.ts";
+import { humanize } from "../../ui/format.ts";
 import { Empty } from "../../ui/loaded.tsx";
 import { Page } from "../../ui/page.tsx";
 import { RunsTable } from "./runs-table.tsx";
@@ -33,7 +33,7 @@ export default function Runs() {
     <Page title="Runs">
       <div className="row">
         <AgentFilter />
-        <Filter name="status" choices={STATUSES} label={words} />
+        <Filter name="status" choices={STATUSES} label={humanize} />
         <Filter name="trigger" choices={triggers} />
         {session && (
           <Button title="Remove this filter" onClick={() => change({ session: null })}>

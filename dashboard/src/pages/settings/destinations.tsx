@@ -4,11 +4,11 @@ import type { AlertTest, MessageFormat } from "../../../../src/contract/alerts.t
 import type { Destination } from "../../../../src/contract/destinations.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
 import { ActionButton } from "../../ui/button.tsx";
-import { Field, optionsOf } from "../../ui/form.tsx";
-import { Empty, Note } from "../../ui/loaded.tsx";
+import { Field, renderOptions } from "../../ui/form.tsx";
+import { Callout, Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
-import { AddOrEdit, Remove, SecretChoice, SettingsDialog } from "./parts.tsx";
+import { AddOrEdit, Remove, SecretSelect, SettingsDialog } from "./controls.tsx";
 import { save, saveWithSecret } from "./save.ts";
 
 const FORMATS: MessageFormat[] = ["standard", "slack", "telegram", "text"];
@@ -32,13 +32,13 @@ export function Destinations({ settings: { alerts } }: { settings: Settings }) {
   return (
     <Section
       title="Where alerts are sent"
-      about="For every agent. One can add its own in its agent.yaml."
+      description="For every agent. An agent can add its own in its agent.yaml."
       actions={actions}
     >
       {[...(tested?.items ?? []).entries()].map(([position, { destination, ok, answer }]) => (
-        <Note key={position} tone={ok ? "neutral" : "bad"}>
-          {destination} {ok ? "took the test" : "did not take the test"}: {answer}
-        </Note>
+        <Callout key={position} tone={ok ? "neutral" : "bad"}>
+          {destination} {ok ? "accepted the test message" : "did not accept the test message"}: {answer}
+        </Callout>
       ))}
       <Table
         rows={alerts}
@@ -55,7 +55,7 @@ export function Destinations({ settings: { alerts } }: { settings: Settings }) {
                 <Edit all={alerts} destination={destination} />
                 <Remove
                   name={destination.url}
-                  about="No more alerts are sent there."
+                  description="No more alerts are sent there."
                   act={(client) =>
                     save(client, { from: { alerts }, to: { alerts: alerts.filter((other) => other !== destination) } })
                   }
@@ -66,7 +66,7 @@ export function Destinations({ settings: { alerts } }: { settings: Settings }) {
         ]}
         empty={
           <Empty icon={BellPlus} title="Alerts appear only in this dashboard">
-            Add a Slack, Telegram or webhook address, to hear of a problem while you are away.
+            Add a Slack, Telegram or webhook address, to be notified of problems while you are away.
           </Empty>
         }
       />
@@ -77,7 +77,7 @@ export function Destinations({ settings: { alerts } }: { settings: Settings }) {
 function Edit({ all, destination }: { all: Destination[]; destination?: Destination }) {
   return (
     <SettingsDialog
-      trigger={<AddOrEdit noun="destination" named={destination?.url} />}
+      trigger={<AddOrEdit noun="destination" itemName={destination?.url} />}
       title="Destination"
       submit="Save"
       act={async (client, { text, list }) => {
@@ -104,9 +104,9 @@ function Edit({ all, destination }: { all: Destination[]; destination?: Destinat
           label="Format"
           name="format"
           defaultValue={destination?.format}
-          control={<select>{optionsOf(FORMATS)}</select>}
+          control={<select>{renderOptions(FORMATS)}</select>}
         />
-        <SecretChoice label="Secret to sign with" chosen={destination?.secret} blank="None" />
+        <SecretSelect label="Secret to sign with" chosen={destination?.secret} blank="None" />
       </div>
       <Field
         label="Events"

@@ -2,8 +2,8 @@ import type { Settings } from "../../../../src/contract/settings.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field } from "../../ui/form.tsx";
 import { dollars } from "../../ui/format.ts";
-import { Facts, Section } from "../../ui/page.tsx";
-import { DOLLARS, SettingsDialog } from "./parts.tsx";
+import { DescriptionList, Section } from "../../ui/page.tsx";
+import { DOLLARS, SettingsDialog } from "./controls.tsx";
 import { Retention } from "./retention.tsx";
 import { save } from "./save.ts";
 
@@ -15,16 +15,16 @@ export function General({ settings }: { settings: Settings }) {
     <SettingsDialog
       trigger={<Button>Edit caps</Button>}
       title="Caps for all agents together"
-      about="An empty field means no cap, and zero stops paid calls."
+      description="An empty field means no cap, and zero stops paid calls."
       submit="Save"
-      done="The caps are in force"
+      done="Saved. The caps apply now"
       act={(client, { number }) =>
         save(client, { from: { budget }, to: { budget: { daily_usd: number("day"), monthly_usd: number("month") } } })
       }
     >
       <div className="pair">
-        <Field label="Dollars a day" name="day" defaultValue={budget.daily_usd ?? ""} {...DOLLARS} />
-        <Field label="Dollars a month" name="month" defaultValue={budget.monthly_usd ?? ""} {...DOLLARS} />
+        <Field label="Dollars per day" name="day" defaultValue={budget.daily_usd ?? ""} {...DOLLARS} />
+        <Field label="Dollars per month" name="month" defaultValue={budget.monthly_usd ?? ""} {...DOLLARS} />
       </div>
     </SettingsDialog>
   );
@@ -52,21 +52,25 @@ export function General({ settings }: { settings: Settings }) {
         name="origins"
         defaultValue={allowed_origins.join("\n")}
         control={<textarea rows={3} />}
-        hint="One a line: other sites whose pages may call this API, such as the dashboard on Pages."
+        hint="One per line: other sites whose pages may call this API, such as the dashboard on Pages."
       />
     </SettingsDialog>
   );
 
   return (
     <>
-      <Section title="Caps" about="For all agents together. An agent's own are in its agent.yaml." actions={editCaps}>
+      <Section
+        title="Caps"
+        description="For all agents together. An agent's own are in its agent.yaml."
+        actions={editCaps}
+      >
         <div className="card padded">
-          <Facts of={{ "A day": capText(budget.daily_usd), "A month": capText(budget.monthly_usd) }} />
+          <DescriptionList of={{ "Per day": capText(budget.daily_usd), "Per month": capText(budget.monthly_usd) }} />
         </div>
       </Section>
       <Section title="Deployment" actions={editDeployment}>
         <div className="card padded">
-          <Facts
+          <DescriptionList
             of={{
               "Time zone": timezone,
               "Public URL": public_url ?? "Not set",

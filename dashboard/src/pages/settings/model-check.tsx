@@ -5,18 +5,18 @@ import { useCan } from "../../api/session.ts";
 import { Status } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Field, Form, Popup } from "../../ui/form.tsx";
-import { dollars, words } from "../../ui/format.ts";
+import { dollars, humanize } from "../../ui/format.ts";
 import { Message } from "../../ui/loaded.tsx";
 import { Table } from "../../ui/table.tsx";
 
-/** `model` is where the field starts: a whole name, or a provider's prefix. */
+/** `model` is the field's initial value: a full model name, or a provider prefix. */
 export function TestModel({ name, model }: { name: string; model: string }) {
   const [report, setReport] = useState<ModelReport>();
   if (!useCan("admin")) return null;
   return (
     <Dialog.Root onOpenChange={() => setReport(undefined)}>
-      <Dialog.Trigger render={<Button look="quiet" aria-label={`Test ${name}`} />}>Test</Dialog.Trigger>
-      <Popup title={`Test ${name}`} about="Makes three small, real calls, under the fleet's cap.">
+      <Dialog.Trigger render={<Button variant="quiet" aria-label={`Test ${name}`} />}>Test</Dialog.Trigger>
+      <Popup title={`Test ${name}`} description="Makes three small, real calls, under the fleet's cap.">
         <Form
           submit="Test"
           act={(client, { text }) => {
@@ -54,7 +54,7 @@ function Report({ report: { ok, checks, cost_usd } }: { report: ModelReport }) {
             kind: "wrap",
             cell: ({ name, message }) => (
               <>
-                <strong>{words(name)}.</strong> <Message text={message} />
+                <strong>{humanize(name)}.</strong> <Message text={message} />
               </>
             ),
           },

@@ -4,7 +4,7 @@ import { Field } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
-import { AddOrEdit, DOLLARS, Remove, SettingsDialog } from "./parts.tsx";
+import { AddOrEdit, DOLLARS, Remove, SettingsDialog } from "./controls.tsx";
 import { entryEdit, save } from "./save.ts";
 
 type Row = { model: string; price: PriceSetting };
@@ -34,7 +34,7 @@ const COLUMNS: Column<Row>[] = [
         <Edit model={model} price={price} />
         <Remove
           name={model}
-          about="It goes back to its built-in price. A model that has none is refused."
+          description="It goes back to its built-in price. A model that has none is refused."
           act={(client) => save(client, entryEdit("prices", model, price, null))}
         />
       </>
@@ -46,7 +46,7 @@ export function Prices({ settings }: { settings: Settings }) {
   return (
     <Section
       title="Prices"
-      about="In dollars a million tokens. These come before the built-in prices."
+      description="In dollars per million tokens. These override the built-in prices."
       actions={<Edit />}
     >
       <Table
@@ -66,9 +66,9 @@ export function Prices({ settings }: { settings: Settings }) {
 function Edit({ model, price }: Partial<Row>) {
   return (
     <SettingsDialog
-      trigger={<AddOrEdit noun="price" named={model} />}
+      trigger={<AddOrEdit noun="price" itemName={model} />}
       title="Price"
-      about="In dollars a million tokens."
+      description="In dollars per million tokens."
       submit="Save"
       act={(client, { text, number }) => {
         const rates = Object.fromEntries(RATES.map(({ key }) => [key, number(key)]));

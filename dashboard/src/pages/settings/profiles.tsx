@@ -5,21 +5,25 @@ import { Field } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
+import { AddOrEdit, Remove, SettingsDialog } from "./controls.tsx";
 import { TestModel } from "./model-check.tsx";
-import { OptionFields, optionsPatch, summaryOf } from "./model-options.tsx";
-import { AddOrEdit, Remove, SettingsDialog } from "./parts.tsx";
+import { OptionFields, optionsPatch, summarizeOptions } from "./model-options.tsx";
 import { entryEdit, save } from "./save.ts";
 
 export function Profiles({ settings }: { settings: Settings }) {
   return (
-    <Section title="Profiles" about="A model with its options. An agent names one as profile/NAME." actions={<Edit />}>
+    <Section
+      title="Profiles"
+      description="A model with its options. An agent names one as profile/NAME."
+      actions={<Edit />}
+    >
       <Table
         rows={Object.entries(settings.profiles).map(([name, profile]) => ({ name, profile }))}
         keyOf={({ name }) => name}
         columns={[
           { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
           { title: "Model", kind: "main", cell: ({ profile }) => <code>{profile.model}</code> },
-          { title: "Options", wide: true, cell: ({ profile }) => summaryOf(profile) },
+          { title: "Options", wide: true, cell: ({ profile }) => summarizeOptions(profile) },
           {
             title: "Actions",
             kind: "actions",
@@ -29,7 +33,7 @@ export function Profiles({ settings }: { settings: Settings }) {
                 <Edit name={name} profile={profile} />
                 <Remove
                   name={name}
-                  about="Runs that use it will fail."
+                  description="Runs that use it will fail."
                   act={(client) => save(client, entryEdit("profiles", name, profile, null))}
                 />
               </>
@@ -49,7 +53,7 @@ export function Profiles({ settings }: { settings: Settings }) {
 function Edit({ name, profile }: { name?: string; profile?: ModelProfile }) {
   return (
     <SettingsDialog
-      trigger={<AddOrEdit noun="profile" named={name} />}
+      trigger={<AddOrEdit noun="profile" itemName={name} />}
       title="Profile"
       submit="Save"
       act={async (client, values) => {

@@ -2,12 +2,12 @@ import { BUILTIN_PROVIDERS, isBuiltin, PRESETS } from "../../../../src/contract/
 import type { Protocol, Provider } from "../../../../src/contract/providers.ts";
 import type { Settings } from "../../../../src/contract/settings.ts";
 import type { Client } from "../../../../src/sdk/client/index.ts";
-import { Field, jsonIn, type Values } from "../../ui/form.tsx";
+import { Field, parseJsonField, type Values } from "../../ui/form.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
+import { AddOrEdit, PASSWORD, Remove, SecretSelect, SettingsDialog } from "./controls.tsx";
 import { TestModel } from "./model-check.tsx";
-import { OptionFields, optionsPatch, orDefault, replacing } from "./model-options.tsx";
-import { AddOrEdit, PASSWORD, Remove, SecretChoice, SettingsDialog } from "./parts.tsx";
+import { OptionFields, optionsPatch, replacementPatch, selectWithDefault } from "./model-options.tsx";
 import { Profiles } from "./profiles.tsx";
 import { entryEdit, save, saveWithSecret } from "./save.ts";
 
@@ -33,7 +33,7 @@ export function Providers({ settings }: { settings: Settings }) {
       <Profiles settings={settings} />
       <Section
         title="Providers"
-        about="anthropic and openai need only their keys in the environment, and a preset only its secret."
+        description="anthropic and openai need only their keys in the environment, and a preset only its secret."
         actions={<Edit />}
       >
         <Table
@@ -67,7 +67,9 @@ export function Providers({ settings }: { settings: Settings }) {
                   {entry && (
                     <Remove
                       name={name}
-                      about={DEFAULTS.has(name) ? "Its preset applies again." : "Runs that use its models will fail."}
+                      description={
+                        DEFAULTS.has(name) ? "Its preset applies again." : "Runs that use its models will fail."
+                      }
                       act={(client) => save(client, entryEdit("providers", name, entry, null))}
                     />
                   )}
@@ -91,7 +93,7 @@ function Edit({ name, entry }: EditProps) {
   const preset = name === undefined ? undefined : DEFAULTS.get(name);
   return (
     <SettingsDialog
-      trigger={<AddOrEdit noun="provider" named={name} />}
+      trigger={<AddOrEdit noun="provider" itemName={name} />}
       title="Provider"
       submit="Save"
       act={(client, values) => saveProvider(client, values, { name, entry })}
@@ -102,7 +104,7 @@ function Edit({ name, entry }: EditProps) {
           label="Protocol"
           name="protocol"
           defaultValue={entry?.protocol ?? (preset ? "" : "openai-chat")}
-          control={orDefault(PROTOCOLS, "the preset's")}
+          control={selectWithDefault(PROTOCOLS, "the preset's")}
         />
       </div>
       <Field
@@ -120,7 +122,7 @@ function Edit({ name, entry }: EditProps) {
           hint="Stored as a secret. In an edit, it replaces the current key."
           {...PASSWORD}
         />
-        <SecretChoice
+        <SecretSelect
           label="Secret that holds its key"
           chosen={entry?.api_key_secret}
           blank={preset?.api_key_secret ?? "None"}
@@ -169,7 +171,7 @@ async function saveProvider(client: Client, values: Values, { name: edited, entr
     protocol: text("protocol") || null,
     base_url: text("url") || null,
     local: text("local") ? text("local") === "true" : null,
-    headers: replacing(entry?.headers, jsonIn(values, "headers")),
+    headers: replacementPatch(entry?.headers, parseJsonField(values, "headers")),
     ...optionsPatch(values, entry),
   };
   const editFor = (secret: string | null) => entryEdit("providers", name, entry, { ...server, api_key_secret: secret });

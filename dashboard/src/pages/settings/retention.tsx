@@ -2,20 +2,20 @@ import type { Settings } from "../../../../src/contract/settings.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field } from "../../ui/form.tsx";
 import { plural } from "../../ui/format.ts";
-import { Facts, Section } from "../../ui/page.tsx";
-import { SettingsDialog } from "./parts.tsx";
+import { DescriptionList, Section } from "../../ui/page.tsx";
+import { SettingsDialog } from "./controls.tsx";
 import { save } from "./save.ts";
 
 const DAYS = { type: "number", step: 1, inputMode: "numeric" } as const;
 
-const keptFor = (days: number | null) => (days === null ? "For ever" : plural(days, "day"));
+const keptFor = (days: number | null) => (days === null ? "Forever" : plural(days, "day"));
 
 export function Retention({ events_days, requests_days }: Settings["retention"]) {
   const edit = (
     <SettingsDialog
       trigger={<Button>Edit retention</Button>}
       title="Retention"
-      about="Days after a run's end. An empty field keeps for ever. What is pruned cannot be brought back."
+      description="Days after a run ends. Leave a field empty to keep the data forever. Pruned data cannot be recovered."
       submit="Save"
       done="Saved"
       act={(client, { number }) =>
@@ -32,9 +32,9 @@ export function Retention({ events_days, requests_days }: Settings["retention"])
     </SettingsDialog>
   );
   return (
-    <Section title="Retention" about="Runs, their answers, sessions and costs are always kept." actions={edit}>
+    <Section title="Retention" description="Runs, their answers, sessions and costs are always kept." actions={edit}>
       <div className="card padded">
-        <Facts of={{ "Streamed text": keptFor(events_days), "Requests to models": keptFor(requests_days) }} />
+        <DescriptionList of={{ "Streamed text": keptFor(events_days), "Requests to models": keptFor(requests_days) }} />
       </div>
     </Section>
   );

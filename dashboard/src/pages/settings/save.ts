@@ -4,7 +4,7 @@ import { rebase } from "./rebase.ts";
 
 const MAX_ATTEMPTS = 5;
 
-/** A part of the settings as a form showed it, and the JSON merge patch that the form makes of it. */
+/** The settings that a form showed, and the JSON merge patch that it produced. */
 export interface Edit {
   from: Record<string, unknown>;
   to: Record<string, unknown>;
@@ -43,7 +43,7 @@ export async function saveWithSecret(
   try {
     return await save(client, editFor(name));
   } catch (error) {
-    // Without an answer the edit may have been saved, and then it needs the secret.
+    // If the outcome is unknown, the edit may have been saved and still needs the secret.
     const isRefused = !(error instanceof ApiError) || (error.status >= 400 && error.status < 500);
     if (isRefused) await client.request("DELETE /v1/secrets/{name}", { params: { name } });
     throw error;

@@ -4,19 +4,19 @@ import { Field, FormDialog } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
-import { AddOrEdit, PASSWORD, Remove } from "./parts.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
+import { AddOrEdit, PASSWORD, Remove } from "./controls.tsx";
 import { addSecret } from "./save.ts";
 
 export function Secrets() {
   return (
-    <Section title="Secrets" about="A value is stored encrypted, and is never shown again." actions={<Edit />}>
+    <Section title="Secrets" description="A value is stored encrypted, and is never shown again." actions={<Edit />}>
       <ListTable
         from={usePages("GET /v1/secrets")}
         keyOf={({ name }) => name}
         columns={[
           { title: "Name", kind: "main", cell: ({ name }) => <code>{name}</code> },
-          { title: "Changed", cell: ({ updated_at }) => <Ago at={updated_at} /> },
+          { title: "Changed", cell: ({ updated_at }) => <RelativeTime at={updated_at} /> },
           {
             title: "Actions",
             kind: "actions",
@@ -26,7 +26,7 @@ export function Secrets() {
                 <Remove
                   verb="Delete"
                   name={name}
-                  about="Tools, webhooks and providers that name it will stop working."
+                  description="Tools, webhooks and providers that name it will stop working."
                   act={(client) => client.request("DELETE /v1/secrets/{name}", { params: { name } })}
                 />
               </>
@@ -47,7 +47,7 @@ function Edit({ name }: { name?: string }) {
   return (
     <FormDialog
       need="admin"
-      trigger={<AddOrEdit noun="secret" named={name} />}
+      trigger={<AddOrEdit noun="secret" itemName={name} />}
       title="Secret"
       submit="Save"
       done="Stored"

@@ -2,7 +2,7 @@ import type { ComponentType } from "react";
 import { useParams } from "wouter";
 import type { Settings } from "../../../../src/contract/settings.ts";
 import { useApi } from "../../api/hooks.ts";
-import { allows, type Need, useSession } from "../../api/session.ts";
+import { allows, type Permission, useSession } from "../../api/session.ts";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Page, Tabs } from "../../ui/page.tsx";
 import { Audit } from "./audit.tsx";
@@ -13,7 +13,7 @@ import { Providers } from "./providers.tsx";
 import { Secrets } from "./secrets.tsx";
 import { Tokens } from "./tokens.tsx";
 
-const TABS: { path: string; title: string; Component: ComponentType<{ settings: Settings }>; need?: Need }[] = [
+const TABS: { path: string; title: string; Component: ComponentType<{ settings: Settings }>; need?: Permission }[] = [
   { path: "", title: "General", Component: General },
   { path: "providers", title: "Providers", Component: Providers },
   { path: "prices", title: "Prices", Component: Prices },

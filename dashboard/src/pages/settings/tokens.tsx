@@ -9,8 +9,8 @@ import { Field, FormDialog } from "../../ui/form.tsx";
 import { Empty } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
 import { ListTable } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
-import { AddOrEdit, Remove } from "./parts.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
+import { AddOrEdit, Remove } from "./controls.tsx";
 
 const SCOPES: [Scope, string][] = [
   ["read", "See agents, runs and costs"],
@@ -22,7 +22,7 @@ const SCOPES: [Scope, string][] = [
 ];
 
 export function Tokens() {
-  const [made, setMade] = useState<{ name: string; token: string }>();
+  const [created, setCreated] = useState<{ name: string; token: string }>();
   const add = (
     <FormDialog
       need="admin"
@@ -33,7 +33,7 @@ export function Tokens() {
         const scopes = SCOPES.flatMap(([scope]) => (all("scopes").includes(scope) ? scope : []));
         return client.request("POST /v1/tokens", { body: { name: text("name"), scopes, agents: list("agents") } });
       }}
-      onDone={setMade}
+      onDone={setCreated}
     >
       <Field label="Name" name="name" required placeholder="My phone" />
       <fieldset className="field">
@@ -50,8 +50,8 @@ export function Tokens() {
   );
 
   return (
-    <Section title="Tokens" about="Besides HOLDFAST_ADMIN_TOKEN, which is set where Holdfast runs." actions={add}>
-      {made && <Code label={`Token ${made.name}, shown only now`} value={made.token} />}
+    <Section title="Tokens" description="Besides HOLDFAST_ADMIN_TOKEN, which is set where Holdfast runs." actions={add}>
+      {created && <Code label={`Token ${created.name}, shown only now`} value={created.token} />}
       <ListTable
         from={usePages("GET /v1/tokens")}
         keyOf={({ id }) => id}
@@ -65,11 +65,11 @@ export function Tokens() {
             ),
           },
           {
-            title: "May",
+            title: "Scopes",
             kind: "wrap",
             cell: ({ scopes, agents }) => `${scopes.join(", ")}${agents ? `; only ${agents.join(", ")}` : ""}`,
           },
-          { title: "Made", wide: true, cell: ({ created_at }) => <Ago at={created_at} /> },
+          { title: "Created", wide: true, cell: ({ created_at }) => <RelativeTime at={created_at} /> },
           {
             title: "Actions",
             kind: "actions",
@@ -86,7 +86,7 @@ export function Tokens() {
                 <Remove
                   verb="Revoke"
                   name={name}
-                  about="Whoever holds it is locked out within 30 seconds."
+                  description="Whoever holds it is locked out within 30 seconds."
                   act={(client) => client.request("DELETE /v1/tokens/{id}", { params: { id } })}
                 />
               </>

@@ -4,13 +4,13 @@ import type { Chain, ChainTree } from "../../../../src/contract/teams.ts";
 import { useApi, usePages } from "../../api/hooks.ts";
 import { Badge, Status, type Tone } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
-import { dollars, words } from "../../ui/format.ts";
+import { dollars, humanize } from "../../ui/format.ts";
 import { chainPath, runPath, teamPath } from "../../ui/links.tsx";
-import { Empty, Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Empty, Loaded } from "../../ui/loaded.tsx";
 import { Cost } from "../../ui/money.tsx";
 import { Section } from "../../ui/page.tsx";
 import { type Column, ListTable, Table } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 
 const TONES: Record<Chain["status"], Tone> = {
   active: "busy",
@@ -29,17 +29,20 @@ const CHAINS: Column<Chain>[] = [
       </Link>
     ),
   },
-  { title: "Status", cell: ({ status, error }) => <Badge tone={TONES[status]}>{words(error?.code ?? status)}</Badge> },
+  {
+    title: "Status",
+    cell: ({ status, error }) => <Badge tone={TONES[status]}>{humanize(error?.code ?? status)}</Badge>,
+  },
   { title: "Hops", kind: "end", wide: true, cell: ({ hops, max_hops }) => `${hops} of ${max_hops}` },
   { title: "Runs", kind: "end", cell: ({ run_count }) => run_count },
   { title: "Cost", kind: "end", cell: ({ cost_usd }) => <Cost usd={cost_usd} /> },
-  { title: "Began", kind: "end", wide: true, cell: ({ created_at }) => <Ago at={created_at} /> },
+  { title: "Started", kind: "end", wide: true, cell: ({ created_at }) => <RelativeTime at={created_at} /> },
 ];
 
 export function Chains({ team }: { team: string }) {
   const chains = usePages("GET /v1/teams/{team}/chains", { params: { team }, query: { limit: 20 } });
   return (
-    <Section title="Chains" about="All that one outside event set off.">
+    <Section title="Chains" description="A chain is all the runs that one external event caused.">
       <ListTable from={chains} columns={CHAINS} keyOf={({ id }) => id} empty={<Empty title="No chains yet" />} />
     </Section>
   );
@@ -47,7 +50,7 @@ export function Chains({ team }: { team: string }) {
 
 type Row = ChainTree["runs"][number] & { depth: number };
 
-/** Each run after the one that led to it. */
+/** Orders the runs depth-first, each after the run that caused it. */
 function rowsOf({ runs }: ChainTree): Row[] {
   const ids = new Set(runs.map(({ id }) => id));
   const byCause = Map.groupBy(runs, ({ caused_by }) => (caused_by && ids.has(caused_by) ? caused_by : null));
@@ -68,7 +71,7 @@ const RUNS: Column<Row>[] = [
       </Link>
     ),
   },
-  { title: "Trigger", wide: true, cell: ({ trigger }) => words(trigger) },
+  { title: "Trigger", wide: true, cell: ({ trigger }) => humanize(trigger) },
   { title: "Hop", kind: "end", wide: true, cell: ({ hop }) => hop },
   { title: "Status", cell: ({ status }) => <Status value={status} /> },
   { title: "Cost", kind: "end", cell: ({ cost_usd }) => <Cost usd={cost_usd} /> },
@@ -85,7 +88,7 @@ export function ChainRuns(params: { team: string; id: string }) {
       {(chain) => (
         <Section
           title="Chain"
-          about={`It began with ${chain.origin}, and has cost ${dollars(chain.cost_usd)} of ${dollars(chain.per_chain_usd)}.`}
+          description={`It began with ${chain.origin}, and has cost ${dollars(chain.cost_usd)} of ${dollars(chain.per_chain_usd)}.`}
           actions={
             <>
               <Link href={teamPath(params.team)}>Show the graph</Link>
@@ -93,7 +96,7 @@ export function ChainRuns(params: { team: string; id: string }) {
             </>
           }
         >
-          {chain.error && <Note tone="warn">{chain.error.message}</Note>}
+          {chain.error && <Callout tone="warn">{chain.error.message}</Callout>}
           <Table rows={rowsOf(chain)} columns={RUNS} keyOf={({ id }) => id} empty={<Empty title="No runs" />} />
         </Section>
       )}

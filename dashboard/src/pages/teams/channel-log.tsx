@@ -5,13 +5,13 @@ import { usePages } from "../../api/hooks.ts";
 import { useUrlState } from "../../api/url-state.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
-import { Field, FormDialog, optionsOf } from "../../ui/form.tsx";
-import { words } from "../../ui/format.ts";
+import { Field, FormDialog, renderOptions } from "../../ui/form.tsx";
+import { humanize } from "../../ui/format.ts";
 import { chainPath, RunLink } from "../../ui/links.tsx";
 import { Empty, Loaded } from "../../ui/loaded.tsx";
 import { Section } from "../../ui/page.tsx";
-import { More } from "../../ui/table.tsx";
-import { Ago } from "../../ui/time.tsx";
+import { LoadMore } from "../../ui/table.tsx";
+import { RelativeTime } from "../../ui/time.tsx";
 
 export function ChannelLog({ team }: { team: Team }) {
   const [{ channel = team.channels[0]?.name }, change] = useUrlState();
@@ -25,7 +25,7 @@ export function ChannelLog({ team }: { team: Team }) {
         value={channel}
         onChange={({ target }) => change({ channel: target.value })}
       >
-        {optionsOf([...new Set([...team.channels.map(({ name }) => name), channel])], (name) => `#${name}`)}
+        {renderOptions([...new Set([...team.channels.map(({ name }) => name), channel])], (name) => `#${name}`)}
       </select>
       <FormDialog
         need="run"
@@ -35,7 +35,7 @@ export function ChannelLog({ team }: { team: Team }) {
           </Button>
         }
         title={`Post to #${channel}`}
-        about="It wakes each listener, and begins a chain."
+        description="It wakes each listener, and begins a chain."
         submit="Send"
         act={(client, { exact }) =>
           client.request("POST /v1/teams/{team}/channels/{channel}/messages", {
@@ -49,7 +49,11 @@ export function ChannelLog({ team }: { team: Team }) {
     </>
   );
   return (
-    <Section title="Messages" about={team.channels.find(({ name }) => name === channel)?.description} actions={actions}>
+    <Section
+      title="Messages"
+      description={team.channels.find(({ name }) => name === channel)?.description}
+      actions={actions}
+    >
       <Messages {...params} />
     </Section>
   );
@@ -74,7 +78,7 @@ function Messages(params: { team: string; channel: string }) {
           )
         }
       </Loaded>
-      <More of={messages} label="Show earlier messages" />
+      <LoadMore of={messages} label="Show earlier messages" />
     </>
   );
 }
@@ -86,12 +90,12 @@ function Message({ team, message }: { team: string; message: ChannelMessage }) {
       <div className="grow">
         <div className="row">
           <strong>{sender ?? (kind === "notice" ? "Holdfast" : "From outside")}</strong>
-          <Badge tone={kind === "notice" ? "warn" : "neutral"}>{words(kind)}</Badge>
+          <Badge tone={kind === "notice" ? "warn" : "neutral"}>{humanize(kind)}</Badge>
           {from_team && <Badge>From {from_team}</Badge>}
         </div>
         <p className="plain-text">{content}</p>
         <div className="row hint">
-          <Ago at={created_at} />
+          <RelativeTime at={created_at} />
           {kind !== "notice" && <span>Hop {hop}</span>}
           <Link href={chainPath(team, chain_id)}>View chain</Link>
           <RunLink id={run_id} />

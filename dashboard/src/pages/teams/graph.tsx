@@ -2,7 +2,7 @@ import { Graph as Drawing, type EdgeLabel, type GraphLabel, layout, type NodeLab
 import { useMemo } from "react";
 import type { Team, TeamMember } from "../../../../src/contract/teams.ts";
 import type { Tone } from "../../ui/badge.tsx";
-import { words } from "../../ui/format.ts";
+import { humanize } from "../../ui/format.ts";
 
 export const TONES: Record<TeamMember["state"], Tone> = { idle: "neutral", working: "busy", stopped: "warn" };
 
@@ -16,8 +16,8 @@ interface Edge {
   kind: "listen" | "send" | "wire" | "link";
 }
 
-/** A member stands for its direct channel. The root's hearing is left out, as it would join every node. */
-function shapeOf({ members, channels }: Team) {
+/** A member also represents its direct channel. The root's listen edges are omitted, as they would join every node. */
+function topologyOf({ members, channels }: Team) {
   const declared = channels.filter(({ kind }) => kind === "broadcast");
   const edges: Edge[] = [
     ...members.flatMap(({ name, listen, can_send, output_wiring, made_by }): Edge[] => [
@@ -32,7 +32,7 @@ function shapeOf({ members, channels }: Team) {
   return { members: members.map(({ name }) => name), others, edges };
 }
 
-function draw({ members, others, edges }: ReturnType<typeof shapeOf>) {
+function layOut({ members, others, edges }: ReturnType<typeof topologyOf>) {
   const drawing = new Drawing<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   const rankdir = matchMedia("(width <= 760px)").matches ? "TB" : "LR";
   drawing.setGraph({ rankdir, ranksep: 56, nodesep: 24, marginx: 20, marginy: 20 });
@@ -60,12 +60,12 @@ function pathOf([first, ...rest]: Point[]): string {
 }
 
 export function Graph({ team }: { team: Team }) {
-  // The team is read again after every event, and mostly only a state has changed.
-  const shape = JSON.stringify(shapeOf(team));
+  // The team is refetched after every event, but its topology rarely changes.
+  const topology = JSON.stringify(topologyOf(team));
   const drawn = useMemo(() => {
-    const parsed: ReturnType<typeof shapeOf> = JSON.parse(shape);
-    return parsed.members.length > 0 && parsed.edges.length <= MAX_EDGES ? draw(parsed) : undefined;
-  }, [shape]);
+    const parsed: ReturnType<typeof topologyOf> = JSON.parse(topology);
+    return parsed.members.length > 0 && parsed.edges.length <= MAX_EDGES ? layOut(parsed) : undefined;
+  }, [topology]);
   if (!drawn)
     return team.members.length > 0 && <p className="hint">A team of more than {MAX_EDGES} edges is not drawn.</p>;
 
@@ -87,16 +87,16 @@ export function Graph({ team }: { team: Team }) {
       </div>
       <figcaption className="hint">
         A solid arrow is a send or listen edge, a dashed one a wire, and a dotted one a link.
-        {team.root && ` ${team.root} hears every channel.`}
+        {team.root && ` ${team.root} listens to every channel.`}
       </figcaption>
     </figure>
   );
 }
 
 function Node({ name, box: { x, y, width, height }, team }: { name: string; box: NodeLabel; team: Team }) {
-  const member = team.members.find((one) => one.name === name);
+  const member = team.members.find((candidate) => candidate.name === name);
   const notes = member && [
-    words(member.state),
+    humanize(member.state),
     name === team.root && "root",
     member.waiting > 0 && `${member.waiting} waiting`,
   ];

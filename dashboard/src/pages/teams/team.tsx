@@ -4,9 +4,9 @@ import { useApi } from "../../api/hooks.ts";
 import { useUrlState } from "../../api/url-state.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { ActionButton } from "../../ui/button.tsx";
-import { dollars, plural, words } from "../../ui/format.ts";
+import { dollars, humanize, plural } from "../../ui/format.ts";
 import { AgentLink, RunLink } from "../../ui/links.tsx";
-import { Loaded, Note } from "../../ui/loaded.tsx";
+import { Callout, Loaded } from "../../ui/loaded.tsx";
 import { Page, Section } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { ChainRuns, Chains } from "./chains.tsx";
@@ -23,12 +23,12 @@ export default function TeamPage() {
       title={name}
       parent={{ title: "Teams", href: "/teams" }}
       badge={badge}
-      about={team.data && limitsOf(team.data)}
+      description={team.data && limitsOf(team.data)}
     >
       <Loaded from={team}>
         {(data) => (
           <>
-            {data.warnings.length > 0 && <Note>{data.warnings.join(" ")}</Note>}
+            {data.warnings.length > 0 && <Callout>{data.warnings.join(" ")}</Callout>}
             {chain ? <ChainRuns team={name} id={chain} /> : <Graph team={data} />}
             <Section title="Members">
               <Table rows={data.members} columns={columnsOf(data)} keyOf={({ name }) => name} empty="No members." />
@@ -58,7 +58,7 @@ const columnsOf = (team: Team): Column<TeamMember>[] => [
       </span>
     ),
   },
-  { title: "State", cell: ({ state }) => <Badge tone={TONES[state]}>{words(state)}</Badge> },
+  { title: "State", cell: ({ state }) => <Badge tone={TONES[state]}>{humanize(state)}</Badge> },
   { title: "Run", wide: true, cell: ({ run_id }) => <RunLink id={run_id} /> },
   { title: "Waiting", kind: "end", cell: ({ waiting }) => waiting },
   {

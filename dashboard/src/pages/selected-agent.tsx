@@ -3,23 +3,23 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useAgents } from "../api/hooks.ts";
 import { useUrlState } from "../api/url-state.ts";
-import { optionsOf } from "../ui/form.tsx";
+import { renderOptions } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/loaded.tsx";
 
-/** For a page that is about one agent: the one in `?agent=`, or else the first. */
-export function useChosenAgent() {
+/** For pages about one agent: selects the agent in `?agent=`, or else the first. */
+export function useSelectedAgent() {
   const [values, change] = useUrlState();
   const agents = useAgents();
   const names = agents.data?.map(({ name }) => name) ?? [];
   const agent = values.agent ?? names[0];
 
   function choose(name: string) {
-    // The rest of the query was about the other agent.
+    // The other query parameters belong to the previous agent.
     change({ ...Object.fromEntries(Object.keys(values).map((key) => [key, null])), agent: name });
   }
   const select = agent && (
     <select aria-label="Agent" value={agent} onChange={({ target }) => choose(target.value)}>
-      {optionsOf([...new Set([...names, agent])])}
+      {renderOptions([...new Set([...names, agent])])}
     </select>
   );
   const show = (content: (agent: string) => ReactNode) =>

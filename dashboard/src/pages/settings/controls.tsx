@@ -3,9 +3,9 @@ import { type ComponentProps, useState } from "react";
 import type { Client } from "../../../../src/sdk/client/index.ts";
 import { useAll } from "../../api/hooks.ts";
 import { Button } from "../../ui/button.tsx";
-import { type DialogProps, Field, FormDialog, optionsOf } from "../../ui/form.tsx";
+import { type DialogProps, Field, FormDialog, renderOptions } from "../../ui/form.tsx";
 
-/** While it is open, it keeps the fields and the action that it opened with, though the page reads the settings again. */
+/** Freezes its props while it is open, so that a background refetch does not change the form. */
 export function SettingsDialog<Result>(props: Omit<DialogProps<Result>, "need">) {
   const [opened, setOpened] = useState<typeof props>();
   return (
@@ -13,11 +13,11 @@ export function SettingsDialog<Result>(props: Omit<DialogProps<Result>, "need">)
   );
 }
 
-/** Offers the names of the stored secrets. It is no text field, so a key cannot be pasted into it. */
-export function SecretChoice({ label, chosen, blank }: { label: string; chosen?: string; blank: string }) {
+/** A select of stored secret names. Not a text field, so that nobody can paste a key into it. */
+export function SecretSelect({ label, chosen, blank }: { label: string; chosen?: string; blank: string }) {
   const stored = useAll("GET /v1/secrets", { query: { limit: 500 } }).data?.map(({ name }) => name) ?? [];
   const names = new Set(["", chosen ?? "", ...stored]);
-  const control = <select>{optionsOf([...names], (name) => name || blank)}</select>;
+  const control = <select>{renderOptions([...names], (name) => name || blank)}</select>;
   return <Field label={label} name="secret" defaultValue={chosen ?? ""} control={control} />;
 }
 
@@ -25,10 +25,14 @@ export const PASSWORD = { type: "password", autoComplete: "new-password" } as co
 
 export const DOLLARS = { type: "number", min: 0, step: "any", inputMode: "decimal" } as const;
 
-/** Opens a form that adds a `noun`, or that edits the one that is `named`. */
-export function AddOrEdit({ noun, named, ...props }: { noun: string; named?: string } & ComponentProps<"button">) {
-  return named ? (
-    <Button look="quiet icon" aria-label={`Edit ${named}`} {...props}>
+/** The trigger of a form that adds a `noun`, or edits the item `itemName`. */
+export function AddOrEdit({
+  noun,
+  itemName,
+  ...props
+}: { noun: string; itemName?: string } & ComponentProps<"button">) {
+  return itemName ? (
+    <Button variant="quiet icon" aria-label={`Edit ${itemName}`} {...props}>
       <Pencil />
     </Button>
   ) : (
@@ -41,21 +45,21 @@ export function AddOrEdit({ noun, named, ...props }: { noun: string; named?: str
 interface RemoveProps {
   verb?: string;
   name: string;
-  /** What follows from it. */
-  about: string;
+  /** The consequence of removing it. */
+  description: string;
   act(client: Client): Promise<unknown>;
 }
 
-export function Remove({ verb = "Remove", name, about, act }: RemoveProps) {
+export function Remove({ verb = "Remove", name, description, act }: RemoveProps) {
   return (
     <SettingsDialog
       trigger={
-        <Button look="quiet icon" aria-label={`${verb} ${name}`}>
+        <Button variant="quiet icon" aria-label={`${verb} ${name}`}>
           <Trash2 />
         </Button>
       }
       title={`${verb} ${name}`}
-      about={about}
+      description={description}
       submit={verb}
       danger
       act={act}

@@ -10,9 +10,9 @@ export function useText(agent: string, version: Version | undefined) {
   const { client } = useSession();
   return useQuery({
     queryKey: ["text", agent, version?.id, version?.redacted],
-    // Only a redaction changes a version, so it is read again only when it comes back on screen.
+    // Only redaction changes a version, so it is refetched only on remount.
     refetchInterval: false,
-    meta: { settled: true },
+    meta: { static: true },
     async queryFn() {
       if (!version || version.deleted) return "";
       if (version.size > MAX_SHOWN_BYTES) return null;

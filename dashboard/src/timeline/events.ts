@@ -1,7 +1,7 @@
 import type { EventData, RunEvent } from "../../../src/contract/events.ts";
 
-/** How a model call ended, if it has, and what it streamed until then. */
-export function callOf(started: EventData["model.started"], later: RunEvent[]) {
+/** Collects a model call's streamed text and thinking, and its end event if there is one. */
+export function collectModelCall(started: EventData["model.started"], later: RunEvent[]) {
   const streamed = { text: "", thinking: "" };
   for (const next of later) {
     if (next.event === "model.discarded" && next.data.continues) streamed.text = "";
@@ -17,8 +17,8 @@ export function callOf(started: EventData["model.started"], later: RunEvent[]) {
   return { ...streamed, end: undefined };
 }
 
-/** The data of the first of these events that has this name and passes the test. */
-export function find<Name extends keyof EventData>(
+/** Returns the data of the first event that has this name and passes `test`. */
+export function findEvent<Name extends keyof EventData>(
   events: RunEvent[],
   name: Name,
   test: (data: EventData[Name]) => boolean = () => true,
@@ -29,8 +29,8 @@ export function find<Name extends keyof EventData>(
   return undefined;
 }
 
-/** Gives each tool call exactly one start: one that was refused has none, and one that waited has several. */
-export function withOneStartACall(events: RunEvent[]): RunEvent[] {
+/** Gives each tool call exactly one start event: a refused call has none, and a call that waited has several. */
+export function normalizeToolStarts(events: RunEvent[]): RunEvent[] {
   const open = new Set<string>();
   return events.flatMap((event): RunEvent[] => {
     if (event.event === "tool.started") {

@@ -1,6 +1,6 @@
 import type { Approval } from "../../../../src/contract/approvals.ts";
 
-export function askOf({ agent, kind, tool }: Approval): string {
+export function approvalTitle({ agent, kind, tool }: Approval): string {
   if (kind === "question") return `${agent} has a question`;
   if (kind === "plan") return "A goal's plan waits for approval";
   return kind === "hook" ? `${agent} waits at its hook ${tool}` : `${agent} wants to run ${tool}`;
@@ -13,7 +13,7 @@ export function fieldsOf(input: unknown): [string, unknown][] | null {
 }
 
 /** An input in one line, for lists. */
-export function gistOf(input: unknown): string {
+export function summarizeInput(input: unknown): string {
   const fields = fieldsOf(input) ?? [];
   const parts = fields.map(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value);

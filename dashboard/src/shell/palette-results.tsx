@@ -3,12 +3,12 @@ import { Bot } from "lucide-react";
 import { useLocation } from "wouter";
 import { useAgents } from "../api/hooks.ts";
 import { agentPath } from "../ui/links.tsx";
-import type { Place } from "./place.ts";
+import type { NavItem } from "./nav-item.ts";
 
-export default function Places({ links, onDone }: { links: Place[]; onDone(): void }) {
+export default function PaletteResults({ links, onDone }: { links: NavItem[]; onDone(): void }) {
   const [, navigate] = useLocation();
   const agents = (useAgents().data ?? []).map(({ name }) => ({ title: name, href: agentPath(name), icon: Bot }));
-  function go({ href }: Place) {
+  function go({ href }: NavItem) {
     navigate(href);
     onDone();
   }
@@ -27,9 +27,9 @@ export default function Places({ links, onDone }: { links: Place[]; onDone(): vo
         <p>Nothing has that name.</p>
       </Autocomplete.Empty>
       <Autocomplete.List>
-        {(place: Place) => (
-          <Autocomplete.Item key={place.href} value={place} onClick={() => go(place)}>
-            <place.icon /> {place.title}
+        {(item: NavItem) => (
+          <Autocomplete.Item key={item.href} value={item} onClick={() => go(item)}>
+            <item.icon /> {item.title}
           </Autocomplete.Item>
         )}
       </Autocomplete.List>

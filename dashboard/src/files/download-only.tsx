@@ -3,9 +3,9 @@ import type { Version } from "../../../src/contract/agents.ts";
 import { ActionButton } from "../ui/button.tsx";
 import { download } from "../ui/download.ts";
 import { bytes } from "../ui/format.ts";
-import { Note } from "../ui/loaded.tsx";
+import { Callout } from "../ui/loaded.tsx";
 
-export function NotText({ agent, version: { id, path, size } }: { agent: string; version: Version }) {
+export function DownloadOnly({ agent, version: { id, path, size } }: { agent: string; version: Version }) {
   const options = { params: { agent, path }, query: { version: id } };
   const save = (
     <ActionButton
@@ -17,5 +17,5 @@ export function NotText({ agent, version: { id, path, size } }: { agent: string;
       <Download /> Download
     </ActionButton>
   );
-  return <Note action={save}>This file ({bytes(size)}) is not UTF-8 text, or is too large to show.</Note>;
+  return <Callout action={save}>This file ({bytes(size)}) is not UTF-8 text, or is too large to show.</Callout>;
 }

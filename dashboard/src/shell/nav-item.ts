@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 
-/** Somewhere that the sidebar or the palette leads. */
-export interface Place {
+/** A link in the sidebar or the command palette. */
+export interface NavItem {
   title: string;
   href: string;
   icon: LucideIcon;

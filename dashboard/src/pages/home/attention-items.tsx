@@ -5,15 +5,15 @@ import type { Approval } from "../../../../src/contract/approvals.ts";
 import type { Budget } from "../../../../src/contract/money.ts";
 import type { Schedule } from "../../../../src/contract/schedules.ts";
 import type { Tone } from "../../ui/badge.tsx";
-import { dollars, words } from "../../ui/format.ts";
+import { dollars, humanize } from "../../ui/format.ts";
 import { agentPath, approvalPath, runPath } from "../../ui/links.tsx";
-import { NEARLY_SPENT, shareSpent } from "../../ui/money.tsx";
-import { Ago, TimeLeft } from "../../ui/time.tsx";
+import { CAP_WARNING_RATIO, spentRatio } from "../../ui/money.tsx";
+import { RelativeTime, TimeLeft } from "../../ui/time.tsx";
 import { Acknowledge } from "../alert-actions.tsx";
-import { askOf, gistOf } from "../approvals/wording.ts";
+import { approvalTitle, summarizeInput } from "../approvals/format.ts";
 
 /** One line of "Needs you". */
-export interface Concern {
+export interface AttentionItem {
   key: string;
   icon: LucideIcon;
   tone: Tone;
@@ -24,30 +24,30 @@ export interface Concern {
   action?: ReactNode;
 }
 
-export const ofApproval = (approval: Approval): Concern => ({
+export const approvalItem = (approval: Approval): AttentionItem => ({
   key: approval.id,
   icon: approval.kind === "question" ? MessageCircleQuestion : ShieldQuestion,
   tone: "warn",
-  title: askOf(approval),
-  detail: gistOf(approval.input),
+  title: approvalTitle(approval),
+  detail: summarizeInput(approval.input),
   href: approvalPath(approval.id),
   aside: <TimeLeft until={approval.expires_at} />,
 });
 
-export const ofSchedule = ({ agent, name, health, problem, last_ended_at }: Schedule): Concern => ({
+export const scheduleItem = ({ agent, name, health, problem, last_ended_at }: Schedule): AttentionItem => ({
   key: `schedule ${agent} ${name}`,
   icon: CalendarX,
   tone: "bad",
   title: `${agent}'s schedule ${name} ${health === "missed" ? "was missed" : "is failing"}`,
   detail: problem,
   href: agentPath(agent, "schedules"),
-  aside: last_ended_at && <Ago at={last_ended_at} />,
+  aside: last_ended_at && <RelativeTime at={last_ended_at} />,
 });
 
-/** Approvals, schedules and caps are shown from how they stand now, so their alerts would say it twice. */
+/** Approvals, schedules and caps are listed from their current state, so their alerts would be duplicates. */
 const SHOWN_DIRECTLY: AlertType[] = ["approval.requested", "schedule.missed", "budget.warning"];
 
-export function ofAlert(alert: Alert, unhealthy: Schedule[]): Concern[] {
+export function alertItems(alert: Alert, unhealthy: Schedule[]): AttentionItem[] {
   const { id, type, agent, run_id, message, count, last_at, data } = alert;
   const isOfSchedule = unhealthy.some((schedule) => schedule.agent === agent && schedule.name === data.schedule);
   if (SHOWN_DIRECTLY.includes(type) || (type === "run.failed" && isOfSchedule)) return [];
@@ -56,20 +56,20 @@ export function ofAlert(alert: Alert, unhealthy: Schedule[]): Concern[] {
       key: id,
       icon: BellRing,
       tone: type === "run.escalated" ? "warn" : "bad",
-      title: `${words(type)}${agent ? `: ${agent}` : ""}${count > 1 ? `, ${count} times` : ""}`,
+      title: `${humanize(type)}${agent ? `: ${agent}` : ""}${count > 1 ? `, ${count} times` : ""}`,
       detail: message,
       href: run_id ? runPath(run_id) : "/alerts",
-      aside: <Ago at={last_at} />,
+      aside: <RelativeTime at={last_at} />,
       action: <Acknowledge alert={alert} />,
     },
   ];
 }
 
-export function ofBudget(budget: Budget & { agent?: string }): Concern[] {
+export function budgetItems(budget: Budget & { agent?: string }): AttentionItem[] {
   return (["daily", "monthly"] as const).flatMap((period) => {
     const account = budget[period];
-    const share = shareSpent(account);
-    if (share < NEARLY_SPENT) return [];
+    const share = spentRatio(account);
+    if (share < CAP_WARNING_RATIO) return [];
     return {
       key: `budget ${budget.agent ?? ""} ${period}`,
       icon: Gauge,
@@ -79,7 +79,7 @@ export function ofBudget(budget: Budget & { agent?: string }): Concern[] {
       href: budget.agent ? agentPath(budget.agent) : "/costs",
       aside: (
         <>
-          resets <Ago at={account.resets_at} />
+          resets <RelativeTime at={account.resets_at} />
         </>
       ),
     };

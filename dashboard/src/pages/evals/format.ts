@@ -1,8 +1,8 @@
 import type { EvalSummary } from "../../../../src/contract/evals.ts";
 
-export const scoreOf = (score: number | null) => score?.toFixed(2) ?? "–";
+export const formatScore = (score: number | null) => score?.toFixed(2) ?? "–";
 
-export const commitOf = (commit: string | null) => commit?.slice(0, 8) ?? "Not pushed";
+export const formatCommit = (commit: string | null) => commit?.slice(0, 8) ?? "Not pushed";
 
 export function verdictOf({ status, ok }: EvalSummary): string {
   if (status !== "succeeded") return status;
