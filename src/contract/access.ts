@@ -21,9 +21,7 @@ export type TokenRequest = z.infer<typeof TokenRequest>;
 
 export const Token = Caller.extend({
   created_at: Time,
-  suspended: z
-    .boolean()
-    .describe("True if the token was restored from a backup. It does not work until it is activated"),
+  suspended: z.boolean().describe("True for a token restored from a backup, until it is activated"),
 }).meta({ id: "Token" });
 export type Token = z.infer<typeof Token>;
 

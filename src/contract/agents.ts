@@ -20,9 +20,7 @@ export const CommitRequest = z.strictObject({
     .describe("For each path: its text, its bytes, or null to delete it"),
   base_commit: z.string().max(100).optional(),
   message: z.string().max(2000).optional(),
-  source: CommitSource.optional().describe(
-    "A later push may replace or delete files that a `push` wrote. Default: edit",
-  ),
+  source: CommitSource.optional().describe("A later push may replace or delete `push` files. Default: edit"),
   dry_run: z.boolean().optional(),
 });
 export type CommitRequest = z.infer<typeof CommitRequest>;

@@ -46,9 +46,7 @@ export const Alert = z
     deliveries: z.array(AlertDelivery),
     needs_attention: z
       .boolean()
-      .describe(
-        "Not snoozed, not acknowledged since it last happened, and not about an approval that is no longer pending",
-      ),
+      .describe("Not snoozed, not acknowledged since it last happened, and not about a closed approval"),
     acknowledged_by: z.string().nullable(),
     acknowledged_at: Time.nullable(),
     snoozed_until: Time.nullable(),

@@ -55,11 +55,7 @@ export const approvalEndpoints = {
     query: ApprovalFilter,
     reply: pageOf(Approval),
   },
-  "GET /v1/approvals/{id}": {
-    summary: "Read an approval's current state",
-    scopes: ["read", "approve"],
-    reply: Approval,
-  },
+  "GET /v1/approvals/{id}": { summary: "Read an approval's live state", scopes: ["read", "approve"], reply: Approval },
   "POST /v1/approvals/{id}": {
     summary: "Decide an approval, once",
     scopes: ["approve"],

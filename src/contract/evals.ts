@@ -3,7 +3,7 @@ import { CommitRequest } from "./agents.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { Dollars, ModelName, PageQuery, pageOf, Time } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
-import { CommitName, Run, RunStatus, StartOptions } from "./runs.ts";
+import { CommitName, RunStatus, StartOptions, startsRun } from "./runs.ts";
 
 export const EvalRequest = StartOptions.extend({
   commit: CommitName.optional().describe("What to evaluate; by default, the head"),
@@ -11,12 +11,7 @@ export const EvalRequest = StartOptions.extend({
     .optional()
     .describe("Instead of a commit: a folder's complete configuration, persona, skills and evals"),
   baseline: CommitName.optional().describe("Runs the same cases under this commit too"),
-  cases: z
-    .array(z.string().min(1).max(200))
-    .min(1)
-    .max(200)
-    .optional()
-    .describe("Ids or categories; * matches any text"),
+  cases: z.array(z.string().min(1).max(200)).min(1).max(200).optional().describe("Ids or categories; * is a wildcard"),
   judge: ModelName.optional(),
 }).refine(({ commit, files }) => !(commit && files), "give `commit` or `files`, not both");
 export type EvalRequest = z.infer<typeof EvalRequest>;
@@ -65,7 +60,7 @@ export const EvalSummary = Totals.extend({
 export type EvalSummary = z.infer<typeof EvalSummary>;
 
 export const Eval = EvalSummary.extend({
-  results: z.array(CaseResult).describe("The results of the cases finished so far"),
+  results: z.array(CaseResult).describe("The cases finished so far"),
 }).meta({
   id: "Eval",
 });
@@ -87,12 +82,9 @@ export type MadeCase = z.infer<typeof MadeCase>;
 export const evalEndpoints = {
   "POST /v1/agents/{agent}/evals": {
     summary: "Start an eval: a run of the golden cases, with side effects stubbed",
-    scopes: ["run"],
+    ...startsRun,
     body: EvalRequest,
     maxBodyBytes: LIMITS.evalBodyBytes,
-    reply: Run,
-    statuses: [200, 202],
-    produces: ["text/event-stream"],
   },
   "GET /v1/agents/{agent}/evals": {
     summary: "List the evals that have ended, with quality and cost by commit",

@@ -16,7 +16,7 @@ const allowlist = <Shape extends z.ZodRawShape>(shape: Shape) =>
     })
     .partial();
 
-const fieldsOfType = <Schema>(schema: Schema, names: string) =>
+const fields = <Schema>(schema: Schema, names: string) =>
   Object.fromEntries(names.split(" ").map((name) => [name, schema]));
 
 /**
@@ -24,15 +24,12 @@ const fieldsOfType = <Schema>(schema: Schema, names: string) =>
  * `service_tier`, `previous_response_id`...), so only an allowlist guarantees that the hold covers the call.
  */
 export const ExtraBody = allowlist({
-  ...fieldsOfType(z.number(), "temperature top_p top_k top_a min_p typical_p seed random_seed"),
-  ...fieldsOfType(z.number(), "frequency_penalty presence_penalty repetition_penalty repeat_penalty repeat_last_n"),
-  ...fieldsOfType(
-    z.number(),
-    "mirostat mirostat_tau mirostat_eta dry_multiplier dry_base xtc_probability xtc_threshold",
-  ),
-  ...fieldsOfType(z.boolean(), "parallel_tool_calls cache_prompt include_reasoning skip_special_tokens"),
-  ...fieldsOfType(ShortText, "user safety_identifier prompt_cache_key verbosity reasoning_format"),
-  ...fieldsOfType(z.union([ShortText, z.number()]), "keep_alive ttl"),
+  ...fields(z.number(), "temperature top_p top_k top_a min_p typical_p seed random_seed"),
+  ...fields(z.number(), "frequency_penalty presence_penalty repetition_penalty repeat_penalty repeat_last_n"),
+  ...fields(z.number(), "mirostat mirostat_tau mirostat_eta dry_multiplier dry_base xtc_probability xtc_threshold"),
+  ...fields(z.boolean(), "parallel_tool_calls cache_prompt include_reasoning skip_special_tokens"),
+  ...fields(ShortText, "user safety_identifier prompt_cache_key verbosity reasoning_format"),
+  ...fields(z.union([ShortText, z.number()]), "keep_alive ttl"),
   stop: z.union([ShortText, ShortTexts]),
   stop_sequences: ShortTexts,
   logit_bias: z.record(ShortText, z.number()),
@@ -42,9 +39,9 @@ export const ExtraBody = allowlist({
   reasoning: allowlist({ effort: ShortText, summary: ShortText, enabled: z.boolean(), exclude: z.boolean() }),
   chat_template_kwargs: allowlist({ enable_thinking: z.boolean(), thinking: z.boolean(), reasoning_effort: ShortText }),
   provider: allowlist({
-    ...fieldsOfType(ShortTexts, "order only ignore quantizations"),
-    ...fieldsOfType(z.boolean(), "allow_fallbacks require_parameters zdr"),
-    ...fieldsOfType(ShortText, "data_collection sort"),
+    ...fields(ShortTexts, "order only ignore quantizations"),
+    ...fields(z.boolean(), "allow_fallbacks require_parameters zdr"),
+    ...fields(ShortText, "data_collection sort"),
     max_price: z.record(ShortText, z.number()),
   }),
 }).refine((body) => JSON.stringify(body).length <= MAX_CHARACTERS, "is over 4 KiB as JSON");

@@ -46,9 +46,7 @@ export type Difference = z.infer<typeof Difference>;
 export const Comparison = z.object({
   head: z.string().describe("The latest commit"),
   items: z.array(Difference).describe("By path"),
-  unconfirmed: z
-    .array(z.string())
-    .describe("Versions of configuration files that are in the folder but were not written by a push"),
+  unconfirmed: z.array(z.string()).describe("Configuration versions in the folder that no push wrote"),
 });
 export type Comparison = z.infer<typeof Comparison>;
 
@@ -71,11 +69,7 @@ const UploadPart = z.strictObject({
 const Tokens = z.int().min(0).max(1e12).default(0);
 
 export const ImportedRun = z.strictObject({
-  key: z
-    .string()
-    .min(1)
-    .max(500)
-    .describe("The run's id in the source system. A run whose key the agent already has is skipped"),
+  key: z.string().min(1).max(500).describe("Its id in the source system. Keys already imported are skipped"),
   parent_key: z.string().min(1).max(500).optional(),
   trigger: z.string().min(1).max(100),
   status: FinalStatus,

@@ -3,7 +3,7 @@ import type { Endpoints } from "./endpoint.ts";
 import { AgentName, Dollars, ErrorObject } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 import { ReviewOptions } from "./review.ts";
-import { FinalStatus, Input, Run, StartOptions } from "./runs.ts";
+import { FinalStatus, Input, Run, StartOptions, startsRun } from "./runs.ts";
 
 export const GoalRequest = z.strictObject({
   input: Input.max(LIMITS.goalChars),
@@ -53,12 +53,9 @@ export type Goal = z.infer<typeof Goal>;
 export const goalEndpoints = {
   "POST /v1/goals": {
     summary: "Start a run that routes a goal to suitable agents: 200 if it has ended, 202 if it is still running",
-    scopes: ["run"],
+    ...startsRun,
     maxBodyBytes: LIMITS.runBodyBytes,
     body: GoalRequest,
-    reply: Run,
-    statuses: [200, 202],
-    produces: ["text/event-stream"],
   },
   "GET /v1/goals/{id}": {
     summary: "Read a goal's current plan, by the id of its run",

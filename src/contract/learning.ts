@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { ModelName, OutputTokens, PageQuery, pageOf, Time } from "./fields.ts";
-import { Run, StartOptions } from "./runs.ts";
+import { StartOptions, startsRun } from "./runs.ts";
 
 /** Options shared by all runs that draft a proposal. */
 export const DraftOptions = z.strictObject({
@@ -32,8 +32,6 @@ export const Skill = z
   })
   .meta({ id: "Skill" });
 export type Skill = z.infer<typeof Skill>;
-
-const startsRun = { scopes: ["run"], reply: Run, statuses: [200, 202], produces: ["text/event-stream"] } as const;
 
 export const learningEndpoints = {
   "POST /v1/agents/{agent}/dreams": {

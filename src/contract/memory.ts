@@ -54,13 +54,7 @@ export const NoteFilter = z.enum([...NoteStatus.options, "pinned", "recent", "st
 export type NoteFilter = z.infer<typeof NoteFilter>;
 
 const ForSession = SessionName.optional();
-const StaleDays = z.coerce
-  .number()
-  .int()
-  .min(1)
-  .max(36_500)
-  .default(90)
-  .describe("A note that has not been seen for this many days is stale");
+const StaleDays = z.coerce.number().int().min(1).max(36_500).default(90).describe("Days unseen until a note is stale");
 
 export const NoteQuery = PageQuery.extend({
   type: NoteType.optional(),
@@ -80,7 +74,7 @@ export const NoteStats = z
     by_type: z.record(NoteType, z.int()),
     by_filter: z.record(NoteFilter, z.int()),
     prompt: z.object({
-      tokens: z.int().describe("The estimated tokens that memory currently uses"),
+      tokens: z.int().describe("Estimated current use"),
       budget_tokens: z.int(),
     }),
   })
@@ -146,9 +140,7 @@ export const Undone = z
       .array(
         CommitReply.pick({ id: true, changed: true }).extend({
           agent: z.string(),
-          kept: z
-            .array(z.string())
-            .describe("Files that `force` left unchanged, because their earlier text was redacted"),
+          kept: z.array(z.string()).describe("Files that `force` skipped because their earlier text is redacted"),
         }),
       )
       .describe("One for each agent with something to undo"),
@@ -197,9 +189,7 @@ export const memoryEndpoints = {
     reply: z.object({
       redacted: z
         .array(z.string())
-        .describe(
-          "This version, the file's other past versions with the same content, and index versions that list it",
-        ),
+        .describe("This version, the file's identical past versions, and index versions that list it"),
     }),
   },
   "POST /v1/runs/{id}/undo": {

@@ -23,16 +23,12 @@ export type Account = z.infer<typeof Account>;
 export const Budget = z.object({ daily: Account, monthly: Account }).meta({ id: "Budget" });
 export type Budget = z.infer<typeof Budget>;
 
+const DayOrTime = z.union([z.iso.date(), z.iso.datetime({ offset: true })]).optional();
+
 export const CostQuery = z.strictObject({
   agent: AgentName.optional(),
-  from: z
-    .union([z.iso.date(), z.iso.datetime({ offset: true })])
-    .optional()
-    .describe("A day in the fleet's time zone, or a time"),
-  to: z
-    .union([z.iso.date(), z.iso.datetime({ offset: true })])
-    .optional()
-    .describe("A day, which is included, or a time, which is not"),
+  from: DayOrTime.describe("A day in the fleet's time zone, or a time"),
+  to: DayOrTime.describe("A day, which is included, or a time, which is not"),
   group_by: z.enum(["day", "agent", "model", "trigger"]).default("day"),
   format: z.enum(["json", "csv"]).default("json"),
   limit: PageQuery.shape.limit.unwrap().optional().describe("If omitted, all groups are returned in one page"),
@@ -59,9 +55,7 @@ export const Costs = z
     total_usd: Dollars,
     estimated_usd: Dollars,
     cache_saved_usd: Dollars,
-    month: z
-      .object({ spent_usd: Dollars, forecast_usd: Dollars })
-      .describe("The current month, regardless of `from` and `to`"),
+    month: z.object({ spent_usd: Dollars, forecast_usd: Dollars }).describe("This month; ignores `from` and `to`"),
     items: z.array(CostGroup),
     next_cursor: z.string().nullable(),
   })

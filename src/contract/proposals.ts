@@ -32,9 +32,7 @@ export const ProposedFile = z
     path: z.string(),
     action: z.enum(["create", "update", "delete"]),
     diff: z.string().nullable().describe("A unified diff; null once the text has been discarded"),
-    conflict: z
-      .boolean()
-      .describe("True if the file has changed since the change was proposed or, once applied, since it was applied"),
+    conflict: z.boolean().describe("The file changed after the change was proposed or, if applied, after that"),
   })
   .meta({ id: "ProposedFile" });
 export type ProposedFile = z.infer<typeof ProposedFile>;

@@ -20,9 +20,7 @@ const ModelOptions = z
   .strictObject({
     reasoning_effort: ReasoningEffort,
     extra_body: ExtraBody.describe("Fields to add to each request"),
-    tool_call_format: ToolCallFormat.describe(
-      "Any value but `native` describes the tools in the prompt and parses calls from the text",
-    ),
+    tool_call_format: ToolCallFormat.describe("Except for `native`, tools go in the prompt and calls are text"),
     structured_output: z.boolean().describe("Whether the provider is asked to enforce `output_schema`"),
     timeout_s: Seconds.describe("The time limit for one call"),
     silence_timeout_s: Seconds.describe("How long the provider may send nothing"),

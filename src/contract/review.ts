@@ -12,17 +12,8 @@ export const ReviewOptions = z.strictObject({
     .describe("The criteria that the judge applies. Without a rubric, no model is called"),
   rubric_file: z.string().max(512).optional().describe("evals/rubric.md, or a Markdown file in rubrics/"),
   model: ModelName.optional().describe("The judge; by default the agent's own model"),
-  max_revisions: z
-    .int()
-    .min(0)
-    .max(20)
-    .optional()
-    .describe("How many times the answer can be sent back for revision; 2 by default"),
-  required_tools: z
-    .array(z.string().max(64))
-    .max(128)
-    .optional()
-    .describe("Each of these tools must have had a call that ended `ok`"),
+  max_revisions: z.int().min(0).max(20).optional().describe("Maximum revisions of the answer. Default: 2"),
+  required_tools: z.array(z.string().max(64)).max(128).optional().describe("Tools that must have ended `ok`"),
 });
 export type ReviewOptions = z.infer<typeof ReviewOptions>;
 

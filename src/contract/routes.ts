@@ -28,11 +28,7 @@ import { webhookEndpoints } from "./webhooks.ts";
 
 /** The whole API. */
 export const endpoints = {
-  "GET /healthz": {
-    summary: "Check whether the Worker is up",
-    scopes: "open",
-    reply: z.object({ ok: z.literal(true) }),
-  },
+  "GET /healthz": { summary: "Check that the Worker is up", scopes: "open", reply: z.object({ ok: z.literal(true) }) },
   "GET /openapi.json": { summary: "Read the OpenAPI document", scopes: "open", produces: ["application/json"] },
   "GET /agent.schema.json": {
     summary: "Read the JSON Schema of agent.yaml",

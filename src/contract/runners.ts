@@ -42,11 +42,7 @@ export const OfferedTool = z.strictObject({
     .refine(({ type }) => type === "object", "a tool's input is an object; write `type: object`")
     .refine((schema) => nestsWithin(schema, RUNNER_LIMITS.schemaDepth), "is nested too deeply; flatten it"),
   tier: Tier.default("api"),
-  fingerprint: z
-    .string()
-    .max(200)
-    .optional()
-    .describe("Changes whenever what the tool runs changes. Approvals are bound to it"),
+  fingerprint: z.string().max(200).optional().describe("Identifies what the tool runs; approvals are bound to it"),
 });
 export type OfferedTool = z.infer<typeof OfferedTool>;
 

@@ -69,10 +69,7 @@ export const RunSummary = z
     status: RunStatus,
     input: z.string(),
     output: z.string().nullable().describe("The text of the last model turn"),
-    truncated: z
-      .literal(true)
-      .optional()
-      .describe("In lists: `input` or `output` is truncated. Read the run for the full text"),
+    truncated: z.literal(true).optional().describe("In lists, `input` or `output` is truncated. Read the run"),
     error: ErrorObject.nullable(),
     model: z.string(),
     usage: Usage.describe("The usage of this run's own calls"),
@@ -116,10 +113,7 @@ export const Run = RunSummary.extend({
     .describe("Messages sent to the run while it was in progress"),
   attachments: z.array(z.object({ media_type: MediaType, size: z.int() })).optional(),
   output_json: z.unknown().optional().describe("The parsed answer, if the run has an `output_schema` and succeeded"),
-  results: z
-    .array(SlotResult)
-    .optional()
-    .describe("For a batch of helpers or delegations: the results, in request order"),
+  results: z.array(SlotResult).optional().describe("For helpers or delegations, in request order"),
   review: RunReview.optional().describe("Set once an answer has been reviewed"),
   commit: z.string().optional().describe("The commit that it is pinned to"),
   retry_of: z.string().optional().describe("The run that this one repeats"),
@@ -218,34 +212,33 @@ export const RunFilter = PageQuery.extend({
 });
 export type RunFilter = z.infer<typeof RunFilter>;
 
-const startsRun = {
+export const startsRun = {
   scopes: ["run"],
-  maxBodyBytes: LIMITS.runBodyBytes,
   reply: Run,
   statuses: [200, 202],
   produces: ["text/event-stream"],
 } as const;
+const takesInput = { ...startsRun, maxBodyBytes: LIMITS.runBodyBytes } as const;
 
 export const runEndpoints = {
   "POST /v1/agents/{agent}/runs": {
-    ...startsRun,
+    ...takesInput,
     summary: "Start a run: 200 if it has ended, 202 if it is still running. Takes an Idempotency-Key",
     body: RunRequest,
     maxBodyBytes: LIMITS.attachingBodyBytes,
   },
   "POST /v1/agents/{agent}/helpers": {
-    ...startsRun,
+    ...takesInput,
     summary: "Run a batch of helpers. Its worst-case cost is held first; if that fails, the whole batch is skipped",
     body: HelperOptions.extend(StartOptions.shape),
   },
   "POST /v1/agents/{agent}/delegations": {
-    ...startsRun,
-    summary:
-      "Delegate to agents in the roster. The cost of their first calls is held first; if that fails, all are skipped",
+    ...takesInput,
+    summary: "Delegate to agents in the roster; all are skipped unless their first calls' cost can be held",
     body: DelegationOptions.extend(StartOptions.shape),
   },
   "POST /v1/runs/{id}/retry": {
-    ...startsRun,
+    ...takesInput,
     summary: "Retry an ended run, with the same trigger, input, limits, marking and delivery. Takes an Idempotency-Key",
     body: StartOptions.pick({ wait_s: true }),
   },

@@ -22,12 +22,8 @@ const retentionDays = (min: number) => z.int().min(min).max(36_500).nullable().d
 
 export const Retention = z.strictObject({
   // A repeated `Idempotency-Key` replays the stream for seven days.
-  events_days: retentionDays(7).describe(
-    "Days to keep a run's streamed text after the run ends; null keeps it forever",
-  ),
-  requests_days: retentionDays(1).describe(
-    "Days to keep a run's model requests after the run ends; null keeps them forever",
-  ),
+  events_days: retentionDays(7).describe("Days to keep an ended run's streamed text; null is forever"),
+  requests_days: retentionDays(1).describe("Days to keep an ended run's model requests; null is forever"),
 });
 export type Retention = z.infer<typeof Retention>;
 

@@ -5,9 +5,7 @@ import { normalizeParts } from "./tool-calls.ts";
 import { renameInputs } from "./tool-schemas/tools.ts";
 import type { HttpConnection, JsonObject } from "./types.ts";
 
-/**
- * Post-processes a decoder's output in any protocol: extracts thinking and text tool calls, and restores input names.
- */
+/** Post-processes a decoder's output: extracts thinking and text tool calls, and restores input names. */
 export function createAnswerReader(connection: HttpConnection, body: JsonObject, emit: (event: Progress) => void) {
   const { protocol, baseUrl, textTools, renames, contextWindow } = connection;
   const calls = textTools && createTextToolReader(textTools, emit);

@@ -48,6 +48,8 @@ const MISTRAL_IDS: IdFormat = {
 export const idFormatOf = (model: string): IdFormat =>
   isMistral(model) ? MISTRAL_IDS : isKimi(model) ? KIMI_IDS : OPEN_MODEL_IDS;
 
+export type IdMap = ReturnType<typeof createIdMap>;
+
 /** Assigns each call a unique id, and maps each result to the oldest unanswered call with its original id. */
 export function createIdMap(format: IdFormat) {
   const issued = new Set<string>();

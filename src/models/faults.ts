@@ -6,6 +6,7 @@ export type FailedCall = Extract<CallOutcome, { kind: "failed" }>;
 /** An error page can be any size, and its text is stored with the run. */
 const MAX_QUOTED_CHARACTERS = 500;
 const MAX_CAUSES = 8;
+const CONNECT_ERROR = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 
 interface ErrorResponse {
   body: unknown;
@@ -67,10 +68,7 @@ export const isGatewayTimeout = (status: number | undefined) => status === 504 |
 
 /** Detectable only in Node: workerd reports a refused connection and a lost one with the same error. */
 const wasNeverConnected = (error: unknown) =>
-  causesOf(error).some(
-    (cause) =>
-      "code" in cause && /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/.test(String(cause.code)),
-  );
+  causesOf(error).some((cause) => "code" in cause && CONNECT_ERROR.test(String(cause.code)));
 
 interface Target {
   provider: string;
@@ -83,12 +81,10 @@ interface Target {
 /** Converts anything that a call threw into a failure, classified by what to do next. */
 export function toFailedCall(error: unknown, target: Target): FailedCall {
   const { provider, apiKey, secrets = [] } = target;
+  const hideKey = (text: string) => (apiKey ? text.replaceAll(apiKey, "[API key]") : text);
   const quote = (text: string) =>
     secrets
-      .reduce(
-        (redacted, secret) => redacted.replaceAll(secret, "[secret]"),
-        apiKey ? text.replaceAll(apiKey, "[API key]") : text,
-      )
+      .reduce((redacted, secret) => redacted.replaceAll(secret, "[secret]"), hideKey(text))
       .slice(0, MAX_QUOTED_CHARACTERS)
       .replace(/[\s\p{Cc}]+/gu, " ")
       .replace(/[. ]+$/, "")

@@ -11,10 +11,8 @@ export function maxPriceField({ tuning }: ModelRequest): JsonObject | undefined 
   if (!tuning?.maxPrice) return undefined;
   const { provider } = tuning.extraBody ?? {};
   const configured = isJsonObject(provider) && isJsonObject(provider.max_price) ? provider.max_price : {};
-  const limits = Object.entries(tuning.maxPrice).map(([kind, limit]) => [
-    kind,
-    Math.min(limit, Number(configured[kind] ?? limit)),
-  ]);
+  const lower = (kind: string, limit: number) => Math.min(limit, Number(configured[kind] ?? limit));
+  const limits = Object.entries(tuning.maxPrice).map(([kind, limit]) => [kind, lower(kind, limit)]);
   return { provider: { max_price: Object.fromEntries(limits) } };
 }
 

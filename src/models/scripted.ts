@@ -85,10 +85,10 @@ function chooseTurn(
   const result = messages.findLast(({ role }) => role === "tool")?.text ?? "";
   const turnsTaken = messages.slice(lastUserIndex + 1).filter(({ role }) => role === "assistant").length;
 
-  const normalize = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
-  const normalizedInput = normalize(input);
+  const fold = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+  const haystack = fold(input);
   const rule = script.replies.find(
-    ({ when }) => !when || [when].flat().some((phrase) => normalizedInput.includes(normalize(phrase))),
+    ({ when }) => !when || [when].flat().some((phrase) => haystack.includes(fold(phrase))),
   );
   return { turn: rule?.turns[turnsTaken] ?? rule?.turns.at(-1), values: { input, result } };
 }

@@ -83,10 +83,7 @@ export function encodeRequest(protocol: Connection["protocol"], request: ModelRe
   const body = ADAPTERS[protocol].encode(
     toolFormat ? withTextTools({ ...adapted, outputSchema }, toolFormat) : adapted,
   );
-  return [maxPriceField(request), extraBody].reduce<JsonObject>(
-    (all, extra) => (extra ? mergeMissing(extra, all) : all),
-    body,
-  );
+  return mergeMissing(extraBody ?? {}, mergeMissing(maxPriceField(request) ?? {}, body));
 }
 
 /** Deep-merges `extra` into `body` without overwriting any existing field. */
@@ -109,7 +106,7 @@ export function readying(connection: Connection, request: ModelRequest): Connect
 
 /** Makes one attempt and never throws. Reports cancellation as a transient failure, so callers check their signal. */
 export async function sendRequest(options: SendOptions): Promise<CallOutcome> {
-  if (options.signal.aborted) return failedBeforeSending("transient", "The call was cancelled before it was sent.");
+  if (options.signal.aborted) return notSent("transient", "The call was cancelled before it was sent.");
 
   let input: BilledUsage | null = null;
   let streamedBytes = 0;
@@ -132,10 +129,7 @@ function dispatch(options: SendOptions): CallOutcome | Promise<CallOutcome> {
   switch (connection.protocol) {
     case "remote":
       // A conversation stores a remote call and waits for the reply, so only helper calls get here.
-      return failedBeforeSending(
-        "rejected",
-        "A remote model cannot answer helpers. Set `helper_model` to another model.",
-      );
+      return notSent("rejected", "A remote model cannot answer helpers. Set `helper_model` to another model.");
     case "code":
       return callCodeProvider(connection, options);
     case "scripted":
@@ -159,9 +153,8 @@ export async function countTokens({ connection, body, signal, fetch }: CountOpti
     const post = await getClient(connection, fetch);
     const fields = Object.entries(body).filter(([field]) => counter.fields.includes(field));
     const reply: unknown = await (await post(counter.path, Object.fromEntries(fields), watchdog.signal)).json();
-    return isJsonObject(reply) && isTokenCount(reply.input_tokens) && reply.input_tokens > 0
-      ? reply.input_tokens
-      : null;
+    const count = isJsonObject(reply) && reply.input_tokens;
+    return isTokenCount(count) && count > 0 ? count : null;
   } catch {
     return null;
   } finally {
@@ -171,17 +164,15 @@ export async function countTokens({ connection, body, signal, fetch }: CountOpti
 
 async function callProvider(connection: HttpConnection, options: SendOptions): Promise<CallOutcome> {
   const { provider, apiKey, baseUrl, headers = {}, timeouts } = connection;
-  const credentials = [
-    ["API key", apiKey],
-    ...Object.entries(headers).map(([name, value]) => [`header ${name}`, value]),
-  ];
+  const headerValues = Object.entries(headers).map(([name, value]) => [`header ${name}`, value]);
+  const credentials = [["API key", apiKey], ...headerValues];
   const [invalidCredential] = credentials.find(([, value]) => /[^ -~]/.test(value ?? "")) ?? [];
   if (invalidCredential) {
     const problem = "has a line break or a character that is not ASCII";
-    return failedBeforeSending("account", `The ${invalidCredential} for ${provider} ${problem}. Set it again.`);
+    return notSent("account", `The ${invalidCredential} for ${provider} ${problem}. Set it again.`);
   }
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
-    return failedBeforeSending("rejected", `The base URL of ${provider} is not valid. Write it like https://host/v1.`);
+    return notSent("rejected", `The base URL of ${provider} is not valid. Write it like https://host/v1.`);
   }
 
   const adapter = ADAPTERS[connection.protocol];
@@ -208,8 +199,7 @@ async function callCodeProvider(
 ): Promise<CallOutcome> {
   const provider = codeProviders?.get(name);
   // For a few minutes after a deploy, a `Helper` may run a different code version than its agent.
-  if (!provider)
-    return failedBeforeSending("transient", `This object's code has no provider ${name}. Try again after the deploy.`);
+  if (!provider) return notSent("transient", `This object's code has no provider ${name}. Try again after the deploy.`);
   const watchdog = watchCall(signal, timeouts);
   return callCode({ name, provider, body, watchdog, emit: onEvent }).finally(watchdog.release);
 }
@@ -218,6 +208,6 @@ function watchCall(signal: AbortSignal, { silenceS = SILENCE_TIMEOUT_S, callS = 
   return startWatchdog({ signal, silenceMs: silenceS * 1000, limitMs: callS * 1000 });
 }
 
-function failedBeforeSending(fault: CallFault, message: string): FailedCall {
+function notSent(fault: CallFault, message: string): FailedCall {
   return { kind: "failed", fault, message, billable: false, usage: null };
 }

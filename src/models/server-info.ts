@@ -63,12 +63,8 @@ const LlamaCppProps = z.object({
 
 async function probeLlamaCpp(query: ModelQuery): Promise<ModelInfo | undefined> {
   const props = await fetchJson(query, `/props?model=${encodeURIComponent(query.model)}`, LlamaCppProps);
-  return (
-    props && {
-      contextWindow: props.default_generation_settings.n_ctx,
-      hasTools: props.chat_template_caps?.supports_tools,
-    }
-  );
+  if (!props) return undefined;
+  return { contextWindow: props.default_generation_settings.n_ctx, hasTools: props.chat_template_caps?.supports_tools };
 }
 
 const OllamaModel = z.object({ capabilities: z.array(z.string()).optional(), model_info: z.object({}) });

@@ -1,5 +1,5 @@
 import { isJsonObject } from "../contract/json.ts";
-import { createIdMap, idFormatOf, PORTABLE_IDS } from "./call-ids.ts";
+import { createIdMap, type IdMap, idFormatOf, PORTABLE_IDS } from "./call-ids.ts";
 import { isMistral } from "./quirks.ts";
 import { legalName } from "./tool-calls.ts";
 import type { JsonObject, Message, ModelRequest, Part } from "./types.ts";
@@ -81,10 +81,7 @@ function wellFormed(_: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), item]));
 }
 
-function normalizeTurn(
-  { parts, isForeign }: Message & { role: "assistant" },
-  ids: ReturnType<typeof createIdMap>,
-): Part[] {
+function normalizeTurn({ parts, isForeign }: Message & { role: "assistant" }, ids: IdMap): Part[] {
   const kept = parts.flatMap((part): Part | [] => {
     switch (part.type) {
       case "text":

@@ -36,9 +36,7 @@ export interface ToolDefinition {
 
 export type TextFormat = Exclude<ToolCallFormat, "native">;
 
-/**
- * Everything that the settings add to a request. Stored with the call, so that its record survives settings changes.
- */
+/** What the settings add to a request. Stored with the call, so that its record survives settings changes. */
 export interface Tuning {
   /** The PROVIDER/NAME that a profile resolved to. */
   model?: string;

@@ -152,9 +152,8 @@ const FINISHED = /^(stop|end|eos|tool|function|complete|finished)/i;
 function toStop(reason: string | undefined, nativeReason: string | undefined, parts: Part[]): StopReason {
   const reasons = `${reason} ${nativeReason}`;
   if (FILTERED.test(reasons)) return "refusal";
-  return TRUNCATED.test(reasons) || (reason !== undefined && !FINISHED.test(reason))
-    ? "truncated"
-    : inferStopReason(parts);
+  const isUnfinished = reason !== undefined && !FINISHED.test(reason);
+  return isUnfinished || TRUNCATED.test(reasons) ? "truncated" : inferStopReason(parts);
 }
 
 function readUsage(usage: ChatUsage): BilledUsage | null {

@@ -27,9 +27,7 @@ export function readTaggedJson(text: string, start: number): ParseResult {
   return { call: { name: extractName(source), arguments: source }, end: start + source.length };
 }
 
-/**
- * Untagged JSON may be an ordinary answer, so it is a call only if it has a tool's name, arguments and nothing else.
- */
+/** Untagged JSON may be an answer, so it is a call only if it has just a tool's name and arguments. */
 export function readUntaggedJson(text: string, start: number, tools: ToolDefinition[]): ParseResult {
   const end = endOfObject(text, start);
   const source = text.slice(start, end);

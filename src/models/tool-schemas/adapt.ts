@@ -149,12 +149,9 @@ function asPlainObject(root: JsonObject): JsonObject {
 /** Merges the objects' properties. A property with several schemas becomes an `anyOf`. */
 function unionOf(objects: JsonObject[]): JsonObject {
   const entries = objects.flatMap(({ properties }) => (isJsonObject(properties) ? Object.entries(properties) : []));
-  const merged = Array.from(
-    Map.groupBy(entries, ([name]) => name),
-    ([name, group]) => {
-      const variants = [...new Map(group.map(([, variant]) => [JSON.stringify(variant), variant])).values()];
-      return [name, variants.length === 1 ? variants[0] : { anyOf: variants }];
-    },
-  );
+  const merged = [...Map.groupBy(entries, ([name]) => name)].map(([name, group]) => {
+    const variants = [...new Map(group.map(([, variant]) => [JSON.stringify(variant), variant])).values()];
+    return [name, variants.length === 1 ? variants[0] : { anyOf: variants }];
+  });
   return Object.fromEntries(merged);
 }

@@ -34,17 +34,14 @@ const STANDARD: Dialect = {
 
 const ANTHROPIC: Dialect = { ...STANDARD, propertyName: /^[a-zA-Z0-9_.-]{1,64}$/ };
 
+const INTEGER_BOUNDS: unknown[] = [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
+
 /** A local server compiles a schema into a grammar, and fails on a pattern or on a size in the thousands. */
 const GRAMMAR: Dialect = {
   keywords: keywordSet(SHAPE, "const default additionalProperties prefixItems oneOf allOf format"),
   hasReferences: false,
   // zod gives every integer these bounds, which mean nothing to a model and take up its small window.
-  finish: (schema) =>
-    Object.fromEntries(
-      Object.entries(schema).filter(
-        ([, value]) => value !== Number.MAX_SAFE_INTEGER && value !== Number.MIN_SAFE_INTEGER,
-      ),
-    ),
+  finish: (schema) => Object.fromEntries(Object.entries(schema).filter(([, value]) => !INTEGER_BOUNDS.includes(value))),
 };
 
 /** Gemini takes a subset of OpenAPI's schemas: one type for each value, enums of strings only, and few formats. */

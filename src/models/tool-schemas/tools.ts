@@ -57,21 +57,14 @@ export function renameInputs(parts: Part[], renames: Renames, to: "original" | "
     const rename = (value: unknown, candidates: unknown[]): unknown => {
       if (typeof value !== "object" || value === null) return value;
       const schemas = alternativesOf(tool.schema, candidates);
-      if (!isJsonObject(value)) {
-        const itemSchemas = itemSchemasOf(schemas);
-        return Object.values(value).map((item) => rename(item, itemSchemas));
-      }
+      const itemSchemas = itemSchemasOf(schemas);
+      if (!isJsonObject(value)) return Object.values(value).map((item) => rename(item, itemSchemas));
       const entries = Object.entries(value).map(([key, item]) => {
         const pair = names.get(key);
         const name =
           pair && schemas.some((schema) => declares(schema, pair.original)) ? pair : { original: key, sent: key };
-        return [
-          name[to],
-          rename(
-            item,
-            schemas.flatMap((schema) => schemasOfProperty(schema, name.original)),
-          ),
-        ];
+        const propertySchemas = schemas.flatMap((schema) => schemasOfProperty(schema, name.original));
+        return [name[to], rename(item, propertySchemas)];
       });
       return Object.fromEntries(entries);
     };
