@@ -58,7 +58,7 @@ export default {
       {
         pathNot: [
           inFolders("sdk/client"),
-          "^src/contract/(errors|growing-text|limits|standard-schema)\\.ts$",
+          "^src/contract/(errors|append-only-text|limits|standard-schema)\\.ts$",
           "node_modules/eventsource-parser/",
         ],
         dependencyTypesNot: ["type-only"],

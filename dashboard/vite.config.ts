@@ -1,5 +1,5 @@
 import { defineConfig, type Plugin } from "vite";
-import { CACHE_FOR_GOOD, pageHeaders } from "../src/contract/pages.ts";
+import { IMMUTABLE_CACHE_CONTROL, pageHeaders } from "../src/contract/pages.ts";
 
 /** On Pages the Worker's address is typed at sign-in, so the policy can name it only if the build is told. */
 function workerSources(origin: string | undefined): string[] {
@@ -11,7 +11,7 @@ function workerSources(origin: string | undefined): string[] {
 function pagesHeaders(): Plugin {
   const headers = Object.entries(pageHeaders(workerSources(process.env.HOLDFAST_WORKER_ORIGIN)));
   const everywhere = headers.map(([name, value]) => `  ${name}: ${value}\n`).join("");
-  const source = `/*\n${everywhere}/app/assets/*\n  cache-control: ${CACHE_FOR_GOOD}\n`;
+  const source = `/*\n${everywhere}/app/assets/*\n  cache-control: ${IMMUTABLE_CACHE_CONTROL}\n`;
   return {
     name: "pages-headers",
     generateBundle() {

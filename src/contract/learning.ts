@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Endpoints } from "./endpoint.ts";
 import { ModelName, OutputTokens, PageQuery, pageOf, Time } from "./fields.ts";
-import { Run, StartOptions } from "./runs.ts";
+import { StartOptions, startsRun } from "./runs.ts";
 
-/** What every run that drafts a proposal takes. */
+/** Options shared by all runs that draft a proposal. */
 export const DraftOptions = z.strictObject({
   instructions: z.string().trim().min(1).max(100_000).optional().describe("What to pay attention to"),
   model: ModelName.optional(),
@@ -21,8 +21,8 @@ export const Skill = z
     name: z.string(),
     description: z.string(),
     path: z.string(),
-    version: z.string().nullable().describe("As its front matter gives it"),
-    version_id: z.string().describe("Of its SKILL.md"),
+    version: z.string().nullable().describe("From the skill's front matter"),
+    version_id: z.string().describe("The version id of its SKILL.md"),
     triggers: z.array(z.string()),
     files: z.array(z.string()).describe("The other files in its folder"),
     loaded: z.int().describe("How many runs have loaded it"),
@@ -32,8 +32,6 @@ export const Skill = z
   })
   .meta({ id: "Skill" });
 export type Skill = z.infer<typeof Skill>;
-
-const startsRun = { scopes: ["run"], reply: Run, statuses: [200, 202], produces: ["text/event-stream"] } as const;
 
 export const learningEndpoints = {
   "POST /v1/agents/{agent}/dreams": {

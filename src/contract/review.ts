@@ -9,11 +9,11 @@ export const ReviewOptions = z.strictObject({
   rubric: z
     .union([z.string().trim().min(1).max(32_000), z.array(Criterion).min(1).max(50)], RUBRIC)
     .optional()
-    .describe("What a judge holds the work to. Without one, no model is called"),
+    .describe("The criteria that the judge applies. Without a rubric, no model is called"),
   rubric_file: z.string().max(512).optional().describe("evals/rubric.md, or a Markdown file in rubrics/"),
   model: ModelName.optional().describe("The judge; by default the agent's own model"),
-  max_revisions: z.int().min(0).max(20).optional().describe("How often gaps go back to the agent; 2 by default"),
-  required_tools: z.array(z.string().max(64)).max(128).optional().describe("Each must have ended `ok`"),
+  max_revisions: z.int().min(0).max(20).optional().describe("Maximum revisions of the answer. Default: 2"),
+  required_tools: z.array(z.string().max(64)).max(128).optional().describe("Tools that must have ended `ok`"),
 });
 export type ReviewOptions = z.infer<typeof ReviewOptions>;
 
@@ -43,7 +43,7 @@ export const RunReview = z
         decision: ReviewDecision,
         by: z.string(),
         comment: z.string().nullable(),
-        run_id: z.string().describe("The run that carries the decision out"),
+        run_id: z.string().describe("The run that carries out the decision"),
         at: Time,
       })
       .nullable()

@@ -4,8 +4,8 @@ import { type FailureCode, HoldfastError } from "./errors.ts";
 
 const PROBLEMS_SHOWN = 10;
 
-/** Parses input from outside, or throws an error that names each field at fault. */
-export function parseOrRefuse<Schema extends z.ZodType>(
+/** Parses untrusted input, or throws an error that names each invalid field. */
+export function parseOrThrow<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
   code: FailureCode = "invalid_request",

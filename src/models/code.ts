@@ -2,20 +2,20 @@ import { messageOf } from "../contract/errors.ts";
 import { MIB } from "../contract/limits.ts";
 import { RemoteReply } from "../contract/remote.ts";
 import type { PriceSetting } from "../contract/settings.ts";
-import { parseOrRefuse } from "../contract/validation.ts";
-import type { Progress } from "./adapter.ts";
-import type { FailedCall } from "./faults.ts";
+import { parseOrThrow } from "../contract/validation.ts";
+import type { ModelStreamEvent } from "./adapter.ts";
+import type { FailedCall } from "./errors.ts";
 import { decodeRemote } from "./remote.ts";
-import type { CallFault, CallOutcome, JsonObject } from "./types.ts";
+import type { CallErrorKind, CallOutcome, JsonObject } from "./types.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 /** An answer is stored in one row of SQLite, which holds 2 MB. */
 const MAX_REPLY_BYTES = MIB;
 const MAX_QUOTED_CHARACTERS = 500;
 
-/** A provider in the deployment's code. It hears and answers as whoever plays a remote model does. */
+/** A provider defined in the deployment's code. Uses the same request and reply formats as a remote model. */
 export interface CodeProvider {
-  /** By PROVIDER/NAME. */
+  /** Keyed by PROVIDER/NAME. */
   prices: Record<string, PriceSetting>;
   /** Rejects as soon as `signal` aborts. */
   call(body: JsonObject, options: { signal: AbortSignal; stream(text: string): void }): Promise<unknown>;
@@ -28,42 +28,42 @@ interface CodeCall {
   provider: CodeProvider;
   body: JsonObject;
   watchdog: Watchdog;
-  emit(event: Progress): void;
+  emit(event: ModelStreamEvent): void;
 }
 
-/** Never throws. Only a reply of `error`, before any text, shows that nothing was spent. */
+/** Never throws. A failure is free only if the provider replies with `error` before it streams any text. */
 export async function callCode({ name, provider, body, watchdog, emit }: CodeCall): Promise<CallOutcome> {
   const { signal } = watchdog;
-  const failure = (fault: CallFault, what: string, error: unknown, billable = true): FailedCall => {
+  const failure = (fault: CallErrorKind, what: string, error: unknown, billable = true): FailedCall => {
     const message = `The provider ${name} ${what}: ${messageOf(error).slice(0, MAX_QUOTED_CHARACTERS).toWellFormed()}`;
     return { kind: "failed", fault, message, billable, usage: null };
   };
   let hasStreamed = false;
   function stream(text: string): void {
     if (typeof text !== "string") throw new TypeError("`stream` takes a string.");
-    watchdog.heard();
+    watchdog.reset();
     if (signal.aborted || text === "") return;
     hasStreamed = true;
     emit({ type: "text", text });
   }
 
-  let given: unknown;
+  let returned: unknown;
   try {
-    given = await provider.call(body, { signal, stream });
+    returned = await provider.call(body, { signal, stream });
   } catch (error) {
-    return failure("transient", "broke off", error);
+    return failure("transient", "was interrupted", error);
   } finally {
-    // Whatever it goes on to stream belongs to no call.
+    // Ignore anything that the provider streams after it returns.
     watchdog.abort();
   }
 
   let reply: RemoteReply;
   try {
-    const json = JSON.stringify(given ?? null);
+    const json = JSON.stringify(returned ?? null);
     if (Buffer.byteLength(json) > MAX_REPLY_BYTES) throw new Error(`It is over ${MAX_REPLY_BYTES / MIB} MiB.`);
-    reply = parseOrRefuse(RemoteReply, JSON.parse(json));
+    reply = parseOrThrow(RemoteReply, JSON.parse(json));
   } catch (error) {
-    return failure("rejected", "gave a reply that cannot be used", error);
+    return failure("rejected", "returned an invalid reply", error);
   }
   if (reply.error)
     return failure(reply.error.retry ? "transient" : "rejected", "failed", reply.error.message, hasStreamed);

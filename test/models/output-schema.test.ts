@@ -2,7 +2,7 @@ import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema
 import { toStrictJsonSchema } from "openai/lib/transform";
 import { expect, test } from "vitest";
 import { schemaProblems } from "../../src/config/json-schema/validate.ts";
-import { shapeOf } from "../../src/models/output-schema.ts";
+import { toOutputShape } from "../../src/models/output-schema.ts";
 import { encodeRequest } from "../../src/models/send.ts";
 import { LOOKUP, requestWith } from "./harness.ts";
 
@@ -40,7 +40,7 @@ test("a schema is not sent where it would keep the model from calling its tools"
   ).toBeUndefined();
 });
 
-test("what is sent admits a fitting answer, and neither SDK's own converter finds anything to change", () => {
+test("the sent schema accepts a valid answer, and neither SDK's converter changes it", () => {
   const schema = object(
     {
       score: { type: "number", minimum: 0, maximum: 1, description: "How good" },
@@ -50,7 +50,7 @@ test("what is sent admits a fitting answer, and neither SDK's own converter find
     },
     { $defs: { tag: { type: "string", maxLength: 9 } }, $schema: "https://json-schema.org/draft/2020-12/schema" },
   );
-  const sent = shapeOf(schema).schema;
+  const sent = toOutputShape(schema).schema;
   expect(JSON.stringify(sent)).not.toMatch(/minimum|minItems|\$ref|oneOf|pattern|format/);
   expect(schemaProblems(sent, { score: 0.5, tags: ["a", "b"], owner: null, due: 3 })).toEqual([]);
   expect(transformJSONSchema(sent)).toEqual(sent);
@@ -58,13 +58,13 @@ test("what is sent admits a fitting answer, and neither SDK's own converter find
 });
 
 test("an enum gets the type that OpenAI wants beside it", () => {
-  expect(shapeOf(object({ mood: { enum: ["up", "down", null] } })).schema.properties.mood).toEqual({
+  expect(toOutputShape(object({ mood: { enum: ["up", "down", null] } })).schema.properties.mood).toEqual({
     anyOf: [{ type: "string", enum: ["up", "down"] }, { type: "null" }],
   });
 });
 
 test.each([
-  ["is no object", { type: "array", items: COUNT }],
+  ["is not an object", { type: "array", items: COUNT }],
   ["has any keys", object({ scores: { type: "object", additionalProperties: { type: "number" } } })],
   ["has any value", object({ value: {} })],
   ["requires what it does not list", { ...COUNT, required: ["other"] }],
@@ -72,13 +72,13 @@ test.each([
     "refers to itself",
     object({ next: { $ref: "#/$defs/node" } }, { $defs: { node: object({ next: { $ref: "#/$defs/node" } }) } }),
   ],
-  ["is put together", { ...COUNT, allOf: [object({ more: { type: "string" } })] }],
+  ["uses allOf", { ...COUNT, allOf: [object({ more: { type: "string" } })] }],
   ["has a huge enum", object({ id: { enum: Array.from({ length: 2000 }, (_, n) => n) } })],
 ])("a schema that %s is left to the prompt", (_, schema) => {
-  expect(shapeOf(schema)).toBeUndefined();
+  expect(toOutputShape(schema)).toBeUndefined();
 });
 
-test("optional properties make OpenAI's schema advice, and too many keep it from Anthropic", () => {
+test("optional properties turn off OpenAI's strict mode, and Anthropic gets no schema if there are too many", () => {
   const optional = (count) => ({
     outputSchema: object(Object.fromEntries(Array.from({ length: count }, (_, n) => [`p${n}`, { type: "string" }])), {
       required: [],

@@ -83,8 +83,8 @@ const watch = teamCommand(
     if (unknown !== undefined) throw new CommandError(`${team} has no channel ${unknown}.`);
     // Validate here, since a rejected WebSocket only reports "offline".
     const { FeedFilter } = await import("../../contract/feed.ts");
-    const { parseOrRefuse } = await import("../../contract/validation.ts");
-    const filter = parseOrRefuse(FeedFilter, { team, channel, agent, kind });
+    const { parseOrThrow } = await import("../../contract/validation.ts");
+    const filter = parseOrThrow(FeedFilter, { team, channel, agent, kind });
     await new Promise<void>((_, reject) => {
       followFeed({
         ...resolveCredentials(),

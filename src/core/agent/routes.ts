@@ -1,6 +1,6 @@
 import type { Caller } from "../../contract/access.ts";
 import { SessionName } from "../../contract/fields.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import { actorOf, committerOf } from "../auth/callers.ts";
 import type { Verb } from "../files/proposals/decide.ts";
 import { viewProposal } from "../files/proposals/view.ts";
@@ -71,7 +71,7 @@ export const CORE_AGENT_ROUTES: AgentRouteHandlers<AgentParts> = {
     readSession(runtime, params.session, query),
   "PATCH /v1/agents/{agent}/sessions/{session}": async ({ runtime }, { params, body, caller }) => {
     const commit = body.commit && (await resolvePin(runtime, body.commit, caller));
-    return configureSession(runtime, parseOrRefuse(SessionName, params.session), { ...body, commit });
+    return configureSession(runtime, parseOrThrow(SessionName, params.session), { ...body, commit });
   },
   "DELETE /v1/agents/{agent}/sessions/{session}": async ({ runtime }, { params, caller }) => {
     deleteSession(runtime, params.session, actorOf(caller));

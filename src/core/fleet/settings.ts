@@ -4,7 +4,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { Retention, Settings } from "../../contract/settings.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 
 const anyValueFor = (shape: object) =>
   Object.fromEntries(Object.keys(shape).map((key) => [key, z.unknown().optional()]));
@@ -18,8 +18,8 @@ const KnownKeys = z.strictObject({
 /** The settings after a JSON merge patch. */
 export function patchSettings(settings: Settings, patch: Record<string, unknown>): Settings {
   // A merge drops an unknown key whose value is null, and a misspelt `daily_usd: null` must not pass for done.
-  parseOrRefuse(KnownKeys, patch);
-  const patched = parseOrRefuse(Settings, mergePatch(settings, patch));
+  parseOrThrow(KnownKeys, patch);
+  const patched = parseOrThrow(Settings, mergePatch(settings, patch));
   if (JSON.stringify(patched).length > LIMITS.bodyBytes) {
     throw new HoldfastError(
       "too_large",

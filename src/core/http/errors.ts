@@ -1,9 +1,9 @@
 import {
   type Failure,
   failureOf,
+  HTTP_STATUS_BY_CODE,
   isHoldfastError,
   type RefusalCode,
-  STATUS_OF,
   stackOf,
 } from "../../contract/errors.ts";
 import { isStoreClosed } from "../../storage/format.ts";
@@ -14,7 +14,7 @@ const HEADERS: Partial<Record<string, Record<string, string>>> = {
   too_many_queued: { "retry-after": "30" },
 };
 
-const isRefusal = (code: string): code is RefusalCode => Object.hasOwn(STATUS_OF, code);
+const isRefusal = (code: string): code is RefusalCode => Object.hasOwn(HTTP_STATUS_BY_CODE, code);
 
 /** What a caller is told of an exception. One that we did not throw on purpose is only logged. */
 export function refusalOf(error: unknown): Failure {
@@ -29,6 +29,6 @@ export function refusalOf(error: unknown): Failure {
 /** The one place where an exception becomes a reply. */
 export function errorReply(thrown: unknown): Response {
   const error = refusalOf(thrown);
-  const status = isRefusal(error.code) ? STATUS_OF[error.code] : STATUS_OF.invalid_request;
+  const status = isRefusal(error.code) ? HTTP_STATUS_BY_CODE[error.code] : HTTP_STATUS_BY_CODE.invalid_request;
   return Response.json({ error }, { status, headers: HEADERS[error.code] });
 }

@@ -4,7 +4,7 @@ import { OutputSchema } from "../../config/keys/input-schema.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import type { Conversation, Task } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { allTools } from "./setup.ts";
@@ -35,7 +35,7 @@ function checkInput(task: Conversation): void {
       "too_large",
       `The run is larger than ${LIMITS.runBodyBytes / MIB} MiB as JSON, attachments aside. Send less.`,
     );
-  if (task.output_schema && task.role === undefined) parseOrRefuse(WithOutputSchema, task);
+  if (task.output_schema && task.role === undefined) parseOrThrow(WithOutputSchema, task);
 }
 
 function checkToolNames(runtime: Runtime, { tools: names }: Conversation): void {

@@ -6,7 +6,7 @@ import { secretNotSet } from "../../config/secret-names.ts";
 import { fillSecrets } from "../../config/templates.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { KIB } from "../../contract/limits.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { toText } from "../files/changes.ts";
 import { fetchBounded } from "./fetch.ts";
@@ -123,5 +123,5 @@ function refuseRedirect(): never {
 
 function readReply(point: HookPoint, text: string) {
   if (text.length > MAX_REPLY_CHARS) throw new Error(`Its answer is longer than ${MAX_REPLY_CHARS / KIB} KiB.`);
-  return parseOrRefuse(REPLIES[point], JSON.parse(text));
+  return parseOrThrow(REPLIES[point], JSON.parse(text));
 }

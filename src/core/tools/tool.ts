@@ -7,7 +7,7 @@ import type { Failure } from "../../contract/errors.ts";
 import type { Rule } from "../../contract/rules.ts";
 import type { Tier } from "../../contract/runners.ts";
 import type { FinalStatus, HelperOptions, ToolStatus, Waiting } from "../../contract/runs.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import type { JsonObject, ToolDefinition } from "../../models/types.ts";
 import type { Blobs } from "../../storage/blobs.ts";
 import type { CaptureContext, CapturePlan } from "../files/capture.ts";
@@ -160,6 +160,6 @@ export function zodTool<Input extends z.ZodType>({
     idempotent,
     // Some models fill in every input, and write null or "" for those that they have no use for.
     ignores: (key, value) => (value === null || value === "") && !inputSchema.required?.includes(key),
-    run: async (given, context) => run(parseOrRefuse(input, given, "invalid_tool_input"), context),
+    run: async (given, context) => run(parseOrThrow(input, given, "invalid_tool_input"), context),
   };
 }

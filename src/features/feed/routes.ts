@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { HoldfastError } from "../../contract/errors.ts";
 import { FeedFilter, feedEndpoints } from "../../contract/feed.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import { authenticate, authorize, checkOrigin, type RawRouteHandlers, withoutBlanks } from "../../core/index.ts";
 import { feedOf } from "./feed-object.ts";
 import { MAX_LISTENERS } from "./listeners.ts";
@@ -16,7 +16,7 @@ export const rawRoutes: RawRouteHandlers = {
     const caller = await authenticate(platform, req.header("authorization") ?? authorizationIn(protocols));
     authorize(caller, feedEndpoints["GET /v1/events"]);
 
-    const filter = parseOrRefuse(FeedFilter, withoutBlanks(req.query()));
+    const filter = parseOrThrow(FeedFilter, withoutBlanks(req.query()));
 
     await checkOrigin(platform, req.raw);
     if (req.header("upgrade")?.toLowerCase() !== "websocket") {

@@ -12,7 +12,7 @@ import {
   windowOf,
   withServerInfo,
 } from "../../core/index.ts";
-import { parseArguments } from "../../models/tidy.ts";
+import { parseArguments } from "../../models/normalize.ts";
 import type { CallOutcome, Message } from "../../models/types.ts";
 import { type CheckDeps, type CheckRequest, callUnderFleetCap } from "./call.ts";
 

@@ -4,7 +4,7 @@ import { type Attachment, Attachments } from "../../contract/attachments.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { RunOptions } from "../../contract/runs.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import {
   actorOf,
   agentOf,
@@ -80,5 +80,5 @@ export function attachmentsAt(urls: string[]): Attachment[] {
   const files = urls.map(fileAt);
   if (files.includes(undefined))
     throw new HoldfastError("invalid_request", "Holdfast fetches no files. Send each as a data: URL in base64.");
-  return parseOrRefuse(WithFiles, { files }).files;
+  return parseOrThrow(WithFiles, { files }).files;
 }

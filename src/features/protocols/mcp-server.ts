@@ -15,7 +15,7 @@ import type { AgentSummary } from "../../contract/agents.ts";
 import { AgentName, type ErrorObject, SessionName } from "../../contract/fields.ts";
 import { protocolEndpoints } from "../../contract/protocols.ts";
 import { Input } from "../../contract/runs.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import { authorizeFor, readBytes, refusalOf, STREAM_HEADERS } from "../../core/index.ts";
 import { type Asker, allAgents, ask } from "./exchange.ts";
 import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
@@ -90,7 +90,7 @@ async function callAgent(
   authorizeFor(asker.caller, name);
   // Clients, and models in strict mode, fill in the arguments that they have no value for.
   const filled = Object.entries(given).filter(([key, value]) => key === "input" || !isBlank(value));
-  const exchange = await ask(asker, name, parseOrRefuse(Arguments, Object.fromEntries(filled)));
+  const exchange = await ask(asker, name, parseOrThrow(Arguments, Object.fromEntries(filled)));
 
   const progressToken = mcpReq._meta?.progressToken;
   let progress = 0;

@@ -1,8 +1,8 @@
-import { STATUS_OF } from "../../contract/errors.ts";
+import { HTTP_STATUS_BY_CODE } from "../../contract/errors.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 
 const STATUSES: Partial<Record<string, number>> = {
-  ...STATUS_OF,
+  ...HTTP_STATUS_BY_CODE,
   context_overflow: 400,
   budget_exceeded: 402,
   approval_required: 409,

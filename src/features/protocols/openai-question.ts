@@ -1,6 +1,6 @@
 import type { ChatMessage, CompletionRequest } from "../../contract/openai.ts";
 import { RunOptions } from "../../contract/runs.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import { agentOf, type Platform, type Round, toJsonSchema } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 import type { Question } from "./exchange.ts";
@@ -38,7 +38,7 @@ export async function questionOf(
     ownCalls: links.has(index) ? ownCalls.filter(({ runId }) => runId === links.get(index)) : [],
   }));
   const schema = (format?.type === "json_schema" && format.json_schema.schema) || { type: "object" };
-  const options = parseOrRefuse(RunOptions, {
+  const options = parseOrThrow(RunOptions, {
     input: inputOf(annotated, aliases),
     instructions: [...messages.filter(isSystem).map(textOf), ...guidanceFor(offer, aliases)].join("\n\n") || undefined,
     max_output_tokens: request.max_completion_tokens ?? request.max_tokens ?? undefined,

@@ -1,6 +1,6 @@
+import { AppendOnlyText } from "../../contract/append-only-text.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { AgentName, type ErrorObject } from "../../contract/fields.ts";
-import { GrowingText } from "../../contract/growing-text.ts";
 import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
 import { agentOf, authorizeFor, idempotencyKey, type RouteHandlers } from "../../core/index.ts";
@@ -112,7 +112,7 @@ async function* chunksOf(
     ...head,
     choices: [{ index: 0, delta, logprobs: null, finish_reason }],
   });
-  const text = new GrowingText({ isHeld: reply.isHeld });
+  const text = new AppendOnlyText({ isHeld: reply.isHeld });
 
   yield chunk({ role: "assistant", content: "" });
   for await (const moment of moments) {

@@ -1,7 +1,7 @@
 import { type Approval, approvalEndpoints, Decision } from "../../contract/approvals.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { UiPart } from "../../contract/protocols.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import {
   actorOf,
   agentOf,
@@ -57,7 +57,7 @@ async function decide(call: Call<typeof SEND>, parts: UiPart[]): Promise<Respons
     approval = await agentOf(platform, params.agent).readApproval(id);
     if (approval.session !== body.id || approved === undefined)
       throw new HoldfastError("invalid_request", "An approval must be of this chat, and say whether it is `approved`.");
-    const decision = parseOrRefuse(Decision, {
+    const decision = parseOrThrow(Decision, {
       decision: approved ? "approve" : "deny",
       [approved && approval.kind === "question" ? "answer" : "reason"]: reason,
     });

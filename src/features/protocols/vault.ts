@@ -1,7 +1,7 @@
 import { isHoldfastError } from "../../contract/errors.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 import { protocolEndpoints, VaultCall } from "../../contract/protocols.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import {
   agentOf,
   type Call,
@@ -58,7 +58,7 @@ export const vaultRoutes: RouteHandlers = {
 async function callAgent(call: Call<typeof CALL>) {
   const { platform, params, req } = call;
   const bytes = await readBytes(req.raw, protocolEndpoints[CALL].maxBodyBytes);
-  const body = parseOrRefuse(VaultCall, parseJson(bytes));
+  const body = parseOrThrow(VaultCall, parseJson(bytes));
   const fresh = ownedId(params.agent, randomId());
   const exchange = await askWhenFree(call, fresh, {
     input: body.work_item,

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import stringify from "fast-json-stable-stringify";
-import { HoldfastError, STATUS_OF } from "../../contract/errors.ts";
+import { HoldfastError, HTTP_STATUS_BY_CODE } from "../../contract/errors.ts";
 import { type Offer, RUNNER_LIMITS, RUNNER_PROTOCOL, type Runner, type Ticket } from "../../contract/runners.ts";
 import { derivedId, ownerOf, sha256 } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
@@ -44,7 +44,7 @@ export function connect({ records, line, now, wake }: Station, request: Request)
   const ticket = records.get("ticket");
   if (ticket?.hash !== sha256(given) || ticket.expiresAt < now()) {
     const error = { code: "unauthorized", message: "This ticket is unknown, used or expired. Ask for another." };
-    return Response.json({ error }, { status: STATUS_OF.unauthorized });
+    return Response.json({ error }, { status: HTTP_STATUS_BY_CODE.unauthorized });
   }
   // Nobody has connected since the claim was checked, as that would have taken a later ticket.
   records.delete("ticket");

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Caller } from "../../contract/access.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { RUNNER_PROTOCOL, type Runner, RunnerName } from "../../contract/runners.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import { actorOf, authorizeFor, DELETED, type RouteHandlers, requireAdminToken } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import { credentialOf, serves } from "./claims.ts";
@@ -28,7 +28,7 @@ export const routes: RouteHandlers = {
   },
 
   "POST /v1/runners/{runner}/tickets": async ({ platform, params, caller, body }) => {
-    const name = parseOrRefuse(RunnerName, params.runner);
+    const name = parseOrThrow(RunnerName, params.runner);
     const credential = credentialOf(caller, requireAdminToken(platform));
     await runnerOf(platform, REGISTER).enrol(name);
     return runnerOf(platform, name).issueTicket({ credential, actor: actorOf(caller), agents: caller.agents }, body);
@@ -40,7 +40,7 @@ export const routes: RouteHandlers = {
       const message = `Open this as a WebSocket, with the subprotocols ${RUNNER_PROTOCOL} and ticket.TICKET.`;
       throw new HoldfastError("invalid_request", message);
     }
-    return runnerOf(platform, parseOrRefuse(RunnerName, params.runner)).fetch(req.raw);
+    return runnerOf(platform, parseOrThrow(RunnerName, params.runner)).fetch(req.raw);
   },
 
   "DELETE /v1/runners/{runner}": async ({ platform, params: { runner: name } }) => {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { Name, type TeamChange } from "../../contract/teams.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import { actorOf, DELETED, idempotencyKey, type Platform, type RouteHandlers } from "../../core/index.ts";
 import { teamRegistry } from "./registry.ts";
 import { teamOf } from "./team-object.ts";
@@ -13,7 +13,7 @@ interface Target {
   params: { team: string };
 }
 
-const teamIn = ({ platform, params }: Target) => teamOf(platform, parseOrRefuse(Params, params).team);
+const teamIn = ({ platform, params }: Target) => teamOf(platform, parseOrThrow(Params, params).team);
 
 /** A chain can be asked for in any team that it has reached. */
 const homeOf = async (call: Target, chain: string) => teamOf(call.platform, await teamIn(call).homeOf(chain));

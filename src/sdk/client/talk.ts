@@ -1,5 +1,5 @@
+import { AppendOnlyText } from "../../contract/append-only-text.ts";
 import type { RunEvent } from "../../contract/events.ts";
-import { GrowingText } from "../../contract/growing-text.ts";
 import type { Run } from "../../contract/runs.ts";
 import { isSchema, parse } from "../../contract/standard-schema.ts";
 import type { Api } from "./api.ts";
@@ -64,7 +64,7 @@ export function createTalk(api: Api, agent: string, fixed: { session?: string } 
   const stream: Talk["stream"] = (input, options = {}) => watchRun(api, starter(input, options), options);
 
   async function* streamText(input: string, options: RunOptions = {}): AsyncGenerator<string> {
-    const text = new GrowingText();
+    const text = new AppendOnlyText();
     let isReplaced = false;
     for await (const event of stream(input, options)) {
       const ended = event.event === "run.ended" ? event.data : undefined;

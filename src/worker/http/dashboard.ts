@@ -1,5 +1,5 @@
 import { HoldfastError } from "../../contract/errors.ts";
-import { CACHE_FOR_GOOD, pageHeaders } from "../../contract/pages.ts";
+import { IMMUTABLE_CACHE_CONTROL, pageHeaders } from "../../contract/pages.ts";
 import { requireAdminToken } from "../../core/index.ts";
 import { crossOrigin } from "./cors.ts";
 import type { App } from "./route.ts";
@@ -29,7 +29,7 @@ export function dashboardRoutes(app: App, basePath: string): void {
 
     const response = new Response(body, { status: asset.status, headers: asset.headers });
     for (const [name, value] of Object.entries(pageHeaders([]))) response.headers.set(name, value);
-    response.headers.set("cache-control", isFile && response.ok ? CACHE_FOR_GOOD : "no-cache");
+    response.headers.set("cache-control", isFile && response.ok ? IMMUTABLE_CACHE_CONTROL : "no-cache");
     return response;
   });
 }

@@ -5,7 +5,7 @@ import type { Endpoint } from "../../contract/endpoint.ts";
 import { AgentName } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { endpoints, type Route } from "../../contract/routes.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import {
   agentOf,
   authenticate,
@@ -41,9 +41,9 @@ export function addRoute(app: App, name: Route, handle: (call: never) => unknown
     const query =
       endpoint.scopes === "open" && !endpoint.query
         ? {}
-        : parseOrRefuse(endpoint.query ?? Nothing, withoutBlanks(req.query()));
+        : parseOrThrow(endpoint.query ?? Nothing, withoutBlanks(req.query()));
     const maxBytes = endpoint.maxBodyBytes ?? LIMITS.bodyBytes;
-    const readBody = async () => parseOrRefuse(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
+    const readBody = async () => parseOrThrow(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
     async function serve() {
       const body = method === "GET" || endpoint.rawBody ? undefined : await readBody();
       // The endpoint's own schemas have just checked these; the compiler cannot follow that through the table.
@@ -57,7 +57,7 @@ export function addRoute(app: App, name: Route, handle: (call: never) => unknown
 }
 
 function checkAgent(caller: Caller, agent: string, { scopes }: Endpoint): void {
-  parseOrRefuse(AgentName, agent);
+  parseOrThrow(AgentName, agent);
   if (scopes !== "open") authorizeFor(caller, agent);
 }
 

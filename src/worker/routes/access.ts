@@ -1,5 +1,5 @@
 import { SecretName } from "../../contract/fields.ts";
-import { parseOrRefuse } from "../../contract/validation.ts";
+import { parseOrThrow } from "../../contract/validation.ts";
 import {
   activateToken,
   createToken,
@@ -37,7 +37,7 @@ export const accessRoutes: RouteHandlers = {
   "GET /v1/secrets": ({ platform, query }) => platform.secrets.list(query),
 
   "PUT /v1/secrets/{name}": async (call) => {
-    const secret = await call.platform.secrets.put(parseOrRefuse(SecretName, call.params.name), call.body.value, {
+    const secret = await call.platform.secrets.put(parseOrThrow(SecretName, call.params.name), call.body.value, {
       now: Date.now(),
       onlyIfNew: call.req.header("if-none-match") === "*",
     });

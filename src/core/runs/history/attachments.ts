@@ -1,7 +1,7 @@
 import type { Attachment } from "../../../contract/attachments.ts";
 import { HoldfastError, isHoldfastError } from "../../../contract/errors.ts";
 import { LIMITS } from "../../../contract/limits.ts";
-import { tokensIn } from "../../../models/tokens.ts";
+import { estimateTokens } from "../../../models/tokens.ts";
 import type { Media } from "../../../models/types.ts";
 import type { Blobs } from "../../../storage/blobs.ts";
 import { derivedId, sha256 } from "../../../storage/ids.ts";
@@ -42,7 +42,7 @@ async function measurePdf(bytes: Uint8Array): Promise<Pick<Attached, "tokens" | 
     let textBytes: number | undefined = 0;
     for (let page = 1; page <= pages && textBytes !== undefined; page++) {
       const text = await textOf(page).catch(() => undefined);
-      tokens += tokensIn(text ?? "");
+      tokens += estimateTokens(text ?? "");
       textBytes = text === undefined ? undefined : textBytes + Buffer.byteLength(text);
     }
     return { tokens, pages, textBytes };

@@ -1,4 +1,4 @@
-import { bindingOf } from "../../../models/route.ts";
+import { modelFingerprint } from "../../../models/route.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { changedText, hookKey } from "../loop/hook-state.ts";
 import { receivedText } from "../loop/steering.ts";
@@ -62,7 +62,7 @@ function itemOf(step: LoggedStep, steps: readonly LoggedStep[], starts: Map<stri
     .map((result) => result && { text: shownOutput(steps, result), isError: result.status !== "ok" });
   return {
     role: "assistant",
-    model: bindingOf(start ?? step),
+    model: modelFingerprint(start ?? step),
     setup: setupKey(setup),
     parts,
     answers,

@@ -1,5 +1,5 @@
 import type { Failure } from "../../../contract/errors.ts";
-import { parseArguments } from "../../../models/tidy.ts";
+import { parseArguments } from "../../../models/normalize.ts";
 import { askedForTools, type ToolCallState, textOf, toolCallsOf } from "../steps/queries.ts";
 import { type LoggedStep, type NoteCause, stepsOf, stepsSince } from "../steps/steps.ts";
 import { type Action, fail, type LoopState, turnsLeft } from "./actions.ts";

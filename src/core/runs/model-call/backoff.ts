@@ -1,5 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
-import type { FailedCall } from "../../../models/faults.ts";
+import type { FailedCall } from "../../../models/errors.ts";
 import { type LoggedStep, stepsSince } from "../steps/steps.ts";
 
 // When a run calls a failing provider again, and when it stops. Everything here is pure.

@@ -9,7 +9,7 @@ import type { Protocol } from "../../../contract/providers.ts";
 import type { Settings } from "../../../contract/settings.ts";
 import type { CodeProviders } from "../../../models/code.ts";
 import { requireProvider, splitModel } from "../../../models/names.ts";
-import { calledModel, notConfigured, type Route, routeOf } from "../../../models/route.ts";
+import { calledModel, type ModelRoute, notConfigured, resolveModelRoute } from "../../../models/route.ts";
 import { isRouter } from "../../../models/routers.ts";
 import { describeModel } from "../../../models/server-info.ts";
 import type { Connection, HttpConnection, Tuning } from "../../../models/types.ts";
@@ -51,7 +51,7 @@ export async function resolveUnder(
   model: string,
   scripts: AgentSpec["scripts"] = {},
 ): Promise<ResolvedModel> {
-  const route = routeOf(model, settings);
+  const route = resolveModelRoute(model, settings);
   const connection = await connect(deps, route, scripts);
   const price = await priceOf(route, settings, deps.code.providers);
   const hasUnknownWindow = route.isCustom && price.contextWindow === undefined;
@@ -115,7 +115,7 @@ export async function modelCheckerFor(settings: Settings, inCode: CodeProviders)
   const find = await priceFinder();
   return (model) => {
     try {
-      const route = routeOf(model, settings);
+      const route = resolveModelRoute(model, settings);
       if (priceInCode(route, settings, inCode)) return undefined;
       const { provider } = splitModel(route.model);
       const needsAddress = route.isCustom || !(provider === "scripted" || provider === "remote" || isBuiltin(provider));
@@ -130,14 +130,14 @@ export async function modelCheckerFor(settings: Settings, inCode: CodeProviders)
 }
 
 /** Throws `model_unpriced`. */
-export async function priceOf(route: Route, settings: Settings, inCode: CodeProviders): Promise<Price> {
+export async function priceOf(route: ModelRoute, settings: Settings, inCode: CodeProviders): Promise<Price> {
   return (
     priceInCode(route, settings, inCode) ?? usablePrice(route, settings, await findPrice(route.model, settings.prices))
   );
 }
 
 /** Undefined unless the provider is in code. Nobody knows what that calls, so no published price applies to it. */
-function priceInCode({ model }: Route, { prices }: Settings, inCode: CodeProviders): Price | undefined {
+function priceInCode({ model }: ModelRoute, { prices }: Settings, inCode: CodeProviders): Price | undefined {
   const provider = inCode.get(splitModel(model).provider);
   if (!provider) return undefined;
   const stated = prices[model] ?? provider.prices[model];
@@ -146,7 +146,7 @@ function priceInCode({ model }: Route, { prices }: Settings, inCode: CodeProvide
   return price;
 }
 
-function usablePrice({ model, server, tuning }: Route, { prices }: Settings, found: Price | null): Price {
+function usablePrice({ model, server, tuning }: ModelRoute, { prices }: Settings, found: Price | null): Price {
   const isRouted = server !== undefined && isRouter(splitModel(model).provider, server.base_url);
   if (!isRouted && tuning?.extraBody?.provider && !Object.hasOwn(prices, model))
     throw noPrice(model, "is routed by `extra_body.provider` to hosts that may charge more than its listed price");
@@ -155,7 +155,7 @@ function usablePrice({ model, server, tuning }: Route, { prices }: Settings, fou
   return isRouted ? routedPrice(price) : price;
 }
 
-async function connect(deps: ModelDeps, route: Route, scripts: AgentSpec["scripts"]): Promise<Connection> {
+async function connect(deps: ModelDeps, route: ModelRoute, scripts: AgentSpec["scripts"]): Promise<Connection> {
   const { model, server, timeouts } = route;
   const { provider, name } = splitModel(model);
   if (deps.code.providers.has(provider)) return { protocol: "code", provider, timeouts };
@@ -193,7 +193,7 @@ function builtinAddress({ providers }: ModelDeps, provider: keyof typeof BUILTIN
   return { protocol, baseUrl: baseUrl || base_url, apiKey: apiKey?.trim() };
 }
 
-function addressOf({ model, server }: Route): { protocol: Protocol; baseUrl: string } {
+function addressOf({ model, server }: ModelRoute): { protocol: Protocol; baseUrl: string } {
   const { provider } = splitModel(model);
   if (!server?.protocol)
     throw notConfigured(
@@ -222,4 +222,4 @@ function noPrice(model: string, why: string): HoldfastError {
 
 /** The same for a model of this agent. */
 export const priceOfModel = ({ code }: Runtime, model: string, settings: Settings): Promise<Price> =>
-  priceOf(routeOf(model, settings), settings, code.providers);
+  priceOf(resolveModelRoute(model, settings), settings, code.providers);

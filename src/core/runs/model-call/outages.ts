@@ -1,5 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
-import type { FailedCall } from "../../../models/faults.ts";
+import type { FailedCall } from "../../../models/errors.ts";
 import type { Clock } from "../../../storage/database.ts";
 import { Signals } from "../../../storage/signals.ts";
 import { FIRST_PAUSE_MS, LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";

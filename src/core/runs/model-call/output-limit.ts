@@ -1,7 +1,7 @@
 import { splitModel } from "../../../models/names.ts";
 import { isKnownToThink } from "../../../models/quirks.ts";
-import { bindingOf, calledModel } from "../../../models/route.ts";
-import { tokensIn } from "../../../models/tokens.ts";
+import { calledModel, modelFingerprint } from "../../../models/route.ts";
+import { estimateTokens } from "../../../models/tokens.ts";
 import type { Entry } from "../history/entries.ts";
 import type { CallStart, LoggedStep, OutputLimit } from "../steps/steps.ts";
 
@@ -19,7 +19,7 @@ export function thinks(target: Pick<CallStart, "model" | "tuning">, history: rea
   if (isKnownToThink(splitModel(calledModel(target)).name, target.tuning)) return true;
   const last = history.findLast((entry) => entry.role === "assistant");
   const hasThought = last?.parts.some((part) => part.type === "thinking" && part.text !== "");
-  return hasThought === true && last?.model === bindingOf(target);
+  return hasThought === true && last?.model === modelFingerprint(target);
 }
 
 /** What the calls so far have shown. */
@@ -70,7 +70,7 @@ export function raisedLimit(
   const shown = parts.map((part) =>
     part.type === "tool_call" ? part.arguments : part.type === "text" ? part.text : "",
   );
-  const shownTokens = tokensIn(shown.join("").trim());
+  const shownTokens = estimateTokens(shown.join("").trim());
   const hasThought = shownTokens === 0 || parts.some(({ type }) => type === "thinking");
   if (!limit.outputCeiling && !(hasThought && shownTokens < outputTokens / 2)) return undefined;
   const raised = outputTokensOf(limit, true, { isRaised: true });

@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
-import { type FailedCall, unreachableMessage } from "../../../models/faults.ts";
+import { type FailedCall, unreachableMessage } from "../../../models/errors.ts";
 import { calledModel } from "../../../models/route.ts";
 import { isReachable } from "../../../models/server-info.ts";
 import type { CallOutcome } from "../../../models/types.ts";

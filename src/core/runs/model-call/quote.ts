@@ -1,8 +1,8 @@
 import type { AgentSpec } from "../../../config/agent-spec.ts";
-import { bytesOf } from "../../../models/clients.ts";
+import { serializeBody } from "../../../models/clients.ts";
 import { splitModel } from "../../../models/names.ts";
-import { bindingOf, calledModel } from "../../../models/route.ts";
-import { encodeRequest, readying } from "../../../models/send.ts";
+import { calledModel, modelFingerprint } from "../../../models/route.ts";
+import { encodeRequest, prepareConnection } from "../../../models/send.ts";
 import type { Connection, JsonObject, ModelRequest } from "../../../models/types.ts";
 import { boundInput, type MediaSurcharge, type Prefix } from "../../budget/bounds.ts";
 import { worstCase } from "../../budget/prices.ts";
@@ -42,7 +42,7 @@ export interface PreparedCall extends ResolvedModel {
 export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "context_window">): PreparedCall {
   const { target } = draft;
   const { protocol } = target.connection;
-  const binding = bindingOf(target);
+  const binding = modelFingerprint(target);
   const asked = {
     ...draft.request(protocol, binding),
     model: splitModel(calledModel(target)).name,
@@ -52,7 +52,7 @@ export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "cont
     const maxOutputTokens = protocol === "openai-responses" ? Math.max(LOWEST_OUTPUT_LIMIT, limit) : limit;
     const request = { ...asked, maxOutputTokens };
     const body = encodeRequest(protocol, request);
-    return { request, body, requestBytes: bytesOf(body).length };
+    return { request, body, requestBytes: serializeBody(body).length };
   };
   const whole = encode(draft.maxOutputTokens);
   const fitting = fitToWindow(draft.maxOutputTokens, whole.requestBytes, windowOf(target, spec));
@@ -67,7 +67,7 @@ export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "cont
   const inputTokens = surcharge ? Math.min(bound, widest) : bound;
   return {
     ...target,
-    connection: readying(target.connection, request),
+    connection: prepareConnection(target.connection, request),
     draft,
     request,
     body,

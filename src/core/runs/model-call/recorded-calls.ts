@@ -3,7 +3,7 @@ import { HoldfastError } from "../../../contract/errors.ts";
 import type { Page, PageQuery } from "../../../contract/fields.ts";
 import type { ModelCall } from "../../../contract/runs.ts";
 import { splitModel } from "../../../models/names.ts";
-import { bindingOf, calledModel } from "../../../models/route.ts";
+import { calledModel, modelFingerprint } from "../../../models/route.ts";
 import { encodeRequest } from "../../../models/send.ts";
 import type { JsonObject } from "../../../models/types.ts";
 import { isoTime, readCursor, toPage } from "../../../storage/paging.ts";
@@ -75,7 +75,7 @@ export async function rebuildRequest(
   const { texts, histories, blobs } = runtime;
   const { task } = run.request;
   const { protocol, tuning, withholdTools, omittedTools, slot = 0 } = start;
-  const model = bindingOf(start);
+  const model = modelFingerprint(start);
   const limits = { model: splitModel(calledModel(start)).name, tuning, maxOutputTokens: start.outputTokens };
   if (task.kind === "helpers") return encodeRequest(protocol, { ...helperRequest(task, slot), ...limits });
 

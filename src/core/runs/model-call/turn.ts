@@ -1,5 +1,5 @@
 import { HoldfastError, isHoldfastError } from "../../../contract/errors.ts";
-import type { Progress } from "../../../models/adapter.ts";
+import type { ModelStreamEvent } from "../../../models/adapter.ts";
 import { sendRequest } from "../../../models/send.ts";
 import type { CallOutcome, ToolDefinition } from "../../../models/types.ts";
 import type { Shortfall } from "../../budget/holds.ts";
@@ -165,7 +165,7 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenC
 
   attempt.reportedInput = null;
   let hasOutput = false;
-  function onEvent(event: Progress) {
+  function onEvent(event: ModelStreamEvent) {
     if (event.type === "input") attempt.reportedInput = event.usage;
     else if (event.type === "restart") {
       storeDeltas();

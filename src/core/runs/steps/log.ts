@@ -1,6 +1,6 @@
 import { and, asc, between, desc, eq, gt, isNull, like, lt, sql } from "drizzle-orm";
 import { messageOf } from "../../../contract/errors.ts";
-import { legalArguments } from "../../../models/tool-calls.ts";
+import { sanitizeArguments } from "../../../models/tool-calls.ts";
 import { type Clock, type Database, firstBy, given, lazily } from "../../../storage/database.ts";
 import { sharedCache } from "../../../storage/shared-cache.ts";
 import { RunKeys } from "../idempotency-keys.ts";
@@ -30,7 +30,11 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): LoggedStep 
   try {
     const step: LoggedStep = { ...JSON.parse(data), kind, seq, at };
     if (step.kind !== "model.ended") return step;
-    return { ...step, parts: readParts(step.parts), ...(step.fenced && { fenced: step.fenced.map(legalArguments) }) };
+    return {
+      ...step,
+      parts: readParts(step.parts),
+      ...(step.fenced && { fenced: step.fenced.map(sanitizeArguments) }),
+    };
   } catch (error) {
     return { kind: "run.warning", message: `A step (${kind}) cannot be read: ${messageOf(error)}`, seq, at };
   }

@@ -3,7 +3,7 @@ import type { Failure } from "../../../contract/errors.ts";
 import type { CompactionMethod } from "../../../contract/events.ts";
 import type { FinalStatus } from "../../../contract/runs.ts";
 import type {
-  CallFault,
+  CallErrorKind,
   CallOutcome,
   Connection,
   JsonObject,
@@ -68,7 +68,7 @@ export interface CallStart extends Allowance {
 export type CallEnd = Pick<CallStart, "callId" | "model" | "slot"> & { charge: Charge };
 
 export type DiscardReason =
-  | CallFault
+  | CallErrorKind
   | "interrupted"
   | "stopped"
   | "cut_by_cap"

@@ -1,6 +1,6 @@
 import { nestsDeeperThan } from "../../../config/json-schema/validate.ts";
 import { isJsonObject } from "../../../contract/json.ts";
-import { legalArguments, legalName } from "../../../models/tool-calls.ts";
+import { sanitizeArguments, sanitizeToolName } from "../../../models/tool-calls.ts";
 import type { Part } from "../../../models/types.ts";
 
 /** Far past any provider's own blocks, and far short of what overflows the stack when it is serialised. */
@@ -21,7 +21,13 @@ export function readParts(stored: unknown): Part[] {
         return { ...kept, type: part.type, text: typeof part.text === "string" ? part.text : "" };
       case "tool_call": {
         const id = typeof part.id === "string" ? part.id : `call_${position}`;
-        return { ...kept, type: part.type, id, name: legalName(part.name), arguments: legalArguments(part.arguments) };
+        return {
+          ...kept,
+          type: part.type,
+          id,
+          name: sanitizeToolName(part.name),
+          arguments: sanitizeArguments(part.arguments),
+        };
       }
       default:
         return [];

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HoldfastError, isHoldfastError } from "../../../contract/errors.ts";
 import { Content, Name, TeamChange } from "../../../contract/teams.ts";
-import { parseOrRefuse } from "../../../contract/validation.ts";
+import { parseOrThrow } from "../../../contract/validation.ts";
 import { type AgentHost, defineTool, type ToolContext } from "../../../core/index.ts";
 import type { Seated } from "../send.ts";
 import { sessionOf } from "../topology.ts";
@@ -88,7 +88,7 @@ export const TEAM_TOOLS = [
       template: z.string().optional().describe("Of a wire; {{output}} is the answer"),
     }),
     async run(input, context, host) {
-      const change = parseOrRefuse(TeamChange, input, "invalid_tool_input");
+      const change = parseOrThrow(TeamChange, input, "invalid_tool_input");
       if (change.action === "link" || change.action === "unlink")
         throw new HoldfastError("denied", "Only the team's owner can change its links.");
       // Otherwise it could put any agent of the fleet to work.

@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../../../contract/errors.ts";
-import { bindingOf } from "../../../../models/route.ts";
-import { tokensIn } from "../../../../models/tokens.ts";
+import { modelFingerprint } from "../../../../models/route.ts";
+import { estimateTokens } from "../../../../models/tokens.ts";
 import type { ModelTurn } from "../../loop/actions.ts";
 import { type ResolvedModel, windowOf } from "../../model-call/connection.ts";
 import { outputTokensOf, thinks } from "../../model-call/output-limit.ts";
@@ -19,9 +19,9 @@ export function compactionFor(
   const { task, setup, model, refused } = turn;
   const space = {
     model,
-    binding: bindingOf(target),
+    binding: modelFingerprint(target),
     window: windowOf(target, specOf(runtime, request)),
-    prompt: [...setup.prompt, setup.tools].reduce((sum, id) => sum + tokensIn(runtime.texts.get(id)), 0),
+    prompt: [...setup.prompt, setup.tools].reduce((sum, id) => sum + estimateTokens(runtime.texts.get(id)), 0),
     maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
   };
   const step = stepToFit(history, { steps, space, refusal: refused?.refusal, maySummarise: task.role === undefined });

@@ -1,5 +1,5 @@
 import { HoldfastError } from "../../../../contract/errors.ts";
-import { BYTES_PER_TOKEN, tokensIn } from "../../../../models/tokens.ts";
+import { BYTES_PER_TOKEN, estimateTokens } from "../../../../models/tokens.ts";
 import { type LoggedStep, lastSince, type Plan, type Refusal, type Step, type SummaryPlan } from "../../steps/steps.ts";
 import { type Entry, isRequest } from "../entries.ts";
 import { applyCut, shorten } from "./cut.ts";
@@ -28,7 +28,7 @@ export function stepToFit(
 ): Step | undefined {
   const { window, prompt, model } = space;
   const texts = history.flatMap((entry) => (entry.role === "user" && isRequest(entry) ? entry.text : []));
-  const asked = texts.reduce((sum, text) => sum + tokensIn(text), 0);
+  const asked = texts.reduce((sum, text) => sum + estimateTokens(text), 0);
   if (window !== undefined && prompt + asked > window) {
     throw new HoldfastError(
       "context_overflow",

@@ -1,4 +1,4 @@
-import { BYTES_PER_TOKEN, tokensIn } from "../../../../models/tokens.ts";
+import { BYTES_PER_TOKEN, estimateTokens } from "../../../../models/tokens.ts";
 import type { Entry } from "../entries.ts";
 
 // Estimates, to decide when to compact. Text that is denser than English shows in the usage: see `densityOf`.
@@ -16,10 +16,11 @@ export function tokensOf(entry: Entry): number {
 }
 
 function blocksOf(entry: Entry): number[] {
-  if (entry.role === "user") return [tokensIn(entry.text), ...(entry.attachments ?? []).map(({ tokens }) => tokens)];
+  if (entry.role === "user")
+    return [estimateTokens(entry.text), ...(entry.attachments ?? []).map(({ tokens }) => tokens)];
   return [
-    ...entry.parts.map((part) => tokensIn(part.type === "tool_call" ? part.name + part.arguments : part.text)),
-    ...entry.answers.map((answer) => tokensIn(answer?.text ?? "")),
+    ...entry.parts.map((part) => estimateTokens(part.type === "tool_call" ? part.name + part.arguments : part.text)),
+    ...entry.answers.map((answer) => estimateTokens(answer?.text ?? "")),
   ];
 }
 
