@@ -56,7 +56,7 @@ export interface AgentHooks {
   answerCheck?: AnswerCheck;
   /** Where a run's notes go, if they must not be written yet. */
   heldNotes?(run: RunState, signal: AbortSignal): HeldNotes | undefined;
-  /** After a step has been stored. */
+  /** After the transaction that stored a step. */
   onStep?(run: RunState, step: LoggedStep): void;
   /** In the transaction that gives a run its final status. */
   onEnded?(run: RunState): void;

@@ -1,6 +1,6 @@
-import { drizzle } from "drizzle-orm/durable-sqlite";
 import type { NewAlert } from "../contract/alerts.ts";
 import { markOpened } from "../storage/backup/object-store.ts";
+import { openDatabase } from "../storage/database.ts";
 import { formatOf, latestFormat, migrateTo, refuseNewer, refuseSealed } from "../storage/format.ts";
 import { Outbox } from "../storage/outbox.ts";
 import type { LedgerEntry } from "./ledger/entries.ts";
@@ -29,7 +29,7 @@ export function openStorage({ ctx, platform, migrations }: ObjectOptions, option
     migrated.catch(() => ctx.blockConcurrencyWhile(() => migrated));
   }
 
-  const db = drizzle(ctx.storage);
+  const db = openDatabase(ctx.storage);
   const outbox = new Outbox({
     db,
     now: Date.now,

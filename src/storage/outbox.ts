@@ -2,6 +2,7 @@ import { and, count, eq, gt, isNull, lte, sql } from "drizzle-orm";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
 import { type Clock, type Database, firstBy, given } from "./database.ts";
 import { outbox } from "./outbox-schema.ts";
+import { retryDelay } from "./retry.ts";
 
 /** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
 const GATHER_MS = 400;
@@ -9,7 +10,6 @@ const GATHER_MS = 400;
 const PATIENCE_MS = 1400;
 const BATCH_ROWS = 100;
 const BATCH_CHARS = 4_000_000;
-const MAX_BACKOFF_MS = 60_000;
 
 interface Row {
   id: number;
@@ -222,7 +222,7 @@ export class Outbox {
       destination.dueAt = this.#tidy(name, destination, startedAt);
     } catch (error) {
       console.warn({ event: "outbox.retry", destination: name, error: messageOf(error) });
-      destination.dueAt = this.#options.now() + Math.min(MAX_BACKOFF_MS, 500 * 2 ** destination.failures++);
+      destination.dueAt = this.#options.now() + retryDelay(destination.failures++);
     } finally {
       destination.draining = false;
       for (const resolve of destination.flushes.splice(0)) resolve();

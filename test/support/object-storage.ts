@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { drizzle } from "drizzle-orm/durable-sqlite";
+import { openDatabase } from "../../src/storage/database.ts";
 
 /** A Durable Object's migrated database, in memory: as much of `ctx.storage` as Drizzle uses, over node:sqlite. */
 export function objectDatabase(object) {
@@ -26,5 +26,5 @@ export function objectDatabase(object) {
       sqlite.exec("release work");
     }
   }
-  return drizzle({ sql: { exec }, transactionSync });
+  return openDatabase({ sql: { exec }, transactionSync });
 }

@@ -218,15 +218,14 @@ export class Agent extends PlatformObject implements AgentPort {
   }
 
   #load(): WiredAgent | undefined {
-    const profile = Profile.load(this.ctx.storage.kv);
-    this.#wired ??= profile && wireAgent(this, this.#deployment, profile);
-    return this.#wired;
+    const name = Profile.nameIn(this.ctx.storage.kv);
+    return name === undefined ? undefined : this.#open(name);
   }
 
   /** Storage is made only here, so that asking after agents that do not exist leaves nothing behind. */
   #open(name: string): WiredAgent {
     if (!this.#wired) refuseSealed(this.ctx.storage.kv);
-    this.#wired ??= wireAgent(this, this.#deployment, Profile.create(this.ctx.storage.kv, name));
+    this.#wired ??= wireAgent(this, this.#deployment, name);
     return this.#wired;
   }
 }

@@ -50,7 +50,11 @@ export async function restoreVersion(
   return commitFiles(runtime, new Map([[path, bytes]]), { ...options, message: `Restore ${path} to version ${id}` });
 }
 
-export async function readFile({ files }: Runtime, path: string, version: string | undefined): Promise<Uint8Array> {
+export async function readFile(
+  { files }: Pick<Runtime, "files">,
+  path: string,
+  version: string | undefined,
+): Promise<Uint8Array> {
   const found = version === undefined ? { path, bytes: await files.read(path) } : await files.readVersion(version);
   if (found.bytes && found.path === path) return found.bytes;
   const what = version === undefined ? `no file ${path}` : `no content of ${path} at that version`;

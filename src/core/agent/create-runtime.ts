@@ -1,6 +1,7 @@
 import { stackOf } from "../../contract/errors.ts";
 import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../../storage/blobs.ts";
+import { retryDelay } from "../../storage/retry.ts";
 import { Signals } from "../../storage/signals.ts";
 import type { Deployment } from "../feature.ts";
 import { FileStore } from "../files/file-store.ts";
@@ -24,12 +25,12 @@ import { RunLog } from "../runs/steps/log.ts";
 import { withRunsUnderWay } from "../runs/steps/record.ts";
 import { Texts } from "../runs/steps/texts.ts";
 import { tellHooksOfOtherEnds } from "../runs/tool-calls/end-hooks.ts";
-import { sessionHooks } from "../sessions/hooks.ts";
+import { cancelReplaced } from "../sessions/replace.ts";
 import { SessionStore } from "../sessions/store.ts";
 import { CORE_TOOLS } from "../tools/builtin/all.ts";
 import { builtinToolsOf } from "../tools/define-tool.ts";
 import { type AgentParts, register, registrationOf } from "./lifecycle.ts";
-import type { Profile } from "./profile.ts";
+import { Profile } from "./profile.ts";
 
 export interface WiredAgent extends AgentParts {
   host: AgentHost;
@@ -37,17 +38,15 @@ export interface WiredAgent extends AgentParts {
   revive(): boolean;
 }
 
-/** If looking for work fails, the alarm tries again this much later. */
-const RETRY_MS = 5000;
-
 /** Creates an agent's parts, and attaches the features to them. */
-export function wireAgent(object: ObjectOptions, { features, format, code }: Deployment, profile: Profile): WiredAgent {
+export function wireAgent(object: ObjectOptions, { features, format, code }: Deployment, name: string): WiredAgent {
   const { ctx, platform } = object;
-  const { name } = profile.current;
+
   const now = Date.now;
   const alarm = new Alarm(ctx.storage, () => runDueWork());
 
   const scheduleWork = coalesce(() => runDueWork());
+  let failures = 0;
   const runDueWork = () => {
     try {
       const hooks = runtime.files.exists ? runtime.hooks : runtime.hooks.filter((one) => one.beforeFirstCommit);
@@ -57,10 +56,11 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
       alarm.setNoLaterThan(
         Math.min(nextWorkAt(runtime), outbox.dueAt, ...hooks.map((hook) => hook.dueAt?.() ?? Infinity)),
       );
+      failures = 0;
       return true;
     } catch (error) {
       console.error({ event: "agent.stalled", agent: name, error: stackOf(error) });
-      alarm.setNoLaterThan(now() + RETRY_MS);
+      alarm.setNoLaterThan(now() + retryDelay(failures++));
       return false;
     }
   };
@@ -71,6 +71,7 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     isBusy: () => runtime.attempts.size > 0,
     complete: (entries) => withRunsUnderWay(runtime, entries),
   });
+  const profile = new Profile({ db, kv: ctx.storage.kv }, name);
   const deletions = outbox.sender<BlobDeletion>(
     "blobs",
     async (all) => {
@@ -132,7 +133,7 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     format,
     builtinTools: (spec) => builtinTools(spec),
     code,
-    outages: new Outages({ kv: ctx.storage.kv, now }),
+    outages: new Outages({ db, kv: ctx.storage.kv, now }),
     fleet,
     ledger,
     agents,
@@ -153,7 +154,7 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
   const builtinTools = builtinToolsOf(host, [...CORE_TOOLS, ...features.flatMap(({ tools = [] }) => tools)]);
   runtime.hooks.push(
     batchHooks(runtime),
-    sessionHooks(runtime),
+    { onAccepted: (run) => cancelReplaced(runtime, run) },
     ...features.flatMap((feature) => feature.attach?.(host) ?? []),
     { tools: ({ code_tools }) => code.tools.filter(({ name }) => code_tools.includes(name)) },
     tellHooksOfOtherEnds(runtime, outbox),

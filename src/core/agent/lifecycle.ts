@@ -34,7 +34,7 @@ export function registrationOf(profile: Profile, spec: AgentSpec): Registration 
   return { name, revision, paused, deleted: false, description, keywords, model, caps };
 }
 
-export async function modelChecker({ fleet, code }: Runtime): Promise<CheckModel> {
+export async function modelChecker({ fleet, code }: Pick<Runtime, "code" | "fleet">): Promise<CheckModel> {
   const { settings } = await fleet.refresh();
   return modelCheckerFor(settings, code.providers);
 }
@@ -92,6 +92,7 @@ export async function eraseAgent(agent: AgentParts, actor: string): Promise<void
     });
     for (const hook of runtime.hooks) hook.erase?.();
     runtime.proposals.erase();
+    runtime.sessions.erase();
     log.erase();
     texts.erase();
     histories.forget();

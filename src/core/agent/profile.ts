@@ -1,4 +1,6 @@
+import type { Database } from "../../storage/database.ts";
 import { randomId } from "../../storage/ids.ts";
+import { StoredValue } from "../../storage/transactional.ts";
 
 interface Stored {
   name: string;
@@ -15,32 +17,28 @@ const KEY = "profile";
 
 /** What an agent's object knows about itself beside its files and runs. */
 export class Profile {
-  readonly #kv: SyncKvStorage;
-  #stored: Stored;
+  readonly #stored: StoredValue<Stored>;
 
-  private constructor(kv: SyncKvStorage, stored: Stored) {
-    this.#kv = kv;
-    this.#stored = stored;
+  constructor(storage: { db: Database; kv: SyncKvStorage }, name: string) {
+    const isNew = Profile.nameIn(storage.kv) === undefined;
+    this.#stored = new StoredValue<Stored>(
+      storage,
+      KEY,
+      (stored) => stored ?? { name, incarnation: randomId(), revision: 0, paused: false },
+    );
+    if (isNew) this.update({});
   }
 
   /** Undefined for an object that has never been used, which then stores nothing. */
-  static load(kv: SyncKvStorage): Profile | undefined {
-    const stored = kv.get<Stored>(KEY);
-    return stored && new Profile(kv, stored);
-  }
-
-  static create(kv: SyncKvStorage, name: string): Profile {
-    const profile = new Profile(kv, { name, incarnation: randomId(), revision: 0, paused: false });
-    profile.update({});
-    return profile;
+  static nameIn(kv: SyncKvStorage): string | undefined {
+    return kv.get<Stored>(KEY)?.name;
   }
 
   get current(): Readonly<Stored> {
-    return this.#stored;
+    return this.#stored.get();
   }
 
   update(changes: Partial<Stored>): void {
-    this.#stored = { ...this.#stored, ...changes };
-    this.#kv.put(KEY, this.#stored);
+    this.#stored.set({ ...this.current, ...changes });
   }
 }

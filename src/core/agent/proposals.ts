@@ -16,7 +16,7 @@ import { commitFiles, type OwnerCommit } from "./commits.ts";
 export type Decider = Pick<OwnerCommit, "author" | "mayNameSecrets" | "confinedTo">;
 
 export function createProposal(
-  { proposals, files: vault, agent }: Runtime,
+  { proposals, files: vault, agent }: Pick<Runtime, "agent" | "files" | "proposals">,
   { changes, ...text }: NewProposal,
   author: string,
 ): ProposalSummary {
@@ -43,14 +43,18 @@ export function decideProposal(
   });
 }
 
-export function discardProposal(runtime: Runtime, id: string, selection: Selection): ProposalSummary {
+export function discardProposal(
+  runtime: Pick<Runtime, "proposals">,
+  id: string,
+  selection: Selection,
+): ProposalSummary {
   const { proposals } = runtime;
   released(runtime, id);
   proposals.discard(id, select(proposals, id, "discard", selection));
   return proposals.summary(id);
 }
 
-function released({ proposals }: Runtime, id: string) {
+function released({ proposals }: Pick<Runtime, "proposals">, id: string) {
   const proposal = proposals.get(id);
   if (proposal.status !== "held") return proposal;
   throw new HoldfastError(

@@ -22,7 +22,7 @@ export function settleAgent(agent: AgentParts): Partial<Tally> {
     if (files.exists) for (const hook of hooks) hook.runDueWork?.();
     if (log.unfinished.size === 0) break;
     for (const head of [...log.unfinished.values()]) {
-      endRun(runtime, log.read(head), { status: "cancelled", error: RESTORED });
+      endRun(runtime, log.open(head), { status: "cancelled", error: RESTORED });
       cancelledRuns++;
     }
   }

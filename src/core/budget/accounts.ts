@@ -23,7 +23,7 @@ const TOMBSTONE_MS = DAY_MS;
 export interface AccountsOptions {
   db: Database;
   now: Clock;
-  /** Gives the same object for as long as no cap or period has changed. */
+
   terms: () => EffectiveLimits;
   /** Called inside the transaction that gave rise to the alert. */
   raise: (alert: NewAlert) => void;
@@ -34,8 +34,6 @@ export class Accounts {
   readonly #options: AccountsOptions;
   readonly #balances: Balances;
   readonly #line = new WaitQueue();
-  /** The line is walked on every change, so what each waiting ask pays into is worked out once. */
-  readonly #payers = new WeakMap<HoldAsk, { terms: EffectiveLimits; accounts: AccountLimit[] }>();
 
   constructor(options: AccountsOptions) {
     this.#options = options;
@@ -161,13 +159,7 @@ export class Accounts {
 
   #books(terms: EffectiveLimits): Books {
     return {
-      accountsOf: (ask) => {
-        const known = this.#payers.get(ask);
-        if (known?.terms === terms) return known.accounts;
-        const accounts = accountsOf(ask, terms);
-        this.#payers.set(ask, { terms, accounts });
-        return accounts;
-      },
+      accountsOf: (ask) => accountsOf(ask, terms),
       standingOf: (key) => ({
         spent: this.#balances.balanceOf(key).spent,
         held: this.#balances.heldOn(key),

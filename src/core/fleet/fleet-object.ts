@@ -35,7 +35,7 @@ export class Fleet extends PlatformObject implements FleetPort {
     const { kv } = this.ctx.storage;
     const storage = openStorage(this, { owner: null, onDue: () => this.#setAlarm() });
     const register = new AgentRegistry(storage.db);
-    const inForce = new FleetState({ kv, register, now: Date.now });
+    const inForce = new FleetState({ db: storage.db, kv, register, now: Date.now });
     const accounts = new Accounts({ db: storage.db, now: Date.now, terms: () => inForce.terms, raise: storage.raise });
     const standalone = new StandaloneHolds({ kv, db: storage.db, now: Date.now, accounts, ledger: storage.ledger });
     return { storage, register, inForce, accounts, standalone };
@@ -220,7 +220,7 @@ export class Fleet extends PlatformObject implements FleetPort {
     // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
     if (messages.some(({ kind }) => kind !== "register" && kind !== "close"))
       throw new Error("This release does not know that message.");
-    for (const message of messages) if (message.kind === "register") this.#inForce.register(message.agent);
+    for (const message of messages) if (message.kind === "register") this.#register.update(message.agent);
     const closes = messages.flatMap((message) => (message.kind === "close" ? message.closes : []));
     if (closes.length > 0) this.#accounts.close(closes);
   }

@@ -1,4 +1,3 @@
-import { asc } from "drizzle-orm";
 import * as z from "zod";
 import type { AgentSummary } from "../../contract/agents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
@@ -6,6 +5,7 @@ import type { Page, PageQuery } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { Database } from "../../storage/database.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
+import { TransactionalMap } from "../../storage/transactional.ts";
 import type { Caps } from "../budget/holds.ts";
 import type { Registration } from "./messages.ts";
 import { agents } from "./schema.ts";
@@ -19,22 +19,15 @@ export class AgentRegistry {
 
   constructor(db: Database) {
     this.#db = db;
-    this.#agents = new Map(
-      db
-        .select()
-        .from(agents)
-        .orderBy(asc(agents.name))
-        .all()
-        .map((row) => [row.name, row]),
-    );
+    this.#agents = new TransactionalMap(db);
+    for (const row of db.select().from(agents).all()) this.#agents.set(row.name, row);
   }
 
-  /** False if a later revision is known already. */
-  update(agent: Registration): boolean {
-    if (agent.revision <= (this.#agents.get(agent.name)?.revision ?? 0)) return false;
+  /** Ignored if a later revision is known already. */
+  update(agent: Registration): void {
+    if (agent.revision <= (this.#agents.get(agent.name)?.revision ?? 0)) return;
     this.#db.insert(agents).values(agent).onConflictDoUpdate({ target: agents.name, set: agent }).run();
     this.#agents.set(agent.name, agent);
-    return true;
   }
 
   /** Throws for an agent whose registration is still on its way: its call must wait, since its caps are unknown. */

@@ -70,7 +70,7 @@ export function acceptRun(runtime: Runtime, request: RunRequest, options: StartO
   return id;
 }
 
-function withSessionModel({ sessions }: Runtime, { task, session }: RunRequest): Task {
+function withSessionModel({ sessions }: Pick<Runtime, "sessions">, { task, session }: RunRequest): Task {
   if (task.kind !== "conversation" || task.model !== undefined || session === null) return task;
   return { ...task, model: sessions.settingsOf(session).model };
 }

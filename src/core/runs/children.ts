@@ -30,7 +30,12 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 export const childrenMadeBy = ({ head, steps }: RunState) =>
   childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
 
-export function planChildRun(runtime: Runtime, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
+export function planChildRun(
+  runtime: Pick<Runtime, "agent" | "hooks">,
+  parent: RunState,
+  ref: string,
+  child: ChildRequest,
+): ChildPlan {
   const { agent = runtime.agent, ...request } = child;
   const { delegationsLeft, privateTo, trial } = parent.request;
 
@@ -140,20 +145,28 @@ export function followChild(
 }
 
 /** Sends the same message to each child that has not ended. It follows the child's `spawn`, so it cannot arrive first. */
-export function tellChildren({ agents }: Runtime, parent: RunState, kind: "cancel" | "reconsider" | "supersede"): void {
+export function tellChildren(
+  { agents }: Pick<Runtime, "agents">,
+  parent: RunState,
+  kind: "cancel" | "reconsider" | "supersede",
+): void {
   for (const { start, report } of childrenOf(parent.steps)) {
     if (report) continue;
     agents.send({ kind, run: start.id }, start.agent);
   }
 }
 
-export function sendReport({ agents }: Runtime, { ancestors: [parent] }: RunRequest, report: ChildReport): void {
+export function sendReport(
+  { agents }: Pick<Runtime, "agents">,
+  { ancestors: [parent] }: RunRequest,
+  report: ChildReport,
+): void {
   if (!parent) return;
   agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
 }
 
 /** Tells a run's parent how it ended and what it has cost so far. */
-export function reportToParent(runtime: Runtime, run: RunState): void {
+export function reportToParent(runtime: Pick<Runtime, "agents">, run: RunState): void {
   const end = lastOf(run.steps, "run.ended");
   if (!end || run.request.ancestors.length === 0) return;
   const { status, error } = end;

@@ -1,4 +1,5 @@
 import { failureOf, isHoldfastError, messageOf, stackOf } from "../../contract/errors.ts";
+import { retryDelay } from "../../storage/retry.ts";
 import { FleetUnreachable } from "../fleet/client.ts";
 import { answerChecksOf } from "../hooks.ts";
 import type { Wait } from "../tools/tool.ts";
@@ -22,7 +23,7 @@ import { useTools } from "./tool-calls/use-tools.ts";
 import { advanceWorkflow } from "./workflows/context.ts";
 
 /** How long a run pauses when `Fleet`, or storage, has failed under it. */
-const RETRY_DELAY_MS = 2000;
+const RETRY_DELAY_MS = retryDelay(2);
 
 /** Takes up a run, wherever it stands, and works on it until it ends or has to wait. Never rejects. */
 export async function drive(runtime: Runtime, run: RunState): Promise<void> {
@@ -103,10 +104,10 @@ function interrupt(runtime: Runtime, run: RunState, reason: string): void {
   appendStep(runtime, run, { kind: "run.interrupted", reason });
 }
 
-const pause = (runtime: Runtime): Action => ({ kind: "wait", ...waitForResume(runtime) });
+const pause = (runtime: Pick<Runtime, "now">): Action => ({ kind: "wait", ...waitForResume(runtime) });
 
 /** A run that has outgrown the memory that it was admitted with is ready at once; the scheduler holds it back. */
-const waitForMemory = ({ now }: Runtime): Wait => ({
+const waitForMemory = ({ now }: Pick<Runtime, "now">): Wait => ({
   reason: "memory",
   message: "Other runs are using the memory that its next model call needs.",
   until: now(),
@@ -124,13 +125,12 @@ function suspend(runtime: Runtime, attempt: Attempt, { reason, message, until, p
   void runtime.fleet.flush();
 }
 
-/** An action threw. The run is read again, since a transaction that failed may have left steps in memory. */
+/** An action threw. A `HoldfastError` ends the run; after any other error it is tried again. */
 function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
   const { run } = attempt;
   const { id } = run.head;
   const until = runtime.now() + RETRY_DELAY_MS;
   try {
-    runtime.log.reload(run);
     if (isHoldfastError(error)) {
       endRun(runtime, run, endingFor(run, failureOf(error)));
     } else if (error instanceof FleetUnreachable) {

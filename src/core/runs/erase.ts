@@ -30,7 +30,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
       runtime.discards.add({ prefix: blobs.keyOf(`outputs/${id}/`) });
-    runtime.deletedRuns.add(run);
+    runtime.db.afterCommit(() => runtime.deletedRuns.add(run));
     log.remove(run.head);
   }
 
@@ -44,17 +44,17 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
 
 /** Cancels every run of an agent that is being deleted, and erases those below them in other agents. Call it in a transaction. */
 export function cancelAllRuns(runtime: Runtime): void {
-  const { log, deletedRuns, agent, now } = runtime;
-  for (const head of log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS)) deletedRuns.add(log.read(head));
-  for (const head of log.unfinished.values()) {
-    const run = log.open(head);
-    endRun(runtime, run, CANCELLED);
-    deletedRuns.add(run);
-  }
+  const { db, log, deletedRuns, agent, now } = runtime;
+  const recent = log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS).map((head) => log.read(head));
+  const cancelled = Array.from(log.unfinished.values(), (head) => log.open(head));
+  for (const run of cancelled) endRun(runtime, run, CANCELLED);
+  db.afterCommit(() => {
+    for (const run of [...recent, ...cancelled]) deletedRuns.add(run);
+  });
   for (const child of log.childrenOutside(agent)) eraseElsewhere(runtime, child);
 }
 
-function eraseElsewhere({ agents }: Runtime, { id, agent }: { id: string; agent: string }): void {
+function eraseElsewhere({ agents }: Pick<Runtime, "agents">, { id, agent }: { id: string; agent: string }): void {
   agents.send({ kind: "erase", run: id }, agent);
 }
 

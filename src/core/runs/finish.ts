@@ -34,7 +34,7 @@ export function endingFor({ steps }: RunState, error: Failure): RunResult {
  * children and its parent, so that no crash can leave one done without the others.
  */
 export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void {
-  const { db, log } = runtime;
+  const { db } = runtime;
   if (run.head.endedAt !== null) return;
 
   const stages = stagesOfEnding(runtime, run, ending);
@@ -43,7 +43,6 @@ export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void
       for (const stage of stages) stage();
     });
   } catch (error) {
-    log.reload(run);
     // A success is whole or it is none. Any other end must be reached whatever the run holds.
     if (ending.status === "succeeded") throw error;
     db.transaction(() => {
@@ -52,9 +51,10 @@ export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void
     if (run.head.endedAt === null) throw error;
   }
 
-  releaseAttempt(runtime, run);
-
-  void runtime.fleet.flush();
+  db.afterCommit(() => {
+    releaseAttempt(runtime, run);
+    void runtime.fleet.flush();
+  });
 }
 
 function stagesOfEnding(runtime: Runtime, run: RunState, ending: RunResult): (() => void)[] {
@@ -79,17 +79,19 @@ function stagesOfEnding(runtime: Runtime, run: RunState, ending: RunResult): (()
   ];
 }
 
-function runOrSkip({ db, log }: Runtime, run: RunState, stage: () => void): void {
+function runOrSkip({ db }: Pick<Runtime, "db">, run: RunState, stage: () => void): void {
   try {
     db.transaction(stage);
   } catch (error) {
     console.error({ event: "run.ended_in_part", run_id: run.head.id, error: stackOf(error) });
-    log.reload(run);
   }
 }
 
 /** Ends the attempt on a run, if there is one, and frees its lock and its memory. */
-export function releaseAttempt({ attempts, log, signals, scheduleWork }: Runtime, run: RunState): void {
+export function releaseAttempt(
+  { attempts, log, signals, scheduleWork }: Pick<Runtime, "attempts" | "log" | "scheduleWork" | "signals">,
+  run: RunState,
+): void {
   const { id } = run.head;
   attempts.get(id)?.abort();
   attempts.delete(id);

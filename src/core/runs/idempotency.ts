@@ -26,14 +26,17 @@ export const keyMismatch = () =>
   );
 
 /** The run that this key has started. A skipped run did nothing, so its key can be used again. */
-export function runForKey({ log }: Runtime, { key, fingerprint, keepIfSkipped }: Idempotency): string | undefined {
+export function runForKey(
+  { log }: Pick<Runtime, "log">,
+  { key, fingerprint, keepIfSkipped }: Idempotency,
+): string | undefined {
   const row = log.keys.find(sha256(key));
   if (!row || (!keepIfSkipped && log.keys.wasSkipped(row))) return undefined;
   if (fingerprint && row.fingerprint !== sha256(fingerprint)) throw keyMismatch();
   return row.runId;
 }
 
-export function rememberKey({ log, now }: Runtime, idempotency: Idempotency, runId: string): void {
+export function rememberKey({ log, now }: Pick<Runtime, "log" | "now">, idempotency: Idempotency, runId: string): void {
   const { key, fingerprint, keyKeptMs = KEY_KEPT_MS } = idempotency;
   log.keys.add({ key: sha256(key), fingerprint: sha256(fingerprint ?? ""), runId, expiresAt: now() + keyKeptMs });
 }

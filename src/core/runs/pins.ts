@@ -66,7 +66,7 @@ function pinnedOf(request: RunRequest): Pinned | undefined {
 }
 
 /** The configuration that governs a run. */
-export function specOf({ files, format }: Runtime, request: RunRequest): AgentSpec {
+export function specOf({ files, format }: Pick<Runtime, "files" | "format">, request: RunRequest): AgentSpec {
   const pinned = pinnedOf(request);
   return pinned ? pinnedSpec(format, files.spec, pinned.spec) : files.spec;
 }
@@ -74,7 +74,7 @@ export function specOf({ files, format }: Runtime, request: RunRequest): AgentSp
 class PinnedView extends FileView {
   readonly #snapshot: Snapshot;
 
-  constructor(runtime: Runtime, request: RunRequest, snapshot: Snapshot) {
+  constructor(runtime: Pick<Runtime, "agent" | "db" | "files">, request: RunRequest, snapshot: Snapshot) {
     super(runtime.files, runtime.db, ownersOf(request), underlayOf(runtime, request));
     this.#snapshot = snapshot;
   }

@@ -9,33 +9,41 @@ import type { Runtime } from "./runtime.ts";
 export const sessionOwner = (agent: string, session: string): string => derivedId(`session/${agent}/${session}`);
 
 /** Undefined where memory is shared. */
-export function ownerFor({ agent, files }: Runtime, session: string | null, runId: string): string | undefined {
+export function ownerFor(
+  { agent, files }: Pick<Runtime, "agent" | "files">,
+  session: string | null,
+  runId: string,
+): string | undefined {
   if (files.spec.memory !== "per_session") return undefined;
   return session === null ? derivedId(`run/${runId}`) : sessionOwner(agent, session);
 }
 
 /** Also a run from before its agent kept sessions apart. */
-export const isPrivateRun = ({ files }: Runtime, { privateTo }: RunRequest): boolean =>
+export const isPrivateRun = ({ files }: Pick<Runtime, "files">, { privateTo }: RunRequest): boolean =>
   privateTo !== undefined || files.spec.memory === "per_session";
 
 export const ownersOf = ({ privateTo }: Pick<RunRequest, "privateTo">): string[] => (privateTo ? [privateTo] : []);
 
 /** Where memory is shared a session still has files of its own, such as a mail's attachments. Sub-agents read them too. */
-export function underlayOf({ agent }: Runtime, request: RunRequest): string | undefined {
+export function underlayOf({ agent }: Pick<Runtime, "agent">, request: RunRequest): string | undefined {
   const session = request.session ?? request.scope?.session;
   return session && request.privateTo === undefined ? sessionOwner(agent, session) : undefined;
 }
 
 /** The files as a run sees them. */
-export const folderOf = (runtime: Runtime, request: RunRequest): FileView =>
+export const folderOf = (runtime: Pick<Runtime, "agent" | "db" | "files">, request: RunRequest): FileView =>
   new FileView(runtime.files, runtime.db, ownersOf(request), underlayOf(runtime, request));
 
 /** The files as the next run of a session will see them. */
-export const folderOfSession = (runtime: Runtime, session: string): FileView =>
+export const folderOfSession = (runtime: Pick<Runtime, "agent" | "files">, session: string): FileView =>
   runtime.files.view(ownersOf({ privateTo: ownerFor(runtime, session, "") }));
 
 /** Whether a run may read what another was given. */
-export function sharesWith({ log }: Runtime, { privateTo, session }: RunRequest, otherId: string): boolean {
+export function sharesWith(
+  { log }: Pick<Runtime, "log">,
+  { privateTo, session }: RunRequest,
+  otherId: string,
+): boolean {
   const other = log.load(otherId)?.request;
   return other !== undefined && (other.privateTo === privateTo || (session !== null && other.session === session));
 }

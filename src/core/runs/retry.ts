@@ -51,7 +51,7 @@ async function checkPins(runtime: Runtime, request: RunRequest, rights: RetryRig
 
 /** If the owner has since changed or removed where the trigger delivers, the old destination gets nothing more. */
 function currentDestination(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "files" | "hooks">,
   { trigger, origin = "", deliver }: RunRequest,
 ): AnswerDestination | undefined {
   const destinations = triggersOf(runtime)[trigger]?.destinations(runtime.files.spec);

@@ -23,7 +23,7 @@ import { withClientTools } from "./tool-calls/client-tools.ts";
 const MEMORY_SHARE = 0.25;
 
 /** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
-export function specIfValid({ files }: Runtime): AgentSpec | undefined {
+export function specIfValid({ files }: Pick<Runtime, "files">): AgentSpec | undefined {
   try {
     return files.spec;
   } catch (error) {
@@ -39,7 +39,10 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   return requireProvider(task.model);
 }
 
-export function allTools({ files, hooks, builtinTools }: Runtime, spec = files.spec): Toolbox {
+export function allTools(
+  { files, hooks, builtinTools }: Pick<Runtime, "builtinTools" | "files" | "hooks">,
+  spec = files.spec,
+): Toolbox {
   return toolsOf(
     spec,
     builtinTools(spec),
@@ -48,8 +51,11 @@ export function allTools({ files, hooks, builtinTools }: Runtime, spec = files.s
 }
 
 /** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
-export const toolsFor = (runtime: Runtime, task: Conversation, spec?: AgentSpec): Toolbox =>
-  withClientTools(narrow(allTools(runtime, spec), task.tools), task.clientTools);
+export const toolsFor = (
+  runtime: Pick<Runtime, "builtinTools" | "files" | "hooks">,
+  task: Conversation,
+  spec?: AgentSpec,
+): Toolbox => withClientTools(narrow(allTools(runtime, spec), task.tools), task.clientTools);
 
 /** Fixes the prompt, the tool list and the limits of a conversation. */
 export async function makeSetup(

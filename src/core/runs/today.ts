@@ -19,6 +19,6 @@ export function localTime(now: number, timeZone: string): { day: string; time: s
 export const localWeekday = (now: number, timeZone: string): string => formats.memo(timeZone).weekday.format(now);
 
 /** YYYY-MM-DD, in the fleet's time zone. */
-export async function todayOf({ fleet, now }: Runtime): Promise<string> {
+export async function todayOf({ fleet, now }: Pick<Runtime, "fleet" | "now">): Promise<string> {
   return localTime(now(), (await fleet.current()).settings.timezone).day;
 }

@@ -38,7 +38,10 @@ function checkInput(task: Conversation): void {
   if (task.output_schema && task.role === undefined) parseOrThrow(WithOutputSchema, task);
 }
 
-function checkToolNames(runtime: Runtime, { tools: names }: Conversation): void {
+function checkToolNames(
+  runtime: Pick<Runtime, "agent" | "builtinTools" | "files" | "hooks">,
+  { tools: names }: Conversation,
+): void {
   if (!names) return;
   const tools = allTools(runtime);
   const unknown = names.find((name) => !tools.has(name) && !mayBeRemote(name, runtime.files.spec));
@@ -49,7 +52,7 @@ function checkToolNames(runtime: Runtime, { tools: names }: Conversation): void 
   );
 }
 
-function checkAlone({ log, agent }: Runtime, name: string): void {
+function checkAlone({ log, agent }: Pick<Runtime, "agent" | "log">, name: string): void {
   for (const head of log.unfinished.values()) {
     const task = head.locks ? undefined : log.requestOf(head).task;
     if (task?.kind === "procedure" && task.name === name)

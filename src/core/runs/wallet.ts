@@ -32,7 +32,12 @@ interface Spender {
   request: RunRequest;
 }
 
-export function holdAskOf(runtime: Runtime, spender: Spender, quote: Quote, serial: number): HoldAsk {
+export function holdAskOf(
+  runtime: Pick<Runtime, "agent" | "hooks">,
+  spender: Spender,
+  quote: Quote,
+  serial: number,
+): HoldAsk {
   const { critical = false } = spender.request;
   return {
     id: quote.id,
@@ -44,7 +49,7 @@ export function holdAskOf(runtime: Runtime, spender: Spender, quote: Quote, seri
   };
 }
 
-function accountHoldersOf({ agent, hooks }: Runtime, { id, request }: Spender): ExtraPayers {
+function accountHoldersOf({ agent, hooks }: Pick<Runtime, "agent" | "hooks">, { id, request }: Spender): ExtraPayers {
   const extra = hooks.flatMap((hook) => hook.payersOf?.(request) ?? []);
   return {
     payers: [
@@ -58,7 +63,7 @@ function accountHoldersOf({ agent, hooks }: Runtime, { id, request }: Spender): 
 
 /** Records the outcome, closes the hold and writes the ledger's row. Call it in a transaction. */
 export function settle(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "agent" | "fleet" | "hooks" | "ledger">,
   { head, request }: RunState,
   { id, item, charge, day, heldAt, store }: RunReceipt,
 ): void {
@@ -71,6 +76,6 @@ export function settle(
 }
 
 /** Frees holds whose work will not be done. Call it in a transaction. */
-export function releaseHolds({ fleet }: Runtime, ids: string[]): void {
+export function releaseHolds({ fleet }: Pick<Runtime, "fleet">, ids: string[]): void {
   if (ids.length > 0) fleet.tell({ kind: "close", closes: ids.map((id) => ({ id, nanos: 0 })) });
 }

@@ -24,7 +24,7 @@ export interface ExportPage {
 
 /** The next part of a session's export. Compaction has no say in it: every turn is there as it was said. */
 export function exportPage(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "agent" | "hooks" | "log" | "sessions">,
   name: string,
   { format, after }: { format: ExportFormat; after: number },
 ): ExportPage {

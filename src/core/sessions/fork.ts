@@ -27,7 +27,7 @@ export async function forkSession(runtime: Runtime, from: string, request: ForkR
   });
 }
 
-function attachmentsToCopy({ log }: Runtime, heads: RunRecord[]) {
+function attachmentsToCopy({ log }: Pick<Runtime, "log">, heads: RunRecord[]) {
   const all = heads.flatMap((head) => {
     const { task } = log.requestOf(head);
     return (task.kind === "conversation" && task.attachments) || [];
@@ -39,7 +39,11 @@ function attachmentsToCopy({ log }: Runtime, heads: RunRecord[]) {
 }
 
 /** Oldest first. */
-function headsToCopy(runtime: Runtime, from: string, { name, after_run_id: lastId }: ForkRequest): RunRecord[] {
+function headsToCopy(
+  runtime: Pick<Runtime, "agent" | "log" | "sessions">,
+  from: string,
+  { name, after_run_id: lastId }: ForkRequest,
+): RunRecord[] {
   const { log, sessions } = runtime;
   findSession(runtime, from);
   if (sessions.find(name))

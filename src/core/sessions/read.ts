@@ -14,7 +14,7 @@ import type { SessionRow } from "./store.ts";
 /** Runs can be large, so a page ends early when they add up to this. */
 export const PAGE_CHARS = 2_000_000;
 
-export function findSession({ sessions, agent }: Runtime, name: string): SessionRow {
+export function findSession({ sessions, agent }: Pick<Runtime, "agent" | "sessions">, name: string): SessionRow {
   const row = sessions.find(name);
   if (row) return row;
   throw new HoldfastError(
@@ -23,7 +23,7 @@ export function findSession({ sessions, agent }: Runtime, name: string): Session
   );
 }
 
-export function sessionView({ agent, log }: Runtime, row: SessionRow): Session {
+export function sessionView({ agent, log }: Pick<Runtime, "agent" | "log">, row: SessionRow): Session {
   const { name, settings, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens } = row;
   return {
     name,
@@ -40,7 +40,10 @@ export function sessionView({ agent, log }: Runtime, row: SessionRow): Session {
   };
 }
 
-export function listSessions(runtime: Runtime, { limit, cursor }: PageQuery): Page<Session> {
+export function listSessions(
+  runtime: Pick<Runtime, "agent" | "db" | "log">,
+  { limit, cursor }: PageQuery,
+): Page<Session> {
   const after = readCursor(cursor, z.tuple([z.number(), z.string()]));
   const rows = runtime.db
     .select()
@@ -55,7 +58,11 @@ export function listSessions(runtime: Runtime, { limit, cursor }: PageQuery): Pa
   });
 }
 
-export function readSession(runtime: Runtime, name: string, { limit, cursor }: PageQuery): SessionDetail {
+export function readSession(
+  runtime: Pick<Runtime, "agent" | "hooks" | "log" | "sessions">,
+  name: string,
+  { limit, cursor }: PageQuery,
+): SessionDetail {
   const { log } = runtime;
   const session = sessionView(runtime, findSession(runtime, name));
   const rows: { seq: number; run: Run }[] = [];

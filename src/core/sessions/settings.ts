@@ -27,7 +27,10 @@ export async function configureSession(runtime: Runtime, name: string, patch: Se
 }
 
 /** A model that cannot be called would fail every later run of the session. */
-async function callableModel({ files, fleet, code }: Runtime, name: string): Promise<string> {
+async function callableModel(
+  { files, fleet, code }: Pick<Runtime, "code" | "files" | "fleet">,
+  name: string,
+): Promise<string> {
   const model = modelOf({ kind: "conversation", input: "", model: name }, files.spec);
   const problemOf = await modelCheckerFor((await fleet.refresh()).settings, code.providers);
   const problem = problemOf(model);

@@ -5,11 +5,13 @@ import { HOUR_MS } from "../../contract/limits.ts";
 import { type Clock, type Database, isAmong } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
+import { retryDelay } from "../../storage/retry.ts";
 import { type Delivery, deliveries } from "./object-schema.ts";
 import type { Letter, Outcome } from "./post.ts";
 
-/** The pause after each failed attempt: twelve attempts over fifteen hours, which outlasts a night. */
-const PAUSES_S = [1, 2, 5, 15, 60, 300, 900, 3600, 7200, 14_400, 28_800];
+/** With `retryDelay`, these attempts take seventeen hours, which outlasts a night. */
+const MAX_ATTEMPTS = 18;
+const MAX_DELAY_MS = 8 * HOUR_MS;
 const MAX_RETRY_AFTER_MS = HOUR_MS;
 /** A job that has led to nothing by then was lost, in the Queue or in a crash. */
 const QUEUE_AGAIN_MS = 5000;
@@ -146,7 +148,7 @@ export class Deliveries {
     const { db, now, onProgress } = this.#options;
     const row = eq(deliveries.id, delivery.id);
     const attempts = delivery.attempts + 1;
-    const pauseS = PAUSES_S[delivery.attempts];
+
     const { answer } = outcome;
 
     if (outcome.kind === "accepted" && outcome.more) {
@@ -154,9 +156,9 @@ export class Deliveries {
         .set({ partsSent: delivery.partsSent + 1, attempts: 0 })
         .where(row)
         .run();
-    } else if (outcome.kind === "unavailable" && pauseS !== undefined) {
+    } else if (outcome.kind === "unavailable" && attempts < MAX_ATTEMPTS) {
       lane.restsUntil = now() + Math.min(outcome.retryAfterMs, MAX_RETRY_AFTER_MS);
-      const dueAt = Math.max(now() + pauseS * 1000, lane.restsUntil);
+      const dueAt = Math.max(now() + retryDelay(delivery.attempts, MAX_DELAY_MS), lane.restsUntil);
       db.update(deliveries).set({ attempts, dueAt }).where(row).run();
       onProgress(delivery, { status: "retrying", attempts, answer, next_attempt_at: isoTime(dueAt) });
     } else {

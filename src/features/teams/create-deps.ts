@@ -1,6 +1,7 @@
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { fleetOf, type ObjectOptions, openStorage } from "../../core/index.ts";
 import { Alarm, coalesce } from "../../storage/alarm.ts";
+import { StoredValue } from "../../storage/transactional.ts";
 import { feedOf, frameOf } from "../feed/index.ts";
 import type { TeamDeps, TeamState } from "./deps.ts";
 import { queueDue } from "./lanes.ts";
@@ -23,7 +24,6 @@ export function wireTeam(object: ObjectOptions, team: string): WiredTeam {
   const { ctx, platform } = object;
   const { kv } = ctx.storage;
   const alarm = new Alarm(ctx.storage);
-  let state: TeamState = kv.get<TeamState>("state") ?? { version: 0, topology: null, defined: null };
 
   const scheduleWork = coalesce(() => tend());
   const tend = () => {
@@ -39,16 +39,18 @@ export function wireTeam(object: ObjectOptions, team: string): WiredTeam {
   };
 
   const { db, outbox, ledger, agents, raise } = openStorage(object, { owner: null, onDue: scheduleWork });
+  const state = new StoredValue<TeamState>(
+    { db, kv },
+    "state",
+    (stored) => stored ?? { version: 0, topology: null, defined: null },
+  );
   const deps: TeamDeps = {
     team,
     now: Date.now,
     db,
     outbox,
-    state: () => state,
-    save(next) {
-      kv.put("state", next);
-      state = next;
-    },
+    state: () => state.get(),
+    save: (next) => state.set(next),
     agents,
     memberships: outbox.sender(
       "membership",

@@ -24,7 +24,7 @@ export interface TeamDeps {
   db: Database;
   outbox: Outbox;
   state(): TeamState;
-  /** Call it last in its transaction. */
+
   save(state: TeamState): void;
 
   /** These three are addressed by name. */

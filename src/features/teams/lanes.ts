@@ -2,9 +2,10 @@ import { and, asc, eq, lte, min, sql } from "drizzle-orm";
 import type { NewAlert } from "../../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
-import { TEAM_LIMITS } from "../../contract/limits.ts";
+import { MINUTE_MS, TEAM_LIMITS } from "../../contract/limits.ts";
 import type { RunRequest } from "../../core/index.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
+import { retryDelay } from "../../storage/retry.ts";
 import { membershipOf, type TeamDeps, topologyOf } from "./deps.ts";
 import { countWithin, type Logged } from "./log.ts";
 import type { ChannelJob } from "./messages.ts";
@@ -15,20 +16,22 @@ import { agentOfMember, type Member, sessionOf } from "./topology.ts";
 // A job on the Queue only says "look at this member". Which messages make which run is decided here, and stored before
 // the agent hears of it, so jobs may be lost, repeated or reordered.
 
-const FIRST_RETRY_MS = 3000;
-const LAST_RETRY_MS = 300_000;
+/** A job needs time to arrive, so its retries begin this many steps into the retry policy, at four seconds. */
+const FIRST_RETRY_STEP = 3;
+const MAX_DELAY_MS = 5 * MINUTE_MS;
 const JOBS_A_SEND = 100;
 
 /** Puts a job on the Queue for each lane that is due, and gives the time when the next will be. */
 export function queueDue({ db, team, now, enqueue }: TeamDeps): number {
-  const pause = sql`min(${LAST_RETRY_MS}, ${FIRST_RETRY_MS} << min(${lanes.tries}, 10))`;
-  const jobs = db
-    .update(lanes)
-    .set({ dueAt: sql`${now()} + ${pause}`, tries: sql`${lanes.tries} + 1` })
-    .where(lte(lanes.dueAt, now()))
-    .returning({ member: lanes.member })
-    .all()
-    .map(({ member }): ChannelJob => ({ kind: "channel", team, member }));
+  const due = db.select().from(lanes).where(lte(lanes.dueAt, now())).all();
+  for (const { member, tries } of due) {
+    const dueAt = now() + retryDelay(FIRST_RETRY_STEP + tries, MAX_DELAY_MS);
+    db.update(lanes)
+      .set({ dueAt, tries: tries + 1 })
+      .where(eq(lanes.member, member))
+      .run();
+  }
+  const jobs = due.map(({ member }): ChannelJob => ({ kind: "channel", team, member }));
   for (let start = 0; start < jobs.length; start += JOBS_A_SEND) {
     enqueue(jobs.slice(start, start + JOBS_A_SEND)).catch((error: unknown) =>
       console.warn({ event: "channel.retry", team, error: messageOf(error) }),

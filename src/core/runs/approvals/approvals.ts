@@ -97,7 +97,12 @@ function settle(runtime: Runtime, run: RunState, pending: ApprovalState, verdict
   return state;
 }
 
-function book({ agent, ledger }: Runtime, run: RunState, state: ApprovalState, more?: LedgerEntry): Approval {
+function book(
+  { agent, ledger }: Pick<Runtime, "agent" | "ledger">,
+  run: RunState,
+  state: ApprovalState,
+  more?: LedgerEntry,
+): Approval {
   const approval = approvalView(run, agent, state);
   const { id, run_id, status } = approval;
   ledger.add({
@@ -123,14 +128,14 @@ export function extendApprovals(runtime: Runtime, run: RunState, ms: number): vo
   }
 }
 
-function find({ log }: Runtime, id: string): { run: RunState; state: ApprovalState } {
+function find({ log }: Pick<Runtime, "log">, id: string): { run: RunState; state: ApprovalState } {
   const run = log.load(runOfApproval(id));
   const state = run && approvalsOf(run.steps).find((candidate) => approvalId(run.head.id, candidate) === id);
   if (run && state) return { run, state };
   throw new HoldfastError("not_found", "There is no approval with that id. GET /v1/approvals lists them.");
 }
 
-export function readApproval(runtime: Runtime, id: string): Approval {
+export function readApproval(runtime: Pick<Runtime, "agent" | "log">, id: string): Approval {
   const { run, state } = find(runtime, id);
   return approvalView(run, runtime.agent, state);
 }

@@ -12,7 +12,11 @@ function grantScope({ head, request }: RunState): string {
   return session ? `session/${session}` : `run/${head.id}`;
 }
 
-export function grant({ db }: Runtime, run: RunState, { tool, definition = "", ground = "" }: Question): void {
+export function grant(
+  { db }: Pick<Runtime, "db">,
+  run: RunState,
+  { tool, definition = "", ground = "" }: Question,
+): void {
   db.insert(grants)
     .values({ scope: grantScope(run), tool, definition, ground })
     .onConflictDoNothing()
@@ -20,7 +24,7 @@ export function grant({ db }: Runtime, run: RunState, { tool, definition = "", g
 }
 
 /** The grounds on which `always` has been said to a tool, as it is defined now. */
-export function groundsGranted({ db }: Runtime, run: RunState, tool: string, definition: string): string[] {
+export function groundsGranted({ db }: Pick<Runtime, "db">, run: RunState, tool: string, definition: string): string[] {
   const matching = and(eq(grants.scope, grantScope(run)), eq(grants.tool, tool), eq(grants.definition, definition));
   return db
     .select({ ground: grants.ground })
@@ -30,7 +34,7 @@ export function groundsGranted({ db }: Runtime, run: RunState, tool: string, def
     .map(({ ground }) => ground);
 }
 
-export function forgetGrants({ db }: Runtime, session: string): void {
+export function forgetGrants({ db }: Pick<Runtime, "db">, session: string): void {
   db.delete(grants)
     .where(eq(grants.scope, `session/${session}`))
     .run();

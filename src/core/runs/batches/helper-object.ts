@@ -2,13 +2,14 @@ import { messageOf } from "../../../contract/errors.ts";
 import type { CodeProviders } from "../../../models/code.ts";
 import { sendRequest } from "../../../models/send.ts";
 import { ownerOf } from "../../../storage/ids.ts";
+import { retryDelay } from "../../../storage/retry.ts";
 import type { Code } from "../../code.ts";
 import { callMethod, type MethodCall, type MethodGroup } from "../../methods.ts";
 import { type ObjectOptions, type Platform, PlatformObject } from "../../platform.ts";
 import type { AgentPort, Claim, HelperJob, HelperReport } from "../messages.ts";
 
 /** An answer that cannot be reported is paid for twice, so it is worth outlasting a deploy of its agent. */
-const REPORT_PAUSES_MS = [500, 2000, 10_000, 30_000];
+const REPORT_RETRIES = 7;
 
 /**
  * Making an object costs more than the rest of a job, so an agent's jobs share this many. A batch at the highest
@@ -68,7 +69,7 @@ export class Helper extends PlatformObject {
         codeProviders: this.#host.codeProviders,
         onEvent: () => {},
       });
-      await this.#report({ job, callId: claim.callId, outcome }, REPORT_PAUSES_MS);
+      await this.#report({ job, callId: claim.callId, outcome });
     } catch (error) {
       console.warn({ event: "helper.failed", run_id: job.run, slot: job.slot, error: messageOf(error) });
     } finally {
@@ -76,13 +77,13 @@ export class Helper extends PlatformObject {
     }
   }
 
-  async #report(report: HelperReport, [pause, ...later]: number[]): Promise<void> {
+  async #report(report: HelperReport, failures = 0): Promise<void> {
     try {
       await this.platform.object<AgentPort>("Agent", ownerOf(report.job.run)).finishJob(report);
     } catch (error) {
-      if (pause === undefined) throw error;
-      await scheduler.wait(pause);
-      await this.#report(report, later);
+      if (failures === REPORT_RETRIES) throw error;
+      await scheduler.wait(retryDelay(failures));
+      await this.#report(report, failures + 1);
     }
   }
 }

@@ -188,7 +188,10 @@ function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
 }
 
 /** The job's slot, if it is unfinished and so is its batch. */
-function find({ log }: Runtime, job: HelperJob): { run: RunState; task: HelperBatch; slot: BatchItem } | undefined {
+function find(
+  { log }: Pick<Runtime, "log">,
+  job: HelperJob,
+): { run: RunState; task: HelperBatch; slot: BatchItem } | undefined {
   const run = log.unfinished.has(job.run) ? log.load(job.run) : undefined;
   const task = run?.request.task;
   if (!run || task?.kind !== "helpers") return undefined;

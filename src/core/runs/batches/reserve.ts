@@ -101,7 +101,12 @@ export async function quoteFirstCall(runtime: Runtime, id: string, request: RunR
   return reservationOf(runtime, id, request, draft);
 }
 
-function reservationOf(runtime: Runtime, id: string, request: RunRequest, draft: Draft): HoldAsk {
+function reservationOf(
+  runtime: Pick<Runtime, "agent" | "files" | "hooks">,
+  id: string,
+  request: RunRequest,
+  draft: Draft,
+): HoldAsk {
   const { spec } = runtime.files;
   return holdAskOf(runtime, { id, request }, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
 }

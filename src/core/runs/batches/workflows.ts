@@ -39,7 +39,8 @@ export function batchHooks(runtime: Runtime): AgentHooks {
       if (!isBatch(task) || run.head.status === "succeeded") return;
       releaseHolds(runtime, unusedHolds(run, task));
       for (const { reason, slot } of stepsOf(run.steps, "model.discarded"))
-        if (reason === "stopped" && slot !== undefined) runtime.peers.hangUp(jobOf(run, slot)).catch(() => {});
+        if (reason === "stopped" && slot !== undefined)
+          runtime.db.afterCommit(() => void runtime.peers.hangUp(jobOf(run, slot)).catch(() => {}));
     },
     view(run, { warnings }) {
       const results = resultsOf(run);

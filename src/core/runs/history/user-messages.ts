@@ -8,7 +8,7 @@ import { lastOf, type RunState, stepsOf } from "../steps/steps.ts";
  * A conversation's input and then its steering messages, as its `run_start` hooks let them through. Search, the journal
  * and dreams put these before a model later, so they must not bring back what a hook has refused or taken out.
  */
-export function userMessagesOf(runtime: Runtime, { request: { task }, steps }: RunState): string[] {
+export function userMessagesOf(runtime: Pick<Runtime, "files">, { request: { task }, steps }: RunState): string[] {
   if (task.kind !== "conversation") return [];
   const spec = specIfValid(runtime) ?? {};
   // A hook that was added after the model had been called has no say.

@@ -1,10 +1,12 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { FailedCall } from "../../../models/errors.ts";
+import { retryDelay } from "../../../storage/retry.ts";
 import { type LoggedStep, stepsSince } from "../steps/steps.ts";
 
 // When a run calls a failing provider again, and when it stops. Everything here is pure.
 
-export const FIRST_PAUSE_MS = 1000;
+/** A model is given one step of the retry policy longer than anything else. */
+export const FIRST_PAUSE_MS = retryDelay(1);
 const LONGEST_PAUSE_MS = { attended: 10_000, unattended: MINUTE_MS };
 const OUTAGE_TIMEOUT_MS = { attended: MINUTE_MS, unattended: HOUR_MS };
 /** A wait that the provider asks for is kept up to this length, even if a caller is waiting. */
@@ -94,7 +96,7 @@ export function retryTime(
   if (fault !== "transient" || hasWaitedEnough({ ...earlier, tries: earlier.tries + 1 }, context)) return undefined;
   if (retryAfterMs > Math.max(LONGEST_REQUESTED_WAIT_MS, timeoutOf(context))) return undefined;
 
-  const free = Math.min(FIRST_PAUSE_MS * 2 ** earlier.tries, LONGEST_PAUSE_MS[kindOf(context)]);
-  const pause = billable ? Math.max(free, FIRST_PAUSE_MS * 4 ** earlier.charged) : free;
+  const free = retryDelay(earlier.tries + 1, LONGEST_PAUSE_MS[kindOf(context)]);
+  const pause = billable ? Math.max(free, retryDelay(2 * earlier.charged + 1, Infinity)) : free;
   return Math.max(byTimeout(now + Math.floor(pause * (0.5 + random / 2)), earlier, context), now + retryAfterMs);
 }

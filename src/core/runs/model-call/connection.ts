@@ -221,5 +221,5 @@ function noPrice(model: string, why: string): HoldfastError {
 }
 
 /** The same for a model of this agent. */
-export const priceOfModel = ({ code }: Runtime, model: string, settings: Settings): Promise<Price> =>
+export const priceOfModel = ({ code }: Pick<Runtime, "code">, model: string, settings: Settings): Promise<Price> =>
   priceOf(resolveModelRoute(model, settings), settings, code.providers);

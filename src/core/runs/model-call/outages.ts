@@ -1,8 +1,10 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { FailedCall } from "../../../models/errors.ts";
-import type { Clock } from "../../../storage/database.ts";
+import type { Clock, Database } from "../../../storage/database.ts";
+import { retryDelay } from "../../../storage/retry.ts";
 import { Signals } from "../../../storage/signals.ts";
-import { FIRST_PAUSE_MS, LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
+import { TransactionalMap } from "../../../storage/transactional.ts";
+import { LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
 
 const PREFIX = "outage/";
 
@@ -55,11 +57,12 @@ export class Outages {
   readonly #firstCalls = new Map<string, { callId: string; at: number }>();
   readonly #firstCallEnds = new Signals();
 
-  constructor({ kv, now }: { kv: SyncKvStorage; now: Clock }) {
+  constructor({ db, kv, now }: { db: Database; kv: SyncKvStorage; now: Clock }) {
     this.#kv = kv;
     this.#now = now;
-    const stored = kv.list<Outage>({ prefix: PREFIX });
-    this.#outages = new Map(Array.from(stored, ([key, outage]) => [key.slice(PREFIX.length), outage]));
+    this.#outages = new TransactionalMap(db);
+    for (const [key, outage] of kv.list<Outage>({ prefix: PREFIX }))
+      this.#outages.set(key.slice(PREFIX.length), outage);
   }
 
   confirmed(key: string): Outage | undefined {
@@ -150,4 +153,4 @@ export class Outages {
 }
 
 /** Never longer than a run's own pause after as many failures, so a run that fails alone is not held up by it. */
-const pauseAfter = (count: number, longest: number) => Math.min((FIRST_PAUSE_MS / 2) * 2 ** (count - 1), longest);
+const pauseAfter = (count: number, longest: number) => retryDelay(count - 1, longest);

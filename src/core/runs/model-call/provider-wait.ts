@@ -26,7 +26,11 @@ export type ProviderWait = Wait & { until: number };
 export const outageKey = (target: Pick<CallStart, "model" | "tuning">): string =>
   `${calledModel(target)} ${target.tuning?.server ?? ""}`;
 
-export function retryContext({ now, random, signals, hooks }: Runtime, run: RunState, timeoutS?: number): RetryContext {
+export function retryContext(
+  { now, random, signals, hooks }: Pick<Runtime, "hooks" | "now" | "random" | "signals">,
+  run: RunState,
+  timeoutS?: number,
+): RetryContext {
   const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.head.id));
   return { now: now(), random: random(), isUnattended: isUnattended({ hooks }, run.request), isFollowed, timeoutS };
 }

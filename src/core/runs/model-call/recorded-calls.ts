@@ -20,7 +20,7 @@ const PAGE_BYTES = 8_000_000;
 
 /** A run's model calls, earliest first. */
 export async function listCalls(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">,
   run: RunState,
   { limit, cursor }: PageQuery,
 ): Promise<Page<ModelCall>> {
@@ -62,11 +62,12 @@ export async function listCalls(
   });
 }
 
-const isPruned = ({ hooks }: Runtime, run: RunState) => hooks.some((one) => one.hasPrunedRequests?.(run));
+const isPruned = ({ hooks }: Pick<Runtime, "hooks">, run: RunState) =>
+  hooks.some((one) => one.hasPrunedRequests?.(run));
 
 /** Made again from the steps before the call, by the functions that made it then. */
 export async function rebuildRequest(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">,
   run: RunState,
   start: LoggedStep<"model.started">,
 ): Promise<JsonObject> {

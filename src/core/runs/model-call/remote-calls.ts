@@ -88,7 +88,7 @@ function usageOf(
   );
 }
 
-function pendingAfter({ log }: Runtime, after: number, most: number): Located[] {
+function pendingAfter({ log }: Pick<Runtime, "log">, after: number, most: number): Located[] {
   const pending: Located[] = [];
   for (const head of log.unfinished.values()) {
     if (pending.length === most) break;
@@ -100,14 +100,14 @@ function pendingAfter({ log }: Runtime, after: number, most: number): Located[] 
 }
 
 /** An id is the run's, and the number of the step that asked: a late reply can never pass for the next call's. */
-function locate({ log }: Runtime, id: string): Located {
+function locate({ log }: Pick<Runtime, "log">, id: string): Located {
   const run = log.load(id.slice(0, id.lastIndexOf(".")));
   const start = run && stepsOf(run.steps, "model.started").find(({ seq }) => `${run.head.id}.${seq}` === id);
   if (run && start?.protocol === "remote") return { run, start };
   throw new HoldfastError("not_found", "No remote call has that id. Use one from GET /v1/agents/{agent}/remote-calls.");
 }
 
-function stateOf({ agent }: Runtime, { run: { head, steps }, start }: Located): RemoteCallState {
+function stateOf({ agent }: Pick<Runtime, "agent">, { run: { head, steps }, start }: Located): RemoteCallState {
   const reply = replyTo(steps, start);
   return {
     id: `${head.id}.${start.seq}`,

@@ -137,7 +137,7 @@ async function callOrCompact(
   }
 }
 
-export function raiseExceeded(runtime: Runtime, attempt: Attempt, shortfall: Shortfall): void {
+export function raiseExceeded(runtime: Pick<Runtime, "db" | "raise">, attempt: Attempt, shortfall: Shortfall): void {
   transact(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
 

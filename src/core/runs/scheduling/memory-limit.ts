@@ -36,7 +36,7 @@ const needs = new WeakMap<RunRecord, { bytes: number; interruptions: number }>()
  * Whether the isolate can take the run up now. Runs that a crash interrupted resume one at a time: if one of them
  * caused it, it then fails alone.
  */
-export function admit(runtime: Runtime, head: RunRecord): boolean {
+export function admit(runtime: Pick<Runtime, "histories" | "log" | "now" | "texts">, head: RunRecord): boolean {
   const now = runtime.now();
   const need = needs.get(head) ?? needOf(runtime, runtime.log.open(head));
   needs.set(head, need);
@@ -53,10 +53,10 @@ export function admit(runtime: Runtime, head: RunRecord): boolean {
 }
 
 /** Before each model call, since a run grows as it works. False if the isolate has no room for that call. */
-export const admitCall = (runtime: Runtime, run: RunState): boolean =>
+export const admitCall = (runtime: Pick<Runtime, "histories" | "now" | "texts">, run: RunState): boolean =>
   leaseMemory(run.head.id, bytesOf(runtime, run), runtime.now());
 
-export function renewAdmissions({ attempts, now }: Runtime): void {
+export function renewAdmissions({ attempts, now }: Pick<Runtime, "attempts" | "now">): void {
   const expiresAt = now() + LEASE_MS;
   for (const id of attempts.keys()) {
     memory.small.renew(id, expiresAt);
@@ -74,7 +74,7 @@ function leaseMemory(id: string, amount: number, now: number): boolean {
   return share.tryAcquire(id, { amount, expiresAt: now + LEASE_MS }, now);
 }
 
-function needOf(runtime: Runtime, run: RunState) {
+function needOf(runtime: Pick<Runtime, "histories" | "texts">, run: RunState) {
   const interruptions = interruptionsOf(run.steps).length;
   try {
     return { bytes: bytesOf(runtime, run), interruptions };
@@ -85,7 +85,7 @@ function needOf(runtime: Runtime, run: RunState) {
 }
 
 /** An estimate of the memory that a run takes at its next model call: its steps, at two bytes a character, and the request. */
-function bytesOf({ histories, texts }: Runtime, run: RunState): number {
+function bytesOf({ histories, texts }: Pick<Runtime, "histories" | "texts">, run: RunState): number {
   const { task } = run.request;
   if (task.kind !== "conversation") return 2 * run.chars;
   const setup = setupOf(run.steps);

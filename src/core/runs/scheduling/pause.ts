@@ -7,7 +7,7 @@ import type { RunState } from "../steps/steps.ts";
 import { mayWaitFor } from "./waits.ts";
 
 /** A paused run is ready at once; it is the scheduler that holds it back. */
-export const waitForResume = ({ now }: Runtime): Wait => ({
+export const waitForResume = ({ now }: Pick<Runtime, "now">): Wait => ({
   reason: "paused",
   message: "The agent or the fleet is paused.",
   until: now(),
@@ -48,7 +48,11 @@ function restartClock(runtime: Runtime): void {
   });
 }
 
-function forRunsWaiting({ db, log }: Runtime, reason: Wait["reason"], extend: (run: RunState) => void): void {
+function forRunsWaiting(
+  { db, log }: Pick<Runtime, "db" | "log">,
+  reason: Wait["reason"],
+  extend: (run: RunState) => void,
+): void {
   for (const head of log.unfinished.values()) {
     try {
       if (mayWaitFor(log, head, reason)) db.transaction(() => extend(log.open(head)));

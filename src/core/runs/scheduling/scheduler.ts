@@ -36,10 +36,12 @@ export function nextWorkAt(runtime: Runtime): number {
 }
 
 /** Whether a run that is accepted now would have to wait for no other run of its agent. */
-export const hasRoomFor = (runtime: Runtime, newcomer: Pick<RunRecord, "session" | "locks">): boolean =>
-  !runtime.paused() && runtime.log.queue.hasRoomFor(newcomer, runtime.now(), maxConcurrent(runtime));
+export const hasRoomFor = (
+  runtime: Pick<Runtime, "files" | "log" | "now" | "paused">,
+  newcomer: Pick<RunRecord, "session" | "locks">,
+): boolean => !runtime.paused() && runtime.log.queue.hasRoomFor(newcomer, runtime.now(), maxConcurrent(runtime));
 
-const maxConcurrent = (runtime: Runtime) => specIfValid(runtime)?.max_concurrent_runs ?? 1;
+const maxConcurrent = (runtime: Pick<Runtime, "files">) => specIfValid(runtime)?.max_concurrent_runs ?? 1;
 
 function startable(runtime: Runtime): RunRecord[] {
   const { log, attempts, clock, now } = runtime;
@@ -50,7 +52,11 @@ function startable(runtime: Runtime): RunRecord[] {
 }
 
 /** One run that throws must not keep the scheduler from the rest. */
-function forEachRun({ log, now }: Runtime, heads: RunRecord[], work: (head: RunRecord) => void): void {
+function forEachRun(
+  { log, now }: Pick<Runtime, "log" | "now">,
+  heads: RunRecord[],
+  work: (head: RunRecord) => void,
+): void {
   for (const head of heads) {
     try {
       if (log.unfinished.has(head.id)) work(head);

@@ -15,7 +15,7 @@ const STEPS_A_REPLAYED_PAGE = 2500;
 /** Steps come in bursts, and each page is a call between objects, so a page waits up to this long for the rest of one. */
 const GATHER_MS = 100;
 
-export function findRun({ log }: Runtime, id: string): RunState {
+export function findRun({ log }: Pick<Runtime, "log">, id: string): RunState {
   const run = log.load(id);
   if (run) return run;
   throw noSuchRun();
@@ -95,7 +95,10 @@ export async function awaitMoreEvents(runtime: Runtime, id: string, { after, wai
   return page;
 }
 
-async function lastPageOfDeleted({ deletedRuns, fleet }: Runtime, id: string): Promise<EventPage> {
+async function lastPageOfDeleted(
+  { deletedRuns, fleet }: Pick<Runtime, "deletedRuns" | "fleet">,
+  id: string,
+): Promise<EventPage> {
   const deleted = deletedRuns.get(id);
   if (!deleted) throw noSuchRun();
   await fleet.flush();

@@ -3,6 +3,7 @@ import { messageOf } from "../../../contract/errors.ts";
 import { sanitizeArguments } from "../../../models/tool-calls.ts";
 import { type Clock, type Database, firstBy, given, lazily } from "../../../storage/database.ts";
 import { sharedCache } from "../../../storage/shared-cache.ts";
+import { TransactionalMap } from "../../../storage/transactional.ts";
 import { RunKeys } from "../idempotency-keys.ts";
 import type { RunRequest } from "../request.ts";
 import { RunQueue } from "../scheduling/run-queue.ts";
@@ -43,13 +44,13 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): LoggedStep 
 /** Runs and their steps. Steps are only ever appended, but for the deltas, which may be pruned. */
 export class RunLog {
   /** The runs that have not ended, oldest first. */
-  readonly unfinished = new Map<string, RunRecord>();
+  readonly unfinished: Map<string, RunRecord>;
   /** The same runs, as the scheduler needs them. */
   readonly queue = new RunQueue();
   readonly keys: RunKeys;
   readonly #recent = openRecentRuns();
   /** Runs that a driver is working on. Whoever loads one gets the driver's copy, and so sees its every step. */
-  readonly #active = new Map<string, RunState>();
+  readonly #active: Map<string, RunState>;
   readonly #db: Database;
   readonly #now: Clock;
 
@@ -127,6 +128,8 @@ export class RunLog {
   constructor({ db, now }: { db: Database; now: Clock }) {
     this.#db = db;
     this.#now = now;
+    this.unfinished = new TransactionalMap(db);
+    this.#active = new TransactionalMap(db);
     this.keys = new RunKeys({ db, now });
     for (const head of db.select().from(runs).where(isNull(runs.endedAt)).orderBy(asc(runs.seq)).all())
       this.#track(head);
@@ -137,7 +140,7 @@ export class RunLog {
     const run: RunState = { head, request, steps: [], nextSeq: 0, chars: 0 };
     this.append(run, { kind: "run.accepted", order: request, model });
     this.#track(head);
-    this.#remember(run);
+    this.#db.afterCommit(() => this.#remember(run));
     return run;
   }
 
@@ -148,20 +151,7 @@ export class RunLog {
 
   /** As `read`, and it keeps the run in memory for the next time. */
   open(head: RunRecord): RunState {
-    const pinned = this.#active.get(head.id);
-    if (pinned) return pinned;
-    const recent = this.#recent.get(head.id);
-    // A transaction that was rolled back leaves steps in memory that are not stored.
-    if (recent && recent.nextSeq === this.#nextSeqOf(head) && recent.head.status === head.status) return recent;
-    return this.#remember(this.#readStored(head));
-  }
-
-  /** Puts a run back as it is stored, after a transaction that changed it was rolled back. */
-  reload(run: RunState): void {
-    const { head } = run;
-    Object.assign(run, this.#readStored(Object.assign(head, this.#selectRun().get({ id: head.id }))));
-    if (head.endedAt === null) this.unfinished.set(head.id, head);
-    this.queue.reposition(head);
+    return this.#active.get(head.id) ?? this.#recent.get(head.id) ?? this.#load(head);
   }
 
   /** A session's runs between two, newest first. They are read as they are asked for. */
@@ -207,7 +197,8 @@ export class RunLog {
       .where(between(steps.key, from, to))
       .run();
     this.#db.delete(runs).where(eq(runs.seq, head.seq)).run();
-    this.#recent.delete(head.id);
+    this.#active.delete(head.id);
+    this.#db.afterCommit(() => this.#recent.delete(head.id));
   }
 
   /** Of a run that has ended. */
@@ -258,6 +249,15 @@ export class RunLog {
     const logged = { ...step, seq: run.nextSeq, at: this.#now() };
     const json = JSON.stringify(data);
     this.#insertStep().run({ key: keyOf(run.head, logged.seq), kind, data: json, at: logged.at });
+    const {
+      nextSeq,
+      chars,
+      steps: { length },
+    } = run;
+    // A new list, since projections keep their state with the old one.
+    this.#db.onRollback(() => Object.assign(run, { nextSeq, chars, steps: run.steps.slice(0, length) }));
+    // Any other copy of the run is out of date now.
+    if (this.#recent.get(run.head.id) !== run) this.#recent.delete(run.head.id);
     run.nextSeq++;
     if (isDelta(step)) return logged;
     run.steps.push(logged);
@@ -267,6 +267,8 @@ export class RunLog {
 
   update(head: RunRecord, changes: Partial<Pick<RunRecord, "status" | "attempts" | "wakeAt" | "endedAt">>): void {
     this.#updateRun().run({ ...head, ...changes });
+    const before = { ...head };
+    this.#db.onRollback(() => this.queue.reposition(Object.assign(head, before)));
     Object.assign(head, changes);
     if (head.endedAt !== null) this.unfinished.delete(head.id);
     this.queue.reposition(head);
@@ -279,7 +281,9 @@ export class RunLog {
       .set({ deadline: sql`${runs.deadline} + ${ms}` })
       .where(isNull(runs.endedAt))
       .run();
-    for (const head of this.unfinished.values()) head.deadline += ms;
+    this.#db.afterCommit(() => {
+      for (const head of this.unfinished.values()) head.deadline += ms;
+    });
   }
 
   /** The runs that have ended since then, newest first. It may read every run, so it is only for erasing. */
@@ -295,16 +299,21 @@ export class RunLog {
       .map(toStep);
   }
 
+  /** Every run must have ended. */
   erase(): void {
     for (const table of [runs, steps, runKeys, grants]) this.#db.delete(table).run();
-    for (const head of this.unfinished.values()) this.queue.remove(head);
-    this.unfinished.clear();
     this.#active.clear();
-    this.#recent.clear();
+    this.#db.afterCommit(() => this.#recent.clear());
   }
 
   read(head: RunRecord): RunState {
     return this.#active.get(head.id) ?? this.#readStored(head);
+  }
+
+  #load(head: RunRecord): RunState {
+    // It may have steps that the current transaction has written.
+    this.#db.onRollback(() => this.#recent.delete(head.id));
+    return this.#remember(this.#readStored(head));
   }
 
   #readStored(head: RunRecord): RunState {
@@ -327,6 +336,7 @@ export class RunLog {
   #track(head: RunRecord): void {
     this.unfinished.set(head.id, head);
     this.queue.add(head);
+    this.#db.onRollback(() => this.queue.remove(head));
   }
 }
 

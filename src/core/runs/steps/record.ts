@@ -1,5 +1,6 @@
 import { messageOf } from "../../../contract/errors.ts";
 import type { LedgerEntry } from "../../ledger/entries.ts";
+import { spendingOf } from "../../sessions/spending.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import type { RunRecord, RunState, Step } from "./steps.ts";
@@ -7,22 +8,31 @@ import { ledgerRowOf } from "./view.ts";
 
 // Every write to a run goes through here, so that its followers and the ledger hear of it.
 
-export function appendStep<Written extends Step>({ log, signals, hooks }: Runtime, run: RunState, step: Written) {
+export function appendStep<Written extends Step>(
+  { db, log, sessions, signals, hooks }: Runtime,
+  run: RunState,
+  step: Written,
+) {
   const logged = log.append(run, step);
-  signals.step.notify(run.head.id);
-  for (const hook of hooks) {
-    try {
-      hook.onStep?.(run, logged);
-    } catch (error) {
-      // An observer must not keep a run from storing its steps, and so from ending.
-      console.error({ event: "run.observer_failed", run_id: run.head.id, error: messageOf(error) });
+  const spending = spendingOf(logged, run.steps);
+  if (spending && run.head.session !== null) sessions.addSpending(run.head.session, spending);
+
+  db.afterCommit(() => {
+    signals.step.notify(run.head.id);
+    for (const hook of hooks) {
+      try {
+        hook.onStep?.(run, logged);
+      } catch (error) {
+        // An observer must not keep a run from going on.
+        console.error({ event: "run.observer_failed", run_id: run.head.id, error: messageOf(error) });
+      }
     }
-  }
+  });
   return logged;
 }
 
 /** Commits an attempt's work in one transaction, unless the attempt has been superseded. */
-export function transact<Result>({ db }: Runtime, attempt: Attempt, work: () => Result): Result {
+export function transact<Result>({ db }: Pick<Runtime, "db">, attempt: Attempt, work: () => Result): Result {
   attempt.signal.throwIfAborted();
   return db.transaction(work);
 }
@@ -38,19 +48,22 @@ export function recordIntent<Intent extends Extract<Step, { kind: "model.started
 }
 
 /** Sends the run as it now stands to the ledger. */
-export function publishRun({ ledger, agent }: Runtime, run: RunState): void {
+export function publishRun({ ledger, agent }: Pick<Runtime, "agent" | "ledger">, run: RunState): void {
   ledger.add({ run: ledgerRowOf(run, agent) });
 }
 
 /** A run's row is summed from all of its steps, so a call does not carry it: it is made once for a whole delivery. */
-export function withRunsUnderWay({ log, agent }: Runtime, entries: LedgerEntry[]): LedgerEntry[] {
+export function withRunsUnderWay(
+  { log, agent }: Pick<Runtime, "agent" | "log">,
+  entries: LedgerEntry[],
+): LedgerEntry[] {
   const ids = new Set(entries.flatMap(({ call }) => call?.run_id ?? []));
   const runs = [...ids].flatMap((id) => (log.unfinished.has(id) && log.load(id)) || []);
   return [...entries, ...runs.map((run) => ({ run: ledgerRowOf(run, agent) }))];
 }
 
 export function setStatus(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "log" | "signals">,
   run: RunState,
   changes: Pick<RunRecord, "status"> & Partial<Pick<RunRecord, "wakeAt" | "endedAt">>,
 ): void {

@@ -60,7 +60,10 @@ export function prepareRound(runtime: Runtime, { tools, request, runIds }: Round
 }
 
 /** A tool keeps its name unless that is, or could be, the name of one of the agent's. */
-function aliasesFor(runtime: Runtime, names: string[]): Map<string, string> {
+function aliasesFor(
+  runtime: Pick<Runtime, "agent" | "builtinTools" | "files" | "hooks">,
+  names: string[],
+): Map<string, string> {
   const { spec } = runtime.files;
   const own = allTools(runtime);
   if (names.length > 0 && own.size + names.length > MAX_TOOLS)

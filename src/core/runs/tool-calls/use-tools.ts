@@ -73,7 +73,7 @@ export async function useTools(
 }
 
 /** A sub-agent has no session of its own, and is held to the mode of its parent's. */
-function rulesFor(runtime: Runtime, run: RunState) {
+function rulesFor(runtime: Pick<Runtime, "agent" | "files" | "format" | "sessions">, run: RunState) {
   const { sessions, agent } = runtime;
   const spec = specOf(runtime, run.request);
   const modes = payersOf(run, agent).map((payer) =>

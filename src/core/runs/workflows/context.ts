@@ -29,7 +29,7 @@ export async function advanceWorkflow(
   return undefined;
 }
 
-function findWorkflow({ hooks }: Runtime, name: string): Workflow {
+function findWorkflow({ hooks }: Pick<Runtime, "hooks">, name: string): Workflow {
   const workflow = hooks.map(({ workflows }) => workflows?.[name]).find(Boolean);
   if (workflow) return workflow;
   throw new HoldfastError("internal", `This release of Holdfast has no workflow ${name}.`);

@@ -1,5 +1,6 @@
 import { type AgentHost, isDryRun, isMainAgentRun, perHost, type RunRequest } from "../../../core/index.ts";
 import { derivedId } from "../../../storage/ids.ts";
+import { StoredValue } from "../../../storage/transactional.ts";
 import type { Membership } from "../messages.ts";
 import { sessionOf } from "../topology.ts";
 
@@ -7,12 +8,10 @@ const KEY = "memberships";
 
 /** The teams that an agent is in. It is a copy: each team decides again when a run starts or a tool is called. */
 export class Memberships {
-  readonly #kv: SyncKvStorage;
-  #all: Membership[];
+  readonly #stored: StoredValue<Membership[]>;
 
-  constructor(kv: SyncKvStorage) {
-    this.#kv = kv;
-    this.#all = kv.get<Membership[]>(KEY) ?? [];
+  constructor(host: AgentHost) {
+    this.#stored = new StoredValue<Membership[]>(host, KEY, (stored) => stored ?? []);
   }
 
   get current(): Membership[] {
@@ -27,11 +26,11 @@ export class Memberships {
   learn(latest: Membership): void {
     const known = this.#all.find(({ team }) => team === latest.team);
     if (known && known.version >= latest.version) return;
-    this.#save([...this.#all.filter((one) => one !== known), latest]);
+    this.#stored.set([...this.#all.filter((one) => one !== known), latest]);
   }
 
   leaveAll(): void {
-    this.#save(this.#all.map((membership) => ({ ...membership, role: null })));
+    this.#stored.set(this.#all.map((membership) => ({ ...membership, role: null })));
   }
 
   /** A member's run that no team started, as from a schedule, acts in its team too, and begins a chain if it has none. */
@@ -50,10 +49,9 @@ export class Memberships {
     return { ...request, chain, seat: { team, member: agent } };
   }
 
-  #save(all: Membership[]): void {
-    this.#kv.put(KEY, all);
-    this.#all = all;
+  get #all(): Membership[] {
+    return this.#stored.get();
   }
 }
 
-export const membershipsOf = perHost(({ kv }: AgentHost) => new Memberships(kv));
+export const membershipsOf = perHost((host: AgentHost) => new Memberships(host));

@@ -12,7 +12,7 @@ import { stepToFit } from "./fit.ts";
 
 /** The step that compacts this turn's history, or begins to, if it does not fit the model as it is. */
 export function compactionFor(
-  runtime: Runtime,
+  runtime: Pick<Runtime, "files" | "format" | "texts">,
   { request, steps }: RunState,
   { turn, target, history }: { turn: ModelTurn; target: ResolvedModel; history: Entry[] },
 ): Step | undefined {
