@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Miniflare } from "miniflare";
 import { stringify } from "yaml";
@@ -36,7 +36,7 @@ export interface Rig extends AsyncDisposable {
 }
 
 export interface RigOptions {
-  /** A file of `workers/`, in place of Holdfast's entry point. */
+  /** A file of `workers/`, or any other by its whole path, in place of Holdfast's entry point. */
   entry?: string;
   /** Whether Think runs too, under `/think/`. */
   peer?: boolean;
@@ -63,7 +63,7 @@ export async function startRig({ entry, peer, metered, inspect }: RigOptions = {
   };
   const { miniflare, stop } = await launch({
     state,
-    main: entry && join(import.meta.dirname, "workers", entry),
+    main: entry && resolve(import.meta.dirname, "workers", entry),
     variables: { ...provider, HOLDFAST_ADMIN_TOKEN: adminToken, HOLDFAST_SECRET_KEY: randomUUID() },
     workers: [await rival("floor", "floor"), ...(peer ? [await rival("peer", "think")] : [])],
     quiet: true,

@@ -1,17 +1,18 @@
-// The workerd that this process started, as Linux's `/proc` shows it.
+// The workerd processes that this one has started, as Linux's `/proc` shows it.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 
 const read = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
-export function workerdPid(): number | undefined {
+export function workerdPids(): number[] {
   const children = read(`/proc/${process.pid}/task/${process.pid}/children`).split(" ").map(Number);
-  return children.find((child) => read(`/proc/${child}/comm`).trim() === "workerd");
+  return children.filter((child) => read(`/proc/${child}/comm`).trim() === "workerd");
 }
 
-/** The CPU time that it has used, on all its threads. NaN on other systems. */
+/** The CPU time that they have used, on all their threads. NaN on other systems. */
 export function workerdCpuMs(): number {
-  const pid = workerdPid();
-  if (!pid) return Number.NaN;
-  const nanosOf = (thread: string) => Number.parseInt(read(`/proc/${pid}/task/${thread}/schedstat`) || "0", 10);
-  return readdirSync(`/proc/${pid}/task`).reduce((ms, thread) => ms + nanosOf(thread) / 1e6, 0);
+  const threads = workerdPids().flatMap((pid) =>
+    readdirSync(`/proc/${pid}/task`).map((id) => `/proc/${pid}/task/${id}`),
+  );
+  if (threads.length === 0) return Number.NaN;
+  return threads.reduce((ms, thread) => ms + Number.parseInt(read(`${thread}/schedstat`) || "0", 10) / 1e6, 0);
 }

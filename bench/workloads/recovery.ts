@@ -3,7 +3,7 @@ import { figure, median, type Workload } from "../report.ts";
 import { startRig } from "../rig.ts";
 import { PROMPTS } from "../task.ts";
 import { timedPost } from "../timed-post.ts";
-import { workerdPid } from "../workerd.ts";
+import { workerdPids } from "../workerd.ts";
 
 const POLL_MS = 5;
 const GIVE_UP_MS = 90_000;
@@ -53,7 +53,7 @@ async function timeToResume(path: string): Promise<number> {
   timedPost(rig.url + path, request).catch(() => {});
   await called(1);
 
-  const pid = workerdPid();
+  const [pid] = workerdPids();
   if (!pid) throw new Error("This needs Linux, to find workerd's process.");
   const killedAt = performance.now();
   process.kill(pid, "SIGKILL");
