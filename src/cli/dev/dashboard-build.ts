@@ -7,35 +7,36 @@ import { promisify, stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
 import { IS_INSTALLED, ROOT } from "../paths.ts";
+import { CACHE_DIR, exclusively } from "./cache.ts";
 
-const BUILDS = join(ROOT, "node_modules/.cache/holdfast/dashboard");
-const INPUTS = ["dashboard/**", "examples/**", "src/sdk/client/**", "src/contract/**", "package-lock.json"];
+const BUILDS = join(CACHE_DIR, "dashboard");
+/** A test checks that these cover every file that the dashboard imports. */
+export const DASHBOARD_INPUTS = [
+  "dashboard/**",
+  "examples/**",
+  "src/{sdk/client,contract,config/text}/**",
+  "{package-lock,tsconfig.base}.json",
+];
 /** Another launcher, or an open tab, may still be using a build that has just been replaced. */
 const KEEP_MS = 3_600_000;
-
-const building = new Map<string, Promise<void>>();
 
 /** The folder of the built dashboard. A checkout builds it, unless a build of these very inputs is there. */
 export async function builtDashboard(): Promise<string> {
   if (IS_INSTALLED) return join(ROOT, "dist/dashboard");
-  const folder = join(BUILDS, hashOfInputs());
-  if (existsSync(folder)) return folder;
-  if (!building.has(folder))
-    building.set(
-      folder,
-      build(folder).finally(() => building.delete(folder)),
-    );
-  await building.get(folder);
-  return folder;
+  for (;;) {
+    const folder = currentFolder();
+    if (existsSync(folder)) return folder;
+    await exclusively(BUILDS, async () => existsSync(folder) || build(folder));
+  }
 }
 
-function hashOfInputs(): string {
-  const files = globSync(INPUTS, { cwd: ROOT, withFileTypes: true, exclude: ["**/node_modules"] })
+function currentFolder(): string {
+  const files = globSync(DASHBOARD_INPUTS, { cwd: ROOT, withFileTypes: true, exclude: ["**/node_modules"] })
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => join(parentPath, name));
-  const hash = createHash("sha256");
+  const hash = createHash("sha256").update(process.env.HOLDFAST_WORKER_ORIGIN ?? "");
   for (const file of files.sort()) hash.update(`\0${relative(ROOT, file)}\0`).update(readFileSync(file));
-  return hash.digest("hex").slice(0, 32);
+  return join(BUILDS, hash.digest("hex").slice(0, 32));
 }
 
 /** In a process of its own, so that no failure of the build can reach the API. */
@@ -51,11 +52,9 @@ async function build(folder: string): Promise<void> {
         env: { ...process.env, NODE_ENV: "production" },
       },
     );
-    renameSync(draft, folder);
+    // If a source was saved meanwhile, the build may have either version of it.
+    if (currentFolder() === folder) renameSync(draft, folder);
   } catch (error) {
-    rmSync(draft, { recursive: true, force: true });
-    // Another launcher got there first.
-    if (existsSync(folder)) return;
     const cause = stripVTControlCharacters(messageOf(error))
       .replace(/^Command failed.*\n/, "")
       .split("\n", 15)
@@ -64,6 +63,8 @@ async function build(folder: string): Promise<void> {
     throw new CommandError(
       `The dashboard could not be built; the API is not affected. Run \`npm ci\`, then reload the page.\n\n${cause}`,
     );
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
   }
 
   for (const other of readdirSync(BUILDS).map((name) => join(BUILDS, name))) {

@@ -1,0 +1,77 @@
+/**
+ * The summary of each command, by its heading in `--help`. The command NAME is defined in `commands/NAME.ts`, which is
+ * loaded only when it is run.
+ */
+export const COMMANDS = {
+  "Start:": {
+    dev: "Run Holdfast on this machine, with no account and no network",
+    init: "Create an agent's folder from the example",
+    push: "Commit a folder's changes to its agent",
+  },
+  "Keep the folder:": {
+    pull: "Fetch an agent's changes into its folder",
+    diff: "Show where a folder and its agent differ, and which side changed",
+    export: "Save an agent's folder as a zip, with its runs under log/",
+    import: "Import a vault's agents, with their history and runs",
+    add: "Install a package of agents and skills, and show the access it requests",
+    update: "Update packages from their sources, and show any new access they request",
+    remove: "Uninstall packages",
+  },
+  "Run:": {
+    run: "Run an agent and stream its answer",
+    chat: "Chat with an agent",
+    sessions: "List, read, export, fork, configure and delete an agent's sessions",
+    steer: "Send a run a message, which it receives at its next step",
+    goal: "Assign a goal to the best-suited agents and follow it to the end",
+    helpers: "Send many prompts to an agent's helper model in parallel",
+    runs: "List runs, newest first, or show one",
+    cancel: "Cancel a run, its model call and all of its child runs",
+    retry: "Restart an ended run with the same input, limits and delivery; its tools run again",
+    approvals: "List, approve and deny agents' requests",
+    review: "Read a run's verdicts; accept an escalated run, or send it back",
+    agents: "List the agents",
+    runner: "Serve this machine's commands and MCP servers to agents as tools",
+    remote: "Act as the model for an agent whose model is remote/NAME",
+  },
+  "Check it:": {
+    validate: "Check an agent's folder offline, with the same compiler as a push",
+    doctor: "Check the deployment and its agents, and say how to fix what is wrong",
+    models: "Test a model, or add a model server",
+    eval: "Run an agent's golden cases, with side effects stubbed, and grade them",
+    evals: "List an agent's evals, with quality and cost by commit",
+    "make-case": "Commit a past run as a golden case, with its tools' results as stubs",
+  },
+  "Leave it alone:": {
+    schedules: "List, preview, fire and pause schedules",
+    webhook: "Test an agent's webhooks, and see what was delivered",
+    team: "Create, watch and change teams of agents",
+  },
+  "Teach it:": {
+    notes: "List, count and write an agent's notes",
+    search: "Search an agent's notes, documents and past runs",
+    versions: "List, compare, restore and redact the versions of an agent's files",
+    undo: "Revert a run's file changes, and keep later changes",
+    ingest: "Add a file or a URL to an agent's documents",
+    documents: "List, distill and delete an agent's documents",
+    skills: "List skills, and draft one from a run",
+    dream: "Have an agent review its memory and propose changes to its notes",
+    proposals: "Read, apply, discard and undo proposed changes",
+  },
+  "Watch the money:": {
+    costs: "Show what model calls have cost, from the ledger",
+    budget: "Show current spending and holds against the caps",
+    alerts: "List, acknowledge, snooze and test alerts",
+    pause: "Pause an agent, or the whole fleet: no runs start, and queued runs are kept",
+    resume: "Resume a paused agent, or the paused fleet",
+  },
+  "Set up:": {
+    deploy: "Deploy Holdfast to your Cloudflare account, or update it",
+    login: "Save a deployment's URL, and a token read from standard input",
+    logout: "Delete the saved URL and token",
+    settings: "Show or change the fleet's caps, time zone, providers and prices",
+    secrets: "List, store and delete secrets; values cannot be read back",
+    tokens: "List, create and revoke tokens",
+    backup: "Save all of the deployment's data to one file, without stopping it",
+    restore: "Restore a backup into an empty deployment; if it is interrupted, run it again",
+  },
+};
