@@ -1,68 +1,17 @@
+/** Adds the preview to the build in dist/dashboard. The next build removes it, so it never outlives its sources. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Page } from "playwright-core";
-import type { Recording } from "../src/preview/recording.ts";
-import { launchBrowser, settled } from "./browser.ts";
+import { ROOT } from "../../src/cli/paths.ts";
+import { RECORDING_PATH } from "../src/preview/recording.ts";
+import { launchBrowser } from "./browser.ts";
+import { recordReplies } from "./recorder.ts";
 import { startDemo } from "./start.ts";
-
-const FILE = join(import.meta.dirname, "../src/preview/replies.json");
-/** A page has asked for all that it needs once it has been quiet this long. */
-const QUIET_MS = 200;
-/** The events of a run that is waiting never end. */
-const STREAM_MS = 1000;
-/** Pages that a control leads to, and no link. */
-const FILTERED = ["?days=30", "?days=90", "?by=model", "?by=trigger", "?by=day"]
-  .map((query) => `/app/costs${query}`)
-  .concat("/app/alerts?show=open", "/app/runs?status=waiting", "/app/runs?status=succeeded");
 
 const [demo, browser] = await Promise.all([startDemo(), launchBrowser()]);
 const { token } = await demo.client.request("POST /v1/tokens", { body: { name: "preview", scopes: ["read"] } });
 
-/** Follows every link and opens every entry, so that a new page is recorded with no change here. */
-async function crawl(page: Page): Promise<Set<string>> {
-  const asked = new Set<string>();
-  page.on("request", (request) => {
-    const target = request.url().slice(demo.url.length);
-    if (target.startsWith("/v1/")) asked.add(target);
-  });
-  async function quiet() {
-    for (let size = -1; size !== asked.size; await sleep(QUIET_MS)) size = asked.size;
-    await settled(page);
-  }
-
-  await page.goto(`${demo.url}/app/#token=${token}`);
-  const paths = new Set(["/app/", ...FILTERED]);
-  for (const path of paths) {
-    await page.evaluate((to) => history.pushState(null, "", to), path);
-    await quiet();
-    const closed = page.locator("details:not([open])");
-    if (await closed.evaluateAll((all) => all.filter((details) => details.toggleAttribute("open")).length))
-      await quiet();
-    const links = await page.locator('a[href^="/app/"]').evaluateAll((all) => all.map((a) => a.getAttribute("href")));
-    for (const link of links) if (link) paths.add(link);
-  }
-  return asked;
-}
-
-async function read(target: string) {
-  const response = await fetch(demo.url + target, { headers: { authorization: `Bearer ${token}` } });
-  const type = response.headers.get("content-type") ?? "";
-  const signal = type.startsWith("text/event-stream") ? AbortSignal.timeout(STREAM_MS) : undefined;
-  const chunks: string[] = [];
-  const sink = new WritableStream<string>({ write: (text) => void chunks.push(text) });
-  await response.body
-    ?.pipeThrough(new TextDecoderStream())
-    .pipeTo(sink, { signal })
-    .catch((error: unknown) => {
-      if (!signal?.aborted) throw error;
-    });
-  return response.ok ? { type, body: chunks.join("") } : undefined;
-}
-
-const recording: Recording = { recorded_at: new Date().toISOString(), replies: {} };
-for (const target of [...(await crawl(await browser.newPage()))].sort()) recording.replies[target] = await read(target);
-writeFileSync(FILE, `${JSON.stringify(recording, null, 1)}\n`);
+const recording = await recordReplies({ page: await browser.newPage(), url: demo.url, token });
+writeFileSync(join(ROOT, "dist/dashboard", RECORDING_PATH), JSON.stringify(recording));
 console.log(`Recorded ${Object.keys(recording.replies).length} replies.`);
 await browser.close();
 await demo.stop();

@@ -3,12 +3,15 @@ import { execFile } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
+import { writeEngine } from "../sandbox/generate.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 const DIST = join(ROOT, "dist");
 
-/** The sandbox's engine is made from this package, and committed. */
+/** The sandbox's engine is made from this package. */
 const SANDBOX_SOURCE = join(ROOT, "node_modules/@jitl/quickjs-wasmfile-release-sync/package.json");
+
+await writeEngine();
 
 // npm also runs `prepare` after installing a checkout's own packages. A checkout runs from its sources.
 const { npm_lifecycle_event: script, npm_command: command = "", npm_package_resolved: asDependency } = process.env;

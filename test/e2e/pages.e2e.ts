@@ -1,8 +1,10 @@
 import { gzipSync } from "node:zlib";
 import axe from "axe-core";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { settled } from "../../dashboard/demo/browser.ts";
 import { fill } from "../../dashboard/demo/fill.ts";
+import { recordReplies } from "../../dashboard/demo/recorder.ts";
+import { RECORDING_PATH } from "../../dashboard/src/preview/recording.ts";
 import { startHoldfast } from "../support/holdfast.ts";
 import { startPagesHost } from "./pages-host.ts";
 import { button, go, PHONE, shows, startVisitor } from "./visitor.ts";
@@ -133,8 +135,25 @@ test("on another origin, the same build signs in once the setting allows it, and
   await shows(page.getByRole("region", { name: "Timeline" }), "write_file");
 });
 
-test("with no Worker, that build offers a recorded preview, under a notice and with nothing to press", async () => {
+test("a build without a recording offers no preview", async () => {
   const page = await visit(pages.url);
+  await page.getByLabel("Worker address").waitFor();
+  expect(await page.getByRole("button", { name: "See a recorded preview" }).count()).toBe(0);
+});
+
+test("with no Worker, a build with a recording offers a preview, under a notice and with nothing to press", async () => {
+  const waiting = await holdfast.list("/v1/approvals?status=pending");
+  const visited = ["/app/", ...waiting.flatMap(({ id, run_id }) => [`/app/approvals/${id}`, `/app/runs/${run_id}`])];
+  const recording = await recordReplies({
+    page: await visit("about:blank"),
+    url: holdfast.url,
+    token: (await holdfast.token(["read"])).token,
+    shouldVisit: (path) => visited.includes(path),
+  });
+  const site = await startPagesHost({ [RECORDING_PATH]: recording });
+  onTestFinished(site.close);
+
+  const page = await visit(site.url);
   await page.getByRole("button", { name: "See a recorded preview" }).click();
   await shows(page, "This is a read-only preview");
   await page.getByRole("link", { name: "support wants to run refund" }).click();

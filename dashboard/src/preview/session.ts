@@ -1,8 +1,7 @@
 import { createClient } from "../../../src/sdk/client/index.ts";
 import { freezeClock } from "../api/clock.ts";
 import type { Session } from "../api/session.ts";
-import type { Recording } from "./recording.ts";
-import recordingUrl from "./replies.json?url";
+import { RECORDING_PATH, type Recording } from "./recording.ts";
 
 const MISSING = {
   code: "not_found",
@@ -11,7 +10,7 @@ const MISSING = {
 
 /** The real client and pages, over recorded replies. */
 export async function previewSession(): Promise<Session> {
-  const { recorded_at, replies }: Recording = await (await fetch(recordingUrl)).json();
+  const { recorded_at, replies }: Recording = await (await fetch(RECORDING_PATH)).json();
   freezeClock(Date.parse(recorded_at));
 
   async function replay(target: string, { method }: RequestInit): Promise<Response> {

@@ -11,15 +11,21 @@ import {
   signOutReason,
 } from "../api/credentials.ts";
 import { addressOf, HOME } from "../api/home.ts";
+import { RECORDING_PATH } from "../preview/recording.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, valuesOf } from "../ui/form.tsx";
 import { ErrorNote, Loading, Note } from "../ui/loaded.tsx";
 import logo from "./logo.svg";
 
-/** Pages answers `/healthz` with this very page. */
-async function isServedByWorker(): Promise<boolean> {
-  const response = await fetch(`${HOME}/healthz`);
+/** Pages answers a path that is not a file with this very page. */
+async function isServed(url: string, method: string): Promise<boolean> {
+  const response = await fetch(url, { method });
   return !response.headers.get("content-type")?.startsWith("text/html");
+}
+
+async function describeHost(): Promise<{ isPages: boolean; hasPreview: boolean }> {
+  const isPages = !(await isServed(`${HOME}/healthz`, "GET"));
+  return { isPages, hasPreview: isPages && (await isServed(RECORDING_PATH, "HEAD")) };
 }
 
 async function check(given: Credentials): Promise<void> {
@@ -46,11 +52,11 @@ export function Door({ children }: { children: ReactNode }) {
 }
 
 export function SignIn() {
-  const host = useQuery({ queryKey: ["host"], queryFn: isServedByWorker, staleTime: "static", refetchInterval: false });
+  const host = useQuery({ queryKey: ["host"], queryFn: describeHost, staleTime: "static", refetchInterval: false });
   const attempt = useMutation({ mutationFn: check });
   const reason = signOutReason.useValue();
   if (host.isPending) return <Loading />;
-  const isOnPages = host.data === false;
+  const isOnPages = host.data?.isPages;
 
   return (
     <Door>
@@ -86,7 +92,7 @@ export function SignIn() {
           Sign in
         </Button>
       </form>
-      {isOnPages && (
+      {host.data?.hasPreview && (
         <Button look="quiet" onClick={enterPreview}>
           No Worker yet? See a recorded preview
         </Button>

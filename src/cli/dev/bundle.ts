@@ -1,11 +1,15 @@
 import { basename, dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { BuildOptions } from "esbuild";
 import type { V4ModuleDefinition } from "miniflare";
 import { messageOf } from "../../contract/errors.ts";
 import { CommandError } from "../command-error.ts";
+import { IS_INSTALLED, ROOT } from "../paths.ts";
 import { cached } from "./cache.ts";
 
 const MAIN_MODULE = "worker";
+/** Only a checkout has this script and its tools. An installed package has the engine built. */
+const ENGINE_SCRIPT = pathToFileURL(resolve(ROOT, "scripts/sandbox/generate.ts")).href;
 
 /** CommonJS packages `require` Node's built-ins, which an ES module can only do through this. */
 const REQUIRE_SHIM = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire("/");`;
@@ -23,7 +27,8 @@ export interface Bundle {
 }
 
 /** A Worker's modules and Wasm files. What it reaches by `import()` is split off, so workerd compiles it only then. */
-export function bundle(main: string): Promise<Bundle> {
+export async function bundle(main: string): Promise<Bundle> {
+  if (!IS_INSTALLED) await (await import(ENGINE_SCRIPT)).writeEngine();
   const modulesRoot = dirname(resolve(main));
 
   return cached(["bundle", resolve(main)], async () => {

@@ -11,7 +11,7 @@ export const CACHE_DIR = join(ROOT, "node_modules/.cache/holdfast");
 const LOCK_POLL_MS = 25;
 
 /** The kernel stamps files from a clock that ticks only every few milliseconds, and so lags behind ours. */
-const FILE_CLOCK_LAG_MS = 50;
+export const FILE_CLOCK_LAG_MS = 50;
 
 interface Made<Value> {
   value: Value;

@@ -1,8 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ENGINE_FILE, writeEngine } from "../../../scripts/sandbox/generate.ts";
 import { meteredEngine } from "../../../scripts/sandbox/meter.ts";
 import { hear, like } from "../../core/tools/calling.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
+import { scratch } from "../../support/scratch.ts";
 
 const holdfast = await sharedHoldfast();
 const coder = (files = {}) => holdfast.agent({ tools: ["run_code"] }, "OK.", files);
@@ -64,7 +67,18 @@ test.each([
   expect(await run(code, "6 * 7")).toEqual([like(cause), "42"]);
 });
 
-test("the engine in the repository is the published one with the meter added", async () => {
-  const committed = readFileSync(new URL("../../../src/features/sandbox/quickjs.wasm", import.meta.url));
-  expect(committed.equals(await meteredEngine()), "Run `npm run sandbox`.").toBe(true);
+test("the engine that is bundled is the published one with the meter added", async () => {
+  expect(readFileSync(ENGINE_FILE).equals(await meteredEngine())).toBe(true);
+});
+
+test("an engine that is missing or outdated is written, and a current one is left untouched", async () => {
+  const dir = scratch({ "outdated.wasm": "old" });
+  for (const file of [join(dir, "missing.wasm"), join(dir, "outdated.wasm")]) {
+    await writeEngine(file);
+    expect(readFileSync(file).equals(readFileSync(ENGINE_FILE))).toBe(true);
+
+    const { ino, ctimeMs } = statSync(file);
+    await writeEngine(file);
+    expect(statSync(file)).toMatchObject({ ino, ctimeMs });
+  }
 });
