@@ -16,6 +16,11 @@ export default {
       {},
       { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
     ),
+    rule(
+      "production-imports-no-dev-dependency",
+      { path: "^(src|dashboard/src)/" },
+      { dependencyTypes: ["npm-dev"], dependencyTypesNot: ["type-only"] },
+    ),
 
     ...LAYERS.map((layer, depth) =>
       rule(

@@ -31,6 +31,8 @@ interface Manifest {
   author?: string | { name: string };
 }
 
+export const licenceOf = (name: string, declared?: string) => CORRECTED[name] ?? declared;
+
 export function isPermissive(license = ""): boolean {
   try {
     return satisfies(license, PERMISSIVE);
@@ -49,7 +51,7 @@ export function noticesOf(files: string[]): string {
 function noticeOf(folder: string): string {
   const manifest: Manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const { name, version, author } = manifest;
-  const license = CORRECTED[name] ?? manifest.license;
+  const license = licenceOf(name, manifest.license);
   if (!isPermissive(license)) {
     throw new Error(`${name} would be shipped, but its licence (${license ?? "none"}) is not known as permissive.`);
   }

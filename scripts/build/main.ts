@@ -1,11 +1,10 @@
 /** Builds all that the package ships into dist/. It is the script `prepare`, the only one that npm runs for a git URL. */
-import { execFile } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { ROOT } from "../../src/cli/paths.ts";
 import { writeEngine } from "../sandbox/generate.ts";
+import { buildTypes } from "./types.ts";
 
-const ROOT = join(import.meta.dirname, "../..");
 const DIST = join(ROOT, "dist");
 
 /** The sandbox's engine is made from this package. */
@@ -17,10 +16,17 @@ await writeEngine();
 const { npm_lifecycle_event: script, npm_command: command = "", npm_package_resolved: asDependency } = process.env;
 if (script === "prepare" && !asDependency && !["pack", "publish"].includes(command)) process.exit();
 
-const [{ buildBundles }, { noticesOf }] = await Promise.all([import("./bundles.ts"), import("./licences.ts")]);
+const [{ buildBundles, PACKAGE_BUNDLES }, { noticesOf }] = await Promise.all([
+  import("./bundles.ts"),
+  import("./licences.ts"),
+]);
 for (const folder of ["web", "node", "worker", "types"]) rmSync(join(DIST, folder), { recursive: true, force: true });
 
-const [bundled, shown] = await Promise.all([buildBundles(), buildDashboard(), buildTypes()]);
+const [bundled, shown] = await Promise.all([
+  buildBundles(PACKAGE_BUNDLES),
+  buildDashboard(),
+  buildTypes("tsconfig.json").then(() => buildTypes("tsconfig.embedding.json")),
+]);
 writeFileSync(join(DIST, "NOTICES.txt"), noticesOf([...bundled, ...shown, SANDBOX_SOURCE]));
 
 /** Gives the files that went into it, fonts included. */
@@ -35,10 +41,4 @@ async function buildDashboard(): Promise<string[]> {
     .flatMap((file) => (file.type === "chunk" ? file.moduleIds : file.originalFileNames))
     .filter((id) => !id.startsWith("\0"))
     .map((id) => resolve(root, id));
-}
-
-async function buildTypes(): Promise<void> {
-  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-  for (const project of ["scripts/build", "scripts/build/tsconfig.embedding.json"])
-    await promisify(execFile)(process.execPath, [tsc, "-p", project], { cwd: ROOT });
 }

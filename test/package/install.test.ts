@@ -6,8 +6,9 @@ import { expect, test } from "vitest";
 import { docx } from "../features/documents/files.ts";
 import { docExamples } from "../support/doc-examples.ts";
 import { isListening } from "../support/launcher.ts";
+import { loadedModules } from "../support/loaded-modules.ts";
 import { writeFiles } from "../support/scratch.ts";
-import { useProject } from "./project.ts";
+import { BORROWS, useProject } from "./project.ts";
 
 const project = useProject("tarball");
 const { folder, succeed } = project;
@@ -34,7 +35,9 @@ test("the dashboard is served built, and its notices are shipped", async () => {
   const notices = readFileSync(join(folder, "node_modules/holdfast/dist/NOTICES.txt"), "utf8");
   for (const name of ["react", "@fontsource-variable/inter", "openai", "commander"])
     expect(notices).toContain(`\n${name} `);
-  expect(() => createRequire(join(folder, "any.js")).resolve("react")).toThrow(/Cannot find/);
+  // The build needs no tool of the checkout's, nor the installed copy of a library that it has bundled.
+  for (const name of BORROWS ? ["vite", "react"] : ["vite"])
+    expect(() => createRequire(join(folder, "any.js")).resolve(name)).toThrow(/Cannot find/);
 });
 
 test("the SDK's three imports work, with the built Worker's Wasm and CommonJS, and deploy --dry-run builds", async () => {
@@ -56,6 +59,21 @@ test("the SDK's three imports work, with the built Worker's Wasm and CommonJS, a
 
   expect(sdk).toMatch(/It is 42!.*a\.docx/s);
   expect(plan).toMatch(/holdfast-jobs, holdfast-dead-jobs.*Total Upload/s);
+});
+
+test("`--help` and `run` load no package beside the bundle", async () => {
+  // The tutorial has given the example's model a price that its cap does not allow.
+  writeFiles(folder, {
+    "free/agent.yaml": "model: scripted/free",
+    "free/scripted/free.yaml": "replies: [{ turns: [{ text: Hello. }] }]",
+  });
+  await succeed("npx holdfast push free");
+
+  for (const line of ["--help", "run free Hi"]) {
+    const modules = loadedModules();
+    await succeed(`NODE_OPTIONS=${modules.env.NODE_OPTIONS} npx holdfast ${line}`);
+    expect(modules.packages(), line).toEqual(["holdfast"]);
+  }
 });
 
 test("stopping npx stops Holdfast", async () => {

@@ -1,19 +1,20 @@
 import lock from "../../package-lock.json" with { type: "json" };
 
-/** What a user's install brings with it, by folder. The lock's `dev` flag would also count optional peers. */
-export function installedPackages() {
+/**
+ * What installing these of Holdfast's dependencies brings with it, by folder. The lock's `dev` flag would also count
+ * optional peers.
+ */
+export function installedPackages(names = Object.keys(lock.packages[""].dependencies)) {
   const found = new Map();
-  function follow(from) {
-    const { dependencies, optionalDependencies, peerDependencies = {}, peerDependenciesMeta } = lock.packages[from];
-    const peers = Object.keys(peerDependencies).filter((name) => !peerDependenciesMeta?.[name]?.optional);
-    for (const name of [...Object.keys({ ...dependencies, ...optionalDependencies }), ...peers]) {
-      const folder = locate(from, name);
-      if (found.has(folder)) continue;
-      found.set(folder, lock.packages[folder]);
-      follow(folder);
-    }
+  function follow(from, name) {
+    const folder = locate(from, name);
+    if (found.has(folder)) return;
+    found.set(folder, lock.packages[folder]);
+    const { dependencies, optionalDependencies, peerDependencies = {}, peerDependenciesMeta } = lock.packages[folder];
+    const peers = Object.keys(peerDependencies).filter((peer) => !peerDependenciesMeta?.[peer]?.optional);
+    for (const next of [...Object.keys({ ...dependencies, ...optionalDependencies }), ...peers]) follow(folder, next);
   }
-  follow("");
+  for (const name of names) follow("", name);
   return found;
 }
 

@@ -1,15 +1,17 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isPermissive, noticesOf } from "../../scripts/build/licences.ts";
+import { isPermissive, licenceOf, noticesOf } from "../../scripts/build/licences.ts";
 import { scratch } from "../support/scratch.ts";
 import { installedPackages } from "./installed.ts";
 
 /** libvips, an optional part of Miniflare's image binding, which Holdfast neither uses nor bundles. */
 const LIBVIPS = /^node_modules\/@img\/sharp-(libvips|wasm32|win32)/;
 
+const nameOf = (path) => path.split("node_modules/").at(-1);
+
 test("every package that is installed with Holdfast has a permissive licence", () => {
   const installed = [...installedPackages()];
-  const others = installed.filter(([, { license }]) => !isPermissive(license));
+  const others = installed.filter(([path, { license }]) => !isPermissive(licenceOf(nameOf(path), license)));
 
   expect(installed.map(([path]) => path)).toContain("node_modules/workerd");
   expect(others.filter(([path, { optional }]) => !(optional && LIBVIPS.test(path)))).toEqual([]);

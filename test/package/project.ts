@@ -9,13 +9,14 @@ import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { EXTERNAL } from "../../scripts/build/bundles.ts";
 import { ROOT } from "../../src/cli/paths.ts";
 import { CLEAN_ENV } from "../support/launcher.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { installedPackages } from "./installed.ts";
 
 /** `npm run test:install` has npm fetch every dependency. That takes minutes, so otherwise the checkout lends them. */
-const BORROWS = import.meta.env.MODE !== "fetching";
+export const BORROWS = import.meta.env.MODE !== "fetching";
 
 const run = promisify(execFile);
 /** Without the folders that npm put first, so `node` is the machine's. */
@@ -25,12 +26,12 @@ const PATH = process.env.PATH.split(delimiter)
 
 const SOURCES = { tarball: packTarball, git: commitCheckout };
 
-/** Installs Holdfast before the file's tests, and starts `npx holdfast dev`, whose `dev` and `url` it then has. */
-export function useProject(source: keyof typeof SOURCES) {
+/** An empty project, which is deleted after the file's tests. */
+export function useEmptyProject() {
   const home = mkdtempSync(join(tmpdir(), "holdfast-install-"));
   const folder = join(home, "project");
   const env = { ...CLEAN_ENV, PATH, HOME: home, XDG_CONFIG_HOME: home, npm_config_offline: "true" };
-  const project = { folder, succeed, dev: undefined, url: "" };
+  afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
 
   /** npx takes a second to start, so only `dev` goes through it. */
   async function succeed(line) {
@@ -40,9 +41,23 @@ export function useProject(source: keyof typeof SOURCES) {
     return stdout + stderr;
   }
 
+  /** `lent` names the dependencies that it borrows, and so the only ones that the package can load. */
+  async function install({ name, bin, resolved, lent }) {
+    if (!BORROWS) return installWhole({ folder, resolved });
+    await Promise.all([lendDependencies(home, lent), installAlone({ folder, env, name, bin, resolved })]);
+  }
+
+  return { home, folder, env, succeed, install };
+}
+
+/** Installs Holdfast before the file's tests, and starts `npx holdfast dev`, whose `dev` and `url` it then has. */
+export function useProject(source: keyof typeof SOURCES) {
+  const { home, folder, env, succeed, install } = useEmptyProject();
+  const project = { folder, succeed, dev: undefined, url: "" };
+
   beforeAll(async () => {
-    const [resolved] = await Promise.all([SOURCES[source]({ home, env }), BORROWS && lendDependencies(home)]);
-    await (BORROWS ? installAlone : installWhole)({ folder, env, resolved });
+    const resolved = await SOURCES[source]({ home, env });
+    await install({ name: manifest.name, bin: manifest.bin, resolved, lent: EXTERNAL });
 
     const args = ["holdfast", "dev", "--port", "0", "--state", "../state", "--json"];
     const dev = spawn("npx", args, { cwd: folder, env, detached: true });
@@ -56,7 +71,6 @@ export function useProject(source: keyof typeof SOURCES) {
   afterAll(() => {
     // Its output stays open as long as any process of its group lives.
     if (project.dev?.stdout.readable) process.kill(-project.dev.pid, "SIGKILL");
-    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   });
 
   return project;
@@ -91,9 +105,9 @@ function lendBuildTools(home) {
   chmodSync(join(home, "hooks/post-checkout"), 0o755);
 }
 
-/** Only what the package declares, in the folder above the project, where Node finds it too. */
-async function lendDependencies(home) {
-  const folders = [...installedPackages().keys()].filter(
+/** In the folder above the project, where Node finds them too. */
+async function lendDependencies(home, names) {
+  const folders = [...installedPackages(names).keys()].filter(
     (folder) => folder.lastIndexOf("node_modules") === 0 && existsSync(join(ROOT, folder)),
   );
   for (const [parent, group] of Map.groupBy(folders, (folder) => join(home, dirname(folder)))) {
@@ -103,10 +117,10 @@ async function lendDependencies(home) {
   }
 }
 
-async function installAlone({ folder, env, resolved }) {
-  const { version, bin } = manifest;
-  const root = { type: "module", dependencies: { holdfast: resolved } };
-  const packages = { "": root, "node_modules/holdfast": { version, resolved, bin } };
+async function installAlone({ folder, env, name, bin, resolved }) {
+  const { version } = manifest;
+  const root = { type: "module", dependencies: { [name]: resolved } };
+  const packages = { "": root, [`node_modules/${name}`]: { version, resolved, bin } };
   writeFiles(folder, {
     "package.json": JSON.stringify(root),
     "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages }),
