@@ -9,10 +9,10 @@ import { buildTypes } from "./types.ts";
 
 const FOLDER = join(ROOT, "dist/client");
 
-/** `ws` is for Node 20, and eventsource-parser is bundled. Only the types use the other two. */
-const DEPENDENCIES = ["@standard-schema/spec", "eventsource-parser", "ws", "zod"] as const;
+const pinned = (...names: (keyof typeof manifest.dependencies)[]) =>
+  Object.fromEntries(names.map((name) => [name, manifest.dependencies[name]]));
 
-const { version, license, type, engines, exports, dependencies } = manifest;
+const { version, license, type, engines, exports } = manifest;
 const clientManifest = {
   name: "holdfast-client",
   version,
@@ -21,7 +21,10 @@ const clientManifest = {
   type,
   exports: { ".": exports["./client"], "./compose": exports["./compose"], "./package.json": "./package.json" },
   engines,
-  dependencies: Object.fromEntries(DEPENDENCIES.map((name) => [name, dependencies[name]])),
+  // `ws` is for Node 20. Only the types use the other two.
+  dependencies: pinned("@standard-schema/spec", "ws", "zod"),
+  // Bundled, and listed for `npm audit`. Optional, because its `engines` would refuse Node 20, where it works.
+  optionalDependencies: pinned("eventsource-parser"),
 };
 
 rmSync(FOLDER, { recursive: true, force: true });

@@ -22,8 +22,8 @@ beforeAll(async () => {
 }, 600_000);
 
 test("it brings four packages, none with an install script, and the notice of what it bundles", () => {
-  const { dependencies, scripts, bin } = JSON.parse(installed("package.json"));
-  const packages = [...installedPackages(Object.keys(dependencies))];
+  const { dependencies, optionalDependencies, scripts, bin } = JSON.parse(installed("package.json"));
+  const packages = [...installedPackages(Object.keys({ ...dependencies, ...optionalDependencies }))];
 
   expect(packages.map(([path]) => path.replace("node_modules/", "")).sort()).toEqual([
     "@standard-schema/spec",
