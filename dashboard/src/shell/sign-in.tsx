@@ -11,15 +11,21 @@ import {
   signIn,
   signOutReason,
 } from "../api/credentials.ts";
+import { RECORDING_PATH } from "../preview/recording.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, readForm } from "../ui/form.tsx";
 import { Callout, ErrorCallout, Loading } from "../ui/loaded.tsx";
 import logo from "./logo.svg";
 
-/** On Pages, `/healthz` returns this HTML page. */
-async function isServedByWorker(): Promise<boolean> {
-  const response = await fetch(`${DEFAULT_API_URL}/healthz`);
+/** Pages answers a path that is not a file with this very page. */
+async function isServed(url: string, method: string): Promise<boolean> {
+  const response = await fetch(url, { method });
   return !response.headers.get("content-type")?.startsWith("text/html");
+}
+
+async function describeHost(): Promise<{ isPages: boolean; hasPreview: boolean }> {
+  const isPages = !(await isServed(`${DEFAULT_API_URL}/healthz`, "GET"));
+  return { isPages, hasPreview: isPages && (await isServed(RECORDING_PATH, "HEAD")) };
 }
 
 async function verifyAndSignIn(login: Credentials): Promise<void> {
@@ -46,11 +52,11 @@ export function SignInLayout({ children }: { children: ReactNode }) {
 }
 
 export function SignIn() {
-  const host = useQuery({ queryKey: ["host"], queryFn: isServedByWorker, staleTime: "static", refetchInterval: false });
+  const host = useQuery({ queryKey: ["host"], queryFn: describeHost, staleTime: "static", refetchInterval: false });
   const attempt = useMutation({ mutationFn: verifyAndSignIn });
   const reason = signOutReason.useValue();
   if (host.isPending) return <Loading />;
-  const isOnPages = host.data === false;
+  const isOnPages = host.data?.isPages;
 
   return (
     <SignInLayout>
@@ -86,7 +92,7 @@ export function SignIn() {
           Sign in
         </Button>
       </form>
-      {isOnPages && (
+      {host.data?.hasPreview && (
         <Button variant="quiet" onClick={enterPreview}>
           No Worker yet? See a recorded preview
         </Button>
