@@ -1,7 +1,7 @@
 export const STORES = ["Agent", "Fleet", "Other objects", "D1", "R2"] as const;
 export type Store = (typeof STORES)[number];
 
-export interface Written {
+interface Written {
   /** As the store reports them for billing, so index entries and deletions count. For R2, objects. */
   rows: number;
   /** Of the values handed to statements that wrote. */

@@ -32,7 +32,7 @@ export const GRANT_KINDS = [
 export type Grants = Partial<Record<(typeof GRANT_KINDS)[number], string[]>>;
 
 /** The agent whose configuration is being compared with another's. */
-export interface ComparedAgent {
+interface ComparedAgent {
   mayHaveTool(glob: string): boolean;
   deny: Rule[];
 }

@@ -16,7 +16,7 @@ export const BACKUP_LIMITS = {
 
 const BackupId = z.string().regex(/^[0-9a-f]{24}$/, "a backup's id is 24 hexadecimal digits");
 
-export const StoreName = z
+const StoreName = z
   .string()
   .regex(
     /^(fleet|notifier|runners|ledger|blobs|(agent|team|runner)\/[\w.-]{1,128})$/,

@@ -47,7 +47,7 @@ export const Slot = z
   .meta({ id: "Slot" });
 export type Slot = z.infer<typeof Slot>;
 
-export const PreviewQuery = z.strictObject({
+const PreviewQuery = z.strictObject({
   from: z.iso
     .datetime({ offset: true, error: "write a time such as 2030-01-31T09:00:00Z, and a + in it as %2B" })
     .or(z.iso.date())
@@ -55,7 +55,6 @@ export const PreviewQuery = z.strictObject({
     .describe("Slots after this time; by default, now"),
   count: z.coerce.number().int().min(1).max(MAX_PREVIEW).default(10),
 });
-export type PreviewQuery = z.infer<typeof PreviewQuery>;
 
 export const Timer = z
   .object({

@@ -185,7 +185,7 @@ export const ChainTree = Chain.extend({ runs: z.array(ChainRun).describe("Oldest
 export type ChainTree = z.infer<typeof ChainTree>;
 
 /** The `data` of each event of a team, by name. */
-export interface TeamEventData {
+interface TeamEventData {
   "team.changed": TeamVersion;
   "team.deleted": { author: string };
   "channel.message": ChannelMessage;

@@ -64,7 +64,7 @@ const isTransient = ({ status, labels }: ErrorInfo) =>
     : status >= 500 || TRANSIENT_STATUSES.includes(status);
 
 /** A gateway timed out, but the model behind it may have kept running. */
-export const isGatewayTimeout = (status: number | undefined) => status === 504 || status === 524;
+const isGatewayTimeout = (status: number | undefined) => status === 504 || status === 524;
 
 /** Detectable only in Node: workerd reports a refused connection and a lost one with the same error. */
 const wasNeverConnected = (error: unknown) =>

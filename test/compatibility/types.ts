@@ -6,7 +6,7 @@ import { ROOT } from "../../src/cli/paths.ts";
 
 /** The package's exports: `holdfast`, and `holdfast/NAME` for the others. */
 const SOURCES = { embed: "worker/embed", client: "sdk/client", compose: "sdk/compose", testing: "cli/testing" };
-export const ENTRIES = Object.keys(SOURCES);
+const ENTRIES = Object.keys(SOURCES);
 
 /** What the exports take from the contract is compared as OpenAPI, but for these, which that does not describe. */
 export const KEPT = [...ENTRIES, "contract/events.d.ts"];

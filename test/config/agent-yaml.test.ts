@@ -12,7 +12,7 @@ test("a model is all that an agent needs", () => {
       max_concurrent_runs: 1,
       budget: { per_run_usd: 5, daily_usd: null, daily_action: "skip", monthly_action: "skip", warn_at: [0.5, 0.8] },
       permission_mode: "edit",
-      builtin_tools: ["read_file", "search_memory", "atomic_capture", "write_file"],
+      builtin_tools: ["read_file", "atomic_capture", "write_file", "search_memory"],
       write_paths: ["memory/", "workspace/", "journal/", "wiki/", "output/"],
       max_delegation_depth: 1,
       persona: "",

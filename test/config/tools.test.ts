@@ -17,13 +17,13 @@ const withPay = (text, more) => withYaml(`http_tools: ${JSON.stringify({ pay: to
 describe("which tools are offered", () => {
   const skill = { "skills/tea/SKILL.md": "---\nname: tea\ndescription: Brews tea\n---\nSteep." };
   test.each([
-    ["", skill, ["read_file", "search_memory", "load_skill", "load_skill_file", "atomic_capture", "write_file"]],
+    ["", skill, ["read_file", "load_skill", "load_skill_file", "atomic_capture", "write_file", "search_memory"]],
     ["tools: [read_file]\ndelegates: [bo]", skill, ["read_file", "delegate"]],
     ["tools: [ask_helpers]", {}, ["ask_helpers"]],
     [
       "helper_model: gpt-4o-mini\ndisabled_tools: [read_*, write_file]",
       {},
-      ["search_memory", "atomic_capture", "ask_helpers"],
+      ["atomic_capture", "ask_helpers", "search_memory"],
     ],
   ])("with %j", (text, more, names) => expect(specOf(withYaml(text, more)).builtin_tools).toEqual(names));
 
@@ -94,7 +94,7 @@ describe("rules", () => {
   test("a rule for a built-in tool is checked against the schema that the model is given", () => {
     expect(warningsOf(withYaml("deny: [{tool: atomic_capture, when: {pinned: true}}]"))).toBe("");
     expect(errorsOf({ "agent.yaml": "model: a/b\ndeny: [{tool: search_memory, when: {in: wicki}}]" })).toMatch(
-      /did you mean `wiki`/,
+      /`in` is never .*use one of `memory`/,
     );
   });
 });

@@ -11,7 +11,7 @@ import { createSigner, objectionTo } from "./model-server/rules.ts";
 import { composeAnswer, readCall } from "./model-server/shapes.ts";
 import type { Call, Replier, Reply, Scripted } from "./model-server/types.ts";
 
-export type { Call, Replier, Reply, Scripted };
+export type { Replier, Reply, Scripted };
 
 const ROUTES = new Map([
   ["/v1/messages", { wire: messages, counts: false }],
@@ -127,8 +127,6 @@ export async function startModelServer(options: { key?: string | null; prices?: 
     },
   };
 }
-
-export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;
 
 function newScript(cue: string, reply: Reply | Replier, bytesPerToken = 4): Scripted {
   const calls: Call[] = [];

@@ -8,7 +8,7 @@ import { WRANGLER_OFFLINE } from "../wrangler-offline.ts";
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const NOT_LOGGED_IN = /CLOUDFLARE_API_TOKEN environment variable/;
 
-export interface WranglerOptions {
+interface WranglerOptions {
   cwd: string;
   env?: NodeJS.ProcessEnv;
 }

@@ -15,7 +15,7 @@ export interface OutgoingFile {
   at?: string;
 }
 
-export interface Progress {
+interface Progress {
   files: number;
   bytes: number;
 }

@@ -151,8 +151,14 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     return runDueWork();
   };
   const host = createHost(runtime, { platform, kv: ctx.storage.kv, outbox });
-  const builtinTools = builtinToolsOf(host, [...CORE_TOOLS, ...features.flatMap(({ tools = [] }) => tools)]);
+  const builtinTools = builtinToolsOf(host, CORE_TOOLS);
   runtime.hooks.push(
+    {
+      tools: builtinToolsOf(
+        host,
+        features.flatMap(({ tools = [] }) => tools),
+      ),
+    },
     batchHooks(runtime),
     { onAccepted: (run) => cancelReplaced(runtime, run) },
     ...features.flatMap((feature) => feature.attach?.(host) ?? []),

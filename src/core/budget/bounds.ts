@@ -90,7 +90,7 @@ export const NO_USAGE: Usage = { input_tokens: 0, cache_read_tokens: 0, cache_wr
 
 export const NO_CHARGE: Charge = { usage: NO_USAGE, nanos: 0, estimated: false, cacheSavedNanos: 0 };
 
-export function exactCharge(price: Price, billed: BilledUsage): Charge {
+function exactCharge(price: Price, billed: BilledUsage): Charge {
   const { long_cache_write_tokens: _, cost_usd, ...usage } = billed;
   const [listed, uncached] = [costOf(price, billed), uncachedCostOf(price, billed)];
   const charge = { usage, nanos: listed, estimated: false, cacheSavedNanos: uncached - listed };

@@ -1,7 +1,7 @@
 import type { CapAction } from "../../contract/money.ts";
 import { type AccountLimit, type HoldAsk, type HoldRequest, heldFor, type Shortfall } from "./holds.ts";
 
-export interface Standing {
+interface Standing {
   spent: number;
   held: number;
   /** An earlier request is waiting for room on this account. */

@@ -15,7 +15,7 @@ import {
 } from "./price-table.ts";
 
 /** Whole nano-dollars a million tokens, so that $0.075 and its like are exact. */
-export interface Rates {
+interface Rates {
   input: number;
   cacheRead: number;
   cacheWrite: number;

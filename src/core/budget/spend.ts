@@ -1,3 +1,4 @@
+import type { Usage } from "../../contract/runs.ts";
 import type { FleetAnswer } from "../fleet/messages.ts";
 import type { Charge } from "./bounds.ts";
 import type { HoldAnswer } from "./holds.ts";
@@ -19,6 +20,8 @@ export interface Quote extends WorstCase {
   id: string;
   /** What is bought, as the ledger names it: a model, or anything else with a price. */
   item: string;
+  /** The tokens of the worst case, if it is priced by them. */
+  usage?: Usage;
   /** The revision of the settings that it was priced under. */
   settingsRevision: number;
   /** It is the agent's fallback model, which may go on from a cap to its ceiling. */

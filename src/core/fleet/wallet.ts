@@ -1,4 +1,4 @@
-import { NO_CHARGE } from "../budget/bounds.ts";
+import { NO_CHARGE, NO_USAGE } from "../budget/bounds.ts";
 import { type HoldAsk, heldFor } from "../budget/holds.ts";
 import { amountsOf, type Wallet } from "../budget/spend.ts";
 import { chargeColumns } from "../ledger/entries.ts";
@@ -9,9 +9,9 @@ import { fleetOf } from "./fleet-object.ts";
 export function fleetWallet(platform: Platform, { payer, trigger }: { payer: string; trigger: string }): Wallet {
   return {
     hold(quote) {
-      const { id, item, settingsRevision } = quote;
+      const { id, item, usage = NO_USAGE, settingsRevision } = quote;
       const ask: HoldAsk = { id, serial: 1, payers: [], critical: false, fallback: false, ...amountsOf(quote) };
-      const worstCase = chargeColumns({ ...NO_CHARGE, nanos: heldFor(ask), estimated: true });
+      const worstCase = chargeColumns({ ...NO_CHARGE, usage, nanos: heldFor(ask), estimated: true });
       const row = { id, run_id: id, agent: payer, paid_by: [payer], trigger, model: item, ...worstCase };
       return fleetOf(platform).holdStandalone(ask, row, settingsRevision);
     },

@@ -48,7 +48,7 @@ export interface Runtime {
   providers: BuiltinProviders;
   code: Code;
   format: AgentFormat;
-  /** The built-in tools that this configuration offers. */
+  /** Those of the core's own tools that this configuration offers. */
   builtinTools(spec: AgentSpec): Tool[];
   outages: Outages;
 

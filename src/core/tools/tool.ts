@@ -106,7 +106,7 @@ export type ToolReply =
  * What a tool may change: the agent's `files`, `other` state or the outside world, or only what its `children` change.
  * For `unknown`, which is all that can be said of an owner's own tools, its risk class decides.
  */
-export type Writes = "nothing" | "files" | "other" | "children" | "unknown";
+type Writes = "nothing" | "files" | "other" | "children" | "unknown";
 
 export interface Tool extends ToolDefinition {
   risk: Risk;

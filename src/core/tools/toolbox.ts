@@ -14,7 +14,7 @@ const configuredOf = perHost(({ http_tools, subagents }: AgentSpec) => ({
 }));
 
 /** All of an agent's tools, by name, in an order that does not change between runs. */
-export function toolsOf(spec: AgentSpec, builtins: Tool[], discovered: Tool[]): Toolbox {
+export function toolsOf(spec: AgentSpec, builtins: Tool[], provided: Tool[]): Toolbox {
   const classified = (tool: Tool): [string, Tool] => {
     const risk = ownValue(spec.tool_risks, tool.name);
     return [tool.name, risk ? { ...tool, risk } : tool];
@@ -23,7 +23,7 @@ export function toolsOf(spec: AgentSpec, builtins: Tool[], discovered: Tool[]): 
   const isEnabled = ({ name }: Tool) => !spec.disabled_tools.some((glob) => matchesGlob(glob, name));
   const configured = [...builtins, ...http];
   const isFree = ({ name }: Tool) => !configured.some((tool) => tool.name === name);
-  const own = new Map([...configured, ...discovered.filter(isFree)].filter(isEnabled).map(classified));
+  const own = new Map([...configured, ...provided.filter(isFree)].filter(isEnabled).map(classified));
 
   // A sub-agent is as safe to start as its tools are to run, and each of its calls passes the gate on its own.
   const onlyReads = ({ name }: Tool) =>

@@ -20,7 +20,7 @@ const MAX_OWED = 10_000;
 export type Progress = Pick<AlertDelivery, "status" | "attempts" | "answer" | "next_attempt_at">;
 export type Owed = Pick<Delivery, "id" | "agent" | "destination" | "message">;
 
-export interface DeliveryJob {
+interface DeliveryJob {
   kind: "delivery";
   lane: string;
 }

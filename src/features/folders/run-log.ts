@@ -33,7 +33,7 @@ async function* partsOfDays(ledger: Ledger, agent: string): AsyncGenerator<[labe
     sql`${ledgerRuns.ended_at} is not null and instr(${ledgerRuns.id}, ${IMPORTED}) = 0`,
     lt(ledgerRuns.revision, Number.MAX_SAFE_INTEGER),
   );
-  const below = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = ledgerRuns.id)`;
+  const below = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = runs.id)`;
   let [last] = await ledger
     .select({ created_at: ledgerRuns.created_at, id: ledgerRuns.id })
     .from(ledgerRuns)

@@ -47,7 +47,7 @@ function addressProblem(url: string): string | undefined {
 }
 
 /** An entry with a `command`, as other MCP clients take it, is a warning and is left out. */
-export function withoutStdioServers(file: YamlFile, report: Report): YamlFile {
+function withoutStdioServers(file: YamlFile, report: Report): YamlFile {
   if (!isJsonObject(file.value) || !isJsonObject(file.value.mcp_servers)) return file;
   const kept = Object.entries(file.value.mcp_servers).filter(([name, entry]) => {
     if (!isJsonObject(entry) || !("command" in entry)) return true;

@@ -1,6 +1,6 @@
 import type { CriterionResult, ReviewDecision, Verdict } from "../../contract/review.ts";
 import type { Run } from "../../contract/runs.ts";
-import { type LoggedStep, lastOf, type RunState, setupOf, stepsOf } from "../../core/index.ts";
+import { type FeatureSteps, lastOf, type RunState, setupOf, stepsOf } from "../../core/index.ts";
 import { isoTime } from "../../storage/paging.ts";
 
 declare module "../../core/index.ts" {
@@ -24,7 +24,13 @@ declare module "../../core/index.ts" {
   }
 }
 
-export function verdictOf({ gaps, criteria = [], explanation, judge, at }: LoggedStep<"review.ended">): Verdict {
+export function verdictOf({
+  gaps,
+  criteria = [],
+  explanation,
+  judge,
+  at,
+}: FeatureSteps["review.ended"] & { at: number }): Verdict {
   return {
     approved: gaps.length === 0,
     gaps,

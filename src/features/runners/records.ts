@@ -13,7 +13,7 @@ export interface Claim {
   heartbeatS: number;
 }
 
-export interface Presence {
+interface Presence {
   /** The tag of its socket; null once it has been found to be away. */
   connection: string | null;
   since: number;

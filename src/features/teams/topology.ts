@@ -3,7 +3,7 @@ import type { MemberDefinition, TeamDefinition } from "../../contract/teams.ts";
 
 // Who is in a team, and who hears and reaches whom. Everything here is pure.
 
-export interface Channel {
+interface Channel {
   description: string;
   /** Each is TEAM/CHANNEL. */
   links?: string[];

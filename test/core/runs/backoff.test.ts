@@ -1,12 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import {
-  addFailure,
-  hasWaitedEnough,
-  isUnattended,
-  NO_FAILURES,
-  retryTime,
-} from "../../../src/core/runs/model-call/backoff.ts";
+import { isUnattended } from "../../../src/core/hooks.ts";
+import { addFailure, hasWaitedEnough, NO_FAILURES, retryTime } from "../../../src/core/runs/model-call/backoff.ts";
 
 const MINUTE = 60_000;
 const randoms = fc.array(fc.double({ min: 0, max: 1, noNaN: true }), { minLength: 1, maxLength: 10 });
@@ -73,6 +68,7 @@ test.for([
   [{ trigger: "email" }, true],
   [{ trigger: "delegate" }, false],
   [{ trigger: "delegate", unattended: true }, true],
-])("%o is unattended: %s", ([order, expected]) => {
-  expect(isUnattended(order)).toBe(expected);
+])("%o is unattended: %s", ([request, expected]) => {
+  const hooks = [{ triggers: { email: {} } }];
+  expect(isUnattended({ hooks }, request)).toBe(expected);
 });

@@ -43,7 +43,7 @@ function fullAgent() {
 test("slots that find the queue full are skipped, and that is told once", () => {
   const host = fullAgent();
   const store = new ScheduleStore(host);
-  configure(store, host.vault.spec.schedules);
+  configure(store, host.files.spec.schedules);
   for (const minute of [1, 2]) {
     host.time = minute * MINUTE;
     fireDue(store);

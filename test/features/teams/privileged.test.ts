@@ -84,7 +84,7 @@ test("workers come from listed templates, up to a limit, answer their maker and 
 test("a worker never has more rights or budget than its maker, even if either changes later", async () => {
   const { maker, template, team, make } = await withWorkers({ deny: ["write_file"] });
   await template.configure({ permission_mode: "yolo", web_hosts: ["example.com"] });
-  expect(await make("digger")).toMatch(/^denied.*mode is yolo; it has web_fetch.*lacks the deny rule `write_file`/);
+  expect(await make("digger")).toMatch(/^denied.*it has web_fetch; its mode is yolo.*lacks the deny rule `write_file`/);
   await template.configure({ permission_mode: "edit", web_hosts: [], deny: ["write_file"] });
   expect(await make("digger")).toMatch(/is ready/);
 

@@ -5,7 +5,7 @@ export interface Tokens {
   output: number;
 }
 
-export interface Fault {
+interface Fault {
   status: number;
   message?: string;
   type?: string;

@@ -16,7 +16,7 @@ export const PASSAGE_TEXT = { name: "passage_text", create: CREATE, follows: "pa
 /** Of the index, rewritten at a time by `purge`. */
 const PAGES_AT_ONCE = 500;
 
-export type Passage = typeof passages.$inferSelect;
+type Passage = typeof passages.$inferSelect;
 
 export type Entry = Pick<Passage, "area" | "item" | "owner" | "at"> &
   Partial<Pick<Passage, "session" | "source" | "page" | "time" | "weight">> & { title: string; body: string };

@@ -130,7 +130,7 @@ export async function modelCheckerFor(settings: Settings, inCode: CodeProviders)
 }
 
 /** Throws `model_unpriced`. */
-export async function priceOf(route: ModelRoute, settings: Settings, inCode: CodeProviders): Promise<Price> {
+async function priceOf(route: ModelRoute, settings: Settings, inCode: CodeProviders): Promise<Price> {
   return (
     priceInCode(route, settings, inCode) ?? usablePrice(route, settings, await findPrice(route.model, settings.prices))
   );

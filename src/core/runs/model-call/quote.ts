@@ -4,7 +4,7 @@ import { splitModel } from "../../../models/names.ts";
 import { calledModel, modelFingerprint } from "../../../models/route.ts";
 import { encodeRequest, prepareConnection } from "../../../models/send.ts";
 import type { Connection, JsonObject, ModelRequest } from "../../../models/types.ts";
-import { boundInput, type MediaSurcharge, type Prefix } from "../../budget/bounds.ts";
+import { boundInput, type MediaSurcharge, NO_USAGE, type Prefix } from "../../budget/bounds.ts";
 import { worstCase } from "../../budget/prices.ts";
 import type { Quote } from "../../budget/spend.ts";
 import { type ResolvedModel, windowOf } from "./connection.ts";
@@ -81,6 +81,7 @@ export function quoteOf(call: PreparedCall, fallbackModel?: string): Quote {
   return {
     id: call.draft.callId,
     item: calledModel(call),
+    usage: { ...NO_USAGE, input_tokens: call.inputTokens, output_tokens: call.request.maxOutputTokens },
     settingsRevision: call.settingsRevision,
     isFallback: call.model === fallbackModel,
     fixedNanos: inputNanos,

@@ -7,7 +7,7 @@ import { sessionOf } from "../topology.ts";
 const KEY = "memberships";
 
 /** The teams that an agent is in. It is a copy: each team decides again when a run starts or a tool is called. */
-export class Memberships {
+class Memberships {
   readonly #stored: StoredValue<Membership[]>;
 
   constructor(host: AgentHost) {
