@@ -16,7 +16,8 @@ const root = {
     "examples/runners/*/*.mjs",
     "test/support/{command-host,faulty-launcher,faulty-worker,production-worker}.ts",
     "test/{compatibility/next-worker,features/runners/mcp-server,worker/embed/worker}.ts",
-    // A test that only the type checker runs.
+    // Tests that only the type checker runs.
+    "test/**/*.types.ts",
     "test/sdk/compose/types.ts",
   ],
   // The declarations of earlier releases are data.

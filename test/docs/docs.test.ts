@@ -8,7 +8,7 @@ import { compile } from "../config/folder.ts";
 import { docExamples } from "../support/doc-examples.ts";
 
 const DOCS = join(import.meta.dirname, "../../docs");
-const PAGES = ["../README.md", "../CHANGELOG.md", ...globSync("*.md", { cwd: DOCS })];
+const PAGES = ["../README.md", "../CHANGELOG.md", "../CONTRIBUTING.md", ...globSync("*.md", { cwd: DOCS })];
 
 /** What the examples take for granted. */
 const AGENT = {
@@ -78,4 +78,11 @@ test("the example of a skill has its version and triggers", () => {
   const { spec, diagnostics } = compile({ "agent.yaml": `model: ${AGENT.model}`, "skills/refunds/SKILL.md": text });
   expect(diagnostics).toEqual([]);
   expect(spec.skills).toMatchObject([{ name: "refunds", version: "1.2.0", triggers: ["refund", "money back"] }]);
+});
+
+test("every source file that the architecture names exists", () => {
+  const paths = Array.from(proseOf(join(DOCS, "architecture.md")).matchAll(/`([\w/-]+\.ts)`/g), ([, path]) => path);
+  const exists = (path) => ["..", "../src", "../src/core"].some((base) => existsSync(join(DOCS, base, path)));
+  expect(paths.length).toBeGreaterThan(10);
+  expect(paths.filter((path) => !exists(path))).toEqual([]);
 });
