@@ -1,13 +1,14 @@
 import { asc, count, eq, type SQL, sql } from "drizzle-orm";
-import type { AlertDelivery } from "../../contract/alerts.ts";
+import type { AlertDelivery, NewAlert } from "../../contract/alerts.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
+import type { LedgerEntry } from "../../core/index.ts";
 import { type Clock, type Database, isAmong } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { retryDelay } from "../../storage/retry.ts";
 import { type Delivery, deliveries } from "./object-schema.ts";
-import type { Letter, Outcome } from "./post.ts";
+import type { Letter, Outcome } from "./send.ts";
 
 /** With `retryDelay`, these attempts take seventeen hours, which outlasts a night. */
 const MAX_ATTEMPTS = 18;
@@ -20,23 +21,22 @@ const MAX_OWED = 10_000;
 export type Progress = Pick<AlertDelivery, "status" | "attempts" | "answer" | "next_attempt_at">;
 export type Owed = Pick<Delivery, "id" | "agent" | "destination" | "message">;
 
-interface DeliveryJob {
-  kind: "delivery";
-  lane: string;
-}
+/** Called in the transaction that records an attempt. */
+type OnProgress = (delivery: Owed, progress: Progress) => void;
 
-export interface DeliveryOptions {
+export interface NotifierDeps {
   db: Database;
   now: Clock;
-  enqueue(job: DeliveryJob): Promise<unknown>;
-  post(letter: Letter): Promise<Outcome>;
-  /** In the transaction that records an attempt. */
-  onProgress(delivery: Owed, progress: Progress): void;
+  enqueue(job: { kind: "delivery"; lane: string }): Promise<unknown>;
+  post(outgoing: Letter): Promise<Outcome>;
+  /** These two are called in a transaction. */
+  publish(entry: LedgerEntry): void;
+  raise(alert: NewAlert): void;
 }
 
 /** One URL. It gets one request at a time, so a receiver that hangs holds up only its own messages. */
 interface Lane {
-  owed: number;
+  size: number;
   sending: boolean;
   /** Nothing is queued for it before this: a job is on its way. */
   queuedUntil: number;
@@ -46,44 +46,42 @@ interface Lane {
 
 /** The messages still owed. Each is tried until its receiver takes it, always under the same id. */
 export class Deliveries {
-  readonly #options: DeliveryOptions;
+  readonly #deps: NotifierDeps;
+  readonly #onProgress: OnProgress;
   readonly #lanes = new Map<string, Lane>();
   readonly #selectNext;
 
-  constructor(options: DeliveryOptions) {
-    this.#options = options;
-    this.#selectNext = options.db
+  constructor(deps: NotifierDeps, onProgress: OnProgress) {
+    this.#deps = deps;
+    this.#onProgress = onProgress;
+    this.#selectNext = deps.db
       .select({ id: deliveries.id, dueAt: deliveries.dueAt })
       .from(deliveries)
       .where(eq(deliveries.lane, sql.placeholder("lane")))
       .orderBy(asc(deliveries.dueAt), sql`rowid`)
       .limit(1)
       .prepare();
-    const waiting = options.db
-      .select({ name: deliveries.lane, owed: count() })
-      .from(deliveries)
-      .groupBy(deliveries.lane);
-    for (const { name, owed } of waiting.all()) this.#lane(name).owed = owed;
+    const waiting = deps.db.select({ name: deliveries.lane, size: count() }).from(deliveries).groupBy(deliveries.lane);
+    for (const { name, size } of waiting.all()) this.#lane(name).size = size;
   }
 
-  add(owed: Owed): void {
-    const { db, now, onProgress } = this.#options;
-    const name = derivedId(owed.destination.url);
+  add(delivery: Owed): void {
+    const { db, now } = this.#deps;
+    const name = derivedId(delivery.destination.url);
     const lane = this.#lane(name);
-    if (lane.owed >= MAX_OWED) {
-      const answer = `${MAX_OWED} messages are waiting for it already.`;
-      onProgress(owed, { status: "failed", attempts: 0, answer, next_attempt_at: null });
+    if (lane.size >= MAX_OWED) {
+      this.#fail(delivery, 0, `${MAX_OWED} messages are already waiting for this destination.`);
       return;
     }
     db.insert(deliveries)
-      .values({ ...owed, lane: name, partsSent: 0, attempts: 0, dueAt: now() })
+      .values({ ...delivery, lane: name, partsSent: 0, attempts: 0, dueAt: now() })
       .run();
-    lane.owed++;
+    lane.size++;
   }
 
   /** Queues a job for each lane that has something due. Gives when it should next be called. */
   queueDue(): number {
-    const now = this.#options.now();
+    const now = this.#deps.now();
     let earliest = Infinity;
     for (const [name, lane] of this.#lanes) {
       const next = this.#selectNext.get({ lane: name });
@@ -100,7 +98,7 @@ export class Deliveries {
 
   /** Does a job: tries the lane's next message. A job that comes twice, or late, finds nothing to do. */
   async attempt(name: string): Promise<void> {
-    const { db, now, post } = this.#options;
+    const { db, now, post } = this.#deps;
     const lane = this.#lanes.get(name);
     if (!lane || lane.sending) return;
     lane.queuedUntil = 0;
@@ -120,15 +118,13 @@ export class Deliveries {
 
   /** Fails every message that is owed, and gives how many there were. */
   giveUp(answer: string): number {
-    const { db, onProgress } = this.#options;
-    const owed = db.select({ id: deliveries.id }).from(deliveries).all();
-    for (const { id } of owed) {
+    const pending = this.#deps.db.select({ id: deliveries.id }).from(deliveries).all();
+    for (const { id } of pending) {
       const delivery = this.#read(id);
-      if (delivery)
-        onProgress(delivery, { status: "failed", attempts: delivery.attempts, answer, next_attempt_at: null });
+      if (delivery) this.#fail(delivery, delivery.attempts, answer);
     }
     this.#erase(sql`true`);
-    return owed.length;
+    return pending.length;
   }
 
   erase(agent: string): void {
@@ -139,16 +135,19 @@ export class Deliveries {
     this.#erase(isAmong(sql`${deliveries.message} ->> '$.data.run_id'`, ids));
   }
 
+  #fail(delivery: Owed, attempts: number, answer: string): void {
+    this.#onProgress(delivery, { status: "failed", attempts, answer, next_attempt_at: null });
+  }
+
   #erase(which: SQL): void {
-    const erased = this.#options.db.delete(deliveries).where(which);
-    for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#lane(name).owed--;
+    const erased = this.#deps.db.delete(deliveries).where(which);
+    for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#lane(name).size--;
   }
 
   #settle(delivery: Delivery, outcome: Outcome, lane: Lane): void {
-    const { db, now, onProgress } = this.#options;
+    const { db, now } = this.#deps;
     const row = eq(deliveries.id, delivery.id);
     const attempts = delivery.attempts + 1;
-
     const { answer } = outcome;
 
     if (outcome.kind === "accepted" && outcome.more) {
@@ -160,28 +159,28 @@ export class Deliveries {
       lane.restsUntil = now() + Math.min(outcome.retryAfterMs, MAX_RETRY_AFTER_MS);
       const dueAt = Math.max(now() + retryDelay(delivery.attempts, MAX_DELAY_MS), lane.restsUntil);
       db.update(deliveries).set({ attempts, dueAt }).where(row).run();
-      onProgress(delivery, { status: "retrying", attempts, answer, next_attempt_at: isoTime(dueAt) });
+      this.#onProgress(delivery, { status: "retrying", attempts, answer, next_attempt_at: isoTime(dueAt) });
     } else {
       db.delete(deliveries).where(row).run();
-      lane.owed--;
+      lane.size--;
       const status = outcome.kind === "accepted" ? "delivered" : "failed";
-      onProgress(delivery, { status, attempts, answer, next_attempt_at: null });
+      this.#onProgress(delivery, { status, attempts, answer, next_attempt_at: null });
     }
   }
 
   #queue(name: string, lane: Lane): void {
-    lane.queuedUntil = this.#options.now() + QUEUE_AGAIN_MS;
-    this.#options
+    lane.queuedUntil = this.#deps.now() + QUEUE_AGAIN_MS;
+    this.#deps
       .enqueue({ kind: "delivery", lane: name })
       .catch((error: unknown) => console.warn({ event: "delivery.unqueued", error: messageOf(error) }));
   }
 
   #read(id: string): Delivery | undefined {
-    return this.#options.db.select().from(deliveries).where(eq(deliveries.id, id)).get();
+    return this.#deps.db.select().from(deliveries).where(eq(deliveries.id, id)).get();
   }
 
   #lane(name: string): Lane {
-    const lane = this.#lanes.get(name) ?? { owed: 0, sending: false, queuedUntil: 0, restsUntil: 0 };
+    const lane = this.#lanes.get(name) ?? { size: 0, sending: false, queuedUntil: 0, restsUntil: 0 };
     this.#lanes.set(name, lane);
     return lane;
   }

@@ -1,11 +1,9 @@
 import { eq, lt } from "drizzle-orm";
-import type { NewAlert } from "../../contract/alerts.ts";
 import type { AnswerDestination, Destination } from "../../contract/destinations.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import type { Settings } from "../../contract/settings.ts";
-import type { LedgerEntry } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
-import { Deliveries, type DeliveryOptions, type Owed, type Progress } from "./deliveries.ts";
+import { Deliveries, type NotifierDeps, type Owed, type Progress } from "./deliveries.ts";
 import { Incidents } from "./incidents.ts";
 import { alertMessage, answerMessage } from "./message.ts";
 import { type Notice, undeliveredAlert } from "./notices.ts";
@@ -20,34 +18,28 @@ const MESSAGE_CHARS = 2000;
 
 const PENDING: Progress = { status: "pending", attempts: 0, answer: null, next_attempt_at: null };
 
-export type AlertSettings = Pick<Settings, "alerts" | "public_url">;
-
-interface Options extends Omit<DeliveryOptions, "onProgress"> {
-  /** These two are called in a transaction. */
-  publish(entry: LedgerEntry): void;
-  raise(alert: NewAlert): void;
-}
+type AlertSettings = Pick<Settings, "alerts" | "public_url">;
 
 /** Decides who is told what: turns notices into incidents, and incidents and answers into deliveries. */
 export class Dispatcher {
   readonly incidents: Incidents;
   readonly deliveries: Deliveries;
-  readonly #options: Options;
+  readonly #deps: NotifierDeps;
 
-  constructor(options: Options) {
-    this.#options = options;
-    this.incidents = new Incidents({ ...options, publish: (alert) => options.publish({ alert }) });
-    this.deliveries = new Deliveries({ ...options, onProgress: (owed, progress) => this.#note(owed, progress) });
+  constructor(deps: NotifierDeps) {
+    this.#deps = deps;
+    this.incidents = new Incidents(deps);
+    this.deliveries = new Deliveries(deps, (delivery, progress) => this.#onProgress(delivery, progress));
   }
 
   receive(notices: Notice[], settings: AlertSettings): void {
-    this.#options.db.transaction(() => {
+    this.#deps.db.transaction(() => {
       for (const notice of notices) this.#apply(notice, settings);
     });
   }
 
   tellCounts(settings: AlertSettings): void {
-    this.#options.db.transaction(() => {
+    this.#deps.db.transaction(() => {
       for (const incident of this.incidents.takeDue()) this.#tell(incident, settings);
     });
   }
@@ -55,21 +47,20 @@ export class Dispatcher {
   /** Where an agent has asked for its alerts to go. */
   subscriptionsOf(agent: string | null): Destination[] {
     if (agent === null) return [];
-    return (
-      this.#options.db.select().from(subscriptions).where(eq(subscriptions.agent, agent)).get()?.destinations ?? []
-    );
+    const { db } = this.#deps;
+    return db.select().from(subscriptions).where(eq(subscriptions.agent, agent)).get()?.destinations ?? [];
   }
 
   /** Forgets what can no longer be repeated. The ledger keeps its rows. */
   tidy(): void {
-    const { db, now } = this.#options;
+    const { db, now } = this.#deps;
     const before = now() - REMEMBERED_MS;
     db.delete(occasions).where(lt(occasions.at, before)).run();
     this.incidents.forget(before);
   }
 
   #apply(notice: Notice, settings: AlertSettings): void {
-    const { db } = this.#options;
+    const { db } = this.#deps;
     switch (notice.kind) {
       case "alert": {
         const { alert, at } = notice;
@@ -95,7 +86,7 @@ export class Dispatcher {
       case "runs-erased":
         this.incidents.eraseRuns(notice.runs);
         this.deliveries.eraseRuns(notice.runs);
-        this.#options.publish({ eraseAlerts: { runs: notice.runs } });
+        this.#deps.publish({ eraseAlerts: { runs: notice.runs } });
         return;
       case "erased":
         this.#erase(notice.agent, notice.at);
@@ -107,7 +98,7 @@ export class Dispatcher {
   }
 
   #isNew(occasion: string, agent: string | null): boolean {
-    const { db, now } = this.#options;
+    const { db, now } = this.#deps;
     const insert = db.insert(occasions).values({ id: derivedId(occasion), agent, at: now() });
     return insert.onConflictDoNothing().returning({ id: occasions.id }).all().length > 0;
   }
@@ -123,17 +114,17 @@ export class Dispatcher {
   }
 
   /** An alert that cannot be delivered raises no other, which would fare no better. Its row shows it. */
-  #note({ message: { type, data }, destination }: Owed, progress: Progress): void {
+  #onProgress({ message: { type, data }, destination }: Owed, progress: Progress): void {
     if (type === "run.succeeded") {
       if (progress.status === "failed")
-        this.#options.raise(undeliveredAlert(data, labelOf(destination), progress.answer ?? ""));
+        this.#deps.raise(undeliveredAlert(data, labelOf(destination), progress.answer ?? ""));
     } else if (type !== "alert.test") {
       this.incidents.noteDelivery(data.alert_id, keyOf(destination), (known) => known && { ...known, ...progress });
     }
   }
 
   #erase(agent: string, until: number): void {
-    const { db, publish } = this.#options;
+    const { db, publish } = this.#deps;
     for (const table of [subscriptions, occasions]) db.delete(table).where(eq(table.agent, agent)).run();
     this.incidents.erase(agent);
     this.deliveries.erase(agent);

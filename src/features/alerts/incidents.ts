@@ -1,11 +1,10 @@
 import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
 import type { AlertDelivery, NewAlert } from "../../contract/alerts.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import { type Clock, type Database, given, isAmong, lazily } from "../../storage/database.ts";
+import { given, isAmong, lazily } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
-import type { AlertRow } from "./ledger-schema.ts";
+import type { NotifierDeps } from "./deliveries.ts";
 import { type Incident, incidents } from "./object-schema.ts";
-import { problemOf } from "./problem.ts";
 
 /** The least time between the messages about one problem: after the first, after the second, and from then on. */
 const FIRST_GAPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS];
@@ -13,22 +12,21 @@ const LATER_GAP_MS = 60 * MINUTE_MS;
 /** A problem that has stayed away this long is news again. Longer than an hour, for schedules that run hourly. */
 const OVER_AFTER_MS = 120 * MINUTE_MS;
 
+/** The columns that a repeat changes. */
+const REPEAT_COLUMNS = ["revision", "latest", "count", "lastAt", "tellAt"] satisfies (keyof Incident)[];
+
 const param = sql.placeholder;
 
-interface Options {
-  db: Database;
-  now: Clock;
-  publish(row: AlertRow): void;
-}
+type IncidentDeps = Pick<NotifierDeps, "db" | "now" | "publish">;
 
 /** The rate limit: a problem is told once, and its repeats are counted and told at growing intervals. */
 export class Incidents {
-  readonly #options: Options;
+  readonly #deps: IncidentDeps;
 
   // Prepared, since a flood of failures runs both for each one.
   readonly #selectOpen = lazily(() => {
     const isOpen = or(gt(incidents.lastAt, param("since")), gt(incidents.snoozedUntil, param("now")));
-    return this.#options.db
+    return this.#deps.db
       .select()
       .from(incidents)
       .where(and(eq(incidents.problem, param("problem")), isOpen))
@@ -36,27 +34,21 @@ export class Incidents {
       .prepare();
   });
   readonly #countRepeat = lazily(() => {
-    const set = {
-      revision: given("revision"),
-      latest: given("latest"),
-      count: given("count"),
-      lastAt: given("lastAt"),
-      tellAt: given("tellAt"),
-    };
-    return this.#options.db
+    const set = Object.fromEntries(REPEAT_COLUMNS.map((name) => [name, given(name)]));
+    return this.#deps.db
       .update(incidents)
       .set(set)
       .where(eq(incidents.id, param("id")))
       .prepare();
   });
 
-  constructor(options: Options) {
-    this.#options = options;
+  constructor(deps: IncidentDeps) {
+    this.#deps = deps;
   }
 
   /** Counts an alert. Gives its incident if the problem is new, and so must be told now. */
   record(alert: NewAlert, at: number): Incident | undefined {
-    const { now } = this.#options;
+    const { now } = this.#deps;
     const problem = problemOf(alert);
     const open = this.#selectOpen().get({ problem, since: at - OVER_AFTER_MS, now: now() });
     if (open) {
@@ -90,13 +82,13 @@ export class Incidents {
 
   /** When `takeDue` next has something. */
   get dueAt(): number {
-    const earliest = this.#options.db.select({ at: min(incidents.tellAt) }).from(incidents);
+    const earliest = this.#deps.db.select({ at: min(incidents.tellAt) }).from(incidents);
     return earliest.where(isNotNull(incidents.tellAt)).get()?.at ?? Infinity;
   }
 
   /** The incidents whose count must be told now. Tell it in the same transaction. */
   takeDue(): Incident[] {
-    const { db, now } = this.#options;
+    const { db, now } = this.#deps;
     const due = db.select().from(incidents).where(lte(incidents.tellAt, now())).all();
     return due.map((incident) =>
       this.#save({ ...incident, tellings: incident.tellings + 1, toldAt: now(), tellAt: null }),
@@ -117,11 +109,11 @@ export class Incidents {
   }
 
   erase(agent: string): void {
-    this.#options.db.delete(incidents).where(eq(incidents.agent, agent)).run();
+    this.#deps.db.delete(incidents).where(eq(incidents.agent, agent)).run();
   }
 
   eraseRuns(ids: string[]): void {
-    const { db } = this.#options;
+    const { db } = this.#deps;
     db.delete(incidents)
       .where(isAmong(sql`${incidents.first} ->> 'run_id'`, ids))
       .run();
@@ -132,32 +124,58 @@ export class Incidents {
   }
 
   forget(before: number): void {
-    const { db, now } = this.#options;
+    const { db, now } = this.#deps;
     db.delete(incidents)
       .where(and(lt(incidents.lastAt, before), lt(incidents.snoozedUntil, now()), isNull(incidents.tellAt)))
       .run();
   }
 
   #read(id: string): Incident | undefined {
-    return this.#options.db.select().from(incidents).where(eq(incidents.id, id)).get();
+    return this.#deps.db.select().from(incidents).where(eq(incidents.id, id)).get();
   }
 
   #save(changed: Incident): Incident {
     const incident = { ...changed, revision: changed.revision + 1 };
-    this.#options.db
-      .insert(incidents)
-      .values(incident)
-      .onConflictDoUpdate({ target: incidents.id, set: incident })
-      .run();
+    this.#deps.db.insert(incidents).values(incident).onConflictDoUpdate({ target: incidents.id, set: incident }).run();
     this.#publish(incident);
     return incident;
   }
 
   #publish({ id, revision, first, count, deliveries, createdAt, lastAt }: Incident): void {
-    const times = { created_at: createdAt, last_at: lastAt };
-    this.#options.publish({ ...first, id, revision, count, deliveries: Object.values(deliveries), ...times });
+    const row = { id, revision, count, deliveries: Object.values(deliveries), created_at: createdAt, last_at: lastAt };
+    this.#deps.publish({ alert: { ...first, ...row } });
   }
 }
 
 const nextTelling = ({ toldAt, tellings, snoozedUntil }: Incident): number =>
   Math.max(toldAt + (FIRST_GAPS_MS[tellings - 1] ?? LATER_GAP_MS), snoozedUntil);
+
+/** Alerts with the same problem are repeats of each other, and are counted rather than sent. */
+const problemOf = (alert: NewAlert): string => derivedId(JSON.stringify([alert.type, alert.agent, causeOf(alert)]));
+
+function causeOf({ id, type, message, data }: NewAlert): unknown {
+  switch (type) {
+    case "run.failed":
+    case "run.escalated": {
+      // Messages differ by request ids and figures. But a bad key and an outage share a code, and differ in status.
+      const status = data.code === "provider_error" ? /\b[45]\d\d\b/.exec(message)?.[0] : undefined;
+      return [data.trigger, data.origin, data.code, status];
+    }
+    case "budget.exceeded":
+      // Each run, session and chain has an account of its own, under one cap.
+      return data.cap === "per_run" || data.cap === "session_daily" || data.cap === "per_chain" ? data.cap : id;
+    case "chain.stopped":
+      return [data.team, data.code];
+    case "schedule.missed":
+      return data.schedule;
+    case "delivery.failed":
+    case "outbox.parked":
+      return [data.origin, data.destination];
+    case "budget.breached":
+    case "agent.unresponsive":
+      return null;
+    case "budget.warning":
+    case "approval.requested":
+      return id;
+  }
+}

@@ -2,12 +2,10 @@ import * as z from "zod";
 import type { Feature, Platform } from "../../core/index.ts";
 import type { Outbox } from "../../storage/outbox.ts";
 import { keys } from "./config.ts";
-import { noticeOfEnd } from "./endings.ts";
 import { alertQueries } from "./ledger.ts";
 import { alerts as alertsTable } from "./ledger-schema.ts";
-import { alertMethods } from "./methods.ts";
-import type { Notice } from "./notices.ts";
-import { Notifier, notifierOf } from "./notifier-object.ts";
+import { type Notice, noticeOfEnd } from "./notices.ts";
+import { alertMethods, Notifier, notifierOf } from "./notifier-object.ts";
 
 const noticeSender = (outbox: Outbox, platform: Platform) =>
   outbox.sender<Notice>("notifier", (notices) => notifierOf(platform).receive(notices), {
@@ -46,10 +44,8 @@ export const alerts: Feature = {
   sweep: (platform) => notifierOf(platform).sweep(),
 };
 
-export type { FailingDestination } from "./failing.ts";
 export { acknowledgeEscalation, latestBudgetStops, readerOf } from "./list.ts";
-export { destinationsOf } from "./methods.ts";
-export { notifierOf } from "./notifier-object.ts";
+export { destinationsOf, notifierOf } from "./notifier-object.ts";
 export { fillUrl, type Outside, type Reply, readNamed, send } from "./send.ts";
 export { labelOf } from "./targets.ts";
 export { shortened } from "./text.ts";

@@ -15,18 +15,14 @@ declare module "../../core/index.ts" {
 const REVISED_COLUMNS = ["revision", "count", "deliveries", "last_at"];
 
 export function alertQueries(ledger: Ledger, entries: LedgerEntry[]): Query[] {
+  const rows = entries.flatMap(({ alert }) => alert ?? []);
   const erasures = entries.flatMap(({ erase, eraseRuns, eraseAlerts }) => [
     erase,
     eraseRuns && { runs: eraseRuns.ids },
     eraseAlerts,
   ]);
   return [
-    ...upsert(
-      ledger,
-      alerts,
-      entries.flatMap(({ alert }) => alert ?? []),
-      REVISED_COLUMNS,
-    ),
+    ...upsert(ledger, alerts, rows, REVISED_COLUMNS),
     ...erasures.flatMap((which) => (which ? deleteAlerts(ledger, which).toSQL() : [])),
   ];
 }

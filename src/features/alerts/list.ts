@@ -1,4 +1,4 @@
-import { and, desc, eq, isNull, not, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, isNull, not, sql } from "drizzle-orm";
 import type { Alert, AlertFilter } from "../../contract/alerts.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
@@ -36,7 +36,7 @@ const needsAttention = (now: number) =>
     and not ${isAnswered})`;
 
 const withAttention = ({ ledger, now }: Reader) =>
-  ledger.select({ row: alerts, needs_attention: needsAttention(now).mapWith(Boolean) }).from(alerts);
+  ledger.select({ ...getTableColumns(alerts), needs_attention: needsAttention(now).mapWith(Boolean) }).from(alerts);
 
 function alertOf({ revision: _, ...row }: Row & Pick<Alert, "needs_attention">, now: number): Alert {
   const { acknowledged_at, snoozed_until } = row;
@@ -58,11 +58,10 @@ export async function listAlerts(reader: Reader, filter: AlertFilter): Promise<P
     equals(alerts.type, filter.type),
     filter.needs_attention && (filter.needs_attention === "true" ? attention : not(attention)),
   );
-  const found = await withAttention(reader)
+  const rows = await withAttention(reader)
     .where(matching)
     .orderBy(...order)
     .limit(limit);
-  const rows = found.map(({ row, needs_attention }) => ({ ...row, needs_attention }));
   return page(rows, (row) => alertOf(row, reader.now));
 }
 
@@ -72,44 +71,34 @@ export async function findAlert(reader: Reader, id: string): Promise<Alert> {
     .where(and(eq(alerts.id, id), isVisible(alerts.agent, reader.agents)))
     .get();
   if (!found) throw new HoldfastError("not_found", "There is no alert with that id. GET /v1/alerts lists them.");
-  return alertOf({ ...found.row, needs_attention: found.needs_attention }, reader.now);
+  return alertOf(found, reader.now);
 }
 
 export function acknowledge(reader: Reader, alert: Alert): Promise<Alert> {
   // The clock that stamped the alert may be a little ahead of this one.
   const acknowledged_at = Math.max(reader.now, Date.parse(alert.last_at));
-  return mark(
-    reader,
-    alert,
-    { action: "alert.acknowledged", details: {} },
-    { acknowledged_by: reader.actor, acknowledged_at },
-  );
+  return updateAlert(reader, alert, "alert.acknowledged", { acknowledged_by: reader.actor, acknowledged_at });
 }
 
 /** Someone has decided about an escalated run. An alert that also stands for later runs stays open. */
 export async function acknowledgeEscalation(reader: Reader, runId: string): Promise<void> {
+  const isOfRun = and(eq(alerts.agent, ownerOf(runId)), eq(alerts.run_id, runId));
   const found = await withAttention(reader)
-    .where(
-      and(
-        eq(alerts.agent, ownerOf(runId)),
-        eq(alerts.run_id, runId),
-        eq(alerts.type, "run.escalated"),
-        eq(alerts.count, 1),
-      ),
-    )
+    .where(and(isOfRun, eq(alerts.type, "run.escalated"), eq(alerts.count, 1)))
     .get();
-  if (found?.needs_attention) await acknowledge(reader, alertOf({ ...found.row, needs_attention: true }, reader.now));
+  if (found?.needs_attention) await acknowledge(reader, alertOf(found, reader.now));
 }
 
 export function snooze(reader: Reader, alert: Alert, until: number): Promise<Alert> {
-  return mark(reader, alert, { action: "alert.snoozed", details: { until: isoTime(until) } }, { snoozed_until: until });
+  return updateAlert(reader, alert, "alert.snoozed", { snoozed_until: until }, { until: isoTime(until) });
 }
 
-async function mark(
+async function updateAlert(
   reader: Reader,
   { id, agent, type }: Alert,
-  { action, details }: { action: string; details: object },
+  action: string,
   changes: Partial<Row>,
+  details = {},
 ): Promise<Alert> {
   const { ledger, actor, now } = reader;
   await writeEntries(ledger, [auditEntry({ actor, action, agent, details: { id, type, ...details } }, now)]);

@@ -1,5 +1,7 @@
 import type { NewAlert } from "../../contract/alerts.ts";
 import type { AnswerDestination, Destination } from "../../contract/destinations.ts";
+import { type AgentHost, isDryRun, lastOf, outputOf, type RunState } from "../../core/index.ts";
+import { startOf } from "./text.ts";
 
 export interface Answer {
   agent: string;
@@ -28,4 +30,44 @@ export function undeliveredAlert({ agent, run_id, origin }: Answer, destination:
     message: `The answer of ${origin ?? "a run"} of agent ${agent} did not reach ${destination}, and will not be sent again. The run still has it. ${reason}`,
     data: { origin, destination },
   };
+}
+
+/** Fits a row of SQLite however it is escaped. */
+const ANSWER_CHARS = 200_000;
+
+/** What there is to tell of a run that has just ended. */
+export function noticeOfEnd({ agent, runs }: Pick<AgentHost, "agent" | "runs">, run: RunState): Notice | undefined {
+  const end = lastOf(run.steps, "run.ended");
+  // How a case ends is its eval's result, and nothing to wake anyone for.
+  if (!end || (isDryRun(run.request) && run.request.ancestors.length > 0)) return undefined;
+  const { status, error, at } = end;
+  const { trigger, origin = null, deliver } = run.request;
+  const run_id = run.head.id;
+
+  const alert = (type: NewAlert["type"], what: string): Notice => {
+    const message = `A run of agent ${agent} (${origin ?? trigger}) ${what}. ${error?.message ?? ""}`.trim();
+    const data = { status, code: error?.code ?? null, trigger, origin };
+    return { kind: "alert", alert: { id: `${type}/${run_id}`, type, agent, run_id, message, data }, at };
+  };
+
+  switch (status) {
+    case "succeeded": {
+      if (!deliver) return undefined;
+      const whole = outputOf(run) ?? "";
+      const output = startOf(whole, ANSWER_CHARS);
+      const answer = { agent, run_id, trigger, origin, output, truncated: output.length < whole.length };
+      return { kind: "answer", answer, destination: deliver, at };
+    }
+    case "failed":
+      return alert("run.failed", "failed");
+    case "timed_out":
+      return alert("run.failed", "timed out");
+    case "skipped":
+      // No caller sees such a run skipped, and the alert of a cap of the fleet does not reach the agent's destinations.
+      return runs.triggers()[trigger]?.alertsIfSkipped ? alert("run.failed", "was skipped") : undefined;
+    case "escalated":
+      return alert("run.escalated", "needs a person");
+    case "cancelled":
+      return undefined;
+  }
 }

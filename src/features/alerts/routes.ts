@@ -2,8 +2,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { auditEntry, authorizeFor, fleetOf, type RouteHandlers } from "../../core/index.ts";
 import { acknowledge, findAlert, listAlerts, readerOf, snooze } from "./list.ts";
 import { testMessage } from "./message.ts";
-import { alertMethods } from "./methods.ts";
-import { notifierOf } from "./notifier-object.ts";
+import { alertMethods, notifierOf } from "./notifier-object.ts";
 import { targetsOf } from "./targets.ts";
 
 export const routes: RouteHandlers = {

@@ -1,31 +1,95 @@
-import { agentMethods, type FleetHost, fleetMethods, runs } from "../../core/index.ts";
+import { HoldfastError } from "../../contract/errors.ts";
+import { agentMethods, fleetMethods, runs } from "../../core/index.ts";
 import { unseal } from "../../storage/backup/object-store.ts";
-import { NOTHING, type Tally } from "../../storage/backup/tally.ts";
+import { NOTHING, sumOf, type Tally } from "../../storage/backup/tally.ts";
 import { setSealed } from "../../storage/format.ts";
-import { type Restore, RestoreProgress } from "./progress.ts";
 
-const progressOf = ({ ctx }: FleetHost) => new RestoreProgress(ctx.storage.kv);
+const RESTORE = "_restore";
+const STORES = "_restore/";
+const REQUIRED = ["fleet", "ledger", "blobs"];
 
+export interface Restore {
+  /** These two are the backup's. */
+  id: string;
+  createdAt: string;
+  /** The example agent, if it was there. */
+  replaces: string[];
+  tally: Tally;
+  /** Every page has come, and the stores are being opened. */
+  opening?: true;
+  done?: true;
+}
+
+function findRestore(kv: SyncKvStorage, id: string): Restore {
+  const restore = kv.get<Restore>(RESTORE);
+  if (restore?.id === id) return restore;
+  throw new HoldfastError("not_found", "No backup with that id is being restored. POST /v1/restore begins it.");
+}
+
+function checkComplete(kv: SyncKvStorage): void {
+  const missing = REQUIRED.filter((store) => kv.get(STORES + store) === undefined);
+  for (const [key, state] of kv.list({ prefix: STORES })) if (state !== "whole") missing.push(key.slice(STORES.length));
+  if (missing.length === 0) return;
+  throw new HoldfastError("conflict", `Pages of ${missing.slice(0, 10).join(", ")} are missing. Send them first.`);
+}
+
+function recordOpened(kv: SyncKvStorage, id: string, store: string, tally: Tally): Restore {
+  const before = findRestore(kv, id);
+  const after: Restore = { ...before, tally: sumOf(before.tally, tally), ...(store === "fleet" && { done: true }) };
+  kv.delete(STORES + store);
+  kv.put(RESTORE, after);
+  return after;
+}
+
+/** Tracks the progress of a restore in `Fleet`, which is the first store to be sealed and the last to be opened. */
 export const restoreMethods = fleetMethods("restore", {
-  unfinished: (fleet) => progressOf(fleet).unfinished,
-  begin(fleet, restore: Parameters<RestoreProgress["begin"]>[0]) {
-    setSealed(fleet.ctx.storage.kv, true);
-    progressOf(fleet).begin(restore);
+  unfinished({ ctx }): Restore | undefined {
+    const restore = ctx.storage.kv.get<Restore>(RESTORE);
+    return restore?.done ? undefined : restore;
   },
-  note: (fleet, ...page: Parameters<RestoreProgress["note"]>) => progressOf(fleet).note(...page),
-  toOpen: (fleet, id: string, limit: number) => progressOf(fleet).toOpen(id, limit),
-  opened: (fleet, id: string, store: string, tally: Tally) => progressOf(fleet).opened(id, store, tally),
-  /** Opens `Fleet` itself and ends the restore, both or neither. Until then no run can start. */
+
+  begin({ ctx }, { id, createdAt, replaces }: Pick<Restore, "id" | "createdAt" | "replaces">): void {
+    const { kv } = ctx.storage;
+    setSealed(kv, true);
+    for (const key of Array.from(kv.list({ prefix: STORES }), ([key]) => key)) kv.delete(key);
+    kv.put<Restore>(RESTORE, { id, createdAt, replaces, tally: NOTHING });
+  },
+
+  /** Records that a page is about to be written, or that a store's last page has been. */
+  note({ ctx }, id: string, store: string, state: "begun" | "continued" | "whole"): void {
+    const { kv } = ctx.storage;
+    if (findRestore(kv, id).opening) throw new HoldfastError("conflict", "This restore has all of its pages already.");
+    if (state !== "begun" && kv.get(STORES + store) === undefined)
+      throw new HoldfastError("conflict", `The first page of ${store} is missing. Send its pages in order.`);
+    if (state !== "continued") kv.put(STORES + store, state);
+  },
+
+  /** The next stores to open. */
+  toOpen({ ctx }, id: string, limit: number): string[] {
+    const { kv } = ctx.storage;
+    const restore = findRestore(kv, id);
+    if (!restore.opening) {
+      checkComplete(kv);
+      for (const store of REQUIRED) kv.delete(STORES + store);
+      kv.put<Restore>(RESTORE, { ...restore, opening: true });
+    }
+    return Array.from(kv.list({ prefix: STORES, limit }), ([key]) => key.slice(STORES.length));
+  },
+
+  opened: ({ ctx }, id: string, store: string, tally: Tally) => recordOpened(ctx.storage.kv, id, store, tally),
+
+  /** Opens `Fleet` itself and ends the restore, in one transaction. Until then no run can start. */
   finish(fleet, id: string): Restore {
-    const restore = progressOf(fleet).of(id);
+    const { kv } = fleet.ctx.storage;
+    const restore = findRestore(kv, id);
     if (restore.done) return restore;
     return unseal(fleet.ctx, () =>
-      progressOf(fleet).opened(id, "fleet", { ...NOTHING, ...fleet.settleRestore(restore.tally.isTimed) }),
+      recordOpened(kv, id, "fleet", { ...NOTHING, ...fleet.settleRestore(restore.tally.isTimed) }),
     );
   },
 });
 
 export const backupMethods = agentMethods("backup", {
-  /** It has had one commit and no run, so nothing of its owner's is in it. */
+  /** Whether the agent has had one commit and no run, and so holds none of its owner's data. */
   isUntouched: ({ db, files }) => files.tree.head()?.seq === 1 && db.select().from(runs).limit(1).get() === undefined,
 });

@@ -1,18 +1,34 @@
+import { gt } from "drizzle-orm";
+import pMap from "p-map";
 import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
+import type { BackupPage } from "../../contract/backup.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { fleetOf, formatOfLedger, LEDGER_FORMAT, type RouteHandlers, writeAudit } from "../../core/index.ts";
+import { ownValue } from "../../contract/json.ts";
+import {
+  agentOf,
+  calls,
+  countSuspended,
+  fleetOf,
+  formatOfLedger,
+  LEDGER_FORMAT,
+  type Platform,
+  type RouteHandlers,
+  toDollars,
+  writeAudit,
+} from "../../core/index.ts";
 import { refuseNewer } from "../../storage/format.ts";
 import { randomId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
-import { readBlobs } from "./blobs.ts";
-import { readLedger } from "./ledger.ts";
-import { restoreRoutes } from "./restore-routes.ts";
-import { formatsOf, listStores, storeOf } from "./stores.ts";
+import { dropBlobsOf, dropPieces, readBlobs, writeBlobs } from "./blobs.ts";
+import { readLedger, settleLedger, writeLedger } from "./ledger.ts";
+import { backupMethods, type Restore, restoreMethods } from "./methods.ts";
+import { formatsOf, kindOf, listStores, storeOf } from "./stores.ts";
+
+const STORES_A_CALL = 24;
+const STORES_AT_ONCE = 6;
 
 export const routes: RouteHandlers = {
-  ...restoreRoutes,
-
   "POST /v1/backup": async (call) => {
     // Throws during a restore.
     await fleetOf(call.platform).currentSettings();
@@ -39,4 +55,105 @@ export const routes: RouteHandlers = {
     };
     return { store, first: cursor === undefined, tables: [], entries: [], blobs: [], ...(await read()) };
   },
+
+  "POST /v1/restore": async ({ platform, body: { id, created_at: createdAt, release, formats } }) => {
+    for (const [kind, format] of Object.entries(formats)) checkFormat(platform, kind, format, release);
+    const earlier = await restoreMethods(platform).unfinished();
+    if (earlier && earlier.id !== id) {
+      const message = `Part of the backup of ${earlier.createdAt} is here. Restore that one again, or use a new deployment.`;
+      throw new HoldfastError("conflict", message);
+    }
+    const replaces = earlier?.replaces ?? (await checkEmpty(platform));
+    await restoreMethods(platform).begin({ id, createdAt, replaces });
+    await seal(platform, "fleet");
+    for (const agent of replaces) {
+      await seal(platform, `agent/${agent}`);
+      await agentOf(platform, agent).store.clear();
+      await dropBlobsOf(platform.bucket, agent);
+    }
+    return { id };
+  },
+
+  "POST /v1/restore/{id}/pages": async ({ platform, params: { id }, body: page }) => {
+    checkFormat(platform, kindOf(page.store), page.format);
+    await restoreMethods(platform).note(id, page.store, page.first ? "begun" : "continued");
+    await writePage(platform, page);
+    if (page.next_cursor === null) await restoreMethods(platform).note(id, page.store, "whole");
+    return { written: true as const };
+  },
+
+  "POST /v1/restore/{id}/finish": async (call) => {
+    const { platform, params } = call;
+    const open = async (store: string) =>
+      restoreMethods(platform).opened(params.id, store, await storeOf(platform, store).open());
+    const stores = await restoreMethods(platform).toOpen(params.id, STORES_A_CALL);
+    const some = (await pMap(stores, open, { concurrency: STORES_AT_ONCE })).at(-1);
+    if (some) return { ...reportOf(some), paused: false, suspended_tokens: 0, unreadable_secrets: [] };
+
+    const restore = await restoreMethods(platform).finish(params.id);
+    await writeAudit(call, "backup.restored", { id: restore.id, created_at: restore.createdAt });
+    const { paused } = (await fleetOf(platform).currentSettings()).settings;
+    const [suspended_tokens, { unreadable }] = await Promise.all([
+      countSuspended(platform.ledger),
+      platform.secrets.survey(),
+    ]);
+    return { ...reportOf(restore), paused, suspended_tokens, unreadable_secrets: unreadable };
+  },
 };
+
+function checkFormat(platform: Platform, kind: string, format: number, release?: string): void {
+  const known = ownValue(formatsOf(platform), kind) ?? 0;
+  if (format <= known) return;
+  throw new HoldfastError(
+    "invalid_request",
+    `This backup is from a newer release of Holdfast${release ? ` (${release})` : ""}: its ${kind} has format ${format}, and this one reads up to ${known}. Upgrade, and restore it again.`,
+  );
+}
+
+/** Gives the agent that may be replaced: the example of `holdfast dev`, as long as nobody has changed or run it. */
+async function checkEmpty(platform: Platform): Promise<string[]> {
+  const { items } = await fleetOf(platform).listAgents({ limit: 10 }, null);
+  const others = await Promise.all(platform.objectStores.map((stores) => stores.findUserData?.(platform) ?? []));
+  const paid = await platform.ledger.select({ id: calls.id }).from(calls).where(gt(calls.cost, 0)).limit(1);
+  const example = items.find(({ name, model }) => name === "hello" && model === "scripted/hello");
+  const replaces = example && (await backupMethods(platform, example.name).isUntouched()) ? [example.name] : [];
+
+  const found = [
+    ...items.flatMap(({ name }) => (replaces.includes(name) ? [] : `the agent ${name}`)),
+    ...others.flat(),
+    ...paid.map(() => "costs in its ledger"),
+  ];
+  if (found.length === 0) return replaces;
+  throw new HoldfastError(
+    "conflict",
+    `This deployment is not empty: it has ${found.join(", ")}. Restore into a new one, such as \`holdfast dev --state NEW\`.`,
+  );
+}
+
+/** The first call fails if the object had to reset itself. */
+async function seal(platform: Platform, store: string): Promise<void> {
+  await storeOf(platform, store)
+    .seal()
+    .catch(() => storeOf(platform, store).seal());
+}
+
+async function writePage(platform: Platform, page: BackupPage): Promise<void> {
+  const isLast = page.next_cursor === null;
+  if (page.store === "ledger") {
+    await writeLedger(platform, page);
+    if (isLast) await settleLedger(platform.ledger, Date.now());
+  } else if (page.store === "blobs") {
+    await writeBlobs(platform.bucket, page.blobs);
+    if (isLast) await dropPieces(platform.bucket);
+  } else {
+    if (page.first) await seal(platform, page.store);
+    await storeOf(platform, page.store).write(page);
+  }
+}
+
+const reportOf = ({ done, tally }: Restore) => ({
+  done: done === true,
+  cancelled_runs: tally.cancelledRuns,
+  dropped_messages: tally.droppedMessages,
+  charged_usd: toDollars(tally.chargedNanos),
+});

@@ -1,22 +1,23 @@
 import type { Feature } from "../../core/index.ts";
-import { intakeOf } from "./intake.ts";
+import { eraseDeliveriesOfRuns, listDeliveries, readDelivery } from "./log.ts";
+import { deliveries as deliveriesTable } from "./schema.ts";
 
 /** The log of what has arrived from outside, which webhooks and email share. */
 export const deliveries: Feature = {
   agentRoutes: {
-    "GET /v1/agents/{agent}/deliveries": (host, { query }) => intakeOf(host).log.list(query),
+    "GET /v1/agents/{agent}/deliveries": (host, { query }) => listDeliveries(host.db, query),
     "GET /v1/agents/{agent}/deliveries/{id}": async (host, { params }) => {
-      const { delivery, kept } = await intakeOf(host).log.read(params.id);
+      const { delivery, kept } = await readDelivery(host, params.id);
       return { ...delivery, headers: kept?.headers ?? {}, body: kept?.body ?? null };
     },
   },
-  attach(host) {
-    const { log } = intakeOf(host);
-    return { erase: () => log.erase(), eraseRuns: (ids) => log.eraseRuns(ids) };
-  },
+  attach: (host) => ({
+    // The bodies in R2 are deleted with the rest of the agent's blobs.
+    erase: () => host.db.delete(deliveriesTable).run(),
+    eraseRuns: (ids) => eraseDeliveriesOfRuns(host, ids),
+  }),
 };
 
-export { MaxQueued } from "./config.ts";
 export { boundPaths, fitInput, narrowScope } from "./fit.ts";
-export { type Intake, intakeOf } from "./intake.ts";
-export type { Entry, Kept } from "./log.ts";
+export { checkMaxQueued, findDeliveryRun, MaxQueued, startDeliveryRun } from "./intake.ts";
+export { type Entry, type Kept, logDelivery, readDelivery } from "./log.ts";

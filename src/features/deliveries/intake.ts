@@ -1,36 +1,30 @@
+import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
-import { DAY_MS } from "../../contract/limits.ts";
-import { type AgentHost, perHost, type RunRequest } from "../../core/index.ts";
-import { DeliveryLog } from "./log.ts";
+import { DAY_MS, LIMITS } from "../../contract/limits.ts";
+import type { AgentHost, RunRequest } from "../../core/index.ts";
 
 /** Senders give up within days, but GitHub signs no time, so only this keeps a captured delivery from running again. */
 const KEY_KEPT_MS = 365 * DAY_MS;
 
-export type Intake = ReturnType<typeof createIntake>;
+/** The run that an earlier delivery with this key started. */
+export const findDeliveryRun = ({ runs }: Pick<AgentHost, "runs">, key: string): string | undefined =>
+  runs.findByKey({ key, fingerprint: null, keepIfSkipped: true });
 
-/** What webhooks and email share: one log, and one run for each key. */
-function createIntake(host: AgentHost) {
-  const { db, blobs, now, agent, discards } = host;
+/** A redelivery is identified by its key alone, since a sender may change the body when it retries. */
+export const startDeliveryRun = ({ runs }: Pick<AgentHost, "runs">, request: RunRequest, key?: string): string =>
+  runs.start(request, { key, fingerprint: null, keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true });
 
-  return {
-    host,
-    log: new DeliveryLog({ db, blobs, now, discard: discards.add }),
-
-    /** The run that an earlier delivery with this key started. */
-    runOf: (key: string): string | undefined => host.runs.findByKey({ key, fingerprint: null, keepIfSkipped: true }),
-
-    checkRoom(maxQueued: number): void {
-      if (host.runs.unfinished.size < maxQueued) return;
-      throw new HoldfastError(
-        "too_many_queued",
-        `${agent} has ${host.runs.unfinished.size} unfinished runs, and max_queued is ${maxQueued}. Send it again later.`,
-      );
-    },
-
-    /** The key alone says what a redelivery is, since a sender may word its second try differently. */
-    start: (request: RunRequest, key: string | undefined): string =>
-      host.runs.start(request, { key, fingerprint: null, keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true }),
-  };
+export function checkMaxQueued({ agent, runs }: Pick<AgentHost, "agent" | "runs">, maxQueued: number): void {
+  if (runs.unfinished.size < maxQueued) return;
+  throw new HoldfastError(
+    "too_many_queued",
+    `${agent} has ${runs.unfinished.size} unfinished runs, and max_queued is ${maxQueued}. Send it again later.`,
+  );
 }
 
-export const intakeOf = perHost(createIntake);
+/** By default half of the agent's room, so that a flood leaves the rest to its owner and its schedules. */
+export const MaxQueued = z
+  .int()
+  .min(1)
+  .max(LIMITS.queuedRuns)
+  .default(LIMITS.queuedRuns / 2);

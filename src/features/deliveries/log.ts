@@ -1,15 +1,15 @@
-import { and, desc, eq, getTableColumns, lt, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, isNotNull, isNull, lt, type Placeholder, sql } from "drizzle-orm";
 import * as z from "zod";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { Delivery, DeliveryFilter } from "../../contract/webhooks.ts";
-import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
-import { type Clock, type Database, isAmong, lazily } from "../../storage/database.ts";
+import { type AgentHost, perHost } from "../../core/index.ts";
+import { type Database, isAmong } from "../../storage/database.ts";
 import { randomId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
+import { RingIndex } from "./ring-index.ts";
 import { deliveries } from "./schema.ts";
-import { Slots } from "./slots.ts";
 
 const INLINE_BYTES = 64 * KIB;
 const REASON_CHARS = 500;
@@ -29,151 +29,105 @@ export interface Entry extends Pick<Delivery, "trigger" | "source" | "outcome" |
   kept?: Kept;
 }
 
-interface Options {
-  db: Database;
-  blobs: Blobs;
-  now: Clock;
-  /** Deletes from R2, through the outbox. */
-  discard(deletion: BlobDeletion): void;
-}
+type LogDeps = Pick<AgentHost, "db" | "blobs" | "discards">;
+type Placeholders = Record<keyof typeof COLUMNS, Placeholder>;
 
-const param = sql.placeholder;
-const { headers: _headers, body: _body, ...SUMMARY } = getTableColumns(deliveries);
+const COLUMNS = getTableColumns(deliveries);
+const { headers: _headers, body: _body, ...SUMMARY } = COLUMNS;
+const PLACEHOLDERS = Object.fromEntries(Object.keys(COLUMNS).map((key) => [key, sql.placeholder(key)])) as Placeholders;
 const blobOf = (id: string) => `deliveries/${id}`;
 
-/** An agent's recent webhook and email deliveries, and what came of each. */
-export class DeliveryLog {
-  readonly #options: Options;
-  #slots: Slots | undefined;
+/** Built by the first delivery, since most agents never get one. */
+const writerOf = perHost(({ db }: AgentHost) => {
+  const overwritten = Object.entries(COLUMNS).filter(([, { primary }]) => !primary);
+  const set = Object.fromEntries(overwritten.map(([key, { name }]) => [key, sql`excluded.${sql.identifier(name)}`]));
+  const { id, position, seq, key, body } = deliveries;
+  const isSpilled = and(eq(position, PLACEHOLDERS.position), isNotNull(key), isNull(body));
+  return {
+    ring: new RingIndex(db.select({ position, seq }).from(deliveries).all()),
+    insert: db.insert(deliveries).values(PLACEHOLDERS).onConflictDoUpdate({ target: position, set }).prepare(),
+    selectSpilled: db.select({ id }).from(deliveries).where(isSpilled).prepare(),
+  };
+});
 
-  readonly #insert = lazily(() =>
-    this.#options.db
-      .insert(deliveries)
-      .values({
-        slot: param("slot"),
-        seq: param("seq"),
-        id: param("id"),
-        trigger: param("trigger"),
-        source: param("source"),
-        outcome: param("outcome"),
-        reason: param("reason"),
-        runId: param("runId"),
-        verified: param("verified"),
-        replayOf: param("replayOf"),
-        receivedAt: param("receivedAt"),
-        key: param("key"),
-        headers: param("headers"),
-        body: param("body"),
-      })
-      .onConflictDoUpdate({
-        target: deliveries.slot,
-        set: Object.fromEntries(
-          Object.entries(getTableColumns(deliveries))
-            .filter(([, { primary }]) => !primary)
-            .map(([key, { name }]) => [key, sql`excluded.${sql.identifier(name)}`]),
-        ),
-      })
-      .prepare(),
-  );
-  readonly #selectSpilled = lazily(() =>
-    this.#options.db
-      .select({ id: deliveries.id })
-      .from(deliveries)
-      .where(sql`${deliveries.slot} = ${param("slot")} and ${deliveries.key} not null and ${deliveries.body} is null`)
-      .prepare(),
-  );
+/** The row is written before this returns its promise, which waits only for a large body to reach R2. */
+export async function logDelivery(host: AgentHost, { kept, reason, runId, replayOf, source, ...entry }: Entry) {
+  const { blobs, now, discards } = host;
+  const { ring, insert, selectSpilled } = writerOf(host);
+  const next = ring.take(entry.verified && entry.outcome !== "duplicate" ? "verified" : "noise", now());
+  if (!next) return;
 
-  constructor(options: Options) {
-    this.#options = options;
-  }
+  const displaced = selectSpilled.get({ position: next.position });
+  if (displaced) discards.add({ keys: [blobs.keyOf(blobOf(displaced.id))] });
+  const id = randomId();
+  const spills = kept !== undefined && Buffer.byteLength(kept.body) > INLINE_BYTES;
+  insert.run({
+    ...next,
+    ...entry,
+    id,
+    source: source.slice(0, SOURCE_CHARS),
+    reason: reason?.slice(0, REASON_CHARS) ?? null,
+    runId: runId ?? null,
+    replayOf: replayOf ?? null,
+    receivedAt: now(),
+    key: kept?.key ?? null,
+    headers: kept?.headers ?? {},
+    body: spills ? null : (kept?.body ?? null),
+  });
+  if (spills) await spill(host, id, kept.body);
+}
 
-  /** The row is written before this returns its promise, which waits only for a large body to reach R2. */
-  async add({ kept, reason, runId, replayOf, source, ...entry }: Entry): Promise<void> {
-    const { db, blobs, now, discard } = this.#options;
-    this.#slots ??= new Slots(db.select({ slot: deliveries.slot, seq: deliveries.seq }).from(deliveries).all());
-    const place = this.#slots.take(entry.verified && entry.outcome !== "duplicate" ? "genuine" : "noise", now());
-    if (!place) return;
+export function listDeliveries(
+  db: Database,
+  { limit, cursor, trigger, source, outcome }: DeliveryFilter,
+): Page<Delivery> {
+  const before = readCursor(cursor, z.int());
+  const rows = db
+    .select(SUMMARY)
+    .from(deliveries)
+    .where(
+      and(
+        before === undefined ? undefined : lt(deliveries.seq, before),
+        trigger && eq(deliveries.trigger, trigger),
+        source === undefined ? undefined : eq(deliveries.source, source),
+        outcome && eq(deliveries.outcome, outcome),
+      ),
+    )
+    .orderBy(desc(deliveries.seq))
+    .limit(limit + 1)
+    .all();
+  return toPage(rows, limit, { position: ({ seq }) => seq, item: viewOf });
+}
 
-    const displaced = this.#selectSpilled().get({ slot: place.slot });
-    if (displaced) discard({ keys: [blobs.keyOf(blobOf(displaced.id))] });
-    const id = randomId();
-    const spills = kept !== undefined && Buffer.byteLength(kept.body) > INLINE_BYTES;
-    this.#insert().run({
-      ...place,
-      ...entry,
-      id,
-      source: source.slice(0, SOURCE_CHARS),
-      reason: reason?.slice(0, REASON_CHARS) ?? null,
-      runId: runId ?? null,
-      replayOf: replayOf ?? null,
-      receivedAt: now(),
-      key: kept?.key ?? null,
-      headers: kept?.headers ?? {},
-      body: spills ? null : (kept?.body ?? null),
-    });
-    if (spills) await this.#spill(id, kept.body);
-  }
+export async function readDelivery({ db, blobs }: LogDeps, id: string): Promise<{ delivery: Delivery; kept?: Kept }> {
+  const row = db.select().from(deliveries).where(eq(deliveries.id, id)).get();
+  if (!row) throw new HoldfastError("not_found", "No recent delivery has that id. The `deliveries` route lists them.");
+  const { key, headers } = row;
+  if (key === null) return { delivery: viewOf(row) };
+  const body = row.body ?? (await blobs.get(blobOf(id)).then((bytes) => bytes && Buffer.from(bytes).toString()));
+  return { delivery: viewOf(row), kept: body === null ? undefined : { key, headers, body } };
+}
 
-  list({ limit, cursor, trigger, source, outcome }: DeliveryFilter): Page<Delivery> {
-    const before = readCursor(cursor, z.int());
-    const rows = this.#options.db
-      .select(SUMMARY)
-      .from(deliveries)
-      .where(
-        and(
-          before === undefined ? undefined : lt(deliveries.seq, before),
-          trigger && eq(deliveries.trigger, trigger),
-          source === undefined ? undefined : eq(deliveries.source, source),
-          outcome && eq(deliveries.outcome, outcome),
-        ),
-      )
-      .orderBy(desc(deliveries.seq))
-      .limit(limit + 1)
-      .all();
-    return toPage(rows, limit, { position: ({ seq }) => seq, item: viewOf });
-  }
+/** That they came stays in the log; what they said does not. */
+export function eraseDeliveriesOfRuns({ db, blobs, discards }: LogDeps, ids: string[]): void {
+  const erased = db
+    .update(deliveries)
+    .set({ key: null, headers: {}, body: null })
+    .where(isAmong(deliveries.runId, ids))
+    .returning({ id: deliveries.id })
+    .all();
+  const keys = erased.map(({ id }) => blobs.keyOf(blobOf(id)));
+  if (keys.length > 0) discards.add({ keys });
+}
 
-  async read(id: string): Promise<{ delivery: Delivery; kept: Kept | undefined }> {
-    const { db, blobs } = this.#options;
-    const row = db.select().from(deliveries).where(eq(deliveries.id, id)).get();
-    if (!row)
-      throw new HoldfastError("not_found", "No recent delivery has that id. The `deliveries` route lists them.");
-    const { key, headers } = row;
-    if (key === null) return { delivery: viewOf(row), kept: undefined };
-    const body = row.body ?? (await blobs.get(blobOf(id)).then((bytes) => bytes && Buffer.from(bytes).toString()));
-    return { delivery: viewOf(row), kept: body === null ? undefined : { key, headers, body } };
-  }
-
-  /** That they came stays in the log; what they said does not. */
-  eraseRuns(ids: string[]): void {
-    const { db, blobs, discard } = this.#options;
-    const blanked = db
-      .update(deliveries)
-      .set({ key: null, headers: {}, body: null })
-      .where(isAmong(deliveries.runId, ids));
-    const keys = blanked
-      .returning({ id: deliveries.id })
-      .all()
-      .map(({ id }) => blobs.keyOf(blobOf(id)));
-    if (keys.length > 0) discard({ keys });
-  }
-
-  /** The bodies in R2 go with the rest of the agent's. */
-  erase(): void {
-    this.#options.db.delete(deliveries).run();
-    this.#slots = undefined;
-  }
-
-  /** The run is stored already, so a failure here costs only the replay. */
-  async #spill(id: string, body: string): Promise<void> {
-    const { db, blobs, discard } = this.#options;
-    const key = blobs.keyOf(blobOf(id));
-    await blobs.put(blobOf(id), body).catch((error: unknown) => {
-      console.error({ event: "delivery.not_kept", delivery: id, error: messageOf(error) });
-    });
-    // Its row may have been written over, or erased, meanwhile.
-    if (!db.select({ id: deliveries.id }).from(deliveries).where(eq(deliveries.id, id)).get()) discard({ keys: [key] });
-  }
+/** The run is stored already, so a failure here costs only the replay. */
+async function spill({ db, blobs, discards }: LogDeps, id: string, body: string): Promise<void> {
+  await blobs.put(blobOf(id), body).catch((error: unknown) => {
+    console.error({ event: "delivery.not_kept", delivery: id, error: messageOf(error) });
+  });
+  // Its row may have been written over, or erased, meanwhile.
+  const row = db.select({ id: deliveries.id }).from(deliveries).where(eq(deliveries.id, id)).get();
+  if (!row) discards.add({ keys: [blobs.keyOf(blobOf(id))] });
 }
 
 function viewOf(row: Omit<typeof deliveries.$inferSelect, "headers" | "body">): Delivery {

@@ -3,7 +3,7 @@ import type { Delivery } from "../../contract/webhooks.ts";
 
 /** A fixed number of slots, each written over in its turn, so that a delivery is one row written and none deleted. */
 export const deliveries = sqliteTable("deliveries", {
-  slot: integer().primaryKey(),
+  position: integer("slot").primaryKey(),
   seq: integer().notNull(),
   id: text().notNull(),
   trigger: text().$type<Delivery["trigger"]>().notNull(),

@@ -1,15 +1,13 @@
 import type { Finding } from "../../contract/doctor.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { type AgentHost, agentMethods, fleetOf, type Platform } from "../../core/index.ts";
-import { destinationsOf, notifierOf } from "../alerts/index.ts";
-import { runnerOf } from "../runners/index.ts";
+import { destinationsOf } from "../alerts/index.ts";
 import { schedulesOf } from "../schedules/index.ts";
-import { checkDestinations } from "./alerts.ts";
 import { checkCaps } from "./caps.ts";
+import { checkDestinations, checkRunner, checkServer } from "./connections.ts";
 import { examine, fail, failWith, orPass, type Result, warn } from "./finding.ts";
-import { checkKeys, checkPrices } from "./models.ts";
+import { checkPrices, checkProviders } from "./models.ts";
 import { recentRunsOf } from "./recent-runs.ts";
-import { checkRunner, checkServer } from "./remote-tools.ts";
 import { checkSecrets } from "./secrets.ts";
 import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
 
@@ -28,7 +26,7 @@ export async function examineAgent(host: AgentHost, skip: "mcp" | undefined): Pr
   const servers = skip === "mcp" ? [] : Object.entries(spec.mcp_servers);
   return examine(host.agent, {
     folder,
-    keys: () => checkKeys(host, recent),
+    keys: () => checkProviders(host, recent),
     prices: () => checkPrices(host, settings),
     caps: async () => {
       const [agent, fleet] = await Promise.all([fleetOf(platform).budget(host.agent), fleetOf(platform).budget(null)]);
@@ -37,23 +35,15 @@ export async function examineAgent(host: AgentHost, skip: "mcp" | undefined): Pr
     secrets: () => checkSecrets(spec.secret_names, platform.secrets),
     delegates: () => checkDelegates(spec.delegates, platform),
     mcp: async () => (await Promise.all(servers.map(([name, entry]) => checkServer(host, name, entry)))).flat(),
-    runners: () =>
-      Promise.all(
-        Object.keys(spec.runners).map(async (name) =>
-          checkRunner(name, await runnerOf(platform, name).standing(host.agent)),
-        ),
-      ),
+    runners: () => Promise.all(Object.keys(spec.runners).map((name) => checkRunner(host, name))),
     schedules: () => checkSchedules(schedulesOf(host).list(ALL).items),
-    alerts: () =>
-      checkDestinations([...destinationsOf(host), ...settings.alerts], (destinations) =>
-        notifierOf(platform).failing(destinations),
-      ),
+    alerts: () => checkDestinations([...destinationsOf(host), ...settings.alerts], platform),
     work: () => checkWork(host),
     outbox: () => checkOutbox(host.outbox.problems()),
   });
 }
 
-function checkFolder({ files }: AgentHost): Result[] {
+function checkFolder({ files }: Pick<AgentHost, "files">): Result[] {
   try {
     const warnings = files
       .compile(new Map())

@@ -3,9 +3,9 @@ import { secretsNamedIn } from "../../config/credentials.ts";
 import type { Finding } from "../../contract/doctor.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import { fleetOf, formatOfLedger, LEDGER_FORMAT, type Platform } from "../../core/index.ts";
-import { latestBudgetStops, notifierOf } from "../alerts/index.ts";
-import { checkDestinations } from "./alerts.ts";
+import { latestBudgetStops } from "../alerts/index.ts";
 import { checkFleetCaps } from "./caps.ts";
+import { checkDestinations } from "./connections.ts";
 import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
 import { checkKeys, checkSecrets } from "./secrets.ts";
 import { checkOutbox } from "./work.ts";
@@ -30,8 +30,7 @@ export function examineDeployment(platform: Platform): Promise<Finding[]> {
       checkSecrets([...new Set(secretsNamedIn((await fleet).settings).map(({ text }) => text))], secrets),
     caps: async () =>
       checkFleetCaps((await fleet).settings, (await fleet).accounts, await latestBudgetStops(ledger, STOPS_READ)),
-    alerts: async () =>
-      checkDestinations((await fleet).settings.alerts, (destinations) => notifierOf(platform).failing(destinations)),
+    alerts: async () => checkDestinations((await fleet).settings.alerts, platform),
     cron: async () => [checkCron((await fleet).sweptAt, now)],
     work: async () =>
       (await fleet).settings.paused ? [warn("The fleet is paused, so nothing starts.", "Run `holdfast resume`.")] : [],

@@ -6,12 +6,14 @@ import { splitModel } from "../../models/names.ts";
 import { fail, failWith, orPass, type Result, warn } from "./finding.ts";
 import type { RecentRuns } from "./recent-runs.ts";
 
+type ModelDeps = Pick<AgentHost, "files" | "models">;
+
 function modelsOf({ model, fallback_model, helper_model, review, subagents }: AgentSpec): string[] {
   const named = [model, fallback_model, helper_model, review?.model, ...Object.values(subagents).map((s) => s.model)];
   return [...new Set(named.filter((name) => name !== undefined))];
 }
 
-export async function checkKeys(host: AgentHost, recent: RecentRuns): Promise<Result[]> {
+export async function checkProviders(host: ModelDeps, recent: RecentRuns): Promise<Result[]> {
   const models = modelsOf(host.files.spec);
   const problemOf = (model: string) =>
     host.models.resolve(model).then(
@@ -36,14 +38,8 @@ function refusalsOf(models: string[], { lastCalls }: RecentRuns): Result[] {
   });
 }
 
-export async function checkPrices({ files, models }: AgentHost, settings: Settings): Promise<Result[]> {
-  const problems = modelsOf(files.spec).map(async (model) => {
-    try {
-      await models.priceOf(model, settings);
-      return [];
-    } catch (error) {
-      return [failWith(error)];
-    }
-  });
+export async function checkPrices({ files, models }: ModelDeps, settings: Settings): Promise<Result[]> {
+  const priceOf = async (model: string) => models.priceOf(model, settings);
+  const problems = modelsOf(files.spec).map((model) => priceOf(model).then(() => [], failWith));
   return orPass((await Promise.all(problems)).flat(), "Each model has a price.");
 }

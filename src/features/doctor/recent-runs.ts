@@ -13,7 +13,7 @@ export interface RecentRuns {
   skip?: Failure;
 }
 
-export function recentRunsOf({ db, runs }: AgentHost): RecentRuns {
+export function recentRunsOf({ db, runs }: Pick<AgentHost, "db" | "runs">): RecentRuns {
   const recent: RecentRuns = { lastCalls: new Map() };
   for (const head of db.select().from(runTable).orderBy(desc(runTable.seq)).limit(RUNS_READ).all().reverse()) {
     const { steps } = runs.read(head);

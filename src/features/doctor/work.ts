@@ -13,7 +13,12 @@ const REMEDIES: Partial<Record<Wait["reason"], string>> = {
   runner: "Start the runner with `holdfast runner`.",
 };
 
-export function checkWork({ runs, agent, now, paused }: AgentHost): Result[] {
+export function checkWork({
+  runs,
+  agent,
+  now,
+  paused,
+}: Pick<AgentHost, "runs" | "agent" | "now" | "paused">): Result[] {
   const { size } = runs.unfinished;
   if (paused()) {
     const remedy = `Run \`holdfast resume ${agent}\`, or \`holdfast resume\` for the fleet.`;

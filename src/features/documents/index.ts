@@ -1,6 +1,5 @@
 import { actorOf, DELETED, type Feature } from "../../core/index.ts";
-import { documentMethods } from "./methods.ts";
-import { deleteDocument, listDocuments } from "./store.ts";
+import { deleteDocument, documentMethods, listDocuments } from "./store.ts";
 
 export const documents: Feature = {
   routes: () => import("./routes.ts"),

@@ -5,8 +5,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { chunkFile, toChunks } from "./chunks.ts";
-import { citable, queryTag } from "./citable.ts";
-import { type Access, download } from "./download.ts";
+import { type Access, citable, download, queryTag } from "./download.ts";
 import { extract, type Original } from "./extract.ts";
 import { type Passage, tooLarge, tooMuchText } from "./passage.ts";
 

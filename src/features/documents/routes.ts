@@ -1,6 +1,6 @@
 import { actorOf, type RouteHandlers } from "../../core/index.ts";
 import { ingest } from "./ingest.ts";
-import { documentMethods } from "./methods.ts";
+import { documentMethods } from "./store.ts";
 
 export const routes: RouteHandlers = {
   // A document is fetched and read in the Worker, where it holds up no agent.

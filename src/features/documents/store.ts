@@ -6,7 +6,8 @@ import { Document } from "../../contract/documents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
-import { type AgentHost, files, startsWith, toChanges } from "../../core/index.ts";
+import { type AgentHost, agentMethods, files, startsWith, toChanges } from "../../core/index.ts";
+import type { Database } from "../../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import type { Ingested } from "./ingest.ts";
 
@@ -17,7 +18,7 @@ type Shelf = Pick<AgentHost, "db" | "files" | "now">;
 const MANIFEST = "document.json";
 const folderOf = (name: string) => `documents/${name.normalize()}/`;
 
-function filesOf({ db }: Shelf, name: string) {
+function filesOf(db: Database, name: string) {
   return db
     .select({ path: files.path, size: files.size })
     .from(files)
@@ -26,20 +27,17 @@ function filesOf({ db }: Shelf, name: string) {
     .all();
 }
 
-export function chunksOf(shelf: Shelf, name: string): { path: string; size: number }[] {
-  const chunks = filesOf(shelf, name).filter(({ path }) => path.endsWith(".md"));
+export function chunksOf(shelf: Pick<Shelf, "db">, name: string): { path: string; size: number }[] {
+  const chunks = filesOf(shelf.db, name).filter(({ path }) => path.endsWith(".md"));
   if (chunks.length > 0) return chunks;
   throw new HoldfastError("not_found", `There is no document ${name}. The agent's \`documents\` route lists them.`);
 }
 
 /** Undefined too for a manifest that has been edited into something else. */
-async function readManifest({ files }: Shelf, name: string): Promise<Document | undefined> {
+async function readManifest({ files }: Pick<Shelf, "files">, name: string): Promise<Document | undefined> {
   const parsed = parseYaml((await files.readText(folderOf(name) + MANIFEST)) ?? "");
-  return parsed.ok
-    ? Document.omit({ name: true })
-        .transform((rest) => ({ name, ...rest }))
-        .safeParse(parsed.value).data
-    : undefined;
+  const manifest = parsed.ok ? Document.omit({ name: true }).safeParse(parsed.value).data : undefined;
+  return manifest && { name, ...manifest };
 }
 
 export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery): Promise<Page<Document>> {
@@ -60,7 +58,7 @@ export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery):
 }
 
 /** The same file again changes nothing, so a request can be repeated. */
-export async function storeDocument(
+async function storeDocument(
   shelf: Shelf,
   { document, chunks }: Ingested,
   { author, replace }: { author: string; replace?: boolean },
@@ -68,7 +66,7 @@ export async function storeDocument(
   const { name, source, sha256 } = document;
   const stored = { ...document, created_at: isoTime(shelf.now()) };
   const edit = async () => {
-    const [old, earlier] = [filesOf(shelf, name), await readManifest(shelf, name)];
+    const [old, earlier] = [filesOf(shelf.db, name), await readManifest(shelf, name)];
     if (earlier?.sha256 === sha256) stored.created_at = earlier.created_at;
     else if (old.length > 0 && !replace)
       throw new HoldfastError(
@@ -90,7 +88,12 @@ export async function storeDocument(
 export async function deleteDocument(shelf: Shelf, name: string, author: string): Promise<void> {
   const edit = async () => {
     chunksOf(shelf, name);
-    return new Map(filesOf(shelf, name).map(({ path }) => [path, null]));
+    return new Map(filesOf(shelf.db, name).map(({ path }) => [path, null]));
   };
   await shelf.files.commit(edit, { author, message: `Delete the document ${name}` });
 }
+
+export const documentMethods = agentMethods("documents", {
+  webHosts: ({ files }) => files.spec.web_hosts,
+  store: storeDocument,
+});

@@ -1,19 +1,12 @@
 import { isHoldfastError } from "../../contract/errors.ts";
 import { AgentName } from "../../contract/fields.ts";
-import { agentMethods, type Platform } from "../../core/index.ts";
-import { intakeOf } from "../deliveries/index.ts";
+import type { Platform } from "../../core/index.ts";
 import { authenticationProblem } from "./authentication.ts";
-import { agentNameOf, type Head, type RawMail } from "./mail.ts";
+import { agentNameOf } from "./mail.ts";
 import { readBody, readHead } from "./read.ts";
-import { notHeard, receiveMail } from "./receive.ts";
-import { Threads } from "./threads.ts";
+import { emailMethods, notHeard } from "./receive.ts";
 
 const CLOUDFLARE_DNS = "https://cloudflare-dns.com/dns-query";
-
-export const emailMethods = agentMethods("email", {
-  receive: (host, head: Head, readBody: RawMail["readBody"], authenticate: RawMail["authenticate"]) =>
-    receiveMail({ intake: intakeOf(host), threads: new Threads(host.db) }, head, { readBody, authenticate }),
-});
 
 /** Mail is decoded here, where it holds up no agent. A refusal is final; any other failure is thrown, for a retry. */
 export async function receiveEmail(message: ForwardableEmailMessage, platform: Platform): Promise<void> {

@@ -1,8 +1,9 @@
 import type { Feature } from "../../core/index.ts";
 import { keys } from "./config.ts";
-import { emailMethods, receiveEmail } from "./handler.ts";
+import { receiveEmail } from "./handler.ts";
+import { emailMethods } from "./receive.ts";
+import { mailSessions } from "./schema.ts";
 import { sendEmail } from "./send-email.ts";
-import { Threads } from "./threads.ts";
 
 export const email: Feature = {
   keys,
@@ -11,6 +12,6 @@ export const email: Feature = {
   methods: [emailMethods],
   attach: ({ db }) => ({
     triggers: { email: { alertsIfSkipped: true, destinations: (spec) => ({ "": spec.email }) } },
-    erase: () => new Threads(db).erase(),
+    erase: () => db.delete(mailSessions).run(),
   }),
 };

@@ -33,12 +33,8 @@ export interface Body {
   attachments: { name: string; type: string; bytes: Uint8Array }[];
 }
 
-/** What the agent asks the Worker for, which has the whole mail. */
-export interface RawMail {
-  readBody(): Promise<Body>;
-  /** Why the mail cannot be shown to come from that domain, if it cannot. */
-  authenticate(domain: string): Promise<string | undefined>;
-}
+/** Returns why the mail cannot be shown to come from `domain`, or undefined if it can. */
+export type Authenticate = (domain: string) => Promise<string | undefined>;
 
 export function idsIn(text: string): string[] {
   const ids = [...new Set(text.match(MESSAGE_ID))];

@@ -1,16 +1,22 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
-import { type RunRequest, sessionOwner } from "../../core/index.ts";
-import { type Entry, fitInput, type Intake } from "../deliveries/index.ts";
-import { keepAttachments } from "./attachments.ts";
+import { type AgentHost, agentMethods, type FileView, type RunRequest, sessionOwner } from "../../core/index.ts";
+import { derivedId } from "../../storage/ids.ts";
+import {
+  checkMaxQueued,
+  type Entry,
+  findDeliveryRun,
+  fitInput,
+  logDelivery,
+  startDeliveryRun,
+} from "../deliveries/index.ts";
 import type { EmailSpec } from "./config.ts";
-import type { Body, Head, RawMail } from "./mail.ts";
+import type { Authenticate, Body, Head } from "./mail.ts";
 import { automaticSign, screen } from "./screen.ts";
-import type { Threads } from "./threads.ts";
+import { addToThread, sessionOfThread } from "./threads.ts";
 
-export interface Mailbox {
-  intake: Intake;
-  threads: Threads;
-}
+const NAME_CHARS = 100;
+
+export const emailMethods = agentMethods("email", { receive: receiveMail });
 
 /** All that a stranger is told, so that nobody learns which agents exist or whom they hear. */
 export const notHeard = () => new HoldfastError("forbidden", "This address does not take mail from you.");
@@ -19,28 +25,34 @@ export const notHeard = () => new HoldfastError("forbidden", "This address does 
  * Checks a mail, and stores its attachments, its run and its line in the log. The body is asked for only once the
  * sender is heard. A `HoldfastError` is worded for the sender.
  */
-export async function receiveMail(mailbox: Mailbox, head: Head, { readBody, authenticate }: RawMail): Promise<void> {
-  const { host, log, runOf } = mailbox.intake;
-  const note = (entry: Omit<Entry, "trigger" | "source">) =>
-    log.add({ ...entry, trigger: "email", source: head.from ?? head.envelope.from });
+async function receiveMail(host: AgentHost, head: Head, readBody: () => Promise<Body>, authenticate: Authenticate) {
+  const log = (entry: Omit<Entry, "trigger" | "source">) =>
+    logDelivery(host, { ...entry, trigger: "email", source: head.from ?? head.envelope.from });
 
   const screening = await screen(head, host.specIfValid()?.email, authenticate);
   const sign = automaticSign(head);
   // Not refused, since one program's bounce to another is how loops begin.
-  if (sign) return note({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${sign}.` });
+  if (sign) return log({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${sign}.` });
   if ("problem" in screening) {
-    await note({ outcome: "refused", verified: false, reason: screening.problem });
+    await log({ outcome: "refused", verified: false, reason: screening.problem });
     throw notHeard();
   }
 
   // With the sender in it, so that nobody can silence another's mail by taking its id first.
   const key = `email/${screening.sender}/${head.id}`;
   try {
-    const started = runOf(key) ? undefined : await start(mailbox, { ...screening, key, head, readBody });
-    if (started) return await note({ outcome: "accepted", verified: true, runId: started });
-    await note({ outcome: "duplicate", verified: true, runId: runOf(key), reason: "It was delivered before." });
+    const started = findDeliveryRun(host, key)
+      ? undefined
+      : await startRunFor(host, { ...screening, key, head, readBody });
+    if (started) return await log({ outcome: "accepted", verified: true, runId: started });
+    await log({
+      outcome: "duplicate",
+      verified: true,
+      runId: findDeliveryRun(host, key),
+      reason: "It was delivered before.",
+    });
   } catch (error) {
-    if (isHoldfastError(error)) await note({ outcome: "refused", verified: true, reason: error.message });
+    if (isHoldfastError(error)) await log({ outcome: "refused", verified: true, reason: error.message });
     throw error;
   }
 }
@@ -54,16 +66,15 @@ interface Heard {
 }
 
 /** Gives the run's id, unless another copy of the mail has started one meanwhile. */
-async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string | undefined> {
+async function startRunFor(host: AgentHost, heard: Heard): Promise<string | undefined> {
   const { key, sender, head, email } = heard;
-  intake.checkRoom(email.max_queued);
+  checkMaxQueued(host, email.max_queued);
   const body = await heard.readBody();
   const ids = [...head.ancestors, head.id];
-  const session = threads.sessionOf(ids);
-  const { files, agent } = intake.host;
-  const attached = await keepAttachments(files.view([sessionOwner(agent, session)]), body, heard);
-  if (intake.runOf(key)) return undefined;
-  intake.checkRoom(email.max_queued);
+  const session = sessionOfThread(host.db, ids);
+  const attached = await saveAttachments(host.files.view([sessionOwner(host.agent, session)]), body, heard);
+  if (findDeliveryRun(host, key)) return undefined;
+  checkMaxQueued(host, email.max_queued);
 
   const lines = Object.entries(head.shown).flatMap(([name, value]) => (value ? `${name}: ${value}` : []));
   const mail = { from: sender, subject: head.subject };
@@ -79,7 +90,24 @@ async function start({ intake, threads }: Mailbox, heard: Heard): Promise<string
     deliver: email.deliver,
     scope: { trigger: { ...mail, to: head.envelope.to }, mail: { ...mail, ids } },
   };
-  const runId = intake.start(request, key);
-  threads.add(head.id, session);
+  const runId = startDeliveryRun(host, request, key);
+  addToThread(host.db, head.id, session);
   return runId;
+}
+
+/** Commits a mail's attachments to its thread's private files, once for its key, and gives a line about each. */
+async function saveAttachments(view: FileView, { attachments }: Body, { key, sender }: Heard): Promise<string[]> {
+  if (attachments.length === 0) return [];
+  const folder = `mail/${derivedId(key).slice(0, 12)}`;
+  // The number keeps two of one name apart, and `..` from being a name.
+  const files = attachments.map((file, index) => ({ ...file, path: `${folder}/${index + 1}-${safeName(file.name)}` }));
+  const changes = new Map(files.map(({ path, bytes }) => [path, bytes]));
+  await view.commit(changes, { author: `email:${sender}`, message: "Keep a mail's attachments", key });
+  return files.map(({ path, type, bytes }) => `Attachment: ${path} (${type}, ${bytes.length} bytes)`);
+}
+
+/** Keeps the end of a long name, which says what kind of file it is. */
+function safeName(name: string): string {
+  const letters = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_")];
+  return letters.slice(-NAME_CHARS).join("");
 }

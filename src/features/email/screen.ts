@@ -1,5 +1,5 @@
 import type { EmailSpec } from "./config.ts";
-import { domainOf, type Head, type RawMail } from "./mail.ts";
+import { type Authenticate, domainOf, type Head } from "./mail.ts";
 
 /** The headers by which vacation programs and mail servers mark what they write, and the values that count. */
 const AUTOMATIC = new Map([
@@ -24,7 +24,7 @@ export type Screening = { sender: string; email: EmailSpec } | { problem: string
 export async function screen(
   { envelope, from }: Head,
   email: EmailSpec | undefined,
-  authenticate: RawMail["authenticate"],
+  authenticate: Authenticate,
 ): Promise<Screening> {
   const refuse = (problem: string) => ({ problem });
   if (!email) return refuse("The agent has no `email` in agent.yaml, or its files have errors.");

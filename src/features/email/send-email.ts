@@ -6,7 +6,7 @@ import { defineTool, type ToolContext } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { isAddress } from "./config.ts";
 import { bracketed, idsIn } from "./mail.ts";
-import { Threads } from "./threads.ts";
+import { addToThread } from "./threads.ts";
 
 const SUBJECT_CHARS = 500;
 /** A person has to read it all before it goes. */
@@ -39,7 +39,7 @@ export const sendEmail = defineTool({
     const headers = mail?.from === to.toLowerCase() ? threadHeaders(mail.ids) : undefined;
     const sending = binding.send({ from: addressOf(spec, host.agent), to, subject, text, headers }).catch(sortFailure);
     const { messageId } = await Promise.race([sending, givingUp(signal)]);
-    if (headers && session) new Threads(host.db).add(bracketed(messageId), session);
+    if (headers && session) addToThread(host.db, bracketed(messageId), session);
     return `Sent to ${to}.`;
   },
 });

@@ -52,19 +52,14 @@ export function evaluate(host: AgentHost): Workflow {
     const left = cases.flatMap(({ path }, index) =>
       sides.map(({ name, pin }) => ({ ref: refOf(name, index), pin, path })).filter(({ ref }) => !done.has(ref)),
     );
+    const grading = { rubric: suite.rubric, judge: judge ?? undefined };
     let waiting = 0;
     for (const { ref, pin, path } of left) {
       const golden = suite.cases.find((one) => one.path === path);
       if (!golden) throw new Error(`${path} is no longer a case.`);
       for (const name of unknownTools(host, context, Object.keys(golden.stubs)))
         context.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
-      const outcome = await attempt(host, context, {
-        ref,
-        pin,
-        golden,
-        rubric: suite.rubric,
-        judge: judge ?? undefined,
-      });
+      const outcome = await attempt(host, context, { ref, pin, golden, ...grading });
       if (outcome) await context.once(ref, CaseOutcome, () => outcome);
       else if (++waiting === CASES_AT_ONCE) break;
     }
@@ -100,11 +95,8 @@ async function attempt(host: AgentHost, context: WorkflowContext, attempted: Att
     return ended(report.status === "escalated" ? "fail" : "error", [failure]);
   }
   // A misspelt name would make the assertion hold whatever the agent does.
-  const [unknown] = unknownTools(
-    host,
-    context,
-    assertions.tools_not_called.map(({ tool }) => tool),
-  );
+  const forbidden = assertions.tools_not_called.map(({ tool }) => tool);
+  const [unknown] = unknownTools(host, context, forbidden);
   if (unknown !== undefined) {
     const problem = `\`tools_not_called\` names ${unknown}, which is no tool of this agent. Correct it, or remove it.`;
     return ended("error", [{ check: "tools_not_called", problem }]);

@@ -1,6 +1,6 @@
 import { actorOf, authorize, type Feature } from "../../core/index.ts";
 import { evaluate } from "./evaluate.ts";
-import { evalMethods } from "./methods.ts";
+import { evalMethods } from "./plan.ts";
 import { recordCase } from "./record-case.ts";
 import { closeEval, listEvals, planOf, reportOf } from "./report.ts";
 import { evals as evalsTable } from "./schema.ts";

@@ -7,6 +7,7 @@ import type { EvalRequest } from "../../contract/evals.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import {
   type AgentHost,
+  agentMethods,
   type CommitOptions,
   findCommit,
   invalidAgent,
@@ -32,7 +33,7 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
-export type Asker = Pick<CommitOptions, "mayNameSecrets" | "confinedTo">;
+type Asker = Pick<CommitOptions, "mayNameSecrets" | "confinedTo">;
 
 export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
@@ -41,7 +42,7 @@ export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
   return suite;
 }
 
-export async function planEval(host: AgentHost, request: EvalRequest, by: Asker): Promise<RunRequest> {
+async function planEval(host: AgentHost, request: EvalRequest, by: Asker): Promise<RunRequest> {
   const pin = request.files
     ? await storeDraft(host, toChanges(request.files))
     : findCommit(host.files, request.commit ?? "head").id;
@@ -56,7 +57,10 @@ export async function planEval(host: AgentHost, request: EvalRequest, by: Asker)
   }
 }
 
-export function dropDraft({ runs, discards, blobs }: AgentHost, pin: string): void {
+export function dropDraft(
+  { runs, discards, blobs }: Pick<AgentHost, "runs" | "discards" | "blobs">,
+  pin: string,
+): void {
   const isUsed = () => [...runs.unfinished.values()].some((head) => !head.locks && runs.requestOf(head).pin === pin);
   if (isDraft(pin) && !isUsed()) discards.add({ keys: [blobs.keyOf(pin)] });
 }
@@ -82,24 +86,31 @@ async function planFor(host: AgentHost, pin: string, request: EvalRequest, by: A
   const cases = [...new Set(globs.flatMap(named))];
 
   const isJudged = cases.some((golden) => rubricFor(golden, rubric));
-  const judge = isJudged ? await chooseJudge(host, spec, rubric?.judges ?? [], request.judge) : null;
+  const judge = isJudged ? await chooseJudge(host.models, spec, rubric?.judges ?? [], request.judge) : null;
   return { candidate, baseline, judge, cases: cases.map(({ path, id, category }) => ({ path, id, category })) };
 }
 
 /** The first of judge.md's that can be called and is not the agent's own model; or else the critic's. */
-async function chooseJudge(host: AgentHost, spec: AgentSpec, listed: string[], asked?: string): Promise<string> {
+async function chooseJudge(
+  models: AgentHost["models"],
+  spec: AgentSpec,
+  listed: string[],
+  asked?: string,
+): Promise<string> {
   const others = asked ? [] : listed.flatMap((name) => qualifyModel(name) ?? []).filter((name) => name !== spec.model);
   for (const model of others) {
     try {
-      await host.models.resolve(model, spec);
+      await models.resolve(model, spec);
       return model;
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
     }
   }
   const model = modelOf({ kind: "conversation", input: "", model: asked ?? spec.review?.model }, spec);
-  await host.models.resolve(model, spec).catch((error: unknown) => {
+  await models.resolve(model, spec).catch((error: unknown) => {
     throw isHoldfastError(error) ? new HoldfastError("invalid_request", `judge: ${error.message}`) : error;
   });
   return model;
 }
+
+export const evalMethods = agentMethods("evals", { plan: planEval });

@@ -22,12 +22,8 @@ export function reportOf(run: RunState, agent: string): Eval {
     const outcomeOf = (side: string) => CaseOutcome.safeParse(noted.get(refOf(side, index))).data ?? null;
     const [now, baseline] = [outcomeOf("candidate"), outcomeOf("baseline")];
     if (!now || (plan.baseline && !baseline)) return [];
-    return {
-      ...golden,
-      ...now,
-      baseline,
-      regressed: baseline !== null && now.verdict !== "pass" && !isKnownFailure(now, baseline),
-    };
+    const regressed = baseline !== null && now.verdict !== "pass" && !isKnownFailure(now, baseline);
+    return { ...golden, ...now, baseline, regressed };
   });
   const { id, status } = run.head;
   const before = results.flatMap(({ baseline }) => baseline ?? []);
@@ -70,7 +66,7 @@ export function closeEval(host: AgentHost, run: RunState): void {
   dropDraft(host, plan.candidate.pin);
 }
 
-export function listEvals({ db }: AgentHost, { limit, cursor }: PageQuery) {
+export function listEvals({ db }: Pick<AgentHost, "db">, { limit, cursor }: PageQuery) {
   const rows = db
     .select()
     .from(evals)

@@ -1,12 +1,11 @@
 import { authorizePin, committerOf, type RouteHandlers, startRun } from "../../core/index.ts";
-import { evalMethods } from "./methods.ts";
+import { evalMethods } from "./plan.ts";
 
 export const routes: RouteHandlers = {
   "POST /v1/agents/{agent}/evals": async (call) => {
     const { platform, params, body, caller } = call;
     if (body.commit || body.files || body.baseline) authorizePin(caller);
-    return startRun(call, await evalMethods(platform, params.agent).plan(body, committerOf(caller)), {
-      waitS: body.wait_s,
-    });
+    const request = await evalMethods(platform, params.agent).plan(body, committerOf(caller));
+    return startRun(call, request, { waitS: body.wait_s });
   },
 };

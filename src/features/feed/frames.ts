@@ -1,4 +1,4 @@
-import type { FeedEvent } from "../../contract/feed.ts";
+import type { FeedEvent, FeedFilter } from "../../contract/feed.ts";
 import { KIB } from "../../contract/limits.ts";
 
 /** The feed says that something happened; the run's own events have all of it. */
@@ -23,4 +23,17 @@ function strip(key: string, value: unknown): unknown {
 export function frameOf(event: FeedEvent): string {
   const frame = JSON.stringify(event, shorten);
   return Buffer.byteLength(frame) <= FRAME_BYTES ? frame : JSON.stringify(event, strip);
+}
+
+/** An event passes if it fits one value of each list that is given. The kind `run` stands for every `run.*`. */
+export function matchesFilter(event: FeedEvent, { kind, team, agent, channel }: FeedFilter): boolean {
+  const fits = (list: string | undefined, ...values: (string | null | undefined)[]) =>
+    list === undefined || list.split(",").some((wanted) => values.includes(wanted));
+  const sender = event.event === "channel.message" ? event.data.sender : undefined;
+  return (
+    fits(kind, event.event, event.event.split(".")[0]) &&
+    fits(team, event.team) &&
+    fits(channel, event.channel) &&
+    fits(agent, "agent" in event ? event.agent : sender)
+  );
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../../contract/errors.ts";
 import type { AgentHost, LoggedStep, RunState } from "../../core/index.ts";
+import type { Feed } from "./feed-object.ts";
 import { frameOf } from "./frames.ts";
 
 /** Short enough to feel live, long enough to gather a quick run into one message to `Feed`. */
@@ -9,22 +10,19 @@ const UNHEARD_BATCH_MS = 1000;
 /** Steps beyond this in one batch are dropped, which keeps a batch far below the size limit of a call. */
 const BATCH_STEPS = 500;
 
-export interface FeedPort {
-  hasListeners(agent: string): Promise<boolean>;
-  /** Gives whether anyone was listening. */
-  publish(agent: string, frames: string[]): Promise<boolean>;
-}
+type PendingStep = { run: RunState; step: LoggedStep };
 
 interface Options {
   agent: string;
   runs: Pick<AgentHost["runs"], "events" | "labels">;
-  feed: FeedPort;
+  feed(): Pick<Feed, "hasListeners" | "publish">;
   later(work: () => Promise<void>, ms: number): void;
 }
 
 /** Passes an agent's steps on to the feed. On a run's path it only notes the step; the rest happens later, if at all. */
-export function createPublisher({ agent, runs, feed, later }: Options): (run: RunState, step: LoggedStep) => void {
-  const noted: { run: RunState; step: LoggedStep }[] = [];
+export function createPublisher(deps: Options): (run: RunState, step: LoggedStep) => void {
+  const { agent, feed, later } = deps;
+  const noted: PendingStep[] = [];
   let isHeard = false;
   let isDue = false;
 
@@ -37,8 +35,8 @@ export function createPublisher({ agent, runs, feed, later }: Options): (run: Ru
   async function flush(): Promise<void> {
     const batch = noted.splice(0);
     try {
-      isHeard ||= await feed.hasListeners(agent);
-      if (isHeard) isHeard = await feed.publish(agent, framesOf(batch, { agent, runs }));
+      isHeard ||= await feed().hasListeners(agent);
+      if (isHeard) isHeard = await feed().publish(agent, framesOf(batch, deps));
     } catch (error) {
       isHeard = false;
       console.warn({ event: "feed.dropped", agent, error: messageOf(error) });
@@ -54,12 +52,9 @@ export function createPublisher({ agent, runs, feed, later }: Options): (run: Ru
   };
 }
 
-function framesOf(
-  batch: { run: RunState; step: LoggedStep }[],
-  { agent, runs }: Pick<Options, "agent" | "runs">,
-): string[] {
-  return [...Map.groupBy(batch, ({ run }) => run)].flatMap(([run, notes]) => {
-    const steps = notes.map(({ step }) => step);
+function framesOf(batch: PendingStep[], { agent, runs }: Options): string[] {
+  return [...Map.groupBy(batch, ({ run }) => run)].flatMap(([run, pending]) => {
+    const steps = pending.map(({ step }) => step);
     return runs
       .events(steps, run)
       .flatMap((event) =>

@@ -3,8 +3,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { FeedFilter, feedEndpoints } from "../../contract/feed.ts";
 import { parseOrThrow } from "../../contract/validation.ts";
 import { authenticate, authorize, checkOrigin, type RawRouteHandlers, withoutBlanks } from "../../core/index.ts";
-import { feedOf } from "./feed-object.ts";
-import { MAX_LISTENERS } from "./listeners.ts";
+import { feedOf, MAX_LISTENERS } from "./feed-object.ts";
 
 const PROTOCOL = "holdfast";
 const BEARER = "bearer.";

@@ -2,14 +2,19 @@ import { eq, gt, inArray, max, sql } from "drizzle-orm";
 import pMap from "p-map";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { ChangeList } from "../../contract/folders.ts";
-import { CONNECTION_LIMIT, LIMITS } from "../../contract/limits.ts";
-import { type AgentHost, commits, files, versions } from "../../core/index.ts";
+import { CONNECTION_LIMIT, LIMITS, MIB } from "../../contract/limits.ts";
+import { type AgentHost, agentMethods, commits, files, versions } from "../../core/index.ts";
+
+/** A reply ends once it has this many. */
+const REPLY_CHARS = 2 * MIB;
 
 /** In one piece and not in pages, so that the list is exactly the folder at `head`. */
-export function listChanges({ db, files: vault }: AgentHost, since: string | undefined): ChangeList {
-  const head = vault.tree.head()?.id ?? "";
+export function listChanges(host: Pick<AgentHost, "db" | "files">, since: string | undefined): ChangeList {
+  const { db } = host;
+  const { tree } = host.files;
+  const head = tree.head()?.id ?? "";
   if (since === head) return { head, items: [] };
-  const base = since === undefined ? undefined : vault.tree.commit(since);
+  const base = since === undefined ? undefined : tree.commit(since);
   if (since !== undefined && !base) {
     const message = "`since` is not a commit of this agent. Use the `head` of an earlier reply, or leave it out.";
     throw new HoldfastError("invalid_request", message);
@@ -52,7 +57,7 @@ export function tooManyFiles(): HoldfastError {
 }
 
 /** The bytes of each version that `listChanges` gave, whatever has been committed since. */
-export function readVersions({ files }: AgentHost, ids: string[]): Promise<Uint8Array[]> {
+function readVersions({ files }: Pick<AgentHost, "files">, ids: string[]): Promise<Uint8Array[]> {
   async function read(id: string): Promise<Uint8Array> {
     const file = files.tree.file(files.findVersion(id).path);
     // A copy, since RPC would send all of the memory that a small Buffer shares with others.
@@ -61,3 +66,22 @@ export function readVersions({ files }: AgentHost, ids: string[]): Promise<Uint8
   }
   return pMap(ids, read, CONNECTION_LIMIT);
 }
+
+/** Null for a run that has been erased. */
+export type RunTexts = { input: string; output: string | null } | null;
+
+/** The whole input and answer of as many of these runs as fit in one reply, in order, and at least one. */
+function readRunTexts({ runs }: Pick<AgentHost, "runs">, ids: string[]): RunTexts[] {
+  const texts: RunTexts[] = [];
+  let chars = 0;
+  for (const id of ids) {
+    const run = runs.get(id);
+    const view = run && runs.view(run);
+    texts.push(view ? { input: view.input, output: view.output } : null);
+    chars += (view?.input.length ?? 0) + (view?.output?.length ?? 0);
+    if (chars >= REPLY_CHARS) break;
+  }
+  return texts;
+}
+
+export const folderMethods = agentMethods("folders", { listChanges, readVersions, readRunTexts });

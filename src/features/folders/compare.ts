@@ -8,11 +8,11 @@ import { tooManyFiles } from "./changes.ts";
 import { changedIn, isDefinition, lineageOf } from "./lineage.ts";
 
 /** Where a folder and the agent differ, and which side has changed each file. */
-export function compareFolder({ db, files: vault }: AgentHost, folder: FolderFile[]): Comparison {
+export function compareFolder(host: Pick<AgentHost, "db" | "files">, folder: FolderFile[]): Comparison {
   const hashes = new Map(folder.map(({ path, sha256 }) => [path, sha256]));
   const { path, id, size, confirmed } = versions;
   const { source, author, runId } = commits;
-  const rows = db
+  const rows = host.db
     .select({ path, id, size, sha256: files.sha256, confirmed, source, author, runId })
     .from(files)
     .innerJoin(versions, eq(versions.id, files.versionId))
@@ -27,7 +27,7 @@ export function compareFolder({ db, files: vault }: AgentHost, folder: FolderFil
     const file = stored.get(path);
     // Most differences are notes and journals that the folder never had, and their long histories say no more.
     const isAgentsOwn = file?.source === "edit" && !hashes.has(path) && !isDefinition(path);
-    const history = isAgentsOwn ? [] : vault.tree.history(path);
+    const history = isAgentsOwn ? [] : host.files.tree.history(path);
     const last = file ?? history.at(-1);
     return {
       path,
@@ -41,7 +41,7 @@ export function compareFolder({ db, files: vault }: AgentHost, folder: FolderFil
   const paths = [...new Set([...hashes.keys(), ...stored.keys()])].sort();
   const same = [...stored.values()].filter(({ path, sha256 }) => sha256 === hashes.get(path));
   return {
-    head: vault.tree.head()?.id ?? "",
+    head: host.files.tree.head()?.id ?? "",
     items: paths.filter((path) => stored.get(path)?.sha256 !== hashes.get(path)).map(differenceAt),
     unconfirmed: same
       .filter((file) => isDefinition(file.path) && file.source !== "push" && !file.confirmed)
@@ -50,7 +50,7 @@ export function compareFolder({ db, files: vault }: AgentHost, folder: FolderFil
 }
 
 /** Only of the files that define the agent. Memory that one clone has pulled may never reach the others. */
-export function confirmVersions({ db, files }: AgentHost, ids: string[]): string[] {
+export function confirmVersions({ db, files }: Pick<AgentHost, "db" | "files">, ids: string[]): string[] {
   const confirmed = ids.filter((id) => isDefinition(files.findVersion(id).path));
   db.update(versions).set({ confirmed: true }).where(isAmong(versions.id, confirmed)).run();
   return confirmed;

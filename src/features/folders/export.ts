@@ -1,9 +1,10 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Change } from "../../contract/folders.ts";
 import { MIB } from "../../contract/limits.ts";
+import type { Platform } from "../../core/index.ts";
 import { streamOf } from "../../storage/streams.ts";
-import type { LogDay, LogLine } from "./run-log.ts";
-import type { RunTexts } from "./run-texts.ts";
+import { folderMethods, type RunTexts } from "./changes.ts";
+import { type LogDay, type LogLine, logDays } from "./run-log.ts";
 import { type ZipEntry, zipped } from "./zip.ts";
 
 /** What is read from the agent at a time, and so about what the Worker holds. */
@@ -11,24 +12,20 @@ const BATCH = { files: 500, bytes: 4 * MIB };
 /** Compressing more would pass the CPU time of one request. */
 const MAX_BYTES = 1024 * MIB;
 
-export interface ExportSource {
-  files: Change[];
-  readVersions(ids: string[]): Promise<Uint8Array[]>;
-  readRunTexts(ids: string[]): Promise<RunTexts[]>;
-  days: AsyncIterable<LogDay>;
-}
-
 /** The folder as a zip, made only as fast as it is read. */
-export function exportFolder(source: ExportSource): ReadableStream<Uint8Array> {
-  if (source.files.reduce((total, { size }) => total + size, 0) > MAX_BYTES) {
+export async function exportFolder(platform: Platform, agent: string): Promise<ReadableStream<Uint8Array>> {
+  const { items } = await folderMethods(platform, agent).listChanges(undefined);
+  if (items.reduce((total, { size }) => total + size, 0) > MAX_BYTES) {
     throw new HoldfastError("too_large", `An export holds at most ${MAX_BYTES / MIB} MiB. Use \`holdfast pull\`.`);
   }
-  return streamOf(zipped(entriesOf(source)));
+  return streamOf(zipped(entriesOf(platform, agent, items)));
 }
 
-async function* entriesOf({ files, readVersions, readRunTexts, days }: ExportSource): AsyncGenerator<ZipEntry> {
+async function* entriesOf(platform: Platform, agent: string, files: Change[]): AsyncGenerator<ZipEntry> {
+  const readVersions = (ids: string[]) => folderMethods(platform, agent).readVersions(ids);
+  const readRunTexts = (ids: string[]) => folderMethods(platform, agent).readRunTexts(ids);
   const left = new Map(files.map((file) => [file.path, file]));
-  for await (const day of days) {
+  for await (const day of logDays(platform.ledger, agent)) {
     const path = `log/${day.label.slice(0, "YYYY-MM".length)}/${day.label}.jsonl`;
     const stored = left.get(path);
     left.delete(path);
@@ -56,7 +53,10 @@ async function* withRuns(stored: Uint8Array, runs: LogDay["runs"]): AsyncGenerat
 }
 
 /** The ledger has only the start of a long text. A page is split where the agent's reply ends. */
-async function* withWholeTexts(pages: LogDay["runs"], read: ExportSource["readRunTexts"]): AsyncGenerator<LogLine[]> {
+async function* withWholeTexts(
+  pages: LogDay["runs"],
+  read: (ids: string[]) => Promise<RunTexts[]>,
+): AsyncGenerator<LogLine[]> {
   for await (const page of pages) {
     for (let left = page; left.length > 0; ) {
       const ids = left.filter(({ truncated }) => truncated).map(({ run_id }) => run_id);

@@ -1,7 +1,7 @@
 import type { Feature } from "../../core/index.ts";
-import { listChanges } from "./changes.ts";
+import { folderMethods, listChanges } from "./changes.ts";
 import { compareFolder, confirmVersions } from "./compare.ts";
-import { folderMethods, newUploadMethods, uploadMethods, uploadsOf } from "./methods.ts";
+import { closeExpired, eraseUploads, newUploadMethods, nextExpiry, uploadMethods } from "./uploads.ts";
 
 export const folders: Feature = {
   routes: () => import("./routes.ts"),
@@ -13,13 +13,10 @@ export const folders: Feature = {
     }),
   },
   methods: [folderMethods, newUploadMethods, uploadMethods],
-  attach(host) {
-    const uploads = uploadsOf(host);
-    return {
-      beforeFirstCommit: true,
-      runDueWork: () => uploads.closeLapsed(),
-      dueAt: () => uploads.dueAt,
-      erase: () => uploads.erase(),
-    };
-  },
+  attach: (host) => ({
+    beforeFirstCommit: true,
+    runDueWork: () => closeExpired(host),
+    dueAt: () => nextExpiry(host),
+    erase: () => eraseUploads(host.db),
+  }),
 };

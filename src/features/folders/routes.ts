@@ -11,18 +11,11 @@ import {
   toChanges,
 } from "../../core/index.ts";
 import { exportFolder } from "./export.ts";
-import { folderMethods, newUploadMethods, uploadMethods } from "./methods.ts";
-import { logDays } from "./run-log.ts";
+import { newUploadMethods, uploadMethods } from "./uploads.ts";
 
 export const routes: RouteHandlers = {
   "GET /v1/agents/{agent}/export": async ({ platform, params: { agent } }) => {
-    const { items } = await folderMethods(platform, agent).listChanges(undefined);
-    const zip = exportFolder({
-      files: items,
-      readVersions: (ids) => folderMethods(platform, agent).readVersions(ids),
-      readRunTexts: (ids) => folderMethods(platform, agent).readRunTexts(ids),
-      days: logDays(platform.ledger, agent),
-    });
+    const zip = await exportFolder(platform, agent);
     const headers = { "content-type": "application/zip", "content-disposition": `attachment; filename="${agent}.zip"` };
     return new Response(zip, { headers });
   },

@@ -1,24 +1,29 @@
 import * as z from "zod";
-import type { Failure } from "../../contract/errors.ts";
-import { type GoalRequest, Plan, type SubGoal, type SubGoalState } from "../../contract/goals.ts";
+import { type Failure, HoldfastError } from "../../contract/errors.ts";
+import { type Goal, type GoalRequest, Plan, type SubGoal, type SubGoalState } from "../../contract/goals.ts";
 import { ReviewOptions } from "../../contract/review.ts";
 import {
+  type AgentHost,
   AWAIT_CHILDREN,
   type Candidate,
   type ChildRequest,
+  childrenOf,
   type QuotedInput,
   quoteInputs,
   type RunRequest,
   type RunResult,
+  type RunState,
   stepsOf,
+  storedValueAt,
+  toDollars,
   truncateMiddle,
   type Workflow,
   type WorkflowContext,
 } from "../../core/index.ts";
 import type { Shortcut } from "./choose-agent.ts";
 import { makePlan, Team } from "./planner.ts";
-import { PLAN_REF, progressOf, subGoalRef } from "./progress.ts";
 
+const PLAN_REF = "plan";
 const DESCRIPTION_CHARS = 600;
 const CONTEXT_CHARS = 120_000;
 
@@ -143,4 +148,36 @@ function endingOf(context: WorkflowContext, states: SubGoalState[]): RunResult {
     details: lost.map(({ id, status, run_id }) => ({ id, status, run_id })),
   };
   return { status: "failed", error };
+}
+
+const subGoalRef = (id: string): string => `sub-goal/${id}`;
+
+/** How each sub-goal stands. One that has not succeeded blocks those that need it, and no others. */
+function progressOf({ sub_goals }: Plan, { head, steps }: RunState): SubGoalState[] {
+  const children = new Map(childrenOf(steps).map((child) => [child.start.ref, child]));
+  const lost = new Set<string>();
+  return sub_goals.map((subGoal) => {
+    const { start, report } = children.get(subGoalRef(subGoal.id)) ?? {};
+    const isBlocked = head.endedAt !== null || subGoal.after.some((id) => lost.has(id));
+    const status = report?.status ?? (start ? "running" : isBlocked ? "blocked" : "pending");
+    if (status !== "pending" && status !== "running" && status !== "succeeded") lost.add(subGoal.id);
+    return {
+      ...subGoal,
+      status,
+      run_id: start?.id ?? null,
+      output: report?.output ?? null,
+      error: report?.error ?? null,
+      cost_usd: toDollars(report?.nanos ?? 0),
+    };
+  });
+}
+
+export function readGoal({ runs }: Pick<AgentHost, "runs">, id: string): Goal {
+  const run = runs.find(id);
+  const { task } = run.request;
+  if (task.kind !== "procedure" || task.name !== "goal")
+    throw new HoldfastError("not_found", "That run is not a goal. GET /v1/runs?trigger=goal lists them.");
+  const noted = storedValueAt(run, PLAN_REF);
+  const plan = noted && Plan.parse(noted.value);
+  return { run: runs.view(run), plan: plan ? { ...plan, sub_goals: progressOf(plan, run) } : null };
 }

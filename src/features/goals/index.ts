@@ -1,6 +1,5 @@
 import type { Feature } from "../../core/index.ts";
-import { pursueGoal } from "./goal.ts";
-import { readGoal } from "./progress.ts";
+import { pursueGoal, readGoal } from "./goal.ts";
 import { advanceStandingGoal } from "./standing.ts";
 
 export const goals: Feature = {

@@ -9,8 +9,7 @@ import {
   startRun,
   toChanges,
 } from "../../core/index.ts";
-import { candidatesOf, shortcutOf } from "./choose-agent.ts";
-import { COORDINATOR, defaultCoordinator } from "./coordinator.ts";
+import { COORDINATOR, candidatesOf, defaultCoordinator, shortcutOf } from "./choose-agent.ts";
 import { goalOrder } from "./goal.ts";
 
 export const routes: RouteHandlers = {

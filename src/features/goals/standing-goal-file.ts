@@ -35,8 +35,10 @@ const GoalFile = z.object({
 });
 export type StandingGoal = z.infer<typeof GoalFile> & { path: string };
 
+type Assignees = { name: string; delegates: string[] };
+
 /** The agent that does a sub-goal. Undefined if it is assigned to a person, or to an agent that is not a delegate. */
-export function doerOf({ assigned }: StandingSubGoal, team: { name: string; delegates: string[] }): string | undefined {
+export function doerOf({ assigned }: StandingSubGoal, team: Assignees): string | undefined {
   const name = assigned?.toLowerCase() || "self";
   if (name === "self" || name === team.name) return team.name;
   return team.delegates.includes(name) ? name : undefined;
@@ -45,7 +47,7 @@ export function doerOf({ assigned }: StandingSubGoal, team: { name: string; dele
 /** goal.md, for an agent that has a schedule to advance it. For any other it is only part of the prompt. */
 export function readStandingGoal(
   source: Source | undefined,
-  team: { name: string; delegates: string[] },
+  team: Assignees,
   report: Report,
 ): StandingGoal | undefined {
   if (!source) return undefined;

@@ -61,26 +61,29 @@ const UNCHANGED = new Error("goal.md is as it should be.");
 
 /** Edits goal.md as it stands at the moment of the commit, once for each `step` of a run. Gives the paths written. */
 async function editGoal(host: AgentHost, { run, signal }: WorkflowContext, step: string, edit: Edit) {
-  const { files: vault } = host;
   const today = await host.today();
   const changes = async () => {
-    const goal = vault.spec.standing_goal;
-    const files = goal && edit(goal, (await vault.readText(goal.path)) ?? "", today);
+    const goal = host.files.spec.standing_goal;
+    const files = goal && edit(goal, (await host.files.readText(goal.path)) ?? "", today);
     if (!files) throw UNCHANGED;
     return toChanges(files);
   };
   const runId = run.head.id;
   try {
     const options = { author: "holdfast", message: step, runId, key: `${runId}/${step}`, signal };
-    return (await vault.commit(changes, options)).changed;
+    return (await host.files.commit(changes, options)).changed;
   } catch (error) {
     if (error === UNCHANGED) return [];
     throw error;
   }
 }
 
-const teamOf = ({ agent, files }: AgentHost) => ({ name: agent, delegates: files.spec.delegates });
-const isUnderWay = ({ runs }: AgentHost, { run_id }: StandingSubGoal) => runs.unfinished.has(run_id ?? "");
+const teamOf = ({ agent, files }: Pick<AgentHost, "agent" | "files">) => ({
+  name: agent,
+  delegates: files.spec.delegates,
+});
+const isUnderWay = ({ runs }: Pick<AgentHost, "runs">, { run_id }: StandingSubGoal) =>
+  runs.unfinished.has(run_id ?? "");
 
 /** Marks the next sub-goal as this run's, so that two runs never do the same one. */
 async function claim(host: AgentHost, context: WorkflowContext, instructions: string): Promise<Work | null> {
@@ -134,16 +137,12 @@ function settle(host: AgentHost, context: WorkflowContext, { id: child, status, 
 
 /** Gives the goal's new path, if it is finished. */
 async function archive(host: AgentHost, context: WorkflowContext): Promise<string | undefined> {
-  const written = await editGoal(
-    host,
-    context,
-    "Archive the goal",
-    ({ active, intent, path, sub_goals }, text, today) => {
-      if (!active || sub_goals.some(isOpen)) return undefined;
-      const target = archivePath(intent, today, (taken) => host.files.tree.file(taken) !== undefined);
-      return { [path]: null, [target]: closeGoal(text, today) };
-    },
-  );
+  const edit: Edit = ({ active, intent, path, sub_goals }, text, today) => {
+    if (!active || sub_goals.some(isOpen)) return undefined;
+    const target = archivePath(intent, today, (taken) => host.files.tree.file(taken) !== undefined);
+    return { [path]: null, [target]: closeGoal(text, today) };
+  };
+  const written = await editGoal(host, context, "Archive the goal", edit);
   return written.find((path) => path.includes("/"));
 }
 

@@ -22,4 +22,3 @@ export const runners: Feature = {
 };
 
 export { runnerOf } from "./runner-object.ts";
-export type { Standing } from "./serve.ts";

@@ -2,9 +2,6 @@ import type { Feature } from "../../core/index.ts";
 import { keys } from "./config.ts";
 import { webFetch } from "./web-fetch.ts";
 
-export const web: Feature = {
-  keys,
-  tools: [webFetch],
-};
+export const web: Feature = { keys, tools: [webFetch] };
 
 export { isListed } from "./config.ts";

@@ -1,7 +1,7 @@
 import type { Feature } from "../../core/index.ts";
 import { keys } from "./config.ts";
 import { listHooks } from "./list.ts";
-import { webhookMethods } from "./methods.ts";
+import { webhookMethods } from "./receive.ts";
 
 export const webhooks: Feature = {
   keys,

@@ -4,7 +4,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { Webhook } from "../../contract/webhooks.ts";
-import type { AgentHost } from "../../core/index.ts";
+import type { AgentHost, Secrets } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import type { Hook } from "./request.ts";
 import { keyProblem } from "./signatures.ts";
@@ -25,7 +25,7 @@ export function findHook(host: AgentHost, name: string): Hook {
 
 /** The keys that a delivery may be signed with, and what is wrong with the current one, if anything. */
 export async function keysOf(
-  { platform: { secrets } }: AgentHost,
+  secrets: Pick<Secrets, "read">,
   { scheme, secret, previous_secret }: Omit<Hook, "name">,
 ): Promise<{ keys: string[]; problem: string | undefined }> {
   const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
@@ -49,7 +49,7 @@ export async function listHooks(host: AgentHost, { limit, cursor }: PageQuery): 
       scheme: hook.scheme,
       path: `/hooks/${host.agent}/${name}`,
       secret: shownName(hook.secret),
-      ready: (await keysOf(host, hook)).problem === undefined,
+      ready: (await keysOf(host.platform.secrets, hook)).problem === undefined,
     }));
   return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });
 }

@@ -1,69 +1,84 @@
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { DeliveryReply } from "../../contract/webhooks.ts";
-import { fingerprintOf, type Idempotency } from "../../core/index.ts";
-import type { Entry, Intake, Kept } from "../deliveries/index.ts";
+import { type AgentHost, agentMethods, fingerprintOf, type Idempotency } from "../../core/index.ts";
+import {
+  checkMaxQueued,
+  type Entry,
+  findDeliveryRun,
+  type Kept,
+  logDelivery,
+  readDelivery,
+  startDeliveryRun,
+} from "../deliveries/index.ts";
 import { findHook, keysOf } from "./list.ts";
 import { type Payload, payloadOf, readPayload } from "./payload.ts";
 import { type Hook, mismatchOf, orderFor, visibleHeaders } from "./request.ts";
 import { handshakeOf, identityOf, wantsEmptyReply } from "./senders.ts";
 import { type HeaderValues, verifySignature } from "./signatures.ts";
 
-export interface Posted {
+interface Posted {
   webhook: string;
   headers: HeaderValues;
   body: Uint8Array;
 }
 
-export interface Answer {
+interface Answer {
   reply: DeliveryReply;
   headers?: HeaderValues;
   /** The sender is to get a 200 with no body. */
   isEmpty?: boolean;
 }
 
+export const webhookMethods = agentMethods("webhooks", {
+  receive: receiveDelivery,
+  replay: replayDelivery,
+  /** Logs a delivery whose body the Worker refused to read in full. */
+  noteUnread: (host, name: string, reason: string) =>
+    log(host, findHook(host, name), { outcome: "refused", verified: false, reason }),
+});
+
 /** Checks a delivery, and stores its run and its line in the log. Nothing here waits for the run. */
-export async function receiveDelivery(intake: Intake, posted: Posted): Promise<Answer> {
-  const { host } = intake;
-  const { keys, problem } = await keysOf(host, findHook(host, posted.webhook));
+async function receiveDelivery(host: AgentHost, posted: Posted): Promise<Answer> {
+  const { keys, problem } = await keysOf(host.platform.secrets, findHook(host, posted.webhook));
   // The agent may have been changed or erased while its secrets were read.
   const hook = findHook(host, posted.webhook);
   if (keys.length === 0) {
-    await note(intake, hook, { outcome: "refused", verified: false, reason: problem });
+    await log(host, hook, { outcome: "refused", verified: false, reason: problem });
     throw new HoldfastError("not_configured", "This webhook has no usable secret. Its log of deliveries says why.");
   }
   const check = verifySignature(hook.scheme, { ...posted, secrets: keys, now: host.now() });
-  if (!check.ok) return refuse(intake, hook, new HoldfastError("unauthorized", check.reason), { verified: false });
+  if (!check.ok) return refuse(host, hook, new HoldfastError("unauthorized", check.reason), { verified: false });
 
   let payload: Payload;
   try {
     payload = readPayload(hook.scheme, posted.headers["content-type"] ?? "", posted.body);
   } catch (error) {
-    return refuse(intake, hook, error, { verified: true });
+    return refuse(host, hook, error, { verified: true });
   }
   const signed = { headers: posted.headers, payload };
   const handshake = handshakeOf(hook.scheme, signed, check.secret);
   if (handshake) {
     const reason = "It is the sender's test of the endpoint.";
-    await note(intake, hook, { outcome: "ignored", verified: true, reason });
+    await log(host, hook, { outcome: "ignored", verified: true, reason });
     return { reply: { run_id: null, reason, challenge: handshake.challenge }, headers: handshake.headers };
   }
 
   const key = `webhook/${hook.name}/${identityOf(hook.scheme, signed)}`;
   const isEmpty = wantsEmptyReply(hook.scheme, signed);
-  const runId = intake.runOf(key);
+  const runId = findDeliveryRun(host, key);
   if (runId) {
-    await note(intake, hook, { outcome: "duplicate", verified: true, runId, reason: "It was delivered before." });
+    await log(host, hook, { outcome: "duplicate", verified: true, runId, reason: "It was delivered before." });
     return { reply: { run_id: runId }, isEmpty };
   }
   const kept = { key, headers: visibleHeaders(posted.headers, hook, host.files.spec), body: payload.text };
-  return { reply: await handle(intake, hook, { payload, kept, key }), isEmpty };
+  return { reply: await handle(host, hook, { payload, kept, key }), isEmpty };
 }
 
 /** Handles a kept delivery as if it were new. If it never had a run, a later redelivery gives this one. */
-export async function replayDelivery(intake: Intake, id: string, requestKey?: string): Promise<DeliveryReply> {
-  const { delivery, kept } = await intake.log.read(id);
+async function replayDelivery(host: AgentHost, id: string, requestKey?: string): Promise<DeliveryReply> {
+  const { delivery, kept } = await readDelivery(host, id);
   const request = requestKey === undefined ? undefined : { key: requestKey, fingerprint: fingerprintOf("replay", id) };
-  const earlier = request && intake.host.runs.findByKey(request);
+  const earlier = request && host.runs.findByKey(request);
   if (earlier) return { run_id: earlier };
   if (!kept) {
     throw new HoldfastError(
@@ -71,14 +86,9 @@ export async function replayDelivery(intake: Intake, id: string, requestKey?: st
       "This delivery's body was not kept, so it cannot be replayed. Have its sender send it again.",
     );
   }
-  const key = intake.runOf(kept.key) ? undefined : kept.key;
-  const hook = findHook(intake.host, delivery.source);
-  return handle(intake, hook, { payload: payloadOf(kept.body), kept, key, replayOf: id, request });
-}
-
-/** For a body that the Worker would not read to its end. */
-export function noteUnread(intake: Intake, webhook: string, reason: string): Promise<void> {
-  return note(intake, findHook(intake.host, webhook), { outcome: "refused", verified: false, reason });
+  const key = findDeliveryRun(host, kept.key) ? undefined : kept.key;
+  const hook = findHook(host, delivery.source);
+  return handle(host, hook, { payload: payloadOf(kept.body), kept, key, replayOf: id, request });
 }
 
 interface Genuine {
@@ -90,32 +100,33 @@ interface Genuine {
   request?: Idempotency;
 }
 
-async function handle(intake: Intake, hook: Hook, genuine: Genuine): Promise<DeliveryReply> {
+async function handle(host: AgentHost, hook: Hook, genuine: Genuine): Promise<DeliveryReply> {
   const { payload, kept, key, replayOf, request } = genuine;
   const entry = { verified: true, kept, replayOf };
   const reason = mismatchOf(hook, { trigger: payload.value, headers: kept.headers });
   if (reason) {
-    await note(intake, hook, { ...entry, outcome: "ignored", reason });
+    await log(host, hook, { ...entry, outcome: "ignored", reason });
     return { run_id: null, reason };
   }
 
   let runId: string;
   try {
-    intake.checkRoom(hook.max_queued);
-    runId = intake.start(orderFor(hook, intake.host.files.spec, payload, kept.headers), key);
-    if (request) intake.host.runs.rememberKey(request, runId);
+    checkMaxQueued(host, hook.max_queued);
+    runId = startDeliveryRun(host, orderFor(hook, host.files.spec, payload, kept.headers), key);
+    if (request) host.runs.rememberKey(request, runId);
   } catch (error) {
-    return refuse(intake, hook, error, entry);
+    return refuse(host, hook, error, entry);
   }
-  await note(intake, hook, { ...entry, outcome: "accepted", runId });
+  await log(host, hook, { ...entry, outcome: "accepted", runId });
   return { run_id: runId };
 }
 
 type Note = Omit<Entry, "trigger" | "source">;
 
-const note = ({ log }: Intake, { name }: Hook, entry: Note) => log.add({ ...entry, trigger: "webhook", source: name });
+const log = (host: AgentHost, { name }: Hook, entry: Note) =>
+  logDelivery(host, { ...entry, trigger: "webhook", source: name });
 
-async function refuse(intake: Intake, hook: Hook, error: unknown, entry: Omit<Note, "outcome">): Promise<never> {
-  if (isHoldfastError(error)) await note(intake, hook, { ...entry, outcome: "refused", reason: error.message });
+async function refuse(host: AgentHost, hook: Hook, error: unknown, entry: Omit<Note, "outcome">): Promise<never> {
+  if (isHoldfastError(error)) await log(host, hook, { ...entry, outcome: "refused", reason: error.message });
   throw error;
 }

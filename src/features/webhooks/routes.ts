@@ -1,7 +1,7 @@
 import { isHoldfastError } from "../../contract/errors.ts";
 import { type DeliveryReply, WEBHOOK_BODY_BYTES } from "../../contract/webhooks.ts";
 import { idempotencyKey, type RouteHandlers, readBytes } from "../../core/index.ts";
-import { webhookMethods } from "./methods.ts";
+import { webhookMethods } from "./receive.ts";
 
 export const routes: RouteHandlers = {
   "POST /hooks/{agent}/{webhook}": async ({ platform, params: { agent, webhook }, req }) => {

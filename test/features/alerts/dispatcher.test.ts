@@ -1,8 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Dispatcher } from "../../../src/features/alerts/dispatcher.ts";
-import { partsOf } from "../../../src/features/alerts/format.ts";
-import { alertMessage, answerMessage } from "../../../src/features/alerts/message.ts";
+import { alertMessage, answerMessage, partsOf } from "../../../src/features/alerts/message.ts";
 import { split } from "../../../src/features/alerts/text.ts";
 import { objectDatabase } from "../../support/object-storage.ts";
 

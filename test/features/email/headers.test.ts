@@ -3,7 +3,7 @@ import { authenticationProblem } from "../../../src/features/email/authenticatio
 import { readHead } from "../../../src/features/email/read.ts";
 import { automaticSign } from "../../../src/features/email/screen.ts";
 import { sendEmail } from "../../../src/features/email/send-email.ts";
-import { Threads } from "../../../src/features/email/threads.ts";
+import { sessionOfThread } from "../../../src/features/email/threads.ts";
 import { objectDatabase } from "../../support/object-storage.ts";
 import { ADA, compose } from "./mailbox.ts";
 
@@ -74,7 +74,7 @@ function sendWith(send, recipient = ADA) {
   const input = tool.resolve({ to: recipient, subject: "Re:\r\nLunch", text: "Yes." }, { scope });
   return {
     tool,
-    threads: new Threads(db),
+    sessionOf: (ids) => sessionOfThread(db, ids),
     sent: tool.run(input, { scope, spec, signal: new AbortController().signal }),
   };
 }
@@ -85,12 +85,12 @@ test("a reply to the sender stays in its thread, and a mail to anyone else is to
   await reply.sent;
   const headers = { "In-Reply-To": "<2@x>", References: "<1@x> <2@x>" };
   expect(send).toHaveBeenLastCalledWith({ from: to, to: ADA, subject: "Re: Lunch", text: "Yes.", headers });
-  expect(reply.threads.sessionOf(["<3@x>"])).toBe("email-1");
+  expect(reply.sessionOf(["<3@x>"])).toBe("email-1");
 
   const other = sendWith(send, "bo@example.org");
   await other.sent;
   expect(send.mock.lastCall[0].headers).toBeUndefined();
-  expect(other.threads.sessionOf(["<3@x>"])).not.toBe("email-1");
+  expect(other.sessionOf(["<3@x>"])).not.toBe("email-1");
 });
 
 test("only the binding's own refusal counts as not sent, and a call that was cut off is not made again", async () => {

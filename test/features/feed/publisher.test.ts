@@ -10,10 +10,10 @@ function publisher(isHeard) {
     agent: "a",
     runs: { events: (steps, run) => eventsOf({ agent: "a", hooks: [] }, steps, run), labels: () => ({}) },
     later: (work) => seen.due.push(work),
-    feed: {
+    feed: () => ({
       hasListeners: async () => ++seen.asked > 0 && isHeard,
       publish: async (_agent, frames) => seen.batches.push(frames) > 0,
-    },
+    }),
   });
   const run = { request: {}, head: { id: "a.1" }, steps: [] };
   return { seen, step: (kind, seq = 0) => onStep(run, { kind, seq, at: 0 }), flush: () => seen.due.shift()() };

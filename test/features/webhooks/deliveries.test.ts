@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Slots } from "../../../src/features/deliveries/slots.ts";
+import { RingIndex } from "../../../src/features/deliveries/ring-index.ts";
 import { gate, sharedHoldfast } from "../../support/holdfast.ts";
 import { hookedAgent, newKey, refusal, SCHEMES } from "./sender.ts";
 
@@ -55,16 +55,18 @@ test("replay needs a delivery that was signed, and a token that may run that age
     expect((await http.post(`${agent.api}/deliveries/${signed.id}/replay`)).status).toBe(403);
 });
 
-test("strangers cannot push a genuine delivery out of the log, nor write to it without bound", () => {
-  const slots = new Slots([]);
-  const genuine = Array.from({ length: 201 }, () => slots.take("genuine", 0));
-  const noise = Array.from({ length: 1000 }, (_, index) => slots.take("noise", index * 100)).filter(Boolean);
-  const slotsOf = (places) => new Set(places.map(({ slot }) => slot));
+test("strangers cannot push a verified delivery out of the log, nor write to it without bound", () => {
+  const ring = new RingIndex([]);
+  const verified = Array.from({ length: 201 }, () => ring.take("verified", 0));
+  const noise = Array.from({ length: 1000 }, (_, index) => ring.take("noise", index * 100)).filter(Boolean);
+  const positionsOf = (entries) => new Set(entries.map(({ position }) => position));
 
-  expect(slotsOf(genuine).size).toBe(200);
-  expect(slotsOf(genuine).isDisjointFrom(slotsOf(noise))).toBe(true);
+  expect(positionsOf(verified).size).toBe(200);
+  expect(positionsOf(verified).isDisjointFrom(positionsOf(noise))).toBe(true);
   expect(noise).toHaveLength(100);
-  expect(new Slots([...genuine.slice(1), ...noise.slice(50)]).take("genuine", 0)).toEqual(slots.take("genuine", 0));
+  expect(new RingIndex([...verified.slice(1), ...noise.slice(50)]).take("verified", 0)).toEqual(
+    ring.take("verified", 0),
+  );
 });
 
 test("a run's answer goes to the webhook's destination, once however often it is delivered", async () => {

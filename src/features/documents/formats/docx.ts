@@ -4,8 +4,7 @@ import mammoth from "mammoth";
 import { LIMITS } from "../../../contract/limits.ts";
 import { type Passage, tooLarge, tooMuchText } from "../passage.ts";
 import { readHtml } from "./html.ts";
-import { officeParts } from "./office-parts.ts";
-import { type Element, walkXml } from "./xml.ts";
+import { type Element, officeParts, walkXml } from "./xml.ts";
 
 const MAIN_PART = /^word\/document\d*\.xml$/;
 const OTHER_PART = /^\[Content_Types\]\.xml$|\.rels$|^word\/(styles|numbering|footnotes|endnotes)\d*\.xml$/;

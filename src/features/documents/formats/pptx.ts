@@ -2,8 +2,7 @@ import { posix } from "node:path";
 import { strFromU8 } from "fflate";
 import { LIMITS } from "../../../contract/limits.ts";
 import { type Passage, tooMuchText } from "../passage.ts";
-import { officeParts } from "./office-parts.ts";
-import { walkXml } from "./xml.ts";
+import { officeParts, walkXml } from "./xml.ts";
 
 const PRESENTATION = "ppt/presentation.xml";
 

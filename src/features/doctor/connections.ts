@@ -1,10 +1,21 @@
+import type { AnswerDestination } from "../../contract/destinations.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { type AgentHost, hideSecrets, readSecrets, remoteToolName, withheldBecause } from "../../core/index.ts";
+import {
+  type AgentHost,
+  hideSecrets,
+  type Platform,
+  readSecrets,
+  remoteToolName,
+  withheldBecause,
+} from "../../core/index.ts";
+import { notifierOf } from "../alerts/index.ts";
 import { connect, type McpServerSpec, toListing } from "../mcp/index.ts";
-import type { Standing } from "../runners/index.ts";
+import { runnerOf } from "../runners/index.ts";
 import { fail, orPass, pass, type Result, warn } from "./finding.ts";
 
 const MAX_SAID_CHARS = 500;
+/** Retries reach this many after about 25 seconds, so a receiver's restart stays a warning. */
+const FAILURES_TO_FAIL = 5;
 
 /** A handshake of its own, since the list that runs use may be minutes old. */
 export async function checkServer(host: AgentHost, name: string, entry: McpServerSpec): Promise<Result[]> {
@@ -30,16 +41,32 @@ export async function checkServer(host: AgentHost, name: string, entry: McpServe
   }
 }
 
-export function checkRunner(name: string, standing: Standing): Result {
+export async function checkRunner(
+  { platform, agent }: Pick<AgentHost, "platform" | "agent">,
+  name: string,
+): Promise<Result> {
+  const state = await runnerOf(platform, name).standing(agent);
   const start = "Start it with `holdfast runner`.";
-  switch (standing.kind) {
+  switch (state.kind) {
     case "unknown":
       return fail(`The runner ${name} has never connected, so its tools are missing.`, start);
     case "confined":
       return fail(`The token of the runner ${name} is not for this agent.`, "Start it with one that is.");
     case "known":
-      return standing.connected
-        ? pass(`${name} is connected. Tools: ${standing.tools.length}.`)
+      return state.connected
+        ? pass(`${name} is connected. Tools: ${state.tools.length}.`)
         : warn(`The runner ${name} is away.`, start);
   }
+}
+
+export async function checkDestinations(destinations: AnswerDestination[], platform: Platform): Promise<Result[]> {
+  if (destinations.length === 0) return [];
+  const failing = await notifierOf(platform).failing(destinations);
+  const remedy =
+    "Fix the receiver or its URL. The next message that it takes clears this, as does `holdfast alerts test`.";
+  const problems = failing.map(({ destination, answer, failures, refused }) => {
+    const message = `Alerts and answers cannot be delivered to ${destination}. Failed attempts: ${failures}. The last: ${answer}`;
+    return refused || failures >= FAILURES_TO_FAIL ? fail(message, remedy) : warn(message, remedy);
+  });
+  return orPass(problems, "No destination failed to take its last message.");
 }

@@ -1,4 +1,0 @@
-import { agentMethods } from "../../core/index.ts";
-import { planEval } from "./plan.ts";
-
-export const evalMethods = agentMethods("evals", { plan: planEval });
