@@ -76,7 +76,7 @@ export class Deliveries {
     db.insert(deliveries)
       .values({ ...delivery, lane: name, partsSent: 0, attempts: 0, dueAt: now() })
       .run();
-    lane.size++;
+    this.#resize(lane, 1);
   }
 
   /** Queues a job for each lane that has something due. Gives when it should next be called. */
@@ -141,7 +141,7 @@ export class Deliveries {
 
   #erase(which: SQL): void {
     const erased = this.#deps.db.delete(deliveries).where(which);
-    for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#lane(name).size--;
+    for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#resize(this.#lane(name), -1);
   }
 
   #settle(delivery: Delivery, outcome: Outcome, lane: Lane): void {
@@ -162,10 +162,17 @@ export class Deliveries {
       this.#onProgress(delivery, { status: "retrying", attempts, answer, next_attempt_at: isoTime(dueAt) });
     } else {
       db.delete(deliveries).where(row).run();
-      lane.size--;
+      this.#resize(lane, -1);
       const status = outcome.kind === "accepted" ? "delivered" : "failed";
       this.#onProgress(delivery, { status, attempts, answer, next_attempt_at: null });
     }
+  }
+
+  #resize(lane: Lane, change: number): void {
+    lane.size += change;
+    this.#deps.db.onRollback(() => {
+      lane.size -= change;
+    });
   }
 
   #queue(name: string, lane: Lane): void {

@@ -58,7 +58,10 @@ export function nextExpiry(host: AgentHost): number {
 }
 
 function invalidateExpiry(host: AgentHost): void {
-  cacheOf(host).expiresAt = undefined;
+  const invalidate = () => delete cacheOf(host).expiresAt;
+  invalidate();
+  // The cache may be filled again before the transaction ends.
+  host.db.onRollback(invalidate);
 }
 
 function beginUpload(host: AgentHost): Upload {

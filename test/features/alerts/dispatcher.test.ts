@@ -105,7 +105,7 @@ test("repeats during a snooze are counted, and told when it ends", async () => {
   ]);
 });
 
-test("a dead receiver is tried twelve times under one id, at growing intervals, and then shows as failed", async () => {
+test("a dead receiver is tried 18 times under one id, at growing intervals, and then shows as failed", async () => {
   const { world, pass, raise } = setUp(() => DOWN);
   raise(failure(1));
   await pass(48 * HOUR);
@@ -115,7 +115,7 @@ test("a dead receiver is tried twelve times under one id, at growing intervals, 
   expect(world.posted.at(-1).at).toBeGreaterThan(15 * HOUR);
   expect(new Set(world.posted.map(({ id }) => id)).size).toBe(1);
   expect([...world.rows.values()]).toMatchObject([
-    { deliveries: [{ destination: "ops.example.com", status: "failed", attempts: 12, answer: "HTTP 503" }] },
+    { deliveries: [{ destination: "ops.example.com", status: "failed", attempts: 18, answer: "HTTP 503" }] },
   ]);
   expect(world.raised).toEqual([]);
 });
@@ -126,6 +126,18 @@ test("Retry-After holds back every message to that receiver", async () => {
   raise(failure(2, { agent: "other" }));
   await pass(HOUR);
   expect(world.posted.map(({ at }) => at / MINUTE)).toEqual([0, 10, 10]);
+});
+
+test("messages that were rolled back do not count towards a destination's limit", async () => {
+  const { world, dispatcher, pass, notify } = setUp();
+  const notice = (run) => ({ kind: "answer", answer: { ...answer("Hi."), run_id: `brief.${run}` }, destination: OPS });
+  const batch = Array.from({ length: 10_000 }, (_, run) => ({ ...notice(run), at: 0 }));
+  expect(() => dispatcher.receive([...batch, { kind: "from-a-newer-release" }], SETTINGS)).toThrow("notice");
+
+  notify(notice(0));
+  await pass(0);
+  expect(world.raised).toEqual([]);
+  expect(world.posted).toHaveLength(1);
 });
 
 test("a job that the Queue loses is queued again", async () => {
