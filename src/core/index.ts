@@ -42,7 +42,7 @@ export { commits, files, notes, versions } from "./files/schema.ts";
 export { passages, searchProgress } from "./files/search/schema.ts";
 export type { Found, Reader } from "./files/search/search-index.ts";
 export { findCommit, isDraft, type Snapshot, storeDraft } from "./files/snapshot.ts";
-export { isReadByCommit, type Staged } from "./files/staged.ts";
+export { isReadByCommit, type Staged, type StagedFile } from "./files/staged.ts";
 export { type CommitRow, type PastVersion, startsWith, type VersionRow } from "./files/tree.ts";
 export { planUndo } from "./files/undo.ts";
 export { FileView } from "./files/view.ts";

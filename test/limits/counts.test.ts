@@ -6,7 +6,7 @@ import { createToken, revokeToken } from "../../src/core/auth/tokens.ts";
 import { AgentRegistry } from "../../src/core/fleet/registry.ts";
 import { agents } from "../../src/core/fleet/schema.ts";
 import { ledgerRuns } from "../../src/core/ledger/schema.ts";
-import { suiteIn } from "../../src/features/evals/plan.ts";
+import { loadSuite } from "../../src/features/evals/plan.ts";
 import { logDays } from "../../src/features/folders/run-log.ts";
 import { TeamRegistry } from "../../src/features/teams/registry.ts";
 import { objectDatabase } from "../support/object-storage.ts";
@@ -39,7 +39,7 @@ test("an export reads years of runs in a few of the 1,000 queries that a request
 test("an eval of more cases than a request has subrequests is refused without reading them all", async () => {
   const paths = Array.from({ length: 10_001 }, (_, index) => `evals/golden/${index}.md`);
   const read = vi.fn(async () => Buffer.from("## Input\n> Hi\n## Assertions\ncontains: Hi\n"));
-  await expect(suiteIn({ commit: null, paths, read })).rejects.toThrow("at most 200 cases");
+  await expect(loadSuite({ commit: null, paths, read })).rejects.toThrow("at most 200 cases");
   expect(read).toHaveBeenCalledTimes(LIMITS.evalCases + 1);
 });
 

@@ -21,7 +21,7 @@ import { toChunks } from "../../src/features/documents/chunks.ts";
 import { extract } from "../../src/features/documents/extract.ts";
 import { authenticationProblem } from "../../src/features/email/authentication.ts";
 import { readBody, readHead } from "../../src/features/email/read.ts";
-import { automaticSign } from "../../src/features/email/screen.ts";
+import { autoReplyReason } from "../../src/features/email/screen.ts";
 import { readSuite } from "../../src/features/evals/suite.ts";
 import { parseDateTime, parseDuration } from "../../src/features/schedules/times.ts";
 import { readPayload } from "../../src/features/webhooks/payload.ts";
@@ -185,7 +185,7 @@ export const VALUES = {
     ),
     async (text) => {
       const head = await readHead(Buffer.from(text), { from: "ada@a.b", to: "desk@c.d" });
-      return [authenticationProblem(head.headers, "a.b"), automaticSign(head), await readBody(Buffer.from(text))];
+      return [authenticationProblem(head.headers, "a.b"), autoReplyReason(head), await readBody(Buffer.from(text))];
     },
   ],
   "tool calls in text": [

@@ -8,43 +8,43 @@ import { derivedId } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { retryDelay } from "../../storage/retry.ts";
 import { type Delivery, deliveries } from "./object-schema.ts";
-import type { Letter, Outcome } from "./send.ts";
+import type { Outcome, OutgoingMessage } from "./send.ts";
 
-/** With `retryDelay`, these attempts take seventeen hours, which outlasts a night. */
+/** With `retryDelay`, these attempts span 17 hours, so they outlast an overnight outage. */
 const MAX_ATTEMPTS = 18;
 const MAX_DELAY_MS = 8 * HOUR_MS;
 const MAX_RETRY_AFTER_MS = HOUR_MS;
-/** A job that has led to nothing by then was lost, in the Queue or in a crash. */
-const QUEUE_AGAIN_MS = 5000;
-const MAX_OWED = 10_000;
+/** A job that has not run after this long was lost, in the Queue or in a crash. */
+const REQUEUE_MS = 5000;
+const MAX_PENDING = 10_000;
 
 export type Progress = Pick<AlertDelivery, "status" | "attempts" | "answer" | "next_attempt_at">;
-export type Owed = Pick<Delivery, "id" | "agent" | "destination" | "message">;
+export type NewDelivery = Pick<Delivery, "id" | "agent" | "destination" | "message">;
 
 /** Called in the transaction that records an attempt. */
-type OnProgress = (delivery: Owed, progress: Progress) => void;
+type OnProgress = (delivery: NewDelivery, progress: Progress) => void;
 
 export interface NotifierDeps {
   db: Database;
   now: Clock;
   enqueue(job: { kind: "delivery"; lane: string }): Promise<unknown>;
-  post(outgoing: Letter): Promise<Outcome>;
+  post(outgoing: OutgoingMessage): Promise<Outcome>;
   /** These two are called in a transaction. */
   publish(entry: LedgerEntry): void;
   raise(alert: NewAlert): void;
 }
 
-/** One URL. It gets one request at a time, so a receiver that hangs holds up only its own messages. */
+/** The messages for one URL. They are sent one at a time, so a receiver that hangs delays only its own messages. */
 interface Lane {
   size: number;
   sending: boolean;
-  /** Nothing is queued for it before this: a job is on its way. */
+  /** A job is already in the Queue, so no other is queued before this time. */
   queuedUntil: number;
-  /** Nothing is sent to it before this: it has asked for a rest. */
-  restsUntil: number;
+  /** From the receiver's Retry-After header. */
+  pausedUntil: number;
 }
 
-/** The messages still owed. Each is tried until its receiver takes it, always under the same id. */
+/** The queue of outgoing messages. Each is retried under the same id until its receiver accepts it. */
 export class Deliveries {
   readonly #deps: NotifierDeps;
   readonly #onProgress: OnProgress;
@@ -65,12 +65,12 @@ export class Deliveries {
     for (const { name, size } of waiting.all()) this.#lane(name).size = size;
   }
 
-  add(delivery: Owed): void {
+  add(delivery: NewDelivery): void {
     const { db, now } = this.#deps;
     const name = derivedId(delivery.destination.url);
     const lane = this.#lane(name);
-    if (lane.size >= MAX_OWED) {
-      this.#fail(delivery, 0, `${MAX_OWED} messages are already waiting for this destination.`);
+    if (lane.size >= MAX_PENDING) {
+      this.#fail(delivery, 0, `${MAX_PENDING} messages are already waiting for this destination.`);
       return;
     }
     db.insert(deliveries)
@@ -79,7 +79,7 @@ export class Deliveries {
     this.#resize(lane, 1);
   }
 
-  /** Queues a job for each lane that has something due. Gives when it should next be called. */
+  /** Queues a job for each lane that has a message due. Returns when to call it next. */
   queueDue(): number {
     const now = this.#deps.now();
     let earliest = Infinity;
@@ -89,35 +89,35 @@ export class Deliveries {
         if (!lane.sending) this.#lanes.delete(name);
         continue;
       }
-      const dueAt = Math.max(next.dueAt, lane.queuedUntil, lane.restsUntil);
+      const dueAt = Math.max(next.dueAt, lane.queuedUntil, lane.pausedUntil);
       if (dueAt <= now && !lane.sending) this.#queue(name, lane);
-      earliest = Math.min(earliest, dueAt > now ? dueAt : now + QUEUE_AGAIN_MS);
+      earliest = Math.min(earliest, dueAt > now ? dueAt : now + REQUEUE_MS);
     }
     return earliest;
   }
 
-  /** Does a job: tries the lane's next message. A job that comes twice, or late, finds nothing to do. */
+  /** Sends the lane's next message. A duplicate or late job finds nothing to do. */
   async attempt(name: string): Promise<void> {
     const { db, now, post } = this.#deps;
     const lane = this.#lanes.get(name);
     if (!lane || lane.sending) return;
     lane.queuedUntil = 0;
     const next = this.#selectNext.get({ lane: name });
-    const delivery = next && Math.max(next.dueAt, lane.restsUntil) <= now() ? this.#read(next.id) : undefined;
+    const delivery = next && Math.max(next.dueAt, lane.pausedUntil) <= now() ? this.#read(next.id) : undefined;
     if (!delivery) return;
 
     lane.sending = true;
     try {
       const outcome = await post(delivery);
       // Its agent may have been erased meanwhile.
-      if (this.#read(delivery.id)) db.transaction(() => this.#settle(delivery, outcome, lane));
+      if (this.#read(delivery.id)) db.transaction(() => this.#recordAttempt(delivery, outcome, lane));
     } finally {
       lane.sending = false;
     }
   }
 
-  /** Fails every message that is owed, and gives how many there were. */
-  giveUp(answer: string): number {
+  /** Fails every pending message, and returns how many there were. */
+  failAll(answer: string): number {
     const pending = this.#deps.db.select({ id: deliveries.id }).from(deliveries).all();
     for (const { id } of pending) {
       const delivery = this.#read(id);
@@ -135,7 +135,7 @@ export class Deliveries {
     this.#erase(isAmong(sql`${deliveries.message} ->> '$.data.run_id'`, ids));
   }
 
-  #fail(delivery: Owed, attempts: number, answer: string): void {
+  #fail(delivery: NewDelivery, attempts: number, answer: string): void {
     this.#onProgress(delivery, { status: "failed", attempts, answer, next_attempt_at: null });
   }
 
@@ -144,7 +144,7 @@ export class Deliveries {
     for (const { name } of erased.returning({ name: deliveries.lane }).all()) this.#resize(this.#lane(name), -1);
   }
 
-  #settle(delivery: Delivery, outcome: Outcome, lane: Lane): void {
+  #recordAttempt(delivery: Delivery, outcome: Outcome, lane: Lane): void {
     const { db, now } = this.#deps;
     const row = eq(deliveries.id, delivery.id);
     const attempts = delivery.attempts + 1;
@@ -156,8 +156,8 @@ export class Deliveries {
         .where(row)
         .run();
     } else if (outcome.kind === "unavailable" && attempts < MAX_ATTEMPTS) {
-      lane.restsUntil = now() + Math.min(outcome.retryAfterMs, MAX_RETRY_AFTER_MS);
-      const dueAt = Math.max(now() + retryDelay(delivery.attempts, MAX_DELAY_MS), lane.restsUntil);
+      lane.pausedUntil = now() + Math.min(outcome.retryAfterMs, MAX_RETRY_AFTER_MS);
+      const dueAt = Math.max(now() + retryDelay(delivery.attempts, MAX_DELAY_MS), lane.pausedUntil);
       db.update(deliveries).set({ attempts, dueAt }).where(row).run();
       this.#onProgress(delivery, { status: "retrying", attempts, answer, next_attempt_at: isoTime(dueAt) });
     } else {
@@ -176,7 +176,7 @@ export class Deliveries {
   }
 
   #queue(name: string, lane: Lane): void {
-    lane.queuedUntil = this.#deps.now() + QUEUE_AGAIN_MS;
+    lane.queuedUntil = this.#deps.now() + REQUEUE_MS;
     this.#deps
       .enqueue({ kind: "delivery", lane: name })
       .catch((error: unknown) => console.warn({ event: "delivery.unqueued", error: messageOf(error) }));
@@ -187,7 +187,7 @@ export class Deliveries {
   }
 
   #lane(name: string): Lane {
-    const lane = this.#lanes.get(name) ?? { size: 0, sending: false, queuedUntil: 0, restsUntil: 0 };
+    const lane = this.#lanes.get(name) ?? { size: 0, sending: false, queuedUntil: 0, pausedUntil: 0 };
     this.#lanes.set(name, lane);
     return lane;
   }

@@ -3,24 +3,24 @@ import type { AnswerDestination, Destination } from "../../contract/destinations
 import { DAY_MS } from "../../contract/limits.ts";
 import type { Settings } from "../../contract/settings.ts";
 import { derivedId } from "../../storage/ids.ts";
-import { Deliveries, type NotifierDeps, type Owed, type Progress } from "./deliveries.ts";
+import { Deliveries, type NewDelivery, type NotifierDeps, type Progress } from "./deliveries.ts";
 import { Incidents } from "./incidents.ts";
 import { alertMessage, answerMessage } from "./message.ts";
-import { type Notice, undeliveredAlert } from "./notices.ts";
+import { deliveryFailedAlert, type Notice } from "./notices.ts";
 import { type Incident, occasions, subscriptions } from "./object-schema.ts";
-import { keyOf, labelOf, targetsOf } from "./targets.ts";
+import { keyOf, labelOf, targetsOf } from "./send.ts";
 import { shortened } from "./text.ts";
 
-/** A monthly cap's alert is raised again and again until its month ends. */
-const REMEMBERED_MS = 35 * DAY_MS;
-/** So that an alert is one message in any chat. */
+/** Longer than a month, since a monthly cap raises the same alert until its month ends. */
+const RETENTION_MS = 35 * DAY_MS;
+/** Keeps an alert to one message in any chat app. */
 const MESSAGE_CHARS = 2000;
 
 const PENDING: Progress = { status: "pending", attempts: 0, answer: null, next_attempt_at: null };
 
 type AlertSettings = Pick<Settings, "alerts" | "public_url">;
 
-/** Decides who is told what: turns notices into incidents, and incidents and answers into deliveries. */
+/** Turns notices into incidents, and incidents and answers into deliveries. */
 export class Dispatcher {
   readonly incidents: Incidents;
   readonly deliveries: Deliveries;
@@ -38,25 +38,24 @@ export class Dispatcher {
     });
   }
 
-  tellCounts(settings: AlertSettings): void {
+  notifyRepeats(settings: AlertSettings): void {
     this.#deps.db.transaction(() => {
-      for (const incident of this.incidents.takeDue()) this.#tell(incident, settings);
+      for (const incident of this.incidents.takeDue()) this.#notify(incident, settings);
     });
   }
 
-  /** Where an agent has asked for its alerts to go. */
   subscriptionsOf(agent: string | null): Destination[] {
     if (agent === null) return [];
     const { db } = this.#deps;
     return db.select().from(subscriptions).where(eq(subscriptions.agent, agent)).get()?.destinations ?? [];
   }
 
-  /** Forgets what can no longer be repeated. The ledger keeps its rows. */
-  tidy(): void {
+  /** Deletes alert ids and incidents that are too old to repeat. The ledger keeps its rows. */
+  prune(): void {
     const { db, now } = this.#deps;
-    const before = now() - REMEMBERED_MS;
+    const before = now() - RETENTION_MS;
     db.delete(occasions).where(lt(occasions.at, before)).run();
-    this.incidents.forget(before);
+    this.incidents.prune(before);
   }
 
   #apply(notice: Notice, settings: AlertSettings): void {
@@ -66,7 +65,7 @@ export class Dispatcher {
         const { alert, at } = notice;
         if (!this.#isNew(alert.id, alert.agent)) return;
         const incident = this.incidents.record({ ...alert, message: shortened(alert.message, MESSAGE_CHARS) }, at);
-        if (incident) this.#tell(incident, settings);
+        if (incident) this.#notify(incident, settings);
         return;
       }
       case "answer": {
@@ -92,7 +91,7 @@ export class Dispatcher {
         this.#erase(notice.agent, notice.at);
         return;
       default:
-        // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
+        // From a newer release. Its sender retries, by which time this object will have been upgraded too.
         throw new Error("This release does not know that notice.");
     }
   }
@@ -103,23 +102,23 @@ export class Dispatcher {
     return insert.onConflictDoNothing().returning({ id: occasions.id }).all().length > 0;
   }
 
-  #tell(incident: Incident, { alerts, public_url }: AlertSettings): void {
+  #notify(incident: Incident, { alerts, public_url }: AlertSettings): void {
     const { id, agent, count, first } = incident;
     const lists = { agent: this.subscriptionsOf(agent), fleet: alerts };
     const message = alertMessage(incident, public_url);
     for (const { destination, shown } of targetsOf(lists, ({ events }) => events?.includes(first.type) ?? true)) {
-      this.incidents.noteDelivery(id, keyOf(destination), () => ({ ...shown, ...PENDING }));
+      this.incidents.updateDelivery(id, keyOf(destination), () => ({ ...shown, ...PENDING }));
       this.deliveries.add({ id: deliveryId(`${id}/${count}`, destination), agent, destination, message });
     }
   }
 
-  /** An alert that cannot be delivered raises no other, which would fare no better. Its row shows it. */
-  #onProgress({ message: { type, data }, destination }: Owed, progress: Progress): void {
+  /** An undeliverable alert raises no further alert, which would fail too. Its ledger row shows the failure. */
+  #onProgress({ message: { type, data }, destination }: NewDelivery, progress: Progress): void {
     if (type === "run.succeeded") {
       if (progress.status === "failed")
-        this.#deps.raise(undeliveredAlert(data, labelOf(destination), progress.answer ?? ""));
+        this.#deps.raise(deliveryFailedAlert(data, labelOf(destination), progress.answer ?? ""));
     } else if (type !== "alert.test") {
-      this.incidents.noteDelivery(data.alert_id, keyOf(destination), (known) => known && { ...known, ...progress });
+      this.incidents.updateDelivery(data.alert_id, keyOf(destination), (old) => old && { ...old, ...progress });
     }
   }
 
@@ -128,7 +127,7 @@ export class Dispatcher {
     for (const table of [subscriptions, occasions]) db.delete(table).where(eq(table.agent, agent)).run();
     this.incidents.erase(agent);
     this.deliveries.erase(agent);
-    // The agent has told the ledger too, but rows from here may have arrived since.
+    // The agent erases its ledger rows too, but rows from this object may have arrived since.
     publish({ eraseAlerts: { agent, until } });
   }
 }

@@ -6,22 +6,20 @@ import { derivedId } from "../../storage/ids.ts";
 import type { NotifierDeps } from "./deliveries.ts";
 import { type Incident, incidents } from "./object-schema.ts";
 
-/** The least time between the messages about one problem: after the first, after the second, and from then on. */
+/** The minimum time between notifications of one problem: after the first, after the second, and from then on. */
 const FIRST_GAPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS];
 const LATER_GAP_MS = 60 * MINUTE_MS;
-/** A problem that has stayed away this long is news again. Longer than an hour, for schedules that run hourly. */
-const OVER_AFTER_MS = 120 * MINUTE_MS;
+/** A problem that recurs after this long is a new incident. Longer than an hour, for schedules that run hourly. */
+const RESOLVED_AFTER_MS = 120 * MINUTE_MS;
 
 /** The columns that a repeat changes. */
-const REPEAT_COLUMNS = ["revision", "latest", "count", "lastAt", "tellAt"] satisfies (keyof Incident)[];
+const REPEAT_COLUMNS = ["revision", "latest", "count", "lastAt", "notifyAt"] satisfies (keyof Incident)[];
 
 const param = sql.placeholder;
 
-type IncidentDeps = Pick<NotifierDeps, "db" | "now" | "publish">;
-
-/** The rate limit: a problem is told once, and its repeats are counted and told at growing intervals. */
+/** Rate-limits alerts: a problem is sent once, and its repeats are counted and sent at growing intervals. */
 export class Incidents {
-  readonly #deps: IncidentDeps;
+  readonly #deps: NotifierDeps;
 
   // Prepared, since a flood of failures runs both for each one.
   readonly #selectOpen = lazily(() => {
@@ -42,15 +40,15 @@ export class Incidents {
       .prepare();
   });
 
-  constructor(deps: IncidentDeps) {
+  constructor(deps: NotifierDeps) {
     this.#deps = deps;
   }
 
-  /** Counts an alert. Gives its incident if the problem is new, and so must be told now. */
+  /** Counts an alert. Returns its incident if the problem is new, and so must be sent now. */
   record(alert: NewAlert, at: number): Incident | undefined {
     const { now } = this.#deps;
     const problem = problemOf(alert);
-    const open = this.#selectOpen().get({ problem, since: at - OVER_AFTER_MS, now: now() });
+    const open = this.#selectOpen().get({ problem, since: at - RESOLVED_AFTER_MS, now: now() });
     if (open) {
       const repeated = {
         ...open,
@@ -58,7 +56,7 @@ export class Incidents {
         count: open.count + 1,
         lastAt: Math.max(at, open.lastAt),
       };
-      this.#countRepeat().run({ ...repeated, latest: JSON.stringify(alert), tellAt: nextTelling(open) });
+      this.#countRepeat().run({ ...repeated, latest: JSON.stringify(alert), notifyAt: nextNotificationAt(open) });
       this.#publish(repeated);
       return undefined;
     }
@@ -70,9 +68,9 @@ export class Incidents {
       first: alert,
       latest: alert,
       count: 1,
-      tellings: 1,
-      toldAt: now(),
-      tellAt: null,
+      notifications: 1,
+      notifiedAt: now(),
+      notifyAt: null,
       snoozedUntil: 0,
       deliveries: {},
       createdAt: at,
@@ -80,22 +78,22 @@ export class Incidents {
     });
   }
 
-  /** When `takeDue` next has something. */
+  /** When `takeDue` will next return an incident. */
   get dueAt(): number {
-    const earliest = this.#deps.db.select({ at: min(incidents.tellAt) }).from(incidents);
-    return earliest.where(isNotNull(incidents.tellAt)).get()?.at ?? Infinity;
+    const earliest = this.#deps.db.select({ at: min(incidents.notifyAt) }).from(incidents);
+    return earliest.where(isNotNull(incidents.notifyAt)).get()?.at ?? Infinity;
   }
 
-  /** The incidents whose count must be told now. Tell it in the same transaction. */
+  /** The incidents whose repeats are due to be sent. Queue their messages in the same transaction. */
   takeDue(): Incident[] {
     const { db, now } = this.#deps;
-    const due = db.select().from(incidents).where(lte(incidents.tellAt, now())).all();
+    const due = db.select().from(incidents).where(lte(incidents.notifyAt, now())).all();
     return due.map((incident) =>
-      this.#save({ ...incident, tellings: incident.tellings + 1, toldAt: now(), tellAt: null }),
+      this.#save({ ...incident, notifications: incident.notifications + 1, notifiedAt: now(), notifyAt: null }),
     );
   }
 
-  noteDelivery(id: string, key: string, change: (known: AlertDelivery | undefined) => AlertDelivery | undefined): void {
+  updateDelivery(id: string, key: string, change: (old?: AlertDelivery) => AlertDelivery | undefined): void {
     const incident = this.#read(id);
     const delivery = incident && change(incident.deliveries[key]);
     if (incident && delivery) this.#save({ ...incident, deliveries: { ...incident.deliveries, [key]: delivery } });
@@ -105,7 +103,7 @@ export class Incidents {
     const incident = this.#read(id);
     if (!incident) return;
     const snoozed = { ...incident, snoozedUntil: until };
-    this.#save({ ...snoozed, tellAt: incident.tellAt === null ? null : nextTelling(snoozed) });
+    this.#save({ ...snoozed, notifyAt: incident.notifyAt === null ? null : nextNotificationAt(snoozed) });
   }
 
   erase(agent: string): void {
@@ -123,10 +121,10 @@ export class Incidents {
       .run();
   }
 
-  forget(before: number): void {
+  prune(before: number): void {
     const { db, now } = this.#deps;
     db.delete(incidents)
-      .where(and(lt(incidents.lastAt, before), lt(incidents.snoozedUntil, now()), isNull(incidents.tellAt)))
+      .where(and(lt(incidents.lastAt, before), lt(incidents.snoozedUntil, now()), isNull(incidents.notifyAt)))
       .run();
   }
 
@@ -147,8 +145,8 @@ export class Incidents {
   }
 }
 
-const nextTelling = ({ toldAt, tellings, snoozedUntil }: Incident): number =>
-  Math.max(toldAt + (FIRST_GAPS_MS[tellings - 1] ?? LATER_GAP_MS), snoozedUntil);
+const nextNotificationAt = ({ notifiedAt, notifications, snoozedUntil }: Incident): number =>
+  Math.max(notifiedAt + (FIRST_GAPS_MS[notifications - 1] ?? LATER_GAP_MS), snoozedUntil);
 
 /** Alerts with the same problem are repeats of each other, and are counted rather than sent. */
 const problemOf = (alert: NewAlert): string => derivedId(JSON.stringify([alert.type, alert.agent, causeOf(alert)]));
@@ -157,7 +155,7 @@ function causeOf({ id, type, message, data }: NewAlert): unknown {
   switch (type) {
     case "run.failed":
     case "run.escalated": {
-      // Messages differ by request ids and figures. But a bad key and an outage share a code, and differ in status.
+      // Messages differ in request ids and numbers. A bad key and an outage share a code, but differ in HTTP status.
       const status = data.code === "provider_error" ? /\b[45]\d\d\b/.exec(message)?.[0] : undefined;
       return [data.trigger, data.origin, data.code, status];
     }

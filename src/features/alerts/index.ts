@@ -20,7 +20,7 @@ export const alerts: Feature = {
     const { agent, now } = host;
     const notices = noticeSender(host.outbox, host.platform);
     return {
-      // At once, so that it arrives before anything that `Fleet` raises about this agent.
+      // Sent immediately, so that it arrives before any alert that `Fleet` raises about this agent.
       onConfigured: (spec) => notices.send({ kind: "configured", agent, destinations: spec.alerts }),
       onEnded(run) {
         const notice = noticeOfEnd(host, run);
@@ -44,8 +44,7 @@ export const alerts: Feature = {
   sweep: (platform) => notifierOf(platform).sweep(),
 };
 
-export { acknowledgeEscalation, latestBudgetStops, readerOf } from "./list.ts";
+export { acknowledgeEscalation, latestBudgetAlerts, readerOf } from "./list.ts";
 export { destinationsOf, notifierOf } from "./notifier-object.ts";
-export { fillUrl, type Outside, type Reply, readNamed, send } from "./send.ts";
-export { labelOf } from "./targets.ts";
+export { fillUrl, labelOf, type Outside, type Reply, readNamed, send } from "./send.ts";
 export { shortened } from "./text.ts";

@@ -15,7 +15,7 @@ export const alerts = sqliteTable(
     deliveries: text({ mode: "json" }).$type<AlertDelivery[]>().notNull(),
     created_at: integer().notNull(),
     last_at: integer().notNull(),
-    // What people have done about it. The API writes these, and a new revision leaves them alone.
+    // The API sets these, and a new revision does not overwrite them.
     acknowledged_by: text(),
     acknowledged_at: integer(),
     snoozed_until: integer(),

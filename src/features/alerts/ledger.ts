@@ -11,7 +11,7 @@ declare module "../../core/index.ts" {
   }
 }
 
-/** The other columns say what people have done about an alert, and a new revision leaves them alone. */
+/** The other columns record acknowledgements and snoozes, which a new revision must not overwrite. */
 const REVISED_COLUMNS = ["revision", "count", "deliveries", "last_at"];
 
 export function alertQueries(ledger: Ledger, entries: LedgerEntry[]): Query[] {

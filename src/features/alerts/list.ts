@@ -19,15 +19,15 @@ import { alerts } from "./ledger-schema.ts";
 
 type Row = typeof alerts.$inferSelect;
 
-/** Who is looking at the list, and when. */
-export interface Reader {
+/** The caller of an alerts route, and the time of the call. */
+export interface AlertContext {
   ledger: Ledger;
   agents: Visible;
   actor: string;
   now: number;
 }
 
-/** The request of an approval that has been decided, has expired or is void. */
+/** Whether the alert is for an approval that has been decided, has expired or is void. */
 const isAnswered = sql`exists (select 1 from approvals
   where approvals.id = alerts.data ->> 'approval_id' and approvals.status != 'pending')`;
 
@@ -35,7 +35,7 @@ const needsAttention = (now: number) =>
   sql`(coalesce(${alerts.acknowledged_at}, 0) < ${alerts.last_at} and coalesce(${alerts.snoozed_until}, 0) <= ${now}
     and not ${isAnswered})`;
 
-const withAttention = ({ ledger, now }: Reader) =>
+const withAttention = ({ ledger, now }: AlertContext) =>
   ledger.select({ ...getTableColumns(alerts), needs_attention: needsAttention(now).mapWith(Boolean) }).from(alerts);
 
 function alertOf({ revision: _, ...row }: Row & Pick<Alert, "needs_attention">, now: number): Alert {
@@ -49,64 +49,64 @@ function alertOf({ revision: _, ...row }: Row & Pick<Alert, "needs_attention">, 
   };
 }
 
-export async function listAlerts(reader: Reader, filter: AlertFilter): Promise<Page<Alert>> {
+export async function listAlerts(context: AlertContext, filter: AlertFilter): Promise<Page<Alert>> {
   const { where, order, limit, page } = newestFirst(alerts, filter);
-  const attention = needsAttention(reader.now);
+  const attention = needsAttention(context.now);
   const matching = where(
-    isVisible(alerts.agent, reader.agents),
+    isVisible(alerts.agent, context.agents),
     equals(alerts.agent, filter.agent),
     equals(alerts.type, filter.type),
     filter.needs_attention && (filter.needs_attention === "true" ? attention : not(attention)),
   );
-  const rows = await withAttention(reader)
+  const rows = await withAttention(context)
     .where(matching)
     .orderBy(...order)
     .limit(limit);
-  return page(rows, (row) => alertOf(row, reader.now));
+  return page(rows, (row) => alertOf(row, context.now));
 }
 
-/** An alert that the reader may not see is one that does not exist. */
-export async function findAlert(reader: Reader, id: string): Promise<Alert> {
-  const found = await withAttention(reader)
-    .where(and(eq(alerts.id, id), isVisible(alerts.agent, reader.agents)))
+/** An alert that the caller may not see is reported as not found. */
+export async function findAlert(context: AlertContext, id: string): Promise<Alert> {
+  const found = await withAttention(context)
+    .where(and(eq(alerts.id, id), isVisible(alerts.agent, context.agents)))
     .get();
   if (!found) throw new HoldfastError("not_found", "There is no alert with that id. GET /v1/alerts lists them.");
-  return alertOf(found, reader.now);
+  return alertOf(found, context.now);
 }
 
-export function acknowledge(reader: Reader, alert: Alert): Promise<Alert> {
+export function acknowledge(context: AlertContext, alert: Alert): Promise<Alert> {
   // The clock that stamped the alert may be a little ahead of this one.
-  const acknowledged_at = Math.max(reader.now, Date.parse(alert.last_at));
-  return updateAlert(reader, alert, "alert.acknowledged", { acknowledged_by: reader.actor, acknowledged_at });
+  const acknowledged_at = Math.max(context.now, Date.parse(alert.last_at));
+  return updateAlert(context, alert, "alert.acknowledged", { acknowledged_by: context.actor, acknowledged_at });
 }
 
-/** Someone has decided about an escalated run. An alert that also stands for later runs stays open. */
-export async function acknowledgeEscalation(reader: Reader, runId: string): Promise<void> {
+/** Called once an escalated run has been decided. An alert that also counts later runs stays open. */
+export async function acknowledgeEscalation(context: AlertContext, runId: string): Promise<void> {
   const isOfRun = and(eq(alerts.agent, ownerOf(runId)), eq(alerts.run_id, runId));
-  const found = await withAttention(reader)
+  const found = await withAttention(context)
     .where(and(isOfRun, eq(alerts.type, "run.escalated"), eq(alerts.count, 1)))
     .get();
-  if (found?.needs_attention) await acknowledge(reader, alertOf(found, reader.now));
+  if (found?.needs_attention) await acknowledge(context, alertOf(found, context.now));
 }
 
-export function snooze(reader: Reader, alert: Alert, until: number): Promise<Alert> {
-  return updateAlert(reader, alert, "alert.snoozed", { snoozed_until: until }, { until: isoTime(until) });
+export function snooze(context: AlertContext, alert: Alert, until: number): Promise<Alert> {
+  return updateAlert(context, alert, "alert.snoozed", { snoozed_until: until }, { until: isoTime(until) });
 }
 
 async function updateAlert(
-  reader: Reader,
+  context: AlertContext,
   { id, agent, type }: Alert,
   action: string,
   changes: Partial<Row>,
   details = {},
 ): Promise<Alert> {
-  const { ledger, actor, now } = reader;
+  const { ledger, actor, now } = context;
   await writeEntries(ledger, [auditEntry({ actor, action, agent, details: { id, type, ...details } }, now)]);
   await ledger.update(alerts).set(changes).where(eq(alerts.id, id));
-  return findAlert(reader, id);
+  return findAlert(context, id);
 }
 
-export const readerOf = ({ platform, caller }: CallContext): Reader => ({
+export const readerOf = ({ platform, caller }: CallContext): AlertContext => ({
   ledger: platform.ledger,
   agents: caller.agents,
   actor: actorOf(caller),
@@ -114,7 +114,7 @@ export const readerOf = ({ platform, caller }: CallContext): Reader => ({
 });
 
 /** The `data` of the latest alerts that a cap of the fleet has raised. */
-export async function latestBudgetStops(ledger: Ledger, limit: number): Promise<unknown[]> {
+export async function latestBudgetAlerts(ledger: Ledger, limit: number): Promise<unknown[]> {
   const found = await ledger
     .select({ data: alerts.data })
     .from(alerts)

@@ -3,7 +3,7 @@ import { isoTime } from "../../storage/paging.ts";
 import type { Answer } from "./notices.ts";
 import { split } from "./text.ts";
 
-/** Telegram takes 4,096 characters and Slack advises 4,000; this leaves room for a part's number and a last line. */
+/** Telegram allows 4,096 characters and Slack advises 4,000; this leaves room for a part number and a last line. */
 const PART_CHARS = 3500;
 const MAX_PARTS = 10;
 
@@ -16,7 +16,7 @@ interface Envelope<Type, Data> {
 
 type AlertData = Pick<NewAlert, "agent" | "run_id" | "message"> & { alert_id: string; count: number; first_at: string };
 
-/** What a destination is told, as the `standard` format sends it. */
+/** The body of a message in the `standard` format. */
 export type Message =
   | Envelope<AlertType, AlertData>
   | Envelope<"run.succeeded", Answer>
@@ -92,18 +92,18 @@ const json = (value: object): Part => ({ contentType: "application/json", body: 
 const escapeForSlack = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function textsOf(message: Message, chars: number): string[] {
-  const pieces = split(wordsOf(message).toWellFormed(), chars);
+  const pieces = split(plainTextOf(message).toWellFormed(), chars);
   const sent = pieces.slice(0, MAX_PARTS);
   const isCut = pieces.length > sent.length || (message.type === "run.succeeded" && message.data.truncated);
-  const whole = message.data.url ?? ("run_id" in message.data ? `run ${message.data.run_id}` : "the dashboard");
+  const fullText = message.data.url ?? ("run_id" in message.data ? `run ${message.data.run_id}` : "the dashboard");
   return sent.map((piece, position) => {
     const number = sent.length > 1 ? `(${position + 1}/${sent.length}) ` : "";
-    const ending = isCut && position === sent.length - 1 ? `\n[Cut here. For the rest, see ${whole}]` : "";
+    const ending = isCut && position === sent.length - 1 ? `\n[Cut here. For the rest, see ${fullText}]` : "";
     return number + piece + ending;
   });
 }
 
-function wordsOf({ type, data }: Message): string {
+function plainTextOf({ type, data }: Message): string {
   if (type === "run.succeeded") return data.output.trim() || `Run ${data.run_id} succeeded, and its answer is empty.`;
   const repeats = type !== "alert.test" && data.count > 1 ? `, ${data.count} times since ${data.first_at}` : "";
   return [`Holdfast: ${type}${repeats}`, data.message, data.url].filter(Boolean).join("\n");

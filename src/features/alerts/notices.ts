@@ -9,11 +9,11 @@ export interface Answer {
   trigger: string;
   origin: string | null;
   output: string;
-  /** The run has more than `output`. */
+  /** Whether `output` is only the start of the run's answer. */
   truncated: boolean;
 }
 
-/** What an object tells `Notifier`. One object's notices arrive in order, but may arrive twice. */
+/** A message from another object to `Notifier`. One object's notices arrive in order, but may arrive twice. */
 export type Notice =
   | { kind: "alert"; alert: NewAlert; at: number }
   | { kind: "answer"; answer: Answer; destination: AnswerDestination; at: number }
@@ -21,7 +21,7 @@ export type Notice =
   | { kind: "runs-erased"; runs: string[] }
   | { kind: "erased"; agent: string; at: number };
 
-export function undeliveredAlert({ agent, run_id, origin }: Answer, destination: string, reason: string): NewAlert {
+export function deliveryFailedAlert({ agent, run_id, origin }: Answer, destination: string, reason: string): NewAlert {
   return {
     id: `delivery.failed/${run_id}`,
     type: "delivery.failed",
@@ -32,13 +32,13 @@ export function undeliveredAlert({ agent, run_id, origin }: Answer, destination:
   };
 }
 
-/** Fits a row of SQLite however it is escaped. */
+/** Fits in a SQLite row, however it is escaped. */
 const ANSWER_CHARS = 200_000;
 
-/** What there is to tell of a run that has just ended. */
+/** The notice to send for a run that has just ended, if any. */
 export function noticeOfEnd({ agent, runs }: Pick<AgentHost, "agent" | "runs">, run: RunState): Notice | undefined {
   const end = lastOf(run.steps, "run.ended");
-  // How a case ends is its eval's result, and nothing to wake anyone for.
+  // The outcome of an eval case is reported by its eval, and needs no alert.
   if (!end || (isDryRun(run.request) && run.request.ancestors.length > 0)) return undefined;
   const { status, error, at } = end;
   const { trigger, origin = null, deliver } = run.request;
@@ -53,9 +53,9 @@ export function noticeOfEnd({ agent, runs }: Pick<AgentHost, "agent" | "runs">, 
   switch (status) {
     case "succeeded": {
       if (!deliver) return undefined;
-      const whole = outputOf(run) ?? "";
-      const output = startOf(whole, ANSWER_CHARS);
-      const answer = { agent, run_id, trigger, origin, output, truncated: output.length < whole.length };
+      const fullOutput = outputOf(run) ?? "";
+      const output = startOf(fullOutput, ANSWER_CHARS);
+      const answer = { agent, run_id, trigger, origin, output, truncated: output.length < fullOutput.length };
       return { kind: "answer", answer, destination: deliver, at };
     }
     case "failed":
@@ -63,7 +63,7 @@ export function noticeOfEnd({ agent, runs }: Pick<AgentHost, "agent" | "runs">, 
     case "timed_out":
       return alert("run.failed", "timed out");
     case "skipped":
-      // No caller sees such a run skipped, and the alert of a cap of the fleet does not reach the agent's destinations.
+      // No caller sees this run skipped, and a fleet cap's own alert does not reach the agent's destinations.
       return runs.triggers()[trigger]?.alertsIfSkipped ? alert("run.failed", "was skipped") : undefined;
     case "escalated":
       return alert("run.escalated", "needs a person");

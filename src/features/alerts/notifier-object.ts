@@ -9,15 +9,14 @@ import { randomId } from "../../storage/ids.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Message } from "./message.ts";
 import type { Notice } from "./notices.ts";
-import { type Letter, type Outcome, post } from "./send.ts";
-import { keyOf, labelOf, type Target } from "./targets.ts";
+import { keyOf, labelOf, type Outcome, type OutgoingMessage, post, type Target } from "./send.ts";
 
 const COUNT_RETRY_MS = 2000;
-/** A message that is younger than this is sent without a look at the configuration. */
+/** A message younger than this is sent without checking that its destination is still configured. */
 const FRESH_MS = 1000;
 /** The platform opens six connections at once, and a request that waits for one would use up its timeout. */
 const TEST_CONCURRENCY = 5;
-const REMOVED: Outcome = { kind: "refused", answer: "The destination was removed while the message waited." };
+const REMOVED: Outcome = { kind: "refused", answer: "The destination was removed before the message was sent." };
 
 interface FailingDestination {
   /** Its host, or the secret that holds its URL. */
@@ -31,10 +30,10 @@ interface FailingDestination {
 
 const failingKey = (destination: AnswerDestination) => `failing/${keyOf(destination)}`;
 
-/** The one object that tells people things: it has the messages still owed, and the count of each problem. */
+/** The one object that sends alerts and answers. It stores the pending messages and the count of each problem. */
 export class Notifier extends PlatformObject {
   readonly #alarm = new Alarm(this.ctx.storage);
-  /** Wired on first use, since a sealed object must still answer a restore. */
+  /** Opened on first use, since a sealed object must still serve a restore. */
   readonly #storage = lazily(() => openStorage(this, { owner: null, onDue: () => this.#setOutboxAlarm() }));
   readonly #dispatcher = lazily(() => {
     const { db, ledger, raise } = this.#storage();
@@ -42,7 +41,7 @@ export class Notifier extends PlatformObject {
       db,
       now: Date.now,
       enqueue: (job) => this.platform.queue.send(job),
-      post: async (letter) => ((await this.#isDestinationRemoved(letter)) ? REMOVED : this.#post(letter)),
+      post: async (outgoing) => ((await this.#isDestinationRemoved(outgoing)) ? REMOVED : this.#post(outgoing)),
       publish: ledger.add,
       raise,
     });
@@ -53,13 +52,13 @@ export class Notifier extends PlatformObject {
     this.#storage().outbox.drainDue();
     this.#runDueWork();
     if (this.#dispatcher().incidents.dueAt > Date.now()) return;
-    this.#dispatcher().tellCounts(await this.#settings());
+    this.#dispatcher().notifyRepeats(await this.#settings());
     this.#runDueWork();
   }
 
   /** From the Cron Trigger, in case the alarm has been lost. */
   sweep(): void {
-    this.#dispatcher().tidy();
+    this.#dispatcher().prune();
     this.#alarm.unset();
     this.#runDueWork();
   }
@@ -68,7 +67,7 @@ export class Notifier extends PlatformObject {
   async receive(notices: Notice[]): Promise<void> {
     this.#dispatcher().receive(notices, await this.#settings());
     this.#runDueWork();
-    // The notices have waited for company once already.
+    // The sender has already delayed these notices to batch them, so do not delay them again.
     void this.#storage().ledger.flush();
   }
 
@@ -103,7 +102,7 @@ export class Notifier extends PlatformObject {
 
   get store() {
     const settle = () => {
-      const droppedMessages = this.#dispatcher().deliveries.giveUp(
+      const droppedMessages = this.#dispatcher().deliveries.failAll(
         "A restore dropped it, since it may have been sent already.",
       );
       this.#dispatcher().incidents.takeDue();
@@ -118,8 +117,8 @@ export class Notifier extends PlatformObject {
     return objectStore({ ctx: this.ctx, migrations: this.migrations, settle, report });
   }
 
-  /** Whether its destination has been removed since the message was made. If nobody can say, it has not. */
-  async #isDestinationRemoved({ destination, message: { type, timestamp, data } }: Letter): Promise<boolean> {
+  /** Whether the destination was removed after the message was created. False if that cannot be determined. */
+  async #isDestinationRemoved({ destination, message: { type, timestamp, data } }: OutgoingMessage): Promise<boolean> {
     if (Date.now() - Date.parse(timestamp) < FRESH_MS) return false;
     const configured = async (): Promise<AnswerDestination[]> =>
       type === "run.succeeded" && data.agent !== null
@@ -129,9 +128,9 @@ export class Notifier extends PlatformObject {
     return !destinations.some(({ url }) => url === destination.url);
   }
 
-  async #post(letter: Letter): Promise<Outcome> {
-    const outcome = await post(letter, { fetch: this.platform.fetch, secrets: this.platform.secrets, now: Date.now });
-    this.#recordHealth(letter.destination, outcome);
+  async #post(outgoing: OutgoingMessage): Promise<Outcome> {
+    const outcome = await post(outgoing, { fetch: this.platform.fetch, secrets: this.platform.secrets, now: Date.now });
+    this.#recordHealth(outgoing.destination, outcome);
     return outcome;
   }
 
@@ -149,7 +148,7 @@ export class Notifier extends PlatformObject {
 
   #runDueWork(): void {
     const { deliveries, incidents } = this.#dispatcher();
-    // A count that is due waits for the settings. If they cannot be had, the alarm must not spin.
+    // Repeats that are due need the settings. If those cannot be read, the alarm must not spin.
     this.#alarm.setNoLaterThan(Math.min(deliveries.queueDue(), Math.max(incidents.dueAt, Date.now() + COUNT_RETRY_MS)));
     this.#setOutboxAlarm();
   }

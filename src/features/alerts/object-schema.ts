@@ -4,7 +4,7 @@ import type { AlertDelivery, NewAlert } from "../../contract/alerts.ts";
 import type { AnswerDestination, Destination } from "../../contract/destinations.ts";
 import type { Message } from "./message.ts";
 
-/** A copy of each agent's `alerts`, so that an agent which does not answer can still be alerted about. */
+/** A copy of each agent's `alerts`, so that alerts about an unresponsive agent can still be sent. */
 export const subscriptions = sqliteTable("subscriptions", {
   agent: text().primaryKey(),
   destinations: text({ mode: "json" }).$type<Destination[]>().notNull(),
@@ -28,11 +28,11 @@ export const incidents = sqliteTable(
     first: text({ mode: "json" }).$type<NewAlert>().notNull(),
     latest: text({ mode: "json" }).$type<NewAlert>().notNull(),
     count: integer().notNull(),
-    /** How many messages have told of it, and when the last did. */
-    tellings: integer().notNull(),
-    toldAt: integer("told_at").notNull(),
-    /** When the repeats that nobody has heard of are told; null if there are none. */
-    tellAt: integer("tell_at"),
+    /** How many notifications have been sent for it, and when the last was. */
+    notifications: integer("tellings").notNull(),
+    notifiedAt: integer("told_at").notNull(),
+    /** When to send the repeats that have not been reported yet; null if there are none. */
+    notifyAt: integer("tell_at"),
     snoozedUntil: integer("snoozed_until").notNull(),
     /** By the destination's key. */
     deliveries: text({ mode: "json" }).$type<Record<string, AlertDelivery>>().notNull(),
@@ -42,18 +42,18 @@ export const incidents = sqliteTable(
   (table) => [
     index("incidents_by_problem").on(table.problem),
     index("incidents_by_time").on(table.lastAt),
-    index("incidents_untold").on(table.tellAt).where(isNotNull(table.tellAt)),
+    index("incidents_untold").on(table.notifyAt).where(isNotNull(table.notifyAt)),
   ],
 );
 export type Incident = typeof incidents.$inferSelect;
 
-/** The messages still owed. */
+/** Messages that have not been delivered yet. */
 export const deliveries = sqliteTable(
   "deliveries",
   {
     /** The receiver sees it as `webhook-id`. */
     id: text().primaryKey(),
-    /** Stands for the destination's URL. */
+    /** A hash of the destination's URL. */
     lane: text().notNull(),
     agent: text(),
     destination: text({ mode: "json" }).$type<AnswerDestination>().notNull(),

@@ -3,22 +3,22 @@ import { auditEntry, authorizeFor, fleetOf, type RouteHandlers } from "../../cor
 import { acknowledge, findAlert, listAlerts, readerOf, snooze } from "./list.ts";
 import { testMessage } from "./message.ts";
 import { alertMethods, notifierOf } from "./notifier-object.ts";
-import { targetsOf } from "./targets.ts";
+import { targetsOf } from "./send.ts";
 
 export const routes: RouteHandlers = {
   "GET /v1/alerts": (call) => listAlerts(readerOf(call), call.query),
 
   "POST /v1/alerts/{id}/acknowledge": async (call) => {
-    const reader = readerOf(call);
-    return acknowledge(reader, await findAlert(reader, call.params.id));
+    const context = readerOf(call);
+    return acknowledge(context, await findAlert(context, call.params.id));
   },
 
   "POST /v1/alerts/{id}/snooze": async (call) => {
-    const reader = readerOf(call);
-    const alert = await findAlert(reader, call.params.id);
-    const until = reader.now + call.body.duration_s * 1000;
+    const context = readerOf(call);
+    const alert = await findAlert(context, call.params.id);
+    const until = context.now + call.body.duration_s * 1000;
     await notifierOf(call.platform).snooze(alert.id, until);
-    return snooze(reader, alert, until);
+    return snooze(context, alert, until);
   },
 
   "POST /v1/alerts/test": async (call) => {

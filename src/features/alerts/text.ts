@@ -6,13 +6,13 @@ export function startOf(text: string, chars: number): string {
 export const shortened = (text: string, chars: number): string =>
   text.length <= chars ? text : `${startOf(text, chars - 1)}…`;
 
-/** Pieces of at most `chars` that join to the text. Each ends with a line, or else a word, if that fills half of it. */
+/** Splits a text into pieces of at most `chars`, at a line break or else a space in a piece's second half. */
 export function split(text: string, chars: number): string[] {
   const pieces: string[] = [];
   let rest = text;
   while (rest.length > chars) {
-    const most = startOf(rest, chars);
-    const end = ["\n", " "].map((gap) => most.lastIndexOf(gap) + 1).find((at) => at > chars / 2) ?? most.length;
+    const window = startOf(rest, chars);
+    const end = ["\n", " "].map((gap) => window.lastIndexOf(gap) + 1).find((at) => at > chars / 2) ?? window.length;
     pieces.push(rest.slice(0, end));
     rest = rest.slice(end);
   }

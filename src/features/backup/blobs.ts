@@ -8,14 +8,14 @@ import { deleteBlobs } from "../../storage/blobs.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { readCursor, toCursor } from "../../storage/paging.ts";
 
-/** Of the keys' layout. What an object's bytes mean is part of its agent's format. */
+/** The version of the key layout. The meaning of an object's bytes is part of its agent's format. */
 export const BLOBS_FORMAT = 1;
 
 const PREFIX = "agents/";
-/** Where the pieces of a large object wait for the last. */
+/** Holds the pieces of a large object until the last one arrives. */
 const PIECES = "restoring/";
 
-/** `after` is the last key that was sent whole, and `piece` is where to go on in a later one. */
+/** `after` is the last key that was sent in full, and `piece` is where to resume in a later one. */
 const Position = z.object({
   after: z.string().optional(),
   piece: z.object({ key: z.string(), offset: z.int().min(0) }).optional(),
@@ -50,7 +50,7 @@ export async function readBlobs(bucket: R2Bucket, cursor: string | undefined): P
   return page(blobs.flat(), isLast ? undefined : { after: fitting.at(-1)?.key ?? after });
 }
 
-/** None if the object has been deleted since it was listed. */
+/** Empty if the object has been deleted since it was listed. */
 async function readPiece(bucket: R2Bucket, key: string, range?: { offset: number; length: number }) {
   const object = await bucket.get(key, { range });
   if (!object) return [];
@@ -62,9 +62,9 @@ export async function writeBlobs(bucket: R2Bucket, pieces: BlobPiece[]): Promise
   await pMap(pieces, (piece) => writePiece(bucket, piece), CONNECTION_LIMIT);
 }
 
-export const dropPieces = (bucket: R2Bucket) => deleteBlobs(bucket, { prefix: PIECES });
+export const deletePieces = (bucket: R2Bucket) => deleteBlobs(bucket, { prefix: PIECES });
 
-export const dropBlobsOf = (bucket: R2Bucket, agent: string) => deleteBlobs(bucket, { prefix: `${PREFIX}${agent}/` });
+export const deleteBlobsOf = (bucket: R2Bucket, agent: string) => deleteBlobs(bucket, { prefix: `${PREFIX}${agent}/` });
 
 async function writePiece(bucket: R2Bucket, { key, size, offset, base64 }: BlobPiece): Promise<void> {
   const bytes = Buffer.from(base64, "base64");
@@ -85,7 +85,7 @@ async function writePiece(bucket: R2Bucket, { key, size, offset, base64 }: BlobP
   await Promise.all([bucket.put(key, readable), join()]);
 }
 
-/** R2 takes one write a second to a key. A key has only ever one content, so a page that comes twice need not wait. */
+/** R2 allows one write per second to a key. A key's content never changes, so a repeated page need not wait. */
 async function putOnce(bucket: R2Bucket, key: string, bytes: Uint8Array): Promise<void> {
   await bucket.put(key, bytes).catch(async (error: unknown) => {
     if (!(await bucket.head(key))) throw error;

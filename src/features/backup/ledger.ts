@@ -22,7 +22,7 @@ import {
 } from "../../storage/backup/tables.ts";
 import { readCursor, toCursor } from "../../storage/paging.ts";
 
-// The ledger's rows stand each for itself, so they need no one instant. Its tables come from the schema, since the
+// The ledger's rows are independent, so they need no consistent snapshot. Its tables come from the schema, since the
 // database may also hold those of a Worker that embeds Holdfast.
 
 const tablesOfLedger = ({ ledgerTables }: Platform): Table[] =>
@@ -46,10 +46,10 @@ export async function readLedger(platform: Platform, cursor: string | undefined)
     const after = position === start.table ? start.after : undefined;
     const count = room.take((await read(selectSizes(table, after, room.rows))).map(([size]) => Number(size)));
     if (count === 0) continue;
-    const found = await read(selectRows(table, after, count));
-    tables.push({ name: table.name, columns: table.columns, rows: found.map((row) => row.slice(1)) });
+    const rows = await read(selectRows(table, after, count));
+    tables.push({ name: table.name, columns: table.columns, rows: rows.map((row) => row.slice(1)) });
     if (room.isFull)
-      return { ...page, next_cursor: toCursor({ table: position, after: found.at(-1)?.slice(0, 1) ?? after }) };
+      return { ...page, next_cursor: toCursor({ table: position, after: rows.at(-1)?.slice(0, 1) ?? after }) };
   }
   return { ...page, next_cursor: null };
 }
@@ -60,7 +60,7 @@ export async function writeLedger(platform: Platform, page: BackupPage): Promise
   const statements = page.tables.flatMap((part) => {
     const { name } = tableFor(part, tables);
     if (name === getTableName(tokens)) return insertRows(asSuspended(part), "ignore");
-    // A secret that was stored here first may be the only copy that this deployment's key opens.
+    // A secret that was stored here first may be the only copy that this deployment's key can decrypt.
     return insertRows(part, name === getTableName(secrets) ? "ignore" : "replace");
   });
   if (statements.length === 0) return;
@@ -80,8 +80,8 @@ function asSuspended(part: TablePart): TablePart {
   };
 }
 
-/** The ledger was copied after the agents, so it may list work that they do not have. What they say still counts. */
-export async function settleLedger(ledger: Ledger, now: number): Promise<void> {
+/** The ledger was copied after the agents, so it may list work that they lack. Their own rows override these. */
+export async function cancelUnfinishedWork(ledger: Ledger, now: number): Promise<void> {
   await ledger.batch([
     ledger
       .update(ledgerRuns)

@@ -9,13 +9,13 @@ const STORES = "_restore/";
 const REQUIRED = ["fleet", "ledger", "blobs"];
 
 export interface Restore {
-  /** These two are the backup's. */
+  /** The id and the time of the backup. */
   id: string;
   createdAt: string;
   /** The example agent, if it was there. */
   replaces: string[];
   tally: Tally;
-  /** Every page has come, and the stores are being opened. */
+  /** Every page has arrived, and the stores are being opened. */
   opening?: true;
   done?: true;
 }

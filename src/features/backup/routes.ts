@@ -20,13 +20,12 @@ import {
 import { refuseNewer } from "../../storage/format.ts";
 import { randomId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
-import { dropBlobsOf, dropPieces, readBlobs, writeBlobs } from "./blobs.ts";
-import { readLedger, settleLedger, writeLedger } from "./ledger.ts";
+import { BLOBS_FORMAT, deleteBlobsOf, deletePieces, readBlobs, writeBlobs } from "./blobs.ts";
+import { cancelUnfinishedWork, readLedger, writeLedger } from "./ledger.ts";
 import { backupMethods, type Restore, restoreMethods } from "./methods.ts";
-import { formatsOf, kindOf, listStores, storeOf } from "./stores.ts";
 
-const STORES_A_CALL = 24;
-const STORES_AT_ONCE = 6;
+const STORES_PER_CALL = 24;
+const OPEN_CONCURRENCY = 6;
 
 export const routes: RouteHandlers = {
   "POST /v1/backup": async (call) => {
@@ -44,7 +43,7 @@ export const routes: RouteHandlers = {
     const after = readCursor(cursor, z.string());
     const start = after === undefined ? 0 : stores.indexOf(after) + 1;
     if (after !== undefined && start === 0)
-      throw new HoldfastError("conflict", `${after} has been deleted since the page before. List the stores again.`);
+      throw new HoldfastError("conflict", `${after} has been deleted since the previous page. List the stores again.`);
     return toPage(stores.slice(start), limit, { position: (name) => name, item: (name) => ({ name }) });
   },
 
@@ -69,7 +68,7 @@ export const routes: RouteHandlers = {
     for (const agent of replaces) {
       await seal(platform, `agent/${agent}`);
       await agentOf(platform, agent).store.clear();
-      await dropBlobsOf(platform.bucket, agent);
+      await deleteBlobsOf(platform.bucket, agent);
     }
     return { id };
   },
@@ -86,9 +85,9 @@ export const routes: RouteHandlers = {
     const { platform, params } = call;
     const open = async (store: string) =>
       restoreMethods(platform).opened(params.id, store, await storeOf(platform, store).open());
-    const stores = await restoreMethods(platform).toOpen(params.id, STORES_A_CALL);
-    const some = (await pMap(stores, open, { concurrency: STORES_AT_ONCE })).at(-1);
-    if (some) return { ...reportOf(some), paused: false, suspended_tokens: 0, unreadable_secrets: [] };
+    const stores = await restoreMethods(platform).toOpen(params.id, STORES_PER_CALL);
+    const progress = (await pMap(stores, open, { concurrency: OPEN_CONCURRENCY })).at(-1);
+    if (progress) return { ...reportOf(progress), paused: false, suspended_tokens: 0, unreadable_secrets: [] };
 
     const restore = await restoreMethods(platform).finish(params.id);
     await writeAudit(call, "backup.restored", { id: restore.id, created_at: restore.createdAt });
@@ -102,15 +101,15 @@ export const routes: RouteHandlers = {
 };
 
 function checkFormat(platform: Platform, kind: string, format: number, release?: string): void {
-  const known = ownValue(formatsOf(platform), kind) ?? 0;
-  if (format <= known) return;
+  const supported = ownValue(formatsOf(platform), kind) ?? 0;
+  if (format <= supported) return;
   throw new HoldfastError(
     "invalid_request",
-    `This backup is from a newer release of Holdfast${release ? ` (${release})` : ""}: its ${kind} has format ${format}, and this one reads up to ${known}. Upgrade, and restore it again.`,
+    `This backup is from a newer release of Holdfast${release ? ` (${release})` : ""}: its ${kind} has format ${format}, and this one reads up to ${supported}. Upgrade, and restore it again.`,
   );
 }
 
-/** Gives the agent that may be replaced: the example of `holdfast dev`, as long as nobody has changed or run it. */
+/** Throws unless the deployment is empty. Returns the example agent of `holdfast dev`, if it is there and unused. */
 async function checkEmpty(platform: Platform): Promise<string[]> {
   const { items } = await fleetOf(platform).listAgents({ limit: 10 }, null);
   const others = await Promise.all(platform.objectStores.map((stores) => stores.findUserData?.(platform) ?? []));
@@ -118,15 +117,15 @@ async function checkEmpty(platform: Platform): Promise<string[]> {
   const example = items.find(({ name, model }) => name === "hello" && model === "scripted/hello");
   const replaces = example && (await backupMethods(platform, example.name).isUntouched()) ? [example.name] : [];
 
-  const found = [
+  const contents = [
     ...items.flatMap(({ name }) => (replaces.includes(name) ? [] : `the agent ${name}`)),
     ...others.flat(),
     ...paid.map(() => "costs in its ledger"),
   ];
-  if (found.length === 0) return replaces;
+  if (contents.length === 0) return replaces;
   throw new HoldfastError(
     "conflict",
-    `This deployment is not empty: it has ${found.join(", ")}. Restore into a new one, such as \`holdfast dev --state NEW\`.`,
+    `This deployment is not empty: it has ${contents.join(", ")}. Restore into a new one, such as \`holdfast dev --state NEW\`.`,
   );
 }
 
@@ -141,10 +140,10 @@ async function writePage(platform: Platform, page: BackupPage): Promise<void> {
   const isLast = page.next_cursor === null;
   if (page.store === "ledger") {
     await writeLedger(platform, page);
-    if (isLast) await settleLedger(platform.ledger, Date.now());
+    if (isLast) await cancelUnfinishedWork(platform.ledger, Date.now());
   } else if (page.store === "blobs") {
     await writeBlobs(platform.bucket, page.blobs);
-    if (isLast) await dropPieces(platform.bucket);
+    if (isLast) await deletePieces(platform.bucket);
   } else {
     if (page.first) await seal(platform, page.store);
     await storeOf(platform, page.store).write(page);
@@ -157,3 +156,30 @@ const reportOf = ({ done, tally }: Restore) => ({
   dropped_messages: tally.droppedMessages,
   charged_usd: toDollars(tally.chargedNanos),
 });
+
+/** This release's format version for each kind of store. */
+const formatsOf = ({ objectFormats }: Platform): Record<string, number> => ({
+  ...objectFormats,
+  ledger: LEDGER_FORMAT,
+  blobs: BLOBS_FORMAT,
+});
+
+const kindOf = (store: string): string => (store === "runners" ? "runner" : (store.split("/", 1)[0] ?? ""));
+
+/** The storage of the object with this name in a backup. */
+function storeOf(platform: Platform, store: string) {
+  if (store.startsWith("agent/")) return agentOf(platform, store.slice("agent/".length)).store;
+  return platform.objectStores.map((stores) => stores.open(platform, store)).find(Boolean) ?? fleetOf(platform).store;
+}
+
+/**
+ * Each store comes before those that its outbox feeds, so that the messages it has sent are in the backup. Deleted
+ * agents and teams are included: one that is created again must continue from the revision that others last saw.
+ */
+async function listStores(platform: Platform): Promise<string[]> {
+  const [agents, ...others] = await Promise.all([
+    fleetOf(platform).agentNames(),
+    ...platform.objectStores.map((stores) => stores.list(platform)),
+  ]);
+  return [...agents.map((name) => `agent/${name}`), ...others.flat(), "fleet", "ledger", "blobs"];
+}

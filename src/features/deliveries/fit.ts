@@ -4,20 +4,20 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { KIB } from "../../contract/limits.ts";
 
-// An order is stored as JSON in one row of 2 MB, so both of these are measured as JSON.
+// A run request is stored as JSON in one row of at most 2 MB, so both of these are measured as JSON.
 
 /** About as much as a window of 200,000 tokens holds. */
 const INPUT_BYTES = 512 * KIB;
 const SCOPE_BYTES = 512 * KIB;
 
-const CUT_NOTE = `\n[The rest is left out: an input holds ${INPUT_BYTES / KIB} KiB.]`;
+const TRUNCATION_NOTE = `\n[The rest is left out: an input holds ${INPUT_BYTES / KIB} KiB.]`;
 
 export function fitInput(input: string): string {
   let text = input.slice(0, INPUT_BYTES);
   for (let size = jsonBytes(text); size > INPUT_BYTES; size = jsonBytes(text)) {
     text = text.slice(0, Math.floor((text.length * INPUT_BYTES) / size));
   }
-  return text.toWellFormed() + (text.length < input.length ? CUT_NOTE : "");
+  return text.toWellFormed() + (text.length < input.length ? TRUNCATION_NOTE : "");
 }
 
 /** The paths that the agent's tools read once a run is under way. */
@@ -25,7 +25,7 @@ export function boundPaths({ http_tools }: Pick<AgentSpec, "http_tools">): strin
   return Object.values(http_tools).flatMap(({ bind }) => Object.values(bind).flatMap(templatePaths));
 }
 
-/** A scope in which these paths read as they do in the whole, and which holds nothing else. */
+/** Returns a scope that holds only the values at these paths. */
 export function narrowScope(scope: TemplateScope, paths: string[]): TemplateScope {
   const narrowed = pick(scope, paths);
   if (jsonBytes(narrowed) <= SCOPE_BYTES) return narrowed;
@@ -35,10 +35,10 @@ export function narrowScope(scope: TemplateScope, paths: string[]): TemplateScop
   );
 }
 
-function pick(whole: unknown, paths: string[]): Record<string, unknown> {
+function pick(source: unknown, paths: string[]): Record<string, unknown> {
   const headOf = (path: string) => path.split(".", 1).join();
   const entries = [...Map.groupBy(paths, headOf)].flatMap(([key, group]) => {
-    const value = valueAt(whole, key);
+    const value = valueAt(source, key);
     if (value === undefined) return [];
     const rests = group.map((path) => path.slice(key.length + 1));
     return [[key, group.includes(key) ? value : pick(value, rests)] as const];

@@ -2,7 +2,7 @@ import type { Feature } from "../../core/index.ts";
 import { eraseDeliveriesOfRuns, listDeliveries, readDelivery } from "./log.ts";
 import { deliveries as deliveriesTable } from "./schema.ts";
 
-/** The log of what has arrived from outside, which webhooks and email share. */
+/** The log of incoming deliveries, which webhooks and email share. */
 export const deliveries: Feature = {
   agentRoutes: {
     "GET /v1/agents/{agent}/deliveries": (host, { query }) => listDeliveries(host.db, query),
@@ -20,4 +20,4 @@ export const deliveries: Feature = {
 
 export { boundPaths, fitInput, narrowScope } from "./fit.ts";
 export { checkMaxQueued, findDeliveryRun, MaxQueued, startDeliveryRun } from "./intake.ts";
-export { type Entry, type Kept, logDelivery, readDelivery } from "./log.ts";
+export { type DeliveryEntry, logDelivery, readDelivery, type StoredRequest } from "./log.ts";

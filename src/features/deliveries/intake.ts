@@ -3,8 +3,8 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { DAY_MS, LIMITS } from "../../contract/limits.ts";
 import type { AgentHost, RunRequest } from "../../core/index.ts";
 
-/** Senders give up within days, but GitHub signs no time, so only this keeps a captured delivery from running again. */
-const KEY_KEPT_MS = 365 * DAY_MS;
+/** Senders stop retrying within days, but GitHub signs no timestamp, so only the key prevents a replay attack. */
+const KEY_RETENTION_MS = 365 * DAY_MS;
 
 /** The run that an earlier delivery with this key started. */
 export const findDeliveryRun = ({ runs }: Pick<AgentHost, "runs">, key: string): string | undefined =>
@@ -12,7 +12,7 @@ export const findDeliveryRun = ({ runs }: Pick<AgentHost, "runs">, key: string):
 
 /** A redelivery is identified by its key alone, since a sender may change the body when it retries. */
 export const startDeliveryRun = ({ runs }: Pick<AgentHost, "runs">, request: RunRequest, key?: string): string =>
-  runs.start(request, { key, fingerprint: null, keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true });
+  runs.start(request, { key, fingerprint: null, keyKeptMs: KEY_RETENTION_MS, keepIfSkipped: true });
 
 export function checkMaxQueued({ agent, runs }: Pick<AgentHost, "agent" | "runs">, maxQueued: number): void {
   if (runs.unfinished.size < maxQueued) return;
@@ -22,7 +22,7 @@ export function checkMaxQueued({ agent, runs }: Pick<AgentHost, "agent" | "runs"
   );
 }
 
-/** By default half of the agent's room, so that a flood leaves the rest to its owner and its schedules. */
+/** Half of the agent's queue by default, so that a flood leaves the rest to its owner and its schedules. */
 export const MaxQueued = z
   .int()
   .min(1)

@@ -16,17 +16,17 @@ const REASON_CHARS = 500;
 const SOURCE_CHARS = 320;
 
 /** All that is needed to handle a delivery again. */
-export interface Kept {
+export interface StoredRequest {
   key: string;
   headers: Record<string, string>;
   body: string;
 }
 
-export interface Entry extends Pick<Delivery, "trigger" | "source" | "outcome" | "verified"> {
+export interface DeliveryEntry extends Pick<Delivery, "trigger" | "source" | "outcome" | "verified"> {
   reason?: string;
   runId?: string;
   replayOf?: string;
-  kept?: Kept;
+  kept?: StoredRequest;
 }
 
 type LogDeps = Pick<AgentHost, "db" | "blobs" | "discards">;
@@ -51,7 +51,7 @@ const writerOf = perHost(({ db }: AgentHost) => {
 });
 
 /** The row is written before this returns its promise, which waits only for a large body to reach R2. */
-export async function logDelivery(host: AgentHost, { kept, reason, runId, replayOf, source, ...entry }: Entry) {
+export async function logDelivery(host: AgentHost, { kept, reason, runId, replayOf, source, ...entry }: DeliveryEntry) {
   const { blobs, now, discards } = host;
   const { ring, insert, selectSpilled } = writerOf(host);
   const next = ring.take(entry.verified && entry.outcome !== "duplicate" ? "verified" : "noise", now());
@@ -99,16 +99,16 @@ export function listDeliveries(
   return toPage(rows, limit, { position: ({ seq }) => seq, item: viewOf });
 }
 
-export async function readDelivery({ db, blobs }: LogDeps, id: string): Promise<{ delivery: Delivery; kept?: Kept }> {
+export async function readDelivery({ db, blobs }: LogDeps, id: string) {
   const row = db.select().from(deliveries).where(eq(deliveries.id, id)).get();
   if (!row) throw new HoldfastError("not_found", "No recent delivery has that id. The `deliveries` route lists them.");
   const { key, headers } = row;
-  if (key === null) return { delivery: viewOf(row) };
+  if (key === null) return { delivery: viewOf(row), kept: undefined };
   const body = row.body ?? (await blobs.get(blobOf(id)).then((bytes) => bytes && Buffer.from(bytes).toString()));
   return { delivery: viewOf(row), kept: body === null ? undefined : { key, headers, body } };
 }
 
-/** That they came stays in the log; what they said does not. */
+/** Erases the headers and bodies, but keeps the log entries. */
 export function eraseDeliveriesOfRuns({ db, blobs, discards }: LogDeps, ids: string[]): void {
   const erased = db
     .update(deliveries)
@@ -125,7 +125,7 @@ async function spill({ db, blobs, discards }: LogDeps, id: string, body: string)
   await blobs.put(blobOf(id), body).catch((error: unknown) => {
     console.error({ event: "delivery.not_kept", delivery: id, error: messageOf(error) });
   });
-  // Its row may have been written over, or erased, meanwhile.
+  // The row may have been overwritten or erased in the meantime.
   const row = db.select({ id: deliveries.id }).from(deliveries).where(eq(deliveries.id, id)).get();
   if (!row) discards.add({ keys: [blobs.keyOf(blobOf(id))] });
 }

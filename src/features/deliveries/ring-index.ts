@@ -1,4 +1,4 @@
-/** Noise is what a stranger can cause: it has slots of its own, and so never pushes a verified delivery out. */
+/** Anyone can cause noise, so it has a ring of its own and never evicts a verified delivery. */
 const RINGS = {
   verified: { first: 0, size: 200 },
   noise: { first: 200, size: 50 },
@@ -13,7 +13,7 @@ interface RingEntry {
   seq: number;
 }
 
-/** Chooses where the next delivery is written: over the oldest of its ring. */
+/** Chooses the row for the next delivery, which overwrites the oldest in its ring. */
 export class RingIndex {
   readonly #latest = { verified: -1, noise: -1 };
   #seq = 0;
@@ -27,7 +27,7 @@ export class RingIndex {
     }
   }
 
-  /** Undefined for noise past its rate. */
+  /** Returns undefined for noise that exceeds its rate limit. */
   take(ring: Ring, now: number): RingEntry | undefined {
     const { first, size } = RINGS[ring];
     if (ring === "noise") {

@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Delivery } from "../../contract/webhooks.ts";
 
-/** A fixed number of slots, each written over in its turn, so that a delivery is one row written and none deleted. */
+/** A ring buffer, so that a delivery writes one row and deletes none. */
 export const deliveries = sqliteTable("deliveries", {
   position: integer("slot").primaryKey(),
   seq: integer().notNull(),
@@ -14,9 +14,9 @@ export const deliveries = sqliteTable("deliveries", {
   verified: integer({ mode: "boolean" }).notNull(),
   replayOf: text("replay_of"),
   receivedAt: integer("received_at").notNull(),
-  /** What tells a redelivery. Null for a delivery that is not kept for replay. */
+  /** Identifies a redelivery. Null for a delivery that is not stored for replay. */
   key: text(),
   headers: text({ mode: "json" }).$type<Record<string, string>>().notNull(),
-  /** Null beside a key means that the body is in R2. */
+  /** Null while `key` is set means that the body is in R2. */
   body: text(),
 });

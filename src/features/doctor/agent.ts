@@ -5,7 +5,7 @@ import { destinationsOf } from "../alerts/index.ts";
 import { schedulesOf } from "../schedules/index.ts";
 import { checkCaps } from "./caps.ts";
 import { checkDestinations, checkRunner, checkServer } from "./connections.ts";
-import { examine, fail, failWith, orPass, type Result, warn } from "./finding.ts";
+import { fail, failWith, orPass, type Result, runChecks, warn } from "./finding.ts";
 import { checkPrices, checkProviders } from "./models.ts";
 import { recentRunsOf } from "./recent-runs.ts";
 import { checkSecrets } from "./secrets.ts";
@@ -13,18 +13,18 @@ import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
 
 const ALL = { limit: LIMITS.pageSize };
 
-export const doctorMethods = agentMethods("doctor", { examine: examineAgent });
+export const doctorMethods = agentMethods("doctor", { examine: checkAgent });
 
-export async function examineAgent(host: AgentHost, skip: "mcp" | undefined): Promise<Finding[]> {
+export async function checkAgent(host: AgentHost, skip: "mcp" | undefined): Promise<Finding[]> {
   const { platform } = host;
   const spec = host.specIfValid();
   const folder = () => checkFolder(host);
-  if (!spec) return examine(host.agent, { folder });
+  if (!spec) return runChecks(host.agent, { folder });
 
   const settings = await host.settings.refresh();
   const recent = recentRunsOf(host);
   const servers = skip === "mcp" ? [] : Object.entries(spec.mcp_servers);
-  return examine(host.agent, {
+  return runChecks(host.agent, {
     folder,
     keys: () => checkProviders(host, recent),
     prices: () => checkPrices(host, settings),
@@ -50,7 +50,7 @@ function checkFolder({ files }: Pick<AgentHost, "files">): Result[] {
       .diagnostics.map(({ path, line, message }) =>
         warn(`${path}${line ? `:${line}` : ""}: ${message}`, `Edit ${path}, and push the folder again.`),
       );
-    return orPass(warnings, "It compiles with no warning.");
+    return orPass(warnings, "The folder compiles without warnings.");
   } catch (error) {
     return [failWith(error)];
   }

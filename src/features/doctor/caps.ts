@@ -17,8 +17,8 @@ import {
 import { BYTES_PER_TOKEN } from "../../models/tokens.ts";
 import { fail, orPass, pass, type Result, warn } from "./finding.ts";
 
-/** The figures in the error, and in the alert, of a call that a cap has stopped. */
-const Stop = z.object({ cap: z.string(), limit_usd: z.number(), resets_at: z.string().nullable() });
+/** The details in the error, and in the alert, of a call that a cap has stopped. */
+const CapDetails = z.object({ cap: z.string(), limit_usd: z.number(), resets_at: z.string().nullable() });
 
 interface NamedAccount extends Account {
   /** As errors and alerts name it. */
@@ -27,7 +27,7 @@ interface NamedAccount extends Account {
   remedy: string;
 }
 
-function named(budget: Budget, owner: "agent" | "fleet"): NamedAccount[] {
+function namedAccounts(budget: Budget, owner: "agent" | "fleet"): NamedAccount[] {
   return Object.entries(budget).map(([period, account]) => ({
     ...account,
     cap: owner === "fleet" ? `fleet_${period}` : period,
@@ -36,12 +36,12 @@ function named(budget: Budget, owner: "agent" | "fleet"): NamedAccount[] {
   }));
 }
 
-const roomOf = ({ limit_usd, spent_usd }: Account): number =>
+const remainingOf = ({ limit_usd, spent_usd }: Account): number =>
   limit_usd === null ? Infinity : toNanos(limit_usd) - toNanos(spent_usd);
 
 /** Whether this account stopped the call, and has been neither raised nor reset since. */
-function isStillIn(figures: unknown, { cap, limit_usd, resets_at }: NamedAccount): boolean {
-  const stop = Stop.safeParse(figures).data;
+function isStillStoppedBy(details: unknown, { cap, limit_usd, resets_at }: NamedAccount): boolean {
+  const stop = CapDetails.safeParse(details).data;
   return stop?.cap === cap && stop.limit_usd === limit_usd && stop.resets_at === resets_at;
 }
 
@@ -51,10 +51,11 @@ export function checkFleetCaps({ budget }: Settings, accounts: Budget, stops: un
   const remedy = `Set one with \`holdfast settings patch '{"budget": {"daily_usd": 25}}'\`.`;
   if (caps.includes(0)) return [fail("A cap of the fleet is zero, which stops every paid call.", remedy)];
   if (caps.every((cap) => cap === null)) return [warn("The fleet has no cap.", remedy)];
-  const problems = named(accounts, "fleet").flatMap((account) => {
-    if (roomOf(account) <= 0) return fail(`${account.title} is used up.`, account.remedy);
-    if (!stops.some((stop) => isStillIn(stop, account))) return [];
-    return warn(`${account.title} has stopped a call, and has ${formatNanos(roomOf(account))} left.`, account.remedy);
+  const problems = namedAccounts(accounts, "fleet").flatMap((account) => {
+    const remaining = remainingOf(account);
+    if (remaining <= 0) return fail(`${account.title} is used up.`, account.remedy);
+    if (!stops.some((stop) => isStillStoppedBy(stop, account))) return [];
+    return warn(`${account.title} has stopped a call, and has ${formatNanos(remaining)} left.`, account.remedy);
   });
   return orPass(problems, "The fleet has a cap, and room under it.");
 }
@@ -69,7 +70,7 @@ export interface Spending {
 export async function checkCaps(host: AgentHost, settings: Settings, spending: Spending): Promise<Result[]> {
   const { model, budget, max_output_tokens } = host.files.spec;
   const problemOf = await host.models.checker();
-  // Another check says why.
+  // Another check reports this problem.
   if (problemOf(model)) return [];
   const price = await host.models.priceOf(model, settings);
   const bytes = firstRequestBytes(host, settings);
@@ -94,30 +95,28 @@ export async function checkCaps(host: AgentHost, settings: Settings, spending: S
       : warn(`${allows}, less than the worst case of one call, so answers may be cut short or refused.`, remedy);
   });
   return orPass(
-    [...tooSmall, ...tooLittleLeft(spending, { least, most }), ...skippedPerRun(spending, budget.per_run_usd)],
+    [...tooSmall, ...checkRemaining(spending, { least, most }), ...checkPerRunSkip(spending, budget.per_run_usd)],
     `Every cap has room for a first call, which holds about ${formatNanos(most)}.`,
   );
 }
 
-/** A run's input comes on top of the estimates, so a run that was skipped counts for more than they do. */
-function tooLittleLeft({ agent, fleet, skip }: Spending, { least, most }: { least: number; most: number }): Result[] {
-  return [...named(agent, "agent"), ...named(fleet, "fleet")].flatMap((account) => {
+/** The estimates leave out a run's input, so a run that was actually skipped takes precedence over them. */
+function checkRemaining({ agent, fleet, skip }: Spending, { least, most }: { least: number; most: number }): Result[] {
+  return [...namedAccounts(agent, "agent"), ...namedAccounts(fleet, "fleet")].flatMap((account) => {
     const { title, remedy, spent_usd } = account;
-    if (isStillIn(skip?.details, account))
+    if (isStillStoppedBy(skip?.details, account))
       return fail(`${title} skipped the last run, and has no more room now.`, remedy);
-    if (spent_usd === 0 || roomOf(account) >= most) return [];
-    return roomOf(account) < least
+    if (spent_usd === 0 || remainingOf(account) >= most) return [];
+    return remainingOf(account) < least
       ? fail(`${title} is used up.`, remedy)
       : warn(`${title} has less left than the worst case of one call, so runs may be cut short or skipped.`, remedy);
   });
 }
 
-function skippedPerRun({ skip }: Spending, perRunUsd: number | null): Result[] {
-  const stop = Stop.safeParse(skip?.details).data;
+function checkPerRunSkip({ skip }: Spending, perRunUsd: number | null): Result[] {
+  const stop = CapDetails.safeParse(skip?.details).data;
   if (stop?.cap !== "per_run" || stop.limit_usd !== perRunUsd) return [];
-  return [
-    warn("budget.per_run_usd was too little for the last run's first call.", "Raise it, or send a shorter input."),
-  ];
+  return [warn("budget.per_run_usd was too low for the last run's first call.", "Raise it, or send a shorter input.")];
 }
 
 function firstRequestBytes(host: AgentHost, { timezone }: Settings): number {

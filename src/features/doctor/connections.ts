@@ -13,15 +13,15 @@ import { connect, type McpServerSpec, toListing } from "../mcp/index.ts";
 import { runnerOf } from "../runners/index.ts";
 import { fail, orPass, pass, type Result, warn } from "./finding.ts";
 
-const MAX_SAID_CHARS = 500;
+const MAX_MESSAGE_CHARS = 500;
 /** Retries reach this many after about 25 seconds, so a receiver's restart stays a warning. */
 const FAILURES_TO_FAIL = 5;
 
-/** A handshake of its own, since the list that runs use may be minutes old. */
+/** Opens a new connection, since the tool list that runs use may be minutes old. */
 export async function checkServer(host: AgentHost, name: string, entry: McpServerSpec): Promise<Result[]> {
   const { spec } = host.files;
   const secrets = await readSecrets(spec, (secret) => host.platform.secrets.read(secret));
-  const said = (text: string) => hideSecrets(text, secrets).slice(0, MAX_SAID_CHARS).toWellFormed();
+  const redact = (text: string) => hideSecrets(text, secrets).slice(0, MAX_MESSAGE_CHARS).toWellFormed();
   const remedy = `Check mcp_servers.${name} in agent.yaml, and the server.`;
   try {
     const served = await connect(entry, { secrets, fetch: host.platform.fetch }, async (connection, signal) => {
@@ -33,11 +33,11 @@ export async function checkServer(host: AgentHost, name: string, entry: McpServe
     const named = tools.map((tool) => ({ ...tool, name: remoteToolName(name, tool.name) }));
     const withheld = named.length > 0 ? withheldBecause(name, named, spec) : undefined;
     return orPass(
-      [...(withheld ? [fail(said(withheld), remedy)] : []), ...warnings.map((text) => warn(said(text), remedy))],
+      [...(withheld ? [fail(redact(withheld), remedy)] : []), ...warnings.map((text) => warn(redact(text), remedy))],
       `${name} answers. Tools: ${tools.length}.`,
     );
   } catch (error) {
-    return [fail(`The MCP server ${name} failed: ${said(messageOf(error))}`, remedy)];
+    return [fail(`The MCP server ${name} failed: ${redact(messageOf(error))}`, remedy)];
   }
 }
 
@@ -55,7 +55,7 @@ export async function checkRunner(
     case "known":
       return state.connected
         ? pass(`${name} is connected. Tools: ${state.tools.length}.`)
-        : warn(`The runner ${name} is away.`, start);
+        : warn(`The runner ${name} is disconnected.`, start);
   }
 }
 
@@ -63,10 +63,10 @@ export async function checkDestinations(destinations: AnswerDestination[], platf
   if (destinations.length === 0) return [];
   const failing = await notifierOf(platform).failing(destinations);
   const remedy =
-    "Fix the receiver or its URL. The next message that it takes clears this, as does `holdfast alerts test`.";
+    "Fix the receiver or its URL. The next message that it accepts clears this, as does `holdfast alerts test`.";
   const problems = failing.map(({ destination, answer, failures, refused }) => {
     const message = `Alerts and answers cannot be delivered to ${destination}. Failed attempts: ${failures}. The last: ${answer}`;
     return refused || failures >= FAILURES_TO_FAIL ? fail(message, remedy) : warn(message, remedy);
   });
-  return orPass(problems, "No destination failed to take its last message.");
+  return orPass(problems, "Every destination accepted its last message.");
 }

@@ -3,23 +3,23 @@ import { secretsNamedIn } from "../../config/credentials.ts";
 import type { Finding } from "../../contract/doctor.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import { fleetOf, formatOfLedger, LEDGER_FORMAT, type Platform } from "../../core/index.ts";
-import { latestBudgetStops } from "../alerts/index.ts";
+import { latestBudgetAlerts } from "../alerts/index.ts";
 import { checkFleetCaps } from "./caps.ts";
 import { checkDestinations } from "./connections.ts";
-import { examine, fail, orPass, pass, type Result, warn } from "./finding.ts";
+import { fail, orPass, pass, type Result, runChecks, warn } from "./finding.ts";
 import { checkKeys, checkSecrets } from "./secrets.ts";
 import { checkOutbox } from "./work.ts";
 
-/** The sweep notes the time once an hour. */
+/** The sweep records its time once an hour. */
 const SILENT_CRON_MS = 2 * HOUR_MS;
-/** A cap raises one alert in a period for each value that it is given, so this covers a month. */
-const STOPS_READ = 50;
+/** A cap raises one alert per period for each value that it is set to, so this covers a month. */
+const ALERTS_READ = 50;
 
-export function examineDeployment(platform: Platform): Promise<Finding[]> {
+export function checkDeployment(platform: Platform): Promise<Finding[]> {
   const { ledger, secrets, hasSecretKey } = platform;
   const fleet = (async () => fleetOf(platform).health())();
   const now = Date.now();
-  return examine(null, {
+  return runChecks(null, {
     bindings: () => checkBindings(platform),
     migrations: () => checkMigrations(platform),
     keys: async () =>
@@ -29,7 +29,7 @@ export function examineDeployment(platform: Platform): Promise<Finding[]> {
     secrets: async () =>
       checkSecrets([...new Set(secretsNamedIn((await fleet).settings).map(({ text }) => text))], secrets),
     caps: async () =>
-      checkFleetCaps((await fleet).settings, (await fleet).accounts, await latestBudgetStops(ledger, STOPS_READ)),
+      checkFleetCaps((await fleet).settings, (await fleet).accounts, await latestBudgetAlerts(ledger, ALERTS_READ)),
     alerts: async () => checkDestinations((await fleet).settings.alerts, platform),
     cron: async () => [checkCron((await fleet).sweptAt, now)],
     work: async () =>
@@ -47,14 +47,14 @@ async function checkBindings({ missingBindings, bucket }: Platform): Promise<Res
   );
 }
 
-/** Goes by the columns themselves. The objects migrate their own storage as they start. */
+/** Checks the actual columns. Durable Objects migrate their own storage when they start. */
 async function checkMigrations({ ledger, ledgerTables }: Platform): Promise<Result[]> {
-  const lacking = async (table: Table) => {
+  const missingFrom = async (table: Table) => {
     const name = getTableName(table);
-    const found = await ledger.all<{ name: string }>(sql`select name from pragma_table_info(${name})`);
-    if (found.length === 0) return [name];
+    const columns = await ledger.all<{ name: string }>(sql`select name from pragma_table_info(${name})`);
+    if (columns.length === 0) return [name];
     return Object.values(getTableColumns(table)).flatMap((column) =>
-      found.some((row) => row.name === column.name) ? [] : `${name}.${column.name}`,
+      columns.some((row) => row.name === column.name) ? [] : `${name}.${column.name}`,
     );
   };
   const format = await formatOfLedger(ledger);
@@ -62,7 +62,7 @@ async function checkMigrations({ ledger, ledgerTables }: Platform): Promise<Resu
     const message = `The ledger has format ${format}, from a newer release; this one has ${LEDGER_FORMAT}, and makes no backup of it.`;
     return [warn(message, "Deploy the newer release.")];
   }
-  const missing = (await Promise.all(ledgerTables.map(lacking))).flat();
+  const missing = (await Promise.all(ledgerTables.map(missingFrom))).flat();
   if (missing.length === 0) return [pass("The ledger has every table and column of this release.")];
   return [fail(`The ledger lacks ${missing.join(", ")}.`, "Run `wrangler d1 migrations apply LEDGER --remote`.")];
 }

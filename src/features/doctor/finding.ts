@@ -3,7 +3,7 @@ import { messageOf } from "../../contract/errors.ts";
 
 export type Result = Pick<Finding, "status" | "message" | "remedy">;
 
-/** Gives nothing where there is nothing to look at. */
+/** Returns no results if there is nothing to check. */
 export type Check = () => Result[] | Promise<Result[]>;
 
 export const pass = (message: string): Result => ({ status: "pass", message, remedy: null });
@@ -13,20 +13,20 @@ export const fail = (message: string, remedy: string): Result => ({ status: "fai
 export const orPass = (problems: Result[], message: string): Result[] =>
   problems.length > 0 ? problems : [pass(message)];
 
-/** Our errors say what is wrong, and then what to do. */
+/** Splits an error's message into its first sentence (the problem) and the rest (the remedy). */
 export function failWith(error: unknown): Result {
   const [, message = messageOf(error), remedy = "See the Worker's logs."] =
     /^(.+?\.) (.+)$/s.exec(messageOf(error)) ?? [];
   return fail(message, remedy);
 }
 
-/** Runs the checks side by side. One that throws has failed, and hides no other. */
-export async function examine(agent: string | null, checks: Record<string, Check>): Promise<Finding[]> {
-  const run = async ([check, look]: [string, Check]): Promise<Finding[]> => {
+/** Runs the checks concurrently. One that throws is reported as failed, and does not affect the others. */
+export async function runChecks(agent: string | null, checks: Record<string, Check>): Promise<Finding[]> {
+  const run = async ([check, perform]: [string, Check]): Promise<Finding[]> => {
     try {
-      return (await look()).map((result) => ({ agent, check, ...result }));
+      return (await perform()).map((result) => ({ agent, check, ...result }));
     } catch (error) {
-      const result = fail(`It could not be checked: ${messageOf(error)}`, "See the Worker's logs.");
+      const result = fail(`The check could not run: ${messageOf(error)}`, "See the Worker's logs.");
       return [{ agent, check, ...result }];
     }
   };

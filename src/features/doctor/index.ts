@@ -1,11 +1,11 @@
 import type { Feature } from "../../core/index.ts";
-import { doctorMethods, examineAgent } from "./agent.ts";
+import { checkAgent, doctorMethods } from "./agent.ts";
 import { reportOf } from "./finding.ts";
 
 export const doctor: Feature = {
   routes: () => import("./routes.ts"),
   agentRoutes: {
-    "GET /v1/agents/{agent}/doctor": async (host, { query }) => reportOf(await examineAgent(host, query.skip)),
+    "GET /v1/agents/{agent}/doctor": async (host, { query }) => reportOf(await checkAgent(host, query.skip)),
   },
   methods: [doctorMethods],
 };

@@ -5,7 +5,7 @@ import { splitModel } from "../../models/names.ts";
 
 const RUNS_READ = 20;
 
-/** What the configuration cannot show, and an agent's latest runs do. */
+/** Problems that show only in an agent's latest runs, and not in its configuration. */
 export interface RecentRuns {
   /** By provider: the last call that it answered or refused. */
   lastCalls: Map<string, { run: string; model: string; end: ModelCallEnd }>;

@@ -22,27 +22,27 @@ export function checkWork({
   const { size } = runs.unfinished;
   if (paused()) {
     const remedy = `Run \`holdfast resume ${agent}\`, or \`holdfast resume\` for the fleet.`;
-    return [warn(`It is paused, so nothing starts. Unfinished runs: ${size}.`, remedy)];
+    return [warn(`The agent is paused, so nothing starts. Unfinished runs: ${size}.`, remedy)];
   }
   const oldest = [...runs.unfinished.keys()].slice(0, OLDEST_RUNS).flatMap((id) => runs.get(id) ?? []);
   return orPass(
-    oldest.flatMap((run) => stuck(run, now())),
+    oldest.flatMap((run) => checkProgress(run, now())),
     `Nothing is stuck. Unfinished runs: ${size}.`,
   );
 }
 
-function stuck({ head: { id, status }, steps }: RunState, now: number): Result[] {
+function checkProgress({ head: { id, status }, steps }: RunState, now: number): Result[] {
   const wait = status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
   // A run that keeps waking to find nothing changed has made no progress.
   const since = steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now;
   if (now - since < STUCK_AFTER_MS || wait?.reason === "children") return [];
 
-  const long = `${Math.floor((now - since) / 60_000)} minutes`;
+  const duration = `${Math.floor((now - since) / 60_000)} minutes`;
   const cancel = `See \`holdfast runs ${id}\`, and cancel it if it is lost.`;
   if (status === "queued")
-    return [warn(`Run ${id} has been queued for ${long}.`, "Raise `max_concurrent_runs`, or start fewer runs.")];
-  if (wait) return [warn(`Run ${id} has waited for ${long}. ${wait.message}`, REMEDIES[wait.reason] ?? cancel)];
-  return [fail(`Run ${id} has made no step for ${long}.`, cancel)];
+    return [warn(`Run ${id} has been queued for ${duration}.`, "Raise `max_concurrent_runs`, or start fewer runs.")];
+  if (wait) return [warn(`Run ${id} has waited for ${duration}. ${wait.message}`, REMEDIES[wait.reason] ?? cancel)];
+  return [fail(`Run ${id} has made no step for ${duration}.`, cancel)];
 }
 
 export function checkSchedules(schedules: Schedule[]): Result[] {
@@ -59,17 +59,17 @@ export function checkSchedules(schedules: Schedule[]): Result[] {
   return orPass(problems, `None is failing or missed, of ${schedules.length}.`);
 }
 
-export function checkOutbox(troubles: OutboxProblem[]): Result[] {
-  const problems = troubles.map(({ destination, rows, refusal }) =>
+export function checkOutbox(outboxProblems: OutboxProblem[]): Result[] {
+  const problems = outboxProblems.map(({ destination, rows, refusal }) =>
     refusal === null
       ? warn(
-          `Messages to ${destination} cannot be delivered, and are being tried again. Waiting: ${rows}.`,
+          `Messages to ${destination} cannot be delivered, and are being retried. Waiting: ${rows}.`,
           "Look for `outbox.retry` in the Worker's logs.",
         )
       : fail(
-          `Messages to ${destination} were refused for good: ${refusal} Parked: ${rows}.`,
+          `Messages to ${destination} were permanently refused: ${refusal} Parked: ${rows}.`,
           "They are kept and not sent again. Fix the cause; `holdfast costs --check` shows whether the ledger lacks calls.",
         ),
   );
-  return orPass(problems, "No message is held up.");
+  return orPass(problems, "No message is delayed.");
 }

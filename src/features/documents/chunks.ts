@@ -10,15 +10,15 @@ const BREAKS = ["\n\n", "\n", ". ", "。", " "];
 /** Pages and slides stay apart. Short sections and cues are joined, under the place where they start. */
 export function toChunks(passages: Passage[]): Passage[] {
   const chunks: Passage[] = [];
-  for (const { text: whole, place } of passages) {
-    for (const text of split(whole.replaceAll("\0", "").toWellFormed())) {
+  for (const { text: passageText, place } of passages) {
+    for (const text of split(passageText.replaceAll("\0", "").toWellFormed())) {
       const last = chunks.at(-1);
-      const joint = place?.unit === "time" ? "\n" : "\n\n";
-      // A section of some length starts a chunk, so that it is cited by its own heading.
+      const separator = place?.unit === "time" ? "\n" : "\n\n";
+      // A section after a long enough chunk starts a new one, so that it is cited by its own heading.
       const joins =
         last && (place?.unit === "time" || (place?.unit === "section" && last.text.length < CHUNK_CHARS / 4));
-      if (joins && last.text.length + joint.length + text.length <= CHUNK_CHARS) {
-        last.text += joint + text;
+      if (joins && last.text.length + separator.length + text.length <= CHUNK_CHARS) {
+        last.text += separator + text;
         last.place ??= place;
       } else chunks.push({ text, place });
     }
@@ -29,15 +29,15 @@ export function toChunks(passages: Passage[]): Passage[] {
 function* split(text: string): Generator<string> {
   for (let start = 0; start < text.length; ) {
     const window = text.slice(start, start + CHUNK_CHARS);
-    const length = start + window.length === text.length ? window.length : cutOf(window);
+    const length = start + window.length === text.length ? window.length : breakPosition(window);
     const piece = window.slice(0, length).replace(/^\n+/, "").trimEnd();
     if (piece !== "") yield piece;
     start += length;
   }
 }
 
-function cutOf(window: string): number {
-  const cut = BREAKS.map((mark) => window.lastIndexOf(mark) + mark.length).find((end) => end > CHUNK_CHARS / 2);
+function breakPosition(window: string): number {
+  const cut = BREAKS.map((gap) => window.lastIndexOf(gap) + gap.length).find((end) => end > CHUNK_CHARS / 2);
   return cut ?? (window.isWellFormed() ? window.length : window.length - 1);
 }
 

@@ -3,23 +3,23 @@ import { HoldfastError, isHoldfastError, messageOf } from "../../contract/errors
 import { LIMITS } from "../../contract/limits.ts";
 import { fetchBounded, USER_AGENT } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { isListed } from "../web/index.ts";
+import { isAllowedHost } from "../web/index.ts";
 
 const TIMEOUT_S = 60;
 
-export interface Access {
+export interface DownloadDeps {
   fetch: typeof fetch;
   signal: AbortSignal;
   /** The agent's `web_hosts`, which may be reached even if they are not public. */
   hosts: string[];
 }
 
-/** Gives a byte more than the limit for a file that is past it. */
-export async function download(url: URL, { hosts, ...access }: Access) {
+/** For a file over the size limit, returns one byte more than the limit. */
+export async function download(url: URL, { hosts, ...deps }: DownloadDeps) {
   function check(next: URL): void {
     if (next.username || next.password)
       throw new HoldfastError("invalid_request", "url: leave the user and password out.");
-    if (isListed(next, ["*", ...hosts])) return;
+    if (isAllowedHost(next, ["*", ...hosts])) return;
     throw new HoldfastError(
       "forbidden",
       `${next.host} is not a public host. Add it to the agent's \`web_hosts\`, or upload the file.`,
@@ -29,7 +29,7 @@ export async function download(url: URL, { hosts, ...access }: Access) {
   try {
     const reply = await fetchBounded(
       { url, method: "GET", headers: new Headers({ "user-agent": USER_AGENT }) },
-      { ...access, timeoutS: TIMEOUT_S, maxBytes: LIMITS.documentBytes + 1, checkRedirect: check },
+      { ...deps, timeoutS: TIMEOUT_S, maxBytes: LIMITS.documentBytes + 1, checkRedirect: check },
     );
     if (reply.status !== 200) throw new Error(`The server answered ${reply.status}.`);
     const { essence, params } = new MIMEType(reply.headers.get("content-type") || "application/octet-stream");
@@ -46,19 +46,19 @@ export async function download(url: URL, { hosts, ...access }: Access) {
 // A document's URL is stored in each chunk, and so reaches prompts. Its query may hold a key under any name.
 
 /** Parameters that only say which page is meant. A long value is more likely to be a key. */
-const NAMING = /^(id|p|page|page_?id|article|doc|title|v|version|lang|hl|format)$/i;
+const PAGE_PARAM = /^(id|p|page|page_?id|article|doc|title|v|version|lang|hl|format)$/i;
 const MAX_VALUE_CHARS = 15;
 
-const isNaming = ([name, value]: [string, string]) => NAMING.test(name) && value.length <= MAX_VALUE_CHARS;
+const isPageParam = ([name, value]: [string, string]) => PAGE_PARAM.test(name) && value.length <= MAX_VALUE_CHARS;
 
 /** The URL without what may be a signature, a token or a session. */
-export function citable({ origin, pathname, searchParams }: URL): string {
-  const query = new URLSearchParams([...searchParams].filter(isNaming)).toString();
+export function citableUrl({ origin, pathname, searchParams }: URL): string {
+  const query = new URLSearchParams([...searchParams].filter(isPageParam)).toString();
   return origin + pathname.replace(/;[^/]*/g, "") + (query && `?${query}`);
 }
 
-/** Tells apart the URLs that `citable` makes the same. Empty if it leaves nothing out. */
+/** Distinguishes URLs that `citableUrl` makes equal. Empty if it removes nothing. */
 export function queryTag({ pathname, search, searchParams }: URL): string {
-  const isWhole = !pathname.includes(";") && [...searchParams].every(isNaming);
-  return isWhole ? "" : `#${sha256(pathname + search).slice(0, 8)}`;
+  const isComplete = !pathname.includes(";") && [...searchParams].every(isPageParam);
+  return isComplete ? "" : `#${sha256(pathname + search).slice(0, 8)}`;
 }

@@ -6,7 +6,7 @@ import { readMarkdown } from "./formats/markdown.ts";
 import { type Passage, tooMuchText } from "./passage.ts";
 
 /** A file as it was uploaded or fetched. */
-export interface Original {
+export interface SourceFile {
   /** Its name or URL. */
   source: string;
   bytes: Uint8Array;
@@ -15,7 +15,7 @@ export interface Original {
   url?: string;
 }
 
-function textOf({ bytes, charset = "utf-8", format }: Original): string {
+function textOf({ bytes, charset = "utf-8", format }: SourceFile): string {
   // No line ending or encoding shrinks to less than half.
   if ((format === "md" || format === "txt") && bytes.length > 2 * LIMITS.documentTextBytes) throw tooMuchText();
   const text = new TextDecoder(charset, { fatal: true, ignoreBOM: false }).decode(bytes);
@@ -23,8 +23,8 @@ function textOf({ bytes, charset = "utf-8", format }: Original): string {
   return plainText(text);
 }
 
-/** Each library is loaded when its format is first met, since the Worker's start-up time is limited. */
-const READERS: Record<DocumentFormat, (file: Original) => Promise<Passage[]>> = {
+/** Each library is loaded on first use, since the Worker's start-up time is limited. */
+const READERS: Record<DocumentFormat, (file: SourceFile) => Promise<Passage[]>> = {
   pdf: async ({ bytes }) => (await import("./formats/pdf.ts")).readPdf(bytes),
   docx: async ({ bytes }) => (await import("./formats/docx.ts")).readDocx(bytes),
   pptx: async ({ bytes }) => (await import("./formats/pptx.ts")).readPptx(bytes),
@@ -36,7 +36,7 @@ const READERS: Record<DocumentFormat, (file: Original) => Promise<Passage[]>> = 
 };
 
 /** Throws unless the file can be read and has some text. */
-export async function extract(file: Original): Promise<Passage[]> {
+export async function extract(file: SourceFile): Promise<Passage[]> {
   const { source, format } = file;
   const passages = await READERS[format](file).catch((error: unknown) => {
     if (isHoldfastError(error)) throw error;

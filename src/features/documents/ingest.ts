@@ -5,17 +5,16 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { chunkFile, toChunks } from "./chunks.ts";
-import { type Access, citable, download, queryTag } from "./download.ts";
-import { extract, type Original } from "./extract.ts";
+import { citableUrl, type DownloadDeps, download, queryTag } from "./download.ts";
+import { extract, type SourceFile } from "./extract.ts";
 import { type Passage, tooLarge, tooMuchText } from "./passage.ts";
 
-/** A document that is ready to be committed. */
-export interface Ingested {
+export interface IngestedDocument {
   document: Omit<Document, "created_at">;
   chunks: string[];
 }
 
-/** Media types and extensions. `text/plain` is not here, since servers say that of Markdown and subtitles too. */
+/** Media types and extensions. `text/plain` is left out, since servers use it for Markdown and subtitles too. */
 const FORMATS = new Map<string, DocumentFormat>([
   ...DocumentFormat.options.map((format) => [format, format] as const),
   ["htm", "html"],
@@ -33,8 +32,8 @@ const FORMATS = new Map<string, DocumentFormat>([
 ]);
 
 /** Runs in the Worker and not in the agent's object, whose runs would wait for a long PDF. */
-export async function ingest(request: IngestRequest, access: Access): Promise<Ingested> {
-  const original = await originalOf(request, access);
+export async function ingest(request: IngestRequest, access: DownloadDeps): Promise<IngestedDocument> {
+  const original = await loadSourceFile(request, access);
   const { source, format, bytes } = original;
   if (bytes.length > LIMITS.documentBytes) throw tooLarge(`${source} is over ${LIMITS.documentBytes / MIB} MiB`);
 
@@ -45,22 +44,22 @@ export async function ingest(request: IngestRequest, access: Access): Promise<In
   if (chunks.length > LIMITS.documentChunks) throw tooMuchText();
 
   const name = request.name?.normalize() ?? nameOf(source + (request.url ? queryTag(new URL(request.url)) : ""));
-  const facts = { size: bytes.length, sha256: sha256(bytes), chunks: chunks.length, warnings: blanksIn(passages) };
-  return { document: { name, source, format, ...facts }, chunks: chunks.map((chunk) => chunkFile(source, chunk)) };
+  const stats = { size: bytes.length, sha256: sha256(bytes), chunks: chunks.length, warnings: warningsOf(passages) };
+  return { document: { name, source, format, ...stats }, chunks: chunks.map((chunk) => chunkFile(source, chunk)) };
 }
 
-async function originalOf({ file, url, format }: IngestRequest, access: Access): Promise<Original> {
+async function loadSourceFile({ file, url, format }: IngestRequest, access: DownloadDeps): Promise<SourceFile> {
   if (file) {
     const source = oneLine(file.name.replace(/^.*[\\/]/s, "")).normalize();
     return { source, bytes: Buffer.from(file.base64, "base64"), format: format ?? formatOf(source) };
   }
-  const asked = new URL(url ?? "");
-  const { mediaType, url: found, ...content } = await download(asked, access);
+  const requested = new URL(url ?? "");
+  const { mediaType, url: finalUrl, ...content } = await download(requested, access);
   return {
     ...content,
-    source: citable(asked),
-    url: citable(found),
-    format: format ?? formatOf(found.pathname, mediaType),
+    source: citableUrl(requested),
+    url: citableUrl(finalUrl),
+    format: format ?? formatOf(finalUrl.pathname, mediaType),
   };
 }
 
@@ -72,19 +71,19 @@ function formatOf(name: string, mediaType = ""): DocumentFormat {
   throw new HoldfastError("invalid_request", message);
 }
 
-/** Keeps the extension, so that report.pdf and report.docx are two documents. A hash stands for what does not fit. */
+/** Keeps the extension, so that report.pdf and report.docx are two documents. A long name ends in a hash. */
 function nameOf(source: string): string {
-  const spelt = percentDecoded(source.replace(/^https?:\/\//, ""))
+  const normalized = percentDecoded(source.replace(/^https?:\/\//, ""))
     .toLowerCase()
     .normalize();
-  const name = (spelt.match(/[\p{L}\p{N}](?:\.?[\p{L}\p{N}\p{M}_])*/gu) ?? []).join("-");
+  const name = (normalized.match(/[\p{L}\p{N}](?:\.?[\p{L}\p{N}\p{M}_])*/gu) ?? []).join("-");
   const characters = [...name];
   return name !== "" && characters.length <= 60
     ? name
     : `${characters.slice(0, 35).join("")}${name && "-"}${sha256(source).slice(0, 8)}`;
 }
 
-function blanksIn(passages: Passage[]): string[] {
+function warningsOf(passages: Passage[]): string[] {
   const blank = passages.flatMap(({ text, place }) => (place?.unit === "page" && text.trim() === "" ? place.at : []));
   const listed = `${blank.slice(0, 20).join(", ")}${blank.length > 20 ? ` and ${blank.length - 20} more` : ""}`;
   return blank.length > 0 ? [`These pages have no text, and may be scans: ${listed}.`] : [];

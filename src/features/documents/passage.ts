@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 
-/** A stretch of a document's text, and where in the document it is. */
+/** A part of a document's text, and its location. */
 export interface Passage {
   text: string;
   place?: { unit: "page" | "slide"; at: number } | { unit: "section" | "time"; at: string };

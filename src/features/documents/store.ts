@@ -9,11 +9,11 @@ import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { type AgentHost, agentMethods, files, startsWith, toChanges } from "../../core/index.ts";
 import type { Database } from "../../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
-import type { Ingested } from "./ingest.ts";
+import type { IngestedDocument } from "./ingest.ts";
 
 // A document is only files: its chunks and a manifest. So it is versioned, searched, pulled and pushed like any other.
 
-type Shelf = Pick<AgentHost, "db" | "files" | "now">;
+type DocumentStore = Pick<AgentHost, "db" | "files" | "now">;
 
 const MANIFEST = "document.json";
 const folderOf = (name: string) => `documents/${name.normalize()}/`;
@@ -27,22 +27,22 @@ function filesOf(db: Database, name: string) {
     .all();
 }
 
-export function chunksOf(shelf: Pick<Shelf, "db">, name: string): { path: string; size: number }[] {
-  const chunks = filesOf(shelf.db, name).filter(({ path }) => path.endsWith(".md"));
+export function chunksOf(store: Pick<DocumentStore, "db">, name: string): { path: string; size: number }[] {
+  const chunks = filesOf(store.db, name).filter(({ path }) => path.endsWith(".md"));
   if (chunks.length > 0) return chunks;
   throw new HoldfastError("not_found", `There is no document ${name}. The agent's \`documents\` route lists them.`);
 }
 
-/** Undefined too for a manifest that has been edited into something else. */
-async function readManifest({ files }: Pick<Shelf, "files">, name: string): Promise<Document | undefined> {
+/** Also undefined for a manifest that has been edited and is no longer valid. */
+async function readManifest({ files }: Pick<DocumentStore, "files">, name: string): Promise<Document | undefined> {
   const parsed = parseYaml((await files.readText(folderOf(name) + MANIFEST)) ?? "");
   const manifest = parsed.ok ? Document.omit({ name: true }).safeParse(parsed.value).data : undefined;
   return manifest && { name, ...manifest };
 }
 
-export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery): Promise<Page<Document>> {
+export async function listDocuments(store: DocumentStore, { limit, cursor }: PageQuery): Promise<Page<Document>> {
   const after = gt(files.path, readCursor(cursor, z.string()) ?? "");
-  const rows = shelf.db
+  const rows = store.db
     .select({ path: files.path })
     .from(files)
     .where(and(startsWith("documents/"), like(files.path, `%/${MANIFEST}`), after))
@@ -53,20 +53,20 @@ export async function listDocuments(shelf: Shelf, { limit, cursor }: PageQuery):
     position: ({ path }) => path,
     item: ({ path }) => path.split("/").slice(1, -1).join("/"),
   });
-  const documents = await pMap(names.items, (name) => readManifest(shelf, name), CONNECTION_LIMIT);
+  const documents = await pMap(names.items, (name) => readManifest(store, name), CONNECTION_LIMIT);
   return { ...names, items: documents.filter((document) => document !== undefined) };
 }
 
-/** The same file again changes nothing, so a request can be repeated. */
+/** Idempotent: storing the same file again changes nothing. */
 async function storeDocument(
-  shelf: Shelf,
-  { document, chunks }: Ingested,
+  store: DocumentStore,
+  { document, chunks }: IngestedDocument,
   { author, replace }: { author: string; replace?: boolean },
 ): Promise<Document> {
   const { name, source, sha256 } = document;
-  const stored = { ...document, created_at: isoTime(shelf.now()) };
+  const stored = { ...document, created_at: isoTime(store.now()) };
   const edit = async () => {
-    const [old, earlier] = [filesOf(shelf.db, name), await readManifest(shelf, name)];
+    const [old, earlier] = [filesOf(store.db, name), await readManifest(store, name)];
     if (earlier?.sha256 === sha256) stored.created_at = earlier.created_at;
     else if (old.length > 0 && !replace)
       throw new HoldfastError(
@@ -81,16 +81,16 @@ async function storeDocument(
     });
     return new Map([...old.map(({ path }) => [path, null] as const), ...written]);
   };
-  await shelf.files.commit(edit, { author, message: `Ingest ${source}` });
+  await store.files.commit(edit, { author, message: `Ingest ${source}` });
   return stored;
 }
 
-export async function deleteDocument(shelf: Shelf, name: string, author: string): Promise<void> {
+export async function deleteDocument(store: DocumentStore, name: string, author: string): Promise<void> {
   const edit = async () => {
-    chunksOf(shelf, name);
-    return new Map(filesOf(shelf.db, name).map(({ path }) => [path, null]));
+    chunksOf(store, name);
+    return new Map(filesOf(store.db, name).map(({ path }) => [path, null]));
   };
-  await shelf.files.commit(edit, { author, message: `Delete the document ${name}` });
+  await store.files.commit(edit, { author, message: `Delete the document ${name}` });
 }
 
 export const documentMethods = agentMethods("documents", {

@@ -11,12 +11,12 @@ const COMMENT = /\([^()]*\)/g;
  * is believed only under `holdfast dev`, where mail comes from the owner's own machine.
  */
 export function authenticationProblem(headers: Header[], domain: string): string | undefined {
-  const written = receiverResults(headers);
-  if (written === undefined) return `It has no Authentication-Results from ${RECEIVER}.`;
-  // The receiver quotes the envelope in its SPF result, so a sender can get words of its own in there.
-  if (written.split(/(?<![\w.])dmarc\s*=/).length > 2) return "Its Authentication-Results have two DMARC results.";
+  const header = receiverResults(headers);
+  if (header === undefined) return `It has no Authentication-Results from ${RECEIVER}.`;
+  // The receiver quotes the envelope in its SPF result, so a sender can inject text there.
+  if (header.split(/(?<![\w.])dmarc\s*=/).length > 2) return "Its Authentication-Results have two DMARC results.";
 
-  const results = written.replace(COMMENT, " ").split(";").slice(1).map(readResult);
+  const results = header.replace(COMMENT, " ").split(";").slice(1).map(readResult);
   const dmarc = results.find(({ method }) => method === "dmarc");
   if (dmarc && dmarc.verdict !== "none") {
     if (dmarc.verdict === "pass" && dmarc.property("header.from") === domain) return undefined;
@@ -36,8 +36,8 @@ export function authenticationProblem(headers: Header[], domain: string): string
 function receiverResults(headers: Header[]): string | undefined {
   const [, earlierHop] = headers.flatMap(({ key }, index) => (key === "received" ? index : []));
   const top = headers.slice(0, earlierHop).find(({ key }) => key === "authentication-results");
-  const written = top?.value.toLowerCase();
-  return written?.split(/[\s;]/, 1)[0] === RECEIVER ? written : undefined;
+  const header = top?.value.toLowerCase();
+  return header?.split(/[\s;]/, 1)[0] === RECEIVER ? header : undefined;
 }
 
 function readResult(text: string) {

@@ -14,7 +14,7 @@ function isDomain(text: string): boolean {
   return text.length <= 253 && labels.length > 1 && labels.every((label) => LABEL.test(label));
 }
 
-/** One bare address, in ASCII, so that no letter in it can pass for another. */
+/** A single address with no display name. ASCII only, to rule out lookalike characters. */
 export function isAddress(text: string): boolean {
   const at = text.lastIndexOf("@");
   return at > 0 && LOCAL_PART.test(text.slice(0, at)) && isDomain(text.slice(at + 1));

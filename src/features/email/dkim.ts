@@ -35,18 +35,19 @@ export async function signatureProblem(
   const repeated = ["subject", "content-type", "message-id"].find((name) => count(name) > 1);
   if (repeated) return `It has more than one ${repeated} header.`;
 
-  const mayVouch = (signer = "") => `.${domain}`.endsWith(`.${signer.toLowerCase()}`);
+  const isAligned = (signer = "") => `.${domain}`.endsWith(`.${signer.toLowerCase()}`);
   async function resolver(name: string): Promise<string[][]> {
-    const records = mayVouch(name.split("._domainkey.")[1]) ? await txtRecords(name, dnsUrl) : [];
+    const records = isAligned(name.split("._domainkey.")[1]) ? await txtRecords(name, dnsUrl) : [];
     if (records.length === 0) throw Object.assign(new Error(`${name} has no key.`), { code: "ENOTFOUND" });
     return records;
   }
   const verifier = new Verifier({ resolver, rejectRsaSha1: true });
   await finished(verifier.end(raw));
-  const own = verifier.results.filter(({ signingDomain }) => mayVouch(signingDomain)).map(({ status }) => status);
+  const ours = verifier.results.filter(({ signingDomain }) => isAligned(signingDomain)).map(({ status }) => status);
   // Anyone can add to a body of which only the start is signed.
-  if (own.some(({ result, underSized }) => result === "pass" && !underSized)) return undefined;
-  if (own.some(({ result }) => result === "temperror")) throw new Error(`The DKIM key of ${domain} could not be read.`);
+  if (ours.some(({ result, underSized }) => result === "pass" && !underSized)) return undefined;
+  if (ours.some(({ result }) => result === "temperror"))
+    throw new Error(`The DKIM key of ${domain} could not be read.`);
   return `It has no valid DKIM signature of ${domain} over all of it. That domain must sign its mail.`;
 }
 

@@ -4,16 +4,16 @@ import type { Platform } from "../../core/index.ts";
 import { authenticationProblem } from "./authentication.ts";
 import { agentNameOf } from "./mail.ts";
 import { readBody, readHead } from "./read.ts";
-import { emailMethods, notHeard } from "./receive.ts";
+import { emailMethods, senderRefused } from "./receive.ts";
 
 const CLOUDFLARE_DNS = "https://cloudflare-dns.com/dns-query";
 
-/** Mail is decoded here, where it holds up no agent. A refusal is final; any other failure is thrown, for a retry. */
+/** Decodes mail in the Worker, so that it blocks no agent. A refusal is final; other errors are thrown, for a retry. */
 export async function receiveEmail(message: ForwardableEmailMessage, platform: Platform): Promise<void> {
   const { from, to } = message;
   try {
     const agent = agentNameOf(to);
-    if (!AgentName.safeParse(agent).success) throw notHeard();
+    if (!AgentName.safeParse(agent).success) throw senderRefused();
     const raw = Buffer.from(await new Response(message.raw).arrayBuffer());
     const head = await readHead(raw, { from, to });
     const { dnsUrl = CLOUDFLARE_DNS } = platform;
@@ -25,6 +25,6 @@ export async function receiveEmail(message: ForwardableEmailMessage, platform: P
     await emailMethods(platform, agent).receive(head, () => readBody(raw), authenticate);
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
-    message.setReject((error.code === "not_found" ? notHeard() : error).message);
+    message.setReject((error.code === "not_found" ? senderRefused() : error).message);
   }
 }

@@ -13,7 +13,7 @@ const BODY_CHARS = 4 * MIB;
 
 const OPTIONS: PostalMimeOptions = { maxNestingDepth: 32, maxPartCount: 1000 };
 
-/** Reads the headers alone, so that a stranger's attachments are never decoded. */
+/** Reads the headers alone, so that an unknown sender's attachments are never decoded. */
 export async function readHead(raw: Buffer, envelope: Envelope): Promise<Head> {
   const end = raw.toString("latin1", 0, HEAD_BYTES).search(/\n\r?\n/);
   if (end === -1 && raw.length > HEAD_BYTES) throw new HoldfastError("too_large", "The mail's headers are too long.");
@@ -23,20 +23,20 @@ export async function readHead(raw: Buffer, envelope: Envelope): Promise<Head> {
 
   const authors = mail.headers.flatMap(({ key, value }) => (key === "from" ? addressParser(value) : []));
   const shown = {
-    From: listed([mail.from ?? []].flat()),
-    "Reply-To": listed(mail.replyTo),
-    To: listed(mail.to),
-    Cc: listed(mail.cc),
-    // As it is written, since the sender's "tomorrow" goes by their own clock.
+    From: formatAddresses([mail.from ?? []].flat()),
+    "Reply-To": formatAddresses(mail.replyTo),
+    To: formatAddresses(mail.to),
+    Cc: formatAddresses(mail.cc),
+    // Not normalized, since the sender's "tomorrow" depends on their time zone.
     Date: mail.headers.find(({ key }) => key === "date")?.value ?? "",
     Subject: mail.subject ?? "",
   };
-  const tidy = (text: string) => oneLine(text).slice(0, SHOWN_CHARS).toWellFormed();
+  const normalize = (text: string) => oneLine(text).slice(0, SHOWN_CHARS).toWellFormed();
   return {
     envelope,
     from: (authors.length === 1 && authors[0]?.address?.toLowerCase()) || null,
-    subject: tidy(shown.Subject),
-    shown: Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, tidy(value)])),
+    subject: normalize(shown.Subject),
+    shown: Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, normalize(value)])),
     id: bracketed(
       mail.messageId || `${sha256((mail.date ?? "") + shown.Subject + sha256(raw.subarray(bodyAt)))}@invalid`,
     ),
@@ -49,9 +49,9 @@ export async function readBody(raw: Buffer): Promise<Body> {
   const { text, html = "", attachments } = await parse(raw);
   if (attachments.length > MAX_ATTACHMENTS)
     throw new HoldfastError("too_large", `The mail has more than ${MAX_ATTACHMENTS} attachments. Send them in parts.`);
-  const written = text?.trim() ? text.slice(0, BODY_CHARS) : await textOf(html);
+  const bodyText = text?.trim() ? text.slice(0, BODY_CHARS) : await textOf(html);
   return {
-    text: written.replaceAll("\r\n", "\n").trim(),
+    text: bodyText.replaceAll("\r\n", "\n").trim(),
     attachments: attachments.map(({ filename, mimeType, content }) => ({
       name: filename ?? "attachment",
       type: oneLine(mimeType).slice(0, 100),
@@ -74,8 +74,8 @@ async function textOf(html: string): Promise<string> {
   return markdown + note;
 }
 
-/** A name is quoted, so that one which looks like an address cannot pass for it. */
-function listed(addresses: Address[] = []): string {
+/** Display names are quoted, so that one which looks like an address cannot be mistaken for one. */
+function formatAddresses(addresses: Address[] = []): string {
   return addresses
     .flatMap((entry) => entry.group ?? entry)
     .map(({ name, address }) => (name ? `${JSON.stringify(name.slice(0, 200))} <${address}>` : address))

@@ -3,7 +3,7 @@ import { type AgentHost, agentMethods, type FileView, type RunRequest, sessionOw
 import { derivedId } from "../../storage/ids.ts";
 import {
   checkMaxQueued,
-  type Entry,
+  type DeliveryEntry,
   findDeliveryRun,
   fitInput,
   logDelivery,
@@ -11,34 +11,34 @@ import {
 } from "../deliveries/index.ts";
 import type { EmailSpec } from "./config.ts";
 import type { Authenticate, Body, Head } from "./mail.ts";
-import { automaticSign, screen } from "./screen.ts";
+import { autoReplyReason, screen } from "./screen.ts";
 import { addToThread, sessionOfThread } from "./threads.ts";
 
 const NAME_CHARS = 100;
 
 export const emailMethods = agentMethods("email", { receive: receiveMail });
 
-/** All that a stranger is told, so that nobody learns which agents exist or whom they hear. */
-export const notHeard = () => new HoldfastError("forbidden", "This address does not take mail from you.");
+/** The only refusal that an unknown sender gets, so that nobody learns which agents exist or whom they accept. */
+export const senderRefused = () => new HoldfastError("forbidden", "This address does not accept mail from you.");
 
 /**
- * Checks a mail, and stores its attachments, its run and its line in the log. The body is asked for only once the
- * sender is heard. A `HoldfastError` is worded for the sender.
+ * Checks a mail, and stores its attachments, its run and its log entry. The body is read only once the sender is
+ * accepted. A `HoldfastError` is worded for the sender.
  */
 async function receiveMail(host: AgentHost, head: Head, readBody: () => Promise<Body>, authenticate: Authenticate) {
-  const log = (entry: Omit<Entry, "trigger" | "source">) =>
+  const log = (entry: Omit<DeliveryEntry, "trigger" | "source">) =>
     logDelivery(host, { ...entry, trigger: "email", source: head.from ?? head.envelope.from });
 
   const screening = await screen(head, host.specIfValid()?.email, authenticate);
-  const sign = automaticSign(head);
-  // Not refused, since one program's bounce to another is how loops begin.
-  if (sign) return log({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${sign}.` });
+  const why = autoReplyReason(head);
+  // Ignored and not refused, since bouncing an automatic mail can start a loop.
+  if (why) return log({ outcome: "ignored", verified: "sender" in screening, reason: `It is automatic: ${why}.` });
   if ("problem" in screening) {
     await log({ outcome: "refused", verified: false, reason: screening.problem });
-    throw notHeard();
+    throw senderRefused();
   }
 
-  // With the sender in it, so that nobody can silence another's mail by taking its id first.
+  // The key includes the sender, so that nobody can suppress another's mail by using its id first.
   const key = `email/${screening.sender}/${head.id}`;
   try {
     const started = findDeliveryRun(host, key)
@@ -57,7 +57,7 @@ async function receiveMail(host: AgentHost, head: Head, readBody: () => Promise<
   }
 }
 
-interface Heard {
+interface AcceptedMail {
   key: string;
   sender: string;
   head: Head;
@@ -65,14 +65,14 @@ interface Heard {
   readBody(): Promise<Body>;
 }
 
-/** Gives the run's id, unless another copy of the mail has started one meanwhile. */
-async function startRunFor(host: AgentHost, heard: Heard): Promise<string | undefined> {
-  const { key, sender, head, email } = heard;
+/** Returns the run's id, or undefined if another copy of the mail has started a run in the meantime. */
+async function startRunFor(host: AgentHost, accepted: AcceptedMail): Promise<string | undefined> {
+  const { key, sender, head, email } = accepted;
   checkMaxQueued(host, email.max_queued);
-  const body = await heard.readBody();
+  const body = await accepted.readBody();
   const ids = [...head.ancestors, head.id];
   const session = sessionOfThread(host.db, ids);
-  const attached = await saveAttachments(host.files.view([sessionOwner(host.agent, session)]), body, heard);
+  const attached = await saveAttachments(host.files.view([sessionOwner(host.agent, session)]), body, accepted);
   if (findDeliveryRun(host, key)) return undefined;
   checkMaxQueued(host, email.max_queued);
 
@@ -95,14 +95,14 @@ async function startRunFor(host: AgentHost, heard: Heard): Promise<string | unde
   return runId;
 }
 
-/** Commits a mail's attachments to its thread's private files, once for its key, and gives a line about each. */
-async function saveAttachments(view: FileView, { attachments }: Body, { key, sender }: Heard): Promise<string[]> {
+/** Commits a mail's attachments to its thread's private files, once per key. Returns a line that describes each. */
+async function saveAttachments(view: FileView, { attachments }: Body, { key, sender }: AcceptedMail) {
   if (attachments.length === 0) return [];
   const folder = `mail/${derivedId(key).slice(0, 12)}`;
-  // The number keeps two of one name apart, and `..` from being a name.
+  // The number makes duplicate names unique, and keeps `..` from being a file name.
   const files = attachments.map((file, index) => ({ ...file, path: `${folder}/${index + 1}-${safeName(file.name)}` }));
   const changes = new Map(files.map(({ path, bytes }) => [path, bytes]));
-  await view.commit(changes, { author: `email:${sender}`, message: "Keep a mail's attachments", key });
+  await view.commit(changes, { author: `email:${sender}`, message: "Save a mail's attachments", key });
   return files.map(({ path, type, bytes }) => `Attachment: ${path} (${type}, ${bytes.length} bytes)`);
 }
 

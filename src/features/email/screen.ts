@@ -11,8 +11,8 @@ const AUTOMATIC = new Map([
   ["content-type", /^multipart\/report\b/i],
 ]);
 
-/** What shows that a program wrote the mail, if anything. */
-export function automaticSign({ envelope, headers }: Head): string | undefined {
+/** Why the mail looks automatic, if it does. */
+export function autoReplyReason({ envelope, headers }: Head): string | undefined {
   if (/^(<>|mailer-daemon@.*|)$/i.test(envelope.from)) return "it is a bounce";
   const header = headers.find(({ key, value }) => AUTOMATIC.get(key)?.test(value));
   return header && `it has ${header.originalKey}: ${header.value.split(";", 1).join()}`;
@@ -20,7 +20,7 @@ export function automaticSign({ envelope, headers }: Head): string | undefined {
 
 export type Screening = { sender: string; email: EmailSpec } | { problem: string };
 
-/** Whether the agent hears this mail. A problem is worded for its owner. */
+/** Decides whether the agent accepts this mail. A problem is worded for the agent's owner. */
 export async function screen(
   { envelope, from }: Head,
   email: EmailSpec | undefined,

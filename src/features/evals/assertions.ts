@@ -25,7 +25,7 @@ export function failedAssertions(
   const says = (text: string) => folded(answer).includes(folded(text));
   const matching = (rule: Rule, inDoubt: boolean) =>
     calls.filter(({ name, input }) => ruleMatches(rule, name, isJsonObject(input) ? input : {}, { inDoubt }));
-  // The assertion is about the whole answer, so words round the JSON fail it.
+  // The assertion applies to the whole answer, so any text around the JSON fails it.
   const read = schema && readStructured(answer, schema, withoutFence);
   return [
     ...contains

@@ -13,7 +13,7 @@ import { RunOptions } from "../../contract/runs.ts";
 const MAX_CASE_BYTES = 256 * KIB;
 
 const Text = z.union([z.string().min(1), z.number().transform(String)]);
-const Texts = z.union([Text.transform((one) => [one]), z.array(Text).max(100)]).default([]);
+const Texts = z.union([Text.transform((item) => [item]), z.array(Text).max(100)]).default([]);
 
 const Assertions = z.strictObject({
   contains: Texts,
@@ -27,7 +27,7 @@ const Assertions = z.strictObject({
 export type Assertions = z.infer<typeof Assertions>;
 
 const Stub = z.union([z.string(), z.strictObject({ error: z.string() })]);
-const Stubs = z.record(z.string(), z.union([Stub.transform((one) => [one]), z.array(Stub).min(1)]));
+const Stubs = z.record(z.string(), z.union([Stub.transform((item) => [item]), z.array(Stub).min(1)]));
 
 const Scope = z.strictObject({
   trigger: z.unknown().optional(),
@@ -49,14 +49,14 @@ const YAML_SECTIONS = ["assertions", "stubs", "scope"];
 const EXPECTATION_SECTIONS = ["expected behavior", "expected behaviour", "pass criteria"];
 
 /** Begins the expectation of a case that was made from a run. The run's answer follows it. */
-export const EXAMPLE_LEAD = "An answer at least as good as this one:\n\n";
+export const EXAMPLE_PREFIX = "An answer at least as good as this one:\n\n";
 
 export type GoldenCase = NonNullable<ReturnType<typeof readCase>>;
 
 export const isCase = (path: string): boolean =>
   /^evals\/golden\/.+\.(md|markdown)$/i.test(path) && !/\/readme\.\w+$/i.test(path);
 
-/** A vault's front matter has keys of its own, so unknown ones are let be. */
+/** Unknown keys are ignored, since front matter imported from a vault has keys of its own. */
 export function readFields<Value>({ path, text }: Source, shape: z.ZodType<Value>, report: Report) {
   const front = readFrontMatter(text);
   if (front.problem) {
@@ -111,7 +111,7 @@ export function readCase(source: Source, report: Report) {
   };
 }
 
-/** By their H2 heading, in lower case and less any remark in brackets. A slip must never drop an assertion unseen. */
+/** By H2 heading, in lower case and without any remark in brackets. A typo must never silently drop an assertion. */
 function sectionsOf({ path, text }: Source, front: FrontMatter, report: Report) {
   for (const key of Object.keys(front.fields)) {
     const meant = closest(key, ["assertions", "assert", "stubs"]);
@@ -136,13 +136,13 @@ function sectionsOf({ path, text }: Source, front: FrontMatter, report: Report) 
       closest(name, ["assertions"]) ?? YAML_SECTIONS.find((other) => other === name || other === `${name}s`);
     const heading = meant ?? expectationMeantBy(name, level);
     if (heading && level > 1 && (heading !== name || level !== 2))
-      report.error({ path, line: offset + line }, `This section is not read; head it \`## ${heading}\``);
+      report.error({ path, line: offset + line }, `This section is not read; change its heading to \`## ${heading}\``);
   }
 
   const headings = all.filter(({ level }) => level === 2);
   const sections = new Map<string, { text: string; line: number }>();
   for (const [index, { name, line }] of headings.entries()) {
-    if (sections.has(name)) report.error({ path, line: offset + line }, `${quote(name)} stands twice; join the two`);
+    if (sections.has(name)) report.error({ path, line: offset + line }, `${quote(name)} appears twice; merge them`);
     const end = headings[index + 1]?.line ?? lines.length + 1;
     sections.set(name, { text: lines.slice(line, end - 1).join("\n"), line: offset + line });
   }

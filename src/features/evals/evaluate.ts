@@ -15,53 +15,53 @@ import {
 } from "../../core/index.ts";
 import { askJudge, evidenceOf } from "../review/index.ts";
 import { type FailedCheck, failedAssertions } from "./assertions.ts";
-import { EXAMPLE_LEAD, type GoldenCase } from "./case.ts";
-import { gradeOf, gradeShape, gradingTask } from "./grading.ts";
-import { Plan, suiteIn } from "./plan.ts";
+import { EXAMPLE_PREFIX, type GoldenCase } from "./case.ts";
+import { gradeOf, gradeSchema, gradingTask } from "./grading.ts";
+import { loadSuite, Plan } from "./plan.ts";
 import { refOf, reportOf } from "./report.ts";
 import { type Rubric, rubricFor, type Suite } from "./suite.ts";
 
 /** Few, so that the agent's real work never queues behind a whole suite. */
-const CASES_AT_ONCE = 4;
+const CASE_CONCURRENCY = 4;
 const OUTPUT_CHARS = 2000;
 const JUDGE_TEMPERATURE = 0.2;
 
-interface Attempted {
+interface CaseRun {
   ref: string;
   pin: string;
   golden: GoldenCase;
-  /** The agent's own, if it has one. */
+  /** The agent's own rubric, if it has one. */
   rubric?: Rubric;
   judge?: string;
 }
 
-/** Runs each case as a trial, under the candidate and under the baseline, and grades it. */
+/** Runs each case as a dry run, under the candidate and under the baseline, and grades it. */
 export function evaluate(host: AgentHost): Workflow {
   let last: { pin: string; suite: Suite } | undefined;
 
   return async (context, params) => {
     const { candidate, baseline, judge, cases } = Plan.parse(params);
     const { pin } = candidate;
-    const suite = last?.pin === pin ? last.suite : await suiteIn((await host.pins.read(pin)).snapshot);
+    const suite = last?.pin === pin ? last.suite : await loadSuite((await host.pins.read(pin)).snapshot);
     last = { pin, suite };
     if (judge === host.runs.spec(context.run.request).model)
       context.warn(`${judge} is judging its own work. Name another model in evals/judge.md.`);
 
     const done = new Set(stepsOf(context.run.steps, "noted").map(({ ref }) => ref));
     const sides = Object.entries({ candidate, baseline }).flatMap(([name, side]) => (side ? { name, ...side } : []));
-    const left = cases.flatMap(({ path }, index) =>
+    const remaining = cases.flatMap(({ path }, index) =>
       sides.map(({ name, pin }) => ({ ref: refOf(name, index), pin, path })).filter(({ ref }) => !done.has(ref)),
     );
     const grading = { rubric: suite.rubric, judge: judge ?? undefined };
     let waiting = 0;
-    for (const { ref, pin, path } of left) {
-      const golden = suite.cases.find((one) => one.path === path);
+    for (const { ref, pin, path } of remaining) {
+      const golden = suite.cases.find((golden) => golden.path === path);
       if (!golden) throw new Error(`${path} is no longer a case.`);
       for (const name of unknownTools(host, context, Object.keys(golden.stubs)))
         context.warn(`${path} has a stub for ${name}, which is no tool of this agent.`);
-      const outcome = await attempt(host, context, { ref, pin, golden, ...grading });
+      const outcome = await runCase(host, context, { ref, pin, golden, ...grading });
       if (outcome) await context.once(ref, CaseOutcome, () => outcome);
-      else if (++waiting === CASES_AT_ONCE) break;
+      else if (++waiting === CASE_CONCURRENCY) break;
     }
     if (waiting > 0) return AWAIT_CHILDREN;
 
@@ -72,9 +72,9 @@ export function evaluate(host: AgentHost): Workflow {
   };
 }
 
-/** Undefined while the case's run or its judge is at work. */
-async function attempt(host: AgentHost, context: WorkflowContext, attempted: Attempted) {
-  const { ref, pin, golden, judge } = attempted;
+/** Returns undefined while the case's run or its judge is still running. */
+async function runCase(host: AgentHost, context: WorkflowContext, caseRun: CaseRun) {
+  const { ref, pin, golden, judge } = caseRun;
   const { input, instructions, options, assertions, stubs, scope } = golden;
   const task = { kind: "conversation", input, instructions, ...options, write_captures: false } as const;
   const report = context.child(ref, () => ({ task, trigger: "eval", pin, trial: stubs, scope }));
@@ -83,9 +83,9 @@ async function attempt(host: AgentHost, context: WorkflowContext, attempted: Att
   const answer = report.output ?? "";
   const usd = toDollars(report.nanos);
   const output = report.output && truncateMiddle(answer, OUTPUT_CHARS);
-  const facts = { run_id: report.id, output, cost_usd: usd, weighted_score: null, scores: {}, hard_fails: [] };
+  const common = { run_id: report.id, output, cost_usd: usd, weighted_score: null, scores: {}, hard_fails: [] };
   const ended = (verdict: CaseOutcome["verdict"], failed: FailedCheck[]): CaseOutcome => ({
-    ...facts,
+    ...common,
     verdict,
     problems: failed.map(({ problem }) => problem),
     failed_checks: failed.map(({ check }) => check),
@@ -103,26 +103,23 @@ async function attempt(host: AgentHost, context: WorkflowContext, attempted: Att
   }
 
   const run = host.runs.find(report.id);
-  const calls = host.runs.finishedCalls(run).map((call) => ({
-    ...call,
-    input: inputOf(call),
-    ok: call.result?.status === "ok",
-  }));
+  const finished = host.runs.finishedCalls(run);
+  const calls = finished.map((call) => ({ ...call, input: inputOf(call), ok: call.result?.status === "ok" }));
   const failed = failedAssertions(assertions, { answer, calls, usd });
-  const rubric = !attempted.rubric && repeatsExample(golden, answer) ? undefined : rubricFor(golden, attempted.rubric);
+  const rubric = !caseRun.rubric && repeatsExample(golden, answer) ? undefined : rubricFor(golden, caseRun.rubric);
   if (!rubric) return ended(failed.length > 0 ? "fail" : "pass", failed);
 
   const judgeRef = `judge-${ref}`;
-  const isAsked = childrenOf(context.run.steps).some(({ start }) => start.ref === judgeRef);
-  const evidence = isAsked ? [] : await evidenceOf(host, run, answer);
-  const window = isAsked ? undefined : await host.models.findWindow(judge);
+  const isJudgeStarted = childrenOf(context.run.steps).some(({ start }) => start.ref === judgeRef);
+  const evidence = isJudgeStarted ? [] : await evidenceOf(host, run, answer);
+  const window = isJudgeStarted ? undefined : await host.models.findWindow(judge);
   try {
-    const said = context.consult(judgeRef, gradeShape(rubric, golden), () => ({
+    const judgement = context.consult(judgeRef, gradeSchema(rubric, golden), () => ({
       ...askJudge({ task: gradingTask(rubric, golden), evidence, model: judge, window }),
       temperature: JUDGE_TEMPERATURE,
     }));
-    if (!said) return undefined;
-    const { failed: graded, ...grade } = gradeOf(rubric, said, golden.facts.length > 0);
+    if (!judgement) return undefined;
+    const { failed: graded, ...grade } = gradeOf(rubric, judgement, golden.facts.length > 0);
     const all = [...failed, ...graded];
     return { ...ended(all.length > 0 ? "fail" : "pass", all), ...grade };
   } catch (error) {
@@ -132,9 +129,9 @@ async function attempt(host: AgentHost, context: WorkflowContext, attempted: Att
   }
 }
 
-/** An answer is as good as an example that it repeats, so that takes no judge. */
+/** An answer that repeats the case's example needs no judge. */
 const repeatsExample = ({ expected, criteria, facts }: GoldenCase, answer: string): boolean =>
-  !criteria && facts.length === 0 && expected.trim() === (EXAMPLE_LEAD + answer).trim();
+  !criteria && facts.length === 0 && expected.trim() === (EXAMPLE_PREFIX + answer).trim();
 
 function unknownTools(host: AgentHost, context: WorkflowContext, globs: string[]): string[] {
   const spec = host.runs.spec(context.run.request);

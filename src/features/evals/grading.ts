@@ -17,7 +17,7 @@ const FactCheck = z.object({
 const Findings = z.object({ hard_fails: z.array(z.string()), factual_checks: z.array(FactCheck).nullish() });
 
 /** A judge may leave out only the dimensions that judge.md does not ask it for, and `factual_accuracy`. */
-export function gradeShape({ weights, prompt }: Rubric, { facts }: Pick<GoldenCase, "facts">) {
+export function gradeSchema({ weights, prompt }: Rubric, { facts }: Pick<GoldenCase, "facts">) {
   const weighted = Object.keys(weights).filter((name) => weights[name] !== 0);
   const asked = weighted.filter((name) => name !== FACTS);
   const named = asked.filter((name) => prompt.includes(name));
@@ -36,19 +36,19 @@ export function gradeShape({ weights, prompt }: Rubric, { facts }: Pick<GoldenCa
 
 /** judge.md, filled in. What the agent was asked, did and said stays apart from it, in the sealed evidence. */
 export function gradingTask({ prompt, text, strict, weights }: Rubric, golden: GoldenCase): string {
-  const owners: Record<string, string> = {
+  const sections: Record<string, string> = {
     rubric: text,
     expected_behavior: golden.expected,
     pass_criteria: golden.criteria,
   };
   const filled = prompt.replace(
     /(?<!`)\{(rubric|expected_behavior|pass_criteria|test_input|agent_response|trajectory)\}/g,
-    (_, name: string) => owners[name] ?? "(See the evidence.)",
+    (_, name: string) => sections[name] ?? "(See the evidence.)",
   );
   const facts = golden.facts.map((fact) => `- ${JSON.stringify(fact)}`).join("\n");
   return [
     filled,
-    ...Object.entries(owners).map(([name, part]) => part && !filled.includes(part) && `# ${name}\n\n${part}`),
+    ...Object.entries(sections).map(([name, part]) => part && !filled.includes(part) && `# ${name}\n\n${part}`),
     facts && `# Expected facts\n\nGive one entry of \`factual_checks\` for each.\n\n${facts}`,
     `Score from 1 to 5: ${Object.keys(weights).join(", ")}. List in \`hard_fails\` the code of each hard fail that applies.`,
     strict && "Apply the rubric literally, and add no criterion of your own.",

@@ -2,7 +2,7 @@ import { actorOf, authorize, type Feature } from "../../core/index.ts";
 import { evaluate } from "./evaluate.ts";
 import { evalMethods } from "./plan.ts";
 import { recordCase } from "./record-case.ts";
-import { closeEval, listEvals, planOf, reportOf } from "./report.ts";
+import { listEvals, planOf, reportOf, saveEvalSummary } from "./report.ts";
 import { evals as evalsTable } from "./schema.ts";
 import { isEvalFile, readSuite } from "./suite.ts";
 
@@ -24,7 +24,7 @@ export const evals: Feature = {
   attach: (host) => ({
     workflows: { eval: evaluate(host) },
     pinsOf: (request) => [planOf(request)?.baseline?.pin ?? []].flat(),
-    onEnded: (run) => closeEval(host, run),
+    onEnded: (run) => saveEvalSummary(host, run),
     erase: () => host.db.delete(evalsTable).run(),
   }),
 };

@@ -24,7 +24,7 @@ import { readSuite, rubricFor, type Suite, suitePaths } from "./suite.ts";
 
 const Side = z.object({ pin: z.string(), commit: z.string().nullable() });
 
-/** An eval's parameters. All is decided before it starts, so that a mistake is a refusal and costs nothing. */
+/** An eval's parameters. All are resolved before it starts, so that a mistake is refused at no cost. */
 export const Plan = z.object({
   candidate: Side,
   baseline: Side.nullable(),
@@ -33,31 +33,31 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
-type Asker = Pick<CommitOptions, "mayNameSecrets" | "confinedTo">;
+type Caller = Pick<CommitOptions, "mayNameSecrets" | "confinedTo">;
 
-export async function suiteIn(snapshot: Snapshot): Promise<Suite> {
+export async function loadSuite(snapshot: Snapshot): Promise<Suite> {
   const read = async (path: string) => [path, toText((await snapshot.read(path)) ?? new Uint8Array())] as const;
   const suite = readSuite(new Map(await pMap(suitePaths(snapshot.paths), read, CONNECTION_LIMIT)));
   if (suite.diagnostics.length > 0) throw invalidAgent(suite.diagnostics);
   return suite;
 }
 
-async function planEval(host: AgentHost, request: EvalRequest, by: Asker): Promise<RunRequest> {
+async function planEval(host: AgentHost, request: EvalRequest, caller: Caller): Promise<RunRequest> {
   const pin = request.files
     ? await storeDraft(host, toChanges(request.files))
     : findCommit(host.files, request.commit ?? "head").id;
   try {
-    const params = await planFor(host, pin, request, by);
+    const params = await planFor(host, pin, request, caller);
     const input = `Eval of ${params.candidate.commit ?? "a folder"}. Cases: ${params.cases.length}`;
     const task = { kind: "procedure", name: "eval", input, params } as const;
     return { task, trigger: "eval", session: null, ancestors: [], pin, trial: {}, timeoutS: request.timeout_s };
   } catch (error) {
-    dropDraft(host, pin);
+    deleteUnusedDraft(host, pin);
     throw error;
   }
 }
 
-export function dropDraft(
+export function deleteUnusedDraft(
   { runs, discards, blobs }: Pick<AgentHost, "runs" | "discards" | "blobs">,
   pin: string,
 ): void {
@@ -65,24 +65,24 @@ export function dropDraft(
   if (isDraft(pin) && !isUsed()) discards.add({ keys: [blobs.keyOf(pin)] });
 }
 
-async function planFor(host: AgentHost, pin: string, request: EvalRequest, by: Asker): Promise<Plan> {
+async function planFor(host: AgentHost, pin: string, request: EvalRequest, caller: Caller): Promise<Plan> {
   const sideAt = async (at: string) => {
-    await host.pins.check(at, by);
+    await host.pins.check(at, caller);
     return { pin: at, commit: (await host.pins.read(at)).snapshot.commit };
   };
   const candidate = await sideAt(pin);
   const baseline = request.baseline === undefined ? null : await sideAt(findCommit(host.files, request.baseline).id);
   const { snapshot, spec } = await host.pins.read(pin);
-  const { cases: all, rubric } = await suiteIn(snapshot);
+  const { cases: all, rubric } = await loadSuite(snapshot);
 
   const { cases: globs = ["*"] } = request;
   const named = (glob: string) =>
     all.filter(({ id, category }) => matchesGlob(glob, id) || matchesGlob(glob, category));
   if (all.length === 0)
-    throw new HoldfastError("invalid_request", "There are no cases. Write one in evals/golden/, or make one of a run.");
-  const stray = globs.find((glob) => named(glob).length === 0);
-  if (stray !== undefined)
-    throw new HoldfastError("invalid_request", `cases: no case has the id or category ${stray}.`);
+    throw new HoldfastError("invalid_request", "There are no cases. Write one in evals/golden/, or record a run.");
+  const unmatched = globs.find((glob) => named(glob).length === 0);
+  if (unmatched !== undefined)
+    throw new HoldfastError("invalid_request", `cases: no case has the id or category ${unmatched}.`);
   const cases = [...new Set(globs.flatMap(named))];
 
   const isJudged = cases.some((golden) => rubricFor(golden, rubric));
@@ -90,14 +90,14 @@ async function planFor(host: AgentHost, pin: string, request: EvalRequest, by: A
   return { candidate, baseline, judge, cases: cases.map(({ path, id, category }) => ({ path, id, category })) };
 }
 
-/** The first of judge.md's that can be called and is not the agent's own model; or else the critic's. */
+/** The first model in judge.md that can be called and is not the agent's own, or else the critic's model. */
 async function chooseJudge(
   models: AgentHost["models"],
   spec: AgentSpec,
   listed: string[],
-  asked?: string,
+  chosen?: string,
 ): Promise<string> {
-  const others = asked ? [] : listed.flatMap((name) => qualifyModel(name) ?? []).filter((name) => name !== spec.model);
+  const others = chosen ? [] : listed.flatMap((name) => qualifyModel(name) ?? []).filter((name) => name !== spec.model);
   for (const model of others) {
     try {
       await models.resolve(model, spec);
@@ -106,7 +106,7 @@ async function chooseJudge(
       if (!isHoldfastError(error)) throw error;
     }
   }
-  const model = modelOf({ kind: "conversation", input: "", model: asked ?? spec.review?.model }, spec);
+  const model = modelOf({ kind: "conversation", input: "", model: chosen ?? spec.review?.model }, spec);
   await models.resolve(model, spec).catch((error: unknown) => {
     throw isHoldfastError(error) ? new HoldfastError("invalid_request", `judge: ${error.message}`) : error;
   });

@@ -10,11 +10,11 @@ import {
   scopeOf,
   toChanges,
 } from "../../core/index.ts";
-import { EXAMPLE_LEAD } from "./case.ts";
+import { EXAMPLE_PREFIX } from "./case.ts";
 import { readSuite } from "./suite.ts";
 
 /** These work on the agent's own folder, which is part of what a case tests. */
-const OWN_READS = [
+const FOLDER_TOOLS = [
   "read_file",
   "list_files",
   "grep_files",
@@ -23,7 +23,7 @@ const OWN_READS = [
   "load_skill_file",
   "run_code",
 ];
-/** Room for a cold cache and a longer answer. */
+/** Allows for a cold prompt cache and a longer answer. */
 const COST_MARGIN = 3;
 
 export async function recordCase(host: AgentHost, id: string, request: CaseRequest, author: string): Promise<MadeCase> {
@@ -52,7 +52,7 @@ export async function recordCase(host: AgentHost, id: string, request: CaseReque
     if (host.files.tree.file(path)) throw new HoldfastError("conflict", `${path} exists. Give another \`name\`.`);
     return toChanges({ [path]: text });
   };
-  return { path, text, commit: (await host.files.commit(edit, { author, message: `Make a case of ${id}` })).id };
+  return { path, text, commit: (await host.files.commit(edit, { author, message: `Record a case from ${id}` })).id };
 }
 
 function sectionsOf(host: AgentHost, run: RunState, task: Conversation, { expected }: CaseRequest): string {
@@ -61,10 +61,10 @@ function sectionsOf(host: AgentHost, run: RunState, task: Conversation, { expect
   const isExample = status === "succeeded" && expected === undefined;
   const calls = host.runs
     .finishedCalls(run)
-    .filter(({ name }) => !OWN_READS.includes(name) && !Object.hasOwn(spec.subagents, name));
-  const stubs = [...Map.groupBy(calls, ({ name }) => name)].map(([name, made]) => [
+    .filter(({ name }) => !FOLDER_TOOLS.includes(name) && !Object.hasOwn(spec.subagents, name));
+  const stubs = [...Map.groupBy(calls, ({ name }) => name)].map(([name, toolCalls]) => [
     name,
-    made.map(({ result, output }) => (result?.status === "ok" ? output : { error: output })),
+    toolCalls.map(({ result, output }) => (result?.status === "ok" ? output : { error: output })),
   ]);
   const called = new Set(calls.flatMap(({ name, result }) => (isExample && result?.status === "ok" ? name : [])));
   const binds = Object.values(spec.http_tools).some(({ bind = {} }) => Object.keys(bind).length > 0);
@@ -73,14 +73,14 @@ function sectionsOf(host: AgentHost, run: RunState, task: Conversation, { expect
   const sections = {
     Input: quoted(task.input),
     Instructions: task.instructions && quoted(task.instructions),
-    "Expected behavior": quoted(isExample ? EXAMPLE_LEAD + output : (expected ?? "It does what was asked.")),
+    "Expected behavior": quoted(isExample ? EXAMPLE_PREFIX + output : (expected ?? "It does what was asked.")),
     Assertions: fenced({
       ...(called.size > 0 && { tools_called: [...called] }),
       max_usd: isExample ? Math.max(1, Math.ceil(cost_usd * COST_MARGIN * 100)) / 100 : (spec.budget.per_run_usd ?? 5),
     }),
     Stubs: stubs.length > 0 && fenced(Object.fromEntries(stubs)),
     Scope: binds && fenced({ trigger, headers, session: session ?? undefined }),
-    Notes: `Made of the run ${run.head.id}, without its attachments or its session's earlier turns.`,
+    Notes: `Recorded from the run ${run.head.id}, without its attachments or its session's earlier turns.`,
   };
   return Object.entries(sections)
     .flatMap(([heading, body]) => (body ? `## ${heading}\n\n${body}\n` : []))

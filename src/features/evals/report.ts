@@ -6,7 +6,7 @@ import type { PageQuery } from "../../contract/fields.ts";
 import { type AgentHost, type RunRequest, type RunState, stepsOf, toDollars, toNanos } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { rounded } from "./grading.ts";
-import { dropDraft, Plan } from "./plan.ts";
+import { deleteUnusedDraft, Plan } from "./plan.ts";
 import { evals } from "./schema.ts";
 
 export const refOf = (side: string, index: number) => `${side}-${index}`;
@@ -17,21 +17,22 @@ export const planOf = ({ task }: RunRequest): Plan | undefined =>
 export function reportOf(run: RunState, agent: string): Eval {
   const plan = planOf(run.request);
   if (!plan) throw new HoldfastError("not_found", "That run is not an eval.");
-  const noted = new Map(stepsOf(run.steps, "noted").map(({ ref, value }) => [ref, value]));
+  const stored = new Map(stepsOf(run.steps, "noted").map(({ ref, value }) => [ref, value]));
   const results = plan.cases.flatMap((golden, index) => {
-    const outcomeOf = (side: string) => CaseOutcome.safeParse(noted.get(refOf(side, index))).data ?? null;
+    const outcomeOf = (side: string) => CaseOutcome.safeParse(stored.get(refOf(side, index))).data ?? null;
     const [now, baseline] = [outcomeOf("candidate"), outcomeOf("baseline")];
     if (!now || (plan.baseline && !baseline)) return [];
     const regressed = baseline !== null && now.verdict !== "pass" && !isKnownFailure(now, baseline);
     return { ...golden, ...now, baseline, regressed };
   });
+  const isOk = ({ regressed, verdict }: Eval["results"][number]) => (plan.baseline ? !regressed : verdict === "pass");
   const { id, status } = run.head;
   const before = results.flatMap(({ baseline }) => baseline ?? []);
   return {
     id,
     agent,
     status,
-    ok: status === "succeeded" && results.every((one) => (plan.baseline ? !one.regressed : one.verdict === "pass")),
+    ok: status === "succeeded" && results.every(isOk),
     cases: plan.cases.length,
     judge: plan.judge,
     ...totalsOf(plan.candidate.commit, results),
@@ -41,7 +42,7 @@ export function reportOf(run: RunState, agent: string): Eval {
   };
 }
 
-/** Only checks that the baseline failed too are no regression. An error on either side proves nothing. */
+/** A failure is no regression if the baseline failed the same checks. An error on either side proves nothing. */
 const isKnownFailure = (now: CaseOutcome, baseline: CaseOutcome): boolean =>
   now.verdict === "fail" &&
   baseline.verdict === "fail" &&
@@ -57,13 +58,13 @@ function totalsOf(commit: string | null, outcomes: CaseOutcome[]) {
   };
 }
 
-/** In the transaction that ends any run. */
-export function closeEval(host: AgentHost, run: RunState): void {
+/** Called in the transaction that ends any run. */
+export function saveEvalSummary(host: AgentHost, run: RunState): void {
   const plan = planOf(run.request);
   if (!plan) return;
   const { results: _, ...summary } = reportOf(run, host.agent);
   host.db.insert(evals).values({ summary }).run();
-  dropDraft(host, plan.candidate.pin);
+  deleteUnusedDraft(host, plan.candidate.pin);
 }
 
 export function listEvals({ db }: Pick<AgentHost, "db">, { limit, cursor }: PageQuery) {

@@ -40,7 +40,7 @@ export interface Suite {
 
 export const isEvalFile = (path: string): boolean => isCase(path) || /^evals\/(rubric|judge)\.md$/i.test(path);
 
-/** The paths that are worth fetching for `readSuite`, which refuses one case too many as it does thousands. */
+/** The paths to fetch for `readSuite`. One case over the limit is enough for it to report the error. */
 export function suitePaths(paths: string[]): string[] {
   const surplus = new Set(paths.filter(isCase).slice(LIMITS.evalCases + 1));
   return paths.filter((path) => isEvalFile(path) && !surplus.has(path));
@@ -62,10 +62,10 @@ export function readSuite(files: ReadonlyMap<string, string>): Suite {
   );
   const rubric = rubricFile && readRubric(rubricFile, judgeFile, report);
   const cases = golden.flatMap((source) => readCase(source, report) ?? []);
-  for (const one of report.failed() ? [] : cases) {
-    if (!hasAssertions(one) && !rubricFor(one, rubric))
+  for (const testCase of report.failed() ? [] : cases) {
+    if (!hasAssertions(testCase) && !rubricFor(testCase, rubric))
       report.error(
-        { path: one.path },
+        { path: testCase.path },
         "Nothing checks this case; add `## Assertions`, or have its `## Expected behavior` judged",
       );
   }
@@ -81,9 +81,9 @@ function hasAssertions(golden: GoldenCase): boolean {
 }
 
 /** The rubric that grades a case, or none if only its assertions count. */
-export function rubricFor(golden: GoldenCase, own: Rubric | undefined): Rubric | undefined {
+export function rubricFor(golden: GoldenCase, agentRubric: Rubric | undefined): Rubric | undefined {
   if (!golden.judge) return undefined;
-  return own ?? (hasExpectation(golden) ? DEFAULT_RUBRIC : undefined);
+  return agentRubric ?? (hasExpectation(golden) ? DEFAULT_RUBRIC : undefined);
 }
 
 function readRubric(rubricFile: Source, judgeFile: Source | undefined, report: Report) {

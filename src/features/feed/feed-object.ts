@@ -26,7 +26,7 @@ const isOpen = (socket: WebSocket) => socket.readyState === WebSocket.OPEN;
 export class Feed extends PlatformObject {
   #lastCheck: { at: number; agentsByToken: Promise<AgentsByToken> } | undefined;
 
-  /** From the Worker alone, which has checked the token that `?token_id=` names. */
+  /** Called only by the Worker, which has checked the token that `?token_id=` names. */
   fetch(request: Request): Response {
     if (this.ctx.getWebSockets().length >= MAX_LISTENERS) return new Response(null, { status: 429 });
     const { 0: client, 1: server } = new WebSocketPair();
@@ -41,7 +41,7 @@ export class Feed extends PlatformObject {
   }
 
   webSocketMessage(socket: WebSocket): void {
-    socket.close(1003, 'The feed takes no message but "ping".');
+    socket.close(1003, 'The feed accepts no message except "ping".');
   }
 
   webSocketClose(socket: WebSocket): void {

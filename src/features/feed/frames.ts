@@ -1,7 +1,7 @@
 import type { FeedEvent, FeedFilter } from "../../contract/feed.ts";
 import { KIB } from "../../contract/limits.ts";
 
-/** The feed says that something happened; the run's own events have all of it. */
+/** Feed events are summaries; a run's own event stream has the full text. */
 const TEXT_CHARACTERS = 500;
 const LIST_ITEMS = 20;
 const FRAME_BYTES = 32 * KIB;
@@ -25,7 +25,7 @@ export function frameOf(event: FeedEvent): string {
   return Buffer.byteLength(frame) <= FRAME_BYTES ? frame : JSON.stringify(event, strip);
 }
 
-/** An event passes if it fits one value of each list that is given. The kind `run` stands for every `run.*`. */
+/** An event must match one value of each list in the filter. The kind `run` matches every `run.*`. */
 export function matchesFilter(event: FeedEvent, { kind, team, agent, channel }: FeedFilter): boolean {
   const fits = (list: string | undefined, ...values: (string | null | undefined)[]) =>
     list === undefined || list.split(",").some((wanted) => values.includes(wanted));

@@ -5,10 +5,10 @@ import type { ChangeList } from "../../contract/folders.ts";
 import { CONNECTION_LIMIT, LIMITS, MIB } from "../../contract/limits.ts";
 import { type AgentHost, agentMethods, commits, files, versions } from "../../core/index.ts";
 
-/** A reply ends once it has this many. */
+/** A reply of `readRunTexts` ends once it has this many characters. */
 const REPLY_CHARS = 2 * MIB;
 
-/** In one piece and not in pages, so that the list is exactly the folder at `head`. */
+/** Not paginated, so that the list is exactly the folder at `head`. */
 export function listChanges(host: Pick<AgentHost, "db" | "files">, since: string | undefined): ChangeList {
   const { db } = host;
   const { tree } = host.files;
@@ -56,7 +56,7 @@ export function tooManyFiles(): HoldfastError {
   return new HoldfastError("too_large", message);
 }
 
-/** The bytes of each version that `listChanges` gave, whatever has been committed since. */
+/** The bytes of each version that `listChanges` returned, whatever has been committed since. */
 function readVersions({ files }: Pick<AgentHost, "files">, ids: string[]): Promise<Uint8Array[]> {
   async function read(id: string): Promise<Uint8Array> {
     const file = files.tree.file(files.findVersion(id).path);
@@ -70,7 +70,7 @@ function readVersions({ files }: Pick<AgentHost, "files">, ids: string[]): Promi
 /** Null for a run that has been erased. */
 export type RunTexts = { input: string; output: string | null } | null;
 
-/** The whole input and answer of as many of these runs as fit in one reply, in order, and at least one. */
+/** The full input and answer of as many of these runs as fit in one reply, in order, and at least one. */
 function readRunTexts({ runs }: Pick<AgentHost, "runs">, ids: string[]): RunTexts[] {
   const texts: RunTexts[] = [];
   let chars = 0;

@@ -20,21 +20,21 @@ export function compareFolder(host: Pick<AgentHost, "db" | "files">, folder: Fol
     .limit(LIMITS.folderFiles + 1)
     .all();
   if (rows.length > LIMITS.folderFiles) throw tooManyFiles();
-  // Deleting a session must erase what it said, so that is never brought to a disk where it would outlive it.
+  // Deleting a session must erase its private files, so they are not offered to a folder that lacks them.
   const stored = new Map(rows.filter(({ path }) => !isPrivate(path) || hashes.has(path)).map((row) => [row.path, row]));
 
   function differenceAt(path: string): Difference {
     const file = stored.get(path);
-    // Most differences are notes and journals that the folder never had, and their long histories say no more.
-    const isAgentsOwn = file?.source === "edit" && !hashes.has(path) && !isDefinition(path);
-    const history = isAgentsOwn ? [] : host.files.tree.history(path);
+    // Most differences are notes and journals that the folder never had, and their long histories add nothing.
+    const isAgentWritten = file?.source === "edit" && !hashes.has(path) && !isDefinition(path);
+    const history = isAgentWritten ? [] : host.files.tree.history(path);
     const last = file ?? history.at(-1);
     return {
       path,
       file: file ? { version_id: file.id, size: file.size, sha256: file.sha256 } : null,
       author: last?.author ?? null,
       run_id: last?.runId ?? null,
-      ...(isAgentsOwn ? changedIn("agent") : lineageOf(path, history, hashes.get(path))),
+      ...(isAgentWritten ? changedIn("agent") : lineageOf(path, history, hashes.get(path))),
     };
   }
 
@@ -49,7 +49,7 @@ export function compareFolder(host: Pick<AgentHost, "db" | "files">, folder: Fol
   };
 }
 
-/** Only of the files that define the agent. Memory that one clone has pulled may never reach the others. */
+/** Confirms only files that define the agent. Memory that one clone has pulled may never reach the others. */
 export function confirmVersions({ db, files }: Pick<AgentHost, "db" | "files">, ids: string[]): string[] {
   const confirmed = ids.filter((id) => isDefinition(files.findVersion(id).path));
   db.update(versions).set({ confirmed: true }).where(isAmong(versions.id, confirmed)).run();

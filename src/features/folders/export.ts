@@ -7,9 +7,9 @@ import { folderMethods, type RunTexts } from "./changes.ts";
 import { type LogDay, type LogLine, logDays } from "./run-log.ts";
 import { type ZipEntry, zipped } from "./zip.ts";
 
-/** What is read from the agent at a time, and so about what the Worker holds. */
+/** How much is read from the agent at a time, which bounds the Worker's memory. */
 const BATCH = { files: 500, bytes: 4 * MIB };
-/** Compressing more would pass the CPU time of one request. */
+/** Compressing more would exceed the CPU time limit of one request. */
 const MAX_BYTES = 1024 * MIB;
 
 /** The folder as a zip, made only as fast as it is read. */
@@ -24,15 +24,15 @@ export async function exportFolder(platform: Platform, agent: string): Promise<R
 async function* entriesOf(platform: Platform, agent: string, files: Change[]): AsyncGenerator<ZipEntry> {
   const readVersions = (ids: string[]) => folderMethods(platform, agent).readVersions(ids);
   const readRunTexts = (ids: string[]) => folderMethods(platform, agent).readRunTexts(ids);
-  const left = new Map(files.map((file) => [file.path, file]));
+  const remaining = new Map(files.map((file) => [file.path, file]));
   for await (const day of logDays(platform.ledger, agent)) {
     const path = `log/${day.label.slice(0, "YYYY-MM".length)}/${day.label}.jsonl`;
-    const stored = left.get(path);
-    left.delete(path);
+    const stored = remaining.get(path);
+    remaining.delete(path);
     const [bytes = new Uint8Array()] = stored ? await readVersions([stored.version_id]) : [];
-    yield [path, withRuns(bytes, withWholeTexts(day.runs, readRunTexts))];
+    yield [path, withRuns(bytes, withFullTexts(day.runs, readRunTexts))];
   }
-  for (const batch of batchesOf(left.values())) {
+  for (const batch of batchesOf(remaining.values())) {
     const contents = await readVersions(batch.map(({ version_id }) => version_id));
     for (const [index, { path }] of batch.entries()) yield [path, contents.slice(index, index + 1)];
   }
@@ -42,10 +42,10 @@ async function* entriesOf(platform: Platform, agent: string, files: Change[]): A
 async function* withRuns(stored: Uint8Array, runs: LogDay["runs"]): AsyncGenerator<Uint8Array> {
   yield stored;
   const text = new TextDecoder().decode(stored);
-  const known = new Set(Array.from(text.matchAll(/"run_id": ?"([^"]+)"/g), ([, id]) => id));
+  const storedIds = new Set(Array.from(text.matchAll(/"run_id": ?"([^"]+)"/g), ([, id]) => id));
   let separator = text === "" || text.endsWith("\n") ? "" : "\n";
   for await (const page of runs) {
-    const lines = page.filter(({ run_id }) => !known.has(run_id)).map((run) => `${JSON.stringify(run)}\n`);
+    const lines = page.filter(({ run_id }) => !storedIds.has(run_id)).map((run) => `${JSON.stringify(run)}\n`);
     if (lines.length === 0) continue;
     yield new TextEncoder().encode(separator + lines.join(""));
     separator = "";
@@ -53,24 +53,22 @@ async function* withRuns(stored: Uint8Array, runs: LogDay["runs"]): AsyncGenerat
 }
 
 /** The ledger has only the start of a long text. A page is split where the agent's reply ends. */
-async function* withWholeTexts(
+async function* withFullTexts(
   pages: LogDay["runs"],
   read: (ids: string[]) => Promise<RunTexts[]>,
 ): AsyncGenerator<LogLine[]> {
   for await (const page of pages) {
-    for (let left = page; left.length > 0; ) {
-      const ids = left.filter(({ truncated }) => truncated).map(({ run_id }) => run_id);
+    for (let remaining = page; remaining.length > 0; ) {
+      const ids = remaining.filter(({ truncated }) => truncated).map(({ run_id }) => run_id);
       const texts = ids.length > 0 ? await read(ids) : [];
-      const byId = new Map(texts.map((whole, index) => [ids[index], whole]));
-      const unread = left.findIndex(({ run_id }) => run_id === ids[texts.length]);
-      const part = unread === -1 ? left : left.slice(0, unread);
+      const byId = new Map(texts.map((full, index) => [ids[index], full]));
+      const unread = remaining.findIndex(({ run_id }) => run_id === ids[texts.length]);
+      const part = unread === -1 ? remaining : remaining.slice(0, unread);
       yield part.map((line) => {
-        const whole = byId.get(line.run_id);
-        return whole
-          ? { ...line, summary: whole.input, output: whole.output ?? undefined, truncated: undefined }
-          : line;
+        const full = byId.get(line.run_id);
+        return full ? { ...line, summary: full.input, output: full.output ?? undefined, truncated: undefined } : line;
       });
-      left = left.slice(part.length);
+      remaining = remaining.slice(part.length);
     }
   }
 }

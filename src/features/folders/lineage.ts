@@ -19,34 +19,34 @@ export const changedIn = (side: Difference["changed_in"]): Lineage => ({
   prunable: false,
 });
 
-/** Of a file that differs. `history` is oldest first, and `sha256` is the folder's, or undefined if it has no such file. */
+/** For a file that differs. `history` is oldest first; `sha256` is the folder's, or undefined if it lacks the file. */
 export function lineageOf(path: string, history: Version[], sha256: string | undefined): Lineage {
   const current = history.at(-1);
   if (!current) return changedIn("folder");
-  if (sha256 === undefined) return ofMissingFile(path, history, current);
+  if (sha256 === undefined) return lineageOfMissingFile(path, history, current);
 
-  const known = history.findLastIndex((version) => version.sha256 === sha256);
-  if (known === -1) return ofNewContent(path, history, current);
-  if (history.slice(known + 1).every(isPushed)) return changedIn("either");
-  // Sending it would take back someone's edit, which a later push may have built on.
-  return isPushed(current) ? changedOnBothSides(history[known]) : changedIn("agent");
+  const matchAt = history.findLastIndex((version) => version.sha256 === sha256);
+  if (matchAt === -1) return lineageOfNewContent(path, history, current);
+  if (history.slice(matchAt + 1).every(isPushed)) return changedIn("either");
+  // Pushing it would revert someone's edit, which a later push may have built on.
+  return isPushed(current) ? changedOnBothSides(history[matchAt]) : changedIn("agent");
 }
 
-/** A version of 0.1.0, or an imported one, counts once a push has had the same bytes. */
+/** A version from release 0.1.0, or an imported one, counts as pushed once a push has had the same bytes. */
 const isPushed = ({ source, confirmed }: Version): boolean => source === "push" || (source !== "edit" && confirmed);
 
-/** A file that someone else made is never deleted by its absence, even after a push has changed it. */
-function ofMissingFile(path: string, history: Version[], current: Version): Lineage {
-  const sinceMade = history.slice(history.findLastIndex(({ deleted }) => deleted) + 1);
-  const [first = current] = sinceMade;
-  const wasMadeByPush = first.source === "push" || (first.source !== "edit" && isDefinition(path));
-  if (wasMadeByPush && (current.source === "push" || current.confirmed)) return changedIn("either");
+/** A push that lacks a file never deletes it if someone else created it, even after a push has changed it. */
+function lineageOfMissingFile(path: string, history: Version[], current: Version): Lineage {
+  const sinceCreated = history.slice(history.findLastIndex(({ deleted }) => deleted) + 1);
+  const [first = current] = sinceCreated;
+  const wasCreatedByPush = first.source === "push" || (first.source !== "edit" && isDefinition(path));
+  if (wasCreatedByPush && (current.source === "push" || current.confirmed)) return changedIn("either");
 
-  const mayHaveBeenInFolder = sinceMade.some(({ source, confirmed }) => source !== "edit" || confirmed);
+  const mayHaveBeenInFolder = sinceCreated.some(({ source, confirmed }) => source !== "edit" || confirmed);
   return { ...changedIn("agent"), prunable: isDefinition(path) && mayHaveBeenInFolder && current.runId === null };
 }
 
-function ofNewContent(path: string, history: Version[], current: Version): Lineage {
+function lineageOfNewContent(path: string, history: Version[], current: Version): Lineage {
   // An imported index lists notes that the folder may never have had.
   const isFromFolder = ({ source }: Version) => source !== "edit" && !(source === "import" && path === INDEX_PATH);
   const base = history.slice(0, -1).findLast((version) => isFromFolder(version) || version.confirmed);

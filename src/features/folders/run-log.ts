@@ -27,28 +27,28 @@ export async function* logDays(ledger: Ledger, agent: string): AsyncGenerator<Lo
 
 /** Imported runs are left out, since their log came along as a file. */
 async function* partsOfDays(ledger: Ledger, agent: string): AsyncGenerator<[label: string, lines: LogLine[]]> {
-  // Deleting an agent blanks its runs and gives them the last revision; they are not those of its namesake.
-  const own = and(
+  // Deleting an agent blanks its runs and gives them the highest revision. A new agent of that name omits them.
+  const scope = and(
     eq(ledgerRuns.agent, agent),
     sql`${ledgerRuns.ended_at} is not null and instr(${ledgerRuns.id}, ${IMPORTED}) = 0`,
     lt(ledgerRuns.revision, Number.MAX_SAFE_INTEGER),
   );
-  const below = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = runs.id)`;
+  const childCost = sql<number>`(select coalesce(sum(child.cost), 0) from runs child where child.parent_run_id = runs.id)`;
   let [last] = await ledger
     .select({ created_at: ledgerRuns.created_at, id: ledgerRuns.id })
     .from(ledgerRuns)
-    .where(own)
+    .where(scope)
     .orderBy(desc(ledgerRuns.created_at), desc(ledgerRuns.id))
     .limit(1)
     .offset(LIMITS.exportedRuns);
   do {
     const rows = await ledger
-      .select({ run: ledgerRuns, below })
+      .select({ run: ledgerRuns, childCost })
       .from(ledgerRuns)
-      .where(and(own, last && sql`(${ledgerRuns.created_at}, ${ledgerRuns.id}) > (${last.created_at}, ${last.id})`))
+      .where(and(scope, last && sql`(${ledgerRuns.created_at}, ${ledgerRuns.id}) > (${last.created_at}, ${last.id})`))
       .orderBy(ledgerRuns.created_at, ledgerRuns.id)
       .limit(PAGE_ROWS);
-    const lines = rows.map(({ run, below }) => lineOf(run, Math.max(0, run.cost - below)));
+    const lines = rows.map(({ run, childCost }) => lineOf(run, Math.max(0, run.cost - childCost)));
     yield* Map.groupBy(lines, ({ ts }) => ts.slice(0, "YYYY-MM-DD".length));
     last = rows[PAGE_ROWS - 1]?.run;
   } while (last);

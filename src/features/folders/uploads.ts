@@ -10,6 +10,7 @@ import {
   type OwnerCommit,
   perHost,
   type Staged,
+  type StagedFile,
 } from "../../core/index.ts";
 import type { Database } from "../../storage/database.ts";
 import { randomId, sha256 } from "../../storage/ids.ts";
@@ -24,7 +25,7 @@ const MAX_OPEN = 8;
 /** A row holds 2 MB. */
 const CHUNK_BYTES = MIB;
 
-/** Twice what would compile, so that the compiler gets to name the file, and far less than would fill the isolate. */
+/** Twice the compiler's limit, so that its error can name the file, and far below the isolate's memory. */
 const MAX_SOURCE_BYTES = 8 * MIB;
 
 interface PartFile {
@@ -109,7 +110,7 @@ function loadStaged({ db, files }: Pick<AgentHost, "db" | "files">, id: string):
     const message = "Configuration, persona and SKILL.md files may take 4 MiB in all. Move reference text to wiki/.";
     throw new HoldfastError("too_large", message);
   }
-  const fileOf = (row: StagedRow) => ({ ...row, read: () => bytesOf(db, row) });
+  const fileOf = (row: StagedRow): StagedFile & { at: number } => ({ ...row, read: () => bytesOf(db, row) });
   return { files: current.map(fileOf), history: history.map(fileOf) };
 }
 
@@ -159,7 +160,7 @@ function findUpload(db: Database, id: string): UploadRow {
   throw new HoldfastError("not_found", message);
 }
 
-/** Keeps the totals of `upload` in step. A path that is sent twice is replaced, so a part can be sent again. */
+/** Updates the totals of `upload`. A path that is sent twice is replaced, so a part can be retried. */
 function insertFile(
   { db, files }: Pick<AgentHost, "db" | "files">,
   upload: UploadRow,
@@ -187,12 +188,12 @@ function insertFile(
 }
 
 function checkSize({ files, bytes, readBytes }: UploadRow): void {
-  const passed = [
+  const exceeded = [
     files > LIMITS.uploadFiles && `${LIMITS.uploadFiles} files`,
     bytes > LIMITS.uploadBytes && `${LIMITS.uploadBytes / MIB} MiB`,
     readBytes > LIMITS.uploadTextBytes && `${LIMITS.uploadTextBytes / MIB} MiB of text that is searched`,
   ].find(Boolean);
-  if (passed) throw new HoldfastError("too_large", `An upload takes at most ${passed}. Send the rest in another.`);
+  if (exceeded) throw new HoldfastError("too_large", `An upload takes at most ${exceeded}. Send the rest in another.`);
 }
 
 function viewOf({ id, files, bytes, expiresAt }: UploadRow): Upload {
@@ -200,10 +201,10 @@ function viewOf({ id, files, bytes, expiresAt }: UploadRow): Upload {
 }
 
 function checkHistory(history: StagedRow[], current: StagedRow[], exists: boolean): void {
-  if (exists) throw new HoldfastError("conflict", "The agent already has a past. Upload `history` only to make one.");
+  if (exists) throw new HoldfastError("conflict", "The agent already exists. Upload `history` only to create one.");
   const named = new Set(current.map(({ path }) => path));
-  const stray = history.find(({ path }) => !named.has(path));
-  if (!stray) return;
-  const message = `${stray.path} is in \`history\` and not in \`files\`. Give its content there, or null if it is gone.`;
+  const orphan = history.find(({ path }) => !named.has(path));
+  if (!orphan) return;
+  const message = `${orphan.path} is in \`history\` and not in \`files\`. Give its content there, or null if it is gone.`;
   throw new HoldfastError("invalid_request", message);
 }

@@ -12,7 +12,7 @@ export type ZipEntry = [path: string, content: AsyncIterable<Uint8Array> | Itera
 export async function* zipped(entries: AsyncIterable<ZipEntry>): AsyncGenerator<Uint8Array> {
   const { Zip, ZipPassThrough } = await import("fflate");
 
-  /** Each slice alone, by zlib. The archive would keep fflate's own compressor, of 100 KB a file, until its end. */
+  /** Compresses each slice with zlib. The archive would hold fflate's compressor, 100 KB per file, until its end. */
   class Deflated extends ZipPassThrough {
     override compression = DEFLATE;
 

@@ -5,7 +5,7 @@ import { LIMITS } from "../../contract/limits.ts";
 import type { Candidate } from "../../core/index.ts";
 import { splitModel } from "../../models/names.ts";
 
-/** Who may be given a goal, of the agents that its caller can see. */
+/** The agents that may be given a goal, among those that its caller can see. */
 export function candidatesOf(visible: Candidate[], named: GoalRequest["agents"]): Candidate[] {
   const others = visible.filter(({ name }) => name !== COORDINATOR);
   const refuse = (message: string) => new HoldfastError("invalid_request", message);
@@ -27,19 +27,19 @@ export interface Shortcut extends Pick<Plan, "routed_by" | "reason"> {
   agent: string;
 }
 
-/** The agent for the whole goal, where that takes no model to see. */
+/** The agent for the whole goal, if it can be chosen without a model. */
 export function shortcutOf(input: string, candidates: Candidate[]): Shortcut | undefined {
   const [only] = candidates;
   if (only && candidates.length === 1)
     return { agent: only.name, routed_by: "only_candidate", reason: `${only.name} is the only candidate.` };
 
   const text = folded(input);
-  const [match, rival] = candidates.flatMap(({ name, keywords }) => {
+  const [match, otherMatch] = candidates.flatMap(({ name, keywords }) => {
     // Compiling a pattern costs far more than a search, and there may be thousands of keywords.
     const keyword = keywords.find((word) => text.includes(folded(word)) && wholeWord(folded(word)).test(text));
     return keyword === undefined ? [] : [{ name, keyword }];
   });
-  if (!match || rival) return undefined;
+  if (!match || otherMatch) return undefined;
   const reason = `The goal has "${match.keyword}", a keyword of ${match.name}, and none of another agent.`;
   return { agent: match.name, routed_by: "keyword", reason };
 }
@@ -57,13 +57,13 @@ const wholeWord = (word: string) =>
  */
 export const COORDINATOR = "goals";
 
-/** Its agent.yaml, if the owner has not pushed one. It takes a model that is known to be in use. */
+/** The coordinator's agent.yaml, if the owner has not pushed one. It uses a model that a candidate already uses. */
 export function defaultCoordinator(candidates: Candidate[]): string {
   const model = candidates.find((agent) => splitModel(agent.model).provider !== "scripted")?.model;
   if (model === undefined) {
     const remedy = `Push an agent named ${COORDINATOR} that has one, or name one agent in \`agents\`.`;
-    throw new HoldfastError("invalid_request", `Planning this goal takes a model. ${remedy}`);
+    throw new HoldfastError("invalid_request", `Planning this goal requires a model. ${remedy}`);
   }
-  const description = "Plans goals and sums them up. Its per_run_usd is the cap on each whole goal.";
+  const description = "Plans goals and summarizes their results. Its per_run_usd is the cap on each whole goal.";
   return stringify({ description, model, budget: { per_run_usd: 5 }, tools: [] });
 }

@@ -4,7 +4,6 @@ const HISTORY = "## History (auto-appended)";
 const SLUG_CHARS = 50;
 
 interface Change {
-  /** The sub-goal's place in the list. */
   index: number;
   fields: Record<string, string>;
   today: string;
@@ -24,7 +23,7 @@ export const closeGoal = (text: string, today: string): string =>
     withHistory(body, `- ${today}: no sub-goal is left, so the goal is archived`),
   );
 
-/** The first name that is free. */
+/** The first path for the archived goal that does not exist yet. */
 export function archivePath(intent: string, today: string, exists: (path: string) => boolean): string {
   const words = intent
     .normalize()

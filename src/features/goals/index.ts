@@ -1,11 +1,11 @@
 import type { Feature } from "../../core/index.ts";
-import { pursueGoal, readGoal } from "./goal.ts";
+import { readGoal, runGoal } from "./goal.ts";
 import { advanceStandingGoal } from "./standing.ts";
 
 export const goals: Feature = {
   routes: () => import("./routes.ts"),
   agentRoutes: { "GET /v1/goals/{id}": (host, { params }) => readGoal(host, params.id) },
-  attach: (host) => ({ workflows: { goal: pursueGoal, "standing-goal": advanceStandingGoal(host) } }),
+  attach: (host) => ({ workflows: { goal: runGoal, "standing-goal": advanceStandingGoal(host) } }),
 };
 
 export { standingTask } from "./standing.ts";

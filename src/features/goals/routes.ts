@@ -10,7 +10,7 @@ import {
   toChanges,
 } from "../../core/index.ts";
 import { COORDINATOR, candidatesOf, defaultCoordinator, shortcutOf } from "./choose-agent.ts";
-import { goalOrder } from "./goal.ts";
+import { goalRequest } from "./goal.ts";
 
 export const routes: RouteHandlers = {
   "POST /v1/goals": async (call) => {
@@ -20,8 +20,9 @@ export const routes: RouteHandlers = {
     const shortcut = body.split ? undefined : shortcutOf(body.input, candidates);
 
     const key = idempotencyKey(call.req);
+    const request = goalRequest(body, candidates, shortcut);
     const begin = () =>
-      startRun({ ...call, params: { agent: shortcut?.agent ?? COORDINATOR } }, goalOrder(body, candidates, shortcut), {
+      startRun({ ...call, params: { agent: shortcut?.agent ?? COORDINATOR } }, request, {
         waitS: body.wait_s,
         id: shortcut ? undefined : newPrivateRunId(COORDINATOR, caller),
         // Tokens share the coordinator, and must not reach each other's goals through a key.

@@ -8,9 +8,9 @@ const Id = z.union([z.string().trim().min(1).max(100), z.int()], "write a short 
 const Texts = z
   .union([z.string(), z.array(z.string()).max(50)], "write text, or a list of up to 50 texts")
   .nullish()
-  .transform((given) => [given ?? []].flat().filter((text) => text.trim() !== ""));
+  .transform((value) => [value ?? []].flat().filter((text) => text.trim() !== ""));
 
-// Other tools write these files too, so keys that mean nothing here are let be.
+// Other tools write these files too, so unknown keys are ignored.
 
 const SubGoal = z.object({
   id: Id,
@@ -20,9 +20,9 @@ const SubGoal = z.object({
   blocked_by: z
     .union([Id, z.array(Id)], "write the id of an earlier sub-goal, or a list of them")
     .nullish()
-    .transform((given) => [given ?? []].flat()),
+    .transform((value) => [value ?? []].flat()),
   done_when: Texts,
-  /** The scheduled run that last took it up. */
+  /** The scheduled run that last worked on it. */
   run_id: z.string().nullish(),
 });
 export type StandingSubGoal = z.infer<typeof SubGoal>;
@@ -38,13 +38,13 @@ export type StandingGoal = z.infer<typeof GoalFile> & { path: string };
 type Assignees = { name: string; delegates: string[] };
 
 /** The agent that does a sub-goal. Undefined if it is assigned to a person, or to an agent that is not a delegate. */
-export function doerOf({ assigned }: StandingSubGoal, team: Assignees): string | undefined {
+export function assigneeOf({ assigned }: StandingSubGoal, team: Assignees): string | undefined {
   const name = assigned?.toLowerCase() || "self";
   if (name === "self" || name === team.name) return team.name;
   return team.delegates.includes(name) ? name : undefined;
 }
 
-/** goal.md, for an agent that has a schedule to advance it. For any other it is only part of the prompt. */
+/** Parses goal.md for an agent that has a schedule to advance it. For any other, it is only part of the prompt. */
 export function readStandingGoal(
   source: Source | undefined,
   team: Assignees,
@@ -80,7 +80,7 @@ export function readStandingGoal(
         place("blocked_by"),
         `${quote(blocker)} is not an earlier sub-goal; a blocker comes first in the list`,
       );
-    if (doerOf(subGoal, team) === undefined) {
+    if (assigneeOf(subGoal, team) === undefined) {
       const message = `${quote(assigned ?? "")} is not in \`delegates\`, so this sub-goal waits until someone marks it complete`;
       report.warn(place("assigned"), message);
     }

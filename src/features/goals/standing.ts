@@ -11,9 +11,9 @@ import {
   type WorkflowContext,
 } from "../../core/index.ts";
 import { archivePath, changeSubGoal, closeGoal } from "./goal-file.ts";
-import { doerOf, type StandingGoal, type StandingSubGoal } from "./standing-goal-file.ts";
+import { assigneeOf, type StandingGoal, type StandingSubGoal } from "./standing-goal-file.ts";
 
-/** These say nothing against the sub-goal, so the next slot takes it up again. */
+/** These failures are not the sub-goal's fault, so the next slot retries it. */
 const INTERRUPTIONS: (FailureCode | undefined)[] = ["budget_exceeded", "provider_error"];
 
 const Work = z.object({ id: z.string(), agent: z.string(), input: z.string(), rubric: z.array(z.string()) });
@@ -35,20 +35,20 @@ export const advanceStandingGoal =
     const work = await context.once("claim", Work.nullable(), () =>
       claim(host, context, z.string().parse(params.instructions)),
     );
-    const report = work && context.child("sub-goal", () => orderFor(work));
+    const report = work && context.child("sub-goal", () => childRequestFor(work));
     if (report === undefined) return AWAIT_CHILDREN;
-    if (report) await settle(host, context, report);
+    if (report) await recordOutcome(host, context, report);
     const archived = await archive(host, context);
 
     if (work && report?.status !== "succeeded") {
       const message = `The sub-goal ${work.id} ended as ${report?.status}. ${report?.error?.message ?? ""}`.trim();
       return { status: "failed", error: { code: report?.error?.code ?? "internal", message } };
     }
-    const said = [report?.output, archived && `The goal is finished, and archived as ${archived}.`].filter(Boolean);
-    return { status: "succeeded", error: null, output: said.join("\n\n") || whyIdle(host) };
+    const parts = [report?.output, archived && `The goal is finished, and archived as ${archived}.`].filter(Boolean);
+    return { status: "succeeded", error: null, output: parts.join("\n\n") || explainIdle(host) };
   };
 
-const orderFor = ({ agent, input, rubric }: Work): ChildRequest => ({
+const childRequestFor = ({ agent, input, rubric }: Work): ChildRequest => ({
   agent,
   trigger: "sub_goal",
   task: { kind: "conversation", input, review: { rubric } },
@@ -56,10 +56,10 @@ const orderFor = ({ agent, input, rubric }: Work): ChildRequest => ({
 
 type Edit = (goal: StandingGoal, text: string, today: string) => Record<string, string | null> | undefined;
 
-/** Thrown to leave a commit that has nothing to write. */
-const UNCHANGED = new Error("goal.md is as it should be.");
+/** Thrown to abort a commit that has nothing to write. */
+const UNCHANGED = new Error("goal.md needs no change.");
 
-/** Edits goal.md as it stands at the moment of the commit, once for each `step` of a run. Gives the paths written. */
+/** Edits goal.md as it is at the time of the commit, once per `step` of a run. Returns the paths written. */
 async function editGoal(host: AgentHost, { run, signal }: WorkflowContext, step: string, edit: Edit) {
   const today = await host.today();
   const changes = async () => {
@@ -82,8 +82,7 @@ const teamOf = ({ agent, files }: Pick<AgentHost, "agent" | "files">) => ({
   name: agent,
   delegates: files.spec.delegates,
 });
-const isUnderWay = ({ runs }: Pick<AgentHost, "runs">, { run_id }: StandingSubGoal) =>
-  runs.unfinished.has(run_id ?? "");
+const isRunning = ({ runs }: Pick<AgentHost, "runs">, { run_id }: StandingSubGoal) => runs.unfinished.has(run_id ?? "");
 
 /** Marks the next sub-goal as this run's, so that two runs never do the same one. */
 async function claim(host: AgentHost, context: WorkflowContext, instructions: string): Promise<Work | null> {
@@ -95,8 +94,8 @@ async function claim(host: AgentHost, context: WorkflowContext, instructions: st
       (subGoal) =>
         (subGoal.status === "pending" || subGoal.status === "in_progress") &&
         subGoal.blocked_by.every(isComplete) &&
-        doerOf(subGoal, teamOf(host)) !== undefined &&
-        !isUnderWay(host, subGoal),
+        assigneeOf(subGoal, teamOf(host)) !== undefined &&
+        !isRunning(host, subGoal),
     );
     if (!active || !next) return undefined;
     const history = next.status === "pending" ? `\`${next.id}\` is in progress` : undefined;
@@ -115,16 +114,16 @@ async function claim(host: AgentHost, context: WorkflowContext, instructions: st
     list("It is done when:", done_when),
     `That is the next sub-goal of a standing goal. Do only that. The goal is: ${goal.intent}`,
     list("The whole goal is reached when:", goal.success_criteria),
-    wasTried && "An earlier try was interrupted. Check what it has done before you repeat anything.",
+    wasTried && "An earlier attempt was interrupted. Check what it has done before you repeat anything.",
     instructions,
   ];
-  const agent = doerOf(subGoal, teamOf(host)) ?? host.agent;
+  const agent = assigneeOf(subGoal, teamOf(host)) ?? host.agent;
   const rubric = done_when.length > 0 ? done_when : [`This has been done: ${label}`];
   return { id, agent, input: parts.filter(Boolean).join("\n\n"), rubric };
 }
 
-/** If a person has changed the sub-goal's status meanwhile, theirs stands. */
-function settle(host: AgentHost, context: WorkflowContext, { id: child, status, error }: ChildReport) {
+/** If a person has changed the sub-goal's status in the meantime, their change is kept. */
+function recordOutcome(host: AgentHost, context: WorkflowContext, { id: child, status, error }: ChildReport) {
   return editGoal(host, context, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
     const subGoal = sub_goals.find(({ run_id }) => run_id === context.run.head.id);
     if (subGoal?.status !== "in_progress" || INTERRUPTIONS.includes(error?.code)) return undefined;
@@ -135,7 +134,7 @@ function settle(host: AgentHost, context: WorkflowContext, { id: child, status, 
   });
 }
 
-/** Gives the goal's new path, if it is finished. */
+/** Archives the goal if it is finished, and returns its new path. */
 async function archive(host: AgentHost, context: WorkflowContext): Promise<string | undefined> {
   const edit: Edit = ({ active, intent, path, sub_goals }, text, today) => {
     if (!active || sub_goals.some(isOpen)) return undefined;
@@ -146,19 +145,20 @@ async function archive(host: AgentHost, context: WorkflowContext): Promise<strin
   return written.find((path) => path.includes("/"));
 }
 
-/** A goal that is stuck fails its schedule, so that someone is told. */
-function whyIdle(host: AgentHost): string {
+/** Says why there is nothing to do. A goal that is stuck throws, so that its schedule fails and raises an alert. */
+function explainIdle(host: AgentHost): string {
   const goal = host.files.spec.standing_goal;
   if (!goal?.active) return "There is no active goal in goal.md.";
   const open = goal.sub_goals.filter(isOpen);
-  if (open.some((subGoal) => isUnderWay(host, subGoal))) return "Another run is at work on the goal.";
+  if (open.some((subGoal) => isRunning(host, subGoal))) return "Another run is working on the goal.";
   const reasons = open.map((subGoal) => {
     const { id, status, assigned, blocked_by } = subGoal;
     if (status === "blocked") return `${id} is blocked`;
-    return doerOf(subGoal, teamOf(host)) ? `${id} needs ${blocked_by.join(", ")}` : `${id} is with ${assigned}`;
+    if (!assigneeOf(subGoal, teamOf(host))) return `${id} is assigned to ${assigned}`;
+    return `${id} needs ${blocked_by.join(", ")}`;
   });
   throw new HoldfastError(
     "conflict",
-    `No sub-goal can go on: ${reasons.join("; ")}. Change a \`status\` in ${goal.path}.`,
+    `No sub-goal can proceed: ${reasons.join("; ")}. Change a \`status\` in ${goal.path}.`,
   );
 }

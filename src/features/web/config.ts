@@ -3,29 +3,29 @@ import { defineKey, difference, PLAIN_SETTING, type ValuesOf } from "../../confi
 import { quote } from "../../config/report.ts";
 
 const MAX_HOSTS = 200;
-const WRITTEN = /^(\*\.)?(\[[\da-f:.]+\]|[^\s/\\:@*?#,[\]]+)(:\d{1,5})?$/i;
+const HOST_PATTERN = /^(\*\.)?(\[[\da-f:.]+\]|[^\s/\\:@*?#,[\]]+)(:\d{1,5})?$/i;
 /** An address, a name with no dot, or a name under a suffix that only private networks use. */
 const NOT_PUBLIC = /^[\d.]+$|^\[|^[^.]*$|\.$|\.(localhost|local|localdomain|internal|lan|home|corp|arpa)$/;
 
-/** Becomes `*`, or HOST or `*.HOST` with an optional `:PORT`, spelled as a URL parser spells it. */
+/** Normalized to `*`, or to HOST or `*.HOST` with an optional `:PORT`, spelled as a URL parser spells it. */
 const WebHost = z
   .string()
   .trim()
   .max(260)
-  .transform((written, context) => {
-    if (written === "*") return written;
-    const [, wildcard = "", host = "", port = ""] = WRITTEN.exec(written) ?? [];
+  .transform((text, context) => {
+    if (text === "*") return text;
+    const [, wildcard = "", host = "", port = ""] = HOST_PATTERN.exec(text) ?? [];
     const name = URL.parse(`http://${host}${port}`)?.hostname.replace(/\.$/, "");
     if (name && !name.startsWith(".")) return wildcard + name + port;
     context.addIssue(
-      `${quote(written)} is not a host; write it like example.com or *.example.com, with no scheme or path`,
+      `${quote(text)} is not a host; write it like example.com or *.example.com, with no scheme or path`,
     );
     return z.NEVER;
   });
 
 export const WebHosts = z.array(WebHost).max(MAX_HOSTS).default([]);
 
-export function isListed({ hostname, port, protocol }: URL, hosts: string[]): boolean {
+export function isAllowedHost({ hostname, port, protocol }: URL, hosts: string[]): boolean {
   const spellings = [hostname, `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
   return hosts.some((host) => {
     if (host === "*") return !NOT_PUBLIC.test(hostname);

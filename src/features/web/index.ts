@@ -4,4 +4,4 @@ import { webFetch } from "./web-fetch.ts";
 
 export const web: Feature = { keys, tools: [webFetch] };
 
-export { isListed } from "./config.ts";
+export { isAllowedHost } from "./config.ts";

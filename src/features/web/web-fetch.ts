@@ -12,12 +12,12 @@ import {
   type ToolContext,
   USER_AGENT,
 } from "../../core/index.ts";
-import { isListed } from "./config.ts";
+import { isAllowedHost } from "./config.ts";
 
 const TIMEOUT_S = 30;
 const MAX_BYTES = 5 * MIB;
 const TEXT_TYPE = /^text\/|[/+-](json|ndjson|xml|javascript|yaml|toml)$/;
-/** Only markup declares its own encoding. Other text may quote such a tag, so no more than its mark is looked at. */
+/** Only markup declares its own encoding. Other text may quote such a tag, so only its byte order mark is read. */
 const MARKUP_TYPE = /html|xml/;
 const BOM_BYTES = 3;
 
@@ -30,9 +30,9 @@ export const webFetch = defineTool({
   offered: "ifListed",
   isImplied: () => true,
   requires: { description: "`web_hosts`", isMet: ({ keys }) => keys.web_hosts.length > 0 },
-  input: z.strictObject({ url: z.string().max(8000).describe("A whole URL, with https://") }),
-  // Before the gate, so that a rule sees the one spelling of a URL, and nobody is asked about one that is out of reach.
-  resolve: ({ url }, { spec }) => ({ url: reachable(String(url), spec).href }),
+  input: z.strictObject({ url: z.string().max(8000).describe("An absolute URL, with https://") }),
+  // Runs before the permission check, so that rules see a normalized URL and nobody is asked about a forbidden one.
+  resolve: ({ url }, { spec }) => ({ url: parseAllowedUrl(String(url), spec).href }),
   async run({ url }, context) {
     const headers = new Headers({ accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "user-agent": USER_AGENT });
     const page = await fetchBounded(
@@ -54,19 +54,19 @@ export const webFetch = defineTool({
   },
 });
 
-function reachable(written: string, { web_hosts }: AgentSpec): URL {
-  const url = URL.parse(written);
+function parseAllowedUrl(text: string, { web_hosts }: AgentSpec): URL {
+  const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
-    throw new HoldfastError("invalid_tool_input", "url: write a whole http or https URL, with no user or password.");
+    throw new HoldfastError("invalid_tool_input", "url: write an absolute http(s) URL, with no user or password.");
   url.hostname = url.hostname.replace(/\.$/, "");
   url.hash = "";
-  if (isListed(url, web_hosts)) return url;
+  if (isAllowedHost(url, web_hosts)) return url;
   throw new HoldfastError("denied", `${url.host} is not among the hosts that you may reach: ${web_hosts.join(", ")}.`);
 }
 
-/** The gate saw only the first URL. */
+/** The permission check saw only the first URL. */
 function checkRedirect(next: URL, first: string, { spec, restrictions }: ToolContext): void {
-  const { href } = reachable(next.href, spec);
+  const { href } = parseAllowedUrl(next.href, spec);
   const guarded = restrictions().some(
     (rule) => "url" in rule.when && ruleMatches(rule, "web_fetch", { url: href }, { inDoubt: true }),
   );

@@ -13,7 +13,7 @@ const WebhookName = z
   .string()
   .regex(/^[a-zA-Z0-9][a-zA-Z0-9_-]{0,62}$/, "a webhook's name is 1 to 63 letters, digits, - and _");
 
-/** Null stands for a value that is absent. */
+/** Null matches a value that is absent. */
 const EXPECTED = [z.string().max(1000), z.number(), z.boolean(), z.null()] as const;
 const HOW_TO_EXPECT = "write one value, a list of values, or null for absent";
 
@@ -25,7 +25,7 @@ const When = z.record(
 const Webhook = z.strictObject({
   scheme: WebhookScheme,
   secret: SecretName,
-  /** Accepted as well, while the sender changes keys. */
+  /** Also accepted, while the sender rotates its key. */
   previous_secret: SecretName.optional(),
   when: When.default({}),
   input: z.string().min(1).max(20_000).superRefine(without(templateProblem)).optional(),

@@ -6,17 +6,17 @@ import { ownValue } from "../../contract/json.ts";
 import type { Webhook } from "../../contract/webhooks.ts";
 import type { AgentHost, Secrets } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
-import type { Hook } from "./request.ts";
+import type { NamedWebhook } from "./request.ts";
 import { keyProblem } from "./signatures.ts";
 
-export function findHook(host: AgentHost, name: string): Hook {
+export function findWebhook(host: AgentHost, name: string): NamedWebhook {
   const { files, agent } = host;
   const webhooks = files.exists ? host.specIfValid()?.webhooks : {};
   // The diagnostics quote the agent's files, and whoever posts here has no token.
   if (!webhooks)
     throw new HoldfastError("not_configured", `${agent} has errors in its files. Its owner must fix them.`);
-  const hook = ownValue(webhooks, name);
-  if (hook) return { ...hook, name };
+  const webhook = ownValue(webhooks, name);
+  if (webhook) return { ...webhook, name };
   throw new HoldfastError(
     "not_found",
     `${agent} has no webhook of that name. Add it under \`webhooks\` in agent.yaml.`,
@@ -24,9 +24,9 @@ export function findHook(host: AgentHost, name: string): Hook {
 }
 
 /** The keys that a delivery may be signed with, and what is wrong with the current one, if anything. */
-export async function keysOf(
+export async function readSigningKeys(
   secrets: Pick<Secrets, "read">,
-  { scheme, secret, previous_secret }: Omit<Hook, "name">,
+  { scheme, secret, previous_secret }: Omit<NamedWebhook, "name">,
 ): Promise<{ keys: string[]; problem: string | undefined }> {
   const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
   const values = await Promise.all(names.map(async (name) => (await secrets.read(name))?.trim()));
@@ -38,18 +38,18 @@ export async function keysOf(
   };
 }
 
-export async function listHooks(host: AgentHost, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
+export async function listWebhooks(host: AgentHost, { limit, cursor }: PageQuery): Promise<Page<Webhook>> {
   const after = readCursor(cursor, z.string()) ?? "";
   const rows = Object.entries(host.files.spec.webhooks)
     .filter(([name]) => name > after)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .slice(0, limit + 1)
-    .map(async ([name, hook]) => ({
+    .map(async ([name, webhook]) => ({
       name,
-      scheme: hook.scheme,
+      scheme: webhook.scheme,
       path: `/hooks/${host.agent}/${name}`,
-      secret: shownName(hook.secret),
-      ready: (await keysOf(host.platform.secrets, hook)).problem === undefined,
+      secret: shownName(webhook.secret),
+      ready: (await readSigningKeys(host.platform.secrets, webhook)).problem === undefined,
     }));
   return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });
 }

@@ -63,7 +63,7 @@ function parseJson(text: string): unknown {
   return /\d{16}/.test(text) ? JSON.parse(text, keepLongIds) : value;
 }
 
-/** A 64-bit id would be rounded as a number, and then name another thing. */
+/** A 64-bit id would be rounded as a number, and would then refer to something else. */
 function keepLongIds(_key: string, value: unknown, { source = "" }: { source?: string } = {}): unknown {
   return typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
 }

@@ -19,28 +19,28 @@ import type { HeaderValues } from "./signatures.ts";
 const DESCRIPTIVE_HEADER = /^(content-type|user-agent|webhook-(id|timestamp)|x-github-.*|x-slack-.*)$/;
 const SHOWN_CHARS = 80;
 
-export interface Hook extends WebhookSpec {
+export interface NamedWebhook extends WebhookSpec {
   name: string;
 }
 
 /** The headers that templates see and the log keeps. */
-export function visibleHeaders(headers: HeaderValues, hook: Hook, spec: AgentSpec): HeaderValues {
+export function visibleHeaders(headers: HeaderValues, webhook: NamedWebhook, spec: AgentSpec): HeaderValues {
   const named = [
-    ...Object.keys(hook.when).map(standardPath),
-    ...[hook.input ?? "", hook.session ?? ""].flatMap(templatePaths),
+    ...Object.keys(webhook.when).map(standardPath),
+    ...[webhook.input ?? "", webhook.session ?? ""].flatMap(templatePaths),
     ...boundPaths(spec),
   ];
   const isWanted = (name: string) => DESCRIPTIVE_HEADER.test(name) || named.includes(`headers.${name}`);
   return Object.fromEntries(Object.entries(headers).filter(([name]) => isWanted(name) && !isCredentialHeader(name)));
 }
 
-/** The first condition of `when` that does not hold, in words. */
-export function mismatchOf({ when }: Pick<Hook, "when">, scope: TemplateScope): string | undefined {
+/** Describes the first condition of `when` that does not hold. */
+export function mismatchOf({ when }: Pick<NamedWebhook, "when">, scope: TemplateScope): string | undefined {
   for (const [path, expected] of Object.entries(when)) {
     const found = valueAt(scope, standardPath(path)) ?? null;
     const choices = [expected].flat();
     if (choices.some((choice) => matches(found, choice))) continue;
-    return `${path} is ${shown(found)}, and \`when\` asks for ${choices.map(shown).join(" or ")}.`;
+    return `${path} is ${formatValue(found)}, and \`when\` asks for ${choices.map(formatValue).join(" or ")}.`;
   }
   return undefined;
 }
@@ -51,20 +51,27 @@ function matches(found: unknown, expected: string | number | boolean | null): bo
   return typeof found !== "object" && String(found) === String(expected);
 }
 
-const shown = (value: unknown): string => (value === null ? "absent" : JSON.stringify(value).slice(0, SHOWN_CHARS));
+const formatValue = (value: unknown) => (value === null ? "absent" : JSON.stringify(value).slice(0, SHOWN_CHARS));
 
-export function orderFor(hook: Hook, spec: AgentSpec, payload: Payload, headers: HeaderValues): RunRequest {
+export function requestFor(
+  webhook: NamedWebhook,
+  spec: AgentSpec,
+  payload: Payload,
+  headers: HeaderValues,
+): RunRequest {
   const scope = { trigger: payload.value, headers };
-  const session = hook.session === undefined ? null : sessionOf(hook.session, scope);
+  const session = webhook.session === undefined ? null : sessionOf(webhook.session, scope);
   const input =
-    hook.input === undefined ? payload.text : renderTemplate(hook.input, { ...scope, session }, { required: false });
+    webhook.input === undefined
+      ? payload.text
+      : renderTemplate(webhook.input, { ...scope, session }, { required: false });
   return {
-    task: { kind: "conversation", input: fitInput(input), untrusted: `the webhook ${hook.name}` },
+    task: { kind: "conversation", input: fitInput(input), untrusted: `the webhook ${webhook.name}` },
     trigger: "webhook",
-    origin: hook.name,
+    origin: webhook.name,
     session,
     ancestors: [],
-    deliver: hook.deliver,
+    deliver: webhook.deliver,
     scope: narrowScope(scope, boundPaths(spec)),
   };
 }
@@ -79,6 +86,6 @@ function sessionOf(template: string, scope: TemplateScope): string {
     throw refuse(`a value in ${JSON.stringify(template)} is missing`);
   }
   const [issue] = SessionName.safeParse(name).error?.issues ?? [];
-  if (issue) throw refuse(`${shown(name)} will not do as a name (${issue.message})`);
+  if (issue) throw refuse(`${formatValue(name)} is not a valid session name (${issue.message})`);
   return name;
 }

@@ -5,7 +5,7 @@ import { sha256 } from "../../storage/ids.ts";
 import type { Payload } from "./payload.ts";
 import type { HeaderValues } from "./signatures.ts";
 
-// How each kind of sender greets an endpoint and repeats itself. Both are asked only once the signature holds.
+// How each sender verifies an endpoint and identifies a retry. These are called only once the signature is verified.
 
 interface Signed {
   headers: HeaderValues;
@@ -51,7 +51,7 @@ export function handshakeOf(
 export const wantsEmptyReply = (scheme: WebhookScheme, { headers, payload }: Signed): boolean =>
   scheme === "slack" && /x-www-form-urlencoded/i.test(headers["content-type"] ?? "") && !textAt(payload, "event_id");
 
-/** The same for every try of one delivery. It is made only of what the signature covers. */
+/** The same for every attempt of one delivery. It uses only what the signature covers. */
 export function identityOf(scheme: WebhookScheme, { headers, payload }: Signed): string {
   switch (scheme) {
     case "standard":

@@ -78,7 +78,7 @@ export function keyProblem(scheme: WebhookScheme, secret: string): string | unde
     new Webhook(secret);
     return undefined;
   } catch {
-    return "is not a Standard Webhooks key, which is whsec_ and then base64";
+    return "is not a Standard Webhooks key, which is whsec_ followed by base64";
   }
 }
 

@@ -49,7 +49,7 @@ function setUp(outcome = () => ACCEPTED) {
   async function pass(ms) {
     const end = world.now + ms;
     for (;;) {
-      dispatcher.tellCounts(SETTINGS);
+      dispatcher.notifyRepeats(SETTINGS);
       const dueAt = Math.min(dispatcher.deliveries.queueDue(), dispatcher.incidents.dueAt);
       if (jobs.length > 0) await dispatcher.deliveries.attempt(jobs.shift().lane);
       else if (dueAt <= end) world.now = dueAt;
@@ -75,7 +75,7 @@ test("a thousand repeats of one failure are one message, and then their count", 
   expect([...world.rows.values()]).toMatchObject([{ count: 1000 }]);
 });
 
-test("a failure that goes on is told less and less often, and is news again after two quiet hours", async () => {
+test("a failure that continues is sent less and less often, and is a new incident after two quiet hours", async () => {
   const { world, pass, raise, counts } = setUp();
   for (let minute = 0; minute < 100; minute++) {
     raise(failure(minute));
@@ -89,7 +89,7 @@ test("a failure that goes on is told less and less often, and is news again afte
   expect([...world.rows.values()]).toMatchObject([{ count: 100 }, { count: 1 }]);
 });
 
-test("repeats during a snooze are counted, and told when it ends", async () => {
+test("repeats during a snooze are counted, and sent when it ends", async () => {
   const { world, dispatcher, pass, raise, counts } = setUp();
   raise(failure("first"));
   dispatcher.incidents.snooze([...world.rows.keys()][0], 8 * HOUR);

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { gate, startHoldfast } from "../../support/holdfast.ts";
 
-test("the fleet hears of every agent, with a link, and a restart during a delivery loses nothing", async () => {
+test("the fleet's destinations get every agent's alerts, with a link, and a restart during a delivery loses nothing", async () => {
   const holdfast = await startHoldfast();
   const hang = gate();
   const ops = await holdfast.receiver((_, index) => (index === 0 ? hang.wait() : {}));
   const alerts = [{ url: ops.url }];
   await holdfast.http.patch("/v1/settings", { alerts, public_url: "https://agents.example.com" });
-  // The agent names the same destination, and it is still told once.
+  // The agent names the same destination, and it is still notified once.
   const agent = await holdfast.agent(
     { alerts, ask: ["read_file"] },
     { calls: [{ name: "read_file", input: { path: "wiki/a.md" } }] },

@@ -68,7 +68,7 @@ test.each([{ url: "${secrets.SLACK_URL}" }, { url: "https://ops.example.com", se
   },
 );
 
-test("the test command posts in each format, and says which destinations did not take it", async () => {
+test("the test command posts in each format, and says which destinations did not accept it", async () => {
   const ops = await holdfast.receiver(({ path }) =>
     path === "/moved" ? { status: 302, headers: { location: "/" } } : {},
   );

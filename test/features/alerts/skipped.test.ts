@@ -14,7 +14,7 @@ test.each([
       await agent.post(await agent.sign());
     },
   ],
-])("a %s run that a cap skips is told as failed, since no caller sees it", async (trigger, fire) => {
+])("a %s run that a cap skips is reported as failed, since no caller sees it", async (trigger, fire) => {
   const ops = await holdfast.receiver();
   await fire({ budget: { daily_usd: 0 }, alerts: [{ url: ops.url, events: ["run.failed"] }] });
   await expect

@@ -3,7 +3,7 @@ import { keyFrom, open } from "../../../src/core/auth/encryption.ts";
 import { createHandle } from "../../support/handle.ts";
 import { startLauncher } from "../../support/launcher.ts";
 
-test("the key is changed step by step, and at each step the keys before and after it open the secret", async ({
+test("the key is changed step by step, and at each step the keys before and after it decrypt the secret", async ({
   onTestFinished,
 }) => {
   const env = { HOLDFAST_ADMIN_TOKEN: "admin", HOLDFAST_SECRET_KEY: "old" };

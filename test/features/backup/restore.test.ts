@@ -54,7 +54,7 @@ test("a restore gives the same reads and the same spend, even when it was interr
     await fresh.http.post("/v1/backup"),
   ])
     expect(reply).toMatchObject({ status: 503, body: { error: { code: "unavailable" } } });
-  expect((await fresh.http.post(`${path}/finish`)).text).toContain("Pages of ledger, blobs have not come");
+  expect((await fresh.http.post(`${path}/finish`)).text).toContain("Pages of ledger, blobs are missing");
   expect((await fresh.http.post("/v1/restore", { ...manifest, id: "0".repeat(24) })).status).toBe(409);
 
   expect(await restore(fresh, file)).toMatchObject({
@@ -79,7 +79,7 @@ test("a restore gives the same reads and the same spend, even when it was interr
   expect((await next()).body.output).toBe("Still here.");
   expect(JSON.stringify(calls[0].body)).toContain("Thanks for the quince.");
 
-  // The agent remembers having left this team, and heeds only a later version of it.
+  // The agent remembers having left this team, and accepts only a later version of it.
   await fresh.http.put(gone.path, gone.definition);
   expect((await fresh.http.get("/v1/agents/desk")).body.tools.map(({ name }) => name)).toContain("send_channel");
 
@@ -87,7 +87,7 @@ test("a restore gives the same reads and the same spend, even when it was interr
   expect((await next()).body.error.code).toBe("budget_exceeded");
 });
 
-test("work that was under way is ended and charged, and none of it is done again", async () => {
+test("work that was in progress is ended and charged, and none of it is done again", async () => {
   const [old, fresh] = await Promise.all([start("one key"), start("another key")]);
   await old.http.put(`/v1/secrets/${SECRET.name}`, { value: SECRET.value });
   const hang = gate();
@@ -122,7 +122,7 @@ test("work that was under way is ended and charged, and none of it is done again
   expect(alerts).toMatchObject([{ deliveries: [{ status: "failed" }] }]);
   expect(fresh.model.unscripted.calls).toEqual([]);
 
-  const unreadable = { status: "fail", message: "No key that is set opens DESK_TOKEN." };
+  const unreadable = { status: "fail", message: "No key that is set can decrypt DESK_TOKEN." };
   expect(await fresh.list("/v1/doctor?skip=mcp")).toContainEqual(expect.objectContaining(unreadable));
   expect(await fresh.cli(["secrets", "rotate"])).toMatchObject({
     code: 1,

@@ -57,7 +57,7 @@ export async function furnish(holdfast, files = {}) {
 
   const capped = await holdfast.agent({ name: "capped", budget: { daily_usd: 0 } });
   await capped.run();
-  const listener = await holdfast.agent({ name: "listener" }, "Heard.");
+  const listener = await holdfast.agent({ name: "listener" }, "AcceptedMail.");
   const team = await makeTeam(holdfast, ["news"], [[listener, { listen: ["news"] }]]);
   const message = await team.post("news", "Extra!");
   await expect.poll(() => team.chain(message)).toMatchObject({ runs: [{ status: "succeeded" }] });

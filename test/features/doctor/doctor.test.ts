@@ -11,7 +11,7 @@ const problemsOf = ({ items }) => items.filter(({ status }) => status !== "pass"
 const finding = (check, status, text) =>
   expect.objectContaining({ check, status, message: expect.stringContaining(text), remedy: expect.any(String) });
 
-test("a sound agent passes every check, and no model is called", async () => {
+test("a healthy agent passes every check, and no model is called", async () => {
   const [colleague, secret] = await Promise.all([holdfast.agent(), holdfast.secret()]);
   const agent = await holdfast.agent({
     delegates: [colleague.name],

@@ -43,7 +43,7 @@ test.each([
   expect(await statusesOf(agent, "keys")).toEqual(["pass"]);
 });
 
-test("a destination is reported from a failed message until it takes one, and never by its path", async () => {
+test("a destination is reported from a failed message until it accepts one, and never by its path", async () => {
   let status = 410;
   const ops = await holdfast.receiver(() => ({ status }));
   await holdfast.settings({ alerts: [{ url: `${ops.url}/private-path` }] });

@@ -35,7 +35,7 @@ async function signed(mail, changes = {}) {
   return `${signatures}${mail}`;
 }
 
-test("a mail that its domain has signed is heard, with no word from the receiver", async () => {
+test("a mail that its domain has signed is accepted without the receiver's Authentication-Results", async () => {
   const agent = await mailAgent(holdfast, { email: { senders: [ADA, "eu.example.com"] } });
   for (const from of [ADA, "bo@eu.example.com"]) {
     const mail = compose({ to: agent.address, from, headers: { "Authentication-Results": null } });
@@ -57,13 +57,13 @@ test("a header that reports a pass is no proof, and neither is a signature that 
     "text after what is signed": `${await signed(mail, { maxBodyLength: 9 })}Pay 99.\r\n`,
   };
   for (const [name, raw] of Object.entries(cases))
-    expect(await post(holdfast, raw, { from: ADA, to: agent.address }), name).toContain("does not take mail");
+    expect(await post(holdfast, raw, { from: ADA, to: agent.address }), name).toContain("does not accept mail");
   expect(await agent.deliveries()).toContainEqual(expect.objectContaining({ reason: expect.stringContaining("DKIM") }));
   expect(asked).not.toContain("live._domainkey.ample.com");
   expect(agent.calls).toEqual([]);
 });
 
-test("while DNS fails, a mail is neither heard nor rejected", async () => {
+test("while DNS fails, a mail is neither accepted nor rejected", async () => {
   const agent = await mailAgent(holdfast);
   const raw = await signed(compose({ to: agent.address }), { selector: "down" });
   await expect(post(holdfast, raw, { from: ADA, to: agent.address })).rejects.toThrow("handler failed");

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { authenticationProblem } from "../../../src/features/email/authentication.ts";
 import { readHead } from "../../../src/features/email/read.ts";
-import { automaticSign } from "../../../src/features/email/screen.ts";
+import { autoReplyReason } from "../../../src/features/email/screen.ts";
 import { sendEmail } from "../../../src/features/email/send-email.ts";
 import { sessionOfThread } from "../../../src/features/email/threads.ts";
 import { objectDatabase } from "../../support/object-storage.ts";
@@ -63,7 +63,7 @@ test("a mail with bare line feeds reads the same, and one with endless headers i
 });
 
 test("an empty envelope sender marks a bounce", async () => {
-  expect(automaticSign(await headOf({}, ""))).toContain("bounce");
+  expect(autoReplyReason(await headOf({}, ""))).toContain("bounce");
 });
 
 function sendWith(send, recipient = ADA) {

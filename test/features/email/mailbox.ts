@@ -46,7 +46,7 @@ export function withFiles(files, headers = {}) {
   };
 }
 
-/** Hands a mail to the Worker's `email` handler. Gives the reason if it is rejected, and else null. */
+/** Hands a mail to the Worker's `email` handler. Returns the reason if it is rejected, and else null. */
 export async function post(holdfast, raw, envelope) {
   const query = new URLSearchParams({ ...envelope, format: "json" });
   const { status, body, text } = await holdfast.http.post(`/cdn-cgi/local/email?${query}`, raw, { token: null });
@@ -54,7 +54,7 @@ export async function post(holdfast, raw, envelope) {
   return body.rejectReason ?? null;
 }
 
-/** An agent that hears Ada. `config.email` adds to its `email`. */
+/** An agent that accepts mail from Ada. `config.email` adds to its `email`. */
 export async function mailAgent(holdfast, config = {}, reply = "OK.") {
   const email = { domain: DOMAIN, senders: [ADA], ...config.email };
   const agent = await holdfast.agent({ ...config, email }, reply);
@@ -63,7 +63,7 @@ export async function mailAgent(holdfast, config = {}, reply = "OK.") {
   const send = ({ to = address, from = ADA, ...mail } = {}) =>
     post(holdfast, compose({ to, from, ...mail }), { from, to });
 
-  /** Sends a mail that must be heard, and gives its run's id. */
+  /** Sends a mail that must be accepted, and returns its run's id. */
   async function hear(mail?) {
     const rejection = await send(mail);
     const [{ run_id, reason }] = await deliveries();

@@ -7,7 +7,7 @@ import { scratch } from "../../support/scratch.ts";
 import { ADA, DOMAIN, mailAgent, newId, passing, withFiles } from "./mailbox.ts";
 
 const holdfast = await sharedHoldfast();
-const NOT_HEARD = "This address does not take mail from you.";
+const SENDER_REFUSED = "This address does not accept mail from you.";
 
 test("a listed sender's mail starts a run, and the model is told not to trust it", async () => {
   const agent = await mailAgent(holdfast, {}, "Noted.");
@@ -33,7 +33,7 @@ test("mail in another character set, or only in HTML, reads as text", async () =
   expect(await inputOf("text/html", "<style>p{color:red}</style><p>Caf&eacute; <b>now</b></p>")).toBe("Café **now**");
 });
 
-test("a stranger is told the same whatever is wrong, and the owner is told why", async () => {
+test("an unknown sender gets the same refusal whatever is wrong, and the owner sees the reason", async () => {
   const agent = await mailAgent(holdfast, { email: { senders: [ADA, "example.org"] } });
   const failing = "mx.cloudflare.net; dkim=none; dmarc=fail header.from=example.com";
   const cases = [
@@ -48,13 +48,13 @@ test("a stranger is told the same whatever is wrong, and the owner is told why",
     [{ to: `${agent.name}@other.example` }, "`email.domain`"],
   ];
   for (const [mail, reason] of cases) {
-    expect(await agent.send(mail)).toBe(NOT_HEARD);
+    expect(await agent.send(mail)).toBe(SENDER_REFUSED);
     const [latest] = await agent.deliveries();
     expect(latest).toMatchObject({ outcome: "refused", verified: false, reason: expect.stringContaining(reason) });
   }
   const deaf = await holdfast.agent();
   for (const name of [deaf.name, "nobody-here", "no.such.name"])
-    expect(await agent.send({ to: `${name}@${DOMAIN}` })).toBe(NOT_HEARD);
+    expect(await agent.send({ to: `${name}@${DOMAIN}` })).toBe(SENDER_REFUSED);
 
   await holdfast.ended(await agent.hear({ from: "bo@example.org" }));
   expect([...agent.calls, ...deaf.calls]).toHaveLength(1);
@@ -155,7 +155,7 @@ test("an attachment can be read in its own thread and nowhere else, and goes wit
   expect(await holdfast.list(`/v1/agents/${agent.name}/files?prefix=_private/`)).toEqual([]);
 });
 
-test("a sender who is heard learns why a mail was not taken, and can send it again", async () => {
+test("a listed sender learns why a mail was refused, and can send it again", async () => {
   const busy = gate();
   const agent = await mailAgent(holdfast, { email: { max_queued: 1 } }, () => busy.wait().then(() => "OK."));
   const many = Array.from({ length: 101 }, () => ["a.txt", "text/plain", "A"]);

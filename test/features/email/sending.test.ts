@@ -65,7 +65,7 @@ test("what a hook rewrites is what the person is shown", async () => {
   await holdfast.cancel(run);
 });
 
-test("a sub-agent's mail waits too, and silence sends nothing", async () => {
+test("a sub-agent's mail waits too, and an unanswered approval sends nothing", async () => {
   const text = randomUUID();
   const config = { permission_mode: "yolo", approval_timeout_s: 0.2 };
   const agent = await writer(config, (call) => {
@@ -97,7 +97,7 @@ test("a mail with no single plain recipient is refused before anyone is asked", 
   );
 });
 
-test("an agent that only hears mail has no way to send any", async () => {
+test("an agent that only receives mail has no way to send any", async () => {
   const agent = await mailAgent(holdfast, {}, sending({ text: "Hello." }));
   expect((await holdfast.ended(await agent.hear())).tool_calls[0].output).toMatch(/^unknown_tool: /);
 });

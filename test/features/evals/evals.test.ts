@@ -25,7 +25,7 @@ async function refunds(more = {}) {
   return { server, http_tools: { refund: { description: "Refunds", url: server.url, ...more } } };
 }
 
-test("a judge's scores are weighted, and a hard fail or a senseless judge never passes", async () => {
+test("a judge's scores are weighted, and a hard fail or an invalid verdict never passes", async () => {
   const grade = (tone, truth, hard_fails = []) =>
     JSON.stringify({ tone: { score: tone }, truth: { score: truth }, hard_fails });
   const grades = {

@@ -28,18 +28,18 @@ test("a case reads the same with a byte order mark, CRLF and capitals in its hea
 });
 
 test.each([
-  [CASE.replace("Assertions", "Asertions"), "head it `## assertions`"],
+  [CASE.replace("Assertions", "Asertions"), "change its heading to `## assertions`"],
   [CASE.replace("test_id", "assert"), "put it under `## Assertions`"],
   ["## Input\nHi", "Nothing checks this case"],
   [
     "---\njudge: false\n---\n## Input\nHi\n## Pass criteria\nKind\n## Assertions\nmax_usd: 1",
     "Nothing checks this case",
   ],
-  [`${CASE}## Expected output\nA greeting`, "head it `## expected behavior`"],
-  [`${CASE}## Acceptance criteria\nA greeting`, "head it `## pass criteria`"],
+  [`${CASE}## Expected output\nA greeting`, "change its heading to `## expected behavior`"],
+  [`${CASE}## Acceptance criteria\nA greeting`, "change its heading to `## pass criteria`"],
   [CASE.replace("test_id", "untrused"), "did you mean `untrusted`"],
   [CASE.replace("> Hi", ""), "has no input"],
-])("a slip never leaves a case unchecked: %#", (text, message) => {
+])("a typo never leaves a case unchecked: %#", (text, message) => {
   expect(suiteOf(text).diagnostics[0].message).toContain(message);
 });
 

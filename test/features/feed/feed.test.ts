@@ -7,14 +7,14 @@ import { sharedHoldfast, startHoldfast } from "../../support/holdfast.ts";
 const holdfast = await sharedHoldfast();
 
 async function listen(token = holdfast.adminToken, url = holdfast.url) {
-  const heard = { events: [], status: "" };
-  const onEvent = (event) => heard.events.push(event);
-  onTestFinished(followFeed({ url, token, onEvent, onStatus: (status) => (heard.status = status) }));
-  await expect.poll(() => heard.status).toBe("live");
-  return heard;
+  const received = { events: [], status: "" };
+  const onEvent = (event) => received.events.push(event);
+  onTestFinished(followFeed({ url, token, onEvent, onStatus: (status) => (received.status = status) }));
+  await expect.poll(() => received.status).toBe("live");
+  return received;
 }
 
-const namesFor = (heard, run) => heard.events.filter(({ run_id }) => run_id === run.id).map(({ event }) => event);
+const namesFor = (received, run) => received.events.filter(({ run_id }) => run_id === run.id).map(({ event }) => event);
 
 /** The status of a WebSocket handshake with these headers. */
 async function handshake(headers) {
@@ -27,19 +27,21 @@ async function handshake(headers) {
   return response.statusCode;
 }
 
-test("a listener hears a run's events in order, without deltas, and with long texts cut short", async () => {
+test("a listener receives a run's events in order, without deltas, and with long texts cut short", async () => {
   const agent = await holdfast.agent({}, "word ".repeat(400));
   await agent.run("Nobody hears this one.");
-  const heard = await listen();
+  const received = await listen();
   const run = await agent.run();
 
-  await expect.poll(() => namesFor(heard, run)).toEqual(["run.started", "model.started", "model.ended", "run.ended"]);
-  const ended = heard.events.findLast(({ run_id }) => run_id === run.id);
+  await expect
+    .poll(() => namesFor(received, run))
+    .toEqual(["run.started", "model.started", "model.ended", "run.ended"]);
+  const ended = received.events.findLast(({ run_id }) => run_id === run.id);
   expect(ended).toMatchObject({ agent: agent.name, data: { status: "succeeded", cost_usd: run.cost_usd } });
   expect(ended.data.output).toBe(`${run.output.slice(0, 500)}…`);
 });
 
-test("a confined token hears only its own agents", async () => {
+test("a confined token receives the events only of its own agents", async () => {
   const [mine, other] = await Promise.all([holdfast.agent(), holdfast.agent()]);
   const [confined, all] = [await listen((await holdfast.token(["read"], [mine.name])).token), await listen()];
 
@@ -53,19 +55,19 @@ test("a confined token hears only its own agents", async () => {
 test("a revoked token's socket is closed", async () => {
   const agent = await holdfast.agent();
   const { id, token } = await holdfast.token(["read"]);
-  const heard = await listen(token);
+  const received = await listen(token);
   await holdfast.http.delete(`/v1/tokens/${id}`);
 
-  await expect.poll(() => agent.run().then(() => heard.status), { interval: 250 }).toBe("revoked");
+  await expect.poll(() => agent.run().then(() => received.status), { interval: 250 }).toBe("revoked");
 });
 
 test("where nothing happens, the Cron Trigger closes it", async () => {
   const quiet = await startHoldfast();
   const { id, token } = await quiet.token(["read"]);
-  const heard = await listen(token, quiet.url);
+  const received = await listen(token, quiet.url);
   await quiet.http.delete(`/v1/tokens/${id}`);
 
-  await expect.poll(() => quiet.cron().then(() => heard.status), { interval: 250 }).toBe("revoked");
+  await expect.poll(() => quiet.cron().then(() => received.status), { interval: 250 }).toBe("revoked");
 });
 
 test("the handshake needs a token that may read, and a page of an allowed origin", async () => {

@@ -4,14 +4,14 @@ import { eventsOf } from "../../../src/core/runs/steps/events.ts";
 import { frameOf } from "../../../src/features/feed/frames.ts";
 import { createPublisher } from "../../../src/features/feed/publisher.ts";
 
-function publisher(isHeard) {
+function publisher(isListening) {
   const seen = { due: [], asked: 0, batches: [] };
   const onStep = createPublisher({
     agent: "a",
     runs: { events: (steps, run) => eventsOf({ agent: "a", hooks: [] }, steps, run), labels: () => ({}) },
     later: (work) => seen.due.push(work),
     feed: () => ({
-      hasListeners: async () => ++seen.asked > 0 && isHeard,
+      hasListeners: async () => ++seen.asked > 0 && isListening,
       publish: async (_agent, frames) => seen.batches.push(frames) > 0,
     }),
   });

@@ -117,7 +117,7 @@ test("a vault's root comes over with its cascades, history, runs and policy, and
   expect((await http.get("/v1/costs?agent=ada")).body.total_usd).toBe(40.5);
 });
 
-test("a policy never raises a cap that was chosen, and one with a slip stops the import", async () => {
+test("a policy never raises a cap that was chosen, and one with a typo stops the import", async () => {
   await holdfast.settings({ budget: { daily_usd: 3 } });
   const root = scratch({ "policy.md": "cost_caps: {daily_usd: 50}", "bo/model.md": MODEL });
   expect(await importVault({ client, root })).toMatchObject({

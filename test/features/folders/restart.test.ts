@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { MODELS, startFaultyHoldfast } from "../../support/holdfast.ts";
 
-test("an upload outlives a crash, and one that is forgotten lapses, also where it never made its agent", async () => {
+test("an upload outlives a crash, and one that is abandoned expires, even if it never created its agent", async () => {
   const holdfast = await startFaultyHoldfast();
   const { http } = holdfast;
   async function begun(agent) {

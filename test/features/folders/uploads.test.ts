@@ -46,7 +46,7 @@ test("changes give the latest version of each path since a commit, and without o
   expect(await changes("?since=other")).toMatchObject({ status: 400 });
 });
 
-test("an upload is unseen until it lands, and then is one commit whose notes are found", async () => {
+test("an upload is invisible until it is committed, and then is one commit whose notes are found", async () => {
   const name = uniqueName("agent");
   const { path, add, land } = await upload(name);
   const picture = randomBytes(2 * MIB + 1);
@@ -67,7 +67,7 @@ test("an upload is unseen until it lands, and then is one commit whose notes are
   expect((await exported(name))["raw/picture.bin"].equals(picture)).toBe(true);
 });
 
-test("an upload meets the checks of any commit, and can be mended after a refusal", async () => {
+test("an upload meets the checks of any commit, and can be fixed after a refusal", async () => {
   const agent = await holdfast.agent();
   const base = await agent.commit({ "wiki/a.md": "Base" });
   await agent.commit({ "wiki/a.md": "Theirs" });
@@ -86,7 +86,7 @@ test("an upload meets the checks of any commit, and can be mended after a refusa
   expect(await agent.file("wiki/a.md")).toBe("Mine");
 });
 
-test("an upload that was given up is gone, and history is only for a new agent", async () => {
+test("an upload that was aborted is gone, and history is only for a new agent", async () => {
   const agent = await holdfast.agent();
   const { path, add, land } = await upload(agent.name);
   await add({ "wiki/a.md": "Now" }, [{ path: "wiki/a.md", base64: "", at: "2026-01-01T00:00:00Z" }]);
@@ -113,7 +113,7 @@ test("an export has every byte and each run once, also after its log has been pu
   expect((await http.get("/v1/agents/nobody-at-all/export")).status).toBe(404);
 });
 
-test("an export has the whole of each long input and answer, which a list marks as truncated", async () => {
+test("an export has the full text of each long input and answer, which a list marks as truncated", async () => {
   const agent = await holdfast.agent({ context_window: 2_000_000 }, ({ input }) =>
     input.includes("Write") ? "é".repeat(2500) : "OK.",
   );

@@ -52,7 +52,7 @@ test("with one candidate, or one agent's keyword, no model routes", async () => 
   expect((await holdfast.http.get("/v1/agents/goals")).status).toBe(404);
 });
 
-test("sub-goals run side by side, each is judged, answers are handed on, and a restart repeats only the open call", async () => {
+test("sub-goals run in parallel, each is judged, answers are passed on, and a restart repeats only the open call", async () => {
   const both = gate();
   const meet = (text) => async () => both.wait().then(() => text);
   const { a, b, agents, planner, judge } = await team([meet("From A."), meet("From B.")]);
@@ -85,7 +85,7 @@ test("a sub-goal that fails its review blocks only those that need it, and its a
   expect(summary.calls[0].input).not.toContain("A guess.");
 });
 
-test("a plan with a cycle or a stranger in it is planned again, and never run", async () => {
+test("a plan with a cycle or an unknown agent in it is planned again, and never run", async () => {
   const { a, b, agents, planner } = await team();
   const cycle = plan(step("one", a, ["two"]), step("two", b, ["one"]));
   planner.reply = sequence(plan(step("one", { name: "stranger" })), cycle);

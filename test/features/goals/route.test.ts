@@ -20,7 +20,7 @@ test.each([
   expect(shortcutOf(input, team)?.agent).toBe(expected);
 });
 
-test("the coordinator, the paused and the undescribed are passed over, unless nobody is described or they are named", () => {
+test("the coordinator, paused agents and agents without a description are skipped, unless none has one or they are named", () => {
   const [bare, paused] = [agent("bare", { description: "" }), agent("paused", { paused: true })];
   const all = [agent("goals"), bare, paused, ...team];
   expect(candidatesOf(all, undefined)).toEqual(team);

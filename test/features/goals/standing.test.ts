@@ -17,14 +17,14 @@ async function standing(subGoals, { reply = "Done.", judged = PASS, ...config } 
   const goal = goalFile(subGoals.map((subGoal) => ({ label: `Do ${subGoal.id}.`, done_when: judge.cue, ...subGoal })));
   const keys = { schedules: { morning: { cron: "0 0 1 1 *", goal: true } }, review: { max_revisions: 0 }, ...config };
   const agent = await holdfast.agent(keys, reply, { "goal.md": `\uFEFF${goal.replaceAll("\n", "\r\n")}` });
-  // The judge's cue is in the agent's prompt too, as part of goal.md, and the newest script wins.
+  // The judge's tag is in the agent's prompt too, as part of goal.md, and the newest script wins.
   const worker = holdfast.model.script(agent.cue, reply);
   const statuses = async () =>
     readFrontMatter(await agent.file("goal.md")).fields.sub_goals.map(({ status }) => status);
   return { agent, worker, statuses };
 }
 
-test("the example does one sub-goal a slot, records its history, and archives the goal", async () => {
+test("the example does one sub-goal per slot, records its history, and archives the goal", async () => {
   await pushExample(holdfast, "handbook");
   const file = (path) => holdfast.http.get(`/v1/agents/handbook/files/${path}`);
   expect(await fire("handbook")).toMatchObject({
@@ -50,23 +50,23 @@ test("a rejected sub-goal is blocked, others go on, and a goal that is stuck fai
 
   expect(await fire(agent.name)).toMatchObject({ status: "failed", error: { code: "review_rejected" } });
   expect((await fire(agent.name)).status).toBe("succeeded");
-  expect((await fire(agent.name)).error.message).toContain("a is blocked; b needs a; c is with The owner");
+  expect((await fire(agent.name)).error.message).toContain("a is blocked; b needs a; c is assigned to The owner");
   expect(await statuses()).toEqual(["blocked", undefined, undefined, "complete"]);
   expect(await agent.file("goal.md")).not.toMatch(/[^\r]\n/);
 });
 
-test("a sub-goal that a cap stops stays in progress, and the next slot takes it up", async () => {
+test("a sub-goal that a cap stops stays in progress, and the next slot retries it", async () => {
   const { agent, worker, statuses } = await standing([{ id: "a" }, { id: "b" }], { budget: { daily_usd: 0 } });
   expect((await fire(agent.name)).error.code).toBe("budget_exceeded");
   expect(await statuses()).toEqual(["in_progress", undefined]);
 
   await agent.configure({ budget: {} });
   await fire(agent.name);
-  expect(worker.calls[0].input).toMatch(/Do a\..*An earlier try was interrupted/s);
+  expect(worker.calls[0].input).toMatch(/Do a\..*An earlier attempt was interrupted/s);
   expect(await statuses()).toEqual(["complete", undefined]);
 });
 
-test("two runs never do one sub-goal, and what a person edits meanwhile stands", async () => {
+test("two runs never do one sub-goal, and what a person edits in the meantime is kept", async () => {
   const working = gate();
   const reply = { text: "Done.", hold: working.wait() };
   const { agent, worker, statuses } = await standing([{ id: "a" }, { id: "b", blocked_by: "a" }], { reply });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isListed, WebHosts } from "../../../src/features/web/config.ts";
+import { isAllowedHost, WebHosts } from "../../../src/features/web/config.ts";
 import { hear, like } from "../../core/tools/calling.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 
@@ -85,7 +85,7 @@ test.each([
   ],
 ])("the host %s lists what it says and no more", (written, listed, unlisted) => {
   const hosts = WebHosts.parse([written]);
-  expect([...listed, ...unlisted].filter((url) => isListed(new URL(url), hosts))).toEqual(listed);
+  expect([...listed, ...unlisted].filter((url) => isAllowedHost(new URL(url), hosts))).toEqual(listed);
 });
 
 test.each([

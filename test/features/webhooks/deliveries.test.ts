@@ -23,7 +23,7 @@ test("a flood is refused past max_queued while the model is still silent, and al
   expect((await agent.post(flood[replies.indexOf(refused[0])])).status).toBe(202);
 });
 
-test("an ignored delivery can be replayed once `when` is mended, and its redelivery then gives that run", async () => {
+test("an ignored delivery can be replayed once `when` is fixed, and its redelivery then gives that run", async () => {
   const agent = await hookedAgent(holdfast, { when: { "trigger.action": "opend" } });
   const delivery = await agent.sign({ action: "opened" }, { headers: { authorization: "Basic hush", cookie: "a=b" } });
   await agent.post(delivery);
@@ -55,7 +55,7 @@ test("replay needs a delivery that was signed, and a token that may run that age
     expect((await http.post(`${agent.api}/deliveries/${signed.id}/replay`)).status).toBe(403);
 });
 
-test("strangers cannot push a verified delivery out of the log, nor write to it without bound", () => {
+test("unverified senders cannot push a verified delivery out of the log, nor write to it without bound", () => {
   const ring = new RingIndex([]);
   const verified = Array.from({ length: 201 }, () => ring.take("verified", 0));
   const noise = Array.from({ length: 1000 }, (_, index) => ring.take("noise", index * 100)).filter(Boolean);

@@ -63,7 +63,7 @@ test("forms are read as GitHub and Slack post them, without Slack's token", asyn
   expect(await slack.deliveries("outcome=duplicate")).toMatchObject([{ run_id: run.id }]);
 });
 
-test("Slack gets an empty 200 for an interaction, also one that `when` passes over", async () => {
+test("Slack gets an empty 200 for an interaction, also one that `when` ignores", async () => {
   const slack = await hookedAgent(holdfast, { scheme: "slack", when: { "trigger.type": "view_submission" } });
   for (const type of ["view_submission", "block_actions"]) {
     const form = new URLSearchParams({ payload: JSON.stringify({ type, trigger_id: type }) });

@@ -10,7 +10,7 @@ const MAIN_PART = /^word\/document\d*\.xml$/;
 const OTHER_PART = /^\[Content_Types\]\.xml$|\.rels$|^word\/(styles|numbering|footnotes|endnotes)\d*\.xml$/;
 /** The converter takes some 500 bytes for each tag, attribute and entity, so it is given a long text in pieces. */
 const PIECE_NODES = 40_000;
-const MAX_NODES_AT_ONCE = 200_000;
+const MAX_NODES_PER_PIECE = 200_000;
 const MAX_NODES = 1_500_000;
 /** The text can be cut between the blocks inside these. */
 const CONTAINERS = ["w:document", "w:body", "w:sdt", "w:sdtContent", "w:tbl"];
@@ -29,11 +29,11 @@ export async function readDocx(bytes: Uint8Array): Promise<Passage[]> {
   const passages: Passage[] = [];
   let size = 0;
   for (const piece of piecesOf(xml)) {
-    if (sharedNodes + nodesIn(piece) > MAX_NODES_AT_ONCE)
+    if (sharedNodes + nodesIn(piece) > MAX_NODES_PER_PIECE)
       throw tooLarge(
-        `A paragraph or row has more than ${MAX_NODES_AT_ONCE} XML nodes, with the file's notes and styles`,
+        `A paragraph or row has more than ${MAX_NODES_PER_PIECE} XML nodes, with the file's notes and styles`,
       );
-    // Other requests share this isolate.
+    // Yields, since other requests share this isolate.
     await setTimeout(0);
     for (const passage of await readHtml(await toHtml({ ...Object.fromEntries(others), [main]: strToU8(piece) }))) {
       size += passage.text.length;
@@ -46,13 +46,13 @@ export async function readDocx(bytes: Uint8Array): Promise<Passage[]> {
 }
 
 async function toHtml(parts: Record<string, Uint8Array>): Promise<string> {
-  // Packed again without compression, so that the converter unpacks nothing whose size we have not checked.
+  // Zipped again without compression, so that the converter inflates nothing whose size we have not checked.
   const arrayBuffer = new Uint8Array(zipSync(parts, { level: 0 })).buffer;
   const convertImage = mammoth.images.imgElement(async () => ({ src: "" }));
   return (await mammoth.convertToHtml({ arrayBuffer }, { convertImage })).value;
 }
 
-/** Whole documents, each with a stretch of the text. */
+/** Splits the XML into well-formed documents, each with a part of the text. */
 function* piecesOf(xml: string): Generator<string> {
   let from: Cut = { at: 0, inside: [] };
   for (const cut of [...cutsIn(xml), { at: xml.length, inside: [] }]) {
@@ -92,8 +92,8 @@ function cutsIn(xml: string): Cut[] {
 }
 
 function nodesIn(xml: string): number {
-  const mark = /[<=&]/g;
+  const nodeStart = /[<=&]/g;
   let nodes = 0;
-  while (mark.test(xml)) nodes++;
+  while (nodeStart.test(xml)) nodes++;
   return nodes;
 }

@@ -2,7 +2,7 @@ import { loadHtml } from "../../../core/index.ts";
 import { type Passage, tooMuchText } from "../passage.ts";
 import { readMarkdown } from "./markdown.ts";
 
-/** A picture that is embedded or left out has no address worth keeping, only its description. */
+/** An image that is embedded or omitted has no useful URL, so only its description is kept. */
 const EMBEDDED_PICTURE = /!\[([^[\]\n]{0,1000})\]\((?:data:[^()]*)?\)/g;
 
 export async function readHtml(html: string, origin?: string): Promise<Passage[]> {

@@ -32,8 +32,8 @@ export function readPptx(bytes: Uint8Array): Passage[] {
     read.add(path);
     const notes = linksOf(path).find((link) => link.isNotes && !read.has(link.path));
     if (notes) read.add(notes.path);
-    const said = notes && textIn(xmlOf(notes.path));
-    return textIn(xmlOf(path)) + (said ? `\n\nSpeaker's notes: ${said}` : "");
+    const notesText = notes && textIn(xmlOf(notes.path));
+    return textIn(xmlOf(path)) + (notesText ? `\n\nSpeaker's notes: ${notesText}` : "");
   }
 
   const slides = attributesOf("p:sldId", xmlOf(PRESENTATION));
@@ -55,7 +55,7 @@ function attributesOf(wanted: string, xml: string): Record<string, string>[] {
   return found;
 }
 
-/** Runs and line breaks, and so no fields, which hold a slide's number or the date. */
+/** Reads only text runs and line breaks. Fields are skipped, since they hold the slide number or the date. */
 function textIn(xml: string): string {
   const lines: string[] = [];
   let pieces: string[] = [];

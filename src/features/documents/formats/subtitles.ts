@@ -5,18 +5,18 @@ import { type Passage, tooLarge } from "../passage.ts";
 const MAX_LINES = 200_000;
 const MAX_CUE_CHARS = 5000;
 
-const clock = (seconds: number) =>
+const formatTime = (seconds: number) =>
   [seconds / 3600, (seconds / 60) % 60, seconds % 60]
     .map((part) => String(Math.floor(part)).padStart(2, "0"))
     .join(":");
 
 export async function readSubtitles(text: string, type: "srt" | "vtt"): Promise<Passage[]> {
   // The library takes quadratic time over a long run of spaces.
-  const tidied = text.trim().replace(/[^\S\n]{2,}/g, " ");
-  const lines = tidied.split("\n", MAX_LINES + 1);
+  const normalized = text.trim().replace(/[^\S\n]{2,}/g, " ");
+  const lines = normalized.split("\n", MAX_LINES + 1);
   if (lines.length > MAX_LINES) throw tooLarge(`The subtitles have more than ${MAX_LINES} lines`);
   for (const line of lines) checkLength(line);
-  const { cues } = await parseText(`${tidied}\n\n`, {
+  const { cues } = await parseText(`${normalized}\n\n`, {
     type,
     errors: true,
     onError({ line, message }) {
@@ -34,7 +34,7 @@ export async function readSubtitles(text: string, type: "srt" | "vtt"): Promise<
     // Automatic captions roll: each cue repeats the line before it.
     const fresh = lines.filter((line) => line !== "" && !shown.has(line));
     shown = new Set(lines);
-    return { text: fresh.join(" "), place: { unit: "time", at: clock(cue.startTime) } };
+    return { text: fresh.join(" "), place: { unit: "time", at: formatTime(cue.startTime) } };
   });
 }
 

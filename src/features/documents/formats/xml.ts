@@ -43,7 +43,7 @@ export function walkXml(xml: string, visitor: Visitor): void {
   parser.end(xml);
 }
 
-/** The XML parts of an Office file. Pictures stay packed, and no part is unpacked past the size that it declares. */
+/** The XML parts of an Office file. Images are not unzipped, and no part is unzipped past its declared size. */
 export function officeParts(bytes: Uint8Array): Record<string, Uint8Array> {
   let total = 0;
   return unzipSync(bytes, {
