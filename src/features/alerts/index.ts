@@ -2,12 +2,10 @@ import * as z from "zod";
 import type { Feature, Platform } from "../../core/index.ts";
 import type { Outbox } from "../../storage/outbox.ts";
 import { keys } from "./config.ts";
-import { noticeOfEnd } from "./endings.ts";
 import { alertQueries } from "./ledger.ts";
 import { alerts as alertsTable } from "./ledger-schema.ts";
-import { alertMethods } from "./methods.ts";
-import type { Notice } from "./notices.ts";
-import { Notifier, notifierOf } from "./notifier-object.ts";
+import { type Notice, noticeOfEnd } from "./notices.ts";
+import { alertMethods, Notifier, notifierOf } from "./notifier-object.ts";
 
 const noticeSender = (outbox: Outbox, platform: Platform) =>
   outbox.sender<Notice>("notifier", (notices) => notifierOf(platform).receive(notices), {
@@ -22,7 +20,7 @@ export const alerts: Feature = {
     const { agent, now } = host;
     const notices = noticeSender(host.outbox, host.platform);
     return {
-      // At once, so that it arrives before anything that `Fleet` raises about this agent.
+      // Sent immediately, so that it arrives before any alert that `Fleet` raises about this agent.
       onConfigured: (spec) => notices.send({ kind: "configured", agent, destinations: spec.alerts }),
       onEnded(run) {
         const notice = noticeOfEnd(host, run);
@@ -46,10 +44,7 @@ export const alerts: Feature = {
   sweep: (platform) => notifierOf(platform).sweep(),
 };
 
-export type { FailingDestination } from "./failing.ts";
-export { acknowledgeEscalation, latestBudgetStops, readerOf } from "./list.ts";
-export { destinationsOf } from "./methods.ts";
-export { notifierOf } from "./notifier-object.ts";
-export { fillUrl, type Outside, type Reply, readNamed, send } from "./send.ts";
-export { labelOf } from "./targets.ts";
+export { acknowledgeEscalation, latestBudgetAlerts, readerOf } from "./list.ts";
+export { destinationsOf, notifierOf } from "./notifier-object.ts";
+export { fillUrl, labelOf, type Outside, type Reply, readNamed, send } from "./send.ts";
 export { shortened } from "./text.ts";

@@ -1,34 +1,32 @@
 import type { Finding } from "../../contract/doctor.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { type AgentHost, agentMethods, fleetOf, type Platform } from "../../core/index.ts";
-import { destinationsOf, notifierOf } from "../alerts/index.ts";
-import { runnerOf } from "../runners/index.ts";
+import { destinationsOf } from "../alerts/index.ts";
 import { schedulesOf } from "../schedules/index.ts";
-import { checkDestinations } from "./alerts.ts";
 import { checkCaps } from "./caps.ts";
-import { examine, fail, failWith, orPass, type Result, warn } from "./finding.ts";
-import { checkKeys, checkPrices } from "./models.ts";
+import { checkDestinations, checkRunner, checkServer } from "./connections.ts";
+import { fail, failWith, orPass, type Result, runChecks, warn } from "./finding.ts";
+import { checkPrices, checkProviders } from "./models.ts";
 import { recentRunsOf } from "./recent-runs.ts";
-import { checkRunner, checkServer } from "./remote-tools.ts";
 import { checkSecrets } from "./secrets.ts";
 import { checkOutbox, checkSchedules, checkWork } from "./work.ts";
 
 const ALL = { limit: LIMITS.pageSize };
 
-export const doctorMethods = agentMethods("doctor", { examine: examineAgent });
+export const doctorMethods = agentMethods("doctor", { examine: checkAgent });
 
-export async function examineAgent(host: AgentHost, skip: "mcp" | undefined): Promise<Finding[]> {
+export async function checkAgent(host: AgentHost, skip: "mcp" | undefined): Promise<Finding[]> {
   const { platform } = host;
   const spec = host.specIfValid();
   const folder = () => checkFolder(host);
-  if (!spec) return examine(host.agent, { folder });
+  if (!spec) return runChecks(host.agent, { folder });
 
   const settings = await host.settings.refresh();
   const recent = recentRunsOf(host);
   const servers = skip === "mcp" ? [] : Object.entries(spec.mcp_servers);
-  return examine(host.agent, {
+  return runChecks(host.agent, {
     folder,
-    keys: () => checkKeys(host, recent),
+    keys: () => checkProviders(host, recent),
     prices: () => checkPrices(host, settings),
     caps: async () => {
       const [agent, fleet] = await Promise.all([fleetOf(platform).budget(host.agent), fleetOf(platform).budget(null)]);
@@ -37,30 +35,22 @@ export async function examineAgent(host: AgentHost, skip: "mcp" | undefined): Pr
     secrets: () => checkSecrets(spec.secret_names, platform.secrets),
     delegates: () => checkDelegates(spec.delegates, platform),
     mcp: async () => (await Promise.all(servers.map(([name, entry]) => checkServer(host, name, entry)))).flat(),
-    runners: () =>
-      Promise.all(
-        Object.keys(spec.runners).map(async (name) =>
-          checkRunner(name, await runnerOf(platform, name).standing(host.agent)),
-        ),
-      ),
+    runners: () => Promise.all(Object.keys(spec.runners).map((name) => checkRunner(host, name))),
     schedules: () => checkSchedules(schedulesOf(host).list(ALL).items),
-    alerts: () =>
-      checkDestinations([...destinationsOf(host), ...settings.alerts], (destinations) =>
-        notifierOf(platform).failing(destinations),
-      ),
+    alerts: () => checkDestinations([...destinationsOf(host), ...settings.alerts], platform),
     work: () => checkWork(host),
     outbox: () => checkOutbox(host.outbox.problems()),
   });
 }
 
-function checkFolder({ files }: AgentHost): Result[] {
+function checkFolder({ files }: Pick<AgentHost, "files">): Result[] {
   try {
     const warnings = files
       .compile(new Map())
       .diagnostics.map(({ path, line, message }) =>
         warn(`${path}${line ? `:${line}` : ""}: ${message}`, `Edit ${path}, and push the folder again.`),
       );
-    return orPass(warnings, "It compiles with no warning.");
+    return orPass(warnings, "The folder compiles without warnings.");
   } catch (error) {
     return [failWith(error)];
   }

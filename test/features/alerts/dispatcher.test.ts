@@ -1,8 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Dispatcher } from "../../../src/features/alerts/dispatcher.ts";
-import { partsOf } from "../../../src/features/alerts/format.ts";
-import { alertMessage, answerMessage } from "../../../src/features/alerts/message.ts";
+import { alertMessage, answerMessage, partsOf } from "../../../src/features/alerts/message.ts";
 import { split } from "../../../src/features/alerts/text.ts";
 import { objectDatabase } from "../../support/object-storage.ts";
 
@@ -50,7 +49,7 @@ function setUp(outcome = () => ACCEPTED) {
   async function pass(ms) {
     const end = world.now + ms;
     for (;;) {
-      dispatcher.tellCounts(SETTINGS);
+      dispatcher.notifyRepeats(SETTINGS);
       const dueAt = Math.min(dispatcher.deliveries.queueDue(), dispatcher.incidents.dueAt);
       if (jobs.length > 0) await dispatcher.deliveries.attempt(jobs.shift().lane);
       else if (dueAt <= end) world.now = dueAt;
@@ -76,7 +75,7 @@ test("a thousand repeats of one failure are one message, and then their count", 
   expect([...world.rows.values()]).toMatchObject([{ count: 1000 }]);
 });
 
-test("a failure that goes on is told less and less often, and is news again after two quiet hours", async () => {
+test("a failure that continues is sent less and less often, and is a new incident after two quiet hours", async () => {
   const { world, pass, raise, counts } = setUp();
   for (let minute = 0; minute < 100; minute++) {
     raise(failure(minute));
@@ -90,7 +89,7 @@ test("a failure that goes on is told less and less often, and is news again afte
   expect([...world.rows.values()]).toMatchObject([{ count: 100 }, { count: 1 }]);
 });
 
-test("repeats during a snooze are counted, and told when it ends", async () => {
+test("repeats during a snooze are counted, and sent when it ends", async () => {
   const { world, dispatcher, pass, raise, counts } = setUp();
   raise(failure("first"));
   dispatcher.incidents.snooze([...world.rows.keys()][0], 8 * HOUR);
@@ -106,7 +105,7 @@ test("repeats during a snooze are counted, and told when it ends", async () => {
   ]);
 });
 
-test("a dead receiver is tried twelve times under one id, at growing intervals, and then shows as failed", async () => {
+test("a dead receiver is tried 18 times under one id, at growing intervals, and then shows as failed", async () => {
   const { world, pass, raise } = setUp(() => DOWN);
   raise(failure(1));
   await pass(48 * HOUR);
@@ -116,7 +115,7 @@ test("a dead receiver is tried twelve times under one id, at growing intervals, 
   expect(world.posted.at(-1).at).toBeGreaterThan(15 * HOUR);
   expect(new Set(world.posted.map(({ id }) => id)).size).toBe(1);
   expect([...world.rows.values()]).toMatchObject([
-    { deliveries: [{ destination: "ops.example.com", status: "failed", attempts: 12, answer: "HTTP 503" }] },
+    { deliveries: [{ destination: "ops.example.com", status: "failed", attempts: 18, answer: "HTTP 503" }] },
   ]);
   expect(world.raised).toEqual([]);
 });
@@ -127,6 +126,18 @@ test("Retry-After holds back every message to that receiver", async () => {
   raise(failure(2, { agent: "other" }));
   await pass(HOUR);
   expect(world.posted.map(({ at }) => at / MINUTE)).toEqual([0, 10, 10]);
+});
+
+test("messages that were rolled back do not count towards a destination's limit", async () => {
+  const { world, dispatcher, pass, notify } = setUp();
+  const notice = (run) => ({ kind: "answer", answer: { ...answer("Hi."), run_id: `brief.${run}` }, destination: OPS });
+  const batch = Array.from({ length: 10_000 }, (_, run) => ({ ...notice(run), at: 0 }));
+  expect(() => dispatcher.receive([...batch, { kind: "from-a-newer-release" }], SETTINGS)).toThrow("notice");
+
+  notify(notice(0));
+  await pass(0);
+  expect(world.raised).toEqual([]);
+  expect(world.posted).toHaveLength(1);
 });
 
 test("a job that the Queue loses is queued again", async () => {
