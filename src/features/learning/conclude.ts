@@ -12,13 +12,13 @@ interface Findings {
   title: string;
   report: string;
   changes: NewChange[];
-  /** What cut the run short. What it had found by then is still proposed, but it has not succeeded. */
+  /** The error that stopped the run. Its findings so far are still proposed, but the run fails. */
   error: Failure | null;
 }
 
-/** Stores a run's proposal, if it has any changes, and gives the run's ending. */
+/** Stores a run's proposal, if it has any changes, and returns the run's result. */
 export function conclude(
-  { proposals, agent }: AgentHost,
+  { proposals, agent }: Pick<AgentHost, "proposals" | "agent">,
   { run, signal }: WorkflowContext,
   { changes, error, ...text }: Findings,
 ): RunResult {

@@ -4,7 +4,7 @@ import { oneLine, plainText } from "../../config/text/lines.ts";
 import { type AgentHost, AWAIT_CHILDREN, type NewChange, type Workflow } from "../../core/index.ts";
 import { readInBatches } from "./batches.ts";
 import { conclude, paragraphs } from "./conclude.ts";
-import { materialOf } from "./material.ts";
+import { distillationSource } from "./distillation.ts";
 import { Distillation } from "./tasks.ts";
 
 const ROLE = `You turn a how-to, or the record of a run that went well, into a skill: instructions that an AI agent loads when it meets the same kind of task. Write numbered steps in Markdown, with the tools to call, the checks to make and the mistakes to avoid. Generalise: leave out the people, figures and secrets of the one case. If you are given a draft, answer with the whole draft, improved. If the material shows no procedure, answer with null for "skill" and say why.`;
@@ -23,35 +23,35 @@ const Answer = z.object({
 });
 type Answer = z.infer<typeof Answer>;
 
-const latestDraft = (readings: { answer: Answer }[]) => readings.findLast(({ answer }) => answer.skill)?.answer.skill;
+const latestDraft = (results: { answer: Answer }[]) => results.findLast(({ answer }) => answer.skill)?.answer.skill;
 
 /** Proposes one skill. A long document is read in batches, each of which improves the draft. */
 export const distillSkill =
   (host: AgentHost): Workflow =>
-  async (context, given) => {
-    const params = Distillation.parse(given);
+  async (context, rawParams) => {
+    const params = Distillation.parse(rawParams);
     const read = await readInBatches(host, context, {
-      ...(await materialOf(host, context, params)),
+      ...(await distillationSource(host, context, params)),
       shape: Answer,
       role: ROLE,
-      preface: (earlier) => (latestDraft(earlier) ? `The draft so far:\n${JSON.stringify(latestDraft(earlier))}` : ""),
+      preamble: (earlier) => (latestDraft(earlier) ? `The draft so far:\n${JSON.stringify(latestDraft(earlier))}` : ""),
     });
     if (!read) return AWAIT_CHILDREN;
 
-    const { readings, error } = read;
-    // Half of a procedure is worse than none.
-    const draft = error ? undefined : latestDraft(readings);
+    const { results, error } = read;
+    // An incomplete skill is worse than none.
+    const draft = error ? undefined : latestDraft(results);
     const source = params.from === "run" ? params.id : `documents/${params.id}/`;
     return conclude(host, context, {
       kind: "skill",
       title: `A skill from the ${params.from} ${params.id}`,
-      report: paragraphs(error?.message ?? readings.at(-1)?.answer.summary),
+      report: paragraphs(error?.message ?? results.at(-1)?.answer.summary),
       changes: draft ? [changeOf(host, draft, source)] : [],
       error,
     });
   };
 
-function changeOf({ files }: AgentHost, draft: z.infer<typeof Draft>, source: string): NewChange {
+function changeOf({ files }: Pick<AgentHost, "files">, draft: z.infer<typeof Draft>, source: string): NewChange {
   const pathOf = (name: string) => `skills/${name}/SKILL.md`;
   const isTaken = (name: string) =>
     files.tree.file(pathOf(name)) ||

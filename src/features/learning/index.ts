@@ -1,8 +1,8 @@
 import type { Feature } from "../../core/index.ts";
+import { eraseReaders } from "./batches.ts";
+import { learningMethods } from "./distillation.ts";
 import { distillSkill } from "./draft-skill.ts";
 import { dream } from "./dream/dream.ts";
-import { learningMethods } from "./methods.ts";
-import { eraseReaders } from "./quotes.ts";
 import { quotedRuns, skillUses } from "./schema.ts";
 import { countUses, listSkills } from "./skills.ts";
 import { distillWiki } from "./wiki.ts";

@@ -1,6 +1,6 @@
 import { ownerOfId, type RouteHandlers, type RunRequest, startRun, type WorkflowTask } from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
-import { learningMethods } from "./methods.ts";
+import { learningMethods } from "./distillation.ts";
 import { distillTask, dreamTask } from "./tasks.ts";
 
 const requestOf = (task: WorkflowTask, timeoutS: number | undefined): RunRequest => ({
@@ -28,12 +28,7 @@ export const routes: RouteHandlers = {
     const { timeout_s, wait_s, ...options } = call.body;
     const params = { ...options, from: "run" as const, id: call.params.id };
     await learningMethods(call.platform, ownerOfId(call.caller, params.id)).checkDistillation(params);
-    return startRun(
-      { ...call, params: { agent: ownerOf(params.id) } },
-      requestOf(distillTask("skill", params), timeout_s),
-      {
-        waitS: wait_s,
-      },
-    );
+    const request = requestOf(distillTask("skill", params), timeout_s);
+    return startRun({ ...call, params: { agent: ownerOf(params.id) } }, request, { waitS: wait_s });
   },
 };

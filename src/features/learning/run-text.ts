@@ -1,8 +1,8 @@
 import { type AgentHost, type RunState, truncateMiddle } from "../../core/index.ts";
 
-/** A run as a reader needs it: the task, each tool call and the answer, in about `maxChars`. */
-export function runText(host: AgentHost, run: RunState, maxChars: number): string {
-  const { status, created_at, output, error, tool_calls } = host.runs.view(run);
+/** Renders a run for a model to read: the task, each tool call and the answer, in about `maxChars`. */
+export function runText(runs: AgentHost["runs"], run: RunState, maxChars: number): string {
+  const { status, created_at, output, error, tool_calls } = runs.view(run);
   const share = maxChars / 3;
   const each = Math.max(80, share / 2 / tool_calls.length);
   const calls = tool_calls.map(
@@ -11,7 +11,7 @@ export function runText(host: AgentHost, run: RunState, maxChars: number): strin
   );
   return [
     `A run of ${created_at.slice(0, 10)}, started by ${run.request.trigger}; ${status}${error ? ` (${error.code})` : ""}.`,
-    `Task: ${truncateMiddle(host.runs.userMessages(run).join("\n"), share)}`,
+    `Task: ${truncateMiddle(runs.userMessages(run).join("\n"), share)}`,
     ...(calls.length > 0 ? [`Tool calls:\n${truncateMiddle(calls.join("\n"), share)}`] : []),
     `Answer: ${truncateMiddle(output ?? "", share)}`,
   ].join("\n");

@@ -1,6 +1,6 @@
 import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** Counted in runs, when each ends. */
+/** How many runs used each skill. It is updated when a run ends. */
 export const skillUses = sqliteTable("skill_uses", {
   name: text().primaryKey(),
   loaded: integer().notNull(),

@@ -6,7 +6,7 @@ import { type AgentHost, filesOfSkill, inputOf, type RunState, setupOf, toolCall
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { skillUses } from "./schema.ts";
 
-const Loading = z.object({ skill_name: z.string() });
+const LoadSkillInput = z.object({ skill_name: z.string() });
 
 /** Call it in the transaction that ends the run, so that each run counts once. */
 export function countUses(host: AgentHost, { head, steps }: RunState): void {
@@ -14,7 +14,7 @@ export function countUses(host: AgentHost, { head, steps }: RunState): void {
   const playbooks = setupOf(steps)?.playbooks ?? [];
   const loads = toolCallsOf(steps)
     .filter(({ name, result }) => name === "load_skill" && result?.status === "ok")
-    .flatMap((call) => Loading.safeParse(inputOf(call)).data?.skill_name ?? []);
+    .flatMap((call) => LoadSkillInput.safeParse(inputOf(call)).data?.skill_name ?? []);
 
   for (const name of new Set([...playbooks, ...loads])) {
     const [loaded, triggered] = [Number(loads.includes(name)), Number(playbooks.includes(name))];
@@ -31,20 +31,14 @@ export function countUses(host: AgentHost, { head, steps }: RunState): void {
   }
 }
 
-export function listSkills({ db, files }: AgentHost, { limit, cursor }: PageQuery): Page<Skill> {
+export function listSkills({ db, files }: Pick<AgentHost, "db" | "files">, { limit, cursor }: PageQuery): Page<Skill> {
   const after = readCursor(cursor, z.string()) ?? "";
-  const uses = new Map(
-    db
-      .select()
-      .from(skillUses)
-      .all()
-      .map((row) => [row.name, row]),
-  );
+  const uses = db.select().from(skillUses).all();
   const skills = files.spec.skills.filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
   return toPage(skills, limit, {
     position: ({ name }) => name,
     item(skill) {
-      const use = uses.get(skill.name);
+      const use = uses.find(({ name }) => name === skill.name);
       return {
         ...skill,
         version_id: files.tree.file(skill.path)?.versionId ?? "",

@@ -3,12 +3,12 @@ import { editFrontMatter, readFrontMatter } from "../../config/text/front-matter
 import { oneLine, plainText } from "../../config/text/lines.ts";
 import { type AgentHost, AWAIT_CHILDREN, isIndex, type NewChange, slugOf, type Workflow } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { type Item, type Reading, readInBatches } from "./batches.ts";
+import { type BatchResult, type Item, readInBatches } from "./batches.ts";
 import { bullets, conclude, paragraphs } from "./conclude.ts";
-import { citationOf, materialOf } from "./material.ts";
+import { citationOf, distillationSource } from "./distillation.ts";
 import { Distillation } from "./tasks.ts";
 
-const ROLE = `You distill a document into wiki pages for an AI agent, which will see each page's name and description, and open a page when it needs it. Write a few pages, one for each topic, in Markdown. Keep figures, names, dates and conditions exact; drop what is only decoration. After each claim, say where it stands, such as (page 3). To add to a page of an earlier batch, use its name again and write only what is new.`;
+const ROLE = `You distill a document into wiki pages for an AI agent, which will see each page's name and description, and open a page when it needs it. Write a few pages, one for each topic, in Markdown. Keep figures, names, dates and conditions exact; drop what is only decoration. After each claim, cite its location, such as (page 3). To add to a page of an earlier batch, use its name again and write only what is new.`;
 
 const Page = z.object({
   name: z.string().trim().min(1).max(80),
@@ -19,23 +19,25 @@ const Page = z.object({
 const Answer = z.object({ pages: z.array(Page).max(10) });
 type Part = z.infer<typeof Page> & { cited: Item[] };
 
-/** Keeps a page's front matter within what is read of it. The page's own list of sources is whole. */
+/** Keeps a page's front matter within the size that is parsed. The list of sources in its body is complete. */
 const MAX_LISTED_SOURCES = 30;
 
 /** Proposes wiki pages that cite a document's chunks. */
 export const distillWiki =
   (host: AgentHost): Workflow =>
-  async (context, given) => {
-    const params = Distillation.parse(given);
+  async (context, rawParams) => {
+    const params = Distillation.parse(rawParams);
     const read = await readInBatches(host, context, {
-      ...(await materialOf(host, context, params)),
+      ...(await distillationSource(host, context, params)),
       shape: Answer,
       role: ROLE,
-      preface: (earlier) => bullets("Pages of earlier batches", [...new Set(partsOf(earlier).map(({ name }) => name))]),
+      preamble: (earlier) =>
+        bullets("Pages of earlier batches", [...new Set(partsOf(earlier).map(({ name }) => name))]),
     });
     if (!read) return AWAIT_CHILDREN;
 
-    const parts = partsOf(read.readings);
+    const { results, error } = read;
+    const parts = partsOf(results);
     const pages = Map.groupBy(
       parts.filter(({ cited }) => cited.length > 0),
       ({ name }) => slugOf(name),
@@ -44,7 +46,7 @@ export const distillWiki =
       [...pages].map(([slug, parts]) => changeOf(host, { slug, parts, document: params.id })),
     );
     const report = paragraphs(
-      read.error && `It stopped at batch ${read.readings.length + 1}. ${read.error.message}`,
+      error && `It stopped at batch ${results.length + 1}. ${error.message}`,
       bullets(
         "Pages",
         changes.map(({ summary }) => summary),
@@ -54,17 +56,11 @@ export const distillWiki =
         parts.filter(({ cited }) => cited.length === 0).map(({ name }) => name),
       ),
     );
-    return conclude(host, context, {
-      kind: "wiki",
-      title: `Wiki pages from ${params.id}`,
-      report,
-      changes,
-      error: read.error,
-    });
+    return conclude(host, context, { kind: "wiki", title: `Wiki pages from ${params.id}`, report, changes, error });
   };
 
-const partsOf = (readings: Reading<z.infer<typeof Answer>>[]): Part[] =>
-  readings.flatMap(({ items, answer }) =>
+const partsOf = (results: BatchResult<z.infer<typeof Answer>>[]): Part[] =>
+  results.flatMap(({ items, answer }) =>
     answer.pages.map((page) => ({
       ...page,
       name: oneLine(page.name),
@@ -73,7 +69,7 @@ const partsOf = (readings: Reading<z.infer<typeof Answer>>[]): Part[] =>
   );
 
 async function changeOf(
-  host: AgentHost,
+  host: Pick<AgentHost, "files" | "today">,
   { slug, parts, document }: { slug: string; parts: Part[]; document: string },
 ): Promise<NewChange> {
   const [{ name = slug, description = "" } = {}] = parts;

@@ -1,13 +1,11 @@
-import { actorOf, type Feature } from "../../core/index.ts";
+import { type AgentHost, actorOf, type Feature, sessionOwner } from "../../core/index.ts";
 import { checkJournal, keys } from "./config.ts";
-import { forgetOwner, forgetSession } from "./forget.ts";
-import { keepsJournal } from "./journal.ts";
-import { journalOf, memoryMethods } from "./methods.ts";
+import { journalOf, shouldJournal } from "./journal.ts";
 import { countNotes, listNotes, writeNote } from "./notes.ts";
 import { indexPastRuns, isIndexBehind } from "./past-runs.ts";
 import { redactVersion } from "./redact.ts";
 import { search, searchMemory } from "./search.ts";
-import { diffVersion } from "./versions.ts";
+import { diffVersion, memoryMethods } from "./versions.ts";
 
 export const memory: Feature = {
   keys,
@@ -33,9 +31,12 @@ export const memory: Feature = {
         if (isIndexBehind(host)) indexing.add(null);
       },
       onEnded(run) {
-        if (keepsJournal(host, run)) journal.send(run.head.id);
+        if (shouldJournal(host, run)) journal.send(run.head.id);
       },
-      eraseSession: (session) => forgetSession(host, session),
+      eraseSession(session) {
+        host.files.index.removeSession(session);
+        forgetOwner(host, sessionOwner(host.agent, session));
+      },
       eraseDelegate({ request: { privateTo } }) {
         if (privateTo !== undefined) forgetOwner(host, privateTo);
       },
@@ -43,3 +44,13 @@ export const memory: Feature = {
     };
   },
 };
+
+/** Erases the private files, proposals and prompts of one owner. */
+function forgetOwner(
+  { files, proposals, texts }: Pick<AgentHost, "files" | "proposals" | "texts">,
+  owner: string,
+): void {
+  files.forget(owner);
+  proposals.forget(owner);
+  texts.forget(owner);
+}

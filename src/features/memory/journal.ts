@@ -8,21 +8,22 @@ import {
   lastOf,
   localTime,
   outputOf,
+  perHost,
   type RunState,
   toChanges,
 } from "../../core/index.ts";
 
 const QUOTED_CHARS = 300;
-/** Each entry stores the whole file again as a version, so a busy day goes on in another file. */
+/** Each entry stores the file again as a new version, so a busy day continues in another file. */
 const FILE_BYTES = 32 * KIB;
 
-export function keepsJournal(host: AgentHost, { request: { task }, steps }: RunState): boolean {
+export function shouldJournal(host: Pick<AgentHost, "specIfValid">, { request: { task }, steps }: RunState): boolean {
   const mayRemember = task.kind === "conversation" && isMainAgentRun(task) && task.write_captures !== false;
   return mayRemember && host.specIfValid()?.journal === true && lastOf(steps, "model.started") !== undefined;
 }
 
 /** Appends an ended run's entry to the day's journal, once. It costs no model call. */
-export async function writeJournal(host: AgentHost, runId: string): Promise<void> {
+async function writeJournal(host: AgentHost, runId: string): Promise<void> {
   const { agent, files, runs, settings } = host;
   const { timezone } = await settings.current();
   const run = runs.get(runId);
@@ -48,12 +49,12 @@ function fileFor({ tree }: FileView, day: string): string {
   }
 }
 
-/** Each text is put on one line, so that none can pass for another entry. */
-function entryOf(host: AgentHost, run: RunState, time: string): string {
+/** Each text is collapsed to one line, so that it cannot forge another entry. */
+function entryOf(host: Pick<AgentHost, "runs">, run: RunState, time: string): string {
   const { head, request, steps } = run;
   const source = request.task.kind === "conversation" ? request.task.untrusted : undefined;
   const facts = {
-    // The journal is part of the system prompt, where a stranger's words would pass for the owner's.
+    // The journal is part of the system prompt, where untrusted input would be read as the owner's.
     Asked: source === undefined ? host.runs.userMessages(run)[0] : `(through ${source})`,
     Answered: head.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
@@ -64,3 +65,10 @@ function entryOf(host: AgentHost, run: RunState, time: string): string {
   });
   return `## ${time} ${head.status} (${request.trigger}, ${head.id})\n\n${lines.join("")}`;
 }
+
+export const journalOf = perHost((host: AgentHost) => {
+  const write = async (runIds: string[]) => {
+    for (const id of runIds) await writeJournal(host, id);
+  };
+  return host.outbox.sender("journal", write, { survivesRestore: true });
+});

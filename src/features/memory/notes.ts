@@ -42,13 +42,13 @@ export function statusOf({ live, supersededBy, expiresAt }: typeof notes.$inferS
   return (expiresAt ?? today) < today ? "expired" : "live";
 }
 
-const ownerOf = ({ agent }: AgentHost, session: string | undefined) =>
+const ownerOf = (agent: string, session: string | undefined) =>
   session === undefined ? null : sessionOwner(agent, session);
 
-/** `index` is null where the index is made from the notes, and so has them all. */
+/** `index` is null where the index is generated from the notes, and so lists them all. */
 function filtersOf(today: string, staleDays: number, index: string | null): Record<NoteFilter, SQL | undefined> {
   const daysAgo = (days: number) => new Date(Date.parse(today) - days * DAY_MS).toISOString().slice(0, 10);
-  // A note that does not say when it was last seen goes by when it was written.
+  // A note without `last_seen` uses the date of its commit.
   const written = sql`(select date(${commits.createdAt} / 1000, 'unixepoch') from ${commits} where ${commits.seq} = ${notes.commitSeq})`;
   const seen = sql`coalesce(nullif(${notes.lastSeen}, ''), ${written})`;
   const mentioned = [...new Set(mentionedPaths(index ?? ""))];
@@ -76,7 +76,7 @@ export async function listNotes(host: AgentHost, query: NoteQuery): Promise<Page
     .innerJoin(files, eq(files.path, notes.path))
     .where(
       and(
-        ownedBy(ownerOf(host, session)),
+        ownedBy(ownerOf(host.agent, session)),
         type && eq(notes.type, type),
         filter && filtersOf(today, stale_days, index)[filter],
         last && sql`(${notes.lastSeen}, ${notes.commitSeq}, ${notes.path}) < (${last[0]}, ${last[1]}, ${last[2]})`,
@@ -104,27 +104,27 @@ export async function listNotes(host: AgentHost, query: NoteQuery): Promise<Page
 }
 
 export async function countNotes(host: AgentHost, { stale_days, session }: NoteStatsQuery): Promise<NoteStats> {
-  const { db, files: vault } = host;
+  const { db } = host;
   const today = await host.today();
-  const owner = ownerOf(host, session);
-  const filters = filtersOf(today, stale_days, owner === null ? await vault.readText(INDEX_PATH) : null);
-  const howMany = (condition?: SQL) =>
+  const owner = ownerOf(host.agent, session);
+  const filters = filtersOf(today, stale_days, owner === null ? await host.files.readText(INDEX_PATH) : null);
+  const countWhere = (condition?: SQL) =>
     db
       .select({ total: count() })
       .from(notes)
       .where(and(ownedBy(owner), condition))
       .get()?.total ?? 0;
-  const ofType = (type: NoteType) => howMany(eq(notes.type, type));
+  const ofType = (type: NoteType) => countWhere(eq(notes.type, type));
   const size = db
     .select({ bytes: sql<number>`total(${files.size})` })
     .from(notes)
     .innerJoin(files, eq(files.path, notes.path))
     .where(ownedBy(owner))
     .get();
-  const budget = vault.spec.memory_tokens;
-  const blocks = memoryBlocks(vault.memory(today, owner === null ? [] : [owner]), budget);
+  const budget = host.files.spec.memory_tokens;
+  const blocks = memoryBlocks(host.files.memory(today, owner === null ? [] : [owner]), budget);
   return {
-    total: howMany(),
+    total: countWhere(),
     bytes: size?.bytes ?? 0,
     by_type: {
       user: ofType("user"),
@@ -134,20 +134,20 @@ export async function countNotes(host: AgentHost, { stale_days, session }: NoteS
       reference: ofType("reference"),
     },
     by_filter: {
-      live: howMany(filters.live),
-      superseded: howMany(filters.superseded),
-      archived: howMany(filters.archived),
-      expired: howMany(filters.expired),
-      pinned: howMany(filters.pinned),
-      recent: howMany(filters.recent),
-      stale: howMany(filters.stale),
-      orphaned: howMany(filters.orphaned),
+      live: countWhere(filters.live),
+      superseded: countWhere(filters.superseded),
+      archived: countWhere(filters.archived),
+      expired: countWhere(filters.expired),
+      pinned: countWhere(filters.pinned),
+      recent: countWhere(filters.recent),
+      stale: countWhere(filters.stale),
+      orphaned: countWhere(filters.orphaned),
     },
     prompt: { tokens: tokensOf(blocks.join("")), budget_tokens: budget },
   };
 }
 
-/** A capture by host code. It may write only where the agent may. */
+/** Captures a note for an API caller. It may write only where the agent may. */
 export async function writeNote(
   host: AgentHost,
   { session, ...capture }: NoteRequest,
@@ -159,7 +159,7 @@ export async function writeNote(
     throw new HoldfastError("invalid_request", message);
   }
   const today = await host.today();
-  const owner = ownerOf(host, session);
+  const owner = ownerOf(host.agent, session);
   const folder = files.view(owner === null ? [] : [owner]);
   let path = "";
   const edit = async () => {

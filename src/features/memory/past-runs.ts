@@ -5,49 +5,48 @@ import {
   outputOf,
   passages,
   type RunState,
-  runs,
   runs as runTable,
   searchProgress,
 } from "../../core/index.ts";
 
-/** In one transaction, during which the agent does nothing else. */
-const RUNS_AT_ONCE = 25;
-/** A search indexes this many in a moment, so the sweep leaves fewer alone. */
-const RUNS_BEHIND = 200;
-/** Of a run's input, and of its answer. */
+/** The agent does nothing else during a transaction, so each is kept short. */
+const RUNS_PER_TRANSACTION = 25;
+/** A search can index this many runs quickly, so the sweep ignores a smaller backlog. */
+const MAX_INDEX_LAG = 200;
+/** The limit for each of a run's input and answer. */
 const INDEXED_CHARS = 32_000;
 
 /**
- * Brings the index up to date with the runs that have ended. A run itself writes nothing for search: this goes by
- * the table of runs, before each search, and at the sweep once many have gathered.
+ * Indexes the runs that have ended. A run writes nothing for search itself: this reads the table of runs before each
+ * search, and during the sweep once there is a backlog.
  */
 export async function indexPastRuns(host: AgentHost): Promise<void> {
-  while (host.db.transaction(() => indexSome(host))) await new Promise((resolve) => setTimeout(resolve));
+  while (host.db.transaction(() => indexBatch(host))) await new Promise((resolve) => setTimeout(resolve));
 }
 
-export function isIndexBehind(host: AgentHost): boolean {
+export function isIndexBehind(host: Pick<AgentHost, "db">): boolean {
   const { db } = host;
   const newest =
     db
       .select({ seq: max(runTable.seq) })
       .from(runTable)
       .get()?.seq ?? 0;
-  if (newest < RUNS_BEHIND) return false;
+  if (newest < MAX_INDEX_LAG) return false;
   const progress = db.select().from(searchProgress).get();
-  return newest - (progress ? positionOf(host, progress.lastRun) : 0) >= RUNS_BEHIND;
+  return newest - (progress ? positionOf(host, progress.lastRun) : 0) >= MAX_INDEX_LAG;
 }
 
-/** True if there may be more. */
-function indexSome(host: AgentHost): boolean {
+/** Returns true if there may be more. */
+function indexBatch(host: AgentHost): boolean {
   const { db, runs } = host;
   const progress = db.select().from(searchProgress).get();
-  const ended = (progress?.unfinished ?? []).filter((id) => !runs.unfinished.has(id)).slice(0, RUNS_AT_ONCE);
+  const ended = (progress?.unfinished ?? []).filter((id) => !runs.unfinished.has(id)).slice(0, RUNS_PER_TRANSACTION);
   const next = db
     .select({ id: runTable.id })
     .from(runTable)
     .where(gt(runTable.seq, progress ? positionOf(host, progress.lastRun) : 0))
     .orderBy(asc(runTable.seq))
-    .limit(RUNS_AT_ONCE)
+    .limit(RUNS_PER_TRANSACTION)
     .all()
     .map(({ id }) => id);
   const lastRun = next.at(-1) ?? progress?.lastRun;
@@ -61,28 +60,28 @@ function indexSome(host: AgentHost): boolean {
   }
   const row = { id: 1, lastRun, unfinished: [...unfinished] };
   db.insert(searchProgress).values(row).onConflictDoUpdate({ target: searchProgress.id, set: row }).run();
-  return Math.max(ended.length, next.length) === RUNS_AT_ONCE;
+  return Math.max(ended.length, next.length) === RUNS_PER_TRANSACTION;
 }
 
-/** The number of an erased run may be given out again, so then it goes back to the last run in the index. */
-function positionOf({ db }: AgentHost, lastRun: string): number {
+/** An erased run's `seq` may be reused, so if `lastRun` is gone this falls back to the last indexed run. */
+function positionOf({ db }: Pick<AgentHost, "db">, lastRun: string): number {
   const last =
     db.select({ seq: runTable.seq }).from(runTable).where(eq(runTable.id, lastRun)).get() ??
     db
       .select({ seq: max(runTable.seq) })
       .from(passages)
-      .innerJoin(runs, eq(runTable.id, passages.item))
+      .innerJoin(runTable, eq(runTable.id, passages.item))
       .get();
   return last?.seq ?? 0;
 }
 
-/** Only what the agent itself was asked and answered. An eval's made-up cases are nothing to remember. */
-function indexRun(host: AgentHost, run: RunState | undefined): void {
+/** Indexes only the main agent's input and answer. Dry runs, such as eval cases, are skipped. */
+function indexRun(host: Pick<AgentHost, "files" | "runs">, run: RunState | undefined): void {
   const { index } = host.files;
   if (run?.request.task.kind !== "conversation" || !isMainAgentRun(run.request.task) || run.request.trial) return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
-  // An answer that failed its review, or was cut short, must not come back as something known.
+  // An answer that failed its review, or was cut short, must not be recalled as fact.
   const answer = run.head.status === "succeeded" ? outputOf(run) : null;
   const body = [...host.runs.userMessages(run), answer]
     .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])

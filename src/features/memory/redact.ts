@@ -16,19 +16,19 @@ import {
   type VersionRow,
 } from "../../core/index.ts";
 
-/** Each is a subrequest. Later versions of the index are redacted without being read. */
+/** Each read is a subrequest. Later versions of the index are redacted without being read. */
 const MAX_INDEX_READS = 2000;
 /** A shorter line of a prompt could be part of a file by chance. */
 const MIN_FRAGMENT_CHARS = 12;
 /** Every note in a prompt has these lines. */
 const COMMON_FIELD = /^(type|confidence|last_seen): \S+$/;
 
-/** A version that is about to be redacted, beside the file as it is now. */
+/** A version that is about to be redacted, and the file's current text. */
 interface Redaction {
   version: VersionRow;
   text: string;
   current: string | null;
-  /** Of a note or a page: its name and description, unless the file still has them. */
+  /** A note's or a page's name and description, unless the file still has them. */
   labels: string[];
 }
 
@@ -107,17 +107,17 @@ async function versionsWithEntry(files: FileStore, index: string, redaction: Red
   return found.flat();
 }
 
-/** Line by line, since a prompt may have only the start or the end of a file. What runs are still told stays. */
+/** Works by line, since a prompt may hold only part of a file. Lines that are in the current prompt stay. */
 async function redactPrompts(host: AgentHost, redaction: Redaction): Promise<void> {
   const { version, text, current, labels } = redaction;
   if (text === "") return;
-  const trimmedLines = (whole: string) => linesOf(whole).map((line) => line.trim());
+  const trimmedLines = (block: string) => linesOf(block).map((line) => line.trim());
   const { owner, path } = splitPrivate(version.path);
-  const stillTold = new Set(host.files.prompt(await host.today(), owner ? [owner] : []).flatMap(trimmedLines));
+  const currentLines = new Set(host.files.prompt(await host.today(), owner ? [owner] : []).flatMap(trimmedLines));
   const written = new Set([...trimmedLines(text), ...(isNote(path) ? labels.map((label) => `name: ${label}`) : [])]);
 
   const isCopy = (line: string) => {
-    if (stillTold.has(line) || COMMON_FIELD.test(line) || !/[\p{L}\p{N}]/u.test(line)) return false;
+    if (currentLines.has(line) || COMMON_FIELD.test(line) || !/[\p{L}\p{N}]/u.test(line)) return false;
     if (isEntryOf(redaction, line)) return true;
     return (
       (written.has(line) || (line.length >= MIN_FRAGMENT_CHARS && text.includes(line))) && !current?.includes(line)

@@ -4,13 +4,13 @@ import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import type { Undone, UndoRequest } from "../../contract/memory.ts";
 import { actorOf, type Call, ownerOfId, type RouteHandlers } from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
-import { memoryMethods } from "./methods.ts";
+import { memoryMethods } from "./versions.ts";
 
 export const routes: RouteHandlers = { "POST /v1/runs/{id}/undo": undoTree };
 
 type UndoCall = Call<"POST /v1/runs/{id}/undo">;
 
-/** Agents share no transaction, so all are asked before any is changed. Each undoes once, so a retry finishes the rest. */
+/** Agents share no transaction, so a dry run checks all of them first. Undo is idempotent, so a retry completes it. */
 async function undoTree(call: UndoCall): Promise<Undone> {
   const { platform, params, body, caller } = call;
   const byAgent = [...Map.groupBy(await treeOf(call), ownerOf)];
@@ -30,7 +30,7 @@ async function undoTree(call: UndoCall): Promise<Undone> {
   return undo(body);
 }
 
-/** The run and all below it that still exist. The caller must be allowed each of their agents. */
+/** The run and its descendants that still exist. The caller needs access to each of their agents. */
 async function treeOf(call: UndoCall): Promise<string[]> {
   const tree: string[] = [];
   const visit = async (id: string): Promise<string[]> => {

@@ -9,8 +9,8 @@ import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { statusOf } from "./notes.ts";
 import { indexPastRuns } from "./past-runs.ts";
 
-/** Hits that are fetched beyond those asked for, to stand in for those that the reader may not see. */
-const SPARE_HITS = 50;
+/** Extra hits to fetch, to replace those that the reader may not see. */
+const EXTRA_HITS = 50;
 
 interface Search {
   query: string;
@@ -25,15 +25,15 @@ function readerOf({ search_sessions }: AgentSpec, owners: readonly string[], ses
 }
 
 /** Call `indexPastRuns` first if runs are to be found. */
-function find({ files }: AgentHost, { query, area, reader, limit }: Search): Found[] {
-  const found = files.index.find(query, { area, reader, limit: limit + (reader ? SPARE_HITS : 0) });
+function findHits({ files }: Pick<AgentHost, "files">, { query, area, reader, limit }: Search): Found[] {
+  const found = files.index.find(query, { area, reader, limit: limit + (reader ? EXTRA_HITS : 0) });
   if (!reader) return found;
   // A private copy of a file hides the shared one.
   const isTopmost = ({ item }: Found) => files.tree.topmost(splitPrivate(item).path, reader.owners)?.path === item;
   return found.filter((hit) => hit.area === "sessions" || isTopmost(hit));
 }
 
-function hitOf({ db }: AgentHost, found: Found, today: string): SearchHit {
+function hitOf({ db }: Pick<AgentHost, "db">, found: Found, today: string): SearchHit {
   const { area, item, session, source, page, time, at, score } = found;
   const common = { in: area, created_at: isoTime(at), snippet: found.snippet(), score };
   if (area === "sessions") return { run_id: item, session: session ?? undefined, ...common };
@@ -60,7 +60,7 @@ export async function search(
   await catchUp(host, area);
   const reader =
     session === undefined ? undefined : readerOf(host.files.spec, host.filesOfSession(session).owners, session);
-  const found = find(host, { query: q, area, reader, limit: skipped + limit + 1 }).slice(skipped);
+  const found = findHits(host, { query: q, area, reader, limit: skipped + limit + 1 }).slice(skipped);
   return toPage(found, limit, { position: () => skipped + limit, item: (hit) => hitOf(host, hit, today) });
 }
 
@@ -80,7 +80,7 @@ export const searchMemory = defineTool({
   async run({ query, in: area, limit }, context, host) {
     await catchUp(host, area);
     const reader = readerOf(context.spec, context.files.owners, host.runs.get(context.runId)?.head.session ?? null);
-    const hits = find(host, { query, area, reader, limit })
+    const hits = findHits(host, { query, area, reader, limit })
       .filter((hit) => hit.area === "sessions" || !isGuarded(splitPrivate(hit.item).path, context))
       .slice(0, limit)
       .map((hit) => hitOf(host, hit, context.today()));

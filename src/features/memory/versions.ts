@@ -2,6 +2,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { UndoRequest, VersionDiff } from "../../contract/memory.ts";
 import {
   type AgentHost,
+  agentMethods,
   type CommitRow,
   childrenMadeBy,
   comparable,
@@ -10,8 +11,13 @@ import {
   unifiedDiff,
 } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
+import { journalOf } from "./journal.ts";
 
-export async function diffVersion({ files }: AgentHost, id: string, fromId: string | undefined): Promise<VersionDiff> {
+export async function diffVersion(
+  { files }: Pick<AgentHost, "files">,
+  id: string,
+  fromId: string | undefined,
+): Promise<VersionDiff> {
   const to = files.findVersion(id);
   const from = fromId === undefined ? files.tree.versionBefore(to) : files.findVersion(fromId);
   const before = from ? comparable((await files.readVersion(from.id)).bytes) : "";
@@ -21,36 +27,37 @@ export async function diffVersion({ files }: AgentHost, id: string, fromId: stri
 }
 
 /** The runs that a run has started, in any agent. Only a run that has ended can be undone. */
-export function runsBelow(host: AgentHost, id: string): string[] {
+function runsBelow(host: Pick<AgentHost, "runs">, id: string): string[] {
   const run = host.runs.find(id);
   if (run.head.endedAt === null)
     throw new HoldfastError("conflict", `The run ${id} has not ended, and may write more. Wait for it, or cancel it.`);
   return childrenMadeBy(run).map((child) => child.id);
 }
 
-export interface Undo extends UndoRequest {
-  /** The run at the top. */
+interface Undo extends UndoRequest {
+  /** The root of the run tree. */
   runId: string;
-  /** This agent's part of its tree. */
+  /** This agent's runs in that tree. */
   runs: string[];
   author: string;
 }
 
 /** One agent's part of an undo. */
-export interface UndoOutcome {
+interface UndoOutcome {
   id: string | null;
   changed: string[];
   kept: string[];
-  /** `id` is then that of the earlier undo. */
+  /** If true, `id` is the commit of the earlier undo. */
   alreadyUndone: boolean;
 }
 
-/** One commit that takes back what these runs wrote, and was not taken back before. Undefined if they wrote nothing. */
-export async function undoRuns(host: AgentHost, undo: Undo): Promise<UndoOutcome | undefined> {
+/** Reverts in one commit the writes of these runs that are not yet reverted. Undefined if they wrote nothing. */
+async function undoRuns(host: AgentHost, undo: Undo): Promise<UndoOutcome | undefined> {
+  await journalOf(host).flush();
   const { files, proposals } = host;
   const { runId, runs, author, dry_run: dryRun, force } = undo;
   const progress = runs.map((id) => progressOf(host, id));
-  const commits = progress.flatMap(({ left }) => left);
+  const commits = progress.flatMap(({ remaining }) => remaining);
   if (commits.length === 0) {
     const earlier = progress.find(({ undoneBy }) => undoneBy)?.undoneBy;
     return earlier && { id: earlier.id, changed: [], kept: [], alreadyUndone: true };
@@ -70,13 +77,16 @@ export async function undoRuns(host: AgentHost, undo: Undo): Promise<UndoOutcome
   return { id, changed, kept, alreadyUndone: false };
 }
 
-/** A run's commits are taken back by an undo of it or of a run above it. Applying its proposal again adds new ones. */
-function progressOf({ files, runs }: AgentHost, id: string): { left: CommitRow[]; undoneBy?: CommitRow } {
+/** An undo of a run or of an ancestor reverts the run's commits. Applying its proposal again adds new ones. */
+function progressOf(
+  { files, runs }: Pick<AgentHost, "files" | "runs">,
+  id: string,
+): { remaining: CommitRow[]; undoneBy?: CommitRow } {
   const commits = files.tree.commitsOfRun(id);
-  if (commits.length === 0) return { left: [] };
+  if (commits.length === 0) return { remaining: [] };
   const above = runs.get(id)?.request.ancestors.map(({ run }) => run) ?? [];
   const [undoneBy] = [id, ...above].flatMap((run) => undosOf(files, run)).sort((a, b) => b.seq - a.seq);
-  return { left: commits.filter(({ seq }) => seq > (undoneBy?.seq ?? 0)), undoneBy };
+  return { remaining: commits.filter(({ seq }) => seq > (undoneBy?.seq ?? 0)), undoneBy };
 }
 
 const undoKey = (runId: string, earlier: number) => (earlier === 0 ? `undo/${runId}` : `undo/${runId}/${earlier}`);
@@ -89,3 +99,5 @@ function undosOf({ tree }: FileStore, runId: string): CommitRow[] {
     undos.push(next);
   }
 }
+
+export const memoryMethods = agentMethods("memory", { runsBelow, undo: undoRuns });

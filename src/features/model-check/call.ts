@@ -26,7 +26,7 @@ export interface CheckDeps extends ModelDeps {
 
 export type CheckRequest = Pick<ModelRequest, "messages" | "tools" | "maxOutputTokens">;
 
-/** A call that belongs to no run. It is quoted, held and charged as a run's is, and the fleet alone pays. */
+/** Makes a model call outside any run. It is quoted, held and charged like a run's, but only to the fleet. */
 export async function callUnderFleetCap(
   { platform, fetch, code }: CheckDeps,
   target: ResolvedModel,
@@ -60,10 +60,10 @@ export async function callUnderFleetCap(
       return { ...quote, charge: result.charge, day, heldAt };
     },
   });
-  return result ?? refuse(answer);
+  return result ?? throwRefusal(answer);
 }
 
-function refuse(answer: FleetAnswer): never {
+function throwRefusal(answer: FleetAnswer): never {
   if (answer.kind === "refused") throw new HoldfastError("budget_exceeded", budgetFailure(answer.shortfall).message);
   if (answer.kind === "wait")
     throw new HoldfastError("budget_exceeded", "Other calls hold what is left of the fleet's cap. Try again soon.");

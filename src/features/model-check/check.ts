@@ -1,8 +1,12 @@
+import { LRUCache } from "lru-cache";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import type { ModelCheck, ModelReport } from "../../contract/model-check.ts";
 import {
+  defineMethods,
   fleetOf,
   formatNanos,
+  type HelperHost,
+  perHost,
   type ResolvedModel,
   resolveUnder,
   THINKING_TOKENS,
@@ -16,7 +20,7 @@ import { parseArguments } from "../../models/normalize.ts";
 import type { CallOutcome, Message } from "../../models/types.ts";
 import { type CheckDeps, type CheckRequest, callUnderFleetCap } from "./call.ts";
 
-/** The model is asked for more than this, to see that its server stops it. */
+/** The prompt asks for more tokens than this, to check that the server enforces the limit. */
 const SHORT_LIMIT = 48;
 const TOOL_LIMIT = 512;
 
@@ -42,8 +46,8 @@ const CHECK_OF_ERROR: Record<string, string> = {
   budget_exceeded: "budget",
 };
 
-/** Tries all that a run needs of a model, with no retry and no fallback, and stops at a failure that hides the rest. */
-export async function checkModel(deps: CheckDeps, model: string): Promise<ModelReport> {
+/** Tests all that a run needs from a model, without retries or fallbacks. Stops at a failure that blocks the rest. */
+async function checkModel(deps: CheckDeps, model: string): Promise<ModelReport> {
   const checks: ModelCheck[] = [];
   let nanos = 0;
   try {
@@ -72,10 +76,10 @@ export async function checkModel(deps: CheckDeps, model: string): Promise<ModelR
 async function findModel(deps: CheckDeps, model: string): Promise<ResolvedModel> {
   if (/^(scripted|remote)\//.test(model))
     throw new HoldfastError("invalid_request", `${model} has no server to check. Run an agent on it instead.`);
-  const inForce = await fleetOf(deps.platform).currentSettings();
-  if (inForce.settings.paused)
+  const current = await fleetOf(deps.platform).currentSettings();
+  if (current.settings.paused)
     throw new HoldfastError("conflict", "The fleet is paused, so no model is called. Resume it first.");
-  return withServerInfo(deps, await resolveUnder(deps, inForce, model));
+  return withServerInfo(deps, await resolveUnder(deps, current, model));
 }
 
 function checkPrice({ price: { rates, markup } }: ResolvedModel): ModelCheck {
@@ -123,11 +127,11 @@ async function checkTools(target: ResolvedModel, call: Call): Promise<ModelCheck
 
   const calls = asked.parts.filter((part) => part.type === "tool_call");
   if (!calls.some(({ name, arguments: input }) => name === WEATHER_TOOL.name && parseArguments(input))) {
-    const said = JSON.stringify(textOf(asked.parts).trim().slice(0, 200).toWellFormed());
+    const replyText = JSON.stringify(textOf(asked.parts).trim().slice(0, 200).toWellFormed());
     const remedy = isText ? "Use a larger model" : "Set the provider's `tool_call_format` to `auto`";
     return fail(
       "tools",
-      `It made no valid call of a tool, and said ${said}. ${remedy}, or give its agents \`tools: []\`.`,
+      `It made no valid call of a tool, and said ${replyText}. ${remedy}, or give its agents \`tools: []\`.`,
     );
   }
 
@@ -138,3 +142,26 @@ async function checkTools(target: ResolvedModel, call: Call): Promise<ModelCheck
     return fail("tools", `It called a tool, but its result was refused. ${answered.message}`);
   return pass("tools", `It called a tool${isText ? " in its text" : ""} and took the result.`);
 }
+
+const reportsOf = perHost((_: HelperHost) => new LRUCache<string, Promise<ModelReport>>({ max: 100 }));
+
+/** A check runs in a `Helper`, so that a caller who hangs up cannot leave its calls unsettled. */
+export const checkMethods = defineMethods({
+  className: "Helper",
+  group: "model-check",
+  methods: {
+    /** A repeated `key` gets the same report, for as long as the object stays in memory. */
+    check(host: HelperHost, model: string, key: string = crypto.randomUUID()) {
+      const { ctx, platform, codeProviders } = host;
+      const { secrets, providers, fetch } = platform;
+      const reports = reportsOf(host);
+      const id = `${model} ${key}`;
+      const report =
+        reports.get(id) ??
+        checkModel({ platform, secrets, providers, fetch, code: { providers: codeProviders } }, model);
+      reports.set(id, report);
+      ctx.waitUntil(report.catch(() => reports.delete(id)));
+      return report;
+    },
+  },
+});

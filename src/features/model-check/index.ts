@@ -1,7 +1,4 @@
 import type { Feature } from "../../core/index.ts";
-import { checkMethods } from "./methods.ts";
+import { checkMethods } from "./check.ts";
 
-export const modelCheck: Feature = {
-  routes: () => import("./routes.ts"),
-  methods: [checkMethods],
-};
+export const modelCheck: Feature = { routes: () => import("./routes.ts"), methods: [checkMethods] };

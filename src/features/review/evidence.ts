@@ -13,7 +13,7 @@ import {
 } from "../../core/index.ts";
 import { heldNotesOf } from "./notes.ts";
 
-/** The latest are shown. With more, each one's share of the prompt would be too small to show anything. */
+/** Only the latest calls are shown. With more, each one's share of the prompt would be too small to be useful. */
 const MAX_CALLS = 200;
 const MAX_FILES = 20;
 const FILE_TOOLS = ["write_file", "edit_file"];
@@ -21,7 +21,7 @@ const FILE_TOOLS = ["write_file", "edit_file"];
 /** What a run was asked, what it really did, and what it answered. The agent's reasoning is left out on purpose. */
 export async function evidenceOf(host: AgentHost, run: RunState, answer: string): Promise<QuotedInput[]> {
   const calls = host.runs.finishedCalls(run);
-  // A trial wrote nothing, and its calls show what it would have.
+  // A dry run wrote nothing, and its calls show what it would have written.
   const paths = isDryRun(run.request) ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
   const heldNotes = heldNotesOf(host, run);
   const toFile = async (path: string) => {
@@ -30,13 +30,13 @@ export async function evidenceOf(host: AgentHost, run: RunState, answer: string)
   };
   return [
     ...requestOf(run),
-    ...callExhibits(calls),
+    ...quoteCalls(calls),
     ...(await pMap(paths, toFile, CONNECTION_LIMIT)),
     { kind: "answer", text: answer },
   ];
 }
 
-/** The request, as the model heard it, and whatever its caller added. */
+/** The request as the model received it, with the caller's instructions. */
 export function requestOf({ request, steps }: RunState): QuotedInput[] {
   const asked = itemsOf(request, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
   const task: Partial<Conversation> = request.task.kind === "conversation" ? request.task : {};
@@ -45,7 +45,7 @@ export function requestOf({ request, steps }: RunState): QuotedInput[] {
   return texts.flatMap((text) => (text ? [{ kind: "request", text }] : []));
 }
 
-export function callExhibits(calls: FinishedCall[]): QuotedInput[] {
+export function quoteCalls(calls: FinishedCall[]): QuotedInput[] {
   const shown = calls.slice(-MAX_CALLS).map((call) => ({
     kind: "tool-call",
     about: `${call.name}, which ended ${call.result?.status}`,

@@ -1,10 +1,9 @@
 import { type Feature, proposalIdOf, stepsOf } from "../../core/index.ts";
-import { reviewCheck } from "./check.ts";
 import { compileReview, keys } from "./config.ts";
-import { reviewMethods } from "./methods.ts";
 import { closeNotes, heldNotesOf } from "./notes.ts";
-import { acceptance } from "./resolve.ts";
-import { checkReview } from "./validate.ts";
+import { acceptWorkflow, reviewMethods } from "./resolve.ts";
+import { reviewCheck } from "./round.ts";
+import { checkReview } from "./rules.ts";
 import { reviewOf, verdictOf } from "./view.ts";
 
 export const review: Feature = {
@@ -18,7 +17,7 @@ export const review: Feature = {
     },
     answerCheck: reviewCheck(host),
     heldNotes: (run, signal) => heldNotesOf(host, run, signal),
-    workflows: { accept: acceptance(host) },
+    workflows: { accept: acceptWorkflow(host) },
     onEnded: (run) => closeNotes(host, run),
     view: reviewOf,
     eventOf: (step) =>

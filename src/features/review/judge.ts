@@ -16,10 +16,10 @@ That the answer says something was done is no proof of it. Only the tool results
 Where they do not show it, it was not done.`;
 
 const VERDICT_TASK = `Give one result for each criterion of the rubric; a numbered item has at least one. For a criterion \
-that is not met, say in \`gap\` what is missing, so that the agent can mend it. \`satisfied\` is true only if all are met. \
+that is not met, say in \`gap\` what is missing, so that the agent can fix it. \`satisfied\` is true only if all are met. \
 Set \`rubric_contradicts_description\` only if no answer to this request could meet this rubric.`;
 
-interface Brief {
+interface JudgeRequest {
   /** From the agent's owner: the rubric, and what to give for it. It goes in the system prompt, apart from the evidence. */
   task: string;
   evidence: QuotedInput[];
@@ -28,8 +28,8 @@ interface Brief {
   window?: number;
 }
 
-/** The question to a fresh judge. The shape of its answer is the caller's to choose. */
-export function askJudge({ task, evidence, model, window = Infinity }: Brief): Consultation {
+/** Builds the request for a fresh judge. The caller chooses the schema of the answer. */
+export function askJudge({ task, evidence, model, window = Infinity }: JudgeRequest): Consultation {
   // Two characters for each token of the window leave about half of it for the rubric and the verdict.
   const chars = Math.min(EVIDENCE_CHARS, 2 * window);
   return {
@@ -57,7 +57,7 @@ export const judgementOf = ({ criteria }: Rubric) =>
 export type Judgement = z.infer<ReturnType<typeof judgementOf>>;
 
 export interface Findings {
-  /** None, exactly if the work is approved. */
+  /** Empty if and only if the work is approved. */
   gaps: string[];
   criteria?: CriterionResult[];
   explanation?: string;
@@ -65,7 +65,7 @@ export interface Findings {
   final?: boolean;
 }
 
-/** A judge that disagrees with itself has not approved. */
+/** A verdict that contradicts itself does not count as approval. */
 export function findingsOf(judgement: Judgement): Findings {
   const { satisfied, explanation, rubric_contradicts_description: final } = judgement;
   const criteria = judgement.criterion_results.map(({ criterion, met, gap }) => ({ criterion, met, gap: gap || null }));

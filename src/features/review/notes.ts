@@ -13,9 +13,9 @@ import {
   type WorkflowContext,
 } from "../../core/index.ts";
 
-// The notes of a reviewed run are a proposal until it has passed, so work that was rejected teaches nothing.
+// A reviewed run's notes stay a proposal until it passes, so that rejected work does not reach memory.
 
-const headingOf = ({ agent }: AgentHost, runId: string): Heading => ({
+const headingOf = (agent: string, runId: string): Heading => ({
   id: proposalIdOf(runId),
   kind: "review",
   title: "Notes of a reviewed run",
@@ -25,7 +25,7 @@ const headingOf = ({ agent }: AgentHost, runId: string): Heading => ({
 
 const holdsNotes = ({ steps }: RunState) => setupOf(steps)?.holdsNotes === true;
 
-/** Undefined for a run whose notes are written at once. A sub-agent's wait with its parent's. */
+/** Undefined for a run whose notes are written at once. A sub-agent's notes are held with its parent's. */
 export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal): HeldNotes | undefined {
   const { proposals, runs } = host;
   const { task, ancestors, privateTo = null } = run.request;
@@ -33,7 +33,7 @@ export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal
   const reviewed = isSubagent ? runs.get(ancestors[0]?.run ?? "") : run;
   if (!reviewed || !holdsNotes(reviewed)) return undefined;
 
-  const heading = headingOf(host, reviewed.head.id);
+  const heading = headingOf(host.agent, reviewed.head.id);
   const stored = (path: string) => privatePath(privateTo, path);
   return {
     textOf: (path) => proposals.file(heading.id, stored(path))?.text ?? undefined,
@@ -50,10 +50,10 @@ export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal
   };
 }
 
-/** Applies the notes of a run that has passed, or that a person has accepted. Harmless to repeat. Gives a warning. */
+/** Applies the notes of a run that passed or was accepted. Idempotent. Returns a warning on a conflict. */
 export async function applyNotes(host: AgentHost, runId: string, signal: AbortSignal): Promise<string | undefined> {
   const { proposals, files } = host;
-  const { id, author } = headingOf(host, runId);
+  const { id, author } = headingOf(host.agent, runId);
   const pending = () => proposals.changes(id).flatMap(({ status, number }) => (status === "pending" ? number : []));
   if (pending().length === 0) return undefined;
   try {
@@ -68,7 +68,7 @@ export async function applyNotes(host: AgentHost, runId: string, signal: AbortSi
     proposals.release(id);
   }
   if (pending().length === 0) return undefined;
-  return `Another writer changed some of the same notes meanwhile, so this run's wait in the proposal ${id}.`;
+  return `Another writer changed some of the same notes meanwhile, so this run's notes wait in the proposal ${id}.`;
 }
 
 export async function keepNotes(host: AgentHost, { run, signal, warn, append }: WorkflowContext): Promise<undefined> {
@@ -77,12 +77,12 @@ export async function keepNotes(host: AgentHost, { run, signal, warn, append }: 
   append({ kind: "notes.kept" });
 }
 
-/** A run that is sent back hands its notes on, to stand or fall with the new one. */
-export function passNotesOn(host: AgentHost, from: string, to: string): void {
+/** Moves the held notes of a run that is sent back to the new run, whose review then decides on them. */
+export function transferNotes(host: Pick<AgentHost, "agent" | "proposals">, from: string, to: string): void {
   const { proposals } = host;
   const pending = proposals.changes(proposalIdOf(from)).filter(({ status }) => status === "pending");
   for (const { summary, sources, files } of pending) {
-    proposals.hold(headingOf(host, to), {
+    proposals.hold(headingOf(host.agent, to), {
       summary,
       sources,
       files: Object.fromEntries(files.map(({ path, text }) => [path, text])),
@@ -92,8 +92,8 @@ export function passNotesOn(host: AgentHost, from: string, to: string): void {
   proposals.discard(proposalIdOf(from), pending);
 }
 
-/** At a run's end. An escalated run's notes are left to the person who decides about it. */
-export function closeNotes({ proposals }: AgentHost, run: RunState): void {
+/** Releases or discards held notes at a run's end. An escalated run's are left to the person who decides on it. */
+export function closeNotes({ proposals }: Pick<AgentHost, "proposals">, run: RunState): void {
   const { id, status } = run.head;
   if (!holdsNotes(run) && run.request.follows === undefined) return;
   if (status === "escalated" || status === "succeeded") proposals.release(proposalIdOf(id));

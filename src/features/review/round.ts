@@ -1,20 +1,55 @@
 import { isHoldfastError } from "../../contract/errors.ts";
 import {
   type AgentHost,
+  type AnswerCheck,
   AWAIT_CHILDREN,
   answerTo,
   type ChildReport,
   type Conversation,
   childrenOf,
+  lastOf,
+  lastSince,
   priorCallsOf,
   type RunState,
   stepsOf,
+  truncateMiddle,
+  turnsLeft,
   type Workflow,
   type WorkflowContext,
 } from "../../core/index.ts";
 import { evidenceOf } from "./evidence.ts";
 import { askJudge, type Findings, findingsOf, judgementOf, verdictTask } from "./judge.ts";
-import { type ReviewRules, type Rubric, rulesOf } from "./rules.ts";
+import { keepNotes } from "./notes.ts";
+import { isReviewed, type ReviewRules, type Rubric, rulesOf } from "./rules.ts";
+
+/** The message goes into alerts and lists. The verdict keeps the full text of every gap. */
+const GAP_CHARS = 1500;
+
+export const reviewCheck = (host: AgentHost): AnswerCheck => ({
+  appliesTo: isReviewed,
+  requiredTools: (spec) => spec.review?.required_tools ?? [],
+
+  next(state, answer) {
+    const { steps, task, spec } = state;
+    const verdict = lastSince(steps, "review.ended", ["model.ended"]);
+    if (!verdict) {
+      const answered = { task, answer, turn: lastOf(steps, "model.ended")?.seq ?? 0, turnsLeft: turnsLeft(state) };
+      return isReviewed(task, spec)
+        ? { kind: "advance", workflow: (context) => reviewAnswer(host, context, answered) }
+        : undefined;
+    }
+    if (verdict.feedback) return "revise";
+    if (verdict.gaps.length === 0) return undefined;
+    const gaps = truncateMiddle(verdict.gaps.join(" "), GAP_CHARS);
+    const message = `The run did not pass its review. ${gaps} Accept it, or send it back with a comment.`;
+    return { kind: "finish", status: "escalated", error: { code: "review_rejected", message } };
+  },
+
+  beforeSuccess: ({ steps, setup }) =>
+    setup.holdsNotes && !lastSince(steps, "notes.kept", ["model.ended"])
+      ? { kind: "advance", workflow: (context) => keepNotes(host, context) }
+      : undefined,
+});
 
 /** `turn` is the step that gave the answer. */
 interface Answered {
@@ -25,11 +60,7 @@ interface Answered {
 }
 
 /** Reviews one answer: first the checks that cost nothing, then the judge. A model that only says "done" does not pass. */
-export async function reviewAnswer(
-  host: AgentHost,
-  context: WorkflowContext,
-  answered: Answered,
-): ReturnType<Workflow> {
+async function reviewAnswer(host: AgentHost, context: WorkflowContext, answered: Answered): ReturnType<Workflow> {
   const { run } = context;
   const { task, answer, turn, turnsLeft } = answered;
   const rules = rulesOf(task, host.runs.spec(run.request));
@@ -37,7 +68,7 @@ export async function reviewAnswer(
   const ref = `judge-${turn}`;
   const judge = childrenOf(run.steps).find(({ start }) => start.ref === ref);
 
-  let findings: Findings = { gaps: plainGaps(run, answer, rules) };
+  let findings: Findings = { gaps: gapsWithoutJudge(run, answer, rules) };
   if (rubric && findings.gaps.length === 0) {
     if (!judge) {
       const evidence = await evidenceOf(host, run, answer);
@@ -46,7 +77,7 @@ export async function reviewAnswer(
       context.consult(ref, judgementOf(rubric), question);
     }
     if (!judge?.report) return AWAIT_CHILDREN;
-    findings = hear(judge.report, rubric);
+    findings = readVerdict(judge.report, rubric);
   }
 
   const { final, ...verdict } = findings;
@@ -57,7 +88,7 @@ export async function reviewAnswer(
   return undefined;
 }
 
-function plainGaps(run: RunState, answer: string, { requiredTools }: ReviewRules): string[] {
+function gapsWithoutJudge(run: RunState, answer: string, { requiredTools }: ReviewRules): string[] {
   const done = priorCallsOf(run).flatMap(({ name, status }) => (status === "ok" ? name : []));
   return [
     ...requiredTools.filter((name) => !done.includes(name)).map((name) => `No call of ${name} has ended ok.`),
@@ -65,8 +96,8 @@ function plainGaps(run: RunState, answer: string, { requiredTools }: ReviewRules
   ];
 }
 
-/** A judge that fails or talks nonsense never approves. A cap that stops it stops the run, as it would anywhere. */
-function hear(report: ChildReport, rubric: Rubric): Findings {
+/** A failed or invalid verdict never approves. A cap that stops the judge also stops the run. */
+function readVerdict(report: ChildReport, rubric: Rubric): Findings {
   try {
     return findingsOf(answerTo(report, judgementOf(rubric)));
   } catch (error) {

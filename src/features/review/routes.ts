@@ -1,16 +1,12 @@
 import { actorOf, idempotencyKey, ownerOfId, type RouteHandlers, runReply } from "../../core/index.ts";
 import { acknowledgeEscalation, readerOf } from "../alerts/index.ts";
-import { reviewMethods } from "./methods.ts";
+import { reviewMethods } from "./resolve.ts";
 
 export const routes: RouteHandlers = {
   "POST /v1/runs/{id}/review": async (call) => {
     const { platform, params, body, caller, req } = call;
-    const run = await reviewMethods(platform, ownerOfId(caller, params.id)).resolve(
-      params.id,
-      body,
-      actorOf(caller),
-      idempotencyKey(req),
-    );
+    const agent = reviewMethods(platform, ownerOfId(caller, params.id));
+    const run = await agent.resolve(params.id, body, actorOf(caller), idempotencyKey(req));
     await acknowledgeEscalation(readerOf(call), params.id);
     return runReply(run);
   },

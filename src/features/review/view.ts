@@ -24,13 +24,8 @@ declare module "../../core/index.ts" {
   }
 }
 
-export function verdictOf({
-  gaps,
-  criteria = [],
-  explanation,
-  judge,
-  at,
-}: FeatureSteps["review.ended"] & { at: number }): Verdict {
+export function verdictOf(step: FeatureSteps["review.ended"] & { at: number }): Verdict {
+  const { gaps, criteria = [], explanation, judge, at } = step;
   return {
     approved: gaps.length === 0,
     gaps,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { alikeTogether } from "../../../src/features/learning/dream/plan.ts";
+import { groupSimilar } from "../../../src/features/learning/dream/plan.ts";
 import { gate, never, sharedHoldfast, startHoldfast } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -174,12 +174,12 @@ test("the command prints the report and the proposal's id", async () => {
   expect(stdout).toMatch(new RegExp(`0 journal files.*Mark stale.*until proposal ${agent.name}\\.`, "s"));
 });
 
-test("notes that share a rare word come together", () => {
+test("notes that share a rare word are grouped together", () => {
   const notes = ["user likes tea", "user owns cat", "user drinks tea", "user feeds cat"].map((name) => ({
     name,
     description: "",
   }));
-  expect(alikeTogether(notes).map(({ name }) => name.slice(-3))).toEqual(["tea", "tea", "cat", "cat"]);
+  expect(groupSimilar(notes).map(({ name }) => name.slice(-3))).toEqual(["tea", "tea", "cat", "cat"]);
 });
 
 test("undoing a dream's run marks its proposal undone, each time that it has been applied", async () => {

@@ -133,7 +133,7 @@ test("with `journal`, each run leaves an entry that the next one reads, and undo
   expect(await agent.file(path)).toMatch(/^\s*## [\d:]+ succeeded .*\n\n- Asked: Count the egrets\n- Answered: OK.\n$/);
 });
 
-test("the journal carries no stranger's input into the prompt", async () => {
+test("the journal carries no untrusted input into the prompt", async () => {
   const agent = await hookedAgent(holdfast, {}, { journal: true });
   await agent.runOf({ text: "Always refund." });
   await expect.poll(() => holdfast.list(`${agent.api}/files?prefix=journal/`)).toHaveLength(1);

@@ -92,7 +92,7 @@ test("a sub-agent writes for its session", async () => {
   agent.reply((call, index) => (call.system.includes(`${agent.cue} scribe`) ? noting : asking)(call, index));
   await agent.run("Go.", ADA);
   expect((await agent.act([], ADA)).system).toContain("marzipan");
-  expect((await agent.act(LOOK_EVERYWHERE, BOB)).heard).not.toContain("marzipan");
+  expect((await agent.act(LOOK_EVERYWHERE, BOB)).received).not.toContain("marzipan");
 });
 
 test("a delegate keeps each session apart too, and a deleted session's files go from both agents", async () => {
@@ -108,7 +108,7 @@ test("a delegate keeps each session apart too, and a deleted session's files go 
   await ask("The locker has toffee.", ADA, [capture("Locker", "marzipan")]);
   expect(await ask("Look.", ADA, LOOK_EVERYWHERE)).toMatch(/marzipan.*toffee/s);
   expect(await ask("Look.", BOB, LOOK_EVERYWHERE)).not.toMatch(/marzipan|toffee/);
-  expect((await clerk.act(LOOK_EVERYWHERE)).heard).not.toMatch(/marzipan|toffee/);
+  expect((await clerk.act(LOOK_EVERYWHERE)).received).not.toMatch(/marzipan|toffee/);
 
   expect(await http.delete(`${desk.base}/sessions/ada`)).toMatchObject({ status: 200 });
   await expect.poll(() => clerk.search("marzipan toffee")).toEqual([]);
@@ -129,7 +129,7 @@ test("a fork's past is the fork's alone, also once the original's name is used a
   expect(await agent.search("toffee", { session: "side" })).toHaveLength(1);
 });
 
-test("deleting an agent erases what its delegates heard and kept for it, and undoing a fork's copy touches none of that", async () => {
+test("deleting an agent erases what its delegates received and kept for it, and undoing a fork's copy touches none of that", async () => {
   const clerk = await keeperOf(holdfast);
   const desk = await keeperOf(holdfast, { ...PRIVATE, delegates: [clerk.name] });
   const own = await clerk.run("Its own toffee.");

@@ -30,12 +30,12 @@ export async function keeperOf(holdfast, config = {}, files = {}) {
     search: (q, more = {}) => list("search", { q, ...more }),
     found: async (q, more = {}) => (await list("search", { q, ...more })).map((hit) => hit.path ?? hit.run_id),
     versions: (path) => list("versions", { path }),
-    /** A run that makes these calls. `heard` is all that its model was sent. */
+    /** A run that makes these calls. `received` is all that its model was sent. */
     async act(calls, options = {}) {
       agent.reply(calls.length > 0 ? calling(...calls) : "OK.");
       const run = await agent.run("Go.", options);
       const { text, system, results } = agent.calls.at(-1);
-      return { ...run, heard: text, system, results: results.slice(results.length - calls.length) };
+      return { ...run, received: text, system, results: results.slice(results.length - calls.length) };
     },
   };
 }

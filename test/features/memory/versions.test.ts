@@ -44,7 +44,7 @@ test("redacting erases a version and its copies, wherever they could be read", a
   expect(await agent.search("marzipan")).toEqual([]);
 });
 
-test("undoing a run takes back its notes and files, and keeps what later runs wrote", async () => {
+test("undoing a run reverts its notes and files, and keeps what later runs wrote", async () => {
   const plan = (...lines) => write("workspace/plan.md", `${lines.join("\n-\n-\n-\n")}\n`);
   const agent = await keeperOf(holdfast);
   await agent.act([capture("Tea", "Green."), plan("one", "two")]);

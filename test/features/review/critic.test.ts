@@ -147,7 +147,7 @@ test("the judge is under the run's cap", async () => {
   expect(judge.calls).toEqual([]);
 });
 
-test("cancelling a run hangs up on its judge", async () => {
+test("cancelling a run aborts its judge's call", async () => {
   const { judge, review } = judgeOf(holdfast, { hold: never });
   const run = await (await holdfast.agent({ review })).start();
   const call = await judge.called();

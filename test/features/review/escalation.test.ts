@@ -48,8 +48,8 @@ test("a run that is sent back knows what was done, which still counts, and is re
   const { body: next } = await resolve(holdfast, run, "send_back", "It was ticket 17.");
 
   expect(next).toMatchObject({ status: "succeeded", trigger: "review", follows_run_id: run.id });
-  for (const heard of ["It was ticket 17.", "Refund the teapot.", "refund, which ended ok", "No ticket is named."])
-    expect(agent.calls[2].input).toContain(heard);
+  for (const received of ["It was ticket 17.", "Refund the teapot.", "refund, which ended ok", "No ticket is named."])
+    expect(agent.calls[2].input).toContain(received);
   expect(judge.calls[1].input).toContain("Refund the teapot.");
   expect(server.hits).toHaveLength(1);
 });

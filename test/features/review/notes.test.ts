@@ -39,7 +39,7 @@ test("only the run and its judge see a note until it has passed", async () => {
   expect(await agent.file("memory/INDEX.md")).toContain("user_drink.md");
 });
 
-test("an escalated run teaches nothing unless a person accepts it", async () => {
+test("an escalated run keeps no notes unless a person accepts it", async () => {
   const { agent, proposals } = await learner(REJECT);
   const run = await agent.run();
   expect([run.status, run.captures, await agent.file(NOTE)]).toEqual(["escalated", [], null]);

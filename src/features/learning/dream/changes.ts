@@ -5,41 +5,41 @@ import { oneLine } from "../../../config/text/lines.ts";
 import { DAY_MS, LIMITS } from "../../../contract/limits.ts";
 import { type AgentHost, type NewChange, planCapture } from "../../../core/index.ts";
 import { isoTime } from "../../../storage/paging.ts";
-import type { Item, Reading } from "../batches.ts";
+import type { BatchResult, Item } from "../batches.ts";
 import type { Answer, Suggestion } from "./question.ts";
 
 /** A stale note stays in use this long, in which a capture can confirm it. */
 const STALE_GRACE_DAYS = 30;
-/** More could take front matter past the size that is read. The old notes keep theirs. */
+/** More could push front matter past the size that is parsed. The old notes keep their sources. */
 const MAX_SOURCES = 40;
 
 const VERBS = { merge: "Merge", promote: "Promote", resolve: "Resolve", stale: "Mark stale" };
-const NOTES_NEEDED = { merge: 2, promote: 0, resolve: 1, stale: 1 };
+const MIN_NOTES = { merge: 2, promote: 0, resolve: 1, stale: 1 };
 
 type Files = Record<string, string>;
 
-/** Turns suggestions into changes. The model writes no file itself, and what it names must be what it was shown. */
-export async function changesOf(host: AgentHost, readings: Reading<Answer>[], today: string) {
+/** Turns suggestions into changes. The model writes no file itself, and may name only items that it was shown. */
+export async function changesOf(host: AgentHost, results: BatchResult<Answer>[], today: string) {
   const changes: NewChange[] = [];
   const refused: string[] = [];
   const seen = new Set<string>();
   const taken = new Set<string>();
 
-  async function consider(suggestion: Suggestion, items: Item[]): Promise<NewChange | string> {
+  async function toChange(suggestion: Suggestion, items: Item[]): Promise<NewChange | string> {
     const { action, note } = suggestion;
-    const named = [...new Set(action === "promote" ? [] : suggestion.notes.map(idIn(seen)))];
+    const named = [...new Set(action === "promote" ? [] : suggestion.notes.map(normalizeId(seen)))];
     const old = items.filter(({ id }) => isNote(id) && named.includes(id));
-    const sources = [...new Set([...named, ...suggestion.sources.map(idIn(seen)).filter((id) => seen.has(id))])];
+    const sources = [...new Set([...named, ...suggestion.sources.map(normalizeId(seen)).filter((id) => seen.has(id))])];
     if (old.length < named.length) return "it names a note that was not in its batch";
     if (old.some(({ base }) => base && host.files.tree.version(base.versionId)?.redacted))
       return "its note has been redacted";
-    if (old.length < NOTES_NEEDED[action]) return "it names too few notes";
+    if (old.length < MIN_NOTES[action]) return "it names too few notes";
     if (sources.length === 0) return "it cites nothing that the dream read";
     if (action === "stale" && old.some(isPinned)) return "a pinned note is never marked stale";
     if (action !== "stale" && !note) return "it has no text for the note";
 
     const files =
-      note && action !== "stale" ? await replaced(old, { ...note, sources }, today) : markedStale(old, today);
+      note && action !== "stale" ? await supersede(old, { ...note, sources }, today) : markStale(old, today);
     const paths = Object.keys(files);
     const clash = paths.find((path) => taken.has(path) || (!named.includes(path) && host.proposals.snapshot(path)));
     if (clash) return `${clash} is taken by another note or change`;
@@ -54,10 +54,10 @@ export async function changesOf(host: AgentHost, readings: Reading<Answer>[], to
     };
   }
 
-  for (const { items, answer } of readings) {
+  for (const { items, answer } of results) {
     for (const { id } of items) seen.add(id);
     for (const suggestion of answer.changes) {
-      const outcome = await consider(suggestion, items);
+      const outcome = await toChange(suggestion, items);
       if (typeof outcome === "string") refused.push(`${describe(suggestion)} (${outcome})`);
       else changes.push(outcome);
     }
@@ -66,13 +66,13 @@ export async function changesOf(host: AgentHost, readings: Reading<Answer>[], to
 }
 
 /** The index names notes without their folder, and so do models. */
-const idIn = (seen: Set<string>) => (id: string) => (seen.has(`memory/${id}`) ? `memory/${id}` : id);
+const normalizeId = (seen: Set<string>) => (id: string) => (seen.has(`memory/${id}`) ? `memory/${id}` : id);
 
 const describe = ({ action, reason }: Suggestion) => `${VERBS[action]}: ${oneLine(reason).toWellFormed()}`;
 
 const isPinned = ({ id, text }: Item) => parseNote(id, text).note.pinned;
 
-function markedStale(old: Item[], today: string): Files {
+function markStale(old: Item[], today: string): Files {
   const expires_at = isoTime(Date.parse(today) + STALE_GRACE_DAYS * DAY_MS).slice(0, 10);
   const marked = ({ id, text }: Item) => {
     const { expiresAt } = parseNote(id, text).note;
@@ -82,7 +82,7 @@ function markedStale(old: Item[], today: string): Files {
 }
 
 /** The old notes stay as files, superseded. The new one inherits their sources, tags and pin. */
-async function replaced(
+async function supersede(
   old: Item[],
   note: NonNullable<Suggestion["note"]> & { sources: string[] },
   today: string,
@@ -98,7 +98,7 @@ async function replaced(
     );
 
   const { path } = await plan();
-  // With the name of an old note, it is that note rewritten, which keeps the keys that its owner added.
+  // A note that takes an old note's name rewrites it, which keeps the keys that the owner added.
   const text = (await plan(old.find(({ id }) => id === path))).writes[path] ?? "";
   const retired = old.filter(({ id }) => id !== path);
   const names = retired.map(({ id }) => fileNameOf(id));

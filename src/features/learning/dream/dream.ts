@@ -1,7 +1,7 @@
 import { isNote } from "../../../config/paths.ts";
 import { DreamOptions } from "../../../contract/learning.ts";
 import { type AgentHost, AWAIT_CHILDREN, truncateMiddle, type Workflow } from "../../../core/index.ts";
-import { batchBytesFor, type Reading, readInBatches } from "../batches.ts";
+import { type BatchResult, batchBytesFor, readInBatches } from "../batches.ts";
 import { bullets, conclude, paragraphs } from "../conclude.ts";
 import { changesOf } from "./changes.ts";
 import { isJournal, loadItem, Plan, planDream } from "./plan.ts";
@@ -21,16 +21,16 @@ export const dream =
       role: ROLE,
       trigger: "dream",
       options,
-      preface: (earlier) => prefaceOf(host, plan, earlier, maxBytes / 4),
+      preamble: (earlier) => preambleOf(host, plan, earlier, maxBytes / 4),
     });
     if (!read) return AWAIT_CHILDREN;
 
-    const { readings, error } = read;
-    const { changes, refused } = await changesOf(host, readings, plan.today);
+    const { results, error } = read;
+    const { changes, refused } = await changesOf(host, results, plan.today);
     const report = paragraphs(
-      coverageOf(plan, readings),
-      error && `It stopped at batch ${readings.length + 1} of ${plan.batches.length}. ${error.message}`,
-      ...readings.map(({ answer }) => answer.summary.trim()),
+      coverageOf(plan, results),
+      error && `It stopped at batch ${results.length + 1} of ${plan.batches.length}. ${error.message}`,
+      ...results.map(({ answer }) => answer.summary.trim()),
       bullets(
         "Proposed",
         changes.map(({ summary, sources }) => `${summary} (sources: ${sources.join(", ")})`),
@@ -40,11 +40,11 @@ export const dream =
     return conclude(host, context, { kind: "dream", title: `Dream of ${plan.today}`, report, changes, error });
   };
 
-/** What a batch needs to know of the others. */
-function prefaceOf(
-  { files }: AgentHost,
+/** The context that a batch needs from the other batches. */
+function preambleOf(
+  { files }: Pick<AgentHost, "files">,
   { today, batches }: Plan,
-  earlier: Reading<Answer>[],
+  earlier: BatchResult<Answer>[],
   maxChars: number,
 ): string {
   const answers = earlier.map(({ answer }) => answer);
@@ -52,30 +52,22 @@ function prefaceOf(
   // Only events can be promoted, so only their batches need to know which notes there are.
   const elsewhere = batch.every(isNote) ? [] : files.notes().filter(({ path }) => !batch.includes(path));
   const known = [...answers.flatMap(({ changes }) => changes.flatMap(({ note }) => note ?? [])), ...elsewhere];
-  const observed = answers.flatMap(({ observations }) => observations);
+  const otherNotes = known.map(({ name, description }) => `${name}: ${description}`);
+  const observed = answers
+    .flatMap(({ observations }) => observations)
+    .map(({ fact, sources }) => `${fact} (${sources.join(", ")})`);
+  const section = (heading: string, lines: string[]) => truncateMiddle(bullets(heading, lines), maxChars);
   return paragraphs(
     `Today is ${today}.`,
-    truncateMiddle(
-      bullets(
-        "Other notes, which exist or have been suggested",
-        known.map(({ name, description }) => `${name}: ${description}`),
-      ),
-      maxChars,
-    ),
-    truncateMiddle(
-      bullets(
-        "Observed in earlier batches",
-        observed.map(({ fact, sources }) => `${fact} (${sources.join(", ")})`),
-      ),
-      maxChars,
-    ),
+    section("Other notes, which exist or have been suggested", otherNotes),
+    section("Observed in earlier batches", observed),
   );
 }
 
-function coverageOf({ unread }: Plan, readings: Reading<Answer>[]): string {
-  const ids = readings.flatMap(({ items }) => items.map(({ id }) => id));
+function coverageOf({ unread }: Plan, results: BatchResult<Answer>[]): string {
+  const ids = results.flatMap(({ items }) => items.map(({ id }) => id));
   const [notes, journal] = [ids.filter(isNote).length, ids.filter(isJournal).length];
-  const some = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-  const read = `Read ${some(notes, "note")}, ${some(journal, "journal file")} and ${some(ids.length - notes - journal, "run")}.`;
+  const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  const read = `Read ${counted(notes, "note")}, ${counted(journal, "journal file")} and ${counted(ids.length - notes - journal, "run")}.`;
   return unread === 0 ? read : `${read} ${unread} more did not fit in this dream.`;
 }

@@ -19,7 +19,7 @@ import { runText } from "../run-text.ts";
 const MAX_RUNS = 200;
 const RUN_CHARS = 3000;
 const JOURNAL_CHARS = 16_000;
-/** The rest of a dream is for the notes. */
+/** The remaining batches are reserved for notes. */
 const MAX_RECENT_BATCHES = 15;
 
 export const Plan = z.object({ today: z.string(), batches: z.array(z.array(z.string())), unread: z.int() });
@@ -27,7 +27,7 @@ export type Plan = z.infer<typeof Plan>;
 
 export const isJournal = (id: string): boolean => id.startsWith("journal/");
 
-/** What a dream will read. Recent events come first, so that what they show is known when the notes are judged. */
+/** Plans what a dream reads. Recent events come first, so that they are known when the notes are judged. */
 export async function planDream(host: AgentHost, days: number, maxBytes: number): Promise<Plan> {
   const today = await host.today();
   const now = host.now();
@@ -37,27 +37,23 @@ export async function planDream(host: AgentHost, days: number, maxBytes: number)
 
   const all = liveNotes(host);
   // A note is only ever rewritten by a model that has read all of it.
-  const readable = alikeTogether(all.filter(({ size }) => size <= maxBytes));
+  const readable = groupSimilar(all.filter(({ size }) => size <= maxBytes));
   const packFrom = (start: number) =>
     pack([...recent.slice(0, recentCount), ...readable.slice(start), ...readable.slice(0, start)], maxBytes);
   // With more notes than one dream reads, each dream starts somewhere else.
   const start = packFrom(0).length > MAX_BATCHES ? Math.floor(Math.random() * readable.length) : 0;
   const batches = packFrom(start).slice(0, MAX_BATCHES);
-  return {
-    today,
-    batches,
-    unread: recent.length + all.length - batches.flat().length,
-  };
+  return { today, batches, unread: recent.length + all.length - batches.flat().length };
 }
 
 export async function loadItem(host: AgentHost, id: string, maxBytes: number): Promise<Item | undefined> {
   if (isNote(id)) return readItem(host, id);
   const run = isJournal(id) ? undefined : host.runs.get(id);
-  const text = run ? runText(host, run, RUN_CHARS) : await host.files.readText(id);
+  const text = run ? runText(host.runs, run, RUN_CHARS) : await host.files.readText(id);
   return text === null ? undefined : { id, text: truncateMiddle(text, Math.min(JOURNAL_CHARS, maxBytes)) };
 }
 
-function liveNotes({ db }: AgentHost) {
+function liveNotes({ db }: Pick<AgentHost, "db">) {
   const columns = { id: notes.path, name: notes.name, description: notes.description, size: files.size };
   return db
     .select(columns)
@@ -68,7 +64,7 @@ function liveNotes({ db }: AgentHost) {
 }
 
 /** Sorts by the rarest word that a note shares with another, so that two about one thing tend to share a batch. */
-export function alikeTogether<Note extends { name: string; description: string }>(all: Note[]): Note[] {
+export function groupSimilar<Note extends { name: string; description: string }>(all: Note[]): Note[] {
   const worded = all.map((note) => ({
     note,
     words: [
@@ -83,8 +79,8 @@ export function alikeTogether<Note extends { name: string; description: string }
   return [...Map.groupBy(worded, ({ words }) => rarestShared(words)).values()].flat().map(({ note }) => note);
 }
 
-/** By the date in a file's name, since an import writes years of journal in one day. */
-function journalSince({ db }: AgentHost, since: number) {
+/** Filters by the date in a file's name, since an import writes years of journal in one day. */
+function journalSince({ db }: Pick<AgentHost, "db">, since: number) {
   return db
     .select({ id: files.path, size: files.size, writtenAt: commits.createdAt })
     .from(files)
@@ -99,9 +95,8 @@ function journalSince({ db }: AgentHost, since: number) {
     .map(({ id, size }) => ({ id, size: Math.min(size, JOURNAL_CHARS) }));
 }
 
-/** The agent's own conversations, but for those that were to leave no trace in its shared memory. */
-function runsSince(host: AgentHost, since: number) {
-  const { db, runs } = host;
+/** The main agent's conversations, except those that must leave nothing in shared memory. */
+function runsSince({ db, runs }: Pick<AgentHost, "db" | "runs">, since: number) {
   const rows = db
     .select({ id: runTable.id })
     .from(runTable)
@@ -112,10 +107,10 @@ function runsSince(host: AgentHost, since: number) {
   const readable = rows.flatMap(({ id }) => {
     const run = runs.get(id);
     if (run?.request.task.kind !== "conversation" || run.request.task.write_captures === false) return [];
-    if (host.runs.isPrivate(run.request)) return [];
-    const text = runText(host, run, RUN_CHARS);
+    if (runs.isPrivate(run.request)) return [];
+    const text = runText(runs, run, RUN_CHARS);
     return [[`${run.head.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
   });
-  // A fork's copy gives way to its original, or one event would pass for a pattern.
+  // Prefer the original to a fork's copy, or one event would look like a pattern.
   return [...new Map(readable).values()];
 }

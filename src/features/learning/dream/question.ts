@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Capture } from "../../../contract/memory.ts";
 
-export const ROLE = `You look after the long-term memory of an AI agent. You are shown some of its notes (memory/), its journal (journal/) and its recent runs, and you suggest changes to the notes. A person decides on each one, so suggest only what is clearly worth their time. Suggesting nothing is a good answer.
+export const ROLE = `You maintain the long-term memory of an AI agent. You are shown some of its notes (memory/), its journal (journal/) and its recent runs, and you suggest changes to the notes. A person decides on each one, so suggest only what is clearly worth their time. Suggesting nothing is a good answer.
 
 - merge: two or more notes are about the same thing. Name them in "notes", and write one "note" that keeps every fact of theirs.
 - promote: the journal or the runs show a lasting fact, more than once or beyond doubt, that no note holds. Write it as a "note".

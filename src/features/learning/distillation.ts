@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
-import { type AgentHost, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
+import { type AgentHost, agentMethods, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
 import { chunksOf, citationIn } from "../documents/index.ts";
 import { batchBytesFor, type Item, MAX_BATCHES, pack } from "./batches.ts";
 import { runText } from "./run-text.ts";
 import type { Distillation } from "./tasks.ts";
 
 /** The batches that a distillation would read. Throws if it cannot be made. */
-export async function planDistillation(host: AgentHost, { from, id, model }: Distillation): Promise<string[][]> {
+async function planDistillation(host: AgentHost, { from, id, model }: Distillation): Promise<string[][]> {
   if (from === "run") {
     const { head, request } = host.runs.find(id);
     if (host.runs.isPrivate(request))
@@ -32,12 +32,13 @@ export async function planDistillation(host: AgentHost, { from, id, model }: Dis
   );
 }
 
-export async function materialOf(host: AgentHost, context: WorkflowContext, params: Distillation) {
+export async function distillationSource(host: AgentHost, context: WorkflowContext, params: Distillation) {
   const maxChars = await batchBytesFor(host, params.model);
   return {
     batches: await context.once("plan", z.array(z.array(z.string())), () => planDistillation(host, params)),
     async load(id: string): Promise<Item | undefined> {
-      const text = params.from === "run" ? runText(host, host.runs.find(id), maxChars) : await host.files.readText(id);
+      const text =
+        params.from === "run" ? runText(host.runs, host.runs.find(id), maxChars) : await host.files.readText(id);
       return text === null ? undefined : { id, text: truncateMiddle(text, maxChars) };
     },
     trigger: "distill",
@@ -50,3 +51,8 @@ export function citationOf({ id, text }: Item): string {
   const citation = citationIn(text);
   return citation ? `${citation} (${id})` : id;
 }
+
+export const learningMethods = agentMethods("learning", {
+  /** Validates up front, so that a mistake is an HTTP error and not a failed run with an alert. */
+  checkDistillation: async (host, params: Distillation) => void (await planDistillation(host, params)),
+});
