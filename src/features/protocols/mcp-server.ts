@@ -17,8 +17,8 @@ import { protocolEndpoints } from "../../contract/protocols.ts";
 import { Input } from "../../contract/runs.ts";
 import { parseOrThrow } from "../../contract/validation.ts";
 import { authorizeFor, readBytes, refusalOf, STREAM_HEADERS } from "../../core/index.ts";
-import { type Asker, allAgents, ask } from "./exchange.ts";
-import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
+import { allAgents, type CallerContext, startProtocolRun } from "./start.ts";
+import { failureOfRun, outcomeOf, type WatchEvent, watch } from "./watch.ts";
 
 const EVENT_STREAM = STREAM_HEADERS["content-type"];
 
@@ -36,13 +36,13 @@ const INPUT_SCHEMA = {
   additionalProperties: false,
 } satisfies Tool["inputSchema"];
 
-/** Serves either handshake. Each request gets a server of its own, which knows only what its token may see. */
-export async function serveMcp(asker: Asker, request: Request): Promise<Response> {
+/** Serves either protocol version. Each request gets its own server, which sees only what its token may see. */
+export async function serveMcp(call: CallerContext, request: Request): Promise<Response> {
   const body = await readBytes(request, protocolEndpoints["POST /mcp"].maxBodyBytes);
   // The library answers 406 unless a client lists both types, which many do not.
   const headers = new Headers(request.headers);
   headers.set("accept", `application/json, ${EVENT_STREAM}`);
-  const response = await createMcpHandler(() => serverFor(asker)).fetch(new Request(request, { body, headers }));
+  const response = await createMcpHandler(() => serverFor(call)).fetch(new Request(request, { body, headers }));
   if (!response.body || !response.headers.get("content-type")?.startsWith(EVENT_STREAM)) return response;
   if (!request.headers.get("accept")?.toLowerCase().includes(EVENT_STREAM)) return asJson(response.body);
   for (const [name, value] of Object.entries(STREAM_HEADERS)) response.headers.set(name, value);
@@ -59,13 +59,13 @@ async function asJson(stream: ReadableStream<Uint8Array>): Promise<Response> {
   return Response.json(replies.length === 1 ? replies[0] : replies);
 }
 
-function serverFor(asker: Asker): McpServer {
+function serverFor(call: CallerContext): McpServer {
   const mcp = new McpServer({ name: "holdfast", version: manifest.version });
   // Handlers in place of `registerTool`, so that a call does not list every agent first.
   mcp.server.registerCapabilities({ tools: {} });
-  mcp.server.setRequestHandler("tools/list", async () => ({ tools: (await allAgents(asker)).map(toolOf) }));
+  mcp.server.setRequestHandler("tools/list", async () => ({ tools: (await allAgents(call)).map(toolOf) }));
   mcp.server.setRequestHandler("tools/call", ({ params }, context) =>
-    callAgent(asker, params, context).catch((error: unknown) => {
+    callAgent(call, params, context).catch((error: unknown) => {
       if (error instanceof ProtocolError) throw error;
       const refusal = refusalOf(error);
       if (refusal.code === "not_found" || refusal.code === "forbidden") throw unknownTool(refusal.message);
@@ -82,27 +82,27 @@ const toolOf = ({ name, description }: AgentSummary): Tool => ({
 });
 
 async function callAgent(
-  asker: Asker,
-  { name, arguments: given = {} }: { name: string; arguments?: object },
+  call: CallerContext,
+  { name, arguments: args = {} }: { name: string; arguments?: object },
   { mcpReq }: ServerContext,
 ): Promise<CallToolResult> {
   if (!AgentName.safeParse(name).success) throw unknownTool("No agent has that name. tools/list lists them.");
-  authorizeFor(asker.caller, name);
+  authorizeFor(call.caller, name);
   // Clients, and models in strict mode, fill in the arguments that they have no value for.
-  const filled = Object.entries(given).filter(([key, value]) => key === "input" || !isBlank(value));
-  const exchange = await ask(asker, name, parseOrThrow(Arguments, Object.fromEntries(filled)));
+  const filled = Object.entries(args).filter(([key, value]) => key === "input" || !isBlank(value));
+  const started = await startProtocolRun(call, name, parseOrThrow(Arguments, Object.fromEntries(filled)));
 
   const progressToken = mcpReq._meta?.progressToken;
   let progress = 0;
-  async function report({ event }: Moment): Promise<void> {
+  async function report({ event }: WatchEvent): Promise<void> {
     if (progressToken === undefined || event.endsWith(".delta")) return;
     const params = { progressToken, progress: ++progress, message: event };
     await mcpReq.notify({ method: "notifications/progress", params });
   }
 
-  const { run, stall } = await outcomeOf(watch(asker.platform, exchange), report);
-  const _meta = { "holdfast/run_id": exchange.id };
-  if (stall) return { ...failed(stall), _meta };
+  const { run, blocker } = await outcomeOf(watch(call.platform, started), report);
+  const _meta = { "holdfast/run_id": started.id };
+  if (blocker) return { ...failed(blocker), _meta };
   if (run.status !== "succeeded") return { ...failed(failureOfRun(run)), _meta };
   return { content: [{ type: "text", text: run.output ?? "" }], _meta };
 }

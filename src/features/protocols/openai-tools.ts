@@ -4,12 +4,12 @@ import { ownedId } from "../../storage/ids.ts";
 
 /** What a request asks about the client's own tools. */
 export interface ToolOffer {
-  /** Those that the model may call. */
+  /** The functions that the model may call. */
   functions: FunctionDefinition[];
   mustCall: boolean;
   /** A reply has at most one call. */
   isSingle: boolean;
-  /** It came as `functions`, and is answered with `function_call`. */
+  /** The request used `functions`, so the reply uses `function_call`. */
   isLegacy: boolean;
 }
 

@@ -2,7 +2,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { ChatMessage } from "../../contract/openai.ts";
 import type { Round } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
-import { ONLY_FILES } from "./exchange.ts";
+import { FILES_ONLY_INPUT } from "./start.ts";
 
 /** A message, with what Holdfast knows about it. */
 export interface Annotated {
@@ -17,10 +17,10 @@ interface Turn {
   text: string;
 }
 
-const GO_ON = "Go on from there.";
+const CONTINUE = "Go on from there.";
 const AFTER_RESULTS = "Those tool calls have been made, so do not repeat them. Go on from their results.";
 
-/** Earlier turns are only the caller's word, so they go into the input, where hooks and reviews see them. */
+/** Earlier turns are unverified caller data, so they go into the input, where hooks and reviews see them. */
 export function inputOf(messages: Annotated[], aliases: Round["aliases"]): string {
   const turns = messages.flatMap((message) => turnsOf(message, aliases));
   const last = turns.at(-1);
@@ -28,7 +28,7 @@ export function inputOf(messages: Annotated[], aliases: Round["aliases"]): strin
 
   const { role } = last.attributes;
   const [earlier, request] =
-    role === "user" ? [turns.slice(0, -1), last.text] : [turns, role === "tool_result" ? AFTER_RESULTS : GO_ON];
+    role === "user" ? [turns.slice(0, -1), last.text] : [turns, role === "tool_result" ? AFTER_RESULTS : CONTINUE];
   if (earlier.length === 0) return request;
   // The tag holds a hash of the texts, so none of them can close it.
   const tag = `turn-${derivedId(JSON.stringify(earlier)).slice(0, 6)}`;
@@ -45,7 +45,7 @@ function turnsOf({ message, filesLeftOut, ownCalls }: Annotated, aliases: Round[
   const { role, name, tool_call_id: id } = message;
   const known = (tool?: string | null) => (tool ? (aliases.get(tool) ?? tool) : undefined);
   const text = [
-    textOf(message) || (filesOf(message).length > filesLeftOut ? ONLY_FILES : ""),
+    textOf(message) || (filesOf(message).length > filesLeftOut ? FILES_ONLY_INPUT : ""),
     filesLeftOut > 0 ? `[Files of this message that are no longer shown: ${filesLeftOut}]` : "",
   ]
     .filter(Boolean)

@@ -5,12 +5,11 @@ import type { Completion } from "../../contract/openai.ts";
 import type { Run } from "../../contract/runs.ts";
 import { agentOf, authorizeFor, idempotencyKey, type RouteHandlers } from "../../core/index.ts";
 import { dataStream } from "./data-stream.ts";
-import { type Asker, allAgents, ask, type Exchange } from "./exchange.ts";
-import { errorBody, openAiError } from "./openai-errors.ts";
-import { questionOf } from "./openai-question.ts";
-import { Reply } from "./openai-reply.ts";
+import { errorBody, openAiError, Reply } from "./openai-reply.ts";
+import { toProtocolRequest } from "./openai-request.ts";
 import { offerOf } from "./openai-tools.ts";
-import { failureOfRun, type Moment, outcomeOf, watch } from "./watch.ts";
+import { allAgents, type CallerContext, type StartedRun, startProtocolRun } from "./start.ts";
+import { failureOfRun, outcomeOf, type WatchEvent, watch } from "./watch.ts";
 
 export const openAiRoutes: RouteHandlers = {
   "GET /v1/models": async (call) => ({
@@ -26,25 +25,25 @@ export const openAiRoutes: RouteHandlers = {
     const agent = agentNamed(call, body.model);
     const offer = offerOf(body);
     async function start(withOlderFiles: boolean) {
-      const { question, aliases } = await questionOf(platform, body, { offer, withOlderFiles });
-      return { aliases, exchange: await ask(call, agent, question, { key: idempotencyKey(req) }) };
+      const { runInput, aliases } = await toProtocolRequest(platform, body, { offer, withOlderFiles });
+      return { aliases, started: await startProtocolRun(call, agent, runInput, { key: idempotencyKey(req) }) };
     }
-    // Some faults show only once the files are read, such as too many pages of PDF in all.
-    const { exchange, aliases } = await start(true).catch((error: unknown) => {
+    // Some errors appear only once the files are read, such as too many PDF pages in total.
+    const { started, aliases } = await start(true).catch((error: unknown) => {
       if (isHoldfastError(error) && error.message.startsWith("attachments:")) return start(false);
       throw error;
     });
-    const moments = watch(platform, exchange, { streams: body.stream === true });
+    const events = watch(platform, started, { streams: body.stream === true });
     const reply = new Reply(offer, aliases, [body.stop ?? []].flat());
     if (body.stream)
-      return streamed(exchange, moments, { reply, withUsage: body.stream_options?.include_usage === true });
+      return streamed(started, events, { reply, withUsage: body.stream_options?.include_usage === true });
 
-    const { run, stall } = await outcomeOf(moments, (moment) => reply.add(moment));
-    if (stall) return openAiError(stall);
+    const { run, blocker } = await outcomeOf(events, (item) => reply.add(item));
+    if (blocker) return openAiError(blocker);
     const choice = reply.choiceFor(run);
     if (!choice) return openAiError(failureOfRun(run));
     return {
-      ...headOf(exchange),
+      ...headOf(started),
       object: "chat.completion" as const,
       choices: [{ index: 0, logprobs: null, ...choice }],
       usage: usageOf(run),
@@ -52,7 +51,7 @@ export const openAiRoutes: RouteHandlers = {
   },
 };
 
-function agentNamed({ caller }: Asker, model: string): string {
+function agentNamed({ caller }: CallerContext, model: string): string {
   if (!AgentName.safeParse(model).success)
     throw new HoldfastError("not_found", "`model` must be the name of an agent. GET /v1/models lists them.");
   authorizeFor(caller, model);
@@ -66,7 +65,7 @@ const modelOf = ({ name }: { name: string }) => ({
   owned_by: "holdfast",
 });
 
-const headOf = ({ id, agent }: Exchange) => ({ id, created: Math.floor(Date.now() / 1000), model: agent });
+const headOf = ({ id, agent }: StartedRun) => ({ id, created: Math.floor(Date.now() / 1000), model: agent });
 
 const usageOf = ({ usage, cost_usd }: Run): Completion["usage"] => ({
   prompt_tokens: usage.input_tokens,
@@ -83,31 +82,31 @@ interface StreamOptions {
 
 /** The headers wait for the first model call, so that a cap is an HTTP error here too. */
 async function streamed(
-  exchange: Exchange,
-  moments: AsyncGenerator<Moment>,
+  started: StartedRun,
+  events: AsyncGenerator<WatchEvent>,
   options: StreamOptions,
 ): Promise<Response> {
-  const early: Moment[] = [];
-  for (let next = await moments.next(); !next.done; next = await moments.next()) {
+  const early: WatchEvent[] = [];
+  for (let next = await events.next(); !next.done; next = await events.next()) {
     const { event, data } = next.value;
-    if (event === "stalled") return openAiError(data);
+    if (event === "blocked") return openAiError(data);
     if (event === "run.ended" && !options.reply.choiceFor(data)) return openAiError(failureOfRun(data));
     early.push(next.value);
     if (event === "model.started" || event === "idle") break;
   }
   async function* all() {
     yield* early;
-    yield* moments;
+    yield* events;
   }
-  return dataStream(chunksOf(exchange, all(), options), { onError: errorBody, headers: {} });
+  return dataStream(chunksOf(started, all(), options), errorBody);
 }
 
 async function* chunksOf(
-  exchange: Exchange,
-  moments: AsyncIterable<Moment>,
+  started: StartedRun,
+  events: AsyncIterable<WatchEvent>,
   { reply, withUsage }: StreamOptions,
 ): AsyncGenerator<object | null, void, void> {
-  const head = { ...headOf(exchange), object: "chat.completion.chunk", ...(withUsage && { usage: null }) };
+  const head = { ...headOf(started), object: "chat.completion.chunk", ...(withUsage && { usage: null }) };
   const chunk = (delta: object, finish_reason: string | null = null) => ({
     ...head,
     choices: [{ index: 0, delta, logprobs: null, finish_reason }],
@@ -115,16 +114,16 @@ async function* chunksOf(
   const text = new AppendOnlyText({ isHeld: reply.isHeld });
 
   yield chunk({ role: "assistant", content: "" });
-  for await (const moment of moments) {
-    if (moment.event === "stalled") return yield errorBody(moment.data);
-    const run = moment.event === "run.ended" ? moment.data : undefined;
+  for await (const item of events) {
+    if (item.event === "blocked") return yield errorBody(item.data);
+    const run = item.event === "run.ended" ? item.data : undefined;
     const choice = run && reply.choiceFor(run);
     if (run && !choice) return yield errorBody(failureOfRun(run));
 
-    reply.add(moment);
-    const content = moment.event === "idle" ? "" : choice ? text.end(choice.message.content) : text.add(moment);
-    if (content === null) return yield errorBody(answerReplaced(exchange.id));
-    // A held answer is silent for long, so whatever sends nothing keeps the stream open.
+    reply.add(item);
+    const content = item.event === "idle" ? "" : choice ? text.end(choice.message.content) : text.add(item);
+    if (content === null) return yield errorBody(answerReplaced(started.id));
+    // A buffered answer is silent for a long time, so an event without content sends a keep-alive.
     yield content ? chunk({ content }) : null;
     if (!run || !choice) continue;
 

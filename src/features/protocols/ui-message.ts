@@ -2,10 +2,10 @@ import type { UIMessageChunk } from "ai";
 import type { EventData } from "../../contract/events.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 import type { Run } from "../../contract/runs.ts";
-import { failureOfRun, type Moment, type Stall } from "./watch.ts";
+import { failureOfRun, type RunBlocker, type WatchEvent } from "./watch.ts";
 
 /** Tells the client that it does not know these tools, and is not to run them. */
-const OURS = { dynamic: true, providerExecuted: true };
+const SERVER_TOOL = { dynamic: true, providerExecuted: true };
 
 export const errorChunk = ({ code, message }: ErrorObject): UIMessageChunk => ({
   type: "error",
@@ -16,38 +16,38 @@ export const errorChunk = ({ code, message }: ErrorObject): UIMessageChunk => ({
 export class UiMessage {
   readonly #calls = new Set<string>();
   #open: { kind: "text" | "reasoning"; id: string } | undefined;
-  #isHeld = false;
+  #isBuffered = false;
   #isInStep = false;
   #stepHasText = false;
 
-  chunksOf(moment: Moment): UIMessageChunk[] {
-    switch (moment.event) {
+  chunksOf(item: WatchEvent): UIMessageChunk[] {
+    switch (item.event) {
       case "run.started":
-        this.#isHeld = moment.data.checked === true;
+        this.#isBuffered = item.data.checked === true;
         return [];
       case "model.started":
         return this.#beginStep();
       case "text.delta":
-        return this.#isHeld ? [] : this.#write("text", String(moment.id), moment.data.text);
+        return this.#isBuffered ? [] : this.#write("text", String(item.id), item.data.text);
       case "thinking.delta":
-        return this.#isHeld ? [] : this.#write("reasoning", String(moment.id), moment.data.text);
+        return this.#isBuffered ? [] : this.#write("reasoning", String(item.id), item.data.text);
       case "model.ended":
         return this.#close();
       case "model.discarded":
         this.#stepHasText = false;
         return [...this.#close(), { type: "reset-step" }];
       case "tool.started":
-        return this.#announce(moment.data);
+        return this.#announce(item.data);
       case "tool.ended":
-        return [...this.#announce({ ...moment.data, input: {} }), resultOf(moment.data)];
+        return [...this.#announce({ ...item.data, input: {} }), resultOf(item.data)];
       case "approval.requested":
-        return this.#askApproval(moment.data);
+        return this.#askApproval(item.data);
       case "approval.decided":
-        return decisionOf(moment.data);
+        return decisionOf(item.data);
       case "run.ended":
-        return this.#end(moment.data);
-      case "stalled":
-        return this.#stall(moment.data);
+        return this.#end(item.data);
+      case "blocked":
+        return this.#blocker(item.data);
       default:
         return [];
     }
@@ -83,7 +83,7 @@ export class UiMessage {
   #announce({ id, name, input }: { id: string; name: string; input: unknown }): UIMessageChunk[] {
     if (this.#calls.has(id)) return [];
     this.#calls.add(id);
-    return [{ type: "tool-input-available", toolCallId: id, toolName: name, input, ...OURS }];
+    return [{ type: "tool-input-available", toolCallId: id, toolName: name, input, ...SERVER_TOOL }];
   }
 
   /** The client knows approvals only of tool calls, so a hook's is shown as a call of its own. */
@@ -104,16 +104,16 @@ export class UiMessage {
   }
 
   /** An approval that the message shows is no error: the client answers it in its next request. */
-  #stall(stall: Stall): UIMessageChunk[] {
-    const last = stall.details.approval_ids ? { type: "finish" as const, finishReason: "tool-calls" as const } : null;
-    return [...this.#endStep(), last ?? errorChunk(stall)];
+  #blocker(blocker: RunBlocker): UIMessageChunk[] {
+    const last = blocker.details.approval_ids ? { type: "finish" as const, finishReason: "tool-calls" as const } : null;
+    return [...this.#endStep(), last ?? errorChunk(blocker)];
   }
 }
 
 function resultOf({ id: toolCallId, status, output }: Omit<EventData["tool.ended"], "name" | "at">): UIMessageChunk {
-  if (status === "ok") return { type: "tool-output-available", toolCallId, output, ...OURS };
+  if (status === "ok") return { type: "tool-output-available", toolCallId, output, ...SERVER_TOOL };
   if (status === "denied") return { type: "tool-output-denied", toolCallId };
-  return { type: "tool-output-error", toolCallId, errorText: output, ...OURS };
+  return { type: "tool-output-error", toolCallId, errorText: output, ...SERVER_TOOL };
 }
 
 function decisionOf({ id, tool_call_id, status, reason }: EventData["approval.decided"]): UIMessageChunk[] {

@@ -13,12 +13,12 @@ import {
 } from "../../core/index.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { doctorMethods, reportOf } from "../doctor/index.ts";
-import { allAgents, ask, type Exchange, type Question } from "./exchange.ts";
+import { allAgents, type ProtocolRequest, type StartedRun, startProtocolRun } from "./start.ts";
 import { failureOfRun, outcomeOf, stillRunning, watch } from "./watch.ts";
 
 const CALL = "POST /agents/{agent}/call";
 
-/** The format waits this long for a busy agent. Nothing is stored meanwhile, so a 503 is safe to try again. */
+/** The vault format waits this long for a busy agent. Nothing is stored meanwhile, so a 503 is safe to retry. */
 const LOCK = { waitMs: 30_000, retryMs: 250 };
 
 const STATUSES = { skipped: 402, in_flight: 409, invalid: 422, error: 500, lock_busy: 503 };
@@ -39,7 +39,7 @@ export const vaultRoutes: RouteHandlers = {
     }),
 
   "GET /agents/{agent}/healthz": async ({ platform, params: { agent } }) => {
-    // A monitor asks often, so the agent's MCP servers are left alone.
+    // Monitors poll often, so the agent's MCP servers are not checked.
     const [{ paused }, { settings }, findings] = await Promise.all([
       agentOf(platform, agent).describe(),
       fleetOf(platform).currentSettings(),
@@ -60,21 +60,21 @@ async function callAgent(call: Call<typeof CALL>) {
   const bytes = await readBytes(req.raw, protocolEndpoints[CALL].maxBodyBytes);
   const body = parseOrThrow(VaultCall, parseJson(bytes));
   const fresh = ownedId(params.agent, randomId());
-  const exchange = await askWhenFree(call, fresh, {
+  const started = await startWhenFree(call, fresh, {
     input: body.work_item,
     model: body.model_override ?? undefined,
     max_output_tokens: body.max_tokens ?? undefined,
     temperature: body.temperature ?? undefined,
   });
 
-  const run_id = exchange.id;
+  const run_id = started.id;
   const isRepeat = run_id !== fresh;
   if (isRepeat && (await agentOf(platform, params.agent).getRun(run_id, { waitS: 0 })).ended_at === null)
     return refusal("in_flight", stillRunning(run_id), run_id);
 
-  const { run, stall } = await outcomeOf(watch(platform, exchange));
-  // Not even a wait for a cap is `skipped`, which would say that the work will not be done.
-  if (stall) return refusal("in_flight", stall, run_id);
+  const { run, blocker } = await outcomeOf(watch(platform, started));
+  // A run that waits for a cap is not `skipped` either, since that would mean that the work will not be done.
+  if (blocker) return refusal("in_flight", blocker, run_id);
   if (run.status !== "succeeded")
     return refusal(run.error?.code === "budget_exceeded" ? "skipped" : "error", failureOfRun(run), run_id);
   if (isRepeat)
@@ -85,17 +85,12 @@ async function callAgent(call: Call<typeof CALL>) {
   return { status: "ok" as const, run_id, output: run.output ?? "", model, cost_usd, input_tokens, output_tokens };
 }
 
-async function askWhenFree(call: Call<typeof CALL>, id: string, question: Question): Promise<Exchange> {
-  const admission = {
-    id,
-    key: idempotencyKey(call.req),
-
-    onBusy: "reject",
-  } as const;
+async function startWhenFree(call: Call<typeof CALL>, id: string, runInput: ProtocolRequest): Promise<StartedRun> {
+  const options = { id, key: idempotencyKey(call.req), onBusy: "reject" } as const;
   const giveUpAt = Date.now() + LOCK.waitMs;
   for (;;) {
     try {
-      return await ask(call, call.params.agent, question, admission);
+      return await startProtocolRun(call, call.params.agent, runInput, options);
     } catch (error) {
       // Only a pause has details, and it will not be over soon.
       const isBusy = isHoldfastError(error) && error.code === "agent_busy" && error.details === undefined;

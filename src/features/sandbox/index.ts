@@ -1,6 +1,5 @@
 import type { Feature } from "../../core/index.ts";
-import { evaluate } from "./evaluate.ts";
-import { runCode } from "./run-code.ts";
+import { evaluate, runCode } from "./run-code.ts";
 
 export const sandbox: Feature = {
   tools: [runCode],

@@ -1,18 +1,18 @@
 /**
- * Runs inside the sandbox before the code. It gives the function that turns the code's outcome into JSON, there too, so
- * that a getter or a `toJSON` is under the limits. Only JSON text and numbers cross the border.
+ * Runs inside the sandbox before the code. Returns the function that serializes the code's result, also inside, so that
+ * the limits apply to getters and `toJSON`. Only JSON text and numbers cross the boundary.
  */
-export const PRELUDE = `(given, print, pieceOf) => {
+export const PRELUDE = `(input, print, readChunk) => {
   const { parse, stringify } = JSON;
-  const { globals, paths } = parse(given);
+  const { globals, paths } = parse(input);
 
-  // In pieces and when asked for, since passing a text whole takes four times its size.
+  // Loaded lazily and in chunks, since passing a text in one piece takes four times its size.
   const files = {};
   paths.forEach((path, index) => {
     const get = () => {
-      const pieces = [];
-      for (let piece; (piece = parse(pieceOf(index, pieces.length))); ) pieces.push(piece);
-      return Object.defineProperty(files, path, { value: pieces.join("") })[path];
+      const chunks = [];
+      for (let chunk; (chunk = parse(readChunk(index, chunks.length))); ) chunks.push(chunk);
+      return Object.defineProperty(files, path, { value: chunks.join("") })[path];
     };
     Object.defineProperty(files, path, { get, enumerable: true, configurable: true });
   });

@@ -20,7 +20,7 @@ export interface Program {
 
 export interface Evaluated {
   value: unknown;
-  /** What the code gave to `console`. */
+  /** The code's `console` output. */
   printed: string;
 }
 
@@ -30,32 +30,32 @@ const START_BYTES = 16 * MIB;
 /** A Worker has 128 MB in all. QuickJS's own memory limit does not hold, but a Wasm memory's maximum does. */
 const MEMORY_BYTES = 48 * MIB;
 const STACK_BYTES = 128 * KIB;
-/** QuickJS ticks once in 10,000 calls and turns of a loop. They are counted as Cloudflare's clock stands still while code runs. */
+/** QuickJS ticks once per 10,000 calls and loop iterations. Ticks are counted since Workers freeze the clock. */
 const MAX_TICKS = 5000;
-/** Turns of the engine's own loops, which also count the work inside one step. See sandbox/meter.ts. */
+/** Iterations of the engine's own loops, which also meters work inside one step. See scripts/sandbox/meter.ts. */
 const FUEL = 500_000_000n;
 const MAX_TIME_MS = 5000;
-const TOO_LONG = "It ran past its time limit.";
+const TIME_LIMIT_MESSAGE = "It ran past its time limit.";
 const MAX_PRINTED_CHARS = MIB;
 const MAX_GLOBALS_BYTES = 8 * MIB;
-const PIECE_CHARS = 64 * KIB;
+const CHUNK_CHARS = 64 * KIB;
 
 /** QuickJS's flag for a script with top-level `await`, which then gives a promise of `{value}`. */
 const ASYNC_SCRIPT = 1 << 7;
 
-/** Each program has a Wasm instance of its own, which is dropped whole: nothing leaks, and no handle needs freeing. */
+/** Each program gets its own Wasm instance, which is then discarded: nothing leaks, and no handle needs freeing. */
 export async function runProgram(
   { code, globals = {}, files = {} }: Program,
   wasmModule: WebAssembly.Module,
 ): Promise<Evaluated> {
-  const given = JSON.stringify({ globals, paths: Object.keys(files) });
-  if (Buffer.byteLength(given) > MAX_GLOBALS_BYTES)
+  const input = JSON.stringify({ globals, paths: Object.keys(files) });
+  if (Buffer.byteLength(input) > MAX_GLOBALS_BYTES)
     throw new HoldfastError("tool_failed", `The code's data is larger than ${MAX_GLOBALS_BYTES / MIB} MiB.`);
 
   let ticks = 0;
   let deadline = Infinity;
   const { engine, fuel } = await startEngine(wasmModule, () => {
-    if (ticks > MAX_TICKS || Date.now() > deadline) throw new Error(TOO_LONG);
+    if (ticks > MAX_TICKS || Date.now() > deadline) throw new Error(TIME_LIMIT_MESSAGE);
   });
   const vm = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES, interruptHandler: () => void ticks++ }).newContext();
   deadline = Date.now() + MAX_TIME_MS;
@@ -68,13 +68,13 @@ export async function runProgram(
       printed = `${printed.slice(0, MAX_PRINTED_CHARS)}\n[The rest of the log is left out.]\n`;
   });
   const texts = Object.values(files);
-  const pieceOf = vm.newFunction("pieceOf", (file, piece) => {
-    const from = vm.getNumber(piece) * PIECE_CHARS;
-    return vm.newString(JSON.stringify(texts[vm.getNumber(file)]?.slice(from, from + PIECE_CHARS)));
+  const readChunk = vm.newFunction("readChunk", (file, chunk) => {
+    const from = vm.getNumber(chunk) * CHUNK_CHARS;
+    return vm.newString(JSON.stringify(texts[vm.getNumber(file)]?.slice(from, from + CHUNK_CHARS)));
   });
   try {
     const prelude = vm.evalCode(PRELUDE, "sandbox").unwrap();
-    const finish = vm.callFunction(prelude, vm.undefined, vm.newString(given), print, pieceOf).unwrap();
+    const finish = vm.callFunction(prelude, vm.undefined, vm.newString(input), print, readChunk).unwrap();
     const result = vm.callFunction(finish, vm.undefined, start(vm, code)).unwrap();
     vm.runtime.executePendingJobs().unwrap();
 
@@ -83,7 +83,7 @@ export async function runProgram(
     if (state.type === "rejected") throw new Error(vm.getString(state.error).trim());
     return { value: JSON.parse(vm.getString(state.value)).value, printed };
   } catch (error) {
-    const cause = fuel.value < 0n ? TOO_LONG : messageOf(error);
+    const cause = fuel.value < 0n ? TIME_LIMIT_MESSAGE : messageOf(error);
     throw new HoldfastError("tool_failed", `The code failed. ${cause}${printed && `\nIt had printed:\n${printed}`}`);
   }
 }

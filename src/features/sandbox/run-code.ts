@@ -3,7 +3,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { CONNECTION_LIMIT, MIB } from "../../contract/limits.ts";
 import { defineTool, isGuarded, plainPath, readText, type ToolContext } from "../../core/index.ts";
-import { evaluate } from "./evaluate.ts";
+import type { Evaluated, Program } from "./quickjs.ts";
 
 const MAX_FILES = 500;
 const MAX_BYTES = 10 * MIB;
@@ -31,26 +31,35 @@ export const runCode = defineTool({
   },
 });
 
-/** Read beforehand, so that the code never waits: one sandbox at a time then holds memory. */
+/** Files are read up front, so that the code never waits and only one sandbox holds memory at a time. */
 async function readAll(named: string[], context: ToolContext): Promise<Record<string, string>> {
   const { tree } = context.files;
   const under = (folder: string) => tree.filesUnder(folder, { limit: MAX_FILES + 1 }).map(({ path }) => path);
   const paths = new Set(named.flatMap((path) => (path.endsWith("/") ? under(plainPath(path)) : plainPath(path))));
-  const tooMuch = () =>
+  const tooLarge = () =>
     new HoldfastError(
       "too_large",
       `The code can be given at most ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB. Name fewer.`,
     );
-  if (paths.size > MAX_FILES) throw tooMuch();
+  if (paths.size > MAX_FILES) throw tooLarge();
 
   let bytes = 0;
   const read = async (path: string) => {
     if (isGuarded(path, context)) throw new HoldfastError("denied", `A rule guards ${path}, so code cannot read it.`);
-    if ((tree.file(path)?.size ?? 0) > MAX_BYTES) throw tooMuch();
+    if ((tree.file(path)?.size ?? 0) > MAX_BYTES) throw tooLarge();
     const text = await readText(path, context);
     bytes += Buffer.byteLength(text);
-    if (bytes > MAX_BYTES) throw tooMuch();
+    if (bytes > MAX_BYTES) throw tooLarge();
     return [path, text.replace(/^\uFEFF/, "")];
   };
   return Object.fromEntries(await pMap(paths, read, CONNECTION_LIMIT));
+}
+
+/**
+ * Runs JavaScript that can access only its `globals` and `files`. Returns the awaited value of its last expression, as
+ * JSON data. Throws `tool_failed` if the code throws or exceeds a limit.
+ */
+export async function evaluate(program: Program): Promise<Evaluated> {
+  const [{ runProgram }, { default: wasm }] = await Promise.all([import("./quickjs.ts"), import("./quickjs.wasm")]);
+  return runProgram(program, wasm);
 }

@@ -1,4 +1,4 @@
-/** The bundler hands it over compiled, since a Worker may not compile Wasm itself. */
+/** The bundler imports it precompiled, since a Worker may not compile Wasm itself. */
 declare module "*.wasm" {
   const compiled: WebAssembly.Module;
   export default compiled;

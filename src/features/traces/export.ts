@@ -11,8 +11,8 @@ import { type Span, spansOf } from "./spans.ts";
 const GIVE_UP_AFTER_MS = HOUR_MS;
 /** Collectors commonly refuse a request of more than 4 MiB, and a character may take three bytes. */
 const REQUEST_CHARS = 1_000_000;
-/** The statuses that OTLP says to try again. */
-const PASSING_STATUSES = [429, 502, 503, 504];
+/** The statuses that OTLP defines as retryable. */
+const RETRYABLE_STATUSES = [429, 502, 503, 504];
 
 /** A row of the outbox. It holds no span: they are made from the run's steps when they are sent. */
 export interface EndedRun {
@@ -21,16 +21,16 @@ export interface EndedRun {
 }
 
 type Exporter = Outside & Pick<AgentHost, "agent" | "runs" | "raise">;
-type Loss = Pick<Reply, "answer"> & { mayPass: boolean };
+type ExportFailure = Pick<Reply, "answer"> & { isTransient: boolean };
 
-/** Sends the spans of these runs. Throws to be called again later, and raises an alert if it gives spans up. */
+/** Sends the spans of these runs. Throws so that the outbox retries, and raises an alert if it drops spans. */
 export async function exportRuns(runs: EndedRun[], collector: Collector, exporter: Exporter): Promise<void> {
   for (const spans of batchesOf(runs, collector, exporter)) {
-    const loss = await post(spans, collector, exporter);
-    if (!loss) continue;
+    const failure = await post(spans, collector, exporter);
+    if (!failure) continue;
     const now = exporter.now();
-    if (loss.mayPass && runs.every(({ at }) => at > now - GIVE_UP_AFTER_MS)) throw new Error(loss.answer);
-    exporter.raise(lossAlert(collector, loss, now));
+    if (failure.isTransient && runs.every(({ at }) => at > now - GIVE_UP_AFTER_MS)) throw new Error(failure.answer);
+    exporter.raise(failureAlert(collector, failure, now));
     return;
   }
 }
@@ -52,12 +52,12 @@ function* batchesOf(ended: EndedRun[], { include_content }: Collector, { agent, 
   if (batch.length > 0) yield batch;
 }
 
-/** Gives nothing if the collector took them. Never rejects. */
-async function post(spans: Span[], collector: Collector, outside: Outside): Promise<Loss | undefined> {
+/** Returns undefined if the collector accepted the spans. Never rejects. */
+async function post(spans: Span[], collector: Collector, deps: Outside): Promise<ExportFailure | undefined> {
   try {
     const secrets = await readNamed(
       [collector.endpoint, ...Object.values(collector.headers)].flatMap(secretNames),
-      outside,
+      deps,
     );
     const url = fillUrl(collector.endpoint, secrets);
     url.pathname = url.pathname.replace(/\/+$/, "").replace(/(\/v1)?(?<!\/traces)$/, "/v1/traces");
@@ -67,16 +67,16 @@ async function post(spans: Span[], collector: Collector, outside: Outside): Prom
     const headers = new Headers({ "content-type": contentType });
     for (const [name, value] of Object.entries(collector.headers)) headers.set(name, fillSecrets(value, secrets));
 
-    const { status, answer } = await send({ url, headers, body, secrets }, outside);
+    const { status, answer } = await send({ url, headers, body, secrets }, deps);
     if (status !== null && status < 300) return undefined;
-    return { answer, mayPass: status === null || PASSING_STATUSES.includes(status) };
+    return { answer, isTransient: status === null || RETRYABLE_STATUSES.includes(status) };
   } catch (error) {
-    return { answer: messageOf(error), mayPass: !isHoldfastError(error) };
+    return { answer: messageOf(error), isTransient: !isHoldfastError(error) };
   }
 }
 
-/** The fleet's, since every agent has the same collector. */
-function lossAlert({ endpoint }: Collector, { answer }: Loss, now: number): NewAlert {
+/** The alert names no agent, since all agents share the collector. */
+function failureAlert({ endpoint }: Collector, { answer }: ExportFailure, now: number): NewAlert {
   const destination = labelOf({ url: endpoint });
   return {
     id: `delivery.failed/traces/${destination}/${Math.floor(now / HOUR_MS)}`,

@@ -5,10 +5,10 @@ import { logStep } from "./logs.ts";
 export const traces: Feature = {
   attach(host) {
     const { agent, settings, outbox, now } = host;
+    const { fetch, secrets } = host.platform;
     const send = async (runs: EndedRun[]) => {
       const { tracing } = await settings.current();
-      if (tracing)
-        await exportRuns(runs, tracing, { ...host, fetch: host.platform.fetch, secrets: host.platform.secrets });
+      if (tracing) await exportRuns(runs, tracing, { ...host, fetch, secrets });
     };
     const ended = outbox.sender("traces", send, { survivesRestore: false });
     return {

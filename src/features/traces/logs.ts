@@ -1,7 +1,7 @@
 import { costOfTree, type LoggedStep, type RunState, toDollars, toolCallAt } from "../../core/index.ts";
-import { traceIdOf } from "./ids.ts";
+import { traceIdOf } from "./spans.ts";
 
-/** Logs a run's end and its setbacks, as objects whose fields Workers Logs indexes. They hold nothing that was said. */
+/** Logs a run's end and its errors, as objects whose fields Workers Logs indexes. They contain no message text. */
 export function logStep(run: RunState, step: LoggedStep, agent: string): void {
   const entry = entryOf(run, step);
   if (!entry) return;

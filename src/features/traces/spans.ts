@@ -15,9 +15,9 @@ import {
 } from "../../core/index.ts";
 import { splitModel } from "../../models/names.ts";
 import { calledModel } from "../../models/route.ts";
+import { sha256 } from "../../storage/ids.ts";
 import { shortened } from "../alerts/index.ts";
 import { contentOfCall, contentOfRun, contentOfTool, FINISH_REASONS } from "./content.ts";
-import { spanId, traceIdOf } from "./ids.ts";
 
 /** A model may invent a tool's name, and a provider may answer with a whole page. */
 const NAME_CHARS = 128;
@@ -31,13 +31,13 @@ export interface Span {
   id: string;
   parentId?: string;
   name: string;
-  /** It stands for a request to another service. */
+  /** Whether it represents a request to another service. */
   isClient?: boolean;
   start: number;
   end: number;
   attributes: Attributes;
   events?: { name: string; at: number; attributes: Attributes }[];
-  /** There if it failed. Empty unless content is included, since errors tend to quote it. */
+  /** Set if it failed. Empty unless content is included, since errors tend to quote content. */
   error?: string;
 }
 
@@ -47,7 +47,7 @@ interface Draft extends Omit<Span, "traceId" | "error"> {
   content?: () => Attributes;
 }
 
-/** The spans of a run that has ended, named as OpenTelemetry's conventions for GenAI have it. */
+/** The spans of an ended run, named by OpenTelemetry's GenAI conventions. */
 export function* spansOf(run: RunState, options: { agent: string; includeContent: boolean }): Generator<Span> {
   const { agent, includeContent } = options;
   const traceId = traceIdOf(run);
@@ -83,7 +83,7 @@ function* draftsOf(run: RunState, agent: string): Generator<Draft> {
     if (call.result) yield toolSpan(run, { ...call, result: call.result }, children.get(call.ref));
     children.delete(call.ref);
   }
-  for (const child of children.values()) yield handOverSpan(child, end.at);
+  for (const child of children.values()) yield childStartSpan(child, end.at);
 
   yield runSpan(run, agent, end);
 }
@@ -190,7 +190,7 @@ function toolSpan(
 }
 
 /** For a child that no tool started, such as one of a batch of delegations. */
-function handOverSpan({ start, report }: ChildState, runEnd: number): Draft {
+function childStartSpan({ start, report }: ChildState, runEnd: number): Draft {
   return {
     id: spanId("start", start.id),
     name: `${start.trigger} ${start.agent}`,
@@ -200,3 +200,13 @@ function handOverSpan({ start, report }: ChildState, runEnd: number): Draft {
     failure: report?.error ?? undefined,
   };
 }
+
+// Ids derive from run ids, so a child in another object can compute its parent's span id by itself.
+
+/** A whole tree of runs is one trace. */
+export const traceIdOf = ({ head, request }: RunState): string =>
+  sha256(`trace/${request.ancestors.at(-1)?.run ?? head.id}`).slice(0, 32);
+
+/** `start` is the span, in a child's parent, that started the child. */
+const spanId = (kind: "run" | "model" | "tool" | "start", subject: string): string =>
+  sha256(`${kind}/${subject}`).slice(0, 16);

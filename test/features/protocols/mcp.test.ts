@@ -27,11 +27,11 @@ describe.each([
       .poll(async () => (await client.listTools()).tools)
       .toMatchObject([{ name: own.name, description: "Greets", inputSchema: { required: ["input"] } }]);
 
-    const heard = [];
-    const onprogress = ({ message }) => heard.push(message);
+    const received = [];
+    const onprogress = ({ message }) => received.push(message);
     const result = await call(client, own, { input: "I am Ada.", session: "s" }, { onprogress });
     expect(result.content).toEqual([{ type: "text", text: "Grüße." }]);
-    expect(heard).toContain("model.started");
+    expect(received).toContain("model.started");
     expect((await holdfast.read(result._meta["holdfast/run_id"])).session).toBe("s");
 
     await expect(call(client, other)).rejects.toMatchObject({ code: -32602 });

@@ -23,7 +23,7 @@ describe.each([
   ["a plain completion", plain],
   ["a streamed completion", streamed],
 ])("%s", (_, complete) => {
-  test("is a run, with its usage, that hears the whole conversation", async () => {
+  test("is a run, with its usage, that receives the whole conversation", async () => {
     const agent = await holdfast.agent({}, { text: "Grüße 👋", usage: { fresh: 1000, cacheRead: 200, output: 30 } });
     const messages = [
       { role: "developer", content: "Be brief." },

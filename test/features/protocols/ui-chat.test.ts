@@ -111,7 +111,7 @@ test("a token without `approve` cannot decide, and its stream goes on when someb
   expect(shown(chat)).toMatchObject([{ state: "output-available", approval: { approved: true } }, text("Done.")]);
 });
 
-test("a page that is loaded again takes up the run, without the text of a call that broke off", async () => {
+test("a page that is reloaded resumes the run, without the text of a call that broke off", async () => {
   const midway = gate();
   const agent = await holdfast.agent(
     {},
@@ -145,7 +145,7 @@ test("a cap and a token for other agents are the chat's errors", async () => {
   expect(agent.calls).toEqual([]);
 });
 
-test("a message that is edited or answered anew takes the place of the old one and all that followed", async () => {
+test("a message that is edited or regenerated replaces the old one and all that followed", async () => {
   const agent = await holdfast.agent({}, () => `<answer ${agent.calls.length}>`);
   const chat = chatWith(agent);
   const remembered = () =>

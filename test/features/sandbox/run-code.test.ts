@@ -36,12 +36,12 @@ test("code has no network, no modules, and nothing from an earlier call", async 
 test("code reads the files that it is given", async () => {
   const agent = await coder({ "workspace/q/1.csv": "\uFEFF1,2", "workspace/q/2.csv": "3,4", "wiki/a.md": "5" });
   const code = "Object.values(files).join().split(',').reduce((sum, n) => sum + JSON.parse(n), 0)";
-  const heard = await hear(
+  const outputs = await hear(
     agent,
     ["run_code", { code, files: ["workspace/q/", "./wiki/a.md"] }],
     ["run_code", { code, files: ["b.md"] }],
   );
-  expect(heard).toEqual(["15", like(/^not_found/)]);
+  expect(outputs).toEqual(["15", like(/^not_found/)]);
 });
 
 test.each([

@@ -50,12 +50,12 @@ test("a large run goes in several requests, each small enough for a collector, a
   expect(new Set(spans.map(({ spanId }) => spanId)).size).toBe(301);
 });
 
-test("a collector that is down is tried again for an hour, and then someone is told", async () => {
+test("a collector that is down is retried for an hour, and then raises an alert", async () => {
   await expect(exportOne({ status: 503, now: 59 * MINUTE })).rejects.toThrow("HTTP 503");
   expect((await exportOne({ status: 503, now: 61 * MINUTE })).raised).toMatchObject([{ type: "delivery.failed" }]);
 });
 
-test("a secret that is not set is told at once, and nothing is sent without it", async () => {
+test("a secret that is not set raises an alert at once, and nothing is sent without it", async () => {
   expect(await exportOne({ headers: { "x-key": "${secrets.OTEL_KEY}" } })).toMatchObject({
     posted: [],
     raised: [{ message: expect.stringContaining("OTEL_KEY is not set") }],

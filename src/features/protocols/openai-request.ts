@@ -1,14 +1,15 @@
+import { type Attachment, Attachments } from "../../contract/attachments.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import type { ChatMessage, CompletionRequest } from "../../contract/openai.ts";
 import { RunOptions } from "../../contract/runs.ts";
 import { parseOrThrow } from "../../contract/validation.ts";
 import { agentOf, type Platform, type Round, toJsonSchema } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
-import type { Question } from "./exchange.ts";
-import { chooseFiles } from "./openai-files.ts";
 import { linkedRun, type ToolOffer } from "./openai-tools.ts";
 import { callsOf, filesOf, inputOf, textOf } from "./openai-transcript.ts";
+import { type ProtocolRequest, parseDataUrl, toAttachments } from "./start.ts";
 
-/** Each is a run to read. */
+/** Each linked round costs a read of its run. */
 const MAX_LINKED_ROUNDS = 100;
 
 const FIRST_ROUND: Round = { aliases: new Map(), ownCalls: [], priorCalls: [] };
@@ -16,11 +17,11 @@ const FIRST_ROUND: Round = { aliases: new Map(), ownCalls: [], priorCalls: [] };
 const isSystem = ({ role }: ChatMessage) => role === "system" || role === "developer";
 
 /** The run that a request asks for, and the names under which its model knows the client's tools. */
-export async function questionOf(
+export async function toProtocolRequest(
   platform: Platform,
   request: CompletionRequest,
   { offer, withOlderFiles }: { offer: ToolOffer; withOlderFiles: boolean },
-): Promise<{ question: Question; aliases: Round["aliases"] }> {
+): Promise<{ runInput: ProtocolRequest; aliases: Round["aliases"] }> {
   const { model: agent, messages, response_format: format } = request;
   const turns = messages.filter((message) => !isSystem(message));
   const { links, ...rounds } = roundsIn(agent, turns);
@@ -30,8 +31,8 @@ export async function questionOf(
       ? await agentOf(platform, agent).prepareRound({ tools, ...rounds })
       : FIRST_ROUND;
 
-  const asked = turns.findLastIndex(({ role }) => role === "user");
-  const { attachments, leftOut } = chooseFiles(turns.map(filesOf), asked, { withOlder: withOlderFiles });
+  const lastUser = turns.findLastIndex(({ role }) => role === "user");
+  const { attachments, leftOut } = chooseFiles(turns.map(filesOf), lastUser, { withOlder: withOlderFiles });
   const annotated = turns.map((message, index) => ({
     message,
     filesLeftOut: leftOut[index] ?? 0,
@@ -52,7 +53,7 @@ export async function questionOf(
     inputSchema: { ...toJsonSchema(parameters ?? { properties: {} }, "drop"), type: "object" },
   }));
   const clientTools = tools.length > 0 ? { definitions, mustCall: offer.mustCall, request: rounds.request } : undefined;
-  return { question: { ...options, attachments, clientTools, priorCalls }, aliases };
+  return { runInput: { ...options, attachments, clientTools, priorCalls }, aliases };
 }
 
 /** The rounds of tool calls since the assistant's last answer. `links` has their runs, by the index of the message. */
@@ -73,8 +74,39 @@ function guidanceFor({ mustCall, isSingle }: ToolOffer, aliases: Round["aliases"
   const names = [...aliases.values()].join(", ");
   const renamed = [...aliases].filter(([name, alias]) => name !== alias);
   return [
-    ...renamed.map(([name, alias]) => `Where the caller speaks of its tool ${name}, it means ${alias}.`),
+    ...renamed.map(([name, alias]) => `Where the caller refers to its tool ${name}, it means ${alias}.`),
     ...(mustCall ? [`Do not answer in words. Finish with a call of one of these tools: ${names}.`] : []),
     ...(isSingle && names ? [`Call only one of these tools at a time: ${names}.`] : []),
   ];
+}
+
+interface ChosenFiles {
+  attachments: Attachment[];
+  /** For each message, how many of its files are not among them. */
+  leftOut: number[];
+}
+
+/**
+ * A client sends all of a chat's files with every request. Those of the message at `lastUser` must be valid. Of the
+ * others, the newest that fit in a run are kept, so that an old file never breaks a chat.
+ */
+function chooseFiles(urlsByMessage: string[][], lastUser: number, { withOlder }: { withOlder: boolean }): ChosenFiles {
+  const chosen = urlsByMessage.map((urls, index) => (index === lastUser ? toAttachments(urls) : []));
+  const all = chosen.flat();
+  let chars = all.reduce((sum, { base64 }) => sum + base64.length, 0);
+
+  for (const [index, urls] of [...urlsByMessage.entries()].reverse()) {
+    for (const url of withOlder && index !== lastUser ? urls.toReversed() : []) {
+      if (all.length === LIMITS.attachments) break;
+      const [file] = Attachments.safeParse([parseDataUrl(url)]).data ?? [];
+      if (!file || ((chars + file.base64.length) * 3) / 4 > LIMITS.attachedBytes) continue;
+      chars += file.base64.length;
+      all.push(file);
+      chosen[index]?.unshift(file);
+    }
+  }
+  return {
+    attachments: chosen.flat(),
+    leftOut: urlsByMessage.map((urls, index) => urls.length - (chosen[index]?.length ?? 0)),
+  };
 }
