@@ -1,30 +1,26 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { hideSecrets, readSecrets, type SecretValues } from "../../core/index.ts";
+import { type AgentHost, hideSecrets, readSecrets, type SecretValues } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
+import { TransactionalMap } from "../../storage/transactional.ts";
 import type { McpServerSpec } from "./config.ts";
-import { connect, TooSlow } from "./connect.ts";
+import { connect, HandshakeTimeout } from "./connect.ts";
 import { type Listing, toListing } from "./listing.ts";
 import type { ServedTools } from "./served-tools.ts";
 
 const PREFIX = "mcp-tools/";
 const FRESH_MS = 5 * 60_000;
-/** A server that hangs holds up one run's start in this time, and not each. */
-const LEAVE_ALONE_MS = 60_000;
+/** After a timeout the server is not tried for this long, so that it delays one run's start and not each. */
+const TIMEOUT_COOLDOWN_MS = 60_000;
 const MAX_CAUSE_CHARS = 300;
 
-interface Stored extends Listing {
-  /** Of the entry that it was listed for. */
+interface StoredListing extends Listing {
+  /** The revision of the agent.yaml entry that it was listed for. */
   revision: string;
   listedAt: number;
 }
 
-export interface CatalogOptions {
-  kv: SyncKvStorage;
-  now(): number;
-  fetch: typeof fetch;
-  readSecret(name: string): Promise<string | undefined>;
-}
+type CatalogHost = Pick<AgentHost, "db" | "kv" | "now" | "platform">;
 
 const revisionOf = ({ url, headers, tools, risks }: McpServerSpec): string =>
   derivedId(JSON.stringify([url, headers, tools, Object.keys(risks)]));
@@ -33,24 +29,25 @@ const keyOf = (server: string, entry: McpServerSpec): string => `${server}/${rev
 
 /** The tools of an agent's servers. They are stored, so that a run which resumes after a restart has the same ones. */
 export class Catalog {
-  readonly #options: CatalogOptions;
-  readonly #stored = new Map<string, Stored | undefined>();
-  /** By server and revision. Runs that start together share one, which stands until it ends or a while longer. */
+  readonly #host: CatalogHost;
+  readonly #stored: Map<string, StoredListing | undefined>;
+  /** Listings by server and revision. Concurrent runs share one until it settles, or until its cooldown ends. */
   readonly #lookups = new Map<string, { failure: Promise<string | undefined>; until: number }>();
 
-  constructor(options: CatalogOptions) {
-    this.#options = options;
+  constructor(host: CatalogHost) {
+    this.#host = host;
+    this.#stored = new TransactionalMap(host.db);
   }
 
-  listing(server: string, entry: McpServerSpec): Stored | undefined {
-    if (!this.#stored.has(server)) this.#stored.set(server, this.#options.kv.get<Stored>(PREFIX + server));
+  listing(server: string, entry: McpServerSpec): StoredListing | undefined {
+    if (!this.#stored.has(server)) this.#stored.set(server, this.#host.kv.get<StoredListing>(PREFIX + server));
     const stored = this.#stored.get(server);
     return stored?.revision === revisionOf(entry) ? stored : undefined;
   }
 
-  /** Lists the server's tools unless that was done lately. Gives a warning if it cannot. */
+  /** Lists the server's tools unless the stored list is fresh. Returns a warning on failure. */
   async refresh(server: string, entry: McpServerSpec, spec: AgentSpec): Promise<string | undefined> {
-    const { now } = this.#options;
+    const { now } = this.#host;
     if (now() < (this.listing(server, entry)?.listedAt ?? 0) + FRESH_MS) return undefined;
 
     const key = keyOf(server, entry);
@@ -64,32 +61,33 @@ export class Catalog {
     return failure && `The MCP server ${server} failed, so ${effect}: ${failure}`;
   }
 
-  /** Has the next run list the server's tools again. */
-  doubt(server: string): void {
+  /** Makes the next run list the server's tools again. */
+  invalidate(server: string): void {
     const stored = this.#stored.get(server);
     if (stored) stored.listedAt = 0;
   }
 
-  /** Forgets all but these servers, whose tools the next run lists again. */
+  /** Deletes the lists of all other servers, and marks the lists of these as stale. */
   keepOnly(servers: Record<string, McpServerSpec>): void {
-    const { kv } = this.#options;
-    for (const [key, stored] of [...kv.list<Stored>({ prefix: PREFIX })]) {
+    const { db, kv } = this.#host;
+    for (const [key, stored] of [...kv.list<StoredListing>({ prefix: PREFIX })]) {
       if (Object.hasOwn(servers, key.slice(PREFIX.length))) kv.put(key, { ...stored, listedAt: 0 });
       else kv.delete(key);
     }
     this.#stored.clear();
     const current = Object.entries(servers).map(([server, entry]) => keyOf(server, entry));
-    for (const [key, { until }] of this.#lookups) {
-      if (until !== Infinity || !current.includes(key)) this.#lookups.delete(key);
-    }
+    db.afterCommit(() => {
+      for (const [key, { until }] of this.#lookups)
+        if (until !== Infinity || !current.includes(key)) this.#lookups.delete(key);
+    });
   }
 
   async #list(server: string, entry: McpServerSpec, spec: AgentSpec, key: string): Promise<string | undefined> {
-    const { kv, now, fetch, readSecret } = this.#options;
+    const { kv, now, platform } = this.#host;
     let secrets: SecretValues = new Map();
     try {
-      secrets = await readSecrets(spec, readSecret);
-      const served = await connect(entry, { secrets, fetch }, async (connection, signal) => {
+      secrets = await readSecrets(spec, (name) => platform.secrets.read(name));
+      const served = await connect(entry, { secrets, fetch: platform.fetch }, async (connection, signal) => {
         const tools = await connection.list(signal);
         void connection.close();
         return tools;
@@ -109,7 +107,7 @@ export class Catalog {
       return undefined;
     } catch (error) {
       const lookup = this.#lookups.get(key);
-      if (lookup) lookup.until = now() + (error instanceof TooSlow ? LEAVE_ALONE_MS : 0);
+      if (lookup) lookup.until = now() + (error instanceof HandshakeTimeout ? TIMEOUT_COOLDOWN_MS : 0);
       return hideSecrets(messageOf(error), secrets).slice(0, MAX_CAUSE_CHARS).toWellFormed();
     }
   }

@@ -19,17 +19,17 @@ const ServerName = z
     "a server's name is letters and digits, joined by single - or _, and starts with a letter",
   );
 
-const OwnName = z.string().min(1).max(256);
+const ServerToolName = z.string().min(1).max(256);
 
 const McpServer = z.strictObject({
   url: z.string().trim().max(2000).superRefine(without(addressProblem)),
   headers: Headers.default({}),
-  /** What a server says of its own tools is not taken on trust. */
+  /** The risk of its tools. The server's own annotations are not trusted. */
   risk: Risk.default("external_side_effect"),
   /** Exceptions to `risk`, by the name that the server gives a tool. */
-  risks: z.record(OwnName, Risk).default({}),
-  /** Those of its names or globs that are offered. */
-  tools: z.array(OwnName).min(1).max(MAX_TOOLS).optional(),
+  risks: z.record(ServerToolName, Risk).default({}),
+  /** Names or globs of the tools to offer. */
+  tools: z.array(ServerToolName).min(1).max(MAX_TOOLS).optional(),
   timeout_s: z.number().positive().max(600).default(60),
 });
 export type McpServerSpec = z.infer<typeof McpServer>;

@@ -16,13 +16,8 @@ import { textOfResult } from "./content.ts";
 import type { ListedTool } from "./listing.ts";
 import { listTools, type ServedTools } from "./served-tools.ts";
 
-const GOODBYE_MS = 5000;
-const PING_MS = 5000;
-
-export interface Address {
-  url: URL;
-  headers: Headers;
-}
+const CLOSE_TIMEOUT_MS = 5000;
+const PING_TIMEOUT_MS = 5000;
 
 /** One session with a server. Between calls it holds no socket, so a run that waits costs nothing. */
 export class Connection {
@@ -31,12 +26,12 @@ export class Connection {
     { versionNegotiation: { mode: "auto" } },
   );
   readonly #transport: StreamableHTTPClientTransport;
-  /** The client only reports a reply that breaks off, and would wait for the rest until its timeout. */
+  /** Aborts calls when a reply breaks off. The client only reports that, and would wait until its timeout. */
   #broken = new AbortController();
   /** The server has forgotten the session, so the next call needs a new one. */
   isLost = false;
 
-  constructor({ url, headers }: Address, fetch: typeof globalThis.fetch) {
+  constructor({ url, headers }: { url: URL; headers: Headers }, fetch: typeof globalThis.fetch) {
     const options = { requestInit: { headers }, redirectPolicy: "same-origin", fetch: this.#bounded(fetch) } as const;
     this.#transport = new StreamableHTTPClientTransport(url, options);
   }
@@ -50,8 +45,8 @@ export class Connection {
   }
 
   /**
-   * Null if the server has forgotten the session, and so ran nothing. Throws a `HoldfastError` if it has said that the
-   * call failed, and any other error if it has not said.
+   * Returns null if the server has lost the session, and so ran nothing. Throws a `HoldfastError` if the server
+   * reported a failure, and any other error if the outcome is unknown.
    */
   async call(
     { name, inputSchema }: ListedTool,
@@ -69,12 +64,12 @@ export class Connection {
         },
       );
     } catch (error) {
-      if (error instanceof SdkHttpError && (await this.#losesSession(error, signal))) {
+      if (error instanceof SdkHttpError && (await this.#isSessionLost(error, signal))) {
         this.isLost = true;
         // Any other 400 may be the tool's own failure, after which the server dropped the session.
         if (error.status === 404 || /session|initiali[sz]/i.test(error.message)) return null;
       }
-      throw refusalIn(error) ?? new Error(`The server gave no answer: ${messageOf(error)}.`);
+      throw toToolError(error) ?? new Error(`The server gave no answer: ${messageOf(error)}.`);
     }
     if (result.isError) throw new HoldfastError("tool_failed", textOfResult(result));
     return textOfResult(result);
@@ -82,17 +77,17 @@ export class Connection {
 
   /** Never rejects. */
   async close(): Promise<void> {
-    const timer = setTimeout(() => void this.#transport.close(), GOODBYE_MS);
+    const timer = setTimeout(() => void this.#transport.close(), CLOSE_TIMEOUT_MS);
     await this.#transport.terminateSession().catch(() => {});
     clearTimeout(timer);
     await this.#transport.close().catch(() => {});
   }
 
   /** The protocol answers an unknown session with 404. Many servers answer 400, and then refuse a ping too. */
-  async #losesSession({ status }: SdkHttpError, signal: AbortSignal): Promise<boolean> {
+  async #isSessionLost({ status }: SdkHttpError, signal: AbortSignal): Promise<boolean> {
     if (!this.#transport.sessionId) return false;
     if (status !== 400) return status === 404;
-    return this.#client.ping({ signal, timeout: PING_MS }).then(
+    return this.#client.ping({ signal, timeout: PING_TIMEOUT_MS }).then(
       () => false,
       (error: unknown) => error instanceof SdkHttpError && error.status === 400,
     );
@@ -100,7 +95,7 @@ export class Connection {
 
   #bounded(fetch: typeof globalThis.fetch): FetchLike {
     return async (url, init) => {
-      // The stream on which a server speaks unasked would keep the agent awake. A 405 says that there is none.
+      // A stream for server-initiated messages would keep the agent awake. A 405 says that there is none.
       if (init?.method === "GET" && !new Headers(init.headers).has("last-event-id"))
         return new Response(null, { status: 405 });
       const response = await fetch(url, init);
@@ -124,7 +119,7 @@ export class Connection {
   }
 }
 
-function refusalIn(error: unknown): HoldfastError | undefined {
+function toToolError(error: unknown): HoldfastError | undefined {
   // An internal error, like a 500, does not say how far the call got.
   if (error instanceof ProtocolError && error.code !== ProtocolErrorCode.InternalError) {
     const code = error.code === ProtocolErrorCode.InvalidParams ? "invalid_tool_input" : "tool_failed";

@@ -6,7 +6,7 @@ import type { JsonObject } from "../../models/types.ts";
 import type { McpServerSpec } from "./config.ts";
 import { leftOutWarning } from "./served-tools.ts";
 
-/** It is stored in one row, and sent with every model call. */
+/** The list is stored in one row, and sent with every model call. */
 const MAX_LIST_BYTES = 512 * KIB;
 const MAX_DESCRIPTION_CHARS = 4000;
 
@@ -21,11 +21,11 @@ type ServedTool = Omit<ListedTool, "description"> & { description?: string };
 
 export interface Listing {
   tools: ListedTool[];
-  /** About tools that the entry names and the server lacks, and those that are left out. */
+  /** Warnings about tools that the entry names but the server lacks, and about invalid tools. */
   warnings: string[];
 }
 
-/** Those of a server's tools that its entry asks for, in an order that does not change between runs. */
+/** Selects the tools that a server's entry asks for, in an order that is stable between runs. */
 export function toListing(
   server: string,
   { tools: wanted, risks }: McpServerSpec,
@@ -55,8 +55,8 @@ export function toListing(
         `The tools of ${server} are withheld, as they take more than ${MAX_LIST_BYTES / KIB} KiB; choose some with mcp_servers.${server}.tools`,
       ],
     };
-  const idle = (wanted ?? []).filter((glob) => !names.some((name) => matchesGlob(glob, name)));
-  const warnings = idle.map((glob) => lacks("tools", glob));
+  const unmatched = (wanted ?? []).filter((glob) => !names.some((name) => matchesGlob(glob, name)));
+  const warnings = unmatched.map((glob) => lacks("tools", glob));
   if (leftOut.length > 0) warnings.push(leftOutWarning(server, leftOut));
   return { tools, warnings };
 }

@@ -4,7 +4,7 @@ import { isJsonObject } from "../../contract/json.ts";
 
 export interface ServedTools {
   tools: Tool[];
-  /** Those that cannot be called, for a warning. */
+  /** The names of tools with invalid definitions, for a warning. */
   leftOut: string[];
 }
 
@@ -18,15 +18,15 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
   const deliver = transport.onmessage;
   const served: unknown[] = [];
 
-  function normalise(message: JSONRPCMessage): JSONRPCMessage {
+  function normalize(message: JSONRPCMessage): JSONRPCMessage {
     if (!("result" in message && Array.isArray(message.result.tools))) return message;
     const { tools, nextCursor, ...rest } = message.result;
     for (const tool of tools) served.push(isJsonObject(tool) ? tool.name : undefined);
     const more = typeof nextCursor === "string" && nextCursor !== "" && { nextCursor };
-    return { ...message, result: { ...rest, ...more, tools: tools.flatMap(usable) } };
+    return { ...message, result: { ...rest, ...more, tools: tools.flatMap(sanitizeTool) } };
   }
 
-  transport.onmessage = (message, extra) => deliver?.(normalise(message), extra);
+  transport.onmessage = (message, extra) => deliver?.(normalize(message), extra);
   try {
     const { tools } = await client.listTools(undefined, options);
     const byName = new Map<unknown, Tool>(tools.map((tool) => [tool.name, tool]));
@@ -39,11 +39,11 @@ export async function listTools(client: Client, options?: RequestOptions): Promi
   }
 }
 
-function usable(tool: unknown): object[] {
+function sanitizeTool(tool: unknown): object[] {
   if (!isJsonObject(tool) || typeof tool.name !== "string" || tool.name === "") return [];
-  const given = tool.inputSchema ?? {};
-  if (!isJsonObject(given) || ![given.type ?? "object"].flat().includes("object")) return [];
-  const { $schema: _, properties, required, ...keywords } = given;
+  const schema = tool.inputSchema ?? {};
+  if (!isJsonObject(schema) || ![schema.type ?? "object"].flat().includes("object")) return [];
+  const { $schema: _, properties, required, ...keywords } = schema;
   const inputSchema = {
     ...keywords,
     type: "object",

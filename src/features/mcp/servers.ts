@@ -1,9 +1,17 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
-import { readSecrets, remoteToolName, type Tool, type ToolContext, withheldBecause } from "../../core/index.ts";
+import {
+  type AgentHooks,
+  type AgentHost,
+  readSecrets,
+  remoteToolName,
+  type Tool,
+  type ToolContext,
+  withheldBecause,
+} from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { Catalog, type CatalogOptions } from "./catalog.ts";
+import { Catalog } from "./catalog.ts";
 import type { McpServerSpec } from "./config.ts";
 import { connect } from "./connect.ts";
 import type { Connection } from "./connection.ts";
@@ -17,45 +25,33 @@ interface Server {
 const serversOf = ({ mcp_servers }: AgentSpec): Server[] =>
   Object.entries(mcp_servers).map(([name, entry]) => ({ name, entry }));
 
-/** An agent's MCP servers. A run has its own session with each, so what a server keeps for one never reaches another. */
-export class McpServers {
-  readonly catalog: Catalog;
+/** Gives an agent its MCP servers' tools. Each run has its own sessions, so no server state leaks between runs. */
+export function mcpHooks(host: AgentHost): AgentHooks {
+  const catalog = new Catalog(host);
   /** By run, then by the server's name, address and secrets. */
-  readonly #sessions = new Map<string, Map<string, Promise<Connection>>>();
+  const sessionsByRun = new Map<string, Map<string, Promise<Connection>>>();
 
-  constructor(options: CatalogOptions) {
-    this.catalog = new Catalog(options);
-  }
-
-  /** Gives the warnings for a run that starts now. */
-  async refresh(spec: AgentSpec): Promise<string[]> {
+  async function refreshTools(spec: AgentSpec): Promise<string[]> {
     const warnings = serversOf(spec).map(async (server) => {
-      const failure = await this.catalog.refresh(server.name, server.entry, spec);
-      const listing = this.catalog.listing(server.name, server.entry);
-      const tools = this.#toolsOf(server);
+      const failure = await catalog.refresh(server.name, server.entry, spec);
+      const listing = catalog.listing(server.name, server.entry);
+      const tools = toolsOf(server);
       const withheld = tools.length > 0 ? withheldBecause(server.name, tools, spec) : undefined;
       return [failure, ...(listing?.warnings ?? []), withheld].filter((warning) => warning !== undefined);
     });
     return (await Promise.all(warnings)).flat();
   }
 
-  tools(spec: AgentSpec): Tool[] {
-    return serversOf(spec).flatMap((server) => {
-      const tools = this.#toolsOf(server);
-      return withheldBecause(server.name, tools, spec) ? [] : tools;
-    });
-  }
-
-  endSessions(runId: string): void {
-    for (const session of this.#sessions.get(runId)?.values() ?? []) {
+  function endSessions(runId: string): void {
+    for (const session of sessionsByRun.get(runId)?.values() ?? []) {
       session.then((connection) => connection.close()).catch(() => {});
     }
-    this.#sessions.delete(runId);
+    sessionsByRun.delete(runId);
   }
 
-  #toolsOf(server: Server): Tool[] {
+  function toolsOf(server: Server): Tool[] {
     const { url, headers, risk, risks } = server.entry;
-    return (this.catalog.listing(server.name, server.entry)?.tools ?? []).map((listed) => ({
+    return (catalog.listing(server.name, server.entry)?.tools ?? []).map((listed) => ({
       ...listed,
       name: remoteToolName(server.name, listed.name),
       risk: ownValue(risks, listed.name) ?? risk,
@@ -64,22 +60,27 @@ export class McpServers {
       serverValidates: true,
       definition: { url, headers },
       run: (input, context) =>
-        this.#call(server, listed, input, context).catch((error: unknown) => {
+        callTool(server, listed, input, context).catch((error: unknown) => {
           // The server may be gone, or may have changed the tool.
-          this.catalog.doubt(server.name);
+          catalog.invalidate(server.name);
           throw error;
         }),
     }));
   }
 
-  async #call(server: Server, listed: ListedTool, input: JsonObject, context: ToolContext): Promise<string> {
+  async function callTool(
+    server: Server,
+    listed: ListedTool,
+    input: JsonObject,
+    context: ToolContext,
+  ): Promise<string> {
     const { runId, signal, fetch } = context;
     const { name, entry } = server;
     const secrets = await readSecrets(context.spec, context.readSecret);
     signal.throwIfAborted();
     const key = JSON.stringify([name, entry.url, entry.headers, ...secrets]);
-    const sessions = this.#sessions.get(runId) ?? new Map<string, Promise<Connection>>();
-    this.#sessions.set(runId, sessions);
+    const sessions = sessionsByRun.get(runId) ?? new Map<string, Promise<Connection>>();
+    sessionsByRun.set(runId, sessions);
 
     for (let tries = 0; tries < 2; tries++) {
       const session = sessions.get(key) ?? connect(entry, { secrets, fetch }, async (connection) => connection);
@@ -96,4 +97,16 @@ export class McpServers {
     }
     throw new HoldfastError("tool_failed", `The MCP server ${name} loses each session that it opens, so nothing ran.`);
   }
+
+  return {
+    refreshTools,
+    tools: (spec) =>
+      serversOf(spec).flatMap((server) => {
+        const tools = toolsOf(server);
+        return withheldBecause(server.name, tools, spec) ? [] : tools;
+      }),
+    onConfigured: (spec) => catalog.keepOnly(spec.mcp_servers),
+    onEnded: ({ head }) => host.db.afterCommit(() => endSessions(head.id)),
+    erase: () => catalog.keepOnly({}),
+  };
 }

@@ -50,7 +50,7 @@ test("names become legal for every provider, and stay apart", async () => {
   expect(await hear(agent, ...offered(agent).map((name) => [name, {}]))).toEqual(names);
 });
 
-test("a server's tools pass the gate as their owner classes them, whatever the server says", async () => {
+test("a server's tools get the risk that their owner gives them, whatever the server says", async () => {
   const server = await startMcpServer({ look: echo, wipe: echo, other: echo });
   const agent = await agentOf(
     server,
@@ -115,10 +115,10 @@ test.each([
     (response) => eventStream(response).write(`: ${"a".repeat(1 << 20)}\n\n`.repeat(17)),
     /^outcome_unknown.*16 MiB/,
   ],
-])("a call that %s is not sent again", async (_, answer, heard) => {
+])("a call that %s is not sent again", async (_, answer, expected) => {
   const server = await startMcpServer({ echo });
   server.fault = (method, response) => method === "tools/call" && [answer(response)];
-  expect(await hear(await agentOf(server, { timeout_s: 600 }), ["docs__echo", {}])).toEqual([like(heard)]);
+  expect(await hear(await agentOf(server, { timeout_s: 600 }), ["docs__echo", {}])).toEqual([like(expected)]);
   expect(server.count("tools/call")).toBe(1);
 });
 
@@ -153,8 +153,8 @@ test.each([
     return String(++state.calls);
   };
   const server = await startMcpServer({ count }, { sessions: true, forgotten: { status: 400, text } });
-  const heard = await hear(await agentOf(server), ...Array(3).fill(["docs__count", {}]));
-  expect(heard).toEqual(["1", second, like(/^[12]$/)]);
+  const outputs = await hear(await agentOf(server), ...Array(3).fill(["docs__count", {}]));
+  expect(outputs).toEqual(["1", second, like(/^[12]$/)]);
   expect(server.count("tools/call")).toBe(requests);
 });
 
@@ -238,7 +238,7 @@ test("a stdio server is a warning that points to the runner", async () => {
   expect(await agent.run()).toMatchObject({ status: "succeeded", warnings: [] });
 });
 
-test("a call that waits for a yes runs once it has one, and runs that start together list once", async () => {
+test("a call that waits for approval runs once it is approved, and runs that start together list once", async () => {
   const server = await startMcpServer({ echo }, { sessions: true });
   const agent = await agentOf(server, {}, { permission_mode: "edit", max_concurrent_runs: 3 });
   agent.reply(calling(["docs__echo", { text: "a" }]));
