@@ -1,49 +1,43 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { quote, suggest } from "../../config/report.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { type AgentHooks, remoteToolName, withheldBecause } from "../../core/index.ts";
+import { type AgentHooks, type AgentHost, remoteToolName, withheldBecause } from "../../core/index.ts";
+import { TransactionalMap } from "../../storage/transactional.ts";
 import type { ListedTool } from "./records.ts";
-import { runnerTool, type Source } from "./runner-tool.ts";
-import type { RunnerPort, Standing } from "./serve.ts";
+import { runnerOf, type Standing } from "./runner-object.ts";
+import { runnerTool, type ToolSource } from "./runner-tool.ts";
 
 const PREFIX = "runner-tools/";
 
-interface Options {
-  agent: string;
-  kv: SyncKvStorage;
-  portOf(runner: string): RunnerPort;
-}
-
-/** Gives an agent its runners' tools. The last known lists are stored, so a runner that is away keeps its tools. */
-export function runnerExtension({ agent, kv, portOf }: Options): AgentHooks {
-  const lists = new Map<string, ListedTool[]>();
+/** Gives an agent its runners' tools. The last known lists are stored, so a disconnected runner keeps its tools. */
+export function runnerHooks({ agent, db, kv, platform }: AgentHost): AgentHooks {
+  const lists = new TransactionalMap<string, ListedTool[]>(db);
 
   function listOf(runner: string): ListedTool[] {
-    const list = lists.get(runner) ?? kv.get<ListedTool[]>(PREFIX + runner) ?? [];
-    lists.set(runner, list);
-    return list;
+    if (!lists.has(runner)) lists.set(runner, kv.get<ListedTool[]>(PREFIX + runner) ?? []);
+    return lists.get(runner) ?? [];
   }
 
-  function remember(runner: string, standing: Standing): void {
-    const tools = standing.kind === "known" ? standing.tools : [];
+  function remember(runner: string, status: Standing): void {
+    const tools = status.kind === "known" ? status.tools : [];
     if (revisionsOf(tools) === revisionsOf(listOf(runner))) return;
     kv.put(PREFIX + runner, tools);
     lists.set(runner, tools);
   }
 
-  const sourcesOf = ({ runners }: AgentSpec): Source[] =>
+  const sourcesOf = ({ runners }: AgentSpec): ToolSource[] =>
     Object.entries(runners).map(([runner, entry]) => ({
       runner,
       entry,
-      port: () => portOf(runner),
-      remember: (standing) => remember(runner, standing),
+      stub: () => runnerOf(platform, runner),
+      remember: (status) => remember(runner, status),
     }));
 
-  async function refresh(source: Source, spec: AgentSpec): Promise<string[]> {
+  async function refresh(source: ToolSource, spec: AgentSpec): Promise<string[]> {
     try {
-      const standing = await source.port().standing(agent);
-      source.remember(standing);
-      return warningsOf(source, standing, spec);
+      const status = await source.stub().standing(agent);
+      source.remember(status);
+      return warningsOf(source, status, spec);
     } catch (error) {
       return [`The tools of the runner ${source.runner} are as last seen, and may have changed: ${messageOf(error)}`];
     }
@@ -65,14 +59,14 @@ export function runnerExtension({ agent, kv, portOf }: Options): AgentHooks {
 
 const revisionsOf = (tools: ListedTool[]): string => tools.map(({ revision }) => revision).join();
 
-function whyWithheld({ runner }: Source, tools: ListedTool[], spec: AgentSpec) {
+function whyWithheld({ runner }: ToolSource, tools: ListedTool[], spec: AgentSpec) {
   const named = tools.map((tool) => ({ name: remoteToolName(runner, tool.name), inputSchema: tool.input_schema }));
   return withheldBecause(runner, named, spec);
 }
 
-function warningsOf(source: Source, standing: Standing, spec: AgentSpec): string[] {
+function warningsOf(source: ToolSource, status: Standing, spec: AgentSpec): string[] {
   const { runner, entry } = source;
-  switch (standing.kind) {
+  switch (status.kind) {
     case "unknown":
       return [`The runner ${runner} has never connected, so its tools are missing. Start it with \`holdfast runner\`.`];
     case "confined":
@@ -80,9 +74,9 @@ function warningsOf(source: Source, standing: Standing, spec: AgentSpec): string
         `The runner ${runner} has a token that is not for this agent, so its tools are missing. Start it with one that is.`,
       ];
     case "known": {
-      const withheld = whyWithheld(source, standing.tools, spec);
+      const withheld = whyWithheld(source, status.tools, spec);
       if (withheld) return [withheld];
-      const names = standing.tools.map(({ name }) => name);
+      const names = status.tools.map(({ name }) => name);
       return Object.keys(entry.risks)
         .filter((name) => !names.includes(name))
         .map((name) => `runners.${runner}.risks names ${quote(name)}, which the runner lacks; ${suggest(name, names)}`);

@@ -8,7 +8,7 @@ const MAX_CALL_S = 86_400;
 const MAX_WAIT_S = 7 * 86_400;
 
 const RunnerEntry = z.strictObject({
-  /** How long a call waits for a runner that is away. */
+  /** How long a call waits for a disconnected runner. */
   wait_s: z.number().min(0).max(MAX_WAIT_S).default(600),
   /** How long it may take once sent. This ends a call that a live runner never answers. */
   timeout_s: z.number().positive().max(MAX_CALL_S).default(3600),
@@ -28,7 +28,7 @@ export const keys = {
     inherit: { byName: { keep: [] } },
     limit: false,
     secrets: null,
-    // A runner is a way into a machine.
+    // A runner gives access to a machine.
     adminOnly: true,
     // An agent keeps one list of tools for each runner, which its other runs are using.
     whenPinned: "current",

@@ -2,11 +2,11 @@ import type { OfferedTool } from "../../contract/runners.ts";
 import type { Holder } from "./claims.ts";
 
 export interface ListedTool extends OfferedTool {
-  /** Of all the rest. */
+  /** A hash of the other fields. */
   revision: string;
 }
 
-/** What a runner's latest connection brought. It outlives the connection. */
+/** The token and tools of a runner's latest connection. It outlives the connection. */
 export interface Claim {
   holder: Holder;
   tools: ListedTool[];
@@ -14,7 +14,7 @@ export interface Claim {
 }
 
 interface Presence {
-  /** The tag of its socket; null once it has been found to be away. */
+  /** The tag of its socket; null once it is known to be disconnected. */
   connection: string | null;
   since: number;
 }
@@ -26,43 +26,22 @@ interface Stored {
   ticket: { hash: string; expiresAt: number; claim: Claim };
 }
 
-/** `waiting`: the ids of runs to wake. `users`: the agents that have had its tools. `names`: the register's runners. */
+/** `waiting`: the ids of runs to wake. `users`: the agents that have used its tools. `names`: the registry's runners. */
 type SetName = "waiting" | "users" | "names";
 
 /** The storage of a `Runner` object. */
-export class Records {
-  readonly #kv: SyncKvStorage;
-
-  constructor(kv: SyncKvStorage) {
-    this.#kv = kv;
-  }
-
-  get<Key extends keyof Stored>(key: Key): Stored[Key] | undefined {
-    return this.#kv.get(key);
-  }
-
-  put<Key extends keyof Stored>(key: Key, value: Stored[Key]): void {
-    this.#kv.put(key, value);
-  }
-
-  delete(key: keyof Stored): void {
-    this.#kv.delete(key);
-  }
-
-  /** In order. */
-  members(set: SetName): string[] {
-    return Array.from(this.#kv.list({ prefix: `${set}/` }), ([key]) => key.slice(set.length + 1));
-  }
-
+export const openRecords = (kv: SyncKvStorage) => ({
+  get: <Key extends keyof Stored>(key: Key) => kv.get<Stored[Key]>(key),
+  put: <Key extends keyof Stored>(key: Key, value: Stored[Key]) => kv.put(key, value),
+  delete: (key: keyof Stored) => kv.delete(key),
+  /** Sorted. */
+  members: (set: SetName) => Array.from(kv.list({ prefix: `${set}/` }), ([key]) => key.slice(set.length + 1)),
   add(set: SetName, member: string): void {
-    if (!this.#kv.get(`${set}/${member}`)) this.#kv.put(`${set}/${member}`, true);
-  }
-
-  remove(set: SetName, member: string): void {
-    this.#kv.delete(`${set}/${member}`);
-  }
-
+    if (!kv.get(`${set}/${member}`)) kv.put(`${set}/${member}`, true);
+  },
+  remove: (set: SetName, member: string) => kv.delete(`${set}/${member}`),
   clear(): void {
-    for (const [key] of [...this.#kv.list()]) this.#kv.delete(key);
-  }
-}
+    for (const [key] of [...kv.list()]) kv.delete(key);
+  },
+});
+export type Records = ReturnType<typeof openRecords>;

@@ -7,21 +7,20 @@ import { parseOrThrow } from "../../contract/validation.ts";
 import { actorOf, authorizeFor, DELETED, type RouteHandlers, requireAdminToken } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import { credentialOf, serves } from "./claims.ts";
-import { REGISTER } from "./registry.ts";
-import { runnerOf } from "./runner-object.ts";
+import { REGISTRY, runnerOf } from "./runner-object.ts";
 
-const READS_AT_ONCE = 10;
+const READ_CONCURRENCY = 10;
 
 export const routes: RouteHandlers = {
   "GET /v1/runners": async ({ platform, caller, query: { agent, cursor, limit } }) => {
     if (agent !== undefined) authorizeFor(caller, agent);
     const after = readCursor(cursor, z.string()) ?? "";
-    const names = (await runnerOf(platform, REGISTER).names()).filter((name) => name > after);
+    const names = (await runnerOf(platform, REGISTRY).names()).filter((name) => name > after);
     const read = async (name: string) => {
       const runner = await runnerOf(platform, name).describe();
       return runner ? asSeenBy(caller, { name, ...runner }) : [];
     };
-    const runners = (await pMap(names, read, { concurrency: READS_AT_ONCE }))
+    const runners = (await pMap(names, read, { concurrency: READ_CONCURRENCY }))
       .flat()
       .filter(({ used_by }) => agent === undefined || used_by.includes(agent));
     return toPage(runners, limit, { position: ({ name }) => name, item: (runner) => runner });
@@ -30,7 +29,7 @@ export const routes: RouteHandlers = {
   "POST /v1/runners/{runner}/tickets": async ({ platform, params, caller, body }) => {
     const name = parseOrThrow(RunnerName, params.runner);
     const credential = credentialOf(caller, requireAdminToken(platform));
-    await runnerOf(platform, REGISTER).enrol(name);
+    await runnerOf(platform, REGISTRY).enrol(name);
     return runnerOf(platform, name).issueTicket({ credential, actor: actorOf(caller), agents: caller.agents }, body);
   },
 
@@ -44,11 +43,11 @@ export const routes: RouteHandlers = {
   },
 
   "DELETE /v1/runners/{runner}": async ({ platform, params: { runner: name } }) => {
-    if (!(await runnerOf(platform, REGISTER).names()).includes(name)) {
+    if (!(await runnerOf(platform, REGISTRY).names()).includes(name)) {
       throw new HoldfastError("not_found", "There is no runner of that name. GET /v1/runners lists them.");
     }
     await runnerOf(platform, name).forget();
-    await runnerOf(platform, REGISTER).strike(name);
+    await runnerOf(platform, REGISTRY).strike(name);
     return DELETED;
   },
 };

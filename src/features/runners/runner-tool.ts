@@ -1,24 +1,24 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { CallResult } from "../../contract/runners.ts";
-import { remoteToolName, type Tool, type ToolContext, type Wait } from "../../core/index.ts";
+import { type Remote, remoteToolName, type Tool, type ToolContext, type Wait } from "../../core/index.ts";
 import { randomId } from "../../storage/ids.ts";
 import type { RunnerSpec } from "./config.ts";
 import type { ListedTool } from "./records.ts";
-import type { RunnerPort, Standing } from "./serve.ts";
+import type { RunnerObject, Standing } from "./runner-object.ts";
 
-/** A runner wakes its runs when it connects. In case that is lost they look again, after this long and ever less often. */
-const FIRST_LOOK_MS = 60_000;
+/** A runner wakes its runs when it connects. In case that call is lost, they poll after this long, with backoff. */
+const FIRST_POLL_MS = 60_000;
 
-export interface Source {
+export interface ToolSource {
   runner: string;
   entry: RunnerSpec;
-  port(): RunnerPort;
+  stub(): Remote<RunnerObject>;
   /** Brings the agent's list of this runner's tools up to date. */
-  remember(standing: Standing): void;
+  remember(status: Standing): void;
 }
 
-export function runnerTool(source: Source, listed: ListedTool): Tool {
+export function runnerTool(source: ToolSource, listed: ListedTool): Tool {
   const { runner, entry } = source;
   const { name, description, input_schema, tier, revision } = listed;
   return {
@@ -35,15 +35,15 @@ export function runnerTool(source: Source, listed: ListedTool): Tool {
     async run(input, { agent, runId, key, signal }) {
       signal.throwIfAborted();
       // One stub for both, since only then are they delivered in order.
-      const port = source.port();
+      const stub = source.stub();
       const id = randomId();
-      const stop = (why: string) => void port.cancel(id, why).catch(() => {});
+      const stop = (why: string) => void stub.cancel(id, why).catch(() => {});
       const cancel = () => stop("The call was cancelled.");
       const limit = `The call was stopped at its limit of ${entry.timeout_s} seconds.`;
       const timer = setTimeout(() => stop(limit), entry.timeout_s * 1000);
       signal.addEventListener("abort", cancel);
       try {
-        return outputOf(await port.place({ id, agent, run_id: runId, key, tool: name, input }, revision));
+        return outputOf(await stub.place({ id, agent, run_id: runId, key, tool: name, input }, revision));
       } finally {
         clearTimeout(timer);
         signal.removeEventListener("abort", cancel);
@@ -52,23 +52,23 @@ export function runnerTool(source: Source, listed: ListedTool): Tool {
   };
 }
 
-async function waitFor(source: Source, listed: ListedTool, context: ToolContext): Promise<Wait | undefined> {
-  const { runner, entry, port, remember } = source;
+async function waitFor(source: ToolSource, listed: ListedTool, context: ToolContext): Promise<Wait | undefined> {
+  const { runner, entry, stub, remember } = source;
   const { agent, runId, askedAt, now } = context;
   const deadline = askedAt + entry.wait_s * 1000;
   const waits = now() < deadline;
-  // An object that cannot be reached is as good as a runner that is away.
-  const standing = await port()
+  // An unreachable object counts as a disconnected runner.
+  const status = await stub()
     .prepare({ agent, runId, waits })
     .catch(() => undefined);
-  if (standing) remember(standing);
+  if (status) remember(status);
 
-  if (standing && standing.kind !== "known") {
+  if (status && status.kind !== "known") {
     throw new HoldfastError("tool_failed", `The runner ${runner} no longer serves this agent, so nothing ran.`);
   }
-  if (standing?.connected) {
-    if (standing.tools.some(({ revision }) => revision === listed.revision)) return undefined;
-    // The call goes through the gate again, as the tool now is.
+  if (status?.connected) {
+    if (status.tools.some(({ revision }) => revision === listed.revision)) return undefined;
+    // The call's permissions are checked again, against the changed tool.
     return { reason: "runner", message: `The runner ${runner} has changed ${listed.name}.`, until: now() };
   }
   if (!waits) {
@@ -77,8 +77,8 @@ async function waitFor(source: Source, listed: ListedTool, context: ToolContext)
   }
   return {
     reason: "runner",
-    message: `The runner ${runner} is away. Start it with \`holdfast runner\`.`,
-    until: Math.min(deadline, now() + Math.max(FIRST_LOOK_MS, now() - askedAt)),
+    message: `The runner ${runner} is disconnected. Start it with \`holdfast runner\`.`,
+    until: Math.min(deadline, now() + Math.max(FIRST_POLL_MS, now() - askedAt)),
   };
 }
 
@@ -91,7 +91,7 @@ function outputOf({ status, output }: CallResult): string {
     case "invalid":
       throw new HoldfastError("invalid_tool_input", output);
     case "unknown":
-      // The pipeline takes an error without a code for an unknown outcome.
+      // An error without a code is recorded as an unknown outcome.
       throw new Error(output);
   }
 }

@@ -57,7 +57,7 @@ test("a runner that has never connected is a warning in the run", async () => {
   });
 });
 
-test("a run waits while its runner is away, without holding up the agent, and goes on when it is back", async () => {
+test("a run waits while its runner is disconnected, without holding up the agent, and goes on when it is back", async () => {
   const name = runnerName();
   const build = localTool("build");
   await (await serve(holdfast, name, [build])).stop();
@@ -99,7 +99,7 @@ test("time spent paused does not count against the wait for a runner", async () 
   expect((await holdfast.ended(run)).tool_calls).toMatchObject([{ status: "ok" }]);
 });
 
-test("a yes does not carry over to a tool that changed while the runner was away", async () => {
+test("an approval does not carry over to a tool that changed while the runner was disconnected", async () => {
   const name = runnerName();
   await (await serve(holdfast, name, [localTool("deploy", undefined, { fingerprint: "staging" })])).stop();
   const agent = await holdfast.agent({ runners: { [name]: {} } }, calling(name, ["deploy"]));
@@ -115,7 +115,7 @@ test("a yes does not carry over to a tool that changed while the runner was away
   expect(changed.calls).toEqual([]);
 });
 
-test("a runner lost in a call is an unknown outcome, and the next try needs a yes", async () => {
+test("a runner lost in a call is an unknown outcome, and the next try needs approval", async () => {
   const name = runnerName();
   const send = localTool("send", () => never);
   const runner = await serve(holdfast, name, [send]);
@@ -172,7 +172,7 @@ test("cancelling a run stops its call, and no other", async () => {
   expect((await holdfast.ended(other)).tool_calls).toMatchObject([{ status: "ok", output: "finished" }]);
 });
 
-test("10 MB of multibyte output arrives whole", async () => {
+test("10 MB of multibyte output arrives complete", async () => {
   const name = runnerName();
   const text = `x${"😀é語".repeat(1_120_000)}`;
   await serve(holdfast, name, [localTool("dump", () => text)]);

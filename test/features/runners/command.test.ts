@@ -16,7 +16,7 @@ async function callsOf({ name }, ...calls) {
   return (await agent.run()).tool_calls;
 }
 
-test("a command gets its input as whole arguments and a bare environment, and reports how it ended", async () => {
+test("a command gets its input as whole arguments and a minimal environment, and reports how it ended", async () => {
   const runner = await startRunner(
     holdfast,
     {

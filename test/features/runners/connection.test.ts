@@ -97,7 +97,7 @@ test("a runner whose token is revoked gets no further call", async () => {
 
 test.each([
   ["falls silent", () => {}, "its heartbeat stopped"],
-  ["answers with nonsense", (socket) => socket.send("{"), "not of the protocol"],
+  ["answers with nonsense", (socket) => socket.send("{"), "it sent an invalid message"],
 ])("a runner that %s in a call leaves an unknown outcome", async (_, answer, reason) => {
   const name = runnerName();
   const agent = await holdfast.agent(trusting(name, ["work"]), calling(name, ["work"]));
@@ -117,17 +117,17 @@ test.each([
 
 test("after a restart the runner connects again, an open call is unknown, and a waiting run still waits", async () => {
   const own = await startHoldfast();
-  const [busy, away] = [runnerName(), runnerName()];
+  const [busy, disconnected] = [runnerName(), runnerName()];
   const [send, build] = [localTool("send", () => never), localTool("build")];
   await serve(own, busy, [send]);
-  await (await serve(own, away, [build])).stop();
+  await (await serve(own, disconnected, [build])).stop();
   const open = await (await own.agent(trusting(busy, ["send"]), calling(busy, ["send"]))).start();
-  const waiting = await (await own.agent(trusting(away, ["build"]), calling(away, ["build"]))).start();
+  const waiting = await (await own.agent(trusting(disconnected, ["build"]), calling(disconnected, ["build"]))).start();
   await expect.poll(() => send.calls).toHaveLength(1);
   await own.seen(waiting, "run.waiting");
 
   await own.restart();
-  await serve(own, away, [build]);
+  await serve(own, disconnected, [build]);
 
   expect((await own.ended(open)).tool_calls).toMatchObject([{ status: "unknown" }]);
   expect((await own.ended(waiting)).tool_calls).toMatchObject([{ status: "ok" }]);

@@ -33,7 +33,7 @@ async function callsOf(run) {
 
 const refused = (text) => ({ status: "error", output: expect.stringContaining(text) });
 
-test("the coder edits inside its folder unasked, and asks before the shell and a commit", async () => {
+test("the coder edits inside its folder without approval, and asks before the shell and a commit", async () => {
   const dir = copyOf("coder");
   const project = join(dir, "project");
   writeFiles(project, { "greeting.txt": "Helo\r\nworld\r\n" });

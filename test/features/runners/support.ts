@@ -13,7 +13,7 @@ export const schemaOf = (properties) => ({ type: "object", properties });
 export const calling = (runner, ...calls) =>
   turns(...calls.map(([tool, input = {}]) => ({ calls: [{ name: `${runner}__${tool}`, input }] })), "Done.");
 
-/** The keys of an agent that runs these tools unasked. */
+/** The keys of an agent that runs these tools without approval. */
 export const trusting = (runner, tools, entry = {}) => ({
   runners: { [runner]: { risks: Object.fromEntries(tools.map((tool) => [tool, "reversible_write"])), ...entry } },
 });
