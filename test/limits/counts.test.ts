@@ -8,7 +8,7 @@ import { agents } from "../../src/core/fleet/schema.ts";
 import { ledgerRuns } from "../../src/core/ledger/schema.ts";
 import { suiteIn } from "../../src/features/evals/plan.ts";
 import { logDays } from "../../src/features/folders/run-log.ts";
-import { TeamRegistry } from "../../src/features/teams/registry.ts";
+import { teamRegistry } from "../../src/features/teams/registry.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
 const DAY_MS = 86_400_000;
@@ -82,13 +82,16 @@ test("past the most secrets, a new one is refused, and one that exists can be re
 
 test("past the most teams, a new one is refused until one is deleted", () => {
   const stored = new Map();
-  const register = new TeamRegistry({
+  const kv = {
+    get: (key) => stored.get(key),
     put: (key, value) => stored.set(key, value),
     delete: (key) => stored.delete(key),
     list: ({ prefix, limit }) => [...stored].filter(([key]) => key.startsWith(prefix)).slice(0, limit),
-  });
-  for (let index = 0; index < LIMITS.teams; index++) register.update({ name: `t${index}`, summary: {} });
-  expect(() => register.checkRoom()).toThrow("5000 teams");
-  register.update({ name: "t0", summary: null });
-  expect(() => register.checkRoom()).not.toThrow();
+  };
+  const fleet = { ctx: { storage: { kv } } };
+  const { update, checkRoom } = teamRegistry.methods;
+  for (let index = 0; index < LIMITS.teams; index++) update(fleet, [{ name: `t${index}`, summary: {} }]);
+  expect(() => checkRoom(fleet)).toThrow("5000 teams");
+  update(fleet, [{ name: "t0", summary: null }]);
+  expect(() => checkRoom(fleet)).not.toThrow();
 });

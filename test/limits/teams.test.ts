@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { TEAM_LIMITS } from "../../src/contract/limits.ts";
-import { agents, heardIn, makeTeam } from "../features/teams/support.ts";
+import { agents, makeTeam, receivedIn } from "../features/teams/support.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 import { uniqueName } from "../support/names.ts";
 
@@ -9,7 +9,7 @@ const { members, channels, wires, messageChars, batchMessages } = TEAM_LIMITS;
 
 const named = (count, entry = {}) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`name-${index}`, entry]));
-const lengthsIn = (call) => heardIn(call).map(({ length }) => length);
+const lengthsIn = (call) => receivedIn(call).map(({ length }) => length);
 
 test.each([
   [`${members} members`, { members: named(members + 1) }],
@@ -50,6 +50,6 @@ test("a batch is bounded by its messages and by its characters, and the rest fol
 
   await all("start_member");
   await team.settled();
-  expect(many.calls.map((call) => heardIn(call).length)).toEqual([batchMessages, 1]);
+  expect(many.calls.map((call) => receivedIn(call).length)).toEqual([batchMessages, 1]);
   expect(long.calls.map(lengthsIn)).toEqual([[70_000, 70_000], [70_000]]);
 });

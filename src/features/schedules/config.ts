@@ -10,7 +10,7 @@ import { LIMITS } from "../../contract/limits.ts";
 import { parseDateTime, parseDuration } from "./times.ts";
 
 const MAX_SCHEDULES = 100;
-const YEAR_S = 366 * 86_400;
+export const YEAR_S = 366 * 86_400;
 
 export const CRON_OPTIONS = { mode: "5-or-6-parts" } as const;
 
@@ -41,14 +41,14 @@ const Schedule = z
       (value) => (value === true ? {} : value || undefined),
       DreamOptions.omit({ instructions: true }).optional(),
     ),
-    /** What becomes of a slot that falls while the last run has not ended. */
+    /** What happens to a slot that is due while the previous run has not ended. */
     overlap: z.enum(["skip", "queue"]).default("skip"),
     timeout_s: z.number().positive().max(LIMITS.runLifetimeS).optional(),
     deliver: AnswerDestination.optional(),
     heartbeat: UrlWithSecrets.optional(),
   })
   .refine(
-    ({ cron, every, at }) => [cron, every, at].filter((given) => given !== undefined).length === 1,
+    ({ cron, every, at }) => [cron, every, at].filter((value) => value !== undefined).length === 1,
     "say when it fires with exactly one of `cron`, `every` and `at`",
   )
   .refine(({ dream, session }) => !(dream && session), "a dream has no session; remove `session`")
@@ -70,8 +70,6 @@ const Timers = z
     deliver: AnswerDestination.optional(),
   })
   .prefault({});
-
-export const MAX_TIMER_DELAY_S = YEAR_S;
 
 function cronProblem(pattern: string): string | undefined {
   if (!pattern.startsWith("@") && ![5, 6].includes(pattern.split(/\s+/).length)) return CRON;

@@ -6,12 +6,12 @@ import type { ScheduleState } from "./schema.ts";
 import type { ScheduleStore } from "./store.ts";
 import { nextSlot, type Timing } from "./timing.ts";
 
-const FRESH = {
+const INITIAL_STATE = {
   revision: 0,
   paused: false,
   nextAt: null,
   seq: 0,
-  owed: [],
+  pending: [],
   running: [],
   health: "unknown",
   problem: null,
@@ -20,7 +20,7 @@ const FRESH = {
   lastSuccessAt: null,
 } satisfies Partial<ScheduleState>;
 
-/** Brings the stored schedules into line with a commit, in its transaction. Only a new timing moves the next slot. */
+/** Syncs the stored schedules with a commit, in its transaction. Only a changed timing moves the next slot. */
 export function configure(store: ScheduleStore, specs: Record<string, ScheduleSpec>): void {
   const known = new Map(store.all().map((state) => [state.name, state]));
   for (const state of known.values()) if (!Object.hasOwn(specs, state.name)) store.remove(state);
@@ -28,18 +28,18 @@ export function configure(store: ScheduleStore, specs: Record<string, ScheduleSp
   for (const [name, { cron, every, at, timezone, overlap }] of Object.entries(specs)) {
     const timing: Timing = { cron, every, at, timezone };
     const before = known.get(name);
-    const state = { ...(before ?? FRESH), name, timing, overlap };
-    if (JSON.stringify(before?.timing) !== JSON.stringify(timing)) store.save(retimed(store, state));
+    const state = { ...(before ?? INITIAL_STATE), name, timing, overlap };
+    if (JSON.stringify(before?.timing) !== JSON.stringify(timing)) store.save(reschedule(store, state));
     else if (before?.overlap !== overlap) store.save(state);
   }
 }
 
-function retimed({ host }: ScheduleStore, state: ScheduleState): ScheduleState {
+function reschedule({ host }: ScheduleStore, state: ScheduleState): ScheduleState {
   if (state.paused) return state;
   const { timing } = state;
   const now = host.now();
   // A slot that is due but not yet taken survives the edit, and a one-off may arrive a moment late.
-  const from = Math.min((state.nextAt ?? Infinity) - 1, timing.at === undefined ? now : now - GRACE_MS.most);
+  const from = Math.min((state.nextAt ?? Infinity) - 1, timing.at === undefined ? now : now - GRACE_MS.max);
   const nextAt = nextSlot(timing, from);
   if (nextAt !== null)
     return state.health === "missed" ? { ...state, nextAt, health: "unknown", problem: null } : { ...state, nextAt };
@@ -47,14 +47,14 @@ function retimed({ host }: ScheduleStore, state: ScheduleState): ScheduleState {
   return afterMiss(host, { ...state, nextAt }, now, problem);
 }
 
-/** The slots that fall during a pause are not wanted, so none is caught up. */
+/** Slots during a pause are dropped, not caught up. */
 export function setPaused(store: ScheduleStore, name: string, paused: boolean, actor: string): void {
   const { db, ledger, agent, now } = store.host;
   const state = store.get(name);
   if (state.paused === paused) return;
   db.transaction(() => {
-    for (const slot of state.owed) store.noteSlot(name, { ...slot, outcome: "skipped", reason: "It was paused." });
-    store.save({ ...state, paused, owed: [], nextAt: paused ? null : nextSlot(state.timing, now()) });
+    for (const slot of state.pending) store.recordSlot(name, { ...slot, outcome: "skipped", reason: "It was paused." });
+    store.save({ ...state, paused, pending: [], nextAt: paused ? null : nextSlot(state.timing, now()) });
     const action = paused ? "schedule.paused" : "schedule.resumed";
     ledger.add(auditEntry({ actor, action, agent, details: { schedule: name } }, now()));
   });

@@ -1,33 +1,33 @@
 import { HOUR_MS } from "../../contract/limits.ts";
 import { isoTime } from "../../storage/paging.ts";
-import type { Owed, ScheduleState } from "./schema.ts";
+import type { PendingSlot, ScheduleState } from "./schema.ts";
 import { nextSlot } from "./timing.ts";
 
-/** A slot may be as late as the one after it is due, within these bounds. An alarm can be a minute late by itself. */
-export const GRACE_MS = { least: 5000, most: 120_000 };
-/** A run that is still in the way after this long is no longer just a slow one. */
+/** A slot is not late until the next one is due, within these bounds. An alarm alone can be a minute late. */
+export const GRACE_MS = { min: 5000, max: 120_000 };
+/** A run that blocks slots for this long counts as stuck. */
 const STUCK_AFTER_MS = HOUR_MS;
-const MAX_OWED = 10;
+const MAX_PENDING_SLOTS = 10;
 
 export interface Decision {
   /** `skipped`, or how the slot will be recorded when its run starts. */
-  outcome: Owed["outcome"] | "skipped";
+  outcome: PendingSlot["outcome"] | "skipped";
   reason: string | null;
-  /** Set if someone must be told that the work is not being done. */
+  /** The problem to report in a `schedule.missed` alert, if any. */
   missed?: string;
   nextAt: number | null;
 }
 
-type Standing = Pick<ScheduleState, "timing" | "overlap" | "owed" | "running">;
+type SlotState = Pick<ScheduleState, "timing" | "overlap" | "pending" | "running">;
 
-/** What becomes of the slot `at`, which is due, and of any others that have passed by `now`. Pure. */
-export function decide(state: Standing, at: number, { now, held }: { now: number; held: boolean }): Decision {
-  const { timing, overlap, owed, running } = state;
+/** Decides what happens to the due slot `at`, and to any others that have passed by `now`. Pure. */
+export function decide(state: SlotState, at: number, { now, paused }: { now: number; paused: boolean }): Decision {
+  const { timing, overlap, pending, running } = state;
   const following = nextSlot(timing, at) ?? Infinity;
   const nextAt = nextSlot(timing, now);
-  const late = now - at > Math.min(Math.max(following - at, GRACE_MS.least), GRACE_MS.most);
+  const late = now - at > Math.min(Math.max(following - at, GRACE_MS.min), GRACE_MS.max);
   const [blocker] = running;
-  const stuck = blocker && !held && now - blocker.since >= STUCK_AFTER_MS;
+  const stuck = blocker && !paused && now - blocker.since >= STUCK_AFTER_MS;
 
   const gap = `Nothing ran from ${isoTime(at)} until ${isoTime(now)}.`;
   const missed = late
@@ -37,9 +37,9 @@ export function decide(state: Standing, at: number, { now, held }: { now: number
       : undefined;
 
   // A catch-up waits for a run that the outage interrupted. A pause must not pile up work for when it ends.
-  const room = overlap === "queue" && !held ? MAX_OWED : late || !blocker ? 1 : 0;
-  if (owed.length >= room) {
-    const reason = owed.length > 0 ? "Earlier slots were still waiting." : `Run ${blocker?.id} had not ended.`;
+  const capacity = overlap === "queue" && !paused ? MAX_PENDING_SLOTS : late || !blocker ? 1 : 0;
+  if (pending.length >= capacity) {
+    const reason = pending.length > 0 ? "Earlier slots were still waiting." : `Run ${blocker?.id} had not ended.`;
     return { outcome: "skipped", reason, missed, nextAt };
   }
   const catchesUp = late || following <= now;

@@ -4,7 +4,7 @@ import type { ScheduleState } from "./schema.ts";
 
 const PROBLEM_CHARS = 1000;
 
-/** Health follows the work: only a run that succeeded makes it `ok`. */
+/** Updates health after a run. Only a run that succeeded makes it `ok`. */
 export function afterRun(state: ScheduleState, { head: { id, status, endedAt }, steps }: RunState): ScheduleState {
   const running = state.running.filter((run) => run.id !== id);
   const ended = { ...state, running, lastRunId: id, lastEndedAt: endedAt };
@@ -13,9 +13,9 @@ export function afterRun(state: ScheduleState, { head: { id, status, endedAt }, 
   return { ...ended, health: "failing", problem: `Its last run ended as ${status}. ${cause}`.trim() };
 }
 
-/** Raises `schedule.missed`, unless this very problem has been told. Save the result in the same transaction. */
+/** Raises `schedule.missed`, unless the same problem was already reported. Save the result in the same transaction. */
 export function afterMiss(
-  { agent, raise }: AgentHost,
+  { agent, raise }: Pick<AgentHost, "agent" | "raise">,
   state: ScheduleState,
   at: number,
   problem: string,

@@ -3,26 +3,26 @@ import type { ScheduleHealth, Slot } from "../../contract/schedules.ts";
 import type { ScheduleSpec } from "./config.ts";
 import type { Timing } from "./timing.ts";
 
-/** A slot that is owed a run, and waits for the one before it to end. */
-export interface Owed {
+/** A slot that waits for the previous run to end before it starts its own. */
+export interface PendingSlot {
   seq: number;
   at: number;
   outcome: "started" | "caught_up";
 }
 
-/** Where each schedule stands. It has its own copy of the timing, so that the alarm needs no compiled spec. */
+/** Each schedule's state. It has its own copy of the timing, so that the alarm needs no compiled spec. */
 export const schedules = sqliteTable("schedules", {
   name: text().primaryKey(),
-  /** Of what the ledger has been told. */
+  /** The last revision that was sent to the ledger. */
   revision: integer().notNull(),
   timing: text({ mode: "json" }).$type<Timing>().notNull(),
   overlap: text().$type<ScheduleSpec["overlap"]>().notNull(),
   paused: integer({ mode: "boolean" }).notNull(),
-  /** The first slot that has not been dealt with. */
+  /** The first slot that has not been handled. */
   nextAt: integer("next_at"),
-  /** Of its latest slot. */
+  /** The sequence number of its latest slot. */
   seq: integer().notNull(),
-  owed: text({ mode: "json" }).$type<Owed[]>().notNull(),
+  pending: text("owed", { mode: "json" }).$type<PendingSlot[]>().notNull(),
   /** Its runs that have not ended, oldest first. */
   running: text({ mode: "json" }).$type<{ id: string; since: number }[]>().notNull(),
   health: text().$type<ScheduleHealth>().notNull(),

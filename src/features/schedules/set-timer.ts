@@ -3,9 +3,9 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { defineTool, isMainAgentRun } from "../../core/index.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
-import { MAX_TIMER_DELAY_S } from "./config.ts";
+import { YEAR_S } from "./config.ts";
 import { timersOf } from "./timers.ts";
-import { momentOf } from "./timing.ts";
+import { parseInstant } from "./timing.ts";
 
 const refuse = (message: string) => new HoldfastError("invalid_tool_input", message);
 
@@ -36,10 +36,10 @@ export const setTimer = defineTool({
       throw new HoldfastError("denied", "A sub-agent cannot set a timer. Say in your answer that one is needed.");
     if ((in_s === undefined) === (at === undefined)) throw refuse("Give exactly one of `in_s` and `at`.");
     const from = now();
-    const dueAt = in_s === undefined ? momentOf(at?.trim() ?? "", timezone) : from + Math.ceil(in_s * 1000);
+    const dueAt = in_s === undefined ? parseInstant(at?.trim() ?? "", timezone) : from + Math.ceil(in_s * 1000);
     if (dueAt === undefined) throw refuse("Write `at` as a real date and a time, such as 2030-01-31T09:00.");
     const { min_delay_s } = spec.timers;
-    if (dueAt < from + min_delay_s * 1000 || dueAt > from + MAX_TIMER_DELAY_S * 1000)
+    if (dueAt < from + min_delay_s * 1000 || dueAt > from + YEAR_S * 1000)
       throw refuse(`A timer must be from ${min_delay_s} s to a year away. It is now ${isoTime(from)}.`);
 
     timers.add({ id, dueAt, input, session: request.session, setBy: runId });

@@ -20,7 +20,7 @@ export class ScheduleStore {
     this.host = host;
   }
 
-  /** Kept in memory between changes, since it is asked for on the path of every run. */
+  /** Cached between changes, since every run's path reads it. */
   get dueAt(): number {
     this.#dueAt ??= Math.min(...this.all().map(dueAtOf));
     return this.#dueAt;
@@ -54,8 +54,8 @@ export class ScheduleStore {
     this.#publish(state, null);
   }
 
-  /** Records a slot, or what has become of one that was owed. */
-  noteSlot(schedule: string, slot: SlotRow): void {
+  /** Records a slot, or the outcome of one that was pending. */
+  recordSlot(schedule: string, slot: SlotRow): void {
     const { db } = this.host;
     db.insert(slots)
       .values({ schedule, ...slot })
@@ -98,12 +98,14 @@ export class ScheduleStore {
     });
   }
 
-  /** Gives the new revision. It follows the clock, so that it keeps rising when a schedule is removed and added again. */
+  /** Returns the new revision. It follows the clock, so it keeps rising when a schedule is removed and added again. */
   #publish({ name, revision: last, health, nextAt }: ScheduleState, schedule: Schedule | null): number {
-    const { agent, ledger, now, scheduleWork } = this.host;
+    const { agent, db, ledger, now, scheduleWork } = this.host;
     const revision = Math.max(now(), last + 1);
     ledger.add({ schedule: { id: `${agent}/${name}`, revision, agent, name, health, next_at: nextAt, schedule } });
-    this.#dueAt = undefined;
+    const invalidate = () => (this.#dueAt = undefined);
+    invalidate();
+    db.onRollback(invalidate);
     scheduleWork();
     return revision;
   }
@@ -128,7 +130,7 @@ export class ScheduleStore {
   }
 }
 
-export function dueAtOf({ nextAt, owed: [first], running }: ScheduleState): number {
+export function dueAtOf({ nextAt, pending: [first], running }: ScheduleState): number {
   return first && running.length === 0 ? first.at : (nextAt ?? Infinity);
 }
 

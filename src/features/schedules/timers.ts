@@ -25,7 +25,7 @@ export class Timers {
     this.#host = host;
   }
 
-  /** Kept in memory between changes, since it is asked for on the path of every run. */
+  /** Cached between changes, since every run's path reads it. */
   get dueAt(): number {
     this.#dueAt ??=
       this.#host.db
@@ -112,24 +112,23 @@ export class Timers {
 
   #fire(timer: Row): void {
     const { db, agent, raise, now } = this.#host;
-    const thisOne = eq(timers.id, timer.id);
+    const byId = eq(timers.id, timer.id);
     try {
-      const request = orderOf(this.#host, timer);
+      const request = requestFor(this.#host, timer);
       if (request)
         this.#host.runs.start(request, {
           id: ownedId(agent, timer.id),
           key: `timer/${timer.id}`,
-
           fingerprint: null,
           keepIfSkipped: true,
         });
-      this.#close(thisOne);
+      this.#close(byId);
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
       db.transaction(() => {
         const waits = error.code === "too_many_queued";
-        const fate = waits ? "is late, and is tried again each minute" : "could not start its run";
-        const message = `A timer of agent ${agent} ${fate}. ${error.message}`;
+        const outcome = waits ? "is late, and is tried again each minute" : "could not start its run";
+        const message = `A timer of agent ${agent} ${outcome}. ${error.message}`;
         const data = { timer: timer.id };
         raise({
           id: `schedule.missed/${timer.id}`,
@@ -139,8 +138,8 @@ export class Timers {
           message,
           data,
         });
-        if (waits) this.#update(thisOne, { dueAt: now() + RETRY_MS });
-        else this.#close(thisOne);
+        if (waits) this.#update(byId, { dueAt: now() + RETRY_MS });
+        else this.#close(byId);
       });
     }
   }
@@ -155,13 +154,15 @@ export class Timers {
   }
 
   #changed(): void {
-    this.#dueAt = undefined;
+    const invalidate = () => (this.#dueAt = undefined);
+    invalidate();
+    this.#host.db.onRollback(invalidate);
     this.#host.scheduleWork();
   }
 }
 
 /** The new run may do no more than the one that set the timer, and is trusted no more. None if that has been erased. */
-function orderOf({ runs, files }: AgentHost, { input, setBy }: Row): RunRequest | undefined {
+function requestFor({ runs, files }: Pick<AgentHost, "runs" | "files">, { input, setBy }: Row): RunRequest | undefined {
   const run = runs.get(setBy);
   const setter = run?.request;
   if (!run || setter?.task.kind !== "conversation") return undefined;

@@ -1,7 +1,6 @@
 import { Cron, CronPattern } from "croner";
 import { CRON_OPTIONS, type ScheduleSpec } from "./config.ts";
-import { parseDateTime, parseDuration } from "./times.ts";
-import { instantOf, wallTimeOf } from "./wall-clock.ts";
+import { instantOf, parseDateTime, parseDuration, wallTimeOf } from "./times.ts";
 
 export type Timing = Pick<ScheduleSpec, "cron" | "every" | "at" | "timezone">;
 
@@ -9,7 +8,7 @@ export type Timing = Pick<ScheduleSpec, "cron" | "every" | "at" | "timezone">;
 export function nextSlot({ cron, every, at, timezone }: Timing, after: number): number | null {
   if (cron !== undefined) return nextOfCron(cron, timezone, after);
   if (every !== undefined) return (Math.floor(after / parseDuration(every)) + 1) * parseDuration(every);
-  const once = momentOf(at ?? "", timezone);
+  const once = parseInstant(at ?? "", timezone);
   return once !== undefined && once > after ? once : null;
 }
 
@@ -23,20 +22,20 @@ export function nextSlots(timing: Timing, after: number, count: number): number[
   return slots;
 }
 
-/** A written date and time, in `timezone` unless it has an offset. */
-export function momentOf(text: string, timezone: string): number | undefined {
+/** Parses a date and time, in `timezone` unless it has an offset. */
+export function parseInstant(text: string, timezone: string): number | undefined {
   const time = parseDateTime(text);
   return time?.local ? instantOf(time.ms, timezone) : time?.ms;
 }
 
 function nextOfCron(pattern: string, timezone: string, after: number): number | null {
   const next = (cron: Cron, from: number) => cron.nextRun(new Date(from))?.getTime() ?? null;
-  // A pattern for every hour is a rhythm, and keeps it when the clocks change.
+  // A pattern that matches every hour is an interval, which stays regular when the clocks change.
   if (new CronPattern(pattern, undefined, CRON_OPTIONS).hour.every(Boolean))
     return next(new Cron(pattern, { ...CRON_OPTIONS, timezone }), after);
 
-  // Any other names times of day, and each fires once. Left to itself, croner would double or drop those of
-  // `0 1-23/2 * * *`, and drop a day whose gap ends at midnight.
+  // Any other pattern names times of day, and each fires once. On its own, croner would double or drop those of `0
+  // 1-23/2 * * *`, and drop a day whose gap ends at midnight.
   const walls = new Cron(pattern, { ...CRON_OPTIONS, utcOffset: 0 });
   for (let wall = next(walls, wallTimeOf(after, timezone)); wall !== null; wall = next(walls, wall)) {
     const slot = instantOf(wall, timezone);

@@ -3,16 +3,16 @@ import type { Payer } from "../../core/index.ts";
 
 export type ChainLimits = Pick<TeamDefinition, "max_hops" | "max_runs" | "per_chain_usd">;
 
-/** All that one outside event sets off in a team. It keeps the limits that its team had when it began. */
-export interface ChainTerms {
+/** A chain is all that one external event causes in a team. It keeps the limits that its team had when it began. */
+export interface ChainInfo {
   id: string;
   team: string;
   limits: ChainLimits;
 }
 
-/** Where in its chain a run or a message stands. */
-export interface ChainPlace extends ChainTerms {
-  /** The messages and timers between it and the outside event. */
+/** The position of a run or a message in its chain. */
+export interface ChainPosition extends ChainInfo {
+  /** The number of messages and timers between it and the external event. */
   hop: number;
   /** The run that led to it. */
   cause?: string;
@@ -21,7 +21,7 @@ export interface ChainPlace extends ChainTerms {
 }
 
 /** The member that a run acts as, and the channel that woke it. */
-export interface Seat {
+export interface TeamMembership {
   team: string;
   member: string;
   channel?: string;
@@ -29,7 +29,7 @@ export interface Seat {
 
 declare module "../../core/index.ts" {
   interface RunRequest {
-    chain?: ChainPlace;
-    seat?: Seat;
+    chain?: ChainPosition;
+    seat?: TeamMembership;
   }
 }

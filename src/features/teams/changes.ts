@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { ownValue } from "../../contract/json.ts";
 import type { TeamChange, TeamDefinition } from "../../contract/teams.ts";
-import { checkTopology, refusal, unknown } from "./check.ts";
+import { checkTopology, refusal, unknownName } from "./check.ts";
 import { channelsOf, type Member, NEW_MEMBER, pruned, type Topology } from "./topology.ts";
 
-// Each of these gives a valid team, or throws. All are pure.
+// Each of these returns a valid team, or throws. All are pure.
 
 export function fromDefinition(definition: TeamDefinition): Topology {
   const { root, members } = definition;
@@ -22,20 +22,20 @@ export function withChange(topology: Topology, change: TeamChange): Topology {
   const find = <Entry>(what: string, entries: Record<string, Entry>, name: string): Entry => {
     const entry = ownValue(entries, name);
     if (entry) return entry;
-    throw refusal(`${change.action}: ${unknown(what, name, Object.keys(entries))}`);
+    throw refusal(`${change.action}: ${unknownName(what, name, Object.keys(entries))}`);
   };
-  const edit = (name: string, changed: (member: Member) => Partial<Member>, settle = checked) => {
+  const edit = (name: string, changed: (member: Member) => Partial<Member>, validate = checked) => {
     const member = find("member", members, name);
-    return settle({ ...topology, members: { ...members, [name]: { ...member, ...changed(member) } } });
+    return validate({ ...topology, members: { ...members, [name]: { ...member, ...changed(member) } } });
   };
-  // A typo must not pass for the removal of an edge.
+  // A typo must not look like the successful removal of an edge.
   const target = (name: string): string => {
     if (channelsOf(topology).includes(name)) return name;
-    throw refusal(`${change.action}: ${unknown("channel or member", name, channelsOf(topology))}`);
+    throw refusal(`${change.action}: ${unknownName("channel or member", name, channelsOf(topology))}`);
   };
-  const lacking = <Item>(items: Item[], isIt: (item: Item) => boolean, absence: string): Item[] => {
-    if (!items.some(isIt)) throw refusal(`${change.action}: ${absence}.`);
-    return items.filter((item) => !isIt(item));
+  const removeOrThrow = <Item>(items: Item[], matches: (item: Item) => boolean, notFound: string): Item[] => {
+    if (!items.some(matches)) throw refusal(`${change.action}: ${notFound}.`);
+    return items.filter((item) => !matches(item));
   };
 
   switch (change.action) {
@@ -60,11 +60,11 @@ export function withChange(topology: Topology, change: TeamChange): Topology {
       return edit(change.member, (member) => ({ [change.edge]: [...member[change.edge], change.channel] }));
     case "disconnect": {
       const channel = target(change.channel);
-      const absence = `${change.member} has no \`${change.edge}\` for ${channel}`;
+      const notFound = `${change.member} has no \`${change.edge}\` for ${channel}`;
       return edit(
         change.member,
         (member) => ({
-          [change.edge]: lacking(member[change.edge], (one) => one === channel, absence),
+          [change.edge]: removeOrThrow(member[change.edge], (one) => one === channel, notFound),
         }),
         pruned,
       );
@@ -78,7 +78,7 @@ export function withChange(topology: Topology, change: TeamChange): Topology {
     case "unwire": {
       const to = target(change.to);
       return edit(change.member, ({ output_wiring }) => ({
-        output_wiring: lacking(output_wiring, (wire) => wire.to === to, `${change.member} is not wired to ${to}`),
+        output_wiring: removeOrThrow(output_wiring, (wire) => wire.to === to, `${change.member} is not wired to ${to}`),
       }));
     }
     case "link":
@@ -87,7 +87,7 @@ export function withChange(topology: Topology, change: TeamChange): Topology {
       const links =
         change.action === "link"
           ? [...new Set([...before, change.to])]
-          : lacking(before, (link) => link === change.to, `${change.channel} is not linked to ${change.to}`);
+          : removeOrThrow(before, (link) => link === change.to, `${change.channel} is not linked to ${change.to}`);
       return checked({ ...topology, channels: { ...channels, [change.channel]: { ...channel, links } } });
     }
   }

@@ -2,17 +2,25 @@ import { suggest } from "../../config/report.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { jsonBytes, ownValue } from "../../contract/json.ts";
 import { KIB, TEAM_LIMITS } from "../../contract/limits.ts";
-import { channelsOf, lends, listenersOf, type Member, REPORT_CHANNEL, sendEdgesOf, type Topology } from "./topology.ts";
+import {
+  channelsOf,
+  listenersOf,
+  type Member,
+  REPORT_CHANNEL,
+  sendEdgesOf,
+  type Topology,
+  workerMayHave,
+} from "./topology.ts";
 import { wireProblems } from "./wires.ts";
 
 const PROBLEMS_SHOWN = 10;
 
 export const refusal = (message: string) => new HoldfastError("invalid_request", message);
 
-export const unknown = (what: string, name: string, known: string[]): string =>
+export const unknownName = (what: string, name: string, known: string[]): string =>
   `there is no ${what} \`${name}\`; ${known.length > 0 ? suggest(name, known) : "make it first"}`;
 
-/** Throws an error that names each thing at fault. */
+/** Throws an error that lists the problems by field. */
 export function checkTopology(topology: Topology): void {
   const tooLarge = sizeProblem(topology);
   if (tooLarge) throw new HoldfastError("too_large", `A team has at most ${tooLarge}. Split it, and link the parts.`);
@@ -41,17 +49,18 @@ function sizeProblem(topology: Topology): string | undefined {
   const { members, channels, wires, links, topologyBytes } = TEAM_LIMITS;
   if (Object.keys(topology.members).length > members) return `${members} members`;
   if (Object.keys(topology.channels).length > channels) return `${channels} channels`;
-  if (Object.values(topology.members).some((one) => one.output_wiring.length > wires)) return `${wires} wires a member`;
+  if (Object.values(topology.members).some((one) => one.output_wiring.length > wires))
+    return `${wires} wires per member`;
   if (Object.values(topology.channels).some((one) => (one.links?.length ?? 0) > links))
-    return `${links} links a channel`;
+    return `${links} links per channel`;
   return jsonBytes(topology) > topologyBytes ? `${topologyBytes / KIB} KiB as JSON` : undefined;
 }
 
 function memberProblems(topology: Topology, channels: string[], name: string, member: Member): [string, string][] {
   const maker = member.worker?.maker;
   const edgeProblems = (edge: "listen" | "can_send", channel: string): string[] => {
-    if (!channels.includes(channel)) return [unknown("channel or member", channel, channels)];
-    if (maker === undefined || lends(topology, maker, edge, channel)) return [];
+    if (!channels.includes(channel)) return [unknownName("channel or member", channel, channels)];
+    if (maker === undefined || workerMayHave(topology, maker, edge, channel)) return [];
     return [`a worker has only edges that its maker has, and ${maker} has no \`${edge}\` for ${channel}`];
   };
   const targets = member.output_wiring.map(({ to }) => to);
@@ -60,7 +69,7 @@ function memberProblems(topology: Topology, channels: string[], name: string, me
     can_send: member.can_send.flatMap((channel) => edgeProblems("can_send", channel)),
     output_wiring: member.output_wiring.flatMap((wire, position) => [
       ...edgeProblems("can_send", wire.to),
-      ...(wire.to === name ? ["a member never hears itself; wire it to another"] : []),
+      ...(wire.to === name ? ["a member never receives its own messages; wire it to another"] : []),
       ...(targets.indexOf(wire.to) === position ? [] : [`${wire.to} is named twice; keep one`]),
       ...wireProblems(wire),
     ]),
@@ -72,16 +81,16 @@ function memberProblems(topology: Topology, channels: string[], name: string, me
 
 export function warningsOf(topology: Topology): string[] {
   const cycle = findCycle(topology);
-  const unheard = Object.entries(topology.channels).filter(
+  const unused = Object.entries(topology.channels).filter(
     ([name, { links = [] }]) => links.length === 0 && listenersOf(topology, name).length === 0,
   );
   return [
     ...(cycle ? [`There is a cycle: ${cycle.join(" -> ")}. The limits of its chain will end it.`] : []),
-    ...unheard.map(([name]) => `Nobody listens to ${name}, so its messages are only logged.`),
+    ...unused.map(([name]) => `Nobody listens to ${name}, so its messages are only logged.`),
   ];
 }
 
-/** Members that can wake each other in a ring, with the first again at the end. */
+/** Finds members that can wake each other in a cycle. The first is repeated at the end. */
 function findCycle(topology: Topology): string[] | undefined {
   const listeners = new Map(channelsOf(topology).map((channel) => [channel, listenersOf(topology, channel)]));
   const seen = new Set<string>();

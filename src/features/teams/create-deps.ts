@@ -1,6 +1,7 @@
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
-import { fleetOf, type ObjectOptions, openStorage } from "../../core/index.ts";
+import { type ObjectOptions, openStorage, type Platform } from "../../core/index.ts";
 import { Alarm, coalesce } from "../../storage/alarm.ts";
+import type { Database } from "../../storage/database.ts";
 import { StoredValue } from "../../storage/transactional.ts";
 import { feedOf, frameOf } from "../feed/index.ts";
 import type { TeamDeps, TeamState } from "./deps.ts";
@@ -9,33 +10,20 @@ import { teamSender } from "./member/port.ts";
 import { memberMethods } from "./member/runs.ts";
 import { teamRegistry } from "./registry.ts";
 
-export interface WiredTeam {
-  desk: TeamDeps;
-  /** Looks at all stored work as if for the first time, and sets the alarm for it. */
-  revive(): void;
-}
+/** No agent has this name, so only unconfined tokens receive a team's own events. */
+const NO_AGENT = "";
+const FRAMES_PER_CALL = 500;
 
-/** No agent has this name, so only tokens that are confined to none hear a team's own events. */
-const WHOLE_FLEET = "";
-const FRAMES_A_CALL = 500;
-
-/** Creates a team's parts. */
-export function wireTeam(object: ObjectOptions, team: string): WiredTeam {
+/** Opens a team's storage, and builds its dependencies. */
+export function createTeam(object: ObjectOptions, team: string) {
   const { ctx, platform } = object;
   const { kv } = ctx.storage;
   const alarm = new Alarm(ctx.storage);
 
-  const scheduleWork = coalesce(() => tend());
-  const tend = () => {
+  const scheduleWork = coalesce(() => runDueWork());
+  const runDueWork = () => {
     outbox.drainDue();
     alarm.setNoLaterThan(Math.min(queueDue(deps), outbox.dueAt));
-  };
-
-  // One call at a time, which keeps the events in order.
-  const frames: string[] = [];
-  let publishing = Promise.resolve();
-  const publish = async () => {
-    if (frames.length > 0) await feedOf(platform).publish(WHOLE_FLEET, frames.splice(0, FRAMES_A_CALL));
   };
 
   const { db, outbox, ledger, agents, raise } = openStorage(object, { owner: null, onDue: scheduleWork });
@@ -49,8 +37,8 @@ export function wireTeam(object: ObjectOptions, team: string): WiredTeam {
     now: Date.now,
     db,
     outbox,
-    state: () => state.get(),
-    save: (next) => state.set(next),
+    platform,
+    state,
     agents,
     memberships: outbox.sender(
       "membership",
@@ -67,25 +55,29 @@ export function wireTeam(object: ObjectOptions, team: string): WiredTeam {
     register: outbox.sender("register", (entries) => teamRegistry(platform).update(entries), { survivesRestore: true }),
     ledger,
     raise,
-    announce(event) {
-      frames.push(frameOf({ team, ...event }));
-      publishing = publishing
-        .then(publish)
-        .catch((error: unknown) => console.warn({ event: "feed.dropped", team, error: messageOf(error) }));
-    },
-    async enqueue(jobs) {
-      await platform.queue.sendBatch(jobs.map((body) => ({ body })));
-    },
-    handOver: (agent, turn) => memberMethods(platform, agent).takeTurn(turn),
-    missingAgents: (names) => fleetOf(platform).missingAgents(names),
-    checkRoomForTeam: () => teamRegistry(platform).checkRoom(),
-    spentOn: (chains) => fleetOf(platform).spentOnChains(chains),
-    poke: scheduleWork,
+    announce: createAnnouncer(db, platform, team),
+    scheduleWork,
   };
 
-  const revive = () => {
+  /** Rescans all stored work, and sets the alarm again. */
+  const restart = () => {
     alarm.unset();
-    tend();
+    runDueWork();
   };
-  return { desk: deps, revive };
+  return { deps, restart };
+}
+
+/** Publishes events to the feed once their transaction has committed. One call at a time keeps them in order. */
+export function createAnnouncer(db: Database, platform: Platform, team: string): TeamDeps["announce"] {
+  const frames: string[] = [];
+  let publishing = Promise.resolve();
+  const publish = async () => {
+    if (frames.length > 0) await feedOf(platform).publish(NO_AGENT, frames.splice(0, FRAMES_PER_CALL));
+  };
+  const warn = (error: unknown) => console.warn({ event: "feed.dropped", team, error: messageOf(error) });
+  return (event) =>
+    db.afterCommit(() => {
+      frames.push(frameOf({ team, ...event }));
+      publishing = publishing.then(publish).catch(warn);
+    });
 }

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import type { Feature } from "../../core/index.ts";
 import { memberHooks } from "./member/hooks.ts";
-import { rightsMethods } from "./member/rights.ts";
-import { memberMethods } from "./member/runs.ts";
+import { memberMethods, rightsMethods } from "./member/runs.ts";
 import { TEAM_TOOLS } from "./member/tools.ts";
 import { teamRegistry } from "./registry.ts";
 import { TeamObject, teamOf } from "./team-object.ts";

@@ -7,22 +7,22 @@ import type { RunRequest } from "../../core/index.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { retryDelay } from "../../storage/retry.ts";
 import { membershipOf, type TeamDeps, topologyOf } from "./deps.ts";
-import { countWithin, type Logged } from "./log.ts";
-import type { ChannelJob } from "./messages.ts";
+import { countWithin, type MessageRow } from "./log.ts";
+import { memberMethods } from "./member/runs.ts";
 import { deliveries, lanes, messages } from "./object-schema.ts";
 import { inputOf } from "./prompt.ts";
 import { agentOfMember, type Member, sessionOf } from "./topology.ts";
 
-// A job on the Queue only says "look at this member". Which messages make which run is decided here, and stored before
-// the agent hears of it, so jobs may be lost, repeated or reordered.
+// A lane is a member's queue of messages. A Queue job only names a member. Which messages make which run is decided
+// here, and stored before the agent is called, so jobs may be lost, repeated or reordered.
 
 /** A job needs time to arrive, so its retries begin this many steps into the retry policy, at four seconds. */
 const FIRST_RETRY_STEP = 3;
 const MAX_DELAY_MS = 5 * MINUTE_MS;
-const JOBS_A_SEND = 100;
+const JOBS_PER_BATCH = 100;
 
-/** Puts a job on the Queue for each lane that is due, and gives the time when the next will be. */
-export function queueDue({ db, team, now, enqueue }: TeamDeps): number {
+/** Enqueues a job for each lane that is due, and returns when the next one is due. */
+export function queueDue({ db, team, now, platform }: TeamDeps): number {
   const due = db.select().from(lanes).where(lte(lanes.dueAt, now())).all();
   for (const { member, tries } of due) {
     const dueAt = now() + retryDelay(FIRST_RETRY_STEP + tries, MAX_DELAY_MS);
@@ -31,11 +31,11 @@ export function queueDue({ db, team, now, enqueue }: TeamDeps): number {
       .where(eq(lanes.member, member))
       .run();
   }
-  const jobs = due.map(({ member }): ChannelJob => ({ kind: "channel", team, member }));
-  for (let start = 0; start < jobs.length; start += JOBS_A_SEND) {
-    enqueue(jobs.slice(start, start + JOBS_A_SEND)).catch((error: unknown) =>
-      console.warn({ event: "channel.retry", team, error: messageOf(error) }),
-    );
+  const jobs = due.map(({ member }) => ({ body: { kind: "channel", team, member } }));
+  for (let start = 0; start < jobs.length; start += JOBS_PER_BATCH) {
+    platform.queue
+      .sendBatch(jobs.slice(start, start + JOBS_PER_BATCH))
+      .catch((error: unknown) => console.warn({ event: "channel.retry", team, error: messageOf(error) }));
   }
   return (
     db
@@ -45,28 +45,32 @@ export function queueDue({ db, team, now, enqueue }: TeamDeps): number {
   );
 }
 
-/** Hands a member's agent its next run, unless it has one. */
+/** Dispatches a member's next run to its agent, unless it already has one. */
 export async function deliver(deps: TeamDeps, name: string): Promise<void> {
   const { db, team } = deps;
-  const { topology, version } = deps.state();
+  const { topology, version } = deps.state.get();
   const member = topology && ownValue(topology.members, name);
   const lane = db.select().from(lanes).where(eq(lanes.member, name)).get();
   if (!member || !lane || lane.dueAt === null) return;
   if (member.stopped) return void db.update(lanes).set({ dueAt: null }).where(eq(lanes.member, name)).run();
 
   const id = lane.run ?? db.transaction(() => claim(deps, name, member));
-  const [first, ...rest] = id ? takenBy(deps, name, id) : [];
+  const [first, ...rest] = id ? claimedMessages(deps, name, id) : [];
   if (!id || !first) return;
   const agent = agentOfMember(name, member);
-  const request = orderOf(deps, { name, member, id }, [first, ...rest]);
-  const note = (changes: Partial<typeof lane>) => db.update(lanes).set(changes).where(eq(lanes.run, id)).run();
+  const request = requestFor(deps, { name, member, id }, [first, ...rest]);
+  const updateLane = (changes: Partial<typeof lane>) => db.update(lanes).set(changes).where(eq(lanes.run, id)).run();
   try {
-    await deps.handOver(agent, { id, order: request, membership: membershipOf(team, version, topology, agent) });
-    note({ dueAt: null, problem: null });
+    await memberMethods(deps.platform, agent).takeTurn({
+      id,
+      order: request,
+      membership: membershipOf(team, version, topology, agent),
+    });
+    updateLane({ dueAt: null, problem: null });
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     db.transaction(() => {
-      note({ problem: error.message });
+      updateLane({ problem: error.message });
       if (lane.problem === null) deps.raise(stuckAlert({ team, name, agent, id }, error.message));
     });
   }
@@ -84,7 +88,7 @@ const stuckAlert = (
   data: { origin: `team ${team}`, destination: name },
 });
 
-/** Gives the next waiting messages to a new run. With none, the lane closes. */
+/** Assigns the next waiting messages to a new run. Deletes the lane if there are none. */
 function claim({ db }: TeamDeps, name: string, member: Member): string | undefined {
   const waiting = db
     .select({ seq: messages.seq, chars: sql<number>`length(${messages.content})` })
@@ -106,7 +110,7 @@ function claim({ db }: TeamDeps, name: string, member: Member): string | undefin
   return run;
 }
 
-const takenBy = ({ db }: TeamDeps, name: string, run: string): Logged[] =>
+const claimedMessages = ({ db }: TeamDeps, name: string, run: string): MessageRow[] =>
   db
     .select({ message: messages })
     .from(deliveries)
@@ -117,10 +121,10 @@ const takenBy = ({ db }: TeamDeps, name: string, run: string): Logged[] =>
     .map(({ message }) => message);
 
 /** The run belongs to the chain of its oldest message, at the highest hop that any of them has in that chain. */
-function orderOf(
+function requestFor(
   deps: TeamDeps,
   { name, member, id }: { name: string; member: Member; id: string },
-  taken: [Logged, ...Logged[]],
+  taken: [MessageRow, ...MessageRow[]],
 ): RunRequest {
   const { team } = deps;
   const [{ chain, channel }] = taken;
@@ -138,20 +142,20 @@ function orderOf(
 }
 
 /**
- * After a run's end, its member is free for the next. If the run's own chain kept it from the model, the messages of
- * other chains that it had are owed again. Call it in a transaction.
+ * Frees a member for its next run. If the ended run's chain stopped it before any model call, its messages from other
+ * chains become pending again. Call it in a transaction.
  */
 export function freeLane(deps: TeamDeps, name: string, run: string, refusedChain: string | undefined): void {
   const { db } = deps;
-  const its = and(eq(deliveries.member, name), eq(deliveries.run, run));
+  const ofMember = and(eq(deliveries.member, name), eq(deliveries.run, run));
   db.delete(deliveries)
-    .where(and(its, refusedChain ? eq(deliveries.chain, refusedChain) : undefined))
+    .where(and(ofMember, refusedChain ? eq(deliveries.chain, refusedChain) : undefined))
     .run();
-  if (refusedChain) db.update(deliveries).set({ run: null }).where(its).run();
+  if (refusedChain) db.update(deliveries).set({ run: null }).where(ofMember).run();
 
   const lane = and(eq(lanes.member, name), eq(lanes.run, run));
   if (db.select().from(deliveries).where(eq(deliveries.member, name)).limit(1).get())
     db.update(lanes).set({ run: null, dueAt: 0, tries: 0, problem: null }).where(lane).run();
   else db.delete(lanes).where(lane).run();
-  deps.poke();
+  deps.scheduleWork();
 }

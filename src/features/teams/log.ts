@@ -5,59 +5,62 @@ import type { Page, PageQuery } from "../../contract/fields.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { ChannelMessage } from "../../contract/teams.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
-import { unknown } from "./check.ts";
+import { unknownName } from "./check.ts";
 import { type TeamDeps, topologyOf } from "./deps.ts";
-import type { Letter } from "./messages.ts";
+import type { OutgoingMessage } from "./messages.ts";
 import { deliveries, lanes, messages } from "./object-schema.ts";
 import { channelsOf, listenersOf } from "./topology.ts";
 
 /** A page of long messages ends early, so that it fits a reply. */
 const PAGE_CHARS = 4_000_000;
 
-export type Logged = typeof messages.$inferSelect;
+export type MessageRow = typeof messages.$inferSelect;
 
-export const findMessage = ({ db }: TeamDeps, id: string, channel: string): Logged | undefined =>
+export const findMessage = ({ db }: TeamDeps, id: string, channel: string): MessageRow | undefined =>
   db
     .select()
     .from(messages)
     .where(and(eq(messages.id, id), eq(messages.channel, channel)))
     .get();
 
-export function audienceOf(deps: TeamDeps, { channel, kind, sender, fromTeam }: Letter): string[] {
+export function recipientsOf(deps: TeamDeps, { channel, kind, sender, fromTeam }: OutgoingMessage): string[] {
   if (kind === "notice") return [];
   return listenersOf(topologyOf(deps), channel).filter((name) => name !== sender || fromTeam !== null);
 }
 
-/** Logs a message, owes it to each listener and sends it over each link, once. Call it in a transaction. */
-export function logMessage(deps: TeamDeps, letter: Letter, cameFrom?: string): Logged {
+/** Logs a message once, queues it for each listener and forwards it over each link. Call it in a transaction. */
+export function logMessage(deps: TeamDeps, message: OutgoingMessage, cameFrom?: string): MessageRow {
   const { db, team, now } = deps;
-  const { channel, chain } = letter;
-  const earlier = findMessage(deps, letter.id, channel);
+  const { channel, chain } = message;
+  const earlier = findMessage(deps, message.id, channel);
   if (earlier) return earlier;
 
   const logged = db
     .insert(messages)
-    .values({ ...letter, at: now() })
+    .values({ ...message, at: now() })
     .returning()
     .get();
-  const audience = sql`json_each(${JSON.stringify(audienceOf(deps, letter))})`;
+  const recipients = sql`json_each(${JSON.stringify(recipientsOf(deps, message))})`;
   db.run(sql`insert into ${deliveries} (member, message, channel, chain)
-    select value, ${logged.seq}, ${channel}, ${chain.id} from ${audience}`);
-  db.run(sql`insert or ignore into ${lanes} (member, due_at) select value, 0 from ${audience}`);
+    select value, ${logged.seq}, ${channel}, ${chain.id} from ${recipients}`);
+  db.run(sql`insert or ignore into ${lanes} (member, due_at) select value, 0 from ${recipients}`);
 
-  const links = letter.kind === "notice" ? [] : (ownValue(topologyOf(deps).channels, channel)?.links ?? []);
+  const links = message.kind === "notice" ? [] : (ownValue(topologyOf(deps).channels, channel)?.links ?? []);
   for (const link of links.filter((link) => link !== cameFrom)) {
     const [other = "", there = ""] = link.split("/");
-    const crossing = { ...letter, channel: there, fromTeam: letter.fromTeam ?? team };
-    deps.teams.send({ kind: "crossed", letter: crossing, from: `${team}/${channel}` }, other);
+    const forwarded = { ...message, channel: there, fromTeam: message.fromTeam ?? team };
+    deps.teams.send({ kind: "crossed", letter: forwarded, from: `${team}/${channel}` }, other);
   }
   deps.announce({ event: "channel.message", channel, data: viewOfMessage(logged) });
-  deps.poke();
+  deps.scheduleWork();
   return logged;
 }
 
 export function noSuchChannel(deps: TeamDeps, channel: string): HoldfastError {
-  return new HoldfastError("not_found", `In ${deps.team} ${unknown("channel", channel, channelsOf(topologyOf(deps)))}`);
+  return new HoldfastError(
+    "not_found",
+    `In ${deps.team} ${unknownName("channel", channel, channelsOf(topologyOf(deps)))}`,
+  );
 }
 
 /** The log of a deleted channel can still be read. */
@@ -84,17 +87,26 @@ export function listMessages(deps: TeamDeps, channel: string, { limit, cursor }:
   return toPage(rows, fitting, { position: ({ seq }) => seq, item: viewOfMessage });
 }
 
-/** How many of these, from the first, fit in so many characters. At least one. */
-export function countWithin(sizes: { chars: number }[], room: number): number {
+/** Counts the leading items that fit in `maxChars`. Returns at least one. */
+export function countWithin(sizes: { chars: number }[], maxChars: number): number {
   let total = 0;
   const fitting = sizes.filter(({ chars }) => {
     total += chars;
-    return total <= room;
+    return total <= maxChars;
   });
   return Math.max(1, fitting.length);
 }
 
-export const viewOfMessage = ({ id, channel, kind, sender, fromTeam, chain, content, at }: Logged): ChannelMessage => ({
+export const viewOfMessage = ({
+  id,
+  channel,
+  kind,
+  sender,
+  fromTeam,
+  chain,
+  content,
+  at,
+}: MessageRow): ChannelMessage => ({
   id,
   channel,
   kind,

@@ -2,9 +2,9 @@ import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "driz
 import type { Failure } from "../../contract/errors.ts";
 import type { RunStatus } from "../../contract/runs.ts";
 import type { ChannelMessage } from "../../contract/teams.ts";
-import type { ChainPlace, ChainTerms } from "./chain.ts";
+import type { ChainInfo, ChainPosition } from "./chain.ts";
 
-/** The channels' logs. `seq` is the order in which every listener hears them. */
+/** The channels' logs. `seq` is the order in which every listener receives the messages. */
 export const messages = sqliteTable(
   "messages",
   {
@@ -15,7 +15,7 @@ export const messages = sqliteTable(
     kind: text().$type<ChannelMessage["kind"]>().notNull(),
     sender: text(),
     fromTeam: text("from_team"),
-    chain: text({ mode: "json" }).$type<ChainPlace>().notNull(),
+    chain: text({ mode: "json" }).$type<ChainPosition>().notNull(),
     at: integer().notNull(),
     content: text().notNull(),
   },
@@ -26,7 +26,7 @@ export const messages = sqliteTable(
   ],
 );
 
-/** What each member is owed, until the run that takes it has ended. */
+/** Each member's pending messages. A row stays until the run that takes it has ended. */
 export const deliveries = sqliteTable(
   "deliveries",
   {
@@ -60,11 +60,11 @@ export const chains = sqliteTable(
     seq: integer().primaryKey(),
     id: text().notNull().unique(),
     home: text().notNull(),
-    terms: text({ mode: "json" }).$type<ChainTerms>().notNull(),
+    info: text("terms", { mode: "json" }).$type<ChainInfo>().notNull(),
     origin: text().notNull(),
-    /** Where it began or came in, which is told when it stops. */
+    /** The channel where it began or entered, which gets a notice when it stops. */
     channel: text(),
-    /** The teams to tell when it stops: at home all that it has reached, elsewhere its home. */
+    /** The teams to notify when it stops: at its home, all that it has reached; elsewhere, its home. */
     peers: text({ mode: "json" }).$type<string[]>().notNull(),
     stop: text({ mode: "json" }).$type<Failure>(),
     started: integer().notNull().default(0),
@@ -95,7 +95,7 @@ export const versions = sqliteTable("versions", {
   version: integer().primaryKey(),
   author: text().notNull(),
   run: text(),
-  /** Of the tool call that made it, so that a repeated call changes nothing. */
+  /** The key of the tool call that made it, so that a repeated call changes nothing. */
   key: text().unique(),
   added: text({ mode: "json" }).$type<string[]>().notNull(),
   removed: text({ mode: "json" }).$type<string[]>().notNull(),

@@ -6,7 +6,7 @@ import { withChange, withMember } from "./changes.ts";
 import { type TeamDeps, topologyOf } from "./deps.ts";
 import { versions } from "./object-schema.ts";
 import { checkAgents, revise } from "./revise.ts";
-import type { Seated } from "./send.ts";
+import type { MemberRun } from "./send.ts";
 import { type Member, NEW_MEMBER, type Topology, workersOf } from "./topology.ts";
 import { viewOfTeam } from "./views.ts";
 
@@ -14,7 +14,7 @@ import { viewOfTeam } from "./views.ts";
 
 export type MemberChange = Exclude<TeamChange, { action: "link" | "unlink" }>;
 
-export interface WorkerOrder {
+export interface WorkerRequest {
   name: string;
   template: string;
   listen: string[];
@@ -23,18 +23,23 @@ export interface WorkerOrder {
 
 const denied = (message: string) => new HoldfastError("denied", message);
 
-function privilegedIn(deps: TeamDeps, { seat }: Seated): Member {
-  const member = ownValue(topologyOf(deps).members, seat.member);
+function privilegedIn(deps: TeamDeps, { seat: membership }: MemberRun): Member {
+  const member = ownValue(topologyOf(deps).members, membership.member);
   if (member?.privileged) return member;
   throw denied(`You are not a privileged member of ${deps.team}.`);
 }
 
-export function statusFor(deps: TeamDeps, from: Seated): Team {
+export function statusFor(deps: TeamDeps, from: MemberRun): Team {
   privilegedIn(deps, from);
   return viewOfTeam(deps);
 }
 
-export async function changeAsMember(deps: TeamDeps, from: Seated, change: MemberChange, key: string): Promise<number> {
+export async function changeAsMember(
+  deps: TeamDeps,
+  from: MemberRun,
+  change: MemberChange,
+  key: string,
+): Promise<number> {
   if (change.action === "add_member") await checkAgents(deps, [change.member]);
   return once(deps, from, key, (topology) => {
     const isPrivileged = "member" in change && ownValue(topology.members, change.member)?.privileged;
@@ -47,13 +52,13 @@ export async function changeAsMember(deps: TeamDeps, from: Seated, change: Membe
   });
 }
 
-export function checkTemplate(deps: TeamDeps, from: Seated, template: string): void {
+export function checkTemplate(deps: TeamDeps, from: MemberRun, template: string): void {
   const { worker_templates } = privilegedIn(deps, from);
   if (!worker_templates.includes(template))
     throw denied(`${template} is not among your \`worker_templates\`: ${worker_templates.join(", ") || "none"}.`);
 }
 
-export function makeWorker(deps: TeamDeps, from: Seated, request: WorkerOrder, key: string): Promise<number> {
+export function makeWorker(deps: TeamDeps, from: MemberRun, request: WorkerRequest, key: string): Promise<number> {
   const { name, template, listen, can_send } = request;
   const maker = from.seat.member;
   return once(deps, from, key, (topology, { max_workers }) => {
@@ -65,18 +70,18 @@ export function makeWorker(deps: TeamDeps, from: Seated, request: WorkerOrder, k
   });
 }
 
-/** Gives the team's version after the change. */
+/** Applies a change once per `key`, and returns the team's version after it. */
 async function once(
   deps: TeamDeps,
-  from: Seated,
+  from: MemberRun,
   key: string,
   next: (topology: Topology, member: Member) => Topology,
 ): Promise<number> {
   const earlier = deps.db.select().from(versions).where(eq(versions.key, key)).get();
   if (earlier) return earlier.version;
   const by = { author: `member:${from.seat.member}`, run: from.run, key };
-  const told = revise(deps, next(topologyOf(deps), privilegedIn(deps, from)), by);
-  const { version } = deps.state();
-  await told;
+  const notified = revise(deps, next(topologyOf(deps), privilegedIn(deps, from)), by);
+  const { version } = deps.state.get();
+  await notified;
   return version;
 }

@@ -1,38 +1,32 @@
 import { valueAt } from "../../config/templates.ts";
-import { type Failure, isHoldfastError } from "../../contract/errors.ts";
-import { addPeer, countRun, findChain, meetChain, recordEnd, startsNothing, stopChain } from "./chains.ts";
+import { isHoldfastError } from "../../contract/errors.ts";
+import { addPeer, blocksNewRuns, countRun, ensureChain, findChain, recordEnd, stopChain } from "./chains.ts";
 import { withChange } from "./changes.ts";
 import { type TeamDeps, topologyOf } from "./deps.ts";
 import { freeLane } from "./lanes.ts";
-import type { RunReport, TeamMessage, Ticket } from "./messages.ts";
-import { describePlace } from "./prompt.ts";
+import type { Admission, ChainRun, RunReport, TeamMessage } from "./messages.ts";
+import { describeTeamRole } from "./prompt.ts";
 import { redactMessages } from "./redact.ts";
 import { revise } from "./revise.ts";
-import { followWires, takeCrossing } from "./send.ts";
+import { followWires, receiveLinked } from "./send.ts";
 import { agentOfMember, pruned, type Topology } from "./topology.ts";
 
-export interface Admission {
-  refusal?: Failure;
-  /** For the run's prompt. */
-  place?: string;
-}
-
-/** A run asks this, before it starts, of its member's team and of its chain's home. Mostly they are one. */
-export function admit(deps: TeamDeps, ticket: Ticket): Admission {
+/** Admits a run before it starts. It asks its member's team and its chain's home, which are usually the same. */
+export function admit(deps: TeamDeps, chainRun: ChainRun): Admission {
   const { team } = deps;
-  const { topology } = deps.state();
-  const { seat, chain, trigger } = ticket;
-  const place = seat?.team === team && topology ? describePlace(team, topology, seat.member) : undefined;
-  if (seat?.team === team && place === undefined && (trigger === "channel" || chain.maker))
-    return { refusal: { code: "cancelled", message: `${seat.member} has left the team ${team}.` } };
+  const { topology } = deps.state.get();
+  const { seat: membership, chain, trigger } = chainRun;
+  const place = membership?.team === team && topology ? describeTeamRole(team, topology, membership.member) : undefined;
+  if (membership?.team === team && place === undefined && (trigger === "channel" || chain.maker))
+    return { refusal: { code: "cancelled", message: `${membership.member} has left the team ${team}.` } };
   if (chain.team !== team) return { place };
-  if (topology) return { place, refusal: deps.db.transaction(() => countRun(deps, ticket)) };
-  // Nothing counts for a deleted team's chain, so only the run that would begin one may go on.
+  if (topology) return { place, refusal: deps.db.transaction(() => countRun(deps, chainRun)) };
+  // A deleted team cannot count a chain's runs, so only the run that would begin a chain may continue.
   return chain.hop === 0 ? {} : { refusal: { code: "cancelled", message: `The team ${team} has been deleted.` } };
 }
 
 export function receive(deps: TeamDeps, message: TeamMessage): void {
-  if (deps.state().topology || message.kind === "link") deps.db.transaction(() => apply(deps, message));
+  if (deps.state.get().topology || message.kind === "link") deps.db.transaction(() => apply(deps, message));
 }
 
 function apply(deps: TeamDeps, message: TeamMessage) {
@@ -47,7 +41,7 @@ function apply(deps: TeamDeps, message: TeamMessage) {
     case "unlink":
       return receiveLink(deps, message);
     case "crossed":
-      return takeCrossing(deps, message.letter, message.from);
+      return receiveLinked(deps, message.letter, message.from);
     case "chain-reached":
       return addPeer(deps, message.chain, message.team);
     case "chain-stopped": {
@@ -55,26 +49,26 @@ function apply(deps: TeamDeps, message: TeamMessage) {
       return chain && stopChain(deps, chain, message.stop);
     }
     default:
-      // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
+      // The message is from a newer release. Its sender retries, and by then this object will be upgraded too.
       throw new Error("This release does not know that message.");
   }
 }
 
 function receiveEnd(deps: TeamDeps, report: RunReport): void {
   const { run, error, trigger, calledModel } = report;
-  const seat = report.seat?.team === deps.team ? report.seat : undefined;
-  const chain = meetChain(deps, report.chain, trigger);
+  const membership = report.seat?.team === deps.team ? report.seat : undefined;
+  const chain = ensureChain(deps, report.chain, trigger);
   if (chain.home === deps.team) recordEnd(deps, report);
   if (error?.code === "budget_exceeded" && valueAt(error.details, "cap") === "per_chain")
-    stopChain(deps, chain, { code: error.code, message: error.message }, { run, channel: seat?.channel });
-  if (!seat) return;
+    stopChain(deps, chain, { code: error.code, message: error.message }, { run, channel: membership?.channel });
+  if (!membership) return;
 
-  followWires(deps, { ...report, seat });
-  const isOver = startsNothing(findChain(deps, chain.id) ?? chain) || error?.code === "run_limit";
-  freeLane(deps, seat.member, run, isOver && !calledModel ? chain.id : undefined);
+  followWires(deps, { ...report, seat: membership });
+  const isOver = blocksNewRuns(findChain(deps, chain.id) ?? chain) || error?.code === "run_limit";
+  freeLane(deps, membership.member, run, isOver && !calledModel ? chain.id : undefined);
 }
 
-/** A link that this end cannot make is taken back at the other. */
+/** If this end cannot make a link, the other end is told to remove it. */
 function receiveLink(deps: TeamDeps, { kind, channel, from }: Extract<TeamMessage, { kind: "link" | "unlink" }>): void {
   const [other = "", theirs = ""] = from.split("/");
   try {
@@ -86,9 +80,9 @@ function receiveLink(deps: TeamDeps, { kind, channel, from }: Extract<TeamMessag
   }
 }
 
-/** It leaves the last definition too, so that applying one that names a new agent of that name brings it back. */
+/** Also removes it from the last definition, so that applying one with a new agent of that name adds it back. */
 function removeAgent(deps: TeamDeps, agent: string): void {
-  const { defined } = deps.state();
+  const { defined } = deps.state.get();
   const without = (topology: Topology) => {
     const members = Object.entries(topology.members).filter(([name, member]) => agentOfMember(name, member) !== agent);
     return pruned({ ...topology, members: Object.fromEntries(members) });

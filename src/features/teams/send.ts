@@ -4,18 +4,18 @@ import { ownValue } from "../../contract/json.ts";
 import { TEAM_LIMITS } from "../../contract/limits.ts";
 import type { ChannelMessage } from "../../contract/teams.ts";
 import { derivedId, randomId } from "../../storage/ids.ts";
-import type { Seat } from "./chain.ts";
-import { meetChain, startsNothing, stopChain, tooManyHops } from "./chains.ts";
+import type { TeamMembership } from "./chain.ts";
+import { blocksNewRuns, ensureChain, stopChain, tooManyHops } from "./chains.ts";
 import { limitsOf, type TeamDeps, topologyOf } from "./deps.ts";
-import { audienceOf, findMessage, logMessage, noSuchChannel, viewOfMessage } from "./log.ts";
-import type { Letter, RunReport, Ticket } from "./messages.ts";
+import { findMessage, logMessage, noSuchChannel, recipientsOf, viewOfMessage } from "./log.ts";
+import type { ChainRun, OutgoingMessage, RunReport } from "./messages.ts";
 import { deliveries } from "./object-schema.ts";
 import { channelsOf, sendEdgesOf } from "./topology.ts";
-import { throughWire } from "./wires.ts";
+import { renderWire } from "./wires.ts";
 
 // The four ways into a channel: a post from outside, `send_channel`, a wire and a link.
 
-export type Seated = Ticket & { seat: Seat };
+export type MemberRun = ChainRun & { seat: TeamMembership };
 
 export function post(deps: TeamDeps, channel: string, content: string, key: string | undefined): ChannelMessage {
   const topology = topologyOf(deps);
@@ -30,74 +30,81 @@ export function post(deps: TeamDeps, channel: string, content: string, key: stri
     );
 
   const chain = { id: randomId(), team: deps.team, limits: limitsOf(topology), hop: 1 };
-  const letter: Letter = { id, channel, kind: "post", sender: null, fromTeam: null, chain, content };
-  checkRoom(deps, letter);
+  const message: OutgoingMessage = { id, channel, kind: "post", sender: null, fromTeam: null, chain, content };
+  checkRoom(deps, message);
   return deps.db.transaction(() => {
-    meetChain(deps, chain, channel, channel);
-    return viewOfMessage(logMessage(deps, letter));
+    ensureChain(deps, chain, channel, channel);
+    return viewOfMessage(logMessage(deps, message));
   });
 }
 
 /** `key` names the tool call. */
-export function send(deps: TeamDeps, from: Seated, message: { channel: string; content: string; key: string }): void {
-  const { channel, content } = message;
-  const id = derivedId(message.key);
+export function send(
+  deps: TeamDeps,
+  from: MemberRun,
+  { channel, content, key }: { channel: string; content: string; key: string },
+): void {
+  const id = derivedId(key);
   if (findMessage(deps, id, channel)) return;
   const edges = sendEdgesOf(topologyOf(deps), from.seat.member);
   if (!edges.includes(channel)) {
     const others = edges.length > 0 ? `You can send to: ${edges.join(", ")}.` : "You can send to no channel.";
     throw new HoldfastError("denied", `In team ${deps.team} you have no send edge to ${channel}. ${others}`);
   }
-  const letter = letterFrom(from, { id, channel, content, kind: "send" });
-  checkRoom(deps, letter);
-  const stop = deps.db.transaction(() => passOn(deps, from, letter));
+  const message = messageFrom(from, { id, channel, content, kind: "send" });
+  checkRoom(deps, message);
+  const stop = deps.db.transaction(() => logOrStop(deps, from, message));
   if (stop) throw new HoldfastError(stop.code, `The message was not sent. ${stop.message}`);
 }
 
 /** Call it in a transaction. */
-export function followWires(deps: TeamDeps, from: RunReport & Seated): void {
-  const { answer, seat, run } = from;
+export function followWires(deps: TeamDeps, from: RunReport & MemberRun): void {
+  const { answer, seat: membership, run } = from;
   if (!answer) return;
-  for (const wire of ownValue(topologyOf(deps).members, seat.member)?.output_wiring ?? []) {
-    const content = throughWire(wire, { ...answer, member: seat.member });
+  for (const wire of ownValue(topologyOf(deps).members, membership.member)?.output_wiring ?? []) {
+    const content = renderWire(wire, { ...answer, member: membership.member });
     const id = derivedId(`${run}/wire/${wire.to}`);
-    if (content !== undefined) passOn(deps, from, letterFrom(from, { id, channel: wire.to, content, kind: "wire" }));
+    if (content !== undefined)
+      logOrStop(deps, from, messageFrom(from, { id, channel: wire.to, content, kind: "wire" }));
   }
 }
 
-/** Call it in a transaction. A message that was on its way when the teams parted is not taken. */
-export function takeCrossing(deps: TeamDeps, letter: Letter, from: string): void {
-  const { channel, chain } = letter;
+/** Call it in a transaction. A message that was in flight when the link was removed is dropped. */
+export function receiveLinked(deps: TeamDeps, message: OutgoingMessage, from: string): void {
+  const { channel, chain } = message;
   if (!ownValue(topologyOf(deps).channels, channel)?.links?.includes(from)) return;
-  if (!startsNothing(meetChain(deps, chain, from, channel))) logMessage(deps, letter, from);
+  if (!blocksNewRuns(ensureChain(deps, chain, from, channel))) logMessage(deps, message, from);
 }
 
-function letterFrom({ run, seat, chain }: Seated, part: Pick<Letter, "id" | "channel" | "content" | "kind">): Letter {
+function messageFrom(
+  { run, seat: membership, chain }: MemberRun,
+  part: Pick<OutgoingMessage, "id" | "channel" | "content" | "kind">,
+): OutgoingMessage {
   const { id, team, limits, hop } = chain;
-  return { ...part, sender: seat.member, fromTeam: null, chain: { id, team, limits, hop: hop + 1, cause: run } };
+  return { ...part, sender: membership.member, fromTeam: null, chain: { id, team, limits, hop: hop + 1, cause: run } };
 }
 
-/** Logs a member's message, or gives the reason why its chain has stopped. */
-function passOn(deps: TeamDeps, { run, trigger }: Ticket, letter: Letter): Failure | undefined {
-  const chain = meetChain(deps, letter.chain, trigger, letter.channel);
-  const stop = chain.stop ?? tooManyHops(letter.chain);
-  if (stop) stopChain(deps, chain, stop, { run, channel: letter.channel });
-  else logMessage(deps, letter);
+/** Logs a member's message, or returns why its chain has stopped. */
+function logOrStop(deps: TeamDeps, { run, trigger }: ChainRun, message: OutgoingMessage): Failure | undefined {
+  const chain = ensureChain(deps, message.chain, trigger, message.channel);
+  const stop = chain.stop ?? tooManyHops(message.chain);
+  if (stop) stopChain(deps, chain, stop, { run, channel: message.channel });
+  else logMessage(deps, message);
   return stop;
 }
 
-/** A wire or a link has nobody to refuse, so its message is always taken. */
-function checkRoom(deps: TeamDeps, letter: Letter): void {
+/** Not called for wires and links, which have no caller to refuse, so their messages are always accepted. */
+function checkRoom(deps: TeamDeps, message: OutgoingMessage): void {
   const { waitingMessages } = TEAM_LIMITS;
-  const audience = audienceOf(deps, letter);
+  const recipients = recipientsOf(deps, message);
   const full = deps.db
     .select({ member: deliveries.member })
     .from(deliveries)
     .groupBy(deliveries.member)
     .having(gte(count(), waitingMessages))
     .all()
-    .find(({ member }) => audience.includes(member));
+    .find(({ member }) => recipients.includes(member));
   if (!full) return;
-  const message = `${full.member} has ${waitingMessages} messages waiting. Start it, or disconnect it from ${letter.channel}.`;
-  throw new HoldfastError("too_many_queued", message);
+  const text = `${full.member} has ${waitingMessages} messages waiting. Start it, or disconnect it from ${message.channel}.`;
+  throw new HoldfastError("too_many_queued", text);
 }

@@ -1,7 +1,7 @@
 import { ownValue } from "../../contract/json.ts";
 import type { MemberDefinition, TeamDefinition } from "../../contract/teams.ts";
 
-// Who is in a team, and who hears and reaches whom. Everything here is pure.
+// A team's members and the edges between them. Everything here is pure.
 
 interface Channel {
   description: string;
@@ -37,20 +37,20 @@ export const agentOfMember = (name: string, { worker }: Member): string => worke
 export const sessionOf = (team: string, name: string, member?: Member): string =>
   member?.worker ? `team:${team}:${name}` : `team:${team}`;
 
-/** Those that were declared, the root's, and one named after each member. */
+/** The declared channels, the root's, and one named after each member. */
 export const channelsOf = ({ channels, members, root }: Topology): string[] => [
   ...Object.keys(channels),
   ...(root === null ? [] : [REPORT_CHANNEL]),
   ...Object.keys(members),
 ];
 
-export function hears(topology: Topology, name: string, channel: string): boolean {
+export function listensTo(topology: Topology, name: string, channel: string): boolean {
   const member = ownValue(topology.members, name);
   return member !== undefined && (name === channel || name === topology.root || member.listen.includes(channel));
 }
 
 export const listenersOf = (topology: Topology, channel: string): string[] =>
-  Object.keys(topology.members).filter((name) => hears(topology, name, channel));
+  Object.keys(topology.members).filter((name) => listensTo(topology, name, channel));
 
 /** Its `can_send`, the root's channel, and between a worker and its maker. */
 export function sendEdgesOf({ members, root }: Topology, name: string): string[] {
@@ -65,23 +65,28 @@ export const workersOf = (members: Topology["members"], maker: string): string[]
   Object.keys(members).filter((name) => members[name]?.worker?.maker === maker);
 
 /** Whether a worker of this maker may have the edge. */
-export function lends(topology: Topology, maker: string, edge: "listen" | "can_send", channel: string): boolean {
-  if (edge === "listen") return hears(topology, maker, channel);
+export function workerMayHave(
+  topology: Topology,
+  maker: string,
+  edge: "listen" | "can_send",
+  channel: string,
+): boolean {
+  if (edge === "listen") return listensTo(topology, maker, channel);
   return channel === maker || sendEdgesOf(topology, maker).includes(channel);
 }
 
-/** Drops what has lost its footing: a worker whose maker may no longer make it, and edges that lead nowhere. */
+/** Drops workers whose maker may no longer make them, and edges that lead nowhere. */
 export function pruned(topology: Topology): Topology {
-  const standing = Object.entries(topology.members).filter(([, { worker }]) => {
+  const kept = Object.entries(topology.members).filter(([, { worker }]) => {
     const maker = worker && ownValue(topology.members, worker.maker);
     return !worker || (maker?.privileged && maker.worker_templates.includes(worker.template));
   });
-  const root = standing.some(([name]) => name === topology.root) ? topology.root : null;
-  const left = { ...topology, root, members: Object.fromEntries(standing) };
+  const root = kept.some(([name]) => name === topology.root) ? topology.root : null;
+  const left = { ...topology, root, members: Object.fromEntries(kept) };
   const channels = new Set(channelsOf(left));
-  const members = standing.map(([name, member]): [string, Member] => {
+  const members = kept.map(([name, member]): [string, Member] => {
     const keeps = (edge: "listen" | "can_send", channel: string) =>
-      channels.has(channel) && (!member.worker || lends(left, member.worker.maker, edge, channel));
+      channels.has(channel) && (!member.worker || workerMayHave(left, member.worker.maker, edge, channel));
     const edges = (edge: "listen" | "can_send") => [...new Set(member[edge])].filter((to) => keeps(edge, to));
     const output_wiring = member.output_wiring.filter(({ to }) => keeps("can_send", to));
     return [name, { ...member, listen: edges("listen"), can_send: edges("can_send"), output_wiring }];

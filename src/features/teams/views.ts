@@ -4,7 +4,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { ownValue } from "../../contract/json.ts";
 import type { Chain, ChainTree, Team, TeamMember, TeamVersion } from "../../contract/teams.ts";
-import { toDollars } from "../../core/index.ts";
+import { fleetOf, toDollars } from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { type ChainRow, findChain, stopChain } from "./chains.ts";
@@ -18,7 +18,7 @@ const before = (cursor: string | undefined) => readCursor(cursor, z.int()) ?? 2 
 export function viewOfTeam(deps: TeamDeps, topology: Topology = topologyOf(deps)): Team {
   const { db, team } = deps;
   const busy = db.select().from(lanes).all();
-  const owed = db
+  const pending = db
     .select({ member: deliveries.member, waiting: count() })
     .from(deliveries)
     .where(isNull(deliveries.run))
@@ -35,7 +35,7 @@ export function viewOfTeam(deps: TeamDeps, topology: Topology = topologyOf(deps)
       session: sessionOf(team, name, member),
       state: stopped ? "stopped" : lane ? "working" : "idle",
       run_id: lane?.run ?? null,
-      waiting: owed.find(({ member }) => member === name)?.waiting ?? 0,
+      waiting: pending.find(({ member }) => member === name)?.waiting ?? 0,
       problem: lane?.problem ?? null,
     };
   });
@@ -49,7 +49,7 @@ export function viewOfTeam(deps: TeamDeps, topology: Topology = topologyOf(deps)
       links: declared?.links ?? [],
     };
   });
-  const { version } = deps.state();
+  const { version } = deps.state.get();
   const warnings = warningsOf(topology);
   return { name: team, version, root: topology.root, ...limitsOf(topology), members, channels, warnings };
 }
@@ -79,7 +79,7 @@ export async function listChains(deps: TeamDeps, { limit, cursor }: PageQuery): 
     .orderBy(desc(chains.seq))
     .limit(limit + 1)
     .all();
-  const spent = await deps.spentOn(rows.map(({ id }) => id));
+  const spent = await fleetOf(deps.platform).spentOnChains(rows.map(({ id }) => id));
   return toPage([...rows.entries()], limit, {
     position: ([, { seq }]) => seq,
     item([position, row]) {
@@ -96,9 +96,9 @@ export function chainOf(deps: TeamDeps, id: string): ChainRow {
   throw new HoldfastError("not_found", `${deps.team} has no chain with that id. A message's \`chain_id\` is one.`);
 }
 
-/** These two are for the chain's home. */
+/** Call this and `cancelChain` at the chain's home. */
 export async function readChain(deps: TeamDeps, id: string): Promise<ChainTree> {
-  const [spent] = await deps.spentOn([id]);
+  const [spent] = await fleetOf(deps.platform).spentOnChains([id]);
   return treeOf(deps, chainOf(deps, id), spent);
 }
 
@@ -117,7 +117,7 @@ export async function cancelChain(deps: TeamDeps, id: string, actor: string): Pr
 const runsOf = ({ db }: TeamDeps, id: string) =>
   db.select().from(chainRuns).where(eq(chainRuns.chain, id)).orderBy(asc(chainRuns.seq)).all();
 
-function treeOf(deps: TeamDeps, { id, home, origin, terms, stop, started, createdAt }: ChainRow, spent = 0): ChainTree {
+function treeOf(deps: TeamDeps, { id, home, origin, info, stop, started, createdAt }: ChainRow, spent = 0): ChainTree {
   const runs = runsOf(deps, id);
   const isActive =
     runs.some(({ status }) => status === "running") ||
@@ -133,10 +133,10 @@ function treeOf(deps: TeamDeps, { id, home, origin, terms, stop, started, create
     origin,
     status: stop ? (stop.code === "cancelled" ? "cancelled" : "stopped") : isActive ? "active" : "quiet",
     error: stop,
-    hops: Math.min(terms.limits.max_hops, Math.max(0, ...runs.map(({ hop }) => hop))),
+    hops: Math.min(info.limits.max_hops, Math.max(0, ...runs.map(({ hop }) => hop))),
     run_count: started,
     cost_usd: toDollars(Math.max(spent, reported)),
-    ...terms.limits,
+    ...info.limits,
     created_at: isoTime(createdAt),
     runs: runs.map(({ id, cause, team, member, trigger, hop, status, nanos }) => ({
       id,

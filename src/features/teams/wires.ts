@@ -19,16 +19,16 @@ export function wireProblems({ template = "", when = {} }: Wire): string[] {
   ];
 }
 
-/** The message that a wire makes of an answer. None if its condition is not met, or there is nothing to say. */
-export function throughWire({ template = "{{output}}", when = {} }: Wire, answer: Answer): string | undefined {
+/** Renders an answer as a wire's message. Undefined if the wire's condition is not met, or the result is blank. */
+export function renderWire({ template = "{{output}}", when = {} }: Wire, answer: Answer): string | undefined {
   if (!ruleMatches({ tool: "*", when }, "", { ...answer, output: answer.output.trim() }, { inDoubt: false }))
     return undefined;
   const content = renderTemplate(template, answer, { required: false });
-  return content.trim() === "" ? undefined : fitMessage(content);
+  return content.trim() === "" ? undefined : truncateMessage(content);
 }
 
-export function fitMessage(text: string): string {
-  const mark = "\n[Cut short here. The sender's run has the whole answer.]";
+export function truncateMessage(text: string): string {
+  const notice = "\n[Cut short here. The sender's run has the whole answer.]";
   const { messageChars } = TEAM_LIMITS;
-  return text.length <= messageChars ? text : text.slice(0, messageChars - mark.length).toWellFormed() + mark;
+  return text.length <= messageChars ? text : text.slice(0, messageChars - notice.length).toWellFormed() + notice;
 }

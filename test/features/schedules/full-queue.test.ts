@@ -40,7 +40,7 @@ function fullAgent() {
   return host;
 }
 
-test("slots that find the queue full are skipped, and that is told once", () => {
+test("slots that find the queue full are skipped, and that is reported once", () => {
   const host = fullAgent();
   const store = new ScheduleStore(host);
   configure(store, host.files.spec.schedules);
@@ -61,4 +61,17 @@ test("a timer that finds the queue full is kept for later, and says that it is l
   timers.fireDue();
   expect(timers.dueAt).toBe(2 * MINUTE);
   expect(host.alerts).toMatchObject([{ type: "schedule.missed", message: expect.stringContaining("is late") }]);
+});
+
+test("a due time that was read in a transaction is forgotten when it rolls back", () => {
+  const host = fullAgent();
+  const [store, timers] = [new ScheduleStore(host), new Timers(host)];
+  const failing = () => {
+    configure(store, host.files.spec.schedules);
+    timers.add({ id: "tea", dueAt: MINUTE, input: "Drink it.", session: null, setBy: "busy.1" });
+    expect([store.dueAt, timers.dueAt]).toEqual([MINUTE, MINUTE]);
+    throw new Error("Rolled back.");
+  };
+  expect(() => host.db.transaction(failing)).toThrow("Rolled back.");
+  expect([store.dueAt, timers.dueAt]).toEqual([Infinity, Infinity]);
 });

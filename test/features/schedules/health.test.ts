@@ -20,7 +20,7 @@ test("a schedule fires by itself, into its session, until it is removed", async 
   await expect.poll(listed).toEqual([]);
 });
 
-test("a schedule whose provider fails is failing and tells someone, until a run succeeds", async () => {
+test("a schedule whose provider fails is failing and raises an alert, until a run succeeds", async () => {
   const [ops, monitor] = [await holdfast.receiver(), await holdfast.receiver()];
   const agent = await scheduled(
     holdfast,

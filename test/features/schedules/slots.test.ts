@@ -68,7 +68,7 @@ test("a slot that is due survives an edit", async () => {
   await expect.poll(agent.slots).toMatchObject([{ at: minute(10), run_status: "succeeded" }]);
 });
 
-test("a slot that falls during the last run is skipped, and a run in the way for an hour is a miss", async () => {
+test("a slot that is due during the last run is skipped, and a run that blocks slots for an hour is a miss", async () => {
   const model = gate();
   const agent = await onNewDay({ every: "30m" }, { max_concurrent_runs: 5 }, behind(model));
   await sweepAt(30);

@@ -72,7 +72,7 @@ describe("around every change of the clocks in 2027, in every zone", () => {
   }
   const changes = [...byRule.values()];
 
-  /** Walks the clock. Times of day fire when it first reaches them; a rhythm fires whenever it shows a match. */
+  /** Walks the clock. Times of day fire when it first reaches them; an interval fires whenever it shows a match. */
   function walk({ instants, walls }, minutes, hours) {
     const matches = (wall) =>
       minutes.includes(new Date(wall).getUTCMinutes()) && hours.includes(new Date(wall).getUTCHours());

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { never, sharedHoldfast } from "../../support/holdfast.ts";
 import { calling, dear, relaying } from "../../support/replies.ts";
-import { agents, heardIn, makeTeam, passingOn, sending } from "./support.ts";
+import { agents, makeTeam, passingOn, receivedIn, sending } from "./support.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -126,7 +126,7 @@ test("one call cancels a chain's runs, waiting messages and timers, and no other
     ]);
   await team.settled();
   expect(sleeper.calls).toHaveLength(2);
-  expect(late.calls.map(heardIn)).toEqual([["Spared"]]);
+  expect(late.calls.map(receivedIn)).toEqual([["Spared"]]);
 });
 
 test("a batch that its first message's chain keeps from the model loses no other chain's message", async () => {
@@ -138,10 +138,10 @@ test("a batch that its first message's chain keeps from the model loses no other
   await team.post(reader.name, "Funded");
   await team.change({ action: "start_member", member: reader.name });
   await team.settled();
-  expect(reader.calls.map(heardIn)).toEqual([["Funded"]]);
+  expect(reader.calls.map(receivedIn)).toEqual([["Funded"]]);
 });
 
-test("a link carries messages and their chain to another team, and each keeps its log when they part", async () => {
+test("a link carries messages and their chain to another team, and each keeps its log when they are unlinked", async () => {
   const [here, there] = await agents(holdfast, 2);
   here.reply(sending("out", "Ping"));
   there.reply(sending("in", "Pong"));

@@ -5,7 +5,7 @@ import { fromDefinition, merged, withChange } from "../../../src/features/teams/
 import { checkTopology } from "../../../src/features/teams/check.ts";
 import { differences, NEW_MEMBER } from "../../../src/features/teams/topology.ts";
 import { never, sharedHoldfast } from "../../support/holdfast.ts";
-import { agents, heardIn, makeTeam } from "./support.ts";
+import { agents, makeTeam, receivedIn } from "./support.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -15,7 +15,7 @@ test.for([
   [{ listen: ["nwes"] }, /members.ann.listen: there is no channel or member `nwes`; did you mean `news`/],
   [{ can_send: ["report_to_root"] }, /`report_to_root`/],
   [{ output_wiring: ["ghost"] }, /output_wiring.*`ghost`/],
-  [{ output_wiring: ["ann"] }, /never hears itself/],
+  [{ output_wiring: ["ann"] }, /never receives its own messages/],
   [{ output_wiring: [{ to: "news", template: "{{outptu}}" }] }, /did you mean `output`/],
   [{ output_wiring: [{ to: "news", template: "{{output}" }] }, /braces/],
   [{ output_wiring: [{ to: "news", when: { verdict: "yes" } }] }, /cannot see `verdict`/],
@@ -78,7 +78,7 @@ test("a removed edge stays removed, with what waited on it, until the definition
   await holdfast.http.put(`${team.path}?reset=true`, team.definition);
   await team.post("news", "Heard");
   await team.settled();
-  expect(agent.calls.flatMap(heardIn)).toEqual(["Heard"]);
+  expect(agent.calls.flatMap(receivedIn)).toEqual(["Heard"]);
   expect((await holdfast.list(`${team.path}/changes`))[2]).toMatchObject({
     version: 3,
     author: "admin",

@@ -1,24 +1,24 @@
 import { expect, onTestFinished, test } from "vitest";
 import { followFeed } from "../../../src/sdk/client/feed.ts";
 import { gate, sharedHoldfast } from "../../support/holdfast.ts";
-import { agents, heardIn, makeTeam, sending } from "./support.ts";
+import { agents, makeTeam, receivedIn, sending } from "./support.ts";
 
 const holdfast = await sharedHoldfast();
 
-test("each listener hears each message once, in order, in one session, and is told its place", async () => {
+test("each listener receives each message once, in order, in one session, and is told its role", async () => {
   const [one, two, deaf] = await agents(holdfast, 3);
   const listen = ["news"];
   const team = await makeTeam(holdfast, ["news"], [[one, { listen }], [two, { listen }], [deaf]]);
   for (const text of ["1", "2", "3"]) await team.post("news", text);
   await team.settled();
 
-  for (const { calls } of [one, two]) expect(calls.map(heardIn)).toEqual([["1"], ["2"], ["3"]]);
+  for (const { calls } of [one, two]) expect(calls.map(receivedIn)).toEqual([["1"], ["2"], ["3"]]);
   expect(deaf.calls).toEqual([]);
   expect(one.calls[2].messages).toHaveLength(5);
   expect(one.calls[0].system).toMatch(new RegExp(`You are ${one.name} in the team ${team.name}[^]*- news`));
 });
 
-test("a send needs an edge and never wakes its sender, and the root hears everything", async () => {
+test("a send needs an edge and never wakes its sender, and the root receives everything", async () => {
   const [clerk, peer, boss] = await agents(holdfast, 3);
   const members = [[clerk, { listen: ["floor"], can_send: ["floor"] }], [peer]];
   const team = await makeTeam(holdfast, ["floor"], members, { root: boss.name });
@@ -31,7 +31,7 @@ test("a send needs an edge and never wakes its sender, and the root hears everyt
   expect(clerk.calls).toHaveLength(6);
   expect(clerk.calls[3].results.at(-1)).toMatch(/^denied.*no send edge.*floor, report_to_root/);
   expect(peer.calls).toEqual([]);
-  expect(boss.calls.flatMap(heardIn)).toEqual(["Go.", "For floor", "Go.", "Go.", "For report_to_root"]);
+  expect(boss.calls.flatMap(receivedIn)).toEqual(["Go.", "For floor", "Go.", "Go.", "For report_to_root"]);
   expect(await team.log("floor")).toMatchObject([{ kind: "send", sender: clerk.name, hop: 2 }]);
 });
 
@@ -53,8 +53,8 @@ test("a stopped member gets its messages when it starts, in one run if it takes 
 
   await all("start_member");
   await team.settled();
-  expect(single.calls.map(heardIn)).toEqual([["1"], ["2"]]);
-  expect(batcher.calls.map(heardIn)).toEqual([["1", "2"]]);
+  expect(single.calls.map(receivedIn)).toEqual([["1"], ["2"]]);
+  expect(batcher.calls.map(receivedIn)).toEqual([["1", "2"]]);
 });
 
 test("a wire passes on a successful answer that meets its condition, through its template", async () => {
@@ -67,14 +67,14 @@ test("a wire passes on a successful answer that meets its condition, through its
     await team.post(judge.name);
     await team.settled();
   }
-  expect(next.calls.map(heardIn)).toEqual([[`${judge.name} likes {{output}}`]]);
+  expect(next.calls.map(receivedIn)).toEqual([[`${judge.name} likes {{output}}`]]);
 });
 
 test("a member's run from outside the team begins a chain, and its wires carry the answer", async () => {
   const [scout, checker] = await agents(holdfast, 2, {}, "The harbour is shut.");
   const team = await makeTeam(holdfast, [], [[scout, { output_wiring: [checker.name] }], [checker]]);
   const run = await scout.run();
-  expect(heardIn(await checker.called())).toEqual(["The harbour is shut."]);
+  expect(receivedIn(await checker.called())).toEqual(["The harbour is shut."]);
   const [message] = await team.log(checker.name);
   expect(await team.chain(message)).toMatchObject({ origin: "api", runs: [{ id: run.id }, { caused_by: run.id }] });
 });
@@ -141,7 +141,7 @@ test("a member's failed run is retried in its session and its chain, and feeds i
 
   const retried = await holdfast.ended(await holdfast.client.retry((await runs())[0].id));
   expect(retried).toMatchObject({ status: "succeeded", trigger: "channel", session: `team:${team.name}` });
-  await expect.poll(() => next.calls.map(heardIn)).toEqual([["Drafted."]]);
+  await expect.poll(() => next.calls.map(receivedIn)).toEqual([["Drafted."]]);
   expect(await team.log(next.name)).toMatchObject([{ chain_id: posted.chain_id, hop: 2 }]);
   await team.settled();
   expect((await team.chain(posted)).runs).toMatchObject({ length: 3 });

@@ -9,7 +9,7 @@ const holdfast = await sharedHoldfast();
 
 const EXAMPLE = join(import.meta.dirname, "../../../examples/newsroom");
 
-test("the newsroom's writer revises once, its reviewer publishes, and its root hears all of it", async () => {
+test("the newsroom's writer revises once, its reviewer publishes, and its root receives all of it", async () => {
   const applied = await holdfast.cli(["team", "apply", join(EXAMPLE, "team.yaml")]);
   expect(applied.stdout).toContain("newsroom is at version 1, with 3 members.");
   expect(applied.stderr).toContain("There is a cycle: writer -> reviewer -> writer");

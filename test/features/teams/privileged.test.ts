@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 import { relaying } from "../../support/replies.ts";
-import { agents, heardIn, makeTeam } from "./support.ts";
+import { agents, makeTeam, receivedIn } from "./support.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -41,7 +41,7 @@ test("only a privileged member has the tools, and a change waits for a person un
   });
 });
 
-test("a privileged member adds only its delegates, grants no privilege, and leaves its peers be", async () => {
+test("a privileged member adds only its delegates, grants no privilege, and cannot stop its peers", async () => {
   const [peer, known, stranger] = await agents(holdfast, 3);
   const lead = await holdfast.agent({ ...ALLOWED, delegates: [known.name] });
   await makeTeam(
@@ -74,9 +74,9 @@ test("workers come from listed templates, up to a limit, answer their maker and 
   );
   await team.post(maker.name);
   await team.settled();
-  expect(template.calls.map(heardIn)).toEqual([["Dig."]]);
+  expect(template.calls.map(receivedIn)).toEqual([["Dig."]]);
   expect(template.calls[0].tools.map(({ name }) => name)).not.toContain("make_worker");
-  expect(heardIn(maker.calls.at(-1))).toEqual(["Dug."]);
+  expect(receivedIn(maker.calls.at(-1))).toEqual(["Dug."]);
   await expect.poll(async () => (await maker.budget()).daily.spent_usd).toBe((maker.bill() + template.bill()) / 1e9);
   expect((await team.change({ action: "remove_member", member: maker.name })).members).toEqual([]);
 });

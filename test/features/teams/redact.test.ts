@@ -22,7 +22,7 @@ test("deleting an agent erases its messages, also in a team that it has left and
   expect(await contentsOf(home, "out")).toEqual(["[REDACTED]", "Good morning."]);
 });
 
-test("deleting a session erases the messages of its runs, and a member that was owed one never gets it", async () => {
+test("deleting a session erases the messages of its runs, and a member that had one pending never gets it", async () => {
   const writer = await holdfast.agent({}, ({ input }) => input.split("\n").at(-1));
   const reader = await holdfast.agent();
   const team = await makeTeam(holdfast, [], [[writer, { output_wiring: [reader.name] }], [reader]]);

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { gate, startFaultyHoldfast } from "../../support/holdfast.ts";
-import { agents, heardIn, makeTeam } from "./support.ts";
+import { agents, makeTeam, receivedIn } from "./support.ts";
 
 test("messages arrive once and in order though jobs are lost, repeated and cut off by a restart", async () => {
   const holdfast = await startFaultyHoldfast();
-  const [writer, editor] = await agents(holdfast, 2, {}, (call) => `Draft ${heardIn(call)}`);
+  const [writer, editor] = await agents(holdfast, 2, {}, (call) => `Draft ${receivedIn(call)}`);
   const members = [[writer, { listen: ["briefs"], output_wiring: [editor.name] }], [editor]];
   const team = await makeTeam(holdfast, ["briefs"], members);
 
@@ -22,6 +22,6 @@ test("messages arrive once and in order though jobs are lost, repeated and cut o
 
   await editor.called(3);
   await team.settled();
-  expect(writer.calls.flatMap(heardIn)).toEqual(["1", "2", "3"]);
-  expect(editor.calls.flatMap(heardIn)).toEqual(["Draft 1", "Draft 2", "Draft 3"]);
+  expect(writer.calls.flatMap(receivedIn)).toEqual(["1", "2", "3"]);
+  expect(editor.calls.flatMap(receivedIn)).toEqual(["Draft 1", "Draft 2", "Draft 3"]);
 });

@@ -11,7 +11,8 @@ export const passingOn = (channel) => (call) => ({
 });
 
 /** The contents of the messages that a model call was woken with. */
-export const heardIn = ({ input }) => [...input.matchAll(/<message-.*>\n(.*)\n<\/message-/g)].map(([, text]) => text);
+export const receivedIn = ({ input }) =>
+  [...input.matchAll(/<message-.*>\n(.*)\n<\/message-/g)].map(([, text]) => text);
 
 /** `members` is a list of [agent, its entry]. */
 export async function makeTeam(holdfast, channels, members, more = {}) {

@@ -1,7 +1,7 @@
 import { type AgentHooks, type AgentHost, isMainAgentRun } from "../../../core/index.ts";
 import { membershipsOf } from "./memberships.ts";
 import { teamSender } from "./port.ts";
-import { askToStart, reportOf, teamsOf, ticketOf } from "./runs.ts";
+import { chainRunOf, reportOf, requestAdmission, teamsOf } from "./runs.ts";
 
 export function memberHooks(host: AgentHost): AgentHooks {
   const { agent } = host;
@@ -10,11 +10,11 @@ export function memberHooks(host: AgentHost): AgentHooks {
   return {
     // The team itself reports a chain that a cap has stopped.
     triggers: { channel: { alertsIfSkipped: false, destinations: () => ({}) } },
-    prepareRequest: (request, id) => memberships.seat(agent, id, request),
-    inherit({ head, request: { chain, seat, task } }, as) {
+    prepareRequest: (request, id) => memberships.assignTeam(agent, id, request),
+    inherit({ head, request: { chain, seat: membership, task } }, as) {
       if (!chain) return undefined;
       if (as === "child") return { chain: isMainAgentRun(task) ? { ...chain, cause: head.id } : chain };
-      if (as === "followUp") return { chain: { ...chain, hop: chain.hop + 1, cause: head.id }, seat };
+      if (as === "followUp") return { chain: { ...chain, hop: chain.hop + 1, cause: head.id }, seat: membership };
       // The retry of a run that began a chain begins a new one. Any other stays within the limits of its chain.
       return chain.hop === 0 ? { chain: undefined, seat: undefined } : undefined;
     },
@@ -23,11 +23,14 @@ export function memberHooks(host: AgentHost): AgentHooks {
         payers: chain.maker ? [chain.maker] : [],
         chain: { id: chain.id, capUsd: chain.limits.per_chain_usd },
       },
-    labelsOf: ({ chain, seat }) => ({ team: seat?.team ?? chain?.team, channel: seat?.channel }),
-    beforeStart: (run) => askToStart(host, run),
+    labelsOf: ({ chain, seat: membership }) => ({
+      team: membership?.team ?? chain?.team,
+      channel: membership?.channel,
+    }),
+    beforeStart: (run) => requestAdmission(host, run),
     onEnded(run) {
-      const ticket = ticketOf(run);
-      const report = ticket && reportOf(host, run, ticket);
+      const chainRun = chainRunOf(run);
+      const report = chainRun && reportOf(host, run, chainRun);
       if (report) for (const team of teamsOf(report)) teams.send({ kind: "ended", report }, team);
     },
     erase() {

@@ -1,42 +1,43 @@
 import { type AgentHost, isDryRun, isMainAgentRun, perHost, type RunRequest } from "../../../core/index.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { StoredValue } from "../../../storage/transactional.ts";
-import type { Membership } from "../messages.ts";
+import type { MembershipRecord } from "../messages.ts";
 import { sessionOf } from "../topology.ts";
 
 const KEY = "memberships";
 
 /** The teams that an agent is in. It is a copy: each team decides again when a run starts or a tool is called. */
 class Memberships {
-  readonly #stored: StoredValue<Membership[]>;
+  readonly #stored: StoredValue<MembershipRecord[]>;
 
   constructor(host: AgentHost) {
-    this.#stored = new StoredValue<Membership[]>(host, KEY, (stored) => stored ?? []);
+    this.#stored = new StoredValue<MembershipRecord[]>(host, KEY, (stored) => stored ?? []);
   }
 
-  get current(): Membership[] {
-    return this.#all.filter(({ role }) => role !== null);
+  get current(): MembershipRecord[] {
+    return this.#stored.get().filter(({ role }) => role !== null);
   }
 
-  /** Also those that it has left, whose logs may still have its messages. */
+  /** Includes teams that the agent has left, whose logs may still have its messages. */
   get allTeams(): string[] {
-    return this.#all.map(({ team }) => team);
+    return this.#stored.get().map(({ team }) => team);
   }
 
-  learn(latest: Membership): void {
-    const known = this.#all.find(({ team }) => team === latest.team);
+  learn(latest: MembershipRecord): void {
+    const known = this.#stored.get().find(({ team }) => team === latest.team);
     if (known && known.version >= latest.version) return;
-    this.#stored.set([...this.#all.filter((one) => one !== known), latest]);
+    this.#stored.set([...this.#stored.get().filter((one) => one !== known), latest]);
   }
 
   leaveAll(): void {
-    this.#stored.set(this.#all.map((membership) => ({ ...membership, role: null })));
+    this.#stored.set(this.#stored.get().map((membership) => ({ ...membership, role: null })));
   }
 
-  /** A member's run that no team started, as from a schedule, acts in its team too, and begins a chain if it has none. */
-  seat(agent: string, id: string, request: RunRequest): RunRequest {
-    if (this.#all.length === 0 || request.seat || isDryRun(request) || !isMainAgentRun(request.task)) return request;
-    // Goals and evals start an agent's runs too, and those are not the team's business.
+  /** Puts a member's run that no team started, such as a scheduled one, in its team. Starts a chain if it has none. */
+  assignTeam(agent: string, id: string, request: RunRequest): RunRequest {
+    if (this.#stored.get().length === 0 || request.seat || isDryRun(request) || !isMainAgentRun(request.task))
+      return request;
+    // Goals and evals also start an agent's runs, and those do not belong to the team.
     if (request.ancestors.length > 0 && request.trigger !== "delegate") return request;
     const own = this.current.filter(({ role }) => role !== "template");
     const named = own.find(({ team }) => request.session === sessionOf(team, agent) || request.chain?.team === team);
@@ -47,10 +48,6 @@ class Memberships {
     const first = request.ancestors.at(-1)?.run ?? id;
     const chain = request.chain ?? { id: derivedId(`${team}/${first}`), team, limits, hop: 0 };
     return { ...request, chain, seat: { team, member: agent } };
-  }
-
-  get #all(): Membership[] {
-    return this.#stored.get();
   }
 }
 

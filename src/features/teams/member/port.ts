@@ -1,19 +1,18 @@
 import type { Team } from "../../../contract/teams.ts";
 import type { Platform } from "../../../core/index.ts";
 import type { Outbox } from "../../../storage/outbox.ts";
-import type { TeamMessage, Ticket } from "../messages.ts";
-import type { MemberChange, WorkerOrder } from "../privileged.ts";
-import type { Admission } from "../receive.ts";
-import type { Seated } from "../send.ts";
+import type { Admission, ChainRun, TeamMessage } from "../messages.ts";
+import type { MemberChange, WorkerRequest } from "../privileged.ts";
+import type { MemberRun } from "../send.ts";
 
 /** A team, as its members' agents see it. `key` names the tool call, so each is safe to repeat. */
 export interface TeamPort {
-  admit(ticket: Ticket): Promise<Admission>;
-  send(from: Seated, message: { channel: string; content: string; key: string }): Promise<void>;
-  statusFor(from: Seated): Promise<Team>;
-  changeAsMember(from: Seated, change: MemberChange, key: string): Promise<number>;
-  checkTemplate(from: Seated, template: string): Promise<void>;
-  makeWorker(from: Seated, request: WorkerOrder, key: string): Promise<number>;
+  admit(chainRun: ChainRun): Promise<Admission>;
+  send(from: MemberRun, message: { channel: string; content: string; key: string }): Promise<void>;
+  statusFor(from: MemberRun): Promise<Team>;
+  changeAsMember(from: MemberRun, change: MemberChange, key: string): Promise<number>;
+  checkTemplate(from: MemberRun, template: string): Promise<void>;
+  makeWorker(from: MemberRun, request: WorkerRequest, key: string): Promise<number>;
 }
 
 export const teamPortOf = (platform: Platform, name: string) =>

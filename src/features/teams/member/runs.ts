@@ -1,3 +1,6 @@
+import type { AgentSpec } from "../../../config/agent-spec.ts";
+import { stricterMode } from "../../../config/keys/core-keys.ts";
+import { excessPermissions } from "../../../config/permissions.ts";
 import { HoldfastError, isHoldfastError, messageOf } from "../../../contract/errors.ts";
 import { TEAM_LIMITS } from "../../../contract/limits.ts";
 import {
@@ -10,39 +13,40 @@ import {
   outputOf,
   type RunState,
 } from "../../../core/index.ts";
-import type { Membership, RunReport, Ticket, Turn } from "../messages.ts";
-import { fitMessage } from "../wires.ts";
+import type { ChainRun, MembershipRecord, RunReport, Turn } from "../messages.ts";
+import { truncateMessage } from "../wires.ts";
 import { membershipsOf } from "./memberships.ts";
 import { teamPortOf } from "./port.ts";
-import { checkRights, rightsMethods, rightsOf } from "./rights.ts";
 
 // The agent's side of a chain's runs.
 
-/** None for a run outside any chain, or one that only serves another. */
-export function ticketOf({ head, request: { chain, seat, task, trigger, follows } }: RunState): Ticket | undefined {
+/** Undefined for a run outside any chain, or one that only serves another run. */
+export function chainRunOf({ head, request: { chain, seat, task, trigger, follows } }: RunState): ChainRun | undefined {
   return chain && (isMainAgentRun(task) || follows) ? { run: head.id, trigger, chain, seat } : undefined;
 }
 
 /** The team of its member, and its chain's home. */
-export const teamsOf = ({ chain, seat }: Ticket): string[] => [...new Set([seat?.team ?? chain.team, chain.team])];
+export const teamsOf = ({ chain, seat: membership }: ChainRun): string[] => [
+  ...new Set([membership?.team ?? chain.team, chain.team]),
+];
 
 export const memberMethods = agentMethods("teams", {
-  learn(host, memberships: Membership[]) {
+  learn(host, memberships: MembershipRecord[]) {
     for (const membership of memberships) membershipsOf(host).learn(membership);
   },
-  takeTurn(host, { id, order, membership }: Turn) {
+  takeTurn(host, { id, order: request, membership }: Turn) {
     membershipsOf(host).learn(membership);
-    if (!host.runs.get(id)) host.runs.start(order, { id });
+    if (!host.runs.get(id)) host.runs.start(request, { id });
   },
 });
 
-/** Gives the run's place in its team, for its prompt. A run that is refused ends here. */
-export async function askToStart(host: AgentHost, run: RunState): Promise<string | undefined> {
-  const ticket = ticketOf(run);
-  if (!ticket) return undefined;
+/** Returns the prompt text that describes the run's team. Throws if a team refuses the run. */
+export async function requestAdmission(host: AgentHost, run: RunState): Promise<string | undefined> {
+  const chainRun = chainRunOf(run);
+  if (!chainRun) return undefined;
   let place: string | undefined;
-  for (const team of teamsOf(ticket)) {
-    const admission = await orWait(teamPortOf(host.platform, team).admit(ticket));
+  for (const team of teamsOf(chainRun)) {
+    const admission = await orWait(teamPortOf(host.platform, team).admit(chainRun));
     const { refusal } = admission;
     if (refusal?.code === "cancelled") host.runs.end(run, { status: "cancelled", error: refusal });
     if (refusal) throw new HoldfastError(refusal.code, refusal.message);
@@ -50,28 +54,28 @@ export async function askToStart(host: AgentHost, run: RunState): Promise<string
   }
 
   // Either agent may have been changed since the worker was made.
-  const { maker } = ticket.chain;
+  const { maker } = chainRun.chain;
   if (maker && run.request.ancestors.length === 0) {
     const makers = await orWait(rightsMethods(host.platform, maker.agent).rightsOf(maker.session));
-    checkRights(host, [host.agent, rightsOf(host, run.request.session)], [maker.agent, makers]);
+    checkRights(host.format, [host.agent, rightsOf(host, run.request.session)], [maker.agent, makers]);
   }
   return place;
 }
 
-/** An object that cannot be reached is no fault of the run. */
+/** If the object is unreachable, the run waits instead of failing. */
 const orWait = <Result>(call: Promise<Result>): Promise<Result> =>
   call.catch((error: unknown) => {
     throw isHoldfastError(error) ? error : new FleetUnreachable(messageOf(error));
   });
 
-export function reportOf(host: AgentHost, run: RunState, ticket: Ticket): RunReport | undefined {
+export function reportOf(host: Pick<AgentHost, "runs">, run: RunState, chainRun: ChainRun): RunReport | undefined {
   const end = lastOf(run.steps, "run.ended");
   if (!end) return undefined;
   const { status, error } = end;
   // A delegate's answer is its parent's.
-  const isPassedOn = status === "succeeded" && ticket.seat && run.request.ancestors.length === 0;
+  const isPassedOn = status === "succeeded" && chainRun.seat && run.request.ancestors.length === 0;
   return {
-    ...ticket,
+    ...chainRun,
     status,
     error,
     nanos: costOfTree(run.steps).nanos,
@@ -80,8 +84,29 @@ export function reportOf(host: AgentHost, run: RunState, ticket: Ticket): RunRep
   };
 }
 
-function answerOf(host: AgentHost, run: RunState): RunReport["answer"] {
+function answerOf(host: Pick<AgentHost, "runs">, run: RunState): RunReport["answer"] {
   const output = outputOf(run) ?? "";
   const json = output.length <= TEAM_LIMITS.messageChars ? host.runs.view(run).output_json : undefined;
-  return { output: fitMessage(output), json };
+  return { output: truncateMessage(output), json };
+}
+
+/** The configuration that says what an agent may do in that session, as a member of a team. */
+export function rightsOf({ files: { spec }, sessions }: AgentHost, session: string | null): AgentSpec {
+  const permission_mode = stricterMode(spec.permission_mode, sessions.settingsOf(session).permission_mode);
+  return { ...spec, permission_mode, builtin_tools: [...spec.builtin_tools, "send_channel"], persona: "", scripts: {} };
+}
+
+export const rightsMethods = agentMethods("team-rights", { rightsOf });
+
+export function checkRights(
+  format: AgentHost["format"],
+  template: [string, AgentSpec],
+  maker: [string, AgentSpec],
+): void {
+  const excess = excessPermissions(format, template[1], maker[1]);
+  if (excess.length === 0) return;
+  throw new HoldfastError(
+    "denied",
+    `A worker has no more rights than its maker, and ${template[0]} has more than ${maker[0]}: ${excess.join("; ")}.`,
+  );
 }

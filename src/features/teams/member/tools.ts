@@ -3,12 +3,11 @@ import { HoldfastError, isHoldfastError } from "../../../contract/errors.ts";
 import { Content, Name, TeamChange } from "../../../contract/teams.ts";
 import { parseOrThrow } from "../../../contract/validation.ts";
 import { type AgentHost, defineTool, type ToolContext } from "../../../core/index.ts";
-import type { Seated } from "../send.ts";
+import type { MemberRun } from "../send.ts";
 import { sessionOf } from "../topology.ts";
 import { membershipsOf } from "./memberships.ts";
 import { type TeamPort, teamPortOf } from "./port.ts";
-import { checkRights, rightsMethods, rightsOf } from "./rights.ts";
-import { ticketOf } from "./runs.ts";
+import { chainRunOf, checkRights, rightsMethods, rightsOf } from "./runs.ts";
 
 const ACTIONS = [
   "add_member",
@@ -23,17 +22,18 @@ const ACTIONS = [
   "unwire",
 ] as const;
 
-/** Calls the team that the run acts in. Each call is safe to repeat, so one that is lost is made once more. */
+/** Calls the team that the run acts in. Each call is idempotent, so a lost one is retried once. */
 function withTeam<Result>(
-  { runs, platform }: AgentHost,
+  { runs, platform }: Pick<AgentHost, "runs" | "platform">,
   { runId }: ToolContext,
-  call: (team: TeamPort, from: Seated) => Promise<Result>,
+  call: (team: TeamPort, from: MemberRun) => Promise<Result>,
 ) {
   const run = runs.get(runId);
-  const ticket = run && ticketOf(run);
-  const seat = ticket?.seat;
-  if (!ticket || !seat) throw new HoldfastError("denied", "This run acts in no team. Give your answer instead.");
-  const attempt = () => call(teamPortOf(platform, seat.team), { ...ticket, seat });
+  const chainRun = run && chainRunOf(run);
+  const membership = chainRun?.seat;
+  if (!chainRun || !membership)
+    throw new HoldfastError("denied", "This run acts in no team. Give your answer instead.");
+  const attempt = () => call(teamPortOf(platform, membership.team), { ...chainRun, seat: membership });
   return attempt().catch((error: unknown) => (isHoldfastError(error) ? Promise.reject(error) : attempt()));
 }
 
@@ -93,7 +93,10 @@ export const TEAM_TOOLS = [
         throw new HoldfastError("denied", "Only the team's owner can change its links.");
       // Otherwise it could put any agent of the fleet to work.
       if (change.action === "add_member" && !context.spec.delegates.includes(change.member))
-        throw new HoldfastError("not_in_roster", `You can add only your \`delegates\`, and ${change.member} is none.`);
+        throw new HoldfastError(
+          "not_in_roster",
+          `You can add only your \`delegates\`, and ${change.member} is not one of them.`,
+        );
       const version = await withTeam(host, context, (team, from) => team.changeAsMember(from, change, context.key));
       return `Done. The team is at version ${version}.`;
     },
@@ -110,18 +113,15 @@ export const TEAM_TOOLS = [
     input: z.strictObject({
       name: Name,
       template: Name.describe("One of the agents that your prompt lists"),
-      listen: z.array(Name).max(50).default([]).describe("Channels that you hear yourself"),
+      listen: z.array(Name).max(50).default([]).describe("Channels that you listen to yourself"),
       can_send: z.array(Name).max(50).default([]).describe("Channels that you can send to yourself"),
     }),
     run: (request, context, host) =>
       withTeam(host, context, async (team, from) => {
         await team.checkTemplate(from, request.template);
         const own = rightsOf(host, sessionOf(from.seat.team, from.seat.member));
-        checkRights(
-          host,
-          [request.template, await rightsMethods(host.platform, request.template).rightsOf(null)],
-          [host.agent, own],
-        );
+        const template = await rightsMethods(host.platform, request.template).rightsOf(null);
+        checkRights(host.format, [request.template, template], [host.agent, own]);
         await team.makeWorker(from, request, context.key);
         return `${request.name} is ready. Send it work on the channel ${request.name}.`;
       }),
