@@ -99,7 +99,6 @@ export { type AnswerCheck, turnsLeft } from "./runs/loop/actions.ts";
 export { findJson, withoutFence } from "./runs/loop/find-json.ts";
 export { changedText, checkHooks, hookKey, hookStatusOf } from "./runs/loop/hook-state.ts";
 export { readStructured } from "./runs/loop/structured.ts";
-export type { AgentMessage } from "./runs/messages.ts";
 export {
   type ModelDeps,
   type ResolvedModel,

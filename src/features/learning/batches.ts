@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import * as z from "zod";
 import { type Failure, failureOf, isHoldfastError } from "../../contract/errors.ts";
 import type { DraftOptions } from "../../contract/learning.ts";
-import { type AgentHost, proposalIdOf, type WorkflowContext } from "../../core/index.ts";
+import { type AgentHost, proposalIdOf, type RunState, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
 import { paragraphs } from "./conclude.ts";
 import { quotedRuns } from "./schema.ts";
 
@@ -55,7 +55,7 @@ export interface BatchResult<Answer> {
   answer: Answer;
 }
 
-interface BatchJob<Answer> {
+export interface BatchJob<Answer> {
   batches: string[][];
   load(id: string): Promise<Item | undefined> | Item | undefined;
   shape: z.ZodType<Answer>;
@@ -127,4 +127,21 @@ export function eraseReaders(host: Pick<AgentHost, "db" | "proposals" | "runs">,
   const readers = [...new Set(rows.map(({ reader }) => reader))];
   for (const id of readers) proposals.eraseUnapplied(proposalIdOf(id));
   if (readers.length > 0) host.runs.erase(readers);
+}
+
+/** Renders a run for a model to read: the task, each tool call and the answer, in about `maxChars`. */
+export function runText(runs: AgentHost["runs"], run: RunState, maxChars: number): string {
+  const { status, created_at, output, error, tool_calls } = runs.view(run);
+  const share = maxChars / 3;
+  const each = Math.max(80, share / 2 / tool_calls.length);
+  const calls = tool_calls.map(
+    (call) =>
+      `- ${call.name} ${truncateMiddle(JSON.stringify(call.input) ?? "", each)} (${call.status}): ${truncateMiddle(call.output ?? "", each)}`,
+  );
+  return [
+    `A run of ${created_at.slice(0, 10)}, started by ${run.request.trigger}; ${status}${error ? ` (${error.code})` : ""}.`,
+    `Task: ${truncateMiddle(runs.userMessages(run).join("\n"), share)}`,
+    ...(calls.length > 0 ? [`Tool calls:\n${truncateMiddle(calls.join("\n"), share)}`] : []),
+    `Answer: ${truncateMiddle(output ?? "", share)}`,
+  ].join("\n");
 }

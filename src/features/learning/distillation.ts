@@ -2,8 +2,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { type AgentHost, agentMethods, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
 import { chunksOf, citationIn } from "../documents/index.ts";
-import { batchBytesFor, type Item, MAX_BATCHES, pack } from "./batches.ts";
-import { runText } from "./run-text.ts";
+import { type BatchJob, batchBytesFor, type Item, MAX_BATCHES, pack, readInBatches, runText } from "./batches.ts";
 import type { Distillation } from "./tasks.ts";
 
 /** The batches that a distillation would read. Throws if it cannot be made. */
@@ -21,10 +20,8 @@ async function planDistillation(host: AgentHost, { from, id, model }: Distillati
       `Only a conversation that succeeded can become a skill. This run is a ${request.task.kind}, and ${head.status}.`,
     );
   }
-  const batches = pack(
-    chunksOf(host, id).map(({ path, size }) => ({ id: path, size })),
-    await batchBytesFor(host, model),
-  );
+  const chunks = chunksOf(host, id).map(({ path, size }) => ({ id: path, size }));
+  const batches = pack(chunks, await batchBytesFor(host, model));
   if (batches.length <= MAX_BATCHES) return batches;
   throw new HoldfastError(
     "too_large",
@@ -32,9 +29,16 @@ async function planDistillation(host: AgentHost, { from, id, model }: Distillati
   );
 }
 
-export async function distillationSource(host: AgentHost, context: WorkflowContext, params: Distillation) {
+/** Reads a distillation's document or run in batches. */
+export async function readSource<Answer>(
+  host: AgentHost,
+  context: WorkflowContext,
+  params: Distillation,
+  job: Pick<BatchJob<Answer>, "shape" | "role" | "preamble">,
+) {
   const maxChars = await batchBytesFor(host, params.model);
-  return {
+  return readInBatches(host, context, {
+    ...job,
     batches: await context.once("plan", z.array(z.array(z.string())), () => planDistillation(host, params)),
     async load(id: string): Promise<Item | undefined> {
       const text =
@@ -43,7 +47,7 @@ export async function distillationSource(host: AgentHost, context: WorkflowConte
     },
     trigger: "distill",
     options: params,
-  };
+  });
 }
 
 /** "report.pdf, page 3 (documents/report.pdf/0003.md)" */

@@ -2,9 +2,8 @@ import * as z from "zod";
 import { editFrontMatter } from "../../config/text/front-matter.ts";
 import { oneLine, plainText } from "../../config/text/lines.ts";
 import { type AgentHost, AWAIT_CHILDREN, type NewChange, type Workflow } from "../../core/index.ts";
-import { readInBatches } from "./batches.ts";
 import { conclude, paragraphs } from "./conclude.ts";
-import { distillationSource } from "./distillation.ts";
+import { readSource } from "./distillation.ts";
 import { Distillation } from "./tasks.ts";
 
 const ROLE = `You turn a how-to, or the record of a run that went well, into a skill: instructions that an AI agent loads when it meets the same kind of task. Write numbered steps in Markdown, with the tools to call, the checks to make and the mistakes to avoid. Generalise: leave out the people, figures and secrets of the one case. If you are given a draft, answer with the whole draft, improved. If the material shows no procedure, answer with null for "skill" and say why.`;
@@ -30,8 +29,7 @@ export const distillSkill =
   (host: AgentHost): Workflow =>
   async (context, rawParams) => {
     const params = Distillation.parse(rawParams);
-    const read = await readInBatches(host, context, {
-      ...(await distillationSource(host, context, params)),
+    const read = await readSource(host, context, params, {
       shape: Answer,
       role: ROLE,
       preamble: (earlier) => (latestDraft(earlier) ? `The draft so far:\n${JSON.stringify(latestDraft(earlier))}` : ""),

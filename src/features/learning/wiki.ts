@@ -3,9 +3,9 @@ import { editFrontMatter, readFrontMatter } from "../../config/text/front-matter
 import { oneLine, plainText } from "../../config/text/lines.ts";
 import { type AgentHost, AWAIT_CHILDREN, isIndex, type NewChange, slugOf, type Workflow } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { type BatchResult, type Item, readInBatches } from "./batches.ts";
+import type { BatchResult, Item } from "./batches.ts";
 import { bullets, conclude, paragraphs } from "./conclude.ts";
-import { citationOf, distillationSource } from "./distillation.ts";
+import { citationOf, readSource } from "./distillation.ts";
 import { Distillation } from "./tasks.ts";
 
 const ROLE = `You distill a document into wiki pages for an AI agent, which will see each page's name and description, and open a page when it needs it. Write a few pages, one for each topic, in Markdown. Keep figures, names, dates and conditions exact; drop what is only decoration. After each claim, cite its location, such as (page 3). To add to a page of an earlier batch, use its name again and write only what is new.`;
@@ -27,8 +27,7 @@ export const distillWiki =
   (host: AgentHost): Workflow =>
   async (context, rawParams) => {
     const params = Distillation.parse(rawParams);
-    const read = await readInBatches(host, context, {
-      ...(await distillationSource(host, context, params)),
+    const read = await readSource(host, context, params, {
       shape: Answer,
       role: ROLE,
       preamble: (earlier) =>
@@ -38,23 +37,17 @@ export const distillWiki =
 
     const { results, error } = read;
     const parts = partsOf(results);
-    const pages = Map.groupBy(
-      parts.filter(({ cited }) => cited.length > 0),
-      ({ name }) => slugOf(name),
-    );
+    const sourced = parts.filter(({ cited }) => cited.length > 0);
+    const pages = Map.groupBy(sourced, ({ name }) => slugOf(name));
     const changes = await Promise.all(
       [...pages].map(([slug, parts]) => changeOf(host, { slug, parts, document: params.id })),
     );
+    const summaries = changes.map(({ summary }) => summary);
+    const unsourced = parts.filter(({ cited }) => cited.length === 0).map(({ name }) => name);
     const report = paragraphs(
       error && `It stopped at batch ${results.length + 1}. ${error.message}`,
-      bullets(
-        "Pages",
-        changes.map(({ summary }) => summary),
-      ),
-      bullets(
-        "Left out, for citing nothing in the document",
-        parts.filter(({ cited }) => cited.length === 0).map(({ name }) => name),
-      ),
+      bullets("Pages", summaries),
+      bullets("Left out, for citing nothing in the document", unsourced),
     );
     return conclude(host, context, { kind: "wiki", title: `Wiki pages from ${params.id}`, report, changes, error });
   };

@@ -11,7 +11,7 @@ import {
   withheldBecause,
 } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { Catalog } from "./catalog.ts";
+import { createCatalog } from "./catalog.ts";
 import type { McpServerSpec } from "./config.ts";
 import { connect } from "./connect.ts";
 import type { Connection } from "./connection.ts";
@@ -27,7 +27,7 @@ const serversOf = ({ mcp_servers }: AgentSpec): Server[] =>
 
 /** Gives an agent its MCP servers' tools. Each run has its own sessions, so no server state leaks between runs. */
 export function mcpHooks(host: AgentHost): AgentHooks {
-  const catalog = new Catalog(host);
+  const catalog = createCatalog(host);
   /** By run, then by the server's name, address and secrets. */
   const sessionsByRun = new Map<string, Map<string, Promise<Connection>>>();
 

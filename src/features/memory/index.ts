@@ -1,11 +1,29 @@
+import * as z from "zod";
+import type { AgentSpec } from "../../config/agent-spec.ts";
+import type { CompileContext } from "../../config/format.ts";
+import { defineKey, PLAIN_SETTING, type ValuesOf } from "../../config/key.ts";
+import { mayWrite } from "../../config/paths.ts";
 import { type AgentHost, actorOf, type Feature, sessionOwner } from "../../core/index.ts";
-import { checkJournal, keys } from "./config.ts";
 import { journalOf, shouldJournal } from "./journal.ts";
 import { countNotes, listNotes, writeNote } from "./notes.ts";
 import { indexPastRuns, isIndexBehind } from "./past-runs.ts";
 import { redactVersion } from "./redact.ts";
 import { search, searchMemory } from "./search.ts";
 import { diffVersion, memoryMethods } from "./versions.ts";
+
+const keys = {
+  search_sessions: defineKey({ ...PLAIN_SETTING, schema: z.enum(["own", "all"]).default("own"), limit: true }),
+  journal: defineKey({ ...PLAIN_SETTING, schema: z.boolean().default(false) }),
+};
+
+declare module "../../config/agent-spec.ts" {
+  interface AgentYaml extends ValuesOf<typeof keys> {}
+}
+
+function checkJournal(spec: AgentSpec, { file, report }: CompileContext): undefined {
+  if (spec.journal && !mayWrite(spec, "journal/entry.md"))
+    report.error(file.at("journal"), "The agent cannot write journal/; allow it, or remove `journal`");
+}
 
 export const memory: Feature = {
   keys,

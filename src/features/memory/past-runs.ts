@@ -1,6 +1,7 @@
-import { asc, eq, gt, max } from "drizzle-orm";
+import { asc, desc, eq, gt, max } from "drizzle-orm";
 import {
   type AgentHost,
+  isDryRun,
   isMainAgentRun,
   outputOf,
   passages,
@@ -24,16 +25,11 @@ export async function indexPastRuns(host: AgentHost): Promise<void> {
   while (host.db.transaction(() => indexBatch(host))) await new Promise((resolve) => setTimeout(resolve));
 }
 
-export function isIndexBehind(host: Pick<AgentHost, "db">): boolean {
-  const { db } = host;
-  const newest =
-    db
-      .select({ seq: max(runTable.seq) })
-      .from(runTable)
-      .get()?.seq ?? 0;
+export function isIndexBehind({ db }: Pick<AgentHost, "db">): boolean {
+  const newest = db.select({ seq: runTable.seq }).from(runTable).orderBy(desc(runTable.seq)).limit(1).get()?.seq ?? 0;
   if (newest < MAX_INDEX_LAG) return false;
   const progress = db.select().from(searchProgress).get();
-  return newest - (progress ? positionOf(host, progress.lastRun) : 0) >= MAX_INDEX_LAG;
+  return newest - (progress ? positionOf(db, progress.lastRun) : 0) >= MAX_INDEX_LAG;
 }
 
 /** Returns true if there may be more. */
@@ -44,7 +40,7 @@ function indexBatch(host: AgentHost): boolean {
   const next = db
     .select({ id: runTable.id })
     .from(runTable)
-    .where(gt(runTable.seq, progress ? positionOf(host, progress.lastRun) : 0))
+    .where(gt(runTable.seq, progress ? positionOf(db, progress.lastRun) : 0))
     .orderBy(asc(runTable.seq))
     .limit(RUNS_PER_TRANSACTION)
     .all()
@@ -64,7 +60,7 @@ function indexBatch(host: AgentHost): boolean {
 }
 
 /** An erased run's `seq` may be reused, so if `lastRun` is gone this falls back to the last indexed run. */
-function positionOf({ db }: Pick<AgentHost, "db">, lastRun: string): number {
+function positionOf(db: AgentHost["db"], lastRun: string): number {
   const last =
     db.select({ seq: runTable.seq }).from(runTable).where(eq(runTable.id, lastRun)).get() ??
     db
@@ -78,7 +74,7 @@ function positionOf({ db }: Pick<AgentHost, "db">, lastRun: string): number {
 /** Indexes only the main agent's input and answer. Dry runs, such as eval cases, are skipped. */
 function indexRun(host: Pick<AgentHost, "files" | "runs">, run: RunState | undefined): void {
   const { index } = host.files;
-  if (run?.request.task.kind !== "conversation" || !isMainAgentRun(run.request.task) || run.request.trial) return;
+  if (run?.request.task.kind !== "conversation" || !isMainAgentRun(run.request.task) || isDryRun(run.request)) return;
   const { id, session, endedAt } = run.head;
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not be recalled as fact.

@@ -90,17 +90,14 @@ async function versionsWithEntry(files: FileStore, index: string, redaction: Red
   const [first = redaction.version] = files.tree.history(redaction.version.path);
   const past = files.tree.history(index).filter(({ id, sha256 }) => sha256 !== null && id !== current);
   // The version that was current when the file was first written may list it already.
-  const start = Math.max(
-    0,
-    past.findLastIndex(({ commitSeq }) => commitSeq <= first.commitSeq),
-  );
+  const atFirstWrite = past.findLastIndex(({ commitSeq }) => commitSeq <= first.commitSeq);
 
   const hasEntry = async (id: string) => {
     const { bytes } = await files.readVersion(id);
     return linesOf(bytes ? toText(bytes) : "").some((line) => isEntryOf(redaction, line));
   };
   const found = await pMap(
-    past.slice(start),
+    past.slice(Math.max(0, atFirstWrite)),
     async ({ id }, position) => (position >= MAX_INDEX_READS || (await hasEntry(id)) ? [id] : []),
     CONNECTION_LIMIT,
   );

@@ -90,8 +90,7 @@ export const searchMemory = defineTool({
 
 function labelOf({ path, status = "live", source, page, time, created_at }: SearchHit): string {
   if (path === undefined) return `A conversation on ${created_at.slice(0, 10)} (asked → answered)`;
-  const remarks = [source, page === undefined ? "" : `page ${page}`, time, status === "live" ? "" : status].filter(
-    Boolean,
-  );
-  return splitPrivate(path).path + (remarks.length > 0 ? ` (${remarks.join(", ")})` : "");
+  const remarks = [source, page === undefined ? "" : `page ${page}`, time, status === "live" ? "" : status];
+  const suffix = remarks.filter(Boolean).join(", ");
+  return splitPrivate(path).path + (suffix && ` (${suffix})`);
 }

@@ -1,14 +1,25 @@
 import { LRUCache } from "lru-cache";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
 import type { ModelCheck, ModelReport } from "../../contract/model-check.ts";
 import {
+  budgetFailure,
+  type Charge,
+  chargeFor,
   defineMethods,
+  type FleetAnswer,
   fleetOf,
+  fleetWallet,
   formatNanos,
   type HelperHost,
+  type ModelDeps,
+  type Platform,
   perHost,
+  prepareCall,
+  quoteOf,
   type ResolvedModel,
   resolveUnder,
+  spend,
   THINKING_TOKENS,
   textOf,
   thinks,
@@ -17,8 +28,9 @@ import {
   withServerInfo,
 } from "../../core/index.ts";
 import { parseArguments } from "../../models/normalize.ts";
-import type { CallOutcome, Message } from "../../models/types.ts";
-import { type CheckDeps, type CheckRequest, callUnderFleetCap } from "./call.ts";
+import { sendRequest } from "../../models/send.ts";
+import type { CallOutcome, Message, ModelRequest } from "../../models/types.ts";
+import { randomId } from "../../storage/ids.ts";
 
 /** The prompt asks for more tokens than this, to check that the server enforces the limit. */
 const SHORT_LIMIT = 48;
@@ -31,6 +43,15 @@ const WEATHER_TOOL = {
   description: "Gets the current weather in a city",
   inputSchema: { type: "object", properties: { city: { type: "string" } }, required: ["city"] },
 };
+
+/** A local server may have to load the model first. */
+const TIMEOUT_MS = { hosted: MINUTE_MS, local: 5 * MINUTE_MS };
+
+interface CheckDeps extends ModelDeps {
+  platform: Platform;
+}
+
+type CheckRequest = Pick<ModelRequest, "messages" | "tools" | "maxOutputTokens">;
 
 type Call = (request: CheckRequest) => Promise<CallOutcome>;
 type Answered = Extract<CallOutcome, { kind: "answered" }>;
@@ -141,6 +162,43 @@ async function checkTools(target: ResolvedModel, call: Call): Promise<ModelCheck
   if (answered.kind === "failed")
     return fail("tools", `It called a tool, but its result was refused. ${answered.message}`);
   return pass("tools", `It called a tool${isText ? " in its text" : ""} and took the result.`);
+}
+
+/** Makes a model call outside any run. It is quoted, held and charged like a run's, but only to the fleet. */
+async function callUnderFleetCap(
+  { platform, fetch, code: { providers: codeProviders } }: CheckDeps,
+  target: ResolvedModel,
+  { maxOutputTokens, ...request }: CheckRequest,
+): Promise<{ outcome: CallOutcome; charge: Charge }> {
+  const call = prepareCall({
+    callId: `check/${randomId()}`,
+    target,
+    maxOutputTokens,
+    request: () => ({ ...request, system: [], temperature: 0, cache: false }),
+  });
+  const quote = quoteOf(call);
+  const callS = TIMEOUT_MS[target.tuning?.isLocal ? "local" : "hosted"] / 1000;
+  const connection = "timeouts" in call.connection ? { ...call.connection, timeouts: { callS } } : call.connection;
+  const { signal } = new AbortController();
+
+  let result: { outcome: CallOutcome; charge: Charge } | undefined;
+  const answer = await spend(fleetWallet(platform, { payer: "(model checks)", trigger: "model_check" }), {
+    quote,
+    async work({ outputTokens, nanos, day }) {
+      const heldAt = Date.now();
+      const outcome = await sendRequest({ connection, body: call.body, signal, fetch, codeProviders, onEvent() {} });
+      result = { outcome, charge: chargeFor({ ...call, outputTokens, heldNanos: nanos }, outcome) };
+      return { ...quote, charge: result.charge, day, heldAt };
+    },
+  });
+  return result ?? throwRefusal(answer);
+}
+
+function throwRefusal(answer: FleetAnswer): never {
+  if (answer.kind === "refused") throw new HoldfastError("budget_exceeded", budgetFailure(answer.shortfall).message);
+  if (answer.kind === "wait")
+    throw new HoldfastError("budget_exceeded", "Other calls hold what is left of the fleet's cap. Try again soon.");
+  throw new HoldfastError("conflict", "The settings changed during the check. Try again.");
 }
 
 const reportsOf = perHost((_: HelperHost) => new LRUCache<string, Promise<ModelReport>>({ max: 100 }));

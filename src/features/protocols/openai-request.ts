@@ -80,17 +80,16 @@ function guidanceFor({ mustCall, isSingle }: ToolOffer, aliases: Round["aliases"
   ];
 }
 
-interface ChosenFiles {
-  attachments: Attachment[];
-  /** For each message, how many of its files are not among them. */
-  leftOut: number[];
-}
-
 /**
  * A client sends all of a chat's files with every request. Those of the message at `lastUser` must be valid. Of the
  * others, the newest that fit in a run are kept, so that an old file never breaks a chat.
+ * `leftOut` has the number of dropped files for each message.
  */
-function chooseFiles(urlsByMessage: string[][], lastUser: number, { withOlder }: { withOlder: boolean }): ChosenFiles {
+function chooseFiles(
+  urlsByMessage: string[][],
+  lastUser: number,
+  { withOlder }: { withOlder: boolean },
+): { attachments: Attachment[]; leftOut: number[] } {
   const chosen = urlsByMessage.map((urls, index) => (index === lastUser ? toAttachments(urls) : []));
   const all = chosen.flat();
   let chars = all.reduce((sum, { base64 }) => sum + base64.length, 0);

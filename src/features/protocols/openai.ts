@@ -12,10 +12,7 @@ import { allAgents, type CallerContext, type StartedRun, startProtocolRun } from
 import { failureOfRun, outcomeOf, type WatchEvent, watch } from "./watch.ts";
 
 export const openAiRoutes: RouteHandlers = {
-  "GET /v1/models": async (call) => ({
-    object: "list" as const,
-    data: (await allAgents(call)).map(modelOf),
-  }),
+  "GET /v1/models": async (call) => ({ object: "list" as const, data: (await allAgents(call)).map(modelOf) }),
 
   "GET /v1/models/{model}": async (call) =>
     modelOf(await agentOf(call.platform, agentNamed(call, call.params.model)).describe()),

@@ -110,14 +110,11 @@ async function blockerOfDependencies(
       .getRun(next.id, { waitS: 0 })
       .catch(() => undefined);
     // The child may be another agent's, which the caller's token may not see, so nothing of it is named.
+    const why = "This waits for another run, which needs";
     if (run?.waiting?.reason === "approval")
-      return newBlocker(
-        id,
-        "approval_required",
-        "This waits for another run, which needs an approval. Decide it in the dashboard.",
-      );
+      return newBlocker(id, "approval_required", `${why} an approval. Decide it in the dashboard.`);
     if (run?.waiting?.reason === "budget")
-      return newBlocker(id, "budget_exceeded", "This waits for another run, which needs a cap to reset or be raised.");
+      return newBlocker(id, "budget_exceeded", `${why} a cap to reset or be raised.`);
     const unfinished = run?.children.filter(({ status }) => status === "running") ?? [];
     runs.push(...unfinished.slice(0, DEPENDENCY_POLL.maxRuns + 1 - runs.length));
   }

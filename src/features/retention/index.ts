@@ -2,7 +2,7 @@ import { and, lt, not, sql } from "drizzle-orm";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import { type AgentHooks, type AgentHost, type Feature, type RunState, setupOf } from "../../core/index.ts";
 import { isAmong } from "../../storage/database.ts";
-import { RunScan } from "./run-scan.ts";
+import { createRunScan } from "./run-scan.ts";
 import { textUses } from "./schema.ts";
 
 const TEXTS_PER_SWEEP = 500;
@@ -16,8 +16,8 @@ export const retention: Feature = { attach: retentionHooks };
 
 function retentionHooks(host: AgentHost): AgentHooks {
   const { db, kv, now, runs, texts } = host;
-  const eventsScan = new RunScan(host, "retention/events");
-  const usesScan = new RunScan(host, "retention/uses");
+  const eventsScan = createRunScan(host, "retention/events");
+  const usesScan = createRunScan(host, "retention/uses");
   const requestsPrunedBefore = () => kv.get<number>(REQUESTS_PRUNED_BEFORE) ?? 0;
 
   function pruneEvents(before: number): void {

@@ -1,5 +1,6 @@
-import { asc, gt, max, sql } from "drizzle-orm";
+import { asc, desc, gt } from "drizzle-orm";
 import { type AgentHost, type RunRecord, type RunState, runs as runTable } from "../../core/index.ts";
+import { isAmong } from "../../storage/database.ts";
 
 /** One call reads at most this many runs, and stops early after this many steps or characters. */
 const LIMITS_PER_CALL = { runs: 200, steps: 20_000, chars: 20_000_000 };
@@ -19,23 +20,14 @@ interface Visitor {
 }
 
 /** Visits each of an agent's runs once, oldest first, a bounded part at a time. */
-export class RunScan {
-  readonly #host: Pick<AgentHost, "db" | "kv" | "runs">;
-  readonly #key: string;
-
-  constructor(host: Pick<AgentHost, "db" | "kv" | "runs">, key: string) {
-    this.#host = host;
-    this.#key = key;
-  }
+export function createRunScan({ db, kv, runs }: Pick<AgentHost, "db" | "kv" | "runs">, key: string) {
+  const cursor = () => kv.get<Cursor>(key) ?? { after: 0, passed: [] };
 
   /** Call it in a transaction. True if every run that is ready has now been visited. */
-  advance({ isReady, stopsAt, visit }: Visitor): boolean {
-    const { db, runs } = this.#host;
-    const before = this.#cursor;
+  function advance({ isReady, stopsAt, visit }: Visitor): boolean {
+    const before = cursor();
     const heads = () => db.select().from(runTable);
-    const earlier = heads()
-      .where(sql`${runTable.seq} in (select value from json_each(${JSON.stringify(before.passed)}))`)
-      .all();
+    const earlier = heads().where(isAmong(runTable.seq, before.passed)).all();
     const later = heads()
       .where(gt(runTable.seq, before.after))
       .orderBy(asc(runTable.seq))
@@ -60,28 +52,17 @@ export class RunScan {
       return true;
     });
     if (after !== before.after || skipped.size !== before.passed.length)
-      this.#host.kv.put<Cursor>(this.#key, { after, passed: [...skipped] });
+      kv.put<Cursor>(key, { after, passed: [...skipped] });
     return isComplete && later.length < LIMITS_PER_CALL.runs;
   }
 
   /** Call it after erasing runs, since the highest `seq` values will be reused. */
-  rewind(): void {
-    const { after, passed } = this.#cursor;
+  function rewind(): void {
+    const { after, passed } = cursor();
     if (after === 0) return;
-    const last =
-      this.#host.db
-        .select({ seq: max(runTable.seq) })
-        .from(runTable)
-        .get()?.seq ?? 0;
-    if (last < after)
-      this.#host.kv.put<Cursor>(this.#key, { after: last, passed: passed.filter((seq) => seq <= last) });
+    const last = db.select({ seq: runTable.seq }).from(runTable).orderBy(desc(runTable.seq)).limit(1).get()?.seq ?? 0;
+    if (last < after) kv.put<Cursor>(key, { after: last, passed: passed.filter((seq) => seq <= last) });
   }
 
-  erase(): void {
-    this.#host.kv.delete(this.#key);
-  }
-
-  get #cursor(): Cursor {
-    return this.#host.kv.get<Cursor>(this.#key) ?? { after: 0, passed: [] };
-  }
+  return { advance, rewind, erase: () => kv.delete(key) };
 }

@@ -49,10 +49,8 @@ export function compileReview(spec: AgentSpec, context: CompileContext): Partial
   ].flat();
   for (const [index, name] of required_tools.entries()) {
     if (tools.includes(name) || mayBeRemote(name, spec)) continue;
-    report.error(
-      file.at("review", "required_tools", index),
-      `The agent has no tool ${quote(name)}; ${suggest(name, tools)}`,
-    );
+    const message = `The agent has no tool ${quote(name)}; ${suggest(name, tools)}`;
+    report.error(file.at("review", "required_tools", index), message);
   }
   return { rubrics: compileRubrics(context) };
 }

@@ -36,11 +36,8 @@ async function readAll(named: string[], context: ToolContext): Promise<Record<st
   const { tree } = context.files;
   const under = (folder: string) => tree.filesUnder(folder, { limit: MAX_FILES + 1 }).map(({ path }) => path);
   const paths = new Set(named.flatMap((path) => (path.endsWith("/") ? under(plainPath(path)) : plainPath(path))));
-  const tooLarge = () =>
-    new HoldfastError(
-      "too_large",
-      `The code can be given at most ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB. Name fewer.`,
-    );
+  const message = `The code can be given at most ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB. Name fewer.`;
+  const tooLarge = () => new HoldfastError("too_large", message);
   if (paths.size > MAX_FILES) throw tooLarge();
 
   let bytes = 0;

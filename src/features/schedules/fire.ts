@@ -71,12 +71,8 @@ function startPending(store: ScheduleStore, name: string): void {
   const [slot, ...later] = pending;
   if (!slot || running.length > 0) return;
   try {
-    const id = start(host, name, {
-      key: `schedule/${name}/${slot.at}`,
-      fingerprint: null,
-      keyKeptMs: KEY_KEPT_MS,
-      keepIfSkipped: true,
-    });
+    const key = `schedule/${name}/${slot.at}`;
+    const id = start(host, name, { key, fingerprint: null, keyKeptMs: KEY_KEPT_MS, keepIfSkipped: true });
     host.db.transaction(() => {
       store.recordSlot(name, { ...slot, runId: id });
       store.save({ ...withRun(host, store.get(name), id), pending: later });

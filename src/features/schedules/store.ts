@@ -14,16 +14,15 @@ export type SlotRow = Omit<typeof slots.$inferInsert, "schedule">;
 /** An agent's schedules and their recent slots. Every change goes to the ledger too. */
 export class ScheduleStore {
   readonly host: AgentHost;
-  #dueAt: number | undefined;
+  readonly #cache: ReturnType<typeof cachedDueAt>;
 
   constructor(host: AgentHost) {
     this.host = host;
+    this.#cache = cachedDueAt(host, () => Math.min(...this.all().map(dueAtOf)));
   }
 
-  /** Cached between changes, since every run's path reads it. */
   get dueAt(): number {
-    this.#dueAt ??= Math.min(...this.all().map(dueAtOf));
-    return this.#dueAt;
+    return this.#cache.dueAt();
   }
 
   all(): ScheduleState[] {
@@ -100,13 +99,10 @@ export class ScheduleStore {
 
   /** Returns the new revision. It follows the clock, so it keeps rising when a schedule is removed and added again. */
   #publish({ name, revision: last, health, nextAt }: ScheduleState, schedule: Schedule | null): number {
-    const { agent, db, ledger, now, scheduleWork } = this.host;
+    const { agent, ledger, now } = this.host;
     const revision = Math.max(now(), last + 1);
     ledger.add({ schedule: { id: `${agent}/${name}`, revision, agent, name, health, next_at: nextAt, schedule } });
-    const invalidate = () => (this.#dueAt = undefined);
-    invalidate();
-    db.onRollback(invalidate);
-    scheduleWork();
+    this.#cache.onChanged();
     return revision;
   }
 
@@ -135,3 +131,15 @@ export function dueAtOf({ nextAt, pending: [first], running }: ScheduleState): n
 }
 
 export const schedulesOf = perHost((host: AgentHost) => new ScheduleStore(host));
+
+/** Caches a due time between changes, since every run's path reads it. */
+export function cachedDueAt({ db, scheduleWork }: Pick<AgentHost, "db" | "scheduleWork">, query: () => number) {
+  let cached: number | undefined;
+  const invalidate = () => (cached = undefined);
+  function onChanged(): void {
+    invalidate();
+    db.onRollback(invalidate);
+    scheduleWork();
+  }
+  return { dueAt: () => (cached ??= query()), onChanged };
+}

@@ -63,9 +63,7 @@ export function withChange(topology: Topology, change: TeamChange): Topology {
       const notFound = `${change.member} has no \`${change.edge}\` for ${channel}`;
       return edit(
         change.member,
-        (member) => ({
-          [change.edge]: removeOrThrow(member[change.edge], (one) => one === channel, notFound),
-        }),
+        (member) => ({ [change.edge]: removeOrThrow(member[change.edge], (one) => one === channel, notFound) }),
         pruned,
       );
     }

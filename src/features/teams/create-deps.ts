@@ -13,6 +13,7 @@ import { teamRegistry } from "./registry.ts";
 /** No agent has this name, so only unconfined tokens receive a team's own events. */
 const NO_AGENT = "";
 const FRAMES_PER_CALL = 500;
+const NO_TEAM: TeamState = { version: 0, topology: null, defined: null };
 
 /** Opens a team's storage, and builds its dependencies. */
 export function createTeam(object: ObjectOptions, team: string) {
@@ -26,20 +27,15 @@ export function createTeam(object: ObjectOptions, team: string) {
     alarm.setNoLaterThan(Math.min(queueDue(deps), outbox.dueAt));
   };
 
-  const { db, outbox, ledger, agents, raise } = openStorage(object, { owner: null, onDue: scheduleWork });
-  const state = new StoredValue<TeamState>(
-    { db, kv },
-    "state",
-    (stored) => stored ?? { version: 0, topology: null, defined: null },
-  );
+  const storage = openStorage(object, { owner: null, onDue: scheduleWork });
+  const { db, outbox } = storage;
+
   const deps: TeamDeps = {
     team,
     now: Date.now,
-    db,
-    outbox,
+    ...storage,
     platform,
-    state,
-    agents,
+    state: new StoredValue<TeamState>({ db, kv }, "state", (stored) => stored ?? NO_TEAM),
     memberships: outbox.sender(
       "membership",
       (memberships, agent) =>
@@ -53,8 +49,6 @@ export function createTeam(object: ObjectOptions, team: string) {
     ),
     teams: teamSender(outbox, platform),
     register: outbox.sender("register", (entries) => teamRegistry(platform).update(entries), { survivesRestore: true }),
-    ledger,
-    raise,
     announce: createAnnouncer(db, platform, team),
     scheduleWork,
   };

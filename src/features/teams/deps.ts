@@ -1,9 +1,8 @@
-import type { NewAlert } from "../../contract/alerts.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { TeamEvent, TeamSummary } from "../../contract/teams.ts";
-import type { AgentMessage, LedgerEntry, Platform } from "../../core/index.ts";
-import type { Clock, Database } from "../../storage/database.ts";
-import type { Outbox, OutboxSender } from "../../storage/outbox.ts";
+import type { openStorage, Platform } from "../../core/index.ts";
+import type { Clock } from "../../storage/database.ts";
+import type { OutboxSender } from "../../storage/outbox.ts";
 import type { StoredValue } from "../../storage/transactional.ts";
 import type { ChainLimits } from "./chain.ts";
 import type { MembershipRecord, TeamMessage } from "./messages.ts";
@@ -19,21 +18,16 @@ export interface TeamState {
 }
 
 /** The dependencies of a team's functions. */
-export interface TeamDeps {
+export interface TeamDeps extends ReturnType<typeof openStorage> {
   team: string;
   now: Clock;
-  db: Database;
-  outbox: Outbox;
   platform: Platform;
   state: StoredValue<TeamState>;
 
-  /** These three take the receiver's name as the address. */
-  agents: OutboxSender<AgentMessage>;
+  /** Like `agents`, these two take the receiver's name as the address. */
   memberships: OutboxSender<MembershipRecord>;
   teams: OutboxSender<TeamMessage>;
   register: OutboxSender<{ name: string; summary: TeamSummary | null }>;
-  ledger: OutboxSender<LedgerEntry>;
-  raise(alert: NewAlert): void;
   /** Publishes to the live feed once the transaction has committed, best effort. */
   announce(event: TeamEvent): void;
 

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Feature } from "../../core/index.ts";
-import { memberHooks } from "./member/hooks.ts";
-import { memberMethods, rightsMethods } from "./member/runs.ts";
+import { memberHooks, memberMethods, rightsMethods } from "./member/runs.ts";
 import { TEAM_TOOLS } from "./member/tools.ts";
 import { teamRegistry } from "./registry.ts";
 import { TeamObject, teamOf } from "./team-object.ts";

@@ -1,4 +1,4 @@
-import { and, asc, eq, lte, min, sql } from "drizzle-orm";
+import { and, asc, eq, isNotNull, lte, sql } from "drizzle-orm";
 import type { NewAlert } from "../../contract/alerts.ts";
 import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
@@ -37,12 +37,8 @@ export function queueDue({ db, team, now, platform }: TeamDeps): number {
       .sendBatch(jobs.slice(start, start + JOBS_PER_BATCH))
       .catch((error: unknown) => console.warn({ event: "channel.retry", team, error: messageOf(error) }));
   }
-  return (
-    db
-      .select({ at: min(lanes.dueAt) })
-      .from(lanes)
-      .get()?.at ?? Infinity
-  );
+  const next = db.select().from(lanes).where(isNotNull(lanes.dueAt)).orderBy(lanes.dueAt).limit(1).get();
+  return next?.dueAt ?? Infinity;
 }
 
 /** Dispatches a member's next run to its agent, unless it already has one. */

@@ -1,12 +1,15 @@
+import { and, inArray, isNotNull, isNull, ne, type SQL, sql } from "drizzle-orm";
 import { valueAt } from "../../config/templates.ts";
 import { isHoldfastError } from "../../contract/errors.ts";
+import { REDACTED } from "../../contract/memory.ts";
+import { isAmong } from "../../storage/database.ts";
 import { addPeer, blocksNewRuns, countRun, ensureChain, findChain, recordEnd, stopChain } from "./chains.ts";
 import { withChange } from "./changes.ts";
 import { type TeamDeps, topologyOf } from "./deps.ts";
 import { freeLane } from "./lanes.ts";
-import type { Admission, ChainRun, RunReport, TeamMessage } from "./messages.ts";
+import type { Admission, ChainRun, Redaction, RunReport, TeamMessage } from "./messages.ts";
+import { deliveries, messages } from "./object-schema.ts";
 import { describeTeamRole } from "./prompt.ts";
-import { redactMessages } from "./redact.ts";
 import { revise } from "./revise.ts";
 import { followWires, receiveLinked } from "./send.ts";
 import { agentOfMember, pruned, type Topology } from "./topology.ts";
@@ -88,4 +91,45 @@ function removeAgent(deps: TeamDeps, agent: string): void {
     return pruned({ ...topology, members: Object.fromEntries(members) });
   };
   void revise(deps, without(topologyOf(deps)), { author: `agent:${agent}` }, { defined: defined && without(defined) });
+}
+
+/** So that a message to another team fits a row of the outbox. */
+const IDS_PER_MESSAGE = 1000;
+
+/** Erases the text of members' messages, here and in the teams that links took them to. Call it in a transaction. */
+function redactMessages(deps: TeamDeps, redaction: Redaction): void {
+  const { db } = deps;
+  const matching = and(conditionOf(redaction), isNotNull(messages.sender), ne(messages.content, REDACTED));
+  const found = db.select({ seq: messages.seq }).from(messages).where(matching);
+  db.delete(deliveries)
+    .where(and(isNull(deliveries.run), inArray(deliveries.message, found)))
+    .run();
+  // The rows stay, since a run that has already been given one refers to it.
+  const redacted = db
+    .update(messages)
+    .set({ content: REDACTED })
+    .where(matching)
+    .returning({ id: messages.id, chain: sql<string>`${messages.chain} ->> 'id'` })
+    .all();
+
+  const teams = teamsReached(deps, new Set(redacted.map(({ chain }) => chain)));
+  for (let start = 0; start < redacted.length; start += IDS_PER_MESSAGE) {
+    const ids = redacted.slice(start, start + IDS_PER_MESSAGE).map(({ id }) => id);
+    for (const team of teams) deps.teams.send({ kind: "redact", ids }, team);
+  }
+}
+
+function conditionOf(redaction: Redaction): SQL {
+  if ("ids" in redaction) return isAmong(messages.id, redaction.ids);
+  const run = sql`${messages.chain} ->> 'cause'`;
+  return "runs" in redaction ? isAmong(run, redaction.runs) : sql`instr(${run}, ${`${redaction.agent}.`}) = 1`;
+}
+
+/** The teams that are linked now, and those that these chains reached over a link that may be gone. */
+function teamsReached(deps: TeamDeps, chains: Set<string>): Set<string> {
+  const links = Object.values(topologyOf(deps).channels).flatMap(({ links = [] }) => links);
+  return new Set([
+    ...links.flatMap((link) => link.split("/", 1)),
+    ...[...chains].flatMap((id) => findChain(deps, id)?.peers ?? []),
+  ]);
 }

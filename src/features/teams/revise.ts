@@ -150,11 +150,8 @@ function reconcileLanes({ db }: TeamDeps, before: Topology | null, next: Topolog
       db.delete(lanes).where(eq(lanes.member, name)).run();
       continue;
     }
-    for (const { channel } of db
-      .selectDistinct({ channel: deliveries.channel })
-      .from(deliveries)
-      .where(ofMember)
-      .all()) {
+    const pending = db.selectDistinct({ channel: deliveries.channel }).from(deliveries).where(ofMember).all();
+    for (const { channel } of pending) {
       if (channels.has(channel) && listensTo(next, name, channel)) continue;
       db.delete(deliveries)
         .where(and(ofMember, eq(deliveries.channel, channel), isNull(deliveries.run)))

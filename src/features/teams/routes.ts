@@ -22,12 +22,8 @@ export const routes: RouteHandlers = {
   "GET /v1/teams": ({ platform, query }) => teamRegistry(platform).list(query),
 
   "PUT /v1/teams/{team}": (call) => {
-    const { params, body, query, caller } = call;
-    return teamIn(call).define(params.team, body, {
-      author: actorOf(caller),
-      reset: query.reset,
-      dryRun: query.dry_run,
-    });
+    const { reset, dry_run: dryRun } = call.query;
+    return teamIn(call).define(call.params.team, call.body, { author: actorOf(call.caller), reset, dryRun });
   },
 
   "GET /v1/teams/{team}": (call) => teamIn(call).describe(),

@@ -123,10 +123,8 @@ function treeOf(deps: TeamDeps, { id, home, origin, info, stop, started, created
     runs.some(({ status }) => status === "running") ||
     deps.db.select().from(deliveries).where(eq(deliveries.chain, id)).limit(1).get() !== undefined;
   // `Fleet` knows of runs that have not ended, but forgets an idle account. A delegate's cost is in its parent's.
-  const reported = runs.reduce(
-    (sum, { trigger, nanos, cause }) => sum + (trigger === "delegate" && cause ? 0 : nanos),
-    0,
-  );
+  const ownCosts = runs.filter(({ trigger, cause }) => !(trigger === "delegate" && cause));
+  const reported = ownCosts.reduce((sum, { nanos }) => sum + nanos, 0);
   return {
     id,
     team: home,

@@ -55,10 +55,8 @@ function* batchesOf(ended: EndedRun[], { include_content }: Collector, { agent, 
 /** Returns undefined if the collector accepted the spans. Never rejects. */
 async function post(spans: Span[], collector: Collector, deps: Outside): Promise<ExportFailure | undefined> {
   try {
-    const secrets = await readNamed(
-      [collector.endpoint, ...Object.values(collector.headers)].flatMap(secretNames),
-      deps,
-    );
+    const templates = [collector.endpoint, ...Object.values(collector.headers)];
+    const secrets = await readNamed(templates.flatMap(secretNames), deps);
     const url = fillUrl(collector.endpoint, secrets);
     url.pathname = url.pathname.replace(/\/+$/, "").replace(/(\/v1)?(?<!\/traces)$/, "/v1/traces");
 

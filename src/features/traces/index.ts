@@ -1,6 +1,6 @@
-import type { Feature } from "../../core/index.ts";
+import { costOfTree, type Feature, type LoggedStep, type RunState, toDollars, toolCallAt } from "../../core/index.ts";
 import { type EndedRun, exportRuns } from "./export.ts";
-import { logStep } from "./logs.ts";
+import { traceIdOf } from "./spans.ts";
 
 export const traces: Feature = {
   attach(host) {
@@ -20,3 +20,31 @@ export const traces: Feature = {
     };
   },
 };
+
+/** Logs a run's end and its errors, as objects whose fields Workers Logs indexes. They contain no message text. */
+function logStep(run: RunState, step: LoggedStep, agent: string): void {
+  const entry = entryOf(run, step);
+  if (!entry) return;
+  const level = step.kind === "run.ended" && step.status === "succeeded" ? "info" : "warn";
+  console[level]({ event: step.kind, run_id: run.head.id, agent, ...entry, trace_id: traceIdOf(run) });
+}
+
+function entryOf({ request, steps }: RunState, step: LoggedStep): object | undefined {
+  switch (step.kind) {
+    case "run.ended":
+      return {
+        status: step.status,
+        code: step.error?.code ?? null,
+        trigger: request.trigger,
+        cost_usd: toDollars(costOfTree(steps).nanos),
+        duration_ms: step.at - (steps[0] ?? step).at,
+      };
+    case "model.discarded":
+      return { model: step.model, reason: step.reason, will_retry: step.retryAt !== undefined };
+    case "tool.ended":
+      if (step.status === "ok") return undefined;
+      return { tool: toolCallAt(steps, step.ref)?.name.slice(0, 128), status: step.status };
+    default:
+      return undefined;
+  }
+}

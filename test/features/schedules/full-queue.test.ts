@@ -4,7 +4,7 @@ import { acceptRun } from "../../../src/core/runs/accept.ts";
 import { configure } from "../../../src/features/schedules/configure.ts";
 import { fireDue } from "../../../src/features/schedules/fire.ts";
 import { ScheduleStore } from "../../../src/features/schedules/store.ts";
-import { Timers } from "../../../src/features/schedules/timers.ts";
+import { timersOf } from "../../../src/features/schedules/timers.ts";
 import { objectDatabase } from "../../support/object-storage.ts";
 
 const MINUTE = 60_000;
@@ -55,23 +55,23 @@ test("slots that find the queue full are skipped, and that is reported once", ()
 
 test("a timer that finds the queue full is kept for later, and says that it is late", () => {
   const host = fullAgent();
-  const timers = new Timers(host);
+  const timers = timersOf(host);
   timers.add({ id: "tea", dueAt: MINUTE, input: "Drink it.", session: null, setBy: "busy.1" });
   host.time = MINUTE;
   timers.fireDue();
-  expect(timers.dueAt).toBe(2 * MINUTE);
+  expect(timers.dueAt()).toBe(2 * MINUTE);
   expect(host.alerts).toMatchObject([{ type: "schedule.missed", message: expect.stringContaining("is late") }]);
 });
 
 test("a due time that was read in a transaction is forgotten when it rolls back", () => {
   const host = fullAgent();
-  const [store, timers] = [new ScheduleStore(host), new Timers(host)];
+  const [store, timers] = [new ScheduleStore(host), timersOf(host)];
   const failing = () => {
     configure(store, host.files.spec.schedules);
     timers.add({ id: "tea", dueAt: MINUTE, input: "Drink it.", session: null, setBy: "busy.1" });
-    expect([store.dueAt, timers.dueAt]).toEqual([MINUTE, MINUTE]);
+    expect([store.dueAt, timers.dueAt()]).toEqual([MINUTE, MINUTE]);
     throw new Error("Rolled back.");
   };
   expect(() => host.db.transaction(failing)).toThrow("Rolled back.");
-  expect([store.dueAt, timers.dueAt]).toEqual([Infinity, Infinity]);
+  expect([store.dueAt, timers.dueAt()]).toEqual([Infinity, Infinity]);
 });

@@ -27,14 +27,12 @@ export const dream =
 
     const { results, error } = read;
     const { changes, refused } = await changesOf(host, results, plan.today);
+    const proposed = changes.map(({ summary, sources }) => `${summary} (sources: ${sources.join(", ")})`);
     const report = paragraphs(
       coverageOf(plan, results),
       error && `It stopped at batch ${results.length + 1} of ${plan.batches.length}. ${error.message}`,
       ...results.map(({ answer }) => answer.summary.trim()),
-      bullets(
-        "Proposed",
-        changes.map(({ summary, sources }) => `${summary} (sources: ${sources.join(", ")})`),
-      ),
+      bullets("Proposed", proposed),
       bullets("Suggested, but left out", refused),
     );
     return conclude(host, context, { kind: "dream", title: `Dream of ${plan.today}`, report, changes, error });

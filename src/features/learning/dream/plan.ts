@@ -13,8 +13,7 @@ import {
   versions,
 } from "../../../core/index.ts";
 import { isoTime } from "../../../storage/paging.ts";
-import { type Item, MAX_BATCHES, pack, readItem } from "../batches.ts";
-import { runText } from "../run-text.ts";
+import { type Item, MAX_BATCHES, pack, readItem, runText } from "../batches.ts";
 
 const MAX_RUNS = 200;
 const RUN_CHARS = 3000;

@@ -7,39 +7,29 @@ import { sessionOf } from "../topology.ts";
 const KEY = "memberships";
 
 /** The teams that an agent is in. It is a copy: each team decides again when a run starts or a tool is called. */
-class Memberships {
-  readonly #stored: StoredValue<MembershipRecord[]>;
-
-  constructor(host: AgentHost) {
-    this.#stored = new StoredValue<MembershipRecord[]>(host, KEY, (stored) => stored ?? []);
-  }
-
-  get current(): MembershipRecord[] {
-    return this.#stored.get().filter(({ role }) => role !== null);
-  }
-
+export const membershipsOf = perHost((host: AgentHost) => {
+  const { agent } = host;
+  const stored = new StoredValue<MembershipRecord[]>(host, KEY, (records) => records ?? []);
+  const current = () => stored.get().filter(({ role }) => role !== null);
   /** Includes teams that the agent has left, whose logs may still have its messages. */
-  get allTeams(): string[] {
-    return this.#stored.get().map(({ team }) => team);
-  }
+  const allTeams = () => stored.get().map(({ team }) => team);
 
-  learn(latest: MembershipRecord): void {
-    const known = this.#stored.get().find(({ team }) => team === latest.team);
+  function learn(latest: MembershipRecord): void {
+    const known = stored.get().find(({ team }) => team === latest.team);
     if (known && known.version >= latest.version) return;
-    this.#stored.set([...this.#stored.get().filter((one) => one !== known), latest]);
+    stored.set([...stored.get().filter((one) => one !== known), latest]);
   }
 
-  leaveAll(): void {
-    this.#stored.set(this.#stored.get().map((membership) => ({ ...membership, role: null })));
+  function leaveAll(): void {
+    stored.set(stored.get().map((membership) => ({ ...membership, role: null })));
   }
 
   /** Puts a member's run that no team started, such as a scheduled one, in its team. Starts a chain if it has none. */
-  assignTeam(agent: string, id: string, request: RunRequest): RunRequest {
-    if (this.#stored.get().length === 0 || request.seat || isDryRun(request) || !isMainAgentRun(request.task))
-      return request;
+  function assignTeam(id: string, request: RunRequest): RunRequest {
+    if (stored.get().length === 0 || request.seat || isDryRun(request) || !isMainAgentRun(request.task)) return request;
     // Goals and evals also start an agent's runs, and those do not belong to the team.
     if (request.ancestors.length > 0 && request.trigger !== "delegate") return request;
-    const own = this.current.filter(({ role }) => role !== "template");
+    const own = current().filter(({ role }) => role !== "template");
     const named = own.find(({ team }) => request.session === sessionOf(team, agent) || request.chain?.team === team);
     const membership = named ?? (own.length === 1 ? own[0] : undefined);
     if (!membership) return request;
@@ -49,6 +39,6 @@ class Memberships {
     const chain = request.chain ?? { id: derivedId(`${team}/${first}`), team, limits, hop: 0 };
     return { ...request, chain, seat: { team, member: agent } };
   }
-}
 
-export const membershipsOf = perHost((host: AgentHost) => new Memberships(host));
+  return { current, allTeams, learn, leaveAll, assignTeam };
+});

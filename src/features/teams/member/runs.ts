@@ -4,6 +4,7 @@ import { excessPermissions } from "../../../config/permissions.ts";
 import { HoldfastError, isHoldfastError, messageOf } from "../../../contract/errors.ts";
 import { TEAM_LIMITS } from "../../../contract/limits.ts";
 import {
+  type AgentHooks,
   type AgentHost,
   agentMethods,
   costOfTree,
@@ -16,7 +17,48 @@ import {
 import type { ChainRun, MembershipRecord, RunReport, Turn } from "../messages.ts";
 import { truncateMessage } from "../wires.ts";
 import { membershipsOf } from "./memberships.ts";
-import { teamPortOf } from "./port.ts";
+import { teamPortOf, teamSender } from "./port.ts";
+
+export function memberHooks(host: AgentHost): AgentHooks {
+  const { agent } = host;
+  const memberships = membershipsOf(host);
+  const teams = teamSender(host.outbox, host.platform);
+  return {
+    // The team itself reports a chain that a cap has stopped.
+    triggers: { channel: { alertsIfSkipped: false, destinations: () => ({}) } },
+    prepareRequest: (request, id) => memberships.assignTeam(id, request),
+    inherit({ head, request: { chain, seat: membership, task } }, as) {
+      if (!chain) return undefined;
+      if (as === "child") return { chain: isMainAgentRun(task) ? { ...chain, cause: head.id } : chain };
+      if (as === "followUp") return { chain: { ...chain, hop: chain.hop + 1, cause: head.id }, seat: membership };
+      // The retry of a run that began a chain begins a new one. Any other stays within the limits of its chain.
+      return chain.hop === 0 ? { chain: undefined, seat: undefined } : undefined;
+    },
+    payersOf: ({ chain }) =>
+      chain && {
+        payers: chain.maker ? [chain.maker] : [],
+        chain: { id: chain.id, capUsd: chain.limits.per_chain_usd },
+      },
+    labelsOf: ({ chain, seat: membership }) => ({
+      team: membership?.team ?? chain?.team,
+      channel: membership?.channel,
+    }),
+    beforeStart: (run) => requestAdmission(host, run),
+    onEnded(run) {
+      const chainRun = chainRunOf(run);
+      const report = chainRun && reportOf(host, run, chainRun);
+      if (report) for (const team of teamsOf(report)) teams.send({ kind: "ended", report }, team);
+    },
+    erase() {
+      for (const { team } of memberships.current()) teams.send({ kind: "agent-deleted", agent }, team);
+      for (const team of memberships.allTeams()) teams.send({ kind: "redact", agent }, team);
+      memberships.leaveAll();
+    },
+    eraseRuns(runs) {
+      for (const team of memberships.allTeams()) teams.send({ kind: "redact", runs }, team);
+    },
+  };
+}
 
 // The agent's side of a chain's runs.
 
@@ -26,7 +68,7 @@ export function chainRunOf({ head, request: { chain, seat, task, trigger, follow
 }
 
 /** The team of its member, and its chain's home. */
-export const teamsOf = ({ chain, seat: membership }: ChainRun): string[] => [
+const teamsOf = ({ chain, seat: membership }: ChainRun): string[] => [
   ...new Set([membership?.team ?? chain.team, chain.team]),
 ];
 
@@ -41,7 +83,7 @@ export const memberMethods = agentMethods("teams", {
 });
 
 /** Returns the prompt text that describes the run's team. Throws if a team refuses the run. */
-export async function requestAdmission(host: AgentHost, run: RunState): Promise<string | undefined> {
+async function requestAdmission(host: AgentHost, run: RunState): Promise<string | undefined> {
   const chainRun = chainRunOf(run);
   if (!chainRun) return undefined;
   let place: string | undefined;
@@ -68,7 +110,7 @@ const orWait = <Result>(call: Promise<Result>): Promise<Result> =>
     throw isHoldfastError(error) ? error : new FleetUnreachable(messageOf(error));
   });
 
-export function reportOf(host: Pick<AgentHost, "runs">, run: RunState, chainRun: ChainRun): RunReport | undefined {
+function reportOf(host: Pick<AgentHost, "runs">, run: RunState, chainRun: ChainRun): RunReport | undefined {
   const end = lastOf(run.steps, "run.ended");
   if (!end) return undefined;
   const { status, error } = end;

@@ -37,8 +37,11 @@ function withTeam<Result>(
   return attempt().catch((error: unknown) => (isHoldfastError(error) ? Promise.reject(error) : attempt()));
 }
 
-const isMember = (host: AgentHost) => membershipsOf(host).current.length > 0;
-const isPrivileged = (host: AgentHost) => membershipsOf(host).current.some(({ role }) => role === "privileged");
+const isMember = (host: AgentHost) => membershipsOf(host).current().length > 0;
+const isPrivileged = (host: AgentHost) =>
+  membershipsOf(host)
+    .current()
+    .some(({ role }) => role === "privileged");
 
 export const TEAM_TOOLS = [
   defineTool({
