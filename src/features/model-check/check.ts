@@ -1,10 +1,25 @@
+import { LRUCache } from "lru-cache";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
 import type { ModelCheck, ModelReport } from "../../contract/model-check.ts";
 import {
+  budgetFailure,
+  type Charge,
+  chargeFor,
+  defineMethods,
+  type FleetAnswer,
   fleetOf,
+  fleetWallet,
   formatNanos,
+  type HelperHost,
+  type ModelDeps,
+  type Platform,
+  perHost,
+  prepareCall,
+  quoteOf,
   type ResolvedModel,
   resolveUnder,
+  spend,
   THINKING_TOKENS,
   textOf,
   thinks,
@@ -13,10 +28,11 @@ import {
   withServerInfo,
 } from "../../core/index.ts";
 import { parseArguments } from "../../models/normalize.ts";
-import type { CallOutcome, Message } from "../../models/types.ts";
-import { type CheckDeps, type CheckRequest, callUnderFleetCap } from "./call.ts";
+import { sendRequest } from "../../models/send.ts";
+import type { CallOutcome, Message, ModelRequest } from "../../models/types.ts";
+import { randomId } from "../../storage/ids.ts";
 
-/** The model is asked for more than this, to see that its server stops it. */
+/** The prompt asks for more tokens than this, to check that the server enforces the limit. */
 const SHORT_LIMIT = 48;
 const TOOL_LIMIT = 512;
 
@@ -27,6 +43,15 @@ const WEATHER_TOOL = {
   description: "Gets the current weather in a city",
   inputSchema: { type: "object", properties: { city: { type: "string" } }, required: ["city"] },
 };
+
+/** A local server may have to load the model first. */
+const TIMEOUT_MS = { hosted: MINUTE_MS, local: 5 * MINUTE_MS };
+
+interface CheckDeps extends ModelDeps {
+  platform: Platform;
+}
+
+type CheckRequest = Pick<ModelRequest, "messages" | "tools" | "maxOutputTokens">;
 
 type Call = (request: CheckRequest) => Promise<CallOutcome>;
 type Answered = Extract<CallOutcome, { kind: "answered" }>;
@@ -42,8 +67,8 @@ const CHECK_OF_ERROR: Record<string, string> = {
   budget_exceeded: "budget",
 };
 
-/** Tries all that a run needs of a model, with no retry and no fallback, and stops at a failure that hides the rest. */
-export async function checkModel(deps: CheckDeps, model: string): Promise<ModelReport> {
+/** Tests all that a run needs from a model, without retries or fallbacks. Stops at a failure that blocks the rest. */
+async function checkModel(deps: CheckDeps, model: string): Promise<ModelReport> {
   const checks: ModelCheck[] = [];
   let nanos = 0;
   try {
@@ -72,10 +97,10 @@ export async function checkModel(deps: CheckDeps, model: string): Promise<ModelR
 async function findModel(deps: CheckDeps, model: string): Promise<ResolvedModel> {
   if (/^(scripted|remote)\//.test(model))
     throw new HoldfastError("invalid_request", `${model} has no server to check. Run an agent on it instead.`);
-  const inForce = await fleetOf(deps.platform).currentSettings();
-  if (inForce.settings.paused)
+  const current = await fleetOf(deps.platform).currentSettings();
+  if (current.settings.paused)
     throw new HoldfastError("conflict", "The fleet is paused, so no model is called. Resume it first.");
-  return withServerInfo(deps, await resolveUnder(deps, inForce, model));
+  return withServerInfo(deps, await resolveUnder(deps, current, model));
 }
 
 function checkPrice({ price: { rates, markup } }: ResolvedModel): ModelCheck {
@@ -123,11 +148,11 @@ async function checkTools(target: ResolvedModel, call: Call): Promise<ModelCheck
 
   const calls = asked.parts.filter((part) => part.type === "tool_call");
   if (!calls.some(({ name, arguments: input }) => name === WEATHER_TOOL.name && parseArguments(input))) {
-    const said = JSON.stringify(textOf(asked.parts).trim().slice(0, 200).toWellFormed());
+    const replyText = JSON.stringify(textOf(asked.parts).trim().slice(0, 200).toWellFormed());
     const remedy = isText ? "Use a larger model" : "Set the provider's `tool_call_format` to `auto`";
     return fail(
       "tools",
-      `It made no valid call of a tool, and said ${said}. ${remedy}, or give its agents \`tools: []\`.`,
+      `It made no valid call of a tool, and said ${replyText}. ${remedy}, or give its agents \`tools: []\`.`,
     );
   }
 
@@ -138,3 +163,63 @@ async function checkTools(target: ResolvedModel, call: Call): Promise<ModelCheck
     return fail("tools", `It called a tool, but its result was refused. ${answered.message}`);
   return pass("tools", `It called a tool${isText ? " in its text" : ""} and took the result.`);
 }
+
+/** Makes a model call outside any run. It is quoted, held and charged like a run's, but only to the fleet. */
+async function callUnderFleetCap(
+  { platform, fetch, code: { providers: codeProviders } }: CheckDeps,
+  target: ResolvedModel,
+  { maxOutputTokens, ...request }: CheckRequest,
+): Promise<{ outcome: CallOutcome; charge: Charge }> {
+  const call = prepareCall({
+    callId: `check/${randomId()}`,
+    target,
+    maxOutputTokens,
+    request: () => ({ ...request, system: [], temperature: 0, cache: false }),
+  });
+  const quote = quoteOf(call);
+  const callS = TIMEOUT_MS[target.tuning?.isLocal ? "local" : "hosted"] / 1000;
+  const connection = "timeouts" in call.connection ? { ...call.connection, timeouts: { callS } } : call.connection;
+  const { signal } = new AbortController();
+
+  let result: { outcome: CallOutcome; charge: Charge } | undefined;
+  const answer = await spend(fleetWallet(platform, { payer: "(model checks)", trigger: "model_check" }), {
+    quote,
+    async work({ outputTokens, nanos, day }) {
+      const heldAt = Date.now();
+      const outcome = await sendRequest({ connection, body: call.body, signal, fetch, codeProviders, onEvent() {} });
+      result = { outcome, charge: chargeFor({ ...call, outputTokens, heldNanos: nanos }, outcome) };
+      return { ...quote, charge: result.charge, day, heldAt };
+    },
+  });
+  return result ?? throwRefusal(answer);
+}
+
+function throwRefusal(answer: FleetAnswer): never {
+  if (answer.kind === "refused") throw new HoldfastError("budget_exceeded", budgetFailure(answer.shortfall).message);
+  if (answer.kind === "wait")
+    throw new HoldfastError("budget_exceeded", "Other calls hold what is left of the fleet's cap. Try again soon.");
+  throw new HoldfastError("conflict", "The settings changed during the check. Try again.");
+}
+
+const reportsOf = perHost((_: HelperHost) => new LRUCache<string, Promise<ModelReport>>({ max: 100 }));
+
+/** A check runs in a `Helper`, so that a caller who hangs up cannot leave its calls unsettled. */
+export const checkMethods = defineMethods({
+  className: "Helper",
+  group: "model-check",
+  methods: {
+    /** A repeated `key` gets the same report, for as long as the object stays in memory. */
+    check(host: HelperHost, model: string, key: string = crypto.randomUUID()) {
+      const { ctx, platform, codeProviders } = host;
+      const { secrets, providers, fetch } = platform;
+      const reports = reportsOf(host);
+      const id = `${model} ${key}`;
+      const report =
+        reports.get(id) ??
+        checkModel({ platform, secrets, providers, fetch, code: { providers: codeProviders } }, model);
+      reports.set(id, report);
+      ctx.waitUntil(report.catch(() => reports.delete(id)));
+      return report;
+    },
+  },
+});

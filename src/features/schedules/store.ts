@@ -14,16 +14,15 @@ export type SlotRow = Omit<typeof slots.$inferInsert, "schedule">;
 /** An agent's schedules and their recent slots. Every change goes to the ledger too. */
 export class ScheduleStore {
   readonly host: AgentHost;
-  #dueAt: number | undefined;
+  readonly #cache: ReturnType<typeof cachedDueAt>;
 
   constructor(host: AgentHost) {
     this.host = host;
+    this.#cache = cachedDueAt(host, () => Math.min(...this.all().map(dueAtOf)));
   }
 
-  /** Kept in memory between changes, since it is asked for on the path of every run. */
   get dueAt(): number {
-    this.#dueAt ??= Math.min(...this.all().map(dueAtOf));
-    return this.#dueAt;
+    return this.#cache.dueAt();
   }
 
   all(): ScheduleState[] {
@@ -54,8 +53,8 @@ export class ScheduleStore {
     this.#publish(state, null);
   }
 
-  /** Records a slot, or what has become of one that was owed. */
-  noteSlot(schedule: string, slot: SlotRow): void {
+  /** Records a slot, or the outcome of one that was pending. */
+  recordSlot(schedule: string, slot: SlotRow): void {
     const { db } = this.host;
     db.insert(slots)
       .values({ schedule, ...slot })
@@ -98,13 +97,12 @@ export class ScheduleStore {
     });
   }
 
-  /** Gives the new revision. It follows the clock, so that it keeps rising when a schedule is removed and added again. */
+  /** Returns the new revision. It follows the clock, so it keeps rising when a schedule is removed and added again. */
   #publish({ name, revision: last, health, nextAt }: ScheduleState, schedule: Schedule | null): number {
-    const { agent, ledger, now, scheduleWork } = this.host;
+    const { agent, ledger, now } = this.host;
     const revision = Math.max(now(), last + 1);
     ledger.add({ schedule: { id: `${agent}/${name}`, revision, agent, name, health, next_at: nextAt, schedule } });
-    this.#dueAt = undefined;
-    scheduleWork();
+    this.#cache.onChanged();
     return revision;
   }
 
@@ -128,8 +126,20 @@ export class ScheduleStore {
   }
 }
 
-export function dueAtOf({ nextAt, owed: [first], running }: ScheduleState): number {
+export function dueAtOf({ nextAt, pending: [first], running }: ScheduleState): number {
   return first && running.length === 0 ? first.at : (nextAt ?? Infinity);
 }
 
 export const schedulesOf = perHost((host: AgentHost) => new ScheduleStore(host));
+
+/** Caches a due time between changes, since every run's path reads it. */
+export function cachedDueAt({ db, scheduleWork }: Pick<AgentHost, "db" | "scheduleWork">, query: () => number) {
+  let cached: number | undefined;
+  const invalidate = () => (cached = undefined);
+  function onChanged(): void {
+    invalidate();
+    db.onRollback(invalidate);
+    scheduleWork();
+  }
+  return { dueAt: () => (cached ??= query()), onChanged };
+}

@@ -1,13 +1,12 @@
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
-import { type AgentHost, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
+import { type AgentHost, agentMethods, truncateMiddle, type WorkflowContext } from "../../core/index.ts";
 import { chunksOf, citationIn } from "../documents/index.ts";
-import { batchBytesFor, type Item, MAX_BATCHES, pack } from "./batches.ts";
-import { runText } from "./run-text.ts";
+import { type BatchJob, batchBytesFor, type Item, MAX_BATCHES, pack, readInBatches, runText } from "./batches.ts";
 import type { Distillation } from "./tasks.ts";
 
 /** The batches that a distillation would read. Throws if it cannot be made. */
-export async function planDistillation(host: AgentHost, { from, id, model }: Distillation): Promise<string[][]> {
+async function planDistillation(host: AgentHost, { from, id, model }: Distillation): Promise<string[][]> {
   if (from === "run") {
     const { head, request } = host.runs.find(id);
     if (host.runs.isPrivate(request))
@@ -21,10 +20,8 @@ export async function planDistillation(host: AgentHost, { from, id, model }: Dis
       `Only a conversation that succeeded can become a skill. This run is a ${request.task.kind}, and ${head.status}.`,
     );
   }
-  const batches = pack(
-    chunksOf(host, id).map(({ path, size }) => ({ id: path, size })),
-    await batchBytesFor(host, model),
-  );
+  const chunks = chunksOf(host, id).map(({ path, size }) => ({ id: path, size }));
+  const batches = pack(chunks, await batchBytesFor(host, model));
   if (batches.length <= MAX_BATCHES) return batches;
   throw new HoldfastError(
     "too_large",
@@ -32,17 +29,25 @@ export async function planDistillation(host: AgentHost, { from, id, model }: Dis
   );
 }
 
-export async function materialOf(host: AgentHost, context: WorkflowContext, params: Distillation) {
+/** Reads a distillation's document or run in batches. */
+export async function readSource<Answer>(
+  host: AgentHost,
+  context: WorkflowContext,
+  params: Distillation,
+  job: Pick<BatchJob<Answer>, "shape" | "role" | "preamble">,
+) {
   const maxChars = await batchBytesFor(host, params.model);
-  return {
+  return readInBatches(host, context, {
+    ...job,
     batches: await context.once("plan", z.array(z.array(z.string())), () => planDistillation(host, params)),
     async load(id: string): Promise<Item | undefined> {
-      const text = params.from === "run" ? runText(host, host.runs.find(id), maxChars) : await host.files.readText(id);
+      const text =
+        params.from === "run" ? runText(host.runs, host.runs.find(id), maxChars) : await host.files.readText(id);
       return text === null ? undefined : { id, text: truncateMiddle(text, maxChars) };
     },
     trigger: "distill",
     options: params,
-  };
+  });
 }
 
 /** "report.pdf, page 3 (documents/report.pdf/0003.md)" */
@@ -50,3 +55,8 @@ export function citationOf({ id, text }: Item): string {
   const citation = citationIn(text);
   return citation ? `${citation} (${id})` : id;
 }
+
+export const learningMethods = agentMethods("learning", {
+  /** Validates up front, so that a mistake is an HTTP error and not a failed run with an alert. */
+  checkDistillation: async (host, params: Distillation) => void (await planDistillation(host, params)),
+});
