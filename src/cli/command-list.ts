@@ -3,12 +3,12 @@
  * loaded only when it is run.
  */
 export const COMMANDS = {
-  "Start:": {
+  "Getting started:": {
     dev: "Run Holdfast on this machine, with no account and no network",
     init: "Create an agent's folder from the example",
     push: "Commit a folder's changes to its agent",
   },
-  "Keep the folder:": {
+  "Agent folders and packages:": {
     pull: "Fetch an agent's changes into its folder",
     diff: "Show where a folder and its agent differ, and which side changed",
     export: "Save an agent's folder as a zip, with its runs under log/",
@@ -17,7 +17,7 @@ export const COMMANDS = {
     update: "Update packages from their sources, and show any new access they request",
     remove: "Uninstall packages",
   },
-  "Run:": {
+  "Running agents:": {
     run: "Run an agent and stream its answer",
     chat: "Chat with an agent",
     sessions: "List, read, export, fork, configure and delete an agent's sessions",
@@ -33,7 +33,7 @@ export const COMMANDS = {
     runner: "Serve this machine's commands and MCP servers to agents as tools",
     remote: "Act as the model for an agent whose model is remote/NAME",
   },
-  "Check it:": {
+  "Testing and diagnostics:": {
     validate: "Check an agent's folder offline, with the same compiler as a push",
     doctor: "Check the deployment and its agents, and say how to fix what is wrong",
     models: "Test a model, or add a model server",
@@ -41,12 +41,12 @@ export const COMMANDS = {
     evals: "List an agent's evals, with quality and cost by commit",
     "make-case": "Commit a past run as a golden case, with its tools' results as stubs",
   },
-  "Leave it alone:": {
+  "Automation:": {
     schedules: "List, preview, fire and pause schedules",
     webhook: "Test an agent's webhooks, and see what was delivered",
     team: "Create, watch and change teams of agents",
   },
-  "Teach it:": {
+  "Memory and learning:": {
     notes: "List, count and write an agent's notes",
     search: "Search an agent's notes, documents and past runs",
     versions: "List, compare, restore and redact the versions of an agent's files",
@@ -57,14 +57,14 @@ export const COMMANDS = {
     dream: "Have an agent review its memory and propose changes to its notes",
     proposals: "Read, apply, discard and undo proposed changes",
   },
-  "Watch the money:": {
+  "Costs and alerts:": {
     costs: "Show what model calls have cost, from the ledger",
     budget: "Show current spending and holds against the caps",
     alerts: "List, acknowledge, snooze and test alerts",
     pause: "Pause an agent, or the whole fleet: no runs start, and queued runs are kept",
     resume: "Resume a paused agent, or the paused fleet",
   },
-  "Set up:": {
+  "Administration:": {
     deploy: "Deploy Holdfast to your Cloudflare account, or update it",
     login: "Save a deployment's URL, and a token read from standard input",
     logout: "Delete the saved URL and token",

@@ -8,7 +8,8 @@ export interface JsonOption {
 
 interface Definition {
   name: string;
-  description: string;
+  /** A top-level command defaults to its summary in command-list.ts. */
+  description?: string;
   /** Complete command lines, shown by `--help`. */
   examples: string[];
 }
@@ -19,7 +20,7 @@ function reportUsageError(text: string, write: (text: string) => void): void {
   else reportFailure(new CommandError(text.replace(/^error: /, "").trim()), { json: true });
 }
 
-function baseCommand({ name, description, examples }: Definition): Command {
+function baseCommand({ name, description = "", examples }: Definition): Command {
   return new Command(name)
     .description(description)
     .configureOutput({ outputError: reportUsageError })

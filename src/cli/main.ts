@@ -37,7 +37,8 @@ const requested = process.argv.slice(2).find((argument) => !argument.startsWith(
 for (const [heading, summaries] of Object.entries(COMMANDS)) {
   for (const [name, summary] of Object.entries(summaries)) {
     const command = name === requested ? await loadCommand(name) : new Command(name);
-    program.addCommand(command.summary(summary).helpGroup(heading));
+    command.summary(summary).description(command.description() || summary);
+    program.addCommand(command.helpGroup(heading));
   }
 }
 

@@ -43,6 +43,11 @@ describe("loading", () => {
     expect(packages).toEqual(["commander", "eventsource-parser"]);
   });
 
+  test("a command's own help shows its summary, unless its module has a longer description", async () => {
+    expect((await holdfastCommand(["logout", "--help"])).stdout).toContain("\nDelete the saved URL and token\n");
+    expect((await holdfastCommand(["run", "--help"])).stdout).toContain("Ctrl-C cancels the run");
+  });
+
   test("`run` loads no other command, no schema and nothing of the Worker", async () => {
     const { stderr, commands, files, packages } = await load("run", "hello", "Hi");
 

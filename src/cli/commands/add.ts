@@ -5,7 +5,6 @@ import { show } from "../terminal.ts";
 
 export const add = command({
   name: "add",
-  description: "Install a package of agents and skills, and show the access it requests",
   examples: ["holdfast add ../kit", "holdfast add https://git.example.com/team/kit.git#v2 --as kit", "holdfast add"],
 })
   .argument(

@@ -4,7 +4,6 @@ import { showList } from "../list.ts";
 
 export const agents = command({
   name: "agents",
-  description: "List the agents",
   examples: ["holdfast agents", "holdfast agents --json | jq -r '.items[].name'"],
 }).action(async (options: JsonOption) => {
   await showList({

@@ -109,7 +109,6 @@ const test = command({
 
 export const alerts = commandGroup({
   name: "alerts",
-  description: "List, acknowledge, snooze and test alerts",
   examples: [...LIST_EXAMPLES, ACK_EXAMPLE, SNOOZE_EXAMPLE, TEST_EXAMPLE],
   defaultCommand: list,
   subcommands: [ack, snooze, test],

@@ -82,7 +82,6 @@ async function decide(id: string, body: Decision, options: JsonOption): Promise<
 
 export const approvals = commandGroup({
   name: "approvals",
-  description: "List, approve and deny agents' requests",
   examples: [
     "holdfast approvals",
     "holdfast approvals approve ID",

@@ -10,7 +10,6 @@ const defaultFileName = () => `holdfast-${new Date().toISOString().replace(/[-:]
 
 export const backup = command({
   name: "backup",
-  description: "Save all of the deployment's data to one file, without stopping it",
   examples: ["holdfast backup", "holdfast backup nightly.backup --force"],
 })
   .argument("[file]", "where to save it (default: holdfast-TIME.backup)")

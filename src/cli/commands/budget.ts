@@ -6,7 +6,6 @@ import { show } from "../terminal.ts";
 
 export const budget = command({
   name: "budget",
-  description: "Show current spending and holds against the caps",
   examples: ["holdfast budget", "holdfast budget triage"],
 })
   .argument("[agent]", "an agent (default: the whole fleet)")

@@ -4,7 +4,6 @@ import { show } from "../terminal.ts";
 
 export const cancel = command({
   name: "cancel",
-  description: "Cancel a run, its model call and all of its child runs",
   examples: ["holdfast runs --status running", "holdfast cancel RUN_ID"],
 })
   .argument("<id>", "the run")

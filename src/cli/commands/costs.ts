@@ -15,7 +15,6 @@ interface Options extends JsonOption, Pick<CostQuery, "agent" | "from" | "to"> {
 
 export const costs = command({
   name: "costs",
-  description: "Show what model calls have cost, from the ledger",
   examples: [
     "holdfast costs",
     "holdfast costs --by model --agent triage",

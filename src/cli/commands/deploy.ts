@@ -19,7 +19,6 @@ const load = () => import("../deploy/deploy.ts");
 
 export const deploy = command({
   name: "deploy",
-  description: "Deploy Holdfast to your Cloudflare account, or update it",
   examples: [
     "holdfast deploy --dry-run",
     "wrangler login && holdfast deploy",

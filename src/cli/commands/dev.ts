@@ -11,7 +11,6 @@ import { show } from "../terminal.ts";
 
 export const dev = command({
   name: "dev",
-  description: "Run Holdfast on this machine, with no account and no network",
   examples: [
     "holdfast dev",
     "holdfast dev --watch agents/*",

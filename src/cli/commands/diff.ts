@@ -16,7 +16,6 @@ const HEADINGS: Record<FileDiff["changed_in"], string> = {
 
 export const diff = command({
   name: "diff",
-  description: "Show where a folder and its agent differ, and which side changed",
   examples: ["holdfast diff triage", "holdfast diff triage memory agent.yaml", "holdfast diff triage --name-only"],
 })
   .argument("<dir>", "the agent's folder, or a zip of one")

@@ -19,7 +19,6 @@ const PING_TOKENS = 16;
 
 export const doctor = command({
   name: "doctor",
-  description: "Check the deployment and its agents, and say how to fix what is wrong",
   examples: ["holdfast doctor", "holdfast doctor triage --ping", "holdfast doctor --no-mcp --json"],
 })
   .argument("[agent]", "check only this agent")

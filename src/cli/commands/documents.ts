@@ -63,7 +63,6 @@ const remove = command({
 
 export const documents = commandGroup({
   name: "documents",
-  description: "List, distill and delete an agent's documents",
   examples: ["holdfast documents triage", "holdfast documents distill triage handbook.pdf"],
   defaultCommand: list,
   subcommands: [distill, remove],

@@ -4,7 +4,6 @@ import { type DraftFlags, draft, withDraftOptions } from "../draft.ts";
 export const dream = withDraftOptions(
   command({
     name: "dream",
-    description: "Have an agent review its memory and propose changes to its notes",
     examples: ["holdfast dream triage", 'holdfast dream triage --days 7 --instructions "Look for refund rules"'],
   }),
 )

@@ -27,7 +27,6 @@ const PROGRESS_EVERY_MS = 1000;
 
 const evaluate = command({
   name: "eval",
-  description: "Run an agent's golden cases, with side effects stubbed, and grade them",
   examples: [
     "holdfast eval triage",
     "holdfast eval --dir triage --baseline head --junit evals.xml",

@@ -5,7 +5,6 @@ import { type ListOptions, limitOption, showList } from "../list.ts";
 
 export const evals = command({
   name: "evals",
-  description: "List an agent's evals, with quality and cost by commit",
   examples: ["holdfast evals triage"],
 })
   .argument("<agent>")

@@ -9,7 +9,6 @@ import { show } from "../terminal.ts";
 
 const exportAgent = command({
   name: "export",
-  description: "Save an agent's folder as a zip, with its runs under log/",
   examples: ["holdfast export triage", "holdfast export triage -o backups/triage.zip --force"],
 })
   .argument("<agent>", "the agent's name")

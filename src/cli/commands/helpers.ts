@@ -16,7 +16,6 @@ interface Options extends JsonOption {
 
 export const helpers = command({
   name: "helpers",
-  description: "Send many prompts to an agent's helper model in parallel",
   examples: [
     "holdfast helpers triage prompts.txt --max-concurrent 20",
     `echo '["Two\\nlines", "Another prompt"]' | holdfast helpers triage --json`,

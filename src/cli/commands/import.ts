@@ -7,7 +7,6 @@ import { show } from "../terminal.ts";
 
 const importVault = command({
   name: "import",
-  description: "Import a vault's agents, with their history and runs",
   examples: [
     "holdfast import ~/docs/agents --dry-run",
     "holdfast import ~/docs/agents/ada",

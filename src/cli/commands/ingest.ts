@@ -12,7 +12,6 @@ type Options = JsonOption & Pick<IngestRequest, "name" | "format" | "replace">;
 
 export const ingest = command({
   name: "ingest",
-  description: "Add a file or a URL to an agent's documents",
   examples: [
     "holdfast ingest triage handbook.pdf",
     "holdfast ingest triage https://example.com/refunds --name refunds --replace",

@@ -10,7 +10,6 @@ import { show } from "../terminal.ts";
 
 export const init = command({
   name: "init",
-  description: "Create an agent's folder from the example",
   examples: ["holdfast init triage", "holdfast init agents/triage"],
 })
   .argument("<name>", "the folder to create; its name is the agent's name")

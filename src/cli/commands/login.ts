@@ -11,7 +11,6 @@ const PIPED_EXAMPLE = "holdfast login https://holdfast.example.com < token.txt";
 
 export const login = command({
   name: "login",
-  description: "Save a deployment's URL, and a token read from standard input",
   examples: ["holdfast login https://holdfast.example.com", PIPED_EXAMPLE],
 })
   .argument("<url>")

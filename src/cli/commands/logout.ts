@@ -5,7 +5,6 @@ import { show } from "../terminal.ts";
 
 export const logout = command({
   name: "logout",
-  description: "Delete the saved URL and token",
   examples: ["holdfast logout"],
 }).action((options: JsonOption) => {
   const deleted = existsSync(loginFile());

@@ -11,7 +11,6 @@ interface Options extends JsonOption {
 
 export const makeCase = command({
   name: "make-case",
-  description: "Commit a past run as a golden case, with its tools' results as stubs",
   examples: [
     "holdfast make-case RUN_ID --name late-refund",
     'holdfast make-case RUN_ID --expected "It declines, and says why."',

@@ -71,7 +71,6 @@ function parseHeader(text: string, earlier: Record<string, string> = {}): Record
 
 export const models = commandGroup({
   name: "models",
-  description: "Test a model, or add a model server",
   examples: [CHECK_EXAMPLE, ADD_EXAMPLE],
   subcommands: [check, add],
 });

@@ -108,7 +108,6 @@ const add = command({ name: "add", description: "Write a note, as the agent woul
 
 export const notes = commandGroup({
   name: "notes",
-  description: "List, count and write an agent's notes",
   examples: [...LIST_EXAMPLES, STATS_EXAMPLE, ...ADD_EXAMPLES],
   defaultCommand: list,
   subcommands: [stats, add],

@@ -4,7 +4,6 @@ import { show } from "../terminal.ts";
 
 export const pause = command({
   name: "pause",
-  description: "Pause an agent, or the whole fleet: no runs start, and queued runs are kept",
   examples: ["holdfast pause triage", "holdfast pause"],
 })
   .argument("[agent]", "an agent (default: the whole fleet)")

@@ -112,7 +112,6 @@ function describeOutcome({ commit, changes, skipped }: ProposalOutcome, verb: st
 
 export const proposals = commandGroup({
   name: "proposals",
-  description: "Read, apply, discard and undo proposed changes",
   examples: ["holdfast proposals triage", "holdfast proposals show ID", "holdfast proposals apply ID --only 1,3"],
   defaultCommand: list,
   subcommands: [

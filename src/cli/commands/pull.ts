@@ -9,7 +9,6 @@ type Options = JsonOption & Pick<PullOptions, "dryRun" | "overwrite"> & { as?: s
 
 export const pull = command({
   name: "pull",
-  description: "Fetch an agent's changes into its folder",
   examples: ["holdfast pull triage", "holdfast pull . --as triage --dry-run", "holdfast pull triage --overwrite"],
 })
   .argument("<dir>", "the agent's folder, which is created if needed")

@@ -11,7 +11,6 @@ type Options = JsonOption & Pick<PushOptions, "message" | "dryRun" | "prune" | "
 
 export const push = command({
   name: "push",
-  description: "Commit a folder's changes to its agent",
   examples: [
     "holdfast push triage",
     'holdfast push . --as triage -m "Lower the cap"',

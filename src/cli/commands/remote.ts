@@ -69,7 +69,6 @@ const reply = command({
 
 export const remote = commandGroup({
   name: "remote",
-  description: "Act as the model for an agent whose model is remote/NAME",
   examples: ["holdfast remote triage", "holdfast remote show ID", 'holdfast remote reply ID "Hello."', CALL_EXAMPLE],
   defaultCommand: list,
   subcommands: [read, reply],

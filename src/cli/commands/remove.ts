@@ -4,7 +4,6 @@ import { show } from "../terminal.ts";
 
 export const remove = command({
   name: "remove",
-  description: "Uninstall packages",
   examples: ["holdfast remove kit"],
 })
   .argument("<packages...>", "the package names")

@@ -7,7 +7,6 @@ import { show } from "../terminal.ts";
 
 export const restore = command({
   name: "restore",
-  description: "Restore a backup into an empty deployment; if it is interrupted, run it again",
   examples: ["holdfast restore nightly.backup", "holdfast restore nightly.backup --check"],
 })
   .argument("<file>", "a file saved by `holdfast backup`")

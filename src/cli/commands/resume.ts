@@ -4,7 +4,6 @@ import { show } from "../terminal.ts";
 
 export const resume = command({
   name: "resume",
-  description: "Resume a paused agent, or the paused fleet",
   examples: ["holdfast resume triage", "holdfast resume"],
 })
   .argument("[agent]", "an agent (default: the whole fleet)")

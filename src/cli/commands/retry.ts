@@ -5,7 +5,6 @@ import { showRun } from "../show-run.ts";
 
 export const retry = command({
   name: "retry",
-  description: "Restart an ended run with the same input, limits and delivery; its tools run again",
   examples: ["holdfast runs --status failed", "holdfast retry RUN_ID"],
 })
   .argument("<id>", "the run")

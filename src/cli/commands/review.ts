@@ -49,7 +49,6 @@ const sendBack = command({
 
 export const review = commandGroup({
   name: "review",
-  description: "Read a run's verdicts; accept an escalated run, or send it back",
   examples: ["holdfast runs --status escalated", "holdfast review show RUN_ID", "holdfast review accept RUN_ID"],
   subcommands: [showReview, withDecision("accept", accept), withDecision("send_back", sendBack)],
 });

@@ -70,7 +70,6 @@ const forget = command({
 
 export const runner = commandGroup({
   name: "runner",
-  description: "Serve this machine's commands and MCP servers to agents as tools",
   examples: Object.values(EXAMPLES).flat(),
   defaultCommand: start,
   subcommands: [check, list, forget],

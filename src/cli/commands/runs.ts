@@ -10,7 +10,6 @@ type Options = ListOptions & Pick<RunFilter, "agent" | "status" | "trigger" | "s
 
 export const runs = command({
   name: "runs",
-  description: "List runs, newest first, or show one",
   examples: ["holdfast runs", "holdfast runs --agent triage --status failed -n 100", "holdfast runs RUN_ID"],
 })
   .argument("[id]", "the run to show, with its tool calls and children")

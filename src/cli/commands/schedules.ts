@@ -144,7 +144,6 @@ const cancelTimer = command({ name: "cancel-timer", description: "Cancel a timer
 
 export const schedules = commandGroup({
   name: "schedules",
-  description: "List, preview, fire and pause schedules",
   examples: Object.values(EXAMPLES),
   defaultCommand: list,
   subcommands: [preview, slots, run, pause, resume, timers, cancelTimer],

@@ -6,7 +6,6 @@ import { show } from "../terminal.ts";
 
 export const search = command({
   name: "search",
-  description: "Search an agent's notes, documents and past runs",
   examples: ["holdfast search triage refund limit", "holdfast search triage 東京 --in sessions"],
 })
   .argument("<agent>")

@@ -72,7 +72,6 @@ function describeRotation({ keys, encrypted, unreadable }: Omit<Rotation, "next_
 
 export const secrets = commandGroup({
   name: "secrets",
-  description: "List, store and delete secrets; values cannot be read back",
   examples: ["holdfast secrets", ...SET_EXAMPLES, DELETE_EXAMPLE, "holdfast secrets rotate"],
   defaultCommand: list,
   subcommands: [set, remove, rotate],

@@ -112,7 +112,6 @@ const deleteOne = sessionCommand("delete", "Cancel a session's runs and permanen
 
 export const sessions = commandGroup({
   name: "sessions",
-  description: "List, read, export, fork, configure and delete an agent's sessions",
   examples: Object.values(EXAMPLES),
   defaultCommand: list,
   subcommands: [showOne, exportOne, fork, set, deleteOne],

@@ -57,7 +57,6 @@ const price = command({
 
 export const settings = commandGroup({
   name: "settings",
-  description: "Show or change the fleet's caps, time zone, providers and prices",
   examples: ["holdfast settings", PATCH_EXAMPLE, PRICE_EXAMPLE],
   defaultCommand: showSettings,
   subcommands: [patch, price],

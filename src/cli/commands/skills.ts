@@ -40,7 +40,6 @@ const distill = withDraftOptions(
 
 export const skills = commandGroup({
   name: "skills",
-  description: "List skills, and draft one from a run",
   examples: ["holdfast skills triage", "holdfast skills distill RUN"],
   defaultCommand: list,
   subcommands: [distill],

@@ -4,7 +4,6 @@ import { show } from "../terminal.ts";
 
 export const steer = command({
   name: "steer",
-  description: "Send a run a message, which it receives at its next step",
   examples: ['holdfast steer RUN_ID "Leave the closed tickets out."'],
 })
   .argument("<id>", "the run")

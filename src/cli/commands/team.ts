@@ -171,7 +171,6 @@ const erase = teamCommand("delete", "Cancel a team's runs and delete its logs; i
 
 export const team = commandGroup({
   name: "team",
-  description: "Create, watch and change teams of agents",
   examples: [APPLY_EXAMPLE, `holdfast team send newsroom ${BRIEF}`, "holdfast team watch newsroom"],
   defaultCommand: list,
   subcommands: [apply, showTeam, send, watch, log, chains, chain, cancel, history, ...changeCommands, erase],

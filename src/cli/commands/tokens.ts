@@ -68,7 +68,6 @@ const activate = command({
 
 export const tokens = commandGroup({
   name: "tokens",
-  description: "List, create and revoke tokens",
   examples: ["holdfast tokens", CREATE_EXAMPLE, REVOKE_EXAMPLE],
   defaultCommand: list,
   subcommands: [create, revoke, activate],

@@ -5,7 +5,6 @@ import { show } from "../terminal.ts";
 
 export const undo = command({
   name: "undo",
-  description: "Revert a run's file changes, and keep later changes",
   examples: ["holdfast undo RUN_ID --dry-run", "holdfast undo RUN_ID"],
 })
   .argument("<id>", "the run")

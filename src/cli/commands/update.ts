@@ -5,7 +5,6 @@ import { show } from "../terminal.ts";
 
 export const update = command({
   name: "update",
-  description: "Update packages from their sources, and show any new access they request",
   examples: ["holdfast update", "holdfast update kit && holdfast diff triage"],
 })
   .argument("[packages...]", "the package names (default: all)")

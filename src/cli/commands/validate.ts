@@ -8,7 +8,6 @@ import { show } from "../terminal.ts";
 
 export const validate = command({
   name: "validate",
-  description: "Check an agent's folder offline, with the same compiler as a push",
   examples: ["holdfast validate triage", "holdfast validate . --as triage --strict"],
 })
   .argument("[dir]", "the agent's folder, a zip of one, or @package/path", ".")

@@ -65,7 +65,6 @@ const redact = versionCommand("redact", "Permanently erase an earlier version's 
 
 export const versions = commandGroup({
   name: "versions",
-  description: "List, compare, restore and redact the versions of an agent's files",
   examples: Object.values(EXAMPLES),
   defaultCommand: list,
   subcommands: [diff, restore, redact],

@@ -93,7 +93,6 @@ const replay = command({
 
 export const webhook = commandGroup({
   name: "webhook",
-  description: "Test an agent's webhooks, and see what was delivered",
   examples: Object.values(EXAMPLES),
   subcommands: [list, send, deliveries, showOne, replay],
 });
