@@ -1,13 +1,16 @@
 import type { Condition, Rule } from "../contract/rules.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec } from "./agent-spec.ts";
-import type { CompileContext } from "./format.ts";
+import type { CompileContext, ToolDeclaration } from "./format.ts";
 import { matchesGlob } from "./glob.ts";
 import { quote, suggest } from "./report.ts";
 import { keysAt, schemasAt, typesOf } from "./schema-walk.ts";
 
 /** Each tool's input schema, by the tool's name. A schema is built only if a rule needs it. */
 export type Inputs = ReadonlyMap<string, () => JsonObject>;
+
+export const inputsOf = (tools: ToolDeclaration[]): Inputs =>
+  new Map(tools.map(({ name, inputSchema }) => [name, inputSchema]));
 
 /** A rule that can never match is a gate left open, unless it only allows. */
 export function checkRules(
@@ -16,10 +19,7 @@ export function checkRules(
   sources: ToolSources,
 ): void {
   // Forbidding a built-in tool that the agent lacks today is a fair precaution.
-  const forbiddable = new Map([
-    ...format.tools.map(({ name, inputSchema }) => [name, inputSchema] as const),
-    ...inputs,
-  ]);
+  const forbiddable = new Map([...inputsOf(format.tools), ...inputs]);
   const unmatched = (glob: string, tools: Inputs) =>
     `${quote(glob)} matches no tool of this agent; ${suggest(glob, [...tools.keys()])}`;
 

@@ -1,6 +1,5 @@
 import type { CapAction } from "../contract/money.ts";
-import { choose } from "./choose.ts";
-import type { CompileContext } from "./format.ts";
+import { type CompileContext, choose } from "./format.ts";
 import { type BudgetSpec, DEFAULT_BUDGET } from "./keys/budget.ts";
 import type { Guardrails } from "./markdown/guardrails.ts";
 

@@ -2,8 +2,7 @@ import { splitModel } from "../models/names.ts";
 import { Script } from "../models/script.ts";
 import type { AgentSpec } from "./agent-spec.ts";
 import { checkYaml, readYaml } from "./checked-yaml.ts";
-import { choose } from "./choose.ts";
-import type { CompileContext } from "./format.ts";
+import { type CompileContext, choose } from "./format.ts";
 import type { ModelFile } from "./markdown/model.ts";
 import { fileNameOf } from "./note.ts";
 import { closest, type Placed, quote, type Report } from "./report.ts";
@@ -45,7 +44,7 @@ export function compileModels(context: CompileContext, vault: ModelFile): Models
     report.error(vault.model?.at ?? { path }, `The agent has no model; ${remedy}`);
   }
   for (const [name, { model }] of Object.entries(keys.subagents)) {
-    if (model) checked({ value: model, at: file.at("subagents", name, "model") });
+    if (model) context.checkModel({ value: model, at: file.at("subagents", name, "model") });
   }
 
   const scripts = [...scriptFilesOf(sources)].flatMap(([name, source]) => {
@@ -56,7 +55,7 @@ export function compileModels(context: CompileContext, vault: ModelFile): Models
   return {
     model: model ?? "",
     fallback_model: checked(choose(context, "fallback_model", keys.fallback_model, vault.fallback)),
-    helper_model: checked(choose(context, "helper_model", keys.helper_model, undefined)),
+    helper_model: checked(choose(context, "helper_model", keys.helper_model)),
     scripts: Object.fromEntries(scripts),
   };
 }

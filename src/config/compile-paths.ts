@@ -1,6 +1,5 @@
 import type { AgentSpec } from "./agent-spec.ts";
-import { choose } from "./choose.ts";
-import type { CompileContext } from "./format.ts";
+import { type CompileContext, choose } from "./format.ts";
 import { INDEX_PATH } from "./index-format.ts";
 import type { ListedPath, ToolsFile } from "./markdown/tools.ts";
 import { isProtected, mayWrite, toPrefix } from "./paths.ts";
@@ -29,10 +28,8 @@ export function compilePaths(context: CompileContext, vault: ToolsFile, offersCa
       if (prefix === null) {
         // In agent.yaml, `/memory/` was surely meant to protect `memory/`.
         const say = isFromYaml && key === "read_only_paths" ? report.error : report.warn;
-        say(
-          at,
-          `${quote(written)} is outside the agent's folder and has no effect; write a path inside it, as memory/`,
-        );
+        const remedy = "write a path inside it, such as memory/";
+        say(at, `${quote(written)} is outside the agent's folder and has no effect; ${remedy}`);
       } else if (/[*?<>{}]/.test(prefix)) {
         const say = key === "read_only_paths" ? report.error : report.warn;
         say(at, `${quote(written)} is a pattern, which matches nothing here; name a folder or a file`);

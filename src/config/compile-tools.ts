@@ -3,9 +3,8 @@ import type { Risk } from "../contract/agents.ts";
 import { propertiesOf } from "../models/schema-refs.ts";
 import type { JsonObject } from "../models/types.ts";
 import type { AgentSpec, CodeOutline } from "./agent-spec.ts";
-import { checkRules, type Inputs, mayBeRemote } from "./check-rules.ts";
-import { choose } from "./choose.ts";
-import type { AgentFormat, CompileContext, FolderFacts, ToolDeclaration } from "./format.ts";
+import { checkRules, type Inputs, inputsOf, mayBeRemote } from "./check-rules.ts";
+import { type AgentFormat, type CompileContext, choose, type FolderFacts, type ToolDeclaration } from "./format.ts";
 import { matchesGlob } from "./glob.ts";
 import { MAX_TOOLS } from "./keys/fields.ts";
 import type { HttpToolSpec } from "./keys/http-tools.ts";
@@ -27,15 +26,16 @@ export function compileTools(context: CompileContext, folder: Folder, code: Code
   const { format, keys, file } = context;
   checkNames(context);
   const sources = { tool_sources: toolSourcesOf(format, keys).map(({ source }) => source) };
+  const isRemote = (name: string) => mayBeRemote(name, sources);
   const builtins = builtinsOf(context, { ...folder, keys }, code);
   const inputs: Inputs = new Map([
-    ...builtins.map(({ name, inputSchema }) => [name, inputSchema] as const),
+    ...inputsOf(builtins),
     ...Object.entries(keys.http_tools).map(([name, tool]) => [name, () => withBoundInputs(tool)] as const),
     ...codeInputs(context, code),
     ...Object.keys(keys.subagents).map((name) => [name, () => z.toJSONSchema(SubagentInput)] as const),
   ]);
   const atRunTime = format.tools.filter(({ offered }) => offered === "atRunTime");
-  const possible = new Map([...inputs, ...atRunTime.map(({ name, inputSchema }) => [name, inputSchema] as const)]);
+  const possible = new Map([...inputs, ...inputsOf(atRunTime)]);
   // Rules are checked before tools are disabled, so that turning a tool off never means rewriting its rules.
   checkRules(context, possible, sources);
 
@@ -47,14 +47,14 @@ export function compileTools(context: CompileContext, folder: Folder, code: Code
   if (offered.length > MAX_TOOLS) {
     context.report.error(file.at("http_tools"), `An agent has at most ${MAX_TOOLS} tools; remove some`);
   }
-  checkSubagentTools(context, offered, (name) => mayBeRemote(name, sources), isEnabled);
+  checkSubagentTools(context, offered, isRemote, isEnabled);
   return {
     ...sources,
     builtin_tools: builtins.map(({ name }) => name).filter(isEnabled),
     http_tools: enabled(keys.http_tools),
     code_tools: keys.code_tools.filter(isEnabled),
     subagents: enabled(keys.subagents),
-    tool_risks: risksOf(context, folder.risks, [...possible.keys()], (name) => mayBeRemote(name, sources)),
+    tool_risks: risksOf(context, folder.risks, [...possible.keys()], isRemote),
   };
 }
 
@@ -81,6 +81,8 @@ function builtinsOf(
   code: CodeOutline | undefined,
 ): ToolDeclaration[] {
   const listable = format.tools.filter(({ offered }) => offered !== "atRunTime");
+  const isOwnTool = (name: string) =>
+    Object.hasOwn(keys.http_tools, name) || Object.hasOwn(keys.subagents, name) || keys.code_tools.includes(name);
   const isOffered = ({ name, offered, isImplied, requires }: ToolDeclaration) =>
     ((keys.tools?.includes(name) ?? offered === "byDefault") || isImplied?.(folder)) &&
     (requires?.isMet(folder) ?? true);
@@ -92,22 +94,14 @@ function builtinsOf(
     if (builtin) {
       if (!isOffered(builtin))
         report.warn(at, `${quote(name)} is not offered until the agent has ${builtin.requires?.description}`);
-    } else if (
-      Object.hasOwn(keys.http_tools, name) ||
-      Object.hasOwn(keys.subagents, name) ||
-      keys.code_tools.includes(name)
-    ) {
+    } else if (isOwnTool(name)) {
       report.error(at, `\`tools\` lists built-in tools only, and ${quote(name)} is offered without it; remove it here`);
     } else if (code?.tools.some((tool) => tool.name === name)) {
       report.error(at, `\`tools\` lists built-in tools only; move ${quote(name)} to \`code_tools\``);
-    } else
-      report.error(
-        at,
-        `There is no built-in tool ${quote(name)}; ${suggest(
-          name,
-          listable.map((tool) => tool.name),
-        )}`,
-      );
+    } else {
+      const names = listable.map((tool) => tool.name);
+      report.error(at, `There is no built-in tool ${quote(name)}; ${suggest(name, names)}`);
+    }
   }
   return listable.filter(isOffered);
 }
@@ -134,18 +128,17 @@ function withBoundInputs({ input_schema, bind }: HttpToolSpec): JsonObject {
 }
 
 function checkSubagentTools(
-  context: CompileContext,
+  { keys, file, report }: CompileContext,
   offered: string[],
   isRemote: (name: string) => boolean,
   isEnabled: (name: string) => boolean,
 ): void {
-  const { keys, file } = context;
   const lendable = offered.filter((name) => !Object.hasOwn(keys.subagents, name));
   for (const [subagent, { tools = [] }] of Object.entries(keys.subagents)) {
     for (const [index, name] of tools.entries()) {
       if (lendable.includes(name) || isRemote(name) || !isEnabled(subagent)) continue;
       const message = `A sub-agent has only its agent's tools, and no sub-agents, so not ${quote(name)}`;
-      context.report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, lendable)}`);
+      report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, lendable)}`);
     }
   }
 }

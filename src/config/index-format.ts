@@ -1,7 +1,9 @@
 import { unescape as decodeLink } from "node:querystring";
+import { ownValue } from "../contract/json.ts";
 import type { NoteType } from "../contract/memory.ts";
 import { fileNameOf } from "./note.ts";
-import { oneLine } from "./text/lines.ts";
+import { lineEndingOf, oneLine, withLineEnd } from "./text/lines.ts";
+import { outlineOf } from "./text/markdown.ts";
 
 export const INDEX_PATH = "memory/INDEX.md";
 export const WIKI_INDEX_PATH = "wiki/INDEX.md";
@@ -22,9 +24,7 @@ const HEADINGS: Record<NoteType, string> = {
   reference: "Reference",
 };
 
-export function indexHeading(type: string): string {
-  return Object.entries(HEADINGS).find(([known]) => known === type)?.[1] ?? HEADINGS.reference;
-}
+const indexHeading = (type: string): string => ownValue<string>(HEADINGS, type) ?? HEADINGS.reference;
 
 export function indexLine({ path, name, description }: ListedNote): string {
   const label = oneLine(name).replace(/[\\[\]<`]/g, "\\$&");
@@ -77,6 +77,26 @@ export function withoutEntries(index: string, paths: readonly string[]): string 
   return linesOf(index)
     .filter((line) => !dropped.has(entryPath(line)))
     .join("");
+}
+
+/** Lists the note first under its type's heading. An entry that it has already, perhaps reworded by hand, stays. */
+export function withEntry(index: string, note: ListedNote): string {
+  const lines = linesOf(index);
+  if (lines.some((line) => entryPath(line) === note.path)) return index;
+
+  const eol = lineEndingOf(index);
+  const title = indexHeading(note.type);
+  const entry = indexLine(note) + eol;
+
+  const isBlank = (line: string | undefined) => line?.trim() === "";
+
+  const heading = outlineOf(index).headings.find(({ text }) => text.toLowerCase() === title.toLowerCase());
+  if (!heading)
+    return `${withLineEnd(index, eol)}${isBlank(lines.at(-1) ?? "") ? "" : eol}## ${title}${eol}${eol}${entry}`;
+
+  const position = heading.line + (isBlank(lines[heading.line]) ? 1 : 0);
+  const after = lines.slice(position).join("");
+  return withLineEnd(lines.slice(0, position).join(""), eol) + entry + (after.startsWith("#") ? eol : "") + after;
 }
 
 const LEFT_OUT = "[The rest is left out. search_memory finds every note.]\n";

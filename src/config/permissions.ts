@@ -61,10 +61,8 @@ export function grantsOf(format: AgentFormat, spec: AgentSpec): Record<string, s
     { tools: spec.builtin_tools, secrets: spec.secret_names },
     ...keysWithValues(format, spec).flatMap(({ key, value }) => (value && key.grants?.(value)) || []),
   ];
-  const byKind = GRANT_KINDS.map((kind): [string, string[]] => [
-    kind,
-    [...new Set(all.flatMap((grants) => grants[kind] ?? []))],
-  ]);
+  const ofKind = (kind: keyof Grants) => [...new Set(all.flatMap((grants) => grants[kind] ?? []))];
+  const byKind = GRANT_KINDS.map((kind) => [kind, ofKind(kind)] as const);
   return Object.fromEntries(byKind.filter(([, list]) => list.length > 0));
 }
 

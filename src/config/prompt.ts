@@ -1,6 +1,7 @@
 import type { AgentSpec } from "./agent-spec.ts";
 import { fitIndex, INDEX_PATH, WIKI_INDEX_PATH } from "./index-format.ts";
 import { fileNameOf, parseNote } from "./note.ts";
+import { type Sources, sourcesUnder } from "./sources.ts";
 import { plainText } from "./text/lines.ts";
 
 export interface MemoryFile {
@@ -41,6 +42,21 @@ export function joinSections(sections: string[]): string {
 /** Empty if there is nothing to put under the heading. */
 export function section(heading: string, text: string): string {
   return text.trim() === "" ? "" : `# ${heading}\n\n${text.trim()}`;
+}
+
+const FIRST_PERSONA_FILES = ["IDENTITY.md", "SOUL.md", "USER.md"];
+
+/** The part of the prompt that changes only with the configuration. */
+export function personaOf(instructions: string, sources: Sources): string {
+  const named = (heading: string, folder = "") =>
+    section(heading, sources.get(folder + heading.toLowerCase())?.text ?? "");
+  const first = FIRST_PERSONA_FILES.map((file) => sources.get(`persona/${file.toLowerCase()}`));
+  const others = sourcesUnder(sources, "persona/").filter((source) => !first.includes(source));
+  const persona = [
+    ...FIRST_PERSONA_FILES.map((file) => named(file, "persona/")),
+    ...others.map(({ path, text }) => section(fileNameOf(path), text)),
+  ];
+  return joinSections([instructions, persona.filter(Boolean).join("\n\n"), named("goal.md"), named("tools.md")]);
 }
 
 /** The system prompt in up to three blocks, the most stable first, so that each can end at a cache break point. */

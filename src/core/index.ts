@@ -70,10 +70,9 @@ export {
 } from "./http/route.ts";
 export { idempotencyKey, runReply, startRun, withAttachments } from "./http/start-run.ts";
 export { checkCosts, sumCosts } from "./ledger/costs.ts";
-export { auditEntry, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
+export { auditEntry, IMPORTED, isImported, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
 export { CORE_LEDGER_TABLES, formatOfLedger, LEDGER_FORMAT } from "./ledger/format.ts";
 export { importRuns, readImported } from "./ledger/imported.ts";
-export { IMPORTED, isImported } from "./ledger/imported-id.ts";
 export {
   equals,
   isTruncated,

@@ -1,4 +1,5 @@
 import { drizzle } from "drizzle-orm/d1";
+import { ownValue } from "../contract/json.ts";
 import { CORE_LEDGER_TABLES, type Platform, type Remote, Secrets, writeEntries } from "../core/index.ts";
 import { lazily } from "../storage/database.ts";
 import { latestFormat } from "../storage/format.ts";
@@ -6,7 +7,6 @@ import { type Env, OBJECTS } from "./bindings.ts";
 import { FEATURES } from "./features.ts";
 
 const REQUIRED_BINDINGS = ["LEDGER", "BLOBS", "JOBS", ...Object.values(OBJECTS).map(({ binding }) => binding)] as const;
-const BINDING_OF = new Map(Object.entries(OBJECTS).map(([className, { binding }]) => [className, binding]));
 
 /** The parts that are the same whatever the `env`. */
 const SHARED = {
@@ -29,7 +29,7 @@ export function platformOf(env: Env): Platform {
   const platform: Platform = {
     ...SHARED,
     object<Methods>(className: string, name: string) {
-      const binding = BINDING_OF.get(className);
+      const binding = ownValue(OBJECTS, className)?.binding;
       if (!binding) throw new Error(`wrangler.toml has no Durable Object class ${className}.`);
       return env[binding].getByName(name) as Remote<Methods>;
     },
@@ -39,12 +39,10 @@ export function platformOf(env: Env): Platform {
     get secrets() {
       return secrets();
     },
-    writeLedger: (entries) =>
-      writeEntries(
-        ledger(),
-        entries,
-        FEATURES.flatMap((feature) => feature.ledger?.queries(ledger(), entries) ?? []),
-      ),
+    writeLedger(entries) {
+      const queries = FEATURES.flatMap((feature) => feature.ledger?.queries(ledger(), entries) ?? []);
+      return writeEntries(ledger(), entries, queries);
+    },
     bucket: env.BLOBS,
     queue: env.JOBS,
     providers: {

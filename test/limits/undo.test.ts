@@ -4,11 +4,11 @@ import { planUndo } from "../../src/core/files/undo.ts";
 import { agentFormat } from "../../src/worker/compiler.ts";
 import { objectDatabase } from "../support/object-storage.ts";
 
-/** A vault whose reads of R2 are counted. */
-async function countingVault() {
+/** A file store whose reads of R2 are counted. */
+async function countingStore() {
   const stored = new Map();
   const get = vi.fn(async (name) => stored.get(name));
-  const vault = new FileStore({
+  const files = new FileStore({
     name: "ada",
     db: objectDatabase("agent"),
     blobs: { get, put: async (name, bytes) => stored.set(name, bytes), keyOf: (name) => name },
@@ -18,14 +18,14 @@ async function countingVault() {
     onConfigured() {},
   });
   const write = (paths, text, runId) =>
-    vault.commit(new Map(paths.map((path) => [path, Buffer.from(text)])), { author: "ada", message: "", runId });
-  const undo = (runId) => planUndo(vault, vault.tree.commitsOfRun(runId));
+    files.commit(new Map(paths.map((path) => [path, Buffer.from(text)])), { author: "ada", message: "", runId });
+  const undo = (runId) => planUndo(files, files.tree.commitsOfRun(runId));
   await write(["agent.yaml"], "model: anthropic/claude-haiku-4-5");
   return { get, write, undo };
 }
 
 test("an undo reads only what it puts back, however often the run wrote", async () => {
-  const { get, write, undo } = await countingVault();
+  const { get, write, undo } = await countingStore();
   await write(["workspace/plan.txt"], "Before.");
   for (let step = 0; step < 20; step++) await write(["workspace/plan.txt", `output/${step}.txt`], `${step}`, "run");
 
@@ -36,7 +36,7 @@ test("an undo reads only what it puts back, however often the run wrote", async 
 });
 
 test("an undo that would use up its subrequests is refused", async () => {
-  const { get, write, undo } = await countingVault();
+  const { get, write, undo } = await countingStore();
   const paths = Array.from({ length: 1501 }, (_, index) => `data/${index}.bin`);
   await write(paths, "Before.");
   await write(paths, "Run.", "run");

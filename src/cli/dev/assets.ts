@@ -1,17 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { join } from "node:path";
+import { getMimeType } from "hono/utils/mime";
 import { type Request, Response } from "miniflare";
 import { messageOf } from "../../contract/errors.ts";
 import { printErr } from "../terminal.ts";
-
-const TYPES: Partial<Record<string, string>> = {
-  ".html": "text/html; charset=utf-8",
-  ".js": "text/javascript; charset=utf-8",
-  ".css": "text/css; charset=utf-8",
-  ".json": "application/json",
-  ".svg": "image/svg+xml",
-  ".woff2": "font/woff2",
-};
 
 const plain = (status: number, text: string) =>
   new Response(text, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
@@ -33,7 +25,7 @@ export function createAssets(build: () => Promise<string>): (request: Request) =
       return plain(503, messageOf(error));
     }
     const bytes = await readFile(join(folder, pathname)).catch(() => undefined);
-    const type = TYPES[extname(pathname)] ?? "application/octet-stream";
+    const type = getMimeType(pathname) ?? "application/octet-stream";
     return bytes ? new Response(bytes, { headers: { "content-type": type } }) : plain(404, "There is no such file.");
   };
 }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deserialize, serialize } from "node:v8";
 import { writeAtomically } from "../files.ts";
 import { ROOT } from "../paths.ts";
-import { tryLock } from "./file-lock.ts";
+import { tryLock } from "./locks.ts";
 
 export const CACHE_DIR = join(ROOT, "node_modules/.cache/holdfast");
 const LOCK_POLL_MS = 25;

@@ -44,14 +44,8 @@ async function build(folder: string): Promise<void> {
   const draft = `${folder}.${randomUUID()}`;
   try {
     const vite = join(createRequire(import.meta.url).resolve("vite/package.json"), "../bin/vite.js");
-    await promisify(execFile)(
-      process.execPath,
-      [vite, "build", "dashboard", "--outDir", draft, "--logLevel", "error"],
-      {
-        cwd: ROOT,
-        env: { ...process.env, NODE_ENV: "production" },
-      },
-    );
+    const args = [vite, "build", "dashboard", "--outDir", draft, "--logLevel", "error"];
+    await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: { ...process.env, NODE_ENV: "production" } });
     // If a source was saved meanwhile, the build may have either version of it.
     if (currentFolder() === folder) renameSync(draft, folder);
   } catch (error) {

@@ -21,14 +21,8 @@ const LOOPBACK_HOSTS = ["127.0.0.1", "localhost"];
 const PROXY_HEADER = /^(forwarded|via|cdn-loop|x-forwarded-.*|x-original-.*|x-real-ip|true-client-ip|cf-.*)$/;
 const BROWSER_HEADER = /^(origin|referer|sec-fetch-site)$/;
 
-interface GatewayOptions {
-  /** The name of the Worker that gets the requests. */
-  worker: string;
-  port: number;
-  miniflare(): Miniflare;
-}
-
-export function gateway({ worker, port, miniflare }: GatewayOptions): V4WorkerOptions {
+/** Listens on `port`, and passes requests to the Worker with this name. */
+export function gateway(worker: string, port: number, miniflare: () => Miniflare): V4WorkerOptions {
   async function trigger(request: Request): Promise<Response> {
     const { pathname, search } = new URL(request.url);
     if (!TRIGGER_PATHS.includes(pathname)) return new Response("There is no such route.", { status: 404 });

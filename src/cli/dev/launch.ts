@@ -6,18 +6,14 @@ import { bundle } from "./bundle.ts";
 import { readConfig } from "./config.ts";
 import { keepFiring } from "./cron.ts";
 import { builtDashboard } from "./dashboard-build.ts";
+import { lockState } from "./locks.ts";
 import { migrate } from "./migrate.ts";
-import { lockState } from "./state-lock.ts";
-import { startWorkerd, type Workerd } from "./workerd.ts";
+import { startWorkerd, type Workerd, type WorkerdOptions } from "./workerd.ts";
 
 /** Local mail comes from this machine and is not signed, so no DKIM key is looked up for it. */
 const LOCAL_DEFAULTS = { HOLDFAST_DNS_URL: "none" };
 
-export interface LaunchOptions {
-  /** The folder that keeps all data. */
-  state: string;
-  /** Zero, the default, takes any free port. */
-  port?: number;
+export interface LaunchOptions extends WorkerdOptions {
   /** Text bindings, on top of the configuration's. A function is called once the state is locked. */
   variables?: Record<string, string> | (() => Record<string, string>);
   /** A wrangler.toml in place of Holdfast's. */
@@ -26,14 +22,9 @@ export interface LaunchOptions {
   main?: string;
   /** More Workers in the same workerd. `bundle` gives their code, which needs the flag `nodejs_compat`. */
   workers?: V4WorkerOptions[];
-  /** Opens the DevTools protocol on this port of loopback. Zero takes any that is free. */
-  inspectorPort?: number;
-  /** Shows only the Worker's errors. */
-  quiet?: boolean;
-  /** Takes what the Worker logs, in place of standard error. */
-  log?: (line: string) => void;
+
   /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
-  prepare?: (url: string) => Promise<void>;
+  prepare?: (url: string) => Promise<unknown>;
 }
 
 export interface Launched extends Workerd {
@@ -42,7 +33,7 @@ export interface Launched extends Workerd {
 
 /** Runs a Worker in workerd as its wrangler.toml describes it: built, migrated, and with its Cron Triggers firing. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { port = 0, variables = {}, workers: others = [], inspectorPort, quiet, log, prepare } = options;
+  const { variables = {}, workers: others = [], prepare } = options;
   const state = resolve(options.state);
   const unlock = lockState(state);
 
@@ -57,11 +48,11 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     const serviceBindings = { ...config.options.serviceBindings, ...assets };
     const workers = [{ ...config.options, ...code, bindings, serviceBindings }, ...others];
     if (prepare) {
-      const rehearsal = await startWorkerd({ workers, state, port: 0 });
+      const rehearsal = await startWorkerd(workers, { state });
       await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());
     }
 
-    const { url, miniflare } = await startWorkerd({ workers, state, port, inspectorPort, quiet, log });
+    const { url, miniflare } = await startWorkerd(workers, { ...options, state });
     const stopCron = keepFiring(url, config.options.cronTriggers ?? []);
     async function stop() {
       stopCron();

@@ -29,7 +29,7 @@ export async function migrate({ config, state }: { config: WorkerConfig; state: 
 
   const { compatibilityDate, d1Databases } = options;
   const workers = [{ modules: true, script: BATCH_WORKER, compatibilityDate, d1Databases }];
-  const { url, miniflare } = await startWorkerd({ workers, state, port: 0 });
+  const { url, miniflare } = await startWorkerd(workers, { state });
   try {
     for (const database of databases) await applyDue(url, database);
   } finally {

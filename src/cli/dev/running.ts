@@ -3,7 +3,7 @@ import { globSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeAtomically } from "../files.ts";
 import { configDir } from "../paths.ts";
-import { isLocked } from "./state-lock.ts";
+import { isLocked } from "./locks.ts";
 
 /** What each `holdfast dev` leaves in the user's config folder, so that other commands find it. It holds no token. */
 export interface RunningDev {

@@ -34,9 +34,8 @@ export async function serve({ port, state, example }: ServeOptions): Promise<Ser
   const token = () => secretsFor(state, given).HOLDFAST_ADMIN_TOKEN;
   const usedFile = join(state, "used");
 
-  async function pushExample(url: string): Promise<void> {
-    await pushFolder({ client: createClient({ url, token: token() }), agent: EXAMPLE_AGENT, dir: EXAMPLE_DIR });
-  }
+  const clientFor = (url: string) => createClient({ url, token: token() });
+  const pushExample = (url: string) => pushFolder({ client: clientFor(url), agent: EXAMPLE_AGENT, dir: EXAMPLE_DIR });
 
   const { url } = await launch({
     port,
@@ -53,7 +52,7 @@ export async function serve({ port, state, example }: ServeOptions): Promise<Ser
     url,
     state: resolve(state),
     token: given.HOLDFAST_ADMIN_TOKEN ? null : token(),
-    example: example && (await exampleIsScripted(createClient({ url, token: token() }))) ? EXAMPLE_AGENT : null,
+    example: example && (await exampleIsScripted(clientFor(url))) ? EXAMPLE_AGENT : null,
   };
 }
 

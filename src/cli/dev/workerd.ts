@@ -1,24 +1,27 @@
-import { join } from "node:path";
+import { ChildProcess, spawn } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
+import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerOptions } from "miniflare";
 import { CommandError, hasCode } from "../command-error.ts";
 import { printErr } from "../terminal.ts";
 import { GATEWAY, gateway } from "./gateway.ts";
-import { preventOrphans } from "./orphans.ts";
 
 export interface Workerd {
   url: string;
   miniflare: Miniflare;
 }
 
-interface WorkerdOptions {
-  /** The first one gets the requests. */
-  workers: V4WorkerOptions[];
+export interface WorkerdOptions {
+  /** The folder that holds all data. */
   state: string;
-  /** Zero takes any free port. */
-  port: number;
+  /** Zero, the default, takes any free port. */
+  port?: number;
+  /** Opens the DevTools protocol on this loopback port. Zero takes any free port. */
   inspectorPort?: number;
+  /** Shows only the Worker's errors. */
   quiet?: boolean;
+  /** Receives the Worker's log, in place of standard error. */
   log?: (line: string) => void;
 }
 
@@ -26,10 +29,10 @@ interface WorkerdOptions {
 const onOneLine = (message: string) => (message.startsWith("{\n") ? message.replace(/\n\s*/g, " ") : message);
 
 /** workerd on loopback, with nothing that calls out by itself. */
-export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
-  const { workers, state, port, inspectorPort, quiet, log = printErr } = options;
+export async function startWorkerd(workers: V4WorkerOptions[], options: WorkerdOptions): Promise<Workerd> {
+  const { state, port = 0, inspectorPort, quiet, log = printErr } = options;
   preventOrphans();
-  const front = gateway({ worker: workers[0]?.name ?? "", port, miniflare: () => miniflare });
+  const front = gateway(workers[0]?.name ?? "", port, () => miniflare);
   const miniflare: Miniflare = new Miniflare(
     convertV4MiniflareOptions({
       workers: [...workers, front],
@@ -60,4 +63,29 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
     }
     throw error;
   }
+}
+
+let isWatching = false;
+
+/**
+ * From now on, each workerd ends with this process, even on `kill -9`; left alone, it would keep the port and go on
+ * writing to the state. Miniflare does not give out its process id, so we watch for the spawn.
+ */
+function preventOrphans(): void {
+  // Windows ends a process's children by itself.
+  if (isWatching || process.platform === "win32") return;
+  isWatching = true;
+  subscribe("child_process", watch);
+}
+
+function watch(message: unknown): void {
+  const child = message instanceof Object && "process" in message ? message.process : undefined;
+  if (!(child instanceof ChildProcess)) return;
+
+  child.once("spawn", () => {
+    if (basename(child.spawnfile) !== "workerd") return;
+    // `read` returns when our end of the pipe closes, which the kernel sees to.
+    const guard = spawn("/bin/sh", ["-c", `read _; kill -9 ${child.pid}`], { stdio: ["pipe", "ignore", "ignore"] });
+    child.once("exit", () => guard.kill("SIGKILL"));
+  });
 }

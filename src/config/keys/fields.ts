@@ -25,9 +25,9 @@ export const ToolName = z
   .refine((name) => !(name in Object.prototype), "this name is reserved; choose another");
 
 /** A check that reports what `problemOf` finds. */
-export function without(problemOf: (text: string) => string | undefined) {
-  return (text: string, context: z.RefinementCtx) => {
-    const problem = problemOf(text);
+export function without<Value = string>(problemOf: (value: Value) => string | undefined) {
+  return (value: Value, context: z.RefinementCtx) => {
+    const problem = problemOf(value);
     if (problem !== undefined) context.addIssue(problem);
   };
 }

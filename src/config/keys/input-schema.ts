@@ -4,6 +4,7 @@ import { resolveRef } from "../../models/schema-refs.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { compilePattern } from "../json-schema/pattern.ts";
 import { nestsDeeperThan, validate } from "../json-schema/validate.ts";
+import { without } from "./fields.ts";
 
 const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const Count = z.int().min(0);
@@ -41,13 +42,7 @@ const Keywords: z.ZodType<JsonObject> = z.strictObject({
 const MAX_OUTPUT_SCHEMA_CHARS = 32 * KIB;
 const MAX_OUTPUT_SCHEMA_DEPTH = 128;
 
-export const InputSchema = Keywords.superRefine((schema, context) => {
-  const problem =
-    schema.type === "object"
-      ? problemOf(schema)
-      : "a tool's input is an object; write `type: object`, with `properties`";
-  if (problem !== undefined) context.addIssue(problem);
-});
+export const InputSchema = Keywords.superRefine(without(inputProblem));
 
 export const OutputSchema = z
   .unknown()
@@ -57,10 +52,12 @@ export const OutputSchema = z
   })
   .refine((schema) => JSON.stringify(schema).length <= MAX_OUTPUT_SCHEMA_CHARS, "write a schema of at most 32 KiB")
   .pipe(Keywords)
-  .superRefine((schema, context) => {
-    const problem = problemOf(schema);
-    if (problem !== undefined) context.addIssue(problem);
-  });
+  .superRefine(without(problemOf));
+
+function inputProblem(schema: JsonObject): string | undefined {
+  if (schema.type === "object") return problemOf(schema);
+  return "a tool's input is an object; write `type: object`, with `properties`";
+}
 
 function problemOf(schema: JsonObject): string | undefined {
   const dangling = referencesIn(schema).find((ref) => resolveRef(schema, ref) === undefined);

@@ -29,9 +29,7 @@ const STRAY_KEYS = [...CAP_KEYS, "warning_thresholds", "guardrails", "per_run_us
 
 export function readGuardrails(path: string, outline: Outline, report: Report): Guardrails {
   const fences = outline.fences.filter(isYaml);
-  const files = fences.flatMap((fence) => {
-    return readYaml({ path, text: fence.lines.join("\n") }, report, fence.line + 1) ?? [];
-  });
+  const files = fences.flatMap(({ lines, line }) => readYaml({ path, text: lines.join("\n") }, report, line + 1) ?? []);
   const hasStrays = files.map((file) => checkOtherKeys(file, report)).includes(true);
   const [file, second] = files.filter(({ value }) => isJsonObject(value) && KEY in value);
   if (second) report.error(second.at(KEY), `\`${KEY}\` is written twice in this file; keep one`);
@@ -50,6 +48,7 @@ function isYaml({ tag }: Fence): boolean {
 function toBudget(block: z.infer<typeof Block>, file: YamlFile, report: Report): Guardrails {
   const placed = <Value>(value: Value | undefined, key: string) =>
     value === undefined ? undefined : { value, at: file.at(KEY, key) };
+  const warn = (key: string, message: string) => report.warn(file.at(KEY, key), message);
   const hasCaps = Boolean(block.daily_cap_usd || block.monthly_cap_usd);
   if (hasCaps && block.enabled === undefined) {
     report.error(
@@ -58,19 +57,18 @@ function toBudget(block: z.infer<typeof Block>, file: YamlFile, report: Report):
     );
   }
   if (hasCaps && block.enabled === false) {
-    report.warn(file.at(KEY, "enabled"), "These caps are not enforced; write `enabled: true` to turn them on");
+    warn("enabled", "These caps are not enforced; write `enabled: true` to turn them on");
   }
   if (!block.enabled) return {};
   if (block.alert_channel && block.alert_channel !== "log_only") {
-    const message = "`alert_channel` has no effect; add a destination under `alerts`, in agent.yaml or the settings";
-    report.warn(file.at(KEY, "alert_channel"), message);
+    warn(
+      "alert_channel",
+      "`alert_channel` has no effect; add a destination under `alerts`, in agent.yaml or the settings",
+    );
   }
   for (const key of ["daily_cap_usd", "monthly_cap_usd"] as const) {
     if (block[key] !== 0) continue;
-    report.warn(
-      file.at(KEY, key),
-      "In model.md, 0 means no cap; to stop paid calls, set 0 under `budget` in agent.yaml",
-    );
+    warn(key, "In model.md, 0 means no cap; to stop paid calls, set 0 under `budget` in agent.yaml");
   }
   return {
     daily_usd: placed(block.daily_cap_usd || undefined, "daily_cap_usd"),

@@ -54,9 +54,8 @@ export function readToolsFile(source: Source | undefined, agent: string, report:
   const title = outline.headings.find(({ level }) => level === 1)?.text.toLowerCase() ?? "";
   const names = [agent, ...title.split(/\s[\p{Pd}]\s|:\s/u).filter((part) => part !== "tools")];
   const written = (lines: Line[] = []) => itemsOf(lines).map(({ text }) => pathIn(text));
-  const ownFolder =
-    findOwnFolder(written(write?.value), names) ??
-    findOwnFolder(written([readOnly, read].flatMap((s) => s?.value ?? [])), names);
+  const readable = [...(readOnly?.value ?? []), ...(read?.value ?? [])];
+  const ownFolder = findOwnFolder(written(write?.value), names) ?? findOwnFolder(written(readable), names);
 
   function paths(found: Placed<Line[]> | undefined): Placed<ListedPath[]> | undefined {
     if (!found) return undefined;

@@ -10,3 +10,7 @@ export function lineEndingOf(text: string): string {
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
+
+/** Adds `eol` if the last line has no ending. */
+export const withLineEnd = (text: string, eol: string): string =>
+  text === "" || /[\r\n]$/.test(text) ? text : text + eol;

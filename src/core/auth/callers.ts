@@ -19,8 +19,8 @@ export const committerOf = (caller: Caller) => ({
   confinedTo: caller.agents,
 });
 
-export function requireAdminToken(platform: Platform): string {
-  if (platform.adminToken) return platform.adminToken;
+export function requireAdminToken({ adminToken }: Pick<Platform, "adminToken">): string {
+  if (adminToken) return adminToken;
   const message =
     "This deployment has no admin token, so it serves nothing. Set one with `wrangler secret put HOLDFAST_ADMIN_TOKEN`.";
   throw new HoldfastError("not_configured", message);

@@ -5,14 +5,15 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { randomId, sha256 } from "../../storage/ids.ts";
-import { newestFirst, withIsoTime } from "../ledger/lists.ts";
+import { listRows, withIsoTime } from "../ledger/lists.ts";
 import { tokens } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
 import { briefCache } from "./cache.ts";
 
 const ADMIN: Caller = { id: "admin", name: "admin", scopes: ["admin"], agents: null };
 const callerColumns = { id: tokens.id, name: tokens.name, scopes: tokens.scopes, agents: tokens.agents };
-const tokenColumns = { ...callerColumns, created_at: tokens.created_at, suspended: tokens.suspended };
+const toToken = ({ id, name, scopes, agents, created_at, suspended }: typeof tokens.$inferSelect): Token =>
+  withIsoTime({ id, name, scopes, agents, created_at, suspended });
 const callersByHash = briefCache<Caller>();
 
 export async function identify(ledger: () => Ledger, token: string, adminToken: string): Promise<Caller | undefined> {
@@ -29,20 +30,13 @@ export async function identify(ledger: () => Ledger, token: string, adminToken: 
 
 export async function createToken(
   ledger: Ledger,
-  request: TokenRequest,
+  { name, scopes, agents }: TokenRequest,
   now: number,
 ): Promise<Token & { token: string }> {
   if ((await ledger.$count(tokens)) >= LIMITS.tokens)
     throw new HoldfastError("too_large", `There are ${LIMITS.tokens} tokens, which is the most. Revoke one first.`);
   const token = `hf_${randomBytes(32).toString("base64url")}`;
-  const row = {
-    id: randomId(),
-    name: request.name,
-    scopes: request.scopes,
-    agents: request.agents ?? null,
-    created_at: now,
-    suspended: false,
-  };
+  const row = { id: randomId(), name, scopes, agents: agents ?? null, created_at: now, suspended: false };
   await ledger.insert(tokens).values({ ...row, hash: sha256(token) });
   return { ...withIsoTime(row), token };
 }
@@ -50,9 +44,9 @@ export async function createToken(
 const noSuchToken = () => new HoldfastError("not_found", "There is no token with that id. GET /v1/tokens lists them.");
 
 export async function activateToken(ledger: Ledger, id: string): Promise<Token> {
-  const [row] = await ledger.update(tokens).set({ suspended: false }).where(eq(tokens.id, id)).returning(tokenColumns);
+  const [row] = await ledger.update(tokens).set({ suspended: false }).where(eq(tokens.id, id)).returning();
   if (!row) throw noSuchToken();
-  return withIsoTime(row);
+  return toToken(row);
 }
 
 export const countSuspended = (ledger: Ledger): Promise<number> => ledger.$count(tokens, eq(tokens.suspended, true));
@@ -65,15 +59,5 @@ export async function revokeToken(ledger: Ledger, id: string): Promise<string> {
   return revoked.name;
 }
 
-export async function listTokens(ledger: Ledger, query: PageQuery): Promise<Page<Token>> {
-  const { where, order, limit, page } = newestFirst(tokens, query);
-  return page(
-    await ledger
-      .select(tokenColumns)
-      .from(tokens)
-      .where(where())
-      .orderBy(...order)
-      .limit(limit),
-    withIsoTime,
-  );
-}
+export const listTokens = (ledger: Ledger, query: PageQuery): Promise<Page<Token>> =>
+  listRows(ledger, { table: tokens, query }, toToken);

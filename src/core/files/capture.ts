@@ -1,4 +1,4 @@
-import { generateIndex, INDEX_PATH, type ListedNote, withoutEntries } from "../../config/index-format.ts";
+import { generateIndex, INDEX_PATH, type ListedNote, withEntry, withoutEntries } from "../../config/index-format.ts";
 import { fileNameOf, parseNote } from "../../config/note.ts";
 import { isNote } from "../../config/paths.ts";
 import { quote } from "../../config/report.ts";
@@ -8,7 +8,6 @@ import { outlineOf } from "../../config/text/markdown.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Capture } from "../../contract/memory.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { withEntry } from "./memory-index.ts";
 
 /** Merging adds to a note, so it needs an end. */
 const MAX_NOTE_CHARS = 256_000;

@@ -1,7 +1,9 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { type CompileOptions, compileAgent } from "../../config/compile.ts";
-import type { AgentFormat } from "../../config/format.ts";
+import { addedSince, chatUrlsIn, keysIn, type Located, secretsNamedIn } from "../../config/credentials.ts";
+import { type AgentFormat, keysWithValues } from "../../config/format.ts";
 import { isSource } from "../../config/paths.ts";
+import { looksLikeKey } from "../../config/secret-names.ts";
 import { sizeProblem, sourceProblem } from "../../config/sources.ts";
 import type { Diagnostic } from "../../contract/agents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
@@ -13,16 +15,14 @@ export interface Compiled {
   diagnostics: Diagnostic[];
 }
 
+interface Options extends CompileOptions {
+  format: AgentFormat;
+  name: string;
+  tree: Pick<Tree, "sources">;
+}
+
 /** Compiles the folder as it would be after `changes`. Throws `invalid_agent` if it has errors. */
-export function compileWith(
-  changes: Changes,
-  {
-    format,
-    name,
-    tree,
-    ...options
-  }: CompileOptions & { format: AgentFormat; name: string; tree: Pick<Tree, "sources"> },
-): Compiled {
+export function compileWith(changes: Changes, { format, name, tree, ...options }: Options): Compiled {
   const sources = tree.sources();
   for (const [path, bytes] of changes) {
     if (!isSource(path)) continue;
@@ -92,5 +92,34 @@ export function checkNoNewReach(before: AgentSpec | undefined, after: AgentSpec,
   throw new HoldfastError(
     "forbidden",
     `This commit adds the delegate ${beyond}, which this token may not use. Commit it with a token that may.`,
+  );
+}
+
+const STORE = "Store it with `holdfast secrets set NAME`";
+
+function credentialsIn(format: AgentFormat, spec: AgentSpec | undefined) {
+  if (!spec) return [];
+  const configuration = Object.fromEntries(keysWithValues(format, spec).map(({ name, value }) => [name, value]));
+  const flag = (matches: Located[], problem: string) => matches.map((match) => ({ ...match, problem }));
+  const keysAsNames = secretsNamedIn(configuration, spec.secret_names).filter(({ text }) => looksLikeKey(text));
+  const remedy = `${STORE}, and write \`\${secrets.NAME}\``;
+  return [
+    ...flag(keysAsNames, `this looks like a key, not a secret's name. ${STORE}, and write NAME`),
+    ...flag(chatUrlsIn(configuration), `this URL is the chat's password. ${remedy}`),
+    ...flag(keysIn(configuration), `this holds a key, which any \`read\` token could read. ${remedy} in its place`),
+  ];
+}
+
+/** Files are not encrypted, and any `read` token can read them. `before` is compiled only if there is a finding. */
+export function checkNoNewCredentials(
+  format: AgentFormat,
+  after: AgentSpec,
+  before: () => AgentSpec | undefined,
+): void {
+  const found = credentialsIn(format, after);
+  const added = found.length > 0 ? addedSince(credentialsIn(format, before()), found) : [];
+  if (added.length === 0) return;
+  throw invalidAgent(
+    added.map(({ field, problem }) => ({ severity: "error", path: "agent.yaml", message: `${field}: ${problem}` })),
   );
 }

@@ -15,17 +15,14 @@ export function comparable(bytes: Uint8Array | null): string | undefined {
 
 /** Texts that have little in common give one hunk, which replaces all. */
 function patchOf(path: string, before: string, after: string): StructuredPatch {
-  const compare = (from: string, to: string) => structuredPatch(path, path, from, to);
-  const patch = structuredPatch(path, path, before, after, undefined, undefined, {
-    context: 3,
-    maxEditLength: MAX_EDITS,
-  });
+  const options = { context: 3, maxEditLength: MAX_EDITS };
+  const patch = structuredPatch(path, path, before, after, undefined, undefined, options);
   if (patch) return patch;
   const marked = (text: string, sign: string) =>
     (text ? text.replace(/\n$/, "").split("\n") : []).map((line) => sign + line);
   const [removed, added] = [marked(before, "-"), marked(after, "+")];
   const range = { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length };
-  return { ...compare("", ""), hunks: [{ ...range, lines: [...removed, ...added] }] };
+  return { ...structuredPatch(path, path, "", ""), hunks: [{ ...range, lines: [...removed, ...added] }] };
 }
 
 export const unifiedDiff = (path: string, before: string, after: string): string =>

@@ -14,15 +14,22 @@ import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
 import type { Clock, Database } from "../../storage/database.ts";
 import { derivedId, randomId } from "../../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
-import { type Compiled, checkBase, checkNoNewReach, checkNoNewSecretUse, checkPlaces, compileWith } from "./check.ts";
-import { checkNoNewCredentials } from "./check-credentials.ts";
+import {
+  type Compiled,
+  checkBase,
+  checkNoNewCredentials,
+  checkNoNewReach,
+  checkNoNewSecretUse,
+  checkPlaces,
+  compileWith,
+} from "./check.ts";
 import { eraseAll, erasePrivate, markRedacted, type Quotes } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { SearchIndex } from "./search/search-index.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
 import { type FileRow, Tree, type VersionRow } from "./tree.ts";
 import { FileView } from "./view.ts";
-import { applyWrites, type CommitOptions, planWrites, type Write } from "./writes.ts";
+import { applyWrites, type CommitOptions, type NewCommit, planWrites, type WriteTarget } from "./writes.ts";
 
 const DISCARDS_A_ROW = 1000;
 
@@ -62,7 +69,7 @@ export class FileStore {
   /** One commit at a time, so that what an edit has read is still current when it is written. */
   readonly #inTurn = pLimit(1);
   #exists: boolean;
-  #compiled: Compiled | undefined;
+  #spec: AgentSpec | undefined;
   #prompt: { today: string; blocks: string[] } | undefined;
 
   constructor(options: FileStoreOptions) {
@@ -77,13 +84,12 @@ export class FileStore {
   }
 
   /** Compiled when the object wakes and at each commit, and never stored, so it always has this release's shape. */
-  get compiled(): Compiled {
-    this.#compiled ??= this.compile(new Map());
-    return this.#compiled;
-  }
-
   get spec(): AgentSpec {
-    return this.compiled.spec;
+    if (this.#spec) return this.#spec;
+    this.#spec = this.compile(new Map()).spec;
+    // Inside a commit's transaction this has compiled the new files, which a rollback takes away.
+    this.#options.db.onRollback(() => this.#clearCaches());
+    return this.#spec;
   }
 
   /** The shared prompt is kept until a commit changes it or the day does, since notes expire. */
@@ -151,18 +157,29 @@ export class FileStore {
   commit(edit: Changes | (() => Promise<Changes>), options: CommitOptions): Promise<CommitReply> {
     return this.#inTurn(async () => {
       const id = options.key === undefined ? randomId() : derivedId(options.key);
-      const made = options.key === undefined ? undefined : this.tree.commit(id);
-      if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
+      const earlier = options.key !== undefined && this.#replay(id);
+      if (earlier) return earlier;
 
       const changes = typeof edit === "function" ? await edit() : edit;
-      if (options.baseCommit !== undefined) checkBase(changes.keys(), options.baseCommit, this.tree);
-      checkPlaces(new Map([...changes].map(([path, bytes]) => [path, bytes !== null])), this.tree);
-      const compiled = this.#recompile(changes, options);
+      const exists = new Map([...changes].map(([path, bytes]) => [path, bytes !== null]));
+      const compiled = this.#check(exists, () => changes, options);
       const { writes, diagnostics } = planWrites(changes, this.tree);
-      if (!options.dryRun) await this.#store(id, writes, compiled, options);
+      const changed = writes.map(({ path }) => path);
+      if (!options.dryRun) {
+        // A message can name a private file, and erasing finds it only through the commit's versions.
+        const message = changed.length > 0 ? options.message : "";
+        const files = writes.map(({ versionId, content }) => ({ versionId, bytes: content?.bytes }));
+        await this.stage(files, () => {
+          options.signal?.throwIfAborted();
+          this.#apply(id, compiled, { ...options, message }, (store, commit) => {
+            applyWrites(store, commit, writes);
+            return { changed };
+          });
+        });
+      }
       return {
         id: options.dryRun ? null : id,
-        changed: writes.map(({ path }) => path),
+        changed,
         diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics],
       };
     });
@@ -194,29 +211,17 @@ export class FileStore {
   /** As `commit`, for files that were staged over many requests because they would not fit in memory together. */
   commitStaged(load: () => Staged, options: CommitOptions & { key: string }): Promise<CommitReply> {
     return this.#inTurn(() => {
-      const { db, now, onConfigured } = this.#options;
-      const { author, message, source = "edit", baseCommit, dryRun } = options;
+      const { dryRun } = options;
       const id = derivedId(options.key);
-      const made = this.tree.commit(id);
-      if (made) return { id, changed: this.tree.pathsWrittenBy(made), diagnostics: [] };
+      const earlier = this.#replay(id);
+      if (earlier) return earlier;
 
       const staged = load();
-      const stays = new Map(staged.files.map(({ path, sha256 }) => [path, sha256 !== null]));
-      if (baseCommit !== undefined) checkBase(stays.keys(), baseCommit, this.tree);
-      checkPlaces(stays, this.tree);
-      const compiled = this.#recompile(sourcesOf(staged), options);
-      const apply = () => {
-        const outcome = applyStaged(
-          { db, index: this.index, tree: this.tree },
-          { id, author, message, source, createdAt: now() },
-          staged,
-        );
-        options.also?.();
-        if (compiled) onConfigured(compiled.spec);
-        return outcome;
-      };
-      const { changed, diagnostics } = dryRun ? previewStaged(staged, this.tree) : db.transaction(apply);
-      if (!dryRun) this.#moved(changed, compiled);
+      const exists = new Map(staged.files.map(({ path, sha256 }) => [path, sha256 !== null]));
+      const compiled = this.#check(exists, () => sourcesOf(staged), options);
+      const { changed, diagnostics } = dryRun
+        ? previewStaged(staged, this.tree)
+        : this.#apply(id, compiled, options, (store, commit) => applyStaged(store, commit, staged));
       return { id: dryRun ? null : id, changed, diagnostics: [...(compiled?.diagnostics ?? []), ...diagnostics] };
     });
   }
@@ -271,8 +276,7 @@ export class FileStore {
         this.index.erase();
       });
       this.#exists = false;
-      this.#compiled = undefined;
-      this.#prompt = undefined;
+      this.#clearCaches();
     });
   }
 
@@ -283,42 +287,51 @@ export class FileStore {
     while (keys.length > 0) this.#options.discard({ keys: keys.splice(0, DISCARDS_A_ROW) });
   }
 
-  #recompile(changes: Changes, { checkModel, mayNameSecrets, confinedTo }: CommitOptions): Compiled | undefined {
-    if (this.#exists && ![...changes.keys()].some(isSource)) return undefined;
-    const compiled = this.compile(changes, checkModel);
-    checkNoNewCredentials(this.#options.format, compiled.spec, () => (this.#exists ? this.spec : undefined));
-    if (!mayNameSecrets && compiled.spec.secret_entries.length > 0) {
-      checkNoNewSecretUse(this.#exists ? this.spec : undefined, compiled.spec);
-    }
-    if (confinedTo && compiled.spec.delegates.length > 0) {
-      checkNoNewReach(this.#exists ? this.spec : undefined, compiled.spec, confinedTo);
-    }
+  /** The reply for a commit that has already been made. */
+  #replay(id: string): CommitReply | undefined {
+    const commit = this.tree.commit(id);
+    return commit && { id, changed: this.tree.versionsIn(commit).map(({ path }) => path), diagnostics: [] };
+  }
+
+  /** Checks a commit, and compiles it if it changes the configuration. `exists` is false for a path that it deletes. */
+  #check(exists: Map<string, boolean>, read: () => Changes, options: CommitOptions): Compiled | undefined {
+    const { baseCommit, checkModel, mayNameSecrets, confinedTo } = options;
+    if (baseCommit !== undefined) checkBase(exists.keys(), baseCommit, this.tree);
+    checkPlaces(exists, this.tree);
+    if (this.#exists && ![...exists.keys()].some(isSource)) return undefined;
+
+    const compiled = this.compile(read(), checkModel);
+    const { spec } = compiled;
+    const before = () => (this.#exists ? this.spec : undefined);
+    checkNoNewCredentials(this.#options.format, spec, before);
+    if (!mayNameSecrets && spec.secret_entries.length > 0) checkNoNewSecretUse(before(), spec);
+    if (confinedTo && spec.delegates.length > 0) checkNoNewReach(before(), spec, confinedTo);
     return compiled;
   }
 
-  async #store(id: string, writes: Write[], compiled: Compiled | undefined, options: CommitOptions): Promise<void> {
+  /** Runs `write` in the commit's transaction, and updates the caches once that has succeeded. */
+  #apply<Result extends { changed: string[] }>(
+    id: string,
+    compiled: Compiled | undefined,
+    { author, message, runId, source = "edit", also }: CommitOptions,
+    write: (store: WriteTarget, commit: NewCommit) => Result,
+  ): Result {
     const { db, now, onConfigured } = this.#options;
-    const { author, runId, source = "edit", signal } = options;
-    // A message can name a private file, and erasing finds it only by way of the commit's versions.
-    const message = writes.length > 0 ? options.message : "";
-    const files = writes.map(({ versionId, content }) => ({ versionId, bytes: content?.bytes }));
-    await this.stage(files, () => {
-      signal?.throwIfAborted();
-      db.transaction(() => {
-        applyWrites({ db, index: this.index }, { id, author, message, source, runId, createdAt: now() }, writes);
-        options.also?.();
-        if (compiled) onConfigured(compiled.spec);
-      });
-      this.#moved(
-        writes.map(({ path }) => path),
-        compiled,
-      );
+    const result = db.transaction(() => {
+      const commit = { id, author, message, source, runId, createdAt: now() };
+      const written = write({ db, index: this.index, tree: this.tree }, commit);
+      also?.();
+      if (compiled) onConfigured(compiled.spec);
+      return written;
     });
+    this.#exists = true;
+    this.#spec = compiled?.spec ?? this.#spec;
+    if (compiled || result.changed.some((path) => isMemory(path) || path.startsWith("wiki/"))) this.#prompt = undefined;
+    return result;
   }
 
-  #moved(paths: string[], compiled: Compiled | undefined): void {
-    this.#exists = true;
-    this.#compiled = compiled ?? this.#compiled;
-    if (compiled || paths.some((path) => isMemory(path) || path.startsWith("wiki/"))) this.#prompt = undefined;
+  #clearCaches(): void {
+    this.#spec = undefined;
+    this.#prompt = undefined;
   }
 }

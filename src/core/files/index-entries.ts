@@ -1,8 +1,7 @@
 import { and, desc, eq, isNotNull, isNull, notExists } from "drizzle-orm";
-import { entryPath, indexLine, linesOf, withoutEntries } from "../../config/index-format.ts";
+import { entryPath, indexLine, linesOf, withEntry, withoutEntries } from "../../config/index-format.ts";
 import { fileNameOf } from "../../config/note.ts";
 import { type Database, isAmong } from "../../storage/database.ts";
-import { withEntry } from "./memory-index.ts";
 import { files, notes, versions } from "./schema.ts";
 
 // A commit writes only the files that it names, so a note can be edited, restored or deleted while its line in the
@@ -36,11 +35,9 @@ export function withoutDeleted(db: Database, index: string, folder: "memory" | "
     .selectDistinct({ path: versions.path })
     .from(versions)
     .where(and(isAmong(versions.path, paths), eq(versions.deleted, true), notExists(current)))
-    .all();
-  return withoutEntries(
-    index,
-    deleted.map(({ path }) => path),
-  );
+    .all()
+    .map(({ path }) => path);
+  return withoutEntries(index, deleted);
 }
 
 /** The index of the notes as they are now. A line that was written after its note's last change stays as it is. */

@@ -107,12 +107,10 @@ export function readMemory(reader: MemoryReader): PromptMemory {
 
   const index = textOf(INDEX_PATH);
   const wikiIndex = textOf(WIKI_INDEX_PATH);
+  const shared = index === null ? madeIndex(reader) : withoutEntries(correctedIndex(db, index), retiredNotes(reader));
   const journal = latestJournal(reader);
   return {
-    index: withPrivateNotes(
-      index === null ? madeIndex(reader) : withoutEntries(correctedIndex(db, index), retiredNotes(reader)),
-      own,
-    ),
+    index: withPrivateNotes(shared, own),
     wikiIndex: wikiIndex && withoutDeleted(db, wikiIndex, "wiki"),
     pinned: chosen(true),
     recent: chosen(false),
@@ -126,12 +124,13 @@ type PrivateNote = ListedNote & { pinned: boolean; current: boolean };
 export function privateNotes({ db, owners, today }: Omit<MemoryReader, "tree">): PrivateNote[] {
   const found = new Map<string, PrivateNote>();
   for (const owner of owners) {
-    for (const row of db
+    const rows = db
       .select()
       .from(notes)
       .where(ownedBy(owner))
       .orderBy(...LATEST_FIRST)
-      .all()) {
+      .all();
+    for (const row of rows) {
       const { path } = splitPrivate(row.path);
       if (!found.has(path)) found.set(path, { ...row, path, current: row.live && (row.expiresAt ?? today) >= today });
     }
@@ -142,16 +141,10 @@ export function privateNotes({ db, owners, today }: Omit<MemoryReader, "tree">):
 /** A session keeps no index of its own, which would be a copy of the shared one and fall behind it. */
 export function withPrivateNotes(shared: string | null, own: PrivateNote[]): string | null {
   if (own.length === 0) return shared;
-  const listed = generateIndex(
-    own.filter(({ current }) => current),
-    "Notes of this session",
-  );
-  return shared === null
-    ? listed
-    : `${listed}\n${withoutEntries(
-        shared,
-        own.map(({ path }) => path),
-      )}`;
+  const current = own.filter((note) => note.current);
+  const hidden = own.map(({ path }) => path);
+  const listed = generateIndex(current, "Notes of this session");
+  return shared === null ? listed : `${listed}\n${withoutEntries(shared, hidden)}`;
 }
 
 function madeIndex({ db, today }: MemoryReader): string | null {
@@ -169,15 +162,12 @@ function madeIndex({ db, today }: MemoryReader): string | null {
 
 /** Two queries, so that each has an index and neither reads the notes in use. */
 function retiredNotes({ db, today }: MemoryReader): string[] {
-  return [eq(notes.live, false), lt(notes.expiresAt, today)]
-    .flatMap((condition) =>
-      db
-        .select({ path: notes.path })
-        .from(notes)
-        .where(and(ownedBy(null), condition))
-        .all(),
-    )
-    .map(({ path }) => path);
+  const where = (condition: SQL) =>
+    db
+      .select({ path: notes.path })
+      .from(notes)
+      .where(and(ownedBy(null), condition));
+  return [...where(eq(notes.live, false)).all(), ...where(lt(notes.expiresAt, today)).all()].map(({ path }) => path);
 }
 
 function latestJournal({ db, owners }: MemoryReader): string | undefined {

@@ -27,7 +27,7 @@ interface Stores {
 export const isDraft = (pin: string): boolean => pin.startsWith(DRAFT);
 
 /** Gives the draft's pin, which is also the name of its blob. */
-export async function storeDraft({ blobs }: Stores, files: Changes): Promise<string> {
+export async function storeDraft({ blobs }: Pick<Stores, "blobs">, files: Changes): Promise<string> {
   const entries = [...files].flatMap(([path, bytes]) =>
     bytes && isConfiguration(path) ? [[path, Buffer.from(bytes).toString("base64")]] : [],
   );
@@ -50,7 +50,7 @@ export async function snapshotOf(stores: Stores, pin: string): Promise<Snapshot>
 }
 
 /** By its id, or as `head`. */
-export function findCommit({ tree }: FileStore, name: string) {
+export function findCommit({ tree }: Pick<FileStore, "tree">, name: string) {
   const commit = name === "head" ? tree.head() : tree.commit(name);
   if (commit) return commit;
   throw new HoldfastError(
@@ -59,13 +59,13 @@ export function findCommit({ tree }: FileStore, name: string) {
   );
 }
 
-function atCommit({ db, files: vault }: Stores, id: string): Snapshot {
+function atCommit({ db, files }: Stores, id: string): Snapshot {
   // Beside max(), SQLite takes the other columns from the row that has it.
   const { path, deleted, commitSeq } = versions;
   const latest = db
     .select({ seq: max(versions.seq), id: versions.id, path, deleted, commitSeq })
     .from(versions)
-    .where(lte(commitSeq, findCommit(vault, id).seq))
+    .where(lte(commitSeq, findCommit(files, id).seq))
     .groupBy(path)
     .all()
     .filter((version) => isConfiguration(version.path));
@@ -75,10 +75,10 @@ function atCommit({ db, files: vault }: Stores, id: string): Snapshot {
   async function read(path: string): Promise<Uint8Array | null> {
     const version = ids.get(path);
     if (version === undefined) return null;
-    if (vault.tree.file(path)?.versionId === version) return vault.read(path);
-    if (vault.findVersion(version).redacted)
+    if (files.tree.file(path)?.versionId === version) return files.read(path);
+    if (files.findVersion(version).redacted)
       throw new HoldfastError("conflict", `${path} has been redacted at that commit. Use a later one.`);
-    return (await vault.readVersion(version)).bytes;
+    return (await files.readVersion(version)).bytes;
   }
   const commit = db.select().from(commits).where(eq(commits.seq, changedAt)).get()?.id ?? id;
   return { commit, paths: [...ids.keys()], read };

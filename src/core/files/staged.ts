@@ -5,7 +5,7 @@ import type { Changes } from "./changes.ts";
 import { isMemory } from "./memory.ts";
 import { isSearched } from "./search/files.ts";
 import type { Tree } from "./tree.ts";
-import { applyWrites, planWrites, type Write } from "./writes.ts";
+import { applyWrites, type NewCommit, planWrites, type Write, type WriteTarget } from "./writes.ts";
 
 /** Of a folder with thousands of broken notes, its owner reads the first ones. */
 const MAX_WARNINGS = 200;
@@ -59,10 +59,8 @@ export function previewStaged({ files }: Staged, tree: Tree): Outcome {
   return outcome;
 }
 
-type Apply = Parameters<typeof applyWrites>;
-
 /** Call it in a transaction. */
-export function applyStaged(store: Apply[0] & { tree: Tree }, commit: Apply[1], { files, history }: Staged): Outcome {
+export function applyStaged(store: WriteTarget, commit: NewCommit, { files, history }: Staged): Outcome {
   for (const past of history) {
     const earlier = { ...commit, id: randomId(), message: "Imported history", createdAt: past.at };
     applyWrites(store, earlier, stagedWrites([past], store.tree));

@@ -97,10 +97,6 @@ export class Tree {
     return new Set(rows.map(({ path }) => path));
   }
 
-  pathsWrittenBy(commit: CommitRow): string[] {
-    return this.versionsIn(commit).map(({ path }) => path);
-  }
-
   /** By path: the first `limit` files under a prefix that sort after `after`. */
   filesUnder(prefix: string, { after = "", limit }: { after?: string; limit: number }): FileEntry[] {
     return this.#db

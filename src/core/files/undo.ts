@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { entryPath, INDEX_PATH, linesOf, withoutEntries } from "../../config/index-format.ts";
+import { entryPath, INDEX_PATH, linesOf, withEntry, withoutEntries } from "../../config/index-format.ts";
 import { parseNote } from "../../config/note.ts";
 import { isNote, splitPrivate } from "../../config/paths.ts";
 import { HoldfastError } from "../../contract/errors.ts";
@@ -8,7 +8,6 @@ import { sha256 } from "../../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
 import { comparable } from "./diff.ts";
 import type { FileStore } from "./file-store.ts";
-import { withEntry } from "./memory-index.ts";
 import type { CommitRow, VersionRow } from "./tree.ts";
 
 type Content = Uint8Array | null;

@@ -69,10 +69,8 @@ export class FileView {
     const bytes = file ? await this.#vault.contentOf(file) : null;
     if (path !== INDEX_PATH) return bytes;
     // As in the shared index, an expired note keeps its line in the file.
-    const index = withPrivateNotes(
-      bytes && correctedIndex(this.#db, toText(bytes)),
-      privateNotes({ db: this.#db, owners: this.owners, today: "" }),
-    );
+    const own = privateNotes({ db: this.#db, owners: this.owners, today: "" });
+    const index = withPrivateNotes(bytes && correctedIndex(this.#db, toText(bytes)), own);
     return index === null ? null : new TextEncoder().encode(index);
   }
 

@@ -61,16 +61,13 @@ export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; dia
   return { writes, diagnostics };
 }
 
+export type WriteTarget = { db: Database; index: SearchIndex; tree: Tree };
+export type NewCommit = Omit<typeof commits.$inferInsert, "seq">;
+
 /** Moves the head of each file. Call it in a transaction, once the bytes are in R2. */
-export function applyWrites(
-  { db, index }: { db: Database; index: SearchIndex },
-  commit: Omit<typeof commits.$inferInsert, "seq">,
-  writes: Iterable<Write>,
-): void {
+export function applyWrites({ db, index, tree }: WriteTarget, commit: NewCommit, writes: Iterable<Write>): void {
   const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
-  const indexBefore = lazily(
-    () => db.select().from(files).where(eq(files.path, INDEX_PATH)).get()?.excerpt?.toString() ?? "",
-  );
+  const indexBefore = lazily(() => tree.file(INDEX_PATH)?.excerpt?.toString() ?? "");
   const entries = lazily(() => entriesOf(indexBefore()));
   for (const { path, versionId, content } of writes) {
     // Notes later in this commit need the lines that it is about to replace.

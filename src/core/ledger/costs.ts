@@ -94,17 +94,15 @@ export async function checkCosts(ledger: Ledger, { calendar, openHolds, accounts
       .where(inMonth(calendar))
       .groupBy(sql`payer.value`),
   ]);
-  const booked = new Map<string | null, typeof fleet>([
-    [null, fleet],
-    ...payers.map((row) => [row.agent, row] as const),
-  ]);
+  const byPayer = new Map(payers.map((row) => [row.agent, row]));
+  const sumsOf = (agent: string | null) => (agent === null ? fleet : byPayer.get(agent));
 
   const items = accounts.flatMap((account) =>
     (["day", "month"] as const).map((period) => ({
       agent: account.agent,
       period: calendar[period].label,
       account_usd: toDollars(account[period]),
-      ledger_usd: toDollars(booked.get(account.agent)?.[period] ?? 0),
+      ledger_usd: toDollars(sumsOf(account.agent)?.[period] ?? 0),
     })),
   );
   return { agrees: items.every((item) => item.account_usd === item.ledger_usd), open_holds: openHolds, items };

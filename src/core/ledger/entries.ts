@@ -1,4 +1,4 @@
-import { randomId } from "../../storage/ids.ts";
+import { derivedId, randomId } from "../../storage/ids.ts";
 import type { Charge } from "../budget/bounds.ts";
 import type { approvals, audit, calls, ledgerRuns } from "./schema.ts";
 
@@ -30,3 +30,10 @@ export const chargeColumns = ({ usage, nanos, estimated, cacheSavedNanos }: Char
   cost_estimated: estimated,
   cache_saved: cacheSavedNanos,
 });
+
+/** In the id of a run that happened elsewhere. Only the ledger has such a run. */
+export const IMPORTED = ".imported-";
+
+export const importedId = (agent: string, key: string): string => `${agent}${IMPORTED}${derivedId(key)}`;
+
+export const isImported = (id: string): boolean => id.includes(IMPORTED);

@@ -5,8 +5,7 @@ import type { Run } from "../../contract/runs.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { isAmong } from "../../storage/database.ts";
 import { toNanos } from "../budget/money.ts";
-import type { LedgerEntry } from "./entries.ts";
-import { importedId } from "./imported-id.ts";
+import { importedId, type LedgerEntry } from "./entries.ts";
 import { summaryOf } from "./lists.ts";
 import { ledgerRuns } from "./schema.ts";
 import { type Ledger, writeEntries } from "./write.ts";
@@ -25,10 +24,8 @@ export async function importRuns(
   );
 
   const days = new Intl.DateTimeFormat("sv-SE", { timeZone: timezone });
-  await writeEntries(
-    ledger,
-    [...fresh.values()].map((run) => entryOf(agent, run, days)),
-  );
+  const entries = [...fresh.values()].map((run) => entryOf(agent, run, days));
+  await writeEntries(ledger, entries);
   return { added: fresh.size, known: imported.length - fresh.size };
 }
 

@@ -1,5 +1,5 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
-import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
+import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import * as z from "zod";
 import type { AuditEntry } from "../../contract/access.ts";
 import type { Approval, ApprovalFilter } from "../../contract/approvals.ts";
@@ -8,8 +8,7 @@ import type { RunFilter, RunSummary } from "../../contract/runs.ts";
 import { isAmong } from "../../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { toDollars } from "../budget/money.ts";
-import type { RunRow } from "./entries.ts";
-import { isImported } from "./imported-id.ts";
+import { isImported, type RunRow } from "./entries.ts";
 import { approvals, audit, ledgerRuns } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
@@ -37,6 +36,27 @@ export function newestFirst(table: { created_at: SQLiteColumn; id: SQLiteColumn 
   };
 }
 
+type PagedTable = SQLiteTable & { created_at: SQLiteColumn; id: SQLiteColumn };
+
+/** One page of the rows that pass `filters`, newest first. */
+export async function listRows<Table extends PagedTable, Item>(
+  ledger: Ledger,
+  { table, query, filters = [] }: { table: Table; query: PageQuery; filters?: (SQL | undefined)[] },
+  item: (row: Table["$inferSelect"]) => Item,
+): Promise<Page<Item>> {
+  const { where, order, limit, page } = newestFirst(table, query);
+  const matching = ledger
+    .select()
+    .from<SQLiteTable>(table)
+    .where(where(...filters));
+  // Drizzle cannot work out the row type of a table that is a type parameter.
+  const rows = (await matching.orderBy(...order).limit(limit)) as (Table["$inferSelect"] & {
+    created_at: number;
+    id: string;
+  })[];
+  return page(rows, item);
+}
+
 export const withIsoTime = <Row extends { created_at: number }>({ created_at, ...row }: Row) => ({
   ...row,
   created_at: isoTime(created_at),
@@ -62,59 +82,26 @@ export function summaryOf(row: RunRow): RunSummary {
   };
 }
 
-export async function listRuns(ledger: Ledger, filter: RunFilter, agents: Visible): Promise<Page<RunSummary>> {
-  const { where, order, limit, page } = newestFirst(ledgerRuns, filter);
-  const matching = where(
+export function listRuns(ledger: Ledger, query: RunFilter, agents: Visible): Promise<Page<RunSummary>> {
+  const columns = ["agent", "status", "trigger", "parent_run_id", "session"] as const;
+  const filters = [
     isVisible(ledgerRuns.agent, agents),
-    equals(ledgerRuns.agent, filter.agent),
-    equals(ledgerRuns.status, filter.status),
-    equals(ledgerRuns.trigger, filter.trigger),
-    equals(ledgerRuns.parent_run_id, filter.parent_run_id),
-    equals(ledgerRuns.session, filter.session),
-  );
-  return page(
-    await ledger
-      .select()
-      .from(ledgerRuns)
-      .where(matching)
-      .orderBy(...order)
-      .limit(limit),
-    (row) => ({ ...summaryOf(row), ...(isTruncated(row) && { truncated: true as const }) }),
-  );
+    ...columns.map((name) => equals(ledgerRuns[name], query[name])),
+  ];
+  const item = (row: RunRow) => ({ ...summaryOf(row), ...(isTruncated(row) && { truncated: true as const }) });
+  return listRows(ledger, { table: ledgerRuns, query, filters }, item);
 }
 
-export async function listApprovals(ledger: Ledger, filter: ApprovalFilter, agents: Visible): Promise<Page<Approval>> {
-  const { where, order, limit, page } = newestFirst(approvals, filter);
-  const matching = where(
-    isVisible(approvals.agent, agents),
-    equals(approvals.agent, filter.agent),
-    equals(approvals.status, filter.status),
-    equals(approvals.run_id, filter.run_id),
-  );
-  return page(
-    await ledger
-      .select()
-      .from(approvals)
-      .where(matching)
-      .orderBy(...order)
-      .limit(limit),
-    ({ approval }) => approval,
-  );
+export function listApprovals(ledger: Ledger, query: ApprovalFilter, agents: Visible): Promise<Page<Approval>> {
+  const columns = ["agent", "status", "run_id"] as const;
+  const filters = [isVisible(approvals.agent, agents), ...columns.map((name) => equals(approvals[name], query[name]))];
+  return listRows(ledger, { table: approvals, query, filters }, ({ approval }) => approval);
 }
 
-export async function listAudit(
+export function listAudit(
   ledger: Ledger,
-  filter: PageQuery & { agent?: string; action?: string },
+  query: PageQuery & { agent?: string; action?: string },
 ): Promise<Page<AuditEntry>> {
-  const { where, order, limit, page } = newestFirst(audit, filter);
-  const matching = where(equals(audit.agent, filter.agent), equals(audit.action, filter.action));
-  return page(
-    await ledger
-      .select()
-      .from(audit)
-      .where(matching)
-      .orderBy(...order)
-      .limit(limit),
-    withIsoTime,
-  );
+  const filters = [equals(audit.agent, query.agent), equals(audit.action, query.action)];
+  return listRows(ledger, { table: audit, query, filters }, withIsoTime);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { HookPoint, type HookSpec } from "../../config/keys/hooks.ts";
+import { HookPoint } from "../../config/keys/hooks.ts";
 import type { Risk } from "../../contract/agents.ts";
 import type { Failure } from "../../contract/errors.ts";
 import type { FinalStatus, ToolStatus } from "../../contract/runs.ts";
@@ -71,10 +71,7 @@ const Definition = z.strictObject({
 });
 
 /** @internal */
-export function adoptPlugins(given: Plugin[]): {
-  hooks: HookSpec[];
-  bind(env: Cloudflare.Env): Map<string, AskPlugin>;
-} {
+export function adoptPlugins(given: Plugin[]) {
   if (given.length > MAX_PLUGINS) throw mistake("plugins", `there may be at most ${MAX_PLUGINS}`);
   const plugins = given.map((plugin, index) => {
     const { name, timeoutS } = checked(`plugins[${index}]`, Definition, plugin);
@@ -85,7 +82,7 @@ export function adoptPlugins(given: Plugin[]): {
     hooks: plugins.flatMap(({ name, hooks, timeoutS }) =>
       HookPoint.options.filter((at) => hooks[at]).map((at) => ({ at, plugin: name, timeout_s: timeoutS })),
     ),
-    bind: (env) => new Map(plugins.map((plugin) => [plugin.name, askerOf(plugin, env)])),
+    bind: (env: Cloudflare.Env) => new Map(plugins.map((plugin) => [plugin.name, askerOf(plugin, env)])),
   };
 }
 

@@ -87,14 +87,8 @@ export function adoptTool(name: string, given: Tool): (env: Cloudflare.Env) => P
         if ("problem" in parsed) throw new HoldfastError("invalid_tool_input", parsed.problem);
         signal.throwIfAborted();
         try {
-          const result = await given.run(parsed.value, {
-            env,
-            signal,
-            key,
-            agent,
-            runId,
-            session: scope.session ?? null,
-          });
+          const session = scope.session ?? null;
+          const result = await given.run(parsed.value, { env, signal, key, agent, runId, session });
           return typeof result === "string" ? result : (JSON.stringify(result) ?? "Done.");
         } catch (error) {
           throw error instanceof ToolError

@@ -7,16 +7,15 @@ import { CORE_AGENT_ROUTES, errorReply, requireAdminToken } from "../../core/ind
 import { agentFormat } from "../compiler.ts";
 import { FEATURES } from "../features.ts";
 import { accessRoutes } from "../routes/access.ts";
-import { fileRoutes } from "../routes/files.ts";
-import { listRoutes } from "../routes/lists.ts";
-import { moneyRoutes } from "../routes/money.ts";
+import { agentRoutes } from "../routes/agents.ts";
+import { costRoutes } from "../routes/costs.ts";
 import { runRoutes } from "../routes/runs.ts";
 import { settingsRoutes } from "../routes/settings.ts";
 import { dashboardRoutes } from "./dashboard.ts";
 import { openApiDocument } from "./openapi.ts";
 import { type App, addAgentRoute, addRoute } from "./route.ts";
 
-const CORE_ROUTES = [runRoutes, fileRoutes, listRoutes, moneyRoutes, settingsRoutes, accessRoutes];
+const CORE_ROUTES = [runRoutes, agentRoutes, costRoutes, settingsRoutes, accessRoutes];
 
 const entriesOf = (table: object) => Object.entries(table) as [Route, (call: never) => unknown][];
 
@@ -43,21 +42,17 @@ export async function createApp(basePath: string): Promise<App> {
   }
   for (const table of [...CORE_ROUTES, ...loaded.map(({ routes = {} }) => routes)])
     for (const [name, handle] of entriesOf(table)) addRoute(app, name, handle);
-  for (const table of [CORE_AGENT_ROUTES, ...FEATURES.map(({ agentRoutes = {} }) => agentRoutes)])
+  for (const table of [CORE_AGENT_ROUTES, ...FEATURES.map((feature) => feature.agentRoutes ?? {})])
     for (const [name] of entriesOf(table)) addAgentRoute(app, name);
   for (const [name, handle] of loaded.flatMap(({ rawRoutes = {} }) => Object.entries(rawRoutes))) {
     const [method = "", path = ""] = name.split(" ");
     app.on(method, path, ({ req, env }) => handle(req, env.platform));
   }
 
-  app.notFound(({ req }) =>
-    errorReply(
-      new HoldfastError(
-        "not_found",
-        `There is no route ${req.method} ${req.path}. ${basePath}/openapi.json lists them.`,
-      ),
-    ),
-  );
+  app.notFound(({ req }) => {
+    const message = `There is no route ${req.method} ${req.path}. ${basePath}/openapi.json lists them.`;
+    return errorReply(new HoldfastError("not_found", message));
+  });
   app.onError(errorReply);
   return app;
 }

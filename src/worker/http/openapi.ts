@@ -3,18 +3,17 @@ import type { Endpoint } from "../../contract/endpoint.ts";
 import { ErrorObject } from "../../contract/fields.ts";
 import { protocolEndpoints } from "../../contract/protocols.ts";
 import { endpoints } from "../../contract/routes.ts";
-import { Components } from "./openapi-schemas.ts";
+import { lazily } from "../../storage/database.ts";
 
 const ErrorReply = z.object({ error: ErrorObject }).meta({ id: "ErrorReply" });
 const json = (schema: object) => ({ "application/json": { schema } });
 
+const STRING = { type: "string" };
 const BINARY = { schema: { type: "string", format: "binary" } };
 const BYTES = { "application/octet-stream": BINARY };
 
-let made: object | undefined;
-
 /** The OpenAPI document. It is made from the contract's table when someone first asks for it, and then kept. */
-export const openApiDocument = () => (made ??= makeDocument());
+export const openApiDocument = lazily(makeDocument);
 
 function makeDocument() {
   const components = new Components();
@@ -33,25 +32,11 @@ function makeDocument() {
 }
 
 function describe(route: string, endpoint: Endpoint, components: Components) {
-  const {
-    summary,
-    scopes,
-    query,
-    body,
-    rawBody,
-    reply,
-    error = ErrorReply,
-    statuses = [200],
-    otherReplies = {},
-    produces = [],
-  } = endpoint;
+  const { summary, scopes, query, body, rawBody, reply } = endpoint;
+  const { error = ErrorReply, statuses = [200], otherReplies = {}, produces = [] } = endpoint;
   const [, path = ""] = route.split(" ");
-  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
-    name,
-    in: "path",
-    required: true,
-    schema: { type: "string" },
-  }));
+  const pathNames = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => name);
+  const inPath = pathNames.map((name) => ({ name, in: "path", required: true, schema: STRING }));
   const inQuery = Object.entries(query?.shape ?? {}).map(([name, field]) => ({
     name,
     in: "query",
@@ -96,18 +81,13 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
 function contentOf(type: string): object {
   // For a stream, a schema would describe each event.
   if (type === "application/json" || type === "text/event-stream") return { [type]: { schema: {} } };
-  if (type.startsWith("text/") || type === "application/jsonl") return { [type]: { schema: { type: "string" } } };
+  if (type.startsWith("text/") || type === "application/jsonl") return { [type]: { schema: STRING } };
   // Some generators know no other name for bytes.
   return { [type]: BINARY, ...BYTES };
 }
 
 function headersOf(route: string, { scopes, summary, statuses, produces }: Endpoint) {
-  const header = (name: string, description: string) => ({
-    name,
-    in: "header",
-    description,
-    schema: { type: "string" },
-  });
+  const header = (name: string, description: string) => ({ name, in: "header", description, schema: STRING });
   if (route === "GET /v1/runs/{id}/events") return [header("Last-Event-ID", "Resumes after this event")];
   const startsWork =
     statuses?.includes(202) || produces?.includes("text/event-stream") || summary.includes("Idempotency-Key");
@@ -142,4 +122,38 @@ function accessTo({ scopes, fleetWide }: Endpoint): string {
   if (scopes === "open") return "Needs no token.";
   const confinement = fleetWide ? " A token that is confined to some agents is refused." : "";
   return `Needs one of the scopes: ${[...new Set([...scopes, "admin"])].join(", ")}.${confinement}`;
+}
+
+/** A document's named schemas. OpenAPI 3.1 takes JSON Schema as zod writes it, but keeps definitions in one place. */
+class Components {
+  readonly schemas: Record<string, object> = {};
+  #count = 0;
+
+  /** The schema of what is sent to us, or by us. A field with a default differs in the two, so they share no name. */
+  schemaOf(schema: z.core.$ZodType, io: "input" | "output"): object {
+    const position = this.#count++;
+    // Zod makes up a name for a schema that contains itself, and makes up the same one each time.
+    const nameOf = (id: string) => (id.startsWith("__") ? `Inner${position}${id}` : io === "input" ? `${id}Input` : id);
+    // Wrapped, so that a named schema is a reference at the top too.
+    const written = z.toJSONSchema(z.object({ schema }), {
+      io,
+      unrepresentable: "any",
+      override({ jsonSchema }) {
+        // A reply may gain fields.
+        if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+        // Few tools read `prefixItems`, and `maxItems` already closes a tuple.
+        if (jsonSchema.items === false && jsonSchema.prefixItems) {
+          jsonSchema.items = { anyOf: jsonSchema.prefixItems.filter((item) => typeof item === "object") };
+          delete jsonSchema.prefixItems;
+        }
+      },
+    });
+    const { properties, $defs = {} } = JSON.parse(JSON.stringify(written), (key, value) =>
+      key === "$ref" && typeof value === "string"
+        ? `#/components/schemas/${nameOf(value.replace("#/$defs/", ""))}`
+        : value,
+    );
+    for (const [id, definition] of Object.entries<object>($defs)) this.schemas[nameOf(id)] = definition;
+    return properties.schema;
+  }
 }

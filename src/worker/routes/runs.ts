@@ -40,12 +40,9 @@ export const runRoutes: RouteHandlers = {
     } = call.body;
     if (critical && !isAdmin(call.caller))
       throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
+    const output = output_schema && { output_schema: toJsonSchema(output_schema, "keep") };
     const request: RunRequest = {
-      task: {
-        kind: "conversation",
-        ...options,
-        ...(output_schema && { output_schema: toJsonSchema(output_schema, "keep") }),
-      },
+      task: { kind: "conversation", ...options, ...output },
       trigger: "api",
       session,
       ancestors: [],
@@ -58,7 +55,7 @@ export const runRoutes: RouteHandlers = {
 
   "POST /v1/agents/{agent}/helpers": (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
-    const request: RunRequest = {
+    const request = {
       task: helperBatch(options),
       trigger: "helper",
       session: null,
@@ -70,13 +67,8 @@ export const runRoutes: RouteHandlers = {
 
   "POST /v1/agents/{agent}/delegations": (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
-    const request: RunRequest = {
-      task: { kind: "delegations", ...options },
-      trigger: "api",
-      session: null,
-      ancestors: [],
-      timeoutS: timeout_s,
-    };
+    const task = { kind: "delegations" as const, ...options };
+    const request = { task, trigger: "api", session: null, ancestors: [], timeoutS: timeout_s };
     return startRun(call, request, { waitS: wait_s });
   },
 
@@ -93,10 +85,9 @@ export const runRoutes: RouteHandlers = {
   "GET /v1/runs/{id}/events": (call) => follow(call, call.params.id),
 
   "GET /v1/runs/{id}/calls": (call) => {
-    const owner = agentWith(call, call.params.id);
-    return isImported(call.params.id)
-      ? { items: [], next_cursor: null }
-      : owner().listCalls(call.params.id, call.query);
+    const { id } = call.params;
+    const owner = agentWith(call, id);
+    return isImported(id) ? { items: [], next_cursor: null } : owner().listCalls(id, call.query);
   },
 
   "GET /v1/runs/{id}/outputs/{ref}": async (call) => {
@@ -104,7 +95,7 @@ export const runRoutes: RouteHandlers = {
     if (!bytes)
       throw new HoldfastError(
         "not_found",
-        "The run has no such output. Only one that was cut is kept apart, and it names its path.",
+        "The run has no such output. Only a truncated output is stored separately, and it includes its path.",
       );
     return asDownload(bytes, "text/plain; charset=utf-8");
   },
@@ -152,10 +143,9 @@ async function follow(call: CallContext, id: string): Promise<Response> {
     return eventStream(page, async () => page);
   }
   // Read before the headers go out, so that an unknown run is a 404.
-  return eventStream(
-    await owner().events(id, { after, waitMs: 0 }),
-    inOneSession(() => owner().openEvents(id)),
-  );
+  const first = await owner().events(id, { after, waitMs: 0 });
+  const read = inOneSession(() => owner().openEvents(id));
+  return eventStream(first, read);
 }
 
 /** Checks the id at once, and gives a new stub for its agent at each use. */

@@ -2,13 +2,7 @@ import { isIndex } from "./indexes.ts";
 import type { Heading, NewChange, Proposals } from "./proposals.ts";
 import type { Snapshot } from "./schema.ts";
 
-export type ReadText = (path: string) => Promise<string | null>;
-
-/** A file's text as it would be after a held proposal, which need not exist yet. */
-async function readThrough(proposals: Proposals, id: string, path: string): Promise<string | null> {
-  const held = proposals.file(id, path);
-  return held ? held.text : proposals.vault.readText(path);
-}
+type ReadText = (path: string) => Promise<string | null>;
 
 /**
  * Adds one write to a held proposal. `edit` reads the folder with the earlier writes on top, and what it reads becomes
@@ -21,9 +15,10 @@ export async function holdWrite(
   signal?: AbortSignal,
 ): Promise<void> {
   const bases = new Map<string, Snapshot | null>();
-  const change = await edit((path) => {
+  const change = await edit(async (path) => {
     if (!bases.has(path)) bases.set(path, proposals.snapshot(path));
-    return readThrough(proposals, heading.id, path);
+    const held = proposals.file(heading.id, path);
+    return held ? held.text : proposals.files.readText(path);
   });
   signal?.throwIfAborted();
   const files = Object.entries(change.files);

@@ -4,13 +4,13 @@ import {
   indexLine,
   type ListedNote,
   WIKI_INDEX_PATH,
+  withEntry,
   withoutEntries,
 } from "../../../config/index-format.ts";
 import { parseNote } from "../../../config/note.ts";
 import { isNote } from "../../../config/paths.ts";
-import { lineEndingOf } from "../../../config/text/lines.ts";
+import { lineEndingOf, withLineEnd } from "../../../config/text/lines.ts";
 import type { FileStore } from "../file-store.ts";
-import { withEntry } from "../memory-index.ts";
 
 // Every capture changes the index, so a proposal that stored its text would conflict with any note written meanwhile.
 // Its lines are edited at the moment of the apply instead.
@@ -59,5 +59,5 @@ const lineFor = (path: string, index: string) =>
 
 function appended(index: string, line: string): string {
   const eol = lineEndingOf(index);
-  return `${index}${index === "" || /[\r\n]$/.test(index) ? "" : eol}${line}${eol}`;
+  return withLineEnd(index, eol) + line + eol;
 }

@@ -40,12 +40,12 @@ const PRECEDENCE: ChangeStatus[] = ["pending", "applied", "undone"];
 
 /** An agent's commits that are not yet applied. Every method is synchronous, so it can join a caller's transaction. */
 export class Proposals {
-  readonly vault: FileStore;
+  readonly files: FileStore;
   readonly #db: Database;
   readonly #now: Clock;
 
   constructor({ db, vault, now }: { db: Database; vault: FileStore; now: Clock }) {
-    this.vault = vault;
+    this.files = vault;
     this.#db = db;
     this.#now = now;
   }
@@ -74,7 +74,7 @@ export class Proposals {
   }
 
   snapshot(path: string): Snapshot | null {
-    const file = this.vault.tree.file(path);
+    const file = this.files.tree.file(path);
     return file ? { versionId: file.versionId, sha256: file.sha256 } : null;
   }
 
@@ -85,16 +85,12 @@ export class Proposals {
   list({ status, run_id, limit, cursor }: ProposalQuery): Page<ProposalSummary> {
     const { report: _, ...columns } = getTableColumns(proposals);
     const before = readCursor(cursor, z.int()) ?? Number.MAX_SAFE_INTEGER;
+    const ofRun = run_id ? eq(proposals.runId, run_id) : undefined;
+    const matching = and(lt(proposals.seq, before), status && eq(proposals.status, status), ofRun);
     const rows = this.#db
       .select(columns)
       .from(proposals)
-      .where(
-        and(
-          lt(proposals.seq, before),
-          status && eq(proposals.status, status),
-          run_id ? eq(proposals.runId, run_id) : undefined,
-        ),
-      )
+      .where(matching)
       .orderBy(desc(proposals.seq))
       .limit(limit + 1)
       .all();
@@ -189,11 +185,8 @@ export class Proposals {
       .all();
     for (const { id, number, isUnapplied } of affected) {
       const wasHeld = this.get(id).status === "held";
-      if (isUnapplied)
-        this.discard(
-          id,
-          this.changes(id).filter((one) => one.number === number),
-        );
+      const redacted = this.changes(id).filter((other) => other.number === number);
+      if (isUnapplied) this.discard(id, redacted);
       this.#db.update(proposedChanges).set({ summary: REDACTED, sources: [] }).where(changeKey(id, number)).run();
       this.update(id, { report: REDACTED, ...(wasHeld && { status: "held" }) });
     }
@@ -212,11 +205,8 @@ export class Proposals {
   /** Erases the proposals that write an owner's private files. */
   forget(owner: string): void {
     const isOwned = between(proposedFiles.path, privatePath(owner, ""), privatePath(owner, "\u{10FFFF}"));
-    for (const { id } of this.#db
-      .selectDistinct({ id: proposedFiles.proposal })
-      .from(proposedFiles)
-      .where(isOwned)
-      .all()) {
+    const owned = this.#db.selectDistinct({ id: proposedFiles.proposal }).from(proposedFiles).where(isOwned).all();
+    for (const { id } of owned) {
       this.#db.delete(proposals).where(eq(proposals.id, id)).run();
       for (const table of [proposedChanges, proposedFiles]) this.#db.delete(table).where(eq(table.proposal, id)).run();
     }
@@ -251,11 +241,8 @@ export class Proposals {
 
   #checkSize(id: string): void {
     const { proposalFiles, proposalBytes } = LIMITS;
-    const sizes = this.#db
-      .select({ size: proposedFiles.size })
-      .from(proposedFiles)
-      .where(eq(proposedFiles.proposal, id))
-      .all();
+    const ofProposal = eq(proposedFiles.proposal, id);
+    const sizes = this.#db.select({ size: proposedFiles.size }).from(proposedFiles).where(ofProposal).all();
     if (sizes.length <= proposalFiles && sizes.reduce((sum, { size }) => sum + size, 0) <= proposalBytes) return;
     throw new HoldfastError(
       "too_large",
@@ -265,17 +252,8 @@ export class Proposals {
 
   #summaryOf({ id, kind, title, status, author, runId, createdAt }: Omit<ProposalRow, "report">): ProposalSummary {
     const change_count = this.#changeRows(id).length;
-    return {
-      id,
-      agent: ownerOf(id),
-      kind,
-      title,
-      status,
-      author,
-      run_id: runId,
-      change_count,
-      created_at: isoTime(createdAt),
-    };
+    const created_at = isoTime(createdAt);
+    return { id, agent: ownerOf(id), kind, title, status, author, run_id: runId, change_count, created_at };
   }
 }
 

@@ -3,7 +3,7 @@ import { CONNECTION_LIMIT } from "../../../contract/limits.ts";
 import type { Proposal, ProposedFile } from "../../../contract/proposals.ts";
 import { comparable, unifiedDiff } from "../diff.ts";
 import type { FileStore } from "../file-store.ts";
-import { conflicts, readProposed, readSnapshot } from "./contents.ts";
+import { conflicts, readProposed, readSnapshot } from "./decide.ts";
 import type { Proposals } from "./proposals.ts";
 import type { Change, ProposedFileRow } from "./schema.ts";
 
@@ -14,7 +14,7 @@ export async function viewProposal(proposals: Proposals, id: string): Promise<Pr
     summary,
     sources,
     status,
-    files: await pMap(files, (file) => viewFile(proposals.vault, file, status === "discarded"), { concurrency: 1 }),
+    files: await pMap(files, (file) => viewFile(proposals.files, file, status === "discarded"), { concurrency: 1 }),
   });
   return { ...heading, changes: await pMap(proposals.changes(id), viewChange, CONNECTION_LIMIT) };
 }

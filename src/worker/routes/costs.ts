@@ -5,7 +5,7 @@ import { checkCosts, fleetOf, type RouteHandlers, sumCosts } from "../../core/in
 const COUNTS = ["calls", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"];
 const AMOUNTS = ["cost_usd", "estimated_usd", "cache_saved_usd"];
 
-export const moneyRoutes: RouteHandlers = {
+export const costRoutes: RouteHandlers = {
   "GET /v1/budget": ({ platform }) => fleetOf(platform).budget(null),
 
   "GET /v1/budgets": ({ platform, query, caller }) => fleetOf(platform).listBudgets(query, caller.agents),
