@@ -18,7 +18,7 @@ export const DEFAULT_STATE = ".holdfast";
 
 export const tokenFile = (state: string) => join(state, "admin-token");
 
-/** The user's own: the login, the secrets that `deploy` made, and where each `dev` runs. */
+/** Holds the user's login, the secrets that `deploy` generated, and a record of each running `dev`. */
 export function configDir(): string {
   return join(process.env.XDG_CONFIG_HOME || process.env.APPDATA || join(homedir(), ".config"), "holdfast");
 }

@@ -11,11 +11,11 @@ export interface Skill {
   description: string;
   path: string;
   version: string | null;
-  /** With any, it is a playbook too: a run whose input has one gets the skill in its prompt. */
+  /** A skill with triggers is also a playbook: it is added to the prompt of a run whose input contains one. */
   triggers: string[];
 }
 
-/** What a folder is compiled against, of the code that was given to `createHoldfast`. */
+/** The parts of the code given to `createHoldfast` that the compiler needs. */
 export interface CodeOutline {
   tools: ToolDefinition[];
   hooks: HookSpec[];
@@ -29,10 +29,12 @@ export interface AgentSpec extends Omit<AgentYaml, "instructions" | "tools"> {
   model: string;
 
   max_output_tokens: number;
-  /** The folder sets no limit, so a model that thinks gets room on top of the default. */
+  /** The folder sets no limit, so a reasoning model gets extra tokens on top of the default. */
   has_default_output_limit: boolean;
   budget: BudgetSpec;
-  /** The built-in tools that are offered: the default set or `tools`, with those configured, less `disabled_tools`. */
+  /**
+   * The built-in tools on offer: the default set or `tools`, plus those that other keys imply, minus `disabled_tools`.
+   */
   builtin_tools: string[];
   /** Risk classes that the owner has given to tools by name, in place of their own. */
   tool_risks: Record<string, Risk>;
@@ -40,7 +42,7 @@ export interface AgentSpec extends Omit<AgentYaml, "instructions" | "tools"> {
   tool_sources: string[];
   delegates: string[];
 
-  /** Prefixes inside the folder, such as `workspace/`; the empty one is all of it. Ask `mayWrite`. */
+  /** Path prefixes such as `workspace/`; the empty one is the whole folder. Check a path with `mayWrite`. */
   write_paths: string[];
   read_only_paths: string[];
   /** The part of the system prompt that changes only with the configuration: instructions, persona, goal, tools.md. */

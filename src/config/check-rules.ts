@@ -12,19 +12,19 @@ export type Inputs = ReadonlyMap<string, () => JsonObject>;
 export const inputsOf = (tools: ToolDeclaration[]): Inputs =>
   new Map(tools.map(({ name, inputSchema }) => [name, inputSchema]));
 
-/** A rule that can never match is a gate left open, unless it only allows. */
+/** Reports rules that can never match. For `ask` and `deny` that is an error, since the call would go through. */
 export function checkRules(
   { format, keys, file, report, isCommitted }: CompileContext,
   inputs: Inputs,
   sources: ToolSources,
 ): void {
-  // Forbidding a built-in tool that the agent lacks today is a fair precaution.
-  const forbiddable = new Map([...inputsOf(format.tools), ...inputs]);
+  // Denying a built-in tool that the agent does not have yet is a reasonable precaution.
+  const deniable = new Map([...inputsOf(format.tools), ...inputs]);
   const unmatched = (glob: string, tools: Inputs) =>
     `${quote(glob)} matches no tool of this agent; ${suggest(glob, [...tools.keys()])}`;
 
   for (const [index, glob] of keys.disabled_tools.entries()) {
-    if (matching(glob, forbiddable).length === 0 && !mayBeRemote(glob, sources))
+    if (matching(glob, deniable).length === 0 && !mayBeRemote(glob, sources))
       report.error(file.at("disabled_tools", index), unmatched(glob, inputs));
   }
   for (const [index, { tools = [] }] of keys.hooks.entries()) {
@@ -32,14 +32,14 @@ export function checkRules(
     if (unknown !== undefined) report.error(file.at("hooks", index, "tools"), unmatched(unknown, inputs));
   }
   for (const list of ["allow", "ask", "deny"] as const) {
-    const say = list === "allow" ? report.warn : report.error;
+    const flag = list === "allow" ? report.warn : report.error;
     for (const [index, rule] of keys[list].entries()) {
       if (mayBeRemote(rule.tool, sources)) continue;
-      const own = matching(rule.tool, inputs);
-      const schemas = own.length === 0 && list === "deny" ? matching(rule.tool, forbiddable) : own;
+      const matched = matching(rule.tool, inputs);
+      const schemas = matched.length === 0 && list === "deny" ? matching(rule.tool, deniable) : matched;
       const problems = schemas.map((schema) => problemOf(rule, schema()));
       const [problem] = problems;
-      if (schemas.length === 0) say(file.at(list, index), unmatched(rule.tool, inputs));
+      if (schemas.length === 0) flag(file.at(list, index), unmatched(rule.tool, inputs));
       else if (problem && problems.every(Boolean)) {
         const reportRule = isCommitted ? report.warn : report.error;
         reportRule(file.at(list, index, "when", problem.path), `This rule can never match: ${problem.message}`);
@@ -65,7 +65,7 @@ export function problemOf({ when }: Rule, schema: JsonObject): { path: string; m
   for (const [path, condition] of Object.entries(when)) {
     const steps = path.split(".");
     const schemas = schemasAt(schema, steps);
-    const problem = schemas.length === 0 ? missingInput(schema, steps) : impossibility(condition, schemas);
+    const problem = schemas.length === 0 ? missingInput(schema, steps) : conditionProblem(condition, schemas);
     if (problem !== undefined) return { path, message: `${quote(path)} ${problem}` };
   }
   return undefined;
@@ -76,13 +76,13 @@ function missingInput(schema: JsonObject, steps: string[]): string {
   return `is not among the tool's inputs; ${suggest(steps[wrong] ?? "", keysAt(schema, steps.slice(0, wrong)))}`;
 }
 
-function impossibility(condition: Condition, schemas: JsonObject[]): string | undefined {
+function conditionProblem(condition: Condition, schemas: JsonObject[]): string | undefined {
   const { equals, one_of = [], matches, ...bounds } = condition;
   const types = typesOf(schemas).map((type) => (type === "integer" ? "number" : type));
   const admits = (type: string) => types.length === 0 || types.includes(type);
   const declared = `is declared as ${types.join(" or ")}`;
   const isClosed = schemas.every((schema) => Array.isArray(schema.enum));
-  // The gate compares free text that spells a number, as many APIs take amounts that way.
+  // The gate also compares strings that contain a number, since many APIs take amounts that way.
   const isComparable = admits("number") || (admits("string") && !isClosed);
   if (Object.keys(bounds).length > 0 && !isComparable) return `${declared}; only a number can be compared`;
   if (matches !== undefined && !admits("string")) return `${declared}; \`matches\` is for text`;

@@ -9,12 +9,12 @@ export interface YamlFile extends Yaml {
   at(...path: KeyPath): Place;
 }
 
-/** Stands for any entry's name when we look for where a key belongs. */
+/** A placeholder for any entry's name, used when searching for where a key belongs. */
 const ANY_NAME = "NAME";
 const MAX_SEARCH_DEPTH = 2;
 
 export function readYaml({ path, text }: { path: string; text: string }, report: Report, firstLine = 1) {
-  // It comes with text that is copied from a web page, and the error that it causes cannot be seen in an editor.
+  // No-break spaces come with text copied from a web page, and the error that they cause is invisible in an editor.
   const hidden = text.split("\n").findIndex((line) => /^ *(- )?([\w-]+:|-)?\u00a0/.test(line));
   if (hidden !== -1)
     report.warn(
@@ -28,7 +28,7 @@ export function readYaml({ path, text }: { path: string; text: string }, report:
   return undefined;
 }
 
-/** Holds a file to its schema, and reports each departure with its line and remedy. */
+/** Validates a file against a schema, and reports each error with its line and a fix. */
 export function checkYaml<Value>(file: YamlFile, schema: z.ZodType<Value>, report: Report): Value | undefined {
   for (const path of file.blanks) {
     report.error(file.at(...path), `${nameOf(path)} has no value; write one, or remove the key`);
@@ -38,7 +38,7 @@ export function checkYaml<Value>(file: YamlFile, schema: z.ZodType<Value>, repor
 
   const shape = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
   const blanks = new Set(file.blanks.map((path) => path.join(".")));
-  for (const issue of result.error.issues.flatMap(innermost).slice(0, MAX_DIAGNOSTICS)) {
+  for (const issue of result.error.issues.flatMap(innermostIssues).slice(0, MAX_DIAGNOSTICS)) {
     if (issue.code !== "unrecognized_keys") {
       if (!blanks.has(issue.path.join("."))) report.error(file.at(...issue.path), describe(issue));
       continue;
@@ -50,11 +50,11 @@ export function checkYaml<Value>(file: YamlFile, schema: z.ZodType<Value>, repor
   return undefined;
 }
 
-/** Of a union's branches, the one that the value at least has the type of says most. */
-function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+/** For a union, the most useful issues are those of the branch whose type the value has. */
+function innermostIssues(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== "invalid_union") return [issue];
   const branch = issue.errors.find((issues) => issues.some(({ code, path }) => code !== "invalid_type" || path.length));
-  return branch?.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
+  return branch?.flatMap((inner) => innermostIssues({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }
 
 function describe(issue: z.core.$ZodIssue): string {
@@ -87,17 +87,19 @@ function nameOf(path: KeyPath): string {
 
 function remedyFor(key: string, parent: KeyPath, shape: JsonObject): string {
   const siblings = keysAt(shape, parent);
-  const homes = homesOf(shape, []);
-  const meant = homes.some((home) => home.key === key) ? key : closest(key, [...siblings, ...homes.map((h) => h.key)]);
-  const home = homes.find((other) => other.key === meant);
-  if (!home || siblings.includes(home.key)) return suggest(key, siblings);
-  const where = home.parent.length === 0 ? "at the top level" : `under ${quote(home.parent.join("."))}`;
-  return `did you mean ${quote(home.key)} ${where}? Check the indentation`;
+  const locations = keyLocations(shape, []);
+  const suggestion = locations.some((location) => location.key === key)
+    ? key
+    : closest(key, [...siblings, ...locations.map((h) => h.key)]);
+  const location = locations.find((other) => other.key === suggestion);
+  if (!location || siblings.includes(location.key)) return suggest(key, siblings);
+  const where = location.parent.length === 0 ? "at the top level" : `under ${quote(location.parent.join("."))}`;
+  return `did you mean ${quote(location.key)} ${where}? Check the indentation`;
 }
 
-/** Each key of a schema, with the keys above it, the shallowest first. */
-function homesOf(shape: JsonObject, parent: string[]): { key: string; parent: string[] }[] {
+/** Each key of a schema with its parent keys, shallowest first. */
+function keyLocations(shape: JsonObject, parent: string[]): { key: string; parent: string[] }[] {
   const keys = keysAt(shape, parent);
   const below = parent.length < MAX_SEARCH_DEPTH ? (keys.length > 0 ? keys : [ANY_NAME]) : [];
-  return [...keys.map((key) => ({ key, parent })), ...below.flatMap((key) => homesOf(shape, [...parent, key]))];
+  return [...keys.map((key) => ({ key, parent })), ...below.flatMap((key) => keyLocations(shape, [...parent, key]))];
 }

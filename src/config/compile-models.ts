@@ -8,7 +8,7 @@ import { fileNameOf } from "./note.ts";
 import { closest, type Placed, quote, type Report } from "./report.ts";
 import { type Sources, sourcesUnder } from "./sources.ts";
 
-/** Gives the text of a warning for a model that cannot be called as things stand. */
+/** Returns a warning if the model cannot be called with the current settings. */
 export type CheckModel = (qualified: string) => string | undefined;
 
 type Models = Pick<AgentSpec, "model" | "fallback_model" | "helper_model" | "scripts">;
@@ -23,25 +23,25 @@ export function reportModel(model: Placed<string>, sources: Sources, report: Rep
     const warning = checkModel?.(model.value);
     if (warning !== undefined) report.warn(model.at, warning);
   } else if (!scripts.has(name)) {
-    const meant = closest(name, scripts.keys());
-    const remedy = meant ? `did you mean ${quote(`scripted/${meant}`)}?` : "add it, or name a real model";
+    const suggestion = closest(name, scripts.keys());
+    const remedy = suggestion ? `did you mean ${quote(`scripted/${suggestion}`)}?` : "add it, or name a real model";
     report.error(model.at, `There is no file ${quote(`scripted/${name}.yaml`)}; ${remedy}`);
   }
 }
 
-export function compileModels(context: CompileContext, vault: ModelFile): Models {
+export function compileModels(context: CompileContext, modelFile: ModelFile): Models {
   const { keys, file, sources, report } = context;
   function checked(model: Placed<string> | undefined): string | undefined {
     if (model) context.checkModel(model);
     return model?.value;
   }
 
-  const written = vault.model?.value ? { value: vault.model.value, at: vault.model.at } : undefined;
+  const written = modelFile.model?.value ? { value: modelFile.model.value, at: modelFile.model.at } : undefined;
   const model = checked(choose(context, "model", keys.model, written));
   if (model === undefined) {
     const path = (sources.get("agent.yaml") ?? sources.get("model.md"))?.path ?? "agent.yaml";
     const remedy = "write `model: PROVIDER/NAME` in agent.yaml, or PROVIDER/NAME under `## Default model` in model.md";
-    report.error(vault.model?.at ?? { path }, `The agent has no model; ${remedy}`);
+    report.error(modelFile.model?.at ?? { path }, `The agent has no model; ${remedy}`);
   }
   for (const [name, { model }] of Object.entries(keys.subagents)) {
     if (model) context.checkModel({ value: model, at: file.at("subagents", name, "model") });
@@ -54,7 +54,7 @@ export function compileModels(context: CompileContext, vault: ModelFile): Models
   });
   return {
     model: model ?? "",
-    fallback_model: checked(choose(context, "fallback_model", keys.fallback_model, vault.fallback)),
+    fallback_model: checked(choose(context, "fallback_model", keys.fallback_model, modelFile.fallback)),
     helper_model: checked(choose(context, "helper_model", keys.helper_model)),
     scripts: Object.fromEntries(scripts),
   };

@@ -6,33 +6,33 @@ import { isProtected, mayWrite, toPrefix } from "./paths.ts";
 import { type Placed, quote } from "./report.ts";
 
 const DEFAULT_WRITE_PATHS = ["memory/", "workspace/", "journal/", "wiki/", "output/"];
-/** All that a later run finds in its prompt. */
+/** The folders whose contents can appear in a later run's prompt. */
 const MEMORY_PATHS = ["memory/", "journal/", "wiki/"];
 
 type Paths = Pick<AgentSpec, "write_paths" | "read_only_paths">;
 
-export function compilePaths(context: CompileContext, vault: ToolsFile, offersCapture: boolean): Paths {
+export function compilePaths(context: CompileContext, toolsFile: ToolsFile, offersCapture: boolean): Paths {
   const { keys, file, report } = context;
 
-  function prefixes(key: keyof Paths, fromVault: Placed<ListedPath[]> | undefined): Placed<string[]> | undefined {
-    const own = keys[key]?.map((written, index) => ({
+  function prefixes(key: keyof Paths, fromMarkdown: Placed<ListedPath[]> | undefined): Placed<string[]> | undefined {
+    const fromYaml = keys[key]?.map((written, index) => ({
       value: { written, prefix: toPrefix(written) },
       at: file.at(key, index),
     }));
-    const found = choose(context, key, own, fromVault);
-    return found && { value: usable(key, found.value, own !== undefined), at: found.at };
+    const choice = choose(context, key, fromYaml, fromMarkdown);
+    return choice && { value: usable(key, choice.value, fromYaml !== undefined), at: choice.at };
   }
 
   function usable(key: keyof Paths, listed: ListedPath[], isFromYaml: boolean): string[] {
     const kept = listed.flatMap(({ value: { written, prefix }, at }) => {
       if (prefix === null) {
-        // In agent.yaml, `/memory/` was surely meant to protect `memory/`.
-        const say = isFromYaml && key === "read_only_paths" ? report.error : report.warn;
+        // In agent.yaml, `/memory/` was almost certainly meant to protect `memory/`.
+        const flag = isFromYaml && key === "read_only_paths" ? report.error : report.warn;
         const remedy = "write a path inside it, such as memory/";
-        say(at, `${quote(written)} is outside the agent's folder and has no effect; ${remedy}`);
+        flag(at, `${quote(written)} is outside the agent's folder and has no effect; ${remedy}`);
       } else if (/[*?<>{}]/.test(prefix)) {
-        const say = key === "read_only_paths" ? report.error : report.warn;
-        say(at, `${quote(written)} is a pattern, which matches nothing here; name a folder or a file`);
+        const flag = key === "read_only_paths" ? report.error : report.warn;
+        flag(at, `${quote(written)} is a pattern, which matches nothing here; name a folder or a file`);
       } else if (key === "write_paths" && isProtected(prefix)) {
         report.warn(at, `An agent never writes ${quote(prefix)}, which defines it; remove this path`);
       } else return [prefix];
@@ -41,9 +41,9 @@ export function compilePaths(context: CompileContext, vault: ToolsFile, offersCa
     return [...new Set(kept)];
   }
 
-  const write = prefixes("write_paths", vault.writePaths);
-  const readOnly = prefixes("read_only_paths", vault.readOnlyPaths);
-  const inherited = usable("read_only_paths", vault.inheritedReadOnlyPaths ?? [], false);
+  const write = prefixes("write_paths", toolsFile.writePaths);
+  const readOnly = prefixes("read_only_paths", toolsFile.readOnlyPaths);
+  const inherited = usable("read_only_paths", toolsFile.inheritedReadOnlyPaths ?? [], false);
   const frozen = keys.memory === "read_only" ? MEMORY_PATHS : [];
   const paths = {
     write_paths: write?.value ?? DEFAULT_WRITE_PATHS,

@@ -109,13 +109,13 @@ function builtinsOf(
 function codeInputs({ format, keys, file, report }: CompileContext, code: CodeOutline | undefined) {
   const deployed = new Map(code?.tools.map(({ name, inputSchema }) => [name, inputSchema]));
   return keys.code_tools.map((name, index) => {
-    const say = (message: string) => report.error(file.at("code_tools", index), message);
-    const rival = (["http_tools", "subagents"] as const).find((section) => Object.hasOwn(keys[section], name));
-    if (builtinNamed(format, name)) say(`${quote(name)} is a built-in tool; move it to \`tools\``);
-    else if (rival) say(`${quote(name)} is in \`${rival}\` too; choose another name there`);
+    const fail = (message: string) => report.error(file.at("code_tools", index), message);
+    const clash = (["http_tools", "subagents"] as const).find((section) => Object.hasOwn(keys[section], name));
+    if (builtinNamed(format, name)) fail(`${quote(name)} is a built-in tool; move it to \`tools\``);
+    else if (clash) fail(`${quote(name)} is in \`${clash}\` too; choose another name there`);
     else if (code && !deployed.has(name)) {
       const remedy = deployed.size > 0 ? suggest(name, [...deployed.keys()]) : "give it to createHoldfast, and deploy";
-      say(`This deployment's code has no tool ${quote(name)}; ${remedy}`);
+      fail(`This deployment's code has no tool ${quote(name)}; ${remedy}`);
     }
     return [name, () => deployed.get(name) ?? {}] as const;
   });
@@ -133,12 +133,12 @@ function checkSubagentTools(
   isRemote: (name: string) => boolean,
   isEnabled: (name: string) => boolean,
 ): void {
-  const lendable = offered.filter((name) => !Object.hasOwn(keys.subagents, name));
+  const available = offered.filter((name) => !Object.hasOwn(keys.subagents, name));
   for (const [subagent, { tools = [] }] of Object.entries(keys.subagents)) {
     for (const [index, name] of tools.entries()) {
-      if (lendable.includes(name) || isRemote(name) || !isEnabled(subagent)) continue;
+      if (available.includes(name) || isRemote(name) || !isEnabled(subagent)) continue;
       const message = `A sub-agent has only its agent's tools, and no sub-agents, so not ${quote(name)}`;
-      report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, lendable)}`);
+      report.error(file.at("subagents", subagent, "tools", index), `${message}; ${suggest(name, available)}`);
     }
   }
 }
@@ -157,8 +157,8 @@ function risksOf(
       return [];
     }
     if (!tools.includes(name) && !isRemote(name)) {
-      const meant = builtinNamed(format, name) ? undefined : closest(name, tools);
-      if (meant) report.error(risk.at, `The agent has no tool ${quote(name)}; did you mean ${quote(meant)}?`);
+      const suggestion = builtinNamed(format, name) ? undefined : closest(name, tools);
+      if (suggestion) report.error(risk.at, `The agent has no tool ${quote(name)}; did you mean ${quote(suggestion)}?`);
       else report.warn(risk.at, `The agent has no tool ${quote(name)}, so this has no effect; remove it`);
       return [];
     }

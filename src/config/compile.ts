@@ -28,12 +28,12 @@ export interface Compiled {
 
 export interface CompileOptions {
   checkModel?: CheckModel;
-  /** Left out where no deployment is at hand, and then any name may be among `code_tools`. */
+  /** Omitted when compiling offline. `code_tools` may then list any name. */
   code?: CodeOutline;
   isCommitted?: boolean;
 }
 
-/** Turns an agent's folder into its spec. `files` holds the text of every path that `isSource`. */
+/** Compiles an agent's folder into its spec. `files` holds the text of every path for which `isSource` is true. */
 export function compileAgent(
   format: AgentFormat,
   { name, files }: { name: string; files: ReadonlyMap<string, string> },
@@ -55,9 +55,9 @@ export function compileAgent(
   const folder = { hasSkills: skills.length > 0, hasDelegates: delegates.length > 0, risks: toolsFile.risks };
   const tools = compileTools(context, folder, code);
   const outputTokens = choose(context, "max_output_tokens", keys.max_output_tokens, modelFile.maxOutputTokens);
-  const { instructions, tools: _, ...plain } = keys;
+  const { instructions, tools: _, ...settings } = keys;
   const spec: AgentSpec = {
-    ...plain,
+    ...settings,
     ...models,
     max_output_tokens: outputTokens?.value ?? DEFAULT_OUTPUT_TOKENS,
     has_default_output_limit: outputTokens === undefined,
@@ -84,9 +84,9 @@ export function compileAgent(
 }
 
 function delegatesOf(context: CompileContext, agent: string, roster: Placed<string[]> | undefined): string[] {
-  const found = choose(context, "delegates", context.keys.delegates, roster);
-  if (found?.value.includes(agent)) {
-    context.report.warn(found.at, `An agent cannot delegate to itself, so such calls will fail; remove \`${agent}\``);
+  const choice = choose(context, "delegates", context.keys.delegates, roster);
+  if (choice?.value.includes(agent)) {
+    context.report.warn(choice.at, `An agent cannot delegate to itself, so such calls will fail; remove \`${agent}\``);
   }
-  return [...new Set(found?.value)];
+  return [...new Set(choice?.value)];
 }

@@ -1,7 +1,7 @@
 import { SecretName } from "../contract/fields.ts";
 import { maskSecrets, secretNames } from "./templates.ts";
 
-const NAMING_KEY = /(^|_)secret$/;
+const SECRET_NAME_KEY = /(^|_)secret$/;
 const URL_KEY = /^(url|heartbeat)$|_url$/;
 /** Whoever knows one of these URLs can post to its chat. */
 const CHAT_URL =
@@ -12,34 +12,34 @@ const CREDENTIAL_NAME = /(authorization|auth|cookie|key|token|secret|password|si
 const isKeyLike = (value: string): boolean =>
   /^Basic +[\w+/]{8,}/i.test(value) || value.split(/[^\w+/.~-]+/).some((part) => part.length >= 16 && /\d/.test(part));
 
-/** A text in a configuration, with its dotted path. */
+/** A string in a configuration, with its dotted path. */
 export interface Located {
   field: string;
   text: string;
 }
 
-function textsIn(value: unknown, path: string[] = []): (Located & { parent?: string; key: string })[] {
+function stringsIn(value: unknown, path: string[] = []): (Located & { parent?: string; key: string })[] {
   if (typeof value === "string")
     return [{ field: path.join("."), parent: path.at(-2), key: path.at(-1) ?? "", text: value }];
   if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([key, inner]) => textsIn(inner, [...path, key]));
+  return Object.entries(value).flatMap(([key, inner]) => stringsIn(inner, [...path, key]));
 }
 
-/** Each secret that a configuration names. Unless its `names` are known, a key that ends in `secret` is taken to hold one. */
+/** Each secret that a configuration names. Without `names`, any key that ends in `secret` is assumed to name one. */
 export const secretsNamedIn = (configuration: unknown, names?: string[]): Located[] =>
-  textsIn(configuration).flatMap(({ field, key, text }) =>
-    (names?.includes(text) ?? (NAMING_KEY.test(key) && SecretName.safeParse(text).success))
+  stringsIn(configuration).flatMap(({ field, key, text }) =>
+    (names?.includes(text) ?? (SECRET_NAME_KEY.test(key) && SecretName.safeParse(text).success))
       ? [{ field, text }]
       : secretNames(text).map((name) => ({ field, text: name })),
   );
 
-/** Each chat webhook whose URL is written out, and not kept in a secret. */
+/** Each chat webhook URL that is written inline and not stored in a secret. */
 export const chatUrlsIn = (configuration: unknown): Located[] =>
-  textsIn(configuration).filter(({ key, text }) => URL_KEY.test(key) && CHAT_URL.test(text));
+  stringsIn(configuration).filter(({ key, text }) => URL_KEY.test(key) && CHAT_URL.test(text));
 
-/** Each header, and each URL's query, in which a key is written out. */
+/** Each header or URL query that contains an inline key. */
 export const keysIn = (configuration: unknown): Located[] =>
-  textsIn(configuration).filter(({ parent, key, text }) => {
+  stringsIn(configuration).filter(({ parent, key, text }) => {
     const written = maskSecrets(text, "");
     const query = URL_KEY.test(key) ? [...new URLSearchParams(/\?.*/.exec(written)?.[0])] : [];
     const pairs = parent === "headers" ? [[key, written]] : query;

@@ -24,11 +24,11 @@ export interface ToolDeclaration {
   /** Offers it even if `tools` does not list it. */
   isImplied?(folder: FolderFacts): boolean;
   requires?: { description: string; isMet(folder: FolderFacts): boolean };
-  /** Why it is `high_risk` whatever its owner says. */
+  /** Why the tool is always `high_risk`, whatever the agent's owner sets. */
   alwaysHighRisk?: string;
 }
 
-/** What the steps of compiling share. */
+/** Shared by the stages of the compiler. */
 export interface CompileContext {
   format: AgentFormat;
   name: string;
@@ -39,7 +39,7 @@ export interface CompileContext {
   report: Report;
   /** Reports a model that cannot be called. */
   checkModel(model: Placed<string>): void;
-  /** The folder is committed already, so a check that an earlier release did not make only warns. */
+  /** The folder is already committed, so checks that an earlier release did not make only warn. */
   isCommitted: boolean;
 }
 
@@ -49,7 +49,7 @@ export interface FormatExtension {
   tools?: ToolDeclaration[];
   /** Checks its keys against the rest of the folder, and returns what it adds to the spec. */
   compile?(spec: AgentSpec, context: CompileContext): Partial<AgentSpec> | undefined;
-  /** Checks those of its files that are no part of the spec, for `holdfast validate`. */
+  /** Checks the feature's files that are not part of the spec, for `holdfast validate`. */
   validateFiles?(files: ReadonlyMap<string, Buffer>): Diagnostic[];
 }
 
@@ -86,14 +86,14 @@ export function keysWithValues({ keys }: AgentFormat, values: AgentSpec | AgentY
   }));
 }
 
-/** A setting that both `agent.yaml` and the vault can have. `agent.yaml` wins, and a warning says so. */
+/** Picks a setting that both `agent.yaml` and a Markdown file can set. `agent.yaml` wins, with a warning. */
 export function choose<Value>(
   { file, report }: CompileContext,
   key: string,
-  own: Value | undefined,
-  vault?: Placed<Value>,
+  fromYaml: Value | undefined,
+  fromMarkdown?: Placed<Value>,
 ): Placed<Value> | undefined {
-  if (own === undefined) return vault;
-  if (vault) report.warn(vault.at, `agent.yaml sets \`${key}\` too, and wins; remove one of the two`);
-  return { value: own, at: file.at(...key.split(".")) };
+  if (fromYaml === undefined) return fromMarkdown;
+  if (fromMarkdown) report.warn(fromMarkdown.at, `agent.yaml sets \`${key}\` too, and wins; remove one of the two`);
+  return { value: fromYaml, at: file.at(...key.split(".")) };
 }

@@ -1,4 +1,4 @@
-/** Whether the whole text fits the glob, in which `*` is any text, `/` and line breaks included. It never backtracks. */
+/** Whether the whole text matches the glob. `*` matches any text, including `/` and line breaks. Never backtracks. */
 export function matchesGlob(glob: string, text: string): boolean {
   const [first = "", ...middle] = glob.split("*");
   const last = middle.pop();

@@ -8,7 +8,7 @@ import { outlineOf } from "./text/markdown.ts";
 export const INDEX_PATH = "memory/INDEX.md";
 export const WIKI_INDEX_PATH = "wiki/INDEX.md";
 
-/** What the index says of a note. */
+/** The fields of a note that the index shows. */
 export interface ListedNote {
   path: string;
   name: string;
@@ -37,7 +37,7 @@ function linkTo(path: string): string {
   return fileNameOf(path).replace(/[ ()<>#%]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
-/** The index of a vault that has none. */
+/** Generates the index for a folder that has none. */
 export function generateIndex(notes: readonly ListedNote[], title = "Memory Index"): string {
   const byPath = notes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const sections = Object.values(HEADINGS).flatMap((heading) => {
@@ -54,7 +54,7 @@ const MENTION =
 
 const pathOf = (link: string) => `memory/${decodeLink(link)}`;
 
-/** Each with its own ending, so that joining them gives the same bytes back. */
+/** Keeps each line's ending, so that joining the lines gives the same bytes back. */
 export const linesOf = (index: string): string[] => index.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
 
 /** The note that this line of the index lists, if any. */
@@ -63,14 +63,14 @@ export function entryPath(line: string): string | undefined {
   return link === undefined ? undefined : pathOf(link);
 }
 
-/** The notes that the index names in any way: by a link, a wiki link or a bare file name. */
+/** The notes that the index mentions in any way: by a link, a wiki link or a plain file name. */
 export function mentionedPaths(index: string): string[] {
   return Array.from(index.matchAll(MENTION), ([, link, stem, name = ""]) =>
     pathOf(link ?? stem?.replace(/(\.md)?$/, ".md") ?? name),
   );
 }
 
-/** An entry names a file without its folder, so this serves the wiki's index too. */
+/** An entry names a file without its folder, so this also works for the wiki's index. */
 export function withoutEntries(index: string, paths: readonly string[]): string {
   if (paths.length === 0) return index;
   const dropped = new Set<string | undefined>(paths.map((path) => `memory/${fileNameOf(path)}`));
@@ -79,7 +79,7 @@ export function withoutEntries(index: string, paths: readonly string[]): string 
     .join("");
 }
 
-/** Lists the note first under its type's heading. An entry that it has already, perhaps reworded by hand, stays. */
+/** Lists the note first under its type's heading. An existing entry, which may have been edited by hand, is kept. */
 export function withEntry(index: string, note: ListedNote): string {
   const lines = linesOf(index);
   if (lines.some((line) => entryPath(line) === note.path)) return index;
@@ -99,25 +99,25 @@ export function withEntry(index: string, note: ListedNote): string {
   return withLineEnd(lines.slice(0, position).join(""), eol) + entry + (after.startsWith("#") ? eol : "") + after;
 }
 
-const LEFT_OUT = "[The rest is left out. search_memory finds every note.]\n";
+const TRUNCATION_NOTICE = "[The rest is left out. search_memory finds every note.]\n";
 
-/** Keeps the top of each section, where new notes go, so that many notes of one type never crowd out another. */
+/** Truncates the index but keeps the top of each section, where new notes go, so that no type crowds out another. */
 export function fitIndex(index: string, maxBytes: number): string {
   if (Buffer.byteLength(index) <= maxBytes) return index;
   let depth = 0;
-  const lines = linesOf(index.replace(LEFT_OUT, "")).map((text) => {
+  const lines = linesOf(index.replace(TRUNCATION_NOTICE, "")).map((text) => {
     depth = text.startsWith("#") ? 0 : depth + 1;
     return { text, depth, kept: false };
   });
-  let room = maxBytes - LEFT_OUT.length - 1;
+  let room = maxBytes - TRUNCATION_NOTICE.length - 1;
   for (const line of lines.toSorted((a, b) => a.depth - b.depth)) {
     const bytes = Buffer.byteLength(line.text);
-    // One overlong line is no reason to drop those after it.
+    // Skip an overlong line, but keep those after it.
     if (bytes > maxBytes / 2) continue;
     room -= bytes;
     if (room < 0) break;
     line.kept = true;
   }
   const text = lines.flatMap(({ text, kept }) => (kept ? text : [])).join("");
-  return `${text.trimEnd()}\n${LEFT_OUT}`;
+  return `${text.trimEnd()}\n${TRUNCATION_NOTICE}`;
 }

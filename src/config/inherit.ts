@@ -8,9 +8,9 @@ import { quote, type Report } from "./report.ts";
 import { collectSources, type Sources } from "./sources.ts";
 
 const Reference = z.string().trim().min(1).max(200);
-export const Extends = z.union([Reference.transform((one) => [one]), z.array(Reference)]).default([]);
+export const Extends = z.union([Reference.transform((reference) => [reference]), z.array(Reference)]).default([]);
 
-/** The entries of `extends` in a parsed agent.yaml, or undefined if they are not that. */
+/** The entries of `extends` in a parsed agent.yaml, or undefined if they are invalid. */
 export const parentsOf = (written: unknown): string[] | undefined =>
   Extends.safeParse(isJsonObject(written) ? written.extends : undefined).data;
 
@@ -26,16 +26,16 @@ export interface Layer {
 export interface Inherited {
   /** Each parent before its children, so the agent's own folder is last. */
   layers: Layer[];
-  /** Of each name, the file of the nearest folder that has it. */
+  /** For each source name, the file from the nearest folder that has one. */
   sources: Sources;
   /** Every agent.yaml, merged. Undefined if one cannot be read. */
   yaml: YamlFile | undefined;
 }
 
-/** The folder laid over those that it extends. A later entry wins over an earlier one, and a child over its parents. */
+/** Merges a folder with those that it extends. A later entry overrides an earlier one, and a child its parents. */
 export function inherit(format: AgentFormat, files: ReadonlyMap<string, string>, report: Report): Inherited {
   const layers = new Map<string, Layer>();
-  let met = 0;
+  let parentCount = 0;
 
   function add(prefix: string, children: string[]): void {
     const sources = collectSources(files, report, prefix);
@@ -47,8 +47,8 @@ export function inherit(format: AgentFormat, files: ReadonlyMap<string, string>,
     for (const reference of references ?? []) {
       const parent = inheritedPrefix(reference);
       if (layers.has(parent)) continue;
-      if ([prefix, ...children].includes(parent)) refuse(`${quote(reference)} extends itself; break the circle`);
-      else if (++met > MAX_PARENTS) refuse(`An agent extends at most ${MAX_PARENTS} folders; remove some`);
+      if ([prefix, ...children].includes(parent)) refuse(`${quote(reference)} extends itself; remove the cycle`);
+      else if (++parentCount > MAX_PARENTS) refuse(`An agent extends at most ${MAX_PARENTS} folders; remove some`);
       else if ([...files.keys()].some((path) => path.startsWith(parent))) add(parent, [prefix, ...children]);
       else refuse(`There is no copy of ${quote(reference)} in ${parent}; \`holdfast push\` sends one`);
     }
@@ -62,11 +62,11 @@ export function inherit(format: AgentFormat, files: ReadonlyMap<string, string>,
   const yamls = all.flatMap(({ yaml }) => yaml ?? []);
   const sources = [...new Map(all.flatMap(({ sources }) => [...sources]))].sort(([a], [b]) => (a < b ? -1 : 1));
   const [first, ...rest] = yamls.map(withoutExtends);
-  const isWhole = first && yamls.length === all.length;
+  const isComplete = first && yamls.length === all.length;
   return {
     layers: all,
     sources: new Map(sources),
-    yaml: isWhole ? rest.reduce((parent, child) => mergeYaml(format, parent, child), first) : undefined,
+    yaml: isComplete ? rest.reduce((parent, child) => mergeYaml(format, parent, child), first) : undefined,
   };
 }
 

@@ -1,10 +1,10 @@
 /** Holds a copy of each folder that `extends` names, so that an agent never depends on anything outside itself. */
 export const INHERITED = "inherited/";
 
-/** Directly or through others. */
+/** Counts both direct and indirect parents. */
 export const MAX_PARENTS = 32;
 
-/** Where the copy of the folder that an entry of `extends` names is: `inherited/base/` for `../base`. */
+/** The folder that holds the copy for an entry of `extends`: `inherited/base/` for `../base`. */
 export function inheritedPrefix(reference: string): string {
   const words = reference
     .normalize()
@@ -13,5 +13,5 @@ export function inheritedPrefix(reference: string): string {
   return `${INHERITED}${words.join("-")}/`;
 }
 
-/** A path as the folder that it was inherited from has it. */
+/** The path that an inherited file had in its original folder. */
 export const withoutInheritedPrefix = (path: string): string => path.replace(/^inherited\/[^/]+\//, "");

@@ -9,7 +9,7 @@ import { secretNames } from "./templates.ts";
 /** How a folder's value combines with the value of a folder that it extends. */
 export type Inheritance =
   | "replace"
-  /** Lists and texts. A child cannot shorten them, so writing one rule never lifts a parent's gate. */
+  /** For lists and strings. A child cannot shorten them, so adding a rule never removes a parent's. */
   | "append"
   /** Mappings of settings. Each setting of the child replaces the parent's. */
   | "merge"
@@ -37,7 +37,7 @@ interface ComparedAgent {
   deny: Rule[];
 }
 
-/** A top-level key of agent.yaml. The fields that keep a cap, a gate or a secret safe have no defaults. */
+/** A top-level key of agent.yaml. Fields that protect caps, rules or secrets are required, so that none is forgotten. */
 export interface ConfigKey<Value = unknown, Item = unknown> {
   schema: z.ZodType<Value>;
   inherit: Inheritance;
@@ -59,7 +59,7 @@ export interface ConfigKey<Value = unknown, Item = unknown> {
   prepare?(file: YamlFile, report: Report): YamlFile;
 }
 
-/** A function that is checked as a method is, so that keys of different types fit in one table. */
+/** A function type that is checked bivariantly, like a method, so that keys of different types fit in one table. */
 type Bivariant<Args extends unknown[], Result> = { call(...args: Args): Result }["call"];
 
 type KeyOf<Value> = ConfigKey<Value, Entry<NonNullable<Value>>>;
@@ -92,7 +92,9 @@ export const difference = <Item>(items: Item[], others: Item[]): Item[] =>
 
 /** An `exceeds` for named entries, each of which the other agent must have unchanged. */
 export const extraEntries = (key: string) => (value: object, other: object) =>
-  difference(Object.entries(value), Object.entries(other)).map(([name]) => `its ${key}.${name} is not the maker's`);
+  difference(Object.entries(value), Object.entries(other)).map(
+    ([name]) => `its ${key}.${name} differs from its creator's`,
+  );
 
 export const destinationSecrets = (destination?: AnswerDestination): (string | undefined)[] =>
   destination ? [destination.secret, ...interpolatedSecrets(destination.url)] : [];

@@ -42,8 +42,8 @@ export function readLayers(
 
 const capsOf = ({ guardrails }: ModelFile) => Object.entries(guardrails).filter(([, cap]) => cap !== undefined);
 
-/** Each from the strictest value to the loosest. */
-const SCALES: unknown[][] = [
+/** Each scale runs from the strictest value to the loosest. */
+const STRICTNESS_SCALES: unknown[][] = [
   ["safe", "edit", "yolo"],
   ["high_risk", "external_side_effect", "reversible_write", "read_only"],
   ["skip", "wait", "fallback", "alert"],
@@ -52,14 +52,14 @@ const SCALES: unknown[][] = [
   ["own", "all"],
 ];
 
-type ReadLayer = Layer & { model: ModelFile; tools: ToolsFile };
+type ParsedLayer = Layer & { model: ModelFile; tools: ToolsFile };
 type Limit = Placed<unknown> & { key: string; layer: Layer; isInYaml: boolean };
 
 /**
- * A folder that overrides its parent means to. Any other limit that would lose to a looser one is an error: two parents
- * know nothing of each other, and a parent's agent.yaml would win over its child's model.md.
+ * A folder may override its own parent. Any other limit that would lose to a looser one is an error: two parents are
+ * unaware of each other, and a parent's agent.yaml would override its child's model.md.
  */
-function checkInheritedLimits(format: AgentFormat, layers: ReadLayer[], report: Report): void {
+function checkInheritedLimits(format: AgentFormat, layers: ParsedLayer[], report: Report): void {
   if (layers.length < 2) return;
   const all = layers.flatMap((layer) => limitsOf(format, layer));
   for (const [key, limits] of Map.groupBy(all, ({ key }) => key)) {
@@ -83,13 +83,13 @@ function isAsStrict(value: unknown, other: unknown, listsAreRequirements: boolea
   if (other === null || isDeepStrictEqual(value, other)) return true;
   if (typeof value === "number" && typeof other === "number") return value < other;
   if (Array.isArray(value) && Array.isArray(other)) {
-    const [part, whole] = listsAreRequirements ? [other, value] : [value, other];
-    return part.every((item) => whole.includes(item));
+    const [subset, superset] = listsAreRequirements ? [other, value] : [value, other];
+    return subset.every((item) => superset.includes(item));
   }
-  return SCALES.some((scale) => scale.includes(value) && scale.indexOf(value) < scale.indexOf(other));
+  return STRICTNESS_SCALES.some((scale) => scale.includes(value) && scale.indexOf(value) < scale.indexOf(other));
 }
 
-function limitsOf(format: AgentFormat, layer: ReadLayer): Limit[] {
+function limitsOf(format: AgentFormat, layer: ParsedLayer): Limit[] {
   const { yaml, model, tools } = layer;
   const written = yaml && isJsonObject(yaml.value) ? yaml.value : {};
   const inYaml = [...format.keys].flatMap(([key, { limit }]) => {

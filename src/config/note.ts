@@ -35,7 +35,7 @@ const Day = z
 const Type = Word.pipe(NoteType);
 const Level = Word.pipe(Confidence);
 
-/** Never fails: what cannot be read takes its default, and is reported as a warning. */
+/** Never throws: a field that cannot be read gets its default and a warning. */
 export function parseNote(path: string, text: string): { note: Note; diagnostics: Diagnostic[] } {
   const report = createReport();
   const { fields, body, problem, lineOf } = readFrontMatter(text);

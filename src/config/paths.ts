@@ -7,7 +7,7 @@ const VAULT_FILES = ["model", "tools", "roster", "mcp", "goal", "judges", "manda
 const ROOT_SOURCES = ["agent.yaml", "tools.override.md", "persona.link.md", ...VAULT_FILES.map((stem) => `${stem}.md`)];
 const NESTED_SOURCE = /^(persona\/[^/]+\.md|skills\/[^/]+\/skill\.md|scripted\/[^/]+\.yaml)$/;
 
-/** Takes a source's name. */
+/** `name` comes from `sourceName`. */
 export const isRubric = (name: string): boolean => /^(rubrics\/[^/]+|evals\/rubric)\.md$/.test(name);
 
 /** Names that were probably meant for a file that can hold a cap or a gate. */
@@ -21,7 +21,7 @@ const MISNAMED: [RegExp, string][] = [
 ];
 
 /** One spelling for paths that differ only in letter case, or in `.yml` and `.markdown`. */
-function standardSpelling(path: string): string {
+function canonicalName(path: string): string {
   return path
     .toLowerCase()
     .replace(/\.yml$/, ".yaml")
@@ -30,7 +30,7 @@ function standardSpelling(path: string): string {
 
 /** The lower-case name under which the compiler reads this file, if it does. */
 export function sourceName(path: string): string | undefined {
-  const name = standardSpelling(path);
+  const name = canonicalName(path);
   return ROOT_SOURCES.includes(name) || NESTED_SOURCE.test(name) || isRubric(name) ? name : undefined;
 }
 
@@ -39,7 +39,7 @@ export function intendedSource(path: string): string | undefined {
   if (sourceName(path) !== undefined) return undefined;
   const trimmed = path.trim().replace(/(\.(?:md|ya?ml))\.(?:txt|md|ya?ml)$/i, "$1");
   if (sourceName(trimmed) !== undefined) return trimmed;
-  return MISNAMED.find(([pattern]) => pattern.test(standardSpelling(trimmed)))?.[1];
+  return MISNAMED.find(([pattern]) => pattern.test(canonicalName(trimmed)))?.[1];
 }
 
 /** Whether the compiler must be given this file. */
@@ -61,7 +61,7 @@ export function splitPrivate(stored: string): { owner: string | null; path: stri
   return { owner: end === -1 ? null : stored.slice(PRIVATE.length, end), path: stored.slice(end + 1) };
 }
 
-/** What an agent never writes itself, whatever its write paths say. */
+/** Paths that an agent may never write, regardless of its `write_paths`. */
 export function isProtected(path: string): boolean {
   return isSource(path) || /^(persona|skills|scripted|inherited|evals|_private)(\/|$)/i.test(path);
 }
@@ -70,7 +70,7 @@ export function isNote(path: string): boolean {
   return /^memory\/[^/]+\.[mM][dD]$/.test(path) && path.toLowerCase() !== "memory/index.md";
 }
 
-/** Whether an agent may write this normalised path. Another letter case never gets round a read-only path. */
+/** Whether an agent may write this normalized path. Read-only paths match case-insensitively. */
 export function mayWrite(spec: { write_paths: string[]; read_only_paths: string[] }, path: string): boolean {
   const folded = (text: string) => text.normalize().toLowerCase();
   return (
@@ -80,7 +80,7 @@ export function mayWrite(spec: { write_paths: string[]; read_only_paths: string[
   );
 }
 
-/** A written path as a prefix: `./notes` is `notes/`, and `.` is empty. Null if it lies outside the folder. */
+/** Converts a path to a prefix: `./notes` becomes `notes/`, and `.` becomes empty. Null if it is outside the folder. */
 export function toPrefix(written: string): string | null {
   const path = written.trim().replaceAll("\\", "/");
   const segments = path.split("/").filter((segment) => segment !== "" && segment !== ".");
@@ -95,6 +95,6 @@ export function isAbsolute(path: string): boolean {
   return /^([/~$%]|[a-z]:)/i.test(path);
 }
 
-/** How an agent behaves and is tested, as against what it remembers. */
+/** Whether the file defines how an agent behaves or is tested, as opposed to what it remembers. */
 export const isConfiguration = (path: string): boolean =>
   isSource(path) || /^(skills\/|inherited\/|evals\/(golden\/|judge\.md$))/i.test(path);

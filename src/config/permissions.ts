@@ -7,7 +7,7 @@ import { type ConfigKey, difference, GRANT_KINDS, type Grants } from "./key.ts";
 
 // What a configuration allows, worked out from the declarations of its keys.
 
-/** They read only the agent's own skills, and an agent has them as soon as it has a skill. */
+/** These tools only read the agent's own skills, and every agent with a skill has them. */
 const SKILL_TOOLS = ["load_skill", "load_skill_file"];
 
 /** The entries that only an admin may add or change, and the secrets that they name. */
@@ -27,7 +27,7 @@ export function secretUseOf(format: AgentFormat, keys: AgentYaml): Pick<AgentSpe
 function entriesOf({ inherit }: ConfigKey, value: unknown): { name?: string; entry: unknown }[] {
   if (value === undefined || value === null) return [];
   if (Array.isArray(value)) return value.map((entry) => ({ entry }));
-  // A mapping of settings is one entry: a URL must not change apart from the secret beside it.
+  // A mapping of settings is one entry, so that a URL cannot be changed independently of its secret.
   return typeof inherit === "string"
     ? [{ entry: value }]
     : Object.entries(value).map(([name, entry]) => ({ name, entry }));
@@ -66,7 +66,7 @@ export function grantsOf(format: AgentFormat, spec: AgentSpec): Record<string, s
   return Object.fromEntries(byKind.filter(([, list]) => list.length > 0));
 }
 
-/** Each way in which an agent can do what the other cannot, or do unasked what the other must ask about. */
+/** Each thing that an agent can do and the other cannot, or can do without the approval that the other needs. */
 export function excessPermissions(format: AgentFormat, spec: AgentSpec, other: AgentSpec): string[] {
   const tools = [...spec.builtin_tools, ...Object.keys(spec.http_tools), ...spec.code_tools];
   const mayHaveTool = (glob: string) => tools.some((name) => matchesGlob(glob, name)) || mayBeRemote(glob, spec);
@@ -77,6 +77,6 @@ export function excessPermissions(format: AgentFormat, spec: AgentSpec, other: A
     ),
     ...Object.keys({ ...spec.tool_risks, ...other.tool_risks })
       .filter((name) => mayHaveTool(name) && spec.tool_risks[name] !== other.tool_risks[name])
-      .map((name) => `it rates ${name} otherwise`),
+      .map((name) => `it gives ${name} a different risk class`),
   ];
 }

@@ -2,7 +2,7 @@ import type { Skill } from "./agent-spec.ts";
 import { section } from "./prompt.ts";
 import { readFrontMatter } from "./text/front-matter.ts";
 
-/** Every call of the run pays for them. */
+/** Playbooks add to the cost of every model call of the run. */
 const MAX_PLAYBOOKS = 5;
 export const MAX_PLAYBOOK_CHARS = 16_000;
 const MAX_SEARCHED_CHARS = 50_000;
@@ -23,7 +23,7 @@ function hasPhrase(text: string, phrase: string): boolean {
   return false;
 }
 
-/** The skills with a trigger among the input's whole words. */
+/** The skills that have a trigger that occurs in the input as whole words. */
 export function playbooksFor(skills: Skill[], input: string): Skill[] {
   const playbooks = skills.filter(({ triggers }) => triggers.length > 0);
   if (playbooks.length === 0) return [];

@@ -17,17 +17,17 @@ export interface PromptMemory {
   journal: MemoryFile | null;
 }
 
-/** Of pinned notes, and of recent ones. */
+/** Applies to pinned and to recent notes separately. */
 export const NOTES_IN_PROMPT = 5;
 
-/** No tokenizer fits every model. This is near the truth for Chinese and Japanese, and on the safe side for English. */
+/** No tokenizer fits every model. This is about right for Chinese and Japanese, and conservative for English. */
 const BYTES_PER_MEMORY_TOKEN = 3;
 
-/** The most of `memory_tokens` that each part takes. The index and the recent notes get what the others leave. */
+/** The largest share of `memory_tokens` for each part. The index and the recent notes get the remainder. */
 const SHARES = { secondBlock: 0.7, pinned: 0.3, wikiIndex: 0.15, journal: 0.1 };
 
 /** For a section's heading and the rule before it. */
-const FRAME_BYTES = 120;
+const SECTION_OVERHEAD_BYTES = 120;
 
 const bytesOf = (text: string) => Buffer.byteLength(text);
 
@@ -65,18 +65,20 @@ export function assemblePrompt(spec: AgentSpec, memory: PromptMemory): string[] 
   return blocks.filter((block) => block !== "");
 }
 
-/** Within `tokens` together. Nothing in the second block depends on the third, which changes more often. */
+/**
+ * The memory blocks, within `tokens` in total. The second block does not depend on the third, which changes more often.
+ */
 export function memoryBlocks(memory: PromptMemory, tokens: number): string[] {
   const budget = tokens * BYTES_PER_MEMORY_TOKEN;
-  const share = (part: keyof typeof SHARES) => Math.floor(budget * SHARES[part]) - FRAME_BYTES;
+  const share = (part: keyof typeof SHARES) => Math.floor(budget * SHARES[part]) - SECTION_OVERHEAD_BYTES;
 
   const pinned = notesSection("Pinned atomic notes", memory.pinned, share("pinned"));
-  const wiki = section(WIKI_INDEX_PATH, headOf(memory.wikiIndex ?? "", share("wikiIndex"), WIKI_INDEX_PATH));
+  const wiki = section(WIKI_INDEX_PATH, truncate(memory.wikiIndex ?? "", share("wikiIndex"), WIKI_INDEX_PATH));
   const indexRoom = share("secondBlock") - bytesOf(joinSections([wiki, pinned]));
   const stable = joinSections([section(INDEX_PATH, fitIndex(plainText(memory.index ?? ""), indexRoom)), wiki, pinned]);
 
   const journal = journalSection(memory.journal, share("journal"));
-  const recentRoom = budget - FRAME_BYTES - bytesOf(stable) - bytesOf(journal);
+  const recentRoom = budget - SECTION_OVERHEAD_BYTES - bytesOf(stable) - bytesOf(journal);
   return [stable, joinSections([notesSection("Recent atomic notes", memory.recent, recentRoom), journal])];
 }
 
@@ -86,16 +88,16 @@ function skillsSection({ skills, builtin_tools }: AgentSpec): string {
 }
 
 const NOTE_RULE = "\n\n---\n\n";
-/** Less would show little but a note's fields. */
+/** A smaller size would show little more than a note's fields. */
 const MIN_NOTE_BYTES = 500;
 
-/** The notes share the room evenly, and what a short one leaves goes to the longer ones. */
+/** The notes share the space evenly, and what a short note does not use goes to the longer ones. */
 function notesSection(heading: string, files: MemoryFile[], room: number): string {
   const count = Math.min(NOTES_IN_PROMPT, Math.floor(room / MIN_NOTE_BYTES));
   const shown = files.slice(0, count).map((file) => ({ path: file.path, text: renderNote(file) }));
   let left = room;
   for (const [done, note] of shown.toSorted((a, b) => bytesOf(a.text) - bytesOf(b.text)).entries()) {
-    note.text = headOf(note.text, Math.floor(left / (shown.length - done)) - NOTE_RULE.length, note.path);
+    note.text = truncate(note.text, Math.floor(left / (shown.length - done)) - NOTE_RULE.length, note.path);
     left -= bytesOf(note.text) + NOTE_RULE.length;
   }
   return section(heading, shown.flatMap(({ text }) => text || []).join(NOTE_RULE));
@@ -113,22 +115,22 @@ function journalSection(journal: MemoryFile | null, room: number): string {
   if (journal === null) return "";
   const heading = `Journal — ${fileNameOf(journal.path).replace(/\.md$/i, "")}`;
   const notice = `[The start is left out. Read it in ${journal.path}.]\n`;
-  const whole = Buffer.from(plainText(journal.text).trim());
+  const content = Buffer.from(plainText(journal.text).trim());
   const kept = room - bytesOf(section(heading, notice)) - 1;
   if (kept <= 0) return "";
-  const tail = whole
+  const tail = content
     .subarray(-kept)
     .toString()
     .replace(/^\uFFFD+/, "");
-  return section("Recent journal", section(heading, whole.length > kept ? notice + tail : tail));
+  return section("Recent journal", section(heading, content.length > kept ? notice + tail : tail));
 }
 
-function headOf(file: string, maxBytes: number, where: string): string {
-  const whole = plainText(file).trimEnd();
-  if (bytesOf(whole) <= maxBytes) return whole;
+function truncate(file: string, maxBytes: number, where: string): string {
+  const content = plainText(file).trimEnd();
+  if (bytesOf(content) <= maxBytes) return content;
   const notice = `\n[The rest is left out. Read it in ${where}.]`;
   if (bytesOf(notice) >= maxBytes) return "";
-  const { read } = new TextEncoder().encodeInto(whole, new Uint8Array(maxBytes - bytesOf(notice)));
-  const lineEnd = whole.lastIndexOf("\n", read);
-  return whole.slice(0, lineEnd > read / 2 ? lineEnd : read) + notice;
+  const { read } = new TextEncoder().encodeInto(content, new Uint8Array(maxBytes - bytesOf(notice)));
+  const lineEnd = content.lastIndexOf("\n", read);
+  return content.slice(0, lineEnd > read / 2 ? lineEnd : read) + notice;
 }

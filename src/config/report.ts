@@ -20,7 +20,7 @@ export interface Report {
   diagnostics(): Diagnostic[];
 }
 
-/** Of each severity. Whoever has made more mistakes than this reads the first ones. */
+/** Per severity. Later diagnostics are dropped. */
 export const MAX_DIAGNOSTICS = 100;
 const MAX_QUOTED_CHARS = 120;
 
@@ -44,24 +44,24 @@ export function quote(text: string): string {
   return `\`${text.length > MAX_QUOTED_CHARS ? `${text.slice(0, MAX_QUOTED_CHARS).toWellFormed()}…` : text}\``;
 }
 
-/** The name that `word` is a likely slip for, whatever its case and punctuation. */
+/** The name that `word` is probably a misspelling of, ignoring case and punctuation. */
 export function closest(word: string, names: Iterable<string>): string | undefined {
-  const bare = (text: string) => text.toLowerCase().replace(/[\s_-]/g, "");
-  const typed = bare(word);
+  const normalize = (text: string) => text.toLowerCase().replace(/[\s_-]/g, "");
+  const typed = normalize(word);
   let best: string | undefined;
   let fewestEdits = (typed.length < 4 ? 1 : typed.length < 12 ? 2 : 3) + 1;
   for (const name of names) {
-    const meant = bare(name);
-    if (Math.abs(meant.length - typed.length) >= fewestEdits) continue;
-    const edits = distance(typed, meant);
+    const candidate = normalize(name);
+    if (Math.abs(candidate.length - typed.length) >= fewestEdits) continue;
+    const edits = distance(typed, candidate);
     if (edits < fewestEdits) [best, fewestEdits] = [name, edits];
   }
   return best;
 }
 
-/** The end of a message about a wrong name: the likely one, or else all of them. */
+/** The hint for an unknown name: the closest match, or else the list of valid names. */
 export function suggest(word: string, names: readonly string[]): string {
-  const meant = closest(word, names);
-  if (meant !== undefined) return `did you mean ${quote(meant)}?`;
+  const candidate = closest(word, names);
+  if (candidate !== undefined) return `did you mean ${quote(candidate)}?`;
   return names.length === 0 ? "remove it" : `use one of ${names.slice(0, 40).map(quote).join(", ")}`;
 }

@@ -7,7 +7,7 @@ export function typesOf(schemas: JsonObject[]): unknown[] {
   return schemas.flatMap((schema) => schema.type ?? []);
 }
 
-/** The schemas that the value at a path may have. None if the schema has no place for it; `{}` if it leaves it open. */
+/** The schemas that may apply at a path. Empty if the path is not allowed, and `{}` if it is unconstrained. */
 export function schemasAt(root: JsonObject, path: KeyPath): JsonObject[] {
   let schemas = alternativesOf(root, [root]);
   for (const step of path) {

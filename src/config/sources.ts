@@ -14,7 +14,7 @@ export interface Source {
 /** By `sourceName`, in order of that name. */
 export type Sources = ReadonlyMap<string, Source>;
 
-/** Of the agent's own folder, or of the inherited one under `prefix`. */
+/** Collects the sources of the agent's own folder, or of the inherited one under `prefix`. */
 export function collectSources(files: ReadonlyMap<string, string>, report: Report, prefix = ""): Sources {
   const sources = new Map<string, Source>();
   for (const [path, text] of files) {
@@ -25,8 +25,9 @@ export function collectSources(files: ReadonlyMap<string, string>, report: Repor
     }
     const name = sourceName(path.slice(prefix.length));
     if (name === undefined) continue;
-    const twin = sources.get(name);
-    if (twin) report.error({ path }, `${quote(twin.path)} is another spelling of this file's name; delete one of them`);
+    const duplicate = sources.get(name);
+    if (duplicate)
+      report.error({ path }, `${quote(duplicate.path)} is another spelling of this file's name; delete one of them`);
     else sources.set(name, { path, text: plainText(text).replaceAll("\0", "") });
     if (text.includes("\0")) report.error({ path }, "This file holds NUL characters; save it as plain UTF-8 text");
   }

@@ -7,7 +7,7 @@ export interface TemplateScope {
   /** With lower-case names. */
   headers?: Record<string, string>;
   session?: string | null;
-  /** The mail that started the run, with the ids of its thread. Only `send_email` reads it, and no payload can pose as it. */
+  /** The mail that started the run, with its thread's ids. Only `send_email` reads it, and a payload cannot forge it. */
   mail?: { from: string; subject: string; ids: string[] };
 }
 
@@ -87,9 +87,9 @@ export function fillSecrets(text: string, values: ReadonlyMap<string, string>): 
   });
 }
 
-/** The text with a stand-in for each secret, to check its shape without their values. */
-export function maskSecrets(text: string, standIn: string): string {
-  return text.replace(SECRET, () => standIn);
+/** Replaces each secret with a placeholder, so that the text can be checked without their values. */
+export function maskSecrets(text: string, placeholder: string): string {
+  return text.replace(SECRET, () => placeholder);
 }
 
 export function secretProblem(text: string): string | undefined {

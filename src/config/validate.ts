@@ -5,7 +5,7 @@ import { parseNote } from "./note.ts";
 import { isNote, isSource } from "./paths.ts";
 import { sizeProblem, sourceProblem } from "./sources.ts";
 
-/** What a commit of the whole folder would say, but for what depends on the deployment: providers and prices. */
+/** The diagnostics that committing the folder would give, except those that depend on providers and prices. */
 export function validateFolder(format: AgentFormat, name: string, files: ReadonlyMap<string, Buffer>): Diagnostic[] {
   const sources = [...files].filter(([path]) => isSource(path));
   const unreadable = sources.flatMap(([path, bytes]): Diagnostic[] => {

@@ -19,7 +19,7 @@ declare global {
       HOLDFAST_ADMIN_TOKEN?: string;
       HOLDFAST_SECRET_KEY?: string;
       HOLDFAST_SECOND_SECRET_KEY?: string;
-      /** Where DKIM keys are looked up, or `none` to believe a mail's Authentication-Results instead. */
+      /** Where DKIM keys are looked up, or `none` to trust a mail's Authentication-Results instead. */
       HOLDFAST_DNS_URL?: string;
       ANTHROPIC_API_KEY?: string;
       ANTHROPIC_BASE_URL?: string;

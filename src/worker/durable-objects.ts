@@ -7,7 +7,10 @@ import { platformOf } from "./platform.ts";
 
 type Implementation = new (options: ObjectOptions, deployment: Deployment) => PlatformObject;
 
-/** The classes that the Worker exports. Cloudflare constructs one from its state and `env` alone, so they close over the user's code. */
+/**
+ * The classes that the Worker exports. Cloudflare passes a constructor only its state and `env`, so they close over the
+ * user's code.
+ */
 export function durableObjects(codeFor: (env: Env) => Code) {
   const implementations: Partial<Record<string, Implementation>> = Object.assign(
     { Agent, Fleet, Helper },

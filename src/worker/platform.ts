@@ -8,7 +8,7 @@ import { FEATURES } from "./features.ts";
 
 const REQUIRED_BINDINGS = ["LEDGER", "BLOBS", "JOBS", ...Object.values(OBJECTS).map(({ binding }) => binding)] as const;
 
-/** The parts that are the same whatever the `env`. */
+/** The parts that do not depend on `env`. */
 const SHARED = {
   // One function for all objects, so that they share the SDKs' clients.
   fetch: ((input, init) => fetch(input, init)) satisfies typeof fetch,

@@ -5,10 +5,10 @@ import { agentOf, cancelErasedRuns, fleetOf, type Platform } from "../core/index
 import { isStoreClosed } from "../storage/format.ts";
 import { FEATURES } from "./features.ts";
 
-const AGENTS_AT_ONCE = 10;
-const ANSWER_WITHIN_MS = 20_000;
+const SWEEP_CONCURRENCY = 10;
+const WAKE_TIMEOUT_MS = 20_000;
 
-/** Wakes agents in rotation, since an alarm gives up after six retries, and alerts for one that does not answer. */
+/** Wakes agents in rotation, since an alarm gives up after six retries. Raises an alert for one that does not respond. */
 export async function sweep(platform: Platform): Promise<void> {
   const current = await fleetOf(platform)
     .currentSettings()
@@ -19,11 +19,11 @@ export async function sweep(platform: Platform): Promise<void> {
   if (!current) return;
   const wakeUp = async (agent: string) => {
     const timeout = new AbortController();
-    const silence = scheduler
-      .wait(ANSWER_WITHIN_MS, timeout)
+    const timedOut = scheduler
+      .wait(WAKE_TIMEOUT_MS, timeout)
       .then(() => Promise.reject(new Error("It did not answer in time.")));
     try {
-      await Promise.race([agentOf(platform, agent).sweep(current.settings), silence]);
+      await Promise.race([agentOf(platform, agent).sweep(current.settings), timedOut]);
     } catch (error) {
       await fleetOf(platform).raise({
         id: `agent.unresponsive/${agent}/${Math.floor(Date.now() / HOUR_MS)}`,
@@ -38,7 +38,7 @@ export async function sweep(platform: Platform): Promise<void> {
     }
   };
   const wakeAgents = async () =>
-    pMap(await fleetOf(platform).sweep(), wakeUp, { concurrency: AGENTS_AT_ONCE, stopOnError: false });
+    pMap(await fleetOf(platform).sweep(), wakeUp, { concurrency: SWEEP_CONCURRENCY, stopOnError: false });
   const results = await Promise.allSettled([
     wakeAgents(),
     ...FEATURES.map(async (feature) => feature.sweep?.(platform)),

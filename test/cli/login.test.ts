@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parseSafeUrl, resolveCredentials } from "../../src/cli/connect.ts";
 import { lockState } from "../../src/cli/dev/locks.ts";
-import { announce } from "../../src/cli/dev/running.ts";
+import { registerDev } from "../../src/cli/dev/running.ts";
 import { saveLogin } from "../../src/cli/login-file.ts";
 import { holdfastCommand } from "../support/command.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
@@ -24,7 +24,7 @@ function userIn(folder) {
     const state = scratch({ "admin-token": `of-${port}\n` });
     const stop = lockState(state);
     onTestFinished(stop);
-    announce({ url: `http://127.0.0.1:${port}`, state, folder: join(home, startedIn), keepsToken });
+    registerDev({ url: `http://127.0.0.1:${port}`, state, folder: join(home, startedIn), keepsToken });
     return stop;
   }
   return { home, dev };

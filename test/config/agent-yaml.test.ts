@@ -25,7 +25,7 @@ test("null is no cap, and zero is a cap", () => {
   expect(budget).toMatchObject({ per_run_usd: null, daily_usd: 0 });
 });
 
-describe("a slip never lifts a cap", () => {
+describe("a typo never lifts a cap", () => {
   test.each([
     ["budget:\n  dayly_usd: 1", /:3: .*did you mean `daily_usd`\?/],
     ["budget:\n  dailyUSD: 1", /:3: .*did you mean `daily_usd`\?/],
@@ -94,7 +94,7 @@ describe("file names", () => {
 describe("models", () => {
   test("a folder with no model is refused", () => expect(errorsOf({})).toMatch(/^agent.yaml:: The agent has no model/));
 
-  test("a warning about a model lands on its line", () => {
+  test("a warning about a model points to its line", () => {
     const files = withYaml("helper_model: a/x\nsubagents:\n  s:\n    instructions: Go.\n    model: a/y");
     const checkModel = (model) => (model.startsWith("a/") ? `${model} is unpriced` : undefined);
     expect(warningsOf(files, { checkModel })).toBe("agent.yaml:2: a/x is unpriced\nagent.yaml:6: a/y is unpriced");
@@ -123,7 +123,7 @@ test("paths become prefixes, and a read-only one that would protect nothing is r
   expect(warningsOf(withYaml("write_paths: [out]"))).toMatch(/every capture will fail/);
 });
 
-test("what comes along with YAML that is copied from a page is named", () => {
+test("fences and no-break spaces in pasted YAML are reported", () => {
   expect(errorsOf({ "agent.yaml": "```yaml\nmodel: claude-haiku-4-5\n```\n" })).toMatch(
     /^agent.yaml:1: .*Markdown fence/,
   );

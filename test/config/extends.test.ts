@@ -23,7 +23,7 @@ test("a child changes what it names, and keeps its parent's other caps and every
   });
 });
 
-test("a named entry is replaced whole, or taken away with null", () => {
+test("a named entry is replaced entirely, or removed with null", () => {
   const tools = `http_tools:\n  a: {url: "https://a.example", headers: {Key: "\${secrets.KEY}"}}\n  b: {url: "https://b.example"}`;
   expect(specOf(family(tools, "")).secret_entries).toHaveLength(1);
 

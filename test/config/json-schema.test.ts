@@ -51,7 +51,7 @@ describe("patterns", () => {
     ["^((?!-)[a-z-]{1,63}(?<!-)\\.)+com$", "a-b.example.com", "a-.example.com"],
     ["^(?i:a)b$", "Ab", "AB"],
     ["b+c", "abbcd", "abbd"],
-  ])("%s tells its texts apart", (pattern, good, bad) => {
+  ])("%s matches one text and not the other", (pattern, good, bad) => {
     expect([match(pattern, good).matches, match(pattern, bad).matches]).toEqual([true, false]);
   });
 
@@ -62,7 +62,7 @@ describe("patterns", () => {
   });
 });
 
-test("the verdict is that of another validator, for any schema and value", async () => {
+test("the result agrees with another validator, for any schema and value", async () => {
   const key = fc.constantFrom("a", "b", "ab");
   const { value, schema } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -122,7 +122,7 @@ test("large values of ordinary schemas stay within the limit on work", () => {
   expect(validate({ pattern: "^[^<>]*$" }, "word ".repeat(100_000))).toEqual(FITS);
 });
 
-test("a key that would make patternProperties backtrack is judged", () => {
+test("a key that would make patternProperties backtrack is still validated", () => {
   const schema = { patternProperties: { "^(a+)+$": {} }, additionalProperties: false };
   expect(validate(schema, { aaa: 1 })).toEqual(FITS);
   expect(validate(schema, { [`${"a".repeat(60)}!`]: 1 }).problems).toHaveLength(1);
@@ -133,7 +133,7 @@ test("format: url takes a long host name", () => {
   expect(validate({ format: "url" }, "a".repeat(60))).not.toEqual(FITS);
 });
 
-test("a schema that multiplies the work is given up on", () => {
+test("a schema that multiplies the work is aborted", () => {
   const twice = (next) => ({ anyOf: [{ $ref: `#/$defs/${next}` }, { $ref: `#/$defs/${next}` }] });
   const $defs = { ...Object.fromEntries(range(60).map((level) => [level, twice(level + 1)])), 60: {} };
   const tooMuch = { failure: expect.stringContaining("too much work") };

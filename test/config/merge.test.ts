@@ -27,7 +27,7 @@ test.each([
   expect([merge(base, ours, theirs), merge(base, theirs, ours)]).toEqual([undefined, undefined]);
 });
 
-test("an edit never lands in a block that only looks like its own", () => {
+test("an edit is never applied to a block that only looks like its own", () => {
   const base = schedule("morning") + schedule("evening");
   const ours = schedule("morning") + schedule("evening", "Sum up.");
   expect(mergeTexts({ base, ours, theirs: schedule("dawn") + base })).toBe(schedule("dawn") + ours);
@@ -40,7 +40,7 @@ test("line endings and a missing last one are kept", () => {
   expect(mergeTexts({ base: "a\r\nb", ours: "A\r\nb", theirs: "a\r\nb\nc" })).toBe("A\r\nb\nc");
 });
 
-test("edits of different lines of look-alike blocks all land where they were made", async () => {
+test("edits of different lines of look-alike blocks are all applied where they were made", async () => {
   const block = fc.array(fc.constantFrom("none", "none", "ours", "theirs"), { minLength: 3, maxLength: 3 });
   const property = fc.property(fc.array(block, { maxLength: 8 }), (blocks) => {
     const editedBy = (...sides) =>

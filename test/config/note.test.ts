@@ -42,7 +42,7 @@ test("a note with no front matter takes the defaults", () => {
   expect(parseNote(PATH, "Plain.")).toMatchObject({ note, diagnostics: [] });
 });
 
-test("one broken line is a warning, and costs no field", () => {
+test("one broken line is a warning, and loses no field", () => {
   expect(parseNote(PATH, NOTE.replace("How Bo", "Rule: how Bo"))).toMatchObject({
     note: { ...READ, description: "Rule: how Bo takes it" },
     diagnostics: [{ severity: "warning", path: PATH, line: 3 }],

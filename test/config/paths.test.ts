@@ -22,7 +22,7 @@ test("read-only beats write, in any letter case", () => {
   expect(paths.filter((path) => mayWrite(spec, path))).toEqual(["out/a"]);
 });
 
-test("notes are the Markdown files directly in memory/, but for the index", () => {
+test("notes are the Markdown files directly in memory/, except the index", () => {
   const paths = ["memory/a.md", "memory/INDEX.md", "memory/index.md", "memory/.versions/a/b.md", "wiki/a.md"];
   expect(paths.filter(isNote)).toEqual(["memory/a.md"]);
 });

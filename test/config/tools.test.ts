@@ -46,7 +46,7 @@ describe("which tools are offered", () => {
 });
 
 describe("rules", () => {
-  test("names and bare values are short forms", () => {
+  test("names and plain values are short forms", () => {
     const spec = specOf(
       withPay("ask: [p*, {tool: pay, when: {currency: EUR, amount: {above: 50}, payee.name: null}}]"),
     );

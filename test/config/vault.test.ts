@@ -116,7 +116,7 @@ describe("model.md", () => {
     [fenced(block, ""), /:4: .*fence tagged yaml/],
     [HEAD + block, /:3: .*fence tagged yaml/],
     [fenced(block) + fenced(block), /:11: .*twice/],
-  ])("a cap gone astray is refused: %j", (text, error) => expect(errorsOf({ "model.md": text })).toMatch(error));
+  ])("a misplaced cap is refused: %j", (text, error) => expect(errorsOf({ "model.md": text })).toMatch(error));
 });
 
 describe("tools.md", () => {

@@ -51,10 +51,10 @@ test("a full fleet takes no new agent until one is deleted", () => {
     .values({ ...agent, name: sql.placeholder("name") })
     .prepare();
   for (let index = 0; index < LIMITS.agents; index++) add.run({ name: `a${index}` });
-  const register = new AgentRegistry(db);
-  expect(() => register.checkRoom()).toThrow("5000 agents");
-  register.update({ ...agent, name: "a0", revision: 2, deleted: true });
-  expect(() => register.checkRoom()).not.toThrow();
+  const registry = new AgentRegistry(db);
+  expect(() => registry.checkRoom()).toThrow("5000 agents");
+  registry.update({ ...agent, name: "a0", revision: 2, deleted: true });
+  expect(() => registry.checkRoom()).not.toThrow();
 });
 
 const numbers = (count) => sql`with recursive n(i) as (select 1 union all select i + 1 from n where i < ${count})`;
@@ -82,13 +82,13 @@ test("past the most secrets, a new one is refused, and one that exists can be re
 
 test("past the most teams, a new one is refused until one is deleted", () => {
   const stored = new Map();
-  const register = new TeamRegistry({
+  const registry = new TeamRegistry({
     put: (key, value) => stored.set(key, value),
     delete: (key) => stored.delete(key),
     list: ({ prefix, limit }) => [...stored].filter(([key]) => key.startsWith(prefix)).slice(0, limit),
   });
-  for (let index = 0; index < LIMITS.teams; index++) register.update({ name: `t${index}`, summary: {} });
-  expect(() => register.checkRoom()).toThrow("5000 teams");
-  register.update({ name: "t0", summary: null });
-  expect(() => register.checkRoom()).not.toThrow();
+  for (let index = 0; index < LIMITS.teams; index++) registry.update({ name: `t${index}`, summary: {} });
+  expect(() => registry.checkRoom()).toThrow("5000 teams");
+  registry.update({ name: "t0", summary: null });
+  expect(() => registry.checkRoom()).not.toThrow();
 });

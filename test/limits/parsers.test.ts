@@ -5,7 +5,7 @@ import { FILES, VALUES } from "./parsers.ts";
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 40);
 
-const MARKS = [
+const SYMBOLS = [
   ..."\n\t `#-:*&!|>~[]{}()<\"'\\/.,;=%@?09é茶😀\0\u00a0\u2028",
   "```",
   "---\n",
@@ -13,9 +13,9 @@ const MARKS = [
   "__proto__",
   "1e999",
 ];
-const noise = fc.string({ unit: fc.constantFrom(...MARKS), maxLength: 4 });
+const noise = fc.string({ unit: fc.constantFrom(...SYMBOLS), maxLength: 4 });
 
-/** The sample with a few stretches replaced, dropped or repeated. Text that is wholly random gets past no first check. */
+/** The sample with a few spans replaced, dropped or repeated. Fully random text would fail the first check. */
 const mangled = (sample) =>
   fc
     .array(fc.tuple(fc.noBias(fc.nat(sample.length)), fc.nat(12), fc.nat(2), noise), { minLength: 1, maxLength: 3 })
@@ -27,7 +27,7 @@ const mangled = (sample) =>
       ),
     );
 
-/** What is read, or the clear error. Any other is thrown on. */
+/** The parsed value, or the message of a HoldfastError. Any other error is rethrown. */
 async function outcome(parse, text) {
   try {
     return await parse(text);

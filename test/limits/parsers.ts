@@ -1,4 +1,4 @@
-// Each parser that Holdfast has of its own, with a text that it reads well.
+// Each of Holdfast's own parsers, with a valid sample input.
 
 import { z } from "zod";
 import { readLog } from "../../src/cli/import/log.ts";

@@ -4,7 +4,7 @@ import { MODELS } from "./instance.ts";
 import { newCue } from "./model-router.ts";
 import { uniqueName } from "./names.ts";
 
-/** An agent of one test's own. `config` is its agent.yaml, and may also have a `name`; `files` go in the same commit. */
+/** Creates an agent for one test. `config` is its agent.yaml, and may have a `name`; `files` go in the same commit. */
 export async function createAgent({ client, model, commit, config, reply, files }) {
   const { name = uniqueName("agent"), ...keys } = config;
   const params = { agent: name };
@@ -27,7 +27,7 @@ export async function createAgent({ client, model, commit, config, reply, files 
     cue,
     /** Waits for the run's end, or for `wait_s`. */
     run: (input = "Go.", options = {}) => post({ input, ...options }),
-    /** Gives the run as soon as it is accepted. */
+    /** Returns the run as soon as it is accepted. */
     start: (input = "Go.", options = {}) => post({ input, wait_s: 0, ...options }),
     /** Each prompt gets the cue on a line after it. */
     helpers: (prompts, options = {}) =>

@@ -1,10 +1,10 @@
 /** The subrequests and D1 queries that Cloudflare allows one invocation. Calls of the global `fetch` are not counted. */
 import { DurableObject } from "cloudflare:workers";
 
-const AN_INVOCATION = { subrequests: 10_000, "D1 queries": 1000 };
+const LIMITS_PER_INVOCATION = { subrequests: 10_000, "D1 queries": 1000 };
 
-function spend(left, ration) {
-  if (--left[ration] < 0) throw new Error(`Too many ${ration} by one invocation.`);
+function spend(left, resource) {
+  if (--left[resource] < 0) throw new Error(`Too many ${resource} by one invocation.`);
 }
 
 /** Finding an object is free, and each call to it is a subrequest. */
@@ -16,21 +16,21 @@ const countedStub = (stub, left) =>
     },
   });
 
-const countedBinding = (binding, left, ration) =>
+const countedBinding = (binding, left, resource) =>
   new Proxy(binding, {
     get(_, name) {
       if (name === "constructor" || typeof binding[name] !== "function") return binding[name];
       return (...args) => {
         if (name === "getByName") return countedStub(binding.getByName(...args), left);
         // The statements of a batch were counted when they were prepared.
-        if (name !== "batch") spend(left, ration);
+        if (name !== "batch") spend(left, resource);
         return binding[name](...args);
       };
     },
   });
 
-/** Bindings that refuse once `left` is used up. */
-export function rationed(bindings, left = { ...AN_INVOCATION }) {
+/** Bindings that throw once `left` is used up. */
+export function withLimits(bindings, left = { ...LIMITS_PER_INVOCATION }) {
   return Object.fromEntries(
     Object.entries(bindings).map(([name, binding]) => [
       name,
@@ -47,23 +47,23 @@ function membersOf(prototype) {
   return { ...membersOf(Object.getPrototypeOf(prototype)), ...own };
 }
 
-/** All that an object does draws on one allowance. As in workerd, each call or alarm that arrives fills it again. */
-export function rationedObject(Real) {
+/** Everything that an object does counts against one limit. As in workerd, each incoming call or alarm resets it. */
+export function limitedObject(Real) {
   const allowances = new WeakMap();
-  class Rationed extends Real {
+  class Limited extends Real {
     constructor(ctx, env) {
-      const left = { ...AN_INVOCATION };
-      super(ctx, rationed(env, left));
+      const left = { ...LIMITS_PER_INVOCATION };
+      super(ctx, withLimits(env, left));
       allowances.set(this, left);
     }
   }
   for (const [name, member] of Object.entries(membersOf(Real.prototype))) {
     const kind = member.get ? "get" : "value";
-    function arrive(...args) {
-      Object.assign(allowances.get(this) ?? {}, AN_INVOCATION);
+    function invoke(...args) {
+      Object.assign(allowances.get(this) ?? {}, LIMITS_PER_INVOCATION);
       return member[kind].apply(this, args);
     }
-    Object.defineProperty(Rationed.prototype, name, { ...member, [kind]: arrive });
+    Object.defineProperty(Limited.prototype, name, { ...member, [kind]: invoke });
   }
-  return Rationed;
+  return Limited;
 }

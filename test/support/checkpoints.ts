@@ -16,14 +16,17 @@ export async function startCheckpoints() {
     }
   });
 
-  /** `handle` may wait, throw, give other jobs, or give an error `{code, message}` to refuse for good. Gives a function that ends the rule. */
+  /**
+   * `handle` may wait, throw, return other jobs, or return `{code, message}` for a permanent error. Returns a function
+   * that removes the rule.
+   */
   function on(place, pattern, handle) {
     const rule = { place, pattern, handle };
     rules.add(rule);
     return () => rules.delete(rule);
   }
 
-  /** Holds up whatever comes there, until the gate is opened. */
+  /** Blocks everything that reaches this checkpoint until the gate is opened. */
   function stopAt(place, pattern) {
     const stop = gate();
     on(place, pattern, stop.wait);

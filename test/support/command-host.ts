@@ -7,7 +7,7 @@ const EXIT_UNSETTLED = 13;
 let count = 0;
 
 process.on("disconnect", () => process.exit(1));
-process.on("message", async ({ args, env, cwd, stdin, mark }) => {
+process.on("message", async ({ args, env, cwd, stdin, sentinel }) => {
   process.argv.splice(2, Infinity, ...args);
   process.chdir(cwd);
   for (const name of Object.keys(process.env)) delete process.env[name];
@@ -22,8 +22,8 @@ process.on("message", async ({ args, env, cwd, stdin, mark }) => {
     process.channel.ref();
     process.send({ code: isDone ? (process.exitCode ?? 0) : EXIT_UNSETTLED });
     process.exitCode = undefined;
-    process.stdout.removeAllListeners("error").write(mark);
-    process.stderr.write(mark);
+    process.stdout.removeAllListeners("error").write(sentinel);
+    process.stderr.write(sentinel);
   });
   await import(`../../src/cli/main.ts?${count++}`);
   isDone = true;

@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 import { BIN, CLEAN_ENV } from "./launcher.ts";
 
 const HOST = join(import.meta.dirname, "command-host.ts");
-/** They run until they are stopped, so their process is the thing tested. */
+/** These commands run until they are stopped, so each needs its own process. */
 const SERVERS = ["dev", "runner"];
 
 const idleHosts = new Set();
@@ -53,13 +53,13 @@ function inOwnProcess({ args, env, cwd, stdin }, output) {
 function inHost(command, output) {
   const [child = startHost()] = idleHosts;
   idleHosts.delete(child);
-  const mark = randomUUID();
-  child.send({ ...command, mark });
+  const sentinel = randomUUID();
+  child.send({ ...command, sentinel });
 
   const { promise: exitCode, resolve } = Promise.withResolvers();
   // A command may end its process, as `--help` does.
   child.once("close", resolve);
-  const printed = ["stdout", "stderr"].map((name) => readToMark(child[name], { mark, output, name }));
+  const printed = ["stdout", "stderr"].map((name) => readToSentinel(child[name], { sentinel, output, name }));
   Promise.all([once(child, "message"), ...printed]).then(([[{ code }]]) => {
     child.off("close", resolve);
     idleHosts.add(child);
@@ -77,12 +77,12 @@ function startHost() {
   return child.once("exit", () => idleHosts.delete(child));
 }
 
-function readToMark(stream, { mark, output, name }) {
+function readToSentinel(stream, { sentinel, output, name }) {
   return new Promise((resolve) => {
     stream.setEncoding("utf8").on("data", function append(text) {
       output[name] += text;
-      if (!output[name].endsWith(mark)) return;
-      output[name] = output[name].slice(0, -mark.length);
+      if (!output[name].endsWith(sentinel)) return;
+      output[name] = output[name].slice(0, -sentinel.length);
       resolve(stream.off("data", append));
     });
   });

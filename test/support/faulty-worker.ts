@@ -11,7 +11,7 @@ const realNow = Date.now;
 let aheadMs = 0;
 Date.now = () => realNow() + aheadMs;
 
-async function pass(env, place, subject, value = null) {
+async function checkpoint(env, place, subject, value = null) {
   const response = await fetch(env.CHECKPOINTS_URL, {
     method: "POST",
     headers: { "content-type": "application/json" },
@@ -22,14 +22,14 @@ async function pass(env, place, subject, value = null) {
 }
 
 async function around(env, place, subject, work) {
-  const refusal = await pass(env, `before ${place}`, subject);
+  const refusal = await checkpoint(env, `before ${place}`, subject);
   if (refusal?.code) throw new HoldfastError(refusal.code, refusal.message);
   const result = await work();
-  await pass(env, `after ${place}`, subject);
+  await checkpoint(env, `after ${place}`, subject);
   return result;
 }
 
-/** Alarms ring by the real clock. */
+/** Alarms fire by the real clock. */
 function withMovedAlarm(ctx) {
   const setAlarm = ctx.storage.setAlarm.bind(ctx.storage);
   ctx.storage.setAlarm = (time) => setAlarm(time - aheadMs);
@@ -39,7 +39,7 @@ function withMovedAlarm(ctx) {
 const checkedQueue = (env, owner) => ({
   async sendBatch(messages) {
     const bodies = messages.map(({ body }) => body);
-    const sent = await pass(env, "jobs", owner, bodies);
+    const sent = await checkpoint(env, "jobs", owner, bodies);
     if (sent.length > 0) await env.JOBS.sendBatch(sent.map((body) => ({ body })));
   },
 });
@@ -74,7 +74,7 @@ export class Agent extends RealAgent {
   }
 
   async sweep(settings) {
-    await pass(this.env, "sweep", this.ctx.id.name);
+    await checkpoint(this.env, "sweep", this.ctx.id.name);
     super.sweep(settings);
   }
 }

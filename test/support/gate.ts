@@ -1,5 +1,5 @@
 /**
- * Holds something up until the test lets it go, so that no test sleeps. The held side awaits `wait()`; the test
+ * Blocks something until the test releases it, so that no test sleeps. The blocked side awaits `wait()`. The test
  * awaits `reached()` (or `reached(n)`, for n arrivals) and calls `open()`, after which everything passes.
  */
 export function gate() {

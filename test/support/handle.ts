@@ -8,7 +8,7 @@ import { createHttp } from "./http.ts";
 import { uniqueName } from "./names.ts";
 import { startReceiver } from "./receiver.ts";
 
-/** What a test holds of a running Holdfast. Wherever a run is taken, its id will do. */
+/** A test's handle on a running Holdfast. Functions that take a run also accept its id. */
 export function createHandle({ url, adminToken, logFile, model }) {
   const client = createClient({ url, token: adminToken });
   const idOf = (run) => run.id ?? run;
@@ -47,7 +47,7 @@ export function createHandle({ url, adminToken, logFile, model }) {
 
     seen,
     ended: (run) => seen(run, "run.ended"),
-    /** All of them, so it waits for the run's end. */
+    /** Waits for the run to end, and returns all of its events. */
     events: (run) => Array.fromAsync(client.events(idOf(run))),
     read,
     /** The run, once it waits for this reason. */

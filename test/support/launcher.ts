@@ -10,7 +10,7 @@ import { bundle } from "../../src/cli/dev/bundle.ts";
 
 export const BIN = join(import.meta.dirname, "../../bin/holdfast.js");
 
-/** What a child gets of our environment: never the developer's own keys, token or URL. */
+/** A child process's environment. It never includes the developer's own keys, token or URL. */
 export const CLEAN_ENV = {
   PATH: process.env.PATH,
   XDG_CONFIG_HOME: join(tmpdir(), "holdfast-test-config"),
@@ -37,15 +37,15 @@ export async function startLauncher({ env = {}, worker, program }) {
 
   async function start() {
     const port = url ? Number(new URL(url).port) : 0;
-    const launchIt = program ? launchApart : (await import("./launch-here.ts")).launchHere;
+    const launchIt = program ? launchInSubprocess : (await import("./launch-here.ts")).launchHere;
     ({ url, ...running } = await launchIt({ program, main: entryOf(worker), dir, state, port, env, log }));
   }
 
   async function kill() {
-    const victim = running;
+    const launched = running;
     running = undefined;
-    await victim?.kill();
-    while (victim && (await isListening(url))) await sleep(5);
+    await launched?.kill();
+    while (launched && (await isListening(url))) await sleep(5);
   }
 
   async function stop() {
@@ -67,7 +67,7 @@ function fastestTmpdir() {
   return bavail * bsize > 2 ** 31 ? "/dev/shm" : tmpdir();
 }
 
-async function launchApart({ program, dir, state, port, env, log }) {
+async function launchInSubprocess({ program, dir, state, port, env, log }) {
   // A group of its own lets one signal reach workerd too; the IPC channel ends it if we die first.
   const child = spawn(process.execPath, [...program, "--json", "--port", `${port}`, "--state", state], {
     cwd: dir,

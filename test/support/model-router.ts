@@ -6,7 +6,7 @@ import { listen } from "./loopback.ts";
 
 const CUE = /cue-(\d+)-[0-9a-f]{12}/;
 
-/** A text that no other agent has, and that says which model server knows the reply. */
+/** A unique tag for an agent, which also identifies the model server that has its reply. */
 export const newCue = ({ url }) => `cue-${new URL(url).port}-${randomBytes(6).toString("hex")}`;
 
 /**

@@ -7,7 +7,7 @@ import { deliver, sendJson } from "./model-server/deliver.ts";
 import { messages } from "./model-server/messages.ts";
 import { type ListPrice, nanosFor, priceOf } from "./model-server/prices.ts";
 import { responses } from "./model-server/responses.ts";
-import { createSigner, objectionTo } from "./model-server/rules.ts";
+import { createSigner, validateCall } from "./model-server/rules.ts";
 import { composeAnswer, readCall } from "./model-server/shapes.ts";
 import type { Call, Replier, Reply, Scripted } from "./model-server/types.ts";
 
@@ -77,8 +77,8 @@ export async function startModelServer(options: { key?: string | null; prices?: 
       sendJson(response, 400, wire.error({ status: 400, message, code }));
     };
     if (!call) return refuse("The body is not a request of this protocol");
-    const objection = wire.objection(call.body, counts) ?? objectionTo(call, wire) ?? signer.objectionTo(call);
-    if (objection) return refuse(objection);
+    const validationError = wire.validate(call.body, counts) ?? validateCall(call, wire) ?? signer.validateCall(call);
+    if (validationError) return refuse(validationError);
 
     const price = priceOf(call.model, prices);
     call.inputTokens = Math.ceil(call.promptBytes / script.bytesPerToken);
@@ -90,7 +90,7 @@ export async function startModelServer(options: { key?: string | null; prices?: 
       return refuse(wire.tooLong(call.inputTokens, price.contextWindow), "context_length_exceeded");
     }
 
-    // An accepted request is billed for its input even if nobody stays for the answer.
+    // An accepted request is billed for its input even if the client disconnects.
     call.nanos = nanosFor(price, { fresh: call.inputTokens });
     call.ended = once(response, "close").then(() => {
       if (call.state === "open") call.state = "hung_up";

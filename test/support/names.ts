@@ -1,4 +1,4 @@
 import { randomBytes } from "node:crypto";
 
-/** Keeps the tests that share an instance apart. */
+/** Isolates tests that share an instance. */
 export const uniqueName = (prefix) => `${prefix}_${randomBytes(6).toString("hex")}`;

@@ -1,18 +1,18 @@
 /**
- * The real Worker, under those of Cloudflare's limits that local workerd forgives: the size of a row, one write a second
- * to an R2 key, and the subrequests and D1 queries of one invocation. workerd enforces the others itself, which
+ * The real Worker, under the Cloudflare limits that local workerd does not enforce: the size of a row, one write per
+ * second to an R2 key, and the subrequests and D1 queries of one invocation. workerd enforces the others itself, as
  * production.test.ts shows.
  */
 import { env } from "cloudflare:workers";
 import worker, * as real from "../../src/index.ts";
-import { rationed, rationedObject } from "./allowance.ts";
+import { limitedObject, withLimits } from "./allowance.ts";
 
 const ROW_BYTES = 2_000_000;
 const realNow = Date.now;
 
 const guarded = new WeakSet();
 
-/** Has `check` see each call of a method first. On the prototype, so that it holds for every object of the isolate. */
+/** Calls `check` before each call of a method. It patches the prototype, so it applies to every object of the isolate. */
 function guard(instance, name, check) {
   const prototype = Object.getPrototypeOf(instance);
   if (guarded.has(prototype)) return;
@@ -37,13 +37,13 @@ function guardObject(ctx) {
   return ctx;
 }
 
-export const Feed = rationedObject(real.Feed);
-export const Helper = rationedObject(real.Helper);
-export const Notifier = rationedObject(real.Notifier);
-export const Runner = rationedObject(real.Runner);
-export const Team = rationedObject(real.Team);
+export const Feed = limitedObject(real.Feed);
+export const Helper = limitedObject(real.Helper);
+export const Notifier = limitedObject(real.Notifier);
+export const Runner = limitedObject(real.Runner);
+export const Team = limitedObject(real.Team);
 
-export class Agent extends rationedObject(real.Agent) {
+export class Agent extends limitedObject(real.Agent) {
   constructor(ctx, env) {
     super(guardObject(ctx), env);
   }
@@ -53,7 +53,7 @@ export class Agent extends rationedObject(real.Agent) {
   }
 }
 
-export class Fleet extends rationedObject(real.Fleet) {
+export class Fleet extends limitedObject(real.Fleet) {
   constructor(ctx, env) {
     super(guardObject(ctx), env);
   }
@@ -74,7 +74,7 @@ const select = ({ LEDGER }, what, ...values) =>
     .bind(...values)
     .all();
 
-/** Each goes just past one limit, or speaks as a newer release would. D1 and the objects have the same SQLite. */
+/** Each exceeds one limit, or sends a newer release's message. D1 and the objects have the same SQLite. */
 const OVERSTEPS = {
   parameters: (env) => select(env, `1 in (${times(101, () => "?")})`, ...times(101, () => 1)),
   pattern: (env) => select(env, "'' like ?", "x".repeat(51)),
@@ -118,6 +118,6 @@ const handlers = {
 export default Object.fromEntries(
   Object.entries(handlers).map(([name, handle]) => [
     name,
-    (event, bindings, context) => handle(event, rationed(bindings), context),
+    (event, bindings, context) => handle(event, withLimits(bindings), context),
   ]),
 );

@@ -19,7 +19,7 @@ const SCOPES = ["read", "run", "write", "approve", "runner"];
 const guarded = Object.entries(endpoints).filter(([, { scopes }]) => scopes !== "open");
 
 /** Calls a route about that agent, with a body only where it is read before the owner of an id is known. */
-function knock(as, route, agent) {
+function callRoute(as, route, agent) {
   const [method, path] = route.split(" ");
   return as.send(
     method,
@@ -32,7 +32,7 @@ function knock(as, route, agent) {
 }
 
 async function statusesOf(as, routes, agent = "other") {
-  const answers = await Promise.all(routes.map(async ([route]) => [route, (await knock(as, route, agent)).status]));
+  const answers = await Promise.all(routes.map(async ([route]) => [route, (await callRoute(as, route, agent)).status]));
   return Object.fromEntries(answers);
 }
 const allOf = (routes, status) => Object.fromEntries(routes.map(([route]) => [route, status]));
@@ -74,14 +74,14 @@ describe("tokens", () => {
 });
 
 describe("a confined token", () => {
-  test("it is refused on every route about another agent, its runs, or the whole fleet", async () => {
+  test("is refused on every route about another agent, its runs, or the whole fleet", async () => {
     const routes = guarded.filter(
       ([route, { fleetWide }]) => fleetWide || /\{agent\}|\/(runs|approvals)\/\{id\}/.test(route),
     );
     expect(await statusesOf((await holdfast.token(SCOPES, ["mine"])).http, routes)).toEqual(allOf(routes, 403));
   });
 
-  test("its lists and sums hold only its own agents", async () => {
+  test("sees only its own agents in lists and sums", async () => {
     const config = { budget: { daily_usd: 1, warn_at: [0.000001] } };
     const [mine, other] = await Promise.all([holdfast.agent(config), holdfast.agent(config)]);
     await Promise.all([mine.run(), other.run()]);
@@ -98,7 +98,7 @@ describe("a confined token", () => {
     });
   });
 
-  test("it keeps the delegates that its agent has, and adds only its own", async () => {
+  test("keeps the delegates that its agent has, and adds only its own", async () => {
     const agent = await holdfast.agent({ delegates: ["given"] });
     const as = (await holdfast.token(["write"], [agent.name, "own"])).http;
     const commit = (delegates) =>
@@ -172,7 +172,7 @@ describe("the fleet's settings", () => {
     expect((await http.get("/v1/settings")).body).toEqual(before);
   });
 
-  test("a new price holds from an agent's next call", async () => {
+  test("a new price applies from an agent's next call", async () => {
     const model = "compatible/repriced";
     const agent = await holdfast.agent({ model }, { text: "OK.", usage: { fresh: 100, output: 10 } });
     for (const [rate, cost] of [
@@ -184,7 +184,7 @@ describe("the fleet's settings", () => {
     }
   });
 
-  test("a new `deny` holds for a tool that a model call in flight asks for", async () => {
+  test("a new `deny` applies to a tool that a model call in flight asks for", async () => {
     const agent = await holdfast.agent();
     const tighten = async () => {
       await holdfast.settings({ deny: ["read_file"] });
@@ -196,7 +196,7 @@ describe("the fleet's settings", () => {
   });
 
   test.each(["daily", "monthly"])(
-    "the %s cap holds across agents, even for critical runs, until it is lifted",
+    "the %s cap applies across agents, even for critical runs, until it is lifted",
     async (period) => {
       const config = { max_output_tokens: 1000, tools: [], max_concurrent_runs: 3 };
       const agents = await Promise.all([holdfast.agent(config, dear), holdfast.agent(config, dear)]);

@@ -18,8 +18,8 @@ const guarded = routes.filter(({ scopes }) => scopes !== "open");
 const PRIVATE = "marzipan";
 const SCOPES = ["read", "run", "write", "approve", "runner"];
 
-/** An agent with something private in each of its parts, and a way to aim any route at it. */
-async function furnishedAgent() {
+/** An agent with something private in each of its parts, and a function that fills in a route's path for it. */
+async function populatedAgent() {
   const { agent } = await desk(holdfast, {
     description: PRIVATE,
     schedules: { nightly: { cron: "0 3 1 1 *", input: PRIVATE } },
@@ -36,11 +36,11 @@ async function furnishedAgent() {
     alerts: (await holdfast.http.get(`/v1/alerts?agent=${agent.name}`)).body.items[0]?.id,
   };
   const named = { agent: agent.name, session: "chat", name: "nightly", path: "wiki/page.md", position: "0" };
-  const aim = (path) =>
+  const fillPath = (path) =>
     path.replace(/([\w-]+)\/\{(\w+)\}/g, (_, kind, param) => {
       return `${kind}/${named[param] ?? ids[kind] ?? (param === "id" ? `${agent.name}.1` : "some")}`;
     });
-  return { agent, run, aim };
+  return { agent, run, fillPath };
 }
 
 function send({ method }, url, body, token?) {
@@ -68,9 +68,9 @@ const BODIES = {
 };
 
 test("no token, too weak a scope and another agent's token read and change nothing, on any route", async () => {
-  const { agent, run, aim } = await furnishedAgent();
+  const { agent, run, fillPath } = await populatedAgent();
   const as = (tokenFor) => async (route) =>
-    send(route, aim(route.path), BODIES[route.name] ?? {}, await tokenFor(route));
+    send(route, fillPath(route.path), BODIES[route.name] ?? {}, await tokenFor(route));
   const refusedWith =
     (...statuses) =>
     ({ status, text }) =>
@@ -114,7 +114,7 @@ test("no token, too weak a scope and another agent's token read and change nothi
 
 test("no body, query or path parameter gets a 500, a secret or a stack", async () => {
   const secrets = [(await holdfast.secret()).value, holdfast.adminToken, holdfast.model.key, "worker.js:"];
-  const { aim } = await furnishedAgent();
+  const { fillPath } = await populatedAgent();
   const odd = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
     fc.constantFrom("", "\0", "\ud800", "__proto__", "' OR 1=1 --", "%", "../..", "9".repeat(400), -1, 1e308),
@@ -135,7 +135,7 @@ test("no body, query or path parameter gets a 500, a secret or a stack", async (
     for (const [index, { body, query, last }] of (await fc.sample(parts, { seed, numRuns: 5 })).entries()) {
       const path = index === 0 ? route.path.replace(/\{\w+\}(?!.*\{)/, () => `x${escaped(last)}`) : route.path;
       const search = Object.entries(query).map(([name, value]) => `${name}=${escaped(value)}`);
-      const url = `${aim(path)}?${search.join("&")}`;
+      const url = `${fillPath(path)}?${search.join("&")}`;
       // These would wait for a run that waits for a person.
       if (index > 0 && (route.path.endsWith("{id}/events") || "wait_s" in query)) continue;
       const { status, text } = await send(route, url, index === 1 ? escaped(last) : JSON.stringify(body));

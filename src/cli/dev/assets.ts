@@ -9,14 +9,14 @@ const plain = (status: number, text: string) =>
   new Response(text, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
 
 /**
- * The binding `ASSETS`, served from Node. Miniflare's own would put a router before every API request, and would need
- * the build before the start. Each load of the page looks for changed sources, so editing and reloading is enough.
+ * Serves the `ASSETS` binding from Node. Miniflare's own would route every API request through its asset router, and
+ * would need the build before starting. Each page load checks for changed sources, so a reload shows an edit.
  */
 export function createAssets(build: () => Promise<string>): (request: Request) => Promise<Response> {
   let folder: string | undefined;
 
   return async (request) => {
-    // A parsed URL has no dot segments, and its escapes are left as they are, so this stays inside the folder.
+    // A parsed URL has no dot segments and its escapes are not decoded, so this stays inside the folder.
     const { pathname } = new URL(request.url);
     try {
       if (folder === undefined || pathname === "/index.html") folder = await build();

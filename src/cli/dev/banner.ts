@@ -1,6 +1,6 @@
 import type { Serving } from "./serve.ts";
 
-/** What a newcomer needs for a first request. Every indented command can be pasted as it is. */
+/** The text that `dev` prints at its start. Every indented command can be pasted unchanged. */
 export function banner({ url, state, token, example }: Serving): string {
   const bearer = token ?? "$HOLDFAST_ADMIN_TOKEN";
   const authorization = `-H "Authorization: Bearer ${bearer}"`;
@@ -16,7 +16,7 @@ export function banner({ url, state, token, example }: Serving): string {
 
   if (example) {
     lines.push(
-      `The example agent "${example}" plays a script: no model is behind it, and it costs nothing. Try it:`,
+      `The example agent "${example}" gives scripted replies: it calls no model and costs nothing. Try it:`,
       "",
       `  curl -N ${url}/v1/agents/${example}/runs ${authorization} \\`,
       `    -H "Content-Type: application/json" -H "Accept: text/event-stream" -d '{"input": "Hello"}'`,

@@ -8,7 +8,7 @@ import { IS_INSTALLED, ROOT } from "../paths.ts";
 import { cached } from "./cache.ts";
 
 const MAIN_MODULE = "worker";
-/** Only a checkout has this script and its tools. An installed package has the engine built. */
+/** Only a checkout has this script and its tools. An installed package contains the built engine. */
 const ENGINE_SCRIPT = pathToFileURL(resolve(ROOT, "scripts/sandbox/generate.ts")).href;
 
 /** CommonJS packages `require` Node's built-ins, which an ES module can only do through this. */
@@ -26,7 +26,7 @@ export interface Bundle {
   modules: V4ModuleDefinition[];
 }
 
-/** A Worker's modules and Wasm files. What it reaches by `import()` is split off, so workerd compiles it only then. */
+/** Bundles a Worker's modules and Wasm files. Dynamic imports are split off, so workerd compiles them on demand. */
 export async function bundle(main: string): Promise<Bundle> {
   if (!IS_INSTALLED) await (await import(ENGINE_SCRIPT)).writeEngine();
   const modulesRoot = dirname(resolve(main));
@@ -40,7 +40,7 @@ export async function bundle(main: string): Promise<Bundle> {
       absWorkingDir: modulesRoot,
       outdir: ".",
       splitting: true,
-      // Half of a start is reading the code. Names stay, for stack traces and profiles.
+      // Reading the code takes half of the startup time. Names are kept, for stack traces and profiles.
       minifyWhitespace: true,
       bundle: true,
       write: false,

@@ -4,7 +4,7 @@ import { experimental_readRawConfig, unstable_getMiniflareWorkerOptions, unstabl
 import type { WorkerConfig } from "./config.ts";
 
 const file = String(workerData);
-// To word a warning, wrangler asks the registry for its latest version.
+// To print a warning, wrangler would ask the registry for its latest version.
 const config = unstable_readConfig({ config: file }, { hideWarnings: true });
 // The launcher serves the assets itself, and their folder need not exist.
 const { main, workerOptions } = unstable_getMiniflareWorkerOptions({ ...config, assets: undefined });

@@ -27,7 +27,7 @@ export interface WorkerConfig {
   raw: Unstable_RawConfig;
 }
 
-/** A wrangler.toml as wrangler reads it. That takes seconds to load, so it is asked once, in a thread that then ends. */
+/** Parses a wrangler.toml with wrangler. Loading wrangler takes seconds, so it runs once, in a short-lived thread. */
 export function readConfig(path: string): Promise<WorkerConfig> {
   const file = resolve(path);
 

@@ -20,7 +20,7 @@ export const DASHBOARD_INPUTS = [
 /** Another launcher, or an open tab, may still be using a build that has just been replaced. */
 const KEEP_MS = 3_600_000;
 
-/** The folder of the built dashboard. A checkout builds it, unless a build of these very inputs is there. */
+/** Returns the folder of the built dashboard. A checkout builds it, unless a build of the same inputs exists. */
 export async function builtDashboard(): Promise<string> {
   if (IS_INSTALLED) return join(ROOT, "dist/dashboard");
   for (;;) {
@@ -39,15 +39,15 @@ function currentFolder(): string {
   return join(BUILDS, hash.digest("hex").slice(0, 32));
 }
 
-/** In a process of its own, so that no failure of the build can reach the API. */
+/** Runs in a separate process, so that a failed build cannot affect the API. */
 async function build(folder: string): Promise<void> {
-  const draft = `${folder}.${randomUUID()}`;
+  const tempFolder = `${folder}.${randomUUID()}`;
   try {
     const vite = join(createRequire(import.meta.url).resolve("vite/package.json"), "../bin/vite.js");
-    const args = [vite, "build", "dashboard", "--outDir", draft, "--logLevel", "error"];
+    const args = [vite, "build", "dashboard", "--outDir", tempFolder, "--logLevel", "error"];
     await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: { ...process.env, NODE_ENV: "production" } });
-    // If a source was saved meanwhile, the build may have either version of it.
-    if (currentFolder() === folder) renameSync(draft, folder);
+    // If a source was saved during the build, the output may contain either version.
+    if (currentFolder() === folder) renameSync(tempFolder, folder);
   } catch (error) {
     const cause = stripVTControlCharacters(messageOf(error))
       .replace(/^Command failed.*\n/, "")
@@ -58,11 +58,11 @@ async function build(folder: string): Promise<void> {
       `The dashboard could not be built; the API is not affected. Run \`npm ci\`, then reload the page.\n\n${cause}`,
     );
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(tempFolder, { recursive: true, force: true });
   }
 
   for (const other of readdirSync(BUILDS).map((name) => join(BUILDS, name))) {
-    const madeAt = statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    if (madeAt < Date.now() - KEEP_MS) rmSync(other, { recursive: true, force: true });
+    const builtAt = statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (builtAt < Date.now() - KEEP_MS) rmSync(other, { recursive: true, force: true });
   }
 }

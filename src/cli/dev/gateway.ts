@@ -1,7 +1,7 @@
 import { type Miniflare, type Request, Response, type V4WorkerOptions } from "miniflare";
 
-// Miniflare's own port serves its routes under /cdn-cgi/ with no token, among them every object in R2. So the port that
-// people use and tunnel belongs to this Worker, which passes on only what Cloudflare would.
+// Miniflare's own port serves its /cdn-cgi/ routes without a token, including every object in R2. So the port that
+// people use and tunnel belongs to this Worker, which forwards only what Cloudflare would.
 
 export const GATEWAY = "holdfast-gateway";
 
@@ -15,7 +15,7 @@ const SCRIPT = `export default {
   },
 };`;
 
-/** They stand in for Cloudflare's mail servers and its Cron Triggers. */
+/** These routes simulate Cloudflare's mail servers and Cron Triggers. */
 const TRIGGER_PATHS = ["/cdn-cgi/local/email", "/cdn-cgi/local/scheduled"];
 const LOOPBACK_HOSTS = ["127.0.0.1", "localhost"];
 const PROXY_HEADER = /^(forwarded|via|cdn-loop|x-forwarded-.*|x-original-.*|x-real-ip|true-client-ip|cf-.*)$/;
@@ -28,7 +28,7 @@ export function gateway(worker: string, port: number, miniflare: () => Miniflare
     if (!TRIGGER_PATHS.includes(pathname)) return new Response("There is no such route.", { status: 404 });
     if (!isDirect(request))
       return new Response("This route takes requests only from a program on this machine.", { status: 403 });
-    // Without its headers, since Miniflare takes instructions from some.
+    // The headers are dropped, since Miniflare treats some of them as instructions.
     const body = request.method === "POST" ? await request.arrayBuffer() : undefined;
     return miniflare().dispatchFetch(`http://localhost${pathname}${search}`, { method: request.method, body });
   }
@@ -43,7 +43,7 @@ export function gateway(worker: string, port: number, miniflare: () => Miniflare
   };
 }
 
-/** Whether nothing shows that a request came through a proxy, or from a web page. */
+/** Whether the request has no sign of coming through a proxy or from a web page. */
 function isDirect({ url, headers }: Request): boolean {
   const isRelayed = [...headers.keys()].some((name) => PROXY_HEADER.test(name) || BROWSER_HEADER.test(name));
   return !isRelayed && LOOPBACK_HOSTS.includes(new URL(url).hostname);

@@ -4,7 +4,7 @@ import { WORKER_MAIN, WRANGLER_CONFIG } from "../paths.ts";
 import { createAssets } from "./assets.ts";
 import { bundle } from "./bundle.ts";
 import { readConfig } from "./config.ts";
-import { keepFiring } from "./cron.ts";
+import { startCronTriggers } from "./cron.ts";
 import { builtDashboard } from "./dashboard-build.ts";
 import { lockState } from "./locks.ts";
 import { migrate } from "./migrate.ts";
@@ -20,10 +20,10 @@ export interface LaunchOptions extends WorkerdOptions {
   config?: string;
   /** An entry point in place of the configuration's `main`. */
   main?: string;
-  /** More Workers in the same workerd. `bundle` gives their code, which needs the flag `nodejs_compat`. */
+  /** More Workers to run in the same workerd. Build them with `bundle`; they need the `nodejs_compat` flag. */
   workers?: V4WorkerOptions[];
 
-  /** Work to do on the migrated Worker, at a private URL, before `port` opens. */
+  /** Runs against the migrated Worker, at a private URL, before `port` opens. */
   prepare?: (url: string) => Promise<unknown>;
 }
 
@@ -42,18 +42,18 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     const code = await bundle(options.main ?? (options.config ? config.main : WORKER_MAIN));
     await migrate({ config, state });
 
-    const given = typeof variables === "function" ? variables() : variables;
-    const bindings = { ...LOCAL_DEFAULTS, ...config.options.bindings, ...given };
+    const overrides = typeof variables === "function" ? variables() : variables;
+    const bindings = { ...LOCAL_DEFAULTS, ...config.options.bindings, ...overrides };
     const assets = config.assetsBinding && { [config.assetsBinding]: createAssets(builtDashboard) };
     const serviceBindings = { ...config.options.serviceBindings, ...assets };
     const workers = [{ ...config.options, ...code, bindings, serviceBindings }, ...others];
     if (prepare) {
-      const rehearsal = await startWorkerd(workers, { state });
-      await prepare(rehearsal.url).finally(() => rehearsal.miniflare.dispose());
+      const setup = await startWorkerd(workers, { state });
+      await prepare(setup.url).finally(() => setup.miniflare.dispose());
     }
 
     const { url, miniflare } = await startWorkerd(workers, { ...options, state });
-    const stopCron = keepFiring(url, config.options.cronTriggers ?? []);
+    const stopCron = startCronTriggers(url, config.options.cronTriggers ?? []);
     async function stop() {
       stopCron();
       await miniflare.dispose().finally(unlock);

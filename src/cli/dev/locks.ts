@@ -6,12 +6,12 @@ import { readTextIfPresent } from "../files.ts";
 
 const SQLITE_BUSY = 5;
 
-/** Keeps the locks from the garbage collector, which would release them. */
+/** Keeps the locks from being garbage collected, which would release them. */
 const held = new Set<DatabaseSync>();
 
 /**
- * Locks a file and returns the function that unlocks it, or undefined if it is still locked after `waitMs`.
- * SQLite is Node's only way to a lock of the operating system's, which ends with its process, however that ends.
+ * Locks a file and returns the function that unlocks it, or undefined if it is still locked after `waitMs`. SQLite is
+ * Node's only access to an operating system lock, which is released however its process ends.
  */
 export function tryLock(file: string, waitMs = 0): (() => void) | undefined {
   const lock = new DatabaseSync(file, { timeout: waitMs });
@@ -46,7 +46,7 @@ function isBusy(error: unknown): boolean {
 /** Long enough for a process that has just been killed to be gone. */
 const LOCK_WAIT_MS = 1000;
 
-/** Makes the state folder if need be, and keeps every other launcher out of it until the result is called. */
+/** Creates the state folder if needed and locks other launchers out of it. Returns the function that unlocks it. */
 export function lockState(state: string): () => void {
   if (mkdirSync(state, { recursive: true, mode: 0o700 })) writeFileSync(join(state, ".gitignore"), "*\n");
 

@@ -5,7 +5,7 @@ import { readTextIfPresent, writeAtomically } from "../files.ts";
 import type { Database, WorkerConfig } from "./config.ts";
 import { startWorkerd } from "./workerd.ts";
 
-/** Runs the statements that it is sent as one transaction, and answers with the last one's rows. */
+/** Runs the statements in a request as one transaction, and returns the rows of the last. */
 const BATCH_WORKER = `export default {
   async fetch(request, env) {
     const { binding, statements } = await request.json();
@@ -17,25 +17,25 @@ const BATCH_WORKER = `export default {
 };`;
 
 /**
- * Applies the D1 migrations that are due, each whole or not at all, and records them where wrangler does.
- * It uses a workerd of its own, so that no request and no alarm meets an old schema.
+ * Applies the pending D1 migrations, each atomically, and records them where wrangler does. Uses a separate workerd, so
+ * that no request or alarm sees an old schema.
  */
 export async function migrate({ config, state }: { config: WorkerConfig; state: string }): Promise<void> {
   const { databases, options } = config;
-  // This only saves a start of workerd. It lies among the databases, so it is deleted or restored with them.
-  const receiptFile = join(state, "d1", "migrated.json");
-  const receipt = JSON.stringify([options.d1Databases, databases.map(migrationsOf)]);
-  if (databases.length === 0 || readTextIfPresent(receiptFile) === receipt) return;
+  // The marker only saves starting workerd. It is stored with the databases, so it is deleted or restored with them.
+  const markerFile = join(state, "d1", "migrated.json");
+  const marker = JSON.stringify([options.d1Databases, databases.map(migrationsOf)]);
+  if (databases.length === 0 || readTextIfPresent(markerFile) === marker) return;
 
   const { compatibilityDate, d1Databases } = options;
   const workers = [{ modules: true, script: BATCH_WORKER, compatibilityDate, d1Databases }];
   const { url, miniflare } = await startWorkerd(workers, { state });
   try {
-    for (const database of databases) await applyDue(url, database);
+    for (const database of databases) await applyPending(url, database);
   } finally {
     await miniflare.dispose();
   }
-  writeAtomically(receiptFile, receipt);
+  writeAtomically(markerFile, marker);
 }
 
 function migrationsOf({ migrationsDir }: Database): string[] {
@@ -43,7 +43,7 @@ function migrationsOf({ migrationsDir }: Database): string[] {
   return names.filter((name) => name.endsWith(".sql")).sort();
 }
 
-async function applyDue(url: string, database: Database): Promise<void> {
+async function applyPending(url: string, database: Database): Promise<void> {
   const { binding, migrationsDir } = database;
   const table = `"${database.migrationsTable.replaceAll('"', '""')}"`;
 
@@ -73,14 +73,14 @@ async function applyDue(url: string, database: Database): Promise<void> {
   for (const name of migrationsOf(database)) {
     if (applied.some((row) => row.name === name)) continue;
     const file = join(migrationsDir, name);
-    const statements = readFileSync(file, "utf8").split("--> statement-breakpoint").map(withoutLastComments);
+    const statements = readFileSync(file, "utf8").split("--> statement-breakpoint").map(stripTrailingComments);
     const record = `INSERT INTO ${table} (name) VALUES ('${name.replaceAll("'", "''")}')`;
     await batch(`The migration ${file}`, [...statements.filter((sql) => sql !== ""), record]);
   }
 }
 
 /** D1 refuses a comment that no statement follows. */
-function withoutLastComments(sql: string): string {
+function stripTrailingComments(sql: string): string {
   const lines = sql.split("\n");
   return lines.slice(0, lines.findLastIndex((line) => !/^\s*(--|$)/.test(line)) + 1).join("\n");
 }

@@ -5,40 +5,40 @@ import { writeAtomically } from "../files.ts";
 import { configDir } from "../paths.ts";
 import { isLocked } from "./locks.ts";
 
-/** What each `holdfast dev` leaves in the user's config folder, so that other commands find it. It holds no token. */
+/** The record that `holdfast dev` writes to the user's config folder, so that other commands find it. It has no token. */
 export interface RunningDev {
   url: string;
   state: string;
   /** Where it was started. */
   folder: string;
-  /** Whether its token is the one in its state, or was given to it. */
+  /** True if its token is stored in its state folder, and false if the user supplied one. */
   keepsToken: boolean;
 }
 
-const notesDir = () => join(configDir(), "dev");
+const recordsDir = () => join(configDir(), "dev");
 
-export function announce(dev: RunningDev): void {
+export function registerDev(dev: RunningDev): void {
   try {
-    for (const file of noteFiles()) if (!ifRunning(file)) rmSync(file, { force: true });
+    for (const file of recordFiles()) if (!readIfRunning(file)) rmSync(file, { force: true });
     const name = createHash("sha256").update(dev.state).digest("hex").slice(0, 16);
-    writeAtomically(join(notesDir(), `${name}.json`), JSON.stringify(dev));
+    writeAtomically(join(recordsDir(), `${name}.json`), JSON.stringify(dev));
   } catch {
-    // With no home to write to, HOLDFAST_URL still leads here.
+    // Without a writable home folder, commands can still use HOLDFAST_URL.
   }
 }
 
-export const runningDevs = (): RunningDev[] => noteFiles().flatMap((file) => ifRunning(file) ?? []);
+export const runningDevs = (): RunningDev[] => recordFiles().flatMap((file) => readIfRunning(file) ?? []);
 
-/** Those that were started in this folder, or else in the nearest one above it. */
+/** The instances that were started in this folder, or else in its nearest ancestor that has any. */
 export function devsAround(folder: string, devs = runningDevs()): RunningDev[] {
   const here = devs.filter((dev) => dev.folder === folder);
   return here.length > 0 || dirname(folder) === folder ? here : devsAround(dirname(folder), devs);
 }
 
-const noteFiles = () => globSync("*.json", { cwd: notesDir() }).map((name) => join(notesDir(), name));
+const recordFiles = () => globSync("*.json", { cwd: recordsDir() }).map((name) => join(recordsDir(), name));
 
-/** A note outlives a `kill -9`, and so may a process id. The lock does not. */
-function ifRunning(file: string): RunningDev | undefined {
+/** A record survives a `kill -9`, and a process id may be reused, so this checks the lock. */
+function readIfRunning(file: string): RunningDev | undefined {
   try {
     const dev: RunningDev = JSON.parse(readFileSync(file, "utf8"));
     return isLocked(dev.state) ? dev : undefined;

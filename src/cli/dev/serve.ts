@@ -8,7 +8,7 @@ import { pushFolder } from "../push/push-folder.ts";
 import { printErr } from "../terminal.ts";
 import { builtDashboard } from "./dashboard-build.ts";
 import { launch } from "./launch.ts";
-import { announce } from "./running.ts";
+import { registerDev } from "./running.ts";
 import { givenVariables, secretsFor } from "./variables.ts";
 
 export interface ServeOptions {
@@ -21,17 +21,17 @@ export interface ServeOptions {
 export interface Serving {
   url: string;
   state: string;
-  /** Null when its owner chose it, since it may guard more than this state. */
+  /** Null if the user supplied it, since it may then protect more than this state. */
   token: string | null;
-  /** The example agent's name, as long as it is there and still on its script. */
+  /** The example agent's name, if it exists and still uses its scripted model. */
   example: string | null;
 }
 
 /** Runs Holdfast until the process ends. */
 export async function serve({ port, state, example }: ServeOptions): Promise<Serving> {
-  const given = givenVariables();
-  if (given.HOLDFAST_ADMIN_TOKEN) checkToken(given.HOLDFAST_ADMIN_TOKEN);
-  const token = () => secretsFor(state, given).HOLDFAST_ADMIN_TOKEN;
+  const configured = givenVariables();
+  if (configured.HOLDFAST_ADMIN_TOKEN) checkToken(configured.HOLDFAST_ADMIN_TOKEN);
+  const token = () => secretsFor(state, configured).HOLDFAST_ADMIN_TOKEN;
   const usedFile = join(state, "used");
 
   const clientFor = (url: string) => createClient({ url, token: token() });
@@ -40,18 +40,18 @@ export async function serve({ port, state, example }: ServeOptions): Promise<Ser
   const { url } = await launch({
     port,
     state,
-    variables: () => ({ ...given, ...secretsFor(state, given) }),
+    variables: () => ({ ...configured, ...secretsFor(state, configured) }),
     prepare: example && !existsSync(usedFile) ? pushExample : undefined,
   });
   writeFileSync(usedFile, "");
-  announce({ url, state: resolve(state), folder: process.cwd(), keepsToken: !given.HOLDFAST_ADMIN_TOKEN });
-  // A person is about to open the dashboard. For a program's start, it is built when it is first asked for.
+  registerDev({ url, state: resolve(state), folder: process.cwd(), keepsToken: !configured.HOLDFAST_ADMIN_TOKEN });
+  // In a terminal, someone is about to open the dashboard. Otherwise it is built on its first request.
   if (process.stdout.isTTY) setImmediate(() => builtDashboard().catch((error: unknown) => printErr(messageOf(error))));
 
   return {
     url,
     state: resolve(state),
-    token: given.HOLDFAST_ADMIN_TOKEN ? null : token(),
+    token: configured.HOLDFAST_ADMIN_TOKEN ? null : token(),
     example: example && (await exampleIsScripted(clientFor(url))) ? EXAMPLE_AGENT : null,
   };
 }

@@ -5,7 +5,7 @@ import { CommandError } from "../command-error.ts";
 import { readTextIfPresent, writeAtomically } from "../files.ts";
 import { tokenFile } from "../paths.ts";
 
-/** All that the Worker gets to see of the environment. */
+/** The only environment variables that the Worker receives. */
 const NAMES = [
   "HOLDFAST_ADMIN_TOKEN",
   "HOLDFAST_SECRET_KEY",
@@ -19,26 +19,26 @@ const NAMES = [
 
 export type Variables = Partial<Record<(typeof NAMES)[number], string>>;
 
-/** From the environment, or else `.dev.vars`. An empty value counts as none, so `NAME= npm start` switches one off. */
+/** Reads the environment, then `.dev.vars`. An empty value counts as unset, so `NAME= npm start` disables one. */
 export function givenVariables(): Variables {
   const file = readTextIfPresent(".dev.vars") ?? "";
-  if (file.includes("\0")) throw new CommandError(".dev.vars is not UTF-8. Save it as that.");
+  if (file.includes("\0")) throw new CommandError(".dev.vars is not UTF-8. Save it as UTF-8.");
   const all = { ...parseEnv(file), ...process.env };
   return Object.fromEntries(NAMES.map((name) => [name, all[name]?.trim()]).filter(([, value]) => value));
 }
 
-/** The token and the key as given, or else those kept in the state, which are made on first use. */
-export function secretsFor(state: string, given: Variables) {
+/** The configured token and key, or else those in the state folder, which are generated on first use. */
+export function secretsFor(state: string, configured: Variables) {
   return {
-    HOLDFAST_ADMIN_TOKEN: given.HOLDFAST_ADMIN_TOKEN ?? keptSecret(tokenFile(state)),
-    HOLDFAST_SECRET_KEY: given.HOLDFAST_SECRET_KEY ?? keptSecret(join(state, "secret-key")),
+    HOLDFAST_ADMIN_TOKEN: configured.HOLDFAST_ADMIN_TOKEN ?? keptSecret(tokenFile(state)),
+    HOLDFAST_SECRET_KEY: configured.HOLDFAST_SECRET_KEY ?? keptSecret(join(state, "secret-key")),
   };
 }
 
 export function keptSecret(file: string): string {
-  const kept = readTextIfPresent(file)?.trim();
-  if (kept) return kept;
-  const made = randomBytes(32).toString("hex");
-  writeAtomically(file, `${made}\n`);
-  return made;
+  const stored = readTextIfPresent(file)?.trim();
+  if (stored) return stored;
+  const generated = randomBytes(32).toString("hex");
+  writeAtomically(file, `${generated}\n`);
+  return generated;
 }

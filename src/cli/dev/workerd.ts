@@ -25,10 +25,10 @@ export interface WorkerdOptions {
   log?: (line: string) => void;
 }
 
-/** workerd spreads a logged object over many lines, which would part an entry from its `run_id` in a search. */
+/** workerd prints a logged object on many lines, which would separate an entry from its `run_id` in a search. */
 const onOneLine = (message: string) => (message.startsWith("{\n") ? message.replace(/\n\s*/g, " ") : message);
 
-/** workerd on loopback, with nothing that calls out by itself. */
+/** Starts workerd on loopback, with no outbound requests of its own. The first Worker receives the requests. */
 export async function startWorkerd(workers: V4WorkerOptions[], options: WorkerdOptions): Promise<Workerd> {
   const { state, port = 0, inspectorPort, quiet, log = printErr } = options;
   preventOrphans();
@@ -68,8 +68,8 @@ export async function startWorkerd(workers: V4WorkerOptions[], options: WorkerdO
 let isWatching = false;
 
 /**
- * From now on, each workerd ends with this process, even on `kill -9`; left alone, it would keep the port and go on
- * writing to the state. Miniflare does not give out its process id, so we watch for the spawn.
+ * Makes each workerd exit with this process, even on `kill -9`. An orphan would keep the port and continue writing to
+ * the state. Miniflare does not expose the process id, so this watches for the spawn.
  */
 function preventOrphans(): void {
   // Windows ends a process's children by itself.
@@ -84,7 +84,7 @@ function watch(message: unknown): void {
 
   child.once("spawn", () => {
     if (basename(child.spawnfile) !== "workerd") return;
-    // `read` returns when our end of the pipe closes, which the kernel sees to.
+    // `read` returns when the kernel closes our end of the pipe.
     const guard = spawn("/bin/sh", ["-c", `read _; kill -9 ${child.pid}`], { stdio: ["pipe", "ignore", "ignore"] });
     child.once("exit", () => guard.kill("SIGKILL"));
   });

@@ -6,24 +6,24 @@ import { type Folder, scriptedFiles, scriptedModel } from "./scripted-folder.ts"
 export type { Reply, Turn } from "./scripted-folder.ts";
 
 export interface TestAgentOptions extends Folder {
-  /** Dollars a million tokens; 1 and 5 by default. Four bytes count as a token. */
+  /** Dollars per million tokens; 1 and 5 by default. Four bytes count as a token. */
   price?: { input: number; output: number };
 }
 
 export interface TestHoldfast extends Instance {
-  /** With the admin's token. */
+  /** Uses the admin token. */
   client: Client;
-  /** Commits an agent whose model plays these replies. Its tools, gates and caps are real. */
+  /** Commits an agent whose model gives these replies. Its tools, gates and caps are real. */
   agent(name: string, options: TestAgentOptions): Promise<AgentHandle>;
   /** A run's model calls, earliest first, each with its request and its cost. */
   calls(run: { id: string }): Promise<ModelCall[]>;
-  /** All of a run's events, so it waits for the end. */
+  /** Waits for the run to end, and returns all of its events. */
   events(run: { id: string }): Promise<RunEvent[]>;
-  /** Today's dollars, of one agent or of all. */
+  /** Today's spending in dollars, for one agent or for all. */
   spent(agent?: { name: string }): Promise<number>;
 }
 
-/** The real Worker in workerd, on a free port of loopback, with no data and no provider's key. */
+/** Starts the real Worker in workerd, on a free loopback port, with no data and no provider keys. */
 export async function startHoldfast(): Promise<TestHoldfast> {
   const instance = await startInstance();
   const client = createClient(instance);

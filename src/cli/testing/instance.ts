@@ -8,7 +8,7 @@ const LAUNCHER = join(import.meta.dirname, `launcher${extname(import.meta.filena
 export interface Instance {
   url: string;
   token: string;
-  /** Ends it, and deletes its data. */
+  /** Stops the instance and deletes its data. */
   stop(): Promise<void>;
 }
 

@@ -18,7 +18,7 @@ export interface Folder {
   dir?: string;
   /** Keys of agent.yaml, in place of the folder's. */
   config?: Record<string, unknown>;
-  /** The first that matches is played. */
+  /** The first reply that matches is used. */
   replies: Reply[];
 }
 

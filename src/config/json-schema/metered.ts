@@ -7,11 +7,11 @@ import type { JsonObject } from "../../models/types.ts";
 import { compilePattern, type Pattern, type Spend } from "./pattern.ts";
 
 const words = (text: string) => text.split(" ");
-const PLAIN = words(
+const SIMPLE_KEYWORDS = words(
   "type enum const format required dependentRequired minimum maximum exclusiveMinimum exclusiveMaximum multipleOf " +
     "minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties",
 );
-const WITH_SUBSCHEMAS = words(
+const SUBSCHEMA_KEYWORDS = words(
   "items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties " +
     "propertyNames not if then else anyOf oneOf",
 );
@@ -19,7 +19,7 @@ const WITH_SUBSCHEMAS = words(
 /** A step is about as much work as testing one character against a pattern. */
 const STEPS_PER_VISIT = 30;
 
-/** What is wrong with a schema counts only once a value reaches that part of it. */
+/** An error in a schema is raised only when a value reaches that part of it. */
 const failing = (message: string) => () => {
   throw new Error(message);
 };
@@ -31,18 +31,18 @@ const patterns = new LRUCache<string, Pattern>({
 });
 
 /**
- * An equivalent schema whose validation reports all of its work to `spend`. The keywords that the validator would
- * spend unbounded time on are replaced. `keys` has every key of the value that is to be validated.
+ * Returns an equivalent schema whose validation reports all of its work to `spend`. Keywords that could take unbounded
+ * time are replaced. `keys` holds every key of the value to be validated.
  */
 export function metered(root: JsonObject, { keys, spend }: { keys: Set<string>; spend: Spend }): XSchema {
   const rewritten = new Map<JsonObject, XSchema>();
 
   function rewrite(schema: unknown): XSchema {
     if (!isJsonObject(schema)) return schema !== false;
-    const known = rewritten.get(schema);
-    if (known) return known;
+    const cached = rewritten.get(schema);
+    if (cached) return cached;
 
-    // References may form a cycle, so the result is known before its parts are.
+    // References may form a cycle, so the result is cached before its parts are rewritten.
     const allOf: XSchema[] = [];
     const result = { allOf };
     rewritten.set(schema, result);
@@ -63,8 +63,8 @@ export function metered(root: JsonObject, { keys, spend }: { keys: Set<string>; 
   function bodyOf(schema: JsonObject): JsonObject {
     const body: JsonObject = { ...refinementsOf(schema, spend) };
     for (const [keyword, value] of Object.entries(schema)) {
-      if (PLAIN.includes(keyword)) body[keyword] = value;
-      else if (WITH_SUBSCHEMAS.includes(keyword))
+      if (SIMPLE_KEYWORDS.includes(keyword)) body[keyword] = value;
+      else if (SUBSCHEMA_KEYWORDS.includes(keyword))
         body[keyword] = Array.isArray(value) ? value.map(rewrite) : rewrite(value);
       else if (keyword === "dependentSchemas" || keyword === "dependencies")
         body[keyword] = Object.fromEntries(
@@ -75,7 +75,7 @@ export function metered(root: JsonObject, { keys, spend }: { keys: Set<string>; 
     return body;
   }
 
-  /** `properties`, and under their names those of the keys that fit `patternProperties`. */
+  /** `properties`, plus an entry for each key of the value that matches `patternProperties`. */
   function namedIn(schema: JsonObject): Map<string, XSchema> {
     const named = new Map(entriesOf(propertiesOf(schema)).map(([name, inner]) => [name, rewrite(inner)]));
     for (const [source, inner] of entriesOf(schema.patternProperties)) {
@@ -111,7 +111,7 @@ function refinementsOf({ pattern, uniqueItems }: JsonObject, spend: Spend): XRef
   return { "~refine": refinements };
 }
 
-/** A schema that any value fits, unless `visit` throws. */
+/** A schema that accepts any value, unless `visit` throws. */
 function onVisit(visit: (value: unknown) => void): XRefine {
   function check(value: unknown): boolean {
     visit(value);
@@ -120,7 +120,7 @@ function onVisit(visit: (value: unknown) => void): XRefine {
   return { "~refine": [{ check, error: () => "" }] };
 }
 
-/** Pays for one use of `body`, whose subschemas pay for themselves. */
+/** Charges for one use of `body`. Its subschemas are charged separately. */
 function meterFor({ enum: options = [], const: constant = null, ...body }: JsonObject, spend: Spend): XRefine {
   const members = Object.values(body).reduce((sum: number, value) => sum + widthOf(value), 0);
   // The validator takes quadratic time over a long list of properties or alternatives.

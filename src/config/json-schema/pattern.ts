@@ -5,7 +5,7 @@ export type Spend = (steps: number) => void;
 
 export type Pattern = (text: string, spend: Spend) => boolean;
 
-/** From the positions at which a match may start to those at which it can end, each of them once. */
+/** Maps the positions where a match may start to the distinct positions where it can end. */
 type Advance = (starts: number[], search: { text: string; spend: Spend }) => number[];
 
 /** A position that is kept in a set costs more than one that is only tested, in memory above all. */

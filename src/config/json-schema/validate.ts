@@ -9,21 +9,21 @@ const MAX_DEPTH = 64;
 export const PROBLEMS_SHOWN = 5;
 const QUOTED_CHARS = 500;
 
-/** The work that one validation may do grows with the value, so only a schema that multiplies it runs out. */
+/** The work limit grows with the size of the value, so only a schema that multiplies the work reaches it. */
 const BASE_STEPS = 2_000_000;
 const STEPS_PER_CHARACTER = 200;
 const MAX_STEPS = 40_000_000;
 
 /** These only repeat that a part of the value has an error. */
-const SUMMARIES = ["additionalProperties", "propertyNames"];
+const SUMMARY_KEYWORDS = ["additionalProperties", "propertyNames"];
 
 export type Validation =
-  /** What the schema has against the value, in words that a model can act on. Empty if the value fits. */
+  /** The validation errors, worded so that a model can act on them. Empty if the value is valid. */
   | { problems: string[] }
   /** Why the schema could not be applied. */
   | { failure: string };
 
-/** Validates a JSON value against JSON Schema 2020-12, in bounded time whoever wrote either of them. */
+/** Validates a JSON value against JSON Schema 2020-12, in bounded time even if both are untrusted. */
 export function validate(schema: JsonObject, value: unknown): Validation {
   if (nestsDeeperThan(MAX_DEPTH, value)) return { problems: [`It is nested more than ${MAX_DEPTH} deep.`] };
 
@@ -36,7 +36,7 @@ export function validate(schema: JsonObject, value: unknown): Validation {
     const bounded = metered(schema, { keys: new Set(keysIn(value)), spend });
     if (Check(bounded, value)) return { problems: [] };
     const [, errors] = Errors(bounded, value);
-    const causes = errors.filter(({ keyword }) => !SUMMARIES.includes(keyword));
+    const causes = errors.filter(({ keyword }) => !SUMMARY_KEYWORDS.includes(keyword));
     return { problems: [...new Set(causes.map(describe))].slice(0, PROBLEMS_SHOWN) };
   } catch (error) {
     const overflow = "a $ref leads back to itself, or it is nested too deep";
@@ -44,7 +44,7 @@ export function validate(schema: JsonObject, value: unknown): Validation {
   }
 }
 
-/** As `validate`, for a caller to which a schema that cannot be applied is one more problem. */
+/** Like `validate`, but reports a schema that cannot be applied as a problem. */
 export function schemaProblems(schema: JsonObject, value: unknown): string[] {
   const result = validate(schema, value);
   return "failure" in result ? [`The schema cannot be applied: ${result.failure}.`] : result.problems;
@@ -62,10 +62,10 @@ function keysIn(value: unknown): string[] {
 
 function describe(error: TLocalizedValidationError): string {
   const place = error.instancePath === "" ? "It" : `${error.instancePath.slice(1)}:`;
-  return `${place} ${demandOf(error)}`.slice(0, QUOTED_CHARS).toWellFormed().concat(".");
+  return `${place} ${requirementOf(error)}`.slice(0, QUOTED_CHARS).toWellFormed().concat(".");
 }
 
-function demandOf(error: TLocalizedValidationError): string {
+function requirementOf(error: TLocalizedValidationError): string {
   switch (error.keyword) {
     case "boolean":
       return "is not allowed";

@@ -24,7 +24,7 @@ const BudgetSpec = z.strictObject({
 /** Caps in dollars. Null is no cap; zero stops paid calls. */
 export type BudgetSpec = z.infer<typeof BudgetSpec>;
 
-/** The defaults come later, once `model.md` has had its say. */
+/** Defaults are applied later, after merging with `model.md`. */
 export const Budget = BudgetSpec.partial();
 
 export const DEFAULT_BUDGET: BudgetSpec = {

@@ -47,7 +47,7 @@ const restrictingRules = (list: "ask" | "deny") =>
 /** A key that a Markdown file can set too has no default here, so that the compiler can tell whether it was written. */
 export const CORE_KEYS = {
   description: setting(Description),
-  /** A goal that has one of these as a whole word goes to this agent. */
+  /** A goal that contains one of these as a whole word is assigned to this agent. */
   keywords: setting(z.array(z.string().trim().min(1).max(100)).max(50).default([])),
   instructions: defineKey({ ...PLAIN_SETTING, schema: z.string().trim().default(""), inherit: "append" }),
 
@@ -84,7 +84,7 @@ export const CORE_KEYS = {
     inherit: "append",
     limit: false,
     secrets: (hook) => [hook.secret, ...interpolatedSecrets(hook)],
-    // Plugins stay last, so that no hook changes what they have passed.
+    // Plugins stay last, so that no hook can change what they have approved.
     whenPinned: (current, pinned) =>
       [...current, ...difference(pinned, current)].sort((a, b) => Number("plugin" in a) - Number("plugin" in b)),
     grants: (hooks) => ({ hooks: hooks.map(({ at }) => at), hosts: hostsOf(...hooks.map(({ url }) => url)) }),

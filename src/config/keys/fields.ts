@@ -3,13 +3,13 @@ import { ModelName } from "../../contract/fields.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { quote } from "../report.ts";
 
-/** OpenAI's limit on the tools of one request, which is the lowest. */
+/** OpenAI's limit on tools per request, the lowest of any provider. */
 export const MAX_TOOLS = 128;
 
 export const Description = z.string().trim().max(4000).default("");
 export const Steps = z.int().min(1).max(1000);
 
-/** As PROVIDER/NAME. */
+/** Normalized to PROVIDER/NAME. */
 export const Model = ModelName.transform((name, context) => {
   const qualified = qualifyModel(name);
   if (qualified !== null) return qualified;
@@ -24,7 +24,7 @@ export const ToolName = z
   .regex(/^[a-zA-Z0-9_-]{1,64}$/, "a tool's name is 1 to 64 letters, digits, - and _")
   .refine((name) => !(name in Object.prototype), "this name is reserved; choose another");
 
-/** A check that reports what `problemOf` finds. */
+/** A zod refinement that reports what `problemOf` finds. */
 export function without<Value = string>(problemOf: (value: Value) => string | undefined) {
   return (value: Value, context: z.RefinementCtx) => {
     const problem = problemOf(value);

@@ -10,7 +10,7 @@ export type HookPoint = z.infer<typeof HookPoint>;
 const Hook = z
   .strictObject({
     at: HookPoint,
-    /** At a tool's points: only for these. */
+    /** Limits a `before_tool` or `after_tool` hook to these tools. */
     tools: z.array(ToolGlob).min(1).max(100).optional(),
     url: z.string().trim().max(2000).superRefine(without(urlProblem)).optional(),
     /** Signs the call to `url`. */
@@ -20,15 +20,16 @@ const Hook = z
     timeout_s: z.number().positive().max(120).default(10),
   })
   .superRefine(({ at, tools, url, secret, script }, context) => {
-    const say = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
-    if ((url === undefined) === (script === undefined)) say("at", "a hook has either a `url` or a `script`");
+    const addIssue = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
+    if ((url === undefined) === (script === undefined)) addIssue("at", "a hook has either a `url` or a `script`");
     if (url !== undefined && secret === undefined)
-      say("url", "a hook's call is signed; name its key as `secret: NAME`");
-    if (script !== undefined && secret !== undefined) say("secret", "only a hook with a `url` is signed; remove it");
-    if (tools && !at.endsWith("_tool")) say("tools", "`tools` is for before_tool and after_tool; remove it");
+      addIssue("url", "a hook's call is signed; name its key as `secret: NAME`");
+    if (script !== undefined && secret !== undefined)
+      addIssue("secret", "only a hook with a `url` is signed; remove it");
+    if (tools && !at.endsWith("_tool")) addIssue("tools", "`tools` is for before_tool and after_tool; remove it");
   });
 export interface HookSpec extends z.infer<typeof Hook> {
-  /** In place of `url` and `script`, for a hook that the deployment's code gives every agent. */
+  /** Replaces `url` and `script` in a hook that the deployment's code adds to every agent. */
   plugin?: string;
 }
 

@@ -19,7 +19,7 @@ function each(schema: z.ZodType, keywords: string) {
   return Object.fromEntries(keywords.split(" ").map((keyword) => [keyword, schema.optional()]));
 }
 
-/** JSON Schema 2020-12. Validators skip a keyword that they don't know, so `maximun: 50` would lift a limit unseen. */
+/** JSON Schema 2020-12. Strict, since validators ignore unknown keywords and `maximun: 50` would silently do nothing. */
 const Keywords: z.ZodType<JsonObject> = z.strictObject({
   ...each(z.union([Type, z.array(Type).min(1)]), "type"),
   ...each(z.string(), "$schema $ref $comment title description format contentEncoding contentMediaType"),

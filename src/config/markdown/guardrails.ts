@@ -5,7 +5,7 @@ import { checkYaml, readYaml, type YamlFile } from "../checked-yaml.ts";
 import { type BudgetSpec, CapUsd, Thresholds } from "../keys/budget.ts";
 import { Flag } from "../note.ts";
 import { closest, type Placed, quote, type Report } from "../report.ts";
-import { bulletOf, type Fence, type Outline, undecorated } from "../text/markdown.ts";
+import { type Fence, listItemText, type Outline, stripEmphasis } from "../text/markdown.ts";
 import type { KeyPath } from "../text/yaml.ts";
 
 /** The keys of the budget that `model.md` sets. */
@@ -23,17 +23,17 @@ const Block = z.strictObject({
   alert_channel: z.string().nullish(),
 });
 
-/** Wherever one of these, or a slip for one, turns up outside the block, a cap has gone astray. */
+/** One of these keys, or a misspelling of one, outside the block means that a cap is misplaced. */
 const CAP_KEYS = [KEY, "daily_cap_usd", "monthly_cap_usd", "daily_cap_action", "monthly_cap_action"];
-const STRAY_KEYS = [...CAP_KEYS, "warning_thresholds", "guardrails", "per_run_usd", "daily_usd", "monthly_usd"];
+const MISPLACED_KEYS = [...CAP_KEYS, "warning_thresholds", "guardrails", "per_run_usd", "daily_usd", "monthly_usd"];
 
 export function readGuardrails(path: string, outline: Outline, report: Report): Guardrails {
   const fences = outline.fences.filter(isYaml);
   const files = fences.flatMap(({ lines, line }) => readYaml({ path, text: lines.join("\n") }, report, line + 1) ?? []);
-  const hasStrays = files.map((file) => checkOtherKeys(file, report)).includes(true);
+  const hasMisplaced = files.map((file) => checkOtherKeys(file, report)).includes(true);
   const [file, second] = files.filter(({ value }) => isJsonObject(value) && KEY in value);
   if (second) report.error(second.at(KEY), `\`${KEY}\` is written twice in this file; keep one`);
-  if (!hasStrays && files.length === fences.length) checkOutsideYaml(path, outline, file !== undefined, report);
+  if (!hasMisplaced && files.length === fences.length) checkOutsideYaml(path, outline, file !== undefined, report);
   if (!file || !isJsonObject(file.value)) return {};
 
   const own = { ...file, value: { [KEY]: file.value[KEY] }, blanks: file.blanks.filter(([first]) => first === KEY) };
@@ -79,24 +79,24 @@ function toBudget(block: z.infer<typeof Block>, file: YamlFile, report: Report):
   };
 }
 
-/** Says whether any of them is a cap that has gone astray. */
+/** Returns whether any of the other keys is a misplaced cap. */
 function checkOtherKeys(file: YamlFile, report: Report): boolean {
-  let hasStrays = false;
+  let hasMisplaced = false;
   for (const [top, value] of keysOf(file.value)) {
     if (top === KEY) continue;
-    const stray = pathsIn(value, [top]).find((path) => closest(String(path.at(-1)), STRAY_KEYS));
-    if (stray === undefined && top !== "enabled") {
+    const misplaced = pathsIn(value, [top]).find((path) => closest(String(path.at(-1)), MISPLACED_KEYS));
+    if (misplaced === undefined && top !== "enabled") {
       report.warn(file.at(top), `${quote(String(top))} has no effect in this version of Holdfast; remove it`);
       continue;
     }
-    const key = String(stray?.at(-1) ?? top);
+    const key = String(misplaced?.at(-1) ?? top);
     const remedy = closest(key, [KEY, "guardrails"])
       ? `did you mean \`${KEY}\`, at the top level?`
       : `indent it under \`${KEY}\`, where the caps are \`daily_cap_usd\` and \`monthly_cap_usd\``;
-    report.error(file.at(...(stray ?? [top])), `${quote(key)} is not read here; ${remedy}`);
-    hasStrays = true;
+    report.error(file.at(...(misplaced ?? [top])), `${quote(key)} is not read here; ${remedy}`);
+    hasMisplaced = true;
   }
-  return hasStrays;
+  return hasMisplaced;
 }
 
 function keysOf(value: unknown): [string | number, unknown][] {
@@ -108,18 +108,18 @@ function pathsIn(value: unknown, path: KeyPath): KeyPath[] {
   return [path, ...keysOf(value).flatMap(([key, inner]) => pathsIn(inner, [...path, key]))];
 }
 
-/** Beside a real block, a list item or a quoted key is taken for commentary on it. */
+/** If there is a real block, a list item or a key in backticks is treated as commentary on it. */
 function checkOutsideYaml(path: string, outline: Outline, hasBlock: boolean, report: Report): void {
   const fenced = outline.fences
     .filter((fence) => !hasBlock || !isYaml(fence))
     .flatMap((fence) => fence.lines.map((text, index) => ({ text, line: fence.line + 1 + index })));
-  const stray = [...outline.prose, ...fenced].find(({ text }) => {
-    const key = /^[\s{"]*([\w-]+)"?\s*[:=]/.exec(hasBlock ? text : undecorated(bulletOf(text) ?? text))?.[1];
+  const misplaced = [...outline.prose, ...fenced].find(({ text }) => {
+    const key = /^[\s{"]*([\w-]+)"?\s*[:=]/.exec(hasBlock ? text : stripEmphasis(listItemText(text) ?? text))?.[1];
     return key !== undefined && closest(key, CAP_KEYS);
   });
-  if (!stray) return;
+  if (!misplaced) return;
   report.error(
-    { path, line: stray.line },
+    { path, line: misplaced.line },
     `This is not read; write it as YAML under \`${KEY}:\`, in a fence tagged yaml`,
   );
 }

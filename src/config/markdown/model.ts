@@ -2,25 +2,25 @@ import { ModelName, OutputTokens } from "../../contract/fields.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { closest, type Placed, quote, type Report } from "../report.ts";
 import type { Source } from "../sources.ts";
-import { bulletOf, linesUnder, type Outline, outlineOf, saysNone, undecorated } from "../text/markdown.ts";
+import { linesUnder, listItemText, meansNone, type Outline, outlineOf, stripEmphasis } from "../text/markdown.ts";
 import { type Guardrails, readGuardrails } from "./guardrails.ts";
 
 export interface ModelFile {
-  /** Null where the heading is followed by something else than a model. */
+  /** Null if the heading is not followed by a model. */
   model?: Placed<string | null>;
   fallback?: Placed<string>;
   maxOutputTokens?: Placed<number>;
   guardrails: Guardrails;
 }
 
-const UNBUILT_SETTINGS = /^#+\s*(Dedup Body Hash|Conversation Backend)|\b(Max system prompt|Max input)\b.{0,40}\d/i;
+const UNSUPPORTED_SETTINGS = /^#+\s*(Dedup Body Hash|Conversation Backend)|\b(Max system prompt|Max input)\b.{0,40}\d/i;
 
 export function readModelFile(source: Source | undefined, report: Report): ModelFile {
   if (!source) return { guardrails: {} };
   const { path } = source;
   const outline = outlineOf(source.text);
   for (const { text, line } of outline.prose) {
-    const [, heading, limit] = UNBUILT_SETTINGS.exec(text) ?? [];
+    const [, heading, limit] = UNSUPPORTED_SETTINGS.exec(text) ?? [];
     const setting = heading ?? limit;
     if (setting) report.warn({ path, line }, `${quote(setting)} has no effect in this version of Holdfast; remove it`);
   }
@@ -39,7 +39,7 @@ function defaultModel(path: string, outline: Outline): Placed<string | null> | u
 
 function fallbackModel(path: string, outline: Outline, report: Report): Placed<string> | undefined {
   const first = firstLineUnder(outline, "fallback");
-  if (!first || saysNone(first.text)) return undefined;
+  if (!first || meansNone(first.text)) return undefined;
   const at = { path, line: first.line };
   const value = modelIn(first.text) ?? modelIn(first.text, providerOf(outline));
   if (value !== null) return { value, at };
@@ -50,21 +50,21 @@ function fallbackModel(path: string, outline: Outline, report: Report): Placed<s
 function firstLineUnder(outline: Outline, title: string) {
   const heading = outline.headings.find(({ text }) => closest(text.slice(0, title.length), [title]));
   if (!heading) return undefined;
-  const lines = linesUnder(outline, heading).filter(({ text }) => !PROVIDER_LINE.test(undecorated(text)));
+  const lines = linesUnder(outline, heading).filter(({ text }) => !PROVIDER_LINE.test(stripEmphasis(text)));
   return lines[0] ?? { text: "None", line: heading.line };
 }
 
 const PROVIDER_LINE = /^provider\s*:\s*([\w-]+)$/i;
 
 function providerOf(outline: Outline): string | undefined {
-  const providers = outline.prose.map(({ text }) => PROVIDER_LINE.exec(undecorated(text))?.[1]);
+  const providers = outline.prose.map(({ text }) => PROVIDER_LINE.exec(stripEmphasis(text))?.[1]);
   return providers.find(Boolean)?.toLowerCase();
 }
 
 function modelIn(line: string, provider?: string): string | null {
-  const text = undecorated(bulletOf(line) ?? line);
+  const text = stripEmphasis(listItemText(line) ?? line);
   const id = /^[\w@](?:[\w./:@-]*\w)?/.exec(text)?.[0];
-  if (id === undefined || saysNone(text) || !ModelName.safeParse(id).success) return null;
+  if (id === undefined || meansNone(text) || !ModelName.safeParse(id).success) return null;
   const startsSentence = id !== text && !/[\d/-]/.test(id) && !line.includes(`\`${id}\``);
   if (startsSentence) return null;
   return qualifyModel(provider === undefined || id.includes("/") ? id : `${provider}/${id}`);
@@ -78,7 +78,7 @@ function maxOutputTokens(path: string, outline: Outline, report: Report): Placed
   if (!found) return undefined;
   const at = { path, line: found.line };
   const rest = found.text.slice(found.text.search(/max[ _]output/i));
-  const isLabelOnly = found.text.startsWith("#") || undecorated(found.text).endsWith(":");
+  const isLabelOnly = found.text.startsWith("#") || stripEmphasis(found.text).endsWith(":");
   const written = /-?\d(?:[\d,._']|\s(?=\d{3}\b))*(?:\s?k\b)?/i.exec(
     isLabelOnly ? `${rest} ${lines[index + 1]?.text}` : rest,
   );

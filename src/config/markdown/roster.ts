@@ -1,7 +1,7 @@
 import { AgentName } from "../../contract/fields.ts";
 import { type Placed, quote, type Report } from "../report.ts";
 import type { Source } from "../sources.ts";
-import { bulletOf, linesUnder, outlineOf, saysNone, undecorated } from "../text/markdown.ts";
+import { linesUnder, listItemText, meansNone, outlineOf, stripEmphasis } from "../text/markdown.ts";
 
 export function readRoster(source: Source | undefined, report: Report): Placed<string[]> | undefined {
   if (!source) return undefined;
@@ -14,13 +14,13 @@ export function readRoster(source: Source | undefined, report: Report): Placed<s
   }
   const lines = headings.flatMap((heading) => linesUnder(outline, heading));
   const indent = (text: string) => text.search(/\S/);
-  const items = lines.filter(({ text }) => bulletOf(text) !== undefined);
+  const items = lines.filter(({ text }) => listItemText(text) !== undefined);
   // An item under an item describes that agent; its first word must not become a delegate.
   const outermost = items.filter(({ text }) => indent(text) < indent(items[0]?.text ?? "") + 2);
   const value = outermost.flatMap(({ text, line }) => {
-    const item = undecorated(bulletOf(text) ?? "");
+    const item = stripEmphasis(listItemText(text) ?? "");
     const name = /^[^\s,;:.—–]*/.exec(item)?.[0].toLowerCase() ?? "";
-    if (saysNone(item)) return [];
+    if (meansNone(item)) return [];
     if (AgentName.safeParse(name).success) return [name];
     report.warn({ path, line }, `${quote(name)} is not an agent's name and is left out; use a-z, 0-9, - and _`);
     return [];

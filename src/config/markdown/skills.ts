@@ -23,9 +23,9 @@ export function readSkills(sources: Sources, report: Report): Skill[] {
   for (const source of sourcesUnder(sources, "skills/")) {
     const skill = readSkill(source, report);
     if (!skill) continue;
-    const twin = skills.get(skill.name);
+    const duplicate = skills.get(skill.name);
     const skip = (why: string) => report.warn({ path: source.path }, `This skill is left out: ${why}`);
-    if (twin) skip(`${twin.path} has the same name; rename one`);
+    if (duplicate) skip(`${duplicate.path} has the same name; rename one`);
     else if (skills.size >= MAX_SKILLS) skip(`an agent has at most ${MAX_SKILLS}; remove some`);
     else skills.set(skill.name, skill);
   }
@@ -51,7 +51,7 @@ function readSkill({ path, text }: Source, report: Report): Skill | undefined {
     warn("description", `Only the first ${MAX_DESCRIPTION_CHARS} characters go into the prompt; shorten it`);
   }
 
-  // The Agent Skills format keeps keys of a client's own under `metadata`.
+  // The Agent Skills format keeps client-specific keys under `metadata`.
   const own = { ...(isJsonObject(fields.metadata) && fields.metadata), ...fields };
   const { data: triggers = [], success } = Triggers.safeParse(own.triggers ?? []);
   if (!success) warn("triggers", "`triggers` is ignored; list at most 30 words or phrases of up to 100 characters");

@@ -1,8 +1,16 @@
 import { Risk } from "../../contract/agents.ts";
 import { closest, type Placed, quote, type Report, suggest } from "../report.ts";
 import type { Source } from "../sources.ts";
-import { bulletOf, type Heading, type Line, linesUnder, outlineOf, saysNone, undecorated } from "../text/markdown.ts";
-import { findOwnFolder, remap } from "./own-folder.ts";
+import {
+  type Heading,
+  type Line,
+  linesUnder,
+  listItemText,
+  meansNone,
+  outlineOf,
+  stripEmphasis,
+} from "../text/markdown.ts";
+import { findOriginalFolder, remap } from "./original-folder.ts";
 
 /** A path as written, and as a prefix inside the folder if it is one. */
 export type ListedPath = Placed<{ written: string; prefix: string | null }>;
@@ -10,7 +18,7 @@ export type ListedPath = Placed<{ written: string; prefix: string | null }>;
 export interface ToolsFile {
   writePaths?: Placed<ListedPath[]>;
   readOnlyPaths?: Placed<ListedPath[]>;
-  /** Those of the folders that the agent extends, which hold whatever it writes itself. */
+  /** The parents' read-only paths, which apply whatever the agent's own file says. */
   inheritedReadOnlyPaths?: ListedPath[];
   risks: Map<string, Placed<Risk>>;
 }
@@ -23,7 +31,7 @@ const SECTIONS = {
 };
 type Title = keyof typeof SECTIONS;
 
-/** Without the emoji or the number that may stand before it. */
+/** Strips a leading emoji or number. */
 function titleOf({ text }: Heading): string {
   return text.replace(/^\P{L}+/u, "").replace(/\s+/g, " ");
 }
@@ -40,8 +48,9 @@ export function readToolsFile(source: Source | undefined, agent: string, report:
     report.error({ path, line }, "This fence is never closed, which hides the rest of the file; close it");
   }
   for (const heading of outline.headings.filter((heading) => !isSection(heading))) {
-    const meant = closest(titleOf(heading).split(/ [(—]/)[0] ?? "", Object.keys(SECTIONS));
-    if (meant) report.error({ path, line: heading.line }, `This section is not read; did you mean ${quote(meant)}?`);
+    const suggestion = closest(titleOf(heading).split(/ [(—]/)[0] ?? "", Object.keys(SECTIONS));
+    if (suggestion)
+      report.error({ path, line: heading.line }, `This section is not read; did you mean ${quote(suggestion)}?`);
   }
 
   function section(title: Title): Placed<Line[]> | undefined {
@@ -55,19 +64,20 @@ export function readToolsFile(source: Source | undefined, agent: string, report:
   const names = [agent, ...title.split(/\s[\p{Pd}]\s|:\s/u).filter((part) => part !== "tools")];
   const written = (lines: Line[] = []) => itemsOf(lines).map(({ text }) => pathIn(text));
   const readable = [...(readOnly?.value ?? []), ...(read?.value ?? [])];
-  const ownFolder = findOwnFolder(written(write?.value), names) ?? findOwnFolder(written(readable), names);
+  const originalFolder =
+    findOriginalFolder(written(write?.value), names) ?? findOriginalFolder(written(readable), names);
 
   function paths(found: Placed<Line[]> | undefined): Placed<ListedPath[]> | undefined {
     if (!found) return undefined;
     const value = itemsOf(found.value).map(({ text, line }) => ({
-      value: { written: pathIn(text), prefix: remap(pathIn(text), ownFolder) },
+      value: { written: pathIn(text), prefix: remap(pathIn(text), originalFolder) },
       at: { path, line },
     }));
     return { value, at: found.at };
   }
 
   for (const { text, line } of readOnly?.value ?? []) {
-    if (bulletOf(text) !== undefined || !/^\|?\s*`?[^\s`]*\//.test(text)) continue;
+    if (listItemText(text) !== undefined || !/^\|?\s*`?[^\s`]*\//.test(text)) continue;
     report.error({ path, line }, "Only list items are read here; start this line with `- `");
   }
   checkReadPaths(paths(read), report);
@@ -77,15 +87,15 @@ export function readToolsFile(source: Source | undefined, agent: string, report:
 
 function itemsOf(lines: Line[]): Line[] {
   return lines.flatMap(({ text, line }) => {
-    const item = bulletOf(text);
-    return item === undefined || saysNone(item) ? [] : [{ text: item, line }];
+    const item = listItemText(text);
+    return item === undefined || meansNone(item) ? [] : [{ text: item, line }];
   });
 }
 
 function pathIn(item: string): string {
   const quoted = /^\**`([^`]+)`/.exec(item)?.[1];
-  const bare = item.replace(/^\*\*(.+?)\*\*/, "$1").split(/\s[—–(#]|\s--?\s|\s--|[,:]\s|\s,/)[0] ?? "";
-  return (quoted ?? bare.replaceAll("`", "")).trim();
+  const unquoted = item.replace(/^\*\*(.+?)\*\*/, "$1").split(/\s[—–(#]|\s--?\s|\s--|[,:]\s|\s,/)[0] ?? "";
+  return (quoted ?? unquoted.replaceAll("`", "")).trim();
 }
 
 function checkReadPaths(paths: Placed<ListedPath[]> | undefined, report: Report): void {
@@ -100,12 +110,13 @@ function checkReadPaths(paths: Placed<ListedPath[]> | undefined, report: Report)
 function readRisks(path: string, lines: Line[], report: Report): Map<string, Placed<Risk>> {
   const risks = new Map<string, Placed<Risk>>();
   for (const { text, line } of lines) {
-    const isEntry = /^(\||[\w-]+\s*:)/.test(undecorated(text)) && Risk.options.some((risk) => text.includes(risk));
+    const isEntry = /^(\||[\w-]+\s*:)/.test(stripEmphasis(text)) && Risk.options.some((risk) => text.includes(risk));
     if (isEntry) report.error({ path, line }, "Only list items are read here; write `- tool: class`");
   }
   for (const { text, line } of itemsOf(lines)) {
     const at = { path, line };
-    const [, tool, written = "external_side_effect"] = /^([\w-]+)(?:\s*:\s*([\w-]+).*)?$/.exec(undecorated(text)) ?? [];
+    const [, tool, written = "external_side_effect"] =
+      /^([\w-]+)(?:\s*:\s*([\w-]+).*)?$/.exec(stripEmphasis(text)) ?? [];
     const { data: risk } = Risk.safeParse(written.toLowerCase().replaceAll("-", "_"));
     if (tool === undefined) report.error(at, "This is not a classification; write `- tool: class`");
     else if (risk === undefined) report.error(at, `Unknown class ${quote(written)}; ${suggest(written, Risk.options)}`);

@@ -17,7 +17,7 @@ const IGNORED = {
   "persona.link.md": "copy the shared persona's files into persona/",
 };
 
-/** Says so for each file of a vault that Holdfast does not act on. */
+/** Reports each file of a vault that Holdfast does not act on. */
 export function reportUnenforced(sources: Sources, report: Report): void {
   for (const [name, remedy] of Object.entries(REFUSED)) {
     const path = sources.get(name)?.path;

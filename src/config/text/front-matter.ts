@@ -5,14 +5,14 @@ import { lineEndingOf, plainText } from "./lines.ts";
 import { type KeyPath, parseYaml } from "./yaml.ts";
 
 export interface FrontMatter {
-  /** If it is broken, whatever could be read key by key. */
+  /** If the front matter is broken, the keys that could be read individually. */
   fields: Record<string, unknown>;
   body: string;
   problem?: { line: number; message: string };
   lineOf(...path: KeyPath): number;
 }
 
-/** More than this is not front matter that anybody wrote, and a commit may hold 2,000 notes. */
+/** Real front matter is far smaller, and one commit may hold 2,000 notes to parse. */
 const MAX_FRONT_MATTER_CHARS = 16 * KIB;
 
 const OPENER = /^\s*---[\t\p{Zs}]*\n/u;
@@ -20,18 +20,18 @@ const CLOSER = /^(?:---|\.\.\.)[\t\p{Zs}]*(?:\n|$)/mu;
 const TOP_LEVEL_KEY = /^["']?([\w-]+)["']?[ \t]*:/;
 
 /** What comes before a line's value: its indentation, a list's dash, a key. */
-const LEAD = /^[\s-]*(?:["']?[\w-]+["']?\s*:(?:\s+|$))?/;
-const ODD_SPACE = /(?! )\p{Zs}/gu;
+const VALUE_PREFIX = /^[\s-]*(?:["']?[\w-]+["']?\s*:(?:\s+|$))?/;
+const NON_ASCII_SPACE = /(?! )\p{Zs}/gu;
 
 /**
- * Text from a web page or a word processor has no-break spaces, which YAML takes for letters: `pinned` would become
- * another key, and `null` a file's name. Around a value they count as spaces, and inside one they stay.
+ * Text from a web page or a word processor has no-break spaces, which YAML treats as letters: `pinned` would become
+ * another key, and `null` a file name. They are replaced around a value, and kept inside one.
  */
 function withPlainSpaces(yaml: string): string {
-  const plain = (text: string) => text.replace(ODD_SPACE, " ");
+  const plain = (text: string) => text.replace(NON_ASCII_SPACE, " ");
   if (plain(yaml) === yaml) return yaml;
   return yaml.replace(/.+/g, (line) => {
-    const start = LEAD.exec(line)?.[0].length ?? 0;
+    const start = VALUE_PREFIX.exec(line)?.[0].length ?? 0;
     const end = Math.max(start, line.trimEnd().length);
     return plain(line.slice(0, start)) + line.slice(start, end) + plain(line.slice(end));
   });
@@ -78,7 +78,9 @@ function entriesOf(yaml: string): string[] {
   return yaml.split(/(?<=\n)(?=[^\s-])/).filter((entry) => entry !== "");
 }
 
-/** Reads each key alone, so that one bad line costs no other. That line's value is taken as plain text. */
+/**
+ * Reads each key separately, so that one bad line does not affect the others. That line's value is read as plain text.
+ */
 function recover(yaml: string): Record<string, unknown> {
   return Object.fromEntries(
     entriesOf(yaml).flatMap((entry) => {
@@ -121,7 +123,7 @@ export function setInFrontMatter(
   return `---\n${document.toString({ lineWidth: 0 })}---\n${editBody(body)}`.replaceAll("\n", lineEndingOf(file));
 }
 
-/** Other readers of a vault use YAML 1.1, where a date is written bare and the word `no` needs quotes. */
+/** Other tools read notes as YAML 1.1, where a date is unquoted and the word `no` needs quotes. */
 function entryFor(key: string, value: unknown): string {
   const isDate = ["captured", "last_seen", "expires_at"].includes(key) && /^\d{4}-\d\d-\d\d$/.test(String(value));
   return stringify({ [key]: value }, { lineWidth: 0, blockQuote: false, compat: isDate ? null : "yaml-1.1" });

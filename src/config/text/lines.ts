@@ -1,4 +1,4 @@
-/** The text as any editor would have saved it: no byte order mark, and `\n` between lines. */
+/** Removes a byte order mark, and normalizes line endings to `\n`. */
 export function plainText(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }

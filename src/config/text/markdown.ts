@@ -8,7 +8,7 @@ export interface Line {
 
 export interface Heading extends Line {
   level: number;
-  /** Where what follows it starts, in `prose` and in `headings`. */
+  /** The index in `prose` and in `headings` of the first item after this heading. */
   below: { prose: number; headings: number };
 }
 
@@ -17,7 +17,7 @@ export interface Fence {
   opener: string;
   /** In lower case. */
   tag: string;
-  /** Of the opener. */
+  /** The line of the opener. */
   line: number;
   lines: string[];
   closed: boolean;
@@ -36,7 +36,7 @@ type Role =
   | { kind: "opener"; opener: string; info: string }
   | { kind: "heading"; level: number; title: string };
 
-/** The lines of a text that has `\n` between them, one at a time, each with where it starts and what it is. */
+/** Yields each line of a text with `\n` line endings, with its offset and its role. */
 export function* scanLines(markdown: string): Generator<Line & Role & { offset: number }> {
   let fence: string | undefined;
   for (let offset = 0, line = 1; offset <= markdown.length; line++) {
@@ -58,7 +58,7 @@ function roleOf(text: string, fence: string | undefined): Role {
   const [, hashes, title = ""] = /^ {0,3}(#{1,6})(?!#)(.*)$/.exec(text) ?? [];
   return hashes === undefined
     ? { kind: "prose" }
-    : { kind: "heading", level: hashes.length, title: undecorated(title) };
+    : { kind: "heading", level: hashes.length, title: stripEmphasis(title) };
 }
 
 export function outlineOf(markdown: string): Outline {
@@ -90,16 +90,16 @@ export function linesUnder(outline: Outline, heading: Heading, ends = (_: Headin
 }
 
 /** The text of a list item, or undefined for any other line. */
-export function bulletOf(text: string): string | undefined {
+export function listItemText(text: string): string | undefined {
   return /^\s*(?:[-*+•]|\d+[.)])\s+(\S.*)$/.exec(text)?.[1];
 }
 
-/** Without backticks and bold. */
-export function undecorated(text: string): string {
+/** Removes backticks and bold markers. */
+export function stripEmphasis(text: string): string {
   return text.replace(/`|\*\*/g, "").trim();
 }
 
 /** Whether a line says in words that there is nothing to list. */
-export function saysNone(text: string): boolean {
-  return /^[(_*]{0,3}(none|nobody|nothing|no|n\/a|tbd|[-–—]{1,3})\.?_{0,2}(?![\w/.-])/i.test(undecorated(text));
+export function meansNone(text: string): boolean {
+  return /^[(_*]{0,3}(none|nobody|nothing|no|n\/a|tbd|[-–—]{1,3})\.?_{0,2}(?![\w/.-])/i.test(stripEmphasis(text));
 }

@@ -3,7 +3,7 @@ import { diff3Merge } from "node-diff3";
 
 /** In each of the three texts. */
 const MAX_MERGE_LINES = 100_000;
-/** Aligning two texts takes their length times this. Past it, all between the first and last change is one edit. */
+/** Aligning costs the texts' length times this. Beyond it, everything from the first change to the last is one edit. */
 const MAX_ALIGNED_LINES = 1000;
 
 /** Replaces the base's lines from `start` up to `end`. The two are equal for an insertion. */
@@ -14,8 +14,8 @@ interface Edit {
 }
 
 /**
- * Merges two texts that were both made from `base`, line by line. Edits of neighbouring lines merge. Gives undefined
- * for a conflict: different edits of one line, different insertions at one place, or a text that is too long.
+ * A three-way merge by line, in which edits of neighbouring lines merge. Returns undefined for a conflict: different
+ * edits of one line, different insertions at one place, or a text that is too long.
  */
 export function mergeTexts(texts: { base: string; ours: string; theirs: string }): string | undefined {
   if (texts.ours === texts.base || texts.ours === texts.theirs) return texts.theirs;
@@ -60,7 +60,7 @@ function editsOf(base: string[], changed: string[]): Edit[] {
   return edits.flatMap(lineByLine);
 }
 
-/** So that both sides can have made one of these edits, and only one side the edit next to it. */
+/** Splits an edit by line, so that it merges when both sides changed one line and only one side changed the next. */
 function lineByLine(edit: Edit): Edit[] {
   if (edit.lines.length !== edit.end - edit.start) return [edit];
   return edit.lines.map((line, index) => ({ start: edit.start + index, end: edit.start + index + 1, lines: [line] }));
@@ -84,8 +84,8 @@ function depthsOf(lines: string[]): number[] {
 }
 
 /**
- * diff3 is given passages and not lines. Each is labelled with its place in the base, so none is repeated, which would
- * make diff3 quadratic. Empty passages stand between them, or diff3 would take neighbouring edits for a conflict.
+ * diff3 is given passages, not lines. Each is labelled with its position in the base, since repeated items would make
+ * diff3 quadratic. Empty passages separate them, or diff3 would treat neighbouring edits as a conflict.
  */
 function mergeEdits(base: string[], ours: Edit[], theirs: Edit[]): string[] | undefined {
   const bounds = new Set([0, ...[...ours, ...theirs].flatMap(({ start, end }) => [start, end])]);

@@ -18,9 +18,9 @@ export type KeyPath = readonly PropertyKey[];
 
 export interface Yaml {
   value: unknown;
-  /** The line of the key at this path, or of the nearest one above it that is written. */
+  /** The line of the key at this path, or of its nearest ancestor that exists. */
   lineOf(path: KeyPath): number;
-  /** Keys followed by nothing, which read as null but may be unfinished. */
+  /** Keys with no value. They parse as null, but may be unfinished. */
   blanks: KeyPath[];
 }
 
@@ -30,7 +30,7 @@ const MAX_DEPTH = 32;
 /** With aliases expanded, counting each value as its text and two characters more. */
 const MAX_EXPANDED_CHARS = 256 * KIB;
 
-/** Reads one YAML 1.2 document as plain data, and refuses what could hide a key or exhaust the reader. */
+/** Parses one YAML 1.2 document as plain data. Rejects input that could hide a key or exhaust the parser. */
 export function parseYaml(text: string, firstLine = 1): YamlResult {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => Math.max(lineCounter.linePos(offset).line, 1) + firstLine - 1;
@@ -61,7 +61,7 @@ function explain({ code, message }: { code: string; message: string }): string {
   return `${message.slice(0, 200)}; check the indentation, and quote text that has \`: \` or starts with a symbol`;
 }
 
-/** Finding a key's line must not mean searching a mapping of thousands. */
+/** Avoids a linear search of a large mapping when looking up a key's line. */
 const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
 
 function createReader() {
@@ -93,7 +93,7 @@ function createReader() {
     for (const pair of node.items) {
       const { key, value } = pair;
       const name = String(read(key, path));
-      if (!isScalar(key)) throw new Error("A key must be plain text; put quotes round a value that starts with `{`");
+      if (!isScalar(key)) throw new Error("A key must be plain text; put quotes around a value that starts with `{`");
       if (name === "__proto__") throw new Error("`__proto__` cannot be a key; rename it");
       if (entries.has(name)) throw new Error(`${quote(name)} is written twice; keep one`);
       if (!isNode(value) || (isScalar(value) && value.value === null && !value.source)) blanks.push([...path, name]);

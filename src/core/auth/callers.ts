@@ -22,7 +22,7 @@ export const committerOf = (caller: Caller) => ({
 export function requireAdminToken({ adminToken }: Pick<Platform, "adminToken">): string {
   if (adminToken) return adminToken;
   const message =
-    "This deployment has no admin token, so it serves nothing. Set one with `wrangler secret put HOLDFAST_ADMIN_TOKEN`.";
+    "This deployment has no admin token, so it refuses all requests. Set one with `wrangler secret put HOLDFAST_ADMIN_TOKEN`.";
   throw new HoldfastError("not_configured", message);
 }
 
@@ -47,10 +47,13 @@ export function authorize(caller: Caller, { scopes, fleetWide }: Pick<Endpoint, 
     );
   }
   if (fleetWide && caller.agents)
-    throw new HoldfastError("forbidden", "This is about the whole fleet, and the token is confined to some agents.");
+    throw new HoldfastError(
+      "forbidden",
+      "This route applies to the whole fleet, but the token is confined to some agents.",
+    );
 }
 
-/** The answer is the same whether or not the agent exists, so a confined token learns nothing of others. */
+/** The error is the same whether or not the agent exists, so a confined token learns nothing about other agents. */
 export function authorizeFor(caller: Caller, agent: string): void {
   if (caller.agents && !caller.agents.includes(agent)) {
     throw new HoldfastError("forbidden", `This token is confined to: ${caller.agents.join(", ")}.`);

@@ -1,17 +1,17 @@
-// A stored secret is one copy for each key, in base64, with spaces between. During a rotation there are two keys, so
-// that a Worker or an object which has only one of them, as they do for minutes after a deploy, can still read it.
+// A secret is stored as one base64 ciphertext per key, separated by spaces. During a rotation there are two keys, so a
+// Worker or an object that has only one of them, as happens for minutes after a deploy, can still read it.
 
 const NONCE_BYTES = 12;
 
 /** Bound to the secret's name, so that rows cannot be swapped in the database. */
 const cipher = (name: string, iv: Uint8Array) => ({ name: "AES-GCM", iv, additionalData: Buffer.from(name) });
 
-export async function keyFrom(passphrase: string): Promise<CryptoKey> {
+export async function deriveKey(passphrase: string): Promise<CryptoKey> {
   const material = await crypto.subtle.digest("SHA-256", Buffer.from(passphrase));
   return crypto.subtle.importKey("raw", material, "AES-GCM", false, ["encrypt", "decrypt"]);
 }
 
-export async function seal(name: string, value: string, keys: CryptoKey[]): Promise<string> {
+export async function encrypt(name: string, value: string, keys: CryptoKey[]): Promise<string> {
   const copyFor = async (key: CryptoKey) => {
     const nonce = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
     const ciphertext = await crypto.subtle.encrypt(cipher(name, nonce), key, Buffer.from(value));
@@ -20,22 +20,22 @@ export async function seal(name: string, value: string, keys: CryptoKey[]): Prom
   return (await Promise.all(keys.map(copyFor))).join(" ");
 }
 
-export interface Opened {
+export interface Decrypted {
   value: string;
-  /** It has a copy for each of the keys, and no other. */
+  /** Whether there is exactly one ciphertext for each of the keys. */
   isCurrent: boolean;
 }
 
-/** Undefined if none of the keys opens it. */
-export async function open(name: string, sealed: string, keys: CryptoKey[]): Promise<Opened | undefined> {
+/** Returns undefined if none of the keys can decrypt it. */
+export async function decrypt(name: string, sealed: string, keys: CryptoKey[]): Promise<Decrypted | undefined> {
   const copies = sealed.split(" ").map((copy) => Buffer.from(copy, "base64"));
-  const openWith = (key: CryptoKey) =>
+  const decryptWith = (key: CryptoKey) =>
     Promise.any(
       copies.map((copy) =>
         crypto.subtle.decrypt(cipher(name, copy.subarray(0, NONCE_BYTES)), key, copy.subarray(NONCE_BYTES)),
       ),
     ).catch(() => undefined);
-  const values = (await Promise.all(keys.map(openWith))).filter((value) => value !== undefined);
+  const values = (await Promise.all(keys.map(decryptWith))).filter((value) => value !== undefined);
   const isCurrent = values.length === keys.length && copies.length === keys.length;
   return values[0] && { value: Buffer.from(values[0]).toString(), isCurrent };
 }

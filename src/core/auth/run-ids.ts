@@ -7,7 +7,7 @@ import { authorizeFor } from "./callers.ts";
 // A run can be private to the token that started it. Its id then begins with a hash of that token's id, so that a
 // token which is confined to other agents can follow its own run, and no other, without a look-up.
 
-/** The ids of release 0.1.0 were made with this text. */
+/** Must not change: the ids of release 0.1.0 were derived from it. */
 const SALT = "goal/";
 
 const prefixOf = (agent: string, { id }: Caller) => ownedId(agent, `${derivedId(SALT + id).slice(0, 16)}-`);
@@ -23,7 +23,7 @@ export const isCallersRun = (caller: Caller, id: string): boolean => id.startsWi
 export function ownerOfId(caller: Caller, id: string): string {
   const agent = ownerOf(id);
   if (agent === id || !AgentName.safeParse(agent).success)
-    throw new HoldfastError("not_found", "Nothing has that id. Use an id as the API gave it.");
+    throw new HoldfastError("not_found", "That id does not exist. Use an id that the API returned.");
   if (caller.agents && !isCallersRun(caller, id)) authorizeFor(caller, agent);
   return agent;
 }

@@ -8,13 +8,13 @@ import { LIMITS } from "../../contract/limits.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { secrets } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
-import { briefCache } from "./cache.ts";
-import { keyFrom, open, seal } from "./encryption.ts";
+import { shortLivedCache } from "./cache.ts";
+import { decrypt, deriveKey, encrypt } from "./encryption.ts";
 
-/** Each may cost a query, of the 1,000 that a request has. */
-const ROTATED_A_CALL = 200;
+/** Rotating a secret may cost one query, and a request is limited to 1,000. */
+const SECRETS_PER_PAGE = 200;
 
-const valuesByName = briefCache<string>();
+const valuesByName = shortLivedCache<string>();
 
 export interface Survey {
   keys: number;
@@ -34,21 +34,21 @@ export class Secrets {
   }
 
   async read(name: string): Promise<string | undefined> {
-    const known = valuesByName.get(name);
-    if (known !== undefined) return known;
+    const cached = valuesByName.get(name);
+    if (cached !== undefined) return cached;
     const row = await this.#ledger.select().from(secrets).where(eq(secrets.name, name)).get();
     if (!row) return undefined;
 
-    const opened = await open(name, row.sealed, await this.#keys());
-    if (!opened) {
+    const decrypted = await decrypt(name, row.sealed, await this.#keys());
+    if (!decrypted) {
       const remedy = "Set HOLDFAST_SECOND_SECRET_KEY to that key, or store the secret again.";
       throw new HoldfastError(
         "not_configured",
         `The secret ${name} was stored under another HOLDFAST_SECRET_KEY. ${remedy}`,
       );
     }
-    valuesByName.set(name, opened.value);
-    return opened.value;
+    valuesByName.set(name, decrypted.value);
+    return decrypted.value;
   }
 
   async has(name: string): Promise<boolean> {
@@ -63,8 +63,11 @@ export class Secrets {
         "This name looks like a key, and names are not encrypted. Use one such as DESK_TOKEN, with the key as its value.",
       );
     if ((await this.#ledger.$count(secrets, ne(secrets.name, name))) >= LIMITS.secrets)
-      throw new HoldfastError("too_large", `There are ${LIMITS.secrets} secrets, which is the most. Delete one first.`);
-    const set = { sealed: await seal(name, value, await this.#keys()), updated_at: now };
+      throw new HoldfastError(
+        "too_large",
+        `There are ${LIMITS.secrets} secrets, which is the limit. Delete one first.`,
+      );
+    const set = { sealed: await encrypt(name, value, await this.#keys()), updated_at: now };
     const insert = this.#ledger.insert(secrets).values({ name, ...set });
     const write = onlyIfNew ? insert.onConflictDoNothing() : insert.onConflictDoUpdate({ target: secrets.name, set });
     if ((await write.returning({ name: secrets.name })).length === 0)
@@ -73,19 +76,19 @@ export class Secrets {
     return { name, updated_at: isoTime(now) };
   }
 
-  /** Each secret is replaced in one write, and only if nobody has stored it meanwhile. */
+  /** Re-encrypts one page of secrets. Each is replaced in one write, and only if it has not changed since it was read. */
   async rotate(cursor: string | undefined): Promise<Rotation> {
     const keys = await this.#keys();
-    const rows = await this.#rowsAfter(readCursor(cursor, z.string()) ?? "", ROTATED_A_CALL + 1);
-    const { items, next_cursor } = toPage(rows, ROTATED_A_CALL, { position: ({ name }) => name, item: (row) => row });
+    const rows = await this.#rowsAfter(readCursor(cursor, z.string()) ?? "", SECRETS_PER_PAGE + 1);
+    const { items, next_cursor } = toPage(rows, SECRETS_PER_PAGE, { position: ({ name }) => name, item: (row) => row });
     const rotation: Rotation = { keys: keys.length, encrypted: 0, unreadable: [], next_cursor };
     for (const { name, sealed } of items) {
-      const opened = await open(name, sealed, keys);
-      if (!opened) rotation.unreadable.push(name);
-      if (!opened || opened.isCurrent) continue;
+      const decrypted = await decrypt(name, sealed, keys);
+      if (!decrypted) rotation.unreadable.push(name);
+      if (!decrypted || decrypted.isCurrent) continue;
       await this.#ledger
         .update(secrets)
-        .set({ sealed: await seal(name, opened.value, keys) })
+        .set({ sealed: await encrypt(name, decrypted.value, keys) })
         .where(and(eq(secrets.name, name), eq(secrets.sealed, sealed)));
       rotation.encrypted++;
     }
@@ -93,15 +96,15 @@ export class Secrets {
   }
 
   async survey(): Promise<Survey> {
-    const keys = await Promise.all(this.#passphrases.map(keyFrom));
+    const keys = await Promise.all(this.#passphrases.map(deriveKey));
     const survey: Survey = { keys: keys.length, unreadable: [], outdated: [] };
     for (let after: string | undefined = ""; after !== undefined; ) {
-      const rows = await this.#rowsAfter(after, ROTATED_A_CALL);
+      const rows = await this.#rowsAfter(after, SECRETS_PER_PAGE);
       for (const { name, sealed } of rows) {
-        const opened = await open(name, sealed, keys);
-        if (!opened?.isCurrent) survey[opened ? "outdated" : "unreadable"].push(name);
+        const decrypted = await decrypt(name, sealed, keys);
+        if (!decrypted?.isCurrent) survey[decrypted ? "outdated" : "unreadable"].push(name);
       }
-      after = rows[ROTATED_A_CALL - 1]?.name;
+      after = rows[SECRETS_PER_PAGE - 1]?.name;
     }
     return survey;
   }
@@ -131,7 +134,7 @@ export class Secrets {
   }
 
   async #keys(): Promise<CryptoKey[]> {
-    if (this.#passphrases.length > 0) return Promise.all(this.#passphrases.map(keyFrom));
+    if (this.#passphrases.length > 0) return Promise.all(this.#passphrases.map(deriveKey));
     throw new HoldfastError(
       "not_configured",
       "Secrets need a key. Set one with `wrangler secret put HOLDFAST_SECRET_KEY`.",

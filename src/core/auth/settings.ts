@@ -20,7 +20,7 @@ export async function checkSecretNames(patch: unknown, settings: Settings, secre
   }
 }
 
-/** The settings for a token that is not an admin: without anything that may be a credential. */
+/** The settings as a non-admin token sees them, with anything that may be a credential masked. */
 export function withoutCredentials(settings: Settings): Settings {
   const { alerts, tracing, providers } = settings;
   return {
@@ -31,7 +31,7 @@ export function withoutCredentials(settings: Settings): Settings {
   };
 }
 
-interface Address {
+interface Destination {
   url?: string;
   base_url?: string;
   endpoint?: string;
@@ -40,7 +40,7 @@ interface Address {
   headers?: Record<string, string>;
 }
 
-function masked<Entry extends Address>(entry: Entry): Entry {
+function masked<Entry extends Destination>(entry: Entry): Entry {
   const { url, base_url, endpoint, secret, api_key_secret, headers } = entry;
   return {
     ...entry,
@@ -55,7 +55,7 @@ function masked<Entry extends Address>(entry: Entry): Entry {
 
 const namesOneSecret = (text: string) => ONLY_A_SECRET.test(text) && !secretNames(text).some(looksLikeKey);
 
-/** A URL's user, path and query can each be its password. */
+/** A URL's user, path and query can each contain a credential. */
 function originOf(url: string): string {
   if (namesOneSecret(url)) return url;
   const origin = URL.parse(url)?.origin;

@@ -8,18 +8,18 @@ import { randomId, sha256 } from "../../storage/ids.ts";
 import { listRows, withIsoTime } from "../ledger/lists.ts";
 import { tokens } from "../ledger/schema.ts";
 import type { Ledger } from "../ledger/write.ts";
-import { briefCache } from "./cache.ts";
+import { shortLivedCache } from "./cache.ts";
 
 const ADMIN: Caller = { id: "admin", name: "admin", scopes: ["admin"], agents: null };
 const callerColumns = { id: tokens.id, name: tokens.name, scopes: tokens.scopes, agents: tokens.agents };
 const toToken = ({ id, name, scopes, agents, created_at, suspended }: typeof tokens.$inferSelect): Token =>
   withIsoTime({ id, name, scopes, agents, created_at, suspended });
-const callersByHash = briefCache<Caller>();
+const callersByHash = shortLivedCache<Caller>();
 
 export async function identify(ledger: () => Ledger, token: string, adminToken: string): Promise<Caller | undefined> {
   const hash = sha256(token);
-  const known = callersByHash.get(hash);
-  if (known) return known;
+  const cached = callersByHash.get(hash);
+  if (cached) return cached;
   if (timingSafeEqual(Buffer.from(hash), Buffer.from(sha256(adminToken)))) return ADMIN;
 
   const isActive = and(eq(tokens.hash, hash), eq(tokens.suspended, false));
@@ -34,7 +34,7 @@ export async function createToken(
   now: number,
 ): Promise<Token & { token: string }> {
   if ((await ledger.$count(tokens)) >= LIMITS.tokens)
-    throw new HoldfastError("too_large", `There are ${LIMITS.tokens} tokens, which is the most. Revoke one first.`);
+    throw new HoldfastError("too_large", `There are ${LIMITS.tokens} tokens, which is the limit. Revoke one first.`);
   const token = `hf_${randomBytes(32).toString("base64url")}`;
   const row = { id: randomId(), name, scopes, agents: agents ?? null, created_at: now, suspended: false };
   await ledger.insert(tokens).values({ ...row, hash: sha256(token) });
@@ -51,7 +51,7 @@ export async function activateToken(ledger: Ledger, id: string): Promise<Token> 
 
 export const countSuspended = (ledger: Ledger): Promise<number> => ledger.$count(tokens, eq(tokens.suspended, true));
 
-/** Gives the token's name. */
+/** Returns the token's name. */
 export async function revokeToken(ledger: Ledger, id: string): Promise<string> {
   const [revoked] = await ledger.delete(tokens).where(eq(tokens.id, id)).returning();
   if (!revoked) throw noSuchToken();

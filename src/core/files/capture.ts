@@ -9,7 +9,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import type { Capture } from "../../contract/memory.ts";
 import { sha256 } from "../../storage/ids.ts";
 
-/** Merging adds to a note, so it needs an end. */
+/** Merging appends to a note, so its size needs a limit. */
 const MAX_NOTE_CHARS = 256_000;
 /** With the type and a hash, this keeps a file's name within the 255 bytes that file systems allow. */
 const MAX_SLUG_BYTES = 200;
@@ -18,7 +18,7 @@ export interface CaptureContext {
   /** YYYY-MM-DD. */
   today: string;
   read: (path: string) => Promise<string | null>;
-  /** The live notes. Asked for only when there is no index yet. */
+  /** The live notes. Called only when there is no index yet. */
   listed: () => ListedNote[];
 }
 
@@ -29,7 +29,7 @@ export interface CapturePlan {
 }
 
 export async function planCapture(written: Capture, { today, read, listed }: CaptureContext): Promise<CapturePlan> {
-  const capture = tidy(written);
+  const capture = normalize(written);
   const target = capture.merge_into ? await findNote("merge_into", capture.merge_into, read) : undefined;
   const outdated = capture.supersedes ? await findNote("supersedes", capture.supersedes, read) : undefined;
   const path = target?.path ?? `memory/${capture.type}_${slugOf(capture.name)}.md`;
@@ -61,7 +61,7 @@ export function findFencedCaptures(text: string): string[] {
     .map(({ lines }) => lines.join("\n"));
 }
 
-function tidy(capture: Capture): Capture {
+function normalize(capture: Capture): Capture {
   const line = (text: string) => oneLine(text.toWellFormed());
   return {
     ...capture,
@@ -73,7 +73,10 @@ function tidy(capture: Capture): Capture {
   };
 }
 
-/** The format's slug, widened to the letters of every script. A hash stands for what it cannot spell. */
+/**
+ * The vault format's slug, extended to the letters of every script. A hash is added if symbols or excess text are
+ * dropped.
+ */
 export function slugOf(name: string): string {
   const folded = name.toLowerCase().normalize();
   const words = (folded.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? []).join("_");
@@ -104,21 +107,21 @@ interface Change {
 function newNote({ capture, today, supersedes }: Change): string {
   const { name, description, type, sources, confidence, pinned = false, expires_at = null, tags = [] } = capture;
   const identity = { schema_version: 1, name, description, type, captured: today, last_seen: today };
-  const standing = { pinned, expires_at, supersedes: supersedes ?? null, superseded_by: null };
-  return editFrontMatter("", { ...identity, sources, confidence, ...standing, tags }, capture.body);
+  const status = { pinned, expires_at, supersedes: supersedes ?? null, superseded_by: null };
+  return editFrontMatter("", { ...identity, sources, confidence, ...status, tags }, capture.body);
 }
 
 /** A note that supersedes itself is replaced in place; its versions keep the old text. */
 function rewrittenNote(text: string, change: Change): string {
   const { name, description, type, confidence, body } = change.capture;
-  return editFrontMatter(text, { name, description, type, confidence, ...seenAgain(text, change) }, body);
+  return editFrontMatter(text, { name, description, type, confidence, ...refreshedFields(text, change) }, body);
 }
 
 function repeatedNote(text: string, change: Change): string {
   const { note } = parseNote(change.path, text);
   const { name, description, type, body } = change.capture;
   const isSame = note.name === name && note.description === description && note.type === type;
-  if (isSame && hasParagraphs(note.body, body)) return editFrontMatter(text, seenAgain(text, change));
+  if (isSame && hasParagraphs(note.body, body)) return editFrontMatter(text, refreshedFields(text, change));
   const file = fileNameOf(change.path);
   throw new HoldfastError(
     "conflict",
@@ -137,8 +140,8 @@ function mergedNote(text: string, change: Change): string {
   const body = hasParagraphs(note.body, capture.body)
     ? undefined
     : `${note.body}\n\n${capture.body}`.replace(/^\n+/, "");
-  const merged = editFrontMatter(text, seenAgain(text, change), body);
-  // Sources and tags add up too, and front matter past its limit would no longer be read.
+  const merged = editFrontMatter(text, refreshedFields(text, change), body);
+  // Sources and tags accumulate too, and front matter over its size limit would no longer be parsed.
   const staysReadable = !readFrontMatter(merged).problem || readFrontMatter(text).problem;
   if (merged.length <= MAX_NOTE_CHARS && staysReadable) return merged;
   throw new HoldfastError("conflict", `${path} is full; leave merge_into out, and make a note with another name`);
@@ -148,8 +151,8 @@ function hasParagraphs(body: string, paragraphs: string): boolean {
   return `\n\n${body}\n\n`.includes(`\n\n${paragraphs}\n\n`);
 }
 
-/** The fields that change when a capture confirms a note, which also brings it back into use. */
-function seenAgain(text: string, { capture, today, path, supersedes }: Change): Record<string, unknown> {
+/** The fields to update when a capture confirms a note. This also reactivates an expired, archived or superseded note. */
+function refreshedFields(text: string, { capture, today, path, supersedes }: Change): Record<string, unknown> {
   const { fields } = readFrontMatter(text);
   const hasExpired = (parseNote(path, text).note.expiresAt ?? today) < today;
   const union = (old: unknown, added: string[]) => [...new Set([...[old ?? []].flat(), ...added])];

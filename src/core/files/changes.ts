@@ -29,7 +29,7 @@ export function checkPath(path: string): void {
   throw new HoldfastError("invalid_request", message);
 }
 
-/** Turns a request's files into bytes, refusing what cannot be stored as it was written. */
+/** Converts a request's files to bytes, and rejects any that cannot be stored exactly. */
 export function toChanges(files: CommitRequest["files"]): Changes {
   const entries = Object.entries(files);
   if (entries.length > LIMITS.commitFiles) {

@@ -50,15 +50,15 @@ export function invalidAgent(diagnostics: Diagnostic[]): HoldfastError {
   return new HoldfastError("invalid_agent", `The agent's files have errors. ${first}${more}`, diagnostics);
 }
 
-/** A name that is both a file and a folder could never be copied to a disk. `stays` is false for a path that is deleted. */
-export function checkPlaces(stays: Map<string, boolean>, tree: Tree): void {
-  const written = [...stays.keys()].filter((path) => stays.get(path));
+/** A name that is both a file and a folder could not be copied to a disk. `exists` is false for a deleted path. */
+export function checkFileFolderClash(exists: Map<string, boolean>, tree: Tree): void {
+  const written = [...exists.keys()].filter((path) => exists.get(path));
   const foldersOf = (path: string) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
-  const file = [...new Set(written.flatMap(foldersOf))].find((above) => stays.get(above) ?? tree.file(above));
+  const file = [...new Set(written.flatMap(foldersOf))].find((above) => exists.get(above) ?? tree.file(above));
   if (file) throw new HoldfastError("invalid_request", `${file} is a file, so nothing can be put under it.`);
 
-  const limit = stays.size - written.length + 1;
-  const folder = written.find((name) => tree.filesUnder(`${name}/`, { limit }).some(({ path }) => !stays.has(path)));
+  const limit = exists.size - written.length + 1;
+  const folder = written.find((name) => tree.filesUnder(`${name}/`, { limit }).some(({ path }) => !exists.has(path)));
   if (folder) throw new HoldfastError("invalid_request", `${folder} is a folder. Name a file in it.`);
 }
 
@@ -85,13 +85,13 @@ export function checkNoNewSecretUse(before: AgentSpec | undefined, after: AgentS
   );
 }
 
-/** Without this, a confined token could run any agent by way of its own. */
+/** Without this, a confined token could run any agent by delegating to it. */
 export function checkNoNewReach(before: AgentSpec | undefined, after: AgentSpec, confinedTo: string[]): void {
-  const beyond = after.delegates.find((name) => !confinedTo.includes(name) && !before?.delegates.includes(name));
-  if (beyond === undefined) return;
+  const outside = after.delegates.find((name) => !confinedTo.includes(name) && !before?.delegates.includes(name));
+  if (outside === undefined) return;
   throw new HoldfastError(
     "forbidden",
-    `This commit adds the delegate ${beyond}, which this token may not use. Commit it with a token that may.`,
+    `This commit adds the delegate ${outside}, which this token may not use. Commit it with a token that may.`,
   );
 }
 

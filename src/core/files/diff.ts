@@ -4,16 +4,16 @@ import { MIB } from "../../contract/limits.ts";
 import { toText } from "./changes.ts";
 
 const MAX_DIFF_BYTES = MIB;
-/** The work grows with the square of this, and the agent does nothing else meanwhile. */
+/** The work is quadratic in this, and blocks the agent's object. */
 const MAX_EDITS = 2000;
 
-/** Undefined for bytes that are not compared line by line. A file that is not there is empty. */
+/** Returns undefined for binary or large files. A missing file counts as empty. */
 export function comparable(bytes: Uint8Array | null): string | undefined {
   if (bytes === null) return "";
   return bytes.length <= MAX_DIFF_BYTES && isUtf8(bytes) ? toText(bytes) : undefined;
 }
 
-/** Texts that have little in common give one hunk, which replaces all. */
+/** Texts that have little in common give one hunk that replaces everything. */
 function patchOf(path: string, before: string, after: string): StructuredPatch {
   const options = { context: 3, maxEditLength: MAX_EDITS };
   const patch = structuredPatch(path, path, before, after, undefined, undefined, options);

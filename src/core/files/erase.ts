@@ -5,39 +5,42 @@ import { type Database, isAmong } from "../../storage/database.ts";
 import { commits, files, notes, versions } from "./schema.ts";
 import { startsWith, type VersionRow } from "./tree.ts";
 
-// The only ways in which anything leaves the history. Each runs in a transaction, with the deletion of its bytes.
+// The only functions that remove history. Each runs in the transaction that also queues the deletion of the bytes.
 
 export function eraseAll(db: Database): void {
   for (const table of [commits, versions, files, notes]) db.delete(table).run();
 }
 
-/** Gives the ids of the versions. Their commits stay, as bases for a push, but a message can name a note. */
+/**
+ * Returns the erased versions' ids. Their commits stay, as bases for a push, but lose their messages, which can name a
+ * note.
+ */
 export function erasePrivate(db: Database, owner: string): string[] {
   const prefix = privatePath(owner, "");
   const owned = and(gte(versions.path, prefix), lt(versions.path, `${prefix}\u{10FFFF}`));
-  const theirCommits = db.select({ seq: versions.commitSeq }).from(versions).where(owned);
-  db.update(commits).set({ message: "" }).where(inArray(commits.seq, theirCommits)).run();
+  const affectedCommits = db.select({ seq: versions.commitSeq }).from(versions).where(owned);
+  db.update(commits).set({ message: "" }).where(inArray(commits.seq, affectedCommits)).run();
   db.delete(files).where(startsWith(prefix)).run();
   db.delete(notes).where(eq(notes.owner, owner)).run();
   return idsOf(db.delete(versions).where(owned).returning({ id: versions.id }).all());
 }
 
 /** Where else parts of a version are stored. */
-export interface Quotes {
+export interface Traces {
   /** The ids of past versions of other files. */
   copies: string[];
   /** A note's name and description, which a commit's message and an outdated line of the index may have. */
   labels: string[];
 }
 
-/** Marks a version and its copies, as a restore makes them, but never a file's current version. Gives their ids. */
-export function markRedacted(db: Database, { id, path, sha256 }: VersionRow, { copies, labels }: Quotes): string[] {
+/** Redacts a version and its copies, such as restored ones, but never a file's current version. Returns their ids. */
+export function markRedacted(db: Database, { id, path, sha256 }: VersionRow, { copies, labels }: Traces): string[] {
   if (sha256 === null) return [id];
   const isOfFile = eq(versions.path, path);
-  const theirCommits = db.select({ seq: versions.commitSeq }).from(versions).where(isOfFile);
+  const affectedCommits = db.select({ seq: versions.commitSeq }).from(versions).where(isOfFile);
   for (const label of labels) {
     const message = sql`replace(${commits.message}, ${label}, ${REDACTED})`;
-    db.update(commits).set({ message }).where(inArray(commits.seq, theirCommits)).run();
+    db.update(commits).set({ message }).where(inArray(commits.seq, affectedCommits)).run();
   }
   if (labels.length > 0) db.update(notes).set({ outdatedEntry: null }).where(eq(notes.path, path)).run();
 

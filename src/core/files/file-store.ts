@@ -17,13 +17,13 @@ import { type Changes, toText } from "./changes.ts";
 import {
   type Compiled,
   checkBase,
+  checkFileFolderClash,
   checkNoNewCredentials,
   checkNoNewReach,
   checkNoNewSecretUse,
-  checkPlaces,
   compileWith,
 } from "./check.ts";
-import { eraseAll, erasePrivate, markRedacted, type Quotes } from "./erase.ts";
+import { eraseAll, erasePrivate, markRedacted, type Traces } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { SearchIndex } from "./search/search-index.ts";
 import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
@@ -31,7 +31,7 @@ import { type FileRow, Tree, type VersionRow } from "./tree.ts";
 import { FileView } from "./view.ts";
 import { applyWrites, type CommitOptions, type NewCommit, planWrites, type WriteTarget } from "./writes.ts";
 
-const DISCARDS_A_ROW = 1000;
+const KEYS_PER_DELETION = 1000;
 
 export interface FileStoreOptions {
   name: string;
@@ -42,7 +42,7 @@ export interface FileStoreOptions {
   code: CodeOutline;
   /** Deletes from R2, through the outbox. */
   discard: (deletion: BlobDeletion) => void;
-  /** Has `index.purge` called, through the outbox. */
+  /** Schedules `index.purge`, through the outbox. */
   purgeIndex: () => void;
   /** Called inside the transaction of a commit that changes the configuration. */
   onConfigured: (spec: AgentSpec) => void;
@@ -51,8 +51,8 @@ export interface FileStoreOptions {
 const blobOf = (versionId: string) => `versions/${versionId}`;
 
 /**
- * Agents read the same few files again and again, and a version never changes. One cache serves all the agents of an
- * isolate, since they share its memory. It is reached only through a file's head, so what is gone is never served.
+ * Agents read the same few files repeatedly, and a version never changes. All agents of an isolate share one cache,
+ * since they share its memory. Lookups go through a file's head, so a deleted version is never served.
  */
 const recentlyRead = new LRUCache<string, Uint8Array>({
   max: 2000,
@@ -67,7 +67,7 @@ export class FileStore {
   readonly index: SearchIndex;
   readonly #options: FileStoreOptions;
   /** One commit at a time, so that what an edit has read is still current when it is written. */
-  readonly #inTurn = pLimit(1);
+  readonly #serialized = pLimit(1);
   #exists: boolean;
   #spec: AgentSpec | undefined;
   #prompt: { today: string; blocks: string[] } | undefined;
@@ -83,7 +83,7 @@ export class FileStore {
     return this.#exists;
   }
 
-  /** Compiled when the object wakes and at each commit, and never stored, so it always has this release's shape. */
+  /** Compiled on first use and at each commit. It is never stored, so it always has this release's shape. */
   get spec(): AgentSpec {
     if (this.#spec) return this.#spec;
     this.#spec = this.compile(new Map()).spec;
@@ -92,7 +92,7 @@ export class FileStore {
     return this.#spec;
   }
 
-  /** The shared prompt is kept until a commit changes it or the day does, since notes expire. */
+  /** The shared prompt is cached until a commit changes it or the date changes, since notes expire. */
   prompt(today: string, owners: readonly string[] = []): string[] {
     if (owners.some((owner) => this.tree.filesUnder(privatePath(owner, ""), { limit: 1 }).length > 0))
       return assemblePrompt(this.spec, this.memory(today, owners));
@@ -153,9 +153,9 @@ export class FileStore {
     return { path: version.path, bytes };
   }
 
-  /** Writes all of the changes or none. Given as a function, they are worked out while no other commit can happen. */
+  /** Writes all of the changes or none. If `edit` is a function, no other commit can happen while it runs. */
   commit(edit: Changes | (() => Promise<Changes>), options: CommitOptions): Promise<CommitReply> {
-    return this.#inTurn(async () => {
+    return this.#serialized(async () => {
       const id = options.key === undefined ? randomId() : derivedId(options.key);
       const earlier = options.key !== undefined && this.#replay(id);
       if (earlier) return earlier;
@@ -208,9 +208,9 @@ export class FileStore {
     this.#discard(versionIds.filter((id) => !this.tree.version(id)));
   }
 
-  /** As `commit`, for files that were staged over many requests because they would not fit in memory together. */
+  /** Like `commit`, for files that were staged over many requests because they do not fit in memory together. */
   commitStaged(load: () => Staged, options: CommitOptions & { key: string }): Promise<CommitReply> {
-    return this.#inTurn(() => {
+    return this.#serialized(() => {
       const { dryRun } = options;
       const id = derivedId(options.key);
       const earlier = this.#replay(id);
@@ -238,12 +238,12 @@ export class FileStore {
     return version;
   }
 
-  /** Erases the bytes of a past version for good. It left the search index when it stopped being current. */
-  redact(id: string, quotes: Quotes, also: (redacted: string[]) => void): Promise<string[]> {
-    return this.#inTurn(() => {
+  /** Permanently erases the bytes of a past version. It left the search index when it was superseded. */
+  redact(id: string, traces: Traces, also: (redacted: string[]) => void): Promise<string[]> {
+    return this.#serialized(() => {
       const version = this.findRedactable(id);
       return this.#options.db.transaction(() => {
-        const redacted = markRedacted(this.#options.db, version, quotes);
+        const redacted = markRedacted(this.#options.db, version, traces);
         this.#discard(redacted);
         this.#options.purgeIndex();
         also(redacted);
@@ -266,9 +266,9 @@ export class FileStore {
     if (indexed.length > 0) this.#options.purgeIndex();
   }
 
-  /** Erases every file and version, together with whatever else `also` does in that transaction. */
+  /** Erases every file and version. `also` runs in the same transaction. */
   erase(also: () => void): Promise<void> {
-    return this.#inTurn(() => {
+    return this.#serialized(() => {
       this.#options.db.transaction(() => {
         this.#options.discard({ prefix: this.#options.blobs.keyOf("") });
         also();
@@ -283,8 +283,8 @@ export class FileStore {
   #discard(versionIds: string[]): void {
     const keys = versionIds.map((id) => this.#options.blobs.keyOf(blobOf(id)));
     for (const key of keys) recentlyRead.delete(key);
-    // In parts, since each deletion is one row of the outbox.
-    while (keys.length > 0) this.#options.discard({ keys: keys.splice(0, DISCARDS_A_ROW) });
+    // In batches, since each deletion must fit in one row of the outbox.
+    while (keys.length > 0) this.#options.discard({ keys: keys.splice(0, KEYS_PER_DELETION) });
   }
 
   /** The reply for a commit that has already been made. */
@@ -297,7 +297,7 @@ export class FileStore {
   #check(exists: Map<string, boolean>, read: () => Changes, options: CommitOptions): Compiled | undefined {
     const { baseCommit, checkModel, mayNameSecrets, confinedTo } = options;
     if (baseCommit !== undefined) checkBase(exists.keys(), baseCommit, this.tree);
-    checkPlaces(exists, this.tree);
+    checkFileFolderClash(exists, this.tree);
     if (this.#exists && ![...exists.keys()].some(isSource)) return undefined;
 
     const compiled = this.compile(read(), checkModel);

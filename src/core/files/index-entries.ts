@@ -7,13 +7,13 @@ import { files, notes, versions } from "./schema.ts";
 // A commit writes only the files that it names, so a note can be edited, restored or deleted while its line in the
 // index stays as it was. Such lines are corrected whenever a run reads the index.
 
-/** Of the notes that have come back into use and have no line. Adding one reads the whole index. */
+/** The most reactivated notes that are added back to the index. Adding one reads the whole index. */
 const MAX_RELISTED = 50;
 
 type NoteRow = typeof notes.$inferInsert;
 
-/** Whether the index says the same of both. */
-export const isListedAlike = (a: NoteRow, b: NoteRow): boolean =>
+/** Whether both notes would have the same line in the index. */
+export const hasSameEntry = (a: NoteRow, b: NoteRow): boolean =>
   a.name === b.name && a.description === b.description && a.live === b.live;
 
 /** Each entry's line, by the path of its note. */
@@ -26,7 +26,7 @@ export function entriesOf(index: string): Map<string, string> {
   );
 }
 
-/** Without the entries of files in `folder` that have been deleted. A link to a file that never existed stays. */
+/** Removes the entries of deleted files in `folder`. A link to a file that never existed stays. */
 export function withoutDeleted(db: Database, index: string, folder: "memory" | "wiki"): string {
   const linked = [...entriesOf(index).keys()].filter((path) => path === `memory/${fileNameOf(path)}`);
   const paths = linked.map((path) => `${folder}/${fileNameOf(path)}`);
@@ -40,7 +40,7 @@ export function withoutDeleted(db: Database, index: string, folder: "memory" | "
   return withoutEntries(index, deleted);
 }
 
-/** The index of the notes as they are now. A line that was written after its note's last change stays as it is. */
+/** Updates the index to match the current notes. A line written after its note's last change is kept. */
 export function correctedIndex(db: Database, stored: string): string {
   const changed = db
     .select()

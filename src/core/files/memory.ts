@@ -18,7 +18,7 @@ import { correctedIndex, withoutDeleted } from "./index-entries.ts";
 import { files, notes } from "./schema.ts";
 import { startsWith, type Tree } from "./tree.ts";
 
-/** Of each type: about as many as an index that fits in the prompt could list. */
+/** Per note type: about as many as an index in the prompt could list. */
 const NOTES_LISTED = 400;
 /** The index is read as a list of lines, and each takes memory however short it is. */
 const MAX_INDEX_LINES = 200_000;
@@ -28,7 +28,7 @@ const isJournal = (path: string) => /^journal\/.+\.md$/i.test(path);
 export const isMemory = (path: string): boolean =>
   isNote(path) || isJournal(path) || path === INDEX_PATH || path === WIKI_INDEX_PATH;
 
-/** As much of a file as a prompt could use: a journal's end, the top of each part of the index, else the beginning. */
+/** The part of a file that a prompt could use: a journal's end, the top of each index section, or else the beginning. */
 export function excerptOf(stored: string, bytes: Uint8Array): Buffer | null {
   const { path } = splitPrivate(stored);
   if (!isSource(stored) && !isMemory(path)) return null;
@@ -72,7 +72,7 @@ export function listNotes(db: Database): ListedNote[] {
 export interface MemoryReader {
   db: Database;
   tree: Tree;
-  /** Whose private files lie over the shared ones, the topmost first. */
+  /** The owners whose private files overlay the shared ones, topmost first. */
   owners: readonly string[];
   /** YYYY-MM-DD. */
   today: string;
@@ -107,7 +107,8 @@ export function readMemory(reader: MemoryReader): PromptMemory {
 
   const index = textOf(INDEX_PATH);
   const wikiIndex = textOf(WIKI_INDEX_PATH);
-  const shared = index === null ? madeIndex(reader) : withoutEntries(correctedIndex(db, index), retiredNotes(reader));
+  const shared =
+    index === null ? generatedIndex(reader) : withoutEntries(correctedIndex(db, index), retiredNotes(reader));
   const journal = latestJournal(reader);
   return {
     index: withPrivateNotes(shared, own),
@@ -120,7 +121,10 @@ export function readMemory(reader: MemoryReader): PromptMemory {
 
 type PrivateNote = ListedNote & { pinned: boolean; current: boolean };
 
-/** Under the paths that a run knows them by, the latest first. Each hides a note of that path below it. */
+/**
+ * The owners' notes, latest first, under the paths that a run sees. Each hides a note with the same path in a lower
+ * layer.
+ */
 export function privateNotes({ db, owners, today }: Omit<MemoryReader, "tree">): PrivateNote[] {
   const found = new Map<string, PrivateNote>();
   for (const owner of owners) {
@@ -138,7 +142,7 @@ export function privateNotes({ db, owners, today }: Omit<MemoryReader, "tree">):
   return [...found.values()];
 }
 
-/** A session keeps no index of its own, which would be a copy of the shared one and fall behind it. */
+/** A session stores no index of its own, since a copy of the shared one would go stale. */
 export function withPrivateNotes(shared: string | null, own: PrivateNote[]): string | null {
   if (own.length === 0) return shared;
   const current = own.filter((note) => note.current);
@@ -147,7 +151,7 @@ export function withPrivateNotes(shared: string | null, own: PrivateNote[]): str
   return shared === null ? listed : `${listed}\n${withoutEntries(shared, hidden)}`;
 }
 
-function madeIndex({ db, today }: MemoryReader): string | null {
+function generatedIndex({ db, today }: MemoryReader): string | null {
   const listed = NoteType.options.flatMap((type) =>
     db
       .select(LISTED)
@@ -160,7 +164,7 @@ function madeIndex({ db, today }: MemoryReader): string | null {
   return listed.length > 0 ? generateIndex(listed) : null;
 }
 
-/** Two queries, so that each has an index and neither reads the notes in use. */
+/** Two queries, so that each can use an index and neither scans the live notes. */
 function retiredNotes({ db, today }: MemoryReader): string[] {
   const where = (condition: SQL) =>
     db

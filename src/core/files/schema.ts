@@ -31,7 +31,7 @@ export const versions = sqliteTable(
     sha256: text(),
     deleted: integer({ mode: "boolean" }).notNull(),
     redacted: integer({ mode: "boolean" }).notNull().default(false),
-    /** No push wrote it, but a folder that was pushed has had these bytes. */
+    /** The version was not written by a push, but a pushed folder had the same bytes. */
     confirmed: integer({ mode: "boolean" }).notNull().default(false),
   },
   (table) => [index("versions_by_path").on(table.path, table.seq), index("versions_by_commit").on(table.commitSeq)],
@@ -70,7 +70,7 @@ export const notes = sqliteTable(
     pinned: integer({ mode: "boolean" }).notNull(),
     /** Neither archived nor superseded. */
     live: integer({ mode: "boolean" }).notNull(),
-    /** Among notes seen on one day, the one written last is the most recent. */
+    /** Orders notes that have the same `lastSeen`. */
     commitSeq: integer("commit_seq").notNull(),
     /** The note's line in the index before its name, description or status last changed. Empty if it had none. */
     outdatedEntry: text("outdated_entry"),

@@ -26,7 +26,7 @@ interface Stores {
 
 export const isDraft = (pin: string): boolean => pin.startsWith(DRAFT);
 
-/** Gives the draft's pin, which is also the name of its blob. */
+/** Returns the draft's pin, which is also the name of its blob. */
 export async function storeDraft({ blobs }: Pick<Stores, "blobs">, files: Changes): Promise<string> {
   const entries = [...files].flatMap(([path, bytes]) =>
     bytes && isConfiguration(path) ? [[path, Buffer.from(bytes).toString("base64")]] : [],
@@ -60,7 +60,7 @@ export function findCommit({ tree }: Pick<FileStore, "tree">, name: string) {
 }
 
 function atCommit({ db, files }: Stores, id: string): Snapshot {
-  // Beside max(), SQLite takes the other columns from the row that has it.
+  // With max(), SQLite takes the other columns from the row that has the maximum.
   const { path, deleted, commitSeq } = versions;
   const latest = db
     .select({ seq: max(versions.seq), id: versions.id, path, deleted, commitSeq })

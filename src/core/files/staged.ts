@@ -7,10 +7,10 @@ import { isSearched } from "./search/files.ts";
 import type { Tree } from "./tree.ts";
 import { applyWrites, type NewCommit, planWrites, type Write, type WriteTarget } from "./writes.ts";
 
-/** Of a folder with thousands of broken notes, its owner reads the first ones. */
+/** A folder may have thousands of broken notes. Only the first warnings are returned. */
 const MAX_WARNINGS = 200;
 
-/** A file whose bytes went to R2 before its commit was asked for. */
+/** A file whose bytes were uploaded to R2 before its commit was requested. */
 export interface StagedFile {
   path: string;
   versionId: string;
@@ -23,7 +23,7 @@ export interface StagedFile {
 
 export interface Staged {
   files: StagedFile[];
-  /** What they held before, the oldest first. Each becomes a commit of its own, with its own time. */
+  /** Earlier versions of the files, oldest first. Each becomes its own commit, with its own time. */
   history: (StagedFile & { at: number })[];
 }
 
@@ -38,7 +38,7 @@ export function sourcesOf({ files }: Staged): Changes {
   return new Map(sources.map(({ path, sha256, read }) => [path, sha256 === null ? null : read()]));
 }
 
-/** As `planWrites`, but a file at a time, so that a commit of any size takes the memory of its largest file. */
+/** Like `planWrites`, but one file at a time, so that a commit needs only as much memory as its largest file. */
 function* stagedWrites(files: StagedFile[], tree: Tree, outcome?: Outcome): Generator<Write> {
   for (const { path, versionId, size, sha256, read } of files) {
     if (sha256 === (tree.file(path)?.sha256 ?? null)) continue;

@@ -9,7 +9,7 @@ import { privateNotes, withPrivateNotes } from "./memory.ts";
 import type { FileRow, Tree } from "./tree.ts";
 import type { CommitOptions } from "./writes.ts";
 
-/** What a view needs of the vault. */
+/** The parts of `FileStore` that a view uses. */
 interface Store {
   tree: Tree;
   contentOf(file: FileRow): Promise<Uint8Array | null>;
@@ -21,13 +21,13 @@ interface Store {
 const PAST_PRIVATE = privatePath("\u{10FFFF}", "");
 
 /**
- * The folder as one run sees it: the private files of each of `owners`, the topmost first, over the shared ones.
- * Writes go to the top, and nobody else's private files are there at all. With no owners it is the shared folder.
- * Beneath all these are the private files of `underlay`, which can only be read.
+ * The folder as one run sees it: the private files of `owners`, topmost first, overlay the shared files. Writes go to
+ * the top layer, and other owners' private files are invisible. The private files of `underlay` form a read-only layer
+ * below the shared files.
  */
 export class FileView {
   readonly owners: readonly string[];
-  readonly #vault: Store;
+  readonly #store: Store;
   readonly #db: Database;
   readonly #underlay: string | undefined;
 
@@ -38,7 +38,7 @@ export class FileView {
     },
     filesUnder: (prefix, { after = "", limit }) => {
       const privateUnder = (owner: string) =>
-        this.#vault.tree
+        this.#store.tree
           .filesUnder(privatePath(owner, prefix), { after: privatePath(owner, after), limit })
           .map((file) => ({ ...file, path: splitPrivate(file.path).path }));
       const layers = [
@@ -49,11 +49,11 @@ export class FileView {
       return [...new Map(layers.flat().map((file) => [file.path, file])).values()].sort(inStoredOrder).slice(0, limit);
     },
     listVersions: ({ path = "", ...page }) =>
-      this.#vault.tree.listVersions({ ...page, path: this.locate(path) ?? this.#target(isPrivate(path) ? "" : path) }),
+      this.#store.tree.listVersions({ ...page, path: this.locate(path) ?? this.#target(isPrivate(path) ? "" : path) }),
   };
 
   constructor(files: Store, db: Database, owners: readonly string[], underlay?: string) {
-    this.#vault = files;
+    this.#store = files;
     this.#db = db;
     this.owners = owners;
     this.#underlay = underlay;
@@ -66,7 +66,7 @@ export class FileView {
 
   async read(path: string): Promise<Uint8Array | null> {
     const file = this.#topmost(path);
-    const bytes = file ? await this.#vault.contentOf(file) : null;
+    const bytes = file ? await this.#store.contentOf(file) : null;
     if (path !== INDEX_PATH) return bytes;
     // As in the shared index, an expired note keeps its line in the file.
     const own = privateNotes({ db: this.#db, owners: this.owners, today: "" });
@@ -80,17 +80,17 @@ export class FileView {
   }
 
   notes(): ListedNote[] {
-    return this.#vault.notes();
+    return this.#store.notes();
   }
 
   async commit(edit: Changes | (() => Promise<Changes>), options: CommitOptions): Promise<CommitReply> {
     const stored = async () => this.#toStored(typeof edit === "function" ? await edit() : edit);
-    const reply = await this.#vault.commit(stored, options);
+    const reply = await this.#store.commit(stored, options);
     return { ...reply, changed: reply.changed.map((path) => splitPrivate(path).path) };
   }
 
   #topmost(path: string): FileRow | undefined {
-    const { tree } = this.#vault;
+    const { tree } = this.#store;
     const found = tree.topmost(path, this.owners);
     return found || this.#underlay === undefined ? found : tree.topmost(path, [this.#underlay]);
   }
@@ -115,9 +115,9 @@ export class FileView {
     return stored;
   }
 
-  /** Steps over the private files, however many there are. */
+  /** Skips the private files, however many there are. */
   #sharedUnder(prefix: string, after: string, limit: number): FileEntry[] {
-    const { tree } = this.#vault;
+    const { tree } = this.#store;
     const found = tree.filesUnder(prefix, { after, limit });
     const firstPrivate = found.findIndex(({ path }) => isPrivate(path));
     if (firstPrivate === -1) return found;

@@ -7,14 +7,14 @@ import type { CommitSource, Diagnostic } from "../../contract/agents.ts";
 import { type Database, lazily } from "../../storage/database.ts";
 import { randomId, sha256 } from "../../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
-import { entriesOf, isListedAlike } from "./index-entries.ts";
+import { entriesOf, hasSameEntry } from "./index-entries.ts";
 import { excerptOf, noteRow } from "./memory.ts";
 import { commits, files, notes, versions } from "./schema.ts";
 import { entryOf, isSearched } from "./search/files.ts";
 import type { SearchIndex } from "./search/search-index.ts";
 import type { Tree } from "./tree.ts";
 
-/** A superseded or archived note can still be found, but after the one that took its place. */
+/** A superseded or archived note can still be found, but ranks below its replacement. */
 const RETIRED_WEIGHT = 0.25;
 
 export interface CommitOptions {
@@ -22,11 +22,11 @@ export interface CommitOptions {
   message: string;
   runId?: string;
   source?: CommitSource;
-  /** A commit with this key is made once, however often it is asked for. */
+  /** An idempotency key: a commit with this key is made only once. */
   key?: string;
   baseCommit?: string;
   dryRun?: boolean;
-  /** Only an admin may. */
+  /** True only for an admin. */
   mayNameSecrets?: boolean;
   /** The agents that the committing token is confined to. */
   confinedTo?: string[] | null;
@@ -45,7 +45,7 @@ export interface Write {
   content: { bytes: Uint8Array; size: number; sha256: string; excerpt: Buffer | null; note?: Note } | null;
 }
 
-/** Leaves out what would change nothing, so that pushing a folder again makes no versions. */
+/** Skips files that are unchanged, so that pushing a folder again creates no versions. */
 export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; diagnostics: Diagnostic[] } {
   const diagnostics: Diagnostic[] = [];
   const writes = [...changes].flatMap(([path, bytes]): Write[] => {
@@ -64,13 +64,13 @@ export function planWrites(changes: Changes, tree: Tree): { writes: Write[]; dia
 export type WriteTarget = { db: Database; index: SearchIndex; tree: Tree };
 export type NewCommit = Omit<typeof commits.$inferInsert, "seq">;
 
-/** Moves the head of each file. Call it in a transaction, once the bytes are in R2. */
+/** Updates the head of each file. Call it in a transaction, once the bytes are in R2. */
 export function applyWrites({ db, index, tree }: WriteTarget, commit: NewCommit, writes: Iterable<Write>): void {
   const { seq: commitSeq } = db.insert(commits).values(commit).returning({ seq: commits.seq }).get();
   const indexBefore = lazily(() => tree.file(INDEX_PATH)?.excerpt?.toString() ?? "");
   const entries = lazily(() => entriesOf(indexBefore()));
   for (const { path, versionId, content } of writes) {
-    // Notes later in this commit need the lines that it is about to replace.
+    // Read the index before it is replaced, since later notes in this commit need its old lines.
     if (path === INDEX_PATH) indexBefore();
     const isRewritten = isNote(path) && hasVersions(db, path);
     const size = content?.size ?? 0;
@@ -88,7 +88,7 @@ export function applyWrites({ db, index, tree }: WriteTarget, commit: NewCommit,
       .run();
     const note = content.note && noteRow(path, content.note, commitSeq);
     if (note) {
-      const isRelisted = isRewritten && !(earlier && isListedAlike(earlier, note));
+      const isRelisted = isRewritten && !(earlier && hasSameEntry(earlier, note));
       const outdatedEntry = isRelisted ? (entries().get(path) ?? "") : earlier?.outdatedEntry;
       db.insert(notes)
         .values({ ...note, outdatedEntry })

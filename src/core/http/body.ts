@@ -1,11 +1,11 @@
 import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import { KIB, MIB } from "../../contract/limits.ts";
 
-/** Deeper than any real request, and far short of overflowing the stack of what reads it next. */
+/** Deeper than any real request, but too shallow to overflow the stack of later processing. */
 const MAX_JSON_DEPTH = 64;
 /** Parsed, an empty object takes twenty times the memory that it does as text. */
 const MAX_JSON_VALUES = 500_000;
-/** Validation describes the fault of each key before it counts them. */
+/** Validation builds an error for each key before it checks their number. */
 const MAX_JSON_KEYS = 50_000;
 
 const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('"\\,[{');
@@ -18,7 +18,7 @@ export async function readBytes(request: Request, maxBytes: number): Promise<Uin
 
   const chunks: Uint8Array[] = [];
   let size = 0;
-  // What is past the limit is read and dropped, within reason: a client that is still sending would miss the refusal.
+  // Drains up to 64 MiB past the limit, since a client that is still sending would miss the error response.
   for await (const chunk of request.body ?? []) {
     size += chunk.length;
     if (size <= maxBytes) chunks.push(chunk);
@@ -32,7 +32,7 @@ export async function readBytes(request: Request, maxBytes: number): Promise<Uin
   );
 }
 
-/** Whatever the content type says, since `curl -d` calls JSON a form. An empty body is an empty object. */
+/** Ignores the content type, since `curl -d` labels JSON as a form. An empty body is an empty object. */
 export function parseJson(bytes: Uint8Array): unknown {
   if (bytes.length > MAX_JSON_VALUES && countValues(bytes) > MAX_JSON_VALUES)
     throw new HoldfastError("too_large", `The body has more than ${MAX_JSON_VALUES} JSON values. Send less at a time.`);
@@ -68,7 +68,7 @@ function checkShape(value: unknown, depthLeft: number): void {
   if (typeof value !== "object" || value === null) return;
   if (depthLeft === 0)
     throw new HoldfastError("invalid_request", `The body is nested more than ${MAX_JSON_DEPTH} deep. Flatten it.`);
-  // Validation would drop this key in silence.
+  // Validation would silently drop this key.
   if (Object.hasOwn(value, "__proto__"))
     throw new HoldfastError("invalid_request", "`__proto__` cannot be used as a name. Choose another.");
   const values = Object.values(value);

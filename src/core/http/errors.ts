@@ -14,9 +14,9 @@ const HEADERS: Partial<Record<string, Record<string, string>>> = {
   too_many_queued: { "retry-after": "30" },
 };
 
-const isRefusal = (code: string): code is RefusalCode => Object.hasOwn(HTTP_STATUS_BY_CODE, code);
+const hasHttpStatus = (code: string): code is RefusalCode => Object.hasOwn(HTTP_STATUS_BY_CODE, code);
 
-/** What a caller is told of an exception. One that we did not throw on purpose is only logged. */
+/** Converts an exception to the error that the caller sees. An unexpected one is logged, and reported as `internal`. */
 export function refusalOf(error: unknown): Failure {
   if (isHoldfastError(error)) return failureOf(error);
   const closed = [error, error instanceof Error && error.cause].find(isStoreClosed);
@@ -29,6 +29,6 @@ export function refusalOf(error: unknown): Failure {
 /** The one place where an exception becomes a reply. */
 export function errorReply(thrown: unknown): Response {
   const error = refusalOf(thrown);
-  const status = isRefusal(error.code) ? HTTP_STATUS_BY_CODE[error.code] : HTTP_STATUS_BY_CODE.invalid_request;
+  const status = hasHttpStatus(error.code) ? HTTP_STATUS_BY_CODE[error.code] : HTTP_STATUS_BY_CODE.invalid_request;
   return Response.json({ error }, { status, headers: HEADERS[error.code] });
 }

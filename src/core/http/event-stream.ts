@@ -1,10 +1,10 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import type { EventPage } from "../runs/steps/follow.ts";
 
-/** Proxies close a stream that is silent for long, so a comment is sent this often. */
+/** Proxies close idle streams, so a comment is sent at this interval. */
 export const KEEP_ALIVE_MS = 15_000;
 
-/** Compression would hold events back until it had a block's worth. */
+/** Compression would buffer events until it had a full block. */
 export const STREAM_HEADERS = {
   "content-type": "text/event-stream",
   "cache-control": "no-cache, no-transform",
@@ -14,8 +14,8 @@ export const STREAM_HEADERS = {
 export type ReadEvents = (position: { after: number; waitMs: number }) => Promise<EventPage>;
 
 /**
- * Reads pages through one session with the run's object, which is opened when first needed and ends with the request.
- * A streaming model makes ten pages a second, so a subrequest for each would use up a request's allowance in minutes.
+ * Reads pages through one RPC session with the run's object, which opens on first use and ends with the request. A
+ * streaming model produces ten pages a second, so one subrequest each would reach the limit in minutes.
  */
 export function inOneSession(open: () => Promise<ReadEvents>): ReadEvents {
   let session: ReadEvents | undefined;

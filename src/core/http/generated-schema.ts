@@ -5,33 +5,33 @@ import type { JsonObject } from "../../models/types.ts";
 
 const words = (list: string) => new Set(list.split(" "));
 
-const HOLD_SCHEMAS = words(
+const SUBSCHEMA_KEYWORDS = words(
   "items prefixItems contains additionalProperties unevaluatedProperties unevaluatedItems propertyNames not if then else allOf anyOf oneOf",
 );
-const HOLD_SCHEMAS_BY_NAME = words("properties patternProperties dependentSchemas $defs definitions");
+const SCHEMA_MAP_KEYWORDS = words("properties patternProperties dependentSchemas $defs definitions");
 const OTHER_KEYWORDS = words(
   "$ref type enum const default examples title description format contentEncoding contentMediaType deprecated readOnly writeOnly " +
     "required dependentRequired minProperties maxProperties minItems maxItems minContains maxContains uniqueItems " +
     "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern",
 );
-/** Of OpenAPI and of common generators. They constrain nothing. */
+/** Annotations from OpenAPI and common generators. They constrain nothing. */
 const ANNOTATION =
   /^(x-.*|\$schema|\$comment|\$?id|discriminator|examples?|externalDocs|xml|propertyOrdering|contentSchema)$/;
 
 /**
- * A schema as JSON Schema 2020-12, which accepts the same values. A keyword that no dialect has is dropped, as
- * validators ignore it, or is kept for the check that reports typos.
+ * Converts a schema to an equivalent in JSON Schema 2020-12. An unknown keyword is either dropped, since validators
+ * ignore it, or kept for the check that reports typos.
  */
 export function toJsonSchema(schema: JsonObject, unknownKeywords: "drop" | "keep"): JsonObject {
   const convert = (inner: unknown): unknown =>
     Array.isArray(inner) ? inner.map(convert) : isJsonObject(inner) ? toJsonSchema(inner, unknownKeywords) : inner;
 
-  const { nullable, ...keywords } = withoutOldForms(schema);
+  const { nullable, ...keywords } = upgradeKeywords(schema);
   const entries = Object.entries(keywords).flatMap(([key, value]) => {
-    if (HOLD_SCHEMAS.has(key)) return [[key, convert(value)]];
-    if (HOLD_SCHEMAS_BY_NAME.has(key) && isJsonObject(value))
+    if (SUBSCHEMA_KEYWORDS.has(key)) return [[key, convert(value)]];
+    if (SCHEMA_MAP_KEYWORDS.has(key) && isJsonObject(value))
       return [[key, Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, convert(inner)]))]];
-    const isKnown = OTHER_KEYWORDS.has(key) || HOLD_SCHEMAS_BY_NAME.has(key);
+    const isKnown = OTHER_KEYWORDS.has(key) || SCHEMA_MAP_KEYWORDS.has(key);
     const isKept = isKnown || (unknownKeywords === "keep" && !ANNOTATION.test(key));
     return isKept && !(key === "examples" && !(Array.isArray(value) && value.length > 0)) ? [[key, value]] : [];
   });
@@ -39,8 +39,8 @@ export function toJsonSchema(schema: JsonObject, unknownKeywords: "drop" | "keep
   return nullable === true ? orNull(converted) : converted;
 }
 
-/** Rewrites what drafts 4 to 7 and OpenAPI 3.0 say in another way. */
-function withoutOldForms({ additionalItems, dependencies, components, ...schema }: JsonObject): JsonObject {
+/** Rewrites the forms of drafts 4 to 7 and OpenAPI 3.0. */
+function upgradeKeywords({ additionalItems, dependencies, components, ...schema }: JsonObject): JsonObject {
   if (Array.isArray(schema.items)) {
     if (schema.items.length > 0) schema.prefixItems = schema.items;
     schema.items = additionalItems ?? true;
@@ -62,7 +62,7 @@ function withoutOldForms({ additionalItems, dependencies, components, ...schema 
   return schema;
 }
 
-/** Definitions stay where they are, since references lead there. */
+/** Definitions stay at the top level, since references point there. */
 function orNull({ $defs, definitions, ...schema }: JsonObject): JsonObject {
   return {
     anyOf: [schema, { type: "null" }],

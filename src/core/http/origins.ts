@@ -2,10 +2,10 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { fleetOf } from "../fleet/fleet-object.ts";
 import type { Platform } from "../platform.ts";
 
-/** The origin of the page that sent a request, unless that is our own or no page sent it. */
+/** The request's `Origin`, unless it is missing or our own. */
 export function foreignOrigin(request: Request): string | undefined {
   const origin = request.headers.get("origin");
-  // Hosts are compared, since a tunnel or a proxy in front may have ended TLS.
+  // Only hosts are compared, since a tunnel or a proxy may have terminated TLS.
   return origin === null || URL.parse(origin)?.host === new URL(request.url).host ? undefined : origin;
 }
 

@@ -44,7 +44,7 @@ export const DELETED = { deleted: true } as const;
 export const withoutBlanks = (query: Record<string, string | undefined>) =>
   Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ""));
 
-/** What an agent wrote is never a page of this origin, whatever it looks like. */
+/** Stops a browser from rendering an agent's output as a page of this origin. */
 export const asDownload = (bytes: Uint8Array | ReadableStream<Uint8Array>, type: string) =>
   new Response(bytes, { headers: { "content-type": type, "x-content-type-options": "nosniff" } });
 

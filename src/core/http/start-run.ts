@@ -16,7 +16,7 @@ const MAX_KEY_CHARS = 500;
 /** Starts a run, and answers with it or with its events, as the request asks. */
 export async function startRun(
   call: CallContext & { params: { agent: string }; body: object },
-  asked: RunRequest,
+  baseRequest: RunRequest,
   { waitS, attachments, ...more }: Admission & { key?: string; waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
   const { req } = call;
@@ -31,7 +31,7 @@ export async function startRun(
     ...more,
   };
   const agent = () => agentOf(call.platform, call.params.agent);
-  const request = attachments?.length ? await withAttachments(agent(), asked, attachments) : asked;
+  const request = attachments?.length ? await withAttachments(agent(), baseRequest, attachments) : baseRequest;
   function answer(id: string, reply: Response): Response {
     if (id !== admission.id) reply.headers.set("idempotent-replayed", "true");
     return reply;
@@ -39,7 +39,7 @@ export async function startRun(
   if (streams) {
     const { id, page } = await agent().streamRun(request, admission, positionOf(req.header("last-event-id")));
     const read = inOneSession(() => agent().openEvents(id));
-    return answer(id, located(id, eventStream(page, read)));
+    return answer(id, withLocation(id, eventStream(page, read)));
   }
   const run = await agent().startRun(request, admission, { waitS });
   return answer(run.id, runReply(run));
@@ -47,14 +47,14 @@ export async function startRun(
 
 /** 202 until the run has ended. */
 export const runReply = (run: Run): Response =>
-  located(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
+  withLocation(run.id, Response.json(run, { status: run.ended_at ? 200 : 202 }));
 
-function located(id: string, reply: Response): Response {
+function withLocation(id: string, reply: Response): Response {
   reply.headers.set("location", `/v1/runs/${id}`);
   return reply;
 }
 
-/** Stores the files, and empties that list. */
+/** Stores the attachments, and empties `files`. */
 export async function withAttachments(
   agent: ReturnType<typeof agentOf>,
   request: RunRequest,
@@ -62,7 +62,7 @@ export async function withAttachments(
 ): Promise<RunRequest> {
   const { task, session } = request;
   if (task.kind !== "conversation") return request;
-  // Taken out of the request's body, which stays in memory for as long as its caller waits.
+  // Removed from the request's body, which stays in memory while the caller waits.
   return { ...request, task: { ...task, attachments: await agent.attach(session, files.splice(0)) } };
 }
 

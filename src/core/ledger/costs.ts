@@ -25,7 +25,7 @@ export async function sumCosts(
   query: CostQuery,
   { agents, calendar, now }: { agents: Visible; calendar: Calendar; now: number },
 ): Promise<Costs> {
-  const whose = and(isVisible(calls.agent, agents), equals(calls.agent, query.agent));
+  const ofAgents = and(isVisible(calls.agent, agents), equals(calls.agent, query.agent));
   const key = calls[query.group_by];
   const [groups, [month]] = await Promise.all([
     ledger
@@ -41,13 +41,13 @@ export async function sumCosts(
         saved: sum(calls.cache_saved),
       })
       .from(calls)
-      .where(and(whose, between(query)))
+      .where(and(ofAgents, between(query)))
       .groupBy(key)
       .orderBy(desc(query.group_by === "day" ? key : sum(calls.cost)), key),
     ledger
       .select({ spent: sum(calls.cost) })
       .from(calls)
-      .where(and(whose, inMonth(calendar))),
+      .where(and(ofAgents, inMonth(calendar))),
   ]);
 
   const total = (of: "cost" | "estimated" | "saved") =>
@@ -71,14 +71,14 @@ export async function sumCosts(
   };
 }
 
-/** What the accounts say has been spent, in nano-dollars. The fleet's own have no agent. */
+/** Spending according to the accounts, in nano-dollars. `agent` is null for the fleet's own accounts. */
 export interface Spending {
   calendar: Calendar;
   openHolds: number;
   accounts: { agent: string | null; day: number; month: number }[];
 }
 
-/** The accounts and the ledger are written separately, so their agreeing is evidence that neither has lost a call. */
+/** Compares the accounts with the ledger. They are written separately, so a match shows that neither lost a call. */
 export async function checkCosts(ledger: Ledger, { calendar, openHolds, accounts }: Spending): Promise<CostCheck> {
   const sums = { day: sum(sql`${calls.cost} * (${calls.day} = ${calendar.day.label})`), month: sum(calls.cost) };
   const [[fleet], payers] = await Promise.all([

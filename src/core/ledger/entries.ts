@@ -2,7 +2,7 @@ import { derivedId, randomId } from "../../storage/ids.ts";
 import type { Charge } from "../budget/bounds.ts";
 import type { approvals, audit, calls, ledgerRuns } from "./schema.ts";
 
-/** One that 0.1.0 left in an outbox has no `truncated`. */
+/** A row that release 0.1.0 left in an outbox has no `truncated`. */
 export type RunRow = Omit<typeof ledgerRuns.$inferSelect, "truncated"> & { truncated?: boolean | null };
 export type CallRow = typeof calls.$inferSelect;
 export type AuditRow = typeof audit.$inferSelect;
@@ -14,7 +14,7 @@ export interface LedgerEntry {
   approval?: typeof approvals.$inferSelect;
 
   audit?: AuditRow;
-  /** Blanks what an agent's runs said, up to a time, and keeps what they cost. */
+  /** Erases the text of an agent's runs up to a time, and keeps their costs. */
   erase?: { agent: string; until: number };
   /** The same, for these runs. */
   eraseRuns?: { ids: string[] };
@@ -31,7 +31,7 @@ export const chargeColumns = ({ usage, nanos, estimated, cacheSavedNanos }: Char
   cache_saved: cacheSavedNanos,
 });
 
-/** In the id of a run that happened elsewhere. Only the ledger has such a run. */
+/** Marks the id of an imported run. Such a run exists only in the ledger. */
 export const IMPORTED = ".imported-";
 
 export const importedId = (agent: string, key: string): string => `${agent}${IMPORTED}${derivedId(key)}`;

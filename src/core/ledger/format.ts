@@ -8,8 +8,8 @@ export const LEDGER_FORMAT = journal.entries.length;
 export const CORE_LEDGER_TABLES: Table[] = Object.values(schema).flatMap((value) => (is(value, Table) ? [value] : []));
 
 /**
- * The format that D1 has, by wrangler's record of its migrations; this release's own if that record is elsewhere. D1 is
- * migrated before a deploy, so its migrations only add, and a Worker goes on working when it is ahead.
+ * D1's format version, from wrangler's migrations table, or this release's own if that table is missing. D1 is migrated
+ * before a deploy, so its migrations are additive and an older Worker keeps working.
  */
 export async function formatOfLedger(ledger: Ledger): Promise<number> {
   const record = await ledger.all(sql`select 1 from sqlite_master where name = 'd1_migrations'`);

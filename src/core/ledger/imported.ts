@@ -10,12 +10,12 @@ import { summaryOf } from "./lists.ts";
 import { ledgerRuns } from "./schema.ts";
 import { type Ledger, writeEntries } from "./write.ts";
 
-/** Adds runs that happened elsewhere. No account paid for them, so no cap hears of them. */
+/** Adds runs that happened elsewhere. No account paid for them, so they count against no cap. */
 export async function importRuns(
   ledger: Ledger,
   { agent, timezone, imported }: { agent: string; timezone: string; imported: ImportedRun[] },
 ): Promise<{ added: number; known: number }> {
-  // A key may be the id of a run of this very ledger, when an export comes back to where it was made.
+  // A key may be the id of an existing run, if an export is imported into the deployment that made it.
   const ids = imported.flatMap(({ key }) => [key, importedId(agent, key)]);
   const rows = await ledger.select({ id: ledgerRuns.id }).from(ledgerRuns).where(isAmong(ledgerRuns.id, ids));
   const known = new Set(rows.map(({ id }) => id));

@@ -62,12 +62,12 @@ export const withIsoTime = <Row extends { created_at: number }>({ created_at, ..
   created_at: isoTime(created_at),
 });
 
-/** The ledger is for lists; the whole text stays with the agent. */
+/** The ledger stores previews for lists. The full text stays with the agent. */
 export const PREVIEW_CHARS = 2000;
 
 export const longestText = ({ input, output }: RunRow): number => Math.max(input.length, output?.length ?? 0);
 
-/** In a row that does not say, a text that fills its preview counts as cut. */
+/** If the row does not record it, a text that fills its preview counts as truncated. */
 export const isTruncated = (row: RunRow): boolean => row.truncated ?? longestText(row) >= PREVIEW_CHARS;
 
 export function summaryOf(row: RunRow): RunSummary {

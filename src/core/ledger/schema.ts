@@ -13,7 +13,7 @@ const usage = () => ({
   output_tokens: integer().notNull(),
 });
 
-/** Erasing a run gives its row the last revision. The number is written out, as a partial index takes no parameter. */
+/** Erasing a run gives its row the highest revision. The number is inlined, since a partial index takes no parameters. */
 export const IS_ERASED_UNFINISHED = sql.raw(`ended_at is null and revision = ${Number.MAX_SAFE_INTEGER}`);
 
 export const ledgerRuns = sqliteTable(
@@ -36,7 +36,7 @@ export const ledgerRuns = sqliteTable(
     cost_estimated: integer({ mode: "boolean" }).notNull(),
     created_at: integer().notNull(),
     ended_at: integer(),
-    /** Whether `input` or `output` is only its start. Null where that was not recorded, as in 0.1.0. */
+    /** Whether `input` or `output` was truncated. Null if that was not recorded, as in release 0.1.0. */
     truncated: integer({ mode: "boolean" }),
   },
   (table) => [
@@ -50,7 +50,7 @@ export const ledgerRuns = sqliteTable(
   ],
 );
 
-/** One row a model call, so totals count each call once. */
+/** One row per model call, so totals count each call once. */
 export const calls = sqliteTable(
   "calls",
   {
@@ -112,7 +112,7 @@ export const tokens = sqliteTable("tokens", {
   scopes: text({ mode: "json" }).$type<Scope[]>().notNull(),
   agents: text({ mode: "json" }).$type<string[]>(),
   created_at: integer().notNull(),
-  /** It came from a backup, and may have been revoked since that was made. */
+  /** The token was restored from a backup, and may have been revoked after that backup was made. */
   suspended: integer({ mode: "boolean" }).notNull().default(false),
 });
 

@@ -19,7 +19,7 @@ const BLANK_RUN = {
   revision: Number.MAX_SAFE_INTEGER,
 };
 
-/** Writes a batch of entries in one transaction, with the queries that features have made of them. */
+/** Writes a batch of entries in one transaction, together with the features' queries for them. */
 export async function writeEntries(ledger: Ledger, entries: LedgerEntry[], more: Query[] = []): Promise<void> {
   const all = <Key extends keyof LedgerEntry>(key: Key) => entries.flatMap((entry) => entry[key] ?? []);
   const latestRuns = [...new Map(all("run").map((run) => [run.id, run])).values()];
@@ -64,7 +64,7 @@ export const cancelErasedRuns = (ledger: Pick<Ledger, "update">) =>
     .where(IS_ERASED_UNFINISHED)
     .run();
 
-/** Building one takes Drizzle longer than D1 takes to run it. */
+/** Cached, since Drizzle takes longer to build a statement than D1 takes to run it. */
 const statementsByTable = new Map<LedgerTable, string>();
 
 /** The rows go as one JSON parameter, since D1 binds at most 100 values to a statement. */
@@ -76,7 +76,7 @@ export function upsert(ledger: Ledger, table: LedgerTable, rows: object[], revis
   return [{ sql: statement, params: [json] }];
 }
 
-/** A row that is there already stays, unless the new one has a higher revision. */
+/** An existing row is kept, unless the new one has a higher revision. */
 function statementFor(ledger: Ledger, table: LedgerTable, only?: string[]): string {
   const names = Object.keys(getTableColumns(table));
   const values = sql.raw(names.map((name) => `value ->> '${name}'`).join(", "));

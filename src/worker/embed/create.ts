@@ -8,15 +8,15 @@ import type { App } from "../http/route.ts";
 import { platformOf } from "../platform.ts";
 import { consume } from "../queue.ts";
 import { sweep } from "../sweep.ts";
-import { checked } from "./options.ts";
-import { adoptPlugins, type Plugin } from "./plugin.ts";
-import { adoptProvider, type Provider } from "./provider.ts";
-import { adoptTool, type Tool } from "./tool.ts";
+import { parseOption } from "./options.ts";
+import { adaptPlugins, type Plugin } from "./plugin.ts";
+import { adaptProvider, type Provider } from "./provider.ts";
+import { adaptTool, type Tool } from "./tool.ts";
 
 export interface HoldfastOptions {
   /** By name. An agent has those that its `code_tools` lists. */
   tools?: Record<string, Tool>;
-  /** Hooks for every agent, which come after its own. */
+  /** Hooks for every agent. They run after the agent's own. */
   plugins?: Plugin[];
   /** By the PROVIDER of PROVIDER/NAME. */
   providers?: Record<string, Provider>;
@@ -47,15 +47,15 @@ const Options = z.strictObject({
     .optional(),
 });
 
-/** Throws a `TypeError` for a mistake in the options. At the top of a module, that fails the deploy and not a run. */
+/** Throws a `TypeError` for invalid options. Called at the top of a module, it fails the deploy rather than a run. */
 export function createHoldfast(options: HoldfastOptions = {}): Holdfast {
-  checked("its options", Options, options);
+  parseOption("its options", Options, options);
   const basePath = options.basePath?.replace(/\/$/, "") ?? "";
-  const tools = Object.entries(options.tools ?? {}).map(([name, tool]) => adoptTool(name, tool));
+  const tools = Object.entries(options.tools ?? {}).map(([name, tool]) => adaptTool(name, tool));
   const providers = Object.entries(options.providers ?? {}).map(
-    ([name, one]) => [name, adoptProvider(name, one)] as const,
+    ([name, provider]) => [name, adaptProvider(name, provider)] as const,
   );
-  const { hooks, bind } = adoptPlugins(options.plugins ?? []);
+  const { hooks, bind } = adaptPlugins(options.plugins ?? []);
   const codeFor = (env: Cloudflare.Env): Code => ({
     tools: tools.map((toolFor) => toolFor(env)),
     hooks,
@@ -67,7 +67,7 @@ export function createHoldfast(options: HoldfastOptions = {}): Holdfast {
   return {
     objects: durableObjects(codeFor),
     async fetch(request, env, ctx) {
-      // Loaded by the first request, so an isolate that only runs objects does without the routes.
+      // Loaded on the first request, so an isolate that only runs objects never loads the routes.
       app ??= import("../http/app.ts").then(({ createApp }) => createApp(basePath));
       return (await app).fetch(request, { platform: platformOf(env) }, ctx);
     },
@@ -75,7 +75,7 @@ export function createHoldfast(options: HoldfastOptions = {}): Holdfast {
     async email(message, env) {
       const receive = FEATURES.find(({ email }) => email)?.email;
       if (receive) await receive(message, platformOf(env));
-      else message.setReject("This address takes no mail.");
+      else message.setReject("This address does not accept mail.");
     },
     scheduled: (_event, env) => sweep(platformOf(env)),
   };

@@ -1,4 +1,7 @@
-/** Runs a user's function, and stops waiting for it when `signal` aborts or the time is up, whether it listens or not. */
+/**
+ * Runs a user's function, and stops waiting when `signal` aborts or the timeout expires, even if the function ignores
+ * it.
+ */
 export async function withDeadline<Result>(
   { signal, timeoutS }: { signal: AbortSignal; timeoutS?: number },
   work: (signal: AbortSignal) => Result,
@@ -12,7 +15,7 @@ export async function withDeadline<Result>(
   }
   const cancel = () => stop(signal.reason);
   const timer = timeoutS
-    ? setTimeout(stop, timeoutS * 1000, new Error(`It passed its limit of ${timeoutS} seconds.`))
+    ? setTimeout(stop, timeoutS * 1000, new Error(`It exceeded its limit of ${timeoutS} seconds.`))
     : null;
   signal.addEventListener("abort", cancel);
   try {

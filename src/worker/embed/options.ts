@@ -4,13 +4,14 @@ import { parseOrThrow } from "../../contract/validation.ts";
 
 export const Callable = z.custom((value) => typeof value === "function", "must be a function");
 
-export const mistake = (subject: string, problem: string) => new TypeError(`createHoldfast: ${subject}: ${problem}`);
+export const optionError = (subject: string, problem: string) =>
+  new TypeError(`createHoldfast: ${subject}: ${problem}`);
 
-/** Wrangler checks no types, so a misspelt key is caught here, before it can leave a gate open. */
-export function checked<Shape extends z.ZodType>(subject: string, shape: Shape, given: unknown): z.output<Shape> {
+/** Wrangler does not check types, so this catches a misspelt key before it can disable a safeguard. */
+export function parseOption<Shape extends z.ZodType>(subject: string, shape: Shape, value: unknown): z.output<Shape> {
   try {
-    return parseOrThrow(shape, given);
+    return parseOrThrow(shape, value);
   } catch (error) {
-    throw mistake(subject, messageOf(error));
+    throw optionError(subject, messageOf(error));
   }
 }

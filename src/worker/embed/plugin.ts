@@ -5,11 +5,11 @@ import type { Failure } from "../../contract/errors.ts";
 import type { FinalStatus, ToolStatus } from "../../contract/runs.ts";
 import type { AskPlugin } from "../../core/index.ts";
 import { withDeadline } from "./deadline.ts";
-import { Callable, checked, mistake } from "./options.ts";
+import { Callable, optionError, parseOption } from "./options.ts";
 
 type Json = Record<string, unknown>;
 
-/** What each point's event has of its own, and what a hook may set there. */
+/** For each hook point: the fields of its event, and the fields that a hook may set. */
 interface Points {
   run_start: { has: { input: string }; sets: { input?: string } };
   before_model: { has: { model: string; turn: number; input: string }; sets: { note?: string } };
@@ -32,16 +32,16 @@ export type PluginEvents = {
   };
 };
 
-/** Nothing is no objection. */
+/** Returning nothing allows the step. */
 export type PluginReply<Point extends keyof PluginEvents> =
-  // biome-ignore lint/suspicious/noConfusingVoidType: a hook that only listens may well return what `console.log` does
+  // biome-ignore lint/suspicious/noConfusingVoidType: a hook that only observes may return what `console.log` does
   ({ action?: "allow" | "deny" | "ask"; reason?: string } & Points[Point]["sets"]) | void;
 
 export interface PluginCall {
   env: Cloudflare.Env;
-  /** Aborts when the run is cancelled or the time is up. */
+  /** Aborts when the run is cancelled or the timeout expires. */
   signal: AbortSignal;
-  /** Names the occasion, and stays the same when it is put again after a crash. */
+  /** Identifies this invocation, and stays the same when it is repeated after a crash. */
   key: string;
 }
 
@@ -54,9 +54,9 @@ export type PluginHooks = {
 
 export interface Plugin {
   name: string;
-  /** One that throws, or passes its time, denies. */
+  /** A hook that throws or times out denies the step. */
   hooks: PluginHooks;
-  /** For each call of a hook: 10 unless given, and at most 120. */
+  /** The timeout of each hook call: 10 by default, and at most 120. */
   timeoutS?: number;
 }
 
@@ -71,27 +71,28 @@ const Definition = z.strictObject({
 });
 
 /** @internal */
-export function adoptPlugins(given: Plugin[]) {
-  if (given.length > MAX_PLUGINS) throw mistake("plugins", `there may be at most ${MAX_PLUGINS}`);
-  const plugins = given.map((plugin, index) => {
-    const { name, timeoutS } = checked(`plugins[${index}]`, Definition, plugin);
-    if (given.findIndex((other) => other.name === name) < index) throw mistake("plugins", `two are named ${name}`);
+export function adaptPlugins(definitions: Plugin[]) {
+  if (definitions.length > MAX_PLUGINS) throw optionError("plugins", `there may be at most ${MAX_PLUGINS}`);
+  const plugins = definitions.map((plugin, index) => {
+    const { name, timeoutS } = parseOption(`plugins[${index}]`, Definition, plugin);
+    if (definitions.findIndex((other) => other.name === name) < index)
+      throw optionError("plugins", `two are named ${name}`);
     return { name, timeoutS, hooks: plugin.hooks };
   });
   return {
     hooks: plugins.flatMap(({ name, hooks, timeoutS }) =>
       HookPoint.options.filter((at) => hooks[at]).map((at) => ({ at, plugin: name, timeout_s: timeoutS })),
     ),
-    bind: (env: Cloudflare.Env) => new Map(plugins.map((plugin) => [plugin.name, askerOf(plugin, env)])),
+    bind: (env: Cloudflare.Env) => new Map(plugins.map((plugin) => [plugin.name, bindPlugin(plugin, env)])),
   };
 }
 
-function askerOf({ hooks, timeoutS }: Plugin, env: Cloudflare.Env): AskPlugin {
+function bindPlugin({ hooks, timeoutS }: Plugin, env: Cloudflare.Env): AskPlugin {
   return (event, { key, signal }) =>
     withDeadline({ signal, timeoutS }, (signal) => {
       const hook = hooks[event.hook];
       if (!hook) throw new Error(`It has no hook at ${event.hook}.`);
-      // A copy, so that only an answer changes anything, and is checked.
+      // A copy, so that a hook can change things only through its reply, which is validated.
       return Reflect.apply(hook, hooks, [structuredClone(event), { env, signal, key }]);
     });
 }

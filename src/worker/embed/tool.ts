@@ -7,13 +7,13 @@ import type { Tool as PipelineTool } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { agentFormat } from "../compiler.ts";
 import { withDeadline } from "./deadline.ts";
-import { Callable, checked, mistake } from "./options.ts";
+import { Callable, optionError, parseOption } from "./options.ts";
 
 export interface ToolCall {
   env: Cloudflare.Env;
-  /** Aborts when the run is cancelled or the time is up. */
+  /** Aborts when the run is cancelled or the timeout expires. */
   signal: AbortSignal;
-  /** Names this call, and stays the same when it is run again after a crash. */
+  /** Identifies this call, and stays the same when it is run again after a crash. */
   key: string;
   agent: string;
   runId: string;
@@ -22,17 +22,19 @@ export interface ToolCall {
 
 export interface Tool<Input = unknown> {
   description: string;
-  /** Of an object. */
+  /** Must describe an object. */
   input: Schema<Input>;
-  /** `high_risk` unless given, which asks a person every time. */
+  /** Defaults to `high_risk`, which requires approval for every call. */
   risk?: Risk;
-  /** Whether running it twice under one `key` does no more than running it once. If so, a crash runs it again. */
+  /**
+   * Whether running it twice with one `key` has the same effect as running it once. If so, it is retried after a crash.
+   */
   idempotent?: boolean;
-  /** The most calls a run. */
+  /** The maximum number of calls per run. */
   maxCalls?: number;
-  /** 60 unless given, and at most 900. */
+  /** 60 by default, and at most 900. */
   timeoutS?: number;
-  /** Change it when the tool's behaviour changes, and approvals given before no longer count. */
+  /** Change this when the tool's behaviour changes, to invalidate earlier approvals. */
   fingerprint?: string;
   /** The model gets a string as it is, and anything else as JSON. */
   run(input: Input, call: ToolCall): unknown;
@@ -41,7 +43,9 @@ export interface Tool<Input = unknown> {
 /** Gives `run` the type of its input. */
 export const tool = <Input>(definition: Tool<Input>): Tool<Input> => definition;
 
-/** Says that a call failed and changed nothing. Any other error of a tool that writes leaves its outcome unknown. */
+/**
+ * Signals that a call failed and changed nothing. After any other error, the outcome of a tool that writes is unknown.
+ */
 export class ToolError extends Error {
   override name = "ToolError";
 }
@@ -63,11 +67,15 @@ const Definition = z.strictObject({
 });
 
 /** @internal */
-export function adoptTool(name: string, given: Tool): (env: Cloudflare.Env) => PipelineTool {
+export function adaptTool(name: string, definition: Tool): (env: Cloudflare.Env) => PipelineTool {
   const subject = `the tool ${name}`;
-  checked(subject, Name, name);
-  const { description, risk, idempotent, maxCalls, timeoutS, fingerprint } = checked(subject, Definition, given);
-  const inputSchema = inputSchemaOf(subject, given);
+  parseOption(subject, Name, name);
+  const { description, risk, idempotent, maxCalls, timeoutS, fingerprint } = parseOption(
+    subject,
+    Definition,
+    definition,
+  );
+  const inputSchema = inputSchemaOf(subject, definition);
 
   return (env) => ({
     name,
@@ -81,14 +89,14 @@ export function adoptTool(name: string, given: Tool): (env: Cloudflare.Env) => P
     run: (written, { signal, key, agent, runId, scope }) =>
       withDeadline({ signal, timeoutS }, async (signal) => {
         // A copy, since the run's steps hold the original.
-        const parsed = await parse(given.input, structuredClone(written)).catch((error) => ({
+        const parsed = await parse(definition.input, structuredClone(written)).catch((error) => ({
           problem: messageOf(error),
         }));
         if ("problem" in parsed) throw new HoldfastError("invalid_tool_input", parsed.problem);
         signal.throwIfAborted();
         try {
           const session = scope.session ?? null;
-          const result = await given.run(parsed.value, { env, signal, key, agent, runId, session });
+          const result = await definition.run(parsed.value, { env, signal, key, agent, runId, session });
           return typeof result === "string" ? result : (JSON.stringify(result) ?? "Done.");
         } catch (error) {
           throw error instanceof ToolError
@@ -105,6 +113,6 @@ function inputSchemaOf(subject: string, { input }: Tool): JsonObject {
     if (schema.type !== "object") throw new Error("A model writes an object, so use z.object({}).");
     return schema;
   } catch (error) {
-    throw mistake(subject, `input: ${messageOf(error)}`);
+    throw optionError(subject, `input: ${messageOf(error)}`);
   }
 }

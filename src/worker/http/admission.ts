@@ -4,14 +4,14 @@ import { Semaphore } from "../../storage/semaphore.ts";
 
 /** A body is in memory several times over: as bytes, as text, parsed, and on its way to an object. */
 const LARGE_BODIES_BYTES = 12 * MIB;
-/** A request that waits for its run, or that was dropped without notice, holds up the others no longer than this. */
+/** The longest that a request blocks others, if it waits for its run or was dropped without notice. */
 const LEASE_MS = 15_000;
 const POLL_MS = 25;
 
 const memory = new Semaphore(LARGE_BODIES_BYTES);
 
-/** Handles a request once the isolate has room for its body. Until then the body is left unread, in the connection. */
-export async function withRoomFor<Result>(request: Request, handle: () => Promise<Result>): Promise<Result> {
+/** Handles a request once the isolate has memory for its body. Until then the body stays unread in the connection. */
+export async function withMemoryFor<Result>(request: Request, handle: () => Promise<Result>): Promise<Result> {
   const amount = Number(request.headers.get("content-length"));
   if (!(amount > LIMITS.bodyBytes)) return handle();
   const key = randomId();

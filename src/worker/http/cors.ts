@@ -3,7 +3,7 @@ import { cors } from "hono/cors";
 import { foreignOrigin, isAllowed, originRefused } from "../../core/index.ts";
 import type { AppEnv } from "./route.ts";
 
-/** It echoes the headers that a preflight asks for, since OpenAI's and MCP's clients add their own. */
+/** Echoes the headers that a preflight asks for, since OpenAI and MCP clients add their own. */
 const allowOrigin = cors({
   origin: (origin) => origin,
   allowMethods: ["GET", "POST", "PUT", "PATCH", "DELETE"],
@@ -11,7 +11,7 @@ const allowOrigin = cors({
   maxAge: 600,
 });
 
-/** CORS for the origins in the settings. Only a request from another origin's page pays for the look-up. */
+/** CORS for the origins in the settings. Only cross-origin requests look them up. */
 export const crossOrigin: MiddlewareHandler<AppEnv> = async (context, next) => {
   const { req, env } = context;
   const origin = foreignOrigin(req.raw);

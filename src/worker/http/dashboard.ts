@@ -4,7 +4,7 @@ import { requireAdminToken } from "../../core/index.ts";
 import { crossOrigin } from "./cors.ts";
 import type { App } from "./route.ts";
 
-/** Cross-origin rules and the pages. It is mounted before every other route. */
+/** Mounts CORS and the dashboard's pages. Call it before adding any other route. */
 export function dashboardRoutes(app: App, basePath: string): void {
   app.use(crossOrigin);
 
@@ -18,13 +18,16 @@ export function dashboardRoutes(app: App, basePath: string): void {
   app.get(`${basePath}/app/*`, async ({ req, env: { platform } }) => {
     requireAdminToken(platform);
     if (!platform.assets) {
-      throw new HoldfastError("not_configured", "This Worker has no dashboard. Give wrangler.toml its [assets] back.");
+      throw new HoldfastError(
+        "not_configured",
+        "This Worker has no dashboard. Add the [assets] section to wrangler.toml.",
+      );
     }
-    // Every other path is a page of the app, which finds its own way.
+    // Any path that is not an asset gets the page, which does its own routing.
     const path = req.path.slice(basePath.length);
     const isFile = path.startsWith("/app/assets/");
     const asset = await platform.assets.fetch(new URL(isFile ? path : "/index.html", req.url));
-    // Only the page names its files from the root. They name each other relatively.
+    // Only the page uses absolute URLs. The assets refer to each other by relative ones.
     const body = isFile || !basePath ? asset.body : (await asset.text()).replaceAll('"/app/', `"${basePath}/app/`);
 
     const response = new Response(body, { status: asset.status, headers: asset.headers });

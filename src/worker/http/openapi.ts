@@ -12,7 +12,7 @@ const STRING = { type: "string" };
 const BINARY = { schema: { type: "string", format: "binary" } };
 const BYTES = { "application/octet-stream": BINARY };
 
-/** The OpenAPI document. It is made from the contract's table when someone first asks for it, and then kept. */
+/** The OpenAPI document, generated from the contract's endpoints on first use. */
 export const openApiDocument = lazily(makeDocument);
 
 function makeDocument() {
@@ -82,7 +82,7 @@ function contentOf(type: string): object {
   // For a stream, a schema would describe each event.
   if (type === "application/json" || type === "text/event-stream") return { [type]: { schema: {} } };
   if (type.startsWith("text/") || type === "application/jsonl") return { [type]: { schema: STRING } };
-  // Some generators know no other name for bytes.
+  // Some generators recognize bytes only as application/octet-stream.
   return { [type]: BINARY, ...BYTES };
 }
 
@@ -97,7 +97,7 @@ function headersOf(route: string, { scopes, summary, statuses, produces }: Endpo
     : [];
 }
 
-/** Resources too small for a heading of their own, under the one that they belong to. */
+/** Resources that are too small for their own tag, by the tag that they are listed under. */
 const GROUPS = {
   access: ["me", "tokens", "secrets", "audit"],
   backup: ["restore"],
@@ -129,10 +129,10 @@ class Components {
   readonly schemas: Record<string, object> = {};
   #count = 0;
 
-  /** The schema of what is sent to us, or by us. A field with a default differs in the two, so they share no name. */
+  /** The schema of a request or a reply. A field with a default differs between them, so they get different names. */
   schemaOf(schema: z.core.$ZodType, io: "input" | "output"): object {
     const position = this.#count++;
-    // Zod makes up a name for a schema that contains itself, and makes up the same one each time.
+    // Zod generates a name for a recursive schema, and always the same one.
     const nameOf = (id: string) => (id.startsWith("__") ? `Inner${position}${id}` : io === "input" ? `${id}Input` : id);
     // Wrapped, so that a named schema is a reference at the top too.
     const written = z.toJSONSchema(z.object({ schema }), {

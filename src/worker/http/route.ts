@@ -19,7 +19,7 @@ import {
   readBytes,
   withoutBlanks,
 } from "../../core/index.ts";
-import { withRoomFor } from "./admission.ts";
+import { withMemoryFor } from "./admission.ts";
 
 export type AppEnv = { Bindings: { platform: Platform } };
 export type App = Hono<AppEnv>;
@@ -46,12 +46,12 @@ export function addRoute(app: App, name: Route, handle: (call: never) => unknown
     const readBody = async () => parseOrThrow(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
     async function serve() {
       const body = method === "GET" || endpoint.rawBody ? undefined : await readBody();
-      // The endpoint's own schemas have just checked these; the compiler cannot follow that through the table.
+      // The endpoint's schemas have just validated these, but TypeScript cannot infer that through the table.
       return handle({ params, query, body, caller, platform, req } as never);
     }
 
     // A caller with no token must not be able to keep the others waiting.
-    const reply = await (endpoint.scopes === "open" ? serve() : withRoomFor(req.raw, serve));
+    const reply = await (endpoint.scopes === "open" ? serve() : withMemoryFor(req.raw, serve));
     return reply instanceof Response ? reply : Response.json(reply, { status: endpoint.statuses?.[0] ?? 200 });
   });
 }

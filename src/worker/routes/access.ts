@@ -17,9 +17,9 @@ export const accessRoutes: RouteHandlers = {
   "GET /v1/tokens": ({ platform, query }) => listTokens(platform.ledger, query),
 
   "POST /v1/tokens": async (call) => {
-    const made = await createToken(call.platform.ledger, call.body, Date.now());
-    await writeAudit(call, "token.created", { id: made.id, ...call.body });
-    return made;
+    const token = await createToken(call.platform.ledger, call.body, Date.now());
+    await writeAudit(call, "token.created", { id: token.id, ...call.body });
+    return token;
   },
 
   "POST /v1/tokens/{id}/activate": async (call) => {

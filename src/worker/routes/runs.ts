@@ -78,7 +78,7 @@ export const runRoutes: RouteHandlers = {
 
   "GET /v1/runs/{id}": (call) => {
     const { id } = call.params;
-    const owner = agentWith(call, id);
+    const owner = ownerStub(call, id);
     return isImported(id) ? readImported(call.platform.ledger, id) : owner().getRun(id, { waitS: call.query.wait_s });
   },
 
@@ -86,12 +86,12 @@ export const runRoutes: RouteHandlers = {
 
   "GET /v1/runs/{id}/calls": (call) => {
     const { id } = call.params;
-    const owner = agentWith(call, id);
+    const owner = ownerStub(call, id);
     return isImported(id) ? { items: [], next_cursor: null } : owner().listCalls(id, call.query);
   },
 
   "GET /v1/runs/{id}/outputs/{ref}": async (call) => {
-    const bytes = await agentWith(call, call.params.id)().readOutput(call.params.id, call.params.ref);
+    const bytes = await ownerStub(call, call.params.id)().readOutput(call.params.id, call.params.ref);
     if (!bytes)
       throw new HoldfastError(
         "not_found",
@@ -102,17 +102,17 @@ export const runRoutes: RouteHandlers = {
 
   "GET /v1/runs/{id}/attachments/{position}": async (call) => {
     const { id, position } = call.params;
-    const { bytes, mediaType } = await agentWith(call, id)().readAttachment(id, Number(position));
+    const { bytes, mediaType } = await ownerStub(call, id)().readAttachment(id, Number(position));
     return asDownload(bytes, mediaType);
   },
 
   "POST /v1/runs/{id}/messages": (call) =>
-    agentWith(call, call.params.id)().steerRun(call.params.id, call.body.input, idempotencyKey(call.req)),
+    ownerStub(call, call.params.id)().steerRun(call.params.id, call.body.input, idempotencyKey(call.req)),
 };
 
 async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> {
   const { params, body, caller } = call;
-  const owner = agentWith(call, params.id);
+  const owner = ownerStub(call, params.id);
   if (isImported(params.id))
     throw new HoldfastError("conflict", "An imported run ran elsewhere, so it cannot be retried. Start a new run.");
   const agent = ownerOf(params.id);
@@ -135,7 +135,7 @@ async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> 
 }
 
 async function follow(call: CallContext, id: string): Promise<Response> {
-  const owner = agentWith(call, id);
+  const owner = ownerStub(call, id);
   const after = positionOf(call.req.header("last-event-id"));
   if (isImported(id)) {
     const events = [{ id: 1, event: "run.ended" as const, data: await readImported(call.platform.ledger, id) }];
@@ -149,7 +149,7 @@ async function follow(call: CallContext, id: string): Promise<Response> {
 }
 
 /** Checks the id at once, and gives a new stub for its agent at each use. */
-function agentWith({ platform, caller }: CallContext, id: string) {
+function ownerStub({ platform, caller }: CallContext, id: string) {
   const agent = ownerOfId(caller, id);
   return () => agentOf(platform, agent);
 }

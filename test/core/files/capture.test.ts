@@ -100,7 +100,7 @@ describe("superseding", () => {
 });
 
 test.each(["../persona/SOUL.md", "persona/SOUL.md", "..\\x.md", "INDEX.md", "nothing.md"])(
-  "%s is out of reach",
+  "%s cannot be merged into or superseded",
   async (file) => {
     const files = { "persona/SOUL.md": "", "memory/../persona/SOUL.md": "", "memory/..\\x.md": "", [INDEX]: "" };
     for (const key of ["merge_into", "supersedes"]) {

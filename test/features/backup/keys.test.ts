@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keyFrom, open } from "../../../src/core/auth/encryption.ts";
+import { decrypt, deriveKey } from "../../../src/core/auth/encryption.ts";
 import { createHandle } from "../../support/handle.ts";
 import { startLauncher } from "../../support/launcher.ts";
 
@@ -19,7 +19,8 @@ test("the key is changed step by step, and at each step the keys before and afte
   async function keysThatOpen() {
     const { tables } = (await http.get("/v1/backup/pages?store=ledger")).body;
     const { columns, rows } = tables.find(({ name }) => name === "secrets");
-    const opens = async (key) => (await open("DESK", rows[0][columns.indexOf("sealed")], [await keyFrom(key)]))?.value;
+    const opens = async (key) =>
+      (await decrypt("DESK", rows[0][columns.indexOf("sealed")], [await deriveKey(key)]))?.value;
     return { old: await opens("old"), new: await opens("new") };
   }
   await http.put("/v1/secrets/DESK", { value: "marzipan" });

@@ -1,16 +1,16 @@
 import { DatabaseSync } from "node:sqlite";
 import { drizzle } from "drizzle-orm/sqlite-proxy";
 import { expect, test } from "vitest";
-import { keyFrom, seal } from "../../../src/core/auth/encryption.ts";
+import { deriveKey, encrypt } from "../../../src/core/auth/encryption.ts";
 import { Secrets } from "../../../src/core/auth/secrets.ts";
 
 test("a survey finds an unreadable secret however many come before it", async () => {
   using database = new DatabaseSync(":memory:");
   database.exec("create table secrets (name text primary key, sealed text, updated_at integer)");
   const insert = database.prepare("insert into secrets values (?, ?, 0)");
-  const [ours, another] = await Promise.all(["ours", "another"].map(keyFrom));
-  for (let number = 0; number < 1200; number++) insert.run(`A${number}`, await seal(`A${number}`, "v", [ours]));
-  insert.run("LAST", await seal("LAST", "v", [another]));
+  const [ours, another] = await Promise.all(["ours", "another"].map(deriveKey));
+  for (let number = 0; number < 1200; number++) insert.run(`A${number}`, await encrypt(`A${number}`, "v", [ours]));
+  insert.run("LAST", await encrypt("LAST", "v", [another]));
 
   const ledger = drizzle(async (sql, params) => ({
     rows: database

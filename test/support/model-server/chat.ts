@@ -32,7 +32,7 @@ export const chat = {
       })),
   }),
 
-  objection(body) {
+  validate(body) {
     const calls = body.messages.flatMap((message) => message.tool_calls ?? []);
     const refused = isReasoningModel(body.model) && ["max_tokens", "temperature"].find((key) => key in body);
 
@@ -45,7 +45,7 @@ export const chat = {
     if (!calls.every((call) => isJson(call.function.arguments))) return "a tool call's arguments are not JSON";
   },
 
-  whole(answer) {
+  json(answer) {
     const message = {
       role: "assistant",
       content: answer.text || null,

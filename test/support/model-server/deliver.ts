@@ -9,7 +9,7 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 const serialise = ({ name, data }) =>
   `${name ? `event: ${name}\n` : ""}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
 
-/** Sends the answer, or as much of it as the reply allows. Frames go out in one write, up to the next mishap. */
+/** Sends the answer, or as much of it as the reply allows. Frames go out in one write, up to the next scripted fault. */
 export async function deliver({ response, wire, call, reply, answer, fullNanos }) {
   const { error, stall, cut, drop } = reply;
   const complete = () => Object.assign(call, { state: "answered", nanos: fullNanos });
@@ -28,7 +28,7 @@ export async function deliver({ response, wire, call, reply, answer, fullNanos }
   }
   if (reply.json || !call.body.stream) {
     complete();
-    return sendJson(response, 200, wire.whole(answer));
+    return sendJson(response, 200, wire.json(answer));
   }
 
   response.writeHead(200, STREAM_HEADERS);

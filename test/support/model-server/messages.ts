@@ -37,7 +37,7 @@ export const messages = {
     entries: body.messages.flatMap(({ role, content }) => asBlocks(content).map((block) => toEntry(role, block))),
   }),
 
-  objection(body, counts) {
+  validate(body, counts) {
     const contents = body.messages.map(({ content }) => asBlocks(content));
     const blocks = [...asBlocks(body.system), ...contents.flat()];
     const uses = blocks.filter(({ type }) => type === "tool_use");
@@ -65,7 +65,7 @@ export const messages = {
     if (!counts && body.messages.at(-1)?.role === "assistant") return "this model does not continue its own turn";
   },
 
-  whole: (answer) => ({
+  json: (answer) => ({
     ...envelope(answer),
     content: blocksOf(answer).map(({ block }) => block),
     stop_reason: stopOf(answer),

@@ -1,6 +1,6 @@
 import type { Tokens } from "./types.ts";
 
-/** Nano-dollars a token. Kept apart from the product's prices, so that the two bills can disagree. */
+/** Nano-dollars per token. Kept separate from the product's prices, so that a wrong price fails a test. */
 export interface ListPrice extends Tokens {
   contextWindow: number;
 }

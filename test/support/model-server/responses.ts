@@ -34,7 +34,7 @@ export const responses = {
       .map(toEntry),
   }),
 
-  objection(body, counts) {
+  validate(body, counts) {
     const items = itemsIn(body);
     const notHere = counts ? ["max_output_tokens", "stream", "store", "temperature"] : [];
     const extra = ["max_tokens", "max_completion_tokens", "previous_response_id", ...notHere].find(
@@ -49,7 +49,7 @@ export const responses = {
     if (items.some(isOrphan)) return "a reasoning item came without the item that followed it";
   },
 
-  whole: (answer) => responseOf(answer, outputOf(answer)),
+  json: (answer) => responseOf(answer, outputOf(answer)),
 
   frames(answer) {
     const output = outputOf(answer);

@@ -1,14 +1,14 @@
 import { hash, randomBytes } from "node:crypto";
 import type { Call, SeenMessage } from "./types.ts";
 
-/** Real signatures reach 8 KB of base64, which is what shows up a store that shortens them. */
+/** Real signatures reach 8 KB of base64. That size exposes a store that truncates them. */
 const SIGNATURE_BYTES = 6000;
 
 /** These models' thinking is valid only after exactly what came before it. */
 const BINDS_THINKING = /^claude-(fable|[a-z]+-5-[5-9])/;
 
 /** Why any provider would refuse the call, if it would. */
-export function objectionTo(call: Call, wire): string | undefined {
+export function validateCall(call: Call, wire): string | undefined {
   if (typeof call.model !== "string") return "model is required";
   if (call.messages.length === 0) return "there must be at least one message";
 
@@ -31,7 +31,7 @@ export function objectionTo(call: Call, wire): string | undefined {
   return open.length > 0 ? `no result follows the calls ${open.join(", ")}` : undefined;
 }
 
-/** Signs thinking, and knows whether what comes back is what it signed. */
+/** Signs thinking blocks, and verifies those that come back. */
 export function createSigner() {
   const signed = new Map<string, { text: string; model: string; prefix: string }>();
   const prefixOf = (call: Call, before: SeenMessage[]) =>
@@ -44,7 +44,7 @@ export function createSigner() {
       return { text, signature };
     },
 
-    objectionTo(call: Call): string | undefined {
+    validateCall(call: Call): string | undefined {
       for (const [index, message] of call.messages.entries()) {
         for (const { text, signature } of message.thinking) {
           const original = signed.get(signature);

@@ -91,7 +91,7 @@ export interface Scripted {
   calls: Call[];
   /** Requests to count tokens. */
   counts: Call[];
-  /** The message of each 400 that a request earned by itself. */
+  /** The message of each 400 for an invalid request, as opposed to a scripted error. */
   refusals: string[];
   waiting: (() => void)[];
   /** Nano-dollars. */

@@ -29,7 +29,7 @@ beforeEach(() => {
   server.hits.length = 0;
 });
 
-const heard = (path) => server.hits.filter((hit) => hit.path === path).map(({ body }) => body);
+const received = (path) => server.hits.filter((hit) => hit.path === path).map(({ body }) => body);
 const calling = (name, input = { amount: 5 }) => turns({ calls: [{ name, input }] }, "Done.");
 const user = (name, config = {}, input?) => holdfast.agent({ code_tools: [name], ...config }, calling(name, input));
 const deltasOf = async (run) =>
@@ -48,8 +48,14 @@ describe("a tool in code", () => {
     const run = await agent.run("Go.", { session: "s" });
 
     expect(run.tool_calls).toMatchObject([{ status: "ok", output: '{"total":7}' }]);
-    expect(heard("/look")).toEqual([
-      { said: { amount: 5, currency: "EUR" }, agent: agent.name, runId: run.id, session: "s", key: expect.any(String) },
+    expect(received("/look")).toEqual([
+      {
+        payload: { amount: 5, currency: "EUR" },
+        agent: agent.name,
+        runId: run.id,
+        session: "s",
+        key: expect.any(String),
+      },
     ]);
     const { tools } = agent.calls[0];
     expect(tools.find(({ name }) => name === "look").schema).toMatchObject({ type: "object", required: ["amount"] });
@@ -112,7 +118,7 @@ describe("a provider in code", () => {
   const own = (config = {}) => holdfast.agent({ model: "groq/own", ...config });
 
   test("streams, calls tools, and is charged at its stated price", async () => {
-    answers["/model"] = ({ said: { messages } }) =>
+    answers["/model"] = ({ payload: { messages } }) =>
       messages.length === 1
         ? { gives: { tool_calls: [{ name: "look", input: { amount: 1 } }], usage } }
         : { streams: ["Hel", "lo."], gives: { text: "Hello.", usage } };
@@ -121,13 +127,13 @@ describe("a provider in code", () => {
 
     expect(run).toMatchObject({ output: "Hello.", cost_usd: 0.0024, tool_calls: [{ status: "ok" }] });
     expect((await deltasOf(run)).join("")).toBe("Hello.");
-    expect(heard("/model")[0].said).toMatchObject({ model: "own", max_output_tokens: 300 });
+    expect(received("/model")[0].payload).toMatchObject({ model: "own", max_output_tokens: 300 });
     expect((await agent.budget()).daily).toMatchObject({ spent_usd: 0.0024, held_usd: 0 });
-    expect((await holdfast.list(`/v1/runs/${run.id}/calls`))[0].request).toEqual(heard("/model")[0].said);
+    expect((await holdfast.list(`/v1/runs/${run.id}/calls`))[0].request).toEqual(received("/model")[0].payload);
   });
 
   test("answers helpers, from their own objects", async () => {
-    answers["/model"] = ({ said }) => ({ gives: { text: said.messages[0].text[0], usage } });
+    answers["/model"] = ({ payload }) => ({ gives: { text: payload.messages[0].text[0], usage } });
     const agent = await own();
     const batch = await agent.helpers(["a", "b"]);
     expect(batch.results.map(({ output }) => output)).toEqual(["a", "b"]);
@@ -166,7 +172,7 @@ describe("a provider in code", () => {
 test("a deploy runs an idempotent tool again and no other, asks again about a changed one, and misses a removed one", async () => {
   const cutOff = gate();
   answers = { "/put": cutOff.wait, "/pay": cutOff.wait };
-  const [putter, payer, asker, bereft] = await Promise.all([
+  const [putter, payer, asker, orphan] = await Promise.all([
     user("put"),
     user("pay", { permission_mode: "yolo" }),
     user("pay"),
@@ -181,35 +187,35 @@ test("a deploy runs an idempotent tool again and no other, asks again about a ch
   await launcher.start();
 
   expect((await holdfast.ended(put)).tool_calls).toMatchObject([{ status: "ok" }]);
-  expect(heard("/put")).toEqual([heard("/put")[0], heard("/put")[0]]);
+  expect(received("/put")).toEqual([received("/put")[0], received("/put")[0]]);
   expect((await holdfast.ended(paid)).tool_calls).toMatchObject([{ status: "unknown" }]);
 
   await approve(approval);
   await expect.poll(async () => (await pending(asker)).id).not.toBe(approval.id);
-  expect(heard("/pay")).toHaveLength(1);
+  expect(received("/pay")).toHaveLength(1);
   await approve(await pending(asker));
   expect((await holdfast.ended(asked)).tool_calls).toMatchObject([{ status: "ok" }]);
 
-  await expect(bereft.run()).rejects.toThrow(/agent.yaml:\d+: This deployment's code has no tool `retired`/);
-  await bereft.configure({ code_tools: [] });
-  expect((await bereft.run()).status).toBe("succeeded");
+  await expect(orphan.run()).rejects.toThrow(/agent.yaml:\d+: This deployment's code has no tool `retired`/);
+  await orphan.configure({ code_tools: [] });
+  expect((await orphan.run()).status).toBe("succeeded");
 });
 
-describe("a plugin, as of that deploy", () => {
+describe("a plugin, after that deploy", () => {
   const watched = (config = {}) => user("put", { name: uniqueName("watched"), ...config });
-  const at = (point, answer) => ({ "/plugin": ({ said }) => (said.hook === point ? answer : {}) });
+  const at = (point, answer) => ({ "/plugin": ({ payload }) => (payload.hook === point ? answer : {}) });
 
-  test("hears each point, after the agent's own hooks, and changes nothing but by its answer", async () => {
+  test("is called at each point after the agent's own hooks, and changes things only through its reply", async () => {
     const agent = await watched({ hooks: [{ at: "before_tool", script: "return { input: { amount: 6 } }" }] });
     answers = at("before_tool", { gives: { input: { amount: 7 } } });
     await agent.run();
 
-    const events = heard("/plugin").map(({ said }) => said);
+    const events = received("/plugin").map(({ payload }) => payload);
     expect(events.map(({ hook }) => hook).join(" ")).toBe(
       "run_start before_model after_model before_tool after_tool before_model after_model run_end",
     );
     expect(events[3]).toMatchObject({ agent: agent.name, tool: "put", input: { amount: 6 } });
-    expect(heard("/put")).toMatchObject([{ said: { amount: 7 } }]);
+    expect(received("/put")).toMatchObject([{ payload: { amount: 7 } }]);
   });
 
   test.each([{ throws: "Broken." }, { gives: { acton: "deny" } }, { gives: false }])(
@@ -219,7 +225,7 @@ describe("a plugin, as of that deploy", () => {
       const run = await (await watched()).run();
       expect(run.tool_calls).toMatchObject([{ status: "denied" }]);
       expect(run.tool_calls[0].output).toMatch(/the plugin watcher failed/);
-      expect(heard("/put")).toEqual([]);
+      expect(received("/put")).toEqual([]);
     },
   );
 

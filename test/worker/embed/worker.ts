@@ -3,11 +3,11 @@ import { env as variables } from "cloudflare:workers";
 import { z } from "zod";
 import { createHoldfast, ToolError, tool } from "../../../src/worker/embed/index.ts";
 
-async function ask(path, said, { env, signal, stream, ...call }) {
+async function ask(path, payload, { env, signal, stream, ...call }) {
   const response = await fetch(env.TEST_URL + path, {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ ...call, said }),
+    body: JSON.stringify({ ...call, payload }),
     signal,
   });
   const { streams = [], throws, refuses, hangs, gives } = await response.json();

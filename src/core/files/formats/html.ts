@@ -1,16 +1,16 @@
 import { htmlToMarkdown, type Plugin } from "@mdream/js/core";
 
-/** Characters of Markdown, roughly. Indenting a line and starting an element count too. */
+/** Roughly the characters of Markdown produced. Indenting a line and starting an element also count. */
 const MAX_WORK = 6_000_000;
 const WORK_PER_ELEMENT = 10;
-/** The converter builds a text a character at a time, which takes some 30 bytes for each until the text ends. */
-const STRETCH_CHARS = 65_536;
-const STRETCH = new RegExp(`.{1,${STRETCH_CHARS}}`, "gs");
+/** The converter builds a text node one character at a time, using about 30 bytes per character until the node ends. */
+const CHUNK_CHARS = 65_536;
+const CHUNK = new RegExp(`.{1,${CHUNK_CHARS}}`, "gs");
 const INDENTING = ["blockquote", "li"];
 
 export interface Converted {
   markdown: string;
-  /** The HTML was too large or too complex, and only its start is here. */
+  /** The HTML was too large or too complex, so only its beginning was converted. */
   isCut: boolean;
 }
 
@@ -35,14 +35,14 @@ export function convertHtml(html: string, origin?: string): Converted {
       return work > MAX_WORK ? { content: "", skip: true } : undefined;
     },
   };
-  const markdown = htmlToMarkdown(html.replace(STRETCH, withBreak), { origin, plugins: [meter] });
+  const markdown = htmlToMarkdown(html.replace(CHUNK, withBreak), { origin, plugins: [meter] });
   return { markdown, isCut: work > MAX_WORK };
 }
 
-/** Ends a long text with a tag that shows as nothing. */
-function withBreak(stretch: string): string {
-  if (stretch.length < STRETCH_CHARS || /<[a-z]/i.test(stretch)) return stretch;
-  const middle = stretch.length / 2;
-  const at = Math.max(middle, stretch.indexOf(" ", middle));
-  return `${stretch.slice(0, at)}<wbr>${stretch.slice(at)}`;
+/** Splits a long text node with an invisible tag. */
+function withBreak(chunk: string): string {
+  if (chunk.length < CHUNK_CHARS || /<[a-z]/i.test(chunk)) return chunk;
+  const middle = chunk.length / 2;
+  const at = Math.max(middle, chunk.indexOf(" ", middle));
+  return `${chunk.slice(0, at)}<wbr>${chunk.slice(at)}`;
 }

@@ -31,7 +31,7 @@ export async function withPdfMeter<Result>(size: number, read: () => Promise<Res
   installed ??= findClasses().then(meterClasses);
   await installed;
   const meter = { workLeft: Math.min(MAX_WORK, BASE_WORK + WORK_PER_FILE_BYTE * size) };
-  // PDF.js goes on after some errors, and wraps the others.
+  // PDF.js swallows some errors and wraps the others.
   return meters.run(meter, read).finally(() => {
     if (meter.workLeft < 0) throw tooComplex();
   });
@@ -44,7 +44,7 @@ function spend(work: number): void {
   if (meter.workLeft < 0) throw tooComplex();
 }
 
-/** What is read here of the streams and the state manager of PDF.js. */
+/** The fields that this module reads from the streams and the state manager of PDF.js. */
 interface Internal {
   /** What a decoder decodes. */
   stream?: Internal;
@@ -56,8 +56,8 @@ interface Internal {
 type Prototypes = Record<"plain" | "decoder" | "flate" | "brotli" | "states", object>;
 
 /** Only the constructors of the decoders, and of the state manager, assign these properties. */
-const DECODER_MARK = "_rawMinBufferLength";
-const STATES_MARK = "stateStack";
+const DECODER_PROPERTY = "_rawMinBufferLength";
+const STATES_PROPERTY = "stateStack";
 
 const PROBE = `%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
@@ -68,12 +68,12 @@ x\x01
 endstream endobj
 trailer <</Root 1 0 R>>`;
 
-/** Has PDF.js read a small file, and sees what it constructs meanwhile. */
+/** Finds the classes by watching what PDF.js constructs while it reads a small file. */
 async function findClasses(): Promise<Prototypes> {
   const decoders: Internal[] = [];
   let states: Internal | undefined;
-  onAssignment(Object.prototype, DECODER_MARK, (decoder) => decoders.push(decoder));
-  onAssignment(Object.prototype, STATES_MARK, (manager) => {
+  onAssignment(Object.prototype, DECODER_PROPERTY, (decoder) => decoders.push(decoder));
+  onAssignment(Object.prototype, STATES_PROPERTY, (manager) => {
     states = manager;
   });
   try {
@@ -81,7 +81,7 @@ async function findClasses(): Promise<Prototypes> {
     await (await pdf.getPage(1)).getTextContent().catch(() => {});
     await pdf.loadingTask.destroy();
   } finally {
-    for (const mark of [DECODER_MARK, STATES_MARK]) Reflect.deleteProperty(Object.prototype, mark);
+    for (const property of [DECODER_PROPERTY, STATES_PROPERTY]) Reflect.deleteProperty(Object.prototype, property);
   }
   const [flate, brotli] = decoders;
   if (!flate?.stream || !brotli || !states) throw new Error("This version of PDF.js cannot be metered.");
@@ -113,19 +113,19 @@ function meterClasses({ plain, decoder, flate, brotli, states }: Prototypes): vo
 
   // The native inflater, and the decoders of Brotli and of images, do not grow their output through `ensureBuffer`.
   for (const prototype of [flate, brotli]) Object.defineProperty(prototype, "isAsync", { value: false });
-  onAssignment(decoder, DECODER_MARK, (stream) => {
+  onAssignment(decoder, DECODER_PROPERTY, (stream) => {
     if (stream.isImageStream || Object.getPrototypeOf(stream) === brotli)
       Reflect.set(stream, "readBlock", () => spend(Infinity));
   });
 }
 
-/** Tells `found` of each object below `prototype` that is given the property. */
-function onAssignment(prototype: object, property: string, found: (object: Internal) => void): void {
+/** Calls back with each object that inherits from `prototype`, when the property is assigned to it. */
+function onAssignment(prototype: object, property: string, callback: (object: Internal) => void): void {
   Object.defineProperty(prototype, property, {
     configurable: true,
     set(this: Internal, value: unknown) {
       Object.defineProperty(this, property, { value, writable: true });
-      found(this);
+      callback(this);
     },
   });
 }

@@ -26,7 +26,7 @@ export function withPdf<Result>(
   });
 }
 
-/** As a stream, since each piece of text comes in an object that is far larger. */
+/** Reads the text as a stream, since each piece comes in a much larger object. */
 async function textOf(document: Document, page: number): Promise<string> {
   const pieces: string[] = [];
   const content: ReadableStream<{ items: { str?: string; hasEOL?: boolean }[] }> = (

@@ -9,23 +9,23 @@ import type { FileStore } from "../file-store.ts";
 import type { CommitOptions } from "../writes.ts";
 import { editIndex, indexOf } from "./indexes.ts";
 import type { Proposals } from "./proposals.ts";
-import type { Change, IndexTrail, ProposedFileRow, Snapshot } from "./schema.ts";
+import type { Change, FileSnapshot, IndexHistory, ProposedFileRow } from "./schema.ts";
 
 export type Verb = "apply" | "undo";
 
-/** Makes the commit in the name, and with the rights, of whoever decides. */
+/** Commits as the caller who decides, with that caller's permissions. */
 export type Committer = (
   edit: () => Promise<Changes>,
   options: Pick<CommitOptions, "message" | "also">,
 ) => Promise<CommitReply>;
 
-interface Trail extends Pick<IndexTrail, "before"> {
+interface IndexState extends Pick<IndexHistory, "before"> {
   index: string;
-  /** Nobody else has written the index since `before`, so an undo can put those very bytes back. */
+  /** Nobody else has written the index since `before`, so an undo can restore those exact bytes. */
   onlyOurs: boolean;
 }
 
-const OPEN_TO: Record<Verb | "discard", ChangeStatus[]> = {
+const ALLOWED_STATUSES: Record<Verb | "discard", ChangeStatus[]> = {
   apply: ["pending", "undone"],
   discard: ["pending", "undone"],
   undo: ["applied"],
@@ -39,7 +39,7 @@ export function select(
 ): Change[] {
   const { status } = proposals.get(id);
   const all = proposals.changes(id);
-  const isOpen = (change: Change) => OPEN_TO[verb].includes(change.status);
+  const isOpen = (change: Change) => ALLOWED_STATUSES[verb].includes(change.status);
   const chosen = numbers ? [...new Set(numbers)].map((number) => numbered(all, number)) : all.filter(isOpen);
   const closed = chosen.find((change) => !isOpen(change));
   if (closed)
@@ -55,43 +55,43 @@ function numbered(changes: Change[], number: number): Change {
   throw new HoldfastError("invalid_request", `The proposal has no change ${number}. Use the numbers that it lists.`);
 }
 
-/** Applies or undoes changes in one commit, whose transaction also marks them. */
+/** Applies or undoes changes in one commit, whose transaction also updates their status. */
 export async function commitProposal(
   proposals: Proposals,
   id: string,
   { verb, commit, ...selection }: CommitSelection & { verb: Verb; commit: Committer },
 ): Promise<ProposalOutcome> {
-  let taken: Change[] = [];
+  let included: Change[] = [];
   let skipped: Change[] = [];
-  let trails: Trail[] = [];
+  let indexStates: IndexState[] = [];
 
   const edit = async () => {
     const chosen = select(proposals, id, verb, selection);
     skipped = chosen.filter((change) => conflictsOf(proposals.files, change).length > 0);
-    taken = chosen.filter((change) => !skipped.includes(change));
-    if (skipped.length > 0 && (!selection.skip_conflicts || taken.length === 0))
+    included = chosen.filter((change) => !skipped.includes(change));
+    if (skipped.length > 0 && (!selection.skip_conflicts || included.length === 0))
       throw conflict(proposals.files, skipped, verb);
-    const changes = await contentsOf(proposals.files, taken, verb);
-    trails = await addIndexes(proposals, id, changes, verb);
+    const changes = await contentsOf(proposals.files, included, verb);
+    indexStates = await addIndexes(proposals, id, changes, verb);
     return changes;
   };
   const also = () => {
-    // They may have been discarded while the bytes went to R2.
-    select(proposals, id, verb, { changes: numbersOf(taken) });
+    // The changes may have been discarded during the upload to R2.
+    select(proposals, id, verb, { changes: numbersOf(included) });
     if (verb === "apply")
-      for (const { path } of taken.flatMap(({ files }) => files))
+      for (const { path } of included.flatMap(({ files }) => files))
         proposals.updateFile(id, path, { text: null, versionId: proposals.snapshot(path)?.versionId ?? null });
     const indexes = { ...proposals.get(id).indexes };
-    for (const { index, before, onlyOurs } of trails)
+    for (const { index, before, onlyOurs } of indexStates)
       indexes[index] = { before, after: (onlyOurs && proposals.snapshot(index)?.sha256) || null };
-    proposals.mark(id, taken, verb === "apply" ? "applied" : "undone");
+    proposals.setStatus(id, included, verb === "apply" ? "applied" : "undone");
     const anyApplied = proposals.changes(id).some(({ status }) => status === "applied");
     proposals.update(id, { indexes: anyApplied ? indexes : {} });
   };
 
   const message = `${verb === "apply" ? "Apply" : "Undo"} proposal ${id}: ${proposals.get(id).title}`;
   const reply = await commit(edit, { message, also });
-  return { proposal: proposals.summary(id), commit: reply, changes: numbersOf(taken), skipped: numbersOf(skipped) };
+  return { proposal: proposals.summary(id), commit: reply, changes: numbersOf(included), skipped: numbersOf(skipped) };
 }
 
 const numbersOf = (changes: Change[]) => changes.map(({ number }) => number);
@@ -116,10 +116,10 @@ async function contentsOf(files: FileStore, changes: Change[], verb: Verb): Prom
 
 const textOf = (content: Content) => (content ? toText(content) : null);
 
-/** Adds to `changes` each index that lists one of its files, and gives those indexes' trails as they stand. */
+/** Adds each index that lists one of the changed files to `changes`, and returns the current state of those indexes. */
 async function addIndexes(proposals: Proposals, id: string, changes: Changes, verb: Verb) {
   const { files } = proposals;
-  const trails: Trail[] = [];
+  const indexStates: IndexState[] = [];
   const applied = verb === "undo" ? proposals.changes(id).filter(({ status }) => status === "applied") : undefined;
   const undoesAll = applied?.every((change) => change.files.every(({ path }) => changes.has(path)));
 
@@ -127,13 +127,13 @@ async function addIndexes(proposals: Proposals, id: string, changes: Changes, ve
     // An index that the proposal writes itself is taken as written.
     if (index === undefined || changes.has(index)) continue;
     const now = proposals.snapshot(index);
-    const trail = proposals.get(id).indexes[index];
-    const before = trail ? trail.before : now;
-    const onlyOurs = !trail || trail.after === now?.sha256;
-    trails.push({ index, before, onlyOurs });
+    const recorded = proposals.get(id).indexes[index];
+    const before = recorded ? recorded.before : now;
+    const onlyOurs = !recorded || recorded.after === now?.sha256;
+    indexStates.push({ index, before, onlyOurs });
 
     const earlier = verb === "undo" ? await readSnapshot(files, index, before) : undefined;
-    if (undoesAll && trail && onlyOurs && earlier !== undefined) {
+    if (undoesAll && recorded && onlyOurs && earlier !== undefined) {
       changes.set(index, earlier);
       continue;
     }
@@ -142,13 +142,13 @@ async function addIndexes(proposals: Proposals, id: string, changes: Changes, ve
     const text = editIndex({ path: index, text: await files.readText(index), earlier: textOf(earlier) }, moves, files);
     changes.set(index, new TextEncoder().encode(text));
   }
-  return trails;
+  return indexStates;
 }
 
 /** Null for no file; undefined if the bytes have been discarded or redacted. */
 export type Content = Uint8Array | null | undefined;
 
-export async function readSnapshot(files: FileStore, path: string, snapshot: Snapshot | null): Promise<Content> {
+export async function readSnapshot(files: FileStore, path: string, snapshot: FileSnapshot | null): Promise<Content> {
   if (!snapshot) return null;
   if (files.tree.file(path)?.versionId === snapshot.versionId) return files.read(path);
   const { bytes } = await files.readVersion(snapshot.versionId);
@@ -164,7 +164,7 @@ export async function readProposed(
   return versionId === null ? undefined : readSnapshot(files, path, { versionId, sha256 });
 }
 
-/** By content and not by version, so a file that has been changed and changed back is no conflict. */
+/** Compares content, not versions, so a file that was changed and changed back does not conflict. */
 export function conflicts(files: FileStore, { path, base, sha256 }: ProposedFileRow): boolean {
   const current = files.tree.file(path)?.sha256 ?? null;
   return current !== sha256 && current !== (base?.sha256 ?? null);

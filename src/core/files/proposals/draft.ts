@@ -1,12 +1,12 @@
 import { isIndex } from "./indexes.ts";
 import type { Heading, NewChange, Proposals } from "./proposals.ts";
-import type { Snapshot } from "./schema.ts";
+import type { FileSnapshot } from "./schema.ts";
 
 type ReadText = (path: string) => Promise<string | null>;
 
 /**
- * Adds one write to a held proposal. `edit` reads the folder with the earlier writes on top, and what it reads becomes
- * the base, so another writer in between is a conflict and is never overwritten. Indexes are worked out at the apply.
+ * Adds one write to a held proposal. `edit` sees the proposal's earlier writes. What it reads becomes the base, so a
+ * concurrent write causes a conflict and is never overwritten. Indexes are updated when the proposal is applied.
  */
 export async function holdWrite(
   proposals: Proposals,
@@ -14,7 +14,7 @@ export async function holdWrite(
   edit: (read: ReadText) => Promise<Pick<NewChange, "summary" | "sources" | "files">>,
   signal?: AbortSignal,
 ): Promise<void> {
-  const bases = new Map<string, Snapshot | null>();
+  const bases = new Map<string, FileSnapshot | null>();
   const change = await edit(async (path) => {
     if (!bases.has(path)) bases.set(path, proposals.snapshot(path));
     const held = proposals.file(heading.id, path);

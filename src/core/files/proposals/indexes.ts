@@ -12,11 +12,11 @@ import { isNote } from "../../../config/paths.ts";
 import { lineEndingOf, withLineEnd } from "../../../config/text/lines.ts";
 import type { FileStore } from "../file-store.ts";
 
-// Every capture changes the index, so a proposal that stored its text would conflict with any note written meanwhile.
-// Its lines are edited at the moment of the apply instead.
+// Every capture changes the index, so a proposal that stored its text would conflict with any note written since. Its
+// lines are edited when the proposal is applied instead.
 
-/** One file's text on both sides of a commit. */
-export interface Move {
+/** One file's text before and after a commit. */
+export interface FileEdit {
   path: string;
   from: string | null;
   to: string | null;
@@ -29,20 +29,20 @@ export function indexOf(path: string): string | undefined {
   return /^wiki\/[^/]+\.md$/.test(path) && path.toLowerCase() !== "wiki/index.md" ? WIKI_INDEX_PATH : undefined;
 }
 
-/** `earlier` is an older text of the index, whose wording of a line comes back with the line. */
+/** `earlier` is an older text of the index. A line that is added back gets the wording that it had there. */
 export function editIndex(
   { path, text, earlier }: { path: string; text: string | null; earlier: string | null },
-  moves: Move[],
+  edits: FileEdit[],
   files: FileStore,
 ): string {
   const isWiki = path === WIKI_INDEX_PATH;
   let index = text ?? (isWiki ? "# Wiki Index\n\n" : generateIndex(files.notes()));
-  for (const move of moves) {
-    const [before, after] = [entryOf(move.path, move.from), entryOf(move.path, move.to)];
+  for (const edit of edits) {
+    const [before, after] = [entryOf(edit.path, edit.from), entryOf(edit.path, edit.to)];
     if (JSON.stringify(before) === JSON.stringify(after)) continue;
-    index = withoutEntries(index, [move.path]);
+    index = withoutEntries(index, [edit.path]);
     if (!after) continue;
-    const line = lineFor(move.path, earlier ?? "") ?? indexLine(after);
+    const line = lineFor(edit.path, earlier ?? "") ?? indexLine(after);
     index = isWiki ? appended(index, line) : withEntry(index, after).replace(indexLine(after), () => line);
   }
   return index;

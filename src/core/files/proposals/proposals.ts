@@ -13,12 +13,12 @@ import { toChanges } from "../changes.ts";
 import type { FileStore } from "../file-store.ts";
 import {
   type Change,
+  type FileSnapshot,
   type ProposalRow,
   type ProposedFileRow,
   proposals,
   proposedChanges,
   proposedFiles,
-  type Snapshot,
 } from "./schema.ts";
 
 export type Heading = Pick<ProposalRow, "id" | "kind" | "title" | "author"> & { report?: string; runId?: string };
@@ -28,14 +28,14 @@ export interface NewChange {
   sources: string[];
   /** Each path's new text, or null to delete it. */
   files: Record<string, string | null>;
-  /** What the texts were made from. A path that is not here is taken as it is now. */
-  bases?: ReadonlyMap<string, Snapshot | null>;
+  /** The versions that the new texts are based on. A path that is not listed is based on its current version. */
+  bases?: ReadonlyMap<string, FileSnapshot | null>;
 }
 
-/** A run makes at most one proposal, so it finds it again when it resumes. */
+/** A run makes at most one proposal, and derives its id so that it finds it again after resuming. */
 export const proposalIdOf = (runId: string): string => ownedId(ownerOf(runId), derivedId(`proposal/${runId}`));
 
-/** A proposal has the first of these that any of its changes has. */
+/** A proposal's status is the first of these that any of its changes has. */
 const PRECEDENCE: ChangeStatus[] = ["pending", "applied", "undone"];
 
 /** An agent's commits that are not yet applied. Every method is synchronous, so it can join a caller's transaction. */
@@ -73,7 +73,7 @@ export class Proposals {
     return this.#db.select().from(proposedFiles).where(fileKey(id, path)).get();
   }
 
-  snapshot(path: string): Snapshot | null {
+  snapshot(path: string): FileSnapshot | null {
     const file = this.files.tree.file(path);
     return file ? { versionId: file.versionId, sha256: file.sha256 } : null;
   }
@@ -97,7 +97,7 @@ export class Proposals {
     return toPage(rows, limit, { position: ({ seq }) => seq, item: (row) => this.#summaryOf(row) });
   }
 
-  /** Makes a whole proposal, once for its id. */
+  /** Creates a complete proposal. Does nothing if its id exists. */
   propose(heading: Heading, changes: NewChange[]): void {
     if (this.find(heading.id)) return;
     this.#db.transaction(() => {
@@ -106,7 +106,7 @@ export class Proposals {
     });
   }
 
-  /** Adds a change to a proposal that nobody may decide yet, making it if need be. Changes that share a file become one. */
+  /** Adds a change to a held proposal, which is created if needed. Changes that share a file are merged. */
   hold({ report = "", ...heading }: Heading, { summary, sources, files, bases }: NewChange): void {
     const { id } = heading;
     const texts = toChanges(files);
@@ -116,7 +116,7 @@ export class Proposals {
       else if (this.get(id).status !== "held")
         throw new HoldfastError("already_decided", "This proposal is closed, and takes no more changes.");
 
-      const change = this.#openChange(id, { summary, sources }, [...texts.keys()]);
+      const change = this.#mergeChange(id, { summary, sources }, [...texts.keys()]);
       for (const [path, bytes] of texts) {
         const content = { change, sha256: bytes && sha256(bytes), size: bytes?.length ?? 0, text: files[path] };
         if (content.size > LIMITS.proposedFileBytes)
@@ -132,7 +132,7 @@ export class Proposals {
     });
   }
 
-  /** Leaves a held proposal to a person. Harmless if there is none. */
+  /** Opens a held proposal for a decision. Does nothing if there is none. */
   release(id: string): void {
     const statuses = new Set(this.#changeRows(id).map(({ status }) => status));
     this.update(id, { status: PRECEDENCE.find((status) => statuses.has(status)) ?? "discarded" });
@@ -143,11 +143,11 @@ export class Proposals {
     this.#db.transaction(() => {
       for (const { path } of changes.flatMap(({ files }) => files))
         this.updateFile(id, path, { text: null, versionId: null });
-      this.mark(id, changes, "discarded");
+      this.setStatus(id, changes, "discarded");
     });
   }
 
-  /** For a proposal whose source has been erased. Its report, reasons and file names quote that as its texts do. */
+  /** For a proposal whose source was erased. Its report, summaries and file names can quote that source too. */
   eraseUnapplied(id: string): void {
     if (!this.find(id)) return;
     for (const { number } of this.#changeRows(id).filter(({ status }) => status !== "applied")) {
@@ -158,7 +158,7 @@ export class Proposals {
     this.release(id);
   }
 
-  mark(id: string, changes: Change[], status: ChangeStatus): void {
+  setStatus(id: string, changes: Change[], status: ChangeStatus): void {
     for (const { number } of changes)
       this.#db.update(proposedChanges).set({ status }).where(changeKey(id, number)).run();
     this.release(id);
@@ -192,13 +192,13 @@ export class Proposals {
     }
   }
 
-  /** Marks the changes that a run proposed as undone, but for those with a file among `kept`. */
+  /** Marks the changes that a run proposed as undone, except those with a file in `kept`. */
   markUndone(runId: string, kept: string[]): void {
     const id = proposalIdOf(runId);
     const applied = this.changes(id).filter(({ status }) => status === "applied");
     const undone = applied.filter(({ files }) => !files.some(({ path }) => kept.includes(path)));
     if (undone.length === 0) return;
-    this.mark(id, undone, "undone");
+    this.setStatus(id, undone, "undone");
     this.update(id, { indexes: {} });
   }
 
@@ -221,8 +221,8 @@ export class Proposals {
     return this.#db.select().from(proposedChanges).where(ofProposal).orderBy(asc(proposedChanges.number)).all();
   }
 
-  /** Gives the number of a change that has taken in every earlier one with any of these paths. */
-  #openChange(id: string, added: Pick<NewChange, "summary" | "sources">, paths: string[]): number {
+  /** Merges a new change with every earlier one that has any of these paths, and returns its number. */
+  #mergeChange(id: string, added: Pick<NewChange, "summary" | "sources">, paths: string[]): number {
     const rows = this.#changeRows(id);
     const touched = new Set(paths.map((path) => this.file(id, path)?.change));
     const absorbed = rows.filter(({ number }) => touched.has(number));

@@ -1,15 +1,15 @@
 import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { ChangeStatus, ProposalStatus } from "../../../contract/proposals.ts";
 
-/** A file as it was at some moment. Null stands for no file. */
-export interface Snapshot {
+/** A version of a file. Null in its place means that the file did not exist. */
+export interface FileSnapshot {
   versionId: string;
   sha256: string;
 }
 
 /** An index before the proposal first changed it, and its hash afterwards; null if others have written in between. */
-export interface IndexTrail {
-  before: Snapshot | null;
+export interface IndexHistory {
+  before: FileSnapshot | null;
   after: string | null;
 }
 
@@ -22,7 +22,7 @@ export const proposals = sqliteTable("proposals", {
   status: text().$type<ProposalStatus>().notNull(),
   author: text().notNull(),
   runId: text("run_id"),
-  indexes: text({ mode: "json" }).$type<Record<string, IndexTrail>>().notNull(),
+  indexes: text({ mode: "json" }).$type<Record<string, IndexHistory>>().notNull(),
   createdAt: integer("created_at").notNull(),
 });
 
@@ -45,11 +45,11 @@ export const proposedFiles = sqliteTable(
     proposal: text().notNull(),
     path: text().notNull(),
     change: integer().notNull(),
-    base: text({ mode: "json" }).$type<Snapshot>(),
+    base: text({ mode: "json" }).$type<FileSnapshot>(),
     /** Of the proposed text; null for a deletion. */
     sha256: text(),
     size: integer().notNull(),
-    /** The version that holds the text once it has been applied. The text here then goes, so a redaction leaves no copy. */
+    /** The version that holds the text once it is applied. `text` is then cleared, so a redaction leaves no copy. */
     versionId: text("version_id"),
     text: text(),
   },

@@ -7,25 +7,25 @@ import { MIB } from "../../../contract/limits.ts";
 import type { SearchArea } from "../../../contract/memory.ts";
 import type { Entry } from "./search-index.ts";
 
-/** Of one file. A document is ingested in parts that are far smaller. */
+/** Per file. Documents are ingested in much smaller parts. */
 const INDEXED_BYTES = 2 * MIB;
 
-/** The first line of an ingested part. Every part has it, and a hit says the same in its fields. */
+/** The first line of every ingested part. It is not indexed, since a hit has the same information in its fields. */
 const CITATION = /^\s*\[Source: .*\]\n/;
 
-const Words = z.union([z.string(), z.number()]).transform(String);
+const Scalar = z.union([z.string(), z.number()]).transform(String);
 const Labels = z.object({
-  name: Words.optional().catch(undefined),
-  title: Words.optional().catch(undefined),
-  description: Words.optional().catch(undefined),
-  tags: z.union([z.array(Words), Words.transform((tag) => [tag])]).catch([]),
-  source: Words.optional().catch(undefined),
+  name: Scalar.optional().catch(undefined),
+  title: Scalar.optional().catch(undefined),
+  description: Scalar.optional().catch(undefined),
+  tags: z.union([z.array(Scalar), Scalar.transform((tag) => [tag])]).catch([]),
+  source: Scalar.optional().catch(undefined),
   page: z.int().optional().catch(undefined),
   slide: z.int().optional().catch(undefined),
-  time: Words.optional().catch(undefined),
+  time: Scalar.optional().catch(undefined),
 });
 
-/** An index only repeats what the files that it lists say. */
+/** Index files are skipped, since they only repeat the files that they list. */
 function areaOf(path: string): SearchArea | undefined {
   if (!/\.(md|markdown|txt)$/i.test(path) || /^(memory|wiki)\/index\.md$|(^|\/)\./i.test(path)) return undefined;
   if (/^(memory|wiki|journal)\//.test(path)) return "memory";
@@ -34,7 +34,7 @@ function areaOf(path: string): SearchArea | undefined {
 
 export const isSearched = (stored: string): boolean => areaOf(splitPrivate(stored).path) !== undefined;
 
-/** What the index holds of a file, if it is one that is searched. */
+/** A file's search entry, or undefined if the file is not searched. */
 export function entryOf(stored: string, bytes: Uint8Array): Omit<Entry, "at"> | undefined {
   const { owner, path } = splitPrivate(stored);
   const area = areaOf(path);
@@ -43,13 +43,13 @@ export function entryOf(stored: string, bytes: Uint8Array): Omit<Entry, "at"> | 
   const { fields, body, problem } = readFrontMatter(text);
   const { name, title, description, tags, source, page, slide, time } = Labels.parse(fields);
   const isDocument = area === "documents";
-  const called = name ?? title ?? (isDocument && source ? source : fileNameOf(path).replace(/\.\w+$/, ""));
+  const label = name ?? title ?? (isDocument && source ? source : fileNameOf(path).replace(/\.\w+$/, ""));
   return {
     area,
     item: stored,
     owner,
-    title: [called, description, ...tags].filter(Boolean).join(" "),
-    // There is no telling where broken front matter was meant to end.
+    title: [label, description, ...tags].filter(Boolean).join(" "),
+    // The end of broken front matter is unknown, so the whole text is indexed.
     body: (problem ? text : body).replace(CITATION, ""),
     ...(isDocument && { source: source ?? path, page: page ?? slide, time }),
   };

@@ -2,7 +2,7 @@ import { isNotNull } from "drizzle-orm";
 import { index, integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { SearchArea } from "../../../contract/memory.ts";
 
-/** What each row of the full-text table is a part of. Drizzle cannot declare that table, so `SearchIndex` makes it. */
+/** Metadata for each row of the full-text table. Drizzle cannot declare that table, so `SearchIndex` creates it. */
 export const passages = sqliteTable(
   "passages",
   {
@@ -10,13 +10,13 @@ export const passages = sqliteTable(
     area: text().$type<SearchArea>().notNull(),
     /** A file's path, or a run's id. */
     item: text().notNull(),
-    /** Null for what every session may find. */
+    /** Null if every session may find it. */
     owner: text(),
     session: text(),
     source: text(),
     page: integer(),
     time: text(),
-    /** Below 1 for what is no longer in use. */
+    /** Below 1 for archived or superseded notes. */
     weight: real().notNull(),
     at: integer().notNull(),
   },
@@ -32,6 +32,6 @@ export const searchProgress = sqliteTable("search_progress", {
   id: integer().primaryKey(),
   /** The last run that was looked at. */
   lastRun: text("last_run").notNull(),
-  /** Those up to it that had not ended. */
+  /** The runs up to `lastRun` that had not ended. */
   unfinished: text({ mode: "json" }).$type<string[]>().notNull(),
 });

@@ -13,15 +13,15 @@ const CREATE = `create virtual table if not exists passage_text using fts5(title
   tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* So'")`;
 /** For backups. */
 export const PASSAGE_TEXT = { name: "passage_text", create: CREATE, follows: "passages" };
-/** Of the index, rewritten at a time by `purge`. */
-const PAGES_AT_ONCE = 500;
+/** The pages of the index that `purge` rewrites in one step. */
+const PAGES_PER_MERGE = 500;
 
 type Passage = typeof passages.$inferSelect;
 
 export type Entry = Pick<Passage, "area" | "item" | "owner" | "at"> &
   Partial<Pick<Passage, "session" | "source" | "page" | "time" | "weight">> & { title: string; body: string };
 
-/** For whom a search is made. Without one it is for the agent's owner, who finds everything. */
+/** Limits what a search may find. A search without one is for the agent's owner, and finds everything. */
 export interface Reader {
   /** Whose private entries it finds. */
   owners: readonly string[];
@@ -87,13 +87,13 @@ export class SearchIndex {
   }
 
   /**
-   * The words of a removed row are never found again, but stay stored until their part of the index is merged. This
-   * merges all of it. FTS5's `secure-delete` would make every edit of a file several times as slow.
+   * A removed row's words cannot be found, but stay on disk until their segment is merged. This merges all segments.
+   * FTS5's `secure-delete` would make every edit of a file several times slower.
    */
   async purge(): Promise<void> {
     const changes = () => this.#db.all<{ total: number }>(sql`select total_changes() as total`)[0]?.total ?? 0;
-    // A negative count starts a merge of everything, and a positive one goes on with it.
-    for (let pages = -PAGES_AT_ONCE; ; pages = PAGES_AT_ONCE) {
+    // A negative count starts a full merge, and a positive one continues it.
+    for (let pages = -PAGES_PER_MERGE; ; pages = PAGES_PER_MERGE) {
       const before = changes();
       this.#db.run(sql`insert into passage_text (passage_text, rank) values ('merge', cast(${pages} as integer))`);
       if (changes() - before < 2) return;
@@ -123,7 +123,7 @@ export class SearchIndex {
     });
   }
 
-  /** Around the words in the text; its start if they are only in the title; the title if there is no text. */
+  /** The text around the matches; its beginning if only the title matches; the title if there is no text. */
   #snippet(id: number, match: string): string {
     const [row] = this.#db.all<{ title: string; text: string }>(sql`
       select title, snippet(passage_text, 1, '', '', '…', ${SNIPPET_WORDS}) as text

@@ -7,10 +7,10 @@ function segmentsOf(path: string): string[] {
 }
 
 /**
- * Where a vault lived on its author's machine, told from the paths that it lists: `~/agents/ada` from
- * `~/agents/ada/memory/`. A folder with one of the agent's names wins; else the one with `memory/`; else the first.
+ * Infers where a vault was on its author's machine from the paths that it lists: `~/agents/ada` from
+ * `~/agents/ada/memory/`. Prefers a folder with one of the agent's names, then the one with `memory/`, then the first.
  */
-export function findOwnFolder(paths: string[], names: string[]): string[] | undefined {
+export function findOriginalFolder(paths: string[], names: string[]): string[] | undefined {
   const candidates = paths.filter(isAbsolute).flatMap((path) => {
     const segments = segmentsOf(path.toLowerCase());
     const end = folderEnd(segments, names);
@@ -30,11 +30,13 @@ function folderEnd(segments: string[], names: string[]): number {
   return child > 1 ? child : segments.findLastIndex((segment) => names.includes(segment)) + 1;
 }
 
-/** As `toPrefix`, for a path that may start with the vault's old place. A folder above that holds all of the vault. */
-export function remap(path: string, ownFolder: string[] | undefined): string | null {
+/** Like `toPrefix`, for a path that may start with the vault's original folder. An ancestor covers the whole vault. */
+export function remap(path: string, originalFolder: string[] | undefined): string | null {
   if (!isAbsolute(path)) return toPrefix(path);
   const segments = segmentsOf(path);
-  const isOwn = ownFolder?.slice(0, segments.length).every((segment, i) => segment === segments[i]?.toLowerCase());
-  if (!ownFolder || !isOwn) return null;
-  return toPrefix(`./${segments.slice(ownFolder.length).join("/")}${/[\\/]$/.test(path) ? "/" : ""}`);
+  const isInside = originalFolder
+    ?.slice(0, segments.length)
+    .every((segment, i) => segment === segments[i]?.toLowerCase());
+  if (!originalFolder || !isInside) return null;
+  return toPrefix(`./${segments.slice(originalFolder.length).join("/")}${/[\\/]$/.test(path) ? "/" : ""}`);
 }
