@@ -32,9 +32,7 @@ export interface AgentSpec extends Omit<AgentYaml, "instructions" | "tools"> {
   /** The folder sets no limit, so a reasoning model gets extra tokens on top of the default. */
   has_default_output_limit: boolean;
   budget: BudgetSpec;
-  /**
-   * The built-in tools on offer: the default set or `tools`, plus those that other keys imply, minus `disabled_tools`.
-   */
+  /** The default set or `tools`, plus the built-in tools that other keys imply, minus `disabled_tools`. */
   builtin_tools: string[];
   /** Risk classes that the owner has given to tools by name, in place of their own. */
   tool_risks: Record<string, Risk>;

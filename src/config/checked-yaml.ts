@@ -88,9 +88,8 @@ function nameOf(path: KeyPath): string {
 function remedyFor(key: string, parent: KeyPath, shape: JsonObject): string {
   const siblings = keysAt(shape, parent);
   const locations = keyLocations(shape, []);
-  const suggestion = locations.some((location) => location.key === key)
-    ? key
-    : closest(key, [...siblings, ...locations.map((h) => h.key)]);
+  const allKeys = locations.map((location) => location.key);
+  const suggestion = allKeys.includes(key) ? key : closest(key, [...siblings, ...allKeys]);
   const location = locations.find((other) => other.key === suggestion);
   if (!location || siblings.includes(location.key)) return suggest(key, siblings);
   const where = location.parent.length === 0 ? "at the top level" : `under ${quote(location.parent.join("."))}`;

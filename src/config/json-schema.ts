@@ -2,9 +2,7 @@ import * as z from "zod";
 import type { AgentFormat } from "./format.ts";
 import { Extends } from "./inherit.ts";
 
-/**
- * The schema of agent.yaml, for editors. What JSON Schema cannot express, such as cron syntax, is left to the compiler.
- */
+/** The schema of agent.yaml, for editors. What it cannot express, such as cron syntax, is left to the compiler. */
 export function agentYamlSchema({ schema }: AgentFormat): Record<string, unknown> {
   const written = schema.extend({ extends: Extends }).meta({ title: "Holdfast agent.yaml" });
   return z.toJSONSchema(written, { io: "input", unrepresentable: "any", target: "draft-7", override: allowShorthand });

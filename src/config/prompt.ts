@@ -35,7 +35,7 @@ export const tokensOf = (text: string): number => Math.ceil(bytesOf(text) / BYTE
 
 const SEPARATOR = `\n\n${"═".repeat(27)}\n\n`;
 
-export function joinSections(sections: string[]): string {
+function joinSections(sections: string[]): string {
   return sections.filter((text) => text !== "").join(SEPARATOR);
 }
 
@@ -65,9 +65,7 @@ export function assemblePrompt(spec: AgentSpec, memory: PromptMemory): string[] 
   return blocks.filter((block) => block !== "");
 }
 
-/**
- * The memory blocks, within `tokens` in total. The second block does not depend on the third, which changes more often.
- */
+/** At most `tokens` in total. The prompt's second block does not depend on the third, which changes more often. */
 export function memoryBlocks(memory: PromptMemory, tokens: number): string[] {
   const budget = tokens * BYTES_PER_MEMORY_TOKEN;
   const share = (part: keyof typeof SHARES) => Math.floor(budget * SHARES[part]) - SECTION_OVERHEAD_BYTES;

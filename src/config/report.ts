@@ -61,7 +61,7 @@ export function closest(word: string, names: Iterable<string>): string | undefin
 
 /** The hint for an unknown name: the closest match, or else the list of valid names. */
 export function suggest(word: string, names: readonly string[]): string {
-  const candidate = closest(word, names);
-  if (candidate !== undefined) return `did you mean ${quote(candidate)}?`;
+  const match = closest(word, names);
+  if (match !== undefined) return `did you mean ${quote(match)}?`;
   return names.length === 0 ? "remove it" : `use one of ${names.slice(0, 40).map(quote).join(", ")}`;
 }

@@ -11,11 +11,14 @@ export {
   authorizePin,
   committerOf,
   isAdmin,
+  isCallersRun,
+  isPrivateRunId,
   NOBODY,
+  newPrivateRunId,
+  ownerOfId,
   requireAdminToken,
   writeAudit,
 } from "./auth/callers.ts";
-export { isCallersRun, isPrivateRunId, newPrivateRunId, ownerOfId } from "./auth/run-ids.ts";
 export { Secrets, type Survey } from "./auth/secrets.ts";
 export { checkSecretNames, withoutCredentials } from "./auth/settings.ts";
 export { activateToken, countSuspended, createToken, listTokens, revokeToken } from "./auth/tokens.ts";
@@ -42,11 +45,10 @@ export { commits, files, notes, versions } from "./files/schema.ts";
 export { passages, searchProgress } from "./files/search/schema.ts";
 export type { Found, Reader } from "./files/search/search-index.ts";
 export { findCommit, isDraft, type Snapshot, storeDraft } from "./files/snapshot.ts";
-export { isReadByCommit, type Staged, type StagedFile } from "./files/staged.ts";
 export { type CommitRow, type PastVersion, startsWith, type VersionRow } from "./files/tree.ts";
 export { planUndo } from "./files/undo.ts";
 export { FileView } from "./files/view.ts";
-export type { CommitOptions } from "./files/writes.ts";
+export { type CommitOptions, isReadByCommit, type Staged, type StagedFile } from "./files/writes.ts";
 export { FleetUnreachable } from "./fleet/client.ts";
 export { Fleet, type FleetHost, fleetMethods, fleetOf } from "./fleet/fleet-object.ts";
 export type { FleetAnswer } from "./fleet/messages.ts";

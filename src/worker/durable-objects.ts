@@ -7,10 +7,7 @@ import { platformOf } from "./platform.ts";
 
 type Implementation = new (options: ObjectOptions, deployment: Deployment) => PlatformObject;
 
-/**
- * The classes that the Worker exports. Cloudflare passes a constructor only its state and `env`, so they close over the
- * user's code.
- */
+/** The Worker's classes. Cloudflare passes them only their state and `env`, so they close over the user's code. */
 export function durableObjects(codeFor: (env: Env) => Code) {
   const implementations: Partial<Record<string, Implementation>> = Object.assign(
     { Agent, Fleet, Helper },

@@ -3,10 +3,11 @@ import { messageOf } from "../contract/errors.ts";
 import { HOUR_MS } from "../contract/limits.ts";
 import { agentOf, cancelErasedRuns, fleetOf, type Platform } from "../core/index.ts";
 import { isStoreClosed } from "../storage/format.ts";
+import { withDeadline } from "./deadline.ts";
 import { FEATURES } from "./features.ts";
 
 const SWEEP_CONCURRENCY = 10;
-const WAKE_TIMEOUT_MS = 20_000;
+const WAKE_TIMEOUT_S = 20;
 
 /** Wakes agents in rotation, since an alarm gives up after six retries. Raises an alert for one that does not respond. */
 export async function sweep(platform: Platform): Promise<void> {
@@ -18,12 +19,8 @@ export async function sweep(platform: Platform): Promise<void> {
     });
   if (!current) return;
   const wakeUp = async (agent: string) => {
-    const timeout = new AbortController();
-    const timedOut = scheduler
-      .wait(WAKE_TIMEOUT_MS, timeout)
-      .then(() => Promise.reject(new Error("It did not answer in time.")));
     try {
-      await Promise.race([agentOf(platform, agent).sweep(current.settings), timedOut]);
+      await withDeadline({ timeoutS: WAKE_TIMEOUT_S }, () => agentOf(platform, agent).sweep(current.settings));
     } catch (error) {
       await fleetOf(platform).raise({
         id: `agent.unresponsive/${agent}/${Math.floor(Date.now() / HOUR_MS)}`,
@@ -33,8 +30,6 @@ export async function sweep(platform: Platform): Promise<void> {
         message: `Agent ${agent} could not be woken, so its work is not being done. ${messageOf(error)} See the Worker's logs.`,
         data: {},
       });
-    } finally {
-      timeout.abort();
     }
   };
   const wakeAgents = async () =>

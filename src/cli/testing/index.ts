@@ -1,16 +1,25 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { extname, join } from "node:path";
 import type { ModelCall } from "../../contract/runs.ts";
 import { type AgentHandle, type Client, createClient, type RunEvent } from "../../sdk/client/index.ts";
-import { type Instance, startInstance } from "./instance.ts";
 import { type Folder, scriptedFiles, scriptedModel } from "./scripted-folder.ts";
 
 export type { Reply, Turn } from "./scripted-folder.ts";
+
+const LAUNCHER = join(import.meta.dirname, `launcher${extname(import.meta.filename)}`);
 
 export interface TestAgentOptions extends Folder {
   /** Dollars per million tokens; 1 and 5 by default. Four bytes count as a token. */
   price?: { input: number; output: number };
 }
 
-export interface TestHoldfast extends Instance {
+export interface TestHoldfast {
+  url: string;
+  token: string;
+  /** Stops the instance and deletes its data. */
+  stop(): Promise<void>;
   /** Uses the admin token. */
   client: Client;
   /** Commits an agent whose model gives these replies. Its tools, gates and caps are real. */
@@ -53,4 +62,19 @@ async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   const list: Item[] = [];
   for await (const item of items) list.push(item);
   return list;
+}
+
+async function startInstance() {
+  const isRecent = Number.parseInt(process.versions.node, 10) >= 24;
+  const execPath = isRecent ? process.execPath : createRequire(import.meta.url).resolve("node/bin/node");
+  const child = fork(LAUNCHER, { execPath, execArgv: [], stdio: ["ignore", "inherit", "inherit", "ipc"] });
+  const exited = once(child, "exit");
+  const failed = exited.then(() => Promise.reject(new Error("Holdfast did not start. Its error is printed above.")));
+  const { url, token }: Pick<TestHoldfast, "url" | "token"> = (await Promise.race([once(child, "message"), failed]))[0];
+
+  async function stop(): Promise<void> {
+    if (child.connected) child.disconnect();
+    await exited;
+  }
+  return { url, token, stop };
 }

@@ -78,9 +78,7 @@ function entriesOf(yaml: string): string[] {
   return yaml.split(/(?<=\n)(?=[^\s-])/).filter((entry) => entry !== "");
 }
 
-/**
- * Reads each key separately, so that one bad line does not affect the others. That line's value is read as plain text.
- */
+/** Reads each key separately, so that a bad line affects no other. That line's value is read as plain text. */
 function recover(yaml: string): Record<string, unknown> {
   return Object.fromEntries(
     entriesOf(yaml).flatMap((entry) => {

@@ -17,7 +17,7 @@ export interface Fence {
   opener: string;
   /** In lower case. */
   tag: string;
-  /** The line of the opener. */
+  /** The line number of the opener. */
   line: number;
   lines: string[];
   closed: boolean;

@@ -73,10 +73,7 @@ function normalize(capture: Capture): Capture {
   };
 }
 
-/**
- * The vault format's slug, extended to the letters of every script. A hash is added if symbols or excess text are
- * dropped.
- */
+/** The vault format's slug, extended to every script. A hash is added if symbols or excess text are dropped. */
 export function slugOf(name: string): string {
   const folded = name.toLowerCase().normalize();
   const words = (folded.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? []).join("_");

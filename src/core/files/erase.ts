@@ -11,10 +11,7 @@ export function eraseAll(db: Database): void {
   for (const table of [commits, versions, files, notes]) db.delete(table).run();
 }
 
-/**
- * Returns the erased versions' ids. Their commits stay, as bases for a push, but lose their messages, which can name a
- * note.
- */
+/** Returns the versions' ids. Their commits stay as bases for a push, without their messages, which can name a note. */
 export function erasePrivate(db: Database, owner: string): string[] {
   const prefix = privatePath(owner, "");
   const owned = and(gte(versions.path, prefix), lt(versions.path, `${prefix}\u{10FFFF}`));

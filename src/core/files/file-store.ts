@@ -26,10 +26,19 @@ import {
 import { eraseAll, erasePrivate, markRedacted, type Traces } from "./erase.ts";
 import { isMemory, listNotes, readMemory } from "./memory.ts";
 import { SearchIndex } from "./search/search-index.ts";
-import { applyStaged, previewStaged, type Staged, sourcesOf } from "./staged.ts";
 import { type FileRow, Tree, type VersionRow } from "./tree.ts";
 import { FileView } from "./view.ts";
-import { applyWrites, type CommitOptions, type NewCommit, planWrites, type WriteTarget } from "./writes.ts";
+import {
+  applyStaged,
+  applyWrites,
+  type CommitOptions,
+  type NewCommit,
+  planWrites,
+  previewStaged,
+  type Staged,
+  sourcesOf,
+  type WriteTarget,
+} from "./writes.ts";
 
 const KEYS_PER_DELETION = 1000;
 

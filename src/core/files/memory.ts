@@ -121,10 +121,7 @@ export function readMemory(reader: MemoryReader): PromptMemory {
 
 type PrivateNote = ListedNote & { pinned: boolean; current: boolean };
 
-/**
- * The owners' notes, latest first, under the paths that a run sees. Each hides a note with the same path in a lower
- * layer.
- */
+/** The owners' notes, latest first, by the paths that a run sees. Each hides the same path in a lower layer. */
 export function privateNotes({ db, owners, today }: Omit<MemoryReader, "tree">): PrivateNote[] {
   const found = new Map<string, PrivateNote>();
   for (const owner of owners) {

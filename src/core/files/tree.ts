@@ -89,11 +89,8 @@ export class Tree {
   }
 
   pathsChangedSince(commit: CommitRow): Set<string> {
-    const rows = this.#db
-      .selectDistinct({ path: versions.path })
-      .from(versions)
-      .where(gt(versions.commitSeq, commit.seq))
-      .all();
+    const isLater = gt(versions.commitSeq, commit.seq);
+    const rows = this.#db.selectDistinct({ path: versions.path }).from(versions).where(isLater).all();
     return new Set(rows.map(({ path }) => path));
   }
 

@@ -49,7 +49,10 @@ export class FileView {
       return [...new Map(layers.flat().map((file) => [file.path, file])).values()].sort(inStoredOrder).slice(0, limit);
     },
     listVersions: ({ path = "", ...page }) =>
-      this.#store.tree.listVersions({ ...page, path: this.locate(path) ?? this.#target(isPrivate(path) ? "" : path) }),
+      this.#store.tree.listVersions({
+        ...page,
+        path: this.#topmost(path)?.path ?? this.#target(isPrivate(path) ? "" : path),
+      }),
   };
 
   constructor(files: Store, db: Database, owners: readonly string[], underlay?: string) {
@@ -57,11 +60,6 @@ export class FileView {
     this.#db = db;
     this.owners = owners;
     this.#underlay = underlay;
-  }
-
-  /** Where the file that this view has at `path` is stored. */
-  locate(path: string): string | undefined {
-    return this.#topmost(path)?.path;
   }
 
   async read(path: string): Promise<Uint8Array | null> {
@@ -105,7 +103,7 @@ export class FileView {
       if (path === INDEX_PATH && this.owners.length > 0) continue;
       const target = this.#target(path);
       checkPath(target);
-      if (isPrivate(path) || (bytes === null && (this.locate(path) ?? target) !== target))
+      if (isPrivate(path) || (bytes === null && (this.#topmost(path)?.path ?? target) !== target))
         throw new HoldfastError(
           "write_path_violation",
           `${path} does not belong to this session, which cannot remove it.`,

@@ -4,7 +4,7 @@ import type { Risk } from "../../contract/agents.ts";
 import type { Failure } from "../../contract/errors.ts";
 import type { FinalStatus, ToolStatus } from "../../contract/runs.ts";
 import type { AskPlugin } from "../../core/index.ts";
-import { withDeadline } from "./deadline.ts";
+import { withDeadline } from "../deadline.ts";
 import { Callable, optionError, parseOption } from "./options.ts";
 
 type Json = Record<string, unknown>;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { RemoteReply, RemoteRequest } from "../../contract/remote.ts";
 import { PriceSetting } from "../../contract/settings.ts";
 import type { CodeProvider } from "../../models/code.ts";
-import { withDeadline } from "./deadline.ts";
+import { withDeadline } from "../deadline.ts";
 import { Callable, parseOption } from "./options.ts";
 
 export type ModelRequest = RemoteRequest;

@@ -6,7 +6,7 @@ import { jsonSchemaOf, parse, type Schema } from "../../contract/standard-schema
 import type { Tool as PipelineTool } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { agentFormat } from "../compiler.ts";
-import { withDeadline } from "./deadline.ts";
+import { withDeadline } from "../deadline.ts";
 import { Callable, optionError, parseOption } from "./options.ts";
 
 export interface ToolCall {
@@ -26,9 +26,7 @@ export interface Tool<Input = unknown> {
   input: Schema<Input>;
   /** Defaults to `high_risk`, which requires approval for every call. */
   risk?: Risk;
-  /**
-   * Whether running it twice with one `key` has the same effect as running it once. If so, it is retried after a crash.
-   */
+  /** Whether running it twice with one `key` is the same as running it once. If so, it is retried after a crash. */
   idempotent?: boolean;
   /** The maximum number of calls per run. */
   maxCalls?: number;
@@ -43,9 +41,7 @@ export interface Tool<Input = unknown> {
 /** Gives `run` the type of its input. */
 export const tool = <Input>(definition: Tool<Input>): Tool<Input> => definition;
 
-/**
- * Signals that a call failed and changed nothing. After any other error, the outcome of a tool that writes is unknown.
- */
+/** The call failed and changed nothing. After any other error, the outcome of a tool that writes is unknown. */
 export class ToolError extends Error {
   override name = "ToolError";
 }
@@ -70,21 +66,14 @@ const Definition = z.strictObject({
 export function adaptTool(name: string, definition: Tool): (env: Cloudflare.Env) => PipelineTool {
   const subject = `the tool ${name}`;
   parseOption(subject, Name, name);
-  const { description, risk, idempotent, maxCalls, timeoutS, fingerprint } = parseOption(
-    subject,
-    Definition,
-    definition,
-  );
+  const { timeoutS, fingerprint, input, run, ...settings } = parseOption(subject, Definition, definition);
   const inputSchema = inputSchemaOf(subject, definition);
 
   return (env) => ({
+    ...settings,
     name,
-    description,
     inputSchema,
-    risk,
     writes: "unknown",
-    idempotent,
-    maxCalls,
     definition: { code: fingerprint ?? null },
     run: (written, { signal, key, agent, runId, scope }) =>
       withDeadline({ signal, timeoutS }, async (signal) => {

@@ -53,6 +53,11 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
     description: "Success",
     ...(status !== 204 && !(status === 202 && !reply) && { content }),
   });
+  const response = (schema: z.ZodType, description = schema.description ?? "") => ({
+    description,
+    content: json(components.schemaOf(schema, "output")),
+  });
+  const otherResponses = Object.entries(otherReplies).map(([status, schema]) => [status, response(schema)]);
   return {
     // From the route alone, so that a generated client's names never change.
     operationId: route.toLowerCase().replaceAll("{", "by_").replaceAll("}", "").replace(/\W+/g, "_"),
@@ -64,16 +69,8 @@ function describe(route: string, endpoint: Endpoint, components: Components) {
     requestBody: takes && { required: true, content: takes },
     responses: {
       ...Object.fromEntries(statuses.map((status) => [status, success(status)])),
-      ...Object.fromEntries(
-        Object.entries(otherReplies).map(([status, schema]) => [
-          status,
-          { description: schema.description ?? "", content: json(components.schemaOf(schema, "output")) },
-        ]),
-      ),
-      default: {
-        description: "An error, whose message says what to do",
-        content: json(components.schemaOf(error, "output")),
-      },
+      ...Object.fromEntries(otherResponses),
+      default: response(error, "An error, whose message says what to do"),
     },
   };
 }

@@ -1,9 +1,8 @@
 import type { Hono } from "hono";
 import * as z from "zod";
-import type { Caller } from "../../contract/access.ts";
 import type { Endpoint } from "../../contract/endpoint.ts";
 import { AgentName } from "../../contract/fields.ts";
-import { LIMITS } from "../../contract/limits.ts";
+import { LIMITS, MIB } from "../../contract/limits.ts";
 import { endpoints, type Route } from "../../contract/routes.ts";
 import { parseOrThrow } from "../../contract/validation.ts";
 import {
@@ -19,7 +18,8 @@ import {
   readBytes,
   withoutBlanks,
 } from "../../core/index.ts";
-import { withMemoryFor } from "./admission.ts";
+import { randomId } from "../../storage/ids.ts";
+import { Semaphore } from "../../storage/semaphore.ts";
 
 export type AppEnv = { Bindings: { platform: Platform } };
 export type App = Hono<AppEnv>;
@@ -29,19 +29,20 @@ const Nothing = z.strictObject({});
 /** Serves an endpoint of the contract. A plain value is sent as JSON, with the endpoint's first status. */
 export function addRoute(app: App, name: Route, handle: (call: never) => unknown): void {
   const endpoint: Endpoint = endpoints[name];
+  const isOpen = endpoint.scopes === "open";
   const [method = "", path = ""] = name.split(" ");
   const pattern = path.replace("{path}", ":path{.+}").replace(/\/\{(\w+)\}/g, "/:$1");
 
   app.on(method, pattern, async ({ req, env: { platform } }) => {
-    const caller = endpoint.scopes === "open" ? NOBODY : await authenticate(platform, req.header("authorization"));
+    const caller = isOpen ? NOBODY : await authenticate(platform, req.header("authorization"));
     authorize(caller, endpoint);
     const params: Record<string, string> = req.param();
-    if (params.agent !== undefined) checkAgent(caller, params.agent, endpoint);
+    if (params.agent !== undefined) {
+      parseOrThrow(AgentName, params.agent);
+      if (!isOpen) authorizeFor(caller, params.agent);
+    }
 
-    const query =
-      endpoint.scopes === "open" && !endpoint.query
-        ? {}
-        : parseOrThrow(endpoint.query ?? Nothing, withoutBlanks(req.query()));
+    const query = isOpen && !endpoint.query ? {} : parseOrThrow(endpoint.query ?? Nothing, withoutBlanks(req.query()));
     const maxBytes = endpoint.maxBodyBytes ?? LIMITS.bodyBytes;
     const readBody = async () => parseOrThrow(endpoint.body ?? Nothing, parseJson(await readBytes(req.raw, maxBytes)));
     async function serve() {
@@ -51,14 +52,9 @@ export function addRoute(app: App, name: Route, handle: (call: never) => unknown
     }
 
     // A caller with no token must not be able to keep the others waiting.
-    const reply = await (endpoint.scopes === "open" ? serve() : withMemoryFor(req.raw, serve));
+    const reply = await (isOpen ? serve() : withMemoryFor(req.raw, serve));
     return reply instanceof Response ? reply : Response.json(reply, { status: endpoint.statuses?.[0] ?? 200 });
   });
-}
-
-function checkAgent(caller: Caller, agent: string, { scopes }: Endpoint): void {
-  parseOrThrow(AgentName, agent);
-  if (scopes !== "open") authorizeFor(caller, agent);
 }
 
 /** Serves an endpoint by passing it to its agent's object. */
@@ -67,4 +63,26 @@ export function addAgentRoute(app: App, name: Route): void {
     const { agent = ownerOfId(request.caller, request.params.id ?? "") } = request.params;
     return agentOf(platform, agent).handle(name, request);
   });
+}
+
+/** A body is in memory several times over: as bytes, as text, parsed, and on its way to an object. */
+const LARGE_BODIES_BYTES = 12 * MIB;
+/** The longest that a request blocks others, if it waits for its run or was dropped without notice. */
+const LEASE_MS = 15_000;
+const POLL_MS = 25;
+
+const memory = new Semaphore(LARGE_BODIES_BYTES);
+
+/** Handles a request once the isolate has memory for its body. Until then the body stays unread in the connection. */
+async function withMemoryFor<Result>(request: Request, handle: () => Promise<Result>): Promise<Result> {
+  const amount = Number(request.headers.get("content-length"));
+  if (!(amount > LIMITS.bodyBytes)) return handle();
+  const key = randomId();
+  while (!memory.tryAcquire(key, { amount, expiresAt: Date.now() + LEASE_MS }, Date.now()))
+    await scheduler.wait(POLL_MS);
+  try {
+    return await handle();
+  } finally {
+    memory.release(key);
+  }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { withDeadline } from "../../../src/worker/embed/deadline.ts";
+import { withDeadline } from "../../../src/worker/deadline.ts";
 import { adaptPlugins } from "../../../src/worker/embed/plugin.ts";
 import { adaptProvider } from "../../../src/worker/embed/provider.ts";
 import { adaptTool } from "../../../src/worker/embed/tool.ts";

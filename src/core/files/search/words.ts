@@ -50,10 +50,7 @@ export function toMatch(query: string): string | undefined {
   return terms.length > 0 ? terms.map((term) => `"${term}"`).join(" OR ") : undefined;
 }
 
-/**
- * Unspaced text may be one word or a sentence. Searches for all of it, which ranks first, and for each pair of
- * characters.
- */
+/** Unspaced text may be a word or a sentence, so this searches for all of it (ranked first) and for each pair. */
 function termsOf(word: string): string[] {
   const characters = word.match(CHARACTER);
   if (!characters) return [word];
