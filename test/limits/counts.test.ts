@@ -51,10 +51,10 @@ test("a full fleet takes no new agent until one is deleted", () => {
     .values({ ...agent, name: sql.placeholder("name") })
     .prepare();
   for (let index = 0; index < LIMITS.agents; index++) add.run({ name: `a${index}` });
-  const register = new AgentRegistry(db);
-  expect(() => register.checkRoom()).toThrow("5000 agents");
-  register.update({ ...agent, name: "a0", revision: 2, deleted: true });
-  expect(() => register.checkRoom()).not.toThrow();
+  const registry = new AgentRegistry(db);
+  expect(() => registry.checkRoom()).toThrow("5000 agents");
+  registry.update({ ...agent, name: "a0", revision: 2, deleted: true });
+  expect(() => registry.checkRoom()).not.toThrow();
 });
 
 const numbers = (count) => sql`with recursive n(i) as (select 1 union all select i + 1 from n where i < ${count})`;

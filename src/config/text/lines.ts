@@ -1,4 +1,4 @@
-/** The text as any editor would have saved it: no byte order mark, and `\n` between lines. */
+/** Removes a byte order mark, and normalizes line endings to `\n`. */
 export function plainText(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
@@ -10,3 +10,7 @@ export function lineEndingOf(text: string): string {
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
+
+/** Adds `eol` if the last line has no ending. */
+export const withLineEnd = (text: string, eol: string): string =>
+  text === "" || /[\r\n]$/.test(text) ? text : text + eol;

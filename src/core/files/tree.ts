@@ -89,16 +89,9 @@ export class Tree {
   }
 
   pathsChangedSince(commit: CommitRow): Set<string> {
-    const rows = this.#db
-      .selectDistinct({ path: versions.path })
-      .from(versions)
-      .where(gt(versions.commitSeq, commit.seq))
-      .all();
+    const isLater = gt(versions.commitSeq, commit.seq);
+    const rows = this.#db.selectDistinct({ path: versions.path }).from(versions).where(isLater).all();
     return new Set(rows.map(({ path }) => path));
-  }
-
-  pathsWrittenBy(commit: CommitRow): string[] {
-    return this.versionsIn(commit).map(({ path }) => path);
   }
 
   /** By path: the first `limit` files under a prefix that sort after `after`. */

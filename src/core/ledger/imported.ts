@@ -5,18 +5,17 @@ import type { Run } from "../../contract/runs.ts";
 import { qualifyModel } from "../../models/names.ts";
 import { isAmong } from "../../storage/database.ts";
 import { toNanos } from "../budget/money.ts";
-import type { LedgerEntry } from "./entries.ts";
-import { importedId } from "./imported-id.ts";
+import { importedId, type LedgerEntry } from "./entries.ts";
 import { summaryOf } from "./lists.ts";
 import { ledgerRuns } from "./schema.ts";
 import { type Ledger, writeEntries } from "./write.ts";
 
-/** Adds runs that happened elsewhere. No account paid for them, so no cap hears of them. */
+/** Adds runs that happened elsewhere. No account paid for them, so they count against no cap. */
 export async function importRuns(
   ledger: Ledger,
   { agent, timezone, imported }: { agent: string; timezone: string; imported: ImportedRun[] },
 ): Promise<{ added: number; known: number }> {
-  // A key may be the id of a run of this very ledger, when an export comes back to where it was made.
+  // A key may be the id of an existing run, if an export is imported into the deployment that made it.
   const ids = imported.flatMap(({ key }) => [key, importedId(agent, key)]);
   const rows = await ledger.select({ id: ledgerRuns.id }).from(ledgerRuns).where(isAmong(ledgerRuns.id, ids));
   const known = new Set(rows.map(({ id }) => id));
@@ -25,10 +24,8 @@ export async function importRuns(
   );
 
   const days = new Intl.DateTimeFormat("sv-SE", { timeZone: timezone });
-  await writeEntries(
-    ledger,
-    [...fresh.values()].map((run) => entryOf(agent, run, days)),
-  );
+  const entries = [...fresh.values()].map((run) => entryOf(agent, run, days));
+  await writeEntries(ledger, entries);
   return { added: fresh.size, known: imported.length - fresh.size };
 }
 

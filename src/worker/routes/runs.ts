@@ -40,12 +40,9 @@ export const runRoutes: RouteHandlers = {
     } = call.body;
     if (critical && !isAdmin(call.caller))
       throw new HoldfastError("forbidden", "Only an admin token may start a `critical` run.");
+    const output = output_schema && { output_schema: toJsonSchema(output_schema, "keep") };
     const request: RunRequest = {
-      task: {
-        kind: "conversation",
-        ...options,
-        ...(output_schema && { output_schema: toJsonSchema(output_schema, "keep") }),
-      },
+      task: { kind: "conversation", ...options, ...output },
       trigger: "api",
       session,
       ancestors: [],
@@ -58,7 +55,7 @@ export const runRoutes: RouteHandlers = {
 
   "POST /v1/agents/{agent}/helpers": (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
-    const request: RunRequest = {
+    const request = {
       task: helperBatch(options),
       trigger: "helper",
       session: null,
@@ -70,13 +67,8 @@ export const runRoutes: RouteHandlers = {
 
   "POST /v1/agents/{agent}/delegations": (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
-    const request: RunRequest = {
-      task: { kind: "delegations", ...options },
-      trigger: "api",
-      session: null,
-      ancestors: [],
-      timeoutS: timeout_s,
-    };
+    const task = { kind: "delegations" as const, ...options };
+    const request = { task, trigger: "api", session: null, ancestors: [], timeoutS: timeout_s };
     return startRun(call, request, { waitS: wait_s });
   },
 
@@ -86,42 +78,41 @@ export const runRoutes: RouteHandlers = {
 
   "GET /v1/runs/{id}": (call) => {
     const { id } = call.params;
-    const owner = agentWith(call, id);
+    const owner = ownerStub(call, id);
     return isImported(id) ? readImported(call.platform.ledger, id) : owner().getRun(id, { waitS: call.query.wait_s });
   },
 
   "GET /v1/runs/{id}/events": (call) => follow(call, call.params.id),
 
   "GET /v1/runs/{id}/calls": (call) => {
-    const owner = agentWith(call, call.params.id);
-    return isImported(call.params.id)
-      ? { items: [], next_cursor: null }
-      : owner().listCalls(call.params.id, call.query);
+    const { id } = call.params;
+    const owner = ownerStub(call, id);
+    return isImported(id) ? { items: [], next_cursor: null } : owner().listCalls(id, call.query);
   },
 
   "GET /v1/runs/{id}/outputs/{ref}": async (call) => {
-    const bytes = await agentWith(call, call.params.id)().readOutput(call.params.id, call.params.ref);
+    const bytes = await ownerStub(call, call.params.id)().readOutput(call.params.id, call.params.ref);
     if (!bytes)
       throw new HoldfastError(
         "not_found",
-        "The run has no such output. Only one that was cut is kept apart, and it names its path.",
+        "The run has no such output. Only a truncated output is stored separately, and it includes its path.",
       );
     return asDownload(bytes, "text/plain; charset=utf-8");
   },
 
   "GET /v1/runs/{id}/attachments/{position}": async (call) => {
     const { id, position } = call.params;
-    const { bytes, mediaType } = await agentWith(call, id)().readAttachment(id, Number(position));
+    const { bytes, mediaType } = await ownerStub(call, id)().readAttachment(id, Number(position));
     return asDownload(bytes, mediaType);
   },
 
   "POST /v1/runs/{id}/messages": (call) =>
-    agentWith(call, call.params.id)().steerRun(call.params.id, call.body.input, idempotencyKey(call.req)),
+    ownerStub(call, call.params.id)().steerRun(call.params.id, call.body.input, idempotencyKey(call.req)),
 };
 
 async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> {
   const { params, body, caller } = call;
-  const owner = agentWith(call, params.id);
+  const owner = ownerStub(call, params.id);
   if (isImported(params.id))
     throw new HoldfastError("conflict", "An imported run ran elsewhere, so it cannot be retried. Start a new run.");
   const agent = ownerOf(params.id);
@@ -144,7 +135,7 @@ async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> 
 }
 
 async function follow(call: CallContext, id: string): Promise<Response> {
-  const owner = agentWith(call, id);
+  const owner = ownerStub(call, id);
   const after = positionOf(call.req.header("last-event-id"));
   if (isImported(id)) {
     const events = [{ id: 1, event: "run.ended" as const, data: await readImported(call.platform.ledger, id) }];
@@ -152,14 +143,13 @@ async function follow(call: CallContext, id: string): Promise<Response> {
     return eventStream(page, async () => page);
   }
   // Read before the headers go out, so that an unknown run is a 404.
-  return eventStream(
-    await owner().events(id, { after, waitMs: 0 }),
-    inOneSession(() => owner().openEvents(id)),
-  );
+  const first = await owner().events(id, { after, waitMs: 0 });
+  const read = inOneSession(() => owner().openEvents(id));
+  return eventStream(first, read);
 }
 
 /** Checks the id at once, and gives a new stub for its agent at each use. */
-function agentWith({ platform, caller }: CallContext, id: string) {
+function ownerStub({ platform, caller }: CallContext, id: string) {
   const agent = ownerOfId(caller, id);
   return () => agentOf(platform, agent);
 }
