@@ -3,7 +3,7 @@ import type { CodeProviders } from "../models/code.ts";
 import type { AskPlugin } from "./tools/hooks.ts";
 import type { Tool } from "./tools/tool.ts";
 
-/** What was given to `createHoldfast`, in the runtime's own shapes, with the Worker's `env` bound. */
+/** The options of `createHoldfast`, converted to the runtime's types, with the Worker's `env` bound. */
 export interface Code extends CodeOutline {
   tools: Tool[];
   plugins: ReadonlyMap<string, AskPlugin>;

@@ -15,7 +15,7 @@ import type { BuiltinTool } from "./tools/define-tool.ts";
 /** Everything that a feature adds to Holdfast. `worker/features.ts` lists them, and the core knows none by name. */
 export interface Feature extends FormatExtension {
   tools?: BuiltinTool[];
-  /** Routes that the Worker handles. They are loaded by the first request, so an isolate that only runs objects does without. */
+  /** Routes that the Worker handles. Loaded lazily, so an isolate that only runs objects never loads them. */
   routes?(): Promise<RouteModule>;
   /** Routes that are handled inside the agent that the path names. */
   agentRoutes?: AgentRouteHandlers<AgentHost>;
@@ -35,7 +35,7 @@ export interface Feature extends FormatExtension {
   email?(message: ForwardableEmailMessage, platform: Platform): Promise<void>;
   /** Called each minute by the Cron Trigger. */
   sweep?(platform: Platform): Promise<unknown>;
-  /** Called once in each object that has an outbox. Gives the handler of the alerts that the object raises. */
+  /** Called once in each object that has an outbox. Returns the handler of the alerts that the object raises. */
   onAlert?(outbox: Outbox, platform: Platform): (alert: NewAlert) => void;
 }
 

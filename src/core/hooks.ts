@@ -11,7 +11,7 @@ import type { Workflow } from "./runs/workflows/workflow.ts";
 import type { RunScript } from "./tools/hooks.ts";
 import type { HeldNotes, Tool } from "./tools/tool.ts";
 
-/** Something other than a caller that starts runs. Nobody is waiting for such a run, so it outlasts a longer outage. */
+/** A source of runs other than a caller. Nobody is waiting for such a run, so it waits out a longer outage. */
 export interface Trigger {
   /** Whether a run that a cap skips raises an alert. */
   alertsIfSkipped: boolean;
@@ -19,39 +19,39 @@ export interface Trigger {
   destinations(spec: AgentSpec): Record<string, { deliver?: AnswerDestination } | undefined>;
 }
 
-/** How a feature takes part in an agent's life. The hooks that lie on every run's path must be quick. */
+/** How a feature takes part in an agent's life. The hooks that are on every run's path must be quick. */
 export interface AgentHooks {
   /** In the transaction of a commit that changes the configuration. `files.spec` is still the old one. */
   onConfigured?(spec: AgentSpec): void;
 
   // Starting a run
 
-  /** By the `trigger` of their runs. */
+  /** Keyed by the `trigger` of their runs. */
   triggers?: Record<string, Trigger>;
   /** Throws if the task cannot be done. It is not called for a pinned conversation, whose configuration is not loaded yet. */
   validateTask?(task: Task): void;
   /** Completes the request of a run that is about to be stored. */
   prepareRequest?(request: RunRequest, id: string): RunRequest;
-  /** The fields that a run takes over from the run that led to it. */
+  /** The fields that a run inherits from the run that led to it. */
   inherit?(from: RunState, as: "child" | "followUp" | "retry"): Partial<RunRequest> | undefined;
-  /** The commits, beside the request's own `pin`, whose configuration the runs below it will have. */
+  /** The commits, other than the request's own `pin`, whose configuration its descendants will use. */
   pinsOf?(request: RunRequest): string[];
   /** In the transaction that stores a run. */
   onAccepted?(run: RunState): void;
-  /** Before a run's first step. Gives text for its prompt, or throws to end it. */
+  /** Before a run's first step. Returns text for its prompt, or throws to end it. */
   beforeStart?(run: RunState): Promise<string | undefined>;
 
   // Running
 
   /** Code-driven kinds of run, by name. */
   workflows?: Record<string, Workflow>;
-  /** At a run's start: brings `tools` up to date, and gives warnings for the run. Never rejects. */
+  /** At a run's start: updates `tools`, and returns warnings for the run. Never rejects. */
   refreshTools?(spec: AgentSpec): Promise<string[]>;
   /** Tools that are known only at run time, such as a server's. */
   tools?(spec: AgentSpec): Tool[];
   /** Evaluates the `script` of a hook in agent.yaml. */
   runScript?: RunScript;
-  /** Who pays for a run's calls, beside the run and the runs above it. */
+  /** Who pays for a run's calls, in addition to the run and its ancestors. */
   payersOf?(request: RunRequest): ExtraPayers | undefined;
   answerCheck?: AnswerCheck;
   /** Where a run's notes go, if they must not be written yet. */
@@ -78,7 +78,7 @@ export interface AgentHooks {
   runDueWork?(): void;
   /** When `runDueWork` is next needed, from stored state alone. Infinity for never. */
   dueAt?(): number;
-  /** Whether those two are called even while the agent has no files. */
+  /** Calls `runDueWork` and `dueAt` even while the agent has no files. */
   beforeFirstCommit?: true;
   /** Called by the Cron Trigger, for work that can wait minutes. */
   onSweep?(settings: Settings): void;

@@ -43,10 +43,10 @@ export function createHost(runtime: Runtime, object: { platform: Platform; kv: S
     files,
     proposals,
     blobs,
-    /** Deletes from R2. */
+    /** Deletes blobs from R2, through the outbox. */
     discards,
     ledger,
-    /** Call it in the transaction that gives rise to the alert. */
+    /** Call it in the transaction that causes the alert. */
     raise,
     format,
     paused,

@@ -36,7 +36,7 @@ export interface MethodCall {
   args: unknown[];
 }
 
-/** The result is both the group, for `Feature.methods`, and a function that gives a client for one object. */
+/** The result is both the group, for `Feature.methods`, and a function that returns a client for one object. */
 export function defineMethods<Functions extends Methods<never>>(definition: MethodGroup & { methods: Functions }) {
   const { className, group, methods } = definition;
   const clientOf = (platform: Platform, object: string) => {
@@ -65,7 +65,7 @@ export function callMethod(
   return Reflect.apply(method, undefined, [hostFor(found.requires), ...call.args]);
 }
 
-/** Gives a function that creates one value for each host, on first use. It is how a feature keeps state in memory. */
+/** Returns a function that creates one value for each key, on first use. Features keep state per host with it. */
 export function perHost<Host extends object, State>(create: (host: Host) => State): (host: Host) => State {
   const states = new WeakMap<Host, State>();
   return (host) => {

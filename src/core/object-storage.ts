@@ -12,11 +12,11 @@ interface Options {
   owner: string | null;
   onDue: () => void;
   isBusy?: () => boolean;
-  /** Adds to a delivery for the ledger what is better made then than stored with each change. */
+  /** Adds ledger entries that are cheaper to compute once per delivery than to store with each change. */
   complete?: (entries: LedgerEntry[]) => LedgerEntry[];
 }
 
-/** An object's migrated database and its outbox, with the routes that every object has. */
+/** An object's migrated database and its outbox, with the senders that every object has. */
 export function openStorage({ ctx, platform, migrations }: ObjectOptions, options: Options) {
   const { owner, onDue, isBusy, complete = (entries) => entries } = options;
   refuseSealed(ctx.storage.kv);
@@ -55,7 +55,7 @@ function parkedAlert(
   agent: string | null,
   now: number,
 ): NewAlert {
-  const message = `A message to ${row.destination} was refused for good, and is kept unsent: ${row.reason}`;
+  const message = `A message to ${row.destination} was permanently rejected, and is kept unsent: ${row.reason}`;
   return {
     id: `outbox.parked/${agent}/${row.id}/${now}`,
     type: "outbox.parked",

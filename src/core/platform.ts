@@ -29,7 +29,7 @@ export interface ObjectStores {
 
 /** The Worker's bindings and variables. It is all that the core and the features see of `env`. */
 export interface Platform {
-  /** A new stub for the Durable Object of this class and name. A stub that has failed once stays broken, so keep none. */
+  /** A new stub for the Durable Object of this class and name. A stub that fails stays broken, so do not keep it. */
   object<Methods>(className: string, name: string): Remote<Methods>;
   readonly ledger: Ledger;
   /** Writes a batch of entries in one transaction, to the tables of the core and of the features. */
@@ -51,7 +51,7 @@ export interface Platform {
   /** The storage format that this release has for each kind of Durable Object. */
   objectFormats: Record<string, number>;
   objectStores: ObjectStores[];
-  /** Gives the function with which an object raises an alert through its outbox. */
+  /** Returns the function with which an object raises an alert through its outbox. */
   alertSender(outbox: Outbox): (alert: NewAlert) => void;
 }
 

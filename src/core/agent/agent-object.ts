@@ -55,9 +55,9 @@ export class Agent extends PlatformObject implements AgentPort {
     this.#wired?.revive();
   }
 
-  /** From the Cron Trigger, in case the alarm has been lost. */
+  /** Called by the Cron Trigger, in case the alarm has been lost. */
   sweep(settings?: Settings): void {
-    if (this.#wired?.revive() === false) throw new Error("It failed while looking for work.");
+    if (this.#wired?.revive() === false) throw new Error("The agent failed while scheduling its work.");
     if (settings) for (const hook of this.#wired?.runtime.hooks ?? []) hook.onSweep?.(settings);
   }
 
@@ -103,7 +103,7 @@ export class Agent extends PlatformObject implements AgentPort {
     return awaitRun(this.#runtime, acceptRun(this.#runtime, request, options), { ...wait, notForPeople: true });
   }
 
-  /** Gives the first page of events too, which saves a call. */
+  /** Also returns the first page of events, which saves a call. */
   async streamRun(request: RunRequest, options: StartOptions, after: number) {
     const id = acceptRun(this.#runtime, request, options);
     return { id, page: await awaitEvents(this.#runtime, id, { after, waitMs: 0 }) };
@@ -138,9 +138,9 @@ export class Agent extends PlatformObject implements AgentPort {
     return awaitEvents(this.#runtime, id, position);
   }
 
-  /** Calls of the result belong to this one RPC session, where each call of `events` is a subrequest of its own. */
+  /** Calls of the returned function share one RPC session, whereas each call of `events` is a subrequest. */
   openEvents(id: string) {
-    // A reader outlives the agent's deletion, for long enough to be told of it.
+    // A reader outlives the agent's deletion, so that it can report the deletion.
     const { runtime } = this.#wired ?? this.#existing;
     return (position: { after: number; waitMs: number }) => awaitMoreEvents(runtime, id, position);
   }
@@ -222,7 +222,7 @@ export class Agent extends PlatformObject implements AgentPort {
     return name === undefined ? undefined : this.#open(name);
   }
 
-  /** Storage is made only here, so that asking after agents that do not exist leaves nothing behind. */
+  /** Storage is created only here, so that looking up an agent that does not exist leaves nothing behind. */
   #open(name: string): WiredAgent {
     if (!this.#wired) refuseSealed(this.ctx.storage.kv);
     this.#wired ??= wireAgent(this, this.#deployment, name);

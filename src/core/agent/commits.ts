@@ -14,7 +14,7 @@ export type OwnerCommit = Pick<
   "author" | "message" | "source" | "baseCommit" | "dryRun" | "mayNameSecrets" | "confinedTo"
 >;
 
-/** A commit from outside. When it returns, its caps are in force. */
+/** A commit by an API caller. Its caps are in force by the time it returns. */
 export function commitFiles(
   runtime: Runtime,
   changes: Changes | (() => Promise<Changes>),

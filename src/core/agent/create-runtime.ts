@@ -34,7 +34,7 @@ import { Profile } from "./profile.ts";
 
 export interface WiredAgent extends AgentParts {
   host: AgentHost;
-  /** Looks at all stored work as if for the first time, and sets the alarm for it. False if that failed. */
+  /** Starts all stored work that is due, and sets the alarm for the rest. Returns false if that failed. */
   revive(): boolean;
 }
 
@@ -180,7 +180,7 @@ function peersOf(platform: Platform): Peers {
   };
 }
 
-/** For an object's busiest line, where finding the other end again for each call would show. */
+/** Reuses a stub until a call fails, because creating one for every call to `Fleet` is measurably slower. */
 function reusing<Stub>(find: () => Stub) {
   let stub: Stub | undefined;
   return async <Result>(call: (stub: Stub) => Promise<Result>): Promise<Result> => {

@@ -11,14 +11,14 @@ import type { Runtime } from "../runs/runtime.ts";
 import { allTools } from "../runs/setup.ts";
 import type { Profile } from "./profile.ts";
 
-/** An agent: its runs' runtime, and its standing in the fleet. */
+/** What the operations on a whole agent depend on. */
 export interface AgentParts {
   runtime: Runtime;
   profile: Profile;
   outbox: Outbox;
 }
 
-/** Tells `Fleet` the agent's caps and description. Call it in the transaction that changes them. */
+/** Sends `Fleet` the agent's caps and description. Call it in the transaction that changes them. */
 export function register(
   { runtime, profile }: Omit<AgentParts, "outbox">,
   spec: AgentSpec,

@@ -6,16 +6,16 @@ interface Stored {
   name: string;
   /** New after each deletion, so that erasing the old agent's blobs cannot touch those of a new one of that name. */
   incarnation: string;
-  /** Of what `Fleet` has been told. It outlives a deletion. */
+  /** The revision of the registration that was last sent to `Fleet`. It survives a deletion. */
   revision: number;
   paused: boolean;
-  /** Since when a pause, of the agent or of the fleet, has stopped the timeouts of its runs. */
+  /** When a pause of the agent or the fleet stopped the timeouts of its runs. */
   clockStoppedAt?: number;
 }
 
 const KEY = "profile";
 
-/** What an agent's object knows about itself beside its files and runs. */
+/** An agent's stored state, other than its files and runs. */
 export class Profile {
   readonly #stored: StoredValue<Stored>;
 

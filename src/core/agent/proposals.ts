@@ -21,14 +21,14 @@ export function createProposal(
   author: string,
 ): ProposalSummary {
   const all = toChanges(Object.fromEntries(changes.flatMap(({ files }) => Object.entries(files))));
-  // A mistake is told now, to whoever made it, and not only to the person who applies.
+  // Reports a mistake to the author now, and not only to whoever applies the proposal.
   if ([...all.keys()].some(isSource)) vault.compile(all);
   const id = ownedId(agent, randomId());
   proposals.propose({ ...text, id, kind: "manual", author }, changes);
   return proposals.summary(id);
 }
 
-/** The commit is the decider's own, so a proposal can do nothing that their token could not. */
+/** Commits with the decider's rights, so a proposal can do nothing that their token could not. */
 export function decideProposal(
   runtime: Runtime,
   id: string,

@@ -2,8 +2,8 @@ import type { Tally } from "../../storage/backup/tally.ts";
 import { endRun } from "../runs/finish.ts";
 import { type AgentParts, register } from "./lifecycle.ts";
 
-// The deployment that was backed up went on working. Whatever the backup has as still to do may have been done there,
-// so a restore does none of it.
+// The deployment that was backed up kept running, and may have done any work that is pending in the backup. So a
+// restore cancels all of it.
 
 export const RESTORED = {
   code: "cancelled",
@@ -12,7 +12,7 @@ export const RESTORED = {
   details: { cause: "restore" },
 } as const;
 
-/** Slots and timers that have come due since are started and cancelled too, so that each shows among the runs. */
+/** Schedule slots and timers that are due by now are started and cancelled too, so that each is listed as a run. */
 export function settleAgent(agent: AgentParts): Partial<Tally> {
   const { runtime, profile, outbox } = agent;
   const { log, files, hooks, now } = runtime;

@@ -12,12 +12,12 @@ import { modelOf } from "./setup.ts";
 import { publishRun } from "./steps/record.ts";
 import { validateTask } from "./validate-task.ts";
 
-/** The same `key` gives the same run. */
+/** Repeating a `key` returns the same run. */
 export type StartOptions = Admission &
   ((Partial<Idempotency> & Pick<Idempotency, "fingerprint">) | { key?: undefined });
 
 export interface Admission {
-  /** Chosen by the caller, which can then tell a new run from one that the key has found. */
+  /** Chosen by the caller, which can then distinguish a new run from one that was found by its key. */
   id?: string;
 
   onBusy?: "queue" | "reject" | "interrupt";
@@ -26,7 +26,7 @@ export interface Admission {
   actor?: string;
 }
 
-/** Stores a run, and starts it if it may start. From here on it will reach a final status, whatever happens. */
+/** Stores a run, and starts it if there is capacity. Once stored, a run always reaches a final status. */
 export function acceptRun(runtime: Runtime, request: RunRequest, options: StartOptions): string {
   const { db, log, agent, now } = runtime;
   const idempotency = options.key === undefined ? undefined : { ...options, key: options.key };
@@ -36,13 +36,13 @@ export function acceptRun(runtime: Runtime, request: RunRequest, options: StartO
   const pin = request.pin ?? runtime.sessions.settingsOf(request.session).commit;
   validateTask(runtime, request.task, { isPinned: pin !== undefined });
   const task = withSessionModel(runtime, request);
-  // A pin is read once the run starts, and may have sub-agents that the head lacks.
+  // A pin is loaded only when the run starts, and may have sub-agents that the latest commit lacks.
   const model = modelOf(
     pin && task.kind === "conversation" ? { ...task, subagent: undefined } : task,
     runtime.files.spec,
   );
   const id = options.id ?? ownedId(agent, randomId());
-  // A batch only waits for others, and a sub-agent works while its parent waits.
+  // Other runs do not count towards `max_concurrent_runs`: a batch only waits, and a sub-agent's parent is waiting.
   const locks = isMainAgentRun(request.task);
   checkRoom(runtime, { session: request.session, locks }, options);
 

@@ -74,7 +74,7 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
 
   switch (work.kind) {
     case "helpers": {
-      // A batch is not pinned, and its model is all that a pin has to say of it.
+      // A batch is not pinned, because its model is the only thing that a pin affects.
       const model = work.options.model ?? (request.pin && (spec.helper_model ?? spec.model));
       return plan(own, { trigger: "helper", task: { ...helperBatch(work.options), model, addsThinking: true } });
     }
@@ -96,7 +96,7 @@ export function planChild(runtime: Runtime, parent: RunState, ref: string, work:
   }
 }
 
-/** All that passes between a delegate's gate and its parent's, so that delegating again repeats no side effect unasked. */
+/** Delegates and parents share only these calls, so that delegating again repeats no side effect without approval. */
 function inDoubt(calls: PriorCall[]): PriorCall[] | undefined {
   const unknown = calls.filter(({ status }) => status === "unknown");
   return unknown.length > 0 ? unknown : undefined;
@@ -119,7 +119,7 @@ export function checkDelegation(
   if (delegationsLeft < 1) {
     throw new HoldfastError(
       "nested_delegation",
-      "This run is itself a delegate, as deep as `max_delegation_depth` of the first agent allows. Do the work here.",
+      "This run is itself a delegate, nested as deeply as `max_delegation_depth` of the first agent allows. Do the work here.",
     );
   }
 }
@@ -130,7 +130,7 @@ export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref,
   runtime.agents.send({ kind: "spawn", id, order }, agent);
 }
 
-/** Starts the child of this occasion, unless it has been. Gives its report once it has ended. */
+/** Starts the child with this `ref`, unless it has been started. Returns its report once it has ended. */
 export function followChild(
   runtime: Runtime,
   attempt: Attempt,
@@ -165,7 +165,7 @@ export function sendReport(
   agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
 }
 
-/** Tells a run's parent how it ended and what it has cost so far. */
+/** Reports a run's result, and its cost so far, to its parent. */
 export function reportToParent(runtime: Pick<Runtime, "agents">, run: RunState): void {
   const end = lastOf(run.steps, "run.ended");
   if (!end || run.request.ancestors.length === 0) return;
@@ -183,7 +183,7 @@ export function reportToParent(runtime: Pick<Runtime, "agents">, run: RunState):
   });
 }
 
-/** A report may come after the parent's own end, and then the cost is passed further up. */
+/** A report may arrive after the parent's own end, and then the cost is passed further up. */
 export function receiveReport(runtime: Runtime, parentId: string, report: ChildReport): void {
   const parent = runtime.log.load(parentId);
   const child = parent && childWithId(parent.steps, report.id);

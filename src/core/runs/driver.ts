@@ -22,10 +22,13 @@ import { invokeHooks } from "./tool-calls/hook-calls.ts";
 import { useTools } from "./tool-calls/use-tools.ts";
 import { advanceWorkflow } from "./workflows/context.ts";
 
-/** How long a run pauses when `Fleet`, or storage, has failed under it. */
+/** How long a run waits after a failure of `Fleet` or of storage. */
 const RETRY_DELAY_MS = retryDelay(2);
 
-/** Takes up a run, wherever it stands, and works on it until it ends or has to wait. Never rejects. */
+/**
+ * The run loop: decides the next action from the stored steps and performs it, until the run ends or has to wait.
+ * Starting, resuming and recovering from a crash are the same call. Never rejects.
+ */
 export async function drive(runtime: Runtime, run: RunState): Promise<void> {
   const attempt = new Attempt(run);
   const checks = answerChecksOf(runtime);
@@ -47,7 +50,7 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
   }
 }
 
-/** Performs one action and commits its result. Gives what the run has to wait for, if anything. */
+/** Performs one action and stores its result. Returns what the run has to wait for, if anything. */
 async function perform(runtime: Runtime, attempt: Attempt, action: Action): Promise<Wait | undefined> {
   const { run } = attempt;
   switch (action.kind) {
@@ -97,7 +100,7 @@ function begin(runtime: Runtime, attempt: Attempt): void {
   });
 }
 
-/** The last attempt died. A helper's call lives in an object of its own and a remote one in storage, so both go on. */
+/** The last attempt crashed. Helper calls and remote calls do not depend on this process, so they stay open. */
 function interrupt(runtime: Runtime, run: RunState, reason: string): void {
   for (const start of openCalls(run.steps))
     if (start.slot === undefined && start.protocol !== "remote") abandonCall(runtime, run, start, "interrupted");
@@ -106,14 +109,14 @@ function interrupt(runtime: Runtime, run: RunState, reason: string): void {
 
 const pause = (runtime: Pick<Runtime, "now">): Action => ({ kind: "wait", ...waitForResume(runtime) });
 
-/** A run that has outgrown the memory that it was admitted with is ready at once; the scheduler holds it back. */
+/** For a run that has outgrown its memory lease. It is ready at once, and the scheduler delays it until it fits. */
 const waitForMemory = ({ now }: Pick<Runtime, "now">): Wait => ({
   reason: "memory",
   message: "Other runs are using the memory that its next model call needs.",
   until: now(),
 });
 
-/** Waiting is a stored state: it frees the agent's lock and costs nothing. */
+/** Waiting is a stored state: it costs nothing, and does not count towards `max_concurrent_runs`. */
 function suspend(runtime: Runtime, attempt: Attempt, { reason, message, until, probed }: Wait): void {
   const { run } = attempt;
   transact(runtime, attempt, () => {
@@ -125,7 +128,7 @@ function suspend(runtime: Runtime, attempt: Attempt, { reason, message, until, p
   void runtime.fleet.flush();
 }
 
-/** An action threw. A `HoldfastError` ends the run; after any other error it is tried again. */
+/** An action threw. A `HoldfastError` ends the run; any other error is retried. */
 function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
   const { run } = attempt;
   const { id } = run.head;
@@ -145,7 +148,7 @@ function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
       suspend(runtime, attempt, { reason: "retry", message: messageOf(error), until });
     }
   } catch (cause) {
-    // Not even that could be stored. The run stays `running` with no attempt, as after a crash.
+    // Storing the error failed too. The run stays `running` with no attempt, as after a crash.
     console.error({ event: "run.stranded", run_id: id, error: messageOf(cause) });
     run.head.wakeAt = until;
     releaseAttempt(runtime, run);

@@ -4,12 +4,12 @@ import type { Runtime } from "./runtime.ts";
 import { READERS_GRACE_MS } from "./steps/deleted-runs.ts";
 import { type RunState, setupOf, stepsOf } from "./steps/steps.ts";
 
-/** Each message about erased runs has this many at most, so that it fits a row of the outbox. */
+/** Small enough for a message about erased runs to fit in an outbox row. */
 const IDS_A_MESSAGE = 1000;
 /** Of the runs that have just ended, this many may still have a reader. */
 const RECENT_RUNS = 256;
 
-/** Cancels these runs and those below them, and erases what they said, here and in the ledger. Call it in a transaction. */
+/** Cancels and erases these runs and their descendants, here and in the ledger. Call it in a transaction. */
 export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
   const { log, texts, ledger, blobs, hooks } = runtime;
   const ids = [...roots];
@@ -42,7 +42,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
   }
 }
 
-/** Cancels every run of an agent that is being deleted, and erases those below them in other agents. Call it in a transaction. */
+/** For an agent's deletion: cancels every run, and erases their children in other agents. Call it in a transaction. */
 export function cancelAllRuns(runtime: Runtime): void {
   const { db, log, deletedRuns, agent, now } = runtime;
   const recent = log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS).map((head) => log.read(head));
@@ -64,7 +64,7 @@ function instructionsOf({ request: { task }, steps }: RunState): string | undefi
   return hasOwn ? setupOf(steps)?.prompt.at(-1) : undefined;
 }
 
-/** A run that works for an erased one. If it has a session of its own, it is part of that, and stays. */
+/** Erases the child of an erased run, unless it belongs to a session of its own. */
 export function eraseChild(runtime: Runtime, id: string): void {
   const run = runtime.log.load(id);
   if (run?.head.session !== null) return;

@@ -21,7 +21,7 @@ export const TIMED_OUT: RunResult = {
   error: { code: "timed_out", message: "The run did not end in time. Raise `timeout_s`, or give it a smaller task." },
 };
 
-/** A cap that stops a run before it has called anything skips it. */
+/** A run that a cap stops before its first call is `skipped`. Any other error makes it `failed`. */
 export function endingFor({ steps }: RunState, error: Failure): RunResult {
   const hasBegun =
     lastOf(steps, "model.started") ??
@@ -30,7 +30,7 @@ export function endingFor({ steps }: RunState, error: Failure): RunResult {
 }
 
 /**
- * Gives a run its final status, once. The same transaction settles its open calls, frees its holds and tells its
+ * Gives a run its final status, once. The same transaction settles its open calls, releases its holds and notifies its
  * children and its parent, so that no crash can leave one done without the others.
  */
 export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void {
@@ -43,7 +43,7 @@ export function endRun(runtime: Runtime, run: RunState, ending: RunResult): void
       for (const stage of stages) stage();
     });
   } catch (error) {
-    // A success is whole or it is none. Any other end must be reached whatever the run holds.
+    // Success is all or nothing. Any other status must be reached even if the run's data makes a stage fail.
     if (ending.status === "succeeded") throw error;
     db.transaction(() => {
       for (const stage of stages) runOrSkip(runtime, run, stage);
@@ -87,7 +87,7 @@ function runOrSkip({ db }: Pick<Runtime, "db">, run: RunState, stage: () => void
   }
 }
 
-/** Ends the attempt on a run, if there is one, and frees its lock and its memory. */
+/** Ends the attempt on a run, if there is one, and releases its place among `max_concurrent_runs` and its memory. */
 export function releaseAttempt(
   { attempts, log, signals, scheduleWork }: Pick<Runtime, "attempts" | "log" | "scheduleWork" | "signals">,
   run: RunState,

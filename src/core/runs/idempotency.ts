@@ -16,7 +16,7 @@ export interface Idempotency {
   keepIfSkipped?: boolean;
 }
 
-/** Of what a caller has asked for, and not of the run that this leads to, which differs once the agent has changed. */
+/** Pass what the caller sent, and not the resulting `RunRequest`, which differs once the agent has changed. */
 export const fingerprintOf = (...request: unknown[]): string => sha256(canonicalJson(request));
 
 export const keyMismatch = () =>

@@ -3,7 +3,7 @@ import type { HoldAsk } from "../budget/holds.ts";
 import type { RunRequest } from "./request.ts";
 import type { ChildReport } from "./steps/steps.ts";
 
-/** What an agent is told by another, by itself or by `Fleet`. Each is safe to receive twice. */
+/** A message to an agent from another agent, itself or `Fleet`. Each is safe to receive twice. */
 export type AgentMessage =
   | { kind: "spawn"; id: string; order: RunRequest }
   | { kind: "cancel"; run: string }
@@ -17,14 +17,14 @@ export type AgentMessage =
   /** The fleet has been paused or resumed. */
   | { kind: "refresh" };
 
-/** Asks that one slot of a batch be called. It is a hint: the agent decides when the helper claims it. */
+/** Asks for the call of one batch item, whose position is `slot`. The agent decides when the helper claims it. */
 export interface HelperJob {
   kind: "helper";
   run: string;
   slot: number;
 }
 
-/** A call that is paid for and may leave. */
+/** A call that is paid for and may be sent. */
 export interface Claim {
   callId: string;
   connection: Connection;
@@ -39,10 +39,10 @@ export interface HelperReport {
 
 /** Other objects, as a run sees them. */
 export interface Peers {
-  /** What a child's first call would hold, if it were started with this order. */
+  /** What a child's first call would hold, if it were started with this request. */
   quote(agent: string, id: string, request: RunRequest): Promise<HoldAsk>;
   sendJobs(jobs: HelperJob[]): Promise<void>;
-  /** Throws if the fleet takes no more agents. */
+  /** Throws if the fleet has reached its limit of agents. */
   checkRoomForAgent(): Promise<void>;
   isCalling(job: HelperJob): Promise<boolean>;
   hangUp(job: HelperJob): Promise<void>;

@@ -14,14 +14,14 @@ import { folderOf, ownersOf, underlayOf } from "./privacy.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 
-// A pinned run has the configuration of another commit, the memory of now, and the caps and restrictions of now.
+// A pinned run uses the configuration of another commit, with the current memory, caps and restrictions.
 
 interface Pinned {
   snapshot: Snapshot;
   spec: AgentSpec;
 }
 
-/** Briefly, so that what is redacted does not linger. */
+/** Cached only briefly, so that redacted content does not stay in memory. */
 const recent = new LRUCache<string, Pinned>({ max: 8, ttl: 30_000 });
 const byOrder = new WeakMap<RunRequest, Pinned>();
 
@@ -54,7 +54,7 @@ export async function checkPin(
   if (by.confinedTo) checkNoNewReach(runtime.files.spec, spec, by.confinedTo);
 }
 
-/** A driver does this first, so that `specOf` need not wait. */
+/** The driver calls this first, so that `specOf` can be synchronous. */
 export async function loadPin(runtime: Runtime, request: RunRequest, pin: string): Promise<void> {
   byOrder.set(request, await readPin(runtime, pin));
 }

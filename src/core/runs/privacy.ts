@@ -4,7 +4,7 @@ import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 
 // Under `memory: per_session` each run has an owner: its session, or else itself. The owner is fixed when the run is
-// accepted and handed to every run below it, in whichever agent, so a delegate cannot carry words to another session.
+// accepted and passed to all its descendants, in any agent, so a delegate cannot leak content to another session.
 
 export const sessionOwner = (agent: string, session: string): string => derivedId(`session/${agent}/${session}`);
 
@@ -18,7 +18,7 @@ export function ownerFor(
   return session === null ? derivedId(`run/${runId}`) : sessionOwner(agent, session);
 }
 
-/** Also a run from before its agent kept sessions apart. */
+/** Includes a run from before its agent set `memory: per_session`. */
 export const isPrivateRun = ({ files }: Pick<Runtime, "files">, { privateTo }: RunRequest): boolean =>
   privateTo !== undefined || files.spec.memory === "per_session";
 

@@ -41,7 +41,7 @@ export function cancelRun(runtime: Runtime, id: string): void {
   if (run) endRun(runtime, run, CANCELLED);
 }
 
-/** After a cap has changed: wakes a run that waits for money, or passes the news to the runs below it. */
+/** After a cap has changed: wakes a run that waits for money, and notifies its children. */
 export function reconsider(runtime: Runtime, id: string): void {
   const { log } = runtime;
   const head = log.unfinished.get(id);

@@ -6,7 +6,8 @@ import type { Payer } from "../budget/holds.ts";
 import type { PriorCall } from "../tools/tool.ts";
 import type { Attached } from "./history/entries.ts";
 
-// What a run is asked to do. These shapes are stored, and pass between releases during a deploy: they may only gain optional fields.
+// What a run is asked to do. These types are stored, and pass between releases during a deploy, so they may only gain
+// optional fields.
 
 /** See client-tools.ts. */
 export interface ClientTools {
@@ -23,7 +24,7 @@ export interface Conversation extends RunOptions {
   attachments?: Attached[];
   clientTools?: ClientTools;
   subagent?: string;
-  /** Of a consultation: the whole prompt, in place of the agent's. */
+  /** For a consultation: the complete prompt, in place of the agent's. */
   role?: string;
   /** Where the input came from, if strangers wrote some of it: "the webhook tickets". The model is warned. */
   untrusted?: string;
@@ -44,13 +45,13 @@ export type WorkflowTask = {
   name: string;
   input: string;
   params: JsonObject;
-  /** It is refused while the agent has an unfinished run of the same procedure. */
+  /** Rejects the task while the agent has an unfinished run of the same workflow. */
   exclusive?: boolean;
 };
 
 export type Task = Conversation | HelperBatch | Delegations | WorkflowTask;
 
-/** Whether the agent itself speaks, with its persona and notes, and not a sub-agent or a consulted model. */
+/** Whether the task is for the agent itself, with its persona and notes, not for a sub-agent or a consulted model. */
 export const isMainAgentRun = (task: Task): boolean =>
   task.kind === "conversation" && task.subagent === undefined && task.role === undefined;
 
@@ -62,28 +63,28 @@ export interface RunRequest {
   task: Task;
   trigger: string;
   session: string | null;
-  /** The runs above it, its parent first. They all pay for its calls. */
+  /** The parent first. They all pay for this run's calls. */
   ancestors: Payer[];
   /** The name of the schedule, webhook or timer that started it. */
   origin?: string;
   /** Where its answer goes if it succeeds. */
   deliver?: AnswerDestination;
   critical?: boolean;
-  /** Of a child: whether nobody waits for the run at the top. */
+  /** For a child: whether nobody is waiting for the root run. */
   unattended?: boolean;
   timeoutS?: number;
   /** Whose private files it reads and writes, here and in any agent below. See privacy.ts. */
   privateTo?: string;
   /** What templates see. */
   scope?: TemplateScope;
-  /** How many more levels may delegate; the run at the top decides. */
+  /** How many more levels may delegate; the root run decides. */
   delegationsLeft?: number;
   /** The calls of its parent, or of the run that it follows, which count against it at the gate. */
   priorCalls?: PriorCall[];
 
   /** The run that this one repeats. */
   retryOf?: string;
-  /** The message that it answers, by the chat client's id, and whether that was edited or asked again. See rewind.ts. */
+  /** The chat message that it answers, by client id, and whether that was edited or resent. See `historyEndOf`. */
   chatMessage?: { id: string; replaces: boolean };
   /** The commit or draft whose configuration it has. See pins.ts. */
   pin?: string;

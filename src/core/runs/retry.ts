@@ -15,7 +15,7 @@ export interface RetryRights extends Pick<CommitOptions, "mayNameSecrets" | "con
   mayPin: boolean;
 }
 
-/** The order for a new run like this one. It copies the stored order, so no restriction can be left out. */
+/** The request for a retry of this run. It copies the stored request, so no restriction can be left out. */
 export async function planRetry(runtime: Runtime, id: string, rights: RetryRights): Promise<RunRequest> {
   const run = findRun(runtime, id);
   const { head, request } = run;

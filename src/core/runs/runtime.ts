@@ -42,7 +42,7 @@ export interface Runtime {
   files: FileStore;
   proposals: Proposals;
   blobs: Blobs;
-  /** Deletes from R2. */
+  /** Deletes blobs from R2, through the outbox. */
   discards: OutboxSender<BlobDeletion>;
   secrets: Pick<Secrets, "read">;
   providers: BuiltinProviders;
@@ -57,7 +57,7 @@ export interface Runtime {
   /** Addressed by agent. */
   agents: OutboxSender<AgentMessage>;
   peers: Peers;
-  /** Call it in the transaction that gives rise to the alert. */
+  /** Call it in the transaction that causes the alert. */
   raise(alert: NewAlert): void;
   hooks: AgentHooks[];
 
@@ -67,6 +67,6 @@ export interface Runtime {
   signals: Record<"step" | "status" | "urgent" | "wake", Signals>;
   /** Whether this agent or the fleet is paused. */
   paused(): boolean;
-  /** Has the scheduler look for work, once the current transaction is over. */
+  /** Makes the scheduler look for work, once the current transaction is over. */
   scheduleWork(): void;
 }

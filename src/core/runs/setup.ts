@@ -19,10 +19,10 @@ import type { Setup } from "./steps/steps.ts";
 import { localTime, localWeekday } from "./today.ts";
 import { withClientTools } from "./tool-calls/client-tools.ts";
 
-/** The most of a window that memory takes. Otherwise a small model would fail every run once the notes had grown. */
+/** Memory's largest share of the window. Without it, a small model would fail every run once the notes had grown. */
 const MEMORY_SHARE = 0.25;
 
-/** For what must go on even if a later release finds errors in the folder: its runs have to start, fail, and say why. */
+/** For code that works even if a later release finds errors in the folder: runs must start, fail, and say why. */
 export function specIfValid({ files }: Pick<Runtime, "files">): AgentSpec | undefined {
   try {
     return files.spec;
@@ -50,14 +50,14 @@ export function allTools(
   );
 }
 
-/** The tools that a conversation may use now. One that the owner has taken away since it began is gone. */
+/** The tools that a conversation may use now. One that the owner has removed since it began is left out. */
 export const toolsFor = (
   runtime: Pick<Runtime, "builtinTools" | "files" | "hooks">,
   task: Conversation,
   spec?: AgentSpec,
 ): Toolbox => withClientTools(narrow(allTools(runtime, spec), task.tools), task.clientTools);
 
-/** Fixes the prompt, the tool list and the limits of a conversation. */
+/** Builds the prompt, the tool list and the limits that stay fixed throughout a conversation. */
 export async function makeSetup(
   runtime: Runtime,
   task: Conversation,
@@ -83,7 +83,7 @@ export async function makeSetup(
   const blocks = role === undefined ? promptOf(ownersOf(request)) : shared;
   const outputSchema = task.output_schema ?? (isMainAgentRun(task) ? spec.output_schema : undefined);
   const offered = [...toolsFor(runtime, task, spec).values()];
-  // A commit counts the agent's own tools. Servers and runners can add more than a provider takes.
+  // A commit counts the agent's own tools. Servers and runners can add more than a provider accepts.
   const excess = offered.splice(MAX_TOOLS);
   if (excess.length > 0) {
     const remedy = "choose among a server's with its `tools`, or use `disabled_tools`";

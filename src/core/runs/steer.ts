@@ -11,12 +11,12 @@ import type { Runtime } from "./runtime.ts";
 import { appendStep, wake } from "./steps/record.ts";
 import { type RunResult, type RunState, stepsOf } from "./steps/steps.ts";
 
-/** A hook that asks at these points decides whether the model may go on at all, so no message can void its question. */
+/** A hook that asks at these points decides whether the model may run at all, so no message can void its question. */
 const GUARDS_OF_THE_MODEL = ["run_start", "before_model", "after_model"] as const;
 
 /**
- * Stores a message for the run's next step, and voids the approvals that would keep the model from getting it. Nothing is
- * awaited, so the run cannot end in between.
+ * Stores a message for the run's next step, and voids the approvals that would keep the model from receiving it.
+ * Nothing is awaited, so the run cannot end in between.
  */
 export function steerRun(runtime: Runtime, run: RunState, text: string, key?: string): void {
   const { head, request, steps } = run;
@@ -25,10 +25,10 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
   if (earlier && earlier.text !== text) throw keyMismatch();
   if (earlier) return;
   if (request.task.kind !== "conversation" || request.task.role !== undefined)
-    throw new HoldfastError("invalid_request", "This run is no conversation with an agent, so it takes no messages.");
+    throw new HoldfastError("invalid_request", "This run is not a conversation with an agent, so it accepts no messages.");
   if (head.endedAt !== null) {
     const remedy = `Send it as the input of a new run${head.session === null ? "" : " in the same session"}.`;
-    throw new HoldfastError("conflict", `The run has ended (${head.status}), so the message was not taken. ${remedy}`);
+    throw new HoldfastError("conflict", `The run has ended (${head.status}), so the message was not accepted. ${remedy}`);
   }
   const texts = [...stepsOf(steps, "steered").map((step) => step.text), text];
   if (texts.length > LIMITS.runMessages || jsonBytes(texts) > LIMITS.runMessageBytes) {
@@ -43,13 +43,13 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
   });
 }
 
-/** In the transaction that ends a run: what it had no step left to hear becomes its session's next run. */
+/** Call it in the transaction that ends a run. Messages that the model never received become the session's next run. */
 export function passOnMessages(runtime: Runtime, run: RunState, { status }: RunResult): void {
   const unheard = pendingMessages(run.steps);
   const { task, session, ancestors, scope, delegationsLeft, pin } = run.request;
   if (unheard.length === 0 || task.kind !== "conversation") return;
   const warn = (remedy: string) => {
-    const message = `The run ended before it heard ${unheard.length} of the messages in its \`steering\`. ${remedy}`;
+    const message = `The run ended before it received ${unheard.length} of the messages in its \`steering\`. ${remedy}`;
     appendStep(runtime, run, { kind: "run.warning", message });
   };
   if (session === null || ancestors.length > 0 || status === "cancelled") {

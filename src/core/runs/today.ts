@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Runtime } from "./runtime.ts";
 
-/** Making a formatter takes longer than the rest of starting a run. */
+/** Creating a formatter takes longer than the rest of starting a run. */
 const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFormat>>({
   max: 8,
   memoMethod: (timeZone) => ({
@@ -10,7 +10,7 @@ const formats = new LRUCache<string, Record<"weekday" | "time", Intl.DateTimeFor
   }),
 });
 
-/** As 2026-12-26 and 09:30. */
+/** Formatted like 2026-12-26 and 09:30. */
 export function localTime(now: number, timeZone: string): { day: string; time: string } {
   const [day = "", time = ""] = formats.memo(timeZone).time.format(now).split(" ");
   return { day, time };

@@ -58,7 +58,7 @@ function checkAlone({ log, agent }: Pick<Runtime, "agent" | "log">, name: string
     if (task?.kind === "procedure" && task.name === name)
       throw new HoldfastError(
         "agent_busy",
-        `${agent} has a ${name} under way, run ${head.id}. Wait for it, or cancel it.`,
+        `${agent} has a ${name} in progress, run ${head.id}. Wait for it, or cancel it.`,
       );
   }
 }

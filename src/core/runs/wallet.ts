@@ -75,7 +75,7 @@ export function settle(
   runtime.ledger.add({ call: { id, ...owner, model: item, day, ...chargeColumns(charge), created_at: heldAt } });
 }
 
-/** Frees holds whose work will not be done. Call it in a transaction. */
+/** Releases holds whose work will not be done. Call it in a transaction. */
 export function releaseHolds({ fleet }: Pick<Runtime, "fleet">, ids: string[]): void {
   if (ids.length > 0) fleet.tell({ kind: "close", closes: ids.map((id) => ({ id, nanos: 0 })) });
 }

@@ -22,7 +22,7 @@ export interface ExportPage {
   next: number | undefined;
 }
 
-/** The next part of a session's export. Compaction has no say in it: every turn is there as it was said. */
+/** The next part of a session's export. Compaction does not affect it: every turn is included in full. */
 export function exportPage(
   runtime: Pick<Runtime, "agent" | "hooks" | "log" | "sessions">,
   name: string,
@@ -55,7 +55,7 @@ function messagesOf({ request, steps }: RunState): Said[] {
   });
 }
 
-/** What was said is quoted, so that none of it can pass for a heading or a speaker. */
+/** Messages are quoted, so that none of it can pass for a heading or a speaker. */
 function asMarkdown({ id, status, error, input, created_at }: Run, messages: Said[]): string {
   const quote = (who: string, text: string) => (text === "" ? [] : `**${who}**\n\n${text.replace(/^/gm, "> ")}`);
   const said = messages.flatMap(({ role, text, tool_calls = [] }) => [

@@ -8,7 +8,7 @@ import type { Runtime } from "../runs/runtime.ts";
 import type { RunRecord } from "../runs/steps/steps.ts";
 import { findSession, sessionView } from "./read.ts";
 
-/** A fork has copies of the runs and their attachments, so either session can be deleted and leave the other whole. */
+/** A fork has copies of the runs and their attachments, so either session can be deleted and leave the other intact. */
 export async function forkSession(runtime: Runtime, from: string, request: ForkRequest): Promise<Session> {
   const { db, log, blobs, sessions, agent } = runtime;
   const heads = headsToCopy(runtime, from, request);
@@ -18,7 +18,7 @@ export async function forkSession(runtime: Runtime, from: string, request: ForkR
   }
 
   return db.transaction(() => {
-    // Either session may have been made or deleted while the attachments were copied.
+    // Either session may have been created or deleted while the attachments were copied.
     const copied = heads.length === 0 ? [] : headsToCopy(runtime, from, { ...request, after_run_id: heads.at(-1)?.id });
     const owner = sessionOwner(agent, request.name);
     for (const head of copied) log.copy(head, { id: ownedId(agent, randomId()), session: request.name, owner });

@@ -3,7 +3,7 @@ import { cancelRun } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import type { RunState } from "../runs/steps/steps.ts";
 
-/** Work on a message that has been edited or asked again must not go on, nor keep the session from its successor. */
+/** Runs for a chat message that has been edited or resent must not continue, or block the run that replaces them. */
 export function cancelReplaced(runtime: Runtime, run: RunState): void {
   const { session, seq } = run.head;
   const end = historyEndOf(runtime.log, run);

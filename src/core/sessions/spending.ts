@@ -3,7 +3,7 @@ import { isCallEnd } from "../runs/steps/queries.ts";
 import { type LoggedStep, stepsOf } from "../runs/steps/steps.ts";
 import type { Spending } from "./store.ts";
 
-/** What a step adds to its session's totals. A child reports its whole cost, and may do so again as that rises. */
+/** What a step adds to its session's totals. A child reports its total cost, and may do so again as that rises. */
 export function spendingOf(step: LoggedStep, steps: readonly LoggedStep[]): Spending | undefined {
   if (isCallEnd(step)) return step.charge;
   if (step.kind !== "child.reported") return undefined;

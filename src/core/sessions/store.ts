@@ -70,7 +70,7 @@ export class SessionStore {
     this.#addSpending().run({ name, ...usage, nanos, estimated: Number(estimated) });
   }
 
-  /** Makes the session if there is none. */
+  /** Creates the session if there is none. */
   save(name: string, fields: Partial<Pick<SessionRow, "settings" | "forkedFrom" | "runCount">>): SessionRow {
     const now = this.#now();
     return this.#db

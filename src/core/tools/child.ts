@@ -7,7 +7,7 @@ export const WAIT_FOR_CHILDREN: Wait = {
   until: null,
 };
 
-/** The reply of a tool whose work is a child run: wait for it, then give its answer or its error. */
+/** The reply of a tool whose work is a child run: wait for it, then return its answer or its error. */
 export function childReply(work: ChildWork, context: ToolContext): ToolReply {
   const result = context.child(work);
   if (!result) return { wait: WAIT_FOR_CHILDREN };

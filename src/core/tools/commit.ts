@@ -20,7 +20,7 @@ export function commitAsRun(
   return vault.commit(changes, { author: `agent:${agent}`, runId, key, signal, ...options });
 }
 
-/** Changes one file for a file tool. Notes are not theirs to write: a capture checks a note and keeps the index. */
+/** Changes one file for a file tool. Notes are excluded: only a capture validates them and updates the index. */
 export async function commitFile(
   { path, message, edit }: { path: string; message: string; edit(): Promise<string | null> },
   context: ToolContext,

@@ -3,7 +3,7 @@ import { alternativesOf, itemSchemasOf, propertiesOf } from "../../models/schema
 import type { JsonObject } from "../../models/types.ts";
 import { isBlank } from "./spelling.ts";
 
-/** With any of these, a schema says itself which other keys an object may have. */
+/** With any of these, a schema specifies which other keys an object may have. */
 const OPENING = ["additionalProperties", "unevaluatedProperties", "patternProperties"];
 
 /**

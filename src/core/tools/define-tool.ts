@@ -44,7 +44,7 @@ export function defineTool<Input extends z.ZodType>(tool: Definition<Input>): Bu
   };
 }
 
-/** Gives the built-in tools that a configuration offers. Each is created once for each spec. */
+/** Returns the built-in tools that a configuration offers. Each is created once for each spec. */
 export function builtinToolsOf(host: AgentHost, tools: BuiltinTool[]): (spec: AgentSpec) => Tool[] {
   const createdFor = perHost((_: AgentSpec) => new Map<BuiltinTool, Tool>());
   return (spec) => {

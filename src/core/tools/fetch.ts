@@ -19,7 +19,7 @@ export interface Fetched {
   status: number;
   headers: Headers;
   bytes: Uint8Array;
-  /** The reply went on past `maxBytes`. */
+  /** The reply was longer than `maxBytes`. */
   cut: boolean;
   url: URL;
 }
@@ -38,7 +38,7 @@ export async function fetchBounded(first: OutboundRequest, options: FetchOptions
   const { fetch, checkRedirect, timeoutS, maxBytes = MAX_REPLY_BYTES } = options;
   const timeout = new AbortController();
   const timer = setTimeout(
-    () => timeout.abort(new Error(`No whole reply came within ${timeoutS} s.`)),
+    () => timeout.abort(new Error(`No complete reply arrived within ${timeoutS} s.`)),
     timeoutS * 1000,
   );
   const signal = AbortSignal.any([options.signal, timeout.signal]);

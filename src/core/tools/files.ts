@@ -43,7 +43,7 @@ export const noSuchFile = (path: string) =>
     `There is no file ${path}. Paths start at the top of your folder, like memory/INDEX.md.`,
   );
 
-/** Whether a `deny` or `ask` rule keeps `read_file` from this path. Tools that read many files must be no way round it. */
+/** Whether a `deny` or `ask` rule keeps `read_file` from this path. Tools that read many files must not bypass it. */
 export function isGuarded(path: string, { restrictions }: ToolContext): boolean {
   return restrictions().some(
     (rule) => "path" in rule.when && ruleMatches(rule, "read_file", { path }, { inDoubt: true }),

@@ -10,14 +10,14 @@ import type { PriorCall, Tool } from "./tool.ts";
 export interface Policy {
   agent: Pick<AgentSpec, "permission_mode" | "allow" | "ask" | "deny">;
   fleet: Pick<AgentSpec, "ask" | "deny">;
-  /** The grounds on which a person has said `always` to this tool. */
+  /** The approval reasons that `always` has waived for this tool. */
   granted(): string[];
 }
 
 export type PolicyDecision =
   | { kind: "run" }
   | { kind: "deny"; why: string }
-  /** `ground` is what `always` would set aside. Without one, it asks every time. */
+  /** `approvalReason` is what `always` would waive. Without one, it asks every time. */
   | { kind: "ask"; why: string; ground?: string };
 
 export interface GatedCall {
@@ -44,7 +44,7 @@ export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fle
   const [denial] = restricting([...fleet.deny, ...agent.deny]);
   if (denial) return { kind: "deny", why: `the rule ${describeRule(denial)} denies it` };
   if (count("ok") + count("unknown") >= (tool.maxCalls ?? Infinity)) {
-    return { kind: "deny", why: `max_calls allows a run only ${tool.maxCalls}` };
+    return { kind: "deny", why: `max_calls allows only ${tool.maxCalls} per run` };
   }
 
   if (count("unknown") > 0) return { kind: "ask", why: "an earlier call of it in this run has an unknown outcome" };
@@ -52,7 +52,7 @@ export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fle
   const [fleetRule] = restricting(fleet.ask);
   if (fleetRule) return { kind: "ask", why: `the fleet's rule ${describeRule(fleetRule)} asks about it` };
 
-  // `always` answers the question that was put: a yes to small refunds is no yes to the rule about large ones.
+  // `always` applies only to the reason given: approving small refunds does not waive the rule about large ones.
   const asking = restricting(agent.ask).map(describeRule);
   const ground = asking.find((rule) => !granted().includes(rule));
   if (ground) return { kind: "ask", why: `the rule ${ground} asks about it`, ground };

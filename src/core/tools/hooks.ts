@@ -32,7 +32,7 @@ const REPLIES = {
   run_end: Said.extend({ output: z.string().optional() }),
 } satisfies Record<HookPoint, z.ZodType>;
 
-/** What all of a point's hooks have said. `allow` only means that they have no objection: the gate still decides. */
+/** The combined answer of a point's hooks. `allow` only means that they do not object: the gate still decides. */
 export interface HookVerdict extends z.infer<typeof Said> {
   change: { input?: string | JsonObject; note?: string; output?: string };
 }
@@ -42,13 +42,13 @@ export interface HookEvent extends JsonObject {
   tool?: string;
 }
 
-/** Puts an event to a plugin, and gives its answer. It stops waiting when `signal` aborts or the time is up. */
+/** Sends an event to a plugin, and returns its answer. It stops waiting when `signal` aborts or the time is up. */
 export type AskPlugin = (event: HookEvent, occasion: Pick<ToolContext, "key" | "signal">) => Promise<unknown>;
 
-/** Runs the body of a JavaScript function of `event`, and gives what it returns. */
+/** Runs the body of a JavaScript function of `event`, and returns its result. */
 export type RunScript = (body: string, event: HookEvent) => Promise<unknown>;
 
-/** `key` names the occasion, and is the same if it is put again after a crash. */
+/** `key` identifies the invocation, and is the same if it is repeated after a crash. */
 export interface HookContext extends Pick<ToolContext, "spec" | "key" | "fetch" | "signal" | "now" | "readSecret"> {
   plugins: ReadonlyMap<string, AskPlugin>;
   runScript: RunScript | undefined;
@@ -58,7 +58,7 @@ export function hooksAt({ hooks = [] }: Partial<Pick<AgentSpec, "hooks">>, point
   return hooks.filter(({ at, tools }) => at === point && (tools?.some((glob) => matchesGlob(glob, tool)) ?? true));
 }
 
-/** Puts an event to its hooks in order. Each sees the changes of those before it, and one that fails denies. */
+/** Sends an event to its hooks in order. Each sees the changes of those before it, and one that fails denies. */
 export async function runHooks(event: HookEvent, context: HookContext): Promise<HookVerdict> {
   let verdict: HookVerdict = { action: "allow", change: {} };
   let secrets: SecretValues = new Map();
@@ -99,7 +99,7 @@ async function ask(
     if (!context.runScript) throw new Error("This deployment cannot run scripts.");
     return JSON.stringify((await context.runScript(script ?? "", event)) ?? {});
   }
-  // A line end that was stored with the key is no part of it.
+  // A trailing line break is not part of the key.
   const key = (await context.readSecret(secret))?.trim();
   if (key === undefined) throw secretNotSet(secret);
 
@@ -116,7 +116,7 @@ async function ask(
   return toText(bytes).trim() || "{}";
 }
 
-/** A sign-in page that answers 200 must not pass for the hook's consent. */
+/** A sign-in page that answers 200 must not count as the hook's approval. */
 function refuseRedirect(): never {
   throw new Error("Its server redirected.");
 }

@@ -32,7 +32,7 @@ export function buildRequest(
   if (!headers.has("user-agent")) headers.set("user-agent", USER_AGENT);
   const rest = Object.entries(input).filter(([name]) => !inPath.has(name));
   if (method === "GET") {
-    // What the owner wrote in the URL is not the model's to override.
+    // What the owner wrote in the URL cannot be overridden by the model.
     for (const pair of toPairs(rest.filter(([name]) => !url.searchParams.has(name)))) url.searchParams.append(...pair);
     return { url, method, headers };
   }

@@ -61,7 +61,7 @@ function refuseUnsafeRedirect(
   { url, status }: { url: URL; status: number },
   secrets: SecretValues,
 ): void {
-  // It would go on as a GET, whose success would pass for the call's.
+  // It would be repeated as a GET, whose success would be taken for the call's.
   if (status === 301 && request.method !== "GET")
     throw new HoldfastError(
       "tool_failed",

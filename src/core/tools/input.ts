@@ -5,7 +5,7 @@ import type { JsonObject } from "../../models/types.ts";
 import { undeclaredInputs } from "./declared.ts";
 import type { Tool } from "./tool.ts";
 
-/** The arguments that a model wrote, for showing: parsed if they parse, else as they are. */
+/** The arguments that a model wrote, for display: parsed if they parse, else as they are. */
 export function shownInput(written: string): unknown {
   try {
     return JSON.parse(written || "{}");

@@ -9,7 +9,7 @@ const TAIL_CHARS = 4000;
 const OUTPUT_PATH = /^tool-output\/([^/]+)\/([^/]+)$/;
 const blobOf = (runId: string, ref: string) => `outputs/${runId}/${ref}`;
 
-/** Gives the output, or, if it is too long, keeps it in R2 and gives its head and tail. */
+/** Returns the output. If it is too long, stores it in R2 and returns its start and end. */
 export async function boundOutput(
   output: string,
   { blobs, runId, ref }: { blobs: Blobs; runId: string; ref: string },
@@ -27,7 +27,7 @@ export function readOutput(blobs: Blobs, runId: string, ref: string): Promise<Ui
   return blobs.get(blobOf(runId, ref));
 }
 
-/** The output behind a path that `boundOutput` gave; null for any other path. */
+/** The output behind a path that `boundOutput` returned; null for any other path. */
 export async function readOutputAt(
   blobs: Blobs,
   path: string,

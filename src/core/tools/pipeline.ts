@@ -42,8 +42,8 @@ const INTERRUPTED: Failure = {
 };
 
 /**
- * The only way that a tool runs: validate, `before_tool` hooks, policy, approval, execute, bound the output, record, and
- * `after_tool` hooks. Gives what the call has to wait for, if anything. A failure of the tool is a result; only a
+ * The only way that a tool runs: validate, `before_tool` hooks, policy, approval, execute, bound the output, record,
+ * and `after_tool` hooks. Returns what the call has to wait for, if anything. A failure of the tool is a result; only a
  * failure of the runtime is thrown.
  */
 export async function callTool(call: PendingCall, options: CallOptions): Promise<Wait | undefined> {

@@ -7,11 +7,11 @@ import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "./ho
 import { validInput } from "./input.ts";
 import type { Answer, Tool, ToolContext, Wait } from "./tool.ts";
 
-/** The run's side of the gate. What hooks and people have said is stored, so asking again gives the same answer. */
+/** The run's side of the gate. Verdicts and approvals are stored, so asking again gives the same answer. */
 export interface Guards {
   policy(tool: string, definition: () => string): Policy;
   consultHooks(key: string, event: HookEvent): Promise<HookVerdict>;
-  /** Shows the recorded result to the `after_tool` hooks. Gives the wait for a person, if they ask for one. */
+  /** Shows the recorded result to the `after_tool` hooks. Returns the wait for a person, if they ask for one. */
   afterTool(): Promise<Wait | undefined>;
   /** Whether a person has been asked about this call. If so their answer counts, whatever the policy has become. */
   wasAsked(): boolean;
@@ -21,7 +21,7 @@ const definitionOf = ({ name, description, inputSchema, risk, definition }: Tool
   derivedId(JSON.stringify([name, description, inputSchema, risk, definition]));
 
 /**
- * Validates a call and takes it through hooks, policy and approval. It starts afresh each time that the run wakes, so
+ * Validates a call and takes it through hooks, policy and approval. It starts again each time that the run wakes, so
  * the policy that lets a call run is the one in force then. Throws a `HoldfastError` if the call may not run.
  */
 export async function prepare(
@@ -70,7 +70,7 @@ function consult(
 ): Promise<HookVerdict> | undefined {
   const hooks = hooksAt(spec, "before_tool", name);
   if (hooks.length === 0) return undefined;
-  // A hook that is added or edited while the call waits gets its say.
+  // A hook that is added or edited while the call waits still runs.
   return guards.consultHooks(`${ref}-${derivedId(JSON.stringify([hooks, input]))}`, {
     hook: "before_tool",
     tool: name,

@@ -9,7 +9,7 @@ import type { Tool } from "./tool.ts";
 const MAX_NAME_CHARS = 64;
 const HASH_CHARS = 6;
 
-/** SOURCE__TOOL, as every provider takes it. A name that had to change ends in a hash, so that two never become one. */
+/** SOURCE__TOOL, valid for every provider. A name that had to change ends in a hash, to avoid collisions. */
 export function remoteToolName(source: string, tool: string): string {
   const name = `${source}__${tool}`;
   const legal = name.replace(/[^\w-]/g, "_");
@@ -20,8 +20,8 @@ export function remoteToolName(source: string, tool: string): string {
 type Listed = Pick<Tool, "name" | "inputSchema">;
 
 /**
- * Why none of a source's tools may be offered, if so. A commit cannot check what it says about them, and a
- * restriction that fits none is a gate left open, as after a typo or a renamed tool.
+ * Why none of a source's tools may be offered, if so. A commit cannot validate rules about these tools, and a
+ * restriction that matches none of them, as after a typo or a renamed tool, would silently restrict nothing.
  */
 export function withheldBecause(source: string, tools: Listed[], spec: AgentSpec): string | undefined {
   const globs = [...spec.disabled_tools, ...spec.hooks.flatMap((hook) => hook.tools ?? [])];

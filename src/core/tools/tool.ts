@@ -25,17 +25,17 @@ export interface ChildResult {
   error: Failure | null;
 }
 
-/** Why a run stops for now. It looks again at `until`, or when something wakes it. */
+/** Why a run stops for now. It checks again at `until`, or when something wakes it. */
 export interface Wait extends Omit<Waiting, "until"> {
   until: number | null;
   /** The run has just found its provider unreachable. */
   probed?: true;
 }
 
-/** What a person is asked. A yes is bound to `input` and `definition`. */
+/** What a person is asked. An approval is bound to `input` and `definition`. */
 export interface Question extends Pick<Approval, "kind" | "tool" | "input" | "risk" | "why"> {
   definition?: string;
-  /** What `always` would set aside, if anything. */
+  /** The approval reason that `always` would waive, if any. */
   ground?: string;
 }
 
@@ -48,14 +48,14 @@ export interface Answer {
 export interface PriorCall {
   name: string;
   status: ToolStatus;
-  /** How many ended so; one if absent. */
+  /** How many calls ended with this status; one if absent. */
   times?: number;
 }
 
 /** The notes that a run under review has captured, which nobody else sees until it has passed. */
 export interface HeldNotes {
   textOf(path: string): string | undefined;
-  /** `read` gives the folder with the earlier of these notes on top. */
+  /** `read` returns the folder with the earlier of these notes on top. */
   hold(edit: (read: CaptureContext["read"]) => Promise<CapturePlan>): Promise<void>;
 }
 
@@ -85,7 +85,7 @@ export interface ToolContext {
   restrictions(): Rule[];
   /** The files that this run may see. */
   files: FileView;
-  /** Whether this call may read the long output of that one, of the same agent. Throws if a hook stands in the way. */
+  /** Whether this call may read the long output of that one, of the same agent. Throws if a hook forbids it. */
   mayReadOutput(runId: string, ref: string): boolean;
   blobs: Blobs;
   fetch: typeof fetch;
@@ -115,7 +115,7 @@ export interface Tool extends ToolDefinition {
   idempotent: boolean;
   /** Its server validates the input too, so a schema that cannot be applied here does not stop a call. */
   serverValidates?: boolean;
-  /** The most calls a run that succeeded or whose outcome is unknown. */
+  /** The maximum per run of calls that succeeded or whose outcome is unknown. */
   maxCalls?: number;
   /** What else an approval is bound to, such as where the tool sends its input. */
   definition?: unknown;
@@ -124,23 +124,23 @@ export interface Tool extends ToolDefinition {
   ready?(context: ToolContext): Promise<Wait | undefined>;
   /** Whether an input that the model gave is dropped, before the rest is validated. */
   ignores?(key: string, value: unknown): boolean;
-  /** Completes a valid input, as with bound values. The gate judges, and `run` gets, the result. */
+  /** Completes a valid input, as with bound values. Both the gate and `run` get the result. */
   resolve?(input: JsonObject, context: ToolContext): JsonObject;
-  /** Throws a `HoldfastError` for a failure that the model should hear by its code. */
+  /** Throws a `HoldfastError` for a failure that the model should receive with its code. */
   run(input: JsonObject, context: ToolContext): Promise<ToolReply>;
 }
 
 export interface ZodToolOptions<Input extends z.ZodType>
   extends Pick<Tool, "name" | "description" | "risk" | "writes" | "resolve" | "definition"> {
   input: Input;
-  /** True unless given. Commits and children are idempotent under the call's `key`. */
+  /** True by default. Commits and children are idempotent under the call's `key`. */
   idempotent?: boolean;
   run(input: z.output<Input>, context: ToolContext): ToolReply | Promise<ToolReply>;
 }
 
 const jsonSchemas = new WeakMap<z.ZodType, z.core.JSONSchema.BaseSchema>();
 
-/** Made on first use, since converting every tool's schema would slow the Worker's start. */
+/** Converted on first use, since converting every tool's schema would slow the Worker's start. */
 export function jsonSchemaOfInput(input: z.ZodType) {
   const { $schema: _, ...schema } = jsonSchemas.get(input) ?? z.toJSONSchema(input, { io: "input" });
   jsonSchemas.set(input, schema);

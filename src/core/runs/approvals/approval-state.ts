@@ -5,12 +5,12 @@ import type { LoggedStep, RunState } from "../steps/steps.ts";
 
 export interface ApprovalState {
   request: LoggedStep<"approval.requested">;
-  /** The latest, if pauses have moved its expiry. */
+  /** The latest extension, if pauses have moved the expiry. */
   extension?: LoggedStep<"approval.extended">;
   decision?: LoggedStep<"approval.decided">;
 }
 
-/** Each approval is known by the `seq` of its request. */
+/** Each approval is identified by the `seq` of its request. */
 const approvalIndexOf = projection(
   () => ({ all: new Map<number, ApprovalState>(), latestByKey: new Map<string, number>(), pending: new Set<number>() }),
   ({ all, latestByKey, pending }, step: LoggedStep) => {
@@ -37,18 +37,18 @@ export const pendingApprovals = (steps: readonly LoggedStep[]): ApprovalState[] 
 
 export const expiryOf = ({ request, extension }: ApprovalState): number => (extension ?? request).expiresAt;
 
-/** The occasion on which a tool call asks. */
+/** The key of an approval that a tool call requests. */
 export const approvalKey = (kind: Approval["kind"], ref: string) => `${kind}-${ref}`;
 
-/** The `ref` of the tool call that asked. For any other occasion it is that of no call. */
+/** The `ref` of the tool call that requested the approval. Matches no call if something else requested it. */
 export const refOfApproval = ({ request }: ApprovalState): string =>
   request.key.replace(approvalKey(request.question.kind, ""), "");
 
-/** The latest approval that was asked for on this occasion. */
+/** The latest approval that was requested with this key. */
 export const approvalFor = (steps: readonly LoggedStep[], key: string): ApprovalState | undefined =>
   approvalAt(steps, approvalIndexOf(steps).latestByKey.get(key) ?? -1);
 
-/** It holds its run's id, and so its agent's name. */
+/** Contains the run's id, and therefore the agent's name. */
 export const approvalId = (runId: string, { request }: ApprovalState): string => `${runId}.${request.seq}`;
 
 export const runOfApproval = (id: string): string => id.slice(0, id.lastIndexOf("."));

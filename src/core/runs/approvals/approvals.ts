@@ -19,8 +19,8 @@ import {
 import { grant } from "./grants.ts";
 
 /**
- * Puts a question to a person, once, and gives their answer or the wait for it. A yes holds only for the very input
- * and definition that they saw: if either has changed since, they are asked again.
+ * Asks a person once, and returns their answer or a wait. An approval applies only to the exact input and definition
+ * that they saw: if either has changed since, they are asked again.
  */
 export function askPerson(
   runtime: Runtime,
@@ -118,12 +118,12 @@ export function voidApprovals(runtime: Runtime, run: RunState, test = (_key: str
     if (test(state.request.key)) settle(runtime, run, state, { status: "void" });
 }
 
-/** Gives a run's pending approvals the time that a pause took from them. Call it in a transaction. */
+/** Extends a run's pending approvals by the length of a pause. Call it in a transaction. */
 export function extendApprovals(runtime: Runtime, run: RunState, ms: number): void {
   for (const state of pendingApprovals(run.steps)) {
     const step = { kind: "approval.extended", request: state.request.seq, expiresAt: expiryOf(state) + ms } as const;
     book(runtime, run, { ...state, extension: appendStep(runtime, run, step) });
-    // So that it waits again, until the new time.
+    // The run then waits again, until the new expiry.
     wake(runtime, run.head.id);
   }
 }
@@ -140,7 +140,7 @@ export function readApproval(runtime: Pick<Runtime, "agent" | "log">, id: string
   return approvalView(run, runtime.agent, state);
 }
 
-/** Records a person's decision, and wakes the run. Nothing is awaited before it is stored, so of two, one wins. */
+/** Records a person's decision and wakes the run. Nothing is awaited before it is stored, so the first one wins. */
 export async function decideApproval(runtime: Runtime, id: string, decision: Decision, by: string): Promise<Approval> {
   const { run, state } = find(runtime, id);
   const isLate = !state.decision && runtime.clock.now() >= expiryOf(state);
@@ -177,7 +177,7 @@ function verdictOf(
     if (always)
       throw new HoldfastError(
         "invalid_request",
-        "`always` is for approving. To deny a tool for good, add it to `deny` in agent.yaml.",
+        "`always` is for approving. To deny a tool permanently, add it to `deny` in agent.yaml.",
       );
     return { status: "denied", by, reason };
   }

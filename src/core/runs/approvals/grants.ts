@@ -4,7 +4,7 @@ import type { Runtime } from "../runtime.ts";
 import { grants } from "../steps/schema.ts";
 import type { RunState } from "../steps/steps.ts";
 
-// A grant is what a person's `always` leaves behind. It lasts for the session, or else for the run.
+// A grant records an approval with `always`. It lasts for the session, or for the run if there is no session.
 
 /** A sub-agent has no session of its own, and shares the grants of its parent's. */
 function grantScope({ head, request }: RunState): string {
@@ -23,7 +23,7 @@ export function grant(
     .run();
 }
 
-/** The grounds on which `always` has been said to a tool, as it is defined now. */
+/** The approval reasons that `always` has waived for the tool's current definition. */
 export function groundsGranted({ db }: Pick<Runtime, "db">, run: RunState, tool: string, definition: string): string[] {
   const matching = and(eq(grants.scope, grantScope(run)), eq(grants.tool, tool), eq(grants.definition, definition));
   return db

@@ -8,11 +8,11 @@ const SUPERSEDED: RunResult = {
   status: "cancelled",
   error: {
     code: "cancelled",
-    message: "A new message arrived while the run waited for a person. Its earlier tool calls stand.",
+    message: "A new message arrived while the run waited for a person. Its earlier tool calls are not undone.",
   },
 };
 
-/** A newer message has come that this run will never get. It ends if it waits for a person, and so does any run below it. */
+/** Handles a newer message that this run will never receive: it and its descendants end if they wait for a person. */
 export function supersedeRun(runtime: Runtime, id: string): void {
   const head = runtime.log.unfinished.get(id);
   if (!head) return;

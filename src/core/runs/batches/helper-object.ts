@@ -8,21 +8,18 @@ import { callMethod, type MethodCall, type MethodGroup } from "../../methods.ts"
 import { type ObjectOptions, type Platform, PlatformObject } from "../../platform.ts";
 import type { AgentPort, Claim, HelperJob, HelperReport } from "../messages.ts";
 
-/** An answer that cannot be reported is paid for twice, so it is worth outlasting a deploy of its agent. */
+/** An answer that cannot be reported is paid for twice, so the retries outlast a deploy of the agent. */
 const REPORT_RETRIES = 7;
 
 /**
- * Making an object costs more than the rest of a job, so an agent's jobs share this many. A batch at the highest
+ * Creating an object costs more than the rest of a job, so an agent's jobs share this many. A batch at the highest
  * `max_concurrent` gives each four calls. Cloudflare lets six wait for their headers at once, and queues any more.
  */
 const HELPERS_AN_AGENT = 25;
 
 const keyOf = ({ run, slot }: HelperJob) => `${run}/${slot}`;
 
-/**
- * Makes some of an agent's helpers' model calls, so that the queue consumer can hand over and acknowledge. It
- * stores nothing.
- */
+/** Makes model calls for an agent's batches, so that the queue consumer can acknowledge at once. Stores nothing. */
 export class Helper extends PlatformObject {
   readonly #calls = new Map<string, AbortController>();
   readonly #features: { methods?: MethodGroup[] }[];

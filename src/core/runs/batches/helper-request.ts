@@ -30,7 +30,7 @@ export function helperRequest(task: HelperBatch, slot: number): Omit<ModelReques
   };
 }
 
-/** A sign that an answer says where its facts come from. It does not check that they do. */
+/** A heuristic for whether an answer cites its sources. It does not check that the citations are right. */
 export function citesSources(answer: string, sources: string[]): boolean {
   const stems = sources.map((source) => (source.split("/").at(-1) ?? "").replace(/\.\w+$/, "").toLowerCase());
   const text = answer.toLowerCase();

@@ -19,18 +19,18 @@ import { releaseHolds, settle } from "../wallet.ts";
 import { helperRequest } from "./helper-request.ts";
 import { type BatchItem, itemCallId, itemsOfBatch } from "./items.ts";
 
-/** A job that nobody has claimed by then is sent again, and a call that is still open is asked after. */
+/** After this long, an unclaimed job is sent again, and an open call is checked. */
 const PATIENCE_MS = 5000;
 
 /** Helpers end in bursts, and the Queue takes twenty jobs for about the price of one. */
 const GATHER_MS = 10;
 
-/** What an attempt knows of a slot beyond its steps. After a crash, every unfinished slot is looked into again. */
+/** An item's state in memory. After a crash, every unfinished item is checked again. */
 interface Progress {
   /** When its job was last sent, or its call last seen alive. */
   heardAt?: number;
   claiming?: boolean;
-  /** It is in line for a hold, and leaves its place among the `max_concurrent` to another meanwhile. */
+  /** Set while it waits for a hold. Meanwhile another item takes its place among the `max_concurrent`. */
   notBefore?: number;
 }
 
@@ -69,7 +69,7 @@ export function helperDraft(
   };
 }
 
-/** Keeps `max_concurrent` helpers at work, and returns when there may be more to do. */
+/** Keeps `max_concurrent` helpers running, and returns when there may be more to do. */
 export async function workHelpers(runtime: Runtime, attempt: Attempt, task: HelperBatch): Promise<Wait | undefined> {
   const { run } = attempt;
   const target = await resolveTarget(runtime, run, helperModel(run));
@@ -82,7 +82,7 @@ export async function workHelpers(runtime: Runtime, attempt: Attempt, task: Help
   const busy = unfinished.filter((slot) => slot.open || of(slot).heardAt !== undefined);
   const silent = busy.filter((slot) => !of(slot).claiming && now - (of(slot).heardAt ?? 0) >= PATIENCE_MS);
   const idle = unfinished.filter((slot) => !slot.open && of(slot).heardAt === undefined);
-  // During an outage one helper at a time goes, as the probe. With none at work, the batch waits as any run does.
+  // During an outage one helper runs at a time, as the probe. If none is running, the batch waits like any run.
   const isDown = runtime.outages.confirmed(outageKey(target)) !== undefined;
   const wait =
     isDown &&
@@ -95,7 +95,7 @@ export async function workHelpers(runtime: Runtime, attempt: Attempt, task: Help
 
   const jobs = [...silent.filter(({ open }) => !open), ...fresh].map(({ position }) => jobOf(run, position));
   await Promise.all([
-    // If the Queue is down they go again, like any lost message.
+    // If the Queue is down they are sent again, like any lost message.
     jobs.length > 0 && runtime.peers.sendJobs(jobs).catch(() => {}),
     ...silent.filter(({ open }) => open).map((slot) => askAfter(runtime, attempt, task, slot)),
   ]);
@@ -120,7 +120,7 @@ async function askAfter(
   release(runtime, run, position);
 }
 
-/** Grants a job its call: only one that was sent, once, and never after the batch has ended. */
+/** Lets a helper make a job's call: only if the job was sent, only once, and never after the batch has ended. */
 export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim | null> {
   const attempt = runtime.attempts.get(job.run);
   const progress = attempt && progressOf(attempt).get(job.slot);
@@ -148,7 +148,7 @@ export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim 
     if (answer.kind === "refused") failSlot(runtime, job, budgetFailure(answer.shortfall));
     else release(runtime, run, slot.position, answer.kind === "wait" ? runtime.now() + ASK_AGAIN_MS / 10 : undefined);
   } catch (error) {
-    // Anything else, such as `Fleet` being away, leaves the job to be sent again.
+    // Anything else, such as `Fleet` being unreachable, leaves the job to be sent again.
     if (isHoldfastError(error)) failSlot(runtime, job, failureOf(error));
   } finally {
     progress.claiming = false;
@@ -156,7 +156,7 @@ export async function claimJob(runtime: Runtime, job: HelperJob): Promise<Claim 
   return null;
 }
 
-/** A report that comes twice, or after the call was given up, is dropped. */
+/** A report that arrives twice, or after the call was abandoned, is dropped. */
 export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperReport): void {
   const found = find(runtime, job);
   const start = found?.slot.open;
@@ -169,13 +169,13 @@ export function finishJob(runtime: Runtime, { job, callId, outcome }: HelperRepo
   release(runtime, run, job.slot);
 }
 
-/** A job from the dead-letter queue fails its slot, unless a copy of it is getting through at this moment. */
+/** A job from the dead-letter queue fails its item, unless a copy of the job is being claimed right now. */
 export function failJob(runtime: Runtime, job: HelperJob, error: Failure): void {
   const attempt = runtime.attempts.get(job.run);
   if (!attempt || !progressOf(attempt).get(job.slot)?.claiming) failSlot(runtime, job, error);
 }
 
-/** Fails one slot and frees its hold, unless its call has left after all. */
+/** Fails one item and releases its hold, unless its call has been sent after all. */
 function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
   const found = find(runtime, job);
   if (!found || found.slot.open) return;
@@ -187,7 +187,7 @@ function failSlot(runtime: Runtime, job: HelperJob, error: Failure): void {
   release(runtime, run, job.slot);
 }
 
-/** The job's slot, if it is unfinished and so is its batch. */
+/** The job's item, if it is unfinished and so is its batch. */
 function find(
   { log }: Pick<Runtime, "log">,
   job: HelperJob,

@@ -10,7 +10,7 @@ import { childrenOf, textOf } from "../steps/queries.ts";
 import { type CallEnd, type LoggedStep, lastOf, type RunResult, type RunState } from "../steps/steps.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
 
-/** As for a run: a helper that is interrupted this often fails. */
+/** A helper fails after this many interruptions, as a run does. */
 const MAX_INTERRUPTIONS = 3;
 
 /** One prompt of a batch of helpers. */
@@ -25,7 +25,7 @@ export interface BatchItem extends LimitHistory {
   result?: { output: string | null; error: Failure | null };
 }
 
-/** The id of a slot's next call and its hold. */
+/** The id of an item's next call and its hold. */
 export const itemCallId = (runId: string, { position, tries }: Pick<BatchItem, "position" | "tries">): string =>
   `${runId}/${position}.${tries + 1}`;
 
@@ -50,7 +50,7 @@ export function itemsOfBatch(task: HelperBatch, steps: readonly LoggedStep[]): B
   return task.prompts.map((_, position) => progress.get(position) ?? untouched(position));
 }
 
-/** A copy, so that a slot which somebody holds stays as they read it. */
+/** Returns a copy, so that an item that a caller holds does not change. */
 function after(slot: BatchItem, step: LoggedStep): BatchItem {
   switch (step.kind) {
     case "slot.failed":
@@ -85,7 +85,7 @@ function afterDiscard(slot: BatchItem, call: LoggedStep<"model.discarded">): Bat
 
 type Result = Omit<SlotResult, "error"> & { error: Failure | null };
 
-/** A batch's results so far, in the order asked. What a batch left undone at its end shares that end. */
+/** A batch's results so far, in the order asked. Items left unfinished at its end get the batch's status and error. */
 export function resultsOf({ request: { task }, steps }: RunState): Result[] {
   if (task.kind === "conversation" || task.kind === "procedure") return [];
   const end = lastOf(steps, "run.ended");
@@ -127,7 +127,7 @@ function delegationResults(task: Delegations, steps: readonly LoggedStep[]): Res
 
 const isUnfinished = ({ status }: Result) => status === "queued" || status === "running";
 
-/** A batch succeeds only if every part does, and else has the first failure's code. Undefined until all have ended. */
+/** A batch succeeds only if every item does, and otherwise has the first failure's code. Undefined until all end. */
 export function batchEnding(results: Result[]): RunResult | undefined {
   if (results.some(isUnfinished)) return undefined;
   const failures = results.filter(({ status }) => status !== "succeeded");

@@ -23,10 +23,10 @@ import { itemsOfBatch } from "./items.ts";
 /** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
 const RESERVED = 0;
 
-/** The room for thinking that a batch of helpers tries in turn, until it fits its caps. */
+/** The thinking allowances that a batch of helpers tries in turn, until it fits its caps. */
 const THINKING_CHOICES = [THINKING_TOKENS, THINKING_TOKENS / 4, 0];
 
-/** Holds the first call of every part of a batch, each under the id that the call will have, or none of them. */
+/** Takes a hold for the first call of every item, or for none. Each hold has the id that its call will have. */
 export async function reserveBatch(
   runtime: Runtime,
   attempt: Attempt,
@@ -39,7 +39,7 @@ export async function reserveBatch(
   const [first, ...rest] = await (task.kind === "helpers"
     ? quoteHelpers(runtime, run, task, thinkingTokens)
     : Promise.all(children.map(({ agent, id, order }) => runtime.peers.quote(agent, id, order))));
-  if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one part.");
+  if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one item.");
 
   attempt.signal.throwIfAborted();
   const answer = await runtime.fleet.hold({ run: run.head.id, asks: [first, ...rest] }, revision);
@@ -91,7 +91,7 @@ export async function quoteFirstCall(runtime: Runtime, id: string, request: RunR
   const { setup } = await makeSetup(runtime, task, request);
   const { model, maxOutputTokens } = setup;
   const history = [openingOf(setup, task)];
-  // Room for thinking is not reserved. The call asks for it, and makes do with less if a cap is tight.
+  // Thinking tokens are not reserved. The call requests them later, and gets fewer if a cap is nearly reached.
   const draft: Draft = {
     callId: nextCallId(id, []),
     target: await resolveModel(runtime, model),

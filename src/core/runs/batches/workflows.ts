@@ -17,11 +17,11 @@ export function batchHooks(runtime: Runtime): AgentHooks {
   const advance: Workflow = async ({ run }) => {
     const { task } = run.request;
     const attempt = runtime.attempts.get(run.head.id);
-    if (!attempt || !isBatch(task)) throw new Error("The run is no batch that is under way.");
+    if (!attempt || !isBatch(task)) throw new Error("The run is not a running batch.");
     const waitFor = (wait: Wait | undefined) => wait && { wait };
 
     if (!lastOf(run.steps, "batch.reserved")) return waitFor(await reserveBatch(runtime, attempt, task));
-    // Each helper's end comes through here, so the results are put together only after the last.
+    // This runs whenever a helper ends, so the results are assembled only after the last one.
     if (task.kind === "helpers" && itemsOfBatch(task, run.steps).some(({ result }) => !result))
       return waitFor(await workHelpers(runtime, attempt, task));
     return batchEnding(resultsOf(run)) ?? AWAIT_CHILDREN;
@@ -72,7 +72,7 @@ function checkSources({ prompts, sources, sources_per_prompt }: HelperBatch): vo
 function unusedHolds({ head, steps }: RunState, task: HelperBatch | Delegations): string[] {
   if (task.kind === "helpers")
     return itemsOfBatch(task, steps).flatMap((item) => (item.result ? [] : itemCallId(head.id, item)));
-  // Once the children have been started, each frees its own.
+  // Once the children have been started, each releases its own.
   if (lastOf(steps, "batch.reserved")) return [];
   return task.delegations.map(({ agent }, position) => nextCallId(childId(agent, head.id, String(position)), []));
 }

@@ -10,10 +10,10 @@ import { loadPdf } from "../../files/formats/load.ts";
 import type { RunState } from "../steps/steps.ts";
 import { type Attached, attachmentsOf, type Entry } from "./entries.ts";
 
-/** What a large image, or the picture of a page, usually takes of a window. */
+/** The usual size of a large image, or of the picture of a page. */
 const USUAL_IMAGE_TOKENS = 1600;
 
-/** Attachments are no files of the agent. They lie under their session, where no tool reaches. */
+/** Attachments are not among the agent's files. They are stored under their session, where no tool can read them. */
 export const attachmentsFolder = (session: string | null): string => `attachments/${derivedId(session ?? "")}/`;
 
 export const attachmentBlob = (session: string | null, { hash }: Attached): string => attachmentsFolder(session) + hash;
@@ -33,7 +33,7 @@ export async function storeAttachments(blobs: Blobs, session: string | null, fil
   return read.map(({ attached }) => attached);
 }
 
-/** Providers bill a PDF as its text and a picture of each page. One that we cannot read is left for them to judge. */
+/** Providers bill a PDF as its text and a picture of each page. One that we cannot read is left for them to reject. */
 async function measurePdf(bytes: Uint8Array): Promise<Pick<Attached, "tokens" | "pages" | "textBytes">> {
   const { withPdf } = await loadPdf();
   return withPdf(bytes, { stopAtErrors: false }, async ({ pages, textOf }) => {

@@ -1,7 +1,7 @@
 import type { Part } from "../../../models/types.ts";
 import type { MediaSize, Prefix } from "../../budget/bounds.ts";
 
-// A conversation's history is a list of entries: what the model was told, and each of its turns with its results.
+// A conversation's history is a list of entries: the messages to the model, and each of its turns with its results.
 
 /** What a model's own blocks are valid for. */
 export interface Binding {
@@ -15,7 +15,7 @@ export interface ToolAnswer {
   isError: boolean;
 }
 
-/** An image or PDF, which is stored under its hash. `tokens` is what it usually takes of a window. */
+/** An image or PDF, which is stored under its hash. `tokens` is its usual size in the context window. */
 export interface Attached extends MediaSize {
   hash: string;
   size: number;
@@ -23,7 +23,7 @@ export interface Attached extends MediaSize {
 }
 
 export type Entry =
-  /** `isRequest` marks what the present run was asked. `summary` is there if the text stands for earlier turns. */
+  /** `isRequest` marks what the present run was asked. `summary` is set if the text replaces earlier turns. */
   | { role: "user"; text: string; attachments?: Attached[]; isRequest?: boolean; summary?: string }
   /** `answers` go with the turn's tool calls, by position. `prefix` is absent if its usage is only an estimate. */
   | ({

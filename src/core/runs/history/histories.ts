@@ -29,7 +29,7 @@ const openPasts = sharedCache<Past>(CHARS_IN_MEMORY, ({ entries }) =>
   entries.reduce((sum, entry) => sum + charsOf(entry), 100),
 );
 
-/** What a run's model is sent. It is read from the steps, back to the last compaction, and never stored again. */
+/** Builds the history that a model is sent from the steps, back to the last compaction. It is never stored. */
 export class Histories {
   readonly #log: RunLog;
   readonly #sessions = openPasts();
@@ -38,7 +38,7 @@ export class Histories {
     this.#log = log;
   }
 
-  /** The history as it stood after these steps of the run. */
+  /** The history as it was after these steps of the run. */
   of(run: RunState, steps = run.steps): Entry[] {
     const items: Item[] = this.#before(run);
     return recall(items.concat(itemsOf(run.request, steps)).reverse());
@@ -48,7 +48,7 @@ export class Histories {
     this.#sessions.clear();
   }
 
-  /** A session's runs go one at a time and in order, so all that came before this one have ended. */
+  /** A session's runs execute one at a time and in order, so all that came before this one have ended. */
   #before(run: RunState): Entry[] {
     const { session, seq } = run.head;
     if (session === null) return [];

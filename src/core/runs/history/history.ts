@@ -21,7 +21,7 @@ export function openingOf({ stamp }: Setup, { input, untrusted, attachments }: C
   return { ...request, text: `${stamp}\n${warning}\n<${tag}>\n${input}\n</${tag}>` };
 }
 
-/** Once the model has spoken again, nothing changes what came before. So only the last turn is read on each call. */
+/** Nothing changes the items before the latest model turn, so only the steps since that turn are read on each call. */
 const settledOf = projection(
   () => ({
     items: [] as Item[],
@@ -78,8 +78,8 @@ function wordsToModel(step: LoggedStep, steps: readonly LoggedStep[]): string | 
 }
 
 /**
- * What a run that has ended leaves to its session. What no model would take is left out, or every later request would
- * be refused for it: the whole run if it never had a turn, and else whatever followed its last one.
+ * What an ended run adds to its session's history. Content that the model rejected is left out, or every later request
+ * would be rejected too: the whole run if it never had a turn, and otherwise whatever followed its last turn.
  */
 export function rememberedOf({ head, request, steps }: RunState): Item[] {
   const wasStopped = head.status === "cancelled" || head.status === "timed_out";

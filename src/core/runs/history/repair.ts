@@ -7,10 +7,10 @@ const NOT_RUN: ToolAnswer = {
 };
 
 /**
- * Turns history, which is never edited, into messages that a provider accepts: every call has a result, and
- * no block goes to a model that did not make it. `signsPrefix` says that the model's thinking is bound to
- * all that came before it. A turn is kept or stripped by the same rule on every request, so what came before a kept
- * turn is always what came before it when it was made.
+ * Turns history, which is never edited, into messages that a provider accepts: every call has a result, and no block
+ * goes to a model that did not make it. `signsPrefix` says that the model's thinking is bound to all that came before
+ * it. A turn is kept or stripped by the same rule on every request, so a kept turn always has the prefix that it was
+ * produced with.
  */
 export function repair(
   history: readonly Entry[],

@@ -15,9 +15,9 @@ export interface ModelTurn extends LimitHistory {
   task: Conversation;
   setup: Setup;
   model: string;
-  /** For while the model fails, and for a cap whose action is `fallback`. */
+  /** Used while the model is failing, and for a cap whose action is `fallback`. */
   fallback: string | undefined;
-  /** The models whose answer a lowered limit has just cut short. A still lower limit would cut it again. */
+  /** The models whose answer a lowered limit has just truncated. A still lower limit would truncate it again. */
   cutShort: string[];
   withholdTools: boolean;
   /** The tools whose definitions a provider has refused. */
@@ -38,7 +38,7 @@ export type Action =
   | ({ kind: "wait" } & Wait)
   | ({ kind: "finish" } & RunResult);
 
-/** Decides whether a conversation's answer counts. Its functions are pure, as the loop is. */
+/** Decides whether a conversation's answer is accepted. Its functions are pure, as the loop is. */
 export interface AnswerCheck {
   appliesTo(task: Conversation, spec: LoopRules["spec"]): boolean;
   /** What is left to do about the latest answer. With `revise`, the model gets another turn. */

@@ -7,8 +7,8 @@ const describeCall = (call: ToolCallState) =>
   `[The agent asks its caller to run ${call.name} with ${JSON.stringify(inputOf(call))}, and will go on from the result.]`;
 
 /**
- * The model has given a whole answer of the right form, or has `handed` calls to the run's caller. The run ends, unless
- * a check sends the answer back.
+ * The model has given a complete answer in the right format, or has called tools of the run's caller. The run ends,
+ * unless a check or a hook rejects the answer.
  */
 export function conclude(
   state: LoopState,

@@ -24,7 +24,7 @@ export function faultOf(call: LoggedStep<"model.discarded"> | undefined): Failur
   return { code, message: call?.message ?? "The provider failed." };
 }
 
-/** Why a turn that asks for no more work is not an answer either. */
+/** Why a turn without tool calls to run is not a usable answer either. */
 export function turnProblem({
   stop,
   parts,

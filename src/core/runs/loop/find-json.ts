@@ -2,13 +2,13 @@
 const OPENING = /\{\s*["}]|\[\s*(?:[[\]{"\d-]|true|false|null)/g;
 const FOOTNOTE = /^\[\d+(?:, ?\d+)*\]$/;
 
-/** Many models put a code fence round their JSON, whatever they are told. */
+/** Many models put a code fence around their JSON, whatever they are told. */
 export const withoutFence = (answer: string): string =>
   (/^```(?:json)?(.*)```$/is.exec(answer.trim())?.[1] ?? answer).trim();
 
 /**
- * The text of the one JSON value in an answer, without a code fence or sentences round it. An answer with two values
- * is given back whole, and so fails to parse: either of them may be a draft or a quotation.
+ * The text of the one JSON value in an answer, without a code fence or prose around it. An answer with two values is
+ * returned as it is, and so fails to parse: either of them may be a draft or a quotation.
  */
 export function findJson(answer: string): string {
   const whole = withoutFence(answer);
@@ -17,7 +17,7 @@ export function findJson(answer: string): string {
   const values = [...new Set(valuesIn(answer))];
   const [only, ...others] = values.length > 1 ? values.filter((value) => !FOOTNOTE.test(value)) : values;
   if (only !== undefined) return others.length === 0 ? only : whole;
-  // A string or a number is told from prose only by its fence.
+  // A string or a number can be distinguished from prose only by its fence.
   const parts = answer.split(/```(?:json)?/i);
   return (parts.length === 3 && parts[1]?.trim()) || whole;
 }

@@ -29,7 +29,7 @@ const verdictsOf = projection(
 export const hookVerdictFor = (steps: readonly LoggedStep[], key: string): LoggedStep<"hook.ran"> | undefined =>
   verdictsOf(steps).get(key);
 
-/** Undefined if no hook has been consulted there. */
+/** Undefined if no hook has run with this key. */
 export function hookStatusOf(steps: readonly LoggedStep[], key: string): HookStatus | undefined {
   const verdict = hookVerdictFor(steps, key);
   if (!verdict) return undefined;
@@ -39,7 +39,7 @@ export function hookStatusOf(steps: readonly LoggedStep[], key: string): HookSta
   return decision ? { kind: "refused", why: refusalOf(decision) } : { kind: "open" };
 }
 
-/** What hooks have put in place of a text, if anything. */
+/** The text with which hooks have replaced a field, if any. */
 export function changedText(
   steps: readonly LoggedStep[],
   key: string,
@@ -52,7 +52,7 @@ export function changedText(
 
 export type HookDecision = { kind: "run-hooks"; invocation: HookInvocation } | { kind: "refused"; error: Failure };
 
-/** What keeps a run from going past a checkpoint. `event` is made only if there are hooks to show it to. */
+/** What blocks a run at a hook point, if anything. `event` is called only if there are hooks to send it to. */
 export function checkHooks(
   { steps, spec }: { steps: readonly LoggedStep[]; spec: Partial<Pick<AgentSpec, "hooks">> },
   { point, occasion, tool }: { point: HookPoint; occasion?: string | number; tool?: string },

@@ -55,7 +55,7 @@ export function nextAction(run: RunState, { spec, checks }: LoopRules): Action {
   const turn = lastOf(steps, "model.ended");
   const compaction = openCompaction(steps);
   if (compaction) return { kind: "summarise", compaction };
-  // Once the next call has been tried, the history before it is closed, even to a hook that is added now.
+  // Once the next call has been tried, the history before it is final, even if a hook has been added since.
   if (lastSince(steps, "model.started", ["model.ended"])) return nextModelCall(state);
   return (
     (turn
@@ -64,7 +64,7 @@ export function nextAction(run: RunState, { spec, checks }: LoopRules): Action {
   );
 }
 
-/** What is left to do about the model's last turn. Nothing, if the model is to speak again. */
+/** What is left to do about the model's last turn. Undefined if the model should take another turn. */
 function afterTurn(state: LoopState, turn: LoggedStep<"model.ended">): Action | undefined {
   const { steps, task } = state;
   const shown = (call: ToolCallState) => ({ tool: call.name, input: inputOf(call) });
@@ -84,7 +84,7 @@ function afterTurn(state: LoopState, turn: LoggedStep<"model.ended">): Action | 
 function afterAnswer(state: LoopState, turn: LoggedStep<"model.ended">): Action | undefined {
   const { steps, setup } = state;
   const problem = turnProblem(turn);
-  // A check, where there is one, is the remedy for an empty answer.
+  // An answer check, if there is one, handles an empty answer.
   const isLeftToCheck =
     problem?.code === "empty_response" && state.checks.some((check) => check.appliesTo(state.task, state.spec));
   if (problem && !isLeftToCheck) return remedyAnswer(state, turn, problem);

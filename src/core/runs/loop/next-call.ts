@@ -34,7 +34,7 @@ export function nextTurn(state: LoopState): Action {
   );
 }
 
-/** Calls the model, or the fallback model if that one has failed for good or has already taken over. */
+/** Calls the model, or the fallback model if that one has failed permanently or has already taken over. */
 export function nextModelCall(state: LoopState): Action {
   const { steps, task, setup, spec } = state;
   const recent = stepsSince(steps, "model.ended");
@@ -45,7 +45,7 @@ export function nextModelCall(state: LoopState): Action {
   const failures = stepsOf(steps, "model.discarded");
   const givenUp = failures.filter((call) => call.reason !== "context_overflow" && isGivenUp(call));
   const models = [setup.model, spec.fallback_model].filter((name) => !givenUp.some((call) => call.model === name));
-  // Going back in mid-run would lose the provider's cache and the model's thinking.
+  // Switching back in mid-run would lose the provider's cache and the model's thinking.
   const hasTakenOver =
     lastOf(steps, "model.ended")?.model === spec.fallback_model &&
     failures.some(({ reason }) => reason === "transient");
@@ -72,7 +72,7 @@ export function nextModelCall(state: LoopState): Action {
   return hearing && !openRemoteCall(steps) ? hearing : { kind: "call-model", ...turn };
 }
 
-/** A refusal of the history that no compaction has answered yet. */
+/** A refusal of the history that no compaction has resolved yet. */
 function refusalIn(steps: LoggedStep[]): ModelTurn["refused"] {
   const call = lastOf(stepsSince(steps, "model.ended", "compacted"), "model.discarded");
   if (call?.reason !== "context_overflow" && call?.reason !== "media") return undefined;

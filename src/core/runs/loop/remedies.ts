@@ -6,7 +6,8 @@ import { type Action, fail, type LoopState, turnsLeft } from "./actions.ts";
 import { turnProblem } from "./failures.ts";
 import { MAX_REPAIRS } from "./structured.ts";
 
-// What is done about a turn that went wrong. Each gives nothing once the model has been told and is to speak again.
+// Recovery from a bad turn: a note to the model, and failure if it keeps happening. Each function returns undefined
+// once the model should take another turn.
 
 const MAX_CONTINUATIONS = 3;
 const MAX_NUDGES = 2;
@@ -29,7 +30,7 @@ function continuationOf(turn: LoggedStep<"model.ended">): string {
   if (askedForTools(turn))
     return `${cause}, so none of its tool calls ran. Make them again, fewer or shorter at a time.`;
   if (textOf(turn.parts) === "") return `${cause} before it began. Think less, and answer.`;
-  return `${cause}. Go on from its very last character, with no preface, and repeat nothing.`;
+  return `${cause}. Continue from its very last character, with no preface, and repeat nothing.`;
 }
 
 export function repairOutput(state: LoopState, problem: string): Action | undefined {
@@ -40,13 +41,13 @@ export function repairOutput(state: LoopState, problem: string): Action | undefi
   return tell(state, "invalid_output", text, failure);
 }
 
-/** For an answer in words, where the caller demands a call of one of its own tools. */
+/** For an answer in text, where the caller requires a call of one of its own tools. */
 export function requireCall(state: LoopState): Action | undefined {
   const names = state.task.clientTools?.definitions.map(({ name }) => name).join(", ");
-  const message = `The model answered in words, though the request demands a call of one of: ${names}. Use a stronger model.`;
+  const message = `The model answered with text, but the request requires a call of one of: ${names}. Use a stronger model.`;
   const failure = { code: "invalid_output", message } as const;
   if (notesOf(state.steps, "call_required") >= MAX_REPAIRS && !wasTold(state, "call_required")) return fail(failure);
-  return tell(state, "call_required", `Do not answer in words. Call one of these tools: ${names}.`, failure);
+  return tell(state, "call_required", `Do not answer with text. Call one of these tools: ${names}.`, failure);
 }
 
 /** For a turn whose calls have all failed. Their results say why; this stops a model that does not learn from them. */
@@ -70,7 +71,7 @@ export function remedyCalls(state: LoopState, calls: ToolCallState[]): Action | 
   const message = `The model made the same failing call ${times} times in a row. Fix the tool, or tell the model what to do when it fails. ${last}`;
   const failure = { code: "repeated_failure", message } as const;
   if (times >= REPEATS.failAt) return fail(failure);
-  const text = `You have made the same call ${times} times, and it has failed each time. Try another way, or say what is in the way.`;
+  const text = `You have made the same call ${times} times, and it has failed each time. Try another way, or say what is blocking you.`;
   return times === REPEATS.warnAt ? tell(state, "repeating", text, failure) : undefined;
 }
 

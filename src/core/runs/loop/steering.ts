@@ -5,8 +5,8 @@ import { type LoggedStep, lastOf, stepsOf, stepsSince } from "../steps/steps.ts"
 import { type Action, type LoopState, toAction, turnsLeft } from "./actions.ts";
 import { changedText, checkHooks, hookKey } from "./hook-state.ts";
 
-// A message is stored when it arrives, and joins the history in a step of its own, between two calls. So it changes
-// no request that is on its way.
+// A steering message is stored when it arrives, and joins the history in a step of its own, between two model calls. So
+// it never changes a request that is in flight.
 
 export function pendingMessages(steps: readonly LoggedStep[]): LoggedStep<"steered">[] {
   const last = lastOf(steps, "steering.heard")?.message ?? -1;
@@ -23,8 +23,8 @@ export const SUPERSEDED = {
 } as const;
 
 /**
- * Whether a call that needs a person is dropped for a message that the model has yet to get. Even an approved one is,
- * unless it has started. A refusal stands, and so does the answer to a question.
+ * Whether a call that needs approval is dropped because of a pending message. That includes an approved call that has
+ * not started. A denial still applies, and so does the answer to a question.
  */
 export function isSuperseded(steps: readonly LoggedStep[], ref: string, approvalKey: string): boolean {
   if (!hasPendingMessage(steps)) return false;
@@ -41,7 +41,7 @@ export function skipForMessage(steps: readonly LoggedStep[], calls: ToolCallStat
   return call && { kind: "record", step: { kind: "tool.ended", ref: call.ref, ...failed(SUPERSEDED) } };
 }
 
-/** Whether the model has to speak again, though it has answered. */
+/** Whether a message requires another turn, although the model has answered. */
 export function isSteered(state: LoopState): boolean {
   if (lastOf(stepsSince(state.steps, "model.ended"), "steering.heard")) return true;
   return turnsLeft(state) > 0 && pendingMessages(state.steps).length > 0;

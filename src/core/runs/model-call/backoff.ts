@@ -5,19 +5,19 @@ import { type LoggedStep, stepsSince } from "../steps/steps.ts";
 
 // When a run calls a failing provider again, and when it stops. Everything here is pure.
 
-/** A model is given one step of the retry policy longer than anything else. */
+/** A model call starts one step further into the retry policy than other work. */
 export const FIRST_PAUSE_MS = retryDelay(1);
 const LONGEST_PAUSE_MS = { attended: 10_000, unattended: MINUTE_MS };
 const OUTAGE_TIMEOUT_MS = { attended: MINUTE_MS, unattended: HOUR_MS };
-/** A wait that the provider asks for is kept up to this length, even if a caller is waiting. */
+/** A provider's Retry-After is honoured up to this length, even if a caller is waiting. */
 export const LONGEST_REQUESTED_WAIT_MS = 10 * MINUTE_MS;
-/** A run that has had fewer, because others were ahead of it, keeps its place in the queue. */
+/** A run with fewer tries, because others were ahead of it, keeps its place in the queue. */
 const FAIR_TRIES = 4;
 const MAX_MALFORMED = 4;
 
 /** A run's, or a helper's, failures since its model last answered. */
 export interface Failures {
-  /** When the first was. */
+  /** The time of the first failure. */
   since?: number;
   /** Failed calls and failed probes. */
   tries: number;
@@ -83,8 +83,8 @@ export function byTimeout(time: number, { since }: Failures, context: RetryConte
 }
 
 /**
- * When to try again after a failure that follows `earlier`, or undefined to give up. Pauses double. After a failure that
- * was charged they quadruple and have no ceiling, so a whole hour of those costs only eight calls.
+ * When to retry after a failure that follows `earlier`, or undefined to give up. Delays double. After a failure that
+ * was charged they quadruple and have no ceiling, so an hour of those costs only eight calls.
  */
 export function retryTime(
   { fault, billable, retryAfterMs = 0 }: Pick<FailedCall, "fault" | "billable" | "retryAfterMs">,

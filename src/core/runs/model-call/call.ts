@@ -25,8 +25,8 @@ export interface OpenCall {
 export type EndStep = Extract<Step, CallEnd>;
 
 /**
- * A run's only way to a model. `send` makes the request and gives the receipt for its outcome. If it hands the request
- * to someone else, it gives nothing, and that receipt is settled when the outcome is reported.
+ * Every model call of a run goes through here. `send` makes the request and returns the receipt for its outcome. If it
+ * hands the request to someone else, it returns nothing, and the call is settled when the outcome is reported.
  */
 export async function callModel(
   runtime: Runtime,
@@ -83,7 +83,7 @@ interface Finished {
   record(step: EndStep): void;
 }
 
-/** The receipt for a call's outcome, which the provider's circuit breaker also learns. Call it outside a transaction. */
+/** Returns the receipt for a call's outcome, and updates the circuit breaker. Call it outside a transaction. */
 export function receiptFor(runtime: Runtime, run: RunState, { start, outcome, earlier, record }: Finished): RunReceipt {
   noteOutcome(runtime, start, outcome, earlier);
   const end = endOf(start, chargeFor(start, outcome));

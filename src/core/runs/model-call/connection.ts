@@ -17,7 +17,7 @@ import { FREE, findPrice, maxPriceOf, type Price, priceFinder, routedPrice, stat
 import type { VersionedSettings } from "../../fleet/messages.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** What it takes to reach a model, with or without an agent. */
+/** What resolving a model depends on, with or without an agent. */
 export type ModelDeps = Pick<Runtime, "secrets" | "providers" | "fetch"> & { code: { providers: CodeProviders } };
 
 export interface ResolvedModel {
@@ -136,7 +136,7 @@ async function priceOf(route: ModelRoute, settings: Settings, inCode: CodeProvid
   );
 }
 
-/** Undefined unless the provider is in code. Nobody knows what that calls, so no published price applies to it. */
+/** Undefined unless the provider is in code. What that calls is unknown, so no published price applies to it. */
 function priceInCode({ model }: ModelRoute, { prices }: Settings, inCode: CodeProviders): Price | undefined {
   const provider = inCode.get(splitModel(model).provider);
   if (!provider) return undefined;
@@ -216,10 +216,10 @@ async function fillHeaders(
 
 function noPrice(model: string, why: string): HoldfastError {
   const command = `holdfast settings price ${model} --input N --output N`;
-  const remedy = `Set \`prices\` in the settings, in dollars a million tokens: \`${command}\`. For a server on your own hardware, set its provider's \`local\` to true.`;
-  return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could hold it. ${remedy}`);
+  const remedy = `Set \`prices\` in the settings, in dollars per million tokens: \`${command}\`. For a server on your own hardware, set its provider's \`local\` to true.`;
+  return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could be enforced. ${remedy}`);
 }
 
-/** The same for a model of this agent. */
+/** The price of a model that this agent could call. Throws `model_unpriced`. */
 export const priceOfModel = ({ code }: Pick<Runtime, "code">, model: string, settings: Settings): Promise<Price> =>
   priceOf(resolveModelRoute(model, settings), settings, code.providers);

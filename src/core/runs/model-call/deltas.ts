@@ -1,6 +1,6 @@
 type Delta = { kind: "text.delta" | "thinking.delta"; text: string };
 
-/** The first words are shown almost at once; after that, a row for every few words would cost more than it gives. */
+/** The first words are shown almost at once; after that, a row for every few words would cost more than it is worth. */
 const FIRST_MS = 10;
 const EVERY_MS = 100;
 /** Each row is billed, so text that nobody is reading is stored only this often. */

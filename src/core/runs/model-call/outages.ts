@@ -8,33 +8,35 @@ import { LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
 
 const PREFIX = "outage/";
 
-/** Between two probes. One that is refused costs nothing, and one that is cut off is charged, so those become rare. */
+/**
+ * The longest delay between probes. A refused one is free, but one that is cut off is charged, so those become rare.
+ */
 const LONGEST_PAUSE_MS = { free: 10_000, charged: LONGEST_REQUESTED_WAIT_MS };
-/** A probe that takes longer lets the next one go. */
+/** A probe that takes longer no longer blocks the next one. */
 const PROBE_MS = 30_000;
-/** After this long without a reply, a server is not taken to be up. */
+/** After this long without a reply, a server is no longer assumed to be up. */
 const KNOWN_UP_MS = 5 * MINUTE_MS;
 /** A connection that has not been refused by then has been accepted. */
 const REFUSAL_MS = 500;
-/** A server may take calls and never answer the free probe, so a real call goes this often anyway. */
+/** A server may accept calls and never answer the free probe, so a real call is sent this often anyway. */
 const FREE_PROBES_MS = HOUR_MS;
 
 /** A model's failures since it last answered. */
 export interface Outage {
   /** Calls that failed together count once. */
   failures: number;
-  /** How many runs have met it. One run that keeps failing by itself must not hold the others up for long. */
+  /** How many runs it has affected. One run that keeps failing by itself must not delay the others for long. */
   runs: number;
   charged: number;
   failedAt: number;
-  /** When the next probe may go. */
+  /** When the next probe may be sent. */
   until: number;
-  /** The provider has asked for the pause before that probe. */
+  /** The provider has asked for the delay before that probe. */
   isRequested: boolean;
   message: string;
   /** While the server cannot be reached, and until this time, a probe is a free request. */
   freeProbesUntil: number;
-  /** One failure proves little, so calls go on until there is a second, or the provider asks for a wait. */
+  /** One failure proves little, so calls continue until there is a second, or the provider asks for a wait. */
   isConfirmed: boolean;
 }
 
@@ -45,8 +47,8 @@ export interface Prober {
 }
 
 /**
- * A circuit breaker for each model that one agent calls. While a model fails, one call at a time goes as a probe. Outages
- * are stored, since an object whose runs all wait is evicted; a healthy model causes no write.
+ * A circuit breaker for each model that one agent calls. While a model fails, one call at a time is sent as a probe.
+ * Outages are stored, since an object whose runs all wait is evicted; a healthy model causes no write.
  */
 export class Outages {
   readonly #kv: SyncKvStorage;
@@ -118,7 +120,7 @@ export class Outages {
     this.#firstCallEnds.notify(key);
   }
 
-  /** An answer has begun. True if that lets other calls go, as it does unless answers keep breaking off. */
+  /** Records an answer's start. True if that unblocks other calls, as it does unless answers keep breaking off. */
   streaming(key: string): boolean {
     const outage = this.confirmed(key);
     this.#replied(key);
@@ -127,7 +129,7 @@ export class Outages {
     return true;
   }
 
-  /** The provider has answered, if only with a refusal. True if that ends an outage. */
+  /** Records an answer, even a refusal. Returns true if that ends an outage. */
   answered(key: string): boolean {
     this.#replied(key);
     this.#probes.delete(key);
@@ -152,5 +154,5 @@ export class Outages {
   }
 }
 
-/** Never longer than a run's own pause after as many failures, so a run that fails alone is not held up by it. */
+/** Never longer than a run's own delay after as many failures, so it does not hold up a run that fails alone. */
 const pauseAfter = (count: number, longest: number) => retryDelay(count - 1, longest);

@@ -15,14 +15,14 @@ interface Context {
   badTool?: string;
 }
 
-/** Decides whether a call's outcome joins the history as a turn, or is discarded for a remedy. */
+/** Decides whether a call's outcome joins the history as a turn, or is discarded so that the loop can recover. */
 export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: Context): EndStep {
   const again =
     step.kind === "model.ended" && start.lowered ? undefined : withOtherLimit(step, start, turn.setup, turn);
   if (again) return again;
   if (step.kind === "model.discarded") {
     if (badTool !== undefined) return { ...step, reason: "bad_tool", tool: badTool };
-    // Not every model takes media, and one that does not must still be able to go on with the session.
+    // Not every model accepts media, and one that does not must still be able to continue the session.
     const mayBeMedia =
       step.reason === "rejected" && attachmentsOf(history.filter((entry) => !isRequest(entry))).length > 0;
     return mayBeMedia ? { ...step, reason: "media" } : step;

@@ -14,7 +14,7 @@ const RAISED_TOKENS = 32_000;
 /** About what tokenizers make of code, and of Chinese. */
 const DENSE_BYTES_PER_TOKEN = 3;
 
-/** Whether a model thinks, going by its name or by its last turn. */
+/** Whether a model thinks, judging by its name or by its last turn. */
 export function thinks(target: Pick<CallStart, "model" | "tuning">, history: readonly Entry[] = []): boolean {
   if (isKnownToThink(splitModel(calledModel(target)).name, target.tuning)) return true;
   const last = history.findLast((entry) => entry.role === "assistant");
@@ -47,8 +47,8 @@ export function outputTokensOf(
 const BLAMES_LIMIT = /max[_ ]?(new_|completion_|output_?)?tokens|in the completion|output tokens|tokens per minute/i;
 
 /**
- * The lower limit to ask for after a refusal, if the room for thinking is to blame: the highest that the provider's message
- * names, or else none of that room. Hosts of one model differ in what they allow.
+ * The lower limit to ask for after a refusal, if the thinking allowance caused it: the highest that the provider's
+ * message names, or else the limit without that allowance. Hosts of one model differ in what they allow.
  */
 export function loweredLimit(
   limit: OutputLimit,
@@ -77,7 +77,7 @@ export function raisedLimit(
   return raised > Math.max(outputTokens, limit.maxOutputTokens) ? raised : undefined;
 }
 
-/** Some servers refuse a request whose input and output limit together pass the window. The input is only estimated. */
+/** Some servers refuse a request whose input plus output limit exceeds the window. The input is only estimated. */
 export function fitToWindow(tokens: number, requestBytes: number, window = Infinity): number {
   const room = Math.max(window - requestBytes / DENSE_BYTES_PER_TOKEN, window / 4);
   return Math.min(tokens, Math.ceil(room));

@@ -15,9 +15,9 @@ import { byTimeout, type Failures, FIRST_PAUSE_MS, hasWaitedEnough, type RetryCo
 import { type ResolvedModel, resolveModel } from "./connection.ts";
 import type { Prober } from "./outages.ts";
 
-// What keeps an agent's runs from calling a provider that is down, and lets them go on when it is back.
+// Keeps an agent's runs from calling a provider that is down, and resumes them when it is back.
 
-/** Waiting runs look again at random times, about one each second, so a long queue causes no more work than a short one. */
+/** Waiting runs wake at random times, about one per second, so a long queue causes no more work than a short one. */
 const SPREAD_MS = { perRun: 1000, most: 5 * MINUTE_MS };
 
 export type ProviderWait = Wait & { until: number };
@@ -50,8 +50,8 @@ interface Caller extends Prober {
 }
 
 /**
- * What a call has to wait for, because its model is failing. Undefined if it may go, which makes it the probe if there is
- * an outage. Throws `provider_error` once its run has waited long enough.
+ * What a call has to wait for, because its model is failing. Undefined if it may be sent, which makes it the probe if
+ * there is an outage. Throws `provider_error` once its run has waited long enough.
  */
 export async function waitForProvider(
   runtime: Runtime,
@@ -90,7 +90,7 @@ export async function waitForProvider(
   return { reason: "provider", message, until, probed: true };
 }
 
-/** The same, going only by what is known already. */
+/** Like `waitForProvider`, but uses only what is already known and sends no probe. */
 export function waitForOutage(
   runtime: Runtime,
   target: ResolvedModel,
@@ -102,7 +102,7 @@ export function waitForOutage(
   if (!outage || (outage.until <= runtime.now() && !isProbing)) return undefined;
 
   const context = retryContext(runtime, run, target.outageTimeoutS);
-  // A wait that the provider has asked for is kept to its end, if the run still had time when it began.
+  // A wait that the provider has asked for is honoured in full, if the run still had time when it began.
   const asOf = { ...context, now: outage.isRequested ? outage.failedAt : context.now };
   if (!isProbing && hasWaitedEnough(failures, asOf)) throw new HoldfastError("provider_error", outage.message);
   const spread = Math.min(runtime.log.unfinished.size * SPREAD_MS.perRun, SPREAD_MS.most);

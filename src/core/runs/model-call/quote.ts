@@ -18,7 +18,7 @@ export interface Draft {
   callId: string;
   target: ResolvedModel;
   maxOutputTokens: number;
-  /** `binding` names the model as history knows it; see `bindingOf`. */
+  /** `binding` is the model's `modelFingerprint`. */
   request(protocol: Connection["protocol"], binding: string): Omit<ModelRequest, "model" | "maxOutputTokens">;
   prefix?(binding: string): Prefix | undefined;
   /** Takes the model that is really called. */
@@ -62,7 +62,7 @@ export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "cont
   const hasTools = request.tools.length > 0 || request.outputSchema !== undefined;
   const surcharge = draft.surcharge?.(request.model);
   const bound = boundInput({ bytes: requestBytes, hasTools, prefix: draft.prefix?.(binding), surcharge });
-  // The allowance for a long PDF can pass the window, and a provider refuses more than that for nothing.
+  // The allowance for a long PDF can exceed the window, and a provider rejects a larger request free of charge.
   const widest = Math.max(target.price.contextWindow ?? Infinity, spec?.context_window ?? 0);
   const inputTokens = surcharge ? Math.min(bound, widest) : bound;
   return {

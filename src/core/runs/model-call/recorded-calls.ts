@@ -65,7 +65,7 @@ export async function listCalls(
 const isPruned = ({ hooks }: Pick<Runtime, "hooks">, run: RunState) =>
   hooks.some((one) => one.hasPrunedRequests?.(run));
 
-/** Made again from the steps before the call, by the functions that made it then. */
+/** Rebuilds a call's request from the steps before it, with the functions that built the original. */
 export async function rebuildRequest(
   runtime: Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">,
   run: RunState,

@@ -59,7 +59,7 @@ export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteRepl
   const { run, start } = call;
   const { status, answered_by } = stateOf(runtime, call);
   if (status === "answered") throw new HoldfastError("already_decided", `${answered_by} has answered this call.`);
-  if (status === "void") throw new HoldfastError("conflict", "This call's run has ended, so it takes no reply.");
+  if (status === "void") throw new HoldfastError("conflict", "This call's run has ended, so it accepts no reply.");
 
   const outcome = decodeRemote({ ...reply, usage: usageOf(reply, start) });
   runtime.db.transaction(() => {
@@ -71,7 +71,7 @@ export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteRepl
   return stateOf(runtime, call);
 }
 
-/** A player cannot bill more than was held. Where the model is free, a rough count serves better than the worst case. */
+/** A responder cannot bill more than was held. For a free model, a rough count is more useful than the worst case. */
 function usageOf(
   reply: RemoteReply,
   { inputTokens, outputTokens, requestBytes, heldNanos }: LoggedStep<"model.started">,
@@ -99,7 +99,7 @@ function pendingAfter({ log }: Pick<Runtime, "log">, after: number, most: number
   return pending;
 }
 
-/** An id is the run's, and the number of the step that asked: a late reply can never pass for the next call's. */
+/** An id is the run's id plus the number of the call's step, so a late reply is never taken for the next call's. */
 function locate({ log }: Pick<Runtime, "log">, id: string): Located {
   const run = log.load(id.slice(0, id.lastIndexOf(".")));
   const start = run && stepsOf(run.steps, "model.started").find(({ seq }) => `${run.head.id}.${seq}` === id);

@@ -4,12 +4,12 @@ import { type LoggedStep, stepsOf } from "../steps/steps.ts";
 
 // A call to remote/NAME is sent by storing it. It stays open, across restarts, until a reply is stored beside it.
 
-/** Among the signals of runs' statuses. No run's id is like it. */
+/** A key in `signals.status` that cannot collide with a run's id. */
 export const NEW_REMOTE_CALL = "remote";
 
 export const WAIT_FOR_PLAYER: Wait = {
   reason: "remote",
-  message: "A person or program plays this model, and has not replied yet. See `holdfast remote --help`.",
+  message: "A person or program answers for this model, and has not replied yet. See `holdfast remote --help`.",
   until: null,
 };
 

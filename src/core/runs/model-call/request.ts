@@ -10,7 +10,7 @@ export interface TurnSource {
   history: readonly Entry[];
   /** The content of its attachments, by hash. */
   media?: ReadonlyMap<string, Media>;
-  /** From `bindingOf`. */
+  /** From `modelFingerprint`. */
   model: string;
   withholdTools?: boolean;
   omittedTools?: string[];
@@ -19,7 +19,7 @@ export interface TurnSource {
 
 const toolLists = new WeakMap<Setup, ToolDefinition[]>();
 
-/** A conversation's request. It is made only from what is stored, so the record of a call can make it again. */
+/** A conversation's request. It is built only from stored data, so it can be rebuilt for the record of a call. */
 export function turnRequest(
   texts: Texts,
   turn: TurnSource,

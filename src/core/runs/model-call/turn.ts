@@ -30,11 +30,11 @@ import { turnRequest } from "./request.ts";
 
 export const waitForHolds = (now: number): Wait => ({
   reason: "hold",
-  message: "Other calls hold what is left of a cap. This one goes when they have settled.",
+  message: "Other calls hold what is left of a cap. This one is sent when they have settled.",
   until: now + ASK_AGAIN_MS,
 });
 
-/** Takes one model turn of a conversation, or says what it has to wait for. */
+/** Takes one model turn of a conversation, or returns what it has to wait for. */
 export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTurn): Promise<Wait | undefined> {
   const { run, signal } = attempt;
   const { model, fallback } = turn;
@@ -73,7 +73,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   }
 }
 
-/** The run's own pause after its last call to this model. */
+/** The run's own retry delay after its last call to this model. */
 function pauseOf({ steps }: RunState, model: string, now: number): ProviderWait | undefined {
   const last = stepsOf(stepsSince(steps, "model.ended"), "model.discarded").findLast((call) => call.model === model);
   if (last?.retryAt === undefined || last.retryAt <= now) return undefined;
@@ -104,7 +104,8 @@ async function callOrCompact(
     maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
     surcharge: (called) => surchargeOf(history, media, called),
     request: (protocol, binding) => turnRequest(runtime.texts, { ...source, model: binding }, protocol),
-    // After a cut the schema is left out, so one request no longer begins the next. Nor does it with fewer tools.
+    // After a truncated answer the schema is left out, so one request is no longer a prefix of the next. The same goes
+    // for omitted tools.
     prefix: (binding) =>
       (setup.outputSchema && history.some(wasCut)) || omittedTools
         ? undefined
@@ -182,7 +183,7 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenC
   return finishTurn(runtime, attempt, call, outcome, storeDeltas);
 }
 
-/** `storeFirst` goes in the same transaction. */
+/** `storeFirst` runs in the same transaction. */
 function finishTurn(
   runtime: Runtime,
   attempt: Attempt,

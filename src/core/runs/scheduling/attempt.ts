@@ -1,12 +1,12 @@
 import type { BilledUsage } from "../../../models/types.ts";
 import type { RunState } from "../steps/steps.ts";
 
-/** More than one attempt can ask for holds. */
+/** An upper bound on the holds that one attempt requests. */
 const HOLDS_PER_ATTEMPT = 2 ** 24;
 
 const OVER = new Error("The attempt is over.");
 
-/** One driver's spell of work on a run. All of it is lost in a crash, and none of it is needed to go on. */
+/** The in-memory state of one call of `driveRun`. A crash loses all of it, and none of it is needed to resume. */
 export class Attempt {
   readonly run: RunState;
   /** Something that the run may be waiting for has happened since the current action began. */
@@ -29,7 +29,7 @@ export class Attempt {
     this.#controller.abort(OVER);
   }
 
-  /** Higher than any that this run has used, in this attempt or an earlier one. */
+  /** A serial for a hold, higher than any that this run has used in any attempt. */
   nextSerial(): number {
     return this.run.head.attempts * HOLDS_PER_ATTEMPT + ++this.#asks;
   }

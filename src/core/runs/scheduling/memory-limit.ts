@@ -16,12 +16,12 @@ const LARGE_RUNS_BYTES = 40 * MIB;
 
 /** A request is in memory as strings, as the bytes of its body, and as the copy that is being sent. */
 const COPIES_OF_A_REQUEST = 3;
-/** Stands in for the prompt and the tool list until a run has started. */
+/** The assumed size of the prompt and the tool list until a run has started. */
 const USUAL_PROMPT_CHARS = 16 * KIB;
 /** The scheduler renews a lease every few seconds, so this only frees those of an object that was reset. */
 const LEASE_MS = 30_000;
 
-/** How long a run that a crash interrupted has the isolate's attention before the next is resumed beside it. */
+/** How long a run that a crash interrupted runs alone before the next one is resumed. */
 const RESUME_TURN_MS = 2000;
 /** The same for a run that one more crash would fail. With many runs waiting, they divide this between them. */
 const LONGEST_RESUME_TURN_MS = 10_000;
@@ -33,7 +33,7 @@ const resuming = new Semaphore(1);
 const needs = new WeakMap<RunRecord, { bytes: number; interruptions: number }>();
 
 /**
- * Whether the isolate can take the run up now. Runs that a crash interrupted resume one at a time: if one of them
+ * Whether the isolate has room to start the run now. Runs that a crash interrupted resume one at a time: if one of them
  * caused it, it then fails alone.
  */
 export function admit(runtime: Pick<Runtime, "histories" | "log" | "now" | "texts">, head: RunRecord): boolean {
@@ -79,12 +79,12 @@ function needOf(runtime: Pick<Runtime, "histories" | "texts">, run: RunState) {
   try {
     return { bytes: bytesOf(runtime, run), interruptions };
   } catch {
-    // Its driver meets the same error, and can fail the run with it.
+    // Its driver hits the same error, and can fail the run with it.
     return { bytes: 2 * run.chars, interruptions };
   }
 }
 
-/** An estimate of the memory that a run takes at its next model call: its steps, at two bytes a character, and the request. */
+/** Estimates a run's memory at its next model call: its steps, at two bytes per character, and the request. */
 function bytesOf({ histories, texts }: Pick<Runtime, "histories" | "texts">, run: RunState): number {
   const { task } = run.request;
   if (task.kind !== "conversation") return 2 * run.chars;

@@ -6,14 +6,14 @@ import { appendStep, wake } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
 import { mayWaitFor } from "./waits.ts";
 
-/** A paused run is ready at once; it is the scheduler that holds it back. */
+/** A paused run is ready at once, and the scheduler delays it until the pause ends. */
 export const waitForResume = ({ now }: Pick<Runtime, "now">): Wait => ({
   reason: "paused",
   message: "The agent or the fleet is paused.",
   until: now(),
 });
 
-/** Stops the runs' clock while the agent or the fleet is paused, and gives the time back to them afterwards. */
+/** Stops the runs' clock while the agent or the fleet is paused, and extends their deadlines afterwards. */
 export function trackPause(runtime: Runtime): void {
   const { clock, log, fleet, paused, scheduleWork } = runtime;
   const hasRuns = log.unfinished.size > 0;
@@ -26,7 +26,7 @@ export function trackPause(runtime: Runtime): void {
   }
 }
 
-/** A call that waits for its runner waits for the pause instead, and then has its whole `wait_s` again. */
+/** A call that waits for its runner waits for the pause instead, and then has its full `wait_s` again. */
 function stopClock(runtime: Runtime): void {
   runtime.db.transaction(() => {
     forRunsWaiting(runtime, "runner", (run) => {

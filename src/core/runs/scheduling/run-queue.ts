@@ -19,7 +19,7 @@ function* ascending<Element>(set: OrderedSet<Element>): Generator<Element> {
 /** Runs that a crash interrupted go first, then those whose wait is over, then those that have not begun. */
 const RANK = { interrupted: 0, resumed: 1, queued: 2 };
 
-/** Of the runs that take no place among `max_concurrent_runs`, this many are offered at a time. */
+/** How many of the runs that do not count towards `max_concurrent_runs` are started in one pass. */
 const UNLIMITED_PER_PASS = 256;
 
 /**

@@ -9,9 +9,9 @@ import { trackPause } from "./pause.ts";
 
 /** While a run is being worked on, the alarm is at most this far off: it is what resumes the run after a crash. */
 const WATCHDOG_MS = 2000;
-/** Another agent in the isolate may make room for a run, and cannot tell this one. */
+/** Another agent in the isolate may make room for a run, and cannot notify this one. */
 const ADMISSION_POLL_MS = 100;
-/** A run that cannot even be started or ended is left alone for this long, while the others go on. */
+/** A run that cannot even be started or ended is left alone for this long, while the others continue. */
 const BROKEN_RUN_DELAY_MS = 60_000;
 
 /** Ends the runs that are overdue, and starts, detached, those that may start. */
@@ -47,7 +47,7 @@ function startable(runtime: Runtime): RunRecord[] {
   const { log, attempts, clock, now } = runtime;
   if (log.unfinished.size === attempts.size) return [];
   const heads = log.queue.startable(now(), maxConcurrent(runtime));
-  // A run that a crash left `running` is taken up even during a pause, to settle its open call.
+  // A run that a crash left `running` is resumed even during a pause, to settle its open call.
   return clock.isStopped ? heads.filter(({ status }) => status === "running") : heads;
 }
 

@@ -5,10 +5,10 @@ import type { RunLog } from "../steps/log.ts";
 import { childrenOf } from "../steps/queries.ts";
 import { lastOf, type RunRecord, type RunState } from "../steps/steps.ts";
 
-/** A parked run begins to wait for nothing new until its next attempt, so this is read once for each. */
+/** What a waiting run waits for cannot grow until its next attempt, so it is read once per attempt. */
 const known = new WeakMap<RunRecord, { attempts: number; reasons: Wait["reason"][] }>();
 
-/** False if the run is sure not to wait for any of these. With it, a search through thousands of runs reads few. */
+/** False if the run is certainly not waiting for any of these. It lets a scan of thousands of runs load only a few. */
 export function mayWaitFor(log: RunLog, head: RunRecord, ...wanted: Wait["reason"][]): boolean {
   if (head.status !== "waiting") return head.status === "running";
   const cached = known.get(head);
@@ -17,7 +17,7 @@ export function mayWaitFor(log: RunLog, head: RunRecord, ...wanted: Wait["reason
   return wanted.some((reason) => reasons.includes(reason));
 }
 
-/** Calls that run side by side may wait for different things, and a pause hides what the run was waiting for. */
+/** Calls that run concurrently may wait for different things, and a pause hides what the run was waiting for. */
 function reasonsOf({ steps }: RunState): Wait["reason"][] {
   const reasons: (Wait["reason"] | false | undefined)[] = [
     lastOf(steps, "run.waiting")?.reason,

@@ -10,7 +10,7 @@ import { type Viewer, viewOf, waitingOf } from "./view.ts";
 const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
-/** Events are steps as the outside sees them. An event's id is its step's number, so a replay is exact. */
+/** Events are steps as the API shows them. An event's id is its step's number, so a replay is exact. */
 export const eventsOf = (runtime: Viewer, steps: LoggedStep[], run: RunState): RunEvent[] =>
   steps.flatMap((step) => eventOf(runtime, step, run) ?? []);
 
@@ -101,7 +101,7 @@ function eventOf(runtime: Viewer, step: LoggedStep, run: RunState): RunEvent | u
     case "child.started":
       return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
     case "run.ended":
-      // As it stood then: a child that settles later must not change a replay.
+      // The run as it was then: a child that settles later must not change a replay.
       return {
         id,
         event: step.kind,

@@ -9,7 +9,7 @@ import { lastOf, type RunState } from "./steps.ts";
 import { viewOf } from "./view.ts";
 
 const STEPS_A_PAGE = 200;
-/** A run that has ended is read from storage again for each page, so it is replayed in few. */
+/** A run that has ended is read from storage again for each page, so its pages are larger. */
 const STEPS_A_REPLAYED_PAGE = 2500;
 
 /** Steps come in bursts, and each page is a call between objects, so a page waits up to this long for the rest of one. */
@@ -23,11 +23,11 @@ export function findRun({ log }: Pick<Runtime, "log">, id: string): RunState {
 
 export interface WaitOptions {
   waitS: number;
-  /** Gives the run back as soon as it waits for a person. */
+  /** Returns the run as soon as it waits for a person. */
   notForPeople?: boolean;
 }
 
-/** The run once it has ended, or as it stands after `waitS`. */
+/** The run once it has ended, or its current state after `waitS`. */
 export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: WaitOptions): Promise<Run> {
   const { log, signals, fleet, ledger, now } = runtime;
   const wasThere = log.unfinished.has(id);
@@ -44,7 +44,7 @@ export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeop
 
 const hasPendingApproval = ({ steps }: RunState) => pendingApprovals(steps).length > 0;
 
-/** Deltas, which `steps` leaves out, have been gathered already, and somebody is waiting to read them. */
+/** Deltas, which `steps` leaves out, have been buffered already, and somebody is waiting to read them. */
 const isMidBurst = ({ head, steps, nextSeq }: RunState, after: number) =>
   head.status === "running" && nextSeq - after < STEPS_A_PAGE && steps.at(-1)?.seq === nextSeq - 1;
 

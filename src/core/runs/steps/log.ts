@@ -41,7 +41,7 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): LoggedStep 
   }
 }
 
-/** Runs and their steps. Steps are only ever appended, but for the deltas, which may be pruned. */
+/** Runs and their steps. Steps are only ever appended, except for the deltas, which may be pruned. */
 export class RunLog {
   /** The runs that have not ended, oldest first. */
   readonly unfinished: Map<string, RunRecord>;
@@ -149,12 +149,12 @@ export class RunLog {
     return head && this.open(head);
   }
 
-  /** As `read`, and it keeps the run in memory for the next time. */
+  /** Like `read`, but keeps the run in memory for the next time. */
   open(head: RunRecord): RunState {
     return this.#active.get(head.id) ?? this.#recent.get(head.id) ?? this.#load(head);
   }
 
-  /** A session's runs between two, newest first. They are read as they are asked for. */
+  /** A session's runs between two `seq` values, newest first. They are read as they are asked for. */
   *headsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<RunRecord> {
     for (let edge: number | undefined = before; edge !== undefined; ) {
       const heads: RunRecord[] = this.#selectSession().all({ session, after, before: edge });
@@ -189,7 +189,7 @@ export class RunLog {
     );
   }
 
-  /** Of a run that has ended. Its idempotency keys stay, so that a redelivery does not start it again. */
+  /** Removes an ended run. Its idempotency keys stay, so that a redelivery does not start it again. */
   remove(head: RunRecord): void {
     const { from, to } = rangeOf(head);
     this.#db
@@ -201,7 +201,7 @@ export class RunLog {
     this.#db.afterCommit(() => this.#recent.delete(head.id));
   }
 
-  /** Of a run that has ended. */
+  /** The run must have ended. */
   pruneDeltas(head: RunRecord): void {
     const { from, to } = rangeOf(head);
     const deltas = and(between(steps.key, from, to), like(steps.kind, "%.delta"));
@@ -214,7 +214,7 @@ export class RunLog {
       .run();
   }
 
-  /** Those of these prompt blocks that no run has. It reads the start of every run, so it is only for erasing. */
+  /** The prompt blocks among `ids` that no run uses. It reads the start of every run, so it is only for erasing. */
   unusedPrompts(ids: string[]): string[] {
     if (ids.length === 0) return [];
     const setup = sql`select data from ${steps} where key between seq * ${STEPS_PER_RUN} and (seq + 1) * ${STEPS_PER_RUN} - 1

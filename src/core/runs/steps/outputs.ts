@@ -3,9 +3,9 @@ import type { RunLog } from "./log.ts";
 import { askedForTools, childrenOf, type ToolCallState, textOf, toolCallsOf } from "./queries.ts";
 import { type LoggedStep, lastOf, type RunState, stepsOf } from "./steps.ts";
 
-// A step is never edited. Where a hook has changed or refused a text, these give what now stands in its place.
+// Steps are never edited. Where a hook has changed or refused a text, these functions return its replacement.
 
-/** A tool's output, as the model hears it. */
+/** A tool's output, as the model receives it. */
 export function shownOutput(steps: readonly LoggedStep[], { ref, output }: LoggedStep<"tool.ended">): string {
   const key = hookKey("after_tool", ref);
   const standing = hookStatusOf(steps, key);

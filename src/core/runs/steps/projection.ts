@@ -1,6 +1,7 @@
 /**
- * Makes a query that folds a run's steps into a state. Steps are only ever appended, so the state is kept with the list,
- * and each step is read once however often the query is made. The state changes in place: do not hold it across a write.
+ * Creates a query that folds a run's steps into a state. Steps are only ever appended, so the state is kept with the
+ * list, and each step is read once however often the query is made. The state changes in place: do not hold it across a
+ * write.
  */
 export function projection<Step, State extends object>(
   initial: () => State,

@@ -6,7 +6,7 @@ import type { PriorCall } from "../../tools/tool.ts";
 import { projection } from "./projection.ts";
 import { type LoggedStep, type RunState, stepsOf, stepsSince } from "./steps.ts";
 
-// What a run's steps say. Everything here is pure. What is asked for each tool call costs the same however long the run is.
+// Pure queries over a run's steps. Those that are made for each tool call take constant time, however long the run is.
 
 export interface ToolCallState extends PendingCall {
   /** The turn and the position in it. The provider's `id` need not be unique. */
@@ -26,7 +26,7 @@ export const textOf = (parts: Part[]): string => parts.map((part) => (part.type 
 
 export const refOf = (turn: LoggedStep<"model.ended">, position: number): string => `${turn.seq}-${position}`;
 
-/** The calls of a turn that was cut short never run: the model had not finished saying what it wanted. */
+/** The calls of a turn that was truncated never run, because they may be incomplete. */
 export const callsRun = ({ stop }: LoggedStep<"model.ended">): boolean => stop === "end" || stop === "tool_calls";
 
 export const askedForTools = ({ parts }: LoggedStep<"model.ended">): boolean =>
@@ -51,7 +51,7 @@ const callsOf = projection(
     } else if (step.kind === "tool.started" || step.kind === "tool.ended") {
       const position = positions.get(step.ref) ?? all.length;
       const call = all[position];
-      // A copy, so that a call which somebody holds stays as they read it.
+      // A copy, so that a call that a caller holds does not change.
       const change = step.kind === "tool.ended" ? { result: step } : { started: true, ranWith: step.input };
       if (call) all[position] = { ...call, ...change };
       while (all[calls.firstOpen]?.result) calls.firstOpen++;
@@ -178,7 +178,7 @@ const tallyOf = projection(
  */
 export const callsMade = (steps: readonly LoggedStep[]): PriorCall[] => [...tallyOf(steps).tally.values()];
 
-/** All the calls that count against a run: those that it was handed with its order, and those made since. */
+/** All the calls that count against a run: those in its request, and those made since. */
 export const priorCallsOf = ({ request, steps }: RunState): PriorCall[] => [
   ...(request.priorCalls ?? []),
   ...callsMade(steps),

@@ -6,7 +6,7 @@ import type { Attempt } from "../scheduling/attempt.ts";
 import type { RunRecord, RunState, Step } from "./steps.ts";
 import { ledgerRowOf } from "./view.ts";
 
-// Every write to a run goes through here, so that its followers and the ledger hear of it.
+// Every write to a run goes through here, so that its readers and the ledger are notified.
 
 export function appendStep<Written extends Step>(
   { db, log, sessions, signals, hooks }: Runtime,
@@ -23,7 +23,7 @@ export function appendStep<Written extends Step>(
       try {
         hook.onStep?.(run, logged);
       } catch (error) {
-        // An observer must not keep a run from going on.
+        // An observer must not keep a run from continuing.
         console.error({ event: "run.observer_failed", run_id: run.head.id, error: messageOf(error) });
       }
     }
@@ -31,7 +31,7 @@ export function appendStep<Written extends Step>(
   return logged;
 }
 
-/** Commits an attempt's work in one transaction, unless the attempt has been superseded. */
+/** Stores an attempt's work in one transaction, unless the attempt has been superseded. */
 export function transact<Result>({ db }: Pick<Runtime, "db">, attempt: Attempt, work: () => Result): Result {
   attempt.signal.throwIfAborted();
   return db.transaction(work);
@@ -47,12 +47,12 @@ export function recordIntent<Intent extends Extract<Step, { kind: "model.started
   return appendStep(runtime, attempt.run, step);
 }
 
-/** Sends the run as it now stands to the ledger. */
+/** Sends the run in its current state to the ledger. */
 export function publishRun({ ledger, agent }: Pick<Runtime, "agent" | "ledger">, run: RunState): void {
   ledger.add({ run: ledgerRowOf(run, agent) });
 }
 
-/** A run's row is summed from all of its steps, so a call does not carry it: it is made once for a whole delivery. */
+/** A run's ledger row is summed from all its steps, so it is computed once per delivery and not for each call. */
 export function withRunsUnderWay(
   { log, agent }: Pick<Runtime, "agent" | "log">,
   entries: LedgerEntry[],
@@ -72,7 +72,7 @@ export function setStatus(
   runtime.signals.urgent.notify(run.head.id);
 }
 
-/** Has a run look again at whatever it is waiting for. Harmless if nothing has changed. */
+/** Makes a run check again whatever it is waiting for. Harmless if nothing has changed. */
 export function wake({ attempts, log, signals, now, scheduleWork }: Runtime, id: string): void {
   const attempt = attempts.get(id);
   const head = log.unfinished.get(id);

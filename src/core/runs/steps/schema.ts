@@ -13,7 +13,7 @@ export const runs = sqliteTable(
     status: text().$type<RunStatus>().notNull(),
     /** Whether it counts towards `max_concurrent_runs` while it runs. */
     locks: integer({ mode: "boolean" }).notNull(),
-    /** How often a driver has taken it up. */
+    /** How often a driver has started or resumed it. */
     attempts: integer().notNull(),
     /** When a waiting run is ready again; null if only a message can wake it. */
     wakeAt: integer("wake_at"),
@@ -36,7 +36,7 @@ export const steps = sqliteTable("steps", {
 
 const total = () => integer().notNull().default(0);
 
-/** What is said in a session is in its runs. */
+/** A session's messages are stored in its runs. */
 export const sessions = sqliteTable(
   "sessions",
   {
@@ -74,7 +74,7 @@ export const texts = sqliteTable("texts", {
   text: text().notNull(),
 });
 
-/** Where a person has said `always`. It lapses when the tool's definition changes. */
+/** Approvals with `always`. A grant stops applying when the tool's definition changes. */
 export const grants = sqliteTable(
   "grants",
   { scope: text().notNull(), tool: text().notNull(), definition: text().notNull(), ground: text().notNull() },

@@ -20,13 +20,13 @@ import type { RunRequest } from "../request.ts";
 import { projection } from "./projection.ts";
 import type { runs } from "./schema.ts";
 
-// These shapes are stored, and old objects answer new Workers: they may gain optional fields and nothing else.
+// A run is a log of steps. These types are stored, and pass between releases, so they may only gain optional fields.
 
 export interface OutputLimit {
   maxOutputTokens: number;
-  /** The limit from when an answer has been cut off. */
+  /** The limit to use once an answer has been truncated. */
   outputCeiling?: number;
-  /** What is added for a model that thinks. Absent if the limit is the owner's, which is never passed. */
+  /** What is added for a model that thinks. Absent if the limit is the owner's, which is never exceeded. */
   thinkingTokens?: number;
 }
 
@@ -36,7 +36,7 @@ export interface Setup extends OutputLimit {
   maxSteps: number;
   prompt: string[];
   tools: string;
-  /** The date and time, as the first message tells it. */
+  /** The date and time, as written in the first message. */
   stamp: string;
   outputSchema?: JsonObject;
   /** Its answer is checked, so its notes wait until it has passed. */
@@ -74,9 +74,9 @@ export type DiscardReason =
   | "cut_by_cap"
   /** The provider refused the definition of one `tool`. */
   | "bad_tool"
-  /** The provider refused the output limit, and takes no more than `mostTokens`. */
+  /** The provider refused the output limit, and accepts no more than `mostTokens`. */
   | "limit_too_high"
-  /** By the output limit, and a higher one is allowed. */
+  /** Truncated by the output limit, when a higher one is allowed. */
   | "truncated"
   /** The model declined to answer. */
   | "declined"
@@ -111,7 +111,7 @@ export type Plan = SummaryPlan | (Planned & { method: "bounded" | "cleared" });
 
 export interface ChildReport extends ChildResult {
   id: string;
-  /** Rises when the child's cost does, as the runs below it settle. */
+  /** Rises when the child's cost does, as its descendants settle. */
   revision: number;
   nanos: number;
   estimated: boolean;
@@ -122,7 +122,7 @@ export interface ChildReport extends ChildResult {
 export interface RunResult {
   status: FinalStatus;
   error: Failure | null;
-  /** Of a procedure. A conversation's is its last turn. */
+  /** A workflow's output. A conversation's output is its last turn. */
   output?: string;
 }
 
@@ -131,7 +131,7 @@ export interface ApprovalVerdict extends Answer {
   always?: boolean;
 }
 
-/** A feature adds its kinds of step with `declare module`. If one has `feedback`, the model is told that text. */
+/** A feature adds its kinds of step with `declare module`. If one has `feedback`, that text is sent to the model. */
 // biome-ignore lint/suspicious/noEmptyInterface: it exists to be extended.
 export interface FeatureSteps {}
 export type FeatureStep = { [Kind in keyof FeatureSteps]: { kind: Kind } & FeatureSteps[Kind] }[keyof FeatureSteps];
@@ -144,7 +144,7 @@ export type Step =
   | { kind: "run.resumed" }
   | { kind: "run.interrupted"; reason: string }
   | { kind: "run.warning"; message: string }
-  /** Words to the model from someone other than the run's caller. */
+  /** A message to the model from someone other than the run's caller. */
   | { kind: "note"; text: string; cause?: NoteCause }
   /** A message from the run's caller, and the point where the one with that `seq` joins the history. */
   | { kind: "steered"; text: string; keyHash?: string }
@@ -156,7 +156,7 @@ export type Step =
       Plan,
       "cut" | "tokensBefore" | "refusal"
     >)
-  /** What a procedure has worked out. */
+  /** A value that a workflow has stored with `once`. */
   | { kind: "noted"; ref: string; value: unknown }
   | ({ kind: "model.started" } & CallStart)
   | { kind: "text.delta" | "thinking.delta"; text: string }
@@ -164,11 +164,11 @@ export type Step =
   | { kind: "restart.delta"; callId: string }
   /** In place of a run's first delta, once they have all been deleted. */
   | { kind: "pruned.delta" }
-  /** From whoever plays remote/NAME. The run settles the call when it wakes. */
+  /** From whoever answers for remote/NAME. The run settles the call when it wakes. */
   | { kind: "model.replied"; callId: string; outcome: CallOutcome; by: string }
   /** `fenced` holds the captures that the model wrote as text. */
   | ({ kind: "model.ended"; parts: Part[]; stop: StopReason; fenced?: string[] } & CallEnd)
-  /** Without `retryAt`, a provider's fault is final for that model. */
+  /** Without `retryAt`, a provider's error is final for that model. */
   | ({
       kind: "model.discarded";
       reason: DiscardReason;
@@ -178,10 +178,10 @@ export type Step =
       tool?: string;
       mostTokens?: number;
     } & CallEnd)
-  /** `input` is there if it is not what the model wrote, as with bound inputs. */
+  /** `input` is set if it is not what the model wrote, as with bound inputs. */
   | { kind: "tool.started"; ref: string; input?: unknown }
   | ({ kind: "tool.ended"; ref: string } & ToolResult)
-  /** `key` names the occasion within the run. */
+  /** `key` identifies the invocation within the run. */
   | ({ kind: "hook.ran"; key: string; point: HookPoint } & HookVerdict)
   | { kind: "approval.requested"; key: string; question: Question; expiresAt: number }
   /** A pause has stopped its clock. */

@@ -3,7 +3,7 @@ import { isJsonObject } from "../../../contract/json.ts";
 import { sanitizeArguments, sanitizeToolName } from "../../../models/tool-calls.ts";
 import type { Part } from "../../../models/types.ts";
 
-/** Far past any provider's own blocks, and far short of what overflows the stack when it is serialised. */
+/** Far deeper than any provider's own blocks, and far short of what overflows the stack when it is serialised. */
 const MAX_RAW_DEPTH = 256;
 
 /**

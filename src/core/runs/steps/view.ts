@@ -24,7 +24,7 @@ const totalsOf = projection(
       totals.nanos += step.charge.nanos;
       totals.estimated ||= step.charge.estimated;
     } else if (step.kind === "child.reported") {
-      // A report has the child's whole cost, and replaces any earlier one.
+      // A report has the child's total cost, and replaces any earlier one.
       totals.nanos += step.nanos - (totals.byChild.get(step.id) ?? 0);
       totals.estimated ||= step.estimated;
       totals.byChild.set(step.id, step.nanos);
@@ -32,7 +32,7 @@ const totalsOf = projection(
   },
 );
 
-/** What a run and all runs below it have cost, as far as they have reported. */
+/** What a run and all its descendants have cost, as far as they have reported. */
 export function costOfTree(steps: readonly LoggedStep[]): { nanos: number; estimated: boolean } {
   const { nanos, estimated } = totalsOf(steps);
   return { nanos, estimated };

@@ -13,7 +13,7 @@ import { isClientTool } from "./client-tools.ts";
 
 // A caller with tools of its own answers each call in a new request, so one task takes several runs: its rounds.
 
-/** Of the results of the agent's own calls in all earlier rounds. */
+/** The total size of the results of the agent's own calls in all earlier rounds. */
 const RESULT_CHARS = 200_000;
 
 export interface RoundQuery {

@@ -31,7 +31,7 @@ export function dryRunOf({ steps }: RunState, stubs: Stubs, real: Toolbox) {
   const stubbed = new Map([...real].filter(([, tool]) => isStubbed(tool, stubs)));
   return {
     tools: new Map([...real].map(([name, tool]) => [name, stubbed.has(name) ? standIn(tool) : tool])),
-    /** A yes costs nothing where nothing runs. */
+    /** Approving a stubbed call is safe, because nothing runs. */
     askPerson: ({ kind, tool }: Question): Answer =>
       kind === "tool" && stubbed.has(tool) ? { status: "approved" } : { status: "denied", reason: "Nobody is there." },
   };

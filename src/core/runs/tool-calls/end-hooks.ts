@@ -6,7 +6,10 @@ import { specIfValid } from "../setup.ts";
 import { lastOf, setupOf, stepsOf } from "../steps/steps.ts";
 import { aboutRun, hookContext } from "./hook-calls.ts";
 
-/** A run that is about to succeed waits for its `run_end` hooks. They hear of any other end afterwards, and have no say. */
+/**
+ * A run that is about to succeed waits for its `run_end` hooks. For any other status they are notified afterwards, and
+ * their verdict is ignored.
+ */
 export function tellHooksOfOtherEnds(runtime: Runtime, outbox: Outbox): AgentHooks {
   const route = outbox.sender<HookEvent>(
     "hooks",

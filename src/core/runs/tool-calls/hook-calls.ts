@@ -10,7 +10,7 @@ import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, transact } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
 
-/** What every hook is told of the run. */
+/** The fields that every hook event has. */
 export function aboutRun(agent: string, { head, request }: RunState) {
   return { agent, run_id: head.id, session: head.session, trigger: request.trigger };
 }
@@ -33,7 +33,7 @@ export function hookContext(
   };
 }
 
-/** What the hooks say on this occasion. They are asked once, and their verdict is a step. */
+/** Runs the hooks once per key, and stores their verdict as a step. */
 export async function consultHooks(
   runtime: Runtime,
   attempt: Attempt,
@@ -52,7 +52,7 @@ export async function consultHooks(
   );
 }
 
-/** Consults a checkpoint's hooks, and a person if they ask for one. The loop reads the outcome from the steps. */
+/** Runs the hooks, and requests an approval if they ask for one. The loop reads the outcome from the steps. */
 export async function invokeHooks(
   runtime: Runtime,
   attempt: Attempt,
@@ -62,7 +62,7 @@ export async function invokeHooks(
   if (verdict.action !== "ask") return undefined;
   const { hook, ...shown } = event;
   const why = describeVerdict(hook, verdict);
-  if (isDryRun(attempt.run.request)) throw new HoldfastError("denied", `An eval has nobody to ask, and ${why}`);
+  if (isDryRun(attempt.run.request)) throw new HoldfastError("denied", `A dry run has nobody to ask, and ${why}`);
   const answer = askPerson(runtime, attempt, key, {
     kind: "hook",
     tool: event.tool ?? hook,

@@ -12,7 +12,7 @@ interface Call {
 
 const toolOf = ({ steps, ref }: Call) => toolCallAt(steps, ref)?.name;
 
-/** A long output is kept as the tool gave it, so reading it must be no way round what `after_tool` hooks made of it. */
+/** A long output is stored as the tool returned it, so reading it must not bypass the `after_tool` hooks. */
 export function checkPastHooks(spec: AgentSpec, source: Call, reader: Call): void {
   const standing = hookStatusOf(source.steps, hookKey("after_tool", source.ref));
   if (standing && standing.kind !== "passed") throw new HoldfastError("denied", "That output is withheld.");

@@ -34,7 +34,7 @@ const READS_AT_ONCE = 10;
 /** `max_calls` counts the calls that have ended, so calls that it limits must not overlap. */
 const runsAlone = (tool?: Tool) => tool?.risk !== "read_only" || tool.maxCalls !== undefined;
 
-/** Runs the next of a turn's unanswered calls: read-only ones side by side, any other alone. */
+/** Runs the next of a turn's unanswered calls: read-only ones concurrently, any other alone. */
 export async function useTools(
   runtime: Runtime,
   attempt: Attempt,
@@ -97,7 +97,7 @@ function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: 
         return undefined;
       const { status, output } = call.result;
       const event = { hook: "after_tool", tool: call.name, input: inputOf(call), status, output } as const;
-      // A refusal withholds the output, and the run goes on.
+      // A refusal withholds the output, and the run continues.
       return invokeHooks(runtime, attempt, { key: hookKey("after_tool", ref), event });
     },
     wasAsked: () => approvalFor(run.steps, approvalKey("tool", ref)) !== undefined,
@@ -165,7 +165,7 @@ function childOf(runtime: Runtime, attempt: Attempt, ref: string, work: ChildWor
   const report = followChild(runtime, attempt, ref, () => planChild(runtime, attempt.run, ref, work));
   if (!report) return null;
 
-  // A batch's answers may be too many for one message. It ran in this agent, so they are read where they lie.
+  // A batch's answers may be too many for one message. It ran in this agent, so they are read from its log.
   const batch = work.kind === "helpers" ? runtime.log.load(report.id) : undefined;
   if (!batch) return report;
   const answers = resultsOf(batch).map(({ cost_usd: _, error, ...result }) =>

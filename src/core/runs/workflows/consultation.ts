@@ -4,15 +4,15 @@ import { readStructured } from "../loop/structured.ts";
 import type { ChildRequest, Conversation } from "../request.ts";
 import type { ChildReport } from "../steps/steps.ts";
 
-/** A question to a model that has a role of our writing, and none of the agent's persona, notes, tools or hooks. */
+/** A question to a model with a prompt written by Holdfast, and none of the agent's persona, notes, tools or hooks. */
 export interface Consultation
   extends Pick<Conversation, "input" | "model" | "max_output_tokens" | "addsThinking" | "temperature"> {
   role: string;
-  /** What the ledger books it under: judge, dream, goal. */
+  /** What the ledger records it under: judge, dream, goal. */
   trigger: string;
 }
 
-/** The model is held to what JSON Schema can say of `shape`, and told if its answer does not fit. */
+/** The model must match the JSON Schema of `shape`, and is asked again if its answer does not fit. */
 export function consultationRequest({ trigger, ...question }: Consultation, shape: z.ZodType): ChildRequest {
   const { $schema: _, ...output_schema } = z.toJSONSchema(shape, { io: "input" });
   return { trigger, task: { kind: "conversation", ...question, tools: [], output_schema } };
@@ -25,5 +25,5 @@ export function answerTo<Value>({ status, error, output }: ChildReport, shape: z
   const read = readStructured(output ?? "", {});
   const parsed = shape.safeParse("value" in read ? read.value : undefined);
   if (parsed.success) return parsed.data;
-  throw new HoldfastError("invalid_output", `The model's answer makes no sense. ${z.prettifyError(parsed.error)}`);
+  throw new HoldfastError("invalid_output", `The model's answer is not in the expected format. ${z.prettifyError(parsed.error)}`);
 }

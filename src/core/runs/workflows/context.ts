@@ -12,7 +12,7 @@ import { invokeHooks } from "../tool-calls/hook-calls.ts";
 import { answerTo, consultationRequest } from "./consultation.ts";
 import { storedValueAt, type Workflow, type WorkflowContext } from "./workflow.ts";
 
-/** Takes a procedure as far as it can go for now. */
+/** Runs a workflow until it ends or has to wait. */
 export async function advanceWorkflow(
   runtime: Runtime,
   attempt: Attempt,
@@ -60,7 +60,7 @@ function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowCont
       if (stepsOf(run.steps, "run.warning").some((step) => step.message === message)) return;
       append({ kind: "run.warning", message });
     },
-    runHooks: (checkpoint) => invokeHooks(runtime, attempt, checkpoint),
+    runHooks: (invocation) => invokeHooks(runtime, attempt, invocation),
     askPerson: (ref, question) => askPerson(runtime, attempt, ref, question),
   };
 }

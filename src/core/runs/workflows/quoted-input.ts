@@ -1,6 +1,6 @@
 import { derivedId } from "../../../storage/ids.ts";
 
-// Text from users, models and tools, quoted in a prompt of our own writing.
+// Text from users, models and tools, quoted in a prompt that Holdfast writes.
 
 export interface QuotedInput {
   /** Becomes the tag. */
@@ -21,8 +21,8 @@ export function truncateMiddle(text: string, chars: number): string {
 }
 
 /**
- * Quotes the texts within `chars` in all: short ones whole, and the longest cut to an equal share of the rest.
- * The tags hold a hash of what they enclose, so a text can neither close its tag nor forge another.
+ * Quotes the texts within `chars` in all: short ones in full, and the longest cut to an equal share of the rest. The
+ * tags hold a hash of what they enclose, so a text can neither close its tag nor forge another.
  */
 export function quoteInputs(inputs: QuotedInput[], chars: number): string {
   const share = shareOf(

@@ -9,34 +9,34 @@ import type { Consultation } from "./consultation.ts";
 
 /**
  * A run that is driven by code and not by a model, such as a batch. It is called from the top each time that the run
- * wakes, so whatever it does or decides goes through its context, which remembers. It gives the run's result, or what to
- * wait for, or nothing to be called again at once. A `HoldfastError` fails the run.
+ * wakes, so every effect and decision goes through its context, which stores them. It returns the run's result, or what
+ * to wait for, or nothing to be called again at once. A `HoldfastError` fails the run.
  */
 export type Workflow = (
   context: WorkflowContext,
   params: JsonObject,
 ) => Promise<RunResult | { wait: Wait } | undefined>;
 
-/** Each `ref` names one occasion in the run, and is the same whenever the procedure comes by it again. */
+/** Each `ref` identifies one operation in the run, and must be the same whenever the workflow reaches it again. */
 export interface WorkflowContext {
   run: RunState;
   signal: AbortSignal;
-  /** Works a value out and stores it as a step, so keep it under 1 MiB. A crash in between repeats `work`. */
+  /** Computes a value and stores it as a step, so keep it under 1 MiB. A crash in between repeats `work`. */
   once<Value>(ref: string, shape: z.ZodType<Value>, work: () => Value | Promise<Value>): Promise<Value>;
-  /** Starts a run below this one, once. Gives its report when it has ended. */
+  /** Starts a child run, once. Returns its report when it has ended. */
   child(ref: string, request: () => ChildRequest): ChildReport | undefined;
-  /** Asks a fresh model, in a run below this one. Gives the answer when there is one, and throws if that run fails. */
+  /** Asks a fresh model, in a child run. Returns the answer when there is one, and throws if that run fails. */
   consult<Value>(ref: string, shape: z.ZodType<Value>, question: () => Consultation): Value | undefined;
   /** Stores a step, unless the attempt has been superseded. */
   append(step: Step): void;
   /** Adds to the run's warnings, once for each text. */
   warn(message: string): void;
-  /** Puts a checkpoint to its hooks. `obstacleAt` then says how it stands. */
-  runHooks(checkpoint: HookInvocation): Promise<Wait | undefined>;
+  /** Runs the hooks of an invocation. `checkHooks` then returns their decision. */
+  runHooks(invocation: HookInvocation): Promise<Wait | undefined>;
   askPerson(ref: string, question: Question): Answer | { wait: Wait };
 }
 
-/** What a procedure gives when a child that it needs has not ended. */
+/** What a workflow returns while it waits for a child. */
 export const AWAIT_CHILDREN = { wait: WAIT_FOR_CHILDREN };
 
 export const storedValueAt = ({ steps }: RunState, ref: string) =>

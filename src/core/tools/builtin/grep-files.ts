@@ -50,7 +50,7 @@ export const grepFiles = defineTool({
       if (lines.length >= MAX_MATCHES) break;
     }
     if (searched < listed.length)
-      lines.push(`[There are more files to search. Go on with after ${JSON.stringify(listed[searched - 1]?.path)}.]`);
+      lines.push(`[There are more files to search. Continue with after ${JSON.stringify(listed[searched - 1]?.path)}.]`);
     return lines.join("\n") || `[Nothing matches in ${searched} files.]`;
   },
 });
@@ -68,7 +68,7 @@ async function compile(pattern: string, ignoreCase: boolean): Promise<RE2JS> {
   }
 }
 
-/** At least one, so that going on always gets further. */
+/** At least one, so that paging always makes progress. */
 function firstThatFit(files: FileEntry[], maxBytes: number): FileEntry[] {
   let total = 0;
   return files.filter(({ size }) => {

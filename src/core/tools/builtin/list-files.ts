@@ -16,7 +16,7 @@ export const listFiles = defineTool({
     if (files.length === 0) return `[No file's path starts with ${JSON.stringify(prefix)}.]`;
     const shown = files.slice(0, FILES_SHOWN);
     const more =
-      files.length > FILES_SHOWN ? [`[There are more. Go on with after ${JSON.stringify(shown.at(-1)?.path)}.]`] : [];
+      files.length > FILES_SHOWN ? [`[There are more. Continue with after ${JSON.stringify(shown.at(-1)?.path)}.]`] : [];
     return [...shown.map(({ path, size }) => `${path} (${size} bytes)`), ...more].join("\n");
   },
 });

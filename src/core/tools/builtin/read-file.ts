@@ -36,7 +36,7 @@ function page(text: string, first: number, limit: number): string {
   for (const [line] of text.matchAll(LINE)) {
     if (++number < first) continue;
     if (number - first >= limit || shown.length + line.length > PAGE_CHARS)
-      return `${shown}\n[There is more. Read on with offset ${number}.]`;
+      return `${shown}\n[There is more. Continue with offset ${number}.]`;
     shown += line;
   }
   return shown || (text === "" ? "[The file is empty.]" : `[The file has only ${number} lines.]`);

@@ -27,7 +27,7 @@ export const writeFile = defineTool({
   },
 });
 
-/** What the model writes is built on what it read, and would undo whatever others have written since. */
+/** What the model writes is based on what it read, and would undo whatever others have written since. */
 function checkNotOvertaken(path: string, { files: { tree }, runId, readAt }: ToolContext): void {
   const seenAt = readAt(path);
   if (seenAt === undefined) return;

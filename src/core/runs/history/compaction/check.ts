@@ -10,7 +10,7 @@ import type { RunState, Step } from "../../steps/steps.ts";
 import type { Entry } from "../entries.ts";
 import { stepToFit } from "./fit.ts";
 
-/** The step that compacts this turn's history, or begins to, if it does not fit the model as it is. */
+/** The step that compacts this turn's history, or starts to, if it does not fit the model's window. */
 export function compactionFor(
   runtime: Pick<Runtime, "files" | "format" | "texts">,
   { request, steps }: RunState,

@@ -2,22 +2,22 @@ import type { Entry } from "../entries.ts";
 
 /**
  * What a compaction does to the history before it. Entries are counted back from the newest, so a cut copies none of
- * them and means the same in a fork. A turn and its results are one entry, so no cut can part them.
+ * them and means the same in a fork. A turn and its results are one entry, so no cut can separate them.
  */
 export interface Cut {
   /** How many entries stay. */
   keep: number;
   /** How many of those keep their results and attachments. */
   intact: number;
-  /** The most that an intact result keeps. */
+  /** The maximum length of an intact result. */
   resultChars: number;
-  /** The ages of the run's own requests, which stay whole however old they are. */
+  /** The positions of the run's own requests, counted back from the newest entry. They are always kept in full. */
   requests: number[];
-  /** Stands for the entries that go. */
+  /** Replaces the entries that are removed. */
   summary?: string;
 }
 
-/** What the steps of a session say, in order. */
+/** A session's steps yield a sequence of these. */
 export type Item = Entry | ({ role: "cut" } & Cut);
 
 const LEFT_OUT = "[… left out to save room …]";
@@ -31,7 +31,7 @@ export function shorten(text: string, maxChars: number): string {
   return text.slice(0, head) + LEFT_OUT + text.slice(text.length - (kept - head));
 }
 
-/** The history that a model is sent, oldest first. It reads no more items than the cuts among them leave. */
+/** The history that a model is sent, oldest first. Reads only as many items as the cuts among them keep. */
 export const recall = (newestFirst: Iterable<Item>): Entry[] =>
   Array.from(survivors(newestFirst[Symbol.iterator]())).reverse();
 
@@ -59,7 +59,10 @@ function* afterCut(older: Iterator<Entry>, { keep, intact, resultChars, requests
   yield { role: "user", text: `${preface}\n<summary>\n${summary}\n</summary>`, summary };
 }
 
-/** With 0 characters, results and attachments are cleared. What a turn's thinking and usage were bound to has changed. */
+/**
+ * With 0 characters, results and attachments are cleared. A turn's thinking and usage no longer match what precedes it,
+ * so both are invalidated.
+ */
 export function trimmed(entry: Entry, resultChars: number): Entry {
   if (entry.role === "assistant") {
     const answers = entry.answers.map((answer) => answer && { ...answer, text: shorten(answer.text, resultChars) });

@@ -6,9 +6,9 @@ import { applyCut, shorten } from "./cut.ts";
 import { planCompaction, type Space } from "./plan.ts";
 import { sizeOf } from "./size.ts";
 
-// The steps that a compaction leaves. Everything here is pure.
+// The steps that a compaction records. Everything here is pure.
 
-/** For a model whose window nobody has given. If it is smaller, the provider's refusal earns a compaction. */
+/** For a model whose window is unknown. If it is smaller, the provider's refusal triggers a compaction. */
 const ASSUMED_WINDOW = 128_000;
 
 const DROPPED = "[Some turns were dropped here, with no summary.]";
@@ -17,7 +17,7 @@ interface Situation {
   steps: readonly LoggedStep[];
   space: Omit<Space, "window"> & { window: number | undefined };
   refusal?: Refusal;
-  /** False for a consultation, as a summary is one itself. */
+  /** False for a consultation, because a summary is one itself. */
   maySummarise: boolean;
 }
 
@@ -48,7 +48,7 @@ export function summarised(history: readonly Entry[], plan: SummaryPlan, text: s
   return compacted(history, { ...plan, cut: { ...plan.cut, summary } });
 }
 
-/** Turns are dropped only when the request cannot go without. */
+/** Turns are dropped only when the request cannot be sent otherwise. */
 export const unsummarised = (history: readonly Entry[], plan: SummaryPlan): Step =>
   plan.canWait ? { kind: "compaction.postponed" } : dropped(history, plan);
 

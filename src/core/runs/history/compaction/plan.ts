@@ -6,8 +6,8 @@ import { attachmentsOf, type Entry, isRequest } from "../entries.ts";
 import { applyCut, type Cut, trimmed } from "./cut.ts";
 import { densityOf, sizeOf, tokensOf } from "./size.ts";
 
-// Shares of the room: what the window has left for history, after the prompt, the run's request and the answer.
-// The gap between the first two is what makes compaction rare, so that the provider's cache keeps hitting.
+// Shares of the room that the window has left for history, after the prompt, the run's request and the answer. The gap
+// between the first two is what makes compaction rare, so that the provider's cache keeps hitting.
 const COMPACT_ABOVE = 0.8;
 const ENOUGH_BELOW = 0.5;
 const LAST_TURN = 0.35;
@@ -17,7 +17,7 @@ const SUMMARY = 0.15;
 const SUMMARY_TOKENS = { least: 256, most: 4000 };
 const LEAST_RESULT_CHARS = 200;
 
-/** Each is encoded again for every call, so without a limit a wide window would make short turns slower and slower. */
+/** Each entry is encoded again for every call, so without a limit a large window would make short turns ever slower. */
 const MAX_ENTRIES = 1000;
 
 /** After a refusal the real window is unknown and there is one try, so little is kept. */
@@ -26,7 +26,7 @@ const EMERGENCY_ROOM = 8000;
 /** What has to fit, in tokens. */
 export interface Space {
   model: string;
-  /** The model as history knows it. */
+  /** From `modelFingerprint`. */
   binding: string;
   window: number;
   /** The system prompt and the tool list. */
@@ -48,7 +48,7 @@ export function planCompaction(history: readonly Entry[], space: Space, refusal?
   const room = refusal === "too_long" ? Math.min(free, size, EMERGENCY_ROOM) : free;
   const newestFirst = history.toReversed();
   const requests = newestFirst.flatMap((entry, age) => (isRequest(entry) ? age : []));
-  // The model has not seen the results of the run's last turn yet, so they are the last to go.
+  // The model has not seen the results of the run's last turn yet, so they are the last to be removed.
   const unseen = newestFirst.slice(0, requests.at(-1)).findIndex(({ role }) => role === "assistant") + 1;
   const resultChars = resultLimit(newestFirst.slice(0, unseen), room * LAST_TURN);
   const sizes = newestFirst.map((entry) => (isRequest(entry) ? 0 : tokensOf(trimmed(entry, resultChars))));

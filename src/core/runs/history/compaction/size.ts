@@ -24,7 +24,7 @@ function blocksOf(entry: Entry): number[] {
   ];
 }
 
-/** How many tokens this model counted in its last call for each that we estimated: from 1 up to one a byte. */
+/** The tokens that this model counted in its last call, divided by our estimate: from 1 up to one token per byte. */
 export function densityOf(history: readonly Entry[], { binding, prompt }: { binding: string; prompt: number }): number {
   const position = history.findLastIndex(({ role }) => role === "assistant");
   const last = history[position];

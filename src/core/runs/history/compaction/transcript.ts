@@ -11,7 +11,7 @@ const MAX_PART_BYTES = 600 * KIB;
 /** More are needed only after a change to a far smaller model. Then the middle is skipped. */
 const MAX_PARTS = 8;
 
-/** The entries as plain text, in parts that one call each can read. Any model takes that, whoever made the turns. */
+/** The entries as plain text, in parts that one call each can read. Any model accepts another's turns as text. */
 export function transcriptParts(entries: readonly Entry[], partBytes: number): string[] {
   const bytes = Buffer.from(
     entries
