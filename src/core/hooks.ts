@@ -8,8 +8,8 @@ import type { AnswerCheck } from "./runs/loop/actions.ts";
 import type { RunRequest, Task } from "./runs/request.ts";
 import type { LoggedStep, RunState } from "./runs/steps/steps.ts";
 import type { Workflow } from "./runs/workflows/workflow.ts";
-import type { RunScript } from "./tools/hooks.ts";
 import type { HeldNotes, Tool } from "./tools/tool.ts";
+import type { RunScript } from "./tools/user-hooks.ts";
 
 /** A source of runs other than a caller. Nobody is waiting for such a run, so it waits out a longer outage. */
 export interface Trigger {
@@ -18,6 +18,8 @@ export interface Trigger {
   /** Where answers go, by the `origin` of a run. A trigger that has only one source uses the empty name. */
   destinations(spec: AgentSpec): Record<string, { deliver?: AnswerDestination } | undefined>;
 }
+
+type Relation = "child" | "followUp" | "retry";
 
 /** How a feature takes part in an agent's life. The hooks that are on every run's path must be quick. */
 export interface AgentHooks {
@@ -33,7 +35,7 @@ export interface AgentHooks {
   /** Completes the request of a run that is about to be stored. */
   prepareRequest?(request: RunRequest, id: string): RunRequest;
   /** The fields that a run inherits from the run that led to it. */
-  inherit?(from: RunState, as: "child" | "followUp" | "retry"): Partial<RunRequest> | undefined;
+  inherit?(from: RunState, as: Relation): Partial<RunRequest> | undefined;
   /** The commits, other than the request's own `pin`, whose configuration its descendants will use. */
   pinsOf?(request: RunRequest): string[];
   /** In the transaction that stores a run. */
@@ -94,18 +96,17 @@ export interface AgentHooks {
   followUpsOf?(run: RunState): string[];
 }
 
-interface Hooked {
+/** An agent's name and its features' hooks. */
+export interface Hooked {
+  agent: string;
   hooks: AgentHooks[];
 }
 
 export const triggersOf = ({ hooks }: Hooked): Partial<Record<string, Trigger>> =>
   Object.assign({}, ...hooks.map(({ triggers }) => triggers));
 
-export const inheritedFields = (
-  { hooks }: Hooked,
-  from: RunState,
-  as: "child" | "followUp" | "retry",
-): Partial<RunRequest> => Object.assign({}, ...hooks.map((hook) => hook.inherit?.(from, as)));
+export const inheritedFields = ({ hooks }: Hooked, from: RunState, as: Relation): Partial<RunRequest> =>
+  Object.assign({}, ...hooks.map((hook) => hook.inherit?.(from, as)));
 
 export const labelsOf = ({ hooks }: Hooked, request: RunRequest): Record<string, string | undefined> =>
   Object.assign({}, ...hooks.map((hook) => hook.labelsOf?.(request)));

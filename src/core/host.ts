@@ -1,19 +1,18 @@
 import type { Outbox } from "../storage/outbox.ts";
 import { ownerCommit } from "./agent/commits.ts";
-import { modelChecker } from "./agent/lifecycle.ts";
 import { inheritedFields, labelsOf, triggersOf } from "./hooks.ts";
 import { bind, defineMethods, type Methods, type Precondition } from "./methods.ts";
 import type { Platform } from "./platform.ts";
 import { acceptRun } from "./runs/accept.ts";
 import { eraseRuns } from "./runs/erase.ts";
 import { endRun } from "./runs/finish.ts";
-import { userMessagesOf } from "./runs/history/user-messages.ts";
-import { rememberKey, runForKey } from "./runs/idempotency.ts";
-import { findWindow, priceOfModel, resolveModel } from "./runs/model-call/connection.ts";
+import type { Idempotency } from "./runs/idempotency.ts";
+import { findWindow, modelChecker, priceOfModel, resolveModel } from "./runs/model-call/connection.ts";
 import { checkPin, readPin, specOf } from "./runs/pins.ts";
-import { folderOf, folderOfSession, isPrivateRun } from "./runs/privacy.ts";
+import { filesOfRun, filesOfSession, isPrivateRun } from "./runs/privacy.ts";
 import type { Runtime } from "./runs/runtime.ts";
 import { allTools, specIfValid, toolsFor } from "./runs/setup.ts";
+import { userMessagesOf } from "./runs/steer.ts";
 import { eventsOf } from "./runs/steps/events.ts";
 import { awaitRun, findRun } from "./runs/steps/follow.ts";
 import { finishedCallsOf } from "./runs/steps/outputs.ts";
@@ -60,9 +59,11 @@ export function createHost(runtime: Runtime, object: { platform: Platform; kv: S
     runs: {
       unfinished: log.unfinished as ReadonlyMap<string, RunRecord>,
       get: (id: string) => log.load(id),
-      read: (head: RunRecord) => log.read(head),
-      requestOf: (head: RunRecord) => log.requestOf(head),
-      pruneDeltas: (head: RunRecord) => log.pruneDeltas(head),
+      read: (record: RunRecord) => log.read(record),
+      requestOf: (record: RunRecord) => log.requestOf(record),
+      pruneDeltas: (record: RunRecord) => log.pruneDeltas(record),
+      findByKey: (idempotency: Idempotency) => log.keys.find(idempotency),
+      rememberKey: (idempotency: Idempotency, runId: string) => log.keys.add(idempotency, runId),
       ...bind(runtime, {
         start: acceptRun,
         find: findRun,
@@ -73,15 +74,14 @@ export function createHost(runtime: Runtime, object: { platform: Platform; kv: S
         end: endRun,
         erase: eraseRuns,
         inherit: inheritedFields,
-        findByKey: runForKey,
-        rememberKey,
+
         triggers: triggersOf,
         labels: labelsOf,
         isPrivate: isPrivateRun,
         userMessages: userMessagesOf,
         finishedCalls: finishedCallsOf,
         spec: specOf,
-        files: folderOf,
+        files: filesOfRun,
       }),
     },
     sessions: runtime.sessions,
@@ -90,6 +90,6 @@ export function createHost(runtime: Runtime, object: { platform: Platform; kv: S
     pins: bind(runtime, { read: readPin, check: checkPin }),
     models: bind(runtime, { resolve: resolveModel, findWindow, priceOf: priceOfModel, checker: modelChecker }),
     tools: bind(runtime, { all: allTools, of: toolsFor }),
-    ...bind(runtime, { specIfValid, today: todayOf, commitAsOwner: ownerCommit, filesOfSession: folderOfSession }),
+    ...bind(runtime, { specIfValid, today: todayOf, commitAsOwner: ownerCommit, filesOfSession: filesOfSession }),
   };
 }

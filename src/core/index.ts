@@ -1,7 +1,7 @@
 // All that features and the Worker may use of the core. Start with feature.ts and host.ts.
 export { Agent, agentOf } from "./agent/agent-object.ts";
 export { type OwnerCommit, ownerCommitOf } from "./agent/commits.ts";
-export { RESTORED } from "./agent/restore.ts";
+export { RESTORED } from "./agent/lifecycle.ts";
 export { CORE_AGENT_ROUTES } from "./agent/routes.ts";
 export {
   actorOf,
@@ -93,12 +93,11 @@ export type { StartOptions } from "./runs/accept.ts";
 export { Helper, type HelperHost, helperOf } from "./runs/batches/helper-object.ts";
 export { helperBatch } from "./runs/batches/helper-request.ts";
 export { childId, childrenMadeBy, scopeOf } from "./runs/children.ts";
-export { itemsOf } from "./runs/history/history.ts";
+export { itemsOf } from "./runs/history/from-steps.ts";
 export { fingerprintOf, type Idempotency } from "./runs/idempotency.ts";
 export { type AnswerCheck, turnsLeft } from "./runs/loop/actions.ts";
-export { findJson, withoutFence } from "./runs/loop/find-json.ts";
 export { changedText, checkHooks, hookKey, hookStatusOf } from "./runs/loop/hook-state.ts";
-export { readStructured } from "./runs/loop/structured.ts";
+export { findJson, readStructured, withoutFence } from "./runs/loop/structured.ts";
 export type { AgentMessage } from "./runs/messages.ts";
 export {
   type ModelDeps,
@@ -150,20 +149,25 @@ export {
 export { costOfTree, outputOf } from "./runs/steps/view.ts";
 export { localTime } from "./runs/today.ts";
 export type { Round } from "./runs/tool-calls/client-rounds.ts";
-export { answerTo, type Consultation } from "./runs/workflows/consultation.ts";
 export { type QuotedInput, quoteInputs, truncateMiddle } from "./runs/workflows/quoted-input.ts";
-export { AWAIT_CHILDREN, storedValueAt, type Workflow, type WorkflowContext } from "./runs/workflows/workflow.ts";
+export {
+  AWAIT_CHILDREN,
+  answerTo,
+  type Consultation,
+  storedValueAt,
+  type Workflow,
+  type WorkflowContext,
+} from "./runs/workflows/workflow.ts";
 export type { ExportPage } from "./sessions/export.ts";
 export { CORE_TOOLS } from "./tools/builtin/all.ts";
 export { filesOfSkill } from "./tools/builtin/load-skill.ts";
-export { checkWritable } from "./tools/commit.ts";
 export { defineTool } from "./tools/define-tool.ts";
 export { type Fetched, fetchBounded, MAX_REPLY_BYTES, type OutboundRequest, USER_AGENT } from "./tools/fetch.ts";
-export { isGuarded, plainPath, readText } from "./tools/files.ts";
-export type { AskPlugin } from "./tools/hooks.ts";
+export { checkWritable, isGuarded, plainPath, readText } from "./tools/files.ts";
 export { buildRequest } from "./tools/http-request.ts";
 export { remoteToolName, withheldBecause } from "./tools/remote.ts";
 export { ruleMatches } from "./tools/rules.ts";
 export { hideSecrets, readSecrets, type SecretValues } from "./tools/secrets.ts";
 export { signatureHeaders } from "./tools/signature.ts";
 export type { HeldNotes, Tool, ToolContext, Wait } from "./tools/tool.ts";
+export type { AskPlugin } from "./tools/user-hooks.ts";

@@ -59,18 +59,18 @@ export function callMethod(
 ): unknown {
   const found = features
     .flatMap(({ methods = [] }) => methods)
-    .find((one) => one.className === className && one.group === call.group);
+    .find((group) => group.className === className && group.group === call.group);
   const method = found && ownValue(found.methods, call.method);
   if (!method) throw new Error(`This release does not know the method ${call.group}.${call.method}.`);
   return Reflect.apply(method, undefined, [hostFor(found.requires), ...call.args]);
 }
 
 /** Returns a function that creates one value for each key, on first use. Features keep state per host with it. */
-export function perHost<Host extends object, State>(create: (host: Host) => State): (host: Host) => State {
-  const states = new WeakMap<Host, State>();
-  return (host) => {
-    const state = states.get(host) ?? create(host);
-    states.set(host, state);
-    return state;
+export function perHost<Key extends object, Value>(create: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key) => {
+    const value = values.get(key) ?? create(key);
+    values.set(key, value);
+    return value;
   };
 }

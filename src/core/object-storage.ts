@@ -35,7 +35,7 @@ export function openStorage({ ctx, platform, migrations }: ObjectOptions, option
     now: Date.now,
     onDue,
     isBusy,
-    onParked: (row) => raise(parkedAlert(row, owner, Date.now())),
+    onParked: (row) => raise(parkedAlert(row, owner)),
   });
   const ledger = outbox.sender<LedgerEntry>("ledger", (entries) => platform.writeLedger(complete(entries)), {
     survivesRestore: true,
@@ -50,18 +50,8 @@ export function openStorage({ ctx, platform, migrations }: ObjectOptions, option
   return { db, outbox, ledger, agents, raise };
 }
 
-function parkedAlert(
-  row: { id: number; destination: string; reason: string },
-  agent: string | null,
-  now: number,
-): NewAlert {
+function parkedAlert(row: { id: number; destination: string; reason: string }, agent: string | null): NewAlert {
   const message = `A message to ${row.destination} was permanently rejected, and is kept unsent: ${row.reason}`;
-  return {
-    id: `outbox.parked/${agent}/${row.id}/${now}`,
-    type: "outbox.parked",
-    agent,
-    run_id: null,
-    message,
-    data: row,
-  };
+  const type = "outbox.parked";
+  return { id: `${type}/${agent}/${row.id}/${Date.now()}`, type, agent, run_id: null, message, data: row };
 }

@@ -4,7 +4,6 @@ import type { Attachment } from "../../contract/attachments.ts";
 import { type Failure, noSuchAgent } from "../../contract/errors.ts";
 import type { PageQuery } from "../../contract/fields.ts";
 import type { Route } from "../../contract/routes.ts";
-import type { ExportFormat } from "../../contract/sessions.ts";
 import type { Settings } from "../../contract/settings.ts";
 import { objectStore } from "../../storage/backup/object-store.ts";
 import { isSealed, refuseSealed } from "../../storage/format.ts";
@@ -15,8 +14,8 @@ import type { ValidRequest } from "../http/route.ts";
 import { callMethod, type MethodCall } from "../methods.ts";
 import { type ObjectOptions, type Platform, PlatformObject } from "../platform.ts";
 import { acceptRun, type StartOptions } from "../runs/accept.ts";
-import { decideApproval, readApproval } from "../runs/approvals/approvals.ts";
-import { claimJob, failJob, finishJob } from "../runs/batches/helpers.ts";
+import { decideApproval, readApproval } from "../runs/approvals/decide.ts";
+import { claimJob, failJob, finishJob } from "../runs/batches/dispatch.ts";
 import { quoteFirstCall } from "../runs/batches/reserve.ts";
 import { readAttachment, storeAttachments } from "../runs/history/attachments.ts";
 import type { AgentMessage, AgentPort, HelperJob, HelperReport } from "../runs/messages.ts";
@@ -27,23 +26,22 @@ import type { RunRequest } from "../runs/request.ts";
 import { planRetry, type RetryRights } from "../runs/retry.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { steerRun } from "../runs/steer.ts";
-import { awaitEvents, awaitMoreEvents, awaitRun, findRun } from "../runs/steps/follow.ts";
+import { awaitEvents, awaitMoreEvents, awaitRun, type EventPosition, findRun } from "../runs/steps/follow.ts";
 import { wake } from "../runs/steps/record.ts";
 import { prepareRound, type RoundQuery } from "../runs/tool-calls/client-rounds.ts";
-import { exportPage } from "../sessions/export.ts";
+import { type ExportQuery, exportPage } from "../sessions/export.ts";
 import { readSession } from "../sessions/read.ts";
 import { readOutput } from "../tools/output.ts";
 import { commitFiles, type OwnerCommit, readFile } from "./commits.ts";
-import { type WiredAgent, wireAgent } from "./create-runtime.ts";
-import { describeAgent } from "./lifecycle.ts";
+import { type AgentInstance, createAgent } from "./create-runtime.ts";
+import { cancelRestoredWork, describeAgent, hasTimedWork } from "./lifecycle.ts";
 import { Profile } from "./profile.ts";
-import { isTimed, settleAgent } from "./restore.ts";
 import { CORE_AGENT_ROUTES } from "./routes.ts";
 
 /** One agent: its files, its runs, and its one alarm. */
 export class Agent extends PlatformObject implements AgentPort {
   readonly #deployment: Deployment;
-  #wired: WiredAgent | undefined;
+  #instance: AgentInstance | undefined;
 
   constructor(options: ObjectOptions, deployment: Deployment) {
     super(options);
@@ -52,20 +50,20 @@ export class Agent extends PlatformObject implements AgentPort {
   }
 
   alarm(): void {
-    this.#wired?.revive();
+    this.#instance?.resumeWork();
   }
 
   /** Called by the Cron Trigger, in case the alarm has been lost. */
   sweep(settings?: Settings): void {
-    if (this.#wired?.revive() === false) throw new Error("The agent failed while scheduling its work.");
-    if (settings) for (const hook of this.#wired?.runtime.hooks ?? []) hook.onSweep?.(settings);
+    if (this.#instance?.resumeWork() === false) throw new Error("The agent failed while scheduling its work.");
+    if (settings) for (const hook of this.#instance?.runtime.hooks ?? []) hook.onSweep?.(settings);
   }
 
   /** Serves one of the `agentRoutes` of the core or of a feature. */
   handle<R extends Route>(route: R, request: ValidRequest<R>): unknown {
     const agent = this.#existing;
-    const own = CORE_AGENT_ROUTES[route];
-    if (own) return own(agent, request);
+    const coreHandler = CORE_AGENT_ROUTES[route];
+    if (coreHandler) return coreHandler(agent, request);
     const handler = this.#deployment.features.map(({ agentRoutes }) => agentRoutes?.[route]).find(Boolean);
     if (!handler) throw new Error(`This release does not know the route ${route}.`);
     return handler(agent.host, request);
@@ -75,7 +73,7 @@ export class Agent extends PlatformObject implements AgentPort {
   call(call: MethodCall): unknown {
     return callMethod(this.#deployment.features, "Agent", call, (requires) => {
       if (requires === "nothing") return this.#open(call.object).host;
-      return ((requires === "storage" && this.#wired) || this.#existing).host;
+      return ((requires === "storage" && this.#instance) || this.#existing).host;
     });
   }
 
@@ -90,7 +88,7 @@ export class Agent extends PlatformObject implements AgentPort {
   }
 
   readFile(path: string, version: string | undefined) {
-    return readFile(this.#runtime, path, version);
+    return readFile(this.#runtime.files, path, version);
   }
 
   resolvePin(commit: string, caller: Caller) {
@@ -134,15 +132,15 @@ export class Agent extends PlatformObject implements AgentPort {
     return readAttachment(this.#runtime.blobs, findRun(this.#runtime, id), position);
   }
 
-  events(id: string, position: { after: number; waitMs: number }) {
+  events(id: string, position: EventPosition) {
     return awaitEvents(this.#runtime, id, position);
   }
 
   /** Calls of the returned function share one RPC session, whereas each call of `events` is a subrequest. */
   openEvents(id: string) {
     // A reader outlives the agent's deletion, so that it can report the deletion.
-    const { runtime } = this.#wired ?? this.#existing;
-    return (position: { after: number; waitMs: number }) => awaitMoreEvents(runtime, id, position);
+    const { runtime } = this.#instance ?? this.#existing;
+    return (position: EventPosition) => awaitMoreEvents(runtime, id, position);
   }
 
   listCalls(id: string, query: PageQuery) {
@@ -165,18 +163,18 @@ export class Agent extends PlatformObject implements AgentPort {
     return readSession(this.#runtime, name, query);
   }
 
-  exportSession(name: string, position: { format: ExportFormat; after: number }) {
-    return exportPage(this.#runtime, name, position);
+  exportSession(name: string, query: ExportQuery) {
+    return exportPage(this.#runtime, name, query);
   }
 
   get store() {
     const settle = () => {
-      const wired = this.#load();
-      return wired ? settleAgent(wired) : {};
+      const instance = this.#load();
+      return instance ? cancelRestoredWork(instance) : {};
     };
     const report = async () => {
-      await this.#wired?.runtime.ledger.flush();
-      return { isTimed: this.#wired !== undefined && isTimed(this.#wired) };
+      await this.#instance?.runtime.ledger.flush();
+      return { isTimed: this.#instance !== undefined && hasTimedWork(this.#instance) };
     };
     return objectStore({ ctx: this.ctx, migrations: this.migrations, virtualTables: [PASSAGE_TEXT], settle, report });
   }
@@ -196,19 +194,19 @@ export class Agent extends PlatformObject implements AgentPort {
   }
 
   async claimJob(job: HelperJob) {
-    return this.#wired ? claimJob(this.#wired.runtime, job) : null;
+    return this.#instance ? claimJob(this.#instance.runtime, job) : null;
   }
 
   finishJob(report: HelperReport): void {
-    if (this.#wired) finishJob(this.#wired.runtime, report);
+    if (this.#instance) finishJob(this.#instance.runtime, report);
   }
 
   failJob(job: HelperJob, error: Failure): void {
-    if (this.#wired) failJob(this.#wired.runtime, job, error);
+    if (this.#instance) failJob(this.#instance.runtime, job, error);
   }
 
-  get #existing(): WiredAgent {
-    if (this.#wired?.runtime.files.exists) return this.#wired;
+  get #existing(): AgentInstance {
+    if (this.#instance?.runtime.files.exists) return this.#instance;
     refuseSealed(this.ctx.storage.kv);
     throw noSuchAgent(this.ctx.id.name ?? "of that name");
   }
@@ -217,16 +215,16 @@ export class Agent extends PlatformObject implements AgentPort {
     return this.#existing.runtime;
   }
 
-  #load(): WiredAgent | undefined {
+  #load(): AgentInstance | undefined {
     const name = Profile.nameIn(this.ctx.storage.kv);
     return name === undefined ? undefined : this.#open(name);
   }
 
   /** Storage is created only here, so that looking up an agent that does not exist leaves nothing behind. */
-  #open(name: string): WiredAgent {
-    if (!this.#wired) refuseSealed(this.ctx.storage.kv);
-    this.#wired ??= wireAgent(this, this.#deployment, name);
-    return this.#wired;
+  #open(name: string): AgentInstance {
+    if (!this.#instance) refuseSealed(this.ctx.storage.kv);
+    this.#instance ??= createAgent(this, this.#deployment, name);
+    return this.#instance;
   }
 }
 

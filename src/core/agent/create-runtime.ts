@@ -1,4 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { stackOf } from "../../contract/errors.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { type BlobDeletion, Blobs, deleteBlobs } from "../../storage/blobs.ts";
 import { retryDelay } from "../../storage/retry.ts";
@@ -12,34 +14,33 @@ import type { FleetMessage } from "../fleet/messages.ts";
 import { type AgentHost, createHost } from "../host.ts";
 import { openStorage } from "../object-storage.ts";
 import type { ObjectOptions, Platform } from "../platform.ts";
+import { batchHooks } from "../runs/batches/feature-hooks.ts";
 import { helperOf } from "../runs/batches/helper-object.ts";
-import { batchHooks } from "../runs/batches/workflows.ts";
-import { Histories } from "../runs/history/histories.ts";
+import { READERS_GRACE_MS } from "../runs/erase.ts";
+import { SessionHistories } from "../runs/history/session-histories.ts";
 import type { AgentPort, Peers } from "../runs/messages.ts";
 import { Outages } from "../runs/model-call/outages.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { RunClock } from "../runs/scheduling/run-clock.ts";
 import { nextWorkAt, startWork } from "../runs/scheduling/scheduler.ts";
-import { DeletedRuns } from "../runs/steps/deleted-runs.ts";
 import { RunLog } from "../runs/steps/log.ts";
-import { withRunsUnderWay } from "../runs/steps/record.ts";
+import { withUnfinishedRuns } from "../runs/steps/record.ts";
 import { Texts } from "../runs/steps/texts.ts";
-import { tellHooksOfOtherEnds } from "../runs/tool-calls/end-hooks.ts";
-import { cancelReplaced } from "../sessions/replace.ts";
+import { runEndNotifier } from "../runs/tool-calls/hook-calls.ts";
 import { SessionStore } from "../sessions/store.ts";
 import { CORE_TOOLS } from "../tools/builtin/all.ts";
 import { builtinToolsOf } from "../tools/define-tool.ts";
-import { type AgentParts, register, registrationOf } from "./lifecycle.ts";
-import { Profile } from "./profile.ts";
+import { type AgentDeps, registerAgent, registrationOf } from "./lifecycle.ts";
+import { createRunClock, Profile } from "./profile.ts";
 
-export interface WiredAgent extends AgentParts {
+export interface AgentInstance extends AgentDeps {
   host: AgentHost;
   /** Starts all stored work that is due, and sets the alarm for the rest. Returns false if that failed. */
-  revive(): boolean;
+  resumeWork(): boolean;
 }
 
 /** Creates an agent's parts, and attaches the features to them. */
-export function wireAgent(object: ObjectOptions, { features, format, code }: Deployment, name: string): WiredAgent {
+export function createAgent(object: ObjectOptions, deployment: Deployment, name: string): AgentInstance {
+  const { features, format, code } = deployment;
   const { ctx, platform } = object;
 
   const now = Date.now;
@@ -49,7 +50,7 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
   let failures = 0;
   const runDueWork = () => {
     try {
-      const hooks = runtime.files.exists ? runtime.hooks : runtime.hooks.filter((one) => one.beforeFirstCommit);
+      const hooks = runtime.files.exists ? runtime.hooks : runtime.hooks.filter((hook) => hook.beforeFirstCommit);
       for (const hook of hooks) hook.runDueWork?.();
       startWork(runtime);
       outbox.drainDue();
@@ -69,24 +70,24 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     owner: name,
     onDue: scheduleWork,
     isBusy: () => runtime.attempts.size > 0,
-    complete: (entries) => withRunsUnderWay(runtime, entries),
+    complete: (entries) => withUnfinishedRuns(runtime, entries),
   });
   const profile = new Profile({ db, kv: ctx.storage.kv }, name);
   const deletions = outbox.sender<BlobDeletion>(
     "blobs",
-    async (all) => {
-      for (const deletion of all) await deleteBlobs(platform.bucket, deletion);
+    async (batch) => {
+      for (const deletion of batch) await deleteBlobs(platform.bucket, deletion);
     },
     { survivesRestore: true },
   );
   const purges = outbox.sender<null>("purge", () => runtime.files.index.purge(), { survivesRestore: true });
-  const onFleet = reusing(() => fleetOf(platform));
+  const callFleet = withCachedStub(() => fleetOf(platform));
   const fleet = new FleetClient({
     port: {
-      currentSettings: () => onFleet((stub) => stub.currentSettings()),
-      hold: (call) => onFleet((stub) => stub.hold(call)),
+      currentSettings: () => callFleet((stub) => stub.currentSettings()),
+      hold: (call) => callFleet((stub) => stub.hold(call)),
     },
-    route: outbox.sender<FleetMessage>("fleet", (messages) => onFleet((stub) => stub.receive(messages)), {
+    route: outbox.sender<FleetMessage>("fleet", (messages) => callFleet((stub) => stub.receive(messages)), {
       survivesRestore: true,
     }),
     registration: () => registrationOf(profile, files.spec),
@@ -103,7 +104,7 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     discard: deletions.add,
     purgeIndex: () => purges.add(null),
     onConfigured(spec) {
-      register({ runtime, profile }, spec);
+      registerAgent({ runtime, profile }, spec);
       for (const hook of runtime.hooks) hook.onConfigured?.(spec);
     },
   });
@@ -111,11 +112,7 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
   const runtime: Runtime = {
     agent: name,
     now,
-    clock: new RunClock({
-      now,
-      stoppedAt: () => profile.current.clockStoppedAt,
-      store: (clockStoppedAt) => profile.update({ clockStoppedAt }),
-    }),
+    clock: createRunClock(now, profile),
     random: Math.random,
     fetch: platform.fetch,
     db,
@@ -123,8 +120,8 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     texts: new Texts(db),
     sessions: new SessionStore({ db, now }),
     discards: deletions,
-    histories: new Histories(log),
-    deletedRuns: new DeletedRuns(name),
+    histories: new SessionHistories(log),
+    deletedRuns: new LRUCache({ maxSize: LIMITS.queuedRuns, sizeCalculation: () => 1, ttl: READERS_GRACE_MS }),
     files,
     proposals: new Proposals({ db, vault: files, now }),
     blobs,
@@ -146,26 +143,22 @@ export function wireAgent(object: ObjectOptions, { features, format, code }: Dep
     scheduleWork,
   };
 
-  const revive = () => {
+  const resumeWork = () => {
     alarm.unset();
     return runDueWork();
   };
   const host = createHost(runtime, { platform, kv: ctx.storage.kv, outbox });
   const builtinTools = builtinToolsOf(host, CORE_TOOLS);
+  const featureTools = features.flatMap(({ tools = [] }) => tools);
   runtime.hooks.push(
-    {
-      tools: builtinToolsOf(
-        host,
-        features.flatMap(({ tools = [] }) => tools),
-      ),
-    },
+    { tools: builtinToolsOf(host, featureTools) },
     batchHooks(runtime),
-    { onAccepted: (run) => cancelReplaced(runtime, run) },
+
     ...features.flatMap((feature) => feature.attach?.(host) ?? []),
     { tools: ({ code_tools }) => code.tools.filter(({ name }) => code_tools.includes(name)) },
-    tellHooksOfOtherEnds(runtime, outbox),
+    runEndNotifier(runtime, outbox),
   );
-  return { runtime, profile, outbox, host, revive };
+  return { runtime, profile, outbox, host, resumeWork };
 }
 
 function peersOf(platform: Platform): Peers {
@@ -181,7 +174,7 @@ function peersOf(platform: Platform): Peers {
 }
 
 /** Reuses a stub until a call fails, because creating one for every call to `Fleet` is measurably slower. */
-function reusing<Stub>(find: () => Stub) {
+function withCachedStub<Stub>(find: () => Stub) {
   let stub: Stub | undefined;
   return async <Result>(call: (stub: Stub) => Promise<Result>): Promise<Result> => {
     try {

@@ -1,4 +1,4 @@
-import type { Database } from "../../storage/database.ts";
+import type { Clock, Database } from "../../storage/database.ts";
 import { randomId } from "../../storage/ids.ts";
 import { StoredValue } from "../../storage/transactional.ts";
 
@@ -20,13 +20,9 @@ export class Profile {
   readonly #stored: StoredValue<Stored>;
 
   constructor(storage: { db: Database; kv: SyncKvStorage }, name: string) {
-    const isNew = Profile.nameIn(storage.kv) === undefined;
-    this.#stored = new StoredValue<Stored>(
-      storage,
-      KEY,
-      (stored) => stored ?? { name, incarnation: randomId(), revision: 0, paused: false },
-    );
-    if (isNew) this.update({});
+    const initial = () => ({ name, incarnation: randomId(), revision: 0, paused: false });
+    this.#stored = new StoredValue<Stored>(storage, KEY, (stored) => stored ?? initial());
+    if (Profile.nameIn(storage.kv) === undefined) this.update({});
   }
 
   /** Undefined for an object that has never been used, which then stores nothing. */
@@ -42,3 +38,18 @@ export class Profile {
     this.#stored.set({ ...this.current, ...changes });
   }
 }
+
+/**
+ * The clock for the timeouts of runs and approvals. It stops during a pause. When it starts again it jumps to the real
+ * time, so every deadline must then move by as much: see runs/scheduling/pause.ts.
+ */
+export const createRunClock = (now: Clock, profile: Profile) => ({
+  get isStopped(): boolean {
+    return profile.current.clockStoppedAt !== undefined;
+  },
+  now: (): number => profile.current.clockStoppedAt ?? now(),
+  stop: () => profile.update({ clockStoppedAt: profile.current.clockStoppedAt ?? now() }),
+  start: () => profile.update({ clockStoppedAt: undefined }),
+});
+
+export type RunClock = ReturnType<typeof createRunClock>;

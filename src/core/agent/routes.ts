@@ -5,33 +5,32 @@ import { actorOf, committerOf } from "../auth/callers.ts";
 import type { Verb } from "../files/proposals/decide.ts";
 import { viewProposal } from "../files/proposals/view.ts";
 import { type AgentRouteHandlers, DELETED, type ValidRequest } from "../http/route.ts";
-import { decideApproval, readApproval } from "../runs/approvals/approvals.ts";
+import { decideApproval, readApproval } from "../runs/approvals/decide.ts";
+import { cancelRun } from "../runs/finish.ts";
 import { answerRemoteCall, listRemoteCalls, readRemoteCall } from "../runs/model-call/remote-calls.ts";
 import { resolvePin } from "../runs/pins.ts";
-import { cancelRun } from "../runs/receive.ts";
 import { awaitRun } from "../runs/steps/follow.ts";
 import { deleteSession } from "../sessions/delete.ts";
 import { forkSession } from "../sessions/fork.ts";
 import { listSessions, readSession } from "../sessions/read.ts";
 import { configureSession } from "../sessions/settings.ts";
-import { restoreVersion } from "./commits.ts";
-import { type AgentParts, describeAgent, eraseAgent, setPaused } from "./lifecycle.ts";
-import { createProposal, decideProposal, discardProposal } from "./proposals.ts";
+import { createProposal, decideProposal, discardProposal, restoreVersion } from "./commits.ts";
+import { type AgentDeps, describeAgent, eraseAgent, setPaused } from "./lifecycle.ts";
 
 const pauseRoute =
   (paused: boolean) =>
-  async (agent: AgentParts, { caller }: { caller: Caller }) => {
+  async (agent: AgentDeps, { caller }: { caller: Caller }) => {
     await setPaused(agent, paused, actorOf(caller));
     return { paused };
   };
 
 const decideRoute =
   (verb: Verb) =>
-  ({ runtime }: AgentParts, { params, body, caller }: ValidRequest<"POST /v1/proposals/{id}/apply">) =>
+  ({ runtime }: AgentDeps, { params, body, caller }: ValidRequest<"POST /v1/proposals/{id}/apply">) =>
     decideProposal(runtime, params.id, { ...body, verb }, committerOf(caller));
 
 /** The core's routes that need nothing but their agent. */
-export const CORE_AGENT_ROUTES: AgentRouteHandlers<AgentParts> = {
+export const CORE_AGENT_ROUTES: AgentRouteHandlers<AgentDeps> = {
   "GET /v1/agents/{agent}": describeAgent,
   "DELETE /v1/agents/{agent}": async (agent, { caller }) => {
     await eraseAgent(agent, actorOf(caller));
@@ -51,7 +50,8 @@ export const CORE_AGENT_ROUTES: AgentRouteHandlers<AgentParts> = {
   "GET /v1/proposals/{id}": ({ runtime }, { params }) => viewProposal(runtime.proposals, params.id),
   "POST /v1/proposals/{id}/apply": decideRoute("apply"),
   "POST /v1/proposals/{id}/undo": decideRoute("undo"),
-  "POST /v1/proposals/{id}/discard": ({ runtime }, { params, body }) => discardProposal(runtime, params.id, body),
+  "POST /v1/proposals/{id}/discard": ({ runtime }, { params, body }) =>
+    discardProposal(runtime.proposals, params.id, body),
 
   "POST /v1/runs/{id}/cancel": ({ runtime }, { params }) => {
     cancelRun(runtime, params.id);

@@ -1,9 +1,9 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { derivedId, ownedId } from "../../storage/ids.ts";
-import { inheritedFields, isUnattended } from "../hooks.ts";
+import { type Hooked, inheritedFields, isUnattended } from "../hooks.ts";
 import type { ChildWork, PriorCall } from "../tools/tool.ts";
-import { lendTools } from "../tools/toolbox.ts";
+import { subagentTools } from "../tools/toolbox.ts";
 import { helperBatch } from "./batches/helper-request.ts";
 import { specOf } from "./pins.ts";
 import type { ChildRequest, RunRequest } from "./request.ts";
@@ -19,7 +19,7 @@ export interface ChildPlan {
   id: string;
   agent: string;
   ref: string;
-  order: RunRequest;
+  request: RunRequest;
 }
 
 /** A child's id derives from the step that makes it, so a resumed parent finds it again. */
@@ -30,74 +30,55 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 export const childrenMadeBy = ({ head, steps }: RunState) =>
   childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
 
-export function planChildRun(
-  runtime: Pick<Runtime, "agent" | "hooks">,
-  parent: RunState,
-  ref: string,
-  child: ChildRequest,
-): ChildPlan {
-  const { agent = runtime.agent, ...request } = child;
+export function planChildRun(runtime: Hooked, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
+  const { agent = runtime.agent, ...own } = child;
   const { delegationsLeft, privateTo, trial } = parent.request;
 
   const ancestors = [...payersOf(parent, runtime.agent)];
   const unattended = isUnattended(runtime, parent.request) || undefined;
-  const pin = agent === runtime.agent && request.task.kind === "conversation" ? parent.request.pin : undefined;
-  return {
-    id: childId(agent, parent.head.id, ref),
-    agent,
-    ref,
-    order: {
-      session: null,
-      ancestors,
-      delegationsLeft,
-      privateTo,
-      pin,
-      trial,
-      unattended,
-      ...inheritedFields(runtime, parent, "child"),
-      ...request,
-    },
-  };
+  const pin = agent === runtime.agent && own.task.kind === "conversation" ? parent.request.pin : undefined;
+  const defaults = { session: null, ancestors, delegationsLeft, privateTo, pin, trial, unattended };
+  const request = { ...defaults, ...inheritedFields(runtime, parent, "child"), ...own };
+  return { id: childId(agent, parent.head.id, ref), agent, ref, request };
 }
 
 /** The child that a tool call or a batch makes. Throws if the run may not make it. */
-export function planChild(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
-  const { agent: own } = runtime;
+export function planChildWork(runtime: Runtime, parent: RunState, ref: string, work: ChildWork): ChildPlan {
   const { request } = parent;
   const spec = specOf(runtime, request);
   const conversation = request.task.kind === "conversation" ? request.task : undefined;
   const delegationsLeft = request.delegationsLeft ?? spec.max_delegation_depth;
   const priorCalls = priorCallsOf(parent);
-  const plan = (agent: string, child: ChildRequest) =>
-    planChildRun(runtime, parent, ref, { agent, delegationsLeft, ...child });
+  const plan = (child: ChildRequest) => planChildRun(runtime, parent, ref, { delegationsLeft, ...child });
   const inherited = { kind: "conversation", write_captures: conversation?.write_captures } as const;
 
   switch (work.kind) {
     case "helpers": {
       // A batch is not pinned, because its model is the only thing that a pin affects.
       const model = work.options.model ?? (request.pin && (spec.helper_model ?? spec.model));
-      return plan(own, { trigger: "helper", task: { ...helperBatch(work.options), model, addsThinking: true } });
+      return plan({ trigger: "helper", task: { ...helperBatch(work.options), model, addsThinking: true } });
     }
     case "subagent": {
-      const tools = [...lendTools(spec, work.name, allTools(runtime, spec)).keys()].filter(
+      const tools = [...subagentTools(spec, work.name, allTools(runtime, spec)).keys()].filter(
         (name) => conversation?.tools?.includes(name) ?? true,
       );
       const task = { ...inherited, input: work.input, subagent: work.name, tools };
-      return plan(own, { trigger: "subagent", task, scope: scopeOf(request), priorCalls });
+      return plan({ trigger: "subagent", task, scope: scopeOf(request), priorCalls });
     }
     case "delegate":
-      checkDelegation(work.agent, { own, spec, delegationsLeft });
-      return plan(work.agent, {
+      checkDelegation(work.agent, { agent: runtime.agent, spec, delegationsLeft });
+      return plan({
+        agent: work.agent,
         trigger: "delegate",
         task: { ...inherited, input: work.input },
         delegationsLeft: delegationsLeft - 1,
-        priorCalls: inDoubt(priorCalls),
+        priorCalls: withUnknownOutcome(priorCalls),
       });
   }
 }
 
 /** Delegates and parents share only these calls, so that delegating again repeats no side effect without approval. */
-function inDoubt(calls: PriorCall[]): PriorCall[] | undefined {
+function withUnknownOutcome(calls: PriorCall[]): PriorCall[] | undefined {
   const unknown = calls.filter(({ status }) => status === "unknown");
   return unknown.length > 0 ? unknown : undefined;
 }
@@ -106,15 +87,15 @@ export const scopeOf = ({ scope, session }: RunRequest) => ({ session, ...scope 
 
 export function checkDelegation(
   target: string,
-  { own, spec, delegationsLeft }: { own: string; spec: AgentSpec; delegationsLeft: number },
+  { agent, spec, delegationsLeft }: { agent: string; spec: AgentSpec; delegationsLeft: number },
 ): void {
-  if (target === own) throw new HoldfastError("self_delegation", `${own} cannot delegate to itself.`);
+  if (target === agent) throw new HoldfastError("self_delegation", `${agent} cannot delegate to itself.`);
   if (!spec.delegates.includes(target)) {
     const roster =
       spec.delegates.length > 0
         ? `It may delegate to: ${spec.delegates.join(", ")}.`
         : "Add it to `delegates` in agent.yaml.";
-    throw new HoldfastError("not_in_roster", `${target} is not in the roster of ${own}. ${roster}`);
+    throw new HoldfastError("not_in_roster", `${target} is not in the roster of ${agent}. ${roster}`);
   }
   if (delegationsLeft < 1) {
     throw new HoldfastError(
@@ -125,9 +106,9 @@ export function checkDelegation(
 }
 
 /** Call it in a transaction. */
-export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref, order }: ChildPlan): void {
-  appendStep(runtime, parent, { kind: "child.started", id, agent, ref, trigger: order.trigger });
-  runtime.agents.send({ kind: "spawn", id, order }, agent);
+export function spawnChild(runtime: Runtime, parent: RunState, { id, agent, ref, request }: ChildPlan): void {
+  appendStep(runtime, parent, { kind: "child.started", id, agent, ref, trigger: request.trigger });
+  runtime.agents.send({ kind: "spawn", id, order: request }, agent);
 }
 
 /** Starts the child with this `ref`, unless it has been started. Returns its report once it has ended. */
@@ -145,24 +126,18 @@ export function followChild(
 }
 
 /** Sends the same message to each child that has not ended. It follows the child's `spawn`, so it cannot arrive first. */
-export function tellChildren(
+export function notifyChildren(
   { agents }: Pick<Runtime, "agents">,
   parent: RunState,
   kind: "cancel" | "reconsider" | "supersede",
 ): void {
-  for (const { start, report } of childrenOf(parent.steps)) {
-    if (report) continue;
-    agents.send({ kind, run: start.id }, start.agent);
-  }
+  for (const { start, report } of childrenOf(parent.steps))
+    if (!report) agents.send({ kind, run: start.id }, start.agent);
 }
 
-export function sendReport(
-  { agents }: Pick<Runtime, "agents">,
-  { ancestors: [parent] }: RunRequest,
-  report: ChildReport,
-): void {
-  if (!parent) return;
-  agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
+export function sendReport({ agents }: Pick<Runtime, "agents">, request: RunRequest, report: ChildReport): void {
+  const [parent] = request.ancestors;
+  if (parent) agents.send({ kind: "report", parent: parent.run, report }, parent.agent);
 }
 
 /** Reports a run's result, and its cost so far, to its parent. */
@@ -171,7 +146,7 @@ export function reportToParent(runtime: Pick<Runtime, "agents">, run: RunState):
   if (!end || run.request.ancestors.length === 0) return;
   const { status, error } = end;
   const made = callsMade(run.steps);
-  const calls = run.request.trigger === "delegate" ? inDoubt(made) : run.request.priorCalls && made;
+  const calls = run.request.trigger === "delegate" ? withUnknownOutcome(made) : run.request.priorCalls && made;
   sendReport(runtime, run.request, {
     id: run.head.id,
     revision: run.nextSeq,

@@ -3,8 +3,8 @@ import { retryDelay } from "../../storage/retry.ts";
 import { FleetUnreachable } from "../fleet/client.ts";
 import { answerChecksOf } from "../hooks.ts";
 import type { Wait } from "../tools/tool.ts";
-import { endingFor, endRun, releaseAttempt } from "./finish.ts";
-import { summarise } from "./history/compaction/summarise.ts";
+import { endRun, releaseAttempt, resultForError } from "./finish.ts";
+import { summarise } from "./history/compaction/compact.ts";
 import type { Action } from "./loop/actions.ts";
 import { nextAction } from "./loop/next-action.ts";
 import { abandonCall } from "./model-call/call.ts";
@@ -14,13 +14,17 @@ import type { Runtime } from "./runtime.ts";
 import { Attempt } from "./scheduling/attempt.ts";
 import { admitCall } from "./scheduling/memory-limit.ts";
 import { waitForResume } from "./scheduling/pause.ts";
-import { makeSetup } from "./setup.ts";
+import { createSetup } from "./setup.ts";
 import { openCalls } from "./steps/queries.ts";
 import { appendStep, publishRun, setStatus, transact } from "./steps/record.ts";
 import type { RunState } from "./steps/steps.ts";
 import { invokeHooks } from "./tool-calls/hook-calls.ts";
-import { useTools } from "./tool-calls/use-tools.ts";
+import { runTools } from "./tool-calls/run-tools.ts";
 import { advanceWorkflow } from "./workflows/context.ts";
+
+// The life of a run. accept.ts stores its request (request.ts) as the first of its steps (steps/), and scheduling/
+// starts it. The loop here then asks loop/next-action.ts what to do, and does it through model-call/, tool-calls/ or
+// workflows/. Each result is stored as a step before the next action, until finish.ts gives the run its final status.
 
 /** How long a run waits after a failure of `Fleet` or of storage. */
 const RETRY_DELAY_MS = retryDelay(2);
@@ -29,20 +33,20 @@ const RETRY_DELAY_MS = retryDelay(2);
  * The run loop: decides the next action from the stored steps and performs it, until the run ends or has to wait.
  * Starting, resuming and recovering from a crash are the same call. Never rejects.
  */
-export async function drive(runtime: Runtime, run: RunState): Promise<void> {
+export async function driveRun(runtime: Runtime, run: RunState): Promise<void> {
   const attempt = new Attempt(run);
   const checks = answerChecksOf(runtime);
   try {
-    begin(runtime, attempt);
+    beginAttempt(runtime, attempt);
     // An object that has just started does not know yet whether the fleet is paused.
     if (!runtime.fleet.settings) await runtime.fleet.current();
     if (run.request.pin !== undefined) await loadPin(runtime, run.request, run.request.pin);
     while (!attempt.signal.aborted) {
       attempt.woken = false;
-      const action = runtime.paused()
-        ? pause(runtime)
+      const action: Action = runtime.paused()
+        ? { kind: "wait", ...waitForResume(runtime) }
         : nextAction(run, { spec: specOf(runtime, run.request), checks });
-      const wait = await perform(runtime, attempt, action);
+      const wait = await performAction(runtime, attempt, action);
       if (wait && !attempt.woken) suspend(runtime, attempt, wait);
     }
   } catch (error) {
@@ -51,27 +55,18 @@ export async function drive(runtime: Runtime, run: RunState): Promise<void> {
 }
 
 /** Performs one action and stores its result. Returns what the run has to wait for, if anything. */
-async function perform(runtime: Runtime, attempt: Attempt, action: Action): Promise<Wait | undefined> {
+async function performAction(runtime: Runtime, attempt: Attempt, action: Action): Promise<Wait | undefined> {
   const { run } = attempt;
   switch (action.kind) {
-    case "start": {
-      const { task } = run.request;
-      const added = await Promise.all(runtime.hooks.map((hook) => hook.beforeStart?.(run)));
-      const { setup, warnings = [] } =
-        task.kind === "conversation" ? await makeSetup(runtime, task, run.request, added) : {};
-      transact(runtime, attempt, () => {
-        appendStep(runtime, run, { kind: "run.started", setup });
-        for (const message of warnings) appendStep(runtime, run, { kind: "run.warning", message });
-        publishRun(runtime, run);
-      });
+    case "start":
+      await startRun(runtime, attempt);
       return undefined;
-    }
     case "call-model":
       return admitCall(runtime, run) ? takeTurn(runtime, attempt, action) : waitForMemory(runtime);
     case "summarise":
       return summarise(runtime, attempt, action.compaction);
     case "run-tools":
-      return useTools(runtime, attempt, action.task, action.calls);
+      return runTools(runtime, attempt, action.task, action.calls);
     case "run-hooks":
       return invokeHooks(runtime, attempt, action.invocation);
     case "record":
@@ -87,27 +82,39 @@ async function perform(runtime: Runtime, attempt: Attempt, action: Action): Prom
   }
 }
 
-function begin(runtime: Runtime, attempt: Attempt): void {
+function beginAttempt(runtime: Runtime, attempt: Attempt): void {
   const { run } = attempt;
   const { id, status, attempts } = run.head;
   runtime.attempts.set(id, attempt);
   runtime.log.activate(run);
   transact(runtime, attempt, () => {
-    if (status === "running") interrupt(runtime, run, "The process was restarted.");
+    if (status === "running") recordInterruption(runtime, run, "The process was restarted.");
     if (status === "waiting") appendStep(runtime, run, { kind: "run.resumed" });
     runtime.log.update(run.head, { status: "running", attempts: attempts + 1, wakeAt: null });
     if (status === "waiting") publishRun(runtime, run);
   });
 }
 
+/** A run's first step. For a conversation, it fixes the prompt and the tools. */
+async function startRun(runtime: Runtime, attempt: Attempt): Promise<void> {
+  const { run } = attempt;
+  const { task } = run.request;
+  const added = await Promise.all(runtime.hooks.map((hook) => hook.beforeStart?.(run)));
+  const { setup, warnings = [] } =
+    task.kind === "conversation" ? await createSetup(runtime, task, run.request, added) : {};
+  transact(runtime, attempt, () => {
+    appendStep(runtime, run, { kind: "run.started", setup });
+    for (const message of warnings) appendStep(runtime, run, { kind: "run.warning", message });
+    publishRun(runtime, run);
+  });
+}
+
 /** The last attempt crashed. Helper calls and remote calls do not depend on this process, so they stay open. */
-function interrupt(runtime: Runtime, run: RunState, reason: string): void {
+function recordInterruption(runtime: Runtime, run: RunState, reason: string): void {
   for (const start of openCalls(run.steps))
     if (start.slot === undefined && start.protocol !== "remote") abandonCall(runtime, run, start, "interrupted");
   appendStep(runtime, run, { kind: "run.interrupted", reason });
 }
-
-const pause = (runtime: Pick<Runtime, "now">): Action => ({ kind: "wait", ...waitForResume(runtime) });
 
 /** For a run that has outgrown its memory lease. It is ready at once, and the scheduler delays it until it fits. */
 const waitForMemory = ({ now }: Pick<Runtime, "now">): Wait => ({
@@ -135,16 +142,13 @@ function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
   const until = runtime.now() + RETRY_DELAY_MS;
   try {
     if (isHoldfastError(error)) {
-      endRun(runtime, run, endingFor(run, failureOf(error)));
+      endRun(runtime, run, resultForError(run, failureOf(error)));
     } else if (error instanceof FleetUnreachable) {
-      suspend(runtime, attempt, {
-        reason: "fleet",
-        message: `The accounts cannot be reached: ${error.message}`,
-        until,
-      });
+      const message = `The accounts cannot be reached: ${error.message}`;
+      suspend(runtime, attempt, { reason: "fleet", message, until });
     } else {
       console.error({ event: "run.interrupted", run_id: id, error: stackOf(error) });
-      runtime.db.transaction(() => interrupt(runtime, run, messageOf(error)));
+      runtime.db.transaction(() => recordInterruption(runtime, run, messageOf(error)));
       suspend(runtime, attempt, { reason: "retry", message: messageOf(error), until });
     }
   } catch (cause) {

@@ -1,13 +1,15 @@
 import { childrenMadeBy } from "./children.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
-import { READERS_GRACE_MS } from "./steps/deleted-runs.ts";
 import { type RunState, setupOf, stepsOf } from "./steps/steps.ts";
+import { deletedViewOf } from "./steps/view.ts";
 
 /** Small enough for a message about erased runs to fit in an outbox row. */
-const IDS_A_MESSAGE = 1000;
+const IDS_PER_MESSAGE = 1000;
 /** Of the runs that have just ended, this many may still have a reader. */
 const RECENT_RUNS = 256;
+/** Long enough for a reader that is between two pages of events to ask for the next. */
+export const READERS_GRACE_MS = 60_000;
 
 /** Cancels and erases these runs and their descendants, here and in the ledger. Call it in a transaction. */
 export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
@@ -22,40 +24,38 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
     endRun(runtime, run, CANCELLED);
     for (const { id: child, agent } of childrenMadeBy(run)) {
       if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
-      else eraseElsewhere(runtime, { id: child, agent });
+      else runtime.agents.send({ kind: "erase", run: child }, agent);
     }
     // In a session, its follow-ups are among the roots already.
-    if (run.head.session === null) ids.push(...hooks.flatMap((one) => one.followUpsOf?.(run) ?? []));
+    if (run.head.session === null) ids.push(...hooks.flatMap((hook) => hook.followUpsOf?.(run) ?? []));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
       runtime.discards.add({ prefix: blobs.keyOf(`outputs/${id}/`) });
-    runtime.db.afterCommit(() => runtime.deletedRuns.add(run));
+    keepEndForReaders(runtime, run);
     log.remove(run.head);
   }
 
   texts.remove(log.unusedPrompts([...textIds]));
-  for (let start = 0; start < ids.length; start += IDS_A_MESSAGE) {
-    const some = ids.slice(start, start + IDS_A_MESSAGE);
-    ledger.add({ eraseRuns: { ids: some } });
-    for (const hook of hooks) hook.eraseRuns?.(some);
+  for (let start = 0; start < ids.length; start += IDS_PER_MESSAGE) {
+    const chunk = ids.slice(start, start + IDS_PER_MESSAGE);
+    ledger.add({ eraseRuns: { ids: chunk } });
+    for (const hook of hooks) hook.eraseRuns?.(chunk);
   }
 }
 
 /** For an agent's deletion: cancels every run, and erases their children in other agents. Call it in a transaction. */
 export function cancelAllRuns(runtime: Runtime): void {
-  const { db, log, deletedRuns, agent, now } = runtime;
-  const recent = log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS).map((head) => log.read(head));
-  const cancelled = Array.from(log.unfinished.values(), (head) => log.open(head));
+  const { log, agents, agent, now } = runtime;
+  const recent = log.endedSince(now() - READERS_GRACE_MS, RECENT_RUNS).map((record) => log.read(record));
+  const cancelled = Array.from(log.unfinished.values(), (record) => log.open(record));
   for (const run of cancelled) endRun(runtime, run, CANCELLED);
-  db.afterCommit(() => {
-    for (const run of [...recent, ...cancelled]) deletedRuns.add(run);
-  });
-  for (const child of log.childrenOutside(agent)) eraseElsewhere(runtime, child);
+  for (const run of [...recent, ...cancelled]) keepEndForReaders(runtime, run);
+  for (const child of log.childrenOutside(agent)) agents.send({ kind: "erase", run: child.id }, child.agent);
 }
 
-function eraseElsewhere({ agents }: Pick<Runtime, "agents">, { id, agent }: { id: string; agent: string }): void {
-  agents.send({ kind: "erase", run: id }, agent);
+function keepEndForReaders({ db, deletedRuns, agent }: Pick<Runtime, "agent" | "db" | "deletedRuns">, run: RunState) {
+  db.afterCommit(() => deletedRuns.set(run.head.id, { lastSeq: run.nextSeq - 1, view: deletedViewOf(run, agent) }));
 }
 
 /** The id of the prompt's last block, if the run's caller wrote some of it. */

@@ -10,11 +10,14 @@ import { checkNoNewReach, checkNoNewSecretUse, compileWith } from "../files/chec
 import { findCommit, isDraft, type Snapshot, snapshotOf } from "../files/snapshot.ts";
 import { FileView } from "../files/view.ts";
 import type { CommitOptions } from "../files/writes.ts";
-import { folderOf, ownersOf, underlayOf } from "./privacy.ts";
+import { filesOfRun, ownersOf, sessionLayerOf } from "./privacy.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 
 // A pinned run uses the configuration of another commit, with the current memory, caps and restrictions.
+
+/** What the caller's token lets a commit, or a pin, do. */
+export type CommitRights = Pick<CommitOptions, "mayNameSecrets" | "confinedTo">;
 
 interface Pinned {
   snapshot: Snapshot;
@@ -23,13 +26,13 @@ interface Pinned {
 
 /** Cached only briefly, so that redacted content does not stay in memory. */
 const recent = new LRUCache<string, Pinned>({ max: 8, ttl: 30_000 });
-const byOrder = new WeakMap<RunRequest, Pinned>();
+const byRequest = new WeakMap<RunRequest, Pinned>();
 
 export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
   const snapshot = await snapshotOf(runtime, pin);
   const key = runtime.blobs.keyOf(pin);
-  const known = recent.get(key);
-  if (known) return { snapshot, spec: known.spec };
+  const cached = recent.get(key);
+  if (cached) return { snapshot, spec: cached.spec };
   const read = async (path: string) => [path, await snapshot.read(path)] as const;
   const sources = new Map(await pMap(snapshot.paths.filter(isSource), read, CONNECTION_LIMIT));
   const { spec } = compileWith(sources, {
@@ -44,23 +47,19 @@ export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
 }
 
 /** A pin can bring back whatever a commit could, so it passes a commit's checks. */
-export async function checkPin(
-  runtime: Runtime,
-  pin: string,
-  by: Pick<CommitOptions, "mayNameSecrets" | "confinedTo">,
-) {
+export async function checkPin(runtime: Runtime, pin: string, rights: CommitRights) {
   const { spec } = await readPin(runtime, pin);
-  if (!by.mayNameSecrets) checkNoNewSecretUse(runtime.files.spec, spec);
-  if (by.confinedTo) checkNoNewReach(runtime.files.spec, spec, by.confinedTo);
+  if (!rights.mayNameSecrets) checkNoNewSecretUse(runtime.files.spec, spec);
+  if (rights.confinedTo) checkNoNewReach(runtime.files.spec, spec, rights.confinedTo);
 }
 
 /** The driver calls this first, so that `specOf` can be synchronous. */
 export async function loadPin(runtime: Runtime, request: RunRequest, pin: string): Promise<void> {
-  byOrder.set(request, await readPin(runtime, pin));
+  byRequest.set(request, await readPin(runtime, pin));
 }
 
 function pinnedOf(request: RunRequest): Pinned | undefined {
-  const pinned = byOrder.get(request);
+  const pinned = byRequest.get(request);
   if (request.pin !== undefined && !pinned) throw new Error("The run's pin has not been loaded.");
   return pinned;
 }
@@ -75,7 +74,7 @@ class PinnedView extends FileView {
   readonly #snapshot: Snapshot;
 
   constructor(runtime: Pick<Runtime, "agent" | "db" | "files">, request: RunRequest, snapshot: Snapshot) {
-    super(runtime.files, runtime.db, ownersOf(request), underlayOf(runtime, request));
+    super(runtime.files, runtime.db, ownersOf(request), sessionLayerOf(runtime, request));
     this.#snapshot = snapshot;
   }
 
@@ -85,9 +84,9 @@ class PinnedView extends FileView {
 }
 
 /** The files as a run's tools read them. */
-export function filesOf(runtime: Runtime, request: RunRequest): FileView {
+export function toolFilesOf(runtime: Runtime, request: RunRequest): FileView {
   const pinned = pinnedOf(request);
-  return pinned ? new PinnedView(runtime, request, pinned.snapshot) : folderOf(runtime, request);
+  return pinned ? new PinnedView(runtime, request, pinned.snapshot) : filesOfRun(runtime, request);
 }
 
 /** The id of this commit, if the caller may pin a run to it. */

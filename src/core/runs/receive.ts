@@ -1,9 +1,8 @@
 import { failureOf, isHoldfastError, noSuchAgent } from "../../contract/errors.ts";
 import { acceptRun } from "./accept.ts";
-import { supersedeRun } from "./approvals/supersede.ts";
-import { receiveReport, sendReport, tellChildren } from "./children.ts";
+import { notifyChildren, receiveReport, sendReport } from "./children.ts";
 import { eraseChild } from "./erase.ts";
-import { CANCELLED, endRun } from "./finish.ts";
+import { cancelRun, supersedeRun } from "./finish.ts";
 import type { AgentMessage } from "./messages.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -24,7 +23,7 @@ export async function receive(runtime: Runtime, message: AgentMessage): Promise<
     case "report":
       return receiveReport(runtime, message.parent, message.report);
     case "reconsider":
-      return reconsider(runtime, message.run);
+      return recheckBudget(runtime, message.run);
     case "supersede":
       return supersedeRun(runtime, message.run);
     case "refresh":
@@ -36,21 +35,16 @@ export async function receive(runtime: Runtime, message: AgentMessage): Promise<
   }
 }
 
-export function cancelRun(runtime: Runtime, id: string): void {
-  const run = runtime.log.load(id);
-  if (run) endRun(runtime, run, CANCELLED);
-}
-
 /** After a cap has changed: wakes a run that waits for money, and notifies its children. */
-export function reconsider(runtime: Runtime, id: string): void {
+export function recheckBudget(runtime: Runtime, id: string): void {
   const { log } = runtime;
-  const head = log.unfinished.get(id);
-  if (!head || !mayWaitFor(log, head, "budget", "hold", "children")) return;
-  const run = log.open(head);
+  const record = log.unfinished.get(id);
+  if (!record || !mayWaitFor(log, record, "budget", "hold", "children")) return;
+  const run = log.open(record);
   runtime.db.transaction(() => {
-    tellChildren(runtime, run, "reconsider");
+    notifyChildren(runtime, run, "reconsider");
     const reason = lastOf(run.steps, "run.waiting")?.reason;
-    if (head.status === "running" || reason === "budget" || reason === "hold") wake(runtime, id);
+    if (record.status === "running" || reason === "budget" || reason === "hold") wake(runtime, id);
   });
 }
 
@@ -64,15 +58,8 @@ function receiveChild(runtime: Runtime, id: string, request: RunRequest): void {
     if (!isHoldfastError(error)) throw error;
     runtime.db.transaction(() => {
       releaseHolds(runtime, [nextCallId(id, [])]);
-      sendReport(runtime, request, {
-        id,
-        revision: 0,
-        status: "failed",
-        error: failureOf(error),
-        output: null,
-        nanos: 0,
-        estimated: false,
-      });
+      const result = { status: "failed", error: failureOf(error), output: null } as const;
+      sendReport(runtime, request, { id, revision: 0, ...result, nanos: 0, estimated: false });
     });
   }
 }

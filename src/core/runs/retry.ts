@@ -1,16 +1,15 @@
 import type { AnswerDestination } from "../../contract/destinations.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
-import type { CommitOptions } from "../files/writes.ts";
-import { inheritedFields, triggersOf } from "../hooks.ts";
-import { checkPin } from "./pins.ts";
+import { type Hooked, inheritedFields, triggersOf } from "../hooks.ts";
+import { type CommitRights, checkPin } from "./pins.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { findRun } from "./steps/follow.ts";
 import { withoutClientTools } from "./tool-calls/client-tools.ts";
 
 /** What the caller's token may do. A retry needs whatever starting the run needed. */
-export interface RetryRights extends Pick<CommitOptions, "mayNameSecrets" | "confinedTo"> {
+export interface RetryRights extends CommitRights {
   mayLiftCaps: boolean;
   mayPin: boolean;
 }
@@ -51,7 +50,7 @@ async function checkPins(runtime: Runtime, request: RunRequest, rights: RetryRig
 
 /** If the owner has since changed or removed where the trigger delivers, the old destination gets nothing more. */
 function currentDestination(
-  runtime: Pick<Runtime, "files" | "hooks">,
+  runtime: Hooked & Pick<Runtime, "files">,
   { trigger, origin = "", deliver }: RunRequest,
 ): AnswerDestination | undefined {
   const destinations = triggersOf(runtime)[trigger]?.destinations(runtime.files.spec);

@@ -1,10 +1,13 @@
+import type { LRUCache } from "lru-cache";
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import type { AgentFormat } from "../../config/format.ts";
 import type { NewAlert } from "../../contract/alerts.ts";
+import type { Run } from "../../contract/runs.ts";
 import type { BlobDeletion, Blobs } from "../../storage/blobs.ts";
 import type { Clock, Database } from "../../storage/database.ts";
 import type { OutboxSender } from "../../storage/outbox.ts";
 import type { Signals } from "../../storage/signals.ts";
+import type { RunClock } from "../agent/profile.ts";
 import type { Secrets } from "../auth/secrets.ts";
 import type { Code } from "../code.ts";
 import type { FileStore } from "../files/file-store.ts";
@@ -15,12 +18,10 @@ import type { LedgerEntry } from "../ledger/entries.ts";
 import type { BuiltinProviders } from "../platform.ts";
 import type { SessionStore } from "../sessions/store.ts";
 import type { Tool } from "../tools/tool.ts";
-import type { Histories } from "./history/histories.ts";
+import type { SessionHistories } from "./history/session-histories.ts";
 import type { AgentMessage, Peers } from "./messages.ts";
 import type { Outages } from "./model-call/outages.ts";
 import type { Attempt } from "./scheduling/attempt.ts";
-import type { RunClock } from "./scheduling/run-clock.ts";
-import type { DeletedRuns } from "./steps/deleted-runs.ts";
 import type { RunLog } from "./steps/log.ts";
 import type { Texts } from "./steps/texts.ts";
 
@@ -36,8 +37,9 @@ export interface Runtime {
   db: Database;
   log: RunLog;
   texts: Texts;
-  histories: Histories;
-  deletedRuns: DeletedRuns;
+  histories: SessionHistories;
+  /** How recently deleted runs ended, for readers that were already following them. Holds no content. */
+  deletedRuns: LRUCache<string, { lastSeq: number; view: Run }>;
   sessions: SessionStore;
   files: FileStore;
   proposals: Proposals;

@@ -6,12 +6,11 @@ import { assemblePrompt } from "../../config/prompt.ts";
 import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { requireProvider } from "../../models/names.ts";
 import { answerChecksOf } from "../hooks.ts";
-import { tierGuidance } from "../tools/tiers.ts";
-import { narrow, type Toolbox, toolsOf } from "../tools/toolbox.ts";
+import { selectTools, type Toolbox, tierGuidance, toolsOf } from "../tools/toolbox.ts";
 import { askForJson } from "./loop/structured.ts";
 import { findWindow } from "./model-call/connection.ts";
 import { THINKING_TOKENS } from "./model-call/output-limit.ts";
-import { filesOf, specOf } from "./pins.ts";
+import { specOf, toolFilesOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
 import { type Conversation, isMainAgentRun, type RunRequest, type Task } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -39,26 +38,19 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   return requireProvider(task.model);
 }
 
-export function allTools(
-  { files, hooks, builtinTools }: Pick<Runtime, "builtinTools" | "files" | "hooks">,
-  spec = files.spec,
-): Toolbox {
-  return toolsOf(
-    spec,
-    builtinTools(spec),
-    hooks.flatMap((hook) => hook.tools?.(spec) ?? []),
-  );
+export type ToolDeps = Pick<Runtime, "agent" | "builtinTools" | "files" | "hooks">;
+
+export function allTools({ files, hooks, builtinTools }: ToolDeps, spec = files.spec): Toolbox {
+  const provided = hooks.flatMap((hook) => hook.tools?.(spec) ?? []);
+  return toolsOf(spec, builtinTools(spec), provided);
 }
 
 /** The tools that a conversation may use now. One that the owner has removed since it began is left out. */
-export const toolsFor = (
-  runtime: Pick<Runtime, "builtinTools" | "files" | "hooks">,
-  task: Conversation,
-  spec?: AgentSpec,
-): Toolbox => withClientTools(narrow(allTools(runtime, spec), task.tools), task.clientTools);
+export const toolsFor = (runtime: ToolDeps, task: Conversation, spec?: AgentSpec): Toolbox =>
+  withClientTools(selectTools(allTools(runtime, spec), task.tools), task.clientTools);
 
 /** Builds the prompt, the tool list and the limits that stay fixed throughout a conversation. */
-export async function makeSetup(
+export async function createSetup(
   runtime: Runtime,
   task: Conversation,
   request: RunRequest,
@@ -93,15 +85,15 @@ export async function makeSetup(
   }
   const tools = offered.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const playbooks = isMainAgentRun(task) ? playbooksFor(spec.skills, task.input) : [];
-  const played = await Promise.all(
+  const playbookTexts = await Promise.all(
     playbooks.map(async (skill) =>
-      playbookSection(skill, (await filesOf(runtime, request).readText(skill.path)) ?? ""),
+      playbookSection(skill, (await toolFilesOf(runtime, request).readText(skill.path)) ?? ""),
     ),
   );
   const instructions = [
     tierGuidance(offered),
     ...added,
-    ...played,
+    ...playbookTexts,
     task.instructions,
     outputSchema && askForJson(outputSchema),
   ]

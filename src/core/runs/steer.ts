@@ -2,17 +2,18 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { LIMITS, MIB } from "../../contract/limits.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { voidApprovals } from "./approvals/approvals.ts";
-import { childId, tellChildren } from "./children.ts";
+import { voidApprovals } from "./approvals/decide.ts";
+import { childId, notifyChildren } from "./children.ts";
 import { keyMismatch } from "./idempotency.ts";
-import { hookKey } from "./loop/hook-state.ts";
-import { pendingMessages } from "./loop/steering.ts";
+import { changedText, checkHooks, hookKey } from "./loop/hook-state.ts";
+import { pendingMessages, receivedText } from "./loop/pending-messages.ts";
 import type { Runtime } from "./runtime.ts";
+import { specIfValid } from "./setup.ts";
 import { appendStep, wake } from "./steps/record.ts";
-import { type RunResult, type RunState, stepsOf } from "./steps/steps.ts";
+import { lastOf, type RunResult, type RunState, stepsOf } from "./steps/steps.ts";
 
 /** A hook that asks at these points decides whether the model may run at all, so no message can void its question. */
-const GUARDS_OF_THE_MODEL = ["run_start", "before_model", "after_model"] as const;
+const MODEL_HOOK_POINTS = ["run_start", "before_model", "after_model"] as const;
 
 /**
  * Stores a message for the run's next step, and voids the approvals that would keep the model from receiving it.
@@ -25,10 +26,16 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
   if (earlier && earlier.text !== text) throw keyMismatch();
   if (earlier) return;
   if (request.task.kind !== "conversation" || request.task.role !== undefined)
-    throw new HoldfastError("invalid_request", "This run is not a conversation with an agent, so it accepts no messages.");
+    throw new HoldfastError(
+      "invalid_request",
+      "This run is not a conversation with an agent, so it accepts no messages.",
+    );
   if (head.endedAt !== null) {
     const remedy = `Send it as the input of a new run${head.session === null ? "" : " in the same session"}.`;
-    throw new HoldfastError("conflict", `The run has ended (${head.status}), so the message was not accepted. ${remedy}`);
+    throw new HoldfastError(
+      "conflict",
+      `The run has ended (${head.status}), so the message was not accepted. ${remedy}`,
+    );
   }
   const texts = [...stepsOf(steps, "steered").map((step) => step.text), text];
   if (texts.length > LIMITS.runMessages || jsonBytes(texts) > LIMITS.runMessageBytes) {
@@ -37,19 +44,19 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
   }
   runtime.db.transaction(() => {
     appendStep(runtime, run, { kind: "steered", text, keyHash });
-    voidApprovals(runtime, run, (key) => !GUARDS_OF_THE_MODEL.some((point) => key.startsWith(hookKey(point))));
-    tellChildren(runtime, run, "supersede");
+    voidApprovals(runtime, run, (key) => !MODEL_HOOK_POINTS.some((point) => key.startsWith(hookKey(point))));
+    notifyChildren(runtime, run, "supersede");
     wake(runtime, head.id);
   });
 }
 
 /** Call it in the transaction that ends a run. Messages that the model never received become the session's next run. */
-export function passOnMessages(runtime: Runtime, run: RunState, { status }: RunResult): void {
-  const unheard = pendingMessages(run.steps);
+export function forwardMessages(runtime: Runtime, run: RunState, { status }: RunResult): void {
+  const pending = pendingMessages(run.steps);
   const { task, session, ancestors, scope, delegationsLeft, pin } = run.request;
-  if (unheard.length === 0 || task.kind !== "conversation") return;
+  if (pending.length === 0 || task.kind !== "conversation") return;
   const warn = (remedy: string) => {
-    const message = `The run ended before it received ${unheard.length} of the messages in its \`steering\`. ${remedy}`;
+    const message = `The run ended before it received ${pending.length} of the messages in its \`steering\`. ${remedy}`;
     appendStep(runtime, run, { kind: "run.warning", message });
   };
   if (session === null || ancestors.length > 0 || status === "cancelled") {
@@ -59,12 +66,23 @@ export function passOnMessages(runtime: Runtime, run: RunState, { status }: RunR
 
   const { agent, agents } = runtime;
   const id = childId(agent, run.head.id, "unheard");
-  const input = unheard.map(({ text }) => text).join("\n\n");
+  const input = pending.map(({ text }) => text).join("\n\n");
   const { model, tools, instructions, write_captures } = task;
   const next = { kind: "conversation", input, model, tools, instructions, write_captures } as const;
-  agents.send(
-    { kind: "spawn", id, order: { task: next, trigger: "api", session, ancestors, scope, delegationsLeft, pin } },
-    agent,
-  );
+  const request = { task: next, trigger: "api", session, ancestors, scope, delegationsLeft, pin };
+  agents.send({ kind: "spawn", id, order: request }, agent);
   warn(`They are the input of run ${id}.`);
+}
+
+/**
+ * A conversation's input and then its steering messages, as its `run_start` hooks let them through. Search, the journal
+ * and dreams show these to a model later, so they must not contain what a hook has refused or removed.
+ */
+export function userMessagesOf(runtime: Pick<Runtime, "files">, { request: { task }, steps }: RunState): string[] {
+  if (task.kind !== "conversation") return [];
+  const spec = specIfValid(runtime) ?? {};
+  // A hook that was added after the model had been called does not apply.
+  if (!lastOf(steps, "model.started") && checkHooks({ steps, spec }, { point: "run_start" }, () => ({}))) return [];
+  const steering = stepsOf(steps, "steering.heard").map((step) => receivedText(steps, step));
+  return [changedText(steps, hookKey("run_start"), "input") ?? task.input, ...steering];
 }

@@ -1,5 +1,6 @@
 import type { ExtraPayers, HoldAsk, HoldRequest } from "../budget/holds.ts";
 import { amountsOf, type Quote, type Receipt, type Wallet } from "../budget/spend.ts";
+import type { Hooked } from "../hooks.ts";
 import { chargeColumns } from "../ledger/entries.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -27,36 +28,22 @@ export function runWallet(runtime: Runtime, attempt: Attempt, { isReserved = fal
   };
 }
 
-interface Spender {
+export interface Spender {
   id: string;
   request: RunRequest;
 }
 
-export function holdAskOf(
-  runtime: Pick<Runtime, "agent" | "hooks">,
-  spender: Spender,
-  quote: Quote,
-  serial: number,
-): HoldAsk {
+export function holdAskOf(runtime: Hooked, spender: Spender, quote: Quote, serial: number): HoldAsk {
   const { critical = false } = spender.request;
-  return {
-    id: quote.id,
-    serial,
-    ...accountHoldersOf(runtime, spender),
-    critical,
-    fallback: quote.isFallback ?? false,
-    ...amountsOf(quote),
-  };
+  const { id, isFallback: fallback = false } = quote;
+  return { id, serial, ...accountHoldersOf(runtime, spender), critical, fallback, ...amountsOf(quote) };
 }
 
-function accountHoldersOf({ agent, hooks }: Pick<Runtime, "agent" | "hooks">, { id, request }: Spender): ExtraPayers {
+function accountHoldersOf({ agent, hooks }: Hooked, { id, request }: Spender): ExtraPayers {
   const extra = hooks.flatMap((hook) => hook.payersOf?.(request) ?? []);
+  const own = { run: id, agent, session: request.session };
   return {
-    payers: [
-      { run: id, agent, session: request.session },
-      ...request.ancestors,
-      ...extra.flatMap(({ payers }) => payers),
-    ],
+    payers: [own, ...request.ancestors, ...extra.flatMap(({ payers }) => payers)],
     chain: extra.find(({ chain }) => chain)?.chain,
   };
 }

@@ -1,8 +1,8 @@
 import { auditEntry } from "../ledger/entries.ts";
-import { forgetGrants } from "../runs/approvals/grants.ts";
+import { deleteGrants } from "../runs/approvals/decide.ts";
 import { eraseRuns } from "../runs/erase.ts";
+import { cancelRun } from "../runs/finish.ts";
 import { attachmentsFolder } from "../runs/history/attachments.ts";
-import { cancelRun } from "../runs/receive.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { findSession } from "./read.ts";
 
@@ -10,15 +10,15 @@ import { findSession } from "./read.ts";
 export function deleteSession(runtime: Runtime, name: string, actor: string): void {
   const { db, log, sessions, histories, blobs, ledger, hooks, agent, now } = runtime;
   findSession(runtime, name);
-  const ids = Array.from(log.headsOfSession(name), ({ id }) => id);
+  const ids = Array.from(log.recordsOfSession(name), ({ id }) => id);
   db.transaction(() => {
     for (const id of ids) if (log.unfinished.has(id)) cancelRun(runtime, id);
     for (const hook of hooks) hook.eraseSession?.(name);
     eraseRuns(runtime, ids);
-    forgetGrants(runtime, name);
+    deleteGrants(db, name);
     sessions.erase(name);
     runtime.discards.add({ prefix: blobs.keyOf(attachmentsFolder(name)) });
     ledger.add(auditEntry({ actor, action: "session.deleted", agent, details: { runs: ids.length } }, now()));
   });
-  histories.forget();
+  histories.clearCache();
 }

@@ -6,30 +6,31 @@ import { attachmentBlob } from "../runs/history/attachments.ts";
 import { sessionOwner } from "../runs/privacy.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import type { RunRecord } from "../runs/steps/steps.ts";
-import { findSession, sessionView } from "./read.ts";
+import { findSession, type SessionDeps, sessionView } from "./read.ts";
 
 /** A fork has copies of the runs and their attachments, so either session can be deleted and leave the other intact. */
 export async function forkSession(runtime: Runtime, from: string, request: ForkRequest): Promise<Session> {
   const { db, log, blobs, sessions, agent } = runtime;
-  const heads = headsToCopy(runtime, from, request);
-  for (const attached of attachmentsToCopy(runtime, heads)) {
+  const records = runsToCopy(runtime, from, request);
+  for (const attached of attachmentsToCopy(runtime, records)) {
     const bytes = await blobs.get(attachmentBlob(from, attached));
     if (bytes) await blobs.putOnce(attachmentBlob(request.name, attached), bytes);
   }
 
   return db.transaction(() => {
     // Either session may have been created or deleted while the attachments were copied.
-    const copied = heads.length === 0 ? [] : headsToCopy(runtime, from, { ...request, after_run_id: heads.at(-1)?.id });
+    const copied =
+      records.length === 0 ? [] : runsToCopy(runtime, from, { ...request, after_run_id: records.at(-1)?.id });
     const owner = sessionOwner(agent, request.name);
-    for (const head of copied) log.copy(head, { id: ownedId(agent, randomId()), session: request.name, owner });
+    for (const record of copied) log.copy(record, { id: ownedId(agent, randomId()), session: request.name, owner });
     const fields = { settings: sessions.settingsOf(from), forkedFrom: from, runCount: copied.length };
     return sessionView(runtime, sessions.save(request.name, fields));
   });
 }
 
-function attachmentsToCopy({ log }: Pick<Runtime, "log">, heads: RunRecord[]) {
-  const all = heads.flatMap((head) => {
-    const { task } = log.requestOf(head);
+function attachmentsToCopy({ log }: Pick<Runtime, "log">, records: RunRecord[]) {
+  const all = records.flatMap((record) => {
+    const { task } = log.requestOf(record);
     return (task.kind === "conversation" && task.attachments) || [];
   });
   const distinct = new Map(all.map((attached) => [attached.hash, attached]));
@@ -39,11 +40,7 @@ function attachmentsToCopy({ log }: Pick<Runtime, "log">, heads: RunRecord[]) {
 }
 
 /** Oldest first. */
-function headsToCopy(
-  runtime: Pick<Runtime, "agent" | "log" | "sessions">,
-  from: string,
-  { name, after_run_id: lastId }: ForkRequest,
-): RunRecord[] {
+function runsToCopy(runtime: SessionDeps, from: string, { name, after_run_id: lastId }: ForkRequest): RunRecord[] {
   const { log, sessions } = runtime;
   findSession(runtime, from);
   if (sessions.find(name))
@@ -56,11 +53,11 @@ function headsToCopy(
     throw new HoldfastError("conflict", `Run ${working.id} has not ended. Wait for it, or fork after an earlier run.`);
 
   const before = last ? last.seq + 1 : working?.seq;
-  const heads = log
-    .headsOfSession(from, { before })
+  const records = log
+    .recordsOfSession(from, { before })
     .take(LIMITS.forkedRuns + 1)
     .toArray();
-  if (heads.length <= LIMITS.forkedRuns) return heads.reverse();
+  if (records.length <= LIMITS.forkedRuns) return records.reverse();
   throw new HoldfastError(
     "too_large",
     `A fork copies at most ${LIMITS.forkedRuns} runs. Give an earlier after_run_id.`,

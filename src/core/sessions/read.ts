@@ -14,6 +14,8 @@ import type { SessionRow } from "./store.ts";
 /** Runs can be large, so a page ends early when they add up to this. */
 export const PAGE_CHARS = 2_000_000;
 
+export type SessionDeps = Pick<Runtime, "agent" | "hooks" | "log" | "sessions">;
+
 export function findSession({ sessions, agent }: Pick<Runtime, "agent" | "sessions">, name: string): SessionRow {
   const row = sessions.find(name);
   if (row) return row;
@@ -58,18 +60,14 @@ export function listSessions(
   });
 }
 
-export function readSession(
-  runtime: Pick<Runtime, "agent" | "hooks" | "log" | "sessions">,
-  name: string,
-  { limit, cursor }: PageQuery,
-): SessionDetail {
+export function readSession(runtime: SessionDeps, name: string, { limit, cursor }: PageQuery): SessionDetail {
   const { log } = runtime;
   const session = sessionView(runtime, findSession(runtime, name));
   const rows: { seq: number; run: Run }[] = [];
   let [fitting, chars] = [0, 0];
-  for (const head of log.headsOfSession(name, { before: readCursor(cursor, z.int()) })) {
-    const run = viewOf(runtime, log.read(head));
-    rows.push({ seq: head.seq, run });
+  for (const record of log.recordsOfSession(name, { before: readCursor(cursor, z.int()) })) {
+    const run = viewOf(runtime, log.read(record));
+    rows.push({ seq: record.seq, run });
     if (fitting === limit || chars > PAGE_CHARS) break;
     fitting++;
     chars += JSON.stringify(run).length;

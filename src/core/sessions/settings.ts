@@ -1,9 +1,9 @@
 import { stricterMode } from "../../config/keys/core-keys.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Session, SessionPatch } from "../../contract/sessions.ts";
-import { modelCheckerFor } from "../runs/model-call/connection.ts";
+import { requireProvider } from "../../models/names.ts";
+import { modelChecker } from "../runs/model-call/connection.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { modelOf } from "../runs/setup.ts";
 import { sessionView } from "./read.ts";
 
 export async function configureSession(runtime: Runtime, name: string, patch: SessionPatch): Promise<Session> {
@@ -27,13 +27,9 @@ export async function configureSession(runtime: Runtime, name: string, patch: Se
 }
 
 /** A model that cannot be called would fail every later run of the session. */
-async function callableModel(
-  { files, fleet, code }: Pick<Runtime, "code" | "files" | "fleet">,
-  name: string,
-): Promise<string> {
-  const model = modelOf({ kind: "conversation", input: "", model: name }, files.spec);
-  const problemOf = await modelCheckerFor((await fleet.refresh()).settings, code.providers);
-  const problem = problemOf(model);
+async function callableModel(runtime: Pick<Runtime, "code" | "fleet">, name: string): Promise<string> {
+  const model = requireProvider(name);
+  const problem = (await modelChecker(runtime))(model);
   if (problem) throw new HoldfastError("invalid_request", `model: ${problem}`);
   return model;
 }

@@ -1,17 +1,14 @@
 import { eq, sql } from "drizzle-orm";
-import type { Usage } from "../../contract/runs.ts";
 import type { SessionSettings } from "../../contract/sessions.ts";
 import { type Clock, type Database, lazily } from "../../storage/database.ts";
-import { NO_USAGE } from "../budget/bounds.ts";
+import { type Charge, NO_USAGE } from "../budget/bounds.ts";
+import { isCallEnd } from "../runs/steps/queries.ts";
 import { sessions } from "../runs/steps/schema.ts";
+import { type LoggedStep, type Steps, stepsOf } from "../runs/steps/steps.ts";
 
 export type SessionRow = typeof sessions.$inferSelect;
 
-export interface Spending {
-  usage: Usage;
-  nanos: number;
-  estimated: boolean;
-}
+type Spending = Pick<Charge, "usage" | "nanos" | "estimated">;
 
 const param = sql.placeholder;
 
@@ -66,7 +63,10 @@ export class SessionStore {
     this.#countRun().run({ name, now: this.#now() });
   }
 
-  addSpending(name: string, { usage, nanos, estimated }: Spending): void {
+  addSpending(name: string, step: LoggedStep, steps: Steps): void {
+    const spending = spendingOf(step, steps);
+    if (!spending) return;
+    const { usage, nanos, estimated } = spending;
     this.#addSpending().run({ name, ...usage, nanos, estimated: Number(estimated) });
   }
 
@@ -88,4 +88,12 @@ export class SessionStore {
       .where(name === undefined ? undefined : eq(sessions.name, name))
       .run();
   }
+}
+
+/** What a step adds to its session's totals. A child reports its total cost, and may do so again as that rises. */
+function spendingOf(step: LoggedStep, steps: Steps): Spending | undefined {
+  if (isCallEnd(step)) return step.charge;
+  if (step.kind !== "child.reported") return undefined;
+  const earlier = stepsOf(steps, "child.reported").findLast(({ id, seq }) => id === step.id && seq < step.seq);
+  return { usage: NO_USAGE, nanos: step.nanos - (earlier?.nanos ?? 0), estimated: step.estimated };
 }

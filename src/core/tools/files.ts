@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import * as z from "zod";
+import { mayWrite } from "../../config/paths.ts";
+import type { CommitReply } from "../../contract/agents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import type { JsonObject } from "../../models/types.ts";
-import { toText } from "../files/changes.ts";
+import { pathProblem, toChanges, toText } from "../files/changes.ts";
+import type { CommitOptions } from "../files/writes.ts";
 import { readOutputAt } from "./output.ts";
 import { ruleMatches } from "./rules.ts";
 import type { ToolContext } from "./tool.ts";
@@ -10,21 +11,7 @@ import type { ToolContext } from "./tool.ts";
 /** A line, or 2,000 characters of a longer one, so that a file with no line breaks can be paged through too. */
 export const LINE = /[^\n]{1,2000}\n?|\n/gu;
 
-export const FilePath = z.string().describe("From the top of your folder, like workspace/plan.md");
-
-export const Selection = z.strictObject({
-  prefix: z.string().default("").describe("Only paths that start with this, like workspace/"),
-  after: z.string().optional().describe("To go on from an earlier call: only paths that sort after this one"),
-});
-
 export const plainPath = (written: string): string => written.replace(/^(\.(\/|$))+/, "");
-
-/** Before the gate, so that a rule sees the path that will be used. */
-export const withPlainPath = (input: JsonObject): JsonObject => ({ ...input, path: plainPath(String(input.path)) });
-export const withPlainPrefix = (input: JsonObject): JsonObject => ({
-  ...input,
-  prefix: plainPath(String(input.prefix ?? "")),
-});
 
 /** The text of a file, or of a long tool output. */
 export async function readText(path: string, { files, blobs, mayReadOutput, heldNotes }: ToolContext): Promise<string> {
@@ -47,5 +34,32 @@ export const noSuchFile = (path: string) =>
 export function isGuarded(path: string, { restrictions }: ToolContext): boolean {
   return restrictions().some(
     (rule) => "path" in rule.when && ruleMatches(rule, "read_file", { path }, { inDoubt: true }),
+  );
+}
+
+/** How every tool writes files: one commit, made once, in the run's name, and only under the agent's write paths. */
+export function commitAsRun(
+  edit: () => Promise<Record<string, string | null>>,
+  context: ToolContext,
+  options: Pick<CommitOptions, "message" | "dryRun" | "key">,
+): Promise<CommitReply> {
+  const { agent, runId, key, signal, files } = context;
+  const changes = async () => {
+    const writes = await edit();
+    for (const path of Object.keys(writes)) checkWritable(path, context);
+    return toChanges(writes);
+  };
+  return files.commit(changes, { author: `agent:${agent}`, runId, key, signal, ...options });
+}
+
+export function checkWritable(path: string, { spec }: Pick<ToolContext, "spec">): void {
+  const problem = pathProblem(path);
+  if (!problem && mayWrite(spec, path)) return;
+  const allowed =
+    spec.write_paths.length > 0 ? `You may write under ${spec.write_paths.join(", ")}` : "You have no write paths";
+  const except = ["your configuration, persona and skills", ...spec.read_only_paths].join(", ");
+  throw new HoldfastError(
+    "write_path_violation",
+    `${path} cannot be written${problem ? `: ${problem}` : ""}. ${allowed}, and never ${except}.`,
   );
 }

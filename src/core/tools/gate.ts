@@ -18,7 +18,7 @@ export type PolicyDecision =
   | { kind: "run" }
   | { kind: "deny"; why: string }
   /** `approvalReason` is what `always` would waive. Without one, it asks every time. */
-  | { kind: "ask"; why: string; ground?: string };
+  | { kind: "ask"; why: string; approvalReason?: string };
 
 export interface GatedCall {
   tool: Pick<Tool, "name" | "risk" | "maxCalls" | "inputSchema">;
@@ -26,7 +26,7 @@ export interface GatedCall {
   priorCalls: PriorCall[];
 }
 
-const UNASKED: Record<PermissionMode, Risk[]> = {
+const ALLOWED_RISKS: Record<PermissionMode, Risk[]> = {
   safe: ["read_only"],
   edit: ["read_only", "reversible_write"],
   yolo: ["read_only", "reversible_write", "external_side_effect"],
@@ -54,10 +54,15 @@ export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fle
 
   // `always` applies only to the reason given: approving small refunds does not waive the rule about large ones.
   const asking = restricting(agent.ask).map(describeRule);
-  const ground = asking.find((rule) => !granted().includes(rule));
-  if (ground) return { kind: "ask", why: `the rule ${ground} asks about it`, ground };
+  const rule = asking.find((described) => !granted().includes(described));
+  if (rule) return { kind: "ask", why: `the rule ${rule} asks about it`, approvalReason: rule };
 
   const isAllowed = agent.allow.some((rule) => matches(rule, false));
-  if (isAllowed || UNASKED[agent.permission_mode].includes(tool.risk) || granted().length > 0) return { kind: "run" };
-  return { kind: "ask", why: `it is ${tool.risk}, which ${agent.permission_mode} mode asks about`, ground: "mode" };
+  if (isAllowed || ALLOWED_RISKS[agent.permission_mode].includes(tool.risk) || granted().length > 0)
+    return { kind: "run" };
+  return {
+    kind: "ask",
+    why: `it is ${tool.risk}, which ${agent.permission_mode} mode asks about`,
+    approvalReason: "mode",
+  };
 }

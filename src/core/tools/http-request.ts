@@ -6,7 +6,7 @@ import { type OutboundRequest, USER_AGENT } from "./fetch.ts";
 import type { SecretValues } from "./secrets.ts";
 
 /** `${secrets.NAME}` or `{input}`. Filling both in one pass means that neither's value is read as the other. */
-const URL_BLANK = /\$\{secrets\.\w+\}|\{([^{}]+)\}/g;
+const URL_PLACEHOLDER = /\$\{secrets\.\w+\}|\{([^{}]+)\}/g;
 
 const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
 
@@ -17,9 +17,9 @@ export function buildRequest(
   secrets: SecretValues,
 ): OutboundRequest {
   const inPath = new Set<string>();
-  const address = template.replace(URL_BLANK, (blank, name: string | undefined, offset: number) => {
+  const address = template.replace(URL_PLACEHOLDER, (placeholder, name: string | undefined, offset: number) => {
     if (name === undefined) {
-      const value = fillSecrets(blank, secrets).trim();
+      const value = fillSecrets(placeholder, secrets).trim();
       return template.lastIndexOf("?", offset) === -1 ? value : encodeURIComponent(value);
     }
     inPath.add(name);

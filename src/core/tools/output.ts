@@ -1,5 +1,6 @@
 import type { Blobs } from "../../storage/blobs.ts";
 import { toText } from "../files/changes.ts";
+import type { ToolContext } from "./tool.ts";
 
 /** About 5,000 tokens. Every later call of the session pays for it again. */
 export const MAX_OUTPUT_CHARS = 20_000;
@@ -10,10 +11,7 @@ const OUTPUT_PATH = /^tool-output\/([^/]+)\/([^/]+)$/;
 const blobOf = (runId: string, ref: string) => `outputs/${runId}/${ref}`;
 
 /** Returns the output. If it is too long, stores it in R2 and returns its start and end. */
-export async function boundOutput(
-  output: string,
-  { blobs, runId, ref }: { blobs: Blobs; runId: string; ref: string },
-): Promise<string> {
+export async function boundOutput(output: string, { blobs, runId, ref }: ToolContext): Promise<string> {
   if (output.length <= MAX_OUTPUT_CHARS) return output.toWellFormed();
   await blobs.put(blobOf(runId, ref), output);
   const head = output.slice(0, HEAD_CHARS).replace(/\p{Surrogate}$/u, "");

@@ -28,12 +28,12 @@ export function withheldBecause(source: string, tools: Listed[], spec: AgentSpec
   const restrictions = [...spec.deny, ...spec.ask, ...globs.map((tool) => ({ tool, when: {} }))];
   const problem = restrictions
     .filter(({ tool }) => tool.startsWith(`${source}__`))
-    .map((rule) => whyIdle(rule, tools))
+    .map((rule) => whyUnmatched(rule, tools))
     .find(Boolean);
   return problem && `The tools of ${source} are withheld until agent.yaml is fixed: ${problem}`;
 }
 
-function whyIdle(rule: Rule, tools: Listed[]): string | undefined {
+function whyUnmatched(rule: Rule, tools: Listed[]): string | undefined {
   const matching = tools.filter(({ name }) => matchesGlob(rule.tool, name));
   if (matching.length === 0) {
     const names = tools.map(({ name }) => name);

@@ -5,7 +5,6 @@ import { valueAt } from "../../config/templates.ts";
 import { isJsonObject } from "../../contract/json.ts";
 import type { Condition, Rule } from "../../contract/rules.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { foldCase, foldKey, isBlank } from "./spelling.ts";
 
 /**
  * `inDoubt` is the answer where a condition cannot judge a value, as with "a lot" for an amount, or where a server could
@@ -97,3 +96,21 @@ function toNumber(value: unknown): number | undefined {
   if (typeof value === "number") return value;
   return typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : undefined;
 }
+
+// Differences in a tool's input that many servers ignore, and that the gate therefore must not rely on.
+
+/** Text without its letter case, character width, invisible characters and outer spaces. */
+const foldCase = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .trim()
+    .toLowerCase()
+    .toUpperCase();
+
+/** The same for `dry_run`, `dryRun`, `Dry-Run` and `dry_run[]`. */
+export const foldKey = (key: string): string => foldCase(key).replace(/[^\p{L}\p{N}]/gu, "");
+
+/** Left out, or filled in with nothing. */
+export const isBlank = (value: unknown): boolean =>
+  value === undefined || value === null || value === "" || (Array.isArray(value) && value.length === 0);

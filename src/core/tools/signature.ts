@@ -1,17 +1,8 @@
 import { Webhook } from "standardwebhooks";
 
 /** The headers of a Standard Webhooks message. A key without the `whsec_` prefix is used as it is written. */
-export function signatureHeaders({
-  id,
-  body,
-  key,
-  now,
-}: {
-  id: string;
-  body: string;
-  key: string;
-  now: number;
-}): Record<string, string> {
+export function signatureHeaders(message: { id: string; body: string; key: string; now: number }) {
+  const { id, body, key, now } = message;
   const signer = key.startsWith("whsec_")
     ? new Webhook(key)
     : new Webhook(new TextEncoder().encode(key), { format: "raw" });

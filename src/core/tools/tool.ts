@@ -12,6 +12,7 @@ import type { JsonObject, ToolDefinition } from "../../models/types.ts";
 import type { Blobs } from "../../storage/blobs.ts";
 import type { CaptureContext, CapturePlan } from "../files/capture.ts";
 import type { FileView } from "../files/view.ts";
+import { perHost } from "../methods.ts";
 
 /** Work that a tool hands to a run of its own. */
 export type ChildWork =
@@ -138,21 +139,14 @@ export interface ZodToolOptions<Input extends z.ZodType>
   run(input: z.output<Input>, context: ToolContext): ToolReply | Promise<ToolReply>;
 }
 
-const jsonSchemas = new WeakMap<z.ZodType, z.core.JSONSchema.BaseSchema>();
-
 /** Converted on first use, since converting every tool's schema would slow the Worker's start. */
-export function jsonSchemaOfInput(input: z.ZodType) {
-  const { $schema: _, ...schema } = jsonSchemas.get(input) ?? z.toJSONSchema(input, { io: "input" });
-  jsonSchemas.set(input, schema);
+export const jsonSchemaOfInput = perHost((input: z.ZodType) => {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
   return schema;
-}
+});
 
-export function zodTool<Input extends z.ZodType>({
-  input,
-  run,
-  idempotent = true,
-  ...tool
-}: ZodToolOptions<Input>): Tool {
+export function zodTool<Input extends z.ZodType>(options: ZodToolOptions<Input>): Tool {
+  const { input, run, idempotent = true, ...tool } = options;
   const inputSchema = jsonSchemaOfInput(input);
   return {
     ...tool,
@@ -160,6 +154,6 @@ export function zodTool<Input extends z.ZodType>({
     idempotent,
     // Some models fill in every input, and write null or "" for those that they have no use for.
     ignores: (key, value) => (value === null || value === "") && !inputSchema.required?.includes(key),
-    run: async (given, context) => run(parseOrThrow(input, given, "invalid_tool_input"), context),
+    run: async (raw, context) => run(parseOrThrow(input, raw, "invalid_tool_input"), context),
   };
 }

@@ -1,9 +1,10 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { matchesGlob } from "../../config/glob.ts";
 import { ownValue } from "../../contract/json.ts";
+import { Tier } from "../../contract/runners.ts";
 import { perHost } from "../methods.ts";
-import { subagentTool } from "./builtin/subagent.ts";
-import { httpTool } from "./http.ts";
+import { subagentTool } from "./child-runs.ts";
+import { httpTool } from "./http-tool.ts";
 import type { Tool } from "./tool.ts";
 
 export type Toolbox = ReadonlyMap<string, Tool>;
@@ -27,7 +28,7 @@ export function toolsOf(spec: AgentSpec, builtins: Tool[], provided: Tool[]): To
 
   // A sub-agent is as safe to start as its tools are to run, and each of its calls passes the gate on its own.
   const onlyReads = ({ name }: Tool) =>
-    [...lendTools(spec, name, own).values()].every(({ risk }) => risk === "read_only");
+    [...subagentTools(spec, name, own).values()].every(({ risk }) => risk === "read_only");
 
   return new Map([
     ...own,
@@ -36,15 +37,32 @@ export function toolsOf(spec: AgentSpec, builtins: Tool[], provided: Tool[]): To
 }
 
 /** The tools that are also among `names`; all of them if there is no such list. */
-export function narrow(toolbox: Toolbox, names: string[] | undefined): Toolbox {
+export function selectTools(toolbox: Toolbox, names: string[] | undefined): Toolbox {
   return names ? new Map([...toolbox].filter(([name]) => names.includes(name))) : toolbox;
 }
 
 /** The part of a toolbox that a sub-agent may use. */
-export function lendTools({ subagents }: AgentSpec, subagent: string, toolbox: Toolbox): Toolbox {
+export function subagentTools({ subagents }: AgentSpec, subagent: string, toolbox: Toolbox): Toolbox {
   const names = subagents[subagent]?.tools ?? [...toolbox.keys()].filter((name) => name !== "delegate");
-  return narrow(
-    toolbox,
-    names.filter((name) => !Object.hasOwn(subagents, name)),
-  );
+  const allowed = names.filter((name) => !Object.hasOwn(subagents, name));
+  return selectTools(toolbox, allowed);
+}
+
+const LABELS: Record<Tier, string> = { api: "API", command_line: "Command line", browser: "Browser", screen: "Screen" };
+
+const ADVICE =
+  "Your tools are in tiers. Use the earliest tier that can do the job, as each later one is slower and less dependable. " +
+  "Never use another tool to get round a call that was denied.";
+
+/** What the prompt says about choosing among tiers. Empty if the tools give no such choice. */
+export function tierGuidance(tools: Pick<Tool, "name" | "tier">[]): string {
+  const byTier = Map.groupBy(tools, ({ tier = "api" }) => tier);
+  if (byTier.size < 2) return "";
+  const lines = Tier.options
+    .filter((tier) => byTier.has(tier))
+    .map((tier, index) => {
+      const names = tier === "api" ? ["every tool not named below"] : byTier.get(tier)?.map(({ name }) => name);
+      return `${index + 1}. ${LABELS[tier]}: ${names?.join(", ")}`;
+    });
+  return [ADVICE, ...lines].join("\n");
 }

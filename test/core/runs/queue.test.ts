@@ -8,7 +8,7 @@ const range = (length) => Array.from({ length }, (_, index) => index);
 
 function queueOf(runs) {
   const queue = new RunQueue();
-  const heads = runs.map((fields, seq) => {
+  const records = runs.map((fields, seq) => {
     return {
       seq,
       session: null,
@@ -20,8 +20,8 @@ function queueOf(runs) {
       ...fields,
     };
   });
-  for (const head of heads) queue.add(head);
-  return { queue, heads, startable: (now, most) => queue.startable(now, most).map(({ seq }) => seq) };
+  for (const record of records) queue.add(record);
+  return { queue, records, startable: (now, most) => queue.startable(now, most).map(({ seq }) => seq) };
 }
 
 describe("the run queue", () => {
@@ -51,18 +51,18 @@ describe("the run queue", () => {
     expect(startable(5, 1)).toEqual([5, 2]);
   });
 
-  test("a run times out wherever it stands, and one that is postponed leaves the way to the others", () => {
-    const { queue, heads, startable } = queueOf([{ session: "s" }, { session: "s", deadline: 7 }, { deadline: 3 }]);
-    expect(queue.overdue(7)).toEqual([heads[2], heads[1]]);
-    queue.postpone(heads[2], 60);
-    expect([queue.overdue(7), startable(7, 9), queue.nextWakeAt]).toEqual([[heads[1]], [0], 60]);
+  test("a run times out in any state, and one that is postponed does not block the others", () => {
+    const { queue, records, startable } = queueOf([{ session: "s" }, { session: "s", deadline: 7 }, { deadline: 3 }]);
+    expect(queue.overdue(7)).toEqual([records[2], records[1]]);
+    queue.postpone(records[2], 60);
+    expect([queue.overdue(7), startable(7, 9), queue.nextWakeAt]).toEqual([[records[1]], [0], 60]);
   });
 
   test("finding the next of 10,000 runs reads only a few", () => {
-    const { queue, heads } = queueOf(range(10_000).map((index) => ({ session: `s${index % 100}` })));
+    const { queue, records } = queueOf(range(10_000).map((index) => ({ session: `s${index % 100}` })));
     let reads = 0;
-    for (const head of heads)
-      for (const [key, value] of Object.entries(head)) countReads(head, key, value, () => reads++);
+    for (const record of records)
+      for (const [key, value] of Object.entries(record)) countReads(record, key, value, () => reads++);
     queue.overdue(0);
     queue.remove(queue.startable(0, 1)[0]);
     expect(reads).toBeLessThan(200);
@@ -113,7 +113,7 @@ describe("the isolate's semaphore", () => {
     expect([ask("a", 4), ask("b", 4), ask("a", 6), ask("b", 5)]).toEqual([true, true, true, false]);
   });
 
-  test("the lease and the place of an object that has gone both lapse", () => {
+  test("the lease and the place of an object that is gone both expire", () => {
     const semaphore = new Semaphore(10);
     const ask = asking(semaphore);
     expect([ask("gone", 5), ask("alive", 4), ask("left", 9), ask("new", 1)]).toEqual([true, true, false, false]);

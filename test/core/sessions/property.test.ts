@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { afterAll, expect, test, vi } from "vitest";
 import { shorten } from "../../../src/core/runs/history/compaction/cut.ts";
-import { Histories } from "../../../src/core/runs/history/histories.ts";
+import { SessionHistories } from "../../../src/core/runs/history/session-histories.ts";
 import { startModelServer } from "../../support/model-server.ts";
 import { simulate, TARGETS } from "./simulation.ts";
 
@@ -21,8 +21,8 @@ async function play(session, { results, ...reply }) {
   if (results.length === 0) session.ask();
 }
 
-/** Each is done to the session at each position. `dice` is a seeded number. */
-const MISHAPS = {
+/** Each is done to the session at each position. `rng` is a seeded number. */
+const DISRUPTIONS = {
   async "a cancel between parallel calls"(session) {
     await session.turn(THINKS, [90, null, null]);
     session.ask("cancelled");
@@ -36,8 +36,8 @@ const MISHAPS = {
     await session.turn({ error: { status: 400 } });
     session.ask("failed");
   },
-  "a change of protocol in mid-run"({ state }, dice) {
-    state.target = TARGETS.filter((target) => target !== state.target)[dice % 2];
+  "a change of protocol in mid-run"({ state }, rng) {
+    state.target = TARGETS.filter((target) => target !== state.target)[rng % 2];
   },
   "a change of prompt"(session) {
     session.state.prompt = "Be terse.";
@@ -46,26 +46,26 @@ const MISHAPS = {
   "a message"(session) {
     session.add({ kind: "steering.heard", message: session.add({ kind: "steered", text: "In Dutch." }).seq });
   },
-  "a cut at any entry"(session, dice) {
+  "a cut at any entry"(session, rng) {
     const newestFirst = session.history().reverse();
     const requests = newestFirst.flatMap((entry, age) => (entry.isRequest ? age : []));
     const cut = {
-      keep: dice % (newestFirst.length + 1),
-      intact: dice % 3,
+      keep: rng % (newestFirst.length + 1),
+      intact: rng % 3,
       resultChars: 200,
       requests,
       summary: "Earlier.",
     };
     session.add({ kind: "compacted", cut });
   },
-  "an emergency compaction": (session, dice) => session.fit({ refusal: "too_long", summaryFails: dice % 2 === 0 }),
+  "an emergency compaction": (session, rng) => session.fit({ refusal: "too_long", summaryFails: rng % 2 === 0 }),
   "a far narrower model"({ state }) {
     state.window = 1200;
   },
 };
 
 test.each(TARGETS)(
-  "after any mishap at any position of a history on $protocol, no request is refused",
+  "after any disruption at any position of a history on $protocol, no request is refused",
   async (target) => {
     const scripts = fc.array(fc.tuple(move, fc.nat()), { minLength: 4, maxLength: 4 });
     await fc.assert(
@@ -73,15 +73,15 @@ test.each(TARGETS)(
         const start = { target, window, prompt: "Be kind." };
         const main = simulate(server).session({ ...start });
         main.ask();
-        for (const [next, dice] of moves) {
+        for (const [next, rng] of moves) {
           await play(main, next);
-          for (const befall of Object.values(MISHAPS)) {
+          for (const befall of Object.values(DISRUPTIONS)) {
             const branch = main.branch();
-            await befall(branch, dice);
+            await befall(branch, rng);
             await branch.turn(THINKS, [3000, 90]);
             // Back as it was, so that the earlier thinking is in question again.
             Object.assign(branch.state, start);
-            if (dice % 3 > 0) branch.ask("cancelled");
+            if (rng % 3 > 0) branch.ask("cancelled");
             await branch.turn(THINKS);
           }
         }
@@ -120,7 +120,7 @@ test.each([
     expect(compactions).toBeLessThanOrEqual(most);
 
     const read = vi.spyOn(log, "read");
-    expect(new Histories(log).of(diary.state.run)).toEqual(diary.history());
+    expect(new SessionHistories(log).of(diary.state.run)).toEqual(diary.history());
     expect(read.mock.calls.length).toBeLessThan(reads);
   },
 );

@@ -1,8 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 import { expect } from "vitest";
-import { stepToFit, summarised, unsummarised } from "../../../src/core/runs/history/compaction/fit.ts";
-import { Histories } from "../../../src/core/runs/history/histories.ts";
-import { turnRequest } from "../../../src/core/runs/model-call/request.ts";
+import { compactionStep, noSummaryStep, summaryStep } from "../../../src/core/runs/history/compaction/plan.ts";
+import { SessionHistories } from "../../../src/core/runs/history/session-histories.ts";
+import { turnRequest } from "../../../src/core/runs/model-call/from-history.ts";
 import { RunLog } from "../../../src/core/runs/steps/log.ts";
 import { refOf } from "../../../src/core/runs/steps/queries.ts";
 import { Texts } from "../../../src/core/runs/steps/texts.ts";
@@ -24,15 +24,15 @@ const USAGE = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, ou
 export function simulate(server) {
   const db = objectDatabase("agent");
   const log = new RunLog({ db, now: Date.now });
-  const [texts, histories] = [new Texts(db), new Histories(log)];
-  const cue = uniqueName("cue");
-  const script = server.script(cue, "OK.");
+  const [texts, histories] = [new Texts(db), new SessionHistories(log)];
+  const tag = uniqueName("tag");
+  const script = server.script(tag, "OK.");
 
   function session(state) {
     const name = uniqueName("session");
     const add = (step) => log.append(state.run, step);
-    const create = (order) =>
-      log.create({ id: uniqueName("run"), locks: true, deadline: 0 }, { ...order, session: name }, "");
+    const create = (request) =>
+      log.create({ id: uniqueName("run"), locks: true, deadline: 0 }, { ...request, session: name }, "");
     const history = () => histories.of(state.run);
     const end = (status) => log.update(state.run.head, { status, endedAt: 1 });
 
@@ -42,7 +42,7 @@ export function simulate(server) {
       const space = { model: target.model, binding: target.model, window, prompt: 50, maxOutputTokens: 200 };
       for (let rounds = 0; ; rounds++) {
         expect(rounds).toBeLessThan(4);
-        const step = stepToFit(history(), {
+        const step = compactionStep(history(), {
           steps: run.steps,
           space,
           refusal: rounds ? undefined : refusal,
@@ -51,7 +51,9 @@ export function simulate(server) {
         if (!step) return;
         add(step);
         if (step.plan)
-          add(summaryFails ? unsummarised(history(), step.plan) : summarised(history(), step.plan, "So far, so good."));
+          add(
+            summaryFails ? noSummaryStep(history(), step.plan) : summaryStep(history(), step.plan, "So far, so good."),
+          );
       }
     }
 
@@ -65,7 +67,7 @@ export function simulate(server) {
         if (state.run) end(status);
         state.input = uniqueName("question");
         state.run = create({ task: { kind: "conversation", input: state.input }, trigger: "api", ancestors: [] });
-        state.setup = { prompt: [texts.put(`${cue} ${state.prompt}`)], tools: texts.put(TOOLS), stamp: "" };
+        state.setup = { prompt: [texts.put(`${tag} ${state.prompt}`)], tools: texts.put(TOOLS), stamp: "" };
         add({ kind: "run.started", setup: state.setup });
       },
 
@@ -73,7 +75,7 @@ export function simulate(server) {
       async turn(reply, results = []) {
         fit();
         const { protocol, model, path } = state.target;
-        deepStrictEqual(new Histories(log).of(state.run), history());
+        deepStrictEqual(new SessionHistories(log).of(state.run), history());
         const request = turnRequest(texts, { setup: state.setup, history: history(), model }, protocol);
         const body = encodeRequest(protocol, { ...request, model, maxOutputTokens: 200 });
         const connection = { protocol, provider: "test", baseUrl: server.url + path, apiKey: server.key };
@@ -102,7 +104,7 @@ export function simulate(server) {
       /** Another session with the same past, in the middle of the same run. */
       branch() {
         const other = session({ ...state });
-        for (const head of [...log.headsOfSession(name, { before: state.run.head.seq })].reverse())
+        for (const head of [...log.recordsOfSession(name, { before: state.run.head.seq })].reverse())
           log.copy(head, { id: uniqueName("run"), session: other.name, owner: other.name });
         other.state.run = other.create(state.run.request);
         for (const { seq: _, at: __, ...step } of state.run.steps.slice(1)) other.add(step);

@@ -40,12 +40,12 @@ test("max_calls counts the calls that may have taken effect", () => {
   expect(kind({ mode: "yolo", maxCalls: 1, earlier: ["unknown"] })).toBe("deny");
 });
 
-test("`always` for small refunds is no yes to the rule about large ones", () => {
+test("`always` for small refunds does not waive the rule about large ones", () => {
   const ask = [{ tool: "refund", when: { amount: { above: 50 } } }];
   expect(kind({ ask, input: { amount: 10 }, granted: ["mode"] })).toBe("run");
   const large = verdict({ ask, input: { amount: 90 }, granted: ["mode"] });
   expect(large.kind).toBe("ask");
-  expect(kind({ ask, input: { amount: 99 }, granted: [large.ground] })).toBe("run");
+  expect(kind({ ask, input: { amount: 99 }, granted: [large.approvalReason] })).toBe("run");
 });
 
 describe("conditions", () => {
@@ -62,7 +62,7 @@ describe("conditions", () => {
       { stage: "dev", dry: true },
       { stage: "dev", dry: false },
     ],
-  ])("%j tells %j from %j", (when, meeting, failing) => {
+  ])("%j distinguishes %j from %j", (when, meeting, failing) => {
     expect([asks(when, meeting), allows(when, meeting)]).toEqual([true, true]);
     expect([asks(when, failing), allows(when, failing)]).toEqual([false, false]);
   });

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { editFile } from "../../../src/core/tools/builtin/edit-file.ts";
-import { grepFiles } from "../../../src/core/tools/builtin/grep-files.ts";
-import { validInput } from "../../../src/core/tools/input.ts";
+import { editFile } from "../../../src/core/tools/builtin/change-files.ts";
+import { grepFiles } from "../../../src/core/tools/builtin/find-files.ts";
+import { validateInput } from "../../../src/core/tools/input.ts";
 
 const toolOf = (properties, more = {}) => ({ name: "act", inputSchema: { type: "object", properties }, ...more });
-const valid = (tool, input) => validInput(tool, JSON.stringify(input));
+const valid = (tool, input) => validateInput(tool, JSON.stringify(input));
 
 test("a schema that cannot be applied stops a call, unless the tool's server validates it", () => {
   const properties = { id: { pattern: "(?P<id>.+)" } };

@@ -15,7 +15,7 @@ const REPORT_RETRIES = 7;
  * Creating an object costs more than the rest of a job, so an agent's jobs share this many. A batch at the highest
  * `max_concurrent` gives each four calls. Cloudflare lets six wait for their headers at once, and queues any more.
  */
-const HELPERS_AN_AGENT = 25;
+const HELPERS_PER_AGENT = 25;
 
 const keyOf = ({ run, slot }: HelperJob) => `${run}/${slot}`;
 
@@ -86,7 +86,7 @@ export class Helper extends PlatformObject {
 }
 
 export const helperOf = (platform: Platform, { run, slot }: HelperJob) =>
-  platform.object<Helper>("Helper", `${ownerOf(run)}/${slot % HELPERS_AN_AGENT}`);
+  platform.object<Helper>("Helper", `${ownerOf(run)}/${slot % HELPERS_PER_AGENT}`);
 
 /** What a feature's function gets inside a `Helper`, where slow work outlives the request that asked for it. */
 export interface HelperHost extends ObjectOptions {

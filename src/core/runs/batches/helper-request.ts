@@ -15,17 +15,17 @@ export const helperBatch = ({ max_output_tokens, ...options }: HelperOptions): H
   ...(max_output_tokens === undefined && { addsThinking: true }),
 });
 
-export const sourcesOf = (task: HelperBatch, slot: number): string[] =>
-  task.sources_per_prompt?.[slot] ?? task.sources ?? [];
+export const sourcesOf = (task: HelperBatch, position: number): string[] =>
+  task.sources_per_prompt?.[position] ?? task.sources ?? [];
 
 /** A helper has no persona, memory or tools: only its prompt, and the names of its sources. */
-export function helperRequest(task: HelperBatch, slot: number): Omit<ModelRequest, "model" | "maxOutputTokens"> {
-  const sources = sourcesOf(task, slot);
+export function helperRequest(task: HelperBatch, position: number): Omit<ModelRequest, "model" | "maxOutputTokens"> {
+  const sources = sourcesOf(task, position);
   const cite = `The request draws on the sources below. After each fact, cite its source by name in square brackets, with the section or page if you know it.`;
   return {
     system: sources.length > 0 ? [[cite, ...sources.map((source) => `- ${source}`)].join("\n")] : [],
     tools: [],
-    messages: [{ role: "user", text: task.prompts[slot] ?? "" }],
+    messages: [{ role: "user", text: task.prompts[position] ?? "" }],
     cache: false,
   };
 }

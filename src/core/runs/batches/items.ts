@@ -1,13 +1,21 @@
 import type { Failure } from "../../../contract/errors.ts";
 import type { SlotResult } from "../../../contract/runs.ts";
 import { toDollars } from "../../budget/money.ts";
-import { faultOf, isGivenUp, turnProblem } from "../loop/failures.ts";
+import { failureOfCall, isFinalFailure, turnProblem } from "../loop/failures.ts";
 import { addFailure, type Failures, NO_FAILURES } from "../model-call/backoff.ts";
 import type { LimitHistory } from "../model-call/output-limit.ts";
 import type { Delegations, HelperBatch } from "../request.ts";
 import { projection } from "../steps/projection.ts";
 import { childrenOf, textOf } from "../steps/queries.ts";
-import { type CallEnd, type LoggedStep, lastOf, type RunResult, type RunState } from "../steps/steps.ts";
+import {
+  type CallEnd,
+  type CallStartStep,
+  type LoggedStep,
+  lastOf,
+  type RunResult,
+  type RunState,
+  type Steps,
+} from "../steps/steps.ts";
 import { citesSources, sourcesOf } from "./helper-request.ts";
 
 /** A helper fails after this many interruptions, as a run does. */
@@ -19,7 +27,7 @@ export interface BatchItem extends LimitHistory {
   /** Calls that have been sent for it. */
   tries: number;
   interruptions: number;
-  open?: LoggedStep<"model.started">;
+  open?: CallStartStep;
   failures: Failures;
   nanos: number;
   result?: { output: string | null; error: Failure | null };
@@ -33,11 +41,11 @@ const progressOf = projection(
   () => new Map<number, BatchItem>(),
   (items, step: LoggedStep) => {
     if ("slot" in step && step.slot !== undefined)
-      items.set(step.slot, after(items.get(step.slot) ?? untouched(step.slot), step));
+      items.set(step.slot, applyStep(items.get(step.slot) ?? newItem(step.slot), step));
   },
 );
 
-const untouched = (position: number): BatchItem => ({
+const newItem = (position: number): BatchItem => ({
   position,
   tries: 0,
   interruptions: 0,
@@ -45,42 +53,42 @@ const untouched = (position: number): BatchItem => ({
   nanos: 0,
 });
 
-export function itemsOfBatch(task: HelperBatch, steps: readonly LoggedStep[]): BatchItem[] {
+export function itemsOfBatch(task: HelperBatch, steps: Steps): BatchItem[] {
   const progress = progressOf(steps);
-  return task.prompts.map((_, position) => progress.get(position) ?? untouched(position));
+  return task.prompts.map((_, position) => progress.get(position) ?? newItem(position));
 }
 
 /** Returns a copy, so that an item that a caller holds does not change. */
-function after(slot: BatchItem, step: LoggedStep): BatchItem {
+function applyStep(item: BatchItem, step: LoggedStep): BatchItem {
   switch (step.kind) {
     case "slot.failed":
-      return { ...slot, result: { output: null, error: step.error } };
+      return { ...item, result: { output: null, error: step.error } };
     case "model.started":
-      return { ...slot, tries: slot.tries + 1, open: step };
+      return { ...item, tries: item.tries + 1, open: step };
     case "model.ended":
-      return { ...settled(slot, step), result: { output: textOf(step.parts), error: turnProblem(step) ?? null } };
+      return { ...withCallEnd(item, step), result: { output: textOf(step.parts), error: turnProblem(step) ?? null } };
     case "model.discarded":
-      return afterDiscard(settled(slot, step), step);
+      return applyDiscard(withCallEnd(item, step), step);
     default:
-      return slot;
+      return item;
   }
 }
 
-const settled = (slot: BatchItem, { charge }: CallEnd): BatchItem => ({
-  ...slot,
+const withCallEnd = (item: BatchItem, { charge }: CallEnd): BatchItem => ({
+  ...item,
   open: undefined,
-  nanos: slot.nanos + charge.nanos,
+  nanos: item.nanos + charge.nanos,
 });
 
-function afterDiscard(slot: BatchItem, call: LoggedStep<"model.discarded">): BatchItem {
-  if (isGivenUp(call)) return { ...slot, result: { output: null, error: faultOf(call) } };
-  const interruptions = slot.interruptions + (call.reason === "interrupted" ? 1 : 0);
-  const isRaised = slot.isRaised || call.reason === "truncated";
-  const mostTokens = call.mostTokens ?? slot.mostTokens;
+function applyDiscard(item: BatchItem, call: LoggedStep<"model.discarded">): BatchItem {
+  if (isFinalFailure(call)) return { ...item, result: { output: null, error: failureOfCall(call) } };
+  const interruptions = item.interruptions + (call.reason === "interrupted" ? 1 : 0);
+  const isRaised = item.isRaised || call.reason === "truncated";
+  const mostTokens = call.mostTokens ?? item.mostTokens;
   if (interruptions < MAX_INTERRUPTIONS)
-    return { ...slot, interruptions, isRaised, mostTokens, failures: addFailure(slot.failures, call) };
+    return { ...item, interruptions, isRaised, mostTokens, failures: addFailure(item.failures, call) };
   const message = `This helper was interrupted ${MAX_INTERRUPTIONS} times. Ask it again.`;
-  return { ...slot, interruptions, result: { output: null, error: { code: "too_many_attempts", message } } };
+  return { ...item, interruptions, result: { output: null, error: { code: "too_many_attempts", message } } };
 }
 
 type Result = Omit<SlotResult, "error"> & { error: Failure | null };
@@ -95,7 +103,7 @@ export function resultsOf({ request: { task }, steps }: RunState): Result[] {
   );
 }
 
-function helperResults(task: HelperBatch, steps: readonly LoggedStep[]): Result[] {
+function helperResults(task: HelperBatch, steps: Steps): Result[] {
   return itemsOfBatch(task, steps).map(({ position, open, result, nanos }) => {
     const sources = sourcesOf(task, position);
     const output = result?.output ?? null;
@@ -109,7 +117,7 @@ function helperResults(task: HelperBatch, steps: readonly LoggedStep[]): Result[
   });
 }
 
-function delegationResults(task: Delegations, steps: readonly LoggedStep[]): Result[] {
+function delegationResults(task: Delegations, steps: Steps): Result[] {
   const children = childrenOf(steps);
   return task.delegations.map(({ agent }, position) => {
     const { start, report } = children[position] ?? {};
@@ -128,7 +136,7 @@ function delegationResults(task: Delegations, steps: readonly LoggedStep[]): Res
 const isUnfinished = ({ status }: Result) => status === "queued" || status === "running";
 
 /** A batch succeeds only if every item does, and otherwise has the first failure's code. Undefined until all end. */
-export function batchEnding(results: Result[]): RunResult | undefined {
+export function batchResult(results: Result[]): RunResult | undefined {
   if (results.some(isUnfinished)) return undefined;
   const failures = results.filter(({ status }) => status !== "succeeded");
   const [first] = failures;

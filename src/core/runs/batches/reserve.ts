@@ -1,23 +1,24 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import type { HoldAsk } from "../../budget/holds.ts";
 import { budgetFailure } from "../../budget/notices.ts";
+import type { Hooked } from "../../hooks.ts";
 import type { Wait } from "../../tools/tool.ts";
-import { type ChildPlan, planChild, spawnChild } from "../children.ts";
-import { openingOf } from "../history/history.ts";
+import { type ChildPlan, planChildWork, spawnChild } from "../children.ts";
+import { firstMessageOf } from "../history/from-steps.ts";
 import { resolveModel, withServerInfo } from "../model-call/connection.ts";
+import { turnRequest } from "../model-call/from-history.ts";
 import { THINKING_TOKENS } from "../model-call/output-limit.ts";
-import { type Draft, prepareCall, quoteOf } from "../model-call/quote.ts";
-import { turnRequest } from "../model-call/request.ts";
+import { type CallDraft, prepareCall, quoteOf } from "../model-call/quote.ts";
 import { raiseExceeded, waitForHolds } from "../model-call/turn.ts";
 import type { Delegations, HelperBatch, RunRequest } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { makeSetup } from "../setup.ts";
+import { createSetup } from "../setup.ts";
 import { nextCallId } from "../steps/queries.ts";
 import { appendStep, transact } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
-import { holdAskOf } from "../wallet.ts";
-import { helperDraft, helperModel } from "./helpers.ts";
+import { holdAskOf, type Spender } from "../wallet.ts";
+import { helperDraft, helperModel } from "./dispatch.ts";
 import { itemsOfBatch } from "./items.ts";
 
 /** Below every serial of an attempt, so the call itself can take over a hold that was reserved for it. */
@@ -38,7 +39,7 @@ export async function reserveBatch(
   const children = task.kind === "delegations" ? planDelegations(runtime, run, task) : [];
   const [first, ...rest] = await (task.kind === "helpers"
     ? quoteHelpers(runtime, run, task, thinkingTokens)
-    : Promise.all(children.map(({ agent, id, order }) => runtime.peers.quote(agent, id, order))));
+    : Promise.all(children.map(({ agent, id, request }) => runtime.peers.quote(agent, id, request))));
   if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one item.");
 
   attempt.signal.throwIfAborted();
@@ -68,7 +69,9 @@ export async function reserveBatch(
 }
 
 function planDelegations(runtime: Runtime, run: RunState, { delegations }: Delegations): ChildPlan[] {
-  return delegations.map((work, position) => planChild(runtime, run, String(position), { kind: "delegate", ...work }));
+  return delegations.map((work, position) =>
+    planChildWork(runtime, run, String(position), { kind: "delegate", ...work }),
+  );
 }
 
 async function quoteHelpers(
@@ -79,8 +82,9 @@ async function quoteHelpers(
 ): Promise<HoldAsk[]> {
   const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
   const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
-  return itemsOfBatch(task, run.steps).map((slot) =>
-    reservationOf(runtime, run.head.id, run.request, helperDraft(run, task, slot, target, limit)),
+  const spender = { id: run.head.id, request: run.request };
+  return itemsOfBatch(task, run.steps).map((item) =>
+    reservationOf(runtime, spender, helperDraft(run, task, item, target, limit)),
   );
 }
 
@@ -88,25 +92,20 @@ async function quoteHelpers(
 export async function quoteFirstCall(runtime: Runtime, id: string, request: RunRequest): Promise<HoldAsk> {
   const { task } = request;
   if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
-  const { setup } = await makeSetup(runtime, task, request);
+  const { setup } = await createSetup(runtime, task, request);
   const { model, maxOutputTokens } = setup;
-  const history = [openingOf(setup, task)];
+  const history = [firstMessageOf(setup, task)];
   // Thinking tokens are not reserved. The call requests them later, and gets fewer if a cap is nearly reached.
-  const draft: Draft = {
+  const draft: CallDraft = {
     callId: nextCallId(id, []),
     target: await resolveModel(runtime, model),
     maxOutputTokens,
     request: (protocol) => turnRequest(runtime.texts, { setup, history, model }, protocol),
   };
-  return reservationOf(runtime, id, request, draft);
+  return reservationOf(runtime, { id, request }, draft);
 }
 
-function reservationOf(
-  runtime: Pick<Runtime, "agent" | "files" | "hooks">,
-  id: string,
-  request: RunRequest,
-  draft: Draft,
-): HoldAsk {
+function reservationOf(runtime: Hooked & Pick<Runtime, "files">, spender: Spender, draft: CallDraft): HoldAsk {
   const { spec } = runtime.files;
-  return holdAskOf(runtime, { id, request }, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
+  return holdAskOf(runtime, spender, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
 }

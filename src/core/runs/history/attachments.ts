@@ -94,7 +94,7 @@ export function surchargeOf(
   if (media.size === 0) return undefined;
   const over = (entries: readonly Entry[]) =>
     attachmentsOf(entries).reduce(
-      (sum, one) => sum + mediaTokenBound(one, model) - (media.get(one.hash)?.base64.length ?? 0),
+      (sum, file) => sum + mediaTokenBound(file, model) - (media.get(file.hash)?.base64.length ?? 0),
       0,
     );
   const sinceLastTurn = history.slice(history.findLastIndex(({ role }) => role === "assistant") + 1);

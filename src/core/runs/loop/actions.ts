@@ -5,7 +5,15 @@ import type { Wait } from "../../tools/tool.ts";
 import type { LimitHistory } from "../model-call/output-limit.ts";
 import type { Conversation } from "../request.ts";
 import type { ToolCallState } from "../steps/queries.ts";
-import { type LoggedStep, type Refusal, type RunResult, type Setup, type Step, stepsOf } from "../steps/steps.ts";
+import {
+  type CompactionStart,
+  type LoggedStep,
+  type Refusal,
+  type RunResult,
+  type Setup,
+  type Step,
+  stepsOf,
+} from "../steps/steps.ts";
 import type { Workflow } from "../workflows/workflow.ts";
 import type { HookDecision, HookInvocation } from "./hook-state.ts";
 
@@ -29,7 +37,7 @@ export interface ModelTurn extends LimitHistory {
 export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
-  | { kind: "summarise"; compaction: LoggedStep<"compaction.started"> }
+  | { kind: "summarise"; compaction: CompactionStart }
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
   | { kind: "run-hooks"; invocation: HookInvocation }
   | { kind: "record"; step: Step }
@@ -63,7 +71,7 @@ export interface LoopState extends LoopRules {
 
 export const turnsLeft = ({ steps, setup }: LoopState): number => setup.maxSteps - stepsOf(steps, "model.ended").length;
 
-export const toAction = (obstacle: HookDecision | undefined): Action | undefined =>
-  obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
+export const toAction = (decision: HookDecision | undefined): Action | undefined =>
+  decision?.kind === "refused" ? fail(decision.error) : decision;
 
 export const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });

@@ -1,8 +1,8 @@
 import type { Failure, FailureCode } from "../../../contract/errors.ts";
 import { textOf } from "../steps/queries.ts";
-import type { DiscardReason, LoggedStep } from "../steps/steps.ts";
+import type { DiscardReason, LoggedStep, TurnStep } from "../steps/steps.ts";
 
-const PROVIDER_FAULTS: DiscardReason[] = [
+const PROVIDER_ERRORS: DiscardReason[] = [
   "transient",
   "account",
   "rejected",
@@ -16,20 +16,16 @@ const CODES: Partial<Record<DiscardReason, FailureCode>> = {
   declined: "model_refused",
 };
 
-export const isGivenUp = (call: LoggedStep<"model.discarded">): boolean =>
-  PROVIDER_FAULTS.includes(call.reason) && call.retryAt === undefined;
+export const isFinalFailure = (call: LoggedStep<"model.discarded">): boolean =>
+  PROVIDER_ERRORS.includes(call.reason) && call.retryAt === undefined;
 
-export function faultOf(call: LoggedStep<"model.discarded"> | undefined): Failure {
+export function failureOfCall(call: LoggedStep<"model.discarded"> | undefined): Failure {
   const code = (call && CODES[call.reason]) ?? "provider_error";
   return { code, message: call?.message ?? "The provider failed." };
 }
 
 /** Why a turn without tool calls to run is not a usable answer either. */
-export function turnProblem({
-  stop,
-  parts,
-  charge,
-}: Pick<LoggedStep<"model.ended">, "stop" | "parts" | "charge">): Failure | undefined {
+export function turnProblem({ stop, parts, charge }: Pick<TurnStep, "stop" | "parts" | "charge">): Failure | undefined {
   switch (stop) {
     case "truncated":
       return {

@@ -1,9 +1,9 @@
-import { openRemoteCall } from "../model-call/remote-state.ts";
+import { openRemoteCall } from "../steps/queries.ts";
 import { type LoggedStep, lastOf, stepsOf, stepsSince } from "../steps/steps.ts";
 import { type Action, fail, type LoopState, type ModelTurn, toAction, turnsLeft } from "./actions.ts";
-import { faultOf, isGivenUp } from "./failures.ts";
+import { failureOfCall, isFinalFailure } from "./failures.ts";
 import { checkHooks } from "./hook-state.ts";
-import { receiveMessage } from "./steering.ts";
+import { steeringAction } from "./pending-messages.ts";
 
 /** How many turns before its limit a sub-agent is told to answer. */
 const WRAP_UP_TURNS = 2;
@@ -23,15 +23,8 @@ export function nextTurn(state: LoopState): Action {
     return { kind: "record", step: { kind: "note", text: WRAP_UP, cause: "wrap_up" } };
 
   const turn = setup.maxSteps - left + 1;
-  return (
-    toAction(
-      checkHooks(state, { point: "before_model", occasion: turn }, () => ({
-        model: setup.model,
-        turn,
-        input: task.input,
-      })),
-    ) ?? nextModelCall(state)
-  );
+  const event = () => ({ model: setup.model, turn, input: task.input });
+  return toAction(checkHooks(state, { point: "before_model", occasion: turn }, event)) ?? nextModelCall(state);
 }
 
 /** Calls the model, or the fallback model if that one has failed permanently or has already taken over. */
@@ -40,17 +33,17 @@ export function nextModelCall(state: LoopState): Action {
   const recent = stepsSince(steps, "model.ended");
   const discarded = stepsOf(recent, "model.discarded");
   const overflows = discarded.filter(({ reason }) => reason === "context_overflow");
-  if (overflows.length > 1) return fail(faultOf(overflows.at(-1)));
+  if (overflows.length > 1) return fail(failureOfCall(overflows.at(-1)));
 
   const failures = stepsOf(steps, "model.discarded");
-  const givenUp = failures.filter((call) => call.reason !== "context_overflow" && isGivenUp(call));
+  const givenUp = failures.filter((call) => call.reason !== "context_overflow" && isFinalFailure(call));
   const models = [setup.model, spec.fallback_model].filter((name) => !givenUp.some((call) => call.model === name));
   // Switching back in mid-run would lose the provider's cache and the model's thinking.
   const hasTakenOver =
     lastOf(steps, "model.ended")?.model === spec.fallback_model &&
     failures.some(({ reason }) => reason === "transient");
   const [model, fallback] = hasTakenOver && spec.fallback_model ? models.reverse() : models;
-  if (model === undefined) return fail(faultOf(givenUp.at(-1)));
+  if (model === undefined) return fail(failureOfCall(givenUp.at(-1)));
 
   const latest = discarded.at(-1);
   if (latest?.reason === "malformed" && !stepsOf(recent, "note").some(({ cause }) => cause === "malformed"))
@@ -68,13 +61,13 @@ export function nextModelCall(state: LoopState): Action {
     omittedTools: failures.flatMap(({ tool }) => tool ?? []),
     refused: refusalIn(steps),
   };
-  const hearing = receiveMessage(state);
-  return hearing && !openRemoteCall(steps) ? hearing : { kind: "call-model", ...turn };
+  const steering = steeringAction(state);
+  return steering && !openRemoteCall(steps) ? steering : { kind: "call-model", ...turn };
 }
 
 /** A refusal of the history that no compaction has resolved yet. */
 function refusalIn(steps: LoggedStep[]): ModelTurn["refused"] {
   const call = lastOf(stepsSince(steps, "model.ended", "compacted"), "model.discarded");
   if (call?.reason !== "context_overflow" && call?.reason !== "media") return undefined;
-  return { refusal: call.reason === "media" ? "media" : "too_long", error: faultOf(call) };
+  return { refusal: call.reason === "media" ? "media" : "too_long", error: failureOfCall(call) };
 }

@@ -1,18 +1,18 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { FailedCall } from "../../../models/errors.ts";
 import { retryDelay } from "../../../storage/retry.ts";
-import { type LoggedStep, stepsSince } from "../steps/steps.ts";
+import { type LoggedStep, type Steps, stepsSince } from "../steps/steps.ts";
 
 // When a run calls a failing provider again, and when it stops. Everything here is pure.
 
 /** A model call starts one step further into the retry policy than other work. */
-export const FIRST_PAUSE_MS = retryDelay(1);
-const LONGEST_PAUSE_MS = { attended: 10_000, unattended: MINUTE_MS };
+export const FIRST_DELAY_MS = retryDelay(1);
+const MAX_DELAY_MS = { attended: 10_000, unattended: MINUTE_MS };
 const OUTAGE_TIMEOUT_MS = { attended: MINUTE_MS, unattended: HOUR_MS };
 /** A provider's Retry-After is honoured up to this length, even if a caller is waiting. */
-export const LONGEST_REQUESTED_WAIT_MS = 10 * MINUTE_MS;
+export const MAX_RETRY_AFTER_MS = 10 * MINUTE_MS;
 /** A run with fewer tries, because others were ahead of it, keeps its place in the queue. */
-const FAIR_TRIES = 4;
+const MIN_TRIES = 4;
 const MAX_MALFORMED = 4;
 
 /** A run's, or a helper's, failures since its model last answered. */
@@ -29,30 +29,23 @@ export interface Failures {
 
 export const NO_FAILURES: Failures = { tries: 0, charged: 0, malformed: 0 };
 
-export function addFailure(
-  failures: Failures,
-  { reason, charge, retryAt, at }: LoggedStep<"model.discarded">,
-): Failures {
+export function addFailure(failures: Failures, call: LoggedStep<"model.discarded">): Failures {
+  const { reason, charge, retryAt, at } = call;
   if (reason === "malformed") return { ...failures, malformed: failures.malformed + 1 };
   if (reason !== "transient") return failures;
   const { since = at, tries, charged } = failures;
   return { ...failures, since, retryAt, tries: tries + 1, charged: charged + (charge.estimated ? 1 : 0) };
 }
 
-export function failuresOf(steps: readonly LoggedStep[], model: string): Failures {
+export function failuresOf(steps: Steps, model: string): Failures {
   let failures = NO_FAILURES;
   for (const step of stepsSince(steps, "model.ended")) {
     if (step.kind === "model.discarded" && step.model === model) failures = addFailure(failures, step);
-    if (step.kind === "run.waiting" && step.reason === "provider") failures = addWait(failures, step);
+    if (step.kind === "run.waiting" && step.reason === "provider")
+      failures = { ...failures, since: failures.since ?? step.at, tries: failures.tries + (step.probed ? 1 : 0) };
   }
   return failures;
 }
-
-const addWait = (failures: Failures, { at, probed }: LoggedStep<"run.waiting">): Failures => ({
-  ...failures,
-  since: failures.since ?? at,
-  tries: failures.tries + (probed ? 1 : 0),
-});
 
 export interface RetryContext {
   now: number;
@@ -72,12 +65,12 @@ const timeoutOf = (context: RetryContext) =>
 
 export function hasWaitedEnough({ since, tries }: Failures, context: RetryContext): boolean {
   const waited = context.now - (since ?? context.now);
-  const hadItsTurn = tries >= FAIR_TRIES || context.isFollowed || context.timeoutS !== undefined;
-  return waited >= timeoutOf(context) && (hadItsTurn || waited >= OUTAGE_TIMEOUT_MS.unattended);
+  const hasTried = tries >= MIN_TRIES || context.isFollowed || context.timeoutS !== undefined;
+  return waited >= timeoutOf(context) && (hasTried || waited >= OUTAGE_TIMEOUT_MS.unattended);
 }
 
 /** The given time, or the end of the run's outage timeout if that comes first. */
-export function byTimeout(time: number, { since }: Failures, context: RetryContext): number {
+export function capAtTimeout(time: number, { since }: Failures, context: RetryContext): number {
   const end = (since ?? context.now) + timeoutOf(context);
   return end > context.now ? Math.min(time, end) : time;
 }
@@ -94,9 +87,9 @@ export function retryTime(
   const { now, random } = context;
   if (fault === "malformed") return earlier.malformed + 1 < MAX_MALFORMED ? now : undefined;
   if (fault !== "transient" || hasWaitedEnough({ ...earlier, tries: earlier.tries + 1 }, context)) return undefined;
-  if (retryAfterMs > Math.max(LONGEST_REQUESTED_WAIT_MS, timeoutOf(context))) return undefined;
+  if (retryAfterMs > Math.max(MAX_RETRY_AFTER_MS, timeoutOf(context))) return undefined;
 
-  const free = retryDelay(earlier.tries + 1, LONGEST_PAUSE_MS[kindOf(context)]);
-  const pause = billable ? Math.max(free, retryDelay(2 * earlier.charged + 1, Infinity)) : free;
-  return Math.max(byTimeout(now + Math.floor(pause * (0.5 + random / 2)), earlier, context), now + retryAfterMs);
+  const free = retryDelay(earlier.tries + 1, MAX_DELAY_MS[kindOf(context)]);
+  const delay = billable ? Math.max(free, retryDelay(2 * earlier.charged + 1, Infinity)) : free;
+  return Math.max(capAtTimeout(now + Math.floor(delay * (0.5 + random / 2)), earlier, context), now + retryAfterMs);
 }

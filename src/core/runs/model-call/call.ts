@@ -8,15 +8,15 @@ import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, recordIntent } from "../steps/record.ts";
-import type { CallEnd, CallStart, LoggedStep, RunState, Step } from "../steps/steps.ts";
+import type { CallEnd, CallStart, CallStartStep, RunState, Step } from "../steps/steps.ts";
 import { type RunReceipt, runWallet, settle } from "../wallet.ts";
 import { type Failures, retryTime } from "./backoff.ts";
-import { noteOutcome, retryContext } from "./provider-wait.ts";
-import { type Draft, type PreparedCall, prepareCall, quoteOf } from "./quote.ts";
+import { recordOutcome, retryContext } from "./provider-wait.ts";
+import { type CallDraft, type PreparedCall, prepareCall, quoteOf } from "./quote.ts";
 
 /** A call that has its hold and counts as sent. */
 export interface OpenCall {
-  start: LoggedStep<"model.started">;
+  start: CallStartStep;
   connection: Connection;
   body: JsonObject;
   tools: ToolDefinition[];
@@ -31,7 +31,7 @@ export type EndStep = Extract<Step, CallEnd>;
 export async function callModel(
   runtime: Runtime,
   attempt: Attempt,
-  draft: Draft,
+  draft: CallDraft,
   send: (call: OpenCall) => Promise<RunReceipt | undefined>,
 ): Promise<Exclude<FleetAnswer, { kind: "closed" }>> {
   const { run, signal } = attempt;
@@ -74,48 +74,45 @@ function startCall(runtime: Runtime, attempt: Attempt, call: PreparedCall, grant
   return { start, connection, body, tools };
 }
 
-interface Finished {
-  start: LoggedStep<"model.started">;
+interface CallResult {
+  start: CallStartStep;
   outcome: CallOutcome;
   /** The failures before this call. */
   earlier: Failures;
   /** Records the step that ends the call, or another in its place. */
-  record(step: EndStep): void;
+  storeEnd(step: EndStep): void;
 }
 
 /** Returns the receipt for a call's outcome, and updates the circuit breaker. Call it outside a transaction. */
-export function receiptFor(runtime: Runtime, run: RunState, { start, outcome, earlier, record }: Finished): RunReceipt {
-  noteOutcome(runtime, start, outcome, earlier);
+export function receiptFor(runtime: Runtime, run: RunState, result: CallResult): RunReceipt {
+  const { start, outcome, earlier, storeEnd } = result;
+  recordOutcome(runtime, start, outcome, earlier);
   const end = endOf(start, chargeFor(start, outcome));
-  if (outcome.kind === "answered")
-    return receiptOf(start, end, () =>
-      record({ kind: "model.ended", ...end, parts: outcome.parts, stop: outcome.stop }),
-    );
+  if (outcome.kind === "answered") {
+    const { parts, stop } = outcome;
+    return receiptOf(start, end, () => storeEnd({ kind: "model.ended", ...end, parts, stop }));
+  }
+  const { fault: reason, message } = outcome;
   const retryAt = retryTime(outcome, earlier, retryContext(runtime, run, start.outageTimeoutS));
-  return receiptOf(start, end, () =>
-    record({ kind: "model.discarded", ...end, reason: outcome.fault, message: outcome.message, retryAt }),
-  );
+  return receiptOf(start, end, () => storeEnd({ kind: "model.discarded", ...end, reason, message, retryAt }));
 }
 
 /** Settles a call whose outcome will never be known. The provider may bill all of it, so all of it is charged. */
 export function abandonCall(
   runtime: Runtime,
   run: RunState,
-  start: LoggedStep<"model.started">,
+  start: CallStartStep,
   reason: "interrupted" | "stopped",
 ): void {
   const reportedInput = start.slot === undefined ? (runtime.attempts.get(run.head.id)?.reportedInput ?? null) : null;
   const message = reason === "stopped" ? "The run was stopped during this call." : "The call was interrupted.";
   const end = endOf(start, estimatedCharge(start, reportedInput));
-  settle(
-    runtime,
-    run,
-    receiptOf(start, end, () => appendStep(runtime, run, { kind: "model.discarded", ...end, reason, message })),
-  );
+  const store = () => appendStep(runtime, run, { kind: "model.discarded", ...end, reason, message });
+  settle(runtime, run, receiptOf(start, end, store));
 }
 
 const endOf = ({ callId, model, slot }: CallStart, charge: Charge): CallEnd => ({ callId, model, slot, charge });
 
-function receiptOf(start: LoggedStep<"model.started">, { charge }: CallEnd, store: () => void): RunReceipt {
+function receiptOf(start: CallStartStep, { charge }: CallEnd, store: () => void): RunReceipt {
   return { id: start.callId, item: calledModel(start), charge, day: start.day, heldAt: start.at, store };
 }

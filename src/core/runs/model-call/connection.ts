@@ -68,15 +68,12 @@ export async function resolveUnder(
 }
 
 /** Adds what only the model's server knows: its window, and whether it needs its tools as text. */
-export async function withServerInfo(
-  { fetch }: Pick<ModelDeps, "fetch">,
-  target: ResolvedModel,
-): Promise<ResolvedModel> {
+export async function withServerInfo(deps: Pick<ModelDeps, "fetch">, target: ResolvedModel): Promise<ResolvedModel> {
   const { connection, tuning } = target;
   if (!target.asksServer || !("baseUrl" in connection)) return target;
   const model = splitModel(calledModel(target)).name;
   const isLocal = tuning?.isLocal ?? false;
-  const { contextWindow, hasTools } = await describeModel({ connection, model, isLocal, fetch });
+  const { contextWindow, hasTools } = await describeModel({ connection, model, isLocal, fetch: deps.fetch });
   return {
     ...target,
     connection: { ...connection, contextWindow },
@@ -220,6 +217,11 @@ function noPrice(model: string, why: string): HoldfastError {
   return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could be enforced. ${remedy}`);
 }
 
-/** The price of a model that this agent could call. Throws `model_unpriced`. */
+/** Throws `model_unpriced`. */
 export const priceOfModel = ({ code }: Pick<Runtime, "code">, model: string, settings: Settings): Promise<Price> =>
   priceOf(resolveModelRoute(model, settings), settings, code.providers);
+
+export async function modelChecker({ fleet, code }: Pick<Runtime, "code" | "fleet">): Promise<CheckModel> {
+  const { settings } = await fleet.refresh();
+  return modelCheckerFor(settings, code.providers);
+}

@@ -4,14 +4,14 @@ import type { Clock, Database } from "../../../storage/database.ts";
 import { retryDelay } from "../../../storage/retry.ts";
 import { Signals } from "../../../storage/signals.ts";
 import { TransactionalMap } from "../../../storage/transactional.ts";
-import { LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
+import { MAX_RETRY_AFTER_MS } from "./backoff.ts";
 
 const PREFIX = "outage/";
 
 /**
  * The longest delay between probes. A refused one is free, but one that is cut off is charged, so those become rare.
  */
-const LONGEST_PAUSE_MS = { free: 10_000, charged: LONGEST_REQUESTED_WAIT_MS };
+const MAX_DELAY_MS = { free: 10_000, charged: MAX_RETRY_AFTER_MS };
 /** A probe that takes longer no longer blocks the next one. */
 const PROBE_MS = 30_000;
 /** After this long without a reply, a server is no longer assumed to be up. */
@@ -96,7 +96,7 @@ export class Outages {
   }
 
   /** `isFirstOfRun`: the run has not failed on this model since it last had an answer. */
-  failed(key: string, failure: FailedCall, call: { startedAt: number; isFirstOfRun: boolean }): void {
+  recordFailure(key: string, failure: FailedCall, call: { startedAt: number; isFirstOfRun: boolean }): void {
     const { message, billable, retryAfterMs, isUnreachable = false } = failure;
     const now = this.#now();
     const before = this.#outages.get(key);
@@ -105,14 +105,14 @@ export class Outages {
     const failures = count(before?.failures);
     const runs = count(before?.runs, call.isFirstOfRun);
     const charged = count(before?.charged, billable);
-    const pause = Math.max(
-      pauseAfter(runs, LONGEST_PAUSE_MS.free),
-      billable ? pauseAfter(charged, LONGEST_PAUSE_MS.charged) : 0,
-      Math.min(retryAfterMs ?? 0, LONGEST_REQUESTED_WAIT_MS),
+    const delay = Math.max(
+      delayAfter(runs, MAX_DELAY_MS.free),
+      billable ? delayAfter(charged, MAX_DELAY_MS.charged) : 0,
+      Math.min(retryAfterMs ?? 0, MAX_RETRY_AFTER_MS),
     );
-    const until = Math.max(now + pause, before?.until ?? 0);
+    const until = Math.max(now + delay, before?.until ?? 0);
     const isConfirmed = failures > 1 || isUnreachable || retryAfterMs !== undefined || before?.isConfirmed === true;
-    const isRequested = retryAfterMs !== undefined && retryAfterMs <= LONGEST_REQUESTED_WAIT_MS;
+    const isRequested = retryAfterMs !== undefined && retryAfterMs <= MAX_RETRY_AFTER_MS;
     const freeProbesUntil = !isUnreachable ? 0 : billable || !before ? now + FREE_PROBES_MS : before.freeProbesUntil;
     const outage = { failures, runs, charged, until, isRequested, message, freeProbesUntil, isConfirmed };
     this.#store(key, { ...outage, failedAt: now });
@@ -121,7 +121,7 @@ export class Outages {
   }
 
   /** Records an answer's start. True if that unblocks other calls, as it does unless answers keep breaking off. */
-  streaming(key: string): boolean {
+  recordStreaming(key: string): boolean {
     const outage = this.confirmed(key);
     this.#replied(key);
     if (!outage || outage.charged > 1) return false;
@@ -130,7 +130,7 @@ export class Outages {
   }
 
   /** Records an answer, even a refusal. Returns true if that ends an outage. */
-  answered(key: string): boolean {
+  recordAnswer(key: string): boolean {
     this.#replied(key);
     this.#probes.delete(key);
     if (!this.#outages.delete(key)) return false;
@@ -155,4 +155,4 @@ export class Outages {
 }
 
 /** Never longer than a run's own delay after as many failures, so it does not hold up a run that fails alone. */
-const pauseAfter = (count: number, longest: number) => retryDelay(count - 1, longest);
+const delayAfter = (count: number, longest: number) => retryDelay(count - 1, longest);

@@ -1,22 +1,22 @@
+import type { ToolDefinition } from "../../../models/types.ts";
 import { findFencedCaptures } from "../../files/capture.ts";
 import { attachmentsOf, type Entry, isRequest } from "../history/entries.ts";
 import type { ModelTurn } from "../loop/actions.ts";
 import { turnProblem } from "../loop/failures.ts";
 import { textOf } from "../steps/queries.ts";
-import type { DiscardReason, LoggedStep, OutputLimit } from "../steps/steps.ts";
+import type { CallStartStep, DiscardReason, OutputLimit } from "../steps/steps.ts";
 import type { EndStep } from "./call.ts";
 import { type LimitHistory, loweredLimit, raisedLimit } from "./output-limit.ts";
 
-interface Context {
+export interface SentCall {
   turn: ModelTurn;
   history: Entry[];
-  start: LoggedStep<"model.started">;
-  /** The tool whose definition the provider refused. */
-  badTool?: string;
+  start: CallStartStep;
+  tools?: ToolDefinition[];
 }
 
-/** Decides whether a call's outcome joins the history as a turn, or is discarded so that the loop can recover. */
-export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: Context): EndStep {
+/** Decides whether a call's outcome joins the history as a turn, or is discarded. `badTool` is a tool that the provider refused. */
+export function turnOrDiscard(step: EndStep, { turn, history, start }: SentCall, badTool?: string): EndStep {
   const again =
     step.kind === "model.ended" && start.lowered ? undefined : withOtherLimit(step, start, turn.setup, turn);
   if (again) return again;
@@ -30,13 +30,8 @@ export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: 
 
   const { parts, stop, ...end } = step;
   const text = textOf(parts);
-  const discard = (reason: DiscardReason, message = turnProblem(step)?.message ?? ""): EndStep => ({
-    ...end,
-    kind: "model.discarded",
-    reason,
-    message,
-    text,
-  });
+  const discard = (reason: DiscardReason, message = turnProblem(step)?.message ?? "") =>
+    ({ ...end, kind: "model.discarded", reason, message, text }) as const;
   if (stop === "refusal") return discard("declined");
   if (stop === "context_overflow") return discard("context_overflow");
   if (stop === "truncated" && start.lowered)
@@ -49,7 +44,7 @@ export function turnOrDiscard(step: EndStep, { turn, history, start, badTool }: 
 /** Discards a call's outcome, if another output limit may give a better one. */
 export function withOtherLimit(
   step: EndStep,
-  start: LoggedStep<"model.started">,
+  start: CallStartStep,
   limit: OutputLimit,
   earlier: LimitHistory,
 ): EndStep | undefined {
@@ -59,7 +54,7 @@ export function withOtherLimit(
   }
   if (step.stop !== "truncated" || earlier.isRaised || earlier.mostTokens !== undefined) return undefined;
   const { parts, stop: _, ...end } = step;
-  const raised = raisedLimit(limit, start, step);
+  const raised = raisedLimit(limit, start, parts);
   if (raised === undefined) return undefined;
   const message = `The answer was cut off, so it is asked for again with a limit of ${raised} tokens.`;
   return { ...end, kind: "model.discarded", reason: "truncated", message, text: textOf(parts) };

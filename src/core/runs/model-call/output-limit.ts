@@ -2,8 +2,9 @@ import { splitModel } from "../../../models/names.ts";
 import { isKnownToThink } from "../../../models/quirks.ts";
 import { calledModel, modelFingerprint } from "../../../models/route.ts";
 import { estimateTokens } from "../../../models/tokens.ts";
+import type { Part } from "../../../models/types.ts";
 import type { Entry } from "../history/entries.ts";
-import type { CallStart, LoggedStep, OutputLimit } from "../steps/steps.ts";
+import type { CallStart, CallStartStep, OutputLimit } from "../steps/steps.ts";
 
 // A provider counts thinking within the output limit. So a limit that the owner has not set gets room for it on top.
 
@@ -30,11 +31,8 @@ export interface LimitHistory {
   mostTokens?: number;
 }
 
-export function outputTokensOf(
-  limit: OutputLimit,
-  thinks: boolean,
-  { isRaised, mostTokens = Infinity }: LimitHistory,
-): number {
+export function outputTokensOf(limit: OutputLimit, thinks: boolean, history: LimitHistory): number {
+  const { isRaised, mostTokens = Infinity } = history;
   const { maxOutputTokens, outputCeiling, thinkingTokens } = limit;
   if (isRaised && outputCeiling) return outputCeiling;
   if (thinkingTokens === undefined) return maxOutputTokens;
@@ -50,11 +48,7 @@ const BLAMES_LIMIT = /max[_ ]?(new_|completion_|output_?)?tokens|in the completi
  * The lower limit to ask for after a refusal, if the thinking allowance caused it: the highest that the provider's
  * message names, or else the limit without that allowance. Hosts of one model differ in what they allow.
  */
-export function loweredLimit(
-  limit: OutputLimit,
-  { outputTokens }: LoggedStep<"model.started">,
-  message: string,
-): number | undefined {
+export function loweredLimit(limit: OutputLimit, { outputTokens }: CallStartStep, message: string): number | undefined {
   const { maxOutputTokens, thinkingTokens } = limit;
   if (thinkingTokens === undefined || outputTokens <= maxOutputTokens || !BLAMES_LIMIT.test(message)) return undefined;
   const named = (message.match(/\d+/g) ?? []).map(Number).filter((tokens) => tokens < outputTokens);
@@ -62,11 +56,7 @@ export function loweredLimit(
 }
 
 /** The higher limit under which an answer that was cut off should be asked for again, if there is one. */
-export function raisedLimit(
-  limit: OutputLimit,
-  { outputTokens }: LoggedStep<"model.started">,
-  { parts }: Pick<LoggedStep<"model.ended">, "parts">,
-): number | undefined {
+export function raisedLimit(limit: OutputLimit, { outputTokens }: CallStartStep, parts: Part[]): number | undefined {
   const shown = parts.map((part) =>
     part.type === "tool_call" ? part.arguments : part.type === "text" ? part.text : "",
   );

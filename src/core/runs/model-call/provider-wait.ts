@@ -4,14 +4,21 @@ import { type FailedCall, unreachableMessage } from "../../../models/errors.ts";
 import { calledModel } from "../../../models/route.ts";
 import { isReachable } from "../../../models/server-info.ts";
 import type { CallOutcome } from "../../../models/types.ts";
-import { isUnattended } from "../../hooks.ts";
+import { type Hooked, isUnattended } from "../../hooks.ts";
 import type { Wait } from "../../tools/tool.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import { mayWaitFor } from "../scheduling/waits.ts";
 import { wake } from "../steps/record.ts";
-import type { CallStart, LoggedStep, RunState } from "../steps/steps.ts";
-import { byTimeout, type Failures, FIRST_PAUSE_MS, hasWaitedEnough, type RetryContext, retryTime } from "./backoff.ts";
+import type { CallStart, CallStartStep, RunState } from "../steps/steps.ts";
+import {
+  capAtTimeout,
+  type Failures,
+  FIRST_DELAY_MS,
+  hasWaitedEnough,
+  type RetryContext,
+  retryTime,
+} from "./backoff.ts";
 import { type ResolvedModel, resolveModel } from "./connection.ts";
 import type { Prober } from "./outages.ts";
 
@@ -20,6 +27,8 @@ import type { Prober } from "./outages.ts";
 /** Waiting runs wake at random times, about one per second, so a long queue causes no more work than a short one. */
 const SPREAD_MS = { perRun: 1000, most: 5 * MINUTE_MS };
 
+const UNREACHABLE = { kind: "failed", fault: "transient", billable: false, usage: null, isUnreachable: true } as const;
+
 export type ProviderWait = Wait & { until: number };
 
 /** A change of the provider's address gives another key, so an owner's fix applies at once. */
@@ -27,12 +36,13 @@ export const outageKey = (target: Pick<CallStart, "model" | "tuning">): string =
   `${calledModel(target)} ${target.tuning?.server ?? ""}`;
 
 export function retryContext(
-  { now, random, signals, hooks }: Pick<Runtime, "hooks" | "now" | "random" | "signals">,
+  runtime: Hooked & Pick<Runtime, "now" | "random" | "signals">,
   run: RunState,
   timeoutS?: number,
 ): RetryContext {
+  const { now, random, signals } = runtime;
   const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.head.id));
-  return { now: now(), random: random(), isUnattended: isUnattended({ hooks }, run.request), isFollowed, timeoutS };
+  return { now: now(), random: random(), isUnattended: isUnattended(runtime, run.request), isFollowed, timeoutS };
 }
 
 /** An agent learns of new settings when it asks for a hold, which a run that waits for its provider does not do. */
@@ -76,15 +86,8 @@ export async function waitForProvider(
   if (isUp) return undefined;
 
   const message = unreachableMessage(connection);
-  const failure: FailedCall = {
-    kind: "failed",
-    fault: "transient",
-    message,
-    billable: false,
-    usage: null,
-    isUnreachable: true,
-  };
-  outages.failed(key, failure, { startedAt, isFirstOfRun: failures.tries === 0 });
+  const failure: FailedCall = { ...UNREACHABLE, message };
+  outages.recordFailure(key, failure, { startedAt, isFirstOfRun: failures.tries === 0 });
   const until = retryTime(failure, failures, retryContext(runtime, run, target.outageTimeoutS));
   if (until === undefined) throw new HoldfastError("provider_error", message);
   return { reason: "provider", message, until, probed: true };
@@ -106,35 +109,30 @@ export function waitForOutage(
   const asOf = { ...context, now: outage.isRequested ? outage.failedAt : context.now };
   if (!isProbing && hasWaitedEnough(failures, asOf)) throw new HoldfastError("provider_error", outage.message);
   const spread = Math.min(runtime.log.unfinished.size * SPREAD_MS.perRun, SPREAD_MS.most);
-  const nextProbe = isProbing ? context.now + 2 * FIRST_PAUSE_MS : outage.until;
+  const nextProbe = isProbing ? context.now + 2 * FIRST_DELAY_MS : outage.until;
   return {
     reason: "provider",
     message: `Calls to ${calledModel(target)} are failing, so this one waits until it is back. ${outage.message}`,
-    until: byTimeout(Math.ceil(nextProbe + context.random * spread), failures, context),
+    until: capAtTimeout(Math.ceil(nextProbe + context.random * spread), failures, context),
   };
 }
 
 /** Call it outside a transaction. `earlier` are the failures before this call. */
-export function noteOutcome(
-  runtime: Runtime,
-  start: LoggedStep<"model.started">,
-  outcome: CallOutcome,
-  earlier: Failures,
-) {
+export function recordOutcome(runtime: Runtime, start: CallStartStep, outcome: CallOutcome, earlier: Failures) {
   const key = outageKey(start);
   if (outcome.kind === "failed" && outcome.fault === "transient")
-    runtime.outages.failed(key, outcome, { startedAt: start.at, isFirstOfRun: earlier.tries === 0 });
-  else if (runtime.outages.answered(key)) wakeWaitingRuns(runtime);
+    runtime.outages.recordFailure(key, outcome, { startedAt: start.at, isFirstOfRun: earlier.tries === 0 });
+  else if (runtime.outages.recordAnswer(key)) wakeWaitingRuns(runtime);
 }
 
-export function noteFirstOutput(runtime: Runtime, start: CallStart): void {
-  if (runtime.outages.streaming(outageKey(start))) wakeWaitingRuns(runtime);
+export function recordFirstOutput(runtime: Runtime, start: CallStart): void {
+  if (runtime.outages.recordStreaming(outageKey(start))) wakeWaitingRuns(runtime);
 }
 
 function wakeWaitingRuns(runtime: Runtime): void {
   const { log, now } = runtime;
-  for (const head of log.unfinished.values()) {
-    const hasTimer = head.status === "waiting" && head.wakeAt !== null && head.wakeAt > now();
-    if (hasTimer && mayWaitFor(log, head, "provider")) wake(runtime, head.id);
+  for (const record of log.unfinished.values()) {
+    const hasTimer = record.status === "waiting" && record.wakeAt !== null && record.wakeAt > now();
+    if (hasTimer && mayWaitFor(log, record, "provider")) wake(runtime, record.id);
   }
 }

@@ -14,7 +14,7 @@ import { fitToWindow } from "./output-limit.ts";
 const LOWEST_OUTPUT_LIMIT = 16;
 
 /** A call that has not been priced yet. */
-export interface Draft {
+export interface CallDraft {
   callId: string;
   target: ResolvedModel;
   maxOutputTokens: number;
@@ -32,14 +32,14 @@ export interface Draft {
 
 /** A call's request, and a bound on its input. */
 export interface PreparedCall extends ResolvedModel {
-  draft: Draft;
+  draft: CallDraft;
   request: ModelRequest;
   body: JsonObject;
   requestBytes: number;
   inputTokens: number;
 }
 
-export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "context_window">): PreparedCall {
+export function prepareCall(draft: CallDraft, spec?: Pick<AgentSpec, "model" | "context_window">): PreparedCall {
   const { target } = draft;
   const { protocol } = target.connection;
   const binding = modelFingerprint(target);
@@ -54,9 +54,9 @@ export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "cont
     const body = encodeRequest(protocol, request);
     return { request, body, requestBytes: serializeBody(body).length };
   };
-  const whole = encode(draft.maxOutputTokens);
-  const fitting = fitToWindow(draft.maxOutputTokens, whole.requestBytes, windowOf(target, spec));
-  const { request, body, requestBytes } = fitting < draft.maxOutputTokens ? encode(fitting) : whole;
+  const full = encode(draft.maxOutputTokens);
+  const fitting = fitToWindow(draft.maxOutputTokens, full.requestBytes, windowOf(target, spec));
+  const { request, body, requestBytes } = fitting < draft.maxOutputTokens ? encode(fitting) : full;
 
   // A provider explains a schema to the model as it does tools.
   const hasTools = request.tools.length > 0 || request.outputSchema !== undefined;
@@ -65,15 +65,8 @@ export function prepareCall(draft: Draft, spec?: Pick<AgentSpec, "model" | "cont
   // The allowance for a long PDF can exceed the window, and a provider rejects a larger request free of charge.
   const widest = Math.max(target.price.contextWindow ?? Infinity, spec?.context_window ?? 0);
   const inputTokens = surcharge ? Math.min(bound, widest) : bound;
-  return {
-    ...target,
-    connection: prepareConnection(target.connection, request),
-    draft,
-    request,
-    body,
-    requestBytes,
-    inputTokens,
-  };
+  const connection = prepareConnection(target.connection, request);
+  return { ...target, connection, draft, request, body, requestBytes, inputTokens };
 }
 
 export function quoteOf(call: PreparedCall, fallbackModel?: string): Quote {

@@ -10,30 +10,29 @@ import { isoTime, readCursor, toPage } from "../../../storage/paging.ts";
 import { toDollars } from "../../budget/money.ts";
 import { helperRequest } from "../batches/helper-request.ts";
 import { loadMedia } from "../history/attachments.ts";
+import { countWithin } from "../history/compaction/size.ts";
 import type { Runtime } from "../runtime.ts";
 import { isCallEnd, textOf } from "../steps/queries.ts";
-import { type LoggedStep, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
-import { turnRequest } from "./request.ts";
+import { type CallStart, type CallStartStep, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
+import { turnRequest } from "./from-history.ts";
 
 /** Each request repeats the history, so a page ends early when they add up to this. */
 const PAGE_BYTES = 8_000_000;
 
+type Deps = Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">;
+
+/** How many of these calls fit on one page: at least one, so that paging always makes progress. */
+export function pageLength(calls: CallStart[], { limit, maxBytes }: { limit: number; maxBytes: number }): number {
+  const sizes = calls.map(({ requestBytes }) => requestBytes);
+  return Math.max(1, Math.min(limit, countWithin(sizes, maxBytes)));
+}
+
 /** A run's model calls, earliest first. */
-export async function listCalls(
-  runtime: Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">,
-  run: RunState,
-  { limit, cursor }: PageQuery,
-): Promise<Page<ModelCall>> {
+export async function listCalls(runtime: Deps, run: RunState, { limit, cursor }: PageQuery): Promise<Page<ModelCall>> {
   const after = readCursor(cursor, z.int()) ?? 0;
   const starts = stepsOf(run.steps, "model.started").filter(({ seq }) => seq > after);
   const ends = new Map(run.steps.filter(isCallEnd).map((end) => [end.callId, end]));
-  let bytes = 0;
-  const fitting = starts.filter(({ requestBytes }) => {
-    bytes += requestBytes;
-    return bytes <= PAGE_BYTES;
-  });
-
-  const count = Math.max(1, Math.min(limit, fitting.length));
+  const count = pageLength(starts, { limit, maxBytes: PAGE_BYTES });
   const requests = new Map<number, JsonObject>();
   const pruned = isPruned(runtime, run);
   for (const start of pruned ? [] : starts.slice(0, count))
@@ -63,14 +62,10 @@ export async function listCalls(
 }
 
 const isPruned = ({ hooks }: Pick<Runtime, "hooks">, run: RunState) =>
-  hooks.some((one) => one.hasPrunedRequests?.(run));
+  hooks.some((hook) => hook.hasPrunedRequests?.(run));
 
 /** Rebuilds a call's request from the steps before it, with the functions that built the original. */
-export async function rebuildRequest(
-  runtime: Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">,
-  run: RunState,
-  start: LoggedStep<"model.started">,
-): Promise<JsonObject> {
+export async function rebuildRequest(runtime: Deps, run: RunState, start: CallStartStep): Promise<JsonObject> {
   if (isPruned(runtime, run))
     throw new HoldfastError("not_found", "This request has been pruned, as `retention.requests_days` says.");
   const { texts, histories, blobs } = runtime;

@@ -11,26 +11,34 @@ import {
 import { decodeRemote } from "../../../models/remote.ts";
 import { BYTES_PER_TOKEN } from "../../../models/tokens.ts";
 import { isoTime, readCursor, toPage } from "../../../storage/paging.ts";
+import type { Wait } from "../../tools/tool.ts";
 import type { Runtime } from "../runtime.ts";
 import { mayWaitFor } from "../scheduling/waits.ts";
+import { openRemoteCall, replyTo } from "../steps/queries.ts";
 import { appendStep, wake } from "../steps/record.ts";
-import { type LoggedStep, type RunState, stepsOf } from "../steps/steps.ts";
-import { rebuildRequest } from "./recorded-calls.ts";
-import { NEW_REMOTE_CALL, openRemoteCall, replyTo } from "./remote-state.ts";
+import { type CallStartStep, type RunState, stepsOf } from "../steps/steps.ts";
+import { pageLength, rebuildRequest } from "./recorded-calls.ts";
 
 /** Each request holds a whole conversation, so a page ends early when they add up to this. */
 const PAGE_BYTES = 4_000_000;
 
-interface Located {
+/** A key in `signals.status` that cannot collide with a run's id. */
+export const NEW_REMOTE_CALL = "remote";
+
+export const WAIT_FOR_REPLY: Wait = {
+  reason: "remote",
+  message: "A person or program answers for this model, and has not replied yet. See `holdfast remote --help`.",
+  until: null,
+};
+
+interface StoredCall {
   run: RunState;
-  start: LoggedStep<"model.started">;
+  start: CallStartStep;
 }
 
 /** The calls that nobody has answered. If there are none, it waits up to `wait_s` for one. */
-export async function listRemoteCalls(
-  runtime: Runtime,
-  { limit, cursor, wait_s }: RemoteQuery,
-): Promise<Page<RemoteCall>> {
+export async function listRemoteCalls(runtime: Runtime, query: RemoteQuery): Promise<Page<RemoteCall>> {
+  const { limit, cursor, wait_s } = query;
   const after = readCursor(cursor, z.int()) ?? 0;
   let pending = pendingAfter(runtime, after, limit + 1);
   if (pending.length === 0 && wait_s > 0) {
@@ -38,12 +46,8 @@ export async function listRemoteCalls(
     pending = pendingAfter(runtime, after, limit + 1);
   }
 
-  let bytes = 0;
-  const fitting = pending.filter(({ start }) => {
-    bytes += start.requestBytes;
-    return bytes <= PAGE_BYTES;
-  });
-  const { items, next_cursor } = toPage(pending, Math.max(1, Math.min(limit, fitting.length)), {
+  const starts = pending.map(({ start }) => start);
+  const { items, next_cursor } = toPage(pending, pageLength(starts, { limit, maxBytes: PAGE_BYTES }), {
     position: ({ run }) => run.head.seq,
     item: (call) => withRequest(runtime, call),
   });
@@ -51,11 +55,11 @@ export async function listRemoteCalls(
 }
 
 export const readRemoteCall = (runtime: Runtime, id: string): Promise<RemoteCall> =>
-  withRequest(runtime, locate(runtime, id));
+  withRequest(runtime, findCall(runtime, id));
 
 /** Stores the reply and wakes the run, which settles the call as it would any other. */
 export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteReply, by: string): RemoteCallState {
-  const call = locate(runtime, id);
+  const call = findCall(runtime, id);
   const { run, start } = call;
   const { status, answered_by } = stateOf(runtime, call);
   if (status === "answered") throw new HoldfastError("already_decided", `${answered_by} has answered this call.`);
@@ -72,10 +76,7 @@ export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteRepl
 }
 
 /** A responder cannot bill more than was held. For a free model, a rough count is more useful than the worst case. */
-function usageOf(
-  reply: RemoteReply,
-  { inputTokens, outputTokens, requestBytes, heldNanos }: LoggedStep<"model.started">,
-) {
+function usageOf(reply: RemoteReply, { inputTokens, outputTokens, requestBytes, heldNanos }: CallStartStep) {
   const { usage } = reply;
   if (heldNanos === 0) {
     const tokens = (bytes: number) => Math.ceil(bytes / BYTES_PER_TOKEN);
@@ -88,11 +89,11 @@ function usageOf(
   );
 }
 
-function pendingAfter({ log }: Pick<Runtime, "log">, after: number, most: number): Located[] {
-  const pending: Located[] = [];
-  for (const head of log.unfinished.values()) {
-    if (pending.length === most) break;
-    const run = head.seq > after && mayWaitFor(log, head, "remote") ? log.open(head) : undefined;
+function pendingAfter({ log }: Pick<Runtime, "log">, after: number, limit: number): StoredCall[] {
+  const pending: StoredCall[] = [];
+  for (const record of log.unfinished.values()) {
+    if (pending.length === limit) break;
+    const run = record.seq > after && mayWaitFor(log, record, "remote") ? log.open(record) : undefined;
     const open = run && openRemoteCall(run.steps);
     if (open && !open.reply) pending.push({ run, start: open.start });
   }
@@ -100,14 +101,14 @@ function pendingAfter({ log }: Pick<Runtime, "log">, after: number, most: number
 }
 
 /** An id is the run's id plus the number of the call's step, so a late reply is never taken for the next call's. */
-function locate({ log }: Pick<Runtime, "log">, id: string): Located {
+function findCall({ log }: Pick<Runtime, "log">, id: string): StoredCall {
   const run = log.load(id.slice(0, id.lastIndexOf(".")));
   const start = run && stepsOf(run.steps, "model.started").find(({ seq }) => `${run.head.id}.${seq}` === id);
   if (run && start?.protocol === "remote") return { run, start };
   throw new HoldfastError("not_found", "No remote call has that id. Use one from GET /v1/agents/{agent}/remote-calls.");
 }
 
-function stateOf({ agent }: Pick<Runtime, "agent">, { run: { head, steps }, start }: Located): RemoteCallState {
+function stateOf({ agent }: Pick<Runtime, "agent">, { run: { head, steps }, start }: StoredCall): RemoteCallState {
   const reply = replyTo(steps, start);
   return {
     id: `${head.id}.${start.seq}`,
@@ -120,9 +121,8 @@ function stateOf({ agent }: Pick<Runtime, "agent">, { run: { head, steps }, star
   };
 }
 
-async function withRequest(runtime: Runtime, call: Located): Promise<RemoteCall> {
-  return {
-    ...stateOf(runtime, call),
-    request: RemoteRequest.parse(await rebuildRequest(runtime, call.run, call.start)),
-  };
+async function withRequest(runtime: Runtime, call: StoredCall): Promise<RemoteCall> {
+  const state = stateOf(runtime, call);
+  const request = await rebuildRequest(runtime, call.run, call.start);
+  return { ...state, request: RemoteRequest.parse(request) };
 }

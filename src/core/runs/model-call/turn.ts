@@ -1,32 +1,32 @@
 import { HoldfastError, isHoldfastError } from "../../../contract/errors.ts";
 import type { ModelStreamEvent } from "../../../models/adapter.ts";
 import { sendRequest } from "../../../models/send.ts";
-import type { CallOutcome, ToolDefinition } from "../../../models/types.ts";
+import type { CallOutcome } from "../../../models/types.ts";
 import type { Shortfall } from "../../budget/holds.ts";
 import { budgetFailure, exceededAlert } from "../../budget/notices.ts";
 import { ASK_AGAIN_MS } from "../../budget/wait-queue.ts";
 import type { Wait } from "../../tools/tool.ts";
 import { loadMedia, surchargeOf } from "../history/attachments.ts";
-import { compactionFor } from "../history/compaction/check.ts";
-import { type Entry, prefixOf, wasCut } from "../history/entries.ts";
-import { setupKey } from "../history/history.ts";
+import { compactionFor } from "../history/compaction/compact.ts";
+import { prefixOf, wasCut } from "../history/entries.ts";
+import { setupKey } from "../history/from-steps.ts";
 import type { ModelTurn } from "../loop/actions.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { nextCallId } from "../steps/queries.ts";
+import { nextCallId, openRemoteCall } from "../steps/queries.ts";
 import { appendStep, transact } from "../steps/record.ts";
-import { type LoggedStep, type RunState, stepsOf, stepsSince } from "../steps/steps.ts";
+import { type RunState, stepsOf, stepsSince } from "../steps/steps.ts";
 import { type RunReceipt, runWallet } from "../wallet.ts";
-import { FIRST_PAUSE_MS, failuresOf } from "./backoff.ts";
+import { FIRST_DELAY_MS, failuresOf } from "./backoff.ts";
 import { callModel, type EndStep, type OpenCall, receiptFor } from "./call.ts";
 import { type ResolvedModel, withServerInfo } from "./connection.ts";
-import { DeltaBuffer } from "./deltas.ts";
-import { turnOrDiscard } from "./outcome.ts";
+import { createDeltaBuffer } from "./deltas.ts";
+import { turnRequest } from "./from-history.ts";
+import { type SentCall, turnOrDiscard } from "./outcome.ts";
 import { outputTokensOf, thinks } from "./output-limit.ts";
-import { noteFirstOutput, type ProviderWait, resolveTarget, waitForProvider } from "./provider-wait.ts";
-import type { Draft } from "./quote.ts";
-import { NEW_REMOTE_CALL, openRemoteCall, WAIT_FOR_PLAYER } from "./remote-state.ts";
-import { turnRequest } from "./request.ts";
+import { type ProviderWait, recordFirstOutput, resolveTarget, waitForProvider } from "./provider-wait.ts";
+import type { CallDraft } from "./quote.ts";
+import { NEW_REMOTE_CALL, WAIT_FOR_REPLY } from "./remote-calls.ts";
 
 export const waitForHolds = (now: number): Wait => ({
   reason: "hold",
@@ -40,7 +40,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   const { model, fallback } = turn;
   const remote = openRemoteCall(run.steps);
   if (remote) {
-    if (!remote.reply) return WAIT_FOR_PLAYER;
+    if (!remote.reply) return WAIT_FOR_REPLY;
     const call = { turn, history: runtime.histories.of(run), start: remote.start };
     await runWallet(runtime, attempt).settle(finishTurn(runtime, attempt, call, remote.reply.outcome));
     return undefined;
@@ -53,7 +53,8 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   let wait: ProviderWait | undefined;
   try {
     wait =
-      pauseOf(run, model, runtime.now()) ?? (await waitForProvider(runtime, target, { run, failures, callId, signal }));
+      retryWaitOf(run, model, runtime.now()) ??
+      (await waitForProvider(runtime, target, { run, failures, callId, signal }));
   } catch (error) {
     if (!isHoldfastError(error) || !fallback) throw error;
     return onFallback(fallback);
@@ -61,7 +62,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
   if (!wait) return callOrCompact(runtime, attempt, turn, await withServerInfo(runtime, target));
 
   // The model gets a second try, unless it asks for a longer wait or is known to be down.
-  const isBrief = wait.reason === "retry" && failures.tries === 1 && wait.until - runtime.now() < FIRST_PAUSE_MS;
+  const isBrief = wait.reason === "retry" && failures.tries === 1 && wait.until - runtime.now() < FIRST_DELAY_MS;
   if (!fallback || isBrief) return wait;
   try {
     const other = await onFallback(fallback);
@@ -74,7 +75,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
 }
 
 /** The run's own retry delay after its last call to this model. */
-function pauseOf({ steps }: RunState, model: string, now: number): ProviderWait | undefined {
+function retryWaitOf({ steps }: RunState, model: string, now: number): ProviderWait | undefined {
   const last = stepsOf(stepsSince(steps, "model.ended"), "model.discarded").findLast((call) => call.model === model);
   if (last?.retryAt === undefined || last.retryAt <= now) return undefined;
   return { reason: "retry", message: last.message, until: last.retryAt };
@@ -98,7 +99,7 @@ async function callOrCompact(
   const media = await loadMedia(runtime.blobs, run.head.session, history);
   const omittedTools = turn.omittedTools.length > 0 ? turn.omittedTools : undefined;
   const source = { setup, history, media, withholdTools, omittedTools, temperature: task.temperature };
-  const draft: Draft = {
+  const draft: CallDraft = {
     callId: nextCallId(run.head.id, run.steps),
     target,
     maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
@@ -142,13 +143,6 @@ export function raiseExceeded(runtime: Pick<Runtime, "db" | "raise">, attempt: A
   transact(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
 }
 
-interface SentCall {
-  turn: ModelTurn;
-  history: Entry[];
-  start: LoggedStep<"model.started">;
-  tools?: ToolDefinition[];
-}
-
 async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenCall): Promise<RunReceipt> {
   const { run, signal } = attempt;
   const { signals } = runtime;
@@ -156,7 +150,7 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenC
   const storeDeltas = () => {
     for (const delta of deltas.take()) if (!signal.aborted) appendStep(runtime, run, delta);
   };
-  const deltas = new DeltaBuffer({
+  const deltas = createDeltaBuffer({
     isRead: () => signals.step.isAwaited(run.head.id) || signals.urgent.isAwaited(run.head.id),
     onDue() {
       storeDeltas();
@@ -172,7 +166,7 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenC
       storeDeltas();
       if (!signal.aborted) appendStep(runtime, run, { kind: "restart.delta", callId: start.callId });
     } else {
-      if (!hasOutput) noteFirstOutput(runtime, start);
+      if (!hasOutput) recordFirstOutput(runtime, start);
       hasOutput = true;
       deltas.add({ kind: `${event.type}.delta`, text: event.text });
     }
@@ -196,14 +190,14 @@ function finishTurn(
   attempt.signal.throwIfAborted();
   const named = outcome.kind === "failed" ? outcome.badTool : undefined;
   const badTool = tools.find(({ name }, position) => named === name || named === position)?.name;
-  const record = (ended: EndStep) => {
+  const storeEnd = (ended: EndStep) => {
     storeFirst();
-    const step = appendStep(runtime, run, turnOrDiscard(ended, { ...call, badTool }));
+    const step = appendStep(runtime, run, turnOrDiscard(ended, call, badTool));
     if (step.kind === "model.discarded" && step.tool)
       appendStep(runtime, run, {
         kind: "run.warning",
         message: `The tool ${step.tool} is left out of this run. ${step.message}`,
       });
   };
-  return receiptFor(runtime, run, { start, outcome, earlier: failuresOf(run.steps, start.model), record });
+  return receiptFor(runtime, run, { start, outcome, earlier: failuresOf(run.steps, start.model), storeEnd });
 }

@@ -4,7 +4,7 @@ import type { RunState } from "../steps/steps.ts";
 /** An upper bound on the holds that one attempt requests. */
 const HOLDS_PER_ATTEMPT = 2 ** 24;
 
-const OVER = new Error("The attempt is over.");
+const ATTEMPT_ENDED = new Error("The attempt is over.");
 
 /** The in-memory state of one call of `driveRun`. A crash loses all of it, and none of it is needed to resume. */
 export class Attempt {
@@ -14,7 +14,7 @@ export class Attempt {
   /** The input that the provider has reported for the open call, which makes an estimate closer. */
   reportedInput: BilledUsage | null = null;
   readonly #controller = new AbortController();
-  #asks = 0;
+  #holdRequests = 0;
 
   constructor(run: RunState) {
     this.run = run;
@@ -26,11 +26,11 @@ export class Attempt {
   }
 
   abort(): void {
-    this.#controller.abort(OVER);
+    this.#controller.abort(ATTEMPT_ENDED);
   }
 
   /** A serial for a hold, higher than any that this run has used in any attempt. */
   nextSerial(): number {
-    return this.run.head.attempts * HOLDS_PER_ATTEMPT + ++this.#asks;
+    return this.run.head.attempts * HOLDS_PER_ATTEMPT + ++this.#holdRequests;
   }
 }

@@ -36,19 +36,19 @@ const needs = new WeakMap<RunRecord, { bytes: number; interruptions: number }>()
  * Whether the isolate has room to start the run now. Runs that a crash interrupted resume one at a time: if one of them
  * caused it, it then fails alone.
  */
-export function admit(runtime: Pick<Runtime, "histories" | "log" | "now" | "texts">, head: RunRecord): boolean {
+export function admit(runtime: Pick<Runtime, "histories" | "log" | "now" | "texts">, record: RunRecord): boolean {
   const now = runtime.now();
-  const need = needs.get(head) ?? needOf(runtime, runtime.log.open(head));
-  needs.set(head, need);
+  const need = needs.get(record) ?? needOf(runtime, runtime.log.open(record));
+  needs.set(record, need);
 
-  if (head.status === "running") {
+  if (record.status === "running") {
     const longest = need.interruptions === 0 ? RESUME_TURN_MS : LONGEST_RESUME_TURN_MS;
     const turnMs = Math.min(longest, LONGEST_RESUME_TURN_MS / Math.max(1, resuming.waiting));
-    if (!resuming.tryAcquire(head.id, { amount: 1, expiresAt: now + turnMs }, now)) return false;
+    if (!resuming.tryAcquire(record.id, { amount: 1, expiresAt: now + turnMs }, now)) return false;
   }
-  const isAdmitted = leaseMemory(head.id, need.bytes, now);
-  if (isAdmitted) needs.delete(head);
-  else resuming.release(head.id);
+  const isAdmitted = leaseMemory(record.id, need.bytes, now);
+  if (isAdmitted) needs.delete(record);
+  else resuming.release(record.id);
   return isAdmitted;
 }
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../contract/errors.ts";
 import type { Wait } from "../../tools/tool.ts";
-import { extendApprovals } from "../approvals/approvals.ts";
+import { extendApprovals } from "../approvals/decide.ts";
 import type { Runtime } from "../runtime.ts";
 import { appendStep, wake } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
@@ -51,14 +51,14 @@ function restartClock(runtime: Runtime): void {
 function forRunsWaiting(
   { db, log }: Pick<Runtime, "db" | "log">,
   reason: Wait["reason"],
-  extend: (run: RunState) => void,
+  update: (run: RunState) => void,
 ): void {
-  for (const head of log.unfinished.values()) {
+  for (const record of log.unfinished.values()) {
     try {
-      if (mayWaitFor(log, head, reason)) db.transaction(() => extend(log.open(head)));
+      if (mayWaitFor(log, record, reason)) db.transaction(() => update(log.open(record)));
     } catch (error) {
       // That wait ends when it would have, and the other runs still pause or resume.
-      console.error({ event: `${reason}.not_extended`, run_id: head.id, error: messageOf(error) });
+      console.error({ event: `${reason}.not_extended`, run_id: record.id, error: messageOf(error) });
     }
   }
 }

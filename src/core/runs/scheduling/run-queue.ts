@@ -3,7 +3,7 @@ import type { RunRecord } from "../steps/steps.ts";
 
 /** A run's position in one of the sorted sets: by `rank`, and then by `order`. */
 interface Position {
-  head: RunRecord;
+  record: RunRecord;
   set: OrderedSet<Position>;
   rank: number;
   order: number;
@@ -37,53 +37,49 @@ export class RunQueue {
   #arrivals = 0;
 
   /** Add runs oldest first. */
-  add(head: RunRecord): void {
-    this.#byDeadline.insert(head);
-    if (head.session !== null)
-      this.#sessions.set(head.session, (this.#sessions.get(head.session) ?? new Set<RunRecord>()).add(head));
-    this.reposition(head);
+  add(record: RunRecord): void {
+    this.#byDeadline.insert(record);
+    if (record.session !== null)
+      this.#sessions.set(record.session, (this.#sessions.get(record.session) ?? new Set<RunRecord>()).add(record));
+    this.reposition(record);
   }
 
-  remove(head: RunRecord): void {
-    this.setActive(head, false);
-    this.#leave(head);
-    this.#byDeadline.eraseElementByKey(head);
-    if (head.session === null) return;
-    const wasFirst = this.firstOf(head.session) === head;
-    this.#sessions.get(head.session)?.delete(head);
-    const next = this.firstOf(head.session);
-    if (!next) this.#sessions.delete(head.session);
+  remove(record: RunRecord): void {
+    this.setActive(record, false);
+    this.#leave(record);
+    this.#byDeadline.eraseElementByKey(record);
+    if (record.session === null) return;
+    const wasFirst = this.firstOf(record.session) === record;
+    this.#sessions.get(record.session)?.delete(record);
+    const next = this.firstOf(record.session);
+    if (!next) this.#sessions.delete(record.session);
     else if (wasFirst) this.reposition(next);
   }
 
   /** Whether a driver is working on the run. */
-  setActive(head: RunRecord, isActive: boolean): void {
-    if (this.#active.has(head) === isActive) return;
-    if (isActive) this.#active.add(head);
-    else this.#active.delete(head);
-    if (head.locks) this.#activeLimited += isActive ? 1 : -1;
-    this.reposition(head);
+  setActive(record: RunRecord, isActive: boolean): void {
+    if (this.#active.has(record) === isActive) return;
+    if (isActive) this.#active.add(record);
+    else this.#active.delete(record);
+    if (record.locks) this.#activeLimited += isActive ? 1 : -1;
+    this.reposition(record);
   }
 
   /** Call it when a run's `status` or `wakeAt` has changed. One that has ended keeps its session until `remove`. */
-  reposition(head: RunRecord): void {
-    this.#leave(head);
-    if (
-      head.endedAt !== null ||
-      this.#active.has(head) ||
-      (head.session !== null && this.firstOf(head.session) !== head)
-    )
-      return;
-    if (head.wakeAt !== null) this.#enter({ head, set: this.#timers, rank: head.wakeAt, order: head.seq });
-    else if (head.status !== "waiting") this.#makeReady(head);
+  reposition(record: RunRecord): void {
+    this.#leave(record);
+    const isBehindInSession = record.session !== null && this.firstOf(record.session) !== record;
+    if (record.endedAt !== null || this.#active.has(record) || isBehindInSession) return;
+    if (record.wakeAt !== null) this.#enter({ record, set: this.#timers, rank: record.wakeAt, order: record.seq });
+    else if (record.status !== "waiting") this.#makeReady(record);
   }
 
   /** Keeps a run from starting or timing out before then. It is not stored. */
-  postpone(head: RunRecord, until: number): void {
-    this.#byDeadline.eraseElementByKey(head);
-    Object.assign(head, { wakeAt: until, deadline: Math.max(head.deadline, until) });
-    this.#byDeadline.insert(head);
-    this.reposition(head);
+  postpone(record: RunRecord, until: number): void {
+    this.#byDeadline.eraseElementByKey(record);
+    Object.assign(record, { wakeAt: until, deadline: Math.max(record.deadline, until) });
+    this.#byDeadline.insert(record);
+    this.reposition(record);
   }
 
   /** The oldest unfinished run of a session. */
@@ -94,30 +90,30 @@ export class RunQueue {
   /** The runs that may start now, in order. */
   startable(now: number, maxConcurrent: number): RunRecord[] {
     for (let timer = this.#timers.front(); timer && timer.rank <= now; timer = this.#timers.front()) {
-      this.#leave(timer.head);
-      this.#makeReady(timer.head);
+      this.#leave(timer.record);
+      this.#makeReady(timer.record);
     }
     const first = (set: OrderedSet<Position>, count: number) => ascending(set).take(Math.max(0, count)).toArray();
     return [
       ...first(this.#ready.unlimited, UNLIMITED_PER_PASS),
       ...first(this.#ready.limited, maxConcurrent - this.#activeLimited),
-    ].map(({ head }) => head);
+    ].map(({ record }) => record);
   }
 
   /** Whether a run that is added now would be among `startable`. */
   hasRoomFor({ session, locks }: Pick<RunRecord, "session" | "locks">, now: number, maxConcurrent: number): boolean {
     if (session !== null && this.#sessions.has(session)) return false;
-    const ahead = this.startable(now, maxConcurrent).filter((head) => head.locks);
+    const ahead = this.startable(now, maxConcurrent).filter((record) => record.locks);
     return !locks || this.#activeLimited + ahead.length < maxConcurrent;
   }
 
   overdue(time: number): RunRecord[] {
-    const heads: RunRecord[] = [];
-    for (const head of ascending(this.#byDeadline)) {
-      if (head.deadline > time) break;
-      heads.push(head);
+    const records: RunRecord[] = [];
+    for (const record of ascending(this.#byDeadline)) {
+      if (record.deadline > time) break;
+      records.push(record);
     }
-    return heads;
+    return records;
   }
 
   get nextDeadline(): number {
@@ -128,20 +124,23 @@ export class RunQueue {
     return this.#timers.front()?.rank ?? Infinity;
   }
 
-  #makeReady(head: RunRecord): void {
-    const set = head.locks ? this.#ready.limited : this.#ready.unlimited;
-    if (head.status === "queued") this.#enter({ head, set, rank: RANK.queued, order: this.#arrivals++ });
-    else this.#enter({ head, set, rank: head.status === "running" ? RANK.interrupted : RANK.resumed, order: head.seq });
+  #makeReady(record: RunRecord): void {
+    const set = record.locks ? this.#ready.limited : this.#ready.unlimited;
+    if (record.status === "queued") this.#enter({ record, set, rank: RANK.queued, order: this.#arrivals++ });
+    else {
+      const rank = record.status === "running" ? RANK.interrupted : RANK.resumed;
+      this.#enter({ record, set, rank, order: record.seq });
+    }
   }
 
   #enter(position: Position): void {
     position.set.insert(position);
-    this.#positions.set(position.head, position);
+    this.#positions.set(position.record, position);
   }
 
-  #leave(head: RunRecord): void {
-    const position = this.#positions.get(head);
+  #leave(record: RunRecord): void {
+    const position = this.#positions.get(record);
     position?.set.eraseElementByKey(position);
-    this.#positions.delete(head);
+    this.#positions.delete(record);
   }
 }

@@ -1,5 +1,5 @@
 import { stackOf } from "../../../contract/errors.ts";
-import { drive } from "../driver.ts";
+import { driveRun } from "../driver.ts";
 import { endRun, TIMED_OUT } from "../finish.ts";
 import type { Runtime } from "../runtime.ts";
 import { specIfValid } from "../setup.ts";
@@ -19,9 +19,9 @@ export function startWork(runtime: Runtime): void {
   const { log, clock } = runtime;
   trackPause(runtime);
   renewAdmissions(runtime);
-  forEachRun(runtime, log.queue.overdue(clock.now()), (head) => endRun(runtime, log.open(head), TIMED_OUT));
-  forEachRun(runtime, startable(runtime), (head) => {
-    if (admit(runtime, head)) void drive(runtime, log.open(head));
+  forEachRun(runtime, log.queue.overdue(clock.now()), (record) => endRun(runtime, log.open(record), TIMED_OUT));
+  forEachRun(runtime, startable(runtime), (record) => {
+    if (admit(runtime, record)) void driveRun(runtime, log.open(record));
   });
 }
 
@@ -38,32 +38,32 @@ export function nextWorkAt(runtime: Runtime): number {
 /** Whether a run that is accepted now would have to wait for no other run of its agent. */
 export const hasRoomFor = (
   runtime: Pick<Runtime, "files" | "log" | "now" | "paused">,
-  newcomer: Pick<RunRecord, "session" | "locks">,
-): boolean => !runtime.paused() && runtime.log.queue.hasRoomFor(newcomer, runtime.now(), maxConcurrent(runtime));
+  run: Pick<RunRecord, "session" | "locks">,
+): boolean => !runtime.paused() && runtime.log.queue.hasRoomFor(run, runtime.now(), maxConcurrent(runtime));
 
 const maxConcurrent = (runtime: Pick<Runtime, "files">) => specIfValid(runtime)?.max_concurrent_runs ?? 1;
 
 function startable(runtime: Runtime): RunRecord[] {
   const { log, attempts, clock, now } = runtime;
   if (log.unfinished.size === attempts.size) return [];
-  const heads = log.queue.startable(now(), maxConcurrent(runtime));
+  const records = log.queue.startable(now(), maxConcurrent(runtime));
   // A run that a crash left `running` is resumed even during a pause, to settle its open call.
-  return clock.isStopped ? heads.filter(({ status }) => status === "running") : heads;
+  return clock.isStopped ? records.filter(({ status }) => status === "running") : records;
 }
 
 /** One run that throws must not keep the scheduler from the rest. */
 function forEachRun(
   { log, now }: Pick<Runtime, "log" | "now">,
-  heads: RunRecord[],
-  work: (head: RunRecord) => void,
-): void {
-  for (const head of heads) {
+  records: RunRecord[],
+  work: (record: RunRecord) => void,
+) {
+  for (const record of records) {
     try {
-      if (log.unfinished.has(head.id)) work(head);
+      if (log.unfinished.has(record.id)) work(record);
     } catch (error) {
-      console.error({ event: "run.stranded", run_id: head.id, error: stackOf(error) });
-      releaseAdmission(head.id);
-      if (log.unfinished.has(head.id)) log.queue.postpone(head, now() + BROKEN_RUN_DELAY_MS);
+      console.error({ event: "run.stranded", run_id: record.id, error: stackOf(error) });
+      releaseAdmission(record.id);
+      if (log.unfinished.has(record.id)) log.queue.postpone(record, now() + BROKEN_RUN_DELAY_MS);
     }
   }
 }

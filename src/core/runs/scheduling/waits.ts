@@ -1,19 +1,18 @@
 import type { Wait } from "../../tools/tool.ts";
-import { pendingApprovals } from "../approvals/approval-state.ts";
-import { openRemoteCall } from "../model-call/remote-state.ts";
+import { pendingApprovals } from "../approvals/state.ts";
 import type { RunLog } from "../steps/log.ts";
-import { childrenOf } from "../steps/queries.ts";
+import { childrenOf, openRemoteCall } from "../steps/queries.ts";
 import { lastOf, type RunRecord, type RunState } from "../steps/steps.ts";
 
 /** What a waiting run waits for cannot grow until its next attempt, so it is read once per attempt. */
-const known = new WeakMap<RunRecord, { attempts: number; reasons: Wait["reason"][] }>();
+const reasonsByRun = new WeakMap<RunRecord, { attempts: number; reasons: Wait["reason"][] }>();
 
 /** False if the run is certainly not waiting for any of these. It lets a scan of thousands of runs load only a few. */
-export function mayWaitFor(log: RunLog, head: RunRecord, ...wanted: Wait["reason"][]): boolean {
-  if (head.status !== "waiting") return head.status === "running";
-  const cached = known.get(head);
-  const reasons = cached?.attempts === head.attempts ? cached.reasons : reasonsOf(log.open(head));
-  known.set(head, { attempts: head.attempts, reasons });
+export function mayWaitFor(log: RunLog, record: RunRecord, ...wanted: Wait["reason"][]): boolean {
+  if (record.status !== "waiting") return record.status === "running";
+  const cached = reasonsByRun.get(record);
+  const reasons = cached?.attempts === record.attempts ? cached.reasons : reasonsOf(log.open(record));
+  reasonsByRun.set(record, { attempts: record.attempts, reasons });
   return wanted.some((reason) => reasons.includes(reason));
 }
 

@@ -2,19 +2,20 @@ import type { RunEvent } from "../../../contract/events.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { NO_CHARGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
-import { type ApprovalState, approvalAt, approvalView, refOfApproval } from "../approvals/approval-state.ts";
+import type { Hooked } from "../../hooks.ts";
+import { type ApprovalState, approvalAt, approvalView, refOfApproval } from "../approvals/state.ts";
 import { inputOf, toolCallAt } from "./queries.ts";
 import type { CallEnd, FeatureStep, LoggedStep, RunState } from "./steps.ts";
-import { type Viewer, viewOf, waitingOf } from "./view.ts";
+import { viewOf, waitingOf } from "./view.ts";
 
 const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
 /** Events are steps as the API shows them. An event's id is its step's number, so a replay is exact. */
-export const eventsOf = (runtime: Viewer, steps: LoggedStep[], run: RunState): RunEvent[] =>
+export const eventsOf = (runtime: Hooked, steps: LoggedStep[], run: RunState): RunEvent[] =>
   steps.flatMap((step) => eventOf(runtime, step, run) ?? []);
 
-function eventOf(runtime: Viewer, step: LoggedStep, run: RunState): RunEvent | undefined {
+function eventOf(runtime: Hooked, step: LoggedStep, run: RunState): RunEvent | undefined {
   const { agent, hooks } = runtime;
   const id = step.seq;
   const at = isoTime(step.at);
@@ -61,13 +62,8 @@ function eventOf(runtime: Viewer, step: LoggedStep, run: RunState): RunEvent | u
     }
     case "tool.ended": {
       const call = toolCallAt(run.steps, step.ref);
-      return (
-        call && {
-          id,
-          event: step.kind,
-          data: { id: call.id, name: call.name, status: step.status, output: step.output, at },
-        }
-      );
+      const { status, output } = step;
+      return call && { id, event: step.kind, data: { id: call.id, name: call.name, status, output, at } };
     }
     case "approval.requested":
       return { id, event: step.kind, data: approvalOf({ request: step }) };
@@ -75,28 +71,17 @@ function eventOf(runtime: Viewer, step: LoggedStep, run: RunState): RunEvent | u
       const state = approvalAt(run.steps, step.request);
       return state && { id, event: step.kind, data: approvalOf(state) };
     }
-    case "hook.ran":
-      return {
-        id,
-        event: step.kind,
-        data: {
-          hook: step.point,
-          action: step.action,
-          reason: step.reason ?? null,
-          changed: Object.keys(step.change),
-          at,
-        },
-      };
+    case "hook.ran": {
+      const { point: hook, action, reason = null, change } = step;
+      return { id, event: step.kind, data: { hook, action, reason, changed: Object.keys(change), at } };
+    }
 
     case "steered":
       return { id, event: "run.steered", data: { input: step.text, at } };
     case "compacted": {
       const { method, tokensBefore: tokens_before, tokensAfter: tokens_after } = step;
-      return {
-        id,
-        event: step.kind,
-        data: { method, tokens_before, tokens_after, emergency: step.refusal !== undefined, at },
-      };
+      const emergency = step.refusal !== undefined;
+      return { id, event: step.kind, data: { method, tokens_before, tokens_after, emergency, at } };
     }
     case "child.started":
       return { id, event: step.kind, data: { id: step.id, agent: step.agent, trigger: step.trigger, at } };
@@ -125,12 +110,6 @@ function eventOf(runtime: Viewer, step: LoggedStep, run: RunState): RunEvent | u
   }
 }
 
-function charged({ callId, slot, charge }: Omit<CallEnd, "model">) {
-  return {
-    call_id: callId,
-    slot,
-    usage: charge.usage,
-    cost_usd: toDollars(charge.nanos),
-    cost_estimated: charge.estimated,
-  };
+function charged({ callId, slot, charge: { usage, nanos, estimated } }: Omit<CallEnd, "model">) {
+  return { call_id: callId, slot, usage, cost_usd: toDollars(nanos), cost_estimated: estimated };
 }

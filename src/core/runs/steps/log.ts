@@ -4,7 +4,7 @@ import { sanitizeArguments } from "../../../models/tool-calls.ts";
 import { type Clock, type Database, firstBy, given, lazily } from "../../../storage/database.ts";
 import { sharedCache } from "../../../storage/shared-cache.ts";
 import { TransactionalMap } from "../../../storage/transactional.ts";
-import { RunKeys } from "../idempotency-keys.ts";
+import { RunKeys } from "../idempotency.ts";
 import type { RunRequest } from "../request.ts";
 import { RunQueue } from "../scheduling/run-queue.ts";
 import { grants, runKeys, runs, steps } from "./schema.ts";
@@ -22,6 +22,7 @@ const openRecentRuns = sharedCache<RunState>(4_000_000, ({ chars }) => chars + 4
 const param = sql.placeholder;
 const keyOf = (head: Pick<RunRecord, "seq">, seq: number) => head.seq * STEPS_PER_RUN + seq;
 const rangeOf = (head: RunRecord) => ({ from: keyOf(head, 0), to: keyOf(head, STEPS_PER_RUN - 1) });
+const ofRun = (head: RunRecord) => between(steps.key, keyOf(head, 0), keyOf(head, STEPS_PER_RUN - 1));
 const inRange = between(steps.key, param("from"), param("to"));
 const isDelta = ({ kind }: Step) => kind.endsWith(".delta");
 
@@ -151,11 +152,15 @@ export class RunLog {
 
   /** Like `read`, but keeps the run in memory for the next time. */
   open(head: RunRecord): RunState {
-    return this.#active.get(head.id) ?? this.#recent.get(head.id) ?? this.#load(head);
+    const cached = this.#active.get(head.id) ?? this.#recent.get(head.id);
+    if (cached) return cached;
+    // It may have steps that the current transaction has written.
+    this.#db.onRollback(() => this.#recent.delete(head.id));
+    return this.#remember(this.read(head));
   }
 
   /** A session's runs between two `seq` values, newest first. They are read as they are asked for. */
-  *headsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<RunRecord> {
+  *recordsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<RunRecord> {
     for (let edge: number | undefined = before; edge !== undefined; ) {
       const heads: RunRecord[] = this.#selectSession().all({ session, after, before: edge });
       yield* heads;
@@ -164,7 +169,7 @@ export class RunLog {
   }
 
   /** Oldest first. */
-  headsAfter(session: string, after: number, limit: number): RunRecord[] {
+  recordsAfter(session: string, after: number, limit: number): RunRecord[] {
     const later = and(eq(runs.session, session), gt(runs.seq, after));
     return this.#db.select().from(runs).where(later).orderBy(asc(runs.seq)).limit(limit).all();
   }
@@ -191,11 +196,7 @@ export class RunLog {
 
   /** Removes an ended run. Its idempotency keys stay, so that a redelivery does not start it again. */
   remove(head: RunRecord): void {
-    const { from, to } = rangeOf(head);
-    this.#db
-      .delete(steps)
-      .where(between(steps.key, from, to))
-      .run();
+    this.#db.delete(steps).where(ofRun(head)).run();
     this.#db.delete(runs).where(eq(runs.seq, head.seq)).run();
     this.#active.delete(head.id);
     this.#db.afterCommit(() => this.#recent.delete(head.id));
@@ -203,8 +204,7 @@ export class RunLog {
 
   /** The run must have ended. */
   pruneDeltas(head: RunRecord): void {
-    const { from, to } = rangeOf(head);
-    const deltas = and(between(steps.key, from, to), like(steps.kind, "%.delta"));
+    const deltas = and(ofRun(head), like(steps.kind, "%.delta"));
     const first = this.#db.select().from(steps).where(deltas).orderBy(asc(steps.key)).limit(1).get();
     if (!first) return;
     this.#db.delete(steps).where(deltas).run();
@@ -249,11 +249,8 @@ export class RunLog {
     const logged = { ...step, seq: run.nextSeq, at: this.#now() };
     const json = JSON.stringify(data);
     this.#insertStep().run({ key: keyOf(run.head, logged.seq), kind, data: json, at: logged.at });
-    const {
-      nextSeq,
-      chars,
-      steps: { length },
-    } = run;
+    const { nextSeq, chars } = run;
+    const { length } = run.steps;
     // A new list, since projections keep their state with the old one.
     this.#db.onRollback(() => Object.assign(run, { nextSeq, chars, steps: run.steps.slice(0, length) }));
     // Any other copy of the run is out of date now.
@@ -307,25 +304,14 @@ export class RunLog {
   }
 
   read(head: RunRecord): RunState {
-    return this.#active.get(head.id) ?? this.#readStored(head);
-  }
-
-  #load(head: RunRecord): RunState {
-    // It may have steps that the current transaction has written.
-    this.#db.onRollback(() => this.#recent.delete(head.id));
-    return this.#remember(this.#readStored(head));
-  }
-
-  #readStored(head: RunRecord): RunState {
-    const rows = this.#selectSteps().all(rangeOf(head));
+    const active = this.#active.get(head.id);
+    if (active) return active;
+    const range = rangeOf(head);
+    const rows = this.#selectSteps().all(range);
     const logged = rows.map(toStep);
     const chars = rows.reduce((sum, { data }) => sum + data.length, 0);
-    return { head, request: requestIn(head, logged), steps: logged, nextSeq: this.#nextSeqOf(head), chars };
-  }
-
-  #nextSeqOf(head: RunRecord): number {
-    const range = rangeOf(head);
-    return (this.#selectLastKey().get(range)?.key ?? range.from) - range.from + 1;
+    const nextSeq = (this.#selectLastKey().get(range)?.key ?? range.from) - range.from + 1;
+    return { head, request: requestIn(head, logged), steps: logged, nextSeq, chars };
   }
 
   #remember(run: RunState): RunState {

@@ -1,10 +1,18 @@
 import { valueAt } from "../../../config/templates.ts";
 import type { Part } from "../../../models/types.ts";
-import { shownInput } from "../../tools/input.ts";
+import { displayInput } from "../../tools/input.ts";
 import type { PendingCall } from "../../tools/pipeline.ts";
 import type { PriorCall } from "../../tools/tool.ts";
 import { projection } from "./projection.ts";
-import { type LoggedStep, type RunState, stepsOf, stepsSince } from "./steps.ts";
+import {
+  type CallStartStep,
+  type LoggedStep,
+  type RunState,
+  type Steps,
+  stepsOf,
+  stepsSince,
+  type TurnStep,
+} from "./steps.ts";
 
 // Pure queries over a run's steps. Those that are made for each tool call take constant time, however long the run is.
 
@@ -24,13 +32,12 @@ export const isCallEnd = (step: LoggedStep): step is ModelCallEnd =>
 
 export const textOf = (parts: Part[]): string => parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 
-export const refOf = (turn: LoggedStep<"model.ended">, position: number): string => `${turn.seq}-${position}`;
+export const refOf = (turn: TurnStep, position: number): string => `${turn.seq}-${position}`;
 
 /** The calls of a turn that was truncated never run, because they may be incomplete. */
-export const callsRun = ({ stop }: LoggedStep<"model.ended">): boolean => stop === "end" || stop === "tool_calls";
+export const callsRun = ({ stop }: TurnStep): boolean => stop === "end" || stop === "tool_calls";
 
-export const askedForTools = ({ parts }: LoggedStep<"model.ended">): boolean =>
-  parts.some(({ type }) => type === "tool_call");
+export const askedForTools = ({ parts }: TurnStep): boolean => parts.some(({ type }) => type === "tool_call");
 
 interface Calls {
   all: ToolCallState[];
@@ -60,7 +67,7 @@ const callsOf = projection(
 );
 
 /** A fenced capture is a call whose result the model never gets. */
-function callsIn(turn: LoggedStep<"model.ended">): ToolCallState[] {
+function callsIn(turn: TurnStep): ToolCallState[] {
   if (!callsRun(turn)) return [];
   const fenced = (turn.fenced ?? []).map((text) => ({ id: undefined, name: "atomic_capture", arguments: text }));
   return [...turn.parts.filter((part) => part.type === "tool_call"), ...fenced].map((call, position) => {
@@ -70,25 +77,25 @@ function callsIn(turn: LoggedStep<"model.ended">): ToolCallState[] {
 }
 
 /** Every tool call of the run, in the order asked. */
-export const toolCallsOf = (steps: readonly LoggedStep[]): ToolCallState[] => [...callsOf(steps).all];
+export const toolCallsOf = (steps: Steps): ToolCallState[] => [...callsOf(steps).all];
 
-export function toolCallAt(steps: readonly LoggedStep[], ref: string): ToolCallState | undefined {
+export function toolCallAt(steps: Steps, ref: string): ToolCallState | undefined {
   const { all, positions } = callsOf(steps);
   return all[positions.get(ref) ?? all.length];
 }
 
-export function lastTurnCalls(steps: readonly LoggedStep[]): ToolCallState[] {
+export function lastTurnCalls(steps: Steps): ToolCallState[] {
   const { all, turnStart } = callsOf(steps);
   return all.slice(turnStart);
 }
 
 /** The last turn's calls within `reach` of the first that has no result. Undefined once they all have one. */
-export function callsInProgress(steps: readonly LoggedStep[], reach: number): ToolCallState[] | undefined {
+export function callsInProgress(steps: Steps, reach: number): ToolCallState[] | undefined {
   const { all, turnStart, firstOpen } = callsOf(steps);
   return firstOpen < all.length ? all.slice(Math.max(turnStart, firstOpen - reach), firstOpen + reach) : undefined;
 }
 
-export const inputOf = (call: ToolCallState): unknown => call.ranWith ?? shownInput(call.arguments);
+export const inputOf = (call: ToolCallState): unknown => call.ranWith ?? displayInput(call.arguments);
 
 const readsOf = projection(
   () => ({ startedAt: new Map<string, number>(), byPath: new Map<unknown, number>() }),
@@ -103,11 +110,10 @@ const readsOf = projection(
 );
 
 /** When the run last began a `read_file` of this path that succeeded. */
-export const lastReadOf = (steps: readonly LoggedStep[], path: string): number | undefined =>
-  readsOf(steps).byPath.get(path);
+export const lastReadOf = (steps: Steps, path: string): number | undefined => readsOf(steps).byPath.get(path);
 
 const openCallsById = projection(
-  () => new Map<string, LoggedStep<"model.started">>(),
+  () => new Map<string, CallStartStep>(),
   (open, step: LoggedStep) => {
     if (step.kind === "model.started") open.set(step.callId, step);
     else if (isCallEnd(step)) open.delete(step.callId);
@@ -115,18 +121,24 @@ const openCallsById = projection(
 );
 
 /** Model calls that count as sent and have no end. */
-export const openCalls = (steps: readonly LoggedStep[]): LoggedStep<"model.started">[] => [
-  ...openCallsById(steps).values(),
-];
+export const openCalls = (steps: Steps): CallStartStep[] => [...openCallsById(steps).values()];
+
+export const replyTo = (steps: Steps, start: CallStartStep) =>
+  stepsOf(steps, "model.replied").find(({ callId }) => callId === start.callId);
+
+/** A call to remote/NAME is sent by storing it. It stays open, across restarts, until a reply is stored beside it. */
+export function openRemoteCall(steps: Steps) {
+  const start = openCalls(steps).find(({ protocol }) => protocol === "remote");
+  return start && { start, reply: replyTo(steps, start) };
+}
 
 const PROGRESS = ["model.ended", "tool.ended", "child.reported", "noted", "compacted"] as const;
 
 /** The interruptions since the run last finished a step. */
-export const interruptionsOf = (steps: readonly LoggedStep[]) =>
-  stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
+export const interruptionsOf = (steps: Steps) => stepsOf(stepsSince(steps, ...PROGRESS), "run.interrupted");
 
 /** The id of a conversation's next call and its hold. It is the same until that call is sent, whatever crashes. */
-export const nextCallId = (runId: string, steps: readonly LoggedStep[]): string =>
+export const nextCallId = (runId: string, steps: Steps): string =>
   `${runId}/${stepsOf(steps, "model.started").length + 1}`;
 
 export interface ChildState {
@@ -147,12 +159,11 @@ const childIndexOf = projection(
   },
 );
 
-export const childrenOf = (steps: readonly LoggedStep[]): ChildState[] => [...childIndexOf(steps).byId.values()];
+export const childrenOf = (steps: Steps): ChildState[] => [...childIndexOf(steps).byId.values()];
 
-export const childWithId = (steps: readonly LoggedStep[], id: string): ChildState | undefined =>
-  childIndexOf(steps).byId.get(id);
+export const childWithId = (steps: Steps, id: string): ChildState | undefined => childIndexOf(steps).byId.get(id);
 
-export const childAt = (steps: readonly LoggedStep[], ref: string): ChildState | undefined =>
+export const childAt = (steps: Steps, ref: string): ChildState | undefined =>
   childWithId(steps, childIndexOf(steps).idsByRef.get(ref) ?? "");
 
 const tallyOf = projection(
@@ -176,7 +187,7 @@ const tallyOf = projection(
  * The calls that had an effect or may have had one, counted by tool: those of this run and of its sub-agents, and
  * those of its delegates whose outcome is unknown.
  */
-export const callsMade = (steps: readonly LoggedStep[]): PriorCall[] => [...tallyOf(steps).tally.values()];
+export const callsMade = (steps: Steps): PriorCall[] => [...tallyOf(steps).tally.values()];
 
 /** All the calls that count against a run: those in its request, and those made since. */
 export const priorCallsOf = ({ request, steps }: RunState): PriorCall[] => [

@@ -1,6 +1,5 @@
 import { messageOf } from "../../../contract/errors.ts";
 import type { LedgerEntry } from "../../ledger/entries.ts";
-import { spendingOf } from "../../sessions/spending.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import type { RunRecord, RunState, Step } from "./steps.ts";
@@ -8,14 +7,10 @@ import { ledgerRowOf } from "./view.ts";
 
 // Every write to a run goes through here, so that its readers and the ledger are notified.
 
-export function appendStep<Written extends Step>(
-  { db, log, sessions, signals, hooks }: Runtime,
-  run: RunState,
-  step: Written,
-) {
+export function appendStep<Written extends Step>(runtime: Runtime, run: RunState, step: Written) {
+  const { db, log, sessions, signals, hooks } = runtime;
   const logged = log.append(run, step);
-  const spending = spendingOf(logged, run.steps);
-  if (spending && run.head.session !== null) sessions.addSpending(run.head.session, spending);
+  if (run.head.session !== null) sessions.addSpending(run.head.session, logged, run.steps);
 
   db.afterCommit(() => {
     signals.step.notify(run.head.id);
@@ -53,7 +48,7 @@ export function publishRun({ ledger, agent }: Pick<Runtime, "agent" | "ledger">,
 }
 
 /** A run's ledger row is summed from all its steps, so it is computed once per delivery and not for each call. */
-export function withRunsUnderWay(
+export function withUnfinishedRuns(
   { log, agent }: Pick<Runtime, "agent" | "log">,
   entries: LedgerEntry[],
 ): LedgerEntry[] {
@@ -75,12 +70,12 @@ export function setStatus(
 /** Makes a run check again whatever it is waiting for. Harmless if nothing has changed. */
 export function wake({ attempts, log, signals, now, scheduleWork }: Runtime, id: string): void {
   const attempt = attempts.get(id);
-  const head = log.unfinished.get(id);
+  const record = log.unfinished.get(id);
   if (attempt) {
     attempt.woken = true;
     signals.wake.notify(id);
-  } else if (head?.status === "waiting") {
-    log.update(head, { wakeAt: now() });
+  } else if (record?.status === "waiting") {
+    log.update(record, { wakeAt: now() });
     scheduleWork();
   }
 }

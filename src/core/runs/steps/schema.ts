@@ -77,6 +77,11 @@ export const texts = sqliteTable("texts", {
 /** Approvals with `always`. A grant stops applying when the tool's definition changes. */
 export const grants = sqliteTable(
   "grants",
-  { scope: text().notNull(), tool: text().notNull(), definition: text().notNull(), ground: text().notNull() },
-  (table) => [uniqueIndex("grants_by_scope").on(table.scope, table.tool, table.definition, table.ground)],
+  {
+    scope: text().notNull(),
+    tool: text().notNull(),
+    definition: text().notNull(),
+    approvalReason: text("ground").notNull(),
+  },
+  (table) => [uniqueIndex("grants_by_scope").on(table.scope, table.tool, table.definition, table.approvalReason)],
 );

@@ -12,9 +12,9 @@ import type {
   Tuning,
 } from "../../../models/types.ts";
 import type { Allowance, Charge } from "../../budget/bounds.ts";
-import type { HookVerdict } from "../../tools/hooks.ts";
 import type { ToolResult } from "../../tools/pipeline.ts";
 import type { Answer, ChildResult, PriorCall, Question, Wait } from "../../tools/tool.ts";
+import type { HookVerdict } from "../../tools/user-hooks.ts";
 import type { Cut } from "../history/compaction/cut.ts";
 import type { RunRequest } from "../request.ts";
 import { projection } from "./projection.ts";
@@ -197,6 +197,12 @@ export type Step =
 
 export type LoggedStep<Kind extends Step["kind"] = Step["kind"]> = Step & { kind: Kind; seq: number; at: number };
 
+export type Steps = readonly LoggedStep[];
+export type CallStartStep = LoggedStep<"model.started">;
+/** A model turn that joined the history. */
+export type TurnStep = LoggedStep<"model.ended">;
+export type CompactionStart = LoggedStep<"compaction.started">;
+
 export type RunRecord = typeof runs.$inferSelect;
 
 export interface RunState {
@@ -209,7 +215,7 @@ export interface RunState {
   chars: number;
 }
 
-export function stepsOf<Kind extends Step["kind"]>(steps: readonly LoggedStep[], kind: Kind): LoggedStep<Kind>[] {
+export function stepsOf<Kind extends Step["kind"]>(steps: Steps, kind: Kind): LoggedStep<Kind>[] {
   return steps.filter((step): step is LoggedStep<Kind> => step.kind === kind);
 }
 
@@ -221,28 +227,21 @@ const latestByKind = projection(
 const hasKind = <Kind extends Step["kind"]>(step: LoggedStep | undefined, kind: Kind): step is LoggedStep<Kind> =>
   step?.kind === kind;
 
-export function lastOf<Kind extends Step["kind"]>(
-  steps: readonly LoggedStep[],
-  kind: Kind,
-): LoggedStep<Kind> | undefined {
+export function lastOf<Kind extends Step["kind"]>(steps: Steps, kind: Kind): LoggedStep<Kind> | undefined {
   const step = latestByKind(steps).get(kind);
   return hasKind(step, kind) ? step : undefined;
 }
 
 /** The last step of a kind, unless one of the `closing` kinds has followed it. */
-export function lastSince<Kind extends Step["kind"]>(
-  steps: readonly LoggedStep[],
-  kind: Kind,
-  closing: Step["kind"][],
-) {
+export function lastSince<Kind extends Step["kind"]>(steps: Steps, kind: Kind, closing: Step["kind"][]) {
   const step = lastOf(steps, kind);
   return step && closing.every((other) => (lastOf(steps, other)?.seq ?? -1) < step.seq) ? step : undefined;
 }
 
 /** The steps after the last one of any of these kinds. */
-export function stepsSince(steps: readonly LoggedStep[], ...kinds: Step["kind"][]): LoggedStep[] {
+export function stepsSince(steps: Steps, ...kinds: Step["kind"][]): LoggedStep[] {
   return steps.slice(steps.findLastIndex(({ kind }) => kinds.includes(kind)) + 1);
 }
 
 /** Undefined until a conversation has started, and for any other kind of run. */
-export const setupOf = (steps: readonly LoggedStep[]): Setup | undefined => lastOf(steps, "run.started")?.setup;
+export const setupOf = (steps: Steps): Setup | undefined => lastOf(steps, "run.started")?.setup;

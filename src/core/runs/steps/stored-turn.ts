@@ -21,13 +21,8 @@ export function readParts(stored: unknown): Part[] {
         return { ...kept, type: part.type, text: typeof part.text === "string" ? part.text : "" };
       case "tool_call": {
         const id = typeof part.id === "string" ? part.id : `call_${position}`;
-        return {
-          ...kept,
-          type: part.type,
-          id,
-          name: sanitizeToolName(part.name),
-          arguments: sanitizeArguments(part.arguments),
-        };
+        const name = sanitizeToolName(part.name);
+        return { ...kept, type: part.type, id, name, arguments: sanitizeArguments(part.arguments) };
       }
       default:
         return [];

@@ -1,13 +1,13 @@
-import { between, eq, gt, sql } from "drizzle-orm";
+import { between, eq, gt, type SQL, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
-import type { Database } from "../../../storage/database.ts";
+import { type Database, isAmong } from "../../../storage/database.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { texts } from "./schema.ts";
 
 const CHARS_IN_MEMORY = 2_000_000;
 const PAGE_TEXTS = 20;
 /** Follows the owner in the id of a text that holds private notes. */
-const OWNED = "/";
+const SEPARATOR = "/";
 
 /** Keeps each distinct prompt block and tool list once, so that a run records them by id. */
 export class Texts {
@@ -27,10 +27,10 @@ export class Texts {
 
   /** Call it outside a transaction: a rollback would leave an id in memory that names nothing. */
   put(text: string, owner?: string): string {
-    const key = owner === undefined ? text : `${owner}${OWNED}${text}`;
-    const known = this.#ids.get(key);
-    if (known) return known;
-    const id = owner === undefined ? derivedId(text) : `${owner}${OWNED}${derivedId(text)}`;
+    const key = owner === undefined ? text : `${owner}${SEPARATOR}${text}`;
+    const cached = this.#ids.get(key);
+    if (cached) return cached;
+    const id = owner === undefined ? derivedId(text) : `${owner}${SEPARATOR}${derivedId(text)}`;
     this.#db
       .insert(texts)
       .values({ id, text: JSON.stringify(text) })
@@ -43,10 +43,10 @@ export class Texts {
   }
 
   get(id: string): string {
-    const known = this.#texts.get(id);
-    if (known !== undefined) return known;
+    const cached = this.#texts.get(id);
+    if (cached !== undefined) return cached;
     const row = this.#db.select().from(texts).where(eq(texts.id, id)).get();
-    if (!row && id.includes(OWNED)) return "[ERASED]";
+    if (!row && id.includes(SEPARATOR)) return "[ERASED]";
     if (!row) throw new Error(`The stored text ${id} is missing`);
     const text: string = JSON.parse(row.text);
     this.#texts.set(id, text);
@@ -69,20 +69,19 @@ export class Texts {
 
   /** Erases the texts that were put for this owner. */
   forget(owner: string): void {
-    this.#db
-      .delete(texts)
-      .where(between(texts.id, `${owner}${OWNED}`, `${owner}${OWNED}~`))
-      .run();
-    this.#clearMemory();
+    this.#delete(between(texts.id, `${owner}${SEPARATOR}`, `${owner}${SEPARATOR}~`));
   }
 
   remove(ids: string[]): void {
-    for (const id of ids) this.#db.delete(texts).where(eq(texts.id, id)).run();
-    this.#clearMemory();
+    this.#delete(isAmong(texts.id, ids));
   }
 
   erase(): void {
-    this.#db.delete(texts).run();
+    this.#delete();
+  }
+
+  #delete(where?: SQL): void {
+    this.#db.delete(texts).where(where).run();
     this.#clearMemory();
   }
 

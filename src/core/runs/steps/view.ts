@@ -3,7 +3,7 @@ import type { Run, Usage, Waiting } from "../../../contract/runs.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { NO_USAGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
-import type { AgentHooks } from "../../hooks.ts";
+import type { Hooked } from "../../hooks.ts";
 import type { RunRow } from "../../ledger/entries.ts";
 import { longestText, PREVIEW_CHARS, summaryOf } from "../../ledger/lists.ts";
 import type { Wait } from "../../tools/tool.ts";
@@ -12,7 +12,7 @@ import { describeTask } from "../request.ts";
 import { answerOf, shownOutput } from "./outputs.ts";
 import { projection } from "./projection.ts";
 import { childrenOf, inputOf, isCallEnd, toolCallsOf } from "./queries.ts";
-import { type LoggedStep, lastOf, type RunState, setupOf, stepsOf } from "./steps.ts";
+import { type LoggedStep, lastOf, type RunState, type Steps, setupOf, stepsOf } from "./steps.ts";
 
 const DELETED = "The run was deleted, with its session or its agent.";
 
@@ -33,7 +33,7 @@ const totalsOf = projection(
 );
 
 /** What a run and all its descendants have cost, as far as they have reported. */
-export function costOfTree(steps: readonly LoggedStep[]): { nanos: number; estimated: boolean } {
+export function costOfTree(steps: Steps): { nanos: number; estimated: boolean } {
   const { nanos, estimated } = totalsOf(steps);
   return { nanos, estimated };
 }
@@ -58,13 +58,8 @@ export function deletedViewOf(run: RunState, agent: string): Run {
   return { ...summary, waiting: null, tool_calls: [], captures: [], playbooks: [], children: [], warnings: [DELETED] };
 }
 
-export interface Viewer {
-  agent: string;
-  hooks: AgentHooks[];
-}
-
 /** The run, as the API shows it. */
-export function viewOf({ agent, hooks }: Viewer, run: RunState): Run {
+export function viewOf({ agent, hooks }: Hooked, run: RunState): Run {
   const { head, steps } = run;
   const calls = toolCallsOf(steps);
   const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
@@ -91,12 +86,12 @@ export function viewOf({ agent, hooks }: Viewer, run: RunState): Run {
     ...structuredOutputOf(run),
     ...(run.request.pin && { commit: run.request.pin }),
     ...(run.request.retryOf && { retry_of: run.request.retryOf }),
-    ...sentTo(run),
+    ...extraInputOf(run),
   };
   return Object.assign(view, ...hooks.map((hook) => hook.view?.(run, view)));
 }
 
-function sentTo({ request: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
+function extraInputOf({ request: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {
   const steering = stepsOf(steps, "steered").map(({ text, at }) => ({ input: text, at: isoTime(at) }));
   const attached = task.kind === "conversation" ? task.attachments : undefined;
   return {

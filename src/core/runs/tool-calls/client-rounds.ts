@@ -5,7 +5,7 @@ import { derivedId } from "../../../storage/ids.ts";
 import { answerChecksOf } from "../../hooks.ts";
 import type { PriorCall } from "../../tools/tool.ts";
 import type { Runtime } from "../runtime.ts";
-import { allTools } from "../setup.ts";
+import { allTools, type ToolDeps } from "../setup.ts";
 import { finishedCallsOf } from "../steps/outputs.ts";
 import { callsMade, inputOf } from "../steps/queries.ts";
 import { truncateMiddle } from "../workflows/quoted-input.ts";
@@ -60,10 +60,7 @@ export function prepareRound(runtime: Runtime, { tools, request, runIds }: Round
 }
 
 /** A tool keeps its name unless that is, or could be, the name of one of the agent's. */
-function aliasesFor(
-  runtime: Pick<Runtime, "agent" | "builtinTools" | "files" | "hooks">,
-  names: string[],
-): Map<string, string> {
+function aliasesFor(runtime: ToolDeps, names: string[]): Map<string, string> {
   const { spec } = runtime.files;
   const own = allTools(runtime);
   if (names.length > 0 && own.size + names.length > MAX_TOOLS)

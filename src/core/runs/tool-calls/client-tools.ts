@@ -4,7 +4,7 @@ import type { ClientTools, Task } from "../request.ts";
 
 // Tools that a run's caller offers, and runs itself. A call of one passes the pipeline like any other, and ends the run.
 
-const HANDED_OVER =
+const SENT_TO_CALLER =
   "The call goes to the caller when this run ends. If you are asked to go on instead, it was not sent.";
 
 export const isClientTool = (offered: ClientTools | undefined, name: string): boolean =>
@@ -25,7 +25,7 @@ export function withClientTools(own: Toolbox, offered: ClientTools | undefined):
       writes: "nothing",
       idempotent: true,
       serverValidates: true,
-      run: async () => HANDED_OVER,
+      run: async () => SENT_TO_CALLER,
     });
   }
   return tools;

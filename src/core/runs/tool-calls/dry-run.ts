@@ -16,7 +16,7 @@ function isStubbed({ name, risk, writes }: Tool, stubs: Stubs): boolean {
 }
 
 export function dryRunOf({ steps }: RunState, stubs: Stubs, real: Toolbox) {
-  const standIn = (tool: Tool): Tool => ({
+  const stub = (tool: Tool): Tool => ({
     ...tool,
     idempotent: true,
     ready: undefined,
@@ -30,7 +30,7 @@ export function dryRunOf({ steps }: RunState, stubs: Stubs, real: Toolbox) {
   });
   const stubbed = new Map([...real].filter(([, tool]) => isStubbed(tool, stubs)));
   return {
-    tools: new Map([...real].map(([name, tool]) => [name, stubbed.has(name) ? standIn(tool) : tool])),
+    tools: new Map([...real].map(([name, tool]) => [name, stubbed.has(name) ? stub(tool) : tool])),
     /** Approving a stubbed call is safe, because nothing runs. */
     askPerson: ({ kind, tool }: Question): Answer =>
       kind === "tool" && stubbed.has(tool) ? { status: "approved" } : { status: "denied", reason: "Nobody is there." },

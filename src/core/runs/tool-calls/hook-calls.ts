@@ -1,25 +1,32 @@
 import { HoldfastError } from "../../../contract/errors.ts";
-import { describeVerdict, type HookContext, type HookEvent, type HookVerdict, runHooks } from "../../tools/hooks.ts";
+import type { Outbox } from "../../../storage/outbox.ts";
+import type { AgentHooks } from "../../hooks.ts";
 import type { Wait } from "../../tools/tool.ts";
-import { askPerson } from "../approvals/approvals.ts";
+import {
+  describeVerdict,
+  type HookContext,
+  type HookEvent,
+  type HookVerdict,
+  hooksAt,
+  runHooks,
+} from "../../tools/user-hooks.ts";
+import { askPerson } from "../approvals/decide.ts";
 import { type HookInvocation, hookVerdictFor } from "../loop/hook-state.ts";
 import { specOf } from "../pins.ts";
 import { isDryRun } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
+import { specIfValid } from "../setup.ts";
 import { appendStep, transact } from "../steps/record.ts";
-import type { RunState } from "../steps/steps.ts";
+import { lastOf, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
 
 /** The fields that every hook event has. */
-export function aboutRun(agent: string, { head, request }: RunState) {
+function runFieldsOf(agent: string, { head, request }: RunState) {
   return { agent, run_id: head.id, session: head.session, trigger: request.trigger };
 }
 
-export function hookContext(
-  { files, code, fetch, now, secrets, hooks }: Runtime,
-  key: string,
-  signal: AbortSignal,
-): HookContext {
+function hookContext(runtime: Runtime, key: string, signal: AbortSignal): HookContext {
+  const { files, code, fetch, now, secrets, hooks } = runtime;
   // Standard Webhooks joins the id to the body with dots, so the id has none.
   return {
     spec: files.spec,
@@ -44,7 +51,7 @@ export async function consultHooks(
   const earlier = hookVerdictFor(run.steps, key);
   if (earlier) return earlier;
   const verdict = await runHooks(
-    { ...aboutRun(runtime.agent, run), ...event },
+    { ...runFieldsOf(runtime.agent, run), ...event },
     { ...hookContext(runtime, `${run.head.id}.${key}`, signal), spec: specOf(runtime, run.request) },
   );
   return transact(runtime, attempt, () =>
@@ -71,4 +78,30 @@ export async function invokeHooks(
     why,
   });
   return "wait" in answer ? answer.wait : undefined;
+}
+
+/**
+ * A run that is about to succeed waits for its `run_end` hooks. For any other status they are notified afterwards, and
+ * their verdict is ignored.
+ */
+export function runEndNotifier(runtime: Runtime, outbox: Outbox): AgentHooks {
+  const sender = outbox.sender<HookEvent>(
+    "hooks",
+    async (events) => {
+      if (!runtime.files.exists) return;
+      for (const event of events)
+        await runHooks(event, hookContext(runtime, `${event.run_id}.end`, new AbortController().signal));
+    },
+    { survivesRestore: false },
+  );
+  return {
+    onEnded(run) {
+      const end = lastOf(run.steps, "run.ended");
+      if (!end || end.status === "succeeded" || !setupOf(run.steps)) return;
+      if (run.request.task.kind === "conversation" && run.request.task.role !== undefined) return;
+      const hasRun = stepsOf(run.steps, "hook.ran").some(({ point }) => point === "run_end");
+      if (hasRun || hooksAt(specIfValid(runtime) ?? {}, "run_end").length === 0) return;
+      sender.add({ hook: "run_end", ...runFieldsOf(runtime.agent, run), status: end.status, error: end.error });
+    },
+  };
 }

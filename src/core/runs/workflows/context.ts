@@ -1,6 +1,6 @@
 import { HoldfastError } from "../../../contract/errors.ts";
 import type { Wait } from "../../tools/tool.ts";
-import { askPerson } from "../approvals/approvals.ts";
+import { askPerson } from "../approvals/decide.ts";
 import { followChild, planChildRun } from "../children.ts";
 import { endRun } from "../finish.ts";
 import type { Action } from "../loop/actions.ts";
@@ -9,8 +9,7 @@ import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, transact } from "../steps/record.ts";
 import { type Step, stepsOf } from "../steps/steps.ts";
 import { invokeHooks } from "../tool-calls/hook-calls.ts";
-import { answerTo, consultationRequest } from "./consultation.ts";
-import { storedValueAt, type Workflow, type WorkflowContext } from "./workflow.ts";
+import { answerTo, consultationRequest, storedValueAt, type Workflow, type WorkflowContext } from "./workflow.ts";
 
 /** Runs a workflow until it ends or has to wait. */
 export async function advanceWorkflow(

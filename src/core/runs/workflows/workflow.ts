@@ -1,11 +1,12 @@
-import type * as z from "zod";
+import * as z from "zod";
+import { HoldfastError } from "../../../contract/errors.ts";
 import type { JsonObject } from "../../../models/types.ts";
-import { WAIT_FOR_CHILDREN } from "../../tools/child.ts";
+import { WAIT_FOR_CHILDREN } from "../../tools/child-runs.ts";
 import type { Answer, Question, Wait } from "../../tools/tool.ts";
 import type { HookInvocation } from "../loop/hook-state.ts";
-import type { ChildRequest } from "../request.ts";
+import { readStructured } from "../loop/structured.ts";
+import type { ChildRequest, Conversation } from "../request.ts";
 import { type ChildReport, type RunResult, type RunState, type Step, stepsOf } from "../steps/steps.ts";
-import type { Consultation } from "./consultation.ts";
 
 /**
  * A run that is driven by code and not by a model, such as a batch. It is called from the top each time that the run
@@ -41,3 +42,30 @@ export const AWAIT_CHILDREN = { wait: WAIT_FOR_CHILDREN };
 
 export const storedValueAt = ({ steps }: RunState, ref: string) =>
   stepsOf(steps, "noted").find((step) => step.ref === ref);
+
+/** A question to a model with a prompt written by Holdfast, and none of the agent's persona, notes, tools or hooks. */
+export interface Consultation
+  extends Pick<Conversation, "input" | "model" | "max_output_tokens" | "addsThinking" | "temperature"> {
+  role: string;
+  /** What the ledger records it under: judge, dream, goal. */
+  trigger: string;
+}
+
+/** The model must match the JSON Schema of `shape`, and is asked again if its answer does not fit. */
+export function consultationRequest({ trigger, ...question }: Consultation, shape: z.ZodType): ChildRequest {
+  const { $schema: _, ...output_schema } = z.toJSONSchema(shape, { io: "input" });
+  return { trigger, task: { kind: "conversation", ...question, tools: [], output_schema } };
+}
+
+/** Throws the error of a consultation that did not succeed. */
+export function answerTo<Value>({ status, error, output }: ChildReport, shape: z.ZodType<Value>): Value {
+  if (status !== "succeeded")
+    throw new HoldfastError(error?.code ?? "internal", error?.message ?? `It ended as ${status}.`, error?.details);
+  const read = readStructured(output ?? "", {});
+  const parsed = shape.safeParse("value" in read ? read.value : undefined);
+  if (parsed.success) return parsed.data;
+  throw new HoldfastError(
+    "invalid_output",
+    `The model's answer is not in the expected format. ${z.prettifyError(parsed.error)}`,
+  );
+}

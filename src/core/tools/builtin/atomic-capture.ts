@@ -1,7 +1,7 @@
 import { Capture } from "../../../contract/memory.ts";
 import { type CaptureContext, planCapture } from "../../files/capture.ts";
-import { checkWritable, commitAsRun } from "../commit.ts";
 import { defineTool } from "../define-tool.ts";
+import { checkWritable, commitAsRun } from "../files.ts";
 
 export const atomicCapture = defineTool({
   name: "atomic_capture",

@@ -19,13 +19,12 @@ export const loadSkill = defineTool({
   offered: "byDefault",
   requires: NEEDS_SKILL,
   input: z.strictObject({ skill_name: z.string() }),
-  async run({ skill_name }, { spec, files: vault }) {
+  async run({ skill_name }, { spec, files }) {
     const skill = findSkill(spec, skill_name);
-    const { body } = readFrontMatter((await vault.readText(skill.path)) ?? "");
-    const files = spec.builtin_tools.includes("load_skill_file") ? filesOfSkill(vault, skill) : [];
-    return files.length > 0
-      ? `${body}\n[Its files, for load_skill_file: ${files.join(", ")}]`
-      : body || skill.description;
+    const { body } = readFrontMatter((await files.readText(skill.path)) ?? "");
+    const paths = spec.builtin_tools.includes("load_skill_file") ? filesOfSkill(files, skill) : [];
+    if (paths.length === 0) return body || skill.description;
+    return `${body}\n[Its files, for load_skill_file: ${paths.join(", ")}]`;
   },
 });
 

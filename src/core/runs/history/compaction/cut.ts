@@ -18,7 +18,7 @@ export interface Cut {
 }
 
 /** A session's steps yield a sequence of these. */
-export type Item = Entry | ({ role: "cut" } & Cut);
+export type HistoryItem = Entry | ({ role: "cut" } & Cut);
 
 const LEFT_OUT = "[… left out to save room …]";
 const HEAD_SHARE = 0.6;
@@ -32,15 +32,15 @@ export function shorten(text: string, maxChars: number): string {
 }
 
 /** The history that a model is sent, oldest first. Reads only as many items as the cuts among them keep. */
-export const recall = (newestFirst: Iterable<Item>): Entry[] =>
-  Array.from(survivors(newestFirst[Symbol.iterator]())).reverse();
+export const applyCuts = (newestFirst: Iterable<HistoryItem>): Entry[] =>
+  Array.from(keptEntries(newestFirst[Symbol.iterator]())).reverse();
 
 export const applyCut = (history: readonly Entry[], cut: Cut): Entry[] =>
-  recall([{ role: "cut", ...cut }, ...history.toReversed()]);
+  applyCuts([{ role: "cut", ...cut }, ...history.toReversed()]);
 
-function* survivors(items: Iterator<Item>): Generator<Entry> {
+function* keptEntries(items: Iterator<HistoryItem>): Generator<Entry> {
   for (let next = items.next(); !next.done; next = items.next()) {
-    if (next.value.role === "cut") return yield* afterCut(survivors(items), next.value);
+    if (next.value.role === "cut") return yield* afterCut(keptEntries(items), next.value);
     yield next.value;
   }
 }
@@ -51,7 +51,7 @@ function* afterCut(older: Iterator<Entry>, { keep, intact, resultChars, requests
     const { done, value: entry } = older.next();
     if (done) break;
     if (requests.includes(age)) yield entry;
-    else if (age < keep) yield trimmed(entry, age < intact ? resultChars : 0);
+    else if (age < keep) yield trimEntry(entry, age < intact ? resultChars : 0);
   }
   if (summary === undefined) return;
   const preface =
@@ -63,7 +63,7 @@ function* afterCut(older: Iterator<Entry>, { keep, intact, resultChars, requests
  * With 0 characters, results and attachments are cleared. A turn's thinking and usage no longer match what precedes it,
  * so both are invalidated.
  */
-export function trimmed(entry: Entry, resultChars: number): Entry {
+export function trimEntry(entry: Entry, resultChars: number): Entry {
   if (entry.role === "assistant") {
     const answers = entry.answers.map((answer) => answer && { ...answer, text: shorten(answer.text, resultChars) });
     return { ...entry, answers, setup: "", prefix: undefined };

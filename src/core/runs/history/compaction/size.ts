@@ -1,19 +1,16 @@
 import { BYTES_PER_TOKEN, estimateTokens } from "../../../../models/tokens.ts";
+import { perHost } from "../../../methods.ts";
 import type { Entry } from "../entries.ts";
 
 // Estimates, to decide when to compact. Text that is denser than English shows in the usage: see `densityOf`.
 
-const TOKENS_A_BLOCK = 8;
-
-const known = new WeakMap<Entry, number>();
+const TOKENS_PER_BLOCK = 8;
 
 export const sizeOf = (entries: readonly Entry[]): number => entries.reduce((sum, entry) => sum + tokensOf(entry), 0);
 
-export function tokensOf(entry: Entry): number {
-  const tokens = known.get(entry) ?? blocksOf(entry).reduce((sum, block) => sum + block + TOKENS_A_BLOCK, 0);
-  known.set(entry, tokens);
-  return tokens;
-}
+export const tokensOf = perHost((entry: Entry) =>
+  blocksOf(entry).reduce((sum, block) => sum + block + TOKENS_PER_BLOCK, 0),
+);
 
 function blocksOf(entry: Entry): number[] {
   if (entry.role === "user")
@@ -31,4 +28,14 @@ export function densityOf(history: readonly Entry[], { binding, prompt }: { bind
   if (last?.role !== "assistant" || last.model !== binding || !last.prefix) return 1;
   const estimated = prompt + sizeOf(history.slice(0, position));
   return Math.min(BYTES_PER_TOKEN, Math.max(1, last.prefix.usage.input_tokens / estimated));
+}
+
+/** How many of the leading sizes add up to no more than `limit`. */
+export function countWithin(sizes: number[], limit: number): number {
+  let left = limit;
+  const over = sizes.findIndex((size) => {
+    left -= size;
+    return left < 0;
+  });
+  return over === -1 ? sizes.length : over;
 }

@@ -4,38 +4,36 @@ import { type PermissionMode, stricterMode } from "../../../config/keys/core-key
 import { HoldfastError } from "../../../contract/errors.ts";
 import type { Settings } from "../../../contract/settings.ts";
 import { lazily } from "../../../storage/database.ts";
-import { shownInput } from "../../tools/input.ts";
-import { callTool } from "../../tools/pipeline.ts";
-import type { Guards } from "../../tools/prepare.ts";
+import { displayInput } from "../../tools/input.ts";
+import { callTool, type Guards } from "../../tools/pipeline.ts";
 import type { ChildResult, ChildWork, Tool, ToolContext, Wait } from "../../tools/tool.ts";
-import { approvalFor, approvalKey } from "../approvals/approval-state.ts";
-import { askPerson, voidApprovals } from "../approvals/approvals.ts";
-import { groundsGranted } from "../approvals/grants.ts";
+import { askPerson, grantedReasons, voidApprovals } from "../approvals/decide.ts";
+import { approvalFor, approvalKey } from "../approvals/state.ts";
 import { resultsOf } from "../batches/items.ts";
-import { followChild, planChild, scopeOf } from "../children.ts";
+import { followChild, planChildWork, scopeOf } from "../children.ts";
 import { awaitsAfterToolHooks, hookKey } from "../loop/hook-state.ts";
-import { isSuperseded, SUPERSEDED } from "../loop/steering.ts";
-import { filesOf, specOf } from "../pins.ts";
-import { sharesWith } from "../privacy.ts";
+import { isSuperseded, SUPERSEDED } from "../loop/pending-messages.ts";
+import { specOf, toolFilesOf } from "../pins.ts";
+import { mayReadRun } from "../privacy.ts";
 import type { Conversation } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { toolsFor } from "../setup.ts";
+import { checkOutputReadable } from "../steps/outputs.ts";
 import { inputOf, lastReadOf, payersOf, priorCallsOf, type ToolCallState, toolCallAt } from "../steps/queries.ts";
 import { appendStep, recordIntent, transact } from "../steps/record.ts";
-import type { LoggedStep, RunState } from "../steps/steps.ts";
+import type { LoggedStep, RunState, Steps } from "../steps/steps.ts";
 import { localTime } from "../today.ts";
 import { dryRunOf } from "./dry-run.ts";
 import { consultHooks, invokeHooks } from "./hook-calls.ts";
-import { checkPastHooks } from "./hooked-outputs.ts";
 
-const READS_AT_ONCE = 10;
+const READ_CONCURRENCY = 10;
 
 /** `max_calls` counts the calls that have ended, so calls that it limits must not overlap. */
 const runsAlone = (tool?: Tool) => tool?.risk !== "read_only" || tool.maxCalls !== undefined;
 
 /** Runs the next of a turn's unanswered calls: read-only ones concurrently, any other alone. */
-export async function useTools(
+export async function runTools(
   runtime: Runtime,
   attempt: Attempt,
   task: Conversation,
@@ -45,7 +43,8 @@ export async function useTools(
   const { settings } = await runtime.fleet.current();
   const spec = specOf(runtime, run.request);
   const real = toolsFor(runtime, task, spec);
-  const dryRun = run.request.trial && dryRunOf(run, run.request.trial, real);
+  const stubs = run.request.trial;
+  const dryRun = stubs && dryRunOf(run, stubs, real);
   const tools = dryRun?.tools ?? real;
   const firstAlone = calls.findIndex(({ name }) => runsAlone(tools.get(name)));
   const next = firstAlone === -1 ? calls : calls.slice(0, Math.max(1, firstAlone));
@@ -58,7 +57,7 @@ export async function useTools(
       context: dryRun ? { ...context, askPerson: dryRun.askPerson } : context,
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
-        const input = isDeepStrictEqual(given, shownInput(call.arguments)) ? undefined : given;
+        const input = isDeepStrictEqual(given, displayInput(call.arguments)) ? undefined : given;
         recordIntent(runtime, attempt, { kind: "tool.started", ref, input });
       },
       onEnd: (result) =>
@@ -68,7 +67,7 @@ export async function useTools(
         }),
     });
   };
-  const waits = (await pMap(next, use, { concurrency: READS_AT_ONCE })).filter((wait) => wait !== undefined);
+  const waits = (await pMap(next, use, { concurrency: READ_CONCURRENCY })).filter((wait) => wait !== undefined);
   return waits.sort((a, b) => (a.until ?? Number.MAX_VALUE) - (b.until ?? Number.MAX_VALUE))[0];
 }
 
@@ -88,7 +87,7 @@ function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: 
     policy: (tool, definition) => ({
       agent: rulesFor(runtime, run),
       fleet: runtime.fleet.settings ?? settings,
-      granted: lazily(() => groundsGranted(runtime, run, tool, definition())),
+      granted: lazily(() => grantedReasons(runtime.db, run, tool, definition())),
     }),
     consultHooks: (occasion, event) => consultHooks(runtime, attempt, hookKey(event.hook, occasion), event),
     async afterTool() {
@@ -120,7 +119,7 @@ function contextOf(
     key: `${head.id}.${ref}`,
     signal: attempt.signal,
     now,
-    askedAt: steps.findLast(startsWaitAfresh)?.at ?? now(),
+    askedAt: steps.findLast(restartsWait)?.at ?? now(),
     today: () => localTime(now(), settings.timezone).day,
     spec: specOf(runtime, request),
     scope: scopeOf(request),
@@ -129,14 +128,11 @@ function contextOf(
     priorCalls: priorCallsOf(attempt.run),
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [specOf(runtime, request), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),
-    files: filesOf(runtime, request),
+    files: toolFilesOf(runtime, request),
     mayReadOutput(runId, source) {
-      if (!sharesWith(runtime, request, runId)) return false;
-      checkPastHooks(
-        specOf(runtime, request),
-        { steps: runtime.log.load(runId)?.steps ?? [], ref: source },
-        { steps, ref },
-      );
+      if (!mayReadRun(runtime.log, request, runId)) return false;
+      const sourceSteps = runtime.log.load(runId)?.steps ?? [];
+      checkOutputReadable(specOf(runtime, request), { steps: sourceSteps, ref: source }, { steps, ref });
       return true;
     },
     blobs,
@@ -155,14 +151,14 @@ function contextOf(
 }
 
 /** Any step but those of waiting itself, and the end of a pause. */
-function startsWaitAfresh({ kind }: LoggedStep, index: number, steps: readonly LoggedStep[]): boolean {
+function restartsWait({ kind }: LoggedStep, index: number, steps: Steps): boolean {
   if (kind !== "run.waiting" && kind !== "run.resumed") return true;
   const before = steps[index - 1];
   return before?.kind === "run.waiting" && before.reason === "paused";
 }
 
 function childOf(runtime: Runtime, attempt: Attempt, ref: string, work: ChildWork): ChildResult | null {
-  const report = followChild(runtime, attempt, ref, () => planChild(runtime, attempt.run, ref, work));
+  const report = followChild(runtime, attempt, ref, () => planChildWork(runtime, attempt.run, ref, work));
   if (!report) return null;
 
   // A batch's answers may be too many for one message. It ran in this agent, so they are read from its log.

@@ -1,18 +1,27 @@
 import { modelFingerprint } from "../../../models/route.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { changedText, hookKey } from "../loop/hook-state.ts";
-import { receivedText } from "../loop/steering.ts";
+import { receivedText } from "../loop/pending-messages.ts";
 import type { Conversation, RunRequest } from "../request.ts";
 import { shownOutput } from "../steps/outputs.ts";
 import { projection } from "../steps/projection.ts";
 import { isCallEnd, refOf, toolCallAt } from "../steps/queries.ts";
-import { type CallStart, type LoggedStep, lastOf, type RunState, type Setup, setupOf } from "../steps/steps.ts";
-import { type Item, shorten } from "./compaction/cut.ts";
+import {
+  type CallStart,
+  type CallStartStep,
+  type LoggedStep,
+  lastOf,
+  type RunState,
+  type Setup,
+  type Steps,
+  setupOf,
+} from "../steps/steps.ts";
+import { type HistoryItem, shorten } from "./compaction/cut.ts";
 import type { Entry } from "./entries.ts";
 
 export const setupKey = ({ prompt, tools }: Setup): string => [...prompt, tools].join();
 
-export function openingOf({ stamp }: Setup, { input, untrusted, attachments }: Conversation): Entry {
+export function firstMessageOf({ stamp }: Setup, { input, untrusted, attachments }: Conversation): Entry {
   const request = { role: "user", attachments, isRequest: true } as const;
   if (untrusted === undefined) return { ...request, text: `${stamp}\n${input}` };
   // The tag holds a hash of the text, so the text cannot close it.
@@ -22,11 +31,11 @@ export function openingOf({ stamp }: Setup, { input, untrusted, attachments }: C
 }
 
 /** Nothing changes the items before the latest model turn, so only the steps since that turn are read on each call. */
-const settledOf = projection(
+const finalItemsOf = projection(
   () => ({
-    items: [] as Item[],
+    items: [] as HistoryItem[],
     unsettled: [] as LoggedStep[],
-    starts: new Map<string, LoggedStep<"model.started">>(),
+    starts: new Map<string, CallStartStep>(),
   }),
   ({ items, unsettled, starts }, step: LoggedStep, steps) => {
     if (step.kind === "model.started") starts.set(step.callId, step);
@@ -37,20 +46,20 @@ const settledOf = projection(
 );
 
 /** What one run has added to its conversation. */
-export function itemsOf({ task }: RunRequest, steps: readonly LoggedStep[]): Item[] {
+export function itemsOf({ task }: RunRequest, steps: Steps): HistoryItem[] {
   const setup = setupOf(steps);
   if (!setup || task.kind !== "conversation") return [];
-  const { items, unsettled, starts } = settledOf(steps);
+  const { items, unsettled, starts } = finalItemsOf(steps);
   const input = changedText(steps, hookKey("run_start"), "input") ?? task.input;
   const latest = unsettled.flatMap((step) => itemOf(step, steps, starts) ?? []);
-  return [openingOf(setup, { ...task, input }), ...items, ...latest];
+  return [firstMessageOf(setup, { ...task, input }), ...items, ...latest];
 }
 
-function itemOf(step: LoggedStep, steps: readonly LoggedStep[], starts: Map<string, CallStart>): Item | undefined {
+function itemOf(step: LoggedStep, steps: Steps, starts: Map<string, CallStart>): HistoryItem | undefined {
   if (step.kind === "compacted") return { role: "cut", ...step.cut };
   if (step.kind === "steering.heard") return { role: "user", text: receivedText(steps, step), isRequest: true };
-  const told = wordsToModel(step, steps);
-  if (told) return { role: "user", text: told };
+  const feedback = feedbackOf(step, steps);
+  if (feedback) return { role: "user", text: feedback };
   const setup = step.kind === "model.ended" && setupOf(steps);
   if (!setup) return undefined;
 
@@ -71,7 +80,7 @@ function itemOf(step: LoggedStep, steps: readonly LoggedStep[], starts: Map<stri
   };
 }
 
-function wordsToModel(step: LoggedStep, steps: readonly LoggedStep[]): string | undefined {
+function feedbackOf(step: LoggedStep, steps: Steps): string | undefined {
   if (step.kind === "note") return step.text;
   if ("feedback" in step && typeof step.feedback === "string") return step.feedback;
   return step.kind === "hook.ran" ? changedText(steps, step.key, "note") : undefined;
@@ -81,7 +90,7 @@ function wordsToModel(step: LoggedStep, steps: readonly LoggedStep[]): string | 
  * What an ended run adds to its session's history. Content that the model rejected is left out, or every later request
  * would be rejected too: the whole run if it never had a turn, and otherwise whatever followed its last turn.
  */
-export function rememberedOf({ head, request, steps }: RunState): Item[] {
+export function sessionItemsOf({ head, request, steps }: RunState): HistoryItem[] {
   const wasStopped = head.status === "cancelled" || head.status === "timed_out";
   if (!lastOf(steps, wasStopped ? "model.started" : "model.ended")) return [];
   const items = itemsOf(request, steps).map((item) => (item.role === "user" ? { ...item, isRequest: false } : item));

@@ -17,23 +17,23 @@ import type { ToolContext } from "./tool.ts";
 
 const MAX_REPLY_CHARS = 512 * KIB;
 
-const Said = z.strictObject({
+const BaseReply = z.strictObject({
   action: z.enum(["allow", "deny", "ask"]).default("allow"),
   reason: z.string().max(2000).optional(),
 });
 
 /** What a hook may answer at each point. An unknown field is a failure, so that `{"acton": "deny"}` does not allow. */
 const REPLIES = {
-  run_start: Said.extend({ input: z.string().optional() }),
-  before_model: Said.extend({ note: z.string().optional() }),
-  after_model: Said.extend({ output: z.string().optional() }),
-  before_tool: Said.extend({ input: z.record(z.string(), z.unknown()).optional() }),
-  after_tool: Said.extend({ output: z.string().max(MAX_OUTPUT_CHARS).optional() }),
-  run_end: Said.extend({ output: z.string().optional() }),
+  run_start: BaseReply.extend({ input: z.string().optional() }),
+  before_model: BaseReply.extend({ note: z.string().optional() }),
+  after_model: BaseReply.extend({ output: z.string().optional() }),
+  before_tool: BaseReply.extend({ input: z.record(z.string(), z.unknown()).optional() }),
+  after_tool: BaseReply.extend({ output: z.string().max(MAX_OUTPUT_CHARS).optional() }),
+  run_end: BaseReply.extend({ output: z.string().optional() }),
 } satisfies Record<HookPoint, z.ZodType>;
 
 /** The combined answer of a point's hooks. `allow` only means that they do not object: the gate still decides. */
-export interface HookVerdict extends z.infer<typeof Said> {
+export interface HookVerdict extends z.infer<typeof BaseReply> {
   change: { input?: string | JsonObject; note?: string; output?: string };
 }
 
@@ -65,7 +65,7 @@ export async function runHooks(event: HookEvent, context: HookContext): Promise<
   for (const hook of hooksAt(context.spec, event.hook, event.tool)) {
     try {
       secrets = await readSecrets(context.spec, context.readSecret);
-      const text = await ask(hook, { ...event, ...verdict.change }, { ...context, secrets });
+      const text = await callHook(hook, { ...event, ...verdict.change }, { ...context, secrets });
       const { action, reason, ...change } = readReply(event.hook, hideSecrets(text, secrets));
       if (action === "deny") return { action, reason, change: {} };
       verdict = { ...(action === "ask" ? { action, reason } : verdict), change: { ...verdict.change, ...change } };
@@ -85,7 +85,7 @@ export function describeVerdict(point: HookPoint, { action, reason }: HookVerdic
   return `the ${point} hook ${action === "ask" ? "asks about" : "denies"} it${reason ? ` (${reason})` : ""}`;
 }
 
-async function ask(
+async function callHook(
   { url, secret, script, plugin, timeout_s }: HookSpec,
   event: HookEvent,
   context: HookContext & { secrets: SecretValues },

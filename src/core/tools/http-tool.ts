@@ -7,10 +7,10 @@ import { MIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { type Fetched, fetchBounded, MAX_REPLY_BYTES, type OutboundRequest } from "./fetch.ts";
 import { buildRequest } from "./http-request.ts";
-import { isInexact, shownInput } from "./input.ts";
+import { displayInput, isInexact } from "./input.ts";
 import { UNKNOWN_OUTCOME } from "./pipeline.ts";
+import { foldKey } from "./rules.ts";
 import { hideSecrets, readSecrets, type SecretValues } from "./secrets.ts";
-import { foldKey } from "./spelling.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 
 /** An entry of `http_tools`. */
@@ -84,7 +84,7 @@ function withoutProperties(schema: JsonObject, names: string[]): JsonObject {
 
 /** A template gives text; an input that the schema declares as something else is sent as that. */
 function asDeclared(text: string, type: unknown): unknown {
-  const value = type === undefined || [type].flat().includes("string") ? text : shownInput(text);
+  const value = type === undefined || [type].flat().includes("string") ? text : displayInput(text);
   return isInexact(value) ? text : value;
 }
 
@@ -103,7 +103,7 @@ async function readReply({ expect, risk }: HttpToolSpec, reply: Fetched): Promis
     throw new HoldfastError("outcome_unknown", `The server answered ${status}. ${UNKNOWN_OUTCOME}\n${text}`);
   }
   if (status < 200 || status > 299) throw new HoldfastError("tool_failed", `The server answered ${status}.\n${text}`);
-  if (expect && !contains(shownInput(text), expect)) {
+  if (expect && !contains(displayInput(text), expect)) {
     throw new HoldfastError(
       "tool_failed",
       `The server answered ${status}, but without ${JSON.stringify(expect)}.\n${text}`,

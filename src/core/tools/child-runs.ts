@@ -1,5 +1,6 @@
+import { SubagentInput, type SubagentSpec } from "../../config/keys/subagents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import type { ChildWork, ToolContext, ToolReply, Wait } from "./tool.ts";
+import { type ChildWork, type ToolContext, type ToolReply, type Wait, zodTool } from "./tool.ts";
 
 export const WAIT_FOR_CHILDREN: Wait = {
   reason: "children",
@@ -19,3 +20,14 @@ export function childReply(work: ChildWork, context: ToolContext): ToolReply {
   const results = result.status === "skipped" ? "" : `\nThe results, in the order asked:\n${result.output}`;
   throw new HoldfastError(code, `The batch did not succeed. ${message}${results}`);
 }
+
+/** An entry of `subagents`. */
+export const subagentTool = (name: string, { description }: SubagentSpec) =>
+  zodTool({
+    name,
+    description,
+    risk: "reversible_write",
+    writes: "children",
+    input: SubagentInput,
+    run: ({ input }, context) => childReply({ kind: "subagent", name, input }, context),
+  });

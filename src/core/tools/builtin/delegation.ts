@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { Input } from "../../../contract/runs.ts";
-import { childReply } from "../child.ts";
+import { HelperOptions, Input } from "../../../contract/runs.ts";
+import { childReply } from "../child-runs.ts";
 import { defineTool } from "../define-tool.ts";
 
 export const delegate = defineTool({
@@ -17,4 +17,18 @@ export const delegate = defineTool({
     input: Input.describe("The whole task; the agent sees nothing of your conversation"),
   }),
   run: (task, context) => childReply({ kind: "delegate", ...task }, context),
+});
+
+export const askHelpers = defineTool({
+  name: "ask_helpers",
+  description:
+    "Sends each prompt to a cheap model, side by side, and gives the answers in order. " +
+    "A helper sees only its prompt: no conversation, memory or tools.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "ifListed",
+  isImplied: ({ keys }) => keys.helper_model !== undefined,
+  // The model is the owner's choice.
+  input: HelperOptions.omit({ model: true }),
+  run: (options, context) => childReply({ kind: "helpers", options }, context),
 });

@@ -1,7 +1,7 @@
 import type { Approval } from "../../../contract/approvals.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { projection } from "../steps/projection.ts";
-import type { LoggedStep, RunState } from "../steps/steps.ts";
+import type { LoggedStep, RunState, Steps } from "../steps/steps.ts";
 
 export interface ApprovalState {
   request: LoggedStep<"approval.requested">;
@@ -27,12 +27,11 @@ const approvalIndexOf = projection(
   },
 );
 
-export const approvalsOf = (steps: readonly LoggedStep[]): ApprovalState[] => [...approvalIndexOf(steps).all.values()];
+export const approvalsOf = (steps: Steps): ApprovalState[] => [...approvalIndexOf(steps).all.values()];
 
-export const approvalAt = (steps: readonly LoggedStep[], seq: number): ApprovalState | undefined =>
-  approvalIndexOf(steps).all.get(seq);
+export const approvalAt = (steps: Steps, seq: number): ApprovalState | undefined => approvalIndexOf(steps).all.get(seq);
 
-export const pendingApprovals = (steps: readonly LoggedStep[]): ApprovalState[] =>
+export const pendingApprovals = (steps: Steps): ApprovalState[] =>
   [...approvalIndexOf(steps).pending].flatMap((seq) => approvalAt(steps, seq) ?? []);
 
 export const expiryOf = ({ request, extension }: ApprovalState): number => (extension ?? request).expiresAt;
@@ -45,7 +44,7 @@ export const refOfApproval = ({ request }: ApprovalState): string =>
   request.key.replace(approvalKey(request.question.kind, ""), "");
 
 /** The latest approval that was requested with this key. */
-export const approvalFor = (steps: readonly LoggedStep[], key: string): ApprovalState | undefined =>
+export const approvalFor = (steps: Steps, key: string): ApprovalState | undefined =>
   approvalAt(steps, approvalIndexOf(steps).latestByKey.get(key) ?? -1);
 
 /** Contains the run's id, and therefore the agent's name. */

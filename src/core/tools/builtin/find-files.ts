@@ -5,8 +5,9 @@ import * as z from "zod";
 import type { FileEntry } from "../../../contract/agents.ts";
 import { HoldfastError, messageOf } from "../../../contract/errors.ts";
 import { CONNECTION_LIMIT, MIB } from "../../../contract/limits.ts";
+import type { JsonObject } from "../../../models/types.ts";
 import { defineTool } from "../define-tool.ts";
-import { isGuarded, LINE, Selection, withPlainPrefix } from "../files.ts";
+import { isGuarded, LINE, plainPath } from "../files.ts";
 
 const MAX_FILES = 500;
 const MAX_BYTES = 12 * MIB;
@@ -14,6 +15,38 @@ const MAX_BYTES = 12 * MIB;
 const MAX_STEPS = 400 * MIB;
 const MAX_MATCHES = 50;
 const EXCERPT_CHARS = 240;
+
+const Selection = z.strictObject({
+  prefix: z.string().default("").describe("Only paths that start with this, like workspace/"),
+  after: z.string().optional().describe("To go on from an earlier call: only paths that sort after this one"),
+});
+
+const withPlainPrefix = (input: JsonObject): JsonObject => ({
+  ...input,
+  prefix: plainPath(String(input.prefix ?? "")),
+});
+
+const FILES_SHOWN = 200;
+
+export const listFiles = defineTool({
+  name: "list_files",
+  description: "Lists the files in your folder, at any depth, with their sizes.",
+  risk: "read_only",
+  writes: "nothing",
+  offered: "ifListed",
+  input: Selection,
+  resolve: withPlainPrefix,
+  run({ prefix, after }, { files: { tree } }) {
+    const files = tree.filesUnder(prefix, { after, limit: FILES_SHOWN + 1 });
+    if (files.length === 0) return `[No file's path starts with ${JSON.stringify(prefix)}.]`;
+    const shown = files.slice(0, FILES_SHOWN);
+    const more =
+      files.length > FILES_SHOWN
+        ? [`[There are more. Continue with after ${JSON.stringify(shown.at(-1)?.path)}.]`]
+        : [];
+    return [...shown.map(({ path, size }) => `${path} (${size} bytes)`), ...more].join("\n");
+  },
+});
 
 export const grepFiles = defineTool({
   name: "grep_files",
@@ -50,7 +83,9 @@ export const grepFiles = defineTool({
       if (lines.length >= MAX_MATCHES) break;
     }
     if (searched < listed.length)
-      lines.push(`[There are more files to search. Continue with after ${JSON.stringify(listed[searched - 1]?.path)}.]`);
+      lines.push(
+        `[There are more files to search. Continue with after ${JSON.stringify(listed[searched - 1]?.path)}.]`,
+      );
     return lines.join("\n") || `[Nothing matches in ${searched} files.]`;
   },
 });

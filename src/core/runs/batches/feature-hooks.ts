@@ -8,8 +8,8 @@ import { nextCallId } from "../steps/queries.ts";
 import { lastOf, type RunState, stepsOf } from "../steps/steps.ts";
 import { releaseHolds } from "../wallet.ts";
 import { AWAIT_CHILDREN, type Workflow } from "../workflows/workflow.ts";
-import { jobOf, workHelpers } from "./helpers.ts";
-import { batchEnding, itemCallId, itemsOfBatch, resultsOf } from "./items.ts";
+import { jobOf, runHelpers } from "./dispatch.ts";
+import { batchResult, itemCallId, itemsOfBatch, resultsOf } from "./items.ts";
 import { reserveBatch } from "./reserve.ts";
 
 /** A batch of helpers or of delegations reserves the money for all its items, and then waits for their results. */
@@ -23,8 +23,8 @@ export function batchHooks(runtime: Runtime): AgentHooks {
     if (!lastOf(run.steps, "batch.reserved")) return waitFor(await reserveBatch(runtime, attempt, task));
     // This runs whenever a helper ends, so the results are assembled only after the last one.
     if (task.kind === "helpers" && itemsOfBatch(task, run.steps).some(({ result }) => !result))
-      return waitFor(await workHelpers(runtime, attempt, task));
-    return batchEnding(resultsOf(run)) ?? AWAIT_CHILDREN;
+      return waitFor(await runHelpers(runtime, attempt, task));
+    return batchResult(resultsOf(run)) ?? AWAIT_CHILDREN;
   };
 
   return {
@@ -32,7 +32,7 @@ export function batchHooks(runtime: Runtime): AgentHooks {
     validateTask(task) {
       if (task.kind === "helpers") checkSources(task);
       for (const { agent } of task.kind === "delegations" ? task.delegations : [])
-        checkDelegation(agent, { own: runtime.agent, spec: runtime.files.spec, delegationsLeft: 1 });
+        checkDelegation(agent, { agent: runtime.agent, spec: runtime.files.spec, delegationsLeft: 1 });
     },
     onEnded(run) {
       const { task } = run.request;
@@ -46,14 +46,9 @@ export function batchHooks(runtime: Runtime): AgentHooks {
       const results = resultsOf(run);
       if (results.length === 0) return undefined;
       // Release 0.1.0 let a batch succeed with failed items.
-      const failures =
-        run.head.status === "succeeded" ? results.filter(({ status }) => status !== "succeeded").length : 0;
-      return {
-        results,
-        ...(failures > 0 && {
-          warnings: [...warnings, `${failures} of the ${results.length} results did not succeed.`],
-        }),
-      };
+      const failures = results.filter(({ status }) => status !== "succeeded").length;
+      if (run.head.status !== "succeeded" || failures === 0) return { results };
+      return { results, warnings: [...warnings, `${failures} of the ${results.length} results did not succeed.`] };
     },
   };
 }
