@@ -134,7 +134,7 @@ describe("delegating from host code", () => {
     expect((await delegate(children[0], [parent])).body.error.code).toBe("not_in_roster");
   });
 
-  test("it is skipped whole if the first calls do not all fit", async () => {
+  test("it is skipped entirely if the first calls do not all fit", async () => {
     const child = await holdfast.agent({ max_output_tokens: 1000, tools: [] });
     const parent = await holdfast.agent({ delegates: [child.name], budget: { daily_usd: 0.012 } });
     const { body } = await delegate(parent, [child, child, child]);

@@ -10,21 +10,24 @@ const STALLED = { text: "Lost words", stall: {} };
 const nanos = (dollars) => Math.round(dollars * 1e9);
 const states = (agent) => agent.calls.map(({ state }) => state);
 
-let deskAnswers = false;
-const desk = await startReceiver(({ path }) => (path.endsWith("slow") && !deskAnswers ? never : {}));
-afterAll(desk.close);
-const hitsOf = (agent) => desk.hits.filter(({ path }) => path.startsWith(`/${agent.name}/`));
+let toolServerAnswers = false;
+const toolServer = await startReceiver(({ path }) => (path.endsWith("slow") && !toolServerAnswers ? never : {}));
+afterAll(toolServer.close);
+const hitsOf = (agent) => toolServer.hits.filter(({ path }) => path.startsWith(`/${agent.name}/`));
 const toolsHit = (agent) => hitsOf(agent).map(({ path }) => path.split("/").at(-1));
 
 /** An agent with HTTP tools. Those whose name begins with `slow` get no answer before the kill. */
 async function withTools(tools, reply) {
   const agent = await holdfast.agent({ permission_mode: "yolo" }, reply);
-  const entry = ([name, keys]) => [name, { description: name, url: `${desk.url}/${agent.name}/${name}`, ...keys }];
+  const entry = ([name, keys]) => [
+    name,
+    { description: name, url: `${toolServer.url}/${agent.name}/${name}`, ...keys },
+  ];
   await agent.configure({ http_tools: Object.fromEntries(Object.entries(tools).map(entry)) });
   return agent;
 }
 
-/** Starts a run, and gives it once it stands at that checkpoint. */
+/** Starts a run, and returns it once it has stopped at that checkpoint. */
 async function stoppedAt(place, agent, call = "") {
   const stop = checkpoints.stopAt(place, `${agent.name}.*${call}$`);
   const run = await agent.start();
@@ -108,7 +111,7 @@ describe("kill -9", () => {
     );
     await holdfast.kill();
     checkpoints.clear();
-    deskAnswers = true;
+    toolServerAnswers = true;
     await holdfast.start();
   });
 
@@ -124,7 +127,7 @@ describe("kill -9", () => {
 
   test.each([
     ["a hold that was taken and not sent", "held"],
-    ["an answer that the accounts had not heard of", "answered"],
+    ["an answer that had not reached the accounts", "answered"],
     ["a settlement that was not confirmed", "settled"],
     ["a run that the ledger had no rows of", "unbooked"],
     ["rows that the ledger had not confirmed", "booked"],
@@ -182,7 +185,7 @@ describe("kill -9", () => {
     expect(agent.script.refusals).toEqual([]);
   });
 
-  test("a child goes on from its own last step, and its parent gets the answer", async () => {
+  test("a child resumes from its own last step, and its parent gets the answer", async () => {
     const { agent, child } = at.delegated;
     expect(await ended(at.delegated)).toMatchObject({ output: "Sent.", children: [{ status: "succeeded" }] });
     expect(toolsHit(child)).toEqual(["send"]);
@@ -197,14 +200,14 @@ describe("kill -9", () => {
     expect(toolsHit(child)).toEqual(["send", "pay"]);
   });
 
-  test("a batch keeps its finished helpers, and asks again only the one that was cut", async () => {
+  test("a batch keeps its finished helpers, and repeats only the one that was interrupted", async () => {
     const { results } = await ended(at.helpers);
     expect(results.map(({ output }) => output)).toEqual(["First.", "Later.", "Later."]);
     expect(at.helpers.agent.calls.map(({ input }) => input[0]).sort()).toEqual(["a", "b", "b", "c"]);
   });
 
   test("a paused fleet stays paused through a restart", async () => {
-    deskAnswers = false;
+    toolServerAnswers = false;
     const reply = turns({ calls: [{ name: "slow" }, { name: "send" }] }, "Done.");
     const beforeTool = await inTool({ risk: "read_only" }, reply);
     const beforeCall = await stoppedAt("before hold", await holdfast.agent());
@@ -213,7 +216,7 @@ describe("kill -9", () => {
 
     await holdfast.kill();
     checkpoints.clear();
-    deskAnswers = true;
+    toolServerAnswers = true;
     await holdfast.start();
     try {
       for (const { run } of [beforeTool, beforeCall, at.alwaysStreaming]) await holdfast.waiting(run, "paused");
@@ -237,7 +240,7 @@ describe("kill -9", () => {
     expect(nanos(cost_usd)).toBe(3 * nanos(calls[0].held_usd));
   });
 
-  test("afterwards no hold is open, the ledger agrees with the accounts, and only estimates pass the bill", async () => {
+  test("afterwards no hold is open, the ledger agrees with the accounts, and only estimates exceed the bill", async () => {
     const check = async () => (await holdfast.http.get("/v1/costs/check")).body;
     await expect.poll(check).toMatchObject({ agrees: true, open_holds: 0 });
     await expect.poll(() => holdfast.list("/v1/runs")).toSatisfy((runs) => runs.every(({ ended_at }) => ended_at));

@@ -12,7 +12,7 @@ describe.each([
 ])("deleting %s", (_, path) => {
   const remove = (agent) => http.delete(`/v1/agents/${agent.name}${path}`);
 
-  test("tells those who follow or wait for its runs that they were cancelled, and nothing that was said", async () => {
+  test("reports its runs as cancelled to their readers, without any content", async () => {
     const agent = await holdfast.agent({}, { hold: never });
     const waited = agent.run("Confidential.", { session });
     await agent.called();

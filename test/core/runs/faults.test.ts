@@ -27,7 +27,7 @@ test("a job that the Queue delivers again, at once or long after, pays once", as
   await expectExactAccounts(agent);
 });
 
-test("a lost job is sent again, and a poisoned one fails only its slot, by way of the dead-letter queue", async () => {
+test("a lost job is sent again, and a poisoned one fails only its item, through the dead-letter queue", async () => {
   const agent = await holdfast.agent({}, echo);
   const sent = [];
   checkpoints.on("jobs", agent.name, (jobs) =>
@@ -53,7 +53,7 @@ test("a lost job is sent again, and a poisoned one fails only its slot, by way o
   await expectExactAccounts(agent);
 });
 
-test("while Fleet is away, or its answers are lost, a run waits and calls nothing", async () => {
+test("while Fleet is unreachable, or its answers are lost, a run waits and calls nothing", async () => {
   await Promise.all(
     ["before hold", "after hold"].map(async (place) => {
       const agent = await holdfast.agent();
@@ -101,7 +101,7 @@ test.each(["before hold", "after hold"])("a cancel that overtakes an ask %s leav
   expect(agent.calls).toEqual([]);
 });
 
-test("while the ledger is down runs go on, the check says so, and the rows arrive once it is back", async () => {
+test("while the ledger is down runs continue, the check says so, and the rows arrive once it is back", async () => {
   const agent = await holdfast.agent();
   const comeBack = checkpoints.on("before ledger", agent.name, fail);
   const check = async () => (await holdfast.http.get("/v1/costs/check")).body;
@@ -115,7 +115,7 @@ test("while the ledger is down runs go on, the check says so, and the rows arriv
   await expect.poll(check).toMatchObject({ agrees: true });
 });
 
-test("at the fleet's midnight a waiting run goes on, warnings are due again, and a call stays in its own day", async () => {
+test("at the fleet's midnight a waiting run resumes, warnings are due again, and a call stays in its own day", async () => {
   await holdfast.settings({ timezone: "Asia/Tokyo" });
   await holdfast.setClock("2099-03-10T12:00:00+09:00");
   const budget = { daily_usd: 0.008, daily_action: "wait", warn_at: [0.5] };
@@ -143,7 +143,7 @@ test("at the fleet's midnight a waiting run goes on, warnings are due again, and
   await expect.poll(() => holdfast.list(`/v1/alerts?agent=${agent.name}&type=budget.warning`)).toHaveLength(2);
 });
 
-test("a message that is refused for good is parked, and the agent's destinations are told", async () => {
+test("a message that is permanently rejected is parked, and raises an alert", async () => {
   const ops = await holdfast.receiver();
   const agent = await holdfast.agent({ alerts: [{ url: ops.url }] });
   checkpoints.on("before close", agent.name, () => ({ code: "invalid_request", message: "Malformed." }));

@@ -34,7 +34,7 @@ test("helpers call max_concurrent at a time, with no persona or tools, and answe
   expect((await agent.budget()).daily).toMatchObject({ spent_usd: cost_usd, held_usd: 0 });
 });
 
-test("a batch that does not fit is skipped whole, and as many prompts as it says would fit do", async () => {
+test("a batch that does not fit is skipped entirely, and as many prompts as it says would fit do", async () => {
   const agent = await holdfast.agent({ budget: { daily_usd: 0.02 } }, dear);
   const { status, error } = await agent.helpers(numbered(1000));
   expect({ status, ...error.details }).toMatchObject({ status: "skipped", cap: "daily", would_fit: 3 });
@@ -50,7 +50,7 @@ test("a batch with a limit below OpenAI's lowest is skipped too, if it does not 
   expect(await agent.helpers(numbered(100), { max_output_tokens: 5, wait_s: 5 })).toMatchObject({ status: "skipped" });
 });
 
-test("a transient error is tried again, and a refusal fails the batch, which keeps its other answers", async () => {
+test("a transient error is retried, and a refusal fails the batch, which keeps its other answers", async () => {
   const replies = { busy: sequence({ error: { status: 429 } }, "At last."), bad: () => ({ error: { status: 400 } }) };
   const agent = await holdfast.agent({}, (call) => {
     const tries = agent.calls.filter((other) => promptOf(other) === promptOf(call)).length;
@@ -76,7 +76,7 @@ test("each helper is told its own sources, and its result says whether it cited 
   await expect(agent.helpers(["a", "b"], { sources_per_prompt: [[]] })).rejects.toThrow("one list for each prompt");
 });
 
-test("cancel hangs up on the helpers that are calling, starts no more, and frees the rest", async () => {
+test("cancel aborts the open helper calls, starts no more, and releases the other holds", async () => {
   const agent = await holdfast.agent({}, { hold: never });
   const run = await agent.helpers(numbered(6), { max_concurrent: 2, wait_s: 0 });
   await agent.called(2);

@@ -9,8 +9,8 @@ const said = (call) => call.messages.map(({ text }) => text.split("\n").at(-1));
 const runsOf = (agent) => `/v1/agents/${agent.name}/runs`;
 const heldBy = (provider) => () => ({ text: "OK.", hold: provider.wait() });
 
-describe("sessions and the lock", () => {
-  test("a session remembers, across a change of protocol too, and a run without one starts afresh", async () => {
+describe("sessions and concurrency", () => {
+  test("a session remembers, across a change of protocol too, and a run without one starts with no history", async () => {
     const agent = await holdfast.agent({}, sequence({ thinking: "Hm.", text: "One." }, "Two."));
     await agent.run("First", { session: "Zoë/1" });
     await agent.run("Second", { session: "Zoë/1", model: MODELS["openai-responses"] });
@@ -19,7 +19,7 @@ describe("sessions and the lock", () => {
     expect(agent.calls[2].system).toBe(agent.calls[0].system);
   });
 
-  test("runs go side by side up to max_concurrent_runs, but one session never twice at once", async () => {
+  test("runs execute concurrently up to max_concurrent_runs, but one session never twice at once", async () => {
     const provider = gate();
     const agent = await holdfast.agent({ max_concurrent_runs: 2 }, heldBy(provider));
     const runs = [];
@@ -83,15 +83,15 @@ test("a repeated request may have its JSON keys in another order", async () => {
   expect((await send({ required: ["m"], type: "object" })).status).toBe(409);
 });
 
-test("a turn's read-only calls run side by side, and the others one by one, in order", async () => {
+test("a turn's read-only calls run concurrently, and the others one by one, in order", async () => {
   const reads = gate();
   const order = [];
-  const desk = await holdfast.receiver(async ({ path }) => {
+  const toolServer = await holdfast.receiver(async ({ path }) => {
     order.push(path);
     if (path === "/look") await reads.wait();
     return {};
   });
-  const tool = (name, risk) => ({ description: name, url: `${desk.url}/${name}`, risk });
+  const tool = (name, risk) => ({ description: name, url: `${toolServer.url}/${name}`, risk });
   const http_tools = {
     look: tool("look", "read_only"),
     pack: tool("pack", "reversible_write"),
@@ -167,7 +167,7 @@ describe("stopping", () => {
     expect(agent.calls).toHaveLength(3);
   });
 
-  test("deleting an agent cancels its runs and erases what was said, but its day stays spent", async () => {
+  test("deleting an agent cancels its runs and erases their content, but its day stays spent", async () => {
     const agent = await holdfast.agent({}, sequence("Private.", { hold: never }));
     const done = await agent.run("Confidential.", { session: "s" });
     await agent.start();
@@ -190,8 +190,8 @@ describe("stopping", () => {
 
 describe("a provider that fails", () => {
   test("a turn that is cut inside a tool's arguments runs no tool, and is asked again", async () => {
-    const desk = await holdfast.receiver();
-    const config = { permission_mode: "yolo", http_tools: { send: { description: "Sends", url: desk.url } } };
+    const toolServer = await holdfast.receiver();
+    const config = { permission_mode: "yolo", http_tools: { send: { description: "Sends", url: toolServer.url } } };
     const agent = await holdfast.agent(
       config,
       sequence({ ...calling("send", { text: "All of it" }), cut: "arguments" }, "Done."),
@@ -202,7 +202,7 @@ describe("a provider that fails", () => {
       cost_estimated: true,
     });
     expect((await agent.run("More.", { session: "s" })).status).toBe("succeeded");
-    expect([desk.hits, agent.script.refusals]).toEqual([[], []]);
+    expect([toolServer.hits, agent.script.refusals]).toEqual([[], []]);
   });
 
   test("the fallback model takes over from one that refuses the account", async () => {
@@ -262,10 +262,10 @@ describe("the record", () => {
     },
   );
 
-  test("10 MB of multibyte text from a tool can be read whole, and the session goes on", async () => {
+  test("10 MB of multibyte text from a tool can be read in full, and the session continues", async () => {
     const body = "鍵🔑".repeat(1_430_000);
-    const desk = await holdfast.receiver({ body });
-    const config = { http_tools: { dump: { description: "Dumps", url: desk.url, risk: "read_only" } } };
+    const toolServer = await holdfast.receiver({ body });
+    const config = { http_tools: { dump: { description: "Dumps", url: toolServer.url, risk: "read_only" } } };
     const agent = await holdfast.agent(config, sequence(calling("dump"), "Done."));
     const run = await agent.run("Go.", { session: "s" });
 

@@ -73,7 +73,7 @@ test("a run whose approval can be neither extended nor voided blocks no other, a
   expect((await agent.run("Again.", { session })).output).toBe("Fine.");
 });
 
-test("a run with a step that cannot be read still times out, and its session goes on", async () => {
+test("a run with a step that cannot be read still times out, and its session continues", async () => {
   const { agent, run } = stored.unreadable;
   await holdfast.setClock(Date.now() + 3_600_000);
   expect((await agent.run("Again.", { session })).output).toBe("Fine.");

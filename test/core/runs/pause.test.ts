@@ -7,8 +7,8 @@ const { http } = holdfast;
 const HOUR_MS = 3_600_000;
 
 test("a pause of the agent or of the fleet stops the clocks of runs and approvals, across a restart too", async () => {
-  const desk = await holdfast.receiver();
-  const config = { approval_timeout_s: 3600, http_tools: { pay: { description: "Pays", url: desk.url } } };
+  const toolServer = await holdfast.receiver();
+  const config = { approval_timeout_s: 3600, http_tools: { pay: { description: "Pays", url: toolServer.url } } };
   async function withWork() {
     const agent = await holdfast.agent(config, turns(calling("pay"), "Paid."));
     const asking = await agent.run("Pay.", { timeout_s: 7200 });
@@ -45,5 +45,5 @@ test("a pause of the agent or of the fleet stops the clocks of runs and approval
   await holdfast.cron();
   expect((await holdfast.ended(queued)).status).toBe("timed_out");
   expect(await holdfast.ended(fleet.asking)).toMatchObject({ status: "succeeded", tool_calls: [{ status: "denied" }] });
-  expect(desk.hits).toHaveLength(2);
+  expect(toolServer.hits).toHaveLength(2);
 });

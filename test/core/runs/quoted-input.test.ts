@@ -2,11 +2,11 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { quoteInputs } from "../../../src/core/runs/workflows/quoted-input.ts";
 
-test("exhibits stay within their room, and a short one is never cut for a long one", async () => {
+test("quoted inputs stay within their limit, and a short one is never cut for a long one", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.nat(5000), { maxLength: 20 }), async (lengths) => {
-      const exhibits = lengths.map((length) => ({ kind: "call", text: "§".repeat(length) }));
-      const text = quoteInputs([...exhibits, { kind: "answer", text: "The short answer." }], 2000);
+      const inputs = lengths.map((length) => ({ kind: "call", text: "§".repeat(length) }));
+      const text = quoteInputs([...inputs, { kind: "answer", text: "The short answer." }], 2000);
       expect(text.split("§").length - 1).toBeLessThanOrEqual(2000);
       expect(text).toContain("The short answer.");
     }),

@@ -21,8 +21,8 @@ test("a retry makes the same request to the model: its tools, instructions and a
 });
 
 test("a webhook's run stays untrusted, keeps its bound values, and goes to the webhook's present destination", async () => {
-  const [desk, old, present] = await Promise.all([1, 2, 3].map(() => holdfast.receiver()));
-  const reply = { url: desk.url, risk: "reversible_write", bind: { ticket: "{{trigger.id}}" } };
+  const [toolServer, old, present] = await Promise.all([1, 2, 3].map(() => holdfast.receiver()));
+  const reply = { url: toolServer.url, risk: "reversible_write", bind: { ticket: "{{trigger.id}}" } };
   const agent = await hookedAgent(holdfast, { deliver: { url: old.url } }, { http_tools: { reply } }, REFUSED);
   const failed = await holdfast.ended((await agent.deliver({ id: 17 })).body.run_id);
   await agent.changeHook({ deliver: { url: present.url } });
@@ -30,7 +30,7 @@ test("a webhook's run stays untrusted, keeps its bound values, and goes to the w
 
   expect(await retried(failed)).toMatchObject({ trigger: "webhook", output: "Replied." });
   expect(agent.calls[1].input).toContain("untrusted");
-  expect(String(desk.hits[0].body.ticket)).toBe("17");
+  expect(String(toolServer.hits[0].body.ticket)).toBe("17");
   await expect.poll(() => present.hits).toMatchObject([{ body: { data: { output: "Replied." } } }]);
   expect(old.hits).toEqual([]);
 });

@@ -11,7 +11,7 @@ test("an answer that fits comes back parsed, even from a code fence", async () =
   expect(await agent.run("Count.")).not.toHaveProperty("output_json");
 });
 
-test("words round the JSON cost no further call, and a generator's annotations are no typos", async () => {
+test("prose around the JSON costs no further call, and a generator's annotations are not taken for typos", async () => {
   const agent = await holdfast.agent({}, 'I counted. {"count": 3} Ask me more.');
   const annotated = { ...output_schema, discriminator: { propertyName: "count" }, "x-table": "counts" };
   expect(await agent.run("Count.", { output_schema: annotated })).toMatchObject({ output_json: { count: 3 } });
@@ -33,7 +33,7 @@ test.each([
   expect(readStructured(answer, {}).value).toEqual(value);
 });
 
-test("the model is told what does not fit, and may mend it", async () => {
+test("the model is told what does not fit, and may fix it", async () => {
   const agent = await holdfast.agent({ output_schema }, sequence("Three.", '{"count": "3"}', '{"count": 3}'));
   expect(await agent.run()).toMatchObject({ status: "succeeded", output_json: { count: 3 } });
   expect(agent.calls.slice(1).map(({ input }) => input)).toEqual([
@@ -42,7 +42,7 @@ test("the model is told what does not fit, and may mend it", async () => {
   ]);
 });
 
-test("the provider enforces the schema, except while the model goes on with an answer that was cut off", async () => {
+test("the provider enforces the schema, except while the model continues a truncated answer", async () => {
   const agent = await holdfast.agent({ output_schema }, sequence({ text: '{"count"', stop: "max_tokens" }, ": 3}"));
   expect(await agent.run()).toMatchObject({ output_json: { count: 3 } });
   expect(agent.calls.map(({ body }) => body.output_config?.format.type)).toEqual(["json_schema", undefined]);

@@ -59,7 +59,7 @@ test("the hold covers what media can cost, by the picture and the page and not b
   expect(pages / small).toBeLessThan(4.1);
 });
 
-test("a model that takes no media can go on with a session that had some", async () => {
+test("a model that accepts no media can continue a session that had some", async () => {
   const agent = await holdfast.agent();
   const attachments = [image()];
   await agent.run("Look.", { session, attachments });
@@ -70,7 +70,7 @@ test("a model that takes no media can go on with a session that had some", async
   expect(saidTo(agent.calls.at(-1))).toMatch(/Look\..*no longer shown/s);
 });
 
-test("older attachments make way when a request would have too many", async () => {
+test("older attachments are dropped when a request would have too many", async () => {
   const agent = await holdfast.agent();
   const dozen = () => ({ session, attachments: Array.from({ length: 12 }, () => image()) });
   await agent.run("These.", dozen());

@@ -11,7 +11,7 @@ const reads = (count) => ({
 });
 const turnsOf = (agent) => agent.calls.filter((call) => !isSummary(call));
 
-/** Each input is a fifth of the window. The cue in it routes a summary's request to the same script. */
+/** Each input is a fifth of the window. The tag in it routes a summary's request to the same script. */
 async function chatter(agent, topics) {
   const runs = [];
   for (const topic of topics)
@@ -85,7 +85,7 @@ test("hundreds of calls in two turns are bounded by tokens, and the request is k
   expect(saidTo(agent.calls.at(-1))).toMatch(/read 200 times.*Count the rows/s);
 });
 
-test("when no summary can be had, turns are dropped only once the request cannot go without", async () => {
+test("when no summary can be had, turns are dropped only once the request cannot be sent otherwise", async () => {
   const agent = await holdfast.agent(NARROW, (call) => (isSummary(call) ? { error: { status: 400 } } : "Noted."));
   const runs = await chatter(agent, ["Apples", "Beans", "Cress", "Dill", "Eggs"]);
 
@@ -95,7 +95,7 @@ test("when no summary can be had, turns are dropped only once the request cannot
   expect(await compactionsOf(holdfast, runs[4])).toMatchObject([{ method: "dropped" }]);
 });
 
-test("a provider's too-long refusal earns one emergency compaction, and a second ends the run but not the session", async () => {
+test("a provider's too-long refusal triggers one emergency compaction, and a second ends the run but not the session", async () => {
   const agent = await holdfast.agent();
   await chatter(agent, ["Apples", "Beans"]);
   agent.reply((call) => (isSummary(call) ? "Fruit." : TOO_LONG));

@@ -77,7 +77,7 @@ test.each([
   { code: "invalid_tool_input", calls: 4, reply: { calls: [{ name: "read_file", arguments: '{"path": ' }] } },
   { code: "repeated_failure", calls: 5, reply: calling("read_file", { path: "missing.md" }) },
   { code: "model_refused", calls: 1, reply: { text: "No.", stop: "refusal" } },
-])("$code ends a run after $calls calls, and its session goes on", async ({ code, calls, reply }) => {
+])("$code ends a run after $calls calls, and its session continues", async ({ code, calls, reply }) => {
   const agent = await holdfast.agent({}, reply);
   expect(await agent.run("Go.", { session })).toMatchObject(failing(code));
   expect(agent.calls).toHaveLength(calls);
@@ -87,7 +87,7 @@ test.each([
   expect(agent.script.refusals).toEqual([]);
 });
 
-test("a model that was silent or went in circles is told so, and may recover", async () => {
+test("a model that was silent or repeated itself is told so, and may recover", async () => {
   const missing = calling("read_file", { path: "missing.md" });
   const agent = await holdfast.agent({}, sequence("", missing, missing, missing, "It is not there."));
   expect((await agent.run()).output).toBe("It is not there.");

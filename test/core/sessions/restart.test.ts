@@ -17,7 +17,7 @@ test("a kill during a summary loses neither the compaction nor a message, and th
   agent.reply((call) => (isSummary(call) ? "Fruit and greens." : "Genoteerd."));
   await holdfast.restart();
   expect(await holdfast.ended(runs[2])).toMatchObject({ output: "Genoteerd.", cost_estimated: true });
-  // The transcript is too long for one call, so the second part goes on from the first one's summary.
+  // The transcript is too long for one call, so the second part continues from the first one's summary.
   expect(agent.calls.findLast(isSummary).input).toContain("EARLIER: Fruit and greens.");
   expect(await compactionsOf(holdfast, runs[2])).toHaveLength(1);
   expect(saidTo(agent.calls.at(-1))).toMatch(/Fruit and greens\..*Cress.*In Dutch\./s);

@@ -8,7 +8,7 @@ const holdfast = await sharedHoldfast();
 const { http } = holdfast;
 const session = "team/日記 100%";
 
-test("sessions are listed with their usage and cost, and read and exported whole", async () => {
+test("sessions are listed with their usage and cost, and read and exported in full", async () => {
   const agent = await holdfast.agent(
     {},
     turns({ text: "Looking.", ...calling("read_file", { path: "wiki/a.md" }) }, "Done."),

@@ -7,7 +7,7 @@ const holdfast = await sharedHoldfast();
 const session = "s";
 
 /** A run whose first model call is held open. */
-async function underWay(config, first, options = { session }) {
+async function startedRun(config, first, options = { session }) {
   const held = gate();
   const agent = await holdfast.agent(config, sequence({ ...first, hold: held.wait() }, "Second."));
   const run = await agent.start("Go.", options);
@@ -15,8 +15,8 @@ async function underWay(config, first, options = { session }) {
   return { agent, run, release: held.open };
 }
 
-test("messages are heard after the turn's results, in order, and every request stays on record as it was sent", async () => {
-  const { agent, run, release } = await underWay({}, calling("read_file", { path: "agent.yaml" }));
+test("messages are received after the turn's results, in order, and every request stays on record as it was sent", async () => {
+  const { agent, run, release } = await startedRun({}, calling("read_file", { path: "agent.yaml" }));
   expect((await steer(holdfast, run, "In Dutch.")).status).toBe(202);
   await steer(holdfast, run, "And briefly.");
   release();
@@ -28,8 +28,8 @@ test("messages are heard after the turn's results, in order, and every request s
   await expectExactRecord(holdfast, [run, next], agent.calls);
 });
 
-test("a message that arrives during the last answer earns another", async () => {
-  const { agent, run, release } = await underWay({}, { text: "First." }, {});
+test("a message that arrives during the last answer triggers another", async () => {
+  const { agent, run, release } = await startedRun({}, { text: "First." }, {});
   await steer(holdfast, run, "In Dutch.");
   release();
   expect((await holdfast.ended(run)).output).toBe("Second.");
@@ -37,7 +37,7 @@ test("a message that arrives during the last answer earns another", async () => 
 });
 
 test("a message that the run has no step left for becomes the session's next run", async () => {
-  const { agent, run, release } = await underWay({ max_steps: 1 }, { text: "First." });
+  const { agent, run, release } = await startedRun({ max_steps: 1 }, { text: "First." });
   await steer(holdfast, run, "In Dutch.");
   release();
 
@@ -47,7 +47,7 @@ test("a message that the run has no step left for becomes the session's next run
   expect([output, next.input, warnings]).toEqual(["First.", "In Dutch.", [expect.stringContaining(next.id)]]);
 });
 
-test("a cancelled run says that it did not hear a message, and an ended one takes none", async () => {
+test("a cancelled run says that it did not receive a message, and an ended one accepts none", async () => {
   const agent = await holdfast.agent({}, { hold: never });
   const run = await agent.start("Go.", { session });
   await agent.called();
@@ -59,7 +59,7 @@ test("a cancelled run says that it did not hear a message, and an ended one take
 
 test("a message passes the hook that guards a run's input", async () => {
   const script = 'return { input: event.input.replace("4111", "****") };';
-  const { agent, run, release } = await underWay({ hooks: [{ at: "run_start", script }] }, { text: "First." });
+  const { agent, run, release } = await startedRun({ hooks: [{ at: "run_start", script }] }, { text: "First." });
   await steer(holdfast, run, "My card is 4111.");
   release();
   expect((await agent.called(2)).input).toBe("My card is ****.");
@@ -67,11 +67,12 @@ test("a message passes the hook that guards a run's input", async () => {
 
 /** An agent whose first turn calls `pay`, which needs approval, and then writes a file. */
 async function payer(first = {}) {
-  const desk = await holdfast.receiver();
+  const toolServer = await holdfast.receiver();
   const calls = [{ name: "pay" }, { name: "write_file", input: { path: "workspace/paid.md", content: "Paid." } }];
-  const http_tools = { pay: { description: "Pays", url: desk.url } };
+  const http_tools = { pay: { description: "Pays", url: toolServer.url } };
   const agent = await holdfast.agent({ http_tools }, sequence({ calls, ...first }, "Left alone."));
-  const expectNothingDone = async () => expect([desk.hits, await agent.file("workspace/paid.md")]).toEqual([[], null]);
+  const expectNothingDone = async () =>
+    expect([toolServer.hits, await agent.file("workspace/paid.md")]).toEqual([[], null]);
   return { agent, expectNothingDone };
 }
 
@@ -142,7 +143,7 @@ test("on_busy: interrupt ends the session's run if it waits for a person, and ot
   expect((await holdfast.read(waiting)).status).toBe("cancelled");
   await expectNothingDone();
 
-  const working = await underWay({}, { text: "First." });
+  const working = await startedRun({}, { text: "First." });
   const next = await working.agent.start("More.", { session, on_busy: "interrupt" });
   working.release();
   expect([await holdfast.ended(working.run), await holdfast.ended(next)]).toMatchObject([

@@ -4,7 +4,7 @@ import { decide, desk, pending, refund } from "./desk.ts";
 
 const holdfast = await sharedHoldfast();
 
-test("a call waits for a yes at no cost, then runs once with the input that was shown", async () => {
+test("a call waits for approval at no cost, then runs once with the input that was shown", async () => {
   const { agent, server } = await desk(holdfast);
   const run = await agent.run();
   expect(run).toMatchObject({ status: "waiting", tool_calls: [{ name: "refund", status: "pending" }] });
@@ -40,7 +40,7 @@ test("a denial's reason reaches the model", async () => {
   expect(server.hits).toEqual([]);
 });
 
-test("silence denies", async () => {
+test("an approval that expires denies the call", async () => {
   const { agent, server } = await desk(holdfast, { approval_timeout_s: 0.2 });
   const run = await agent.start();
   const { id } = await holdfast.seen(run, "approval.requested");
@@ -72,7 +72,7 @@ test("a waiting run frees the agent, but not its session, and a cancel voids its
   expect(server.hits).toEqual([]);
 });
 
-test("`always` holds for that tool in that session only", async () => {
+test("`always` applies to that tool in that session only", async () => {
   const { agent, server } = await desk(holdfast);
   const first = await agent.run("Go.", { session: "a" });
   await decide(holdfast, await pending(holdfast, first), "approve", { always: true });
@@ -99,7 +99,7 @@ test("a rule on the input asks about large refunds only", async () => {
   expect(server.hits.map(({ body }) => body.amount)).toEqual([50]);
 });
 
-test("a yes does not carry over to a tool that was redefined meanwhile, nor past a new deny", async () => {
+test("an approval does not carry over to a tool that was redefined meanwhile, nor past a new deny", async () => {
   const { agent, server, definition } = await desk(holdfast);
   const run = await agent.run();
   const stale = await pending(holdfast, run);
@@ -130,7 +130,7 @@ test("after an unknown outcome the tool asks, however the call is reworded", asy
   expect((await holdfast.ended(run)).tool_calls.map(({ status }) => status)).toEqual(["unknown", "ok"]);
 });
 
-test("ask_user waits for an answer in words", async () => {
+test("ask_user waits for a text answer", async () => {
   const asking = { calls: [{ name: "ask_user", input: { question: "Which colour?" } }] };
   const agent = await holdfast.agent({ tools: ["ask_user"] }, turns(asking, "Done."));
   const run = await agent.run();

@@ -7,7 +7,7 @@ export const calling = (...calls) => turns({ calls: calls.map(([name, input]) =>
 export const outputsOf = (run) => run.tool_calls.map(({ output }) => output);
 export const statusesOf = (run) => run.tool_calls.map(({ status }) => status);
 
-/** What the model hears from these calls in a new run of the agent. */
+/** What the model receives from these calls in a new run of the agent. */
 export async function hear(agent, ...calls) {
   agent.reply(calling(...calls));
   const run = await agent.run();

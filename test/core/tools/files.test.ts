@@ -98,7 +98,7 @@ test("delete_file asks by default", async () => {
   expect(await agent.file("output/old.md")).toBeNull();
 });
 
-test("listing and searching go on where they stopped", async () => {
+test("listing and searching continue where they stopped", async () => {
   const numbers = Array.from({ length: 202 }, (_, index) => 100 + index);
   const agent = await agentWith(Object.fromEntries(numbers.map((number) => [`wiki/${number}.md`, "tea"])));
   const heard = await hear(
@@ -140,7 +140,7 @@ test("grep_files gives lines that read_file finds again, in files as people save
   ]);
 });
 
-test("searching and code are no way round a rule on read_file", async () => {
+test("searching and code do not bypass a rule on read_file", async () => {
   const deny = [{ tool: "read_file", when: { path: { matches: "private/*" } } }];
   const agent = await agentWith({ "private/pin.md": "pin 1234", "wiki/a.md": "pin here" }, { deny });
   const heard = await hear(

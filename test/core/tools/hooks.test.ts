@@ -13,7 +13,7 @@ async function hooked(points, answer, { hook = {}, ...config } = {}) {
   return { listener, ...(await desk(holdfast, { permission_mode: "yolo", hooks, ...config })) };
 }
 
-test("hooks hear of each point in order, in signed calls", async () => {
+test("hooks are called at each point in order, in signed calls", async () => {
   const points = ["run_start", "before_model", "after_model", "before_tool", "after_tool", "run_end"];
   const { agent, listener } = await hooked(points, { body: {} });
   const run = await agent.run();
@@ -98,7 +98,7 @@ test("a person is asked before a model call, if a hook says so", async () => {
   expect(await holdfast.ended(run)).toMatchObject({ status: "succeeded", output: "Done." });
 });
 
-test("run_end hears of a failure too", async () => {
+test("run_end is called after a failure too", async () => {
   const { agent, listener } = await hooked(["run_end"], { body: {} }, { reply: { error: { status: 400 } } });
   expect(await agent.run()).toMatchObject({ status: "failed" });
   await expect.poll(() => listener.hits.map(({ body }) => body.status)).toEqual(["failed"]);
@@ -149,7 +149,7 @@ test.each([
 test.each([
   ["only the tool", ["refund"], /^denied: A hook changed that output/],
   ["read_file too", ["refund", "read_file"], /^card \[hidden\]/],
-])("reading a long output is no way round a hook that masks it and watches %s", async (_, tools, heard) => {
+])("reading a long output does not bypass a hook that masks it and watches %s", async (_, tools, heard) => {
   const script = "return { output: event.output.replaceAll('4242', '[hidden]').slice(0, 15000) }";
   const { agent } = await desk(holdfast, {
     permission_mode: "yolo",
@@ -164,7 +164,7 @@ test.each([
   expect(agent.calls.at(-1).results.at(-1)).toMatch(heard);
 });
 
-test("a hook's key may be stored with a line end", async () => {
+test("a hook's key may be stored with a trailing line break", async () => {
   const { name } = await holdfast.secret(`${key.value}\n`);
   const { agent, listener } = await hooked(["run_start"], { body: {} }, { hook: { secret: name } });
   expect((await agent.run()).status).toBe("succeeded");

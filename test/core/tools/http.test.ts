@@ -85,7 +85,7 @@ test.each([
     "error",
   ],
   ["a secret that is not set", {}, { headers: { "x-key": "$".concat("{secrets.NEVER_SET}") } }, "error"],
-])("after %s the model hears what is known", async (_, answer, tool, status) => {
+])("after %s the model is told what is known", async (_, answer, tool, status) => {
   const { agent } = await actor(answer, tool);
   agent.reply(calling(["act", {}]));
   expect(await agent.run()).toMatchObject({ status: "succeeded", tool_calls: [{ status }] });
@@ -168,7 +168,7 @@ test("an echoed secret shows nowhere, even in a long output or once it has been 
   expect(JSON.stringify([await holdfast.events(run), agent.calls, holdfast.log()])).not.toContain(key.value);
 });
 
-test("ten megabytes of multibyte text can be read to their end, and the session goes on", async () => {
+test("ten megabytes of multibyte text can be read to their end, and the session continues", async () => {
   const body = `${"語🙂é ".repeat(1_000_000)}THE END`;
   const { agent } = await actor({ body });
   await agent.configure({ tools: ["read_file", "run_code"] });
@@ -187,7 +187,7 @@ test("ten megabytes of multibyte text can be read to their end, and the session 
   expect(await agent.run("And now?", { session: "big" })).toMatchObject({ output: "Still here." });
 });
 
-test("wrong input and unknown tools run nothing, and the model hears what is wrong", async () => {
+test("wrong input and unknown tools run nothing, and the model is told what is wrong", async () => {
   const input_schema = objectOf({ amount: { type: "number" } }, { required: ["amount"], additionalProperties: false });
   const { agent, hits } = await actor({}, { input_schema });
   await agent.configure({ model: "openai/gpt-4o-mini" });
@@ -209,7 +209,7 @@ test("wrong input and unknown tools run nothing, and the model hears what is wro
   expect(hits).toEqual([]);
 });
 
-test("cancelling a run hangs up on its tool", async () => {
+test("cancelling a run aborts its tool's request", async () => {
   const { agent, hits } = await actor(() => never);
   agent.reply(calling(["act", {}]));
   const run = await agent.start();
