@@ -71,7 +71,7 @@ export class SessionHistories {
  * The `seq` of the first run of its session that is not in a run's history. That is its own, unless it replaces a
  * chat's message: then it is the `seq` of the run that first answered that message.
  */
-export function historyEndOf(log: RunLog, { head, request }: Pick<RunState, "head" | "request">): number {
+export function historyEndOf(log: RunLog, { head, request }: RunState): number {
   const { chatMessage } = request;
   let end = head.seq;
   if (!chatMessage?.replaces || head.session === null) return end;
