@@ -1,7 +1,7 @@
 // All that features and the Worker may use of the core. Start with feature.ts and host.ts.
 export { Agent, agentOf } from "./agent/agent-object.ts";
 export { type OwnerCommit, ownerCommitOf } from "./agent/commits.ts";
-export { RESTORED } from "./agent/restore.ts";
+export { RESTORED } from "./agent/lifecycle.ts";
 export { CORE_AGENT_ROUTES } from "./agent/routes.ts";
 export {
   actorOf,
@@ -11,14 +11,11 @@ export {
   authorizePin,
   committerOf,
   isAdmin,
-  isCallersRun,
-  isPrivateRunId,
   NOBODY,
-  newPrivateRunId,
-  ownerOfId,
   requireAdminToken,
   writeAudit,
 } from "./auth/callers.ts";
+export { isCallersRun, isPrivateRunId, newPrivateRunId, ownerOfId } from "./auth/run-ids.ts";
 export { Secrets, type Survey } from "./auth/secrets.ts";
 export { checkSecretNames, withoutCredentials } from "./auth/settings.ts";
 export { activateToken, countSuspended, createToken, listTokens, revokeToken } from "./auth/tokens.ts";
@@ -45,10 +42,11 @@ export { commits, files, notes, versions } from "./files/schema.ts";
 export { passages, searchProgress } from "./files/search/schema.ts";
 export type { Found, Reader } from "./files/search/search-index.ts";
 export { findCommit, isDraft, type Snapshot, storeDraft } from "./files/snapshot.ts";
+export { isReadByCommit, type Staged, type StagedFile } from "./files/staged.ts";
 export { type CommitRow, type PastVersion, startsWith, type VersionRow } from "./files/tree.ts";
 export { planUndo } from "./files/undo.ts";
 export { FileView } from "./files/view.ts";
-export { type CommitOptions, isReadByCommit, type Staged, type StagedFile } from "./files/writes.ts";
+export type { CommitOptions } from "./files/writes.ts";
 export { FleetUnreachable } from "./fleet/client.ts";
 export { Fleet, type FleetHost, fleetMethods, fleetOf } from "./fleet/fleet-object.ts";
 export type { FleetAnswer } from "./fleet/messages.ts";
@@ -72,9 +70,10 @@ export {
 } from "./http/route.ts";
 export { idempotencyKey, runReply, startRun, withAttachments } from "./http/start-run.ts";
 export { checkCosts, sumCosts } from "./ledger/costs.ts";
-export { auditEntry, IMPORTED, isImported, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
+export { auditEntry, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
 export { CORE_LEDGER_TABLES, formatOfLedger, LEDGER_FORMAT } from "./ledger/format.ts";
 export { importRuns, readImported } from "./ledger/imported.ts";
+export { IMPORTED, isImported } from "./ledger/imported-id.ts";
 export {
   equals,
   isTruncated,
@@ -94,12 +93,12 @@ export type { StartOptions } from "./runs/accept.ts";
 export { Helper, type HelperHost, helperOf } from "./runs/batches/helper-object.ts";
 export { helperBatch } from "./runs/batches/helper-request.ts";
 export { childId, childrenMadeBy, scopeOf } from "./runs/children.ts";
-export { itemsOf } from "./runs/history/history.ts";
+export { itemsOf } from "./runs/history/from-steps.ts";
 export { fingerprintOf, type Idempotency } from "./runs/idempotency.ts";
 export { type AnswerCheck, turnsLeft } from "./runs/loop/actions.ts";
-export { findJson, withoutFence } from "./runs/loop/find-json.ts";
 export { changedText, checkHooks, hookKey, hookStatusOf } from "./runs/loop/hook-state.ts";
-export { readStructured } from "./runs/loop/structured.ts";
+export { findJson, readStructured, withoutFence } from "./runs/loop/structured.ts";
+export type { AgentMessage } from "./runs/messages.ts";
 export {
   type ModelDeps,
   type ResolvedModel,
@@ -150,20 +149,25 @@ export {
 export { costOfTree, outputOf } from "./runs/steps/view.ts";
 export { localTime } from "./runs/today.ts";
 export type { Round } from "./runs/tool-calls/client-rounds.ts";
-export { answerTo, type Consultation } from "./runs/workflows/consultation.ts";
 export { type QuotedInput, quoteInputs, truncateMiddle } from "./runs/workflows/quoted-input.ts";
-export { AWAIT_CHILDREN, storedValueAt, type Workflow, type WorkflowContext } from "./runs/workflows/workflow.ts";
+export {
+  AWAIT_CHILDREN,
+  answerTo,
+  type Consultation,
+  storedValueAt,
+  type Workflow,
+  type WorkflowContext,
+} from "./runs/workflows/workflow.ts";
 export type { ExportPage } from "./sessions/export.ts";
 export { CORE_TOOLS } from "./tools/builtin/all.ts";
 export { filesOfSkill } from "./tools/builtin/load-skill.ts";
-export { checkWritable } from "./tools/commit.ts";
 export { defineTool } from "./tools/define-tool.ts";
 export { type Fetched, fetchBounded, MAX_REPLY_BYTES, type OutboundRequest, USER_AGENT } from "./tools/fetch.ts";
-export { isGuarded, plainPath, readText } from "./tools/files.ts";
-export type { AskPlugin } from "./tools/hooks.ts";
+export { checkWritable, isGuarded, plainPath, readText } from "./tools/files.ts";
 export { buildRequest } from "./tools/http-request.ts";
 export { remoteToolName, withheldBecause } from "./tools/remote.ts";
 export { ruleMatches } from "./tools/rules.ts";
 export { hideSecrets, readSecrets, type SecretValues } from "./tools/secrets.ts";
 export { signatureHeaders } from "./tools/signature.ts";
 export type { HeldNotes, Tool, ToolContext, Wait } from "./tools/tool.ts";
+export type { AskPlugin } from "./tools/user-hooks.ts";

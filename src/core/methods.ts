@@ -36,7 +36,7 @@ export interface MethodCall {
   args: unknown[];
 }
 
-/** The result is both the group, for `Feature.methods`, and a function that gives a client for one object. */
+/** The result is both the group, for `Feature.methods`, and a function that returns a client for one object. */
 export function defineMethods<Functions extends Methods<never>>(definition: MethodGroup & { methods: Functions }) {
   const { className, group, methods } = definition;
   const clientOf = (platform: Platform, object: string) => {
@@ -59,18 +59,18 @@ export function callMethod(
 ): unknown {
   const found = features
     .flatMap(({ methods = [] }) => methods)
-    .find((one) => one.className === className && one.group === call.group);
+    .find((group) => group.className === className && group.group === call.group);
   const method = found && ownValue(found.methods, call.method);
   if (!method) throw new Error(`This release does not know the method ${call.group}.${call.method}.`);
   return Reflect.apply(method, undefined, [hostFor(found.requires), ...call.args]);
 }
 
-/** Gives a function that creates one value for each host, on first use. It is how a feature keeps state in memory. */
-export function perHost<Host extends object, State>(create: (host: Host) => State): (host: Host) => State {
-  const states = new WeakMap<Host, State>();
-  return (host) => {
-    const state = states.get(host) ?? create(host);
-    states.set(host, state);
-    return state;
+/** Returns a function that creates one value for each key, on first use. Features keep state per host with it. */
+export function perHost<Key extends object, Value>(create: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key) => {
+    const value = values.get(key) ?? create(key);
+    values.set(key, value);
+    return value;
   };
 }

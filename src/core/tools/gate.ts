@@ -10,15 +10,15 @@ import type { PriorCall, Tool } from "./tool.ts";
 export interface Policy {
   agent: Pick<AgentSpec, "permission_mode" | "allow" | "ask" | "deny">;
   fleet: Pick<AgentSpec, "ask" | "deny">;
-  /** The grounds on which a person has said `always` to this tool. */
+  /** The approval reasons that `always` has waived for this tool. */
   granted(): string[];
 }
 
 export type PolicyDecision =
   | { kind: "run" }
   | { kind: "deny"; why: string }
-  /** `ground` is what `always` would set aside. Without one, it asks every time. */
-  | { kind: "ask"; why: string; ground?: string };
+  /** `approvalReason` is what `always` would waive. Without one, it asks every time. */
+  | { kind: "ask"; why: string; approvalReason?: string };
 
 export interface GatedCall {
   tool: Pick<Tool, "name" | "risk" | "maxCalls" | "inputSchema">;
@@ -26,7 +26,7 @@ export interface GatedCall {
   priorCalls: PriorCall[];
 }
 
-const UNASKED: Record<PermissionMode, Risk[]> = {
+const ALLOWED_RISKS: Record<PermissionMode, Risk[]> = {
   safe: ["read_only"],
   edit: ["read_only", "reversible_write"],
   yolo: ["read_only", "reversible_write", "external_side_effect"],
@@ -44,7 +44,7 @@ export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fle
   const [denial] = restricting([...fleet.deny, ...agent.deny]);
   if (denial) return { kind: "deny", why: `the rule ${describeRule(denial)} denies it` };
   if (count("ok") + count("unknown") >= (tool.maxCalls ?? Infinity)) {
-    return { kind: "deny", why: `max_calls allows a run only ${tool.maxCalls}` };
+    return { kind: "deny", why: `max_calls allows only ${tool.maxCalls} per run` };
   }
 
   if (count("unknown") > 0) return { kind: "ask", why: "an earlier call of it in this run has an unknown outcome" };
@@ -52,12 +52,17 @@ export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fle
   const [fleetRule] = restricting(fleet.ask);
   if (fleetRule) return { kind: "ask", why: `the fleet's rule ${describeRule(fleetRule)} asks about it` };
 
-  // `always` answers the question that was put: a yes to small refunds is no yes to the rule about large ones.
+  // `always` applies only to the reason given: approving small refunds does not waive the rule about large ones.
   const asking = restricting(agent.ask).map(describeRule);
-  const ground = asking.find((rule) => !granted().includes(rule));
-  if (ground) return { kind: "ask", why: `the rule ${ground} asks about it`, ground };
+  const rule = asking.find((described) => !granted().includes(described));
+  if (rule) return { kind: "ask", why: `the rule ${rule} asks about it`, approvalReason: rule };
 
   const isAllowed = agent.allow.some((rule) => matches(rule, false));
-  if (isAllowed || UNASKED[agent.permission_mode].includes(tool.risk) || granted().length > 0) return { kind: "run" };
-  return { kind: "ask", why: `it is ${tool.risk}, which ${agent.permission_mode} mode asks about`, ground: "mode" };
+  if (isAllowed || ALLOWED_RISKS[agent.permission_mode].includes(tool.risk) || granted().length > 0)
+    return { kind: "run" };
+  return {
+    kind: "ask",
+    why: `it is ${tool.risk}, which ${agent.permission_mode} mode asks about`,
+    approvalReason: "mode",
+  };
 }

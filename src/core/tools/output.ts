@@ -1,5 +1,6 @@
 import type { Blobs } from "../../storage/blobs.ts";
 import { toText } from "../files/changes.ts";
+import type { ToolContext } from "./tool.ts";
 
 /** About 5,000 tokens. Every later call of the session pays for it again. */
 export const MAX_OUTPUT_CHARS = 20_000;
@@ -9,11 +10,8 @@ const TAIL_CHARS = 4000;
 const OUTPUT_PATH = /^tool-output\/([^/]+)\/([^/]+)$/;
 const blobOf = (runId: string, ref: string) => `outputs/${runId}/${ref}`;
 
-/** Gives the output, or, if it is too long, keeps it in R2 and gives its head and tail. */
-export async function boundOutput(
-  output: string,
-  { blobs, runId, ref }: { blobs: Blobs; runId: string; ref: string },
-): Promise<string> {
+/** Returns the output. If it is too long, stores it in R2 and returns its start and end. */
+export async function boundOutput(output: string, { blobs, runId, ref }: ToolContext): Promise<string> {
   if (output.length <= MAX_OUTPUT_CHARS) return output.toWellFormed();
   await blobs.put(blobOf(runId, ref), output);
   const head = output.slice(0, HEAD_CHARS).replace(/\p{Surrogate}$/u, "");
@@ -27,7 +25,7 @@ export function readOutput(blobs: Blobs, runId: string, ref: string): Promise<Ui
   return blobs.get(blobOf(runId, ref));
 }
 
-/** The output behind a path that `boundOutput` gave; null for any other path. */
+/** The output behind a path that `boundOutput` returned; null for any other path. */
 export async function readOutputAt(
   blobs: Blobs,
   path: string,

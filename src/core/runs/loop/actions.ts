@@ -5,7 +5,15 @@ import type { Wait } from "../../tools/tool.ts";
 import type { LimitHistory } from "../model-call/output-limit.ts";
 import type { Conversation } from "../request.ts";
 import type { ToolCallState } from "../steps/queries.ts";
-import { type LoggedStep, type Refusal, type RunResult, type Setup, type Step, stepsOf } from "../steps/steps.ts";
+import {
+  type CompactionStart,
+  type LoggedStep,
+  type Refusal,
+  type RunResult,
+  type Setup,
+  type Step,
+  stepsOf,
+} from "../steps/steps.ts";
 import type { Workflow } from "../workflows/workflow.ts";
 import type { HookDecision, HookInvocation } from "./hook-state.ts";
 
@@ -15,9 +23,9 @@ export interface ModelTurn extends LimitHistory {
   task: Conversation;
   setup: Setup;
   model: string;
-  /** For while the model fails, and for a cap whose action is `fallback`. */
+  /** Used while the model is failing, and for a cap whose action is `fallback`. */
   fallback: string | undefined;
-  /** The models whose answer a lowered limit has just cut short. A still lower limit would cut it again. */
+  /** The models whose answer a lowered limit has just truncated. A still lower limit would truncate it again. */
   cutShort: string[];
   withholdTools: boolean;
   /** The tools whose definitions a provider has refused. */
@@ -29,7 +37,7 @@ export interface ModelTurn extends LimitHistory {
 export type Action =
   | { kind: "start" }
   | ({ kind: "call-model" } & ModelTurn)
-  | { kind: "summarise"; compaction: LoggedStep<"compaction.started"> }
+  | { kind: "summarise"; compaction: CompactionStart }
   | { kind: "run-tools"; task: Conversation; calls: ToolCallState[] }
   | { kind: "run-hooks"; invocation: HookInvocation }
   | { kind: "record"; step: Step }
@@ -38,7 +46,7 @@ export type Action =
   | ({ kind: "wait" } & Wait)
   | ({ kind: "finish" } & RunResult);
 
-/** Decides whether a conversation's answer counts. Its functions are pure, as the loop is. */
+/** Decides whether a conversation's answer is accepted. Its functions are pure, as the loop is. */
 export interface AnswerCheck {
   appliesTo(task: Conversation, spec: LoopRules["spec"]): boolean;
   /** What is left to do about the latest answer. With `revise`, the model gets another turn. */
@@ -63,7 +71,7 @@ export interface LoopState extends LoopRules {
 
 export const turnsLeft = ({ steps, setup }: LoopState): number => setup.maxSteps - stepsOf(steps, "model.ended").length;
 
-export const toAction = (obstacle: HookDecision | undefined): Action | undefined =>
-  obstacle?.kind === "refused" ? fail(obstacle.error) : obstacle;
+export const toAction = (decision: HookDecision | undefined): Action | undefined =>
+  decision?.kind === "refused" ? fail(decision.error) : decision;
 
 export const fail = (error: Failure): Action => ({ kind: "finish", status: "failed", error });

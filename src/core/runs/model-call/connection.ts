@@ -17,7 +17,7 @@ import { FREE, findPrice, maxPriceOf, type Price, priceFinder, routedPrice, stat
 import type { VersionedSettings } from "../../fleet/messages.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** What it takes to reach a model, with or without an agent. */
+/** What resolving a model depends on, with or without an agent. */
 export type ModelDeps = Pick<Runtime, "secrets" | "providers" | "fetch"> & { code: { providers: CodeProviders } };
 
 export interface ResolvedModel {
@@ -68,15 +68,12 @@ export async function resolveUnder(
 }
 
 /** Adds what only the model's server knows: its window, and whether it needs its tools as text. */
-export async function withServerInfo(
-  { fetch }: Pick<ModelDeps, "fetch">,
-  target: ResolvedModel,
-): Promise<ResolvedModel> {
+export async function withServerInfo(deps: Pick<ModelDeps, "fetch">, target: ResolvedModel): Promise<ResolvedModel> {
   const { connection, tuning } = target;
   if (!target.asksServer || !("baseUrl" in connection)) return target;
   const model = splitModel(calledModel(target)).name;
   const isLocal = tuning?.isLocal ?? false;
-  const { contextWindow, hasTools } = await describeModel({ connection, model, isLocal, fetch });
+  const { contextWindow, hasTools } = await describeModel({ connection, model, isLocal, fetch: deps.fetch });
   return {
     ...target,
     connection: { ...connection, contextWindow },
@@ -136,7 +133,7 @@ async function priceOf(route: ModelRoute, settings: Settings, inCode: CodeProvid
   );
 }
 
-/** Undefined unless the provider is in code. Nobody knows what that calls, so no published price applies to it. */
+/** Undefined unless the provider is in code. What that calls is unknown, so no published price applies to it. */
 function priceInCode({ model }: ModelRoute, { prices }: Settings, inCode: CodeProviders): Price | undefined {
   const provider = inCode.get(splitModel(model).provider);
   if (!provider) return undefined;
@@ -216,10 +213,15 @@ async function fillHeaders(
 
 function noPrice(model: string, why: string): HoldfastError {
   const command = `holdfast settings price ${model} --input N --output N`;
-  const remedy = `Set \`prices\` in the settings, in dollars a million tokens: \`${command}\`. For a server on your own hardware, set its provider's \`local\` to true.`;
-  return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could hold it. ${remedy}`);
+  const remedy = `Set \`prices\` in the settings, in dollars per million tokens: \`${command}\`. For a server on your own hardware, set its provider's \`local\` to true.`;
+  return new HoldfastError("model_unpriced", `${model} ${why}, so no cap could be enforced. ${remedy}`);
 }
 
-/** The same for a model of this agent. */
+/** Throws `model_unpriced`. */
 export const priceOfModel = ({ code }: Pick<Runtime, "code">, model: string, settings: Settings): Promise<Price> =>
   priceOf(resolveModelRoute(model, settings), settings, code.providers);
+
+export async function modelChecker({ fleet, code }: Pick<Runtime, "code" | "fleet">): Promise<CheckModel> {
+  const { settings } = await fleet.refresh();
+  return modelCheckerFor(settings, code.providers);
+}

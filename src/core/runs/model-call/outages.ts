@@ -4,37 +4,39 @@ import type { Clock, Database } from "../../../storage/database.ts";
 import { retryDelay } from "../../../storage/retry.ts";
 import { Signals } from "../../../storage/signals.ts";
 import { TransactionalMap } from "../../../storage/transactional.ts";
-import { LONGEST_REQUESTED_WAIT_MS } from "./backoff.ts";
+import { MAX_RETRY_AFTER_MS } from "./backoff.ts";
 
 const PREFIX = "outage/";
 
-/** Between two probes. One that is refused costs nothing, and one that is cut off is charged, so those become rare. */
-const LONGEST_PAUSE_MS = { free: 10_000, charged: LONGEST_REQUESTED_WAIT_MS };
-/** A probe that takes longer lets the next one go. */
+/**
+ * The longest delay between probes. A refused one is free, but one that is cut off is charged, so those become rare.
+ */
+const MAX_DELAY_MS = { free: 10_000, charged: MAX_RETRY_AFTER_MS };
+/** A probe that takes longer no longer blocks the next one. */
 const PROBE_MS = 30_000;
-/** After this long without a reply, a server is not taken to be up. */
+/** After this long without a reply, a server is no longer assumed to be up. */
 const KNOWN_UP_MS = 5 * MINUTE_MS;
 /** A connection that has not been refused by then has been accepted. */
 const REFUSAL_MS = 500;
-/** A server may take calls and never answer the free probe, so a real call goes this often anyway. */
+/** A server may accept calls and never answer the free probe, so a real call is sent this often anyway. */
 const FREE_PROBES_MS = HOUR_MS;
 
 /** A model's failures since it last answered. */
 export interface Outage {
   /** Calls that failed together count once. */
   failures: number;
-  /** How many runs have met it. One run that keeps failing by itself must not hold the others up for long. */
+  /** How many runs it has affected. One run that keeps failing by itself must not delay the others for long. */
   runs: number;
   charged: number;
   failedAt: number;
-  /** When the next probe may go. */
+  /** When the next probe may be sent. */
   until: number;
-  /** The provider has asked for the pause before that probe. */
+  /** The provider has asked for the delay before that probe. */
   isRequested: boolean;
   message: string;
   /** While the server cannot be reached, and until this time, a probe is a free request. */
   freeProbesUntil: number;
-  /** One failure proves little, so calls go on until there is a second, or the provider asks for a wait. */
+  /** One failure proves little, so calls continue until there is a second, or the provider asks for a wait. */
   isConfirmed: boolean;
 }
 
@@ -45,8 +47,8 @@ export interface Prober {
 }
 
 /**
- * A circuit breaker for each model that one agent calls. While a model fails, one call at a time goes as a probe. Outages
- * are stored, since an object whose runs all wait is evicted; a healthy model causes no write.
+ * A circuit breaker for each model that one agent calls. While a model fails, one call at a time is sent as a probe.
+ * Outages are stored, since an object whose runs all wait is evicted; a healthy model causes no write.
  */
 export class Outages {
   readonly #kv: SyncKvStorage;
@@ -94,7 +96,7 @@ export class Outages {
   }
 
   /** `isFirstOfRun`: the run has not failed on this model since it last had an answer. */
-  failed(key: string, failure: FailedCall, call: { startedAt: number; isFirstOfRun: boolean }): void {
+  recordFailure(key: string, failure: FailedCall, call: { startedAt: number; isFirstOfRun: boolean }): void {
     const { message, billable, retryAfterMs, isUnreachable = false } = failure;
     const now = this.#now();
     const before = this.#outages.get(key);
@@ -103,14 +105,14 @@ export class Outages {
     const failures = count(before?.failures);
     const runs = count(before?.runs, call.isFirstOfRun);
     const charged = count(before?.charged, billable);
-    const pause = Math.max(
-      pauseAfter(runs, LONGEST_PAUSE_MS.free),
-      billable ? pauseAfter(charged, LONGEST_PAUSE_MS.charged) : 0,
-      Math.min(retryAfterMs ?? 0, LONGEST_REQUESTED_WAIT_MS),
+    const delay = Math.max(
+      delayAfter(runs, MAX_DELAY_MS.free),
+      billable ? delayAfter(charged, MAX_DELAY_MS.charged) : 0,
+      Math.min(retryAfterMs ?? 0, MAX_RETRY_AFTER_MS),
     );
-    const until = Math.max(now + pause, before?.until ?? 0);
+    const until = Math.max(now + delay, before?.until ?? 0);
     const isConfirmed = failures > 1 || isUnreachable || retryAfterMs !== undefined || before?.isConfirmed === true;
-    const isRequested = retryAfterMs !== undefined && retryAfterMs <= LONGEST_REQUESTED_WAIT_MS;
+    const isRequested = retryAfterMs !== undefined && retryAfterMs <= MAX_RETRY_AFTER_MS;
     const freeProbesUntil = !isUnreachable ? 0 : billable || !before ? now + FREE_PROBES_MS : before.freeProbesUntil;
     const outage = { failures, runs, charged, until, isRequested, message, freeProbesUntil, isConfirmed };
     this.#store(key, { ...outage, failedAt: now });
@@ -118,8 +120,8 @@ export class Outages {
     this.#firstCallEnds.notify(key);
   }
 
-  /** An answer has begun. True if that lets other calls go, as it does unless answers keep breaking off. */
-  streaming(key: string): boolean {
+  /** Records an answer's start. True if that unblocks other calls, as it does unless answers keep breaking off. */
+  recordStreaming(key: string): boolean {
     const outage = this.confirmed(key);
     this.#replied(key);
     if (!outage || outage.charged > 1) return false;
@@ -127,8 +129,8 @@ export class Outages {
     return true;
   }
 
-  /** The provider has answered, if only with a refusal. True if that ends an outage. */
-  answered(key: string): boolean {
+  /** Records an answer, even a refusal. Returns true if that ends an outage. */
+  recordAnswer(key: string): boolean {
     this.#replied(key);
     this.#probes.delete(key);
     if (!this.#outages.delete(key)) return false;
@@ -152,5 +154,5 @@ export class Outages {
   }
 }
 
-/** Never longer than a run's own pause after as many failures, so a run that fails alone is not held up by it. */
-const pauseAfter = (count: number, longest: number) => retryDelay(count - 1, longest);
+/** Never longer than a run's own delay after as many failures, so it does not hold up a run that fails alone. */
+const delayAfter = (count: number, longest: number) => retryDelay(count - 1, longest);

@@ -1,19 +1,19 @@
 import { messageOf } from "../../../contract/errors.ts";
 import type { Wait } from "../../tools/tool.ts";
-import { extendApprovals } from "../approvals/approvals.ts";
+import { extendApprovals } from "../approvals/decide.ts";
 import type { Runtime } from "../runtime.ts";
 import { appendStep, wake } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
 import { mayWaitFor } from "./waits.ts";
 
-/** A paused run is ready at once; it is the scheduler that holds it back. */
+/** A paused run is ready at once, and the scheduler delays it until the pause ends. */
 export const waitForResume = ({ now }: Pick<Runtime, "now">): Wait => ({
   reason: "paused",
   message: "The agent or the fleet is paused.",
   until: now(),
 });
 
-/** Stops the runs' clock while the agent or the fleet is paused, and gives the time back to them afterwards. */
+/** Stops the runs' clock while the agent or the fleet is paused, and extends their deadlines afterwards. */
 export function trackPause(runtime: Runtime): void {
   const { clock, log, fleet, paused, scheduleWork } = runtime;
   const hasRuns = log.unfinished.size > 0;
@@ -26,7 +26,7 @@ export function trackPause(runtime: Runtime): void {
   }
 }
 
-/** A call that waits for its runner waits for the pause instead, and then has its whole `wait_s` again. */
+/** A call that waits for its runner waits for the pause instead, and then has its full `wait_s` again. */
 function stopClock(runtime: Runtime): void {
   runtime.db.transaction(() => {
     forRunsWaiting(runtime, "runner", (run) => {
@@ -51,14 +51,14 @@ function restartClock(runtime: Runtime): void {
 function forRunsWaiting(
   { db, log }: Pick<Runtime, "db" | "log">,
   reason: Wait["reason"],
-  extend: (run: RunState) => void,
+  update: (run: RunState) => void,
 ): void {
-  for (const head of log.unfinished.values()) {
+  for (const record of log.unfinished.values()) {
     try {
-      if (mayWaitFor(log, head, reason)) db.transaction(() => extend(log.open(head)));
+      if (mayWaitFor(log, record, reason)) db.transaction(() => update(log.open(record)));
     } catch (error) {
       // That wait ends when it would have, and the other runs still pause or resume.
-      console.error({ event: `${reason}.not_extended`, run_id: head.id, error: messageOf(error) });
+      console.error({ event: `${reason}.not_extended`, run_id: record.id, error: messageOf(error) });
     }
   }
 }

@@ -3,7 +3,7 @@ import { isJsonObject } from "../../../contract/json.ts";
 import { sanitizeArguments, sanitizeToolName } from "../../../models/tool-calls.ts";
 import type { Part } from "../../../models/types.ts";
 
-/** Far past any provider's own blocks, and far short of what overflows the stack when it is serialised. */
+/** Far deeper than any provider's own blocks, and far short of what overflows the stack when it is serialised. */
 const MAX_RAW_DEPTH = 256;
 
 /**
@@ -21,13 +21,8 @@ export function readParts(stored: unknown): Part[] {
         return { ...kept, type: part.type, text: typeof part.text === "string" ? part.text : "" };
       case "tool_call": {
         const id = typeof part.id === "string" ? part.id : `call_${position}`;
-        return {
-          ...kept,
-          type: part.type,
-          id,
-          name: sanitizeToolName(part.name),
-          arguments: sanitizeArguments(part.arguments),
-        };
+        const name = sanitizeToolName(part.name);
+        return { ...kept, type: part.type, id, name, arguments: sanitizeArguments(part.arguments) };
       }
       default:
         return [];

@@ -17,23 +17,23 @@ import type { ToolContext } from "./tool.ts";
 
 const MAX_REPLY_CHARS = 512 * KIB;
 
-const Said = z.strictObject({
+const BaseReply = z.strictObject({
   action: z.enum(["allow", "deny", "ask"]).default("allow"),
   reason: z.string().max(2000).optional(),
 });
 
 /** What a hook may answer at each point. An unknown field is a failure, so that `{"acton": "deny"}` does not allow. */
 const REPLIES = {
-  run_start: Said.extend({ input: z.string().optional() }),
-  before_model: Said.extend({ note: z.string().optional() }),
-  after_model: Said.extend({ output: z.string().optional() }),
-  before_tool: Said.extend({ input: z.record(z.string(), z.unknown()).optional() }),
-  after_tool: Said.extend({ output: z.string().max(MAX_OUTPUT_CHARS).optional() }),
-  run_end: Said.extend({ output: z.string().optional() }),
+  run_start: BaseReply.extend({ input: z.string().optional() }),
+  before_model: BaseReply.extend({ note: z.string().optional() }),
+  after_model: BaseReply.extend({ output: z.string().optional() }),
+  before_tool: BaseReply.extend({ input: z.record(z.string(), z.unknown()).optional() }),
+  after_tool: BaseReply.extend({ output: z.string().max(MAX_OUTPUT_CHARS).optional() }),
+  run_end: BaseReply.extend({ output: z.string().optional() }),
 } satisfies Record<HookPoint, z.ZodType>;
 
-/** What all of a point's hooks have said. `allow` only means that they have no objection: the gate still decides. */
-export interface HookVerdict extends z.infer<typeof Said> {
+/** The combined answer of a point's hooks. `allow` only means that they do not object: the gate still decides. */
+export interface HookVerdict extends z.infer<typeof BaseReply> {
   change: { input?: string | JsonObject; note?: string; output?: string };
 }
 
@@ -42,13 +42,13 @@ export interface HookEvent extends JsonObject {
   tool?: string;
 }
 
-/** Puts an event to a plugin, and gives its answer. It stops waiting when `signal` aborts or the time is up. */
+/** Sends an event to a plugin, and returns its answer. It stops waiting when `signal` aborts or the time is up. */
 export type AskPlugin = (event: HookEvent, occasion: Pick<ToolContext, "key" | "signal">) => Promise<unknown>;
 
-/** Runs the body of a JavaScript function of `event`, and gives what it returns. */
+/** Runs the body of a JavaScript function of `event`, and returns its result. */
 export type RunScript = (body: string, event: HookEvent) => Promise<unknown>;
 
-/** `key` names the occasion, and is the same if it is put again after a crash. */
+/** `key` identifies the invocation, and is the same if it is repeated after a crash. */
 export interface HookContext extends Pick<ToolContext, "spec" | "key" | "fetch" | "signal" | "now" | "readSecret"> {
   plugins: ReadonlyMap<string, AskPlugin>;
   runScript: RunScript | undefined;
@@ -58,14 +58,14 @@ export function hooksAt({ hooks = [] }: Partial<Pick<AgentSpec, "hooks">>, point
   return hooks.filter(({ at, tools }) => at === point && (tools?.some((glob) => matchesGlob(glob, tool)) ?? true));
 }
 
-/** Puts an event to its hooks in order. Each sees the changes of those before it, and one that fails denies. */
+/** Sends an event to its hooks in order. Each sees the changes of those before it, and one that fails denies. */
 export async function runHooks(event: HookEvent, context: HookContext): Promise<HookVerdict> {
   let verdict: HookVerdict = { action: "allow", change: {} };
   let secrets: SecretValues = new Map();
   for (const hook of hooksAt(context.spec, event.hook, event.tool)) {
     try {
       secrets = await readSecrets(context.spec, context.readSecret);
-      const text = await ask(hook, { ...event, ...verdict.change }, { ...context, secrets });
+      const text = await callHook(hook, { ...event, ...verdict.change }, { ...context, secrets });
       const { action, reason, ...change } = readReply(event.hook, hideSecrets(text, secrets));
       if (action === "deny") return { action, reason, change: {} };
       verdict = { ...(action === "ask" ? { action, reason } : verdict), change: { ...verdict.change, ...change } };
@@ -85,7 +85,7 @@ export function describeVerdict(point: HookPoint, { action, reason }: HookVerdic
   return `the ${point} hook ${action === "ask" ? "asks about" : "denies"} it${reason ? ` (${reason})` : ""}`;
 }
 
-async function ask(
+async function callHook(
   { url, secret, script, plugin, timeout_s }: HookSpec,
   event: HookEvent,
   context: HookContext & { secrets: SecretValues },
@@ -99,7 +99,7 @@ async function ask(
     if (!context.runScript) throw new Error("This deployment cannot run scripts.");
     return JSON.stringify((await context.runScript(script ?? "", event)) ?? {});
   }
-  // A line end that was stored with the key is no part of it.
+  // A trailing line break is not part of the key.
   const key = (await context.readSecret(secret))?.trim();
   if (key === undefined) throw secretNotSet(secret);
 
@@ -116,7 +116,7 @@ async function ask(
   return toText(bytes).trim() || "{}";
 }
 
-/** A sign-in page that answers 200 must not pass for the hook's consent. */
+/** A sign-in page that answers 200 must not count as the hook's approval. */
 function refuseRedirect(): never {
   throw new Error("Its server redirected.");
 }
