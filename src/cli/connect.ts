@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { type Client, createClient } from "../sdk/client/index.ts";
 import { isWellFormedToken } from "../sdk/client/token.ts";
 import { CommandError } from "./command-error.ts";
-import { devsAround, runningDevs } from "./dev/running.ts";
-import { givenVariables } from "./dev/variables.ts";
+import { nearestDevs, runningDevs } from "./dev/running.ts";
+import { readVariables } from "./dev/variables.ts";
 import { readTextIfPresent } from "./files.ts";
 import { type Credentials, readLogin } from "./login-file.ts";
 import { DEFAULT_STATE, DEFAULT_URL, tokenFile } from "./paths.ts";
@@ -41,7 +41,7 @@ export function checkToken(token: string): string {
 }
 
 function discoverUrl(): string {
-  const urls = devsAround(process.cwd()).map(({ url }) => url);
+  const urls = nearestDevs(process.cwd()).map(({ url }) => url);
   if (urls.length > 1) {
     throw new CommandError(`Several dev servers run here. Set HOLDFAST_URL to one of ${urls.sort().join(", ")}.`);
   }
@@ -57,7 +57,7 @@ function discoverUrl(): string {
 function findToken({ href, hostname, origin }: URL): string {
   const readToken = (state: string) => readTextIfPresent(tokenFile(state))?.trim();
   const dev = runningDevs().find(({ url }) => url === origin);
-  const devToken = dev && (dev.keepsToken ? readToken(dev.state) : givenVariables().HOLDFAST_ADMIN_TOKEN);
+  const devToken = dev && (dev.keepsToken ? readToken(dev.state) : readVariables().HOLDFAST_ADMIN_TOKEN);
   if (devToken) return devToken;
 
   const login = readLogin();

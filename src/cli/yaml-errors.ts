@@ -1,7 +1,8 @@
-import type { Place, Report } from "../config/report.ts";
+import type { Report, SourceLocation } from "../config/report.ts";
 import { CommandError } from "./command-error.ts";
 
-export const formatYamlError = ({ path, line }: Place, message: string): string => `${path}:${line ?? 1}: ${message}`;
+export const formatYamlError = ({ path, line }: SourceLocation, message: string): string =>
+  `${path}:${line ?? 1}: ${message}`;
 
 /** Lists all errors in a YAML file, one per line. */
 export function yamlFileError(subject: string, report: Report): CommandError {

@@ -37,7 +37,7 @@ export function checkRules(
       if (mayBeRemote(rule.tool, sources)) continue;
       const matched = matching(rule.tool, inputs);
       const schemas = matched.length === 0 && list === "deny" ? matching(rule.tool, deniable) : matched;
-      const problems = schemas.map((schema) => problemOf(rule, schema()));
+      const problems = schemas.map((schema) => ruleProblem(rule, schema()));
       const [problem] = problems;
       if (schemas.length === 0) flag(file.at(list, index), unmatched(rule.tool, inputs));
       else if (problem && problems.every(Boolean)) {
@@ -61,7 +61,7 @@ function matching(glob: string, tools: Inputs): (() => JsonObject)[] {
   return [...tools].filter(([name]) => matchesGlob(glob, name)).map(([, schema]) => schema);
 }
 
-export function problemOf({ when }: Rule, schema: JsonObject): { path: string; message: string } | undefined {
+export function ruleProblem({ when }: Rule, schema: JsonObject): { path: string; message: string } | undefined {
   for (const [path, condition] of Object.entries(when)) {
     const steps = path.split(".");
     const schemas = schemasAt(schema, steps);

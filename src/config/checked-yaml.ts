@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import type { JsonObject } from "../models/types.ts";
-import { closest, MAX_DIAGNOSTICS, type Place, quote, type Report, suggest } from "./report.ts";
+import { closest, MAX_DIAGNOSTICS, quote, type Report, type SourceLocation, suggest } from "./report.ts";
 import { keysAt } from "./schema-walk.ts";
 import { type KeyPath, parseYaml, type Yaml } from "./text/yaml.ts";
 
 export interface YamlFile extends Yaml {
-  at(...path: KeyPath): Place;
+  at(...path: KeyPath): SourceLocation;
 }
 
 /** A placeholder for any entry's name, used when searching for where a key belongs. */

@@ -2,7 +2,7 @@ import type { AgentSpec } from "./agent-spec.ts";
 import { fitIndex, INDEX_PATH, WIKI_INDEX_PATH } from "./index-format.ts";
 import { fileNameOf, parseNote } from "./note.ts";
 import { type Sources, sourcesUnder } from "./sources.ts";
-import { plainText } from "./text/lines.ts";
+import { normalizeText } from "./text/lines.ts";
 
 export interface MemoryFile {
   path: string;
@@ -73,7 +73,11 @@ export function memoryBlocks(memory: PromptMemory, tokens: number): string[] {
   const pinned = notesSection("Pinned atomic notes", memory.pinned, share("pinned"));
   const wiki = section(WIKI_INDEX_PATH, truncate(memory.wikiIndex ?? "", share("wikiIndex"), WIKI_INDEX_PATH));
   const indexRoom = share("secondBlock") - bytesOf(joinSections([wiki, pinned]));
-  const stable = joinSections([section(INDEX_PATH, fitIndex(plainText(memory.index ?? ""), indexRoom)), wiki, pinned]);
+  const stable = joinSections([
+    section(INDEX_PATH, fitIndex(normalizeText(memory.index ?? ""), indexRoom)),
+    wiki,
+    pinned,
+  ]);
 
   const journal = journalSection(memory.journal, share("journal"));
   const recentRoom = budget - SECTION_OVERHEAD_BYTES - bytesOf(stable) - bytesOf(journal);
@@ -113,7 +117,7 @@ function journalSection(journal: MemoryFile | null, room: number): string {
   if (journal === null) return "";
   const heading = `Journal — ${fileNameOf(journal.path).replace(/\.md$/i, "")}`;
   const notice = `[The start is left out. Read it in ${journal.path}.]\n`;
-  const content = Buffer.from(plainText(journal.text).trim());
+  const content = Buffer.from(normalizeText(journal.text).trim());
   const kept = room - bytesOf(section(heading, notice)) - 1;
   if (kept <= 0) return "";
   const tail = content
@@ -124,7 +128,7 @@ function journalSection(journal: MemoryFile | null, room: number): string {
 }
 
 function truncate(file: string, maxBytes: number, where: string): string {
-  const content = plainText(file).trimEnd();
+  const content = normalizeText(file).trimEnd();
   if (bytesOf(content) <= maxBytes) return content;
   const notice = `\n[The rest is left out. Read it in ${where}.]`;
   if (bytesOf(notice) >= maxBytes) return "";

@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import type { Diagnostic } from "../contract/agents.ts";
 
 /** A file, and a line of it counted from 1. */
-export interface Place {
+export interface SourceLocation {
   path: string;
   line?: number;
 }
@@ -10,12 +10,12 @@ export interface Place {
 /** A value, and where its author wrote it. */
 export interface Placed<Value> {
   value: Value;
-  at: Place;
+  at: SourceLocation;
 }
 
 export interface Report {
-  error(at: Place, message: string): void;
-  warn(at: Place, message: string): void;
+  error(at: SourceLocation, message: string): void;
+  warn(at: SourceLocation, message: string): void;
   failed(): boolean;
   diagnostics(): Diagnostic[];
 }
@@ -27,7 +27,7 @@ const MAX_QUOTED_CHARS = 120;
 export function createReport(): Report {
   const errors: Diagnostic[] = [];
   const warnings: Diagnostic[] = [];
-  const adder = (list: Diagnostic[], severity: Diagnostic["severity"]) => (at: Place, message: string) => {
+  const adder = (list: Diagnostic[], severity: Diagnostic["severity"]) => (at: SourceLocation, message: string) => {
     // Messages quote files, and end up on terminals.
     if (list.length < MAX_DIAGNOSTICS) list.push({ severity, ...at, message: message.replace(/\p{Cc}/gu, " ") });
   };

@@ -5,10 +5,10 @@ export const looksLikeKey = (name: string): boolean =>
   name.split("_").some((part) => /[a-z]/.test(part) && part.length >= (/\d.*\d/.test(part) ? 16 : 30));
 
 /** A secret's name for a message. Stored configuration may have a key in its place, which must not be repeated. */
-export const shownName = (name: string): string => (looksLikeKey(name) ? `${name.slice(0, 4)}…` : name);
+export const maskedName = (name: string): string => (looksLikeKey(name) ? `${name.slice(0, 4)}…` : name);
 
 export function secretNotSet(name: string): HoldfastError {
-  const shown = shownName(name);
+  const shown = maskedName(name);
   const message = `The secret ${shown} is not set. Set it with \`holdfast secrets set ${shown}\`, or PUT /v1/secrets/${shown}.`;
   return new HoldfastError("not_configured", message);
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { KIB, MIB } from "../contract/limits.ts";
 import { intendedSource, MAX_SOURCE_BYTES, sourceName } from "./paths.ts";
 import { quote, type Report } from "./report.ts";
-import { plainText } from "./text/lines.ts";
+import { normalizeText } from "./text/lines.ts";
 
 export interface Source {
   /** As it was committed. */
@@ -28,7 +28,7 @@ export function collectSources(files: ReadonlyMap<string, string>, report: Repor
     const duplicate = sources.get(name);
     if (duplicate)
       report.error({ path }, `${quote(duplicate.path)} is another spelling of this file's name; delete one of them`);
-    else sources.set(name, { path, text: plainText(text).replaceAll("\0", "") });
+    else sources.set(name, { path, text: normalizeText(text).replaceAll("\0", "") });
     if (text.includes("\0")) report.error({ path }, "This file holds NUL characters; save it as plain UTF-8 text");
   }
   return new Map([...sources].sort(([a], [b]) => (a < b ? -1 : 1)));

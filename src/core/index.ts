@@ -1,9 +1,10 @@
 // All that features and the Worker may use of the core. Start with feature.ts and host.ts.
 export { Agent, agentOf } from "./agent/agent-object.ts";
 export { type OwnerCommit, ownerCommitOf } from "./agent/commits.ts";
-export { RESTORED } from "./agent/lifecycle.ts";
+export { CANCELLED_BY_RESTORE } from "./agent/lifecycle.ts";
 export { CORE_AGENT_ROUTES } from "./agent/routes.ts";
 export {
+  ANONYMOUS,
   actorOf,
   authenticate,
   authorize,
@@ -11,12 +12,14 @@ export {
   authorizePin,
   committerOf,
   isAdmin,
-  NOBODY,
+  isCallersRun,
+  isPrivateRunId,
+  newPrivateRunId,
+  ownerOfId,
   requireAdminToken,
   writeAudit,
 } from "./auth/callers.ts";
-export { isCallersRun, isPrivateRunId, newPrivateRunId, ownerOfId } from "./auth/run-ids.ts";
-export { Secrets, type Survey } from "./auth/secrets.ts";
+export { type KeyReport, Secrets } from "./auth/secrets.ts";
 export { checkSecretNames, withoutCredentials } from "./auth/settings.ts";
 export { activateToken, countSuspended, createToken, listTokens, revokeToken } from "./auth/tokens.ts";
 export { boundInput, type Charge, chargeFor, MIN_OUTPUT_TOKENS } from "./budget/bounds.ts";
@@ -30,23 +33,22 @@ export type { Deployment, Feature } from "./feature.ts";
 export { planCapture, slugOf } from "./files/capture.ts";
 export { checkPath, toChanges, toText } from "./files/changes.ts";
 export { invalidAgent } from "./files/check.ts";
-export { comparable, unifiedDiff } from "./files/diff.ts";
+export { diffableText, unifiedDiff } from "./files/diff.ts";
 export { FileStore } from "./files/file-store.ts";
 export { loadHtml, loadPdf } from "./files/formats/load.ts";
 export { excerptOf, isCurrent, isMemory, LATEST_FIRST, ownedBy } from "./files/memory.ts";
 export { commitProposal } from "./files/proposals/decide.ts";
 export { holdWrite } from "./files/proposals/draft.ts";
 export { indexOf, isIndex } from "./files/proposals/indexes.ts";
-export { type Heading, type NewChange, proposalIdOf } from "./files/proposals/proposals.ts";
+export { type NewChange, type ProposalHeader, proposalIdOf } from "./files/proposals/proposals.ts";
 export { commits, files, notes, versions } from "./files/schema.ts";
 export { passages, searchProgress } from "./files/search/schema.ts";
-export type { Found, Reader } from "./files/search/search-index.ts";
+export type { SearchResult, SearchScope } from "./files/search/search-index.ts";
 export { findCommit, isDraft, type Snapshot, storeDraft } from "./files/snapshot.ts";
-export { isReadByCommit, type Staged, type StagedFile } from "./files/staged.ts";
-export { type CommitRow, type PastVersion, startsWith, type VersionRow } from "./files/tree.ts";
+export { type CommitRow, type PastVersion, pathStartsWith, type VersionRow } from "./files/tree.ts";
 export { planUndo } from "./files/undo.ts";
 export { FileView } from "./files/view.ts";
-export type { CommitOptions } from "./files/writes.ts";
+export { type CommitOptions, isReadByCommit, type Staged, type StagedFile } from "./files/writes.ts";
 export { FleetUnreachable } from "./fleet/client.ts";
 export { Fleet, type FleetHost, fleetMethods, fleetOf } from "./fleet/fleet-object.ts";
 export type { FleetAnswer } from "./fleet/messages.ts";
@@ -55,10 +57,10 @@ export { fleetWallet } from "./fleet/wallet.ts";
 export type { AgentHooks } from "./hooks.ts";
 export { type AgentHost, agentMethods } from "./host.ts";
 export { parseJson, readBytes } from "./http/body.ts";
-export { errorReply, refusalOf } from "./http/errors.ts";
+export { errorReply, toFailure } from "./http/errors.ts";
 export { eventStream, inOneSession, KEEP_ALIVE_MS, positionOf, STREAM_HEADERS } from "./http/event-stream.ts";
 export { toJsonSchema } from "./http/generated-schema.ts";
-export { checkOrigin, foreignOrigin, isAllowed, originRefused } from "./http/origins.ts";
+export { checkOrigin, foreignOrigin, isAllowedOrigin, originRefused } from "./http/origins.ts";
 export {
   asDownload,
   type Call,
@@ -70,10 +72,9 @@ export {
 } from "./http/route.ts";
 export { idempotencyKey, runReply, startRun, withAttachments } from "./http/start-run.ts";
 export { checkCosts, sumCosts } from "./ledger/costs.ts";
-export { auditEntry, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
+export { auditEntry, IMPORTED, isImported, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
 export { CORE_LEDGER_TABLES, formatOfLedger, LEDGER_FORMAT } from "./ledger/format.ts";
 export { importRuns, readImported } from "./ledger/imported.ts";
-export { IMPORTED, isImported } from "./ledger/imported-id.ts";
 export {
   equals,
   isTruncated,
@@ -82,31 +83,30 @@ export {
   listAudit,
   listRuns,
   newestFirst,
-  type Visible,
+  type VisibleAgents,
 } from "./ledger/lists.ts";
 export { approvals, calls, ledgerRuns, secrets, tokens } from "./ledger/schema.ts";
 export { cancelErasedRuns, type Ledger, upsert, writeEntries } from "./ledger/write.ts";
-export { defineMethods, perHost } from "./methods.ts";
+export { defineMethods, memoize } from "./methods.ts";
 export { openStorage } from "./object-storage.ts";
 export { type ObjectOptions, type Platform, PlatformObject, type Remote } from "./platform.ts";
 export type { StartOptions } from "./runs/accept.ts";
 export { Helper, type HelperHost, helperOf } from "./runs/batches/helper-object.ts";
 export { helperBatch } from "./runs/batches/helper-request.ts";
-export { childId, childrenMadeBy, scopeOf } from "./runs/children.ts";
-export { itemsOf } from "./runs/history/from-steps.ts";
+export { childId, childrenStartedBy, scopeOf } from "./runs/children.ts";
+export { historyItemsOf } from "./runs/history/from-steps.ts";
 export { fingerprintOf, type Idempotency } from "./runs/idempotency.ts";
 export { type AnswerCheck, turnsLeft } from "./runs/loop/actions.ts";
 export { changedText, checkHooks, hookKey, hookStatusOf } from "./runs/loop/hook-state.ts";
 export { findJson, readStructured, withoutFence } from "./runs/loop/structured.ts";
-export type { AgentMessage } from "./runs/messages.ts";
 export {
   type ModelDeps,
   type ResolvedModel,
-  resolveUnder,
+  resolveWithSettings,
   windowOf,
   withServerInfo,
 } from "./runs/model-call/connection.ts";
-export { THINKING_TOKENS, thinks } from "./runs/model-call/output-limit.ts";
+export { isThinkingModel, THINKING_TOKENS } from "./runs/model-call/output-limit.ts";
 export { prepareCall, quoteOf } from "./runs/model-call/quote.ts";
 export { sessionOwner } from "./runs/privacy.ts";
 export {
@@ -152,8 +152,8 @@ export type { Round } from "./runs/tool-calls/client-rounds.ts";
 export { type QuotedInput, quoteInputs, truncateMiddle } from "./runs/workflows/quoted-input.ts";
 export {
   AWAIT_CHILDREN,
-  answerTo,
   type Consultation,
+  consultationResult,
   storedValueAt,
   type Workflow,
   type WorkflowContext,
@@ -162,10 +162,16 @@ export type { ExportPage } from "./sessions/export.ts";
 export { CORE_TOOLS } from "./tools/builtin/all.ts";
 export { filesOfSkill } from "./tools/builtin/load-skill.ts";
 export { defineTool } from "./tools/define-tool.ts";
-export { type Fetched, fetchBounded, MAX_REPLY_BYTES, type OutboundRequest, USER_AGENT } from "./tools/fetch.ts";
-export { checkWritable, isGuarded, plainPath, readText } from "./tools/files.ts";
+export {
+  type BoundedResponse,
+  fetchBounded,
+  MAX_REPLY_BYTES,
+  type OutboundRequest,
+  USER_AGENT,
+} from "./tools/fetch.ts";
+export { checkWritable, isReadRestricted, normalizePath, readText } from "./tools/files.ts";
 export { buildRequest } from "./tools/http-request.ts";
-export { remoteToolName, withheldBecause } from "./tools/remote.ts";
+export { reasonToWithhold, remoteToolName } from "./tools/remote.ts";
 export { ruleMatches } from "./tools/rules.ts";
 export { hideSecrets, readSecrets, type SecretValues } from "./tools/secrets.ts";
 export { signatureHeaders } from "./tools/signature.ts";

@@ -66,7 +66,7 @@ export function callMethod(
 }
 
 /** Returns a function that creates one value for each key, on first use. Features keep state per host with it. */
-export function perHost<Key extends object, Value>(create: (key: Key) => Value): (key: Key) => Value {
+export function memoize<Key extends object, Value>(create: (key: Key) => Value): (key: Key) => Value {
   const values = new WeakMap<Key, Value>();
   return (key) => {
     const value = values.get(key) ?? create(key);

@@ -5,7 +5,7 @@ import { formatOf, latestFormat, migrateTo, refuseNewer, refuseSealed } from "..
 import { Outbox } from "../storage/outbox.ts";
 import type { LedgerEntry } from "./ledger/entries.ts";
 import type { ObjectOptions } from "./platform.ts";
-import type { AgentMessage, AgentPort } from "./runs/messages.ts";
+import type { AgentMessage, AgentPort } from "./runs/peers.ts";
 
 interface Options {
   /** The agent whose object this is; null for the other objects. */

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { approvalPrompt } from "../../src/cli/approval-prompt.ts";
 import { printErr } from "../../src/cli/terminal.ts";
-import { decide, desk, pending } from "../core/tools/desk.ts";
+import { decide, refundAgent, pending } from "../core/tools/refund-agent.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -29,14 +29,14 @@ test.each([
   { typed: "", status: "denied", toolResult: /^denied/ },
   { typed: "Offer a voucher.", status: "denied", toolResult: /Offer a voucher\./ },
 ])("typing $typed leaves the call $status", async ({ typed, status, toolResult }) => {
-  const { agent } = await desk(holdfast);
+  const { agent } = await refundAgent(holdfast);
   expect(await follow(await agent.run(), async () => typed)).toMatchObject({ tool_calls: [{ status }] });
   expect(shown).toMatch(/asks about refund.*"amount": 10/s);
   expect(agent.calls[1].results[0]).toMatch(toolResult);
 });
 
 test("a decision that is refused is reported with another way to decide, and the run is still followed", async () => {
-  const { agent } = await desk(holdfast);
+  const { agent } = await refundAgent(holdfast);
   const run = await agent.run();
   const following = follow(run, async () => "why ".repeat(10_000));
   await expect.poll(() => shown).toMatch(/Not decided: .*\nDecide with: holdfast approvals approve /);
@@ -45,7 +45,7 @@ test("a decision that is refused is reported with another way to decide, and the
 });
 
 test("output produced while a prompt is open is printed after it", async () => {
-  const { agent } = await desk(holdfast);
+  const { agent } = await refundAgent(holdfast);
   await follow(await agent.run(), async () => {
     printErr("A sibling has ended.");
     process.stderr.write("Approve? y\n");

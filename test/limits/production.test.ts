@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { KIB, LIMITS, MIB } from "../../src/contract/limits.ts";
-import { desk, pending, refund } from "../core/tools/desk.ts";
+import { refundAgent, pending, refund } from "../core/tools/refund-agent.ts";
 import { sharedHoldfast, turns } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -68,7 +68,7 @@ test("a run ends before it outgrows a message between objects, and can still be 
 test("changes that together pass the size of a row in D1 all reach the ledger", async () => {
   const note = "茶".repeat(225 * KIB);
   const reply = turns({ ...refund(10, { note }), usage: { output: 10 } });
-  const { agent } = await desk(holdfast, { reply, max_concurrent_runs: 3 });
+  const { agent } = await refundAgent(holdfast, { reply, max_concurrent_runs: 3 });
   const runs = await Promise.all(times(3, () => agent.run()));
   for (const run of runs) expect((await pending(holdfast, run)).input.note).toHaveLength(note.length);
 

@@ -50,7 +50,7 @@ test("a rollback leaves a run as it is stored, and still scheduled", () => {
     create("a.2");
     log.append(run, { kind: "run.ended", status: "succeeded" });
     expect(lastOf(run.steps, "run.ended")).toBeDefined();
-    log.update(run.head, { status: "succeeded", endedAt: 1 });
+    log.update(run.record, { status: "succeeded", endedAt: 1 });
   });
 
   expect(lastOf(run.steps, "run.ended")).toBeUndefined();

@@ -1,14 +1,14 @@
 import { stringify } from "yaml";
 import { ApiError } from "../../src/sdk/client/index.ts";
 import { MODELS } from "./instance.ts";
-import { newCue } from "./model-router.ts";
+import { newTag } from "./model-router.ts";
 import { uniqueName } from "./names.ts";
 
 /** Creates an agent for one test. `config` is its agent.yaml, and may have a `name`; `files` go in the same commit. */
 export async function createAgent({ client, model, commit, config, reply, files }) {
   const { name = uniqueName("agent"), ...keys } = config;
   const params = { agent: name };
-  const cue = newCue(model);
+  const cue = newTag(model);
   const script = model.script(cue, reply);
 
   function configure(changes, otherFiles = {}) {

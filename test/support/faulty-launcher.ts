@@ -2,14 +2,14 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { launch } from "../../src/cli/dev/launch.ts";
-import { givenVariables, secretsFor } from "../../src/cli/dev/variables.ts";
+import { readVariables, secretsFor } from "../../src/cli/dev/variables.ts";
 
 const { port, state } = parseArgs({
   options: { port: { type: "string" }, state: { type: "string" } },
   strict: false,
 }).values;
 const { CHECKPOINTS_URL = "" } = process.env;
-const given = givenVariables();
+const given = readVariables();
 
 process.on("disconnect", () => process.exit(1));
 const { url } = await launch({

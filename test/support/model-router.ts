@@ -7,7 +7,7 @@ import { listen } from "./loopback.ts";
 const CUE = /cue-(\d+)-[0-9a-f]{12}/;
 
 /** A unique tag for an agent, which also identifies the model server that has its reply. */
-export const newCue = ({ url }) => `cue-${new URL(url).port}-${randomBytes(6).toString("hex")}`;
+export const newTag = ({ url }) => `cue-${new URL(url).port}-${randomBytes(6).toString("hex")}`;
 
 /**
  * The shared instance's provider. Replies are functions in the process of their test file, so each request is passed to

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { endpoints } from "../../src/contract/routes.ts";
 import { MODELS, sequence, startHoldfast } from "../support/holdfast.ts";
-import { calling, dear, relaying } from "../support/replies.ts";
+import { calling, expensive, relaying } from "../support/replies.ts";
 
 const holdfast = await startHoldfast();
 const { http } = holdfast;
@@ -199,7 +199,7 @@ describe("the fleet's settings", () => {
     "the %s cap applies across agents, even for critical runs, until it is lifted",
     async (period) => {
       const config = { max_output_tokens: 1000, tools: [], max_concurrent_runs: 3 };
-      const agents = await Promise.all([holdfast.agent(config, dear), holdfast.agent(config, dear)]);
+      const agents = await Promise.all([holdfast.agent(config, expensive), holdfast.agent(config, expensive)]);
       const account = async () => (await http.get("/v1/budget")).body[period];
       await holdfast.settings({ budget: { [`${period}_usd`]: (await account()).spent_usd + 0.012 } });
       const runs = await Promise.all(

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { endpoints } from "../../src/contract/routes.ts";
-import { desk, pending, refund } from "../core/tools/desk.ts";
+import { refundAgent, pending, refund } from "../core/tools/refund-agent.ts";
 import { startHoldfast, turns } from "../support/holdfast.ts";
 
 // An instance of its own, since a walk with the admin token pauses the fleet and deletes what it finds.
@@ -20,7 +20,7 @@ const SCOPES = ["read", "run", "write", "approve", "runner"];
 
 /** An agent with something private in each of its parts, and a function that fills in a route's path for it. */
 async function populatedAgent() {
-  const { agent } = await desk(holdfast, {
+  const { agent } = await refundAgent(holdfast, {
     description: PRIVATE,
     schedules: { nightly: { cron: "0 3 1 1 *", input: PRIVATE } },
     reply: turns(refund(10, { note: PRIVATE }), "Done."),

@@ -4,7 +4,7 @@ import { createClient } from "../../sdk/client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { banner } from "../dev/banner.ts";
 import type { ServeOptions } from "../dev/serve.ts";
-import { givenVariables } from "../dev/variables.ts";
+import { readVariables } from "../dev/variables.ts";
 import { DEFAULT_PORT, DEFAULT_STATE } from "../paths.ts";
 import { resolveWatchTarget, watchFolder } from "../push/watch.ts";
 import { show } from "../terminal.ts";
@@ -30,7 +30,7 @@ export const dev = command({
     // Node writes the cache on exit, which does not happen if the server is killed.
     flushCompileCache();
 
-    const token = serving.token ?? givenVariables().HOLDFAST_ADMIN_TOKEN ?? "";
+    const token = serving.token ?? readVariables().HOLDFAST_ADMIN_TOKEN ?? "";
     for (const folder of watched) void watchFolder({ ...folder, client: createClient({ url: serving.url, token }) });
   });
 

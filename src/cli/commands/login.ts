@@ -2,7 +2,7 @@ import { createClient } from "../../sdk/client/index.ts";
 import { command, type JsonOption } from "../command.ts";
 import { CommandError } from "../command-error.ts";
 import { checkToken, parseSafeUrl } from "../connect.ts";
-import { devsAround } from "../dev/running.ts";
+import { nearestDevs } from "../dev/running.ts";
 import { readSecret } from "../input.ts";
 import { loginFile, saveLogin } from "../login-file.ts";
 import { printErr, show } from "../terminal.ts";
@@ -24,5 +24,5 @@ export const login = command({
     const result = { url, name, scopes, file: loginFile() };
     show(options, result, ({ file }) => `Logged in to ${url} as ${name} (${scopes.join(", ")}). Saved to ${file}.`);
     if (process.env.HOLDFAST_URL) printErr("HOLDFAST_URL is set, and takes precedence over this login.");
-    else if (devsAround(process.cwd()).length > 0) printErr("The `holdfast dev` running here takes precedence.");
+    else if (nearestDevs(process.cwd()).length > 0) printErr("The `holdfast dev` running here takes precedence.");
   });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CommandError } from "../command-error.ts";
 import { checkToken } from "../connect.ts";
-import { keptSecret } from "../dev/variables.ts";
+import { readOrCreateSecret } from "../dev/variables.ts";
 import { readTextIfPresent } from "../files.ts";
 import type { Project } from "./project.ts";
 import type { ProjectWrangler } from "./resources.ts";
@@ -37,5 +37,7 @@ export async function missingSecrets(run: ProjectWrangler, { name, config }: Pro
 
 /** Reads each from the environment or `folder`. A new one is saved first, as it cannot be read from Cloudflare. */
 export function loadOrCreateSecrets(names: SecretName[], folder: string): Partial<Record<SecretName, string>> {
-  return Object.fromEntries(names.map((name) => [name, secretFromEnv(name) ?? keptSecret(join(folder, FILES[name]))]));
+  return Object.fromEntries(
+    names.map((name) => [name, secretFromEnv(name) ?? readOrCreateSecret(join(folder, FILES[name]))]),
+  );
 }

@@ -30,9 +30,9 @@ export function registerDev(dev: RunningDev): void {
 export const runningDevs = (): RunningDev[] => recordFiles().flatMap((file) => readIfRunning(file) ?? []);
 
 /** The instances that were started in this folder, or else in its nearest ancestor that has any. */
-export function devsAround(folder: string, devs = runningDevs()): RunningDev[] {
+export function nearestDevs(folder: string, devs = runningDevs()): RunningDev[] {
   const here = devs.filter((dev) => dev.folder === folder);
-  return here.length > 0 || dirname(folder) === folder ? here : devsAround(dirname(folder), devs);
+  return here.length > 0 || dirname(folder) === folder ? here : nearestDevs(dirname(folder), devs);
 }
 
 const recordFiles = () => globSync("*.json", { cwd: recordsDir() }).map((name) => join(recordsDir(), name));

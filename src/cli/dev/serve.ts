@@ -9,7 +9,7 @@ import { printErr } from "../terminal.ts";
 import { builtDashboard } from "./dashboard-build.ts";
 import { launch } from "./launch.ts";
 import { registerDev } from "./running.ts";
-import { givenVariables, secretsFor } from "./variables.ts";
+import { readVariables, secretsFor } from "./variables.ts";
 
 export interface ServeOptions {
   port: number;
@@ -29,7 +29,7 @@ export interface Serving {
 
 /** Runs Holdfast until the process ends. */
 export async function serve({ port, state, example }: ServeOptions): Promise<Serving> {
-  const configured = givenVariables();
+  const configured = readVariables();
   if (configured.HOLDFAST_ADMIN_TOKEN) checkToken(configured.HOLDFAST_ADMIN_TOKEN);
   const token = () => secretsFor(state, configured).HOLDFAST_ADMIN_TOKEN;
   const usedFile = join(state, "used");

@@ -20,7 +20,7 @@ const NAMES = [
 export type Variables = Partial<Record<(typeof NAMES)[number], string>>;
 
 /** Reads the environment, then `.dev.vars`. An empty value counts as unset, so `NAME= npm start` disables one. */
-export function givenVariables(): Variables {
+export function readVariables(): Variables {
   const file = readTextIfPresent(".dev.vars") ?? "";
   if (file.includes("\0")) throw new CommandError(".dev.vars is not UTF-8. Save it as UTF-8.");
   const all = { ...parseEnv(file), ...process.env };
@@ -30,12 +30,12 @@ export function givenVariables(): Variables {
 /** The configured token and key, or else those in the state folder, which are generated on first use. */
 export function secretsFor(state: string, configured: Variables) {
   return {
-    HOLDFAST_ADMIN_TOKEN: configured.HOLDFAST_ADMIN_TOKEN ?? keptSecret(tokenFile(state)),
-    HOLDFAST_SECRET_KEY: configured.HOLDFAST_SECRET_KEY ?? keptSecret(join(state, "secret-key")),
+    HOLDFAST_ADMIN_TOKEN: configured.HOLDFAST_ADMIN_TOKEN ?? readOrCreateSecret(tokenFile(state)),
+    HOLDFAST_SECRET_KEY: configured.HOLDFAST_SECRET_KEY ?? readOrCreateSecret(join(state, "secret-key")),
   };
 }
 
-export function keptSecret(file: string): string {
+export function readOrCreateSecret(file: string): string {
   const stored = readTextIfPresent(file)?.trim();
   if (stored) return stored;
   const generated = randomBytes(32).toString("hex");

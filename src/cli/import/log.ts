@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { plainText } from "../../config/text/lines.ts";
+import { normalizeText } from "../../config/text/lines.ts";
 import { ImportedRun } from "../../contract/folders.ts";
 import { FinalStatus } from "../../contract/runs.ts";
 import { plural } from "../format.ts";
@@ -66,7 +66,7 @@ export function readLog(dir: string, files: Files): { runs: ImportedRun[]; leftO
 
   for (const path of [...files.keys()].filter((path) => /^log\/.*\.jsonl$/i.test(path)).sort()) {
     const problems: string[] = [];
-    for (const [index, text] of plainText(new TextDecoder().decode(files.get(path)))
+    for (const [index, text] of normalizeText(new TextDecoder().decode(files.get(path)))
       .split("\n")
       .entries()) {
       if (text.trim() === "") continue;

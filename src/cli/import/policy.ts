@@ -4,7 +4,7 @@ import * as z from "zod";
 import { checkYaml, readYaml } from "../../config/checked-yaml.ts";
 import { sourceName } from "../../config/paths.ts";
 import { createReport, quote, type Report } from "../../config/report.ts";
-import { plainText } from "../../config/text/lines.ts";
+import { normalizeText } from "../../config/text/lines.ts";
 import { outlineOf } from "../../config/text/markdown.ts";
 import { Cap, ModelName } from "../../contract/fields.ts";
 import { ToolGlob } from "../../contract/rules.ts";
@@ -47,7 +47,7 @@ export function readPolicy(root: string): Policy | undefined {
   if (name === undefined) return undefined;
   const path = join(root, name);
   const report = createReport();
-  const text = extractYaml(name, plainText(readTextIfPresent(path) ?? ""), report);
+  const text = extractYaml(name, normalizeText(readTextIfPresent(path) ?? ""), report);
   const file = readYaml({ path: name, text }, report);
   const policy = file && checkYaml(file, PolicyFile, report);
   if (file?.value === null)

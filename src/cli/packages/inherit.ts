@@ -22,12 +22,12 @@ function inheritableFiles(dir: string, files: Files): Files {
 async function readExtends(files: Files): Promise<string[]> {
   const text = new TextDecoder().decode([...files].find(([path]) => sourceName(path) === "agent.yaml")?.[1]);
   if (!text.includes("extends")) return [];
-  const [{ parseYaml }, { parentsOf }, { plainText }] = await Promise.all([
+  const [{ parseYaml }, { parentsOf }, { normalizeText }] = await Promise.all([
     import("../../config/text/yaml.ts"),
     import("../../config/inherit.ts"),
     import("../../config/text/lines.ts"),
   ]);
-  const parsed = parseYaml(plainText(text));
+  const parsed = parseYaml(normalizeText(text));
   return (parsed.ok && parentsOf(parsed.value)) || [];
 }
 

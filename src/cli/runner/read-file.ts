@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { checkYaml, readYaml } from "../../config/checked-yaml.ts";
-import { createReport, type Place, quote } from "../../config/report.ts";
+import { createReport, quote, type SourceLocation } from "../../config/report.ts";
 import { CommandError } from "../command-error.ts";
 import { readTextIfPresent } from "../files.ts";
 import { isFolder } from "../push/read-folder.ts";
@@ -8,7 +8,7 @@ import { yamlFileError } from "../yaml-errors.ts";
 import { RunnerFile } from "./schema.ts";
 
 export interface LoadedFile extends RunnerFile {
-  at(...keys: PropertyKey[]): Place;
+  at(...keys: PropertyKey[]): SourceLocation;
 }
 
 /** Reads a runner file, and resolves each `cwd` relative to it. Throws one error that lists all problems. */

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { AgentName, OutputTokens } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { Rules, ToolGlob } from "../../contract/rules.ts";
+import { describeRule } from "../describe-rule.ts";
 import {
   type ConfigKey,
   defineKey,
@@ -11,7 +12,6 @@ import {
   interpolatedSecrets,
   PLAIN_SETTING,
 } from "../key.ts";
-import { describeRule } from "../rule-text.ts";
 import { Budget } from "./budget.ts";
 import { Description, MAX_TOOLS, Model, Steps, ToolName } from "./fields.ts";
 import { type HookSpec, Hooks } from "./hooks.ts";

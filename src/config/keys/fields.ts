@@ -25,7 +25,7 @@ export const ToolName = z
   .refine((name) => !(name in Object.prototype), "this name is reserved; choose another");
 
 /** A zod refinement that reports what `problemOf` finds. */
-export function without<Value = string>(problemOf: (value: Value) => string | undefined) {
+export function refineWith<Value = string>(problemOf: (value: Value) => string | undefined) {
   return (value: Value, context: z.RefinementCtx) => {
     const problem = problemOf(value);
     if (problem !== undefined) context.addIssue(problem);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { SecretName } from "../../contract/fields.ts";
 import { ToolGlob } from "../../contract/rules.ts";
-import { without } from "./fields.ts";
+import { refineWith } from "./fields.ts";
 import { urlProblem } from "./http-tools.ts";
 
 export const HookPoint = z.enum(["run_start", "before_model", "after_model", "before_tool", "after_tool", "run_end"]);
@@ -12,7 +12,7 @@ const Hook = z
     at: HookPoint,
     /** Limits a `before_tool` or `after_tool` hook to these tools. */
     tools: z.array(ToolGlob).min(1).max(100).optional(),
-    url: z.string().trim().max(2000).superRefine(without(urlProblem)).optional(),
+    url: z.string().trim().max(2000).superRefine(refineWith(urlProblem)).optional(),
     /** Signs the call to `url`. */
     secret: SecretName.optional(),
     /** The body of a JavaScript function of `event`. */

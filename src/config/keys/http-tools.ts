@@ -3,7 +3,7 @@ import { Risk } from "../../contract/agents.ts";
 import { quote, suggest } from "../report.ts";
 import { keysAt } from "../schema-walk.ts";
 import { maskSecrets, secretProblem, templateProblem } from "../templates.ts";
-import { Description, ToolName, without } from "./fields.ts";
+import { Description, refineWith, ToolName } from "./fields.ts";
 import { InputSchema } from "./input-schema.ts";
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
@@ -15,7 +15,7 @@ const HeaderName = z
   .refine((name) => !SET_BY_THE_RUNTIME.includes(name.toLowerCase()), "Holdfast sets this header itself; remove it");
 
 export const Headers = z
-  .record(HeaderName, z.string().max(8000).superRefine(without(headerProblem)))
+  .record(HeaderName, z.string().max(8000).superRefine(refineWith(headerProblem)))
   .refine(
     (headers) => new Set(Object.keys(headers).map((name) => name.toLowerCase())).size === Object.keys(headers).length,
     "two headers differ only in letter case; keep one",
@@ -29,10 +29,10 @@ const HttpTool = z
       .toUpperCase()
       .pipe(z.enum(["GET", "POST", "PUT", "PATCH", "DELETE"]))
       .default("POST"),
-    url: z.string().trim().max(2000).superRefine(without(urlProblem)),
+    url: z.string().trim().max(2000).superRefine(refineWith(urlProblem)),
     headers: Headers.default({}),
     /** Inputs that the runtime fills from templates; the model neither sees nor overrides them. */
-    bind: z.record(z.string().min(1), z.string().max(2000).superRefine(without(templateProblem))).default({}),
+    bind: z.record(z.string().min(1), z.string().max(2000).superRefine(refineWith(templateProblem))).default({}),
     input_schema: InputSchema.default({ type: "object", properties: {} }),
     risk: Risk.default("external_side_effect"),
     idempotent: z.boolean().default(false),

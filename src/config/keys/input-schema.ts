@@ -4,7 +4,7 @@ import { resolveRef } from "../../models/schema-refs.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { compilePattern } from "../json-schema/pattern.ts";
 import { nestsDeeperThan, validate } from "../json-schema/validate.ts";
-import { without } from "./fields.ts";
+import { refineWith } from "./fields.ts";
 
 const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const Count = z.int().min(0);
@@ -42,7 +42,7 @@ const Keywords: z.ZodType<JsonObject> = z.strictObject({
 const MAX_OUTPUT_SCHEMA_CHARS = 32 * KIB;
 const MAX_OUTPUT_SCHEMA_DEPTH = 128;
 
-export const InputSchema = Keywords.superRefine(without(inputProblem));
+export const InputSchema = Keywords.superRefine(refineWith(inputProblem));
 
 export const OutputSchema = z
   .unknown()
@@ -52,7 +52,7 @@ export const OutputSchema = z
   })
   .refine((schema) => JSON.stringify(schema).length <= MAX_OUTPUT_SCHEMA_CHARS, "write a schema of at most 32 KiB")
   .pipe(Keywords)
-  .superRefine(without(problemOf));
+  .superRefine(refineWith(problemOf));
 
 function inputProblem(schema: JsonObject): string | undefined {
   if (schema.type === "object") return problemOf(schema);

@@ -1,7 +1,7 @@
 import { parseDocument, stringify } from "yaml";
 import { isJsonObject } from "../../contract/json.ts";
 import { KIB } from "../../contract/limits.ts";
-import { lineEndingOf, plainText } from "./lines.ts";
+import { lineEndingOf, normalizeText } from "./lines.ts";
 import { type KeyPath, parseYaml } from "./yaml.ts";
 
 export interface FrontMatter {
@@ -49,7 +49,7 @@ function split(text: string): { yaml?: string; firstLine: number; body: string; 
 }
 
 export function readFrontMatter(file: string): FrontMatter {
-  const { yaml, firstLine, body, unclosed } = split(plainText(file));
+  const { yaml, firstLine, body, unclosed } = split(normalizeText(file));
   const broken = (fields: Record<string, unknown>, line: number, message: string): FrontMatter => ({
     fields,
     body,
@@ -92,7 +92,7 @@ function recover(yaml: string): Record<string, unknown> {
 
 /** Sets these keys, and the body if given. Other keys, comments and broken lines stay as they were written. */
 export function editFrontMatter(file: string, changes: Record<string, unknown>, body?: string): string {
-  const parts = split(plainText(file));
+  const parts = split(normalizeText(file));
   const { fields } = readFrontMatter(file);
   const keyOf = (entry: string) => TOP_LEVEL_KEY.exec(entry)?.[1];
   let entries = entriesOf(parts.yaml ?? "");
@@ -115,7 +115,7 @@ export function setInFrontMatter(
   values: { path: KeyPath; value: unknown }[],
   editBody: (body: string) => string,
 ): string {
-  const { yaml = "", body } = split(plainText(file));
+  const { yaml = "", body } = split(normalizeText(file));
   const document = parseDocument(yaml);
   for (const { path, value } of values) document.setIn(path, value);
   return `---\n${document.toString({ lineWidth: 0 })}---\n${editBody(body)}`.replaceAll("\n", lineEndingOf(file));

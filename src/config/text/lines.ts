@@ -1,5 +1,5 @@
 /** Removes a byte order mark, and normalizes line endings to `\n`. */
-export function plainText(text: string): string {
+export function normalizeText(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
 

@@ -1,4 +1,4 @@
-import { plainText } from "./lines.ts";
+import { normalizeText } from "./lines.ts";
 
 export interface Line {
   text: string;
@@ -63,7 +63,7 @@ function roleOf(text: string, fence: string | undefined): Role {
 
 export function outlineOf(markdown: string): Outline {
   const { prose, headings, fences }: Outline = { prose: [], headings: [], fences: [] };
-  for (const scanned of scanLines(plainText(markdown))) {
+  for (const scanned of scanLines(normalizeText(markdown))) {
     const { kind, text, line } = scanned;
     const open = fences.at(-1);
     if (kind === "opener") {

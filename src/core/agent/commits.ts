@@ -13,7 +13,7 @@ import { ownedId, randomId } from "../../storage/ids.ts";
 import { committerOf } from "../auth/callers.ts";
 import { type Changes, toChanges } from "../files/changes.ts";
 import type { FileStore } from "../files/file-store.ts";
-import { commitProposal, select, type Verb } from "../files/proposals/decide.ts";
+import { commitProposal, selectChanges, type Verb } from "../files/proposals/decide.ts";
 import type { Proposals } from "../files/proposals/proposals.ts";
 import type { CommitOptions } from "../files/writes.ts";
 import { modelChecker } from "../runs/model-call/connection.ts";
@@ -113,7 +113,7 @@ export function decideProposal(
 
 export function discardProposal(proposals: Proposals, id: string, selection: Selection): ProposalSummary {
   findFinishedProposal(proposals, id);
-  proposals.discard(id, select(proposals, id, "discard", selection));
+  proposals.discard(id, selectChanges(proposals, id, "discard", selection));
   return proposals.summary(id);
 }
 

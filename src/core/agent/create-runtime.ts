@@ -18,8 +18,8 @@ import { batchHooks } from "../runs/batches/feature-hooks.ts";
 import { helperOf } from "../runs/batches/helper-object.ts";
 import { READERS_GRACE_MS } from "../runs/erase.ts";
 import { SessionHistories } from "../runs/history/session-histories.ts";
-import type { AgentPort, Peers } from "../runs/messages.ts";
 import { Outages } from "../runs/model-call/outages.ts";
+import type { AgentPort, Peers } from "../runs/peers.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { nextWorkAt, startWork } from "../runs/scheduling/scheduler.ts";
 import { RunLog } from "../runs/steps/log.ts";
@@ -123,7 +123,7 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
     histories: new SessionHistories(log),
     deletedRuns: new LRUCache({ maxSize: LIMITS.queuedRuns, sizeCalculation: () => 1, ttl: READERS_GRACE_MS }),
     files,
-    proposals: new Proposals({ db, vault: files, now }),
+    proposals: new Proposals({ db, files, now }),
     blobs,
     secrets: platform.secrets,
     providers: platform.providers,

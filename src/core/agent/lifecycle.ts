@@ -83,7 +83,7 @@ export async function eraseAgent(agent: AgentDeps, actor: string): Promise<void>
 // The deployment that was backed up kept running, and may have done any work that is pending in the backup. So a
 // restore cancels all of it.
 
-export const RESTORED = {
+export const CANCELLED_BY_RESTORE = {
   code: "cancelled",
   message:
     "The run was cancelled by a restore: the deployment that the backup came from may have done it. Start it again if it is still wanted.",
@@ -100,7 +100,7 @@ export function cancelRestoredWork(agent: AgentDeps): Partial<Tally> {
     if (files.exists) for (const hook of hooks) hook.runDueWork?.();
     if (log.unfinished.size === 0) break;
     for (const record of [...log.unfinished.values()]) {
-      endRun(runtime, log.open(record), { status: "cancelled", error: RESTORED });
+      endRun(runtime, log.open(record), { status: "cancelled", error: CANCELLED_BY_RESTORE });
       cancelledRuns++;
     }
   }

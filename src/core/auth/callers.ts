@@ -7,7 +7,7 @@ import { auditEntry } from "../ledger/entries.ts";
 import type { Platform } from "../platform.ts";
 import { identify } from "./tokens.ts";
 
-export const NOBODY: Caller = { id: "", name: "", scopes: [], agents: [] };
+export const ANONYMOUS: Caller = { id: "", name: "", scopes: [], agents: [] };
 
 export const isAdmin = (caller: Caller): boolean => caller.scopes.includes("admin");
 

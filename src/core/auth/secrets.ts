@@ -16,7 +16,7 @@ const SECRETS_PER_PAGE = 200;
 
 const valuesByName = shortLivedCache<string>();
 
-export interface Survey {
+export interface KeyReport {
   keys: number;
   unreadable: string[];
   /** Readable, but not under exactly the keys that are set. */
@@ -95,9 +95,9 @@ export class Secrets {
     return rotation;
   }
 
-  async survey(): Promise<Survey> {
+  async checkKeys(): Promise<KeyReport> {
     const keys = await Promise.all(this.#passphrases.map(deriveKey));
-    const survey: Survey = { keys: keys.length, unreadable: [], outdated: [] };
+    const survey: KeyReport = { keys: keys.length, unreadable: [], outdated: [] };
     for (let after: string | undefined = ""; after !== undefined; ) {
       const rows = await this.#rowsAfter(after, SECRETS_PER_PAGE);
       for (const { name, sealed } of rows) {

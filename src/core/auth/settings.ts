@@ -1,5 +1,5 @@
 import { addedSince, secretsNamedIn } from "../../config/credentials.ts";
-import { looksLikeKey, shownName } from "../../config/secret-names.ts";
+import { looksLikeKey, maskedName } from "../../config/secret-names.ts";
 import { secretNames } from "../../config/templates.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Settings } from "../../contract/settings.ts";
@@ -47,8 +47,8 @@ function masked<Entry extends Destination>(entry: Entry): Entry {
     ...(url && { url: originOf(url) }),
     ...(base_url && { base_url: originOf(base_url) }),
     ...(endpoint && { endpoint: originOf(endpoint) }),
-    ...(secret && { secret: shownName(secret) }),
-    ...(api_key_secret && { api_key_secret: shownName(api_key_secret) }),
+    ...(secret && { secret: maskedName(secret) }),
+    ...(api_key_secret && { api_key_secret: maskedName(api_key_secret) }),
     ...(headers && { headers: mapValues(headers, (value) => (namesOneSecret(value) ? value : HIDDEN)) }),
   };
 }

@@ -3,7 +3,7 @@ import { fileNameOf, parseNote } from "../../config/note.ts";
 import { isNote } from "../../config/paths.ts";
 import { quote } from "../../config/report.ts";
 import { editFrontMatter, readFrontMatter } from "../../config/text/front-matter.ts";
-import { oneLine, plainText } from "../../config/text/lines.ts";
+import { normalizeText, oneLine } from "../../config/text/lines.ts";
 import { outlineOf } from "../../config/text/markdown.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Capture } from "../../contract/memory.ts";
@@ -69,7 +69,7 @@ function normalize(capture: Capture): Capture {
     description: line(capture.description),
     sources: capture.sources.map(line),
     tags: capture.tags?.map(line),
-    body: plainText(capture.body.toWellFormed()).trim(),
+    body: normalizeText(capture.body.toWellFormed()).trim(),
   };
 }
 

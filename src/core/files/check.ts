@@ -86,7 +86,7 @@ export function checkNoNewSecretUse(before: AgentSpec | undefined, after: AgentS
 }
 
 /** Without this, a confined token could run any agent by delegating to it. */
-export function checkNoNewReach(before: AgentSpec | undefined, after: AgentSpec, confinedTo: string[]): void {
+export function checkNoNewDelegates(before: AgentSpec | undefined, after: AgentSpec, confinedTo: string[]): void {
   const outside = after.delegates.find((name) => !confinedTo.includes(name) && !before?.delegates.includes(name));
   if (outside === undefined) return;
   throw new HoldfastError(

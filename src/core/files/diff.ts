@@ -8,7 +8,7 @@ const MAX_DIFF_BYTES = MIB;
 const MAX_EDITS = 2000;
 
 /** Returns undefined for binary or large files. A missing file counts as empty. */
-export function comparable(bytes: Uint8Array | null): string | undefined {
+export function diffableText(bytes: Uint8Array | null): string | undefined {
   if (bytes === null) return "";
   return bytes.length <= MAX_DIFF_BYTES && isUtf8(bytes) ? toText(bytes) : undefined;
 }

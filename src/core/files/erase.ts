@@ -3,7 +3,7 @@ import { privatePath } from "../../config/paths.ts";
 import { REDACTED } from "../../contract/memory.ts";
 import { type Database, isAmong } from "../../storage/database.ts";
 import { commits, files, notes, versions } from "./schema.ts";
-import { startsWith, type VersionRow } from "./tree.ts";
+import { pathStartsWith, type VersionRow } from "./tree.ts";
 
 // The only functions that remove history. Each runs in the transaction that also queues the deletion of the bytes.
 
@@ -17,7 +17,7 @@ export function erasePrivate(db: Database, owner: string): string[] {
   const owned = and(gte(versions.path, prefix), lt(versions.path, `${prefix}\u{10FFFF}`));
   const affectedCommits = db.select({ seq: versions.commitSeq }).from(versions).where(owned);
   db.update(commits).set({ message: "" }).where(inArray(commits.seq, affectedCommits)).run();
-  db.delete(files).where(startsWith(prefix)).run();
+  db.delete(files).where(pathStartsWith(prefix)).run();
   db.delete(notes).where(eq(notes.owner, owner)).run();
   return idsOf(db.delete(versions).where(owned).returning({ id: versions.id }).all());
 }

@@ -19,7 +19,7 @@ import {
   checkBase,
   checkFileFolderClash,
   checkNoNewCredentials,
-  checkNoNewReach,
+  checkNoNewDelegates,
   checkNoNewSecretUse,
   compileWith,
 } from "./check.ts";
@@ -262,14 +262,14 @@ export class FileStore {
   }
 
   /** Erases an owner's private files, with their versions, and its search entries. Call it in a transaction. */
-  forget(owner: string): void {
+  erasePrivateFiles(owner: string): void {
     this.#discard(erasePrivate(this.#options.db, owner));
     this.index.removeOwner(owner);
     this.#options.purgeIndex();
   }
 
   /** Erases these runs' search entries. Call it in a transaction. */
-  forgetRuns(ids: string[]): void {
+  unindexRuns(ids: string[]): void {
     const indexed = ids.filter((id) => this.index.has(id));
     for (const id of indexed) this.index.remove(id);
     if (indexed.length > 0) this.#options.purgeIndex();
@@ -314,7 +314,7 @@ export class FileStore {
     const before = () => (this.#exists ? this.spec : undefined);
     checkNoNewCredentials(this.#options.format, spec, before);
     if (!mayNameSecrets && spec.secret_entries.length > 0) checkNoNewSecretUse(before(), spec);
-    if (confinedTo && spec.delegates.length > 0) checkNoNewReach(before(), spec, confinedTo);
+    if (confinedTo && spec.delegates.length > 0) checkNoNewDelegates(before(), spec, confinedTo);
     return compiled;
   }
 

@@ -16,7 +16,7 @@ import type { Database } from "../../storage/database.ts";
 import { toText } from "./changes.ts";
 import { correctedIndex, withoutDeleted } from "./index-entries.ts";
 import { files, notes } from "./schema.ts";
-import { startsWith, type Tree } from "./tree.ts";
+import { pathStartsWith, type Tree } from "./tree.ts";
 
 /** Per note type: about as many as an index in the prompt could list. */
 const NOTES_LISTED = 400;
@@ -177,7 +177,7 @@ function latestJournal({ db, owners }: MemoryReader): string | undefined {
       db
         .select({ path: files.path })
         .from(files)
-        .where(and(startsWith(privatePath(owner, "journal/")), isNotNull(files.excerpt)))
+        .where(and(pathStartsWith(privatePath(owner, "journal/")), isNotNull(files.excerpt)))
         .orderBy(desc(files.path))
         .limit(1)
         .all(),

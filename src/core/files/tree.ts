@@ -14,7 +14,7 @@ export type CommitRow = typeof commits.$inferSelect;
 export type PastVersion = VersionRow & Pick<CommitRow, "source" | "author" | "runId">;
 
 /** A range, since LIKE would read `_` and `%` as wildcards and takes only 50 bytes. */
-export const startsWith = (prefix: string): SQL | undefined =>
+export const pathStartsWith = (prefix: string): SQL | undefined =>
   and(gte(files.path, prefix), lt(files.path, `${prefix}\u{10FFFF}`));
 
 /** Reads the commits, the versions and the head of each file. */
@@ -99,7 +99,7 @@ export class Tree {
     return this.#db
       .select({ path: files.path, version_id: files.versionId, size: files.size, sha256: files.sha256 })
       .from(files)
-      .where(and(startsWith(prefix), gt(files.path, after)))
+      .where(and(pathStartsWith(prefix), gt(files.path, after)))
       .orderBy(asc(files.path))
       .limit(limit)
       .all();

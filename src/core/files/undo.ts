@@ -6,7 +6,7 @@ import { HoldfastError } from "../../contract/errors.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { type Changes, toText } from "./changes.ts";
-import { comparable } from "./diff.ts";
+import { diffableText } from "./diff.ts";
 import type { FileStore } from "./file-store.ts";
 import type { CommitRow, VersionRow } from "./tree.ts";
 
@@ -122,7 +122,7 @@ async function revertLines(path: string, states: States): Promise<Content | unde
   // Creating a file cannot be partly reverted, except for a journal, whose entries are independent.
   const isJournal = splitPrivate(path).path.startsWith("journal/");
   if (states.now === null || states.after === null || (states.before === null && !isJournal)) return undefined;
-  const [before, after, now] = [states.before, states.after, states.now].map(comparable);
+  const [before, after, now] = [states.before, states.after, states.now].map(diffableText);
   if (before === undefined || after === undefined || now === undefined) return undefined;
   const withoutEntry = isJournal ? withoutAppended(now, after, before) : undefined;
   const { mergeTexts } = await import("../../config/text/merge.ts");

@@ -15,7 +15,7 @@ import { auditEntry } from "../ledger/entries.ts";
 import { callMethod, defineMethods, type MethodCall, type MethodGroup, type Methods } from "../methods.ts";
 import { openStorage } from "../object-storage.ts";
 import { type ObjectOptions, type Platform, PlatformObject } from "../platform.ts";
-import type { AgentPort } from "../runs/messages.ts";
+import type { AgentPort } from "../runs/peers.ts";
 import { FleetState } from "./effective-limits.ts";
 import type { FleetAnswer, FleetMessage, FleetPort } from "./messages.ts";
 import { AgentRegistry } from "./registry.ts";

@@ -17,7 +17,7 @@ const HEADERS: Partial<Record<string, Record<string, string>>> = {
 const hasHttpStatus = (code: string): code is RefusalCode => Object.hasOwn(HTTP_STATUS_BY_CODE, code);
 
 /** Converts an exception to the error that the caller sees. An unexpected one is logged, and reported as `internal`. */
-export function refusalOf(error: unknown): Failure {
+export function toFailure(error: unknown): Failure {
   if (isHoldfastError(error)) return failureOf(error);
   const closed = [error, error instanceof Error && error.cause].find(isStoreClosed);
   if (closed) return { code: "unavailable", message: closed.message };
@@ -28,7 +28,7 @@ export function refusalOf(error: unknown): Failure {
 
 /** The one place where an exception becomes a reply. */
 export function errorReply(thrown: unknown): Response {
-  const error = refusalOf(thrown);
+  const error = toFailure(thrown);
   const status = hasHttpStatus(error.code) ? HTTP_STATUS_BY_CODE[error.code] : HTTP_STATUS_BY_CODE.invalid_request;
   return Response.json({ error }, { status, headers: HEADERS[error.code] });
 }

@@ -9,7 +9,7 @@ export function foreignOrigin(request: Request): string | undefined {
   return origin === null || URL.parse(origin)?.host === new URL(request.url).host ? undefined : origin;
 }
 
-export async function isAllowed(platform: Platform, origin: string): Promise<boolean> {
+export async function isAllowedOrigin(platform: Platform, origin: string): Promise<boolean> {
   const { settings } = await fleetOf(platform).currentSettings();
   return settings.allowed_origins.some((allowed) => new URL(allowed).origin === origin);
 }
@@ -20,5 +20,5 @@ export const originRefused = (origin: string) =>
 /** For routes that CORS does not protect, such as a WebSocket. */
 export async function checkOrigin(platform: Platform, request: Request): Promise<void> {
   const origin = foreignOrigin(request);
-  if (origin !== undefined && !(await isAllowed(platform, origin))) throw originRefused(origin);
+  if (origin !== undefined && !(await isAllowedOrigin(platform, origin))) throw originRefused(origin);
 }

@@ -5,7 +5,7 @@ import type { CostCheck, CostQuery, Costs } from "../../contract/money.ts";
 import { readCursor, toCursor } from "../../storage/paging.ts";
 import { type Calendar, forecastMonth } from "../budget/calendar.ts";
 import { toDollars } from "../budget/money.ts";
-import { equals, isVisible, type Visible } from "./lists.ts";
+import { equals, isVisible, type VisibleAgents } from "./lists.ts";
 import { calls } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
@@ -23,7 +23,7 @@ function between({ from, to }: CostQuery): SQL | undefined {
 export async function sumCosts(
   ledger: Ledger,
   query: CostQuery,
-  { agents, calendar, now }: { agents: Visible; calendar: Calendar; now: number },
+  { agents, calendar, now }: { agents: VisibleAgents; calendar: Calendar; now: number },
 ): Promise<Costs> {
   const ofAgents = and(isVisible(calls.agent, agents), equals(calls.agent, query.agent));
   const key = calls[query.group_by];

@@ -13,12 +13,12 @@ import { approvals, audit, ledgerRuns } from "./schema.ts";
 import type { Ledger } from "./write.ts";
 
 /** The agents that a caller may see; null for all. */
-export type Visible = string[] | null;
+export type VisibleAgents = string[] | null;
 
 export const equals = (column: SQLiteColumn, value: string | undefined) =>
   value === undefined ? undefined : eq(column, value);
 
-export const isVisible = (column: SQLiteColumn, agents: Visible) =>
+export const isVisible = (column: SQLiteColumn, agents: VisibleAgents) =>
   agents === null ? undefined : isAmong(column, agents);
 
 const Position = z.tuple([z.number(), z.string()]);
@@ -82,7 +82,7 @@ export function summaryOf(row: RunRow): RunSummary {
   };
 }
 
-export function listRuns(ledger: Ledger, query: RunFilter, agents: Visible): Promise<Page<RunSummary>> {
+export function listRuns(ledger: Ledger, query: RunFilter, agents: VisibleAgents): Promise<Page<RunSummary>> {
   const columns = ["agent", "status", "trigger", "parent_run_id", "session"] as const;
   const filters = [
     isVisible(ledgerRuns.agent, agents),
@@ -92,7 +92,7 @@ export function listRuns(ledger: Ledger, query: RunFilter, agents: Visible): Pro
   return listRows(ledger, { table: ledgerRuns, query, filters }, item);
 }
 
-export function listApprovals(ledger: Ledger, query: ApprovalFilter, agents: Visible): Promise<Page<Approval>> {
+export function listApprovals(ledger: Ledger, query: ApprovalFilter, agents: VisibleAgents): Promise<Page<Approval>> {
   const columns = ["agent", "status", "run_id"] as const;
   const filters = [isVisible(approvals.agent, agents), ...columns.map((name) => equals(approvals[name], query[name]))];
   return listRows(ledger, { table: approvals, query, filters }, ({ approval }) => approval);

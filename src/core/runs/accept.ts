@@ -72,7 +72,7 @@ export function acceptRun(runtime: Runtime, request: RunRequest, options: StartO
   const current = options.onBusy === "interrupt" && request.session !== null && log.queue.firstOf(request.session);
   if (current) supersedeRun(runtime, current.id);
   startWork(runtime);
-  if (run.head.status === "queued") publishRun(runtime, run);
+  if (run.record.status === "queued") publishRun(runtime, run);
   runtime.scheduleWork();
   return id;
 }
@@ -103,7 +103,7 @@ function checkCapacity(runtime: Runtime, run: Pick<RunRecord, "session" | "locks
 
 /** Runs for a chat message that has been edited or resent must not continue, or block the run that replaces them. */
 function cancelReplaced(runtime: Runtime, run: RunState): void {
-  const { session, seq } = run.head;
+  const { session, seq } = run.record;
   const end = historyEndOf(runtime.log, run);
   if (end === seq) return;
   const replaced = [...runtime.log.unfinished.values()].filter(

@@ -27,8 +27,8 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
   ownedId(agent, derivedId(`${parentId}/${ref}`));
 
 /** A fork's copy of a run names the original's children, which are not its own. */
-export const childrenMadeBy = ({ head, steps }: RunState) =>
-  childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, head.id, start.ref) ? start : []));
+export const childrenStartedBy = ({ record, steps }: RunState) =>
+  childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, record.id, start.ref) ? start : []));
 
 export function planChildRun(runtime: Hooked, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
   const { agent = runtime.agent, ...own } = child;
@@ -39,7 +39,7 @@ export function planChildRun(runtime: Hooked, parent: RunState, ref: string, chi
   const pin = agent === runtime.agent && own.task.kind === "conversation" ? parent.request.pin : undefined;
   const defaults = { session: null, ancestors, delegationsLeft, privateTo, pin, trial, unattended };
   const request = { ...defaults, ...inheritedFields(runtime, parent, "child"), ...own };
-  return { id: childId(agent, parent.head.id, ref), agent, ref, request };
+  return { id: childId(agent, parent.record.id, ref), agent, ref, request };
 }
 
 /** The child that a tool call or a batch makes. Throws if the run may not make it. */
@@ -148,7 +148,7 @@ export function reportToParent(runtime: Pick<Runtime, "agents">, run: RunState):
   const made = callsMade(run.steps);
   const calls = run.request.trigger === "delegate" ? withUnknownOutcome(made) : run.request.priorCalls && made;
   sendReport(runtime, run.request, {
-    id: run.head.id,
+    id: run.record.id,
     revision: run.nextSeq,
     status,
     error,

@@ -84,13 +84,13 @@ async function performAction(runtime: Runtime, attempt: Attempt, action: Action)
 
 function beginAttempt(runtime: Runtime, attempt: Attempt): void {
   const { run } = attempt;
-  const { id, status, attempts } = run.head;
+  const { id, status, attempts } = run.record;
   runtime.attempts.set(id, attempt);
   runtime.log.activate(run);
   transact(runtime, attempt, () => {
     if (status === "running") recordInterruption(runtime, run, "The process was restarted.");
     if (status === "waiting") appendStep(runtime, run, { kind: "run.resumed" });
-    runtime.log.update(run.head, { status: "running", attempts: attempts + 1, wakeAt: null });
+    runtime.log.update(run.record, { status: "running", attempts: attempts + 1, wakeAt: null });
     if (status === "waiting") publishRun(runtime, run);
   });
 }
@@ -138,7 +138,7 @@ function suspend(runtime: Runtime, attempt: Attempt, { reason, message, until, p
 /** An action threw. A `HoldfastError` ends the run; any other error is retried. */
 function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
   const { run } = attempt;
-  const { id } = run.head;
+  const { id } = run.record;
   const until = runtime.now() + RETRY_DELAY_MS;
   try {
     if (isHoldfastError(error)) {
@@ -154,7 +154,7 @@ function handleError(runtime: Runtime, attempt: Attempt, error: unknown): void {
   } catch (cause) {
     // Storing the error failed too. The run stays `running` with no attempt, as after a crash.
     console.error({ event: "run.stranded", run_id: id, error: messageOf(cause) });
-    run.head.wakeAt = until;
+    run.record.wakeAt = until;
     releaseAttempt(runtime, run);
   }
 }

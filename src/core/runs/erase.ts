@@ -1,4 +1,4 @@
-import { childrenMadeBy } from "./children.ts";
+import { childrenStartedBy } from "./children.ts";
 import { CANCELLED, endRun } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
 import { type RunState, setupOf, stepsOf } from "./steps/steps.ts";
@@ -22,18 +22,18 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
     const run = log.load(id);
     if (!run) continue;
     endRun(runtime, run, CANCELLED);
-    for (const { id: child, agent } of childrenMadeBy(run)) {
-      if (agent === runtime.agent && log.load(child)?.head.session === null) ids.push(child);
+    for (const { id: child, agent } of childrenStartedBy(run)) {
+      if (agent === runtime.agent && log.load(child)?.record.session === null) ids.push(child);
       else runtime.agents.send({ kind: "erase", run: child }, agent);
     }
     // In a session, its follow-ups are among the roots already.
-    if (run.head.session === null) ids.push(...hooks.flatMap((hook) => hook.followUpsOf?.(run) ?? []));
+    if (run.record.session === null) ids.push(...hooks.flatMap((hook) => hook.followUpsOf?.(run) ?? []));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
       runtime.discards.add({ prefix: blobs.keyOf(`outputs/${id}/`) });
     keepEndForReaders(runtime, run);
-    log.remove(run.head);
+    log.remove(run.record);
   }
 
   texts.remove(log.unusedPrompts([...textIds]));
@@ -55,7 +55,7 @@ export function cancelAllRuns(runtime: Runtime): void {
 }
 
 function keepEndForReaders({ db, deletedRuns, agent }: Pick<Runtime, "agent" | "db" | "deletedRuns">, run: RunState) {
-  db.afterCommit(() => deletedRuns.set(run.head.id, { lastSeq: run.nextSeq - 1, view: deletedViewOf(run, agent) }));
+  db.afterCommit(() => deletedRuns.set(run.record.id, { lastSeq: run.nextSeq - 1, view: deletedViewOf(run, agent) }));
 }
 
 /** The id of the prompt's last block, if the run's caller wrote some of it. */
@@ -67,7 +67,7 @@ function instructionsOf({ request: { task }, steps }: RunState): string | undefi
 /** Erases the child of an erased run, unless it belongs to a session of its own. */
 export function eraseChild(runtime: Runtime, id: string): void {
   const run = runtime.log.load(id);
-  if (run?.head.session !== null) return;
+  if (run?.record.session !== null) return;
   runtime.db.transaction(() => {
     eraseRuns(runtime, [id]);
     for (const hook of runtime.hooks) hook.eraseDelegate?.(run);

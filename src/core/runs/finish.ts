@@ -37,7 +37,7 @@ export function resultForError({ steps }: RunState, error: Failure): RunResult {
  */
 export function endRun(runtime: Runtime, run: RunState, result: RunResult): void {
   const { db } = runtime;
-  if (run.head.endedAt !== null) return;
+  if (run.record.endedAt !== null) return;
 
   const stages = stagesOfEnding(runtime, run, result);
   try {
@@ -50,7 +50,7 @@ export function endRun(runtime: Runtime, run: RunState, result: RunResult): void
     db.transaction(() => {
       for (const stage of stages) runOrSkip(db, run, stage);
     });
-    if (run.head.endedAt === null) throw error;
+    if (run.record.endedAt === null) throw error;
   }
 
   db.afterCommit(() => {
@@ -64,7 +64,7 @@ function stagesOfEnding(runtime: Runtime, run: RunState, result: RunResult): (()
   return [
     () => {
       if (run.request.task.kind === "conversation" && status !== "succeeded")
-        releaseHolds(runtime, [nextCallId(run.head.id, run.steps)]);
+        releaseHolds(runtime, [nextCallId(run.record.id, run.steps)]);
       for (const start of openCalls(run.steps)) abandonCall(runtime, run, start, "stopped");
     },
     () => voidApprovals(runtime, run),
@@ -85,7 +85,7 @@ function runOrSkip(db: Database, run: RunState, stage: () => void): void {
   try {
     db.transaction(stage);
   } catch (error) {
-    console.error({ event: "run.ended_in_part", run_id: run.head.id, error: stackOf(error) });
+    console.error({ event: "run.ended_in_part", run_id: run.record.id, error: stackOf(error) });
   }
 }
 
@@ -94,7 +94,7 @@ export function releaseAttempt(
   { attempts, log, signals, scheduleWork }: Pick<Runtime, "attempts" | "log" | "scheduleWork" | "signals">,
   run: RunState,
 ): void {
-  const { id } = run.head;
+  const { id } = run.record;
   attempts.get(id)?.abort();
   attempts.delete(id);
   log.release(run);

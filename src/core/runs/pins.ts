@@ -6,7 +6,7 @@ import { pinnedSpec } from "../../config/permissions.ts";
 import type { Caller } from "../../contract/access.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { authorizePin, committerOf } from "../auth/callers.ts";
-import { checkNoNewReach, checkNoNewSecretUse, compileWith } from "../files/check.ts";
+import { checkNoNewDelegates, checkNoNewSecretUse, compileWith } from "../files/check.ts";
 import { findCommit, isDraft, type Snapshot, snapshotOf } from "../files/snapshot.ts";
 import { FileView } from "../files/view.ts";
 import type { CommitOptions } from "../files/writes.ts";
@@ -50,7 +50,7 @@ export async function readPin(runtime: Runtime, pin: string): Promise<Pinned> {
 export async function checkPin(runtime: Runtime, pin: string, rights: CommitRights) {
   const { spec } = await readPin(runtime, pin);
   if (!rights.mayNameSecrets) checkNoNewSecretUse(runtime.files.spec, spec);
-  if (rights.confinedTo) checkNoNewReach(runtime.files.spec, spec, rights.confinedTo);
+  if (rights.confinedTo) checkNoNewDelegates(runtime.files.spec, spec, rights.confinedTo);
 }
 
 /** The driver calls this first, so that `specOf` can be synchronous. */

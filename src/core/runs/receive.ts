@@ -3,7 +3,7 @@ import { acceptRun } from "./accept.ts";
 import { notifyChildren, receiveReport, sendReport } from "./children.ts";
 import { eraseChild } from "./erase.ts";
 import { cancelRun, supersedeRun } from "./finish.ts";
-import type { AgentMessage } from "./messages.ts";
+import type { AgentMessage } from "./peers.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { mayWaitFor } from "./scheduling/waits.ts";

@@ -17,9 +17,9 @@ export interface RetryRights extends CommitRights {
 /** The request for a retry of this run. It copies the stored request, so no restriction can be left out. */
 export async function planRetry(runtime: Runtime, id: string, rights: RetryRights): Promise<RunRequest> {
   const run = findRun(runtime, id);
-  const { head, request } = run;
-  if (head.endedAt === null)
-    throw new HoldfastError("conflict", `The run is still ${head.status}. Wait for its end, or cancel it first.`);
+  const { record, request } = run;
+  if (record.endedAt === null)
+    throw new HoldfastError("conflict", `The run is still ${record.status}. Wait for its end, or cancel it first.`);
   const top = request.ancestors.at(-1)?.run;
   if (top !== undefined)
     throw new HoldfastError("conflict", `This run was a part of ${top}. Retry that run.`, { run_id: top });

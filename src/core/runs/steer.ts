@@ -20,7 +20,7 @@ const MODEL_HOOK_POINTS = ["run_start", "before_model", "after_model"] as const;
  * Nothing is awaited, so the run cannot end in between.
  */
 export function steerRun(runtime: Runtime, run: RunState, text: string, key?: string): void {
-  const { head, request, steps } = run;
+  const { record, request, steps } = run;
   const keyHash = key && sha256(key);
   const earlier = keyHash && stepsOf(steps, "steered").find((step) => step.keyHash === keyHash);
   if (earlier && earlier.text !== text) throw keyMismatch();
@@ -30,11 +30,11 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
       "invalid_request",
       "This run is not a conversation with an agent, so it accepts no messages.",
     );
-  if (head.endedAt !== null) {
-    const remedy = `Send it as the input of a new run${head.session === null ? "" : " in the same session"}.`;
+  if (record.endedAt !== null) {
+    const remedy = `Send it as the input of a new run${record.session === null ? "" : " in the same session"}.`;
     throw new HoldfastError(
       "conflict",
-      `The run has ended (${head.status}), so the message was not accepted. ${remedy}`,
+      `The run has ended (${record.status}), so the message was not accepted. ${remedy}`,
     );
   }
   const texts = [...stepsOf(steps, "steered").map((step) => step.text), text];
@@ -46,7 +46,7 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
     appendStep(runtime, run, { kind: "steered", text, keyHash });
     voidApprovals(runtime, run, (key) => !MODEL_HOOK_POINTS.some((point) => key.startsWith(hookKey(point))));
     notifyChildren(runtime, run, "supersede");
-    wake(runtime, head.id);
+    wake(runtime, record.id);
   });
 }
 
@@ -65,7 +65,7 @@ export function forwardMessages(runtime: Runtime, run: RunState, { status }: Run
   }
 
   const { agent, agents } = runtime;
-  const id = childId(agent, run.head.id, "unheard");
+  const id = childId(agent, run.record.id, "unheard");
   const input = pending.map(({ text }) => text).join("\n\n");
   const { model, tools, instructions, write_captures } = task;
   const next = { kind: "conversation", input, model, tools, instructions, write_captures } as const;

@@ -19,8 +19,8 @@ export function runWallet(runtime: Runtime, attempt: Attempt, { isReserved = fal
   return {
     hold(quote) {
       attempt.signal.throwIfAborted();
-      const ask = holdAskOf(runtime, { id: run.head.id, request: run.request }, quote, attempt.nextSerial());
-      const request: HoldRequest = { run: run.head.id, asks: [ask], minOutputTokens: quote.output?.minUnits };
+      const ask = holdAskOf(runtime, { id: run.record.id, request: run.request }, quote, attempt.nextSerial());
+      const request: HoldRequest = { run: run.record.id, asks: [ask], minOutputTokens: quote.output?.minUnits };
       // Money that is held already does not depend on earlier calls being settled first.
       return runtime.fleet.hold(request, quote.settingsRevision, { settle: !isReserved });
     },
@@ -51,14 +51,14 @@ function accountHoldersOf({ agent, hooks }: Hooked, { id, request }: Spender): E
 /** Records the outcome, closes the hold and writes the ledger's row. Call it in a transaction. */
 export function settle(
   runtime: Pick<Runtime, "agent" | "fleet" | "hooks" | "ledger">,
-  { head, request }: RunState,
+  { record, request }: RunState,
   { id, item, charge, day, heldAt, store }: RunReceipt,
 ): void {
   store();
   runtime.fleet.tell({ kind: "close", closes: [{ id, nanos: charge.nanos }] });
-  const { payers } = accountHoldersOf(runtime, { id: head.id, request });
+  const { payers } = accountHoldersOf(runtime, { id: record.id, request });
   const paid_by = [...new Set(payers.map(({ agent }) => agent))];
-  const owner = { run_id: head.id, agent: runtime.agent, paid_by, trigger: request.trigger };
+  const owner = { run_id: record.id, agent: runtime.agent, paid_by, trigger: request.trigger };
   runtime.ledger.add({ call: { id, ...owner, model: item, day, ...chargeColumns(charge), created_at: heldAt } });
 }
 

@@ -1,6 +1,6 @@
 import type { Run } from "../../contract/runs.ts";
 import type { ExportFormat } from "../../contract/sessions.ts";
-import { itemsOf } from "../runs/history/from-steps.ts";
+import { historyItemsOf } from "../runs/history/from-steps.ts";
 import { textOf } from "../runs/steps/queries.ts";
 import type { RunState } from "../runs/steps/steps.ts";
 import { viewOf } from "../runs/steps/view.ts";
@@ -39,7 +39,7 @@ export function exportPage(runtime: SessionDeps, name: string, { format, after }
 }
 
 function messagesOf({ request, steps }: RunState): ExportedMessage[] {
-  return itemsOf(request, steps).flatMap((item): ExportedMessage[] => {
+  return historyItemsOf(request, steps).flatMap((item): ExportedMessage[] => {
     if (item.role !== "assistant") return item.role === "user" ? [{ role: "user", text: item.text }] : [];
     const tool_calls = item.parts
       .filter((part) => part.type === "tool_call")

@@ -45,7 +45,7 @@ function runsToCopy(runtime: SessionDeps, from: string, { name, after_run_id: la
   findSession(runtime, from);
   if (sessions.find(name))
     throw new HoldfastError("conflict", "name: there is such a session already. Choose another name.");
-  const last = lastId === undefined ? undefined : log.load(lastId)?.head;
+  const last = lastId === undefined ? undefined : log.load(lastId)?.record;
   if (lastId !== undefined && last?.session !== from)
     throw new HoldfastError("not_found", "after_run_id: the session has no run with that id.");
   const working = log.queue.firstOf(from);

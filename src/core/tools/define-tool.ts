@@ -2,7 +2,7 @@ import type * as z from "zod";
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import type { ToolDeclaration } from "../../config/format.ts";
 import type { AgentHost } from "../host.ts";
-import { perHost } from "../methods.ts";
+import { memoize } from "../methods.ts";
 import {
   jsonSchemaOfInput,
   type Tool,
@@ -46,7 +46,7 @@ export function defineTool<Input extends z.ZodType>(tool: Definition<Input>): Bu
 
 /** Returns the built-in tools that a configuration offers. Each is created once for each spec. */
 export function builtinToolsOf(host: AgentHost, tools: BuiltinTool[]): (spec: AgentSpec) => Tool[] {
-  const createdFor = perHost((_: AgentSpec) => new Map<BuiltinTool, Tool>());
+  const createdFor = memoize((_: AgentSpec) => new Map<BuiltinTool, Tool>());
   return (spec) => {
     const created = createdFor(spec);
     return tools

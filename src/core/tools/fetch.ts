@@ -15,7 +15,7 @@ export interface OutboundRequest {
   body?: string | Uint8Array;
 }
 
-export interface Fetched {
+export interface BoundedResponse {
   status: number;
   headers: Headers;
   bytes: Uint8Array;
@@ -34,7 +34,7 @@ interface FetchOptions {
 }
 
 /** A request that is bounded in time, redirects and size. Its body and headers do not follow it to another origin. */
-export async function fetchBounded(first: OutboundRequest, options: FetchOptions): Promise<Fetched> {
+export async function fetchBounded(first: OutboundRequest, options: FetchOptions): Promise<BoundedResponse> {
   const { fetch, checkRedirect, timeoutS, maxBytes = MAX_REPLY_BYTES } = options;
   const timeout = new AbortController();
   const timer = setTimeout(
@@ -84,7 +84,7 @@ function redirected(request: OutboundRequest, { status, headers }: Response): Ou
   };
 }
 
-async function readBounded({ body }: Response, maxBytes: number): Promise<Pick<Fetched, "bytes" | "cut">> {
+async function readBounded({ body }: Response, maxBytes: number): Promise<Pick<BoundedResponse, "bytes" | "cut">> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {

@@ -11,7 +11,7 @@ import type { ToolContext } from "./tool.ts";
 /** A line, or 2,000 characters of a longer one, so that a file with no line breaks can be paged through too. */
 export const LINE = /[^\n]{1,2000}\n?|\n/gu;
 
-export const plainPath = (written: string): string => written.replace(/^(\.(\/|$))+/, "");
+export const normalizePath = (written: string): string => written.replace(/^(\.(\/|$))+/, "");
 
 /** The text of a file, or of a long tool output. */
 export async function readText(path: string, { files, blobs, mayReadOutput, heldNotes }: ToolContext): Promise<string> {
@@ -31,7 +31,7 @@ export const noSuchFile = (path: string) =>
   );
 
 /** Whether a `deny` or `ask` rule keeps `read_file` from this path. Tools that read many files must not bypass it. */
-export function isGuarded(path: string, { restrictions }: ToolContext): boolean {
+export function isReadRestricted(path: string, { restrictions }: ToolContext): boolean {
   return restrictions().some(
     (rule) => "path" in rule.when && ruleMatches(rule, "read_file", { path }, { inDoubt: true }),
   );

@@ -1,6 +1,6 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
+import { describeRule } from "../../config/describe-rule.ts";
 import type { PermissionMode } from "../../config/keys/core-keys.ts";
-import { describeRule } from "../../config/rule-text.ts";
 import type { Risk } from "../../contract/agents.ts";
 import type { Rule } from "../../contract/rules.ts";
 import type { JsonObject } from "../../models/types.ts";

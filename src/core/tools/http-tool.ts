@@ -5,7 +5,7 @@ import { HoldfastError, isHoldfastError } from "../../contract/errors.ts";
 import { isJsonObject } from "../../contract/json.ts";
 import { MIB } from "../../contract/limits.ts";
 import type { JsonObject } from "../../models/types.ts";
-import { type Fetched, fetchBounded, MAX_REPLY_BYTES, type OutboundRequest } from "./fetch.ts";
+import { type BoundedResponse, fetchBounded, MAX_REPLY_BYTES, type OutboundRequest } from "./fetch.ts";
 import { buildRequest } from "./http-request.ts";
 import { displayInput, isInexact } from "./input.ts";
 import { UNKNOWN_OUTCOME } from "./pipeline.ts";
@@ -88,14 +88,14 @@ function asDeclared(text: string, type: unknown): unknown {
   return isInexact(value) ? text : value;
 }
 
-async function textOf({ headers, bytes }: Fetched): Promise<string> {
+async function textOf({ headers, bytes }: BoundedResponse): Promise<string> {
   const charset = /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1] ?? "utf-8";
   if (charset.toLowerCase() === "utf-8") return new TextDecoder().decode(bytes);
   const { decodeBuffer } = await import("encoding-sniffer");
   return decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel: charset, defaultEncoding: "utf-8" });
 }
 
-async function readReply({ expect, risk }: HttpToolSpec, reply: Fetched): Promise<string> {
+async function readReply({ expect, risk }: HttpToolSpec, reply: BoundedResponse): Promise<string> {
   const { status, cut } = reply;
   const text = (await textOf(reply)) + (cut ? `\n[The reply was cut off at ${MAX_REPLY_BYTES / MIB} MiB.]` : "");
   // The server may have failed after it did the work. Being idempotent is no help: the model's next try would have a new key.

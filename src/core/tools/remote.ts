@@ -1,5 +1,5 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
-import { problemOf } from "../../config/check-rules.ts";
+import { ruleProblem } from "../../config/check-rules.ts";
 import { matchesGlob } from "../../config/glob.ts";
 import { quote, suggest } from "../../config/report.ts";
 import type { Rule } from "../../contract/rules.ts";
@@ -23,7 +23,7 @@ type Listed = Pick<Tool, "name" | "inputSchema">;
  * Why none of a source's tools may be offered, if so. A commit cannot validate rules about these tools, and a
  * restriction that matches none of them, as after a typo or a renamed tool, would silently restrict nothing.
  */
-export function withheldBecause(source: string, tools: Listed[], spec: AgentSpec): string | undefined {
+export function reasonToWithhold(source: string, tools: Listed[], spec: AgentSpec): string | undefined {
   const globs = [...spec.disabled_tools, ...spec.hooks.flatMap((hook) => hook.tools ?? [])];
   const restrictions = [...spec.deny, ...spec.ask, ...globs.map((tool) => ({ tool, when: {} }))];
   const problem = restrictions
@@ -39,7 +39,7 @@ function whyUnmatched(rule: Rule, tools: Listed[]): string | undefined {
     const names = tools.map(({ name }) => name);
     return `${quote(rule.tool)} matches none of them; ${suggest(rule.tool, names)}`;
   }
-  const problems = matching.map(({ inputSchema }) => problemOf(rule, inputSchema));
+  const problems = matching.map(({ inputSchema }) => ruleProblem(rule, inputSchema));
   return problems.every(Boolean)
     ? `a rule for ${quote(rule.tool)} can never match: ${problems[0]?.message}`
     : undefined;

@@ -12,7 +12,7 @@ import type { JsonObject, ToolDefinition } from "../../models/types.ts";
 import type { Blobs } from "../../storage/blobs.ts";
 import type { CaptureContext, CapturePlan } from "../files/capture.ts";
 import type { FileView } from "../files/view.ts";
-import { perHost } from "../methods.ts";
+import { memoize } from "../methods.ts";
 
 /** Work that a tool hands to a run of its own. */
 export type ChildWork =
@@ -140,7 +140,7 @@ export interface ZodToolOptions<Input extends z.ZodType>
 }
 
 /** Converted on first use, since converting every tool's schema would slow the Worker's start. */
-export const jsonSchemaOfInput = perHost((input: z.ZodType) => {
+export const jsonSchemaOfInput = memoize((input: z.ZodType) => {
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
   return schema;
 });

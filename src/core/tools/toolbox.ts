@@ -2,14 +2,14 @@ import type { AgentSpec } from "../../config/agent-spec.ts";
 import { matchesGlob } from "../../config/glob.ts";
 import { ownValue } from "../../contract/json.ts";
 import { Tier } from "../../contract/runners.ts";
-import { perHost } from "../methods.ts";
+import { memoize } from "../methods.ts";
 import { subagentTool } from "./child-runs.ts";
 import { httpTool } from "./http-tool.ts";
 import type { Tool } from "./tool.ts";
 
 export type Toolbox = ReadonlyMap<string, Tool>;
 
-const configuredOf = perHost(({ http_tools, subagents }: AgentSpec) => ({
+const configuredOf = memoize(({ http_tools, subagents }: AgentSpec) => ({
   http: Object.entries(http_tools).map(([name, entry]) => httpTool(name, entry)),
   subagents: Object.entries(subagents).map(([name, entry]) => subagentTool(name, entry)),
 }));

@@ -8,8 +8,8 @@ import { Incidents } from "./incidents.ts";
 import { alertMessage, answerMessage } from "./message.ts";
 import { deliveryFailedAlert, type Notice } from "./notices.ts";
 import { type Incident, occasions, subscriptions } from "./object-schema.ts";
-import { keyOf, labelOf, targetsOf } from "./send.ts";
-import { shortened } from "./text.ts";
+import { destinationLabel, keyOf, targetsOf } from "./send.ts";
+import { truncate } from "./text.ts";
 
 /** Longer than a month, since a monthly cap raises the same alert until its month ends. */
 const RETENTION_MS = 35 * DAY_MS;
@@ -64,7 +64,7 @@ export class Dispatcher {
       case "alert": {
         const { alert, at } = notice;
         if (!this.#isNew(alert.id, alert.agent)) return;
-        const incident = this.incidents.record({ ...alert, message: shortened(alert.message, MESSAGE_CHARS) }, at);
+        const incident = this.incidents.record({ ...alert, message: truncate(alert.message, MESSAGE_CHARS) }, at);
         if (incident) this.#notify(incident, settings);
         return;
       }
@@ -116,7 +116,7 @@ export class Dispatcher {
   #onProgress({ message: { type, data }, destination }: NewDelivery, progress: Progress): void {
     if (type === "run.succeeded") {
       if (progress.status === "failed")
-        this.#deps.raise(deliveryFailedAlert(data, labelOf(destination), progress.answer ?? ""));
+        this.#deps.raise(deliveryFailedAlert(data, destinationLabel(destination), progress.answer ?? ""));
     } else if (type !== "alert.test") {
       this.incidents.updateDelivery(data.alert_id, keyOf(destination), (old) => old && { ...old, ...progress });
     }

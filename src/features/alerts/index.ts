@@ -44,7 +44,7 @@ export const alerts: Feature = {
   sweep: (platform) => notifierOf(platform).sweep(),
 };
 
-export { acknowledgeEscalation, latestBudgetAlerts, readerOf } from "./list.ts";
+export { acknowledgeEscalation, alertContextOf, latestBudgetAlerts } from "./list.ts";
 export { destinationsOf, notifierOf } from "./notifier-object.ts";
-export { fillUrl, labelOf, type Outside, type Reply, readNamed, send } from "./send.ts";
-export { shortened } from "./text.ts";
+export { destinationLabel, fillUrl, postToUrl, type Reply, readSecretValues, type SendDeps } from "./send.ts";
+export { truncate } from "./text.ts";

@@ -10,7 +10,7 @@ import {
   isVisible,
   type Ledger,
   newestFirst,
-  type Visible,
+  type VisibleAgents,
   writeEntries,
 } from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
@@ -22,7 +22,7 @@ type Row = typeof alerts.$inferSelect;
 /** The caller of an alerts route, and the time of the call. */
 export interface AlertContext {
   ledger: Ledger;
-  agents: Visible;
+  agents: VisibleAgents;
   actor: string;
   now: number;
 }
@@ -106,7 +106,7 @@ async function updateAlert(
   return findAlert(context, id);
 }
 
-export const readerOf = ({ platform, caller }: CallContext): AlertContext => ({
+export const alertContextOf = ({ platform, caller }: CallContext): AlertContext => ({
   ledger: platform.ledger,
   agents: caller.agents,
   actor: actorOf(caller),

@@ -42,7 +42,7 @@ export function noticeOfEnd({ agent, runs }: Pick<AgentHost, "agent" | "runs">, 
   if (!end || (isDryRun(run.request) && run.request.ancestors.length > 0)) return undefined;
   const { status, error, at } = end;
   const { trigger, origin = null, deliver } = run.request;
-  const run_id = run.head.id;
+  const run_id = run.record.id;
 
   const alert = (type: NewAlert["type"], what: string): Notice => {
     const message = `A run of agent ${agent} (${origin ?? trigger}) ${what}. ${error?.message ?? ""}`.trim();

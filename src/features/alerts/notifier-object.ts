@@ -9,7 +9,7 @@ import { randomId } from "../../storage/ids.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Message } from "./message.ts";
 import type { Notice } from "./notices.ts";
-import { keyOf, labelOf, type Outcome, type OutgoingMessage, post, type Target } from "./send.ts";
+import { destinationLabel, keyOf, type Outcome, type OutgoingMessage, post, type Target } from "./send.ts";
 
 const COUNT_RETRY_MS = 2000;
 /** A message younger than this is sent without checking that its destination is still configured. */
@@ -139,7 +139,7 @@ export class Notifier extends PlatformObject {
     const key = failingKey(destination);
     const failures = (kv.get<FailingDestination>(key)?.failures ?? 0) + 1;
     if (kind === "accepted") kv.delete(key);
-    else kv.put(key, { destination: labelOf(destination), answer, failures, refused: kind === "refused" });
+    else kv.put(key, { destination: destinationLabel(destination), answer, failures, refused: kind === "refused" });
   }
 
   async #settings() {

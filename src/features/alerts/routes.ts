@@ -1,20 +1,20 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { auditEntry, authorizeFor, fleetOf, type RouteHandlers } from "../../core/index.ts";
-import { acknowledge, findAlert, listAlerts, readerOf, snooze } from "./list.ts";
+import { acknowledge, alertContextOf, findAlert, listAlerts, snooze } from "./list.ts";
 import { testMessage } from "./message.ts";
 import { alertMethods, notifierOf } from "./notifier-object.ts";
 import { targetsOf } from "./send.ts";
 
 export const routes: RouteHandlers = {
-  "GET /v1/alerts": (call) => listAlerts(readerOf(call), call.query),
+  "GET /v1/alerts": (call) => listAlerts(alertContextOf(call), call.query),
 
   "POST /v1/alerts/{id}/acknowledge": async (call) => {
-    const context = readerOf(call);
+    const context = alertContextOf(call);
     return acknowledge(context, await findAlert(context, call.params.id));
   },
 
   "POST /v1/alerts/{id}/snooze": async (call) => {
-    const context = readerOf(call);
+    const context = alertContextOf(call);
     const alert = await findAlert(context, call.params.id);
     const until = context.now + call.body.duration_s * 1000;
     await notifierOf(call.platform).snooze(alert.id, until);
@@ -23,7 +23,7 @@ export const routes: RouteHandlers = {
 
   "POST /v1/alerts/test": async (call) => {
     const { platform, caller } = call;
-    const { actor, now } = readerOf(call);
+    const { actor, now } = alertContextOf(call);
     const agent = call.body.agent ?? null;
     if (agent !== null) authorizeFor(caller, agent);
     else if (caller.agents)

@@ -1,4 +1,4 @@
-import { secretNotSet, shownName } from "../../config/secret-names.ts";
+import { maskedName, secretNotSet } from "../../config/secret-names.ts";
 import { fillSecrets, secretNames } from "../../config/templates.ts";
 import type { AlertDelivery } from "../../contract/alerts.ts";
 import { type AnswerDestination, type Destination, isPlainUrl } from "../../contract/destinations.ts";
@@ -15,7 +15,7 @@ import { parseRetryAfterMs } from "../../models/retry-after.ts";
 import type { Clock } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
 import { type Message, partsOf } from "./message.ts";
-import { shortened } from "./text.ts";
+import { truncate } from "./text.ts";
 
 /** The shortest timeout that Standard Webhooks advises. */
 const TIMEOUT_S = 15;
@@ -26,7 +26,7 @@ const KEY_CHARS = 8;
 /** The receiver will never accept the request. Any other status may succeed once someone fixes the cause. */
 const FINAL_STATUSES = [400, 410, 413, 422];
 
-export interface Outside {
+export interface SendDeps {
   fetch: typeof fetch;
   secrets: Pick<Secrets, "read">;
   now: Clock;
@@ -41,7 +41,7 @@ export interface Reply {
 }
 
 /** Throws if a secret is not set. Trims each value, since it may have been stored with a trailing newline. */
-export async function readNamed(names: string[], { secrets }: Outside): Promise<SecretValues> {
+export async function readSecretValues(names: string[], { secrets }: SendDeps): Promise<SecretValues> {
   const values = new Map<string, string>();
   for (const name of names) {
     const value = await secrets.read(name);
@@ -61,11 +61,11 @@ export function fillUrl(template: string, secrets: SecretValues): URL {
 }
 
 /** One POST to an address that the owner has configured. Never rejects. */
-export async function send(
+export async function postToUrl(
   { secrets, ...request }: Omit<OutboundRequest, "method"> & { secrets: SecretValues },
-  { fetch, now }: Outside,
+  { fetch, now }: SendDeps,
 ): Promise<Reply> {
-  const sanitize = (text: string) => shortened(redactUrlParts(hideSecrets(text, secrets), request.url), SHOWN_CHARS);
+  const sanitize = (text: string) => truncate(redactUrlParts(hideSecrets(text, secrets), request.url), SHOWN_CHARS);
   try {
     const { status, headers, bytes } = await fetchBounded(
       { ...request, method: "POST" },
@@ -101,10 +101,10 @@ export type Outcome = Pick<Reply, "answer"> &
   ({ kind: "accepted"; more: boolean } | { kind: "refused" } | { kind: "unavailable"; retryAfterMs: number });
 
 /** Posts the next part of a message, once. Never rejects. */
-export async function post({ id, destination, message, partsSent }: OutgoingMessage, deps: Outside): Promise<Outcome> {
+export async function post({ id, destination, message, partsSent }: OutgoingMessage, deps: SendDeps): Promise<Outcome> {
   try {
     const { secret, format } = destination;
-    const secrets = await readNamed([...secretNames(destination.url), ...(secret ? [secret] : [])], deps);
+    const secrets = await readSecretValues([...secretNames(destination.url), ...(secret ? [secret] : [])], deps);
     const url = fillUrl(destination.url, secrets);
     const [part, ...later] = partsOf(message, format, url).slice(partsSent);
     if (!part) return { kind: "accepted", more: false, answer: "Every part has been sent." };
@@ -113,7 +113,7 @@ export async function post({ id, destination, message, partsSent }: OutgoingMess
     const signature = secret ? sign({ id: partId, body: part.body, now: deps.now() }, secret, secrets) : {};
     const headers = new Headers({ "content-type": part.contentType, "webhook-id": partId, ...signature });
 
-    const { status, answer, retryAfterMs } = await send({ url, headers, body: part.body, secrets }, deps);
+    const { status, answer, retryAfterMs } = await postToUrl({ url, headers, body: part.body, secrets }, deps);
     if (status !== null && status < 300) return { kind: "accepted", more: later.length > 0, answer };
     if (status !== null && FINAL_STATUSES.includes(status)) return { kind: "refused", answer };
     return { kind: "unavailable", answer, retryAfterMs };
@@ -142,10 +142,10 @@ export const keyOf = ({ url, format, secret }: AnswerDestination): string =>
   derivedId(JSON.stringify([url, format, secret]));
 
 /** The path of a chat's URL is its password, so only the host is ever shown. */
-export function labelOf({ url }: Pick<Destination, "url">): string {
+export function destinationLabel({ url }: Pick<Destination, "url">): string {
   const origin = /^(?:https?:\/\/)?([^/?#]*)/i.exec(url)?.[1] ?? "";
   const [secret] = secretNames(origin);
-  return secret === undefined ? origin : `secret ${shownName(secret)}`;
+  return secret === undefined ? origin : `secret ${maskedName(secret)}`;
 }
 
 /** A destination that both the agent and the fleet have is one target. */
@@ -156,7 +156,7 @@ export function targetsOf(
   const targets = new Map<string, Target>();
   for (const source of ["agent", "fleet"] as const) {
     for (const destination of lists[source].filter(wants)) {
-      const shown = { source, destination: labelOf(destination), format: destination.format };
+      const shown = { source, destination: destinationLabel(destination), format: destination.format };
       if (!targets.has(keyOf(destination))) targets.set(keyOf(destination), { destination, shown });
     }
   }

@@ -3,7 +3,7 @@ export function startOf(text: string, chars: number): string {
   return text.length <= chars ? text : text.slice(0, chars).replace(/[\uD800-\uDBFF]$/, "");
 }
 
-export const shortened = (text: string, chars: number): string =>
+export const truncate = (text: string, chars: number): string =>
   text.length <= chars ? text : `${startOf(text, chars - 1)}…`;
 
 /** Splits a text into pieces of at most `chars`, at a line break or else a space in a piece's second half. */

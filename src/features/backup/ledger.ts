@@ -2,11 +2,11 @@ import { eq, getTableColumns, getTableName, inArray, sql } from "drizzle-orm";
 import type { BackupPage, TablePart } from "../../contract/backup.ts";
 import {
   approvals,
+  CANCELLED_BY_RESTORE,
   LEDGER_FORMAT,
   type Ledger,
   ledgerRuns,
   type Platform,
-  RESTORED,
   secrets,
   tokens,
 } from "../../core/index.ts";
@@ -85,7 +85,7 @@ export async function cancelUnfinishedWork(ledger: Ledger, now: number): Promise
   await ledger.batch([
     ledger
       .update(ledgerRuns)
-      .set({ status: "cancelled", error: RESTORED, ended_at: now, revision: -1 })
+      .set({ status: "cancelled", error: CANCELLED_BY_RESTORE, ended_at: now, revision: -1 })
       .where(inArray(ledgerRuns.status, ["queued", "running", "waiting"])),
     ledger
       .update(approvals)

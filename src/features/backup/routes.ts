@@ -94,7 +94,7 @@ export const routes: RouteHandlers = {
     const { paused } = (await fleetOf(platform).currentSettings()).settings;
     const [suspended_tokens, { unreadable }] = await Promise.all([
       countSuspended(platform.ledger),
-      platform.secrets.survey(),
+      platform.secrets.checkKeys(),
     ]);
     return { ...reportOf(restore), paused, suspended_tokens, unreadable_secrets: unreadable };
   },

@@ -4,7 +4,7 @@ import { HoldfastError, messageOf } from "../../contract/errors.ts";
 import type { Page } from "../../contract/fields.ts";
 import { KIB } from "../../contract/limits.ts";
 import type { Delivery, DeliveryFilter } from "../../contract/webhooks.ts";
-import { type AgentHost, perHost } from "../../core/index.ts";
+import { type AgentHost, memoize } from "../../core/index.ts";
 import { type Database, isAmong } from "../../storage/database.ts";
 import { randomId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
@@ -38,7 +38,7 @@ const PLACEHOLDERS = Object.fromEntries(Object.keys(COLUMNS).map((key) => [key, 
 const blobOf = (id: string) => `deliveries/${id}`;
 
 /** Built by the first delivery, since most agents never get one. */
-const writerOf = perHost(({ db }: AgentHost) => {
+const writerOf = memoize(({ db }: AgentHost) => {
   const overwritten = Object.entries(COLUMNS).filter(([, { primary }]) => !primary);
   const set = Object.fromEntries(overwritten.map(([key, { name }]) => [key, sql`excluded.${sql.identifier(name)}`]));
   const { id, position, seq, key, body } = deliveries;

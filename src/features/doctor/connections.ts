@@ -5,8 +5,8 @@ import {
   hideSecrets,
   type Platform,
   readSecrets,
+  reasonToWithhold,
   remoteToolName,
-  withheldBecause,
 } from "../../core/index.ts";
 import { notifierOf } from "../alerts/index.ts";
 import { connect, type McpServerSpec, toListing } from "../mcp/index.ts";
@@ -31,7 +31,7 @@ export async function checkServer(host: AgentHost, name: string, entry: McpServe
     });
     const { tools, warnings } = toListing(name, entry, served.tools, served.leftOut);
     const named = tools.map((tool) => ({ ...tool, name: remoteToolName(name, tool.name) }));
-    const withheld = named.length > 0 ? withheldBecause(name, named, spec) : undefined;
+    const withheld = named.length > 0 ? reasonToWithhold(name, named, spec) : undefined;
     return orPass(
       [...(withheld ? [fail(redact(withheld), remedy)] : []), ...warnings.map((text) => warn(redact(text), remedy))],
       `${name} answers. Tools: ${tools.length}.`,

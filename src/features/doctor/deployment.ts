@@ -24,7 +24,7 @@ export function checkDeployment(platform: Platform): Promise<Finding[]> {
     migrations: () => checkMigrations(platform),
     keys: async () =>
       hasSecretKey
-        ? checkKeys(await secrets.survey())
+        ? checkKeys(await secrets.checkKeys())
         : [fail("No secret can be stored or read.", "Run `wrangler secret put HOLDFAST_SECRET_KEY`.")],
     secrets: async () =>
       checkSecrets([...new Set(secretsNamedIn((await fleet).settings).map(({ text }) => text))], secrets),

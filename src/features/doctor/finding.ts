@@ -33,7 +33,7 @@ export async function runChecks(agent: string | null, checks: Record<string, Che
   return (await Promise.all(Object.entries(checks).map(run))).flat();
 }
 
-export function reportOf(items: Finding[], next_cursor: string | null = null): DoctorReport {
+export function doctorReportOf(items: Finding[], next_cursor: string | null = null): DoctorReport {
   const worst = (["fail", "warn"] as const).find((status) => items.some((item) => item.status === status));
   return { status: worst ?? "pass", items, next_cursor };
 }

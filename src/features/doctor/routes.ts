@@ -3,7 +3,7 @@ import { CONNECTION_LIMIT } from "../../contract/limits.ts";
 import { fleetOf, type RouteHandlers } from "../../core/index.ts";
 import { doctorMethods } from "./agent.ts";
 import { checkDeployment } from "./deployment.ts";
-import { reportOf, runChecks } from "./finding.ts";
+import { doctorReportOf, runChecks } from "./finding.ts";
 
 const AGENTS_PER_PAGE = 25;
 
@@ -13,13 +13,13 @@ export const routes: RouteHandlers = {
     const page = { limit: Math.min(limit, AGENTS_PER_PAGE), cursor };
     // Without `Fleet` there is no list of agents, and the findings so far say why.
     const agents = await (async () => fleetOf(platform).listAgents(page, null))().catch((error: unknown) => {
-      if (reportOf(deploymentFindings).status !== "fail") throw error;
+      if (doctorReportOf(deploymentFindings).status !== "fail") throw error;
     });
     const checkOne = ({ name }: { name: string }) =>
       doctorMethods(platform, name)
         .examine(skip)
         .catch((error: unknown) => runChecks(name, { agent: () => Promise.reject(error) }));
     const agentFindings = await pMap(agents?.items ?? [], checkOne, CONNECTION_LIMIT);
-    return reportOf([...deploymentFindings, ...agentFindings.flat()], agents?.next_cursor);
+    return doctorReportOf([...deploymentFindings, ...agentFindings.flat()], agents?.next_cursor);
   },
 };

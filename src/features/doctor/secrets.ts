@@ -1,5 +1,5 @@
-import { looksLikeKey, shownName } from "../../config/secret-names.ts";
-import type { Secrets, Survey } from "../../core/index.ts";
+import { looksLikeKey, maskedName } from "../../config/secret-names.ts";
+import type { KeyReport, Secrets } from "../../core/index.ts";
 import { fail, failWith, orPass, type Result, warn } from "./finding.ts";
 
 /** Reads each secret, since one that was encrypted with another key is unusable. */
@@ -13,7 +13,7 @@ export async function checkSecrets(names: string[], secrets: Pick<Secrets, "read
 const missingSecret = (name: string): Result =>
   looksLikeKey(name)
     ? fail(
-        `${shownName(name)} is written as a secret's name, but looks like a key.`,
+        `${maskedName(name)} is written as a secret's name, but looks like a key.`,
         "Revoke that key, since it was stored unencrypted. Store a new one with `holdfast secrets set NAME`, and write NAME in its place.",
       )
     : fail(`The secret ${name} is not set.`, `Run \`holdfast secrets set ${name}\`.`);
@@ -22,7 +22,7 @@ const ROTATE = "Run `holdfast secrets rotate`.";
 const firstTen = (names: string[]) => names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
 
 /** Reports the state of a key rotation, and its next step. */
-export function checkKeys({ keys, unreadable, outdated }: Survey): Result[] {
+export function checkKeys({ keys, unreadable, outdated }: KeyReport): Result[] {
   const problems: Result[] = [];
   if (unreadable.length > 0) {
     const remedy = `Store each again, or set HOLDFAST_SECOND_SECRET_KEY to its key. ${ROTATE}`;

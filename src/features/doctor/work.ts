@@ -31,7 +31,7 @@ export function checkWork({
   );
 }
 
-function checkProgress({ head: { id, status }, steps }: RunState, now: number): Result[] {
+function checkProgress({ record: { id, status }, steps }: RunState, now: number): Result[] {
   const wait = status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
   // A run that keeps waking to find nothing changed has made no progress.
   const since = steps.findLast(({ kind }) => kind !== "run.waiting" && kind !== "run.resumed")?.at ?? now;

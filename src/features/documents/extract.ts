@@ -1,4 +1,4 @@
-import { plainText } from "../../config/text/lines.ts";
+import { normalizeText } from "../../config/text/lines.ts";
 import type { DocumentFormat } from "../../contract/documents.ts";
 import { HoldfastError, isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
@@ -20,7 +20,7 @@ function textOf({ bytes, charset = "utf-8", format }: SourceFile): string {
   if ((format === "md" || format === "txt") && bytes.length > 2 * LIMITS.documentTextBytes) throw tooMuchText();
   const text = new TextDecoder(charset, { fatal: true, ignoreBOM: false }).decode(bytes);
   if (text.includes("\0")) throw new Error("It holds NUL characters");
-  return plainText(text);
+  return normalizeText(text);
 }
 
 /** Each library is loaded on first use, since the Worker's start-up time is limited. */

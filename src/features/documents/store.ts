@@ -6,7 +6,7 @@ import { Document } from "../../contract/documents.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
-import { type AgentHost, agentMethods, files, startsWith, toChanges } from "../../core/index.ts";
+import { type AgentHost, agentMethods, files, pathStartsWith, toChanges } from "../../core/index.ts";
 import type { Database } from "../../storage/database.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import type { IngestedDocument } from "./ingest.ts";
@@ -22,7 +22,7 @@ function filesOf(db: Database, name: string) {
   return db
     .select({ path: files.path, size: files.size })
     .from(files)
-    .where(startsWith(folderOf(name)))
+    .where(pathStartsWith(folderOf(name)))
     .orderBy(asc(files.path))
     .all();
 }
@@ -45,7 +45,7 @@ export async function listDocuments(store: DocumentStore, { limit, cursor }: Pag
   const rows = store.db
     .select({ path: files.path })
     .from(files)
-    .where(and(startsWith("documents/"), like(files.path, `%/${MANIFEST}`), after))
+    .where(and(pathStartsWith("documents/"), like(files.path, `%/${MANIFEST}`), after))
     .orderBy(asc(files.path))
     .limit(limit + 1)
     .all();

@@ -1,5 +1,5 @@
+import { describeRule } from "../../config/describe-rule.ts";
 import { quote } from "../../config/report.ts";
-import { describeRule } from "../../config/rule-text.ts";
 import { isJsonObject } from "../../contract/json.ts";
 import type { Rule } from "../../contract/rules.ts";
 import type { Run } from "../../contract/runs.ts";

@@ -29,7 +29,7 @@ const COST_MARGIN = 3;
 export async function recordCase(host: AgentHost, id: string, request: CaseRequest, author: string): Promise<MadeCase> {
   const run = host.runs.find(id);
   const { task, privateTo } = run.request;
-  if (task.kind !== "conversation" || !isMainAgentRun(task) || run.head.endedAt === null)
+  if (task.kind !== "conversation" || !isMainAgentRun(task) || run.record.endedAt === null)
     throw new HoldfastError("conflict", "Only a run of the agent itself that has ended can become a case.");
   if (privateTo !== undefined && !request.dry_run) {
     const remedy = "Take its text with `dry_run`, remove what is private, and commit that.";
@@ -80,7 +80,7 @@ function sectionsOf(host: AgentHost, run: RunState, task: Conversation, { expect
     }),
     Stubs: stubs.length > 0 && fenced(Object.fromEntries(stubs)),
     Scope: binds && fenced({ trigger, headers, session: session ?? undefined }),
-    Notes: `Recorded from the run ${run.head.id}, without its attachments or its session's earlier turns.`,
+    Notes: `Recorded from the run ${run.record.id}, without its attachments or its session's earlier turns.`,
   };
   return Object.entries(sections)
     .flatMap(([heading, body]) => (body ? `## ${heading}\n\n${body}\n` : []))

@@ -26,7 +26,7 @@ export function reportOf(run: RunState, agent: string): Eval {
     return { ...golden, ...now, baseline, regressed };
   });
   const isOk = ({ regressed, verdict }: Eval["results"][number]) => (plan.baseline ? !regressed : verdict === "pass");
-  const { id, status } = run.head;
+  const { id, status } = run.record;
   const before = results.flatMap(({ baseline }) => baseline ?? []);
   return {
     id,

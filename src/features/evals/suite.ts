@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { createReport, type Report } from "../../config/report.ts";
 import type { Source } from "../../config/sources.ts";
-import { plainText } from "../../config/text/lines.ts";
+import { normalizeText } from "../../config/text/lines.ts";
 import type { Diagnostic } from "../../contract/agents.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { type GoldenCase, isCase, readCase, readFields } from "./case.ts";
@@ -50,7 +50,7 @@ export function suitePaths(paths: string[]): string[] {
 export function readSuite(files: ReadonlyMap<string, string>): Suite {
   const report = createReport();
   const sources = [...files]
-    .map(([path, text]) => ({ path, text: plainText(text) }))
+    .map(([path, text]) => ({ path, text: normalizeText(text) }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
   const golden = sources.filter(({ path }) => isCase(path));
   if (golden.length === 0) return { cases: [], diagnostics: [] };

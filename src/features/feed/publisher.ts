@@ -60,7 +60,7 @@ function framesOf(batch: PendingStep[], { agent, runs }: PublisherDeps): string[
       .flatMap((event) =>
         event.event === "text.delta" || event.event === "thinking.delta"
           ? []
-          : frameOf({ agent, run_id: run.head.id, ...runs.labels(run.request), ...event }),
+          : frameOf({ agent, run_id: run.record.id, ...runs.labels(run.request), ...event }),
       );
   });
 }

@@ -7,8 +7,8 @@ import {
   type AgentHost,
   agentMethods,
   isReadByCommit,
+  memoize,
   type OwnerCommit,
-  perHost,
   type Staged,
   type StagedFile,
 } from "../../core/index.ts";
@@ -49,7 +49,7 @@ export const uploadMethods = agentMethods(
 );
 
 /** The earliest expiry is cached, because the agent asks for it whenever it looks for work. */
-const cacheOf = perHost((_: AgentHost): { expiresAt?: number } => ({}));
+const cacheOf = memoize((_: AgentHost): { expiresAt?: number } => ({}));
 
 export function nextExpiry(host: AgentHost): number {
   const earliest = () => host.db.select().from(uploads).orderBy(uploads.expiresAt).get();

@@ -153,12 +153,12 @@ function runResultOf(context: WorkflowContext, states: SubGoalState[]): RunResul
 const subGoalRef = (id: string): string => `sub-goal/${id}`;
 
 /** The state of each sub-goal. One that has not succeeded blocks those that depend on it, and no others. */
-function progressOf({ sub_goals }: Plan, { head, steps }: RunState): SubGoalState[] {
+function progressOf({ sub_goals }: Plan, { record, steps }: RunState): SubGoalState[] {
   const children = new Map(childrenOf(steps).map((child) => [child.start.ref, child]));
   const unsuccessful = new Set<string>();
   return sub_goals.map((subGoal) => {
     const { start, report } = children.get(subGoalRef(subGoal.id)) ?? {};
-    const isBlocked = head.endedAt !== null || subGoal.after.some((id) => unsuccessful.has(id));
+    const isBlocked = record.endedAt !== null || subGoal.after.some((id) => unsuccessful.has(id));
     const status = report?.status ?? (start ? "running" : isBlocked ? "blocked" : "pending");
     if (status !== "pending" && status !== "running" && status !== "succeeded") unsuccessful.add(subGoal.id);
     return {

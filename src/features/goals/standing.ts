@@ -68,7 +68,7 @@ async function editGoal(host: AgentHost, { run, signal }: WorkflowContext, step:
     if (!files) throw UNCHANGED;
     return toChanges(files);
   };
-  const runId = run.head.id;
+  const runId = run.record.id;
   try {
     const options = { author: "holdfast", message: step, runId, key: `${runId}/${step}`, signal };
     return (await host.files.commit(changes, options)).changed;
@@ -86,7 +86,7 @@ const isRunning = ({ runs }: Pick<AgentHost, "runs">, { run_id }: StandingSubGoa
 
 /** Marks the next sub-goal as this run's, so that two runs never do the same one. */
 async function claim(host: AgentHost, context: WorkflowContext, instructions: string): Promise<Work | null> {
-  const run_id = context.run.head.id;
+  const run_id = context.run.record.id;
   const earlier = host.files.spec.standing_goal?.sub_goals ?? [];
   await editGoal(host, context, "Start a sub-goal", ({ active, path, sub_goals }, text, today) => {
     const isComplete = (id: string) => sub_goals.some((other) => other.id === id && other.status === "complete");
@@ -125,7 +125,7 @@ async function claim(host: AgentHost, context: WorkflowContext, instructions: st
 /** If a person has changed the sub-goal's status in the meantime, their change is kept. */
 function recordOutcome(host: AgentHost, context: WorkflowContext, { id: child, status, error }: ChildReport) {
   return editGoal(host, context, "Record how a sub-goal ended", ({ path, sub_goals }, text, today) => {
-    const subGoal = sub_goals.find(({ run_id }) => run_id === context.run.head.id);
+    const subGoal = sub_goals.find(({ run_id }) => run_id === context.run.record.id);
     if (subGoal?.status !== "in_progress" || INTERRUPTIONS.includes(error?.code)) return undefined;
     const fields: Record<string, string> =
       status === "succeeded" ? { status: "complete", completed: today } : { status: "blocked" };

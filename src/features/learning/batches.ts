@@ -75,7 +75,7 @@ export async function readInBatches<Answer>(
   context: WorkflowContext,
   { batches, load, shape, role, trigger, options, preamble }: BatchJob<Answer>,
 ): Promise<{ results: BatchResult<Answer>[]; error: Failure | null } | undefined> {
-  const reader = context.run.head.id;
+  const reader = context.run.record.id;
   const results: BatchResult<Answer>[] = [];
   for (const [index, ids] of batches.entries()) {
     const items = await context.once(`items/${index}`, z.array(Item), async () => {

@@ -23,7 +23,7 @@ export function conclude(
   { changes, error, ...text }: Findings,
 ): RunResult {
   signal.throwIfAborted();
-  const runId = run.head.id;
+  const runId = run.record.id;
   const id = proposalIdOf(runId);
   if (changes.length > 0) proposals.propose({ ...text, id, runId, author: `agent:${agent}` }, changes);
   const outcome = proposals.find(id) ? `Nothing changes until proposal ${id} is applied.` : "Nothing is proposed.";

@@ -8,16 +8,16 @@ import type { Distillation } from "./tasks.ts";
 /** The batches that a distillation would read. Throws if it cannot be made. */
 async function planDistillation(host: AgentHost, { from, id, model }: Distillation): Promise<string[][]> {
   if (from === "run") {
-    const { head, request } = host.runs.find(id);
+    const { record, request } = host.runs.find(id);
     if (host.runs.isPrivate(request))
       throw new HoldfastError(
         "invalid_request",
         "Under `memory: per_session` this run is private, and a skill would reach every session.",
       );
-    if (head.status === "succeeded" && request.task.kind === "conversation") return [[id]];
+    if (record.status === "succeeded" && request.task.kind === "conversation") return [[id]];
     throw new HoldfastError(
       "invalid_request",
-      `Only a conversation that succeeded can become a skill. This run is a ${request.task.kind}, and ${head.status}.`,
+      `Only a conversation that succeeded can become a skill. This run is a ${request.task.kind}, and ${record.status}.`,
     );
   }
   const chunks = chunksOf(host, id).map(({ path, size }) => ({ id: path, size }));

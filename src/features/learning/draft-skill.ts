@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { editFrontMatter } from "../../config/text/front-matter.ts";
-import { oneLine, plainText } from "../../config/text/lines.ts";
+import { normalizeText, oneLine } from "../../config/text/lines.ts";
 import { type AgentHost, AWAIT_CHILDREN, type NewChange, type Workflow } from "../../core/index.ts";
 import { conclude, paragraphs } from "./conclude.ts";
 import { readSource } from "./distillation.ts";
@@ -57,6 +57,6 @@ function changeOf({ files }: Pick<AgentHost, "files">, draft: z.infer<typeof Dra
   let { name } = draft;
   for (let count = 2; isTaken(name); count++) name = `${draft.name}-${count}`;
   const fields = { name, description: oneLine(draft.description), metadata: { version: "0.1.0", source } };
-  const text = editFrontMatter("", fields, plainText(draft.body)).replaceAll("\0", "").toWellFormed();
+  const text = editFrontMatter("", fields, normalizeText(draft.body)).replaceAll("\0", "").toWellFormed();
   return { summary: `Add the skill ${name}`, sources: [source], files: { [pathOf(name)]: text } };
 }

@@ -9,7 +9,7 @@ import { skillUses } from "./schema.ts";
 const LoadSkillInput = z.object({ skill_name: z.string() });
 
 /** Call it in the transaction that ends the run, so that each run counts once. */
-export function countUses(host: AgentHost, { head, steps }: RunState): void {
+export function countUses(host: AgentHost, { record, steps }: RunState): void {
   if (!host.specIfValid()?.skills.length) return;
   const playbooks = setupOf(steps)?.playbooks ?? [];
   const loads = toolCallsOf(steps)
@@ -18,7 +18,7 @@ export function countUses(host: AgentHost, { head, steps }: RunState): void {
 
   for (const name of new Set([...playbooks, ...loads])) {
     const [loaded, triggered] = [Number(loads.includes(name)), Number(playbooks.includes(name))];
-    const last = { lastUsedAt: host.now(), lastRunId: head.id };
+    const last = { lastUsedAt: host.now(), lastRunId: record.id };
     const added = {
       loaded: sql`${skillUses.loaded} + ${loaded}`,
       triggered: sql`${skillUses.triggered} + ${triggered}`,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { editFrontMatter, readFrontMatter } from "../../config/text/front-matter.ts";
-import { oneLine, plainText } from "../../config/text/lines.ts";
+import { normalizeText, oneLine } from "../../config/text/lines.ts";
 import { type AgentHost, AWAIT_CHILDREN, isIndex, type NewChange, slugOf, type Workflow } from "../../core/index.ts";
 import { sha256 } from "../../storage/ids.ts";
 import type { BatchResult, Item } from "./batches.ts";
@@ -78,7 +78,7 @@ async function changeOf(
     document,
     sources: sources.slice(0, MAX_LISTED_SOURCES),
   };
-  const body = paragraphs(...parts.map(({ body }) => plainText(body)), bullets("Sources", cited.map(citationOf)));
+  const body = paragraphs(...parts.map(({ body }) => normalizeText(body)), bullets("Sources", cited.map(citationOf)));
 
   // A page that came from elsewhere is never replaced.
   const plain = `wiki/${slug}.md`;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { YamlFile } from "../../config/checked-yaml.ts";
 import { defineKey, extraEntries, hostsOf, interpolatedSecrets, type ValuesOf } from "../../config/key.ts";
-import { MAX_TOOLS, without } from "../../config/keys/fields.ts";
+import { MAX_TOOLS, refineWith } from "../../config/keys/fields.ts";
 import { Headers, urlProblem } from "../../config/keys/http-tools.ts";
 import { NEEDS_A_RUNNER } from "../../config/markdown/unenforced.ts";
 import { quote, type Report } from "../../config/report.ts";
@@ -22,7 +22,7 @@ const ServerName = z
 const ServerToolName = z.string().min(1).max(256);
 
 const McpServer = z.strictObject({
-  url: z.string().trim().max(2000).superRefine(without(addressProblem)),
+  url: z.string().trim().max(2000).superRefine(refineWith(addressProblem)),
   headers: Headers.default({}),
   /** The risk of its tools. The server's own annotations are not trusted. */
   risk: Risk.default("external_side_effect"),

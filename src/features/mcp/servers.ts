@@ -5,10 +5,10 @@ import {
   type AgentHooks,
   type AgentHost,
   readSecrets,
+  reasonToWithhold,
   remoteToolName,
   type Tool,
   type ToolContext,
-  withheldBecause,
 } from "../../core/index.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { createCatalog } from "./catalog.ts";
@@ -36,7 +36,7 @@ export function mcpHooks(host: AgentHost): AgentHooks {
       const failure = await catalog.refresh(server.name, server.entry, spec);
       const listing = catalog.listing(server.name, server.entry);
       const tools = toolsOf(server);
-      const withheld = tools.length > 0 ? withheldBecause(server.name, tools, spec) : undefined;
+      const withheld = tools.length > 0 ? reasonToWithhold(server.name, tools, spec) : undefined;
       return [failure, ...(listing?.warnings ?? []), withheld].filter((warning) => warning !== undefined);
     });
     return (await Promise.all(warnings)).flat();
@@ -103,10 +103,10 @@ export function mcpHooks(host: AgentHost): AgentHooks {
     tools: (spec) =>
       serversOf(spec).flatMap((server) => {
         const tools = toolsOf(server);
-        return withheldBecause(server.name, tools, spec) ? [] : tools;
+        return reasonToWithhold(server.name, tools, spec) ? [] : tools;
       }),
     onConfigured: (spec) => catalog.keepOnly(spec.mcp_servers),
-    onEnded: ({ head }) => host.db.afterCommit(() => endSessions(head.id)),
+    onEnded: ({ record }) => host.db.afterCommit(() => endSessions(record.id)),
     erase: () => catalog.keepOnly({}),
   };
 }

@@ -49,7 +49,7 @@ export const memory: Feature = {
         if (isIndexBehind(host)) indexing.add(null);
       },
       onEnded(run) {
-        if (shouldJournal(host, run)) journal.send(run.head.id);
+        if (shouldJournal(host, run)) journal.send(run.record.id);
       },
       eraseSession(session) {
         host.files.index.removeSession(session);
@@ -58,7 +58,7 @@ export const memory: Feature = {
       eraseDelegate({ request: { privateTo } }) {
         if (privateTo !== undefined) forgetOwner(host, privateTo);
       },
-      eraseRuns: (ids) => host.files.forgetRuns(ids),
+      eraseRuns: (ids) => host.files.unindexRuns(ids),
     };
   },
 };
@@ -68,7 +68,7 @@ function forgetOwner(
   { files, proposals, texts }: Pick<AgentHost, "files" | "proposals" | "texts">,
   owner: string,
 ): void {
-  files.forget(owner);
-  proposals.forget(owner);
+  files.erasePrivateFiles(owner);
+  proposals.erasePrivate(owner);
   texts.forget(owner);
 }

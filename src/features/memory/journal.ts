@@ -7,8 +7,8 @@ import {
   isMainAgentRun,
   lastOf,
   localTime,
+  memoize,
   outputOf,
-  perHost,
   type RunState,
   toChanges,
 } from "../../core/index.ts";
@@ -27,8 +27,8 @@ async function writeJournal(host: AgentHost, runId: string): Promise<void> {
   const { agent, files, runs, settings } = host;
   const { timezone } = await settings.current();
   const run = runs.get(runId);
-  if (!run?.head.endedAt) return;
-  const { day, time } = localTime(run.head.endedAt, timezone);
+  if (!run?.record.endedAt) return;
+  const { day, time } = localTime(run.record.endedAt, timezone);
   const folder = host.runs.files(run.request);
   const edit = async () => {
     const path = fileFor(folder, day);
@@ -51,22 +51,22 @@ function fileFor({ tree }: FileView, day: string): string {
 
 /** Each text is collapsed to one line, so that it cannot forge another entry. */
 function entryOf(host: Pick<AgentHost, "runs">, run: RunState, time: string): string {
-  const { head, request, steps } = run;
+  const { record, request, steps } = run;
   const source = request.task.kind === "conversation" ? request.task.untrusted : undefined;
   const facts = {
     // The journal is part of the system prompt, where untrusted input would be read as the owner's.
     Asked: source === undefined ? host.runs.userMessages(run)[0] : `(through ${source})`,
-    Answered: head.status === "succeeded" ? outputOf(run) : null,
+    Answered: record.status === "succeeded" ? outputOf(run) : null,
     Error: lastOf(steps, "run.ended")?.error?.code,
   };
   const lines = Object.entries(facts).flatMap(([label, text]) => {
     if (!text) return [];
     return `- ${label}: ${oneLine(text.slice(0, QUOTED_CHARS).toWellFormed())}${text.length > QUOTED_CHARS ? "…" : ""}\n`;
   });
-  return `## ${time} ${head.status} (${request.trigger}, ${head.id})\n\n${lines.join("")}`;
+  return `## ${time} ${record.status} (${request.trigger}, ${record.id})\n\n${lines.join("")}`;
 }
 
-export const journalOf = perHost((host: AgentHost) => {
+export const journalOf = memoize((host: AgentHost) => {
   const write = async (runIds: string[]) => {
     for (const id of runIds) await writeJournal(host, id);
   };

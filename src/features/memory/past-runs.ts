@@ -75,10 +75,10 @@ function positionOf(db: AgentHost["db"], lastRun: string): number {
 function indexRun(host: Pick<AgentHost, "files" | "runs">, run: RunState | undefined): void {
   const { index } = host.files;
   if (run?.request.task.kind !== "conversation" || !isMainAgentRun(run.request.task) || isDryRun(run.request)) return;
-  const { id, session, endedAt } = run.head;
+  const { id, session, endedAt } = run.record;
   if (index.has(id)) return;
   // An answer that failed its review, or was cut short, must not be recalled as fact.
-  const answer = run.head.status === "succeeded" ? outputOf(run) : null;
+  const answer = run.record.status === "succeeded" ? outputOf(run) : null;
   const body = [...host.runs.userMessages(run), answer]
     .flatMap((text) => text?.slice(0, INDEXED_CHARS) ?? [])
     .join(" → ");

@@ -4,7 +4,14 @@ import type { AgentSpec } from "../../config/agent-spec.ts";
 import { splitPrivate } from "../../config/paths.ts";
 import type { Page } from "../../contract/fields.ts";
 import { SearchArea, type SearchHit, type SearchQuery } from "../../contract/memory.ts";
-import { type AgentHost, defineTool, type Found, isGuarded, notes, type Reader } from "../../core/index.ts";
+import {
+  type AgentHost,
+  defineTool,
+  isReadRestricted,
+  notes,
+  type SearchResult,
+  type SearchScope,
+} from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { statusOf } from "./notes.ts";
 import { indexPastRuns } from "./past-runs.ts";
@@ -15,25 +22,26 @@ const EXTRA_HITS = 50;
 interface Search {
   query: string;
   area: SearchArea | undefined;
-  reader: Reader | undefined;
+  reader: SearchScope | undefined;
   limit: number;
 }
 
 /** A private reader finds no run of another session, not even one from before the agent kept sessions apart. */
-function readerOf({ search_sessions }: AgentSpec, owners: readonly string[], session: string | null): Reader {
+function readerOf({ search_sessions }: AgentSpec, owners: readonly string[], session: string | null): SearchScope {
   return { owners, session, allSessions: search_sessions === "all" && owners.length === 0 };
 }
 
 /** Call `indexPastRuns` first if runs are to be found. */
-function findHits({ files }: Pick<AgentHost, "files">, { query, area, reader, limit }: Search): Found[] {
+function findHits({ files }: Pick<AgentHost, "files">, { query, area, reader, limit }: Search): SearchResult[] {
   const found = files.index.find(query, { area, reader, limit: limit + (reader ? EXTRA_HITS : 0) });
   if (!reader) return found;
   // A private copy of a file hides the shared one.
-  const isTopmost = ({ item }: Found) => files.tree.topmost(splitPrivate(item).path, reader.owners)?.path === item;
+  const isTopmost = ({ item }: SearchResult) =>
+    files.tree.topmost(splitPrivate(item).path, reader.owners)?.path === item;
   return found.filter((hit) => hit.area === "sessions" || isTopmost(hit));
 }
 
-function hitOf({ db }: Pick<AgentHost, "db">, found: Found, today: string): SearchHit {
+function hitOf({ db }: Pick<AgentHost, "db">, found: SearchResult, today: string): SearchHit {
   const { area, item, session, source, page, time, at, score } = found;
   const common = { in: area, created_at: isoTime(at), snippet: found.snippet(), score };
   if (area === "sessions") return { run_id: item, session: session ?? undefined, ...common };
@@ -79,9 +87,9 @@ export const searchMemory = defineTool({
   }),
   async run({ query, in: area, limit }, context, host) {
     await catchUp(host, area);
-    const reader = readerOf(context.spec, context.files.owners, host.runs.get(context.runId)?.head.session ?? null);
+    const reader = readerOf(context.spec, context.files.owners, host.runs.get(context.runId)?.record.session ?? null);
     const hits = findHits(host, { query, area, reader, limit })
-      .filter((hit) => hit.area === "sessions" || !isGuarded(splitPrivate(hit.item).path, context))
+      .filter((hit) => hit.area === "sessions" || !isReadRestricted(splitPrivate(hit.item).path, context))
       .slice(0, limit)
       .map((hit) => hitOf(host, hit, context.today()));
     return hits.map((hit) => `${labelOf(hit)}\n${hit.snippet}`).join("\n\n") || "[Nothing matches.]";

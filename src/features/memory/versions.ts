@@ -4,8 +4,8 @@ import {
   type AgentHost,
   agentMethods,
   type CommitRow,
-  childrenMadeBy,
-  comparable,
+  childrenStartedBy,
+  diffableText,
   type FileStore,
   planUndo,
   unifiedDiff,
@@ -20,8 +20,8 @@ export async function diffVersion(
 ): Promise<VersionDiff> {
   const to = files.findVersion(id);
   const from = fromId === undefined ? files.tree.versionBefore(to) : files.findVersion(fromId);
-  const before = from ? comparable((await files.readVersion(from.id)).bytes) : "";
-  const after = comparable((await files.readVersion(id)).bytes);
+  const before = from ? diffableText((await files.readVersion(from.id)).bytes) : "";
+  const after = diffableText((await files.readVersion(id)).bytes);
   const diff = before === undefined || after === undefined ? null : unifiedDiff(to.path, before, after);
   return { path: to.path, from: from?.id ?? null, to: id, diff };
 }
@@ -29,9 +29,9 @@ export async function diffVersion(
 /** The runs that a run has started, in any agent. Only a run that has ended can be undone. */
 function runsBelow(host: Pick<AgentHost, "runs">, id: string): string[] {
   const run = host.runs.find(id);
-  if (run.head.endedAt === null)
+  if (run.record.endedAt === null)
     throw new HoldfastError("conflict", `The run ${id} has not ended, and may write more. Wait for it, or cancel it.`);
-  return childrenMadeBy(run).map((child) => child.id);
+  return childrenStartedBy(run).map((child) => child.id);
 }
 
 interface Undo extends UndoRequest {

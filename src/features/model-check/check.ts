@@ -12,17 +12,17 @@ import {
   fleetWallet,
   formatNanos,
   type HelperHost,
+  isThinkingModel,
   type ModelDeps,
+  memoize,
   type Platform,
-  perHost,
   prepareCall,
   quoteOf,
   type ResolvedModel,
-  resolveUnder,
+  resolveWithSettings,
   spend,
   THINKING_TOKENS,
   textOf,
-  thinks,
   toDollars,
   windowOf,
   withServerInfo,
@@ -100,7 +100,7 @@ async function findModel(deps: CheckDeps, model: string): Promise<ResolvedModel>
   const current = await fleetOf(deps.platform).currentSettings();
   if (current.settings.paused)
     throw new HoldfastError("conflict", "The fleet is paused, so no model is called. Resume it first.");
-  return withServerInfo(deps, await resolveUnder(deps, current, model));
+  return withServerInfo(deps, await resolveWithSettings(deps, current, model));
 }
 
 function checkPrice({ price: { rates, markup } }: ResolvedModel): ModelCheck {
@@ -142,7 +142,10 @@ function describeWindow(target: ResolvedModel): ModelCheck {
 
 async function checkTools(target: ResolvedModel, call: Call): Promise<ModelCheck> {
   const isText = target.tuning?.toolFormat !== undefined;
-  const request = { tools: [WEATHER_TOOL], maxOutputTokens: TOOL_LIMIT + (thinks(target) ? THINKING_TOKENS / 4 : 0) };
+  const request = {
+    tools: [WEATHER_TOOL],
+    maxOutputTokens: TOOL_LIMIT + (isThinkingModel(target) ? THINKING_TOKENS / 4 : 0),
+  };
   const asked = await call({ ...request, messages: [ASK_FOR_TOOL] });
   if (asked.kind === "failed") return fail("tools", asked.message);
 
@@ -201,7 +204,7 @@ function throwRefusal(answer: FleetAnswer): never {
   throw new HoldfastError("conflict", "The settings changed during the check. Try again.");
 }
 
-const reportsOf = perHost((_: HelperHost) => new LRUCache<string, Promise<ModelReport>>({ max: 100 }));
+const reportsOf = memoize((_: HelperHost) => new LRUCache<string, Promise<ModelReport>>({ max: 100 }));
 
 /** A check runs in a `Helper`, so that a caller who hangs up cannot leave its calls unsettled. */
 export const checkMethods = defineMethods({

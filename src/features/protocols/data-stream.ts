@@ -1,5 +1,5 @@
 import type { ErrorObject } from "../../contract/fields.ts";
-import { refusalOf, STREAM_HEADERS } from "../../core/index.ts";
+import { STREAM_HEADERS, toFailure } from "../../core/index.ts";
 import { streamOf } from "../../storage/streams.ts";
 
 /** SSE in the format of OpenAI and the AI SDK: JSON on each `data:` line, then `[DONE]`. Null sends a keep-alive. */
@@ -13,7 +13,7 @@ export function dataStream(
     try {
       for await (const chunk of chunks) yield chunk ? line(JSON.stringify(chunk)) : Buffer.from(":\n\n");
     } catch (error) {
-      yield line(JSON.stringify(lastChunkOnError(refusalOf(error))));
+      yield line(JSON.stringify(lastChunkOnError(toFailure(error))));
     }
     yield line("[DONE]");
   }

@@ -16,7 +16,7 @@ import { AgentName, type ErrorObject, SessionName } from "../../contract/fields.
 import { protocolEndpoints } from "../../contract/protocols.ts";
 import { Input } from "../../contract/runs.ts";
 import { parseOrThrow } from "../../contract/validation.ts";
-import { authorizeFor, readBytes, refusalOf, STREAM_HEADERS } from "../../core/index.ts";
+import { authorizeFor, readBytes, STREAM_HEADERS, toFailure } from "../../core/index.ts";
 import { allAgents, type CallerContext, startProtocolRun } from "./start.ts";
 import { failureOfRun, outcomeOf, type WatchEvent, watch } from "./watch.ts";
 
@@ -67,7 +67,7 @@ function serverFor(call: CallerContext): McpServer {
   mcp.server.setRequestHandler("tools/call", ({ params }, context) =>
     callAgent(call, params, context).catch((error: unknown) => {
       if (error instanceof ProtocolError) throw error;
-      const refusal = refusalOf(error);
+      const refusal = toFailure(error);
       if (refusal.code === "not_found" || refusal.code === "forbidden") throw unknownTool(refusal.message);
       return failed(refusal);
     }),

@@ -12,7 +12,7 @@ import {
   readBytes,
 } from "../../core/index.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
-import { doctorMethods, reportOf } from "../doctor/index.ts";
+import { doctorMethods, doctorReportOf } from "../doctor/index.ts";
 import { allAgents, type ProtocolRequest, type StartedRun, startProtocolRun } from "./start.ts";
 import { failureOfRun, outcomeOf, stillRunning, watch } from "./watch.ts";
 
@@ -52,7 +52,7 @@ export const vaultRoutes: RouteHandlers = {
   },
 
   "GET /agents/{agent}/doctor": async ({ platform, params }) =>
-    reportOf(await doctorMethods(platform, params.agent).examine(undefined)),
+    doctorReportOf(await doctorMethods(platform, params.agent).examine(undefined)),
 };
 
 async function callAgent(call: Call<typeof CALL>) {

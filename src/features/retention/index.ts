@@ -24,7 +24,7 @@ function retentionHooks(host: AgentHost): AgentHooks {
     eventsScan.advance({
       isReady: ({ endedAt }) => endedAt !== null && endedAt < before,
       stopsAt: ({ steps: [accepted] }) => (accepted?.at ?? 0) >= before,
-      visit: ({ head }) => runs.pruneDeltas(head),
+      visit: ({ record }) => runs.pruneDeltas(record),
     });
   }
 
@@ -38,7 +38,7 @@ function retentionHooks(host: AgentHost): AgentHooks {
     const hasSeenAll = usesScan.advance({
       isReady: ({ endedAt }) => endedAt !== null,
       visit(run) {
-        for (const id of textsOf(run)) uses.set(id, Math.max(uses.get(id) ?? 0, run.head.endedAt ?? 0));
+        for (const id of textsOf(run)) uses.set(id, Math.max(uses.get(id) ?? 0, run.record.endedAt ?? 0));
       },
     });
     const later = { target: textUses.id, set: { at: sql`max(${textUses.at}, excluded.at)` } };
@@ -68,7 +68,7 @@ function retentionHooks(host: AgentHost): AgentHooks {
         if (requests_days !== null) pruneRequests(now() - requests_days * DAY_MS);
       });
     },
-    hasPrunedRequests: ({ head: { endedAt } }) => endedAt !== null && endedAt < requestsPrunedBefore(),
+    hasPrunedRequests: ({ record: { endedAt } }) => endedAt !== null && endedAt < requestsPrunedBefore(),
     eraseRuns() {
       for (const scan of [eventsScan, usesScan]) scan.rewind();
     },

@@ -5,9 +5,9 @@ import {
   type AgentHost,
   type Conversation,
   type FinishedCall,
+  historyItemsOf,
   inputOf,
   isDryRun,
-  itemsOf,
   type QuotedInput,
   type RunState,
 } from "../../core/index.ts";
@@ -38,7 +38,9 @@ export async function evidenceOf(host: AgentHost, run: RunState, answer: string)
 
 /** The request as the model received it, with the caller's instructions. */
 export function requestOf({ request, steps }: RunState): QuotedInput[] {
-  const asked = itemsOf(request, steps).flatMap((item) => (item.role === "user" && item.isRequest ? item.text : []));
+  const asked = historyItemsOf(request, steps).flatMap((item) =>
+    item.role === "user" && item.isRequest ? item.text : [],
+  );
   const task: Partial<Conversation> = request.task.kind === "conversation" ? request.task : {};
   const attached = task.attachments && "The request had attachments, which are not shown here.";
   const texts = [task.instructions, ...(asked.length > 0 ? asked : [task.input]), attached];

@@ -4,9 +4,9 @@ import { isHoldfastError } from "../../contract/errors.ts";
 import {
   type AgentHost,
   commitProposal,
-  type Heading,
   type HeldNotes,
   holdWrite,
+  type ProposalHeader,
   proposalIdOf,
   type RunState,
   setupOf,
@@ -15,7 +15,7 @@ import {
 
 // A reviewed run's notes stay a proposal until it passes, so that rejected work does not reach memory.
 
-const headingOf = (agent: string, runId: string): Heading => ({
+const headingOf = (agent: string, runId: string): ProposalHeader => ({
   id: proposalIdOf(runId),
   kind: "review",
   title: "Notes of a reviewed run",
@@ -33,7 +33,7 @@ export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal
   const reviewed = isSubagent ? runs.get(ancestors[0]?.run ?? "") : run;
   if (!reviewed || !holdsNotes(reviewed)) return undefined;
 
-  const heading = headingOf(host.agent, reviewed.head.id);
+  const heading = headingOf(host.agent, reviewed.record.id);
   const stored = (path: string) => privatePath(privateTo, path);
   return {
     textOf: (path) => proposals.file(heading.id, stored(path))?.text ?? undefined,
@@ -43,7 +43,7 @@ export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal
         const { path, writes } = await edit(async (file) => (await read(stored(file))) ?? folder.readText(file));
         const notes = Object.entries(writes).filter(([file]) => file !== INDEX_PATH);
         const files = Object.fromEntries(notes.map(([file, text]) => [stored(file), text]));
-        return { summary: `Capture ${path}`, sources: [run.head.id], files };
+        return { summary: `Capture ${path}`, sources: [run.record.id], files };
       };
       return holdWrite(proposals, heading, change, signal);
     },
@@ -72,7 +72,7 @@ export async function applyNotes(host: AgentHost, runId: string, signal: AbortSi
 }
 
 export async function keepNotes(host: AgentHost, { run, signal, warn, append }: WorkflowContext): Promise<undefined> {
-  const warning = await applyNotes(host, run.head.id, signal);
+  const warning = await applyNotes(host, run.record.id, signal);
   if (warning) warn(warning);
   append({ kind: "notes.kept" });
 }
@@ -94,7 +94,7 @@ export function transferNotes(host: Pick<AgentHost, "agent" | "proposals">, from
 
 /** Releases or discards held notes at a run's end. An escalated run's are left to the person who decides on it. */
 export function closeNotes({ proposals }: Pick<AgentHost, "proposals">, run: RunState): void {
-  const { id, status } = run.head;
+  const { id, status } = run.record;
   if (!holdsNotes(run) && run.request.follows === undefined) return;
   if (status === "escalated" || status === "succeeded") proposals.release(proposalIdOf(id));
   else proposals.discard(proposalIdOf(id));

@@ -66,15 +66,15 @@ function resolveRun(host: AgentHost, id: string, resolution: Resolution, by: str
   return next;
 }
 
-function undecidedTask({ head, request: { task }, steps }: RunState): Conversation {
+function undecidedTask({ record, request: { task }, steps }: RunState): Conversation {
   const resolved = lastOf(steps, "review.resolved");
   if (resolved) {
     const what = resolved.decision === "accept" ? "accepted" : "sent back";
     const message = `This run has already been ${what} by ${resolved.by}. Read the run ${resolved.run}.`;
     throw new HoldfastError("already_decided", message, { run_id: resolved.run });
   }
-  if (head.status === "escalated" && task.kind === "conversation") return task;
-  throw new HoldfastError("conflict", `Only an escalated run is accepted or sent back. This one is ${head.status}.`);
+  if (record.status === "escalated" && task.kind === "conversation") return task;
+  throw new HoldfastError("conflict", `Only an escalated run is accepted or sent back. This one is ${record.status}.`);
 }
 
 /** The new run's input is self-contained, since the run may have had no session, or its session may have moved on. */
@@ -109,7 +109,7 @@ export const acceptWorkflow =
       if (wait) return { wait };
     }
 
-    const warning = await applyNotes(host, accepted.head.id, signal);
+    const warning = await applyNotes(host, accepted.record.id, signal);
     if (warning) warn(warning);
     return { status: "succeeded", error: null, output: changedText(run.steps, hookKey("run_end"), "output") ?? output };
   };

@@ -3,10 +3,10 @@ import {
   type AgentHost,
   type AnswerCheck,
   AWAIT_CHILDREN,
-  answerTo,
   type ChildReport,
   type Conversation,
   childrenOf,
+  consultationResult,
   lastOf,
   lastSince,
   priorCallsOf,
@@ -99,7 +99,7 @@ function gapsWithoutJudge(run: RunState, answer: string, { requiredTools }: Revi
 /** A failed or invalid verdict never approves. A cap that stops the judge also stops the run. */
 function readVerdict(report: ChildReport, rubric: Rubric): Findings {
   try {
-    return findingsOf(answerTo(report, judgementOf(rubric)));
+    return findingsOf(consultationResult(report, judgementOf(rubric)));
   } catch (error) {
     if (!isHoldfastError(error) || error.code === "budget_exceeded") throw error;
     return { gaps: [`The judge gave no verdict (${error.code}). ${error.message}`], final: true };

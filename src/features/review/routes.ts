@@ -1,5 +1,5 @@
 import { actorOf, idempotencyKey, ownerOfId, type RouteHandlers, runReply } from "../../core/index.ts";
-import { acknowledgeEscalation, readerOf } from "../alerts/index.ts";
+import { acknowledgeEscalation, alertContextOf } from "../alerts/index.ts";
 import { reviewMethods } from "./resolve.ts";
 
 export const routes: RouteHandlers = {
@@ -7,7 +7,7 @@ export const routes: RouteHandlers = {
     const { platform, params, body, caller, req } = call;
     const agent = reviewMethods(platform, ownerOfId(caller, params.id));
     const run = await agent.resolve(params.id, body, actorOf(caller), idempotencyKey(req));
-    await acknowledgeEscalation(readerOf(call), params.id);
+    await acknowledgeEscalation(alertContextOf(call), params.id);
     return runReply(run);
   },
 };

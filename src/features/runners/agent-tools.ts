@@ -7,17 +7,17 @@ import {
   type AgentHooks,
   type AgentHost,
   type Remote,
+  reasonToWithhold,
   remoteToolName,
   type Tool,
   type ToolContext,
   type Wait,
-  withheldBecause,
 } from "../../core/index.ts";
 import { randomId } from "../../storage/ids.ts";
 import { TransactionalMap } from "../../storage/transactional.ts";
 import type { RunnerSpec } from "./config.ts";
 import type { ListedTool } from "./records.ts";
-import { type RunnerObject, runnerOf, type Standing } from "./runner-object.ts";
+import { type RunnerObject, type RunnerStatus, runnerOf } from "./runner-object.ts";
 
 const PREFIX = "runner-tools/";
 /** A runner wakes its runs when it connects. In case that call is lost, they poll after this long, with backoff. */
@@ -28,7 +28,7 @@ interface ToolSource {
   entry: RunnerSpec;
   stub(): Remote<RunnerObject>;
   /** Brings the agent's list of this runner's tools up to date. */
-  remember(status: Standing): void;
+  remember(status: RunnerStatus): void;
 }
 
 /** Gives an agent its runners' tools. The last known lists are stored, so a disconnected runner keeps its tools. */
@@ -40,7 +40,7 @@ export function runnerHooks({ agent, db, kv, platform }: AgentHost): AgentHooks 
     return lists.get(runner) ?? [];
   }
 
-  function remember(runner: string, status: Standing): void {
+  function remember(runner: string, status: RunnerStatus): void {
     const tools = status.kind === "known" ? status.tools : [];
     if (revisionsOf(tools) === revisionsOf(listOf(runner))) return;
     kv.put(PREFIX + runner, tools);
@@ -83,10 +83,10 @@ const revisionsOf = (tools: ListedTool[]): string => tools.map(({ revision }) =>
 
 function whyWithheld({ runner }: ToolSource, tools: ListedTool[], spec: AgentSpec) {
   const named = tools.map((tool) => ({ name: remoteToolName(runner, tool.name), inputSchema: tool.input_schema }));
-  return withheldBecause(runner, named, spec);
+  return reasonToWithhold(runner, named, spec);
 }
 
-function warningsOf(source: ToolSource, status: Standing, spec: AgentSpec): string[] {
+function warningsOf(source: ToolSource, status: RunnerStatus, spec: AgentSpec): string[] {
   const { runner, entry } = source;
   switch (status.kind) {
     case "unknown":

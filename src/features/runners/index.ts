@@ -1,7 +1,5 @@
 import type { Feature } from "../../core/index.ts";
-import { runnerExtension } from "./agent-tools.ts";
 import { keys } from "./config.ts";
-import { REGISTER } from "./registry.ts";
 import { RunnerObject, runnerOf } from "./runner-object.ts";
 
 export const runners: Feature = {

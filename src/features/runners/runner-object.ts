@@ -25,7 +25,7 @@ const TICKET_MS = 60_000;
 export const REGISTRY = "(register)";
 
 /** A runner's status, as one agent sees it. */
-export type Standing =
+export type RunnerStatus =
   { kind: "unknown" } | { kind: "confined" } | { kind: "known"; connected: boolean; tools: ListedTool[] };
 
 /** One runner's name: who holds it, the tools that it last offered, and its hibernating WebSocket. */
@@ -102,7 +102,7 @@ export class RunnerObject extends PlatformObject {
   // From agents
 
   /** Reads only storage, since a run's start waits for it. */
-  standing(agent: string): Standing {
+  standing(agent: string): RunnerStatus {
     const claim = this.#records.get("claim");
     if (!claim) return { kind: "unknown" };
     if (!serves(claim.holder.agents, agent)) return { kind: "confined" };
@@ -111,7 +111,7 @@ export class RunnerObject extends PlatformObject {
   }
 
   /** Checks the connection just before a call. If there is none and the run `waits`, it is woken on the next connect. */
-  async prepare({ agent, runId, waits }: { agent: string; runId: string; waits: boolean }): Promise<Standing> {
+  async prepare({ agent, runId, waits }: { agent: string; runId: string; waits: boolean }): Promise<RunnerStatus> {
     await this.#connection.check();
     const status = this.standing(agent);
     if (status.kind === "known" && !status.connected && waits) this.#records.add("waiting", runId);

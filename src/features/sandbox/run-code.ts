@@ -2,7 +2,7 @@ import pMap from "p-map";
 import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import { CONNECTION_LIMIT, MIB } from "../../contract/limits.ts";
-import { defineTool, isGuarded, plainPath, readText, type ToolContext } from "../../core/index.ts";
+import { defineTool, isReadRestricted, normalizePath, readText, type ToolContext } from "../../core/index.ts";
 import type { Evaluated, Program } from "./quickjs.ts";
 
 const MAX_FILES = 500;
@@ -35,14 +35,17 @@ export const runCode = defineTool({
 async function readAll(named: string[], context: ToolContext): Promise<Record<string, string>> {
   const { tree } = context.files;
   const under = (folder: string) => tree.filesUnder(folder, { limit: MAX_FILES + 1 }).map(({ path }) => path);
-  const paths = new Set(named.flatMap((path) => (path.endsWith("/") ? under(plainPath(path)) : plainPath(path))));
+  const paths = new Set(
+    named.flatMap((path) => (path.endsWith("/") ? under(normalizePath(path)) : normalizePath(path))),
+  );
   const message = `The code can be given at most ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB. Name fewer.`;
   const tooLarge = () => new HoldfastError("too_large", message);
   if (paths.size > MAX_FILES) throw tooLarge();
 
   let bytes = 0;
   const read = async (path: string) => {
-    if (isGuarded(path, context)) throw new HoldfastError("denied", `A rule guards ${path}, so code cannot read it.`);
+    if (isReadRestricted(path, context))
+      throw new HoldfastError("denied", `A rule guards ${path}, so code cannot read it.`);
     if ((tree.file(path)?.size ?? 0) > MAX_BYTES) throw tooLarge();
     const text = await readText(path, context);
     bytes += Buffer.byteLength(text);

@@ -1,7 +1,7 @@
 import { Cron, CronPattern } from "croner";
 import * as z from "zod";
 import { defineKey, destinationSecrets, hostsOf, interpolatedSecrets, type ValuesOf } from "../../config/key.ts";
-import { without } from "../../config/keys/fields.ts";
+import { refineWith } from "../../config/keys/fields.ts";
 import { AnswerDestination, UrlWithSecrets } from "../../contract/destinations.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { SessionName, TimeZone } from "../../contract/fields.ts";
@@ -24,7 +24,7 @@ const AT = "write a real date and a time, such as 2030-01-31 09:00 or 2030-01-31
 
 const Schedule = z
   .strictObject({
-    cron: z.string().trim().max(500).superRefine(without(cronProblem)).optional(),
+    cron: z.string().trim().max(500).superRefine(refineWith(cronProblem)).optional(),
     every: z
       .string(EVERY)
       .trim()

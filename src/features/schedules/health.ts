@@ -5,7 +5,7 @@ import type { ScheduleState } from "./schema.ts";
 const PROBLEM_CHARS = 1000;
 
 /** Updates health after a run. Only a run that succeeded makes it `ok`. */
-export function afterRun(state: ScheduleState, { head: { id, status, endedAt }, steps }: RunState): ScheduleState {
+export function afterRun(state: ScheduleState, { record: { id, status, endedAt }, steps }: RunState): ScheduleState {
   const running = state.running.filter((run) => run.id !== id);
   const ended = { ...state, running, lastRunId: id, lastEndedAt: endedAt };
   if (status === "succeeded") return { ...ended, health: "ok", problem: null, lastSuccessAt: endedAt };

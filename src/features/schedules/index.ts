@@ -91,15 +91,15 @@ function scheduleHooks(host: AgentHost): AgentHooks {
       configure(store, schedules);
       if (!builtin_tools.includes("set_timer")) timers.cancelAll();
     },
-    onAccepted({ head, request }) {
+    onAccepted({ record, request }) {
       const state = request.retryOf === undefined ? undefined : stateOf(request);
-      if (state) addManualRun(store, state, head.id);
+      if (state) addManualRun(store, state, record.id);
     },
     onEnded(run) {
       const state = stateOf(run.request);
       if (!state) return;
       store.save(afterRun(state, run));
-      if (run.head.status === "succeeded" && heartbeatOf(host, state.name))
+      if (run.record.status === "succeeded" && heartbeatOf(host, state.name))
         heartbeats.add({ at: host.now() }, state.name);
     },
     runDueWork() {

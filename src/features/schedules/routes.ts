@@ -9,7 +9,7 @@ import {
   type Ledger,
   type RouteHandlers,
   runReply,
-  type Visible,
+  type VisibleAgents,
 } from "../../core/index.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 import { scheduleMethods } from "./fire.ts";
@@ -31,7 +31,7 @@ const OVERDUE_PROBLEM = "Its slot is overdue, and its agent has not reported sin
 async function listSchedules(
   ledger: Ledger,
   filter: ScheduleFilter,
-  { agents, now }: { agents: Visible; now: number },
+  { agents, now }: { agents: VisibleAgents; now: number },
 ): Promise<Page<Schedule>> {
   const { agent, name, next_at } = ledgerSchedules;
   const after = readCursor(filter.cursor, z.tuple([z.string(), z.string()]));

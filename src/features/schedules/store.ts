@@ -3,7 +3,7 @@ import * as z from "zod";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import type { Schedule, Slot } from "../../contract/schedules.ts";
-import { type AgentHost, perHost, runs } from "../../core/index.ts";
+import { type AgentHost, memoize, runs } from "../../core/index.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { type ScheduleState, schedules, slots } from "./schema.ts";
 
@@ -130,7 +130,7 @@ export function dueAtOf({ nextAt, pending: [first], running }: ScheduleState): n
   return first && running.length === 0 ? first.at : (nextAt ?? Infinity);
 }
 
-export const schedulesOf = perHost((host: AgentHost) => new ScheduleStore(host));
+export const schedulesOf = memoize((host: AgentHost) => new ScheduleStore(host));
 
 /** Caches a due time between changes, since every run's path reads it. */
 export function cachedDueAt({ db, scheduleWork }: Pick<AgentHost, "db" | "scheduleWork">, query: () => number) {

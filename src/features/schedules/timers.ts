@@ -8,7 +8,7 @@ import {
   type AgentHost,
   defineTool,
   isMainAgentRun,
-  perHost,
+  memoize,
   type RunRequest,
   type RunState,
   toolCallsOf,
@@ -26,7 +26,7 @@ type Row = typeof timers.$inferSelect;
 const isPending = isNotNull(timers.dueAt);
 
 /** The timers that an agent has set for itself. Each starts one run. */
-export const timersOf = perHost((host: AgentHost) => {
+export const timersOf = memoize((host: AgentHost) => {
   const { agent, db, files, now, raise, runs } = host;
   const { dueAt, onChanged } = cachedDueAt(host, () => {
     const first = db.select({ at: timers.dueAt }).from(timers).where(isPending).orderBy(timers.dueAt).limit(1).get();
@@ -88,10 +88,10 @@ export const timersOf = perHost((host: AgentHost) => {
   }
 
   /** A timer's id derives from the key of the call that set it, and its run's id from that. */
-  function runsSetBy({ head, steps }: RunState): string[] {
+  function runsSetBy({ record, steps }: RunState): string[] {
     return toolCallsOf(steps)
       .filter(({ name }) => name === "set_timer")
-      .map(({ ref }) => ownedId(agent, derivedId(`${head.id}.${ref}`)));
+      .map(({ ref }) => ownedId(agent, derivedId(`${record.id}.${ref}`)));
   }
 
   function fire(timer: Row): void {

@@ -11,7 +11,7 @@ import {
   textOf,
 } from "../../core/index.ts";
 import type { StopReason } from "../../models/types.ts";
-import { shortened } from "../alerts/index.ts";
+import { truncate } from "../alerts/index.ts";
 
 // What `include_content` adds. A text that a hook has changed or withheld is changed or withheld here too.
 
@@ -50,7 +50,7 @@ export function contentOfTool({ steps }: RunState, call: ToolCallState) {
   };
 }
 
-const bounded = (text: string) => shortened(text, TEXT_CHARS).toWellFormed();
+const bounded = (text: string) => truncate(text, TEXT_CHARS).toWellFormed();
 
 const partsOf = (text: string) => [{ type: "text", content: bounded(text) }];
 

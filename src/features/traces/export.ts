@@ -4,7 +4,7 @@ import { isHoldfastError, messageOf } from "../../contract/errors.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import type { Collector } from "../../contract/tracing.ts";
 import type { AgentHost } from "../../core/index.ts";
-import { fillUrl, labelOf, type Outside, type Reply, readNamed, send } from "../alerts/index.ts";
+import { destinationLabel, fillUrl, postToUrl, type Reply, readSecretValues, type SendDeps } from "../alerts/index.ts";
 import { type Span, spansOf } from "./spans.ts";
 
 /** A collector that stays down must not keep every agent awake, or fill its storage. */
@@ -20,7 +20,7 @@ export interface EndedRun {
   at: number;
 }
 
-type Exporter = Outside & Pick<AgentHost, "agent" | "runs" | "raise">;
+type Exporter = SendDeps & Pick<AgentHost, "agent" | "runs" | "raise">;
 type ExportFailure = Pick<Reply, "answer"> & { isTransient: boolean };
 
 /** Sends the spans of these runs. Throws so that the outbox retries, and raises an alert if it drops spans. */
@@ -53,10 +53,10 @@ function* batchesOf(ended: EndedRun[], { include_content }: Collector, { agent, 
 }
 
 /** Returns undefined if the collector accepted the spans. Never rejects. */
-async function post(spans: Span[], collector: Collector, deps: Outside): Promise<ExportFailure | undefined> {
+async function post(spans: Span[], collector: Collector, deps: SendDeps): Promise<ExportFailure | undefined> {
   try {
     const templates = [collector.endpoint, ...Object.values(collector.headers)];
-    const secrets = await readNamed(templates.flatMap(secretNames), deps);
+    const secrets = await readSecretValues(templates.flatMap(secretNames), deps);
     const url = fillUrl(collector.endpoint, secrets);
     url.pathname = url.pathname.replace(/\/+$/, "").replace(/(\/v1)?(?<!\/traces)$/, "/v1/traces");
 
@@ -65,7 +65,7 @@ async function post(spans: Span[], collector: Collector, deps: Outside): Promise
     const headers = new Headers({ "content-type": contentType });
     for (const [name, value] of Object.entries(collector.headers)) headers.set(name, fillSecrets(value, secrets));
 
-    const { status, answer } = await send({ url, headers, body, secrets }, deps);
+    const { status, answer } = await postToUrl({ url, headers, body, secrets }, deps);
     if (status !== null && status < 300) return undefined;
     return { answer, isTransient: status === null || RETRYABLE_STATUSES.includes(status) };
   } catch (error) {
@@ -75,7 +75,7 @@ async function post(spans: Span[], collector: Collector, deps: Outside): Promise
 
 /** The alert names no agent, since all agents share the collector. */
 function failureAlert({ endpoint }: Collector, { answer }: ExportFailure, now: number): NewAlert {
-  const destination = labelOf({ url: endpoint });
+  const destination = destinationLabel({ url: endpoint });
   return {
     id: `delivery.failed/traces/${destination}/${Math.floor(now / HOUR_MS)}`,
     type: "delivery.failed",

@@ -13,9 +13,9 @@ export const traces: Feature = {
     const ended = outbox.sender("traces", send, { survivesRestore: false });
     return {
       onStep: (run, step) => logStep(run, step, agent),
-      onEnded({ head }) {
+      onEnded({ record }) {
         // Just after a restart the settings are not known yet, and `send` decides.
-        if (settings.cached()?.tracing !== null) ended.add({ id: head.id, at: now() });
+        if (settings.cached()?.tracing !== null) ended.add({ id: record.id, at: now() });
       },
     };
   },
@@ -26,7 +26,7 @@ function logStep(run: RunState, step: LoggedStep, agent: string): void {
   const entry = entryOf(run, step);
   if (!entry) return;
   const level = step.kind === "run.ended" && step.status === "succeeded" ? "info" : "warn";
-  console[level]({ event: step.kind, run_id: run.head.id, agent, ...entry, trace_id: traceIdOf(run) });
+  console[level]({ event: step.kind, run_id: run.record.id, agent, ...entry, trace_id: traceIdOf(run) });
 }
 
 function entryOf({ request, steps }: RunState, step: LoggedStep): object | undefined {

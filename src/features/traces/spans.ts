@@ -16,7 +16,7 @@ import {
 import { splitModel } from "../../models/names.ts";
 import { calledModel } from "../../models/route.ts";
 import { sha256 } from "../../storage/ids.ts";
-import { shortened } from "../alerts/index.ts";
+import { truncate } from "../alerts/index.ts";
 import { contentOfCall, contentOfRun, contentOfTool, FINISH_REASONS } from "./content.ts";
 
 /** A model may invent a tool's name, and a provider may answer with a whole page. */
@@ -52,17 +52,17 @@ export function* spansOf(run: RunState, options: { agent: string; includeContent
   const { agent, includeContent } = options;
   const traceId = traceIdOf(run);
   const shared = {
-    "holdfast.run.id": run.head.id,
+    "holdfast.run.id": run.record.id,
     "gen_ai.agent.name": agent,
     "gen_ai.conversation.id": run.request.session ?? undefined,
   };
   for (const { failure, content, attributes, ...span } of draftsOf(run, agent)) {
     yield {
       traceId,
-      parentId: spanId("run", run.head.id),
+      parentId: spanId("run", run.record.id),
       ...span,
       attributes: { ...shared, ...attributes, "error.type": failure?.code, ...(includeContent && content?.()) },
-      error: failure && (includeContent ? shortened(failure.message, MESSAGE_CHARS) : ""),
+      error: failure && (includeContent ? truncate(failure.message, MESSAGE_CHARS) : ""),
     };
   }
 }
@@ -90,12 +90,12 @@ function* draftsOf(run: RunState, agent: string): Generator<Draft> {
 
 /** Tokens are on the model calls only, so that a sum over a trace counts them once. */
 function runSpan(run: RunState, agent: string, end: LoggedStep<"run.ended">): Draft {
-  const { head, request, steps } = run;
+  const { record, request, steps } = run;
   const [accepted] = stepsOf(steps, "run.accepted");
   const { provider, name } = splitModel(accepted?.model ?? "");
   return {
-    id: spanId("run", head.id),
-    parentId: request.ancestors.length > 0 ? spanId("start", head.id) : undefined,
+    id: spanId("run", record.id),
+    parentId: request.ancestors.length > 0 ? spanId("start", record.id) : undefined,
     name: `invoke_agent ${agent}`,
     start: accepted?.at ?? end.at,
     end: end.at,
@@ -167,13 +167,13 @@ function toolSpan(
   child?: ChildState,
 ): Draft {
   const { ref, result } = call;
-  const name = shortened(call.name, NAME_CHARS);
+  const name = truncate(call.name, NAME_CHARS);
   // A call that was refused never started.
   const start = stepsOf(run.steps, "tool.started").find((step) => step.ref === ref) ?? result;
   // An error result begins with its code.
   const code = /^[a-z_]{1,64}(?=:)/.exec(result.output)?.[0] ?? result.status;
   return {
-    id: child ? spanId("start", child.start.id) : spanId("tool", `${run.head.id}/${ref}`),
+    id: child ? spanId("start", child.start.id) : spanId("tool", `${run.record.id}/${ref}`),
     name: `execute_tool ${name}`,
     start: Math.min(start.at, child?.start.at ?? Infinity),
     end: result.at,
@@ -181,7 +181,7 @@ function toolSpan(
       "gen_ai.operation.name": "execute_tool",
       "gen_ai.tool.name": name,
       "gen_ai.tool.type": "function",
-      "gen_ai.tool.call.id": shortened(call.id, NAME_CHARS),
+      "gen_ai.tool.call.id": truncate(call.id, NAME_CHARS),
       "holdfast.tool.status": result.status,
     },
     failure: result.status === "ok" ? undefined : { code, message: code },
@@ -204,8 +204,8 @@ function childStartSpan({ start, report }: ChildState, runEnd: number): Draft {
 // Ids derive from run ids, so a child in another object can compute its parent's span id by itself.
 
 /** A whole tree of runs is one trace. */
-export const traceIdOf = ({ head, request }: RunState): string =>
-  sha256(`trace/${request.ancestors.at(-1)?.run ?? head.id}`).slice(0, 32);
+export const traceIdOf = ({ record, request }: RunState): string =>
+  sha256(`trace/${request.ancestors.at(-1)?.run ?? record.id}`).slice(0, 32);
 
 /** `start` is the span, in a child's parent, that started the child. */
 const spanId = (kind: "run" | "model" | "tool" | "start", subject: string): string =>

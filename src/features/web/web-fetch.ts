@@ -4,8 +4,8 @@ import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { MIB } from "../../contract/limits.ts";
 import {
+  type BoundedResponse,
   defineTool,
-  type Fetched,
   fetchBounded,
   loadHtml,
   ruleMatches,
@@ -74,7 +74,7 @@ function checkRedirect(next: URL, first: string, { spec, restrictions }: ToolCon
     throw new HoldfastError("denied", `The page redirects to ${href}, which a rule guards.`);
 }
 
-async function textOf({ headers, bytes, url }: Fetched): Promise<string> {
+async function textOf({ headers, bytes, url }: BoundedResponse): Promise<string> {
   // Of a header that was sent twice, the last counts.
   const { essence, params } = new MIMEType(headers.get("content-type")?.split(", ").at(-1) || "text/plain");
   if (!TEXT_TYPE.test(essence)) throw new HoldfastError("tool_failed", `The reply is ${essence}, which is not text.`);

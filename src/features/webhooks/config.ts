@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineKey, destinationSecrets, hostsOf, type ValuesOf } from "../../config/key.ts";
-import { without } from "../../config/keys/fields.ts";
+import { refineWith } from "../../config/keys/fields.ts";
 import { templatePathProblem, templatePaths, templateProblem } from "../../config/templates.ts";
 import { AnswerDestination } from "../../contract/destinations.ts";
 import { SecretName } from "../../contract/fields.ts";
@@ -18,7 +18,7 @@ const EXPECTED = [z.string().max(1000), z.number(), z.boolean(), z.null()] as co
 const HOW_TO_EXPECT = "write one value, a list of values, or null for absent";
 
 const When = z.record(
-  z.string().max(200).superRefine(without(whenPathProblem)),
+  z.string().max(200).superRefine(refineWith(whenPathProblem)),
   z.union([...EXPECTED, z.array(z.union(EXPECTED, HOW_TO_EXPECT)).min(1).max(100)], HOW_TO_EXPECT),
 );
 
@@ -28,8 +28,8 @@ const Webhook = z.strictObject({
   /** Also accepted, while the sender rotates its key. */
   previous_secret: SecretName.optional(),
   when: When.default({}),
-  input: z.string().min(1).max(20_000).superRefine(without(templateProblem)).optional(),
-  session: z.string().min(1).max(1000).superRefine(without(sessionProblem)).optional(),
+  input: z.string().min(1).max(20_000).superRefine(refineWith(templateProblem)).optional(),
+  session: z.string().min(1).max(1000).superRefine(refineWith(sessionProblem)).optional(),
   deliver: AnswerDestination.optional(),
   max_queued: MaxQueued,
 });

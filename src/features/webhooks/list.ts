@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { shownName } from "../../config/secret-names.ts";
+import { maskedName } from "../../config/secret-names.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import type { Page, PageQuery } from "../../contract/fields.ts";
 import { ownValue } from "../../contract/json.ts";
@@ -31,7 +31,7 @@ export async function readSigningKeys(
   const names = previous_secret === undefined ? [secret] : [secret, previous_secret];
   const values = await Promise.all(names.map(async (name) => (await secrets.read(name))?.trim()));
   const problems = values.map((value) => (value === undefined ? "is not set" : keyProblem(scheme, value)));
-  const shown = shownName(secret);
+  const shown = maskedName(secret);
   return {
     keys: values.flatMap((value, index) => (value === undefined || problems[index] ? [] : value)),
     problem: problems[0] && `The secret ${shown} ${problems[0]}. Store it with \`holdfast secrets set ${shown}\`.`,
@@ -48,7 +48,7 @@ export async function listWebhooks(host: AgentHost, { limit, cursor }: PageQuery
       name,
       scheme: webhook.scheme,
       path: `/hooks/${host.agent}/${name}`,
-      secret: shownName(webhook.secret),
+      secret: maskedName(webhook.secret),
       ready: (await readSigningKeys(host.platform.secrets, webhook)).problem === undefined,
     }));
   return toPage(await Promise.all(rows), limit, { position: ({ name }) => name, item: (row) => row });

@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
-import { foreignOrigin, isAllowed, originRefused } from "../../core/index.ts";
+import { foreignOrigin, isAllowedOrigin, originRefused } from "../../core/index.ts";
 import type { AppEnv } from "./route.ts";
 
 /** Echoes the headers that a preflight asks for, since OpenAI and MCP clients add their own. */
@@ -16,7 +16,7 @@ export const crossOrigin: MiddlewareHandler<AppEnv> = async (context, next) => {
   const { req, env } = context;
   const origin = foreignOrigin(req.raw);
   if (origin === undefined || req.header("upgrade")) return next();
-  if (await isAllowed(env.platform, origin)) return allowOrigin(context, next);
+  if (await isAllowedOrigin(env.platform, origin)) return allowOrigin(context, next);
   if (req.method === "OPTIONS") throw originRefused(origin);
   return next();
 };

@@ -6,12 +6,12 @@ import { LIMITS, MIB } from "../../contract/limits.ts";
 import { endpoints, type Route } from "../../contract/routes.ts";
 import { parseOrThrow } from "../../contract/validation.ts";
 import {
+  ANONYMOUS,
   agentOf,
   authenticate,
   authorize,
   authorizeFor,
   type Call,
-  NOBODY,
   ownerOfId,
   type Platform,
   parseJson,
@@ -34,7 +34,7 @@ export function addRoute(app: App, name: Route, handle: (call: never) => unknown
   const pattern = path.replace("{path}", ":path{.+}").replace(/\/\{(\w+)\}/g, "/:$1");
 
   app.on(method, pattern, async ({ req, env: { platform } }) => {
-    const caller = isOpen ? NOBODY : await authenticate(platform, req.header("authorization"));
+    const caller = isOpen ? ANONYMOUS : await authenticate(platform, req.header("authorization"));
     authorize(caller, endpoint);
     const params: Record<string, string> = req.param();
     if (params.agent !== undefined) {

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { gate, MODELS, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, dear, relaying, restless } from "../../support/replies.ts";
+import { calling, expensive, relaying, endlessToolCalls } from "../../support/replies.ts";
 
 const holdfast = await sharedHoldfast();
 
 /** Each call holds a little over $0.005, and a `dear` one costs a little over $0.005. */
-const capped = (budget, reply = dear, config = {}) =>
+const capped = (budget, reply = expensive, config = {}) =>
   holdfast.agent({ max_output_tokens: 1000, tools: [], budget, ...config }, reply);
 const alertsOf = (agent, type) => holdfast.list(`/v1/alerts?agent=${agent.name}&type=${type}`);
 const inputOf = ({ input }) => input.split("\n").at(-1);
@@ -20,7 +20,7 @@ async function runUntilStopped(agent, options) {
 describe("racing runs", () => {
   test("of twenty at once, only as many call as the cap could pay for, and the bill stays within it", async () => {
     const provider = gate();
-    const reply = (call) => ({ ...dear(call), hold: provider.wait() });
+    const reply = (call) => ({ ...expensive(call), hold: provider.wait() });
     const agent = await capped({ daily_usd: 0.019 }, reply, { max_concurrent_runs: 20 });
     const runs = await Promise.all(Array.from({ length: 20 }, () => agent.start()));
     const waiting = async () => (await Promise.all(runs.map(holdfast.read))).filter((run) => run.waiting).length;
@@ -92,7 +92,7 @@ describe("payers", () => {
   });
 
   test("a run that its own cap stops midway has failed, and the next run has a cap of its own", async () => {
-    const agent = await holdfast.agent({ budget: { per_run_usd: 0.02 } }, restless({ usage: { output: 250 } }));
+    const agent = await holdfast.agent({ budget: { per_run_usd: 0.02 } }, endlessToolCalls({ usage: { output: 250 } }));
     const run = await agent.run();
     expect(run).toMatchObject({ status: "failed", error: { details: { cap: "per_run", resets_at: null } } });
     expect(agent.billUsd()).toBeLessThanOrEqual(0.02);
@@ -106,7 +106,7 @@ describe("payers", () => {
     ["daily", { daily_usd: 0.02 }],
     ["session_daily", { per_session_daily_usd: 0.02 }],
   ])("a parent's %s cap covers what its delegate spends", async (cap, budget) => {
-    const child = await holdfast.agent({}, restless({ usage: { output: 250 } }));
+    const child = await holdfast.agent({}, endlessToolCalls({ usage: { output: 250 } }));
     const reply = relaying("delegate", { agent: child.name, input: "Dig." });
     const parent = await holdfast.agent({ delegates: [child.name], budget }, reply);
     const run = await parent.run("Go.", { session: "one" });
@@ -159,7 +159,7 @@ describe("near a cap", () => {
   });
 
   test("text of one token a byte stays within its holds, turn after turn", async () => {
-    const agent = await holdfast.agent({ max_output_tokens: 300 }, dear);
+    const agent = await holdfast.agent({ max_output_tokens: 300 }, expensive);
     agent.script.bytesPerToken = 1;
     for (const input of ["鍵".repeat(3000), "🔑".repeat(3000), "Go."]) {
       const [call] = await holdfast.list(`/v1/runs/${(await agent.run(input, { session: "one" })).id}/calls`);
@@ -200,7 +200,7 @@ describe("actions", () => {
 
   test("`fallback` goes on with the fallback model up to the ceiling, and the first model stays within the cap", async () => {
     const budget = { daily_usd: 0.011, daily_action: "fallback" };
-    const agent = await capped(budget, dear, { fallback_model: MODELS["openai-chat"] });
+    const agent = await capped(budget, expensive, { fallback_model: MODELS["openai-chat"] });
     const { error } = await runUntilStopped(agent);
 
     expect(
@@ -237,7 +237,7 @@ describe("actions", () => {
 
   test("a vault's cost_guardrails are caps like any other", async () => {
     const guardrails = "```yaml\ncost_guardrails:\n  enabled: true\n  daily_cap_usd: 0.011\n```\n";
-    const agent = await holdfast.agent({ max_output_tokens: 1000, tools: [] }, dear, { "model.md": guardrails });
+    const agent = await holdfast.agent({ max_output_tokens: 1000, tools: [] }, expensive, { "model.md": guardrails });
     expect((await runUntilStopped(agent)).error.details).toMatchObject({ cap: "daily", cap_usd: 0.011 });
   });
 });
@@ -270,7 +270,7 @@ describe("critical", () => {
 
 test("a cap that is edited during a run holds from its next call", async () => {
   const provider = gate();
-  const agent = await holdfast.agent({}, restless({ hold: provider.wait() }));
+  const agent = await holdfast.agent({}, endlessToolCalls({ hold: provider.wait() }));
   const run = await agent.start();
   await agent.called();
   await agent.configure({ budget: { daily_usd: 0.0001 } });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { gate, MODELS, never, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { uniqueName } from "../../support/names.ts";
 import { calling, relaying } from "../../support/replies.ts";
-import { desk, pending } from "../tools/desk.ts";
+import { refundAgent, pending } from "../tools/refund-agent.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -38,7 +38,7 @@ describe("delegates", () => {
   });
 
   test("delegating again does not repeat, unasked, a call whose outcome is unknown", async () => {
-    const { agent: child, server } = await desk(holdfast, { permission_mode: "yolo", answer: { status: 504 } });
+    const { agent: child, server } = await refundAgent(holdfast, { permission_mode: "yolo", answer: { status: 504 } });
     const again = calling("delegate", { agent: child.name, input: "Refund." });
     const parent = await holdfast.agent({ delegates: [child.name] }, turns(again, again, "Done."));
     const run = await parent.start();

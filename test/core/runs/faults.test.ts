@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gate, startFaultyHoldfast } from "../../support/holdfast.ts";
-import { dear } from "../../support/replies.ts";
+import { expensive } from "../../support/replies.ts";
 
 const holdfast = await startFaultyHoldfast();
 const { checkpoints } = holdfast;
@@ -119,7 +119,7 @@ test("at the fleet's midnight a waiting run resumes, warnings are due again, and
   await holdfast.settings({ timezone: "Asia/Tokyo" });
   await holdfast.setClock("2099-03-10T12:00:00+09:00");
   const budget = { daily_usd: 0.008, daily_action: "wait", warn_at: [0.5] };
-  const agent = await holdfast.agent({ max_output_tokens: 1000, tools: [], budget }, dear);
+  const agent = await holdfast.agent({ max_output_tokens: 1000, tools: [], budget }, expensive);
   await agent.run();
   await agent.configure({ budget: { ...budget, daily_usd: 0.006 } });
   const run = await holdfast.waiting(await agent.start(), "budget");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gate, MODELS, never, sequence, sharedHoldfast } from "../../support/holdfast.ts";
-import { dear, relaying } from "../../support/replies.ts";
+import { expensive, relaying } from "../../support/replies.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -35,7 +35,7 @@ test("helpers call max_concurrent at a time, with no persona or tools, and answe
 });
 
 test("a batch that does not fit is skipped entirely, and as many prompts as it says would fit do", async () => {
-  const agent = await holdfast.agent({ budget: { daily_usd: 0.02 } }, dear);
+  const agent = await holdfast.agent({ budget: { daily_usd: 0.02 } }, expensive);
   const { status, error } = await agent.helpers(numbered(1000));
   expect({ status, ...error.details }).toMatchObject({ status: "skipped", cap: "daily", would_fit: 3 });
   expect(error.message).toContain("3 of the 1000 would fit");

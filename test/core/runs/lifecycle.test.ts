@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { gate, MODELS, never, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, restless } from "../../support/replies.ts";
+import { calling, endlessToolCalls } from "../../support/replies.ts";
 
 const holdfast = await sharedHoldfast();
 const { http } = holdfast;
@@ -162,7 +162,7 @@ describe("stopping", () => {
   });
 
   test("a model that never stops calling tools fails at max_steps", async () => {
-    const agent = await holdfast.agent({ max_steps: 3 }, restless());
+    const agent = await holdfast.agent({ max_steps: 3 }, endlessToolCalls());
     expect(await agent.run()).toMatchObject({ error: { code: "max_steps" }, cost_usd: agent.billUsd() });
     expect(agent.calls).toHaveLength(3);
   });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { MODELS, never, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
-import { desk, pending } from "../tools/desk.ts";
+import { refundAgent, pending } from "../tools/refund-agent.ts";
 import { expectExactRecord, saidTo, sessionPath } from "./talk.ts";
 
 const holdfast = await sharedHoldfast();
@@ -83,7 +83,7 @@ test("a fork leaves out a run that has not ended, and cannot be made after one",
 
 test("deleting a session cancels its runs and erases what they, their delegates, approvals and alerts said, but not the cost", async () => {
   const helper = await holdfast.agent({}, "The marzipan is in the drawer.");
-  const { agent } = await desk(holdfast, {
+  const { agent } = await refundAgent(holdfast, {
     delegates: [helper.name],
     reply: turns(
       calling("delegate", { agent: helper.name, input: "marzipan?" }),

@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import { MODELS, startHoldfast, turns } from "../../support/holdfast.ts";
-import { decide, desk, pending, refund } from "./desk.ts";
+import { decide, refundAgent, pending, refund } from "./refund-agent.ts";
 
 const holdfast = await startHoldfast();
 
 test("approvals outlive the process, with the thinking before them and the work of a child", async () => {
-  const thinker = await desk(holdfast, {
+  const thinker = await refundAgent(holdfast, {
     model: MODELS.anthropic,
     reply: turns({ thinking: "Is it fair? 公平か", ...refund(10) }, "Done."),
   });
-  const child = await desk(holdfast, {
+  const child = await refundAgent(holdfast, {
     allow: [{ tool: "refund", when: { amount: 1 } }],
     reply: turns(refund(1), refund(2), "Both refunded."),
   });
@@ -38,7 +38,7 @@ test("approvals outlive the process, with the thinking before them and the work 
 
 test("the fleet's rules hold for every agent, also for a call that is already waiting", async () => {
   await holdfast.http.patch("/v1/settings", { ask: ["ref*"] });
-  const { agent, server } = await desk(holdfast, { permission_mode: "yolo", allow: ["refund"] });
+  const { agent, server } = await refundAgent(holdfast, { permission_mode: "yolo", allow: ["refund"] });
   const run = await agent.run();
   const approval = await pending(holdfast, run);
   expect(approval).toMatchObject({ why: expect.stringContaining("fleet"), may_always: false });

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { never, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { decide, desk, pending, refund } from "./desk.ts";
+import { decide, refundAgent, pending, refund } from "./refund-agent.ts";
 
 const holdfast = await sharedHoldfast();
 
 test("a call waits for approval at no cost, then runs once with the input that was shown", async () => {
-  const { agent, server } = await desk(holdfast);
+  const { agent, server } = await refundAgent(holdfast);
   const run = await agent.run();
   expect(run).toMatchObject({ status: "waiting", tool_calls: [{ name: "refund", status: "pending" }] });
   const approval = await pending(holdfast, run);
@@ -32,7 +32,7 @@ test("a call waits for approval at no cost, then runs once with the input that w
 });
 
 test("a denial's reason reaches the model", async () => {
-  const { agent, server } = await desk(holdfast);
+  const { agent, server } = await refundAgent(holdfast);
   const run = await agent.run();
   await decide(holdfast, await pending(holdfast, run), "deny", { reason: "Offer a voucher." });
   expect(await holdfast.ended(run)).toMatchObject({ status: "succeeded", tool_calls: [{ status: "denied" }] });
@@ -41,7 +41,7 @@ test("a denial's reason reaches the model", async () => {
 });
 
 test("an approval that expires denies the call", async () => {
-  const { agent, server } = await desk(holdfast, { approval_timeout_s: 0.2 });
+  const { agent, server } = await refundAgent(holdfast, { approval_timeout_s: 0.2 });
   const run = await agent.start();
   const { id } = await holdfast.seen(run, "approval.requested");
   expect(await holdfast.ended(run)).toMatchObject({ tool_calls: [{ status: "denied" }] });
@@ -50,7 +50,7 @@ test("an approval that expires denies the call", async () => {
 });
 
 test("only a token that may approve for that agent decides", async () => {
-  const { agent } = await desk(holdfast);
+  const { agent } = await refundAgent(holdfast);
   const approval = await pending(holdfast, await agent.run());
   for (const token of [await holdfast.token(["read", "run", "write"]), await holdfast.token(["approve"], ["other"])])
     expect((await decide(token, approval)).status).toBe(403);
@@ -59,7 +59,7 @@ test("only a token that may approve for that agent decides", async () => {
 
 test("a waiting run frees the agent, but not its session, and a cancel voids its approval", async () => {
   const reply = (call) => (call.input.includes("Refund") && call.turn === 0 ? refund(10) : "Done.");
-  const { agent, server } = await desk(holdfast, { reply });
+  const { agent, server } = await refundAgent(holdfast, { reply });
   const waiting = await agent.run("Refund.", { session: "a" });
   const next = await agent.start("Hello.", { session: "a" });
   expect(await agent.run("Hello.", { session: "b" })).toMatchObject({ status: "succeeded" });
@@ -73,7 +73,7 @@ test("a waiting run frees the agent, but not its session, and a cancel voids its
 });
 
 test("`always` applies to that tool in that session only", async () => {
-  const { agent, server } = await desk(holdfast);
+  const { agent, server } = await refundAgent(holdfast);
   const first = await agent.run("Go.", { session: "a" });
   await decide(holdfast, await pending(holdfast, first), "approve", { always: true });
   expect(await agent.run("Go.", { session: "a" })).toMatchObject({ status: "succeeded" });
@@ -82,14 +82,14 @@ test("`always` applies to that tool in that session only", async () => {
 });
 
 test("high_risk asks every time, whatever the mode, `allow` or `always`", async () => {
-  const { agent } = await desk(holdfast, { tool: { risk: "high_risk" }, permission_mode: "yolo" });
+  const { agent } = await refundAgent(holdfast, { tool: { risk: "high_risk" }, permission_mode: "yolo" });
   const first = await agent.run("Go.", { session: "a" });
   await decide(holdfast, await pending(holdfast, first), "approve", { always: true });
   expect(await agent.run("Go.", { session: "a" })).toMatchObject({ status: "waiting" });
 });
 
 test("a rule on the input asks about large refunds only", async () => {
-  const { agent, server } = await desk(holdfast, {
+  const { agent, server } = await refundAgent(holdfast, {
     allow: ["refund"],
     ask: [{ tool: "refund", when: { amount: { above: 50 } } }],
     reply: turns(refund(50), refund(51), "Done."),
@@ -100,7 +100,7 @@ test("a rule on the input asks about large refunds only", async () => {
 });
 
 test("an approval does not carry over to a tool that was redefined meanwhile, nor past a new deny", async () => {
-  const { agent, server, definition } = await desk(holdfast);
+  const { agent, server, definition } = await refundAgent(holdfast);
   const run = await agent.run();
   const stale = await pending(holdfast, run);
   await agent.configure({ http_tools: { refund: { ...definition, url: `${server.url}/elsewhere` } } });
@@ -115,7 +115,7 @@ test("an approval does not carry over to a tool that was redefined meanwhile, no
 });
 
 test("after an unknown outcome the tool asks, however the call is reworded", async () => {
-  const { agent, server } = await desk(holdfast, {
+  const { agent, server } = await refundAgent(holdfast, {
     permission_mode: "yolo",
     tool: { timeout_s: 0.3 },
     answer: (_, index) => (index === 0 ? never : {}),
@@ -143,7 +143,7 @@ test("ask_user waits for a text answer", async () => {
 });
 
 test("`holdfast approvals` lists and decides", async () => {
-  const { agent, server } = await desk(holdfast);
+  const { agent, server } = await refundAgent(holdfast);
   const run = await agent.run();
   const { id } = await pending(holdfast, run);
   expect((await holdfast.cli(["approvals", "--agent", agent.name])).stdout).toContain(id);
@@ -153,7 +153,7 @@ test("`holdfast approvals` lists and decides", async () => {
 });
 
 test("`holdfast run` shows a delegate's approval, and waits for it, with a token that may only run", async () => {
-  const { agent: clerk } = await desk(holdfast);
+  const { agent: clerk } = await refundAgent(holdfast);
   const delegation = { calls: [{ name: "delegate", input: { agent: clerk.name, input: "Refund." } }] };
   const lead = await holdfast.agent({ delegates: [clerk.name] }, turns(delegation, "Over."));
   const { token } = (await holdfast.http.post("/v1/tokens", { name: "caller", scopes: ["run"] })).body;
@@ -167,12 +167,12 @@ test("`holdfast run` shows a delegate's approval, and waits for it, with a token
 
 test("a model that only says done is sent back, and escalates if it never calls a required tool", async () => {
   const review = { required_tools: ["refund"], max_revisions: 1 };
-  const lazy = await desk(holdfast, { review, allow: ["refund"], reply: "Done." });
+  const lazy = await refundAgent(holdfast, { review, allow: ["refund"], reply: "Done." });
   expect(await lazy.agent.run()).toMatchObject({ status: "escalated", error: { code: "review_rejected" } });
   expect(lazy.agent.calls).toHaveLength(2);
 
   const reply = (_, index) => (index === 1 ? refund(10) : "Done.");
-  const corrected = await desk(holdfast, { review, allow: ["refund"], reply });
+  const corrected = await refundAgent(holdfast, { review, allow: ["refund"], reply });
   expect(await corrected.agent.run()).toMatchObject({ status: "succeeded" });
   expect(corrected.agent.calls[1].input).toContain("refund");
 });

@@ -8,7 +8,7 @@ export const outputsOf = (run) => run.tool_calls.map(({ output }) => output);
 export const statusesOf = (run) => run.tool_calls.map(({ status }) => status);
 
 /** What the model receives from these calls in a new run of the agent. */
-export async function hear(agent, ...calls) {
+export async function resultsOfCalls(agent, ...calls) {
   agent.reply(calling(...calls));
   const run = await agent.run();
   if (run.status !== "succeeded") throw new Error(`The run did not succeed: ${JSON.stringify(run)}`);

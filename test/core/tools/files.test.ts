@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gate, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, hear, like, outputsOf } from "./calling.ts";
+import { calling, resultsOfCalls, like, outputsOf } from "./calling.ts";
 
 const holdfast = await sharedHoldfast();
 const tools = ["read_file", "write_file", "edit_file", "list_files", "grep_files", "delete_file", "run_code"];
@@ -36,7 +36,7 @@ test("nothing is changed outside the write paths, in notes, or in what defines t
     "memory/a.md",
     "workspace/KEPT/a.md",
   ];
-  const heard = await hear(
+  const heard = await resultsOfCalls(
     agent,
     ...paths.map((path) => ["write_file", { path, content: "b" }]),
     ["edit_file", { path: "persona/SOUL.md", old_text: "a", new_text: "b" }],
@@ -52,13 +52,13 @@ test("a name is never both a file and a folder", async () => {
     "write_file",
     { path, content: "" },
   ]);
-  expect(await hear(agent, ...writes)).toEqual([like(/is a folder/), like(/is a folder/), like(/b.md is a file/)]);
+  expect(await resultsOfCalls(agent, ...writes)).toEqual([like(/is a folder/), like(/is a folder/), like(/b.md is a file/)]);
 });
 
 test("an edit must say exactly where, and keeps a file's line endings and byte order mark", async () => {
   const agent = await agentWith({ "wiki/a.md": "\uFEFFone\r\ntwo\r\ntwo\r\n" });
   const edit = (old_text, new_text, more = {}) => ["edit_file", { path: "wiki/a.md", old_text, new_text, ...more }];
-  const heard = await hear(
+  const heard = await resultsOfCalls(
     agent,
     edit("six", ""),
     edit("two", "2"),
@@ -101,7 +101,7 @@ test("delete_file asks by default", async () => {
 test("listing and searching continue where they stopped", async () => {
   const numbers = Array.from({ length: 202 }, (_, index) => 100 + index);
   const agent = await agentWith(Object.fromEntries(numbers.map((number) => [`wiki/${number}.md`, "tea"])));
-  const heard = await hear(
+  const heard = await resultsOfCalls(
     agent,
     ["list_files", { prefix: "./wiki/" }],
     ["list_files", { prefix: "wiki/", after: "wiki/299.md" }],
@@ -125,7 +125,7 @@ test("grep_files gives lines that read_file finds again, in files as people save
     "wiki/c.png": { base64: Buffer.concat([Buffer.from("été"), Buffer.of(0xff)]).toString("base64") },
     "raw/a.txt": `${"a".repeat(5000)}b`,
   });
-  const heard = await hear(
+  const heard = await resultsOfCalls(
     agent,
     ["grep_files", { pattern: "(^| )été$", ignore_case: true, prefix: "wiki/" }],
     ["read_file", { path: "wiki/b.md", offset: 3, limit: 1 }],
@@ -143,7 +143,7 @@ test("grep_files gives lines that read_file finds again, in files as people save
 test("searching and code do not bypass a rule on read_file", async () => {
   const deny = [{ tool: "read_file", when: { path: { matches: "private/*" } } }];
   const agent = await agentWith({ "private/pin.md": "pin 1234", "wiki/a.md": "pin here" }, { deny });
-  const heard = await hear(
+  const heard = await resultsOfCalls(
     agent,
     ["read_file", { path: "./private/pin.md" }],
     ["grep_files", { pattern: "^pin " }],

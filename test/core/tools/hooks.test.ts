@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { never, sharedHoldfast } from "../../support/holdfast.ts";
-import { decide, desk, pending, refund } from "./desk.ts";
+import { decide, refundAgent, pending, refund } from "./refund-agent.ts";
 
 const holdfast = await sharedHoldfast();
 const key = await holdfast.secret(`whsec_${Buffer.from("a key for hooks, of some length").toString("base64")}`);
@@ -10,7 +10,7 @@ const key = await holdfast.secret(`whsec_${Buffer.from("a key for hooks, of some
 async function hooked(points, answer, { hook = {}, ...config } = {}) {
   const listener = await holdfast.receiver(answer);
   const hooks = points.map((at) => ({ at, url: listener.url, secret: key.name, ...hook }));
-  return { listener, ...(await desk(holdfast, { permission_mode: "yolo", hooks, ...config })) };
+  return { listener, ...(await refundAgent(holdfast, { permission_mode: "yolo", hooks, ...config })) };
 }
 
 test("hooks are called at each point in order, in signed calls", async () => {
@@ -112,7 +112,7 @@ test.each([
   ["never ends", "for (;;) {}", []],
 ])("a script in the sandbox that %s", async (_, script, sent) => {
   const hooks = [{ at: "before_tool", tools: ["ref*"], script }];
-  const { agent, server } = await desk(holdfast, { permission_mode: "yolo", hooks });
+  const { agent, server } = await refundAgent(holdfast, { permission_mode: "yolo", hooks });
   expect(await agent.run()).toMatchObject({ status: "succeeded" });
   expect(server.hits.map(({ body }) => body)).toEqual(sent);
 });
@@ -151,7 +151,7 @@ test.each([
   ["read_file too", ["refund", "read_file"], /^card \[hidden\]/],
 ])("reading a long output does not bypass a hook that masks it and watches %s", async (_, tools, heard) => {
   const script = "return { output: event.output.replaceAll('4242', '[hidden]').slice(0, 15000) }";
-  const { agent } = await desk(holdfast, {
+  const { agent } = await refundAgent(holdfast, {
     permission_mode: "yolo",
     hooks: [{ at: "after_tool", tools, script }],
     answer: { body: `card 4242\n${"a line of the statement\n".repeat(1000)}` },

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gate, never, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, hear, like, outputsOf, statusesOf } from "./calling.ts";
+import { calling, resultsOfCalls, like, outputsOf, statusesOf } from "./calling.ts";
 
 const holdfast = await sharedHoldfast();
 const objectOf = (properties, more = {}) => ({ type: "object", properties, ...more });
@@ -22,7 +22,7 @@ test("an input in the path stays one segment of it, and the rest is the body", a
     {},
     { path: "/tickets/{id}/replies", input_schema, headers: { "x-key": key.ref } },
   );
-  const heard = await hear(agent, ["act", { id: "a/b?é#", text: key.ref }], ["act", { id: ".." }], ["act", {}]);
+  const heard = await resultsOfCalls(agent, ["act", { id: "a/b?é#", text: key.ref }], ["act", { id: ".." }], ["act", {}]);
   expect(heard).toEqual(['{"ok":true}', like(/^invalid_tool_input/), like(/^invalid_tool_input/)]);
   expect(hits).toMatchObject([
     { method: "POST", path: "/tickets/a%2Fb%3F%C3%A9%23/replies", text: JSON.stringify({ text: key.ref }) },
@@ -44,7 +44,7 @@ test.each([
   [{ method: "DELETE" }, {}, { method: "DELETE", text: "" }],
 ])("the tool %j sends %j as its server expects", async (tool, input, hit) => {
   const { agent, hits } = await actor({}, tool);
-  await hear(agent, ["act", input]);
+  await resultsOfCalls(agent, ["act", input]);
   expect(hits).toMatchObject([hit]);
 });
 
@@ -101,7 +101,7 @@ test("headers follow a redirect on their own origin only", async () => {
     },
     { path: `/?key=${key.ref}`, headers: { "x-key": key.ref } },
   );
-  expect(await hear(agent, ["act", {}], ["act", { keepQuery: true }])).toEqual([
+  expect(await resultsOfCalls(agent, ["act", {}], ["act", { keepQuery: true }])).toEqual([
     '{"ok":true}',
     like(/would be sent a secret/),
   ]);
@@ -113,19 +113,19 @@ test("headers follow a redirect on their own origin only", async () => {
 test.each([307, 308])("a body does not follow a %i to another origin", async (status) => {
   const other = await holdfast.receiver();
   const { agent } = await actor({ status, headers: { location: other.url } });
-  expect(await hear(agent, ["act", { text: "private" }])).toEqual([like(/^tool_failed.*another origin/)]);
+  expect(await resultsOfCalls(agent, ["act", { text: "private" }])).toEqual([like(/^tool_failed.*another origin/)]);
   expect(other.hits).toEqual([]);
 });
 
 test("a reply is read in the charset that it names", async () => {
   const headers = { "content-type": "application/json;charset=ISO-8859-1" };
   const { agent } = await actor({ headers, body: Buffer.from('{"name":"Müller"}', "latin1") });
-  expect(await hear(agent, ["act", {}])).toEqual(['{"name":"Müller"}']);
+  expect(await resultsOfCalls(agent, ["act", {}])).toEqual(['{"name":"Müller"}']);
 });
 
 test("a tool without a schema takes no inputs", async () => {
   const { agent, hits } = await actor({}, { input_schema: undefined });
-  expect(await hear(agent, ["act", { is_admin: true }])).toEqual([like(/^invalid_tool_input: is_admin: is not among/)]);
+  expect(await resultsOfCalls(agent, ["act", { is_admin: true }])).toEqual([like(/^invalid_tool_input: is_admin: is not among/)]);
   expect(hits).toEqual([]);
 });
 
@@ -140,7 +140,7 @@ test("a hook is shown an input's default, which the server is not sent", async (
   const { agent, hits } = await actor({}, { input_schema: objectOf({ env: { default: "prod" }, app: {} }) });
   const script = 'if (event.input.env === "prod" && event.input.app === "shop") return { action: "deny" }';
   await agent.configure({ hooks: [{ at: "before_tool", script }] });
-  expect(await hear(agent, ["act", { app: "shop" }], ["act", { app: "blog" }])).toEqual([
+  expect(await resultsOfCalls(agent, ["act", { app: "shop" }], ["act", { app: "blog" }])).toEqual([
     like(/^denied/),
     '{"ok":true}',
   ]);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect } from "vitest";
-import { decide, desk, pending, refund } from "../../core/tools/desk.ts";
+import { decide, refundAgent, pending, refund } from "../../core/tools/refund-agent.ts";
 import { turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 import { makeTeam } from "../teams/support.ts";
@@ -29,7 +29,7 @@ export async function furnish(holdfast, files = {}) {
   await http.put(`/v1/secrets/${SECRET.name}`, { value: SECRET.value });
   const reader = await holdfast.token(["read"]);
 
-  const { agent, server } = await desk(holdfast, {
+  const { agent, server } = await refundAgent(holdfast, {
     name: "desk",
     budget: { daily_usd: 2 },
     tool: { headers: { authorization: `Bearer \${secrets.${SECRET.name}}` } },

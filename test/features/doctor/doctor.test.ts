@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkOutbox, checkWork } from "../../../src/features/doctor/work.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
-import { newCue } from "../../support/model-router.ts";
+import { newTag } from "../../support/model-router.ts";
 
 const holdfast = await sharedHoldfast();
 
@@ -105,7 +105,7 @@ test("an outbox warns while it retries, and fails for a row that is parked", () 
 
 test("the command exits with 0, 1 or 2, and --ping makes one tiny call", async () => {
   // The ping has the agent's name in it, and none of its instructions.
-  const name = newCue(holdfast.model)
+  const name = newTag(holdfast.model)
     .toLowerCase()
     .replace(/[^a-z0-9-]/g, "");
   const pinged = holdfast.model.script(name, "OK");

@@ -18,5 +18,5 @@ test("a survey finds an unreadable secret however many come before it", async ()
       .all(...params)
       .map(Object.values),
   }));
-  expect(await new Secrets({ ledger, keys: ["ours"] }).survey()).toMatchObject({ unreadable: ["LAST"] });
+  expect(await new Secrets({ ledger, keys: ["ours"] }).checkKeys()).toMatchObject({ unreadable: ["LAST"] });
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MODELS, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { newCue } from "../../support/model-router.ts";
+import { newTag } from "../../support/model-router.ts";
 import { calling, relaying } from "../../support/replies.ts";
 import { scratch } from "../../support/scratch.ts";
 import { hookedAgent } from "../webhooks/sender.ts";
@@ -34,7 +34,7 @@ test("a judge's scores are weighted, and a hard fail or an invalid verdict never
     Rude: grade(5, 5, ["HF1"]),
     Half: '{"tone": {"score": 5}, "hard_fails": []}',
   };
-  const judge = holdfast.model.script(newCue(holdfast.model), ({ text }) => grades[/Case (\w+)/.exec(text)[1]]);
+  const judge = holdfast.model.script(newTag(holdfast.model), ({ text }) => grades[/Case (\w+)/.exec(text)[1]]);
   const agent = await holdfast.agent({}, "Hello.", {
     "evals/rubric.md": `---\nweights: {tone: 1, truth: 3}\n---\nBe kind. ${judge.cue}`,
     "evals/judge.md": `---\nrecommended_judge: {cross_family: [gpt-unheard-of, ${MODELS.anthropic}]}\n---\nUse {rubric}`,
@@ -115,7 +115,7 @@ test("without a rubric, an expectation and its facts are still judged", async ()
     Skipped: grade(5),
     Wrong: grade(5, fact(false)),
   };
-  const judge = holdfast.model.script(newCue(holdfast.model), ({ text }) => grades[/Case (\w+)/.exec(text)[1]]);
+  const judge = holdfast.model.script(newTag(holdfast.model), ({ text }) => grades[/Case (\w+)/.exec(text)[1]]);
   const caseOf = (id) =>
     `---\nexpected_facts: [{claim: price}]\n---\n${golden(`Case ${id}`, `## Expected behavior\n\n${judge.cue}\n\n${asserting("max_usd: 1")}`)}`;
   const files = Object.fromEntries(Object.keys(grades).map((id) => [`evals/golden/${id}.md`, caseOf(id)]));

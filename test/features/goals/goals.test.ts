@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { decide, pending } from "../../core/tools/desk.ts";
+import { decide, pending } from "../../core/tools/refund-agent.ts";
 import { gate, never, sequence, startHoldfast } from "../../support/holdfast.ts";
-import { dear } from "../../support/replies.ts";
+import { expensive } from "../../support/replies.ts";
 import { scratch } from "../../support/scratch.ts";
 import { PASS, verdict } from "../review/judging.ts";
 
@@ -152,7 +152,7 @@ test("a confined token routes among its own agents, and reads its own goals only
 });
 
 test("the coordinator's per-run cap covers the whole goal, and finished work is given even with no summary", async () => {
-  const { a, b, agents, planner, judge, summary } = await team([dear, dear]);
+  const { a, b, agents, planner, judge, summary } = await team([expensive, expensive]);
   planner.reply = plan(
     ...["one", "two", "three", "four", "five", "six"].map((id, at) => step(id, at % 2 ? a : b, at ? ["one"] : [])),
   );

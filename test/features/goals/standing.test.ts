@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { readFrontMatter } from "../../../src/config/text/front-matter.ts";
 import { pushExample } from "../../support/example.ts";
 import { gate, sharedHoldfast } from "../../support/holdfast.ts";
-import { newCue } from "../../support/model-router.ts";
+import { newTag } from "../../support/model-router.ts";
 import { PASS, verdict } from "../review/judging.ts";
 
 const holdfast = await sharedHoldfast();
@@ -13,7 +13,7 @@ const fire = async (agent, wait_s = 30) =>
 const goalFile = (sub_goals, more = {}) => `---\n${stringify({ intent: "Launch", ...more, sub_goals })}---\n`;
 
 async function standing(subGoals, { reply = "Done.", judged = PASS, ...config } = {}) {
-  const judge = holdfast.model.script(newCue(holdfast.model), judged);
+  const judge = holdfast.model.script(newTag(holdfast.model), judged);
   const goal = goalFile(subGoals.map((subGoal) => ({ label: `Do ${subGoal.id}.`, done_when: judge.cue, ...subGoal })));
   const keys = { schedules: { morning: { cron: "0 0 1 1 *", goal: true } }, review: { max_revisions: 0 }, ...config };
   const agent = await holdfast.agent(keys, reply, { "goal.md": `\uFEFF${goal.replaceAll("\n", "\r\n")}` });

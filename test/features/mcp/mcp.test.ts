@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { textOfResult } from "../../../src/features/mcp/content.ts";
-import { calling, hear, like, outputsOf, statusesOf } from "../../core/tools/calling.ts";
+import { calling, resultsOfCalls, like, outputsOf, statusesOf } from "../../core/tools/calling.ts";
 import { gate, never, sharedHoldfast } from "../../support/holdfast.ts";
 import { startMcpServer } from "./mcp-server.ts";
 
@@ -22,7 +22,7 @@ test.each([false, true])("a server's tools are listed once and called (with sess
   const agent = await agentOf(server, { headers: { Authorization: `Bearer ${key.ref}` } });
 
   expect(
-    await hear(
+    await resultsOfCalls(
       agent,
       ["docs__echo", { text: "語" }],
       ["docs__echo", { text: 5 }],
@@ -37,7 +37,7 @@ test.each([false, true])("a server's tools are listed once and called (with sess
   ]);
   await agent.configure({ max_steps: 5 });
   for (const _ of [1, 2])
-    expect(await hear(agent, ["docs__echo", { text: key.value }])).toEqual([`Heard [secret ${key.name}]`]);
+    expect(await resultsOfCalls(agent, ["docs__echo", { text: key.value }])).toEqual([`Heard [secret ${key.name}]`]);
   expect([server.count("tools/list"), server.count("tools/call"), server.count("GET")]).toEqual([2, 5, 0]);
   expect(server.requests.every(({ headers }) => headers.authorization === `Bearer ${key.value}`)).toBe(true);
 });
@@ -47,7 +47,7 @@ test("names become legal for every provider, and stay apart", async () => {
   const agent = await agentOf(await startMcpServer(Object.fromEntries(names.map((name) => [name, () => name]))));
   await agent.run();
   expect(offered(agent)).toEqual(Array(4).fill(like(/^docs__[\w-]{1,58}$/)));
-  expect(await hear(agent, ...offered(agent).map((name) => [name, {}]))).toEqual(names);
+  expect(await resultsOfCalls(agent, ...offered(agent).map((name) => [name, {}]))).toEqual(names);
 });
 
 test("a server's tools get the risk that their owner gives them, whatever the server says", async () => {
@@ -86,9 +86,9 @@ test("a dead server is a warning, and its tools come back with it", async () => 
     warnings: [like(/docs failed, so its tools are missing/)],
   });
   server.fault = () => false;
-  expect(await hear(agent, ["docs__echo", { text: "a" }])).toEqual(["Heard a"]);
+  expect(await resultsOfCalls(agent, ["docs__echo", { text: "a" }])).toEqual(["Heard a"]);
   server.fault = down;
-  expect(await hear(agent, ["docs__echo", {}])).toEqual([like(/^tool_failed.*nothing ran/)]);
+  expect(await resultsOfCalls(agent, ["docs__echo", {}])).toEqual([like(/^tool_failed.*nothing ran/)]);
   expect((await agent.run()).warnings).toEqual([like(/as last seen/)]);
 });
 
@@ -118,20 +118,20 @@ test.each([
 ])("a call that %s is not sent again", async (_, answer, expected) => {
   const server = await startMcpServer({ echo });
   server.fault = (method, response) => method === "tools/call" && [answer(response)];
-  expect(await hear(await agentOf(server, { timeout_s: 600 }), ["docs__echo", {}])).toEqual([like(expected)]);
+  expect(await resultsOfCalls(await agentOf(server, { timeout_s: 600 }), ["docs__echo", {}])).toEqual([like(expected)]);
   expect(server.count("tools/call")).toBe(1);
 });
 
 test("a call that times out has an unknown outcome", async () => {
   const agent = await agentOf(await startMcpServer({ hang: () => never }), { timeout_s: 2 });
-  expect(await hear(agent, ["docs__hang", {}])).toEqual([like(/^outcome_unknown.*timed out/)]);
+  expect(await resultsOfCalls(agent, ["docs__hang", {}])).toEqual([like(/^outcome_unknown.*timed out/)]);
 });
 
 test("a run keeps one session, opens another if the server loses it, and ends it", async () => {
   const count = (_, state) => String(++state.calls);
   const server = await startMcpServer({ count }, { sessions: true });
   const agent = await agentOf(server);
-  expect(await hear(agent, ["docs__count", {}], ["docs__count", {}])).toEqual(["1", "2"]);
+  expect(await resultsOfCalls(agent, ["docs__count", {}], ["docs__count", {}])).toEqual(["1", "2"]);
   await expect.poll(() => server.open.size).toBe(0);
 
   const pause = gate();
@@ -153,7 +153,7 @@ test.each([
     return String(++state.calls);
   };
   const server = await startMcpServer({ count }, { sessions: true, forgotten: { status: 400, text } });
-  const outputs = await hear(await agentOf(server), ...Array(3).fill(["docs__count", {}]));
+  const outputs = await resultsOfCalls(await agentOf(server), ...Array(3).fill(["docs__count", {}]));
   expect(outputs).toEqual(["1", second, like(/^[12]$/)]);
   expect(server.count("tools/call")).toBe(requests);
 });
@@ -162,7 +162,7 @@ test("a 400 in a session that still works is the call's own failure, whatever it
   const server = await startMcpServer({ echo }, { sessions: true });
   server.fault = (method, response) =>
     method === "tools/call" && response.writeHead(400).end("Checkout session expired");
-  expect(await hear(await agentOf(server), ["docs__echo", {}])).toEqual([like(/^tool_failed.*Checkout/)]);
+  expect(await resultsOfCalls(await agentOf(server), ["docs__echo", {}])).toEqual([like(/^tool_failed.*Checkout/)]);
   expect(server.count("tools/call")).toBe(1);
 });
 
@@ -187,7 +187,7 @@ test.each([false, true])(
     const agent = await agentOf(server);
     expect((await agent.run()).warnings).toEqual([like(/left out.*`scalar`, one with no name/)]);
     expect(offered(agent)).toEqual(["docs__bare", "docs__echo", "docs__nulls"]);
-    expect(await hear(agent, ["docs__echo", {}])).toEqual(["Heard undefined"]);
+    expect(await resultsOfCalls(agent, ["docs__echo", {}])).toEqual(["Heard undefined"]);
   },
 );
 

@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { desk } from "../../core/tools/desk.ts";
+import { refundAgent } from "../../core/tools/refund-agent.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -42,7 +42,7 @@ describe.each([
     const [client, capped, { agent: asking, server }] = await Promise.all([
       connect(),
       holdfast.agent({ budget: { daily_usd: 0.000001 } }),
-      desk(holdfast),
+      refundAgent(holdfast),
     ]);
     expect(await call(client, capped)).toMatchObject(failure("budget_exceeded: "));
     const inSession = () => call(client, asking, { input: "Go.", session: "s" });

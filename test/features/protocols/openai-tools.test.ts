@@ -1,6 +1,6 @@
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
-import { desk, refund } from "../../core/tools/desk.ts";
+import { refundAgent, refund } from "../../core/tools/refund-agent.ts";
 import { sequence, sharedHoldfast } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 
@@ -61,7 +61,7 @@ describe.each([
 
   test("answers `functions` with one `function_call`, and the next run knows what the agent did", async () => {
     const reply = sequence(together(refund(10), weather(), weather("Rome")), "Done.");
-    const { agent } = await desk(holdfast, { reply, permission_mode: "yolo" });
+    const { agent } = await refundAgent(holdfast, { reply, permission_mode: "yolo" });
     const legacy = { tools: undefined, functions: [tool("weather").function] };
     const { message, finish_reason } = await complete(agent, legacy);
     expect([finish_reason, message.function_call]).toMatchObject(["function_call", { arguments: '{"city":"Oslo"}' }]);
@@ -98,7 +98,7 @@ test("a call that does not fit its schema, or that a rule denies, never reaches 
 });
 
 test("a client's tool with the name of one of the agent's shadows nothing", async () => {
-  const { agent, server } = await desk(holdfast, { reply: refund(10) });
+  const { agent, server } = await refundAgent(holdfast, { reply: refund(10) });
   const { code, error } = await refusal(plain(agent, { tools: [tool("refund")] }));
   expect([code, server.hits]).toEqual(["approval_required", []]);
   await holdfast.cancel(error.details.run_id);
@@ -109,7 +109,7 @@ test("a client's tool with the name of one of the agent's shadows nothing", asyn
 });
 
 test("`required_tools` holds for a run that ends with a call, and counts the earlier runs of the same request", async () => {
-  const { agent, server } = await desk(holdfast, {
+  const { agent, server } = await refundAgent(holdfast, {
     reply: sequence(weather("Rome"), refund(10), weather(), "Done."),
     answer: () => ({ body: "Refund 77 made" }),
     permission_mode: "yolo",
@@ -126,7 +126,7 @@ test("`required_tools` holds for a run that ends with a call, and counts the ear
 
 test("`max_calls` counts over the runs of one request", async () => {
   const reply = sequence(together(refund(10), weather()), refund(10), "Done.");
-  const { agent, server } = await desk(holdfast, { reply, tool: { max_calls: 1 }, permission_mode: "yolo" });
+  const { agent, server } = await refundAgent(holdfast, { reply, tool: { max_calls: 1 }, permission_mode: "yolo" });
   await plain(agent, { messages: afterRunning(await plain(agent)) });
   expect([agent.calls[2].results, server.hits.length]).toEqual([[expect.stringContaining("max_calls")], 1]);
 });

@@ -2,7 +2,7 @@ import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { decide, desk } from "../../core/tools/desk.ts";
+import { decide, refundAgent } from "../../core/tools/refund-agent.ts";
 import { gate, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 
@@ -51,7 +51,7 @@ describe.each([
   });
 
   test("names the approval that it waits for, is not tried again, and its run goes on", async () => {
-    const { agent, server } = await desk(holdfast);
+    const { agent, server } = await refundAgent(holdfast);
     const headers = { "idempotency-key": "once" };
     const keyed = openai.withOptions({ defaultHeaders: headers });
     const { code, error } = await refusal(complete(agent, {}, keyed));
@@ -109,7 +109,7 @@ test("an answer that stays cut off finishes with `length`", async () => {
 });
 
 test("an approval that a delegate waits for ends the wait too", async () => {
-  const { agent: clerk } = await desk(holdfast);
+  const { agent: clerk } = await refundAgent(holdfast);
   const delegating = calling("delegate", { agent: clerk.name, input: "Refund." });
   const error = await refusal(plain(await holdfast.agent({ delegates: [clerk.name] }, delegating)));
   expect(error).toMatchObject({ status: 409, code: "approval_required" });

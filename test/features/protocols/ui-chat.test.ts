@@ -1,6 +1,6 @@
 import { AbstractChat, DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } from "ai";
 import { expect, test } from "vitest";
-import { decide, desk, refund } from "../../core/tools/desk.ts";
+import { decide, refundAgent, refund } from "../../core/tools/refund-agent.ts";
 import { gate, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 
@@ -53,7 +53,7 @@ test("a chat is a session, and a message shows the run's thinking, tools, text a
 });
 
 test("the user approves one call and denies the next, in one message", async () => {
-  const { agent, server } = await desk(holdfast, {
+  const { agent, server } = await refundAgent(holdfast, {
     reply: turns({ ...refund(10), text: "On it." }, refund(99), "Done."),
   });
   const chat = chatWith(agent);
@@ -93,7 +93,7 @@ test("a hook's approval is shown as a call of its own", async () => {
 });
 
 test("a token without `approve` cannot decide, and its stream goes on when somebody else has", async () => {
-  const { agent, server } = await desk(holdfast);
+  const { agent, server } = await refundAgent(holdfast);
   const { token, http } = await holdfast.token(["run"], [agent.name]);
   const chat = chatWith(agent, { token });
   const sent = chat.sendMessage({ text: "Refund." });
@@ -172,7 +172,7 @@ test("a message that is edited or regenerated replaces the old one and all that 
 });
 
 test("editing a message cancels its run, with the approval that it waits for", async () => {
-  const { agent, server } = await desk(holdfast, { reply: sequence(refund(10), "Kept.") });
+  const { agent, server } = await refundAgent(holdfast, { reply: sequence(refund(10), "Kept.") });
   const chat = chatWith(agent);
   await chat.sendMessage({ text: "Refund." });
   const { id } = chat.lastMessage;

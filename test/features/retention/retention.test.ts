@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decide, desk, pending, refund } from "../../core/tools/desk.ts";
+import { decide, refundAgent, pending, refund } from "../../core/tools/refund-agent.ts";
 import { startFaultyHoldfast, turns } from "../../support/holdfast.ts";
 
 const DAY_MS = 86_400_000;
@@ -12,7 +12,7 @@ test("old deltas and prompts are pruned, and nothing that is still needed", asyn
     await holdfast.setClock(start + day * DAY_MS);
     await holdfast.cron();
   }
-  const { agent, server } = await desk(holdfast, { approval_timeout_s: 30 * 86_400, reply: "Noted." });
+  const { agent, server } = await refundAgent(holdfast, { approval_timeout_s: 30 * 86_400, reply: "Noted." });
   const base = `/v1/agents/${agent.name}`;
   const names = async (run) => (await holdfast.events(run)).map(({ event }) => event);
   const callOf = async ({ id }) => (await list(`/v1/runs/${id}/calls`))[0];

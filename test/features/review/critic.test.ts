@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { desk, refund } from "../../core/tools/desk.ts";
+import { refundAgent, refund } from "../../core/tools/refund-agent.ts";
 import { gate, never, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 import { judgeOf, PASS, resolve, verdict } from "./judging.ts";
@@ -10,7 +10,7 @@ test("a fresh judge sees the request, the rubric, the real tool results, the fil
   const { judge, review } = judgeOf(holdfast);
   const write = calling("write_file", { path: "output/a.md", content: "Draft one" });
   const edit = calling("edit_file", { path: "output/a.md", old_text: "one", new_text: "two" });
-  const { agent } = await desk(holdfast, {
+  const { agent } = await refundAgent(holdfast, {
     review,
     allow: ["refund"],
     tools: ["write_file", "edit_file"],
@@ -43,7 +43,7 @@ test("a fresh judge sees the request, the rubric, the real tool results, the fil
 test("gaps go back in the same conversation, so a finished side effect is not repeated", async () => {
   const { review } = judgeOf(holdfast, sequence(verdict("No ticket is named."), PASS));
   const reply = sequence(refund(10), "Refunded.", "Refunded ticket 17.");
-  const { agent, server } = await desk(holdfast, { review, allow: ["refund"], reply });
+  const { agent, server } = await refundAgent(holdfast, { review, allow: ["refund"], reply });
   const run = await agent.run();
 
   expect(run).toMatchObject({ status: "succeeded", output: "Refunded ticket 17." });
@@ -70,7 +70,7 @@ test("after max_revisions the run is escalated, and alerts", async () => {
 test("a missing tool or an empty answer goes back without the judge being paid", async () => {
   const { judge, review } = judgeOf(holdfast, PASS, { required_tools: ["refund"] });
   const reply = sequence("Done.", refund(10), " ", "Refunded.");
-  const { agent } = await desk(holdfast, { review, allow: ["refund"], reply });
+  const { agent } = await refundAgent(holdfast, { review, allow: ["refund"], reply });
   const run = await agent.run();
 
   expect(run.review.verdicts.map(({ gaps }) => gaps)).toEqual([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { desk, refund } from "../../core/tools/desk.ts";
+import { refundAgent, refund } from "../../core/tools/refund-agent.ts";
 import { sequence, sharedHoldfast } from "../../support/holdfast.ts";
 import { judgeOf, PASS, resolve, verdict } from "./judging.ts";
 
@@ -43,7 +43,7 @@ test("a run that is sent back knows what was done, which still counts, and is re
   const rules = { max_revisions: 0, required_tools: ["refund"] };
   const { judge, review } = judgeOf(holdfast, sequence(verdict("No ticket is named."), PASS), rules);
   const reply = sequence(refund(10), "Refunded.", refund(10), "Refunded ticket 17.");
-  const { agent, server } = await desk(holdfast, { review, allow: ["refund"], tool: { max_calls: 1 }, reply });
+  const { agent, server } = await refundAgent(holdfast, { review, allow: ["refund"], tool: { max_calls: 1 }, reply });
   const run = await agent.run("Refund the teapot.");
   const { body: next } = await resolve(holdfast, run, "send_back", "It was ticket 17.");
 

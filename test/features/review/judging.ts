@@ -1,5 +1,5 @@
 import { MODELS } from "../../support/holdfast.ts";
-import { newCue } from "../../support/model-router.ts";
+import { newTag } from "../../support/model-router.ts";
 
 /** A judge's answer: one criterion for each argument, which is its gap, or null if it is met. */
 export const verdict = (...gaps) =>
@@ -13,7 +13,7 @@ export const PASS = verdict(null);
 
 /** A judge on the model server, and a `review` whose rubric leads to it. */
 export function judgeOf({ model }, reply = PASS, more = {}) {
-  const judge = model.script(newCue(model), reply);
+  const judge = model.script(newTag(model), reply);
   return { judge, review: { rubric: `Every claim names its ticket. ${judge.cue}`, model: MODELS.anthropic, ...more } };
 }
 

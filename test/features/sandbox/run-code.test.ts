@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ENGINE_FILE, writeEngine } from "../../../scripts/sandbox/generate.ts";
 import { meteredEngine } from "../../../scripts/sandbox/meter.ts";
-import { hear, like } from "../../core/tools/calling.ts";
+import { resultsOfCalls, like } from "../../core/tools/calling.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 import { scratch } from "../../support/scratch.ts";
 
 const holdfast = await sharedHoldfast();
 const coder = (files = {}) => holdfast.agent({ tools: ["run_code"] }, "OK.", files);
-const run = async (...programs) => hear(await coder(), ...programs.map((code) => ["run_code", { code }]));
+const run = async (...programs) => resultsOfCalls(await coder(), ...programs.map((code) => ["run_code", { code }]));
 
 test("code gives what it logs and its last value, however a model ends it", async () => {
   const programs = {
@@ -27,16 +27,16 @@ test("code gives what it logs and its last value, however a model ends it", asyn
 
 test("code has no network, no modules, and nothing from an earlier call", async () => {
   const agent = await coder();
-  await hear(agent, ["run_code", { code: "globalThis.left = 1" }]);
+  await resultsOfCalls(agent, ["run_code", { code: "globalThis.left = 1" }]);
   const code =
     "[typeof left, typeof fetch, typeof require, typeof process, await import('fs').catch(() => 'none')].join()";
-  expect(await hear(agent, ["run_code", { code }])).toEqual(["undefined,undefined,undefined,undefined,none"]);
+  expect(await resultsOfCalls(agent, ["run_code", { code }])).toEqual(["undefined,undefined,undefined,undefined,none"]);
 });
 
 test("code reads the files that it is given", async () => {
   const agent = await coder({ "workspace/q/1.csv": "\uFEFF1,2", "workspace/q/2.csv": "3,4", "wiki/a.md": "5" });
   const code = "Object.values(files).join().split(',').reduce((sum, n) => sum + JSON.parse(n), 0)";
-  const outputs = await hear(
+  const outputs = await resultsOfCalls(
     agent,
     ["run_code", { code, files: ["workspace/q/", "./wiki/a.md"] }],
     ["run_code", { code, files: ["b.md"] }],

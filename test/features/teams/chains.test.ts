@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { never, sharedHoldfast } from "../../support/holdfast.ts";
-import { calling, dear, relaying } from "../../support/replies.ts";
+import { calling, expensive, relaying } from "../../support/replies.ts";
 import { agents, makeTeam, passingOn, receivedIn, sending } from "./support.ts";
 
 const holdfast = await sharedHoldfast();
@@ -45,7 +45,7 @@ test("agents in a ring stop at per_chain_usd", async () => {
 });
 
 test("under fan-out a chain keeps to its dollars and its runs, and the next post has its own", async () => {
-  const crowd = await agents(holdfast, 6, { max_output_tokens: 2000 }, dear);
+  const crowd = await agents(holdfast, 6, { max_output_tokens: 2000 }, expensive);
   const members = crowd.map((agent) => [agent, { listen: ["all"] }]);
   const team = await makeTeam(holdfast, ["all"], members, { per_chain_usd: 0.03 });
   const first = await team.post("all");

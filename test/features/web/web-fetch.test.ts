@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { isAllowedHost, WebHosts } from "../../../src/features/web/config.ts";
-import { hear, like } from "../../core/tools/calling.ts";
+import { resultsOfCalls, like } from "../../core/tools/calling.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -8,7 +8,7 @@ const holdfast = await sharedHoldfast();
 async function fetchFrom(pages, { paths = Object.keys(pages), ...config } = {}) {
   const site = await holdfast.receiver(({ path }) => pages[path]);
   const agent = await holdfast.agent({ web_hosts: [`127.0.0.1:${site.port}`], ...config });
-  return hear(agent, ...paths.map((path) => ["web_fetch", { url: new URL(path, site.url).href }]));
+  return resultsOfCalls(agent, ...paths.map((path) => ["web_fetch", { url: new URL(path, site.url).href }]));
 }
 const typed = (type, body) => ({ headers: { "content-type": type }, body });
 const movedTo = (location) => ({ status: 302, headers: { location } });

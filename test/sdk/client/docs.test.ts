@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import { desk } from "../../core/tools/desk.ts";
+import { refundAgent } from "../../core/tools/refund-agent.ts";
 import { calling, runnerName } from "../../features/runners/support.ts";
 import { docExamples, runExample } from "../../support/doc-examples.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
@@ -13,7 +13,7 @@ test("the client and compose examples in the docs run as written", async () => {
   const agents = {
     writer: await holdfast.agent({}, "Hello."),
     triage: await holdfast.agent({}, '{"topic": "billing", "urgent": true}'),
-    desk: (await desk(holdfast)).agent,
+    desk: (await refundAgent(holdfast)).agent,
     clerk: await holdfast.agent({ runners: { [shop]: runners.shop } }, calling(shop, ["stock", { product: "tea" }])),
     shop: { name: shop },
   };

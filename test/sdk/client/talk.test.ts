@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { createClient, RunError } from "../../../src/sdk/client/index.ts";
-import { decide, desk, pending, refund } from "../../core/tools/desk.ts";
+import { decide, refundAgent, pending, refund } from "../../core/tools/refund-agent.ts";
 import { gate, never, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();
@@ -105,7 +105,7 @@ test("a zod schema is sent as JSON Schema, and its transforms and refinements ap
 });
 
 test("onApproval decides for the run and for its delegates, and is not asked again on a replay", async () => {
-  const { agent: clerk } = await desk(holdfast, { reply: turns(refund(10), refund(900), "Done.") });
+  const { agent: clerk } = await refundAgent(holdfast, { reply: turns(refund(10), refund(900), "Done.") });
   const delegation = { calls: [{ name: "delegate", input: { agent: clerk.name, input: "Refund." } }] };
   const lead = handleOf(await holdfast.agent({ delegates: [clerk.name] }, turns(delegation, "Over.")));
   const asked = [];
@@ -118,7 +118,7 @@ test("onApproval decides for the run and for its delegates, and is not asked aga
 });
 
 test("a question that someone else decides first is withdrawn", async () => {
-  const { agent } = await desk(holdfast);
+  const { agent } = await refundAgent(holdfast);
   const { promise: asked, resolve } = Promise.withResolvers();
   const running = handleOf(agent).text("Hi", { onApproval: (_, { signal }) => resolve(signal) ?? never });
   const signal = await asked;
@@ -129,7 +129,7 @@ test("a question that someone else decides first is withdrawn", async () => {
 });
 
 test("an onApproval that throws fails the call, and leaves the approval to a person", async () => {
-  const { agent } = await desk(holdfast);
+  const { agent } = await refundAgent(holdfast);
   const running = handleOf(agent).run("Hi", { onApproval: () => Promise.reject(new Error("no idea")) });
 
   await expect(running).rejects.toThrow("no idea");

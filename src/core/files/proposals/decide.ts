@@ -31,7 +31,7 @@ const ALLOWED_STATUSES: Record<Verb | "discard", ChangeStatus[]> = {
   undo: ["applied"],
 };
 
-export function select(
+export function selectChanges(
   proposals: Proposals,
   id: string,
   verb: Verb | "discard",
@@ -66,7 +66,7 @@ export async function commitProposal(
   let indexStates: IndexState[] = [];
 
   const edit = async () => {
-    const chosen = select(proposals, id, verb, selection);
+    const chosen = selectChanges(proposals, id, verb, selection);
     skipped = chosen.filter((change) => conflictsOf(proposals.files, change).length > 0);
     included = chosen.filter((change) => !skipped.includes(change));
     if (skipped.length > 0 && (!selection.skip_conflicts || included.length === 0))
@@ -77,7 +77,7 @@ export async function commitProposal(
   };
   const also = () => {
     // The changes may have been discarded during the upload to R2.
-    select(proposals, id, verb, { changes: numbersOf(included) });
+    selectChanges(proposals, id, verb, { changes: numbersOf(included) });
     if (verb === "apply")
       for (const { path } of included.flatMap(({ files }) => files))
         proposals.updateFile(id, path, { text: null, versionId: proposals.snapshot(path)?.versionId ?? null });

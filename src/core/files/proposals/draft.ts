@@ -1,5 +1,5 @@
 import { isIndex } from "./indexes.ts";
-import type { Heading, NewChange, Proposals } from "./proposals.ts";
+import type { NewChange, ProposalHeader, Proposals } from "./proposals.ts";
 import type { FileSnapshot } from "./schema.ts";
 
 type ReadText = (path: string) => Promise<string | null>;
@@ -10,7 +10,7 @@ type ReadText = (path: string) => Promise<string | null>;
  */
 export async function holdWrite(
   proposals: Proposals,
-  heading: Heading,
+  heading: ProposalHeader,
   edit: (read: ReadText) => Promise<Pick<NewChange, "summary" | "sources" | "files">>,
   signal?: AbortSignal,
 ): Promise<void> {

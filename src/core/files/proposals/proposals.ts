@@ -21,7 +21,10 @@ import {
   proposedFiles,
 } from "./schema.ts";
 
-export type Heading = Pick<ProposalRow, "id" | "kind" | "title" | "author"> & { report?: string; runId?: string };
+export type ProposalHeader = Pick<ProposalRow, "id" | "kind" | "title" | "author"> & {
+  report?: string;
+  runId?: string;
+};
 
 export interface NewChange {
   summary: string;
@@ -44,8 +47,8 @@ export class Proposals {
   readonly #db: Database;
   readonly #now: Clock;
 
-  constructor({ db, vault, now }: { db: Database; vault: FileStore; now: Clock }) {
-    this.files = vault;
+  constructor({ db, files, now }: { db: Database; files: FileStore; now: Clock }) {
+    this.files = files;
     this.#db = db;
     this.#now = now;
   }
@@ -98,20 +101,20 @@ export class Proposals {
   }
 
   /** Creates a complete proposal. Does nothing if its id exists. */
-  propose(heading: Heading, changes: NewChange[]): void {
-    if (this.find(heading.id)) return;
+  propose(header: ProposalHeader, changes: NewChange[]): void {
+    if (this.find(header.id)) return;
     this.#db.transaction(() => {
-      for (const change of changes) this.hold(heading, change);
-      this.release(heading.id);
+      for (const change of changes) this.hold(header, change);
+      this.release(header.id);
     });
   }
 
   /** Adds a change to a held proposal, which is created if needed. Changes that share a file are merged. */
-  hold({ report = "", ...heading }: Heading, { summary, sources, files, bases }: NewChange): void {
-    const { id } = heading;
+  hold({ report = "", ...header }: ProposalHeader, { summary, sources, files, bases }: NewChange): void {
+    const { id } = header;
     const texts = toChanges(files);
     this.#db.transaction(() => {
-      const fresh = { ...heading, report, status: "held" as const, indexes: {}, createdAt: this.#now() };
+      const fresh = { ...header, report, status: "held" as const, indexes: {}, createdAt: this.#now() };
       if (!this.find(id)) this.#db.insert(proposals).values(fresh).run();
       else if (this.get(id).status !== "held")
         throw new HoldfastError("already_decided", "This proposal is closed, and takes no more changes.");
@@ -203,7 +206,7 @@ export class Proposals {
   }
 
   /** Erases the proposals that write an owner's private files. */
-  forget(owner: string): void {
+  erasePrivate(owner: string): void {
     const isOwned = between(proposedFiles.path, privatePath(owner, ""), privatePath(owner, "\u{10FFFF}"));
     const owned = this.#db.selectDistinct({ id: proposedFiles.proposal }).from(proposedFiles).where(isOwned).all();
     for (const { id } of owned) {

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import { CONNECTION_LIMIT } from "../../../contract/limits.ts";
 import type { Proposal, ProposedFile } from "../../../contract/proposals.ts";
-import { comparable, unifiedDiff } from "../diff.ts";
+import { diffableText, unifiedDiff } from "../diff.ts";
 import type { FileStore } from "../file-store.ts";
 import { conflicts, readProposed, readSnapshot } from "./decide.ts";
 import type { Proposals } from "./proposals.ts";
@@ -29,7 +29,7 @@ async function viewFile(files: FileStore, file: ProposedFileRow, discarded: bool
 }
 
 function diffOf(path: string, before: Uint8Array | null, after: Uint8Array | null): string {
-  const [from, to] = [comparable(before), comparable(after)];
+  const [from, to] = [diffableText(before), diffableText(after)];
   return from === undefined || to === undefined
     ? `Binary or large file ${path} differs\n`
     : unifiedDiff(path, from, to);

@@ -22,7 +22,7 @@ export type Entry = Pick<Passage, "area" | "item" | "owner" | "at"> &
   Partial<Pick<Passage, "session" | "source" | "page" | "time" | "weight">> & { title: string; body: string };
 
 /** Limits what a search may find. A search without one is for the agent's owner, and finds everything. */
-export interface Reader {
+export interface SearchScope {
   /** Whose private entries it finds. */
   owners: readonly string[];
   session: string | null;
@@ -30,7 +30,7 @@ export interface Reader {
   allSessions: boolean;
 }
 
-export interface Found extends Passage {
+export interface SearchResult extends Passage {
   score: number;
   snippet(): string;
 }
@@ -102,7 +102,10 @@ export class SearchIndex {
   }
 
   /** The best passage of each file or run, best first. */
-  find(query: string, { area, reader, limit }: { area?: SearchArea; reader?: Reader; limit: number }): Found[] {
+  find(
+    query: string,
+    { area, reader, limit }: { area?: SearchArea; reader?: SearchScope; limit: number },
+  ): SearchResult[] {
     const match = toMatch(query);
     if (match === undefined) return [];
     const allowed = and(area && eq(passages.area, area), reader && visibleTo(reader)) ?? sql`true`;
@@ -140,7 +143,7 @@ export class SearchIndex {
   }
 }
 
-function visibleTo({ owners, session, allSessions }: Reader): SQL | undefined {
+function visibleTo({ owners, session, allSessions }: SearchScope): SQL | undefined {
   const isOwn = or(ne(passages.area, "sessions"), session === null ? undefined : eq(passages.session, session));
   return or(inArray(passages.owner, [...owners]), and(isNull(passages.owner), allSessions ? undefined : isOwn));
 }

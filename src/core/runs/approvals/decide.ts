@@ -61,7 +61,7 @@ function requestApproval(runtime: Runtime, run: RunState, key: string, question:
     id: `approval.requested/${id}`,
     type: "approval.requested",
     agent,
-    run_id: run.head.id,
+    run_id: run.record.id,
     message:
       question.kind === "question"
         ? `${agent} asks: ${subject}`
@@ -83,8 +83,8 @@ function recordDecision(
   const decision = appendStep(runtime, run, { kind: "approval.decided", request: request.seq, ...verdict });
   const state = { ...pending, decision };
   const { status, by = "holdfast", reason, always } = verdict;
-  const approval_id = approvalId(run.head.id, state);
-  const details = { approval_id, run_id: run.head.id, tool: request.question.tool, reason, always };
+  const approval_id = approvalId(run.record.id, state);
+  const details = { approval_id, run_id: run.record.id, tool: request.question.tool, reason, always };
   const audit = status === "void" ? {} : auditEntry({ actor: by, action: `approval.${status}`, agent, details }, now());
   publishApproval(runtime, run, state, audit);
   return state;
@@ -117,13 +117,13 @@ export function extendApprovals(runtime: Runtime, run: RunState, ms: number): vo
     const step = { kind: "approval.extended", request: state.request.seq, expiresAt: expiryOf(state) + ms } as const;
     publishApproval(runtime, run, { ...state, extension: appendStep(runtime, run, step) });
     // The run then waits again, until the new expiry.
-    wake(runtime, run.head.id);
+    wake(runtime, run.record.id);
   }
 }
 
 function findApproval(log: RunLog, id: string): { run: RunState; state: ApprovalState } {
   const run = log.load(runOfApproval(id));
-  const state = run && approvalsOf(run.steps).find((candidate) => approvalId(run.head.id, candidate) === id);
+  const state = run && approvalsOf(run.steps).find((candidate) => approvalId(run.record.id, candidate) === id);
   if (run && state) return { run, state };
   throw new HoldfastError("not_found", "There is no approval with that id. GET /v1/approvals lists them.");
 }
@@ -143,7 +143,7 @@ export async function decideApproval(runtime: Runtime, id: string, decision: Dec
   const settled = runtime.db.transaction(() => {
     if (!verdict) return state;
     if (verdict.always) addGrant(runtime.db, run, state.request.question);
-    wake(runtime, run.head.id);
+    wake(runtime, run.record.id);
     return recordDecision(runtime, run, state, verdict);
   });
   await runtime.ledger.flush();
@@ -176,9 +176,9 @@ function verdictOf(question: Question, { decision, reason, answer, always }: Dec
 // A grant records an approval with `always`. It lasts for the session, or for the run if there is no session.
 
 /** A sub-agent has no session of its own, and shares the grants of its parent's. */
-function grantScope({ head, request }: RunState): string {
+function grantScope({ record, request }: RunState): string {
   const session = request.session ?? request.scope?.session;
-  return session ? `session/${session}` : `run/${head.id}`;
+  return session ? `session/${session}` : `run/${record.id}`;
 }
 
 function addGrant(db: Database, run: RunState, question: Question): void {

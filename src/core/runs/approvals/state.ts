@@ -52,14 +52,14 @@ export const approvalId = (runId: string, { request }: ApprovalState): string =>
 
 export const runOfApproval = (id: string): string => id.slice(0, id.lastIndexOf("."));
 
-export function approvalView({ head }: RunState, agent: string, state: ApprovalState): Approval {
+export function approvalView({ record }: RunState, agent: string, state: ApprovalState): Approval {
   const { request, decision } = state;
   const { kind, tool, input, risk, why, ground } = request.question;
   return {
-    id: approvalId(head.id, state),
+    id: approvalId(record.id, state),
     agent,
-    run_id: head.id,
-    session: head.session,
+    run_id: record.id,
+    session: record.session,
     kind,
     tool,
     input,

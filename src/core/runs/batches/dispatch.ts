@@ -1,16 +1,16 @@
 import { type Failure, failureOf, isHoldfastError } from "../../../contract/errors.ts";
 import { budgetFailure } from "../../budget/notices.ts";
 import { ASK_AGAIN_MS } from "../../budget/wait-queue.ts";
-import { perHost } from "../../methods.ts";
+import { memoize } from "../../methods.ts";
 import type { Wait } from "../../tools/tool.ts";
-import type { Claim, HelperJob, HelperReport } from "../messages.ts";
 import { failuresOf } from "../model-call/backoff.ts";
 import { abandonCall, callModel, type EndStep, receiptFor } from "../model-call/call.ts";
 import { type ResolvedModel, resolveModel, withServerInfo } from "../model-call/connection.ts";
 import { withOtherLimit } from "../model-call/outcome.ts";
-import { outputTokensOf, thinks } from "../model-call/output-limit.ts";
+import { isThinkingModel, outputTokensOf } from "../model-call/output-limit.ts";
 import { outageKey, resolveTarget, waitForOutage, waitForProvider } from "../model-call/provider-wait.ts";
 import type { CallDraft } from "../model-call/quote.ts";
+import type { Claim, HelperJob, HelperReport } from "../peers.ts";
 import type { HelperBatch } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
@@ -36,11 +36,11 @@ interface Progress {
   notBefore?: number;
 }
 
-const progressOf = perHost((_: Attempt) => new Map<number, Progress>());
+const progressOf = memoize((_: Attempt) => new Map<number, Progress>());
 
-export const jobOf = ({ head }: RunState, position: number): HelperJob => ({
+export const jobOf = ({ record }: RunState, position: number): HelperJob => ({
   kind: "helper",
-  run: head.id,
+  run: record.id,
   slot: position,
 });
 
@@ -59,9 +59,9 @@ export function helperDraft(
   limit = limitOf(run, task),
 ): CallDraft {
   return {
-    callId: itemCallId(run.head.id, item),
+    callId: itemCallId(run.record.id, item),
     target,
-    maxOutputTokens: outputTokensOf(limit, thinks(target), item),
+    maxOutputTokens: outputTokensOf(limit, isThinkingModel(target), item),
     request: () => helperRequest(task, item.position),
     slot: item.position,
     isReserved: item.tries === 0,
@@ -101,8 +101,8 @@ export async function runHelpers(runtime: Runtime, attempt: Attempt, task: Helpe
   ]);
 
   const nextRetry = Math.min(...idle.map(readyAt).filter((time) => time > now));
-  if (!attempt.woken) await runtime.signals.wake.next(run.head.id, Math.min(JOB_TIMEOUT_MS, nextRetry - now));
-  if (idle.length > fresh.length) await runtime.signals.status.next(run.head.id, JOB_BATCHING_MS);
+  if (!attempt.woken) await runtime.signals.wake.next(run.record.id, Math.min(JOB_TIMEOUT_MS, nextRetry - now));
+  if (idle.length > fresh.length) await runtime.signals.status.next(run.record.id, JOB_BATCHING_MS);
   return undefined;
 }
 
@@ -192,8 +192,8 @@ function findItem(log: RunLog, job: HelperJob): { run: RunState; task: HelperBat
   return item && !item.result ? { run, task, item } : undefined;
 }
 
-function releaseItem(runtime: Runtime, { head }: RunState, position: number, notBefore?: number): void {
-  const attempt = runtime.attempts.get(head.id);
+function releaseItem(runtime: Runtime, { record }: RunState, position: number, notBefore?: number): void {
+  const attempt = runtime.attempts.get(record.id);
   if (attempt) progressOf(attempt).set(position, { notBefore });
-  wake(runtime, head.id);
+  wake(runtime, record.id);
 }

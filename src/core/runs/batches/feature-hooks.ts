@@ -16,7 +16,7 @@ import { reserveBatch } from "./reserve.ts";
 export function batchHooks(runtime: Runtime): AgentHooks {
   const advance: Workflow = async ({ run }) => {
     const { task } = run.request;
-    const attempt = runtime.attempts.get(run.head.id);
+    const attempt = runtime.attempts.get(run.record.id);
     if (!attempt || !isBatch(task)) throw new Error("The run is not a running batch.");
     const waitFor = (wait: Wait | undefined) => wait && { wait };
 
@@ -36,7 +36,7 @@ export function batchHooks(runtime: Runtime): AgentHooks {
     },
     onEnded(run) {
       const { task } = run.request;
-      if (!isBatch(task) || run.head.status === "succeeded") return;
+      if (!isBatch(task) || run.record.status === "succeeded") return;
       releaseHolds(runtime, unusedHolds(run, task));
       for (const { reason, slot } of stepsOf(run.steps, "model.discarded"))
         if (reason === "stopped" && slot !== undefined)
@@ -47,7 +47,7 @@ export function batchHooks(runtime: Runtime): AgentHooks {
       if (results.length === 0) return undefined;
       // Release 0.1.0 let a batch succeed with failed items.
       const failures = results.filter(({ status }) => status !== "succeeded").length;
-      if (run.head.status !== "succeeded" || failures === 0) return { results };
+      if (run.record.status !== "succeeded" || failures === 0) return { results };
       return { results, warnings: [...warnings, `${failures} of the ${results.length} results did not succeed.`] };
     },
   };
@@ -64,10 +64,10 @@ function checkSources({ prompts, sources, sources_per_prompt }: HelperBatch): vo
 }
 
 /** The holds that may have been taken for calls which now will not be made. */
-function unusedHolds({ head, steps }: RunState, task: HelperBatch | Delegations): string[] {
+function unusedHolds({ record, steps }: RunState, task: HelperBatch | Delegations): string[] {
   if (task.kind === "helpers")
-    return itemsOfBatch(task, steps).flatMap((item) => (item.result ? [] : itemCallId(head.id, item)));
+    return itemsOfBatch(task, steps).flatMap((item) => (item.result ? [] : itemCallId(record.id, item)));
   // Once the children have been started, each releases its own.
   if (lastOf(steps, "batch.reserved")) return [];
-  return task.delegations.map(({ agent }, position) => nextCallId(childId(agent, head.id, String(position)), []));
+  return task.delegations.map(({ agent }, position) => nextCallId(childId(agent, record.id, String(position)), []));
 }

@@ -6,7 +6,7 @@ import { retryDelay } from "../../../storage/retry.ts";
 import type { Code } from "../../code.ts";
 import { callMethod, type MethodCall, type MethodGroup } from "../../methods.ts";
 import { type ObjectOptions, type Platform, PlatformObject } from "../../platform.ts";
-import type { AgentPort, Claim, HelperJob, HelperReport } from "../messages.ts";
+import type { AgentPort, Claim, HelperJob, HelperReport } from "../peers.ts";
 
 /** An answer that cannot be reported is paid for twice, so the retries outlast a deploy of the agent. */
 const REPORT_RETRIES = 7;

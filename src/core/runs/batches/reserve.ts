@@ -43,7 +43,7 @@ export async function reserveBatch(
   if (!first) throw new HoldfastError("invalid_request", "A batch needs at least one item.");
 
   attempt.signal.throwIfAborted();
-  const answer = await runtime.fleet.hold({ run: run.head.id, asks: [first, ...rest] }, revision);
+  const answer = await runtime.fleet.hold({ run: run.record.id, asks: [first, ...rest] }, revision);
   switch (answer.kind) {
     case "granted":
       transact(runtime, attempt, () => {
@@ -82,7 +82,7 @@ async function quoteHelpers(
 ): Promise<HoldAsk[]> {
   const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
   const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
-  const spender = { id: run.head.id, request: run.request };
+  const spender = { id: run.record.id, request: run.request };
   return itemsOfBatch(task, run.steps).map((item) =>
     reservationOf(runtime, spender, helperDraft(run, task, item, target, limit)),
   );

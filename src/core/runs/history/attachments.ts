@@ -60,9 +60,9 @@ function checkPages(pages: number): void {
   );
 }
 
-export async function readAttachment(blobs: Blobs, { head, request: { task } }: RunState, position: number) {
+export async function readAttachment(blobs: Blobs, { record, request: { task } }: RunState, position: number) {
   const attached = task.kind === "conversation" ? task.attachments?.[position] : undefined;
-  const bytes = attached && (await blobs.get(attachmentBlob(head.session, attached)));
+  const bytes = attached && (await blobs.get(attachmentBlob(record.session, attached)));
   if (attached && bytes) return { bytes, mediaType: attached.mediaType };
   throw new HoldfastError(
     "not_found",

@@ -46,7 +46,7 @@ const finalItemsOf = projection(
 );
 
 /** What one run has added to its conversation. */
-export function itemsOf({ task }: RunRequest, steps: Steps): HistoryItem[] {
+export function historyItemsOf({ task }: RunRequest, steps: Steps): HistoryItem[] {
   const setup = setupOf(steps);
   if (!setup || task.kind !== "conversation") return [];
   const { items, unsettled, starts } = finalItemsOf(steps);
@@ -90,10 +90,12 @@ function feedbackOf(step: LoggedStep, steps: Steps): string | undefined {
  * What an ended run adds to its session's history. Content that the model rejected is left out, or every later request
  * would be rejected too: the whole run if it never had a turn, and otherwise whatever followed its last turn.
  */
-export function sessionItemsOf({ head, request, steps }: RunState): HistoryItem[] {
-  const wasStopped = head.status === "cancelled" || head.status === "timed_out";
+export function sessionItemsOf({ record, request, steps }: RunState): HistoryItem[] {
+  const wasStopped = record.status === "cancelled" || record.status === "timed_out";
   if (!lastOf(steps, wasStopped ? "model.started" : "model.ended")) return [];
-  const items = itemsOf(request, steps).map((item) => (item.role === "user" ? { ...item, isRequest: false } : item));
+  const items = historyItemsOf(request, steps).map((item) =>
+    item.role === "user" ? { ...item, isRequest: false } : item,
+  );
 
   const last = steps.findLast(isCallEnd);
   if (last?.kind !== "model.discarded" || (last.reason !== "rejected" && last.reason !== "declined")) return items;

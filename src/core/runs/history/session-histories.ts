@@ -1,10 +1,10 @@
 import { sharedCache } from "../../../storage/shared-cache.ts";
-import { perHost } from "../../methods.ts";
+import { memoize } from "../../methods.ts";
 import type { RunLog } from "../steps/log.ts";
 import type { RunState } from "../steps/steps.ts";
 import { applyCuts, type HistoryItem } from "./compaction/cut.ts";
 import type { Entry } from "./entries.ts";
-import { itemsOf, sessionItemsOf } from "./from-steps.ts";
+import { historyItemsOf, sessionItemsOf } from "./from-steps.ts";
 
 /** For all the agents in an isolate. This holds the largest window, or dozens of ordinary sessions. */
 const CHARS_IN_MEMORY = 6_000_000;
@@ -17,7 +17,7 @@ interface CachedHistory {
 
 const EMPTY: CachedHistory = { entries: [], through: 0 };
 
-const charsOf = perHost((entry: Entry) => JSON.stringify(entry).length);
+const charsOf = memoize((entry: Entry) => JSON.stringify(entry).length);
 
 const createCache = sharedCache<CachedHistory>(CHARS_IN_MEMORY, ({ entries }) =>
   entries.reduce((sum, entry) => sum + charsOf(entry), 100),
@@ -35,7 +35,7 @@ export class SessionHistories {
   /** The history as it was after these steps of the run. */
   of(run: RunState, steps = run.steps): Entry[] {
     const items: HistoryItem[] = this.#before(run);
-    return applyCuts(items.concat(itemsOf(run.request, steps)).reverse());
+    return applyCuts(items.concat(historyItemsOf(run.request, steps)).reverse());
   }
 
   clearCache(): void {
@@ -44,7 +44,7 @@ export class SessionHistories {
 
   /** A session's runs execute one at a time and in order, so all that came before this one have ended. */
   #before(run: RunState): Entry[] {
-    const { session, seq } = run.head;
+    const { session, seq } = run.record;
     if (session === null) return [];
     const cached = this.#sessions.get(session);
     if (cached?.through === seq - 1) return cached.entries;
@@ -71,11 +71,11 @@ export class SessionHistories {
  * The `seq` of the first run of its session that is not in a run's history. That is its own, unless it replaces a
  * chat's message: then it is the `seq` of the run that first answered that message.
  */
-export function historyEndOf(log: RunLog, { head, request }: RunState): number {
+export function historyEndOf(log: RunLog, { record, request }: RunState): number {
   const { chatMessage } = request;
-  let end = head.seq;
-  if (!chatMessage?.replaces || head.session === null) return end;
-  for (const earlier of log.recordsOfSession(head.session, { before: head.seq })) {
+  let end = record.seq;
+  if (!chatMessage?.replaces || record.session === null) return end;
+  for (const earlier of log.recordsOfSession(record.session, { before: record.seq })) {
     const answered = log.requestOf(earlier).chatMessage;
     if (answered?.id !== chatMessage.id) continue;
     end = earlier.seq;

@@ -104,7 +104,7 @@ export function abandonCall(
   start: CallStartStep,
   reason: "interrupted" | "stopped",
 ): void {
-  const reportedInput = start.slot === undefined ? (runtime.attempts.get(run.head.id)?.reportedInput ?? null) : null;
+  const reportedInput = start.slot === undefined ? (runtime.attempts.get(run.record.id)?.reportedInput ?? null) : null;
   const message = reason === "stopped" ? "The run was stopped during this call." : "The call was interrupted.";
   const end = endOf(start, estimatedCharge(start, reportedInput));
   const store = () => appendStep(runtime, run, { kind: "model.discarded", ...end, reason, message });

@@ -1,6 +1,6 @@
 import type { AgentSpec } from "../../../config/agent-spec.ts";
 import type { CheckModel } from "../../../config/compile-models.ts";
-import { shownName } from "../../../config/secret-names.ts";
+import { maskedName } from "../../../config/secret-names.ts";
 import { fillSecrets, secretNames } from "../../../config/templates.ts";
 import { HoldfastError, isHoldfastError } from "../../../contract/errors.ts";
 import { ownValue } from "../../../contract/json.ts";
@@ -37,15 +37,15 @@ export interface ResolvedModel {
 /** Where a model is, and what it costs. Throws `provider_not_configured` or `model_unpriced`. */
 export async function resolveModel(runtime: Runtime, model: string, spec = runtime.files.spec): Promise<ResolvedModel> {
   try {
-    return await resolveUnder(runtime, await runtime.fleet.current(), model, spec.scripts);
+    return await resolveWithSettings(runtime, await runtime.fleet.current(), model, spec.scripts);
   } catch (error) {
     if (!isHoldfastError(error)) throw error;
     // The owner may have just fixed it.
-    return resolveUnder(runtime, await runtime.fleet.refresh(), model, spec.scripts);
+    return resolveWithSettings(runtime, await runtime.fleet.refresh(), model, spec.scripts);
   }
 }
 
-export async function resolveUnder(
+export async function resolveWithSettings(
   deps: ModelDeps,
   { settings, revision }: VersionedSettings,
   model: string,
@@ -168,7 +168,7 @@ async function connect(deps: ModelDeps, route: ModelRoute, scripts: AgentSpec["s
     const value = await deps.secrets.read(secret);
     // A key that was read from a file often ends in a line break.
     if (value !== undefined) return value.trim();
-    const shown = shownName(secret);
+    const shown = maskedName(secret);
     const remedy = `Store it with \`holdfast secrets set ${shown}\`, or PUT /v1/secrets/${shown}.`;
     throw notConfigured(`${what} of provider ${provider} is not set. ${remedy}`);
   };

@@ -16,7 +16,7 @@ const RAISED_TOKENS = 32_000;
 const DENSE_BYTES_PER_TOKEN = 3;
 
 /** Whether a model thinks, judging by its name or by its last turn. */
-export function thinks(target: Pick<CallStart, "model" | "tuning">, history: readonly Entry[] = []): boolean {
+export function isThinkingModel(target: Pick<CallStart, "model" | "tuning">, history: readonly Entry[] = []): boolean {
   if (isKnownToThink(splitModel(calledModel(target)).name, target.tuning)) return true;
   const last = history.findLast((entry) => entry.role === "assistant");
   const hasThought = last?.parts.some((part) => part.type === "thinking" && part.text !== "");
@@ -31,14 +31,14 @@ export interface LimitHistory {
   mostTokens?: number;
 }
 
-export function outputTokensOf(limit: OutputLimit, thinks: boolean, history: LimitHistory): number {
+export function outputTokensOf(limit: OutputLimit, isThinkingModel: boolean, history: LimitHistory): number {
   const { isRaised, mostTokens = Infinity } = history;
   const { maxOutputTokens, outputCeiling, thinkingTokens } = limit;
   if (isRaised && outputCeiling) return outputCeiling;
   if (thinkingTokens === undefined) return maxOutputTokens;
   const wanted = isRaised
     ? Math.max(RAISED_TOKENS, maxOutputTokens + THINKING_TOKENS)
-    : maxOutputTokens + (thinks ? thinkingTokens : 0);
+    : maxOutputTokens + (isThinkingModel ? thinkingTokens : 0);
   return Math.min(wanted, outputCeiling ?? Infinity, mostTokens);
 }
 

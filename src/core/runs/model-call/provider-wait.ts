@@ -41,7 +41,7 @@ export function retryContext(
   timeoutS?: number,
 ): RetryContext {
   const { now, random, signals } = runtime;
-  const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.head.id));
+  const isFollowed = [signals.status, signals.step, signals.urgent].some((signal) => signal.isAwaited(run.record.id));
   return { now: now(), random: random(), isUnattended: isUnattended(runtime, run.request), isFollowed, timeoutS };
 }
 

@@ -79,7 +79,7 @@ export async function rebuildRequest(runtime: Deps, run: RunState, start: CallSt
   const setup = setupOf(before);
   if (!setup || task.kind !== "conversation") return {};
   const history = histories.of(run, before);
-  const media = await loadMedia(blobs, run.head.session, history);
+  const media = await loadMedia(blobs, run.record.session, history);
   const source = { setup, history, media, model, withholdTools, omittedTools, temperature: task.temperature };
   return encodeRequest(protocol, { ...turnRequest(texts, source, protocol), ...limits });
 }

@@ -48,7 +48,7 @@ export async function listRemoteCalls(runtime: Runtime, query: RemoteQuery): Pro
 
   const starts = pending.map(({ start }) => start);
   const { items, next_cursor } = toPage(pending, pageLength(starts, { limit, maxBytes: PAGE_BYTES }), {
-    position: ({ run }) => run.head.seq,
+    position: ({ run }) => run.record.seq,
     item: (call) => withRequest(runtime, call),
   });
   return { items: await Promise.all(items), next_cursor };
@@ -70,7 +70,7 @@ export function answerRemoteCall(runtime: Runtime, id: string, reply: RemoteRepl
     for (const part of outcome.kind === "answered" ? outcome.parts : [])
       if (part.type !== "tool_call") appendStep(runtime, run, { kind: `${part.type}.delta`, text: part.text });
     appendStep(runtime, run, { kind: "model.replied", callId: start.callId, outcome, by });
-    wake(runtime, run.head.id);
+    wake(runtime, run.record.id);
   });
   return stateOf(runtime, call);
 }
@@ -103,19 +103,19 @@ function pendingAfter({ log }: Pick<Runtime, "log">, after: number, limit: numbe
 /** An id is the run's id plus the number of the call's step, so a late reply is never taken for the next call's. */
 function findCall({ log }: Pick<Runtime, "log">, id: string): StoredCall {
   const run = log.load(id.slice(0, id.lastIndexOf(".")));
-  const start = run && stepsOf(run.steps, "model.started").find(({ seq }) => `${run.head.id}.${seq}` === id);
+  const start = run && stepsOf(run.steps, "model.started").find(({ seq }) => `${run.record.id}.${seq}` === id);
   if (run && start?.protocol === "remote") return { run, start };
   throw new HoldfastError("not_found", "No remote call has that id. Use one from GET /v1/agents/{agent}/remote-calls.");
 }
 
-function stateOf({ agent }: Pick<Runtime, "agent">, { run: { head, steps }, start }: StoredCall): RemoteCallState {
+function stateOf({ agent }: Pick<Runtime, "agent">, { run: { record, steps }, start }: StoredCall): RemoteCallState {
   const reply = replyTo(steps, start);
   return {
-    id: `${head.id}.${start.seq}`,
+    id: `${record.id}.${start.seq}`,
     agent,
-    run_id: head.id,
-    session: head.session,
-    status: reply ? "answered" : head.endedAt === null ? "pending" : "void",
+    run_id: record.id,
+    session: record.session,
+    status: reply ? "answered" : record.endedAt === null ? "pending" : "void",
     answered_by: reply?.by ?? null,
     created_at: isoTime(start.at),
   };

@@ -23,7 +23,7 @@ import { type ResolvedModel, withServerInfo } from "./connection.ts";
 import { createDeltaBuffer } from "./deltas.ts";
 import { turnRequest } from "./from-history.ts";
 import { type SentCall, turnOrDiscard } from "./outcome.ts";
-import { outputTokensOf, thinks } from "./output-limit.ts";
+import { isThinkingModel, outputTokensOf } from "./output-limit.ts";
 import { type ProviderWait, recordFirstOutput, resolveTarget, waitForProvider } from "./provider-wait.ts";
 import type { CallDraft } from "./quote.ts";
 import { NEW_REMOTE_CALL, WAIT_FOR_REPLY } from "./remote-calls.ts";
@@ -46,7 +46,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt, turn: ModelTu
     return undefined;
   }
 
-  const callId = nextCallId(run.head.id, run.steps);
+  const callId = nextCallId(run.record.id, run.steps);
   const target = await resolveTarget(runtime, run, model);
   const failures = failuresOf(run.steps, model);
   const onFallback = (model: string) => takeTurn(runtime, attempt, { ...turn, model, fallback: undefined });
@@ -96,13 +96,13 @@ async function callOrCompact(
     return undefined;
   }
 
-  const media = await loadMedia(runtime.blobs, run.head.session, history);
+  const media = await loadMedia(runtime.blobs, run.record.session, history);
   const omittedTools = turn.omittedTools.length > 0 ? turn.omittedTools : undefined;
   const source = { setup, history, media, withholdTools, omittedTools, temperature: task.temperature };
   const draft: CallDraft = {
-    callId: nextCallId(run.head.id, run.steps),
+    callId: nextCallId(run.record.id, run.steps),
     target,
-    maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
+    maxOutputTokens: outputTokensOf(setup, isThinkingModel(target, history), turn),
     surcharge: (called) => surchargeOf(history, media, called),
     request: (protocol, binding) => turnRequest(runtime.texts, { ...source, model: binding }, protocol),
     // After a truncated answer the schema is left out, so one request is no longer a prefix of the next. The same goes
@@ -140,7 +140,7 @@ async function callOrCompact(
 }
 
 export function raiseExceeded(runtime: Pick<Runtime, "db" | "raise">, attempt: Attempt, shortfall: Shortfall): void {
-  transact(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.head.id)));
+  transact(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.record.id)));
 }
 
 async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenCall): Promise<RunReceipt> {
@@ -151,10 +151,10 @@ async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenC
     for (const delta of deltas.take()) if (!signal.aborted) appendStep(runtime, run, delta);
   };
   const deltas = createDeltaBuffer({
-    isRead: () => signals.step.isAwaited(run.head.id) || signals.urgent.isAwaited(run.head.id),
+    isRead: () => signals.step.isAwaited(run.record.id) || signals.urgent.isAwaited(run.record.id),
     onDue() {
       storeDeltas();
-      signals.urgent.notify(run.head.id);
+      signals.urgent.notify(run.record.id);
     },
   });
 

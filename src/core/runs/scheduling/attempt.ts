@@ -31,6 +31,6 @@ export class Attempt {
 
   /** A serial for a hold, higher than any that this run has used in any attempt. */
   nextSerial(): number {
-    return this.run.head.attempts * HOLDS_PER_ATTEMPT + ++this.#holdRequests;
+    return this.run.record.attempts * HOLDS_PER_ATTEMPT + ++this.#holdRequests;
   }
 }

@@ -54,7 +54,7 @@ export function admit(runtime: Pick<Runtime, "histories" | "log" | "now" | "text
 
 /** Before each model call, since a run grows as it works. False if the isolate has no room for that call. */
 export const admitCall = (runtime: Pick<Runtime, "histories" | "now" | "texts">, run: RunState): boolean =>
-  leaseMemory(run.head.id, bytesOf(runtime, run), runtime.now());
+  leaseMemory(run.record.id, bytesOf(runtime, run), runtime.now());
 
 export function renewAdmissions({ attempts, now }: Pick<Runtime, "attempts" | "now">): void {
   const expiresAt = now() + LEASE_MS;

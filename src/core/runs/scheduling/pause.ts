@@ -30,9 +30,9 @@ export function trackPause(runtime: Runtime): void {
 function stopClock(runtime: Runtime): void {
   runtime.db.transaction(() => {
     forRunsWaiting(runtime, "runner", (run) => {
-      if (run.head.status !== "waiting") return;
+      if (run.record.status !== "waiting") return;
       appendStep(runtime, run, { kind: "run.waiting", ...waitForResume(runtime) });
-      wake(runtime, run.head.id);
+      wake(runtime, run.record.id);
     });
     runtime.clock.stop();
   });

@@ -27,7 +27,7 @@ function eventOf(runtime: Hooked, step: LoggedStep, run: RunState): RunEvent | u
     case "run.started": {
       const { holdsNotes, screened, outputSchema } = step.setup ?? {};
       const checked = holdsNotes || screened || outputSchema ? true : undefined;
-      return { id, event: step.kind, data: { id: run.head.id, agent, checked, at } };
+      return { id, event: step.kind, data: { id: run.record.id, agent, checked, at } };
     }
     case "run.waiting":
       return { id, event: step.kind, data: { ...waitingOf(step), at } };

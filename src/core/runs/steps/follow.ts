@@ -45,8 +45,8 @@ export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeop
 }
 
 /** Deltas, which `steps` leaves out, have been buffered already, and somebody is waiting to read them. */
-const isMidBurst = ({ head, steps, nextSeq }: RunState, after: number) =>
-  head.status === "running" && nextSeq - after < STEPS_PER_PAGE && steps.at(-1)?.seq === nextSeq - 1;
+const isMidBurst = ({ record, steps, nextSeq }: RunState, after: number) =>
+  record.status === "running" && nextSeq - after < STEPS_PER_PAGE && steps.at(-1)?.seq === nextSeq - 1;
 
 export interface EventPage {
   events: RunEvent[];
@@ -70,7 +70,7 @@ export function awaitEvents(runtime: Runtime, id: string, position: EventPositio
 export async function awaitMoreEvents(runtime: Runtime, id: string, position: EventPosition): Promise<EventPage> {
   const { after, waitMs } = position;
   const { log, signals, fleet } = runtime;
-  const caughtUp = ({ head, nextSeq }: RunState) => head.endedAt === null && nextSeq - 1 <= after;
+  const caughtUp = ({ record, nextSeq }: RunState) => record.endedAt === null && nextSeq - 1 <= after;
   let run = log.load(id);
   if (run && caughtUp(run)) {
     await signals.step.next(id, waitMs);
@@ -82,7 +82,7 @@ export async function awaitMoreEvents(runtime: Runtime, id: string, position: Ev
   }
   if (!run) return lastPageOfDeleted(runtime, id);
 
-  const steps = log.stepsAfter(run.head, after, run.head.endedAt === null ? STEPS_PER_PAGE : STEPS_PER_REPLAY_PAGE);
+  const steps = log.stepsAfter(run.record, after, run.record.endedAt === null ? STEPS_PER_PAGE : STEPS_PER_REPLAY_PAGE);
   // `run.ended` repeats the whole run, so a large one has no room for the events before it.
   const end = steps.findIndex(({ kind }) => kind === "run.ended");
   if (end > 0 && run.chars > LIMITS.runChars / 4) steps.length = end;

@@ -20,9 +20,9 @@ const RUNS_PER_READ = 100;
 const openRecentRuns = sharedCache<RunState>(4_000_000, ({ chars }) => chars + 4000);
 
 const param = sql.placeholder;
-const keyOf = (head: Pick<RunRecord, "seq">, seq: number) => head.seq * STEPS_PER_RUN + seq;
-const rangeOf = (head: RunRecord) => ({ from: keyOf(head, 0), to: keyOf(head, STEPS_PER_RUN - 1) });
-const ofRun = (head: RunRecord) => between(steps.key, keyOf(head, 0), keyOf(head, STEPS_PER_RUN - 1));
+const keyOf = (record: Pick<RunRecord, "seq">, seq: number) => record.seq * STEPS_PER_RUN + seq;
+const rangeOf = (record: RunRecord) => ({ from: keyOf(record, 0), to: keyOf(record, STEPS_PER_RUN - 1) });
+const ofRun = (record: RunRecord) => between(steps.key, keyOf(record, 0), keyOf(record, STEPS_PER_RUN - 1));
 const inRange = between(steps.key, param("from"), param("to"));
 const isDelta = ({ kind }: Step) => kind.endsWith(".delta");
 
@@ -132,39 +132,39 @@ export class RunLog {
     this.unfinished = new TransactionalMap(db);
     this.#active = new TransactionalMap(db);
     this.keys = new RunKeys({ db, now });
-    for (const head of db.select().from(runs).where(isNull(runs.endedAt)).orderBy(asc(runs.seq)).all())
-      this.#track(head);
+    for (const record of db.select().from(runs).where(isNull(runs.endedAt)).orderBy(asc(runs.seq)).all())
+      this.#track(record);
   }
 
   create(fields: Pick<RunRecord, "id" | "locks" | "deadline">, request: RunRequest, model: string): RunState {
-    const head = this.#insertRun().get({ ...fields, session: request.session });
-    const run: RunState = { head, request, steps: [], nextSeq: 0, chars: 0 };
+    const record = this.#insertRun().get({ ...fields, session: request.session });
+    const run: RunState = { record, request, steps: [], nextSeq: 0, chars: 0 };
     this.append(run, { kind: "run.accepted", order: request, model });
-    this.#track(head);
+    this.#track(record);
     this.#db.afterCommit(() => this.#remember(run));
     return run;
   }
 
   load(id: string): RunState | undefined {
-    const head = this.#active.get(id)?.head ?? this.unfinished.get(id) ?? this.#selectRun().get({ id });
-    return head && this.open(head);
+    const record = this.#active.get(id)?.record ?? this.unfinished.get(id) ?? this.#selectRun().get({ id });
+    return record && this.open(record);
   }
 
   /** Like `read`, but keeps the run in memory for the next time. */
-  open(head: RunRecord): RunState {
-    const cached = this.#active.get(head.id) ?? this.#recent.get(head.id);
+  open(record: RunRecord): RunState {
+    const cached = this.#active.get(record.id) ?? this.#recent.get(record.id);
     if (cached) return cached;
     // It may have steps that the current transaction has written.
-    this.#db.onRollback(() => this.#recent.delete(head.id));
-    return this.#remember(this.read(head));
+    this.#db.onRollback(() => this.#recent.delete(record.id));
+    return this.#remember(this.read(record));
   }
 
   /** A session's runs between two `seq` values, newest first. They are read as they are asked for. */
   *recordsOfSession(session: string, { after = 0, before = Number.MAX_SAFE_INTEGER } = {}): Generator<RunRecord> {
     for (let edge: number | undefined = before; edge !== undefined; ) {
-      const heads: RunRecord[] = this.#selectSession().all({ session, after, before: edge });
-      yield* heads;
-      edge = heads[RUNS_PER_READ - 1]?.seq;
+      const records: RunRecord[] = this.#selectSession().all({ session, after, before: edge });
+      yield* records;
+      edge = records[RUNS_PER_READ - 1]?.seq;
     }
   }
 
@@ -174,18 +174,18 @@ export class RunLog {
     return this.#db.select().from(runs).where(later).orderBy(asc(runs.seq)).limit(limit).all();
   }
 
-  requestOf(head: RunRecord): RunRequest {
-    return requestIn(head, this.stepsAfter(head, -1, 1));
+  requestOf(record: RunRecord): RunRequest {
+    return requestIn(record, this.stepsAfter(record, -1, 1));
   }
 
   /** Copies a run that has ended into another session. If it is private, the copy is private to `owner`. */
-  copy(head: RunRecord, { id, session, owner }: { id: string; session: string; owner: string }): void {
+  copy(record: RunRecord, { id, session, owner }: { id: string; session: string; owner: string }): void {
     const copy = this.#db
       .insert(runs)
-      .values({ ...head, seq: undefined, id, session })
+      .values({ ...record, seq: undefined, id, session })
       .returning()
       .get();
-    const { from, to } = rangeOf(head);
+    const { from, to } = rangeOf(record);
     const moved = sql`json_replace(data, '$.order.session', ${session}, '$.order.privateTo', ${owner})`;
     const data = sql`iif(kind = 'run.accepted', ${moved}, data)`;
     this.#db.run(
@@ -195,16 +195,16 @@ export class RunLog {
   }
 
   /** Removes an ended run. Its idempotency keys stay, so that a redelivery does not start it again. */
-  remove(head: RunRecord): void {
-    this.#db.delete(steps).where(ofRun(head)).run();
-    this.#db.delete(runs).where(eq(runs.seq, head.seq)).run();
-    this.#active.delete(head.id);
-    this.#db.afterCommit(() => this.#recent.delete(head.id));
+  remove(record: RunRecord): void {
+    this.#db.delete(steps).where(ofRun(record)).run();
+    this.#db.delete(runs).where(eq(runs.seq, record.seq)).run();
+    this.#active.delete(record.id);
+    this.#db.afterCommit(() => this.#recent.delete(record.id));
   }
 
   /** The run must have ended. */
-  pruneDeltas(head: RunRecord): void {
-    const deltas = and(ofRun(head), like(steps.kind, "%.delta"));
+  pruneDeltas(record: RunRecord): void {
+    const deltas = and(ofRun(record), like(steps.kind, "%.delta"));
     const first = this.#db.select().from(steps).where(deltas).orderBy(asc(steps.key)).limit(1).get();
     if (!first) return;
     this.#db.delete(steps).where(deltas).run();
@@ -231,30 +231,30 @@ export class RunLog {
   }
 
   activate(run: RunState): void {
-    this.#active.set(run.head.id, run);
-    this.queue.setActive(run.head, true);
+    this.#active.set(run.record.id, run);
+    this.queue.setActive(run.record, true);
   }
 
   /** Call it when a driver has left a run, and once the transaction that ended a run is committed. */
   release(run: RunState): void {
-    const { head } = run;
-    this.#active.delete(head.id);
+    const { record } = run;
+    this.#active.delete(record.id);
     this.#remember(run);
-    if (head.endedAt === null) this.queue.setActive(head, false);
-    else this.queue.remove(head);
+    if (record.endedAt === null) this.queue.setActive(record, false);
+    else this.queue.remove(record);
   }
 
   append<Written extends Step>(run: RunState, step: Written): Written & { seq: number; at: number } {
     const { kind, ...data } = step;
     const logged = { ...step, seq: run.nextSeq, at: this.#now() };
     const json = JSON.stringify(data);
-    this.#insertStep().run({ key: keyOf(run.head, logged.seq), kind, data: json, at: logged.at });
+    this.#insertStep().run({ key: keyOf(run.record, logged.seq), kind, data: json, at: logged.at });
     const { nextSeq, chars } = run;
     const { length } = run.steps;
     // A new list, since projections keep their state with the old one.
     this.#db.onRollback(() => Object.assign(run, { nextSeq, chars, steps: run.steps.slice(0, length) }));
     // Any other copy of the run is out of date now.
-    if (this.#recent.get(run.head.id) !== run) this.#recent.delete(run.head.id);
+    if (this.#recent.get(run.record.id) !== run) this.#recent.delete(run.record.id);
     run.nextSeq++;
     if (isDelta(step)) return logged;
     run.steps.push(logged);
@@ -262,13 +262,13 @@ export class RunLog {
     return logged;
   }
 
-  update(head: RunRecord, changes: Partial<Pick<RunRecord, "status" | "attempts" | "wakeAt" | "endedAt">>): void {
-    this.#updateRun().run({ ...head, ...changes });
-    const before = { ...head };
-    this.#db.onRollback(() => this.queue.reposition(Object.assign(head, before)));
-    Object.assign(head, changes);
-    if (head.endedAt !== null) this.unfinished.delete(head.id);
-    this.queue.reposition(head);
+  update(record: RunRecord, changes: Partial<Pick<RunRecord, "status" | "attempts" | "wakeAt" | "endedAt">>): void {
+    this.#updateRun().run({ ...record, ...changes });
+    const before = { ...record };
+    this.#db.onRollback(() => this.queue.reposition(Object.assign(record, before)));
+    Object.assign(record, changes);
+    if (record.endedAt !== null) this.unfinished.delete(record.id);
+    this.queue.reposition(record);
   }
 
   /** Moves the deadline of every unfinished run. Their order stays the same. */
@@ -279,7 +279,7 @@ export class RunLog {
       .where(isNull(runs.endedAt))
       .run();
     this.#db.afterCommit(() => {
-      for (const head of this.unfinished.values()) head.deadline += ms;
+      for (const record of this.unfinished.values()) record.deadline += ms;
     });
   }
 
@@ -289,10 +289,10 @@ export class RunLog {
   }
 
   /** The steps after `seq`, deltas included. */
-  stepsAfter(head: RunRecord, seq: number, limit: number): LoggedStep[] {
-    const from = keyOf(head, Math.min(seq + 1, STEPS_PER_RUN));
+  stepsAfter(record: RunRecord, seq: number, limit: number): LoggedStep[] {
+    const from = keyOf(record, Math.min(seq + 1, STEPS_PER_RUN));
     return this.#selectPage()
-      .all({ from, to: keyOf(head, STEPS_PER_RUN - 1), limit })
+      .all({ from, to: keyOf(record, STEPS_PER_RUN - 1), limit })
       .map(toStep);
   }
 
@@ -303,30 +303,30 @@ export class RunLog {
     this.#db.afterCommit(() => this.#recent.clear());
   }
 
-  read(head: RunRecord): RunState {
-    const active = this.#active.get(head.id);
+  read(record: RunRecord): RunState {
+    const active = this.#active.get(record.id);
     if (active) return active;
-    const range = rangeOf(head);
+    const range = rangeOf(record);
     const rows = this.#selectSteps().all(range);
     const logged = rows.map(toStep);
     const chars = rows.reduce((sum, { data }) => sum + data.length, 0);
     const nextSeq = (this.#selectLastKey().get(range)?.key ?? range.from) - range.from + 1;
-    return { head, request: requestIn(head, logged), steps: logged, nextSeq, chars };
+    return { record, request: requestIn(record, logged), steps: logged, nextSeq, chars };
   }
 
   #remember(run: RunState): RunState {
-    this.#recent.set(run.head.id, run);
+    this.#recent.set(run.record.id, run);
     return run;
   }
 
-  #track(head: RunRecord): void {
-    this.unfinished.set(head.id, head);
-    this.queue.add(head);
-    this.#db.onRollback(() => this.queue.remove(head));
+  #track(record: RunRecord): void {
+    this.unfinished.set(record.id, record);
+    this.queue.add(record);
+    this.#db.onRollback(() => this.queue.remove(record));
   }
 }
 
-function requestIn(head: RunRecord, [first]: LoggedStep[]): RunRequest {
-  if (first?.kind !== "run.accepted") throw new Error(`Run ${head.id} has lost its first step`);
+function requestIn(record: RunRecord, [first]: LoggedStep[]): RunRequest {
+  if (first?.kind !== "run.accepted") throw new Error(`Run ${record.id} has lost its first step`);
   return first.order;
 }

@@ -195,5 +195,5 @@ export const priorCallsOf = ({ request, steps }: RunState): PriorCall[] => [
   ...callsMade(steps),
 ];
 
-export const payersOf = ({ head, request }: RunState, agent: string) =>
-  [{ run: head.id, agent, session: request.session }, ...request.ancestors] as const;
+export const payersOf = ({ record, request }: RunState, agent: string) =>
+  [{ run: record.id, agent, session: request.session }, ...request.ancestors] as const;

@@ -10,16 +10,16 @@ import { ledgerRowOf } from "./view.ts";
 export function appendStep<Written extends Step>(runtime: Runtime, run: RunState, step: Written) {
   const { db, log, sessions, signals, hooks } = runtime;
   const logged = log.append(run, step);
-  if (run.head.session !== null) sessions.addSpending(run.head.session, logged, run.steps);
+  if (run.record.session !== null) sessions.addSpending(run.record.session, logged, run.steps);
 
   db.afterCommit(() => {
-    signals.step.notify(run.head.id);
+    signals.step.notify(run.record.id);
     for (const hook of hooks) {
       try {
         hook.onStep?.(run, logged);
       } catch (error) {
         // An observer must not keep a run from continuing.
-        console.error({ event: "run.observer_failed", run_id: run.head.id, error: messageOf(error) });
+        console.error({ event: "run.observer_failed", run_id: run.record.id, error: messageOf(error) });
       }
     }
   });
@@ -62,9 +62,9 @@ export function setStatus(
   run: RunState,
   changes: Pick<RunRecord, "status"> & Partial<Pick<RunRecord, "wakeAt" | "endedAt">>,
 ): void {
-  runtime.log.update(run.head, { wakeAt: null, ...changes });
-  runtime.signals.status.notify(run.head.id);
-  runtime.signals.urgent.notify(run.head.id);
+  runtime.log.update(run.record, { wakeAt: null, ...changes });
+  runtime.signals.status.notify(run.record.id);
+  runtime.signals.urgent.notify(run.record.id);
 }
 
 /** Makes a run check again whatever it is waiting for. Harmless if nothing has changed. */

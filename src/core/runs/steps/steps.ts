@@ -206,7 +206,7 @@ export type CompactionStart = LoggedStep<"compaction.started">;
 export type RunRecord = typeof runs.$inferSelect;
 
 export interface RunState {
-  readonly head: RunRecord;
+  readonly record: RunRecord;
   readonly request: RunRequest;
   /** In order, without the deltas, which only events need. */
   readonly steps: LoggedStep[];

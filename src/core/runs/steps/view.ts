@@ -53,16 +53,16 @@ export function ledgerRowOf(run: RunState, agent: string): RunRow {
 
 /** What is left of a run once it has been deleted: how it ended and what it cost, as in the ledger. */
 export function deletedViewOf(run: RunState, agent: string): Run {
-  const error = run.head.status === "cancelled" ? ({ code: "cancelled", message: DELETED } as const) : null;
+  const error = run.record.status === "cancelled" ? ({ code: "cancelled", message: DELETED } as const) : null;
   const summary = summaryOf({ ...rowOf(run, agent), session: null, input: "", output: null, error });
   return { ...summary, waiting: null, tool_calls: [], captures: [], playbooks: [], children: [], warnings: [DELETED] };
 }
 
 /** The run, as the API shows it. */
 export function viewOf({ agent, hooks }: Hooked, run: RunState): Run {
-  const { head, steps } = run;
+  const { record, steps } = run;
   const calls = toolCallsOf(steps);
-  const wait = head.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
+  const wait = record.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
   const view: Run = {
     ...summaryOf(rowOf(run, agent)),
     waiting: wait ? waitingOf(wait) : null,
@@ -104,7 +104,7 @@ function structuredOutputOf(run: RunState): Pick<Run, "output_json"> {
   const { task } = run.request;
   // A workflow whose answer has a schema has that among its params.
   const schema = task.kind === "procedure" ? task.params.output_schema : setupOf(run.steps)?.outputSchema;
-  if (!isJsonObject(schema) || run.head.status !== "succeeded") return {};
+  if (!isJsonObject(schema) || run.record.status !== "succeeded") return {};
   // The answer was validated before the run succeeded, unless a `run_end` hook replaced it after that.
   const isReplaced = stepsOf(run.steps, "hook.ran").some(({ point, change }) => point === "run_end" && change.output);
   const read = readStructured(outputOf(run) ?? "", isReplaced ? schema : {});
@@ -118,17 +118,17 @@ export const waitingOf = ({ reason, message, until }: Wait): Waiting => ({
 });
 
 function rowOf(run: RunState, agent: string): RunRow {
-  const { head, request, steps } = run;
+  const { record, request, steps } = run;
   const accepted = lastOf(steps, "run.accepted");
   const { nanos, estimated } = costOfTree(steps);
   return {
-    id: head.id,
+    id: record.id,
     revision: run.nextSeq,
     agent,
-    session: head.session,
+    session: record.session,
     parent_run_id: request.ancestors[0]?.run ?? null,
     trigger: request.trigger,
-    status: head.status,
+    status: record.status,
     input: describeTask(request.task),
     output: outputOf(run),
     error: lastOf(steps, "run.ended")?.error ?? null,
@@ -137,7 +137,7 @@ function rowOf(run: RunState, agent: string): RunRow {
     cost: nanos,
     cost_estimated: estimated,
     created_at: accepted?.at ?? 0,
-    ended_at: head.endedAt,
+    ended_at: record.endedAt,
   };
 }
 

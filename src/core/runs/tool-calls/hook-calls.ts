@@ -21,8 +21,8 @@ import { appendStep, transact } from "../steps/record.ts";
 import { lastOf, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
 
 /** The fields that every hook event has. */
-function runFieldsOf(agent: string, { head, request }: RunState) {
-  return { agent, run_id: head.id, session: head.session, trigger: request.trigger };
+function runFieldsOf(agent: string, { record, request }: RunState) {
+  return { agent, run_id: record.id, session: record.session, trigger: request.trigger };
 }
 
 function hookContext(runtime: Runtime, key: string, signal: AbortSignal): HookContext {
@@ -52,7 +52,7 @@ export async function consultHooks(
   if (earlier) return earlier;
   const verdict = await runHooks(
     { ...runFieldsOf(runtime.agent, run), ...event },
-    { ...hookContext(runtime, `${run.head.id}.${key}`, signal), spec: specOf(runtime, run.request) },
+    { ...hookContext(runtime, `${run.record.id}.${key}`, signal), spec: specOf(runtime, run.request) },
   );
   return transact(runtime, attempt, () =>
     appendStep(runtime, run, { kind: "hook.ran", key, point: event.hook, ...verdict }),

@@ -109,14 +109,14 @@ function contextOf(
   { task, ref, settings }: { task: Conversation; ref: string; settings: Settings },
 ): ToolContext {
   const { agent, blobs, fetch, secrets, now } = runtime;
-  const { head, request, steps } = attempt.run;
+  const { record, request, steps } = attempt.run;
   // The value that a call sends is the one hidden in its output, even if the secret is replaced meanwhile.
   const secretsRead = new Map<string, string | undefined>();
   return {
     agent,
-    runId: head.id,
+    runId: record.id,
     ref,
-    key: `${head.id}.${ref}`,
+    key: `${record.id}.${ref}`,
     signal: attempt.signal,
     now,
     askedAt: steps.findLast(restartsWait)?.at ?? now(),

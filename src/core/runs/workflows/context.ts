@@ -9,7 +9,13 @@ import type { Attempt } from "../scheduling/attempt.ts";
 import { appendStep, transact } from "../steps/record.ts";
 import { type Step, stepsOf } from "../steps/steps.ts";
 import { invokeHooks } from "../tool-calls/hook-calls.ts";
-import { answerTo, consultationRequest, storedValueAt, type Workflow, type WorkflowContext } from "./workflow.ts";
+import {
+  consultationRequest,
+  consultationResult,
+  storedValueAt,
+  type Workflow,
+  type WorkflowContext,
+} from "./workflow.ts";
 
 /** Runs a workflow until it ends or has to wait. */
 export async function advanceWorkflow(
@@ -53,7 +59,7 @@ function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowCont
     },
     consult(ref, shape, question) {
       const report = child(ref, () => consultationRequest(question(), shape));
-      return report && answerTo(report, shape);
+      return report && consultationResult(report, shape);
     },
     warn(message) {
       if (stepsOf(run.steps, "run.warning").some((step) => step.message === message)) return;

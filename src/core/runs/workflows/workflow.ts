@@ -58,7 +58,7 @@ export function consultationRequest({ trigger, ...question }: Consultation, shap
 }
 
 /** Throws the error of a consultation that did not succeed. */
-export function answerTo<Value>({ status, error, output }: ChildReport, shape: z.ZodType<Value>): Value {
+export function consultationResult<Value>({ status, error, output }: ChildReport, shape: z.ZodType<Value>): Value {
   if (status !== "succeeded")
     throw new HoldfastError(error?.code ?? "internal", error?.message ?? `It ended as ${status}.`, error?.details);
   const read = readStructured(output ?? "", {});

@@ -3,7 +3,7 @@ import { HoldfastError } from "../../../contract/errors.ts";
 import { LIMITS, MIB } from "../../../contract/limits.ts";
 import type { JsonObject } from "../../../models/types.ts";
 import { defineTool } from "../define-tool.ts";
-import { checkWritable, commitAsRun, noSuchFile, plainPath, readText } from "../files.ts";
+import { checkWritable, commitAsRun, normalizePath, noSuchFile, readText } from "../files.ts";
 import type { ToolContext } from "../tool.ts";
 
 const VERSIONS_CHECKED = 100;
@@ -11,7 +11,7 @@ const VERSIONS_CHECKED = 100;
 const FilePath = z.string().describe("From the top of your folder, like workspace/plan.md");
 
 /** Before the gate, so that a rule sees the path that will be used. */
-const withPlainPath = (input: JsonObject): JsonObject => ({ ...input, path: plainPath(String(input.path)) });
+const withPlainPath = (input: JsonObject): JsonObject => ({ ...input, path: normalizePath(String(input.path)) });
 
 export const writeFile = defineTool({
   name: "write_file",

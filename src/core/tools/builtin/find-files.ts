@@ -7,7 +7,7 @@ import { HoldfastError, messageOf } from "../../../contract/errors.ts";
 import { CONNECTION_LIMIT, MIB } from "../../../contract/limits.ts";
 import type { JsonObject } from "../../../models/types.ts";
 import { defineTool } from "../define-tool.ts";
-import { isGuarded, LINE, plainPath } from "../files.ts";
+import { isReadRestricted, LINE, normalizePath } from "../files.ts";
 
 const MAX_FILES = 500;
 const MAX_BYTES = 12 * MIB;
@@ -23,7 +23,7 @@ const Selection = z.strictObject({
 
 const withPlainPrefix = (input: JsonObject): JsonObject => ({
   ...input,
-  prefix: plainPath(String(input.prefix ?? "")),
+  prefix: normalizePath(String(input.prefix ?? "")),
 });
 
 const FILES_SHOWN = 200;
@@ -69,7 +69,7 @@ export const grepFiles = defineTool({
 
     async function search({ path, size }: FileEntry): Promise<string[]> {
       signal.throwIfAborted();
-      if (isGuarded(path, context)) return [];
+      if (isReadRestricted(path, context)) return [];
       if (size > maxBytes) return [`[${path} is too large to search with this pattern.]`];
       const bytes = await files.read(path);
       return bytes && isUtf8(bytes) ? matchesIn(path, new TextDecoder().decode(bytes), regex) : [];

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../models/types.ts";
 import { defineTool } from "../define-tool.ts";
-import { LINE, plainPath, readText } from "../files.ts";
+import { LINE, normalizePath, readText } from "../files.ts";
 import { MAX_OUTPUT_CHARS } from "../output.ts";
 import type { ToolContext } from "../tool.ts";
 
@@ -26,7 +26,7 @@ export const readFile = defineTool({
 
 /** Before the gate, so that a rule sees the file that will be read. The indexes name notes and pages without their folder. */
 function resolvePath(input: JsonObject, { files: { tree } }: ToolContext): JsonObject {
-  const path = plainPath(String(input.path));
+  const path = normalizePath(String(input.path));
   return { ...input, path: [path, `memory/${path}`, `wiki/${path}`].find((found) => tree.file(found)) ?? path };
 }
 

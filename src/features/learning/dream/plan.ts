@@ -7,8 +7,8 @@ import {
   commits,
   files,
   notes,
+  pathStartsWith,
   runs as runTable,
-  startsWith,
   truncateMiddle,
   versions,
 } from "../../../core/index.ts";
@@ -85,7 +85,7 @@ function journalSince({ db }: Pick<AgentHost, "db">, since: number) {
     .from(files)
     .innerJoin(versions, eq(versions.id, files.versionId))
     .innerJoin(commits, eq(commits.seq, versions.commitSeq))
-    .where(and(startsWith("journal/"), like(files.path, "%.md")))
+    .where(and(pathStartsWith("journal/"), like(files.path, "%.md")))
     .orderBy(desc(files.path))
     .all()
     .filter(
@@ -108,7 +108,7 @@ function runsSince({ db, runs }: Pick<AgentHost, "db" | "runs">, since: number) 
     if (run?.request.task.kind !== "conversation" || run.request.task.write_captures === false) return [];
     if (runs.isPrivate(run.request)) return [];
     const text = runText(runs, run, RUN_CHARS);
-    return [[`${run.head.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
+    return [[`${run.record.endedAt} ${text}`, { id, size: Buffer.byteLength(text) }] as const];
   });
   // Prefer the original to a fork's copy, or one event would look like a pattern.
   return [...new Map(readable).values()];

@@ -1,4 +1,4 @@
-import { type AgentHost, isDryRun, isMainAgentRun, perHost, type RunRequest } from "../../../core/index.ts";
+import { type AgentHost, isDryRun, isMainAgentRun, memoize, type RunRequest } from "../../../core/index.ts";
 import { derivedId } from "../../../storage/ids.ts";
 import { StoredValue } from "../../../storage/transactional.ts";
 import type { MembershipRecord } from "../messages.ts";
@@ -7,7 +7,7 @@ import { sessionOf } from "../topology.ts";
 const KEY = "memberships";
 
 /** The teams that an agent is in. It is a copy: each team decides again when a run starts or a tool is called. */
-export const membershipsOf = perHost((host: AgentHost) => {
+export const membershipsOf = memoize((host: AgentHost) => {
   const { agent } = host;
   const stored = new StoredValue<MembershipRecord[]>(host, KEY, (records) => records ?? []);
   const current = () => stored.get().filter(({ role }) => role !== null);

@@ -27,10 +27,10 @@ export function memberHooks(host: AgentHost): AgentHooks {
     // The team itself reports a chain that a cap has stopped.
     triggers: { channel: { alertsIfSkipped: false, destinations: () => ({}) } },
     prepareRequest: (request, id) => memberships.assignTeam(id, request),
-    inherit({ head, request: { chain, seat: membership, task } }, as) {
+    inherit({ record, request: { chain, seat: membership, task } }, as) {
       if (!chain) return undefined;
-      if (as === "child") return { chain: isMainAgentRun(task) ? { ...chain, cause: head.id } : chain };
-      if (as === "followUp") return { chain: { ...chain, hop: chain.hop + 1, cause: head.id }, seat: membership };
+      if (as === "child") return { chain: isMainAgentRun(task) ? { ...chain, cause: record.id } : chain };
+      if (as === "followUp") return { chain: { ...chain, hop: chain.hop + 1, cause: record.id }, seat: membership };
       // The retry of a run that began a chain begins a new one. Any other stays within the limits of its chain.
       return chain.hop === 0 ? { chain: undefined, seat: undefined } : undefined;
     },
@@ -63,8 +63,11 @@ export function memberHooks(host: AgentHost): AgentHooks {
 // The agent's side of a chain's runs.
 
 /** Undefined for a run outside any chain, or one that only serves another run. */
-export function chainRunOf({ head, request: { chain, seat, task, trigger, follows } }: RunState): ChainRun | undefined {
-  return chain && (isMainAgentRun(task) || follows) ? { run: head.id, trigger, chain, seat } : undefined;
+export function chainRunOf({
+  record,
+  request: { chain, seat, task, trigger, follows },
+}: RunState): ChainRun | undefined {
+  return chain && (isMainAgentRun(task) || follows) ? { run: record.id, trigger, chain, seat } : undefined;
 }
 
 /** The team of its member, and its chain's home. */

@@ -7,7 +7,7 @@ import type { Wait } from "../../../tools/tool.ts";
 import { followChild, planChildRun } from "../../children.ts";
 import type { ModelTurn } from "../../loop/actions.ts";
 import { type ResolvedModel, windowOf } from "../../model-call/connection.ts";
-import { outputTokensOf, thinks } from "../../model-call/output-limit.ts";
+import { isThinkingModel, outputTokensOf } from "../../model-call/output-limit.ts";
 import { specOf } from "../../pins.ts";
 import type { ChildRequest } from "../../request.ts";
 import type { Runtime } from "../../runtime.ts";
@@ -34,7 +34,7 @@ export function compactionFor(
     binding: modelFingerprint(target),
     window: windowOf(target, specOf(runtime, request)),
     prompt: [...setup.prompt, setup.tools].reduce((sum, id) => sum + estimateTokens(runtime.texts.get(id)), 0),
-    maxOutputTokens: outputTokensOf(setup, thinks(target, history), turn),
+    maxOutputTokens: outputTokensOf(setup, isThinkingModel(target, history), turn),
   };
   const step = compactionStep(history, {
     steps,

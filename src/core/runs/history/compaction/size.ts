@@ -1,5 +1,5 @@
 import { BYTES_PER_TOKEN, estimateTokens } from "../../../../models/tokens.ts";
-import { perHost } from "../../../methods.ts";
+import { memoize } from "../../../methods.ts";
 import type { Entry } from "../entries.ts";
 
 // Estimates, to decide when to compact. Text that is denser than English shows in the usage: see `densityOf`.
@@ -8,7 +8,7 @@ const TOKENS_PER_BLOCK = 8;
 
 export const sizeOf = (entries: readonly Entry[]): number => entries.reduce((sum, entry) => sum + tokensOf(entry), 0);
 
-export const tokensOf = perHost((entry: Entry) =>
+export const tokensOf = memoize((entry: Entry) =>
   blocksOf(entry).reduce((sum, block) => sum + block + TOKENS_PER_BLOCK, 0),
 );
 

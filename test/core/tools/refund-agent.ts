@@ -4,7 +4,7 @@ import { turns } from "../../support/holdfast.ts";
 export const refund = (amount, more = {}) => ({ calls: [{ name: "refund", input: { amount, ...more } }] });
 
 /** An agent with one tool, `refund`, and the server behind it. By default the model refunds 10 and then answers. */
-export async function desk(holdfast, { tool = {}, answer, reply = turns(refund(10), "Done."), ...config } = {}) {
+export async function refundAgent(holdfast, { tool = {}, answer, reply = turns(refund(10), "Done."), ...config } = {}) {
   const server = await holdfast.receiver(answer);
   const definition = {
     description: "Refunds an order",
