@@ -10,8 +10,8 @@ import { PROMPTS } from "./task.ts";
 program
   .name("npm run bench:checkouts --")
   .description("Measures the Worker of each checkout against that of the first, in alternating blocks.")
-  .argument("<dirs...>")
-  .option("--rounds <count>", "of blocks", Number, 12)
+  .argument("<dirs...>", "at most four, or their objects go to sleep between blocks")
+  .option("--rounds <count>", "of blocks", Number, 10)
   .parse();
 const { rounds } = program.opts<{ rounds: number }>();
 
@@ -24,8 +24,8 @@ for (const dir of program.args) {
   contenders.push(contendersOf(rig).holdfast);
 }
 
-/** Each side's median time and mean CPU for one run on each of these agents at once. */
-async function measure(names: string[], plan: Plan) {
+/** The median time of one run on each of these agents at once, for each side in each round. */
+async function measure(names: string[], plan: Plan): Promise<number[][]> {
   const sides = contenders.map(({ run, settle }) => ({
     async sample() {
       const startedAt = performance.now();
@@ -34,13 +34,20 @@ async function measure(names: string[], plan: Plan) {
     },
     settle,
   }));
-  return (await compare(sides, plan)).map(({ timings, cpuMs }) => [median(timings.map(({ ms }) => ms)), cpuMs]);
+  const blockAt = (times: number[], round: number) => times.slice(round * plan.block, (round + 1) * plan.block);
+  return (await compare(sides, plan)).map(({ timings }) => {
+    const times = timings.map(({ ms }) => ms);
+    return Array.from({ length: plan.rounds }, (_, round) => median(blockAt(times, round)));
+  });
 }
 
-const w4 = await measure(agents, { warmUp: 6, rounds: Math.ceil(rounds / 3), block: 4 });
-const w2 = await measure(agents.slice(0, 1), { warmUp: 30, rounds, block: 25 });
-const figures = program.args.map((_, side) => [...(w2[side] ?? []), ...(w4[side] ?? [])]);
-const cell = (value: number, column: number) =>
-  `${figure(value, 1)} (${figure(value / (figures[0]?.[column] ?? 0), 2)})`;
-const heading = ["In ms, and as a ratio to the first", "W2", "W2's CPU", "W4", "W4's CPU"];
-console.log(toMarkdown([heading, ...figures.map((row, side) => [program.args[side] ?? "", ...row.map(cell)])]));
+/** The machine's speed drifts, so each block is compared with the first side's block of the same round. */
+function cells(measured: number[][], side: number): string[] {
+  const [first = [], own = []] = [measured[0], measured[side]];
+  return [figure(median(own), 1), figure(median(own.map((ms, round) => ms / (first[round] ?? 0))), 2)];
+}
+
+const w4 = await measure(agents, { warmUp: 10, rounds, block: 2 });
+const w2 = await measure(agents.slice(0, 1), { warmUp: 20, rounds, block: 20 });
+const rows = program.args.map((dir, side) => [dir, ...cells(w2, side), ...cells(w4, side)]);
+console.log(toMarkdown([["Checkout", "W2, ms", "Times the first", "W4, ms", "Times the first"], ...rows]));

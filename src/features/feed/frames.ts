@@ -29,7 +29,7 @@ export function frameOf(event: FeedEvent): string {
 export function matchesFilter(event: FeedEvent, { kind, team, agent, channel }: FeedFilter): boolean {
   const fits = (list: string | undefined, ...values: (string | null | undefined)[]) =>
     list === undefined || list.split(",").some((wanted) => values.includes(wanted));
-  const sender = event.event === "channel.message" ? event.data.sender : undefined;
+  const sender = "sender" in event.data && typeof event.data.sender === "string" ? event.data.sender : undefined;
   return (
     fits(kind, event.event, event.event.split(".")[0]) &&
     fits(team, event.team) &&

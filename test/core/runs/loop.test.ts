@@ -38,7 +38,7 @@ async function drive(world, stored) {
   const checks = [reviewCheck({ runs: { spec: () => spec }, proposals: { changes: () => [] } })];
   // A copy, as after a restart, so that nothing that was derived from the steps is still in memory.
   const steps = JSON.parse(JSON.stringify(stored));
-  const run = { head: { id: "a.1" }, request: { task: { kind: "conversation", input: "Go." } }, steps, chars: 0 };
+  const run = { record: { id: "a.1" }, request: { task: { kind: "conversation", input: "Go." } }, steps, chars: 0 };
   const append = (step) => steps.push({ ...step, seq: steps.length, at: 0 });
   const count = (kind) => stepsOf(steps, kind).length;
 

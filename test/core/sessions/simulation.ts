@@ -34,7 +34,7 @@ export function simulate(server) {
     const create = (request) =>
       log.create({ id: uniqueName("run"), locks: true, deadline: 0 }, { ...request, session: name }, "");
     const history = () => histories.of(state.run);
-    const end = (status) => log.update(state.run.head, { status, endedAt: 1 });
+    const end = (status) => log.update(state.run.record, { status, endedAt: 1 });
 
     /** Compacts until the request fits, as a run does. */
     function fit({ refusal, summaryFails = false } = {}) {
@@ -104,7 +104,7 @@ export function simulate(server) {
       /** Another session with the same past, in the middle of the same run. */
       branch() {
         const other = session({ ...state });
-        for (const head of [...log.recordsOfSession(name, { before: state.run.head.seq })].reverse())
+        for (const head of [...log.recordsOfSession(name, { before: state.run.record.seq })].reverse())
           log.copy(head, { id: uniqueName("run"), session: other.name, owner: other.name });
         other.state.run = other.create(state.run.request);
         for (const { seq: _, at: __, ...step } of state.run.steps.slice(1)) other.add(step);

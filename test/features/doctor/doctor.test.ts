@@ -85,7 +85,7 @@ test("work is stuck once it has made no progress for a quarter of an hour, howev
     asking: ["waiting", { kind: "approval.requested", at: 0 }, waiting("approval", minutes(19))],
     parent: ["waiting", { kind: "child.started", at: 0 }, waiting("children", 0)],
   };
-  const get = (id) => ({ head: { id, status: runs[id][0] }, steps: runs[id].slice(1) });
+  const get = (id) => ({ record: { id, status: runs[id][0] }, steps: runs[id].slice(1) });
   const host = {
     runs: { unfinished: new Map(Object.entries(runs)), get },
     now: () => minutes(20),

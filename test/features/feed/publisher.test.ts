@@ -15,7 +15,7 @@ function publisher(isListening) {
       publish: async (_agent, frames) => seen.batches.push(frames) > 0,
     }),
   });
-  const run = { request: {}, head: { id: "a.1" }, steps: [] };
+  const run = { request: {}, record: { id: "a.1" }, steps: [] };
   return { seen, step: (kind, seq = 0) => onStep(run, { kind, seq, at: 0 }), flush: () => seen.due.shift()() };
 }
 

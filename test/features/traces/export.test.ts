@@ -22,7 +22,7 @@ function batchOf(size) {
     ...calls,
     { kind: "run.ended", status: "succeeded" },
   ];
-  return { head: { id: "a.1" }, request, steps: steps.map((step, seq) => ({ ...step, seq, at: seq })) };
+  return { record: { id: "a.1" }, request, steps: steps.map((step, seq) => ({ ...step, seq, at: seq })) };
 }
 
 async function exportOne({ run = batchOf(1), status = 200, now = 0, ...keys }) {

@@ -91,7 +91,7 @@ function usageOf(reply: RemoteReply, { inputTokens, outputTokens, requestBytes, 
 
 function pendingAfter({ log }: Pick<Runtime, "log">, after: number, limit: number): StoredCall[] {
   const pending: StoredCall[] = [];
-  for (const record of log.unfinished.values()) {
+  for (const record of [...log.unfinished.values()].sort((a, b) => a.seq - b.seq)) {
     if (pending.length === limit) break;
     const run = record.seq > after && mayWaitFor(log, record, "remote") ? log.open(record) : undefined;
     const open = run && openRemoteCall(run.steps);
