@@ -1,7 +1,7 @@
 import type { NewAlert } from "../contract/alerts.ts";
 import { markOpened } from "../storage/backup/object-store.ts";
 import { openDatabase } from "../storage/database.ts";
-import { formatOf, latestFormat, migrateTo, refuseNewer, refuseSealed } from "../storage/format.ts";
+import { assertKnownFormat, assertNotSealed, formatOf, latestFormat, migrateTo } from "../storage/format.ts";
 import { Outbox } from "../storage/outbox.ts";
 import type { LedgerEntry } from "./ledger/entries.ts";
 import type { ObjectOptions } from "./platform.ts";
@@ -19,9 +19,9 @@ interface Options {
 /** An object's migrated database and its outbox, with the senders that every object has. */
 export function openStorage({ ctx, platform, migrations }: ObjectOptions, options: Options) {
   const { owner, onDue, isBusy, complete = (entries) => entries } = options;
-  refuseSealed(ctx.storage.kv);
+  assertNotSealed(ctx.storage.kv);
   const [found, latest] = [formatOf(ctx.storage.sql), latestFormat(migrations)];
-  refuseNewer(`The storage of ${ctx.id.name ?? "an object"}`, found, latest);
+  assertKnownFormat(`The storage of ${ctx.id.name ?? "an object"}`, found, latest);
   markOpened(ctx);
   if (found < latest) {
     const migrated = migrateTo(ctx.storage, migrations, latest);
@@ -39,7 +39,7 @@ export function openStorage({ ctx, platform, migrations }: ObjectOptions, option
   });
   const ledger = outbox.sender<LedgerEntry>("ledger", (entries) => platform.writeLedger(complete(entries)), {
     survivesRestore: true,
-    patient: true,
+    lowPriority: true,
   });
   const agents = outbox.sender<AgentMessage>(
     "agent",

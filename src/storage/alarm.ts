@@ -1,6 +1,3 @@
-/** Work that is due sooner than this is left to a timer, and the alarm only stands behind it in case of a crash. */
-const BACKSTOP_MS = 2000;
-
 /** Gives a function that has `work` done once the current transaction is over, however often it is called until then. */
 export function coalesce(work: () => void): () => void {
   let isDue = false;
@@ -14,46 +11,23 @@ export function coalesce(work: () => void): () => void {
   };
 }
 
-/** An object's one alarm. Setting it is a write, so it is only ever brought forward; one that rings early is set again. */
+/** An object's one alarm. Setting it is a write, so it is only ever brought forward; one that fires early is set again. */
 export class Alarm {
   readonly #storage: Pick<DurableObjectStorage, "setAlarm">;
-  readonly #onTimer: (() => void) | undefined;
   #setFor = Infinity;
-  #timer: { time: number; id: ReturnType<typeof setTimeout> } | undefined;
 
-  /** An object that is often due gives `onTimer`, which saves it a write and a request each time. */
-  constructor(storage: Pick<DurableObjectStorage, "setAlarm">, onTimer?: () => void) {
+  constructor(storage: Pick<DurableObjectStorage, "setAlarm">) {
     this.#storage = storage;
-    this.#onTimer = onTimer;
   }
 
   setNoLaterThan(time: number): void {
-    if (time >= Math.min(this.#setFor, this.#timer?.time ?? Infinity)) return;
-    const now = Date.now();
-    const onTimer = time < now + BACKSTOP_MS ? this.#onTimer : undefined;
-    if (onTimer) {
-      this.#stopTimer();
-      const ring = () => {
-        this.#timer = undefined;
-        onTimer();
-      };
-      this.#timer = { time, id: setTimeout(ring, time - now) };
-    }
-
-    const alarmAt = onTimer ? now + BACKSTOP_MS : time;
-    if (alarmAt >= this.#setFor) return;
-    this.#setFor = alarmAt;
-    void this.#storage.setAlarm(alarmAt);
+    if (time >= this.#setFor) return;
+    this.#setFor = time;
+    void this.#storage.setAlarm(time);
   }
 
-  /** Call it when the alarm has rung, or may have been lost. */
+  /** Call it when the alarm has fired, or may have been lost. */
   unset(): void {
     this.#setFor = Infinity;
-    this.#stopTimer();
-  }
-
-  #stopTimer(): void {
-    if (this.#timer) clearTimeout(this.#timer.id);
-    this.#timer = undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../contract/errors.ts";
 
-const DELETES_AT_ONCE = 1000;
-/** R2 takes one write a second to a key, and refuses a second one with this code. */
+const KEYS_PER_DELETE = 1000;
+/** R2 takes one write per second to a key, and refuses a second one with this code. */
 const TOO_SOON = "(10058)";
 const WRITE_GAP_MS = 1100;
 
@@ -22,13 +22,13 @@ export class Blobs {
   }
 
   put(name: string, content: Uint8Array | string): Promise<void> {
-    return patiently(() => this.#bucket.put(this.keyOf(name), content));
+    return withOneRetry(() => this.#bucket.put(this.keyOf(name), content));
   }
 
   /** For a key that is named after its content, and so may be there already, or be written by another run just now. */
   putOnce(name: string, content: Uint8Array): Promise<void> {
     const key = this.keyOf(name);
-    return patiently(async () => (await this.#bucket.head(key)) ?? this.#bucket.put(key, content));
+    return withOneRetry(async () => (await this.#bucket.head(key)) ?? this.#bucket.put(key, content));
   }
 
   async get(name: string): Promise<Uint8Array | null> {
@@ -37,7 +37,7 @@ export class Blobs {
   }
 }
 
-async function patiently(write: () => Promise<unknown>): Promise<void> {
+async function withOneRetry(write: () => Promise<unknown>): Promise<void> {
   try {
     await write();
   } catch (error) {
@@ -49,12 +49,12 @@ async function patiently(write: () => Promise<unknown>): Promise<void> {
 
 export async function deleteBlobs(bucket: R2Bucket, deletion: BlobDeletion): Promise<void> {
   if ("keys" in deletion) {
-    for (let start = 0; start < deletion.keys.length; start += DELETES_AT_ONCE) {
-      await bucket.delete(deletion.keys.slice(start, start + DELETES_AT_ONCE));
+    for (let start = 0; start < deletion.keys.length; start += KEYS_PER_DELETE) {
+      await bucket.delete(deletion.keys.slice(start, start + KEYS_PER_DELETE));
     }
     return;
   }
-  const { objects, truncated } = await bucket.list({ prefix: deletion.prefix, limit: DELETES_AT_ONCE });
+  const { objects, truncated } = await bucket.list({ prefix: deletion.prefix, limit: KEYS_PER_DELETE });
   await deleteBlobs(bucket, { keys: objects.map(({ key }) => key) });
   if (truncated) await deleteBlobs(bucket, deletion);
 }

@@ -1,4 +1,4 @@
-import { type Placeholder, type SQLWrapper, sql } from "drizzle-orm";
+import { type SQLWrapper, sql } from "drizzle-orm";
 import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlite";
 
 /**
@@ -59,9 +59,5 @@ export function lazily<Value>(make: () => Value): () => Value {
 export const isAmong = (value: SQLWrapper, values: (string | number)[]) =>
   sql`${value} in (select value from json_each(${JSON.stringify(values)}))`;
 
-/** For `orderBy` in a prepared query. With Drizzle's `limit`, a bare parameter, SQLite plans it again at every use. */
-export const firstBy = (order: SQLWrapper, limit: number | Placeholder) =>
-  sql`${order} limit cast(${limit} as integer)`;
-
-/** A value of a prepared query. Drizzle fills it in several times as fast as a bare placeholder, but does not encode it. */
-export const given = (name: string) => sql`${sql.placeholder(name)}`;
+/** A placeholder for `set`, where Drizzle's types take only SQL. */
+export const setParam = (name: string) => sql`${sql.placeholder(name)}`;

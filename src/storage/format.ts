@@ -30,7 +30,7 @@ export function migrateTo(storage: DurableObjectStorage, { journal, migrations }
   return migrate(drizzle(storage), { migrations, journal: { entries: journal.entries.slice(0, format) } });
 }
 
-export function refuseNewer(what: string, found: number, known: number): void {
+export function assertKnownFormat(what: string, found: number, known: number): void {
   if (found <= known) return;
   throw new StoreClosed(
     `${what} has format ${found}, from a newer release of Holdfast; this one reads up to ${known}. Nothing in it was changed. Run the newer release again.`,
@@ -45,7 +45,7 @@ export function setSealed(kv: SyncKvStorage, sealed: boolean): void {
   else kv.delete(SEAL);
 }
 
-export function refuseSealed(kv: SyncKvStorage): void {
+export function assertNotSealed(kv: SyncKvStorage): void {
   if (!isSealed(kv)) return;
   throw new StoreClosed("A backup is being restored here. If that has stopped, run `holdfast restore` on it again.");
 }

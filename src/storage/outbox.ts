@@ -1,13 +1,15 @@
-import { and, count, eq, gt, isNull, lte, sql } from "drizzle-orm";
+import { and, count, eq, isNull, sql } from "drizzle-orm";
 import { isHoldfastError, messageOf } from "../contract/errors.ts";
-import { type Clock, type Database, firstBy, given } from "./database.ts";
+import type { Clock, Database } from "./database.ts";
 import { outbox } from "./outbox-schema.ts";
 import { retryDelay } from "./retry.ts";
 
-/** Rows wait this long for company, since a delivery costs about the same for one row as for fifty. */
-const GATHER_MS = 400;
-/** What can wait does so for this long while the owner is at work. It leaves the ledger less than two seconds behind. */
-const PATIENCE_MS = 1400;
+/** Messages wait this long to be batched, since a delivery costs about the same for one as for fifty. */
+const BATCH_DELAY_MS = 400;
+/** The longest that low-priority messages wait while the owner is busy. It keeps the ledger less than two seconds behind. */
+const LOW_PRIORITY_DELAY_MS = 1400;
+/** While a delivery is in flight the owner's alarm is this far off, in case of a crash. */
+const WATCHDOG_MS = 2000;
 const BATCH_ROWS = 100;
 const BATCH_CHARS = 4_000_000;
 
@@ -16,7 +18,7 @@ interface Row {
   message: string;
 }
 
-export interface OutboxOptions {
+interface OutboxOptions {
   db: Database;
   now: Clock;
   /** Called whenever `dueAt` may have come closer. */
@@ -26,10 +28,20 @@ export interface OutboxOptions {
   onParked: (row: { id: number; destination: string; reason: string }) => void;
 }
 
-/** Sends a batch. Throwing a `HoldfastError` refuses it for good; any other error is tried again. */
-export type Deliver<Message> = (messages: Message[], address: string) => Promise<void>;
+/** Sends a batch. Throwing a `HoldfastError` refuses it for good; any other error is retried. */
+type Deliver<Message> = (messages: Message[], address: string) => Promise<void>;
 
-/** One kind of receiver. `address` tells apart receivers of that kind, such as agents. */
+interface SenderOptions {
+  /**
+   * Whether its waiting messages, or those of these kinds, are still sent after a restore. Only a message that brings
+   * another store up to date may be: the deployment that was backed up may have acted on any other.
+   */
+  survivesRestore: boolean | string[];
+  /** Nobody acts on its messages, so a busy owner sends them in larger batches. */
+  lowPriority?: boolean;
+}
+
+/** Sends to one kind of receiver. `address` tells apart receivers of that kind, such as agents. */
 export interface OutboxSender<Message> {
   /** Call it in the transaction that makes the message true. */
   add(message: Message, address?: string): void;
@@ -37,116 +49,89 @@ export interface OutboxSender<Message> {
   send(message: Message, address?: string): void;
   /** Tries now, and resolves when what was waiting has been tried. Never rejects. */
   flush(address?: string): Promise<void>;
-  /** Lets waiting messages ride on a call that is going there anyway. Only for messages whose order does not matter. */
+  /** Adds the waiting messages to a call that goes to their receiver anyway. Only for messages whose order does not matter. */
   piggyback<Result>(call: (messages: Message[]) => Promise<Result>): Promise<Result>;
 }
 
-export interface SenderOptions {
-  /**
-   * Whether its waiting messages, or those of these kinds, are still sent after a restore. Only a message that brings
-   * another store up to date may be: the deployment that was backed up may have acted on any other.
-   */
-  survivesRestore: boolean | string[];
-  /** Nobody acts on its messages, so a busy owner lets more of them gather. */
-  patient?: boolean;
-}
-
-/** Rows that do not get through: parked for `refusal`, or else being tried again. */
+/** Rows that do not get through: parked with a `refusal`, or else being retried. */
 export interface OutboxProblem {
   destination: string;
   rows: number;
   refusal: string | null;
 }
 
+/** When to look at one destination's rows. The rows themselves are always read from storage. */
 interface Destination {
+  /** Null if it has no rows. */
   dueAt: number | null;
-  /** How long what is due may be put off while the owner is busy. */
-  patientUntil: number;
+  /** When the oldest of its rows began to wait. */
+  since: number;
   failures: number;
   draining: boolean;
   /** Resolves each call of `flush` whose rows have yet to be tried, oldest first. */
   flushes: (() => void)[];
-  /** The rows that are riding on calls, by call. */
-  carried: Map<Promise<unknown>, Row[]>;
-  /**
-   * Deleting a row is a write, which a reply would wait for. So where rows ride on calls, those up to this id have
-   * arrived and are deleted together when the destination is next due. After a crash they are sent once more.
-   */
-  arrivedThrough: number;
-  takesRides: boolean;
-  /** False from when all its rows have been read until another is added, which saves looking. */
-  mayHaveMore: boolean;
+  /** The rows that `piggyback` has in flight, by call. */
+  inFlight: Map<Promise<unknown>, Row[]>;
 }
 
-const param = sql.placeholder;
-
-/** Messages that are committed with a change and sent until their receiver confirms, in order for each destination. */
+/** A transactional outbox: messages are stored with a change, and sent in order until their receiver confirms. */
 export class Outbox {
   readonly #options: OutboxOptions;
   readonly #queries;
-  readonly #delivers = new Map<string, (rows: Row[], address: string) => Promise<void>>();
-  readonly #survivors = new Map<string, SenderOptions["survivesRestore"]>();
-  readonly #patient = new Set<string>();
+  readonly #senders = new Map<string, SenderOptions & { deliver(rows: Row[], address: string): Promise<void> }>();
   readonly #destinations = new Map<string, Destination>();
 
   constructor(options: OutboxOptions) {
     const { db } = options;
-    const isWaiting = and(eq(outbox.destination, param("destination")), isNull(outbox.parked));
     this.#options = options;
     this.#queries = {
       add: db
         .insert(outbox)
-        .values({ destination: given("destination"), message: given("message") })
+        .values({ destination: sql.placeholder("destination"), message: sql.placeholder("message") })
         .prepare(),
       next: db
         .select({ id: outbox.id, message: outbox.message })
         .from(outbox)
-        .where(and(isWaiting, gt(outbox.id, param("after"))))
-        .orderBy(firstBy(outbox.id, BATCH_ROWS))
+        .where(and(eq(outbox.destination, sql.placeholder("destination")), isNull(outbox.parked)))
+        .orderBy(outbox.id)
+        .limit(BATCH_ROWS)
         .prepare(),
-      confirmThrough: db
+      delete: db
         .delete(outbox)
-        .where(and(isWaiting, lte(outbox.id, param("id"))))
-        .prepare(),
-      confirm: db
-        .delete(outbox)
-        .where(sql`${outbox.id} in (select value from json_each(${param("ids")}))`)
+        .where(sql`${outbox.id} in (select value from json_each(${sql.placeholder("ids")}))`)
         .prepare(),
     };
+
     const waiting = db.selectDistinct({ name: outbox.destination }).from(outbox).where(isNull(outbox.parked)).all();
     for (const { name } of waiting) this.#destination(name).dueAt = options.now();
   }
 
-  sender<Message>(
-    kind: string,
-    deliver: Deliver<Message>,
-    { survivesRestore, patient = false }: SenderOptions,
-  ): OutboxSender<Message> {
-    this.#survivors.set(kind, survivesRestore);
+  sender<Message>(kind: string, deliver: Deliver<Message>, options: SenderOptions): OutboxSender<Message> {
     const parse = (rows: Row[]): Message[] => rows.map(({ message }) => JSON.parse(message));
-    this.#delivers.set(kind, (rows, address) => deliver(parse(rows), address));
-    if (patient) this.#patient.add(`${kind}:`);
+    this.#senders.set(kind, { ...options, deliver: (rows, address) => deliver(parse(rows), address) });
     const add = (message: Message, address = "") => this.#add(`${kind}:${address}`, JSON.stringify(message));
     const flush = (address = "") => this.#flush(`${kind}:${address}`);
     return {
       add,
       send: (message, address) => {
         add(message, address);
-        void flush(address);
+        this.#options.db.afterCommit(() => void flush(address));
       },
       flush,
-      piggyback: (call) => this.#carry(`${kind}:`, (rows) => call(parse(rows))),
+      piggyback: (call) => this.#piggyback(`${kind}:`, (rows) => call(parse(rows))),
     };
   }
 
-  /** When `drainDue` should next be called. While a delivery is in flight this is a watchdog for it. */
+  /** When `drainDue` should next be called. */
   get dueAt(): number {
-    const watchdog = this.#options.now() + GATHER_MS * 5;
-    let earliest = Infinity;
-    for (const { dueAt, draining } of this.#destinations.values()) {
-      if (dueAt !== null) earliest = Math.min(earliest, draining ? watchdog : dueAt);
-    }
-    return earliest;
+    const watchdog = this.#options.now() + WATCHDOG_MS;
+    return this.#destinations
+      .values()
+      .reduce(
+        (earliest, { dueAt, draining }) =>
+          dueAt === null ? earliest : Math.min(earliest, draining ? watchdog : dueAt),
+        Infinity,
+      );
   }
 
   problems(): OutboxProblem[] {
@@ -156,51 +141,43 @@ export class Outbox {
       .groupBy(outbox.destination, outbox.parked)
       .all()
       .filter(({ destination, refusal }) => refusal !== null || this.#destination(destination).failures > 0)
-      .map((trouble) => ({ ...trouble, destination: trouble.destination.replace(/:$/, "") }));
+      .map((problem) => ({ ...problem, destination: problem.destination.replace(/:$/, "") }));
   }
 
-  /** Call it before the first `await` after a restore, when the outbox would drain. Gives how many rows it dropped. */
+  /** Call it before the first `await` after a restore, when the outbox would drain. Returns how many rows it dropped. */
   dropAfterRestore(): number {
-    const { db } = this.#options;
     const kind = sql<string>`ifnull(${outbox.message} ->> '$.kind', '')`;
-    const rows = db
+    const rows = this.#options.db
       .select({ id: outbox.id, destination: outbox.destination, kind })
       .from(outbox)
       .where(isNull(outbox.parked))
       .all();
     const dropped = rows.filter((row) => {
-      const survives = this.#survivors.get(row.destination.split(":", 1).join()) ?? false;
+      const survives = this.#senderOf(row.destination)?.survivesRestore ?? false;
       return Array.isArray(survives) ? !survives.includes(row.kind) : !survives;
     });
-    this.#queries.confirm.run({ ids: JSON.stringify(dropped.map(({ id }) => id)) });
+    this.#delete(dropped);
     return dropped.length;
   }
 
   drainDue(): void {
     const now = this.#options.now();
     for (const [name, destination] of this.#destinations) {
-      const { dueAt, draining } = destination;
-      if (dueAt === null || dueAt > now || draining) continue;
-      const later = this.#patient.has(name) ? this.#putOff(destination) : undefined;
-      if (later) destination.dueAt = later;
+      if (destination.dueAt === null || destination.dueAt > now || destination.draining) continue;
+      const latest = destination.since + LOW_PRIORITY_DELAY_MS;
+      const canWait = this.#senderOf(name)?.lowPriority && now < latest && this.#options.isBusy?.();
+      if (canWait) destination.dueAt = Math.min(latest, now + BATCH_DELAY_MS);
       else void this.#drain(name, destination);
     }
   }
 
-  /** When to look again, if the owner is busy and there is patience left. */
-  #putOff({ patientUntil }: Destination): number | undefined {
-    const now = this.#options.now();
-    return now < patientUntil && this.#options.isBusy?.() ? Math.min(patientUntil, now + GATHER_MS) : undefined;
-  }
-
+  /** After a rollback the destination is due with no rows, which costs one look. */
   #add(name: string, message: string): void {
     this.#queries.add.run({ destination: name, message });
     const destination = this.#destination(name);
-    destination.mayHaveMore = true;
     if (destination.dueAt !== null) return;
-    const now = this.#options.now();
-    destination.dueAt = now + GATHER_MS;
-    destination.patientUntil = now + PATIENCE_MS;
+    destination.since = this.#options.now();
+    destination.dueAt = destination.since + BATCH_DELAY_MS;
     this.#options.onDue();
   }
 
@@ -212,17 +189,18 @@ export class Outbox {
   }
 
   async #drain(name: string, destination: Destination): Promise<void> {
-    const startedAt = this.#options.now();
+    const { now } = this.#options;
+    const startedAt = now();
     destination.draining = true;
     try {
-      // This await also lets the transaction that called `flush` commit. No row is carried from here on.
-      await Promise.allSettled(destination.carried.keys());
+      // This await also lets the transaction that called `flush` commit. No row is piggybacked from here on.
+      await Promise.allSettled(destination.inFlight.keys());
       await this.#sendAll(name, destination);
-      destination.failures = 0;
-      destination.dueAt = this.#tidy(name, destination, startedAt);
+      const hasMore = this.#queries.next.all({ destination: name }).length > 0;
+      Object.assign(destination, { failures: 0, since: startedAt, dueAt: hasMore ? now() + BATCH_DELAY_MS : null });
     } catch (error) {
       console.warn({ event: "outbox.retry", destination: name, error: messageOf(error) });
-      destination.dueAt = this.#options.now() + retryDelay(destination.failures++);
+      destination.dueAt = now() + retryDelay(destination.failures++);
     } finally {
       destination.draining = false;
       for (const resolve of destination.flushes.splice(0)) resolve();
@@ -230,32 +208,14 @@ export class Outbox {
     }
   }
 
-  /** After a delivery. Gives when the destination is next due. */
-  #tidy(name: string, destination: Destination, startedAt: number): number | null {
-    const now = this.#options.now();
-    const { arrivedThrough, dueAt } = destination;
-    if (arrivedThrough > 0) {
-      const later = dueAt !== null && dueAt > now ? Math.min(dueAt, now + GATHER_MS) : this.#putOff(destination);
-      if (later) return later;
-      this.#queries.confirmThrough.run({ destination: name, id: arrivedThrough });
-      destination.arrivedThrough = 0;
-    }
-    destination.patientUntil = startedAt + PATIENCE_MS;
-    return destination.mayHaveMore ? now + GATHER_MS : null;
-  }
-
-  /**
-   * A busy agent's outbox is never empty. So a flush does not wait for the rows that came after it, and those gather
-   * like any others unless another flush asks for them.
-   */
+  /** A busy agent's outbox is never empty, so a flush does not wait for the rows that came after it. */
   async #sendAll(name: string, destination: Destination): Promise<void> {
     const { flushes } = destination;
     for (;;) {
-      const waiting = this.#waiting(name);
+      const waiting = this.#queries.next.all({ destination: name });
       const rows = nextBatch(waiting, destination);
-      const isAll = rows.length === waiting.length && rows.length < BATCH_ROWS;
-      destination.mayHaveMore = !isAll;
       if (rows.length === 0) return;
+      const isAll = rows.length === waiting.length && rows.length < BATCH_ROWS;
       const served = isAll ? flushes.length : 0;
       await this.#send(name, rows);
       if (isAll && served === flushes.length) return;
@@ -264,12 +224,11 @@ export class Outbox {
   }
 
   async #send(name: string, rows: Row[]): Promise<void> {
-    const [kind = "", address = ""] = name.split(":");
-    const deliver = this.#delivers.get(kind);
-    if (!deliver) throw new Error(`This version has no route for ${kind}`);
+    const sender = this.#senderOf(name);
+    if (!sender) throw new Error(`This release has no sender for ${name}`);
     try {
-      await deliver(rows, address);
-      this.#confirm(name, rows, { areOldest: true });
+      await sender.deliver(rows, name.split(":")[1] ?? "");
+      this.#delete(rows);
     } catch (error) {
       if (!isHoldfastError(error)) throw error;
       // One bad row must not hold back the rest of its batch.
@@ -280,30 +239,23 @@ export class Outbox {
     }
   }
 
-  async #carry<Result>(name: string, call: (rows: Row[]) => Promise<Result>): Promise<Result> {
+  async #piggyback<Result>(name: string, call: (rows: Row[]) => Promise<Result>): Promise<Result> {
     const destination = this.#destination(name);
-    destination.takesRides = true;
-    // A row has one sender at a time, since its id may be used again once it is confirmed.
-    const rows = destination.dueAt === null || destination.draining ? [] : nextBatch(this.#waiting(name), destination);
+    // A row has one sender at a time, since its id may be used again once it is deleted.
+    const isAvailable = destination.dueAt !== null && !destination.draining;
+    const rows = isAvailable ? nextBatch(this.#queries.next.all({ destination: name }), destination) : [];
     if (rows.length === 0) return call([]);
-    const areOldest = destination.carried.size === 0;
-    const ride = call(rows).then((result) => {
-      this.#confirm(name, rows, { areOldest });
+
+    const sending = call(rows).then((result) => {
+      this.#delete(rows);
       return result;
     });
-    destination.carried.set(ride, rows);
-    return ride.finally(() => destination.carried.delete(ride));
+    destination.inFlight.set(sending, rows);
+    return sending.finally(() => destination.inFlight.delete(sending));
   }
 
-  #waiting(name: string): Row[] {
-    return this.#queries.next.all({ destination: name, after: this.#destination(name).arrivedThrough });
-  }
-
-  #confirm(name: string, rows: Row[], { areOldest }: { areOldest: boolean }): void {
-    const destination = this.#destination(name);
-    const ids = rows.map(({ id }) => id);
-    if (destination.takesRides && areOldest) destination.arrivedThrough = Math.max(...ids);
-    else this.#queries.confirm.run({ ids: JSON.stringify(ids) });
+  #delete(rows: { id: number }[]): void {
+    this.#queries.delete.run({ ids: JSON.stringify(rows.map(({ id }) => id)) });
   }
 
   #park(destination: string, { id }: Row, reason: string): void {
@@ -313,32 +265,30 @@ export class Outbox {
     });
   }
 
+  #senderOf(destination: string) {
+    return this.#senders.get(destination.slice(0, destination.indexOf(":")));
+  }
+
   #destination(name: string): Destination {
-    let destination = this.#destinations.get(name);
-    if (!destination) {
-      destination = {
-        dueAt: null,
-        patientUntil: 0,
-        failures: 0,
-        draining: false,
-        flushes: [],
-        carried: new Map(),
-        arrivedThrough: 0,
-        takesRides: false,
-        mayHaveMore: true,
-      };
-      this.#destinations.set(name, destination);
-    }
+    const destination = this.#destinations.get(name) ?? {
+      dueAt: null,
+      since: 0,
+      failures: 0,
+      draining: false,
+      flushes: [],
+      inFlight: new Map(),
+    };
+    this.#destinations.set(name, destination);
     return destination;
   }
 }
 
-/** As many of the waiting rows as fit in one message, without those that are riding on a call. */
-function nextBatch(waiting: Row[], { carried }: Destination): Row[] {
-  const claimed = new Set([...carried.values()].flat().map(({ id }) => id));
+/** As many of the waiting rows as fit in one message, without those that are in flight. */
+function nextBatch(waiting: Row[], { inFlight }: Destination): Row[] {
+  const taken = new Set([...inFlight.values()].flat().map(({ id }) => id));
   let chars = 0;
   return waiting.filter(({ id, message }, position) => {
     chars += message.length;
-    return (position === 0 || chars <= BATCH_CHARS) && !claimed.has(id);
+    return (position === 0 || chars <= BATCH_CHARS) && !taken.has(id);
   });
 }

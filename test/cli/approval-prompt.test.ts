@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { approvalPrompt } from "../../src/cli/approval-prompt.ts";
 import { printErr } from "../../src/cli/terminal.ts";
-import { decide, refundAgent, pending } from "../core/tools/refund-agent.ts";
+import { decide, pending, refundAgent } from "../core/tools/refund-agent.ts";
 import { sharedHoldfast } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { KIB, LIMITS, MIB } from "../../src/contract/limits.ts";
-import { refundAgent, pending, refund } from "../core/tools/refund-agent.ts";
+import { pending, refund, refundAgent } from "../core/tools/refund-agent.ts";
 import { sharedHoldfast, turns } from "../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();

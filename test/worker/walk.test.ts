@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { endpoints } from "../../src/contract/routes.ts";
-import { refundAgent, pending, refund } from "../core/tools/refund-agent.ts";
+import { pending, refund, refundAgent } from "../core/tools/refund-agent.ts";
 import { startHoldfast, turns } from "../support/holdfast.ts";
 
 // An instance of its own, since a walk with the admin token pauses the fleet and deletes what it finds.

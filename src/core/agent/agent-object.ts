@@ -6,7 +6,7 @@ import type { PageQuery } from "../../contract/fields.ts";
 import type { Route } from "../../contract/routes.ts";
 import type { Settings } from "../../contract/settings.ts";
 import { objectStore } from "../../storage/backup/object-store.ts";
-import { isSealed, refuseSealed } from "../../storage/format.ts";
+import { assertNotSealed, isSealed } from "../../storage/format.ts";
 import type { Deployment } from "../feature.ts";
 import type { Changes } from "../files/changes.ts";
 import { PASSAGE_TEXT } from "../files/search/search-index.ts";
@@ -207,7 +207,7 @@ export class Agent extends PlatformObject implements AgentPort {
 
   get #existing(): AgentInstance {
     if (this.#instance?.runtime.files.exists) return this.#instance;
-    refuseSealed(this.ctx.storage.kv);
+    assertNotSealed(this.ctx.storage.kv);
     throw noSuchAgent(this.ctx.id.name ?? "of that name");
   }
 
@@ -222,7 +222,7 @@ export class Agent extends PlatformObject implements AgentPort {
 
   /** Storage is created only here, so that looking up an agent that does not exist leaves nothing behind. */
   #open(name: string): AgentInstance {
-    if (!this.#instance) refuseSealed(this.ctx.storage.kv);
+    if (!this.#instance) assertNotSealed(this.ctx.storage.kv);
     this.#instance ??= createAgent(this, this.#deployment, name);
     return this.#instance;
   }

@@ -44,7 +44,7 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
   const { ctx, platform } = object;
 
   const now = Date.now;
-  const alarm = new Alarm(ctx.storage, () => runDueWork());
+  const alarm = new Alarm(ctx.storage);
 
   const scheduleWork = coalesce(() => runDueWork());
   let failures = 0;
@@ -81,13 +81,9 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
     { survivesRestore: true },
   );
   const purges = outbox.sender<null>("purge", () => runtime.files.index.purge(), { survivesRestore: true });
-  const callFleet = withCachedStub(() => fleetOf(platform));
   const fleet = new FleetClient({
-    port: {
-      currentSettings: () => callFleet((stub) => stub.currentSettings()),
-      hold: (call) => callFleet((stub) => stub.hold(call)),
-    },
-    route: outbox.sender<FleetMessage>("fleet", (messages) => callFleet((stub) => stub.receive(messages)), {
+    stub: () => fleetOf(platform),
+    sender: outbox.sender<FleetMessage>("fleet", (messages) => fleetOf(platform).receive(messages), {
       survivesRestore: true,
     }),
     registration: () => registrationOf(profile, files.spec),
@@ -170,19 +166,5 @@ function peersOf(platform: Platform): Peers {
     checkRoomForAgent: () => fleetOf(platform).checkRoomForAgent(),
     isCalling: (job) => helperOf(platform, job).isCalling(job),
     hangUp: (job) => helperOf(platform, job).hangUp(job),
-  };
-}
-
-/** Reuses a stub until a call fails, because creating one for every call to `Fleet` is measurably slower. */
-function withCachedStub<Stub>(find: () => Stub) {
-  let stub: Stub | undefined;
-  return async <Result>(call: (stub: Stub) => Promise<Result>): Promise<Result> => {
-    try {
-      stub ??= find();
-      return await call(stub);
-    } catch (error) {
-      stub = undefined;
-      throw error;
-    }
   };
 }

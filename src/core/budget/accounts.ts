@@ -4,7 +4,7 @@ import type { Account } from "../../contract/money.ts";
 import type { Clock, Database } from "../../storage/database.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { Balances } from "./balances.ts";
-import { type Books, decide } from "./decide.ts";
+import { type AccountsView, decide } from "./decide.ts";
 import type { AccountLimit, HoldAnswer, HoldAsk, HoldClose, HoldRequest } from "./holds.ts";
 import { toDollars } from "./money.ts";
 import { abandonedAlert, breachAlert, thresholdAlert, thresholdsOf } from "./notices.ts";
@@ -17,14 +17,14 @@ const ABANDONED_MS = LIMITS.runLifetimeS * 1000 + DAY_MS;
 
 /** A timer can take a chain up again long after its last call. */
 const CHAIN_KEPT_MS = TEAM_LIMITS.chainKeptDays * DAY_MS;
-/** Longer than any ask stays in flight. */
+/** Longer than any request for a hold stays in flight. */
 const TOMBSTONE_MS = DAY_MS;
 
 export interface AccountsOptions {
   db: Database;
   now: Clock;
 
-  terms: () => EffectiveLimits;
+  limits: () => EffectiveLimits;
   /** Called inside the transaction that gave rise to the alert. */
   raise: (alert: NewAlert) => void;
 }
@@ -33,7 +33,7 @@ export interface AccountsOptions {
 export class Accounts {
   readonly #options: AccountsOptions;
   readonly #balances: Balances;
-  readonly #line = new WaitQueue();
+  readonly #queue = new WaitQueue();
 
   constructor(options: AccountsOptions) {
     this.#options = options;
@@ -45,7 +45,7 @@ export class Accounts {
   }
 
   get waiting(): number {
-    return this.#line.length;
+    return this.#queue.length;
   }
 
   take(request: HoldRequest): HoldAnswer {
@@ -55,24 +55,24 @@ export class Accounts {
     if (request.asks.some((ask) => this.#isLate(ask))) return { kind: "closed" };
 
     const now = this.#options.now();
-    const terms = this.#options.terms();
-    return this.#balances.change(() => {
-      // Asked again, so its call has not left: judge it under today's caps. It has had its turn in the line.
+    const limits = this.#options.limits();
+    return this.#options.db.transaction(() => {
+      // A hold that is requested again has not been used yet, so it is decided under the current caps. It has had its turn in the queue.
       for (const ask of request.asks) this.#balances.release(ask.id);
-      const books = this.#books(terms);
-      const decision = decide(request, earlier ? books : this.#line.booksFor(id, books, now));
+      const view = this.#view(limits);
+      const decision = decide(request, earlier ? view : this.#queue.viewFor(id, view, now));
       if (decision.kind === "wait") {
-        this.#line.join(request, now);
+        this.#queue.join(request, now);
         return { kind: "wait" };
       }
-      // A refused call keeps its place, since it may ask again at once, for less or on the fallback model.
+      // A refused call keeps its position, since it may ask again at once, for less or on the fallback model.
       if (decision.kind === "refuse") return { kind: "refused", shortfall: decision.shortfall };
 
-      this.#line.leave(id);
+      this.#queue.leave(id);
       for (const { ask, ...grant } of decision.grants) {
         this.#balances.open(
           ask.id,
-          { ...grant, serial: ask.serial, caller: ask.payers[0], day: terms.calendar.day.label },
+          { ...grant, serial: ask.serial, caller: ask.payers[0], day: limits.calendar.day.label },
           now,
         );
       }
@@ -83,9 +83,9 @@ export class Accounts {
   /** Charges each hold to the accounts, and so to the day and month, that it was taken at. */
   close(closes: HoldClose[]): void {
     const now = this.#options.now();
-    this.#balances.change(() => {
+    this.#options.db.transaction(() => {
       for (const { id, nanos } of closes) {
-        this.#line.leave(id);
+        this.#queue.leave(id);
         const hold = this.#balances.close(id, nanos, now);
         if (!hold || nanos === 0) continue;
         for (const account of hold.accounts) this.#warn(account, now);
@@ -96,7 +96,9 @@ export class Accounts {
 
   /** The waiting runs that should ask again now. */
   takeReady(): string[] {
-    return this.#line.length === 0 ? [] : this.#line.takeReady(this.#books(this.#options.terms()), this.#options.now());
+    return this.#queue.length === 0
+      ? []
+      : this.#queue.takeReady(this.#view(this.#options.limits()), this.#options.now());
   }
 
   spentOn({ key }: Pick<AccountLimit, "key">): number {
@@ -113,33 +115,24 @@ export class Accounts {
     };
   }
 
-  /** After a restore, when nobody will say what these calls cost. Gives the sum. */
+  /** After a restore, when nobody will say what these calls cost. Returns the sum. */
   chargeOpenHolds(): number {
-    const closes = this.#balances
-      .takenBefore(Number.MAX_SAFE_INTEGER)
-      .map((id) => ({ id, nanos: this.#balances.openHold(id)?.nanos ?? 0 }));
+    const closes = this.#balances.takenBefore(Number.MAX_SAFE_INTEGER);
     this.close(closes);
     return closes.reduce((sum, { nanos }) => sum + nanos, 0);
   }
 
-  post(): void {
-    this.#balances.change(() => this.#balances.post());
-  }
-
-  /** Charges in full the holds whose owner has lost its storage, and forgets what can no longer matter. */
-  tidy(): void {
+  /** Charges in full the holds whose owner has lost its storage, and deletes what can no longer matter. */
+  cleanUp(): void {
     const now = this.#options.now();
-    this.#balances.change(() => {
-      for (const id of this.#balances.takenBefore(now - ABANDONED_MS)) {
-        const hold = this.#balances.openHold(id);
-        if (!hold) continue;
-        this.close([{ id, nanos: hold.nanos }]);
-        this.#options.raise(abandonedAlert(id, hold));
-      }
-      this.#balances.forget({
-        closedBefore: now - TOMBSTONE_MS,
-        chargedBefore: now - ABANDONED_MS,
-        chainsChargedBefore: now - CHAIN_KEPT_MS,
+    this.#options.db.transaction(() => {
+      const abandoned = this.#balances.takenBefore(now - ABANDONED_MS);
+      this.close(abandoned);
+      for (const { id, hold } of abandoned) this.#options.raise(abandonedAlert(id, hold));
+      this.#balances.prune({
+        closed: now - TOMBSTONE_MS,
+        charged: now - ABANDONED_MS,
+        chainCharged: now - CHAIN_KEPT_MS,
       });
     });
   }
@@ -157,14 +150,15 @@ export class Accounts {
     for (const share of crossed) this.#options.raise(thresholdAlert(account, share, spent));
   }
 
-  #books(terms: EffectiveLimits): Books {
+  #view(limits: EffectiveLimits): AccountsView {
+    // The wait queue asks for the same few accounts many times.
+    const spent = new Map<string, number>();
     return {
-      accountsOf: (ask) => accountsOf(ask, terms),
-      standingOf: (key) => ({
-        spent: this.#balances.balanceOf(key).spent,
-        held: this.#balances.heldOn(key),
-        contended: false,
-      }),
+      accountsOf: (ask) => accountsOf(ask, limits),
+      stateOf: (key) => {
+        if (!spent.has(key)) spent.set(key, this.spentOn({ key }));
+        return { spent: spent.get(key) ?? 0, held: this.#balances.heldOn(key), contended: false };
+      },
     };
   }
 }

@@ -1,16 +1,16 @@
 import type { CapAction } from "../../contract/money.ts";
 import { type AccountLimit, type HoldAsk, type HoldRequest, heldFor, type Shortfall } from "./holds.ts";
 
-interface Standing {
+interface AccountState {
   spent: number;
   held: number;
   /** An earlier request is waiting for room on this account. */
   contended: boolean;
 }
 
-export interface Books {
+export interface AccountsView {
   accountsOf(ask: HoldAsk): AccountLimit[];
-  standingOf(key: string): Standing;
+  stateOf(key: string): AccountState;
 }
 
 interface Granted {
@@ -29,21 +29,21 @@ export type Decision =
 const STRICTNESS: Record<CapAction, number> = { skip: 0, alert: 0, wait: 1, fallback: 2 };
 
 /** The rule that keeps a cap: a request is granted only if spent, held and its own worst case fit every limit. */
-export function decide(request: HoldRequest, books: Books): Decision {
+export function decide(request: HoldRequest, view: AccountsView): Decision {
   const needed = new Map<string, number>();
   const blockedOn = new Set<string>();
   const shortfalls = new Map<string, Shortfall>();
 
   const grants = request.asks.map((ask, position): Granted => {
-    const accounts = books.accountsOf(ask);
-    const outputTokens = fittingOutput(ask, request.minOutputTokens, accounts, books);
+    const accounts = view.accountsOf(ask);
+    const outputTokens = fittingOutput(ask, request.minOutputTokens, accounts, view);
     const nanos = heldFor(ask, outputTokens);
     for (const account of accounts) {
       const total = (needed.get(account.key) ?? 0) + nanos;
       needed.set(account.key, total);
       if (account.limit === null || nanos === 0) continue;
 
-      const { spent, held, contended } = books.standingOf(account.key);
+      const { spent, held, contended } = view.stateOf(account.key);
       if (spent + total > account.limit) {
         shortfalls.set(account.key, {
           account,
@@ -66,9 +66,9 @@ export function decide(request: HoldRequest, books: Books): Decision {
 }
 
 /** The highest output limit that the tightest account could pay for once its open holds have closed. */
-function fittingOutput(ask: HoldAsk, lowest: number | undefined, accounts: AccountLimit[], books: Books): number {
+function fittingOutput(ask: HoldAsk, lowest: number | undefined, accounts: AccountLimit[], view: AccountsView): number {
   if (lowest === undefined || ask.nanosPerOutputToken === 0) return ask.maxOutputTokens;
-  const room = Math.min(...accounts.map(({ key, limit }) => (limit ?? Infinity) - books.standingOf(key).spent));
+  const room = Math.min(...accounts.map(({ key, limit }) => (limit ?? Infinity) - view.stateOf(key).spent));
   const affordable = Math.floor((room - ask.inputNanos) / ask.nanosPerOutputToken);
   return Math.min(ask.maxOutputTokens, Math.max(lowest, affordable));
 }

@@ -19,7 +19,7 @@ export interface Payer {
   session: string | null;
 }
 
-/** Asks to hold one call's worst case. Money is in nano-dollars. */
+/** A request to hold one call's worst case. Money is in nano-dollars. */
 export interface HoldAsk {
   id: string;
   /** Rises with each ask for this id, so that a late duplicate cannot disturb a hold whose call has left. */

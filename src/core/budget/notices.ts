@@ -61,7 +61,7 @@ export function exceededAlert(shortfall: Shortfall, runId: string): NewAlert {
   };
 }
 
-/** The shares of its cap that an account has reached and that someone should hear of; 1 is going on past the cap. */
+/** The shares of its cap that an account has reached and that someone should be told of; 1 is going on past the cap. */
 export function thresholdsOf({ cap, warnAt, action }: AccountLimit, spent: number): number[] {
   const shares = action === "alert" ? [...warnAt, 1] : warnAt;
   return cap === null ? [] : shares.filter((share) => spent >= Math.round(share * cap));

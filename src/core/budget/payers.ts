@@ -15,14 +15,14 @@ export interface EffectiveLimits {
 export const chainKey = (id: string): string => `chain/${id}`;
 
 /** Every account that pays for a call, each once. */
-export function accountsOf(ask: HoldAsk, terms: EffectiveLimits): AccountLimit[] {
+export function accountsOf(ask: HoldAsk, limits: EffectiveLimits): AccountLimit[] {
   const accounts = ask.payers.flatMap(({ run, agent, session }) => {
-    const caps = terms.capsOf(agent);
+    const caps = limits.capsOf(agent);
     const lifted = ask.critical && agent === ask.payers[0]?.agent;
     return [
       account({ key: `run/${run}`, name: "per_run", agent, capUsd: caps.per_run_usd }),
-      ...agentAccounts(agent, terms, ask).map((own) => (lifted ? { ...own, limit: null } : own)),
-      ...(session === null ? [] : [sessionAccount(agent, session, terms)]),
+      ...agentAccounts(agent, limits, ask).map((own) => (lifted ? { ...own, limit: null } : own)),
+      ...(session === null ? [] : [sessionAccount(agent, session, limits)]),
     ];
   });
   const { chain, payers } = ask;
@@ -30,15 +30,15 @@ export function accountsOf(ask: HoldAsk, terms: EffectiveLimits): AccountLimit[]
     accounts.push(
       account({ key: chainKey(chain.id), name: "per_chain", agent: payers[0]?.agent ?? null, capUsd: chain.capUsd }),
     );
-  return [...new Map([...accounts, ...fleetAccounts(terms)].map((one) => [one.key, one])).values()];
+  return [...new Map([...accounts, ...fleetAccounts(limits)].map((one) => [one.key, one])).values()];
 }
 
 export function agentAccounts(
   agent: string,
-  terms: EffectiveLimits,
+  limits: EffectiveLimits,
   { fallback }: { fallback: boolean },
 ): [AccountLimit, AccountLimit] {
-  const caps = terms.capsOf(agent);
+  const caps = limits.capsOf(agent);
   const of = (name: CapName, period: Period, capUsd: number | null, action: CapAction) => {
     const passesCap = action === "alert" || (action === "fallback" && fallback);
     const multiple = passesCap ? caps.ceiling_multiple : 1;
@@ -54,8 +54,8 @@ export function agentAccounts(
     });
   };
   return [
-    of("daily", terms.calendar.day, caps.daily_usd, caps.daily_action),
-    of("monthly", terms.calendar.month, caps.monthly_usd, caps.monthly_action),
+    of("daily", limits.calendar.day, caps.daily_usd, caps.daily_action),
+    of("monthly", limits.calendar.month, caps.monthly_usd, caps.monthly_action),
   ];
 }
 
@@ -65,9 +65,9 @@ export function fleetAccounts({ calendar, fleet }: EffectiveLimits): [AccountLim
   return [of("fleet_daily", calendar.day, fleet.daily_usd), of("fleet_monthly", calendar.month, fleet.monthly_usd)];
 }
 
-function sessionAccount(agent: string, session: string, terms: EffectiveLimits): AccountLimit {
-  const period = terms.calendar.day;
-  const capUsd = terms.capsOf(agent).per_session_daily_usd;
+function sessionAccount(agent: string, session: string, limits: EffectiveLimits): AccountLimit {
+  const period = limits.calendar.day;
+  const capUsd = limits.capsOf(agent).per_session_daily_usd;
   return account({ key: `${period.label}/session/${agent}/${session}`, name: "session_daily", agent, capUsd, period });
 }
 

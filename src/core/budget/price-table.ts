@@ -1,4 +1,4 @@
-/** Dollars a million tokens, as providers publish them. */
+/** Dollars per million tokens, as providers publish them. */
 export interface ListedTier {
   /** The whole call is billed at this tier once its input has more tokens than this. */
   above: number;

@@ -14,7 +14,7 @@ import {
   undated,
 } from "./price-table.ts";
 
-/** Whole nano-dollars a million tokens, so that $0.075 and its like are exact. */
+/** Whole nano-dollars per million tokens, so that $0.075 and its like are exact. */
 interface Rates {
   input: number;
   cacheRead: number;
@@ -93,7 +93,7 @@ export function routedPrice(price: Price): Price {
   return { ...price, rates: withWrites(price.rates), tiers, markup: ROUTER_MARKUP };
 }
 
-/** The most that a router's host may charge, in dollars a million tokens. */
+/** The most that a router's host may charge, in dollars per million tokens. */
 export const maxPriceOf = ({ rates, markup = 1 }: Price) => ({
   prompt: toDollars(rates.input * markup),
   completion: toDollars(rates.output * markup),

@@ -18,16 +18,14 @@ export const accounts = sqliteTable("accounts", {
   chargedAt: integer("charged_at").notNull(),
 });
 
-/** What an account has held is the sum of the open ones. A closed one stays until its charge has been posted to `accounts`. */
+/** What an account has held is the sum of its open holds. */
 export const holds = sqliteTable("holds", {
   id: text().primaryKey(),
   hold: text({ mode: "json" }).$type<OpenHold>().notNull(),
   takenAt: integer("taken_at").notNull(),
-  charged: integer(),
-  closedAt: integer("closed_at"),
 });
 
-/** Tombstones, which refuse an ask that arrives after its own close. */
+/** Tombstones, which refuse a request that arrives after its own close. */
 export const closedHolds = sqliteTable("closed_holds", {
   id: text().primaryKey(),
   closedAt: integer("closed_at").notNull(),

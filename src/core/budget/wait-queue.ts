@@ -1,13 +1,13 @@
-import { type Books, decide } from "./decide.ts";
+import { type AccountsView, decide } from "./decide.ts";
 import type { HoldRequest } from "./holds.ts";
 
 /** A waiting run asks again this often, in case the call that wakes it was lost. */
 export const ASK_AGAIN_MS = 20_000;
 
-/** A place that is not asked for again is given up, so that a paused or dead run cannot block the line. */
-const PLACE_KEPT_MS = 2 * ASK_AGAIN_MS;
+/** An entry that is not asked for again is given up, so that a paused or dead run cannot block the queue. */
+const ENTRY_TTL_MS = 2 * ASK_AGAIN_MS;
 
-interface Place {
+interface Entry {
   request: HoldRequest;
   askedAt: number;
   woken: boolean;
@@ -18,66 +18,70 @@ interface Place {
  * never whether a call fits, so losing it costs some fairness and no money.
  */
 export class WaitQueue {
-  readonly #places = new Map<string, Place>();
+  readonly #entries = new Map<string, Entry>();
 
   get length(): number {
-    return this.#places.size;
+    return this.#entries.size;
   }
 
-  /** Joins at the end, or keeps the place that the request has. */
+  /** Joins at the end, or keeps the position that the request has. */
   join(request: HoldRequest, now: number): void {
-    this.#places.set(request.asks[0].id, { request, askedAt: now, woken: false });
+    this.#entries.set(request.asks[0].id, { request, askedAt: now, woken: false });
   }
 
   leave(holdId: string): void {
-    this.#places.delete(holdId);
+    this.#entries.delete(holdId);
   }
 
-  /** The books as a request must see them, once everyone ahead of it has been served. */
-  booksFor(holdId: string, books: Books, now: number): Books {
-    return this.#walk(books, now, { until: holdId });
+  /** The accounts as a request must see them, once everyone ahead of it has been served. */
+  viewFor(holdId: string, view: AccountsView, now: number): AccountsView {
+    return this.#walk(view, now, { until: holdId });
   }
 
   /** The runs whose wait is over, with a grant or a refusal to collect. Each is named once. */
-  takeReady(books: Books, now: number): string[] {
+  takeReady(view: AccountsView, now: number): string[] {
     const ready: string[] = [];
-    this.#walk(books, now, {
-      onReady(place) {
-        if (!place.woken) ready.push(place.request.run);
-        place.woken = true;
+    this.#walk(view, now, {
+      onReady(entry) {
+        if (!entry.woken) ready.push(entry.request.run);
+        entry.woken = true;
       },
     });
     return ready;
   }
 
-  #walk(books: Books, now: number, { until, onReady }: { until?: string; onReady?: (place: Place) => void }): Books {
-    if (this.#places.size === 0) return books;
+  #walk(
+    view: AccountsView,
+    now: number,
+    { until, onReady }: { until?: string; onReady?: (entry: Entry) => void },
+  ): AccountsView {
+    if (this.#entries.size === 0) return view;
     const promised = new Map<string, number>();
     const contended = new Set<string>();
-    const behindThem: Books = {
-      accountsOf: books.accountsOf,
-      standingOf(key) {
-        const { spent, held } = books.standingOf(key);
+    const afterEarlier: AccountsView = {
+      accountsOf: view.accountsOf,
+      stateOf(key) {
+        const { spent, held } = view.stateOf(key);
         return { spent, held: held + (promised.get(key) ?? 0), contended: contended.has(key) };
       },
     };
 
-    for (const [id, place] of this.#places) {
+    for (const [id, entry] of this.#entries) {
       if (id === until) break;
-      if (now - place.askedAt > PLACE_KEPT_MS) {
-        this.#places.delete(id);
+      if (now - entry.askedAt > ENTRY_TTL_MS) {
+        this.#entries.delete(id);
         continue;
       }
-      const decision = decide(place.request, behindThem);
+      const decision = decide(entry.request, afterEarlier);
       if (decision.kind === "wait") {
         for (const key of decision.blockedOn) contended.add(key);
         continue;
       }
-      onReady?.(place);
+      onReady?.(entry);
       for (const { accounts, nanos } of decision.kind === "grant" ? decision.grants : []) {
         for (const { key } of accounts) promised.set(key, (promised.get(key) ?? 0) + nanos);
       }
     }
-    return behindThem;
+    return afterEarlier;
   }
 }

@@ -4,78 +4,73 @@ import type { OutboxSender } from "../../storage/outbox.ts";
 import type { HoldRequest } from "../budget/holds.ts";
 import type { FleetAnswer, FleetMessage, FleetPort, Registration, VersionedSettings } from "./messages.ts";
 
-/** Not a fault of the run, which waits. */
+/** Not the run's fault, so the run waits. */
 export class FleetUnreachable extends Error {}
 
 interface Options {
-  port: FleetPort;
-  route: OutboxSender<FleetMessage>;
-  /** The agent's caps as they are now. */
+  stub(): FleetPort;
+  sender: OutboxSender<FleetMessage>;
+  /** The agent's current caps. */
   registration(): Registration;
 }
 
-/** An agent's line to `Fleet`, with its copy of the settings. A stale copy is found out by the next hold. */
+/** An agent's client of `Fleet`, with a copy of the settings. The next hold detects a stale copy. */
 export class FleetClient {
-  readonly #port: FleetPort;
-  readonly #route: OutboxSender<FleetMessage>;
-  readonly #registration: () => Registration;
-  #known: VersionedSettings | undefined;
+  readonly #options: Options;
+  #cached: VersionedSettings | undefined;
   /** The revision of the registration that `Fleet` is known to have. */
   #registered = 0;
 
-  constructor({ port, route, registration }: Options) {
-    this.#registration = registration;
-    this.#port = port;
-    this.#route = route;
+  constructor(options: Options) {
+    this.#options = options;
   }
 
   /** The copy, if there is one yet. There is by the time that a run has started. */
   get settings(): Settings | undefined {
-    return this.#known?.settings;
+    return this.#cached?.settings;
   }
 
   get paused(): boolean {
-    return this.#known?.settings.paused ?? false;
+    return this.#cached?.settings.paused ?? false;
   }
 
   async current(): Promise<VersionedSettings> {
-    return this.#known ?? this.refresh();
+    return this.#cached ?? this.refresh();
   }
 
   async refresh(): Promise<VersionedSettings> {
-    return this.#learn(await reach(this.#port.currentSettings()));
+    return this.#cache(await this.#options.stub().currentSettings().catch(asUnreachable));
   }
 
-  /** Asks for a hold. The same message settles the calls before it, unless they may as well gather in the outbox. */
+  /** Asks for a hold. With `settle`, the same message settles the calls before it. */
   async hold(request: HoldRequest, settingsRevision: number, { settle = true } = {}): Promise<FleetAnswer> {
+    const { stub, sender, registration } = this.#options;
     // The outbox has the new caps too, but a hold can overtake it, and would be granted under the old ones.
-    const agent = this.#registration();
+    const agent = registration();
     const caps: FleetMessage[] = agent.revision > this.#registered ? [{ kind: "register", agent }] : [];
     const ask = (waiting: FleetMessage[]) =>
-      this.#port.hold({ messages: [...waiting, ...caps], request, settingsRevision });
-    const answer = await reach(settle ? this.#route.piggyback(ask) : ask([]));
+      stub().hold({ messages: [...waiting, ...caps], request, settingsRevision });
+    const answer = await (settle ? sender.piggyback(ask) : ask([])).catch(asUnreachable);
     this.#registered = Math.max(this.#registered, agent.revision);
-    if (answer.kind === "stale") this.#learn(answer.current);
+    if (answer.kind === "stale") this.#cache(answer.current);
     return answer;
   }
 
   /** Call it in the transaction that makes the message true. */
   tell(message: FleetMessage): void {
-    this.#route.add(message);
+    this.#options.sender.add(message);
   }
 
   flush(): Promise<void> {
-    return this.#route.flush();
+    return this.#options.sender.flush();
   }
 
-  #learn(latest: VersionedSettings): VersionedSettings {
-    if (!this.#known || latest.revision > this.#known.revision) this.#known = latest;
-    return this.#known;
+  #cache(latest: VersionedSettings): VersionedSettings {
+    if (!this.#cached || latest.revision > this.#cached.revision) this.#cached = latest;
+    return this.#cached;
   }
 }
 
-function reach<Result>(call: Promise<Result>): Promise<Result> {
-  return call.catch((error: unknown) => {
-    throw new FleetUnreachable(messageOf(error), { cause: error });
-  });
+function asUnreachable(error: unknown): never {
+  throw new FleetUnreachable(messageOf(error), { cause: error });
 }

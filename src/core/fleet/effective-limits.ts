@@ -10,7 +10,7 @@ import { patchSettings } from "./settings.ts";
 interface Options {
   db: Database;
   kv: SyncKvStorage;
-  register: AgentRegistry;
+  registry: AgentRegistry;
   now: Clock;
 }
 
@@ -34,12 +34,12 @@ export class FleetState {
     return this.#settings.get();
   }
 
-  get terms(): EffectiveLimits {
-    const { register } = this.#options;
+  get limits(): EffectiveLimits {
+    const { registry } = this.#options;
     return {
       calendar: this.#advanceCalendar(),
       fleet: this.settings.settings.budget,
-      capsOf: (agent) => register.capsOf(agent),
+      capsOf: (agent) => registry.capsOf(agent),
     };
   }
 

@@ -21,12 +21,12 @@ import type { FleetAnswer, FleetMessage, FleetPort } from "./messages.ts";
 import { AgentRegistry } from "./registry.ts";
 import { mustTellAgents } from "./settings.ts";
 import { budgetOf, spendingOf } from "./statements.ts";
-import { lastTidiedAt, nextSweep } from "./sweep.ts";
+import { lastCleanUpAt, nextSweep } from "./sweep.ts";
 
 /** With this many calls in flight, another message is likely to be right behind. */
 const BUSY_HOLDS = 4;
 
-/** The one object that every model call passes: all accounts and holds, the settings, and the register of agents. */
+/** The one object that every model call passes: all accounts and holds, the settings, and the registry of agents. */
 export class Fleet extends PlatformObject implements FleetPort {
   readonly #features: { methods?: MethodGroup[] }[];
   readonly #alarm = new Alarm(this.ctx.storage);
@@ -34,14 +34,14 @@ export class Fleet extends PlatformObject implements FleetPort {
   readonly #parts = lazily(() => {
     const { kv } = this.ctx.storage;
     const storage = openStorage(this, { owner: null, onDue: () => this.#setAlarm() });
-    const register = new AgentRegistry(storage.db);
-    const inForce = new FleetState({ db: storage.db, kv, register, now: Date.now });
-    const accounts = new Accounts({ db: storage.db, now: Date.now, terms: () => inForce.terms, raise: storage.raise });
+    const registry = new AgentRegistry(storage.db);
+    const state = new FleetState({ db: storage.db, kv, registry, now: Date.now });
+    const accounts = new Accounts({ db: storage.db, now: Date.now, limits: () => state.limits, raise: storage.raise });
     const standalone = new StandaloneHolds({ kv, db: storage.db, now: Date.now, accounts, ledger: storage.ledger });
-    return { storage, register, inForce, accounts, standalone };
+    return { storage, registry, state, accounts, standalone };
   });
-  #lineTimer: ReturnType<typeof setTimeout> | undefined;
-  #gathering: Promise<void> | undefined;
+  #queueTimer: ReturnType<typeof setTimeout> | undefined;
+  #group: Promise<void> | undefined;
 
   constructor(options: ObjectOptions, { features }: { features: { methods?: MethodGroup[] }[] }) {
     super(options);
@@ -55,19 +55,19 @@ export class Fleet extends PlatformObject implements FleetPort {
   }
 
   async hold({ messages, request, settingsRevision }: Parameters<FleetPort["hold"]>[0]): Promise<FleetAnswer> {
-    await this.#company();
+    await this.#groupCommit();
     this.#apply(messages);
-    const current = this.#inForce.settings;
+    const current = this.#state.settings;
     const answer: FleetAnswer =
       settingsRevision === current.revision ? this.#accounts.take(request) : { kind: "stale", current };
-    this.#serveLine();
+    this.#wakeReady();
     return answer;
   }
 
   async receive(messages: FleetMessage[]): Promise<void> {
-    await this.#company();
+    await this.#groupCommit();
     this.#apply(messages);
-    this.#serveLine();
+    this.#wakeReady();
   }
 
   holdStandalone(
@@ -75,7 +75,7 @@ export class Fleet extends PlatformObject implements FleetPort {
     estimate: Parameters<StandaloneHolds["hold"]>[1],
     settingsRevision: number,
   ): FleetAnswer {
-    const current = this.#inForce.settings;
+    const current = this.#state.settings;
     return settingsRevision === current.revision
       ? this.#parts().standalone.hold(ask, estimate)
       : { kind: "stale", current };
@@ -83,46 +83,46 @@ export class Fleet extends PlatformObject implements FleetPort {
 
   settleStandalone(call: Parameters<StandaloneHolds["settle"]>[0]): void {
     this.#parts().standalone.settle(call);
-    this.#serveLine();
+    this.#wakeReady();
   }
 
   async currentSettings() {
-    return this.#inForce.settings;
+    return this.#state.settings;
   }
 
   /** With `revision`, only if nobody has changed the settings since then. */
   async patchSettings(patch: Record<string, unknown>, actor: string, revision?: number) {
-    if (revision !== undefined && revision !== this.#inForce.settings.revision)
+    if (revision !== undefined && revision !== this.#state.settings.revision)
       throw new HoldfastError("conflict", "The settings have changed since you read them. Read them again, and retry.");
     const { db, ledger, agents } = this.#storage;
-    const before = this.#inForce.settings.settings;
-    const told = db.transaction(() => {
-      this.#inForce.patch(patch);
+    const before = this.#state.settings.settings;
+    const notified = db.transaction(() => {
+      this.#state.patch(patch);
       ledger.add(auditEntry({ actor, action: "settings.changed", agent: null, details: patch }, Date.now()));
-      const names = mustTellAgents(before, this.#inForce.settings.settings) ? this.#register.living() : [];
+      const names = mustTellAgents(before, this.#state.settings.settings) ? this.#registry.existing() : [];
       for (const name of names) agents.add({ kind: "refresh" }, name);
       return names;
     });
-    this.#serveLine();
-    await Promise.all(told.map((name) => agents.flush(name)));
-    return this.#inForce.settings.settings;
+    this.#wakeReady();
+    await Promise.all(notified.map((name) => agents.flush(name)));
+    return this.#state.settings.settings;
   }
 
   listAgents(query: PageQuery, visible: string[] | null) {
-    return this.#register.list(query, visible);
+    return this.#registry.list(query, visible);
   }
 
   checkRoomForAgent(): void {
-    this.#register.checkRoom();
+    this.#registry.checkRoom();
   }
 
   candidates(visible: string[] | null) {
-    return this.#register.candidates(visible);
+    return this.#registry.candidates(visible);
   }
 
   budget(agent: string | null) {
-    if (agent !== null && !this.#register.has(agent)) throw noSuchAgent(agent);
-    return budgetOf(agent, this.#accounts, this.#inForce.terms);
+    if (agent !== null && !this.#registry.has(agent)) throw noSuchAgent(agent);
+    return budgetOf(agent, this.#accounts, this.#state.limits);
   }
 
   listBudgets(query: PageQuery, visible: string[] | null) {
@@ -131,7 +131,7 @@ export class Fleet extends PlatformObject implements FleetPort {
   }
 
   missingAgents(names: string[]): string[] {
-    return names.filter((name) => !this.#register.has(name));
+    return names.filter((name) => !this.#registry.has(name));
   }
 
   spentOnChains(ids: string[]): number[] {
@@ -139,19 +139,19 @@ export class Fleet extends PlatformObject implements FleetPort {
   }
 
   calendar() {
-    return this.#inForce.terms.calendar;
+    return this.#state.limits.calendar;
   }
 
   spending() {
-    return spendingOf(this.#register.names(), this.#accounts, this.#inForce.terms);
+    return spendingOf(this.#registry.names(), this.#accounts, this.#state.limits);
   }
 
   health() {
     return {
-      settings: this.#inForce.settings.settings,
+      settings: this.#state.settings.settings,
       accounts: this.budget(null),
-      troubles: this.#storage.outbox.problems(),
-      sweptAt: lastTidiedAt(this.ctx.storage.kv),
+      outboxProblems: this.#storage.outbox.problems(),
+      sweptAt: lastCleanUpAt(this.ctx.storage.kv),
     };
   }
 
@@ -161,17 +161,17 @@ export class Fleet extends PlatformObject implements FleetPort {
 
   /** From the Cron Trigger. Gives the agents whose turn it is to be woken. */
   sweep(): string[] {
-    const { agents, tidy } = nextSweep(this.ctx.storage.kv, this.#register.living(), Date.now());
+    const { agents, cleanUp } = nextSweep(this.ctx.storage.kv, this.#registry.existing(), Date.now());
     this.#parts().standalone.settleAbandoned();
-    this.#accounts.post();
-    if (tidy) this.#accounts.tidy();
+
+    if (cleanUp) this.#accounts.cleanUp();
     this.alarm();
     return agents;
   }
 
   /** Deleted agents too. */
   agentNames(): string[] {
-    return this.#register.names();
+    return this.#registry.names();
   }
 
   get store() {
@@ -182,7 +182,7 @@ export class Fleet extends PlatformObject implements FleetPort {
   call(call: MethodCall): unknown {
     const settleRestore: FleetHost["settleRestore"] = (pause) => {
       const droppedMessages = this.#storage.outbox.dropAfterRestore();
-      if (pause) this.#inForce.patch({ paused: true });
+      if (pause) this.#state.patch({ paused: true });
       const chargedNanos = this.#accounts.chargeOpenHolds();
       this.#setAlarm();
       return { droppedMessages, chargedNanos };
@@ -194,12 +194,12 @@ export class Fleet extends PlatformObject implements FleetPort {
     return this.#parts().storage;
   }
 
-  get #register() {
-    return this.#parts().register;
+  get #registry() {
+    return this.#parts().registry;
   }
 
-  get #inForce() {
-    return this.#parts().inForce;
+  get #state() {
+    return this.#parts().state;
   }
 
   get #accounts() {
@@ -207,37 +207,37 @@ export class Fleet extends PlatformObject implements FleetPort {
   }
 
   /** In a busy fleet, the calls that have arrived together go on together, in order, and so share one commit. */
-  #company(): Promise<void> | undefined {
+  #groupCommit(): Promise<void> | undefined {
     if (this.#accounts.openHolds >= BUSY_HOLDS) {
-      this.#gathering ??= scheduler.wait(0).then(() => {
-        this.#gathering = undefined;
+      this.#group ??= scheduler.wait(0).then(() => {
+        this.#group = undefined;
       });
     }
-    return this.#gathering;
+    return this.#group;
   }
 
   #apply(messages: FleetMessage[]): void {
     // From a newer release. Its sender keeps it, and this object will be newer too when it next tries.
     if (messages.some(({ kind }) => kind !== "register" && kind !== "close"))
       throw new Error("This release does not know that message.");
-    for (const message of messages) if (message.kind === "register") this.#register.update(message.agent);
+    for (const message of messages) if (message.kind === "register") this.#registry.update(message.agent);
     const closes = messages.flatMap((message) => (message.kind === "close" ? message.closes : []));
     if (closes.length > 0) this.#accounts.close(closes);
   }
 
   /** Wakes the runs whose turn has come. A lost call costs only time, since they also ask again by themselves. */
-  #serveLine(): void {
+  #wakeReady(): void {
     for (const [agent, runs] of Map.groupBy(this.#accounts.takeReady(), ownerOf)) {
       this.platform
         .object<AgentPort>("Agent", agent)
         .wake(runs)
         .catch(() => {});
     }
-    // The line is in memory, and a pending timer keeps the object from hibernating.
-    if (this.#accounts.waiting === 0 || this.#lineTimer !== undefined) return;
-    this.#lineTimer = setTimeout(() => {
-      this.#lineTimer = undefined;
-      this.#serveLine();
+    // The queue is in memory, and a pending timer keeps the object from hibernating.
+    if (this.#accounts.waiting === 0 || this.#queueTimer !== undefined) return;
+    this.#queueTimer = setTimeout(() => {
+      this.#queueTimer = undefined;
+      this.#wakeReady();
     }, ASK_AGAIN_MS);
   }
 

@@ -46,19 +46,19 @@ export class AgentRegistry {
     return [...this.#agents.keys()].sort();
   }
 
-  living(): string[] {
+  existing(): string[] {
     return this.names().filter((name) => this.has(name));
   }
 
   /** Call it before an agent's first commit. */
   checkRoom(): void {
-    if (this.#agents.size < LIMITS.agents || this.living().length < LIMITS.agents) return;
+    if (this.#agents.size < LIMITS.agents || this.existing().length < LIMITS.agents) return;
     throw new HoldfastError("too_large", `There are ${LIMITS.agents} agents, which is the most. Delete one first.`);
   }
 
   /** What a goal is routed by, in order of name. */
   candidates(visible: string[] | null): Candidate[] {
-    return this.living()
+    return this.existing()
       .flatMap((name) => ((visible?.includes(name) ?? true) ? (this.#agents.get(name) ?? []) : []))
       .map(({ name, description, keywords, model, paused }) => ({ name, description, keywords, model, paused }));
   }

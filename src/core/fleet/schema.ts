@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Caps } from "../budget/holds.ts";
 
-/** The register. Each row is a copy of what its agent last said; a deleted agent's stays, for its accounts. */
+/** The registry. Each row is a copy of what its agent last reported; a deleted agent's stays, for its accounts. */
 export const agents = sqliteTable("agents", {
   name: text().primaryKey(),
   revision: integer().notNull(),

@@ -3,21 +3,21 @@ import type { Accounts } from "../budget/accounts.ts";
 import { agentAccounts, type EffectiveLimits, fleetAccounts } from "../budget/payers.ts";
 import type { Spending } from "../ledger/costs.ts";
 
-const accountsOf = (agent: string | null, terms: EffectiveLimits) =>
-  agent === null ? fleetAccounts(terms) : agentAccounts(agent, terms, { fallback: true });
+const accountsOf = (agent: string | null, limits: EffectiveLimits) =>
+  agent === null ? fleetAccounts(limits) : agentAccounts(agent, limits, { fallback: true });
 
 /** An agent's accounts, or the fleet's. */
-export function budgetOf(agent: string | null, accounts: Accounts, terms: EffectiveLimits): Budget {
-  const [daily, monthly] = accountsOf(agent, terms);
+export function budgetOf(agent: string | null, accounts: Accounts, limits: EffectiveLimits): Budget {
+  const [daily, monthly] = accountsOf(agent, limits);
   return { daily: accounts.statement(daily), monthly: accounts.statement(monthly) };
 }
 
-export function spendingOf(agents: string[], accounts: Accounts, terms: EffectiveLimits): Spending {
+export function spendingOf(agents: string[], accounts: Accounts, limits: EffectiveLimits): Spending {
   return {
-    calendar: terms.calendar,
+    calendar: limits.calendar,
     openHolds: accounts.openHolds,
     accounts: [null, ...agents].map((agent) => {
-      const [daily, monthly] = accountsOf(agent, terms);
+      const [daily, monthly] = accountsOf(agent, limits);
       return { agent, day: accounts.spentOn(daily), month: accounts.spentOn(monthly) };
     }),
   };

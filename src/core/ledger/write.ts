@@ -64,16 +64,11 @@ export const cancelErasedRuns = (ledger: Pick<Ledger, "update">) =>
     .where(IS_ERASED_UNFINISHED)
     .run();
 
-/** Cached, since Drizzle takes longer to build a statement than D1 takes to run it. */
-const statementsByTable = new Map<LedgerTable, string>();
-
 /** The rows go as one JSON parameter, since D1 binds at most 100 values to a statement. */
 export function upsert(ledger: Ledger, table: LedgerTable, rows: object[], revised?: string[]): Query[] {
   if (rows.length === 0) return [];
-  const statement = statementsByTable.get(table) ?? statementFor(ledger, table, revised);
-  statementsByTable.set(table, statement);
   const json = JSON.stringify(rows, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
-  return [{ sql: statement, params: [json] }];
+  return [{ sql: statementFor(ledger, table, revised), params: [json] }];
 }
 
 /** An existing row is kept, unless the new one has a higher revision. */

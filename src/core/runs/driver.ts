@@ -16,7 +16,7 @@ import { admitCall } from "./scheduling/memory-limit.ts";
 import { waitForResume } from "./scheduling/pause.ts";
 import { createSetup } from "./setup.ts";
 import { openCalls } from "./steps/queries.ts";
-import { appendStep, publishRun, setStatus, transact } from "./steps/record.ts";
+import { appendStep, publishRun, setStatus, storeStep, transact } from "./steps/record.ts";
 import type { RunState } from "./steps/steps.ts";
 import { invokeHooks } from "./tool-calls/hook-calls.ts";
 import { runTools } from "./tool-calls/run-tools.ts";
@@ -70,7 +70,7 @@ async function performAction(runtime: Runtime, attempt: Attempt, action: Action)
     case "run-hooks":
       return invokeHooks(runtime, attempt, action.invocation);
     case "record":
-      transact(runtime, attempt, () => appendStep(runtime, run, action.step));
+      storeStep(runtime, attempt, action.step);
       return undefined;
     case "advance":
       return advanceWorkflow(runtime, attempt, action.workflow);

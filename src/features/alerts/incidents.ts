@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, isNotNull, isNull, lt, lte, min, or, sql } from "drizzle-orm";
 import type { AlertDelivery, NewAlert } from "../../contract/alerts.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import { given, isAmong, lazily } from "../../storage/database.ts";
+import { isAmong, lazily, setParam } from "../../storage/database.ts";
 import { derivedId } from "../../storage/ids.ts";
 import type { NotifierDeps } from "./deliveries.ts";
 import { type Incident, incidents } from "./object-schema.ts";
@@ -32,7 +32,7 @@ export class Incidents {
       .prepare();
   });
   readonly #countRepeat = lazily(() => {
-    const set = Object.fromEntries(REPEAT_COLUMNS.map((name) => [name, given(name)]));
+    const set = Object.fromEntries(REPEAT_COLUMNS.map((name) => [name, setParam(name)]));
     return this.#deps.db
       .update(incidents)
       .set(set)

@@ -2,8 +2,8 @@ import pMap from "p-map";
 import * as z from "zod";
 import { BACKUP_LIMITS, type BlobPiece } from "../../contract/backup.ts";
 import { CONNECTION_LIMIT } from "../../contract/limits.ts";
-import type { Contents } from "../../storage/backup/page.ts";
-import { misfit } from "../../storage/backup/tables.ts";
+import type { PageContents } from "../../storage/backup/page.ts";
+import { invalidPage } from "../../storage/backup/tables.ts";
 import { deleteBlobs } from "../../storage/blobs.ts";
 import { sha256 } from "../../storage/ids.ts";
 import { readCursor, toCursor } from "../../storage/paging.ts";
@@ -21,7 +21,7 @@ const Position = z.object({
   piece: z.object({ key: z.string(), offset: z.int().min(0) }).optional(),
 });
 
-export async function readBlobs(bucket: R2Bucket, cursor: string | undefined): Promise<Contents> {
+export async function readBlobs(bucket: R2Bucket, cursor: string | undefined): Promise<PageContents> {
   const { blobBytes, pageBlobs } = BACKUP_LIMITS;
   const { after, piece } = readCursor(cursor, Position) ?? {};
   const page = (blobs: BlobPiece[], next?: z.infer<typeof Position>) => ({
@@ -68,7 +68,7 @@ export const deleteBlobsOf = (bucket: R2Bucket, agent: string) => deleteBlobs(bu
 
 async function writePiece(bucket: R2Bucket, { key, size, offset, base64 }: BlobPiece): Promise<void> {
   const bytes = Buffer.from(base64, "base64");
-  if (!key.startsWith(PREFIX) || offset + bytes.length > size) throw misfit(key);
+  if (!key.startsWith(PREFIX) || offset + bytes.length > size) throw invalidPage(key);
   if (bytes.length === size) return putOnce(bucket, key, bytes);
 
   const prefix = `${PIECES}${sha256(key)}/`;
@@ -76,7 +76,7 @@ async function writePiece(bucket: R2Bucket, { key, size, offset, base64 }: BlobP
   if (offset + bytes.length < size || (await bucket.head(key))) return;
 
   const { objects } = await bucket.list({ prefix });
-  if (objects.reduce((sum, piece) => sum + piece.size, 0) !== size) throw misfit(`${key}, which lacks a piece`);
+  if (objects.reduce((sum, piece) => sum + piece.size, 0) !== size) throw invalidPage(`${key}, which lacks a piece`);
   const { readable, writable } = new FixedLengthStream(size);
   const join = async () => {
     for (const piece of objects) await (await bucket.get(piece.key))?.body.pipeTo(writable, { preventClose: true });

@@ -10,9 +10,9 @@ import {
   secrets,
   tokens,
 } from "../../core/index.ts";
-import { type Contents, Place, Room } from "../../storage/backup/page.ts";
+import { PageBudget, type PageContents, TablePosition } from "../../storage/backup/page.ts";
 import {
-  asMisfit,
+  asInvalidPage,
   insertRows,
   type Statement,
   selectRows,
@@ -34,11 +34,11 @@ const tablesOfLedger = ({ ledgerTables }: Platform): Table[] =>
 
 const prepare = (database: D1Database, { text, values }: Statement) => database.prepare(text).bind(...values);
 
-export async function readLedger(platform: Platform, cursor: string | undefined): Promise<Contents> {
+export async function readLedger(platform: Platform, cursor: string | undefined): Promise<PageContents> {
   const database = platform.ledger.$client;
-  const start = readCursor(cursor, Place) ?? { table: 0 };
+  const start = readCursor(cursor, TablePosition) ?? { table: 0 };
   const read = (statement: Statement) => prepare(database, statement).raw<(string | number | null)[]>();
-  const room = new Room();
+  const room = new PageBudget();
   const tables: TablePart[] = [];
   const page = { format: LEDGER_FORMAT, tables };
 
@@ -65,7 +65,7 @@ export async function writeLedger(platform: Platform, page: BackupPage): Promise
   });
   if (statements.length === 0) return;
   await database.batch(statements.map((statement) => prepare(database, statement))).catch((error: unknown) => {
-    throw asMisfit("ledger", error);
+    throw asInvalidPage("ledger", error);
   });
 }
 

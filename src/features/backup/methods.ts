@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../contract/errors.ts";
 import { agentMethods, fleetMethods, runs } from "../../core/index.ts";
 import { unseal } from "../../storage/backup/object-store.ts";
-import { NOTHING, sumOf, type Tally } from "../../storage/backup/tally.ts";
+import { addTallies, EMPTY_TALLY, type Tally } from "../../storage/backup/tally.ts";
 import { setSealed } from "../../storage/format.ts";
 
 const RESTORE = "_restore";
@@ -35,7 +35,11 @@ function checkComplete(kv: SyncKvStorage): void {
 
 function recordOpened(kv: SyncKvStorage, id: string, store: string, tally: Tally): Restore {
   const before = findRestore(kv, id);
-  const after: Restore = { ...before, tally: sumOf(before.tally, tally), ...(store === "fleet" && { done: true }) };
+  const after: Restore = {
+    ...before,
+    tally: addTallies(before.tally, tally),
+    ...(store === "fleet" && { done: true }),
+  };
   kv.delete(STORES + store);
   kv.put(RESTORE, after);
   return after;
@@ -52,7 +56,7 @@ export const restoreMethods = fleetMethods("restore", {
     const { kv } = ctx.storage;
     setSealed(kv, true);
     for (const key of Array.from(kv.list({ prefix: STORES }), ([key]) => key)) kv.delete(key);
-    kv.put<Restore>(RESTORE, { id, createdAt, replaces, tally: NOTHING });
+    kv.put<Restore>(RESTORE, { id, createdAt, replaces, tally: EMPTY_TALLY });
   },
 
   /** Records that a page is about to be written, or that a store's last page has been. */
@@ -84,7 +88,7 @@ export const restoreMethods = fleetMethods("restore", {
     const restore = findRestore(kv, id);
     if (restore.done) return restore;
     return unseal(fleet.ctx, () =>
-      recordOpened(kv, id, "fleet", { ...NOTHING, ...fleet.settleRestore(restore.tally.isTimed) }),
+      recordOpened(kv, id, "fleet", { ...EMPTY_TALLY, ...fleet.settleRestore(restore.tally.isTimed) }),
     );
   },
 });

@@ -17,7 +17,7 @@ import {
   toDollars,
   writeAudit,
 } from "../../core/index.ts";
-import { refuseNewer } from "../../storage/format.ts";
+import { assertKnownFormat } from "../../storage/format.ts";
 import { randomId } from "../../storage/ids.ts";
 import { isoTime, readCursor, toPage } from "../../storage/paging.ts";
 import { BLOBS_FORMAT, deleteBlobsOf, deletePieces, readBlobs, writeBlobs } from "./blobs.ts";
@@ -32,7 +32,7 @@ export const routes: RouteHandlers = {
     // Throws during a restore.
     await fleetOf(call.platform).currentSettings();
     // This release would leave out the columns that it does not know.
-    refuseNewer("The ledger", await formatOfLedger(call.platform.ledger), LEDGER_FORMAT);
+    assertKnownFormat("The ledger", await formatOfLedger(call.platform.ledger), LEDGER_FORMAT);
     const id = randomId();
     await writeAudit(call, "backup.started", { id });
     return { id, created_at: isoTime(Date.now()), release: manifest.version, formats: formatsOf(call.platform) };

@@ -12,7 +12,7 @@ import {
 } from "../../contract/runners.ts";
 import { agentOf, type ObjectOptions, type Platform, PlatformObject } from "../../core/index.ts";
 import { objectStore } from "../../storage/backup/object-store.ts";
-import { formatOf, latestFormat, refuseNewer } from "../../storage/format.ts";
+import { assertKnownFormat, formatOf, latestFormat } from "../../storage/format.ts";
 import { derivedId, ownerOf, sha256 } from "../../storage/ids.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { checkClaim, type Holder, serves } from "./claims.ts";
@@ -36,7 +36,7 @@ export class RunnerObject extends PlatformObject {
   constructor(options: ObjectOptions) {
     super(options);
     const { ctx } = options;
-    refuseNewer(`The storage of runner ${ctx.id.name}`, formatOf(ctx.storage.sql), latestFormat(this.migrations));
+    assertKnownFormat(`The storage of runner ${ctx.id.name}`, formatOf(ctx.storage.sql), latestFormat(this.migrations));
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
   }
 

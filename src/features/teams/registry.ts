@@ -4,7 +4,7 @@ import type { Page, PageQuery } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { TeamSummary } from "../../contract/teams.ts";
 import { type FleetHost, fleetMethods } from "../../core/index.ts";
-import { refuseSealed } from "../../storage/format.ts";
+import { assertNotSealed } from "../../storage/format.ts";
 import { readCursor, toPage } from "../../storage/paging.ts";
 
 const PREFIX = "team/";
@@ -51,7 +51,7 @@ export const teamRegistry = fleetMethods("teams", {
 });
 
 function kvOf({ ctx }: FleetHost): SyncKvStorage {
-  refuseSealed(ctx.storage.kv);
+  assertNotSealed(ctx.storage.kv);
   return ctx.storage.kv;
 }
 

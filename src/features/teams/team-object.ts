@@ -4,7 +4,7 @@ import type { TeamChange, TeamDefinition } from "../../contract/teams.ts";
 import { type ObjectOptions, type Platform, PlatformObject } from "../../core/index.ts";
 import { objectStore } from "../../storage/backup/object-store.ts";
 import type { Tally } from "../../storage/backup/tally.ts";
-import { isSealed, refuseSealed } from "../../storage/format.ts";
+import { assertNotSealed, isSealed } from "../../storage/format.ts";
 import { createTeam } from "./create-deps.ts";
 import { noSuchTeam, type TeamDeps } from "./deps.ts";
 import { deliver } from "./lanes.ts";
@@ -143,7 +143,7 @@ export class TeamObject extends PlatformObject {
 
   get #deps(): TeamDeps {
     if (this.#parts) return this.#parts.deps;
-    refuseSealed(this.ctx.storage.kv);
+    assertNotSealed(this.ctx.storage.kv);
     throw noSuchTeam(this.ctx.id.name ?? "of that name");
   }
 

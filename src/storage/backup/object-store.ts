@@ -1,8 +1,16 @@
 import type { BackupPage } from "../../contract/backup.ts";
 import { HoldfastError } from "../../contract/errors.ts";
-import { isSealed, latestFormat, type Migrations, migrateTo, refuseNewer, refuseSealed, setSealed } from "../format.ts";
+import {
+  assertKnownFormat,
+  assertNotSealed,
+  isSealed,
+  latestFormat,
+  type Migrations,
+  migrateTo,
+  setSealed,
+} from "../format.ts";
 import { readObject, type VirtualTable } from "./read-object.ts";
-import { NOTHING, type Tally } from "./tally.ts";
+import { EMPTY_TALLY, type Tally } from "./tally.ts";
 import { emptyObject, writeObject } from "./write-object.ts";
 
 interface Options {
@@ -32,7 +40,7 @@ export function objectStore({ ctx, migrations, virtualTables = [], settle, repor
 
   return {
     read(cursor: string | undefined) {
-      refuseSealed(storage.kv);
+      assertNotSealed(storage.kv);
       return readObject(storage, virtualTables, cursor);
     },
 
@@ -48,7 +56,7 @@ export function objectStore({ ctx, migrations, virtualTables = [], settle, repor
     /** The tables are made as the backup's release had them. Later migrations run when the object is opened. */
     async write(page: BackupPage): Promise<void> {
       checkSealed();
-      refuseNewer(`The backup of ${page.store}`, page.format, latestFormat(migrations));
+      assertKnownFormat(`The backup of ${page.store}`, page.format, latestFormat(migrations));
       if (page.first) {
         emptyObject(storage);
         await migrateTo(storage, migrations, page.format);
@@ -66,7 +74,7 @@ export function objectStore({ ctx, migrations, virtualTables = [], settle, repor
 
     async open(): Promise<Tally> {
       const settled = isSealed(storage.kv) ? unseal(ctx, () => settle?.()) : undefined;
-      return { ...NOTHING, ...settled, ...(await report?.()) };
+      return { ...EMPTY_TALLY, ...settled, ...(await report?.()) };
     },
   };
 }

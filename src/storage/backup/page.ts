@@ -2,18 +2,18 @@ import * as z from "zod";
 import { BACKUP_LIMITS, type BackupPage } from "../../contract/backup.ts";
 
 /** What a store says of a page. */
-export type Contents = Pick<BackupPage, "format" | "next_cursor"> &
+export type PageContents = Pick<BackupPage, "format" | "next_cursor"> &
   Partial<Pick<BackupPage, "tables" | "entries" | "blobs">>;
 
 /** The table to go on with, and the key of the last row that was sent of it. */
-export const Place = z.object({
+export const TablePosition = z.object({
   table: z.int().min(0),
   after: z.array(z.union([z.string(), z.number(), z.null(), z.object({ base64: z.string() })])).optional(),
 });
-export type Place = z.infer<typeof Place>;
+export type TablePosition = z.infer<typeof TablePosition>;
 
 /** What is left of a page. */
-export class Room {
+export class PageBudget {
   bytes: number = BACKUP_LIMITS.pageBytes;
   rows: number = BACKUP_LIMITS.pageRows;
 

@@ -3,9 +3,9 @@ import type { BackupPage, TablePart } from "../../contract/backup.ts";
 import { formatOf } from "../format.ts";
 import { readCursor, toCursor } from "../paging.ts";
 import { execute, isBookkeeping, type ObjectTable, tablesOf } from "./object-tables.ts";
-import { type Contents, Place, Room } from "./page.ts";
+import { PageBudget, type PageContents, TablePosition } from "./page.ts";
 import { selectRow, selectRows, selectSizes } from "./tables.ts";
-import { changesAfter, endWatch, lostTrack, renewWatch, startWatch } from "./watch.ts";
+import { changesAfter, endWatch, renewWatch, startWatch, watchLost } from "./watch.ts";
 
 /** A virtual table takes no triggers. Its rows change with those of the same rowid in the table that it `follows`. */
 export interface VirtualTable {
@@ -15,7 +15,7 @@ export interface VirtualTable {
 }
 
 const Position = z.union([
-  z.object({ format: z.int(), watch: z.string(), place: Place, change: z.int() }),
+  z.object({ format: z.int(), watch: z.string(), place: TablePosition, change: z.int() }),
   z.object({ format: z.int(), entry: z.string() }),
 ]);
 
@@ -24,18 +24,18 @@ export function readObject(
   { sql, kv }: DurableObjectStorage,
   virtuals: VirtualTable[],
   cursor: string | undefined,
-): Contents {
+): PageContents {
   const format = formatOf(sql);
   const from = readCursor(cursor, Position);
-  if (from && from.format !== format) throw lostTrack();
+  if (from && from.format !== format) throw watchLost();
   if (from && "entry" in from) return readEntries(kv, format, from.entry);
   if (from) renewWatch(sql, from.watch);
 
-  const page: Page = { sql, all: tablesOf(sql), room: new Room(), tables: [] };
-  const { all, room, tables } = page;
+  const page: Page = { sql, all: tablesOf(sql), budget: new PageBudget(), tables: [] };
+  const { all, budget, tables } = page;
   const place = readRows(page, from?.place ?? { table: 0 });
   const change = from ? readChanges(page, virtuals, from.change) : 0;
-  if (room.isFull) {
+  if (budget.isFull) {
     const watch = from?.watch ?? startWatch(sql, all);
     return { format, tables, next_cursor: toCursor({ format, watch, place, change }) };
   }
@@ -46,27 +46,27 @@ export function readObject(
 interface Page {
   sql: SqlStorage;
   all: ObjectTable[];
-  room: Room;
+  budget: PageBudget;
   tables: TablePart[];
 }
 
-function readRows({ sql, all, room, tables }: Page, start: Place): Place {
+function readRows({ sql, all, budget, tables }: Page, start: TablePosition): TablePosition {
   for (const [position, table] of all.entries().drop(start.table)) {
     const { name, columns, key } = table;
     const after = position === start.table ? start.after : undefined;
-    const count = room.take(execute(sql, selectSizes(table, after, room.rows)).map(([size]) => Number(size)));
+    const count = budget.take(execute(sql, selectSizes(table, after, budget.rows)).map(([size]) => Number(size)));
     const found = execute(sql, selectRows(table, after, count));
     if (count > 0) tables.push({ name, columns, rows: found.map((row) => row.slice(key.length)) });
-    if (room.isFull) return { table: position, after: found.at(-1)?.slice(0, key.length) };
+    if (budget.isFull) return { table: position, after: found.at(-1)?.slice(0, key.length) };
   }
   return { table: all.length };
 }
 
 /** Gives the last change that was sent. Unless the page is full, that is the last there is. */
-function readChanges({ sql, all, room, tables }: Page, virtuals: VirtualTable[], after: number): number {
+function readChanges({ sql, all, budget, tables }: Page, virtuals: VirtualTable[], after: number): number {
   let last = after;
-  for (const { seq, table: changed, key } of changesAfter(sql, after, room.rows)) {
-    if (room.isFull) break;
+  for (const { seq, table: changed, key } of changesAfter(sql, after, budget.rows)) {
+    if (budget.isFull) break;
     const names = [changed, ...virtuals.filter(({ follows }) => follows === changed).map(({ name }) => name)];
     const parts = all
       .filter(({ name }) => names.includes(name))
@@ -76,22 +76,22 @@ function readChanges({ sql, all, room, tables }: Page, virtuals: VirtualTable[],
         return { name, columns, rows, removed: rows.length === 0 ? [key] : undefined };
       });
     // Each part counts as a row, since a restore takes no page with more parts than that.
-    if (!room.takeAll(parts.length, JSON.stringify(parts).length)) break;
+    if (!budget.takeAll(parts.length, JSON.stringify(parts).length)) break;
     tables.push(...parts);
     last = seq;
   }
   return last;
 }
 
-function readEntries(kv: SyncKvStorage, format: number, startAfter?: string): Contents {
-  const room = new Room();
+function readEntries(kv: SyncKvStorage, format: number, startAfter?: string): PageContents {
+  const budget = new PageBudget();
   const entries: BackupPage["entries"] = [];
   for (const [key, value] of kv.list({ startAfter })) {
     if (isBookkeeping(key)) continue;
     const json = JSON.stringify(value);
     entries.push([key, json]);
-    room.take([json.length]);
-    if (room.isFull) return { format, entries, next_cursor: toCursor({ format, entry: key }) };
+    budget.take([json.length]);
+    if (budget.isFull) return { format, entries, next_cursor: toCursor({ format, entry: key }) };
   }
   return { format, entries, next_cursor: null };
 }

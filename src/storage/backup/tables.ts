@@ -17,8 +17,8 @@ export interface Statement {
 
 const MAX_PARAMETERS = 100;
 
-export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
-const listed = (names: string[]) => names.map(quoted).join(", ");
+export const quoteName = (name: string) => `"${name.replaceAll('"', '""')}"`;
+const nameList = (names: string[]) => names.map(quoteName).join(", ");
 
 /** A number is bound as a float, which a full-text table does not take for a rowid. */
 const parameters = (names: string[]) => names.map((name) => (name === "rowid" ? "cast(? as integer)" : "?")).join(", ");
@@ -30,38 +30,38 @@ const fromCell = (cell: Cell): SqlStorageValue =>
   typeof cell === "object" && cell !== null ? new Uint8Array(Buffer.from(cell.base64, "base64")).buffer : cell;
 
 function select(what: string, { name, key }: Table, after: Cell[] | undefined, limit: number): Statement {
-  const where = after ? `where (${listed(key)}) > (${parameters(key)})` : "";
-  const text = `select ${what} from ${quoted(name)} ${where} order by ${listed(key)} limit ${limit}`;
+  const where = after ? `where (${nameList(key)}) > (${parameters(key)})` : "";
+  const text = `select ${what} from ${quoteName(name)} ${where} order by ${nameList(key)} limit ${limit}`;
   return { text, values: after?.map(fromCell) ?? [] };
 }
 
 /** The bytes of each row. SQLite knows them without reading the values. */
 export const selectSizes = (table: Table, after: Cell[] | undefined, limit: number): Statement =>
-  select(table.columns.map((name) => `ifnull(octet_length(${quoted(name)}), 0)`).join(" + "), table, after, limit);
+  select(table.columns.map((name) => `ifnull(octet_length(${quoteName(name)}), 0)`).join(" + "), table, after, limit);
 
 /** Each row is its key, and then its columns. */
 export const selectRows = (table: Table, after: Cell[] | undefined, limit: number): Statement =>
-  select(listed([...table.key, ...table.columns]), table, after, limit);
+  select(nameList([...table.key, ...table.columns]), table, after, limit);
 
-const atKey = ({ name, key }: Table) => `from ${quoted(name)} where (${listed(key)}) = (${parameters(key)})`;
+const atKey = ({ name, key }: Table) => `from ${quoteName(name)} where (${nameList(key)}) = (${parameters(key)})`;
 
 export const selectRow = (table: Table, key: Cell[]): Statement => ({
-  text: `select ${listed(table.columns)} ${atKey(table)}`,
+  text: `select ${nameList(table.columns)} ${atKey(table)}`,
   values: key.map(fromCell),
 });
 
 export function deleteRow(table: Table, key: Cell[]): Statement {
-  if (key.length !== table.key.length) throw misfit(table.name);
+  if (key.length !== table.key.length) throw invalidPage(table.name);
   return { text: `delete ${atKey(table)}`, values: key.map(fromCell) };
 }
 
 /** Goes by the columns' names, so one that has been added since gets its default. */
 export function insertRows({ name, columns, rows }: TablePart, onConflict: "replace" | "ignore"): Statement[] {
-  const rowsAtOnce = Math.max(1, Math.floor(MAX_PARAMETERS / columns.length));
-  return Array.from({ length: Math.ceil(rows.length / rowsAtOnce) }, (_, position) => {
-    const some = rows.slice(position * rowsAtOnce, (position + 1) * rowsAtOnce);
+  const rowsPerStatement = Math.max(1, Math.floor(MAX_PARAMETERS / columns.length));
+  return Array.from({ length: Math.ceil(rows.length / rowsPerStatement) }, (_, position) => {
+    const some = rows.slice(position * rowsPerStatement, (position + 1) * rowsPerStatement);
     const tuples = some.map(() => `(${parameters(columns)})`).join(", ");
-    const text = `insert or ${onConflict} into ${quoted(name)} (${listed(columns)}) values ${tuples}`;
+    const text = `insert or ${onConflict} into ${quoteName(name)} (${nameList(columns)}) values ${tuples}`;
     return { text, values: some.flat().map(fromCell) };
   });
 }
@@ -70,14 +70,14 @@ export function tableFor({ name, columns, rows }: TablePart, tables: Table[]): T
   const table = tables.find((one) => one.name === name);
   const fits = columns.every((column) => table?.columns.includes(column));
   if (table && fits && rows.every((row) => row.length === columns.length)) return table;
-  throw misfit(name);
+  throw invalidPage(name);
 }
 
-export const misfit = (what: string) =>
+export const invalidPage = (what: string) =>
   new HoldfastError("invalid_request", `The page does not fit its format, at ${what}. Send it as the backup has it.`);
 
 /** Rows that SQLite or JSON will not take are the page's fault. Any other error is given back as it is. */
-export function asMisfit(store: string, error: unknown): unknown {
+export function asInvalidPage(store: string, error: unknown): unknown {
   const isBadRow = error instanceof SyntaxError || /SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/.test(messageOf(error));
-  return isBadRow ? misfit(`${store} (${messageOf(error)})`) : error;
+  return isBadRow ? invalidPage(`${store} (${messageOf(error)})`) : error;
 }

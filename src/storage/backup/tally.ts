@@ -7,9 +7,9 @@ export interface Tally {
   isTimed: boolean;
 }
 
-export const NOTHING: Tally = { cancelledRuns: 0, droppedMessages: 0, chargedNanos: 0, isTimed: false };
+export const EMPTY_TALLY: Tally = { cancelledRuns: 0, droppedMessages: 0, chargedNanos: 0, isTimed: false };
 
-export const sumOf = (a: Tally, b: Tally): Tally => ({
+export const addTallies = (a: Tally, b: Tally): Tally => ({
   cancelledRuns: a.cancelledRuns + b.cancelledRuns,
   droppedMessages: a.droppedMessages + b.droppedMessages,
   chargedNanos: a.chargedNanos + b.chargedNanos,

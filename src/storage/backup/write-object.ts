@@ -1,7 +1,7 @@
 import type { BackupPage } from "../../contract/backup.ts";
 import { MIGRATIONS_TABLE } from "../format.ts";
 import { execute, isBookkeeping, tablesOf } from "./object-tables.ts";
-import { asMisfit, deleteRow, insertRows, quoted, tableFor } from "./tables.ts";
+import { asInvalidPage, deleteRow, insertRows, quoteName, tableFor } from "./tables.ts";
 import { endWatch } from "./watch.ts";
 
 /** Leaves the object as if it had never been used, but for a restore's own entries. */
@@ -9,7 +9,7 @@ export function emptyObject(storage: DurableObjectStorage): void {
   const { sql, kv } = storage;
   storage.transactionSync(() => {
     endWatch(sql);
-    for (const { name } of tablesOf(sql)) sql.exec(`drop table ${quoted(name)}`);
+    for (const { name } of tablesOf(sql)) sql.exec(`drop table ${quoteName(name)}`);
     sql.exec(`drop table if exists ${MIGRATIONS_TABLE}`);
     for (const key of Array.from(kv.list(), ([key]) => key)) if (!isBookkeeping(key)) kv.delete(key);
   });
@@ -29,6 +29,6 @@ export function writeObject(storage: DurableObjectStorage, page: BackupPage): vo
       for (const [key, json] of page.entries) if (!isBookkeeping(key)) kv.put(key, JSON.parse(json));
     });
   } catch (error) {
-    throw asMisfit(page.store, error);
+    throw asInvalidPage(page.store, error);
   }
 }

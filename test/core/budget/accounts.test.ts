@@ -15,7 +15,7 @@ function openFleet({ agents = {}, fleet = { daily_usd: null, monthly_usd: null }
   const capsOf = (agent) => ({ ...DEFAULT_BUDGET, ...agents[agent] });
   const world = { now: Date.parse("2027-01-30T12:00Z"), alerts: [] };
   let current = null;
-  world.terms = () => {
+  world.limits = () => {
     const calendar = advanceCalendar(current?.calendar, world.now, "UTC");
     if (calendar !== current?.calendar) current = { calendar, fleet, capsOf };
     return current;
@@ -24,7 +24,7 @@ function openFleet({ agents = {}, fleet = { daily_usd: null, monthly_usd: null }
     world.accounts = new Accounts({
       db,
       now: () => world.now,
-      terms: world.terms,
+      limits: world.limits,
       raise: (alert) => world.alerts.push(alert),
     });
   };
@@ -77,7 +77,7 @@ const moves = fc.array(
     move(1, "cancel", { pick: fc.nat() }),
     move(3, "duplicate", { pick: fc.nat() }),
     move(1, "crash"),
-    move(1, "post"),
+
     move(1, "sleep", { hours: fc.constantFrom(1, 12, 24) }),
   ),
   { minLength: 60, maxLength: 120, size: "max" },
@@ -101,8 +101,8 @@ function limitsOn({ payers }, day, { agents, fleet }) {
 }
 
 /** Plays the agents' side. A call is `unsent`, then `sent` at its grant, then `closed` at its charge. */
-function play(terms, script) {
-  const fleet = openFleet(terms);
+function play(limits, script) {
+  const fleet = openFleet(limits);
   const calls = [];
   const messages = [];
   let serial = 0;
@@ -134,7 +134,7 @@ function play(terms, script) {
         });
         if (answer.kind !== "granted") continue;
         const worst = one.ask.inputNanos + Math.ceil(answer.outputTokens * one.ask.nanosPerOutputToken);
-        Object.assign(one, { state: "sent", nanos: worst, limits: limitsOn(one.ask, answer.day, terms) });
+        Object.assign(one, { state: "sent", nanos: worst, limits: limitsOn(one.ask, answer.day, limits) });
       }
     },
     settle({ pick, percent }) {
@@ -145,7 +145,7 @@ function play(terms, script) {
     },
     duplicate: ({ pick }) => messages.length > 0 && deliver(messages[pick % messages.length]),
     crash: () => fleet.crash(),
-    post: () => fleet.accounts.post(),
+
     sleep({ hours }) {
       fleet.now += hours * HOUR_MS;
     },
@@ -170,13 +170,13 @@ function play(terms, script) {
 }
 
 test("whatever is repeated, lost or crashes, no bill passes a limit, everything closes, and each charge counts once", async () => {
-  const terms = fc.record({
+  const limits = fc.record({
     agents: fc.record({ ada: caps, bob: caps }),
     fleet: fc.record({ daily_usd: cap, monthly_usd: cap }),
   });
   let nearlyFull = 0;
   await fc.assert(
-    fc.property(terms, moves, (inForce, script) => {
+    fc.property(limits, moves, (inForce, script) => {
       const { fleet, billed } = play(inForce, script);
       expect([fleet.accounts.openHolds, fleet.accounts.waiting]).toEqual([0, 0]);
       fleet.crash();
@@ -205,13 +205,13 @@ test("a hold whose agent has lost its storage is at last charged in full, with a
   const fleet = openFleet({});
   const ask = askFor("lost");
   fleet.accounts.take(requestFor(ask));
-  const [run] = accountsOf(ask, fleet.terms());
+  const [run] = accountsOf(ask, fleet.limits());
 
   fleet.now += 60 * 24 * HOUR_MS;
-  fleet.accounts.tidy();
+  fleet.accounts.cleanUp();
   expect(fleet.accounts.openHolds).toBe(1);
   fleet.now += 48 * HOUR_MS;
-  fleet.accounts.tidy();
+  fleet.accounts.cleanUp();
   expect([fleet.accounts.openHolds, fleet.accounts.spentOn(run)]).toEqual([0, 600]);
   expect(fleet.alerts).toMatchObject([{ type: "budget.breached", data: { call_id: "lost" } }]);
 });
@@ -222,7 +222,7 @@ test("a chain's account outlasts its runs', since a timer may take the chain up 
   fleet.accounts.close([{ id: "a", nanos: 500 }]);
   const spentAfter = (days) => {
     fleet.now += days * 24 * HOUR_MS;
-    fleet.accounts.tidy();
+    fleet.accounts.cleanUp();
     return ["run/a", "chain/c"].map((key) => fleet.accounts.spentOn({ key }));
   };
   expect([spentAfter(366), spentAfter(35)]).toEqual([
@@ -254,14 +254,14 @@ test("the forecast goes on at the month's rate so far, and the first hour counts
   expect(forecast("2027-04-01T00:00Z")).toBe(31_000);
 });
 
-test("charges count once, and ids stay closed, whether or not they have been posted when Fleet crashes", () => {
+test("charges count once, and ids stay closed across crashes of Fleet", () => {
   const fleet = openFleet({});
   const take = (id) =>
     fleet.accounts.take(requestFor(askFor(id, { payers: [{ run: "r", agent: "ada", session: null }] })));
   for (let call = 1; call <= 10; call++) {
     take(`call-${call}`);
     for (const id of [`call-${call}`, "call-1"]) fleet.accounts.close([{ id, nanos: 7 }]);
-    if (call % 4 === 0) fleet.accounts.post();
+
     if (call % 3 === 0) fleet.crash();
     expect(fleet.accounts.spentOn({ key: "run/r" })).toBe(7 * call);
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { gate, MODELS, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, expensive, relaying, endlessToolCalls } from "../../support/replies.ts";
+import { calling, endlessToolCalls, expensive, relaying } from "../../support/replies.ts";
 
 const holdfast = await sharedHoldfast();
 

@@ -14,7 +14,7 @@ function walletOfFiveCents() {
     fleet: { daily_usd: null, monthly_usd: null },
     capsOf: () => ({ ...DEFAULT_BUDGET, per_run_usd: 0.05 }),
   };
-  const accounts = new Accounts({ db: objectDatabase("fleet"), now: () => 0, terms: () => limits, raise() {} });
+  const accounts = new Accounts({ db: objectDatabase("fleet"), now: () => 0, limits: () => limits, raise() {} });
   const payers = [{ run: "a.1", agent: "a", session: null }];
   return {
     hold: async (quote) =>

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { gate, MODELS, never, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { uniqueName } from "../../support/names.ts";
 import { calling, relaying } from "../../support/replies.ts";
-import { refundAgent, pending } from "../tools/refund-agent.ts";
+import { pending, refundAgent } from "../tools/refund-agent.ts";
 
 const holdfast = await sharedHoldfast();
 

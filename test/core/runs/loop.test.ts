@@ -4,7 +4,7 @@ import { nextAction } from "../../../src/core/runs/loop/next-action.ts";
 import { answerOf } from "../../../src/core/runs/steps/outputs.ts";
 import { openCalls } from "../../../src/core/runs/steps/queries.ts";
 import { stepsOf } from "../../../src/core/runs/steps/steps.ts";
-import { reviewCheck } from "../../../src/features/review/check.ts";
+import { reviewCheck } from "../../../src/features/review/round.ts";
 
 const CHARGE = { usage: { output_tokens: 1 }, nanos: 1, estimated: false };
 const HOOK_POINTS = ["run_start", "before_model", "after_model", "after_tool", "run_end"];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { MODELS, never, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
-import { refundAgent, pending } from "../tools/refund-agent.ts";
+import { pending, refundAgent } from "../tools/refund-agent.ts";
 import { expectExactRecord, saidTo, sessionPath } from "./talk.ts";
 
 const holdfast = await sharedHoldfast();

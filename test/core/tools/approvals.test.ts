@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { never, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { decide, refundAgent, pending, refund } from "./refund-agent.ts";
+import { decide, pending, refund, refundAgent } from "./refund-agent.ts";
 
 const holdfast = await sharedHoldfast();
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gate, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, resultsOfCalls, like, outputsOf } from "./calling.ts";
+import { calling, like, outputsOf, resultsOfCalls } from "./calling.ts";
 
 const holdfast = await sharedHoldfast();
 const tools = ["read_file", "write_file", "edit_file", "list_files", "grep_files", "delete_file", "run_code"];
@@ -52,7 +52,11 @@ test("a name is never both a file and a folder", async () => {
     "write_file",
     { path, content: "" },
   ]);
-  expect(await resultsOfCalls(agent, ...writes)).toEqual([like(/is a folder/), like(/is a folder/), like(/b.md is a file/)]);
+  expect(await resultsOfCalls(agent, ...writes)).toEqual([
+    like(/is a folder/),
+    like(/is a folder/),
+    like(/b.md is a file/),
+  ]);
 });
 
 test("an edit must say exactly where, and keeps a file's line endings and byte order mark", async () => {

@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { never, sharedHoldfast } from "../../support/holdfast.ts";
-import { decide, refundAgent, pending, refund } from "./refund-agent.ts";
+import { decide, pending, refund, refundAgent } from "./refund-agent.ts";
 
 const holdfast = await sharedHoldfast();
 const key = await holdfast.secret(`whsec_${Buffer.from("a key for hooks, of some length").toString("base64")}`);

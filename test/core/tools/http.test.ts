@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gate, never, sharedHoldfast, turns } from "../../support/holdfast.ts";
-import { calling, resultsOfCalls, like, outputsOf, statusesOf } from "./calling.ts";
+import { calling, like, outputsOf, resultsOfCalls, statusesOf } from "./calling.ts";
 
 const holdfast = await sharedHoldfast();
 const objectOf = (properties, more = {}) => ({ type: "object", properties, ...more });
@@ -22,7 +22,12 @@ test("an input in the path stays one segment of it, and the rest is the body", a
     {},
     { path: "/tickets/{id}/replies", input_schema, headers: { "x-key": key.ref } },
   );
-  const heard = await resultsOfCalls(agent, ["act", { id: "a/b?é#", text: key.ref }], ["act", { id: ".." }], ["act", {}]);
+  const heard = await resultsOfCalls(
+    agent,
+    ["act", { id: "a/b?é#", text: key.ref }],
+    ["act", { id: ".." }],
+    ["act", {}],
+  );
   expect(heard).toEqual(['{"ok":true}', like(/^invalid_tool_input/), like(/^invalid_tool_input/)]);
   expect(hits).toMatchObject([
     { method: "POST", path: "/tickets/a%2Fb%3F%C3%A9%23/replies", text: JSON.stringify({ text: key.ref }) },
@@ -125,7 +130,9 @@ test("a reply is read in the charset that it names", async () => {
 
 test("a tool without a schema takes no inputs", async () => {
   const { agent, hits } = await actor({}, { input_schema: undefined });
-  expect(await resultsOfCalls(agent, ["act", { is_admin: true }])).toEqual([like(/^invalid_tool_input: is_admin: is not among/)]);
+  expect(await resultsOfCalls(agent, ["act", { is_admin: true }])).toEqual([
+    like(/^invalid_tool_input: is_admin: is not among/),
+  ]);
   expect(hits).toEqual([]);
 });
 

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { checkArchive, readPages, writeArchive } from "../../../src/cli/backup/archive.ts";
 import { EXAMPLE_AGENT, EXAMPLE_DIR } from "../../../src/cli/paths.ts";
 import { pushFolder } from "../../../src/cli/push/push-folder.ts";
-import { decide, refundAgent, pending } from "../../core/tools/refund-agent.ts";
+import { decide, pending, refundAgent } from "../../core/tools/refund-agent.ts";
 import { gate, never, startHoldfast } from "../../support/holdfast.ts";
 import { scratch } from "../../support/scratch.ts";
 import { makeTeam } from "../teams/support.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect } from "vitest";
-import { decide, refundAgent, pending, refund } from "../../core/tools/refund-agent.ts";
+import { decide, pending, refund, refundAgent } from "../../core/tools/refund-agent.ts";
 import { turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 import { makeTeam } from "../teams/support.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { textOfResult } from "../../../src/features/mcp/content.ts";
-import { calling, resultsOfCalls, like, outputsOf, statusesOf } from "../../core/tools/calling.ts";
+import { calling, like, outputsOf, resultsOfCalls, statusesOf } from "../../core/tools/calling.ts";
 import { gate, never, sharedHoldfast } from "../../support/holdfast.ts";
 import { startMcpServer } from "./mcp-server.ts";
 

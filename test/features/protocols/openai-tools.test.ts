@@ -1,6 +1,6 @@
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
-import { refundAgent, refund } from "../../core/tools/refund-agent.ts";
+import { refund, refundAgent } from "../../core/tools/refund-agent.ts";
 import { sequence, sharedHoldfast } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 

@@ -1,6 +1,6 @@
 import { AbstractChat, DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } from "ai";
 import { expect, test } from "vitest";
-import { decide, refundAgent, refund } from "../../core/tools/refund-agent.ts";
+import { decide, refund, refundAgent } from "../../core/tools/refund-agent.ts";
 import { gate, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
 import { calling } from "../../support/replies.ts";
 

@@ -43,7 +43,10 @@ test("each refusal has the format's status, and calls no model", async () => {
 });
 
 test("a run that fails is a 500, and one that waits for a person is in flight", async () => {
-  const [failing, { agent }] = await Promise.all([holdfast.agent({}, { error: { status: 400 } }), refundAgent(holdfast)]);
+  const [failing, { agent }] = await Promise.all([
+    holdfast.agent({}, { error: { status: 400 } }),
+    refundAgent(holdfast),
+  ]);
   expect(await call(failing)).toMatchObject({ status: 500, body: { error: { code: "provider_error" } } });
   expect(await call(agent)).toMatchObject({ status: 409, body: { error: { code: "approval_required" } } });
 });

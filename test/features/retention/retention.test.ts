@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decide, refundAgent, pending, refund } from "../../core/tools/refund-agent.ts";
+import { decide, pending, refund, refundAgent } from "../../core/tools/refund-agent.ts";
 import { startFaultyHoldfast, turns } from "../../support/holdfast.ts";
 
 const DAY_MS = 86_400_000;

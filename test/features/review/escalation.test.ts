@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { refundAgent, refund } from "../../core/tools/refund-agent.ts";
+import { refund, refundAgent } from "../../core/tools/refund-agent.ts";
 import { sequence, sharedHoldfast } from "../../support/holdfast.ts";
 import { judgeOf, PASS, resolve, verdict } from "./judging.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ENGINE_FILE, writeEngine } from "../../../scripts/sandbox/generate.ts";
 import { meteredEngine } from "../../../scripts/sandbox/meter.ts";
-import { resultsOfCalls, like } from "../../core/tools/calling.ts";
+import { like, resultsOfCalls } from "../../core/tools/calling.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 import { scratch } from "../../support/scratch.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { isAllowedHost, WebHosts } from "../../../src/features/web/config.ts";
-import { resultsOfCalls, like } from "../../core/tools/calling.ts";
+import { like, resultsOfCalls } from "../../core/tools/calling.ts";
 import { sharedHoldfast } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { createClient, RunError } from "../../../src/sdk/client/index.ts";
-import { decide, refundAgent, pending, refund } from "../../core/tools/refund-agent.ts";
+import { decide, pending, refund, refundAgent } from "../../core/tools/refund-agent.ts";
 import { gate, never, sequence, sharedHoldfast, turns } from "../../support/holdfast.ts";
 
 const holdfast = await sharedHoldfast();

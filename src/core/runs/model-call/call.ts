@@ -7,7 +7,7 @@ import type { FleetAnswer } from "../../fleet/messages.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { appendStep, recordIntent } from "../steps/record.ts";
+import { appendStep, storeStep } from "../steps/record.ts";
 import type { CallEnd, CallStart, CallStartStep, RunState, Step } from "../steps/steps.ts";
 import { type RunReceipt, runWallet, settle } from "../wallet.ts";
 import { type Failures, retryTime } from "./backoff.ts";
@@ -66,7 +66,7 @@ function startCall(runtime: Runtime, attempt: Attempt, call: PreparedCall, grant
   const body = lowered ? encodeRequest(protocol, { ...request, maxOutputTokens: outputTokens }) : call.body;
   const { callId, slot, omittedTools } = draft;
   const { tuning, withholdTools, tools } = request;
-  const start = recordIntent(runtime, attempt, {
+  const start = storeStep(runtime, attempt, {
     kind: "model.started",
     ...{ callId, model, slot, protocol, tuning, requestBytes, withholdTools, omittedTools, outageTimeoutS },
     ...{ price, inputTokens, outputTokens, heldNanos, day, lowered },

@@ -1,7 +1,7 @@
 import { and, asc, between, desc, eq, gt, isNull, like, lt, sql } from "drizzle-orm";
 import { messageOf } from "../../../contract/errors.ts";
 import { sanitizeArguments } from "../../../models/tool-calls.ts";
-import { type Clock, type Database, firstBy, given, lazily } from "../../../storage/database.ts";
+import { type Clock, type Database, lazily, setParam } from "../../../storage/database.ts";
 import { sharedCache } from "../../../storage/shared-cache.ts";
 import { TransactionalMap } from "../../../storage/transactional.ts";
 import { RunKeys } from "../idempotency.ts";
@@ -44,7 +44,7 @@ function toStep({ key, kind, data, at }: typeof steps.$inferSelect): LoggedStep 
 
 /** Runs and their steps. Steps are only ever appended, except for the deltas, which may be pruned. */
 export class RunLog {
-  /** The runs that have not ended, oldest first. */
+  /** The runs that have not ended. */
   readonly unfinished: Map<string, RunRecord>;
   /** The same runs, as the scheduler needs them. */
   readonly queue = new RunQueue();
@@ -65,10 +65,10 @@ export class RunLog {
   });
   readonly #updateRun = lazily(() => {
     const set = {
-      status: given("status"),
-      attempts: given("attempts"),
-      wakeAt: given("wakeAt"),
-      endedAt: given("endedAt"),
+      status: setParam("status"),
+      attempts: setParam("attempts"),
+      wakeAt: setParam("wakeAt"),
+      endedAt: setParam("endedAt"),
     };
     return this.#db
       .update(runs)
@@ -89,17 +89,12 @@ export class RunLog {
       gt(runs.seq, param("after")),
       lt(runs.seq, param("before")),
     );
-    return this.#db
-      .select()
-      .from(runs)
-      .where(earlier)
-      .orderBy(firstBy(desc(runs.seq), RUNS_PER_READ))
-      .prepare();
+    return this.#db.select().from(runs).where(earlier).orderBy(desc(runs.seq)).limit(RUNS_PER_READ).prepare();
   });
   readonly #insertStep = lazily(() =>
     this.#db
       .insert(steps)
-      .values({ key: given("key"), kind: given("kind"), data: given("data"), at: given("at") })
+      .values({ key: param("key"), kind: param("kind"), data: param("data"), at: param("at") })
       .prepare(),
   );
   readonly #selectSteps = lazily(() =>
@@ -111,12 +106,7 @@ export class RunLog {
       .prepare(),
   );
   readonly #selectPage = lazily(() =>
-    this.#db
-      .select()
-      .from(steps)
-      .where(inRange)
-      .orderBy(firstBy(steps.key, param("limit")))
-      .prepare(),
+    this.#db.select().from(steps).where(inRange).orderBy(steps.key).limit(param("limit")).prepare(),
   );
   readonly #selectLastKey = lazily(() =>
     this.#db

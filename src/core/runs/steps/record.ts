@@ -32,16 +32,6 @@ export function transact<Result>({ db }: Pick<Runtime, "db">, attempt: Attempt, 
   return db.transaction(work);
 }
 
-/** The same for an intent, which is one row and so needs no transaction. */
-export function recordIntent<Intent extends Extract<Step, { kind: "model.started" | "tool.started" }>>(
-  runtime: Runtime,
-  attempt: Attempt,
-  step: Intent,
-) {
-  attempt.signal.throwIfAborted();
-  return appendStep(runtime, attempt.run, step);
-}
-
 /** Sends the run in its current state to the ledger. */
 export function publishRun({ ledger, agent }: Pick<Runtime, "agent" | "ledger">, run: RunState): void {
   ledger.add({ run: ledgerRowOf(run, agent) });
@@ -79,3 +69,7 @@ export function wake({ attempts, log, signals, now, scheduleWork }: Runtime, id:
     scheduleWork();
   }
 }
+
+/** Stores one step of an attempt. */
+export const storeStep = <Written extends Step>(runtime: Runtime, attempt: Attempt, step: Written) =>
+  transact(runtime, attempt, () => appendStep(runtime, attempt.run, step));

@@ -17,7 +17,7 @@ import { isDryRun } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { specIfValid } from "../setup.ts";
-import { appendStep, transact } from "../steps/record.ts";
+import { storeStep } from "../steps/record.ts";
 import { lastOf, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
 
 /** The fields that every hook event has. */
@@ -54,9 +54,7 @@ export async function consultHooks(
     { ...runFieldsOf(runtime.agent, run), ...event },
     { ...hookContext(runtime, `${run.record.id}.${key}`, signal), spec: specOf(runtime, run.request) },
   );
-  return transact(runtime, attempt, () =>
-    appendStep(runtime, run, { kind: "hook.ran", key, point: event.hook, ...verdict }),
-  );
+  return storeStep(runtime, attempt, { kind: "hook.ran", key, point: event.hook, ...verdict });
 }
 
 /** Runs the hooks, and requests an approval if they ask for one. The loop reads the outcome from the steps. */

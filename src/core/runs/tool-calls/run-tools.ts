@@ -21,7 +21,7 @@ import type { Attempt } from "../scheduling/attempt.ts";
 import { toolsFor } from "../setup.ts";
 import { checkOutputReadable } from "../steps/outputs.ts";
 import { inputOf, lastReadOf, payersOf, priorCallsOf, type ToolCallState, toolCallAt } from "../steps/queries.ts";
-import { appendStep, recordIntent, transact } from "../steps/record.ts";
+import { appendStep, storeStep, transact } from "../steps/record.ts";
 import type { LoggedStep, RunState, Steps } from "../steps/steps.ts";
 import { localTime } from "../today.ts";
 import { dryRunOf } from "./dry-run.ts";
@@ -58,7 +58,7 @@ export async function runTools(
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, displayInput(call.arguments)) ? undefined : given;
-        recordIntent(runtime, attempt, { kind: "tool.started", ref, input });
+        storeStep(runtime, attempt, { kind: "tool.started", ref, input });
       },
       onEnd: (result) =>
         transact(runtime, attempt, () => {

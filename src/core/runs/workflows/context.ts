@@ -6,7 +6,7 @@ import { endRun } from "../finish.ts";
 import type { Action } from "../loop/actions.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { appendStep, transact } from "../steps/record.ts";
+import { storeStep } from "../steps/record.ts";
 import { type Step, stepsOf } from "../steps/steps.ts";
 import { invokeHooks } from "../tool-calls/hook-calls.ts";
 import {
@@ -44,7 +44,7 @@ function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowCont
   const { run, signal } = attempt;
   const child: WorkflowContext["child"] = (ref, request) =>
     followChild(runtime, attempt, ref, () => planChildRun(runtime, run, ref, request()));
-  const append = (step: Step) => void transact(runtime, attempt, () => appendStep(runtime, run, step));
+  const append = (step: Step) => void storeStep(runtime, attempt, step);
   return {
     run,
     signal,

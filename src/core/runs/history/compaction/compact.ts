@@ -12,7 +12,7 @@ import { specOf } from "../../pins.ts";
 import type { ChildRequest } from "../../request.ts";
 import type { Runtime } from "../../runtime.ts";
 import type { Attempt } from "../../scheduling/attempt.ts";
-import { appendStep, transact } from "../../steps/record.ts";
+import { appendStep, storeStep, transact } from "../../steps/record.ts";
 import type { CompactionStart, RunState, Step, SummaryPlan } from "../../steps/steps.ts";
 import type { Entry } from "../entries.ts";
 import { shorten } from "./cut.ts";
@@ -71,7 +71,7 @@ export function summarise(runtime: Runtime, attempt: Attempt, { plan, seq }: Com
     }
     summary = output;
   }
-  transact(runtime, attempt, () => appendStep(runtime, run, summaryStep(history, plan, summary)));
+  storeStep(runtime, attempt, summaryStep(history, plan, summary));
   return undefined;
 }
 
