@@ -1,5 +1,5 @@
 // The real Worker, with two more routes that put load on a part of it from inside workerd.
-import type { HoldAsk } from "../../src/core/budget/holds.ts";
+import type { HoldItem } from "../../src/core/budget/holds.ts";
 import type { FleetMessage } from "../../src/core/fleet/messages.ts";
 import { fleetOf } from "../../src/core/index.ts";
 import holdfast from "../../src/index.ts";
@@ -19,7 +19,7 @@ async function takeHolds(env: Env, { agent, count }: { agent: string; count: num
   let messages: FleetMessage[] = [];
   for (let call = 0; call < count; call++) {
     const run = `${agent}.${lane}-${Math.floor(call / CALLS_A_RUN)}`;
-    const ask: HoldAsk = {
+    const ask: HoldItem = {
       id: `${run}/${call}`,
       serial: 1,
       payers: [{ run, agent, session: null }],

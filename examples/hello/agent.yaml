@@ -1,6 +1,6 @@
 description: Greets people and keeps notes about them
 
-# This plays scripted/hello.yaml, so no model is behind it and it costs nothing. To go real, start Holdfast
+# This plays scripted/hello.yaml, so it calls no model and costs nothing. To go real, start Holdfast
 # with ANTHROPIC_API_KEY or OPENAI_API_KEY, name a model here, such as claude-haiku-4-5, and push the folder.
 model: scripted/hello
 

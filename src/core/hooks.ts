@@ -8,7 +8,7 @@ import type { AnswerCheck } from "./runs/loop/actions.ts";
 import type { RunRequest, Task } from "./runs/request.ts";
 import type { LoggedStep, RunState } from "./runs/steps/steps.ts";
 import type { Workflow } from "./runs/workflows/workflow.ts";
-import type { HeldNotes, Tool } from "./tools/tool.ts";
+import type { StagedNotes, Tool } from "./tools/tool.ts";
 import type { RunScript } from "./tools/user-hooks.ts";
 
 /** A source of runs other than a caller. Nobody is waiting for such a run, so it waits out a longer outage. */
@@ -40,7 +40,7 @@ export interface AgentHooks {
   pinsOf?(request: RunRequest): string[];
   /** In the transaction that stores a run. */
   onAccepted?(run: RunState): void;
-  /** Before a run's first step. Returns text for its prompt, or throws to end it. */
+  /** Before `run.started` is stored. Returns text for its prompt, or throws to end it. */
   beforeStart?(run: RunState): Promise<string | undefined>;
 
   // Running
@@ -57,7 +57,7 @@ export interface AgentHooks {
   payersOf?(request: RunRequest): ExtraPayers | undefined;
   answerCheck?: AnswerCheck;
   /** Where a run's notes go, if they must not be written yet. */
-  heldNotes?(run: RunState, signal: AbortSignal): HeldNotes | undefined;
+  stagedNotes?(run: RunState, signal: AbortSignal): StagedNotes | undefined;
   /** After the transaction that stored a step. */
   onStep?(run: RunState, step: LoggedStep): void;
   /** In the transaction that gives a run its final status. */
@@ -97,23 +97,26 @@ export interface AgentHooks {
 }
 
 /** An agent's name and its features' hooks. */
-export interface Hooked {
+export interface WithFeatureHooks {
   agent: string;
-  hooks: AgentHooks[];
+  featureHooks: AgentHooks[];
 }
 
-export const triggersOf = ({ hooks }: Hooked): Partial<Record<string, Trigger>> =>
-  Object.assign({}, ...hooks.map(({ triggers }) => triggers));
+export const triggersOf = ({ featureHooks }: WithFeatureHooks): Partial<Record<string, Trigger>> =>
+  Object.assign({}, ...featureHooks.map(({ triggers }) => triggers));
 
-export const inheritedFields = ({ hooks }: Hooked, from: RunState, as: Relation): Partial<RunRequest> =>
-  Object.assign({}, ...hooks.map((hook) => hook.inherit?.(from, as)));
+export const inheritedFields = (
+  { featureHooks }: WithFeatureHooks,
+  from: RunState,
+  as: Relation,
+): Partial<RunRequest> => Object.assign({}, ...featureHooks.map((hook) => hook.inherit?.(from, as)));
 
-export const labelsOf = ({ hooks }: Hooked, request: RunRequest): Record<string, string | undefined> =>
-  Object.assign({}, ...hooks.map((hook) => hook.labelsOf?.(request)));
+export const labelsOf = ({ featureHooks }: WithFeatureHooks, request: RunRequest): Record<string, string | undefined> =>
+  Object.assign({}, ...featureHooks.map((hook) => hook.labelsOf?.(request)));
 
 /** Whether nobody is waiting for the run's answer. */
-export const isUnattended = (runtime: Hooked, { unattended, origin, trigger }: RunRequest): boolean =>
+export const isUnattended = (runtime: WithFeatureHooks, { unattended, origin, trigger }: RunRequest): boolean =>
   unattended ?? (origin !== undefined || triggersOf(runtime)[trigger] !== undefined);
 
-export const answerChecksOf = ({ hooks }: Hooked): AnswerCheck[] =>
-  hooks.flatMap(({ answerCheck }) => answerCheck ?? []);
+export const answerChecksOf = ({ featureHooks }: WithFeatureHooks): AnswerCheck[] =>
+  featureHooks.flatMap(({ answerCheck }) => answerCheck ?? []);

@@ -58,7 +58,7 @@ export type { AgentHooks } from "./hooks.ts";
 export { type AgentHost, agentMethods } from "./host.ts";
 export { parseJson, readBytes } from "./http/body.ts";
 export { errorReply, toFailure } from "./http/errors.ts";
-export { eventStream, inOneSession, KEEP_ALIVE_MS, positionOf, STREAM_HEADERS } from "./http/event-stream.ts";
+export { eventStream, KEEP_ALIVE_MS, overOneRpcSession, positionOf, STREAM_HEADERS } from "./http/event-stream.ts";
 export { toJsonSchema } from "./http/generated-schema.ts";
 export { checkOrigin, foreignOrigin, isAllowedOrigin, originRefused } from "./http/origins.ts";
 export {
@@ -70,7 +70,7 @@ export {
   type RouteHandlers,
   withoutBlanks,
 } from "./http/route.ts";
-export { idempotencyKey, runReply, startRun, withAttachments } from "./http/start-run.ts";
+export { idempotencyKey, respondWithRun, runReply, withAttachments } from "./http/start-run.ts";
 export { checkCosts, sumCosts } from "./ledger/costs.ts";
 export { auditEntry, IMPORTED, isImported, type LedgerEntry, type RunRow } from "./ledger/entries.ts";
 export { CORE_LEDGER_TABLES, formatOfLedger, LEDGER_FORMAT } from "./ledger/format.ts";
@@ -175,5 +175,5 @@ export { reasonToWithhold, remoteToolName } from "./tools/remote.ts";
 export { ruleMatches } from "./tools/rules.ts";
 export { hideSecrets, readSecrets, type SecretValues } from "./tools/secrets.ts";
 export { signatureHeaders } from "./tools/signature.ts";
-export type { HeldNotes, Tool, ToolContext, Wait } from "./tools/tool.ts";
+export type { StagedNotes, Tool, ToolContext, Wait } from "./tools/tool.ts";
 export type { AskPlugin } from "./tools/user-hooks.ts";

@@ -46,7 +46,7 @@ test("--watch pushes what is saved, outlives a mistake, and brings what the agen
 test("a newcomer gets an example that answers, and Ctrl-C leaves nothing running", async () => {
   const cwd = scratch();
   const { command, banner, url } = await dev(cwd);
-  expect(banner).toContain("no model is behind it");
+  expect(banner).toContain("it calls no model and costs nothing");
   expect(await pasteCurl(banner)).toMatch(/text\.delta[\s\S]*"status":"succeeded"/);
 
   const hello = await holdfastCommand(["run", "hello", "What do you remember?"], { cwd });

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { eventStream, inOneSession } from "../../src/core/http/event-stream.ts";
+import { eventStream, overOneRpcSession } from "../../src/core/http/event-stream.ts";
 
 test("a stream of more pages than a request has subrequests opens one session with its agent", async () => {
   const pageAfter = ({ after }) => ({
@@ -8,7 +8,7 @@ test("a stream of more pages than a request has subrequests opens one session wi
     ended: after === 1499,
   });
   const open = vi.fn(async () => pageAfter);
-  const text = await eventStream(pageAfter({ after: 0 }), inOneSession(open)).text();
+  const text = await eventStream(pageAfter({ after: 0 }), overOneRpcSession(open)).text();
   expect(text.match(/^id: /gm)).toHaveLength(1500);
   expect(open).toHaveBeenCalledOnce();
 });

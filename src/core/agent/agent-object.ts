@@ -56,7 +56,7 @@ export class Agent extends PlatformObject implements AgentPort {
   /** Called by the Cron Trigger, in case the alarm has been lost. */
   sweep(settings?: Settings): void {
     if (this.#instance?.resumeWork() === false) throw new Error("The agent failed while scheduling its work.");
-    if (settings) for (const hook of this.#instance?.runtime.hooks ?? []) hook.onSweep?.(settings);
+    if (settings) for (const hook of this.#instance?.runtime.featureHooks ?? []) hook.onSweep?.(settings);
   }
 
   /** Serves one of the `agentRoutes` of the core or of a feature. */
@@ -98,7 +98,7 @@ export class Agent extends PlatformObject implements AgentPort {
   // Runs
 
   startRun(request: RunRequest, options: StartOptions, wait: { waitS: number }) {
-    return awaitRun(this.#runtime, acceptRun(this.#runtime, request, options), { ...wait, notForPeople: true });
+    return awaitRun(this.#runtime, acceptRun(this.#runtime, request, options), { ...wait, returnOnApproval: true });
   }
 
   /** Also returns the first page of events, which saves a call. */

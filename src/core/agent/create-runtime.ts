@@ -44,13 +44,15 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
   const { ctx, platform } = object;
 
   const now = Date.now;
-  const alarm = new Alarm(ctx.storage);
+  const alarm = new Alarm(ctx.storage, () => runDueWork());
 
   const scheduleWork = coalesce(() => runDueWork());
   let failures = 0;
   const runDueWork = () => {
     try {
-      const hooks = runtime.files.exists ? runtime.hooks : runtime.hooks.filter((hook) => hook.beforeFirstCommit);
+      const hooks = runtime.files.exists
+        ? runtime.featureHooks
+        : runtime.featureHooks.filter((hook) => hook.beforeFirstCommit);
       for (const hook of hooks) hook.runDueWork?.();
       startWork(runtime);
       outbox.drainDue();
@@ -101,7 +103,7 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
     purgeIndex: () => purges.add(null),
     onConfigured(spec) {
       registerAgent({ runtime, profile }, spec);
-      for (const hook of runtime.hooks) hook.onConfigured?.(spec);
+      for (const hook of runtime.featureHooks) hook.onConfigured?.(spec);
     },
   });
 
@@ -132,7 +134,7 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
     agents,
     peers: peersOf(platform),
     raise,
-    hooks: [],
+    featureHooks: [],
     attempts: new Map(),
     signals: { step: new Signals(), status: new Signals(), urgent: new Signals(), wake: new Signals() },
     paused: () => profile.current.paused || fleet.paused,
@@ -146,7 +148,7 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
   const host = createHost(runtime, { platform, kv: ctx.storage.kv, outbox });
   const builtinTools = builtinToolsOf(host, CORE_TOOLS);
   const featureTools = features.flatMap(({ tools = [] }) => tools);
-  runtime.hooks.push(
+  runtime.featureHooks.push(
     { tools: builtinToolsOf(host, featureTools) },
     batchHooks(runtime),
 

@@ -69,7 +69,7 @@ export async function eraseAgent(agent: AgentDeps, actor: string): Promise<void>
       erase: { agent: runtime.agent, until: now() },
       ...auditEntry({ actor, action: "agent.deleted", agent: runtime.agent, details: {} }, now()),
     });
-    for (const hook of runtime.hooks) hook.erase?.();
+    for (const hook of runtime.featureHooks) hook.erase?.();
     runtime.proposals.erase();
     runtime.sessions.erase();
     log.erase();
@@ -93,11 +93,11 @@ export const CANCELLED_BY_RESTORE = {
 /** Schedule slots and timers that are due by now are started and cancelled too, so that each is listed as a run. */
 export function cancelRestoredWork(agent: AgentDeps): Partial<Tally> {
   const { runtime, profile, outbox } = agent;
-  const { log, files, hooks, now } = runtime;
+  const { log, files, featureHooks, now } = runtime;
   const droppedMessages = outbox.dropAfterRestore();
   let cancelledRuns = 0;
   for (;;) {
-    if (files.exists) for (const hook of hooks) hook.runDueWork?.();
+    if (files.exists) for (const hook of featureHooks) hook.runDueWork?.();
     if (log.unfinished.size === 0) break;
     for (const record of [...log.unfinished.values()]) {
       endRun(runtime, log.open(record), { status: "cancelled", error: CANCELLED_BY_RESTORE });
@@ -112,5 +112,5 @@ export function cancelRestoredWork(agent: AgentDeps): Partial<Tally> {
   return { cancelledRuns, droppedMessages };
 }
 
-export const hasTimedWork = ({ runtime: { files, hooks } }: AgentDeps): boolean =>
-  files.exists && hooks.some((hook) => !hook.beforeFirstCommit && Number.isFinite(hook.dueAt?.()));
+export const hasTimedWork = ({ runtime: { files, featureHooks } }: AgentDeps): boolean =>
+  files.exists && featureHooks.some((hook) => !hook.beforeFirstCommit && Number.isFinite(hook.dueAt?.()));

@@ -5,7 +5,7 @@ import type { Clock, Database } from "../../storage/database.ts";
 import { isoTime } from "../../storage/paging.ts";
 import { Balances } from "./balances.ts";
 import { type AccountsView, decide } from "./decide.ts";
-import type { AccountLimit, HoldAnswer, HoldAsk, HoldClose, HoldRequest } from "./holds.ts";
+import type { AccountLimit, HoldAnswer, HoldClose, HoldItem, HoldRequest } from "./holds.ts";
 import { toDollars } from "./money.ts";
 import { abandonedAlert, breachAlert, thresholdAlert, thresholdsOf } from "./notices.ts";
 import { accountsOf, type EffectiveLimits } from "./payers.ts";
@@ -138,7 +138,7 @@ export class Accounts {
   }
 
   /** Its hold is closed, or has been taken over by a call that may have left. */
-  #isLate({ id, serial }: HoldAsk): boolean {
+  #isLate({ id, serial }: HoldItem): boolean {
     const open = this.#balances.openHold(id);
     return open ? open.serial > serial : this.#balances.isClosed(id);
   }

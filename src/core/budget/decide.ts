@@ -1,5 +1,5 @@
 import type { CapAction } from "../../contract/money.ts";
-import { type AccountLimit, type HoldAsk, type HoldRequest, heldFor, type Shortfall } from "./holds.ts";
+import { type AccountLimit, type HoldItem, type HoldRequest, heldFor, type Shortfall } from "./holds.ts";
 
 interface AccountState {
   spent: number;
@@ -9,12 +9,12 @@ interface AccountState {
 }
 
 export interface AccountsView {
-  accountsOf(ask: HoldAsk): AccountLimit[];
+  accountsOf(ask: HoldItem): AccountLimit[];
   stateOf(key: string): AccountState;
 }
 
 interface Granted {
-  ask: HoldAsk;
+  ask: HoldItem;
   accounts: AccountLimit[];
   outputTokens: number;
   nanos: number;
@@ -66,7 +66,12 @@ export function decide(request: HoldRequest, view: AccountsView): Decision {
 }
 
 /** The highest output limit that the tightest account could pay for once its open holds have closed. */
-function fittingOutput(ask: HoldAsk, lowest: number | undefined, accounts: AccountLimit[], view: AccountsView): number {
+function fittingOutput(
+  ask: HoldItem,
+  lowest: number | undefined,
+  accounts: AccountLimit[],
+  view: AccountsView,
+): number {
   if (lowest === undefined || ask.nanosPerOutputToken === 0) return ask.maxOutputTokens;
   const room = Math.min(...accounts.map(({ key, limit }) => (limit ?? Infinity) - view.stateOf(key).spent));
   const affordable = Math.floor((room - ask.inputNanos) / ask.nanosPerOutputToken);

@@ -19,10 +19,10 @@ export interface Payer {
   session: string | null;
 }
 
-/** A request to hold one call's worst case. Money is in nano-dollars. */
-export interface HoldAsk {
+/** One call's worst case, to be held. Money is in nano-dollars. */
+export interface HoldItem {
   id: string;
-  /** Rises with each ask for this id, so that a late duplicate cannot disturb a hold whose call has left. */
+  /** Rises with each request for this id, so that a late duplicate cannot disturb a hold whose call has been sent. */
   serial: number;
   /** The calling run first. With none, only the fleet pays. */
   payers: Payer[];
@@ -41,7 +41,7 @@ export interface HoldAsk {
 export interface HoldRequest {
   /** The run to wake when its turn comes. */
   run: string;
-  asks: [HoldAsk, ...HoldAsk[]];
+  asks: [HoldItem, ...HoldItem[]];
   /** Lets a single call's output limit be lowered this far, to fit what is left of a cap. */
   minOutputTokens?: number;
 }
@@ -84,9 +84,9 @@ export interface HoldClose {
 }
 
 export const heldFor = (
-  ask: Pick<HoldAsk, "inputNanos" | "nanosPerOutputToken" | "maxOutputTokens">,
+  ask: Pick<HoldItem, "inputNanos" | "nanosPerOutputToken" | "maxOutputTokens">,
   outputTokens = ask.maxOutputTokens,
 ): number => ask.inputNanos + Math.ceil(outputTokens * ask.nanosPerOutputToken);
 
 /** Accounts that pay for a call beside those of its run and the runs above it. */
-export type ExtraPayers = Pick<HoldAsk, "payers" | "chain">;
+export type ExtraPayers = Pick<HoldItem, "payers" | "chain">;

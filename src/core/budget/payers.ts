@@ -1,6 +1,6 @@
 import type { CapAction } from "../../contract/money.ts";
 import type { Calendar, Period } from "./calendar.ts";
-import type { AccountLimit, CapName, Caps, HoldAsk } from "./holds.ts";
+import type { AccountLimit, CapName, Caps, HoldItem } from "./holds.ts";
 import { toNanos } from "./money.ts";
 
 const FLEET_WARN_AT = [0.5, 0.8];
@@ -15,7 +15,7 @@ export interface EffectiveLimits {
 export const chainKey = (id: string): string => `chain/${id}`;
 
 /** Every account that pays for a call, each once. */
-export function accountsOf(ask: HoldAsk, limits: EffectiveLimits): AccountLimit[] {
+export function accountsOf(ask: HoldItem, limits: EffectiveLimits): AccountLimit[] {
   const accounts = ask.payers.flatMap(({ run, agent, session }) => {
     const caps = limits.capsOf(agent);
     const lifted = ask.critical && agent === ask.payers[0]?.agent;

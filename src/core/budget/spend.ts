@@ -10,7 +10,8 @@ export interface WorstCase {
   fixedNanos: number;
   output?: {
     nanosPerUnit: number;
-    maxUnits: number /** Lets `Fleet` lower the units this far to fit a cap. */;
+    maxUnits: number;
+    /** Lets `Fleet` lower the units this far to fit a cap. */
     minUnits?: number;
   };
 }
@@ -28,7 +29,7 @@ export interface Quote extends WorstCase {
   isFallback?: boolean;
 }
 
-export type Grant = Extract<HoldAnswer, { kind: "granted" }>;
+export type GrantedHold = Extract<HoldAnswer, { kind: "granted" }>;
 
 export interface Receipt extends Pick<Quote, "id" | "item"> {
   charge: Charge;
@@ -42,7 +43,7 @@ export interface Purchase<Settled extends Receipt = Receipt> {
   /** After a cap has refused: a lower quote, if there is one. */
   requote?(): Promise<Quote | undefined>;
   /** Called only under a granted hold. Gives nothing if the outcome will be reported later, and settled then. */
-  work(grant: Grant): Promise<Settled | undefined>;
+  work(grant: GrantedHold): Promise<Settled | undefined>;
 }
 
 /** Whose accounts pay. It also makes sure that a hold is settled if the process dies during the work. */

@@ -3,7 +3,7 @@ import type { Clock, Database } from "../../storage/database.ts";
 import type { OutboxSender } from "../../storage/outbox.ts";
 import type { CallRow, LedgerEntry } from "../ledger/entries.ts";
 import type { Accounts } from "./accounts.ts";
-import type { HoldAnswer, HoldAsk } from "./holds.ts";
+import type { HoldAnswer, HoldItem } from "./holds.ts";
 
 const PREFIX = "open/";
 /** Longer than any purchase that belongs to no run takes. */
@@ -25,7 +25,7 @@ export class StandaloneHolds {
     this.#options = options;
   }
 
-  hold(ask: HoldAsk, ifAbandoned: Omit<CallRow, "day" | "created_at">): HoldAnswer {
+  hold(ask: HoldItem, ifAbandoned: Omit<CallRow, "day" | "created_at">): HoldAnswer {
     const { kv, now, accounts } = this.#options;
     const answer = accounts.take({ run: ask.id, asks: [ask] });
     // Such a hold does not wait in the queue.

@@ -42,15 +42,15 @@ export class FleetClient {
     return this.#cache(await this.#options.stub().currentSettings().catch(asUnreachable));
   }
 
-  /** Asks for a hold. With `settle`, the same message settles the calls before it. */
-  async hold(request: HoldRequest, settingsRevision: number, { settle = true } = {}): Promise<FleetAnswer> {
+  /** Asks for a hold. With `piggyback`, the same message settles the calls before it. */
+  async hold(request: HoldRequest, settingsRevision: number, { piggyback = true } = {}): Promise<FleetAnswer> {
     const { stub, sender, registration } = this.#options;
     // The outbox has the new caps too, but a hold can overtake it, and would be granted under the old ones.
     const agent = registration();
     const caps: FleetMessage[] = agent.revision > this.#registered ? [{ kind: "register", agent }] : [];
     const ask = (waiting: FleetMessage[]) =>
       stub().hold({ messages: [...waiting, ...caps], request, settingsRevision });
-    const answer = await (settle ? sender.piggyback(ask) : ask([])).catch(asUnreachable);
+    const answer = await (piggyback ? sender.piggyback(ask) : ask([])).catch(asUnreachable);
     this.#registered = Math.max(this.#registered, agent.revision);
     if (answer.kind === "stale") this.#cache(answer.current);
     return answer;

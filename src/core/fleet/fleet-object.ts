@@ -1,13 +1,13 @@
 import type { NewAlert } from "../../contract/alerts.ts";
 import { HoldfastError, noSuchAgent } from "../../contract/errors.ts";
 import type { PageQuery } from "../../contract/fields.ts";
-import { Alarm } from "../../storage/alarm.ts";
+import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { objectStore } from "../../storage/backup/object-store.ts";
 import type { Tally } from "../../storage/backup/tally.ts";
 import { lazily } from "../../storage/database.ts";
 import { ownerOf } from "../../storage/ids.ts";
 import { Accounts } from "../budget/accounts.ts";
-import type { HoldAsk } from "../budget/holds.ts";
+import type { HoldItem } from "../budget/holds.ts";
 import { chainKey } from "../budget/payers.ts";
 import { StandaloneHolds } from "../budget/standalone-holds.ts";
 import { ASK_AGAIN_MS } from "../budget/wait-queue.ts";
@@ -33,7 +33,7 @@ export class Fleet extends PlatformObject implements FleetPort {
   /** Wired on first use, since a sealed object must still answer a restore. */
   readonly #parts = lazily(() => {
     const { kv } = this.ctx.storage;
-    const storage = openStorage(this, { owner: null, onDue: () => this.#setAlarm() });
+    const storage = openStorage(this, { owner: null, onDue: coalesce(() => this.#setAlarm()) });
     const registry = new AgentRegistry(storage.db);
     const state = new FleetState({ db: storage.db, kv, registry, now: Date.now });
     const accounts = new Accounts({ db: storage.db, now: Date.now, limits: () => state.limits, raise: storage.raise });
@@ -71,7 +71,7 @@ export class Fleet extends PlatformObject implements FleetPort {
   }
 
   holdStandalone(
-    ask: HoldAsk,
+    ask: HoldItem,
     estimate: Parameters<StandaloneHolds["hold"]>[1],
     settingsRevision: number,
   ): FleetAnswer {
@@ -150,7 +150,7 @@ export class Fleet extends PlatformObject implements FleetPort {
     return {
       settings: this.#state.settings.settings,
       accounts: this.budget(null),
-      outboxProblems: this.#storage.outbox.problems(),
+      troubles: this.#storage.outbox.problems(),
       sweptAt: lastCleanUpAt(this.ctx.storage.kv),
     };
   }
@@ -180,14 +180,14 @@ export class Fleet extends PlatformObject implements FleetPort {
 
   /** Runs one of a feature's `methods`. */
   call(call: MethodCall): unknown {
-    const settleRestore: FleetHost["settleRestore"] = (pause) => {
+    const finishRestore: FleetHost["finishRestore"] = (pause) => {
       const droppedMessages = this.#storage.outbox.dropAfterRestore();
       if (pause) this.#state.patch({ paused: true });
       const chargedNanos = this.#accounts.chargeOpenHolds();
       this.#setAlarm();
       return { droppedMessages, chargedNanos };
     };
-    return callMethod(this.#features, "Fleet", call, (): FleetHost => ({ ctx: this.ctx, settleRestore }));
+    return callMethod(this.#features, "Fleet", call, (): FleetHost => ({ ctx: this.ctx, finishRestore }));
   }
 
   get #storage() {
@@ -254,7 +254,7 @@ export const fleetOf = (platform: Platform) => platform.object<Fleet>("Fleet", N
 export interface FleetHost {
   ctx: DurableObjectState;
   /** Ends what a backup had as unfinished. */
-  settleRestore(pause: boolean): Partial<Tally>;
+  finishRestore(pause: boolean): Partial<Tally>;
 }
 
 /** Declares functions that run inside `Fleet`. Call them as `methods(platform).name(...)`. */

@@ -1,5 +1,5 @@
 import { NO_CHARGE, NO_USAGE } from "../budget/bounds.ts";
-import { type HoldAsk, heldFor } from "../budget/holds.ts";
+import { type HoldItem, heldFor } from "../budget/holds.ts";
 import { amountsOf, type Wallet } from "../budget/spend.ts";
 import { chargeColumns } from "../ledger/entries.ts";
 import type { Platform } from "../platform.ts";
@@ -10,7 +10,7 @@ export function fleetWallet(platform: Platform, { payer, trigger }: { payer: str
   return {
     hold(quote) {
       const { id, item, usage = NO_USAGE, settingsRevision } = quote;
-      const ask: HoldAsk = { id, serial: 1, payers: [], critical: false, fallback: false, ...amountsOf(quote) };
+      const ask: HoldItem = { id, serial: 1, payers: [], critical: false, fallback: false, ...amountsOf(quote) };
       const worstCase = chargeColumns({ ...NO_CHARGE, usage, nanos: heldFor(ask), estimated: true });
       const row = { id, run_id: id, agent: payer, paid_by: [payer], trigger, model: item, ...worstCase };
       return fleetOf(platform).holdStandalone(ask, row, settingsRevision);

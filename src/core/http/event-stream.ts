@@ -17,7 +17,7 @@ export type ReadEvents = (position: { after: number; waitMs: number }) => Promis
  * Reads pages through one RPC session with the run's object, which opens on first use and ends with the request. A
  * streaming model produces ten pages a second, so one subrequest each would reach the limit in minutes.
  */
-export function inOneSession(open: () => Promise<ReadEvents>): ReadEvents {
+export function overOneRpcSession(open: () => Promise<ReadEvents>): ReadEvents {
   let session: ReadEvents | undefined;
   return async (position) => {
     session ??= await open();

@@ -5,19 +5,19 @@ import type { Run } from "../../contract/runs.ts";
 import { ownedId, randomId } from "../../storage/ids.ts";
 import { agentOf } from "../agent/agent-object.ts";
 import { actorOf } from "../auth/callers.ts";
-import type { Admission } from "../runs/accept.ts";
+import type { AcceptOptions } from "../runs/accept.ts";
 import { fingerprintOf } from "../runs/idempotency.ts";
 import type { RunRequest } from "../runs/request.ts";
-import { eventStream, inOneSession, positionOf } from "./event-stream.ts";
+import { eventStream, overOneRpcSession, positionOf } from "./event-stream.ts";
 import type { CallContext } from "./route.ts";
 
 const MAX_KEY_CHARS = 500;
 
 /** Starts a run, and answers with it or with its events, as the request asks. */
-export async function startRun(
+export async function respondWithRun(
   call: CallContext & { params: { agent: string }; body: object },
   baseRequest: RunRequest,
-  { waitS, attachments, ...more }: Admission & { key?: string; waitS: number; attachments?: Attachment[] },
+  { waitS, attachments, ...more }: AcceptOptions & { key?: string; waitS: number; attachments?: Attachment[] },
 ): Promise<Response> {
   const { req } = call;
   const streams = req.header("accept")?.includes("text/event-stream");
@@ -38,7 +38,7 @@ export async function startRun(
   }
   if (streams) {
     const { id, page } = await agent().streamRun(request, admission, positionOf(req.header("last-event-id")));
-    const read = inOneSession(() => agent().openEvents(id));
+    const read = overOneRpcSession(() => agent().openEvents(id));
     return answer(id, withLocation(id, eventStream(page, read)));
   }
   const run = await agent().startRun(request, admission, { waitS });

@@ -11,7 +11,7 @@ import { cancelRun, supersedeRun } from "./finish.ts";
 import { historyEndOf } from "./history/session-histories.ts";
 import type { Idempotency } from "./idempotency.ts";
 import { ownerFor } from "./privacy.ts";
-import { type Conversation, isMainAgentRun, type RunRequest, type Task } from "./request.ts";
+import { type Conversation, isConsultation, isMainAgentRun, type RunRequest, type Task } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { hasRoomFor, startWork } from "./scheduling/scheduler.ts";
 import { allTools, modelOf, type ToolDeps } from "./setup.ts";
@@ -19,10 +19,10 @@ import { publishRun } from "./steps/record.ts";
 import type { RunRecord, RunState } from "./steps/steps.ts";
 
 /** Repeating a `key` returns the same run. */
-export type StartOptions = Admission &
+export type StartOptions = AcceptOptions &
   ((Partial<Idempotency> & Pick<Idempotency, "fingerprint">) | { key?: undefined });
 
-export interface Admission {
+export interface AcceptOptions {
   /** Chosen by the caller, which can then distinguish a new run from one that was found by its key. */
   id?: string;
 
@@ -52,7 +52,7 @@ export function acceptRun(runtime: Runtime, request: RunRequest, options: StartO
   const locks = isMainAgentRun(request.task);
   checkCapacity(runtime, { session: request.session, locks }, options);
 
-  const prepared = runtime.hooks.reduce((all, hook) => hook.prepareRequest?.(all, id) ?? all, request);
+  const prepared = runtime.featureHooks.reduce((all, hook) => hook.prepareRequest?.(all, id) ?? all, request);
   const run = db.transaction(() => {
     if (idempotency) log.keys.add(idempotency, id);
     if (request.critical)
@@ -66,7 +66,7 @@ export function acceptRun(runtime: Runtime, request: RunRequest, options: StartO
       model,
     );
     cancelReplaced(runtime, created);
-    for (const hook of runtime.hooks) hook.onAccepted?.(created);
+    for (const hook of runtime.featureHooks) hook.onAccepted?.(created);
     return created;
   });
   const current = options.onBusy === "interrupt" && request.session !== null && log.queue.firstOf(request.session);
@@ -82,7 +82,7 @@ function withSessionModel({ sessions }: Pick<Runtime, "sessions">, { task, sessi
   return { ...task, model: sessions.settingsOf(session).model };
 }
 
-function checkCapacity(runtime: Runtime, run: Pick<RunRecord, "session" | "locks">, options: Admission): void {
+function checkCapacity(runtime: Runtime, run: Pick<RunRecord, "session" | "locks">, options: AcceptOptions): void {
   const { onBusy, onPause } = options;
   if (runtime.log.unfinished.size >= LIMITS.queuedRuns) {
     throw new HoldfastError(
@@ -109,7 +109,7 @@ function cancelReplaced(runtime: Runtime, run: RunState): void {
   const replaced = [...runtime.log.unfinished.values()].filter(
     (record) => record.session === session && record.seq >= end && record.seq < seq,
   );
-  for (const { id } of replaced.reverse()) cancelRun(runtime, id);
+  for (const { id } of replaced.sort((a, b) => b.seq - a.seq)) cancelRun(runtime, id);
 }
 
 const WithOutputSchema = z.object({ output_schema: OutputSchema });
@@ -122,7 +122,7 @@ function validateTask(runtime: Runtime, task: Task, { isPinned }: { isPinned: bo
     if (isPinned) return;
     checkToolNames(runtime, task);
   }
-  for (const hook of runtime.hooks) hook.validateTask?.(task);
+  for (const hook of runtime.featureHooks) hook.validateTask?.(task);
 }
 
 function checkInput(task: Conversation): void {
@@ -138,7 +138,7 @@ function checkInput(task: Conversation): void {
       "too_large",
       `The run is larger than ${LIMITS.runBodyBytes / MIB} MiB as JSON, attachments aside. Send less.`,
     );
-  if (task.output_schema && task.role === undefined) parseOrThrow(WithOutputSchema, task);
+  if (task.output_schema && !isConsultation(task)) parseOrThrow(WithOutputSchema, task);
 }
 
 function checkToolNames(runtime: ToolDeps, { tools: names }: Conversation): void {

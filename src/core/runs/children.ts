@@ -1,7 +1,7 @@
 import type { AgentSpec } from "../../config/agent-spec.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { derivedId, ownedId } from "../../storage/ids.ts";
-import { type Hooked, inheritedFields, isUnattended } from "../hooks.ts";
+import { inheritedFields, isUnattended, type WithFeatureHooks } from "../hooks.ts";
 import type { ChildWork, PriorCall } from "../tools/tool.ts";
 import { subagentTools } from "../tools/toolbox.ts";
 import { helperBatch } from "./batches/helper-request.ts";
@@ -11,7 +11,7 @@ import type { Runtime } from "./runtime.ts";
 import type { Attempt } from "./scheduling/attempt.ts";
 import { allTools } from "./setup.ts";
 import { callsMade, childAt, childrenOf, childWithId, payersOf, priorCallsOf } from "./steps/queries.ts";
-import { appendStep, publishRun, transact, wake } from "./steps/record.ts";
+import { appendStep, inAttempt, publishRun, wake } from "./steps/record.ts";
 import { type ChildReport, lastOf, type RunState } from "./steps/steps.ts";
 import { costOfTree, outputOf } from "./steps/view.ts";
 
@@ -30,7 +30,7 @@ export const childId = (agent: string, parentId: string, ref: string): string =>
 export const childrenStartedBy = ({ record, steps }: RunState) =>
   childrenOf(steps).flatMap(({ start }) => (start.id === childId(start.agent, record.id, start.ref) ? start : []));
 
-export function planChildRun(runtime: Hooked, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
+export function planChildRun(runtime: WithFeatureHooks, parent: RunState, ref: string, child: ChildRequest): ChildPlan {
   const { agent = runtime.agent, ...own } = child;
   const { delegationsLeft, privateTo, trial } = parent.request;
 
@@ -121,7 +121,7 @@ export function followChild(
   const child = childAt(attempt.run.steps, ref);
   if (child) return child.report;
   const planned = plan();
-  transact(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
+  inAttempt(runtime, attempt, () => spawnChild(runtime, attempt.run, planned));
   return undefined;
 }
 

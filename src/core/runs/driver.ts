@@ -16,9 +16,9 @@ import { admitCall } from "./scheduling/memory-limit.ts";
 import { waitForResume } from "./scheduling/pause.ts";
 import { createSetup } from "./setup.ts";
 import { openCalls } from "./steps/queries.ts";
-import { appendStep, publishRun, setStatus, storeStep, transact } from "./steps/record.ts";
+import { appendInAttempt, appendStep, inAttempt, publishRun, setStatus } from "./steps/record.ts";
 import type { RunState } from "./steps/steps.ts";
-import { invokeHooks } from "./tool-calls/hook-calls.ts";
+import { runHooksAndAsk } from "./tool-calls/hook-calls.ts";
 import { runTools } from "./tool-calls/run-tools.ts";
 import { advanceWorkflow } from "./workflows/context.ts";
 
@@ -59,7 +59,7 @@ async function performAction(runtime: Runtime, attempt: Attempt, action: Action)
   const { run } = attempt;
   switch (action.kind) {
     case "start":
-      await startRun(runtime, attempt);
+      await setUpRun(runtime, attempt);
       return undefined;
     case "call-model":
       return admitCall(runtime, run) ? takeTurn(runtime, attempt, action) : waitForMemory(runtime);
@@ -68,9 +68,9 @@ async function performAction(runtime: Runtime, attempt: Attempt, action: Action)
     case "run-tools":
       return runTools(runtime, attempt, action.task, action.calls);
     case "run-hooks":
-      return invokeHooks(runtime, attempt, action.invocation);
+      return runHooksAndAsk(runtime, attempt, action.invocation);
     case "record":
-      storeStep(runtime, attempt, action.step);
+      appendInAttempt(runtime, attempt, action.step);
       return undefined;
     case "advance":
       return advanceWorkflow(runtime, attempt, action.workflow);
@@ -87,7 +87,7 @@ function beginAttempt(runtime: Runtime, attempt: Attempt): void {
   const { id, status, attempts } = run.record;
   runtime.attempts.set(id, attempt);
   runtime.log.activate(run);
-  transact(runtime, attempt, () => {
+  inAttempt(runtime, attempt, () => {
     if (status === "running") recordInterruption(runtime, run, "The process was restarted.");
     if (status === "waiting") appendStep(runtime, run, { kind: "run.resumed" });
     runtime.log.update(run.record, { status: "running", attempts: attempts + 1, wakeAt: null });
@@ -95,14 +95,14 @@ function beginAttempt(runtime: Runtime, attempt: Attempt): void {
   });
 }
 
-/** A run's first step. For a conversation, it fixes the prompt and the tools. */
-async function startRun(runtime: Runtime, attempt: Attempt): Promise<void> {
+/** Stores `run.started`, which for a conversation fixes the prompt and the tools. */
+async function setUpRun(runtime: Runtime, attempt: Attempt): Promise<void> {
   const { run } = attempt;
   const { task } = run.request;
-  const added = await Promise.all(runtime.hooks.map((hook) => hook.beforeStart?.(run)));
+  const added = await Promise.all(runtime.featureHooks.map((hook) => hook.beforeStart?.(run)));
   const { setup, warnings = [] } =
     task.kind === "conversation" ? await createSetup(runtime, task, run.request, added) : {};
-  transact(runtime, attempt, () => {
+  inAttempt(runtime, attempt, () => {
     appendStep(runtime, run, { kind: "run.started", setup });
     for (const message of warnings) appendStep(runtime, run, { kind: "run.warning", message });
     publishRun(runtime, run);
@@ -126,7 +126,7 @@ const waitForMemory = ({ now }: Pick<Runtime, "now">): Wait => ({
 /** Waiting is a stored state: it costs nothing, and does not count towards `max_concurrent_runs`. */
 function suspend(runtime: Runtime, attempt: Attempt, { reason, message, until, probed }: Wait): void {
   const { run } = attempt;
-  transact(runtime, attempt, () => {
+  inAttempt(runtime, attempt, () => {
     appendStep(runtime, run, { kind: "run.waiting", reason, message, until, probed });
     setStatus(runtime, run, { status: "waiting", wakeAt: until });
     publishRun(runtime, run);

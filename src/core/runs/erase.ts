@@ -13,7 +13,7 @@ export const READERS_GRACE_MS = 60_000;
 
 /** Cancels and erases these runs and their descendants, here and in the ledger. Call it in a transaction. */
 export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
-  const { log, texts, ledger, blobs, hooks } = runtime;
+  const { log, texts, ledger, blobs, featureHooks } = runtime;
   const ids = [...roots];
   const textIds = new Set<string>();
 
@@ -27,7 +27,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
       else runtime.agents.send({ kind: "erase", run: child }, agent);
     }
     // In a session, its follow-ups are among the roots already.
-    if (run.record.session === null) ids.push(...hooks.flatMap((hook) => hook.followUpsOf?.(run) ?? []));
+    if (run.record.session === null) ids.push(...featureHooks.flatMap((hook) => hook.followUpsOf?.(run) ?? []));
     const instructions = instructionsOf(run);
     if (instructions) textIds.add(instructions);
     if (stepsOf(run.steps, "tool.ended").some(({ output }) => output.includes(`tool-output/${id}/`)))
@@ -40,7 +40,7 @@ export function eraseRuns(runtime: Runtime, roots: readonly string[]): void {
   for (let start = 0; start < ids.length; start += IDS_PER_MESSAGE) {
     const chunk = ids.slice(start, start + IDS_PER_MESSAGE);
     ledger.add({ eraseRuns: { ids: chunk } });
-    for (const hook of hooks) hook.eraseRuns?.(chunk);
+    for (const hook of featureHooks) hook.eraseRuns?.(chunk);
   }
 }
 
@@ -70,6 +70,6 @@ export function eraseChild(runtime: Runtime, id: string): void {
   if (run?.record.session !== null) return;
   runtime.db.transaction(() => {
     eraseRuns(runtime, [id]);
-    for (const hook of runtime.hooks) hook.eraseDelegate?.(run);
+    for (const hook of runtime.featureHooks) hook.eraseDelegate?.(run);
   });
 }

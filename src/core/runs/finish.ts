@@ -6,7 +6,7 @@ import { pendingApprovals } from "./approvals/state.ts";
 import { notifyChildren, reportToParent } from "./children.ts";
 import { abandonCall } from "./model-call/call.ts";
 import type { Runtime } from "./runtime.ts";
-import { releaseAdmission } from "./scheduling/memory-limit.ts";
+import { releaseMemoryLease } from "./scheduling/memory-limit.ts";
 import { forwardMessages } from "./steer.ts";
 import { childrenOf, nextCallId, openCalls, toolCallsOf } from "./steps/queries.ts";
 import { appendStep, publishRun, setStatus } from "./steps/record.ts";
@@ -77,7 +77,7 @@ function stagesOfEnding(runtime: Runtime, run: RunState, result: RunResult): (()
     () => publishRun(runtime, run),
     () => notifyChildren(runtime, run, "cancel"),
     () => reportToParent(runtime, run),
-    ...runtime.hooks.map((hook) => () => hook.onEnded?.(run)),
+    ...runtime.featureHooks.map((hook) => () => hook.onEnded?.(run)),
   ];
 }
 
@@ -98,7 +98,7 @@ export function releaseAttempt(
   attempts.get(id)?.abort();
   attempts.delete(id);
   log.release(run);
-  releaseAdmission(id);
+  releaseMemoryLease(id);
   signals.wake.notify(id);
   scheduleWork();
 }

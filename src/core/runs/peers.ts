@@ -1,5 +1,5 @@
 import type { CallOutcome, Connection, JsonObject } from "../../models/types.ts";
-import type { HoldAsk } from "../budget/holds.ts";
+import type { HoldItem } from "../budget/holds.ts";
 import type { RunRequest } from "./request.ts";
 import type { ChildReport } from "./steps/steps.ts";
 
@@ -40,7 +40,7 @@ export interface HelperReport {
 /** Other objects, as a run sees them. */
 export interface Peers {
   /** What a child's first call would hold, if it were started with this request. */
-  quote(agent: string, id: string, request: RunRequest): Promise<HoldAsk>;
+  quote(agent: string, id: string, request: RunRequest): Promise<HoldItem>;
   sendJobs(jobs: HelperJob[]): Promise<void>;
   /** Throws if the fleet has reached its limit of agents. */
   checkRoomForAgent(): Promise<void>;
@@ -52,7 +52,7 @@ export interface Peers {
 export interface AgentPort {
   receive(name: string, messages: AgentMessage[]): Promise<void>;
   wake(runs: string[]): void;
-  quote(id: string, request: RunRequest): Promise<HoldAsk>;
+  quote(id: string, request: RunRequest): Promise<HoldItem>;
   claimJob(job: HelperJob): Promise<Claim | null>;
   finishJob(report: HelperReport): void;
 }

@@ -51,9 +51,12 @@ export type WorkflowTask = {
 
 export type Task = Conversation | HelperBatch | Delegations | WorkflowTask;
 
+/** Whether the task asks a model one thing under a prompt of its own, as a summary or a judge does. */
+export const isConsultation = (task: Task): boolean => task.kind === "conversation" && task.role !== undefined;
+
 /** Whether the task is for the agent itself, with its persona and notes, not for a sub-agent or a consulted model. */
 export const isMainAgentRun = (task: Task): boolean =>
-  task.kind === "conversation" && task.subagent === undefined && task.role === undefined;
+  task.kind === "conversation" && task.subagent === undefined && !isConsultation(task);
 
 /** By tool: the result of each call in turn. The last one repeats. */
 export type Stubs = Record<string, (string | { error: string })[]>;
@@ -79,7 +82,7 @@ export interface RunRequest {
   scope?: TemplateScope;
   /** How many more levels may delegate; the root run decides. */
   delegationsLeft?: number;
-  /** The calls of its parent, or of the run that it follows, which count against it at the gate. */
+  /** The calls of its parent, or of the run that it follows, which count against it under the policy. */
   priorCalls?: PriorCall[];
 
   /** The run that this one repeats. */

@@ -1,7 +1,7 @@
 import type { AnswerDestination } from "../../contract/destinations.ts";
 import { HoldfastError } from "../../contract/errors.ts";
 import { ownValue } from "../../contract/json.ts";
-import { type Hooked, inheritedFields, triggersOf } from "../hooks.ts";
+import { inheritedFields, triggersOf, type WithFeatureHooks } from "../hooks.ts";
 import { type CommitRights, checkPin } from "./pins.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -38,9 +38,9 @@ export async function planRetry(runtime: Runtime, id: string, rights: RetryRight
 }
 
 async function checkPins(runtime: Runtime, request: RunRequest, rights: RetryRights): Promise<void> {
-  const { hooks, sessions, files } = runtime;
+  const { featureHooks, sessions, files } = runtime;
   const inUse = [undefined, files.tree.head()?.id, sessions.settingsOf(request.session).commit];
-  for (const pin of [request.pin, ...hooks.flatMap((hook) => hook.pinsOf?.(request) ?? [])]) {
+  for (const pin of [request.pin, ...featureHooks.flatMap((hook) => hook.pinsOf?.(request) ?? [])]) {
     if (pin === undefined || inUse.includes(pin)) continue;
     if (!rights.mayPin)
       throw new HoldfastError("forbidden", "This run is pinned to another commit, so a retry needs the scope `write`.");
@@ -50,7 +50,7 @@ async function checkPins(runtime: Runtime, request: RunRequest, rights: RetryRig
 
 /** If the owner has since changed or removed where the trigger delivers, the old destination gets nothing more. */
 function currentDestination(
-  runtime: Hooked & Pick<Runtime, "files">,
+  runtime: WithFeatureHooks & Pick<Runtime, "files">,
   { trigger, origin = "", deliver }: RunRequest,
 ): AnswerDestination | undefined {
   const destinations = triggersOf(runtime)[trigger]?.destinations(runtime.files.spec);

@@ -61,7 +61,7 @@ export interface Runtime {
   peers: Peers;
   /** Call it in the transaction that causes the alert. */
   raise(alert: NewAlert): void;
-  hooks: AgentHooks[];
+  featureHooks: AgentHooks[];
 
   /** The runs that a driver is working on, by id. */
   attempts: Map<string, Attempt>;

@@ -12,7 +12,7 @@ import { findWindow } from "./model-call/connection.ts";
 import { THINKING_TOKENS } from "./model-call/output-limit.ts";
 import { specOf, toolFilesOf } from "./pins.ts";
 import { ownersOf } from "./privacy.ts";
-import { type Conversation, isMainAgentRun, type RunRequest, type Task } from "./request.ts";
+import { type Conversation, isConsultation, isMainAgentRun, type RunRequest, type Task } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Setup } from "./steps/steps.ts";
 import { localTime, localWeekday } from "./today.ts";
@@ -38,10 +38,10 @@ export function modelOf(task: Task, spec: AgentSpec): string {
   return requireProvider(task.model);
 }
 
-export type ToolDeps = Pick<Runtime, "agent" | "builtinTools" | "files" | "hooks">;
+export type ToolDeps = Pick<Runtime, "agent" | "builtinTools" | "files" | "featureHooks">;
 
-export function allTools({ files, hooks, builtinTools }: ToolDeps, spec = files.spec): Toolbox {
-  const provided = hooks.flatMap((hook) => hook.tools?.(spec) ?? []);
+export function allTools({ files, featureHooks, builtinTools }: ToolDeps, spec = files.spec): Toolbox {
+  const provided = featureHooks.flatMap((hook) => hook.tools?.(spec) ?? []);
   return toolsOf(spec, builtinTools(spec), provided);
 }
 
@@ -56,9 +56,9 @@ export async function createSetup(
   request: RunRequest,
   added: (string | undefined)[] = [],
 ): Promise<{ setup: Setup; warnings: string[] }> {
-  const { files, texts, fleet, hooks, now } = runtime;
+  const { files, texts, fleet, featureHooks, now } = runtime;
   const { timezone } = (await fleet.current()).settings;
-  const toolSources = task.role === undefined ? hooks : [];
+  const toolSources = isConsultation(task) ? [] : featureHooks;
   const warnings = await Promise.all(toolSources.map((hook) => hook.refreshTools?.(files.spec) ?? []));
   const window = (await findWindow(runtime, modelOf(task, specOf(runtime, request)))) ?? Infinity;
   const spec = specOf(runtime, request);

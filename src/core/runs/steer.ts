@@ -7,6 +7,7 @@ import { childId, notifyChildren } from "./children.ts";
 import { keyMismatch } from "./idempotency.ts";
 import { changedText, checkHooks, hookKey } from "./loop/hook-state.ts";
 import { pendingMessages, receivedText } from "./loop/pending-messages.ts";
+import { isConsultation } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { specIfValid } from "./setup.ts";
 import { appendStep, wake } from "./steps/record.ts";
@@ -25,7 +26,7 @@ export function steerRun(runtime: Runtime, run: RunState, text: string, key?: st
   const earlier = keyHash && stepsOf(steps, "steered").find((step) => step.keyHash === keyHash);
   if (earlier && earlier.text !== text) throw keyMismatch();
   if (earlier) return;
-  if (request.task.kind !== "conversation" || request.task.role !== undefined)
+  if (request.task.kind !== "conversation" || isConsultation(request.task))
     throw new HoldfastError(
       "invalid_request",
       "This run is not a conversation with an agent, so it accepts no messages.",

@@ -1,11 +1,11 @@
-import type { ExtraPayers, HoldAsk, HoldRequest } from "../budget/holds.ts";
+import type { ExtraPayers, HoldItem, HoldRequest } from "../budget/holds.ts";
 import { amountsOf, type Quote, type Receipt, type Wallet } from "../budget/spend.ts";
-import type { Hooked } from "../hooks.ts";
+import type { WithFeatureHooks } from "../hooks.ts";
 import { chargeColumns } from "../ledger/entries.ts";
 import type { RunRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Attempt } from "./scheduling/attempt.ts";
-import { transact } from "./steps/record.ts";
+import { inAttempt } from "./steps/record.ts";
 import type { RunState } from "./steps/steps.ts";
 
 /** `store` records the outcome, in the transaction that settles. */
@@ -22,9 +22,9 @@ export function runWallet(runtime: Runtime, attempt: Attempt, { isReserved = fal
       const ask = holdAskOf(runtime, { id: run.record.id, request: run.request }, quote, attempt.nextSerial());
       const request: HoldRequest = { run: run.record.id, asks: [ask], minOutputTokens: quote.output?.minUnits };
       // Money that is held already does not depend on earlier calls being settled first.
-      return runtime.fleet.hold(request, quote.settingsRevision, { settle: !isReserved });
+      return runtime.fleet.hold(request, quote.settingsRevision, { piggyback: !isReserved });
     },
-    settle: (receipt) => transact(runtime, attempt, () => settle(runtime, run, receipt)),
+    settle: (receipt) => inAttempt(runtime, attempt, () => settle(runtime, run, receipt)),
   };
 }
 
@@ -33,14 +33,14 @@ export interface Spender {
   request: RunRequest;
 }
 
-export function holdAskOf(runtime: Hooked, spender: Spender, quote: Quote, serial: number): HoldAsk {
+export function holdAskOf(runtime: WithFeatureHooks, spender: Spender, quote: Quote, serial: number): HoldItem {
   const { critical = false } = spender.request;
   const { id, isFallback: fallback = false } = quote;
   return { id, serial, ...accountHoldersOf(runtime, spender), critical, fallback, ...amountsOf(quote) };
 }
 
-function accountHoldersOf({ agent, hooks }: Hooked, { id, request }: Spender): ExtraPayers {
-  const extra = hooks.flatMap((hook) => hook.payersOf?.(request) ?? []);
+function accountHoldersOf({ agent, featureHooks }: WithFeatureHooks, { id, request }: Spender): ExtraPayers {
+  const extra = featureHooks.flatMap((hook) => hook.payersOf?.(request) ?? []);
   const own = { run: id, agent, session: request.session };
   return {
     payers: [own, ...request.ancestors, ...extra.flatMap(({ payers }) => payers)],
@@ -50,7 +50,7 @@ function accountHoldersOf({ agent, hooks }: Hooked, { id, request }: Spender): E
 
 /** Records the outcome, closes the hold and writes the ledger's row. Call it in a transaction. */
 export function settle(
-  runtime: Pick<Runtime, "agent" | "fleet" | "hooks" | "ledger">,
+  runtime: Pick<Runtime, "agent" | "fleet" | "featureHooks" | "ledger">,
   { record, request }: RunState,
   { id, item, charge, day, heldAt, store }: RunReceipt,
 ): void {

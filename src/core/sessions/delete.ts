@@ -8,12 +8,12 @@ import { findSession } from "./read.ts";
 
 /** Cancels a session's runs and erases its content everywhere. Its accounts and the ledger's figures stay. */
 export function deleteSession(runtime: Runtime, name: string, actor: string): void {
-  const { db, log, sessions, histories, blobs, ledger, hooks, agent, now } = runtime;
+  const { db, log, sessions, histories, blobs, ledger, featureHooks, agent, now } = runtime;
   findSession(runtime, name);
   const ids = Array.from(log.recordsOfSession(name), ({ id }) => id);
   db.transaction(() => {
     for (const id of ids) if (log.unfinished.has(id)) cancelRun(runtime, id);
-    for (const hook of hooks) hook.eraseSession?.(name);
+    for (const hook of featureHooks) hook.eraseSession?.(name);
     eraseRuns(runtime, ids);
     deleteGrants(db, name);
     sessions.erase(name);

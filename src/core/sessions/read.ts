@@ -14,7 +14,7 @@ import type { SessionRow } from "./store.ts";
 /** Runs can be large, so a page ends early when they add up to this. */
 export const PAGE_CHARS = 2_000_000;
 
-export type SessionDeps = Pick<Runtime, "agent" | "hooks" | "log" | "sessions">;
+export type SessionDeps = Pick<Runtime, "agent" | "featureHooks" | "log" | "sessions">;
 
 export function findSession({ sessions, agent }: Pick<Runtime, "agent" | "sessions">, name: string): SessionRow {
   const row = sessions.find(name);

@@ -14,8 +14,11 @@ export const LINE = /[^\n]{1,2000}\n?|\n/gu;
 export const normalizePath = (written: string): string => written.replace(/^(\.(\/|$))+/, "");
 
 /** The text of a file, or of a long tool output. */
-export async function readText(path: string, { files, blobs, mayReadOutput, heldNotes }: ToolContext): Promise<string> {
-  const held = heldNotes?.textOf(path);
+export async function readText(
+  path: string,
+  { files, blobs, mayReadOutput, stagedNotes }: ToolContext,
+): Promise<string> {
+  const held = stagedNotes?.textOf(path);
   if (held !== undefined) return held;
   const bytes = await files.read(path);
   if (bytes && !isUtf8(bytes)) throw new HoldfastError("tool_failed", `${path} is not UTF-8 text.`);

@@ -2,9 +2,9 @@ import { type Failure, HoldfastError, isHoldfastError, messageOf } from "../../c
 import type { ToolStatus } from "../../contract/runs.ts";
 import type { JsonObject } from "../../models/types.ts";
 import { derivedId } from "../../storage/ids.ts";
-import { checkPolicy, type Policy, type PolicyDecision } from "./gate.ts";
 import { validateInput, withDefaults } from "./input.ts";
 import { boundOutput } from "./output.ts";
+import { checkPolicy, type Policy, type PolicyDecision } from "./policy.ts";
 import { hideSecrets, readSecrets } from "./secrets.ts";
 import type { Answer, Tool, ToolContext, Wait } from "./tool.ts";
 import { describeVerdict, type HookEvent, type HookVerdict, hooksAt } from "./user-hooks.ts";
@@ -82,7 +82,7 @@ async function produceResult(call: PendingCall, options: CallOptions): Promise<T
   return "wait" in outcome ? outcome : finalize(outcome, context);
 }
 
-/** The run's side of the gate. Verdicts and approvals are stored, so asking again gives the same answer. */
+/** The run's side of authorising a call. Verdicts and approvals are stored, so asking again gives the same answer. */
 export interface Guards {
   policy(tool: string, definition: () => string): Policy;
   consultHooks(key: string, event: HookEvent): Promise<HookVerdict>;

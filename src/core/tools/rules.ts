@@ -97,7 +97,7 @@ function toNumber(value: unknown): number | undefined {
   return typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : undefined;
 }
 
-// Differences in a tool's input that many servers ignore, and that the gate therefore must not rely on.
+// Differences in a tool's input that many servers ignore, and that the policy therefore must not rely on.
 
 /** Text without its letter case, character width, invisible characters and outer spaces. */
 const foldCase = (text: string): string =>

@@ -54,10 +54,10 @@ export interface PriorCall {
 }
 
 /** The notes that a run under review has captured, which nobody else sees until it has passed. */
-export interface HeldNotes {
+export interface StagedNotes {
   textOf(path: string): string | undefined;
   /** `read` returns the folder with the earlier of these notes on top. */
-  hold(edit: (read: CaptureContext["read"]) => Promise<CapturePlan>): Promise<void>;
+  stage(edit: (read: CaptureContext["read"]) => Promise<CapturePlan>): Promise<void>;
 }
 
 /** All that a tool may touch. */
@@ -78,7 +78,7 @@ export interface ToolContext {
   spec: AgentSpec;
   scope: TemplateScope;
   writeCaptures: boolean;
-  heldNotes?: HeldNotes;
+  stagedNotes?: StagedNotes;
   priorCalls: PriorCall[];
   /** When this run last began a `read_file` of the path that succeeded. */
   readAt(path: string): number | undefined;
@@ -121,11 +121,11 @@ export interface Tool extends ToolDefinition {
   /** What else an approval is bound to, such as where the tool sends its input. */
   definition?: unknown;
   tier?: Tier;
-  /** Once the gate has passed the call, and before it counts as started: what it must wait for, if anything. */
+  /** Once the call is authorised, and before it counts as started: what it must wait for, if anything. */
   ready?(context: ToolContext): Promise<Wait | undefined>;
   /** Whether an input that the model gave is dropped, before the rest is validated. */
   ignores?(key: string, value: unknown): boolean;
-  /** Completes a valid input, as with bound values. Both the gate and `run` get the result. */
+  /** Completes a valid input, as with bound values. Both the policy and `run` get the result. */
   resolve?(input: JsonObject, context: ToolContext): JsonObject;
   /** Throws a `HoldfastError` for a failure that the model should receive with its code. */
   run(input: JsonObject, context: ToolContext): Promise<ToolReply>;

@@ -26,7 +26,7 @@ export function toolsOf(spec: AgentSpec, builtins: Tool[], provided: Tool[]): To
   const isFree = ({ name }: Tool) => !configured.some((tool) => tool.name === name);
   const own = new Map([...configured, ...provided.filter(isFree)].filter(isEnabled).map(classified));
 
-  // A sub-agent is as safe to start as its tools are to run, and each of its calls passes the gate on its own.
+  // A sub-agent is as safe to start as its tools are to run, and each of its calls passes the policy on its own.
   const onlyReads = ({ name }: Tool) =>
     [...subagentTools(spec, name, own).values()].every(({ risk }) => risk === "read_only");
 

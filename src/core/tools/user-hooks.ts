@@ -32,7 +32,7 @@ const REPLIES = {
   run_end: BaseReply.extend({ output: z.string().optional() }),
 } satisfies Record<HookPoint, z.ZodType>;
 
-/** The combined answer of a point's hooks. `allow` only means that they do not object: the gate still decides. */
+/** The combined answer of a point's hooks. `allow` only means that they do not object: the policy still decides. */
 export interface HookVerdict extends z.infer<typeof BaseReply> {
   change: { input?: string | JsonObject; note?: string; output?: string };
 }

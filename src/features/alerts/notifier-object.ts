@@ -2,7 +2,7 @@ import pMap from "p-map";
 import type { AlertTest } from "../../contract/alerts.ts";
 import type { AnswerDestination } from "../../contract/destinations.ts";
 import { type AgentHost, agentMethods, fleetOf, openStorage, type Platform, PlatformObject } from "../../core/index.ts";
-import { Alarm } from "../../storage/alarm.ts";
+import { Alarm, coalesce } from "../../storage/alarm.ts";
 import { objectStore } from "../../storage/backup/object-store.ts";
 import { lazily } from "../../storage/database.ts";
 import { randomId } from "../../storage/ids.ts";
@@ -34,7 +34,7 @@ const failingKey = (destination: AnswerDestination) => `failing/${keyOf(destinat
 export class Notifier extends PlatformObject {
   readonly #alarm = new Alarm(this.ctx.storage);
   /** Opened on first use, since a sealed object must still serve a restore. */
-  readonly #storage = lazily(() => openStorage(this, { owner: null, onDue: () => this.#setOutboxAlarm() }));
+  readonly #storage = lazily(() => openStorage(this, { owner: null, onDue: coalesce(() => this.#setOutboxAlarm()) }));
   readonly #dispatcher = lazily(() => {
     const { db, ledger, raise } = this.#storage();
     return new Dispatcher({

@@ -88,7 +88,7 @@ export const restoreMethods = fleetMethods("restore", {
     const restore = findRestore(kv, id);
     if (restore.done) return restore;
     return unseal(fleet.ctx, () =>
-      recordOpened(kv, id, "fleet", { ...EMPTY_TALLY, ...fleet.settleRestore(restore.tally.isTimed) }),
+      recordOpened(kv, id, "fleet", { ...EMPTY_TALLY, ...fleet.finishRestore(restore.tally.isTimed) }),
     );
   },
 });

@@ -34,7 +34,7 @@ export function checkDeployment(platform: Platform): Promise<Finding[]> {
     cron: async () => [checkCron((await fleet).sweptAt, now)],
     work: async () =>
       (await fleet).settings.paused ? [warn("The fleet is paused, so nothing starts.", "Run `holdfast resume`.")] : [],
-    outbox: async () => checkOutbox((await fleet).outboxProblems),
+    outbox: async () => checkOutbox((await fleet).troubles),
   });
 }
 

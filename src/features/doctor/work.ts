@@ -24,7 +24,10 @@ export function checkWork({
     const remedy = `Run \`holdfast resume ${agent}\`, or \`holdfast resume\` for the fleet.`;
     return [warn(`The agent is paused, so nothing starts. Unfinished runs: ${size}.`, remedy)];
   }
-  const oldest = [...runs.unfinished.keys()].slice(0, OLDEST_RUNS).flatMap((id) => runs.get(id) ?? []);
+  const oldest = [...runs.unfinished.values()]
+    .sort((a, b) => a.seq - b.seq)
+    .slice(0, OLDEST_RUNS)
+    .flatMap(({ id }) => runs.get(id) ?? []);
   return orPass(
     oldest.flatMap((run) => checkProgress(run, now())),
     `Nothing is stuck. Unfinished runs: ${size}.`,

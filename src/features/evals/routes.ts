@@ -1,4 +1,4 @@
-import { authorizePin, committerOf, type RouteHandlers, startRun } from "../../core/index.ts";
+import { authorizePin, committerOf, type RouteHandlers, respondWithRun } from "../../core/index.ts";
 import { evalMethods } from "./plan.ts";
 
 export const routes: RouteHandlers = {
@@ -6,6 +6,6 @@ export const routes: RouteHandlers = {
     const { platform, params, body, caller } = call;
     if (body.commit || body.files || body.baseline) authorizePin(caller);
     const request = await evalMethods(platform, params.agent).plan(body, committerOf(caller));
-    return startRun(call, request, { waitS: body.wait_s });
+    return respondWithRun(call, request, { waitS: body.wait_s });
   },
 };

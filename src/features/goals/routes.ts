@@ -6,7 +6,7 @@ import {
   idempotencyKey,
   newPrivateRunId,
   type RouteHandlers,
-  startRun,
+  respondWithRun,
   toChanges,
 } from "../../core/index.ts";
 import { COORDINATOR, candidatesOf, defaultCoordinator, shortcutOf } from "./choose-agent.ts";
@@ -22,7 +22,7 @@ export const routes: RouteHandlers = {
     const key = idempotencyKey(call.req);
     const request = goalRequest(body, candidates, shortcut);
     const begin = () =>
-      startRun({ ...call, params: { agent: shortcut?.agent ?? COORDINATOR } }, request, {
+      respondWithRun({ ...call, params: { agent: shortcut?.agent ?? COORDINATOR } }, request, {
         waitS: body.wait_s,
         id: shortcut ? undefined : newPrivateRunId(COORDINATOR, caller),
         // Tokens share the coordinator, and must not reach each other's goals through a key.

@@ -2,7 +2,7 @@ import type { RunEvent } from "../../contract/events.ts";
 import type { ErrorObject } from "../../contract/fields.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { Run, Waiting } from "../../contract/runs.ts";
-import { agentOf, inOneSession, KEEP_ALIVE_MS, type Platform } from "../../core/index.ts";
+import { agentOf, KEEP_ALIVE_MS, overOneRpcSession, type Platform } from "../../core/index.ts";
 import type { StartedRun } from "./start.ts";
 
 /** A run's events do not cover the runs that it waits for, so up to `maxRuns` of those are polled, with backoff. */
@@ -30,7 +30,7 @@ export async function* watch(
   options: WatchOptions = {},
 ): AsyncGenerator<WatchEvent> {
   const { agent, id } = started;
-  const read = inOneSession(() => agentOf(platform, agent).openEvents(id));
+  const read = overOneRpcSession(() => agentOf(platform, agent).openEvents(id));
   const pending = new Set<string>();
   let waiting: Waiting | undefined;
   let isQueued = true;

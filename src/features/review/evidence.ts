@@ -11,7 +11,7 @@ import {
   type QuotedInput,
   type RunState,
 } from "../../core/index.ts";
-import { heldNotesOf } from "./notes.ts";
+import { stagedNotesOf } from "./notes.ts";
 
 /** Only the latest calls are shown. With more, each one's share of the prompt would be too small to be useful. */
 const MAX_CALLS = 200;
@@ -23,9 +23,9 @@ export async function evidenceOf(host: AgentHost, run: RunState, answer: string)
   const calls = host.runs.finishedCalls(run);
   // A dry run wrote nothing, and its calls show what it would have written.
   const paths = isDryRun(run.request) ? [] : [...new Set(calls.flatMap(pathsWrittenBy))].slice(-MAX_FILES);
-  const heldNotes = heldNotesOf(host, run);
+  const stagedNotes = stagedNotesOf(host, run);
   const toFile = async (path: string) => {
-    const text = heldNotes?.textOf(path) ?? (await host.runs.files(run.request).readText(path));
+    const text = stagedNotes?.textOf(path) ?? (await host.runs.files(run.request).readText(path));
     return { kind: "file", about: path, text: text ?? "[It has been deleted.]" };
   };
   return [

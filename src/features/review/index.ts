@@ -1,6 +1,6 @@
 import { type Feature, proposalIdOf, stepsOf } from "../../core/index.ts";
 import { compileReview, keys } from "./config.ts";
-import { closeNotes, heldNotesOf } from "./notes.ts";
+import { closeNotes, stagedNotesOf } from "./notes.ts";
 import { acceptWorkflow, reviewMethods } from "./resolve.ts";
 import { reviewCheck } from "./round.ts";
 import { checkReview } from "./rules.ts";
@@ -16,7 +16,7 @@ export const review: Feature = {
       if (task.kind === "conversation" && task.review) checkReview(host, task);
     },
     answerCheck: reviewCheck(host),
-    heldNotes: (run, signal) => heldNotesOf(host, run, signal),
+    stagedNotes: (run, signal) => stagedNotesOf(host, run, signal),
     workflows: { accept: acceptWorkflow(host) },
     onEnded: (run) => closeNotes(host, run),
     view: reviewOf,

@@ -4,11 +4,11 @@ import { isHoldfastError } from "../../contract/errors.ts";
 import {
   type AgentHost,
   commitProposal,
-  type HeldNotes,
   holdWrite,
   type ProposalHeader,
   proposalIdOf,
   type RunState,
+  type StagedNotes,
   setupOf,
   type WorkflowContext,
 } from "../../core/index.ts";
@@ -26,7 +26,7 @@ const headingOf = (agent: string, runId: string): ProposalHeader => ({
 const holdsNotes = ({ steps }: RunState) => setupOf(steps)?.holdsNotes === true;
 
 /** Undefined for a run whose notes are written at once. A sub-agent's notes are held with its parent's. */
-export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal): HeldNotes | undefined {
+export function stagedNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal): StagedNotes | undefined {
   const { proposals, runs } = host;
   const { task, ancestors, privateTo = null } = run.request;
   const isSubagent = task.kind === "conversation" && task.subagent !== undefined;
@@ -37,7 +37,7 @@ export function heldNotesOf(host: AgentHost, run: RunState, signal?: AbortSignal
   const stored = (path: string) => privatePath(privateTo, path);
   return {
     textOf: (path) => proposals.file(heading.id, stored(path))?.text ?? undefined,
-    hold(edit) {
+    stage(edit) {
       const folder = host.runs.files(run.request);
       const change: Parameters<typeof holdWrite>[2] = async (read) => {
         const { path, writes } = await edit(async (file) => (await read(stored(file))) ?? folder.readText(file));
@@ -82,7 +82,7 @@ export function transferNotes(host: Pick<AgentHost, "agent" | "proposals">, from
   const { proposals } = host;
   const pending = proposals.changes(proposalIdOf(from)).filter(({ status }) => status === "pending");
   for (const { summary, sources, files } of pending) {
-    proposals.hold(headingOf(host.agent, to), {
+    proposals.stage(headingOf(host.agent, to), {
       summary,
       sources,
       files: Object.fromEntries(files.map(({ path, text }) => [path, text])),

@@ -117,6 +117,6 @@ export const acceptWorkflow =
 export const reviewMethods = agentMethods("review", {
   resolve(host, id: string, resolution: Resolution, actor: string, key: string | undefined) {
     const next = resolveRun(host, id, resolution, actor, key);
-    return host.runs.wait(next, { waitS: resolution.wait_s, notForPeople: true });
+    return host.runs.wait(next, { waitS: resolution.wait_s, returnOnApproval: true });
   },
 });

@@ -111,7 +111,7 @@ function isPaused(
 
 export const scheduleMethods = agentMethods("schedules", {
   run: (host, name: string, { key, waitS }: { key: string | undefined; waitS: number }) =>
-    host.runs.wait(fireNow(schedulesOf(host), name, key), { waitS, notForPeople: true }),
+    host.runs.wait(fireNow(schedulesOf(host), name, key), { waitS, returnOnApproval: true }),
 });
 
 /** The request for a slot's run. Nothing else about schedules knows which kind of run that is. */

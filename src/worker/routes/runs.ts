@@ -8,19 +8,19 @@ import {
   eventStream,
   helperBatch,
   idempotencyKey,
-  inOneSession,
   isAdmin,
   isCallersRun,
   isImported,
   isPrivateRunId,
   listRuns,
   newPrivateRunId,
+  overOneRpcSession,
   ownerOfId,
   positionOf,
   type RouteHandlers,
   type RunRequest,
   readImported,
-  startRun,
+  respondWithRun,
   toJsonSchema,
 } from "../../core/index.ts";
 import { ownerOf } from "../../storage/ids.ts";
@@ -50,7 +50,7 @@ export const runRoutes: RouteHandlers = {
       pin: commit && (await agentOf(call.platform, call.params.agent).resolvePin(commit, call.caller)),
       timeoutS: timeout_s,
     };
-    return startRun(call, request, { waitS: wait_s, onBusy: on_busy, attachments });
+    return respondWithRun(call, request, { waitS: wait_s, onBusy: on_busy, attachments });
   },
 
   "POST /v1/agents/{agent}/helpers": (call) => {
@@ -62,14 +62,14 @@ export const runRoutes: RouteHandlers = {
       ancestors: [],
       timeoutS: timeout_s,
     };
-    return startRun(call, request, { waitS: wait_s });
+    return respondWithRun(call, request, { waitS: wait_s });
   },
 
   "POST /v1/agents/{agent}/delegations": (call) => {
     const { timeout_s, wait_s, ...options } = call.body;
     const task = { kind: "delegations" as const, ...options };
     const request = { task, trigger: "api", session: null, ancestors: [], timeoutS: timeout_s };
-    return startRun(call, request, { waitS: wait_s });
+    return respondWithRun(call, request, { waitS: wait_s });
   },
 
   "POST /v1/runs/{id}/retry": retry,
@@ -128,7 +128,7 @@ async function retry(call: Call<"POST /v1/runs/{id}/retry">): Promise<Response> 
       "forbidden",
       "This run belongs to another token, and a confined token may retry only its own.",
     );
-  return startRun({ ...call, params: { agent } }, request, {
+  return respondWithRun({ ...call, params: { agent } }, request, {
     waitS: body.wait_s,
     ...(isPrivate && { id: newPrivateRunId(agent, caller) }),
   });
@@ -144,7 +144,7 @@ async function follow(call: CallContext, id: string): Promise<Response> {
   }
   // Read before the headers go out, so that an unknown run is a 404.
   const first = await owner().events(id, { after, waitMs: 0 });
-  const read = inOneSession(() => owner().openEvents(id));
+  const read = overOneRpcSession(() => owner().openEvents(id));
   return eventStream(first, read);
 }
 

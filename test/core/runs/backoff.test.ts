@@ -69,6 +69,6 @@ test.for([
   [{ trigger: "delegate" }, false],
   [{ trigger: "delegate", unattended: true }, true],
 ])("%o is unattended: %s", ([request, expected]) => {
-  const hooks = [{ triggers: { email: {} } }];
-  expect(isUnattended({ hooks }, request)).toBe(expected);
+  const featureHooks = [{ triggers: { email: {} } }];
+  expect(isUnattended({ featureHooks }, request)).toBe(expected);
 });

@@ -87,7 +87,7 @@ test("work is stuck once it has made no progress for a quarter of an hour, howev
   };
   const get = (id) => ({ record: { id, status: runs[id][0] }, steps: runs[id].slice(1) });
   const host = {
-    runs: { unfinished: new Map(Object.entries(runs)), get },
+    runs: { unfinished: new Map(Object.keys(runs).map((id, seq) => [id, { id, seq }])), get },
     now: () => minutes(20),
     paused: () => false,
   };

@@ -8,7 +8,7 @@ function publisher(isListening) {
   const seen = { due: [], asked: 0, batches: [] };
   const onStep = createPublisher({
     agent: "a",
-    runs: { events: (steps, run) => eventsOf({ agent: "a", hooks: [] }, steps, run), labels: () => ({}) },
+    runs: { events: (steps, run) => eventsOf({ agent: "a", featureHooks: [] }, steps, run), labels: () => ({}) },
     later: (work) => seen.due.push(work),
     feed: () => ({
       hasListeners: async () => ++seen.asked > 0 && isListening,

@@ -14,7 +14,7 @@ function fullAgent() {
   const schedules = { tick: { every: "1m", timezone: "UTC", overlap: "skip" } };
   const core = {
     agent: "busy",
-    hooks: [],
+    featureHooks: [],
     files: { spec: { model: "a/b" } },
     log: { unfinished: { size: LIMITS.queuedRuns }, keys: { find() {} } },
     sessions: { settingsOf: () => ({}) },

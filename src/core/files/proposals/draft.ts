@@ -23,5 +23,5 @@ export async function holdWrite(
   signal?.throwIfAborted();
   const files = Object.entries(change.files);
   const kept = files.length > 1 ? files.filter(([path]) => !isIndex(path)) : files;
-  proposals.hold(heading, { ...change, files: Object.fromEntries(kept), bases });
+  proposals.stage(heading, { ...change, files: Object.fromEntries(kept), bases });
 }

@@ -104,13 +104,13 @@ export class Proposals {
   propose(header: ProposalHeader, changes: NewChange[]): void {
     if (this.find(header.id)) return;
     this.#db.transaction(() => {
-      for (const change of changes) this.hold(header, change);
+      for (const change of changes) this.stage(header, change);
       this.release(header.id);
     });
   }
 
   /** Adds a change to a held proposal, which is created if needed. Changes that share a file are merged. */
-  hold({ report = "", ...header }: ProposalHeader, { summary, sources, files, bases }: NewChange): void {
+  stage({ report = "", ...header }: ProposalHeader, { summary, sources, files, bases }: NewChange): void {
     const { id } = header;
     const texts = toChanges(files);
     this.#db.transaction(() => {

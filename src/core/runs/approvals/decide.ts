@@ -7,7 +7,7 @@ import type { Answer, Question, Wait } from "../../tools/tool.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import type { RunLog } from "../steps/log.ts";
-import { appendStep, transact, wake } from "../steps/record.ts";
+import { appendStep, inAttempt, wake } from "../steps/record.ts";
 import { grants } from "../steps/schema.ts";
 import type { ApprovalVerdict, RunState } from "../steps/steps.ts";
 import {
@@ -32,7 +32,7 @@ export function askPerson(
   question: Question,
 ): Answer | { wait: Wait } {
   const { run } = attempt;
-  return transact(runtime, attempt, () => {
+  return inAttempt(runtime, attempt, () => {
     let state = approvalFor(run.steps, key);
     if (state && !state.decision && runtime.clock.now() >= expiryOf(state))
       state = recordDecision(runtime, run, state, { status: "expired" });

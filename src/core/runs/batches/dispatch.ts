@@ -15,7 +15,7 @@ import type { HelperBatch } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import type { RunLog } from "../steps/log.ts";
-import { appendStep, transact, wake } from "../steps/record.ts";
+import { appendStep, inAttempt, wake } from "../steps/record.ts";
 import { lastOf, type OutputLimit, type RunState } from "../steps/steps.ts";
 import { releaseHolds, settle } from "../wallet.ts";
 import { helperRequest } from "./helper-request.ts";
@@ -111,7 +111,7 @@ async function checkOpenCall(runtime: Runtime, attempt: Attempt, task: HelperBat
   const { run } = attempt;
   const isAlive = await runtime.peers.isCalling(jobOf(run, position)).catch(() => true);
   if (isAlive || !open || itemsOfBatch(task, run.steps)[position]?.open !== open) return;
-  transact(runtime, attempt, () => abandonCall(runtime, run, open, "interrupted"));
+  inAttempt(runtime, attempt, () => abandonCall(runtime, run, open, "interrupted"));
   releaseItem(runtime, run, position);
 }
 

@@ -1,7 +1,7 @@
 import { HoldfastError } from "../../../contract/errors.ts";
-import type { HoldAsk } from "../../budget/holds.ts";
+import type { HoldItem } from "../../budget/holds.ts";
 import { budgetFailure } from "../../budget/notices.ts";
-import type { Hooked } from "../../hooks.ts";
+import type { WithFeatureHooks } from "../../hooks.ts";
 import type { Wait } from "../../tools/tool.ts";
 import { type ChildPlan, planChildWork, spawnChild } from "../children.ts";
 import { firstMessageOf } from "../history/from-steps.ts";
@@ -15,7 +15,7 @@ import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { createSetup } from "../setup.ts";
 import { nextCallId } from "../steps/queries.ts";
-import { appendStep, transact } from "../steps/record.ts";
+import { appendStep, inAttempt } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
 import { holdAskOf, type Spender } from "../wallet.ts";
 import { helperDraft, helperModel } from "./dispatch.ts";
@@ -46,7 +46,7 @@ export async function reserveBatch(
   const answer = await runtime.fleet.hold({ run: run.record.id, asks: [first, ...rest] }, revision);
   switch (answer.kind) {
     case "granted":
-      transact(runtime, attempt, () => {
+      inAttempt(runtime, attempt, () => {
         appendStep(runtime, run, { kind: "batch.reserved", thinkingTokens });
         for (const child of children) spawnChild(runtime, run, child);
       });
@@ -79,7 +79,7 @@ async function quoteHelpers(
   run: RunState,
   task: HelperBatch,
   thinkingTokens?: number,
-): Promise<HoldAsk[]> {
+): Promise<HoldItem[]> {
   const target = await withServerInfo(runtime, await resolveModel(runtime, helperModel(run)));
   const limit = { maxOutputTokens: task.max_output_tokens, thinkingTokens };
   const spender = { id: run.record.id, request: run.request };
@@ -89,7 +89,7 @@ async function quoteHelpers(
 }
 
 /** What the first call of a run would hold, for a parent that has not started it yet. */
-export async function quoteFirstCall(runtime: Runtime, id: string, request: RunRequest): Promise<HoldAsk> {
+export async function quoteFirstCall(runtime: Runtime, id: string, request: RunRequest): Promise<HoldItem> {
   const { task } = request;
   if (task.kind !== "conversation") throw new HoldfastError("invalid_request", "Only a conversation can be delegated.");
   const { setup } = await createSetup(runtime, task, request);
@@ -105,7 +105,11 @@ export async function quoteFirstCall(runtime: Runtime, id: string, request: RunR
   return reservationOf(runtime, { id, request }, draft);
 }
 
-function reservationOf(runtime: Hooked & Pick<Runtime, "files">, spender: Spender, draft: CallDraft): HoldAsk {
+function reservationOf(
+  runtime: WithFeatureHooks & Pick<Runtime, "files">,
+  spender: Spender,
+  draft: CallDraft,
+): HoldItem {
   const { spec } = runtime.files;
   return holdAskOf(runtime, spender, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
 }

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import { openCompaction } from "../history/compaction/plan.ts";
-import { workflowOf } from "../request.ts";
+import { isConsultation, workflowOf } from "../request.ts";
 import { fullAnswer } from "../steps/outputs.ts";
 import {
   askedForTools,
@@ -23,7 +23,7 @@ import { recoverAnswer, recoverFailedCalls, repairOutput, requireCall } from "./
 import { readStructured } from "./structured.ts";
 
 /** Work that crashes its process every time must not be paid for again and again. */
-const MAX_ATTEMPTS = 3;
+const MAX_INTERRUPTIONS = 3;
 /** A turn may have any number of tool calls. The loop looks at the run's size again after this many. */
 const CALLS_PER_ACTION = 50;
 
@@ -32,8 +32,8 @@ export function nextAction(run: RunState, { spec, checks }: LoopRules): Action {
   const { steps } = run;
   const { task } = run.request;
   const interruptions = interruptionsOf(steps);
-  if (interruptions.length >= MAX_ATTEMPTS) {
-    const message = `The run was interrupted ${MAX_ATTEMPTS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is fixed.`;
+  if (interruptions.length >= MAX_INTERRUPTIONS) {
+    const message = `The run was interrupted ${MAX_INTERRUPTIONS} times at the same step. Last: ${interruptions.at(-1)?.reason} Start it again once that is fixed.`;
     return fail({ code: "too_many_attempts", message });
   }
 
@@ -47,7 +47,7 @@ export function nextAction(run: RunState, { spec, checks }: LoopRules): Action {
   if (task.kind !== "conversation") return { kind: "advance", workflow: workflowOf(task) };
   if (!started.setup) return { kind: "start" };
 
-  const rules = task.role === undefined ? spec : { fallback_model: spec.fallback_model };
+  const rules = isConsultation(task) ? { fallback_model: spec.fallback_model } : spec;
   const state = { steps, task, setup: started.setup, spec: rules, checks };
   const turn = lastOf(steps, "model.ended");
   const compaction = openCompaction(steps);
@@ -63,11 +63,10 @@ export function nextAction(run: RunState, { spec, checks }: LoopRules): Action {
 /** What is left to do about the model's last turn. Undefined if the model should take another turn. */
 function afterTurn(state: LoopState, turn: TurnStep): Action | undefined {
   const { steps, task } = state;
-  const summarise = (call: ToolCallState) => ({ tool: call.name, input: inputOf(call) });
   const event = () => ({
     model: turn.model,
     output: textOf(turn.parts),
-    tool_calls: lastTurnCalls(steps).map(summarise),
+    tool_calls: lastTurnCalls(steps).map((call) => ({ tool: call.name, input: inputOf(call) })),
   });
   const blocked = checkHooks(state, { point: "after_model", occasion: turn.seq }, event);
   if (blocked) return toAction(blocked);

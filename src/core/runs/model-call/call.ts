@@ -2,12 +2,12 @@ import { calledModel } from "../../../models/route.ts";
 import { countTokens, encodeRequest } from "../../../models/send.ts";
 import type { CallOutcome, Connection, JsonObject, ToolDefinition } from "../../../models/types.ts";
 import { boundCounted, type Charge, chargeFor, estimatedCharge, MIN_OUTPUT_TOKENS } from "../../budget/bounds.ts";
-import { type Grant, spend } from "../../budget/spend.ts";
+import { type GrantedHold, spend } from "../../budget/spend.ts";
 import type { FleetAnswer } from "../../fleet/messages.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { appendStep, storeStep } from "../steps/record.ts";
+import { appendInAttempt, appendStep } from "../steps/record.ts";
 import type { CallEnd, CallStart, CallStartStep, RunState, Step } from "../steps/steps.ts";
 import { type RunReceipt, runWallet, settle } from "../wallet.ts";
 import { type Failures, retryTime } from "./backoff.ts";
@@ -58,7 +58,7 @@ export async function callModel(
 }
 
 /** From here on the call counts as sent: Cloudflare lets no request out until this step is on disk. */
-function startCall(runtime: Runtime, attempt: Attempt, call: PreparedCall, grant: Grant): OpenCall {
+function startCall(runtime: Runtime, attempt: Attempt, call: PreparedCall, grant: GrantedHold): OpenCall {
   const { draft, model, connection, price, request, requestBytes, inputTokens, outageTimeoutS } = call;
   const { protocol } = connection;
   const { outputTokens, nanos: heldNanos, day } = grant;
@@ -66,7 +66,7 @@ function startCall(runtime: Runtime, attempt: Attempt, call: PreparedCall, grant
   const body = lowered ? encodeRequest(protocol, { ...request, maxOutputTokens: outputTokens }) : call.body;
   const { callId, slot, omittedTools } = draft;
   const { tuning, withholdTools, tools } = request;
-  const start = storeStep(runtime, attempt, {
+  const start = appendInAttempt(runtime, attempt, {
     kind: "model.started",
     ...{ callId, model, slot, protocol, tuning, requestBytes, withholdTools, omittedTools, outageTimeoutS },
     ...{ price, inputTokens, outputTokens, heldNanos, day, lowered },

@@ -3,6 +3,7 @@ import { findFencedCaptures } from "../../files/capture.ts";
 import { attachmentsOf, type Entry, isRequest } from "../history/entries.ts";
 import type { ModelTurn } from "../loop/actions.ts";
 import { turnProblem } from "../loop/failures.ts";
+import { isConsultation } from "../request.ts";
 import { textOf } from "../steps/queries.ts";
 import type { CallStartStep, DiscardReason, OutputLimit } from "../steps/steps.ts";
 import type { EndStep } from "./call.ts";
@@ -37,7 +38,7 @@ export function turnOrDiscard(step: EndStep, { turn, history, start }: SentCall,
   if (stop === "truncated" && start.lowered)
     return discard("cut_by_cap", "The answer was cut short, since a cap left room for no more.");
 
-  const fenced = turn.task.role === undefined && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
+  const fenced = !isConsultation(turn.task) && text.includes("atomic_capture") ? findFencedCaptures(text) : [];
   return fenced.length > 0 ? { ...step, fenced } : step;
 }
 

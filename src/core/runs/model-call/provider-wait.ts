@@ -4,7 +4,7 @@ import { type FailedCall, unreachableMessage } from "../../../models/errors.ts";
 import { calledModel } from "../../../models/route.ts";
 import { isReachable } from "../../../models/server-info.ts";
 import type { CallOutcome } from "../../../models/types.ts";
-import { type Hooked, isUnattended } from "../../hooks.ts";
+import { isUnattended, type WithFeatureHooks } from "../../hooks.ts";
 import type { Wait } from "../../tools/tool.ts";
 import { specOf } from "../pins.ts";
 import type { Runtime } from "../runtime.ts";
@@ -36,7 +36,7 @@ export const outageKey = (target: Pick<CallStart, "model" | "tuning">): string =
   `${calledModel(target)} ${target.tuning?.server ?? ""}`;
 
 export function retryContext(
-  runtime: Hooked & Pick<Runtime, "now" | "random" | "signals">,
+  runtime: WithFeatureHooks & Pick<Runtime, "now" | "random" | "signals">,
   run: RunState,
   timeoutS?: number,
 ): RetryContext {

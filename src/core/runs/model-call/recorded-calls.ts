@@ -19,7 +19,7 @@ import { turnRequest } from "./from-history.ts";
 /** Each request repeats the history, so a page ends early when they add up to this. */
 const PAGE_BYTES = 8_000_000;
 
-type Deps = Pick<Runtime, "blobs" | "histories" | "hooks" | "texts">;
+type Deps = Pick<Runtime, "blobs" | "histories" | "featureHooks" | "texts">;
 
 /** How many of these calls fit on one page: at least one, so that paging always makes progress. */
 export function pageLength(calls: CallStart[], { limit, maxBytes }: { limit: number; maxBytes: number }): number {
@@ -61,8 +61,8 @@ export async function listCalls(runtime: Deps, run: RunState, { limit, cursor }:
   });
 }
 
-const isPruned = ({ hooks }: Pick<Runtime, "hooks">, run: RunState) =>
-  hooks.some((hook) => hook.hasPrunedRequests?.(run));
+const isPruned = ({ featureHooks }: Pick<Runtime, "featureHooks">, run: RunState) =>
+  featureHooks.some((hook) => hook.hasPrunedRequests?.(run));
 
 /** Rebuilds a call's request from the steps before it, with the functions that built the original. */
 export async function rebuildRequest(runtime: Deps, run: RunState, start: CallStartStep): Promise<JsonObject> {

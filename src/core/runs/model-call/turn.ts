@@ -14,7 +14,7 @@ import type { ModelTurn } from "../loop/actions.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { nextCallId, openRemoteCall } from "../steps/queries.ts";
-import { appendStep, storeStep, transact } from "../steps/record.ts";
+import { appendInAttempt, appendStep, inAttempt } from "../steps/record.ts";
 import { type RunState, stepsOf, stepsSince } from "../steps/steps.ts";
 import { type RunReceipt, runWallet } from "../wallet.ts";
 import { FIRST_DELAY_MS, failuresOf } from "./backoff.ts";
@@ -92,7 +92,7 @@ async function callOrCompact(
   const history = runtime.histories.of(run);
   const compaction = compactionFor(runtime, run, { turn, target, history });
   if (compaction) {
-    storeStep(runtime, attempt, compaction);
+    appendInAttempt(runtime, attempt, compaction);
     return undefined;
   }
 
@@ -140,7 +140,7 @@ async function callOrCompact(
 }
 
 export function raiseExceeded(runtime: Pick<Runtime, "db" | "raise">, attempt: Attempt, shortfall: Shortfall): void {
-  transact(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.record.id)));
+  inAttempt(runtime, attempt, () => runtime.raise(exceededAlert(shortfall, attempt.run.record.id)));
 }
 
 async function stream(runtime: Runtime, attempt: Attempt, call: SentCall & OpenCall): Promise<RunReceipt> {

@@ -56,7 +56,7 @@ export function admit(runtime: Pick<Runtime, "histories" | "log" | "now" | "text
 export const admitCall = (runtime: Pick<Runtime, "histories" | "now" | "texts">, run: RunState): boolean =>
   leaseMemory(run.record.id, bytesOf(runtime, run), runtime.now());
 
-export function renewAdmissions({ attempts, now }: Pick<Runtime, "attempts" | "now">): void {
+export function renewMemoryLeases({ attempts, now }: Pick<Runtime, "attempts" | "now">): void {
   const expiresAt = now() + LEASE_MS;
   for (const id of attempts.keys()) {
     memory.small.renew(id, expiresAt);
@@ -64,7 +64,7 @@ export function renewAdmissions({ attempts, now }: Pick<Runtime, "attempts" | "n
   }
 }
 
-export function releaseAdmission(id: string): void {
+export function releaseMemoryLease(id: string): void {
   for (const semaphore of [memory.small, memory.large, resuming]) semaphore.release(id);
 }
 

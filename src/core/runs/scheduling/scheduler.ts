@@ -4,7 +4,7 @@ import { endRun, TIMED_OUT } from "../finish.ts";
 import type { Runtime } from "../runtime.ts";
 import { specIfValid } from "../setup.ts";
 import type { RunRecord } from "../steps/steps.ts";
-import { admit, releaseAdmission, renewAdmissions } from "./memory-limit.ts";
+import { admit, releaseMemoryLease, renewMemoryLeases } from "./memory-limit.ts";
 import { trackPause } from "./pause.ts";
 
 /** While a run is being worked on, the alarm is at most this far off: it is what resumes the run after a crash. */
@@ -18,7 +18,7 @@ const BROKEN_RUN_DELAY_MS = 60_000;
 export function startWork(runtime: Runtime): void {
   const { log, clock } = runtime;
   trackPause(runtime);
-  renewAdmissions(runtime);
+  renewMemoryLeases(runtime);
   forEachRun(runtime, log.queue.overdue(clock.now()), (record) => endRun(runtime, log.open(record), TIMED_OUT));
   forEachRun(runtime, startable(runtime), (record) => {
     if (admit(runtime, record)) void driveRun(runtime, log.open(record));
@@ -62,7 +62,7 @@ function forEachRun(
       if (log.unfinished.has(record.id)) work(record);
     } catch (error) {
       console.error({ event: "run.stranded", run_id: record.id, error: stackOf(error) });
-      releaseAdmission(record.id);
+      releaseMemoryLease(record.id);
       if (log.unfinished.has(record.id)) log.queue.postpone(record, now() + BROKEN_RUN_DELAY_MS);
     }
   }

@@ -2,7 +2,7 @@ import type { RunEvent } from "../../../contract/events.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { NO_CHARGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
-import type { Hooked } from "../../hooks.ts";
+import type { WithFeatureHooks } from "../../hooks.ts";
 import { type ApprovalState, approvalAt, approvalView, refOfApproval } from "../approvals/state.ts";
 import { inputOf, toolCallAt } from "./queries.ts";
 import type { CallEnd, FeatureStep, LoggedStep, RunState } from "./steps.ts";
@@ -12,11 +12,11 @@ const WAS_THINKING = "The text so far was the model's thinking.";
 const PRUNED = "The text that this run streamed has been pruned, as `retention.events_days` says. Its answer is kept.";
 
 /** Events are steps as the API shows them. An event's id is its step's number, so a replay is exact. */
-export const eventsOf = (runtime: Hooked, steps: LoggedStep[], run: RunState): RunEvent[] =>
+export const eventsOf = (runtime: WithFeatureHooks, steps: LoggedStep[], run: RunState): RunEvent[] =>
   steps.flatMap((step) => eventOf(runtime, step, run) ?? []);
 
-function eventOf(runtime: Hooked, step: LoggedStep, run: RunState): RunEvent | undefined {
-  const { agent, hooks } = runtime;
+function eventOf(runtime: WithFeatureHooks, step: LoggedStep, run: RunState): RunEvent | undefined {
+  const { agent, featureHooks } = runtime;
   const id = step.seq;
   const at = isoTime(step.at);
   const approvalOf = (state: ApprovalState) => ({
@@ -106,7 +106,7 @@ function eventOf(runtime: Hooked, step: LoggedStep, run: RunState): RunEvent | u
     case "slot.failed":
       return undefined;
     default:
-      return hooks.map((hook) => hook.eventOf?.(step satisfies FeatureStep)).find(Boolean);
+      return featureHooks.map((hook) => hook.eventOf?.(step satisfies FeatureStep)).find(Boolean);
   }
 }
 

@@ -24,16 +24,16 @@ export function findRun({ log }: Pick<Runtime, "log">, id: string): RunState {
 export interface WaitOptions {
   waitS: number;
   /** Returns the run as soon as it waits for a person. */
-  notForPeople?: boolean;
+  returnOnApproval?: boolean;
 }
 
 /** The run once it has ended, or its current state after `waitS`. */
-export async function awaitRun(runtime: Runtime, id: string, { waitS, notForPeople }: WaitOptions): Promise<Run> {
+export async function awaitRun(runtime: Runtime, id: string, { waitS, returnOnApproval }: WaitOptions): Promise<Run> {
   const { log, signals, fleet, ledger, now } = runtime;
   const wasThere = log.unfinished.has(id);
   const giveUpAt = now() + waitS * 1000;
   const needsPerson = () =>
-    notForPeople &&
+    returnOnApproval &&
     log.unfinished.get(id)?.status === "waiting" &&
     pendingApprovals(findRun(runtime, id).steps).length > 0;
   while (log.unfinished.has(id) && now() < giveUpAt && !needsPerson()) await signals.status.next(id, giveUpAt - now());

@@ -8,13 +8,13 @@ import { ledgerRowOf } from "./view.ts";
 // Every write to a run goes through here, so that its readers and the ledger are notified.
 
 export function appendStep<Written extends Step>(runtime: Runtime, run: RunState, step: Written) {
-  const { db, log, sessions, signals, hooks } = runtime;
+  const { db, log, sessions, signals, featureHooks } = runtime;
   const logged = log.append(run, step);
   if (run.record.session !== null) sessions.addSpending(run.record.session, logged, run.steps);
 
   db.afterCommit(() => {
     signals.step.notify(run.record.id);
-    for (const hook of hooks) {
+    for (const hook of featureHooks) {
       try {
         hook.onStep?.(run, logged);
       } catch (error) {
@@ -26,8 +26,8 @@ export function appendStep<Written extends Step>(runtime: Runtime, run: RunState
   return logged;
 }
 
-/** Stores an attempt's work in one transaction, unless the attempt has been superseded. */
-export function transact<Result>({ db }: Pick<Runtime, "db">, attempt: Attempt, work: () => Result): Result {
+/** Stores an attempt's work in one transaction, unless the attempt has been aborted. */
+export function inAttempt<Result>({ db }: Pick<Runtime, "db">, attempt: Attempt, work: () => Result): Result {
   attempt.signal.throwIfAborted();
   return db.transaction(work);
 }
@@ -71,5 +71,5 @@ export function wake({ attempts, log, signals, now, scheduleWork }: Runtime, id:
 }
 
 /** Stores one step of an attempt. */
-export const storeStep = <Written extends Step>(runtime: Runtime, attempt: Attempt, step: Written) =>
-  transact(runtime, attempt, () => appendStep(runtime, attempt.run, step));
+export const appendInAttempt = <Written extends Step>(runtime: Runtime, attempt: Attempt, step: Written) =>
+  inAttempt(runtime, attempt, () => appendStep(runtime, attempt.run, step));

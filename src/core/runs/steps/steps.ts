@@ -115,7 +115,7 @@ export interface ChildReport extends ChildResult {
   revision: number;
   nanos: number;
   estimated: boolean;
-  /** A sub-agent's calls, or a delegate's of unknown outcome, which count against its parent at the gate. */
+  /** A sub-agent's calls, or a delegate's of unknown outcome, which count against its parent under the policy. */
   calls?: PriorCall[];
 }
 

@@ -3,7 +3,7 @@ import type { Run, Usage, Waiting } from "../../../contract/runs.ts";
 import { isoTime } from "../../../storage/paging.ts";
 import { NO_USAGE } from "../../budget/bounds.ts";
 import { toDollars } from "../../budget/money.ts";
-import type { Hooked } from "../../hooks.ts";
+import type { WithFeatureHooks } from "../../hooks.ts";
 import type { RunRow } from "../../ledger/entries.ts";
 import { longestText, PREVIEW_CHARS, summaryOf } from "../../ledger/lists.ts";
 import type { Wait } from "../../tools/tool.ts";
@@ -59,7 +59,7 @@ export function deletedViewOf(run: RunState, agent: string): Run {
 }
 
 /** The run, as the API shows it. */
-export function viewOf({ agent, hooks }: Hooked, run: RunState): Run {
+export function viewOf({ agent, featureHooks }: WithFeatureHooks, run: RunState): Run {
   const { record, steps } = run;
   const calls = toolCallsOf(steps);
   const wait = record.status === "waiting" ? lastOf(steps, "run.waiting") : undefined;
@@ -88,7 +88,7 @@ export function viewOf({ agent, hooks }: Hooked, run: RunState): Run {
     ...(run.request.retryOf && { retry_of: run.request.retryOf }),
     ...extraInputOf(run),
   };
-  return Object.assign(view, ...hooks.map((hook) => hook.view?.(run, view)));
+  return Object.assign(view, ...featureHooks.map((hook) => hook.view?.(run, view)));
 }
 
 function extraInputOf({ request: { task }, steps }: RunState): Pick<Run, "steering" | "attachments"> {

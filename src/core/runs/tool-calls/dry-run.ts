@@ -6,7 +6,7 @@ import type { Stubs } from "../request.ts";
 import { toolCallsOf } from "../steps/queries.ts";
 import type { RunState } from "../steps/steps.ts";
 
-// A dry run changes nothing and asks nobody. Its calls still pass the gate.
+// A dry run changes nothing and asks nobody. Its calls still pass the policy.
 
 function isStubbed({ name, risk, writes }: Tool, stubs: Stubs): boolean {
   // An owner can give these a lower risk class, and they would write all the same.

@@ -13,11 +13,11 @@ import {
 import { askPerson } from "../approvals/decide.ts";
 import { type HookInvocation, hookVerdictFor } from "../loop/hook-state.ts";
 import { specOf } from "../pins.ts";
-import { isDryRun } from "../request.ts";
+import { isConsultation, isDryRun } from "../request.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
 import { specIfValid } from "../setup.ts";
-import { storeStep } from "../steps/record.ts";
+import { appendInAttempt } from "../steps/record.ts";
 import { lastOf, type RunState, setupOf, stepsOf } from "../steps/steps.ts";
 
 /** The fields that every hook event has. */
@@ -26,13 +26,13 @@ function runFieldsOf(agent: string, { record, request }: RunState) {
 }
 
 function hookContext(runtime: Runtime, key: string, signal: AbortSignal): HookContext {
-  const { files, code, fetch, now, secrets, hooks } = runtime;
+  const { files, code, fetch, now, secrets, featureHooks } = runtime;
   // Standard Webhooks joins the id to the body with dots, so the id has none.
   return {
     spec: files.spec,
     key: key.replaceAll(".", "_"),
     plugins: code.plugins,
-    runScript: hooks.find(({ runScript }) => runScript)?.runScript,
+    runScript: featureHooks.find(({ runScript }) => runScript)?.runScript,
     fetch,
     now,
     signal,
@@ -41,7 +41,7 @@ function hookContext(runtime: Runtime, key: string, signal: AbortSignal): HookCo
 }
 
 /** Runs the hooks once per key, and stores their verdict as a step. */
-export async function consultHooks(
+export async function runHooksOnce(
   runtime: Runtime,
   attempt: Attempt,
   key: string,
@@ -54,16 +54,16 @@ export async function consultHooks(
     { ...runFieldsOf(runtime.agent, run), ...event },
     { ...hookContext(runtime, `${run.record.id}.${key}`, signal), spec: specOf(runtime, run.request) },
   );
-  return storeStep(runtime, attempt, { kind: "hook.ran", key, point: event.hook, ...verdict });
+  return appendInAttempt(runtime, attempt, { kind: "hook.ran", key, point: event.hook, ...verdict });
 }
 
 /** Runs the hooks, and requests an approval if they ask for one. The loop reads the outcome from the steps. */
-export async function invokeHooks(
+export async function runHooksAndAsk(
   runtime: Runtime,
   attempt: Attempt,
   { key, event }: HookInvocation,
 ): Promise<Wait | undefined> {
-  const verdict = await consultHooks(runtime, attempt, key, event);
+  const verdict = await runHooksOnce(runtime, attempt, key, event);
   if (verdict.action !== "ask") return undefined;
   const { hook, ...shown } = event;
   const why = describeVerdict(hook, verdict);
@@ -96,7 +96,7 @@ export function runEndNotifier(runtime: Runtime, outbox: Outbox): AgentHooks {
     onEnded(run) {
       const end = lastOf(run.steps, "run.ended");
       if (!end || end.status === "succeeded" || !setupOf(run.steps)) return;
-      if (run.request.task.kind === "conversation" && run.request.task.role !== undefined) return;
+      if (isConsultation(run.request.task)) return;
       const hasRun = stepsOf(run.steps, "hook.ran").some(({ point }) => point === "run_end");
       if (hasRun || hooksAt(specIfValid(runtime) ?? {}, "run_end").length === 0) return;
       sender.add({ hook: "run_end", ...runFieldsOf(runtime.agent, run), status: end.status, error: end.error });

@@ -21,11 +21,11 @@ import type { Attempt } from "../scheduling/attempt.ts";
 import { toolsFor } from "../setup.ts";
 import { checkOutputReadable } from "../steps/outputs.ts";
 import { inputOf, lastReadOf, payersOf, priorCallsOf, type ToolCallState, toolCallAt } from "../steps/queries.ts";
-import { appendStep, storeStep, transact } from "../steps/record.ts";
+import { appendInAttempt, appendStep, inAttempt } from "../steps/record.ts";
 import type { LoggedStep, RunState, Steps } from "../steps/steps.ts";
 import { localTime } from "../today.ts";
 import { dryRunOf } from "./dry-run.ts";
-import { consultHooks, invokeHooks } from "./hook-calls.ts";
+import { runHooksAndAsk, runHooksOnce } from "./hook-calls.ts";
 
 const READ_CONCURRENCY = 10;
 
@@ -58,10 +58,10 @@ export async function runTools(
       guards: guardsOf(runtime, attempt, { ref, settings }),
       onStart(given) {
         const input = isDeepStrictEqual(given, displayInput(call.arguments)) ? undefined : given;
-        storeStep(runtime, attempt, { kind: "tool.started", ref, input });
+        appendInAttempt(runtime, attempt, { kind: "tool.started", ref, input });
       },
       onEnd: (result) =>
-        transact(runtime, attempt, () => {
+        inAttempt(runtime, attempt, () => {
           voidApprovals(runtime, run, (key) => key === approvalKey("tool", ref));
           appendStep(runtime, run, { kind: "tool.ended", ref, ...result });
         }),
@@ -89,7 +89,7 @@ function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: 
       fleet: runtime.fleet.settings ?? settings,
       granted: lazily(() => grantedReasons(runtime.db, run, tool, definition())),
     }),
-    consultHooks: (occasion, event) => consultHooks(runtime, attempt, hookKey(event.hook, occasion), event),
+    consultHooks: (occasion, event) => runHooksOnce(runtime, attempt, hookKey(event.hook, occasion), event),
     async afterTool() {
       const call = toolCallAt(run.steps, ref);
       if (!call?.result || !awaitsAfterToolHooks({ steps: run.steps, spec: specOf(runtime, run.request) }, call))
@@ -97,7 +97,7 @@ function guardsOf(runtime: Runtime, attempt: Attempt, { ref, settings }: { ref: 
       const { status, output } = call.result;
       const event = { hook: "after_tool", tool: call.name, input: inputOf(call), status, output } as const;
       // A refusal withholds the output, and the run continues.
-      return invokeHooks(runtime, attempt, { key: hookKey("after_tool", ref), event });
+      return runHooksAndAsk(runtime, attempt, { key: hookKey("after_tool", ref), event });
     },
     wasAsked: () => approvalFor(run.steps, approvalKey("tool", ref)) !== undefined,
   };
@@ -124,7 +124,7 @@ function contextOf(
     spec: specOf(runtime, request),
     scope: scopeOf(request),
     writeCaptures: task.write_captures ?? true,
-    heldNotes: runtime.hooks.map((hook) => hook.heldNotes?.(attempt.run, attempt.signal)).find(Boolean),
+    stagedNotes: runtime.featureHooks.map((hook) => hook.stagedNotes?.(attempt.run, attempt.signal)).find(Boolean),
     priorCalls: priorCallsOf(attempt.run),
     readAt: (path) => lastReadOf(steps, path),
     restrictions: () => [specOf(runtime, request), settings].flatMap(({ deny, ask }) => [...deny, ...ask]),

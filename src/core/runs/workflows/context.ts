@@ -6,9 +6,9 @@ import { endRun } from "../finish.ts";
 import type { Action } from "../loop/actions.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Attempt } from "../scheduling/attempt.ts";
-import { storeStep } from "../steps/record.ts";
+import { appendInAttempt } from "../steps/record.ts";
 import { type Step, stepsOf } from "../steps/steps.ts";
-import { invokeHooks } from "../tool-calls/hook-calls.ts";
+import { runHooksAndAsk } from "../tool-calls/hook-calls.ts";
 import {
   consultationRequest,
   consultationResult,
@@ -34,8 +34,8 @@ export async function advanceWorkflow(
   return undefined;
 }
 
-function findWorkflow({ hooks }: Pick<Runtime, "hooks">, name: string): Workflow {
-  const workflow = hooks.map(({ workflows }) => workflows?.[name]).find(Boolean);
+function findWorkflow({ featureHooks }: Pick<Runtime, "featureHooks">, name: string): Workflow {
+  const workflow = featureHooks.map(({ workflows }) => workflows?.[name]).find(Boolean);
   if (workflow) return workflow;
   throw new HoldfastError("internal", `This release of Holdfast has no workflow ${name}.`);
 }
@@ -44,7 +44,7 @@ function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowCont
   const { run, signal } = attempt;
   const child: WorkflowContext["child"] = (ref, request) =>
     followChild(runtime, attempt, ref, () => planChildRun(runtime, run, ref, request()));
-  const append = (step: Step) => void storeStep(runtime, attempt, step);
+  const append = (step: Step) => void appendInAttempt(runtime, attempt, step);
   return {
     run,
     signal,
@@ -65,7 +65,7 @@ function createWorkflowContext(runtime: Runtime, attempt: Attempt): WorkflowCont
       if (stepsOf(run.steps, "run.warning").some((step) => step.message === message)) return;
       append({ kind: "run.warning", message });
     },
-    runHooks: (invocation) => invokeHooks(runtime, attempt, invocation),
+    runHooks: (invocation) => runHooksAndAsk(runtime, attempt, invocation),
     askPerson: (ref, question) => askPerson(runtime, attempt, ref, question),
   };
 }

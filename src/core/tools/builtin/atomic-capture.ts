@@ -11,7 +11,7 @@ export const atomicCapture = defineTool({
   offered: "byDefault",
   input: Capture,
   async run(capture, context) {
-    const { files, writeCaptures, heldNotes } = context;
+    const { files, writeCaptures, stagedNotes } = context;
     let path: string | undefined;
     const plan = async (read: CaptureContext["read"]) => {
       const planned = await planCapture(capture, { today: context.today(), read, listed: () => files.notes() });
@@ -22,7 +22,7 @@ export const atomicCapture = defineTool({
     const edit = async () => (await plan((file) => files.readText(file))).writes;
     // No key is needed: capturing the same note again changes nothing.
     const options = { message: `Capture ${capture.name}`, dryRun: !writeCaptures, key: undefined };
-    await (heldNotes && writeCaptures ? heldNotes.hold(plan) : commitAsRun(edit, context, options));
+    await (stagedNotes && writeCaptures ? stagedNotes.stage(plan) : commitAsRun(edit, context, options));
     if (!writeCaptures || path === undefined)
       return `This run does not write notes. It would have been saved as ${path}.`;
     return { output: `Saved as ${path}.`, captures: [path] };

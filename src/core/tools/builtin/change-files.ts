@@ -10,7 +10,7 @@ const VERSIONS_CHECKED = 100;
 
 const FilePath = z.string().describe("From the top of your folder, like workspace/plan.md");
 
-/** Before the gate, so that a rule sees the path that will be used. */
+/** Before the policy is applied, so that a rule sees the path that will be used. */
 const withPlainPath = (input: JsonObject): JsonObject => ({ ...input, path: normalizePath(String(input.path)) });
 
 export const writeFile = defineTool({

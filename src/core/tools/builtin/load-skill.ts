@@ -39,7 +39,7 @@ export const loadSkillFile = defineTool({
     skill_name: z.string(),
     relative_path: z.string().describe("From the skill's folder, like references/forms.md"),
   }),
-  // Before the gate, so that a rule sees the one spelling of a path.
+  // Before the policy is applied, so that a rule sees the one spelling of a path.
   resolve: (input) => ({ ...input, relative_path: String(input.relative_path).replace(/^(\.\/)+/, "") }),
   async run({ skill_name, relative_path: path }, { spec, files }) {
     const skill = findSkill(spec, skill_name);

@@ -24,7 +24,7 @@ export const readFile = defineTool({
     page(await readText(path, context), Math.max(1, offset), limit),
 });
 
-/** Before the gate, so that a rule sees the file that will be read. The indexes name notes and pages without their folder. */
+/** Before the policy is applied, so that a rule sees the file that will be read. The indexes name notes and pages without their folder. */
 function resolvePath(input: JsonObject, { files: { tree } }: ToolContext): JsonObject {
   const path = normalizePath(String(input.path));
   return { ...input, path: [path, `memory/${path}`, `wiki/${path}`].find((found) => tree.file(found)) ?? path };

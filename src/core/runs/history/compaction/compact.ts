@@ -9,10 +9,10 @@ import type { ModelTurn } from "../../loop/actions.ts";
 import { type ResolvedModel, windowOf } from "../../model-call/connection.ts";
 import { isThinkingModel, outputTokensOf } from "../../model-call/output-limit.ts";
 import { specOf } from "../../pins.ts";
-import type { ChildRequest } from "../../request.ts";
+import { type ChildRequest, isConsultation } from "../../request.ts";
 import type { Runtime } from "../../runtime.ts";
 import type { Attempt } from "../../scheduling/attempt.ts";
-import { appendStep, storeStep, transact } from "../../steps/record.ts";
+import { appendInAttempt, appendStep, inAttempt } from "../../steps/record.ts";
 import type { CompactionStart, RunState, Step, SummaryPlan } from "../../steps/steps.ts";
 import type { Entry } from "../entries.ts";
 import { shorten } from "./cut.ts";
@@ -40,7 +40,7 @@ export function compactionFor(
     steps,
     space,
     refusal: refused?.refusal,
-    maySummarise: task.role === undefined,
+    maySummarise: !isConsultation(task),
   });
   if (refused && !step) throw new HoldfastError(refused.error.code, refused.error.message);
   return step;
@@ -63,7 +63,7 @@ export function summarise(runtime: Runtime, attempt: Attempt, { plan, seq }: Com
     // Most of a summary is better than none.
     if (!output?.trim() || (status !== "succeeded" && error?.code !== "output_truncated")) {
       const message = `The history could not be summarised${plan.canWait ? "" : ", so old turns were dropped"}. ${error?.message ?? ""}`;
-      transact(runtime, attempt, () => {
+      inAttempt(runtime, attempt, () => {
         appendStep(runtime, run, { kind: "run.warning", message });
         appendStep(runtime, run, noSummaryStep(history, plan));
       });
@@ -71,7 +71,7 @@ export function summarise(runtime: Runtime, attempt: Attempt, { plan, seq }: Com
     }
     summary = output;
   }
-  storeStep(runtime, attempt, summaryStep(history, plan, summary));
+  appendInAttempt(runtime, attempt, summaryStep(history, plan, summary));
   return undefined;
 }
 

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Rules } from "../../../src/contract/rules.ts";
-import { checkPolicy } from "../../../src/core/tools/gate.ts";
+import { checkPolicy } from "../../../src/core/tools/policy.ts";
 
 const RISKS = ["read_only", "reversible_write", "external_side_effect", "high_risk"];
 

@@ -20,7 +20,7 @@ export type PolicyDecision =
   /** `approvalReason` is what `always` would waive. Without one, it asks every time. */
   | { kind: "ask"; why: string; approvalReason?: string };
 
-export interface GatedCall {
+export interface PolicyCall {
   tool: Pick<Tool, "name" | "risk" | "maxCalls" | "inputSchema">;
   input: JsonObject;
   priorCalls: PriorCall[];
@@ -33,7 +33,10 @@ const ALLOWED_RISKS: Record<PermissionMode, Risk[]> = {
 };
 
 /** Whether a call may run. Deny beats ask beats allow beats the mode. */
-export function checkPolicy({ tool, input, priorCalls }: GatedCall, { agent, fleet, granted }: Policy): PolicyDecision {
+export function checkPolicy(
+  { tool, input, priorCalls }: PolicyCall,
+  { agent, fleet, granted }: Policy,
+): PolicyDecision {
   const earlier = priorCalls.filter(({ name }) => name === tool.name);
   const count = (wanted: PriorCall["status"]) =>
     earlier.reduce((sum, { status, times = 1 }) => sum + (status === wanted ? times : 0), 0);
