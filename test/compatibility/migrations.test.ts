@@ -35,24 +35,6 @@ test("a commit that the dashboard may have made counts as an edit, whatever its 
   expect(edits).toEqual([["Edit a"], ["Lower the cap"]]);
 });
 
-test("the charges that the Fleet kept in closed holds move into its accounts, and open holds stay", () => {
-  const hold = (id, keys, charged, closedAt) =>
-    `insert into holds values ('${id}', '${JSON.stringify({ accounts: keys.map((key) => ({ key })) })}', 1, ${charged}, ${closedAt})`;
-  const rows = [
-    "insert into accounts values ('day', 100, 0.8, 50)",
-    hold("first", ["day", "month"], 7, 10),
-    hold("second", ["month"], 5, 20),
-    hold("free", ["other"], 0, 30),
-    hold("open", ["day"], null, null),
-  ];
-  expect(migrated("fleet", rows, "select * from accounts order by key")).toEqual([
-    ["day", 107, 0.8, 50],
-    ["month", 12, 0, 20],
-  ]);
-  expect(migrated("fleet", rows, "select id from closed_holds order by id")).toEqual([["first"], ["free"], ["second"]]);
-  expect(migrated("fleet", rows, "select id from holds")).toEqual([["open"]]);
-});
-
 test("a deleted run that was left unfinished in the ledger is cancelled, and no other", () => {
   const ledger = objectDatabase("ledger");
   const tokens = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: 0 };

@@ -122,6 +122,10 @@ export class Accounts {
     return closes.reduce((sum, { nanos }) => sum + nanos, 0);
   }
 
+  post(): void {
+    this.#options.db.transaction(() => this.#balances.post());
+  }
+
   /** Charges in full the holds whose owner has lost its storage, and deletes what can no longer matter. */
   cleanUp(): void {
     const now = this.#options.now();
@@ -137,7 +141,7 @@ export class Accounts {
     });
   }
 
-  /** Its hold is closed, or has been taken over by a call that may have left. */
+  /** Its hold is closed, or has been taken over by a call that may have been sent. */
   #isLate({ id, serial }: HoldItem): boolean {
     const open = this.#balances.openHold(id);
     return open ? open.serial > serial : this.#balances.isClosed(id);
@@ -151,14 +155,9 @@ export class Accounts {
   }
 
   #view(limits: EffectiveLimits): AccountsView {
-    // The wait queue asks for the same few accounts many times.
-    const spent = new Map<string, number>();
     return {
       accountsOf: (ask) => accountsOf(ask, limits),
-      stateOf: (key) => {
-        if (!spent.has(key)) spent.set(key, this.spentOn({ key }));
-        return { spent: spent.get(key) ?? 0, held: this.#balances.heldOn(key), contended: false };
-      },
+      stateOf: (key) => ({ spent: this.spentOn({ key }), held: this.#balances.heldOn(key), contended: false }),
     };
   }
 }

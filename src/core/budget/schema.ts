@@ -18,11 +18,13 @@ export const accounts = sqliteTable("accounts", {
   chargedAt: integer("charged_at").notNull(),
 });
 
-/** What an account has held is the sum of its open holds. */
+/** What an account has held is the sum of its open holds. A closed one stays until its charge is posted to `accounts`. */
 export const holds = sqliteTable("holds", {
   id: text().primaryKey(),
   hold: text({ mode: "json" }).$type<OpenHold>().notNull(),
   takenAt: integer("taken_at").notNull(),
+  charged: integer(),
+  closedAt: integer("closed_at"),
 });
 
 /** Tombstones, which refuse a request that arrives after its own close. */

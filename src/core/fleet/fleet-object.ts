@@ -163,7 +163,7 @@ export class Fleet extends PlatformObject implements FleetPort {
   sweep(): string[] {
     const { agents, cleanUp } = nextSweep(this.ctx.storage.kv, this.#registry.existing(), Date.now());
     this.#parts().standalone.settleAbandoned();
-
+    this.#accounts.post();
     if (cleanUp) this.#accounts.cleanUp();
     this.alarm();
     return agents;

@@ -77,7 +77,7 @@ const moves = fc.array(
     move(1, "cancel", { pick: fc.nat() }),
     move(3, "duplicate", { pick: fc.nat() }),
     move(1, "crash"),
-
+    move(1, "post"),
     move(1, "sleep", { hours: fc.constantFrom(1, 12, 24) }),
   ),
   { minLength: 60, maxLength: 120, size: "max" },
@@ -145,7 +145,7 @@ function play(limits, script) {
     },
     duplicate: ({ pick }) => messages.length > 0 && deliver(messages[pick % messages.length]),
     crash: () => fleet.crash(),
-
+    post: () => fleet.accounts.post(),
     sleep({ hours }) {
       fleet.now += hours * HOUR_MS;
     },
@@ -254,14 +254,14 @@ test("the forecast goes on at the month's rate so far, and the first hour counts
   expect(forecast("2027-04-01T00:00Z")).toBe(31_000);
 });
 
-test("charges count once, and ids stay closed across crashes of Fleet", () => {
+test("charges count once, and ids stay closed, whether or not they have been posted when Fleet crashes", () => {
   const fleet = openFleet({});
   const take = (id) =>
     fleet.accounts.take(requestFor(askFor(id, { payers: [{ run: "r", agent: "ada", session: null }] })));
   for (let call = 1; call <= 10; call++) {
     take(`call-${call}`);
     for (const id of [`call-${call}`, "call-1"]) fleet.accounts.close([{ id, nanos: 7 }]);
-
+    if (call % 4 === 0) fleet.accounts.post();
     if (call % 3 === 0) fleet.crash();
     expect(fleet.accounts.spentOn({ key: "run/r" })).toBe(7 * call);
   }
