@@ -42,16 +42,8 @@ export function agentAccounts(
   const of = (name: CapName, period: Period, capUsd: number | null, action: CapAction) => {
     const passesCap = action === "alert" || (action === "fallback" && fallback);
     const multiple = passesCap ? caps.ceiling_multiple : 1;
-    return account({
-      key: `${period.label}/agent/${agent}`,
-      name,
-      agent,
-      capUsd,
-      period,
-      action,
-      multiple,
-      warnAt: caps.warn_at,
-    });
+    const key = `${period.label}/agent/${agent}`;
+    return account({ key, name, agent, capUsd, period, action, multiple, warnAt: caps.warn_at });
   };
   return [
     of("daily", limits.calendar.day, caps.daily_usd, caps.daily_action),
@@ -79,16 +71,8 @@ interface AccountOptions extends Pick<AccountLimit, "key" | "name" | "agent"> {
   warnAt?: number[];
 }
 
-function account({
-  key,
-  name,
-  agent,
-  capUsd,
-  period,
-  action = "skip",
-  multiple = 1,
-  warnAt = [],
-}: AccountOptions): AccountLimit {
+function account(options: AccountOptions): AccountLimit {
+  const { key, name, agent, capUsd, period, action = "skip", multiple = 1, warnAt = [] } = options;
   const cap = capUsd === null ? null : toNanos(capUsd);
   const limit = capUsd === null ? null : toNanos(capUsd * multiple);
   return { key, name, agent, cap, limit, action, warnAt, resetsAt: period?.endsAt ?? null };

@@ -15,13 +15,7 @@ import {
 } from "./price-table.ts";
 
 /** Whole nano-dollars per million tokens, so that $0.075 and its like are exact. */
-interface Rates {
-  input: number;
-  cacheRead: number;
-  cacheWrite: number;
-  longCacheWrite: number;
-  output: number;
-}
+type Rates = Omit<ListedTier, "above">;
 
 /** Plain JSON, stored with each call. */
 export interface Price {

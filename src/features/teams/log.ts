@@ -97,24 +97,15 @@ export function countWithin(sizes: { chars: number }[], maxChars: number): numbe
   return Math.max(1, fitting.length);
 }
 
-export const viewOfMessage = ({
-  id,
-  channel,
-  kind,
-  sender,
-  fromTeam,
-  chain,
-  content,
-  at,
-}: MessageRow): ChannelMessage => ({
-  id,
-  channel,
-  kind,
-  sender,
-  from_team: fromTeam,
+export const viewOfMessage = ({ chain, ...row }: MessageRow): ChannelMessage => ({
+  id: row.id,
+  channel: row.channel,
+  kind: row.kind,
+  sender: row.sender,
+  from_team: row.fromTeam,
   run_id: chain.cause ?? null,
-  content,
+  content: row.content,
   chain_id: chain.id,
   hop: chain.hop,
-  created_at: isoTime(at),
+  created_at: isoTime(row.at),
 });
