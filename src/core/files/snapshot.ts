@@ -40,7 +40,7 @@ export async function storeDraft({ blobs }: Pick<Stores, "blobs">, files: Change
 export async function snapshotOf(stores: Stores, pin: string): Promise<Snapshot> {
   if (!isDraft(pin)) return atCommit(stores, pin);
   const stored = await stores.blobs.get(pin);
-  if (!stored) throw new HoldfastError("not_found", "The folder that this run was given is gone. Start a new eval.");
+  if (!stored) throw new HoldfastError("not_found", "The folder that this run was given is gone. Start it again.");
   const files = new Map<string, string>(JSON.parse(Buffer.from(stored).toString()));
   return {
     commit: null,
