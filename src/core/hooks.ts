@@ -23,7 +23,7 @@ type Relation = "child" | "followUp" | "retry";
 
 /** How a feature takes part in an agent's life. The hooks that are on every run's path must be quick. */
 export interface AgentHooks {
-  /** In the transaction of a commit that changes the configuration. `files.spec` is still the old one. */
+  /** In the transaction of a commit that changes the configuration. `files.spec` may still be the old one. */
   onConfigured?(spec: AgentSpec): void;
 
   // Starting a run

@@ -74,7 +74,6 @@ export function createHost(runtime: Runtime, object: { platform: Platform; kv: S
         end: endRun,
         erase: eraseRuns,
         inherit: inheritedFields,
-
         triggers: triggersOf,
         labels: labelsOf,
         isPrivate: isPrivateRun,
@@ -90,6 +89,6 @@ export function createHost(runtime: Runtime, object: { platform: Platform; kv: S
     pins: bind(runtime, { read: readPin, check: checkPin }),
     models: bind(runtime, { resolve: resolveModel, findWindow, priceOf: priceOfModel, checker: modelChecker }),
     tools: bind(runtime, { all: allTools, of: toolsFor }),
-    ...bind(runtime, { specIfValid, today: todayOf, commitAsOwner: ownerCommit, filesOfSession: filesOfSession }),
+    ...bind(runtime, { specIfValid, today: todayOf, commitAsOwner: ownerCommit, filesOfSession }),
   };
 }

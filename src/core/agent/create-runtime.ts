@@ -151,7 +151,6 @@ export function createAgent(object: ObjectOptions, deployment: Deployment, name:
   runtime.featureHooks.push(
     { tools: builtinToolsOf(host, featureTools) },
     batchHooks(runtime),
-
     ...features.flatMap((feature) => feature.attach?.(host) ?? []),
     { tools: ({ code_tools }) => code.tools.filter(({ name }) => code_tools.includes(name)) },
     runEndNotifier(runtime, outbox),

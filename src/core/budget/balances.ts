@@ -64,8 +64,8 @@ export class Balances {
   readonly #open: Map<string, OpenHold>;
   /** The sum of the open holds on each account. */
   readonly #held: Map<string, number>;
-  /** The charges that are not yet posted, by hold. */
-  readonly #unposted: Map<string, number>;
+  /** The closed holds whose charges are not yet posted. */
+  readonly #unposted: Map<string, true>;
   /** The accounts that were used since the last posting. `spent` includes `unposted`. */
   readonly #balances: Map<string, Balance>;
 
@@ -124,8 +124,12 @@ export class Balances {
   /** Charges a hold's accounts, and returns the hold if it was open. Either way its id cannot be taken again. */
   close(id: string, nanos: number, now: number): OpenHold | undefined {
     const hold = this.#untrack(id);
-    (hold ? this.#queries.close : this.#queries.addTombstone).run({ id, nanos, now });
-    if (hold) this.#charge(id, hold, nanos, now);
+    if (!hold) {
+      this.#queries.addTombstone.run({ id, now });
+      return undefined;
+    }
+    this.#queries.close.run({ id, nanos, now });
+    this.#charge(id, hold, nanos, now);
     if (this.#unposted.size >= POST_AFTER) this.post();
     return hold;
   }
@@ -160,7 +164,7 @@ export class Balances {
   }
 
   #charge(id: string, hold: OpenHold, nanos: number, now: number): void {
-    this.#unposted.set(id, nanos);
+    this.#unposted.set(id, true);
     for (const { key } of nanos === 0 ? [] : hold.accounts) {
       const { spent, unposted, warned, chargedAt } = this.balanceOf(key);
       const sums = { spent: spent + nanos, unposted: unposted + nanos };

@@ -19,7 +19,7 @@ export function runWallet(runtime: Runtime, attempt: Attempt, { isReserved = fal
   return {
     hold(quote) {
       attempt.signal.throwIfAborted();
-      const ask = holdAskOf(runtime, { id: run.record.id, request: run.request }, quote, attempt.nextSerial());
+      const ask = holdItemOf(runtime, { id: run.record.id, request: run.request }, quote, attempt.nextSerial());
       const request: HoldRequest = { run: run.record.id, asks: [ask], minOutputTokens: quote.output?.minUnits };
       // Money that is held already does not depend on earlier calls being settled first.
       return runtime.fleet.hold(request, quote.settingsRevision, { piggyback: !isReserved });
@@ -33,7 +33,7 @@ export interface Spender {
   request: RunRequest;
 }
 
-export function holdAskOf(runtime: WithFeatureHooks, spender: Spender, quote: Quote, serial: number): HoldItem {
+export function holdItemOf(runtime: WithFeatureHooks, spender: Spender, quote: Quote, serial: number): HoldItem {
   const { critical = false } = spender.request;
   const { id, isFallback: fallback = false } = quote;
   return { id, serial, ...accountHoldersOf(runtime, spender), critical, fallback, ...amountsOf(quote) };

@@ -17,7 +17,7 @@ import { createSetup } from "../setup.ts";
 import { nextCallId } from "../steps/queries.ts";
 import { appendStep, inAttempt } from "../steps/record.ts";
 import type { RunState } from "../steps/steps.ts";
-import { holdAskOf, type Spender } from "../wallet.ts";
+import { holdItemOf, type Spender } from "../wallet.ts";
 import { helperDraft, helperModel } from "./dispatch.ts";
 import { itemsOfBatch } from "./items.ts";
 
@@ -111,5 +111,5 @@ function reservationOf(
   draft: CallDraft,
 ): HoldItem {
   const { spec } = runtime.files;
-  return holdAskOf(runtime, spender, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
+  return holdItemOf(runtime, spender, quoteOf(prepareCall(draft, spec), spec.fallback_model), RESERVED);
 }
